@@ -1,0 +1,91 @@
+/* The device that a workload runs on: the CPU, or one reached through OpenCL or CUDA. Drivers are loaded
+ * when asked for, so the program needs none to build or to start. portable.h says how to write a kernel.
+ *
+ *     g_autoptr(Device) device = device_open(trial, err);
+ *     DeviceKernel *scale = device_kernel(device, "example", "scale", err);
+ *     DeviceBuffer *x = buffer_new(device, size, numbers, err);
+ *     kernel_launch(scale, count, 128, ARGUMENTS(ARG_BUFFER(x), ARG(double, 2), ARG(uint64_t, count)), err);
+ *     buffer_read(x, 0, numbers, size, err);
+ *
+ * Work runs in the order in which it was asked for. Use a device from the thread that opened it. */
+#pragma once
+
+#include "workloads/common/workload.h"
+
+#include <stdint.h>
+
+typedef enum { DEVICE_CPU, DEVICE_OPENCL, DEVICE_CUDA, DEVICE_KINDS } DeviceKind;
+
+typedef struct {
+    DeviceKind kind;
+    char id[24];                               /* "cpu", "opencl:0", "cuda:1" */
+    char name[256], platform[128], driver[64]; /* the driver's version may be empty */
+    char uuid[48], pci[24];                    /* as nvidia-smi prints them; empty if unknown */
+    const char *type;                          /* "cpu", "gpu" or "accelerator": OpenCL reaches all three */
+    int units;                                 /* CPUs, compute units or multiprocessors */
+    int capability;                            /* CUDA's, as 90 for 9.0; otherwise 0 */
+    size_t memory, largest_buffer, cache;      /* in bytes; the last two are 0 for DEVICE_CPU */
+    bool fp64;
+} DeviceInfo;
+
+typedef struct Device Device;
+typedef struct DeviceBuffer DeviceBuffer;
+typedef struct DeviceKernel DeviceKernel;
+
+/* Appends a DeviceInfo to FOUND for each device of KIND, GPUs first. Finding none is a failure with a cause.
+ * An OpenCL driver that runs on the CPU is asked to use THREADS. */
+bool device_list(DeviceKind kind, int threads, GArray *found, Error **err);
+
+/* For Builtin.check: whether the device that TRIAL names is there. OUT may be NULL. */
+bool device_find(const Trial *trial, DeviceInfo *out, Error **err);
+
+/* Opens the device that TRIAL names and no other, describes it in TRIAL's app, and adds a line to its text.
+ * Call it for the CPU too, though of what follows only device_info and device_close apply to that. */
+Device *device_open(Trial *trial, Error **err);
+void device_close(Device *device); /* frees its buffers and kernels too */
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Device, device_close)
+
+const DeviceInfo *device_info(const Device *device);
+json_t *device_describe(const DeviceInfo *info);
+
+/* Waits for all that was launched, and reports its faults. Gives up after ten minutes, so keep a launch to
+ * seconds. It notices the end about 0.1 ms late, or 0.2% if that is more. */
+bool device_wait(Device *device, Error **err);
+
+/* Memory on the device, holding a copy of INITIAL. If that is NULL every bit is set, so that a number which
+ * no kernel wrote reads as NaN. */
+DeviceBuffer *buffer_new(Device *device, size_t size, const void *initial, Error **err);
+void buffer_release(DeviceBuffer *buffer); /* before device_close would; accepts NULL */
+
+/* These wait for earlier work first, and return when the copy is complete. */
+bool buffer_write(DeviceBuffer *to, size_t offset, const void *from, size_t size, Error **err);
+bool buffer_read(DeviceBuffer *from, size_t offset, void *to, size_t size, Error **err);
+/* This one is queued, like a launch. */
+bool buffer_fill(DeviceBuffer *buffer, uint8_t byte, Error **err);
+
+/* The CUdeviceptr or cl_mem, for a vendor's library. CUDA's work is on the default stream. */
+void *buffer_handle(const DeviceBuffer *buffer);
+
+/* Page-locked host memory, which copies at the full speed of the link. The device owns it. */
+void *device_host_memory(Device *device, size_t size, Error **err);
+
+/* The KERNEL called NAME in the file PROGRAM.kernel, which is built on first use. The device owns it.
+ * Drivers may finish compiling at the first launch with each group size, so warm up before timing. */
+DeviceKernel *device_kernel(Device *device, const char *program, const char *name, Error **err);
+
+typedef struct {
+    const void *value;
+    size_t size; /* 0 ends a list */
+    const DeviceBuffer *buffer;
+} KernelArgument;
+
+/* TYPE must be that of the kernel's parameter. ARG_STRUCT passes a variable of any plain type by value. */
+#define ARG(type, number) ((KernelArgument){ &(type){ (number) }, sizeof(type), NULL })
+#define ARG_STRUCT(variable) ((KernelArgument){ &(variable), sizeof(variable), NULL })
+#define ARG_BUFFER(buffer) ((KernelArgument){ NULL, sizeof(void *), (buffer) })
+#define ARGUMENTS(...) ((const KernelArgument[]){ __VA_ARGS__, { 0 } })
+
+/* Queues ITEMS work items in groups of GROUP and returns at once. ITEMS is rounded up to whole groups, so
+ * the kernel must check its index. Every GPU takes groups of up to 256. */
+bool kernel_launch(DeviceKernel *kernel, size_t items, size_t group, const KernelArgument *arguments,
+                   Error **err);

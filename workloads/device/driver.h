@@ -1,0 +1,26 @@
+/* What device.c needs of OpenCL and of CUDA. Errors need not name the device: device.c adds that. */
+#pragma once
+
+#include "workloads/device/device.h"
+
+enum { MOST_ARGUMENTS = 32 };
+
+/* STATE is what open returned. Programs, kernels and host memory go into the POOL that open was given. */
+typedef struct {
+    bool (*list)(int threads, GArray *found, Error **err); /* leaves kind and id to the caller */
+    void *(*open)(int index, Pool *pool, Error **err);
+    void *(*allocate)(void *state, size_t size, Error **err);
+    void (*release)(void *buffer);
+    void *(*allocate_host)(void *state, size_t size, Error **err);
+    bool (*write)(void *state, void *buffer, size_t offset, const void *from, size_t size, Error **err);
+    bool (*read)(void *state, void *buffer, size_t offset, void *to, size_t size, Error **err);
+    bool (*fill)(void *state, void *buffer, uint8_t byte, size_t size, Error **err);
+    void *(*build)(void *state, const char *program, Error **err);
+    void *(*kernel)(void *state, void *program, const char *name, Error **err);
+    /* Each argument has its value by now: a buffer's is its handle. */
+    bool (*launch)(void *state, void *kernel, size_t groups, size_t group, const KernelArgument *arguments,
+                   Error **err);
+    bool (*poll)(void *state, bool *finished, Error **err); /* never blocks */
+} Driver;
+
+extern const Driver driver_cpu, driver_opencl, driver_cuda; /* the CPU's has list alone */
