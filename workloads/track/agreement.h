@@ -1,0 +1,17 @@
+/* Whether tracked particles are where they should be. */
+#pragma once
+
+#include "base/error.h"
+#include "workloads/track/particle.h"
+
+/* Stands in Particle.lost for a loss whose place is not known. */
+enum { LOST_ANYWHERE = -1 };
+
+typedef struct {
+    long compared;
+    double worst; /* the largest difference so far, as a share of its tolerance */
+} Agreement;
+
+/* Compares one particle and counts it. Of a lost one, only the turn and the element are compared. */
+bool agreement_add(Agreement *agreement, const Particle *found, const Particle *expected,
+                   const double tolerance[COORDINATES], Error **err);
