@@ -1,0 +1,34 @@
+/* Requests and watches on the default main loop. No callback comes from inside one of these functions, and
+ * any callback may start or cancel calls and watches, its own included. */
+#pragma once
+
+#include "kube/kube.h"
+
+typedef struct KubeCall KubeCall;
+
+/* The call is gone once this is entered. REPLY is NULL unless it is JSON and STATUS is KUBE_OK. */
+typedef void KubeDone(KubeStatus status, json_t *reply, const Error *error, void *data);
+
+/* DONE may be NULL. Ctrl-C does not end a call. */
+KubeCall *kube_call(Kube *kube, const KubeRequest *request, KubeDone *done, void *data);
+
+/* Hands the reply to SINK as it comes, as for a followed log. Once some has come there are no retries. */
+typedef void KubeSink(const char *bytes, size_t size, void *data);
+KubeCall *kube_stream(Kube *kube, const KubeRequest *request, KubeSink *sink, KubeDone *done, void *data);
+
+/* No callback follows. */
+void kube_cancel(KubeCall *call);
+
+typedef struct KubeWatch KubeWatch;
+
+typedef struct {
+    void (*changed)(json_t *object, void *data); /* once for each that exists, and then for each change */
+    void (*deleted)(json_t *object, void *data); /* with its last known state */
+    /* It was refused, or the server has been away for PATIENCE seconds. No callback follows. */
+    void (*failed)(KubeStatus status, const Error *error, void *data);
+    double patience;
+} KubeWatcher;
+
+/* Follows the collection at PATH through dropped connections, expired versions and restarts. */
+KubeWatch *kube_watch(Kube *kube, const char *path, const KubeWatcher *watcher, void *data);
+void kube_unwatch(KubeWatch *watch);

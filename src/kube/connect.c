@@ -1,0 +1,186 @@
+/* Starts and stops the proxy, and learns from the kubeconfig where it leads. */
+#include "kube/internal.h"
+
+#include "base/file.h"
+#include "base/interrupt.h"
+#include "base/process.h"
+#include "base/text.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/un.h>
+
+enum { CLIENT_START_S = 30 };
+
+#define POD_NAMESPACE_FILE "/var/run/secrets/kubernetes.io/serviceaccount/namespace"
+
+/* A parent-death signal would miss the children of a wrapper, and leave the socket behind. This shell waits
+ * for the end of a pipe that only we write to, which even kill -9 brings about. */
+static const char guard_script[] = "dir=$1; shift; \"$@\" 2>\"$dir/log\" 3<&- & exec >/dev/null; "
+                                   "read -r _ <&3; trap '' TERM; kill 0; rm -rf \"$dir\"; wait";
+
+static const char *find_program(Pool *pool, const char *wanted, Error **err)
+{
+    const char *const usual[] = { "kubectl", "oc", NULL }, *const chosen[] = { wanted, NULL };
+    for (const char *const *name = wanted ? chosen : usual; *name; name++) {
+        g_autofree char *path = g_find_program_in_path(*name);
+        if (path)
+            return pool_text(pool, *name);
+    }
+    error_set(err, "cannot find %s in PATH", wanted ? wanted : "kubectl or oc");
+    error_hint(err, "install kubectl, or name the client with engine.program");
+    return NULL;
+}
+
+static void add_client(GPtrArray *words, const Kube *kube, const KubeOptions *options)
+{
+    words_add(words, kube->program, NULL);
+    if (options->context)
+        words_addf(words, "--context=%s", options->context);
+    words_extend(words, options->args);
+}
+
+static bool client_failed(const Kube *kube, const char *said, Error **err)
+{
+    g_autofree char *cause = text_excerpt(g_str_has_prefix(said, "error: ") ? said + 7 : said, 300);
+    if (strstr(said, "current-context must exist"))
+        error_set(err, "%s has no cluster to talk to: no kubeconfig with a current context", kube->program);
+    else
+        error_set(err, "%s cannot use its kubeconfig: %s", kube->program, g_strstrip(cause));
+    return error_hint(err, "set KUBECONFIG, or engine.context to one of '%s config get-contexts'",
+                      kube->program);
+}
+
+static bool read_kubeconfig(Kube *kube, const KubeOptions *options, Error **err)
+{
+    g_autoptr(GPtrArray) words = words_new();
+    add_client(words, kube, options);
+    words_add(words, "config", "view", "--minify", "--output=json", NULL);
+    g_auto(Output) output = { 0 };
+    if (!process_capture(words_end(words), options->env, CLIENT_START_S, CAPTURE_INTERRUPTIBLE, &output, err))
+        return false;
+
+    const char *namespace = NULL;
+    if (output.status == 0) {
+        json_t *config = json_keep(kube->pool, json_parse(kube->program, output.out, err));
+        if (!config)
+            return false;
+        kube->context = json_text_at(config, "current-context");
+        kube->server = json_text_at(json_array_get(json_at(config, "clusters"), 0), "cluster.server");
+        namespace = json_text_at(json_array_get(json_at(config, "contexts"), 0), "context.namespace");
+    } else if (!options->context && g_getenv("KUBERNETES_SERVICE_HOST")) {
+        kube->context = "in-cluster";
+        namespace = pool_keep(kube->pool, file_value(POD_NAMESPACE_FILE), g_free);
+    }
+    if (!kube->context)
+        return client_failed(kube, output.err, err);
+    kube->namespace = pool_text(kube->pool, options->namespace ?: namespace ?: "default");
+    return true;
+}
+
+static const char *make_private_dir(Kube *kube, Error **err)
+{
+    bool fits = strlen(g_get_tmp_dir()) + 32 < sizeof((struct sockaddr_un *)0)->sun_path;
+    char *dir = pool_printf(kube->pool, "%s/seatrial-api-XXXXXX", fits ? g_get_tmp_dir() : "/tmp");
+    if (g_mkdtemp(dir))
+        return dir;
+    error_errno(err, "cannot create %s", dir);
+    return NULL;
+}
+
+static bool spawn_proxy(Kube *kube, const KubeOptions *options, const char *dir, Error **err)
+{
+    kube->socket = pool_printf(kube->pool, "%s/socket", dir);
+    g_autoptr(GPtrArray) words = words_new();
+    words_add(words, "/bin/sh", "-c", guard_script, "seatrial-proxy", dir, NULL);
+    add_client(words, kube, options);
+    words_add(words, "proxy", "--unix-socket", kube->socket, NULL);
+
+    int banner[2] = { -1, -1 }, lifeline[2] = { -1, -1 };
+    if (pipe2(banner, O_CLOEXEC) == 0 && pipe2(lifeline, O_CLOEXEC) == 0)
+        kube->proxy =
+            process_spawn(&(Spawn){ words_end(words), options->env, { 0, banner[1], 0, lifeline[0] } }, err);
+    else
+        error_errno(err, "cannot run %s", kube->program);
+    fd_close(&banner[1]);
+    fd_close(&lifeline[0]);
+    kube->banner = banner[0];
+    kube->lifeline = lifeline[1];
+    if (kube->proxy <= 0)
+        file_remove_tree(dir, NULL);
+    return kube->proxy > 0;
+}
+
+/* The proxy prints a line once it listens. A wrapper around it may print others first. */
+static bool await_proxy(const Kube *kube, const char *dir, Error **err)
+{
+    struct pollfd fds[] = { { kube->banner, POLLIN, 0 }, { interrupt_fd(), POLLIN, 0 } };
+    g_autoptr(GString) said = g_string_new(NULL);
+    while (!strstr(said->str, "Starting to serve") && said->len < MIB) {
+        int ready = poll(fds, G_N_ELEMENTS(fds), CLIENT_START_S * 1000);
+        if (interrupt_signal())
+            return error_set(err, "interrupted while '%s proxy' was starting", kube->program);
+        if (ready == 0)
+            return error_set(err, "'%s proxy' did not start within %d s", kube->program, CLIENT_START_S);
+        if (ready < 0)
+            continue;
+        char chunk[512];
+        ssize_t n = read(kube->banner, chunk, sizeof chunk);
+        if (n <= 0) {
+            g_autofree char *log = g_build_filename(dir, "log", NULL), *tail = file_tail(log, 3);
+            return client_failed(kube, tail, err);
+        }
+        g_string_append_len(said, chunk, n);
+    }
+    return true;
+}
+
+Kube *kube_open(const KubeOptions *options, Error **err)
+{
+    g_autoptr(Kube) kube = g_new(Kube, 1);
+    *kube = (Kube){ .pool = pool_new(), .lifeline = -1, .banner = -1 };
+    curl_global_init(CURL_GLOBAL_DEFAULT);
+    kube->blocking = curl_easy_init();
+    kube->program = find_program(kube->pool, options->program, err);
+    const char *dir = kube->program ? make_private_dir(kube, err) : NULL;
+    /* The two processes overlap, since most of their time goes to starting up. */
+    if (!dir || !spawn_proxy(kube, options, dir, err) || !read_kubeconfig(kube, options, err) ||
+        !await_proxy(kube, dir, err))
+        return NULL;
+
+    json_auto_t *version = NULL;
+    if (kube_get(kube, "/version", &version, err) != KUBE_OK)
+        return NULL;
+    kube->version = pool_text(kube->pool, json_text_at(version, "gitVersion") ?: "unknown");
+    return g_steal_pointer(&kube);
+}
+
+void kube_close(Kube *kube)
+{
+    if (!kube)
+        return;
+    calls_free(kube->calls);
+    curl_easy_cleanup(kube->blocking);
+    curl_global_cleanup();
+    fd_close(&kube->lifeline);
+    if (kube->proxy > 0)
+        process_reap(kube->proxy, 2);
+    fd_close(&kube->banner);
+    pool_free(kube->pool);
+    g_free(kube);
+}
+
+const char *kube_context(const Kube *kube)
+{
+    return kube->context;
+}
+
+const char *kube_namespace(const Kube *kube)
+{
+    return kube->namespace;
+}
+
+const char *kube_version(const Kube *kube)
+{
+    return kube->version;
+}

@@ -1,0 +1,203 @@
+/* One HTTP request: what is sent, what the answer means, and whether to try again. */
+#include "kube/internal.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/quantity.h"
+#include "base/text.h"
+
+#include <math.h>
+
+#define FIRST_BACKOFF_S 0.1
+#define MOST_BACKOFF_S 2.0
+#define WARM_UP_S 5.0 /* a server that has just started denies everything until it has read the roles */
+
+static size_t on_body(char *bytes, size_t size, size_t count, void *data)
+{
+    Exchange *exchange = data;
+    g_string_append_len(exchange->body, bytes, (gssize)(size * count));
+    return exchange->body->len > KUBE_MOST_REPLY_MIB * MIB ? 0 : size * count;
+}
+
+static size_t on_header(char *bytes, size_t size, size_t count, void *data)
+{
+    static const char name[] = "retry-after:";
+    Exchange *exchange = data;
+    g_autofree char *line = g_strndup(bytes, size * count);
+    if (g_ascii_strncasecmp(line, name, strlen(name)) == 0)
+        exchange->retry_after = g_ascii_strtod(line + strlen(name), NULL);
+    return size * count;
+}
+
+void exchange_init(Exchange *exchange, Kube *kube, CURL *curl, const KubeRequest *request)
+{
+    const char *method = request->method ?: "GET";
+    double now = clock_now();
+    *exchange = (Exchange){
+        .kube = kube,
+        .curl = curl,
+        .what = g_strdup_printf("%s %.*s", method, (int)strcspn(request->path, "?"), request->path),
+        .body = g_string_new(NULL),
+        .began = now,
+        .deadline = now + (request->seconds > 0 ? request->seconds : KUBE_REQUEST_S),
+        .backoff = FIRST_BACKOFF_S,
+        .once = request->once,
+    };
+    g_autofree char *url = g_strconcat("http://localhost", request->path, NULL);
+    g_autofree char *type = g_strconcat("Content-Type: ", request->content_type ?: "application/json", NULL);
+    exchange->headers = curl_slist_append(curl_slist_append(NULL, type), "Expect:");
+    if (request->header)
+        exchange->headers = curl_slist_append(exchange->headers, request->header);
+
+    curl_easy_reset(curl);
+    curl_easy_setopt(curl, CURLOPT_URL, url);
+    curl_easy_setopt(curl, CURLOPT_UNIX_SOCKET_PATH, kube->socket);
+    curl_easy_setopt(curl, CURLOPT_PROXY, ""); /* http_proxy is for kubectl to honour */
+    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(curl, CURLOPT_USERAGENT, "seatrial/" SEATRIAL_VERSION);
+    curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, method);
+    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, exchange->headers);
+    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_body);
+    curl_easy_setopt(curl, CURLOPT_WRITEDATA, exchange);
+    curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, on_header);
+    curl_easy_setopt(curl, CURLOPT_HEADERDATA, exchange);
+    if (request->body) {
+        g_autofree char *text = json_format(request->body, STYLE_COMPACT);
+        curl_easy_setopt(curl, CURLOPT_COPYPOSTFIELDS, text);
+    }
+}
+
+void exchange_clear(Exchange *exchange)
+{
+    curl_slist_free_all(exchange->headers);
+    g_string_free(exchange->body, TRUE);
+    g_free(exchange->what);
+}
+
+void exchange_begin_try(Exchange *exchange)
+{
+    double left = exchange->deadline - clock_now();
+    g_string_truncate(exchange->body, 0);
+    exchange->retry_after = 0;
+    curl_easy_setopt(exchange->curl, CURLOPT_TIMEOUT_MS, left > 1e6 ? 0 : (long)fmax(1, 1000 * left));
+}
+
+static long http_status(const Exchange *exchange)
+{
+    long status = 0;
+    curl_easy_getinfo(exchange->curl, CURLINFO_RESPONSE_CODE, &status);
+    return status;
+}
+
+bool exchange_accepted(const Exchange *exchange)
+{
+    return http_status(exchange) / 100 == 2;
+}
+
+static KubeStatus unreachable(const Exchange *exchange, const char *cause, Error **err)
+{
+    Kube *kube = exchange->kube;
+    error_set(err, "cannot reach the cluster '%s'%s%s: %s", kube->context, kube->server ? " at " : "",
+              kube->server ?: "", cause);
+    error_hint(err, "see whether '%s get --raw /version' works", kube->program);
+    return KUBE_UNREACHABLE;
+}
+
+static KubeStatus transport_failed(const Exchange *exchange, CURLcode code, Error **err)
+{
+    if (code == CURLE_ABORTED_BY_CALLBACK) {
+        error_set(err, "%s was interrupted", exchange->what);
+        return KUBE_INTERRUPTED;
+    }
+    if (code == CURLE_WRITE_ERROR) {
+        error_set(err, "the reply to %s is larger than %d MiB", exchange->what, KUBE_MOST_REPLY_MIB);
+        return KUBE_REFUSED;
+    }
+    g_autofree char *cause =
+        code == CURLE_OPERATION_TIMEDOUT
+            ? g_strdup_printf("no answer to %s within %s", exchange->what,
+                              duration_rounded(exchange->deadline - exchange->began).text)
+        : code == CURLE_COULDNT_CONNECT ? g_strdup_printf("'%s proxy' has ended", exchange->kube->program)
+                                        : g_strdup_printf("the reply to %s broke off", exchange->what);
+    return unreachable(exchange, cause, err);
+}
+
+/* Admission answers 403 too; only the authorizer's message has this form. */
+static bool hint_missing_rule(const char *message, Error **err)
+{
+    g_autoptr(GRegex) regex = g_regex_new("cannot (\\w+) resource \"([^\"]+)\" in API group \"([^\"]*)\" "
+                                          "(?:in the namespace \"([^\"]+)\")?",
+                                          0, 0, NULL);
+    g_auto(GStrv) parts = g_regex_split(regex, message, 0);
+    guint count = g_strv_length(parts);
+    if (count < 5)
+        return false;
+    bool namespaced = count > 5 && *parts[4];
+    error_hint(err, "ask for a %s%s with the rule {apiGroups: [\"%s\"], resources: [%s], verbs: [%s]}",
+               namespaced ? "Role in the namespace " : "ClusterRole", namespaced ? parts[4] : "", parts[3],
+               parts[2], parts[1]);
+    return true;
+}
+
+static KubeStatus server_refused(const Exchange *exchange, long http, Error **err)
+{
+    json_auto_t *status = json_loads(exchange->body->str, 0, NULL);
+    const char *said = json_text_at(status, "message");
+    g_autofree char *message = text_excerpt(said ?: exchange->body->str, 1000);
+    g_strstrip(message);
+    if (http >= 500 && !said) { /* the proxy's own words, or a load balancer's */
+        exchange->kube->outage_at = clock_now();
+        return unreachable(exchange, *message ? message : "no answer", err);
+    }
+    if (said)
+        error_set(err, "%s", message);
+    else
+        error_set(err, "%s: HTTP %ld%s%s", exchange->what, http, *message ? ": " : "", message);
+    switch (http) {
+    case 401:
+        error_prefix(err, "the cluster '%s' does not accept the login", exchange->kube->context);
+        error_hint(err, "log in again, until '%s get pods' works", exchange->kube->program);
+        return KUBE_REFUSED;
+    case 403:
+        return hint_missing_rule(message, err) ? KUBE_FORBIDDEN : KUBE_REFUSED;
+    case 404:
+        return KUBE_NOT_FOUND;
+    case 409:
+        return KUBE_CONFLICT;
+    case 410:
+        return KUBE_EXPIRED;
+    default:
+        return http == 429 || http >= 500 ? KUBE_UNREACHABLE : KUBE_REFUSED;
+    }
+}
+
+KubeStatus exchange_end_try(Exchange *exchange, CURLcode code, double *pause, Error **err)
+{
+    *pause = 0;
+    if (code == CURLE_OK && exchange_accepted(exchange))
+        return KUBE_OK;
+    const Kube *kube = exchange->kube;
+    long http = http_status(exchange);
+    KubeStatus status = code ? transport_failed(exchange, code, err) : server_refused(exchange, http, err);
+
+    /* A server that has never answered is more likely the wrong one than one that is restarting. */
+    bool passing = status == KUBE_FORBIDDEN ? kube->outage_at > 0 && clock_now() < kube->outage_at + WARM_UP_S
+                                            : status == KUBE_UNREACHABLE && code != CURLE_COULDNT_CONNECT &&
+                                                  (kube->version || http == 429);
+    double wait = fmax(exchange->retry_after, exchange->backoff * g_random_double_range(1, 1.25));
+    if (passing && !exchange->once && clock_now() + wait < exchange->deadline)
+        *pause = wait;
+    exchange->backoff = fmin(2 * exchange->backoff, MOST_BACKOFF_S);
+    return status;
+}
+
+KubeStatus exchange_parse(const Exchange *exchange, json_t **reply, Error **err)
+{
+    json_error_t error;
+    *reply = json_loadb(exchange->body->str, exchange->body->len, 0, &error);
+    if (*reply)
+        return KUBE_OK;
+    g_autofree char *start = text_excerpt(exchange->body->str, 80);
+    error_set(err, "the reply to %s is not JSON: '%s'", exchange->what, start);
+    return KUBE_UNREACHABLE;
+}

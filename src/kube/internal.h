@@ -1,0 +1,47 @@
+/* What the files of the client share. */
+#pragma once
+
+#include "kube/kube.h"
+
+#include <curl/curl.h>
+#include <sys/types.h>
+
+struct Kube {
+    Pool *pool;
+    const char *program, *context, *namespace, *server, *version;
+    const char *socket;
+    pid_t proxy;
+    int lifeline;     /* the proxy ends when this pipe closes */
+    int banner;       /* the proxy's standard output */
+    double outage_at; /* when the server last failed to answer */
+    CURL *blocking;   /* kept between requests, for its connection */
+    struct Calls *calls;
+};
+
+void calls_free(struct Calls *calls);
+
+/* One request, through all its tries. */
+typedef struct {
+    Kube *kube;
+    CURL *curl;
+    struct curl_slist *headers;
+    char *what; /* "GET /api/v1/nodes" */
+    GString *body;
+    double began, deadline, backoff, retry_after;
+    bool once;
+} Exchange;
+
+void exchange_init(Exchange *exchange, Kube *kube, CURL *curl, const KubeRequest *request);
+void exchange_clear(Exchange *exchange);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Exchange, exchange_clear)
+
+void exchange_begin_try(Exchange *exchange);
+bool exchange_accepted(const Exchange *exchange); /* the reply so far has a status of 2xx */
+
+/* Judges the try that ended with CODE. PAUSE gets the seconds to wait before another, or 0 for none. */
+KubeStatus exchange_end_try(Exchange *exchange, CURLcode code, double *pause, Error **err);
+KubeStatus exchange_parse(const Exchange *exchange, json_t **reply, Error **err);
+
+/* The request for the page of the collection at PATH that follows TOKEN, which may be NULL. */
+char *page_path(const char *path, const char *token);
+const char *page_token(const json_t *page); /* NULL after the last */
