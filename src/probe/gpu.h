@@ -1,0 +1,66 @@
+/* What can be read from a GPU, whether from its driver or from a saved nvidia-smi report. */
+#pragma once
+
+/* Each is a double, NaN where the GPU has no such value. A flag is 0 or 1. */
+typedef enum {
+    GPU_UTILISATION, /* a fraction */
+    GPU_MEMORY_UTILISATION,
+    GPU_MEMORY_TOTAL, /* bytes */
+    GPU_MEMORY_USED,
+    GPU_TEMPERATURE, /* degrees Celsius */
+    GPU_CLOCK,       /* MHz; this one is the graphics clock */
+    GPU_CLOCK_MAX,
+    GPU_MEMORY_CLOCK,
+    GPU_MEMORY_CLOCK_MAX,
+    GPU_APPLICATION_CLOCK,
+    GPU_APPLICATION_CLOCK_DEFAULT,
+    GPU_APPLICATION_MEMORY_CLOCK,
+    GPU_APPLICATION_MEMORY_CLOCK_DEFAULT,
+    GPU_POWER,       /* watts */
+    GPU_POWER_LIMIT, /* as it was set, and so the value to restore */
+    GPU_POWER_LIMIT_ENFORCED,
+    GPU_POWER_LIMIT_DEFAULT,
+    GPU_POWER_LIMIT_MIN,
+    GPU_POWER_LIMIT_MAX,
+    GPU_ENERGY,        /* joules since the driver was loaded */
+    GPU_CLOCK_REASONS, /* a mask of ClockReason */
+    GPU_PERSISTENCE,
+    GPU_COMPUTE_MODE, /* a ComputeMode */
+    GPU_MIG,
+    GPU_ECC,
+    GPU_ECC_CORRECTED, /* since the driver was loaded */
+    GPU_ECC_UNCORRECTED,
+    GPU_ECC_UNCORRECTED_LIFETIME,
+    GPU_REMAP_PENDING,
+    GPU_REMAP_FAILED,
+    GPU_RETIREMENT_PENDING,
+    GPU_PCIE_WIDTH, /* lanes */
+    GPU_PCIE_WIDTH_MAX,
+    GPU_NVLINKS, /* how many it has */
+    GPU_NVLINKS_UP,
+    GPU_FABRIC, /* a FabricState */
+    GPU_VALUE_COUNT
+} GpuValue;
+
+/* Why the clock is below its maximum. */
+typedef enum {
+    REASON_IDLE = 0x1,
+    REASON_APPLICATION_CLOCKS = 0x2,
+    REASON_POWER_CAP = 0x4,
+    REASON_HARDWARE_SLOWDOWN = 0x8,
+    REASON_SYNC_BOOST = 0x10,
+    REASON_SOFTWARE_THERMAL = 0x20,
+    REASON_HARDWARE_THERMAL = 0x40,
+    REASON_POWER_BRAKE = 0x80,
+} ClockReason;
+
+typedef enum { COMPUTE_SHARED = 0, COMPUTE_PROHIBITED = 2, COMPUTE_EXCLUSIVE = 3 } ComputeMode;
+
+/* Registration with an NVSwitch fabric. The first three have NVML's numbers. */
+typedef enum { FABRIC_NOT_STARTED = 1, FABRIC_IN_PROGRESS, FABRIC_READY, FABRIC_FAILED } FabricState;
+
+typedef struct {
+    long pid;      /* as the host sees it, even from a container */
+    double memory; /* bytes, or NaN */
+    char name[64]; /* may be empty */
+} GpuProcess;

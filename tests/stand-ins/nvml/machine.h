@@ -1,0 +1,29 @@
+/* The machine that the stand-in for NVML replays.
+ *
+ *   NVML_MACHINE  a file from `nvidia-smi -q -x`; two-gpus.xml by default
+ *   NVML_STATE    a file of changes, read at every call. Setters append to it, and so may a test
+ *
+ * A change is a line GPU/KEY=VALUE, where GPU is an index or "all", and the last one counts. KEY is a path
+ * of elements below <gpu>, or the name of a function that is to misbehave:
+ *
+ *   1/temperature/gpu_temp=91 C          all/nvmlInit_v2=hang
+ *   0/nvlinks=110111 (one per link)      0/nvmlDeviceGetMemoryInfo=15 (a status; also "crash")
+ *   all/driver_version=550.54.15         0/processes/process_info/pid=4242 (several: "1,2")
+ *
+ * A lock shows as the keys locked_clock and locked_memory_clock, which are 0 once it is reset. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+#pragma GCC visibility push(hidden)
+
+bool machine_load(void);
+unsigned machine_gpus(void);
+
+/* The text of the first of KEYS, separated by "|", that GPU has; or NULL. It is never freed. */
+const char *machine_text(int gpu, const char *keys);
+
+void machine_set(int gpu, const char *key, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+#pragma GCC visibility pop
