@@ -1,0 +1,12 @@
+/* The largest size that passes a test, by doubling and then bisection. */
+#pragma once
+
+#include "base/error.h"
+
+/* Sets *PASSES. Failing ends the search. */
+typedef bool (*CapacityTest)(long size, bool *passes, void *data, Error **err);
+
+/* Tries START first, and stays between LEAST and MOST. *FOUND is within 2% of the largest size that passes,
+ * or 0 if not even LEAST does. */
+bool capacity_search(long least, long start, long most, CapacityTest test, void *data, long *found,
+                     Error **err);

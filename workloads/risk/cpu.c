@@ -1,0 +1,199 @@
+/* Prices on the CPU: simulates as many scenarios at once as the arena holds, with a block to a thread, and
+ * then exercises them, with a scenario to a thread. */
+#include "workloads/risk/cpu.h"
+
+#include "base/clock.h"
+#include "base/quantity.h"
+#include "workloads/common/team.h"
+
+#include <math.h>
+#include <sys/mman.h>
+
+typedef struct {
+    Pricer pricer;
+    Team *team;
+    Simd simd;
+    double memory;
+    char *mapping; /* the arena, and then each thread's scratch */
+    size_t mapped;
+} Cpu;
+
+/* The arena that SCENARIOS need if every path is always in the money. */
+static double full_arena(RiskSize size, double scenarios, int threads)
+{
+    double pieces = scenarios * (double)blocks_of(size) * (double)size.steps;
+    return (ceil(pieces / floor((double)CHUNK / PIECE_MOST)) + threads) * CHUNK;
+}
+
+static size_t scratch_size(RiskSize size)
+{
+    return MAX(simulate_scratch(size, BATCH_MOST), exercise_scratch(size));
+}
+
+/* All but the arena: the program, the scratch, a batch, and the results. */
+static double overhead(RiskSize size, int threads)
+{
+    return 32e6 + threads * (double)scratch_size(size) +
+           (double)(batch_most_weights(size, BATCH_MOST) * sizeof(double)) +
+           (double)(BATCH_MOST * blocks_of(size) * sizeof(Piece)) +
+           (double)(2 * size.assets * size.paths * sizeof(double)) + 600 * (double)risk_scenarios(size);
+}
+
+double pricer_cpu_need(RiskSize size, int threads)
+{
+    return overhead(size, threads) + full_arena(size, 1, threads);
+}
+
+/* Fewer passes repeat fewer random numbers, but the gain is small once a pass has a dozen scenarios and one
+ * for each thread. Stopping there keeps the score independent of how much memory lies idle. */
+static size_t arena_size(const Cpu *cpu, const RiskProblem *problem)
+{
+    int threads = team_size(cpu->team);
+    double one = full_arena(problem->size, 1, threads), room = cpu->memory - overhead(problem->size, threads);
+    double wanted = fmax(fmax(1.8e9, 128e6 * threads), 4 * one);
+    double useful = full_arena(problem->size, MIN(problem->n_scenarios, BATCH_MOST), threads);
+    return (size_t)(fmax(one, fmin(fmin(wanted, useful), 0.9 * room)) / CHUNK) * CHUNK;
+}
+
+static bool map(Cpu *cpu, size_t size, Error **err)
+{
+    if (size == cpu->mapped)
+        return true;
+    if (cpu->mapped)
+        munmap(cpu->mapping, cpu->mapped);
+    cpu->mapped = 0;
+    cpu->mapping = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (cpu->mapping == MAP_FAILED) {
+        error_errno(err, "cannot allocate %s", bytes_rounded((double)size).text);
+        return error_hint(err, "lower --paths or --steps, or raise the limit on memory (ulimit -v)");
+    }
+    madvise(cpu->mapping, size, MADV_HUGEPAGE);
+    cpu->mapped = size;
+    return true;
+}
+
+typedef struct {
+    const Cpu *cpu;
+    double deadline;
+    Arena arena;
+    Bench *benches;
+    Piece *pieces; /* [scenario][block] */
+    double *returns;
+    const Batch *batch;
+    Valuation *values; /* the batch's */
+    atomic_bool full, late;
+} Pass;
+
+static bool given_up(Pass *pass)
+{
+    if (clock_now() > pass->deadline)
+        pass->late = true;
+    return pass->full || pass->late;
+}
+
+static void simulate_block(size_t block, int member, void *data)
+{
+    Pass *pass = data;
+    Piece last[BATCH_MOST] = { 0 };
+    if (given_up(pass))
+        return;
+    if (!SIMD_PICK(risk_paths, pass->cpu->simd)
+             ->simulate(pass->batch, block, &pass->arena, &pass->benches[member], last, pass->returns))
+        pass->full = true;
+    for (int s = 0; s < pass->batch->n_scenarios; s++)
+        pass->pieces[s * blocks_of(pass->batch->problem->size) + block] = last[s];
+}
+
+static void exercise_scenario(size_t s, int member, void *data)
+{
+    Pass *pass = data;
+    Piece *pieces = pass->pieces + s * blocks_of(pass->batch->problem->size);
+    if (!given_up(pass))
+        pass->values[s] = SIMD_PICK(risk_exercise, pass->cpu->simd)
+                              ->exercise(pass->batch, (int)s, pieces, &pass->benches[member]);
+}
+
+static void start_pass(Pass *pass, const Batch *batch)
+{
+    pass->batch = batch;
+    pass->full = false;
+    pass->arena.taken = 0;
+    for (int i = 0; i < team_size(pass->cpu->team); i++)
+        pass->benches[i].next = pass->benches[i].end = NULL;
+}
+
+/* How many scenarios the arena should hold, judging by the first block of the unbumped one. */
+static int estimate_width(Pass *pass, const Batch *pilot)
+{
+    const RiskProblem *problem = pilot->problem;
+    int threads = team_size(pass->cpu->team), most = MIN(problem->n_scenarios, BATCH_MOST);
+    if (full_arena(problem->size, most, threads) <= (double)pass->arena.size)
+        return most;
+    start_pass(pass, pilot);
+    simulate_block(0, 0, pass);
+    double used =
+        (double)pass->arena.taken - (double)((uintptr_t)pass->benches->end - (uintptr_t)pass->benches->next);
+    double room = (double)pass->arena.size - (double)threads * CHUNK;
+    return (int)fmax(1, fmin(most, room / (1.1 * used * (double)blocks_of(problem->size))));
+}
+
+static bool price(Pricer *pricer, const RiskProblem *problem, double deadline, Prices *prices, Error **err)
+{
+    Cpu *cpu = (Cpu *)pricer;
+    int threads = team_size(cpu->team);
+    size_t arena = arena_size(cpu, problem), scratch = scratch_size(problem->size),
+           blocks = blocks_of(problem->size);
+    g_autoptr(Batch) pilot = batch_new(problem, 0, 1, err);
+    if (!pilot || !map(cpu, arena + threads * scratch, err))
+        return false;
+    g_autofree Bench *benches = g_new(Bench, threads);
+    g_autofree Piece *pieces = g_new(Piece, BATCH_MOST * blocks);
+    for (int i = 0; i < threads; i++)
+        benches[i].scratch = cpu->mapping + arena + i * scratch;
+    Pass pass = { cpu, deadline, { cpu->mapping, arena }, benches, pieces, prices->returns };
+
+    int width = estimate_width(&pass, pilot);
+    for (size_t done = 0; done < problem->n_scenarios && !pass.late;) {
+        int count = batch_length(problem->n_scenarios - done, width);
+        g_autoptr(Batch) batch = batch_new(problem, done, count, err);
+        if (!batch)
+            return false;
+        start_pass(&pass, batch);
+        team_share(cpu->team, blocks, simulate_block, &pass);
+        if (pass.full) { /* never with one scenario, which the arena always holds */
+            width = count * 3 / 4;
+            continue;
+        }
+        pass.values = prices->values + done;
+        team_share(cpu->team, count, exercise_scenario, &pass);
+        done += count;
+        prices->passes++;
+    }
+    prices->late = pass.late;
+    return true;
+}
+
+static bool draw(Pricer *pricer, Draw *one, G_GNUC_UNUSED Error **err)
+{
+    SIMD_PICK(risk_paths, ((Cpu *)pricer)->simd)->draw(one);
+    return true;
+}
+
+static void release(Pricer *pricer)
+{
+    Cpu *cpu = (Cpu *)pricer;
+    if (cpu->mapped)
+        munmap(cpu->mapping, cpu->mapped);
+    team_free(cpu->team);
+    g_free(cpu);
+}
+
+Pricer *pricer_new_cpu(int threads, Simd simd, double memory, Error **err)
+{
+    Team *team = team_new(threads, err);
+    if (!team)
+        return NULL;
+    Cpu *cpu = g_new(Cpu, 1);
+    *cpu = (Cpu){ { draw, price, release }, team, simd, memory };
+    return &cpu->pricer;
+}
