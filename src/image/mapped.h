@@ -1,0 +1,7 @@
+/* Large files, mapped rather than read. The caller unrefs the result. */
+#pragma once
+
+#include "base/error.h"
+
+GBytes *mapped_file(const char *path, Error **err);
+GBytes *mapped_fd(int fd, const char *name, Error **err); /* FD may be closed afterwards */

@@ -1,0 +1,24 @@
+/* Image names, as the engines read them: [docker://|oras://][REGISTRY/]REPOSITORY[:TAG][@DIGEST]. */
+#pragma once
+
+#include "base/error.h"
+
+typedef struct {
+    char *registry;   /* host[:port] in lower case; docker.io if none was written */
+    char *repository; /* with library/ before a one-part name on docker.io */
+    char *tag;        /* "latest" if neither a tag nor a digest was written; NULL beside a digest alone */
+    char *digest;     /* "sha256:...", or NULL */
+} Reference;
+
+Reference *reference_parse(const char *text, Error **err);
+void reference_free(Reference *reference);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Reference, reference_free)
+
+/* In full, without a prefix: docker.io/library/debian:12. The caller frees it. */
+char *reference_format(const Reference *reference);
+
+bool reference_is_tag(const char *text);
+bool reference_is_digest(const char *text);
+
+/* Sorts an array of tags: versions, newest first (1.10, v1.9, 1.9-rc2), then other names alphabetically. */
+void reference_sort_tags(GPtrArray *tags);
