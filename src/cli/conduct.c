@@ -1,0 +1,62 @@
+#include "cli/conduct.h"
+
+#include "base/file.h"
+#include "base/interrupt.h"
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/progress.h"
+#include "judge/judge.h"
+#include "report/report.h"
+#include "suite/load.h"
+
+#include <stdio.h>
+
+Suite *conduct_suite_of(const char *dir)
+{
+    g_autoptr(Error) err = NULL;
+    json_auto_t *header = run_read_header(dir, &err);
+    if (!header) {
+        print_error(err, EXIT_USAGE);
+        return NULL;
+    }
+    g_autoptr(Problems) problems = problems_new();
+    g_autofree char *path = run_suite_path(dir);
+    Suite *suite = suite_reload(path, json_text_at(header, "suite_dir"), problems);
+    if (!suite)
+        print_problems(problems);
+    return suite;
+}
+
+bool conduct_save(const Run *run, const Result *result, Error **err)
+{
+    g_autofree char *path = g_build_filename(run->dir, "result.json", NULL), *text = report_json(result);
+    return file_replace(path, text, err) ||
+           error_hint(err, "make room on that disk; the journal has every result");
+}
+
+static bool execute(Run *run, Error **err)
+{
+    g_autoptr(Progress) progress = progress_new(run->record);
+    RunObserver observer = progress_observer(progress);
+    return run_execute(run, &observer, err);
+}
+
+int conduct_run(Run *run, const char *dir, bool json)
+{
+    g_autoptr(Error) halted = NULL, unsaved = NULL;
+    execute(run, &halted);
+    g_autoptr(Result) result = judge_record(run->record);
+    conduct_save(run, result, &unsaved);
+    print_result(json ? report_json(result) : report_text(result, dir, colour_wanted(STDOUT_FILENO)));
+    fflush(stdout);
+
+    int exit_code = verdict_exit_code(result->verdict);
+    if (halted || unsaved)
+        exit_code =
+            print_error(halted ? halted : unsaved, exit_code == EXIT_FAIL ? EXIT_FAIL : EXIT_NOT_JUDGED);
+    if (halted || unsaved || interrupt_signal()) {
+        g_autofree char *command = text_shell_words((const char *const[]){ "seatrial", "resume", dir, NULL });
+        fprintf(stderr, "%sto finish the run: %s\n", interrupt_signal() ? "interrupted; " : "", command);
+    }
+    return interrupt_signal() ? 128 + interrupt_signal() : exit_code;
+}

@@ -1,0 +1,101 @@
+/* seatrial: finds the command, parses its options, and runs it. */
+#include "base/text.h"
+#include "cli/command.h"
+#include "commands.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#define DECLARE(name) extern const Command command_##name;
+#define LIST(name) &command_##name,
+COMMANDS(DECLARE)
+static const Command *const commands[] = { COMMANDS(LIST) NULL };
+
+static int print_overview(FILE *to, int exit_code)
+{
+    fputs("Usage: seatrial COMMAND [OPTIONS]\n\n"
+          "Checks a machine or a cluster, benchmarks it, and gives a score and a verdict.\n\nCommands:\n",
+          to);
+    for (const Command *const *command = commands; *command; command++)
+        if ((*command)->usage.summary)
+            fprintf(to, "  %-10s %s\n", (*command)->usage.name, (*command)->usage.summary);
+    fputs("\nExamples:\n"
+          "  seatrial run quick             score this machine in about a minute\n"
+          "  seatrial run -- ./my-program   time a command\n"
+          "  seatrial run --help            the options of one command\n"
+          "  seatrial --version\n",
+          to);
+    return exit_code;
+}
+
+static const Command *find_command(const char *name, Error **err)
+{
+    g_autoptr(GPtrArray) names = words_new();
+    for (const Command *const *command = commands; *command; command++) {
+        if (text_is((*command)->usage.name, name))
+            return *command;
+        if ((*command)->usage.summary)
+            words_add(names, (*command)->usage.name, NULL);
+    }
+    g_autofree char *hint = text_suggest(name, words_end(names), "the commands are");
+    error_set(err, "unknown command '%s'", name);
+    error_hint(err, "%s", hint);
+    return NULL;
+}
+
+static int dispatch(const char *name, char **argv)
+{
+    g_autoptr(Error) err = NULL;
+    const Command *command = find_command(name, &err);
+    if (!command)
+        return print_error(err, EXIT_USAGE);
+    g_autofree void *options = g_malloc0(command->options_size);
+    g_auto(Arguments) arguments = { 0 };
+    if (!options_parse(&command->usage, options, NULL, argv, &arguments, &err))
+        return print_error(err, EXIT_USAGE);
+    if (arguments.help) {
+        print_result(options_help("seatrial", &command->usage, NULL));
+        return 0;
+    }
+    for (; !command->takes_rest && arguments.rest && *arguments.rest; arguments.rest++)
+        g_ptr_array_add(arguments.operands, *arguments.rest);
+    g_autofree char *hint = g_strdup_printf("see `seatrial %s --help`", name);
+    int count = (int)arguments.operands->len;
+    if (count < command->least)
+        return print_usage_error(hint, "%s needs %s", name, command->usage.operands);
+    if (command->most >= 0 && count > command->most)
+        return print_usage_error(command->takes_rest ? "put -- before a command to run" : hint,
+                                 "unexpected argument '%s'",
+                                 (char *)arguments.operands->pdata[command->most]);
+    return command->run(options, &arguments);
+}
+
+static int choose(char **argv)
+{
+    g_autofree char *program = g_path_get_basename(argv[0]);
+    if (text_is(program, "hep-score") || text_is(program, "hepscore"))
+        return dispatch("hep-score", argv + 1);
+    if (!argv[1])
+        return print_overview(stderr, EXIT_USAGE);
+    if (text_is(argv[1], "--version") || text_is(argv[1], "-V"))
+        return puts("seatrial " SEATRIAL_VERSION) < 0;
+    if (text_is(argv[1], "help") && argv[2])
+        return dispatch(argv[2], (char *[]){ "--help", NULL });
+    if (text_is(argv[1], "--help") || text_is(argv[1], "-h") || text_is(argv[1], "help"))
+        return print_overview(stdout, 0);
+    return dispatch(argv[1], argv + 2);
+}
+
+int main(G_GNUC_UNUSED int argc, char **argv)
+{
+    /* If we were started with a standard stream closed, the journal must not take its number. */
+    for (int fd = 0; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
+            return EXIT_USAGE;
+    int exit_code = choose(argv);
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return exit_code;
+    return print_error(&(Error){ "cannot write to standard output" },
+                       exit_code ? exit_code : EXIT_NOT_JUDGED);
+}

@@ -1,0 +1,32 @@
+#include "cli/command.h"
+#include "cli/conduct.h"
+
+typedef struct {
+    bool json;
+} Options;
+
+static const Option options[] = {
+    { "json", 0, OPTION_FLAG, offsetof(Options, json), .help = "Print the result as JSON" },
+    { 0 },
+};
+
+static int resume(const void *values, const Arguments *arguments)
+{
+    const char *dir = arguments->operands->pdata[0];
+    g_autoptr(Error) err = NULL;
+    g_autoptr(Suite) suite = conduct_suite_of(dir);
+    if (!suite)
+        return EXIT_USAGE;
+    g_autoptr(Run) run = run_open(dir, suite, RUN_RESUME, &err);
+    return run ? conduct_run(run, dir, ((const Options *)values)->json) : print_error(err, EXIT_USAGE);
+}
+
+const Command command_resume = {
+    { "resume", "DIR", "Finish a run that was cut short",
+      "No finished attempt is repeated. Cases that could not be started get another try.", options,
+      "seatrial resume results/today\n" },
+    sizeof(Options),
+    .least = 1,
+    .most = 1,
+    .run = resume,
+};

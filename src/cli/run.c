@@ -1,0 +1,108 @@
+#include "base/clock.h"
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/conduct.h"
+#include "report/report.h"
+#include "suite/load.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+
+#define RUNS_DIR "seatrial-runs"
+
+typedef struct {
+    Overrides overrides;
+    const char *output, *image;
+    bool dry_run, json;
+} Options;
+
+static const Option options[] = {
+    { "engine", 'e', OPTION_TEXT, offsetof(Options, overrides.engine), "ENGINE",
+      "native, podman, docker, apptainer or kubernetes (default: the suite's)" },
+    { "output", 'o', OPTION_TEXT, offsetof(Options, output), "DIR",
+      "The run's directory, new or empty (default: a new one in " RUNS_DIR "/)" },
+    { "runs", 0, OPTION_COUNT, offsetof(Options, overrides.runs), "N", "Measured runs of each case", .min = 1,
+      .max = 1000000 },
+    { "timeout", 0, OPTION_TEXT, offsetof(Options, overrides.timeout), "TIME",
+      "The limit for each attempt, such as 90s or 2h, or none" },
+    { "sweep", 0, OPTION_LIST, offsetof(Options, overrides.sweeps), "KEY=V,V...",
+      "Run each value of a resource or a {{KEY}}; may be repeated" },
+    { "only", 0, OPTION_LIST, offsetof(Options, overrides.only), "NAME",
+      "Run just this workload; may be repeated" },
+    { "image", 0, OPTION_TEXT, offsetof(Options, image), "IMAGE", "The image in which to run COMMAND" },
+    { "context", 0, OPTION_TEXT, offsetof(Options, overrides.context), "NAME", "The kubeconfig context" },
+    { "namespace", 'n', OPTION_TEXT, offsetof(Options, overrides.namespace), "NAME",
+      "The Kubernetes namespace" },
+    { "dry-run", 0, OPTION_FLAG, offsetof(Options, dry_run),
+      .help = "Show what would be started, and start nothing" },
+    { "json", 0, OPTION_FLAG, offsetof(Options, json), .help = "Print the result as JSON" },
+    { 0 },
+};
+
+/* Creating it is what keeps two runs that start in the same second apart. */
+static char *new_directory(const Suite *suite)
+{
+    g_autofree char *date = text_date(clock_date()), *name = g_strndup(suite->name, 60);
+    g_strcanon(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-", '_');
+    g_strdelimit(date, ":", '-');
+    mkdir(RUNS_DIR, 0777);
+    char *dir = g_strdup_printf(RUNS_DIR "/%s-%s", name, date);
+    for (int i = 2; mkdir(dir, 0777) != 0 && errno == EEXIST; i++) {
+        g_free(dir);
+        dir = g_strdup_printf(RUNS_DIR "/%s-%s-%d", name, date, i);
+    }
+    return dir;
+}
+
+static int dry_run(const Suite *suite, bool json)
+{
+    g_autoptr(Error) err = NULL;
+    json_auto_t *cases = run_describe(suite, &err);
+    if (!cases)
+        return print_error(err, EXIT_NOT_JUDGED);
+    json_auto_t *whole =
+        json_pack("{sO ss sO}", "suite", suite->resolved, "hash", suite->hash, "cases", cases);
+    print_result(json ? json_format(whole, STYLE_PRETTY) : report_dry_run(suite, cases));
+    return 0;
+}
+
+static int run(const void *values, const Arguments *arguments)
+{
+    const Options *given = values;
+    const char *name = arguments->operands->len ? arguments->operands->pdata[0] : "quick";
+    if (arguments->rest && arguments->operands->len)
+        return print_usage_error("give either a suite or -- COMMAND",
+                                 "both the suite '%s' and a command were given", name);
+    if (arguments->rest ? !*arguments->rest : given->image != NULL)
+        return print_usage_error("write it like: seatrial run -- sleep 1", "no command was given after --");
+
+    g_autoptr(Problems) problems = problems_new();
+    g_autoptr(Suite) suite = arguments->rest ? suite_from_command((const char *const *)arguments->rest,
+                                                                  given->image, &given->overrides, problems)
+                                             : suite_load(name, &given->overrides, problems);
+    if (!print_problems(problems))
+        return EXIT_USAGE;
+    if (given->dry_run)
+        return dry_run(suite, given->json);
+
+    g_autoptr(Error) err = NULL;
+    g_autofree char *dir = given->output ? g_strdup(given->output) : new_directory(suite);
+    g_autoptr(Run) started = run_create(dir, suite, NULL, &err);
+    return started ? conduct_run(started, dir, given->json) : print_error(err, EXIT_USAGE);
+}
+
+const Command command_run = {
+    { "run", "[SUITE] [-- COMMAND...]", "Run a suite or a command, and judge it",
+      "SUITE is a file or the name of a built-in suite, and defaults to quick. Exits with 0 for pass, 1 for "
+      "fail, 2 for "
+      "bad input, 3 for not-judged and 4 for inconclusive.",
+      options,
+      "seatrial run quick\n"
+      "seatrial run suite.yaml -e podman -o results/today\n"
+      "seatrial run --runs 10 -- gzip -c big.log\n"
+      "seatrial run --sweep level=1,6,9 -- gzip -c '-{{level}}' big.log\n" },
+    sizeof(Options),
+    .most = 1,
+    .takes_rest = true,
+    .run = run,
+};

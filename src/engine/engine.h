@@ -1,0 +1,103 @@
+/* An engine runs members somewhere. A new one is a table of these operations and a line in engines.c;
+ * nothing outside this folder compares engine names. */
+#pragma once
+
+#include "model/member.h"
+
+/* What a case may ask for. An engine that lacks one leaves the case not judged, and never runs it. */
+typedef enum {
+    CAN_LIMIT = 1 << 0,   /* resources.cpus and .memory */
+    CAN_PIN = 1 << 1,     /* resources.cpuset */
+    CAN_MOUNT = 1 << 2,   /* mounts from the host, or of memory */
+    CAN_VOLUMES = 1 << 3, /* mounts of a claim or of NFS */
+    CAN_GROUP = 1 << 4,   /* steps of several members */
+    CAN_NODES = 1 << 5,   /* nodes: */
+} Capability;
+
+typedef struct Engine Engine;
+
+/* An engine in use for one run. The caller fills in all but STATE and FACTS. */
+typedef struct {
+    const Engine *engine;
+    const Suite *suite;
+    const char *run_id; /* lower-case letters and digits */
+    const char *dir;    /* the run's directory, absolute */
+    Target local;       /* the machine that seatrial is on */
+    bool dry;           /* for describe alone: change nothing, and reach nothing that can be done without */
+    void (*say)(void *listener, const char *text); /* use session_say */
+    void *listener;
+    json_t *facts; /* an object for open to fill, such as with the engine's version */
+    void *state;
+} Session;
+
+/* A member that is being run. The runner owns it. The engine calls READY at most once, when the member
+ * waits at its barrier, and ENDED exactly once, after filling in ATTEMPT. It calls both from the main
+ * loop, never from inside one of its own operations. By then the output is in the member's log, and
+ * what the workload left is in the member's results directory. */
+typedef struct Job Job;
+struct Job {
+    Session *session;
+    const Member *member;
+    Attempt *attempt;
+    void (*ready)(Job *job);
+    void (*ended)(Job *job);
+    bool unsaved; /* the journal could not be written, so release must leave what adopt needs */
+    void *owner;  /* the runner's */
+    void *state;  /* the engine's */
+};
+
+typedef enum { ADOPT_GONE, ADOPT_RUNNING, ADOPT_ENDED } Adoption;
+
+/* Every operation has a deadline, and those that block give up on Ctrl-C. "Optional" ones may be NULL. */
+struct Engine {
+    const char *name;
+    unsigned can;
+
+    /* Is it usable here? Also removes what this run left before, unless adopt can use it. Optional. */
+    bool (*open)(Session *session, Error **err);
+    /* Appends a Target, allocated in POOL, for each node that WORKLOAD is to run on. Optional: without
+     * it there is only the local machine. */
+    bool (*targets)(Session *session, const Workload *workload, Pool *pool, GPtrArray *targets, Error **err);
+    /* The API client, for checks, if it runs on a cluster. Optional. */
+    struct Kube *(*cluster)(Session *session);
+    /* Once before any prepare, if there is still work to do. Optional. */
+    bool (*setup)(Session *session, Error **err);
+    /* For each member of each case, before anything is timed: checks and pulls. Adds to the case's
+     * FACTS, such as "image" and "digest". Failing leaves the case not judged. */
+    bool (*prepare)(Session *session, const Member *member, json_t *facts, Error **err);
+    /* What start would do, for --dry-run: a command line as an array, or a manifest as an object. */
+    json_t *(*describe)(Session *session, const Member *member, Error **err);
+
+    /* Failing makes the attempt "unstarted". A member that is alone may start without waiting for go.
+     * The engine enforces member->timeout from the workload's start, and engine.start_timeout before. */
+    bool (*start)(Job *job, Error **err);
+    /* On resume, in place of start: takes over what an earlier runner started. RUNNING promises a call
+     * of ENDED; with ENDED the attempt is already filled in. */
+    Adoption (*adopt)(Job *job);
+    void (*go)(Job *job);
+    /* Ends it soon, as "stopped" unless it had ended already. Harmless if repeated. */
+    void (*stop)(Job *job);
+    /* Once the attempt is safe in the journal, or after start or adopt failed: removes every trace,
+     * whatever its state, and frees STATE, which may be NULL. No callback follows. */
+    void (*release)(Job *job);
+
+    /* The case's last step has ended: adds late FACTS, and removes images if asked. Optional. */
+    void (*retire)(Session *session, const Member *member, json_t *facts);
+    /* Called even if open failed. Optional. */
+    void (*close)(Session *session);
+    /* For `seatrial clean`, on an open session with no run: removes what dead runners left, saying what
+     * and counting it. With session->dry it only says. Optional. */
+    bool (*clean)(Session *session, int *count, Error **err);
+};
+
+extern const Engine *const engines[];
+const Engine *engine_find(const char *name, Error **err);
+
+/* Whether ENGINE can do all that MEMBER asks for. */
+bool engine_accepts(const Engine *engine, const Member *member, Error **err);
+
+/* A line of progress for the user. */
+void session_say(const Session *session, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* RELATIVE, one of a member's paths, made absolute. The caller frees it. */
+char *session_path(const Session *session, const char *relative);

@@ -1,0 +1,69 @@
+#include "engine/engine.h"
+
+#include "base/text.h"
+
+extern const Engine engine_native;
+
+const Engine *const engines[] = {
+    &engine_native,
+    NULL,
+};
+
+const Engine *engine_find(const char *name, Error **err)
+{
+    g_autoptr(GPtrArray) names = words_new();
+    for (const Engine *const *engine = engines; *engine; engine++) {
+        if (g_ascii_strcasecmp((*engine)->name, name) == 0)
+            return *engine;
+        words_add(names, (*engine)->name, NULL);
+    }
+    g_autofree char *hint = text_suggest(name, words_end(names), "the engines are");
+    error_set(err, "unknown engine '%s'", name);
+    error_hint(err, "%s", hint);
+    return NULL;
+}
+
+static bool lacks(const Engine *engine, Capability capability, const char *what, Error **err)
+{
+    if (engine->can & capability)
+        return false;
+    g_autoptr(GString) able = g_string_new(NULL);
+    for (const Engine *const *other = engines; *other; other++)
+        if ((*other)->can & capability)
+            g_string_append_printf(able, "%s%s",
+                                   able->len ? ", " : ", or choose another engine with -e: ", (*other)->name);
+    error_set(err, "the %s engine cannot %s", engine->name, what);
+    error_hint(err, "take that out of the suite%s", able->str);
+    return true;
+}
+
+bool engine_accepts(const Engine *engine, const Member *member, Error **err)
+{
+    const Resources *resources = &member->resources;
+    EACH(const Mount, mount, member->workload->mounts)
+        if (mount->claim || mount->nfs ? lacks(engine, CAN_VOLUMES, "mount a claim or an NFS export", err)
+                                       : lacks(engine, CAN_MOUNT, "make mounts", err))
+            return false;
+    for (const char **name = member->workload->secrets; name && *name; name++)
+        if (!g_getenv(*name)) {
+            error_set(err, "the secret %s is not set", *name);
+            return error_hint(err, "export it before running seatrial");
+        }
+    return !((resources->cpus || resources->memory) &&
+             lacks(engine, CAN_LIMIT, "limit CPUs or memory", err)) &&
+           !(resources->cpuset && lacks(engine, CAN_PIN, "choose CPUs with cpuset", err)) &&
+           !(!member->alone && lacks(engine, CAN_GROUP, "start several members together", err)) &&
+           !(nodes_chosen(&member->of->workload->nodes) && lacks(engine, CAN_NODES, "choose nodes", err));
+}
+
+void session_say(const Session *session, const char *format, ...)
+{
+    g_autofree char *text = FORMAT_ARGUMENTS(format);
+    if (session->say)
+        session->say(session->listener, text);
+}
+
+char *session_path(const Session *session, const char *relative)
+{
+    return g_build_filename(session->dir, relative, NULL);
+}

@@ -1,0 +1,35 @@
+/* A job on this machine. A shim always stands around the command, so that nothing outlives the runner.
+ * When the command is a container engine's client, a second shim inside the container does the
+ * measuring, and is reached through FIFOs in a mounted directory. */
+#pragma once
+
+#include "engine/engine.h"
+
+#define BOX_MOUNT "/.seatrial" /* where local_box appears in a container */
+
+typedef enum {
+    LAUNCH_WORKLOAD, /* the command is the workload */
+    LAUNCH_BOXED,    /* a client whose container runs local_boxed_shim */
+    LAUNCH_BARE,     /* a client with no shim inside, so only its wall time is known */
+} LaunchKind;
+
+typedef struct {
+    LaunchKind kind;
+    const char *const *argv, *const *env;
+    const char *dir; /* to run in; may be NULL */
+    /* For a client: has the last word on the attempt. INSIDE is whether the boxed shim reported. */
+    void (*explain)(Job *job, bool inside);
+} Launch;
+
+/* These are the operations of an Engine, and keep their state in the job. */
+bool local_start(Job *job, const Launch *launch, Error **err);
+Adoption local_adopt(Job *job, LaunchKind kind);
+void local_go(Job *job);
+void local_stop(Job *job);
+void local_release(Job *job);
+
+/* The directory to mount at BOX_MOUNT. The caller frees it. */
+char *local_box(const Session *session, const Member *member);
+
+/* Appends the arguments for a shim inside a container, up to the workload's own words. */
+void local_boxed_shim(GPtrArray *words, const Session *session, const Member *member, const char *dir);

@@ -1,0 +1,158 @@
+#include "judge/judge.h"
+
+#include "base/quantity.h"
+#include "judge/series.h"
+#include "judge/stats.h"
+
+#include <math.h>
+
+static void decide(CaseResult *result, Verdict verdict, const char *reason, const char *hint)
+{
+    if (verdict <= result->verdict)
+        return;
+    result->verdict = verdict;
+    result->reason = reason;
+    result->hint = hint;
+}
+
+/* SIGN is 1 for a least value and -1 for a greatest. */
+static void judge_bound(CaseResult *result, MetricResult *metric, double bound, int sign, Pool *pool)
+{
+    if (isnan(bound))
+        return;
+    Interval i = metric->interval;
+    double low = isnan(i.low) ? i.value : i.low, high = isnan(i.high) ? i.value : i.high;
+    double worst = sign > 0 ? low : high, best = sign > 0 ? high : low;
+    const char *gate = pool_printf(pool, "its %s of %s", sign > 0 ? "min" : "max", number_exact(bound).text);
+    const char *found = pool_printf(pool, "%s is %s%s%s", metric->name, number_rounded(i.value, 4).text,
+                                    metric->unit ? " " : "", metric->unit ? metric->unit : "");
+    Verdict verdict = sign * worst >= sign * bound ? VERDICT_PASS
+                      : sign * best < sign * bound ? VERDICT_FAIL
+                                                   : VERDICT_INCONCLUSIVE;
+    metric->gated = true;
+    metric->gate = MAX(metric->gate, verdict);
+    if (verdict == VERDICT_FAIL)
+        decide(result, verdict, pool_printf(pool, "%s, %s %s", found, sign > 0 ? "below" : "above", gate),
+               "find what holds the machine back, or revise the gate");
+    else
+        decide(result, verdict,
+               pool_printf(pool, "%s, but its interval (%s to %s) straddles %s", found,
+                           number_rounded(low, 4).text, number_rounded(high, 4).text, gate),
+               "run it more often, with --runs or a finer precision, or on a quieter machine");
+}
+
+static void judge_gates(CaseResult *result, Pool *pool)
+{
+    EACH(MetricResult, metric, result->metrics) {
+        if (!metric->declared)
+            continue;
+        if (metric->samples->len < result->of->runs ||
+            (metric->declared->reference && !(metric->interval.value > 0))) {
+            result->measured = false;
+            decide(result, VERDICT_NOT_JUDGED,
+                   pool_printf(pool, "some runs have no usable value of %s", metric->name), NULL);
+            continue;
+        }
+        judge_bound(result, metric, metric->declared->min, 1, pool);
+        judge_bound(result, metric, metric->declared->max, -1, pool);
+    }
+}
+
+static void blame_last_step(CaseResult *result, Verdict verdict, Pool *pool)
+{
+    const Case *of = result->of;
+    const Step *step = of->steps->pdata[of->steps->len - 1];
+    const Attempt *cause = result->evidence = step->cause;
+    const char *reason = cause && cause->reason ? cause->reason : outcome_names[step->outcome];
+    if (cause && cause->beside)
+        reason = pool_printf(pool, "'%s', which runs beside it: %s", cause->beside, reason);
+    else if (cause && step->attempts->len > 1 && !((Attempt *)step->attempts->pdata[1])->beside)
+        reason = pool_printf(pool, "copy %d: %s", cause->copy, reason);
+    if (verdict == VERDICT_FAIL)
+        reason =
+            pool_printf(pool, "attempt %ld%s%s: %s", step->number + 1, step->warmup ? " (a warm-up)" : "",
+                        of->failures > 1 ? ", the last retry" : "", reason);
+    decide(result, verdict, reason, cause ? cause->hint : NULL);
+}
+
+static void explain_unfinished(CaseResult *result, const Record *record, Pool *pool)
+{
+    if (record->halt)
+        decide(result, VERDICT_NOT_JUDGED, json_text_at(record->halt, "message"),
+               json_text_at(record->halt, "hint"));
+    else if (record->ended)
+        decide(result, VERDICT_NOT_JUDGED, "it was not run to the end, since another case failed", NULL);
+    else
+        decide(result, VERDICT_NOT_JUDGED,
+               pool_printf(pool, "the run is unfinished: this case has %ld of its runs", result->of->runs),
+               NULL);
+}
+
+static CaseResult *judge_case(const Case *of, const Record *record, Pool *pool)
+{
+    CaseResult *result = pool_alloc(pool, sizeof *result);
+    *result = (CaseResult){ .of = of, .metrics = series_collect(of, pool) };
+    if (case_out_of_retries(of))
+        blame_last_step(result, VERDICT_FAIL, pool);
+    else if (of->barred)
+        decide(result, VERDICT_FAIL, json_text_at(of->barred, "message"), json_text_at(of->barred, "hint"));
+    else if (of->blocked)
+        blame_last_step(result, VERDICT_NOT_JUDGED, pool);
+    else if (!(result->measured = series_complete(of)))
+        explain_unfinished(result, record, pool);
+    else
+        judge_gates(result, pool);
+    return result;
+}
+
+static int count_references(const Workload *workload)
+{
+    int count = 0;
+    EACH(const Metric, metric, workload->metrics)
+        count += metric->reference > 0;
+    return count;
+}
+
+/* A workload's weight is shared among its cases and its metrics, so that adding either does not
+ * make it count for more. */
+static Interval compute_score(const Result *result)
+{
+    g_autoptr(GHashTable) cases = g_hash_table_new(NULL, NULL);
+    EACH(const CaseResult, each, result->cases) {
+        if (!each->measured)
+            return (Interval){ NAN, NAN, NAN };
+        guint count = GPOINTER_TO_UINT(g_hash_table_lookup(cases, each->of->workload));
+        g_hash_table_insert(cases, (void *)each->of->workload, GUINT_TO_POINTER(count + 1));
+    }
+    Blend blend = { 0 };
+    EACH(const CaseResult, each, result->cases) {
+        const Workload *workload = each->of->workload;
+        double shares =
+            count_references(workload) * (double)GPOINTER_TO_UINT(g_hash_table_lookup(cases, workload));
+        EACH(const MetricResult, metric, each->metrics)
+            if (metric->declared && metric->declared->reference)
+                blend_add(&blend, metric_ratio(metric), workload->weight / shares);
+        blend_next(&blend);
+    }
+    return blend_result(&blend);
+}
+
+Result *judge_record(const Record *record)
+{
+    Pool *pool = pool_new();
+    Result *result = pool_alloc(pool, sizeof *result);
+    *result =
+        (Result){ .record = record, .cases = pool_array(pool), .warnings = pool_array(pool), .pool = pool };
+    if (record->cases->len == 0)
+        result->verdict = VERDICT_NOT_JUDGED;
+    EACH(const Case, of, record->cases) {
+        CaseResult *each = judge_case(of, record, pool);
+        result->verdict = MAX(result->verdict, each->verdict);
+        g_ptr_array_add(result->cases, each);
+    }
+    EACH(const Workload, workload, record->suite->workloads)
+        result->scored |= count_references(workload) > 0;
+    result->score = compute_score(result);
+    judge_warn(result);
+    return result;
+}

@@ -1,0 +1,94 @@
+#include "judge/series.h"
+
+#include "base/text.h"
+#include "judge/stats.h"
+
+#include <math.h>
+
+/* Rates and usage add up over copies. A time is as long as the slowest copy's. */
+double series_value(const Step *step, const char *name, const char **unit)
+{
+    bool adds = usage_metric(name) ? usage_metric(name) != &usage_metrics[USAGE_WALL_TIME]
+                                   : metric_better(step->of->workload, name) == BETTER_HIGHER;
+    double value = NAN;
+    EACH(const Attempt, attempt, step->attempts) {
+        const Sample *sample = attempt_sample(attempt, name);
+        if (attempt->beside)
+            break;
+        if (!sample)
+            return NAN;
+        if (unit && !*unit)
+            *unit = sample->unit;
+        value = isnan(value) ? sample->value : adds ? value + sample->value : fmax(value, sample->value);
+    }
+    return value;
+}
+
+static bool counts(const Step *step)
+{
+    return step->ended && step->outcome == OUTCOME_OK && !step->warmup;
+}
+
+static void add_metric(GPtrArray *metrics, const Case *of, const char *name, bool primary, Pool *pool)
+{
+    const Metric *declared = workload_metric(of->workload, name), *usage = usage_metric(name);
+    MetricResult *metric = pool_alloc(pool, sizeof *metric);
+    *metric = (MetricResult){
+        .name = name,
+        .unit = usage      ? usage->unit
+                : declared ? declared->unit
+                           : NULL,
+        .better = metric_better(of->workload, name),
+        .declared = declared,
+        .primary = primary,
+        .samples = pool_keep(pool, g_array_new(FALSE, FALSE, sizeof(double)), (GDestroyNotify)g_array_unref),
+    };
+    EACH(const Step, step, of->steps) {
+        double value = counts(step) ? series_value(step, name, &metric->unit) : NAN;
+        if (isfinite(value))
+            g_array_append_val(metric->samples, value);
+    }
+    metric->interval = stats_interval(samples_of(metric), metric->samples->len);
+    if (metric->samples->len || (declared && of->runs))
+        g_ptr_array_add(metrics, metric);
+}
+
+GPtrArray *series_collect(const Case *of, Pool *pool)
+{
+    GPtrArray *metrics = pool_array(pool);
+    bool declares = array_length(of->workload->metrics);
+    EACH(const Metric, declared, of->workload->metrics)
+        add_metric(metrics, of, declared->name, true, pool);
+
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL); /* names are interned */
+    EACH(const Step, step, of->steps) {
+        const GArray *samples = counts(step) ? ((Attempt *)step->attempts->pdata[0])->samples : NULL;
+        for (guint i = 0; samples && i < samples->len; i++) {
+            const char *name = g_array_index(samples, Sample, i).name;
+            if (g_hash_table_add(seen, (void *)name) && !workload_metric(of->workload, name) &&
+                !usage_metric(name))
+                add_metric(metrics, of, name, !declares, pool);
+        }
+    }
+    for (int i = 0; i < USAGE_COUNT; i++)
+        if (!workload_metric(of->workload, usage_metrics[i].name))
+            add_metric(metrics, of, usage_metrics[i].name, metrics->len == 0, pool);
+    return metrics;
+}
+
+bool series_complete(const Case *of)
+{
+    const Repeat *repeat = &of->workload->policy.repeat;
+    if (!repeat->precision)
+        return of->runs >= repeat->runs;
+    if (of->runs < repeat->min)
+        return false;
+    if (of->runs >= repeat->max || (repeat->budget && of->seconds >= repeat->budget))
+        return true;
+    g_autoptr(Pool) pool = pool_new();
+    const GPtrArray *metrics = series_collect(of, pool);
+    EACH(const MetricResult, metric, metrics)
+        if (metric->primary && !stats_precise(samples_of(metric), metric->samples->len, repeat->precision))
+            return false;
+    return true;
+}

@@ -1,0 +1,19 @@
+/* A case's samples, by metric. */
+#pragma once
+
+#include "model/result.h"
+
+/* Of MetricResult, in POOL, with intervals but no gates: the declared metrics, then the others that the
+ * workload reported, then those of usage. */
+GPtrArray *series_collect(const Case *of, Pool *pool);
+
+/* Whether the case has all the samples that its `repeat` asks for. */
+bool series_complete(const Case *of);
+
+/* STEP's value of a metric, with its copies combined, or NaN. UNIT may be NULL. */
+double series_value(const Step *step, const char *name, const char **unit);
+
+static inline const double *samples_of(const MetricResult *metric)
+{
+    return (const double *)(const void *)metric->samples->data;
+}

@@ -1,0 +1,120 @@
+#include "judge/stats.h"
+
+#include <math.h>
+
+/* Below this, order statistics give an interval that is far too wide, or none. */
+enum { FEWEST_FOR_RANKS = 10 };
+
+/* Two-sided quantiles of Student's t, by degrees of freedom. */
+static const double t95[FEWEST_FOR_RANKS - 1] = { NAN,      12.706205, 4.302653, 3.182446, 2.776445,
+                                                  2.570582, 2.446912,  2.364624, 2.306004 };
+static const double t99[] = { NAN, 63.657, 9.925, 5.841, 4.604, 4.032, 3.707, 3.499, 3.355, 3.250, 3.169 };
+
+static int compare_doubles(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static double mean_of(const double *x, size_t n)
+{
+    double mean = 0;
+    for (size_t i = 0; i < n; i++)
+        mean += (x[i] - mean) / (double)(i + 1);
+    return mean;
+}
+
+static double deviation_of(const double *x, size_t n)
+{
+    double mean = mean_of(x, n), sum = 0;
+    for (size_t i = 0; i < n; i++)
+        sum += (x[i] - mean) * (x[i] - mean);
+    return sqrt(sum / (double)(n - 1));
+}
+
+/* How many samples to drop at each end: the most for which the median lies outside at most 5% of the time. */
+static size_t ranks_outside(size_t n)
+{
+    double log_chance = -(double)n * M_LN2, tail = exp(log_chance);
+    for (size_t k = 1;; k++) {
+        log_chance += log((double)(n - k + 1) / (double)k);
+        if ((tail += exp(log_chance)) > 0.025)
+            return k - 1;
+    }
+}
+
+Interval stats_interval(const double *samples, size_t n)
+{
+    if (n < 2)
+        return (Interval){ n ? samples[0] : NAN, NAN, NAN };
+    g_autofree double *x = memcpy(g_new(double, n), samples, n * sizeof *x);
+    qsort(x, n, sizeof *x, compare_doubles);
+    double median = x[(n - 1) / 2] / 2 + x[n / 2] / 2;
+    if (n >= FEWEST_FOR_RANKS)
+        return (Interval){ median, x[ranks_outside(n)], x[n - 1 - ranks_outside(n)] };
+    if (x[0] == x[n - 1]) /* exactly, so that a gate at that very value holds */
+        return (Interval){ median, median, median };
+
+    bool positive = x[0] > 0;
+    for (size_t i = 0; positive && i < n; i++)
+        x[i] = log(x[i]);
+    double mean = mean_of(x, n), half = t95[n - 1] * deviation_of(x, n) / sqrt((double)n);
+    return (Interval){ median, fmin(median, positive ? exp(mean - half) : mean - half),
+                       fmax(median, positive ? exp(mean + half) : mean + half) };
+}
+
+double interval_precision(Interval interval)
+{
+    double reach = fmax(interval.value - interval.low, interval.high - interval.value);
+    return reach == 0 ? 0 : reach / fabs(interval.value);
+}
+
+bool stats_precise(const double *samples, size_t n, double precision)
+{
+    return n > 2 && interval_precision(stats_interval(samples, n)) <= precision &&
+           interval_precision(stats_interval(samples, n - 1)) <= precision;
+}
+
+double stats_variation(const double *samples, size_t n)
+{
+    return n < 2 || mean_of(samples, n) == 0 ? 0 : deviation_of(samples, n) / fabs(mean_of(samples, n));
+}
+
+double stats_drift(const double *samples, size_t n)
+{
+    double mean = mean_of(samples, n), middle = (double)(n - 1) / 2, xx = 0, xy = 0, yy = 0;
+    if (n < 4 || mean == 0)
+        return 0;
+    for (size_t i = 0; i < n; i++) {
+        double x = (double)i - middle, y = samples[i] - mean;
+        xx += x * x;
+        xy += x * y;
+        yy += y * y;
+    }
+    size_t freedom = n - 2;
+    double slope = xy / xx, error = sqrt(fmax(0, yy - slope * xy) / (double)freedom / xx);
+    double quantile = freedom < G_N_ELEMENTS(t99) ? t99[freedom] : 2.576 + 5.9 / (double)freedom;
+    return fabs(slope) > quantile * error ? slope * (double)(n - 1) / fabs(mean) : 0;
+}
+
+void blend_add(Blend *blend, Interval term, double weight)
+{
+    blend->weight += weight;
+    blend->centre += weight * log(term.value);
+    blend->below += weight * log(term.value / term.low);
+    blend->above += weight * log(term.high / term.value);
+}
+
+void blend_next(Blend *blend)
+{
+    blend->below_square += blend->below * blend->below;
+    blend->above_square += blend->above * blend->above;
+    blend->below = blend->above = 0;
+}
+
+Interval blend_result(Blend *blend)
+{
+    blend_next(blend);
+    double value = exp(blend->centre / blend->weight);
+    return (Interval){ value, value * exp(-sqrt(blend->below_square) / blend->weight),
+                       value * exp(sqrt(blend->above_square) / blend->weight) };
+}

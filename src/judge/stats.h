@@ -1,0 +1,31 @@
+/* Statistics of one series of samples. docs/statistics.md has the reasoning. */
+#pragma once
+
+#include "model/result.h"
+
+Interval stats_interval(const double *samples, size_t n);
+
+/* The stopping rule: the interval lies within PRECISION of the median, with and without the last sample. */
+bool stats_precise(const double *samples, size_t n, double precision);
+
+/* The larger distance from the median to a bound, as a share of the median. */
+double interval_precision(Interval interval);
+
+/* The standard deviation as a share of the mean; 0 for fewer than two samples. */
+double stats_variation(const double *samples, size_t n);
+
+/* The change from first to last sample along the fitted line, as a share of the mean. 0 unless the slope
+ * is significant at 1%. */
+double stats_drift(const double *samples, size_t n);
+
+/* A weighted geometric mean of intervals. Terms added between calls of blend_next come from the same
+ * attempts, and are taken to err together. */
+typedef struct {
+    double weight, centre;
+    double below, above;               /* of the current group */
+    double below_square, above_square; /* of the finished ones */
+} Blend;
+
+void blend_add(Blend *blend, Interval term, double weight);
+void blend_next(Blend *blend);
+Interval blend_result(Blend *blend);

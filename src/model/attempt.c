@@ -1,0 +1,143 @@
+#include "model/attempt.h"
+
+#include "base/text.h"
+
+#include <math.h>
+
+const char *const outcome_names[] = { "ok",        "failed",      "timeout", "oom", "lost",
+                                      "unstarted", "interrupted", "stopped", NULL };
+
+static const struct {
+    const char *key;
+    size_t offset;
+} texts[] = {
+    { "node", offsetof(Attempt, node) },       { "log", offsetof(Attempt, log) },
+    { "results", offsetof(Attempt, results) }, { "reason", offsetof(Attempt, reason) },
+    { "hint", offsetof(Attempt, hint) },       { "tail", offsetof(Attempt, tail) },
+};
+
+#define TEXT(attempt, i) G_STRUCT_MEMBER(char *, attempt, texts[i].offset)
+
+Attempt *attempt_new(void)
+{
+    Attempt *attempt = g_new(Attempt, 1);
+    *attempt = (Attempt){ .exit_code = -1, .samples = g_array_new(FALSE, FALSE, sizeof(Sample)) };
+    return attempt;
+}
+
+void attempt_free(Attempt *attempt)
+{
+    if (!attempt)
+        return;
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        g_free(TEXT(attempt, i));
+    g_array_unref(attempt->samples);
+    json_decref(attempt->notes);
+    g_free(attempt);
+}
+
+bool attempt_fail(Attempt *attempt, Outcome outcome, const char *format, ...)
+{
+    char *reason = FORMAT_ARGUMENTS(format);
+    g_free(attempt->reason);
+    g_clear_pointer(&attempt->hint, g_free);
+    g_array_set_size(attempt->samples, 0);
+    attempt->reason = reason;
+    attempt->outcome = outcome;
+    return false;
+}
+
+bool attempt_hint(Attempt *attempt, const char *format, ...)
+{
+    char *hint = FORMAT_ARGUMENTS(format);
+    g_free(attempt->hint);
+    attempt->hint = hint;
+    return false;
+}
+
+bool attempt_fail_with(Attempt *attempt, Outcome outcome, const Error *error)
+{
+    attempt_fail(attempt, outcome, "%s", error->message);
+    return error->hint && attempt_hint(attempt, "%s", error->hint);
+}
+
+void attempt_add_sample(Attempt *attempt, const char *name, double value, const char *unit)
+{
+    Sample sample = { g_intern_string(name), g_intern_string(unit), value };
+    g_array_append_val(attempt->samples, sample);
+}
+
+const Sample *attempt_sample(const Attempt *attempt, const char *name)
+{
+    for (guint i = 0; i < attempt->samples->len; i++)
+        if (text_is(g_array_index(attempt->samples, Sample, i).name, name))
+            return &g_array_index(attempt->samples, Sample, i);
+    return NULL;
+}
+
+void attempt_note(Attempt *attempt, const char *key, json_t *value)
+{
+    if (!attempt->notes)
+        attempt->notes = json_object();
+    json_object_set_new(attempt->notes, key, value);
+}
+
+json_t *attempt_to_json(const Attempt *attempt)
+{
+    json_t *object = json_pack("{ss so so* si ss*}", "outcome", outcome_names[attempt->outcome], "exit_code",
+                               attempt->exit_code < 0 ? json_null() : json_integer(attempt->exit_code),
+                               "signal", attempt->signal ? json_integer(attempt->signal) : NULL, "copy",
+                               attempt->copy, "beside", attempt->beside);
+    if (attempt->started) {
+        json_object_set_new(object, "started", json_figure(attempt->started));
+        json_object_set_new(object, "ended", json_figure(attempt->ended));
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        if (TEXT(attempt, i))
+            json_object_set_new(object, texts[i].key, json_text(TEXT(attempt, i)));
+    json_t *metrics = json_object(), *units = json_object();
+    for (guint i = 0; i < attempt->samples->len; i++) {
+        const Sample *sample = &g_array_index(attempt->samples, Sample, i);
+        json_object_set_new(metrics, sample->name, json_real(sample->value));
+        if (sample->unit)
+            json_object_set_new(units, sample->name, json_string(sample->unit));
+    }
+    json_object_set_new(object, "metrics", metrics);
+    json_object_set_new(object, "units", units);
+    if (attempt->notes)
+        json_object_set(object, "notes", attempt->notes);
+    return object;
+}
+
+Attempt *attempt_from_json(const json_t *object, Error **err)
+{
+    g_autoptr(Attempt) attempt = attempt_new();
+    while (outcome_names[attempt->outcome] &&
+           !text_is(outcome_names[attempt->outcome], json_text_at(object, "outcome")))
+        attempt->outcome++;
+    if (!outcome_names[attempt->outcome]) {
+        error_set(err, "an attempt has no known outcome");
+        return NULL;
+    }
+    if (json_is_integer(json_at(object, "exit_code")))
+        attempt->exit_code = (int)json_integer_value(json_at(object, "exit_code"));
+    attempt->signal = (int)json_integer_value(json_at(object, "signal"));
+    attempt->copy = (int)json_integer_value(json_at(object, "copy"));
+    attempt->beside = g_intern_string(json_text_at(object, "beside"));
+    attempt->started = json_number_value(json_at(object, "started"));
+    attempt->ended = json_number_value(json_at(object, "ended"));
+    attempt->notes = json_incref(json_at(object, "notes"));
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        TEXT(attempt, i) = g_strdup(json_text_at(object, texts[i].key));
+    const char *name;
+    json_t *value;
+    json_object_foreach(json_at(object, "metrics"), name, value) {
+        if (!json_is_number(value)) {
+            error_set(err, "the metric '%s' is not a number", name);
+            return NULL;
+        }
+        attempt_add_sample(attempt, name, json_number_value(value),
+                           json_string_value(json_object_get(json_at(object, "units"), name)));
+    }
+    return g_steal_pointer(&attempt);
+}

@@ -1,0 +1,57 @@
+/* One execution of one member of a step. */
+#pragma once
+
+#include "base/json.h"
+
+typedef enum {
+    OUTCOME_OK,
+    OUTCOME_FAILED,
+    OUTCOME_TIMEOUT,
+    OUTCOME_OOM,
+    OUTCOME_LOST,        /* it started, but its end was never reported */
+    OUTCOME_UNSTARTED,   /* it cannot be run here as asked: the case is not judged */
+    OUTCOME_INTERRUPTED, /* cut short through no fault of its own, and so run again */
+    OUTCOME_STOPPED,     /* ended as planned, or because another member failed */
+} Outcome;
+
+extern const char *const outcome_names[];
+
+static inline bool outcome_is_failure(Outcome outcome)
+{
+    return outcome >= OUTCOME_FAILED && outcome <= OUTCOME_LOST;
+}
+
+typedef struct {
+    const char *name, *unit; /* interned; the unit may be NULL */
+    double value;
+} Sample;
+
+typedef struct {
+    Outcome outcome;
+    int exit_code; /* -1 if it did not exit */
+    int signal;    /* 0 if none ended it */
+    int copy;
+    const char *beside;         /* interned: the workload of a supporting member. NULL for a measured one */
+    double started, ended;      /* dates; 0 if unknown */
+    char *node;                 /* where a scheduler put it, or NULL */
+    char *log, *results;        /* relative to the run's directory */
+    char *reason, *hint, *tail; /* why it is not ok, what to do, and its last output */
+    GArray *samples;            /* of Sample; empty unless the outcome is ok */
+    json_t *notes;              /* NULL, or an object of further facts for the result, such as telemetry */
+} Attempt;
+
+Attempt *attempt_new(void);
+void attempt_free(Attempt *attempt);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Attempt, attempt_free)
+
+/* Sets an outcome other than ok, with its reason. Returns false, as error_set does. */
+bool attempt_fail(Attempt *attempt, Outcome outcome, const char *format, ...) G_GNUC_PRINTF(3, 4);
+bool attempt_hint(Attempt *attempt, const char *format, ...) G_GNUC_PRINTF(2, 3);
+bool attempt_fail_with(Attempt *attempt, Outcome outcome, const Error *error);
+
+void attempt_add_sample(Attempt *attempt, const char *name, double value, const char *unit);
+const Sample *attempt_sample(const Attempt *attempt, const char *name);
+void attempt_note(Attempt *attempt, const char *key, json_t *value); /* takes the reference */
+
+json_t *attempt_to_json(const Attempt *attempt);
+Attempt *attempt_from_json(const json_t *object, Error **err);

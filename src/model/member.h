@@ -1,0 +1,27 @@
+/* One process of a step, described fully enough for any engine to start it. plan/ makes these. */
+#pragma once
+
+#include "model/record.h"
+
+#define CONTAINER_RESULTS "/results"
+
+typedef struct {
+    const Case *of;           /* the step's case */
+    const Workload *workload; /* its own: that of the case, unless it is a supporting member */
+    const char *id;           /* unique in the run, and fit for a DNS label: "12" or "12-3" */
+    int copy;
+    bool support; /* starts first, is run again whenever it ends well, and is stopped at the end */
+    bool alone;   /* the step's only member, which therefore needs no barrier */
+
+    const char *builtin;        /* if set, the program is seatrial-workload */
+    const char *image;          /* may be NULL */
+    const char *const *command; /* NULL for a builtin, or for the image's own entry point */
+    const char *const *args;    /* follow the program; for a builtin they start with its name. Never NULL */
+    const char *const *env;     /* NAME=VALUE, without SEATRIAL_RESULTS or secrets. Never NULL */
+    json_t *files;              /* name to content, to be put in the results directory */
+    Resources resources;
+    double timeout; /* infinity for none */
+
+    /* Relative to the run's directory. The runner creates the directories, and writes FILES there. */
+    const char *dir, *log, *results;
+} Member;

@@ -1,0 +1,236 @@
+#include "model/record.h"
+
+#include "base/text.h"
+
+Record *record_new(const Suite *suite)
+{
+    Pool *pool = pool_new();
+    Record *record = pool_alloc(pool, sizeof *record);
+    *record = (Record){ .suite = suite,
+                        .resumes = json_keep(pool, json_array()),
+                        .cases = pool_array(pool),
+                        .steps = pool_array(pool),
+                        .pool = pool };
+    return record;
+}
+
+void record_free(Record *record)
+{
+    if (record)
+        pool_free(record->pool);
+}
+
+Step *case_open_step(const Case *of)
+{
+    Step *last = of->steps->len ? of->steps->pdata[of->steps->len - 1] : NULL;
+    return last && !last->ended ? last : NULL;
+}
+
+json_t *target_to_json(const Target *target)
+{
+    return json_pack("{so si si ss}", "name", json_text(target->name), "cpus", target->cpus, "gpus",
+                     target->gpus, "gpu_vendor", vendor_names[target->gpu_vendor]);
+}
+
+static Target target_from_json(const json_t *object)
+{
+    return (Target){ json_text_at(object, "name"), (int)json_integer_value(json_at(object, "cpus")),
+                     (int)json_integer_value(json_at(object, "gpus")),
+                     vendor_named(json_text_at(object, "gpu_vendor")) };
+}
+
+static json_t *keep(Record *record, json_t *value)
+{
+    return json_keep(record->pool, json_incref(value));
+}
+
+/* The item of ARRAY that EVENT numbers under KEY. */
+static void *numbered(const GPtrArray *array, const json_t *event, const char *key, Error **err)
+{
+    const json_t *number = json_at(event, key);
+    if (json_is_integer(number) && json_integer_value(number) >= 0 && json_integer_value(number) < array->len)
+        return array->pdata[json_integer_value(number)];
+    error_set(err, "it refers to a %s that does not exist", key);
+    return NULL;
+}
+
+static bool on_run(Record *record, json_t *event, Error **err)
+{
+    if (record->header || !json_text_at(event, "id"))
+        return error_set(err, "it is a second or incomplete start of the run");
+    record->header = keep(record, event);
+    return true;
+}
+
+static bool on_resume(Record *record, json_t *event, G_GNUC_UNUSED Error **err)
+{
+    json_array_append(record->resumes, event);
+    record->halt = NULL;
+    record->ended = 0;
+    EACH(Case, of, record->cases)
+        of->blocked = false;
+    return true;
+}
+
+static bool on_engine(Record *record, json_t *event, G_GNUC_UNUSED Error **err)
+{
+    record->engine = keep(record, json_at(event, "facts"));
+    return true;
+}
+
+static const char *make_label(Pool *pool, const Case *of)
+{
+    GString *label = g_string_new(of->workload->name);
+    const char *name;
+    json_t *value;
+    json_object_foreach(of->params, name, value) {
+        g_autofree char *shown = text_excerpt(json_is_string(value) ? json_string_value(value) : "", 60);
+        g_string_append_printf(label, " %s=%s", name, shown);
+    }
+    if (nodes_chosen(&of->workload->nodes) && of->target.name)
+        g_string_append_printf(label, " on %s", of->target.name);
+    return pool_keep(pool, g_string_free(label, FALSE), g_free);
+}
+
+static bool on_plan(Record *record, json_t *event, Error **err)
+{
+    if (record->cases->len)
+        return error_set(err, "the run was already planned");
+    size_t i;
+    json_t *item;
+    json_array_foreach(keep(record, json_at(event, "cases")), i, item) {
+        Case *of = pool_alloc(record->pool, sizeof *of);
+        *of = (Case){ .index = (int)i,
+                      .workload = suite_workload(record->suite, json_text_at(item, "workload")),
+                      .params = json_at(item, "params"),
+                      .target = target_from_json(json_at(item, "target")),
+                      .steps = pool_array(record->pool),
+                      .facts = json_keep(record->pool, json_object()) };
+        if (!of->workload || !json_is_object(of->params))
+            return error_set(err, "case %zu is not of a workload in the suite", i);
+        of->label = make_label(record->pool, of);
+        g_ptr_array_add(record->cases, of);
+    }
+    return true;
+}
+
+/* A failed finding bars the cases on its nodes, or every case if it names none. */
+static bool on_checks(Record *record, json_t *event, G_GNUC_UNUSED Error **err)
+{
+    g_autoptr(GHashTable) by_node = g_hash_table_new(g_str_hash, g_str_equal);
+    json_t *finding, *node, *everywhere = NULL;
+    size_t i, j;
+    record->findings = keep(record, json_at(event, "findings"));
+    json_array_foreach(record->findings, i, finding) {
+        if (!text_is(json_text_at(finding, "status"), "fail"))
+            continue;
+        if (!everywhere && json_array_size(json_at(finding, "nodes")) == 0)
+            everywhere = finding;
+        json_array_foreach(json_at(finding, "nodes"), j, node)
+            if (json_is_string(node) && !g_hash_table_contains(by_node, json_string_value(node)))
+                g_hash_table_insert(by_node, (void *)json_string_value(node), finding);
+    }
+    EACH(Case, of, record->cases)
+        of->barred =
+            everywhere || !of->target.name ? everywhere : g_hash_table_lookup(by_node, of->target.name);
+    return true;
+}
+
+static bool on_facts(Record *record, json_t *event, Error **err)
+{
+    Case *of = numbered(record->cases, event, "case", err);
+    if (of)
+        json_object_update(of->facts, json_at(event, "facts"));
+    return of;
+}
+
+static bool on_start(Record *record, json_t *event, Error **err)
+{
+    Case *of = numbered(record->cases, event, "case", err);
+    if (!of)
+        return false;
+    if (case_open_step(of) || json_figure_at(event, "step") != record->steps->len)
+        return error_set(err, "a step starts out of turn");
+    Step *step = pool_alloc(record->pool, sizeof *step);
+    *step = (Step){ .id = record->steps->len,
+                    .number = of->steps->len,
+                    .of = of,
+                    .warmup = json_is_true(json_at(event, "warmup")),
+                    .attempts = pool_array(record->pool) };
+    g_ptr_array_add(record->steps, step);
+    g_ptr_array_add(of->steps, step);
+    return true;
+}
+
+/* Which attempt speaks for a step: a failure before anything else, and a supporting member's planned
+ * stop not at all. */
+static int gravity(const Attempt *attempt)
+{
+    if (attempt->outcome == OUTCOME_OK || attempt->outcome == OUTCOME_STOPPED)
+        return attempt->outcome == OUTCOME_STOPPED && !attempt->beside;
+    return outcome_is_failure(attempt->outcome) ? 4 : attempt->outcome == OUTCOME_UNSTARTED ? 3 : 2;
+}
+
+static bool on_step(Record *record, json_t *event, Error **err)
+{
+    Step *step = numbered(record->steps, event, "step", err);
+    if (!step)
+        return false;
+    if (step->ended || json_array_size(json_at(event, "attempts")) == 0)
+        return error_set(err, "a step ends twice, or without an attempt");
+    size_t i;
+    json_t *item;
+    json_array_foreach(json_at(event, "attempts"), i, item) {
+        Attempt *attempt =
+            pool_keep(record->pool, attempt_from_json(item, err), (GDestroyNotify)attempt_free);
+        if (!attempt)
+            return false;
+        g_ptr_array_add(step->attempts, attempt);
+        if (gravity(attempt) > (step->cause ? gravity(step->cause) : 0))
+            step->cause = attempt;
+    }
+    step->ended = true;
+    step->outcome = step->cause ? step->cause->outcome : OUTCOME_OK;
+    step->seconds = json_number_value(json_at(event, "seconds"));
+
+    Case *of = step->of;
+    json_object_update(of->facts, json_at(event, "facts"));
+    of->seconds += step->seconds;
+    of->blocked = step->outcome == OUTCOME_UNSTARTED;
+    if (step->outcome == OUTCOME_OK)
+        ++*(step->warmup ? &of->warmups : &of->runs);
+    if (outcome_is_failure(step->outcome) && of->failures++ == of->workload->policy.retries)
+        record->failed_cases++;
+    return true;
+}
+
+static bool on_halt(Record *record, json_t *event, G_GNUC_UNUSED Error **err)
+{
+    record->halt = keep(record, event);
+    return true;
+}
+
+static bool on_end(Record *record, json_t *event, G_GNUC_UNUSED Error **err)
+{
+    record->ended = json_number_value(json_at(event, "ended"));
+    return true;
+}
+
+bool record_apply(Record *record, json_t *event, Error **err)
+{
+    static const struct {
+        const char *name;
+        bool (*apply)(Record *record, json_t *event, Error **err);
+    } kinds[] = {
+        { "step", on_step },     { "start", on_start }, { "run", on_run },       { "resume", on_resume },
+        { "engine", on_engine }, { "plan", on_plan },   { "checks", on_checks }, { "facts", on_facts },
+        { "halt", on_halt },     { "end", on_end },
+    };
+    const char *name = json_text_at(event, "event");
+    if (!record->header && !text_is(name, "run"))
+        return error_set(err, "it does not begin with the start of a run");
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
+        if (text_is(kinds[i].name, name))
+            return kinds[i].apply(record, event, err);
+    return error_set(err, "it has an unknown event");
+}

@@ -1,0 +1,76 @@
+/* Everything that has happened in a run: the journal's events, folded together. The runner applies
+ * each event as it writes it, so a live record and one read back from disk cannot differ. */
+#pragma once
+
+#include "model/attempt.h"
+#include "model/suite.h"
+
+enum { RUN_FORMAT = 1 };
+
+/* A machine that cases run on. */
+typedef struct {
+    const char *name; /* NULL where a scheduler chooses */
+    int cpus, gpus;   /* usable; 0 if unknown */
+    Vendor gpu_vendor;
+} Target;
+
+typedef struct Case Case;
+
+typedef struct {
+    long id;     /* counts the run's steps, from 0 */
+    long number; /* counts its case's steps, from 0 */
+    Case *of;
+    bool warmup;
+    bool ended;
+    /* Once it has ended: */
+    Outcome outcome;
+    double seconds;       /* from start to end, with all overhead */
+    GPtrArray *attempts;  /* of Attempt: the measured members, then the supporting ones */
+    const Attempt *cause; /* the one that decided an outcome other than ok */
+} Step;
+
+struct Case {
+    int index;
+    const Workload *workload;
+    json_t *params; /* an object of strings */
+    Target target;
+    const char *label; /* "encode cpus=2 on node1" */
+
+    GPtrArray *steps;             /* of Step, in order; only the last can be open */
+    long warmups, runs, failures; /* how many steps ended as each */
+    double seconds;               /* spent on its steps */
+    bool blocked;                 /* it could not be started, and has not been resumed since */
+    const json_t *barred;         /* the failed check that keeps it from running, or NULL */
+    json_t *facts;                /* an object: its image and digest, and its summary's app and run_info */
+};
+
+typedef struct {
+    const Suite *suite;
+    json_t *header;    /* the "run" event: id, version, started, host... */
+    json_t *resumes;   /* an array of the "resume" events */
+    json_t *engine;    /* what the engine said of itself, or NULL */
+    json_t *findings;  /* an array of {layer, status, message, hint, nodes}, from the latest checks */
+    json_t *halt;      /* {message, hint} if the runner gave up, and has not been resumed since */
+    GPtrArray *cases;  /* of Case; empty until the run has been planned */
+    GPtrArray *steps;  /* of Step, by id */
+    long failed_cases; /* those out of retries */
+    double ended;      /* a date; 0 while unfinished */
+    Pool *pool;
+} Record;
+
+Record *record_new(const Suite *suite);
+void record_free(Record *record);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Record, record_free)
+
+/* The events are listed in docs/architecture.md. One that does not fit the record so far is an error. */
+bool record_apply(Record *record, json_t *event, Error **err);
+
+json_t *target_to_json(const Target *target);
+
+static inline bool case_out_of_retries(const Case *of)
+{
+    return of->failures > of->workload->policy.retries;
+}
+
+/* Its step that has started and not ended, or NULL. */
+Step *case_open_step(const Case *of);

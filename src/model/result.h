@@ -1,0 +1,51 @@
+/* A judged run. judge/ makes one from a Record, and report/ shows it. */
+#pragma once
+
+#include "model/record.h"
+
+/* From best to worst: a run takes the worst that any case has. */
+typedef enum { VERDICT_PASS, VERDICT_INCONCLUSIVE, VERDICT_NOT_JUDGED, VERDICT_FAIL } Verdict;
+
+const char *verdict_name(Verdict verdict);
+int verdict_exit_code(Verdict verdict);
+
+/* A median with its 95% interval. The bounds are NaN with one sample, and all three with none. */
+typedef struct {
+    double value, low, high;
+} Interval;
+
+typedef struct {
+    const char *name, *unit;
+    Better better;
+    const Metric *declared; /* NULL unless the suite names it */
+    bool primary;           /* declared; failing that, reported by the workload; failing that, wall time */
+    GArray *samples;        /* of double: one for each measured step that was ok, in order */
+    Interval interval;
+    bool gated;
+    Verdict gate;
+} MetricResult;
+
+typedef struct {
+    const Case *of;
+    Verdict verdict;
+    const char *reason, *hint; /* NULL for a pass */
+    const Attempt *evidence;   /* the attempt that the reason speaks of, or NULL */
+    bool measured;             /* it has all the samples that were asked for */
+    GPtrArray *metrics;        /* of MetricResult */
+} CaseResult;
+
+typedef struct {
+    const Record *record;
+    Verdict verdict;
+    bool scored;         /* whether the suite has references at all */
+    Interval score;      /* NaN unless every case was measured */
+    GPtrArray *cases;    /* of CaseResult */
+    GPtrArray *warnings; /* of text */
+    Pool *pool;
+} Result;
+
+void result_free(Result *result);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Result, result_free)
+
+/* How many times better than its reference METRIC is. It must have one. */
+Interval metric_ratio(const MetricResult *metric);

@@ -1,0 +1,58 @@
+#include "model/suite.h"
+
+#include "base/text.h"
+
+const char *const vendor_names[] = { "any", "nvidia", "amd", "intel", NULL };
+const char *const better_names[] = { "default", "higher", "lower", NULL };
+
+const Metric usage_metrics[USAGE_COUNT] = {
+    { .name = "wall_time", .unit = "s" },
+    { .name = "cpu_time", .unit = "s" },
+    { .name = "max_rss", .unit = "B" },
+};
+
+Vendor vendor_named(const char *name)
+{
+    Vendor vendor = VENDOR_INTEL;
+    while (vendor > VENDOR_ANY && !text_is(vendor_names[vendor], name))
+        vendor--;
+    return vendor;
+}
+
+void suite_free(Suite *suite)
+{
+    if (suite)
+        pool_free(suite->pool);
+}
+
+const Workload *suite_workload(const Suite *suite, const char *name)
+{
+    EACH(const Workload, workload, suite->workloads)
+        if (text_is(workload->name, name))
+            return workload;
+    return NULL;
+}
+
+const Metric *workload_metric(const Workload *workload, const char *name)
+{
+    EACH(const Metric, metric, workload->metrics)
+        if (text_is(metric->name, name))
+            return metric;
+    return NULL;
+}
+
+const Metric *usage_metric(const char *name)
+{
+    for (int i = 0; i < USAGE_COUNT; i++)
+        if (text_is(usage_metrics[i].name, name))
+            return &usage_metrics[i];
+    return NULL;
+}
+
+Better metric_better(const Workload *workload, const char *name)
+{
+    const Metric *declared = workload_metric(workload, name);
+    if (declared && declared->better)
+        return declared->better;
+    return usage_metric(name) ? BETTER_LOWER : BETTER_HIGHER;
+}

@@ -1,0 +1,148 @@
+/* A suite, with its defaults filled in. suite/ makes one; docs/suites.md explains each key. */
+#pragma once
+
+#include "base/json.h"
+#include "model/cluster.h"
+#include "model/require.h"
+
+/* Either RUNS, or PRECISION with its bounds. */
+typedef struct {
+    long runs, warmup;
+    double precision, budget;
+    long min, max;
+} Repeat;
+
+/* Set for the suite, and for any workload that differs. */
+typedef struct {
+    Repeat repeat;
+    double timeout; /* infinity for none */
+    long retries;
+} Policy;
+
+typedef enum { VENDOR_ANY, VENDOR_NVIDIA, VENDOR_AMD, VENDOR_INTEL } Vendor;
+extern const char *const vendor_names[];
+Vendor vendor_named(const char *name); /* VENDOR_ANY for NULL or an unknown one */
+
+/* Zero or NULL means no limit. */
+typedef struct {
+    double cpus, memory;
+    const char *cpuset;
+    long gpus; /* -1 for all */
+    Vendor gpu_vendor;
+} Resources;
+
+/* Has one of SOURCE, CLAIM, NFS and MEMORY. */
+typedef struct {
+    const char *target;
+    const char *source; /* on the host; relative to the suite's directory */
+    const char *claim;  /* a PersistentVolumeClaim */
+    const char *nfs;    /* SERVER:/PATH */
+    double memory;      /* the size of an empty directory in memory */
+    bool readonly;
+} Mount;
+
+typedef enum { BETTER_UNSTATED, BETTER_HIGHER, BETTER_LOWER } Better;
+extern const char *const better_names[];
+
+typedef struct {
+    const char *name;
+    const char *match, *key; /* with neither, it is a score in the summary or a measure of usage */
+    const char *unit;
+    Better better;
+    double reference; /* 0 if it is no part of the score */
+    double min, max;  /* NaN for no gate */
+} Metric;
+
+/* What every attempt measures, whatever the workload reports. */
+typedef enum { USAGE_WALL_TIME, USAGE_CPU_TIME, USAGE_MAX_RSS, USAGE_COUNT } UsageMetric;
+extern const Metric usage_metrics[USAGE_COUNT];
+
+/* Has at most one of the two. */
+typedef struct {
+    const char **argv;
+    const char *script; /* for sh -c */
+} CommandLine;
+
+typedef enum { EACH_GPU_NO, EACH_GPU_SINGLY, EACH_GPU_TOGETHER } EachGpu;
+
+/* Which nodes of a cluster to run on, once each. With none of these, the scheduler picks one. */
+typedef struct {
+    const char *selector; /* a label selector, or "all" */
+    const char **names;
+} NodeChoice;
+
+typedef struct {
+    const char *name;
+    const char *builtin, *image;
+    CommandLine command;
+    const char **args;
+    const char *workdir;
+    json_t *env, *files;  /* objects of strings */
+    const char **secrets; /* names of variables that are passed on and never recorded */
+    GPtrArray *mounts;    /* of Mount */
+    Resources resources;
+    json_t *engine_args; /* engine name to array of strings */
+    json_t *matrix;      /* parameter to array of strings */
+    long copies;
+    EachGpu each_gpu;
+    NodeChoice nodes;
+    PodSettings pod;
+    bool support;        /* never measured; runs only beside others */
+    const char *ready;   /* of a supporting workload: a pattern that its output has once it can be used */
+    const char **beside; /* names of workloads that are kept running beside this one */
+    const char *reader;
+    const char *summary; /* the file's name in the results directory, or "none" */
+    GPtrArray *metrics;  /* of Metric */
+    double weight;
+    Policy policy;
+} Workload;
+
+typedef struct {
+    const char *type;
+    const char *program; /* the engine's client, if not the usual one */
+    json_t *args;        /* engine name to array of strings */
+    json_t *env;         /* for the client */
+    const char *builtin_image;
+    double start_timeout, pull_timeout;
+    long parallel; /* nodes at a time */
+    ClusterSettings cluster;
+} EngineSettings;
+
+typedef enum { ORDER_INTERLEAVED, ORDER_SEQUENCE } Order;
+typedef enum { ON_FAILURE_CONTINUE, ON_FAILURE_STOP } OnFailure;
+typedef enum { PULL_MISSING, PULL_ALWAYS, PULL_NEVER, PULL_ON_USE } Pull;
+typedef enum { LAYOUT_NESTED, LAYOUT_FLAT } Layout;
+
+typedef struct {
+    const char *name, *description;
+    EngineSettings engine;
+    Policy policy;    /* cleared once the workloads have inherited it */
+    NodeChoice nodes; /* likewise */
+    Require require;
+    Order order;
+    OnFailure on_failure;
+    Pull pull;
+    bool remove_images, shim;
+    Layout layout;
+    const char *log_name;
+    GPtrArray *workloads; /* of Workload; never empty */
+
+    bool partial;     /* --only left some workloads out */
+    const char *dir;  /* absolute; relative paths start here */
+    json_t *resolved; /* reads back as this suite */
+    const char *hash; /* SHA-256 of what is run and how it is judged, whatever the engine or spelling */
+    Pool *pool;       /* owns all of the above */
+} Suite;
+
+void suite_free(Suite *suite);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Suite, suite_free)
+
+const Workload *suite_workload(const Suite *suite, const char *name);
+const Metric *workload_metric(const Workload *workload, const char *name); /* NULL unless declared */
+const Metric *usage_metric(const char *name);
+Better metric_better(const Workload *workload, const char *name); /* never BETTER_UNSTATED */
+
+static inline bool nodes_chosen(const NodeChoice *nodes)
+{
+    return nodes->selector || nodes->names;
+}

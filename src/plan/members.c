@@ -1,0 +1,181 @@
+/* Fills in a member: its resources, its placeholders and its paths. */
+#include "base/cpus.h"
+#include "base/quantity.h"
+#include "model/template.h"
+#include "plan/cases.h"
+
+#include <math.h>
+
+typedef struct {
+    json_t *values; /* of placeholders */
+    GPtrArray *env;
+    Pool *pool;
+} Scope;
+
+static void fill_text(GString *out, const char *name, void *data)
+{
+    const char *value = json_text_at(((Scope *)data)->values, name);
+    g_string_append(out, value ? value : "");
+}
+
+/* The quote that is open at the end of SCRIPT, or 0. */
+static char open_quote(const char *script)
+{
+    char quote = 0;
+    for (const char *c = script; *c; c++)
+        if (*c == '\\' && quote != '\'' && c[1])
+            c++;
+        else if (!quote && *c == '#' && (c == script || g_ascii_isspace(c[-1])) && strchr(c, '\n'))
+            c = strchr(c, '\n');
+        else if ((*c == '\'' || *c == '"') && (!quote || quote == *c))
+            quote = quote ? 0 : *c;
+    return quote;
+}
+
+/* A value that the shell would act on goes in a variable. It then stays text even if open_quote is wrong. */
+static void fill_script(GString *out, const char *name, void *data)
+{
+    Scope *scope = data;
+    const char *value = json_text_at(scope->values, name);
+    if (!value || text_is_plain_word(value)) {
+        fill_text(out, name, data);
+        return;
+    }
+    char quote = open_quote(out->str);
+    g_string_append_printf(out,
+                           quote == '"' ? "${%s%s}"
+                           : quote      ? "'\"${%s%s}\"'"
+                                        : "\"${%s%s}\"",
+                           "SEATRIAL_PARAM_", name);
+    g_ptr_array_add(scope->env, pool_printf(scope->pool, "SEATRIAL_PARAM_%s=%s", name, value));
+}
+
+static char *expand(const char *text, Scope *scope)
+{
+    return text ? pool_keep(scope->pool, template_expand(text, fill_text, scope), g_free) : NULL;
+}
+
+static const char *const *expand_words(const char *first, const char **words, Scope *scope)
+{
+    GPtrArray *out = pool_array(scope->pool);
+    if (first)
+        g_ptr_array_add(out, (void *)first);
+    for (; words && *words; words++)
+        g_ptr_array_add(out, expand(*words, scope));
+    return words_end(out);
+}
+
+/* The suite reader has already checked each value. */
+static Resources resources_of(const Workload *workload, const json_t *params, Pool *pool)
+{
+    Resources resources = workload->resources;
+    const char *text;
+    CpuSet set;
+    if ((text = json_text_at(params, "cpus")))
+        quantity_parse(text, &resources.cpus, NULL);
+    if ((text = json_text_at(params, "memory")))
+        quantity_parse(text, &resources.memory, NULL);
+    if ((text = json_text_at(params, "gpus")) && !count_parse(text, 0, G_MAXINT, &resources.gpus, NULL))
+        resources.gpus = -1;
+    if ((text = json_text_at(params, "cpuset")) && cpuset_parse(text, &set, NULL))
+        resources.cpuset = pool_keep(pool, cpuset_format(&set), g_free);
+    if (workload->each_gpu && !resources.gpus)
+        resources.gpus = -1;
+    return resources;
+}
+
+/* Copies that have no quota of their own share the CPUs. */
+static long threads_for(const Resources *resources, const Target *target, long copies)
+{
+    CpuSet set;
+    long cpus =
+        resources->cpuset && cpuset_parse(resources->cpuset, &set, NULL) ? cpuset_count(&set) : target->cpus;
+    if (resources->cpus)
+        return (long)fmin(ceil(resources->cpus), cpus ? (double)cpus : INFINITY);
+    return MAX(1, cpus / copies);
+}
+
+static void fill_command(Member *member, const Suite *suite, json_t *params, long copies, Pool *pool)
+{
+    const Workload *workload = member->workload;
+    member->resources = resources_of(workload, params, pool);
+    json_auto_t *values =
+        json_pack("{so so so so so}", "threads",
+                  json_sprintf("%ld", threads_for(&member->resources, &member->of->target, copies)), "copy",
+                  json_sprintf("%d", member->copy), "copies", json_sprintf("%ld", copies), "gpu",
+                  json_sprintf("%d", member->copy), "suite_dir", json_text(suite->dir));
+    json_object_update(values, params);
+    Scope scope = { values, pool_array(pool), pool };
+
+    member->builtin = workload->builtin;
+    member->image =
+        json_text_at(params, "image") ? json_text_at(params, "image") : expand(workload->image, &scope);
+    member->args = expand_words(workload->builtin, workload->args, &scope);
+    if (workload->command.argv)
+        member->command = expand_words(NULL, workload->command.argv, &scope);
+    if (workload->command.script) {
+        const char *argv[] = {
+            "sh", "-c",
+            pool_keep(pool, template_expand(workload->command.script, fill_script, &scope), g_free), NULL
+        };
+        member->command = memcpy(pool_alloc(pool, sizeof argv), argv, sizeof argv);
+    }
+    const char *name;
+    json_t *text;
+    json_object_foreach(workload->env, name, text)
+        g_ptr_array_add(scope.env, pool_printf(pool, "%s=%s", name, expand(json_string_value(text), &scope)));
+    member->env = words_end(scope.env);
+    member->files = json_keep(pool, json_object());
+    json_object_foreach(workload->files, name, text)
+        json_object_set_new(member->files, name, json_text(expand(json_string_value(text), &scope)));
+}
+
+static void fill_paths(Member *member, const Suite *suite, const Step *step, guint position, Pool *pool)
+{
+    const Case *of = step->of;
+    bool several = json_object_size(of->params) || nodes_chosen(&of->workload->nodes);
+    const char *folder =
+        several ? pool_printf(pool, "%s@%d", of->workload->name, of->index) : of->workload->name;
+    const char *suffix = member->alone ? "" : pool_printf(pool, "-%u", position);
+    member->id = pool_printf(pool, "%ld%s", step->id, suffix);
+    if (suite->layout == LAYOUT_FLAT) {
+        member->results = member->dir = pool_printf(pool, "%s/run%ld%s", folder, step->number, suffix);
+    } else {
+        member->dir = pool_printf(pool, "attempts/%s/%ld%s", folder, step->number + 1, suffix);
+        member->results = pool_printf(pool, "%s/results", member->dir);
+    }
+    member->log = pool_printf(pool, "%s/%s", member->dir, suite->log_name);
+}
+
+GPtrArray *members_of(const Suite *suite, const Step *step, Pool *pool, Error **err)
+{
+    const Case *of = step->of;
+    const Workload *workload = of->workload;
+    if (workload->each_gpu && of->target.gpus == 0) {
+        error_set(err, "it runs on each GPU, and %s has none",
+                  of->target.name ? of->target.name : "the node");
+        error_hint(err, "`seatrial check` shows why none is found; on a cluster, choose nodes with 'nodes'");
+        return NULL;
+    }
+    long copies = workload->each_gpu == EACH_GPU_TOGETHER ? of->target.gpus : workload->copies;
+    if (json_text_at(of->params, "copies"))
+        count_parse(json_text_at(of->params, "copies"), 1, G_MAXINT, &copies, NULL);
+    long count = copies + (workload->beside ? g_strv_length((char **)workload->beside) : 0);
+
+    GPtrArray *members = pool_array(pool);
+    for (long i = 0; i < count; i++) {
+        Member *member = pool_alloc(pool, sizeof *member);
+        bool support = i >= copies;
+        *member =
+            (Member){ .of = of,
+                      .workload = support ? suite_workload(suite, workload->beside[i - copies]) : workload,
+                      .copy = support ? 0 : (int)i,
+                      .support = support,
+                      .alone = count == 1,
+                      .timeout = support ? INFINITY : workload->policy.timeout };
+        fill_command(member, suite, support ? NULL : of->params, support ? 1 : copies, pool);
+        fill_paths(member, suite, step, members->len, pool);
+        g_ptr_array_add(members, member);
+    }
+    return members;
+}

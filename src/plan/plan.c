@@ -1,0 +1,157 @@
+#include "plan/plan.h"
+
+#include "judge/series.h"
+
+#include <math.h>
+
+/* The cases of one node that still want steps, in the order of the suite. */
+typedef struct {
+    GPtrArray *cases;
+    bool busy;
+} Lane;
+
+struct Plan {
+    const Record *record;
+    GHashTable *by_node;
+    GQueue turns;   /* of the named nodes' lanes */
+    Lane *anywhere; /* goes last and alone, since the scheduler might put it on a node that is measuring */
+    long busy;
+    bool troubled; /* a case could not be started */
+    Pool *pool;
+};
+
+bool case_wants_step(const Case *of)
+{
+    return !of->barred && !of->blocked && !case_out_of_retries(of) && !series_complete(of);
+}
+
+bool case_wants_warmup(const Case *of)
+{
+    return of->warmups < of->workload->policy.repeat.warmup;
+}
+
+static Lane *lane_new(Pool *pool)
+{
+    Lane *lane = pool_alloc(pool, sizeof *lane);
+    lane->cases = pool_array(pool);
+    return lane;
+}
+
+static Lane *lane_of(Plan *plan, const Case *of)
+{
+    Lane *lane = of->target.name ? g_hash_table_lookup(plan->by_node, of->target.name) : plan->anywhere;
+    if (!lane) {
+        g_hash_table_insert(plan->by_node, (void *)of->target.name, lane = lane_new(plan->pool));
+        g_queue_push_tail(&plan->turns, lane);
+    }
+    return lane;
+}
+
+Plan *plan_new(const Record *record)
+{
+    Plan *plan = g_new0(Plan, 1);
+    plan->record = record;
+    plan->pool = pool_new();
+    plan->by_node = g_hash_table_new(g_str_hash, g_str_equal);
+    plan->anywhere = lane_new(plan->pool);
+    EACH(Case, of, record->cases) {
+        plan->troubled |= of->blocked;
+        if (case_wants_step(of))
+            g_ptr_array_add(lane_of(plan, of)->cases, of);
+    }
+    return plan;
+}
+
+void plan_free(Plan *plan)
+{
+    if (!plan)
+        return;
+    g_hash_table_unref(plan->by_node);
+    g_queue_clear(&plan->turns);
+    pool_free(plan->pool);
+    g_free(plan);
+}
+
+/* Warm-ups are rounds below zero, so that all of them come before any measured run. */
+static long round_of(const Case *of)
+{
+    return of->warmups - of->workload->policy.repeat.warmup + of->runs;
+}
+
+/* Rounds alternate in direction, A B C then C B A, so that steady drift favours no case. */
+static Case *choose(const Lane *lane, Order order)
+{
+    Case *chosen = lane->cases->pdata[0];
+    if (order == ORDER_INTERLEAVED)
+        EACH(Case, of, lane->cases)
+            if (round_of(of) < round_of(chosen) || (round_of(of) == round_of(chosen) && round_of(of) % 2 > 0))
+                chosen = of;
+    return chosen;
+}
+
+void plan_step_adopted(Plan *plan, const Case *of)
+{
+    lane_of(plan, of)->busy = true;
+    plan->busy++;
+}
+
+static Lane *free_lane(Plan *plan)
+{
+    for (guint left = plan->turns.length; left > 0 && !plan->anywhere->busy; left--) {
+        Lane *lane = g_queue_pop_head(&plan->turns);
+        if (lane->cases->len == 0)
+            continue;
+        g_queue_push_tail(&plan->turns, lane);
+        if (!lane->busy)
+            return lane;
+    }
+    return plan->busy == 0 && plan->anywhere->cases->len ? plan->anywhere : NULL;
+}
+
+Case *plan_next(Plan *plan)
+{
+    const Suite *suite = plan->record->suite;
+    if (plan->busy >= suite->engine.parallel ||
+        (suite->on_failure == ON_FAILURE_STOP && (plan->record->failed_cases || plan->troubled)))
+        return NULL;
+    const Lane *lane = free_lane(plan);
+    Case *of = lane ? choose(lane, suite->order) : NULL;
+    if (of)
+        plan_step_adopted(plan, of);
+    return of;
+}
+
+void plan_step_ended(Plan *plan, Case *of)
+{
+    Lane *lane = lane_of(plan, of);
+    lane->busy = false;
+    plan->busy--;
+    plan->troubled |= of->blocked;
+    if (!case_wants_step(of))
+        g_ptr_array_remove(lane->cases, of);
+}
+
+Estimate plan_estimate(const Record *record)
+{
+    g_autoptr(GHashTable) nodes = g_hash_table_new(g_str_hash, g_str_equal);
+    Estimate estimate = { 0 };
+    double spent = 0;
+    long untimed = 0;
+    EACH(const Case, of, record->cases) {
+        const Repeat *repeat = &of->workload->policy.repeat;
+        long done = of->warmups + of->runs + of->failures, left = 0;
+        if (case_wants_step(of)) {
+            left = repeat->warmup - of->warmups + MAX(1, MAX(repeat->runs, repeat->min) - of->runs);
+            g_hash_table_add(nodes, (void *)(of->target.name ? of->target.name : ""));
+        }
+        estimate.done += done;
+        estimate.total += done + left;
+        estimate.seconds += done ? (double)left * of->seconds / (double)done : 0;
+        untimed += done ? 0 : left;
+        spent += of->seconds;
+    }
+    /* A case that has not run yet is taken to be like those that have. */
+    estimate.seconds += estimate.done ? (double)untimed * spent / (double)estimate.done : NAN;
+    estimate.seconds /= (double)CLAMP((long)g_hash_table_size(nodes), 1, record->suite->engine.parallel);
+    return estimate;
+}

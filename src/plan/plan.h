@@ -1,0 +1,25 @@
+/* Decides which case runs next, from the record so far. Each node runs one step at a time. */
+#pragma once
+
+#include "model/record.h"
+
+typedef struct Plan Plan;
+
+Plan *plan_new(const Record *record);
+void plan_free(Plan *plan);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
+
+/* A case whose next step can start now, or NULL. Its node is busy until plan_step_ended. */
+Case *plan_next(Plan *plan);
+void plan_step_adopted(Plan *plan, const Case *of);
+void plan_step_ended(Plan *plan, Case *of);
+
+bool case_wants_step(const Case *of);
+bool case_wants_warmup(const Case *of);
+
+typedef struct {
+    long done, total; /* steps; the total grows while a case is not yet precise */
+    double seconds;   /* still to go; NaN until a step has ended */
+} Estimate;
+
+Estimate plan_estimate(const Record *record);

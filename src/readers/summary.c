@@ -1,0 +1,192 @@
+#include "readers/summary.h"
+
+#include "base/file.h"
+#include "base/text.h"
+
+#include <fcntl.h>
+#include <glob.h>
+#include <math.h>
+
+#define SUMMARY_LIMIT (16 * MIB)
+#define SHAPE "{\"run_info\": {}, \"app\": {}, \"report\": {\"wl-scores\": {\"NAME\": 1.5}}}"
+enum { MOST_SCORES = 1000, LONGEST_FACT = 16384 };
+
+/* The results directory may itself have characters that glob would act on. */
+static void find_all(const Evidence *evidence, glob_t *found)
+{
+    g_autoptr(GString) pattern = g_string_new(NULL);
+    for (const char *c = evidence->results; *c; c++)
+        g_string_append_c(g_string_append(pattern, strchr("*?[\\", *c) ? "\\" : ""), *c);
+    g_string_append_printf(pattern, "/%s", evidence->workload->summary);
+    if (!text_is(evidence->workload->summary, "none"))
+        glob(pattern->str, 0, NULL, found);
+}
+
+bool summary_exists(const Evidence *evidence)
+{
+    g_autofree char *path = summary_find(evidence, NULL);
+    return path;
+}
+
+static char *list_directory(const char *path)
+{
+    g_autoptr(GDir) dir = g_dir_open(path, 0, NULL);
+    json_auto_t *names = json_object();
+    for (const char *name; dir && json_object_size(names) < 20 && (name = g_dir_read_name(dir));)
+        if (*name != '.')
+            json_object_set_new(names, name, json_null());
+    return json_object_size(names) ? json_list_keys(names) : g_strdup("nothing");
+}
+
+char *summary_find(const Evidence *evidence, Error **err)
+{
+    glob_t found = { 0 };
+    find_all(evidence, &found);
+    char *path = found.gl_pathc == 1 ? g_strdup(found.gl_pathv[0]) : NULL;
+    if (!path && err) {
+        g_autofree char *there = list_directory(evidence->results);
+        error_set(err, "expected a summary at %s/%s, found %s; that directory has %s", evidence->results,
+                  evidence->workload->summary, found.gl_pathc ? "several" : "none", there);
+        error_hint(err, "have the workload write it into $SEATRIAL_RESULTS, name the file with 'summary', or "
+                        "give each metric a 'match'");
+    }
+    globfree(&found);
+    return path;
+}
+
+json_t *summary_read(const char *path, Error **err)
+{
+    auto_fd int fd = file_open_regular(path, O_RDONLY, err);
+    json_t *summary = fd < 0 ? NULL : json_read_file(path, SUMMARY_LIMIT, err);
+    if (!summary)
+        error_hint(err, "a summary is a file like " SHAPE);
+    return summary;
+}
+
+static bool expected(const char *what, const char *key, const json_t *found, const json_t *parent,
+                     Position at, Problems *problems)
+{
+    g_autofree char *shown = json_describe(found), *keys = json_list_keys(parent),
+                    *name = text_excerpt(key, 140);
+    if (found || !json_is_object(parent))
+        problems_add(problems, at, "%s: expected %s, found %s", name, what, shown);
+    else
+        problems_add(problems, at, "%s: expected %s, found nothing (present: %s)", name, what, keys);
+    return problems_hint(problems, "a summary looks like " SHAPE);
+}
+
+/* The number at NAME in PARENT, whose own path is PREFIX. NaN after reporting why there is none. */
+static double number_in(const json_t *parent, const char *prefix, const char *name, Position at,
+                        Problems *problems)
+{
+    const json_t *value = json_object_get(parent, name);
+    g_autofree char *key = g_strconcat(prefix, *prefix ? "." : "", name, NULL);
+    if (!json_is_number(value))
+        expected("a finite number", key, value, parent, at, problems);
+    return json_is_number(value) ? json_number_value(value) : NAN;
+}
+
+/* Returns the scores, if the summary has that much of its shape. */
+static json_t *find_scores(const json_t *summary, bool flat, Position at, Problems *problems)
+{
+    if (!json_is_object(summary)) {
+        expected("an object", "the top level", summary, NULL, at, problems);
+        return NULL;
+    }
+    for (const char *const *key = (const char *const[]){ "run_info", "app", NULL }; *key; key++)
+        if (json_at(summary, *key) && !json_is_object(json_at(summary, *key)))
+            expected("an object", *key, json_at(summary, *key), summary, at, problems);
+    const json_t *report = flat ? summary : json_at(summary, "report");
+    json_t *scores = json_at(report, "wl-scores");
+    if (!json_is_object(report)) {
+        expected("an object", "report", report, summary, at, problems);
+        if (json_at(summary, "wl-scores"))
+            problems_hint(
+                problems,
+                "this is the flat layout of old HEP workloads: nest it, or set reader: flat-summary");
+        return NULL;
+    }
+    if (json_object_size(scores) > 0 && json_object_size(scores) <= MOST_SCORES)
+        return scores;
+    expected(json_object_size(scores) ? "at most 1000 scores" : "an object with at least one score",
+             flat ? "wl-scores" : "report.wl-scores", scores, report, at, problems);
+    return NULL;
+}
+
+void summary_check(const json_t *summary, const char *name, Problems *problems)
+{
+    Position at = { .file = name };
+    const char *key;
+    json_t *value, *scores = find_scores(summary, false, at, problems);
+    json_object_foreach(scores, key, value)
+        number_in(scores, "report.wl-scores", key, at, problems);
+    if (scores && (!json_at(summary, "run_info") || !json_at(summary, "app"))) {
+        problems_warn(problems, at, "it lacks run_info or app, which hep-score insists on");
+        problems_hint(problems, "add them, if only as {}");
+    }
+}
+
+static double declared_value(const Metric *metric, const json_t *summary, const json_t *scores,
+                             const char *prefix, Position at, Problems *problems)
+{
+    if (!metric->key)
+        return number_in(scores, prefix, metric->name, at, problems);
+    const char *dot = strrchr(metric->key, '.');
+    g_autofree char *parent = g_strndup(metric->key, dot ? (size_t)(dot - metric->key) : 0);
+    return number_in(dot ? json_at(summary, parent) : summary, parent, dot ? dot + 1 : metric->key, at,
+                     problems);
+}
+
+/* Facts go into every journal line of the case, so a workload must not be able to bloat them. */
+static void keep_fact(json_t *facts, const json_t *summary, const char *key)
+{
+    g_autofree char *text = json_format(json_at(summary, key), STYLE_COMPACT);
+    if (json_at(summary, key) && strlen(text) <= LONGEST_FACT)
+        json_object_set(facts, key, json_at(summary, key));
+}
+
+static bool read_layout(const Evidence *evidence, bool flat, Attempt *attempt, json_t *facts, Error **err)
+{
+    g_autofree char *path = summary_find(evidence, err);
+    json_auto_t *summary = path ? summary_read(path, err) : NULL;
+    if (!summary)
+        return false;
+    g_autoptr(Problems) problems = problems_new();
+    Position at = { .file = path };
+    const char *name, *prefix = flat ? "wl-scores" : "report.wl-scores";
+    json_t *value, *scores = find_scores(summary, flat, at, problems),
+                   *units = json_at(summary, "report.units");
+    bool declares = false;
+    EACH(const Metric, metric, evidence->workload->metrics) {
+        if (!scores || metric->match || usage_metric(metric->name))
+            continue;
+        declares = true;
+        attempt_add_sample(attempt, metric->name,
+                           declared_value(metric, summary, scores, prefix, at, problems),
+                           json_string_value(json_object_get(units, metric->name)));
+    }
+    /* A suite that says which scores count is not failed by the others. */
+    json_object_foreach(scores, name, value)
+        if (!workload_metric(evidence->workload, name) && !usage_metric(name) &&
+            (!declares || json_is_number(value)))
+            attempt_add_sample(attempt, name, number_in(scores, prefix, name, at, problems),
+                               json_string_value(json_object_get(units, name)));
+    if (problems->errors)
+        return problems_to_error(problems, err);
+    keep_fact(facts, summary, "app");
+    keep_fact(facts, summary, "run_info");
+    return true;
+}
+
+static bool read_nested(const Evidence *evidence, Attempt *attempt, json_t *facts, Error **err)
+{
+    return read_layout(evidence, false, attempt, facts, err);
+}
+
+static bool read_flat(const Evidence *evidence, Attempt *attempt, json_t *facts, Error **err)
+{
+    return read_layout(evidence, true, attempt, facts, err);
+}
+
+const Reader reader_summary = { "summary", read_nested };
+const Reader reader_flat_summary = { "flat-summary", read_flat };

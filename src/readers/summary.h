@@ -1,0 +1,17 @@
+/* A workload's summary JSON: the shape that HEP workloads write (schemas/summary.schema.json). */
+#pragma once
+
+#include "base/problems.h"
+#include "readers/readers.h"
+
+extern const Reader reader_summary;
+extern const Reader reader_flat_summary; /* from before hep-score 1.0: wl-scores is at the top */
+
+bool summary_exists(const Evidence *evidence);
+
+/* The summary's path, of which the workload may give a pattern. The caller frees it. */
+char *summary_find(const Evidence *evidence, Error **err);
+json_t *summary_read(const char *path, Error **err);
+
+/* Reports every way in which SUMMARY, from the file NAME, departs from the schema. */
+void summary_check(const json_t *summary, const char *name, Problems *problems);

@@ -1,0 +1,37 @@
+/* A dry run: the same planning, with no directory and nothing started. */
+#include "plan/cases.h"
+#include "probe/inventory.h"
+#include "run/prepare.h"
+
+static json_t *describe_case(Session *session, Case *of)
+{
+    g_autoptr(Pool) pool = pool_new();
+    g_autoptr(Error) err = NULL;
+    const GPtrArray *members = members_of(session->suite, &(Step){ .id = of->index, .of = of }, pool, &err);
+    json_t *launches = json_array();
+    EACH(const Member, member, members)
+        if (!err && engine_accepts(session->engine, member, &err))
+            json_array_append_new(launches, session->engine->describe(session, member, &err));
+    const json_t *settings =
+        json_object_get(json_at(session->suite->resolved, "workloads"), of->workload->name);
+    return json_pack("{so ss sO sO sO so so so}", "case", json_text(of->label), "workload",
+                     of->workload->name, "params", of->params, "repeat", json_at(settings, "repeat"),
+                     "timeout", json_at(settings, "timeout"), "members", launches, "error",
+                     json_text(err ? err->message : NULL), "hint", json_text(err ? err->hint : NULL));
+}
+
+json_t *run_describe(const Suite *suite, Error **err)
+{
+    g_autoptr(Run) run = g_new0(Run, 1);
+    *run = (Run){ .dir = g_strdup("/RUN"), .record = record_new(suite), .host = inventory_take("") };
+    Session session = { .dry = true };
+    json_t *cases = NULL;
+    if (run_log(run, json_pack("{ss ss}", "event", "run", "id", "dryrun"), false, err) &&
+        prepare_session(run, &session, err) && prepare_cases(run, &session, err)) {
+        cases = json_array();
+        EACH(Case, of, run->record->cases)
+            json_array_append_new(cases, describe_case(&session, of));
+    }
+    prepare_close(&session);
+    return cases;
+}

@@ -1,0 +1,131 @@
+/* Making and opening a run's directory. */
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "probe/inventory.h"
+#include "run/run.h"
+
+char *run_suite_path(const char *dir)
+{
+    return g_build_filename(dir, "suite.json", NULL);
+}
+
+bool run_log(Run *run, json_t *event, bool sync, Error **err)
+{
+    json_auto_t *owned = event;
+    return (!run->journal || journal_append(run->journal, event, sync, err)) &&
+           record_apply(run->record, event, err);
+}
+
+static Run *run_new(const char *dir, const Suite *suite)
+{
+    Run *run = g_new0(Run, 1);
+    run->dir = file_absolute(NULL, dir);
+    run->record = record_new(suite);
+    return run;
+}
+
+void run_free(Run *run)
+{
+    if (!run)
+        return;
+    journal_close(run->journal);
+    record_free(run->record);
+    json_decref(run->host);
+    g_free(run->dir);
+    g_free(run);
+}
+
+static json_t *arrival(Run *run, const char *kind)
+{
+    run->host = inventory_take("");
+    return json_pack("{ss ss sf sO}", "event", kind, "version", SEATRIAL_VERSION, "started", clock_date(),
+                     "host", run->host);
+}
+
+static bool claim_empty(const char *dir, Error **err)
+{
+    if (!*dir || !file_make_dirs(dir, err)) {
+        if (!*dir)
+            error_set(err, "the name of the run's directory is empty");
+        return error_hint(err, "choose another directory with --output");
+    }
+    g_autoptr(GDir) listing = g_dir_open(dir, 0, NULL);
+    g_autofree char *suite_path = run_suite_path(dir);
+    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+        if (text_is(name, "lost+found"))
+            continue;
+        error_set(err, "%s is %s", dir, journal_in_use(dir) ? "in use by another seatrial" : "not empty");
+        if (access(suite_path, F_OK) == 0)
+            return error_hint(
+                err, "choose a new directory, or finish the run that is there with `seatrial resume %s`",
+                dir);
+        return error_hint(err, "choose a new or empty directory with --output");
+    }
+    return true;
+}
+
+Run *run_create(const char *dir, const Suite *suite, json_t *origin, Error **err)
+{
+    g_autoptr(Run) run = run_new(dir, suite);
+    g_autofree char *path = run_suite_path(dir), *text = json_format(suite->resolved, STYLE_PRETTY);
+    if (!claim_empty(dir, err) || !(run->journal = journal_open(dir, JOURNAL_CREATE, err)))
+        return NULL;
+    json_t *event = arrival(run, "run");
+    json_auto_t *more =
+        json_pack("{si so ss so sb sO*}", "format", RUN_FORMAT, "id",
+                  json_sprintf("%08x%04x", g_random_int(), g_random_int() >> 16), "suite_hash", suite->hash,
+                  "suite_dir", json_text(suite->dir), "partial", suite->partial, "origin", origin);
+    json_object_update(event, more);
+    if (!file_replace(path, text, err)) {
+        json_decref(event);
+        error_hint(err, "make room, or choose another directory with --output");
+        return NULL;
+    }
+    return run_log(run, event, true, err) ? g_steal_pointer(&run) : NULL;
+}
+
+json_t *run_read_header(const char *dir, Error **err)
+{
+    g_autoptr(Journal) journal = journal_open(dir, JOURNAL_READ, err);
+    json_auto_t *header = journal ? journal_next(journal, err) : NULL;
+    if (header && json_figure_at(header, "format") > RUN_FORMAT) {
+        error_set(err, "%s was written by a newer seatrial", dir);
+        error_hint(err, "upgrade to open it");
+    } else if (json_text_at(header, "suite_dir")) {
+        return json_incref(header);
+    } else if (!*err) {
+        error_set(err, "the run in %s never began", dir);
+        error_hint(err, "there is nothing to lose: remove the directory, and run the suite again");
+    }
+    return NULL;
+}
+
+Run *run_open(const char *dir, const Suite *suite, RunMode mode, Error **err)
+{
+    g_autoptr(Run) run = run_new(dir, suite);
+    if (!(run->journal = journal_open(dir, mode == RUN_RESUME ? JOURNAL_APPEND : JOURNAL_READ, err)))
+        return NULL;
+    for (json_t *next; (next = journal_next(run->journal, err));) {
+        json_auto_t *event = next;
+        if (!record_apply(run->record, event, err)) {
+            journal_blame(run->journal, err);
+            return NULL;
+        }
+    }
+    if (*err)
+        return NULL;
+    if (!text_is(json_text_at(run->record->header, "suite_hash"), suite->hash)) {
+        error_set(err, "%s/suite.json has changed since the run began", dir);
+        error_hint(err, "undo the change, or start a new run from that file");
+        return NULL;
+    }
+    if (mode == RUN_READ)
+        g_clear_pointer(&run->journal, journal_close);
+    return g_steal_pointer(&run);
+}
+
+bool run_arrive(Run *run, Error **err)
+{
+    return run->host || run_log(run, arrival(run, "resume"), true, err);
+}

@@ -1,0 +1,146 @@
+#include "run/journal.h"
+
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/file.h>
+
+#define JOURNAL_NAME "journal.jsonl"
+enum { LOCK_TRIES = 25, LOCK_PAUSE_US = 20000 };
+
+struct Journal {
+    char *path;
+    FILE *file;
+    bool writable;
+    long line;
+    off_t end;         /* of the last whole event */
+    off_t reserved;    /* 0 until we have begun to write */
+    bool unterminated; /* the last event is whole but lacks its newline */
+};
+
+/* A runner that was killed a moment ago may not have let go yet. */
+static bool lock(int fd, const char *dir, Error **err)
+{
+    for (int i = 0; flock(fd, LOCK_EX | LOCK_NB) != 0; i++) {
+        if (errno != EWOULDBLOCK) {
+            error_errno(err, "cannot lock %s", dir);
+            return error_hint(err, "use a file system that supports flock");
+        }
+        if (i == LOCK_TRIES) {
+            error_set(err, "%s is in use by another seatrial", dir);
+            return error_hint(err, "wait for that one to end; `seatrial report` can read the run meanwhile");
+        }
+        g_usleep(LOCK_PAUSE_US);
+    }
+    return true;
+}
+
+Journal *journal_open(const char *dir, JournalMode mode, Error **err)
+{
+    g_autoptr(Journal) journal = g_new0(Journal, 1);
+    journal->path = g_build_filename(dir, JOURNAL_NAME, NULL);
+    journal->writable = mode != JOURNAL_READ;
+    if (!(journal->file = fopen(journal->path, mode == JOURNAL_READ     ? "re"
+                                               : mode == JOURNAL_CREATE ? "w+xe"
+                                                                        : "r+e"))) {
+        bool absent = errno == ENOENT || errno == ENOTDIR;
+        error_errno(err, "cannot open %s", journal->path);
+        error_hint(err, absent ? "give a directory that `seatrial run` made"
+                               : "check the directory, and that no other run is using it");
+        return NULL;
+    }
+    return !journal->writable || lock(fileno(journal->file), dir, err) ? g_steal_pointer(&journal) : NULL;
+}
+
+bool journal_in_use(const char *dir)
+{
+    g_autofree char *path = g_build_filename(dir, JOURNAL_NAME, NULL);
+    auto_fd int fd = open(path, O_RDONLY | O_CLOEXEC);
+    return fd >= 0 ? flock(fd, LOCK_SH | LOCK_NB) != 0 : errno == EACCES;
+}
+
+/* Drops a torn line, or space that was reserved and not used. */
+static bool trim(Journal *journal)
+{
+    journal->reserved = journal->end;
+    return ftruncate(fileno(journal->file), journal->end) == 0;
+}
+
+void journal_close(Journal *journal)
+{
+    if (!journal)
+        return;
+    if (journal->reserved)
+        trim(journal);
+    if (journal->file)
+        fclose(journal->file);
+    g_free(journal->path);
+    g_free(journal);
+}
+
+bool journal_blame(const Journal *journal, Error **err)
+{
+    error_prefix(err, "%s:%ld: damaged", journal->path, journal->line);
+    return error_hint(
+        err, "restore the file from a copy; or keep a copy, and delete this line and those after it");
+}
+
+json_t *journal_next(Journal *journal, Error **err)
+{
+    g_autofree char *line = NULL;
+    size_t capacity = 0;
+    for (ssize_t length; (length = getline(&line, &capacity, journal->file)) > 0;) {
+        journal->line++;
+        if (strspn(line, " \r\n") == (size_t)length)
+            continue;
+        json_t *event = json_loadb(line, (size_t)length, 0, NULL);
+        if (event) {
+            journal->end = ftello(journal->file);
+            journal->unterminated = line[length - 1] != '\n';
+        } else if (line[length - 1] == '\n' && fgetc(journal->file) != EOF) {
+            error_set(err, "it is not JSON");
+            journal_blame(journal, err);
+        }
+        return event;
+    }
+    if (ferror(journal->file))
+        error_errno(err, "cannot read %s", journal->path);
+    return NULL;
+}
+
+static bool refuse_write(const Journal *journal, Error **err)
+{
+    error_errno(err, "cannot write %s", journal->path);
+    return error_hint(err, "make room on that disk; no finished attempt is lost");
+}
+
+bool journal_append(Journal *journal, const json_t *event, bool sync, Error **err)
+{
+    int fd = fileno(journal->file);
+    g_autofree char *text = json_format(event, STYLE_COMPACT);
+    g_autofree char *line = g_strconcat(journal->unterminated ? "\n" : "", text, "\n", NULL);
+    size_t length = strlen(line);
+    if ((!journal->reserved && !trim(journal)) || lseek(fd, journal->end, SEEK_SET) < 0 ||
+        !file_write_all(fd, line, length) || (sync && fdatasync(fd) != 0)) {
+        refuse_write(journal, err);
+        trim(journal);
+        return false;
+    }
+    journal->end += (off_t)length;
+    journal->unterminated = false;
+    return true;
+}
+
+bool journal_reserve(Journal *journal, size_t bytes, Error **err)
+{
+    if (journal->end + (off_t)bytes <= journal->reserved)
+        return true;
+    /* Where the file system cannot do this, the shim's saved report is the safety net. */
+    if (fallocate(fileno(journal->file), FALLOC_FL_KEEP_SIZE, journal->end, 2 * (off_t)bytes) != 0 &&
+        (errno == ENOSPC || errno == EDQUOT))
+        return refuse_write(journal, err);
+    journal->reserved = journal->end + 2 * (off_t)bytes;
+    return true;
+}

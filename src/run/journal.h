@@ -1,0 +1,29 @@
+/* journal.jsonl: a run's events, one JSON object to a line, only ever appended to. */
+#pragma once
+
+#include "base/json.h"
+
+typedef struct Journal Journal;
+
+typedef enum { JOURNAL_READ, JOURNAL_CREATE, JOURNAL_APPEND } JournalMode;
+
+/* Any mode but READ holds a lock, which ends with the process however that ends. */
+Journal *journal_open(const char *dir, JournalMode mode, Error **err);
+void journal_close(Journal *journal);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Journal, journal_close)
+
+/* The next event, or NULL: at the end, or with ERR set. A torn last line counts as the end, and the next
+ * append overwrites it. */
+json_t *journal_next(Journal *journal, Error **err);
+
+/* Names the line that journal_next last gave, in front of ERR. Returns false. */
+bool journal_blame(const Journal *journal, Error **err);
+
+/* Whole or not at all. With SYNC it returns once this and all earlier events are on disk. */
+bool journal_append(Journal *journal, const json_t *event, bool sync, Error **err);
+
+/* Claims disk space for later events, so that a workload that fills the disk cannot keep them out. */
+bool journal_reserve(Journal *journal, size_t bytes, Error **err);
+
+/* Whether a live runner holds the journal in DIR. */
+bool journal_in_use(const char *dir);

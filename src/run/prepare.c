@@ -1,0 +1,116 @@
+#include "run/prepare.h"
+
+#include "base/interrupt.h"
+#include "plan/cases.h"
+#include "plan/plan.h"
+#include "probe/check.h"
+#include "probe/inventory.h"
+#include "run/step.h"
+
+bool prepare_session(Run *run, Session *session, Error **err)
+{
+    session->suite = run->record->suite;
+    session->run_id = json_text_at(run->record->header, "id");
+    session->dir = run->dir;
+    session->local = inventory_target(run->host);
+    session->facts = json_object();
+    if (!(session->engine = engine_find(session->suite->engine.type, err)))
+        return false;
+    if (session->engine->open && !session->engine->open(session, err))
+        return false;
+    return run_log(run, json_pack("{ss sO}", "event", "engine", "facts", session->facts), false, err);
+}
+
+void prepare_close(Session *session)
+{
+    if (session->engine && session->engine->close)
+        session->engine->close(session);
+    json_decref(session->facts);
+}
+
+bool prepare_cases(Run *run, Session *session, Error **err)
+{
+    if (run->record->cases->len)
+        return true;
+    g_autoptr(Pool) pool = pool_new();
+    json_auto_t *cases = json_array();
+    EACH(const Workload, workload, session->suite->workloads) {
+        if (workload->support)
+            continue;
+        GPtrArray *targets = pool_array(pool);
+        if (!session->engine->targets)
+            g_ptr_array_add(targets, &session->local);
+        else if (!session->engine->targets(session, workload, pool, targets, err))
+            return error_prefix(err, "%s", workload->name);
+        if (targets->len == 0) {
+            error_set(err, "%s: no node is selected", workload->name);
+            return error_hint(err, "compare 'nodes' with the nodes' names and labels");
+        }
+        if (!cases_expand(workload, targets, cases, err))
+            return false;
+    }
+    return run_log(run, json_pack("{ss sO}", "event", "plan", "cases", cases), false, err);
+}
+
+static GPtrArray *next_members(const Session *session, Case *of, Pool *pool, Error **err)
+{
+    return members_of(session->suite, &(Step){ .of = of, .number = of->steps->len }, pool, err);
+}
+
+static bool log_facts(Run *run, const Case *of, json_t *facts, Error **err)
+{
+    return json_object_size(facts) == 0 ||
+           run_log(run, json_pack("{ss si sO}", "event", "facts", "case", of->index, "facts", facts), false,
+                   err);
+}
+
+static bool prepare_case(Run *run, Session *session, Case *of, Error **err)
+{
+    g_autoptr(Pool) pool = pool_new();
+    g_autoptr(Error) cause = NULL;
+    json_auto_t *facts = json_object();
+    const GPtrArray *members = next_members(session, of, pool, &cause);
+    EACH(const Member, member, members)
+        if (!cause && member->copy == 0 && engine_accepts(session->engine, member, &cause))
+            session->engine->prepare(session, member,
+                                     member->support ? json_keep(pool, json_object()) : facts, &cause);
+    if (interrupt_signal())
+        return true;
+    if (!cause && json_at(of->facts, "digest") && of->runs &&
+        !json_equal(json_at(of->facts, "digest"), json_at(facts, "digest"))) {
+        error_set(&cause,
+                  "its image has changed since the run began, so new samples would not belong with the old");
+        error_hint(&cause, "restore %s, or start a new run", json_text_at(of->facts, "digest"));
+    }
+    /* A step that is being adopted may have its result already, whatever is wrong now. */
+    if (cause)
+        return (members && case_open_step(of)) || step_refuse(run, of, cause, err);
+    return log_facts(run, of, facts, err);
+}
+
+bool prepare_work(Run *run, Session *session, Error **err)
+{
+    const Engine *engine = session->engine;
+    if (engine->setup && !engine->setup(session, err))
+        return false;
+    json_t *findings =
+        check_before_run(run->record, run->host, run->dir, engine->cluster ? engine->cluster(session) : NULL);
+    if (!run_log(run, json_pack("{ss so}", "event", "checks", "findings", findings), false, err))
+        return false;
+    EACH(Case, of, run->record->cases)
+        if (!interrupt_signal() && case_wants_step(of) && !prepare_case(run, session, of, err))
+            return false;
+    return true;
+}
+
+bool prepare_retire(Run *run, Session *session, Case *of, Error **err)
+{
+    g_autoptr(Pool) pool = pool_new();
+    json_auto_t *facts = json_object();
+    const GPtrArray *members = session->engine->retire ? next_members(session, of, pool, NULL) : NULL;
+    EACH(const Member, member, members)
+        if (member->copy == 0)
+            session->engine->retire(session, member,
+                                    member->support ? json_keep(pool, json_object()) : facts);
+    return log_facts(run, of, facts, err);
+}

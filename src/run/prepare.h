@@ -1,0 +1,18 @@
+/* What comes before the first step: the engine, the cases, the checks and the images. */
+#pragma once
+
+#include "engine/engine.h"
+#include "run/run.h"
+
+/* Fills in SESSION, whose say, listener and dry are kept, and opens its engine. Close it either way. */
+bool prepare_session(Run *run, Session *session, Error **err);
+void prepare_close(Session *session);
+
+/* Expands the suite on the engine's nodes, unless the record already has its cases. */
+bool prepare_cases(Run *run, Session *session, Error **err);
+
+/* Checks the nodes and readies each case that has steps to run. One that cannot run is recorded so. */
+bool prepare_work(Run *run, Session *session, Error **err);
+
+/* Tells the engine that OF has had its last step. */
+bool prepare_retire(Run *run, Session *session, Case *of, Error **err);

@@ -1,0 +1,116 @@
+/* The event loop: asks the plan for steps until it has none, or something stops the run. */
+#include "base/clock.h"
+#include "base/interrupt.h"
+#include "plan/plan.h"
+#include "run/prepare.h"
+#include "run/step.h"
+
+#include <glib-unix.h>
+
+typedef struct {
+    Run *run;
+    const RunObserver *observer;
+    Session session;
+    StepHost host;
+    Plan *plan;
+    GPtrArray *live;
+    Error *trouble; /* once set, nothing new starts */
+    guint signal_watch;
+} Runner;
+
+static void announce(Runner *runner, Live *live, const Step *step)
+{
+    g_ptr_array_add(runner->live, live);
+    if (runner->observer->step_started)
+        runner->observer->step_started(runner->observer->data, step);
+}
+
+static void start_steps(Runner *runner)
+{
+    for (Case *of; !runner->trouble && !interrupt_signal() && (of = plan_next(runner->plan));) {
+        Step *step = step_begin(runner->run, of, case_wants_warmup(of), &runner->trouble);
+        if (step)
+            announce(runner, step_start(&runner->host, step), step);
+    }
+}
+
+static void on_step_finished(Live *live, Step *step, const Error *trouble, void *data)
+{
+    Runner *runner = data;
+    g_ptr_array_remove_fast(runner->live, live);
+    if (trouble && !runner->trouble) {
+        error_set(&runner->trouble, "%s", trouble->message);
+        if (trouble->hint)
+            error_hint(&runner->trouble, "%s", trouble->hint);
+    }
+    if (!step->ended)
+        return;
+    plan_step_ended(runner->plan, step->of);
+    if (runner->observer->step_ended)
+        runner->observer->step_ended(runner->observer->data, step);
+    if (!runner->trouble && !case_wants_step(step->of))
+        prepare_retire(runner->run, &runner->session, step->of, &runner->trouble);
+}
+
+static gboolean on_signal(G_GNUC_UNUSED int fd, G_GNUC_UNUSED GIOCondition condition, void *data)
+{
+    Runner *runner = data;
+    EACH(Live, live, runner->live)
+        step_interrupt(live);
+    runner->signal_watch = 0;
+    return G_SOURCE_REMOVE;
+}
+
+static void loop(Runner *runner)
+{
+    g_autoptr(Plan) plan = runner->plan = plan_new(runner->run->record);
+    g_autoptr(GPtrArray) live = runner->live = g_ptr_array_new();
+    runner->host = (StepHost){ runner->run, &runner->session, on_step_finished, runner };
+    runner->signal_watch = g_unix_fd_add(interrupt_fd(), G_IO_IN, on_signal, runner);
+    EACH(Case, of, runner->run->record->cases) {
+        Step *step = case_open_step(of);
+        if (step) {
+            plan_step_adopted(plan, of);
+            announce(runner, step_adopt(&runner->host, step), step);
+        }
+    }
+    for (start_steps(runner); live->len; start_steps(runner))
+        g_main_context_iteration(NULL, TRUE);
+    g_clear_handle_id(&runner->signal_watch, g_source_remove);
+}
+
+/* A case that could not be started, or was barred by a check, gets another try. */
+static bool is_settled(const Record *record)
+{
+    EACH(const Case, of, record->cases)
+        if (of->blocked || of->barred)
+            return false;
+    return record->ended;
+}
+
+bool run_execute(Run *run, const RunObserver *observer, Error **err)
+{
+    if (is_settled(run->record))
+        return true;
+    interrupt_catch();
+    Runner runner = { run, observer, { .say = observer->say, .listener = observer->data } };
+    Error **trouble = &runner.trouble;
+    if (run_arrive(run, trouble) && prepare_session(run, &runner.session, trouble) &&
+        prepare_cases(run, &runner.session, trouble) && prepare_work(run, &runner.session, trouble) &&
+        !interrupt_signal())
+        loop(&runner);
+    prepare_close(&runner.session);
+
+    if (interrupt_signal()) {
+        error_free(*trouble); /* whatever was cut short failed because of it */
+        return true;
+    }
+    if (!*trouble)
+        return run_log(run, json_pack("{ss sf}", "event", "end", "ended", clock_date()), true, err);
+    json_auto_t *halt = json_pack("{ss so so}", "event", "halt", "message", json_text((*trouble)->message),
+                                  "hint", json_text((*trouble)->hint));
+    if (!run_log(run, json_incref(halt), true, NULL))
+        record_apply(run->record, halt, NULL);
+    *err = *trouble;
+    return false;
+}

@@ -1,0 +1,248 @@
+#include "run/step.h"
+
+#include "base/clock.h"
+#include "base/interrupt.h"
+#include "base/quantity.h"
+#include "plan/cases.h"
+#include "run/workspace.h"
+
+enum { READY_POLL_MS = 20, JOURNAL_RESERVE = 64 << 10, JOURNAL_RESERVE_EACH = 8 << 10 };
+
+typedef enum { SLOT_IDLE, SLOT_STARTING, SLOT_READY, SLOT_GOING, SLOT_ENDED } SlotState;
+
+typedef struct {
+    Job job;
+    SlotState state;
+    bool engaged; /* the engine has had it, and must release it */
+} Slot;
+
+struct Live {
+    StepHost host;
+    Step *step;
+    GPtrArray *slots;
+    double began;
+    bool stopping, interrupted;
+    guint wake;
+    Pool *pool;
+};
+
+static gboolean advance(void *data);
+
+/* Engines call back in the middle of their own work, so ours waits for the main loop. */
+static void wake(Live *live, guint milliseconds)
+{
+    g_clear_handle_id(&live->wake, g_source_remove);
+    live->wake = g_timeout_add(milliseconds, advance, live);
+}
+
+static void on_ready(Job *job)
+{
+    ((Slot *)job)->state = SLOT_READY;
+    wake(job->owner, 0);
+}
+
+static void on_ended(Job *job)
+{
+    ((Slot *)job)->state = SLOT_ENDED;
+    wake(job->owner, 0);
+}
+
+static void start_slot(Slot *slot)
+{
+    g_autoptr(Error) err = NULL;
+    Job *job = &slot->job;
+    slot->state = SLOT_STARTING;
+    if ((slot->engaged = workspace_create(job, &err)) && job->session->engine->start(job, &err))
+        return;
+    attempt_fail_with(job->attempt, OUTCOME_UNSTARTED, err);
+    on_ended(job);
+}
+
+static void stop_all(Live *live)
+{
+    live->stopping = true;
+    EACH(Slot, slot, live->slots)
+        if (slot->state == SLOT_IDLE) {
+            slot->job.attempt->outcome = OUTCOME_STOPPED;
+            slot->state = SLOT_ENDED;
+        } else if (slot->state != SLOT_ENDED) {
+            live->host.session->engine->stop(&slot->job);
+        }
+}
+
+/* Whether every supporting member, or every measured one, has come as far as STATE. */
+static bool all_reached(const Live *live, bool support, SlotState state)
+{
+    EACH(const Slot, slot, live->slots)
+        if (slot->job.member->support == support && slot->state < state)
+            return false;
+    return true;
+}
+
+/* Starts one kind of member, and lets them go together. Returns whether they are all going. */
+static bool launch(Live *live, bool support)
+{
+    EACH(Slot, slot, live->slots)
+        if (slot->job.member->support == support && slot->state == SLOT_IDLE)
+            start_slot(slot);
+    if (!all_reached(live, support, SLOT_READY))
+        return false;
+    EACH(Slot, slot, live->slots)
+        if (slot->job.member->support == support && slot->state == SLOT_ENDED &&
+            slot->job.attempt->outcome != OUTCOME_OK)
+            return false;
+    EACH(Slot, slot, live->slots)
+        if (slot->job.member->support == support && slot->state == SLOT_READY) {
+            slot->state = SLOT_GOING;
+            live->host.session->engine->go(&slot->job);
+        }
+    return true;
+}
+
+/* The first supporting member that has yet to print its `ready` pattern, or NULL. */
+static Slot *unready_support(const Live *live)
+{
+    if (all_reached(live, false, SLOT_STARTING))
+        return NULL;
+    EACH(Slot, slot, live->slots)
+        if (slot->job.member->support && !workspace_announced(&slot->job))
+            return slot;
+    return NULL;
+}
+
+static json_t *end_event(const Step *step, double seconds, json_t *attempts, json_t *facts)
+{
+    return json_pack("{ss sI sf so sO*}", "event", "step", "step", (json_int_t)step->id, "seconds", seconds,
+                     "attempts", attempts, "facts", json_object_size(facts) ? facts : NULL);
+}
+
+static void finish(Live *live)
+{
+    g_autoptr(Error) trouble = NULL;
+    json_auto_t *facts = json_object();
+    json_t *attempts = json_array();
+    bool interrupted = live->interrupted || interrupt_signal();
+    EACH(Slot, slot, live->slots) {
+        Attempt *attempt = slot->job.attempt;
+        workspace_read(&slot->job, facts, &trouble);
+        /* The signal that stopped us may have hit the workload too, as when a batch job is cancelled. */
+        if (interrupted && attempt->outcome != OUTCOME_OK &&
+            !(attempt->outcome == OUTCOME_STOPPED && attempt->beside))
+            attempt_fail(attempt, OUTCOME_INTERRUPTED, "it was cut short");
+        json_array_append_new(attempts, attempt_to_json(attempt));
+    }
+    bool saved = run_log(live->host.run, end_event(live->step, clock_now() - live->began, attempts, facts),
+                         true, &trouble);
+    EACH(Slot, slot, live->slots) {
+        slot->job.unsaved = !saved;
+        if (slot->engaged)
+            live->host.session->engine->release(&slot->job);
+    }
+    g_clear_handle_id(&live->wake, g_source_remove);
+    live->host.finished(live, live->step, trouble, live->host.data);
+    pool_free(live->pool);
+}
+
+static gboolean advance(void *data)
+{
+    Live *live = data;
+    live->wake = 0;
+    bool over = live->interrupted || all_reached(live, false, SLOT_ENDED);
+    EACH(const Slot, slot, live->slots)
+        over |= slot->state == SLOT_ENDED &&
+                (slot->job.attempt->outcome != OUTCOME_OK || slot->job.member->support);
+
+    if (!over && !live->stopping && launch(live, true)) {
+        Slot *awaited = unready_support(live);
+        double patience = live->host.session->suite->engine.start_timeout;
+        if (!awaited) {
+            launch(live, false);
+        } else if (!(over = clock_now() - live->began > patience)) {
+            wake(live, READY_POLL_MS);
+        } else {
+            Attempt *first = ((Slot *)live->slots->pdata[0])->job.attempt;
+            stop_all(live);
+            attempt_fail(first, OUTCOME_UNSTARTED, "'%s' did not print '%s' within %s",
+                         awaited->job.member->workload->name, awaited->job.member->workload->ready,
+                         duration_rounded(patience).text);
+            attempt_hint(first, "compare its 'ready' pattern with %s, or raise engine.start_timeout",
+                         awaited->job.member->log);
+        }
+    }
+    if (over && !live->stopping)
+        stop_all(live);
+    if (all_reached(live, false, SLOT_ENDED) && all_reached(live, true, SLOT_ENDED))
+        finish(live);
+    return G_SOURCE_REMOVE;
+}
+
+Live *step_start(const StepHost *host, Step *step)
+{
+    Pool *pool = pool_new();
+    Live *live = pool_alloc(pool, sizeof *live);
+    *live =
+        (Live){ .host = *host, .step = step, .slots = pool_array(pool), .began = clock_now(), .pool = pool };
+    /* A case whose members cannot be made was refused when it was prepared. */
+    const GPtrArray *members = members_of(host->session->suite, step, pool, NULL);
+    EACH(const Member, member, members) {
+        Slot *slot = pool_alloc(pool, sizeof *slot);
+        Attempt *attempt = pool_keep(pool, attempt_new(), (GDestroyNotify)attempt_free);
+        attempt->copy = member->copy;
+        attempt->beside = member->support ? g_intern_string(member->workload->name) : NULL;
+        slot->job = (Job){ .session = host->session,
+                           .member = member,
+                           .attempt = attempt,
+                           .ready = on_ready,
+                           .ended = on_ended,
+                           .owner = live };
+        g_ptr_array_add(live->slots, slot);
+    }
+    wake(live, 0);
+    return live;
+}
+
+Live *step_adopt(const StepHost *host, Step *step)
+{
+    Live *live = step_start(host, step);
+    EACH(Slot, slot, live->slots) {
+        Adoption adoption = host->session->engine->adopt(&slot->job);
+        slot->engaged = true;
+        slot->state = adoption == ADOPT_RUNNING ? SLOT_GOING : SLOT_ENDED;
+        if (adoption == ADOPT_GONE) {
+            slot->job.attempt->outcome = OUTCOME_STOPPED;
+            live->interrupted = true;
+        }
+    }
+    /* With its support gone, nothing shows that the measured members had company throughout. */
+    if (live->interrupted)
+        EACH(Slot, slot, live->slots)
+            if (slot->state == SLOT_ENDED)
+                attempt_fail(slot->job.attempt, OUTCOME_INTERRUPTED, "it was cut short");
+    return live;
+}
+
+void step_interrupt(Live *live)
+{
+    live->interrupted = true;
+    wake(live, 0);
+}
+
+Step *step_begin(Run *run, Case *of, bool warmup, Error **err)
+{
+    json_int_t id = run->record->steps->len;
+    size_t members = (size_t)MAX(of->workload->copies, of->target.gpus);
+    if (run->journal && !journal_reserve(run->journal, JOURNAL_RESERVE + members * JOURNAL_RESERVE_EACH, err))
+        return NULL;
+    json_t *event =
+        json_pack("{ss sI si sb}", "event", "start", "step", id, "case", of->index, "warmup", warmup);
+    return run_log(run, event, false, err) ? case_open_step(of) : NULL;
+}
+
+bool step_refuse(Run *run, Case *of, const Error *cause, Error **err)
+{
+    const Step *step = case_open_step(of) ? case_open_step(of) : step_begin(run, of, false, err);
+    g_autoptr(Attempt) attempt = attempt_new();
+    attempt_fail_with(attempt, OUTCOME_UNSTARTED, cause);
+    return step &&
+           run_log(run, end_event(step, 0, json_pack("[o]", attempt_to_json(attempt)), NULL), false, err);
+}

@@ -1,0 +1,161 @@
+#include "shim/command.h"
+
+#include "base/clock.h"
+#include "shim/link.h"
+#include "shim/protocol.h"
+#include "shim/text.h"
+#include "shim/tree.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+#define LEAST_REPEAT_S 0.01 /* so that repeating `true` is no fork storm */
+
+static bool refuse(Report *report, const char *action, const char *name, int error)
+{
+    snprintf(report->detail, sizeof report->detail, "cannot %s '%.300s': %s", action, name, strerror(error));
+    report->end = END_UNSTARTED;
+    report->error = error;
+    return false;
+}
+
+bool command_prepare(const Task *task, Report *report)
+{
+    if (task->dir && chdir(task->dir) != 0)
+        return refuse(report, "enter", task->dir, errno);
+    if (task->pin && task->limits.cpuset)
+        limits_pin(task->limits.cpuset);
+    if (!limits_hold(&task->limits, report->detail, sizeof report->detail)) {
+        report->end = END_UNSTARTED;
+        return false;
+    }
+    *report->detail = '\0';
+    return true;
+}
+
+/* Not posix_spawn, which cannot tie the child's life to ours. Not fork, which would add to the time. */
+static pid_t spawn(char **argv, Report *report)
+{
+    static volatile int error;
+    sigset_t none;
+    sigemptyset(&none);
+    error = 0;
+    // NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
+    pid_t pid = vfork();
+    if (pid == 0) {
+        setpgid(0, 0);
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        sigprocmask(SIG_SETMASK, &none, NULL);
+        execvp(argv[0], argv);
+        error = errno;
+        _exit(127);
+    }
+    // NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
+    if (pid > 0 && !error)
+        return pid;
+    refuse(report, "run", argv[0], pid < 0 ? errno : error);
+    return -1;
+}
+
+/* Reaps whatever has ended. Returns whether PID was among it, and then REPORT has its status. */
+static bool reap(pid_t pid, Report *report)
+{
+    bool found = false;
+    int status;
+    for (pid_t ended; (ended = waitpid(-1, &status, WNOHANG)) > 0;)
+        if (ended == pid) {
+            found = true;
+            report->exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+            report->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+        }
+    return found;
+}
+
+/* Returns how the command's time came to an end. */
+static const char *supervise(pid_t pid, double deadline, Report *report)
+{
+    for (;;) {
+        Heard heard = link_wait(deadline);
+        if (reap(pid, report))
+            return END_EXITED;
+        if (heard == HEARD_NOTHING)
+            return END_TIMEOUT;
+        if (heard == HEARD_STOP)
+            return END_STOPPED;
+        if (heard == HEARD_SIGNAL)
+            return END_SIGNALLED;
+        if (heard == HEARD_HANGUP)
+            return END_ABANDONED;
+    }
+}
+
+static bool have_children(void)
+{
+    while (waitpid(-1, NULL, WNOHANG) > 0)
+        ;
+    return waitpid(-1, NULL, WNOHANG) >= 0;
+}
+
+/* With no runner left there is no grace: one that resumes must find the machine quiet. */
+static bool end_tree(const Task *task, const char *end)
+{
+    if (!have_children())
+        return true;
+    if (task->client || strcmp(end, END_ABANDONED) != 0) {
+        if (!task->client || strcmp(end, END_EXITED) != 0)
+            tree_signal_children(SIGTERM, NULL);
+        for (double deadline = clock_now() + SHIM_GRACE_S; have_children() && clock_now() < deadline;)
+            usleep(1000);
+    }
+    return tree_kill(SHIM_KILL_WAIT_S, NULL);
+}
+
+static double seconds_of(struct timeval time)
+{
+    return (double)time.tv_sec + 1e-6 * (double)time.tv_usec;
+}
+
+void command_run(const Task *task, Report *report)
+{
+    long oom_kills = limits_oom_kills();
+    report->started = clock_date();
+    double start = clock_now();
+    for (bool again = true; again;) {
+        double round = clock_now();
+        pid_t pid = spawn(task->argv, report);
+        if (pid < 0)
+            break;
+        report->exit_code = -1;
+        report->end = supervise(pid, start + task->timeout, report);
+        report->wall = clock_now() - start;
+        again = task->repeat && report->exit_code == 0;
+        if (again && clock_now() - round < LEAST_REPEAT_S)
+            usleep(1e6 * LEAST_REPEAT_S);
+    }
+    report->survivors = !end_tree(task, report->end);
+
+    struct rusage usage;
+    getrusage(RUSAGE_CHILDREN, &usage);
+    report->cpu = seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime);
+    report->max_rss = 1024.0 * (double)usage.ru_maxrss;
+    report->oom_kills = limits_oom_kills() - oom_kills;
+}
+
+char *report_format(const Report *report)
+{
+    char *text = NULL;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    fprintf(out,
+            "{\"end\":\"%s\",\"exit_code\":%d,\"signal\":%d,\"started\":%.6f,\"wall\":%.9f,\"cpu\":%.6f,"
+            "\"max_rss\":%.0f,\"oom_kills\":%ld,\"survivors\":%s,\"errno\":%d,\"detail\":",
+            report->end, report->exit_code, report->signal, report->started, report->wall, report->cpu,
+            report->max_rss, report->oom_kills, report->survivors ? "true" : "false", report->error);
+    put_json_string(out, report->detail);
+    fputc('}', out);
+    fclose(out);
+    return text;
+}

@@ -1,0 +1,35 @@
+/* Runs the command, measures it, and leaves none of its processes behind. */
+#pragma once
+
+#include "shim/confine.h"
+
+typedef struct {
+    char **argv;
+    const char *dir;    /* to run in, or NULL */
+    const char *link;   /* see link_open */
+    const char *report; /* where to save it, or NULL */
+    double timeout;     /* for the command */
+    double patience;    /* for each wait on the runner */
+    Limits limits;
+    bool pin;    /* apply limits.cpuset, as well as checking it */
+    bool repeat; /* run it again whenever it exits with 0 */
+    bool client; /* an engine's client, whose helpers need time to finish */
+} Task;
+
+typedef struct {
+    const char *end;
+    char detail[512];
+    int error;             /* an errno, if that is why it did not start */
+    int exit_code, signal; /* -1 and 0 when they do not apply */
+    double started;        /* a date */
+    double wall, cpu, max_rss;
+    long oom_kills;
+    bool survivors; /* some process could not be killed */
+} Report;
+
+/* Enters the directory and checks the limits. If that fails, REPORT is complete. */
+bool command_prepare(const Task *task, Report *report);
+void command_run(const Task *task, Report *report);
+
+/* One line of JSON, which the caller frees. */
+char *report_format(const Report *report);

@@ -1,0 +1,23 @@
+/* The limits that are really in force where the shim runs, read from inside. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Zero or NULL where nothing was asked for. */
+typedef struct {
+    double cpus, memory;
+    const char *cpuset; /* as the kernel would print it */
+} Limits;
+
+/* Whether each of WANTED applies. If not, WHY says which does not. */
+bool limits_hold(const Limits *wanted, char *why, size_t size);
+
+/* Confines this process to the CPUs in LIST, as far as it is allowed to. */
+void limits_pin(const char *list);
+
+/* How many processes our cgroup has lost to the out-of-memory killer. */
+long limits_oom_kills(void);
+
+/* Reads FILE of our cgroup for CONTROLLER, in v1 or v2. */
+bool cgroup_read(const char *controller, const char *file, char *text, size_t size);

@@ -1,0 +1,124 @@
+/* seatrial-shim: the small static launcher that stands beside every workload (see protocol.h). It is
+ * the workload's parent, so that times exclude the engine and ru_maxrss excludes the runner. */
+#include "base/clock.h"
+#include "shim/command.h"
+#include "shim/link.h"
+#include "shim/protocol.h"
+
+#include <getopt.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+enum { EXIT_MISUSED = 125 };
+
+static bool parse(int argc, char **argv, Task *task)
+{
+    static const struct option options[] = {
+        { "dir", required_argument, NULL, 'd' },
+        { "link", required_argument, NULL, 'l' },
+        { "report", required_argument, NULL, 'r' },
+        { "timeout", required_argument, NULL, 't' },
+        { "patience", required_argument, NULL, 'w' },
+        { "cpus", required_argument, NULL, 'c' },
+        { "memory", required_argument, NULL, 'm' },
+        { "cpuset", required_argument, NULL, 's' },
+        { "pin", no_argument, NULL, 'p' },
+        { "repeat", no_argument, NULL, 'R' },
+        { "client", no_argument, NULL, 'C' },
+        { 0 },
+    };
+    for (int option; (option = getopt_long(argc, argv, "+", options, NULL)) != -1;)
+        switch (option) {
+        case 'd':
+            task->dir = optarg;
+            break;
+        case 'l':
+            task->link = optarg;
+            break;
+        case 'r':
+            task->report = optarg;
+            break;
+        case 't':
+            task->timeout = strtod(optarg, NULL);
+            break;
+        case 'w':
+            task->patience = strtod(optarg, NULL);
+            break;
+        case 'c':
+            task->limits.cpus = strtod(optarg, NULL);
+            break;
+        case 'm':
+            task->limits.memory = strtod(optarg, NULL);
+            break;
+        case 's':
+            task->limits.cpuset = optarg;
+            break;
+        case 'p':
+            task->pin = true;
+            break;
+        case 'R':
+            task->repeat = true;
+            break;
+        case 'C':
+            task->client = true;
+            break;
+        default:
+            return false;
+        }
+    task->argv = argv + optind;
+    return *task->argv;
+}
+
+/* If the answer is no, REPORT is complete. */
+static bool pass_barrier(const Task *task, Report *report)
+{
+    link_say(SHIM_READY, "");
+    Heard heard;
+    double deadline = clock_now() + task->patience;
+    while ((heard = link_wait(deadline)) == HEARD_CHILD)
+        ;
+    report->end = heard == HEARD_STOP ? END_STOPPED : heard == HEARD_SIGNAL ? END_SIGNALLED : END_ABANDONED;
+    return heard == HEARD_GO;
+}
+
+/* The saved copy is how an attempt that ends just as the runner dies is not lost. */
+static void hand_over(const Task *task, const char *report)
+{
+    FILE *saved = task->report ? fopen(task->report, "we") : NULL;
+    if (saved) {
+        fputs(report, saved);
+        fclose(saved);
+    }
+    link_say(SHIM_DONE, "");
+    for (double deadline = clock_now() + task->patience;;) {
+        Heard heard = link_wait(deadline);
+        if (heard == HEARD_FETCH)
+            link_say(SHIM_REPORT, report);
+        else if (heard == HEARD_ACK && task->report)
+            unlink(task->report);
+        if (heard != HEARD_FETCH && heard != HEARD_CHILD && heard != HEARD_GO && heard != HEARD_STOP)
+            return;
+    }
+}
+
+int main(int argc, char **argv)
+{
+    Task task = { .timeout = INFINITY, .patience = 600 };
+    if (!parse(argc, argv, &task) || !link_open(task.link)) {
+        fputs(SHIM_PROGRAM ": this is started by seatrial, and has no link to one that is running\n", stderr);
+        return EXIT_MISUSED;
+    }
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    prctl(PR_SET_NAME, "st-shim"); /* to outlive `pkill -9 seatrial`, and clean up after it */
+
+    Report report = { .exit_code = -1 };
+    if (command_prepare(&task, &report) && pass_barrier(&task, &report))
+        command_run(&task, &report);
+    char *text = report_format(&report);
+    hand_over(&task, text);
+    free(text);
+    return 0;
+}

@@ -1,0 +1,171 @@
+#include "suite/load.h"
+
+#include "base/file.h"
+#include "model/template.h"
+#include "suite/builtin.h"
+#include "suite/shapes.h"
+
+#define SUITE_LIMIT (4 * MIB)
+#define RESOLVED_LIMIT (256 * MIB) /* aliases are written out in it */
+#define DEFAULT_TIMEOUT_S 3600
+
+static void inherit(Suite *suite, const Node *root, Reading *reading)
+{
+    if (!node_get(root, "repeat")) {
+        g_autoptr(Node) empty = node_new(NODE_MAP, root->at);
+        shape_read(shape_field(&policy_shape, "repeat", NULL)->shape, empty, &suite->policy.repeat, reading);
+    }
+    EACH(Workload, workload, suite->workloads) {
+        const Node *map = node_get(root, "workloads")->items->pdata[workload_index];
+        if (!node_get(map, "repeat"))
+            workload->policy.repeat = suite->policy.repeat;
+        if (!node_get(map, "timeout"))
+            workload->policy.timeout = suite->policy.timeout ? suite->policy.timeout : DEFAULT_TIMEOUT_S;
+        if (!node_get(map, "retries"))
+            workload->policy.retries = suite->policy.retries;
+        if (!node_get(map, "nodes"))
+            workload->nodes = suite->nodes;
+    }
+    suite->policy = (Policy){ 0 };
+    suite->nodes = (NodeChoice){ 0 };
+}
+
+static void check_whole(const Suite *suite, const Node *root, Reading *reading)
+{
+    bool measured = false;
+    EACH(const Workload, workload, suite->workloads) {
+        workload_check_in_suite(workload, suite, node_get(node_get(root, "workloads"), workload->name),
+                                reading);
+        measured |= !workload->support;
+    }
+    if (suite->workloads && !measured) {
+        problems_add(reading->problems, key_position(root, "workloads"), "there is no workload to measure");
+        problems_hint(reading->problems, "add one, such as track: {builtin: track}");
+    }
+}
+
+static void resolve(Suite *suite)
+{
+    suite->resolved = json_keep(suite->pool, shape_write(&suite_shape, suite));
+    json_auto_t *hashed = json_copy(suite->resolved);
+    json_object_del(hashed, "engine");
+    json_object_del(hashed, "name");
+    json_object_del(hashed, "description");
+    g_autofree char *text = json_format(hashed, STYLE_SORTED);
+    suite->hash = pool_keep(suite->pool, g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1), g_free);
+}
+
+static const char *name_from_file(const char *path, Pool *pool)
+{
+    g_autofree char *base = g_path_get_basename(path ? path : "suite");
+    if (strrchr(base, '.') && strrchr(base, '.') != base)
+        *strrchr(base, '.') = '\0';
+    return pool_keep(pool, g_utf8_make_valid(base, -1), g_free);
+}
+
+Suite *suite_from_node(const Node *root, const char *dir, const Overrides *overrides, Problems *problems)
+{
+    Reading reading = { pool_new(), problems };
+    g_autoptr(Suite) suite = pool_alloc(reading.pool, sizeof *suite);
+    suite->pool = reading.pool;
+    const Node *workloads = node_get(root, "workloads");
+    if (workloads && array_length(workloads->items) > MOST_WORKLOADS) {
+        problems_add(problems, key_position(root, "workloads"), "more than the limit of %d workloads",
+                     MOST_WORKLOADS);
+        problems_hint(problems, "use a matrix, or split the suite");
+        return NULL;
+    }
+    shape_read(&suite_shape, root, suite, &reading);
+    suite->dir = pool_text(suite->pool, dir);
+    if (!suite->name)
+        suite->name = name_from_file(root->at.file, suite->pool);
+    inherit(suite, root, &reading);
+    if (overrides)
+        overrides_apply(overrides, suite, &reading);
+    check_whole(suite, root, &reading);
+    if (problems->errors)
+        return NULL;
+    resolve(suite);
+    return g_steal_pointer(&suite);
+}
+
+Node *suite_read_tree(const char *name, YamlFlags flags, char **dir, Problems *problems)
+{
+    g_autoptr(Error) err = NULL;
+    if (access(name, F_OK) == 0 && !g_file_test(name, G_FILE_TEST_IS_DIR)) {
+        g_autofree char *parent = g_path_get_dirname(name);
+        *dir = file_absolute(NULL, parent);
+        return yaml_read_file(name, SUITE_LIMIT, flags, problems);
+    }
+    *dir = g_get_current_dir();
+    const Embedded *builtin = builtin_suite_find(name, &err);
+    if (!builtin)
+        problems_add_error(problems, err);
+    return builtin ? yaml_parse(builtin->name, builtin->data, flags, problems) : NULL;
+}
+
+Suite *suite_load(const char *name, const Overrides *overrides, Problems *problems)
+{
+    g_autofree char *dir = NULL;
+    g_autoptr(Node) root = suite_read_tree(name, YAML_STRICT, &dir, problems);
+    return root ? suite_from_node(root, dir, overrides, problems) : NULL;
+}
+
+Suite *suite_reload(const char *path, const char *dir, Problems *problems)
+{
+    g_autoptr(Error) err = NULL;
+    json_auto_t *resolved = json_read_file(path, RESOLVED_LIMIT, &err);
+    if (!resolved) {
+        problems_add_error(problems, err);
+        return NULL;
+    }
+    g_autoptr(Node) root = node_from_json(resolved, path);
+    return suite_from_node(root, dir, NULL, problems);
+}
+
+char *suite_escape(const char *text, const char *const *keep)
+{
+    GString *out = g_string_new(NULL);
+    for (const char *end; *text; text++) {
+        g_autofree char *name = template_name_at(text, &end);
+        if (name && !(keep && g_strv_contains(keep, name)))
+            g_string_append_c(out, '\\');
+        g_string_append_c(out, *text);
+    }
+    return g_string_free(out, FALSE);
+}
+
+Suite *suite_from_command(const char *const *argv, const char *image, const Overrides *overrides,
+                          Problems *problems)
+{
+    g_autoptr(GPtrArray) live = words_new(), words = words_new();
+    words_add(live, "threads", "copy", "copies", NULL);
+    EACH(const char, sweep, overrides->sweeps)
+        g_ptr_array_add(live, g_strndup(sweep, strcspn(sweep, "=")));
+    for (const char *const *word = argv; *word; word++) {
+        if (!g_utf8_validate(*word, -1, NULL)) {
+            problems_add(problems, (Position){ 0 }, "word %d of the command is not UTF-8 text",
+                         (int)(word - argv) + 1);
+            problems_hint(problems, "put the command in a script, and run that");
+            return NULL;
+        }
+        g_ptr_array_add(words, suite_escape(*word, words_end(live)));
+    }
+    g_autofree char *base = g_path_get_basename(argv[0]), *dir = g_get_current_dir();
+    g_strcanon(base, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.-", '_');
+    const char *name = g_regex_match_simple(NAME_PATTERN, base, 0, 0) ? base : "command";
+    json_auto_t *tree =
+        json_pack("{ss s{s{so so}}}", "name", name, "workloads", name, "command",
+                  json_words(words_end(words)), image ? "image" : "workdir", json_text(image ? image : "."));
+    g_autoptr(Node) root = node_from_json(tree, "the command line");
+    return suite_from_node(root, dir, overrides, problems);
+}
+
+json_t *suite_schema(void)
+{
+    json_auto_t *keys = shape_schema(&suite_shape);
+    json_t *schema =
+        json_pack("{ss ss}", "$schema", "http://json-schema.org/draft-07/schema#", "title", "seatrial suite");
+    json_object_update(schema, keys);
+    return schema;
+}

@@ -1,0 +1,28 @@
+/* Reads and validates suites. Each function returns NULL if it added an error to PROBLEMS. */
+#pragma once
+
+#include "base/yaml.h"
+#include "suite/overrides.h"
+
+/* The tree of NAME, which is a file or, failing that, a built-in suite. DIR gets the directory that its
+ * relative paths start from, for the caller to free. */
+Node *suite_read_tree(const char *name, YamlFlags flags, char **dir, Problems *problems);
+
+/* suite_read_tree, then suite_from_node. OVERRIDES may be NULL. */
+Suite *suite_load(const char *name, const Overrides *overrides, Problems *problems);
+
+/* ROOT may come from node_from_json. Errors that PROBLEMS already has count too. */
+Suite *suite_from_node(const Node *root, const char *dir, const Overrides *overrides, Problems *problems);
+
+/* A suite of one workload, which runs ARGV in the current directory, or in IMAGE if that is not NULL. */
+Suite *suite_from_command(const char *const *argv, const char *image, const Overrides *overrides,
+                          Problems *problems);
+
+/* The resolved suite of a run directory. */
+Suite *suite_reload(const char *path, const char *dir, Problems *problems);
+
+/* TEXT with its {{braces}} escaped, for a program that puts someone's words into a suite. Placeholders
+ * named in KEEP, which may be NULL, stay live. */
+char *suite_escape(const char *text, const char *const *keep);
+
+json_t *suite_schema(void);

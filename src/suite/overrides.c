@@ -1,0 +1,104 @@
+#include "suite/overrides.h"
+
+#include "base/text.h"
+#include "suite/shapes.h"
+
+/* Reads TEXT, from OPTION, as KEY of SHAPE. */
+static void set_key(const Shape *shape, const char *key, void *out, const char *text, const char *option,
+                    Reading *reading)
+{
+    size_t offset;
+    const Field *field = shape_field(shape, key, &offset);
+    g_autoptr(Node) node = text ? node_new_scalar(text, false, (Position){ .file = option }) : NULL;
+    if (node)
+        field->type->read(field, node, (char *)out + offset, reading);
+}
+
+static void set_engine(const Overrides *overrides, EngineSettings *engine, Reading *reading)
+{
+    const Shape *shape = shape_field(&suite_shape, "engine", NULL)->shape;
+    const char *written = engine->type;
+    set_key(shape, "type", engine, overrides->engine, "--engine", reading);
+    set_key(shape, "context", engine, overrides->context, "--context", reading);
+    set_key(shape, "namespace", engine, overrides->namespace, "--namespace", reading);
+    if (!text_is(engine->type, written))
+        engine->program = NULL; /* it was another engine's */
+}
+
+/* What the chosen workloads need beside them stays, but only to support them. */
+static void keep_only(const GPtrArray *names, Suite *suite, Reading *reading)
+{
+    g_autoptr(GHashTable) chosen = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) needed = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GPtrArray) known = words_new();
+    EACH(const Workload, workload, suite->workloads)
+        words_add(known, workload->name, NULL);
+    EACH(const char, list, names) {
+        g_auto(GStrv) words = g_strsplit(*list ? list : ",", ",", -1);
+        for (char **name = words; *name; name++) {
+            const Workload *workload = suite_workload(suite, *name);
+            if (!workload) {
+                g_autofree char *hint = text_suggest(*name, words_end(known), "its workloads are");
+                problems_add(reading->problems, (Position){ .file = "--only" },
+                             "the suite has no workload '%s'", *name);
+                problems_hint(reading->problems, "%s", hint);
+                return;
+            }
+            g_hash_table_add(chosen, (void *)workload->name);
+            for (const char **other = workload->beside; other && *other; other++)
+                g_hash_table_add(needed, (void *)*other);
+        }
+    }
+    GPtrArray *kept = pool_array(reading->pool);
+    EACH(Workload, workload, suite->workloads) {
+        if (!g_hash_table_contains(chosen, workload->name)) {
+            suite->partial |= !workload->support;
+            if (!g_hash_table_contains(needed, workload->name))
+                continue;
+            workload->support = true;
+            workload->copies = 1;
+            workload->metrics = NULL;
+            workload->beside = NULL;
+        }
+        g_ptr_array_add(kept, workload);
+    }
+    suite->workloads = kept;
+}
+
+static void add_sweep(const char *sweep, Suite *suite, Reading *reading)
+{
+    g_auto(GStrv) halves = g_strsplit(sweep, "=", 2);
+    if (g_strv_length(halves) < 2 || !*halves[1] ||
+        !g_regex_match_simple(VARIABLE_PATTERN, halves[0], 0, 0)) {
+        problems_add(reading->problems, (Position){ .file = "--sweep" },
+                     "expected KEY=VALUE,VALUE..., found '%s'", sweep);
+        problems_hint(reading->problems, "write it like --sweep threads=1,2,4");
+        return;
+    }
+    g_auto(GStrv) values = g_strsplit(halves[1], ",", -1);
+    EACH(Workload, workload, suite->workloads) {
+        if (workload->support)
+            continue;
+        if (!workload->matrix)
+            workload->matrix = json_keep(reading->pool, json_object());
+        json_object_set_new(workload->matrix, halves[0], json_words((const char *const *)values));
+    }
+}
+
+void overrides_apply(const Overrides *overrides, Suite *suite, Reading *reading)
+{
+    set_engine(overrides, &suite->engine, reading);
+    if (overrides->only)
+        keep_only(overrides->only, suite, reading);
+    EACH(const char, sweep, overrides->sweeps)
+        add_sweep(sweep, suite, reading);
+    Policy policy = { 0 };
+    set_key(&policy_shape, "timeout", &policy, overrides->timeout, "--timeout", reading);
+    EACH(Workload, workload, suite->workloads) {
+        if (overrides->runs)
+            workload->policy.repeat =
+                (Repeat){ .runs = overrides->runs, .warmup = workload->policy.repeat.warmup };
+        if (policy.timeout)
+            workload->policy.timeout = policy.timeout;
+    }
+}

@@ -1,0 +1,16 @@
+/* Changes to a suite from the command line. */
+#pragma once
+
+#include "base/fields.h"
+#include "model/suite.h"
+
+/* They become part of the suite, and so of its hash. */
+typedef struct {
+    const char *engine, *context, *namespace;
+    long runs;
+    const char *timeout;
+    GPtrArray *only;   /* of workload names */
+    GPtrArray *sweeps; /* of KEY=V,V... */
+} Overrides;
+
+void overrides_apply(const Overrides *overrides, Suite *suite, Reading *reading);

@@ -1,0 +1,137 @@
+/* A workload's matrix, placeholders and companions: whether each refers to something, and is used. */
+#include "model/template.h"
+#include "suite/shapes.h"
+
+typedef struct {
+    const char *const *known;
+    GHashTable *used;
+    const Node *node;
+    Reading *reading;
+} Search;
+
+static void note_placeholder(G_GNUC_UNUSED GString *out, const char *name, void *data)
+{
+    const Search *search = data;
+    g_hash_table_add(search->used, g_strdup(name));
+    if (g_strv_contains(search->known, name))
+        return;
+    g_autofree char *suggestion = text_suggest(name, search->known, "known here are");
+    problems_add(search->reading->problems, search->node->at, "unknown placeholder {{%.60s}}", name);
+    problems_hint(search->reading->problems, "%s%s Add it to matrix, or write \\{{ for plain braces",
+                  suggestion, g_str_has_suffix(suggestion, "?") ? "" : ".");
+}
+
+static void search_node(const Node *node, Search *search)
+{
+    if (!node)
+        return;
+    search->node = node;
+    if (node->text)
+        g_free(template_expand(node->text, note_placeholder, search));
+    EACH(const Node, item, node->items)
+        search_node(item, search);
+}
+
+/* A matrix value for a resource, copies or the image has to be one that the key itself would take. */
+static bool check_setting(const char *name, const json_t *values, const Node *list, Position at,
+                          Reading *reading)
+{
+    bool resource = shape_field(&resources_shape, name, NULL) && !text_is(name, "gpu_vendor");
+    if (!resource && !text_is(name, "copies") && !text_is(name, "image"))
+        return false;
+    for (size_t i = 0; i < json_array_size(values); i++) {
+        if (list && i < array_length(list->items))
+            at = ((Node *)list->items->pdata[i])->at;
+        g_autoptr(Node) map = node_new(NODE_MAP, at);
+        Node *value = node_new_scalar(json_string_value(json_array_get(values, i)), false, at);
+        node_append(map, node_new_scalar(name, true, at), value);
+        const Field *field = shape_field(&workload_shape, name, NULL);
+        if (resource)
+            shape_read(&resources_shape, map, &(Resources){ 0 }, reading);
+        else
+            field->type->read(field, value, &(Workload){ 0 }, reading);
+    }
+    return true;
+}
+
+static void check_values(const char *name, const json_t *values, const Node *list, Position at,
+                         Reading *reading)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    if (list && list->kind == NODE_LIST && !list->items->len) {
+        problems_add(reading->problems, at, "matrix: '%s' has no values, so nothing would run", name);
+        problems_hint(reading->problems, "give it at least one");
+    }
+    for (size_t i = 0; i < json_array_size(values); i++) {
+        const char *value = json_string_value(json_array_get(values, i));
+        if (g_hash_table_add(seen, (void *)value))
+            continue;
+        problems_add(reading->problems, at, "matrix: '%s' has the value '%.40s' twice", name, value);
+        problems_hint(reading->problems, "list it once; 'repeat' sets how often it runs");
+        return;
+    }
+}
+
+static void check_matrix(const Workload *workload, const Node *map, GHashTable *used, Reading *reading)
+{
+    const Node *matrix = node_get(map, "matrix");
+    double points = 1;
+    const char *name;
+    json_t *values;
+    json_object_foreach(workload->matrix, name, values) {
+        const Node *list = node_get(matrix, name);
+        Position at = list ? key_position(matrix, name) : (Position){ .file = "--sweep" };
+        if ((points *= (double)json_array_size(values)) > MOST_POINTS) {
+            problems_add(reading->problems, at, "matrix: more than the limit of %d combinations",
+                         MOST_POINTS);
+            problems_hint(reading->problems, "use fewer values, or split the suite");
+            return;
+        }
+        check_values(name, values, list, at, reading);
+        if (check_setting(name, values, list, at, reading) || g_hash_table_contains(used, name))
+            continue;
+        problems_add(reading->problems, at,
+                     "'%s' does not use {{%s}}, so every value would run the same thing", workload->name,
+                     name);
+        problems_hint(reading->problems, "use it in the command, args, env or files; only cpus, memory, "
+                                         "cpuset, gpus, copies and image act by themselves");
+    }
+}
+
+static void check_companions(const Workload *workload, const Suite *suite, const Node *map, Reading *reading)
+{
+    for (const char **name = workload->beside; name && *name; name++) {
+        const Workload *other = suite_workload(suite, *name);
+        if (other && !other->matrix && !other->each_gpu)
+            continue;
+        problems_add(reading->problems, key_position(map, "beside"), "beside: '%.100s' %s", *name,
+                     other ? "has several cases" : "is not a workload of this suite");
+        problems_hint(reading->problems,
+                      "name a workload that has no matrix, such as one with support: true");
+    }
+}
+
+void workload_check_in_suite(const Workload *workload, const Suite *suite, const Node *map, Reading *reading)
+{
+    g_autoptr(GPtrArray) known = words_new();
+    g_autoptr(GHashTable) used = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (const char *const *name = template_builtin_names; *name; name++)
+        if (!text_is(*name, "gpu") || workload->each_gpu)
+            words_add(known, *name, NULL);
+    const char *name;
+    json_t *values;
+    json_object_foreach(workload->matrix, name, values)
+        words_add(known, name, NULL);
+
+    Search search = { words_end(known), used, NULL, reading };
+    for (const char *const *key = (const char *const[]){ "command", "args", "env", "files", "image", NULL };
+         *key; key++)
+        search_node(node_get(map, *key), &search);
+    check_matrix(workload, map, used, reading);
+    check_companions(workload, suite, map, reading);
+    if (workload->each_gpu && !g_hash_table_contains(used, "gpu")) {
+        problems_add(reading->problems, key_position(map, "each_gpu"),
+                     "'%s' does not use {{gpu}}, so every run would take the same GPU", workload->name);
+        problems_hint(reading->problems, "pass it on, as in args: [--device, \"cuda:{{gpu}}\"]");
+    }
+}

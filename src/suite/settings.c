@@ -1,0 +1,183 @@
+/* The keys at the top of a suite, and those that a workload may override. */
+#include "base/text.h"
+#include "suite/shapes.h"
+
+enum { DEFAULT_RUNS = 5, DEFAULT_MIN = 3, DEFAULT_MAX = 30 };
+
+const char *const engine_type_names[] = { "native",      "podman",     "docker", "apptainer",
+                                          "singularity", "kubernetes", NULL };
+
+Position key_position(const Node *map, const char *key)
+{
+    return node_key(map, key) ? node_key(map, key)->at : map->at;
+}
+
+void keys_exclude(const Node *map, const char *one, const char *other, const char *hint, Reading *reading)
+{
+    if (!node_get(map, one) || !node_get(map, other))
+        return;
+    problems_add(reading->problems, key_position(map, other), "'%s' cannot be combined with '%s'", other,
+                 one);
+    problems_hint(reading->problems, "%s", hint);
+}
+
+static const Field engine_name_field = { "engine", &field_choice, .choices = engine_type_names };
+
+void check_engine_names(const Node *map, const char *key, Reading *reading)
+{
+    int unused;
+    if (node_get(map, key))
+        EACH(const Node, name, node_get(map, key)->keys)
+            field_choice.read(&engine_name_field, name, &unused, reading);
+}
+
+static void check_repeat(void *value, const Node *map, Reading *reading)
+{
+    Repeat *repeat = value;
+    keys_exclude(map, "runs", "precision", "either fix the number of runs, or repeat until precise", reading);
+    if (!node_get(map, "precision")) {
+        for (const char *const *key = (const char *const[]){ "min", "max", "budget", NULL }; *key; key++)
+            if (node_get(map, *key)) {
+                problems_add(reading->problems, key_position(map, *key),
+                             "'%s' has no effect without 'precision'", *key);
+                problems_hint(reading->problems, "add precision: 2%%, or remove it");
+            }
+        repeat->runs = repeat->runs ? repeat->runs : DEFAULT_RUNS;
+        return;
+    }
+    repeat->max = repeat->max ? repeat->max : MAX(DEFAULT_MAX, repeat->min);
+    repeat->min = repeat->min ? repeat->min : MIN(DEFAULT_MIN, repeat->max);
+    if (repeat->min > repeat->max) {
+        problems_add(reading->problems, key_position(map, "min"), "min (%ld) is above max (%ld)", repeat->min,
+                     repeat->max);
+        problems_hint(reading->problems, "lower min or raise max");
+    }
+}
+
+static const Field repeat_fields[] = {
+    { "runs", &field_count, offsetof(Repeat, runs), "Measured runs (5 unless precision is given)", .min = 1,
+      .max = MOST_RUNS },
+    { "warmup", &field_count, offsetof(Repeat, warmup), "Runs before those, which give no sample",
+      .max = MOST_RUNS },
+    { "precision", &field_percent, offsetof(Repeat, precision),
+      "Repeat until the interval is this close to the median" },
+    { "min", &field_count, offsetof(Repeat, min), "With precision: the fewest runs (3)", .min = 2,
+      .max = 10000 },
+    { "max", &field_count, offsetof(Repeat, max), "With precision: the most runs (30)", .min = 2,
+      .max = 10000 },
+    { "budget", &field_duration, offsetof(Repeat, budget),
+      "With precision: start no run past min after this much time" },
+    { 0 },
+};
+
+static const Shape repeat_shape = { repeat_fields, sizeof(Repeat), "runs", check_repeat };
+
+static const Field policy_fields[] = {
+    { "repeat", &field_struct, offsetof(Policy, repeat), "How often to run each case",
+      .shape = &repeat_shape },
+    { "timeout", &field_duration, offsetof(Policy, timeout), "The limit for each attempt (1h), or none",
+      .keyword = "none" },
+    { "retries", &field_count, offsetof(Policy, retries), "Failed attempts that each case is allowed (0)",
+      .max = MOST_RUNS },
+    { 0 },
+};
+
+const Shape policy_shape = { policy_fields, sizeof(Policy) };
+
+static void check_nodes(G_GNUC_UNUSED void *value, const Node *map, Reading *reading)
+{
+    keys_exclude(map, "selector", "names", "choose nodes by label or by name", reading);
+}
+
+static const Field nodes_fields[] = {
+    { "selector", &field_text, offsetof(NodeChoice, selector), "A label selector, or all" },
+    { "names", &field_words, offsetof(NodeChoice, names), "Node names" },
+    { 0 },
+};
+
+const Shape nodes_shape = { nodes_fields, sizeof(NodeChoice), "selector", check_nodes };
+
+/* The type is kept as a name, since the engines are a layer above. */
+static bool read_engine_type(G_GNUC_UNUSED const Field *field, const Node *node, void *out, Reading *reading)
+{
+    int choice;
+    if (!field_choice.read(&engine_name_field, node, &choice, reading))
+        return false;
+    *(const char **)out = engine_type_names[choice];
+    return true;
+}
+
+static json_t *write_engine_type(const Field *field, const void *value)
+{
+    return field_text.write(field, value);
+}
+
+static json_t *describe_engine_type(G_GNUC_UNUSED const Field *field)
+{
+    return field_choice.schema(&engine_name_field);
+}
+
+static const FieldType field_engine_type = { read_engine_type, write_engine_type, describe_engine_type };
+
+static void check_engine(G_GNUC_UNUSED void *value, const Node *map, Reading *reading)
+{
+    check_engine_names(map, "args", reading);
+}
+
+static const Field engine_fields[] = {
+    { "type", &field_engine_type, offsetof(EngineSettings, type), "Where to run; -e overrides it", "native" },
+    { "program", &field_text, offsetof(EngineSettings, program),
+      "The engine's client, if it is not the usual one" },
+    { "args", &field_text_lists, offsetof(EngineSettings, args),
+      "More arguments for starting each container, by engine" },
+    { "env", &field_texts, offsetof(EngineSettings, env),
+      "Variables for the engine's client; an empty value unsets one", .pattern = VARIABLE_PATTERN,
+      .example = VARIABLE_EXAMPLE },
+    { "builtin_image", &field_text, offsetof(EngineSettings, builtin_image),
+      "The image for builtin workloads, if not one made on the spot" },
+    { "start_timeout", &field_duration, offsetof(EngineSettings, start_timeout),
+      "The limit for getting an attempt started", "10m" },
+    { "pull_timeout", &field_duration, offsetof(EngineSettings, pull_timeout),
+      "The limit for pulling one image", "1h" },
+    { "parallel", &field_count, offsetof(EngineSettings, parallel), "Nodes that run at the same time", "16",
+      .min = 1, .max = 10000 },
+    { "", &field_inline, offsetof(EngineSettings, cluster), .shape = &cluster_shape },
+    { 0 },
+};
+
+static const Shape engine_shape = { engine_fields, sizeof(EngineSettings), "type", check_engine };
+
+static const char *const orders[] = { "interleaved", "sequence", NULL };
+static const char *const on_failures[] = { "continue", "stop", NULL };
+static const char *const pulls[] = { "missing", "always", "never", "on-use", NULL };
+static const char *const layouts[] = { "nested", "flat", NULL };
+
+static const Field suite_fields[] = {
+    { "name", &field_text, offsetof(Suite, name), "What reports call the suite (its file's name)" },
+    { "description", &field_text, offsetof(Suite, description), "What it is for" },
+    { "engine", &field_struct, offsetof(Suite, engine), "Where to run, as a name or with settings",
+      .shape = &engine_shape },
+    { "", &field_inline, offsetof(Suite, policy), .shape = &policy_shape },
+    { "nodes", &field_struct, offsetof(Suite, nodes), "Run every workload once on each of these nodes",
+      .shape = &nodes_shape },
+    { "require", &field_struct, offsetof(Suite, require), "What every node must have",
+      .shape = &require_shape },
+    { "order", &field_choice, offsetof(Suite, order),
+      "Whether cases take turns, or each finishes before the next", "interleaved", .choices = orders },
+    { "on_failure", &field_choice, offsetof(Suite, on_failure), "What the other cases do when one fails",
+      "continue", .choices = on_failures },
+    { "pull", &field_choice, offsetof(Suite, pull), "When images are pulled", "missing", .choices = pulls },
+    { "remove_images", &field_flag, offsetof(Suite, remove_images),
+      "Remove each image that was pulled, after its last use" },
+    { "shim", &field_flag, offsetof(Suite, shim), "Whether the launcher that measures goes into containers",
+      "true" },
+    { "layout", &field_choice, offsetof(Suite, layout), "Where attempts are kept in the run's directory",
+      "nested", .choices = layouts },
+    { "log_name", &field_text, offsetof(Suite, log_name), "The name of each attempt's output file",
+      "output.log", .pattern = NAME_PATTERN, .example = NAME_EXAMPLE },
+    { "workloads", &field_named, offsetof(Suite, workloads), "What to run, by name", .required = true,
+      .pattern = NAME_PATTERN, .example = NAME_EXAMPLE, .shape = &workload_shape },
+    { 0 },
+};
+
+const Shape suite_shape = { suite_fields, sizeof(Suite) };

@@ -1,0 +1,36 @@
+/* The field tables of a suite, shared by the files of this folder. */
+#pragma once
+
+#include "base/fields.h"
+#include "model/suite.h"
+
+#define NAME_PATTERN "^[A-Za-z0-9_][A-Za-z0-9_.-]{0,99}$"
+#define NAME_EXAMPLE "up to 100 letters, digits, '_', '-' and '.'"
+#define VARIABLE_PATTERN "^[A-Za-z_][A-Za-z0-9_]*$"
+#define VARIABLE_EXAMPLE "letters, digits and '_', not starting with a digit"
+
+enum {
+    MOST_RUNS = 1000000,
+    MOST_COPIES = 4096,
+    MOST_POINTS = 10000,
+    MOST_WORKLOADS = 1000,
+    MOST_METRICS = 1000
+};
+
+extern const Shape suite_shape, workload_shape, metric_shape, policy_shape, nodes_shape, resources_shape;
+extern const Shape require_shape, cluster_shape, pod_shape;
+
+extern const FieldType field_regex; /* const char *; .min is the number of groups that it must capture */
+extern const char *const engine_type_names[];
+
+/* Where KEY stands in MAP, or where MAP does if it lacks KEY. */
+Position key_position(const Node *map, const char *key);
+
+/* Reports it if MAP has both keys. */
+void keys_exclude(const Node *map, const char *one, const char *other, const char *hint, Reading *reading);
+
+/* Reports each key of MAP's member KEY that is no engine's name. */
+void check_engine_names(const Node *map, const char *key, Reading *reading);
+
+/* The rules that need the whole suite, or the command line's changes to it. MAP is the workload's. */
+void workload_check_in_suite(const Workload *workload, const Suite *suite, const Node *map, Reading *reading);

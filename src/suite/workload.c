@@ -1,0 +1,209 @@
+/* The keys of a workload. */
+#include "base/cpus.h"
+#include "base/text.h"
+#include "readers/readers.h"
+#include "suite/shapes.h"
+
+#define RELATIVE_PATTERN "^(?!/)(?!(.*/)?\\.\\.?(/|$))(?!.*/$).+$"
+#define RELATIVE_EXAMPLE "a relative path without '..'"
+
+static const char *const builtin_names[] = { "track", "risk", "matmul", "memory", NULL };
+static const char *const each_gpus[] = { "no", "singly", "together", NULL };
+
+static bool read_command(const Field *field, const Node *node, void *out, Reading *reading)
+{
+    CommandLine *command = out;
+    if (node->kind == NODE_MAP || (node->items ? !node->items->len : node_is_null(node) || !*node->text))
+        return field_expected(field, node, "a list of words, or a line for sh",
+                              "[prog, --flag] or \"prog | tee log\"", reading);
+    if (node->kind == NODE_LIST)
+        return field_words.read(field, node, &command->argv, reading);
+    return field_text.read(field, node, &command->script, reading);
+}
+
+static json_t *write_command(const Field *field, const void *value)
+{
+    const CommandLine *command = value;
+    return command->argv ? json_words(command->argv) : field_text.write(field, &command->script);
+}
+
+static json_t *describe_command(const Field *field)
+{
+    json_t *list = field_words.schema(field);
+    json_object_set_new(list, "minItems", json_integer(1));
+    return json_pack("{s[oo]}", "anyOf", list, field_text_schema());
+}
+
+static const FieldType field_command = { read_command, write_command, describe_command };
+
+/* For a text that must be one of CHOICES. */
+static void check_choice(const char *text, const char *const *choices, const Node *map, const char *key,
+                         Reading *reading)
+{
+    int unused;
+    if (text && !g_strv_contains(choices, text) &&
+        field_choice.read(&(Field){ key, .choices = choices }, node_get(map, key), &unused, reading))
+        field_expected(&(Field){ key }, node_get(map, key), "lower case", choices[unused], reading);
+}
+
+static void check_resources(void *value, const Node *map, Reading *reading)
+{
+    Resources *resources = value;
+    g_autoptr(Error) err = NULL;
+    CpuSet set;
+    if (!resources->cpuset)
+        return;
+    if (cpuset_parse(resources->cpuset, &set, &err))
+        resources->cpuset = pool_keep(reading->pool, cpuset_format(&set), g_free);
+    else
+        field_failed(&(Field){ "cpuset" }, node_get(map, "cpuset"), err, reading);
+}
+
+static const Field resources_fields[] = {
+    { "cpus", &field_quantity, offsetof(Resources, cpus), "A CPU quota, such as 2 or 500m", .min = 0.01,
+      .max = CPUS_MOST, .example = "2 or 500m" },
+    { "memory", &field_quantity, offsetof(Resources, memory), "A memory limit, such as 4Gi", .min = 1 << 20,
+      .example = "512Mi or 4Gi ('m' means thousandths)" },
+    { "cpuset", &field_text, offsetof(Resources, cpuset), "The CPUs to run on, such as 0-3,8" },
+    { "gpus", &field_count, offsetof(Resources, gpus), "How many GPUs, or all", .max = 1024,
+      .keyword = "all" },
+    { "gpu_vendor", &field_choice, offsetof(Resources, gpu_vendor),
+      "Whose GPUs, where a machine has several kinds", .choices = vendor_names },
+    { 0 },
+};
+
+const Shape resources_shape = { resources_fields, sizeof(Resources), NULL, check_resources };
+
+static void check_mount(G_GNUC_UNUSED void *value, const Node *map, Reading *reading)
+{
+    if (!!node_get(map, "source") + !!node_get(map, "claim") + !!node_get(map, "nfs") +
+            !!node_get(map, "memory") ==
+        1)
+        return;
+    problems_add(reading->problems, map->at, "a mount needs exactly one of source, claim, nfs and memory");
+    problems_hint(reading->problems, "write it like {source: ./data, target: /data}");
+}
+
+static const Field mount_fields[] = {
+    { "target", &field_text, offsetof(Mount, target), "Where it appears in the container", .required = true,
+      .pattern = "^/.", .example = "an absolute path" },
+    { "source", &field_text, offsetof(Mount, source), "A path on the host, relative to the suite file" },
+    { "claim", &field_text, offsetof(Mount, claim), "A PersistentVolumeClaim" },
+    { "nfs", &field_text, offsetof(Mount, nfs), "An NFS export, as SERVER:/PATH", .pattern = "^.+:/",
+      .example = "SERVER:/PATH" },
+    { "memory", &field_quantity, offsetof(Mount, memory),
+      "The size of an empty directory in memory, as for /dev/shm", .min = 4096, .example = "1Gi" },
+    { "readonly", &field_flag, offsetof(Mount, readonly), "Whether writing is refused" },
+    { 0 },
+};
+
+static const Shape mount_shape = { mount_fields, sizeof(Mount), NULL, check_mount };
+
+static void warn_of_secrets(const Node *env, Reading *reading)
+{
+    EACH(const Node, name, env->keys) {
+        if (!g_regex_match_simple("(^|_)(TOKEN|SECRET|PASSWORD|PASSWD|API_?KEY)(_KEY)?$", name->text,
+                                  G_REGEX_CASELESS, 0))
+            continue;
+        problems_warn(reading->problems, name->at,
+                      "%s looks like a secret, and env is saved with the results", name->text);
+        problems_hint(reading->problems, "set it in your shell instead, and write secrets: [%s]", name->text);
+    }
+}
+
+/* A misspelt "command" has been reported already, and is not also a missing one. */
+static bool says_what_to_run(const Node *map)
+{
+    static const char *const keys[] = { "command", "builtin", "image", NULL };
+    EACH(const Node, key, map->keys)
+        if (text_nearest(key->text, keys))
+            return true;
+    return node_get(node_get(map, "matrix"), "image");
+}
+
+static void check_workload(void *value, const Node *map, Reading *reading)
+{
+    const Workload *workload = value;
+    g_autofree const char **readers = reader_names();
+    if (!says_what_to_run(map)) {
+        problems_add(reading->problems, map->at, "the workload has nothing to run");
+        problems_hint(reading->problems, "give it a command, a builtin or an image");
+    }
+    keys_exclude(map, "builtin", "command", "pass options to a builtin with 'args'", reading);
+    if (workload->command.script)
+        keys_exclude(map, "command", "args", "write them in the command's line, or make the command a list",
+                     reading);
+    if (workload->each_gpu == EACH_GPU_TOGETHER)
+        keys_exclude(map, "each_gpu", "copies", "there is one copy for each GPU", reading);
+    if (workload->support)
+        for (const char *const *key = (const char *const[]){ "metrics", "matrix", "beside", "each_gpu",
+                                                             workload->copies > 1 ? "copies" : NULL, NULL };
+             *key; key++)
+            keys_exclude(map, "support", *key,
+                         "a supporting workload is run once beside another, and not measured", reading);
+    if (array_length(workload->metrics) > MOST_METRICS) {
+        problems_add(reading->problems, key_position(map, "metrics"), "more than the limit of %d metrics",
+                     MOST_METRICS);
+        problems_hint(reading->problems, "declare only those with a gate or a reference");
+    }
+    check_choice(workload->builtin, builtin_names, map, "builtin", reading);
+    check_choice(workload->reader, readers, map, "reader", reading);
+    check_engine_names(map, "engine_args", reading);
+    if (node_get(map, "env"))
+        warn_of_secrets(node_get(map, "env"), reading);
+}
+
+static const Field workload_fields[] = {
+    { "builtin", &field_text, offsetof(Workload, builtin), "One of seatrial's own workloads" },
+    { "image", &field_text, offsetof(Workload, image), "The container image; the native engine ignores it",
+      .pattern = "^[^-]", .example = "an image's name or path" },
+    { "command", &field_command, offsetof(Workload, command),
+      "A list is run as it is; a string goes to sh -c" },
+    { "args", &field_words, offsetof(Workload, args),
+      "Arguments for the builtin, the command or the image's entry point" },
+    { "workdir", &field_text, offsetof(Workload, workdir),
+      "Where to run, in place of the attempt's results directory" },
+    { "env", &field_texts, offsetof(Workload, env), "Environment variables", .pattern = VARIABLE_PATTERN,
+      .example = VARIABLE_EXAMPLE },
+    { "secrets", &field_words, offsetof(Workload, secrets),
+      "Variables that are passed on from your environment and never recorded", .pattern = VARIABLE_PATTERN,
+      .example = VARIABLE_EXAMPLE },
+    { "files", &field_texts, offsetof(Workload, files), "Files to write into the working directory, by name",
+      .pattern = RELATIVE_PATTERN, .example = RELATIVE_EXAMPLE },
+    { "mounts", &field_list, offsetof(Workload, mounts), "What to mount into the container",
+      .shape = &mount_shape },
+    { "resources", &field_struct, offsetof(Workload, resources), "Limits and devices, for each copy",
+      .shape = &resources_shape },
+    { "engine_args", &field_text_lists, offsetof(Workload, engine_args),
+      "More arguments for starting its container, by engine" },
+    { "matrix", &field_text_lists, offsetof(Workload, matrix),
+      "Values to try in every combination: a resource, copies, image, or a name for {{...}}",
+      .pattern = VARIABLE_PATTERN, .example = VARIABLE_EXAMPLE },
+    { "copies", &field_count, offsetof(Workload, copies), "How many to start together", "1", .min = 1,
+      .max = MOST_COPIES },
+    { "each_gpu", &field_choice, offsetof(Workload, each_gpu),
+      "Run once for each GPU, which {{gpu}} numbers: singly, or together", .choices = each_gpus },
+    { "nodes", &field_struct, offsetof(Workload, nodes), "Run once on each of these nodes",
+      .shape = &nodes_shape },
+    { "pod", &field_struct, offsetof(Workload, pod), "Settings for its pods on Kubernetes",
+      .shape = &pod_shape },
+    { "beside", &field_words, offsetof(Workload, beside),
+      "Workloads that start first and are kept running while this one is measured" },
+    { "support", &field_flag, offsetof(Workload, support),
+      "Run only beside other workloads, and never measure it" },
+    { "ready", &field_regex, offsetof(Workload, ready),
+      "When run beside another: a pattern that its output has once the other may start" },
+    { "reader", &field_text, offsetof(Workload, reader),
+      "The format of its results, which must then be there" },
+    { "summary", &field_text, offsetof(Workload, summary),
+      "The summary's name or pattern in the results directory, or none", "summary.json",
+      .pattern = RELATIVE_PATTERN, .example = RELATIVE_EXAMPLE },
+    { "metrics", &field_named, offsetof(Workload, metrics), "What to measure and judge, by name",
+      .pattern = "^[^\\x00-\\x1f]{1,100}$", .example = "one line of up to 100 characters",
+      .shape = &metric_shape },
+    { "weight", &field_positive, offsetof(Workload, weight), "Its share of the score", "1", .max = 1e9 },
+    { "", &field_inline, offsetof(Workload, policy), .shape = &policy_shape },
+    { 0 },
+};
+
+const Shape workload_shape = { workload_fields, sizeof(Workload), NULL, check_workload };
