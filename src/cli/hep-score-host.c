@@ -1,0 +1,96 @@
+/* Looks at the machine, by hep-score's rules where those decide a command line. */
+#include "base/cgroup.h"
+#include "base/cpus.h"
+#include "base/file.h"
+#include "base/process.h"
+#include "base/text.h"
+#include "cli/hep-score-job.h"
+
+#include <math.h>
+#include <sys/resource.h>
+#include <sys/statvfs.h>
+#include <sys/utsname.h>
+
+enum { PROBE_SECONDS = 30 };
+
+void hep_probe_system(HepJob *job)
+{
+    HepHost *host = &job->host;
+    struct utsname system;
+    uname(&system);
+    CpuSet allowed = cpuset_allowed();
+    g_autofree char *namespaces = file_value("/proc/sys/user/max_user_namespaces");
+    host->system = pool_printf(job->pool, "%s %s %s %s %s", system.sysname, system.nodename, system.release,
+                               system.version, system.machine);
+    host->arch = job->choices.arch = pool_text(job->pool, system.machine);
+    host->cores = job->choices.cores = cpuset_count(&allowed);
+    host->cpus = (int)sysconf(_SC_NPROCESSORS_ONLN);
+    host->root = getuid() == 0;
+    host->userns = access("/.dockerenv", F_OK) != 0 && access("/run/.containerenv", F_OK) != 0 &&
+                   namespaces && !text_is(namespaces, "0");
+    host->nvidia = access("/proc/driver/nvidia", F_OK) == 0 || access("/dev/dxg", F_OK) == 0;
+}
+
+/* What the engine prints when given FIRST and SECOND, which may be NULL. Empty if that fails. */
+static char *ask_engine(HepJob *job, const char *first, const char *second)
+{
+    g_auto(Output) output = { 0 };
+    const char *argv[] = { job->config->engine, first, second, NULL };
+    bool ok = process_capture(argv, NULL, PROBE_SECONDS, CAPTURE_INTERRUPTIBLE, &output, NULL) &&
+              output.status == 0;
+    return pool_text(job->pool, ok ? g_strstrip(output.out) : "");
+}
+
+void hep_probe_engine(HepJob *job)
+{
+    HepHost *host = &job->host;
+    char *line = ask_engine(job, "--version", NULL);
+    line[strcspn(line, "\n")] = '\0';
+    host->version_line = *line ? line : "0.0";
+    if (!*line)
+        host->implementation = "unknown";
+    else if (job->config->docker)
+        host->implementation = strcasestr(ask_engine(job, "--help", NULL), "podman") ? "podman" : "docker";
+    else
+        host->implementation = strcasestr(line, "apptainer") ? "apptainer" : "singularity";
+    host->unsquash = host->userns && text_is(host->implementation, "apptainer") &&
+                     strstr(ask_engine(job, "run", "--help"), "--unsquash");
+}
+
+/* On the file system that has PATH, or would have it. */
+static double free_bytes(const char *path, bool root)
+{
+    struct statvfs disk;
+    if (statvfs(path, &disk) == 0)
+        return disk.f_blocks ? (double)(root ? disk.f_bfree : disk.f_bavail) * (double)disk.f_frsize : NAN;
+    g_autofree char *parent = g_path_get_dirname(path);
+    return text_is(parent, path) ? NAN : free_bytes(parent, root);
+}
+
+static double soft_limit(int resource)
+{
+    struct rlimit limit;
+    return getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY ? (double)limit.rlim_cur
+                                                                               : INFINITY;
+}
+
+static const char *cache_dir(HepJob *job)
+{
+    const char *chosen =
+        g_getenv("APPTAINER_CACHEDIR") ? g_getenv("APPTAINER_CACHEDIR") : g_getenv("SINGULARITY_CACHEDIR");
+    return chosen ? chosen
+                  : pool_printf(job->pool, "%s/.%s/cache", g_get_home_dir(), job->host.implementation);
+}
+
+void hep_probe_room(HepJob *job, const char *outdir)
+{
+    HepHost *host = &job->host;
+    host->disk = free_bytes(outdir, host->root);
+    host->cache_dir = job->config->docker ? NULL : cache_dir(job);
+    host->cache_disk = host->cache_dir ? free_bytes(host->cache_dir, host->root) : NAN;
+    host->memory =
+        fmin((double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE), cgroup_memory_limit(""));
+    host->processes = soft_limit(RLIMIT_NPROC);
+    host->open_files = soft_limit(RLIMIT_NOFILE);
+    host->file_size = soft_limit(RLIMIT_FSIZE);
+}

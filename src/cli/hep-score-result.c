@@ -1,0 +1,108 @@
+/* The end of a hep-score run: its score, in the log and in the result file. */
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "cli/hep-score-job.h"
+#include "hepscore/document.h"
+
+#include <math.h>
+#include <stdio.h>
+
+#define WIDE_SPREAD 0.05
+
+bool hep_check_outfile(const HepJob *job, Error **err)
+{
+    if (!job->outfile)
+        return true;
+    g_autofree char *parent = g_path_get_dirname(job->outfile), *inside = g_strconcat(parent, "/.", NULL);
+    if (g_file_test(job->outfile, G_FILE_TEST_IS_DIR))
+        error_set(err, "cannot write the result to %s: it is a directory", job->outfile);
+    else if (access(access(job->outfile, F_OK) == 0 ? job->outfile : inside, W_OK) == 0)
+        return true;
+    else
+        error_errno(err, "cannot write the result to %s", job->outfile);
+    return error_hint(err, "give -o a file in a directory that exists and is writable");
+}
+
+/* The runner's suite.json must outlive a config that is named "suite". */
+static char *usual_path(const HepJob *job, const char *dir)
+{
+    bool taken = !job->yaml && text_is(job->config->name, "suite");
+    return g_strdup_printf("%s/%s%s.%s", dir, job->config->name, taken ? "-hepscore" : "",
+                           job->yaml ? "yaml" : "json");
+}
+
+/* hep-score's replay overwrites the result of the run itself. */
+static bool keep_original(const char *path, Error **err)
+{
+    g_autofree char *original = g_strconcat(path, ".orig", NULL);
+    return access(path, F_OK) != 0 || access(original, F_OK) == 0 || rename(path, original) == 0 ||
+           error_errno(err, "cannot keep the earlier result as %s", original);
+}
+
+/* A file that the user names is written in place: it may be a link, a pipe or /dev/stdout. */
+static bool save(const HepJob *job, const char *dir, const char *text)
+{
+    g_autoptr(Error) err = NULL;
+    g_autofree char *path = usual_path(job, dir);
+    if (job->outfile && file_write(job->outfile, text, 0666, &err)) {
+        hep_log("INFO", "Written output to %s", job->outfile);
+        return true;
+    }
+    if (err)
+        hep_log_error(err, 0);
+    g_clear_pointer(&err, error_free);
+    if ((!job->replay || keep_original(path, &err)) && file_replace(path, text, &err)) {
+        hep_log("INFO", "Written output to %s", path);
+        return !job->outfile;
+    }
+    error_hint(&err, "the runs are kept: score them with -r -o FILE");
+    return hep_log_error(err, false);
+}
+
+static void log_part(HepJob *job, const HepScore *score, const HepPart *part)
+{
+    if (part->error && (part == score->failed || part->runs->len))
+        hep_log_error(part->error, 0);
+    if (part->error)
+        return;
+    EACH(const HepRun, run, part->runs)
+        if (run->error && job->replay)
+            hep_log("WARNING", "%s run%ld does not count: %s", part->workload->name, run->number,
+                    run->error->message);
+    if (part->spread > WIDE_SPREAD)
+        hep_warn(job, "the runs of %s differ by %.1f%%; something else may have been using the machine",
+                 part->workload->name, 100 * part->spread);
+}
+
+static void log_score(Interval score)
+{
+    g_autofree char *value = json_python_float(score.value);
+    if (isfinite(score.low) && isfinite(score.high)) {
+        g_autofree char *low = json_python_float(score.low), *high = json_python_float(score.high);
+        hep_log("INFO", "95%% interval: %s to %s", low, high);
+    }
+    hep_log("INFO", "Final result: %s", value);
+}
+
+int hep_conclude(HepJob *job, const char *dir, const Record *record, const Error *halt)
+{
+    g_autoptr(HepScore) score = hep_score(job->config, dir, record);
+    if (halt)
+        hep_log_error(halt, 0);
+    else
+        EACH(const HepPart, part, score->parts)
+            log_part(job, score, part);
+    if (score->error && !score->failed)
+        hep_log_error(score->error, 0);
+    if (score->error)
+        hep_log("ERROR", "BENCHMARK FAILURE: there is no score");
+    else
+        log_score(score->score);
+    HepCircumstances circumstances = {
+        &job->host,  job->started, record && record->ended ? record->ended : clock_date(),
+        job->replay, halt,         job->warnings
+    };
+    g_autofree char *text = hep_document(score, &circumstances, job->yaml);
+    return save(job, dir, text) && !score->error ? 0 : HEP_EXIT_FAILED;
+}

@@ -1,0 +1,207 @@
+/* seatrial hep-score: hep-score's command line (docs/hep-score.md). */
+#include "base/clock.h"
+#include "base/cpus.h"
+#include "base/file.h"
+#include "base/quantity.h"
+#include "base/text.h"
+#include "base/yaml.h"
+#include "cli/command.h"
+#include "cli/hep-score-job.h"
+#include "hepscore/document.h"
+#include "hepscore/python.h"
+
+#define DEFAULT_CONFIG "hepscore-default"
+
+typedef struct {
+    const char *compat, *engine, *scheme, *registry, *ncores, *file, *built_in, *n, *outfile;
+    bool userns, clean, clean_files, list, replay, yaml, print, version, verbose, unchecked;
+    double timeout;
+} Options;
+
+#define AT(member) offsetof(Options, member)
+
+static const Option option_table[] = {
+    { "compat", 0, OPTION_TEXT, AT(compat), "1.5|2.0",
+      "The release to act as (default: 1.5, unless the config or a flag needs 2.0)" },
+    { "conffile", 'f', OPTION_TEXT, AT(file), "FILE", "The config to use (default: HEPScore23)" },
+    { "builtinconf", 'b', OPTION_TEXT, AT(built_in), "NAME",
+      "Use a built-in config; in 1.5 also -n NAME or --namedconf" },
+    { "namedconf", 0, OPTION_TEXT, AT(built_in), "NAME" },
+    { "list", 'l', OPTION_FLAG, AT(list), .help = "List the built-in configs" },
+    { "print", 'p', OPTION_FLAG, AT(print), .help = "Print the config" },
+    { "container_exec", 'm', OPTION_TEXT, AT(engine), "ENGINE", "singularity (the default) or docker" },
+    { "container_uri", 'i', OPTION_TEXT, AT(scheme), "KIND",
+      "Which of several registries to use: oras, docker, shub, dir or https (2.0)" },
+    { "registry", 'R', OPTION_TEXT, AT(registry), "URI", "Replace the config's main registry (2.0)" },
+    { "ncores", 0, OPTION_TEXT, AT(ncores), "N", "Load only N cores; also -n N (2.0)" },
+    { "n", 'n', OPTION_TEXT, AT(n), "NAME|N" },
+    { "userns", 'S', OPTION_FLAG, AT(userns), .help = "Have singularity use a user namespace" },
+    { "clean", 'c', OPTION_FLAG, AT(clean), .help = "Remove each image after its workload" },
+    { "clean_files", 'C', OPTION_FLAG, AT(clean_files), .help = "Have the workloads delete their files" },
+    { "timeout", 0, OPTION_DURATION, AT(timeout), "TIME", "Fail a run that takes longer, such as 2h" },
+    { "skip-checks", 0, OPTION_FLAG, AT(unchecked), .help = "Start whatever the disk space and the ulimits" },
+    { "replay", 'r', OPTION_FLAG, AT(replay), .help = "Run nothing: score the runs that are in OUTDIR" },
+    { "outfile", 'o', OPTION_TEXT, AT(outfile), "FILE", "Write the result here" },
+    { "yaml", 'y', OPTION_FLAG, AT(yaml), .help = "Write it as YAML, not JSON" },
+    { "verbose", 'v', OPTION_FLAG, AT(verbose), .help = "Log the command lines too" },
+    { "version", 'V', OPTION_FLAG, AT(version), .help = "Print the version" },
+    { 0 },
+};
+
+static bool check_choice(const char *flag, const char *value, const char *const *choices, Error **err)
+{
+    if (!value || g_strv_contains(choices, value))
+        return true;
+    g_autofree char *hint = text_suggest(value, choices, "the choices are");
+    error_set(err, "%s cannot be '%s'", flag, value);
+    return error_hint(err, "%s", hint);
+}
+
+static bool is_built_in(HepRelease release, const char *name)
+{
+    g_autoptr(Node) configs = hep_built_in_configs(release);
+    return node_get(configs, name);
+}
+
+/* Settles what -n means, which is a name in 1.5 and a number in 2.0, and the release if the flags imply one.
+ */
+static bool read_choices(Options *options, HepChoices *choices, Error **err)
+{
+    if (!check_choice("--compat", options->compat, hep_release_names + HEP_1_5, err) ||
+        !check_choice("--container_exec", options->engine, hep_engines, err) ||
+        !check_choice("--container_uri", options->scheme, hep_schemes, err))
+        return false;
+    HepRelease release = !options->compat                                       ? HEP_ANY
+                         : text_is(options->compat, hep_release_names[HEP_2_0]) ? HEP_2_0
+                                                                                : HEP_1_5;
+    if (options->n)
+        *(release == HEP_2_0 || g_ascii_isdigit(*options->n) ? &options->ncores : &options->built_in) =
+            options->n;
+    const char *newer = options->scheme     ? "-i"
+                        : options->registry ? "-R"
+                        : options->ncores   ? "a number of cores"
+                                            : NULL;
+    if (newer && release == HEP_1_5) {
+        error_set(err, "hep-score 1.5 does not take %s", newer);
+        return error_hint(err, "leave out --compat 1.5; the config hash will be that of 2.0");
+    }
+    if (newer || (!release && options->built_in && !is_built_in(HEP_1_5, options->built_in) &&
+                  is_built_in(HEP_2_0, options->built_in)))
+        release = HEP_2_0;
+    *choices = (HepChoices){ release, options->engine, options->scheme,      options->registry,
+                             -1,      options->clean,  options->clean_files, options->userns };
+    if (!options->ncores || count_parse(options->ncores, 0, CPUS_MOST, &choices->ncores, err))
+        return true;
+    error_prefix(err, "--ncores");
+    return error_hint(err, "in 2.0, -n is a number of cores and -b names a built-in config");
+}
+
+static char *list_built_in(HepRelease release, const char *separator)
+{
+    g_autoptr(Node) configs = hep_built_in_configs(release);
+    GString *list = g_string_new(NULL);
+    EACH(const Node, key, configs->keys)
+        g_string_append(g_string_append(list, key_index ? separator : ""), key->text);
+    return g_string_free(list, FALSE);
+}
+
+static Node *load_config(const Options *options, HepRelease release, Problems *problems)
+{
+    if (options->file)
+        return yaml_read_file(options->file, MIB, YAML_REPEATED_KEYS, problems);
+    g_autoptr(Node) configs = hep_built_in_configs(release);
+    const Node *root = node_get(configs, options->built_in ? options->built_in : DEFAULT_CONFIG);
+    if (root)
+        return node_ref(root);
+    g_autofree char *names = list_built_in(release, ", ");
+    problems_add(problems, (Position){ 0 }, "hep-score %s has no built-in config '%s'",
+                 hep_release_names[release], options->built_in);
+    problems_hint(problems, "it has %s", names);
+    return NULL;
+}
+
+/* Returns an exit code, which is 0 if the job now has the config's tree and a release. */
+static int open_config(HepJob *job, const Options *options, HepRelease assumed, Problems *problems)
+{
+    if (options->file && options->built_in) {
+        problems_add(problems, (Position){ 0 },
+                     "give either a file with -f or the name of a built-in config, not both");
+        return HEP_EXIT_INVALID;
+    }
+    job->root = pool_keep(job->pool, load_config(options, assumed, problems), (GDestroyNotify)node_unref);
+    if (!job->root || problems->errors)
+        return hep_exit_code(assumed, HEP_EXIT_UNREADABLE);
+    if (!job->choices.release)
+        job->choices.release = hep_config_release(job->root);
+    if (options->print || hep_config_body(job->root, job->choices.release, problems))
+        return 0;
+    return hep_exit_code(job->choices.release, HEP_EXIT_NO_KEY);
+}
+
+static int run(const void *given, const Arguments *arguments)
+{
+    Options options = *(const Options *)given;
+    g_autoptr(Pool) pool = pool_new();
+    g_autoptr(Error) err = NULL;
+    g_autoptr(Problems) problems = problems_new();
+    HepJob job = {
+        .outfile = options.outfile ? pool_keep(pool, file_absolute(NULL, options.outfile), g_free) : NULL,
+        .yaml = options.yaml,
+        .verbose = options.verbose,
+        .replay = options.replay,
+        .unchecked = options.unchecked,
+        .timeout = options.timeout,
+        .started = clock_date(),
+        .warnings = json_keep(pool, json_array()),
+        .pool = pool,
+    };
+    if (!read_choices(&options, &job.choices, &err))
+        return print_error(err, EXIT_USAGE);
+    HepRelease assumed = job.choices.release ? job.choices.release : HEP_1_5;
+    if (options.version || options.list) {
+        g_autofree char *text = options.version ? hep_version(assumed) : list_built_in(assumed, "\n");
+        print_result(g_strconcat(options.version ? "hep-score " : "", text, "\n", NULL));
+        return 0;
+    }
+    const char *outdir = arguments->operands->len ? arguments->operands->pdata[0] : "";
+    if (!*outdir && !options.print)
+        return print_usage_error("name a directory for the results, as in: hep-score /scratch/results",
+                                 "OUTDIR is missing");
+
+    int status = open_config(&job, &options, assumed, problems);
+    if (status == 0 && !options.print) {
+        hep_probe_system(&job);
+        job.config = pool_keep(pool, hep_config_read(job.root, &job.choices, problems),
+                               (GDestroyNotify)hep_config_free);
+    }
+    if (!hep_log_problems(&job, problems))
+        return status ? status : HEP_EXIT_INVALID;
+    if (options.print) {
+        print_result(python_yaml(job.root));
+        return 0;
+    }
+    if (options.registry)
+        hep_log("INFO", "-R replaces the config's registry, and so changes its hash");
+    if (!hep_check_outfile(&job, &err))
+        return hep_log_error(err, HEP_EXIT_FAILED);
+    g_autofree char *dir = file_absolute(NULL, outdir);
+    return options.replay ? hep_replay(&job, dir) : hep_run(&job, dir);
+}
+
+const Command command_hep_score = {
+    .usage = {
+        .name = "hep-score",
+        .operands = "OUTDIR",
+        .summary = "Stand in for CERN's hep-score",
+        .about = "Takes its flags and configs, and gives its score, hash and result file, in a dated directory "
+                 "under OUTDIR. The score is not an official one.",
+        .options = option_table,
+        .examples = "seatrial hep-score /scratch/results\n"
+                    "seatrial hep-score -m docker -f config.yaml /scratch/results\n"
+                    "seatrial hep-score -r /scratch/results/HEPscore_05Nov2020_164917\n",
+        .abbreviations = true,
+    },
+    .options_size = sizeof(Options),
+    .most = 1,
+    .run = run,
+};

@@ -1,0 +1,60 @@
+/* A hep-score config, checked and hashed as one of its releases would (docs/hep-score.md). */
+#pragma once
+
+#include "base/node.h"
+
+typedef enum { HEP_ANY, HEP_PRE_1, HEP_1_5, HEP_2_0 } HepRelease;
+extern const char *const hep_release_names[];
+
+extern const char *const hep_engines[];
+extern const char *const hep_schemes[]; /* in order of preference */
+
+/* What the command line and the machine add to a config. */
+typedef struct {
+    HepRelease release;
+    const char *engine, *scheme, *registry; /* may be NULL */
+    long ncores;                            /* -1 if not given */
+    bool clean, clean_files, userns;
+    bool portable; /* prefer docker://, which every engine can pull */
+    int cores;     /* the size of the affinity mask */
+    const char *arch;
+} HepChoices;
+
+typedef struct {
+    const char *name;
+    const char *folder;  /* holds its runs */
+    const char *image;   /* as the engine is given it */
+    const char *summary; /* a pattern, relative to a run */
+    const char *const *args;
+    json_t *references; /* sub-score to a number above 0; never empty */
+    double weight;
+    bool gpu;
+} HepWorkload;
+
+typedef struct {
+    HepRelease release; /* never HEP_ANY */
+    const char *name, *engine, *registry;
+    bool docker;
+    long repetitions, retries, ncores;
+    double scaling;
+    bool continue_fail, clean, clean_files, userns;
+    GPtrArray *workloads; /* of HepWorkload; never empty */
+    const char *hash;
+    json_t *echo; /* what the result file repeats of it */
+    Pool *pool;
+} HepConfig;
+
+/* The mapping under ROOT's top-level key, or NULL after a problem. */
+const Node *hep_config_body(const Node *root, HepRelease release, Problems *problems);
+
+/* 2.0 if no earlier release would accept ROOT, and otherwise 1.5. */
+HepRelease hep_config_release(const Node *root);
+
+/* NULL if it added an error to PROBLEMS. */
+HepConfig *hep_config_read(const Node *root, const HepChoices *choices, Problems *problems);
+
+void hep_config_free(HepConfig *config);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HepConfig, hep_config_free)
+
+/* A mapping from the name of each of RELEASE's built-in configs to its root. */
+Node *hep_built_in_configs(HepRelease release);

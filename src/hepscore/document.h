@@ -1,0 +1,19 @@
+/* hep-score's result file. */
+#pragma once
+
+#include "hepscore/host.h"
+#include "hepscore/score.h"
+
+typedef struct {
+    const HepHost *host;
+    double started, ended; /* dates */
+    bool replay;
+    const Error *halt; /* why the run ended early, or NULL */
+    json_t *warnings;  /* an array of text */
+} HepCircumstances;
+
+/* "1.5+seatrial.0.1.0": the release that is imitated, and by what. The caller frees it. */
+char *hep_version(HepRelease release);
+
+/* The file's text, as JSON or as YAML. The caller frees it. */
+char *hep_document(const HepScore *score, const HepCircumstances *circumstances, bool yaml);
