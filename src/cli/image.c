@@ -1,0 +1,262 @@
+#include "base/file.h"
+#include "base/interrupt.h"
+#include "base/json.h"
+#include "base/text.h"
+#include "cli/command.h"
+#include "image/build.h"
+#include "image/registry.h"
+
+#include <stdio.h>
+
+#define DEFAULT_ARCHIVE "seatrial-image.tar"
+enum { NEWEST_TAGS = 10 };
+
+typedef struct {
+    const char *output, *name, *platform;
+    bool gzip, json;
+    RegistryOptions registry;
+} Options;
+
+static const Option option_table[] = {
+    { "output", 'o', OPTION_TEXT, offsetof(Options, output), "FILE",
+      "build: the archive to write (default " DEFAULT_ARCHIVE ")" },
+    { "name", 't', OPTION_TEXT, offsetof(Options, name), "NAME",
+      "build: the image's name (default localhost/seatrial:VERSION-HASH)" },
+    { "gzip", 0, OPTION_FLAG, offsetof(Options, gzip), .help = "build: compress the layers" },
+    { "platform", 0, OPTION_TEXT, offsetof(Options, platform), "OS/ARCH",
+      "check: require this platform, and show how the image starts on it" },
+    { "json", 0, OPTION_FLAG, offsetof(Options, json), .help = "check: print the answer as JSON" },
+    { "plain-http", 0, OPTION_FLAG, offsetof(Options, registry.plain_http),
+      .help = "push, check: the registry has no TLS (not needed on loopback)" },
+    { "timeout", 0, OPTION_DURATION, offsetof(Options, registry.timeout_s), "TIME",
+      "push, check: how long to wait for the registry (default 30s)" },
+    { 0 },
+};
+
+static const struct {
+    const char *name;
+    int exit_code;
+} outcomes[] = {
+    [REGISTRY_OK] = { "present", 0 },
+    [REGISTRY_NO_IMAGE] = { "absent", EXIT_FAIL },
+    [REGISTRY_NO_REPOSITORY] = { "no-repository", EXIT_FAIL },
+    [REGISTRY_DENIED] = { "denied", EXIT_NOT_JUDGED },
+    [REGISTRY_UNREACHABLE] = { "unreachable", EXIT_NOT_JUDGED },
+    [REGISTRY_BAD_ARCHIVE] = { "bad-archive", EXIT_USAGE },
+};
+
+static int fail(const Error *error, int exit_code)
+{
+    return print_error(error, interrupt_signal() ? 128 + interrupt_signal() : exit_code);
+}
+
+static char *choose_name(const char *wanted, Error **err)
+{
+    if (!wanted)
+        return image_builtin_name(err);
+    g_autoptr(Reference) reference = reference_parse(wanted, err);
+    if (reference && reference->digest)
+        error_set(err, "--name takes a tag, not a digest");
+    return reference && !reference->digest ? reference_format(reference) : NULL;
+}
+
+static int build(const Options *options, G_GNUC_UNUSED char **operands, G_GNUC_UNUSED guint count)
+{
+    g_autoptr(Error) err = NULL;
+    const char *path = options->output ? options->output : DEFAULT_ARCHIVE;
+    g_autofree char *name = choose_name(options->name, &err);
+    if (!name)
+        return fail(err, options->name ? EXIT_USAGE : EXIT_NOT_JUDGED);
+    if (!image_build(path, name, options->gzip ? IMAGE_GZIP : IMAGE_PLAIN, &err))
+        return fail(err, EXIT_NOT_JUDGED);
+    fprintf(stderr, "wrote %s, for %s\n", path, image_host_platform());
+    print_result(g_strconcat(name, "\n", NULL));
+    return 0;
+}
+
+static int push_archive(const Options *options, const Reference *reference, const char *path)
+{
+    g_autoptr(Error) err = NULL;
+    g_autoptr(Registry) registry = registry_new(reference, &options->registry);
+    g_autofree char *digest = NULL;
+    RegistryStatus status = registry_push(registry, path, &digest, &err);
+    if (status != REGISTRY_OK)
+        return fail(err, outcomes[status].exit_code);
+    print_result(g_strdup_printf("%s/%s@%s\n", reference->registry, reference->repository, digest));
+    return 0;
+}
+
+static int push(const Options *options, char **operands, guint count)
+{
+    g_autoptr(Error) err = NULL;
+    const char *name = operands[count - 1];
+    /* Such a name would mean a repository on docker.io. */
+    if (g_file_test(name, G_FILE_TEST_IS_REGULAR))
+        return print_usage_error("write 'seatrial image push [ARCHIVE] REGISTRY/NAME:TAG'",
+                                 "%s is a file, not a place to push to", name);
+    g_autoptr(Reference) reference = reference_parse(name, &err);
+    if (!reference)
+        return fail(err, EXIT_USAGE);
+    if (count == 2)
+        return push_archive(options, reference, operands[0]);
+
+    g_autofree char *dir = g_build_filename(g_get_tmp_dir(), "seatrial-image-XXXXXX", NULL);
+    if (!g_mkdtemp(dir)) {
+        error_errno(&err, "cannot create a directory in %s", g_get_tmp_dir());
+        return fail(err, EXIT_NOT_JUDGED);
+    }
+    g_autofree char *path = g_build_filename(dir, DEFAULT_ARCHIVE, NULL);
+    int exit_code = image_build(path, NULL, IMAGE_GZIP, &err) ? push_archive(options, reference, path)
+                                                              : fail(err, EXIT_NOT_JUDGED);
+    file_remove_tree(dir, NULL);
+    return exit_code;
+}
+
+static RegistryStatus describe_start(Registry *registry, const char *platform, json_t *answer, GString *text,
+                                     Error **err)
+{
+    g_auto(ImageConfig) config = { 0 };
+    RegistryStatus status = registry_config(registry, platform, &config, err);
+    if (status != REGISTRY_OK)
+        return status;
+    const char *const *entrypoint = (const char *const *)config.entrypoint;
+    const char *const *cmd = (const char *const *)config.cmd;
+    json_object_set_new(answer, "config",
+                        json_pack("{so so ss ss}", "entrypoint", json_words(entrypoint), "cmd",
+                                  json_words(cmd), "user", config.user, "working_dir", config.working_dir));
+    g_autofree char *entrypoint_text = text_shell_words(entrypoint), *cmd_text = text_shell_words(cmd);
+    const char *rows[][2] = { { "entry point", entrypoint_text },
+                              { "command", cmd_text },
+                              { "user", config.user },
+                              { "directory", config.working_dir } };
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        g_autofree char *value = text_excerpt(rows[i][1], 400);
+        g_string_append_printf(text, "  %-12s %s\n", rows[i][0], *value ? value : "(not set)");
+    }
+    return REGISTRY_OK;
+}
+
+static void suggest_tags(Registry *registry, json_t *answer, Error **err)
+{
+    g_autoptr(GPtrArray) tags = NULL;
+    g_autoptr(Error) cause = NULL;
+    if (registry_tags(registry, &tags, &cause) != REGISTRY_OK) {
+        error_hint(err, "its tags cannot be listed: %s", cause->message);
+        return;
+    }
+    guint count = tags->len;
+    g_ptr_array_set_size(tags, (int)MIN(count, NEWEST_TAGS));
+    const char *const *newest = words_end(tags);
+    json_object_set_new(answer, "newest_tags", json_words(newest));
+    json_object_set_new(answer, "tag_count", json_integer(count));
+    g_autofree char *list = g_strjoinv(", ", (char **)newest);
+    if (count > NEWEST_TAGS)
+        error_hint(err, "the newest of its %u tags are %s", count, list);
+    else
+        error_hint(err, "%s%s", count ? "its tags, newest first, are " : "it has no tags", list);
+}
+
+static int check(const Options *options, char **operands, G_GNUC_UNUSED guint count)
+{
+    g_autoptr(Error) err = NULL;
+    if (options->platform && !strchr(options->platform, '/'))
+        return print_usage_error("write it like linux/arm64", "--platform takes OS/ARCH");
+    g_autoptr(Reference) reference = reference_parse(operands[0], &err);
+    if (!reference)
+        return fail(err, EXIT_USAGE);
+    g_autoptr(Registry) registry = registry_new(reference, &options->registry);
+    g_autofree char *name = reference_format(reference), *digest = NULL;
+    RegistryStatus status = registry_digest(registry, &digest, &err);
+    json_auto_t *answer = json_pack("{ss sn so}", "image", name, "status", "digest", json_text(digest));
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (status == REGISTRY_OK)
+        g_string_printf(text, "%s is present\n  %-12s %s\n", name, "digest", digest);
+    if (status == REGISTRY_NO_IMAGE)
+        suggest_tags(registry, answer, &err);
+    else if (status == REGISTRY_OK && options->platform)
+        status = describe_start(registry, options->platform, answer, text, &err);
+
+    json_object_set_new(answer, "status", json_string(outcomes[status].name));
+    json_object_set_new(answer, "reason", json_text(err ? err->message : NULL));
+    if (options->json)
+        print_result(json_format(answer, STYLE_PRETTY));
+    else if (status == REGISTRY_OK)
+        print_result(g_strdup(text->str));
+    return status == REGISTRY_OK ? 0 : fail(err, outcomes[status].exit_code);
+}
+
+static const struct {
+    const char *name, *form;
+    guint least, most;
+    int (*run)(const Options *options, char **operands, guint count);
+} actions[] = {
+    { "build", "build [-o FILE]", 0, 0, build },
+    { "push", "push [ARCHIVE] REGISTRY/NAME:TAG", 1, 2, push },
+    { "check", "check REGISTRY/NAME:TAG", 1, 1, check },
+};
+
+/* The first option that was given although ACTION has no use for it, or NULL. */
+static const char *stray_option(const Options *options, const char *action)
+{
+    bool building = text_is(action, "build"), checking = text_is(action, "check");
+    const struct {
+        const char *name;
+        bool given, used;
+    } uses[] = {
+        { "output", options->output, building },
+        { "name", options->name, building },
+        { "gzip", options->gzip, building },
+        { "platform", options->platform, checking },
+        { "json", options->json, checking },
+        { "plain-http", options->registry.plain_http, !building },
+        { "timeout", options->registry.timeout_s > 0, !building },
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(uses); i++)
+        if (uses[i].given && !uses[i].used)
+            return uses[i].name;
+    return NULL;
+}
+
+static int run(const void *options, const Arguments *arguments)
+{
+    char **operands = (char **)arguments->operands->pdata;
+    guint count = arguments->operands->len - 1;
+    g_autoptr(GPtrArray) names = words_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(actions); i++) {
+        words_add(names, actions[i].name, NULL);
+        if (!text_is(operands[0], actions[i].name))
+            continue;
+        g_autofree char *form = g_strdup_printf("write 'seatrial image %s'", actions[i].form);
+        if (count < actions[i].least)
+            return print_usage_error(form, "'image %s' needs an image's name", operands[0]);
+        if (count > actions[i].most)
+            return print_usage_error(form, "unexpected argument '%s'", operands[actions[i].most + 1]);
+        const char *stray = stray_option(options, operands[0]);
+        if (stray)
+            return print_usage_error("see 'seatrial image --help'", "'image %s' takes no --%s", operands[0],
+                                     stray);
+        interrupt_catch();
+        return actions[i].run(options, operands + 1, count);
+    }
+    g_autofree char *hint = text_suggest(operands[0], words_end(names), "the actions are");
+    return print_usage_error(hint, "unknown action '%s'", operands[0]);
+}
+
+const Command command_image = {
+    .usage = {
+        .name = "image",
+        .operands = "build | push [ARCHIVE] NAME | check NAME",
+        .summary = "Build or push seatrial's own image, or look one up in a registry",
+        .about = "build writes an OCI archive of the built-in workloads, with no engine and no network. push "
+                 "sends that image, or the one in ARCHIVE, to a registry. check exits with 0 if a registry has "
+                 "an image, 1 if not, and 3 if it would not say. Logins are those of podman, docker and apptainer.",
+        .options = option_table,
+        .examples = "seatrial image build -o seatrial.tar && podman load -i seatrial.tar\n"
+                    "seatrial image push registry.example.org/team/seatrial:1\n"
+                    "seatrial image check registry.example.org/team/encode:1.2 --platform linux/arm64 --json\n",
+    },
+    .options_size = sizeof(Options),
+    .least = 1,
+    .most = -1,
+    .run = run,
+};

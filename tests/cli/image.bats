@@ -1,0 +1,81 @@
+#!/usr/bin/env bats
+# image build, without an engine. tests/engines/image.bats loads and runs the result.
+load helpers
+
+setup_file() {
+    cd "$BATS_FILE_TMPDIR" || return
+    seatrial image build >name
+    mkdir layout root
+    tar -C layout -xf seatrial-image.tar
+    for layer in $(jq -r '.[0].Layers[]' layout/manifest.json); do tar -C root -xpf "layout/$layer"; done
+}
+
+built() { cd "$BATS_FILE_TMPDIR" || return; }
+copy_programs() { mkdir bin && cp "$BUILD"/seatrial{,-shim,-workload} bin/; }
+
+@test "every blob is named after its content, and both manifests name the image" {
+    built
+    [[ $(<name) =~ ^localhost/seatrial:[0-9.]+-[0-9a-f]{12}$ ]]
+    for blob in layout/blobs/sha256/*; do [[ $(sha256sum <"$blob") == "${blob##*/}  -" ]]; done
+    holds ".[0].RepoTags == [\"$(<name)\"]" layout/manifest.json
+    holds "[.manifests[].annotations[]] | unique == [\"$(<name)\"]" layout/index.json
+}
+
+@test "the image runs as a numeric user, who can write results, and it finds an injected driver" {
+    built
+    config=layout/$(jq -r '.[0].Config' layout/manifest.json)
+    holds '.config | .User == "65532:65532" and .Entrypoint == ["/opt/seatrial/bin/seatrial-workload"]' "$config"
+    holds '.config.Env | any(test("^LD_LIBRARY_PATH=/usr/local/nvidia/lib64:.*/.singularity.d/libs"))' "$config"
+    [[ $(stat -c %a root/{results,tmp,var/tmp} | sort -u) == 1777 ]]
+    [[ $(<root/etc/OpenCL/vendors/nvidia.icd) == libnvidia-opencl.so.1 ]]
+    [[ ! -e root/bin/sh ]]
+    cmp root/opt/seatrial/bin/seatrial-shim "$BUILD/seatrial-shim"
+}
+
+@test "the same programs give the same bytes, wherever and whenever" {
+    copy_programs
+    umask 077
+    TZ=Asia/Tokyo exits 0 bin/seatrial image build -o again.tar
+    cmp again.tar "$BATS_FILE_TMPDIR/seatrial-image.tar"
+    [[ $(echo again*) == again.tar ]]
+}
+
+@test "a changed program changes the name, and a missing one is explained" {
+    copy_programs
+    printf X | dd of=bin/seatrial-shim bs=1 seek=9 conv=notrunc
+    exits 0 bin/seatrial image build
+    [[ $output == localhost/seatrial:* && $output != "$(<"$BATS_FILE_TMPDIR/name")" ]]
+    rm bin/seatrial-shim
+    exits 3 bin/seatrial image build
+    says "bin/seatrial-shim" "in one directory"
+}
+
+@test "a build that cannot be written leaves the old archive, and nothing else" {
+    mkdir out
+    echo old >out/image.tar
+    exits 3 bash -c 'ulimit -f 1000; seatrial image build -o out/image.tar'
+    says "cannot write out/image.tar: File too large"
+    [[ $(cat out/*) == old && $(ls out) == image.tar ]]
+    exits 3 seatrial image build -o out
+    says "not a regular file"
+}
+
+@test "mistakes in usage are explained" {
+    exits 2 seatrial image biuld
+    says "did you mean 'build'?"
+    exits 2 seatrial image check
+    says "needs an image's name"
+    exits 2 seatrial image build image.tar
+    says "unexpected argument 'image.tar'" "-o FILE"
+    exits 2 seatrial image build --json
+    says "'image build' takes no --json"
+    exits 2 seatrial image build --name Upper
+    says "lower case"
+    exits 2 seatrial image check Upper --platform arm64
+    says "--platform takes OS/ARCH"
+    touch Image.tar
+    exits 2 seatrial image push Image.tar
+    says "is a file, not a place to push to"
+    exits 0 seatrial image --help
+    says "seatrial image check registry.example.org"
+}
