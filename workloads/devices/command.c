@@ -93,7 +93,6 @@ static bool check(G_GNUC_UNUSED const void *options, const Trial *trial, Error *
 
 const Builtin builtin_devices = {
     .usage = { .name = "devices",
-               .operands = "",
                .summary = "List the devices that --device can name",
                .about = "With --device, it fails unless that one is among them.",
                .options = option_table,

@@ -1,0 +1,19 @@
+# Loaded, after helpers, by the tests that run on an OpenCL or CUDA device.
+
+# PoCL and LLVM never free what they hold, and LeakSanitizer would count it as ours.
+export LSAN_OPTIONS=suppressions=$ROOT/tests/stand-ins/opencl/leaks.txt:print_suppressions=0
+
+# faulty_opencl FAULT CALL COMMAND...: on the real OpenCL driver, behind tests/stand-ins/opencl.
+faulty_opencl() {
+    local loader
+    loader=$(PATH=$PATH:/sbin ldconfig -p | awk '$1 == "libOpenCL.so.1" { print $NF; exit }')
+    STAND_IN_OPENCL=$loader STAND_IN_FAULT=$1 STAND_IN_CALL=$2 LD_LIBRARY_PATH=$BUILD/stand-ins/opencl "${@:3}"
+}
+
+# fake_cuda FAULT COMMAND...: on tests/stand-ins/cuda.
+fake_cuda() { STAND_IN_FAULT=$1 LD_LIBRARY_PATH=$BUILD/stand-ins/cuda "${@:2}"; }
+
+has_cuda_kernels() { grep -q '"check"' "$BUILD/workloads/kernel_images.c"; }
+need_cuda_kernels() { has_cuda_kernels || skip "built without the CUDA toolkit"; }
+
+gave_no_score() { never_says GFLOP/s && never_says GB/s && [[ ! -e summary.json ]]; }

@@ -1,0 +1,120 @@
+#include "workloads/matmul/measure.h"
+
+#include "base/clock.h"
+#include "base/quantity.h"
+#include "workloads/common/pages.h"
+
+#include <math.h>
+
+/* Products are queued in rounds of about this long, beside which launching and waiting take no time. */
+#define ROUND_SECONDS 0.05
+
+typedef struct {
+    Multiplier *multiplier;
+    const Problem *problem;
+    char *first; /* the product that passed the check */
+    double start;
+    Measurement *out;
+} Run;
+
+static bool blame(const Run *run, size_t product, Error **err)
+{
+    error_prefix(err, "wrong answer in %s product %zu, after %s", formats[run->problem->precision].name,
+                 product, duration_rounded(clock_now() - run->start).text);
+    return error_hint(err,
+                      "run again with --seed %" G_GUINT64_FORMAT
+                      ": if the fault moves, suspect the hardware, "
+                      "its cooling or its clocks; if not, the library or the driver",
+                      run->problem->seed);
+}
+
+static const char *show(double value, Figure *figure)
+{
+    *figure = number_exact(isfinite(value) ? value : 0);
+    return isfinite(value) ? figure->text : "unwritten or not finite";
+}
+
+static bool report_difference(const Run *run, Difference difference, Error **err)
+{
+    const Problem *problem = run->problem;
+    size_t width = formats[problem->precision].output_bytes, index = difference.offset / width;
+    size_t last = MIN(index + 16 / width, problem->n * problem->n) - 1;
+    union {
+        double fp64;
+        float fp32;
+    } found;
+    for (;; index++) {
+        if (!run->multiplier->read(run->multiplier, difference.slot, index * width, &found, width, err))
+            return false;
+        if (index >= last || memcmp(&found, run->first + index * width, width) != 0)
+            break;
+    }
+    error_set(err, "row %zu, column %zu is %s, but was %s in the first product", index / problem->n,
+              index % problem->n, show(problem_output(problem, &found, 0), &(Figure){ 0 }),
+              number_exact(problem_output(problem, run->first, index)).text);
+    return blame(run, run->out->products + difference.slot + 1, err);
+}
+
+static bool verify(const Run *run, size_t count, Error **err)
+{
+    Difference difference;
+    if (!run->multiplier->compare(run->multiplier, count, &difference, err))
+        return false;
+    if (difference.found)
+        return report_difference(run, difference, err);
+    run->out->products += count;
+    return true;
+}
+
+/* The first product also warms up whatever is lazy. */
+static bool establish_first(const Run *run, Team *team, Error **err)
+{
+    Multiplier *multiplier = run->multiplier;
+    if (!multiplier->multiply(multiplier, 1, err) ||
+        !multiplier->read(multiplier, 0, 0, run->first, problem_output_size(run->problem), err))
+        return false;
+    if (!problem_check(run->problem, team, run->first, &run->out->residual, err))
+        return blame(run, 1, err);
+    /* The slot holds NaN after one comparison, so a second that finds nothing would never find anything. */
+    Difference difference;
+    return multiplier->expect(multiplier, run->first, err) && verify(run, 1, err) &&
+           multiplier->compare(multiplier, 1, &difference, err) &&
+           (difference.found || error_set(err, "the device does not run the kernel that verifies products"));
+}
+
+static bool time_round(const Run *run, size_t count, double *seconds, Error **err)
+{
+    double start = clock_now();
+    if (!run->multiplier->multiply(run->multiplier, count, err))
+        return false;
+    *seconds = clock_now() - start;
+    return verify(run, count, err);
+}
+
+bool measure_products(Multiplier *multiplier, const Problem *problem, Team *team, double duration,
+                      Measurement *out, Error **err)
+{
+    g_autoptr(Pool) pool = pool_new();
+    size_t input = problem_input_size(problem);
+    char *inputs = pages_new(pool, 2 * input, PAGES_PRIVATE, err);
+    char *first = inputs ? pages_new(pool, problem_output_size(problem), PAGES_PRIVATE, err) : NULL;
+    if (!first)
+        return false;
+    problem_fill(problem, team, inputs, inputs + input);
+    *out = (Measurement){ 0 };
+    Run run = { multiplier, problem, first, clock_now(), out };
+    if (!multiplier->load(multiplier, problem, inputs, inputs + input, pool, err) ||
+        !establish_first(&run, team, err))
+        return false;
+
+    double seconds = ROUND_SECONDS, gigaflop = 2e-9 * pow((double)problem->n, 3);
+    if (multiplier->slots > 1 && !time_round(&run, 1, &seconds, err))
+        return false;
+    size_t count = (size_t)fmin(ceil(ROUND_SECONDS / seconds), (double)multiplier->slots);
+    out->meter = meter_start(duration);
+    do {
+        if (!time_round(&run, count, &seconds, err))
+            return false;
+    } while (meter_add(&out->meter, (double)count * gigaflop, seconds, clock_now()));
+    return true;
+}

@@ -1,0 +1,67 @@
+#include "workloads/memory/arrays.h"
+
+#include "base/clock.h"
+#include "base/quantity.h"
+
+/* Passes are timed in rounds of about this long, beside which starting and waiting take no time. */
+#define ROUND_SECONDS 0.03
+enum { MOST_PASSES = 100000, TRIES = 2 };
+
+const char *const operation_names[OPERATIONS] = { "copy", "triad" };
+
+static bool time_passes(Arrays *arrays, Operation operation, int kind, long passes, double *seconds,
+                        Error **err)
+{
+    double start = clock_now();
+    if (!arrays->run(arrays, operation, kind, passes, err))
+        return false;
+    *seconds = clock_now() - start;
+    while (passes-- > 0)
+        chain_next(&arrays->chain, operation);
+    return true;
+}
+
+static bool verify(Arrays *arrays, Operation operation, Error **err)
+{
+    Mismatch wrong = { 0 };
+    if (!arrays->check(arrays, arrays->chain.sums, &wrong, err) ||
+        (!wrong.found && !arrays->check(arrays, arrays->chain.steps, &wrong, err)))
+        return false;
+    if (!wrong.found)
+        return true;
+    error_set(err,
+              "wrong answer after %s: element %" G_GUINT64_FORMAT " has the bits %016" G_GINT64_MODIFIER
+              "x instead of %016" G_GINT64_MODIFIER "x",
+              operation_names[operation], wrong.index, double_bits(wrong.value), double_bits(wrong.expected));
+    return error_hint(err, "suspect the memory: look at its ECC counters, and run a memory test");
+}
+
+bool arrays_measure(Arrays *arrays, Operation operation, double duration, Meter *meter, const char **kind,
+                    Error **err)
+{
+    const Chain before = arrays->chain;
+    int best = 0;
+    double seconds, shortest = INFINITY;
+    for (int try = 0; try < TRIES; try++)
+        for (int k = 0; arrays->kinds[k]; k++) {
+            if (!time_passes(arrays, operation, k, 1, &seconds, err))
+                return false;
+            if (seconds < shortest) {
+                shortest = seconds;
+                best = k;
+            }
+        }
+    *kind = arrays->kinds[best];
+
+    /* Six copies leave each set where it was, as doing nothing would: neither a round nor the whole may. */
+    long passes = (long)fmin(ceil(ROUND_SECONDS / shortest), MOST_PASSES) | 1;
+    double gigabytes = 1e-9 * (operation == COPY ? 2 : 3) * sizeof(double) * (double)arrays->length;
+    *meter = meter_start(duration);
+    do {
+        if (!time_passes(arrays, operation, best, passes, &seconds, err))
+            return false;
+    } while (meter_add(meter, (double)passes * gigabytes, seconds, clock_now()));
+    bool unmoved = arrays->chain.sums == before.sums && arrays->chain.steps == before.steps;
+    return (!unmoved || time_passes(arrays, operation, best, 1, &seconds, err)) &&
+           verify(arrays, operation, err);
+}
