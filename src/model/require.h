@@ -1,7 +1,10 @@
-/* What a suite asks of every node that it uses. Zero means no requirement. */
+/* What a suite asks of every node that it uses. Zero or NULL means no requirement. */
 #pragma once
 
 typedef struct {
     double cpus, memory, disk;
     long gpus;
+    double gpu_memory;
+    const char *gpu_model; /* whole words of the name */
+    const char *driver;    /* "535" for that or later, or bounds such as ">=535.104, <560" */
 } Require;

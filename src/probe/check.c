@@ -1,33 +1,149 @@
 #include "probe/check.h"
 
-#include "base/quantity.h"
+#include "base/text.h"
+#include "probe/host.h"
+#include "probe/live.h"
+#include "probe/rules.h"
+#include "probe/saved.h"
 
-#include <math.h>
-#include <sys/statvfs.h>
+enum { DRIVER_SECONDS = 60 }; /* eight GPUs without persistence mode take a while to wake */
 
-static void hold(json_t *findings, const char *key, double required, double found, Figure (*show)(double))
+static bool says_anything(const Subject *subject)
 {
-    if (!required || found >= required)
-        return;
-    json_array_append_new(findings,
-                          json_pack("{ss ss so ss s[]}", "layer", "require", "status", "fail", "message",
-                                    json_sprintf("the suite requires %s: %s, and this machine has %s", key,
-                                                 show(required).text, show(found).text),
-                                    "hint", "use a machine that has it, or lower 'require'", "nodes"));
+    EACH(const Finding, finding, subject->findings)
+        if (finding->health != HEALTH_UNKNOWN)
+            return true;
+    return false;
+}
+
+bool check_files(Checkup *checkup, const Needs *needs, const GPtrArray *paths, Error **err)
+{
+    g_autoptr(Pool) pool = pool_new();
+    Evidence evidence = { cluster_new(pool, needs), pool_array(pool), checkup->whole };
+    EACH(const char, path, paths)
+        if (!saved_read(&evidence, path, err))
+            return false;
+    EACH(const Machine, machine, evidence.machines)
+        rules_judge_machine(checkup, machine, needs);
+    if (evidence.cluster->objects > 0)
+        rules_judge_cluster(checkup, evidence.cluster, needs);
+    bool judged = says_anything(checkup->whole);
+    EACH(const Subject, node, checkup->nodes)
+        judged |= says_anything(node);
+    if (!judged) {
+        subject_note(checkup->whole, LAYER_NODE, HEALTH_UNVERIFIED,
+                     "the files show no node, and no GPU stack");
+        subject_hint(checkup->whole, "add the output of 'kubectl get nodes -o json'");
+    }
+    return true;
+}
+
+static void judge_host(Checkup *checkup, const Needs *needs, const HostOptions *options)
+{
+    g_autoptr(Pool) pool = pool_new();
+    rules_judge_machine(checkup, host_gather(pool, options), needs);
+}
+
+void check_host(Checkup *checkup, const Needs *needs, const char *root, double seconds)
+{
+    g_autofree char *directory = g_get_current_dir();
+    judge_host(checkup, needs, &(HostOptions){ root, directory, .gpus = true, .thorough = true, seconds });
+}
+
+void check_cluster(Checkup *checkup, const Needs *needs, struct Kube *kube, double seconds)
+{
+    g_autoptr(Pool) pool = pool_new();
+    Cluster *cluster = cluster_new(pool, needs);
+    live_gather(cluster, kube, checkup->whole);
+    rules_judge_cluster(checkup, cluster, needs);
+    /* A run finds out from the nodes themselves, which have the routes and the secrets. */
+    if (needs->suite && !needs->before_run)
+        live_check_images(needs->suite, seconds, checkup->whole);
+}
+
+void check_unseen(Checkup *checkup, const Needs *needs)
+{
+    subject_note(checkup->whole, LAYER_NODE, HEALTH_UNKNOWN, "the engine's nodes cannot be seen from here");
+    subject_hint(checkup->whole, "run 'seatrial check' on them");
+    rules_judge_require(checkup->whole, &needs->require);
+}
+
+/* On a cluster, only a node that a case names is kept from running by its own failure. */
+static Health before_run(const Finding *finding, const Subject *subject, const Needs *needs)
+{
+    bool named = subject->name && g_hash_table_contains(needs->names, subject->name);
+    return finding->health == HEALTH_FAIL && !named ? HEALTH_WARN : finding->health;
+}
+
+/* Merges FINDING into the entry of FINDINGS, an object, that reads the same. */
+static void merge(json_t *findings, Finding finding, const char *node)
+{
+    g_autofree char *key = g_strdup_printf("%d %s", finding.health, finding.message);
+    if (!json_object_get(findings, key)) {
+        g_autoptr(GPtrArray) none = g_ptr_array_new();
+        json_object_set_new(findings, key, finding_to_json(&finding, none));
+    }
+    if (node)
+        json_array_append_new(json_at(json_object_get(findings, key), "nodes"), json_text(node));
+}
+
+static void collect(json_t *findings, const Subject *subject, const Needs *needs, bool local)
+{
+    EACH(const Finding, found, subject->findings) {
+        Finding finding = *found;
+        if (finding.health == HEALTH_PASS)
+            continue;
+        /* Nothing would keep the scheduler from choosing it. */
+        if (found->layer == LAYER_REQUIRE && found->health == HEALTH_FAIL && needs->anywhere &&
+            subject->open && !json_object_get(findings, "")) {
+            g_autofree char *message =
+                g_strdup_printf("the scheduler may choose %s: %s", subject->name, found->message);
+            g_autoptr(GPtrArray) everywhere = g_ptr_array_new();
+            Finding barrier = { LAYER_REQUIRE, HEALTH_FAIL, message,
+                                "keep to the nodes that qualify, with nodes: or pod.node_selector" };
+            json_object_set_new(findings, "", finding_to_json(&barrier, everywhere));
+        }
+        finding.health = local ? found->health : before_run(found, subject, needs);
+        merge(findings, finding, local ? NULL : subject->name);
+    }
+}
+
+/* A run shows a message by itself, without its layer or its nodes. */
+static json_t *spell_out(json_t *finding)
+{
+    const json_t *nodes = json_at(finding, "nodes");
+    g_autoptr(GString) text = g_string_new(json_text_at(finding, "layer"));
+    if (json_array_size(nodes) > 0)
+        g_string_append_printf(text, " on %s", json_string_value(json_array_get(nodes, 0)));
+    if (json_array_size(nodes) > 1)
+        g_string_append_printf(text, " and %zu more", json_array_size(nodes) - 1);
+    g_string_append_printf(text, ": %s", json_text_at(finding, "message"));
+    json_object_set_new(finding, "message", json_text(text->str));
+    return finding;
 }
 
 json_t *check_before_run(const Record *record, const json_t *host, const char *dir, struct Kube *cluster)
 {
-    const Require *require = &record->suite->require;
-    json_t *findings = json_array();
-    struct statvfs disk;
+    g_autoptr(Pool) pool = pool_new();
+    Needs *needs = needs_of_run(pool, record);
+    bool local = !cluster && !needs->anywhere && g_hash_table_size(needs->names) == 1 &&
+                 g_hash_table_contains(needs->names, json_text_at(host, "hostname"));
+    g_autoptr(Checkup) checkup = checkup_new();
     if (cluster)
-        return findings;
-    hold(findings, "cpus", require->cpus, json_figure_at(host, "usable_cpus"), number_exact);
-    hold(findings, "gpus", (double)require->gpus, json_figure_at(host, "gpus.count"), number_exact);
-    hold(findings, "memory", require->memory,
-         fmin(json_figure_at(host, "memory"), json_figure_at(host, "memory_limit")), bytes_rounded);
-    hold(findings, "disk", require->disk,
-         statvfs(dir, &disk) == 0 ? (double)disk.f_bavail * (double)disk.f_frsize : NAN, bytes_rounded);
+        check_cluster(checkup, needs, cluster, 0);
+    else if (local)
+        judge_host(checkup, needs, &(HostOptions){ "", dir, needs->gpus, .seconds = DRIVER_SECONDS });
+    else
+        check_unseen(checkup, needs);
+    checkup_finish(checkup);
+
+    json_auto_t *merged = json_object();
+    collect(merged, checkup->whole, needs, local);
+    EACH(const Subject, node, checkup->nodes)
+        collect(merged, node, needs, local);
+    json_t *findings = json_array(), *finding;
+    const char *key;
+    json_object_foreach(merged, key, finding)
+        json_array_append(findings, spell_out(finding));
     return findings;
 }

@@ -1,0 +1,152 @@
+#include "probe/check.h"
+
+#include "base/interrupt.h"
+#include "base/text.h"
+#include "cli/command.h"
+#include "engine/engine.h"
+#include "probe/inventory.h"
+#include "report/check.h"
+#include "suite/load.h"
+
+#include <unistd.h>
+
+typedef struct {
+    Overrides overrides;
+    GPtrArray *from;
+    const char *nodes, *root;
+    double timeout;
+    bool json;
+} Options;
+
+static const Option options[] = {
+    { "engine", 'e', OPTION_TEXT, offsetof(Options, overrides.engine), "ENGINE",
+      "The engine that has to work; kubernetes checks the cluster (default: the suite's)" },
+    { "from", 0, OPTION_LIST, offsetof(Options, from), "FILE",
+      "Judge saved output of 'kubectl get' or 'nvidia-smi -q' instead; - is standard input; may be "
+      "repeated" },
+    { "nodes", 'l', OPTION_TEXT, offsetof(Options, nodes), "SELECTOR",
+      "Only the nodes with these labels (default: those that the suite runs on)" },
+    { "only", 0, OPTION_LIST, offsetof(Options, overrides.only), "NAME",
+      "Check for just this workload; may be repeated" },
+    { "context", 0, OPTION_TEXT, offsetof(Options, overrides.context), "NAME", "The kubeconfig context" },
+    { "namespace", 'n', OPTION_TEXT, offsetof(Options, overrides.namespace), "NAME",
+      "The Kubernetes namespace" },
+    { "timeout", 0, OPTION_DURATION, offsetof(Options, timeout), "TIME",
+      "How long a driver or a registry may take to answer", .fallback = "30s" },
+    { "root", 0, OPTION_TEXT, offsetof(Options, root), "DIR",
+      .fallback = "" }, /* a recorded /proc, /sys and /dev */
+    { "json", 0, OPTION_FLAG, offsetof(Options, json), .help = "Print the result as JSON, with every node" },
+    { 0 },
+};
+
+static void close_session(Session *session)
+{
+    if (session->engine->close)
+        session->engine->close(session);
+    json_decref(session->facts);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Session, close_session)
+
+static bool open_session(Session *session, Error **err)
+{
+    session->facts = json_object();
+    return !session->engine->open || session->engine->open(session, err);
+}
+
+/* Says which of the engines for one machine work here. One that was not asked for need not. */
+static void survey_engines(Subject *host, const Session *model)
+{
+    g_autoptr(GString) usable = g_string_new(NULL), unusable = g_string_new(NULL);
+    for (const Engine *const *engine = engines; *engine; engine++) {
+        if ((*engine)->targets)
+            continue;
+        g_auto(Session) session = *model;
+        session.engine = *engine;
+        GString *list = open_session(&session, NULL) ? usable : unusable;
+        const char *version = json_text_at(session.facts, "version");
+        g_string_append_printf(list, "%s%s%s%s", list->len ? ", " : "", (*engine)->name, version ? " " : "",
+                               version ? version : "");
+    }
+    subject_note(host, LAYER_ENGINE, HEALTH_PASS, "%s%s%s%s", usable->str, unusable->len ? "; not " : "",
+                 unusable->str, unusable->len ? " (-e NAME says why)" : "");
+}
+
+static void check_live(Checkup *checkup, const Needs *needs, const Session *model, const Options *given)
+{
+    const Engine *engine = model->engine;
+    g_autoptr(Error) err = NULL;
+    g_auto(Session) session = *model;
+    bool open = open_session(&session, &err);
+    Subject *subject = checkup->whole;
+    if (!engine->targets) {
+        check_host(checkup, needs, given->root, given->timeout);
+        subject = checkup->nodes->pdata[0];
+    } else if (open && engine->cluster) {
+        check_cluster(checkup, needs, engine->cluster(&session), given->timeout);
+    } else if (open) {
+        check_unseen(checkup, needs);
+    }
+
+    const char *version = json_text_at(session.facts, "version");
+    if (!open && engine->cluster)
+        subject_note_error(subject, LAYER_ACCESS, HEALTH_UNVERIFIED, err);
+    else if (!open)
+        subject_note_error(subject, LAYER_ENGINE, HEALTH_FAIL, err);
+    else if (!needs->suite && !given->overrides.engine)
+        survey_engines(subject, model);
+    else if (!engine->cluster)
+        subject_note(subject, LAYER_ENGINE, HEALTH_PASS, "%s%s%s", engine->name, version ? " " : "",
+                     version ? version : "");
+}
+
+static int check(const void *values, const Arguments *arguments)
+{
+    const Options *given = values;
+    const char *name = arguments->operands->len ? arguments->operands->pdata[0] : NULL;
+    /* Without a suite, an engine still needs its settings. */
+    g_autoptr(Problems) problems = problems_new();
+    g_autoptr(Suite) suite =
+        name ? suite_load(name, &given->overrides, problems)
+             : suite_from_command((const char *const[]){ "true", NULL }, NULL, &given->overrides, problems);
+    if (!print_problems(problems))
+        return EXIT_USAGE;
+    g_autoptr(Error) err = NULL;
+    g_autoptr(Pool) pool = pool_new();
+    const Needs *needs = needs_new(pool, name ? suite : NULL, given->nodes, &err);
+    const Engine *engine = needs && !given->from ? engine_find(suite->engine.type, &err) : NULL;
+    g_autoptr(Checkup) checkup = checkup_new();
+    if (err || (given->from && !check_files(checkup, needs, given->from, &err)))
+        return print_error(err, EXIT_USAGE);
+    if (engine && given->nodes && !engine->cluster)
+        return print_usage_error("add -e kubernetes or --from FILE",
+                                 "--nodes chooses among the nodes of a cluster");
+    if (engine) {
+        interrupt_catch();
+        Session model = { engine, suite, "check", pool_keep(pool, g_get_current_dir(), g_free),
+                          inventory_target(json_keep(pool, inventory_take(given->root))) };
+        check_live(checkup, needs, &model, given);
+    }
+    if (interrupt_signal())
+        return 128 + interrupt_signal();
+    checkup_finish(checkup);
+    print_result(given->json ? report_check_json(checkup)
+                             : report_check_text(checkup, colour_wanted(STDOUT_FILENO)));
+    return verdict_exit_code(checkup->verdict);
+}
+
+const Command command_check = {
+    { "check", "[SUITE]", "Check that a machine or a cluster is fit to be benchmarked",
+      "Reports each layer of the stack, names the lowest broken one and its fix, and holds every node to "
+      "SUITE's "
+      "require:. It changes nothing. Exits with 0 for pass, 1 for fail, 2 for bad input, and 3 if something "
+      "that "
+      "had to be known could not be.",
+      options,
+      "seatrial check\n"
+      "seatrial check suite.yaml -e kubernetes\n"
+      "seatrial check --from nodes.json --from pods.json\n"
+      "ssh gpu7 nvidia-smi -q -x | seatrial check --from -\n" },
+    sizeof(Options),
+    .most = 1,
+    .run = check,
+};

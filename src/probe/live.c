@@ -1,0 +1,143 @@
+#include "probe/live.h"
+
+#include "base/text.h"
+#include "image/registry.h"
+
+typedef struct {
+    Cluster *cluster;
+    Kube *kube;
+    Subject *whole;
+    bool away; /* the server has stopped answering, so asking more would only add waits */
+} Reader;
+
+static void visit(json_t *item, void *cluster)
+{
+    cluster_add(cluster, item);
+}
+
+/* An API that the server lacks is no trouble: it has no such objects. */
+static KubeStatus read_all(Reader *reader, const char *what, const char *path, Health if_unread)
+{
+    g_autoptr(Error) err = NULL;
+    if (reader->away)
+        return KUBE_UNREACHABLE;
+    KubeStatus status = kube_list(reader->kube, path, visit, reader->cluster, &err);
+    reader->away = status == KUBE_UNREACHABLE || status == KUBE_INTERRUPTED;
+    if (status == KUBE_OK || status == KUBE_NOT_FOUND)
+        return status;
+    if (status == KUBE_FORBIDDEN)
+        subject_note(reader->whole, LAYER_ACCESS, if_unread, "listing %s is forbidden", what);
+    else
+        subject_note(reader->whole, LAYER_ACCESS, HEALTH_UNVERIFIED, "cannot list %s: %s", what,
+                     err->message);
+    if (err->hint)
+        subject_hint(reader->whole, "%s", err->hint);
+    return status;
+}
+
+static Coverage coverage(KubeStatus status)
+{
+    return status == KUBE_OK || status == KUBE_NOT_FOUND ? READ_ALL : READ_DENIED;
+}
+
+static void read_dra(Reader *reader)
+{
+    static const char *const versions[] = { "v1", "v1beta2", "v1beta1" };
+    Cluster *cluster = reader->cluster;
+    KubeStatus status = KUBE_NOT_FOUND;
+    for (size_t i = 0; i < G_N_ELEMENTS(versions) && status == KUBE_NOT_FOUND; i++) {
+        g_autofree char *slices = g_strdup_printf("/apis/resource.k8s.io/%s/resourceslices", versions[i]),
+                        *claims = g_strdup_printf("/apis/resource.k8s.io/%s/resourceclaims", versions[i]);
+        status = read_all(reader, "ResourceSlices", slices, HEALTH_UNKNOWN);
+        if (status == KUBE_OK && cluster->slices == READ_SOME)
+            cluster->claims = coverage(read_all(reader, "ResourceClaims", claims, HEALTH_UNKNOWN));
+    }
+    cluster->slices = coverage(status);
+}
+
+static KubeStatus read_pods(Reader *reader, const char *namespace, const char *selector)
+{
+    g_autofree char *path =
+        namespace ? g_strdup_printf("/api/v1/namespaces/%s/pods", namespace) : g_strdup("/api/v1/pods");
+    g_autofree char *unfinished = kube_query(path, "fieldSelector", "status.phase!=Succeeded");
+    g_autofree char *chosen = kube_query(unfinished, "labelSelector", selector);
+    return read_all(reader, "pods", chosen, HEALTH_UNKNOWN);
+}
+
+/* Most pods of a large cluster belong to DaemonSets, and a set that is rolled out speaks for them all. */
+static void read_workloads(Reader *reader)
+{
+    Cluster *cluster = reader->cluster;
+    bool sets_known = read_all(reader, "DaemonSets", "/apis/apps/v1/daemonsets", HEALTH_UNKNOWN) == KUBE_OK;
+    bool any_gpu = false, any_barren = false;
+    EACH(const ClusterNode, node, cluster->nodes) {
+        any_gpu |= node_vendor(node) != VENDOR_ANY;
+        any_barren |= node_vendor(node) && node_supply(cluster, node).allocatable == 0;
+    }
+    if (!any_gpu && cluster->node_objects == READ_ALL)
+        return;
+    KubeStatus status = read_pods(reader, NULL, sets_known ? "!pod-template-generation" : NULL);
+    EACH(const DaemonSet, set, cluster->daemon_sets) {
+        bool suspect =
+            set->ready < set->desired || (any_barren && set->component && set->component->essential);
+        if (status == KUBE_OK && (set->takes_gpus || suspect))
+            status = read_pods(reader, set->namespace, set->selector);
+    }
+    cluster->pods = coverage(status);
+}
+
+void live_gather(Cluster *cluster, Kube *kube, Subject *whole)
+{
+    Reader reader = { cluster, kube, whole };
+    subject_note(whole, LAYER_ACCESS, HEALTH_PASS, "Kubernetes %s, context %s", kube_version(kube),
+                 kube_context(kube));
+    cluster->node_objects = coverage(read_all(&reader, "nodes", "/api/v1/nodes", HEALTH_UNVERIFIED));
+    if (cluster->needs->suite && !cluster->needs->gpus)
+        return;
+    read_dra(&reader);
+    read_all(&reader, "ClusterPolicies", "/apis/nvidia.com/v1/clusterpolicies", HEALTH_UNKNOWN);
+    read_workloads(&reader);
+}
+
+static void check_image(const char *image, const Suite *suite, double seconds, Subject *whole)
+{
+    g_autoptr(Error) err = NULL;
+    g_autoptr(Reference) reference = reference_parse(image, &err);
+    if (!reference) {
+        subject_note_error(whole, LAYER_IMAGES, HEALTH_FAIL, err);
+        return;
+    }
+    if (suite->pull == PULL_NEVER) {
+        subject_note(whole, LAYER_IMAGES, HEALTH_UNKNOWN, "%s is never pulled, so it must be on the nodes",
+                     image);
+        return;
+    }
+    g_autoptr(Registry) registry = registry_new(reference, &(RegistryOptions){ .timeout_s = seconds });
+    g_autofree char *digest = NULL;
+    RegistryStatus status = registry_digest(registry, &digest, &err);
+    /* The nodes may have a route or a pull secret that we lack. */
+    if (status == REGISTRY_OK)
+        subject_note(whole, LAYER_IMAGES, HEALTH_PASS, "%s is in its registry", image);
+    else
+        subject_note_error(whole, LAYER_IMAGES,
+                           status == REGISTRY_NO_IMAGE || status == REGISTRY_NO_REPOSITORY ? HEALTH_FAIL
+                                                                                           : HEALTH_UNKNOWN,
+                           err);
+}
+
+void live_check_images(const Suite *suite, double seconds, Subject *whole)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    EACH(const Workload, workload, suite->workloads) {
+        const char *image = workload->image     ? workload->image
+                            : workload->builtin ? suite->engine.builtin_image
+                                                : NULL;
+        if (!image || !g_hash_table_add(seen, (void *)image))
+            continue;
+        if (strstr(image, "{{"))
+            subject_note(whole, LAYER_IMAGES, HEALTH_UNKNOWN,
+                         "%s depends on parameters, and was not looked up", image);
+        else
+            check_image(image, suite, seconds, whole);
+    }
+}

@@ -1,0 +1,18 @@
+/* The rules of `seatrial check`. They see only facts, and so judge a live system and a saved one alike. */
+#pragma once
+
+#include "probe/cluster.h"
+#include "probe/machine.h"
+
+/* Each adds its nodes and findings to CHECKUP. */
+void rules_judge_machine(Checkup *checkup, const Machine *machine, const Needs *needs);
+void rules_judge_cluster(Checkup *checkup, const Cluster *cluster, const Needs *needs);
+
+/* Parts of those. */
+void rules_judge_gpus(Subject *subject, const NvidiaDriver *nvidia);
+void rules_judge_node(Subject *subject, const ClusterNode *node, const Cluster *cluster, const Needs *needs);
+void rules_judge_operand(Subject *subject, const Operand *operand, bool gpus_work);
+void rules_judge_require(Subject *subject, const Require *require);
+
+/* Compares dotted numbers as far as BOUND goes, so 535.104.05 equals 535 and 535.104.5. */
+int version_compare(const char *version, const char *bound);

@@ -1,0 +1,119 @@
+#include "probe/saved.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "probe/smi.h"
+#include "probe/tables.h"
+
+#include <fcntl.h>
+
+enum { MOST_BANNER_LINES = 1000 };
+
+typedef enum { FORM_NONE, FORM_JSON, FORM_YAML, FORM_SMI, FORM_TABLES } Form;
+
+static Form form_of(const char *start, size_t size)
+{
+    g_autofree char *line = g_strndup(start, MIN(size, 200));
+    const char *text = line + strspn(line, " \t");
+    /* A shell's prompt can start with a bracket too. */
+    if (*text == '{' || (*text == '[' && strchr("{\r\n", text[1 + strspn(text + 1, " ")])))
+        return FORM_JSON;
+    static const char *const yaml_starts[] = { "apiVersion:", "kind:", "items:", "metadata:",
+                                               "- apiVersion:" };
+    for (size_t i = 0; i < G_N_ELEMENTS(yaml_starts); i++)
+        if (g_str_has_prefix(text, yaml_starts[i]))
+            return FORM_YAML;
+    return smi_starts(text) ? FORM_SMI : tables_start(text) ? FORM_TABLES : FORM_NONE;
+}
+
+/* Replaces the rest of SOURCE by its clean UTF-8. */
+static bool decode_rest(Source *source, Error **err)
+{
+    if (source_has(source, SAVED_MOST_TEXT_MIB * MIB + 1)) {
+        error_set(err, "%s: larger than the limit of %d MiB", source->name, SAVED_MOST_TEXT_MIB);
+        return error_hint(err, "only JSON and YAML in UTF-8 can be of any size");
+    }
+    g_autofree char *text =
+        text_decode(source->name, source->buffer->str + source->at, source->buffer->len - source->at, err);
+    if (text)
+        g_string_assign(source->buffer, text);
+    source->at = 0;
+    return text;
+}
+
+static bool start_text(Source *source, Error **err)
+{
+    source_has(source, 4096);
+    const char *head = source->buffer->str;
+    size_t size = source->buffer->len;
+    if (g_str_has_prefix(head, "\xef\xbb\xbf"))
+        source->at = 3;
+    bool wide = size >= 2 && (!head[0] || !head[1] || (unsigned char)head[0] >= 0xfe);
+    bool only_cr = memchr(head, '\r', size) && !memchr(head, '\n', size);
+    return !(wide || only_cr) || decode_rest(source, err);
+}
+
+static void visit(json_t *object, void *data)
+{
+    Evidence *evidence = data;
+    const char *token = json_text_at(object, "metadata.continue");
+    if (token && *token) {
+        subject_note(evidence->whole, LAYER_ACCESS, HEALTH_UNVERIFIED,
+                     "a file holds only one page of a longer list");
+        subject_hint(evidence->whole, "save it with 'kubectl get', which fetches every page");
+    }
+    /* An empty list is an answer too. */
+    const char *kind = json_text_at(object, "kind");
+    evidence->lists += kind && g_str_has_suffix(kind, "List");
+    cluster_add(evidence->cluster, object);
+}
+
+static bool read_form(Evidence *evidence, Source *source, Form form, Error **err)
+{
+    if (form == FORM_JSON)
+        return objects_read_json(source, visit, evidence, err);
+    if (form == FORM_YAML)
+        return objects_read_yaml(source, visit, evidence, err);
+    if (!decode_rest(source, err))
+        return false;
+    source->at = source->buffer->len;
+    /* A ticket may have both, in either order. */
+    tables_parse(evidence->cluster, source->buffer->str);
+    return smi_parse(evidence->cluster->pool, source->name, source->buffer->str, source->line,
+                     evidence->machines, err);
+}
+
+bool saved_read_source(Evidence *evidence, Source *source, Error **err)
+{
+    long before = evidence->cluster->objects + evidence->machines->len + evidence->lists;
+    if (!start_text(source, err))
+        return false;
+    size_t size;
+    const char *line;
+    for (int skipped = 0; skipped < MOST_BANNER_LINES && (line = source_peek_line(source, &size));) {
+        Form form = form_of(line, size);
+        if (form == FORM_NONE)
+            source_skip_line(source, size);
+        else if (!read_form(evidence, source, form, err))
+            return false;
+        skipped = form == FORM_NONE ? skipped + 1 : 0;
+    }
+    if (source->failure)
+        return error_set(err, "cannot read %s: %s", source->name, g_strerror(source->failure));
+    if (evidence->cluster->objects + evidence->machines->len + evidence->lists > before)
+        return true;
+    error_set(err, "%s: there is nothing in it to check", source->name);
+    return error_hint(err,
+                      "save the output of 'kubectl get nodes,pods,ds -A -o json' or of 'nvidia-smi -q -x'");
+}
+
+bool saved_read(Evidence *evidence, const char *path, Error **err)
+{
+    bool piped = text_is(path, "-");
+    auto_fd int fd = piped ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return error_errno(err, "cannot read %s", path);
+    g_autoptr(GString) buffer = g_string_new(NULL);
+    Source source = { piped ? "standard input" : path, fd, buffer, .line = 1 };
+    return saved_read_source(evidence, &source, err);
+}

@@ -1,0 +1,36 @@
+/* Any bytes as a file for `seatrial check --from`, through the rules and into both reports. */
+#include "probe/rules.h"
+#include "probe/saved.h"
+#include "report/check.h"
+
+#include <stdint.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    g_autoptr(Pool) pool = pool_new();
+    g_autoptr(Checkup) checkup = checkup_new();
+    g_autoptr(GString) buffer = g_string_new_len((const char *)data, (gssize)size);
+    g_autofree char *selector = g_strndup(buffer->str, 40);
+    Needs *needs = needs_new(pool, NULL, selector, NULL);
+    needs = needs ? needs : needs_new(pool, NULL, NULL, NULL);
+    needs->require =
+        (Require){ .gpus = 1, .gpu_memory = 1e9, .gpu_model = "H100", .driver = ">=535.1, <600" };
+
+    Evidence evidence = { cluster_new(pool, needs), pool_array(pool), checkup->whole };
+    g_autoptr(Error) err = NULL;
+    if (!saved_read_source(&evidence, &(Source){ "fuzz", -1, buffer, .line = 1 }, &err)) {
+        g_assert_nonnull(err);
+        return 0;
+    }
+    EACH(const Machine, machine, evidence.machines)
+        rules_judge_machine(checkup, machine, needs);
+    rules_judge_cluster(checkup, evidence.cluster, needs);
+    checkup_finish(checkup);
+    g_autofree char *text = report_check_text(checkup, false), *json = report_check_json(checkup);
+    g_assert_true(g_utf8_validate(text, -1, NULL));
+    json_auto_t *parsed = json_parse("report", json, NULL);
+    g_assert_nonnull(parsed);
+    return 0;
+}
