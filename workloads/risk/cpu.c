@@ -50,7 +50,7 @@ static size_t arena_size(const Cpu *cpu, const RiskProblem *problem)
 {
     int threads = team_size(cpu->team);
     double one = full_arena(problem->size, 1, threads), room = cpu->memory - overhead(problem->size, threads);
-    double wanted = fmax(fmax(1.8e9, 128e6 * threads), 4 * one);
+    double wanted = fmax(fmax(1.9e9, 128e6 * threads), 4 * one);
     double useful = full_arena(problem->size, MIN(problem->n_scenarios, BATCH_MOST), threads);
     return (size_t)(fmax(one, fmin(fmin(wanted, useful), 0.9 * room)) / CHUNK) * CHUNK;
 }
@@ -134,7 +134,7 @@ static int estimate_width(Pass *pass, const Batch *pilot)
     double used =
         (double)pass->arena.taken - (double)((uintptr_t)pass->benches->end - (uintptr_t)pass->benches->next);
     double room = (double)pass->arena.size - (double)threads * CHUNK;
-    return (int)fmax(1, fmin(most, room / (1.1 * used * (double)blocks_of(problem->size))));
+    return (int)fmax(1, fmin(most, room / (1.08 * used * (double)blocks_of(problem->size))));
 }
 
 static bool price(Pricer *pricer, const RiskProblem *problem, double deadline, Prices *prices, Error **err)

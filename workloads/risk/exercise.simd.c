@@ -18,22 +18,39 @@ static const State *piece_states(Piece piece)
     return (const State *)((const char *)piece.at + piece_head(piece.count, sizeof(Vec)));
 }
 
-/* Pieces are too short and scattered for the processor to see them coming. */
-INLINE void piece_prefetch(Piece piece)
+/* Pieces are too short and scattered for the processor to see them coming. Asking for a whole one at once
+ * would stall it, so the requests are spread over the work on an earlier piece. */
+typedef struct {
+    const char *line, *end;
+} Fetch;
+
+INLINE Fetch fetch_start(Piece piece)
 {
-    const char *end = (const char *)(piece_states(piece) + (piece.count + LANES - 1) / LANES);
-    for (const char *line = piece.at; line < end; line += LINE)
-        __builtin_prefetch(line);
+    return (Fetch){ piece.at, (const char *)(piece_states(piece) + (piece.count + LANES - 1) / LANES) };
+}
+
+INLINE void fetch_more(Fetch *fetch)
+{
+    __builtin_prefetch(fetch->line, 0, 2);
+    fetch->line += fetch->line < fetch->end ? LINE : 0;
+}
+
+INLINE void fetch_rest(Fetch *fetch)
+{
+    while (fetch->line < fetch->end)
+        fetch_more(fetch);
 }
 
 #define ADD(sum, a, b) (s[sum] = vec_fma(a, b, s[sum]))
 
 /* In two loops, since there are more sums than registers. */
-INLINE void add_piece(Piece piece, const double *values, Vec *restrict s)
+INLINE void add_piece(Piece piece, Piece ahead, const double *values, Vec *restrict s)
 {
     const State *states = piece_states(piece);
     size_t vectors = (piece.count + LANES - 1) / LANES;
+    Fetch fetch = fetch_start(ahead);
     for (size_t i = 0; i < vectors; i++) {
+        fetch_more(&fetch);
         Vec x = states[i].x, g = states[i].g, xx = x * x, xg = x * g;
         s[SUM_X] += x;
         s[SUM_XX] += xx;
@@ -48,6 +65,7 @@ INLINE void add_piece(Piece piece, const double *values, Vec *restrict s)
         ADD(SUM_XXGG, xg, xg);
     }
     for (size_t i = 0; i < vectors; i++) {
+        fetch_more(&fetch);
         Vec x = states[i].x, g = states[i].g, w = states[i].w;
         Vec y = vec_first(vec_gather(values, piece_paths(piece) + i * LANES), piece.count - i * LANES);
         Vec xw = x * w, xy = x * y;
@@ -64,6 +82,7 @@ INLINE void add_piece(Piece piece, const double *values, Vec *restrict s)
         ADD(SUM_XGY, xy, g);
         ADD(SUM_WY, w, y);
     }
+    fetch_rest(&fetch);
 }
 
 /* Returns false if too few paths are in the money. */
@@ -73,9 +92,7 @@ static bool fit(const Piece *pieces, size_t blocks, const double *values, double
     double sums[SUMS];
     size_t count = 0;
     for (size_t b = 0; b < blocks; b++) {
-        if (b + 1 < blocks)
-            piece_prefetch(pieces[b + 1]);
-        add_piece(pieces[b], values + b * BLOCK, lanes);
+        add_piece(pieces[b], pieces[MIN(b + 2, blocks - 1)], values + b * BLOCK, lanes);
         count += pieces[b].count;
     }
     if (count < FEWEST_TO_FIT)
