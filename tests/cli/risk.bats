@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 load helpers
+load devices
 
 @test "a run at a known size checks its prices, and scores warm jobs per second" {
     exits 0 seatrial-workload risk --size small --jobs 3 --json --resultsdir .
@@ -38,6 +39,17 @@ load helpers
     holds '.app.device_id == "opencl:0" and .report.verified == ["draws", "bounds", "repeat"]'
     exits 2 seatrial-workload risk --device opencl --simd plain
     says "--simd does not apply to opencl:0"
+}
+
+@test "a kernel that did not run gives no score, in a cold job or a warm one" {
+    seatrial-workload devices --device opencl >/dev/null || skip "no OpenCL device"
+    for call in 1 2; do
+        exits 1 faulty_opencl drop:record "$call" \
+            seatrial-workload risk --device opencl --assets 2 --paths 300 --steps 5 --jobs 2 --resultsdir .
+        says "verification failed" "scenario base"
+        never_says "jobs/s"
+        [[ ! -e summary.json ]]
+    done
 }
 
 @test "an absent device is an error, not a fall-back" {

@@ -97,6 +97,7 @@ static bool check(const void *data, const Trial *trial, Error **err)
 
 /* Checking and reporting */
 
+/* An error that has a hint already is not a wrong answer, but a device that could not give one. */
 static bool wrong(Error **err)
 {
     if (err && (*err)->hint)
@@ -145,6 +146,9 @@ static void report_job(const Request *request, const RiskJob *job)
     g_string_append_printf(trial->text, "\nprice: %s, standard error %s; European %s\n",
                            number_rounded(base.price, 6).text, number_rounded(base.standard_error, 2).text,
                            number_rounded(base.european, 6).text);
+    g_string_append_printf(trial->text, "Greeks: theta %s, rho %s; --json has them all\n",
+                           number_rounded(json_figure_at(job->greeks, "theta"), 4).text,
+                           number_rounded(json_figure_at(job->greeks, "rho"), 4).text);
 }
 
 /* Reports JOB, and puts it through the verifications that need no other job. */
@@ -179,6 +183,8 @@ static RiskJob *run_job(const Request *request, Pricer *pricer, Error **err)
 static bool repeat_job(const Request *request, Pricer *pricer, const RiskJob *first, double *seconds,
                        Error **err)
 {
+    if (pricer->wipe && !pricer->wipe(pricer, err))
+        return false;
     double start = clock_now();
     g_autoptr(RiskJob) again = run_job(request, pricer, err);
     *seconds = clock_now() - start;

@@ -10,27 +10,15 @@ typedef enum { DRAW_ONE, DRAW_SLICE, EVOLVE, FOLLOW, RECORD, EXERCISE, FIT, KERN
 static const char *const kernel_names[KERNELS] = { "draw_one", "draw_slice", "evolve", "follow",
                                                    "record",   "exercise",   "fit" };
 
+/* clang-format off */
 typedef enum {
-    VARIANCES,
-    TRACKS,
-    WEIGHTS,
-    LEGS,
-    TERMS, /* a batch */
-    Z,
-    E,
-    VS,
-    LOGS,
-    MOVES, /* a slice */
-    XS,
-    GS,
-    WS, /* every step */
-    PEAKS,
-    VALUES,
-    TILES,
-    FITS,
-    TOTALS,
+    VARIANCES, TRACKS, WEIGHTS, LEGS, TERMS, /* a batch */
+    Z, E, VS, LOGS, MOVES,                   /* a slice */
+    XS, GS, WS,                              /* every step */
+    PEAKS, VALUES, TILES, FITS, TOTALS,
     BUFFERS
 } BufferId;
+/* clang-format on */
 
 typedef struct {
     Pricer pricer;
@@ -232,6 +220,15 @@ static bool draw(Pricer *pricer, Draw *one, Error **err)
     return drawn;
 }
 
+static bool wipe(Pricer *pricer, Error **err)
+{
+    Gpu *gpu = (Gpu *)pricer;
+    for (int id = 0; id < BUFFERS; id++)
+        if (gpu->buffers[id] && !buffer_fill(gpu->buffers[id], 0xff, err))
+            return false;
+    return device_wait(gpu->device, err);
+}
+
 static void release(Pricer *pricer)
 {
     release_buffers((Gpu *)pricer);
@@ -241,7 +238,7 @@ static void release(Pricer *pricer)
 Pricer *pricer_new_device(Device *device, double memory, Error **err)
 {
     g_autofree Gpu *gpu = g_new(Gpu, 1);
-    *gpu = (Gpu){ { draw, price, release }, device, memory };
+    *gpu = (Gpu){ { draw, price, release, wipe }, device, memory };
     for (int id = 0; id < KERNELS; id++) {
         gpu->kernels[id] = device_kernel(device, "risk", kernel_names[id], err);
         if (!gpu->kernels[id])

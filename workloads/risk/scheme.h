@@ -47,37 +47,17 @@ typedef struct {
 } Terms;
 
 /* Sums over the paths that are in the money: products of x, g, w and the value y. */
+/* clang-format off */
 enum {
-    SUM_X,
-    SUM_XX,
-    SUM_XXX,
-    SUM_XXXX,
-    SUM_G,
-    SUM_XG,
-    SUM_XXG,
-    SUM_XXXG,
-    SUM_GG,
-    SUM_XGG,
-    SUM_XXGG,
-    SUM_W,
-    SUM_XW,
-    SUM_XXW,
-    SUM_GW,
-    SUM_XGW,
-    SUM_WW,
-    SUM_Y,
-    SUM_XY,
-    SUM_XXY,
-    SUM_GY,
-    SUM_XGY,
-    SUM_WY,
-    SUM_1,
-    SUMS
+    SUM_X, SUM_XX, SUM_XXX, SUM_XXXX, SUM_G, SUM_XG, SUM_XXG, SUM_XXXG, SUM_GG, SUM_XGG, SUM_XXGG,
+    SUM_W, SUM_XW, SUM_XXW, SUM_GW, SUM_XGW, SUM_WW,
+    SUM_Y, SUM_XY, SUM_XXY, SUM_GY, SUM_XGY, SUM_WY, /* in the order of the basis */
+    SUM_1, SUMS
 };
+/* clang-format on */
 enum { BASIS = 6, FEWEST_TO_FIT = 32 };
 
-/* On a device, a group of threads sums a tile of paths, and adds the values of all paths and their squares.
- */
+/* On a device, a group of threads sums a tile of paths. It also sums every value and its square. */
 #define TILE_THREADS 128
 #define FIT_THREADS 32
 enum { TILE_PATHS = 1024, TILE_VALUE = SUMS, TILE_SQUARE, TILE_SUMS };
