@@ -2,6 +2,12 @@
 
 #include "base/quantity.h"
 
+const char *coordinate_name(int coordinate)
+{
+    static const char *const names[COORDINATES] = { "x", "px", "y", "py", "zeta", "delta" };
+    return names[coordinate];
+}
+
 static char *describe_fate(const Particle *particle)
 {
     if (!particle->lost)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "workloads/track/particle.h"
+#include "workloads/track/layout.h"
 
 /* Stands in Particle.lost for a loss whose place is not known. */
 enum { LOST_ANYWHERE = -1 };
@@ -11,6 +11,8 @@ typedef struct {
     long compared;
     double worst; /* the largest difference so far, as a share of its tolerance */
 } Agreement;
+
+const char *coordinate_name(int coordinate);
 
 /* Compares one particle and counts it. Of a lost one, only the turn and the element are compared. */
 bool agreement_add(Agreement *agreement, const Particle *found, const Particle *expected,

@@ -3,11 +3,11 @@
 #include "workloads/track/block.h"
 #include "workloads/common/vector.h"
 
-/* As many as leave the running sums of Horner's rule in registers. */
+/* As many as can keep the two running sums of Horner's rule, and y, in registers. */
 #if defined(__AVX512F__) || defined(__aarch64__)
 #define VECTORS 6
 #else
-#define VECTORS 5
+#define VECTORS 4
 #endif
 #define GROUP (VECTORS * LANES)
 #define EACH_VECTOR(v) _Pragma("GCC unroll 8") for (int v = 0; v < VECTORS; v++)
@@ -32,11 +32,11 @@ static void put_lane(Block *block, int index, const double *at, double rvv)
     Pack *pack = &block->packs[index / LANES];
     int lane = index % LANES;
     double rpp = 1 / (1 + at[DELTA]);
-    pack->x[lane] = at[X];
-    pack->y[lane] = at[Y];
+    pack->x[lane] = at[X] * PER_METRE;
+    pack->y[lane] = at[Y] * PER_METRE;
     pack->u[lane] = at[PX] * rpp;
     pack->w[lane] = at[PY] * rpp;
-    pack->zeta[lane] = at[ZETA];
+    pack->zeta[lane] = at[ZETA] * PER_METRE;
     pack->delta[lane] = at[DELTA];
     pack->rpp[lane] = rpp;
     pack->slip[lane] = 2 * (1 - rvv);
@@ -57,8 +57,8 @@ static void retire_lane(Block *block, int index, int lost)
     int lane = index % LANES;
     double momentum = 1 + pack->delta[lane];
     block->particles[index] = (Particle){
-        .at = { pack->x[lane], pack->u[lane] * momentum, pack->y[lane], pack->w[lane] * momentum,
-                pack->zeta[lane], pack->delta[lane] },
+        .at = { pack->x[lane] / PER_METRE, pack->u[lane] * momentum, pack->y[lane] / PER_METRE,
+                pack->w[lane] * momentum, pack->zeta[lane] / PER_METRE, pack->delta[lane] },
         .turns = block->turn,
         .lost = lost,
     };
@@ -69,29 +69,28 @@ static __attribute__((noinline, cold)) void retire_lost(Block *block, const Step
 {
     for (int i = 0; i < (block->end - block->packs) * LANES; i++) {
         const Pack *pack = &block->packs[i / LANES];
-        if (!(fabs(pack->x[i % LANES]) < 1 && fabs(pack->y[i % LANES]) < 1)) {
+        if (((Mask)pack->x | (Mask)pack->y)[i % LANES] >> OUTSIDE_BIT & 1) {
             retire_lane(block, i, step->drift);
             idle_lane(block, i);
         }
     }
 }
 
-/* Doubling a number sets the top bit of its exponent exactly when it is NaN or at least 1 in size. So
- * the bits of every doubled position can be or-ed together, and tested once for the whole block. */
+/* Returns bits for any_outside. */
 INLINE Mask drift(Pack *pack, Vec u, Vec w, Vec length, Vec half_back)
 {
     Vec x = vec_fma(length, u, pack->x), y = vec_fma(length, w, pack->y);
     pack->x = x;
     pack->y = y;
     pack->zeta = vec_fma(half_back, vec_fma(w, w, vec_fma(u, u, pack->slip)), pack->zeta);
-    return (Mask)(x + x) | (Mask)(y + y);
+    return (Mask)x | (Mask)y;
 }
 
 INLINE bool any_outside(Mask bits)
 {
     int64_t all = 0;
     _Pragma("GCC unroll 8") for (int lane = 0; lane < LANES; lane++) all |= bits[lane];
-    return all >> 62 & 1;
+    return all >> OUTSIDE_BIT & 1;
 }
 
 static Mask drift_block(Block *block, const Step *step)
@@ -103,11 +102,32 @@ static Mask drift_block(Block *block, const Step *step)
     return bits;
 }
 
+/* The sum becomes sum (x + i y) + term. */
+INLINE void horner(Vec *sum_re, Vec *sum_im, const Pack *pack, Vec term_re, Vec term_im)
+{
+    Vec re = *sum_re, im = *sum_im;
+#if defined(__AVX2__) && !defined(__AVX512F__)
+    /* Sixteen registers are enough only if x stays in memory. Left to choose, compilers spill the sums. */
+    __asm__("vfnmadd231pd %[y], %[im], %[part]\n\t"
+            "vfmadd132pd %[x], %[term_im], %[im]\n\t"
+            "vfmadd231pd %[y], %[re], %[im]\n\t"
+            "vfmadd132pd %[x], %[part], %[re]"
+            : [re] "+&x"(re), [im] "+&x"(im), [part] "+&x"(term_re)
+            : [x] "m"(pack->x), [y] "x"(pack->y), [term_im] "x"(term_im));
+#else
+    Vec part = vec_fma(im, -pack->y, term_re);
+    im = vec_fma(re, pack->y, vec_fma(im, pack->x, term_im));
+    re = vec_fma(re, pack->x, part);
+#endif
+    *sum_re = re;
+    *sum_im = im;
+}
+
 /* A kick and the drift after it. Without one the length is 0, and the caller ignores the result. */
 INLINE Mask kick_block(Block *block, const Step *step, const Coefficient *terms, bool bend)
 {
     const Coefficient *end = terms + step->order + 1;
-    const double half_back = -step->length / 2;
+    const double length = step->length, half_back = -length / 2, a = step->a, b = step->b;
     Mask bits = { 0 };
     for (Pack *group = block->packs, *last = block->end; group < last; group += VECTORS) {
         Vec re[VECTORS], im[VECTORS];
@@ -118,27 +138,20 @@ INLINE Mask kick_block(Block *block, const Step *step, const Coefficient *terms,
         }
         for (const Coefficient *term = terms + 1; term < end; term++) {
             Vec term_re = vec_all(term->re), term_im = vec_all(term->im);
-#if VECTORS == 5
-            __asm__("" : "+r"(group));
-#endif
             EACH_VECTOR(v)
-            {
-                Vec x = group[v].x, y = group[v].y, part = vec_fma(-im[v], y, term_re);
-                im[v] = vec_fma(re[v], y, vec_fma(im[v], x, term_im));
-                re[v] = vec_fma(re[v], x, part);
-            }
+            horner(&re[v], &im[v], &group[v], term_re, term_im);
         }
         EACH_VECTOR(v)
         {
             Pack *pack = &group[v];
             if (bend) {
-                re[v] = vec_fma(vec_all(step->b), pack->x, vec_fma(-vec_all(step->a), pack->delta, re[v]));
-                pack->zeta = vec_fma(-vec_all(step->a), pack->x, pack->zeta);
+                re[v] = vec_fma(vec_all(b), pack->x, vec_fma(-vec_all(a), pack->delta, re[v]));
+                pack->zeta = vec_fma(-vec_all(a), pack->x, pack->zeta);
             }
             Vec u = vec_fma(-re[v], pack->rpp, pack->u), w = vec_fma(im[v], pack->rpp, pack->w);
             pack->u = u;
             pack->w = w;
-            bits |= drift(pack, u, w, vec_all(step->length), vec_all(half_back));
+            bits |= drift(pack, u, w, vec_all(length), vec_all(half_back));
         }
     }
     return bits;
@@ -150,13 +163,22 @@ INLINE Vec vec_sqrt(Vec value)
     return value;
 }
 
+/* As exact as its argument, which is all that a cavity needs; calling sin() costs 2% of a turn. */
+INLINE Vec vec_sin(Vec angle)
+{
+    const double rounder = 0x1.8p52; /* adding it leaves the nearest integer in the low bits */
+    Vec half_turns = angle * (1 / G_PI) + rounder, rest = angle - (half_turns - rounder) * G_PI;
+    Vec square = rest * rest, series = vec_all(1);
+    _Pragma("GCC unroll 10") for (int n = 21; n > 1; n -= 2) series =
+        vec_fma(series, square * (-1.0 / (n * (n - 1))), vec_all(1));
+    return vec_select(-((Mask)half_turns & 1), -rest * series, rest * series);
+}
+
 static void cavity(const Block *block, Pack *pack, const Step *step)
 {
     double beta0 = block->beta0, mass2 = block->mass * block->mass;
     Vec tau = pack->zeta / ((1 - pack->slip / 2) * beta0), before = 1 + pack->delta;
-    Vec phase = step->b - step->c * tau, energy = vec_sqrt(before * before + mass2);
-    for (int lane = 0; lane < LANES; lane++)
-        energy[lane] += step->a * sin(phase[lane]);
+    Vec energy = vec_sqrt(before * before + mass2) + step->a * vec_sin(step->b - step->c * tau);
     Vec momentum = vec_sqrt(energy * energy - mass2), beta = momentum / energy;
     pack->delta = momentum - 1;
     pack->rpp = 1 / momentum;
@@ -207,8 +229,11 @@ static void track_turn(Block *block, const Program *program)
             if (step->drift)
                 bits = drift_block(block, step);
         }
-        if (any_outside(bits) && step->drift)
+        if (any_outside(bits) && step->drift) {
             retire_lost(block, step);
+            if (block->alive == 0)
+                return;
+        }
     }
 }
 

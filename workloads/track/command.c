@@ -73,12 +73,33 @@ static bool check(const void *values, const Trial *trial, Error **err)
 {
     const Options *options = values;
     g_auto(Inputs) inputs = { 0 };
-    if (!text_is(trial->device, "cpu"))
-        return error_set(err, "track runs only on the device 'cpu', not '%s'", trial->device);
+    DeviceInfo device;
+    if (!device_find(trial, &device, err))
+        return false;
+    if (!device.fp64) {
+        error_set(err, "%s (%s) has no double precision, which track needs", device.id, device.name);
+        return error_hint(err, "choose another with --device");
+    }
+    if (device.kind != DEVICE_CPU && !text_is(options->simd, "auto")) {
+        error_set(err, "--simd does not apply to %s", device.id);
+        return error_hint(err, "leave it out, or use --device cpu");
+    }
     if (!simd_choose(options->simd, &inputs.simd, err) || !read_files(options, &inputs, err))
         return false;
     checked = inputs_take(&inputs);
     return true;
+}
+
+static void describe_tracker(const Tracker *tracker, const DeviceInfo *device, Trial *trial)
+{
+    json_object_set_new(trial->app, "kernel", json_text(tracker->kernel));
+    g_string_append_printf(trial->text, "kernel: %s", tracker->kernel);
+    if (device->kind == DEVICE_CPU) {
+        json_object_set_new(trial->run_info, "threads", json_integer(trial->threads));
+        g_string_append_printf(trial->text, " on %d thread%s", trial->threads,
+                               trial->threads == 1 ? "" : "s");
+    }
+    g_string_append_c(trial->text, '\n');
 }
 
 static void describe_lattice(const Lattice *lattice, const Program *program, Trial *trial)
@@ -123,13 +144,18 @@ static bool run(const void *values, Trial *trial, Error **err)
     const Options *options = values;
     g_auto(Inputs) inputs = inputs_take(&checked);
     g_autoptr(Program) program = program_compile(inputs.lattice);
-    g_autoptr(Team) team = team_new(trial->threads, err);
+    g_autoptr(Device) device = device_open(trial, err);
+    g_autoptr(Team) team = device ? team_new(trial->threads, err) : NULL;
     if (!team)
         return false;
-    g_autoptr(Tracker) tracker = tracker_on_cpu(program, inputs.simd, team);
-    json_object_set_new(trial->app, "device_id", json_text("cpu"));
-    json_object_set_new(trial->app, "simd", json_text(simd_name(inputs.simd)));
-    json_object_set_new(trial->run_info, "threads", json_integer(trial->threads));
+    const DeviceInfo *info = device_info(device);
+    g_autofree Tracker *tracker =
+        info->kind == DEVICE_CPU
+            ? tracker_on_cpu(program, inputs.simd, team)
+            : tracker_on_device(program, device, shape_choose(info, options->particles), err);
+    if (!tracker)
+        return false;
+    describe_tracker(tracker, info, trial);
     describe_lattice(inputs.lattice, program, trial);
 
     Measurement measured = { 0 };
@@ -153,9 +179,10 @@ const Builtin builtin_track = {
         .about = "The score is in particle-turns per second, and is comparable only on the same lattice. "
                  "Every run checks a sample of its particles against a plain scalar implementation.",
         .options = option_table,
-        .examples = "  seatrial-workload track -p 30000 -t 200\n"
-                    "  seatrial-workload track --lattice lhc.json.gz --threads 1\n"
-                    "  seatrial-workload track --verify reference.json\n",
+        .examples = "seatrial-workload track -p 30000 -t 200\n"
+                    "seatrial-workload track --lattice lhc.json.gz --threads 1\n"
+                    "seatrial-workload track --device cuda -p 1000000\n"
+"seatrial-workload track --verify reference.json\n",
     },
     .options_size = sizeof(Options),
     .check = check,

@@ -50,14 +50,9 @@ static bool track(Tracker *tracker, Particle *particles, size_t count, int turns
     return true;
 }
 
-static void release(Tracker *tracker)
-{
-    g_free(tracker);
-}
-
 Tracker *tracker_on_cpu(const Program *program, Simd simd, Team *team)
 {
     CpuTracker *cpu = g_new(CpuTracker, 1);
-    *cpu = (CpuTracker){ { track, release }, program, SIMD_PICK(block_kernel, simd), team };
+    *cpu = (CpuTracker){ { simd_name(simd), track }, program, SIMD_PICK(block_kernel, simd), team };
     return &cpu->tracker;
 }

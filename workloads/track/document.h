@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "workloads/track/particle.h"
+#include "workloads/track/beam.h"
 
 /* Refuses more than 64 MiB, packed or unpacked, and more than 4 million values. */
 json_t *document_read(const char *path, Error **err);

@@ -2,15 +2,12 @@
 #pragma once
 
 #include "base/error.h"
-#include "workloads/track/particle.h"
+#include "workloads/track/beam.h"
+#include "workloads/track/layout.h"
 
-enum { LATTICE_MOST_ELEMENTS = 500000, LATTICE_HIGHEST_ORDER = 30 };
+enum { LATTICE_MOST_ELEMENTS = 500000 };
 
 typedef enum { MARKER, DRIFT, MULTIPOLE, CAVITY, XY_SHIFT, S_ROTATION } ElementKind;
-
-typedef struct {
-    double re, im;
-} Coefficient;
 
 typedef struct {
     ElementKind kind;

@@ -4,7 +4,7 @@
 #include "workloads/track/document.h"
 
 #define DEGREE (G_PI / 180)
-enum { NAME_WIDTH = 60, MOST_TERMS = LATTICE_HIGHEST_ORDER + 1 };
+enum { NAME_WIDTH = 60, MOST_TERMS = HIGHEST_ORDER + 1 };
 
 static const char *const classes[] = {
     [MARKER] = "Marker",
@@ -20,7 +20,7 @@ static const char *const classes[] = {
 typedef struct {
     Element element;
     Coefficient terms[MOST_TERMS];
-    double roll_cosine, roll_sine;
+    double cosine, sine; /* of element.angle, for files that give only these */
 } Draft;
 
 typedef struct {
@@ -36,8 +36,8 @@ static const Number numbers[] = {
     { MULTIPOLE, "hxl", offsetof(Draft, element.hxl), 1 },
     { MULTIPOLE, "hyl", offsetof(Draft, element.hyl), 1 },
     { MULTIPOLE, "rot_s_rad", offsetof(Draft, element.angle), 1 },
-    { MULTIPOLE, "_cos_rot_s", offsetof(Draft, roll_cosine), 1 },
-    { MULTIPOLE, "_sin_rot_s", offsetof(Draft, roll_sine), 1 },
+    { MULTIPOLE, "_cos_rot_s", offsetof(Draft, cosine), 1 },
+    { MULTIPOLE, "_sin_rot_s", offsetof(Draft, sine), 1 },
     { CAVITY, "voltage", offsetof(Draft, element.voltage), 1 },
     { CAVITY, "frequency", offsetof(Draft, element.frequency), 1 },
     { CAVITY, "lag", offsetof(Draft, element.lag), DEGREE },
@@ -45,6 +45,8 @@ static const Number numbers[] = {
     { XY_SHIFT, "dx", offsetof(Draft, element.dx), 1 },
     { XY_SHIFT, "dy", offsetof(Draft, element.dy), 1 },
     { S_ROTATION, "angle", offsetof(Draft, element.angle), DEGREE },
+    { S_ROTATION, "cos_z", offsetof(Draft, cosine), 1 },
+    { S_ROTATION, "sin_z", offsetof(Draft, sine), 1 },
 };
 
 /* These describe an element, or repeat what its other fields say. */
@@ -89,7 +91,7 @@ static bool read_strengths(const char *key, const json_t *array, Draft *draft, E
         if (strength == 0)
             continue;
         if (n >= MOST_TERMS)
-            return error_set(err, "%s: order %zu is above the limit of %d", key, n, LATTICE_HIGHEST_ORDER);
+            return error_set(err, "%s: order %zu is above the limit of %d", key, n, HIGHEST_ORDER);
         *(text_is(key, "knl") ? &draft->terms[n].re : &draft->terms[n].im) = strength / factorial;
         draft->element.terms = MAX(draft->element.terms, (int)n + 1);
     }
@@ -112,13 +114,13 @@ static bool read_field(const char *key, const json_t *value, Draft *draft, Error
 }
 
 /* Xtrack marks "no roll" with a sine of -999, and leaves out a cosine or sine of 0. */
-static bool settle_roll(Draft *draft, Error **err)
+static bool settle_angle(Draft *draft, Error **err)
 {
-    double cosine = draft->roll_cosine, sine = draft->roll_sine;
-    if (sine < -2 || (cosine == 0 && sine == 0))
+    double cosine = draft->cosine, sine = draft->sine;
+    if (draft->element.angle != 0 || sine < -2 || (cosine == 0 && sine == 0))
         return true;
     if (fabs(hypot(cosine, sine) - 1) > 1e-9)
-        return error_set(err, "_cos_rot_s and _sin_rot_s are not the cosine and sine of one angle");
+        return error_set(err, "%g and %g are not the cosine and sine of one angle", cosine, sine);
     draft->element.angle = atan2(sine, cosine);
     return true;
 }
@@ -149,7 +151,7 @@ static bool read_element(const json_t *object, Lattice *lattice, Error **err)
     json_object_foreach((json_t *)object, key, value)
         if (!read_field(key, value, &draft, err))
             return error_prefix(err, "%s", classes[draft.element.kind]);
-    if (!settle_roll(&draft, err))
+    if (!settle_angle(&draft, err))
         return false;
     lattice_add(lattice, draft.element, draft.terms);
     return true;

@@ -2,7 +2,7 @@
 
 /* The sum of the multipoles since the last other element. They commute, as none moves a particle. */
 typedef struct {
-    Coefficient terms[LATTICE_HIGHEST_ORDER + 1];
+    Coefficient terms[HIGHEST_ORDER + 1];
     int count;
     Step horizontal, vertical; /* their curvature, in a and b */
 } Kick;
@@ -15,6 +15,7 @@ typedef struct {
 
 static void emit(Compiler *compiler, Step step)
 {
+    step.first = (int)compiler->program->coefficients->len;
     g_array_append_val(compiler->program->steps, step);
 }
 
@@ -28,10 +29,12 @@ static void flush_kick(Compiler *compiler)
     Step step = kick->horizontal;
     step.action = step.a != 0 || step.b != 0 ? ACT_BEND : ACT_KICK;
     step.order = kick->count - 1;
-    step.first = (int)compiler->program->coefficients->len;
     emit(compiler, step);
-    for (int n = kick->count; n-- > 0;)
-        g_array_append_val(compiler->program->coefficients, kick->terms[n]);
+    for (int n = kick->count; n-- > 0;) {
+        double scale = pow(PER_METRE, -n);
+        Coefficient term = { kick->terms[n].re * scale, kick->terms[n].im * scale };
+        g_array_append_val(compiler->program->coefficients, term);
+    }
     *kick = (Kick){ 0 };
 }
 
@@ -65,9 +68,9 @@ static void add_multipole(Compiler *compiler, const Lattice *lattice, const Elem
         kick->terms[0].re -= element->hxl;
         kick->terms[0].im -= element->hyl;
         kick->horizontal.a += element->hxl;
-        kick->horizontal.b += dipole.re * element->hxl / element->length;
+        kick->horizontal.b += dipole.re * element->hxl / element->length / PER_METRE;
         kick->vertical.a -= element->hyl;
-        kick->vertical.b -= dipole.im * element->hyl / element->length;
+        kick->vertical.b -= dipole.im * element->hyl / element->length / PER_METRE;
     }
     add_rotation(compiler, -element->angle);
 }
@@ -82,7 +85,7 @@ static void add_drift(Compiler *compiler, double length, int index)
         emit(compiler, (Step){ ACT_NOTHING });
     Step *last = &g_array_index(steps, Step, steps->len - 1);
     last->drift = 1 + index;
-    last->length = length;
+    last->length = length * PER_METRE;
     compiler->inside = true;
 }
 
@@ -91,7 +94,7 @@ Program *program_compile(const Lattice *lattice)
     const Beam *beam = &lattice->beam;
     Program *program = g_new(Program, 1);
     *program = (Program){ *beam, g_array_new(FALSE, FALSE, sizeof(Step)),
-                          g_array_new(FALSE, TRUE, sizeof(Coefficient)) };
+                          g_array_new(FALSE, FALSE, sizeof(Coefficient)) };
     Compiler compiler = { program };
     for (int i = 0; i < (int)lattice->elements->len; i++) {
         const Element *element = lattice_element(lattice, i);
@@ -102,14 +105,14 @@ Program *program_compile(const Lattice *lattice)
         else if (element->kind == S_ROTATION)
             add_rotation(&compiler, element->angle);
         else if (element->kind == XY_SHIFT)
-            add_action(&compiler, (Step){ ACT_SHIFT, .a = element->dx, .b = element->dy });
+            add_action(&compiler,
+                       (Step){ ACT_SHIFT, .a = element->dx * PER_METRE, .b = element->dy * PER_METRE });
         else if (element->kind == CAVITY && element->voltage != 0)
             add_action(&compiler,
                        (Step){ ACT_CAVITY, .a = beam->q0 * element->voltage / beam->p0c, .b = element->lag,
-                               .c = 2 * G_PI * element->frequency / SPEED_OF_LIGHT });
+                               .c = 2 * G_PI * element->frequency / SPEED_OF_LIGHT / PER_METRE });
     }
     flush_kick(&compiler);
-    g_array_set_size(program->coefficients, MAX(program->coefficients->len, 1));
     return program;
 }
 

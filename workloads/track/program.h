@@ -3,12 +3,11 @@
 #pragma once
 
 #include "workloads/track/lattice.h"
-#include "workloads/track/step.h"
 
 typedef struct {
     Beam beam;
     GArray *steps;        /* of Step */
-    GArray *coefficients; /* of Coefficient, in the order of use; never empty */
+    GArray *coefficients; /* of Coefficient, in the order of use */
 } Program;
 
 Program *program_compile(const Lattice *lattice);

@@ -41,7 +41,7 @@ static void add_drift(Builder *builder)
 /* A pure multipole, of strength knl[ORDER] / ORDER!. */
 static void add_magnet(Builder *builder, int order, double strength)
 {
-    Coefficient terms[LATTICE_HIGHEST_ORDER + 1] = { 0 };
+    Coefficient terms[HIGHEST_ORDER + 1] = { 0 };
     terms[order].re = strength;
     lattice_add(builder->lattice, (Element){ MULTIPOLE, .terms = order + 1 }, terms);
 }
@@ -49,7 +49,7 @@ static void add_magnet(Builder *builder, int order, double strength)
 /* Random errors from the sextupole up to ORDER, in a bend of ANGLE or by themselves. */
 static void add_errors(Builder *builder, int order, double angle)
 {
-    Coefficient terms[LATTICE_HIGHEST_ORDER + 1] = { { .re = angle } };
+    Coefficient terms[HIGHEST_ORDER + 1] = { { .re = angle } };
     double limit = error_kick / error_radius;
     for (int n = 2; n <= order; n++) {
         limit /= error_radius;

@@ -1,8 +1,7 @@
-/* A particle, and the beam that it belongs to. docs/track.md defines the coordinates. */
+/* The reference particle, whose species every particle has. */
 #pragma once
 
 #include <math.h>
-#include <stdint.h>
 
 #define SPEED_OF_LIGHT 299792458.0
 
@@ -12,19 +11,6 @@ typedef struct {
 } Beam;
 
 #define BEAM_LHC ((Beam){ 7e12, 938.272046e6, 1 })
-
-enum { X, PX, Y, PY, ZETA, DELTA, COORDINATES };
-
-typedef struct {
-    double at[COORDINATES];
-    int32_t turns; /* completed */
-    int32_t lost;  /* 0, or 1 + the lattice's index of the drift after which it was outside */
-} Particle;
-
-static inline const char *coordinate_name(int coordinate)
-{
-    return (const char *const[]){ "x", "px", "y", "py", "zeta", "delta" }[coordinate];
-}
 
 static inline double beam_beta0(const Beam *beam)
 {
