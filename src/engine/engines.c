@@ -2,10 +2,12 @@
 
 #include "base/text.h"
 
+extern const Engine engine_kubernetes;
 extern const Engine engine_native;
 
 const Engine *const engines[] = {
     &engine_native,
+    &engine_kubernetes,
     NULL,
 };
 

@@ -94,9 +94,14 @@ bool exchange_accepted(const Exchange *exchange)
     return http_status(exchange) / 100 == 2;
 }
 
+bool kube_is_away(const Kube *kube)
+{
+    return kube->silent || (kube->outage_at > 0 && clock_now() < kube->outage_at + WARM_UP_S);
+}
+
 static KubeStatus unreachable(const Exchange *exchange, const char *cause, Error **err)
 {
-    Kube *kube = exchange->kube;
+    const Kube *kube = exchange->kube;
     error_set(err, "cannot reach the cluster '%s'%s%s: %s", kube->context, kube->server ? " at " : "",
               kube->server ?: "", cause);
     error_hint(err, "see whether '%s get --raw /version' works", kube->program);
@@ -145,7 +150,8 @@ static KubeStatus server_refused(const Exchange *exchange, long http, Error **er
     const char *said = json_text_at(status, "message");
     g_autofree char *message = text_excerpt(said ?: exchange->body->str, 1000);
     g_strstrip(message);
-    if (http >= 500 && !said) { /* the proxy's own words, or a load balancer's */
+    exchange->kube->silent = http >= 500 && !said; /* the proxy's own words, or a load balancer's */
+    if (exchange->kube->silent) {
         exchange->kube->outage_at = clock_now();
         return unreachable(exchange, *message ? message : "no answer", err);
     }
@@ -174,14 +180,16 @@ static KubeStatus server_refused(const Exchange *exchange, long http, Error **er
 KubeStatus exchange_end_try(Exchange *exchange, CURLcode code, double *pause, Error **err)
 {
     *pause = 0;
-    if (code == CURLE_OK && exchange_accepted(exchange))
+    if (code == CURLE_OK && exchange_accepted(exchange)) {
+        exchange->kube->silent = false;
         return KUBE_OK;
+    }
     const Kube *kube = exchange->kube;
     long http = http_status(exchange);
     KubeStatus status = code ? transport_failed(exchange, code, err) : server_refused(exchange, http, err);
 
     /* A server that has never answered is more likely the wrong one than one that is restarting. */
-    bool passing = status == KUBE_FORBIDDEN ? kube->outage_at > 0 && clock_now() < kube->outage_at + WARM_UP_S
+    bool passing = status == KUBE_FORBIDDEN ? kube_is_away(kube)
                                             : status == KUBE_UNREACHABLE && code != CURLE_COULDNT_CONNECT &&
                                                   (kube->version || http == 429);
     double wait = fmax(exchange->retry_after, exchange->backoff * g_random_double_range(1, 1.25));

@@ -14,6 +14,7 @@ struct Kube {
     int lifeline;     /* the proxy ends when this pipe closes */
     int banner;       /* the proxy's standard output */
     double outage_at; /* when the server last failed to answer */
+    bool silent;      /* and it has not answered since */
     CURL *blocking;   /* kept between requests, for its connection */
     struct Calls *calls;
 };

@@ -23,6 +23,9 @@ const char *kube_context(const Kube *kube);
 const char *kube_namespace(const Kube *kube);
 const char *kube_version(const Kube *kube); /* the server's: "v1.34.3" */
 
+/* Whether the server is failing to answer, or came back only a moment ago. */
+bool kube_is_away(const Kube *kube);
+
 typedef enum {
     KUBE_OK,
     KUBE_FORBIDDEN,   /* by RBAC; the error's hint names the missing rule */

@@ -1,12 +1,60 @@
-/* The parts of a suite that only Kubernetes reads. */
+/* The parts of a suite that only Kubernetes reads. docs/kubernetes.md explains each key. */
 #pragma once
+
+#include "base/json.h"
+
+typedef struct {
+    const char *key, *value, *effect; /* each matches any if NULL */
+    const char *match;                /* Kubernetes' operator, or NULL */
+} Toleration;
+
+/* Has one of the two. */
+typedef struct {
+    const char *from_template, *name; /* of a ResourceClaimTemplate, or of a ResourceClaim */
+} DeviceClaim;
+
+typedef struct {
+    const char *name, *image;
+    const char **command, **args;
+    json_t *env;
+    const char **ready; /* a command that succeeds once it is ready */
+    long ready_port;
+} Sidecar;
+
+/* A workload's `pod:`, or the one under `engine:` that every workload starts from. */
+typedef struct {
+    json_t *node_selector;
+    GPtrArray *tolerations; /* of Toleration */
+    const char *runtime_class, *service_account;
+    const char **pull_secrets;
+    json_t *requests, *limits;
+    const char *gpu_resource;
+    GPtrArray *claims; /* of DeviceClaim */
+    bool host_network, privileged;
+    const char *user; /* a number, or "image" */
+    json_t *labels, *annotations;
+    GPtrArray *sidecars;      /* of Sidecar */
+    const char *keep_results; /* the target of one of the workload's mounts */
+    json_t *patch;
+} PodSettings;
+
+typedef struct {
+    const char *file; /* relative to the suite's directory */
+    double timeout;
+    bool keep;
+} SetupStep;
 
 /* Keys of `engine:`. */
 typedef struct {
     const char *context, *namespace;
+    double queue_timeout; /* not above 0 if unset */
+    double linger, keep_for;
+    const char *shim_image;
+    bool plain_http;
+    GPtrArray *setup; /* of SetupStep */
+    PodSettings pod;
 } ClusterSettings;
 
-/* A workload's `pod:`. */
-typedef struct {
-    const char *runtime_class;
-} PodSettings;
+/* OWN on top of COMMON: mappings and lists are joined, and otherwise OWN wins. Patches are not joined: the
+ * result has OWN's, which is to be applied after COMMON's. POOL owns what is new. */
+PodSettings pod_settings_merge(const PodSettings *common, const PodSettings *own, Pool *pool);

@@ -3,12 +3,15 @@
 #include "base/clock.h"
 #include "shim/command.h"
 #include "shim/link.h"
+#include "shim/pod.h"
 #include "shim/protocol.h"
+#include "shim/wire.h"
 
 #include <getopt.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -106,6 +109,13 @@ static void hand_over(const Task *task, const char *report)
 
 int main(int argc, char **argv)
 {
+    if (argc == 2 && strcmp(argv[1], POD_INSTALL) == 0)
+        return pod_install();
+    if (argc > 1 && strcmp(argv[1], POD_COMMAND) == 0) {
+        int used = pod_split(argv + 1);
+        argc -= used;
+        argv += used;
+    }
     Task task = { .timeout = INFINITY, .patience = 600 };
     if (!parse(argc, argv, &task) || !link_open(task.link)) {
         fputs(SHIM_PROGRAM ": this is started by seatrial, and has no link to one that is running\n", stderr);

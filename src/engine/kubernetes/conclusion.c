@@ -1,0 +1,61 @@
+#include "engine/kubernetes/conclusion.h"
+
+#include "base/quantity.h"
+#include "engine/kubernetes/manifest.h"
+#include "engine/kubernetes/object.h"
+#include "engine/launcher.h"
+#include "shim/protocol.h"
+
+bool report_was_signalled(const char *report)
+{
+    json_auto_t *parsed = json_parse("report", report, NULL);
+    return text_is(json_text_at(parsed, "end"), END_SIGNALLED);
+}
+
+static bool reads_output(const Workload *workload)
+{
+    EACH(const Metric, metric, workload->metrics)
+        if (metric->match)
+            return true;
+    return workload->reader;
+}
+
+/* A measurement stands without the files beside it, but not if it may have come from what is missing. */
+static void report_missing(Job *job, const char *what, const Error *cause, bool needed)
+{
+    const char *hint = cause->hint ?: "";
+    g_autofree char *reason = g_strdup_printf("%s could not be brought back: %s", what, cause->message);
+    attempt_note(job->attempt, "left_behind", json_text(reason));
+    if (needed && job->attempt->outcome == OUTCOME_OK) {
+        attempt_fail(job->attempt, OUTCOME_UNSTARTED, "%s", reason);
+        attempt_hint(job->attempt, "%s, or have the workload write less", hint);
+    } else {
+        session_say(job->session, "warning: %s: %s; %s", job->member->of->label, reason, hint);
+    }
+}
+
+void conclude_attempt(Job *job, Transfer *transfer)
+{
+    const TransferState *state = transfer_state(transfer);
+    const ParcelContents *contents = state->contents;
+    const Workload *workload = job->member->workload;
+    bool whole_output = transfer_finish_log(transfer);
+    json_auto_t *report = json_parse("report", contents->report, NULL);
+    launcher_conclude(job, report);
+
+    const Error *cause = state->blocked ?: state->broken ?: &(Error){ "the pod ended first, or could not read it",
+                                                                      "resume sooner, or raise engine.linger" };
+    if (!whole_output)
+        report_missing(job, "part of its output", cause, reads_output(workload));
+    if (workload->pod.keep_results ?: job->session->suite->engine.cluster.pod.keep_results) {
+        g_autofree char *kept = manifest_kept_path(job->session->run_id, job->member);
+        attempt_note(job->attempt, "kept_on_volume", json_text(kept));
+    } else if (contents->files_left) {
+        g_autofree char *what =
+            g_strdup_printf("%" G_GUINT64_FORMAT " of its files (%s)", contents->files_left,
+                            bytes_rounded((double)contents->bytes_left).text);
+        g_autofree char *hint =
+            g_strdup_printf("%s; pod.keep_results leaves them on a volume", cause->hint ?: "try again");
+        report_missing(job, what, &(Error){ cause->message, hint }, workload->reader);
+    }
+}

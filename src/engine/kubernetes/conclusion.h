@@ -1,0 +1,11 @@
+/* Fills in an attempt from what its pod sent. */
+#pragma once
+
+#include "engine/engine.h"
+#include "engine/kubernetes/transfer.h"
+
+/* Whether SIGTERM ended the workload. */
+bool report_was_signalled(const char *report);
+
+/* TRANSFER has contents. Finishes its log. */
+void conclude_attempt(Job *job, Transfer *transfer);

@@ -1,0 +1,34 @@
+/* What is wrong with a Job, from what the cluster shows of it. */
+#pragma once
+
+#include "engine/kubernetes/fit.h"
+#include "model/attempt.h"
+
+/* Any pointer may be NULL. */
+typedef struct {
+    const json_t *job, *pod; /* as last seen */
+    const json_t *event;     /* the latest about the pod, or about the Job while it has no pod */
+    bool job_deleted, pod_deleted;
+    bool node_down;
+    const Fit *fit;       /* for a pod that the scheduler cannot place */
+    bool others_of_ours;  /* pods of this run hold, or just held, quota and nodes */
+    double queue_timeout; /* the suite's, or 0 */
+} Evidence;
+
+typedef struct {
+    const char *kind; /* a constant that tells one trouble from another; NULL if all is well */
+    Outcome outcome;
+    double patience; /* how long it must last to count; infinity if it only explains a timeout */
+    Error *error;
+    char *container; /* another whose log tells more, or NULL */
+    bool log_gone;   /* there is no point in waiting for the log */
+} Trouble;
+
+Trouble diagnose(const Evidence *evidence);
+void trouble_clear(Trouble *trouble);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Trouble, trouble_clear)
+
+bool pod_is_unschedulable(const json_t *pod);
+bool workload_has_started(const json_t *pod); /* or tried to, so that it has a log */
+bool pod_has_ended(const json_t *pod);
+bool node_has_gone_silent(const json_t *pod);

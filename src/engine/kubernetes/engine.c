@@ -1,0 +1,296 @@
+/* The Kubernetes engine: each member is a Job with one pod, whose first process is the shim. */
+#include "base/file.h"
+#include "base/quantity.h"
+#include "engine/kubernetes/manifest.h"
+#include "engine/kubernetes/object.h"
+#include "engine/kubernetes/rights.h"
+#include "engine/kubernetes/setup.h"
+#include "engine/kubernetes/targets.h"
+#include "engine/kubernetes/task.h"
+#include "shim/protocol.h"
+#include "shim/wire.h"
+
+#include <sys/random.h>
+
+enum { FIRST_WITH_SIDECARS = 29 };
+
+typedef struct {
+    Kube *kube; /* in a dry run, NULL until something needs it */
+    bool openshift;
+    Rights rights;
+    Lease *lease;
+    Fleet *fleet;
+    bool secrets_sent, began;
+    json_t *images;    /* for program_find */
+    json_t *image_ids; /* by case label, as nodes have reported them */
+} Cluster;
+
+static bool reach(Session *session, Error **err)
+{
+    Cluster *cluster = session->state;
+    if (cluster->kube)
+        return true;
+    const EngineSettings *engine = &session->suite->engine;
+    g_autoptr(GPtrArray) args = words_new();
+    EACH_JSON(word, json_object_get(engine->args, session->engine->name))
+        words_add(args, json_string_value(word), NULL);
+    g_auto(GStrv) env = g_get_environ();
+    const char *name;
+    json_t *value;
+    json_object_foreach(engine->env, name, value)
+        env = json_string_length(value) ? g_environ_setenv(env, name, json_string_value(value), TRUE)
+                                        : g_environ_unsetenv(env, name);
+    KubeOptions options = { engine->program, engine->cluster.context, engine->cluster.namespace,
+                            words_end(args), (const char *const *)env };
+    if (!(cluster->kube = kube_open(&options, err)))
+        return false;
+    cluster->openshift = kube_get(cluster->kube, "/apis/security.openshift.io", NULL, NULL) == KUBE_OK;
+    return true;
+}
+
+static bool kubernetes_open(Session *session, Error **err)
+{
+    Cluster *cluster = session->state = g_new(Cluster, 1);
+    *cluster = (Cluster){ .images = json_object(), .image_ids = json_object() };
+    if (session->dry && session->run_id)
+        return setup_validate(session->suite, err);
+    if (!reach(session, err))
+        return false;
+    json_object_set_new(session->facts, "version", json_text(kube_version(cluster->kube)));
+    json_object_set_new(session->facts, "context", json_text(kube_context(cluster->kube)));
+    json_object_set_new(session->facts, "namespace", json_text(kube_namespace(cluster->kube)));
+    return true;
+}
+
+static bool kubernetes_targets(Session *session, const Workload *workload, Pool *pool, GPtrArray *targets,
+                               Error **err)
+{
+    const Cluster *cluster = session->state;
+    return (!targets_need_cluster(session->suite, workload) || reach(session, err)) &&
+           targets_find(session, cluster->kube, workload, pool, targets, err);
+}
+
+static Kube *kubernetes_cluster(Session *session)
+{
+    return ((Cluster *)session->state)->kube;
+}
+
+/* One that an earlier runner of this run created will do. */
+static bool create_run_object(const Session *session, const char *kind, const char *resource, const char *key,
+                              json_t *data, Error **err)
+{
+    const Cluster *cluster = session->state;
+    json_auto_t *object = manifest_run_object(kind, session->run_id);
+    json_object_set_new(object, key, data);
+    lease_adopt(cluster->lease, object);
+    g_autofree char *path = kube_path(cluster->kube, CORE_API, "%s", resource);
+    KubeRequest request = {
+        "POST", path, object,
+        .header = "Accept: application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json"
+    };
+    g_autoptr(Error) failure = NULL;
+    KubeStatus status = kube_request(cluster->kube, &request, NULL, &failure);
+    if (status == KUBE_OK || status == KUBE_CONFLICT)
+        return true;
+    *err = g_steal_pointer(&failure);
+    return error_prefix(err, "cannot create the run's %s", kind);
+}
+
+static json_t *base64(const char *bytes, size_t size)
+{
+    g_autofree char *text = g_base64_encode((const guchar *)bytes, size);
+    return json_string(text);
+}
+
+static bool send_shim(const Session *session, Error **err)
+{
+    size_t size;
+    g_autofree char *path = file_own_program(SHIM_PROGRAM, err),
+                    *bytes = path ? file_read(path, MIB, &size, err) : NULL;
+    return bytes && create_run_object(session, "ConfigMap", "configmaps", "binaryData",
+                                      json_pack("{so}", POD_SHIM_NAME, base64(bytes, size)), err);
+}
+
+/* In a Secret, they show neither in the Job nor to those who may only read pods. */
+static bool send_secrets(const Session *session, Error **err)
+{
+    json_t *data = json_object();
+    EACH(const Workload, workload, session->suite->workloads)
+        for (const char **name = workload->secrets; name && *name; name++) {
+            const char *value = g_getenv(*name);
+            if (value)
+                json_object_set_new(data, *name, base64(value, strlen(value)));
+        }
+    return create_run_object(session, "Secret", "secrets", "data", data, err);
+}
+
+static bool kubernetes_setup(Session *session, Error **err)
+{
+    Cluster *cluster = session->state;
+    if (!setup_validate(session->suite, err) || !rights_check(cluster->kube, &cluster->rights, err) ||
+        !(cluster->lease = lease_acquire(cluster->kube, session->run_id, err)) ||
+        !(cluster->fleet = fleet_new(session, cluster->kube, cluster->rights.events, err)))
+        return false;
+    if (!cluster->rights.proxy)
+        session_say(session,
+                    "warning: pods/proxy is forbidden here, so only %s of an attempt's files can come back",
+                    bytes_rounded(FRAME_FILES_MOST).text);
+    if (!cluster->rights.events)
+        session_say(session, "warning: events are forbidden here, so a refused pod or a failed mount will "
+                             "show only as a timeout");
+    return (session->suite->engine.cluster.shim_image || send_shim(session, err)) &&
+           setup_apply(session, cluster->kube, cluster->lease, err);
+}
+
+static json_t *make_job(Session *session, const Member *member, const char *token, Error **err)
+{
+    const Cluster *cluster = session->state;
+    g_autoptr(Pool) pool = pool_new();
+    Blueprint blueprint = { session, member,
+                            cluster->kube ? kube_namespace(cluster->kube)
+                                          : session->suite->engine.cluster.namespace,
+                            token, .openshift = cluster->openshift };
+    return program_find(session, member, cluster->images, pool, &blueprint.program, err)
+               ? manifest_job(&blueprint, err)
+               : NULL;
+}
+
+static json_t *kubernetes_describe(Session *session, const Member *member, Error **err)
+{
+    return make_job(session, member, "made-for-each-pod", err);
+}
+
+static bool lacks_sidecars(const Kube *kube)
+{
+    const char *version = kube_version(kube);
+    return g_str_has_prefix(version, "v1.") &&
+           g_ascii_strtoll(version + strlen("v1."), NULL, 10) < FIRST_WITH_SIDECARS;
+}
+
+static bool kubernetes_prepare(Session *session, const Member *member, json_t *facts, Error **err)
+{
+    Cluster *cluster = session->state;
+    lease_renew_if_due(cluster->lease);
+    json_auto_t *job = kubernetes_describe(session, member, err);
+    const json_t *spec = json_at(job, "spec.template.spec");
+    if (!job)
+        return false;
+    if (item_with(json_at(spec, "initContainers"), "restartPolicy", "Always") &&
+        lacks_sidecars(cluster->kube))
+        return error_set(err, "sidecars need Kubernetes 1.%d, and this is %s", FIRST_WITH_SIDECARS,
+                         kube_version(cluster->kube));
+    if (!member->alone && !cluster->rights.proxy) {
+        error_set(err, "pods are started together through pods/proxy, which is forbidden here");
+        return error_hint(err, "ask for the rule {apiGroups: [\"\"], resources: [pods/proxy], verbs: [get]}, "
+                               "or do without copies and beside");
+    }
+    if (member->workload->secrets && !cluster->secrets_sent &&
+        !(cluster->secrets_sent = send_secrets(session, err)))
+        return false;
+    json_object_set(facts, "image",
+                    json_at(item_with(json_at(spec, "containers"), "name", WORKLOAD_CONTAINER), "image"));
+    return true;
+}
+
+static bool kubernetes_start(Job *job, Error **err)
+{
+    Cluster *cluster = job->session->state;
+    if (!cluster->began)
+        fleet_dismiss_strays(cluster->fleet); /* adoption is over, and they may hold the GPUs */
+    cluster->began = true;
+    guint64 random[2];
+    if (getrandom(random, sizeof random, 0) != sizeof random)
+        return error_errno(err, "cannot make a token");
+    g_autofree char *token =
+        g_strdup_printf("%016" G_GINT64_MODIFIER "x%016" G_GINT64_MODIFIER "x", random[0], random[1]);
+    json_auto_t *manifest = make_job(job->session, job->member, token, err);
+    if (!manifest)
+        return false;
+    lease_adopt(cluster->lease, manifest);
+    task_begin(job, cluster->fleet, manifest, false);
+    return true;
+}
+
+/* Members of a group are run again, since nothing shows that they all passed the barrier together. */
+static Adoption kubernetes_adopt(Job *job)
+{
+    const Cluster *cluster = job->session->state;
+    const json_t *manifest = fleet_job(cluster->fleet, job->member->id);
+    if (!manifest || !job->member->alone)
+        return ADOPT_GONE;
+    session_say(job->session, "taking over the Job %s", name_of(manifest));
+    task_begin(job, cluster->fleet, manifest, true);
+    return ADOPT_RUNNING;
+}
+
+static void kubernetes_release(Job *job)
+{
+    const Cluster *cluster = job->session->state;
+    const json_t *image_id = json_object_get(job->attempt->notes, "image_id");
+    if (image_id && !job->member->support)
+        json_object_set(cluster->image_ids, job->member->of->label, (json_t *)image_id);
+    task_free(job);
+    if (job->unsaved)
+        fleet_follow(cluster->fleet, job->member->id, NULL, NULL);
+    else
+        fleet_dismiss(cluster->fleet, job->member->id);
+}
+
+static void kubernetes_retire(Session *session, const Member *member, json_t *facts)
+{
+    const Cluster *cluster = session->state;
+    json_object_set(facts, "image_id", json_object_get(cluster->image_ids, member->of->label));
+}
+
+static void leave_cluster(const Session *session)
+{
+    const Cluster *cluster = session->state;
+    g_autoptr(Error) err = NULL;
+    if (!cluster->fleet || fleet_holds_results(cluster->fleet))
+        session_say(session, "leaving the run's objects on the cluster, for 'seatrial resume' or 'seatrial "
+                             "clean -e kubernetes'");
+    else if (!lease_end(cluster->lease, &err))
+        session_say(session,
+                    "warning: cannot clean up: %s; no result is lost, and 'seatrial clean -e kubernetes' "
+                    "removes the rest",
+                    err->message);
+    else
+        fleet_await_departure(cluster->fleet);
+}
+
+static void kubernetes_close(Session *session)
+{
+    Cluster *cluster = session->state;
+    if (cluster->lease)
+        leave_cluster(session);
+    fleet_free(cluster->fleet);
+    lease_free(cluster->lease);
+    kube_close(cluster->kube);
+    json_decref(cluster->images);
+    json_decref(cluster->image_ids);
+    g_free(cluster);
+}
+
+static bool kubernetes_clean(Session *session, int *count, Error **err)
+{
+    return reach(session, err) && leases_clean(session, kubernetes_cluster(session), count, err);
+}
+
+const Engine engine_kubernetes = {
+    .name = "kubernetes",
+    .can = CAN_LIMIT | CAN_MOUNT | CAN_VOLUMES | CAN_GROUP | CAN_NODES,
+    .open = kubernetes_open,
+    .targets = kubernetes_targets,
+    .cluster = kubernetes_cluster,
+    .setup = kubernetes_setup,
+    .prepare = kubernetes_prepare,
+    .describe = kubernetes_describe,
+    .start = kubernetes_start,
+    .adopt = kubernetes_adopt,
+    .go = task_go,
+    .stop = task_stop,
+    .release = kubernetes_release,
+    .retire = kubernetes_retire,
+    .close = kubernetes_close,
+    .clean = kubernetes_clean,
+};

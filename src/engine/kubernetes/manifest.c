@@ -1,0 +1,470 @@
+#include "engine/kubernetes/manifest.h"
+
+#include "base/quantity.h"
+#include "engine/kubernetes/object.h"
+#include "engine/kubernetes/patch.h"
+#include "engine/launcher.h"
+#include "image/build.h"
+#include "shim/wire.h"
+
+#include <math.h>
+
+enum {
+    POD_USER = 65532,
+    GRACE_S = 10, /* from SIGTERM to SIGKILL: the shim stops the workload and prints its frame */
+    MARGIN_S = 60,
+    LONGEST_RUN_S = 7 * 24 * 3600,
+    FILES_MOST = 200 << 10, /* they travel as annotations, which have 256 KiB in all */
+};
+
+typedef struct {
+    const Blueprint *blueprint;
+    PodSettings pod;
+    Pool *pool;
+    json_t *annotations, *volumes;
+    json_t *mounts; /* those that sidecars share */
+} Draft;
+
+static char *run_name(const char *run_id)
+{
+    return g_strconcat(NAME_PREFIX, run_id, NULL);
+}
+
+char *manifest_kept_path(const char *run_id, const Member *member)
+{
+    return g_strconcat(NAME_PREFIX, run_id, "/", member->results, NULL);
+}
+
+static json_t *run_labels(const char *run_id)
+{
+    return json_pack("{ss ss}", LABEL_OURS, "seatrial", LABEL_RUN, run_id);
+}
+
+json_t *manifest_run_object(const char *kind, const char *run_id)
+{
+    g_autofree char *name = run_name(run_id);
+    return json_pack("{ss ss s{ss so} sb}", "apiVersion", "v1", "kind", kind, "metadata", "name", name,
+                     "labels", run_labels(run_id), "immutable", true);
+}
+
+const char *manifest_token(const json_t *job)
+{
+    const json_t *container =
+        item_with(json_at(job, "spec.template.spec.containers"), "name", WORKLOAD_CONTAINER);
+    return text_at(item_with(json_at(container, "env"), "name", WIRE_TOKEN_VARIABLE), "value");
+}
+
+const char *gpu_resource(const PodSettings *pod, Vendor vendor)
+{
+    return pod->gpu_resource
+               ?: vendor == VENDOR_AMD ? "amd.com/gpu"
+              : vendor == VENDOR_INTEL ? "gpu.intel.com/i915"
+                                       : "nvidia.com/gpu";
+}
+
+double seconds_to_start(const Suite *suite, bool pulling)
+{
+    const EngineSettings *engine = &suite->engine;
+    return fmin(LONGEST_RUN_S, fmax(0, engine->cluster.queue_timeout) + engine->start_timeout +
+                                   (pulling ? engine->pull_timeout : 0));
+}
+
+double seconds_to_run(const Member *member)
+{
+    return fmin(LONGEST_RUN_S, member->timeout);
+}
+
+/* The kubelet would expand $(NAME), and make $ of $$. */
+static json_t *verbatim(const char *text)
+{
+    g_auto(GStrv) parts = g_strsplit(text, "$", 0);
+    g_autofree char *doubled = g_strjoinv("$$", parts);
+    return json_text(doubled);
+}
+
+static json_t *verbatim_words(const char *const *words)
+{
+    json_t *array = json_array();
+    for (; words && *words; words++)
+        json_array_append_new(array, verbatim(*words));
+    return array;
+}
+
+/* Takes VALUE, and leaves it out if it is null or empty. */
+static void put(json_t *object, const char *key, json_t *value)
+{
+    bool empty = json_is_array(value)    ? !json_array_size(value)
+                 : json_is_object(value) ? !json_object_size(value)
+                                         : !value || json_is_null(value);
+    if (!empty)
+        json_object_set(object, key, value);
+    json_decref(value);
+}
+
+static void add_variable(json_t *env, const char *name, const char *value)
+{
+    json_array_append_new(env, json_pack("{ss so}", "name", name, "value", verbatim(value)));
+}
+
+static json_t *security_context(const Draft *draft)
+{
+    const PodSettings *pod = &draft->pod;
+    json_t *context = json_object();
+    long user = -1;
+    if (pod->user)
+        count_parse(pod->user, 0, G_MAXINT, &user, NULL);
+    else if (!pod->privileged && !draft->blueprint->openshift)
+        user = POD_USER;
+    put(context, "runAsUser", user >= 0 ? json_integer(user) : NULL);
+    if (pod->privileged) {
+        put(context, "privileged", json_true());
+        return context;
+    }
+    put(context, "allowPrivilegeEscalation", json_false());
+    put(context, "seccompProfile", json_pack("{ss}", "type", "RuntimeDefault"));
+    if (user > 0 || !pod->user) {
+        put(context, "runAsNonRoot", json_true());
+        put(context, "capabilities", json_pack("{s[s]}", "drop", "ALL"));
+    }
+    return context;
+}
+
+static json_t *add_volume(const Draft *draft, const char *name, json_t *source, const char *target)
+{
+    json_t *volume = json_pack("{ss}", "name", name);
+    json_object_update(volume, source);
+    json_decref(source);
+    json_array_append_new(draft->volumes, volume);
+    return json_pack("{ss ss}", "name", name, "mountPath", target);
+}
+
+static json_t *volume_source(const Mount *mount, Error **err)
+{
+    if (mount->claim)
+        return json_pack("{s{ss}}", "persistentVolumeClaim", "claimName", mount->claim);
+    if (mount->nfs) {
+        const char *colon = strstr(mount->nfs, ":/");
+        return json_pack("{s{ss% ss}}", "nfs", "server", mount->nfs, (size_t)(colon - mount->nfs), "path",
+                         colon + 1);
+    }
+    if (!mount->source)
+        return json_pack("{s{ss ss}}", "emptyDir", "medium", "Memory", "sizeLimit",
+                         number_exact(mount->memory).text);
+    /* Without a type, a runtime would create what is missing, and the workload would find it empty. */
+    if (g_path_is_absolute(mount->source))
+        return json_pack("{s{ss ss}}", "hostPath", "path", mount->source, "type", "Directory");
+    error_set(err, "the mount %s is beside the suite, where no node can see it", mount->source);
+    error_hint(err, "give a directory on the node as an absolute path, or use claim:, nfs: or files:");
+    return NULL;
+}
+
+static bool add_mounts(const Draft *draft, Error **err)
+{
+    const Blueprint *blueprint = draft->blueprint;
+    json_t *results = NULL;
+    EACH(const Mount, mount, blueprint->member->workload->mounts) {
+        const char *name = pool_printf(draft->pool, "mount-%u", mount_index);
+        json_t *source = volume_source(mount, err);
+        if (!source)
+            return false;
+        json_t *use = add_volume(draft, name, source, mount->target);
+        put(use, "readOnly", mount->readonly ? json_true() : NULL);
+        json_array_append_new(draft->mounts, use);
+        if (!text_is(mount->target, draft->pod.keep_results) || mount->readonly || mount->memory > 0)
+            continue;
+        g_autofree char *kept = manifest_kept_path(blueprint->session->run_id, blueprint->member);
+        results = json_pack("{ss ss ss}", "name", name, "mountPath", CONTAINER_RESULTS, "subPath", kept);
+        json_array_append_new(draft->mounts, results);
+    }
+    if (!draft->pod.keep_results)
+        json_array_append_new(
+            draft->mounts, add_volume(draft, "results", json_pack("{s{}}", "emptyDir"), CONTAINER_RESULTS));
+    else if (!results)
+        return error_set(err, "pod.keep_results is %s, which is not the target of a lasting, writable mount",
+                         draft->pod.keep_results);
+    return true;
+}
+
+/* Annotations spare each attempt a ConfigMap, and go with the pod. */
+static bool add_files(const Draft *draft, json_t *mounts, Error **err)
+{
+    json_auto_t *items = json_array();
+    size_t size = 0;
+    const char *name;
+    json_t *content;
+    json_object_foreach(draft->blueprint->member->files, name, content) {
+        const char *key = pool_printf(draft->pool, "seatrial/file-%zu", json_array_size(items));
+        json_object_set(draft->annotations, key, content);
+        json_array_append_new(items, json_pack("{ss s{ss}}", "path", name, "fieldRef", "fieldPath",
+                                               pool_printf(draft->pool, "metadata.annotations['%s']", key)));
+        size += json_string_length(content);
+    }
+    if (size > FILES_MOST) {
+        error_set(err, "files: has %s, and a pod can take %s", bytes_rounded(size).text,
+                  bytes_rounded(FILES_MOST).text);
+        return error_hint(err, "put large inputs in the image, or on a volume");
+    }
+    if (json_array_size(items))
+        json_array_append_new(
+            mounts,
+            add_volume(draft, "files", json_pack("{s{sO}}", "downwardAPI", "items", items), POD_FILES));
+    return true;
+}
+
+static bool gpus_are_countable(const Draft *draft, Error **err)
+{
+    const Member *member = draft->blueprint->member;
+    if (member->workload->each_gpu == EACH_GPU_TOGETHER && !member->alone) {
+        error_set(err, "each_gpu: together needs copies that see the same GPUs, and pods do not");
+        return error_hint(err,
+                          "give it copies: N and resources: {gpus: 1}; each pod then has a GPU of its own");
+    }
+    if (member->resources.gpus >= 0 || member->of->target.gpus || draft->pod.claims->len)
+        return true;
+    error_set(err, "it asks for all GPUs, and %s %s", member->of->target.name ?: "no node",
+              member->of->target.name ? "offers none" : "offers any");
+    return error_hint(err, "'seatrial check -e kubernetes' shows why; for MIG slices, set pod.gpu_resource");
+}
+
+/* Requests equal limits unless the suite says otherwise, so that the node keeps that much for the workload.
+ */
+static json_t *resources(const Draft *draft)
+{
+    const Resources *wanted = &draft->blueprint->member->resources;
+    json_t *all = json_object(), *limits = json_object(), *claims = json_array();
+    if (wanted->cpus > 0)
+        put(limits, "cpu", json_string(number_exact(wanted->cpus).text));
+    if (wanted->memory > 0)
+        put(limits, "memory",
+            json_string(
+                pool_printf(draft->pool, fmod(wanted->memory, 1 << 20) ? "%.0f" : "%.0fMi",
+                            fmod(wanted->memory, 1 << 20) ? wanted->memory : wanted->memory / (1 << 20))));
+    long gpus = wanted->gpus < 0 ? draft->blueprint->member->of->target.gpus : wanted->gpus;
+    if (gpus > 0 && !draft->pod.claims->len)
+        put(limits,
+            gpu_resource(&draft->pod, wanted->gpu_vendor ?: draft->blueprint->member->of->target.gpu_vendor),
+            json_string(pool_printf(draft->pool, "%ld", gpus)));
+    json_object_update(limits, draft->pod.limits);
+    for (guint i = 0; i < draft->pod.claims->len; i++)
+        json_array_append_new(claims, json_pack("{ss}", "name", pool_printf(draft->pool, "claim-%u", i)));
+    put(all, "limits", limits);
+    put(all, "requests", json_copy(draft->pod.requests));
+    put(all, "claims", claims);
+    return all;
+}
+
+static json_t *environment(const Draft *draft)
+{
+    const Blueprint *blueprint = draft->blueprint;
+    json_t *env = json_array();
+    for (const char *const *pair = blueprint->member->env; *pair; pair++) {
+        g_auto(GStrv) parts = g_strsplit(*pair, "=", 2);
+        add_variable(env, parts[0], parts[1]);
+    }
+    g_autofree char *secret = run_name(blueprint->session->run_id);
+    for (const char **name = blueprint->member->workload->secrets; name && *name; name++)
+        json_array_append_new(env, json_pack("{ss s{s{ss ss}}}", "name", *name, "valueFrom", "secretKeyRef",
+                                             "name", secret, "key", *name));
+    add_variable(env, "SEATRIAL_RESULTS", CONTAINER_RESULTS);
+    add_variable(env, WIRE_TOKEN_VARIABLE, blueprint->token);
+    return env;
+}
+
+static json_t *container(const Draft *draft, const char *name, const char *image)
+{
+    Pull pull = draft->blueprint->session->suite->pull;
+    return json_pack("{ss ss ss so}", "name", name, "image", image, "imagePullPolicy",
+                     pull == PULL_ALWAYS  ? "Always"
+                     : pull == PULL_NEVER ? "Never"
+                                          : "IfNotPresent",
+                     "securityContext", security_context(draft));
+}
+
+static json_t *sidecar_container(const Draft *draft, const Sidecar *sidecar)
+{
+    json_t *made = container(draft, sidecar->name, sidecar->image), *env = json_array(), *value;
+    const char *name;
+    json_object_foreach(sidecar->env, name, value)
+        add_variable(env, name, json_string_value(value));
+    put(made, "restartPolicy", json_string("Always"));
+    put(made, "command", verbatim_words(sidecar->command));
+    put(made, "args", verbatim_words(sidecar->args));
+    put(made, "env", env);
+    put(made, "volumeMounts", json_deep_copy(draft->mounts));
+    json_t *probe = sidecar->ready ? json_pack("{s{so}}", "exec", "command", verbatim_words(sidecar->ready))
+                    : sidecar->ready_port
+                        ? json_pack("{s{si}}", "tcpSocket", "port", (int)sidecar->ready_port)
+                        : NULL;
+    if (probe) {
+        put(probe, "periodSeconds", json_integer(1));
+        put(probe, "timeoutSeconds", json_integer(10));
+        put(probe, "failureThreshold",
+            json_integer((json_int_t)seconds_to_start(draft->blueprint->session->suite, true) + MARGIN_S));
+    }
+    put(made, "startupProbe", probe);
+    return made;
+}
+
+/* Adds the shim's volume to MOUNTS, and returns the init containers. */
+static json_t *add_shim(const Draft *draft, json_t *mounts)
+{
+    const char *image = draft->blueprint->session->suite->engine.cluster.shim_image;
+    g_autofree char *name = run_name(draft->blueprint->session->run_id);
+    json_t *source = image ? json_pack("{s{}}", "emptyDir")
+                           : json_pack("{s{ss si}}", "configMap", "name", name, "defaultMode", 0555);
+    json_t *mount = add_volume(draft, "shim", source, POD_BIN), *first = json_array();
+    json_array_append_new(mounts, mount);
+    json_array_append_new(mounts, add_volume(draft, "scratch", json_pack("{s{}}", "emptyDir"), POD_SCRATCH));
+    if (image) {
+        json_t *copier = container(draft, "shim", image);
+        put(copier, "command", json_pack("[ss]", IMAGE_BIN "/seatrial-shim", POD_INSTALL));
+        put(copier, "volumeMounts", json_pack("[o]", json_copy(mount)));
+        put(copier, "resources", resources(draft)); /* or the pod would lose its Guaranteed class */
+        json_array_append_new(first, copier);
+    }
+    return first;
+}
+
+static json_t *shim_command(const Draft *draft)
+{
+    const Blueprint *blueprint = draft->blueprint;
+    const Member *member = blueprint->member;
+    g_autoptr(GPtrArray) words = words_new();
+    words_add(words, POD_SHIM, POD_COMMAND, NULL);
+    words_addf(words, POD_LINGER "%s", number_exact(blueprint->session->suite->engine.cluster.linger).text);
+    words_addf(words, POD_FIRST "%s", member->workload->summary);
+    if (!member->alone)
+        words_add(words, POD_BARRIER, NULL);
+    if (draft->pod.keep_results)
+        words_add(words, POD_KEPT, NULL);
+    launcher_add_options(words, blueprint->session, member);
+    words_addf(words, "--dir=%s", blueprint->program.dir);
+    words_add(words, "--", NULL);
+    return verbatim_words(words_end(words));
+}
+
+/* The scheduler makes a pod wait for a busy node; spec.nodeName would have the kubelet refuse it. */
+static json_t *affinity(const Draft *draft, const json_t *labels)
+{
+    const Member *member = draft->blueprint->member;
+    if (member->of->target.name)
+        return json_pack("{s{s{s[{s[{ss ss s[s]}]}]}}}", "nodeAffinity",
+                         "requiredDuringSchedulingIgnoredDuringExecution", "nodeSelectorTerms", "matchFields",
+                         "key", "metadata.name", "operator", "In", "values", member->of->target.name);
+    if (member->alone)
+        return NULL;
+    return json_pack("{s{s[{ss s{s{sO sO}}}]}}", "podAffinity",
+                     "requiredDuringSchedulingIgnoredDuringExecution", "topologyKey",
+                     "kubernetes.io/hostname", "labelSelector", "matchLabels", LABEL_RUN,
+                     json_object_get(labels, LABEL_RUN), LABEL_STEP, json_object_get(labels, LABEL_STEP));
+}
+
+static void add_placement(const Draft *draft, json_t *spec, const json_t *labels)
+{
+    json_t *selector = json_copy(draft->pod.node_selector), *tolerations = json_array(),
+           *claims = json_array();
+    if (!draft->blueprint->session->suite->engine.cluster.shim_image) {
+        g_auto(GStrv) platform = g_strsplit(image_host_platform(), "/", 0);
+        put(selector, "kubernetes.io/arch", json_string(platform[1]));
+    }
+    EACH(const Toleration, toleration, draft->pod.tolerations)
+        json_array_append_new(tolerations,
+                              json_pack("{ss* ss ss* ss*}", "key", toleration->key, "operator",
+                                        toleration->match
+                                            ?: toleration->value ? "Equal"
+                                                                 : "Exists",
+                                        "value", toleration->value, "effect", toleration->effect));
+    EACH(const DeviceClaim, claim, draft->pod.claims)
+        json_array_append_new(claims, json_pack("{ss ss* ss*}", "name",
+                                                pool_printf(draft->pool, "claim-%u", claim_index),
+                                                "resourceClaimTemplateName", claim->from_template,
+                                                "resourceClaimName", claim->name));
+    put(spec, "nodeSelector", selector);
+    put(spec, "affinity", affinity(draft, labels));
+    put(spec, "tolerations", tolerations);
+    put(spec, "resourceClaims", claims);
+    put(spec, "runtimeClassName", json_text(draft->pod.runtime_class));
+}
+
+static json_int_t pod_deadline(const Blueprint *blueprint)
+{
+    const Suite *suite = blueprint->session->suite;
+    return (json_int_t)(seconds_to_start(suite, true) + seconds_to_run(blueprint->member) +
+                        suite->engine.cluster.linger) +
+           MARGIN_S;
+}
+
+static json_t *pod_spec(const Draft *draft, const json_t *labels, Error **err)
+{
+    const Blueprint *blueprint = draft->blueprint;
+    json_auto_t *mounts = json_array();
+    if (!gpus_are_countable(draft, err) || !add_mounts(draft, err) || !add_files(draft, mounts, err))
+        return NULL;
+    json_array_extend(mounts, draft->mounts);
+    json_t *first = add_shim(draft, mounts),
+           *workload = container(draft, WORKLOAD_CONTAINER, blueprint->program.image);
+    EACH(const Sidecar, sidecar, draft->pod.sidecars)
+        json_array_append_new(first, sidecar_container(draft, sidecar));
+    put(workload, "command", shim_command(draft));
+    put(workload, "args", verbatim_words(blueprint->program.argv));
+
+    put(workload, "env", environment(draft));
+    put(workload, "resources", resources(draft));
+    put(workload, "volumeMounts", json_incref(mounts));
+
+    json_t *spec = json_pack("{ss sI si sb sb}", "restartPolicy", "Never", "activeDeadlineSeconds",
+                             pod_deadline(blueprint), "terminationGracePeriodSeconds", GRACE_S,
+                             "automountServiceAccountToken", draft->pod.service_account != NULL,
+                             "enableServiceLinks", false);
+    json_t *secrets = json_array();
+    for (const char **name = draft->pod.pull_secrets; *name; name++)
+        json_array_append_new(secrets, json_pack("{ss}", "name", *name));
+    put(spec, "imagePullSecrets", secrets);
+    put(spec, "serviceAccountName", json_text(draft->pod.service_account));
+    put(spec, "hostNetwork", draft->pod.host_network ? json_true() : NULL);
+    put(spec, "dnsPolicy", draft->pod.host_network ? json_string("ClusterFirstWithHostNet") : NULL);
+    add_placement(draft, spec, labels);
+    put(spec, "initContainers", first);
+    put(spec, "containers", json_pack("[o]", workload));
+    put(spec, "volumes", json_incref(draft->volumes));
+    return spec;
+}
+
+json_t *manifest_job(const Blueprint *blueprint, Error **err)
+{
+    const Member *member = blueprint->member;
+    const ClusterSettings *cluster = &blueprint->session->suite->engine.cluster;
+    g_autoptr(Pool) pool = pool_new();
+    Draft draft = { blueprint,
+                    pod_settings_merge(&cluster->pod, &member->workload->pod, pool),
+                    pool,
+                    NULL,
+                    json_keep(pool, json_array()),
+                    json_keep(pool, json_array()) };
+    /* An autoscaler would otherwise move a pod that is hours into its measurement. */
+    draft.annotations = json_keep(pool, json_pack("{ss ss ss}", "seatrial/case", member->of->label,
+                                                  "cluster-autoscaler.kubernetes.io/safe-to-evict", "false",
+                                                  "karpenter.sh/do-not-disrupt", "true"));
+    json_object_update(draft.annotations, draft.pod.annotations);
+    json_auto_t *ours = run_labels(blueprint->session->run_id), *labels = json_copy(draft.pod.labels);
+    put(ours, LABEL_MEMBER, json_string(member->id));
+    put(ours, LABEL_STEP, json_stringn(member->id, strcspn(member->id, "-")));
+    json_t *spec = pod_spec(&draft, ours, err);
+    if (!spec)
+        return NULL;
+    json_t *pod = json_pack("{s{sO} so}", "metadata", "annotations", draft.annotations, "spec", spec);
+    json_object_update(labels, ours);
+    json_auto_t *labelling = json_pack("{s{sO}}", "metadata", "labels", labels);
+    patch_apply(pod, cluster->pod.patch);
+    patch_apply(pod, draft.pod.patch);
+    patch_apply(pod, labelling); /* last, since the watches go by these */
+
+    /* The pod's deadline comes first, because the Job's would delete the pod and its log. */
+    json_int_t deadline =
+        pod_deadline(blueprint) + (json_int_t)seconds_to_start(blueprint->session->suite, false);
+    g_autofree char *name = g_strconcat(NAME_PREFIX, blueprint->session->run_id, "-", member->id, NULL);
+    return json_pack("{ss ss s{ss ss* sO} s{si sI sI so}}", "apiVersion", "batch/v1", "kind", "Job",
+                     "metadata", "name", name, "namespace", blueprint->namespace, "labels", labels, "spec",
+                     "backoffLimit", 0, "activeDeadlineSeconds", deadline, "ttlSecondsAfterFinished",
+                     (json_int_t)cluster->keep_for, "template", pod);
+}

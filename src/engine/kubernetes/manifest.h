@@ -1,0 +1,28 @@
+/* The Job that runs a member. A function of its input: it reaches no cluster. */
+#pragma once
+
+#include "engine/kubernetes/program.h"
+
+typedef struct {
+    const Session *session;
+    const Member *member;
+    const char *namespace; /* may be NULL */
+    const char *token;
+    Program program;
+    bool openshift; /* which chooses the user itself */
+} Blueprint;
+
+json_t *manifest_job(const Blueprint *blueprint, Error **err);
+
+/* An object of KIND, in the core API, that is named and labelled for the run. */
+json_t *manifest_run_object(const char *kind, const char *run_id);
+
+const char *manifest_token(const json_t *job);
+const char *gpu_resource(const PodSettings *pod, Vendor vendor);
+
+/* Where on its volume a member's results stay under pod.keep_results. The caller frees it. */
+char *manifest_kept_path(const char *run_id, const Member *member);
+
+/* Seconds from a Job's creation to the end of its workload, at the most. */
+double seconds_to_start(const Suite *suite, bool pulling);
+double seconds_to_run(const Member *member);

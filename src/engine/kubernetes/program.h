@@ -1,0 +1,15 @@
+/* What runs in a member's container. */
+#pragma once
+
+#include "engine/engine.h"
+
+typedef struct {
+    const char *image;
+    const char *const *argv;
+    const char *dir;
+} Program;
+
+/* With no command, the entry point comes from the registry: the shim takes its place, so the runtime cannot
+ * supply it. KNOWN is an object that remembers the answers. POOL owns the result. */
+bool program_find(const Session *session, const Member *member, json_t *known, Pool *pool, Program *program,
+                  Error **err);

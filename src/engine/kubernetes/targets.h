@@ -1,0 +1,11 @@
+/* The nodes that a workload runs on. */
+#pragma once
+
+#include "engine/engine.h"
+#include "kube/kube.h"
+
+/* Whether targets_find has to ask the cluster. */
+bool targets_need_cluster(const Suite *suite, const Workload *workload);
+
+bool targets_find(const Session *session, Kube *kube, const Workload *workload, Pool *pool,
+                  GPtrArray *targets, Error **err);

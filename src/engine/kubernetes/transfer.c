@@ -1,0 +1,321 @@
+#include "engine/kubernetes/transfer.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/quantity.h"
+#include "engine/kubernetes/object.h"
+#include "engine/kubernetes/podlog.h"
+#include "kube/call.h"
+
+#include <fcntl.h>
+#include <math.h>
+
+enum {
+    LOG_SILENCE_S = 120, /* a connection may have died without a word; a new one costs little */
+    END_SILENCE_S = 10,
+    PROXY_SILENCE_S = 20,
+    LOG_TRIES = 20,
+    PROXY_TRIES = 3,
+};
+
+#define RETRY_S 0.5
+
+/* A request that is repeated until it has done its work. */
+typedef struct {
+    KubeCall *call;
+    double heard, next_try;
+    int failures; /* in a row, not counting those while the API server was away */
+} Channel;
+
+struct Transfer {
+    TransferState state;
+    Kube *kube;
+    char *pod, *header;
+    ParcelPlaces places;
+    void (*changed)(void *data);
+    void *data;
+
+    Channel log, proxy;
+    bool last_read; /* this read of the log began after the pod had ended */
+    PodLog *sorter;
+    int fd;
+    GString *output; /* not yet written to FD */
+    Digest digest;
+
+    long port;
+    bool going, waiting; /* a GET /go, or a GET /parcel, is due */
+    Parcel *frame, *download, *whole;
+};
+
+static void keep_error(Error **slot, const Error *error)
+{
+    error_set(slot, "%s", error->message);
+    if (error->hint)
+        error_hint(slot, "%s", error->hint);
+}
+
+static void hang_up(Channel *channel)
+{
+    g_clear_pointer(&channel->call, kube_cancel);
+}
+
+static void note_end(const Transfer *transfer, Channel *channel, bool failed)
+{
+    channel->call = NULL;
+    channel->next_try = clock_now() + RETRY_S;
+    channel->failures = failed ? channel->failures + !kube_is_away(transfer->kube) : 0;
+}
+
+static void accept_parcel(Transfer *transfer, Parcel **parcel)
+{
+    parcel_free(transfer->whole);
+    transfer->whole = g_steal_pointer(parcel);
+    transfer->state.contents = parcel_contents(transfer->whole);
+}
+
+static void tell(Transfer *transfer)
+{
+    TransferState *state = &transfer->state;
+    state->complete = state->contents && (!state->contents->waiting || state->blocked);
+    state->stranded = !state->contents && transfer->waiting && state->blocked;
+    transfer->changed(transfer->data);
+}
+
+static void write_output(Transfer *transfer)
+{
+    if (!file_write_all(transfer->fd, transfer->output->str, transfer->output->len))
+        error_errno(&transfer->state.broken, "cannot write %s", transfer->places.output);
+    g_string_truncate(transfer->output, 0);
+}
+
+static void on_output(const char *bytes, size_t size, void *data)
+{
+    Transfer *transfer = data;
+    digest_add(&transfer->digest, bytes, size);
+    g_string_append_len(transfer->output, bytes, (gssize)size);
+}
+
+static void take_frame_line(Transfer *transfer, const char *base64)
+{
+    gsize size;
+    g_autofree char *bytes = (char *)g_base64_decode(base64, &size);
+    g_autoptr(Error) damage = NULL;
+    if (!parcel_feed(transfer->frame, bytes, size, &damage)) {
+        error_set(&transfer->state.broken, "cannot unpack the results in the pod's log: %s", damage->message);
+        g_clear_pointer(&transfer->frame, parcel_free);
+    } else if (parcel_contents(transfer->frame)->complete) {
+        g_clear_pointer(&transfer->state.broken, error_free);
+        accept_parcel(transfer, &transfer->frame);
+    }
+}
+
+static bool port_after(const char *line, const char *verb, long *port)
+{
+    return g_str_has_prefix(line, verb) && count_parse(line + strlen(verb), 0, 65535, port, NULL);
+}
+
+static void on_message(const char *line, void *data)
+{
+    Transfer *transfer = data;
+    /* A frame and a download share the scratch file, so only one is under way at a time. */
+    if (text_is(line, "begin") && !transfer->whole) {
+        hang_up(&transfer->proxy);
+        g_clear_pointer(&transfer->download, parcel_free);
+        parcel_free(transfer->frame);
+        transfer->frame = parcel_new(&transfer->places);
+        transfer->waiting = false;
+    } else if (g_str_has_prefix(line, "data ") && transfer->frame) {
+        take_frame_line(transfer, line + strlen("data "));
+    } else if (port_after(line, "ready ", &transfer->port)) {
+        transfer->state.ready = true;
+    } else if (port_after(line, "waiting ", &transfer->port)) {
+        g_clear_pointer(&transfer->frame, parcel_free);
+        transfer->waiting = true;
+    }
+}
+
+static void on_log_bytes(const char *bytes, size_t size, void *data)
+{
+    Transfer *transfer = data;
+    transfer->log.heard = transfer->state.heard = clock_now();
+    pod_log_feed(transfer->sorter, bytes, size);
+    write_output(transfer);
+    tell(transfer);
+}
+
+static void on_log_end(KubeStatus status, G_GNUC_UNUSED json_t *reply, const Error *error, void *data)
+{
+    Transfer *transfer = data;
+    note_end(transfer, &transfer->log, status != KUBE_OK);
+    bool hopeless = status == KUBE_NOT_FOUND || status == KUBE_FORBIDDEN || transfer->last_read;
+    if (error && hopeless &&
+        transfer->log.failures >= (transfer->last_read && status != KUBE_NOT_FOUND ? LOG_TRIES : 1)) {
+        keep_error(&transfer->state.broken, error);
+        error_prefix(&transfer->state.broken, "cannot read the pod's log");
+        transfer->state.drained = true;
+    }
+    transfer->state.drained |= status == KUBE_OK && transfer->last_read;
+    tell(transfer);
+}
+
+static void read_log(Transfer *transfer, bool pod_ended)
+{
+    g_autofree char *all =
+        kube_path(transfer->kube, CORE_API, "pods/%s/log?container=" WORKLOAD_CONTAINER "&timestamps=true%s",
+                  transfer->pod, pod_ended ? "" : "&follow=true");
+    g_autofree char *path = kube_query(all, "sinceTime", pod_log_resume(transfer->sorter));
+    KubeRequest request = { .path = path, .seconds = INFINITY, .once = true };
+    transfer->last_read = pod_ended;
+    transfer->log.heard = clock_now();
+    transfer->log.call = kube_stream(transfer->kube, &request, on_log_bytes, on_log_end, transfer);
+}
+
+/* Leaves it to the caller to tell. */
+static void proxy_failed(Transfer *transfer, KubeStatus status, const Error *error)
+{
+    hang_up(&transfer->proxy);
+    g_clear_pointer(&transfer->download, parcel_free);
+    note_end(transfer, &transfer->proxy, true);
+    if (transfer->proxy.failures < (status == KUBE_FORBIDDEN ? 1 : PROXY_TRIES))
+        return;
+    keep_error(&transfer->state.blocked, error);
+    if (!error->hint)
+        error_hint(&transfer->state.blocked,
+                   "a firewall or a NetworkPolicy may keep the API server from reaching pods");
+}
+
+static void on_proxy_bytes(const char *bytes, size_t size, void *data)
+{
+    Transfer *transfer = data;
+    g_autoptr(Error) damage = NULL;
+    transfer->proxy.heard = transfer->state.heard = clock_now();
+    if (!transfer->download)
+        return;
+    if (!parcel_feed(transfer->download, bytes, size, &damage)) {
+        error_hint(&damage, "see whether the disk is full");
+        proxy_failed(transfer, KUBE_UNREACHABLE, damage);
+    } else if (parcel_contents(transfer->download)->complete) {
+        hang_up(&transfer->proxy);
+        transfer->waiting = false;
+        g_clear_pointer(&transfer->state.broken, error_free);
+        accept_parcel(transfer, &transfer->download);
+    } else {
+        return;
+    }
+    tell(transfer);
+}
+
+static void on_proxy_end(KubeStatus status, G_GNUC_UNUSED json_t *reply, const Error *error, void *data)
+{
+    Transfer *transfer = data;
+    transfer->proxy.call = NULL;
+    if (error || transfer->download) {
+        proxy_failed(transfer, status, error ?: &(Error){ "the download broke off" });
+    } else {
+        transfer->going = false;
+        transfer->proxy.failures = 0;
+    }
+    tell(transfer);
+}
+
+static void ask_shim(Transfer *transfer)
+{
+    transfer->download = transfer->waiting ? parcel_new(&transfer->places) : NULL;
+    g_autofree char *path = kube_path(transfer->kube, CORE_API, "pods/%s:%ld/proxy/%s", transfer->pod,
+                                      transfer->port, transfer->waiting ? "parcel" : "go");
+    KubeRequest request = { .path = path, .header = transfer->header, .seconds = INFINITY, .once = true };
+    transfer->proxy.heard = clock_now();
+    transfer->proxy.call = kube_stream(transfer->kube, &request, on_proxy_bytes, on_proxy_end, transfer);
+}
+
+void transfer_advance(Transfer *transfer, bool pod_ended)
+{
+    TransferState *state = &transfer->state;
+    double now = clock_now();
+    if (transfer->log.call && now > transfer->log.heard + (pod_ended ? END_SILENCE_S : LOG_SILENCE_S)) {
+        hang_up(&transfer->log);
+        note_end(transfer, &transfer->log, true);
+    }
+    if (transfer->proxy.call && now > transfer->proxy.heard + PROXY_SILENCE_S) {
+        transfer->proxy.failures += !kube_is_away(transfer->kube);
+        proxy_failed(transfer, KUBE_UNREACHABLE, &(Error){ "the pod does not answer through pods/proxy" });
+    }
+    if (pod_ended && state->contents && state->contents->waiting && !state->blocked &&
+        !transfer->proxy.call) {
+        error_set(&state->blocked, "the pod had stopped waiting");
+        error_hint(&state->blocked, "resume sooner, raise engine.linger, or set pod.keep_results");
+    }
+    state->complete = state->contents && (!state->contents->waiting || state->blocked);
+    bool last_read_due = pod_ended && !transfer->last_read;
+    if (!transfer->log.call && !state->drained && !state->complete &&
+        (now >= transfer->log.next_try || last_read_due))
+        read_log(transfer, pod_ended);
+    if (!transfer->proxy.call && (transfer->going || transfer->waiting) && !state->blocked && !pod_ended &&
+        now >= transfer->proxy.next_try)
+        ask_shim(transfer);
+}
+
+void transfer_go(Transfer *transfer)
+{
+    transfer->going = true;
+    transfer_advance(transfer, false);
+}
+
+Transfer *transfer_new(Kube *kube, const char *pod, const char *token, const ParcelPlaces *places,
+                       void (*changed)(void *data), void *data)
+{
+    Transfer *transfer = g_new(Transfer, 1);
+    *transfer = (Transfer){
+        .state.heard = clock_now(),
+        .kube = kube,
+        .pod = g_strdup(pod),
+        .header = g_strconcat(WIRE_HEADER, token, NULL),
+        .places = *places,
+        .changed = changed,
+        .data = data,
+        .sorter = pod_log_new(token, &(PodLogSinks){ on_output, on_message }, transfer),
+        .fd = open(places->output, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666),
+        .output = g_string_new(NULL),
+    };
+    return transfer;
+}
+
+bool transfer_finish_log(Transfer *transfer)
+{
+    const ParcelContents *contents = transfer->state.contents;
+    hang_up(&transfer->log);
+    pod_log_flush(transfer->sorter);
+    bool whole = contents && (contents->has_output || (contents->digest.length == transfer->digest.length &&
+                                                       contents->digest.crc == transfer->digest.crc));
+    if (contents && !whole)
+        g_string_append_printf(transfer->output,
+                               "\n[seatrial: some output is missing above; this is how it ended]\n%s",
+                               contents->tail ?: "");
+    write_output(transfer);
+    fd_close(&transfer->fd);
+    return whole;
+}
+
+void transfer_free(Transfer *transfer)
+{
+    if (!transfer)
+        return;
+    hang_up(&transfer->log);
+    hang_up(&transfer->proxy);
+    parcel_free(transfer->frame);
+    parcel_free(transfer->download);
+    parcel_free(transfer->whole);
+    pod_log_free(transfer->sorter);
+    fd_close(&transfer->fd);
+    g_string_free(transfer->output, TRUE);
+    error_free(transfer->state.blocked);
+    error_free(transfer->state.broken);
+    g_free(transfer->header);
+    g_free(transfer->pod);
+    g_free(transfer);
+}
+
+const TransferState *transfer_state(const Transfer *transfer)
+{
+    return &transfer->state;
+}

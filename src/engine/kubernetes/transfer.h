@@ -1,0 +1,34 @@
+/* Brings a pod's output, report and files home: from its log, and what does not fit there through pods/proxy.
+ */
+#pragma once
+
+#include "engine/kubernetes/parcel.h"
+#include "kube/kube.h"
+
+typedef struct Transfer Transfer;
+
+typedef struct {
+    bool ready;                     /* the shim waits at its barrier */
+    const ParcelContents *contents; /* the fullest whole parcel so far, or NULL */
+    bool complete;                  /* there are contents, and nothing more will come */
+    bool stranded;                  /* the shim waits, and cannot be reached; its frame was missed */
+    bool drained;                   /* the log has been read to its end, or cannot be read */
+    double heard;                   /* when anything last came */
+    Error *blocked;                 /* why pods/proxy does not work, or NULL */
+    Error *broken;                  /* why the log cannot be read or kept, or NULL */
+} TransferState;
+
+/* CHANGED is called from the main loop, and may free the transfer. */
+Transfer *transfer_new(Kube *kube, const char *pod, const char *token, const ParcelPlaces *places,
+                       void (*changed)(void *data), void *data);
+void transfer_free(Transfer *transfer);
+
+const TransferState *transfer_state(const Transfer *transfer);
+
+/* Starts or repeats whatever request is due. To be called often. POD_ENDED: its log will grow no more. */
+void transfer_advance(Transfer *transfer, bool pod_ended);
+
+void transfer_go(Transfer *transfer);
+
+/* Closes the log file. Returns whether it has all the output; if not, it says so and ends with the tail. */
+bool transfer_finish_log(Transfer *transfer);

@@ -1,0 +1,10 @@
+/* The little HTTP that pods/proxy needs. The door is open only at the barrier and while files wait, never
+ * while the workload runs. */
+#pragma once
+
+/* Listens on a free port, since the network may be the node's. Returns the socket, or -1. */
+int door_open(int *port);
+
+/* Takes one caller. If it has TOKEN and asks for GET PATH, returns its socket with the reply's head sent:
+ * the body is whatever is written before the socket is closed. Otherwise turns it away and returns -1. */
+int door_answer(int door, const char *token, const char *path);
