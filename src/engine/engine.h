@@ -23,6 +23,7 @@ typedef struct {
     const char *run_id; /* lower-case letters and digits */
     const char *dir;    /* the run's directory, absolute */
     Target local;       /* the machine that seatrial is on */
+    bool resumed;       /* an earlier runner may have left something */
     bool dry;           /* for describe alone: change nothing, and reach nothing that can be done without */
     void (*say)(void *listener, const char *text); /* use session_say */
     void *listener;

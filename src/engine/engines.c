@@ -2,13 +2,12 @@
 
 #include "base/text.h"
 
-extern const Engine engine_kubernetes;
-extern const Engine engine_native;
+extern const Engine engine_native, engine_podman, engine_docker, engine_apptainer, engine_singularity,
+    engine_kubernetes;
 
 const Engine *const engines[] = {
-    &engine_native,
-    &engine_kubernetes,
-    NULL,
+    &engine_native,      &engine_podman,     &engine_docker, &engine_apptainer,
+    &engine_singularity, &engine_kubernetes, NULL,
 };
 
 const Engine *engine_find(const char *name, Error **err)

@@ -1,5 +1,6 @@
 /* Runs workloads as plain processes on this machine. */
 #include "base/file.h"
+#include "base/process.h"
 #include "base/text.h"
 #include "engine/gpus.h"
 #include "engine/local.h"
@@ -50,12 +51,6 @@ static json_t *native_describe(Session *session, const Member *member, Error **e
     return words ? json_words(words_end(words)) : NULL;
 }
 
-static char **set_variable(char **env, const char *assignment)
-{
-    g_auto(GStrv) parts = g_strsplit(assignment, "=", 2);
-    return g_environ_setenv(env, parts[0], parts[1], TRUE);
-}
-
 static bool native_start(Job *job, Error **err)
 {
     const Member *member = job->member;
@@ -67,9 +62,9 @@ static bool native_start(Job *job, Error **err)
     g_auto(GStrv) env = g_environ_setenv(g_get_environ(), "SEATRIAL_RESULTS", results, TRUE);
     env = g_environ_setenv(env, "PWD", dir, TRUE);
     if (gpus)
-        env = set_variable(env, gpus);
+        env = process_set_variable(env, gpus);
     for (const char *const *assignment = member->env; *assignment; assignment++)
-        env = set_variable(env, *assignment);
+        env = process_set_variable(env, *assignment);
     return words &&
            local_start(job, &(Launch){ LAUNCH_WORKLOAD, words_end(words), (const char *const *)env, dir },
                        err);

@@ -12,6 +12,7 @@ bool prepare_session(Run *run, Session *session, Error **err)
     session->suite = run->record->suite;
     session->run_id = json_text_at(run->record->header, "id");
     session->dir = run->dir;
+    session->resumed = json_array_size(run->record->resumes);
     session->local = inventory_target(run->host);
     session->facts = json_object();
     if (!(session->engine = engine_find(session->suite->engine.type, err)))

@@ -1,0 +1,173 @@
+/* Getting an image into a form that apptainer starts quickly, and finding its entry point. */
+#include "base/file.h"
+#include "base/interrupt.h"
+#include "base/text.h"
+#include "engine/container/apptainer.h"
+#include "image/build.h"
+#include "image/registry.h"
+
+#include <fcntl.h>
+
+#define RUNSCRIPT "/.singularity.d/runscript"
+
+char *apptainer_source(const Session *session, const char *name)
+{
+    if (strstr(name, "://") || g_regex_match_simple("^(docker|oci)-(archive|daemon):", name, 0, 0))
+        return g_strdup(name);
+    g_autofree char *path = file_absolute(session->suite->dir, name);
+    if (strchr("./", *name) || g_str_has_suffix(name, ".sif") || access(path, F_OK) == 0)
+        return g_steal_pointer(&path);
+    return g_strconcat("docker://", name, NULL); /* so that one suite can serve podman and docker too */
+}
+
+static const char *hash_file(const char *path, Pool *pool)
+{
+    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
+    g_autofree unsigned char *block = g_malloc(MIB);
+    auto_fd int fd = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t n = -1;
+    while (!interrupt_signal() && (n = read(fd, block, MIB)) > 0)
+        g_checksum_update(sum, block, n);
+    return n == 0 ? pool_printf(pool, "sha256:%s", g_checksum_get_string(sum)) : NULL;
+}
+
+static const char *const *split_words(const char *assignment, Pool *pool)
+{
+    char **words = NULL;
+    g_shell_parse_argv(strchr(assignment, '=') + 1, NULL, &words, NULL);
+    return pool_keep(pool, words, (GDestroyNotify)g_strfreev);
+}
+
+/* An image converted from OCI has its entry point in two variables at the top of its runscript. Taking it
+ * from there needs no shell in the image, and keeps the script from evaluating the workload's arguments. */
+static void read_entrypoint(const Session *session, Image *image)
+{
+    Pool *pool = ((Client *)session->state)->pool;
+    g_autofree char *script =
+        g_file_test(image->handle, G_FILE_TEST_IS_DIR)
+            ? file_value("%s" RUNSCRIPT, image->handle)
+            : client_call(session, CLIENT_WORDS("inspect", "--runscript", image->handle), CLIENT_TIMEOUT_S,
+                          CAPTURE_INTERRUPTIBLE, NULL);
+    g_autoptr(GRegex) regex = g_regex_new("^OCI_ENTRYPOINT=.*?^OCI_CMD=.*?'$(?=\n\n#|\nCMDLINE_ARGS)",
+                                          G_REGEX_MULTILINE | G_REGEX_DOTALL | G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    g_autofree char *head =
+        script && g_regex_match(regex, script, 0, &match) ? g_match_info_fetch(match, 0) : NULL;
+    g_auto(GStrv) assignments = NULL;
+    int count = 0;
+    if (head && g_shell_parse_argv(head, &count, &assignments, NULL) && count == 2) {
+        image->entrypoint = split_words(assignments[0], pool);
+        image->cmd = split_words(assignments[1], pool);
+    } else {
+        static const char *const runscript[] = { RUNSCRIPT, NULL };
+        image->entrypoint = runscript;
+    }
+}
+
+/* Conversion is not reproducible and drops the working directory, so both come from the registry. Apptainer
+ * may know a mirror or a login that we do not, so failing here is no error. */
+static void ask_registry(const Session *session, Image *image, const char *source)
+{
+    Pool *pool = ((Client *)session->state)->pool;
+    bool docker = g_str_has_prefix(source, "docker://");
+    g_autoptr(Reference) reference =
+        docker || g_str_has_prefix(source, "oras://") ? reference_parse(source, NULL) : NULL;
+    g_autoptr(Registry) registry = reference ? registry_new(reference, NULL) : NULL;
+    g_auto(ImageConfig) config = { 0 };
+    g_autoptr(Error) ignored = NULL;
+    char *digest = NULL;
+    if (!registry || registry_digest(registry, &digest, &ignored) != REGISTRY_OK)
+        return;
+    image->digest = pool_keep(pool, digest, g_free);
+    if (docker && registry_config(registry, image_host_platform(), &config, &ignored) == REGISTRY_OK &&
+        *config.working_dir)
+        image->workdir = pool_text(pool, config.working_dir);
+}
+
+/* Without FUSE a user can run only an unpacked image. Our own is small, and quickest that way. */
+static bool convert(const Session *session, Image *image, const char *source, Error **err)
+{
+    Client *client = session->state;
+    bool unpacked = client_image_is_ours(session, image->name) || access("/dev/fuse", R_OK | W_OK) != 0;
+    g_autofree char *name =
+        g_strdup_printf("%u%s", g_hash_table_size(client->images), unpacked ? "" : ".sif");
+    g_autoptr(GPtrArray) words = words_new();
+    image->handle = pool_keep(client->pool, client_image_store(session, name), g_free);
+    words_add(words, "--quiet", "build", "--force", NULL);
+    if (unpacked)
+        words_add(words, "--sandbox", "--fix-perms", NULL);
+    if (session->suite->remove_images || client_image_is_ours(session, image->name))
+        words_add(words, "--disable-cache", NULL);
+    if (g_regex_match_simple("^[a-z]+://(localhost|127\\.[0-9.]+|\\[::1\\])[:/]", source, 0, 0))
+        words_add(words, "--no-https", NULL);
+    words_add(words, image->handle, source, NULL);
+    g_autofree char *output = client_call(session, words_end(words), session->suite->engine.pull_timeout,
+                                          CAPTURE_INTERRUPTIBLE, err);
+    image->fetched = true;
+    return output;
+}
+
+static bool obtain(Session *session, Image *image, Error **err)
+{
+    Pool *pool = ((Client *)session->state)->pool;
+    if (client_image_is_ours(session, image->name)) {
+        g_autofree char *archive = client_image_store(session, "builtin.tar"),
+                        *source = g_strconcat("docker-archive:", archive, NULL);
+        session_say(session, "loading %s", image->name);
+        bool made =
+            image_build(archive, image->name, IMAGE_PLAIN, err) && convert(session, image, source, err);
+        image->digest = hash_file(archive, pool);
+        unlink(archive);
+        return made;
+    }
+    const char *source = pool_keep(pool, apptainer_source(session, image->name), g_free);
+    if (*source == '/') {
+        if (access(source, R_OK) != 0) {
+            error_errno(err, "the image does not exist at %s", source);
+            return error_hint(err, "a relative path starts from the suite's directory");
+        }
+        image->handle = source;
+        image->digest = hash_file(source, pool); /* a sandbox has none */
+        return true;
+    }
+    if (session->suite->pull == PULL_NEVER && strstr(source, "://")) {
+        error_set(err, "it would have to be pulled, and the suite says pull: never");
+        return error_hint(err, "name a SIF file or a sandbox");
+    }
+    session_say(session, "pulling %s", source);
+    if (!convert(session, image, source, err))
+        return false;
+    ask_registry(session, image, source);
+    return true;
+}
+
+bool apptainer_fetch(Session *session, Image *image, Error **err)
+{
+    if (!obtain(session, image, err))
+        return false;
+    if (session->suite->shim)
+        read_entrypoint(session, image);
+    return true;
+}
+
+/* Apptainer cannot drop one image from its cache, so the whole goes if it is the run's own. */
+static void empty_own_cache(const Session *session)
+{
+    const Client *client = session->state;
+    const char *cache = g_environ_getenv(client->env, "APPTAINER_CACHEDIR");
+    g_autofree char *inside = g_strconcat(session->dir, "/", NULL);
+    if (cache && g_str_has_prefix(cache, inside) && cache[strlen(inside)] &&
+        !strstr(cache + strlen(inside), ".."))
+        file_remove_tree(cache, NULL);
+}
+
+void apptainer_retire(Session *session, const Member *member, G_GNUC_UNUSED json_t *facts)
+{
+    Image *image = client_image(session, member);
+    if (!image || --image->users > 0 || !image->fetched)
+        return;
+    if (image->handle != image->name)
+        file_remove_tree(image->handle, NULL);
+    if (session->suite->remove_images)
+        empty_own_cache(session);
+}

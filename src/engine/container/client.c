@@ -1,0 +1,149 @@
+#include "engine/container/client.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "engine/container/diagnose.h"
+#include "image/build.h"
+
+#define STORE ".images"
+
+static char **client_environment(const Suite *suite)
+{
+    char **env = g_get_environ();
+    const char *name;
+    json_t *value;
+    json_object_foreach(suite->engine.env, name, value)
+        env = *json_string_value(value) ? g_environ_setenv(env, name, json_string_value(value), TRUE)
+                                        : g_environ_unsetenv(env, name);
+    return env;
+}
+
+Client *client_open(Session *session, const char *program, const char **version, Error **err)
+{
+    Pool *pool = pool_new();
+    Client *client = session->state = pool_alloc(pool, sizeof *client);
+    *client = (Client){
+        .program = session->suite->engine.program ? session->suite->engine.program : program,
+        .env = pool_keep(pool, client_environment(session->suite), (GDestroyNotify)g_strfreev),
+        .images =
+            pool_keep(pool, g_hash_table_new(g_str_hash, g_str_equal), (GDestroyNotify)g_hash_table_unref),
+        .pool = pool,
+    };
+    *version = "";
+    g_autofree char *path = g_find_program_in_path(client->program);
+    if (!path && session->dry)
+        return client;
+    if (!path) {
+        error_set(err, "%s is not installed, or not in PATH", client->program);
+        error_hint(err, "install it, or choose another engine with -e");
+        return NULL;
+    }
+    char *line = pool_keep(
+        pool, client_call(session, CLIENT_WORDS("--version"), CLIENT_TIMEOUT_S, CAPTURE_INTERRUPTIBLE, NULL),
+        g_free);
+    if (line)
+        json_object_set_new(session->facts, "version", json_text(*version = g_strstrip(line)));
+    return client;
+}
+
+void client_close(Session *session)
+{
+    Client *client = g_steal_pointer(&session->state);
+    g_autofree char *store = session->dir && !session->dry ? session_path(session, STORE) : NULL;
+    if (store)
+        file_remove_tree(store, NULL);
+    pool_free(client->pool);
+}
+
+char *client_call(const Session *session, const char *const *arguments, double seconds, CaptureMode mode,
+                  Error **err)
+{
+    const Client *client = session->state;
+    g_autoptr(GPtrArray) words = words_new();
+    g_auto(Output) output = { 0 };
+    words_add(words, client->program, NULL);
+    words_extend(words, arguments);
+    if (!process_capture(words_end(words), (const char *const *)client->env, seconds, mode, &output, err)) {
+        error_hint(
+            err,
+            "check that the engine and the registry respond; engine.pull_timeout sets the limit for a pull");
+        return NULL;
+    }
+    if (output.status == 0)
+        return g_steal_pointer(&output.out);
+    if (!diagnose_known(client->program, output.err, err))
+        diagnose_unknown(client->program, output.status, output.err, err);
+    return NULL;
+}
+
+const char *client_image_name(const Session *session, const Member *member, Error **err)
+{
+    Client *client = session->state;
+    if (member->image)
+        return member->image;
+    if (!member->builtin) {
+        error_set(err, "it has no image for %s to run", client->program);
+        error_hint(err, "give it one with 'image' (or --image), or use the native engine");
+        return NULL;
+    }
+    if (session->suite->engine.builtin_image)
+        return session->suite->engine.builtin_image;
+    if (!client->builtin_name)
+        client->builtin_name = pool_keep(client->pool, image_builtin_name(err), g_free);
+    return client->builtin_name;
+}
+
+bool client_image_is_ours(const Session *session, const char *name)
+{
+    return text_is(name, ((const Client *)session->state)->builtin_name);
+}
+
+char *client_image_store(const Session *session, const char *name)
+{
+    g_autofree char *store = session_path(session, STORE);
+    file_make_dirs(store, NULL); /* what is then written there reports any trouble */
+    return g_build_filename(store, name, NULL);
+}
+
+Image *client_image(const Session *session, const Member *member)
+{
+    const char *name = client_image_name(session, member, NULL);
+    return name ? g_hash_table_lookup(((const Client *)session->state)->images, name) : NULL;
+}
+
+static bool mounts_exist(const Session *session, const Member *member, Error **err)
+{
+    EACH(const Mount, mount, member->workload->mounts) {
+        g_autofree char *source = mount->source ? file_absolute(session->suite->dir, mount->source) : NULL;
+        if (source && access(source, F_OK) != 0) { /* docker would create it, empty */
+            error_errno(err, "cannot mount %s", source);
+            return error_hint(err, "create it; a relative source starts from the suite's directory");
+        }
+    }
+    return true;
+}
+
+bool client_prepare(Session *session, const Member *member, ImageFetch *fetch, json_t *facts, Error **err)
+{
+    Client *client = session->state;
+    const char *name = client_image_name(session, member, err);
+    if (!name || !mounts_exist(session, member, err))
+        return false;
+    Image *image = g_hash_table_lookup(client->images, name);
+    if (!image) {
+        image = pool_alloc(client->pool, sizeof *image);
+        image->handle = image->name = pool_text(client->pool, name);
+        /* The shim has to know the entry point that it replaces, so with it the image cannot wait. */
+        bool later = session->suite->pull == PULL_ON_USE && !session->suite->shim &&
+                     !client_image_is_ours(session, name);
+        if (!later && !fetch(session, image, err))
+            return error_prefix(err, "image %s", name);
+        image->fetched |= later;
+        g_hash_table_insert(client->images, (void *)image->name, image);
+    }
+    image->users++;
+    json_object_set_new(facts, "image", json_text(name));
+    if (image->digest)
+        json_object_set_new(facts, "digest", json_text(image->digest));
+    return true;
+}

@@ -1,0 +1,55 @@
+/* What the container engines share: calling the engine's client, and the images of a run. */
+#pragma once
+
+#include "base/process.h"
+#include "engine/engine.h"
+
+#define CLIENT_TIMEOUT_S 120.0 /* for anything but a pull */
+
+/* An image that is ready to run. */
+typedef struct {
+    const char *name;   /* as the suite has it */
+    const char *handle; /* what to run: an ID or a path, so that a moving tag cannot change it */
+    const char *digest; /* NULL if it has none */
+    const char *const *entrypoint, *const *cmd; /* either may be NULL */
+    const char *workdir;                        /* NULL if the image names none */
+    bool fetched;                               /* this run brought it here */
+    int users;                                  /* cases that still need it */
+} Image;
+
+/* A session's state. */
+typedef struct {
+    const char *program;
+    char **env;
+    bool lookalike;     /* podman answering to "docker", or singularity to "apptainer" */
+    GHashTable *images; /* by name */
+    const char *builtin_name;
+    Pool *pool;
+} Client;
+
+/* Makes SESSION's state, and notes the version of PROGRAM, or of engine.program if that is set. VERSION
+ * gets the line that it printed. */
+Client *client_open(Session *session, const char *program, const char **version, Error **err);
+void client_close(Session *session);
+
+/* Runs the client with ARGUMENTS, and fails unless it exits with 0, with the cause and fix if its words
+ * show them. Returns its standard output. */
+char *client_call(const Session *session, const char *const *arguments, double seconds, CaptureMode mode,
+                  Error **err);
+#define CLIENT_WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
+
+/* The name of MEMBER's image: its own, or the one for built-in workloads. */
+const char *client_image_name(const Session *session, const Member *member, Error **err);
+
+/* Whether NAME is the image that seatrial makes of itself. */
+bool client_image_is_ours(const Session *session, const char *name);
+
+/* Where a run keeps the images that it makes or converts. The caller frees it. */
+char *client_image_store(const Session *session, const char *name);
+
+/* Gets MEMBER's image once for each run, through FETCH, and adds it to FACTS. */
+typedef bool ImageFetch(Session *session, Image *image, Error **err);
+bool client_prepare(Session *session, const Member *member, ImageFetch *fetch, json_t *facts, Error **err);
+
+/* MEMBER's image, or NULL if it has not been prepared. */
+Image *client_image(const Session *session, const Member *member);

@@ -1,0 +1,157 @@
+#include "engine/container/launch.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "engine/container/diagnose.h"
+#include "shim/protocol.h"
+
+#include <sys/stat.h>
+
+enum { COMPLAINT_LINES = 12 };
+
+static LaunchKind kind_of(const Session *session)
+{
+    return session->suite->shim ? LAUNCH_BOXED : LAUNCH_BARE;
+}
+
+void launch_add_user_args(GPtrArray *words, const Session *session, const json_t *table)
+{
+    const char *key;
+    json_t *list, *word;
+    size_t i;
+    json_object_foreach((json_t *)table, key, list) {
+        const Engine *named = engine_find(key, NULL);
+        if (named && named->open == session->engine->open) /* apptainer and singularity are one */
+            json_array_foreach(list, i, word)
+                words_add(words, json_string_value(word), NULL);
+    }
+}
+
+static void add_bind(GPtrArray *binds, char *source, const char *target, bool readonly, Pool *pool)
+{
+    Bind *bind = pool_alloc(pool, sizeof *bind);
+    *bind = (Bind){ pool_keep(pool, source, g_free), target, readonly };
+    g_ptr_array_add(binds, bind);
+}
+
+GPtrArray *launch_binds(const Session *session, const Member *member, Pool *pool, Error **err)
+{
+    GPtrArray *binds = pool_array(pool);
+    add_bind(binds, session_path(session, member->results), CONTAINER_RESULTS, false, pool);
+    if (session->suite->shim) {
+        char *shim = file_own_program(SHIM_PROGRAM, err);
+        if (!shim)
+            return NULL;
+        add_bind(binds, shim, BOXED_SHIM, true, pool);
+        add_bind(binds, local_box(session, member), BOX_MOUNT, false, pool);
+    }
+    EACH(const Mount, mount, member->workload->mounts)
+        if (mount->source)
+            add_bind(binds, file_absolute(session->suite->dir, mount->source), mount->target, mount->readonly,
+                     pool);
+    return binds;
+}
+
+static char *csv_field(const char *key, const char *value)
+{
+    g_auto(GStrv) parts = g_strsplit(value, "\"", -1);
+    g_autofree char *doubled = g_strjoinv("\"\"", parts);
+    return g_strdup_printf("\"%s=%s\"", key, doubled);
+}
+
+void launch_add_bind(GPtrArray *words, const char *short_flag, const Bind *bind)
+{
+    if (!strpbrk(bind->source, ":,\"\\") && !strpbrk(bind->target, ":,\"\\")) {
+        words_add(words, short_flag, NULL);
+        words_addf(words, "%s:%s%s", bind->source, bind->target, bind->readonly ? ":ro" : "");
+        return;
+    }
+    g_autofree char *source = csv_field("source", bind->source),
+                    *target = csv_field("destination", bind->target);
+    words_add(words, "--mount", NULL);
+    words_addf(words, "type=bind,%s,%s%s", source, target, bind->readonly ? ",readonly" : "");
+}
+
+GPtrArray *launch_environment(const Session *session, const Member *member)
+{
+    GPtrArray *env = words_new();
+    if (session->suite->shim)
+        words_add(env, "SEATRIAL_RESULTS=" CONTAINER_RESULTS, NULL);
+    words_extend(env, member->env);
+    return env;
+}
+
+GPtrArray *launch_workload_words(const Member *member, const Image *image, Error **err)
+{
+    g_autoptr(GPtrArray) words = words_new();
+    if (member->builtin)
+        words_add(words, "seatrial-workload", NULL);
+    else if (member->command)
+        words_extend(words, member->command);
+    else
+        words_extend(words, image ? image->entrypoint : CLIENT_WORDS("ENTRYPOINT"));
+    bool defaults = image && !member->builtin && !member->command && !*member->args;
+    words_extend(words, defaults ? image->cmd : member->args);
+    if (words->len)
+        return g_steal_pointer(&words);
+    error_set(err, "the image %s has no entry point", image ? image->name : "");
+    error_hint(err, "give the workload a command");
+    return NULL;
+}
+
+const char *launch_workdir(const Member *member, const Image *image)
+{
+    if (member->workload->workdir)
+        return member->workload->workdir;
+    bool own =
+        image && image->workdir && !text_is(image->workdir, "/") && json_object_size(member->files) == 0;
+    return own ? image->workdir : CONTAINER_RESULTS;
+}
+
+/* The container's user may be anyone, so the directory is open to all while it runs. */
+bool launch_start(Job *job, const char *const *argv, const char *const *env,
+                  void (*explain)(Job *job, bool inside), Error **err)
+{
+    g_autofree char *results = session_path(job->session, job->member->results),
+                    *dir = session_path(job->session, job->member->dir);
+    if (chmod(results, S_ISVTX | 0777) != 0)
+        return error_errno(err, "cannot open %s to the container's user", results);
+    /* Podman leaves a file in its working directory after an out-of-memory kill. */
+    return local_start(
+        job, &(Launch){ kind_of(job->session), argv, env, job->session->suite->shim ? dir : NULL, explain },
+        err);
+}
+
+Adoption launch_adopt(Job *job)
+{
+    return local_adopt(job, kind_of(job->session));
+}
+
+void launch_release(Job *job)
+{
+    g_autofree char *results = session_path(job->session, job->member->results);
+    local_release(job);
+    chmod(results, 0755);
+}
+
+void launch_explain(Job *job, bool inside)
+{
+    Attempt *attempt = job->attempt;
+    bool boxed = job->session->suite->shim;
+    /* With no shim, only the exit codes that clients keep for themselves show who is speaking. */
+    bool of_client =
+        boxed ? !inside && attempt->exit_code >= 0
+              : (attempt->exit_code >= 125 && attempt->exit_code <= 127) || attempt->exit_code == 255;
+    if (!boxed && attempt->outcome == OUTCOME_FAILED)
+        g_clear_pointer(&attempt->hint, g_free);
+    if (!of_client || attempt->outcome == OUTCOME_STOPPED)
+        return;
+    const char *program = ((const Client *)job->session->state)->program;
+    g_autofree char *log = session_path(job->session, job->member->log),
+                    *words = file_tail(log, COMPLAINT_LINES);
+    g_autoptr(Error) err = NULL;
+    if (!diagnose_known(program, words, &err) && attempt->outcome == OUTCOME_UNSTARTED)
+        diagnose_unknown(program, attempt->exit_code, words, &err);
+    if (err)
+        attempt_fail_with(attempt, attempt->outcome, err);
+}

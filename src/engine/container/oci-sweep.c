@@ -1,0 +1,80 @@
+/* Finding and removing the containers that a killed runner left, and no others. */
+#include "base/file.h"
+#include "base/text.h"
+#include "engine/container/oci.h"
+
+#include <errno.h>
+#include <signal.h>
+
+enum { START_TIME_FIELD = 20 }; /* of /proc/PID/stat, counting from the name's end */
+
+/* Its start time tells a process from a later one with the same ID. NULL for one that has ended. */
+static char *owner_name(long pid)
+{
+    g_autofree char *stat = file_value("/proc/%ld/stat", pid);
+    g_auto(GStrv) fields = g_strsplit(stat && strrchr(stat, ')') ? strrchr(stat, ')') : "", " ", -1);
+    if (g_strv_length(fields) <= START_TIME_FIELD || text_is(fields[1], "Z"))
+        return NULL;
+    return g_strdup_printf("%s/%ld/%s", g_get_host_name(), pid, fields[START_TIME_FIELD]);
+}
+
+char *oci_owner(void)
+{
+    return owner_name(getpid());
+}
+
+/* A runner on another host, or one that /proc hides from us, is taken to be alive. */
+static bool is_dead(const char *owner)
+{
+    g_auto(GStrv) parts = g_strsplit(owner ? owner : "", "/", -1);
+    if (g_strv_length(parts) != 3 || !text_is(parts[0], g_get_host_name()))
+        return false;
+    long pid = (long)g_ascii_strtoll(parts[1], NULL, 10);
+    g_autofree char *now = owner_name(pid);
+    return now ? !text_is(now, owner) : pid > 0 && (kill((pid_t)pid, 0) == 0 || errno == ESRCH);
+}
+
+bool oci_remove_container(const Session *session, const char *name)
+{
+    g_autoptr(Error) err = NULL;
+    g_free(client_call(session, CLIENT_WORDS("rm", "--force", "--volumes", name), CLIENT_TIMEOUT_S,
+                       CAPTURE_CLEANUP, &err));
+    if (!err || strstr(err->message, "o such container") || strstr(err->message, "already in progress"))
+        return true;
+    session_say(session, "could not remove the container %s, which `seatrial clean` will find: %s", name,
+                err->message);
+    return false;
+}
+
+bool oci_sweep(Session *session, int *count, Error **err)
+{
+    g_autofree char *filter =
+        g_strconcat("label=" LABEL_RUN, session->run_id ? "=" : NULL, session->run_id, NULL);
+    g_autofree char *listing =
+        client_call(session, CLIENT_WORDS("ps", "--all", "--filter", filter, "--format", "{{.Names}}"),
+                    CLIENT_TIMEOUT_S, CAPTURE_INTERRUPTIBLE, err);
+    if (!listing)
+        return false;
+    g_auto(GStrv) names = g_strsplit(g_strstrip(listing), "\n", -1);
+    int stuck = 0;
+    for (char **name = names; *name; name++) {
+        /* A container inherits the labels of an image that was committed from one of ours. */
+        if (!g_str_has_prefix(*name, "seatrial-"))
+            continue;
+        g_autofree char *owner =
+            client_call(session,
+                        CLIENT_WORDS("container", "inspect", "--format",
+                                     "{{index .Config.Labels \"" LABEL_OWNER "\"}}", *name),
+                        CLIENT_TIMEOUT_S, CAPTURE_INTERRUPTIBLE, NULL);
+        if (!owner || (!session->run_id && !is_dead(g_strstrip(owner))))
+            continue;
+        if (!session->dry && !oci_remove_container(session, *name)) {
+            stuck++;
+            continue;
+        }
+        session_say(session, "%s the %s container %s", session->dry ? "would remove" : "removed",
+                    session->engine->name, *name);
+        ++*count;
+    }
+    return stuck == 0 || error_set(err, "%d containers could not be removed", stuck);
+}

@@ -1,0 +1,223 @@
+/* Runs workloads with podman or docker. */
+#include "engine/container/oci.h"
+
+#include "base/file.h"
+#include "base/quantity.h"
+#include "base/text.h"
+#include "engine/container/launch.h"
+#include "engine/gpus.h"
+
+#include <sys/stat.h>
+
+#define NVIDIA_ICD "/etc/OpenCL/vendors/nvidia.icd"
+
+extern const Engine engine_podman;
+
+static bool is_podman(const Session *session)
+{
+    return session->engine == &engine_podman || ((const Client *)session->state)->lookalike;
+}
+
+static bool open_client(Session *session, const char *program, Error **err)
+{
+    const char *version;
+    Client *client = client_open(session, program, &version, err);
+    if (!client)
+        return false;
+    client->lookalike = strstr(version, "podman");
+    /* This finds what an earlier runner left, and that the daemon answers. */
+    int removed = 0;
+    bool looks =
+        session->run_id && !session->dry && (session->resumed || session->suite->pull != PULL_ON_USE);
+    return !looks || oci_sweep(session, &removed, err);
+}
+
+static bool podman_open(Session *session, Error **err)
+{
+    return open_client(session, "podman", err);
+}
+
+static bool docker_open(Session *session, Error **err)
+{
+    return open_client(session, "docker", err);
+}
+
+static bool oci_prepare(Session *session, const Member *member, json_t *facts, Error **err)
+{
+    return client_prepare(session, member, oci_fetch, facts, err);
+}
+
+static void add_nvidia(GPtrArray *words, const Session *session, const char *chosen)
+{
+    g_auto(GStrv) devices = g_strsplit(chosen ? chosen : "all", ",", -1);
+    if (is_podman(session)) { /* older ones accept --gpus, and ignore it */
+        for (char **device = devices; *device; device++) {
+            words_add(words, "--device", NULL);
+            words_addf(words, "nvidia.com/gpu=%s", *device);
+        }
+    } else {
+        words_add(words, "--gpus", NULL);
+        words_addf(words, chosen ? "\"device=%s\"" : "%s", chosen ? chosen : "all");
+    }
+    /* The toolkit brings the OpenCL library, but before 1.20 not the file that names it. */
+    if (access(NVIDIA_ICD, R_OK) == 0)
+        launch_add_bind(words, "-v", &(Bind){ NVIDIA_ICD, NVIDIA_ICD, true });
+}
+
+static void add_gpus(GPtrArray *words, const Session *session, const Member *member)
+{
+    Vendor vendor = gpus_vendor(session, member);
+    g_autofree char *chosen = gpus_chosen(session, member), *variable = gpus_variable(session, member);
+    if (vendor == VENDOR_NVIDIA) {
+        add_nvidia(words, session, chosen);
+        return;
+    }
+    if (vendor == VENDOR_AMD)
+        words_add(words, "--device", "/dev/kfd", NULL);
+    words_add(words, "--device", "/dev/dri", NULL);
+    if (variable)
+        words_add(words, "-e", variable, NULL);
+    /* The devices belong to the host's render group, whose name means nothing inside. */
+    struct stat device;
+    if (is_podman(session) && geteuid() != 0)
+        words_add(words, "--group-add=keep-groups", NULL);
+    else if (stat(vendor == VENDOR_AMD ? "/dev/kfd" : "/dev/dri/renderD128", &device) == 0)
+        words_addf(words, "--group-add=%u", device.st_gid);
+}
+
+static void add_resources(GPtrArray *words, const Session *session, const Member *member)
+{
+    const Resources *resources = &member->resources;
+    if (resources->cpus)
+        words_addf(words, "--cpus=%s", number_exact(resources->cpus).text);
+    if (resources->cpuset)
+        words_addf(words, "--cpuset-cpus=%s", resources->cpuset);
+    if (resources->memory) { /* with no swap, or the limit would only slow it down */
+        words_addf(words, "--memory=%.0f", resources->memory);
+        words_addf(words, "--memory-swap=%.0f", resources->memory);
+    }
+    if (resources->gpus)
+        add_gpus(words, session, member);
+    EACH(const Mount, mount, member->workload->mounts) {
+        if (mount->memory && text_is(mount->target, "/dev/shm"))
+            words_addf(words, "--shm-size=%.0f", mount->memory);
+        else if (mount->memory)
+            words_addf(words, "--tmpfs=%s:size=%.0f,mode=1777", mount->target, mount->memory);
+    }
+}
+
+static char *container_name(const Session *session, const Member *member)
+{
+    return g_strdup_printf("seatrial-%s-%s", session->run_id, member->id);
+}
+
+static bool add_program(GPtrArray *words, const Session *session, const Member *member, const char *handle,
+                        Error **err)
+{
+    const Image *image = client_image(session, member);
+    if (!session->suite->shim && (member->workload->workdir || json_object_size(member->files)))
+        words_addf(words, "--workdir=%s", launch_workdir(member, image));
+    if (!session->suite->shim && !member->command && !member->builtin) {
+        words_add(words, handle, NULL);
+        words_extend(words, member->args);
+        return true;
+    }
+    g_autoptr(GPtrArray) workload = launch_workload_words(member, image, err);
+    if (!workload)
+        return false;
+    words_addf(words, "--entrypoint=%s", session->suite->shim ? BOXED_SHIM : (char *)workload->pdata[0]);
+    words_add(words, handle, NULL);
+    if (session->suite->shim)
+        local_boxed_shim(words, session, member, launch_workdir(member, image));
+    words_extend(words, words_end(workload) + !session->suite->shim);
+    return true;
+}
+
+static GPtrArray *command_line(const Session *session, const Member *member, Error **err)
+{
+    g_autoptr(Pool) pool = pool_new();
+    const Image *image = client_image(session, member);
+    const char *handle = image ? image->handle : client_image_name(session, member, err);
+    const GPtrArray *binds = handle ? launch_binds(session, member, pool, err) : NULL;
+    if (!binds)
+        return NULL;
+    g_autoptr(GPtrArray) words = words_new(), env = launch_environment(session, member);
+    g_autofree char *name = container_name(session, member), *owner = oci_owner();
+    words_add(words, ((const Client *)session->state)->program, "run", "--name", name, NULL);
+    words_addf(words, "--label=" LABEL_RUN "=%s", session->run_id);
+    words_addf(words, "--label=" LABEL_OWNER "=%s", owner ? owner : "");
+    if (session->suite->shim) /* the output is in our log already, and the shim does the graceful stop */
+        words_add(words, "--log-driver=none", "--stop-timeout=0", NULL);
+    /* SELinux would deny the container our mounts, and relabelling them would outlast the run. */
+    if (session->suite->shim &&
+        (access("/sys/fs/selinux/enforce", F_OK) == 0 || (member->resources.gpus && is_podman(session))))
+        words_add(words, "--security-opt=label=disable", NULL);
+    launch_add_user_args(words, session, session->suite->engine.args);
+    EACH(const Bind, bind, binds)
+        launch_add_bind(words, "-v", bind);
+    EACH(const char, assignment, env)
+        words_add(words, "-e", assignment, NULL);
+    for (const char **secret = member->workload->secrets; secret && *secret; secret++)
+        words_add(words, "-e", *secret, NULL); /* the client takes the value from its environment */
+    add_resources(words, session, member);
+    launch_add_user_args(words, session, member->workload->engine_args);
+    return add_program(words, session, member, handle, err) ? g_steal_pointer(&words) : NULL;
+}
+
+static json_t *oci_describe(Session *session, const Member *member, Error **err)
+{
+    g_autoptr(GPtrArray) words = command_line(session, member, err);
+    return words ? json_words(words_end(words)) : NULL;
+}
+
+/* When the kernel kills the shim as well, or there is none, only the engine knows that it was for memory. */
+static void explain(Job *job, bool inside)
+{
+    launch_explain(job, inside);
+    if (inside || job->attempt->exit_code != 137 || job->attempt->outcome == OUTCOME_STOPPED)
+        return;
+    g_autofree char *name = container_name(job->session, job->member);
+    g_autofree char *killed = client_call(
+        job->session, CLIENT_WORDS("container", "inspect", "--format", "{{.State.OOMKilled}}", name),
+        CLIENT_TIMEOUT_S, CAPTURE_INTERRUPTIBLE, NULL);
+    if (!killed || !g_str_has_prefix(killed, "true"))
+        return;
+    attempt_fail(job->attempt, OUTCOME_OOM, "its container was killed for running out of memory");
+    attempt_hint(job->attempt, "raise resources.memory, or make the workload smaller");
+}
+
+static bool oci_start(Job *job, Error **err)
+{
+    g_autoptr(GPtrArray) words = command_line(job->session, job->member, err);
+    return words &&
+           launch_start(job, words_end(words),
+                        (const char *const *)((const Client *)job->session->state)->env, explain, err);
+}
+
+static void oci_release(Job *job)
+{
+    const Session *session = job->session;
+    g_autofree char *name = container_name(session, job->member);
+    g_autoptr(GPtrArray) extra = words_new();
+    launch_add_user_args(extra, session, session->suite->engine.args);
+    bool started = job->state, exited = job->attempt->exit_code >= 0;
+    launch_release(job);
+    if (started && !exited && !session->suite->shim) /* podman's rm would first wait ten seconds */
+        g_free(client_call(session, CLIENT_WORDS("kill", name), CLIENT_TIMEOUT_S, CAPTURE_CLEANUP, NULL));
+    if (started && !(exited && g_strv_contains(words_end(extra), "--rm")))
+        oci_remove_container(session, name);
+}
+
+static void oci_close(Session *session)
+{
+    oci_remove_images(session);
+    client_close(session);
+}
+
+#define OCI_OPERATIONS                                                                                       \
+    .can = CAN_LIMIT | CAN_PIN | CAN_MOUNT | CAN_GROUP, .prepare = oci_prepare, .describe = oci_describe,    \
+    .start = oci_start, .adopt = launch_adopt, .go = local_go, .stop = local_stop, .release = oci_release,   \
+    .retire = oci_retire, .close = oci_close, .clean = oci_sweep
+
+const Engine engine_podman = { .name = "podman", .open = podman_open, OCI_OPERATIONS };
+const Engine engine_docker = { .name = "docker", .open = docker_open, OCI_OPERATIONS };
