@@ -37,8 +37,8 @@ static void fill_part(int member, void *data)
     chain_fill(chain, chain->sums, part->first, part->count, part->arrays[chain->sums]);
     chain_fill(chain, chain->steps, part->first, part->count, part->arrays[chain->steps]);
     memset(part->arrays[chain->spare], 0xff, part->count * sizeof(double));
-    size_t size = (size_t)(part->arrays[2] + part->count - part->arrays[0]) * sizeof(double);
-    part->placed = placement_locate(self->placement, member, part->arrays[0], size);
+    part->placed =
+        placement_locate(self->placement, member, part->arrays[0], 3 * part->count * sizeof(double));
 }
 
 static void run_part(int member, void *data)
@@ -94,13 +94,12 @@ Arrays *arrays_on_cpu(size_t length, const Placement *placement, Team *team, Poo
         Part *part = &self->parts[i];
         part->first = blocks * i / threads * BLOCK;
         part->count = blocks * (i + 1) / threads * BLOCK - part->first;
-        size_t stride = part->count;
         /* A huge page to spare keeps the next thread's first page from being one of ours. */
-        double *memory = pages_new(pool, 3 * stride * sizeof(double) + (2 << 20), PAGES_PRIVATE, err);
+        double *memory = pages_new(pool, 3 * part->count * sizeof(double) + (2 << 20), PAGES_PRIVATE, err);
         if (!memory)
             return NULL;
         for (size_t a = 0; a < 3; a++)
-            part->arrays[a] = memory + a * stride;
+            part->arrays[a] = memory + a * part->count;
     }
     team_run(team, fill_part, self);
     return &self->base;
