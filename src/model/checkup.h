@@ -70,7 +70,7 @@ typedef struct {
     Equipment equipment;
     GPtrArray *findings; /* of Finding; by layer once the checkup is finished */
     Health health;       /* the worst of them */
-    bool open;           /* a scheduler could put a workload here */
+    bool open;           /* a scheduler that is free to choose could put a workload here */
     int group;
 } Subject;
 

@@ -26,7 +26,7 @@ bool check_files(Checkup *checkup, const Needs *needs, const GPtrArray *paths, E
     EACH(const Machine, machine, evidence.machines)
         rules_judge_machine(checkup, machine, needs);
     if (evidence.cluster->objects > 0)
-        rules_judge_cluster(checkup, evidence.cluster, needs);
+        rules_judge_cluster(checkup, evidence.cluster);
     bool judged = says_anything(checkup->whole);
     EACH(const Subject, node, checkup->nodes)
         judged |= says_anything(node);
@@ -55,7 +55,7 @@ void check_cluster(Checkup *checkup, const Needs *needs, struct Kube *kube, doub
     g_autoptr(Pool) pool = pool_new();
     Cluster *cluster = cluster_new(pool, needs);
     live_gather(cluster, kube, checkup->whole);
-    rules_judge_cluster(checkup, cluster, needs);
+    rules_judge_cluster(checkup, cluster);
     /* A run finds out from the nodes themselves, which have the routes and the secrets. */
     if (needs->suite && !needs->before_run)
         live_check_images(needs->suite, seconds, checkup->whole);
@@ -71,7 +71,7 @@ void check_unseen(Checkup *checkup, const Needs *needs)
 /* On a cluster, only a node that a case names is kept from running by its own failure. */
 static Health before_run(const Finding *finding, const Subject *subject, const Needs *needs)
 {
-    bool named = subject->name && g_hash_table_contains(needs->names, subject->name);
+    bool named = needs_name(needs, subject->name);
     return finding->health == HEALTH_FAIL && !named ? HEALTH_WARN : finding->health;
 }
 
@@ -94,8 +94,8 @@ static void collect(json_t *findings, const Subject *subject, const Needs *needs
         if (finding.health == HEALTH_PASS)
             continue;
         /* Nothing would keep the scheduler from choosing it. */
-        if (found->layer == LAYER_REQUIRE && found->health == HEALTH_FAIL && needs->anywhere &&
-            subject->open && !json_object_get(findings, "")) {
+        if (found->layer == LAYER_REQUIRE && found->health == HEALTH_FAIL && subject->open &&
+            !json_object_get(findings, "")) {
             g_autofree char *message =
                 g_strdup_printf("the scheduler may choose %s: %s", subject->name, found->message);
             g_autoptr(GPtrArray) everywhere = g_ptr_array_new();
@@ -126,8 +126,9 @@ json_t *check_before_run(const Record *record, const json_t *host, const char *d
 {
     g_autoptr(Pool) pool = pool_new();
     Needs *needs = needs_of_run(pool, record);
-    bool local = !cluster && !needs->anywhere && g_hash_table_size(needs->names) == 1 &&
-                 g_hash_table_contains(needs->names, json_text_at(host, "hostname"));
+    bool local = !cluster;
+    EACH(const Case, of, record->cases)
+        local &= text_is(of->target.name, json_text_at(host, "hostname"));
     g_autoptr(Checkup) checkup = checkup_new();
     if (cluster)
         check_cluster(checkup, needs, cluster, 0);

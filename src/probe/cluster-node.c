@@ -58,6 +58,22 @@ Supply node_supply(const Cluster *cluster, const ClusterNode *node)
     return supply;
 }
 
+double node_gpus_for(const Cluster *cluster, const ClusterNode *node, const Placement *placement)
+{
+    Supply supply = node_supply(cluster, node);
+    if (supply.capacity == 0 && (!node->described || cluster->slices == READ_DENIED))
+        return NAN;
+    Vendor wanted = placement->workload ? placement->workload->resources.gpu_vendor : VENDOR_ANY;
+    if (wanted && node_vendor(node) != wanted)
+        return 0;
+    if (array_length(placement->pod.claims) > 0)
+        return cluster->slices < READ_SOME ? NAN : node->pools->len > 0 ? supply.allocatable : 0;
+    EACH(const Offer, offer, node->offers)
+        if (text_is(offer->resource, placement->pod.gpu_resource))
+            return offer->allocatable;
+    return placement->pod.gpu_resource ? 0 : supply.allocatable - supply.mig_devices;
+}
+
 Equipment node_equipment(const Cluster *cluster, const ClusterNode *node)
 {
     Equipment has = { node->cpus,

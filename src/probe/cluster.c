@@ -48,6 +48,7 @@ Cluster *cluster_new(Pool *pool, const Needs *needs)
         .by_name = table_new(pool),
         .seen = table_new(pool),
         .claimed = table_new(pool),
+        .runtime_classes = table_new(pool),
         .texts = pool_keep(pool, g_string_chunk_new(4096), (GDestroyNotify)g_string_chunk_free),
         .pool = pool,
     };
@@ -82,7 +83,9 @@ ClusterNode *cluster_node(Cluster *cluster, const char *name)
         return node;
     node = pool_alloc(cluster->pool, sizeof *node);
     node->name = cluster_text(cluster, name);
-    node->chosen = needs_choose(cluster->needs, name, NULL);
+    node->fits = pool_alloc(cluster->pool, cluster->needs->placements->len * sizeof(Fit));
+    EACH(const Placement, placement, cluster->needs->placements)
+        node->fits[placement_index].admitted = placement_admits(placement, name, NULL);
     node->cpus = node->memory = node->disk = node->gpu_memory = NAN;
     node->offers = pool_array(cluster->pool);
     node->pools = pool_array(cluster->pool);
@@ -110,15 +113,16 @@ static double amount(const json_t *value)
     return result >= 0 && result < 1e19 ? result : NAN;
 }
 
-static Vendor resource_vendor(const char *name)
+static Vendor resource_vendor(const Cluster *cluster, const char *name)
 {
     if (g_str_has_prefix(name, "nvidia.com/mig-") || text_is(name, "nvidia.com/gpu") ||
         text_is(name, "nvidia.com/gpu.shared") || text_is(name, "alpha.kubernetes.io/nvidia-gpu"))
         return VENDOR_NVIDIA;
     if (text_is(name, "amd.com/gpu") || (g_str_has_prefix(name, "amd.com/") && strstr(name, "_nps")))
         return VENDOR_AMD;
-    return text_is(name, "gpu.intel.com/i915") || text_is(name, "gpu.intel.com/xe") ? VENDOR_INTEL
-                                                                                    : VENDOR_ANY;
+    if (text_is(name, "gpu.intel.com/i915") || text_is(name, "gpu.intel.com/xe"))
+        return VENDOR_INTEL;
+    return needs_resource(cluster->needs, name) ? MAX(cluster->needs->vendor, VENDOR_NVIDIA) : VENDOR_ANY;
 }
 
 static Offer *node_offer(Cluster *cluster, ClusterNode *node, const char *resource)
@@ -127,7 +131,8 @@ static Offer *node_offer(Cluster *cluster, ClusterNode *node, const char *resour
         if (text_is(offer->resource, resource))
             return offer;
     Offer *offer = pool_alloc(cluster->pool, sizeof *offer);
-    *offer = (Offer){ cluster_text(cluster, resource), resource_vendor(resource), strstr(resource, "/mig-") };
+    *offer = (Offer){ cluster_text(cluster, resource), resource_vendor(cluster, resource),
+                      strstr(resource, "/mig-") };
     g_ptr_array_add(node->offers, offer);
     return offer;
 }
@@ -214,10 +219,17 @@ static void read_conditions(Cluster *cluster, ClusterNode *node, const json_t *o
         const char *key = or_empty(json_text_at(item, "key")), *value = or_empty(json_text_at(item, "value")),
                    *effect = or_empty(json_text_at(item, "effect"));
         node->sick |= text_is(key, "amd-gpu-unhealthy");
-        /* A pod that takes GPUs is given the toleration that is named after them. */
-        bool for_gpus = resource_vendor(key) && (cluster->needs->most_gpus || !cluster->needs->suite);
-        if (!node->taint && g_str_has_prefix(effect, "No") && !for_gpus)
-            node->taint = keep_printf(cluster, "%s%s%s:%s", key, *value ? "=" : "", value, effect);
+        if (!g_str_has_prefix(effect, "No"))
+            continue;
+        const char *taint = keep_printf(cluster, "%s%s%s:%s", key, *value ? "=" : "", value, effect);
+        /* A pod that takes GPUs is usually given the toleration that is named after them. */
+        bool for_gpus = resource_vendor(cluster, key);
+        node->taint = node->taint || for_gpus ? node->taint : taint;
+        EACH(const Placement, placement, cluster->needs->placements)
+            if (!node->fits[placement_index].taint &&
+                !(for_gpus && (placement->gpus || !placement->workload)) &&
+                !placement_tolerates(placement, key, value, effect))
+                node->fits[placement_index].taint = taint;
     }
 }
 
@@ -228,7 +240,9 @@ static void add_node(Cluster *cluster, json_t *object)
     cluster->node_objects = MAX(cluster->node_objects, READ_SOME);
     ClusterNode *node = cluster_node(cluster, json_text_at(object, "metadata.name"));
     node->described = true;
-    node->chosen = needs_choose(cluster->needs, node->name, labels ? labels : json_null());
+    EACH(const Placement, placement, cluster->needs->placements)
+        node->fits[placement_index].admitted =
+            placement_admits(placement, node->name, labels ? labels : json_null());
     node->cpus = amount(json_object_get(capacity, "cpu"));
     node->memory = amount(json_object_get(capacity, "memory"));
     node->disk = amount(json_object_get(allocatable, "ephemeral-storage"));
@@ -236,17 +250,17 @@ static void add_node(Cluster *cluster, json_t *object)
     read_conditions(cluster, node, object);
     const char *resource;
     json_object_foreach(capacity, resource, value)
-        if (resource_vendor(resource))
+        if (resource_vendor(cluster, resource))
             node_offer(cluster, node, resource)->capacity = fmax(0, amount(value));
     json_object_foreach(allocatable, resource, value)
-        if (resource_vendor(resource))
+        if (resource_vendor(cluster, resource))
             node_offer(cluster, node, resource)->allocatable = fmax(0, amount(value));
 }
 
 /* Pods and DaemonSets */
 
 /* The GPUs that a pod with this SPEC holds, by resource: init containers take turns, unless sidecars. */
-static json_t *gpu_limits(const json_t *spec)
+static json_t *gpu_limits(const Cluster *cluster, const json_t *spec)
 {
     json_t *totals = json_object(), *container, *value;
     const char *resource;
@@ -254,7 +268,7 @@ static json_t *gpu_limits(const json_t *spec)
     for (int init = 0; init < 2; init++)
         json_array_foreach(json_object_get(spec, init ? "initContainers" : "containers"), i, container)
             json_object_foreach(json_at(container, "resources.limits"), resource, value) {
-                if (!resource_vendor(resource) || !(amount(value) > 0))
+                if (!resource_vendor(cluster, resource) || !(amount(value) > 0))
                     continue;
                 double before = json_number_value(json_object_get(totals, resource));
                 bool in_turn = init && !json_object_get(container, "restartPolicy");
@@ -307,7 +321,7 @@ static void add_pod(Cluster *cluster, json_t *object)
         find_trouble(&operand, json_at(object, "status"));
         cluster_add_operand(cluster, node, &operand);
     }
-    json_auto_t *limits = node ? gpu_limits(json_at(object, "spec")) : NULL;
+    json_auto_t *limits = node ? gpu_limits(cluster, json_at(object, "spec")) : NULL;
     json_t *value;
     if (!text_is(phase, "Failed"))
         json_object_foreach(limits, resource, value)
@@ -319,7 +333,7 @@ static void add_pod(Cluster *cluster, json_t *object)
 
 static void add_daemon_set(Cluster *cluster, json_t *object)
 {
-    json_auto_t *limits = gpu_limits(json_at(object, "spec.template.spec"));
+    json_auto_t *limits = gpu_limits(cluster, json_at(object, "spec.template.spec"));
     g_autoptr(GString) selector = g_string_new("pod-template-generation");
     const char *key;
     json_t *value;
@@ -344,6 +358,11 @@ static void add_policy(Cluster *cluster, json_t *object)
     /* Kyverno has a kind of the same name. */
     if (!strstr(or_empty(json_text_at(object, "apiVersion")), "kyverno"))
         cluster->policy_state = cluster_text(cluster, or_empty(json_text_at(object, "status.state")));
+}
+
+static void add_runtime_class(Cluster *cluster, json_t *object)
+{
+    g_hash_table_add(cluster->runtime_classes, (void *)keep_at(cluster, object, "metadata.name"));
 }
 
 /* Dynamic resource allocation */
@@ -430,6 +449,7 @@ void cluster_add(Cluster *cluster, json_t *object)
         { "DaemonSet", "status.desiredNumberScheduled", add_daemon_set },
         { "ResourceSlice", "spec.pool", add_slice },
         { "ResourceClaim", "spec.devices.requests", add_claim },
+        { "RuntimeClass", "handler", add_runtime_class },
         { "ClusterPolicy", NULL, add_policy },
         { "GPUCluster", NULL, add_policy },
     };

@@ -64,12 +64,18 @@ typedef struct {
     bool takes_gpus;
 } DaemonSet;
 
+/* How a node suits one placement. */
+typedef struct {
+    bool admitted;     /* by its name and labels */
+    const char *taint; /* the first that keeps the pod off, or NULL */
+} Fit;
+
 typedef struct {
     const char *name;
     bool described; /* its Node object was read; otherwise other objects only mention it */
-    bool chosen;    /* by name or by selector */
+    Fit *fits;      /* one for each placement */
     const char *ready, *ready_reason, *pressure; /* "True", "KubeletReady", "DiskPressure"; may be NULL */
-    const char *taint;                           /* the first that keeps the suite's pods off, or NULL */
+    const char *taint;                           /* the first that keeps pods off unless tolerated, or NULL */
     bool cordoned, sick;                         /* SICK: a label or a taint calls a GPU unhealthy */
     double cpus, memory, disk, gpu_memory;       /* NaN where unknown */
     Vendor card;                                 /* whose GPU its labels show; VENDOR_ANY for none */
@@ -86,7 +92,8 @@ typedef struct {
     GPtrArray *nodes, *daemon_sets;
     GPtrArray *unplaced;      /* of Operand, whose node is unknown */
     const char *policy_state; /* the GPU Operator's own, or NULL */
-    Coverage node_objects, pods, slices, claims;
+    GHashTable *runtime_classes;
+    Coverage node_objects, pods, slices, claims, classes;
     long objects;                         /* of a kind that is understood */
     GHashTable *by_name, *seen, *claimed; /* CLAIMED counts the allocated devices of each pool */
     GStringChunk *texts;
@@ -95,8 +102,8 @@ typedef struct {
 
 Cluster *cluster_new(Pool *pool, const Needs *needs);
 
-/* Takes what matters from a Node, Pod, DaemonSet, ClusterPolicy, GPUCluster, ResourceSlice or ResourceClaim,
- * and ignores any other object, or one that was added before. */
+/* Takes what matters from a Node, Pod, DaemonSet, ClusterPolicy, GPUCluster, ResourceSlice, ResourceClaim
+ * or RuntimeClass, and ignores any other object, or one that was added before. */
 void cluster_add(Cluster *cluster, json_t *object);
 void cluster_add_operand(Cluster *cluster, const char *node, const Operand *operand); /* NODE may be NULL */
 ClusterNode *cluster_node(Cluster *cluster, const char *name);                        /* made if need be */
@@ -109,6 +116,8 @@ typedef struct {
 } Supply;
 
 Supply node_supply(const Cluster *cluster, const ClusterNode *node);
+/* Of those, how many a pod of PLACEMENT could ask for. NaN if unknown. */
+double node_gpus_for(const Cluster *cluster, const ClusterNode *node, const Placement *placement);
 Vendor node_vendor(const ClusterNode *node); /* VENDOR_ANY if nothing suggests that it has a GPU */
 double node_label_number(const ClusterNode *node, Label label); /* or NaN */
 bool node_is_sliced(const ClusterNode *node);                   /* by MIG */

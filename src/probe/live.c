@@ -1,5 +1,6 @@
 #include "probe/live.h"
 
+#include "base/interrupt.h"
 #include "base/text.h"
 #include "image/registry.h"
 
@@ -92,6 +93,10 @@ void live_gather(Cluster *cluster, Kube *kube, Subject *whole)
     subject_note(whole, LAYER_ACCESS, HEALTH_PASS, "Kubernetes %s, context %s", kube_version(kube),
                  kube_context(kube));
     cluster->node_objects = coverage(read_all(&reader, "nodes", "/api/v1/nodes", HEALTH_UNVERIFIED));
+    EACH(const Placement, placement, cluster->needs->placements)
+        if (placement->pod.runtime_class && cluster->classes == READ_NONE)
+            cluster->classes = coverage(
+                read_all(&reader, "RuntimeClasses", "/apis/node.k8s.io/v1/runtimeclasses", HEALTH_UNKNOWN));
     if (cluster->needs->suite && !cluster->needs->gpus)
         return;
     read_dra(&reader);
@@ -112,7 +117,8 @@ static void check_image(const char *image, const Suite *suite, double seconds, S
                      image);
         return;
     }
-    g_autoptr(Registry) registry = registry_new(reference, &(RegistryOptions){ .timeout_s = seconds });
+    g_autoptr(Registry) registry =
+        registry_new(reference, &(RegistryOptions){ suite->engine.cluster.plain_http, seconds });
     g_autofree char *digest = NULL;
     RegistryStatus status = registry_digest(registry, &digest, &err);
     /* The nodes may have a route or a pull secret that we lack. */
@@ -127,17 +133,24 @@ static void check_image(const char *image, const Suite *suite, double seconds, S
 
 void live_check_images(const Suite *suite, double seconds, Subject *whole)
 {
-    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    json_auto_t *images = json_object();
+    g_autoptr(Pool) pool = pool_new();
     EACH(const Workload, workload, suite->workloads) {
-        const char *image = workload->image     ? workload->image
-                            : workload->builtin ? suite->engine.builtin_image
-                                                : NULL;
-        if (!image || !g_hash_table_add(seen, (void *)image))
-            continue;
+        const char *image =
+            workload->builtin && !workload->image ? suite->engine.builtin_image : workload->image;
+        if (image)
+            json_object_set_new(images, image, json_null());
+        PodSettings pod = pod_settings_merge(&suite->engine.cluster.pod, &workload->pod, pool);
+        EACH(const Sidecar, sidecar, pod.sidecars)
+            json_object_set_new(images, sidecar->image, json_null());
+    }
+    const char *image;
+    json_t *unused;
+    json_object_foreach(images, image, unused) {
         if (strstr(image, "{{"))
             subject_note(whole, LAYER_IMAGES, HEALTH_UNKNOWN,
                          "%s depends on parameters, and was not looked up", image);
-        else
+        else if (!interrupt_signal())
             check_image(image, suite, seconds, whole);
     }
 }

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-/* One term of a label selector; a Selector is an array of them, all of which must hold. */
+/* One term of a label selector, which is an array of terms that must all hold. */
 typedef struct {
     const char *key;
     char **values; /* NULL asks only whether the label exists */
@@ -52,54 +52,62 @@ static bool selector_matches(const GPtrArray *terms, const json_t *labels)
     return true;
 }
 
-static bool add_selector(Pool *pool, Needs *needs, const char *text, Error **err)
+static long gpus_taken(const Workload *workload, const PodSettings *pod)
 {
-    GPtrArray *selector = parse_selector(pool, text, err);
-    if (selector)
-        g_ptr_array_add(needs->selectors, selector);
-    return selector;
-}
-
-/* A built-in workload can name a GPU without asking the engine for one. */
-static bool names_cuda(const Workload *workload)
-{
+    if (workload->resources.gpus > 0)
+        return workload->resources.gpus;
+    /* A built-in workload can name a GPU without asking the engine for one. */
     for (const char **arg = workload->args; workload->builtin && arg && *arg; arg++)
         if (g_str_has_prefix(*arg, "cuda") || g_str_has_prefix(*arg, "--device=cuda"))
-            return true;
-    return false;
+            return 1;
+    return workload->resources.gpus || workload->each_gpu || json_object_get(workload->matrix, "gpus") ||
+           array_length(pod->claims) > 0;
+}
+
+static Placement *add_placement(Pool *pool, Needs *needs, const Workload *workload)
+{
+    Placement *placement = pool_alloc(pool, sizeof *placement);
+    placement->workload = workload;
+    placement->names =
+        pool_keep(pool, g_hash_table_new(g_str_hash, g_str_equal), (GDestroyNotify)g_hash_table_unref);
+    g_ptr_array_add(needs->placements, placement);
+    if (!workload)
+        return placement;
+    placement->pod = pod_settings_merge(&needs->suite->engine.cluster.pod, &workload->pod, pool);
+    placement->gpus = gpus_taken(workload, &placement->pod);
+    needs->most_gpus = MAX(needs->most_gpus, placement->gpus);
+    needs->gpus |= placement->gpus > 0;
+    needs->vendor = needs->vendor ? needs->vendor : workload->resources.gpu_vendor;
+    return placement;
+}
+
+/* With placements that choose no node yet. A supporting workload has none, as it follows another. */
+static Needs *needs_unplaced(Pool *pool, const Suite *suite)
+{
+    Needs *needs = pool_alloc(pool, sizeof *needs);
+    *needs = (Needs){ suite, .placements = pool_array(pool) };
+    if (!suite) {
+        add_placement(pool, needs, NULL);
+        return needs;
+    }
+    const Require *require = &suite->require;
+    needs->require = *require;
+    needs->gpus = require->gpus || require->gpu_model || require->gpu_memory || require->driver;
+    EACH(const Workload, workload, suite->workloads)
+        if (!workload->support)
+            add_placement(pool, needs, workload);
+    return needs;
 }
 
 Needs *needs_new(Pool *pool, const Suite *suite, const char *selector, Error **err)
 {
-    Needs *needs = pool_alloc(pool, sizeof *needs);
-    needs->suite = suite;
-    needs->selectors = pool_array(pool);
-    needs->names =
-        pool_keep(pool, g_hash_table_new(g_str_hash, g_str_equal), (GDestroyNotify)g_hash_table_unref);
-    needs->anywhere = !suite && !selector;
-    if (selector && !add_selector(pool, needs, selector, err))
-        return NULL;
-    if (!suite)
-        return needs;
-
-    const Require *require = &suite->require;
-    needs->require = *require;
-    needs->gpus = require->gpus || require->gpu_model || require->gpu_memory || require->driver;
-    EACH(const Workload, workload, suite->workloads) {
-        long gpus = workload->resources.gpus > 0 ? workload->resources.gpus
-                    : workload->resources.gpus || workload->each_gpu || names_cuda(workload) ||
-                            json_object_get(workload->matrix, "gpus")
-                        ? 1
-                        : 0;
-        needs->most_gpus = MAX(needs->most_gpus, gpus);
-        needs->gpus |= gpus > 0;
-        needs->vendor = needs->vendor ? needs->vendor : workload->resources.gpu_vendor;
-        if (selector || workload->support)
-            continue;
-        needs->anywhere |= !nodes_chosen(&workload->nodes);
-        for (const char **name = workload->nodes.names; name && *name; name++)
-            g_hash_table_add(needs->names, (void *)*name);
-        if (workload->nodes.selector && !add_selector(pool, needs, workload->nodes.selector, err))
+    Needs *needs = needs_unplaced(pool, suite);
+    EACH(Placement, placement, needs->placements) {
+        NodeChoice choice = selector || !suite ? (NodeChoice){ selector } : placement->workload->nodes;
+        placement->anywhere = !nodes_chosen(&choice);
+        for (const char **name = choice.names; name && *name; name++)
+            g_hash_table_add(placement->names, (void *)*name);
+        if (choice.selector && !(placement->selector = parse_selector(pool, choice.selector, err)))
             return NULL;
     }
     return needs;
@@ -107,21 +115,55 @@ Needs *needs_new(Pool *pool, const Suite *suite, const char *selector, Error **e
 
 Needs *needs_of_run(Pool *pool, const Record *record)
 {
-    Needs *needs = needs_new(pool, record->suite, "all", NULL);
-    g_ptr_array_set_size(needs->selectors, 0);
+    Needs *needs = needs_unplaced(pool, record->suite);
     needs->before_run = true;
-    EACH(const Case, of, record->cases)
-        if (of->target.name)
-            g_hash_table_add(needs->names, (void *)of->target.name);
-        else
-            needs->anywhere = true;
+    EACH(Placement, placement, needs->placements)
+        EACH(const Case, of, record->cases) {
+            if (of->workload == placement->workload && of->target.name)
+                g_hash_table_add(placement->names, (void *)of->target.name);
+            placement->anywhere |= of->workload == placement->workload && !of->target.name;
+        }
     return needs;
 }
 
-bool needs_choose(const Needs *needs, const char *name, const json_t *labels)
+bool needs_name(const Needs *needs, const char *node)
 {
-    EACH(const GPtrArray, selector, needs->selectors)
-        if (!labels || selector_matches(selector, labels))
+    EACH(const Placement, placement, needs->placements)
+        if (node && g_hash_table_contains(placement->names, node))
             return true;
-    return g_hash_table_contains(needs->names, name);
+    return false;
+}
+
+bool needs_resource(const Needs *needs, const char *resource)
+{
+    EACH(const Placement, placement, needs->placements)
+        if (text_is(placement->pod.gpu_resource, resource))
+            return true;
+    return false;
+}
+
+bool placement_admits(const Placement *placement, const char *name, const json_t *labels)
+{
+    if (!placement->anywhere && !placement->selector)
+        return g_hash_table_contains(placement->names, name);
+    if (!labels)
+        return true;
+    const char *key;
+    json_t *value;
+    json_object_foreach(placement->pod.node_selector, key, value)
+        if (!json_equal(value, json_object_get(labels, key)))
+            return false;
+    return selector_matches(placement->selector, labels);
+}
+
+bool placement_tolerates(const Placement *placement, const char *key, const char *value, const char *effect)
+{
+    EACH(const Toleration, toleration, placement->pod.tolerations) {
+        bool any_value = toleration->match ? text_is(toleration->match, "Exists") : !toleration->value;
+        if ((!toleration->key || text_is(toleration->key, key)) &&
+            (!toleration->effect || text_is(toleration->effect, effect)) &&
+            (any_value || text_is(toleration->value ? toleration->value : "", value)))
+            return true;
+    }
+    return false;
 }

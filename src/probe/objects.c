@@ -254,14 +254,32 @@ static bool visit_piece(const Source *source, Piece *piece, ObjectVisit *visit, 
     return true;
 }
 
+/* Whether LINE is inside the block of a bulky key. SKIPPING is that key's indentation plus 1, or 0. */
+static bool is_skipped(const char *line, size_t indent, size_t *skipping)
+{
+    const char *key = line + indent;
+    if (*skipping && (indent >= *skipping || strchr("\r\n", *key) ||
+                      (indent + 1 == *skipping && strncmp(key, "- ", 2) == 0)))
+        return true;
+    size_t size = strcspn(key, ":\n");
+    *skipping = key[size] == ':' && strchr("\r\n", key[size + 1]) && is_bulky(key, size) ? indent + 1 : 0;
+    return false;
+}
+
 bool objects_read_yaml(Source *source, ObjectVisit *visit, void *data, Error **err)
 {
     g_autoptr(GString) outer = g_string_new(NULL), inner = g_string_new(NULL);
     Piece document = { outer, source->line }, item = { inner };
     bool in_items = false;
-    size_t size, item_indent = 0;
+    size_t size, item_indent = 0, skipping = 0;
     for (const char *line; (line = source_peek_line(source, &size)); source_skip_line(source, size)) {
         size_t indent = strspn(line, " ");
+        if (is_skipped(line, indent, &skipping)) {
+            GString *text = in_items ? inner : outer;
+            if (text->len < OBJECT_MOST_MIB * MIB)
+                g_string_append_c(text, '\n'); /* keeps the numbers of later lines right */
+            continue;
+        }
         bool blank = strchr("\r\n#", line[indent]), separator = strncmp(line, "---", 3) == 0;
         bool dash = in_items && line[indent] == '-' && line[indent + 1] == ' ' &&
                     (!inner->len || indent == item_indent);

@@ -24,6 +24,6 @@ bool source_has(Source *source, size_t size);
 /* Gets each item of a list, and each document with its items left out. */
 typedef void ObjectVisit(json_t *object, void *data);
 
-/* Both read any number of documents. JSON loses bulky fields that no rule reads, such as managedFields. */
+/* Both read any number of documents. They drop bulky fields that no rule reads, such as managedFields. */
 bool objects_read_json(Source *source, ObjectVisit *visit, void *data, Error **err);
 bool objects_read_yaml(Source *source, ObjectVisit *visit, void *data, Error **err);

@@ -97,7 +97,7 @@ static void judge_among_peers(Subject *subject, const ClusterNode *node, Norms *
 
 /* What the selected nodes add up to. */
 typedef struct {
-    long nodes, open; /* OPEN: those that could take the largest workload */
+
     double allocatable, used;
     bool plugins, pools;
 } Totals;
@@ -167,67 +167,25 @@ static void judge_free(Subject *whole, const Cluster *cluster, const Totals *tot
                      number_exact(totals->allocatable - totals->used).text);
 }
 
-static void judge_selection(Subject *whole, const Cluster *cluster, const Needs *needs, const Totals *totals)
+void rules_judge_cluster(Checkup *checkup, const Cluster *cluster)
 {
-    static const Require nothing;
-    if (!cluster->node_objects || cluster->node_objects == READ_DENIED) {
-        if (totals->nodes == 0 && memcmp(&needs->require, &nothing, sizeof nothing) != 0)
-            rules_judge_require(whole, &needs->require);
-        return;
-    }
-    GHashTableIter names;
-    g_hash_table_iter_init(&names, needs->names);
-    for (void *name; g_hash_table_iter_next(&names, &name, NULL);)
-        if (!g_hash_table_contains(cluster->by_name, name)) {
-            subject_note(whole, LAYER_NODE,
-                         cluster->node_objects == READ_ALL ? HEALTH_FAIL : HEALTH_UNVERIFIED,
-                         "there is no node named %s", (char *)name);
-            subject_hint(whole, "'kubectl get nodes' lists them");
-        }
-    if (totals->nodes == 0 && !needs->anywhere && needs->selectors->len > 0) {
-        subject_note(whole, LAYER_NODE, HEALTH_FAIL, "no node matches the selector");
-        subject_hint(whole, "'kubectl get nodes --show-labels' lists their labels");
-    } else if (needs->anywhere && totals->open == 0 && (needs->suite || totals->nodes == 0)) {
-        if (needs->most_gpus > 0)
-            subject_note(whole, LAYER_SCHEDULING, HEALTH_FAIL, "no node can take a workload of %ld GPU%s",
-                         needs->most_gpus, plural(needs->most_gpus));
-        else
-            subject_note(whole, LAYER_SCHEDULING, HEALTH_FAIL, "no node can take a workload");
-        subject_hint(whole,
-                     "one must be Ready, not cordoned, have no taint that the pod does not tolerate, and "
-                     "offer the GPUs");
-    }
-}
-
-static bool is_selected(const ClusterNode *node, const Cluster *cluster, const Needs *needs)
-{
-    if (cluster->node_objects >= READ_SOME && !node->described)
-        return false;
-    return node->chosen ||
-           (needs->anywhere && (needs->most_gpus == 0 || !node->described || node_vendor(node)));
-}
-
-void rules_judge_cluster(Checkup *checkup, const Cluster *cluster, const Needs *needs)
-{
+    const Needs *needs = cluster->needs;
     g_auto(Norms) norms = learn_norms(cluster);
     bool gpus_matter = needs->gpus || !needs->suite, any_offered = false;
     Totals totals = { 0 };
     EACH(const ClusterNode, node, cluster->nodes) {
         Supply supply = node_supply(cluster, node);
         any_offered |= supply.allocatable > 0;
-        if (!is_selected(node, cluster, needs))
+        if (!rules_select(node, cluster))
             continue;
         Equipment equipment = node_equipment(cluster, node);
         Subject *subject = checkup_add_node(checkup, node->name, &equipment);
-        rules_judge_node(subject, node, cluster, needs);
-        totals.nodes++;
+        rules_judge_node(subject, node, cluster);
         if (subject_has(subject, LAYER_NODE, HEALTH_FAIL))
             continue;
         if (gpus_matter)
             judge_among_peers(subject, node, &norms);
-        subject->open = !node->cordoned && !node->taint &&
-                        (supply.allocatable >= needs->most_gpus || isnan(equipment.gpus));
-        totals.open += subject->open;
+        rules_judge_fit(subject, node, cluster);
         totals.allocatable += supply.allocatable;
         totals.used += supply.used;
         totals.plugins |= supply.allocatable > 0 && node->offers->len > 0;
@@ -237,5 +195,5 @@ void rules_judge_cluster(Checkup *checkup, const Cluster *cluster, const Needs *
         judge_stack(checkup->whole, cluster, any_offered);
     if (gpus_matter && totals.allocatable > 0)
         judge_free(checkup->whole, cluster, &totals);
-    judge_selection(checkup->whole, cluster, needs, &totals);
+    rules_judge_placements(checkup->whole, cluster);
 }

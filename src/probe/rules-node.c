@@ -1,4 +1,4 @@
-/* One node of a cluster, from its kubelet up to the scheduler. */
+/* One node of a cluster, from its kubelet up to its device plugin. */
 #include "probe/rules.h"
 
 #include "base/text.h"
@@ -244,29 +244,7 @@ static void judge_plugin(Subject *subject, const ClusterNode *node, const Cluste
         explain_no_gpus(subject, node, cluster, supply);
 }
 
-static void judge_capacity(Subject *subject, const ClusterNode *node, Supply supply, const Needs *needs)
-{
-    double replicas = node_label_number(node, LABEL_REPLICAS);
-    if (supply.allocatable == 0)
-        return;
-    if (node->chosen && supply.allocatable < needs->most_gpus) {
-        subject_note(subject, LAYER_CAPACITY, needs->before_run ? HEALTH_WARN : HEALTH_FAIL,
-                     "a workload takes %ld GPUs, and it offers %.0f", needs->most_gpus, supply.allocatable);
-        subject_hint(subject, "choose other nodes, or lower resources.gpus");
-    } else if (supply.used > 0 && supply.allocatable - supply.used < MAX(1, needs->most_gpus)) {
-        subject_note(subject, LAYER_CAPACITY, HEALTH_WARN, "other pods hold %s of its GPUs",
-                     supply.used == supply.allocatable ? "all" : "too many");
-        subject_hint(subject, "a run there would wait: 'kubectl describe node %s' lists them", node->name);
-    }
-    if (replicas > 1) {
-        subject_note(subject, LAYER_CAPACITY, HEALTH_WARN, "each GPU is shared among up to %.0f pods",
-                     replicas);
-        subject_hint(subject, "a benchmark there also measures its neighbours");
-    }
-}
-
-static void judge_gpu_stack(Subject *subject, const ClusterNode *node, const Cluster *cluster,
-                            const Needs *needs)
+static void judge_gpu_stack(Subject *subject, const ClusterNode *node, const Cluster *cluster)
 {
     const char *use = node->labels[LABEL_WORKLOAD];
     if (use && g_str_has_prefix(use, "vm-")) {
@@ -284,33 +262,20 @@ static void judge_gpu_stack(Subject *subject, const ClusterNode *node, const Clu
         !subject_has(subject, LAYER_RUNTIME, HEALTH_WARN))
         subject_note(subject, LAYER_RUNTIME, HEALTH_PASS, "the container toolkit's pod is ready");
     judge_plugin(subject, node, cluster, supply);
-    judge_capacity(subject, node, supply, needs);
+    double replicas = node_label_number(node, LABEL_REPLICAS);
+    if (works && replicas > 1) {
+        subject_note(subject, LAYER_CAPACITY, HEALTH_WARN, "each GPU is shared among up to %.0f pods",
+                     replicas);
+        subject_hint(subject, "a benchmark there also measures its neighbours");
+    }
 }
 
-void rules_judge_node(Subject *subject, const ClusterNode *node, const Cluster *cluster, const Needs *needs)
+void rules_judge_node(Subject *subject, const ClusterNode *node, const Cluster *cluster)
 {
     judge_kubelet(subject, node);
+    bool relevant = cluster->needs->gpus || !cluster->needs->suite;
     /* All else that a silent node says is stale. */
-    if (subject_has(subject, LAYER_NODE, HEALTH_FAIL))
-        return;
-    if ((needs->gpus || !needs->suite) &&
-        (node_vendor(node) || (!node->described && node->operands->len > 0))) {
-        judge_gpu_stack(subject, node, cluster, needs);
-    } else if (node->chosen && subject->equipment.gpus < needs->most_gpus) {
-        subject_note(subject, LAYER_CAPACITY, needs->before_run ? HEALTH_WARN : HEALTH_FAIL,
-                     "a workload takes GPUs, and it has none");
-        subject_hint(subject, "choose other nodes");
-    }
-
-    if (node->cordoned) {
-        subject_note(subject, LAYER_SCHEDULING, HEALTH_WARN, "it is cordoned");
-        subject_hint(subject, "when it is fit for work, run 'kubectl uncordon %s'", node->name);
-    } else if (node->taint && (node->chosen || node_vendor(node))) {
-        subject_note(subject, LAYER_SCHEDULING, HEALTH_WARN, "the taint %s keeps pods off it", node->taint);
-        subject_hint(subject, "add it to the workload's pod.tolerations");
-    } else if (node->taint) {
-        subject_note(subject, LAYER_SCHEDULING, HEALTH_PASS, "the taint %s sets it aside", node->taint);
-    }
-    if (node->chosen || (!node->cordoned && !node->taint))
-        rules_judge_require(subject, &needs->require);
+    if (relevant && !subject_has(subject, LAYER_NODE, HEALTH_FAIL) &&
+        (node_vendor(node) || (!node->described && node->operands->len > 0)))
+        judge_gpu_stack(subject, node, cluster);
 }

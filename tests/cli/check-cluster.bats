@@ -159,5 +159,33 @@ END
 @test "a workload that no node can take fails" {
     suite '' 'resources: {gpus: 16}'
     judged 1 suite.yaml < <(node a "$H100" && node cpu)
-    says "no node can take a workload of 16 GPUs"
+    says "no node can take work with its 16 GPUs"
+    node a "$H100"' | gpus(0; 0) | offer("nvidia.com/mig-1g.10gb"; 56; 56)' >objects
+    judged 1 suite.yaml <objects
+    says "MIG slices are asked for with pod.gpu_resource"
+    suite '' 'resources: {gpus: 16}, pod: {gpu_resource: nvidia.com/mig-1g.10gb}'
+    judged 0 suite.yaml <objects
+}
+
+@test "a pod's node selector and tolerations decide which nodes it could be given" {
+    { node small && node big 'tag("size"; "big") | .status.capacity.cpu = "128" |
+        .spec.taints = [{key: "team", value: "ml", effect: "NoSchedule"}]'; } >objects
+    suite 'require: {cpus: 100}' 'pod: {node_selector: {size: big}}'
+    judged 1 suite.yaml <objects
+    says "no node can take work"
+    suite 'require: {cpus: 100}' 'pod: {node_selector: {size: big}, tolerations: [{key: team, value: ml}]}'
+    judged 0 suite.yaml <objects
+    says "cpus: needs 100"
+    never_says small
+}
+
+@test "each workload's GPUs are asked only of its own nodes" {
+    cat >suite.yaml <<'END'
+workloads:
+  train: {command: "true", nodes: {names: [a]}, resources: {gpus: 8}}
+  compile: {command: "true", nodes: all}
+END
+    judged 0 suite.yaml < <(node a "$H100" && node cpu)
+    judged 1 suite.yaml < <(node a 'gpus(4; 4)' && node cpu)
+    says "on a: train takes 8 GPUs, and it offers 4"
 }

@@ -115,9 +115,9 @@ sample() {
     head -n 30 "$MACHINE" >cut.xml
     exits 2 seatrial check --from cut.xml
     says "cut.xml:31: not valid XML"
-    sed '7s/$/: x: y/' "$SEEDS/list.yaml" >bad.yaml
+    sed '9s/$/: x: y/' "$SEEDS/list.yaml" >bad.yaml
     exits 2 seatrial check --from bad.yaml
-    says "bad.yaml:7: not valid YAML"
+    says "bad.yaml:9: not valid YAML"
     sed 's/^ *//' "$SEEDS/report.txt" >flat.txt
     exits 2 seatrial check --from flat.txt
     says "lost their indentation"

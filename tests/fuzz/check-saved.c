@@ -26,7 +26,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     }
     EACH(const Machine, machine, evidence.machines)
         rules_judge_machine(checkup, machine, needs);
-    rules_judge_cluster(checkup, evidence.cluster, needs);
+    rules_judge_cluster(checkup, evidence.cluster);
     checkup_finish(checkup);
     g_autofree char *text = report_check_text(checkup, false), *json = report_check_json(checkup);
     g_assert_true(g_utf8_validate(text, -1, NULL));
