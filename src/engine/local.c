@@ -36,6 +36,11 @@ static char *private_path(const Session *session, const Member *member, const ch
     return g_build_filename(session->dir, member->dir, PRIVATE, name, NULL);
 }
 
+char *local_scratch(const Session *session, const Member *member)
+{
+    return private_path(session, member, NULL);
+}
+
 char *local_box(const Session *session, const Member *member)
 {
     return private_path(session, member, "box");
@@ -209,7 +214,7 @@ bool local_start(Job *job, const Launch *launch, Error **err)
     *local = (Local){ .job = job, .kind = launch->kind, .explain = launch->explain, .pid = -1 };
     g_autofree char *shim = file_own_program(SHIM_PROGRAM, err),
                     *log_path = session_path(job->session, job->member->log);
-    g_autofree char *private = private_path(job->session, job->member, NULL);
+    g_autofree char *private = local_scratch(job->session, job->member);
     if (!shim)
         return false;
     auto_fd int log = open(log_path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666);
@@ -290,7 +295,7 @@ void local_release(Job *job)
         if (local->pid > 0)
             process_reap(local->pid, BACKSTOP_S);
     }
-    g_autofree char *private = private_path(job->session, job->member, NULL);
+    g_autofree char *private = local_scratch(job->session, job->member);
     if (!job->unsaved)
         file_remove_tree(private, NULL);
 }

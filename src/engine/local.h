@@ -28,6 +28,9 @@ void local_go(Job *job);
 void local_stop(Job *job);
 void local_release(Job *job);
 
+/* A directory that lasts from start to release. The caller frees it. */
+char *local_scratch(const Session *session, const Member *member);
+
 /* The directory to mount at BOX_MOUNT. The caller frees it. */
 char *local_box(const Session *session, const Member *member);
 

@@ -65,9 +65,11 @@ static bool reap(pid_t pid, Report *report)
 {
     bool found = false;
     int status;
-    for (pid_t ended; (ended = waitpid(-1, &status, WNOHANG)) > 0;)
+    struct rusage usage;
+    for (pid_t ended; (ended = wait4(-1, &status, WNOHANG, &usage)) > 0;)
         if (ended == pid) {
             found = true;
+            report->max_rss = 1024.0 * (double)usage.ru_maxrss;
             report->exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : -1;
             report->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
         }
@@ -113,13 +115,18 @@ static bool end_tree(const Task *task, const char *end)
     return tree_kill(SHIM_KILL_WAIT_S, NULL);
 }
 
-static double seconds_of(struct timeval time)
+static double cpu_seconds(const struct rusage *usage)
 {
-    return (double)time.tv_sec + 1e-6 * (double)time.tv_usec;
+    return (double)(usage->ru_utime.tv_sec + usage->ru_stime.tv_sec) +
+           1e-6 * (double)(usage->ru_utime.tv_usec + usage->ru_stime.tv_usec);
 }
 
 void command_run(const Task *task, Report *report)
 {
+    /* Apptainer has had children of its own by the time it becomes the shim, and they still count. */
+    struct rusage before, after;
+    getrusage(RUSAGE_CHILDREN, &before);
+
     long oom_kills = limits_oom_kills();
     report->started = clock_date();
     double start = clock_now();
@@ -137,10 +144,10 @@ void command_run(const Task *task, Report *report)
     }
     report->survivors = !end_tree(task, report->end);
 
-    struct rusage usage;
-    getrusage(RUSAGE_CHILDREN, &usage);
-    report->cpu = seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime);
-    report->max_rss = 1024.0 * (double)usage.ru_maxrss;
+    getrusage(RUSAGE_CHILDREN, &after);
+    report->cpu = cpu_seconds(&after) - cpu_seconds(&before);
+    if (after.ru_maxrss > before.ru_maxrss)
+        report->max_rss = 1024.0 * (double)after.ru_maxrss;
     report->oom_kills = limits_oom_kills() - oom_kills;
 }
 

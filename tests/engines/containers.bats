@@ -147,14 +147,13 @@ resources: {gpus: 1}'
 
 # Starts a run in the background, as $runner, and waits until its workload is running.
 start_waiting() {
-    suite "command: 'touch /gate/started; [ -e /gate/open ] || sleep $2'
+    suite "command: '[ -e /gate/started ] || { touch /gate/started; sleep $2; }'
 mounts: [{source: gate, target: /gate}]"
     rm -rf gate
     mkdir gate
     seatrial run suite.yaml -e "$1" -o "$1" >/dev/null 2>&1 3>&- &
     runner=$!
     eventually test -e gate/started
-    touch gate/open
 }
 
 @test "Ctrl-C leaves no container, and the run resumes" {

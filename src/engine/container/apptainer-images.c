@@ -88,12 +88,13 @@ static void ask_registry(const Session *session, Image *image, const char *sourc
 static bool convert(const Session *session, Image *image, const char *source, Error **err)
 {
     Client *client = session->state;
-    bool unpacked = client_image_is_ours(session, image->name) || access("/dev/fuse", R_OK | W_OK) != 0;
+    bool unpacked = client_image_is_ours(session, image->name) ||
+                    (access("/dev/fuse", R_OK | W_OK) != 0 && !g_str_has_prefix(source, "oras://"));
     g_autofree char *name =
         g_strdup_printf("%u%s", g_hash_table_size(client->images), unpacked ? "" : ".sif");
     g_autoptr(GPtrArray) words = words_new();
     image->handle = pool_keep(client->pool, client_image_store(session, name), g_free);
-    words_add(words, "--quiet", "build", "--force", NULL);
+    words_add(words, "--quiet", unpacked ? "build" : "pull", "--force", NULL);
     if (unpacked)
         words_add(words, "--sandbox", "--fix-perms", NULL);
     if (session->suite->remove_images || client_image_is_ours(session, image->name))

@@ -78,7 +78,7 @@ static GPtrArray *command_line(const Session *session, const Member *member, Err
     GPtrArray *words = words_new();
     words_add(words, ((const Client *)session->state)->program, by_entrypoint ? "run" : "exec", NULL);
     if (shim) { /* no --pid, which fails inside many batch systems; --workdir puts /tmp on disk */
-        g_autofree char *box = local_box(session, member), *scratch = g_path_get_dirname(box);
+        g_autofree char *scratch = local_scratch(session, member);
         words_add(words, "--contain", "--cleanenv", "--ipc", "--no-eval", "--pwd=/", NULL);
         words_addf(words, "--workdir=%s", scratch);
     } else if (member->workload->workdir || json_object_size(member->files)) {

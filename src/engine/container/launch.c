@@ -113,7 +113,7 @@ bool launch_start(Job *job, const char *const *argv, const char *const *env,
                   void (*explain)(Job *job, bool inside), Error **err)
 {
     g_autofree char *results = session_path(job->session, job->member->results),
-                    *dir = session_path(job->session, job->member->dir);
+                    *dir = local_scratch(job->session, job->member);
     if (chmod(results, S_ISVTX | 0777) != 0)
         return error_errno(err, "cannot open %s to the container's user", results);
     /* Podman leaves a file in its working directory after an out-of-memory kill. */
