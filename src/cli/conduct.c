@@ -5,11 +5,24 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/progress.h"
+#include "hepscore/translate.h"
 #include "judge/judge.h"
 #include "report/report.h"
 #include "suite/load.h"
 
 #include <stdio.h>
+
+Suite *conduct_load(const char *name, const Overrides *overrides, Problems *problems)
+{
+    g_autofree char *dir = NULL;
+    g_autoptr(Node) root = suite_read_tree(name, YAML_STRICT, &dir, problems);
+    if (root && hep_is_config(root)) {
+        problems_forgive(problems); /* such as a repeated key, which hep-score lets pass */
+        g_autoptr(Node) config = g_steal_pointer(&root);
+        root = hep_translate(config, problems);
+    }
+    return root ? suite_from_node(root, dir, overrides, problems) : NULL;
+}
 
 Suite *conduct_suite_of(const char *dir)
 {

@@ -3,6 +3,10 @@
 
 #include "model/result.h"
 #include "run/run.h"
+#include "suite/overrides.h"
+
+/* As suite_load, but NAME may also be a hep-score config. */
+Suite *conduct_load(const char *name, const Overrides *overrides, Problems *problems);
 
 /* The suite of the run in DIR, or NULL after printing why not. */
 Suite *conduct_suite_of(const char *dir);

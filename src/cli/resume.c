@@ -1,5 +1,6 @@
 #include "cli/command.h"
 #include "cli/conduct.h"
+#include "cli/hep-score.h"
 
 typedef struct {
     bool json;
@@ -14,6 +15,11 @@ static int resume(const void *values, const Arguments *arguments)
 {
     const char *dir = arguments->operands->pdata[0];
     g_autoptr(Error) err = NULL;
+    json_auto_t *header = run_read_header(dir, &err);
+    if (!header)
+        return print_error(err, EXIT_USAGE);
+    if (json_at(header, "origin.hep-score"))
+        return hep_score_resume(dir);
     g_autoptr(Suite) suite = conduct_suite_of(dir);
     if (!suite)
         return EXIT_USAGE;

@@ -79,7 +79,7 @@ static int run(const void *values, const Arguments *arguments)
     g_autoptr(Problems) problems = problems_new();
     g_autoptr(Suite) suite = arguments->rest ? suite_from_command((const char *const *)arguments->rest,
                                                                   given->image, &given->overrides, problems)
-                                             : suite_load(name, &given->overrides, problems);
+                                             : conduct_load(name, &given->overrides, problems);
     if (!print_problems(problems))
         return EXIT_USAGE;
     if (given->dry_run)
