@@ -3,7 +3,7 @@
 #include "suite/builtin.h"
 #include "suite/load.h"
 
-enum { NAME_COLUMN = 12, WIDTH = 80 };
+enum { NAME_COLUMN = 13, WIDTH = 80 };
 
 static int list(void)
 {

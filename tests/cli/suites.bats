@@ -151,3 +151,20 @@ END
     done
     says "summary.json: app: expected an object, found 1" "wl-scores.a: expected a finite number, found null" "wl-scores.b"
 }
+
+@test "the built-in suites run, at a size that suits a test" {
+    for name in quick standard; do
+        seatrial suites $name | sed -E '/particles/s/\[.*/[-p, 64, -t, 1]/; /paths/d; s/(duration, )[0-9]+s/\150ms/
+            s/builtin: risk/&\n    args: [--size, small, --jobs, 1]/; /precision, ["f]/s/\]/, --size, 256]/' >suite.yaml
+        sed -i '/repeat/d' suite.yaml
+        exits 0 seatrial run suite.yaml --runs 1 --json
+        holds '.score.value > 0 and (.cases | map(.workload)) == ["track", "risk", "matmul", "memory"]'
+    done
+    exits 0 seatrial run burn-in --only memory --sweep duration=50ms
+}
+
+@test "gpu-smoke is not judged on a machine without a GPU" {
+    [[ $(seatrial run --runs 1 --json -- true | jq .host.gpus.count) == 0 ]] || skip "this machine has one"
+    exits 3 seatrial run gpu-smoke
+    says "it runs on each GPU, and $(uname -n) has none"
+}
