@@ -180,7 +180,7 @@ static bool read_measure(const Field *field, const Node *node, void *out, Readin
             return field_expected(field, node, large ? "a smaller value" : "a larger value",
                                   field->example ? field->example : measure->example, reading);
     }
-    *(double *)out = value;
+    *(double *)out = value + 0.0; /* -0 would not read back from JSON */
     return true;
 }
 

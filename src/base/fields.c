@@ -118,7 +118,7 @@ static void run_checks(const Shape *shape, char *out, const Node *map, Reading *
     for (const Field *field = shape->fields; field->key; field++)
         if (field->type == &field_inline)
             run_checks(field->shape, out + field->offset, map, reading);
-    if (shape->check)
+    if (shape->check && !reading->checked)
         shape->check(out, map, reading);
 }
 

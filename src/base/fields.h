@@ -11,6 +11,7 @@ typedef struct Field Field;
 typedef struct {
     Pool *pool; /* owns whatever is read */
     Problems *problems;
+    bool checked; /* shape_write made this input, so rules that span keys are skipped */
 } Reading;
 
 typedef struct {

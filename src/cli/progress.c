@@ -101,8 +101,7 @@ static void on_started(void *data, const Step *step)
 static char *describe_end(const Step *step)
 {
     if (step->cause)
-        return g_strdup_printf("%s: %s", outcome_names[step->outcome],
-                               step->cause->reason ? step->cause->reason : "another member ended");
+        return g_strdup(step->cause->reason ? step->cause->reason : outcome_names[step->outcome]);
     const GPtrArray *metrics = step->of->workload->metrics;
     const Metric *first = array_length(metrics) ? metrics->pdata[0] : &usage_metrics[USAGE_WALL_TIME];
     const char *unit = first->unit;

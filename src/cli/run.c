@@ -33,6 +33,8 @@ static const Option options[] = {
     { "context", 0, OPTION_TEXT, offsetof(Options, overrides.context), "NAME", "The kubeconfig context" },
     { "namespace", 'n', OPTION_TEXT, offsetof(Options, overrides.namespace), "NAME",
       "The Kubernetes namespace" },
+    { "nodes", 'l', OPTION_TEXT, offsetof(Options, overrides.nodes.selector), "SELECTOR",
+      "Run once on each node with these labels, or on all" },
     { "dry-run", 0, OPTION_FLAG, offsetof(Options, dry_run),
       .help = "Show what would be started, and start nothing" },
     { "json", 0, OPTION_FLAG, offsetof(Options, json), .help = "Print the result as JSON" },

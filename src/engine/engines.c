@@ -54,7 +54,9 @@ bool engine_accepts(const Engine *engine, const Member *member, Error **err)
              lacks(engine, CAN_LIMIT, "limit CPUs or memory", err)) &&
            !(resources->cpuset && lacks(engine, CAN_PIN, "choose CPUs with cpuset", err)) &&
            !(!member->alone && lacks(engine, CAN_GROUP, "start several members together", err)) &&
-           !(nodes_chosen(&member->of->workload->nodes) && lacks(engine, CAN_NODES, "choose nodes", err));
+           !(nodes_chosen(&member->of->workload->nodes) &&
+             !text_is(member->of->workload->nodes.selector, "all") &&
+             lacks(engine, CAN_NODES, "choose nodes", err));
 }
 
 void session_say(const Session *session, const char *format, ...)

@@ -1,6 +1,8 @@
 #include "model/template.h"
 
-const char *const template_builtin_names[] = { "threads", "copy", "copies", "gpu", "suite_dir", NULL };
+const char *const template_builtin_names[] = {
+    "threads", "copy", "copies", "gpu", "device", "suite_dir", NULL
+};
 
 char *template_name_at(const char *at, const char **end)
 {

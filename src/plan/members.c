@@ -79,8 +79,9 @@ static Resources resources_of(const Workload *workload, const json_t *params, Po
         resources.gpus = -1;
     if ((text = json_text_at(params, "cpuset")) && cpuset_parse(text, &set, NULL))
         resources.cpuset = pool_keep(pool, cpuset_format(&set), g_free);
-    if (workload->each_gpu && !resources.gpus)
-        resources.gpus = -1;
+    /* A cluster cannot be asked for one particular GPU, so to take them singly a pod needs them all. */
+    if (workload->each_gpu)
+        resources.gpus = workload->each_gpu == EACH_GPU_SINGLY ? -1 : 1;
     return resources;
 }
 
@@ -103,8 +104,14 @@ static void fill_command(Member *member, const Suite *suite, json_t *params, lon
         json_pack("{so so so so so}", "threads",
                   json_sprintf("%ld", threads_for(&member->resources, &member->of->target, copies)), "copy",
                   json_sprintf("%d", member->copy), "copies", json_sprintf("%ld", copies), "gpu",
-                  json_sprintf("%d", member->copy), "suite_dir", json_text(suite->dir));
+                  json_string("0"), "suite_dir", json_text(suite->dir));
     json_object_update(values, params);
+    Vendor vendor =
+        member->resources.gpu_vendor ? member->resources.gpu_vendor : member->of->target.gpu_vendor;
+    if (!json_at(values, "device"))
+        json_object_set_new(
+            values, "device",
+            json_sprintf("%s:%s", vendor > VENDOR_NVIDIA ? "opencl" : "cuda", json_text_at(values, "gpu")));
     Scope scope = { values, pool_array(pool), pool };
 
     member->builtin = workload->builtin;

@@ -8,6 +8,7 @@
 typedef struct {
     const Workload *workload;
     const char *log, *results;
+    bool gpu; /* it asked for one */
 } Evidence;
 
 typedef struct {

@@ -173,6 +173,11 @@ static bool read_layout(const Evidence *evidence, bool flat, Attempt *attempt, j
                                json_string_value(json_object_get(units, name)));
     if (problems->errors)
         return problems_to_error(problems, err);
+    if (evidence->gpu && text_is(json_text_at(summary, "app.type"), "cpu")) {
+        error_set(err, "%s: app.type: expected a GPU, since the suite asks for one, found \"cpu\"", path);
+        return error_hint(err, "tell the workload which device to use, and check that the GPU's runtime is "
+                               "installed where it runs");
+    }
     keep_fact(facts, summary, "app");
     keep_fact(facts, summary, "run_info");
     return true;

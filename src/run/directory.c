@@ -77,6 +77,7 @@ Run *run_create(const char *dir, const Suite *suite, json_t *origin, Error **err
                   json_sprintf("%08x%04x", g_random_int(), g_random_int() >> 16), "suite_hash", suite->hash,
                   "suite_dir", json_text(suite->dir), "partial", suite->partial, "origin", origin);
     json_object_update(event, more);
+    json_object_set_new(event, "engine", json_string(suite->engine.type));
     if (!file_replace(path, text, err)) {
         json_decref(event);
         error_hint(err, "make room, or choose another directory with --output");
@@ -115,7 +116,8 @@ Run *run_open(const char *dir, const Suite *suite, RunMode mode, Error **err)
     }
     if (*err)
         return NULL;
-    if (!text_is(json_text_at(run->record->header, "suite_hash"), suite->hash)) {
+    if (!text_is(json_text_at(run->record->header, "suite_hash"), suite->hash) ||
+        !text_is(json_text_at(run->record->header, "engine"), suite->engine.type)) {
         error_set(err, "%s/suite.json has changed since the run began", dir);
         error_hint(err, "undo the change, or start a new run from that file");
         return NULL;

@@ -65,7 +65,7 @@ static bool log_facts(Run *run, const Case *of, json_t *facts, Error **err)
                    err);
 }
 
-static bool prepare_case(Run *run, Session *session, Case *of, Error **err)
+static bool prepare_case(Run *run, Session *session, Case *of, GHashTable *refusals, Error **err)
 {
     g_autoptr(Pool) pool = pool_new();
     g_autoptr(Error) cause = NULL;
@@ -83,13 +83,15 @@ static bool prepare_case(Run *run, Session *session, Case *of, Error **err)
                   "its image has changed since the run began, so new samples would not belong with the old");
         error_hint(&cause, "restore %s, or start a new run", json_text_at(of->facts, "digest"));
     }
-    /* A step that is being adopted may have its result already, whatever is wrong now. */
-    if (cause)
-        return (members && case_open_step(of)) || step_refuse(run, of, cause, err);
-    return log_facts(run, of, facts, err);
+    if (!cause)
+        return log_facts(run, of, facts, err);
+    if (!members || !case_open_step(of))
+        return step_refuse(run, of, cause, err);
+    g_hash_table_insert(refusals, of, g_steal_pointer(&cause));
+    return true;
 }
 
-bool prepare_work(Run *run, Session *session, Error **err)
+bool prepare_work(Run *run, Session *session, GHashTable *refusals, Error **err)
 {
     const Engine *engine = session->engine;
     if (engine->setup && !engine->setup(session, err))
@@ -99,7 +101,7 @@ bool prepare_work(Run *run, Session *session, Error **err)
     if (!run_log(run, json_pack("{ss so}", "event", "checks", "findings", findings), false, err))
         return false;
     EACH(Case, of, run->record->cases)
-        if (!interrupt_signal() && case_wants_step(of) && !prepare_case(run, session, of, err))
+        if (!interrupt_signal() && case_wants_step(of) && !prepare_case(run, session, of, refusals, err))
             return false;
     return true;
 }

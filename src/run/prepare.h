@@ -11,8 +11,9 @@ void prepare_close(Session *session);
 /* Expands the suite on the engine's nodes, unless the record already has its cases. */
 bool prepare_cases(Run *run, Session *session, Error **err);
 
-/* Checks the nodes and readies each case that has steps to run. One that cannot run is recorded so. */
-bool prepare_work(Run *run, Session *session, Error **err);
+/* Checks the nodes and readies each case that has steps to run. One that cannot run is recorded so, unless it
+ * has an open step, which may yet have a result: then REFUSALS maps it to the Error. */
+bool prepare_work(Run *run, Session *session, GHashTable *refusals, Error **err);
 
 /* Tells the engine that OF has had its last step. */
 bool prepare_retire(Run *run, Session *session, Case *of, Error **err);

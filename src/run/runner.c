@@ -14,7 +14,8 @@ typedef struct {
     StepHost host;
     Plan *plan;
     GPtrArray *live;
-    Error *trouble; /* once set, nothing new starts */
+    GHashTable *refusals; /* see prepare_work */
+    Error *trouble;       /* once set, nothing new starts */
     guint signal_watch;
 } Runner;
 
@@ -45,6 +46,9 @@ static void on_step_finished(Live *live, Step *step, const Error *trouble, void 
     }
     if (!step->ended)
         return;
+    const Error *refusal = g_hash_table_lookup(runner->refusals, step->of);
+    if (refusal && !runner->trouble && case_wants_step(step->of))
+        step_refuse(runner->run, step->of, refusal, &runner->trouble);
     plan_step_ended(runner->plan, step->of);
     if (runner->observer->step_ended)
         runner->observer->step_ended(runner->observer->data, step);
@@ -94,10 +98,12 @@ bool run_execute(Run *run, const RunObserver *observer, Error **err)
         return true;
     interrupt_catch();
     Runner runner = { run, observer, { .say = observer->say, .listener = observer->data } };
+    g_autoptr(GHashTable) refusals = runner.refusals =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)error_free);
     Error **trouble = &runner.trouble;
     if (run_arrive(run, trouble) && prepare_session(run, &runner.session, trouble) &&
-        prepare_cases(run, &runner.session, trouble) && prepare_work(run, &runner.session, trouble) &&
-        !interrupt_signal())
+        prepare_cases(run, &runner.session, trouble) &&
+        prepare_work(run, &runner.session, refusals, trouble) && !interrupt_signal())
         loop(&runner);
     prepare_close(&runner.session);
 

@@ -89,7 +89,8 @@ void workspace_read(const Job *job, json_t *facts, Error **trouble)
             file_sync(log, NULL);
     }
     if (attempt->outcome == OUTCOME_OK && !member->support)
-        readers_collect(&(Evidence){ member->workload, log, results }, attempt, facts);
+        readers_collect(&(Evidence){ member->workload, log, results, member->resources.gpus != 0 }, attempt,
+                        facts);
     if (attempt->outcome == OUTCOME_STOPPED)
         return;
     /* A log that was cut off could end in half a number. */

@@ -63,9 +63,10 @@ static const char *name_from_file(const char *path, Pool *pool)
     return pool_keep(pool, g_utf8_make_valid(base, -1), g_free);
 }
 
-Suite *suite_from_node(const Node *root, const char *dir, const Overrides *overrides, Problems *problems)
+static Suite *read_suite(const Node *root, const char *dir, const Overrides *overrides, bool checked,
+                         Problems *problems)
 {
-    Reading reading = { pool_new(), problems };
+    Reading reading = { pool_new(), problems, checked };
     g_autoptr(Suite) suite = pool_alloc(reading.pool, sizeof *suite);
     suite->pool = reading.pool;
     const Node *workloads = node_get(root, "workloads");
@@ -82,11 +83,17 @@ Suite *suite_from_node(const Node *root, const char *dir, const Overrides *overr
     inherit(suite, root, &reading);
     if (overrides)
         overrides_apply(overrides, suite, &reading);
-    check_whole(suite, root, &reading);
+    if (!checked)
+        check_whole(suite, root, &reading);
     if (problems->errors)
         return NULL;
     resolve(suite);
     return g_steal_pointer(&suite);
+}
+
+Suite *suite_from_node(const Node *root, const char *dir, const Overrides *overrides, Problems *problems)
+{
+    return read_suite(root, dir, overrides, false, problems);
 }
 
 Node *suite_read_tree(const char *name, YamlFlags flags, char **dir, Problems *problems)
@@ -120,7 +127,7 @@ Suite *suite_reload(const char *path, const char *dir, Problems *problems)
         return NULL;
     }
     g_autoptr(Node) root = node_from_json(resolved, path);
-    return suite_from_node(root, dir, NULL, problems);
+    return read_suite(root, dir, NULL, true, problems);
 }
 
 char *suite_escape(const char *text, const char *const *keep)

@@ -18,7 +18,8 @@ Suite *suite_from_node(const Node *root, const char *dir, const Overrides *overr
 Suite *suite_from_command(const char *const *argv, const char *image, const Overrides *overrides,
                           Problems *problems);
 
-/* The resolved suite of a run directory. */
+/* The resolved suite of a run directory. Its hash vouches for it, so that no rule added since can lock a run
+ * out. */
 Suite *suite_reload(const char *path, const char *dir, Problems *problems);
 
 /* TEXT with its {{braces}} escaped, for a program that puts someone's words into a suite. Placeholders

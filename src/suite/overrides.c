@@ -98,6 +98,8 @@ void overrides_apply(const Overrides *overrides, Suite *suite, Reading *reading)
         if (overrides->runs)
             workload->policy.repeat =
                 (Repeat){ .runs = overrides->runs, .warmup = workload->policy.repeat.warmup };
+        if (nodes_chosen(&overrides->nodes))
+            workload->nodes = overrides->nodes;
         if (policy.timeout)
             workload->policy.timeout = policy.timeout;
     }

@@ -7,6 +7,7 @@
 /* They become part of the suite, and so of its hash. */
 typedef struct {
     const char *engine, *context, *namespace;
+    NodeChoice nodes; /* must outlive the suite */
     long runs;
     const char *timeout;
     GPtrArray *only;   /* of workload names */

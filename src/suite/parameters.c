@@ -116,7 +116,7 @@ void workload_check_in_suite(const Workload *workload, const Suite *suite, const
     g_autoptr(GPtrArray) known = words_new();
     g_autoptr(GHashTable) used = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (const char *const *name = template_builtin_names; *name; name++)
-        if (!text_is(*name, "gpu") || workload->each_gpu)
+        if (workload->each_gpu || (!text_is(*name, "gpu") && !text_is(*name, "device")))
             words_add(known, *name, NULL);
     const char *name;
     json_t *values;
@@ -129,9 +129,10 @@ void workload_check_in_suite(const Workload *workload, const Suite *suite, const
         search_node(node_get(map, *key), &search);
     check_matrix(workload, map, used, reading);
     check_companions(workload, suite, map, reading);
-    if (workload->each_gpu && !g_hash_table_contains(used, "gpu")) {
+    if (workload->each_gpu == EACH_GPU_SINGLY && !g_hash_table_contains(used, "gpu") &&
+        !g_hash_table_contains(used, "device")) {
         problems_add(reading->problems, key_position(map, "each_gpu"),
                      "'%s' does not use {{gpu}}, so every run would take the same GPU", workload->name);
-        problems_hint(reading->problems, "pass it on, as in args: [--device, \"cuda:{{gpu}}\"]");
+        problems_hint(reading->problems, "pass it on, as in args: [--device, \"{{device}}\"]");
     }
 }

@@ -133,7 +133,7 @@ static void check_workload(void *value, const Node *map, Reading *reading)
     if (workload->command.script)
         keys_exclude(map, "command", "args", "write them in the command's line, or make the command a list",
                      reading);
-    if (workload->each_gpu == EACH_GPU_TOGETHER)
+    if (workload->each_gpu == EACH_GPU_TOGETHER && workload->copies > 1)
         keys_exclude(map, "each_gpu", "copies", "there is one copy for each GPU", reading);
     if (workload->support)
         for (const char *const *key = (const char *const[]){ "metrics", "matrix", "beside", "each_gpu",

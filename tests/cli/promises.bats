@@ -180,6 +180,16 @@ END
     exits 0 seatrial resume out
 }
 
+@test "what has gone missing since a run was killed is noticed before anything starts again" {
+    printf 'workloads: {w: {command: "echo >>started; sleep 600", workdir: ., secrets: [KEY]}}\n' >suite.yaml
+    KEY=abcdef seatrial run suite.yaml -o out >/dev/null 2>&1 3>&- &
+    eventually lines started 1
+    kill -KILL $!
+    exits 3 seatrial resume out
+    says "the secret KEY is not set"
+    holds '.cases[0].attempts | map(.outcome) == ["interrupted", "unstarted"]' out/result.json
+}
+
 @test "a run directory of format 1 still opens, with the same figures" {
     exits 0 seatrial report "$ROOT/tests/fixtures/run-format-1" -f json
     figures='[.verdict, .score, .suite, (.cases[] | .workload, .params, .verdict, .metrics, (.attempts | map(.outcome)))]'

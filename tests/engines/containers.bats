@@ -30,7 +30,7 @@ suite() { printf 'repeat: 1\n%s\nworkloads:\n  w:\n    image: %s\n    %s\n' "${2
 log() { cat "$1/attempts/w/1/output.log"; }
 run_id() { head -n 1 "$1/journal.jsonl" | jq -r .id; }
 containers_of() { [[ $1 == apptainer ]] || "$1" ps -aq --filter "label=seatrial.run=$(run_id "$1")"; }
-left_nothing() { [[ -z $(containers_of "$1") && ! -e $1/.images && -z $(find "$1" -name .seatrial -o -name oom) ]]; }
+left_nothing() { [[ -z $(containers_of "$1") && ! -e $1/.seatrial-images && -z $(find "$1" -name .seatrial -o -name oom) ]]; }
 gone() { ! pgrep -f "sleep $1\$" >/dev/null; }
 
 @test "a command gets its environment, files, mounts and secret, and gives metrics" {

@@ -5,7 +5,7 @@
 #include "engine/container/diagnose.h"
 #include "image/build.h"
 
-#define STORE ".images"
+#define STORE ".seatrial-images"
 
 static char **client_environment(const Suite *suite)
 {
@@ -49,7 +49,7 @@ Client *client_open(Session *session, const char *program, const char **version,
 void client_close(Session *session)
 {
     Client *client = g_steal_pointer(&session->state);
-    g_autofree char *store = session->dir && !session->dry ? session_path(session, STORE) : NULL;
+    g_autofree char *store = client->stored || session->resumed ? session_path(session, STORE) : NULL;
     if (store)
         file_remove_tree(store, NULL);
     pool_free(client->pool);
@@ -101,6 +101,7 @@ bool client_image_is_ours(const Session *session, const char *name)
 char *client_image_store(const Session *session, const char *name)
 {
     g_autofree char *store = session_path(session, STORE);
+    ((Client *)session->state)->stored = true;
     file_make_dirs(store, NULL); /* what is then written there reports any trouble */
     return g_build_filename(store, name, NULL);
 }

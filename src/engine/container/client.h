@@ -24,6 +24,7 @@ typedef struct {
     bool lookalike;     /* podman answering to "docker", or singularity to "apptainer" */
     GHashTable *images; /* by name */
     const char *builtin_name;
+    bool stored; /* client_image_store has been used */
     Pool *pool;
 } Client;
 
