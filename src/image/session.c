@@ -79,7 +79,8 @@ static RegistryStatus denied(const Registry *registry, const Response *response,
     error_set(err, "%s denied %s %s %s (%s)", reference->registry,
               registry->pushing ? "a push to" : "access to", reference->repository, login, answer);
     if (credentials->trouble)
-        error_hint(err, "a saved login may have been missed: %s", credentials->trouble);
+        error_hint(err, "log in with 'podman login %s'; a saved login may have been missed: %s",
+                   reference->registry, credentials->trouble);
     else
         error_hint(err,
                    "log in with 'podman login %s' (or docker's, or apptainer's), and check the name: many "

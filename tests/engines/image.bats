@@ -27,6 +27,7 @@ runs_in() {
     done
     exits 0 "${run[@]}" --entrypoint seatrial $NAME --version
     says "$(seatrial --version)"
+    exits 0 "${run[@]}" $NAME matmul --size 64 --duration 10ms --blas libopenblas.so.0
     # The OpenCL loader is there, though no driver is.
     exits 0 "${run[@]}" $NAME devices
     never_says libOpenCL.so.1

@@ -22,7 +22,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     words_extend(tags, (const char *const *)lines);
     reference_sort_tags(tags);
 
-    g_autoptr(GHashTable) challenge = url_challenge(text, "Bearer");
+    GHashTable *challenge = url_challenge(text, "Bearer");
+    if (challenge)
+        g_hash_table_unref(challenge);
     g_autofree char *origin = url_origin(text);
     g_assert_true(origin || !url_is_loopback(text));
     g_free(url_next_link(text));
