@@ -1,0 +1,35 @@
+# Seatrial with cuBLAS, NCCL and Open MPI, none of which `seatrial image build` includes. See docs/images.md.
+#   podman build -t seatrial-gpu .
+# BASE is any Debian or Ubuntu image, such as rocm/dev-ubuntu-24.04 for AMD's GPUs.
+ARG BASE=docker.io/nvidia/cuda:12.6.3-runtime-ubuntu24.04
+
+FROM ${BASE} AS build
+ARG DEBIAN_FRONTEND=noninteractive
+WORKDIR /source
+COPY scripts/install-packages scripts/packages.txt scripts/
+RUN apt-get -qq update && apt-get -qq install -y --no-install-recommends make libopenmpi-dev \
+    && scripts/install-packages build
+COPY . .
+# The packages that hold the programs' libraries have other names in each release, so dpkg is asked.
+RUN make && install -D -s -t /opt/seatrial/bin $(find build -maxdepth 1 -type f -name 'seatrial*' -executable) \
+    && ldd /opt/seatrial/bin/* | awk '$2 == "=>" { print "*-linux-*/" $1 }' | sort -u | xargs dpkg -S \
+    | cut -d: -f1 | sort -u >/opt/seatrial/packages
+
+FROM ${BASE}
+ARG DEBIAN_FRONTEND=noninteractive
+COPY --from=build /opt/seatrial /opt/seatrial
+RUN apt-get -qq update && apt-get -qq install -y --no-install-recommends $(cat /opt/seatrial/packages) \
+        libopenblas0-serial ocl-icd-libopencl1 openmpi-bin \
+    && rm -rf /var/lib/apt/lists/* \
+    && mkdir -p /etc/OpenCL/vendors && echo libnvidia-opencl.so.1 >/etc/OpenCL/vendors/nvidia.icd \
+    && install -d -m 1777 /results \
+    && groupadd --gid 65532 seatrial && useradd --no-log-init --uid 65532 --gid 65532 --home-dir /tmp seatrial
+# NVIDIA's images set NVIDIA_VISIBLE_DEVICES=all, which on Kubernetes hands out GPUs that nobody asked for.
+ENV PATH=/opt/seatrial/bin:/usr/local/nvidia/bin:${PATH} \
+    LD_LIBRARY_PATH=/usr/local/nvidia/lib64:/usr/local/nvidia/lib:/usr/local/cuda/lib64 \
+    NVIDIA_DRIVER_CAPABILITIES=compute,utility \
+    NVIDIA_VISIBLE_DEVICES=void
+USER 65532:65532
+WORKDIR /results
+ENTRYPOINT ["/opt/seatrial/bin/seatrial-workload"]
+CMD []
