@@ -102,8 +102,6 @@ static bool request_token(Registry *registry, GHashTable *challenge, Response *r
                *refresh = registry->credentials.refresh_token;
     g_autofree char *scope = g_strdup_printf("repository:%s:%s", registry->reference->repository,
                                              registry->pushing ? "pull,push" : "pull");
-    if (!realm)
-        return error_set(err, "%s asks for a token, but does not say where to get one", registry->origin);
     g_autoptr(GString) query = g_string_new(refresh ? "" : realm);
     if (service)
         url_add_query(query, "service", service);
@@ -131,6 +129,10 @@ static bool request_token(Registry *registry, GHashTable *challenge, Response *r
 
 static RegistryStatus fetch_token(Registry *registry, GHashTable *challenge, Error **err)
 {
+    if (!g_hash_table_contains(challenge, "realm")) {
+        error_set(err, "%s asks for a token, but does not say where to get one", registry->origin);
+        return REGISTRY_UNREACHABLE;
+    }
     g_auto(Response) response = { 0 };
     if (!request_token(registry, challenge, &response, err))
         return REGISTRY_UNREACHABLE;

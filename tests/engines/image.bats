@@ -13,7 +13,7 @@ setup_file() {
 
 teardown() { [[ -z ${SERVER:-} ]] || kill "$SERVER"; }
 
-scored() { holds '.report."wl-scores".track > 0' "$@"; }
+scored() { holds '.report."wl-scores".track > 0'; }
 
 # runs_in ENGINE: as the image's own user and as any other, with each of the image's programs.
 runs_in() {
