@@ -40,7 +40,7 @@ END
 }
 
 cluster_teardown() {
-    [[ -z ${NAMESPACE:-} ]] || admin delete --wait=false {namespace,clusterrole,clusterrolebinding}/"$NAMESPACE" >/dev/null
+    [[ -z ${NAMESPACE:-} ]] || admin delete --wait=false {namespace,clusterrole,clusterrolebinding}/"$NAMESPACE" &>/dev/null
 }
 
 setup() { cluster_setup; }

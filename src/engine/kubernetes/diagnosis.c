@@ -277,7 +277,7 @@ static bool warned(const Evidence *evidence, Trouble *trouble)
     if (text_is(reason, "FailedMount") && !condition_is(evidence->pod, "PodReadyToStartContainers", "True")) {
         double patience = matches(message, "type check failed")          ? SETTLE_S
                           : matches(message, "timed out|not registered") ? INFINITY
-                                                                         : MOUNT_S;
+                                                                         : matches(message, "Unable to attach|rpc error|CSI") ? PASSING_S : MOUNT_S;
         found(trouble, "mount", OUTCOME_UNSTARTED, patience, "cannot mount a volume on %s: %s",
               text_at(evidence->pod, "spec.nodeName"), message);
         return advise(trouble,

@@ -179,8 +179,9 @@ static void proxy_failed(Transfer *transfer, KubeStatus status, const Error *err
     if (transfer->proxy.failures < (status == KUBE_FORBIDDEN ? 1 : PROXY_TRIES))
         return;
     keep_error(&transfer->state.blocked, error);
-    if (!error->hint)
-        error_hint(&transfer->state.blocked,
+    if (status == KUBE_FORBIDDEN)
+ keep_error(&transfer->state.blocked, &(Error){ "pods/proxy is forbidden", error->hint });
+ if (!error->hint) error_hint(&transfer->state.blocked,
                    "a firewall or a NetworkPolicy may keep the API server from reaching pods");
 }
 
