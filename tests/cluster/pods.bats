@@ -5,7 +5,6 @@ load suites
 
 teardown() {
     [[ -z ${MARKED:-} ]] || admin patch node node2 -p '{"spec": {"taints": null}, "metadata": {"labels": {"pool": null}}}'
-    [[ -z ${MARKED:-} ]] || "$LAB" add-gpus node2 0
     run_teardown
 }
 
@@ -84,7 +83,7 @@ END
 @test "nodes: runs once on each, and a busy node delays no other" {
     need_lab
     MARKED=1
-    "$LAB" add-gpus node2 2
+    give_gpus node2 2
     admin patch node node2 -p '{"spec": {"taints": [{"key": "gpu", "effect": "NoSchedule"}]}, "metadata": {"labels": {"pool": "gpu"}}}'
     admin create --validate=false -f - <<END
 {apiVersion: v1, kind: Pod, metadata: {name: squatter}, spec: {nodeName: node2, serviceAccountName: tester, terminationGracePeriodSeconds: 0,
@@ -101,11 +100,10 @@ END
     pod=$(pod_of 'gpus on node2')
     exits 0 admin get pod "$pod" -o json
     holds '.status.phase == "Pending" and .spec.containers[0].resources.limits."nvidia.com/gpu" == "2"'
-    sleep 1
     admin delete pod squatter
     finishes_with 0
     holds '[.cases[] | [.workload, .attempts[].node]] == [["gpus", "node2"], ["each", "node1"], ["each", "node2"]]'
-    holds '.cases[0].metrics.wall_time.value < 1' # the wait for the node is no part of it
+    holds '.cases[0] | .metrics.wall_time.value < .attempts[0].notes.seconds_to_start'
 }
 
 @test "a sidecar is ready before the workload starts, and one that dies fails the attempt" {
@@ -207,14 +205,18 @@ END
     admin create configmap theirs --from-literal a=theirs
     suite 'setup: [plugin.yaml, existing.yaml, {file: lasting.yaml, keep: true}]' <<END
 count: {image: IMAGE, command: "echo installed \$(ls /v | wc -l)", metrics: {n: {match: 'installed (\d+)'}},
-        mounts: [{source: /srv/$NAMESPACE, target: /v}]}
+        mounts: [{source: /srv/$NAMESPACE, target: /v}], resources: {gpus: all}}
 END
     runs_with 3
     says 'setup: plugin.yaml: DaemonSet installer' 'resources: [daemonsets], verbs: [get]'
 
     admin create role installer --verb get,create,patch,delete --resource daemonsets,configmaps
     admin create rolebinding installer --role installer --serviceaccount "$NAMESPACE:tester"
-    exits 0 seatrial resume out --json
+    rm -r out
+    in_background
+    eventually grep -q 'applying ConfigMap lasting' progress
+    give_gpus node1 1 # as a plugin's would, they come after its roll-out
+    finishes_with 0
     holds '.cases[0].metrics.n.value == 2'
     eventually nothing_is_left
     [[ $(admin get configmap theirs lasting -o jsonpath='{.items[*].data.a}') == theirs ]]

@@ -45,6 +45,40 @@ END
     says '1 of its files (8.58 MiB) could not be brought back' engine.linger
 }
 
+@test "a result outlives the rotation of its log, even without pods/proxy" {
+    gated <<'END'
+loud: {image: IMAGE, command: "GATE; head -c 9000000 /dev/zero | base64 -w 8000; echo the end >file; echo last words"}
+END
+    revoke pods/proxy
+    in_background
+    eventually logged 1 waiting
+    kill_runner
+    touch "$SHARED/open"
+    pod=$(pod_of loud)
+    only_reminders() { [[ $(admin logs "$pod" --limit-bytes 100) == @seatrial:*' waiting '* ]]; }
+    eventually only_reminders
+    exits 0 seatrial resume out --json
+    says 'part of its output could not be brought back: pods/proxy is forbidden'
+    [[ $(<out/attempts/loud/1/results/file) == 'the end' && $(tail -n 1 out/attempts/loud/1/output.log) == 'last words' ]]
+}
+
+@test "a run that loses contact leaves its pod running, for resume to collect" {
+    gated 'program: ./client' <<<'long: {image: IMAGE, command: "GATE; echo ran >>/gate/runs"}'
+    # shellcheck disable=SC2016 # for the script
+    printf '#!/bin/sh\n[ "$1" != proxy ] || echo $$ >proxy.pid\nexec kubectl "$@"\n' >client
+    chmod +x client
+    in_background
+    eventually logged 1 waiting
+    kill "$(<proxy.pid)"
+    finishes_with 3
+    ends long unstarted 'lost contact with the cluster' 'seatrial resume'
+    touch "$SHARED/open"
+    exits 0 seatrial resume out --json
+    says 'taking over the Job'
+    [[ $(wc -l <"$SHARED/runs") == 1 ]]
+    eventually nothing_is_left
+}
+
 @test "Ctrl-C stops the pods, and resume runs the attempt again" {
     gated <<<'long: {image: IMAGE, command: "GATE"}'
     in_background

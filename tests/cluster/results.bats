@@ -70,7 +70,7 @@ END
 
 @test "the STAC-A2 example runs a mounted harness and keeps its archive" {
     share_directory
-    "$LAB" add-gpus node1 2
+    give_gpus node1 2
     cp "$ROOT/tests/stand-ins/stac-a2/run_all.sh" "$SHARED"
     echo stale >"$SHARED/results-earlier.zip"
     sed "s|/opt/stac-a2|/srv/$NAMESPACE|; s|image: .*|image: $IMAGE|; s|gpu-node-1|node1|" "$ROOT/examples/stac-a2.yaml" >suite.yaml
@@ -82,6 +82,5 @@ END
     rm -r out
     touch "$SHARED/forget-the-archive"
     runs_with 1
-    "$LAB" add-gpus node1 0
     grep 'the harness left no new archive' out/attempts/*/1/output.log
 }

@@ -36,6 +36,7 @@ kill_runner() {
 run_teardown() {
     [[ ! -e progress ]] || cat progress # shown if the test has failed
     [[ -z ${RUNNER:-} ]] || kill_runner
+    [[ -z ${GPU_NODE:-} ]] || take_gpus "$GPU_NODE"
     cluster_teardown
 }
 teardown() { run_teardown; }
@@ -60,6 +61,18 @@ pod_of() {
 
 pods_are() { [[ $(admin get pods -o jsonpath='{.items[*].status.phase}') == "$1" ]]; }
 nothing_is_left() { [[ -z $(admin get jobs,pods,configmaps,secrets,leases,daemonsets -l seatrial/run -o name) ]]; }
+
+# give_gpus NODE COUNT: until the end of the test.
+give_gpus() {
+    GPU_NODE=$1
+    "$LAB" add-gpus "$1" "$2"
+}
+
+# A count of 0 would be a device plugin that has died.
+take_gpus() {
+    admin patch node "$1" --subresource status --type merge \
+        -p '{"status": {"capacity": {"nvidia.com/gpu": null}, "allocatable": {"nvidia.com/gpu": null}}}'
+}
 
 # A directory that both of the lab's nodes have at /srv/$NAMESPACE, and this machine at $SHARED.
 share_directory() {

@@ -1,7 +1,7 @@
 #include "engine/kubernetes/conclusion.h"
 
 #include "base/quantity.h"
-#include "engine/kubernetes/manifest.h"
+
 #include "engine/kubernetes/object.h"
 #include "engine/launcher.h"
 #include "shim/protocol.h"
@@ -34,7 +34,7 @@ static void report_missing(Job *job, const char *what, const Error *cause, bool 
     }
 }
 
-void conclude_attempt(Job *job, Transfer *transfer)
+void conclude_attempt(Job *job, const json_t *pod, Transfer *transfer)
 {
     const TransferState *state = transfer_state(transfer);
     const ParcelContents *contents = state->contents;
@@ -47,8 +47,10 @@ void conclude_attempt(Job *job, Transfer *transfer)
                                                                       "resume sooner, or raise engine.linger" };
     if (!whole_output)
         report_missing(job, "part of its output", cause, reads_output(workload));
-    if (workload->pod.keep_results ?: job->session->suite->engine.cluster.pod.keep_results) {
-        g_autofree char *kept = manifest_kept_path(job->session->run_id, job->member);
+    const json_t *mounts =
+        json_at(item_with(json_at(pod, "spec.containers"), "name", WORKLOAD_CONTAINER), "volumeMounts");
+    const char *kept = json_text_at(item_with(mounts, "mountPath", CONTAINER_RESULTS), "subPath");
+    if (kept) {
         attempt_note(job->attempt, "kept_on_volume", json_text(kept));
     } else if (contents->files_left) {
         g_autofree char *what =

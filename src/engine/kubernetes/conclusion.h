@@ -8,4 +8,4 @@
 bool report_was_signalled(const char *report);
 
 /* TRANSFER has contents. Finishes its log. */
-void conclude_attempt(Job *job, Transfer *transfer);
+void conclude_attempt(Job *job, const json_t *pod, Transfer *transfer);

@@ -58,12 +58,12 @@ bool node_has_gone_silent(const json_t *pod)
            !json_at(pod, "spec.readinessGates");
 }
 
-static Outcome cut_short(const Evidence *evidence)
+static Outcome cut_short(const PodEvidence *evidence)
 {
     return workload_has_started(evidence->pod) ? OUTCOME_LOST : OUTCOME_UNSTARTED;
 }
 
-static bool node_died(const Evidence *evidence, Trouble *trouble)
+static bool node_died(const PodEvidence *evidence, Trouble *trouble)
 {
     const json_t *pod = evidence->pod;
     if (pod_has_ended(pod) || (!node_has_gone_silent(pod) && !evidence->node_down))
@@ -74,7 +74,7 @@ static bool node_died(const Evidence *evidence, Trouble *trouble)
     return advise(trouble, "see 'kubectl describe node', and the node's console and kubelet log");
 }
 
-static bool disrupted(const Evidence *evidence, Trouble *trouble)
+static bool disrupted(const PodEvidence *evidence, Trouble *trouble)
 {
     const json_t *pod = evidence->pod, *condition = condition_of(pod, "DisruptionTarget");
     if (text_is(text_at(pod, "status.reason"), "Evicted")) {
@@ -93,7 +93,7 @@ static bool disrupted(const Evidence *evidence, Trouble *trouble)
                                : "see whether the node is being drained or shut down; retries run it again");
 }
 
-static bool past_deadline(const Evidence *evidence, Trouble *trouble)
+static bool past_deadline(const PodEvidence *evidence, Trouble *trouble)
 {
     if (!text_is(text_at(evidence->pod, "status.reason"), "DeadlineExceeded") &&
         !item_with(json_at(evidence->job, "status.conditions"), "reason", "DeadlineExceeded"))
@@ -102,7 +102,7 @@ static bool past_deadline(const Evidence *evidence, Trouble *trouble)
     return advise(trouble, "raise engine.start_timeout or timeout");
 }
 
-static bool deleted(const Evidence *evidence, Trouble *trouble)
+static bool deleted(const PodEvidence *evidence, Trouble *trouble)
 {
     if (!evidence->pod && condition_is(evidence->job, "Failed", "True")) {
         found(trouble, "deleted", OUTCOME_LOST, SETTLE_S, "the pod of the Job %s is gone",
@@ -118,7 +118,7 @@ static bool deleted(const Evidence *evidence, Trouble *trouble)
     return advise(trouble, "the cluster's audit log says who; retries run it again");
 }
 
-static bool turned_away(const Evidence *evidence, Trouble *trouble)
+static bool turned_away(const PodEvidence *evidence, Trouble *trouble)
 {
     const char *reason = text_at(evidence->pod, "status.reason");
     if (!*reason || !pod_has_ended(evidence->pod))
@@ -131,7 +131,7 @@ static bool turned_away(const Evidence *evidence, Trouble *trouble)
                       : "the node has changed since the pod was scheduled; run it again");
 }
 
-static bool ended(const Evidence *evidence, Trouble *trouble)
+static bool ended(const PodEvidence *evidence, Trouble *trouble)
 {
     const json_t *end = json_at(workload_status(evidence->pod), "state.terminated");
     const char *reason = text_at(end, "reason"), *message = text_at(end, "message");
@@ -199,7 +199,7 @@ static bool container_waits(const json_t *status, Trouble *trouble)
                                : "check what the pod refers to in this namespace");
 }
 
-static bool any_helper_failed(const Evidence *evidence, Trouble *trouble)
+static bool any_helper_failed(const PodEvidence *evidence, Trouble *trouble)
 {
     EACH_JSON(status, json_at(evidence->pod, "status.initContainerStatuses"))
         if (helper_failed(evidence->pod, status, trouble))
@@ -207,7 +207,7 @@ static bool any_helper_failed(const Evidence *evidence, Trouble *trouble)
     return false;
 }
 
-static bool any_container_waits(const Evidence *evidence, Trouble *trouble)
+static bool any_container_waits(const PodEvidence *evidence, Trouble *trouble)
 {
     EACH_JSON(status, json_at(evidence->pod, "status.initContainerStatuses"))
         if (container_waits(status, trouble))
@@ -218,13 +218,13 @@ static bool any_container_waits(const Evidence *evidence, Trouble *trouble)
     return false;
 }
 
-static bool unschedulable(const Evidence *evidence, Trouble *trouble)
+static bool unschedulable(const PodEvidence *evidence, Trouble *trouble)
 {
     if (!pod_is_unschedulable(evidence->pod))
         return false;
     const Fit *fit = evidence->fit;
     const char *message = text_at(condition_of(evidence->pod, "PodScheduled"), "message");
-    const char *aside = strstr(message, " no new claims") ?: strstr(message, " preemption:");
+    const char *aside = strstr(message, ". "); /* then comes what it thinks of claims and preemption */
     g_autofree char *said = aside ? g_strndup(message, aside - message) : g_strdup(message);
     bool hopeless = (fit && fit->hopeless) || matches(said, "not found|does not exist");
     double patience = evidence->queue_timeout > 0 ? evidence->queue_timeout : hopeless ? SETTLE_S : BUSY_S;
@@ -240,7 +240,7 @@ static bool unschedulable(const Evidence *evidence, Trouble *trouble)
                    : "wait until the nodes are free, or set engine.queue_timeout to wait longer");
 }
 
-static bool refused(const Evidence *evidence, Trouble *trouble)
+static bool refused(const PodEvidence *evidence, Trouble *trouble)
 {
     const char *message = text_at(evidence->event, "message");
     if (evidence->pod || !text_is(text_at(evidence->event, "reason"), "FailedCreate"))
@@ -268,16 +268,17 @@ static bool refused(const Evidence *evidence, Trouble *trouble)
                                            : "see the pod with --dry-run, and change it under pod:");
 }
 
-static bool warned(const Evidence *evidence, Trouble *trouble)
+static bool warned(const PodEvidence *evidence, Trouble *trouble)
 {
     const char *reason = text_at(evidence->event, "reason"), *message = text_at(evidence->event, "message");
     if (!text_is(text_at(evidence->event, "type"), "Warning") || workload_has_started(evidence->pod) ||
         text_is(reason, "FailedScheduling") || text_is(reason, "Unhealthy"))
         return false;
     if (text_is(reason, "FailedMount") && !condition_is(evidence->pod, "PodReadyToStartContainers", "True")) {
-        double patience = matches(message, "type check failed")          ? SETTLE_S
-                          : matches(message, "timed out|not registered") ? INFINITY
-                                                                         : matches(message, "Unable to attach|rpc error|CSI") ? PASSING_S : MOUNT_S;
+        double patience = matches(message, "type check failed")                ? SETTLE_S
+                          : matches(message, "timed out|not registered")       ? INFINITY
+                          : matches(message, "Unable to attach|rpc error|CSI") ? PASSING_S
+                                                                               : MOUNT_S;
         found(trouble, "mount", OUTCOME_UNSTARTED, patience, "cannot mount a volume on %s: %s",
               text_at(evidence->pod, "spec.nodeName"), message);
         return advise(trouble,
@@ -292,7 +293,7 @@ static bool warned(const Evidence *evidence, Trouble *trouble)
     return !sandbox || advise(trouble, "check pod.runtime_class, and run 'seatrial check -e kubernetes'");
 }
 
-static bool sidecar_unready(const Evidence *evidence, Trouble *trouble)
+static bool sidecar_unready(const PodEvidence *evidence, Trouble *trouble)
 {
     EACH_JSON(status, json_at(evidence->pod, "status.initContainerStatuses")) {
         if (workload_has_started(evidence->pod) || !json_at(status, "state.running") ||
@@ -306,9 +307,9 @@ static bool sidecar_unready(const Evidence *evidence, Trouble *trouble)
     return false;
 }
 
-Trouble diagnose(const Evidence *evidence)
+Trouble diagnose(const PodEvidence *evidence)
 {
-    static bool (*const rules[])(const Evidence *, Trouble *) = {
+    static bool (*const rules[])(const PodEvidence *, Trouble *) = {
         node_died, disrupted,           past_deadline, deleted, turned_away,     any_helper_failed,
         ended,     any_container_waits, unschedulable, refused, sidecar_unready, warned,
     };

@@ -13,7 +13,7 @@ typedef struct {
     const Fit *fit;       /* for a pod that the scheduler cannot place */
     bool others_of_ours;  /* pods of this run hold, or just held, quota and nodes */
     double queue_timeout; /* the suite's, or 0 */
-} Evidence;
+} PodEvidence;
 
 typedef struct {
     const char *kind; /* a constant that tells one trouble from another; NULL if all is well */
@@ -24,7 +24,7 @@ typedef struct {
     bool log_gone;   /* there is no point in waiting for the log */
 } Trouble;
 
-Trouble diagnose(const Evidence *evidence);
+Trouble diagnose(const PodEvidence *evidence);
 void trouble_clear(Trouble *trouble);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Trouble, trouble_clear)
 

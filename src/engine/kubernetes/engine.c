@@ -62,14 +62,6 @@ static bool kubernetes_open(Session *session, Error **err)
     return true;
 }
 
-static bool kubernetes_targets(Session *session, const Workload *workload, Pool *pool, GPtrArray *targets,
-                               Error **err)
-{
-    const Cluster *cluster = session->state;
-    return (!targets_need_cluster(session->suite, workload) || reach(session, err)) &&
-           targets_find(session, cluster->kube, workload, pool, targets, err);
-}
-
 static Kube *kubernetes_cluster(Session *session)
 {
     return ((Cluster *)session->state)->kube;
@@ -127,6 +119,8 @@ static bool send_secrets(const Session *session, Error **err)
 static bool kubernetes_setup(Session *session, Error **err)
 {
     Cluster *cluster = session->state;
+    if (cluster->fleet)
+        return true;
     if (!setup_validate(session->suite, err) || !rights_check(cluster->kube, &cluster->rights, err) ||
         !(cluster->lease = lease_acquire(cluster->kube, session->run_id, err)) ||
         !(cluster->fleet = fleet_new(session, cluster->kube, cluster->rights.events, err)))
@@ -138,8 +132,25 @@ static bool kubernetes_setup(Session *session, Error **err)
     if (!cluster->rights.events)
         session_say(session, "warning: events are forbidden here, so a refused pod or a failed mount will "
                              "show only as a timeout");
-    return (session->suite->engine.cluster.shim_image || send_shim(session, err)) &&
-           setup_apply(session, cluster->kube, cluster->lease, err);
+    const ClusterSettings *settings = &session->suite->engine.cluster;
+    if ((!settings->shim_image && !send_shim(session, err)) ||
+        !setup_apply(session, cluster->kube, cluster->lease, err))
+        return false;
+    if (array_length(settings->setup))
+        targets_await_gpus(session->suite, cluster->kube);
+    return true;
+}
+
+static bool kubernetes_targets(Session *session, const Workload *workload, Pool *pool, GPtrArray *targets,
+                               Error **err)
+{
+    const Cluster *cluster = session->state;
+    /* What a run's setup installs may be what gives the nodes their labels and GPUs. */
+    bool running = session->dir && !session->dry;
+    if (running && array_length(session->suite->engine.cluster.setup) && !kubernetes_setup(session, err))
+        return false;
+    return (!targets_need_cluster(session->suite, workload) || reach(session, err)) &&
+           targets_find(session, cluster->kube, workload, pool, targets, err);
 }
 
 static json_t *make_job(Session *session, const Member *member, const char *token, Error **err)
@@ -167,10 +178,35 @@ static bool lacks_sidecars(const Kube *kube)
            g_ascii_strtoll(version + strlen("v1."), NULL, 10) < FIRST_WITH_SIDECARS;
 }
 
+/* The Job of a step of this case that an earlier runner lost contact with, or NULL. */
+static const json_t *detached_job(const Cluster *cluster, const Member *member)
+{
+    EACH(const Step, step, member->alone ? member->of->steps : NULL) {
+        g_autofree char *id =
+            step->ended && step->outcome == OUTCOME_UNSTARTED ? g_strdup_printf("%ld", step->id) : NULL;
+        if (id && fleet_job(cluster->fleet, id))
+            return fleet_job(cluster->fleet, id);
+    }
+    return NULL;
+}
+
+static bool take_over(Job *job, const json_t *manifest)
+{
+    const Cluster *cluster = job->session->state;
+    if (manifest) {
+        session_say(job->session, "taking over the Job %s", name_of(manifest));
+        task_begin(job, cluster->fleet, manifest, true);
+    }
+    return manifest;
+}
+
 static bool kubernetes_prepare(Session *session, const Member *member, json_t *facts, Error **err)
 {
     Cluster *cluster = session->state;
     lease_renew_if_due(cluster->lease);
+    const json_t *detached = detached_job(cluster, member);
+    if (detached)
+        fleet_spare(cluster->fleet, label_of(detached, LABEL_MEMBER));
     json_auto_t *job = kubernetes_describe(session, member, err);
     const json_t *spec = json_at(job, "spec.template.spec");
     if (!job)
@@ -198,6 +234,8 @@ static bool kubernetes_start(Job *job, Error **err)
     if (!cluster->began)
         fleet_dismiss_strays(cluster->fleet); /* adoption is over, and they may hold the GPUs */
     cluster->began = true;
+    if (take_over(job, detached_job(cluster, job->member)))
+        return true;
     guint64 random[2];
     if (getrandom(random, sizeof random, 0) != sizeof random)
         return error_errno(err, "cannot make a token");
@@ -215,12 +253,8 @@ static bool kubernetes_start(Job *job, Error **err)
 static Adoption kubernetes_adopt(Job *job)
 {
     const Cluster *cluster = job->session->state;
-    const json_t *manifest = fleet_job(cluster->fleet, job->member->id);
-    if (!manifest || !job->member->alone)
-        return ADOPT_GONE;
-    session_say(job->session, "taking over the Job %s", name_of(manifest));
-    task_begin(job, cluster->fleet, manifest, true);
-    return ADOPT_RUNNING;
+    return job->member->alone && take_over(job, fleet_job(cluster->fleet, job->member->id)) ? ADOPT_RUNNING
+                                                                                            : ADOPT_GONE;
 }
 
 static void kubernetes_release(Job *job)
@@ -229,11 +263,7 @@ static void kubernetes_release(Job *job)
     const json_t *image_id = json_object_get(job->attempt->notes, "image_id");
     if (image_id && !job->member->support)
         json_object_set(cluster->image_ids, job->member->of->label, (json_t *)image_id);
-    task_free(job);
-    if (job->unsaved)
-        fleet_follow(cluster->fleet, job->member->id, NULL, NULL);
-    else
-        fleet_dismiss(cluster->fleet, job->member->id);
+    task_release(job, cluster->fleet);
 }
 
 static void kubernetes_retire(Session *session, const Member *member, json_t *facts)

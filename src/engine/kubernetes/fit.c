@@ -4,6 +4,8 @@
 #include "base/text.h"
 #include "engine/kubernetes/object.h"
 
+#include <math.h>
+
 enum { NAMES_SHOWN = 3, GROUPS_SHOWN = 5 };
 
 bool node_is_ready(const json_t *node)
@@ -46,7 +48,7 @@ static Figure show_amount(const char *resource, double value)
 {
     bool bytes = text_is(resource, "memory") || text_is(resource, "ephemeral-storage") ||
                  g_str_has_prefix(resource, "hugepages-");
-    return bytes ? bytes_rounded(value) : number_rounded(value, 6);
+    return bytes ? bytes_rounded(value) : number_exact(round(value * 1000) / 1000);
 }
 
 static char *lacking_resource(const json_t *spec, const json_t *node)

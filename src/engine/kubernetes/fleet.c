@@ -13,7 +13,7 @@ typedef struct {
     Sighting sighting;
     Fleet *fleet;
     char *member;
-    bool dismissed;
+    bool dismissed, spared;
     KubeCall *deletion;
 } Berth;
 
@@ -151,15 +151,14 @@ static void on_events_failed(G_GNUC_UNUSED KubeStatus status, const Error *error
 static void on_watch_failed(G_GNUC_UNUSED KubeStatus status, const Error *error, void *data)
 {
     Fleet *fleet = data;
-    error_set(&fleet->failure, "cannot follow the run's Jobs: %s", error->message);
-    if (error->hint)
-        error_hint(&fleet->failure, "%s", error->hint);
+    error_set(&fleet->failure, "%s", error->message);
+    error_hint(&fleet->failure, "%s", error->hint ?: "see whether the cluster is well");
 }
 
 static gboolean on_tick(void *data)
 {
     Fleet *fleet = data;
-    if (kube_is_away(fleet->kube) != fleet->away) {
+    if (kube_is_away(fleet->kube) != fleet->away && !fleet->failure) {
         fleet->away = !fleet->away;
         session_say(fleet->session,
                     fleet->away ? "the API server does not answer; the pods go on, and so does the wait"
@@ -193,11 +192,11 @@ Fleet *fleet_new(const Session *session, Kube *kube, bool events, Error **err)
         fleet_free(fleet);
         return NULL;
     }
-    /* An outage is no reason to give up on pods that go on: each attempt has its own deadline. */
+    double patience = session->suite->engine.start_timeout;
     fleet->watches[0] =
-        kube_watch(kube, jobs, &(KubeWatcher){ on_job, on_job_deleted, on_watch_failed, INFINITY }, fleet);
+        kube_watch(kube, jobs, &(KubeWatcher){ on_job, on_job_deleted, on_watch_failed, patience }, fleet);
     fleet->watches[1] =
-        kube_watch(kube, pods, &(KubeWatcher){ on_pod, on_pod_deleted, on_watch_failed, INFINITY }, fleet);
+        kube_watch(kube, pods, &(KubeWatcher){ on_pod, on_pod_deleted, on_watch_failed, patience }, fleet);
     if (events)
         fleet->watches[2] =
             kube_watch(kube, all_events,
@@ -239,7 +238,7 @@ Sighting *fleet_follow(Fleet *fleet, const char *member, void (*changed)(void *d
 const json_t *fleet_job(const Fleet *fleet, const char *member)
 {
     const Berth *berth = g_hash_table_lookup(fleet->berths, member);
-    return berth && !berth->sighting.job_deleted ? berth->sighting.job : NULL;
+    return berth && !berth->dismissed && !berth->sighting.job_deleted ? berth->sighting.job : NULL;
 }
 
 static void on_deleted(KubeStatus status, G_GNUC_UNUSED json_t *reply, const Error *error, void *data)
@@ -269,10 +268,17 @@ void fleet_dismiss(Fleet *fleet, const char *member)
     fleet_delete_job(fleet, member);
 }
 
+void fleet_spare(Fleet *fleet, const char *member)
+{
+    Berth *berth = berth_for(fleet, member);
+    berth->spared = true;
+    berth->sighting.changed = NULL;
+}
+
 static gboolean is_stray(G_GNUC_UNUSED void *member, void *value, G_GNUC_UNUSED void *data)
 {
     const Berth *berth = value;
-    return berth->sighting.job && !berth->dismissed && !berth->sighting.changed;
+    return berth->sighting.job && !berth->dismissed && !berth->spared && !berth->sighting.changed;
 }
 
 void fleet_dismiss_strays(Fleet *fleet)
@@ -284,7 +290,7 @@ void fleet_dismiss_strays(Fleet *fleet)
 static gboolean is_undismissed(G_GNUC_UNUSED void *member, void *value, G_GNUC_UNUSED void *data)
 {
     const Berth *berth = value;
-    return !berth->dismissed && (berth->sighting.changed || berth->sighting.job);
+    return !berth->dismissed && (berth->spared || berth->sighting.job);
 }
 
 bool fleet_holds_results(const Fleet *fleet)

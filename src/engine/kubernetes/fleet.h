@@ -21,16 +21,18 @@ Fleet *fleet_new(const Session *session, Kube *kube, bool events, Error **err);
 void fleet_free(Fleet *fleet);
 
 Kube *fleet_kube(const Fleet *fleet);
-const Error *fleet_failure(const Fleet *fleet); /* why the watches have ended for good, or NULL */
+const Error *fleet_failure(const Fleet *fleet); /* why contact is lost for good, or NULL */
 
-/* The result lasts until fleet_dismiss, which also deletes the Job. */
+/* The calls go on until fleet_dismiss, which also deletes the Job, or fleet_spare, which keeps it for later.
+ */
 Sighting *fleet_follow(Fleet *fleet, const char *member, void (*changed)(void *data), void *data);
 void fleet_dismiss(Fleet *fleet, const char *member);
+void fleet_spare(Fleet *fleet, const char *member);
 
 const json_t *fleet_job(const Fleet *fleet, const char *member); /* NULL unless it exists */
 void fleet_delete_job(Fleet *fleet, const char *member);         /* in the background */
 
-/* Deletes the Jobs that an earlier runner left and nobody has taken over. */
+/* Deletes the Jobs that an earlier runner left and nobody follows or has spared. */
 void fleet_dismiss_strays(Fleet *fleet);
 
 /* Whether a Job may still hold a result that is not in the journal. */

@@ -30,11 +30,6 @@ static char *run_name(const char *run_id)
     return g_strconcat(NAME_PREFIX, run_id, NULL);
 }
 
-char *manifest_kept_path(const char *run_id, const Member *member)
-{
-    return g_strconcat(NAME_PREFIX, run_id, "/", member->results, NULL);
-}
-
 static json_t *run_labels(const char *run_id)
 {
     return json_pack("{ss ss}", LABEL_OURS, "seatrial", LABEL_RUN, run_id);
@@ -172,7 +167,8 @@ static bool add_mounts(const Draft *draft, Error **err)
         json_array_append_new(draft->mounts, use);
         if (!text_is(mount->target, draft->pod.keep_results) || mount->readonly || mount->memory > 0)
             continue;
-        g_autofree char *kept = manifest_kept_path(blueprint->session->run_id, blueprint->member);
+        g_autofree char *kept =
+            g_strconcat(NAME_PREFIX, blueprint->session->run_id, "/", blueprint->member->results, NULL);
         results = json_pack("{ss ss ss}", "name", name, "mountPath", CONTAINER_RESULTS, "subPath", kept);
         json_array_append_new(draft->mounts, results);
     }

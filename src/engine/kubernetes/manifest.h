@@ -20,9 +20,6 @@ json_t *manifest_run_object(const char *kind, const char *run_id);
 const char *manifest_token(const json_t *job);
 const char *gpu_resource(const PodSettings *pod, Vendor vendor);
 
-/* Where on its volume a member's results stay under pod.keep_results. The caller frees it. */
-char *manifest_kept_path(const char *run_id, const Member *member);
-
 /* Seconds from a Job's creation to the end of its workload, at the most. */
 double seconds_to_start(const Suite *suite, bool pulling);
 double seconds_to_run(const Member *member);

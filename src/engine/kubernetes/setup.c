@@ -154,7 +154,7 @@ static char *rollout_lacks(const json_t *object)
 static void inspect_pod(json_t *pod, void *data)
 {
     Trouble *worst = data;
-    g_auto(Trouble) trouble = diagnose(&(Evidence){ .pod = pod });
+    g_auto(Trouble) trouble = diagnose(&(PodEvidence){ .pod = pod });
     if (!worst->kind && text_is(trouble.kind, "pull") && trouble.patience == 0) {
         *worst = trouble;
         trouble = (Trouble){ 0 };

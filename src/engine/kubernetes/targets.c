@@ -1,8 +1,11 @@
 #include "engine/kubernetes/targets.h"
 
+#include "base/clock.h"
 #include "base/quantity.h"
 #include "engine/kubernetes/manifest.h"
 #include "engine/kubernetes/object.h"
+
+enum { PLUGIN_S = 30 };
 
 typedef struct {
     const Workload *workload;
@@ -106,16 +109,48 @@ bool targets_need_cluster(const Suite *suite, const Workload *workload)
     return nodes_chosen(&workload->nodes) || all_gpus || all_cpus;
 }
 
+static Search search_for(const Suite *suite, const Workload *workload, Pool *pool)
+{
+    return (Search){ workload, pod_settings_merge(&suite->engine.cluster.pod, &workload->pod, pool), pool,
+                     pool_array(pool) };
+}
+
+static bool list_nodes(Kube *kube, Search *search, Error **err)
+{
+    g_autofree char *selector = label_selector(search),
+                    *path = kube_query(CORE_API "/nodes", "labelSelector", selector);
+    return kube_list(kube, path, visit_node, search, err) == KUBE_OK ||
+           error_prefix(err, "cannot choose nodes");
+}
+
+static bool gpus_are_awaited(const Suite *suite, Kube *kube, const Workload *workload)
+{
+    g_autoptr(Pool) pool = pool_new();
+    Search search = search_for(suite, workload, pool);
+    if ((!workload->resources.gpus && !workload->each_gpu) || search.pod.claims->len ||
+        !list_nodes(kube, &search, NULL))
+        return false;
+    const char **names = workload->nodes.names;
+    EACH(const Target, target, nodes_chosen(&workload->nodes) ? search.found : NULL)
+        if (!target->gpus && (!names || g_strv_contains(names, target->name)))
+            return true;
+    return !any_node(&search)->gpus;
+}
+
+void targets_await_gpus(const Suite *suite, Kube *kube)
+{
+    double deadline = clock_now() + PLUGIN_S;
+    EACH(const Workload, workload, suite->workloads)
+        while (clock_now() < deadline && gpus_are_awaited(suite, kube, workload))
+            g_usleep(G_USEC_PER_SEC);
+}
+
 bool targets_find(const Session *session, Kube *kube, const Workload *workload, Pool *pool,
                   GPtrArray *targets, Error **err)
 {
-    Search search = { workload, pod_settings_merge(&session->suite->engine.cluster.pod, &workload->pod, pool),
-                      pool, pool_array(pool) };
-    g_autofree char *selector = label_selector(&search);
-    g_autofree char *path = kube_query(CORE_API "/nodes", "labelSelector", selector);
-    if (targets_need_cluster(session->suite, workload) &&
-        kube_list(kube, path, visit_node, &search, err) != KUBE_OK)
-        return error_prefix(err, "cannot choose nodes");
+    Search search = search_for(session->suite, workload, pool);
+    if (targets_need_cluster(session->suite, workload) && !list_nodes(kube, &search, err))
+        return false;
     if (workload->nodes.names)
         return add_named(&search, targets, err);
     if (!workload->nodes.selector) {
@@ -130,6 +165,7 @@ bool targets_find(const Session *session, Kube *kube, const Workload *workload, 
         g_ptr_array_add(targets, target);
     if (search.found->len)
         return true;
+    g_autofree char *selector = label_selector(&search);
     error_set(err, "no node matches '%s'", *selector ? selector : "all");
     return error_hint(err, "see 'kubectl get nodes --show-labels'");
 }

@@ -25,7 +25,7 @@ typedef struct {
     Fleet *fleet;
     const Sighting *seen;
     Pool *pool;
-    const char *token;
+    const char *member, *token; /* the Job's, which may be an earlier step's */
     ParcelPlaces places;
     Transfer *transfer; /* once the workload's container has started */
     KubeCall *creation, *node_query, *helper_log;
@@ -36,7 +36,7 @@ typedef struct {
     Trouble trouble;
     /* When each happened, or 0. */
     double begun, started, troubled, reported, stopped, nodes_asked;
-    bool told_ready, told_waiting, flushed, ended;
+    bool adopted, told_ready, told_waiting, flushed, detached, ended;
 } Task;
 
 static Kube *kube_of(const Task *task)
@@ -83,7 +83,7 @@ static void ask_about_nodes(Task *task, double now)
 static void update_trouble(Task *task, double now)
 {
     const Sighting *seen = task->seen;
-    Trouble trouble = diagnose(&(Evidence){
+    Trouble trouble = diagnose(&(PodEvidence){
         .job = seen->job,
         .pod = seen->pod,
         .event = seen->pod ? seen->pod_event : seen->job_event,
@@ -154,6 +154,19 @@ static void fail(Task *task, Outcome outcome, const Error *error)
     finish(task);
 }
 
+/* The pod is none the worse for our losing sight of it, so its Job is left for a resumed run to collect. */
+static void detach(Task *task)
+{
+    const Error *cause =
+        fleet_failure(task->fleet) ?: &(Error){ "the API server does not answer", "wait until it does" };
+    g_autoptr(Error) error = NULL;
+    error_set(&error, "lost contact with the cluster: %s", cause->message);
+    error_hint(&error, "%s; then 'seatrial resume' collects what has run meanwhile", cause->hint);
+    task->detached = true;
+    trouble_clear(&task->trouble);
+    fail(task, OUTCOME_UNSTARTED, error);
+}
+
 static bool pod_is_over(const Task *task)
 {
     return pod_has_ended(task->seen->pod) || task->seen->pod_deleted;
@@ -178,7 +191,7 @@ static void conclude(Task *task, double now)
         task->reported = now;
     if (!explained && now < task->reported + STATUS_LAG_S && (surprised || (sidecars && !pod_is_over(task))))
         return;
-    conclude_attempt(task->job, task->transfer);
+    conclude_attempt(task->job, task->seen->pod, task->transfer);
     if (explained && !task->stopped && (surprised || task->trouble.container))
         attempt_fail_with(task->job->attempt, task->trouble.outcome, task->trouble.error);
     else if (signalled && task->stopped)
@@ -191,8 +204,7 @@ static void miss_start(Task *task, double allowed)
     const Sighting *seen = task->seen;
     g_autoptr(Error) error = NULL;
     error_set(&error, "did not start within %s: %s", duration_rounded(allowed).text,
-              kube_is_away(kube_of(task)) ? "the API server does not answer"
-              : task->trouble.kind        ? task->trouble.error->message
+              task->trouble.kind ? task->trouble.error->message
               : !seen->pod      ? "its Job has no pod; a quota, an admission rule or a queue may hold it back"
               : seen->pod_event ? text_at(seen->pod_event, "message")
                                 : "the pod is still pending");
@@ -213,8 +225,10 @@ static void review_unstarted(Task *task, double now)
     double allowed = seconds_to_start(task->job->session->suite, task->seen->pulling);
     if (task->stopped && (!task->creation || now > task->stopped + STOP_S))
         fail(task, OUTCOME_STOPPED, &(Error){ "stopped before it started" });
-    else if (task->refusal || fleet_failure(task->fleet))
-        fail(task, OUTCOME_UNSTARTED, task->refusal ?: fleet_failure(task->fleet));
+    else if (fleet_failure(task->fleet) || (now > task->begun + allowed && kube_is_away(kube_of(task))))
+        detach(task);
+    else if (task->refusal)
+        fail(task, OUTCOME_UNSTARTED, task->refusal);
     else if (trouble_counts(task, now) && !task->node_query && !task->stopped)
         fail(task, task->trouble.outcome, task->trouble.error);
     else if (now > task->begun + allowed)
@@ -240,7 +254,10 @@ static void review_started(Task *task, double now)
     bool stop_over =
         task->stopped && (given_up || now > fmax(task->stopped, state->contents ? state->heard : 0) + STOP_S);
     g_autoptr(Error) error = NULL;
-    if (state->contents && (state->complete || given_up || overdue || stop_over)) {
+    bool unseen = fleet_failure(task->fleet) || (overdue && kube_is_away(kube_of(task)));
+    if (unseen && !state->complete && !task->stopped) {
+        detach(task);
+    } else if (state->contents && (state->complete || given_up || overdue || stop_over)) {
         conclude(task, now);
     } else if (stop_over) {
         fail(task, OUTCOME_STOPPED, &(Error){ "stopped" });
@@ -251,13 +268,12 @@ static void review_started(Task *task, double now)
                now > state->heard + STATUS_LAG_S) {
         fail(task, OUTCOME_LOST, state->broken);
     } else if (overdue) {
-        error_set(&error, "the pod has sent no report, %d s past its timeout%s", SILENCE_S,
-                  kube_is_away(kube_of(task)) ? ", and the API server does not answer" : "");
-        error_hint(&error, "see whether the cluster and the node are up");
+        error_set(&error, "the pod has sent no report, %d s past its timeout", SILENCE_S);
+        error_hint(&error, "see whether its node is well");
         fail(task, OUTCOME_LOST, error);
     } else if (state->stranded && !task->flushed) {
         task->flushed = true; /* on SIGTERM the shim prints its frame again */
-        fleet_delete_job(task->fleet, job->member->id);
+        fleet_delete_job(task->fleet, task->member);
     } else if (state->blocked && !state->stranded && !state->contents && !task->stopped) {
         error_set(&error, "cannot tell the pod to start: %s", state->blocked->message);
         error_hint(&error, "%s", state->blocked->hint);
@@ -277,6 +293,9 @@ static void review(void *data)
     if (!task->transfer && workload_has_started(task->seen->pod)) {
         task->transfer =
             transfer_new(kube_of(task), name_of(task->seen->pod), task->token, &task->places, review, task);
+        if (!task->adopted)
+            attempt_note(task->job->attempt, "seconds_to_start",
+                         json_real(round(10 * (now - task->begun)) / 10));
         task->begun = now;
         task->node_down = false;
     }
@@ -312,11 +331,13 @@ void task_begin(Job *job, Fleet *fleet, const json_t *manifest, bool adopted)
     const Member *member = job->member;
     Task *task = job->state = g_new(Task, 1);
     *task = (Task){ .job = job, .fleet = fleet, .pool = pool_new(), .begun = clock_now() };
-    task->seen = fleet_follow(fleet, member->id, review, task);
+    task->adopted = adopted;
+    task->member = pool_text(task->pool, label_of(manifest, LABEL_MEMBER));
+    task->seen = fleet_follow(fleet, task->member, review, task);
     task->token = pool_text(task->pool, manifest_token(manifest));
     task->places = (ParcelPlaces){ place(task, member->results), place(task, member->log),
                                    place(task, pool_printf(task->pool, "%s/.arriving", member->dir)) };
-    if (adopted)
+    if (adopted || fleet_failure(fleet))
         return;
     g_autofree char *path = kube_path(kube_of(task), BATCH_API, "jobs?fieldValidation=Strict");
     KubeRequest request = { "POST", path, manifest, .seconds = job->session->suite->engine.start_timeout };
@@ -339,12 +360,16 @@ void task_stop(Job *job)
     task->stopped = clock_now();
     /* Deleting is the one way to signal a pod. One that has reported is left to hand over its files. */
     if (task->transfer && !transfer_state(task->transfer)->contents)
-        fleet_delete_job(task->fleet, job->member->id);
+        fleet_delete_job(task->fleet, task->member);
 }
 
-void task_free(Job *job)
+void task_release(Job *job, Fleet *fleet)
 {
     Task *task = g_steal_pointer(&job->state);
+    if (task && (job->unsaved || task->detached))
+        fleet_spare(fleet, task->member);
+    else
+        fleet_dismiss(fleet, task ? task->member : job->member->id);
     if (!task)
         return;
     g_clear_pointer(&task->creation, kube_cancel);

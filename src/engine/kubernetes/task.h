@@ -8,4 +8,4 @@
 void task_begin(Job *job, Fleet *fleet, const json_t *manifest, bool adopted);
 void task_go(Job *job);
 void task_stop(Job *job);
-void task_free(Job *job);
+void task_release(Job *job, Fleet *fleet);

@@ -40,6 +40,7 @@ struct Transfer {
     PodLog *sorter;
     int fd;
     GString *output; /* not yet written to FD */
+    bool written;
     Digest digest;
 
     long port;
@@ -83,8 +84,13 @@ static void tell(Transfer *transfer)
 
 static void write_output(Transfer *transfer)
 {
-    if (!file_write_all(transfer->fd, transfer->output->str, transfer->output->len))
+    if (!transfer->output->len)
+        return;
+    /* What an earlier runner kept stays until there is something to put in its place. */
+    if ((!transfer->written && ftruncate(transfer->fd, 0) != 0) ||
+        !file_write_all(transfer->fd, transfer->output->str, transfer->output->len))
         error_errno(&transfer->state.broken, "cannot write %s", transfer->places.output);
+    transfer->written = true;
     g_string_truncate(transfer->output, 0);
 }
 
@@ -180,8 +186,9 @@ static void proxy_failed(Transfer *transfer, KubeStatus status, const Error *err
         return;
     keep_error(&transfer->state.blocked, error);
     if (status == KUBE_FORBIDDEN)
- keep_error(&transfer->state.blocked, &(Error){ "pods/proxy is forbidden", error->hint });
- if (!error->hint) error_hint(&transfer->state.blocked,
+        keep_error(&transfer->state.blocked, &(Error){ "pods/proxy is forbidden", error->hint });
+    if (!error->hint)
+        error_hint(&transfer->state.blocked,
                    "a firewall or a NetworkPolicy may keep the API server from reaching pods");
 }
 
@@ -275,7 +282,7 @@ Transfer *transfer_new(Kube *kube, const char *pod, const char *token, const Par
         .changed = changed,
         .data = data,
         .sorter = pod_log_new(token, &(PodLogSinks){ on_output, on_message }, transfer),
-        .fd = open(places->output, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666),
+        .fd = open(places->output, O_WRONLY | O_CREAT | O_CLOEXEC, 0666),
         .output = g_string_new(NULL),
     };
     return transfer;
