@@ -11,5 +11,5 @@ rules:
   - {apiGroups: [""], resources: [pods], verbs: [list]}
   - {apiGroups: [apps], resources: [daemonsets], verbs: [list]}
   - {apiGroups: [node.k8s.io], resources: [runtimeclasses], verbs: [list]}
-  - {apiGroups: [resource.k8s.io], resources: [resourceslices, resourceclaims, deviceclasses], verbs: [list]}
+  - {apiGroups: [resource.k8s.io], resources: [resourceslices, resourceclaims], verbs: [list]}
   - {apiGroups: [nvidia.com], resources: [clusterpolicies], verbs: [list]}

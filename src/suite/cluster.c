@@ -75,7 +75,7 @@ static const Field pod_fields[] = {
     { "host_network", &field_flag, offsetof(PodSettings, host_network), "Use the node's network" },
     { "privileged", &field_flag, offsetof(PodSettings, privileged), "Run its containers privileged" },
     { "user", &field_text, offsetof(PodSettings, user), "A user id, or image for the image's own user",
-      .pattern = "^([0-9]{1,9}|image)$", .example = "a number, or image" },
+      .pattern = "^([0-9]{1,10}|image)$", .example = "a number, or image" },
     { "labels", &field_texts, offsetof(PodSettings, labels), "More labels for the Job and its pod" },
     { "annotations", &field_texts, offsetof(PodSettings, annotations), "More annotations for the pod" },
     { "sidecars", &field_named, offsetof(PodSettings, sidecars),

@@ -49,6 +49,9 @@ describes() {
     suite '' 'resources: {cpuset: 0}'
     describes
     says 'cannot choose CPUs with cpuset'
+    suite '' 'engine_args: {kubernetes: [--x]}'
+    describes
+    says 'use pod.patch'
     suite '' 'mounts: [{claim: c, target: /c, readonly: true}], pod: {keep_results: /c}'
     describes
     says 'not the target of a lasting, writable mount'

@@ -33,6 +33,26 @@ END
     eventually nothing_is_left
 }
 
+@test "where OpenShift's API is, the user is left to the cluster, and any will do" {
+    need_lab
+    admin create --validate=false -f - <<END
+{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition,
+ metadata: {name: standins.security.openshift.io, ownerReferences: [{apiVersion: v1, kind: Namespace, name: $NAMESPACE,
+   uid: $(admin get namespace "$NAMESPACE" -o 'jsonpath={.metadata.uid}')}]},
+ spec: {group: security.openshift.io, scope: Cluster, names: {plural: standins, kind: StandIn},
+   versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]}}
+END
+    eventually admin get --raw /apis/security.openshift.io
+    suite <<'END'
+unset: {image: IMAGE, command: "true", nodes: {names: [node1]}}
+high: {image: IMAGE, command: "id -u >$HOME/id && cp $HOME/id .", nodes: {names: [node2]}, pod: {user: 1000770000}}
+END
+    runs_with 3
+    admin delete crd standins.security.openshift.io
+    ends unset unstarted 'image will run as root' # since nothing here chooses one, as OpenShift would
+    [[ $(<out/attempts/high@1/1/results/id) == 1000770000 ]]
+}
+
 @test "the server accepts every kind of --dry-run manifest under strict validation" {
     suite "namespace: $NAMESPACE, shim_image: example.org/seatrial:1, pod: {tolerations: [gpu], pull_secrets: [login]}" <<'END'
 everything:

@@ -156,6 +156,11 @@ static bool kubernetes_targets(Session *session, const Workload *workload, Pool 
 static json_t *make_job(Session *session, const Member *member, const char *token, Error **err)
 {
     const Cluster *cluster = session->state;
+    if (json_object_get(member->workload->engine_args, session->engine->name)) {
+        error_set(err, "a pod has no command line for engine_args to go on");
+        error_hint(err, "use pod.patch");
+        return NULL;
+    }
     g_autoptr(Pool) pool = pool_new();
     Blueprint blueprint = { session, member,
                             cluster->kube ? kube_namespace(cluster->kube)

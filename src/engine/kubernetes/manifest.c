@@ -1,6 +1,8 @@
 #include "engine/kubernetes/manifest.h"
 
+#include "base/file.h"
 #include "base/quantity.h"
+#include "engine/kubernetes/draft.h"
 #include "engine/kubernetes/object.h"
 #include "engine/kubernetes/patch.h"
 #include "engine/launcher.h"
@@ -14,16 +16,7 @@ enum {
     GRACE_S = 10, /* from SIGTERM to SIGKILL: the shim stops the workload and prints its frame */
     MARGIN_S = 60,
     LONGEST_RUN_S = 7 * 24 * 3600,
-    FILES_MOST = 200 << 10, /* they travel as annotations, which have 256 KiB in all */
 };
-
-typedef struct {
-    const Blueprint *blueprint;
-    PodSettings pod;
-    Pool *pool;
-    json_t *annotations, *volumes;
-    json_t *mounts; /* those that sidecars share */
-} Draft;
 
 static char *run_name(const char *run_id)
 {
@@ -51,10 +44,13 @@ const char *manifest_token(const json_t *job)
 
 const char *gpu_resource(const PodSettings *pod, Vendor vendor)
 {
-    return pod->gpu_resource
-               ?: vendor == VENDOR_AMD ? "amd.com/gpu"
-              : vendor == VENDOR_INTEL ? "gpu.intel.com/i915"
-                                       : "nvidia.com/gpu";
+    static const char *const usual[] = {
+        [VENDOR_ANY] = "nvidia.com/gpu",
+        [VENDOR_NVIDIA] = "nvidia.com/gpu",
+        [VENDOR_AMD] = "amd.com/gpu",
+        [VENDOR_INTEL] = "gpu.intel.com/i915",
+    };
+    return pod->gpu_resource ?: usual[vendor];
 }
 
 double seconds_to_start(const Suite *suite, bool pulling)
@@ -85,17 +81,6 @@ static json_t *verbatim_words(const char *const *words)
     return array;
 }
 
-/* Takes VALUE, and leaves it out if it is null or empty. */
-static void put(json_t *object, const char *key, json_t *value)
-{
-    bool empty = json_is_array(value)    ? !json_array_size(value)
-                 : json_is_object(value) ? !json_object_size(value)
-                                         : !value || json_is_null(value);
-    if (!empty)
-        json_object_set(object, key, value);
-    json_decref(value);
-}
-
 static void add_variable(json_t *env, const char *name, const char *value)
 {
     json_array_append_new(env, json_pack("{ss so}", "name", name, "value", verbatim(value)));
@@ -107,7 +92,7 @@ static json_t *security_context(const Draft *draft)
     json_t *context = json_object();
     long user = -1;
     if (pod->user)
-        count_parse(pod->user, 0, G_MAXINT, &user, NULL);
+        count_parse(pod->user, 0, G_MAXLONG, &user, NULL);
     else if (!pod->privileged && !draft->blueprint->openshift)
         user = POD_USER;
     put(context, "runAsUser", user >= 0 ? json_integer(user) : NULL);
@@ -124,97 +109,9 @@ static json_t *security_context(const Draft *draft)
     return context;
 }
 
-static json_t *add_volume(const Draft *draft, const char *name, json_t *source, const char *target)
-{
-    json_t *volume = json_pack("{ss}", "name", name);
-    json_object_update(volume, source);
-    json_decref(source);
-    json_array_append_new(draft->volumes, volume);
-    return json_pack("{ss ss}", "name", name, "mountPath", target);
-}
-
-static json_t *volume_source(const Mount *mount, Error **err)
-{
-    if (mount->claim)
-        return json_pack("{s{ss}}", "persistentVolumeClaim", "claimName", mount->claim);
-    if (mount->nfs) {
-        const char *colon = strstr(mount->nfs, ":/");
-        return json_pack("{s{ss% ss}}", "nfs", "server", mount->nfs, (size_t)(colon - mount->nfs), "path",
-                         colon + 1);
-    }
-    if (!mount->source)
-        return json_pack("{s{ss ss}}", "emptyDir", "medium", "Memory", "sizeLimit",
-                         number_exact(mount->memory).text);
-    /* Without a type, a runtime would create what is missing, and the workload would find it empty. */
-    if (g_path_is_absolute(mount->source))
-        return json_pack("{s{ss ss}}", "hostPath", "path", mount->source, "type", "Directory");
-    error_set(err, "the mount %s is beside the suite, where no node can see it", mount->source);
-    error_hint(err, "give a directory on the node as an absolute path, or use claim:, nfs: or files:");
-    return NULL;
-}
-
-static bool add_mounts(const Draft *draft, Error **err)
-{
-    const Blueprint *blueprint = draft->blueprint;
-    json_t *results = NULL;
-    EACH(const Mount, mount, blueprint->member->workload->mounts) {
-        const char *name = pool_printf(draft->pool, "mount-%u", mount_index);
-        json_t *source = volume_source(mount, err);
-        if (!source)
-            return false;
-        json_t *use = add_volume(draft, name, source, mount->target);
-        put(use, "readOnly", mount->readonly ? json_true() : NULL);
-        json_array_append_new(draft->mounts, use);
-        if (!text_is(mount->target, draft->pod.keep_results) || mount->readonly || mount->memory > 0)
-            continue;
-        g_autofree char *kept =
-            g_strconcat(NAME_PREFIX, blueprint->session->run_id, "/", blueprint->member->results, NULL);
-        results = json_pack("{ss ss ss}", "name", name, "mountPath", CONTAINER_RESULTS, "subPath", kept);
-        json_array_append_new(draft->mounts, results);
-    }
-    if (!draft->pod.keep_results)
-        json_array_append_new(
-            draft->mounts, add_volume(draft, "results", json_pack("{s{}}", "emptyDir"), CONTAINER_RESULTS));
-    else if (!results)
-        return error_set(err, "pod.keep_results is %s, which is not the target of a lasting, writable mount",
-                         draft->pod.keep_results);
-    return true;
-}
-
-/* Annotations spare each attempt a ConfigMap, and go with the pod. */
-static bool add_files(const Draft *draft, json_t *mounts, Error **err)
-{
-    json_auto_t *items = json_array();
-    size_t size = 0;
-    const char *name;
-    json_t *content;
-    json_object_foreach(draft->blueprint->member->files, name, content) {
-        const char *key = pool_printf(draft->pool, "seatrial/file-%zu", json_array_size(items));
-        json_object_set(draft->annotations, key, content);
-        json_array_append_new(items, json_pack("{ss s{ss}}", "path", name, "fieldRef", "fieldPath",
-                                               pool_printf(draft->pool, "metadata.annotations['%s']", key)));
-        size += json_string_length(content);
-    }
-    if (size > FILES_MOST) {
-        error_set(err, "files: has %s, and a pod can take %s", bytes_rounded(size).text,
-                  bytes_rounded(FILES_MOST).text);
-        return error_hint(err, "put large inputs in the image, or on a volume");
-    }
-    if (json_array_size(items))
-        json_array_append_new(
-            mounts,
-            add_volume(draft, "files", json_pack("{s{sO}}", "downwardAPI", "items", items), POD_FILES));
-    return true;
-}
-
 static bool gpus_are_countable(const Draft *draft, Error **err)
 {
     const Member *member = draft->blueprint->member;
-    if (member->workload->each_gpu == EACH_GPU_TOGETHER && !member->alone) {
-        error_set(err, "each_gpu: together needs copies that see the same GPUs, and pods do not");
-        return error_hint(err,
-                          "give it copies: N and resources: {gpus: 1}; each pod then has a GPU of its own");
-    }
     if (member->resources.gpus >= 0 || member->of->target.gpus || draft->pod.claims->len)
         return true;
     error_set(err, "it asks for all GPUs, and %s %s", member->of->target.name ?: "no node",
@@ -222,8 +119,7 @@ static bool gpus_are_countable(const Draft *draft, Error **err)
     return error_hint(err, "'seatrial check -e kubernetes' shows why; for MIG slices, set pod.gpu_resource");
 }
 
-/* Requests equal limits unless the suite says otherwise, so that the node keeps that much for the workload.
- */
+/* The server makes each missing request equal its limit. */
 static json_t *resources(const Draft *draft)
 {
     const Resources *wanted = &draft->blueprint->member->resources;
@@ -232,14 +128,13 @@ static json_t *resources(const Draft *draft)
         put(limits, "cpu", json_string(number_exact(wanted->cpus).text));
     if (wanted->memory > 0)
         put(limits, "memory",
-            json_string(
-                pool_printf(draft->pool, fmod(wanted->memory, 1 << 20) ? "%.0f" : "%.0fMi",
-                            fmod(wanted->memory, 1 << 20) ? wanted->memory : wanted->memory / (1 << 20))));
-    long gpus = wanted->gpus < 0 ? draft->blueprint->member->of->target.gpus : wanted->gpus;
+            fmod(wanted->memory, MIB) ? json_sprintf("%.0f", wanted->memory)
+                                      : json_sprintf("%.0fMi", wanted->memory / MIB));
+    const Target *target = &draft->blueprint->member->of->target;
+    long gpus = wanted->gpus < 0 ? target->gpus : wanted->gpus;
     if (gpus > 0 && !draft->pod.claims->len)
-        put(limits,
-            gpu_resource(&draft->pod, wanted->gpu_vendor ?: draft->blueprint->member->of->target.gpu_vendor),
-            json_string(pool_printf(draft->pool, "%ld", gpus)));
+        put(limits, gpu_resource(&draft->pod, wanted->gpu_vendor ?: target->gpu_vendor),
+            json_sprintf("%ld", gpus));
     json_object_update(limits, draft->pod.limits);
     for (guint i = 0; i < draft->pod.claims->len; i++)
         json_array_append_new(claims, json_pack("{ss}", "name", pool_printf(draft->pool, "claim-%u", i)));
@@ -308,9 +203,10 @@ static json_t *add_shim(const Draft *draft, json_t *mounts)
     g_autofree char *name = run_name(draft->blueprint->session->run_id);
     json_t *source = image ? json_pack("{s{}}", "emptyDir")
                            : json_pack("{s{ss si}}", "configMap", "name", name, "defaultMode", 0555);
-    json_t *mount = add_volume(draft, "shim", source, POD_BIN), *first = json_array();
+    json_t *mount = draft_add_volume(draft, "shim", source, POD_BIN), *first = json_array();
     json_array_append_new(mounts, mount);
-    json_array_append_new(mounts, add_volume(draft, "scratch", json_pack("{s{}}", "emptyDir"), POD_SCRATCH));
+    json_array_append_new(mounts,
+                          draft_add_volume(draft, "scratch", json_pack("{s{}}", "emptyDir"), POD_SCRATCH));
     if (image) {
         json_t *copier = container(draft, "shim", image);
         put(copier, "command", json_pack("[ss]", IMAGE_BIN "/seatrial-shim", POD_INSTALL));
@@ -394,7 +290,8 @@ static json_t *pod_spec(const Draft *draft, const json_t *labels, Error **err)
 {
     const Blueprint *blueprint = draft->blueprint;
     json_auto_t *mounts = json_array();
-    if (!gpus_are_countable(draft, err) || !add_mounts(draft, err) || !add_files(draft, mounts, err))
+    if (!gpus_are_countable(draft, err) || !draft_add_mounts(draft, err) ||
+        !draft_add_files(draft, mounts, err))
         return NULL;
     json_array_extend(mounts, draft->mounts);
     json_t *first = add_shim(draft, mounts),

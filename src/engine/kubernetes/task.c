@@ -36,7 +36,7 @@ typedef struct {
     Trouble trouble;
     /* When each happened, or 0. */
     double begun, started, troubled, reported, stopped, nodes_asked;
-    bool adopted, told_ready, told_waiting, flushed, detached, ended;
+    bool adopted, told_ready, told_waiting, signalled, detached, ended;
 } Task;
 
 static Kube *kube_of(const Task *task)
@@ -64,8 +64,7 @@ static void on_nodes(KubeStatus status, json_t *reply, G_GNUC_UNUSED const Error
     task->fit.hopeless &= !*text_at(reply, "metadata.continue");
 }
 
-/* Nodes are asked about only for a pod that is stuck: a watch of them all would be most of a run's traffic.
- */
+/* Only for a pod that is stuck: a watch of all nodes would be most of a run's traffic. */
 static void ask_about_nodes(Task *task, double now)
 {
     const json_t *pod = task->seen->pod;
@@ -179,8 +178,7 @@ static void attempt_stop(Attempt *attempt)
     g_clear_pointer(&attempt->hint, g_free);
 }
 
-/* The report cannot tell who sent SIGTERM, nor whether a sidecar died: for those the pod's status must come.
- */
+/* Only the pod's status can tell who sent SIGTERM, or that a sidecar died. */
 static void conclude(Task *task, double now)
 {
     const ParcelContents *contents = transfer_state(task->transfer)->contents;
@@ -253,6 +251,8 @@ static void review_started(Task *task, double now)
     bool overdue = now > fmax(fmax(task->begun, task->started) + allowed, state->heard) + SILENCE_S;
     bool stop_over =
         task->stopped && (given_up || now > fmax(task->stopped, state->contents ? state->heard : 0) + STOP_S);
+    /* Deleting is the one way to signal a pod. Its shim then stops the workload, and prints its frame. */
+    bool wants_sigterm = state->stranded || (task->stopped && !state->contents && !pod_is_over(task));
     g_autoptr(Error) error = NULL;
     bool unseen = fleet_failure(task->fleet) || (overdue && kube_is_away(kube_of(task)));
     if (unseen && !state->complete && !task->stopped) {
@@ -271,10 +271,10 @@ static void review_started(Task *task, double now)
         error_set(&error, "the pod has sent no report, %d s past its timeout", SILENCE_S);
         error_hint(&error, "see whether its node is well");
         fail(task, OUTCOME_LOST, error);
-    } else if (state->stranded && !task->flushed) {
-        task->flushed = true; /* on SIGTERM the shim prints its frame again */
+    } else if (wants_sigterm && !task->signalled) {
+        task->signalled = true;
         fleet_delete_job(task->fleet, task->member);
-    } else if (state->blocked && !state->stranded && !state->contents && !task->stopped) {
+    } else if (state->blocked && !state->contents && !task->signalled) {
         error_set(&error, "cannot tell the pod to start: %s", state->blocked->message);
         error_hint(&error, "%s", state->blocked->hint);
         fail(task, OUTCOME_UNSTARTED, error);
@@ -355,12 +355,8 @@ void task_go(Job *job)
 void task_stop(Job *job)
 {
     Task *task = job->state;
-    if (task->stopped || task->ended)
-        return;
-    task->stopped = clock_now();
-    /* Deleting is the one way to signal a pod. One that has reported is left to hand over its files. */
-    if (task->transfer && !transfer_state(task->transfer)->contents)
-        fleet_delete_job(task->fleet, task->member);
+    if (!task->stopped)
+        task->stopped = clock_now();
 }
 
 void task_release(Job *job, Fleet *fleet)

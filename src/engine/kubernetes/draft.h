@@ -1,0 +1,32 @@
+/* A pod under construction, shared by manifest.c and volumes.c. */
+#pragma once
+
+#include "engine/kubernetes/manifest.h"
+
+typedef struct {
+    const Blueprint *blueprint;
+    PodSettings pod;
+    Pool *pool;
+    json_t *annotations, *volumes;
+    json_t *mounts; /* those that sidecars share */
+} Draft;
+
+/* Takes VALUE, and leaves it out if it is null or empty. */
+static inline void put(json_t *object, const char *key, json_t *value)
+{
+    bool empty = json_is_array(value)    ? !json_array_size(value)
+                 : json_is_object(value) ? !json_object_size(value)
+                                         : !value || json_is_null(value);
+    if (!empty)
+        json_object_set(object, key, value);
+    json_decref(value);
+}
+
+/* Takes SOURCE. Returns a new volumeMount of it at TARGET. */
+json_t *draft_add_volume(const Draft *draft, const char *name, json_t *source, const char *target);
+
+/* The workload's mounts and its results directory, into the draft's shared mounts. */
+bool draft_add_mounts(const Draft *draft, Error **err);
+
+/* The workload's `files:`, into MOUNTS. */
+bool draft_add_files(const Draft *draft, json_t *mounts, Error **err);
