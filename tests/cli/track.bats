@@ -139,7 +139,7 @@ digest() { track --lattice "$1" -p 2 -t 1 --json | jq -er .run_info.lattice_sha2
 @test "a malformed lattice is refused with the place" {
     refuses_lattice '{}' "elements: expected an array or an object, found nothing" "to_json"
     refuses_lattice 'del(.element_names)' "element_names: expected an array of names"
-    refuses_lattice '.element_names[3] = "ghost"' "element 3 (ghost)" "found nothing"
+    refuses_lattice '.element_names[3] = "ghost"' "element 3 (ghost): it is in element_names, but not in elements"
     refuses_lattice '.elements = [.elements[]]' "there are 12 elements but 15 element_names"
     refuses_lattice '.element_names = []' "no Drift"
     refuses_lattice 'del(.elements.d.__class__)' "element 4 (d): __class__: expected"

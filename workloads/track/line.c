@@ -76,7 +76,7 @@ static bool refuse_field(const char *key, const json_t *value, Error **err)
 {
     g_autofree char *name = text_excerpt(key, NAME_WIDTH), *found = json_describe(value);
     error_set(err, "'%s' is not modelled, and is set to %s", name, found);
-    return error_hint(err, "ignoring it would change the physics; remove it if that is what you want");
+    return error_hint(err, "ignoring it could change the physics; remove it if that is what you want");
 }
 
 static bool read_strengths(const char *key, const json_t *array, Draft *draft, Error **err)
@@ -142,8 +142,10 @@ static bool read_class(const json_t *object, ElementKind *kind, Error **err)
 static bool read_element(const json_t *object, Lattice *lattice, Error **err)
 {
     Draft draft = { 0 };
+    if (!object)
+        return error_set(err, "it is in element_names, but not in elements");
     if (!json_is_object(object))
-        return document_mismatch("elements", "an object for it", object, err);
+        return document_mismatch("elements", "an object", object, err);
     if (!read_class(object, &draft.element.kind, err))
         return false;
     const char *key;
