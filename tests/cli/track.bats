@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 load helpers
+load devices
 
 CELL=$ROOT/tests/fixtures/track/cell.json
 REFERENCE=$ROOT/tests/fixtures/track/reference.json
@@ -182,6 +183,21 @@ digest() { track --lattice "$1" -p 2 -t 1 --json | jq -er .run_info.lattice_sha2
     holds '.report.particle_turns == 140 and .report.check.compared > 8'
     exits 2 track --device opencl --simd avx2
     says "--simd does not apply to opencl:0"
+}
+
+@test "a device that computes nothing in the timed run gives no score" {
+    need_opencl
+    exits 1 faulty_opencl drop:track_8 2 track --device opencl --lattice "$CELL" -p 100 -w .
+    says "wrong answer: particle 0" "alive after turn 0, but should be alive after turn 15"
+    [[ ! -e summary.json ]]
+}
+
+@test "a GPU gets wider work items as the particles grow, and its answers are checked" {
+    need_cuda_kernels
+    exits 1 fake_cuda none track --device cuda --lattice "$CELL"
+    says "kernel: track_1" "wrong answer: probe 0"
+    exits 1 fake_cuda none track --device cuda --verify "$REFERENCE" -p 2000000
+    says "kernel: track_4" "particle 0 disagrees with the reference"
 }
 
 @test "a device that is absent is an error, not a fall-back" {

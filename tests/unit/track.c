@@ -3,6 +3,13 @@
 
 static Team *team;
 
+/* The OpenCL driver keeps its memory to the end. */
+const char *__lsan_default_suppressions(void);
+const char *__lsan_default_suppressions(void)
+{
+    return "leak:libpocl\nleak:libLLVM\nleak:libclang-cpp\nleak:libOpenCL\n";
+}
+
 static void add(Lattice *lattice, Element element)
 {
     lattice_add(lattice, element, NULL);
@@ -331,7 +338,7 @@ static void test_leaving_out_the_highest_order_is_caught(void)
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    g_autoptr(Team) threads = team = team_new(3, NULL);
+    team = team_new(3, NULL);
     g_test_add_func("/track/vertical-bend-follows-its-formula", test_vertical_bend_follows_its_formula);
     for (int simd = 0; simd < SIMD_COUNT; simd++) {
         g_autofree char *name = g_strdup_printf("/track/%s-agrees-with-the-scalar-maps", simd_name(simd));
@@ -347,5 +354,7 @@ int main(int argc, char **argv)
     g_test_add_func("/track/wrong-answers-are-caught", test_wrong_answers_are_caught);
     g_test_add_func("/track/leaving-out-the-highest-order-is-caught",
                     test_leaving_out_the_highest_order_is_caught);
-    return g_test_run();
+    int status = g_test_run();
+    team_free(team);
+    return status;
 }

@@ -14,6 +14,8 @@ typedef struct {
 
 /* Wider items load less for the same work, but a GPU needs many items to hide its latencies. On a CPU the
  * width is what the compiler turns into vectors. */
+/* Wider items load less for the same work, but a GPU needs several groups on each unit to hide its
+ * latencies. On a CPU the width is what the compiler turns into vectors. */
 Shape shape_choose(const DeviceInfo *info, size_t particles)
 {
     size_t units = info->units, per_unit = particles / units;
