@@ -14,10 +14,11 @@ PARTICLES, TURNS, RUNS = 200, 5, 3
 
 
 def rate(line: xt.Line) -> float:
+    """By CPU time, so that a busy machine cannot make the peer look slow."""
     beam = xt.Particles(p0c=7e12, mass0=938.272046e6, px=np.linspace(0, 1e-6, PARTICLES))
-    start = time.perf_counter()
+    start = time.process_time()
     line.track(beam, num_turns=TURNS)
-    return float(beam.at_turn.sum()) / (time.perf_counter() - start)
+    return float(beam.at_turn.sum()) / (time.process_time() - start)
 
 
 with gzip.open(sys.argv[1]) as file:
