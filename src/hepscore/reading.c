@@ -86,7 +86,7 @@ bool hep_read_flag(HepReading *reading, const Node *map, const char *key)
 {
     const Node *node = node_get(map, key);
     json_auto_t *value = node ? node_to_json(node) : json_false();
-    if (!json_is_boolean(value))
+    if (node && !json_is_boolean(value))
         expected(reading, key, node, "true or false");
     return json_is_true(value);
 }

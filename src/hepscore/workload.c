@@ -136,7 +136,7 @@ static bool read_gpu(HepReading *reading, const Node *map)
 {
     const Node *node = node_get(map, "gpu");
     json_auto_t *value = node ? node_to_json(node) : json_false();
-    if (!json_is_boolean(value)) {
+    if (node && !json_is_boolean(value)) {
         problems_warn(reading->problems, node->at,
                       "gpu is neither true nor false, so the workload gets no GPU");
         problems_hint(reading->problems, "write gpu: true, without quotes");
