@@ -125,7 +125,7 @@ static json_t *trailing_args(const HepConfig *config, const HepHost *host, const
         words_add(words, "-u", NULL);
     if (workload->gpu)
         words_add(words, config->docker ? "--gpus" : "--nv", config->docker ? "all" : NULL, NULL);
-    return literals(words_end(words));
+    return json_words(words_end(words));
 }
 
 /* Sets VARIABLE under both of the engine's names to DIR/FOLDER, or unsets it if FOLDER is NULL. */

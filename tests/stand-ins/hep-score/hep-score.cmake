@@ -1,0 +1,10 @@
+# build/stand-ins/hep-score/: singularity and docker for PATH, and libhost.so for LD_PRELOAD.
+set(folder "${PROJECT_BINARY_DIR}/stand-ins/hep-score")
+file(MAKE_DIRECTORY "${folder}")
+foreach(name singularity docker)
+    file(CREATE_LINK "${CMAKE_CURRENT_LIST_DIR}/engine" "${folder}/${name}" SYMBOLIC)
+endforeach()
+add_library(stand-in-hep-host SHARED EXCLUDE_FROM_ALL "${CMAKE_CURRENT_LIST_DIR}/host.c")
+set_target_properties(stand-in-hep-host PROPERTIES OUTPUT_NAME host LIBRARY_OUTPUT_DIRECTORY "${folder}")
+target_link_libraries(stand-in-hep-host PRIVATE ${CMAKE_DL_LIBS})
+add_dependencies(checks stand-in-hep-host)
