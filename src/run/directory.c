@@ -12,9 +12,10 @@ char *run_suite_path(const char *dir)
 
 bool run_log(Run *run, json_t *event, bool sync, Error **err)
 {
-    json_auto_t *owned = event;
-    return (!run->journal || journal_append(run->journal, event, sync, err)) &&
-           record_apply(run->record, event, err);
+    bool logged = (!run->journal || journal_append(run->journal, event, sync, err)) &&
+                  record_apply(run->record, event, err);
+    json_decref(event);
+    return logged;
 }
 
 static Run *run_new(const char *dir, const Suite *suite)
