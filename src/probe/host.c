@@ -101,18 +101,18 @@ static int by_address(const void *a, const void *b)
     return strcmp((*(Card *const *)a)->address, (*(Card *const *)b)->address);
 }
 
-static GPtrArray *read_cards(Pool *pool, const char *root)
+static void read_cards(Pool *pool, const char *root, Host *host)
 {
-    GPtrArray *cards = pool_array(pool);
+    host->cards = pool_array(pool);
     g_autofree char *path = g_strconcat(root, "/sys/bus/pci/devices", NULL);
     g_autoptr(GDir) devices = g_dir_open(path, 0, NULL);
     for (const char *address; devices && (address = g_dir_read_name(devices));) {
         Card *card = read_card(pool, root, address);
         if (card)
-            g_ptr_array_add(cards, card);
+            g_ptr_array_add(host->cards, card);
+        host->bus_seen = true;
     }
-    g_ptr_array_sort(cards, by_address);
-    return cards;
+    g_ptr_array_sort(host->cards, by_address);
 }
 
 static json_t *text_or_null(const char *text)
@@ -239,7 +239,7 @@ Machine *host_gather(Pool *pool, const HostOptions *options)
         machine->disk = (double)disk.f_bavail * (double)disk.f_frsize;
 
     if (options->gpus) {
-        host->cards = read_cards(pool, root);
+        read_cards(pool, root, host);
         ask_nvidia(machine, options->seconds);
     }
     /* OpenCL would only hang on the same driver. */

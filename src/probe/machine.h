@@ -40,6 +40,7 @@ typedef struct {
     const char *directory; /* whose disk was measured */
     double open_files, address_space, cpu_time, locked_memory;
     bool rdma;
+    bool bus_seen;    /* a sandbox may hide the PCI bus */
     GPtrArray *cards; /* of Card; NULL if nobody looked */
     json_t *devices;  /* the report of `seatrial-workload devices`, or NULL */
     const Error *devices_error;

@@ -203,9 +203,11 @@ void rules_judge_gpus(Subject *subject, const NvidiaDriver *nvidia)
         subject_note(subject, LAYER_HARDWARE, HEALTH_FAIL, "%s %s", name->str, gpu->fault);
         subject_hint(subject, "look for Xid lines in dmesg; reboot, and replace the GPU if it recurs");
     }
+    /* A report of one GPU was asked for with -i. Any other that is incomplete was probably cut short. */
+    bool chosen = count == 1 && ((const Gpu *)nvidia->gpus->pdata[0])->processes;
     if (count < nvidia->attached)
-        subject_note(subject, LAYER_HARDWARE, HEALTH_UNKNOWN, "the report describes only %d of the %d GPUs",
-                     count, nvidia->attached);
+        subject_note(subject, LAYER_HARDWARE, chosen ? HEALTH_UNKNOWN : HEALTH_UNVERIFIED,
+                     "the report describes only %d of the %d GPUs", count, nvidia->attached);
     if (count > 0 && !subject_has(subject, LAYER_HARDWARE, HEALTH_FAIL)) {
         g_autofree char *mig = g_strdup_printf(", %d of them in MIG mode", sliced);
         subject_note(subject, LAYER_HARDWARE, HEALTH_PASS, "%d NVIDIA GPU%s%s", count,

@@ -63,17 +63,24 @@ static void judge_drivers(Subject *subject, const Machine *machine, const Needs 
 {
     const NvidiaDriver *nvidia = &machine->nvidia;
     Vendor vendor = machine_vendor(machine, needs->vendor);
-    bool relevant = vendor == VENDOR_NVIDIA && (needs->gpus || !needs->suite);
-    bool cards = count_cards(machine, VENDOR_NVIDIA) > 0;
-    if (nvidia->broken && (cards || !nvidia->absent))
-        subject_note_error(subject, LAYER_DRIVER,
-                           relevant && (!nvidia->absent || (needs->gpus && !needs->before_run)) ? HEALTH_FAIL
-                                                                                                : HEALTH_WARN,
-                           nvidia->broken);
+    int cards = count_cards(machine, VENDOR_NVIDIA);
+    /* The library may be installed where there is no card, and a container may have been given no GPU. */
+    bool spare = nvidia->absent || (machine->host && machine->host->bus_seen && cards == 0);
+    bool fatal =
+        vendor == VENDOR_NVIDIA && (spare ? needs->gpus && !needs->before_run : needs->gpus || !needs->suite);
+    if (nvidia->broken && (cards > 0 || !nvidia->absent))
+        subject_note_error(subject, LAYER_DRIVER, fatal ? HEALTH_FAIL : HEALTH_WARN, nvidia->broken);
     else if (nvidia->version)
         subject_note(subject, LAYER_DRIVER, HEALTH_PASS, "NVIDIA %s%s%s", nvidia->version,
                      nvidia->cuda ? ", for CUDA up to " : "", nvidia->cuda ? nvidia->cuda : "");
     rules_judge_gpus(subject, nvidia);
+    if (!nvidia->broken && nvidia->attached < cards) {
+        bool odd = nvidia->attached == 0 || (nvidia->attached > 1 && nvidia->attached % 2 == 1);
+        subject_note(subject, LAYER_HARDWARE, odd ? HEALTH_WARN : HEALTH_UNKNOWN,
+                     "the driver shows %d of the %d NVIDIA GPUs on the bus", nvidia->attached, cards);
+        subject_hint(subject,
+                     "that is normal in a container or a job; elsewhere, look for NVRM lines in dmesg");
+    }
     EACH(const Card, card, machine->host ? machine->host->cards : NULL)
         judge_card(subject, card, needs,
                    card->vendor == vendor && !card->integrated && (needs->gpus || !needs->suite));

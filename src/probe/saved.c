@@ -7,9 +7,9 @@
 
 #include <fcntl.h>
 
-enum { MOST_BANNER_LINES = 1000 };
+enum { MOST_BANNER_LINES = 100000 };
 
-typedef enum { FORM_NONE, FORM_JSON, FORM_YAML, FORM_SMI, FORM_TABLES } Form;
+typedef enum { FORM_NONE, FORM_JSON, FORM_YAML, FORM_TEXT } Form;
 
 static Form form_of(const char *start, size_t size)
 {
@@ -23,16 +23,20 @@ static Form form_of(const char *start, size_t size)
     for (size_t i = 0; i < G_N_ELEMENTS(yaml_starts); i++)
         if (g_str_has_prefix(text, yaml_starts[i]))
             return FORM_YAML;
-    return smi_starts(text) ? FORM_SMI : tables_start(text) ? FORM_TABLES : FORM_NONE;
+    return smi_starts(text) || tables_start(text) ? FORM_TEXT : FORM_NONE;
+}
+
+static bool too_large(const Source *source, Error **err)
+{
+    error_set(err, "%s: larger than the limit of %d MiB", source->name, SAVED_MOST_TEXT_MIB);
+    return error_hint(err, "only JSON and YAML in UTF-8 can be of any size");
 }
 
 /* Replaces the rest of SOURCE by its clean UTF-8. */
 static bool decode_rest(Source *source, Error **err)
 {
-    if (source_has(source, SAVED_MOST_TEXT_MIB * MIB + 1)) {
-        error_set(err, "%s: larger than the limit of %d MiB", source->name, SAVED_MOST_TEXT_MIB);
-        return error_hint(err, "only JSON and YAML in UTF-8 can be of any size");
-    }
+    if (source_has(source, SAVED_MOST_TEXT_MIB * MIB + 1))
+        return too_large(source, err);
     g_autofree char *text =
         text_decode(source->name, source->buffer->str + source->at, source->buffer->len - source->at, err);
     if (text)
@@ -57,30 +61,41 @@ static void visit(json_t *object, void *data)
 {
     Evidence *evidence = data;
     const char *token = json_text_at(object, "metadata.continue");
-    if (token && *token) {
+    const char *kind = json_text_at(object, "kind");
+    /* kubectl writes a list's kind after its items, and YAML has no other sign of its end. */
+    if ((token && *token) || (!kind && json_at(object, "apiVersion") && json_at(object, "items"))) {
         subject_note(evidence->whole, LAYER_ACCESS, HEALTH_UNVERIFIED,
-                     "a file holds only one page of a longer list");
-        subject_hint(evidence->whole, "save it with 'kubectl get', which fetches every page");
+                     "a file holds only the start of a longer list");
+        subject_hint(evidence->whole, "save all that 'kubectl get' prints");
     }
     /* An empty list is an answer too. */
-    const char *kind = json_text_at(object, "kind");
     evidence->lists += kind && g_str_has_suffix(kind, "List");
     cluster_add(evidence->cluster, object);
 }
 
+/* Tables and reports, which a ticket may have in any order, as far as the next JSON or YAML. */
+static bool read_text(Evidence *evidence, Source *source, Error **err)
+{
+    g_autoptr(GString) bytes = g_string_new(NULL);
+    long first = source->line;
+    size_t size;
+    for (const char *line; (line = source_peek_line(source, &size)); source_skip_line(source, size)) {
+        Form form = g_ascii_isspace(*line) ? FORM_NONE : form_of(line, size);
+        if (form == FORM_JSON || form == FORM_YAML)
+            break;
+        if (g_string_append_len(bytes, line, (gssize)size)->len > SAVED_MOST_TEXT_MIB * MIB)
+            return too_large(source, err);
+    }
+    g_autofree char *text = text_printable(bytes->str, bytes->len);
+    tables_parse(evidence->cluster, text);
+    return smi_parse(evidence->cluster->pool, source->name, text, first, evidence->machines, err);
+}
+
 static bool read_form(Evidence *evidence, Source *source, Form form, Error **err)
 {
-    if (form == FORM_JSON)
-        return objects_read_json(source, visit, evidence, err);
-    if (form == FORM_YAML)
-        return objects_read_yaml(source, visit, evidence, err);
-    if (!decode_rest(source, err))
-        return false;
-    source->at = source->buffer->len;
-    /* A ticket may have both, in either order. */
-    tables_parse(evidence->cluster, source->buffer->str);
-    return smi_parse(evidence->cluster->pool, source->name, source->buffer->str, source->line,
-                     evidence->machines, err);
+    if (form == FORM_TEXT)
+        return read_text(evidence, source, err);
+    return (form == FORM_JSON ? objects_read_json : objects_read_yaml)(source, visit, evidence, err);
 }
 
 bool saved_read_source(Evidence *evidence, Source *source, Error **err)

@@ -99,6 +99,12 @@ sample() {
     holds '[.nodes[].status] | sort == ["fail", "fail", "pass"]'
 }
 
+@test "nothing is passed over in a ticket that holds several kinds" {
+    cat "$MACHINE" "$SEEDS"/{tables.txt,list.json,report.txt} >ticket
+    exits 1 seatrial check --from ticket
+    says "driver 550.90.07" "notReady" "it offers 8 nvidia.com/gpu" "3 uncorrected memory errors"
+}
+
 @test "what a broken nvidia-smi prints is a broken driver" {
     echo "Failed to initialize NVML: Driver/library version mismatch" >ticket.txt
     exits 1 seatrial check --from ticket.txt
@@ -131,7 +137,12 @@ sample() {
     says "the files show no node"
     node a | listed | jq '.metadata.continue = "more"' >page.json
     exits 3 seatrial check --from page.json
-    says "only one page of a longer list"
+    says "only the start of a longer list"
+    sed '/^kind: List/d; /name: b$/,$d' "$SEEDS/list.yaml" | head -n 30 >cut.yaml
+    exits 3 seatrial check --from cut.yaml
+    head -n 12 "$SEEDS/report.txt" >cut.txt
+    exits 3 seatrial check --from cut.txt
+    says "the report describes only 1 of the 2 GPUs"
 }
 
 @test "deep nesting and XML entities are refused" {

@@ -86,6 +86,19 @@ END
     says "NVIDIA GPU 0000:17:00.0 is bound to nouveau" "blacklist nouveau"
 }
 
+@test "a card that the driver does not show is pointed out" {
+    for bus in 17 37 57; do card "0000:$bus:00.0" 0x10de nvidia; done
+    checked 0
+    says "the driver shows 2 of the 3 NVIDIA GPUs on the bus"
+}
+
+@test "NVIDIA's library on a machine without its cards only warns" {
+    card 0000:03:00.0 0x1a03 ast
+    echo all/nvmlInit_v2=9 >state
+    checked 0
+    says "warn driver the NVIDIA driver does not start: Driver Not Loaded"
+}
+
 @test "AMD and Intel GPUs are found through sysfs, and count only if they can be opened" {
     without_nvidia
     card 0000:00:02.0 0x8086 i915

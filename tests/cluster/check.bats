@@ -3,12 +3,30 @@ load helpers
 load ../cli/check-objects
 
 teardown() {
-    ! in_lab || admin delete --wait=false nodes -l test=check >/dev/null
+    if [[ ${HEARTBEAT:-} ]]; then
+        kill "$HEARTBEAT"
+        admin delete --wait=false --force daemonsets,pods --all &>/dev/null
+        admin delete --wait=false nodes -l test=check &>/dev/null
+    fi
     cluster_teardown
+}
+
+# Keeps the nodes Ready, as their kubelets would.
+heartbeat() {
+    while sleep 5; do
+        admin get nodes -l test=check -o json |
+            jq '.items[] |= (.status.conditions[0].lastHeartbeatTime = (now | todate) | del(.metadata.resourceVersion))' |
+            admin replace --validate=false --subresource status -f - || true
+    done
 }
 
 # add_node NAME [FILTER]
 add_node() {
+    if [[ -z ${HEARTBEAT:-} ]]; then
+        heartbeat &>/dev/null 3>&- &
+        HEARTBEAT=$!
+    fi
+    # shellcheck disable=SC2016 # jq's variable
     node "$1" "${2:-.}"' | tag("test"; "check") | tag("kubernetes.io/hostname"; $name) | .status.allocatable.pods = "9"' |
         admin create --validate=false -f - >/dev/null
 }
@@ -63,7 +81,6 @@ END
     admin wait --for jsonpath='{.status.currentNumberScheduled}'=1 daemonset/nvidia-driver-daemonset
     exits 1 seatrial check -e kubernetes
     says "0 of the 1 pods of nvidia-driver-daemonset are ready" "layer is driver, on a: the driver pod is down (Pending)"
-    admin delete daemonset/nvidia-driver-daemonset --wait=false
 }
 
 @test "GPUs are found through the server's DRA API" {
