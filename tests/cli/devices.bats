@@ -23,7 +23,7 @@ load devices
 
 @test "an absent device is an error for every workload, never a fall-back" {
     mkdir vendors
-    for name in matmul memory; do
+    for name in matmul memory risk track; do
         exits 2 fake_cuda none seatrial-workload "$name" --device cuda:2 -w .
         says "there is no device cuda:2" "this machine has cuda:0 (Stand-in 0), cuda:1 (Stand-in 1)"
         CUDA_VISIBLE_DEVICES='' exits 2 seatrial-workload "$name" --device cuda -w .

@@ -98,6 +98,15 @@ faulty_blas() {
     gave_no_score
 }
 
+@test "cuBLAS is asked for the right product in every precision" {
+    need_cuda_kernels
+    # The stand-in runs no kernels, which is noticed only once the first product has passed its check.
+    for precision in fp64 fp32 tf32 fp16 bf16; do
+        exits 1 fake_cuda none "${SMALL[@]}" --device cuda --precision "$precision" --size 101
+        says "blas: cuBLAS 12.4.5" "does not run the kernel that verifies products"
+    done
+}
+
 @test "what the device cannot do is refused before starting" {
     exits 2 "${SMALL[@]}" --precision fp64,bf16
     says "cpu cannot multiply in bf16: it needs --device cuda"

@@ -92,7 +92,7 @@ static bool choose_size(long asked, int threads, Plan *plan, Error **err)
     if (asked)
         plan->n = (size_t)asked;
     else if (plan->device.kind == DEVICE_CPU) /* the same work for each thread */
-        plan->n = 192 * (size_t)round(8 * cbrt(threads));
+        plan->n = 240 * (size_t)round(8 * cbrt(threads));
     else
         plan->n = text_is(plan->device.type, "cpu") ? 512 : plan->own_kernel ? 4096 : 8192;
     /* Shrinking the default instead would give a lower rate that looked like a slower device. */

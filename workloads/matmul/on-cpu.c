@@ -5,6 +5,7 @@
  */
 #include "base/process.h"
 #include "workloads/common/pages.h"
+#include "workloads/common/placement.h"
 #include "workloads/matmul/cblas.h"
 #include "workloads/matmul/multiplier.h"
 
@@ -71,8 +72,9 @@ static void dismiss(void *data)
     close(worker->socket);
 }
 
-static bool hire(OnCpu *self, Tile tile, Pool *pool)
+static bool hire(OnCpu *self, const Placement *placement, int index, Pool *pool)
 {
+    Tile tile = tile_of(self->problem.n, index, placement->threads);
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return false;
@@ -81,6 +83,7 @@ static bool hire(OnCpu *self, Tile tile, Pool *pool)
     if (worker->pid == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
         close(ends[0]);
+        placement_bind(placement, index);
         while (await_peer(ends[1])) {
             cblas_multiply(&self->problem, tile, self->a, self->b, self->c);
             signal_peer(ends[1]);
@@ -104,10 +107,13 @@ static bool load(Multiplier *base, const Problem *problem, const void *a, const 
         return false;
     memset(self->c, 0xff, problem_output_size(problem));
     self->workers = pool_array(pool);
-    size_t count = MIN((size_t)team_size(self->team), problem->n);
-    for (size_t i = 0; i < count; i++)
-        if (!hire(self, tile_of(problem->n, i, count), pool)) {
-            error_errno(err, "cannot start worker %zu of %zu", i + 1, count);
+    int count = MIN(team_size(self->team), (int)problem->n);
+    g_autoptr(Placement) placement = placement_new(count, err);
+    if (!placement)
+        return false;
+    for (int i = 0; i < count; i++)
+        if (!hire(self, placement, i, pool)) {
+            error_errno(err, "cannot start worker %d of %d", i + 1, count);
             return error_hint(err, "lower --threads, or raise the limits on processes and files (ulimit)");
         }
     return true;

@@ -3,8 +3,8 @@
 #include "base/clock.h"
 #include "base/quantity.h"
 
-/* Passes are timed in rounds of about this long, beside which starting and waiting take no time. */
-#define ROUND_SECONDS 0.03
+/* Passes are timed in rounds of up to this long, beside which starting and waiting take no time. */
+#define ROUND_SECONDS 0.1
 enum { MOST_PASSES = 100000, TRIES = 2 };
 
 const char *const operation_names[OPERATIONS] = { "copy", "triad" };
@@ -53,8 +53,9 @@ bool arrays_measure(Arrays *arrays, Operation operation, double duration, Meter 
         }
     *kind = arrays->kinds[best];
 
+    double each_round = fmin(duration / METER_WINDOWS, ROUND_SECONDS);
     /* Six copies leave each set where it was, as doing nothing would: neither a round nor the whole may. */
-    long passes = (long)fmin(ceil(ROUND_SECONDS / shortest), MOST_PASSES) | 1;
+    long passes = (long)fmin(ceil(each_round / shortest), MOST_PASSES) | 1;
     double gigabytes = 1e-9 * (operation == COPY ? 2 : 3) * sizeof(double) * (double)arrays->length;
     *meter = meter_start(duration);
     do {

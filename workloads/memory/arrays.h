@@ -2,10 +2,10 @@
 #pragma once
 
 #include "workloads/common/meter.h"
+#include "workloads/common/placement.h"
 #include "workloads/common/team.h"
 #include "workloads/device/device.h"
 #include "workloads/memory/chain.h"
-#include "workloads/memory/placement.h"
 
 enum { BLOCK = 512 }; /* arrays are a whole number of blocks of this many elements */
 

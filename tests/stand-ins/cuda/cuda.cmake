@@ -1,8 +1,14 @@
-add_library(stand-in-cuda MODULE EXCLUDE_FROM_ALL "${CMAKE_CURRENT_LIST_DIR}/cuda.c")
-set_target_properties(stand-in-cuda PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1
-    LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/stand-ins/cuda")
-target_include_directories(stand-in-cuda PRIVATE "${PROJECT_SOURCE_DIR}")
-add_dependencies(checks stand-in-cuda)
+# Both go by their real names into one folder, for LD_LIBRARY_PATH.
+function(cuda_stand_in name suffix)
+    add_library(stand-in-${name} MODULE EXCLUDE_FROM_ALL "${CMAKE_CURRENT_LIST_DIR}/${name}.c")
+    set_target_properties(stand-in-${name} PROPERTIES OUTPUT_NAME ${name} SUFFIX ${suffix}
+        LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/stand-ins/cuda")
+    target_include_directories(stand-in-${name} PRIVATE "${PROJECT_SOURCE_DIR}")
+    target_link_libraries(stand-in-${name} PRIVATE PkgConfig::BASE m)
+    add_dependencies(checks stand-in-${name})
+endfunction()
+cuda_stand_in(cuda .so.1)
+cuda_stand_in(cublas .so.13)
 
 # NVIDIA's headers, where there are any, to hold our declarations against.
 if(NVCC AND TARGET test-declarations)

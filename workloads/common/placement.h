@@ -1,4 +1,4 @@
-/* Where each thread runs, so that its part of the arrays stays on its own NUMA node. */
+/* Where each thread runs, so that no two crowd one core and what each touches stays on its NUMA node. */
 #pragma once
 
 #include "base/error.h"

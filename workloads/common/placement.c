@@ -1,4 +1,4 @@
-#include "workloads/memory/placement.h"
+#include "workloads/common/placement.h"
 
 #include <limits.h>
 #include <sched.h>
