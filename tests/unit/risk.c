@@ -8,7 +8,7 @@ static const RiskSize small = { 5, 4096, 32, 1 };
 const char *__lsan_default_suppressions(void);
 const char *__lsan_default_suppressions(void)
 {
-    return "leak:libpocl\nleak:libLLVM\nleak:libclang-cpp\nleak:libOpenCL\n";
+    return "leak:libpocl\nleak:libLLVM\nleak:libclang-cpp\nleak:libstdc++\n";
 }
 
 static Pricer *cpu_pricer(int threads, double memory)

@@ -146,7 +146,7 @@ static bool price(Pricer *pricer, const RiskProblem *problem, double deadline, P
     g_autoptr(Batch) pilot = batch_new(problem, 0, 1, err);
     if (!pilot || !map(cpu, arena + threads * scratch, err))
         return false;
-    g_autofree Bench *benches = g_new(Bench, threads);
+    g_autofree Bench *benches = g_new0(Bench, threads);
     g_autofree Piece *pieces = g_new(Piece, BATCH_MOST * blocks);
     for (int i = 0; i < threads; i++)
         benches[i].scratch = cpu->mapping + arena + i * scratch;

@@ -213,6 +213,7 @@ static void find_best(const Block *block, int scenario, int step, Row *best, Row
         const Vec *track, *v;
         double shift;
     } rivals[RISK_MOST_ASSETS];
+    g_assert(assets > 0 && assets <= RISK_MOST_ASSETS);
     for (int i = 0; i < assets; i++) {
         rivals[i].track = block->tracks[legs[i].track].at;
         rivals[i].v = block->processes[legs[i].variance].v.at;

@@ -152,7 +152,9 @@ json_t *risk_greeks(const RiskProblem *problem, const Valuation *values)
         case BUMP_CORRELATION:
             set_pair(greeks, "correlation_vega", up, slope);
             break;
-        default:
+        case BUMP_NOTHING:
+            break;
+        case BUMP_V0 ... BUMP_XI:
             json_array_append_new(
                 json_object_get(json_object_get(greeks, "model_vega"), heston_names[up->kind]),
                 json_figure(slope));
