@@ -50,7 +50,7 @@ def compare(operation: str, threads: int) -> None:
     figure(f"{label}: ours over likwid's", max(ours) / max(theirs), at_least=0.95)
 
 
-for count in sys.argv[1:] or sorted({1, len(os.sched_getaffinity(0))}):
+for count in [int(word) for word in sys.argv[1:]] or sorted({1, len(os.sched_getaffinity(0))}):
     for name in PEERS:
-        compare(name, int(count))
+        compare(name, count)
 finish()
