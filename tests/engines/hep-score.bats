@@ -39,7 +39,7 @@ scored_track() {
 @test "hep-score 2.0 scores track in apptainer, and -c leaves no image" {
     config hepscore "$SHORT"
     APPTAINER_NO_HTTPS=1 exits 0 hep-score -f c.yaml -c -C -n 1 out
-    scored_track '.benchmarks.track.run_info.threads_per_copy == 1'
+    scored_track '.benchmarks.track.run_info.threads == 1'
     [[ -z $(find out -name scache -o -name unpack) ]]
 }
 
