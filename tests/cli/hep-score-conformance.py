@@ -64,9 +64,7 @@ def same(what, ours, theirs):
 def steady(value):
     """VALUE with its order kept, less what differs from run to run."""
     if isinstance(value, dict):
-        return {
-            key: None if key in VARYING else steady(item) for key, item in value.items()
-        }
+        return {key: None if key in VARYING else steady(item) for key, item in value.items()}
     return value
 
 
@@ -110,9 +108,7 @@ def launch(case, expected, version, *arguments):
 def engine_calls(case, directory):
     path = Path(case.name, "calls")
     text = (
-        path.read_text()
-        .replace(str(directory), "OUTDIR")
-        .replace(os.uname().machine, "x86_64")
+        path.read_text().replace(str(directory), "OUTDIR").replace(os.uname().machine, "x86_64")
         if path.exists()
         else ""
     )
@@ -120,15 +116,11 @@ def engine_calls(case, directory):
     for call in calls:
         if "--name" in call:
             del call[call.index("--name") : call.index("--name") + 2]
-    return [
-        [word for word in call if not word.startswith("--label=")] for call in calls
-    ]
+    return [[word for word in call if not word.startswith("--label=")] for call in calls]
 
 
 def check_outcome(case, done, result, wanted, corrected):
-    code, score, words = corrected.get(
-        case.name, (wanted["exit_code"], wanted["score"], "")
-    )
+    code, score, words = corrected.get(case.name, (wanted["exit_code"], wanted["score"], ""))
     same(f"exit code after\n{done.stderr}", done.returncode, code)
     assert words in done.stderr, f"missing '{words}' in\n{done.stderr}"
     same("score", result and result["score"], score)
@@ -196,19 +188,13 @@ def newer(case, expected):
 def replay(case, expected):
     if "replay" not in expected:
         return False
-    done = launch(
-        case, expected, expected["upstream_version"], "-r", "-o", "found.json", "script"
-    )
+    done = launch(case, expected, expected["upstream_version"], "-r", "-o", "found.json", "script")
     result = json.loads(Path(case.name, "found.json").read_text())
     check_outcome(case, done, result, expected["replay"], CORRECTED_REPLAY)
     same("replay", result["settings"]["replay"], True)
     same(
         "runs",
-        [
-            call
-            for call in engine_calls(case, "OUTDIR")
-            if call[1] == "run" and call[2] != "--help"
-        ],
+        [call for call in engine_calls(case, "OUTDIR") if call[1] == "run" and call[2] != "--help"],
         [],
     )
     return True
