@@ -34,9 +34,7 @@ static json_t *big_integer(const char *text)
     for (char *end; *c == ':'; c = end)
         multiply_add(digits, 60, (unsigned)g_ascii_strtoull(c + 1, &end, 10));
     g_strreverse(g_string_append(digits, *text == '-' ? "-" : "")->str);
-    /* The form in which json.c holds a number that jansson cannot. */
-    g_string_prepend_c(digits, '\0');
-    return json_stringn(digits->str, digits->len);
+    return json_verbatim(digits->str);
 }
 
 static bool is_text(const json_t *value)

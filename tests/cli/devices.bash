@@ -1,8 +1,5 @@
 # Loaded, after helpers, by the tests that run on an OpenCL or CUDA device.
 
-# PoCL and LLVM never free what they hold, and LeakSanitizer would count it as ours.
-export LSAN_OPTIONS=suppressions=$ROOT/tests/stand-ins/opencl/leaks.txt:print_suppressions=0
-
 # faulty_opencl FAULT CALL COMMAND...: on the real OpenCL driver, behind tests/stand-ins/opencl.
 faulty_opencl() {
     local loader

@@ -35,9 +35,6 @@ load devices
 
 @test "an OpenCL device is named in the summary" {
     seatrial-workload devices --device opencl >/dev/null || skip "no OpenCL device"
-    # LLVM also leaks through operator new while it compiles, and that stack ends in libstdc++.
-    cat "$ROOT/tests/stand-ins/opencl/leaks.txt" - <<<leak:libstdc++ >leaks.txt
-    LSAN_OPTIONS+=:suppressions=$PWD/leaks.txt
     exits 0 seatrial-workload risk --device opencl --assets 2 --paths 300 --steps 5 --jobs 2 --json
     holds '.app.device_id == "opencl:0" and .report.verified == ["draws", "bounds", "repeat"]'
     exits 2 seatrial-workload risk --device opencl --simd plain

@@ -4,13 +4,6 @@
 
 static const RiskSize small = { 5, 4096, 32, 1 };
 
-/* PoCL and LLVM never free what they hold. */
-const char *__lsan_default_suppressions(void);
-const char *__lsan_default_suppressions(void)
-{
-    return "leak:libpocl\nleak:libLLVM\nleak:libclang-cpp\nleak:libstdc++\n";
-}
-
 static Pricer *cpu_pricer(int threads, double memory)
 {
     Simd simd;

@@ -3,13 +3,6 @@
 
 static Team *team;
 
-/* The OpenCL driver keeps its memory to the end. */
-const char *__lsan_default_suppressions(void);
-const char *__lsan_default_suppressions(void)
-{
-    return "leak:libpocl\nleak:libLLVM\nleak:libclang-cpp\nleak:libOpenCL\n";
-}
-
 static void add(Lattice *lattice, Element element)
 {
     lattice_add(lattice, element, NULL);
