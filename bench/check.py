@@ -32,7 +32,13 @@ def node(number: int) -> dict[str, Any]:
         "nvidia.com/gpu.product": "NVIDIA-H100-80GB-HBM3",
         "nvidia.com/cuda.driver-version.full": "570.86.15",
     }
-    size = {"cpu": "192", "memory": "2000Gi", "ephemeral-storage": "7Ti", "pods": "110", "nvidia.com/gpu": "8"}
+    size = {
+        "cpu": "192",
+        "memory": "2000Gi",
+        "ephemeral-storage": "7Ti",
+        "pods": "110",
+        "nvidia.com/gpu": "8",
+    }
     images = [
         {
             "names": [
@@ -53,7 +59,9 @@ def node(number: int) -> dict[str, Any]:
         "metadata": {
             "name": f"gpu-{number}",
             "labels": labels,
-            "annotations": {"nfd.node.kubernetes.io/feature-labels": ",".join(k.split("/")[1] for k in labels)},
+            "annotations": {
+                "nfd.node.kubernetes.io/feature-labels": ",".join(k.split("/")[1] for k in labels)
+            },
         },
         "status": {
             "capacity": size,
@@ -142,11 +150,19 @@ def files(scratch: Path) -> None:
     for form, count in (("json", 1000), ("json", 10_000), ("yaml", 1000)):
         path = scratch / f"nodes.{form}"
         save(path, count)
-        times.append(seconds(SEATRIAL, "check", "--from", path, runs=3 if count == 1000 else 1, clock=cpu_time))
-        figure(f"{count:,} nodes, {path.stat().st_size / 1e6:.0f} MB of {form.upper()}", times[-1], "s of CPU")
+        times.append(
+            seconds(SEATRIAL, "check", "--from", path, runs=3 if count == 1000 else 1, clock=cpu_time)
+        )
+        figure(
+            f"{count:,} nodes, {path.stat().st_size / 1e6:.0f} MB of {form.upper()}", times[-1], "s of CPU"
+        )
         figure("  peak memory", megabytes(count, "--from", path), "MB", at_most=150)
         if len(times) == 1:
-            figure("  time over that of `jq empty`", times[0] / seconds("jq", "empty", path, clock=cpu_time), at_most=1)
+            figure(
+                "  time over that of `jq empty`",
+                times[0] / seconds("jq", "empty", path, clock=cpu_time),
+                at_most=1,
+            )
     figure("time for 10,000 nodes over that for 1,000", times[1] / times[0], at_most=12)
 
 

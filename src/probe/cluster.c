@@ -331,6 +331,11 @@ static void add_pod(Cluster *cluster, json_t *object)
         cluster_node(cluster, node)->refused_pods++;
 }
 
+static long count_at(const json_t *object, const char *path)
+{
+    return (long)fmin(fmax(0, amount(json_at(object, path))), G_MAXINT);
+}
+
 static void add_daemon_set(Cluster *cluster, json_t *object)
 {
     json_auto_t *limits = gpu_limits(cluster, json_at(object, "spec.template.spec"));
@@ -344,8 +349,8 @@ static void add_daemon_set(Cluster *cluster, json_t *object)
         .namespace = keep_at(cluster, object, "metadata.namespace"),
         .name = keep_at(cluster, object, "metadata.name"),
         .selector = cluster_text(cluster, selector->str),
-        .desired = json_integer_value(json_at(object, "status.desiredNumberScheduled")),
-        .ready = json_integer_value(json_at(object, "status.numberReady")),
+        .desired = count_at(object, "status.desiredNumberScheduled"),
+        .ready = count_at(object, "status.numberReady"),
         .takes_gpus = json_object_size(limits) > 0,
     };
     set->component = component_find(set->namespace, set->name);
@@ -455,7 +460,8 @@ void cluster_add(Cluster *cluster, json_t *object)
     };
     const char *kind = json_text_at(object, "kind");
     for (size_t i = 0; json_text_at(object, "metadata.name") && i < G_N_ELEMENTS(kinds); i++)
-        if (kind ? text_is(kind, kinds[i].kind) : kinds[i].field && json_at(object, kinds[i].field)) {
+        if (kind ? !g_ascii_strcasecmp(kind, kinds[i].kind)
+                 : kinds[i].field && json_at(object, kinds[i].field)) {
             cluster->objects++;
             if (first_sight(cluster, kinds[i].kind, object))
                 kinds[i].add(cluster, object);

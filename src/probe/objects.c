@@ -184,7 +184,7 @@ static bool scan_member(Scanner *scanner, GString *out, int depth)
     if (!take(scanner->source, ':', out))
         return unexpected(scanner, "':'");
     items &= peek(scanner->source) == '[';
-    if (items || bulky)
+    if (out && (items || bulky))
         g_string_append_c(out, '0');
     return items ? scan_items(scanner) : scan_value(scanner, bulky ? NULL : out, depth + 1);
 }
@@ -273,6 +273,8 @@ bool objects_read_yaml(Source *source, ObjectVisit *visit, void *data, Error **e
     bool in_items = false;
     size_t size, item_indent = 0, skipping = 0;
     for (const char *line; (line = source_peek_line(source, &size)); source_skip_line(source, size)) {
+        if (strncmp(line, "```", 3) == 0) /* the end of a block in a ticket */
+            break;
         size_t indent = strspn(line, " ");
         if (is_skipped(line, indent, &skipping)) {
             GString *text = in_items ? inner : outer;

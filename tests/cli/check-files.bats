@@ -63,7 +63,8 @@ sample() {
         { printf '\xef\xbb\xbf' && sed 's/$/\r/' "$file"; } >windows
         iconv -t UTF-16 "$file" >wide
         { printf '[me@login ~]$ the command\nWarning: deprecated\n\n' && cat "$file"; } >pasted
-        for form in windows wide pasted; do
+        { echo '```' && cat "$file" && echo '```'; } >fenced
+        for form in windows wide pasted fenced; do
             cp "$form" in
             exits "$code" seatrial check --from in
             [[ $output == "$clean" ]]

@@ -30,8 +30,9 @@ static unsigned fault(NvmlHandle gpu, const char *function)
 }
 
 #define MAY_FAIL(gpu)                                                                                        \
-    for (unsigned status = fault(gpu, __func__); status != STATUS_OK;)                                       \
-    return status
+    unsigned wished = fault(gpu, __func__);                                                                  \
+    if (wished != STATUS_OK)                                                                                 \
+    return wished
 
 /* A number before its unit, or a flag; NaN for N/A and the like. */
 static double number(NvmlHandle gpu, const char *keys)
