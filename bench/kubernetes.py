@@ -60,10 +60,10 @@ def measure(scratch: Path) -> None:
     figure("a bare Job, from create to Complete", bare, "s")
     figure("seatrial run of one attempt, with clean-up", ours, "s")
     figure("  time added to the bare Job", ours - bare, "s", at_most=1)
-    ten = seatrial(scratch, {"repeat": {"runs": 11, "warmup": 0}}) - ours
-    figure("  each further attempt, less a bare Job", ten / 10 - bare, "s", at_most=1)
+    more = seatrial(scratch, {"repeat": {"runs": 11, "warmup": 0}}) - ours
+    figure("  each further attempt, less a bare Job", more / 10 - bare, "s", at_most=1)
 
-    large = {"command": "head -c 50000000 /dev/urandom >blob"}
+    large: dict[str, object] = {"command": "head -c 50000000 /dev/urandom >blob"}
     figure("time added by 50 MB of files", seatrial(scratch, large) - ours, "s")
 
     few, many = footprint(scratch, 2), footprint(scratch, 16)
@@ -87,4 +87,5 @@ def main() -> None:
         run(LAB, "down")
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -194,8 +194,8 @@ END
 
 @test "an image without a shell runs from its own entry point, and can bring the shim" {
     need_lab
-    image=$(seatrial image push --plain-http 10.77.0.1:5000/pods-test:1)
-    suite "plain_http: true, builtin_image: '$image', shim_image: '$image'" <<END
+    pushed=$(seatrial image push --plain-http 10.77.0.1:5000/pods-test:1)
+    suite "plain_http: true, builtin_image: '$pushed', shim_image: '$pushed'" <<END
 builtin: {builtin: track, args: [--particles, 64]}
 entry: {image: 10.77.0.1:5000/pods-test:1, args: [track, --particles, 64]}
 unknown: {image: 10.77.0.1:5000/pods-test:2}

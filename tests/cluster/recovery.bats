@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The runner, the API server or a node dies.
+# shellcheck disable=SC2016 # the dollars are for the pod
 load suites
 
 teardown() {
@@ -64,7 +65,6 @@ END
 
 @test "a run that loses contact leaves its pod running, for resume to collect" {
     gated 'program: ./client' <<<'long: {image: IMAGE, command: "GATE; echo ran >>/gate/runs"}'
-    # shellcheck disable=SC2016 # for the script
     printf '#!/bin/sh\n[ "$1" != proxy ] || echo $$ >proxy.pid\nexec kubectl "$@"\n' >client
     chmod +x client
     in_background
@@ -124,8 +124,8 @@ END
     in_background
     eventually logged 1 waiting
     "$LAB" restart-api 1
-    lines=$(wc -l <out/attempts/steady/1/output.log)
-    eventually grep -qx $((lines + 20)) out/attempts/steady/1/output.log
+    before=$(wc -l <out/attempts/steady/1/output.log)
+    eventually grep -qx $((before + 20)) out/attempts/steady/1/output.log
     followed=$(grep -v waiting out/attempts/steady/1/output.log)
     diff <(echo "$followed") <(seq "$(wc -l <<<"$followed")")
     touch "$SHARED/open"
