@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "engine/engine.h"
+#include "run/tuning.h"
 #include "suite/load.h"
 
 typedef struct {
@@ -53,7 +54,10 @@ static int clean(const void *values, G_GNUC_UNUSED const Arguments *arguments)
         return EXIT_USAGE;
     interrupt_catch();
     int count = 0;
-    bool good = true;
+    g_autoptr(Error) err = NULL;
+    bool good = engine_find(suite->engine.type, NULL)->cluster ||
+                tuning_clean(&(Session){ .say = say, .dry = given->dry_run }, &count, &err) ||
+                !print_error(err, EXIT_NOT_JUDGED);
     for (const Engine *const *engine = engines; *engine && !interrupt_signal(); engine++)
         if ((*engine)->clean &&
             (given->overrides.engine ? text_is((*engine)->name, suite->engine.type) : !(*engine)->cluster))

@@ -15,6 +15,7 @@ typedef enum {
 } Capability;
 
 typedef struct Engine Engine;
+typedef struct HolderOps HolderOps;
 
 /* An engine in use for one run. The caller fills in all but STATE and FACTS. */
 typedef struct {
@@ -89,6 +90,8 @@ struct Engine {
     /* For `seatrial clean`, on an open session with no run: removes what dead runners left, saying what
      * and counting it. With session->dry it only says. Optional. */
     bool (*clean)(Session *session, int *count, Error **err);
+    /* With CAN_NODES: how `tune:` reaches the nodes (holders.h). Optional. */
+    const HolderOps *holders;
 };
 
 extern const Engine *const engines[];

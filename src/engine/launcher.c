@@ -3,6 +3,7 @@
 #include "base/process.h"
 #include "base/quantity.h"
 #include "base/text.h"
+#include "engine/sensing.h"
 #include "shim/protocol.h"
 
 #include <errno.h>
@@ -22,6 +23,7 @@ void launcher_add_options(GPtrArray *words, const Session *session, const Member
         words_addf(words, "--cpuset=%s", member->resources.cpuset);
     if (member->support)
         words_add(words, "--repeat", NULL);
+    sensing_add_options(words, session, member);
 }
 
 static void conclude_exit(Job *job, const json_t *report)
@@ -60,6 +62,8 @@ void launcher_conclude(Job *job, const json_t *report)
     attempt->signal = (int)json_integer_value(json_at(report, "signal"));
     attempt->started = json_number_value(json_at(report, "started"));
     attempt->ended = attempt->started + json_number_value(json_at(report, "wall"));
+    if (json_at(report, "sensors"))
+        attempt_note(attempt, NOTE_RAW_REPORT, json_incref((json_t *)report));
 
     if (json_is_true(json_at(report, "survivors"))) {
         attempt_fail(attempt, OUTCOME_LOST, "some of its processes could not be killed");

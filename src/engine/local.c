@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "engine/launcher.h"
 #include "engine/link.h"
+#include "engine/sensing.h"
 #include "shim/protocol.h"
 #include "shim/tree.h"
 
@@ -205,6 +206,7 @@ static void add_outer_shim(GPtrArray *words, const Job *job, const Launch *launc
         member.resources = (Resources){ 0 }; /* they apply to the container, where we cannot look */
     if (launch->kind != LAUNCH_BOXED)
         launcher_add_options(words, job->session, &member);
+    sensing_add_sampler(words);
     words_add(words, "--", NULL);
 }
 

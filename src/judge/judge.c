@@ -3,6 +3,7 @@
 #include "base/quantity.h"
 #include "judge/series.h"
 #include "judge/stats.h"
+#include "judge/telemetry.h"
 
 #include <math.h>
 
@@ -154,5 +155,7 @@ Result *judge_record(const Record *record)
         result->scored |= count_references(workload) > 0;
     result->score = compute_score(result);
     judge_warn(result);
+    judge_flags(result);
+    judge_power(result);
     return result;
 }

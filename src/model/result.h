@@ -25,6 +25,11 @@ typedef struct {
     Verdict gate;
 } MetricResult;
 
+/* Mean watts, or NaN. WATTS is what the rates are divided by. */
+typedef struct {
+    double watts, cpu, gpu;
+} Power;
+
 typedef struct {
     const Case *of;
     Verdict verdict;
@@ -32,15 +37,18 @@ typedef struct {
     const Attempt *evidence;   /* the attempt that the reason speaks of, or NULL */
     bool measured;             /* it has all the samples that were asked for */
     GPtrArray *metrics;        /* of MetricResult */
+    json_t *flags;             /* an array of {kind, step, copy, message}: what disturbed its runs */
+    Power power;
 } CaseResult;
 
 typedef struct {
     const Record *record;
     Verdict verdict;
-    bool scored;         /* whether the suite has references at all */
-    Interval score;      /* NaN unless every case was measured */
-    GPtrArray *cases;    /* of CaseResult */
-    GPtrArray *warnings; /* of text */
+    bool scored;           /* whether the suite has references at all */
+    Interval score;        /* NaN unless every case was measured */
+    double score_per_watt; /* NaN unless the power of every scored case is known */
+    GPtrArray *cases;      /* of CaseResult */
+    GPtrArray *warnings;   /* of text */
     Pool *pool;
 } Result;
 

@@ -4,6 +4,7 @@
 #include "base/json.h"
 #include "model/cluster.h"
 #include "model/require.h"
+#include "model/tune.h"
 
 /* Either RUNS, or PRECISION with its bounds. */
 typedef struct {
@@ -119,6 +120,8 @@ typedef struct {
     Policy policy;    /* cleared once the workloads have inherited it */
     NodeChoice nodes; /* likewise */
     Require require;
+    TelemetrySettings telemetry;
+    Tune tune;
     Order order;
     OnFailure on_failure;
     Pull pull;

@@ -1,6 +1,7 @@
 /* Making and opening a run's directory. */
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/sysroot.h"
 #include "base/text.h"
 #include "probe/inventory.h"
 #include "run/run.h"
@@ -39,7 +40,7 @@ void run_free(Run *run)
 
 static json_t *arrival(Run *run, const char *kind)
 {
-    run->host = inventory_take("");
+    run->host = inventory_take(sysroot());
     return json_pack("{ss ss sf sO}", "event", kind, "version", SEATRIAL_VERSION, "started", clock_date(),
                      "host", run->host);
 }

@@ -13,6 +13,7 @@ typedef struct {
     Session session;
     StepHost host;
     Plan *plan;
+    Tuning *tuning;
     GPtrArray *live;
     GHashTable *refusals; /* see prepare_work */
     Error *trouble;       /* once set, nothing new starts */
@@ -69,7 +70,7 @@ static void loop(Runner *runner)
 {
     g_autoptr(Plan) plan = runner->plan = plan_new(runner->run->record);
     g_autoptr(GPtrArray) live = runner->live = g_ptr_array_new();
-    runner->host = (StepHost){ runner->run, &runner->session, on_step_finished, runner };
+    runner->host = (StepHost){ runner->run, &runner->session, on_step_finished, runner, runner->tuning };
     runner->signal_watch = g_unix_fd_add(interrupt_fd(), G_IO_IN, on_signal, runner);
     EACH(Case, of, runner->run->record->cases) {
         Step *step = case_open_step(of);
@@ -103,8 +104,10 @@ bool run_execute(Run *run, const RunObserver *observer, Error **err)
     Error **trouble = &runner.trouble;
     if (run_arrive(run, trouble) && prepare_session(run, &runner.session, trouble) &&
         prepare_cases(run, &runner.session, trouble) &&
-        prepare_work(run, &runner.session, refusals, trouble) && !interrupt_signal())
+        prepare_work(run, &runner.session, refusals, trouble) &&
+        tuning_begin(run, &runner.session, &runner.tuning, trouble) && !interrupt_signal())
         loop(&runner);
+    tuning_end(runner.tuning);
     prepare_close(&runner.session);
 
     if (interrupt_signal()) {

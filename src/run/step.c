@@ -4,6 +4,7 @@
 #include "base/interrupt.h"
 #include "base/quantity.h"
 #include "plan/cases.h"
+#include "run/telemetry.h"
 #include "run/workspace.h"
 
 enum { READY_POLL_MS = 20, JOURNAL_RESERVE = 64 << 10, JOURNAL_RESERVE_EACH = 8 << 10 };
@@ -124,6 +125,8 @@ static void finish(Live *live)
     bool interrupted = live->interrupted || interrupt_signal();
     EACH(Slot, slot, live->slots) {
         Attempt *attempt = slot->job.attempt;
+        telemetry_conclude(&slot->job);
+        tuning_vouch(live->host.tuning, &slot->job, &trouble);
         workspace_read(&slot->job, facts, &trouble);
         /* The signal that stopped us may have hit the workload too, as when a batch job is cancelled. */
         if (interrupted && attempt->outcome != OUTCOME_OK &&

@@ -3,6 +3,7 @@
 
 #include "engine/engine.h"
 #include "run/run.h"
+#include "run/tuning.h"
 
 typedef struct Live Live;
 
@@ -14,6 +15,7 @@ typedef struct {
      * NULL, or why the run cannot go on. */
     void (*finished)(Live *live, Step *step, const Error *trouble, void *data);
     void *data;
+    Tuning *tuning; /* may be NULL */
 } StepHost;
 
 /* STEP has its "start" event in the record. */

@@ -80,10 +80,11 @@ static bool reap(pid_t pid, Report *report)
 static const char *supervise(pid_t pid, double deadline, Report *report)
 {
     for (;;) {
-        Heard heard = link_wait(deadline);
+        double tick = sensors_tick();
+        Heard heard = link_wait(tick < deadline ? tick : deadline);
         if (reap(pid, report))
             return END_EXITED;
-        if (heard == HEARD_NOTHING)
+        if (heard == HEARD_NOTHING && tick >= deadline)
             return END_TIMEOUT;
         if (heard == HEARD_STOP)
             return END_STOPPED;
@@ -128,6 +129,7 @@ void command_run(const Task *task, Report *report)
     getrusage(RUSAGE_CHILDREN, &before);
 
     long oom_kills = limits_oom_kills();
+    sensors_begin();
     report->started = clock_date();
     double start = clock_now();
     for (bool again = true; again;) {
@@ -142,6 +144,7 @@ void command_run(const Task *task, Report *report)
         if (again && clock_now() - round < LEAST_REPEAT_S)
             usleep(1e6 * LEAST_REPEAT_S);
     }
+    sensors_end(strcmp(report->end, END_EXITED) != 0);
     report->survivors = !end_tree(task, report->end);
 
     getrusage(RUSAGE_CHILDREN, &after);
@@ -162,6 +165,7 @@ char *report_format(const Report *report)
             report->end, report->exit_code, report->signal, report->started, report->wall, report->cpu,
             report->max_rss, report->oom_kills, report->survivors ? "true" : "false", report->error);
     put_json_string(out, report->detail);
+    sensors_print(out);
     fputc('}', out);
     fclose(out);
     return text;

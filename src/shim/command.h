@@ -2,6 +2,7 @@
 #pragma once
 
 #include "shim/confine.h"
+#include "shim/sensors.h"
 
 typedef struct {
     char **argv;
@@ -11,6 +12,7 @@ typedef struct {
     double timeout;     /* for the command */
     double patience;    /* for each wait on the runner */
     Limits limits;
+    SensorOptions sensors;
     bool pin;    /* apply limits.cpuset, as well as checking it */
     bool repeat; /* run it again whenever it exits with 0 */
     bool client; /* an engine's client, whose helpers need time to finish */

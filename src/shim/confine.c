@@ -5,7 +5,7 @@
 #include <sched.h>
 #include <stdlib.h>
 
-enum { MOST_CPUS = 8192, PAGE_SLACK = 65536 };
+enum { PAGE_SLACK = 65536 };
 
 static bool lists(const char *commas, const char *name)
 {

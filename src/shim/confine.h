@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+enum { MOST_CPUS = 8192 };
+
 /* Zero or NULL where nothing was asked for. */
 typedef struct {
     double cpus, memory;

@@ -31,6 +31,10 @@ static bool parse(int argc, char **argv, Task *task)
         { "pin", no_argument, NULL, 'p' },
         { "repeat", no_argument, NULL, 'R' },
         { "client", no_argument, NULL, 'C' },
+        { "sensors", no_argument, NULL, 'S' },
+        { "gpus", required_argument, NULL, 'g' },
+        { "gpu-wait", required_argument, NULL, 'i' },
+        { "gpu-sampler", required_argument, NULL, 'n' },
         { 0 },
     };
     for (int option; (option = getopt_long(argc, argv, "+", options, NULL)) != -1;)
@@ -68,6 +72,18 @@ static bool parse(int argc, char **argv, Task *task)
         case 'C':
             task->client = true;
             break;
+        case 'S':
+            task->sensors.on = true;
+            break;
+        case 'g':
+            task->sensors.gpus = optarg;
+            break;
+        case 'i':
+            task->sensors.gpu_wait = strtod(optarg, NULL);
+            break;
+        case 'n':
+            task->sensors.gpu_sampler = optarg;
+            break;
         default:
             return false;
         }
@@ -78,11 +94,15 @@ static bool parse(int argc, char **argv, Task *task)
 /* If the answer is no, REPORT is complete. */
 static bool pass_barrier(const Task *task, Report *report)
 {
-    link_say(SHIM_READY, "");
-    Heard heard;
-    double deadline = clock_now() + task->patience;
-    while ((heard = link_wait(deadline)) == HEARD_CHILD)
-        ;
+    Heard heard = HEARD_NOTHING;
+    sensors_open(&task->sensors);
+    while (heard <= HEARD_CHILD && !sensors_ready())
+        heard = link_wait(clock_now() + SENSORS_POLL_S);
+    if (heard <= HEARD_CHILD) {
+        link_say(SHIM_READY, "");
+        for (double deadline = clock_now() + task->patience; (heard = link_wait(deadline)) == HEARD_CHILD;)
+            ;
+    }
     report->end = heard == HEARD_STOP ? END_STOPPED : heard == HEARD_SIGNAL ? END_SIGNALLED : END_ABANDONED;
     return heard == HEARD_GO;
 }
@@ -127,6 +147,7 @@ int main(int argc, char **argv)
     Report report = { .exit_code = -1 };
     if (command_prepare(&task, &report) && pass_barrier(&task, &report))
         command_run(&task, &report);
+    sensors_end(true);
     char *text = report_format(&report);
     hand_over(&task, text);
     free(text);

@@ -19,6 +19,7 @@ enum {
 
 extern const Shape suite_shape, workload_shape, metric_shape, policy_shape, nodes_shape, resources_shape;
 extern const Shape require_shape, cluster_shape, pod_shape;
+extern const Shape telemetry_shape, tune_shape;
 
 extern const FieldType field_regex; /* const char *; .min is the number of groups that it must capture */
 extern const char *const engine_type_names[];

@@ -1,6 +1,7 @@
 /* The Kubernetes engine: each member is a Job with one pod, whose first process is the shim. */
 #include "base/file.h"
 #include "base/quantity.h"
+#include "engine/kubernetes/holders.h"
 #include "engine/kubernetes/manifest.h"
 #include "engine/kubernetes/object.h"
 #include "engine/kubernetes/rights.h"
@@ -311,6 +312,11 @@ static bool kubernetes_clean(Session *session, int *count, Error **err)
     return reach(session, err) && leases_clean(session, kubernetes_cluster(session), count, err);
 }
 
+const Lease *kubernetes_lease(const Session *session)
+{
+    return ((Cluster *)session->state)->lease;
+}
+
 const Engine engine_kubernetes = {
     .name = "kubernetes",
     .can = CAN_LIMIT | CAN_MOUNT | CAN_VOLUMES | CAN_GROUP | CAN_NODES,
@@ -328,4 +334,5 @@ const Engine engine_kubernetes = {
     .retire = kubernetes_retire,
     .close = kubernetes_close,
     .clean = kubernetes_clean,
+    .holders = &kubernetes_holders,
 };

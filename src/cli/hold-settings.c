@@ -1,0 +1,91 @@
+/* The process that holds a run's `tune:` on one machine (model/tune.h). It is not the runner itself, so that
+ * a driver that hangs cannot hang the run, and so that a runner that is killed leaves nothing set. */
+#include "base/clock.h"
+#include "base/interrupt.h"
+#include "cli/command.h"
+#include "probe/tune.h"
+
+#include <math.h>
+#include <poll.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+typedef struct {
+    Tune tune;
+    const char *run;
+    long until;
+    bool dry_run;
+} Options;
+
+#define TUNE_COUNT(name, member)                                                                             \
+    {                                                                                                        \
+        name, 0, OPTION_COUNT, offsetof(Options, tune.member), "N", .min = -1, .max = G_MAXINT               \
+    }
+
+static const Option options[] = {
+    { "persistence", 0, OPTION_FLAG, offsetof(Options, tune.persistence) },
+    TUNE_COUNT("gpu-clock", gpu_clock),
+    TUNE_COUNT("gpu-memory-clock", gpu_memory_clock),
+    TUNE_COUNT("power-limit", power_limit),
+    { "governor", 0, OPTION_TEXT, offsetof(Options, tune.governor), "NAME" },
+    { "run", 0, OPTION_TEXT, offsetof(Options, run), "ID" },
+    /* A date. Without it, the settings are held until standard input ends. */
+    { "until", 0, OPTION_COUNT, offsetof(Options, until), "SECONDS", .max = G_MAXLONG },
+    { "dry-run", 0, OPTION_FLAG, offsetof(Options, dry_run) },
+    { 0 },
+};
+
+static void answer(json_t *object, const Error *error)
+{
+    if (error) {
+        json_object_set_new(object, "error", json_text(error->message));
+        json_object_set_new(object, "hint", json_text(error->hint));
+    }
+    g_autofree char *line = json_format(object, STYLE_COMPACT);
+    json_decref(object);
+    puts(line);
+    fflush(stdout);
+}
+
+static void hold(Tuner *tuner, const Options *given)
+{
+    g_autoptr(Error) err = NULL;
+    json_auto_t *settings = json_array(), *earlier = json_array();
+    /* What a crash left must go first, or it would pass for the machine's own settings. */
+    if (!tuner_restore(tuner, false, earlier, &err) || !tuner_apply(tuner, &given->tune, settings, &err)) {
+        answer(json_object(), err);
+        return;
+    }
+    answer(json_pack("{sf sO}", "since", clock_date(), "settings", settings), NULL);
+    struct pollfd fds[] = { { interrupt_fd(), POLLIN, 0 }, { given->until ? -1 : STDIN_FILENO, POLLIN, 0 } };
+    while (poll(fds, G_N_ELEMENTS(fds), given->until ? 1000 : -1) <= 0 &&
+           !(given->until && clock_date() > (double)given->until))
+        continue;
+}
+
+/* With no setting to make, it only restores. It fails only if a setting is left, since a pod that fails is
+ * started again. */
+static int run(const void *values, G_GNUC_UNUSED const Arguments *arguments)
+{
+    const Options *given = values;
+    g_autoptr(Error) err = NULL;
+    bool busy = false;
+    interrupt_catch();
+    prctl(PR_SET_NAME, "st-tune"); /* to outlive `pkill -9 seatrial`, and restore after it */
+    g_autoptr(Tuner) tuner = tuner_open(given->run, &busy, &err);
+    if (!tuner) {
+        answer(json_pack("{sb}", "busy", busy), err);
+        return 0;
+    }
+    if (tune_wanted(&given->tune) && !(given->until && clock_date() > (double)given->until))
+        hold(tuner, given);
+    json_t *lines = json_array();
+    tuner_restore(tuner, given->dry_run, lines, &err);
+    answer(json_pack("{so}", "restored", lines), err);
+    return err ? EXIT_FAIL : 0;
+}
+
+const Command command_hold_settings = { { HOLD_COMMAND, "", .options = options },
+                                        sizeof(Options),
+                                        .run = run };

@@ -1,0 +1,65 @@
+#include "judge/telemetry.h"
+
+#include <math.h>
+
+/* Copies each see the whole of what they share, so every node and every GPU counts once. */
+static void add_step(Power *total, const Step *step, bool *uses_gpu)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    EACH(const Attempt, attempt, step->attempts) {
+        const json_t *note = json_object_get(attempt->notes, NOTE_TELEMETRY), *gpus = json_at(note, "gpus");
+        if (attempt->beside)
+            continue;
+        if (g_hash_table_add(seen, attempt->node ? attempt->node : ""))
+            total->cpu += json_figure_at(note, "cpu_joules") / json_figure_at(note, "seconds");
+        *uses_gpu |= gpus != NULL;
+        if (json_array_size(gpus) == 0)
+            total->gpu = NAN;
+        size_t i;
+        json_t *gpu;
+        json_array_foreach(gpus, i, gpu)
+            if (!json_text_at(gpu, "uuid") || g_hash_table_add(seen, (void *)json_text_at(gpu, "uuid")))
+                total->gpu += json_figure_at(gpu, "watts");
+    }
+}
+
+static Power power_of(const Case *of)
+{
+    Power total = { 0 };
+    bool uses_gpu = of->workload->resources.gpus || of->workload->each_gpu || json_at(of->params, "gpus");
+    EACH(const Step, step, of->steps)
+        if (step->ended && step->outcome == OUTCOME_OK && !step->warmup)
+            add_step(&total, step, &uses_gpu);
+    double runs = of->runs ? (double)of->runs : NAN, cpu = total.cpu / runs, gpu = total.gpu / runs;
+    /* The device that does the work must be known. Beside a GPU, the CPU counts if it is known too. */
+    double watts = !uses_gpu ? cpu : isnan(cpu) ? gpu : gpu + cpu;
+    return (Power){ watts > 0 ? watts : NAN, cpu, gpu };
+}
+
+static bool is_scored(const Workload *workload)
+{
+    EACH(const Metric, metric, workload->metrics)
+        if (metric->reference)
+            return true;
+    return false;
+}
+
+/* The watts are blended as the score is: geometrically, a workload's weight being shared among its cases. */
+void judge_power(Result *result)
+{
+    double sum = 0, weights = 0;
+    EACH(const Workload, workload, result->record->suite->workloads) {
+        double logarithms = 0, cases = 0;
+        EACH(CaseResult, each, result->cases)
+            if (each->of->workload == workload) {
+                each->power = power_of(each->of);
+                logarithms += log(each->power.watts);
+                cases++;
+            }
+        if (cases && is_scored(workload)) {
+            sum += workload->weight * logarithms / cases;
+            weights += workload->weight;
+        }
+    }
+    result->score_per_watt = weights ? result->score.value / exp(sum / weights) : NAN;
+}

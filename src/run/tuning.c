@@ -1,0 +1,158 @@
+#include "run/tuning.h"
+
+#include "base/interrupt.h"
+#include "base/text.h"
+#include "engine/holders.h"
+#include "judge/telemetry.h"
+#include "plan/plan.h"
+#include "probe/tune.h"
+
+struct Tuning {
+    Run *run;
+    const HolderOps *ops;
+    Holders holders;
+    GPtrArray *args;
+};
+
+static GPtrArray *holder_args(const Session *session)
+{
+    const Tune *tune = &session->suite->tune;
+    GPtrArray *words = words_new();
+    words_add(words, HOLD_COMMAND, "--run", session->run_id, tune->persistence ? "--persistence" : NULL,
+              NULL);
+    if (tune->gpu_clock)
+        words_addf(words, "--gpu-clock=%ld", tune->gpu_clock);
+    if (tune->gpu_memory_clock)
+        words_addf(words, "--gpu-memory-clock=%ld", tune->gpu_memory_clock);
+    if (tune->power_limit)
+        words_addf(words, "--power-limit=%ld", tune->power_limit);
+    if (tune->governor)
+        words_addf(words, "--governor=%s", tune->governor);
+    return words;
+}
+
+/* A run may be resumed on a machine of another name. */
+static const char *node_of(const Session *session, const Case *of)
+{
+    return session->engine->can & CAN_NODES ? of->target.name : session->local.name;
+}
+
+static bool list_nodes(const Record *record, const Session *session, json_t *nodes, Error **err)
+{
+    EACH(const Case, of, record->cases) {
+        if (!case_wants_step(of))
+            continue;
+        if (!node_of(session, of)) {
+            error_set(err, "the scheduler chooses the node of %s, so it cannot be tuned beforehand",
+                      of->label);
+            return error_hint(err, "choose the nodes with 'nodes'");
+        }
+        json_object_set_new(nodes, node_of(session, of), json_null());
+    }
+    return true;
+}
+
+/* They go with the engine's facts, as "tune". */
+static bool log_fact(const Tuning *tuning, const char *key, json_t *value, Error **err)
+{
+    json_t *facts = tuning->holders.session->facts;
+    if (!json_at(facts, "tune"))
+        json_object_set_new(facts, "tune", json_object());
+    json_object_set_new(json_at(facts, "tune"), key, value);
+    return run_log(tuning->run, json_pack("{ss sO}", "event", "engine", "facts", facts), true, err);
+}
+
+static bool begin(Tuning *tuning, Error **err)
+{
+    const Session *session = tuning->holders.session;
+    json_t *answers = tuning->holders.answers, *answer;
+    if (!list_nodes(tuning->run->record, session, answers, err))
+        return false;
+    if (json_object_size(answers) == 0)
+        return true;
+    if (!tuning->ops)
+        return error_set(err, "the %s engine cannot tune its nodes", session->engine->name);
+    if (!tuning->ops->start(&tuning->holders, err))
+        return false;
+    const char *node;
+    json_auto_t *nodes = json_object();
+    json_object_foreach(answers, node, answer) {
+        if (!holder_succeeded(answer, err))
+            return error_prefix(err, "%s", node);
+        json_object_set(nodes, node, json_at(answer, "settings"));
+    }
+    g_autofree char *names = json_list_keys(nodes), *shown = text_excerpt(names, 60);
+    session_say(session, "tune: the settings are in force on %s", shown);
+    return log_fact(tuning, "nodes", json_incref(nodes), err);
+}
+
+bool tuning_begin(Run *run, Session *session, Tuning **tuning, Error **err)
+{
+    if (!tune_wanted(&session->suite->tune) || interrupt_signal())
+        return true;
+    const Engine *engine = session->engine;
+    GPtrArray *args = holder_args(session);
+    *tuning = g_new(Tuning, 1);
+    **tuning = (Tuning){ run,
+                         engine->can & CAN_NODES ? engine->holders : &local_holders,
+                         { session, json_object(), words_end(args) },
+                         args };
+    return begin(*tuning, err) || error_prefix(err, "tune");
+}
+
+void tuning_vouch(Tuning *tuning, const Job *job, Error **trouble)
+{
+    Attempt *attempt = job->attempt;
+    const char *node = tuning ? node_of(job->session, job->member->of) : NULL;
+    if (!node || attempt->outcome != OUTCOME_OK)
+        return;
+    const json_t *answer = json_object_get(tuning->holders.answers, node);
+    g_autoptr(Error) err = NULL;
+    if (!answer || !tuning->ops->holds(&tuning->holders, node)) {
+        error_set(&err, "the settings are no longer held");
+        error_hint(&err, "find what ended `seatrial " HOLD_COMMAND "` there; resuming makes them again");
+    } else if (json_array_size(tuning->run->record->resumes) &&
+               attempt->started < json_figure_at(answer, "since")) {
+        attempt_fail(attempt, OUTCOME_INTERRUPTED, "it began before the settings were made again");
+        return;
+    } else if (tune_held_under_load(json_at(answer, "settings"),
+                                    json_object_get(attempt->notes, NOTE_TELEMETRY), &err)) {
+        return;
+    }
+    error_prefix(&err, "tune: %s", node);
+    attempt_fail_with(attempt, OUTCOME_INTERRUPTED, err);
+    if (!*trouble)
+        *trouble = g_steal_pointer(&err);
+}
+
+void tuning_end(Tuning *tuning)
+{
+    if (!tuning)
+        return;
+    g_autoptr(Error) err = NULL;
+    if (tuning->holders.state && !tuning->ops->end(&tuning->holders, &err)) {
+        g_autofree char *text = g_strdup_printf("tune: not every setting was restored: %s%s%s", err->message,
+                                                err->hint ? "; " : "", err->hint ? err->hint : "");
+        session_say(tuning->holders.session, "warning: %s", text);
+        log_fact(tuning, "unrestored", json_text(text), NULL);
+    }
+    json_decref(tuning->holders.answers);
+    g_ptr_array_unref(tuning->args);
+    g_free(tuning);
+}
+
+bool tuning_clean(const Session *session, int *count, Error **err)
+{
+    if (!tune_is_on_record())
+        return true;
+    json_auto_t *answer = holder_restore_here(session->dry, err);
+    size_t i;
+    json_t *line;
+    json_array_foreach(json_at(answer, "restored"), i, line) {
+        session_say(session, "%s the %s", session->dry ? "would restore" : "restored",
+                    json_string_value(line));
+        ++*count;
+    }
+    return (answer && (json_is_true(json_at(answer, "busy")) || holder_succeeded(answer, err))) ||
+           error_prefix(err, "cannot restore this machine's settings");
+}

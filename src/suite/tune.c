@@ -1,0 +1,31 @@
+/* The keys of `telemetry:` and `tune:`. */
+#include "suite/shapes.h"
+
+static const Field telemetry_fields[] = {
+    { "enabled", &field_flag, offsetof(TelemetrySettings, enabled),
+      "Whether sensors are read beside each attempt", "true" },
+    { "gpu_wait", &field_duration, offsetof(TelemetrySettings, gpu_wait),
+      "How long a GPU attempt waits for its GPUs to be idle", "30s" },
+    { 0 },
+};
+
+const Shape telemetry_shape = { telemetry_fields, sizeof(TelemetrySettings), "enabled" };
+
+static const Field tune_fields[] = {
+    { "persistence", &field_flag, offsetof(Tune, persistence), "Keep the NVIDIA driver loaded" },
+    { "gpu_clock", &field_count, offsetof(Tune, gpu_clock),
+      "Lock the graphics clock at this many MHz, or max", .min = 1, .max = 100000, .keyword = "max" },
+    { "gpu_memory_clock", &field_count, offsetof(Tune, gpu_memory_clock),
+      "Lock the memory clock at this many MHz, or max", .min = 1, .max = 100000, .keyword = "max" },
+    { "power_limit", &field_count, offsetof(Tune, power_limit), "Each GPU's power limit in watts, or max",
+      .min = 1, .max = 100000, .keyword = "max" },
+    { "governor", &field_text, offsetof(Tune, governor), "The CPU frequency governor, such as performance",
+      .pattern = "^[a-z_]{1,15}$", .example = "the name of a governor, such as performance" },
+    { "hold", &field_duration, offsetof(Tune, hold),
+      "On a cluster: how long a node keeps the settings if seatrial never comes back (24h)" },
+    { "patch", &field_json, offsetof(Tune, patch),
+      "On a cluster: merged into the template of the pods that hold the settings" },
+    { 0 },
+};
+
+const Shape tune_shape = { tune_fields, sizeof(Tune) };

@@ -1,0 +1,67 @@
+/* The shim's sensors through an attempt of hours, on a clock that the test turns. */
+#include "base/clock.h"
+#include "base/file.h"
+#include "probe/telemetry.h"
+
+static double turned = 1000;
+#define clock_now() turned
+
+// NOLINTBEGIN(bugprone-suspicious-include)
+#include "shim/confine.c"
+#include "shim/sensors.c"
+#define state gpu_state
+#include "shim/sensors-gpu.c"
+// NOLINTEND(bugprone-suspicious-include)
+
+static void put(const char *zone, const char *name, const char *text)
+{
+    g_autofree char *path = g_build_filename(zone, name, NULL);
+    g_assert_true(file_write(path, text, 0600, NULL));
+}
+
+static void test_the_report_stays_small_and_loses_no_wrap(void)
+{
+    enum { WATTS = 400, RANGE_J = 65000, SECONDS = 2 * 3600 };
+    g_autofree char *root = g_dir_make_tmp(NULL, NULL), *text = NULL;
+    g_autofree char *zone = g_strconcat(root, "/sys/class/powercap/intel-rapl:0", NULL);
+    g_setenv("SEATRIAL_SYSROOT", root, TRUE);
+    file_make_dirs(zone, NULL);
+    put(zone, "name", "package-0\n");
+    put(zone, "max_energy_range_uj", "65000000000\n");
+    put(zone, "energy_uj", "0\n");
+    sensors_open(&(SensorOptions){ .on = true });
+    sensors_begin();
+    for (double start = turned; turned < start + SECONDS;) {
+        turned = fmin(sensors_tick(), start + SECONDS);
+        g_autofree char *energy = g_strdup_printf("%.0f\n", 1e6 * fmod(WATTS * (turned - start), RANGE_J));
+        put(zone, "energy_uj", energy);
+    }
+    sensors_end(false);
+    file_remove_tree(root, NULL);
+
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    fputs("{\"cpu\": 1", out);
+    sensors_print(out);
+    fputc('}', out);
+    fclose(out);
+    g_assert_cmpuint(size, <, 32 << 10);
+    json_auto_t *report = json_parse("report", text, NULL), *note = telemetry_interpret(report);
+    g_assert_cmpfloat(json_figure_at(note, "cpu_joules"), ==, WATTS * SECONDS);
+    const json_t *times = json_at(note, "timeline.seconds"), *watts = json_at(note, "timeline.cpu_watts");
+    g_assert_cmpuint(json_array_size(times), >=, MOST_SAMPLES / 2);
+    for (size_t i = 1; i < json_array_size(times); i++) {
+        g_assert_cmpfloat(json_figure_value(json_array_get(times, i)) -
+                              json_figure_value(json_array_get(times, i - 1)),
+                          <, SECONDS / 10.0);
+        g_assert_cmpfloat(json_figure_value(json_array_get(watts, i)), ==, WATTS);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/telemetry/the-report-stays-small-and-loses-no-wrap",
+                    test_the_report_stays_small_and_loses_no_wrap);
+    return g_test_run();
+}
