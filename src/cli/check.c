@@ -2,7 +2,9 @@
 
 #include "base/interrupt.h"
 #include "base/text.h"
+#include "cli/check-probe.h"
 #include "cli/command.h"
+#include "cli/conduct.h"
 #include "engine/engine.h"
 #include "probe/inventory.h"
 #include "report/check.h"
@@ -13,9 +15,9 @@
 typedef struct {
     Overrides overrides;
     GPtrArray *from;
-    const char *nodes, *root;
+    const char *nodes, *root, *output;
     double timeout;
-    bool json;
+    bool probe, json;
 } Options;
 
 static const Option options[] = {
@@ -31,6 +33,10 @@ static const Option options[] = {
     { "context", 0, OPTION_TEXT, offsetof(Options, overrides.context), "NAME", "The kubeconfig context" },
     { "namespace", 'n', OPTION_TEXT, offsetof(Options, overrides.namespace), "NAME",
       "The Kubernetes namespace" },
+    { "probe", 0, OPTION_FLAG, offsetof(Options, probe),
+      .help = "Then run the suite gpu-smoke on each GPU, through the engine" },
+    { "output", 'o', OPTION_TEXT, offsetof(Options, output), "DIR",
+      "The directory for that run (default: a new one in " RUNS_DIR "/)" },
     { "timeout", 0, OPTION_DURATION, offsetof(Options, timeout), "TIME",
       "How long a driver or a registry may take to answer", .fallback = "30s" },
     { "root", 0, OPTION_TEXT, offsetof(Options, root), "DIR",
@@ -103,10 +109,16 @@ static int check(const void *values, const Arguments *arguments)
 {
     const Options *given = values;
     const char *name = arguments->operands->len ? arguments->operands->pdata[0] : NULL;
+    if (given->probe && given->from)
+        return print_usage_error("leave out one of them",
+                                 "--probe needs a live machine, and --from reads files");
+    if (given->output && !given->probe)
+        return print_usage_error("add --probe, or save the check with --json >FILE",
+                                 "--output is for the run that --probe makes");
     /* Without a suite, an engine still needs its settings. */
     g_autoptr(Problems) problems = problems_new();
     g_autoptr(Suite) suite =
-        name ? suite_load(name, &given->overrides, problems)
+        name ? conduct_load(name, &given->overrides, problems)
              : suite_from_command((const char *const[]){ "true", NULL }, NULL, &given->overrides, problems);
     if (!print_problems(problems))
         return EXIT_USAGE;
@@ -125,6 +137,8 @@ static int check(const void *values, const Arguments *arguments)
         Session model = { engine, suite, "check", pool_keep(pool, g_get_current_dir(), g_free),
                           inventory_target(json_keep(pool, inventory_take(given->root))) };
         check_live(checkup, needs, &model, given);
+        if (given->probe && !interrupt_signal())
+            check_probe(checkup, suite, engine->targets, given->output);
     }
     if (interrupt_signal())
         return 128 + interrupt_signal();
@@ -137,13 +151,12 @@ static int check(const void *values, const Arguments *arguments)
 const Command command_check = {
     { "check", "[SUITE]", "Check that a machine or a cluster is fit to be benchmarked",
       "Reports each layer of the stack, names the lowest broken one and its fix, and holds every node to "
-      "SUITE's "
-      "require:. It changes nothing. Exits with 0 for pass, 1 for fail, 2 for bad input, and 3 if something "
-      "that "
-      "had to be known could not be.",
+      "SUITE's require:. Without --probe it only reads. Exits with 0 for pass, 1 for fail, 2 for bad input, "
+      "and 3 if something that had to be known could not be.",
       options,
       "seatrial check\n"
       "seatrial check suite.yaml -e kubernetes\n"
+      "seatrial check -e podman --probe\n"
       "seatrial check --from nodes.json --from pods.json\n"
       "ssh gpu7 nvidia-smi -q -x | seatrial check --from -\n" },
     sizeof(Options),

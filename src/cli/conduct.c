@@ -1,5 +1,6 @@
 #include "cli/conduct.h"
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "base/text.h"
@@ -10,7 +11,9 @@
 #include "report/report.h"
 #include "suite/load.h"
 
+#include <errno.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 Suite *conduct_load(const char *name, const Overrides *overrides, Problems *problems)
 {
@@ -40,6 +43,21 @@ Suite *conduct_suite_of(const char *dir)
     return suite;
 }
 
+/* Creating it is what keeps two runs that start in the same second apart. */
+char *conduct_new_directory(const Suite *suite)
+{
+    g_autofree char *date = text_date(clock_date()), *name = g_strndup(suite->name, 60);
+    g_strcanon(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-", '_');
+    g_strdelimit(date, ":", '-');
+    mkdir(RUNS_DIR, 0777);
+    char *dir = g_strdup_printf(RUNS_DIR "/%s-%s", name, date);
+    for (int i = 2; mkdir(dir, 0777) != 0 && errno == EEXIST; i++) {
+        g_free(dir);
+        dir = g_strdup_printf(RUNS_DIR "/%s-%s-%d", name, date, i);
+    }
+    return dir;
+}
+
 bool conduct_save(const Run *run, const Result *result, Error **err)
 {
     g_autofree char *path = g_build_filename(run->dir, "result.json", NULL), *text = report_json(result);
@@ -47,27 +65,27 @@ bool conduct_save(const Run *run, const Result *result, Error **err)
            error_hint(err, "make room on that disk; the journal has every result");
 }
 
-static bool execute(Run *run, Error **err)
+Result *conduct_quietly(Run *run, Error **err)
 {
     g_autoptr(Progress) progress = progress_new(run->record);
     RunObserver observer = progress_observer(progress);
-    return run_execute(run, &observer, err);
+    bool whole = run_execute(run, &observer, err);
+    Result *result = judge_record(run->record);
+    conduct_save(run, result, whole ? err : NULL);
+    return result;
 }
 
 int conduct_run(Run *run, const char *dir, bool json)
 {
-    g_autoptr(Error) halted = NULL, unsaved = NULL;
-    execute(run, &halted);
-    g_autoptr(Result) result = judge_record(run->record);
-    conduct_save(run, result, &unsaved);
+    g_autoptr(Error) err = NULL;
+    g_autoptr(Result) result = conduct_quietly(run, &err);
     print_result(json ? report_json(result) : report_text(result, dir, colour_wanted(STDOUT_FILENO)));
     fflush(stdout);
 
     int exit_code = verdict_exit_code(result->verdict);
-    if (halted || unsaved)
-        exit_code =
-            print_error(halted ? halted : unsaved, exit_code == EXIT_FAIL ? EXIT_FAIL : EXIT_NOT_JUDGED);
-    if (halted || unsaved || interrupt_signal()) {
+    if (err)
+        exit_code = print_error(err, exit_code == EXIT_FAIL ? EXIT_FAIL : EXIT_NOT_JUDGED);
+    if (err || interrupt_signal()) {
         g_autofree char *command = text_shell_words((const char *const[]){ "seatrial", "resume", dir, NULL });
         fprintf(stderr, "%sto finish the run: %s\n", interrupt_signal() ? "interrupted; " : "", command);
     }

@@ -5,15 +5,23 @@
 #include "run/run.h"
 #include "suite/overrides.h"
 
+#define RUNS_DIR "seatrial-runs"
+
 /* As suite_load, but NAME may also be a hep-score config. */
 Suite *conduct_load(const char *name, const Overrides *overrides, Problems *problems);
 
 /* The suite of the run in DIR, or NULL after printing why not. */
 Suite *conduct_suite_of(const char *dir);
 
+/* Makes a directory in RUNS_DIR for a run of SUITE. The caller frees its name. */
+char *conduct_new_directory(const Suite *suite);
+
 /* Writes result.json into the run's directory. */
 bool conduct_save(const Run *run, const Result *result, Error **err);
 
-/* Carries out RUN with progress, saves and prints its result, and returns the exit code. DIR is its
- * directory as the user would type it. */
+/* Carries out RUN with progress, and saves and returns its result. ERR says if it could not be finished or
+ * saved. */
+Result *conduct_quietly(Run *run, Error **err);
+
+/* As conduct_quietly, but prints the result and returns the exit code. DIR is as the user would type it. */
 int conduct_run(Run *run, const char *dir, bool json);

@@ -1,14 +1,7 @@
-#include "base/clock.h"
-#include "base/text.h"
 #include "cli/command.h"
 #include "cli/conduct.h"
 #include "report/report.h"
 #include "suite/load.h"
-
-#include <errno.h>
-#include <sys/stat.h>
-
-#define RUNS_DIR "seatrial-runs"
 
 typedef struct {
     Overrides overrides;
@@ -40,21 +33,6 @@ static const Option options[] = {
     { "json", 0, OPTION_FLAG, offsetof(Options, json), .help = "Print the result as JSON" },
     { 0 },
 };
-
-/* Creating it is what keeps two runs that start in the same second apart. */
-static char *new_directory(const Suite *suite)
-{
-    g_autofree char *date = text_date(clock_date()), *name = g_strndup(suite->name, 60);
-    g_strcanon(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-", '_');
-    g_strdelimit(date, ":", '-');
-    mkdir(RUNS_DIR, 0777);
-    char *dir = g_strdup_printf(RUNS_DIR "/%s-%s", name, date);
-    for (int i = 2; mkdir(dir, 0777) != 0 && errno == EEXIST; i++) {
-        g_free(dir);
-        dir = g_strdup_printf(RUNS_DIR "/%s-%s-%d", name, date, i);
-    }
-    return dir;
-}
 
 static int dry_run(const Suite *suite, bool json)
 {
@@ -88,7 +66,7 @@ static int run(const void *values, const Arguments *arguments)
         return dry_run(suite, given->json);
 
     g_autoptr(Error) err = NULL;
-    g_autofree char *dir = given->output ? g_strdup(given->output) : new_directory(suite);
+    g_autofree char *dir = given->output ? g_strdup(given->output) : conduct_new_directory(suite);
     g_autoptr(Run) started = run_create(dir, suite, NULL, &err);
     return started ? conduct_run(started, dir, given->json) : print_error(err, EXIT_USAGE);
 }

@@ -29,6 +29,7 @@ typedef enum {
     LAYER_ENGINE,
     LAYER_IMAGES,
     LAYER_REQUIRE,
+    LAYER_PROBE,
 } Layer;
 
 /* From best to worst. */

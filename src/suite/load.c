@@ -44,9 +44,9 @@ static void check_whole(const Suite *suite, const Node *root, Reading *reading)
     }
 }
 
-static void resolve(Suite *suite)
+static void resolve(Suite *suite, json_t *saved)
 {
-    suite->resolved = json_keep(suite->pool, shape_write(&suite_shape, suite));
+    suite->resolved = json_keep(suite->pool, saved ? json_incref(saved) : shape_write(&suite_shape, suite));
     json_auto_t *hashed = json_copy(suite->resolved);
     json_object_del(hashed, "engine");
     json_object_del(hashed, "name");
@@ -63,10 +63,12 @@ static const char *name_from_file(const char *path, Pool *pool)
     return pool_keep(pool, g_utf8_make_valid(base, -1), g_free);
 }
 
-static Suite *read_suite(const Node *root, const char *dir, const Overrides *overrides, bool checked,
+/* SAVED is a run's resolved suite, which ROOT was made from, or NULL. It stays the resolved form, since a
+ * later release has more keys to fill in, and would get another hash. */
+static Suite *read_suite(const Node *root, const char *dir, const Overrides *overrides, json_t *saved,
                          Problems *problems)
 {
-    Reading reading = { pool_new(), problems, checked };
+    Reading reading = { pool_new(), problems, saved != NULL };
     g_autoptr(Suite) suite = pool_alloc(reading.pool, sizeof *suite);
     suite->pool = reading.pool;
     const Node *workloads = node_get(root, "workloads");
@@ -83,32 +85,37 @@ static Suite *read_suite(const Node *root, const char *dir, const Overrides *ove
     inherit(suite, root, &reading);
     if (overrides)
         overrides_apply(overrides, suite, &reading);
-    if (!checked)
+    if (!saved)
         check_whole(suite, root, &reading);
     if (problems->errors)
         return NULL;
-    resolve(suite);
+    resolve(suite, saved);
     return g_steal_pointer(&suite);
 }
 
 Suite *suite_from_node(const Node *root, const char *dir, const Overrides *overrides, Problems *problems)
 {
-    return read_suite(root, dir, overrides, false, problems);
+    return read_suite(root, dir, overrides, NULL, problems);
+}
+
+Node *suite_builtin_tree(const char *name, Problems *problems)
+{
+    g_autoptr(Error) err = NULL;
+    const Embedded *builtin = builtin_suite_find(name, &err);
+    if (!builtin)
+        problems_add_error(problems, err);
+    return builtin ? yaml_parse(builtin->name, builtin->data, YAML_STRICT, problems) : NULL;
 }
 
 Node *suite_read_tree(const char *name, YamlFlags flags, char **dir, Problems *problems)
 {
-    g_autoptr(Error) err = NULL;
     if (access(name, F_OK) == 0 && !g_file_test(name, G_FILE_TEST_IS_DIR)) {
         g_autofree char *parent = g_path_get_dirname(name);
         *dir = file_absolute(NULL, parent);
         return yaml_read_file(name, SUITE_LIMIT, flags, problems);
     }
     *dir = g_get_current_dir();
-    const Embedded *builtin = builtin_suite_find(name, &err);
-    if (!builtin)
-        problems_add_error(problems, err);
-    return builtin ? yaml_parse(builtin->name, builtin->data, flags, problems) : NULL;
+    return suite_builtin_tree(name, problems);
 }
 
 Suite *suite_load(const char *name, const Overrides *overrides, Problems *problems)
@@ -127,7 +134,7 @@ Suite *suite_reload(const char *path, const char *dir, Problems *problems)
         return NULL;
     }
     g_autoptr(Node) root = node_from_json(resolved, path);
-    return read_suite(root, dir, NULL, true, problems);
+    return read_suite(root, dir, NULL, resolved, problems);
 }
 
 char *suite_escape(const char *text, const char *const *keep)

@@ -8,6 +8,8 @@
  * relative paths start from, for the caller to free. */
 Node *suite_read_tree(const char *name, YamlFlags flags, char **dir, Problems *problems);
 
+Node *suite_builtin_tree(const char *name, Problems *problems);
+
 /* suite_read_tree, then suite_from_node. OVERRIDES may be NULL. */
 Suite *suite_load(const char *name, const Overrides *overrides, Problems *problems);
 

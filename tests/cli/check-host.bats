@@ -155,3 +155,23 @@ END
     checked 0
     says "pass opencl $platform"
 }
+
+@test "--probe finds GPUs that look healthy and cannot compute" {
+    put dev/nvidiactl ""
+    card 0000:07:00.0 0x10de nvidia
+    put dev/nvidia0 ""
+    checked 0
+    STAND_IN_FAULT=hidden LD_LIBRARY_PATH=$LD_LIBRARY_PATH:$BUILD/stand-ins/cuda SEATRIAL_SYSROOT=$PWD/tree \
+        checked 1 --probe -o out
+    says "the lowest broken layer is probe" "track on GPU 0: attempt 1: ended with exit code" "there is no device cuda:0"
+    holds '.suite.name == "gpu-smoke" and (.cases | length) == 4' out/result.json
+}
+
+@test "--probe is no pass where there is no GPU, and needs a live machine" {
+    without_nvidia
+    checked 3 --probe
+    says "nothing was run, since no node has GPUs"
+    [[ ! -e seatrial-runs ]]
+    exits 2 seatrial check --probe --from nodes.json
+    says "--probe needs a live machine"
+}

@@ -2,9 +2,9 @@ load helpers
 
 @test "our declarations of NVML agree with NVIDIA's header" {
     local include
-    for include in "${CUDA_HOME:-/usr/local/cuda}/include" /usr/include; do
+    for include in "${NVML_INCLUDE:-}" "${CUDA_HOME:-/usr/local/cuda}/include" /usr/include; do
         [[ ! -e $include/nvml.h ]] || break
     done
-    [[ -e $include/nvml.h ]] || skip "no CUDA toolkit: set CUDA_HOME"
+    [[ -e $include/nvml.h ]] || skip "no nvml.h: set NVML_INCLUDE to its folder"
     cc -fsyntax-only -w -I "$ROOT/src" -I "$include" "$ROOT/tests/stand-ins/nvml/conforms.c"
 }

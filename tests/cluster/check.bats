@@ -128,3 +128,16 @@ END
     KUBECONFIG=/dev/null exits 3 seatrial check -e kubernetes --context absent
     says "not-judged: access is unknown" "absent"
 }
+
+@test "--probe runs on the nodes with GPUs, and shows that the lab's are only a count" {
+    need_lab
+    "$LAB" add-gpus node2 1
+    pushed=$(seatrial image push --plain-http 10.77.0.1:5000/probe-test:1)
+    printf 'engine: {type: kubernetes, plain_http: true, builtin_image: "%s"}\nworkloads: {w: {builtin: track}}\n' "$pushed" >suite.yaml
+    run --separate-stderr seatrial check suite.yaml --probe -o out --json
+    admin patch node node2 --subresource status --type merge \
+        -p '{"status": {"capacity": {"nvidia.com/gpu": null}, "allocatable": {"nvidia.com/gpu": null}}}'
+    holds '.verdict == "fail" and .cause.layer == "probe" and .cause.nodes == ["node2"]'
+    holds '[.cases[].nodes[]] | unique == ["node2"]' out/result.json
+    grep -qi cuda out/attempts/track@*/1/output.log
+}

@@ -1,0 +1,88 @@
+#include "cli/check-probe.h"
+
+#include "cli/conduct.h"
+#include "suite/load.h"
+
+#define PROBE_SUITE "gpu-smoke"
+
+static bool can_be_probed(const Subject *node)
+{
+    EACH(const Finding, finding, node->findings)
+        if (finding->health == HEALTH_FAIL)
+            return false;
+    return node->equipment.gpus > 0;
+}
+
+/* It takes the whole of MODEL's `engine:`, since tolerations and runtime classes are part of the path. */
+static Suite *probe_suite(const Suite *model, json_t *nodes)
+{
+    g_autoptr(Problems) problems = problems_new();
+    g_autoptr(Node) builtin = suite_builtin_tree(PROBE_SUITE, problems);
+    json_auto_t *tree = node_to_json(builtin);
+    json_object_set(tree, "engine", json_at(model->resolved, "engine"));
+    if (nodes)
+        json_object_set_new(tree, "nodes", json_pack("{sO}", "names", nodes));
+    g_autoptr(Node) root = node_from_json(tree, PROBE_SUITE);
+    return suite_from_node(root, model->dir, NULL, problems);
+}
+
+/* The worst of a node's cases speaks for it. */
+static void note_node(Subject *node, const GPtrArray *cases, const char *dir)
+{
+    const CaseResult *worst = NULL;
+    EACH(const CaseResult, each, cases)
+        if (!worst || each->verdict > worst->verdict)
+            worst = each;
+    if (!worst)
+        return;
+    if (worst->verdict == VERDICT_PASS) {
+        subject_note(node, LAYER_PROBE, HEALTH_PASS, "every GPU ran " PROBE_SUITE ", with the right answers");
+        return;
+    }
+    const char *gpu = json_text_at(worst->of->params, "gpu");
+    const char *said = worst->evidence ? worst->evidence->tail : NULL;
+    subject_note(node, LAYER_PROBE, worst->verdict == VERDICT_FAIL ? HEALTH_FAIL : HEALTH_UNVERIFIED,
+                 "%s on GPU %s: %s%s%s", worst->of->workload->name, gpu ? gpu : "0", worst->reason,
+                 said ? ": " : "", said ? said : "");
+    subject_hint(node, "%s%s`seatrial report %s` has the output", worst->hint ? worst->hint : "",
+                 worst->hint ? "; " : "", dir);
+}
+
+static void note_result(Checkup *checkup, const Result *result, bool cluster, const char *dir)
+{
+    g_autoptr(GHashTable) by_node =
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
+    EACH(CaseResult, each, result->cases) {
+        const char *name = cluster ? each->of->target.name : "";
+        if (!g_hash_table_contains(by_node, name))
+            g_hash_table_insert(by_node, (void *)name, g_ptr_array_new());
+        g_ptr_array_add(g_hash_table_lookup(by_node, name), each);
+    }
+    EACH(Subject, node, checkup->nodes)
+        note_node(node, g_hash_table_lookup(by_node, cluster ? node->name : ""), dir);
+}
+
+void check_probe(Checkup *checkup, const Suite *model, bool cluster, const char *dir)
+{
+    json_auto_t *nodes = json_array();
+    EACH(const Subject, node, checkup->nodes)
+        if (can_be_probed(node))
+            json_array_append_new(nodes, json_text(node->name));
+    if (json_array_size(nodes) == 0) {
+        subject_note(checkup->whole, LAYER_PROBE, HEALTH_UNVERIFIED,
+                     "nothing was run, since no node has GPUs and is unbroken");
+        subject_hint(checkup->whole, "mend the layers below first, or leave out --probe");
+        return;
+    }
+    g_autoptr(Error) err = NULL;
+    g_autoptr(Suite) suite = probe_suite(model, cluster ? nodes : NULL);
+    g_autofree char *place = dir ? g_strdup(dir) : conduct_new_directory(suite);
+    g_autoptr(Run) run = run_create(place, suite, NULL, &err);
+    g_autoptr(Result) result = run ? conduct_quietly(run, &err) : NULL;
+    if (result)
+        note_result(checkup, result, cluster, place);
+    if (err)
+        subject_note_error(checkup->whole, LAYER_PROBE, HEALTH_UNVERIFIED, err);
+    else
+        subject_note(checkup->whole, LAYER_PROBE, HEALTH_PASS, "the run is in %s", place);
+}
