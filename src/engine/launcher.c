@@ -62,6 +62,8 @@ void launcher_conclude(Job *job, const json_t *report)
     attempt->signal = (int)json_integer_value(json_at(report, "signal"));
     attempt->started = json_number_value(json_at(report, "started"));
     attempt->ended = attempt->started + json_number_value(json_at(report, "wall"));
+    if (json_at(report, "paused"))
+        attempt_note(attempt, "paused", json_figure(json_figure_at(report, "paused")));
     if (json_at(report, "sensors"))
         attempt_note(attempt, NOTE_RAW_REPORT, json_incref((json_t *)report));
 

@@ -24,8 +24,7 @@ void sensing_add_options(GPtrArray *words, const Session *session, const Member 
         return;
     words_add(words, "--sensors", NULL);
     bool singly = member->workload->each_gpu == EACH_GPU_SINGLY && member->resources.gpus < 0;
-    Vendor vendor =
-        member->resources.gpu_vendor ? member->resources.gpu_vendor : member->of->target.gpu_vendor;
+    Vendor vendor = member->resources.gpu_vendor ? member->resources.gpu_vendor : member->target.gpu_vendor;
     const char *one = json_text_at(member->of->params, "gpu");
     if (cuda_device(member))
         words_addf(words, "--gpus=%s", cuda_device(member));
@@ -34,7 +33,7 @@ void sensing_add_options(GPtrArray *words, const Session *session, const Member 
     else
         words_addf(words, "--gpus=%s", singly && one ? one : "all");
     /* What runs beside it starts first, and may be meant to keep the GPU busy. */
-    if (!member->of->workload->beside)
+    if (!member->of->workload->beside && !member->of->neighbours)
         words_addf(words, "--gpu-wait=%s",
                    number_exact(MIN(settings->gpu_wait, session->suite->engine.start_timeout / 2)).text);
 }

@@ -26,7 +26,7 @@ static void add_step(Power *total, const Step *step, bool *uses_gpu)
 static Power power_of(const Case *of)
 {
     Power total = { 0 };
-    bool uses_gpu = of->workload->resources.gpus || of->workload->each_gpu || json_at(of->params, "gpus");
+    bool uses_gpu = of->workload->resources.gpus || of->each_gpu || json_at(of->params, "gpus");
     EACH(const Step, step, of->steps)
         if (step->ended && step->outcome == OUTCOME_OK && !step->warmup)
             add_step(&total, step, &uses_gpu);

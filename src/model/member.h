@@ -8,6 +8,7 @@
 typedef struct {
     const Case *of;           /* the step's case */
     const Workload *workload; /* its own: that of the case, unless it is a supporting member */
+    Target target;            /* its own node */
     const char *id;           /* unique in the run, and fit for a DNS label: "12" or "12-3" */
     int copy;
     bool support; /* starts first, is run again whenever it ends well, and is stopped at the end */

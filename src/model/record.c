@@ -26,19 +26,6 @@ Step *case_open_step(const Case *of)
     return last && !last->ended ? last : NULL;
 }
 
-json_t *target_to_json(const Target *target)
-{
-    return json_pack("{so si si ss}", "name", json_text(target->name), "cpus", target->cpus, "gpus",
-                     target->gpus, "gpu_vendor", vendor_names[target->gpu_vendor]);
-}
-
-static Target target_from_json(const json_t *object)
-{
-    return (Target){ json_text_at(object, "name"), (int)json_integer_value(json_at(object, "cpus")),
-                     (int)json_integer_value(json_at(object, "gpus")),
-                     vendor_named(json_text_at(object, "gpu_vendor")) };
-}
-
 static json_t *keep(Record *record, json_t *value)
 {
     return json_keep(record->pool, json_incref(value));
@@ -89,29 +76,73 @@ static const char *make_label(Pool *pool, const Case *of)
     }
     if (nodes_chosen(&of->workload->nodes) && of->target.name)
         g_string_append_printf(label, " on %s", of->target.name);
+    if (of->team->len == 2)
+        g_string_append_printf(label, " and %s", ((Target *)of->team->pdata[1])->name);
+    else if (of->team->len > 2)
+        g_string_append_printf(label, " and %u more", of->team->len - 1);
     return pool_keep(pool, g_string_free(label, FALSE), g_free);
 }
 
-static bool on_plan(Record *record, json_t *event, Error **err)
+static bool add_company(Record *record, Case *of, const json_t *item)
 {
-    if (record->cases->len)
-        return error_set(err, "the run was already planned");
+    size_t i;
+    json_t *each;
+    g_ptr_array_add(of->team, &of->target);
+    json_array_foreach(json_at(item, "others"), i, each) {
+        Target *other = pool_alloc(record->pool, sizeof *other);
+        *other = target_from_json(each);
+        g_ptr_array_add(of->team, other);
+        if (!other->name || !of->target.name)
+            return false;
+    }
+    json_array_foreach(json_at(item, "neighbours"), i, each) {
+        const Workload *neighbour = suite_workload(record->suite, json_string_value(each));
+        if (!neighbour)
+            return false;
+        of->neighbours = of->neighbours ? of->neighbours : pool_array(record->pool);
+        g_ptr_array_add(of->neighbours, (void *)neighbour);
+    }
+    return true;
+}
+
+static bool add_cases(Record *record, json_t *cases, Error **err)
+{
     size_t i;
     json_t *item;
-    json_array_foreach(keep(record, json_at(event, "cases")), i, item) {
+    json_array_foreach(keep(record, cases), i, item) {
         Case *of = pool_alloc(record->pool, sizeof *of);
-        *of = (Case){ .index = (int)i,
+        *of = (Case){ .index = (int)record->cases->len,
                       .workload = suite_workload(record->suite, json_text_at(item, "workload")),
                       .params = json_at(item, "params"),
                       .target = target_from_json(json_at(item, "target")),
+                      .team = pool_array(record->pool),
+                      .round = record->rounds,
                       .steps = pool_array(record->pool),
                       .facts = json_keep(record->pool, json_object()) };
-        if (!of->workload || !json_is_object(of->params))
-            return error_set(err, "case %zu is not of a workload in the suite", i);
+        if (!of->workload || !json_is_object(of->params) || !add_company(record, of, item))
+            return error_set(err, "case %zu is not of a workload in the suite, or lacks a node", i);
+        of->each_gpu = of->workload->each_gpu;
+        if (of->each_gpu == EACH_GPU_AUTO)
+            of->each_gpu =
+                text_is(json_text_at(of->params, "device"), "cpu") ? EACH_GPU_NO : EACH_GPU_TOGETHER;
         of->label = make_label(record->pool, of);
         g_ptr_array_add(record->cases, of);
     }
     return true;
+}
+
+static bool on_plan(Record *record, json_t *event, Error **err)
+{
+    if (record_is_planned(record))
+        return error_set(err, "the run was already planned");
+    record->fleet = keep(record, json_at(event, "fleet"));
+    return add_cases(record, json_at(event, "cases"), err);
+}
+
+static bool on_round(Record *record, json_t *event, Error **err)
+{
+    record->rounds++;
+    return add_cases(record, json_at(event, "cases"), err);
 }
 
 /* A failed finding bars the cases on its nodes, or every case if it names none. */
@@ -130,9 +161,12 @@ static bool on_checks(Record *record, json_t *event, G_GNUC_UNUSED Error **err)
             if (json_is_string(node) && !g_hash_table_contains(by_node, json_string_value(node)))
                 g_hash_table_insert(by_node, (void *)json_string_value(node), finding);
     }
-    EACH(Case, of, record->cases)
-        of->barred =
-            everywhere || !of->target.name ? everywhere : g_hash_table_lookup(by_node, of->target.name);
+    EACH(Case, of, record->cases) {
+        of->barred = everywhere;
+        EACH(const Target, target, of->team)
+            if (!of->barred && target->name)
+                of->barred = g_hash_table_lookup(by_node, target->name);
+    }
     return true;
 }
 
@@ -171,6 +205,16 @@ static int gravity(const Attempt *attempt)
     return outcome_is_failure(attempt->outcome) ? 4 : attempt->outcome == OUTCOME_UNSTARTED ? 3 : 2;
 }
 
+/* A slowdown means nothing unless alone and together were on one node. */
+static void keep_to_node(Record *record, const Case *first, const char *node)
+{
+    if (!node || first->target.name || first->landed || !workload_interferes(record->suite, first->workload))
+        return;
+    EACH(Case, of, record->cases)
+        if (!of->target.name && workload_interferes(record->suite, of->workload))
+            of->landed = node;
+}
+
 static bool on_step(Record *record, json_t *event, Error **err)
 {
     Step *step = numbered(record->steps, event, "step", err);
@@ -197,8 +241,10 @@ static bool on_step(Record *record, json_t *event, Error **err)
     json_object_update(of->facts, json_at(event, "facts"));
     of->seconds += step->seconds;
     of->blocked = step->outcome == OUTCOME_UNSTARTED;
-    if (step->outcome == OUTCOME_OK)
+    if (step->outcome == OUTCOME_OK) {
         ++*(step->warmup ? &of->warmups : &of->runs);
+        keep_to_node(record, of, ((Attempt *)step->attempts->pdata[0])->node);
+    }
     if (outcome_is_failure(step->outcome) && of->failures++ == of->workload->policy.retries)
         record->failed_cases++;
     return true;
@@ -224,7 +270,7 @@ bool record_apply(Record *record, json_t *event, Error **err)
     } kinds[] = {
         { "step", on_step },     { "start", on_start }, { "run", on_run },       { "resume", on_resume },
         { "engine", on_engine }, { "plan", on_plan },   { "checks", on_checks }, { "facts", on_facts },
-        { "halt", on_halt },     { "end", on_end },
+        { "halt", on_halt },     { "end", on_end },     { "round", on_round },
     };
     const char *name = json_text_at(event, "event");
     if (!record->header && !text_is(name, "run"))

@@ -3,16 +3,11 @@
 #pragma once
 
 #include "model/attempt.h"
-#include "model/suite.h"
+#include "model/target.h"
 
 enum { RUN_FORMAT = 1 };
 
-/* A machine that cases run on. */
-typedef struct {
-    const char *name; /* NULL where a scheduler chooses */
-    int cpus, gpus;   /* usable; 0 if unknown */
-    Vendor gpu_vendor;
-} Target;
+#define PARAM_NEIGHBOUR "neighbour"
 
 typedef struct Case Case;
 
@@ -33,8 +28,13 @@ struct Case {
     int index;
     const Workload *workload;
     json_t *params; /* an object of strings */
-    Target target;
-    const char *label; /* "encode cpus=2 on node1" */
+    EachGpu each_gpu;
+    Target target;         /* the first of its team */
+    GPtrArray *team;       /* of Target: one, unless the workload spans nodes */
+    GPtrArray *neighbours; /* of Workload: those that `interference` puts beside it */
+    const char *landed; /* with `interference`, the node that a scheduler chose first, and that it keeps to */
+    int round;          /* 0, or which of a fleet's later rounds added it */
+    const char *label;  /* "encode cpus=2 on node1" */
 
     GPtrArray *steps;             /* of Step, in order; only the last can be open */
     long warmups, runs, failures; /* how many steps ended as each */
@@ -51,6 +51,8 @@ typedef struct {
     json_t *engine;    /* what the engine said of itself, or NULL */
     json_t *findings;  /* an array of {layer, status, message, hint, nodes}, from the latest checks */
     json_t *halt;      /* {message, hint} if the runner gave up, and has not been resumed since */
+    json_t *fleet;     /* by workload, an array of the nodes from which its later rounds are made */
+    int rounds;        /* how many of those there have been */
     GPtrArray *cases;  /* of Case; empty until the run has been planned */
     GPtrArray *steps;  /* of Step, by id */
     long failed_cases; /* those out of retries */
@@ -65,7 +67,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Record, record_free)
 /* The events are listed in docs/architecture.md. One that does not fit the record so far is an error. */
 bool record_apply(Record *record, json_t *event, Error **err);
 
-json_t *target_to_json(const Target *target);
+static inline bool record_is_planned(const Record *record)
+{
+    return record->cases->len || record->fleet;
+}
 
 static inline bool case_out_of_retries(const Case *of)
 {

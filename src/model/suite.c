@@ -33,6 +33,16 @@ const Workload *suite_workload(const Suite *suite, const char *name)
     return NULL;
 }
 
+bool workload_interferes(const Suite *suite, const Workload *workload)
+{
+    if (!suite->interference.mode || suite->interference.workloads)
+        return suite->interference.mode && g_strv_contains(suite->interference.workloads, workload->name);
+    EACH(const Workload, other, workload->support ? suite->workloads : NULL)
+        if (other->beside && g_strv_contains(other->beside, workload->name))
+            return false;
+    return true;
+}
+
 const Metric *workload_metric(const Workload *workload, const char *name)
 {
     EACH(const Metric, metric, workload->metrics)

@@ -4,6 +4,7 @@
 #include "base/json.h"
 #include "model/cluster.h"
 #include "model/require.h"
+#include "model/study.h"
 #include "model/tune.h"
 
 /* Either RUNS, or PRECISION with its bounds. */
@@ -64,7 +65,8 @@ typedef struct {
     const char *script; /* for sh -c */
 } CommandLine;
 
-typedef enum { EACH_GPU_NO, EACH_GPU_SINGLY, EACH_GPU_TOGETHER } EachGpu;
+/* AUTO is TOGETHER, or NO if none of the nodes has a GPU. Case.each_gpu has what it came to. */
+typedef enum { EACH_GPU_NO, EACH_GPU_SINGLY, EACH_GPU_TOGETHER, EACH_GPU_AUTO } EachGpu;
 
 /* Which nodes of a cluster to run on, once each. With none of these, the scheduler picks one. */
 typedef struct {
@@ -87,6 +89,7 @@ typedef struct {
     long copies;
     EachGpu each_gpu;
     NodeChoice nodes;
+    Span span;
     PodSettings pod;
     bool support;        /* never measured; runs only beside others */
     const char *ready;   /* of a supporting workload: a pattern that its output has once it can be used */
@@ -122,6 +125,9 @@ typedef struct {
     Require require;
     TelemetrySettings telemetry;
     Tune tune;
+    Interference interference;
+    double tolerance; /* the loss that a study accepts; 0 for the default */
+    FleetSettings fleet;
     Order order;
     OnFailure on_failure;
     Pull pull;
@@ -141,6 +147,7 @@ void suite_free(Suite *suite);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Suite, suite_free)
 
 const Workload *suite_workload(const Suite *suite, const char *name);
+bool workload_interferes(const Suite *suite, const Workload *workload);    /* as victim or neighbour */
 const Metric *workload_metric(const Workload *workload, const char *name); /* NULL unless declared */
 const Metric *usage_metric(const char *name);
 Better metric_better(const Workload *workload, const char *name); /* never BETTER_UNSTATED */

@@ -5,8 +5,15 @@
 
 enum { MOST_CASES = 100000 };
 
-/* Appends to CASES, for the "plan" event, one for each of WORKLOAD's combinations on each Target. */
-bool cases_expand(const Workload *workload, const GPtrArray *targets, json_t *cases, Error **err);
+/* Append to CASES, for the "plan" event, one for each of WORKLOAD's combinations and sets of neighbours: on
+ * each team that it makes of the Targets, or on each of TEAMS. */
+bool cases_expand(const Suite *suite, const Workload *workload, const GPtrArray *targets, json_t *cases,
+                  Error **err);
+bool cases_of_teams(const Suite *suite, const Workload *workload, const GPtrArray *teams, json_t *cases,
+                    Error **err);
+
+json_t *case_for_plan(const Workload *workload, json_t *params, const GPtrArray *team); /* takes PARAMS */
+bool cases_fit(size_t count, Error **err);
 
 /* STEP's members, in POOL: the measured ones, then the supporting ones. Only its numbers and case are read.
  */

@@ -66,9 +66,9 @@ static const char *const *expand_words(const char *first, const char **words, Sc
 }
 
 /* The suite reader has already checked each value. */
-static Resources resources_of(const Workload *workload, const json_t *params, Pool *pool)
+static Resources resources_of(const Member *member, const json_t *params, Pool *pool)
 {
-    Resources resources = workload->resources;
+    Resources resources = member->workload->resources;
     const char *text;
     CpuSet set;
     if ((text = json_text_at(params, "cpus")))
@@ -80,8 +80,8 @@ static Resources resources_of(const Workload *workload, const json_t *params, Po
     if ((text = json_text_at(params, "cpuset")) && cpuset_parse(text, &set, NULL))
         resources.cpuset = pool_keep(pool, cpuset_format(&set), g_free);
     /* A cluster cannot be asked for one particular GPU, so to take them singly a pod needs them all. */
-    if (workload->each_gpu)
-        resources.gpus = workload->each_gpu == EACH_GPU_SINGLY ? -1 : 1;
+    if (!member->support && member->of->each_gpu)
+        resources.gpus = member->of->each_gpu == EACH_GPU_SINGLY ? -1 : 1;
     return resources;
 }
 
@@ -99,15 +99,14 @@ static long threads_for(const Resources *resources, const Target *target, long c
 static void fill_command(Member *member, const Suite *suite, json_t *params, long copies, Pool *pool)
 {
     const Workload *workload = member->workload;
-    member->resources = resources_of(workload, params, pool);
+    member->resources = resources_of(member, params, pool);
     json_auto_t *values =
         json_pack("{so so so so so}", "threads",
-                  json_sprintf("%ld", threads_for(&member->resources, &member->of->target, copies)), "copy",
+                  json_sprintf("%ld", threads_for(&member->resources, &member->target, copies)), "copy",
                   json_sprintf("%d", member->copy), "copies", json_sprintf("%ld", copies), "gpu",
                   json_string("0"), "suite_dir", json_text(suite->dir));
     json_object_update(values, params);
-    Vendor vendor =
-        member->resources.gpu_vendor ? member->resources.gpu_vendor : member->of->target.gpu_vendor;
+    Vendor vendor = member->resources.gpu_vendor ? member->resources.gpu_vendor : member->target.gpu_vendor;
     if (!json_at(values, "device"))
         json_object_set_new(
             values, "device",
@@ -154,35 +153,94 @@ static void fill_paths(Member *member, const Suite *suite, const Step *step, gui
     member->log = pool_printf(pool, "%s/%s", member->dir, suite->log_name);
 }
 
+/* A neighbour shares the victim's value of a parameter if it has that value too, and otherwise takes its
+ * first. */
+static json_t *neighbour_params(const Workload *neighbour, const Case *of, Pool *pool)
+{
+    json_t *params = json_keep(pool, json_object()), *values, *value;
+    const char *name;
+    size_t i;
+    json_object_foreach(neighbour->matrix, name, values)
+        json_array_foreach(values, i, value)
+            if (i == 0 || json_equal(value, json_object_get(of->params, name)))
+                json_object_set(params, name, value);
+    return params;
+}
+
+static long copies_of(const Workload *workload, const json_t *params)
+{
+    long copies = workload->copies;
+    if (json_text_at(params, "copies"))
+        count_parse(json_text_at(params, "copies"), 1, G_MAXINT, &copies, NULL);
+    return copies;
+}
+
+/* Adds COPIES like MODEL. They are numbered on from MODEL's own number. */
+static void add_copies(GPtrArray *members, Member model, const Suite *suite, json_t *params, long copies,
+                       Pool *pool)
+{
+    for (long i = 0; i < copies; i++, model.copy++) {
+        Member *member = memcpy(pool_alloc(pool, sizeof model), &model, sizeof model);
+        member->timeout = member->support ? INFINITY : member->workload->policy.timeout;
+        fill_command(member, suite, params, copies, pool);
+        g_ptr_array_add(members, member);
+    }
+}
+
+/* Each starts once, however many need it. */
+static void add_servers(GPtrArray *members, Member model, const Suite *suite, const Workload *client,
+                        Pool *pool)
+{
+    for (const char **name = client->beside; name && *name; name++) {
+        model.workload = suite_workload(suite, *name);
+        bool there = false;
+        EACH(const Member, member, members)
+            there |= member->support && member->workload == model.workload;
+        if (!there)
+            add_copies(members, model, suite, NULL, 1, pool);
+    }
+}
+
+static bool team_suffices(const Case *of, Error **err)
+{
+    if (of->workload->span.nodes > of->team->len) {
+        error_set(err, "it spans %ld nodes, and only %u can be used", of->workload->span.nodes,
+                  of->team->len);
+        return error_hint(err, "select more with 'nodes', on the kubernetes or slurm engine");
+    }
+    EACH(const Target, target, of->team)
+        if (of->each_gpu && target->gpus == 0) {
+            error_set(err, "it runs on each GPU, and %s has none", target->name ? target->name : "the node");
+            return error_hint(
+                err, "`seatrial check` shows why none is found; on a cluster, choose nodes with 'nodes'");
+        }
+    return true;
+}
+
 GPtrArray *members_of(const Suite *suite, const Step *step, Pool *pool, Error **err)
 {
     const Case *of = step->of;
-    const Workload *workload = of->workload;
-    if (workload->each_gpu && of->target.gpus == 0) {
-        error_set(err, "it runs on each GPU, and %s has none",
-                  of->target.name ? of->target.name : "the node");
-        error_hint(err, "`seatrial check` shows why none is found; on a cluster, choose nodes with 'nodes'");
+    if (!team_suffices(of, err))
         return NULL;
-    }
-    long copies = workload->each_gpu == EACH_GPU_TOGETHER ? of->target.gpus : workload->copies;
-    if (json_text_at(of->params, "copies"))
-        count_parse(json_text_at(of->params, "copies"), 1, G_MAXINT, &copies, NULL);
-    long count = copies + (workload->beside ? g_strv_length((char **)workload->beside) : 0);
-
     GPtrArray *members = pool_array(pool);
-    for (long i = 0; i < count; i++) {
-        Member *member = pool_alloc(pool, sizeof *member);
-        bool support = i >= copies;
-        *member =
-            (Member){ .of = of,
-                      .workload = support ? suite_workload(suite, workload->beside[i - copies]) : workload,
-                      .copy = support ? 0 : (int)i,
-                      .support = support,
-                      .alone = count == 1,
-                      .timeout = support ? INFINITY : workload->policy.timeout };
-        fill_command(member, suite, support ? NULL : of->params, support ? 1 : copies, pool);
-        fill_paths(member, suite, step, members->len, pool);
-        g_ptr_array_add(members, member);
+    EACH(const Target, target, of->team) {
+        Member model = { of, of->workload, *target, .copy = (int)members->len };
+        model.target.name = target->name ? target->name : of->landed;
+        add_copies(members, model, suite, of->params,
+                   of->each_gpu == EACH_GPU_TOGETHER ? target->gpus : copies_of(of->workload, of->params),
+                   pool);
+    }
+    Member support = { of, .target = ((Member *)members->pdata[0])->target, .support = true };
+    add_servers(members, support, suite, of->workload, pool);
+    EACH(const Workload, neighbour, of->neighbours) {
+        json_t *params = neighbour_params(neighbour, of, pool);
+        add_servers(members, support, suite, neighbour, pool);
+        support.workload = neighbour;
+        add_copies(members, support, suite, params, copies_of(neighbour, params), pool);
+    }
+    EACH(Member, member, members) {
+        member->alone = members->len == 1;
+        fill_paths(member, suite, step, member_index, pool);
     }
     return members;
 }

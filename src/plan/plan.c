@@ -4,17 +4,15 @@
 
 #include <math.h>
 
-/* The cases of one node that still want steps, in the order of the suite. */
-typedef struct {
-    GPtrArray *cases;
-    bool busy;
-} Lane;
+/* The cases of one node, or of one team, that still want steps, in the order of the suite. */
+typedef GPtrArray Lane;
 
 struct Plan {
     const Record *record;
-    GHashTable *by_node;
+    GHashTable *by_team, *busy_nodes;
     GQueue turns;   /* of the named nodes' lanes */
     Lane *anywhere; /* goes last and alone, since the scheduler might put it on a node that is measuring */
+    bool anywhere_busy;
     long busy;
     bool troubled; /* a case could not be started */
     Pool *pool;
@@ -30,18 +28,16 @@ bool case_wants_warmup(const Case *of)
     return of->warmups < of->workload->policy.repeat.warmup;
 }
 
-static Lane *lane_new(Pool *pool)
-{
-    Lane *lane = pool_alloc(pool, sizeof *lane);
-    lane->cases = pool_array(pool);
-    return lane;
-}
-
 static Lane *lane_of(Plan *plan, const Case *of)
 {
-    Lane *lane = of->target.name ? g_hash_table_lookup(plan->by_node, of->target.name) : plan->anywhere;
+    if (!of->target.name)
+        return plan->anywhere;
+    g_autoptr(GString) names = g_string_new(NULL);
+    EACH(const Target, target, of->team)
+        g_string_append_printf(names, "%s\n", target->name);
+    Lane *lane = g_hash_table_lookup(plan->by_team, names->str);
     if (!lane) {
-        g_hash_table_insert(plan->by_node, (void *)of->target.name, lane = lane_new(plan->pool));
+        g_hash_table_insert(plan->by_team, pool_text(plan->pool, names->str), lane = pool_array(plan->pool));
         g_queue_push_tail(&plan->turns, lane);
     }
     return lane;
@@ -52,12 +48,13 @@ Plan *plan_new(const Record *record)
     Plan *plan = g_new0(Plan, 1);
     plan->record = record;
     plan->pool = pool_new();
-    plan->by_node = g_hash_table_new(g_str_hash, g_str_equal);
-    plan->anywhere = lane_new(plan->pool);
+    plan->by_team = g_hash_table_new(g_str_hash, g_str_equal);
+    plan->busy_nodes = g_hash_table_new(g_str_hash, g_str_equal);
+    plan->anywhere = pool_array(plan->pool);
     EACH(Case, of, record->cases) {
         plan->troubled |= of->blocked;
         if (case_wants_step(of))
-            g_ptr_array_add(lane_of(plan, of)->cases, of);
+            g_ptr_array_add(lane_of(plan, of), of);
     }
     return plan;
 }
@@ -66,7 +63,8 @@ void plan_free(Plan *plan)
 {
     if (!plan)
         return;
-    g_hash_table_unref(plan->by_node);
+    g_hash_table_unref(plan->by_team);
+    g_hash_table_unref(plan->busy_nodes);
     g_queue_clear(&plan->turns);
     pool_free(plan->pool);
     g_free(plan);
@@ -81,31 +79,50 @@ static long round_of(const Case *of)
 /* Rounds alternate in direction, A B C then C B A, so that steady drift favours no case. */
 static Case *choose(const Lane *lane, Order order)
 {
-    Case *chosen = lane->cases->pdata[0];
+    Case *chosen = lane->pdata[0];
     if (order == ORDER_INTERLEAVED)
-        EACH(Case, of, lane->cases)
+        EACH(Case, of, lane)
             if (round_of(of) < round_of(chosen) || (round_of(of) == round_of(chosen) && round_of(of) % 2 > 0))
                 chosen = of;
     return chosen;
 }
 
+static void set_busy(Plan *plan, const Case *of, bool busy)
+{
+    plan->busy += busy ? 1 : -1;
+    EACH(const Target, target, of->team)
+        if (!target->name)
+            plan->anywhere_busy = busy;
+        else if (busy)
+            g_hash_table_add(plan->busy_nodes, (void *)target->name);
+        else
+            g_hash_table_remove(plan->busy_nodes, target->name);
+}
+
 void plan_step_adopted(Plan *plan, const Case *of)
 {
-    lane_of(plan, of)->busy = true;
-    plan->busy++;
+    set_busy(plan, of, true);
+}
+
+static bool team_is_free(const Plan *plan, const Case *of)
+{
+    EACH(const Target, target, of->team)
+        if (g_hash_table_contains(plan->busy_nodes, target->name))
+            return false;
+    return true;
 }
 
 static Lane *free_lane(Plan *plan)
 {
-    for (guint left = plan->turns.length; left > 0 && !plan->anywhere->busy; left--) {
+    for (guint left = plan->turns.length; left > 0 && !plan->anywhere_busy; left--) {
         Lane *lane = g_queue_pop_head(&plan->turns);
-        if (lane->cases->len == 0)
+        if (lane->len == 0)
             continue;
         g_queue_push_tail(&plan->turns, lane);
-        if (!lane->busy)
+        if (team_is_free(plan, lane->pdata[0]))
             return lane;
     }
-    return plan->busy == 0 && plan->anywhere->cases->len ? plan->anywhere : NULL;
+    return plan->busy == 0 && plan->anywhere->len ? plan->anywhere : NULL;
 }
 
 Case *plan_next(Plan *plan)
@@ -123,12 +140,10 @@ Case *plan_next(Plan *plan)
 
 void plan_step_ended(Plan *plan, Case *of)
 {
-    Lane *lane = lane_of(plan, of);
-    lane->busy = false;
-    plan->busy--;
+    set_busy(plan, of, false);
     plan->troubled |= of->blocked;
     if (!case_wants_step(of))
-        g_ptr_array_remove(lane->cases, of);
+        g_ptr_array_remove(lane_of(plan, of), of);
 }
 
 Estimate plan_estimate(const Record *record)

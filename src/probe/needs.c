@@ -60,8 +60,8 @@ static long gpus_taken(const Workload *workload, const PodSettings *pod)
     for (const char **arg = workload->args; workload->builtin && arg && *arg; arg++)
         if (g_str_has_prefix(*arg, "cuda") || g_str_has_prefix(*arg, "--device=cuda"))
             return 1;
-    return workload->resources.gpus || workload->each_gpu || json_object_get(workload->matrix, "gpus") ||
-           array_length(pod->claims) > 0;
+    return workload->resources.gpus || (workload->each_gpu && workload->each_gpu != EACH_GPU_AUTO) ||
+           json_object_get(workload->matrix, "gpus") || array_length(pod->claims) > 0;
 }
 
 static Placement *add_placement(Pool *pool, Needs *needs, const Workload *workload)
@@ -113,16 +113,32 @@ Needs *needs_new(Pool *pool, const Suite *suite, const char *selector, Error **e
     return needs;
 }
 
+static void place_cases(Needs *needs, Placement *placement, const Record *record)
+{
+    size_t i;
+    json_t *later;
+    json_array_foreach(json_object_get(record->fleet, placement->workload->name), i, later)
+        if (json_text_at(later, "name"))
+            g_hash_table_add(placement->names, (void *)json_text_at(later, "name"));
+    EACH(const Case, of, record->cases) {
+        if (of->workload != placement->workload)
+            continue;
+        EACH(const Target, target, of->team)
+            if (target->name)
+                g_hash_table_add(placement->names, (void *)target->name);
+        placement->anywhere |= !of->target.name;
+        placement->gpus = MAX(placement->gpus, of->each_gpu != EACH_GPU_NO);
+    }
+    needs->most_gpus = MAX(needs->most_gpus, placement->gpus);
+    needs->gpus |= placement->gpus > 0;
+}
+
 Needs *needs_of_run(Pool *pool, const Record *record)
 {
     Needs *needs = needs_unplaced(pool, record->suite);
     needs->before_run = true;
     EACH(Placement, placement, needs->placements)
-        EACH(const Case, of, record->cases) {
-            if (of->workload == placement->workload && of->target.name)
-                g_hash_table_add(placement->names, (void *)of->target.name);
-            placement->anywhere |= of->workload == placement->workload && !of->target.name;
-        }
+        place_cases(needs, placement, record);
     return needs;
 }
 

@@ -31,7 +31,7 @@ void prepare_close(Session *session)
 
 bool prepare_cases(Run *run, Session *session, Error **err)
 {
-    if (run->record->cases->len)
+    if (record_is_planned(run->record))
         return true;
     g_autoptr(Pool) pool = pool_new();
     json_auto_t *cases = json_array();
@@ -47,7 +47,8 @@ bool prepare_cases(Run *run, Session *session, Error **err)
             error_set(err, "%s: no node is selected", workload->name);
             return error_hint(err, "compare 'nodes' with the nodes' names and labels");
         }
-        if (!cases_expand(workload, targets, cases, err))
+        targets_group(targets, workload->span.by ? workload->span.by : session->suite->fleet.topology);
+        if (!cases_expand(session->suite, workload, targets, cases, err))
             return false;
     }
     return run_log(run, json_pack("{ss sO}", "event", "plan", "cases", cases), false, err);

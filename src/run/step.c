@@ -21,6 +21,7 @@ struct Live {
     StepHost host;
     Step *step;
     GPtrArray *slots;
+    const Slot *unready; /* the supporting member that was waited for in vain */
     double began;
     bool stopping, interrupted;
     guint wake;
@@ -80,35 +81,47 @@ static bool all_reached(const Live *live, bool support, SlotState state)
     return true;
 }
 
-/* Starts one kind of member, and lets them go together. Returns whether they are all going. */
-static bool launch(Live *live, bool support)
+/* The barrier: starts every member, and returns whether all have come to it. */
+static bool assemble(Live *live)
 {
     EACH(Slot, slot, live->slots)
-        if (slot->job.member->support == support && slot->state == SLOT_IDLE)
+        if (slot->state == SLOT_IDLE)
             start_slot(slot);
-    if (!all_reached(live, support, SLOT_READY))
-        return false;
-    EACH(Slot, slot, live->slots)
-        if (slot->job.member->support == support && slot->state == SLOT_ENDED &&
-            slot->job.attempt->outcome != OUTCOME_OK)
+    EACH(const Slot, slot, live->slots)
+        if (slot->state < SLOT_READY ||
+            (slot->state == SLOT_ENDED && slot->job.attempt->outcome != OUTCOME_OK))
             return false;
+    return true;
+}
+
+static void let_go(Live *live, bool support)
+{
     EACH(Slot, slot, live->slots)
         if (slot->job.member->support == support && slot->state == SLOT_READY) {
             slot->state = SLOT_GOING;
             live->host.session->engine->go(&slot->job);
         }
-    return true;
 }
 
 /* The first supporting member that has yet to print its `ready` pattern, or NULL. */
 static Slot *unready_support(const Live *live)
 {
-    if (all_reached(live, false, SLOT_STARTING))
+    if (all_reached(live, false, SLOT_GOING))
         return NULL;
     EACH(Slot, slot, live->slots)
         if (slot->job.member->support && !workspace_announced(&slot->job))
             return slot;
     return NULL;
+}
+
+static void blame_unready(const Live *live)
+{
+    Attempt *first = ((Slot *)live->slots->pdata[0])->job.attempt;
+    const Member *member = live->unready->job.member;
+    attempt_fail(first, OUTCOME_UNSTARTED, "'%s' did not print '%s' within %s", member->workload->name,
+                 member->workload->ready,
+                 duration_rounded(live->host.session->suite->engine.start_timeout).text);
+    attempt_hint(first, "compare its 'ready' pattern with %s, or raise engine.start_timeout", member->log);
 }
 
 static json_t *end_event(const Step *step, double seconds, json_t *attempts, json_t *facts)
@@ -123,6 +136,8 @@ static void finish(Live *live)
     json_auto_t *facts = json_object();
     json_t *attempts = json_array();
     bool interrupted = live->interrupted || interrupt_signal();
+    if (live->unready)
+        blame_unready(live);
     EACH(Slot, slot, live->slots) {
         Attempt *attempt = slot->job.attempt;
         telemetry_conclude(&slot->job);
@@ -155,22 +170,15 @@ static gboolean advance(void *data)
         over |= slot->state == SLOT_ENDED &&
                 (slot->job.attempt->outcome != OUTCOME_OK || slot->job.member->support);
 
-    if (!over && !live->stopping && launch(live, true)) {
+    if (!over && !live->stopping && assemble(live)) {
+        let_go(live, true);
         Slot *awaited = unready_support(live);
-        double patience = live->host.session->suite->engine.start_timeout;
-        if (!awaited) {
-            launch(live, false);
-        } else if (!(over = clock_now() - live->began > patience)) {
+        if (!awaited)
+            let_go(live, false);
+        else if ((over = clock_now() - live->began > live->host.session->suite->engine.start_timeout))
+            live->unready = awaited;
+        else
             wake(live, READY_POLL_MS);
-        } else {
-            Attempt *first = ((Slot *)live->slots->pdata[0])->job.attempt;
-            stop_all(live);
-            attempt_fail(first, OUTCOME_UNSTARTED, "'%s' did not print '%s' within %s",
-                         awaited->job.member->workload->name, awaited->job.member->workload->ready,
-                         duration_rounded(patience).text);
-            attempt_hint(first, "compare its 'ready' pattern with %s, or raise engine.start_timeout",
-                         awaited->job.member->log);
-        }
     }
     if (over && !live->stopping)
         stop_all(live);
@@ -233,7 +241,7 @@ void step_interrupt(Live *live)
 Step *step_begin(Run *run, Case *of, bool warmup, Error **err)
 {
     json_int_t id = run->record->steps->len;
-    size_t members = (size_t)MAX(of->workload->copies, of->target.gpus);
+    size_t members = of->team->len * (size_t)MAX(of->workload->copies, of->target.gpus);
     if (run->journal && !journal_reserve(run->journal, JOURNAL_RESERVE + members * JOURNAL_RESERVE_EACH, err))
         return NULL;
     json_t *event =

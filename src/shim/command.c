@@ -26,6 +26,7 @@ bool command_prepare(const Task *task, Report *report)
 {
     if (task->dir && chdir(task->dir) != 0)
         return refuse(report, "enter", task->dir, errno);
+    groups_join(&task->groups);
     if (task->pin && task->limits.cpuset)
         limits_pin(task->limits.cpuset);
     if (!limits_hold(&task->limits, report->detail, sizeof report->detail)) {
@@ -141,8 +142,10 @@ void command_run(const Task *task, Report *report)
         report->end = supervise(pid, start + task->timeout, report);
         report->wall = clock_now() - start;
         again = task->repeat && report->exit_code == 0;
-        if (again && clock_now() - round < LEAST_REPEAT_S)
+        if (again && clock_now() - round < LEAST_REPEAT_S) {
             usleep(1e6 * LEAST_REPEAT_S);
+            report->paused += clock_now() - start - report->wall;
+        }
     }
     sensors_end(strcmp(report->end, END_EXITED) != 0);
     report->survivors = !end_tree(task, report->end);
@@ -165,6 +168,8 @@ char *report_format(const Report *report)
             report->end, report->exit_code, report->signal, report->started, report->wall, report->cpu,
             report->max_rss, report->oom_kills, report->survivors ? "true" : "false", report->error);
     put_json_string(out, report->detail);
+    if (report->paused > 0)
+        fprintf(out, ",\"paused\":%.6f", report->paused);
     sensors_print(out);
     fputc('}', out);
     fclose(out);

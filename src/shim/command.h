@@ -12,6 +12,7 @@ typedef struct {
     double timeout;     /* for the command */
     double patience;    /* for each wait on the runner */
     Limits limits;
+    Groups groups;
     SensorOptions sensors;
     bool pin;    /* apply limits.cpuset, as well as checking it */
     bool repeat; /* run it again whenever it exits with 0 */
@@ -25,6 +26,7 @@ typedef struct {
     int exit_code, signal; /* -1 and 0 when they do not apply */
     double started;        /* a date */
     double wall, cpu, max_rss;
+    double paused; /* of the wall time, between the rounds of a command that is repeated */
     long oom_kills;
     bool survivors; /* some process could not be killed */
 } Report;

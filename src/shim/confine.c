@@ -105,6 +105,31 @@ void limits_pin(const char *list)
     sched_setaffinity(0, sizeof set, set); /* limits_hold finds out whether it worked */
 }
 
+static void move_to(const char *dir)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/cgroup.procs", dir);
+    int fd = open(path, O_WRONLY | O_CLOEXEC);
+    if (fd >= 0) {
+        dprintf(fd, "0");
+        close(fd);
+    }
+}
+
+void groups_join(const Groups *groups)
+{
+    for (int i = 0; i < groups->count; i++)
+        move_to(groups->made[i]);
+}
+
+void groups_leave(const Groups *groups)
+{
+    for (int i = 0; i < groups->count; i++) {
+        move_to(groups->home[i]);
+        rmdir(groups->made[i]);
+    }
+}
+
 long limits_oom_kills(void)
 {
     char text[512];

@@ -15,6 +15,16 @@ typedef struct {
 /* Whether each of WANTED applies. If not, WHY says which does not. */
 bool limits_hold(const Limits *wanted, char *why, size_t size);
 
+/* Control groups that were made for us, each with the one that we come from. */
+typedef struct {
+    const char *made[2], *home[2];
+    int count;
+} Groups;
+
+/* Moves this process in; limits_hold finds out whether that worked. Leaving removes them. */
+void groups_join(const Groups *groups);
+void groups_leave(const Groups *groups);
+
 /* Confines this process to the CPUs in LIST, as far as it is allowed to. */
 void limits_pin(const char *list);
 

@@ -28,6 +28,8 @@ static bool parse(int argc, char **argv, Task *task)
         { "cpus", required_argument, NULL, 'c' },
         { "memory", required_argument, NULL, 'm' },
         { "cpuset", required_argument, NULL, 's' },
+        { "group", required_argument, NULL, 'G' },
+        { "home", required_argument, NULL, 'H' }, /* follows each --group */
         { "pin", no_argument, NULL, 'p' },
         { "repeat", no_argument, NULL, 'R' },
         { "client", no_argument, NULL, 'C' },
@@ -62,6 +64,12 @@ static bool parse(int argc, char **argv, Task *task)
             break;
         case 's':
             task->limits.cpuset = optarg;
+            break;
+        case 'G':
+            task->groups.made[task->groups.count % 2] = optarg;
+            break;
+        case 'H':
+            task->groups.home[task->groups.count++ % 2] = optarg;
             break;
         case 'p':
             task->pin = true;
@@ -148,6 +156,7 @@ int main(int argc, char **argv)
     if (command_prepare(&task, &report) && pass_barrier(&task, &report))
         command_run(&task, &report);
     sensors_end(true);
+    groups_leave(&task.groups);
     char *text = report_format(&report);
     hand_over(&task, text);
     free(text);

@@ -25,6 +25,9 @@ static void inherit(Suite *suite, const Node *root, Reading *reading)
             workload->policy.retries = suite->policy.retries;
         if (!node_get(map, "nodes"))
             workload->nodes = suite->nodes;
+        if (!nodes_chosen(&workload->nodes) && !workload->support &&
+            (spans(&workload->span) || suite->fleet.enabled))
+            workload->nodes.selector = "all";
     }
     suite->policy = (Policy){ 0 };
     suite->nodes = (NodeChoice){ 0 };
@@ -38,6 +41,7 @@ static void check_whole(const Suite *suite, const Node *root, Reading *reading)
                                 reading);
         measured |= !workload->support;
     }
+    interference_check(suite, root, reading);
     if (suite->workloads && !measured) {
         problems_add(reading->problems, key_position(root, "workloads"), "there is no workload to measure");
         problems_hint(reading->problems, "add one, such as track: {builtin: track}");

@@ -20,6 +20,7 @@ enum {
 extern const Shape suite_shape, workload_shape, metric_shape, policy_shape, nodes_shape, resources_shape;
 extern const Shape require_shape, cluster_shape, pod_shape;
 extern const Shape telemetry_shape, tune_shape;
+extern const Shape interference_shape, span_shape, fleet_shape;
 
 extern const FieldType field_regex; /* const char *; .min is the number of groups that it must capture */
 extern const char *const engine_type_names[];
@@ -35,3 +36,4 @@ void check_engine_names(const Node *map, const char *key, Reading *reading);
 
 /* The rules that need the whole suite, or the command line's changes to it. MAP is the workload's. */
 void workload_check_in_suite(const Workload *workload, const Suite *suite, const Node *map, Reading *reading);
+void interference_check(const Suite *suite, const Node *root, Reading *reading);

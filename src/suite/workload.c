@@ -8,7 +8,7 @@
 #define RELATIVE_EXAMPLE "a relative path without '..'"
 
 static const char *const builtin_names[] = { "track", "risk", "matmul", "memory", NULL };
-static const char *const each_gpus[] = { "no", "singly", "together", NULL };
+static const char *const each_gpus[] = { "no", "singly", "together", "auto", NULL };
 
 static bool read_command(const Field *field, const Node *node, void *out, Reading *reading)
 {
@@ -133,11 +133,12 @@ static void check_workload(void *value, const Node *map, Reading *reading)
     if (workload->command.script)
         keys_exclude(map, "command", "args", "write them in the command's line, or make the command a list",
                      reading);
-    if (workload->each_gpu == EACH_GPU_TOGETHER && workload->copies > 1)
+    if (workload->each_gpu >= EACH_GPU_TOGETHER && workload->copies > 1)
         keys_exclude(map, "each_gpu", "copies", "there is one copy for each GPU", reading);
     if (workload->support)
-        for (const char *const *key = (const char *const[]){ "metrics", "matrix", "beside", "each_gpu",
-                                                             workload->copies > 1 ? "copies" : NULL, NULL };
+        for (const char *const *key =
+                 (const char *const[]){ "metrics", "matrix", "beside", "each_gpu", "span",
+                                        workload->copies > 1 ? "copies" : NULL, NULL };
              *key; key++)
             keys_exclude(map, "support", *key,
                          "a supporting workload is run once beside another, and not measured", reading);
@@ -182,9 +183,13 @@ static const Field workload_fields[] = {
     { "copies", &field_count, offsetof(Workload, copies), "How many to start together", "1", .min = 1,
       .max = MOST_COPIES },
     { "each_gpu", &field_choice, offsetof(Workload, each_gpu),
-      "Run once for each GPU, which {{gpu}} numbers: singly, or together", .choices = each_gpus },
+      "Run once for each GPU, which {{gpu}} numbers: singly, together, or auto for together unless no node "
+      "has one",
+      .choices = each_gpus },
     { "nodes", &field_struct, offsetof(Workload, nodes), "Run once on each of these nodes",
       .shape = &nodes_shape },
+    { "span", &field_struct, offsetof(Workload, span), "Run it on several of its nodes as one",
+      .shape = &span_shape },
     { "pod", &field_struct, offsetof(Workload, pod), "Settings for its pods on Kubernetes",
       .shape = &pod_shape },
     { "beside", &field_words, offsetof(Workload, beside),

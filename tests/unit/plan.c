@@ -15,7 +15,7 @@ static Record *plan_on_two_nodes(const char *text, Vendor vendor, Pool *pool)
     g_ptr_array_add(targets, &(Target){ "b", 8 });
     json_t *cases = json_array();
     EACH(const Workload, workload, suite->workloads)
-        g_assert_true(cases_expand(workload, targets, cases, NULL));
+        g_assert_true(cases_expand(suite, workload, targets, cases, NULL));
     g_assert_true(
         record_apply(record, json_keep(pool, json_pack("{ss ss}", "event", "run", "id", "x")), NULL));
     g_assert_true(

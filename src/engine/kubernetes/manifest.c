@@ -112,10 +112,10 @@ static json_t *security_context(const Draft *draft)
 static bool gpus_are_countable(const Draft *draft, Error **err)
 {
     const Member *member = draft->blueprint->member;
-    if (member->resources.gpus >= 0 || member->of->target.gpus || draft->pod.claims->len)
+    if (member->resources.gpus >= 0 || member->target.gpus || draft->pod.claims->len)
         return true;
-    error_set(err, "it asks for all GPUs, and %s %s", member->of->target.name ?: "no node",
-              member->of->target.name ? "offers none" : "offers any");
+    error_set(err, "it asks for all GPUs, and %s %s", member->target.name ?: "no node",
+              member->target.name ? "offers none" : "offers any");
     return error_hint(err, "'seatrial check -e kubernetes' shows why; for MIG slices, set pod.gpu_resource");
 }
 
@@ -130,7 +130,7 @@ static json_t *resources(const Draft *draft)
         put(limits, "memory",
             fmod(wanted->memory, MIB) ? json_sprintf("%.0f", wanted->memory)
                                       : json_sprintf("%.0fMi", wanted->memory / MIB));
-    const Target *target = &draft->blueprint->member->of->target;
+    const Target *target = &draft->blueprint->member->target;
     long gpus = wanted->gpus < 0 ? target->gpus : wanted->gpus;
     if (gpus > 0 && !draft->pod.claims->len)
         put(limits, gpu_resource(&draft->pod, wanted->gpu_vendor ?: target->gpu_vendor),
@@ -239,10 +239,10 @@ static json_t *shim_command(const Draft *draft)
 static json_t *affinity(const Draft *draft, const json_t *labels)
 {
     const Member *member = draft->blueprint->member;
-    if (member->of->target.name)
+    if (member->target.name)
         return json_pack("{s{s{s[{s[{ss ss s[s]}]}]}}}", "nodeAffinity",
                          "requiredDuringSchedulingIgnoredDuringExecution", "nodeSelectorTerms", "matchFields",
-                         "key", "metadata.name", "operator", "In", "values", member->of->target.name);
+                         "key", "metadata.name", "operator", "In", "values", member->target.name);
     if (member->alone)
         return NULL;
     return json_pack("{s{s[{ss s{s{sO sO}}}]}}", "podAffinity",

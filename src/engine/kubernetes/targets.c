@@ -38,6 +38,23 @@ static bool is_reserved(const Search *search, const json_t *node)
     return false;
 }
 
+static void describe_node(Target *target, const json_t *node, Pool *pool)
+{
+    static const char *const models[] = { "node.kubernetes.io/instance-type", "nvidia.com/gpu.product",
+                                          "cloud.google.com/gke-accelerator", "amd.com/gpu.product-name",
+                                          "feature.node.kubernetes.io/cpu-model.id" };
+    target->labels = json_keep(pool, json_incref(json_at(node, "metadata.labels")));
+    for (size_t i = 0; i < G_N_ELEMENTS(models); i++) {
+        const char *model = json_string_value(json_object_get(target->labels, models[i]));
+        if (model)
+            target->hardware =
+                target->hardware ? pool_printf(pool, "%s, %s", target->hardware, model) : model;
+    }
+    target->serials =
+        json_keep(pool, json_pack("{sO* sO*}", "system_uuid", json_at(node, "status.nodeInfo.systemUUID"),
+                                  "provider_id", json_at(node, "spec.providerID")));
+}
+
 static void visit_node(json_t *node, void *data)
 {
     Search *search = data;
@@ -47,6 +64,7 @@ static void visit_node(json_t *node, void *data)
     }
     Target *target = pool_alloc(search->pool, sizeof *target);
     *target = (Target){ .name = pool_text(search->pool, name_of(node)), .cpus = allocatable(node, "cpu") };
+    describe_node(target, node, search->pool);
     Vendor wanted = search->workload->resources.gpu_vendor;
     for (Vendor vendor = wanted ?: VENDOR_NVIDIA; !target->gpus && vendor <= (wanted ?: VENDOR_INTEL);
          vendor++) {
@@ -127,8 +145,8 @@ static bool gpus_are_awaited(const Suite *suite, Kube *kube, const Workload *wor
 {
     g_autoptr(Pool) pool = pool_new();
     Search search = search_for(suite, workload, pool);
-    if ((!workload->resources.gpus && !workload->each_gpu) || search.pod.claims->len ||
-        !list_nodes(kube, &search, NULL))
+    if ((!workload->resources.gpus && (!workload->each_gpu || workload->each_gpu == EACH_GPU_AUTO)) ||
+        search.pod.claims->len || !list_nodes(kube, &search, NULL))
         return false;
     const char **names = workload->nodes.names;
     EACH(const Target, target, nodes_chosen(&workload->nodes) ? search.found : NULL)

@@ -68,8 +68,7 @@ static void on_nodes(KubeStatus status, json_t *reply, G_GNUC_UNUSED const Error
 static void ask_about_nodes(Task *task, double now)
 {
     const json_t *pod = task->seen->pod;
-    const char *placed = json_text_at(pod, "spec.nodeName"),
-               *name = placed ?: task->job->member->of->target.name;
+    const char *placed = json_text_at(pod, "spec.nodeName"), *name = placed ?: task->job->member->target.name;
     bool stuck = placed ? !task->transfer && now > task->begun + NODES_EVERY_S : pod_is_unschedulable(pod);
     if (!stuck || task->node_query || (task->nodes_asked && now < task->nodes_asked + NODES_EVERY_S))
         return;

@@ -1,0 +1,32 @@
+/* The parts of a suite that ask a question of several cases together. */
+#pragma once
+
+#include <stdbool.h>
+
+typedef enum { INTERFERENCE_NONE, INTERFERENCE_PAIRS, INTERFERENCE_ALL } InterferenceMode;
+
+typedef struct {
+    InterferenceMode mode;
+    const char **workloads; /* NULL for all that are no other's server */
+    bool self;              /* in pairs, each also runs beside itself */
+} Interference;
+
+/* How a workload's nodes are put into teams, each of which runs it as one. */
+typedef struct {
+    long nodes;     /* in each team; -1 for all, 0 if it does not span */
+    const char *by; /* in place of that: a node label, or SPAN_TOPOLOGY */
+} Span;
+
+#define SPAN_TOPOLOGY "topology"
+
+static inline bool spans(const Span *span)
+{
+    return span->nodes || span->by;
+}
+
+typedef struct {
+    bool enabled;
+    double effect;  /* the least shortfall from its peers that makes a node a suspect; 0 for the default */
+    bool all_pairs; /* the first rounds cover every pair */
+    const char *topology; /* the label that names a node's rack; NULL for the first known one */
+} FleetSettings;

@@ -1,0 +1,94 @@
+/* The keys of `interference:`, `span:` and `fleet:`. */
+#include "base/text.h"
+#include "suite/shapes.h"
+
+static const char *const modes[] = { "none", "pairs", "all", NULL };
+
+static void check_interference(void *value, const Node *map, Reading *reading)
+{
+    Interference *interference = value;
+    if (!node_get(map, "mode"))
+        interference->mode = INTERFERENCE_PAIRS;
+    if (interference->self && interference->mode == INTERFERENCE_ALL)
+        keys_exclude(map, "mode", "self", "it applies to pairs", reading);
+}
+
+static const Field interference_fields[] = {
+    { "mode", &field_choice, offsetof(Interference, mode),
+      "Beside each other workload in turn, or beside all at once", .choices = modes },
+    { "workloads", &field_words, offsetof(Interference, workloads), "Those that take part, if not all" },
+    { "self", &field_flag, offsetof(Interference, self), "In pairs, also run each beside itself" },
+    { 0 },
+};
+
+const Shape interference_shape = { interference_fields, sizeof(Interference), "mode", check_interference };
+
+static void check_span(G_GNUC_UNUSED void *value, const Node *map, Reading *reading)
+{
+    keys_exclude(map, "nodes", "by", "make teams either by size or by label", reading);
+}
+
+static const Field span_fields[] = {
+    { "nodes", &field_count, offsetof(Span, nodes), "How many nodes run it as one, or all", .min = 1,
+      .max = 100000, .keyword = "all" },
+    { "by", &field_text, offsetof(Span, by),
+      "The nodes with one value of this label run it as one; topology finds the label" },
+    { 0 },
+};
+
+const Shape span_shape = { span_fields, sizeof(Span), "nodes", check_span };
+
+static void check_fleet(void *value, const Node *map, G_GNUC_UNUSED Reading *reading)
+{
+    ((FleetSettings *)value)->enabled |= !node_get(map, "enabled");
+}
+
+static const Field fleet_fields[] = {
+    { "enabled", &field_flag, offsetof(FleetSettings, enabled),
+      "Whether nodes are judged against their peers, in stages" },
+    { "effect", &field_percent, offsetof(FleetSettings, effect),
+      "The least shortfall from its peers that makes a node a suspect (10%)" },
+    { "all_pairs", &field_flag, offsetof(FleetSettings, all_pairs),
+      "Test every pair of nodes, in N-1 rounds" },
+    { "topology", &field_text, offsetof(FleetSettings, topology),
+      "The node label that names a rack, if it is not a well-known one" },
+    { 0 },
+};
+
+const Shape fleet_shape = { fleet_fields, sizeof(FleetSettings), "enabled", check_fleet };
+
+static void check_participant(const Workload *workload, const char *name, Position at, Reading *reading)
+{
+    if (workload && !workload->each_gpu && !spans(&workload->span))
+        return;
+    problems_add(reading->problems, at, "interference: '%.100s' %s", name,
+                 !workload            ? "is not a workload of this suite"
+                 : workload->each_gpu ? "has each_gpu"
+                                      : "spans nodes");
+    problems_hint(reading->problems, "list under interference.workloads those that are to share one node");
+}
+
+void interference_check(const Suite *suite, const Node *root, Reading *reading)
+{
+    const Interference *interference = &suite->interference;
+    if (!interference->mode)
+        return;
+    Position at = key_position(root, "interference");
+    for (const char **name = interference->workloads; name && *name; name++)
+        if (!suite_workload(suite, *name))
+            check_participant(NULL, *name, at, reading);
+    int count = interference->self, victims = 0;
+    EACH(const Workload, workload, suite->workloads)
+        if (workload_interferes(suite, workload)) {
+            check_participant(workload, workload->name, at, reading);
+            count++;
+            victims += !workload->support;
+        }
+    if (count < 2 || !victims) {
+        problems_add(reading->problems, at,
+                     "interference: it takes a workload to measure, and another to run beside it");
+        problems_hint(reading->problems, "add a workload, or write interference: {self: true}");
+    }
+    if (suite->fleet.enabled)
+        keys_exclude(root, "interference", "fleet", "make them two suites", reading);
+}
