@@ -130,6 +130,8 @@ static void fill_command(Member *member, const Suite *suite, json_t *params, lon
     json_t *text;
     json_object_foreach(workload->env, name, text)
         g_ptr_array_add(scope.env, pool_printf(pool, "%s=%s", name, expand(json_string_value(text), &scope)));
+    if (workload->builtin && member->resources.gpus) /* for --device auto */
+        g_ptr_array_add(scope.env, "SEATRIAL_GPU=1");
     member->env = words_end(scope.env);
     member->files = json_keep(pool, json_object());
     json_object_foreach(workload->files, name, text)

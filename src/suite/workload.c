@@ -7,7 +7,7 @@
 #define RELATIVE_PATTERN "^(?!/)(?!(.*/)?\\.\\.?(/|$))(?!.*/$).+$"
 #define RELATIVE_EXAMPLE "a relative path without '..'"
 
-static const char *const builtin_names[] = { "track", "risk", "matmul", "memory", NULL };
+static const char *const builtin_names[] = { "track", "risk", "matmul", "memory", "collective", NULL };
 static const char *const each_gpus[] = { "no", "singly", "together", "auto", NULL };
 
 static bool read_command(const Field *field, const Node *node, void *out, Reading *reading)

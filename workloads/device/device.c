@@ -192,6 +192,12 @@ bool device_wait(Device *device, Error **err)
     return error_hint(err, "see what dmesg says of the device (NVIDIA's faults are marked Xid)");
 }
 
+bool device_poll(Device *device, bool *finished, Error **err)
+{
+    return device->driver->poll(device->state, finished, err) ||
+           error_prefix(err, "%s failed while running", device->info.id);
+}
+
 /* Memory */
 
 DeviceBuffer *buffer_new(Device *device, size_t size, const void *initial, Error **err)

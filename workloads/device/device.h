@@ -52,6 +52,9 @@ json_t *device_describe(const DeviceInfo *info);
  * seconds. It notices the end about 0.1 ms late, or 0.2% if that is more. */
 bool device_wait(Device *device, Error **err);
 
+/* Whether all queued work has finished, a vendor library's included. Never blocks. */
+bool device_poll(Device *device, bool *finished, Error **err);
+
 /* Memory on the device, holding a copy of INITIAL. If that is NULL every bit is set, so that a number which
  * no kernel wrote reads as NaN. */
 DeviceBuffer *buffer_new(Device *device, size_t size, const void *initial, Error **err);

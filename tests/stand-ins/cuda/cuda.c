@@ -1,5 +1,6 @@
-/* A CUDA driver with two GPUs that hold data and accept every launch, but compute nothing. STAND_IN_FAULT
- * may be "hidden" (no GPU is visible), "old" (it cannot read the PTX) or "fault" (launched work fails). */
+/* A CUDA driver with two GPUs that hold data and accept every launch, but run only the kernels of collective.
+ * STAND_IN_FAULT may be "hidden" (no GPU is visible), "old" (it cannot read the PTX), "fault" (launched work
+ * fails) or "idle" (not even those run). */
 #include "workloads/device/cuda-api.h"
 
 #include <stdbool.h>
@@ -19,6 +20,13 @@ CUDA_FUNCTIONS(DECLARE)
         action;                                                                                              \
         return 0;                                                                                            \
     }
+
+/* Those kernels are compiled for the host, as one work item. */
+#define KERNEL static
+#define global_index() 0
+#define global_count() 1
+#define atomic_add_u32(counter, amount) (*(counter) += (amount))
+#include "workloads/collective/collective.kernel"
 
 static bool launched;
 
@@ -54,6 +62,26 @@ unsigned cuStreamQuery(UNUSED CudaStream stream)
     return launched && fault("fault") ? ILLEGAL_ADDRESS : 0;
 }
 
+unsigned cuModuleGetFunction(CudaFunction *function, CudaModule module, const char *name)
+{
+    *function = strcmp(name, "lay_pattern") == 0   ? (CudaFunction)lay_pattern
+                : strcmp(name, "count_wrong") == 0 ? (CudaFunction)count_wrong
+                                                   : (CudaFunction)module;
+    return 0;
+}
+
+unsigned cuLaunchKernel(CudaFunction function, UNUSED unsigned x, UNUSED unsigned y, UNUSED unsigned z,
+                        UNUSED unsigned i, UNUSED unsigned j, UNUSED unsigned k, UNUSED unsigned shared,
+                        UNUSED CudaStream stream, void **arguments, UNUSED void **extra)
+{
+    launched = true;
+    if (function == (CudaFunction)lay_pattern && !fault("idle"))
+        lay_pattern(*(float **)arguments[0], *(Pattern *)arguments[1]);
+    if (function == (CudaFunction)count_wrong && !fault("idle"))
+        count_wrong(*(float **)arguments[0], *(Pattern *)arguments[1], *(uint32_t **)arguments[2]);
+    return 0;
+}
+
 /* clang-format off */
 unsigned cuDriverGetVersion(int *version) DOES(*version = 12040)
 unsigned cuGetErrorName(UNUSED unsigned status, const char **name) DOES(*name = "CUDA_ERROR_STAND_IN")
@@ -75,10 +103,4 @@ unsigned cuMemcpyHtoD_v2(CudaPointer to, const void *from, size_t size) DOES(mem
 unsigned cuMemcpyDtoH_v2(void *to, CudaPointer from, size_t size) DOES(memcpy(to, (void *)from, size))
 unsigned cuMemsetD8_v2(CudaPointer to, unsigned char byte, size_t size) DOES(memset((void *)to, byte, size))
 unsigned cuModuleUnload(UNUSED CudaModule module) DOES()
-unsigned cuModuleGetFunction(CudaFunction *function, CudaModule module, UNUSED const char *name)
-    DOES(*function = (CudaFunction)module)
-unsigned cuLaunchKernel(UNUSED CudaFunction function, UNUSED unsigned x, UNUSED unsigned y, UNUSED unsigned z,
-                        UNUSED unsigned i, UNUSED unsigned j, UNUSED unsigned k, UNUSED unsigned shared,
-                        UNUSED CudaStream stream, UNUSED void **arguments, UNUSED void **extra)
-    DOES(launched = true)
 unsigned cuStreamSynchronize(UNUSED CudaStream stream) DOES()

@@ -1,0 +1,174 @@
+/* collective: the bandwidth of collective operations among ranks (docs/collective.md). */
+#include "base/file.h"
+#include "base/quantity.h"
+#include "workloads/collective/run.h"
+#include "workloads/collective/world.h"
+
+#include <signal.h>
+#include <sys/prctl.h>
+
+#define USUAL_SIZE (32 * MIB)
+enum { MOST_REPETITIONS = 10000000, MOST_SIBLINGS = 256, CPU_RANKS = 2 };
+
+typedef struct {
+    const char *operation, *least, *most, *step;
+    Orders orders; /* in part */
+    long port;
+} Options;
+
+#define AT(member) offsetof(Options, member)
+static const Option option_table[] = {
+    { "op", 0, OPTION_TEXT, AT(operation), "NAME",
+      "all_reduce, all_gather, reduce_scatter, alltoall, broadcast or sendrecv", "all_reduce" },
+    { "minbytes", 'b', OPTION_TEXT, AT(least), "SIZE",
+      "The first size, such as 512, 64K or 1G (default 32M)" },
+    { "maxbytes", 'e', OPTION_TEXT, AT(most), "SIZE", "The last size (default 32M)" },
+    { "stepbytes", 'i', OPTION_TEXT, AT(step), "SIZE", "Add this to each size for the next", "1M" },
+    { "stepfactor", 'f', OPTION_COUNT, AT(orders.sweep.factor), "N", "Multiply by this instead", .min = 1,
+      .max = 1 << 20 },
+    { "iters", 'n', OPTION_COUNT, AT(orders.sweep.iterations), "N", "Timed repetitions at each size", "20", 1,
+      MOST_REPETITIONS },
+    { "warmup_iters", 'w', OPTION_COUNT, AT(orders.sweep.warmups), "N", "Untimed repetitions before those",
+      "1", 0, MOST_REPETITIONS },
+    { "root", 'r', OPTION_COUNT, AT(orders.sweep.root), "RANK", "Who broadcasts", "0", 0, MOST_RANKS },
+    { "average", 'a', OPTION_COUNT, AT(orders.sweep.whose), "N",
+      "Whose time counts: 0 rank 0's, 1 the mean, 2 the least, 3 the most", "3", TIME_OF_FIRST, TIME_MOST },
+    { "ngpus", 'g', OPTION_COUNT, AT(orders.launch.family), "N",
+      "Ranks for this process to start (default: 1; with no launcher and no --ranks, one for each GPU, or 2 "
+      "on "
+      "the CPU)",
+      .min = 1, .max = MOST_SIBLINGS },
+    { "ranks", 0, OPTION_COUNT, AT(orders.ranks), "N", "Fail unless there are this many in all", .min = 1,
+      .max = MOST_RANKS },
+    { "timeout", 0, OPTION_DURATION, AT(orders.timeout), "TIME",
+      "Give up when meeting the other ranks, or one operation, takes this long", "2m" },
+    /* For the ranks that -g starts. */
+    { "sibling", 0, OPTION_COUNT, AT(orders.launch.sibling), "N", .max = MOST_SIBLINGS },
+    { "port", 0, OPTION_COUNT, AT(port), "N", .max = G_MAXUINT16 },
+    { 0 },
+};
+
+static bool read_size(const char *text, const char *option, size_t *bytes, Error **err)
+{
+    return !text || size_parse(text, bytes, err) || error_prefix(err, "%s", option);
+}
+
+static bool settle_sweep(const Options *options, Sweep *sweep, Error **err)
+{
+    if (!(sweep->operation = operation_find(options->operation, err)) ||
+        !read_size(options->least, "-b", &sweep->least, err) ||
+        !read_size(options->most, "-e", &sweep->most, err) ||
+        !read_size(options->step, "-i", &sweep->step, err))
+        return false;
+    if (!options->most)
+        sweep->most = MAX(USUAL_SIZE, sweep->least);
+    if (!options->least)
+        sweep->least = MIN(USUAL_SIZE, sweep->most);
+    if (sweep->least > sweep->most)
+        return error_set(err, "-b %s is more than -e %s", options->least, options->most);
+    size_t sizes[MOST_SIZES];
+    if (sweep_sizes(sweep, sizes) <= MOST_SIZES)
+        return true;
+    error_set(err, "that is more than the limit of %d sizes", MOST_SIZES);
+    return error_hint(err, "double the size each time with -f 2, or raise -i");
+}
+
+/* A machine's ranks take its GPUs in order, unless --device names one, or the launcher has shown each process
+ * only its own. */
+static bool settle_gpu(const char *asked, Orders *orders, Error **err)
+{
+    Launch *launch = &orders->launch;
+    g_autoptr(GArray) gpus = g_array_new(FALSE, FALSE, sizeof(DeviceInfo));
+    if (!device_list(DEVICE_CUDA, 1, gpus, err))
+        return false;
+    long first = 0, count = gpus->len;
+    const char *colon = strchr(asked, ':');
+    if (colon)
+        count_parse(colon + 1, 0, count, &first, NULL);
+    if (!launch->family)
+        launch->family = count - first;
+    if (!colon && count != launch->family)
+        first = launch->local_process * launch->family;
+    if (first + launch->family > count) {
+        error_set(err, "this machine's ranks need %ld GPUs, and it has %ld", first + launch->family, count);
+        return error_hint(err, "start one rank for each GPU; 'seatrial-workload devices' lists them");
+    }
+    orders->device = g_array_index(gpus, DeviceInfo, first + launch->sibling);
+    return nccl_load(err);
+}
+
+static bool settle_device(const Trial *trial, Orders *orders, Error **err)
+{
+    DeviceInfo *device = &orders->device;
+    if (!device_find(trial, device, err))
+        return false;
+    if (device->kind == DEVICE_OPENCL) {
+        error_set(err, "there are no collectives for OpenCL");
+        return error_hint(err, "use --device cuda or cpu; on AMD's GPUs, run rccl-tests");
+    }
+    if (device->kind == DEVICE_CUDA && !settle_gpu(trial->device, orders, err))
+        return false;
+    if (!orders->launch.family)
+        orders->launch.family = CPU_RANKS;
+    double need =
+        2 * (double)orders->sweep.most * (double)(device->kind == DEVICE_CPU ? orders->launch.family : 1);
+    if (need <= 0.9 * (double)device->memory)
+        return true;
+    error_set(err, "%s has %s, which is too little for buffers of %s in all", device->id,
+              bytes_rounded((double)device->memory).text, bytes_rounded(need).text);
+    return error_hint(err, "choose a smaller -e");
+}
+
+static bool settle(const Options *options, const Trial *trial, Orders *orders, Error **err)
+{
+    *orders = options->orders;
+    Launch *launch = &orders->launch;
+    if (!settle_sweep(options, &orders->sweep, err) || !launch_read(launch, err))
+        return false;
+    launch->argv = trial->argv;
+    launch->port = options->port ? options->port : launch->port;
+    /* With --ranks, a launcher that is missing must not be made up for. */
+    if (!launch->family && (launch->launcher || orders->ranks))
+        launch->family = 1;
+    if (launch->sibling && launch->sibling >= launch->family)
+        return error_set(err, "--sibling is for the ranks that -g starts");
+    if (launch->launcher == LAUNCHER_MPI && launch->family > 1) {
+        error_set(err, "under MPI each process is one rank, so -g must be 1");
+        return error_hint(err, "have mpirun start %ld on each node, with -N %ld", launch->family,
+                          launch->family);
+    }
+    if (!settle_device(trial, orders, err))
+        return false;
+    return launch->launcher != LAUNCHER_MPI || mpi_load(err);
+}
+
+static bool check(const void *options, const Trial *trial, Error **err)
+{
+    Orders orders;
+    return settle(options, trial, &orders, err);
+}
+
+static bool run(const void *options, Trial *trial, Error **err)
+{
+    Orders orders;
+    if (!settle(options, trial, &orders, err))
+        return false;
+    if (orders.launch.sibling)
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+    return collective_run(&orders, trial, err);
+}
+
+const Builtin builtin_collective = {
+    .usage = { .name = "collective",
+               .summary = "Measure collectives among ranks, checking every element",
+               .about =
+                   "GPUs use NCCL. CPUs use MPI under mpirun, and otherwise TCP. The options and the table "
+                   "are those of nccl-tests.",
+               .options = option_table,
+               .examples = "seatrial-workload collective --device cuda -b 8 -e 1G -f 2\n"
+                           "mpirun -np 16 -N 8 seatrial-workload collective --device cuda --op all_gather\n"
+                           "mpirun -np 2 seatrial-workload collective --ranks 2 -b 1M -e 64M -f 4\n" },
+    .options_size = sizeof(Options),
+    .check = check,
+    .run = run,
+};

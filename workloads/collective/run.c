@@ -1,0 +1,256 @@
+#include "workloads/collective/run.h"
+
+#include "base/quantity.h"
+#include "base/text.h"
+#include "workloads/collective/measure.h"
+#include "workloads/collective/table.h"
+#include "workloads/collective/watch.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <unistd.h>
+
+typedef struct {
+    const Orders *orders;
+    Trial *trial;
+    Rig rig;
+    size_t sizes[MOST_SIZES];
+    int size_count;
+    /* Rank 0 alone has these: */
+    Peer *peers;
+    Row rows[MOST_SIZES];
+    int failed_checks;
+    char *first_failure;
+} Run;
+
+/* After a failure this stays until the process ends, since closing MPI or NCCL waits for every rank. */
+static Pool *pool;
+
+static bool orders_suit(const Orders *orders, int ranks, Error **err)
+{
+    const Sweep *sweep = &orders->sweep;
+    size_t sizes[MOST_SIZES], largest = sizes[sweep_sizes(sweep, sizes) - 1];
+    if (!launch_expects(&orders->launch, ranks, orders->ranks, err))
+        return false;
+    if (ranks > MOST_RANKS)
+        return error_set(err, "%d ranks are more than the limit of %d", ranks, MOST_RANKS);
+    if (sweep->root >= ranks)
+        return error_set(err, "--root is %ld, but the last rank is %d", sweep->root, ranks - 1);
+    if (operation_count(sweep->operation, largest, ranks) > 0)
+        return true;
+    error_set(err, "%zu bytes are too few for %s among %d ranks", largest, sweep->operation->name, ranks);
+    return error_hint(err, "raise -e");
+}
+
+static Peer describe_self(const Orders *orders)
+{
+    const Sweep *sweep = &orders->sweep;
+    const DeviceInfo *device = &orders->device;
+    Peer self = { .pid = getpid(), .batch_length = measure_batch_length(device) };
+    long index = 0;
+    if (device->kind == DEVICE_CUDA)
+        count_parse(strchr(device->id, ':') + 1, 0, G_MAXINT, &index, NULL);
+    self.device = (int)index;
+    g_strlcpy(self.host, g_get_host_name(), sizeof self.host);
+    g_strlcpy(self.name, device->name, sizeof self.name);
+    g_strlcpy(self.pci, device->pci, sizeof self.pci);
+    g_strlcpy(self.uuid, device->uuid, sizeof self.uuid);
+    g_snprintf(self.orders, sizeof self.orders,
+               "%s on the %s -b %zu -e %zu -i %zu -f %ld -n %ld -w %ld -r %ld", sweep->operation->name,
+               device->type, sweep->least, sweep->most, sweep->step, sweep->factor, sweep->iterations,
+               sweep->warmups, sweep->root);
+    return self;
+}
+
+/* For a field that came over the network. */
+static void make_printable(char *field, size_t size)
+{
+    field[size - 1] = '\0';
+    g_autofree char *clean = text_excerpt(field, size);
+    g_strlcpy(field, clean, size);
+}
+
+/* Rank 0 learns who is there, and settles the size of a batch. */
+static bool introduce(Run *run, Error **err)
+{
+    const World *world = run->rig.world;
+    Peer self = describe_self(run->orders);
+    int known = world->rank ? 0 : world->size;
+    run->peers = pool_alloc(pool, (size_t)known * sizeof self);
+    if (!world->gather(&self, run->peers, sizeof self, err))
+        return false;
+    for (int i = 0; i < known; i++) {
+        Peer *peer = &run->peers[i];
+        make_printable(peer->host, sizeof peer->host);
+        make_printable(peer->name, sizeof peer->name);
+        make_printable(peer->pci, sizeof peer->pci);
+        make_printable(peer->uuid, sizeof peer->uuid);
+        make_printable(peer->orders, sizeof peer->orders);
+        if (!text_is(peer->orders, self.orders)) {
+            error_set(err, "rank %d on %s runs '%s', not '%s'", i, peer->host, peer->orders, self.orders);
+            return error_hint(err, "give every rank the same options");
+        }
+        self.batch_length = MIN(self.batch_length, peer->batch_length);
+    }
+    run->rig.batch_length = self.batch_length;
+    return world->share(&run->rig.batch_length, sizeof run->rig.batch_length, err);
+}
+
+static void close_device(void *device)
+{
+    device_close(device);
+}
+
+static bool set_up(Run *run, Error **err)
+{
+    const Orders *orders = run->orders;
+    Rig *rig = &run->rig;
+    bool mpi = orders->launch.launcher == LAUNCHER_MPI;
+    /* Only MPI knows how many it has started. */
+    if (!mpi && !orders_suit(orders, launch_ranks(&orders->launch), err))
+        return false;
+    const World *world = rig->world =
+        mpi ? world_of_mpi(pool, err) : world_of_tcp(&orders->launch, pool, err);
+    if (!world || (mpi && !orders_suit(orders, world->size, err)) || !introduce(run, err))
+        return false;
+    watch_step("preparing %s", orders->device.id);
+    Trial opening = *run->trial;
+    opening.device = orders->device.id;
+    Device *device = pool_keep(pool, device_open(&opening, err), close_device);
+    g_string_truncate(opening.text, 0); /* the table names every rank's */
+    const Operation *operation = rig->sweep->operation;
+    size_t count = operation_count(operation, run->sizes[run->size_count - 1], world->size);
+    size_t length = measure_buffer_length(rig, count * operation_blocks(operation, world->size));
+    if (!device || !(rig->buffers = buffers_new(device, length, pool, err)))
+        return false;
+    rig->transport = orders->device.kind == DEVICE_CUDA ? transport_of_nccl(world, device, pool, err)
+                     : mpi                              ? transport_of_mpi()
+                                                        : transport_of_tcp(pool, err);
+    if (!rig->transport || count <= rig->transport->longest)
+        return rig->transport;
+    error_set(err, "%s takes at most %zu elements in a block", rig->transport->library,
+              rig->transport->longest);
+    return error_hint(err, "choose a smaller -e");
+}
+
+static void combine(Run *run, Row *row, Place place, const Timing *timings)
+{
+    const Sweep *sweep = run->rig.sweep;
+    int ranks = run->rig.world->size;
+    double seconds[] = { [TIME_OF_FIRST] = timings->seconds, [TIME_LEAST] = INFINITY, [TIME_MOST] = 0 };
+    for (int i = 0; i < ranks; i++) {
+        seconds[TIME_MEAN] += timings[i].seconds / ranks;
+        seconds[TIME_LEAST] = fmin(seconds[TIME_LEAST], timings[i].seconds);
+        seconds[TIME_MOST] = fmax(seconds[TIME_MOST], timings[i].seconds);
+        row->at[place].wrong += timings[i].wrong;
+        if (timings[i].wrong && run->failed_checks++ == 0)
+            run->first_failure = pool_printf(
+                pool, "%s of %s, %s, gave rank %d on %s %" PRIu64 " wrong element%s", sweep->operation->name,
+                bytes_rounded((double)row->bytes).text, place_names[place], i, run->peers[i].host,
+                timings[i].wrong, timings[i].wrong == 1 ? "" : "s");
+    }
+    row->at[place].seconds = seconds[sweep->whose];
+    row->at[place].algbw = (double)row->bytes / 1e9 / seconds[sweep->whose];
+    row->at[place].busbw = row->at[place].algbw * operation_bus_factor(sweep->operation, ranks);
+}
+
+static bool measure_row(Run *run, size_t asked, Row *row, Error **err)
+{
+    const World *world = run->rig.world;
+    const Operation *operation = run->rig.sweep->operation;
+    size_t count = operation_count(operation, asked, world->size);
+    *row = (Row){ asked, count * operation_blocks(operation, world->size) * sizeof(float), count };
+    g_autofree Timing *timings = g_new(Timing, world->size);
+    for (Place place = 0; count && place < PLACES; place++) {
+        Timing mine;
+        if (!measure(&run->rig, count, place, &mine, err) || !world->gather(&mine, timings, sizeof mine, err))
+            return false;
+        if (world->rank == 0)
+            combine(run, row, place, timings);
+    }
+    return true;
+}
+
+static bool measure_rows(Run *run, Error **err)
+{
+    const Rig *rig = &run->rig;
+    FILE *out = rig->world->rank ? NULL : run->trial->progress;
+    if (out)
+        table_begin(out, rig->sweep, rig->transport->library, run->peers, rig->world->size);
+    for (int i = 0; i < run->size_count; i++) {
+        if (!measure_row(run, run->sizes[i], &run->rows[i], err))
+            return false;
+        if (out)
+            table_add(out, rig->sweep, &run->rows[i]);
+    }
+    if (out)
+        table_end(out, rig->sweep, run->rows, run->size_count, run->failed_checks);
+    if (!run->failed_checks)
+        return true;
+    error_set(err, "%s", run->first_failure);
+    return error_hint(err,
+                      "data was corrupted, in memory or on the way; run fewer nodes at a time to find where");
+}
+
+static json_t *describe_place(const Row *row, Place place)
+{
+    return json_pack("{so so so}", "time_us", json_figure(1e6 * row->at[place].seconds), "algbw",
+                     json_figure(row->at[place].algbw), "busbw", json_figure(row->at[place].busbw));
+}
+
+static void summarise(const Run *run, Trial *trial)
+{
+    const Sweep *sweep = run->rig.sweep;
+    int ranks = run->rig.world->size;
+    json_t *peers = json_array(), *rows = json_array();
+    for (const Peer *peer = run->peers; peer < run->peers + ranks; peer++)
+        json_array_append_new(peers, json_pack("{so so so*}", "host", json_text(peer->host), "name",
+                                               json_text(peer->name), "uuid",
+                                               *peer->uuid ? json_text(peer->uuid) : NULL));
+    for (const Row *row = run->rows; row < run->rows + run->size_count; row++) {
+        if (!row->count)
+            continue;
+        json_array_append_new(rows, json_pack("{sI sI so so}", "bytes", (json_int_t)row->bytes, "count",
+                                              (json_int_t)row->count, "out_of_place",
+                                              describe_place(row, OUT_OF_PLACE), "in_place",
+                                              describe_place(row, IN_PLACE)));
+        g_autofree char *size = size_label(row->asked), *name = g_strconcat("busbw_", size, NULL);
+        trial_score(trial, name, row->at[OUT_OF_PLACE].busbw, "GB/s");
+    }
+    trial_score(trial, "busbw", run->rows[run->size_count - 1].at[OUT_OF_PLACE].busbw, "GB/s");
+    json_auto_t *run_info =
+        json_pack("{ss si sI sI}", "collective", sweep->operation->name, "ranks", ranks, "iterations",
+                  (json_int_t)sweep->iterations, "warmups", (json_int_t)sweep->warmups);
+    json_object_update(trial->run_info, run_info);
+    json_object_set_new(trial->app, "library", json_text(run->rig.transport->library));
+    json_object_set_new(trial->report, "ranks", peers);
+    json_object_set_new(trial->report, "sizes", rows);
+    if (ranks == 1)
+        g_string_append(trial->text, "warning: there is one rank, so no link was measured\n");
+}
+
+/* The others wait here for rank 0, and so fail if it does. */
+static bool part(const World *world, Error **err)
+{
+    watch_step("finishing");
+    watch_release_ranks();
+    return world->barrier(err);
+}
+
+bool collective_run(const Orders *orders, Trial *trial, Error **err)
+{
+    pool = pool_new();
+    Run *run = pool_alloc(pool, sizeof *run);
+    *run = (Run){ orders, trial, { &orders->sweep } };
+    run->size_count = sweep_sizes(&orders->sweep, run->sizes);
+    int rank = launch_rank(&orders->launch);
+    if (!watch_start(rank, orders->timeout, err) || !set_up(run, err) || !measure_rows(run, err) ||
+        !part(run->rig.world, err))
+        return run->first_failure ? false : error_prefix(err, "rank %d on %s", rank, g_get_host_name());
+    trial->silent = run->rig.world->rank != 0;
+    if (!trial->silent)
+        summarise(run, trial);
+    g_clear_pointer(&pool, pool_free);
+    watch_stop();
+    return true;
+}

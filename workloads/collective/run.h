@@ -1,0 +1,16 @@
+/* One rank's part in a run, from meeting the others to rank 0's summary. */
+#pragma once
+
+#include "workloads/collective/launch.h"
+#include "workloads/collective/sweep.h"
+#include "workloads/device/device.h"
+
+typedef struct {
+    Sweep sweep;
+    Launch launch;
+    DeviceInfo device;
+    long ranks; /* that there must be, or 0 */
+    double timeout;
+} Orders;
+
+bool collective_run(const Orders *orders, Trial *trial, Error **err);
