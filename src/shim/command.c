@@ -34,6 +34,8 @@ bool command_prepare(const Task *task, Report *report)
         return false;
     }
     *report->detail = '\0';
+    if (task->team.launcher && (report->port = team_open(&task->team)) < 0)
+        return refuse(report, "set up the launcher", task->team.launcher, errno);
     return true;
 }
 
@@ -59,6 +61,28 @@ static pid_t spawn(char **argv, Report *report)
         return pid;
     refuse(report, "run", argv[0], pid < 0 ? errno : error);
     return -1;
+}
+
+static pid_t spawn_team(char **argv, Report *report)
+{
+    pid_t pid = team_spawn(argv, link_roster());
+    if (pid < 0)
+        refuse(report, "run", argv[0], errno);
+    return pid;
+}
+
+static void take_blame(const Blame *blame, Report *report)
+{
+    if (!blame)
+        return;
+    report->rank = blame->rank;
+    memcpy(report->detail, blame->detail, sizeof report->detail);
+    if ((report->error = blame->error)) {
+        report->end = END_UNSTARTED;
+    } else if (blame->exit_code || blame->signal) {
+        report->exit_code = blame->exit_code;
+        report->signal = blame->signal;
+    }
 }
 
 /* Reaps whatever has ended. Returns whether PID was among it, and then REPORT has its status. */
@@ -135,12 +159,13 @@ void command_run(const Task *task, Report *report)
     double start = clock_now();
     for (bool again = true; again;) {
         double round = clock_now();
-        pid_t pid = spawn(task->argv, report);
+        pid_t pid = task->team.launcher ? spawn_team(task->argv, report) : spawn(task->argv, report);
         if (pid < 0)
             break;
         report->exit_code = -1;
         report->end = supervise(pid, start + task->timeout, report);
         report->wall = clock_now() - start;
+        take_blame(team_blame(), report);
         again = task->repeat && report->exit_code == 0;
         if (again && clock_now() - round < LEAST_REPEAT_S) {
             usleep(1e6 * LEAST_REPEAT_S);
@@ -170,6 +195,8 @@ char *report_format(const Report *report)
     put_json_string(out, report->detail);
     if (report->paused > 0)
         fprintf(out, ",\"paused\":%.6f", report->paused);
+    if (report->rank >= 0)
+        fprintf(out, ",\"rank\":%d", report->rank);
     sensors_print(out);
     fputc('}', out);
     fclose(out);

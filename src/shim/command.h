@@ -3,6 +3,7 @@
 
 #include "shim/confine.h"
 #include "shim/sensors.h"
+#include "shim/team.h"
 
 typedef struct {
     char **argv;
@@ -14,6 +15,7 @@ typedef struct {
     Limits limits;
     Groups groups;
     SensorOptions sensors;
+    TeamOptions team;
     bool pin;    /* apply limits.cpuset, as well as checking it */
     bool repeat; /* run it again whenever it exits with 0 */
     bool client; /* an engine's client, whose helpers need time to finish */
@@ -24,6 +26,8 @@ typedef struct {
     char detail[512];
     int error;             /* an errno, if that is why it did not start */
     int exit_code, signal; /* -1 and 0 when they do not apply */
+    int rank;              /* the one that is to blame, or -1 */
+    int port;              /* that it holds for the launcher, or 0 */
     double started;        /* a date */
     double wall, cpu, max_rss;
     double paused; /* of the wall time, between the rounds of a command that is repeated */

@@ -1,5 +1,6 @@
 #include "shim/door.h"
 
+#include "shim/protocol.h"
 #include "shim/wire.h"
 
 #include <netinet/in.h>
@@ -10,7 +11,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { REQUEST_MOST = 16384, REQUEST_S = 2, STALL_S = 30 };
+enum { REQUEST_MOST = ROSTER_MOST + 16384, REQUEST_S = 2, STALL_S = 30 };
 
 int door_open(int *port)
 {
@@ -34,19 +35,23 @@ int door_open(int *port)
     return fd;
 }
 
-static void read_head(int fd, char head[REQUEST_MOST])
+static char head[REQUEST_MOST]; /* of the last request */
+
+static void read_head(int fd)
 {
+    *head = '\0';
     time_t deadline = time(NULL) + REQUEST_S;
     for (size_t size = 0; size < REQUEST_MOST - 1 && !strstr(head, "\r\n\r\n") && time(NULL) <= deadline;) {
         ssize_t n = read(fd, head + size, REQUEST_MOST - 1 - size);
         if (n <= 0)
             return;
         size += (size_t)n;
+        head[size] = '\0';
     }
 }
 
 /* Takes as long wherever the first difference is. */
-static bool has_token(const char *head, const char *token)
+static bool has_token(const char *token)
 {
     const char *given = strcasestr(head, "\r\n" WIRE_HEADER);
     if (!given)
@@ -68,14 +73,23 @@ int door_answer(int door, const char *token, const char *path)
         return -1;
     setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){ REQUEST_S }, sizeof(struct timeval));
     setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &(struct timeval){ STALL_S }, sizeof(struct timeval));
-    char head[REQUEST_MOST] = "", wanted[64];
-    read_head(fd, head);
-    int length = snprintf(wanted, sizeof wanted, "GET %s ", path);
-    bool welcome = has_token(head, token) && strncmp(head, wanted, (size_t)length) == 0;
+    char wanted[64];
+    read_head(fd);
+    int length = snprintf(wanted, sizeof wanted, "GET %s", path);
+    bool welcome = has_token(token) && strncmp(head, wanted, (size_t)length) == 0 && strchr(" ?", head[length]);
     dprintf(fd, "HTTP/1.1 %s\r\nContent-Type: application/octet-stream\r\nConnection: close\r\n\r\n",
             welcome ? "200 OK" : "403 Forbidden");
     if (welcome)
         return fd;
     close(fd);
     return -1;
+}
+
+const char *door_query(void)
+{
+    char *query = head + strcspn(head, "?\r");
+    if (*query++ != '?')
+        return "";
+    query[strcspn(query, " \r\n")] = '\0';
+    return query;
 }

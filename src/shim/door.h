@@ -8,3 +8,6 @@ int door_open(int *port);
 /* Takes one caller. If it has TOKEN and asks for GET PATH, returns its socket with the reply's head sent:
  * the body is whatever is written before the socket is closed. Otherwise turns it away and returns -1. */
 int door_answer(int door, const char *token, const char *path);
+
+/* What followed "?" in the path that was last asked for. */
+const char *door_query(void);

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 static int control = SHIM_CONTROL_FD, events = SHIM_EVENTS_FD, signals = -1;
+static char *roster;
 
 static int open_fifo(const char *dir, const char *name, int mode)
 {
@@ -53,17 +54,26 @@ static Heard read_command(void)
     static const char *const words[] = {
         [HEARD_GO] = SHIM_GO, [HEARD_STOP] = SHIM_STOP, [HEARD_FETCH] = SHIM_FETCH, [HEARD_ACK] = SHIM_ACK
     };
-    char line[16];
+    static char line[ROSTER_MOST];
     for (size_t n = 0; n < sizeof line && read(control, line + n, 1) == 1; n++) {
         if (line[n] != '\n')
             continue;
         line[n] = '\0';
+        char *rest = line;
+        strsep(&rest, " ");
+        if (rest && !roster)
+            roster = strdup(rest);
         for (Heard heard = HEARD_GO; heard <= HEARD_ACK; heard++)
             if (strcmp(line, words[heard]) == 0)
                 return heard;
         break;
     }
     return HEARD_HANGUP;
+}
+
+const char *link_roster(void)
+{
+    return roster ?: "";
 }
 
 Heard link_wait(double deadline)

@@ -18,5 +18,8 @@ typedef enum {
 bool link_open(const char *dir);
 void link_say(const char *word, const char *rest);
 
+/* What followed "go". */
+const char *link_roster(void);
+
 /* DEADLINE is on clock_now's scale, and may be infinity. */
 Heard link_wait(double deadline);

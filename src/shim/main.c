@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "shim/command.h"
 #include "shim/link.h"
+#include "shim/mpi.h"
 #include "shim/pod.h"
 #include "shim/protocol.h"
 #include "shim/wire.h"
@@ -37,6 +38,10 @@ static bool parse(int argc, char **argv, Task *task)
         { "gpus", required_argument, NULL, 'g' },
         { "gpu-wait", required_argument, NULL, 'i' },
         { "gpu-sampler", required_argument, NULL, 'n' },
+        { "launcher", required_argument, NULL, 'L' },
+        { "node", required_argument, NULL, 'N' },
+        { "nodes", required_argument, NULL, 'O' },
+        { "ranks", required_argument, NULL, 'K' },
         { 0 },
     };
     for (int option; (option = getopt_long(argc, argv, "+", options, NULL)) != -1;)
@@ -92,6 +97,18 @@ static bool parse(int argc, char **argv, Task *task)
         case 'n':
             task->sensors.gpu_sampler = optarg;
             break;
+        case 'L':
+            task->team.launcher = optarg;
+            break;
+        case 'N':
+            task->team.node = (int)strtol(optarg, NULL, 10);
+            break;
+        case 'O':
+            task->team.nodes = (int)strtol(optarg, NULL, 10);
+            break;
+        case 'K':
+            task->team.ranks = (int)strtol(optarg, NULL, 10);
+            break;
         default:
             return false;
         }
@@ -107,7 +124,9 @@ static bool pass_barrier(const Task *task, Report *report)
     while (heard <= HEARD_CHILD && !sensors_ready())
         heard = link_wait(clock_now() + SENSORS_POLL_S);
     if (heard <= HEARD_CHILD) {
-        link_say(SHIM_READY, "");
+        char port[16];
+        snprintf(port, sizeof port, " %d", report->port);
+        link_say(SHIM_READY, report->port ? port : "");
         for (double deadline = clock_now() + task->patience; (heard = link_wait(deadline)) == HEARD_CHILD;)
             ;
     }
@@ -137,6 +156,7 @@ static void hand_over(const Task *task, const char *report)
 
 int main(int argc, char **argv)
 {
+    mpi_play_part(argv);
     if (argc == 2 && strcmp(argv[1], POD_INSTALL) == 0)
         return pod_install();
     if (argc > 1 && strcmp(argv[1], POD_COMMAND) == 0) {
@@ -152,11 +172,12 @@ int main(int argc, char **argv)
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     prctl(PR_SET_NAME, "st-shim"); /* to outlive `pkill -9 seatrial`, and clean up after it */
 
-    Report report = { .exit_code = -1 };
+    Report report = { .exit_code = -1, .rank = -1 };
     if (command_prepare(&task, &report) && pass_barrier(&task, &report))
         command_run(&task, &report);
     sensors_end(true);
     groups_leave(&task.groups);
+    team_close();
     char *text = report_format(&report);
     hand_over(&task, text);
     free(text);

@@ -4,6 +4,7 @@
 #include "shim/door.h"
 #include "shim/pack.h"
 #include "shim/protocol.h"
+#include "shim/rsh.h"
 #include "shim/text.h"
 
 #include <errno.h>
@@ -126,7 +127,7 @@ static void answer_barrier(Relay *relay)
     int caller = door_answer(relay->door, relay->token, "/go");
     if (caller < 0)
         return;
-    dprintf(relay->control, SHIM_GO "\n");
+    dprintf(relay->control, SHIM_GO " %s\n", door_query());
     close(caller);
     close_door(relay);
 }
@@ -160,6 +161,8 @@ static char *attend(Relay *relay)
             dprintf(relay->control, SHIM_FETCH "\n");
         } else if (relay->barrier) {
             int port = open_door(relay);
+            if (line[strlen(SHIM_READY)] == ' ')
+                dprintf(STDOUT_FILENO, "%sholding%s", relay->mark, line + strlen(SHIM_READY));
             dprintf(STDOUT_FILENO, "%sready %d\n", relay->mark, port);
         } else {
             dprintf(relay->control, SHIM_GO "\n");
@@ -282,6 +285,7 @@ int pod_split(char **argv)
     close(control[0]);
     close(events[1]);
     fcntl(output[0], F_SETFL, O_NONBLOCK);
+    rsh_take_secret(false); /* the child has its own copy */
     relay.control = control[1];
     relay.events = fdopen(events[0], "r");
     relay.output = output[0];

@@ -3,7 +3,8 @@
  * The shim mixes lines of its own into the container's log. Each starts with WIRE_MARK, the first
  * WIRE_NONCE_LENGTH characters of the pod's token, and a space:
  *
- *     ready PORT      it waits at the barrier for GET /go
+ *     holding PORT    the port that it has for its launcher, if any (protocol.h)
+ *     ready PORT      it waits at the barrier for GET /go, or /go?ROSTER
  *     begin           a frame: a parcel of bounded size, in the lines that follow
  *     data BASE64
  *     waiting PORT    more is to be had from GET /parcel; repeated, since logs rotate

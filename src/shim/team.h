@@ -1,0 +1,30 @@
+/* A workload with a launcher: what its shim knows of the other members, and how it starts its ranks. */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+typedef struct {
+    const char *launcher;   /* a LAUNCHER_* of protocol.h, or NULL */
+    int node, nodes, ranks; /* our number, how many there are, and the ranks on each */
+} TeamOptions;
+
+/* Why the ranks did not all end well. */
+typedef struct {
+    int rank;              /* the one that is to blame, or -1 */
+    int exit_code, signal; /* its own */
+    int error;             /* an errno, if it could not be started */
+    char detail[512];
+} Blame;
+
+/* Before the barrier. Returns the port that is now ours, or -1 with errno set. */
+int team_open(const TeamOptions *options);
+
+/* Starts a process that stands for all of this node's ranks, and ends well only if they all do. ROSTER is
+ * what came with "go". */
+pid_t team_spawn(char **argv, const char *roster);
+
+/* Once that process has gone, or is about to be ended. NULL if there is nothing to add to its status. */
+const Blame *team_blame(void);
+
+void team_close(void);
