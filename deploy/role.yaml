@@ -17,5 +17,5 @@ rules:
   - {apiGroups: [""], resources: [events], verbs: [list, watch]}
   # Optional. Without it large files stay in the pod, and pods cannot start together.
   - {apiGroups: [""], resources: [pods/proxy], verbs: [get]}
-  # Optional: for a workload's `secrets:`. None is ever read.
+  # Optional: for `secrets:`, and for `launcher: mpi` across nodes. None is ever read.
   - {apiGroups: [""], resources: [secrets], verbs: [create]}

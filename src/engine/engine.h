@@ -12,6 +12,7 @@ typedef enum {
     CAN_VOLUMES = 1 << 3, /* mounts of a claim or of NFS */
     CAN_GROUP = 1 << 4,   /* steps of several members */
     CAN_NODES = 1 << 5,   /* nodes: */
+    CAN_SERVE = 1 << 6,   /* launcher: client, whose members must reach each other */
 } Capability;
 
 typedef struct Engine Engine;
@@ -43,9 +44,11 @@ struct Job {
     Attempt *attempt;
     void (*ready)(Job *job);
     void (*ended)(Job *job);
-    bool unsaved; /* the journal could not be written, so release must leave what adopt needs */
-    void *owner;  /* the runner's */
-    void *state;  /* the engine's */
+    char *address;      /* with a launcher, the engine calls launcher_locate before READY */
+    const char *roster; /* and the runner sets this before go, for the shim (shim/protocol.h); else NULL */
+    bool unsaved;       /* the journal could not be written, so release must leave what adopt needs */
+    void *owner;        /* the runner's */
+    void *state;        /* the engine's */
 };
 
 typedef enum { ADOPT_GONE, ADOPT_RUNNING, ADOPT_ENDED } Adoption;

@@ -50,7 +50,9 @@ bool engine_accepts(const Engine *engine, const Member *member, Error **err)
             error_set(err, "the secret %s is not set", *name);
             return error_hint(err, "export it before running seatrial");
         }
-    return !((resources->cpus || resources->memory) &&
+    return !(member->role.launcher == LAUNCHER_CLIENT &&
+             lacks(engine, CAN_SERVE, "connect a client to its server", err)) &&
+           !((resources->cpus || resources->memory) &&
              lacks(engine, CAN_LIMIT, "limit CPUs or memory", err)) &&
            !(resources->cpuset && lacks(engine, CAN_PIN, "choose CPUs with cpuset", err)) &&
            !(!member->alone && lacks(engine, CAN_GROUP, "start several members together", err)) &&

@@ -9,6 +9,41 @@
 #include <errno.h>
 #include <math.h>
 #include <signal.h>
+#include <sys/random.h>
+
+static void add_role(GPtrArray *words, const Role *role)
+{
+    static const char *const names[] = { [LAUNCHER_TORCHRUN] = LAUNCH_AS_TORCHRUN,
+                                         [LAUNCHER_MPI] = LAUNCH_AS_MPI,
+                                         [LAUNCHER_CLIENT] = LAUNCH_AS_CLIENT };
+    if (role->launcher)
+        words_addf(words, "--launcher=%s", role->own_mpirun ? LAUNCH_AS_OWN_MPIRUN : names[role->launcher]);
+    if (!role->ranks)
+        return;
+    words_addf(words, "--node=%d", role->node);
+    words_addf(words, "--nodes=%d", role->nodes);
+    words_addf(words, "--ranks=%d", role->ranks);
+}
+
+void launcher_locate(Job *job, const char *host, long port)
+{
+    g_free(job->address);
+    job->address = g_strdup_printf("%s:%ld", host, port);
+}
+
+bool launcher_needs_secret(const Member *member)
+{
+    return member->role.launcher == LAUNCHER_MPI && member->role.nodes > 1;
+}
+
+char *launcher_make_secret(Error **err)
+{
+    guint64 random[2];
+    if (getrandom(random, sizeof random, 0) == sizeof random)
+        return g_strdup_printf("%016" G_GINT64_MODIFIER "x%016" G_GINT64_MODIFIER "x", random[0], random[1]);
+    error_errno(err, "cannot get random bytes");
+    return NULL;
+}
 
 void launcher_add_options(GPtrArray *words, const Session *session, const Member *member)
 {
@@ -23,6 +58,7 @@ void launcher_add_options(GPtrArray *words, const Session *session, const Member
         words_addf(words, "--cpuset=%s", member->resources.cpuset);
     if (member->support)
         words_add(words, "--repeat", NULL);
+    add_role(words, &member->role);
     sensing_add_options(words, session, member);
 }
 
@@ -39,7 +75,11 @@ static void conclude_exit(Job *job, const json_t *report)
         attempt_hint(attempt, memory ? "raise resources.memory, or make the workload smaller"
                                      : "make the workload smaller, or free some memory");
     } else if (attempt->exit_code != 0) {
-        attempt_fail(attempt, OUTCOME_FAILED, "ended with %s", end);
+        const char *detail = json_text_at(report, "detail");
+        if (detail && *detail)
+            attempt_fail(attempt, OUTCOME_FAILED, "%s", detail);
+        else
+            attempt_fail(attempt, OUTCOME_FAILED, "ended with %s", end);
         if (attempt->exit_code == 127 && !job->member->workload->workdir)
             attempt_hint(attempt,
                          "127 usually means that a command was not found. Each attempt runs in a new, empty "
@@ -64,6 +104,8 @@ void launcher_conclude(Job *job, const json_t *report)
     attempt->ended = attempt->started + json_number_value(json_at(report, "wall"));
     if (json_at(report, "paused"))
         attempt_note(attempt, "paused", json_figure(json_figure_at(report, "paused")));
+    if (json_is_integer(json_at(report, "rank")))
+        attempt_note(attempt, NOTE_RANK, json_incref(json_at(report, "rank")));
     if (json_at(report, "sensors"))
         attempt_note(attempt, NOTE_RAW_REPORT, json_incref((json_t *)report));
 

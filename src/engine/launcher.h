@@ -6,5 +6,14 @@
 /* Appends the shim's options for MEMBER: its deadlines, the limits to verify, whether to repeat. */
 void launcher_add_options(GPtrArray *words, const Session *session, const Member *member);
 
+/* Records where JOB can be reached: HOST, a numeric address, and the PORT that its shim's "ready" gave. */
+void launcher_locate(Job *job, const char *host, long port);
+
+/* Whether MEMBER's shim needs SECRET_VARIABLE, which must be the same on each node and be kept from view. */
+bool launcher_needs_secret(const Member *member);
+
+/* 128 random bits in hexadecimal, for that or for a token. The caller frees it. */
+char *launcher_make_secret(Error **err);
+
 /* Fills in JOB's attempt from the shim's REPORT. */
 void launcher_conclude(Job *job, const json_t *report);

@@ -42,8 +42,8 @@ static gboolean on_readable(int fd, G_GNUC_UNUSED GIOCondition condition, void *
     for (char *line = link->pending->str, *end; (end = strchr(line, '\n'));
          g_string_erase(link->pending, 0, end + 1 - line)) {
         *end = '\0';
-        if (text_is(line, SHIM_READY))
-            link->listener.ready(link->listener.data);
+        if (g_str_has_prefix(line, SHIM_READY))
+            link->listener.ready(g_ascii_strtoll(line + strlen(SHIM_READY), NULL, 10), link->listener.data);
         else if (text_is(line, SHIM_DONE))
             link_send(link, SHIM_FETCH);
         else if (g_str_has_prefix(line, SHIM_REPORT))

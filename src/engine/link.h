@@ -6,7 +6,7 @@
 typedef struct Link Link;
 
 typedef struct {
-    void (*ready)(void *data);
+    void (*ready)(long port, void *data); /* 0 without a launcher */
     /* The last call, from which the link may be freed. REPORT is NULL if the shim went without one. */
     void (*ended)(const json_t *report, void *data);
     void *data;

@@ -103,17 +103,18 @@ static gboolean on_overdue(void *data)
     return G_SOURCE_REMOVE;
 }
 
-static void on_ready(void *data)
+static void on_ready(long port, void *data)
 {
     Local *local = data;
     if (local->ready || local->stopping)
         return;
     local->ready = true;
     set_deadline(local, local->job->session->suite->engine.start_timeout + BACKSTOP_S);
+    launcher_locate(local->job, "127.0.0.1", port);
     local->job->ready(local->job);
 }
 
-static void on_client_ready(void *data)
+static void on_client_ready(G_GNUC_UNUSED long port, void *data)
 {
     link_send(((Local *)data)->outer, SHIM_GO);
 }
@@ -270,7 +271,8 @@ void local_go(Job *job)
     Local *local = job->state;
     if (local->ended || !workload_link(local))
         return;
-    link_send(workload_link(local), SHIM_GO);
+    g_autofree char *line = g_strjoin(" ", SHIM_GO, job->roster, NULL);
+    link_send(workload_link(local), line);
     set_deadline(local, job->member->timeout + BACKSTOP_S);
 }
 

@@ -77,7 +77,7 @@ static Adoption native_adopt(Job *job)
 
 const Engine engine_native = {
     .name = "native",
-    .can = CAN_PIN | CAN_GROUP,
+    .can = CAN_PIN | CAN_GROUP | CAN_SERVE,
     .open = native_open,
     .prepare = native_prepare,
     .describe = native_describe,

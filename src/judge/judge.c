@@ -67,7 +67,8 @@ static void blame_last_step(CaseResult *result, Verdict verdict, Pool *pool)
     const char *reason = cause && cause->reason ? cause->reason : outcome_names[step->outcome];
     if (cause && cause->beside)
         reason = pool_printf(pool, "'%s', which runs beside it: %s", cause->beside, reason);
-    else if (cause && step->attempts->len > 1 && !((Attempt *)step->attempts->pdata[1])->beside)
+    else if (cause && !workload_has_ranks(of->workload) && step->attempts->len > 1 &&
+             !((Attempt *)step->attempts->pdata[1])->beside)
         reason = pool_printf(pool, "copy %d: %s", cause->copy, reason);
     if (verdict == VERDICT_FAIL)
         reason =

@@ -5,15 +5,16 @@
 
 #include <math.h>
 
-/* Rates and usage add up over copies. A time is as long as the slowest copy's. */
+/* Rates and usage add up over copies. A time is as long as the slowest copy's. Rank 0 speaks for all. */
 double series_value(const Step *step, const char *name, const char **unit)
 {
     bool adds = usage_metric(name) ? usage_metric(name) != &usage_metrics[USAGE_WALL_TIME]
                                    : metric_better(step->of->workload, name) == BETTER_HIGHER;
+    bool first_only = workload_has_ranks(step->of->workload) && !usage_metric(name);
     double value = NAN;
     EACH(const Attempt, attempt, step->attempts) {
         const Sample *sample = attempt_sample(attempt, name);
-        if (attempt->beside)
+        if (attempt->beside || (attempt_index && first_only))
             break;
         if (!sample)
             return NAN;

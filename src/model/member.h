@@ -1,16 +1,28 @@
 /* One process of a step, described fully enough for any engine to start it. plan/ makes these. */
 #pragma once
 
+#include "model/ranks.h"
 #include "model/record.h"
 
 #define CONTAINER_RESULTS "/results"
+#define NOTE_RANK "rank" /* of an attempt: the one that is to blame */
+
+/* A member's part in a step with a launcher; all zero otherwise. With ranks there is one member for each
+ * node, whose shim starts them, and they share its resources. */
+typedef struct {
+    Launcher launcher;
+    bool own_mpirun; /* the command calls it */
+    int node, nodes; /* its number among those that have ranks, and how many those are */
+    int ranks;       /* on each of them; 0 for a client or a server */
+} Role;
 
 typedef struct {
     const Case *of;           /* the step's case */
     const Workload *workload; /* its own: that of the case, unless it is a supporting member */
     Target target;            /* its own node */
     const char *id;           /* unique in the run, and fit for a DNS label: "12" or "12-3" */
-    int copy;
+    int copy;                 /* or its first rank */
+    Role role;
     bool support; /* starts first, is run again whenever it ends well, and is stopped at the end */
     bool alone;   /* the step's only member, which therefore needs no barrier */
 

@@ -10,3 +10,7 @@
 /* In a member's results, for a rank whose output is kept apart. */
 #define RANK_DIRECTORY "rank-%d"
 #define RANK_LOG "output.log"
+
+/* How lines start that the shim's MPI parts add to the output. */
+#define RANK_OBITUARY "[seatrial: rank "
+#define RSH_COMPLAINT "[seatrial: the node "

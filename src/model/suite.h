@@ -68,6 +68,8 @@ typedef struct {
 /* AUTO is TOGETHER, or NO if none of the nodes has a GPU. Case.each_gpu has what it came to. */
 typedef enum { EACH_GPU_NO, EACH_GPU_SINGLY, EACH_GPU_TOGETHER, EACH_GPU_AUTO } EachGpu;
 
+typedef enum { LAUNCHER_NONE, LAUNCHER_TORCHRUN, LAUNCHER_MPI, LAUNCHER_CLIENT } Launcher;
+
 /* Which nodes of a cluster to run on, once each. With none of these, the scheduler picks one. */
 typedef struct {
     const char *selector; /* a label selector, or "all" */
@@ -90,6 +92,7 @@ typedef struct {
     EachGpu each_gpu;
     NodeChoice nodes;
     Span span;
+    Launcher launcher; /* as written: see workload_launcher */
     PodSettings pod;
     bool support;        /* never measured; runs only beside others */
     const char *ready;   /* of a supporting workload: a pattern that its output has once it can be used */
@@ -151,6 +154,17 @@ bool workload_interferes(const Suite *suite, const Workload *workload);    /* as
 const Metric *workload_metric(const Workload *workload, const char *name); /* NULL unless declared */
 const Metric *usage_metric(const char *name);
 Better metric_better(const Workload *workload, const char *name); /* never BETTER_UNSTATED */
+
+static inline Launcher workload_launcher(const Workload *workload)
+{
+    return workload->launcher ?: spans(&workload->span) ? LAUNCHER_TORCHRUN : LAUNCHER_NONE;
+}
+
+/* Whether its copies are ranks of one job, for which rank 0 speaks. */
+static inline bool workload_has_ranks(const Workload *workload)
+{
+    return workload_launcher(workload) && workload->launcher != LAUNCHER_CLIENT;
+}
 
 static inline bool nodes_chosen(const NodeChoice *nodes)
 {

@@ -81,19 +81,52 @@ static Resources resources_of(const Member *member, const json_t *params, Pool *
         resources.cpuset = pool_keep(pool, cpuset_format(&set), g_free);
     /* A cluster cannot be asked for one particular GPU, so to take them singly a pod needs them all. */
     if (!member->support && member->of->each_gpu)
-        resources.gpus = member->of->each_gpu == EACH_GPU_SINGLY ? -1 : 1;
+        resources.gpus = member->of->each_gpu == EACH_GPU_SINGLY || member->role.ranks ? -1 : 1;
     return resources;
 }
 
 /* Copies that have no quota of their own share the CPUs. */
-static long threads_for(const Resources *resources, const Target *target, long copies)
+static long threads_for(const Member *member, long copies)
 {
+    const Resources *resources = &member->resources;
+    const Target *target = &member->target;
     CpuSet set;
     long cpus =
         resources->cpuset && cpuset_parse(resources->cpuset, &set, NULL) ? cpuset_count(&set) : target->cpus;
     if (resources->cpus)
-        return (long)fmin(ceil(resources->cpus), cpus ? (double)cpus : INFINITY);
+        return MAX(1, (long)fmin(ceil(resources->cpus), cpus ? (double)cpus : INFINITY) /
+                          MAX(1, member->role.ranks));
     return MAX(1, cpus / copies);
+}
+
+static void add_role_values(json_t *values, const Member *member)
+{
+    const Role *role = &member->role;
+    json_auto_t *late = json_pack("{ss ss}", "server", LATE_SERVER, "port", LATE_PORT);
+    json_auto_t *ranked =
+        json_pack("{ss so ss ss}", "rank", LATE_RANK, "ranks", json_sprintf("%d", role->nodes * role->ranks),
+                  "copy", LATE_COPY, "gpu", member->of->each_gpu == EACH_GPU_TOGETHER ? LATE_COPY : "0");
+    json_object_update(values, role->launcher ? late : NULL);
+    json_object_update(values, role->ranks ? ranked : NULL);
+}
+
+static bool names_mpirun(const char *text)
+{
+    return text && g_regex_match_simple("(?<![\\w.-])(mpirun|mpiexec)(\\.\\w+)?(?![\\w/-])", text, 0, 0);
+}
+
+static bool calls_mpirun(const Member *member)
+{
+    bool found = false;
+    for (const char *const *word = member->command; word && *word; word++)
+        found |= names_mpirun(*word);
+    for (const char *const *word = member->args; *word; word++)
+        found |= names_mpirun(*word);
+    const char *name;
+    json_t *text;
+    json_object_foreach(member->files, name, text)
+        found |= names_mpirun(json_string_value(text));
+    return found;
 }
 
 static void fill_command(Member *member, const Suite *suite, json_t *params, long copies, Pool *pool)
@@ -101,10 +134,10 @@ static void fill_command(Member *member, const Suite *suite, json_t *params, lon
     const Workload *workload = member->workload;
     member->resources = resources_of(member, params, pool);
     json_auto_t *values =
-        json_pack("{so so so so so}", "threads",
-                  json_sprintf("%ld", threads_for(&member->resources, &member->target, copies)), "copy",
+        json_pack("{so so so so so}", "threads", json_sprintf("%ld", threads_for(member, copies)), "copy",
                   json_sprintf("%d", member->copy), "copies", json_sprintf("%ld", copies), "gpu",
                   json_string("0"), "suite_dir", json_text(suite->dir));
+    add_role_values(values, member);
     json_object_update(values, params);
     Vendor vendor = member->resources.gpu_vendor ? member->resources.gpu_vendor : member->target.gpu_vendor;
     if (!json_at(values, "device"))
@@ -136,6 +169,7 @@ static void fill_command(Member *member, const Suite *suite, json_t *params, lon
     member->files = json_keep(pool, json_object());
     json_object_foreach(workload->files, name, text)
         json_object_set_new(member->files, name, json_text(expand(json_string_value(text), &scope)));
+    member->role.own_mpirun = member->role.launcher == LAUNCHER_MPI && calls_mpirun(member);
 }
 
 static void fill_paths(Member *member, const Suite *suite, const Step *step, guint position, Pool *pool)
@@ -177,11 +211,11 @@ static long copies_of(const Workload *workload, const json_t *params)
     return copies;
 }
 
-/* Adds COPIES like MODEL. They are numbered on from MODEL's own number. */
+/* Adds COPIES like MODEL, or one that starts them as ranks. They are numbered on from MODEL's own number. */
 static void add_copies(GPtrArray *members, Member model, const Suite *suite, json_t *params, long copies,
                        Pool *pool)
 {
-    for (long i = 0; i < copies; i++, model.copy++) {
+    for (long i = 0; i < (model.role.ranks ? 1 : copies); i++, model.copy++) {
         Member *member = memcpy(pool_alloc(pool, sizeof model), &model, sizeof model);
         member->timeout = member->support ? INFINITY : member->workload->policy.timeout;
         fill_command(member, suite, params, copies, pool);
@@ -189,7 +223,7 @@ static void add_copies(GPtrArray *members, Member model, const Suite *suite, jso
     }
 }
 
-/* Each starts once, however many need it. */
+/* Each starts once on a node, however many need it. */
 static void add_servers(GPtrArray *members, Member model, const Suite *suite, const Workload *client,
                         Pool *pool)
 {
@@ -197,7 +231,8 @@ static void add_servers(GPtrArray *members, Member model, const Suite *suite, co
         model.workload = suite_workload(suite, *name);
         bool there = false;
         EACH(const Member, member, members)
-            there |= member->support && member->workload == model.workload;
+            there |= member->support && member->workload == model.workload &&
+                     text_is(member->target.name, model.target.name);
         if (!there)
             add_copies(members, model, suite, NULL, 1, pool);
     }
@@ -211,12 +246,42 @@ static bool team_suffices(const Case *of, Error **err)
         return error_hint(err, "select more with 'nodes', on the kubernetes or slurm engine");
     }
     EACH(const Target, target, of->team)
-        if (of->each_gpu && target->gpus == 0) {
+        if (of->each_gpu && (target_index == 0 || workload_has_ranks(of->workload)) && target->gpus == 0) {
             error_set(err, "it runs on each GPU, and %s has none", target->name ? target->name : "the node");
             return error_hint(
                 err, "`seatrial check` shows why none is found; on a cluster, choose nodes with 'nodes'");
         }
+    EACH(const Target, target, of->team)
+        if (of->each_gpu == EACH_GPU_TOGETHER && workload_has_ranks(of->workload) &&
+            target->gpus != of->target.gpus) {
+            error_set(err, "every node needs as many ranks, one for each GPU, and %s has %d where %s has %d",
+                      target->name, target->gpus, of->target.name, of->target.gpus);
+            return error_hint(err, "`seatrial check` shows why a GPU is missing; or choose like nodes");
+        }
     return true;
+}
+
+/* A client is on the first node, and its servers are on the others, if there are any. */
+static void add_team(GPtrArray *members, const Suite *suite, const Case *of, Pool *pool)
+{
+    Launcher launcher = workload_launcher(of->workload);
+    bool client = launcher == LAUNCHER_CLIENT;
+    long copies = of->each_gpu == EACH_GPU_TOGETHER ? of->target.gpus : copies_of(of->workload, of->params);
+    int nodes = (int)of->team->len, ranks = workload_has_ranks(of->workload) ? (int)copies : 0;
+    for (int support = 0; support < 2; support++)
+        for (int node = 0; node < nodes; node++) {
+            Member model = { of, of->workload, *(Target *)of->team->pdata[node], .support = support };
+            model.target.name = model.target.name ?: of->landed;
+            model.role.launcher = client || !support ? launcher : LAUNCHER_NONE;
+            if (!support && ranks) {
+                model.role = (Role){ launcher, .node = node, .nodes = nodes, .ranks = ranks };
+                model.copy = node * ranks;
+            }
+            if (!support && (ranks || node == 0))
+                add_copies(members, model, suite, of->params, copies, pool);
+            else if (support && (!client || node > 0 || nodes == 1))
+                add_servers(members, model, suite, of->workload, pool);
+        }
 }
 
 GPtrArray *members_of(const Suite *suite, const Step *step, Pool *pool, Error **err)
@@ -225,15 +290,8 @@ GPtrArray *members_of(const Suite *suite, const Step *step, Pool *pool, Error **
     if (!team_suffices(of, err))
         return NULL;
     GPtrArray *members = pool_array(pool);
-    EACH(const Target, target, of->team) {
-        Member model = { of, of->workload, *target, .copy = (int)members->len };
-        model.target.name = target->name ? target->name : of->landed;
-        add_copies(members, model, suite, of->params,
-                   of->each_gpu == EACH_GPU_TOGETHER ? target->gpus : copies_of(of->workload, of->params),
-                   pool);
-    }
+    add_team(members, suite, of, pool);
     Member support = { of, .target = ((Member *)members->pdata[0])->target, .support = true };
-    add_servers(members, support, suite, of->workload, pool);
     EACH(const Workload, neighbour, of->neighbours) {
         json_t *params = neighbour_params(neighbour, of, pool);
         add_servers(members, support, suite, neighbour, pool);

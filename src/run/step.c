@@ -4,6 +4,7 @@
 #include "base/interrupt.h"
 #include "base/quantity.h"
 #include "plan/cases.h"
+#include "run/ranks.h"
 #include "run/telemetry.h"
 #include "run/workspace.h"
 
@@ -12,7 +13,7 @@ enum { READY_POLL_MS = 20, JOURNAL_RESERVE = 64 << 10, JOURNAL_RESERVE_EACH = 8 
 typedef enum { SLOT_IDLE, SLOT_STARTING, SLOT_READY, SLOT_GOING, SLOT_ENDED } SlotState;
 
 typedef struct {
-    Job job;
+    Job job; /* first, so that a Slot passes for one */
     SlotState state;
     bool engaged; /* the engine has had it, and must release it */
 } Slot;
@@ -23,7 +24,7 @@ struct Live {
     GPtrArray *slots;
     const Slot *unready; /* the supporting member that was waited for in vain */
     double began;
-    bool stopping, interrupted;
+    bool introduced, stopping, interrupted;
     guint wake;
     Pool *pool;
 };
@@ -138,6 +139,8 @@ static void finish(Live *live)
     bool interrupted = live->interrupted || interrupt_signal();
     if (live->unready)
         blame_unready(live);
+    else if (workload_launcher(live->step->of->workload))
+        ranks_blame(live->slots);
     EACH(Slot, slot, live->slots) {
         Attempt *attempt = slot->job.attempt;
         telemetry_conclude(&slot->job);
@@ -155,6 +158,7 @@ static void finish(Live *live)
         slot->job.unsaved = !saved;
         if (slot->engaged)
             live->host.session->engine->release(&slot->job);
+        g_free(slot->job.address);
     }
     g_clear_handle_id(&live->wake, g_source_remove);
     live->host.finished(live, live->step, trouble, live->host.data);
@@ -171,6 +175,9 @@ static gboolean advance(void *data)
                 (slot->job.attempt->outcome != OUTCOME_OK || slot->job.member->support);
 
     if (!over && !live->stopping && assemble(live)) {
+        if (!live->introduced)
+            ranks_introduce(live->slots, live->pool);
+        live->introduced = true;
         let_go(live, true);
         Slot *awaited = unready_support(live);
         if (!awaited)
@@ -199,6 +206,7 @@ Live *step_start(const StepHost *host, Step *step)
         Slot *slot = pool_alloc(pool, sizeof *slot);
         Attempt *attempt = pool_keep(pool, attempt_new(), (GDestroyNotify)attempt_free);
         attempt->copy = member->copy;
+        attempt->node = member->of->team->len > 1 ? g_strdup(member->target.name) : NULL;
         attempt->beside = member->support ? g_intern_string(member->workload->name) : NULL;
         slot->job = (Job){ .session = host->session,
                            .member = member,

@@ -53,6 +53,18 @@ static void mask(const char *path, const char *secret)
                 return;
 }
 
+static void mask_all(const Member *member, const char *log, const char *results)
+{
+    for (const char **name = member->workload->secrets; name && *name; name++) {
+        const char *secret = g_getenv(*name) ?: "";
+        mask(log, secret);
+        for (int rank = member->copy; rank < member->copy + member->role.ranks; rank++) {
+            g_autofree char *apart = g_strdup_printf("%s/" RANK_DIRECTORY "/" RANK_LOG, results, rank);
+            mask(apart, secret);
+        }
+    }
+}
+
 /* Tries it, since free blocks say nothing of quotas. */
 static bool disk_is_full(const Session *session)
 {
@@ -82,13 +94,12 @@ void workspace_read(const Job *job, json_t *facts, Error **trouble)
     if (stat(log, &about) == 0) {
         attempt->log = g_strdup(member->log);
         attempt->results = g_strdup(member->results);
-        for (const char **name = member->workload->secrets; name && *name; name++)
-            mask(log, g_getenv(*name) ? g_getenv(*name) : "");
+        mask_all(member, log, results);
         /* Also keeps the write-back of a large log out of the next attempt's time. */
         if (about.st_size > 0)
             file_sync(log, NULL);
     }
-    if (attempt->outcome == OUTCOME_OK && !member->support)
+    if (attempt->outcome == OUTCOME_OK && !member->support && member->role.node == 0)
         readers_collect(&(Evidence){ member->workload, log, results, member->resources.gpus != 0 }, attempt,
                         facts);
     if (attempt->outcome == OUTCOME_STOPPED)

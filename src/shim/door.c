@@ -76,7 +76,8 @@ int door_answer(int door, const char *token, const char *path)
     char wanted[64];
     read_head(fd);
     int length = snprintf(wanted, sizeof wanted, "GET %s", path);
-    bool welcome = has_token(token) && strncmp(head, wanted, (size_t)length) == 0 && strchr(" ?", head[length]);
+    bool welcome =
+        has_token(token) && strncmp(head, wanted, (size_t)length) == 0 && strchr(" ?", head[length]);
     dprintf(fd, "HTTP/1.1 %s\r\nContent-Type: application/octet-stream\r\nConnection: close\r\n\r\n",
             welcome ? "200 OK" : "403 Forbidden");
     if (welcome)

@@ -1,6 +1,6 @@
 #include "shim/mpi.h"
 
-#include "shim/protocol.h"
+#include "model/ranks.h"
 #include "shim/rank.h"
 #include "shim/text.h"
 #include "shim/wire.h"

@@ -39,18 +39,14 @@ enum { SHIM_CONTROL_FD = 3, SHIM_EVENTS_FD = 4 };
 #define END_UNSTARTED "unstarted" /* see detail */
 
 /* For --launcher. */
-#define LAUNCHER_TORCHRUN "torchrun"
-#define LAUNCHER_MPI "mpi"
-#define LAUNCHER_OWN_MPIRUN "own-mpirun" /* the command calls mpirun itself */
-#define LAUNCHER_CLIENT "client"         /* one process, which is only told the addresses */
+#define LAUNCH_AS_TORCHRUN "torchrun"
+#define LAUNCH_AS_MPI "mpi"
+#define LAUNCH_AS_OWN_MPIRUN "own-mpirun" /* the command calls mpirun itself */
+#define LAUNCH_AS_CLIENT "client"         /* one process, which is only told the addresses */
 
 /* MPI on several nodes needs the run's secret in the shim's environment, as hexadecimal digits. */
 #define SECRET_VARIABLE "SEATRIAL_RUN_SECRET"
 enum { SECRET_LENGTH = 32, ROSTER_MOST = 256 << 10 };
-
-/* How lines start that the shim's MPI parts add to the output. */
-#define RANK_OBITUARY "[seatrial: rank "
-#define RSH_COMPLAINT "[seatrial: the node "
 
 /* Between asking a process tree to end and killing it, and then before giving up on it. */
 enum { SHIM_GRACE_S = 2, SHIM_KILL_WAIT_S = 10 };

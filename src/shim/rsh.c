@@ -1,5 +1,6 @@
 #include "shim/rsh.h"
 
+#include "model/ranks.h"
 #include "shim/pack.h"
 #include "shim/protocol.h"
 #include "shim/rank.h"
@@ -165,7 +166,8 @@ static int run(int caller, char *command)
         dup2(caller, STDERR_FILENO);
         rank_execute((char *[]){ "/bin/sh", "-c", command, NULL });
         char **words = split_last_statement(command);
-        fprintf(stderr, "cannot run '%s': %s\n", *words ?: "", strerror(*words ? rank_execute(words) : ENOENT));
+        fprintf(stderr, "cannot run '%s': %s\n", *words ?: "",
+                strerror(*words ? rank_execute(words) : ENOENT));
         _exit(127);
     }
     return pid > 0 && waitpid(pid, &status, 0) > 0 ? exit_code_of(status) : RSH_FAILED;

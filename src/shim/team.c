@@ -28,7 +28,7 @@ static bool launcher_is(const char *name)
 
 static bool uses_mpi(void)
 {
-    return launcher_is(LAUNCHER_MPI) || launcher_is(LAUNCHER_OWN_MPIRUN);
+    return launcher_is(LAUNCH_AS_MPI) || launcher_is(LAUNCH_AS_OWN_MPIRUN);
 }
 
 int team_open(const TeamOptions *options)
@@ -66,7 +66,7 @@ static void announce(char **argv, const Peer *peers)
     for (const Peer *peer = peers; peer->host; peer++)
         fprintf(list, "%s%s", peer == peers ? "" : " ", peer->host);
     fclose(list);
-    if (launcher_is(LAUNCHER_CLIENT))
+    if (launcher_is(LAUNCH_AS_CLIENT))
         setenv("SEATRIAL_SERVERS", hosts, 1);
     free(hosts);
     setenv("SEATRIAL_SERVER", peers->host, 1);
@@ -130,7 +130,7 @@ static int run_ranks(char **argv, const Peer *first)
 static int lead_mpi(char **argv, const Peer *peers)
 {
     int status = 0;
-    argv = mpi_prepare(argv, peers, team.ranks, launcher_is(LAUNCHER_OWN_MPIRUN));
+    argv = mpi_prepare(argv, peers, team.ranks, launcher_is(LAUNCH_AS_OWN_MPIRUN));
     pid_t pid = argv ? fork() : -1;
     if (pid == 0)
         execute(argv);
@@ -169,7 +169,7 @@ pid_t team_spawn(char **argv, const char *roster)
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     const Peer *peers = read_roster(roster);
     announce(argv, peers);
-    if (launcher_is(LAUNCHER_CLIENT))
+    if (launcher_is(LAUNCH_AS_CLIENT))
         execute(argv);
     _exit(serves ? follow_mpi() : uses_mpi() ? lead_mpi(argv, peers) : run_ranks(argv, peers));
 }

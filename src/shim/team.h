@@ -5,7 +5,7 @@
 #include <sys/types.h>
 
 typedef struct {
-    const char *launcher;   /* a LAUNCHER_* of protocol.h, or NULL */
+    const char *launcher;   /* a LAUNCH_AS_* of protocol.h, or NULL */
     int node, nodes, ranks; /* our number, how many there are, and the ranks on each */
 } TeamOptions;
 

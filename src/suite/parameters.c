@@ -5,6 +5,7 @@
 typedef struct {
     const char *const *known;
     GHashTable *used;
+    TemplateFill *visit;
     const Node *node;
     Reading *reading;
 } Search;
@@ -27,7 +28,7 @@ static void search_node(const Node *node, Search *search)
         return;
     search->node = node;
     if (node->text)
-        g_free(template_expand(node->text, note_placeholder, search));
+        g_free(template_expand(node->text, search->visit, search));
     EACH(const Node, item, node->items)
         search_node(item, search);
 }
@@ -111,6 +112,27 @@ static void check_companions(const Workload *workload, const Suite *suite, const
     }
 }
 
+/* Whether it runs only as a client, or as the server of clients. */
+static bool has_server(const Workload *workload, const Suite *suite)
+{
+    EACH(const Workload, other, workload->support ? suite->workloads : NULL)
+        if (other->beside && g_strv_contains(other->beside, workload->name) &&
+            other->launcher != LAUNCHER_CLIENT)
+            return false;
+    return workload->support || workload->launcher == LAUNCHER_CLIENT;
+}
+
+/* Files are written, and the image is pulled, before any address or rank is known. */
+static void refuse_late(G_GNUC_UNUSED GString *out, const char *name, void *data)
+{
+    const Search *search = data;
+    if (!g_strv_contains(search->known, name))
+        return;
+    problems_add(search->reading->problems, search->node->at,
+                 "{{%s}} is known only once the workload starts, so it cannot be used here", name);
+    problems_hint(search->reading->problems, "pass it in command, args or env");
+}
+
 void workload_check_in_suite(const Workload *workload, const Suite *suite, const Node *map, Reading *reading)
 {
     g_autoptr(GPtrArray) known = words_new();
@@ -118,12 +140,29 @@ void workload_check_in_suite(const Workload *workload, const Suite *suite, const
     for (const char *const *name = template_builtin_names; *name; name++)
         if (workload->each_gpu || (!text_is(*name, "gpu") && !text_is(*name, "device")))
             words_add(known, *name, NULL);
+    g_autoptr(GPtrArray) late = words_new();
+    if (workload_has_ranks(workload) || has_server(workload, suite))
+        words_add(late, "server", "port", NULL);
+    if (workload_has_ranks(workload)) {
+        words_add(known, "ranks", NULL);
+        words_add(late, "rank", NULL);
+    }
+    words_extend(known, words_end(late));
+    if (workload_has_ranks(workload))
+        words_add(late, "copy", workload->each_gpu >= EACH_GPU_TOGETHER ? "gpu" : NULL, "device", NULL);
     const char *name;
     json_t *values;
-    json_object_foreach(workload->matrix, name, values)
+    json_object_foreach(workload->matrix, name, values) {
+        guint index;
         words_add(known, name, NULL);
+        if (g_ptr_array_find_with_equal_func(late, name, g_str_equal, &index))
+            g_ptr_array_remove_index(late, index);
+    }
 
-    Search search = { words_end(known), used, NULL, reading };
+    Search search = { words_end(late), used, refuse_late, NULL, reading };
+    search_node(node_get(map, "files"), &search);
+    search_node(node_get(map, "image"), &search);
+    search = (Search){ words_end(known), used, note_placeholder, NULL, reading };
     for (const char *const *key = (const char *const[]){ "command", "args", "env", "files", "image", NULL };
          *key; key++)
         search_node(node_get(map, *key), &search);

@@ -9,6 +9,7 @@
 
 static const char *const builtin_names[] = { "track", "risk", "matmul", "memory", "collective", NULL };
 static const char *const each_gpus[] = { "no", "singly", "together", "auto", NULL };
+static const char *const launchers[] = { "auto", "torchrun", "mpi", "client", NULL };
 
 static bool read_command(const Field *field, const Node *node, void *out, Reading *reading)
 {
@@ -137,11 +138,15 @@ static void check_workload(void *value, const Node *map, Reading *reading)
         keys_exclude(map, "each_gpu", "copies", "there is one copy for each GPU", reading);
     if (workload->support)
         for (const char *const *key =
-                 (const char *const[]){ "metrics", "matrix", "beside", "each_gpu", "span",
+                 (const char *const[]){ "metrics", "matrix", "beside", "each_gpu", "span", "launcher",
                                         workload->copies > 1 ? "copies" : NULL, NULL };
              *key; key++)
             keys_exclude(map, "support", *key,
                          "a supporting workload is run once beside another, and not measured", reading);
+    if (workload->launcher == LAUNCHER_CLIENT && !(workload->beside && *workload->beside)) {
+        problems_add(reading->problems, key_position(map, "launcher"), "a client needs a server");
+        problems_hint(reading->problems, "name one in 'beside': a workload with support: true");
+    }
     if (array_length(workload->metrics) > MOST_METRICS) {
         problems_add(reading->problems, key_position(map, "metrics"), "more than the limit of %d metrics",
                      MOST_METRICS);
@@ -190,6 +195,8 @@ static const Field workload_fields[] = {
       .shape = &nodes_shape },
     { "span", &field_struct, offsetof(Workload, span), "Run it on several of its nodes as one",
       .shape = &span_shape },
+    { "launcher", &field_choice, offsetof(Workload, launcher),
+      "How its processes find each other; auto is torchrun if it spans nodes", .choices = launchers },
     { "pod", &field_struct, offsetof(Workload, pod), "Settings for its pods on Kubernetes",
       .shape = &pod_shape },
     { "beside", &field_words, offsetof(Workload, beside),

@@ -37,6 +37,11 @@ static void add_bind(GPtrArray *binds, char *source, const char *target, bool re
 GPtrArray *launch_binds(const Session *session, const Member *member, Pool *pool, Error **err)
 {
     GPtrArray *binds = pool_array(pool);
+    if (member->role.launcher && !session->suite->shim) {
+        error_set(err, "a launcher needs the shim in the container");
+        error_hint(err, "take 'shim: false' out of the suite");
+        return NULL;
+    }
     add_bind(binds, session_path(session, member->results), CONTAINER_RESULTS, false, pool);
     if (session->suite->shim) {
         char *shim = file_own_program(SHIM_PROGRAM, err);

@@ -8,10 +8,9 @@
 #include "engine/kubernetes/setup.h"
 #include "engine/kubernetes/targets.h"
 #include "engine/kubernetes/task.h"
+#include "engine/launcher.h"
 #include "shim/protocol.h"
 #include "shim/wire.h"
-
-#include <sys/random.h>
 
 enum { FIRST_WITH_SIDECARS = 29 };
 
@@ -107,7 +106,10 @@ static bool send_shim(const Session *session, Error **err)
 /* In a Secret, they show neither in the Job nor to those who may only read pods. */
 static bool send_secrets(const Session *session, Error **err)
 {
-    json_t *data = json_object();
+    g_autofree char *own = launcher_make_secret(err);
+    if (!own)
+        return false;
+    json_t *data = json_pack("{so}", SECRET_VARIABLE, base64(own, strlen(own)));
     EACH(const Workload, workload, session->suite->workloads)
         for (const char **name = workload->secrets; name && *name; name++) {
             const char *value = g_getenv(*name);
@@ -224,9 +226,9 @@ static bool kubernetes_prepare(Session *session, const Member *member, json_t *f
     if (!member->alone && !cluster->rights.proxy) {
         error_set(err, "pods are started together through pods/proxy, which is forbidden here");
         return error_hint(err, "ask for the rule {apiGroups: [\"\"], resources: [pods/proxy], verbs: [get]}, "
-                               "or do without copies and beside");
+                               "or do without copies, beside and span");
     }
-    if (member->workload->secrets && !cluster->secrets_sent &&
+    if ((member->workload->secrets || launcher_needs_secret(member)) && !cluster->secrets_sent &&
         !(cluster->secrets_sent = send_secrets(session, err)))
         return false;
     json_object_set(facts, "image",
@@ -242,12 +244,8 @@ static bool kubernetes_start(Job *job, Error **err)
     cluster->began = true;
     if (take_over(job, detached_job(cluster, job->member)))
         return true;
-    guint64 random[2];
-    if (getrandom(random, sizeof random, 0) != sizeof random)
-        return error_errno(err, "cannot make a token");
-    g_autofree char *token =
-        g_strdup_printf("%016" G_GINT64_MODIFIER "x%016" G_GINT64_MODIFIER "x", random[0], random[1]);
-    json_auto_t *manifest = make_job(job->session, job->member, token, err);
+    g_autofree char *token = launcher_make_secret(err);
+    json_auto_t *manifest = token ? make_job(job->session, job->member, token, err) : NULL;
     if (!manifest)
         return false;
     lease_adopt(cluster->lease, manifest);
@@ -319,7 +317,7 @@ const Lease *kubernetes_lease(const Session *session)
 
 const Engine engine_kubernetes = {
     .name = "kubernetes",
-    .can = CAN_LIMIT | CAN_MOUNT | CAN_VOLUMES | CAN_GROUP | CAN_NODES,
+    .can = CAN_LIMIT | CAN_MOUNT | CAN_VOLUMES | CAN_GROUP | CAN_NODES | CAN_SERVE,
     .open = kubernetes_open,
     .targets = kubernetes_targets,
     .cluster = kubernetes_cluster,

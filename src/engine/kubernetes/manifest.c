@@ -7,6 +7,7 @@
 #include "engine/kubernetes/patch.h"
 #include "engine/launcher.h"
 #include "image/build.h"
+#include "shim/protocol.h"
 #include "shim/wire.h"
 
 #include <math.h>
@@ -144,6 +145,12 @@ static json_t *resources(const Draft *draft)
     return all;
 }
 
+static void add_secret(json_t *env, const char *name, const char *secret)
+{
+    json_array_append_new(env, json_pack("{ss s{s{ss ss}}}", "name", name, "valueFrom", "secretKeyRef",
+                                         "name", secret, "key", name));
+}
+
 static json_t *environment(const Draft *draft)
 {
     const Blueprint *blueprint = draft->blueprint;
@@ -154,8 +161,9 @@ static json_t *environment(const Draft *draft)
     }
     g_autofree char *secret = run_name(blueprint->session->run_id);
     for (const char **name = blueprint->member->workload->secrets; name && *name; name++)
-        json_array_append_new(env, json_pack("{ss s{s{ss ss}}}", "name", *name, "valueFrom", "secretKeyRef",
-                                             "name", secret, "key", *name));
+        add_secret(env, *name, secret);
+    if (launcher_needs_secret(blueprint->member))
+        add_secret(env, SECRET_VARIABLE, secret);
     add_variable(env, "SEATRIAL_RESULTS", CONTAINER_RESULTS);
     add_variable(env, WIRE_TOKEN_VARIABLE, blueprint->token);
     return env;
@@ -230,6 +238,8 @@ static json_t *shim_command(const Draft *draft)
     if (draft->pod.keep_results)
         words_add(words, POD_KEPT, NULL);
     launcher_add_options(words, blueprint->session, member);
+    if (!member->alone) /* another node may still be pulling the image */
+        words_addf(words, "--patience=%.0f", seconds_to_start(blueprint->session->suite, true) + MARGIN_S);
     words_addf(words, "--dir=%s", blueprint->program.dir);
     words_add(words, "--", NULL);
     return verbatim_words(words_end(words));

@@ -7,6 +7,7 @@
 #include "engine/kubernetes/diagnosis.h"
 #include "engine/kubernetes/manifest.h"
 #include "engine/kubernetes/object.h"
+#include "engine/launcher.h"
 #include "kube/call.h"
 
 #include <fcntl.h>
@@ -245,6 +246,7 @@ static void review_started(Task *task, double now)
     const TransferState *state = transfer_state(task->transfer);
     Job *job = task->job;
     bool given_up = trouble_counts(task, now) && !log_is_worth_waiting_for(task, now);
+    const char *address = text_at(task->seen->pod, "status.podIP");
     bool barrier = state->ready && !task->started;
     double allowed = barrier ? seconds_to_start(job->session->suite, true) : seconds_to_run(job->member);
     bool overdue = now > fmax(fmax(task->begun, task->started) + allowed, state->heard) + SILENCE_S;
@@ -277,8 +279,9 @@ static void review_started(Task *task, double now)
         error_set(&error, "cannot tell the pod to start: %s", state->blocked->message);
         error_hint(&error, "%s", state->blocked->hint);
         fail(task, OUTCOME_UNSTARTED, error);
-    } else if (barrier && !task->told_ready && !task->stopped) {
+    } else if (barrier && !task->told_ready && !task->stopped && (*address || !state->held_port)) {
         task->told_ready = true;
+        launcher_locate(job, address, state->held_port);
         job->ready(job);
     }
 }
@@ -348,13 +351,15 @@ void task_go(Job *job)
     Task *task = job->state;
     task->started = clock_now();
     if (task->transfer && !job->member->alone)
-        transfer_go(task->transfer);
+        transfer_go(task->transfer, job->roster);
 }
 
 void task_stop(Job *job)
 {
     Task *task = job->state;
-    if (!task->stopped)
+    /* One that is already on its way out may be why the others failed, and is left to say so. */
+    bool ending = task->reported || (task->transfer && task->trouble.kind && task->trouble.patience == 0);
+    if (!task->stopped && !ending)
         task->stopped = clock_now();
 }
 

@@ -44,6 +44,7 @@ struct Transfer {
     Digest digest;
 
     long port;
+    const char *roster;
     bool going, waiting; /* a GET /go, or a GET /parcel, is due */
     Parcel *frame, *download, *whole;
 };
@@ -137,6 +138,8 @@ static void on_message(const char *line, void *data)
     } else if (port_after(line, "waiting ", &transfer->port)) {
         g_clear_pointer(&transfer->frame, parcel_free);
         transfer->waiting = true;
+    } else {
+        port_after(line, "holding ", &transfer->state.held_port);
     }
 }
 
@@ -229,8 +232,9 @@ static void on_proxy_end(KubeStatus status, G_GNUC_UNUSED json_t *reply, const E
 static void ask_shim(Transfer *transfer)
 {
     transfer->download = transfer->waiting ? parcel_new(&transfer->places) : NULL;
-    g_autofree char *path = kube_path(transfer->kube, CORE_API, "pods/%s:%ld/proxy/%s", transfer->pod,
+    g_autofree char *door = kube_path(transfer->kube, CORE_API, "pods/%s:%ld/proxy/%s", transfer->pod,
                                       transfer->port, transfer->waiting ? "parcel" : "go");
+    g_autofree char *path = g_strjoin("?", door, transfer->waiting ? NULL : transfer->roster, NULL);
     KubeRequest request = { .path = path, .header = transfer->header, .seconds = INFINITY, .once = true };
     transfer->proxy.heard = clock_now();
     transfer->proxy.call = kube_stream(transfer->kube, &request, on_proxy_bytes, on_proxy_end, transfer);
@@ -263,8 +267,9 @@ void transfer_advance(Transfer *transfer, bool pod_ended)
         ask_shim(transfer);
 }
 
-void transfer_go(Transfer *transfer)
+void transfer_go(Transfer *transfer, const char *roster)
 {
+    transfer->roster = roster;
     transfer->going = true;
     transfer_advance(transfer, false);
 }

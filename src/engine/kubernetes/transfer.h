@@ -9,6 +9,7 @@ typedef struct Transfer Transfer;
 
 typedef struct {
     bool ready;                     /* the shim waits at its barrier */
+    long held_port;                 /* for its launcher */
     const ParcelContents *contents; /* the fullest whole parcel so far, or NULL */
     bool complete;                  /* there are contents, and nothing more will come */
     bool stranded;                  /* the shim waits, and cannot be reached; its frame was missed */
@@ -28,7 +29,7 @@ const TransferState *transfer_state(const Transfer *transfer);
 /* Starts or repeats whatever request is due. To be called often. POD_ENDED: its log will grow no more. */
 void transfer_advance(Transfer *transfer, bool pod_ended);
 
-void transfer_go(Transfer *transfer);
+void transfer_go(Transfer *transfer, const char *roster); /* which may be NULL, and is not copied */
 
 /* Closes the log file. Returns whether it has all the output; if not, it says so and ends with the tail. */
 bool transfer_finish_log(Transfer *transfer);
