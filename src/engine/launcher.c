@@ -11,6 +11,8 @@
 #include <signal.h>
 #include <sys/random.h>
 
+enum { BARRIER_MARGIN_S = 15 }; /* so that the runner, which knows who is late, gives up first */
+
 static void add_role(GPtrArray *words, const Role *role)
 {
     static const char *const names[] = { [LAUNCHER_TORCHRUN] = LAUNCH_AS_TORCHRUN,
@@ -47,7 +49,8 @@ char *launcher_make_secret(Error **err)
 
 void launcher_add_options(GPtrArray *words, const Session *session, const Member *member)
 {
-    words_addf(words, "--patience=%s", number_exact(session->suite->engine.start_timeout).text);
+    double patience = session->suite->engine.start_timeout + (member->alone ? 0 : BARRIER_MARGIN_S);
+    words_addf(words, "--patience=%s", number_exact(patience).text);
     if (isfinite(member->timeout))
         words_addf(words, "--timeout=%s", number_exact(member->timeout).text);
     if (member->resources.cpus)

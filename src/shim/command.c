@@ -34,6 +34,7 @@ bool command_prepare(const Task *task, Report *report)
         return false;
     }
     *report->detail = '\0';
+    sensors_open(&task->sensors); /* first, or its processes would keep the launcher's port */
     if (task->team.launcher && (report->port = team_open(&task->team)) < 0)
         return refuse(report, "set up the launcher", task->team.launcher, errno);
     return true;

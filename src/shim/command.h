@@ -35,7 +35,8 @@ typedef struct {
     bool survivors; /* some process could not be killed */
 } Report;
 
-/* Enters the directory and checks the limits. If that fails, REPORT is complete. */
+/* Enters the directory, checks the limits, and opens the sensors and the launcher. If that fails, REPORT is
+ * complete. */
 bool command_prepare(const Task *task, Report *report);
 void command_run(const Task *task, Report *report);
 

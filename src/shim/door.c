@@ -13,7 +13,7 @@
 
 enum { REQUEST_MOST = ROSTER_MOST + 16384, REQUEST_S = 2, STALL_S = 30 };
 
-int door_open(int *port)
+int door_reserve(int *port)
 {
     struct sockaddr_in6 six = { .sin6_family = AF_INET6 };
     struct sockaddr_in four = { .sin_family = AF_INET };
@@ -27,12 +27,21 @@ int door_open(int *port)
     socklen_t size = both ? sizeof six : sizeof four;
     if (fd < 0)
         return -1;
-    if (bind(fd, address, size) != 0 || listen(fd, SOMAXCONN) != 0 || getsockname(fd, address, &size) != 0) {
+    if (bind(fd, address, size) != 0 || getsockname(fd, address, &size) != 0) {
         close(fd);
         return -1;
     }
     *port = ntohs(both ? six.sin6_port : four.sin_port);
     return fd;
+}
+
+int door_open(int *port)
+{
+    int fd = door_reserve(port);
+    if (fd < 0 || listen(fd, SOMAXCONN) == 0)
+        return fd;
+    close(fd);
+    return -1;
 }
 
 static char head[REQUEST_MOST]; /* of the last request */

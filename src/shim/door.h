@@ -5,6 +5,9 @@
 /* Listens on a free port, since the network may be the node's. Returns the socket, or -1. */
 int door_open(int *port);
 
+/* The same, but callers are refused: it only keeps the port for another. */
+int door_reserve(int *port);
+
 /* Takes one caller. If it has TOKEN and asks for GET PATH, returns its socket with the reply's head sent:
  * the body is whatever is written before the socket is closed. Otherwise turns it away and returns -1. */
 int door_answer(int door, const char *token, const char *path);

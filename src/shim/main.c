@@ -120,7 +120,6 @@ static bool parse(int argc, char **argv, Task *task)
 static bool pass_barrier(const Task *task, Report *report)
 {
     Heard heard = HEARD_NOTHING;
-    sensors_open(&task->sensors);
     while (heard <= HEARD_CHILD && !sensors_ready())
         heard = link_wait(clock_now() + SENSORS_POLL_S);
     if (heard <= HEARD_CHILD) {
@@ -157,6 +156,7 @@ static void hand_over(const Task *task, const char *report)
 int main(int argc, char **argv)
 {
     mpi_play_part(argv);
+    rsh_take_secret();
     if (argc == 2 && strcmp(argv[1], POD_INSTALL) == 0)
         return pod_install();
     if (argc > 1 && strcmp(argv[1], POD_COMMAND) == 0) {

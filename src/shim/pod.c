@@ -4,7 +4,6 @@
 #include "shim/door.h"
 #include "shim/pack.h"
 #include "shim/protocol.h"
-#include "shim/rsh.h"
 #include "shim/text.h"
 
 #include <errno.h>
@@ -285,7 +284,6 @@ int pod_split(char **argv)
     close(control[0]);
     close(events[1]);
     fcntl(output[0], F_SETFL, O_NONBLOCK);
-    rsh_take_secret(false); /* the child has its own copy */
     relay.control = control[1];
     relay.events = fdopen(events[0], "r");
     relay.output = output[0];

@@ -35,7 +35,7 @@ typedef struct __attribute__((packed)) {
 static char secret[SECRET_LENGTH + 1];
 static char message[CHALLENGE + COMMAND_MOST + 1]; /* what is signed */
 
-bool rsh_take_secret(bool needed)
+void rsh_take_secret(void)
 {
     char *given = getenv(SECRET_VARIABLE);
     if (given) {
@@ -43,8 +43,12 @@ bool rsh_take_secret(bool needed)
         explicit_bzero(given, strlen(given)); /* from /proc too */
         unsetenv(SECRET_VARIABLE);
     }
+}
+
+bool rsh_has_secret(void)
+{
     errno = ENOKEY;
-    return !needed || strspn(secret, "0123456789abcdef") == SECRET_LENGTH;
+    return strspn(secret, "0123456789abcdef") == SECRET_LENGTH;
 }
 
 bool rsh_save_secret(const char *path)

@@ -18,9 +18,9 @@ typedef struct {
     int port;
 } Peer;
 
-/* Moves the secret out of the environment, where the workload would see it. Fails if it is NEEDED and is
- * not there. */
-bool rsh_take_secret(bool needed);
+/* Moves the secret out of the environment, where the workload would see it. */
+void rsh_take_secret(void);
+bool rsh_has_secret(void); /* sets errno */
 
 /* The agent, which mpirun starts, gets it in a file. */
 bool rsh_save_secret(const char *path);

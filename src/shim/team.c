@@ -31,6 +31,11 @@ static bool uses_mpi(void)
     return launcher_is(LAUNCH_AS_MPI) || launcher_is(LAUNCH_AS_OWN_MPIRUN);
 }
 
+static bool serves(void)
+{
+    return uses_mpi() && team.node > 0;
+}
+
 int team_open(const TeamOptions *options)
 {
     team = *options;
@@ -40,9 +45,10 @@ int team_open(const TeamOptions *options)
         return -1;
     }
     blame->rank = -1;
-    if (uses_mpi() && !(rsh_take_secret(team.nodes > 1) && (team.node > 0 || mpi_open())))
+    if (uses_mpi() && ((team.nodes > 1 && !rsh_has_secret()) || (team.node == 0 && !mpi_open())))
         return -1;
-    return (door = door_open(&own_port)) < 0 ? -1 : own_port;
+    door = serves() ? door_open(&own_port) : door_reserve(&own_port);
+    return door < 0 ? -1 : own_port;
 }
 
 /* The list ends with a peer that has no host. With no roster, we are alone. */
@@ -156,8 +162,7 @@ static int follow_mpi(void)
 
 pid_t team_spawn(char **argv, const char *roster)
 {
-    bool serves = uses_mpi() && team.node > 0;
-    if (!serves && door >= 0) { /* the port is now the workload's */
+    if (!serves() && door >= 0) { /* the port is now the workload's */
         close(door);
         door = -1;
     }
@@ -171,7 +176,7 @@ pid_t team_spawn(char **argv, const char *roster)
     announce(argv, peers);
     if (launcher_is(LAUNCH_AS_CLIENT))
         execute(argv);
-    _exit(serves ? follow_mpi() : uses_mpi() ? lead_mpi(argv, peers) : run_ranks(argv, peers));
+    _exit(serves() ? follow_mpi() : uses_mpi() ? lead_mpi(argv, peers) : run_ranks(argv, peers));
 }
 
 const Blame *team_blame(void)

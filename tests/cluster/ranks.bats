@@ -33,6 +33,7 @@ job:
   image: IMAGE
   span: 2
   each_gpu: together
+  timeout: 30s
   command: |
     echo "$RANK $LOCAL_RANK $WORLD_SIZE $LOCAL_WORLD_SIZE $GROUP_RANK {{device}}"
     case $RANK in
