@@ -69,8 +69,9 @@ static void announce(char **argv, const Peer *peers)
     char *hosts = NULL;
     size_t size;
     FILE *list = open_memstream(&hosts, &size);
-    for (const Peer *peer = peers; peer->host; peer++)
-        fprintf(list, "%s%s", peer == peers ? "" : " ", peer->host);
+    fputs(peers->host, list);
+    for (const Peer *peer = peers + 1; peer->host; peer++)
+        fprintf(list, " %s", peer->host);
     fclose(list);
     if (launcher_is(LAUNCH_AS_CLIENT))
         setenv("SEATRIAL_SERVERS", hosts, 1);

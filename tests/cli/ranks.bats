@@ -107,6 +107,7 @@ END
 }
 
 # shim NODE SECRET ROSTER COMMAND...: one node of two, with this shell for its runner.
+# shellcheck disable=SC2094 # the runner reads what the shim says
 shim() {
     SEATRIAL_RUN_SECRET=$2 seatrial-shim --launcher=own-mpirun --node="$1" --nodes=2 --ranks=1 --timeout=60 \
         --report="report$1" -- "${@:4}" 3< <(echo "go $3" && eventually grep -qs 'done' "said$1") 4>"said$1"
