@@ -6,25 +6,19 @@
 #include <stdio.h>
 #include <unistd.h>
 
-extern const Command command_run, command_resume, command_report, command_check, command_validate,
-    command_suites, command_image, command_clean, command_hep_score;
+extern const Command command_run, command_resume, command_report, command_import, command_check,
+    command_validate, command_suites, command_image, command_clean, command_hep_score;
 /* These have no summary, which hides them: seatrial starts them itself, to keep drivers out of its process.
  */
 extern const Command command_check_nvml, command_sample_gpus, command_hold_settings;
 
-static const Command *const commands[] = { &command_run,
-                                           &command_resume,
-                                           &command_report,
-                                           &command_check,
-                                           &command_validate,
-                                           &command_suites,
-                                           &command_image,
-                                           &command_clean,
-                                           &command_hep_score,
-                                           &command_check_nvml,
-                                           &command_sample_gpus,
-                                           &command_hold_settings,
-                                           NULL };
+static const Command *const commands[] = { &command_run,           &command_resume,
+                                           &command_report,        &command_import,
+                                           &command_check,         &command_validate,
+                                           &command_suites,        &command_image,
+                                           &command_clean,         &command_hep_score,
+                                           &command_check_nvml,    &command_sample_gpus,
+                                           &command_hold_settings, NULL };
 
 static int print_overview(FILE *to, int exit_code)
 {

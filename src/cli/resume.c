@@ -20,6 +20,9 @@ static int resume(const void *values, const Arguments *arguments)
         return print_error(err, EXIT_USAGE);
     if (json_at(header, "origin.hep-score"))
         return hep_score_resume(dir);
+    if (json_at(header, "origin.import"))
+        return print_usage_error("import the logs again, into a new directory",
+                                 "%s was imported, so there is nothing to run", dir);
     g_autoptr(Suite) suite = conduct_suite_of(dir);
     if (!suite)
         return EXIT_USAGE;

@@ -5,11 +5,17 @@
 
 #include <math.h>
 
+/* The suite has the say, and then the reader. */
+static Better better_of(const Workload *workload, const char *name, const Sample *sample)
+{
+    const Metric *declared = workload_metric(workload, name);
+    return sample && sample->lower && !(declared && declared->better) ? BETTER_LOWER
+                                                                      : metric_better(workload, name);
+}
+
 /* Rates and usage add up over copies. A time is as long as the slowest copy's. Rank 0 speaks for all. */
 double series_value(const Step *step, const char *name, const char **unit)
 {
-    bool adds = usage_metric(name) ? usage_metric(name) != &usage_metrics[USAGE_WALL_TIME]
-                                   : metric_better(step->of->workload, name) == BETTER_HIGHER;
     bool first_only = workload_has_ranks(step->of->workload) && !usage_metric(name);
     double value = NAN;
     EACH(const Attempt, attempt, step->attempts) {
@@ -20,14 +26,18 @@ double series_value(const Step *step, const char *name, const char **unit)
             return NAN;
         if (unit && !*unit)
             *unit = sample->unit;
+        bool adds = usage_metric(name) ? usage_metric(name) != &usage_metrics[USAGE_WALL_TIME]
+                                       : better_of(step->of->workload, name, sample) == BETTER_HIGHER;
         value = isnan(value) ? sample->value : adds ? value + sample->value : fmax(value, sample->value);
     }
     return value;
 }
 
+/* A case that never succeeded still shows the rows that a reader found in its log. */
 static bool counts(const Step *step)
 {
-    return step->ended && step->outcome == OUTCOME_OK && !step->warmup;
+    return step->ended && !step->warmup &&
+           (step->outcome == OUTCOME_OK || (!step->of->runs && outcome_is_failure(step->outcome)));
 }
 
 static void add_metric(GPtrArray *metrics, const Case *of, const char *name, bool primary, Pool *pool)
@@ -46,8 +56,13 @@ static void add_metric(GPtrArray *metrics, const Case *of, const char *name, boo
     };
     EACH(const Step, step, of->steps) {
         double value = counts(step) ? series_value(step, name, &metric->unit) : NAN;
-        if (isfinite(value))
-            g_array_append_val(metric->samples, value);
+        if (!isfinite(value))
+            continue;
+        const Sample *sample = attempt_sample(step->attempts->pdata[0], name);
+        g_array_append_val(metric->samples, value);
+        metric->better = better_of(of->workload, name, sample);
+        metric->detail = sample->detail && !declared;
+        metric->primary = primary && !metric->detail;
     }
     metric->interval = stats_interval(samples_of(metric), metric->samples->len);
     if (metric->samples->len || (declared && of->runs))

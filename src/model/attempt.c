@@ -69,8 +69,9 @@ void attempt_add_sample(Attempt *attempt, const char *name, double value, const 
 
 const Sample *attempt_sample(const Attempt *attempt, const char *name)
 {
+    name = g_intern_string(name);
     for (guint i = 0; i < attempt->samples->len; i++)
-        if (text_is(g_array_index(attempt->samples, Sample, i).name, name))
+        if (g_array_index(attempt->samples, Sample, i).name == name)
             return &g_array_index(attempt->samples, Sample, i);
     return NULL;
 }
@@ -95,13 +96,21 @@ json_t *attempt_to_json(const Attempt *attempt)
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         if (TEXT(attempt, i))
             json_object_set_new(object, texts[i].key, json_text(TEXT(attempt, i)));
-    json_t *metrics = json_object(), *units = json_object();
+    json_t *metrics = json_object(), *units = json_object(), *traits = json_object();
     for (guint i = 0; i < attempt->samples->len; i++) {
         const Sample *sample = &g_array_index(attempt->samples, Sample, i);
         json_object_set_new(metrics, sample->name, json_real(sample->value));
         if (sample->unit)
             json_object_set_new(units, sample->name, json_string(sample->unit));
+        if (sample->lower || sample->detail)
+            json_object_set_new(traits, sample->name,
+                                json_string(!sample->detail ? "lower"
+                                            : sample->lower ? "lower detail"
+                                                            : "detail"));
     }
+    if (json_object_size(traits))
+        json_object_set(object, "traits", traits);
+    json_decref(traits);
     json_object_set_new(object, "metrics", metrics);
     json_object_set_new(object, "units", units);
     if (attempt->notes)
@@ -138,6 +147,10 @@ Attempt *attempt_from_json(const json_t *object, Error **err)
         }
         attempt_add_sample(attempt, name, json_number_value(value),
                            json_string_value(json_object_get(json_at(object, "units"), name)));
+        const char *traits = json_string_value(json_object_get(json_at(object, "traits"), name));
+        Sample *added = &g_array_index(attempt->samples, Sample, attempt->samples->len - 1);
+        added->lower = traits && strstr(traits, "lower");
+        added->detail = traits && strstr(traits, "detail");
     }
     return g_steal_pointer(&attempt);
 }

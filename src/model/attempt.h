@@ -24,6 +24,8 @@ static inline bool outcome_is_failure(Outcome outcome)
 typedef struct {
     const char *name, *unit; /* interned; the unit may be NULL */
     double value;
+    bool lower;  /* is better, unless the suite says otherwise */
+    bool detail; /* it is left out of tables and of precision, unless the suite declares it */
 } Sample;
 
 typedef struct {
@@ -36,7 +38,7 @@ typedef struct {
     char *node;                 /* where a scheduler put it, or NULL */
     char *log, *results;        /* relative to the run's directory */
     char *reason, *hint, *tail; /* why it is not ok, what to do, and its last output */
-    GArray *samples;            /* of Sample; empty unless the outcome is ok */
+    GArray *samples;            /* of Sample. If it is not ok: none, or the rows that a tool's log has */
     json_t *notes;              /* NULL, or an object of further facts for the result, such as telemetry */
 } Attempt;
 

@@ -19,7 +19,8 @@ typedef struct {
     Better better;
     const Metric *declared; /* NULL unless the suite names it */
     bool primary;           /* declared; failing that, reported by the workload; failing that, wall time */
-    GArray *samples;        /* of double: one for each measured step that was ok, in order */
+    bool detail;            /* one of many that a reader gives, and not declared: tables leave it out */
+    GArray *samples;        /* of double: one for each measured step that was ok; if none was, that failed */
     Interval interval;
     bool gated;
     Verdict gate;

@@ -1,18 +1,31 @@
 #include "readers/readers.h"
 
+#include "base/file.h"
 #include "base/quantity.h"
 #include "base/text.h"
+#include "readers/formats.h"
 #include "readers/match.h"
 #include "readers/summary.h"
+
+#include <fcntl.h>
 
 static const Reader *const readers[] = { &reader_summary, &reader_flat_summary };
 
 const char **reader_names(void)
 {
-    const char **names = g_new0(const char *, G_N_ELEMENTS(readers) + 1);
+    GPtrArray *names = g_ptr_array_new();
     for (size_t i = 0; i < G_N_ELEMENTS(readers); i++)
-        names[i] = readers[i]->name;
-    return names;
+        g_ptr_array_add(names, (void *)readers[i]->name);
+    for (const Format *const *format = tool_formats; *format; format++)
+        g_ptr_array_add(names, (void *)(*format)->name);
+    g_ptr_array_add(names, NULL);
+    return (const char **)g_ptr_array_free(names, FALSE);
+}
+
+bool readers_read_log(const Workload *workload)
+{
+    return format_named(workload->reader) &&
+           (text_is(workload->summary, "summary.json") || text_is(workload->summary, "none"));
 }
 
 /* With none named, a summary is read if the workload owes one or has left one. */
@@ -53,9 +66,18 @@ static bool read_declared(const Evidence *evidence, const Metric *metric, Attemp
     if (metric->match && !read_match(evidence, metric, attempt, err))
         return false;
     const Sample *sample = attempt_sample(attempt, metric->name);
+    if (!sample && format_named(evidence->workload->reader) && !usage_metric(metric->name)) {
+        g_autoptr(GPtrArray) names = words_new();
+        for (guint i = 0; i < attempt->samples->len; i++)
+            words_add(names, g_array_index(attempt->samples, Sample, i).name, NULL);
+        g_autofree char *hint = text_suggest(metric->name, words_end(names), "it has");
+        error_set(err, "the output of %s does not have it", evidence->workload->reader);
+        return error_hint(err, "%s", hint);
+    }
     if (!sample) {
         error_set(err, "it was not measured");
-        return error_hint(err, "with shim: false, only wall_time is known of a container");
+        return error_hint(err,
+                          "an imported log has no usage, and a container with shim: false only wall_time");
     }
     if (metric->reference && sample->value <= 0) {
         error_set(err, "expected a number above zero, since it is part of the score, found %s",
@@ -65,15 +87,116 @@ static bool read_declared(const Evidence *evidence, const Metric *metric, Attemp
     return true;
 }
 
+static bool read_all_declared(const Evidence *evidence, Attempt *attempt, Error **err)
+{
+    EACH(const Metric, metric, evidence->workload->metrics)
+        if (!read_declared(evidence, metric, attempt, err))
+            return error_prefix(err, "metric '%s'", metric->name);
+    return true;
+}
+
+/* Unlike attempt_fail, this keeps the samples. */
+static void fail_with_rows(Attempt *attempt, Outcome outcome, const Error *error)
+{
+    GArray *rows = attempt->samples;
+    attempt->samples = g_array_new(FALSE, FALSE, sizeof(Sample));
+    attempt_fail_with(attempt, outcome, error);
+    g_array_unref(attempt->samples);
+    attempt->samples = rows;
+}
+
+void readers_check(const Evidence *evidence, Attempt *attempt)
+{
+    g_autoptr(Error) err = NULL;
+    const Sample *ranks = attempt_sample(attempt, "ranks");
+    if (attempt->outcome != OUTCOME_OK)
+        return;
+    if (evidence->ranks && format_named(evidence->workload->reader) == &format_nccl_tests &&
+        (!ranks || ranks->value != (double)evidence->ranks)) {
+        error_set(&err, "expected %ld ranks, and the log lists %.0f", evidence->ranks,
+                  ranks ? ranks->value : 0);
+        error_hint(&err, "check that the program was built with MPI=1, and its -t and -g");
+    }
+    if (err || !read_all_declared(evidence, attempt, &err))
+        fail_with_rows(attempt, OUTCOME_FAILED, err);
+}
+
+static bool overlap(const Trial *a, const Trial *b)
+{
+    for (guint i = 0; i < b->attempt->samples->len; i++)
+        if (attempt_sample(a->attempt, g_array_index(b->attempt->samples, Sample, i).name))
+            return true;
+    return false;
+}
+
+/* An attempt is one sample, so what the tool repeated counts by its median. Returns the first trial. */
+static Trial *merge_trials(GPtrArray *trials)
+{
+    Trial *whole = trials->pdata[0];
+    for (guint i = 1; i < trials->len; i++) {
+        const Trial *trial = trials->pdata[i];
+        const GArray *samples = trial->attempt->samples;
+        bool alike = json_equal(trial->params, whole->params) && json_equal(trial->setting, whole->setting);
+        if (trial->attempt->outcome != OUTCOME_OK && whole->attempt->outcome == OUTCOME_OK)
+            fail_with_rows(whole->attempt, OUTCOME_FAILED,
+                           &(Error){ trial->attempt->reason, trial->attempt->hint });
+        if (alike || (whole->attempt->outcome == OUTCOME_OK && !overlap(whole, trial))) {
+            g_array_append_vals(whole->attempt->samples, samples->data, samples->len);
+        } else if (whole->attempt->outcome == OUTCOME_OK) {
+            trial_fail(whole, 0, "it has runs of different kinds, whose metrics have the same names");
+            attempt_hint(whole->attempt, "give each kind a workload of its own, or use a matrix");
+        }
+    }
+    trial_end(whole);
+    return whole;
+}
+
+static GPtrArray *read_trials(const Evidence *evidence, const Format *format, Pool *pool, Error **err)
+{
+    bool from_log = readers_read_log(evidence->workload) && !summary_exists(evidence);
+    const char *path = from_log ? evidence->log : pool_keep(pool, summary_find(evidence, err), g_free);
+    auto_fd int fd = path ? file_open_regular(path, O_RDONLY, err) : -1;
+    size_t size;
+    g_autofree char *bytes = fd < 0 ? NULL : file_read(path, LOG_LIMIT, &size, err);
+    const char *shown = pool_keep(pool, path ? g_path_get_basename(path) : NULL, g_free);
+    return bytes ? formats_read(format, shown, bytes, size, err) : NULL;
+}
+
+static void collect_format(const Evidence *evidence, const Format *format, Attempt *attempt)
+{
+    g_autoptr(Error) err = NULL;
+    g_autoptr(Pool) pool = pool_new();
+    g_autoptr(GPtrArray) trials = read_trials(evidence, format, pool, &err);
+    if (!trials) {
+        if (attempt->outcome == OUTCOME_OK)
+            attempt_fail_with(attempt, OUTCOME_FAILED, err);
+        return;
+    }
+    Attempt *read = merge_trials(trials)->attempt;
+    const char *key;
+    json_t *note;
+    g_array_append_vals(attempt->samples, read->samples->data, read->samples->len);
+    json_object_foreach(read->notes, key, note)
+        attempt_note(attempt, key, json_incref(note));
+    if (read->outcome != OUTCOME_OK && attempt->outcome == OUTCOME_OK) {
+        fail_with_rows(attempt, OUTCOME_FAILED, &(Error){ read->reason, read->hint });
+    } else if (read->outcome != OUTCOME_OK && read->samples->len && attempt->reason) {
+        g_autofree char *ending = attempt->reason;
+        attempt->reason = g_strconcat(ending, "; ", read->reason, NULL);
+    }
+    readers_check(evidence, attempt);
+}
+
 void readers_collect(const Evidence *evidence, Attempt *attempt, json_t *facts)
 {
     g_autoptr(Error) err = NULL;
-    const Reader *reader = choose_reader(evidence);
-    if (reader)
-        reader->read(evidence, attempt, facts, &err);
-    EACH(const Metric, metric, evidence->workload->metrics)
-        if (!err && !read_declared(evidence, metric, attempt, &err))
-            error_prefix(&err, "metric '%s'", metric->name);
-    if (err)
-        attempt_fail_with(attempt, OUTCOME_FAILED, err);
+    const Format *format = format_named(evidence->workload->reader);
+    if (format && (attempt->outcome == OUTCOME_OK || outcome_is_failure(attempt->outcome))) {
+        collect_format(evidence, format, attempt);
+    } else if (attempt->outcome == OUTCOME_OK) {
+        const Reader *reader = choose_reader(evidence);
+        if ((reader && !reader->read(evidence, attempt, facts, &err)) ||
+            !read_all_declared(evidence, attempt, &err))
+            attempt_fail_with(attempt, OUTCOME_FAILED, err);
+    }
 }

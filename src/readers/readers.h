@@ -1,4 +1,4 @@
-/* Turns what an attempt left behind into samples. A new format is one file and a line in readers.c. */
+/* Turns what an attempt left behind into samples. Other tools' formats are in formats.h. */
 #pragma once
 
 #include "model/attempt.h"
@@ -8,7 +8,8 @@
 typedef struct {
     const Workload *workload;
     const char *log, *results;
-    bool gpu; /* it asked for one */
+    bool gpu;   /* it asked for one */
+    long ranks; /* how many the log must have; 0 if unknown */
 } Evidence;
 
 typedef struct {
@@ -19,5 +20,12 @@ typedef struct {
 
 const char **reader_names(void); /* the caller frees the array */
 
-/* For an attempt that ended well. It becomes a failed one, without samples, if a metric cannot be had. */
+/* Whether the workload's reader takes its output, in place of a file that must be there. */
+bool readers_read_log(const Workload *workload);
+
+/* An attempt that ended well becomes a failed one if a metric cannot be had. One that has failed keeps no
+ * samples but the rows that a tool printed. */
 void readers_collect(const Evidence *evidence, Attempt *attempt, json_t *facts);
+
+/* The part of that which follows the reading of a tool's log: patterns, and whether all is there. */
+void readers_check(const Evidence *evidence, Attempt *attempt);

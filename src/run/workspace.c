@@ -81,7 +81,7 @@ static bool reads_output(const Workload *workload)
     EACH(const Metric, metric, workload->metrics)
         if (metric->match)
             return true;
-    return false;
+    return readers_read_log(workload);
 }
 
 void workspace_read(const Job *job, json_t *facts, Error **trouble)
@@ -99,7 +99,7 @@ void workspace_read(const Job *job, json_t *facts, Error **trouble)
         if (about.st_size > 0)
             file_sync(log, NULL);
     }
-    if (attempt->outcome == OUTCOME_OK && !member->support && member->role.node == 0)
+    if (!member->support && member->role.node == 0)
         readers_collect(&(Evidence){ member->workload, log, results, member->resources.gpus != 0 }, attempt,
                         facts);
     if (attempt->outcome == OUTCOME_STOPPED)

@@ -1,0 +1,108 @@
+/* Decides which workload each imported trial belongs to. */
+#include "cli/import-suite.h"
+
+#include "base/text.h"
+#include "readers/formats.h"
+#include "suite/load.h"
+
+/* A suite that only holds gates need not say what to run. */
+static Suite *load_gates(const char *name, GPtrArray *only, Problems *problems)
+{
+    g_autofree char *dir = NULL;
+    g_autoptr(Node) root = suite_read_tree(name, YAML_STRICT, &dir, problems);
+    const Node *workloads = node_get(root, "workloads");
+    EACH(Node, map, workloads ? workloads->items : NULL)
+        if (map->kind == NODE_MAP && !node_get(map, "command") && !node_get(map, "builtin") &&
+            !node_get(map, "image"))
+            node_append(map, node_new_scalar("command", true, map->at),
+                        node_new_scalar("false", false, map->at));
+    return root ? suite_from_node(root, dir, &(Overrides){ .only = only }, problems) : NULL;
+}
+
+static bool same_name(const char *a, const char *b)
+{
+    g_autofree char *first = name_from(a), *second = name_from(b);
+    return text_is(first, second);
+}
+
+/* Its reader matters most; then being named as the file is, and then as what was run. 0 if it cannot be. */
+static int fitness(const Workload *workload, const Trial *trial)
+{
+    if (workload->support || (workload->reader && !text_is(workload->reader, trial->format->name)))
+        return 0;
+    g_autofree char *stem = g_path_get_basename(trial->file);
+    stem[strcspn(stem, ".")] = '\0';
+    bool named = same_name(workload->name, trial->format->name);
+    const char *key;
+    json_t *value;
+    json_object_foreach(trial->params, key, value)
+        named |= same_name(workload->name, json_string_value(value));
+    named |= same_name(workload->name, json_text_at(trial->setting, "job"));
+    return 1 + 4 * !!workload->reader + 2 * same_name(workload->name, stem) + named;
+}
+
+static const Workload *choose_workload(const Suite *gates, const Trial *trial, Problems *problems)
+{
+    const Workload *best = NULL, *rival = NULL;
+    int most = 0;
+    EACH(const Workload, workload, gates->workloads) {
+        int fit = fitness(workload, trial);
+        if (fit > most)
+            most = fit, best = workload, rival = NULL;
+        else if (fit && fit == most)
+            rival = workload;
+    }
+    if (rival) {
+        problems_add(problems, (Position){ 0 }, "%s could belong to the workload '%s' or to '%s'",
+                     trial->file, best->name, rival->name);
+        problems_hint(problems, "choose one with --only, or name the file after its workload");
+    } else if (!best) {
+        problems_add(problems, (Position){ 0 },
+                     "%s is the output of %s, which no workload of the suite reads", trial->file,
+                     trial->format->name);
+        problems_hint(problems, "add a workload with reader: %s", trial->format->name);
+    }
+    return rival ? NULL : best;
+}
+
+/* Nothing of how a workload runs holds for a log from elsewhere. Every trial counts, and none is retried. */
+static void add_workload(json_t *workloads, const Suite *gates, const char *name, const Format *format)
+{
+    const json_t *given = gates ? json_object_get(json_at(gates->resolved, "workloads"), name) : NULL;
+    if (!json_object_get(workloads, name))
+        json_object_set_new(workloads, name,
+                            json_pack("{s[s] si ss* sO* sO*}", "command", "false", "repeat", 1, "reader",
+                                      format ? format->name : NULL, "metrics", json_at(given, "metrics"),
+                                      "weight", json_at(given, "weight")));
+}
+
+Suite *import_suite(const char *name, GPtrArray *only, const GPtrArray *files, Problems *problems)
+{
+    g_autoptr(Suite) gates = name ? load_gates(name, only, problems) : NULL;
+    json_auto_t *workloads = json_object();
+    if (name && !gates)
+        return NULL;
+    EACH(Imported, file, files)
+        EACH(const Trial, trial, file->trials) {
+            const Workload *workload = gates ? choose_workload(gates, trial, problems) : NULL;
+            if (gates && !workload)
+                break;
+            const char *chosen = g_intern_string(workload ? workload->name : trial->format->name);
+            add_workload(workloads, gates, chosen, trial->format);
+            g_ptr_array_add(file->workloads, (void *)chosen);
+        }
+    EACH(const Workload, workload, gates ? gates->workloads : NULL)
+        if (!workload->support)
+            add_workload(workloads, gates, workload->name, NULL);
+    if (problems->errors)
+        return NULL;
+    const char *title =
+        json_object_size(workloads) == 1 ? json_object_iter_key(json_object_iter(workloads)) : "logs";
+    json_auto_t *tree = json_pack("{ss sO}", "name", gates ? gates->name : title, "workloads", workloads);
+    g_autoptr(Node) root = node_from_json(tree, "the import");
+    g_autofree char *dir = g_get_current_dir();
+    Suite *suite = suite_from_node(root, dir, NULL, problems);
+    if (suite && gates)
+        suite->partial = gates->partial;
+    return suite;
+}

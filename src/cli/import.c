@@ -1,0 +1,103 @@
+#include "run/import.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/conduct.h"
+#include "cli/import-suite.h"
+#include "judge/judge.h"
+#include "readers/formats.h"
+#include "report/report.h"
+
+typedef struct {
+    const char *reader, *suite, *output;
+    GPtrArray *only;
+    bool json;
+} Options;
+
+static const Option options[] = {
+    { "reader", 0, OPTION_TEXT, offsetof(Options, reader), "NAME", "The files' format (default: detect it)" },
+    { "suite", 0, OPTION_TEXT, offsetof(Options, suite), "SUITE",
+      "Judge them by this suite's gates and references" },
+    { "only", 0, OPTION_LIST, offsetof(Options, only), "NAME",
+      "Use just this workload of the suite; may be repeated" },
+    { "output", 'o', OPTION_TEXT, offsetof(Options, output), "DIR",
+      "The run's directory, new or empty (default: a new one in " RUNS_DIR "/)" },
+    { "json", 0, OPTION_FLAG, offsetof(Options, json), .help = "Print the result as JSON" },
+    { 0 },
+};
+
+static int refuse_reader(const char *name)
+{
+    g_autoptr(GPtrArray) names = words_new();
+    for (const Format *const *format = tool_formats; *format; format++)
+        words_add(names, (*format)->name, NULL);
+    g_autofree char *hint = text_suggest(name, words_end(names), "the readers are");
+    return print_usage_error(hint, "unknown reader '%s'", name);
+}
+
+static Imported *read_file(const char *path, const Format *format, Pool *pool, Error **err)
+{
+    Imported *file = pool_alloc(pool, sizeof *file);
+    *file = (Imported){ path, .workloads = pool_array(pool) };
+    if (!(file->bytes = pool_keep(pool, file_read(path, LOG_LIMIT, &file->size, err), g_free)))
+        return NULL;
+    GPtrArray *trials = formats_read(format, path, file->bytes, file->size, err);
+    return trials ? file->trials = pool_keep(pool, trials, (GDestroyNotify)g_ptr_array_unref), file : NULL;
+}
+
+static int record(const Suite *suite, const GPtrArray *files, const Options *given)
+{
+    g_autoptr(Error) err = NULL;
+    g_autofree char *dir = given->output ? g_strdup(given->output) : conduct_new_directory(suite);
+    json_auto_t *origin = json_pack("{s{so}}", "import", "suite", json_text(given->suite));
+    g_autoptr(Run) run = run_create(dir, suite, origin, &err);
+    if (!run)
+        return print_error(err, EXIT_USAGE);
+    if (!import_record(run, files, &err))
+        return print_error(err, EXIT_NOT_JUDGED);
+    g_autoptr(Result) result = judge_record(run->record);
+    print_result(given->json ? report_json(result) : report_text(result, dir, colour_wanted(STDOUT_FILENO)));
+    if (!conduct_save(run, result, &err))
+        return print_error(err, result->verdict == VERDICT_FAIL ? EXIT_FAIL : EXIT_NOT_JUDGED);
+    return verdict_exit_code(result->verdict);
+}
+
+static int import(const void *values, const Arguments *arguments)
+{
+    const Options *given = values;
+    const Format *format = format_named(given->reader);
+    if (given->reader && !format)
+        return refuse_reader(given->reader);
+    if (given->only && !given->suite)
+        return print_usage_error("add --suite", "--only chooses among the workloads of a suite");
+    g_autoptr(Pool) pool = pool_new();
+    g_autoptr(Problems) problems = problems_new();
+    GPtrArray *files = pool_array(pool);
+    EACH(const char, path, arguments->operands) {
+        g_autoptr(Error) err = NULL;
+        Imported *file = read_file(path, format, pool, &err);
+        if (file)
+            g_ptr_array_add(files, file);
+        else
+            problems_add_error(problems, err);
+    }
+    g_autoptr(Suite) suite =
+        problems->errors ? NULL : import_suite(given->suite, given->only, files, problems);
+    return print_problems(problems) ? record(suite, files, given) : EXIT_USAGE;
+}
+
+const Command command_import = {
+    { "import", "FILE...", "Turn other tools' logs into a run, and judge it",
+      "It reads nccl-tests (and rccl-tests), phoronix (composite.xml), tf_cnn_benchmarks, openalpr, fio, "
+      "iperf3, "
+      "stress-ng, sysbench, osu and hep-score. Runs of the same thing become the samples of one case. Exits "
+      "as "
+      "`run` does.",
+      options,
+      "seatrial import all_reduce.log\n"
+      "seatrial import logs/*.json --suite gates.yaml -o results/vendor\n" },
+    sizeof(Options),
+    .least = 1,
+    .most = -1,
+    .run = import,
+};

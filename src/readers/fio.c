@@ -1,0 +1,108 @@
+/* fio's JSON. Jobs of one name, as numjobs makes without group_reporting, count as one. */
+#include "readers/documents.h"
+#include "readers/formats.h"
+
+#include <math.h>
+
+typedef struct {
+    char *name;
+    double bw, iops, waited, p99; /* WAITED is the latency, weighted by IOPS */
+} Flow;
+
+/* In microseconds: fio 3 gives nanoseconds, under another key. */
+static double latency(const json_t *side, const char *kind, const char *group, const char *key)
+{
+    g_autofree char *precise = g_strconcat(kind, "_ns", NULL);
+    const json_t *found = json_at(side, precise) ? json_at(side, precise) : json_at(side, kind);
+    return json_figure_value(json_object_get(group ? json_at(found, group) : found, key)) /
+           (json_at(side, precise) ? 1000 : 1);
+}
+
+static void add_job(const json_t *job, GHashTable *by_name, GPtrArray *flows, Pool *pool)
+{
+    static const char *const directions[] = { "read", "write", "trim", "mixed" };
+    g_autofree char *name = name_from(json_text_at(job, "jobname"));
+    for (size_t i = 0; i < G_N_ELEMENTS(directions); i++) {
+        const json_t *side = json_at(job, directions[i]);
+        double bw = json_figure_at(side, "bw"), iops = json_figure_at(side, "iops");
+        if (!(bw > 0 || iops > 0))
+            continue;
+        char *key = pool_printf(pool, "%s_%s", *name ? name : "job", directions[i]);
+        Flow *flow = g_hash_table_lookup(by_name, key);
+        if (!flow) {
+            g_hash_table_insert(by_name, key, flow = pool_alloc(pool, sizeof *flow));
+            *flow = (Flow){ key, .p99 = NAN };
+            g_ptr_array_add(flows, flow);
+        }
+        double mean = latency(side, "clat", NULL, "mean"),
+               p99 = latency(side, "clat", "percentile", "99.000000");
+        if (isnan(p99)) /* lat_percentiles moves them */
+            p99 = latency(side, "lat", "percentile", "99.000000");
+        /* A latency of 0 was not measured, as with gtod_reduce. */
+        flow->waited += mean > 0 ? mean * iops : NAN;
+        flow->p99 = fmax(flow->p99, p99 > 0 ? p99 : NAN);
+        flow->bw += bw;
+        flow->iops += iops;
+    }
+}
+
+static void read_report(Trial *trial, const json_t *report, long line)
+{
+    static const char *const options[] = { "rw", "bs", "iodepth", "numjobs", "ioengine", "direct" };
+    const json_t *jobs = json_at(report, "jobs") ? json_at(report, "jobs") : json_at(report, "client_stats");
+    g_autoptr(Pool) pool = pool_new();
+    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    GPtrArray *flows = pool_array(pool);
+    size_t i;
+    json_t *job;
+    json_array_foreach(jobs, i, job) {
+        const char *name = json_text_at(job, "jobname");
+        double error = json_figure_at(job, "error");
+        if (error > 0)
+            trial_fail(trial, line, "the job '%s' ended with error %.0f (%s)", name ? name : "", error,
+                       strerror((int)fmin(error, 1000)));
+        add_job(job, by_name, flows, pool);
+    }
+    EACH(const Flow, flow, flows) {
+        trial_add_of(trial, flow->name, "bw", flow->bw, (Measure){ "KiB/s" });
+        trial_add_of(trial, flow->name, "iops", flow->iops, (Measure){ "IO/s" });
+        trial_add_of(trial, flow->name, "latency", flow->waited / flow->iops,
+                     (Measure){ "us", .lower = true });
+        trial_add_of(trial, flow->name, "latency_p99", flow->p99, (Measure){ "us", .lower = true });
+    }
+    job = json_array_get(jobs, 0);
+    trial_label(trial->setting, "job", json_text_at(job, "jobname"));
+    for (i = 0; i < G_N_ELEMENTS(options); i++) {
+        trial_label(trial->setting, options[i], json_text_at(json_at(report, "global options"), options[i]));
+        trial_label(trial->setting, options[i], json_text_at(json_at(job, "job options"), options[i]));
+    }
+}
+
+static void read_fio(Source *source)
+{
+    static const char *const keys[] = { "fio version", "global options*",
+                                        "jobs",        "client_stats",
+                                        "jobname",     "job options*",
+                                        "error",       "read",
+                                        "write",       "trim",
+                                        "mixed",       "bw",
+                                        "iops",        "clat",
+                                        "clat_ns",     "lat",
+                                        "lat_ns",      "mean",
+                                        "percentile",  "99.000000",
+                                        NULL };
+    Documents documents = { source->text, "fio version", keys };
+    /* A job that was stopped early reports no error. */
+    bool stopped = strstr(source->text, "fio: terminating on signal");
+    for (json_t *report; (report = documents_next(&documents)); json_decref(report)) {
+        Trial *trial = trial_begin(source);
+        documents_vouch(&documents, trial);
+        read_report(trial, report, documents.line);
+        if (stopped)
+            trial_fail(trial, 0, "fio was stopped by a signal");
+    }
+}
+
+const Format format_fio = {
+    "fio", { "\"fio version\"", "Run status group " }, "run fio with --output-format=json", read_fio
+};

@@ -1,0 +1,132 @@
+/* The OSU micro-benchmarks: a title, headings, and a row for each size. Nothing marks the end. */
+#include "readers/formats.h"
+
+#include <math.h>
+
+enum { MOST_COLUMNS = 24 };
+
+typedef struct {
+    char name[48];
+    Measure measure;
+    bool check; /* it says Pass or Fail */
+} Column;
+
+typedef struct {
+    Trial *trial;
+    Column columns[MOST_COLUMNS];
+    int count;
+    bool sized;
+    double size; /* of the last row, or -1 */
+} Table;
+
+/* "Avg Latency(us)" is latency, and "MB/s" is bandwidth. */
+static Column column_from(const char *heading, bool first)
+{
+    g_autofree char *plain = g_strndup(heading, strcspn(heading, "(")), *name = name_from(plain);
+    bool time = strstr(heading, "(us)"), rate = strstr(heading, "MB/s"),
+         messages = strstr(heading, "Messages/s");
+    Column column = { .measure = { time                   ? "us"
+                                   : rate                 ? "MB/s"
+                                   : messages             ? "1/s"
+                                   : strchr(heading, '%') ? "%"
+                                                          : NULL,
+                                   time, !first },
+                      .check = strstr(heading, "Validation") };
+    if (column.measure.unit)
+        g_strlcpy(column.name,
+                  rate       ? "bandwidth"
+                  : messages ? "messages"
+                             : name + (g_str_has_prefix(name, "avg_") ? 4 : 0),
+                  sizeof column.name);
+    return column;
+}
+
+/* Headings have single spaces within them, and end at two or at a unit. */
+static void read_headings(Table *table, const char *text)
+{
+    text += strspn(text, " \t");
+    table->sized = g_str_has_prefix(text, "Size");
+    table->count = 0;
+    for (text += table->sized ? 4 : 0; *(text += strspn(text, " \t")) && table->count < MOST_COLUMNS;) {
+        size_t length = 1;
+        while (text[length] && text[length] != '\t' && text[length - 1] != ')' &&
+               strncmp(text + length, "  ", 2) != 0)
+            length++;
+        g_autofree char *heading = g_strndup(text, length);
+        table->columns[table->count] = column_from(heading, table->count == 0);
+        table->count++;
+        text += length;
+    }
+}
+
+static void read_row(Table *table, const Lines *lines)
+{
+    Word words[MOST_COLUMNS + 2], *cells = words + table->sized;
+    int count = line_words(lines->text, words, table->count + table->sized + 1) - table->sized;
+    double size = !table->sized ? 0 : count < 0 || word_decimals(words[0]) ? NAN : word_number(words[0]);
+    if (!(size >= 0 && size < 0x1p53) ||
+        (count > 0 ? !g_ascii_isdigit(*cells[0].at) : lines->ended || !table->sized))
+        return;
+    if (count > 0 && lines->ended && !word_decimals(cells[0]))
+        return; /* other output, since every figure has decimals */
+    bool whole = count == table->count && size > table->size;
+    for (int i = 0; whole && i < count; i++)
+        if (table->columns[i].check && !word_is(cells[i], "Pass"))
+            trial_fail(table->trial, lines->number, "its validation does not say Pass");
+        else if (*table->columns[i].name)
+            whole = word_number(cells[i]) >= 0 && word_decimals(cells[i]) >= 2;
+    if (!whole) {
+        trial_fail(table->trial, lines->number, "a row is cut off, or mixed with other output");
+        return;
+    }
+    table->size = size;
+    for (int i = 0; i < count; i++) {
+        const Column *column = &table->columns[i];
+        if (*column->name && table->sized)
+            trial_add_of(table->trial, column->name, size_name((guint64)size).text, word_number(cells[i]),
+                         column->measure);
+        else if (*column->name)
+            trial_add(table->trial, column->name, word_number(cells[i]), column->measure);
+    }
+}
+
+static void begin_table(Table *table, Source *source, const char *title)
+{
+    const char *end = strstr(title, " Test");
+    g_autofree char *test = g_strndup(title, end ? (size_t)(end - title) : strlen(title)),
+                    *name = name_from(test);
+    *table = (Table){ trial_begin(source), .size = -1 };
+    trial_label(table->trial->params, "test", name);
+}
+
+static void read_osu(Source *source)
+{
+    static const char *const deaths[] = { "BAD TERMINATION",       "MPI_ABORT was invoked",
+                                          "exited on signal",      "non-zero exit code",
+                                          "srun: error:",          "DUE TO TIME LIMIT",
+                                          "DATA VALIDATION ERROR", "Segmentation fault" };
+    Table table = { 0 };
+    Lines lines = { source->text };
+    while (lines_next(&lines)) {
+        const char *remark = strchr(lines.text, '#'), *title = remark ? line_after(remark, "# OSU ") : NULL;
+        if (title) {
+            begin_table(&table, source, title);
+        } else if (table.trial && remark && strstr(remark, "# Datatype:")) {
+            if (table.size >= 0) { /* -T all: the table again */
+                json_t *params = table.trial->params;
+                table = (Table){ trial_begin(source), .size = -1 };
+                json_object_update(table.trial->params, params);
+            }
+            trial_label_word(table.trial->setting, "type", word_after(remark, ":"));
+        } else if (table.trial && remark && (strstr(remark, "(us)") || strstr(remark, "MB/s"))) {
+            read_headings(&table, remark + 1);
+        } else if (table.count) {
+            read_row(&table, &lines);
+        }
+        for (size_t i = 0; table.trial && !g_ascii_isdigit(*lines.text) && i < G_N_ELEMENTS(deaths); i++)
+            if (strstr(lines.text, deaths[i]))
+                trial_fail(table.trial, lines.number, "the run is cut off: '%s'", lines.text);
+    }
+}
+
+const Format format_osu = { "osu", { "# OSU " }, "keep all that a program such as osu_bw prints", read_osu };

@@ -1,0 +1,232 @@
+/* The Phoronix Test Suite's composite.xml: a trial for each System, with a metric for each Result. */
+#include "base/text.h"
+#include "readers/formats.h"
+
+#include <expat.h>
+#include <math.h>
+
+#define ROOT "<PhoronixTestSuite"
+enum { LONGEST_TEXT = 1 << 16, DEEPEST = 64 };
+
+typedef struct {
+    const char *system, *value, *raw, *json;
+    long line;
+} Entry;
+
+typedef struct {
+    const char *profile, *title, *description, *scale, *proportion, *display;
+    const char *name;
+    GPtrArray *entries;
+} Test;
+
+typedef struct {
+    XML_Parser parser;
+    Source *source;
+    Pool *pool;
+    GString *text;
+    int depth;
+    long first_line;
+    bool whole, in_system;
+    GPtrArray *tests;
+    Test *test;
+    Entry *entry;
+    GHashTable *systems; /* name to Trial */
+} File;
+
+static long line_of(const File *file)
+{
+    return file->first_line + (long)XML_GetCurrentLineNumber(file->parser) - 1;
+}
+
+static Trial *system_named(File *file, const char *name)
+{
+    Trial *trial = g_hash_table_lookup(file->systems, name);
+    if (!trial) {
+        g_hash_table_insert(file->systems, (void *)name, trial = trial_begin(file->source));
+        trial_label(trial->setting, "system", name);
+    }
+    return trial;
+}
+
+static void on_start(void *data, const char *name, G_GNUC_UNUSED const char **attributes)
+{
+    File *file = data;
+    g_string_truncate(file->text, 0);
+    if (++file->depth > DEEPEST) {
+        XML_StopParser(file->parser, false);
+    } else if (file->depth == 2) {
+        file->in_system = text_is(name, "System");
+        file->test = text_is(name, "Result") ? pool_alloc(file->pool, sizeof(Test)) : NULL;
+        if (file->test) {
+            *file->test = (Test){ "", "", "", "", "", "", .entries = pool_array(file->pool) };
+            g_ptr_array_add(file->tests, file->test);
+        }
+    } else if (file->depth == 4 && file->test) {
+        file->entry = pool_alloc(file->pool, sizeof(Entry));
+        *file->entry = (Entry){ "", "", "", "", line_of(file) };
+    }
+}
+
+static void on_text(void *data, const char *text, int length)
+{
+    File *file = data;
+    if (file->text->len < LONGEST_TEXT)
+        g_string_append_len(file->text, text, length);
+}
+
+static const char **field_named(File *file, const char *name)
+{
+    Test *test = file->test;
+    Entry *entry = file->entry;
+    if (test && file->depth == 3)
+        return text_is(name, "Identifier")      ? &test->profile
+               : text_is(name, "Title")         ? &test->title
+               : text_is(name, "Description")   ? &test->description
+               : text_is(name, "Scale")         ? &test->scale
+               : text_is(name, "Proportion")    ? &test->proportion
+               : text_is(name, "DisplayFormat") ? &test->display
+                                                : NULL;
+    if (test && file->depth == 5)
+        return text_is(name, "Identifier")  ? &entry->system
+               : text_is(name, "Value")     ? &entry->value
+               : text_is(name, "RawString") ? &entry->raw
+               : text_is(name, "JSON")      ? &entry->json
+                                            : NULL;
+    return NULL;
+}
+
+static void on_end(void *data, const char *name)
+{
+    File *file = data;
+    const char **field = field_named(file, name);
+    if (field)
+        *field = g_strstrip(pool_text(file->pool, file->text->str));
+    else if (file->in_system && file->depth == 3 && text_is(name, "Identifier"))
+        system_named(file, g_strstrip(pool_text(file->pool, file->text->str)));
+    else if (file->test && file->depth == 4 && text_is(name, "Entry"))
+        g_ptr_array_add(file->test->entries, file->entry);
+    if ((file->whole = --file->depth == 0))
+        XML_StopParser(file->parser, false);
+}
+
+/* pts/stream-1.2.0 and "Type: Copy - Threads: 2" give stream_copy_2. */
+static char *name_test(const Test *test)
+{
+    const char *slash = strrchr(test->profile, '/'), *profile = slash ? slash + 1 : test->profile;
+    const char *version = strrchr(profile, '-');
+    g_autoptr(GString) text = g_string_new(*profile ? profile : test->title);
+    if (version && g_ascii_isdigit(version[1]) && strchr(version, '.'))
+        g_string_truncate(text, (size_t)(version - profile));
+    g_auto(GStrv) options = g_strsplit(test->description, " - ", -1);
+    for (char **option = options; *option; option++)
+        g_string_append(g_string_append_c(text, ' '),
+                        strstr(*option, ": ") ? strstr(*option, ": ") : *option);
+    return name_from(text->str);
+}
+
+static guint count_use(GHashTable *uses, const char *name)
+{
+    guint count = GPOINTER_TO_UINT(g_hash_table_lookup(uses, name)) + 1;
+    g_hash_table_insert(uses, (void *)name, GUINT_TO_POINTER(count));
+    return count;
+}
+
+/* Results of one name are told apart by their units, and failing that by a number. */
+static void name_tests(File *file)
+{
+    g_autoptr(GHashTable) plain = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) full = g_hash_table_new(g_str_hash, g_str_equal);
+    EACH(Test, test, file->tests)
+        count_use(plain, test->name = pool_keep(file->pool, name_test(test), g_free));
+    EACH(Test, test, file->tests) {
+        if (GPOINTER_TO_UINT(g_hash_table_lookup(plain, test->name)) > 1) {
+            g_autofree char *unit = name_from(test->scale);
+            test->name = pool_printf(file->pool, "%s_%.14s", test->name, unit);
+        }
+        guint use = count_use(full, test->name);
+        if (use > 1)
+            test->name = pool_printf(file->pool, "%s#%u", test->name, use);
+    }
+}
+
+static void add_entry(Trial *trial, const Test *test, const Entry *entry, bool repeated)
+{
+    double value = word_number((Word){ entry->value, (int)strlen(entry->value) });
+    bool side = !*test->profile; /* such as the time that it took to install */
+    if (!*entry->value && !side) {
+        json_auto_t *about = json_loads(entry->json, 0, NULL);
+        const char *cause = json_text_at(about, "error");
+        trial_fail(trial, entry->line, "%s has no result%s%s", test->name, cause ? ": " : "",
+                   cause ? cause : "");
+    } else if (strstr(test->display, "PASS_FAIL")) {
+        value = strstr(entry->value, "PASS") && !strstr(entry->value, "FAIL");
+        if (!value)
+            trial_fail(trial, entry->line, "%s reports '%s'", test->name, entry->value);
+    } else if (*test->display && !text_is(test->display, "BAR_GRAPH")) {
+        return;
+    } else if (isnan(value) && !side) {
+        trial_fail(trial, entry->line, "%s: expected a number, found '%s'", test->name, entry->value);
+    }
+    if (repeated)
+        return;
+    trial_add(trial, test->name, value,
+              (Measure){ *test->scale ? g_intern_string(test->scale) : NULL, text_is(test->proportion, "LIB"),
+                         side });
+    if (*entry->raw && !json_at(trial->attempt->notes, "runs"))
+        attempt_note(trial->attempt, "runs", json_object());
+    if (*entry->raw)
+        json_object_set_new(json_at(trial->attempt->notes, "runs"), test->name, json_text(entry->raw));
+}
+
+static void add_tests(File *file)
+{
+    g_autoptr(GHashTable) latest = g_hash_table_new(NULL, NULL); /* the last test that each trial had */
+    name_tests(file);
+    EACH(Test, test, file->tests)
+        EACH(const Entry, entry, test->entries) {
+            Trial *trial = system_named(file, entry->system);
+            add_entry(trial, test, entry, g_hash_table_lookup(latest, trial) == test);
+            g_hash_table_insert(latest, trial, test);
+        }
+}
+
+/* Starting at the root leaves out any DOCTYPE, and with it all entities. */
+static void read_file(Source *source, const char *text, size_t size, long line)
+{
+    g_autoptr(Pool) pool = pool_new();
+    g_autoptr(GString) buffer = g_string_new(NULL);
+    g_autoptr(GHashTable) systems = g_hash_table_new(g_str_hash, g_str_equal);
+    File file = {
+        XML_ParserCreate("UTF-8"), source, pool, buffer, .first_line = line, .tests = pool_array(pool),
+        .systems = systems
+    };
+    guint first = source->trials->len;
+    XML_SetUserData(file.parser, &file);
+    XML_SetElementHandler(file.parser, on_start, on_end);
+    XML_SetCharacterDataHandler(file.parser, on_text);
+    XML_Parse(file.parser, text, (int)size, true);
+    add_tests(&file);
+    if (source->trials->len == first)
+        trial_begin(source);
+    for (guint i = first; !file.whole && i < source->trials->len; i++)
+        trial_fail(source->trials->pdata[i], line_of(&file), "its XML is cut off or damaged: %s",
+                   XML_ErrorString(XML_GetErrorCode(file.parser)));
+    XML_ParserFree(file.parser);
+}
+
+static void read_phoronix(Source *source)
+{
+    long line = 1;
+    const char *counted = source->text;
+    for (const char *at = strstr(counted, ROOT), *next; at; at = next) {
+        for (const char *c; (c = memchr(counted, '\n', (size_t)(at - counted))); line++)
+            counted = c + 1;
+        counted = at;
+        next = strstr(at + 1, ROOT);
+        read_file(source, at, next ? (size_t)(next - at) : strlen(at), line);
+    }
+}
+
+const Format format_phoronix = {
+    "phoronix", { ROOT }, "use the composite.xml in the result's folder", read_phoronix
+};
