@@ -1,0 +1,23 @@
+/* bench-read FILE: the least seconds, of three tries, in which the content of FILE is detected and read. */
+#include "base/clock.h"
+#include "base/file.h"
+#include "readers/formats.h"
+
+#include <math.h>
+#include <stdio.h>
+
+int main(int argc, char **argv)
+{
+    size_t size;
+    g_autofree char *bytes = argc == 2 ? file_read(argv[1], LOG_LIMIT, &size, NULL) : NULL;
+    double least = INFINITY;
+    for (int i = 0; i < 3; i++) {
+        double start = clock_now();
+        g_autoptr(GPtrArray) trials = bytes ? formats_read(NULL, argv[1], bytes, size, NULL) : NULL;
+        least = fmin(least, clock_now() - start);
+        if (!trials || !((Trial *)trials->pdata[0])->attempt->samples->len)
+            return 1;
+    }
+    printf("%f\n", least);
+    return 0;
+}

@@ -1,0 +1,46 @@
+#!/usr/bin/env python3
+"""readers.py: how fast each format is read, on samples of real output that are repeated to a large log."""
+
+import tempfile
+import time
+from pathlib import Path
+
+from common import BUILD, DATA, figure, finish, run
+
+MB = 10**6
+SAMPLES = {
+    "nccl-tests, tagged, amid INFO lines": "outputs/nccl-tests/allreduce-old-mpirun-info.log",
+    "nccl-tests, tables alone": "outputs/nccl-tests/allgather-32-ranks.log",
+    "phoronix": "outputs/phoronix/simdjson.xml",
+    "tf_cnn_benchmarks": "outputs/tf_cnn_benchmarks/resnet50-4gpu-real-data.log",
+    "openalpr": "outputs/openalpr/one-plate-after-noise.txt",
+    "fio": "outputs/fio/jobs-2.1.4.json",
+    "iperf3": "outputs/iperf3/tcp-four-streams.json",
+    "stress-ng": "outputs/stress-ng/cpu-vm.yaml",
+    "sysbench": "outputs/sysbench/memory-per-cpu.txt",
+    "osu": "outputs/osu/allreduce-full.txt",
+    "hep-score": "hepscore/hs23-v2/result.json",
+}
+
+
+def rate(log: Path, sample: bytes, size: int) -> float:
+    written = log.write_bytes((sample + b"\n") * (size // len(sample)))
+    return written / MB / float(run(BUILD / "bench" / "bench-read", log))
+
+
+with tempfile.TemporaryDirectory() as scratch:
+    path = Path(scratch, "log")
+    for label, name in SAMPLES.items():
+        content = (DATA / name).read_bytes()
+        small, large = rate(path, content, 4 * MB), rate(path, content, 32 * MB)
+        figure(label, large, "MB/s", at_least=100)
+        figure(f"{label}: 32 MB over 4", large / small, at_least=0.5)
+
+    # One table in a debug log, from the start of the command to its result on disk.
+    lines = (DATA / next(iter(SAMPLES.values()))).read_bytes().splitlines(keepends=True)
+    noise = b"".join(line for line in lines if b"NCCL INFO" in line)
+    total = path.write_bytes(b"".join(lines[:-10]) + noise * (200 * MB // len(noise)) + b"".join(lines[-10:]))
+    start = time.monotonic()
+    run(BUILD / "seatrial", "import", path, "-o", Path(scratch, "run"))
+    figure("seatrial import of 200 MB, copying it in", total / MB / (time.monotonic() - start), "MB/s", at_least=100)
+finish()

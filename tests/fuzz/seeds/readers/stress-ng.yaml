@@ -1,0 +1,1 @@
+../../../fixtures/readers/stress-ng.yaml
