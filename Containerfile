@@ -1,4 +1,4 @@
-# Seatrial with cuBLAS, NCCL and Open MPI, none of which `seatrial image build` includes. See docs/images.md.
+# Seatrial with cuBLAS and NCCL, which `seatrial image build` leaves out, and all of Open MPI. See docs/images.md.
 #   podman build -t seatrial-gpu .
 # BASE is any Debian or Ubuntu image, such as rocm/dev-ubuntu-24.04 for AMD's GPUs.
 ARG BASE=docker.io/nvidia/cuda:12.6.3-runtime-ubuntu24.04
@@ -7,7 +7,9 @@ FROM ${BASE} AS build
 ARG DEBIAN_FRONTEND=noninteractive
 WORKDIR /source
 COPY scripts/install-packages scripts/packages.txt scripts/
-RUN apt-get -qq update && apt-get -qq install -y --no-install-recommends make libopenmpi-dev \
+# NVIDIA's images set CUDA_VERSION and have their packages' repository, but no nvcc for our kernels.
+RUN apt-get -qq update && apt-get -qq install -y --no-install-recommends make \
+        ${CUDA_VERSION:+cuda-nvcc-$(echo "$CUDA_VERSION" | cut -d. -f1,2 | tr . -)} \
     && scripts/install-packages build
 COPY . .
 # The packages that hold the programs' libraries have other names in each release, so dpkg is asked.

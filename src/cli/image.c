@@ -13,7 +13,7 @@ enum { NEWEST_TAGS = 10 };
 
 typedef struct {
     const char *output, *name, *platform;
-    bool gzip, json;
+    bool gzip, mpi, json;
     RegistryOptions registry;
 } Options;
 
@@ -23,6 +23,7 @@ static const Option option_table[] = {
     { "name", 't', OPTION_TEXT, offsetof(Options, name), "NAME",
       "build: the image's name (default localhost/seatrial:VERSION-HASH)" },
     { "gzip", 0, OPTION_FLAG, offsetof(Options, gzip), .help = "build: compress the layers" },
+    { "mpi", 0, OPTION_FLAG, offsetof(Options, mpi), .help = "build, push: add this host's Open MPI" },
     { "platform", 0, OPTION_TEXT, offsetof(Options, platform), "OS/ARCH",
       "check: require this platform, and show how the image starts on it" },
     { "json", 0, OPTION_FLAG, offsetof(Options, json), .help = "check: print the answer as JSON" },
@@ -50,10 +51,15 @@ static int fail(const Error *error, int exit_code)
     return print_error(error, interrupt_signal() ? 128 + interrupt_signal() : exit_code);
 }
 
-static char *choose_name(const char *wanted, Error **err)
+static ImageKind kind_of(const Options *options)
+{
+    return options->mpi ? IMAGE_WITH_MPI : IMAGE_BASIC;
+}
+
+static char *choose_name(const char *wanted, ImageKind kind, Error **err)
 {
     if (!wanted)
-        return image_builtin_name(err);
+        return image_builtin_name(kind, err);
     g_autoptr(Reference) reference = reference_parse(wanted, err);
     if (reference && reference->digest)
         error_set(err, "--name takes a tag, not a digest");
@@ -64,10 +70,10 @@ static int build(const Options *options, G_GNUC_UNUSED char **operands, G_GNUC_U
 {
     g_autoptr(Error) err = NULL;
     const char *path = options->output ? options->output : DEFAULT_ARCHIVE;
-    g_autofree char *name = choose_name(options->name, &err);
+    g_autofree char *name = choose_name(options->name, kind_of(options), &err);
     if (!name)
         return fail(err, options->name ? EXIT_USAGE : EXIT_NOT_JUDGED);
-    if (!image_build(path, name, options->gzip ? IMAGE_GZIP : IMAGE_PLAIN, &err))
+    if (!image_build(path, name, kind_of(options), options->gzip ? IMAGE_GZIP : IMAGE_PLAIN, &err))
         return fail(err, EXIT_NOT_JUDGED);
     fprintf(stderr, "wrote %s, for %s\n", path, image_host_platform());
     print_result(g_strconcat(name, "\n", NULL));
@@ -97,6 +103,8 @@ static int push(const Options *options, char **operands, guint count)
     g_autoptr(Reference) reference = reference_parse(name, &err);
     if (!reference)
         return fail(err, EXIT_USAGE);
+    if (count == 2 && options->mpi)
+        return print_usage_error("give --mpi to 'image build'", "an archive is pushed as it is");
     if (count == 2)
         return push_archive(options, reference, operands[0]);
 
@@ -106,8 +114,9 @@ static int push(const Options *options, char **operands, guint count)
         return fail(err, EXIT_NOT_JUDGED);
     }
     g_autofree char *path = g_build_filename(dir, DEFAULT_ARCHIVE, NULL);
-    int exit_code = image_build(path, NULL, IMAGE_GZIP, &err) ? push_archive(options, reference, path)
-                                                              : fail(err, EXIT_NOT_JUDGED);
+    int exit_code = image_build(path, NULL, kind_of(options), IMAGE_GZIP, &err)
+                        ? push_archive(options, reference, path)
+                        : fail(err, EXIT_NOT_JUDGED);
     file_remove_tree(dir, NULL);
     return exit_code;
 }
@@ -206,6 +215,7 @@ static const char *stray_option(const Options *options, const char *action)
         { "output", options->output, building },
         { "name", options->name, building },
         { "gzip", options->gzip, building },
+        { "mpi", options->mpi, !checking },
         { "platform", options->platform, checking },
         { "json", options->json, checking },
         { "plain-http", options->registry.plain_http, !building },

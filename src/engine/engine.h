@@ -2,6 +2,7 @@
  * nothing outside this folder compares engine names. */
 #pragma once
 
+#include "image/build.h"
 #include "model/member.h"
 
 /* What a case may ask for. An engine that lacks one leaves the case not judged, and never runs it. */
@@ -102,6 +103,9 @@ const Engine *engine_find(const char *name, Error **err);
 
 /* Whether ENGINE can do all that MEMBER asks for. */
 bool engine_accepts(const Engine *engine, const Member *member, Error **err);
+
+/* The form of seatrial's own image that the suite's builtins need. */
+ImageKind session_image_kind(const Session *session);
 
 /* A line of progress for the user. */
 void session_say(const Session *session, const char *format, ...) G_GNUC_PRINTF(2, 3);

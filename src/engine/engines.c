@@ -61,6 +61,14 @@ bool engine_accepts(const Engine *engine, const Member *member, Error **err)
              lacks(engine, CAN_NODES, "choose nodes", err));
 }
 
+ImageKind session_image_kind(const Session *session)
+{
+    EACH(const Workload, workload, session->suite->workloads)
+        if (workload->builtin && !workload->image && workload->launcher == LAUNCHER_MPI)
+            return IMAGE_WITH_MPI;
+    return IMAGE_BASIC;
+}
+
 void session_say(const Session *session, const char *format, ...)
 {
     g_autofree char *text = FORMAT_ARGUMENTS(format);

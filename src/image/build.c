@@ -62,10 +62,10 @@ static char *name_contents(const Contents *contents, Error **err)
     return g_strdup_printf("localhost/seatrial:" SEATRIAL_VERSION "-%.12s", hash);
 }
 
-char *image_builtin_name(Error **err)
+char *image_builtin_name(ImageKind kind, Error **err)
 {
     g_autoptr(Pool) pool = pool_new();
-    const Contents *contents = contents_gather(pool, err);
+    const Contents *contents = contents_gather(kind, pool, err);
     return contents ? name_contents(contents, err) : NULL;
 }
 
@@ -174,7 +174,7 @@ static bool add_image(Build *build, const Contents *contents, const char *name, 
                          err);
 }
 
-bool image_build(const char *path, const char *name, ImagePacking packing, Error **err)
+bool image_build(const char *path, const char *name, ImageKind kind, ImagePacking packing, Error **err)
 {
     struct stat about;
     if (stat(path, &about) == 0 && !S_ISREG(about.st_mode)) {
@@ -182,7 +182,7 @@ bool image_build(const char *path, const char *name, ImagePacking packing, Error
         return error_hint(err, "name a file, such as seatrial-image.tar");
     }
     g_autoptr(Pool) pool = pool_new();
-    const Contents *contents = contents_gather(pool, err);
+    const Contents *contents = contents_gather(kind, pool, err);
     if (!contents || (!name && !(name = pool_keep(pool, name_contents(contents, err), g_free))))
         return false;
 

@@ -7,8 +7,13 @@
 #define IMAGE_ENTRYPOINT IMAGE_BIN "/seatrial-workload"
 #define IMAGE_USER "65532:65532"
 
+typedef enum {
+    IMAGE_BASIC,
+    IMAGE_WITH_MPI, /* this host's Open MPI too */
+} ImageKind;
+
 /* localhost/seatrial:VERSION-HASH, which changes whenever the image's contents would. Writes nothing. */
-char *image_builtin_name(Error **err);
+char *image_builtin_name(ImageKind kind, Error **err);
 
 /* The platform of that image, such as linux/amd64. */
 const char *image_host_platform(void);
@@ -20,4 +25,4 @@ typedef enum {
 
 /* Writes the image to PATH, whole or not at all, as an OCI archive that is a docker-archive too. The same
  * files give the same bytes. NAME is what an engine calls it once loaded; NULL means image_builtin_name. */
-bool image_build(const char *path, const char *name, ImagePacking packing, Error **err);
+bool image_build(const char *path, const char *name, ImageKind kind, ImagePacking packing, Error **err);

@@ -4,9 +4,12 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "base/text.h"
-#include "image/build.h"
+
+#include <glob.h>
+#include <stdlib.h>
 
 #define TRACE_TIMEOUT_S 30.0
+#define MPI_LIBRARY "libmpi.so.40"
 
 /* Opened at run time, so no program lists them. Each group goes in if it loads on this host. */
 static const char *const optional_libraries[] = {
@@ -16,6 +19,12 @@ static const char *const optional_libraries[] = {
     "libdl.so.2 libm.so.6 libpthread.so.0 librt.so.1 libutil.so.1 libgcc_s.so.1",
     NULL,
 };
+
+/* Open MPI's plug-ins for fabrics, whose drivers would not come along, and for files and OpenSHMEM. */
+#define UNWANTED_PLUGINS                                                                                     \
+    "_(ofi|ucx|uct|ucc|hcoll|psm2?|openib|usnic)\\.so$|/"                                                    \
+    "mca_(atomic|memheap|scoll|spml|sshmem|io|fbtl|fcoll|fs|"                                                \
+    "sharedfp)_"
 
 /* Where GKE, apptainer --nv and the NVIDIA container toolkit put the driver. */
 #define DRIVER_PATH                                                                                          \
@@ -111,6 +120,71 @@ static void add_copy(Pool *pool, GPtrArray *layer, const char *dir, const char *
     add_file(pool, layer, (ImageFile){ pool_text(pool, path + 1), 0755, pool_text(pool, source) });
 }
 
+/* Open MPI */
+
+/* The paths in DIR that match PATTERN. */
+static GPtrArray *files_in(Pool *pool, const char *dir, const char *pattern)
+{
+    GPtrArray *files = pool_array(pool);
+    glob_t found = { 0 };
+    glob(pool_printf(pool, "%s/%s", dir, pattern), 0, NULL, &found);
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        g_ptr_array_add(files, pool_text(pool, found.gl_pathv[i]));
+    globfree(&found);
+    return files;
+}
+
+static bool trace_plugins(Pool *pool, const char *program, const char *dir, GHashTable *libraries,
+                          Error **err)
+{
+    g_autoptr(GString) preload = g_string_new(MPI_LIBRARY);
+    GPtrArray *plugins = files_in(pool, dir, "*mca_*.so");
+    EACH(const char, plugin, plugins)
+        if (!g_regex_match_simple(UNWANTED_PLUGINS, plugin, 0, 0))
+            g_string_append_printf(preload, " %s", plugin);
+    return trace(program, preload->str, libraries, err);
+}
+
+/* From the lines "path:NAME:DIRECTORY". */
+static const char *mpi_dir(Pool *pool, const Output *info, const char *name)
+{
+    const char *key = pool_printf(pool, "path:%s:", name), *line = strstr(info->out, key);
+    const char *dir = line ? line + strlen(key) : "/nonexistent";
+    return pool_printf(pool, "%.*s", (int)strcspn(dir, "\n"), dir);
+}
+
+/* All but its libraries stay where they are on this host, since those places are compiled in. */
+static bool add_mpi(Pool *pool, GPtrArray *layer, GHashTable *libraries, Error **err)
+{
+    g_auto(Output) info = { 0 };
+    if (!process_capture((const char *[]){ "ompi_info", "--path", "all", "--parsable", NULL }, NULL,
+                         TRACE_TIMEOUT_S, CAPTURE_INTERRUPTIBLE, &info, err))
+        return false;
+    const char *bin = mpi_dir(pool, &info, "bindir"), *mpirun = pool_printf(pool, "%s/orterun", bin);
+    if (access(mpirun, X_OK) != 0)
+        return error_errno(err, "%s", mpirun);
+    for (const char *const *dir = (const char *const[]){ bin, "/usr/bin", NULL }; *dir; dir++) {
+        add_copy(pool, layer, *dir, "mpirun", mpirun);
+        add_copy(pool, layer, *dir, "orted", pool_printf(pool, "%s/orted", bin));
+    }
+    const GPtrArray *texts[] = { files_in(pool, mpi_dir(pool, &info, "pkgdatadir"), "help-*.txt"),
+                                 files_in(pool, mpi_dir(pool, &info, "sysconfdir"),
+                                          "openmpi-default-hostfile") };
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        EACH(const char, text, texts[i])
+            add_copy(pool, layer, "/", text, text);
+    if (!trace_plugins(pool, mpirun, mpi_dir(pool, &info, "pkglibdir"), libraries, err))
+        return false;
+    if (!g_hash_table_contains(libraries, MPI_LIBRARY))
+        return error_set(err, "cannot find the library " MPI_LIBRARY);
+    const char *listed = g_hash_table_lookup(libraries, "libpmix.so.2");
+    const char *pmix = listed ? pool_keep(pool, realpath(listed, NULL), free) : NULL;
+    g_autofree char *pmix_dir = pmix ? g_path_get_dirname(pmix) : NULL;
+    return !pmix || trace_plugins(pool, mpirun, pool_printf(pool, "%s/pmix", pmix_dir), libraries, err);
+}
+
+/* The whole */
+
 static int compare_paths(const void *a, const void *b)
 {
     return strcmp((*(const ImageFile *const *)a)->path, (*(const ImageFile *const *)b)->path);
@@ -127,7 +201,7 @@ static json_t *make_config(const char *library_dir)
                      "org.opencontainers.image.version", SEATRIAL_VERSION);
 }
 
-Contents *contents_gather(Pool *pool, Error **err)
+Contents *contents_gather(ImageKind kind, Pool *pool, Error **err)
 {
     g_autofree char *workload = file_own_program("seatrial-workload", err);
     g_autofree char *shim = workload ? file_own_program("seatrial-shim", err) : NULL;
@@ -146,6 +220,13 @@ Contents *contents_gather(Pool *pool, Error **err)
     add_copy(pool, programs, IMAGE_BIN, "seatrial", seatrial);
     for (size_t i = 0; i < G_N_ELEMENTS(fixed_files); i++)
         add_file(pool, system, fixed_files[i]);
+    if (kind == IMAGE_WITH_MPI && !add_mpi(pool, system, libraries, err)) {
+        error_prefix(err, "cannot put Open MPI in the image");
+        error_hint(err,
+                   "install Open MPI 3 or 4 (apt: openmpi-bin) with ompi_info in PATH, or build seatrial's "
+                   "Containerfile and name it in engine.builtin_image");
+        return NULL;
+    }
 
     /* Beside libc the loader finds them all, even after a suite has replaced LD_LIBRARY_PATH. */
     const char *libc = g_hash_table_lookup(libraries, "libc.so.6");

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/json.h"
+#include "image/build.h"
 
 typedef struct {
     const char *path; /* without the leading slash; a directory's ends in one */
@@ -19,4 +20,4 @@ typedef struct {
 } Contents;
 
 /* POOL owns the result. */
-Contents *contents_gather(Pool *pool, Error **err);
+Contents *contents_gather(ImageKind kind, Pool *pool, Error **err);

@@ -60,6 +60,18 @@ copy_programs() { mkdir bin && cp "$BUILD"/seatrial{,-shim,-workload} bin/; }
     says "not a regular file"
 }
 
+@test "Open MPI goes in only when asked for, without its fabrics, and its absence is explained" {
+    [[ -z $(find "$BATS_FILE_TMPDIR/root" -name '*mpi*') ]]
+    PATH=$BUILD exits 3 seatrial image build --mpi
+    says "cannot put Open MPI in the image" openmpi-bin
+    command -v orterun || skip "no Open MPI 4"
+    exits 0 seatrial image build --mpi
+    [[ $output != "$(<"$BATS_FILE_TMPDIR/name")" ]]
+    tar -xOf seatrial-image.tar "$(tar -xOf seatrial-image.tar manifest.json | jq -r '.[0].Layers[0]')" | tar -t >files
+    for file in usr/bin/mpirun usr/bin/orted libmpi.so.40 mca_btl_tcp.so; do grep -q "$file\$" files; done
+    run ! grep -E 'libfabric|libucp' files
+}
+
 @test "mistakes in usage are explained" {
     exits 2 seatrial image biuld
     says "did you mean 'build'?"

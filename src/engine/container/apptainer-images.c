@@ -115,8 +115,8 @@ static bool obtain(Session *session, Image *image, Error **err)
         g_autofree char *archive = client_image_store(session, "builtin.tar"),
                         *source = g_strconcat("docker-archive:", archive, NULL);
         session_say(session, "loading %s", image->name);
-        bool made =
-            image_build(archive, image->name, IMAGE_PLAIN, err) && convert(session, image, source, err);
+        bool made = image_build(archive, image->name, session_image_kind(session), IMAGE_PLAIN, err) &&
+                    convert(session, image, source, err);
         image->digest = hash_file(archive, pool);
         unlink(archive);
         return made;

@@ -89,7 +89,8 @@ const char *client_image_name(const Session *session, const Member *member, Erro
     if (session->suite->engine.builtin_image)
         return session->suite->engine.builtin_image;
     if (!client->builtin_name)
-        client->builtin_name = pool_keep(client->pool, image_builtin_name(err), g_free);
+        client->builtin_name =
+            pool_keep(client->pool, image_builtin_name(session_image_kind(session), err), g_free);
     return client->builtin_name;
 }
 

@@ -62,7 +62,7 @@ static bool bring(const Session *session, const Image *image, Error **err)
     if (client_image_is_ours(session, image->name)) {
         g_autofree char *archive = client_image_store(session, "builtin.tar");
         session_say(session, "loading %s", image->name);
-        if (image_build(archive, image->name, IMAGE_PLAIN, err))
+        if (image_build(archive, image->name, session_image_kind(session), IMAGE_PLAIN, err))
             output = client_call(session, CLIENT_WORDS("load", "--quiet", "--input", archive), seconds,
                                  CAPTURE_INTERRUPTIBLE, err);
         unlink(archive);

@@ -131,7 +131,8 @@ static bool recruit(Holders *holders, const char *pods, Error **err)
 {
     Crew *crew = holders->state;
     const char *node, *given = holders->session->suite->engine.builtin_image;
-    g_autofree char *image = given ? g_strdup(given) : image_builtin_name(err);
+    g_autofree char *image =
+        given ? g_strdup(given) : image_builtin_name(session_image_kind(holders->session), err);
     json_auto_t *survivors = json_object();
     if (!image || kube_list(crew->kube, pods, note_survivor, survivors, err) != KUBE_OK)
         return false;

@@ -8,7 +8,7 @@ static const char *builtin_image(const Session *session, json_t *known, Error **
 {
     if (session->suite->engine.builtin_image)
         return session->suite->engine.builtin_image;
-    g_autofree char *name = json_at(known, "") ? NULL : image_builtin_name(err);
+    g_autofree char *name = json_at(known, "") ? NULL : image_builtin_name(session_image_kind(session), err);
     if (name)
         json_object_set_new(known, "", json_string(name));
     return json_text_at(known, "");
