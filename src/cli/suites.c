@@ -1,9 +1,24 @@
+#include "base/file.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "suite/builtin.h"
+#include "suite/helm.h"
 #include "suite/load.h"
 
-enum { NAME_COLUMN = 13, WIDTH = 80 };
+enum { NAME_COLUMN = 17, WIDTH = 80 };
+
+typedef struct {
+    const char *values;
+    bool containerfile;
+} Options;
+
+static const Option options[] = {
+    { "containerfile", 0, OPTION_FLAG, offsetof(Options, containerfile),
+      .help = "Print the recipe for the image that the suite runs in" },
+    { "from-helm", 0, OPTION_TEXT, offsetof(Options, values), "VALUES",
+      "Print a suite made from a values file of the pts or openalpr chart" },
+    { 0 },
+};
 
 static int list(void)
 {
@@ -18,23 +33,50 @@ static int list(void)
     return 0;
 }
 
-static int suites(G_GNUC_UNUSED const void *values, const Arguments *arguments)
+static int from_helm(const char *path)
 {
-    if (arguments->operands->len == 0)
+    g_autoptr(Problems) problems = problems_new();
+    g_autoptr(Node) values = yaml_read_file(path, MIB, YAML_REPEATED_KEYS, problems);
+    char *suite = values ? helm_translate(values, problems) : NULL;
+    print_problems(problems);
+    if (!suite)
+        return EXIT_USAGE;
+    print_result(suite);
+    return 0;
+}
+
+static int suites(const void *values, const Arguments *arguments)
+{
+    const Options *given = values;
+    const char *name = arguments->operands->len ? arguments->operands->pdata[0] : NULL;
+    if (given->values && (name || given->containerfile))
+        return print_usage_error("see `seatrial suites --help`",
+                                 "--from-helm takes one file, and nothing else");
+    if (given->values)
+        return from_helm(given->values);
+    if (!name && given->containerfile)
+        return print_usage_error("`seatrial suites` lists them", "--containerfile needs a suite's name");
+    if (!name)
         return list();
     g_autoptr(Error) err = NULL;
-    const Embedded *builtin = builtin_suite_find(arguments->operands->pdata[0], &err);
+    const Embedded *builtin = builtin_suite_find(name, &err);
     if (!builtin)
         return print_error(err, EXIT_USAGE);
+    if (given->containerfile && !(builtin = embedded_find(builtin_containerfiles, builtin->name)))
+        return print_usage_error("it runs in seatrial's own image: see `seatrial image --help`",
+                                 "the suite '%s' has no Containerfile", name);
     print_result(g_strdup(builtin->data));
     return 0;
 }
 
 const Command command_suites = {
     { "suites", "[NAME]", "List the built-in suites, or print one",
-      "A printed suite is a good start for your own.", NULL,
+      "A printed suite is a good start for your own.", options,
       "seatrial suites\n"
-      "seatrial suites quick >mine.yaml\n" },
+      "seatrial suites quick >mine.yaml\n"
+      "seatrial suites storage --containerfile >Containerfile\n"
+      "seatrial suites --from-helm values.yaml >mine.yaml\n" },
+    sizeof(Options),
     .most = 1,
     .run = suites,
 };

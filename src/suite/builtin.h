@@ -5,5 +5,6 @@
 #include "base/error.h"
 
 extern const Embedded builtin_suites[];
+extern const Embedded builtin_containerfiles[]; /* by the name of their suite */
 
 const Embedded *builtin_suite_find(const char *name, Error **err);

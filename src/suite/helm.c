@@ -1,0 +1,408 @@
+/* The suite is text: a built-in suite's workload under an anchor, and a few keys over it for each benchmark.
+ * What is said of the charts comes from their templates at commit 3bbc2fd. Helm lays a values file over the
+ * chart's own, so an absent key takes the chart's default here too, and null removes it. */
+#include "suite/helm.h"
+
+#include "base/quantity.h"
+#include "base/text.h"
+#include "suite/builtin.h"
+#include "suite/load.h"
+#include "suite/shapes.h"
+
+#define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
+#define PTS_STATE "/var/lib/phoronix-test-suite"
+
+typedef struct {
+    const Node *values;
+    GString *out;
+    Problems *problems;
+} Chart;
+
+/* Reading. Each gives NULL, or the default, after reporting a value of the wrong kind. */
+
+static const Node *child(Chart *chart, const Node *map, const char *key, NodeKind kind)
+{
+    static const char *const kinds[] = { "a single value", "a list", "a mapping" };
+    const Node *node = node_get(map, key);
+    if (!node || node_is_null(node))
+        return NULL;
+    if (node->kind == kind)
+        return node;
+    g_autofree char *found = node_describe(node);
+    problems_add(chart->problems, node->at, "%s: expected %s, found %s", key, kinds[kind], found);
+    problems_hint(chart->problems, "compare it with the chart's values.yaml");
+    return NULL;
+}
+
+static const char *text(Chart *chart, const Node *map, const char *key, const char *fallback)
+{
+    const Node *node = child(chart, map, key, NODE_SCALAR);
+    return node && *node->text ? node->text : node_get(map, key) ? NULL : fallback;
+}
+
+/* As a template's `if` takes it: "false" in quotes is true. */
+static bool truth(Chart *chart, const Node *map, const char *key, bool fallback)
+{
+    if (!text(chart, map, key, NULL))
+        return fallback && !node_get(map, key);
+    json_auto_t *value = node_to_json(node_get(map, key));
+    return !json_is_false(value) && !(json_is_number(value) && json_number_value(value) == 0);
+}
+
+static void refuse(Chart *chart, const Node *map, const char *key, const Error *err)
+{
+    problems_add(chart->problems, node_get(map, key)->at, "%s: %s", key, err->message);
+    problems_hint(chart->problems, "%s", err->hint ? err->hint : "correct it in the values file");
+}
+
+static long count(Chart *chart, const Node *map, const char *key, long most)
+{
+    g_autoptr(Error) err = NULL;
+    const char *given = text(chart, map, key, NULL);
+    long value = 1;
+    if (given && !count_parse(given, 1, most, &value, &err))
+        refuse(chart, map, key, err);
+    return err ? 1 : value;
+}
+
+static void warn(Chart *chart, const Node *map, const char *key, const char *what, const char *hint)
+{
+    if (!node_get(map, key))
+        return;
+    problems_warn(chart->problems, key_position(map, key), "'%.60s' %s", key, what);
+    problems_hint(chart->problems, "%s", hint);
+}
+
+static void warn_of_others(Chart *chart, const Node *map, const char *const *known)
+{
+    EACH(const Node, key, map ? map->keys : NULL) {
+        if (g_strv_contains(known, key->text))
+            continue;
+        g_autofree char *hint = text_suggest(key->text, known, "it is left out; the keys here are");
+        warn(chart, map, key->text, "never applied: the chart does not read it", hint);
+    }
+}
+
+/* Writing. JSON is YAML too, and keeps any text as text. */
+
+static void put(Chart *chart, const char *key, json_t *value)
+{
+    json_auto_t *owned = value;
+    if (!value || (json_is_object(value) && !json_object_size(value)))
+        return;
+    /* YAML folds or refuses some characters that JSON leaves bare. */
+    char *line = json_dumps(value, JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
+    g_string_append_printf(chart->out, "    %s: %s\n", key, line);
+    free(line);
+}
+
+static json_t *literal(const char *words)
+{
+    g_autofree char *escaped = words ? suite_escape(words, NULL) : NULL;
+    return escaped ? json_text(escaped) : NULL;
+}
+
+static void begin(Chart *chart, const char *builtin, const char *settings)
+{
+    g_autofree char *opening = g_strdup_printf("\nworkloads:\n  %s:\n", builtin);
+    const char *workload = strstr(builtin_suite_find(builtin, NULL)->data, opening) + strlen(opening);
+    g_string_append_printf(chart->out,
+                           "# From a Helm chart's values. The workloads are at the end.\n"
+                           "name: %s\nengine: kubernetes\n%sx-tool: &tool\n%s\nworkloads:\n",
+                           builtin, settings, workload);
+}
+
+/* What both charts have. */
+
+static json_t *amounts(Chart *chart, const Node *resources, const char *key, const char *cpu,
+                       const char *memory)
+{
+    const Node *map = child(chart, resources, key, NODE_MAP);
+    if (!map && node_get(resources, key))
+        return json_object();
+    json_t *out = json_pack("{ss* ss*}", "cpu", cpu, "memory", memory);
+    EACH(const Node, name, map ? map->keys : NULL) {
+        g_autoptr(Error) err = NULL;
+        const char *amount = text(chart, map, name->text, NULL);
+        if (!amount)
+            json_object_del(out, name->text);
+        else if (quantity_parse(amount, &(double){ 0 }, &err))
+            json_object_set_new(out, name->text, json_text(amount));
+        else
+            refuse(chart, map, name->text, err);
+    }
+    return out;
+}
+
+/* HOLDER has the gpuType. Returns the workload's resources, and leaves the rest of the amounts in POD. */
+static json_t *resources_of(Chart *chart, const Node *holder, json_t *requests, json_t *limits, json_t *pod)
+{
+    json_t *out = json_pack("{sO* sO*}", "cpus", json_object_get(limits, "cpu"), "memory",
+                            json_object_get(limits, "memory"));
+    json_auto_t *others = json_deep_copy(limits);
+    json_object_del(others, "cpu");
+    json_object_del(others, "memory");
+    if (json_object_size(requests))
+        json_object_set(pod, "requests", requests);
+    if (json_object_size(others))
+        json_object_set(pod, "limits", others);
+    const char *gpu = text(chart, holder, "gpuType", NULL);
+    if (text_is(gpu, "nvidia") || text_is(gpu, "amd")) {
+        json_object_set_new(out, "gpus", json_integer(1));
+        json_object_set_new(out, "gpu_vendor", json_string(gpu));
+    }
+    if (text_is(gpu, "amd"))
+        warn(chart, holder, "gpuType", "never applied: the chart gives GPUs only for nvidia",
+             "the suite asks for an AMD GPU");
+    else if (gpu && !text_is(gpu, "nvidia") && !text_is(gpu, "cpu"))
+        warn(chart, holder, "gpuType", "gave no GPU: only nvidia, in lower case, does",
+             "the suite asks for none either");
+    return out;
+}
+
+/* The pts chart. */
+
+static json_t *pts_mounts(Chart *chart)
+{
+    const Node *map = child(chart, chart->values, "persistence", NODE_MAP);
+    const char *path = truth(chart, map, "hostPath", false) ? text(chart, map, "hostPath", NULL) : NULL,
+               *claim = text(chart, map, "existingClaim", NULL);
+    bool enabled = truth(chart, map, "enabled", true);
+    warn_of_others(chart, map, WORDS("enabled", "hostPath", "existingClaim"));
+    if (path && !enabled)
+        warn(chart, map, "hostPath", "never applied, since enabled is false", "it is left out");
+    if (claim && (path || !enabled))
+        warn(chart, map, "existingClaim",
+             enabled ? "never applied, since hostPath wins" : "never applied, since enabled is false",
+             "it is left out");
+    if (enabled && !path && !claim)
+        warn(chart, map, "enabled", "needed a claim, RELEASE-pts, that the chart does not create",
+             "the suite needs no volume; with existingClaim it would keep built tests between attempts");
+    if (enabled && path && *path != '/')
+        refuse(chart, map, "hostPath", &(Error){ "expected false or an absolute path", NULL });
+    if (!enabled || (!path && !claim))
+        return NULL;
+    return json_pack("[{ss ss}]", path ? "source" : "claim", path ? path : claim, "target", PTS_STATE);
+}
+
+static json_t *pts_nodes(Chart *chart)
+{
+    const Node *map = child(chart, chart->values, "nodeSelector", NODE_MAP);
+    json_t *labels = json_object();
+    EACH(const Node, key, map ? map->keys : NULL)
+        if (child(chart, map, key->text, NODE_SCALAR))
+            json_object_set_new(labels, key->text, json_text(node_get(map, key->text)->text));
+    return labels;
+}
+
+/* SHARED has what every benchmark is given: requests, limits, nodes and mounts. */
+static void pts_benchmark(Chart *chart, const Node *map, const json_t *shared, GHashTable *names)
+{
+    const char *test = text(chart, map, "name", NULL);
+    g_autofree char *name = g_strdelimit(g_ascii_strdown(test ? test : "", -1), "/+", '-');
+    if (!g_regex_match_simple(NAME_PATTERN, name, G_REGEX_DOLLAR_ENDONLY, 0) ||
+        !g_hash_table_add(names, g_strdup(name))) {
+        problems_add(chart->problems, map->at, "each benchmark needs a test's name, and a different one");
+        problems_hint(chart->problems, "write it like: - name: pts/x264");
+        return;
+    }
+    warn_of_others(chart, map, WORDS("name", "completions", "parallelism", "image", "gpuType"));
+    /* A Job with no completions runs its parallel pods once. */
+    long parallel = count(chart, map, "parallelism", MOST_COPIES),
+         pods =
+             text(chart, map, "completions", NULL) ? count(chart, map, "completions", MOST_RUNS) : parallel,
+         copies = MIN(parallel, pods);
+    if (parallel > pods)
+        warn(chart, map, "parallelism",
+             "never applied in full: a Job starts no more pods than its completions",
+             "the suite does the same; raise its copies for more");
+    if (!json_at(shared, "limits") && text_is(text(chart, map, "gpuType", NULL), "nvidia"))
+        warn(chart, map, "gpuType", "never asked for a GPU, since resources.manage is false",
+             "the suite asks for one");
+
+    json_auto_t *pod = json_object();
+    if (json_object_size(json_at(shared, "nodes")))
+        json_object_set(pod, "node_selector", json_at(shared, "nodes"));
+    g_string_append_printf(chart->out, "  \"%s\":\n    <<: *tool\n", name);
+    put(chart, "image", literal(text(chart, map, "image", NULL)));
+    put(chart, "matrix", json_pack("{s[s] s[s]}", "test", test, "options", "all"));
+    put(chart, "copies", json_integer(copies));
+    put(chart, "repeat", json_integer((pods + copies - 1) / copies));
+    put(chart, "resources",
+        resources_of(chart, map, json_at(shared, "requests"), json_at(shared, "limits"), pod));
+    put(chart, "pod", json_incref(pod));
+    if (json_at(shared, "mounts")) {
+        put(chart, "mounts", json_incref(json_at(shared, "mounts")));
+        put(chart, "env", json_pack("{ss}", "PHORONIX_STATE", PTS_STATE "/seatrial"));
+    }
+}
+
+static void pts(Chart *chart)
+{
+    const Node *values = chart->values, *list = child(chart, values, "benchmarks", NODE_LIST),
+               *resources = child(chart, values, "resources", NODE_MAP);
+    if (!list || !list->items->len || list->items->len > HELM_MOST_BENCHMARKS) {
+        problems_add(chart->problems, key_position(values, "benchmarks"), "expected 1 to %d benchmarks",
+                     HELM_MOST_BENCHMARKS);
+        problems_hint(chart->problems, "write it like benchmarks: [{name: pts/x264}]");
+        return;
+    }
+    warn_of_others(chart, values, WORDS("benchmarks", "resources", "nodeSelector", "persistence", "config"));
+    warn_of_others(chart, resources, WORDS("manage", "requests", "limits"));
+    warn(chart, values, "config",
+         "is left out: the chart put it in /etc/phoronix-test-suite/, where PTS does not look",
+         "the suite writes its own, with uploads and usage reports off");
+
+    json_auto_t *shared = json_pack("{so so*}", "nodes", pts_nodes(chart), "mounts", pts_mounts(chart));
+    if (truth(chart, resources, "manage", true)) {
+        json_object_set_new(shared, "requests", amounts(chart, resources, "requests", "4000m", "8Gi"));
+        json_object_set_new(shared, "limits", amounts(chart, resources, "limits", "4000m", "12Gi"));
+    } else {
+        for (const char *const *key = WORDS("requests", "limits"); *key; key++)
+            warn(chart, resources, *key, "never applied, since manage is false",
+                 "it is left out; set manage to true to have it");
+    }
+    /* The chart starts every benchmark at once, to be compared with each by itself. */
+    begin(chart, "phoronix", list->items->len > 1 ? "timeout: 6h\ninterference: all\n" : "timeout: 6h\n");
+    g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    EACH(const Node, benchmark, list->items)
+        pts_benchmark(chart, benchmark, shared, names);
+}
+
+/* The openalpr chart. */
+
+static json_t *alpr_image(Chart *chart, bool cuda)
+{
+    const char *given = text(chart, chart->values, "image", NULL);
+    if (!given)
+        return NULL;
+    g_autofree char *name = g_strdup(given);
+    char *last = strrchr(name, '/'), *colon = strchr(last ? last : name, ':');
+    if (colon) {
+        warn(chart, chart->values, "image", "could not be pulled: the chart adds a tag, making two colons",
+             last ? "the suite takes it as it is" : "the suite has a slash for the first; check the name");
+        if (last)
+            return literal(name);
+        *colon = '/';
+    }
+    g_autofree char *tagged = g_strconcat(name, ":latest-3.3.1-16.04-", cuda ? "cuda-2" : "nocuda", NULL);
+    return literal(tagged);
+}
+
+static json_t *alpr_limits(Chart *chart, const Node *resources)
+{
+    const char *used = NULL;
+    for (const char *const *key = WORDS("limits", "max", "limit"); *key; key++) {
+        if (!used && child(chart, resources, *key, NODE_MAP))
+            used = *key;
+        if (!text_is(*key, "limits"))
+            warn(chart, resources, *key, "never applied: the chart reads resources.limits",
+                 used == *key ? "the suite sets these limits, so it may be slower than the chart's runs were"
+                              : "it is left out");
+    }
+    return used ? amounts(chart, resources, used, NULL, NULL) : json_object();
+}
+
+/* The last one counts, as it does for alpr. */
+static char *alpr_detector(const char *config)
+{
+    g_auto(GStrv) lines = g_strsplit(config ? config : "", "\n", -1);
+    char *detector = g_strdup("lbpcpu");
+    for (char **line = lines; *line; line++) {
+        g_auto(GStrv) halves = g_strsplit(*line, "=", 2);
+        if (g_strv_length(halves) < 2 || g_ascii_strcasecmp(g_strstrip(halves[0]), "detector") != 0)
+            continue;
+        g_free(detector);
+        detector = g_ascii_strdown(g_strstrip(halves[1]), -1);
+    }
+    return detector;
+}
+
+static void alpr_warn(Chart *chart, long copies, bool gpu, const char *detector)
+{
+    const Node *values = chart->values;
+    warn_of_others(chart, values,
+                   WORDS("type", "image", "parallelism", "burst", "resources", "gpuType", "imageFolder",
+                         "command", "storage", "openalprConfig", "nameOverride"));
+    if (copies > 1)
+        warn(chart, values, "parallelism", "never applied: the chart always started one pod",
+             "the suite starts that many copies together, on one node");
+    warn(chart, values, "burst", "never applied: the chart does not read it",
+         "it is left out; a pod bursts when its limits are above its requests");
+    warn(chart, values, "imageFolder", "never applied: the chart does not read it",
+         "the suite reads this folder on the claim, which is mounted at /data");
+    warn(chart, values, "command", "is left out", "the suite brings its own script");
+    if (gpu != (text_is(detector, "lbpgpu") || text_is(detector, "lbpopencl")))
+        warn(chart, values, node_get(values, "openalprConfig") ? "openalprConfig" : "gpuType",
+             gpu ? "left the GPU idle: the detector is one for CPUs"
+                 : "has a GPU's detector, and no GPU was asked for",
+             "make the detector and gpuType agree");
+}
+
+static void openalpr(Chart *chart)
+{
+    const Node *values = chart->values, *resources = child(chart, values, "resources", NODE_MAP),
+               *storage = child(chart, values, "storage", NODE_MAP);
+    warn_of_others(chart, resources, WORDS("requests", "limits", "limit", "max"));
+    warn_of_others(chart, storage, WORDS("name"));
+    const char *config = text(chart, values, "openalprConfig", NULL),
+               *folder = text(chart, values, "imageFolder", NULL),
+               *claim = text(chart, storage, "name", NULL);
+    g_autofree char *detector = alpr_detector(config),
+                    *images = g_build_filename("/data", folder ? folder : "openalpr-data", NULL);
+    json_auto_t *requests = amounts(chart, resources, "requests", "100m", "8Gi");
+    json_auto_t *limits = alpr_limits(chart, resources), *pod = json_object();
+    json_t *given = resources_of(chart, values, requests, limits, pod);
+    long copies = count(chart, values, "parallelism", MOST_COPIES);
+    alpr_warn(chart, copies, json_at(given, "gpus"), detector);
+
+    begin(chart, "openalpr", "repeat: {runs: 3, warmup: 1}\n");
+    g_string_append(chart->out, "  openalpr:\n    <<: *tool\n");
+    put(chart, "image", alpr_image(chart, text_is(json_text_at(given, "gpu_vendor"), "nvidia")));
+    put(chart, "matrix",
+        json_pack("{s[s] s[s] s[s]}", "images", images, "country", "us", "detector", detector));
+    put(chart, "copies", json_integer(copies));
+    put(chart, "resources", given);
+    put(chart, "pod", json_incref(pod));
+    put(chart, "mounts",
+        json_pack("[{ss ss sb}]", "claim", claim ? claim : "nfs-nfs", "target", "/data", "readonly", true));
+    if (!config)
+        return;
+    g_string_append(chart->out, "    files:\n      openalpr.sh: *script\n      openalpr.conf: |2\n");
+    g_autofree char *escaped = suite_escape(config, NULL);
+    g_auto(GStrv) lines = g_regex_split_simple("\\R", g_strchomp(escaped), 0, 0);
+    for (char **line = lines; *line; line++)
+        g_string_append_printf(chart->out, "        %s\n", *line);
+}
+
+/* Catches what only the suite's own rules refuse, such as a memory limit of 8m. */
+static bool is_valid(const char *suite_text, const Node *values, Problems *problems)
+{
+    g_autoptr(Problems) found = problems_new();
+    g_autoptr(Error) err = NULL;
+    g_autoptr(Node) root = yaml_parse("suite", suite_text, YAML_STRICT, found);
+    g_autoptr(Suite) suite = root ? suite_from_node(root, "/", NULL, found) : NULL;
+    if (suite)
+        return true;
+    problems_to_error(found, &err);
+    const char *after_place = strstr(err->message, ": ");
+    problems_add(problems, (Position){ .file = values->at.file }, "these values make no valid suite: %s",
+                 after_place ? after_place + 2 : err->message);
+    return problems_hint(problems, "%s", err->hint ? err->hint : "correct the values file");
+}
+
+char *helm_translate(const Node *values, Problems *problems)
+{
+    g_autoptr(GString) out = g_string_new(NULL);
+    Chart chart = { values, out, problems };
+    if (node_get(values, "benchmarks")) {
+        pts(&chart);
+    } else if (node_get(values, "openalprConfig") || node_get(values, "gpuType") ||
+               node_get(values, "imageFolder")) {
+        openalpr(&chart);
+    } else {
+        problems_add(problems, values->at, "these are not values of the pts chart or the openalpr chart");
+        problems_hint(problems, "the first has 'benchmarks'; the second 'openalprConfig' or 'gpuType'");
+    }
+    return !problems->errors && is_valid(out->str, values, problems) ? g_strdup(out->str) : NULL;
+}
