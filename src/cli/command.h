@@ -6,12 +6,13 @@
 
 enum { EXIT_FAIL = 1, EXIT_USAGE = 2, EXIT_NOT_JUDGED = 3 };
 
-typedef struct {
+typedef struct Command {
     Usage usage;
     size_t options_size; /* of the structure that usage.options fills */
     int least, most;     /* operands; a MOST of -1 is any number */
     bool takes_rest;     /* whether "--" starts a command; if not, it only ends the options */
     int (*run)(const void *options, const Arguments *arguments); /* returns the exit code */
+    const struct Command *const *actions; /* in place of RUN: commands named "NAME ACTION" */
 } Command;
 
 /* Prints ERROR with its hint on standard error, and returns EXIT_CODE. */

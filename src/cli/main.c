@@ -7,18 +7,16 @@
 #include <unistd.h>
 
 extern const Command command_run, command_resume, command_report, command_import, command_check,
-    command_validate, command_suites, command_image, command_clean, command_hep_score;
+    command_validate, command_suites, command_image, command_provision, command_clean, command_hep_score;
 /* These have no summary, which hides them: seatrial starts them itself, to keep drivers out of its process.
  */
 extern const Command command_check_nvml, command_sample_gpus, command_hold_settings;
 
-static const Command *const commands[] = { &command_run,           &command_resume,
-                                           &command_report,        &command_import,
-                                           &command_check,         &command_validate,
-                                           &command_suites,        &command_image,
-                                           &command_clean,         &command_hep_score,
-                                           &command_check_nvml,    &command_sample_gpus,
-                                           &command_hold_settings, NULL };
+static const Command *const commands[] = { &command_run,         &command_resume,        &command_report,
+                                           &command_import,      &command_check,         &command_validate,
+                                           &command_suites,      &command_image,         &command_provision,
+                                           &command_clean,       &command_hep_score,     &command_check_nvml,
+                                           &command_sample_gpus, &command_hold_settings, NULL };
 
 static int print_overview(FILE *to, int exit_code)
 {
@@ -37,10 +35,10 @@ static int print_overview(FILE *to, int exit_code)
     return exit_code;
 }
 
-static const Command *find_command(const char *name, Error **err)
+static const Command *find_command(const Command *const *among, const char *name, Error **err)
 {
     g_autoptr(GPtrArray) names = words_new();
-    for (const Command *const *command = commands; *command; command++) {
+    for (const Command *const *command = among; *command; command++) {
         if (text_is((*command)->usage.name, name))
             return *command;
         if ((*command)->usage.summary)
@@ -55,7 +53,12 @@ static const Command *find_command(const char *name, Error **err)
 static int dispatch(const char *name, char **argv)
 {
     g_autoptr(Error) err = NULL;
-    const Command *command = find_command(name, &err);
+    const Command *command = find_command(commands, name, &err);
+    g_autofree char *action = *argv && **argv != '-' ? g_strjoin(" ", name, *argv, NULL) : NULL;
+    if (command && command->actions && action) {
+        command = find_command(command->actions, name = action, &err);
+        argv++;
+    }
     if (!command)
         return print_error(err, EXIT_USAGE);
     g_autofree void *options = g_malloc0(command->options_size);
@@ -70,7 +73,7 @@ static int dispatch(const char *name, char **argv)
         g_ptr_array_add(arguments.operands, *arguments.rest);
     g_autofree char *hint = g_strdup_printf("see `seatrial %s --help`", name);
     int count = (int)arguments.operands->len;
-    if (count < command->least)
+    if (count < command->least || !command->run)
         return print_usage_error(hint, "%s needs %s", name, command->usage.operands);
     if (command->most >= 0 && count > command->most)
         return print_usage_error(command->takes_rest ? "put -- before a command to run" : hint,

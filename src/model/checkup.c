@@ -13,7 +13,7 @@ const char *layer_name(Layer layer)
 {
     static const char *const names[] = {
         "access",  "node",   "hardware", "labels", "driver",   "ecc",        "clocks",    "pcie", "fabric",
-        "runtime", "plugin", "operator", "opencl", "capacity", "scheduling", "processes", "load", "governor",
+        "runtime", "plugin", "operator", "network", "opencl", "capacity", "scheduling", "processes", "load", "governor",
         "quota",   "disk",   "ulimits",  "engine", "images",   "require",    "probe",
     };
     G_STATIC_ASSERT(G_N_ELEMENTS(names) == LAYER_PROBE + 1);

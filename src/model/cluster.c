@@ -1,5 +1,7 @@
 #include "model/cluster.h"
 
+#include "model/network.h"
+
 static json_t *join_maps(json_t *common, json_t *own, Pool *pool)
 {
     json_t *joined = json_keep(pool, json_object());
@@ -29,7 +31,7 @@ static const char **join_words(const char **common, const char **own, Pool *pool
     return (const char **)joined->pdata;
 }
 
-PodSettings pod_settings_merge(const PodSettings *common, const PodSettings *own, Pool *pool)
+static PodSettings join_pods(const PodSettings *common, const PodSettings *own, Pool *pool)
 {
     return (PodSettings){
         .node_selector = join_maps(common->node_selector, own->node_selector, pool),
@@ -49,5 +51,12 @@ PodSettings pod_settings_merge(const PodSettings *common, const PodSettings *own
         .sidecars = join_lists(common->sidecars, own->sidecars, pool),
         .keep_results = own->keep_results ?: common->keep_results,
         .patch = own->patch,
+        .network = own->network,
     };
+}
+
+PodSettings pod_settings_merge(const PodSettings *common, const PodSettings *own, Pool *pool)
+{
+    PodSettings joined = join_pods(common, own, pool);
+    return own->network ? join_pods(&own->network->pod, &joined, pool) : joined;
 }

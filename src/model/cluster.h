@@ -21,6 +21,8 @@ typedef struct {
     long ready_port;
 } Sidecar;
 
+typedef struct Network Network;
+
 /* A workload's `pod:`, or the one under `engine:` that every workload starts from. */
 typedef struct {
     json_t *node_selector;
@@ -36,6 +38,7 @@ typedef struct {
     GPtrArray *sidecars;      /* of Sidecar */
     const char *keep_results; /* the target of one of the workload's mounts */
     json_t *patch;
+    const Network *network; /* the workload's `network:`, or NULL */
 } PodSettings;
 
 typedef struct {
@@ -55,6 +58,6 @@ typedef struct {
     PodSettings pod;
 } ClusterSettings;
 
-/* OWN on top of COMMON: mappings and lists are joined, and otherwise OWN wins. Patches are not joined: the
- * result has OWN's, which is to be applied after COMMON's. POOL owns what is new. */
+/* OWN on top of COMMON, on top of those of OWN's network: mappings and lists are joined, and otherwise OWN
+ * wins. Patches are not joined: the result has OWN's, which is to be applied last. POOL owns what is new. */
 PodSettings pod_settings_merge(const PodSettings *common, const PodSettings *own, Pool *pool);

@@ -3,6 +3,7 @@
 
 #include "base/quantity.h"
 #include "base/text.h"
+#include "probe/network.h"
 
 #include <math.h>
 
@@ -45,6 +46,8 @@ Cluster *cluster_new(Pool *pool, const Needs *needs)
         .nodes = pool_array(pool),
         .daemon_sets = pool_array(pool),
         .unplaced = pool_array(pool),
+        .daemons = pool_array(pool),
+        .sample_pods = pool_array(pool),
         .by_name = table_new(pool),
         .seen = table_new(pool),
         .claimed = table_new(pool),
@@ -248,6 +251,7 @@ static void add_node(Cluster *cluster, json_t *object)
     node->disk = amount(json_object_get(allocatable, "ephemeral-storage"));
     read_labels(cluster, node, labels);
     read_conditions(cluster, node, object);
+    network_add_node(cluster, node, object);
     const char *resource;
     json_object_foreach(capacity, resource, value)
         if (resource_vendor(cluster, resource))
@@ -317,10 +321,10 @@ static void add_pod(Cluster *cluster, json_t *object)
         return;
     Operand operand = { .namespace = json_text_at(object, "metadata.namespace"),
                         .pod = json_text_at(object, "metadata.name") };
-    if ((operand.component = component_find(operand.namespace, operand.pod))) {
-        find_trouble(&operand, json_at(object, "status"));
+    find_trouble(&operand, json_at(object, "status"));
+    if ((operand.component = component_find(operand.namespace, operand.pod)))
         cluster_add_operand(cluster, node, &operand);
-    }
+    network_add_pod(cluster, object, operand.trouble);
     json_auto_t *limits = node ? gpu_limits(cluster, json_at(object, "spec")) : NULL;
     json_t *value;
     if (!text_is(phase, "Failed"))
@@ -353,6 +357,7 @@ static void add_daemon_set(Cluster *cluster, json_t *object)
         .ready = count_at(object, "status.numberReady"),
         .takes_gpus = json_object_size(limits) > 0,
     };
+    network_add_set(cluster, object, set);
     set->component = component_find(set->namespace, set->name);
     if (set->component || set->takes_gpus)
         g_ptr_array_add(cluster->daemon_sets, set);

@@ -82,6 +82,9 @@ typedef struct {
     const char *labels[LABEL_KINDS];
     GPtrArray *offers, *pools, *operands;
     long refused_pods; /* that its kubelet could not give GPUs */
+    long nics;           /* with eth0; 0 if unknown. This and the rest are for probe/network.h */
+    GPtrArray *networks; /* the names of the GKE Networks that it offers */
+    GPtrArray *daemons;  /* of Daemon; may be NULL */
 } ClusterNode;
 
 /* How much of one kind of object was read. */
@@ -91,9 +94,10 @@ typedef struct {
     const Needs *needs;
     GPtrArray *nodes, *daemon_sets;
     GPtrArray *unplaced;      /* of Operand, whose node is unknown */
+    GPtrArray *daemons, *sample_pods; /* of Daemon: the DaemonSets, and one pod of each that has any */
     const char *policy_state; /* the GPU Operator's own, or NULL */
     GHashTable *runtime_classes;
-    Coverage node_objects, pods, slices, claims, classes;
+    Coverage node_objects, pods, sets, slices, claims, classes;
     long objects;                         /* of a kind that is understood */
     GHashTable *by_name, *seen, *claimed; /* CLAIMED counts the allocated devices of each pool */
     GStringChunk *texts;

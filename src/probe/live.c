@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "image/registry.h"
 #include "kube/call.h"
+#include "probe/network.h"
 #include "probe/objects.h"
 
 typedef struct {
@@ -134,6 +135,9 @@ static void read_workloads(Reader *reader)
 {
     Cluster *cluster = reader->cluster;
     bool sets_known = read_all(reader, "DaemonSets", "/apis/apps/v1/daemonsets", HEALTH_UNKNOWN) == KUBE_OK;
+    cluster->sets = sets_known ? READ_ALL : READ_DENIED;
+    EACH(const Daemon, set, cluster->daemons)
+        read_pods(reader, set->namespace, set->selector);
     bool any_gpu = false, any_barren = false;
     EACH(const ClusterNode, node, cluster->nodes) {
         any_gpu |= node_vendor(node) != VENDOR_ANY;

@@ -77,6 +77,7 @@ static Placement *add_placement(Pool *pool, Needs *needs, const Workload *worklo
     placement->gpus = gpus_taken(workload, &placement->pod);
     needs->most_gpus = MAX(needs->most_gpus, placement->gpus);
     needs->gpus |= placement->gpus > 0;
+    needs->networks |= placement->pod.network != NULL;
     needs->vendor = needs->vendor ? needs->vendor : workload->resources.gpu_vendor;
     return placement;
 }

@@ -17,6 +17,7 @@ typedef struct {
     const Suite *suite; /* NULL if none was given */
     Require require;
     bool gpus;      /* whether it asks for any, in `require:` or in a workload */
+    bool networks;  /* whether a workload has `network:` */
     long most_gpus; /* the most that one workload takes */
     Vendor vendor;
     GPtrArray *placements;

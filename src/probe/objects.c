@@ -72,6 +72,7 @@ typedef struct {
     ObjectVisit *visit;
     void *data;
     Error **err;
+    bool in_annotations;
 } Scanner;
 
 /* The next byte that is not a space, or EOF. */
@@ -180,13 +181,19 @@ static bool scan_member(Scanner *scanner, GString *out, int depth)
     if (!scan_string(scanner, out))
         return false;
     bool items = out && depth == 0 && text_is(out->str + start, "\"items\"");
-    bool bulky = out && is_bulky(out->str + start + 1, out->len - start - 2);
+    bool annotations = out && text_is(out->str + start, "\"annotations\"") && !scanner->in_annotations;
+    bool bulky = out && !annotations &&
+                 (scanner->in_annotations ? !text_is(out->str + start, "\"" NIC_INFO "\"")
+                                          : is_bulky(out->str + start + 1, out->len - start - 2));
     if (!take(scanner->source, ':', out))
         return unexpected(scanner, "':'");
     items &= peek(scanner->source) == '[';
     if (out && (items || bulky))
         g_string_append_c(out, '0');
-    return items ? scan_items(scanner) : scan_value(scanner, bulky ? NULL : out, depth + 1);
+    scanner->in_annotations |= annotations;
+    bool read = items ? scan_items(scanner) : scan_value(scanner, bulky ? NULL : out, depth + 1);
+    scanner->in_annotations &= !annotations;
+    return read;
 }
 
 static bool scan_value(Scanner *scanner, GString *out, int depth)
@@ -254,10 +261,15 @@ static bool visit_piece(const Source *source, Piece *piece, ObjectVisit *visit, 
     return true;
 }
 
-/* Whether LINE is inside the block of a bulky key. SKIPPING is that key's indentation plus 1, or 0. */
-static bool is_skipped(const char *line, size_t indent, size_t *skipping)
+/* Whether LINE is inside the block of a bulky key. SKIPPING is that key's indentation plus 1, or 0; KEEPING
+ * is likewise for the annotation within it that is kept. */
+static bool is_skipped(const char *line, size_t indent, size_t *skipping, size_t *keeping)
 {
     const char *key = line + indent;
+    if (!*keeping || indent < *keeping)
+        *keeping = *skipping && indent == *skipping + 1 && strncmp(key, NIC_INFO ":", sizeof NIC_INFO) == 0 ? indent + 1 : 0;
+    if (*keeping)
+        return false;
     if (*skipping && (indent >= *skipping || strchr("\r\n", *key) ||
                       (indent + 1 == *skipping && strncmp(key, "- ", 2) == 0)))
         return true;
@@ -271,12 +283,12 @@ bool objects_read_yaml(Source *source, ObjectVisit *visit, void *data, Error **e
     g_autoptr(GString) outer = g_string_new(NULL), inner = g_string_new(NULL);
     Piece document = { outer, source->line }, item = { inner };
     bool in_items = false;
-    size_t size, item_indent = 0, skipping = 0;
+    size_t size, item_indent = 0, skipping = 0, keeping = 0;
     for (const char *line; (line = source_peek_line(source, &size)); source_skip_line(source, size)) {
         if (strncmp(line, "```", 3) == 0) /* the end of a block in a ticket */
             break;
         size_t indent = strspn(line, " ");
-        if (is_skipped(line, indent, &skipping)) {
+        if (is_skipped(line, indent, &skipping, &keeping)) {
             GString *text = in_items ? inner : outer;
             if (text->len < OBJECT_MOST_MIB * MIB)
                 g_string_append_c(text, '\n'); /* keeps the numbers of later lines right */

@@ -3,6 +3,8 @@
 
 #include "base/json.h"
 
+#define NIC_INFO "networking.gke.io/nic-info" /* the one annotation that is kept */
+
 enum { OBJECT_MOST_MIB = 16, OBJECT_MOST_DEPTH = 64 };
 
 /* A file that is read in pieces. */

@@ -68,6 +68,8 @@ void rules_judge_fit(Subject *subject, const ClusterNode *node, const Cluster *c
             judge_gpus(subject, node, cluster, placement);
         else if (!hungriest || placement->gpus > hungriest->gpus)
             hungriest = placement;
+        if (placement->pod.network)
+            rules_judge_network(subject, node, cluster, placement);
         taint = taint ? taint : node->fits[placement_index].taint;
         chosen |= !placement->anywhere;
         subject->open |= placement->anywhere && can_take(node, cluster, placement_index);
@@ -147,6 +149,8 @@ void rules_judge_placements(Subject *whole, const Cluster *cluster)
         if (cluster->node_objects >= READ_SOME)
             judge_placement(whole, cluster, placement_index);
     }
+    if (cluster->needs->networks && cluster->node_objects < READ_SOME)
+        subject_note(whole, LAYER_NETWORK, HEALTH_UNVERIFIED, "without the Node objects, the NICs are unknown");
     if (cluster->node_objects >= READ_SOME)
         judge_names(whole, cluster);
     else if (whole->checkup->nodes->len == 0)

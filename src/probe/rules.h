@@ -14,6 +14,8 @@ void rules_judge_node(Subject *subject, const ClusterNode *node, const Cluster *
 void rules_judge_operand(Subject *subject, const Operand *operand, bool gpus_work);
 bool rules_select(const ClusterNode *node, const Cluster *cluster); /* whether the check is about NODE */
 void rules_judge_fit(Subject *subject, const ClusterNode *node, const Cluster *cluster);
+void rules_judge_network(Subject *subject, const ClusterNode *node, const Cluster *cluster,
+                         const Placement *placement);
 void rules_judge_placements(Subject *whole, const Cluster *cluster);
 void rules_judge_require(Subject *subject, const Require *require);
 

@@ -2,6 +2,7 @@
 #include "base/cpus.h"
 #include "base/text.h"
 #include "readers/readers.h"
+#include "suite/network.h"
 #include "suite/shapes.h"
 
 #define RELATIVE_PATTERN "^(?!/)(?!(.*/)?\\.\\.?(/|$))(?!.*/$).+$"
@@ -98,7 +99,7 @@ static const Field mount_fields[] = {
     { 0 },
 };
 
-static const Shape mount_shape = { mount_fields, sizeof(Mount), NULL, check_mount };
+const Shape mount_shape = { mount_fields, sizeof(Mount), NULL, check_mount };
 
 static void warn_of_secrets(const Node *env, Reading *reading)
 {
@@ -155,6 +156,7 @@ static void check_workload(void *value, const Node *map, Reading *reading)
     check_choice(workload->builtin, builtin_names, map, "builtin", reading);
     check_choice(workload->reader, readers, map, "reader", reading);
     check_engine_names(map, "engine_args", reading);
+    network_check_workload(workload, map, reading);
     if (node_get(map, "env"))
         warn_of_secrets(node_get(map, "env"), reading);
 }
@@ -199,6 +201,8 @@ static const Field workload_fields[] = {
       "How its processes find each other; auto is torchrun if it spans nodes", .choices = launchers },
     { "pod", &field_struct, offsetof(Workload, pod), "Settings for its pods on Kubernetes",
       .shape = &pod_shape },
+    { "network", &field_network, offsetof(Workload, pod.network),
+      "GPUDirect on Kubernetes: tcpxo, tcpxo-multi, tcpx, rdma, or a file like theirs" },
     { "beside", &field_words, offsetof(Workload, beside),
       "Workloads that start first and are kept running while this one is measured" },
     { "support", &field_flag, offsetof(Workload, support),

@@ -1,4 +1,4 @@
-/* A pod under construction, shared by manifest.c and volumes.c. */
+/* A pod under construction, shared by the files that build it. */
 #pragma once
 
 #include "engine/kubernetes/manifest.h"
@@ -22,6 +22,10 @@ static inline void put(json_t *object, const char *key, json_t *value)
     json_decref(value);
 }
 
+/* These keep their text from the kubelet's expansion. */
+json_t *verbatim_words(const char *const *words);
+void add_variable(json_t *env, const char *name, const char *value);
+
 /* Takes SOURCE. Returns a new volumeMount of it at TARGET. */
 json_t *draft_add_volume(const Draft *draft, const char *name, json_t *source, const char *target);
 
@@ -30,3 +34,6 @@ bool draft_add_mounts(const Draft *draft, Error **err);
 
 /* The workload's `files:`, into MOUNTS. */
 bool draft_add_files(const Draft *draft, json_t *mounts, Error **err);
+
+/* The environment, profile and patch of the workload's network, if it has one, into the finished POD. */
+void draft_add_network(const Draft *draft, json_t *pod);

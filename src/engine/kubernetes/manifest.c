@@ -74,7 +74,7 @@ static json_t *verbatim(const char *text)
     return json_text(doubled);
 }
 
-static json_t *verbatim_words(const char *const *words)
+json_t *verbatim_words(const char *const *words)
 {
     json_t *array = json_array();
     for (; words && *words; words++)
@@ -82,7 +82,7 @@ static json_t *verbatim_words(const char *const *words)
     return array;
 }
 
-static void add_variable(json_t *env, const char *name, const char *value)
+void add_variable(json_t *env, const char *name, const char *value)
 {
     json_array_append_new(env, json_pack("{ss so}", "name", name, "value", verbatim(value)));
 }
@@ -358,6 +358,7 @@ json_t *manifest_job(const Blueprint *blueprint, Error **err)
     json_t *pod = json_pack("{s{sO} so}", "metadata", "annotations", draft.annotations, "spec", spec);
     json_object_update(labels, ours);
     json_auto_t *labelling = json_pack("{s{sO}}", "metadata", "labels", labels);
+    draft_add_network(&draft, pod);
     patch_apply(pod, cluster->pod.patch);
     patch_apply(pod, draft.pod.patch);
     patch_apply(pod, labelling); /* last, since the watches go by these */

@@ -2,6 +2,7 @@
 #include "base/quantity.h"
 #include "engine/kubernetes/draft.h"
 #include "engine/kubernetes/object.h"
+#include "model/network.h"
 #include "shim/wire.h"
 
 enum { FILES_MOST = 200 << 10 }; /* they travel as annotations, which have 256 KiB in all */
@@ -35,11 +36,28 @@ static json_t *volume_source(const Mount *mount, Error **err)
     return NULL;
 }
 
+/* The workload's own, then those of its network that have another target. */
+static GPtrArray *all_mounts(const Draft *draft)
+{
+    GPtrArray *all = pool_array(draft->pool);
+    json_t *taken = json_keep(draft->pool, json_object());
+    EACH(Mount, mount, draft->blueprint->member->workload->mounts) {
+        json_object_set_new(taken, mount->target, json_true());
+        g_ptr_array_add(all, mount);
+    }
+    const GPtrArray *more = draft->pod.network ? draft->pod.network->mounts : NULL;
+    EACH(Mount, mount, more)
+        if (!json_object_get(taken, mount->target))
+            g_ptr_array_add(all, mount);
+    return all;
+}
+
 bool draft_add_mounts(const Draft *draft, Error **err)
 {
     const Blueprint *blueprint = draft->blueprint;
     json_t *results = NULL;
-    EACH(const Mount, mount, blueprint->member->workload->mounts) {
+    const GPtrArray *mounts = all_mounts(draft);
+    EACH(const Mount, mount, mounts) {
         const char *name = pool_printf(draft->pool, "mount-%u", mount_index);
         json_t *source = volume_source(mount, err);
         if (!source)

@@ -1,0 +1,222 @@
+#include "suite/network.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "base/yaml.h"
+#include "suite/shapes.h"
+
+#define TAG_PATTERN "^[A-Za-z0-9_][A-Za-z0-9_.-]{0,127}$"
+#define TAG_EXAMPLE "an image's tag, such as v1.0.15"
+#define OBJECT_PATTERN "^[a-z0-9][-a-z0-9.]{0,62}$"
+#define OBJECT_EXAMPLE "up to 63 lower-case letters, digits, '-' and '.'"
+
+enum { MOST_ANCESTORS = 8, MOST_NICS = 16 };
+
+static const Field release_fields[] = {
+    { "sidecar", &field_text, offsetof(Release, sidecar), "The tag of the sidecar's image", .required = true,
+      .pattern = TAG_PATTERN, .example = TAG_EXAMPLE },
+    { "args", &field_words, offsetof(Release, args), "The arguments that this version needs" },
+    { 0 },
+};
+
+static const Shape release_shape = { release_fields, sizeof(Release), "sidecar" };
+
+static void choose_release(const Network *network, const Node *map, Reading *reading)
+{
+    const Release *release = network_release(network, network->plugin);
+    Sidecar *sidecar = network_sidecar(network);
+    if (!release || !sidecar) {
+        problems_add(reading->problems, key_position(map, "plugin"), "no sidecar is known for the plugin %s",
+                     network->plugin);
+        problems_hint(reading->problems, "add the pair from its release notes: releases: {%s: SIDECAR-TAG}",
+                      network->plugin);
+    } else if (release->sidecar && sidecar->image) {
+        g_autoptr(GRegex) version = g_regex_new("(:[^:/@]*)?(@.*)?$", 0, 0, NULL);
+        g_auto(GStrv) parts = g_regex_split(version, sidecar->image, 0);
+        sidecar->image = pool_printf(reading->pool, "%s:%s", parts[0] ?: "", release->sidecar);
+        sidecar->args = release->args ?: sidecar->args;
+    }
+}
+
+static void check_network(void *value, const Node *map, Reading *reading)
+{
+    const Network *network = value;
+    if (network->installer && !json_object_get(network->daemon_sets, network->installer)) {
+        problems_add(reading->problems, key_position(map, "installer"), "%s is not among the daemon_sets",
+                     network->installer);
+        problems_hint(reading->problems, "add daemon_sets: {%s: URL-OF-ITS-MANIFEST}", network->installer);
+    }
+    if (array_length(network->releases) && !(network->installer && network_sidecar(network))) {
+        problems_add(reading->problems, key_position(map, "releases"),
+                     "releases pair an installer with a sidecar, and one of the two is missing");
+        problems_hint(reading->problems, "add it, or write releases: null");
+    }
+    json_auto_t *interfaces = network_interfaces(&network->pod);
+    if (!interfaces) {
+        problems_add(reading->problems, key_position(node_get(map, "pod"), "annotations"),
+                     "the annotation networking.gke.io/interfaces is malformed");
+        problems_hint(reading->problems, "write it like [{\"interfaceName\": \"eth1\", \"network\": \"vpc1\"}]");
+    }
+    if (network->plugin)
+        choose_release(network, map, reading);
+}
+
+static const Field network_fields[] = {
+    { "name", &field_text, offsetof(Network, name), "What messages call it", .required = true,
+      .pattern = NAME_PATTERN, .example = NAME_EXAMPLE },
+    { "description", &field_text, offsetof(Network, description), "What it is for" },
+    { "machine_type", &field_text, offsetof(Network, machine_type), "The machine that provision asks for",
+      .pattern = OBJECT_PATTERN, .example = OBJECT_EXAMPLE },
+    { "gpus", &field_count, offsetof(Network, gpus), "The GPUs of a node, which a pod takes all of",
+      .required = true, .min = 1, .max = 1024 },
+    { "nics", &field_count, offsetof(Network, nics), "A node's NICs besides eth0 and those for RDMA",
+      .max = MOST_NICS },
+    { "rdma_nics", &field_count, offsetof(Network, rdma_nics), "Its NICs for RDMA", .max = MOST_NICS },
+    { "mtu", &field_count, offsetof(Network, mtu), "The MTU of their networks", .max = 8896 },
+    { "daemon_sets", &field_texts, offsetof(Network, daemon_sets),
+      "What must run on each node, by name, with the address of its manifest", .pattern = OBJECT_PATTERN,
+      .example = OBJECT_EXAMPLE },
+    { "installer", &field_text, offsetof(Network, installer), "Which of those installs the NCCL plugin" },
+    { "releases", &field_named, offsetof(Network, releases), "The sidecar for each version of the plugin",
+      .pattern = TAG_PATTERN, .example = TAG_EXAMPLE, .shape = &release_shape },
+    { "plugin", &field_text, offsetof(Network, plugin), "The version on the nodes, which chooses the sidecar's",
+      .pattern = TAG_PATTERN, .example = TAG_EXAMPLE },
+    { "profile", &field_text, offsetof(Network, profile), "A script to source in the workload's container",
+      .pattern = "^/.", .example = "an absolute path" },
+    { "env", &field_texts, offsetof(Network, env), "The workload's environment variables",
+      .pattern = VARIABLE_PATTERN, .example = VARIABLE_EXAMPLE },
+    { "mounts", &field_list, offsetof(Network, mounts), "What to mount into the workload and its sidecars",
+      .shape = &mount_shape },
+    { "pod", &field_struct, offsetof(Network, pod), "Settings for the pod", .shape = &pod_shape },
+    { 0 },
+};
+
+static const Shape network_shape = { network_fields, sizeof(Network), NULL, check_network };
+
+const Embedded *builtin_network_find(const char *name, Error **err)
+{
+    g_autoptr(GPtrArray) names = words_new();
+    for (const Embedded *network = builtin_networks; network->name; network++) {
+        if (g_ascii_strcasecmp(network->name, name) == 0)
+            return network;
+        words_add(names, network->name, NULL);
+    }
+    g_autofree char *hint = text_suggest(name, words_end(names), "give a file's path, or one of");
+    error_set(err, "there is no built-in network named '%s'", name);
+    error_hint(err, "%s", hint);
+    return NULL;
+}
+
+/* The tree that the scalar NAME stands for. A path starts at the file that NAME is in. */
+static Node *fetch(const Node *name, Problems *problems)
+{
+    if (!strpbrk(name->text, "./")) {
+        g_autoptr(Error) err = NULL;
+        const Embedded *builtin = builtin_network_find(name->text, &err);
+        if (builtin)
+            return yaml_parse(builtin->name, builtin->data, YAML_STRICT, problems);
+        problems_add(problems, name->at, "%s", err->message);
+        problems_hint(problems, "%s", err->hint);
+        return NULL;
+    }
+    g_autofree char *parent = g_path_get_dirname(name->at.file ?: ""), *dir = file_absolute(NULL, parent),
+                    *path = file_absolute(dir, name->text);
+    if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return yaml_read_file(path, MIB, YAML_STRICT, problems);
+    problems_add(problems, name->at, "there is no network file %s", path);
+    problems_hint(problems, "start one with 'seatrial provision network tcpxo >FILE'");
+    return NULL;
+}
+
+/* OWN on top of BASE, which may be NULL: mappings are joined, null removes a key, and the rest is replaced.
+ * In a patch a null has work to do later, and stays. */
+static Node *overlay(const Node *base, const Node *own, bool patch)
+{
+    if (!base || base->kind != NODE_MAP || own->kind != NODE_MAP)
+        return node_ref(own);
+    Node *joined = node_new(NODE_MAP, own->at);
+    EACH(const Node, key, base->keys)
+        if (!node_get(own, key->text))
+            node_append(joined, node_ref(key), node_ref(base->items->pdata[key_index]));
+    EACH(const Node, key, own->keys) {
+        const Node *value = own->items->pdata[key_index];
+        if (patch || !node_is_null(value))
+            node_append(joined, node_ref(key),
+                        overlay(node_get(base, key->text), value, patch || text_is(key->text, "patch")));
+    }
+    return joined;
+}
+
+/* NODE as one mapping, with what it names and what that is `from` filled in. */
+static Node *expand(const Node *node, int ancestors, Reading *reading)
+{
+    if (node->kind == NODE_LIST || node_is_null(node)) {
+        field_expected(&(Field){ "network" }, node, "a name, a path or a mapping", "tcpxo", reading);
+        return NULL;
+    }
+    g_autoptr(Node) own = node->kind == NODE_MAP ? node_ref(node) : fetch(node, reading->problems);
+    const Node *from = node_get(own, "from");
+    if (!from)
+        return g_steal_pointer(&own);
+    if (ancestors == MOST_ANCESTORS) {
+        problems_add(reading->problems, from->at, "from: goes back more than %d files", MOST_ANCESTORS);
+        problems_hint(reading->problems, "see that no file leads back to itself");
+        return NULL;
+    }
+    g_autoptr(Node) base = expand(from, ancestors + 1, reading), spent = node_new(NODE_MAP, own->at);
+    if (!base)
+        return NULL;
+    node_append(spent, node_ref(node_key(own, "from")), node_new_scalar("null", true, from->at));
+    g_autoptr(Node) joined = overlay(base, own, false);
+    return overlay(joined, spent, false);
+}
+
+static bool read_network(G_GNUC_UNUSED const Field *field, const Node *node, void *out, Reading *reading)
+{
+    g_autoptr(Node) map = expand(node, 0, reading);
+    Network *network = pool_alloc(reading->pool, sizeof *network);
+    if (!map || !shape_read(&network_shape, map, network, reading))
+        return false;
+    *(const Network **)out = network;
+    return true;
+}
+
+static json_t *write_network(G_GNUC_UNUSED const Field *field, const void *value)
+{
+    const Network *network = *(const Network *const *)value;
+    return network ? shape_write(&network_shape, network) : NULL;
+}
+
+/* With `from`, any key at any depth may be missing or null, so only the names of the keys are given. */
+static json_t *describe_network(G_GNUC_UNUSED const Field *field)
+{
+    json_t *keys = json_pack("{s{ss}}", "from", "description", "The network that this one changes");
+    for (const Field *key = network_fields; key->key; key++)
+        json_object_set_new(keys, key->key, json_pack("{ss}", "description", key->help));
+    return json_pack("{s[ss] sb s{sb} so}", "type", "string", "object", "additionalProperties", false,
+                     "patternProperties", "^x-", true, "properties", keys);
+}
+
+const FieldType field_network = { read_network, write_network, describe_network };
+
+const Network *network_load(const char *name, Pool *pool, Problems *problems)
+{
+    g_autoptr(Node) node = node_new_scalar(name, false, (Position){ 0 });
+    const Network *network = NULL;
+    read_network(NULL, node, &network, &(Reading){ pool, problems });
+    return problems->errors ? NULL : network;
+}
+
+void network_check_workload(const Workload *workload, const Node *map, Reading *reading)
+{
+    const Network *network = workload->pod.network;
+    if (!network)
+        return;
+    long gpus = workload->resources.gpus;
+    if ((gpus >= 0 && gpus != network->gpus) || json_object_get(workload->matrix, "gpus")) {
+        problems_add(reading->problems, key_position(map, "network"),
+                     "a pod on the network %s takes all %ld GPUs of its node", network->name, network->gpus);
+        problems_hint(reading->problems, "write resources: {gpus: %ld}", network->gpus);
+    }
+    keys_exclude(map, "network", "each_gpu", "a pod on this network takes all GPUs of its node", reading);
+}
