@@ -89,10 +89,22 @@ static void judge_nics(Subject *subject, const ClusterNode *node, const PodSetti
     }
 }
 
+/* Several workloads usually have the same network. */
+static void drop_repeats(GPtrArray *findings, guint first_new)
+{
+    for (guint i = findings->len; i-- > first_new;)
+        for (guint old = 0; old < first_new; old++)
+            if (text_is(((Finding *)findings->pdata[old])->message, ((Finding *)findings->pdata[i])->message)) {
+                g_ptr_array_remove_index(findings, i);
+                break;
+            }
+}
+
 void rules_judge_network(Subject *subject, const ClusterNode *node, const Cluster *cluster,
                          const Placement *placement)
 {
     const Network *network = placement->pod.network;
+    guint earlier = subject->findings->len;
     double gpus = node_gpus_for(cluster, node, placement);
     if (gpus < network->gpus) {
         subject_note(subject, LAYER_NETWORK, HEALTH_FAIL, "it offers %.0f GPU%s, and %s takes %ld", gpus,
@@ -108,4 +120,5 @@ void rules_judge_network(Subject *subject, const ClusterNode *node, const Cluste
         if (daemon && text_is(name, network->installer) && network->releases && network_sidecar(network))
             judge_pair(subject, network, daemon);
     }
+    drop_repeats(subject->findings, earlier);
 }

@@ -42,6 +42,13 @@ slice() {
             attributes: {type: {string: "gpu"}, productName: {string: "NVIDIA A100"}}}]}}' "${4:-}"
 }
 
+# An A3 Mega node of GKE, in which nics(N) gives it N NICs besides eth0 and networks(N) offers vpc1 to vpcN.
+A3='def nics($n): .metadata.annotations = {note: "left\nout", "networking.gke.io/nic-info":
+        ([range($n + 1) | "{\"birthName\": \"eth\(.)\"}"] | "[\(join(", "))]"), other: "left out"};
+    def networks($n): reduce (range($n) + 1) as $i (.;
+        offer("networking.gke.io.networks/vpc\($i)"; 1; 1) | offer("networking.gke.io.networks/vpc\($i).IP"; 1; 1));
+    gpus(8; 8) | tag("cloud.google.com/gke-accelerator"; "nvidia-h100-mega-80gb") | nics(8)'
+
 # Gathers the objects on standard input into a list, as kubectl does.
 listed() { jq -s '{apiVersion: "v1", items: ., kind: "List"}'; }
 
