@@ -213,10 +213,13 @@ void network_check_workload(const Workload *workload, const Node *map, Reading *
     if (!network)
         return;
     long gpus = workload->resources.gpus;
-    if ((gpus >= 0 && gpus != network->gpus) || json_object_get(workload->matrix, "gpus")) {
-        problems_add(reading->problems, key_position(map, "network"),
-                     "a pod on the network %s takes all %ld GPUs of its node", network->name, network->gpus);
-        problems_hint(reading->problems, "write resources: {gpus: %ld}", network->gpus);
-    }
-    keys_exclude(map, "network", "each_gpu", "a pod on this network takes all GPUs of its node", reading);
+    bool all = gpus < 0 || gpus == network->gpus;
+    if (workload->each_gpu == EACH_GPU_TOGETHER) /* ranks share one pod, and mere copies have one each */
+        all = workload_has_ranks(workload);
+    if (all && !json_object_get(workload->matrix, "gpus"))
+        return;
+    problems_add(reading->problems, key_position(map, "network"),
+                 "a pod on the network %s takes all %ld GPUs of its node", network->name, network->gpus);
+    problems_hint(reading->problems, "write resources: {gpus: %ld}, or each_gpu: together with span",
+                  network->gpus);
 }
