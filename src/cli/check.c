@@ -22,7 +22,7 @@ typedef struct {
 
 static const Option options[] = {
     { "engine", 'e', OPTION_TEXT, offsetof(Options, overrides.engine), "ENGINE",
-      "The engine that has to work; kubernetes checks the cluster (default: the suite's)" },
+      "The engine that has to work; kubernetes and slurm check the cluster (default: the suite's)" },
     { "from", 0, OPTION_LIST, offsetof(Options, from), "FILE",
       "Judge saved output of 'kubectl get' or 'nvidia-smi -q' instead; - is standard input; may be "
       "repeated" },
@@ -33,6 +33,8 @@ static const Option options[] = {
     { "context", 0, OPTION_TEXT, offsetof(Options, overrides.context), "NAME", "The kubeconfig context" },
     { "namespace", 'n', OPTION_TEXT, offsetof(Options, overrides.namespace), "NAME",
       "The Kubernetes namespace" },
+    { "partition", 0, OPTION_TEXT, offsetof(Options, overrides.partition), "NAME", "The Slurm partition" },
+    { "account", 0, OPTION_TEXT, offsetof(Options, overrides.account), "NAME", "The Slurm account" },
     { "probe", 0, OPTION_FLAG, offsetof(Options, probe),
       .help = "Then run the suite gpu-smoke on each GPU, through the engine" },
     { "output", 'o', OPTION_TEXT, offsetof(Options, output), "DIR",
@@ -90,7 +92,8 @@ static void check_live(Checkup *checkup, const Needs *needs, const Session *mode
     } else if (open && engine->cluster) {
         check_cluster(checkup, needs, engine->cluster(&session), given->timeout);
     } else if (open) {
-        check_unseen(checkup, needs);
+        engine->survey(&session, true, checkup);
+        check_surveyed(checkup, needs);
     }
 
     const char *version = json_text_at(session.facts, "version");
@@ -117,20 +120,24 @@ static int check(const void *values, const Arguments *arguments)
                                  "--output is for the run that --probe makes");
     /* Without a suite, an engine still needs its settings. */
     g_autoptr(Problems) problems = problems_new();
+    Overrides overrides = given->overrides;
+    overrides.nodes.selector = given->nodes;
     g_autoptr(Suite) suite =
-        name ? conduct_load(name, &given->overrides, problems)
-             : suite_from_command((const char *const[]){ "true", NULL }, NULL, &given->overrides, problems);
+        name ? conduct_load(name, &overrides, problems)
+             : suite_from_command((const char *const[]){ "true", NULL }, NULL, &overrides, problems);
     if (!print_problems(problems))
         return EXIT_USAGE;
     g_autoptr(Error) err = NULL;
     g_autoptr(Pool) pool = pool_new();
-    const Needs *needs = needs_new(pool, name ? suite : NULL, given->nodes, &err);
-    const Engine *engine = needs && !given->from ? engine_find(suite->engine.type, &err) : NULL;
+    const Engine *engine = given->from ? NULL : engine_find(suite->engine.type, &err);
+    /* An engine that surveys its nodes chooses them itself. */
+    const Needs *needs =
+        needs_new(pool, name ? suite : NULL, engine && engine->survey ? "all" : given->nodes, &err);
     g_autoptr(Checkup) checkup = checkup_new();
     if (err || (given->from && !check_files(checkup, needs, given->from, &err)))
         return print_error(err, EXIT_USAGE);
-    if (engine && given->nodes && !engine->cluster)
-        return print_usage_error("add -e kubernetes or --from FILE",
+    if (engine && given->nodes && !engine->targets)
+        return print_usage_error("add -e kubernetes, -e slurm or --from FILE",
                                  "--nodes chooses among the nodes of a cluster");
     if (engine) {
         interrupt_catch();

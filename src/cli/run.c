@@ -11,7 +11,7 @@ typedef struct {
 
 static const Option options[] = {
     { "engine", 'e', OPTION_TEXT, offsetof(Options, overrides.engine), "ENGINE",
-      "native, podman, docker, apptainer or kubernetes (default: the suite's)" },
+      "native, podman, docker, apptainer, kubernetes or slurm (default: the suite's)" },
     { "output", 'o', OPTION_TEXT, offsetof(Options, output), "DIR",
       "The run's directory, new or empty (default: a new one in " RUNS_DIR "/)" },
     { "runs", 0, OPTION_COUNT, offsetof(Options, overrides.runs), "N", "Measured runs of each case", .min = 1,
@@ -26,6 +26,8 @@ static const Option options[] = {
     { "context", 0, OPTION_TEXT, offsetof(Options, overrides.context), "NAME", "The kubeconfig context" },
     { "namespace", 'n', OPTION_TEXT, offsetof(Options, overrides.namespace), "NAME",
       "The Kubernetes namespace" },
+    { "partition", 0, OPTION_TEXT, offsetof(Options, overrides.partition), "NAME", "The Slurm partition" },
+    { "account", 0, OPTION_TEXT, offsetof(Options, overrides.account), "NAME", "The Slurm account" },
     { "nodes", 'l', OPTION_TEXT, offsetof(Options, overrides.nodes.selector), "SELECTOR",
       "Run once on each node with these labels, or on all" },
     { "dry-run", 0, OPTION_FLAG, offsetof(Options, dry_run),

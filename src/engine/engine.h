@@ -3,6 +3,7 @@
 #pragma once
 
 #include "image/build.h"
+#include "model/checkup.h"
 #include "model/member.h"
 
 /* What a case may ask for. An engine that lacks one leaves the case not judged, and never runs it. */
@@ -52,7 +53,7 @@ struct Job {
     void *state;        /* the engine's */
 };
 
-typedef enum { ADOPT_GONE, ADOPT_RUNNING, ADOPT_ENDED } Adoption;
+typedef enum { ADOPT_GONE, ADOPT_WAITING, ADOPT_RUNNING, ADOPT_ENDED } Adoption;
 
 /* Every operation has a deadline, and those that block give up on Ctrl-C. "Optional" ones may be NULL. */
 struct Engine {
@@ -66,19 +67,23 @@ struct Engine {
     bool (*targets)(Session *session, const Workload *workload, Pool *pool, GPtrArray *targets, Error **err);
     /* The API client, for checks, if it runs on a cluster. Optional. */
     struct Kube *(*cluster)(Session *session);
+    /* With TARGETS, in place of that: adds the suite's nodes to CHECKUP, and what is wrong with them. It is
+     * THOROUGH for `seatrial check`, and not before a run. */
+    void (*survey)(Session *session, bool thorough, Checkup *checkup);
     /* Once before any prepare, if there is still work to do. Optional. */
     bool (*setup)(Session *session, Error **err);
     /* For each member of each case, before anything is timed: checks and pulls. Adds to the case's
      * FACTS, such as "image" and "digest". Failing leaves the case not judged. */
     bool (*prepare)(Session *session, const Member *member, json_t *facts, Error **err);
-    /* What start would do, for --dry-run: a command line as an array, or a manifest as an object. */
+    /* What start would do, for --dry-run: a command line as an array, a manifest as an object, or
+     * shell text. NULL without an error if another member's says it all. */
     json_t *(*describe)(Session *session, const Member *member, Error **err);
 
     /* Failing makes the attempt "unstarted". A member that is alone may start without waiting for go.
      * The engine enforces member->timeout from the workload's start, and engine.start_timeout before. */
     bool (*start)(Job *job, Error **err);
     /* On resume, in place of start: takes over what an earlier runner started. RUNNING promises a call
-     * of ENDED; with ENDED the attempt is already filled in. */
+     * of ENDED; WAITING is as after start; with ENDED the attempt is already filled in. */
     Adoption (*adopt)(Job *job);
     void (*go)(Job *job);
     /* Ends it soon, as "stopped" unless it had ended already. Harmless if repeated. */

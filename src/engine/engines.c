@@ -3,11 +3,11 @@
 #include "base/text.h"
 
 extern const Engine engine_native, engine_podman, engine_docker, engine_apptainer, engine_singularity,
-    engine_kubernetes;
+    engine_kubernetes, engine_slurm;
 
 const Engine *const engines[] = {
     &engine_native,      &engine_podman,     &engine_docker, &engine_apptainer,
-    &engine_singularity, &engine_kubernetes, NULL,
+    &engine_singularity, &engine_kubernetes, &engine_slurm,  NULL,
 };
 
 const Engine *engine_find(const char *name, Error **err)

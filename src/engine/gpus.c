@@ -17,12 +17,12 @@ Vendor gpus_vendor(const Session *session, const Member *member)
     return session->local.gpu_vendor ? session->local.gpu_vendor : VENDOR_NVIDIA;
 }
 
-static const char *variable_name(const Session *session, const Member *member)
+const char *gpus_variable_name(Vendor vendor)
 {
     static const char *const names[] = { [VENDOR_NVIDIA] = "CUDA_VISIBLE_DEVICES",
                                          [VENDOR_AMD] = "ROCR_VISIBLE_DEVICES",
                                          [VENDOR_INTEL] = "ZE_AFFINITY_MASK" };
-    return names[gpus_vendor(session, member)];
+    return names[vendor ? vendor : VENDOR_NVIDIA];
 }
 
 /* A batch system may already have given us only some of them. */
@@ -31,7 +31,7 @@ char *gpus_chosen(const Session *session, const Member *member)
     long count = member->resources.gpus;
     if (count <= 0)
         return NULL;
-    const char *given = g_getenv(variable_name(session, member));
+    const char *given = g_getenv(gpus_variable_name(gpus_vendor(session, member)));
     g_auto(GStrv) ours = g_strsplit(given ? given : "", ",", -1);
     long have = *ours ? g_strv_length(ours) : MAX(count, session->local.gpus);
     GString *list = g_string_new(NULL);
@@ -46,5 +46,5 @@ char *gpus_chosen(const Session *session, const Member *member)
 char *gpus_variable(const Session *session, const Member *member)
 {
     g_autofree char *chosen = gpus_chosen(session, member);
-    return chosen ? g_strdup_printf("%s=%s", variable_name(session, member), chosen) : NULL;
+    return chosen ? g_strdup_printf("%s=%s", gpus_variable_name(gpus_vendor(session, member)), chosen) : NULL;
 }

@@ -12,5 +12,8 @@ Vendor gpus_vendor(const Session *session, const Member *member);
  * enough. The caller frees it. */
 char *gpus_chosen(const Session *session, const Member *member);
 
+/* The variable that says which of VENDOR's GPUs a process may use. */
+const char *gpus_variable_name(Vendor vendor);
+
 /* NAME=VALUE that confines a process on the host's devices to gpus_chosen, or NULL if none is needed. */
 char *gpus_variable(const Session *session, const Member *member);

@@ -47,18 +47,23 @@ char *launcher_make_secret(Error **err)
     return NULL;
 }
 
+void launcher_add_limits(GPtrArray *words, const Resources *resources)
+{
+    if (resources->cpus)
+        words_addf(words, "--cpus=%s", number_exact(resources->cpus).text);
+    if (resources->memory)
+        words_addf(words, "--memory=%s", number_exact(resources->memory).text);
+    if (resources->cpuset)
+        words_addf(words, "--cpuset=%s", resources->cpuset);
+}
+
 void launcher_add_options(GPtrArray *words, const Session *session, const Member *member)
 {
     double patience = session->suite->engine.start_timeout + (member->alone ? 0 : BARRIER_MARGIN_S);
     words_addf(words, "--patience=%s", number_exact(patience).text);
     if (isfinite(member->timeout))
         words_addf(words, "--timeout=%s", number_exact(member->timeout).text);
-    if (member->resources.cpus)
-        words_addf(words, "--cpus=%s", number_exact(member->resources.cpus).text);
-    if (member->resources.memory)
-        words_addf(words, "--memory=%s", number_exact(member->resources.memory).text);
-    if (member->resources.cpuset)
-        words_addf(words, "--cpuset=%s", member->resources.cpuset);
+    launcher_add_limits(words, &member->resources);
     if (member->support)
         words_add(words, "--repeat", NULL);
     add_role(words, &member->role);

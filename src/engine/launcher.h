@@ -5,6 +5,7 @@
 
 /* Appends the shim's options for MEMBER: its deadlines, the limits to verify, whether to repeat. */
 void launcher_add_options(GPtrArray *words, const Session *session, const Member *member);
+void launcher_add_limits(GPtrArray *words, const Resources *resources); /* just those */
 
 /* Records where JOB can be reached: HOST, a numeric address, and the PORT that its shim's "ready" gave. */
 void launcher_locate(Job *job, const char *host, long port);

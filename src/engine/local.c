@@ -16,7 +16,6 @@
 #include <sys/stat.h>
 
 #define PRIVATE ".seatrial" /* in the attempt's directory, until the attempt is in the journal */
-#define REPORT "report.json"
 
 /* How long a shim gets to do what its own deadlines already oblige it to. */
 enum { BACKSTOP_S = SHIM_GRACE_S + SHIM_KILL_WAIT_S + 18 };
@@ -49,7 +48,7 @@ char *local_box(const Session *session, const Member *member)
 
 void local_boxed_shim(GPtrArray *words, const Session *session, const Member *member, const char *dir)
 {
-    words_add(words, "--link=" BOX_MOUNT, "--report=" BOX_MOUNT "/" REPORT, NULL);
+    words_add(words, "--link=" BOX_MOUNT, "--report=" BOX_MOUNT "/" BOX_REPORT, NULL);
     if (dir)
         words_addf(words, "--dir=%s", dir);
     launcher_add_options(words, session, member);
@@ -58,7 +57,7 @@ void local_boxed_shim(GPtrArray *words, const Session *session, const Member *me
 
 static json_t *saved_report(const Job *job, bool boxed)
 {
-    g_autofree char *path = private_path(job->session, job->member, boxed ? "box/" REPORT : REPORT);
+    g_autofree char *path = private_path(job->session, job->member, boxed ? "box/" BOX_REPORT : BOX_REPORT);
     return json_read_file(path, 16 * MIB, NULL);
 }
 
@@ -197,7 +196,7 @@ static bool open_box(Local *local, Error **err)
 
 static void add_outer_shim(GPtrArray *words, const Job *job, const Launch *launch)
 {
-    g_autofree char *report = private_path(job->session, job->member, REPORT);
+    g_autofree char *report = private_path(job->session, job->member, BOX_REPORT);
     Member member = *job->member;
     words_addf(words, "--report=%s", report);
     if (launch->dir)

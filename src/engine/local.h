@@ -5,7 +5,8 @@
 
 #include "engine/engine.h"
 
-#define BOX_MOUNT "/.seatrial" /* where local_box appears in a container */
+#define BOX_MOUNT "/.seatrial"   /* where local_box appears in a container */
+#define BOX_REPORT "report.json" /* what a shim saves */
 
 typedef enum {
     LAUNCH_WORKLOAD, /* the command is the workload */

@@ -1,4 +1,6 @@
 /* Runs workloads as plain processes on this machine. */
+#include "engine/native.h"
+
 #include "base/file.h"
 #include "base/process.h"
 #include "base/text.h"
@@ -32,7 +34,7 @@ static char *locate(const Session *session, const Member *member)
                : g_strdup(program);
 }
 
-static GPtrArray *command_line(const Session *session, const Member *member, Error **err)
+GPtrArray *native_command(const Session *session, const Member *member, Error **err)
 {
     char *program = member->builtin ? file_own_program("seatrial-workload", err) : locate(session, member);
     if (!program)
@@ -47,7 +49,7 @@ static GPtrArray *command_line(const Session *session, const Member *member, Err
 static json_t *native_describe(Session *session, const Member *member, Error **err)
 {
     g_autoptr(GPtrArray) words =
-        native_prepare(session, member, NULL, err) ? command_line(session, member, err) : NULL;
+        native_prepare(session, member, NULL, err) ? native_command(session, member, err) : NULL;
     return words ? json_words(words_end(words)) : NULL;
 }
 
@@ -55,7 +57,7 @@ static bool native_start(Job *job, Error **err)
 {
     const Member *member = job->member;
     const char *workdir = member->workload->workdir;
-    g_autoptr(GPtrArray) words = command_line(job->session, member, err);
+    g_autoptr(GPtrArray) words = native_command(job->session, member, err);
     g_autofree char *results = session_path(job->session, member->results),
                     *gpus = gpus_variable(job->session, member);
     g_autofree char *dir = workdir ? file_absolute(job->session->suite->dir, workdir) : g_strdup(results);

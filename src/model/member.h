@@ -24,7 +24,8 @@ typedef struct {
     int copy;                 /* or its first rank */
     Role role;
     bool support; /* starts first, is run again whenever it ends well, and is stopped at the end */
-    bool alone;   /* the step's only member, which therefore needs no barrier */
+    const GPtrArray *fellows; /* every Member of the step, itself included */
+    bool alone;               /* the step's only member, which therefore needs no barrier */
 
     const char *builtin;        /* if set, the program is seatrial-workload */
     const char *image;          /* may be NULL */

@@ -4,6 +4,7 @@
 #include "base/json.h"
 #include "model/cluster.h"
 #include "model/require.h"
+#include "model/slurm.h"
 #include "model/study.h"
 #include "model/tune.h"
 
@@ -113,6 +114,7 @@ typedef struct {
     double start_timeout, pull_timeout;
     long parallel; /* nodes at a time */
     ClusterSettings cluster;
+    SlurmSettings slurm;
 } EngineSettings;
 
 typedef enum { ORDER_INTERLEAVED, ORDER_SEQUENCE } Order;

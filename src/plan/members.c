@@ -299,6 +299,7 @@ GPtrArray *members_of(const Suite *suite, const Step *step, Pool *pool, Error **
         add_copies(members, support, suite, params, copies_of(neighbour, params), pool);
     }
     EACH(Member, member, members) {
+        member->fellows = members;
         member->alone = members->len == 1;
         fill_paths(member, suite, step, member_index, pool);
     }

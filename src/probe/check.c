@@ -61,11 +61,10 @@ void check_cluster(Checkup *checkup, const Needs *needs, struct Kube *kube, doub
         live_check_images(needs->suite, seconds, checkup->whole);
 }
 
-void check_unseen(Checkup *checkup, const Needs *needs)
+void check_surveyed(Checkup *checkup, const Needs *needs)
 {
-    subject_note(checkup->whole, LAYER_NODE, HEALTH_UNKNOWN, "the engine's nodes cannot be seen from here");
-    subject_hint(checkup->whole, "run 'seatrial check' on them");
-    rules_judge_require(checkup->whole, &needs->require);
+    EACH(Subject, node, checkup->nodes)
+        rules_judge_require(node, &needs->require);
 }
 
 /* On a cluster, only a node that a case names is kept from running by its own failure. */
@@ -122,20 +121,18 @@ static json_t *spell_out(json_t *finding)
     return finding;
 }
 
-json_t *check_before_run(const Record *record, const json_t *host, const char *dir, struct Kube *cluster)
+json_t *check_before_run(const Record *record, const char *dir, struct Kube *cluster,
+                         Checkup *checkup)
 {
     g_autoptr(Pool) pool = pool_new();
     Needs *needs = needs_of_run(pool, record);
-    bool local = !cluster;
-    EACH(const Case, of, record->cases)
-        local &= text_is(of->target.name, json_text_at(host, "hostname"));
-    g_autoptr(Checkup) checkup = checkup_new();
+    bool local = !cluster && !checkup->nodes->len && !checkup->whole->findings->len;
     if (cluster)
         check_cluster(checkup, needs, cluster, 0);
     else if (local)
         judge_host(checkup, needs, &(HostOptions){ "", dir, needs->gpus, .seconds = DRIVER_SECONDS });
     else
-        check_unseen(checkup, needs);
+        check_surveyed(checkup, needs);
     checkup_finish(checkup);
 
     json_auto_t *merged = json_object();

@@ -23,6 +23,10 @@ static char *describe_repeat(const Repeat *repeat)
 
 static void add_launch(GString *out, const json_t *launch)
 {
+    if (json_is_string(launch)) {
+        g_string_append_printf(out, "%s\n", json_string_value(launch));
+        return;
+    }
     if (json_is_object(launch)) {
         g_autofree char *manifest = json_format(launch, STYLE_PRETTY);
         g_string_append_printf(out, "---\n%s", manifest);

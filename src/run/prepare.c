@@ -97,8 +97,11 @@ bool prepare_work(Run *run, Session *session, GHashTable *refusals, Error **err)
     const Engine *engine = session->engine;
     if (engine->setup && !engine->setup(session, err))
         return false;
-    json_t *findings =
-        check_before_run(run->record, run->host, run->dir, engine->cluster ? engine->cluster(session) : NULL);
+    g_autoptr(Checkup) checkup = checkup_new();
+    if (engine->survey)
+        engine->survey(session, false, checkup);
+    json_t *findings = check_before_run(run->record, run->dir,
+                                        engine->cluster ? engine->cluster(session) : NULL, checkup);
     if (!run_log(run, json_pack("{ss so}", "event", "checks", "findings", findings), false, err))
         return false;
     EACH(Case, of, run->record->cases)

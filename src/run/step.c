@@ -22,9 +22,9 @@ struct Live {
     StepHost host;
     Step *step;
     GPtrArray *slots;
-    const Slot *unready; /* the supporting member that was waited for in vain */
-    double began;
-    bool introduced, stopping, interrupted;
+    const Slot *unready;     /* the supporting member that was waited for in vain */
+    double began, assembled; /* it may wait in a queue between the two */
+    bool stopping, interrupted;
     guint wake;
     Pool *pool;
 };
@@ -175,14 +175,15 @@ static gboolean advance(void *data)
                 (slot->job.attempt->outcome != OUTCOME_OK || slot->job.member->support);
 
     if (!over && !live->stopping && assemble(live)) {
-        if (!live->introduced)
+        if (!live->assembled) {
+            live->assembled = clock_now();
             ranks_introduce(live->slots, live->pool);
-        live->introduced = true;
+        }
         let_go(live, true);
         Slot *awaited = unready_support(live);
         if (!awaited)
             let_go(live, false);
-        else if ((over = clock_now() - live->began > live->host.session->suite->engine.start_timeout))
+        else if ((over = clock_now() - live->assembled > live->host.session->suite->engine.start_timeout))
             live->unready = awaited;
         else
             wake(live, READY_POLL_MS);
@@ -226,7 +227,9 @@ Live *step_adopt(const StepHost *host, Step *step)
     EACH(Slot, slot, live->slots) {
         Adoption adoption = host->session->engine->adopt(&slot->job);
         slot->engaged = true;
-        slot->state = adoption == ADOPT_RUNNING ? SLOT_GOING : SLOT_ENDED;
+        slot->state = adoption == ADOPT_RUNNING   ? SLOT_GOING
+                      : adoption == ADOPT_WAITING ? SLOT_STARTING
+                                                  : SLOT_ENDED;
         if (adoption == ADOPT_GONE) {
             slot->job.attempt->outcome = OUTCOME_STOPPED;
             live->interrupted = true;

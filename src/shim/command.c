@@ -8,6 +8,7 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -29,6 +30,8 @@ bool command_prepare(const Task *task, Report *report)
     groups_join(&task->groups);
     if (task->pin && task->limits.cpuset)
         limits_pin(task->limits.cpuset);
+    if (task->first_cpu)
+        limits_take((int)strtol(task->first_cpu, NULL, 10), task->limits.cpus);
     if (!limits_hold(&task->limits, report->detail, sizeof report->detail)) {
         report->end = END_UNSTARTED;
         return false;

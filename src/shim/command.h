@@ -16,9 +16,10 @@ typedef struct {
     Groups groups;
     SensorOptions sensors;
     TeamOptions team;
-    bool pin;    /* apply limits.cpuset, as well as checking it */
-    bool repeat; /* run it again whenever it exits with 0 */
-    bool client; /* an engine's client, whose helpers need time to finish */
+    const char *first_cpu; /* if set, take limits.cpus of the allowed CPUs, from this many in */
+    bool pin;              /* apply limits.cpuset, as well as checking it */
+    bool repeat;           /* run it again whenever it exits with 0 */
+    bool client;           /* an engine's client, whose helpers need time to finish */
 } Task;
 
 typedef struct {

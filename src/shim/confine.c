@@ -51,6 +51,18 @@ static double cpu_quota(void)
     return period ? cgroup_number("cpu", "cpu.cfs_quota_us") / period : 0;
 }
 
+/* The nearest one: Slurm sets it on the step, a level or two above the task. */
+static double memory_limit(void)
+{
+    static const char *const files[] = { "memory.max",       "memory.limit_in_bytes",
+                                         "../memory.max",    "../memory.limit_in_bytes",
+                                         "../../memory.max", NULL };
+    double limit = 0;
+    for (const char *const *file = files; !limit && *file; file++)
+        limit = cgroup_number("memory", *file);
+    return limit;
+}
+
 static int allowed_count(void)
 {
     cpu_set_t set[MOST_CPUS / CPU_SETSIZE];
@@ -78,9 +90,7 @@ bool limits_hold(const Limits *wanted, char *why, size_t size)
             return false;
     }
     if (wanted->memory) {
-        double limit = cgroup_number("memory", "memory.max");
-        limit = limit ? limit : cgroup_number("memory", "memory.limit_in_bytes");
-        if (differs("bytes of memory", wanted->memory, limit, PAGE_SLACK, why, size))
+        if (differs("bytes of memory", wanted->memory, memory_limit(), PAGE_SLACK, why, size))
             return false;
     }
     if (!wanted->cpuset)
@@ -103,6 +113,16 @@ void limits_pin(const char *list)
             CPU_SET_S(cpu, sizeof set, set);
     }
     sched_setaffinity(0, sizeof set, set); /* limits_hold finds out whether it worked */
+}
+
+void limits_take(int first, double count)
+{
+    cpu_set_t set[MOST_CPUS / CPU_SETSIZE] = { 0 };
+    sched_getaffinity(0, sizeof set, set);
+    for (int cpu = 0, place = -first; cpu < MOST_CPUS; cpu++)
+        if (CPU_ISSET_S(cpu, sizeof set, set) && (++place <= 0 || place > count))
+            CPU_CLR_S(cpu, sizeof set, set);
+    sched_setaffinity(0, sizeof set, set);
 }
 
 static void move_to(const char *dir)

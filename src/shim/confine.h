@@ -27,6 +27,8 @@ void groups_leave(const Groups *groups);
 
 /* Confines this process to the CPUs in LIST, as far as it is allowed to. */
 void limits_pin(const char *list);
+/* Likewise to COUNT of those that it has, passing over the FIRST. */
+void limits_take(int first, double count);
 
 /* How many processes our cgroup has lost to the out-of-memory killer. */
 long limits_oom_kills(void);

@@ -1,6 +1,7 @@
 #include "shim/link.h"
 
 #include "base/clock.h"
+#include "shim/mailbox.h"
 #include "shim/protocol.h"
 
 #include <fcntl.h>
@@ -14,6 +15,7 @@
 
 static int control = SHIM_CONTROL_FD, events = SHIM_EVENTS_FD, signals = -1;
 static char *roster;
+static bool mailed;
 
 static int open_fifo(const char *dir, const char *name, int mode)
 {
@@ -27,9 +29,10 @@ bool link_open(const char *dir)
     if (dir) {
         control = open_fifo(dir, SHIM_CONTROL_FIFO, O_RDONLY);
         events = open_fifo(dir, SHIM_EVENTS_FIFO, O_WRONLY);
+        mailed = mailbox_open(dir, control);
     }
     if (fcntl(control, F_SETFD, FD_CLOEXEC) != 0 || fcntl(events, F_SETFD, FD_CLOEXEC) != 0 ||
-        fcntl(events, F_SETFL, 0) != 0)
+        fcntl(events, F_SETFL, mailed ? O_APPEND : 0) != 0)
         return false;
     sigset_t set;
     sigemptyset(&set);
@@ -46,6 +49,8 @@ bool link_open(const char *dir)
 void link_say(const char *word, const char *rest)
 {
     dprintf(events, "%s%s\n", word, rest); /* if the runner has gone, the next wait finds out */
+    if (mailed)
+        mailbox_post(events, word);
 }
 
 /* A byte at a time, so that poll still sees the next line. The runner writes whole lines. */
@@ -80,10 +85,12 @@ Heard link_wait(double deadline)
 {
     for (;;) {
         double left = deadline - clock_now();
-        struct pollfd fds[] = { { signals, POLLIN, 0 }, { control, POLLIN, 0 } };
+        struct pollfd fds[] = { { signals, POLLIN, 0 }, { mailed ? -1 : control, POLLIN, 0 } };
         struct signalfd_siginfo info;
         if (left <= 0)
             return HEARD_NOTHING;
+        if (mailed && mailbox_has_mail(control, &left))
+            return read_command();
         if (poll(fds, 2, left > 3600 ? 3600000 : (int)(left * 1000) + 1) <= 0)
             continue;
         if (fds[0].revents && read(signals, &info, sizeof info) == sizeof info)

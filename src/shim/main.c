@@ -31,6 +31,7 @@ static bool parse(int argc, char **argv, Task *task)
         { "cpuset", required_argument, NULL, 's' },
         { "group", required_argument, NULL, 'G' },
         { "home", required_argument, NULL, 'H' }, /* follows each --group */
+        { "first-cpu", required_argument, NULL, 'f' },
         { "pin", no_argument, NULL, 'p' },
         { "repeat", no_argument, NULL, 'R' },
         { "client", no_argument, NULL, 'C' },
@@ -75,6 +76,9 @@ static bool parse(int argc, char **argv, Task *task)
             break;
         case 'H':
             task->groups.home[task->groups.count++ % 2] = optarg;
+            break;
+        case 'f':
+            task->first_cpu = optarg;
             break;
         case 'p':
             task->pin = true;

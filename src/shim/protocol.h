@@ -25,7 +25,7 @@
 #define SHIM_REPORT "report "
 #define SHIM_ACK "ack"
 
-/* The link is two inherited pipes or, with --link DIR, two FIFOs there. */
+/* The link is two inherited pipes or, with --link DIR, two FIFOs or plain files (mailbox.h) there. */
 enum { SHIM_CONTROL_FD = 3, SHIM_EVENTS_FD = 4 };
 #define SHIM_CONTROL_FIFO "control"
 #define SHIM_EVENTS_FIFO "events"

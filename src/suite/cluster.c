@@ -118,7 +118,7 @@ static const Field cluster_fields[] = {
     { "namespace", &field_text, offsetof(ClusterSettings, namespace), "The namespace for pods",
       .pattern = DNS_LABEL_PATTERN, .example = DNS_LABEL_EXAMPLE },
     { "queue_timeout", &field_duration, offsetof(ClusterSettings, queue_timeout),
-      "How long a pod may wait for a node or for quota, as with an autoscaler" },
+      "How long a pod may wait for a node or for quota, or a Slurm job in the queue" },
     { "linger", &field_duration, offsetof(ClusterSettings, linger),
       "How long a pod waits for its large files to be fetched", "1h" },
     { "keep_for", &field_duration, offsetof(ClusterSettings, keep_for),

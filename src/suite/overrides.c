@@ -21,6 +21,8 @@ static void set_engine(const Overrides *overrides, EngineSettings *engine, Readi
     set_key(shape, "type", engine, overrides->engine, "--engine", reading);
     set_key(shape, "context", engine, overrides->context, "--context", reading);
     set_key(shape, "namespace", engine, overrides->namespace, "--namespace", reading);
+    set_key(shape, "partition", engine, overrides->partition, "--partition", reading);
+    set_key(shape, "account", engine, overrides->account, "--account", reading);
     if (!text_is(engine->type, written))
         engine->program = NULL; /* it was another engine's */
 }

@@ -5,7 +5,7 @@
 enum { DEFAULT_RUNS = 5, DEFAULT_MIN = 3, DEFAULT_MAX = 30 };
 
 const char *const engine_type_names[] = { "native",      "podman",     "docker", "apptainer",
-                                          "singularity", "kubernetes", NULL };
+                                          "singularity", "kubernetes", "slurm",  NULL };
 
 Position key_position(const Node *map, const char *key)
 {
@@ -142,6 +142,7 @@ static const Field engine_fields[] = {
     { "parallel", &field_count, offsetof(EngineSettings, parallel), "Nodes that run at the same time", "16",
       .min = 1, .max = 10000 },
     { "", &field_inline, offsetof(EngineSettings, cluster), .shape = &cluster_shape },
+    { "", &field_inline, offsetof(EngineSettings, slurm), .shape = &slurm_shape },
     { 0 },
 };
 

@@ -18,7 +18,7 @@ enum {
 };
 
 extern const Shape suite_shape, workload_shape, metric_shape, policy_shape, nodes_shape, resources_shape;
-extern const Shape require_shape, cluster_shape, pod_shape, mount_shape;
+extern const Shape require_shape, cluster_shape, pod_shape, mount_shape, slurm_shape;
 extern const Shape telemetry_shape, tune_shape;
 extern const Shape interference_shape, span_shape, fleet_shape;
 

@@ -90,8 +90,9 @@ static bool convert(const Session *session, Image *image, const char *source, Er
     Client *client = session->state;
     bool unpacked = client_image_is_ours(session, image->name) ||
                     (access("/dev/fuse", R_OK | W_OK) != 0 && !g_str_has_prefix(source, "oras://"));
+    /* Not a name that an earlier runner used: a batch job may still be running from that. */
     g_autofree char *name =
-        g_strdup_printf("%u%s", g_hash_table_size(client->images), unpacked ? "" : ".sif");
+        g_strdup_printf("%d-%u%s", getpid(), g_hash_table_size(client->images), unpacked ? "" : ".sif");
     g_autoptr(GPtrArray) words = words_new();
     image->handle = pool_keep(client->pool, client_image_store(session, name), g_free);
     words_add(words, "--quiet", unpacked ? "build" : "pull", "--force", NULL);

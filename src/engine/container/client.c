@@ -7,7 +7,7 @@
 
 #define STORE ".seatrial-images"
 
-static char **client_environment(const Suite *suite)
+char **client_environment(const Suite *suite)
 {
     char **env = g_get_environ();
     const char *name;

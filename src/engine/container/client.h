@@ -28,6 +28,9 @@ typedef struct {
     Pool *pool;
 } Client;
 
+/* Ours, changed as engine.env says. The caller frees it. */
+char **client_environment(const Suite *suite);
+
 /* Makes SESSION's state, and notes the version of PROGRAM, or of engine.program if that is set. VERSION
  * gets the line that it printed. */
 Client *client_open(Session *session, const char *program, const char **version, Error **err);

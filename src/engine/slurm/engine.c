@@ -1,0 +1,149 @@
+/* Runs each step as a batch job. The run's directory is on a file system that the nodes share. */
+#include "base/file.h"
+#include "base/text.h"
+#include "engine/container/client.h"
+#include "engine/launcher.h"
+#include "engine/slurm/jobs.h"
+#include "engine/slurm/nodes.h"
+#include "engine/slurm/payload.h"
+#include "engine/slurm/script.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/file.h>
+#include <sys/vfs.h>
+
+#define OLDEST_VERSION 22.05 /* from which srun --overlap shares memory and GPUs too */
+
+static bool slurm_open(Session *session, Error **err)
+{
+    g_autofree char *secret = launcher_make_secret(err);
+    session->state = slurm_new(session->suite, secret ? secret : "");
+    if (!secret || session->dry)
+        return secret;
+    g_autofree char *line =
+        slurm_call(session, CLIENT_WORDS("sbatch", "--version"), CAPTURE_INTERRUPTIBLE, err);
+    if (!line)
+        return false;
+    const char *version = g_strstrip(line) + strcspn(line, G_CSET_DIGITS);
+    json_object_set_new(session->facts, "version", json_text(version));
+    if (!*version || g_ascii_strtod(version, NULL) >= OLDEST_VERSION)
+        return true;
+    error_set(err, "this is Slurm %s, and seatrial needs " G_STRINGIFY(OLDEST_VERSION) " or later", version);
+    return error_hint(err, "run seatrial inside a job instead, with the native or apptainer engine");
+}
+
+static void slurm_close(Session *session)
+{
+    jobs_close(session);
+    payload_close(session);
+    pool_free(((Slurm *)g_steal_pointer(&session->state))->pool);
+}
+
+static bool slurm_prepare(Session *session, const Member *member, json_t *facts, Error **err)
+{
+    return script_fits(session, member, err) && payload_prepare(session, member, facts, err);
+}
+
+/* The first member speaks for the step. */
+static json_t *slurm_describe(Session *session, const Member *member, Error **err)
+{
+    if (!script_fits(session, member, err) || member != member->fellows->pdata[0])
+        return NULL;
+    g_autofree char *script = script_write(session, member, err);
+    g_autoptr(GPtrArray) words = script_command(session, member);
+    g_autofree char *command = text_shell_words(words_end(words)),
+                    *whole =
+                        script ? g_strdup_printf("%s <<'END_OF_JOB'\n%sEND_OF_JOB", command, script) : NULL;
+    return whole ? json_text(whole) : NULL;
+}
+
+/* A disk of this machine's is shared only if the machine exports it. */
+static void survey_disk(const Session *session, Subject *whole)
+{
+    static const unsigned long local[] = { EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC, BTRFS_SUPER_MAGIC, TMPFS_MAGIC,
+                                           OVERLAYFS_SUPER_MAGIC };
+    struct statfs about;
+    for (size_t i = 0; statfs(session->dir, &about) == 0 && i < G_N_ELEMENTS(local); i++)
+        if ((unsigned long)about.f_type == local[i]) {
+            subject_note(whole, LAYER_DISK, HEALTH_WARN,
+                         "%s is on this machine's own disk, which the nodes may not see", session->dir);
+            subject_hint(whole, "unless it is exported to them, keep runs on a shared file system");
+        }
+}
+
+/* A run finds out the rest with its first job. */
+static void slurm_survey(Session *session, bool thorough, Checkup *checkup)
+{
+    g_autoptr(Error) err = NULL;
+    if (!nodes_load(session, &err)) {
+        subject_note_error(checkup->whole,
+                           ((Slurm *)session->state)->listed ? LAYER_SCHEDULING : LAYER_ACCESS,
+                           ((Slurm *)session->state)->listed ? HEALTH_FAIL : HEALTH_UNVERIFIED, err);
+        return;
+    }
+    nodes_survey(session, checkup);
+    if (!thorough)
+        return;
+    g_autoptr(GPtrArray) words = words_new();
+    words_add(words, "sbatch", "--test-only", "--time=1", NULL);
+    script_add_settings(words, session);
+    words_add(words, "--wrap=true", NULL);
+    g_autofree char *said = slurm_call(session, words_end(words), CAPTURE_INTERRUPTIBLE, &err);
+    if (said)
+        subject_note(checkup->whole, LAYER_ACCESS, HEALTH_PASS, "Slurm would accept a job from this user");
+    else
+        subject_note_error(checkup->whole, LAYER_ACCESS, HEALTH_FAIL, err);
+    subject_note(checkup->whole, LAYER_DRIVER, HEALTH_UNKNOWN, "Slurm does not show the nodes' drivers");
+    subject_hint(checkup->whole, "--probe runs on each GPU; `srun -w NODE seatrial check` looks at one node");
+    survey_disk(session, checkup->whole);
+}
+
+static bool has_runner(const char *dir)
+{
+    g_autofree char *path = g_build_filename(dir, SLURM_LOCK, NULL);
+    auto_fd int fd = open(path, O_RDONLY | O_CLOEXEC);
+    return fd >= 0 ? flock(fd, LOCK_SH | LOCK_NB) != 0 : errno != ENOENT;
+}
+
+/* Some shared file systems keep locks to one machine, so another machine's runner cannot be seen. */
+static bool slurm_clean(Session *session, int *count, Error **err)
+{
+    g_autoptr(Pool) pool = pool_new();
+    GPtrArray *queue = slurm_queue(session, CAPTURE_INTERRUPTIBLE, pool, err), *ids = pool_array(pool);
+    EACH(const SlurmJob, job, queue) {
+        if (!job_is_live(job) || !*job->comment ||
+            !g_regex_match_simple("^" JOB_PREFIX "[a-z0-9]+-[0-9]+$", job->name, G_REGEX_RAW, 0))
+            continue;
+        g_autofree char *dir = text_excerpt(job->dir, PATH_MAX), *host = text_excerpt(job->comment, 255);
+        if (!text_is(job->comment, g_get_host_name())) {
+            session_say(session, "passed over Slurm job %s of %s: run this on %s, which submitted it",
+                        job->id, dir, host);
+        } else if (!has_runner(job->dir)) {
+            session_say(session, "%s Slurm job %s of %s", session->dry ? "would cancel" : "cancelled",
+                        job->id, dir);
+            g_ptr_array_add(ids, (void *)job->id);
+            ++*count;
+        }
+    }
+    return queue && (session->dry || slurm_cancel(session, ids, err));
+}
+
+const Engine engine_slurm = {
+    .name = "slurm",
+    .can = CAN_LIMIT | CAN_PIN | CAN_MOUNT | CAN_GROUP | CAN_NODES | CAN_SERVE,
+    .open = slurm_open,
+    .targets = nodes_targets,
+    .survey = slurm_survey,
+    .prepare = slurm_prepare,
+    .describe = slurm_describe,
+    .start = jobs_start,
+    .adopt = jobs_adopt,
+    .go = jobs_go,
+    .stop = jobs_stop,
+    .release = jobs_release,
+    .retire = payload_retire,
+    .close = slurm_close,
+    .clean = slurm_clean,
+};

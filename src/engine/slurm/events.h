@@ -1,0 +1,26 @@
+/* The files through which a member on a node is reached (shim/mailbox.h), and what they say of its end. */
+#pragma once
+
+#include "engine/engine.h"
+
+typedef struct {
+    char node[256]; /* empty until its task has started */
+    bool ready;
+    long port;
+    bool signalled, exited;
+    int status;
+} Events;
+
+/* Makes the files, empty, before any node looks for them. */
+bool events_open(const Job *job, Error **err);
+void events_remove(const Job *job);
+
+Events events_read(const Job *job);
+void events_send(const Job *job, const char *line);
+bool events_were_sent(const Job *job, const char *word);
+
+/* The shim's report, or NULL. */
+json_t *events_report(const Job *job);
+
+/* Fills in the attempt of a member that has exited. */
+void events_conclude(Job *job, const Events *events);

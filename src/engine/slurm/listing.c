@@ -1,0 +1,170 @@
+#include "engine/slurm/listing.h"
+
+#include "base/file.h"
+#include "base/text.h"
+
+#include <math.h>
+
+enum { MOST_NAMES = 100000, LONGEST_NAME = 255 };
+
+static char **split(const char *text, const char *separator, int most, Pool *pool)
+{
+    return pool_keep(pool, g_strsplit(text, separator, most), (GDestroyNotify)g_strfreev);
+}
+
+/* The lines that have COUNT fields, each as an array. The last field may hold anything. */
+static GPtrArray *rows_of(const char *text, guint count, Pool *pool)
+{
+    GPtrArray *rows = pool_array(pool);
+    for (char **line = split(text, "\n", -1, pool); *line; line++) {
+        char **fields = split(*line, "|", (int)count, pool);
+        for (char **field = fields; *field; field++)
+            if (text_is(g_strstrip(*field), "(null)"))
+                **field = '\0';
+        if (g_strv_length(fields) == count && *fields[0])
+            g_ptr_array_add(rows, fields);
+    }
+    return rows;
+}
+
+static int count_in(const char *text)
+{
+    return (int)MIN(g_ascii_strtoull(text, NULL, 10), G_MAXINT);
+}
+
+/* [[DAYS-]HOURS:]MINUTES:SECONDS, or a word for no limit. */
+static double seconds_in(const char *text)
+{
+    if (!g_ascii_isdigit(*text))
+        return INFINITY;
+    double total = 0;
+    for (char *end; g_ascii_isdigit(*text); text = end + (*end != '\0')) {
+        total += (double)g_ascii_strtoull(text, &end, 10);
+        total *= *end == '-' ? 24 : *end == ':' ? 60 : 1;
+    }
+    return total;
+}
+
+GPtrArray *listing_nodes(const char *text, Pool *pool)
+{
+    GPtrArray *nodes = pool_array(pool), *rows = rows_of(text, 11, pool);
+    EACH(char *, row, rows) {
+        SlurmNode *node = pool_alloc(pool, sizeof *node);
+        *node = (SlurmNode){ .name = row[0],
+                             .partition = row[1],
+                             .partition_state = row[2],
+                             .by_default = g_str_has_suffix(row[1], "*"),
+                             .time_limit = seconds_in(row[3]),
+                             .state = row[4],
+                             .cpus = count_in(row[5]),
+                             .memory = (double)count_in(row[6]) * MIB,
+                             .features = row[7],
+                             .gres = row[8],
+                             .address = *row[9] ? row[9] : row[0],
+                             .reason = text_is(row[10], "none") ? "" : row[10] };
+        row[1][strlen(row[1]) - node->by_default] = '\0';
+        g_ptr_array_add(nodes, node);
+    }
+    return nodes;
+}
+
+GPtrArray *listing_jobs(const char *text, Pool *pool)
+{
+    GPtrArray *jobs = pool_array(pool), *rows = rows_of(text, 8, pool);
+    EACH(char *, row, rows) {
+        SlurmJob *job = pool_alloc(pool, sizeof *job);
+        *job = (SlurmJob){ row[0], row[1], row[2], row[4], row[5], row[6], row[7], count_in(row[3]) };
+        g_ptr_array_add(jobs, job);
+    }
+    return jobs;
+}
+
+bool job_is_live(const SlurmJob *job)
+{
+    static const char *const ends[] = { "BOOT_FAIL", "CANCELLED", "COMPLETED",     "COMPLETING",
+                                        "DEADLINE",  "FAILED",    "OUT_OF_MEMORY", "NODE_FAIL",
+                                        "PREEMPTED", "REVOKED",   "TIMEOUT",       NULL };
+    return !g_strv_contains(ends, job->state);
+}
+
+json_t *listing_switches(const char *topology, Pool *pool)
+{
+    json_t *switches = json_keep(pool, json_object());
+    g_autoptr(GRegex) leaf =
+        g_regex_new("^(?:SwitchName=(\\S+) Level=0|BlockName=(\\S+)) (?:\\S+ )*?Nodes=(\\S+)",
+                    G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    for (bool more = g_regex_match(leaf, topology, 0, &match); more; more = g_match_info_next(match, NULL)) {
+        g_auto(GStrv) parts = g_match_info_fetch_all(match);
+        g_autoptr(Pool) scratch = pool_new();
+        GPtrArray *names = pool_array(scratch);
+        hostlist_expand(parts[3], names, scratch, NULL);
+        EACH(const char, name, names)
+            json_object_set_new(switches, name, json_text(*parts[1] ? parts[1] : parts[2]));
+    }
+    return switches;
+}
+
+/* Each is like gpu:4, or gpu:a100:4(S:0,1). */
+int listing_gpus(const SlurmNode *node, const char *type, const char **model, Pool *pool)
+{
+    g_autoptr(GRegex) form = g_regex_new("(?:^|,)gpu:(?:([^:,()]+):)?(?:no_consume:)?([0-9]{1,4})(?=[,(]|$)",
+                                         G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    int count = 0;
+    *model = NULL;
+    for (bool more = g_regex_match(form, node->gres, 0, &match); more;
+         more = g_match_info_next(match, NULL)) {
+        g_auto(GStrv) parts = g_match_info_fetch_all(match);
+        if (type && !text_is(type, parts[1]))
+            continue;
+        count = MIN(count + count_in(parts[2]), G_MAXINT / 2);
+        if (*parts[1])
+            *model = pool_printf(pool, "%s%s%s", *model ? *model : "", *model ? " + " : "", parts[1]);
+    }
+    return count;
+}
+
+/* Adds each name that starts with STEM and goes on as the first LENGTH bytes of PATTERN. */
+// NOLINTNEXTLINE(misc-no-recursion): once for each bracket in a name of bounded length
+static bool expand(const char *stem, const char *pattern, size_t length, GPtrArray *names, Pool *pool)
+{
+    const char *at = memchr(pattern, '[', length), *close = memchr(pattern, ']', length);
+    if (names->len >= MOST_NAMES || strlen(stem) > LONGEST_NAME || !at != !close || close < at)
+        return false;
+    if (!at) {
+        g_ptr_array_add(names, pool_printf(pool, "%s%.*s", stem, (int)length, pattern));
+        return true;
+    }
+    int plain = (int)(at - pattern);
+    for (char *end; at < close; at = end) {
+        if (!g_ascii_isdigit(*++at))
+            return false;
+        guint64 first = g_ascii_strtoull(at, &end, 10), last = first;
+        int width = (int)(end - at);
+        if (*end == '-' && g_ascii_isdigit(end[1]))
+            last = g_ascii_strtoull(end + 1, &end, 10);
+        if (last < first || last > G_MAXINT || (*end != ',' && end != close))
+            return false;
+        for (guint64 number = first; number <= last; number++) {
+            g_autofree char *longer = g_strdup_printf("%s%.*s%0*d", stem, plain, pattern, width, (int)number);
+            if (!expand(longer, close + 1, length - (size_t)(close + 1 - pattern), names, pool))
+                return false;
+        }
+    }
+    return true;
+}
+
+bool hostlist_expand(const char *list, GPtrArray *names, Pool *pool, Error **err)
+{
+    for (const char *item = list, *end; *item; item = end + (*end != '\0')) {
+        bool inside = false;
+        for (end = item; *end && (inside || *end != ','); end++)
+            inside = *end == '[' || (inside && *end != ']');
+        if (end > item && !expand("", item, (size_t)(end - item), names, pool)) {
+            error_set(err, "'%.200s' is not a list of up to %d nodes", list, MOST_NAMES);
+            return error_hint(err, "write it as for sbatch --nodelist, such as gpu[01-04,07]");
+        }
+    }
+    return true;
+}

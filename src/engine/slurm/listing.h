@@ -1,0 +1,37 @@
+/* What sinfo, squeue and scontrol print, as structures. Lines of another shape are passed over. */
+#pragma once
+
+#include "base/json.h"
+
+#define SINFO_FORMAT "--format=%N|%P|%a|%l|%T|%c|%m|%f|%G|%o|%E"
+#define SQUEUE_FORMAT "--Format=JobID:|,Name:|,State:|,exit_code:|,NodeList:|,Reason:|,Comment:|,WorkDir:"
+
+/* A node, once for each partition that it is in. */
+typedef struct {
+    const char *name, *partition, *partition_state;
+    bool by_default;   /* the partition is the site's default */
+    double time_limit; /* the partition's, in seconds; may be infinity */
+    const char *state, *reason, *address;
+    int cpus;
+    double memory;
+    const char *features, *gres; /* as Slurm lists them; empty if there are none */
+} SlurmNode;
+
+typedef struct {
+    const char *id, *name, *state, *nodes, *reason, *comment, *dir;
+    int status; /* as from wait */
+} SlurmJob;
+
+/* POOL owns what these return. */
+GPtrArray *listing_nodes(const char *text, Pool *pool);
+GPtrArray *listing_jobs(const char *text, Pool *pool);
+json_t *listing_switches(const char *topology, Pool *pool); /* node name to its leaf switch, or block */
+
+/* How many GPUs of TYPE (NULL for any) NODE has. MODEL gets their types, or NULL if they have none. */
+int listing_gpus(const SlurmNode *node, const char *type, const char **model, Pool *pool);
+
+/* Whether JOB has yet to end, or to be told to. */
+bool job_is_live(const SlurmJob *job);
+
+/* Appends the names in a list such as "gpu[01-04,07],cpu1" to NAMES, which does not own them. */
+bool hostlist_expand(const char *list, GPtrArray *names, Pool *pool, Error **err);

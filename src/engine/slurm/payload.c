@@ -1,0 +1,163 @@
+#include "engine/slurm/payload.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "engine/container/launch.h"
+#include "engine/launcher.h"
+#include "engine/native.h"
+#include "engine/sensing.h"
+#include "shim/protocol.h"
+
+#include <math.h>
+
+static bool is_contained(const Session *session, const Member *member)
+{
+    SlurmContainer choice = session->suite->engine.slurm.container;
+    return choice == CONTAINER_AUTO ? member->image != NULL : choice == CONTAINER_APPTAINER;
+}
+
+bool payload_is_bare(const Session *session, const Member *member)
+{
+    return is_contained(session, member) && !session->suite->shim;
+}
+
+double payload_mebibytes(const Member *member)
+{
+    return ceil(member->resources.memory / MIB);
+}
+
+/* Apptainer's session, which takes MEMBER's node for the local machine. */
+static Session *container_for(Session *session, const Member *member, Error **err)
+{
+    Session *container = &((Slurm *)session->state)->container;
+    if (!container->engine) {
+        *container = *session;
+        container->engine = engine_find("apptainer", NULL);
+        container->facts = json_object();
+        if (!container->engine->open(container, err)) {
+            error_hint(err, "load its module first, or set engine.container to none");
+            payload_close(session);
+            return NULL;
+        }
+    }
+    container->local = (Target){ .gpus = G_MAXINT, .gpu_vendor = member->target.gpu_vendor };
+    return container;
+}
+
+void payload_close(Session *session)
+{
+    Session *container = &((Slurm *)session->state)->container;
+    if (container->engine)
+        container->engine->close(container);
+    json_decref(container->facts);
+    *container = (Session){ 0 };
+}
+
+static bool suits_the_host(const Member *member, Error **err)
+{
+    if (member->builtin || member->command) {
+        if (array_length(member->workload->mounts) == 0)
+            return true;
+        error_set(err, "Slurm can make mounts only in a container");
+    } else {
+        error_set(err, "it has no command, so there is nothing to run outside a container");
+    }
+    return error_hint(err, "give it an image, and leave engine.container at auto");
+}
+
+bool payload_prepare(Session *session, const Member *member, json_t *facts, Error **err)
+{
+    if (!is_contained(session, member))
+        return suits_the_host(member, err);
+    Session *container = container_for(session, member, err);
+    return container && container->engine->prepare(container, member, facts, err);
+}
+
+void payload_retire(Session *session, const Member *member, json_t *facts)
+{
+    Session *container = &((Slurm *)session->state)->container;
+    if (container->engine && is_contained(session, member))
+        container->engine->retire(container, member, facts);
+}
+
+static void add_limits(GPtrArray *words, const Member *member, int first_cpu)
+{
+    Resources resources = member->resources;
+    resources.memory = payload_mebibytes(member) * MIB;
+    launcher_add_limits(words, &resources);
+    if (resources.cpuset)
+        words_add(words, "--pin", NULL);
+    else if (resources.cpus)
+        words_addf(words, "--first-cpu=%d", first_cpu);
+}
+
+static bool add_shim(GPtrArray *words, const Session *session, const Member *unlimited, Error **err)
+{
+    g_autofree char *shim = file_own_program(SHIM_PROGRAM, err), *box = local_box(session, unlimited);
+    if (!shim)
+        return false;
+    words_add(words, shim, NULL);
+    words_addf(words, "--link=%s", box);
+    words_addf(words, "--report=%s/" BOX_REPORT, box);
+    launcher_add_options(words, session, unlimited);
+    sensing_add_sampler(words);
+    return true;
+}
+
+static bool make_native(const Session *session, const Member *member, GPtrArray *words, GPtrArray *env,
+                        Error **err)
+{
+    g_autoptr(GPtrArray) command = suits_the_host(member, err) ? native_command(session, member, err) : NULL;
+    if (!command)
+        return false;
+    const char *workdir = member->workload->workdir;
+    g_autofree char *results = session_path(session, member->results),
+                    *dir = workdir ? file_absolute(session->suite->dir, workdir) : g_strdup(results);
+    words_addf(words, "--dir=%s", dir);
+    words_add(words, "--", NULL);
+    words_extend(words, words_end(command));
+    words_addf(env, "SEATRIAL_RESULTS=%s", results);
+    words_addf(env, "PWD=%s", dir);
+    words_extend(env, member->env);
+    return true;
+}
+
+bool payload_make(Session *session, const Member *member, int first_cpu, Payload *out, Pool *pool,
+                  Error **err)
+{
+    GPtrArray *words = pool_keep(pool, words_new(), (GDestroyNotify)g_ptr_array_unref),
+              *env = pool_keep(pool, words_new(), (GDestroyNotify)g_ptr_array_unref);
+    Member unlimited = *member;
+    unlimited.resources = (Resources){ .gpus = member->resources.gpus, member->resources.gpu_vendor };
+    bool contained = is_contained(session, member), boxed = contained && session->suite->shim;
+    if (!boxed) {
+        if (!add_shim(words, session, &unlimited, err))
+            return false;
+        add_limits(words, member, first_cpu);
+    }
+    *out = (Payload){ .prefix = "" };
+    if (contained) {
+        Session *container = container_for(session, member, err);
+        json_auto_t *command = container ? container->engine->describe(container, &unlimited, err) : NULL;
+        if (!command)
+            return false;
+        if (!boxed)
+            words_add(words, "--client", "--", NULL);
+        for (size_t i = 0; i < json_array_size(command); i++) {
+            const char *word = json_string_value(json_array_get(command, i));
+            words_add(words, word, NULL);
+            if (boxed && text_is(word, BOXED_SHIM)) {
+                add_limits(words, member, first_cpu);
+                boxed = false;
+            }
+        }
+        g_autoptr(GPtrArray) inside = launch_environment(session, member);
+        words_extend(env, words_end(inside));
+        out->prefix = ((const Client *)container->state)->lookalike ? "SINGULARITYENV_" : "APPTAINERENV_";
+    } else if (!make_native(session, member, words, env, err)) {
+        return false;
+    }
+    out->argv = words_end(words);
+    out->env = words_end(env);
+    return true;
+}

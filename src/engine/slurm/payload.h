@@ -1,0 +1,25 @@
+/* What runs on the node for one member: the shim and the workload, natively or in apptainer. The command
+ * lines are those of these two engines, but for the limits, which come from Slurm. */
+#pragma once
+
+#include "engine/slurm/slurm.h"
+
+typedef struct {
+    const char *const *argv;
+    const char *const *env; /* NAME=VALUE */
+    const char *prefix;     /* what goes before a name for the workload to get it */
+} Payload;
+
+bool payload_prepare(Session *session, const Member *member, json_t *facts, Error **err);
+void payload_retire(Session *session, const Member *member, json_t *facts);
+void payload_close(Session *session);
+
+/* FIRST_CPU is where MEMBER's `cpus` begin, among those that the job has on the node. */
+bool payload_make(Session *session, const Member *member, int first_cpu, Payload *out, Pool *pool,
+                  Error **err);
+
+/* Whether the shim stands around apptainer and not inside, and so measures it too. */
+bool payload_is_bare(const Session *session, const Member *member);
+
+/* The memory limit as Slurm can set it, in whole MiB. */
+double payload_mebibytes(const Member *member);

@@ -1,0 +1,330 @@
+#include "engine/slurm/script.h"
+
+#include "base/quantity.h"
+#include "base/text.h"
+#include "engine/container/launch.h"
+#include "engine/gpus.h"
+#include "engine/launcher.h"
+#include "engine/slurm/diagnosis.h"
+#include "engine/slurm/nodes.h"
+#include "engine/slurm/payload.h"
+#include "shim/protocol.h"
+
+#include <math.h>
+
+enum { SPARE_S = 60 };
+
+/* What the members on one node take of it. */
+typedef struct {
+    const char *name; /* NULL where the scheduler chooses */
+    int cpus, gpus;
+    double mebibytes;
+    GPtrArray *members;
+} Share;
+
+static int gpus_wanted(const Member *member)
+{
+    return member->resources.gpus < 0 ? MAX(1, member->target.gpus) : (int)member->resources.gpus;
+}
+
+/* As on one machine: copies get different GPUs while there are enough, and what is beside them shares. */
+static int first_gpu(const Share *share, const Member *member)
+{
+    int before = 0;
+    for (const Member **other = (const Member **)share->members->pdata; *other != member; other++)
+        before += (*other)->workload == member->workload && (*other)->support == member->support;
+    return before * gpus_wanted(member);
+}
+
+static GPtrArray *shares_of(const Session *session, const GPtrArray *members, Pool *pool)
+{
+    g_autoptr(GHashTable) by_node = g_hash_table_new(g_str_hash, g_str_equal);
+    GPtrArray *shares = pool_array(pool);
+    EACH(Member, member, members) {
+        const char *name = member->target.name;
+        Share *share = g_hash_table_lookup(by_node, name ? name : "");
+        if (!share) {
+            share = pool_alloc(pool, sizeof *share);
+            *share = (Share){ name, .members = pool_array(pool) };
+            g_hash_table_insert(by_node, (void *)(name ? name : ""), share);
+            g_ptr_array_add(shares, share);
+        }
+        g_ptr_array_add(share->members, member);
+        double cpus = member->resources.cpus ? member->resources.cpus : session->suite->engine.slurm.shared;
+        share->cpus = (int)fmin(share->cpus + cpus, G_MAXINT);
+        share->mebibytes += payload_mebibytes(member);
+        int gpus = first_gpu(share, member) + gpus_wanted(member);
+        share->gpus = MAX(share->gpus, member->target.gpus ? MIN(gpus, member->target.gpus) : gpus);
+    }
+    return shares;
+}
+
+static char *step_number(const Member *member)
+{
+    return g_strndup(member->id, strcspn(member->id, "-"));
+}
+
+char *script_job_name(const Session *session, const Member *member)
+{
+    g_autofree char *step = step_number(member);
+    return g_strdup_printf(JOB_PREFIX "%s-%s", session->run_id, step);
+}
+
+char *script_job_dir(const Session *session, const Member *member)
+{
+    g_autofree char *step = step_number(member);
+    return g_build_filename(session->dir, SLURM_DIR, step, NULL);
+}
+
+bool script_fits(const Session *session, const Member *member, Error **err)
+{
+    const Target *target = &member->target;
+    const char *node = target->name ? target->name : "the partition's best node";
+    if (member->resources.cpus != floor(member->resources.cpus)) {
+        error_set(err, "Slurm gives only whole CPUs, and it asks for %s",
+                  number_exact(member->resources.cpus).text);
+        return error_hint(err, "round resources.cpus up, or choose an engine that sets quotas");
+    }
+    if (((Slurm *)session->state)->nodes && gpus_wanted(member) > target->gpus) {
+        error_set(err, "it asks for %d GPU%s, and %s has %d", gpus_wanted(member),
+                  plural(gpus_wanted(member)), node, target->gpus);
+        return error_hint(err,
+                          "check engine.partition, engine.gpu_type and 'nodes': sinfo -N -o '%%N %%P %%G'");
+    }
+    double cpus = 0;
+    EACH(const Member, other, target->name && target->cpus ? member->fellows : NULL)
+        cpus += text_is(other->target.name, target->name) ? other->resources.cpus : 0;
+    if (cpus <= target->cpus)
+        return true;
+    error_set(err, "it needs %s CPUs in all, and %s has %d", number_exact(cpus).text, node, target->cpus);
+    return error_hint(err, "lower resources.cpus or copies");
+}
+
+static void add_setting(GPtrArray *words, const char *option, const char *value)
+{
+    if (value)
+        words_addf(words, "--%s=%s", option, value);
+}
+
+void script_add_settings(GPtrArray *words, const Session *session)
+{
+    const SlurmSettings *settings = &session->suite->engine.slurm;
+    add_setting(words, "partition", slurm_partition(session));
+    add_setting(words, "account", settings->account);
+    add_setting(words, "qos", settings->qos);
+    add_setting(words, "reservation", settings->reservation);
+    launch_add_user_args(words, session, session->suite->engine.args);
+}
+
+static char *node_list(const GPtrArray *shares)
+{
+    GString *list = g_string_new(NULL);
+    EACH(const Share, share, shares)
+        if (share->name)
+            g_string_append_printf(list, "%s%s", list->len ? "," : "", share->name);
+    return g_string_free(list, list->len == 0);
+}
+
+/* Slurm's own limit is a last resort, for a job whose runner has died. It keeps within the partition's. */
+static double minutes_for(const Session *session, const Member *first)
+{
+    const Slurm *slurm = session->state;
+    double seconds = first->timeout + session->suite->engine.start_timeout + SPARE_S, most = 0;
+    EACH(const SlurmNode, node, slurm->nodes)
+        if (!first->target.name || text_is(node->name, first->target.name))
+            most = MAX(most, node->time_limit);
+    return ceil((most ? MIN(seconds, most) : seconds) / 60);
+}
+
+GPtrArray *script_command(const Session *session, const Member *member)
+{
+    const SlurmSettings *settings = &session->suite->engine.slurm;
+    const Member *first = member->fellows->pdata[0];
+    g_autoptr(Pool) pool = pool_new();
+    const GPtrArray *shares = shares_of(session, member->fellows, pool);
+    Share most = { .cpus = 1 };
+    EACH(const Share, share, shares)
+        most = (Share){ NULL, MAX(most.cpus, share->cpus), MAX(most.gpus, share->gpus),
+                        MAX(most.mebibytes, share->mebibytes) };
+    g_autofree char *name = script_job_name(session, member), *nodes = node_list(shares);
+    GPtrArray *words = words_new();
+    words_add(words, "sbatch", "--parsable", "--no-requeue", "--export=ALL", "--output=/dev/null", NULL);
+    add_setting(words, "job-name", name);
+    add_setting(words, "comment", g_get_host_name()); /* this and the directory are for `seatrial clean` */
+    add_setting(words, "chdir", session->dir);
+    add_setting(words, "nodelist", nodes);
+    words_addf(words, "--nodes=%u", shares->len);
+    words_add(words, "--ntasks-per-node=1", NULL);
+    words_addf(words, "--cpus-per-task=%d", most.cpus);
+    if (!settings->shared)
+        words_add(words, "--exclusive", "--mem=0", NULL);
+    else if (most.mebibytes)
+        words_addf(words, "--mem=%.0fM", most.mebibytes);
+    if (most.gpus)
+        words_addf(words, "--gres=gpu:%s%s%d", settings->gpu_type ?: "", settings->gpu_type ? ":" : "",
+                   most.gpus);
+    if (minutes_for(session, first) < G_MAXINT / 60)
+        words_addf(words, "--time=%.0f", minutes_for(session, first));
+    script_add_settings(words, session);
+    launch_add_user_args(words, session, first->workload->engine_args);
+    return words;
+}
+
+static void add_line(GString *out, const char *start, const char *const *words)
+{
+    g_autofree char *quoted = text_shell_words(words);
+    g_string_append_printf(out, "%s%s\n", start, quoted);
+}
+
+static void add_gpus(GString *out, const Share *share, const Member *member, const char *prefix)
+{
+    const char *variable = gpus_variable_name(member->resources.gpu_vendor ?: member->target.gpu_vendor);
+    g_string_append_printf(out, "        export %s%s=\"$(echo \"${%s:-$(seq -s, 0 %d)}\" | cut -d, -f",
+                           prefix, variable, variable, share->gpus - 1);
+    for (int i = 0, first = first_gpu(share, member); i < MIN(gpus_wanted(member), share->gpus); i++)
+        g_string_append_printf(out, "%s%d", i ? "," : "", (first + i) % share->gpus + 1);
+    g_string_append(out, ")\"\n");
+}
+
+/* Secrets are in the job's environment, and never in its script. */
+static bool add_member(GString *out, Session *session, const Share *share, const Member *member,
+                       int first_cpu, Error **err)
+{
+    g_autoptr(Pool) pool = pool_new();
+    Payload payload;
+    if (!payload_make(session, member, first_cpu, &payload, pool, err))
+        return false;
+    g_string_append(out, "    (\n");
+    if (member->resources.gpus)
+        add_gpus(out, share, member, payload.prefix);
+    for (const char *const *variable = payload.env; *variable; variable++) {
+        g_autofree char *prefixed = g_strconcat(payload.prefix, *variable, NULL);
+        add_line(out, "        ", CLIENT_WORDS("export", prefixed));
+    }
+    for (const char **secret = member->workload->secrets; *payload.prefix && secret && *secret; secret++)
+        g_string_append_printf(out, "        export %s%s=\"$%s\"\n", payload.prefix, *secret, *secret);
+    if (launcher_needs_secret(member))
+        g_string_append_printf(out, "        export %s" SECRET_VARIABLE "=\"$seatrial_secret\"\n",
+                               payload.prefix);
+    g_autofree char *box = local_box(session, member), *log = session_path(session, member->log),
+                    *events = g_build_filename(box, SHIM_EVENTS_FIFO, NULL);
+    g_autoptr(GPtrArray) words = words_new();
+    words_add(words, "attend", events, log, NULL);
+    words_extend(words, payload.argv);
+    add_line(out, "        ", words_end(words));
+    g_string_append(out, "    )");
+    return true;
+}
+
+/* One srun, which has a task on each of its nodes. */
+typedef struct {
+    double mebibytes;
+    GPtrArray *shares;
+} Wave;
+
+/* Slurm limits the memory of a task, so each member with a limit is one. The rest of a node's share one. */
+static guint join_wave(GPtrArray *waves, const Share *share, double mebibytes, Pool *pool)
+{
+    EACH(Wave, wave, waves)
+        if (wave->mebibytes == mebibytes && wave->shares->pdata[wave->shares->len - 1] != share) {
+            g_ptr_array_add(wave->shares, (void *)share);
+            return wave_index;
+        }
+    Wave *wave = pool_alloc(pool, sizeof *wave);
+    *wave = (Wave){ mebibytes, pool_array(pool) };
+    g_ptr_array_add(wave->shares, (void *)share);
+    g_ptr_array_add(waves, wave);
+    return waves->len - 1;
+}
+
+static void add_task(GString *out, guint wave, const Share *share, const GString *members)
+{
+    g_autofree char *node = share->name ? text_shell_words(CLIENT_WORDS(share->name)) : g_strdup("*");
+    g_string_append_printf(out, "%u:%s)\n%s ;;\n", wave, node, members->str);
+}
+
+/* A pipeline runs them side by side and, unlike &, leaves SIGINT as it is. */
+static bool add_tasks(GString *out, Session *session, const Share *share, GPtrArray *waves, Pool *pool,
+                      Error **err)
+{
+    g_autoptr(GString) together = g_string_new(NULL);
+    int first_cpu = 0;
+    EACH(const Member, member, share->members) {
+        g_autoptr(GString) text = g_string_new(NULL);
+        if (!add_member(text, session, share, member, first_cpu, err))
+            return false;
+        first_cpu += (int)member->resources.cpus;
+        if (member->resources.memory)
+            add_task(out, join_wave(waves, share, payload_mebibytes(member), pool), share, text);
+        else
+            g_string_append_printf(together, "%s%s", together->len ? " |\n" : "", text->str);
+    }
+    if (together->len)
+        add_task(out, join_wave(waves, share, 0, pool), share, together);
+    return true;
+}
+
+// clang-format off
+static const char batch_part[] =
+    "tasks() {\n"
+    "    wave=$1 && shift\n"
+    "    srun --overlap --whole --ntasks-per-node=1 --cpu-bind=none --mpi=none --export=ALL --chdir=/ \\\n"
+    "        --kill-on-bad-exit=0 --wait=0 \"$@\" \\\n"
+    "        sh -c 'test -r \"$0\" && exec sh \"$0\" \"$1\"; echo \"" SAID_UNSHARED "$SLURMD_NODENAME\"' \\\n"
+    "        \"$job/" SCRIPT_FILE "\" \"$wave\" || echo '" SAID_BROKEN "'\n"
+    "}\n"
+    "if [ $# = 0 ]; then\n"
+    "    [ \"${SLURM_RESTART_COUNT:-0}\" = 0 ] || exit %d\n"
+    "%s"
+    "    test -r \"$job/" SCRIPT_FILE "\" || exit %d\n"
+    "    exec >>\"$job/" SCRIPT_LOG "\" 2>&1\n"
+    "    echo '" SAID_BEGAN "' >>\"$job/" SCRIPT_LOG "\"\n"
+    "%s"
+    "    wait\n"
+    "    exit\n"
+    "fi\n";
+
+/* Without Slurm's variables a workload does as it would elsewhere: MPI and PyTorch look for them. */
+static const char task_part[] =
+    "attend() {\n"
+    "    seatrial_events=$1 seatrial_log=$2 && shift 2\n"
+    "    trap 'echo " SAID_SIGNALLED " >>\"$seatrial_events\"' CONT HUP INT TERM\n"
+    "    echo \"" SAID_NODE "$SLURMD_NODENAME\" >>\"$seatrial_events\"\n"
+    "    \"$@\" </dev/null >>\"$seatrial_log\" 2>&1\n"
+    "    echo \"" SAID_EXIT "$?\" >>\"$seatrial_events\"\n"
+    "}\n"
+    "trap : HUP INT TERM\n"
+    "seatrial_secret=$" SECRET_VARIABLE " && unset " SECRET_VARIABLE "\n"
+    "export SEATRIAL_SLURM_JOB=\"$SLURM_JOB_ID\"\n"
+    "for seatrial_name in $(env | grep -o '^SLURM_[A-Z0-9_]*' | grep -v ^SLURM_CONF); do\n"
+    "    unset \"$seatrial_name\"\n"
+    "done\n"
+    "case $1:$SLURMD_NODENAME in\n";
+// clang-format on
+
+char *script_write(Session *session, const Member *member, Error **err)
+{
+    g_autoptr(Pool) pool = pool_new();
+    g_autoptr(GString) tasks = g_string_new(NULL), sruns = g_string_new(NULL), place = g_string_new(NULL);
+    GPtrArray *waves = pool_array(pool), *shares = shares_of(session, member->fellows, pool);
+    EACH(const Share, share, shares)
+        if (!add_tasks(tasks, session, share, waves, pool, err))
+            return NULL;
+    EACH(const Wave, wave, waves) {
+        g_autofree char *nodes = wave->shares->len < shares->len ? node_list(wave->shares) : NULL;
+        g_autoptr(GPtrArray) words = words_new();
+        words_addf(words, "--nodes=%u", wave->shares->len);
+        words_addf(words, "--ntasks=%u", wave->shares->len);
+        add_setting(words, "nodelist", nodes);
+        if (wave->mebibytes)
+            words_addf(words, "--mem=%.0fM", wave->mebibytes);
+        g_autofree char *options = text_shell_words(words_end(words));
+        g_string_append_printf(sruns, "    tasks %u %s &\n", wave_index, options);
+    }
+    g_autofree char *dir = script_job_dir(session, member);
+    add_line(place, "    job=", CLIENT_WORDS(dir));
+    GString *out = g_string_new("#!/bin/sh\n");
+    g_string_append_printf(out, batch_part, EXIT_REQUEUED, place->str, EXIT_UNSHARED, sruns->str);
+    g_string_append_printf(out, "%s%sesac\n", task_part, tasks->str);
+    return g_string_free(out, FALSE);
+}

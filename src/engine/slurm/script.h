@@ -1,0 +1,33 @@
+/* The batch job for one step. All its members are in one allocation, so that they start together or not at
+ * all. The script is also what each of its tasks runs, and it tells of its progress through files. */
+#pragma once
+
+#include "engine/slurm/slurm.h"
+
+/* In the job's directory. */
+#define SCRIPT_FILE "job.sh"
+#define SCRIPT_LOG "job.log"
+
+/* Lines of that log, among srun's own. */
+#define SAID_BEGAN "seatrial: began"
+#define SAID_UNSHARED "seatrial: unshared " /* and a node */
+#define SAID_BROKEN "seatrial: srun failed"
+
+/* Lines that the script adds to a member's events, around those of the shim. */
+#define SAID_NODE "node "          /* and its name */
+#define SAID_SIGNALLED "signalled" /* Slurm, or someone, ended or suspended it */
+#define SAID_EXIT "exit "          /* and the status; always the last */
+
+/* These name the job of MEMBER's step. The caller frees them. */
+char *script_job_name(const Session *session, const Member *member);
+char *script_job_dir(const Session *session, const Member *member);
+
+/* Whether MEMBER's node has what it asks for, with the others of its step that are there. */
+bool script_fits(const Session *session, const Member *member, Error **err);
+
+/* The caller frees what these return. The command lacks its last word, the script's path. */
+char *script_write(Session *session, const Member *member, Error **err);
+GPtrArray *script_command(const Session *session, const Member *member);
+
+/* Appends sbatch's options that are the same for every job. */
+void script_add_settings(GPtrArray *words, const Session *session);

@@ -1,0 +1,47 @@
+# Loaded by the tests that use real Slurm:  JOBS=1 tests/lab/with-slurm tests/run tests/slurm/*.bats
+# They take whole nodes, and some break the cluster for a moment, so the files run one at a time.
+# shellcheck source=../cli/helpers.bash
+. "$(dirname "${BASH_SOURCE[0]}")/../cli/helpers.bash"
+# shellcheck source=../cli/runs.bash
+. "$ROOT/tests/cli/runs.bash"
+
+# Outside the box, Slurm would be the user's own.
+in_box() { [[ ${SEATRIAL_LAB_BOX:-} == slurm ]]; }
+
+setup() {
+    in_box || skip "not under tests/lab/with-slurm"
+    cd "$BATS_TEST_TMPDIR" || return
+}
+
+teardown() {
+    in_box || return 0
+    [[ ! -e progress ]] || cat progress # shown if the test has failed
+    [[ -z ${RUNNER:-} ]] || kill_runner
+    scancel --me
+    scontrol update nodename=node1 state=resume 2>/dev/null || :
+    scontrol update nodename=node2 state=resume 2>/dev/null || :
+}
+
+# suite [ENGINE-KEYS] <WORKLOADS: writes suite.yaml, with one run of each.
+suite() {
+    {
+        printf 'name: test\nengine: {type: slurm, %s}\nrepeat: 1\nworkloads:\n' "${1:-}"
+        sed 's/^/  /'
+    } >suite.yaml
+}
+
+# A command that goes on until the test makes the file "release".
+# shellcheck disable=SC2034 # used by the tests
+HELD='echo begun; until [ -e {{suite_dir}}/release ]; do sleep 0.1; done'
+
+output_of() { cat out/attempts/"$1"/output.log; }
+jobs_are() { [[ $(squeue -ho %T | sort | xargs) == "$1" ]]; }
+nothing_is_left() { eventually jobs_are '' && [[ -z $(find out -name '.s*') ]]; }
+
+# spy COMMAND [SCRIPT]: notes each call in ./calls, and runs SCRIPT before the real one.
+spy() {
+    mkdir -p spies
+    printf '#!/bin/sh\necho %s >>"%s"\n%s\nexec %s "$@"\n' "$1" "$PWD/calls" "${2:-}" "$(command -v "$1")" >"spies/$1"
+    chmod +x "spies/$1"
+    PATH=$PWD/spies:$PATH
+}
