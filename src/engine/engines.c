@@ -1,5 +1,6 @@
 #include "engine/engine.h"
 
+#include "base/quantity.h"
 #include "base/text.h"
 
 extern const Engine engine_native, engine_podman, engine_docker, engine_apptainer, engine_singularity,
@@ -50,6 +51,11 @@ bool engine_accepts(const Engine *engine, const Member *member, Error **err)
             error_set(err, "the secret %s is not set", *name);
             return error_hint(err, "export it before running seatrial");
         }
+    /* A quota of more would be accepted, and be called an allocation that it is not. */
+    if (!engine->targets && member->target.cpus && resources->cpus > member->target.cpus) {
+        error_set(err, "it asks for %s CPUs, and this machine has %d to use", number_exact(resources->cpus).text, member->target.cpus);
+        return error_hint(err, "ask for fewer, or run it on a larger machine");
+    }
     return !(member->role.launcher == LAUNCHER_CLIENT &&
              lacks(engine, CAN_SERVE, "connect a client to its server", err)) &&
            !((resources->cpus || resources->memory) &&

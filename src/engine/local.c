@@ -207,6 +207,7 @@ static void add_outer_shim(GPtrArray *words, const Job *job, const Launch *launc
     if (launch->kind != LAUNCH_BOXED)
         launcher_add_options(words, job->session, &member);
     sensing_add_sampler(words);
+    words_extend(words, launch->options);
     words_add(words, "--", NULL);
 }
 

@@ -20,6 +20,7 @@ typedef struct {
     const char *dir; /* to run in; may be NULL */
     /* For a client: has the last word on the attempt. INSIDE is whether the boxed shim reported. */
     void (*explain)(Job *job, bool inside);
+    const char *const *options; /* more for the shim; may be NULL */
 } Launch;
 
 /* These are the operations of an Engine, and keep their state in the job. */

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "engine/gpus.h"
 #include "engine/local.h"
+#include "engine/quota.h"
 
 #include <sys/prctl.h>
 
@@ -19,7 +20,7 @@ static bool native_open(G_GNUC_UNUSED Session *session, G_GNUC_UNUSED Error **er
 static bool native_prepare(Session *session, const Member *member, G_GNUC_UNUSED json_t *facts, Error **err)
 {
     if (member->builtin || member->command)
-        return gpus_available(session, member, err);
+        return gpus_available(session, member, err) && quota_prepare(session, member, err);
     error_set(err, "it has an image and no command, so the native engine has nothing to run");
     return error_hint(err, "choose a container engine with -e, or give it a command");
 }
@@ -67,9 +68,15 @@ static bool native_start(Job *job, Error **err)
         env = process_set_variable(env, gpus);
     for (const char *const *assignment = member->env; *assignment; assignment++)
         env = process_set_variable(env, *assignment);
-    return words &&
-           local_start(job, &(Launch){ LAUNCH_WORKLOAD, words_end(words), (const char *const *)env, dir },
-                       err);
+    g_autoptr(GPtrArray) options = words_new();
+    return words && quota_create(job->session, member, options, err) &&
+           local_start(job, &(Launch){ LAUNCH_WORKLOAD, words_end(words), (const char *const *)env, dir, .options = words_end(options) }, err);
+}
+
+static void native_release(Job *job)
+{
+    local_release(job);
+    quota_remove(job->session, job->member);
 }
 
 static Adoption native_adopt(Job *job)
@@ -79,7 +86,7 @@ static Adoption native_adopt(Job *job)
 
 const Engine engine_native = {
     .name = "native",
-    .can = CAN_PIN | CAN_GROUP | CAN_SERVE,
+    .can = CAN_LIMIT | CAN_PIN | CAN_GROUP | CAN_SERVE,
     .open = native_open,
     .prepare = native_prepare,
     .describe = native_describe,
@@ -87,5 +94,7 @@ const Engine engine_native = {
     .adopt = native_adopt,
     .go = local_go,
     .stop = local_stop,
-    .release = local_release,
+    .release = native_release,
+    .close = quota_close,
+    .clean = quota_clean,
 };

@@ -2,13 +2,13 @@
 #include "image/http.h"
 
 #include "base/clock.h"
+#include "base/curl.h"
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "base/quantity.h"
 #include "base/text.h"
 #include "image/url.h"
 
-#include <curl/curl.h>
 #include <math.h>
 #include <poll.h>
 
@@ -32,13 +32,14 @@ typedef struct {
 Http *http_new(bool plain_http, bool loopback, double stall_s)
 {
     Http *http = g_new(Http, 1);
-    *http = (Http){ curl_easy_init(), plain_http, loopback, stall_s };
+    *http = (Http){ NULL, plain_http, loopback, stall_s };
     return http;
 }
 
 void http_free(Http *http)
 {
-    curl_easy_cleanup(http->curl);
+    if (http->curl)
+        curl_easy_cleanup(http->curl);
     g_free(http);
 }
 
@@ -259,6 +260,9 @@ static bool is_redirect(const Response *response, const char *method)
 
 bool http_send(Http *http, const Request *request, Response *response, Error **err)
 {
+    if (!curl_load(err))
+        return false;
+    http->curl = http->curl ? http->curl : curl_easy_init();
     g_autofree char *home = url_origin(request->url), *url = g_strdup(request->url);
     for (int redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
         g_autofree char *origin = url_origin(url);

@@ -3,18 +3,10 @@
 #include "base/quantity.h"
 #include "judge/series.h"
 #include "judge/stats.h"
+#include "judge/studies.h"
 #include "judge/telemetry.h"
 
 #include <math.h>
-
-static void decide(CaseResult *result, Verdict verdict, const char *reason, const char *hint)
-{
-    if (verdict <= result->verdict)
-        return;
-    result->verdict = verdict;
-    result->reason = reason;
-    result->hint = hint;
-}
 
 /* SIGN is 1 for a least value and -1 for a greatest. */
 static void judge_bound(CaseResult *result, MetricResult *metric, double bound, int sign, Pool *pool)
@@ -33,10 +25,10 @@ static void judge_bound(CaseResult *result, MetricResult *metric, double bound, 
     metric->gated = true;
     metric->gate = MAX(metric->gate, verdict);
     if (verdict == VERDICT_FAIL)
-        decide(result, verdict, pool_printf(pool, "%s, %s %s", found, sign > 0 ? "below" : "above", gate),
+        case_decide(result, verdict, pool_printf(pool, "%s, %s %s", found, sign > 0 ? "below" : "above", gate),
                "find what holds the machine back, or revise the gate");
     else
-        decide(result, verdict,
+        case_decide(result, verdict,
                pool_printf(pool, "%s, but its interval (%s to %s) straddles %s", found,
                            number_rounded(low, 4).text, number_rounded(high, 4).text, gate),
                "run it more often, with --runs or a finer precision, or on a quieter machine");
@@ -50,7 +42,7 @@ static void judge_gates(CaseResult *result, Pool *pool)
         if (metric->samples->len < result->of->runs ||
             (metric->declared->reference && !(metric->interval.value > 0))) {
             result->measured = false;
-            decide(result, VERDICT_NOT_JUDGED,
+            case_decide(result, VERDICT_NOT_JUDGED,
                    pool_printf(pool, "some runs have no usable value of %s", metric->name), NULL);
             continue;
         }
@@ -74,18 +66,18 @@ static void blame_last_step(CaseResult *result, Verdict verdict, Pool *pool)
         reason =
             pool_printf(pool, "attempt %ld%s%s: %s", step->number + 1, step->warmup ? " (a warm-up)" : "",
                         of->failures > 1 ? ", the last retry" : "", reason);
-    decide(result, verdict, reason, cause ? cause->hint : NULL);
+    case_decide(result, verdict, reason, cause ? cause->hint : NULL);
 }
 
 static void explain_unfinished(CaseResult *result, const Record *record, Pool *pool)
 {
     if (record->halt)
-        decide(result, VERDICT_NOT_JUDGED, json_text_at(record->halt, "message"),
+        case_decide(result, VERDICT_NOT_JUDGED, json_text_at(record->halt, "message"),
                json_text_at(record->halt, "hint"));
     else if (record->ended)
-        decide(result, VERDICT_NOT_JUDGED, "it was not run to the end, since another case failed", NULL);
+        case_decide(result, VERDICT_NOT_JUDGED, "it was not run to the end, since another case failed", NULL);
     else
-        decide(result, VERDICT_NOT_JUDGED,
+        case_decide(result, VERDICT_NOT_JUDGED,
                pool_printf(pool, "the run is unfinished: this case has %ld of its runs", result->of->runs),
                NULL);
 }
@@ -94,10 +86,13 @@ static CaseResult *judge_case(const Case *of, const Record *record, Pool *pool)
 {
     CaseResult *result = pool_alloc(pool, sizeof *result);
     *result = (CaseResult){ .of = of, .metrics = series_collect(of, pool) };
+    EACH(MetricResult, metric, result->metrics)
+        if (metric->primary)
+            series_split(of, metric, pool);
     if (case_out_of_retries(of))
         blame_last_step(result, VERDICT_FAIL, pool);
     else if (of->barred)
-        decide(result, VERDICT_FAIL, json_text_at(of->barred, "message"), json_text_at(of->barred, "hint"));
+        case_decide(result, VERDICT_FAIL, json_text_at(of->barred, "message"), json_text_at(of->barred, "hint"));
     else if (of->blocked)
         blame_last_step(result, VERDICT_NOT_JUDGED, pool);
     else if (!(result->measured = series_complete(of)))
@@ -121,14 +116,18 @@ static Interval compute_score(const Result *result)
 {
     g_autoptr(GHashTable) cases = g_hash_table_new(NULL, NULL);
     EACH(const CaseResult, each, result->cases) {
+        if (!case_is_scored(each->of))
+            continue;
         if (!each->measured)
-            return (Interval){ NAN, NAN, NAN };
+            return interval_unknown;
         guint count = GPOINTER_TO_UINT(g_hash_table_lookup(cases, each->of->workload));
         g_hash_table_insert(cases, (void *)each->of->workload, GUINT_TO_POINTER(count + 1));
     }
     Blend blend = { 0 };
     EACH(const CaseResult, each, result->cases) {
         const Workload *workload = each->of->workload;
+        if (!case_is_scored(each->of))
+            continue;
         double shares =
             count_references(workload) * (double)GPOINTER_TO_UINT(g_hash_table_lookup(cases, workload));
         EACH(const MetricResult, metric, each->metrics)
@@ -143,18 +142,20 @@ Result *judge_record(const Record *record)
 {
     Pool *pool = pool_new();
     Result *result = pool_alloc(pool, sizeof *result);
-    *result =
-        (Result){ .record = record, .cases = pool_array(pool), .warnings = pool_array(pool), .pool = pool };
+    *result = (Result){ .record = record, .cases = pool_array(pool), .warnings = pool_array(pool), .sweeps = pool_array(pool),
+        .slowdowns = pool_array(pool), .peers = pool_array(pool), .suspects = pool_array(pool), .retests = pool_array(pool), .pool = pool };
     if (record->cases->len == 0)
         result->verdict = VERDICT_NOT_JUDGED;
-    EACH(const Case, of, record->cases) {
-        CaseResult *each = judge_case(of, record, pool);
+    EACH(const Case, of, record->cases)
+        g_ptr_array_add(result->cases, judge_case(of, record, pool));
+    judge_interference(result);
+    judge_sweeps(result);
+    judge_fleet(result);
+    EACH(const CaseResult, each, result->cases)
         result->verdict = MAX(result->verdict, each->verdict);
-        g_ptr_array_add(result->cases, each);
-    }
     EACH(const Workload, workload, record->suite->workloads)
         result->scored |= count_references(workload) > 0;
-    result->score = compute_score(result);
+    result->score = record->fleet && !record->ended ? interval_unknown : compute_score(result);
     judge_warn(result);
     judge_flags(result);
     judge_power(result);

@@ -28,7 +28,7 @@ static Power power_of(const Case *of)
     Power total = { 0 };
     bool uses_gpu = of->workload->resources.gpus || of->each_gpu || json_at(of->params, "gpus");
     EACH(const Step, step, of->steps)
-        if (step->ended && step->outcome == OUTCOME_OK && !step->warmup)
+        if (step_counts(step))
             add_step(&total, step, &uses_gpu);
     double runs = of->runs ? (double)of->runs : NAN, cpu = total.cpu / runs, gpu = total.gpu / runs;
     /* The device that does the work must be known. Beside a GPU, the CPU counts if it is known too. */
@@ -53,8 +53,8 @@ void judge_power(Result *result)
         EACH(CaseResult, each, result->cases)
             if (each->of->workload == workload) {
                 each->power = power_of(each->of);
-                logarithms += log(each->power.watts);
-                cases++;
+                logarithms += case_is_scored(each->of) ? log(each->power.watts) : 0;
+                cases += case_is_scored(each->of);
             }
         if (cases && is_scored(workload)) {
             sum += workload->weight * logarithms / cases;

@@ -13,6 +13,9 @@ bool series_complete(const Case *of);
 /* STEP's value of a metric, with its copies combined, or NaN. UNIT may be NULL. */
 double series_value(const Step *step, const char *name, const char **unit);
 
+/* Fills in each copy's own interval, if several have METRIC. */
+void series_split(const Case *of, MetricResult *metric, Pool *pool);
+
 static inline const double *samples_of(const MetricResult *metric)
 {
     return (const double *)(const void *)metric->samples->data;

@@ -62,6 +62,18 @@ Interval stats_interval(const double *samples, size_t n)
                        fmax(median, positive ? exp(mean + half) : mean + half) };
 }
 
+double stats_median(const double *samples, size_t n)
+{
+    return stats_interval(samples, n).value;
+}
+
+Interval interval_ratio(Interval above, Interval below)
+{
+    double value = above.value / below.value;
+    return (Interval){ value, value * exp(-hypot(log(above.value / above.low), log(below.high / below.value))),
+                       value * exp(hypot(log(above.high / above.value), log(below.value / below.low))) };
+}
+
 double interval_precision(Interval interval)
 {
     double reach = fmax(interval.value - interval.low, interval.high - interval.value);

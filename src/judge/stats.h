@@ -5,6 +5,11 @@
 
 Interval stats_interval(const double *samples, size_t n);
 
+double stats_median(const double *samples, size_t n);
+
+/* Of two positive quantities that were measured apart. */
+Interval interval_ratio(Interval above, Interval below);
+
 /* The stopping rule: the interval lies within PRECISION of the median, with and without the last sample. */
 bool stats_precise(const double *samples, size_t n, double precision);
 

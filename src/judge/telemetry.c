@@ -107,7 +107,7 @@ static void flag_gpus(const Flagger *flagger, const json_t *note)
         const char *use = json_text_at(gpu, "use");
         if (text_is(use, "idle") || text_is(use, "unused"))
             flag(flagger, "gpu_idle", "GPU %g was idle in every sample", index);
-        if (before > GPU_BUSY && !flagger->step->of->workload->beside)
+        if (before > GPU_BUSY && !flagger->step->of->workload->beside && !flagger->step->of->neighbours)
             flag(flagger, "gpu_busy", "GPU %g was still %.0f%% busy with other work when it began", index,
                  100 * before);
         json_array_foreach(json_at(gpu, "throttle_reasons"), k, reason)

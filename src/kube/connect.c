@@ -137,9 +137,10 @@ static bool await_proxy(const Kube *kube, const char *dir, Error **err)
 
 Kube *kube_open(const KubeOptions *options, Error **err)
 {
+    if (!curl_load(err))
+        return NULL;
     g_autoptr(Kube) kube = g_new(Kube, 1);
     *kube = (Kube){ .pool = pool_new(), .lifeline = -1, .banner = -1 };
-    curl_global_init(CURL_GLOBAL_DEFAULT);
     kube->blocking = curl_easy_init();
     kube->program = find_program(kube->pool, options->program, err);
     const char *dir = kube->program ? make_private_dir(kube, err) : NULL;
@@ -161,7 +162,6 @@ void kube_close(Kube *kube)
         return;
     calls_free(kube->calls);
     curl_easy_cleanup(kube->blocking);
-    curl_global_cleanup();
     fd_close(&kube->lifeline);
     if (kube->proxy > 0)
         process_reap(kube->proxy, 2);

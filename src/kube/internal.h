@@ -1,9 +1,9 @@
 /* What the files of the client share. */
 #pragma once
 
+#include "base/curl.h"
 #include "kube/kube.h"
 
-#include <curl/curl.h>
 #include <sys/types.h>
 
 struct Kube {

@@ -65,12 +65,12 @@ static bool on_engine(Record *record, json_t *event, G_GNUC_UNUSED Error **err)
     return true;
 }
 
-static const char *make_label(Pool *pool, const Case *of)
+char *case_label(const Case *of, json_t *params)
 {
     GString *label = g_string_new(of->workload->name);
     const char *name;
     json_t *value;
-    json_object_foreach(of->params, name, value) {
+    json_object_foreach(params, name, value) {
         g_autofree char *shown = text_excerpt(json_is_string(value) ? json_string_value(value) : "", 60);
         g_string_append_printf(label, " %s=%s", name, shown);
     }
@@ -80,7 +80,7 @@ static const char *make_label(Pool *pool, const Case *of)
         g_string_append_printf(label, " and %s", ((Target *)of->team->pdata[1])->name);
     else if (of->team->len > 2)
         g_string_append_printf(label, " and %u more", of->team->len - 1);
-    return pool_keep(pool, g_string_free(label, FALSE), g_free);
+    return g_string_free(label, FALSE);
 }
 
 static bool add_company(Record *record, Case *of, const json_t *item)
@@ -116,7 +116,7 @@ static bool add_cases(Record *record, json_t *cases, Error **err)
                       .params = json_at(item, "params"),
                       .target = target_from_json(json_at(item, "target")),
                       .team = pool_array(record->pool),
-                      .round = record->rounds,
+                      
                       .steps = pool_array(record->pool),
                       .facts = json_keep(record->pool, json_object()) };
         if (!of->workload || !json_is_object(of->params) || !add_company(record, of, item))
@@ -125,7 +125,7 @@ static bool add_cases(Record *record, json_t *cases, Error **err)
         if (of->each_gpu == EACH_GPU_AUTO)
             of->each_gpu =
                 text_is(json_text_at(of->params, "device"), "cpu") ? EACH_GPU_NO : EACH_GPU_TOGETHER;
-        of->label = make_label(record->pool, of);
+        of->label = pool_keep(record->pool, case_label(of, of->params), g_free);
         g_ptr_array_add(record->cases, of);
     }
     return true;
@@ -139,19 +139,12 @@ static bool on_plan(Record *record, json_t *event, Error **err)
     return add_cases(record, json_at(event, "cases"), err);
 }
 
-static bool on_round(Record *record, json_t *event, Error **err)
-{
-    record->rounds++;
-    return add_cases(record, json_at(event, "cases"), err);
-}
-
 /* A failed finding bars the cases on its nodes, or every case if it names none. */
-static bool on_checks(Record *record, json_t *event, G_GNUC_UNUSED Error **err)
+static void bar_cases(Record *record)
 {
     g_autoptr(GHashTable) by_node = g_hash_table_new(g_str_hash, g_str_equal);
     json_t *finding, *node, *everywhere = NULL;
     size_t i, j;
-    record->findings = keep(record, json_at(event, "findings"));
     json_array_foreach(record->findings, i, finding) {
         if (!text_is(json_text_at(finding, "status"), "fail"))
             continue;
@@ -167,7 +160,20 @@ static bool on_checks(Record *record, json_t *event, G_GNUC_UNUSED Error **err)
             if (!of->barred && target->name)
                 of->barred = g_hash_table_lookup(by_node, target->name);
     }
+}
+
+static bool on_checks(Record *record, json_t *event, G_GNUC_UNUSED Error **err)
+{
+    record->findings = keep(record, json_at(event, "findings"));
+    bar_cases(record);
     return true;
+}
+
+static bool on_round(Record *record, json_t *event, Error **err)
+{
+    bool added = add_cases(record, json_at(event, "cases"), err);
+    bar_cases(record);
+    return added;
 }
 
 static bool on_facts(Record *record, json_t *event, Error **err)

@@ -7,7 +7,11 @@
 
 enum { RUN_FORMAT = 1 };
 
+/* Parameters that the plan adds. */
 #define PARAM_NEIGHBOUR "neighbour"
+#define PARAM_RETEST "retest"
+
+#define CORDON_NODE "{node}" /* in the words of "cordon", among an engine's facts */
 
 typedef struct Case Case;
 
@@ -33,7 +37,7 @@ struct Case {
     GPtrArray *team;       /* of Target: one, unless the workload spans nodes */
     GPtrArray *neighbours; /* of Workload: those that `interference` puts beside it */
     const char *landed; /* with `interference`, the node that a scheduler chose first, and that it keeps to */
-    int round;          /* 0, or which of a fleet's later rounds added it */
+    
     const char *label;  /* "encode cpus=2 on node1" */
 
     GPtrArray *steps;             /* of Step, in order; only the last can be open */
@@ -52,7 +56,7 @@ typedef struct {
     json_t *findings;  /* an array of {layer, status, message, hint, nodes}, from the latest checks */
     json_t *halt;      /* {message, hint} if the runner gave up, and has not been resumed since */
     json_t *fleet;     /* by workload, an array of the nodes from which its later rounds are made */
-    int rounds;        /* how many of those there have been */
+    
     GPtrArray *cases;  /* of Case; empty until the run has been planned */
     GPtrArray *steps;  /* of Step, by id */
     long failed_cases; /* those out of retries */
@@ -70,6 +74,21 @@ bool record_apply(Record *record, json_t *event, Error **err);
 static inline bool record_is_planned(const Record *record)
 {
     return record->cases->len || record->fleet;
+}
+
+/* Whether it gives samples. */
+static inline bool step_counts(const Step *step)
+{
+    return step->ended && step->outcome == OUTCOME_OK && !step->warmup;
+}
+
+/* Its label, had it only PARAMS. The caller frees it. */
+char *case_label(const Case *of, json_t *params);
+
+/* One that is slowed on purpose, or was picked for being slow, is no part of the score. */
+static inline bool case_is_scored(const Case *of)
+{
+    return !of->neighbours && !json_object_get(of->params, PARAM_RETEST);
 }
 
 static inline bool case_out_of_retries(const Case *of)

@@ -1,5 +1,11 @@
 #include "model/result.h"
 
+#include "base/text.h"
+
+#include <math.h>
+
+const Interval interval_unknown = { NAN, NAN, NAN };
+
 static const struct {
     const char *name;
     int exit_code;
@@ -19,6 +25,41 @@ void result_free(Result *result)
 {
     if (result)
         pool_free(result->pool);
+}
+
+void result_warn(Result *result, const char *format, ...)
+{
+    g_ptr_array_add(result->warnings, pool_keep(result->pool, FORMAT_ARGUMENTS(format), g_free));
+}
+
+void case_decide(CaseResult *result, Verdict verdict, const char *reason, const char *hint)
+{
+    if (verdict <= result->verdict)
+        return;
+    result->verdict = verdict;
+    result->reason = reason;
+    result->hint = hint;
+}
+
+const MetricResult *case_metric(const CaseResult *result, const char *name)
+{
+    EACH(const MetricResult, metric, result->metrics)
+        if (text_is(metric->name, name))
+            return metric;
+    return NULL;
+}
+
+const MetricResult *case_main_metric(const CaseResult *result)
+{
+    EACH(const MetricResult, metric, result->metrics)
+        if (metric->primary)
+            return metric;
+    return NULL;
+}
+
+const char *case_outcome(const CaseResult *result)
+{
+    return result->evidence ? outcome_names[result->evidence->outcome] : result->measured ? outcome_names[OUTCOME_OK] : verdict_name(result->verdict);
 }
 
 Interval metric_ratio(const MetricResult *metric)

@@ -14,6 +14,19 @@ typedef struct {
     double value, low, high;
 } Interval;
 
+extern const Interval interval_unknown;
+
+/* One metric over the like cases of a fleet. */
+typedef struct {
+    const char *class; /* the workload, its parameters and the hardware */
+    const char *metric, *unit;
+    Better better;
+    guint count;
+    double median, deviation, least, most;
+    double limit; /* past which a value is an outlier; NaN with too few cases */
+    GArray *values;
+} Peers;
+
 typedef struct {
     const char *name, *unit;
     Better better;
@@ -22,6 +35,9 @@ typedef struct {
     bool detail;            /* one of many that a reader gives, and not declared: tables leave it out */
     GArray *samples;        /* of double: one for each measured step that was ok; if none was, that failed */
     Interval interval;
+    Interval *copies; /* of a primary metric, where several copies have it */
+    guint copy_count;
+    const Peers *peers; /* in a fleet, or NULL */
     bool gated;
     Verdict gate;
 } MetricResult;
@@ -30,6 +46,15 @@ typedef struct {
 typedef struct {
     double watts, cpu, gpu;
 } Power;
+
+/* In a fleet. A case that could not be run is neither sound nor has a complaint. */
+typedef struct {
+    bool sound;
+    const char *complaint;
+    const MetricResult *metric; /* the one that is furthest behind its peers, or NULL */
+    double value;
+    int copy; /* whose value that is, or -1 */
+} Standing;
 
 typedef struct {
     const Case *of;
@@ -40,6 +65,7 @@ typedef struct {
     GPtrArray *metrics;        /* of MetricResult */
     json_t *flags;             /* an array of {kind, step, copy, message}: what disturbed its runs */
     Power power;
+    Standing standing;
 } CaseResult;
 
 typedef struct {
@@ -49,12 +75,26 @@ typedef struct {
     Interval score;        /* NaN unless every case was measured */
     double score_per_watt; /* NaN unless the power of every scored case is known */
     GPtrArray *cases;      /* of CaseResult */
-    GPtrArray *warnings;   /* of text */
+    GPtrArray *warnings; /* of text */
+    /* See model/answers.h. */
+    GPtrArray *sweeps, *slowdowns, *peers, *suspects, *retests;
+    GHashTable *suspects_by_name;
     Pool *pool;
 } Result;
 
 void result_free(Result *result);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Result, result_free)
+
+void result_warn(Result *result, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Does nothing unless VERDICT is worse than the one that it has. */
+void case_decide(CaseResult *result, Verdict verdict, const char *reason, const char *hint);
+
+const MetricResult *case_metric(const CaseResult *result, const char *name); /* or NULL */
+const MetricResult *case_main_metric(const CaseResult *result); /* the first primary one, or NULL */
+
+/* "ok", how its last attempt ended if that is why it has no figures, or else its verdict. */
+const char *case_outcome(const CaseResult *result);
 
 /* How many times better than its reference METRIC is. It must have one. */
 Interval metric_ratio(const MetricResult *metric);

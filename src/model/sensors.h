@@ -16,6 +16,7 @@ typedef enum {
     COLUMN_REASONS,
     COLUMN_ECC_CORRECTED,
     COLUMN_ECC_UNCORRECTED,
+    COLUMN_SERIAL,
     /* nvidia-smi lacks these. They cost more than all the rest, so our sampler reads them only for an extra
      * round on cue: when a byte comes on its input, and when that ends, after which it exits. */
     COLUMN_ENERGY,      /* joules */
@@ -26,7 +27,7 @@ typedef enum {
 #define SMI_QUERY                                                                                            \
     "uuid,index,utilization.gpu,memory.used,clocks.gr,clocks.mem,power.draw,temperature.gpu,"                \
     "clocks_throttle_reasons.active,ecc.errors.corrected.volatile.total,"                                    \
-    "ecc.errors.uncorrected.volatile.total"
+    "ecc.errors.uncorrected.volatile.total,serial"
 
 #define SAMPLER_COMMAND "sample-gpus" /* of seatrial */
 

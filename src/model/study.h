@@ -1,7 +1,7 @@
 /* The parts of a suite that ask a question of several cases together. */
 #pragma once
 
-#include <stdbool.h>
+#include "base/json.h"
 
 typedef enum { INTERFERENCE_NONE, INTERFERENCE_PAIRS, INTERFERENCE_ALL } InterferenceMode;
 
@@ -29,4 +29,5 @@ typedef struct {
     double effect;  /* the least shortfall from its peers that makes a node a suspect; 0 for the default */
     bool all_pairs; /* the first rounds cover every pair */
     const char *topology; /* the label that names a node's rack; NULL for the first known one */
+    json_t *baseline; /* by class and metric, {count, median, deviation}: in place of the peers in the run */
 } FleetSettings;

@@ -1,5 +1,7 @@
 #include "model/suite.h"
 
+#include "base/cpus.h"
+#include "base/quantity.h"
 #include "base/text.h"
 
 const char *const vendor_names[] = { "any", "nvidia", "amd", "intel", NULL };
@@ -31,6 +33,31 @@ const Workload *suite_workload(const Suite *suite, const char *name)
         if (text_is(workload->name, name))
             return workload;
     return NULL;
+}
+
+/* The suite reader has already checked each value. */
+Resources workload_resources(const Workload *workload, const json_t *params, Pool *pool)
+{
+    Resources resources = workload->resources;
+    const char *text;
+    CpuSet set;
+    if ((text = json_text_at(params, "cpus")))
+        quantity_parse(text, &resources.cpus, NULL);
+    if ((text = json_text_at(params, "memory")))
+        quantity_parse(text, &resources.memory, NULL);
+    if ((text = json_text_at(params, "gpus")) && !count_parse(text, 0, G_MAXINT, &resources.gpus, NULL))
+        resources.gpus = -1;
+    if ((text = json_text_at(params, "cpuset")) && cpuset_parse(text, &set, NULL))
+        resources.cpuset = pool_keep(pool, cpuset_format(&set), g_free);
+    return resources;
+}
+
+long workload_copies(const Workload *workload, const json_t *params)
+{
+    long copies = workload->copies;
+    if (json_text_at(params, "copies"))
+        count_parse(json_text_at(params, "copies"), 1, G_MAXINT, &copies, NULL);
+    return copies;
 }
 
 bool workload_interferes(const Suite *suite, const Workload *workload)

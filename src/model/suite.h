@@ -168,6 +168,15 @@ static inline bool workload_has_ranks(const Workload *workload)
     return workload_launcher(workload) && workload->launcher != LAUNCHER_CLIENT;
 }
 
+/* With a case's PARAMS in place of its own. */
+Resources workload_resources(const Workload *workload, const json_t *params, Pool *pool);
+long workload_copies(const Workload *workload, const json_t *params);
+
+static inline double suite_tolerance(const Suite *suite)
+{
+    return suite->tolerance ? suite->tolerance : 0.05;
+}
+
 static inline bool nodes_chosen(const NodeChoice *nodes)
 {
     return nodes->selector || nodes->names;

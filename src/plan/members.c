@@ -65,20 +65,9 @@ static const char *const *expand_words(const char *first, const char **words, Sc
     return words_end(out);
 }
 
-/* The suite reader has already checked each value. */
 static Resources resources_of(const Member *member, const json_t *params, Pool *pool)
 {
-    Resources resources = member->workload->resources;
-    const char *text;
-    CpuSet set;
-    if ((text = json_text_at(params, "cpus")))
-        quantity_parse(text, &resources.cpus, NULL);
-    if ((text = json_text_at(params, "memory")))
-        quantity_parse(text, &resources.memory, NULL);
-    if ((text = json_text_at(params, "gpus")) && !count_parse(text, 0, G_MAXINT, &resources.gpus, NULL))
-        resources.gpus = -1;
-    if ((text = json_text_at(params, "cpuset")) && cpuset_parse(text, &set, NULL))
-        resources.cpuset = pool_keep(pool, cpuset_format(&set), g_free);
+    Resources resources = workload_resources(member->workload, params, pool);
     /* A cluster cannot be asked for one particular GPU, so to take them singly a pod needs them all. */
     if (!member->support && member->of->each_gpu)
         resources.gpus = member->of->each_gpu == EACH_GPU_SINGLY || member->role.ranks ? -1 : 1;
@@ -203,14 +192,6 @@ static json_t *neighbour_params(const Workload *neighbour, const Case *of, Pool 
     return params;
 }
 
-static long copies_of(const Workload *workload, const json_t *params)
-{
-    long copies = workload->copies;
-    if (json_text_at(params, "copies"))
-        count_parse(json_text_at(params, "copies"), 1, G_MAXINT, &copies, NULL);
-    return copies;
-}
-
 /* Adds COPIES like MODEL, or one that starts them as ranks. They are numbered on from MODEL's own number. */
 static void add_copies(GPtrArray *members, Member model, const Suite *suite, json_t *params, long copies,
                        Pool *pool)
@@ -266,7 +247,7 @@ static void add_team(GPtrArray *members, const Suite *suite, const Case *of, Poo
 {
     Launcher launcher = workload_launcher(of->workload);
     bool client = launcher == LAUNCHER_CLIENT;
-    long copies = of->each_gpu == EACH_GPU_TOGETHER ? of->target.gpus : copies_of(of->workload, of->params);
+    long copies = of->each_gpu == EACH_GPU_TOGETHER ? of->target.gpus : workload_copies(of->workload, of->params);
     int nodes = (int)of->team->len, ranks = workload_has_ranks(of->workload) ? (int)copies : 0;
     for (int support = 0; support < 2; support++)
         for (int node = 0; node < nodes; node++) {
@@ -296,7 +277,7 @@ GPtrArray *members_of(const Suite *suite, const Step *step, Pool *pool, Error **
         json_t *params = neighbour_params(neighbour, of, pool);
         add_servers(members, support, suite, neighbour, pool);
         support.workload = neighbour;
-        add_copies(members, support, suite, params, copies_of(neighbour, params), pool);
+        add_copies(members, support, suite, params, workload_copies(neighbour, params), pool);
     }
     EACH(Member, member, members) {
         member->fellows = members;

@@ -49,6 +49,8 @@ static void identify(Nvml *nvml, unsigned index)
         gpu->name[0] = 0;
     if (ASK(gpu, DeviceGetUUID, gpu->uuid, sizeof gpu->uuid) != STATUS_OK)
         gpu->uuid[0] = 0;
+    if (ASK(gpu, DeviceGetSerial, gpu->serial, sizeof gpu->serial) != STATUS_OK)
+        gpu->serial[0] = 0;
     NvmlPci pci;
     if (ASK(gpu, DeviceGetPciInfo_v3, &pci) == STATUS_OK)
         g_strlcpy(gpu->bus_id, pci.bus_id, sizeof gpu->bus_id);

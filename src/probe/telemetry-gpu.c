@@ -92,6 +92,13 @@ static json_t *use(const json_t *card, double seconds)
     return json_string(untouched ? "unused" : "idle");
 }
 
+static json_t *serial(const char *row)
+{
+    g_auto(GStrv) cells = g_strsplit(row, ",", COLUMN_COUNT);
+    const char *text = g_strv_length(cells) > COLUMN_SERIAL ? g_strstrip(cells[COLUMN_SERIAL]) : "";
+    return json_text(g_ascii_isalnum(*text) && !text_is(text, "N/A") ? text : NULL);
+}
+
 json_t *telemetry_gpus(const json_t *raw, double seconds)
 {
     json_t *gpus = json_array(), *card;
@@ -117,7 +124,7 @@ json_t *telemetry_gpus(const json_t *raw, double seconds)
             { "joules", watts(card) * seconds },
             { "celsius_most", folded(card, COLUMN_TEMPERATURE, FOLD_MOST) },
         };
-        json_t *gpu = json_pack("{so so}", "uuid", json_text(uuid), "use", use(card, seconds));
+        json_t *gpu = json_pack("{so so so}", "uuid", json_text(uuid), "serial", serial(row), "use", use(card, seconds));
         for (size_t k = 0; k < G_N_ELEMENTS(figures); k++)
             json_object_set_new(gpu, figures[k].name, telemetry_figure(figures[k].value));
         json_object_set_new(gpu, "throttle_reasons", reasons(card));

@@ -72,6 +72,10 @@ char *nvml_sample(const GPtrArray *gpus, bool energy)
         g_string_append_printf(rows, "%s, %d", *gpu->uuid ? gpu->uuid : number_exact(gpu->index).text,
                                gpu->index);
         for (int column = COLUMN_UTILISATION; column < COLUMN_ENERGY + energy; column++) {
+            if (column == COLUMN_SERIAL) {
+                g_string_append_printf(rows, ", %s", *gpu->serial ? gpu->serial : "[N/A]");
+                continue;
+            }
             double value = nvml_read(gpu, columns[column].value) * columns[column].scale;
             g_string_append_printf(rows, isnan(value) ? ", [N/A]" : ", %.3f", value);
             if (column == COLUMN_ENERGY && !isnan(value))

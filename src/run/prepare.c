@@ -1,8 +1,10 @@
 #include "run/prepare.h"
 
 #include "base/interrupt.h"
+#include "base/text.h"
 #include "plan/cases.h"
 #include "plan/plan.h"
+#include "plan/stages.h"
 #include "probe/check.h"
 #include "probe/inventory.h"
 #include "run/step.h"
@@ -29,29 +31,53 @@ void prepare_close(Session *session)
     json_decref(session->facts);
 }
 
+static GPtrArray *find_targets(Session *session, const Workload *workload, Pool *pool, Error **err)
+{
+    GPtrArray *targets = pool_array(pool);
+    if (!session->engine->targets) {
+        g_ptr_array_add(targets, &session->local);
+    } else if (!session->engine->targets(session, workload, pool, targets, err)) {
+        error_prefix(err, "%s", workload->name);
+        return NULL;
+    }
+    if (targets->len == 0) {
+        error_set(err, "%s: no node is selected", workload->name);
+        error_hint(err, "compare 'nodes' with the nodes' names and labels");
+        return NULL;
+    }
+    const char *by = workload->span.by;
+    targets_group(targets, by && !text_is(by, SPAN_TOPOLOGY) ? by : session->suite->fleet.topology);
+    return targets;
+}
+
 bool prepare_cases(Run *run, Session *session, Error **err)
 {
     if (record_is_planned(run->record))
         return true;
-    g_autoptr(Pool) pool = pool_new();
-    json_auto_t *cases = json_array();
-    EACH(const Workload, workload, session->suite->workloads) {
+    const Suite *suite = session->suite;
+    json_auto_t *cases = json_array(), *later = json_object();
+    EACH(const Workload, workload, suite->workloads) {
         if (workload->support)
             continue;
-        GPtrArray *targets = pool_array(pool);
-        if (!session->engine->targets)
-            g_ptr_array_add(targets, &session->local);
-        else if (!session->engine->targets(session, workload, pool, targets, err))
-            return error_prefix(err, "%s", workload->name);
-        if (targets->len == 0) {
-            error_set(err, "%s: no node is selected", workload->name);
-            return error_hint(err, "compare 'nodes' with the nodes' names and labels");
-        }
-        targets_group(targets, workload->span.by ? workload->span.by : session->suite->fleet.topology);
-        if (!cases_expand(session->suite, workload, targets, cases, err))
+        g_autoptr(Pool) pool = pool_new();
+        const GPtrArray *targets = find_targets(session, workload, pool, err);
+        /* A dry run shows a later stage as it would be if every node were sound. */
+        bool waits = stage_comes_later(suite, workload), optional = waits && text_is(workload->span.by, SPAN_TOPOLOGY);
+        json_auto_t *unused = json_array();
+        if (!targets || (!cases_expand(suite, workload, targets, waits && !session->dry ? unused : cases, optional ? NULL : err) && !optional))
             return false;
+        if (waits)
+            json_object_set_new(later, workload->name, json_array());
+        EACH(const Target, target, waits ? targets : NULL)
+            json_array_append_new(json_object_get(later, workload->name), target_to_json(target));
     }
-    return run_log(run, json_pack("{ss sO}", "event", "plan", "cases", cases), false, err);
+    return run_log(run, json_pack("{ss sO sO*}", "event", "plan", "cases", cases, "fleet", json_object_size(later) ? later : NULL), false, err);
+}
+
+bool prepare_round(Run *run, Error **err)
+{
+    json_auto_t *cases = stages_next(run->record, err);
+    return json_array_size(cases) && run_log(run, json_pack("{ss sO}", "event", "round", "cases", cases), false, err);
 }
 
 static GPtrArray *next_members(const Session *session, Case *of, Pool *pool, Error **err)
@@ -92,7 +118,7 @@ static bool prepare_case(Run *run, Session *session, Case *of, GHashTable *refus
     return true;
 }
 
-bool prepare_work(Run *run, Session *session, GHashTable *refusals, Error **err)
+bool prepare_nodes(Run *run, Session *session, Error **err)
 {
     const Engine *engine = session->engine;
     if (engine->setup && !engine->setup(session, err))
@@ -102,8 +128,11 @@ bool prepare_work(Run *run, Session *session, GHashTable *refusals, Error **err)
         engine->survey(session, false, checkup);
     json_t *findings = check_before_run(run->record, run->dir,
                                         engine->cluster ? engine->cluster(session) : NULL, checkup);
-    if (!run_log(run, json_pack("{ss so}", "event", "checks", "findings", findings), false, err))
-        return false;
+    return run_log(run, json_pack("{ss so}", "event", "checks", "findings", findings), false, err);
+}
+
+bool prepare_work(Run *run, Session *session, GHashTable *refusals, Error **err)
+{
     EACH(Case, of, run->record->cases)
         if (!interrupt_signal() && case_wants_step(of) && !prepare_case(run, session, of, refusals, err))
             return false;

@@ -11,7 +11,13 @@ void prepare_close(Session *session);
 /* Expands the suite on the engine's nodes, unless the record already has its cases. */
 bool prepare_cases(Run *run, Session *session, Error **err);
 
-/* Checks the nodes and readies each case that has steps to run. One that cannot run is recorded so, unless it
+/* Applies the engine's set-up, and checks the nodes. */
+bool prepare_nodes(Run *run, Session *session, Error **err);
+
+/* Adds a fleet's next round of cases. False with no error if there is none. */
+bool prepare_round(Run *run, Error **err);
+
+/* Readies each case that has steps to run. One that cannot run is recorded so, unless it
  * has an open step, which may yet have a result: then REFUSALS maps it to the Error. */
 bool prepare_work(Run *run, Session *session, GHashTable *refusals, Error **err);
 

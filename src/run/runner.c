@@ -102,12 +102,15 @@ bool run_execute(Run *run, const RunObserver *observer, Error **err)
     g_autoptr(GHashTable) refusals = runner.refusals =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)error_free);
     Error **trouble = &runner.trouble;
-    if (run_arrive(run, trouble) && prepare_session(run, &runner.session, trouble) &&
-        prepare_cases(run, &runner.session, trouble) &&
-        prepare_work(run, &runner.session, refusals, trouble) &&
-        tuning_begin(run, &runner.session, &runner.tuning, trouble) && !interrupt_signal())
-        loop(&runner);
-    tuning_end(runner.tuning);
+    bool more = run_arrive(run, trouble) && prepare_session(run, &runner.session, trouble) &&
+        prepare_cases(run, &runner.session, trouble) && prepare_nodes(run, &runner.session, trouble);
+    while (more) {
+        if (prepare_work(run, &runner.session, refusals, trouble) &&
+            tuning_begin(run, &runner.session, &runner.tuning, trouble) && !interrupt_signal())
+            loop(&runner);
+        tuning_end(g_steal_pointer(&runner.tuning));
+        more = !*trouble && !interrupt_signal() && prepare_round(run, trouble);
+    }
     prepare_close(&runner.session);
 
     if (interrupt_signal()) {

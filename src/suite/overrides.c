@@ -94,6 +94,7 @@ void overrides_apply(const Overrides *overrides, Suite *suite, Reading *reading)
         keep_only(overrides->only, suite, reading);
     EACH(const char, sweep, overrides->sweeps)
         add_sweep(sweep, suite, reading);
+    set_key(&suite_shape, "tolerance", suite, overrides->tolerance, "--tolerance", reading);
     Policy policy = { 0 };
     set_key(&policy_shape, "timeout", &policy, overrides->timeout, "--timeout", reading);
     EACH(Workload, workload, suite->workloads) {

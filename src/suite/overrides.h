@@ -9,7 +9,7 @@ typedef struct {
     const char *engine, *context, *namespace, *partition, *account;
     NodeChoice nodes; /* must outlive the suite */
     long runs;
-    const char *timeout;
+    const char *timeout, *tolerance;
     GPtrArray *only;   /* of workload names */
     GPtrArray *sweeps; /* of KEY=V,V... */
 } Overrides;

@@ -6,6 +6,7 @@
   <attached_gpus>2</attached_gpus>
   <gpu id="00000000:17:00.0">
     <product_name>NVIDIA A100-SXM4-80GB</product_name>
+    <serial>1650000000000</serial>
     <uuid>GPU-00000000-0000-0000-0000-000000000000</uuid>
     <persistence_mode>Disabled</persistence_mode>
     <compute_mode>Default</compute_mode>
@@ -85,6 +86,7 @@
   </gpu>
   <gpu id="00000000:37:00.0">
     <product_name>NVIDIA A100-SXM4-80GB</product_name>
+    <serial>1650000000001</serial>
     <uuid>GPU-00000000-0000-0000-0000-000000000001</uuid>
     <persistence_mode>Disabled</persistence_mode>
     <compute_mode>Default</compute_mode>

@@ -1,0 +1,108 @@
+/* `seatrial run --retest`. The suspects alone have no peers, so the new suite carries the fleet's figures. */
+#include "cli/retest.h"
+
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/conduct.h"
+#include "engine/engine.h"
+#include "judge/judge.h"
+#include "suite/load.h"
+
+#include <math.h>
+
+static json_t *baseline_of(const Result *result)
+{
+    json_t *baseline = json_object();
+    EACH(const Peers, peers, result->peers) {
+        if (isnan(peers->limit))
+            continue;
+        if (!json_object_get(baseline, peers->class))
+            json_object_set_new(baseline, peers->class, json_object());
+        json_object_set_new(json_object_get(baseline, peers->class), peers->metric,
+            json_pack("{si sf sf}", "count", (int)peers->count, "median", peers->median, "deviation", peers->deviation));
+    }
+    return baseline;
+}
+
+/* Sets are objects here, which keep their order. */
+static json_t *node_choice(json_t *set)
+{
+    json_t *names = json_array(), *unused;
+    const char *name;
+    json_object_foreach(set, name, unused)
+        json_array_append_new(names, json_string(name));
+    return json_pack("{so}", "names", names);
+}
+
+/* Two more sound nodes than suspects, so that one pair is sound however they are paired. */
+static json_t *with_partners(json_t *suspects, const Result *result, const Workload *workload)
+{
+    json_t *nodes = json_copy(suspects);
+    EACH(const CaseResult, each, result->cases)
+        EACH(const Target, node, each->of->workload == workload && each->standing.sound ? each->of->team : NULL)
+            if (json_object_size(nodes) < 2 * json_object_size(suspects) + 2)
+                json_object_set_new(nodes, node->name, json_true());
+    return nodes;
+}
+
+static bool found_fault(const Result *result, const Workload *workload)
+{
+    EACH(const CaseResult, each, result->cases)
+        if (each->of->workload == workload && each->standing.complaint)
+            return true;
+    return false;
+}
+
+static bool used_gpus(const Result *result)
+{
+    EACH(const CaseResult, each, result->cases)
+        if (each->of->each_gpu)
+            return true;
+    return false;
+}
+
+static json_t *cut_down(const Result *result)
+{
+    const Suite *suite = result->record->suite;
+    json_t *tree = json_deep_copy(suite->resolved), *workloads = json_at(tree, "workloads");
+    json_auto_t *suspects = json_object();
+    EACH(const Suspect, suspect, result->suspects)
+        EACH(const Target, node, suspect->nodes)
+            if (node->name)
+                json_object_set_new(suspects, node->name, json_true());
+    json_object_set_new(json_at(tree, "fleet"), "baseline", baseline_of(result));
+    EACH(const Workload, workload, suite->workloads) {
+        json_auto_t *nodes = workload->span.nodes == 2 ? with_partners(suspects, result, workload) : json_incref(suspects);
+        bool runs = workload->span.nodes == 2 ? json_object_size(nodes) > 1 : !spans(&workload->span) || found_fault(result, workload);
+        json_t *settings = json_object_get(workloads, workload->name);
+        if (!workload->support && engine_find(suite->engine.type, NULL)->can & CAN_NODES)
+            json_object_set_new(settings, "nodes", node_choice(nodes));
+        if (workload->each_gpu == EACH_GPU_AUTO && used_gpus(result)) /* the suspects may have lost theirs */
+            json_object_set_new(settings, "each_gpu", json_string("together"));
+        if (!runs)
+            json_object_del(workloads, workload->name);
+    }
+    return tree;
+}
+
+Suite *retest_suite(const char *dir, const Overrides *overrides)
+{
+    g_autoptr(Error) err = NULL;
+    g_autoptr(Suite) earlier = conduct_suite_of(dir);
+    g_autoptr(Run) run = earlier ? run_open(dir, earlier, RUN_READ, &err) : NULL;
+    g_autoptr(Result) result = run ? judge_record(run->record) : NULL;
+    if (result && !result->suspects->len) {
+        error_set(&err, "the run in %s has no suspects", dir);
+        error_hint(&err, "only a suite with `fleet:` names any; to run another on some nodes, use --nodes");
+    }
+    if (err)
+        print_error(err, EXIT_USAGE);
+    if (err || !result)
+        return NULL;
+    g_autoptr(Problems) problems = problems_new();
+    json_auto_t *tree = cut_down(result);
+    g_autoptr(Node) root = node_from_json(tree, dir);
+    Suite *suite = suite_from_node(root, earlier->dir, overrides, problems);
+    print_problems(problems);
+    return suite;
+}

@@ -1,0 +1,66 @@
+/* Noisy neighbours: how much slower each workload is beside others than alone. docs/neighbours.md has the rules. */
+#include "base/quantity.h"
+#include "base/text.h"
+#include "judge/judge.h"
+#include "judge/series.h"
+#include "judge/stats.h"
+#include "judge/studies.h"
+
+#include <math.h>
+
+#define LEAST_OVERLAP 0.95
+
+/* The share of VICTIM's time in which NEIGHBOUR ran. Both times are from the clock of their one node. */
+static double shared_time(const Attempt *victim, const Attempt *neighbour)
+{
+    double common = fmin(victim->ended, neighbour->ended) - fmax(victim->started, neighbour->started);
+    if (!(common > 0))
+        return 0;
+    double paused = fmax(0, json_figure_at(neighbour->notes, "paused")) / (neighbour->ended - neighbour->started);
+    return fmin(1, common / (victim->ended - victim->started)) * fmax(0, 1 - paused);
+}
+
+/* Of the run, the copy and the neighbour that overlapped least. */
+static double least_overlap(const Case *of)
+{
+    double least = NAN;
+    EACH(const Step, step, of->steps)
+        EACH(const Attempt, victim, step_counts(step) ? step->attempts : NULL)
+            EACH(const Attempt, other, victim->beside ? NULL : step->attempts)
+                if (other->beside)
+                    least = fmin(least, shared_time(victim, other));
+    return least;
+}
+
+static void judge_slowdown(Slowdown *slowdown, CaseResult *together, Pool *pool)
+{
+    const MetricResult *alone = slowdown->alone && slowdown->alone->measured ? case_main_metric(slowdown->alone) : NULL;
+    const MetricResult *beside = alone ? case_metric(together, alone->name) : NULL;
+    if (!together->measured)
+        return;
+    if (!(slowdown->overlap >= LEAST_OVERLAP)) {
+        case_decide(together, VERDICT_NOT_JUDGED,
+                    pool_printf(pool, "its neighbours ran for only %.0f%% of its time, and %.0f%% is needed", floor(100 * slowdown->overlap), 100 * LEAST_OVERLAP),
+                    "make each run of this workload and of its neighbours longer: a second or more");
+    } else if (beside && alone->interval.value > 0 && beside->interval.value > 0) {
+        slowdown->metric = alone->name;
+        slowdown->factor = alone->better == BETTER_HIGHER ? interval_ratio(alone->interval, beside->interval)
+                                                          : interval_ratio(beside->interval, alone->interval);
+    }
+}
+
+void judge_interference(Result *result)
+{
+    const CaseResult *alone = NULL; /* the plan puts it just before its other cases */
+    EACH(CaseResult, each, result->cases) {
+        if (!each->of->neighbours) {
+            alone = each;
+            continue;
+        }
+        Slowdown *slowdown = pool_alloc(result->pool, sizeof *slowdown);
+        *slowdown = (Slowdown){ alone, each, .factor = interval_unknown, .overlap = least_overlap(each->of) };
+        judge_slowdown(slowdown, each, result->pool);
+        if (alone)
+            g_ptr_array_add(result->slowdowns, slowdown);
+    }
+}

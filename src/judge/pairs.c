@@ -1,0 +1,226 @@
+/* A slow pair has three explanations. Each of its nodes meets known-good partners, and one that is slow with two is
+ * bad. If neither is, the pair runs again, and is a bad link if it stays slow. Bad nodes of one rack then meet each
+ * other: if they are fast together, it is the way out of their rack that is slow. */
+#include "judge/pairs.h"
+
+#include "base/text.h"
+#include "judge/judge.h"
+
+enum { MOST_RETESTS = 3 }; /* rounds of them */
+
+typedef enum { UNDECIDED, GOOD, CLEARED, BAD } State;
+
+typedef struct {
+    const Target *target;
+    GPtrArray *tests; /* of CaseResult */
+    State state;
+    bool booked;  /* for the next round */
+    bool waiting; /* for the evidence that would decide it */
+} Node;
+
+typedef struct {
+    Result *result;
+    const Case *model;
+    GHashTable *by_name;
+    GPtrArray *nodes, *good;
+    guint turn; /* among the good, so that the work is shared */
+    int round;  /* of the retests to come, from 1 */
+    Pool *pool;
+} Inquiry;
+
+static Node *node_of(Inquiry *inquiry, const Target *target)
+{
+    Node *node = g_hash_table_lookup(inquiry->by_name, target->name);
+    if (!node) {
+        node = pool_alloc(inquiry->pool, sizeof *node);
+        *node = (Node){ target, pool_array(inquiry->pool) };
+        g_hash_table_insert(inquiry->by_name, (void *)target->name, node);
+        g_ptr_array_add(inquiry->nodes, node);
+    }
+    return node;
+}
+
+static Node *partner_in(Inquiry *inquiry, const CaseResult *test, const Node *node)
+{
+    Node *first = node_of(inquiry, test->of->team->pdata[0]);
+    return first == node ? node_of(inquiry, test->of->team->pdata[1]) : first;
+}
+
+static int retest_number(const CaseResult *test)
+{
+    const char *number = json_text_at(test->of->params, PARAM_RETEST);
+    return number ? (int)CLAMP(g_ascii_strtoll(number, NULL, 10), 1, MOST_RETESTS) : 0;
+}
+
+typedef struct {
+    int sound, poor, all;
+} Tally;
+
+static void count(Tally *tally, const CaseResult *test)
+{
+    tally->sound += test->standing.sound;
+    tally->poor += test->standing.complaint != NULL;
+    tally->all++;
+}
+
+/* With PARTNER, or if that is NULL with every known-good one. */
+static Tally meetings(Inquiry *inquiry, const Node *node, const Node *partner)
+{
+    Tally tally = { 0 };
+    EACH(const CaseResult, test, node->tests)
+        if (partner ? partner_in(inquiry, test, node) == partner : partner_in(inquiry, test, node)->state == GOOD)
+            count(&tally, test);
+    return tally;
+}
+
+static bool book(Inquiry *inquiry, Node *one, Node *other)
+{
+    if (inquiry->round > MOST_RETESTS)
+        return false;
+    Retest *retest = pool_alloc(inquiry->result->pool, sizeof *retest);
+    *retest = (Retest){ inquiry->model, one->target, other->target, inquiry->round };
+    g_ptr_array_add(inquiry->result->retests, retest);
+    one->booked = other->booked = true;
+    return true;
+}
+
+static bool share_rack(const Node *one, const Node *other)
+{
+    return one->target->group && text_is(one->target->group, other->target->group);
+}
+
+/* A stranger, and if possible one that is free and from another rack. */
+static Node *choose_partner(Inquiry *inquiry, const Node *node)
+{
+    Node *chosen = NULL;
+    int best = -1;
+    for (guint i = 0; i < inquiry->good->len && best < 3; i++) {
+        Node *other = inquiry->good->pdata[inquiry->turn++ % inquiry->good->len];
+        int merit = !other->booked + 2 * !share_rack(node, other);
+        if (merit > best && !meetings(inquiry, node, other).all) {
+            chosen = other;
+            best = merit;
+        }
+    }
+    return chosen;
+}
+
+static void decide_node(Inquiry *inquiry, Node *node)
+{
+    Tally tally = meetings(inquiry, node, NULL);
+    if (tally.sound > tally.poor) {
+        node->state = CLEARED;
+        return;
+    }
+    Node *partner = tally.poor < 2 || tally.poor == tally.sound ? choose_partner(inquiry, node) : NULL;
+    node->waiting = partner && book(inquiry, node, partner);
+    if (!node->waiting && tally.poor > tally.sound)
+        node->state = BAD;
+}
+
+static void decide_nodes(Inquiry *inquiry)
+{
+    g_autoptr(GPtrArray) doubtful = g_ptr_array_new();
+    EACH(Node, node, inquiry->nodes) {
+        Tally first = { 0 };
+        EACH(const CaseResult, test, node->tests)
+            if (!retest_number(test))
+                count(&first, test);
+        node->state = first.sound > first.poor ? GOOD : UNDECIDED;
+        if (node->state == GOOD || first.poor)
+            g_ptr_array_add(node->state == GOOD ? inquiry->good : doubtful, node);
+    }
+    EACH(Node, node, doubtful)
+        decide_node(inquiry, node);
+}
+
+static void accuse(Inquiry *inquiry, const Node *node, SuspectKind kind, const char *conclusion)
+{
+    EACH(CaseResult, test, node->tests) {
+        Suspect *suspect = fleet_accuse(inquiry->result, kind, kind == SUSPECT_RACK ? node->target->group : node->target->name, conclusion, test);
+        suspect_include(suspect, node->target);
+    }
+}
+
+/* BAD is of the rack's bad nodes, of SIZE that were tested. */
+static void judge_rack(Inquiry *inquiry, const GPtrArray *bad, guint size)
+{
+    bool has_outside = size < inquiry->nodes->len, whole = has_outside && bad->len == size && size > 2;
+    EACH(Node, node, bad) {
+        Tally inside = { 0 };
+        EACH(const CaseResult, test, node->tests)
+            if (partner_in(inquiry, test, node)->state == BAD && share_rack(node, partner_in(inquiry, test, node)))
+                count(&inside, test);
+        if (has_outside && bad->len > 1 && !inside.all && !node->booked)
+            book(inquiry, node, bad->pdata[node_index + 1 < bad->len ? node_index + 1 : 0]);
+        if (inside.sound)
+            accuse(inquiry, node, SUSPECT_RACK, "its nodes are fast with each other and slow with other racks: look at its uplinks");
+        else if (whole)
+            accuse(inquiry, node, SUSPECT_RACK, "every node in it is slow with known-good partners: look at its switch");
+        else
+            accuse(inquiry, node, SUSPECT_NODE, "it is slow with known-good partners too: look at its network adapters and cables");
+    }
+}
+
+static void judge_racks(Inquiry *inquiry)
+{
+    typedef struct {
+        GPtrArray *bad;
+        guint size;
+    } Rack;
+    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GPtrArray) racks = g_ptr_array_new();
+    EACH(Node, node, inquiry->nodes) {
+        Rack *rack = node->target->group ? g_hash_table_lookup(by_name, node->target->group) : NULL;
+        if (!rack) {
+            g_ptr_array_add(racks, rack = pool_alloc(inquiry->pool, sizeof *rack));
+            rack->bad = pool_array(inquiry->pool);
+        }
+        if (node->target->group)
+            g_hash_table_insert(by_name, (void *)node->target->group, rack);
+        rack->size++;
+        if (node->state == BAD)
+            g_ptr_array_add(rack->bad, node);
+    }
+    EACH(const Rack, rack, racks)
+        judge_rack(inquiry, rack->bad, rack->size);
+}
+
+/* For a poor TEST that no bad node explains. */
+static void judge_link(Inquiry *inquiry, CaseResult *test, Node *one, Node *other)
+{
+    Tally tally = meetings(inquiry, one, other);
+    bool unexplained = one->state == UNDECIDED || other->state == UNDECIDED;
+    if (tally.sound) {
+        result_warn(inquiry->result, "%s: %s, but not when it was repeated", test->of->label, test->standing.complaint);
+        return;
+    }
+    if (one->waiting || other->waiting || (!unexplained && tally.all == 1 && book(inquiry, one, other)))
+        return;
+    bool in_order = strverscmp(one->target->name, other->target->name) < 0;
+    g_autofree char *name = g_strdup_printf("%s and %s", (in_order ? one : other)->target->name, (in_order ? other : one)->target->name);
+    Suspect *suspect = fleet_accuse(inquiry->result, unexplained ? SUSPECT_PAIR : SUSPECT_LINK, name,
+        unexplained ? "no known-good partner could tell whether it is one of them or the link"
+                    : "each is fast with other partners: look at the path between them", test);
+    suspect_include(suspect, one->target);
+    suspect_include(suspect, other->target);
+}
+
+void judge_pairs(Result *result, const GPtrArray *tests)
+{
+    g_autoptr(Pool) pool = pool_new();
+    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    Inquiry inquiry = { result, ((CaseResult *)tests->pdata[0])->of, by_name, pool_array(pool), pool_array(pool), .round = 1, .pool = pool };
+    EACH(CaseResult, test, tests) {
+        inquiry.round = MAX(inquiry.round, retest_number(test) + 1);
+        EACH(const Target, target, test->of->team)
+            g_ptr_array_add(node_of(&inquiry, target)->tests, test);
+    }
+    decide_nodes(&inquiry);
+    judge_racks(&inquiry);
+    EACH(CaseResult, test, tests) {
+        Node *one = node_of(&inquiry, test->of->team->pdata[0]), *other = partner_in(&inquiry, test, one);
+        if (test->standing.complaint && one->state != BAD && other->state != BAD)
+            judge_link(&inquiry, test, one, other);
+    }
+}

@@ -1,0 +1,191 @@
+/* Sweeps: how much each allocation gives, and the smallest that is enough. docs/sweeps.md has the rule. */
+#include "base/cpus.h"
+#include "base/text.h"
+#include "judge/judge.h"
+#include "judge/series.h"
+#include "judge/stats.h"
+#include "judge/studies.h"
+#include "judge/telemetry.h"
+
+#include <math.h>
+
+static const char *const resource_keys[] = { "gpus", "cpus", "cpuset", "memory", "copies", NULL };
+
+static bool varies(const Workload *workload, const char *key)
+{
+    return json_array_size(json_object_get(workload->matrix, key)) > 1;
+}
+
+/* Its resources if any of them varies, and otherwise whatever does. */
+static GPtrArray *axes_of(const Workload *workload, bool *sizes, Pool *pool)
+{
+    GPtrArray *axes = pool_array(pool);
+    for (const char *const *key = resource_keys; *key; key++)
+        if (varies(workload, *key))
+            g_ptr_array_add(axes, (void *)*key);
+    *sizes = axes->len;
+    const char *key;
+    json_t *values;
+    json_object_foreach(*sizes ? NULL : workload->matrix, key, values)
+        if (json_array_size(values) > 1)
+            g_ptr_array_add(axes, (void *)key);
+    return axes;
+}
+
+static double cpus_of(const SweepPoint *point)
+{
+    CpuSet set;
+    const Resources *has = &point->resources;
+    double allowed = has->cpuset && cpuset_parse(has->cpuset, &set, NULL) ? cpuset_count(&set) : INFINITY;
+    return has->cpus ? fmin(has->cpus, allowed) : allowed;
+}
+
+static double gpus_of(const SweepPoint *point)
+{
+    return (double)(point->resources.gpus < 0 ? point->result->of->target.gpus : point->resources.gpus);
+}
+
+/* The dearest resource decides first. */
+static int by_size(const void *a, const void *b)
+{
+    const SweepPoint *points[] = { *(SweepPoint *const *)a, *(SweepPoint *const *)b };
+    double sizes[2][4];
+    for (int i = 0; i < 2; i++) {
+        double copies = (double)points[i]->copies;
+        memcpy(sizes[i], (double[]){ copies * gpus_of(points[i]), copies * cpus_of(points[i]), copies * points[i]->resources.memory, copies }, sizeof sizes[i]);
+    }
+    for (int k = 0; k < 4; k++)
+        if (sizes[0][k] != sizes[1][k])
+            return sizes[0][k] < sizes[1][k] ? -1 : 1;
+    return 0;
+}
+
+/* What efficiency is counted in, or NaN if more of it should not be expected to give more. */
+static double amount_of(const SweepPoint *point)
+{
+    const Workload *workload = point->result->of->workload;
+    double each = varies(workload, "gpus") ? gpus_of(point)
+                  : varies(workload, "cpus") || varies(workload, "cpuset") ? cpus_of(point)
+                  : varies(workload, "copies") ? 1 : NAN;
+    return each > 0 ? each * (double)point->copies : NAN;
+}
+
+static double throttled_time(const Case *of)
+{
+    g_autoptr(GArray) times = g_array_new(FALSE, FALSE, sizeof(double));
+    EACH(const Step, step, of->steps) {
+        double sum = step_counts(step) ? 0 : NAN;
+        EACH(const Attempt, attempt, step->attempts)
+            sum += attempt->beside ? 0 : json_figure_at(attempt->notes, NOTE_TELEMETRY ".throttled");
+        if (!isnan(sum))
+            g_array_append_val(times, sum);
+    }
+    return stats_interval((const double *)(const void *)times->data, times->len).value;
+}
+
+static SweepPoint *point_new(const CaseResult *result, Pool *pool)
+{
+    const Case *of = result->of;
+    SweepPoint *point = pool_alloc(pool, sizeof *point);
+    *point = (SweepPoint){ result, workload_resources(of->workload, of->params, pool), workload_copies(of->workload, of->params),
+        .throughput = interval_unknown, .speedup = interval_unknown, .share = interval_unknown, .efficiency = NAN, .throttled = throttled_time(of) };
+    return point;
+}
+
+/* A time becomes runs in that time: each copy does one. */
+static void measure(SweepPoint *point, const char *name)
+{
+    const MetricResult *metric = case_metric(point->result, name);
+    if (!point->result->measured || !metric || !(metric->interval.value > 0))
+        return;
+    double runs = (double)point->copies;
+    point->throughput = metric->better == BETTER_HIGHER ? metric->interval : interval_ratio((Interval){ runs, runs, runs }, metric->interval);
+}
+
+static void compare_points(Sweep *sweep)
+{
+    const SweepPoint *first = NULL;
+    EACH(SweepPoint, point, sweep->points) {
+        measure(point, sweep->metric->name);
+        if (isnan(point->throughput.value))
+            continue;
+        first = first ? first : point;
+        point->speedup = point == first ? (Interval){ 1, 1, 1 } : interval_ratio(point->throughput, first->throughput);
+        point->efficiency = point->speedup.value * amount_of(first) / amount_of(point);
+        if (point->result->verdict == VERDICT_PASS && (!sweep->best || point->throughput.value > sweep->best->throughput.value))
+            sweep->best = point;
+    }
+}
+
+/* The best of several noisy points is flattered, so a point is passed over only if its interval lies wholly outside the
+ * tolerance. So that a wide interval cannot excuse a poor point, its estimate must be within twice the tolerance. */
+static void recommend(Sweep *sweep, double tolerance)
+{
+    EACH(SweepPoint, point, sweep->best ? sweep->points : NULL) {
+        Interval share = point->share = point == sweep->best ? (Interval){ 1, 1, 1 } : interval_ratio(point->throughput, sweep->best->throughput);
+        if (!sweep->sizes || point->result->verdict != VERDICT_PASS)
+            continue;
+        double least = (1 - tolerance) * (1 - 1e-12);
+        if (!sweep->recommended && fmax(share.value, share.high) >= least && share.value >= least - tolerance)
+            sweep->recommended = point;
+        if (!sweep->proven && share.low >= least)
+            sweep->proven = point;
+    }
+}
+
+static void warn_of_nodes(Result *result, const Sweep *sweep)
+{
+    const char *first = NULL;
+    EACH(const SweepPoint, point, sweep->points)
+        EACH(const Step, step, point->result->of->steps) {
+            const char *node = step_counts(step) ? ((Attempt *)step->attempts->pdata[0])->node : NULL;
+            first = first ? first : node;
+            if (node && !text_is(node, first)) {
+                result_warn(result, "%s: the sweep ran on %s and on %s; if those differ, choose one with 'nodes'", sweep->label, first, node);
+                return;
+            }
+        }
+}
+
+static void conclude(Result *result, Sweep *sweep)
+{
+    if (sweep->sizes)
+        g_ptr_array_sort(sweep->points, by_size);
+    EACH(const SweepPoint, point, sweep->points)
+        if (!sweep->metric && point->result->measured)
+            sweep->metric = case_main_metric(point->result);
+    if (sweep->metric)
+        compare_points(sweep);
+    recommend(sweep, suite_tolerance(result->record->suite));
+    warn_of_nodes(result, sweep);
+}
+
+void judge_sweeps(Result *result)
+{
+    g_autoptr(GHashTable) by_rest = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    Sweep model = { 0 };
+    EACH(const CaseResult, each, result->cases) {
+        if (each->of->workload != model.workload) {
+            model.workload = each->of->workload;
+            model.axes = axes_of(model.workload, &model.sizes, result->pool);
+        }
+        if (!model.axes->len || result->record->suite->fleet.enabled)
+            continue;
+        json_auto_t *fixed = json_copy(each->of->params);
+        EACH(const char, axis, model.axes)
+            json_object_del(fixed, axis);
+        g_autofree char *rest = json_format(fixed, STYLE_SORTED), *key = g_strconcat(model.workload->name, rest, each->of->target.name, NULL);
+        Sweep *sweep = g_hash_table_lookup(by_rest, key);
+        if (!sweep) {
+            sweep = memcpy(pool_alloc(result->pool, sizeof model), &model, sizeof model);
+            sweep->fixed = json_keep(result->pool, json_incref(fixed));
+            sweep->label = pool_keep(result->pool, case_label(each->of, fixed), g_free);
+            sweep->points = pool_array(result->pool);
+            g_hash_table_insert(by_rest, g_steal_pointer(&key), sweep);
+            g_ptr_array_add(result->sweeps, sweep);
+        }
+        g_ptr_array_add(sweep->points, point_new(each, result->pool));
+    }
+    EACH(Sweep, sweep, result->sweeps)
+        conclude(result, sweep);
+}

@@ -1,0 +1,50 @@
+#include "report/fleet.h"
+
+#include "base/text.h"
+
+json_t *fleet_cordon_commands(const Result *result)
+{
+    json_t *commands = json_array();
+    const json_t *model = json_at(result->record->engine, "cordon");
+    EACH(const Suspect, suspect, json_array_size(model) ? result->suspects : NULL) {
+        if (suspect->kind != SUSPECT_NODE)
+            continue;
+        g_autoptr(GPtrArray) words = words_new();
+        for (size_t i = 0; i < json_array_size(model); i++) {
+            const char *word = json_string_value(json_array_get(model, i));
+            g_auto(GStrv) parts = g_strsplit(word ? word : "", CORDON_NODE, -1);
+            g_ptr_array_add(words, g_strjoinv(suspect->name, parts));
+        }
+        g_autofree char *line = text_shell_words(words_end(words));
+        json_array_append_new(commands, json_text(line));
+    }
+    return commands;
+}
+
+static void add_gpus(json_t *serials, const Attempt *attempt)
+{
+    size_t i;
+    json_t *gpu;
+    json_array_foreach(json_at(attempt->notes, "telemetry.gpus"), i, gpu) {
+        if (!json_at(serials, "gpus"))
+            json_object_set_new(serials, "gpus", json_object());
+        if (json_text_at(gpu, "uuid"))
+            json_object_set_new(json_at(serials, "gpus"), json_text_at(gpu, "uuid"), json_text(json_text_at(gpu, "serial")));
+    }
+}
+
+json_t *fleet_serials(const Result *result)
+{
+    json_t *by_node = json_object();
+    EACH(const Suspect, suspect, result->suspects)
+        EACH(const Target, node, suspect->kind == SUSPECT_FABRIC ? NULL : suspect->nodes)
+            if (node->name)
+                json_object_set_new(by_node, node->name, json_is_object(node->serials) ? json_copy(node->serials) : json_object());
+    EACH(const Step, step, json_object_size(by_node) ? result->record->steps : NULL)
+        EACH(const Attempt, attempt, step->attempts) {
+            const char *name = attempt->node ? attempt->node : step->of->team->len == 1 ? step->of->target.name : NULL;
+            if (name && json_object_get(by_node, name))
+                add_gpus(json_object_get(by_node, name), attempt);
+        }
+    return by_node;
+}

@@ -1,0 +1,10 @@
+/* What every format says about a fleet's suspects. */
+#pragma once
+
+#include "model/answers.h"
+
+/* For each node that is a suspect in its own right, the command that keeps work off it. Empty if the engine has none. */
+json_t *fleet_cordon_commands(const Result *result);
+
+/* By node name: the node's own identifiers, and under "gpus" those of the GPUs that the run saw on it. */
+json_t *fleet_serials(const Result *result);
