@@ -1,5 +1,6 @@
-/* libcurl, loaded on first use. Linking it brings in some thirty libraries, which would add 10 ms to every command
- * and 20 MB to the image. These functions stand in its place, so callers keep its header and its type checks. */
+/* libcurl, loaded on first use. Linking it brings in some thirty libraries, which would add 10 ms to every
+ * command and 20 MB to the image. These functions stand in its place, so callers keep its header and its type
+ * checks. */
 #include "base/curl.h"
 
 #include <dlfcn.h>
@@ -26,21 +27,21 @@ bool curl_load(Error **err)
 #define REAL(name) ((__typeof__(name) *)dlsym(library, #name))
 
 // NOLINTBEGIN(bugprone-macro-parentheses,readability-inconsistent-declaration-parameter-name)
-#define FORWARD(result, name, parameters, ...) \
-    result name parameters \
-    { \
-        return REAL(name)(__VA_ARGS__); \
+#define FORWARD(result, name, parameters, ...)                                                               \
+    result name parameters                                                                                   \
+    {                                                                                                        \
+        return REAL(name)(__VA_ARGS__);                                                                      \
     }
 
 /* Every option is a long, an offset or a pointer, which 64-bit ABIs pass alike. */
-#define FORWARD_OPTION(result, name, Handle, Option) \
-    result name(Handle *handle, Option option, ...) \
-    { \
-        va_list rest; \
-        va_start(rest, option); \
-        void *value = va_arg(rest, void *); \
-        va_end(rest); \
-        return REAL(name)(handle, option, value); \
+#define FORWARD_OPTION(result, name, Handle, Option)                                                         \
+    result name(Handle *handle, Option option, ...)                                                          \
+    {                                                                                                        \
+        va_list rest;                                                                                        \
+        va_start(rest, option);                                                                              \
+        void *value = va_arg(rest, void *);                                                                  \
+        va_end(rest);                                                                                        \
+        return REAL(name)(handle, option, value);                                                            \
     }
 G_STATIC_ASSERT(sizeof(void *) == sizeof(curl_off_t));
 

@@ -111,10 +111,12 @@ static int sdi_plan(const void *values, const Arguments *arguments)
     g_autoptr(Error) err = NULL;
     g_autoptr(GString) changes = g_string_new(NULL);
     json_auto_t *selector = sdi_selector_parse(given->selector, &err);
-    g_autofree char *text = selector ? file_read_text(piped ? "/dev/stdin" : path, CATALOG_LIMIT, &err) : NULL;
+    g_autofree char *text =
+        selector ? file_read_text(piped ? "/dev/stdin" : path, CATALOG_LIMIT, &err) : NULL;
     json_auto_t *catalog = text ? sdi_catalog_parse(piped ? "standard input" : path, text, &err) : NULL,
-                *plans = catalog ? sdi_catalog_edit(catalog, given->plan, given->gpus, selector, changes, &err)
-                                 : NULL;
+                *plans = catalog
+                             ? sdi_catalog_edit(catalog, given->plan, given->gpus, selector, changes, &err)
+                             : NULL;
     if (!plans)
         return print_error(err, EXIT_USAGE);
     say(pool_printf(arguments->pool, "the plan '%s'%s\n%s", given->plan,

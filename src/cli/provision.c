@@ -57,8 +57,10 @@ static int gke(const void *values, const Arguments *arguments)
 }
 
 static const Command command_gke = {
-    { "provision gke", "[-- NODE-POOL-FLAG...]", "Print a gcloud script that builds a GPUDirect cluster on GKE",
-      "The script creates the networks, subnets, firewall rules, cluster, node pool and installer, and can be "
+    { "provision gke", "[-- NODE-POOL-FLAG...]",
+      "Print a gcloud script that builds a GPUDirect cluster on GKE",
+      "The script creates the networks, subnets, firewall rules, cluster, node pool and installer, and can "
+      "be "
       "run again if it stops. seatrial itself runs nothing.",
       options,
       "seatrial provision gke --project my-project --zone us-central1-a --nodes 64 >up.sh\n"
@@ -90,8 +92,8 @@ static int network(G_GNUC_UNUSED const void *values, const Arguments *arguments)
 }
 
 static const Command command_network = {
-    { "provision network", "[NAME]", "List the built-in networks, or print one to copy and change", NULL, NULL,
-      "seatrial provision network tcpxo >mine.yaml\n" },
+    { "provision network", "[NAME]", "List the built-in networks, or print one to copy and change", NULL,
+      NULL, "seatrial provision network tcpxo >mine.yaml\n" },
     .most = 1,
     .run = network,
 };

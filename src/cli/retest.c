@@ -6,6 +6,7 @@
 #include "cli/conduct.h"
 #include "engine/engine.h"
 #include "judge/judge.h"
+#include "model/answers.h"
 #include "suite/load.h"
 
 #include <math.h>
@@ -19,7 +20,8 @@ static json_t *baseline_of(const Result *result)
         if (!json_object_get(baseline, peers->class))
             json_object_set_new(baseline, peers->class, json_object());
         json_object_set_new(json_object_get(baseline, peers->class), peers->metric,
-            json_pack("{si sf sf}", "count", (int)peers->count, "median", peers->median, "deviation", peers->deviation));
+                            json_pack("{si sf sf}", "count", (int)peers->count, "median", peers->median,
+                                      "deviation", peers->deviation));
     }
     return baseline;
 }
@@ -39,7 +41,8 @@ static json_t *with_partners(json_t *suspects, const Result *result, const Workl
 {
     json_t *nodes = json_copy(suspects);
     EACH(const CaseResult, each, result->cases)
-        EACH(const Target, node, each->of->workload == workload && each->standing.sound ? each->of->team : NULL)
+        EACH(const Target, node,
+             each->of->workload == workload && each->standing.sound ? each->of->team : NULL)
             if (json_object_size(nodes) < 2 * json_object_size(suspects) + 2)
                 json_object_set_new(nodes, node->name, json_true());
     return nodes;
@@ -72,8 +75,10 @@ static json_t *cut_down(const Result *result)
                 json_object_set_new(suspects, node->name, json_true());
     json_object_set_new(json_at(tree, "fleet"), "baseline", baseline_of(result));
     EACH(const Workload, workload, suite->workloads) {
-        json_auto_t *nodes = workload->span.nodes == 2 ? with_partners(suspects, result, workload) : json_incref(suspects);
-        bool runs = workload->span.nodes == 2 ? json_object_size(nodes) > 1 : !spans(&workload->span) || found_fault(result, workload);
+        json_auto_t *nodes =
+            workload->span.nodes == 2 ? with_partners(suspects, result, workload) : json_incref(suspects);
+        bool runs = workload->span.nodes == 2 ? json_object_size(nodes) > 1
+                                              : !spans(&workload->span) || found_fault(result, workload);
         json_t *settings = json_object_get(workloads, workload->name);
         if (!workload->support && engine_find(suite->engine.type, NULL)->can & CAN_NODES)
             json_object_set_new(settings, "nodes", node_choice(nodes));

@@ -21,7 +21,8 @@ static const Option options[] = {
       "The limit for each attempt, such as 90s or 2h, or none" },
     { "sweep", 0, OPTION_LIST, offsetof(Options, overrides.sweeps), "KEY=V,V...",
       "Run each value of a resource or a {{KEY}}; may be repeated" },
-    { "tolerance", 0, OPTION_TEXT, offsetof(Options, overrides.tolerance), "PERCENT", "The loss that a smaller allocation or a neighbour may cause (default: 5%)" },
+    { "tolerance", 0, OPTION_TEXT, offsetof(Options, overrides.tolerance), "PERCENT",
+      "The loss that a smaller allocation or a neighbour may cause (default: 5%)" },
     { "only", 0, OPTION_LIST, offsetof(Options, overrides.only), "NAME",
       "Run just this workload; may be repeated" },
     { "image", 0, OPTION_TEXT, offsetof(Options, image), "IMAGE", "The image in which to run COMMAND" },
@@ -32,7 +33,8 @@ static const Option options[] = {
     { "account", 0, OPTION_TEXT, offsetof(Options, overrides.account), "NAME", "The Slurm account" },
     { "nodes", 'l', OPTION_TEXT, offsetof(Options, overrides.nodes.selector), "SELECTOR",
       "Run once on each node with these labels, or on all" },
-    { "retest", 0, OPTION_TEXT, offsetof(Options, retest), "DIR", "In place of SUITE: that fleet's run again, on just its suspects" },
+    { "retest", 0, OPTION_TEXT, offsetof(Options, retest), "DIR",
+      "In place of SUITE: that fleet's run again, on just its suspects" },
     { "dry-run", 0, OPTION_FLAG, offsetof(Options, dry_run),
       .help = "Show what would be started, and start nothing" },
     { "json", 0, OPTION_FLAG, offsetof(Options, json), .help = "Print the result as JSON" },
@@ -62,12 +64,14 @@ static int run(const void *values, const Arguments *arguments)
         return print_usage_error("write it like: seatrial run -- sleep 1", "no command was given after --");
 
     if (given->retest && (arguments->rest || arguments->operands->len))
-        return print_usage_error("leave it out: the earlier run has its own", "--retest takes no suite or command");
+        return print_usage_error("leave it out: the earlier run has its own",
+                                 "--retest takes no suite or command");
 
     g_autoptr(Problems) problems = problems_new();
-    g_autoptr(Suite) suite = given->retest ? retest_suite(given->retest, &given->overrides) : arguments->rest ? suite_from_command((const char *const *)arguments->rest,
-                                                                  given->image, &given->overrides, problems)
-                                             : conduct_load(name, &given->overrides, problems);
+    g_autoptr(Suite) suite = given->retest     ? retest_suite(given->retest, &given->overrides)
+                             : arguments->rest ? suite_from_command((const char *const *)arguments->rest,
+                                                                    given->image, &given->overrides, problems)
+                                               : conduct_load(name, &given->overrides, problems);
     if (!print_problems(problems) || !suite)
         return EXIT_USAGE;
     if (given->dry_run)

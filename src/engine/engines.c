@@ -53,7 +53,8 @@ bool engine_accepts(const Engine *engine, const Member *member, Error **err)
         }
     /* A quota of more would be accepted, and be called an allocation that it is not. */
     if (!engine->targets && member->target.cpus && resources->cpus > member->target.cpus) {
-        error_set(err, "it asks for %s CPUs, and this machine has %d to use", number_exact(resources->cpus).text, member->target.cpus);
+        error_set(err, "it asks for %s CPUs, and this machine has %d to use",
+                  number_exact(resources->cpus).text, member->target.cpus);
         return error_hint(err, "ask for fewer, or run it on a larger machine");
     }
     return !(member->role.launcher == LAUNCHER_CLIENT &&

@@ -70,7 +70,10 @@ static bool native_start(Job *job, Error **err)
         env = process_set_variable(env, *assignment);
     g_autoptr(GPtrArray) options = words_new();
     return words && quota_create(job->session, member, options, err) &&
-           local_start(job, &(Launch){ LAUNCH_WORKLOAD, words_end(words), (const char *const *)env, dir, .options = words_end(options) }, err);
+           local_start(job,
+                       &(Launch){ LAUNCH_WORKLOAD, words_end(words), (const char *const *)env, dir,
+                                  .options = words_end(options) },
+                       err);
 }
 
 static void native_release(Job *job)

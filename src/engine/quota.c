@@ -39,7 +39,8 @@ G_GNUC_PRINTF(4, 5) static bool put(Error **err, const char *dir, const char *fi
 {
     g_autofree char *path = g_build_filename(dir, file, NULL), *text = FORMAT_ARGUMENTS(format);
     auto_fd int fd = open(path, O_WRONLY | O_CLOEXEC);
-    return (fd >= 0 && file_write_all(fd, text, strlen(text))) || error_errno(err, "cannot write %s to %s", text, path);
+    return (fd >= 0 && file_write_all(fd, text, strlen(text))) ||
+           error_errno(err, "cannot write %s to %s", text, path);
 }
 
 static char *group_path(const char *parent, const char *name)
@@ -54,7 +55,8 @@ static bool make_group(const char *path, Error **err)
 
 static void leave_shelter(Quotas *quotas)
 {
-    g_autofree char *shelter = g_steal_pointer(&quotas->shelter), *parent = shelter ? g_path_get_dirname(shelter) : NULL;
+    g_autofree char *shelter = g_steal_pointer(&quotas->shelter),
+                    *parent = shelter ? g_path_get_dirname(shelter) : NULL;
     if (!shelter)
         return;
     put(NULL, parent, "cgroup.subtree_control", "-cpu -memory");
@@ -65,7 +67,8 @@ static void leave_shelter(Quotas *quotas)
 /* Lets the children of the v2 group OWN be limited, which works only if we are alone in it. */
 static bool delegate(Quotas *quotas, const char *own, const char *controller, Error **err)
 {
-    if (!has(own, "cgroup.type") || quotas->shelter) /* only the root has no type, and it may hold processes */
+    if (!has(own, "cgroup.type") ||
+        quotas->shelter) /* only the root has no type, and it may hold processes */
         return put(err, own, "cgroup.subtree_control", "+%s", controller);
     quotas->shelter = group_path(own, "runner");
     if (make_group(quotas->shelter, err) && put(err, quotas->shelter, "cgroup.procs", "0") &&
@@ -77,17 +80,34 @@ static bool delegate(Quotas *quotas, const char *own, const char *controller, Er
     return false;
 }
 
-/* A login shell shares our group, so systemd is asked for one of our own. Never from a batch job or a container,
- * whose limits and accounting we would be leaving. Returns the new group, or NULL. */
+/* A login shell shares our group, so systemd is asked for one of our own. Never from a batch job or a
+ * container, whose limits and accounting we would be leaving. Returns the new group, or NULL. */
 static char *enter_scope(const char *own)
 {
     if (!strstr(own, "/user.slice/") || isfinite(cgroup_cpu_quota("")) || isfinite(cgroup_memory_limit("")))
         return NULL;
     g_autofree char *pid = g_strdup_printf("%d", getpid()), *unit = g_strdup_printf(PREFIX "%s.scope", pid);
     /* Only root's manager may move a process out of a login session; a user's manager asks it to. */
-    const char *argv[] = { "busctl", geteuid() ? "--user" : "--system", "call", "org.freedesktop.systemd1", "/org/freedesktop/systemd1",
-        "org.freedesktop.systemd1.Manager", "StartTransientUnit", "ssa(sv)a(sa(sv))", unit, "fail", "2", "PIDs", "au", "1", pid,
-        "Delegate", "b", "true", "0", NULL };
+    const char *argv[] = { "busctl",
+                           geteuid() ? "--user" : "--system",
+                           "call",
+                           "org.freedesktop.systemd1",
+                           "/org/freedesktop/systemd1",
+                           "org.freedesktop.systemd1.Manager",
+                           "StartTransientUnit",
+                           "ssa(sv)a(sa(sv))",
+                           unit,
+                           "fail",
+                           "2",
+                           "PIDs",
+                           "au",
+                           "1",
+                           pid,
+                           "Delegate",
+                           "b",
+                           "true",
+                           "0",
+                           NULL };
     g_auto(Output) output = { 0 };
     if (!process_capture(argv, NULL, SYSTEMD_S, CAPTURE_INTERRUPTIBLE, &output, NULL) || output.status != 0)
         return NULL;
@@ -109,7 +129,9 @@ static char *find_parent(Quotas *quotas, const char *controller, Error **err)
     if (text_is(own, quotas->shelter))
         *strrchr(own, '/') = '\0';
     if (!is_v2(own))
-        return access(own, W_OK) == 0 || error_errno(err, "cannot create a cgroup in %s", own) ? g_steal_pointer(&own) : NULL;
+        return access(own, W_OK) == 0 || error_errno(err, "cannot create a cgroup in %s", own)
+                   ? g_steal_pointer(&own)
+                   : NULL;
     if (delegate(quotas, own, controller, err))
         return g_steal_pointer(&own);
     g_autofree char *scope = quotas->shelter ? NULL : enter_scope(own);
@@ -128,9 +150,11 @@ static double limit_of(const Member *member, int controller)
 static bool fits(const Member *member, Error **err)
 {
     if (member->resources.cpus > cgroup_cpu_quota(""))
-        error_set(err, "it asks for %s CPUs, and seatrial itself may use %s", number_exact(member->resources.cpus).text, number_exact(cgroup_cpu_quota("")).text);
+        error_set(err, "it asks for %s CPUs, and seatrial itself may use %s",
+                  number_exact(member->resources.cpus).text, number_exact(cgroup_cpu_quota("")).text);
     else if (member->resources.memory > cgroup_memory_limit(""))
-        error_set(err, "it asks for %s of memory, and seatrial itself may use %s", bytes_rounded(member->resources.memory).text, bytes_rounded(cgroup_memory_limit("")).text);
+        error_set(err, "it asks for %s of memory, and seatrial itself may use %s",
+                  bytes_rounded(member->resources.memory).text, bytes_rounded(cgroup_memory_limit("")).text);
     else
         return true;
     return error_hint(err, "ask for less, or run seatrial where it has more");
@@ -148,10 +172,13 @@ bool quota_prepare(Session *session, const Member *member, Error **err)
         session->state = g_new0(Quotas, 1);
     Quotas *quotas = session->state;
     for (int i = 0; i < CONTROLLERS; i++)
-        if (limit_of(member, i) && !quotas->parent[i] && !(quotas->parent[i] = find_parent(quotas, controllers[i], err))) {
+        if (limit_of(member, i) && !quotas->parent[i] &&
+            !(quotas->parent[i] = find_parent(quotas, controllers[i], err))) {
             error_prefix(err, "cannot limit %s here", i == CPU ? "CPUs" : "memory");
-            return error_hint(err, "run as root, or in a group with that controller delegated (systemd-run --user --scope -p "
-                                   "Delegate=yes seatrial ...), or choose a container engine with -e");
+            return error_hint(
+                err,
+                "run as root, or in a group with that controller delegated (systemd-run --user --scope -p "
+                "Delegate=yes seatrial ...), or choose a container engine with -e");
         }
     return true;
 }
@@ -161,7 +188,8 @@ static bool limit_cpus(const char *group, double cpus, Error **err)
     long quota = lround(cpus * PERIOD_US);
     if (is_v2(group))
         return put(err, group, "cpu.max", "%ld %d", quota, PERIOD_US);
-    return put(err, group, "cpu.cfs_period_us", "%d", PERIOD_US) && put(err, group, "cpu.cfs_quota_us", "%ld", quota);
+    return put(err, group, "cpu.cfs_period_us", "%d", PERIOD_US) &&
+           put(err, group, "cpu.cfs_quota_us", "%ld", quota);
 }
 
 /* Without swap, as on Kubernetes: a workload that is too large should be killed, not merely slow. */
@@ -180,10 +208,12 @@ bool quota_create(const Session *session, const Member *member, GPtrArray *optio
         if (!limit_of(member, i))
             continue;
         g_autofree char *group = group_path(quotas->parent[i], member->id);
-        if (!make_group(group, err) || !(i == CPU ? limit_cpus : limit_memory)(group, limit_of(member, i), err))
+        if (!make_group(group, err) ||
+            !(i == CPU ? limit_cpus : limit_memory)(group, limit_of(member, i), err))
             return false;
         words_addf(options, "--group=%s", group);
-        words_addf(options, "--home=%s", quotas->shelter && is_v2(group) ? quotas->shelter : quotas->parent[i]);
+        words_addf(options, "--home=%s",
+                   quotas->shelter && is_v2(group) ? quotas->shelter : quotas->parent[i]);
     }
     return true;
 }
@@ -192,7 +222,8 @@ void quota_remove(const Session *session, const Member *member)
 {
     const Quotas *quotas = session->state;
     for (int i = 0; quotas && i < CONTROLLERS; i++) {
-        g_autofree char *group = quotas->parent[i] && limit_of(member, i) ? group_path(quotas->parent[i], member->id) : NULL;
+        g_autofree char *group =
+            quotas->parent[i] && limit_of(member, i) ? group_path(quotas->parent[i], member->id) : NULL;
         if (group)
             rmdir(group);
     }
@@ -210,12 +241,14 @@ void quota_close(Session *session)
 /* The kernel refuses to remove a group that is in use. */
 bool quota_clean(Session *session, int *count, G_GNUC_UNUSED Error **err)
 {
-    g_autofree char *cpu = cgroup_directory("", controllers[CPU], NULL), *memory = cgroup_directory("", controllers[MEMORY], NULL);
+    g_autofree char *cpu = cgroup_directory("", controllers[CPU], NULL),
+                    *memory = cgroup_directory("", controllers[MEMORY], NULL);
     const char *parents[] = { cpu, text_is(cpu, memory) ? NULL : memory };
     for (int i = 0; i < CONTROLLERS; i++) {
         g_autoptr(GDir) dir = parents[i] ? g_dir_open(parents[i], 0, NULL) : NULL;
         for (const char *name; dir && (name = g_dir_read_name(dir));) {
-            pid_t owner = g_str_has_prefix(name, PREFIX) ? (pid_t)g_ascii_strtoll(name + strlen(PREFIX), NULL, 10) : 0;
+            pid_t owner =
+                g_str_has_prefix(name, PREFIX) ? (pid_t)g_ascii_strtoll(name + strlen(PREFIX), NULL, 10) : 0;
             g_autofree char *path = g_build_filename(parents[i], name, NULL);
             if (owner <= 0 || kill(owner, 0) == 0 || errno != ESRCH || (!session->dry && rmdir(path) != 0))
                 continue;

@@ -1,5 +1,5 @@
-/* The native engine's limits on CPUs and memory: a control group for each attempt, always beneath our own, so that
- * whatever limits us still holds. The shim enters it, reads the limits back, and removes it. */
+/* The native engine's limits on CPUs and memory: a control group for each attempt, always beneath our own, so
+ * that whatever limits us still holds. The shim enters it, reads the limits back, and removes it. */
 #pragma once
 
 #include "engine/engine.h"

@@ -23,7 +23,9 @@ void series_split(const Case *of, MetricResult *metric, Pool *pool)
     for (guint copy = 0; copy < count; copy++) {
         size_t n = 0;
         EACH(const Step, step, of->steps) {
-            const Sample *sample = step_counts(step) && copy < step->attempts->len ? attempt_sample(step->attempts->pdata[copy], metric->name) : NULL;
+            const Sample *sample = step_counts(step) && copy < step->attempts->len
+                                       ? attempt_sample(step->attempts->pdata[copy], metric->name)
+                                       : NULL;
             if (sample)
                 values[n++] = sample->value;
         }

@@ -6,7 +6,8 @@
 
 #include <math.h>
 
-Suspect *fleet_accuse(Result *result, SuspectKind kind, const char *name, const char *conclusion, CaseResult *evidence)
+Suspect *fleet_accuse(Result *result, SuspectKind kind, const char *name, const char *conclusion,
+                      CaseResult *evidence)
 {
     g_autofree char *key = g_strdup_printf("%d %s", kind, name);
     Suspect *suspect = g_hash_table_lookup(result->suspects_by_name, key);
@@ -36,12 +37,15 @@ static void accuse_team(Result *result, CaseResult *each)
 {
     const Case *of = each->of;
     if (of->team->len == 1) {
-        suspect_include(fleet_accuse(result, SUSPECT_NODE, of->target.name ? of->target.name : "?", "it falls short by itself", each), &of->target);
+        suspect_include(fleet_accuse(result, SUSPECT_NODE, of->target.name ? of->target.name : "?",
+                                     "it falls short by itself", each),
+                        &of->target);
         return;
     }
     bool rack = of->workload->span.by && of->target.group;
-    Suspect *suspect = fleet_accuse(result, rack ? SUSPECT_RACK : SUSPECT_FABRIC, rack ? of->target.group : of->label,
-                                    "no single node or pair explains it: look at the switches that join its nodes", each);
+    Suspect *suspect =
+        fleet_accuse(result, rack ? SUSPECT_RACK : SUSPECT_FABRIC, rack ? of->target.group : of->label,
+                     "no single node or pair explains it: look at the switches that join its nodes", each);
     bool fresh = suspect->nodes->len == 0; /* which spares a search among thousands */
     EACH(const Target, node, of->team)
         if (fresh)
@@ -65,13 +69,18 @@ static void warn_of_blind_spots(Result *result)
             lonely = lonely ? lonely : metric->peers;
         }
         if (!held && lonely && g_hash_table_add(warned, (void *)lonely))
-            result_warn(result, "%s has neither a gate nor enough peers, so its speed is not judged", each->of->label);
+            result_warn(result, "%s has neither a gate nor enough peers, so its speed is not judged",
+                        each->of->label);
     }
     if (!gated && result->peers->len)
-        result_warn(result, "no metric has a gate (min or max), so a fleet that is slow throughout would pass");
+        result_warn(result,
+                    "no metric has a gate (min or max), so a fleet that is slow throughout would pass");
     EACH(const Workload, workload, record->ended && !result->suspects->len ? record->suite->workloads : NULL)
         if (workload->span.by && !g_hash_table_contains(planned, workload))
-            result_warn(result, "%s was not run, since no two usable nodes share a known topology label; fleet.topology names one", workload->name);
+            result_warn(result,
+                        "%s was not run, since no two usable nodes share a known topology label; "
+                        "fleet.topology names one",
+                        workload->name);
 }
 
 static int by_kind_and_name(const void *a, const void *b)
@@ -88,7 +97,8 @@ void judge_fleet(Result *result)
     g_autoptr(Pool) pool = pool_new();
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
     GPtrArray *series = pool_array(pool);
-    result->suspects_by_name = pool_keep(result->pool, g_hash_table_new(g_str_hash, g_str_equal), (GDestroyNotify)g_hash_table_unref);
+    result->suspects_by_name = pool_keep(result->pool, g_hash_table_new(g_str_hash, g_str_equal),
+                                         (GDestroyNotify)g_hash_table_unref);
     EACH(CaseResult, each, result->cases) {
         const Case *of = each->of;
         if (of->workload->span.nodes != 2 || of->team->len != 2) {
@@ -98,7 +108,8 @@ void judge_fleet(Result *result)
         }
         json_auto_t *params = json_copy(of->params);
         json_object_del(params, PARAM_RETEST);
-        g_autofree char *text = json_format(params, STYLE_SORTED), *name = g_strconcat(of->workload->name, text, NULL);
+        g_autofree char *text = json_format(params, STYLE_SORTED),
+                        *name = g_strconcat(of->workload->name, text, NULL);
         if (!g_hash_table_contains(by_name, name)) {
             g_ptr_array_add(series, pool_array(pool));
             g_hash_table_insert(by_name, pool_text(pool, name), series->pdata[series->len - 1]);

@@ -1,4 +1,5 @@
-/* Noisy neighbours: how much slower each workload is beside others than alone. docs/neighbours.md has the rules. */
+/* Noisy neighbours: how much slower each workload is beside others than alone. docs/neighbours.md has the
+ * rules. */
 #include "base/quantity.h"
 #include "base/text.h"
 #include "judge/judge.h"
@@ -16,7 +17,8 @@ static double shared_time(const Attempt *victim, const Attempt *neighbour)
     double common = fmin(victim->ended, neighbour->ended) - fmax(victim->started, neighbour->started);
     if (!(common > 0))
         return 0;
-    double paused = fmax(0, json_figure_at(neighbour->notes, "paused")) / (neighbour->ended - neighbour->started);
+    double paused =
+        fmax(0, json_figure_at(neighbour->notes, "paused")) / (neighbour->ended - neighbour->started);
     return fmin(1, common / (victim->ended - victim->started)) * fmax(0, 1 - paused);
 }
 
@@ -34,13 +36,15 @@ static double least_overlap(const Case *of)
 
 static void judge_slowdown(Slowdown *slowdown, CaseResult *together, Pool *pool)
 {
-    const MetricResult *alone = slowdown->alone && slowdown->alone->measured ? case_main_metric(slowdown->alone) : NULL;
+    const MetricResult *alone =
+        slowdown->alone && slowdown->alone->measured ? case_main_metric(slowdown->alone) : NULL;
     const MetricResult *beside = alone ? case_metric(together, alone->name) : NULL;
     if (!together->measured)
         return;
     if (!(slowdown->overlap >= LEAST_OVERLAP)) {
         case_decide(together, VERDICT_NOT_JUDGED,
-                    pool_printf(pool, "its neighbours ran for only %.0f%% of its time, and %.0f%% is needed", floor(100 * slowdown->overlap), 100 * LEAST_OVERLAP),
+                    pool_printf(pool, "its neighbours ran for only %.0f%% of its time, and %.0f%% is needed",
+                                floor(100 * slowdown->overlap), 100 * LEAST_OVERLAP),
                     "make each run of this workload and of its neighbours longer: a second or more");
     } else if (beside && alone->interval.value > 0 && beside->interval.value > 0) {
         slowdown->metric = alone->name;

@@ -25,13 +25,14 @@ static void judge_bound(CaseResult *result, MetricResult *metric, double bound, 
     metric->gated = true;
     metric->gate = MAX(metric->gate, verdict);
     if (verdict == VERDICT_FAIL)
-        case_decide(result, verdict, pool_printf(pool, "%s, %s %s", found, sign > 0 ? "below" : "above", gate),
-               "find what holds the machine back, or revise the gate");
+        case_decide(result, verdict,
+                    pool_printf(pool, "%s, %s %s", found, sign > 0 ? "below" : "above", gate),
+                    "find what holds the machine back, or revise the gate");
     else
         case_decide(result, verdict,
-               pool_printf(pool, "%s, but its interval (%s to %s) straddles %s", found,
-                           number_rounded(low, 4).text, number_rounded(high, 4).text, gate),
-               "run it more often, with --runs or a finer precision, or on a quieter machine");
+                    pool_printf(pool, "%s, but its interval (%s to %s) straddles %s", found,
+                                number_rounded(low, 4).text, number_rounded(high, 4).text, gate),
+                    "run it more often, with --runs or a finer precision, or on a quieter machine");
 }
 
 static void judge_gates(CaseResult *result, Pool *pool)
@@ -43,7 +44,7 @@ static void judge_gates(CaseResult *result, Pool *pool)
             (metric->declared->reference && !(metric->interval.value > 0))) {
             result->measured = false;
             case_decide(result, VERDICT_NOT_JUDGED,
-                   pool_printf(pool, "some runs have no usable value of %s", metric->name), NULL);
+                        pool_printf(pool, "some runs have no usable value of %s", metric->name), NULL);
             continue;
         }
         judge_bound(result, metric, metric->declared->min, 1, pool);
@@ -73,13 +74,14 @@ static void explain_unfinished(CaseResult *result, const Record *record, Pool *p
 {
     if (record->halt)
         case_decide(result, VERDICT_NOT_JUDGED, json_text_at(record->halt, "message"),
-               json_text_at(record->halt, "hint"));
+                    json_text_at(record->halt, "hint"));
     else if (record->ended)
         case_decide(result, VERDICT_NOT_JUDGED, "it was not run to the end, since another case failed", NULL);
     else
-        case_decide(result, VERDICT_NOT_JUDGED,
-               pool_printf(pool, "the run is unfinished: this case has %ld of its runs", result->of->runs),
-               NULL);
+        case_decide(
+            result, VERDICT_NOT_JUDGED,
+            pool_printf(pool, "the run is unfinished: this case has %ld of its runs", result->of->runs),
+            NULL);
 }
 
 static CaseResult *judge_case(const Case *of, const Record *record, Pool *pool)
@@ -92,7 +94,8 @@ static CaseResult *judge_case(const Case *of, const Record *record, Pool *pool)
     if (case_out_of_retries(of))
         blame_last_step(result, VERDICT_FAIL, pool);
     else if (of->barred)
-        case_decide(result, VERDICT_FAIL, json_text_at(of->barred, "message"), json_text_at(of->barred, "hint"));
+        case_decide(result, VERDICT_FAIL, json_text_at(of->barred, "message"),
+                    json_text_at(of->barred, "hint"));
     else if (of->blocked)
         blame_last_step(result, VERDICT_NOT_JUDGED, pool);
     else if (!(result->measured = series_complete(of)))
@@ -142,8 +145,15 @@ Result *judge_record(const Record *record)
 {
     Pool *pool = pool_new();
     Result *result = pool_alloc(pool, sizeof *result);
-    *result = (Result){ .record = record, .cases = pool_array(pool), .warnings = pool_array(pool), .sweeps = pool_array(pool),
-        .slowdowns = pool_array(pool), .peers = pool_array(pool), .suspects = pool_array(pool), .retests = pool_array(pool), .pool = pool };
+    *result = (Result){ .record = record,
+                        .cases = pool_array(pool),
+                        .warnings = pool_array(pool),
+                        .sweeps = pool_array(pool),
+                        .slowdowns = pool_array(pool),
+                        .peers = pool_array(pool),
+                        .suspects = pool_array(pool),
+                        .retests = pool_array(pool),
+                        .pool = pool };
     if (record->cases->len == 0)
         result->verdict = VERDICT_NOT_JUDGED;
     EACH(const Case, of, record->cases)

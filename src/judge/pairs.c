@@ -1,6 +1,6 @@
-/* A slow pair has three explanations. Each of its nodes meets known-good partners, and one that is slow with two is
- * bad. If neither is, the pair runs again, and is a bad link if it stays slow. Bad nodes of one rack then meet each
- * other: if they are fast together, it is the way out of their rack that is slow. */
+/* A slow pair has three explanations. Each of its nodes meets known-good partners, and one that is slow with
+ * two is bad. If neither is, the pair runs again, and is a bad link if it stays slow. Bad nodes of one rack
+ * then meet each other: if they are fast together, it is the way out of their rack that is slow. */
 #include "judge/pairs.h"
 
 #include "base/text.h"
@@ -68,7 +68,8 @@ static Tally meetings(Inquiry *inquiry, const Node *node, const Node *partner)
 {
     Tally tally = { 0 };
     EACH(const CaseResult, test, node->tests)
-        if (partner ? partner_in(inquiry, test, node) == partner : partner_in(inquiry, test, node)->state == GOOD)
+        if (partner ? partner_in(inquiry, test, node) == partner
+                    : partner_in(inquiry, test, node)->state == GOOD)
             count(&tally, test);
     return tally;
 }
@@ -137,7 +138,9 @@ static void decide_nodes(Inquiry *inquiry)
 static void accuse(Inquiry *inquiry, const Node *node, SuspectKind kind, const char *conclusion)
 {
     EACH(CaseResult, test, node->tests) {
-        Suspect *suspect = fleet_accuse(inquiry->result, kind, kind == SUSPECT_RACK ? node->target->group : node->target->name, conclusion, test);
+        Suspect *suspect =
+            fleet_accuse(inquiry->result, kind,
+                         kind == SUSPECT_RACK ? node->target->group : node->target->name, conclusion, test);
         suspect_include(suspect, node->target);
     }
 }
@@ -149,16 +152,20 @@ static void judge_rack(Inquiry *inquiry, const GPtrArray *bad, guint size)
     EACH(Node, node, bad) {
         Tally inside = { 0 };
         EACH(const CaseResult, test, node->tests)
-            if (partner_in(inquiry, test, node)->state == BAD && share_rack(node, partner_in(inquiry, test, node)))
+            if (partner_in(inquiry, test, node)->state == BAD &&
+                share_rack(node, partner_in(inquiry, test, node)))
                 count(&inside, test);
         if (has_outside && bad->len > 1 && !inside.all && !node->booked)
             book(inquiry, node, bad->pdata[node_index + 1 < bad->len ? node_index + 1 : 0]);
         if (inside.sound)
-            accuse(inquiry, node, SUSPECT_RACK, "its nodes are fast with each other and slow with other racks: look at its uplinks");
+            accuse(inquiry, node, SUSPECT_RACK,
+                   "its nodes are fast with each other and slow with other racks: look at its uplinks");
         else if (whole)
-            accuse(inquiry, node, SUSPECT_RACK, "every node in it is slow with known-good partners: look at its switch");
+            accuse(inquiry, node, SUSPECT_RACK,
+                   "every node in it is slow with known-good partners: look at its switch");
         else
-            accuse(inquiry, node, SUSPECT_NODE, "it is slow with known-good partners too: look at its network adapters and cables");
+            accuse(inquiry, node, SUSPECT_NODE,
+                   "it is slow with known-good partners too: look at its network adapters and cables");
     }
 }
 
@@ -192,16 +199,20 @@ static void judge_link(Inquiry *inquiry, CaseResult *test, Node *one, Node *othe
     Tally tally = meetings(inquiry, one, other);
     bool unexplained = one->state == UNDECIDED || other->state == UNDECIDED;
     if (tally.sound) {
-        result_warn(inquiry->result, "%s: %s, but not when it was repeated", test->of->label, test->standing.complaint);
+        result_warn(inquiry->result, "%s: %s, but not when it was repeated", test->of->label,
+                    test->standing.complaint);
         return;
     }
     if (one->waiting || other->waiting || (!unexplained && tally.all == 1 && book(inquiry, one, other)))
         return;
     bool in_order = strverscmp(one->target->name, other->target->name) < 0;
-    g_autofree char *name = g_strdup_printf("%s and %s", (in_order ? one : other)->target->name, (in_order ? other : one)->target->name);
-    Suspect *suspect = fleet_accuse(inquiry->result, unexplained ? SUSPECT_PAIR : SUSPECT_LINK, name,
-        unexplained ? "no known-good partner could tell whether it is one of them or the link"
-                    : "each is fast with other partners: look at the path between them", test);
+    g_autofree char *name = g_strdup_printf("%s and %s", (in_order ? one : other)->target->name,
+                                            (in_order ? other : one)->target->name);
+    Suspect *suspect =
+        fleet_accuse(inquiry->result, unexplained ? SUSPECT_PAIR : SUSPECT_LINK, name,
+                     unexplained ? "no known-good partner could tell whether it is one of them or the link"
+                                 : "each is fast with other partners: look at the path between them",
+                     test);
     suspect_include(suspect, one->target);
     suspect_include(suspect, other->target);
 }
@@ -210,7 +221,10 @@ void judge_pairs(Result *result, const GPtrArray *tests)
 {
     g_autoptr(Pool) pool = pool_new();
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
-    Inquiry inquiry = { result, ((CaseResult *)tests->pdata[0])->of, by_name, pool_array(pool), pool_array(pool), .round = 1, .pool = pool };
+    Inquiry inquiry = { result,           ((CaseResult *)tests->pdata[0])->of,
+                        by_name,          pool_array(pool),
+                        pool_array(pool), .round = 1,
+                        .pool = pool };
     EACH(CaseResult, test, tests) {
         inquiry.round = MAX(inquiry.round, retest_number(test) + 1);
         EACH(const Target, target, test->of->team)

@@ -7,6 +7,8 @@
  * suspects and retests. */
 void judge_pairs(Result *result, const GPtrArray *tests);
 
-/* Adds EVIDENCE to the suspect of that KIND and NAME, which is made if it is new, and fails the case if it is poor. */
-Suspect *fleet_accuse(Result *result, SuspectKind kind, const char *name, const char *conclusion, CaseResult *evidence);
+/* Adds EVIDENCE to the suspect of that KIND and NAME, which is made if it is new, and fails the case if it is
+ * poor. */
+Suspect *fleet_accuse(Result *result, SuspectKind kind, const char *name, const char *conclusion,
+                      CaseResult *evidence);
 void suspect_include(Suspect *suspect, const Target *node);

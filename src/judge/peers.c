@@ -22,7 +22,8 @@ static void add_hardware(GString *out, const Case *of)
     g_autoptr(GPtrArray) kinds = words_new();
     EACH(const Target, node, of->team) {
         g_autofree char *gpus = node->gpus ? g_strdup_printf(", %d GPUs", node->gpus) : g_strdup("");
-        g_autofree char *kind = g_strdup_printf("%s%s%d CPUs%s", node->hardware ? node->hardware : "", node->hardware ? ", " : "", node->cpus, gpus);
+        g_autofree char *kind = g_strdup_printf("%s%s%d CPUs%s", node->hardware ? node->hardware : "",
+                                                node->hardware ? ", " : "", node->cpus, gpus);
         if (!g_ptr_array_find_with_equal_func(kinds, kind, g_str_equal, NULL))
             g_ptr_array_add(kinds, g_steal_pointer(&kind));
     }
@@ -40,7 +41,8 @@ static char *class_of(const Case *of)
     json_t *value;
     json_object_foreach(of->params, key, value)
         if (!text_is(key, "gpu") && !text_is(key, PARAM_RETEST))
-            g_string_append_printf(name, " %s=%s", key, json_is_string(value) ? json_string_value(value) : "");
+            g_string_append_printf(name, " %s=%s", key,
+                                   json_is_string(value) ? json_string_value(value) : "");
     g_string_append(name, " on ");
     if (of->team->len > 1)
         g_string_append_printf(name, "%u nodes of ", of->team->len);
@@ -81,7 +83,9 @@ static void summarise(Peers *peers, const json_t *baseline, double effect)
         peers->deviation = json_figure_at(earlier, "deviation");
     }
     double margin = fmax(effect * fabs(peers->median), DEVIATIONS * peers->deviation);
-    peers->limit = peers->count < LEAST_CLASS ? NAN : peers->median + (peers->better == BETTER_HIGHER ? -margin : margin);
+    peers->limit = peers->count < LEAST_CLASS
+                       ? NAN
+                       : peers->median + (peers->better == BETTER_HIGHER ? -margin : margin);
 }
 
 static Peers *peers_of(Result *result, GHashTable *by_name, const char *class, const MetricResult *metric)
@@ -91,8 +95,14 @@ static Peers *peers_of(Result *result, GHashTable *by_name, const char *class, c
     if (peers)
         return peers;
     peers = pool_alloc(result->pool, sizeof *peers);
-    *peers = (Peers){ pool_text(result->pool, class), metric->name, metric->unit, metric->better, .least = NAN, .most = NAN,
-        .values = pool_keep(result->pool, g_array_new(FALSE, FALSE, sizeof(double)), (GDestroyNotify)g_array_unref) };
+    *peers = (Peers){ pool_text(result->pool, class),
+                      metric->name,
+                      metric->unit,
+                      metric->better,
+                      .least = NAN,
+                      .most = NAN,
+                      .values = pool_keep(result->pool, g_array_new(FALSE, FALSE, sizeof(double)),
+                                          (GDestroyNotify)g_array_unref) };
     g_hash_table_insert(by_name, g_steal_pointer(&key), peers);
     g_ptr_array_add(result->peers, peers);
     return peers;
@@ -120,10 +130,15 @@ static void gather(Result *result)
 static const char *describe(const CaseResult *result, const Standing *standing, Pool *pool)
 {
     const Peers *peers = standing->metric->peers;
-    const char *whose = standing->copy < 0 ? "" : pool_printf(pool, " of %s %d", result->of->each_gpu ? "GPU" : "copy", standing->copy);
-    return pool_printf(pool, "%s%s is %s%s%s, %.0f%% %s the median of %u alike, %s", peers->metric, whose, number_rounded(standing->value, 4).text,
-        peers->unit ? " " : "", peers->unit ? peers->unit : "", 100 * fabs(standing->value / peers->median - 1),
-        standing->value < peers->median ? "below" : "above", peers->count, number_rounded(peers->median, 4).text);
+    const char *whose =
+        standing->copy < 0
+            ? ""
+            : pool_printf(pool, " of %s %d", result->of->each_gpu ? "GPU" : "copy", standing->copy);
+    return pool_printf(pool, "%s%s is %s%s%s, %.0f%% %s the median of %u alike, %s", peers->metric, whose,
+                       number_rounded(standing->value, 4).text, peers->unit ? " " : "",
+                       peers->unit ? peers->unit : "", 100 * fabs(standing->value / peers->median - 1),
+                       standing->value < peers->median ? "below" : "above", peers->count,
+                       number_rounded(peers->median, 4).text);
 }
 
 /* The metric that is furthest behind its peers speaks for the case. */
@@ -138,14 +153,17 @@ static void place(CaseResult *result, Pool *pool)
         int copy;
         double value = worst_value(metric, &copy), sign = metric->better == BETTER_HIGHER ? 1 : -1;
         bool beyond = sign * value < sign * metric->peers->limit;
-        double behind = (beyond || metric->gate == VERDICT_FAIL ? 1e6 : 0) + sign * (metric->peers->median - value) / fabs(metric->peers->median);
+        double behind = (beyond || metric->gate == VERDICT_FAIL ? 1e6 : 0) +
+                        sign * (metric->peers->median - value) / fabs(metric->peers->median);
         if (standing->metric && (outlier > beyond || (outlier == beyond && !(behind > furthest))))
             continue;
         *standing = (Standing){ .metric = metric, .value = value, .copy = copy };
         furthest = behind;
         outlier = beyond;
     }
-    standing->complaint = result->verdict == VERDICT_FAIL ? result->reason : outlier ? describe(result, standing, pool) : NULL;
+    standing->complaint = result->verdict == VERDICT_FAIL ? result->reason
+                          : outlier                       ? describe(result, standing, pool)
+                                                          : NULL;
     standing->sound = !standing->complaint && result->measured;
 }
 

@@ -36,7 +36,8 @@ double series_value(const Step *step, const char *name, const char **unit)
 /* A case that never succeeded still shows the rows that a reader found in its log. */
 static bool counts(const Step *step)
 {
-    return step_counts(step) || (step->ended && !step->warmup && !step->of->runs && outcome_is_failure(step->outcome));
+    return step_counts(step) ||
+           (step->ended && !step->warmup && !step->of->runs && outcome_is_failure(step->outcome));
 }
 
 static void add_metric(GPtrArray *metrics, const Case *of, const char *name, bool primary, Pool *pool)

@@ -70,7 +70,8 @@ double stats_median(const double *samples, size_t n)
 Interval interval_ratio(Interval above, Interval below)
 {
     double value = above.value / below.value;
-    return (Interval){ value, value * exp(-hypot(log(above.value / above.low), log(below.high / below.value))),
+    return (Interval){ value,
+                       value * exp(-hypot(log(above.value / above.low), log(below.high / below.value))),
                        value * exp(hypot(log(above.high / above.value), log(below.value / below.low))) };
 }
 

@@ -52,7 +52,10 @@ static int by_size(const void *a, const void *b)
     double sizes[2][4];
     for (int i = 0; i < 2; i++) {
         double copies = (double)points[i]->copies;
-        memcpy(sizes[i], (double[]){ copies * gpus_of(points[i]), copies * cpus_of(points[i]), copies * points[i]->resources.memory, copies }, sizeof sizes[i]);
+        memcpy(sizes[i],
+               (double[]){ copies * gpus_of(points[i]), copies * cpus_of(points[i]),
+                           copies * points[i]->resources.memory, copies },
+               sizeof sizes[i]);
     }
     for (int k = 0; k < 4; k++)
         if (sizes[0][k] != sizes[1][k])
@@ -64,9 +67,10 @@ static int by_size(const void *a, const void *b)
 static double amount_of(const SweepPoint *point)
 {
     const Workload *workload = point->result->of->workload;
-    double each = varies(workload, "gpus") ? gpus_of(point)
+    double each = varies(workload, "gpus")                                 ? gpus_of(point)
                   : varies(workload, "cpus") || varies(workload, "cpuset") ? cpus_of(point)
-                  : varies(workload, "copies") ? 1 : NAN;
+                  : varies(workload, "copies")                             ? 1
+                                                                           : NAN;
     return each > 0 ? each * (double)point->copies : NAN;
 }
 
@@ -87,8 +91,14 @@ static SweepPoint *point_new(const CaseResult *result, Pool *pool)
 {
     const Case *of = result->of;
     SweepPoint *point = pool_alloc(pool, sizeof *point);
-    *point = (SweepPoint){ result, workload_resources(of->workload, of->params, pool), workload_copies(of->workload, of->params),
-        .throughput = interval_unknown, .speedup = interval_unknown, .share = interval_unknown, .efficiency = NAN, .throttled = throttled_time(of) };
+    *point = (SweepPoint){ result,
+                           workload_resources(of->workload, of->params, pool),
+                           workload_copies(of->workload, of->params),
+                           .throughput = interval_unknown,
+                           .speedup = interval_unknown,
+                           .share = interval_unknown,
+                           .efficiency = NAN,
+                           .throttled = throttled_time(of) };
     return point;
 }
 
@@ -99,7 +109,9 @@ static void measure(SweepPoint *point, const char *name)
     if (!point->result->measured || !metric || !(metric->interval.value > 0))
         return;
     double runs = (double)point->copies;
-    point->throughput = metric->better == BETTER_HIGHER ? metric->interval : interval_ratio((Interval){ runs, runs, runs }, metric->interval);
+    point->throughput = metric->better == BETTER_HIGHER
+                            ? metric->interval
+                            : interval_ratio((Interval){ runs, runs, runs }, metric->interval);
 }
 
 static void compare_points(Sweep *sweep)
@@ -110,19 +122,24 @@ static void compare_points(Sweep *sweep)
         if (isnan(point->throughput.value))
             continue;
         first = first ? first : point;
-        point->speedup = point == first ? (Interval){ 1, 1, 1 } : interval_ratio(point->throughput, first->throughput);
+        point->speedup =
+            point == first ? (Interval){ 1, 1, 1 } : interval_ratio(point->throughput, first->throughput);
         point->efficiency = point->speedup.value * amount_of(first) / amount_of(point);
-        if (point->result->verdict == VERDICT_PASS && (!sweep->best || point->throughput.value > sweep->best->throughput.value))
+        if (point->result->verdict == VERDICT_PASS &&
+            (!sweep->best || point->throughput.value > sweep->best->throughput.value))
             sweep->best = point;
     }
 }
 
-/* The best of several noisy points is flattered, so a point is passed over only if its interval lies wholly outside the
- * tolerance. So that a wide interval cannot excuse a poor point, its estimate must be within twice the tolerance. */
+/* The best of several noisy points is flattered, so a point is passed over only if its interval lies wholly
+ * outside the tolerance. So that a wide interval cannot excuse a poor point, its estimate must be within
+ * twice the tolerance. */
 static void recommend(Sweep *sweep, double tolerance)
 {
     EACH(SweepPoint, point, sweep->best ? sweep->points : NULL) {
-        Interval share = point->share = point == sweep->best ? (Interval){ 1, 1, 1 } : interval_ratio(point->throughput, sweep->best->throughput);
+        Interval share = point->share = point == sweep->best
+                                            ? (Interval){ 1, 1, 1 }
+                                            : interval_ratio(point->throughput, sweep->best->throughput);
         if (!sweep->sizes || point->result->verdict != VERDICT_PASS)
             continue;
         double least = (1 - tolerance) * (1 - 1e-12);
@@ -141,7 +158,9 @@ static void warn_of_nodes(Result *result, const Sweep *sweep)
             const char *node = step_counts(step) ? ((Attempt *)step->attempts->pdata[0])->node : NULL;
             first = first ? first : node;
             if (node && !text_is(node, first)) {
-                result_warn(result, "%s: the sweep ran on %s and on %s; if those differ, choose one with 'nodes'", sweep->label, first, node);
+                result_warn(result,
+                            "%s: the sweep ran on %s and on %s; if those differ, choose one with 'nodes'",
+                            sweep->label, first, node);
                 return;
             }
         }
@@ -174,7 +193,8 @@ void judge_sweeps(Result *result)
         json_auto_t *fixed = json_copy(each->of->params);
         EACH(const char, axis, model.axes)
             json_object_del(fixed, axis);
-        g_autofree char *rest = json_format(fixed, STYLE_SORTED), *key = g_strconcat(model.workload->name, rest, each->of->target.name, NULL);
+        g_autofree char *rest = json_format(fixed, STYLE_SORTED),
+                        *key = g_strconcat(model.workload->name, rest, each->of->target.name, NULL);
         Sweep *sweep = g_hash_table_lookup(by_rest, key);
         if (!sweep) {
             sweep = memcpy(pool_alloc(result->pool, sizeof model), &model, sizeof model);

@@ -17,17 +17,18 @@ static void warn_of_series(Result *result, const Case *of, const MetricResult *m
     double wanted = of->workload->policy.repeat.precision, reached = interval_precision(metric->interval);
     if (fabs(drift) >= LEAST_DRIFT)
         result_warn(result, "%s: %s drifts %s by %s%% over its %zu runs; add warm-ups, or look at cooling",
-             of->label, metric->name, drift > 0 ? "up" : "down", number_rounded(100 * fabs(drift), 2).text,
-             n);
+                    of->label, metric->name, drift > 0 ? "up" : "down",
+                    number_rounded(100 * fabs(drift), 2).text, n);
     else if (variation > NOISY)
-        result_warn(result,
-             "%s: %s is noisy, varying by %s%% between runs; look for other load, or make each run longer",
-             of->label, metric->name, number_rounded(100 * variation, 2).text);
+        result_warn(
+            result,
+            "%s: %s is noisy, varying by %s%% between runs; look for other load, or make each run longer",
+            of->label, metric->name, number_rounded(100 * variation, 2).text);
     if (wanted && reached > wanted)
         result_warn(result,
-             "%s: %s reached a precision of %s%%, not %s%%, in the %zu runs that max and budget allow",
-             of->label, metric->name, number_rounded(100 * reached, 2).text,
-             number_rounded(100 * wanted, 2).text, n);
+                    "%s: %s reached a precision of %s%%, not %s%%, in the %zu runs that max and budget allow",
+                    of->label, metric->name, number_rounded(100 * reached, 2).text,
+                    number_rounded(100 * wanted, 2).text, n);
 }
 
 static void warn_of_changes(Result *result)
@@ -42,9 +43,10 @@ static void warn_of_changes(Result *result)
             g_autofree char *after = json_format(json_at(resume, keys[k]), STYLE_COMPACT);
             if (text_is(before, after))
                 continue;
-            result_warn(result,
-                 "the run was resumed with %s %s in place of %s, so its samples may not belong together",
-                 keys[k], after, before);
+            result_warn(
+                result,
+                "the run was resumed with %s %s in place of %s, so its samples may not belong together",
+                keys[k], after, before);
             break;
         }
 }
@@ -57,14 +59,15 @@ void judge_warn(Result *result)
         if (text_is(json_text_at(finding, "status"), "warn") && json_text_at(finding, "message"))
             result_warn(result, "%s", json_text_at(finding, "message"));
     if (result->scored && json_is_true(json_at(result->record->header, "partial")))
-        result_warn(result, "--only left workloads out, so the score is not comparable with the whole suite's");
+        result_warn(result,
+                    "--only left workloads out, so the score is not comparable with the whole suite's");
     warn_of_changes(result);
     EACH(const CaseResult, each, result->cases) {
         if (!each->measured)
             continue;
         if (each->of->failures)
             result_warn(result, "%s: %ld failed attempt%s retried", each->of->label, each->of->failures,
-                 each->of->failures == 1 ? " was" : "s were");
+                        each->of->failures == 1 ? " was" : "s were");
         EACH(const MetricResult, metric, each->metrics)
             if (metric->primary)
                 warn_of_series(result, each->of, metric);

@@ -11,7 +11,8 @@ char *sweep_unit(const Sweep *sweep)
     const MetricResult *metric = sweep->metric;
     if (!metric || metric->better == BETTER_HIGHER)
         return g_strdup(metric ? metric->unit : NULL);
-    return g_strconcat(text_is(metric->unit, "s") ? "runs/" : "1/", metric->unit ? metric->unit : metric->name, NULL);
+    return g_strconcat(text_is(metric->unit, "s") ? "runs/" : "1/",
+                       metric->unit ? metric->unit : metric->name, NULL);
 }
 
 json_t *sweep_resources(const Sweep *sweep)
@@ -19,15 +20,21 @@ json_t *sweep_resources(const Sweep *sweep)
     const Resources *has = &sweep->recommended->resources;
     json_t *block = json_object();
     if (has->cpus)
-        json_object_set_new(block, "cpus", fmod(has->cpus, 1) ? json_sprintf("%.0fm", 1000 * has->cpus) : json_sprintf("%.0f", has->cpus));
+        json_object_set_new(block, "cpus",
+                            fmod(has->cpus, 1) ? json_sprintf("%.0fm", 1000 * has->cpus)
+                                               : json_sprintf("%.0f", has->cpus));
     if (has->memory) {
         double gib = has->memory / MIB / 1024, mib = has->memory / MIB;
-        json_object_set_new(block, "memory", !fmod(gib, 1) ? json_sprintf("%.0fGi", gib) : !fmod(mib, 1) ? json_sprintf("%.0fMi", mib) : json_sprintf("%.0f", has->memory));
+        json_object_set_new(block, "memory",
+                            !fmod(gib, 1)   ? json_sprintf("%.0fGi", gib)
+                            : !fmod(mib, 1) ? json_sprintf("%.0fMi", mib)
+                                            : json_sprintf("%.0f", has->memory));
     }
     if (has->cpuset)
         json_object_set_new(block, "cpuset", json_string(has->cpuset));
     if (has->gpus || json_at(sweep->recommended->result->of->params, "gpus"))
-        json_object_set_new(block, "gpus", has->gpus < 0 ? json_string("all") : json_sprintf("%ld", has->gpus));
+        json_object_set_new(block, "gpus",
+                            has->gpus < 0 ? json_string("all") : json_sprintf("%ld", has->gpus));
     return block;
 }
 
@@ -37,7 +44,8 @@ Verdict slowdown_verdict(const Slowdown *slowdown, double tolerance)
     if (isnan(factor.value))
         return VERDICT_NOT_JUDGED;
     return fmax(factor.value, factor.high) <= 1 + tolerance ? VERDICT_PASS
-           : fmin(factor.value, factor.low) > 1 + tolerance ? VERDICT_FAIL : VERDICT_INCONCLUSIVE;
+           : fmin(factor.value, factor.low) > 1 + tolerance ? VERDICT_FAIL
+                                                            : VERDICT_INCONCLUSIVE;
 }
 
 const char *suspect_kind_name(SuspectKind kind)

@@ -28,7 +28,7 @@ typedef struct {
     const SweepPoint *proven; /* the smallest whose whole interval is within the tolerance */
 } Sweep;
 
-char *sweep_unit(const Sweep *sweep); /* of the throughput, or NULL. The caller frees it */
+char *sweep_unit(const Sweep *sweep);        /* of the throughput, or NULL. The caller frees it */
 json_t *sweep_resources(const Sweep *sweep); /* the recommended point's, as a suite would have them */
 
 typedef struct {

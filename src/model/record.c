@@ -116,7 +116,7 @@ static bool add_cases(Record *record, json_t *cases, Error **err)
                       .params = json_at(item, "params"),
                       .target = target_from_json(json_at(item, "target")),
                       .team = pool_array(record->pool),
-                      
+
                       .steps = pool_array(record->pool),
                       .facts = json_keep(record->pool, json_object()) };
         if (!of->workload || !json_is_object(of->params) || !add_company(record, of, item))

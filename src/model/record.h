@@ -37,8 +37,8 @@ struct Case {
     GPtrArray *team;       /* of Target: one, unless the workload spans nodes */
     GPtrArray *neighbours; /* of Workload: those that `interference` puts beside it */
     const char *landed; /* with `interference`, the node that a scheduler chose first, and that it keeps to */
-    
-    const char *label;  /* "encode cpus=2 on node1" */
+
+    const char *label; /* "encode cpus=2 on node1" */
 
     GPtrArray *steps;             /* of Step, in order; only the last can be open */
     long warmups, runs, failures; /* how many steps ended as each */
@@ -50,13 +50,13 @@ struct Case {
 
 typedef struct {
     const Suite *suite;
-    json_t *header;    /* the "run" event: id, version, started, host... */
-    json_t *resumes;   /* an array of the "resume" events */
-    json_t *engine;    /* what the engine said of itself, or NULL */
-    json_t *findings;  /* an array of {layer, status, message, hint, nodes}, from the latest checks */
-    json_t *halt;      /* {message, hint} if the runner gave up, and has not been resumed since */
-    json_t *fleet;     /* by workload, an array of the nodes from which its later rounds are made */
-    
+    json_t *header;   /* the "run" event: id, version, started, host... */
+    json_t *resumes;  /* an array of the "resume" events */
+    json_t *engine;   /* what the engine said of itself, or NULL */
+    json_t *findings; /* an array of {layer, status, message, hint, nodes}, from the latest checks */
+    json_t *halt;     /* {message, hint} if the runner gave up, and has not been resumed since */
+    json_t *fleet;    /* by workload, an array of the nodes from which its later rounds are made */
+
     GPtrArray *cases;  /* of Case; empty until the run has been planned */
     GPtrArray *steps;  /* of Step, by id */
     long failed_cases; /* those out of retries */

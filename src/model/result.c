@@ -59,7 +59,9 @@ const MetricResult *case_main_metric(const CaseResult *result)
 
 const char *case_outcome(const CaseResult *result)
 {
-    return result->evidence ? outcome_names[result->evidence->outcome] : result->measured ? outcome_names[OUTCOME_OK] : verdict_name(result->verdict);
+    return result->evidence   ? outcome_names[result->evidence->outcome]
+           : result->measured ? outcome_names[OUTCOME_OK]
+                              : verdict_name(result->verdict);
 }
 
 Interval metric_ratio(const MetricResult *metric)

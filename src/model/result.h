@@ -75,7 +75,7 @@ typedef struct {
     Interval score;        /* NaN unless every case was measured */
     double score_per_watt; /* NaN unless the power of every scored case is known */
     GPtrArray *cases;      /* of CaseResult */
-    GPtrArray *warnings; /* of text */
+    GPtrArray *warnings;   /* of text */
     /* See model/answers.h. */
     GPtrArray *sweeps, *slowdowns, *peers, *suspects, *retests;
     GHashTable *suspects_by_name;

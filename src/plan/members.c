@@ -247,7 +247,8 @@ static void add_team(GPtrArray *members, const Suite *suite, const Case *of, Poo
 {
     Launcher launcher = workload_launcher(of->workload);
     bool client = launcher == LAUNCHER_CLIENT;
-    long copies = of->each_gpu == EACH_GPU_TOGETHER ? of->target.gpus : workload_copies(of->workload, of->params);
+    long copies =
+        of->each_gpu == EACH_GPU_TOGETHER ? of->target.gpus : workload_copies(of->workload, of->params);
     int nodes = (int)of->team->len, ranks = workload_has_ranks(of->workload) ? (int)copies : 0;
     for (int support = 0; support < 2; support++)
         for (int node = 0; node < nodes; node++) {

@@ -10,7 +10,10 @@ typedef enum { STAGE_ALONE, STAGE_PAIRS, STAGE_GROUPS, STAGE_ALL } Stage;
 static Stage stage_of(const Workload *workload)
 {
     long nodes = workload->span.nodes;
-    return workload->span.by || nodes > 2 ? STAGE_GROUPS : nodes < 0 ? STAGE_ALL : nodes == 2 ? STAGE_PAIRS : STAGE_ALONE;
+    return workload->span.by || nodes > 2 ? STAGE_GROUPS
+           : nodes < 0                    ? STAGE_ALL
+           : nodes == 2                   ? STAGE_PAIRS
+                                          : STAGE_ALONE;
 }
 
 bool stage_comes_later(const Suite *suite, const Workload *workload)
@@ -41,7 +44,8 @@ static GHashTable *unusable_nodes(const Result *result, Stage stage)
 static int by_rack(const void *a, const void *b)
 {
     const Target *one = *(Target *const *)a, *other = *(Target *const *)b;
-    return g_strcmp0(one->group, other->group) ?: strverscmp(one->name ? one->name : "", other->name ? other->name : "");
+    return g_strcmp0(one->group, other->group)
+               ?: strverscmp(one->name ? one->name : "", other->name ? other->name : "");
 }
 
 /* From opposite ends of the fleet, since a rack's uplink is tried only by a pair that crosses it. */
@@ -55,7 +59,8 @@ static GPtrArray *far_pairs(const GPtrArray *nodes, Pool *pool)
 }
 
 /* Those of TEAMS with a node that WORKLOAD has yet to run on. After a resume, that may be just a few. */
-static GPtrArray *new_teams(const Record *record, const Workload *workload, const GPtrArray *teams, Pool *pool)
+static GPtrArray *new_teams(const Record *record, const Workload *workload, const GPtrArray *teams,
+                            Pool *pool)
 {
     g_autoptr(GHashTable) covered = g_hash_table_new(g_str_hash, g_str_equal);
     EACH(const Case, of, record->cases)
@@ -72,7 +77,8 @@ static GPtrArray *new_teams(const Record *record, const Workload *workload, cons
     return kept;
 }
 
-static bool add_workload(const Record *record, const Workload *workload, GHashTable *unusable, json_t *cases, Error **err)
+static bool add_workload(const Record *record, const Workload *workload, GHashTable *unusable, json_t *cases,
+                         Error **err)
 {
     g_autoptr(Pool) pool = pool_new();
     GPtrArray *nodes = pool_array(pool);
@@ -83,14 +89,18 @@ static bool add_workload(const Record *record, const Workload *workload, GHashTa
         if (node->name && !g_hash_table_contains(unusable, node->name))
             g_ptr_array_add(nodes, node);
     }
-    /* If the others are out, the verdict says so already. A fleet that was always too small needs a case to. */
+    /* If the others are out, the verdict says so already. A fleet that was always too small needs a case to.
+     */
     if (nodes->len < json_array_size(all) && nodes->len < MAX(2, workload->span.nodes))
         return true;
     g_ptr_array_sort(nodes, by_rack);
-    bool pairs = stage_of(workload) == STAGE_PAIRS && nodes->len > 1, every = pairs && record->suite->fleet.all_pairs;
+    bool pairs = stage_of(workload) == STAGE_PAIRS && nodes->len > 1,
+         every = pairs && record->suite->fleet.all_pairs;
     if (every && !cases_fit((size_t)nodes->len * (nodes->len - 1) / 2, err))
         return error_hint(err, "leave out fleet.all_pairs, or test the fleet in parts");
-    const GPtrArray *teams = every ? teams_of_all_pairs(nodes, pool) : pairs ? far_pairs(nodes, pool) : teams_of(&workload->span, nodes, pool);
+    const GPtrArray *teams = every   ? teams_of_all_pairs(nodes, pool)
+                             : pairs ? far_pairs(nodes, pool)
+                                     : teams_of(&workload->span, nodes, pool);
     return cases_of_teams(record->suite, workload, new_teams(record, workload, teams, pool), cases, err);
 }
 
@@ -100,7 +110,8 @@ static void add_retests(const Result *result, json_t *cases)
     EACH(const Retest, retest, result->retests) {
         json_t *params = json_copy(retest->model->params);
         json_object_set_new(params, PARAM_RETEST, json_sprintf("%d", retest->round));
-        json_array_append_new(cases, case_for_plan(retest->model->workload, params, team_of_two(retest->one, retest->other, pool)));
+        json_array_append_new(cases, case_for_plan(retest->model->workload, params,
+                                                   team_of_two(retest->one, retest->other, pool)));
     }
 }
 

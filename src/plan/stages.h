@@ -1,5 +1,5 @@
-/* A fleet is tested in stages: alone, in pairs, in groups, and all together. Each is planned when the one before has
- * been judged, and leaves out the nodes that are suspects or could not run. */
+/* A fleet is tested in stages: alone, in pairs, in groups, and all together. Each is planned when the one
+ * before has been judged, and leaves out the nodes that are suspects or could not run. */
 #pragma once
 
 #include "model/answers.h"

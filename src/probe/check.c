@@ -121,8 +121,7 @@ static json_t *spell_out(json_t *finding)
     return finding;
 }
 
-json_t *check_before_run(const Record *record, const char *dir, struct Kube *cluster,
-                         Checkup *checkup)
+json_t *check_before_run(const Record *record, const char *dir, struct Kube *cluster, Checkup *checkup)
 {
     g_autoptr(Pool) pool = pool_new();
     Needs *needs = needs_of_run(pool, record);

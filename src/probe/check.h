@@ -17,5 +17,4 @@ void check_surveyed(Checkup *checkup, const Needs *needs);
  * [NAME...]}]. One that fails keeps the cases on its nodes from running, or every case if it names no node.
  * RECORD has its cases; DIR is where results go; a cluster's engine gives
  * either CLUSTER or the nodes that it has surveyed, in CHECKUP, which is otherwise empty. */
-json_t *check_before_run(const Record *record, const char *dir, struct Kube *cluster,
-                         Checkup *checkup);
+json_t *check_before_run(const Record *record, const char *dir, struct Kube *cluster, Checkup *checkup);

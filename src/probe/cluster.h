@@ -81,7 +81,7 @@ typedef struct {
     Vendor card;                                 /* whose GPU its labels show; VENDOR_ANY for none */
     const char *labels[LABEL_KINDS];
     GPtrArray *offers, *pools, *operands;
-    long refused_pods; /* that its kubelet could not give GPUs */
+    long refused_pods;   /* that its kubelet could not give GPUs */
     long nics;           /* with eth0; 0 if unknown. This and the rest are for probe/network.h */
     GPtrArray *networks; /* the names of the GKE Networks that it offers */
     GPtrArray *daemons;  /* of Daemon; may be NULL */
@@ -93,9 +93,9 @@ typedef enum { READ_NONE, READ_DENIED, READ_SOME, READ_ALL } Coverage;
 typedef struct {
     const Needs *needs;
     GPtrArray *nodes, *daemon_sets;
-    GPtrArray *unplaced;      /* of Operand, whose node is unknown */
+    GPtrArray *unplaced;              /* of Operand, whose node is unknown */
     GPtrArray *daemons, *sample_pods; /* of Daemon: the DaemonSets, and one pod of each that has any */
-    const char *policy_state; /* the GPU Operator's own, or NULL */
+    const char *policy_state;         /* the GPU Operator's own, or NULL */
     GHashTable *runtime_classes;
     Coverage node_objects, pods, sets, slices, claims, classes;
     long objects;                         /* of a kind that is understood */

@@ -28,8 +28,10 @@ void network_add_node(Cluster *cluster, ClusterNode *node, const json_t *object)
     json_t *amount;
     json_object_foreach(json_at(object, "status.allocatable"), resource, amount)
         if (g_str_has_prefix(resource, NETWORK_RESOURCE) && !g_str_has_suffix(resource, ".IP") &&
-            (json_is_string(amount) ? !text_is(json_string_value(amount), "0") : json_number_value(amount) > 0))
-            g_ptr_array_add(node->networks, (void *)cluster_text(cluster, resource + strlen(NETWORK_RESOURCE)));
+            (json_is_string(amount) ? !text_is(json_string_value(amount), "0")
+                                    : json_number_value(amount) > 0))
+            g_ptr_array_add(node->networks,
+                            (void *)cluster_text(cluster, resource + strlen(NETWORK_RESOURCE)));
 }
 
 static Daemon *daemon_new(Cluster *cluster, const char *set, const json_t *object, const char *spec)
@@ -73,7 +75,8 @@ void network_add_set(Cluster *cluster, const json_t *object, const DaemonSet *se
     if (set->desired == 0)
         daemon->trouble = "it selects no node";
     else if (set->ready < set->desired)
-        daemon->trouble = pool_printf(cluster->pool, "%ld of its %ld pods are ready", set->ready, set->desired);
+        daemon->trouble =
+            pool_printf(cluster->pool, "%ld of its %ld pods are ready", set->ready, set->desired);
     /* During an update, its template does not say what a node has. */
     if (json_figure_at(object, "status.updatedNumberScheduled") != set->desired)
         daemon->image = NULL;

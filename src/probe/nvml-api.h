@@ -57,7 +57,7 @@ typedef struct {
     X(DeviceGetCount_v2, (unsigned *))                                                                       \
     X(DeviceGetHandleByIndex_v2, (unsigned, NvmlHandle *))                                                   \
     X(DeviceGetName, (NvmlHandle, char *, unsigned))                                                         \
-    X(DeviceGetSerial, (NvmlHandle, char *, unsigned)) \
+    X(DeviceGetSerial, (NvmlHandle, char *, unsigned))                                                       \
     X(DeviceGetUUID, (NvmlHandle, char *, unsigned))                                                         \
     X(DeviceGetPciInfo_v3, (NvmlHandle, NvmlPci *))                                                          \
     X(DeviceGetUtilizationRates, (NvmlHandle, NvmlUtilisation *))                                            \

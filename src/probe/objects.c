@@ -267,7 +267,9 @@ static bool is_skipped(const char *line, size_t indent, size_t *skipping, size_t
 {
     const char *key = line + indent;
     if (!*keeping || indent < *keeping)
-        *keeping = *skipping && indent >= *skipping && strncmp(key, NIC_INFO ":", sizeof NIC_INFO) == 0 ? indent + 1 : 0;
+        *keeping = *skipping && indent >= *skipping && strncmp(key, NIC_INFO ":", sizeof NIC_INFO) == 0
+                       ? indent + 1
+                       : 0;
     if (*keeping)
         return false;
     if (*skipping && (indent >= *skipping || strchr("\r\n", *key) ||

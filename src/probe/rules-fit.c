@@ -150,7 +150,8 @@ void rules_judge_placements(Subject *whole, const Cluster *cluster)
             judge_placement(whole, cluster, placement_index);
     }
     if (cluster->needs->networks && cluster->node_objects < READ_SOME)
-        subject_note(whole, LAYER_NETWORK, HEALTH_UNVERIFIED, "without the Node objects, the NICs are unknown");
+        subject_note(whole, LAYER_NETWORK, HEALTH_UNVERIFIED,
+                     "without the Node objects, the NICs are unknown");
     if (cluster->node_objects >= READ_SOME)
         judge_names(whole, cluster);
     else if (whole->checkup->nodes->len == 0)

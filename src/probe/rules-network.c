@@ -74,13 +74,15 @@ static void judge_nics(Subject *subject, const ClusterNode *node, const PodSetti
     long has = node->nics > 0 ? node->nics - 1 : (long)node->networks->len;
     /* One NIC too many takes the PCI slot of a GPU's own. */
     if (has > wanted || (node->nics > 0 && has < (named ?: wanted))) {
-        subject_note(subject, LAYER_NETWORK, HEALTH_FAIL, "it has %ld NIC%s besides eth0, and %s takes %ld", has,
-                     plural(has), pod->network->name, wanted);
+        subject_note(subject, LAYER_NETWORK, HEALTH_FAIL, "it has %ld NIC%s besides eth0, and %s takes %ld",
+                     has, plural(has), pod->network->name, wanted);
         subject_hint(subject, "make its node pool again with exactly %ld --additional-node-network", wanted);
     } else if (missing->len > 0) {
-        subject_note(subject, LAYER_NETWORK, HEALTH_FAIL, "it does not offer the Networks %s", missing->str + 2);
-        subject_hint(subject, "'kubectl get networks' lists the cluster's: create these as 'seatrial provision "
-                              "gke' does, or name others in the annotation networking.gke.io/interfaces");
+        subject_note(subject, LAYER_NETWORK, HEALTH_FAIL, "it does not offer the Networks %s",
+                     missing->str + 2);
+        subject_hint(subject,
+                     "'kubectl get networks' lists the cluster's: create these as 'seatrial provision "
+                     "gke' does, or name others in the annotation networking.gke.io/interfaces");
     } else if (has < (named ?: wanted)) {
         subject_note(subject, LAYER_NETWORK, HEALTH_UNVERIFIED, "nothing shows how many NICs it has");
         subject_hint(subject, "GKE lists them on the node in a cluster made with --enable-multi-networking");
@@ -94,7 +96,8 @@ static void drop_repeats(GPtrArray *findings, guint first_new)
 {
     for (guint i = findings->len; i-- > first_new;)
         for (guint old = 0; old < first_new; old++)
-            if (text_is(((Finding *)findings->pdata[old])->message, ((Finding *)findings->pdata[i])->message)) {
+            if (text_is(((Finding *)findings->pdata[old])->message,
+                        ((Finding *)findings->pdata[i])->message)) {
                 g_ptr_array_remove_index(findings, i);
                 break;
             }

@@ -124,7 +124,8 @@ json_t *telemetry_gpus(const json_t *raw, double seconds)
             { "joules", watts(card) * seconds },
             { "celsius_most", folded(card, COLUMN_TEMPERATURE, FOLD_MOST) },
         };
-        json_t *gpu = json_pack("{so so so}", "uuid", json_text(uuid), "serial", serial(row), "use", use(card, seconds));
+        json_t *gpu = json_pack("{so so so}", "uuid", json_text(uuid), "serial", serial(row), "use",
+                                use(card, seconds));
         for (size_t k = 0; k < G_N_ELEMENTS(figures); k++)
             json_object_set_new(gpu, figures[k].name, telemetry_figure(figures[k].value));
         json_object_set_new(gpu, "throttle_reasons", reasons(card));

@@ -30,7 +30,7 @@ typedef struct {
     const Network *network;
     Pool *pool;
     GPtrArray *resources;
-    guint32 range;  /* its first address */
+    guint32 range;   /* its first address */
     int subnet_bits; /* of an address within a subnet */
 } Layout;
 
@@ -40,7 +40,8 @@ static bool values_are_valid(const GkeOrder *order, Error **err)
         const char *option, *value, *pattern, *example;
         bool required;
     } rules[] = {
-        { "project", order->project, "([a-z0-9.-]+:)?" LOWER_NAME, "a project's ID, such as my-project", true },
+        { "project", order->project, "([a-z0-9.-]+:)?" LOWER_NAME, "a project's ID, such as my-project",
+          true },
         { "zone", order->zone, "[a-z]+-[a-z]+[0-9]+-[a-z][a-z0-9]*", "a zone, such as us-central1-a", true },
         { "name", order->name, "(?=.{1,30}$)" LOWER_NAME, "up to 30 lower-case letters, digits and '-'" },
         { "cluster-version", order->version, "latest|[0-9][-a-z0-9.]*", "a version, such as 1.32" },
@@ -49,8 +50,9 @@ static bool values_are_valid(const GkeOrder *order, Error **err)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(rules); i++) {
         g_autofree char *whole = g_strdup_printf("^(%s)$", rules[i].pattern);
-        if (rules[i].value ? g_regex_match_simple(whole, rules[i].value, G_REGEX_RAW | G_REGEX_DOLLAR_ENDONLY, 0)
-                           : !rules[i].required)
+        if (rules[i].value
+                ? g_regex_match_simple(whole, rules[i].value, G_REGEX_RAW | G_REGEX_DOLLAR_ENDONLY, 0)
+                : !rules[i].required)
             continue;
         if (rules[i].value)
             error_set(err, "--%s: '%s' is not allowed here", rules[i].option, rules[i].value);
@@ -100,7 +102,8 @@ static bool divide_range(Layout *layout, Error **err)
     int needed = 32 - layout->subnet_bits - bits_for(subnets + 1);
     if ((int)prefix <= needed)
         return true;
-    error_set(err, "--range: %s is too small for %ld subnets of /%d", range, subnets, 32 - layout->subnet_bits);
+    error_set(err, "--range: %s is too small for %ld subnets of /%d", range, subnets,
+              32 - layout->subnet_bits);
     return error_hint(err, "give a /%d or larger", needed);
 }
 
@@ -148,9 +151,10 @@ static void add_nic(const Layout *layout, long nic)
     words_addf(flags, "--range=%s", range);
     if (rdma) /* such a network lets everything in, and takes no rules of this kind */
         return;
-    flags = add_resource(layout, (Resource){ "firewall",
-                                             pool_printf(layout->pool, "%s-internal-%ld", layout->order->name, nic),
-                                             "sourceRanges", layout->order->range });
+    flags = add_resource(layout,
+                         (Resource){ "firewall",
+                                     pool_printf(layout->pool, "%s-internal-%ld", layout->order->name, nic),
+                                     "sourceRanges", layout->order->range });
     words_addf(flags, "--network=%s", network);
     words_add(flags, "--action=ALLOW", "--rules=tcp:0-65535,udp:0-65535,icmp", NULL);
     words_addf(flags, "--source-ranges=%s", layout->order->range);
@@ -182,8 +186,9 @@ static void add_pool(const Layout *layout, long index)
 {
     const GkeOrder *order = layout->order;
     const Network *network = layout->network;
-    GPtrArray *flags = add_resource(layout, (Resource){ "pool", pool_printf(layout->pool, "gpus-%ld", index + 1),
-                                                        "status", "RUNNING", "config.resourceLabels" });
+    GPtrArray *flags =
+        add_resource(layout, (Resource){ "pool", pool_printf(layout->pool, "gpus-%ld", index + 1), "status",
+                                         "RUNNING", "config.resourceLabels" });
     words_addf(flags, "--node-locations=%s", order->zone);
     words_addf(flags, "--num-nodes=%ld", MIN(POOL_MOST_NODES, order->nodes - index * POOL_MOST_NODES));
     words_addf(flags, "--machine-type=%s", network->machine_type);
@@ -237,12 +242,14 @@ static bool write_networks(GString *out, const Layout *layout, Error **err)
         const char *name = json_string_value(value);
         long nic = g_str_has_prefix(interface, "eth") ? g_ascii_strtoll(interface + 3, NULL, 10) : 0;
         if (nic < 1 || nic > layout->network->nics + layout->network->rdma_nics) {
-            error_set(err, "the network %s has no NIC for the interface %s", layout->network->name, interface);
+            error_set(err, "the network %s has no NIC for the interface %s", layout->network->name,
+                      interface);
             return error_hint(err, "call them eth1, eth2 and so on, up to nics plus rdma_nics");
         }
         write_object(out, "GKENetworkParamSet", name,
-                     json_pack("{ss ss ss}", "vpc", network_of(layout, nic), "vpcSubnet", subnet_of(layout, nic),
-                               "deviceMode", nic > layout->network->nics ? "RDMA" : "NetDevice"));
+                     json_pack("{ss ss ss}", "vpc", network_of(layout, nic), "vpcSubnet",
+                               subnet_of(layout, nic), "deviceMode",
+                               nic > layout->network->nics ? "RDMA" : "NetDevice"));
         write_object(out, "Network", name,
                      json_pack("{ss s{ss ss ss}}", "type", "Device", "parametersRef", "group",
                                "networking.gke.io", "kind", "GKENetworkParamSet", "name", name));
@@ -269,7 +276,8 @@ static bool write_setup(GString *out, const Layout *layout, Error **err)
     json_object_foreach(layout->network->daemon_sets, name, manifest) {
         g_string_append(out, "kube apply -f");
         write_word(out, json_string_value(manifest));
-        g_string_append_printf(out, "\nkube rollout status -n kube-system daemonset/%s --timeout=30m\n", name);
+        g_string_append_printf(out, "\nkube rollout status -n kube-system daemonset/%s --timeout=30m\n",
+                               name);
     }
     g_string_append(out, "echo \"$CLUSTER is ready for 'seatrial check SUITE'\"\n");
     return true;
@@ -304,13 +312,14 @@ char *gke_script(const GkeOrder *order, const Network *network, Error **err)
 
     const char *functions = embedded_find(provision_scripts, "gke-functions")->data;
     g_autoptr(GString) out = g_string_new(NULL);
-    g_string_printf(out,
-                    "#!/bin/bash\n# %s the GKE cluster %s, with %ld x %s for the network %s.\n"
-                    "# Written by 'seatrial provision gke'. If it stops, run it again: it skips what is done.\n"
-                    "PROJECT=%s\nREGION=%.*s\nCLUSTER=%s\n%s\n",
-                    order->teardown ? "Deletes" : "Creates", order->name, order->nodes, network->machine_type,
-                    network->name, order->project, (int)(strrchr(order->zone, '-') - order->zone), order->zone,
-                    order->name, strchr(functions, '\n'));
+    g_string_printf(
+        out,
+        "#!/bin/bash\n# %s the GKE cluster %s, with %ld x %s for the network %s.\n"
+        "# Written by 'seatrial provision gke'. If it stops, run it again: it skips what is done.\n"
+        "PROJECT=%s\nREGION=%.*s\nCLUSTER=%s\n%s\n",
+        order->teardown ? "Deletes" : "Creates", order->name, order->nodes, network->machine_type,
+        network->name, order->project, (int)(strrchr(order->zone, '-') - order->zone), order->zone,
+        order->name, strchr(functions, '\n'));
     if (order->teardown)
         write_teardown(out, &layout);
     else if (!write_setup(out, &layout, err))

@@ -70,8 +70,9 @@ json_t *sdi_selector_parse(const char *text, Error **err)
                                   "=(" LABEL_NAME ")?$",
                                   *item, G_REGEX_RAW | G_REGEX_DOLLAR_ENDONLY, 0)) {
             error_set(err, "'%s' in the selector is not a label's KEY=VALUE", *item);
-            error_hint(err, "write it like nvidia.com/gpu.present=true,pool=a, with no spaces: a plan can only "
-                            "ask for equal labels");
+            error_hint(err,
+                       "write it like nvidia.com/gpu.present=true,pool=a, with no spaces: a plan can only "
+                       "ask for equal labels");
             return NULL;
         }
         g_auto(GStrv) pair = g_strsplit(*item, "=", 2);
@@ -155,7 +156,9 @@ static double amount(const json_t *value)
 
 static char *lacks_resource(const json_t *plan, const json_t *node)
 {
-    static const char *const resources[][2] = { { "gpu", GPU_RESOURCE }, { "cpu", "cpu" }, { "memory", "memory" } };
+    static const char *const resources[][2] = { { "gpu", GPU_RESOURCE },
+                                                { "cpu", "cpu" },
+                                                { "memory", "memory" } };
     for (size_t i = 0; i < G_N_ELEMENTS(resources); i++) {
         const char *key = resources[i][0], *resource = resources[i][1];
         const json_t *asked = json_at(json_at(plan, "requestSpec"), key);
@@ -167,7 +170,8 @@ static char *lacks_resource(const json_t *plan, const json_t *node)
         double offered = fmax(0, amount(json_object_get(json_at(node, "status.allocatable"), resource)));
         g_autofree char *shown = json_format(asked, STYLE_COMPACT);
         if (isnan(amount(asked)))
-            return g_strdup_printf("cannot be compared with the plan's %s, %s, which is no quantity", key, shown);
+            return g_strdup_printf("cannot be compared with the plan's %s, %s, which is no quantity", key,
+                                   shown);
         if (offered < amount(asked))
             return g_strdup_printf("has less than %s of %s allocatable", shown, resource);
     }
@@ -184,7 +188,8 @@ char *sdi_node_obstacle(const json_t *plan, const json_t *node)
     size_t i;
     bool ready = false;
     json_array_foreach(json_at(node, "status.conditions"), i, item)
-        ready |= text_is(json_text_at(item, "type"), "Ready") && text_is(json_text_at(item, "status"), "True");
+        ready |=
+            text_is(json_text_at(item, "type"), "Ready") && text_is(json_text_at(item, "status"), "True");
     if (!ready || json_is_true(json_at(node, "spec.unschedulable")))
         return g_strdup(ready ? "is cordoned" : "is not Ready");
     /* A plan has no tolerations. A pod that takes GPUs is usually given the one that is named after them. */

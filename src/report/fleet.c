@@ -29,7 +29,8 @@ static void add_gpus(json_t *serials, const Attempt *attempt)
         if (!json_at(serials, "gpus"))
             json_object_set_new(serials, "gpus", json_object());
         if (json_text_at(gpu, "uuid"))
-            json_object_set_new(json_at(serials, "gpus"), json_text_at(gpu, "uuid"), json_text(json_text_at(gpu, "serial")));
+            json_object_set_new(json_at(serials, "gpus"), json_text_at(gpu, "uuid"),
+                                json_text(json_text_at(gpu, "serial")));
     }
 }
 
@@ -39,10 +40,13 @@ json_t *fleet_serials(const Result *result)
     EACH(const Suspect, suspect, result->suspects)
         EACH(const Target, node, suspect->kind == SUSPECT_FABRIC ? NULL : suspect->nodes)
             if (node->name)
-                json_object_set_new(by_node, node->name, json_is_object(node->serials) ? json_copy(node->serials) : json_object());
+                json_object_set_new(by_node, node->name,
+                                    json_is_object(node->serials) ? json_copy(node->serials) : json_object());
     EACH(const Step, step, json_object_size(by_node) ? result->record->steps : NULL)
         EACH(const Attempt, attempt, step->attempts) {
-            const char *name = attempt->node ? attempt->node : step->of->team->len == 1 ? step->of->target.name : NULL;
+            const char *name = attempt->node              ? attempt->node
+                               : step->of->team->len == 1 ? step->of->target.name
+                                                          : NULL;
             if (name && json_object_get(by_node, name))
                 add_gpus(json_object_get(by_node, name), attempt);
         }

@@ -3,7 +3,8 @@
 
 #include "model/answers.h"
 
-/* For each node that is a suspect in its own right, the command that keeps work off it. Empty if the engine has none. */
+/* For each node that is a suspect in its own right, the command that keeps work off it. Empty if the engine
+ * has none. */
 json_t *fleet_cordon_commands(const Result *result);
 
 /* By node name: the node's own identifiers, and under "gpus" those of the GPUs that the run saw on it. */

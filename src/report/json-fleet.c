@@ -3,9 +3,11 @@
 
 static json_t *peers_json(const Peers *peers)
 {
-    return json_pack("{so so so si so so so so so}", "class", json_text(peers->class), "metric", json_text(peers->metric), "unit", json_text(peers->unit),
-        "count", (int)peers->count, "median", json_figure(peers->median), "deviation", json_figure(peers->deviation),
-        "least", json_figure(peers->least), "most", json_figure(peers->most), "limit", json_figure(peers->limit));
+    return json_pack("{so so so si so so so so so}", "class", json_text(peers->class), "metric",
+                     json_text(peers->metric), "unit", json_text(peers->unit), "count", (int)peers->count,
+                     "median", json_figure(peers->median), "deviation", json_figure(peers->deviation),
+                     "least", json_figure(peers->least), "most", json_figure(peers->most), "limit",
+                     json_figure(peers->limit));
 }
 
 static json_t *names_json(const GPtrArray *nodes)
@@ -19,11 +21,12 @@ static json_t *names_json(const GPtrArray *nodes)
 static json_t *evidence_json(const CaseResult *result)
 {
     const Standing *standing = &result->standing;
-    return json_pack("{si ss so so so so so}", "case", result->of->index, "workload", result->of->workload->name,
-        "nodes", names_json(result->of->team), "complaint", json_text(standing->complaint),
-        "value", standing->metric ? json_figure(standing->value) : json_null(),
-        "copy", standing->metric && standing->copy >= 0 ? json_integer(standing->copy) : json_null(),
-        "peers", standing->metric ? peers_json(standing->metric->peers) : json_null());
+    return json_pack("{si ss so so so so so}", "case", result->of->index, "workload",
+                     result->of->workload->name, "nodes", names_json(result->of->team), "complaint",
+                     json_text(standing->complaint), "value",
+                     standing->metric ? json_figure(standing->value) : json_null(), "copy",
+                     standing->metric && standing->copy >= 0 ? json_integer(standing->copy) : json_null(),
+                     "peers", standing->metric ? peers_json(standing->metric->peers) : json_null());
 }
 
 static json_t *suspect_json(const Suspect *suspect, const json_t *all_serials)
@@ -34,8 +37,9 @@ static json_t *suspect_json(const Suspect *suspect, const json_t *all_serials)
     EACH(const Target, node, suspect->nodes)
         if (node->name && json_object_get(all_serials, node->name))
             json_object_set(serials, node->name, json_object_get(all_serials, node->name));
-    return json_pack("{ss so so ss so so}", "kind", suspect_kind_name(suspect->kind), "name", json_text(suspect->name), "nodes", names_json(suspect->nodes),
-                     "conclusion", suspect->conclusion, "evidence", evidence, "serials", serials);
+    return json_pack("{ss so so ss so so}", "kind", suspect_kind_name(suspect->kind), "name",
+                     json_text(suspect->name), "nodes", names_json(suspect->nodes), "conclusion",
+                     suspect->conclusion, "evidence", evidence, "serials", serials);
 }
 
 json_t *fleet_json(const Result *result)
@@ -48,5 +52,6 @@ json_t *fleet_json(const Result *result)
         json_array_append_new(suspects, suspect_json(suspect, serials));
     EACH(const Peers, peers, result->peers)
         json_array_append_new(classes, peers_json(peers));
-    return json_pack("{so so so}", "suspects", suspects, "cordon", fleet_cordon_commands(result), "peers", classes);
+    return json_pack("{so so so}", "suspects", suspects, "cordon", fleet_cordon_commands(result), "peers",
+                     classes);
 }

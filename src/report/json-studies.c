@@ -1,6 +1,8 @@
 /* The parts of result.json that several cases answer together. Cases are named by their place in "cases". */
 #include "report/json.h"
 
+#include "base/text.h"
+
 #include <math.h>
 
 static json_t *known_interval(Interval interval)
@@ -11,14 +13,16 @@ static json_t *known_interval(Interval interval)
 static json_t *point_json(const SweepPoint *point)
 {
     const Case *of = point->result->of;
-    return json_pack("{si sO ss so so so so so}", "case", of->index, "params", of->params, "outcome", case_outcome(point->result),
-                     "throughput", known_interval(point->throughput), "speedup", known_interval(point->speedup),
-                     "efficiency", json_figure(point->efficiency), "throttled", json_figure(point->throttled), "of_best", known_interval(point->share));
+    return json_pack("{si sO ss so so so so so}", "case", of->index, "params", of->params, "outcome",
+                     case_outcome(point->result), "throughput", known_interval(point->throughput), "speedup",
+                     known_interval(point->speedup), "efficiency", json_figure(point->efficiency),
+                     "throttled", json_figure(point->throttled), "of_best", known_interval(point->share));
 }
 
 static json_t *choice_json(const SweepPoint *point)
 {
-    return point ? json_pack("{si sO}", "case", point->result->of->index, "params", point->result->of->params) : json_null();
+    return point ? json_pack("{si sO}", "case", point->result->of->index, "params", point->result->of->params)
+                 : json_null();
 }
 
 json_t *sweeps_json(const Result *result)
@@ -29,11 +33,14 @@ json_t *sweeps_json(const Result *result)
         EACH(const SweepPoint, point, sweep->points)
             json_array_append_new(points, point_json(point));
         g_autofree char *unit = sweep_unit(sweep);
-        json_array_append_new(sweeps, json_pack("{ss sO so so so sf so so so so so}", "workload", sweep->workload->name, "params", sweep->fixed,
-            "axes", json_words(words_end(sweep->axes)), "metric", json_text(sweep->metric ? sweep->metric->name : NULL), "unit", json_text(unit),
-            "tolerance", suite_tolerance(result->record->suite), "points", points, "best", choice_json(sweep->best),
-            "recommended", choice_json(sweep->recommended), "proven", choice_json(sweep->proven),
-            "resources", sweep->recommended ? sweep_resources(sweep) : json_null()));
+        json_array_append_new(
+            sweeps, json_pack("{ss sO so so so sf so so so so so}", "workload", sweep->workload->name,
+                              "params", sweep->fixed, "axes", json_words(words_end(sweep->axes)), "metric",
+                              json_text(sweep->metric ? sweep->metric->name : NULL), "unit", json_text(unit),
+                              "tolerance", suite_tolerance(result->record->suite), "points", points, "best",
+                              choice_json(sweep->best), "recommended", choice_json(sweep->recommended),
+                              "proven", choice_json(sweep->proven), "resources",
+                              sweep->recommended ? sweep_resources(sweep) : json_null()));
     }
     return sweeps;
 }
@@ -46,10 +53,14 @@ json_t *interference_json(const Result *result)
         EACH(const Workload, neighbour, each->together->of->neighbours)
             json_array_append_new(neighbours, json_string(neighbour->name));
         Verdict verdict = slowdown_verdict(each, suite_tolerance(result->record->suite));
-        json_array_append_new(cells, json_pack("{ss so si si so so so so}", "victim", each->alone->of->workload->name, "neighbours", neighbours,
-            "alone", each->alone->of->index, "case", each->together->of->index, "metric", json_text(each->metric),
-            "slowdown", known_interval(each->factor), "overlap", json_figure(each->overlap),
-            "tolerable", verdict == VERDICT_PASS ? json_true() : verdict == VERDICT_FAIL ? json_false() : json_null()));
+        json_array_append_new(
+            cells, json_pack("{ss so si si so so so so}", "victim", each->alone->of->workload->name,
+                             "neighbours", neighbours, "alone", each->alone->of->index, "case",
+                             each->together->of->index, "metric", json_text(each->metric), "slowdown",
+                             known_interval(each->factor), "overlap", json_figure(each->overlap), "tolerable",
+                             verdict == VERDICT_PASS   ? json_true()
+                             : verdict == VERDICT_FAIL ? json_false()
+                                                       : json_null()));
     }
     return cells;
 }

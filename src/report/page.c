@@ -18,7 +18,9 @@ const char *page_short(Page *page, const char *text)
 const char *page_verdict(Page *page, Verdict verdict)
 {
     static const char *const colours[] = { "32", "33", "33", "31" };
-    return page->colour ? pool_printf(page->pool, "\033[1;%sm%s\033[0m", colours[verdict], verdict_name(verdict)) : verdict_name(verdict);
+    return page->colour
+               ? pool_printf(page->pool, "\033[1;%sm%s\033[0m", colours[verdict], verdict_name(verdict))
+               : verdict_name(verdict);
 }
 
 const char *page_number(Page *page, double value, int digits)
@@ -30,7 +32,8 @@ const char *page_range(Page *page, Interval interval, int digits)
 {
     if (isnan(interval.low + interval.high))
         return "";
-    return pool_printf(page->pool, "%s to %s", number_rounded(interval.low, digits).text, number_rounded(interval.high, digits).text);
+    return pool_printf(page->pool, "%s to %s", number_rounded(interval.low, digits).text,
+                       number_rounded(interval.high, digits).text);
 }
 
 void page_paragraph(Page *page, int indent, const char *label, const char *text)
@@ -56,7 +59,8 @@ void table_add(Page *page, const Table *table, const char *const *cells)
     for (int i = 0; table->alignment[i]; i++) {
         int padding = table->widths[i] - (int)g_utf8_strlen(cells[i], -1), right = table->alignment[i] == 'r';
         if (table->widths[i])
-            g_string_append_printf(page->out, "  %*s%s%*s", right ? padding : 0, "", cells[i], right ? 0 : padding, "");
+            g_string_append_printf(page->out, "  %*s%s%*s", right ? padding : 0, "", cells[i],
+                                   right ? 0 : padding, "");
     }
     while (page->out->str[page->out->len - 1] == ' ')
         g_string_truncate(page->out, page->out->len - 1);

@@ -15,7 +15,7 @@ typedef struct {
 const char *page_clean(Page *page, const char *text);
 const char *page_short(Page *page, const char *text); /* one line, cut to PAGE_LONGEST_NAME */
 const char *page_verdict(Page *page, Verdict verdict);
-const char *page_number(Page *page, double value, int digits); /* empty for NaN */
+const char *page_number(Page *page, double value, int digits);     /* empty for NaN */
 const char *page_range(Page *page, Interval interval, int digits); /* "1.2 to 1.4", or empty */
 
 /* "LABEL  text", with later lines under the text. */

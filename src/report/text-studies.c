@@ -12,12 +12,17 @@ static const char *percent(Page *page, double share)
     return isnan(share) ? "" : pool_printf(page->pool, "%.0f%%", 100 * share);
 }
 
-/* "2, 4Gi" under the heading "cpus, memory", or with NAMES "cpus=2 memory=4Gi". Without POINT, the heading. */
+/* "2, 4Gi" under the heading "cpus, memory", or with NAMES "cpus=2 memory=4Gi". Without POINT, the heading.
+ */
 static const char *point_name(Page *page, const Sweep *sweep, const SweepPoint *point, bool names)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     EACH(const char, axis, sweep->axes)
-        g_string_append_printf(text, "%s%s%s%s", !axis_index ? "" : names ? " " : ", ", names || !point ? axis : "", names ? "=" : "",
+        g_string_append_printf(text, "%s%s%s%s",
+                               !axis_index ? ""
+                               : names     ? " "
+                                           : ", ",
+                               names || !point ? axis : "", names ? "=" : "",
                                point ? json_text_at(point->result->of->params, axis) : "");
     return names ? pool_text(page->pool, text->str) : page_short(page, text->str);
 }
@@ -27,11 +32,14 @@ static const char **point_cells(Page *page, const Sweep *sweep, const SweepPoint
     const char **cells = pool_alloc(page->pool, COLUMNS * sizeof *cells);
     bool known = !isnan(point->throughput.value);
     cells[POINT] = point_name(page, sweep, point, false);
-    cells[THROUGHPUT] = known ? page_number(page, point->throughput.value, PAGE_DIGITS) : case_outcome(point->result);
+    cells[THROUGHPUT] =
+        known ? page_number(page, point->throughput.value, PAGE_DIGITS) : case_outcome(point->result);
     cells[RANGE] = page_range(page, point->throughput, PAGE_DIGITS);
     cells[SPEEDUP] = page_number(page, point->speedup.value, 3);
     cells[EFFICIENCY] = percent(page, point->efficiency);
-    cells[THROTTLED] = isnan(point->throttled) ? "" : point->throttled ? pool_text(page->pool, duration_rounded(point->throttled).text) : "0";
+    cells[THROTTLED] = isnan(point->throttled) ? ""
+                       : point->throttled ? pool_text(page->pool, duration_rounded(point->throttled).text)
+                                          : "0";
     return cells;
 }
 
@@ -40,18 +48,23 @@ static void add_answer(Page *page, const Sweep *sweep, double tolerance)
     const SweepPoint *choice = sweep->recommended;
     const char *best = sweep->best ? point_name(page, sweep, sweep->best, true) : NULL;
     if (!choice) {
-        page_paragraph(page, 2, "", best ? pool_printf(page->pool, "The best is %s.", best) : "No point passed, so there is no answer.");
+        page_paragraph(page, 2, "",
+                       best ? pool_printf(page->pool, "The best is %s.", best)
+                            : "No point passed, so there is no answer.");
         return;
     }
     g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text, "The smallest allocation within %s%% of the best is %s.", number_rounded(100 * tolerance, 3).text, point_name(page, sweep, choice, true));
+    g_string_printf(text, "The smallest allocation within %s%% of the best is %s.",
+                    number_rounded(100 * tolerance, 3).text, point_name(page, sweep, choice, true));
     if (choice == sweep->points->pdata[sweep->points->len - 1])
         g_string_append(text, " It is the largest that was tried, so more may be faster still.");
     else if (isnan(choice->share.low))
         g_string_append(text, " That rests on one run of each.");
     else if (choice != sweep->proven)
-        g_string_append_printf(text, " It gives %s to %s of the best (%s); more runs would settle that, and %s is sure to do.",
-                               percent(page, choice->share.low), percent(page, choice->share.high), best, point_name(page, sweep, sweep->proven, true));
+        g_string_append_printf(
+            text, " It gives %s to %s of the best (%s); more runs would settle that, and %s is sure to do.",
+            percent(page, choice->share.low), percent(page, choice->share.high), best,
+            point_name(page, sweep, sweep->proven, true));
     page_paragraph(page, 2, "", text->str);
     json_auto_t *resources = sweep_resources(sweep);
     const char *key;
@@ -62,14 +75,20 @@ static void add_answer(Page *page, const Sweep *sweep, double tolerance)
     if (json_object_size(resources))
         g_string_append(page->out, "    resources:\n");
     json_object_foreach(resources, key, value)
-        g_string_append_printf(page->out, text_is(key, "cpuset") ? "      %s: \"%s\"\n" : "      %s: %s\n", key, json_string_value(value));
+        g_string_append_printf(page->out, text_is(key, "cpuset") ? "      %s: \"%s\"\n" : "      %s: %s\n",
+                               key, json_string_value(value));
 }
 
 void page_sweeps(Page *page, const Result *result)
 {
     EACH(const Sweep, sweep, result->sweeps) {
         GPtrArray *rows = pool_array(page->pool);
-        const char *titles[COLUMNS] = { point_name(page, sweep, NULL, false), "throughput", "95% interval", "speed-up", "efficiency", "throttled" };
+        const char *titles[COLUMNS] = { point_name(page, sweep, NULL, false),
+                                        "throughput",
+                                        "95% interval",
+                                        "speed-up",
+                                        "efficiency",
+                                        "throttled" };
         g_ptr_array_add(rows, titles);
         EACH(const SweepPoint, point, sweep->points)
             g_ptr_array_add(rows, point_cells(page, sweep, point));
@@ -80,7 +99,10 @@ void page_sweeps(Page *page, const Result *result)
             titles[i] = empty ? "" : titles[i];
         }
         g_autofree char *unit = sweep_unit(sweep);
-        page_paragraph(page, 0, "sweep    ", sweep->metric ? pool_printf(page->pool, "%s, by %s%s%s", sweep->label, sweep->metric->name, unit ? " as " : "", unit ? unit : "") : sweep->label);
+        page_paragraph(page, 0, "sweep    ",
+                       sweep->metric ? pool_printf(page->pool, "%s, by %s%s%s", sweep->label,
+                                                   sweep->metric->name, unit ? " as " : "", unit ? unit : "")
+                                     : sweep->label);
         page_table(page, "lrlrrr", rows);
         add_answer(page, sweep, suite_tolerance(result->record->suite));
         g_string_append_c(page->out, '\n');
@@ -101,9 +123,12 @@ static void add_slowdowns(Page *page, const Result *result)
     g_ptr_array_add(rows, titles);
     const CaseResult *last = NULL;
     EACH(const Slowdown, each, result->slowdowns) {
-        const char *cells[] = { each->alone == last ? "" : page_short(page, each->alone->of->label), page_short(page, neighbour_of(each)),
-            isnan(each->factor.value) ? "none" : pool_printf(page->pool, "%.2fx", each->factor.value), page_range(page, each->factor, 3),
-            percent(page, floor(100 * each->overlap) / 100) };
+        const char *cells[] = {
+            each->alone == last ? "" : page_short(page, each->alone->of->label),
+            page_short(page, neighbour_of(each)),
+            isnan(each->factor.value) ? "none" : pool_printf(page->pool, "%.2fx", each->factor.value),
+            page_range(page, each->factor, 3), percent(page, floor(100 * each->overlap) / 100)
+        };
         g_ptr_array_add(rows, memcpy(pool_alloc(page->pool, sizeof cells), cells, sizeof cells));
         last = each->alone;
     }
@@ -136,7 +161,8 @@ static void add_matrix(Page *page, const Result *result)
         last = each->alone;
         EACH(const char, name, names)
             if (text_is(name, neighbour_of(each)))
-                cells[name_index + 1] = isnan(each->factor.value) ? "none" : pool_printf(page->pool, "%.2f", each->factor.value);
+                cells[name_index + 1] =
+                    isnan(each->factor.value) ? "none" : pool_printf(page->pool, "%.2f", each->factor.value);
     }
     char *alignment = pool_keep(page->pool, g_strnfill(names->len + 1, 'r'), g_free);
     *alignment = 'l';
@@ -157,11 +183,18 @@ void page_interference(Page *page, const Result *result)
     EACH(const Slowdown, each, result->slowdowns) {
         Verdict verdict = slowdown_verdict(each, tolerance);
         if (verdict == VERDICT_FAIL)
-            g_string_append_printf(harmful, "%s%s by %s", harmful->len ? ", " : "", each->alone->of->label, neighbour_of(each));
+            g_string_append_printf(harmful, "%s%s by %s", harmful->len ? ", " : "", each->alone->of->label,
+                                   neighbour_of(each));
         open += verdict != VERDICT_FAIL && verdict != VERDICT_PASS;
     }
-    page_paragraph(page, 2, "", pool_printf(page->pool, "Slowed by more than %s%%: %s.%s", number_rounded(100 * tolerance, 3).text,
-        harmful->len ? harmful->str : open ? "none for certain" : "none",
-        open ? pool_printf(page->pool, " For %d of the %u, these runs cannot tell.", open, result->slowdowns->len) : ""));
+    page_paragraph(page, 2, "",
+                   pool_printf(page->pool, "Slowed by more than %s%%: %s.%s",
+                               number_rounded(100 * tolerance, 3).text,
+                               harmful->len ? harmful->str
+                               : open       ? "none for certain"
+                                            : "none",
+                               open ? pool_printf(page->pool, " For %d of the %u, these runs cannot tell.",
+                                                  open, result->slowdowns->len)
+                                    : ""));
     g_string_append_c(page->out, '\n');
 }

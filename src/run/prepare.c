@@ -62,22 +62,29 @@ bool prepare_cases(Run *run, Session *session, Error **err)
         g_autoptr(Pool) pool = pool_new();
         const GPtrArray *targets = find_targets(session, workload, pool, err);
         /* A dry run shows a later stage as it would be if every node were sound. */
-        bool waits = stage_comes_later(suite, workload), optional = waits && text_is(workload->span.by, SPAN_TOPOLOGY);
+        bool waits = stage_comes_later(suite, workload),
+             optional = waits && text_is(workload->span.by, SPAN_TOPOLOGY);
         json_auto_t *unused = json_array();
-        if (!targets || (!cases_expand(suite, workload, targets, waits && !session->dry ? unused : cases, optional ? NULL : err) && !optional))
+        if (!targets || (!cases_expand(suite, workload, targets, waits && !session->dry ? unused : cases,
+                                       optional ? NULL : err) &&
+                         !optional))
             return false;
         if (waits)
             json_object_set_new(later, workload->name, json_array());
         EACH(const Target, target, waits ? targets : NULL)
             json_array_append_new(json_object_get(later, workload->name), target_to_json(target));
     }
-    return run_log(run, json_pack("{ss sO sO*}", "event", "plan", "cases", cases, "fleet", json_object_size(later) ? later : NULL), false, err);
+    return run_log(run,
+                   json_pack("{ss sO sO*}", "event", "plan", "cases", cases, "fleet",
+                             json_object_size(later) ? later : NULL),
+                   false, err);
 }
 
 bool prepare_round(Run *run, Error **err)
 {
     json_auto_t *cases = stages_next(run->record, err);
-    return json_array_size(cases) && run_log(run, json_pack("{ss sO}", "event", "round", "cases", cases), false, err);
+    return json_array_size(cases) &&
+           run_log(run, json_pack("{ss sO}", "event", "round", "cases", cases), false, err);
 }
 
 static GPtrArray *next_members(const Session *session, Case *of, Pool *pool, Error **err)
@@ -126,8 +133,8 @@ bool prepare_nodes(Run *run, Session *session, Error **err)
     g_autoptr(Checkup) checkup = checkup_new();
     if (engine->survey)
         engine->survey(session, false, checkup);
-    json_t *findings = check_before_run(run->record, run->dir,
-                                        engine->cluster ? engine->cluster(session) : NULL, checkup);
+    json_t *findings =
+        check_before_run(run->record, run->dir, engine->cluster ? engine->cluster(session) : NULL, checkup);
     return run_log(run, json_pack("{ss so}", "event", "checks", "findings", findings), false, err);
 }
 

@@ -103,7 +103,7 @@ bool run_execute(Run *run, const RunObserver *observer, Error **err)
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)error_free);
     Error **trouble = &runner.trouble;
     bool more = run_arrive(run, trouble) && prepare_session(run, &runner.session, trouble) &&
-        prepare_cases(run, &runner.session, trouble) && prepare_nodes(run, &runner.session, trouble);
+                prepare_cases(run, &runner.session, trouble) && prepare_nodes(run, &runner.session, trouble);
     while (more) {
         if (prepare_work(run, &runner.session, refusals, trouble) &&
             tuning_begin(run, &runner.session, &runner.tuning, trouble) && !interrupt_signal())

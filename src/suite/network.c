@@ -55,7 +55,8 @@ static void check_network(void *value, const Node *map, Reading *reading)
     if (!interfaces) {
         problems_add(reading->problems, key_position(node_get(map, "pod"), "annotations"),
                      "the annotation networking.gke.io/interfaces is malformed");
-        problems_hint(reading->problems, "write it like [{\"interfaceName\": \"eth1\", \"network\": \"vpc1\"}]");
+        problems_hint(reading->problems,
+                      "write it like [{\"interfaceName\": \"eth1\", \"network\": \"vpc1\"}]");
     }
     if (network->plugin)
         choose_release(network, map, reading);
@@ -79,8 +80,9 @@ static const Field network_fields[] = {
     { "installer", &field_text, offsetof(Network, installer), "Which of those installs the NCCL plugin" },
     { "releases", &field_named, offsetof(Network, releases), "The sidecar for each version of the plugin",
       .pattern = TAG_PATTERN, .example = TAG_EXAMPLE, .shape = &release_shape },
-    { "plugin", &field_text, offsetof(Network, plugin), "The version on the nodes, which chooses the sidecar's",
-      .pattern = TAG_PATTERN, .example = TAG_EXAMPLE },
+    { "plugin", &field_text, offsetof(Network, plugin),
+      "The version on the nodes, which chooses the sidecar's", .pattern = TAG_PATTERN,
+      .example = TAG_EXAMPLE },
     { "profile", &field_text, offsetof(Network, profile), "A script to source in the workload's container",
       .pattern = "^/.", .example = "an absolute path" },
     { "env", &field_texts, offsetof(Network, env), "The workload's environment variables",

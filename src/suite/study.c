@@ -52,7 +52,8 @@ static const Field fleet_fields[] = {
       "Test every pair of nodes, in N-1 rounds" },
     { "topology", &field_text, offsetof(FleetSettings, topology),
       "The node label that names a rack, if it is not a well-known one" },
-    { "baseline", &field_json, offsetof(FleetSettings, baseline), "An earlier fleet's figures to judge by, as --retest writes them" },
+    { "baseline", &field_json, offsetof(FleetSettings, baseline),
+      "An earlier fleet's figures to judge by, as --retest writes them" },
     { 0 },
 };
 

@@ -28,7 +28,9 @@ static bool slurm_open(Session *session, Error **err)
         return false;
     const char *version = g_strstrip(line) + strcspn(line, G_CSET_DIGITS);
     json_object_set_new(session->facts, "version", json_text(version));
-    json_object_set_new(session->facts, "cordon", json_words(CLIENT_WORDS("scontrol", "update", "nodename=" CORDON_NODE, "state=drain", "reason=seatrial")));
+    json_object_set_new(session->facts, "cordon",
+                        json_words(CLIENT_WORDS("scontrol", "update", "nodename=" CORDON_NODE, "state=drain",
+                                                "reason=seatrial")));
     if (!*version || g_ascii_strtod(version, NULL) >= OLDEST_VERSION)
         return true;
     error_set(err, "this is Slurm %s, and seatrial needs " G_STRINGIFY(OLDEST_VERSION) " or later", version);
