@@ -23,6 +23,8 @@ static const Option options[] = {
       "Run each value of a resource or a {{KEY}}; may be repeated" },
     { "tolerance", 0, OPTION_TEXT, offsetof(Options, overrides.tolerance), "PERCENT",
       "The loss that a smaller allocation or a neighbour may cause (default: 5%)" },
+    { "min", 0, OPTION_LIST, offsetof(Options, overrides.min), "GATE", "The least that passes, as WORKLOAD.METRIC=VALUE; may be repeated" },
+    { "max", 0, OPTION_LIST, offsetof(Options, overrides.max), "GATE", "Likewise, the most" },
     { "only", 0, OPTION_LIST, offsetof(Options, overrides.only), "NAME",
       "Run just this workload; may be repeated" },
     { "image", 0, OPTION_TEXT, offsetof(Options, image), "IMAGE", "The image in which to run COMMAND" },
@@ -91,6 +93,7 @@ const Command command_run = {
       options,
       "seatrial run quick\n"
       "seatrial run suite.yaml -e podman -o results/today\n"
+      "seatrial run acceptance -e kubernetes --min pairs.busbw=150\n"
       "seatrial run --runs 10 -- gzip -c big.log\n"
       "seatrial run --sweep level=1,6,9 -- gzip -c '-{{level}}' big.log\n" },
     sizeof(Options),

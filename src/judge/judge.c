@@ -89,7 +89,7 @@ static CaseResult *judge_case(const Case *of, const Record *record, Pool *pool)
     CaseResult *result = pool_alloc(pool, sizeof *result);
     *result = (CaseResult){ .of = of, .metrics = series_collect(of, pool) };
     EACH(MetricResult, metric, result->metrics)
-        if (metric->primary)
+        if (metric_is_reported(metric))
             series_split(of, metric, pool);
     if (case_out_of_retries(of))
         blame_last_step(result, VERDICT_FAIL, pool);

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "judge/judge.h"
 
-enum { MOST_RETESTS = 3 }; /* rounds of them */
+enum { MOST_RETESTS = 3 }; /* rounds of them; one fewer if an odd node out made the first take two */
 
 typedef enum { UNDECIDED, GOOD, CLEARED, BAD } State;
 
@@ -25,6 +25,7 @@ typedef struct {
     GPtrArray *nodes, *good;
     guint turn; /* among the good, so that the work is shared */
     int round;  /* of the retests to come, from 1 */
+    int last_round;
     Pool *pool;
 } Inquiry;
 
@@ -63,20 +64,25 @@ static void count(Tally *tally, const CaseResult *test)
     tally->all++;
 }
 
+static bool is_known_good(const Node *node)
+{
+    return node->state == GOOD || node->state == CLEARED;
+}
+
 /* With PARTNER, or if that is NULL with every known-good one. */
 static Tally meetings(Inquiry *inquiry, const Node *node, const Node *partner)
 {
     Tally tally = { 0 };
     EACH(const CaseResult, test, node->tests)
         if (partner ? partner_in(inquiry, test, node) == partner
-                    : partner_in(inquiry, test, node)->state == GOOD)
+                    : is_known_good(partner_in(inquiry, test, node)))
             count(&tally, test);
     return tally;
 }
 
 static bool book(Inquiry *inquiry, Node *one, Node *other)
 {
-    if (inquiry->round > MOST_RETESTS)
+    if (inquiry->round > inquiry->last_round)
         return false;
     Retest *retest = pool_alloc(inquiry->result->pool, sizeof *retest);
     *retest = (Retest){ inquiry->model, one->target, other->target, inquiry->round };
@@ -109,10 +115,6 @@ static Node *choose_partner(Inquiry *inquiry, const Node *node)
 static void decide_node(Inquiry *inquiry, Node *node)
 {
     Tally tally = meetings(inquiry, node, NULL);
-    if (tally.sound > tally.poor) {
-        node->state = CLEARED;
-        return;
-    }
     Node *partner = tally.poor < 2 || tally.poor == tally.sound ? choose_partner(inquiry, node) : NULL;
     node->waiting = partner && book(inquiry, node, partner);
     if (!node->waiting && tally.poor > tally.sound)
@@ -127,12 +129,24 @@ static void decide_nodes(Inquiry *inquiry)
         EACH(const CaseResult, test, node->tests)
             if (!retest_number(test))
                 count(&first, test);
+        if (first.all == 2)
+            inquiry->last_round = MOST_RETESTS - 1;
         node->state = first.sound > first.poor ? GOOD : UNDECIDED;
         if (node->state == GOOD || first.poor)
             g_ptr_array_add(node->state == GOOD ? inquiry->good : doubtful, node);
     }
+    /* A node that is cleared becomes a witness against its first partner. */
+    g_autoptr(GPtrArray) cleared = g_ptr_array_new();
+    EACH(Node, node, doubtful) {
+        Tally tally = meetings(inquiry, node, NULL);
+        if (tally.sound > tally.poor)
+            g_ptr_array_add(cleared, node);
+    }
+    EACH(Node, node, cleared)
+        node->state = CLEARED;
     EACH(Node, node, doubtful)
-        decide_node(inquiry, node);
+        if (node->state != CLEARED)
+            decide_node(inquiry, node);
 }
 
 static void accuse(Inquiry *inquiry, const Node *node, SuspectKind kind, const char *conclusion)
@@ -145,19 +159,35 @@ static void accuse(Inquiry *inquiry, const Node *node, SuspectKind kind, const c
     }
 }
 
-/* BAD is of the rack's bad nodes, of SIZE that were tested. */
+/* Of its tests, those with other bad nodes of its rack. */
+static Tally meetings_inside(Inquiry *inquiry, const Node *node)
+{
+    Tally inside = { 0 };
+    EACH(const CaseResult, test, node->tests)
+        if (partner_in(inquiry, test, node)->state == BAD && share_rack(node, partner_in(inquiry, test, node)))
+            count(&inside, test);
+    return inside;
+}
+
+/* BAD is of the rack's bad nodes, of SIZE that were tested. An odd one out goes with the majority. */
 static void judge_rack(Inquiry *inquiry, const GPtrArray *bad, guint size)
 {
     bool has_outside = size < inquiry->nodes->len, whole = has_outside && bad->len == size && size > 2;
+    Node *single = NULL;
+    int lead = 0; /* of the sound tests inside it over the poor */
     EACH(Node, node, bad) {
-        Tally inside = { 0 };
-        EACH(const CaseResult, test, node->tests)
-            if (partner_in(inquiry, test, node)->state == BAD &&
-                share_rack(node, partner_in(inquiry, test, node)))
-                count(&inside, test);
-        if (has_outside && bad->len > 1 && !inside.all && !node->booked)
-            book(inquiry, node, bad->pdata[node_index + 1 < bad->len ? node_index + 1 : 0]);
-        if (inside.sound)
+        Tally inside = meetings_inside(inquiry, node);
+        lead += inside.sound - inside.poor;
+        if (!has_outside || inside.all)
+            continue;
+        if (single)
+            book(inquiry, g_steal_pointer(&single), node);
+        else
+            single = node;
+    }
+    EACH(Node, node, bad) {
+        Tally inside = meetings_inside(inquiry, node);
+        if (inside.all ? inside.sound : lead > 0)
             accuse(inquiry, node, SUSPECT_RACK,
                    "its nodes are fast with each other and slow with other racks: look at its uplinks");
         else if (whole)
@@ -223,7 +253,7 @@ void judge_pairs(Result *result, const GPtrArray *tests)
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
     Inquiry inquiry = { result,           ((CaseResult *)tests->pdata[0])->of,
                         by_name,          pool_array(pool),
-                        pool_array(pool), .round = 1,
+                        pool_array(pool), .round = 1, .last_round = MOST_RETESTS,
                         .pool = pool };
     EACH(CaseResult, test, tests) {
         inquiry.round = MAX(inquiry.round, retest_number(test) + 1);

@@ -117,7 +117,8 @@ static void gather(Result *result)
         EACH(MetricResult, metric, class ? each->metrics : NULL) {
             int copy;
             double value = worst_value(metric, &copy);
-            if (!metric->primary || isnan(value))
+            /* A team also reports its small messages, whose times are mostly noise. */
+            if (!(each->of->team->len > 1 ? metric->primary : metric_is_reported(metric)) || isnan(value))
                 continue;
             Peers *peers = peers_of(result, by_name, class, metric);
             metric->peers = peers;

@@ -35,12 +35,18 @@ typedef struct {
     bool detail;            /* one of many that a reader gives, and not declared: tables leave it out */
     GArray *samples;        /* of double: one for each measured step that was ok; if none was, that failed */
     Interval interval;
-    Interval *copies; /* of a primary metric, where several copies have it */
+    Interval *copies; /* of a reported metric, where several copies have it */
     guint copy_count;
     const Peers *peers; /* in a fleet, or NULL */
     bool gated;
     Verdict gate;
 } MetricResult;
+
+/* Primary, or else one of the workload's own figures. */
+static inline bool metric_is_reported(const MetricResult *metric)
+{
+    return metric->primary || (!metric->detail && !usage_metric(metric->name));
+}
 
 /* Mean watts, or NaN. WATTS is what the rates are divided by. */
 typedef struct {

@@ -44,6 +44,12 @@ typedef struct {
     bool readonly;
 } Mount;
 
+/* Whether it means anything outside a container, where the machine's own shared memory is there already. */
+static inline bool mount_matters_on_host(const Mount *mount)
+{
+    return !mount->memory || strcmp(mount->target, "/dev/shm") != 0;
+}
+
 typedef enum { BETTER_UNSTATED, BETTER_HIGHER, BETTER_LOWER } Better;
 extern const char *const better_names[];
 

@@ -17,14 +17,24 @@ static int literal_length(const char *at)
     return 0;
 }
 
-/* The next character of JSON. A line that starts with a word is some other output, and is passed over. */
+/* Whether a word comes before any quote, comma or brace, as in "[12:00:01] WARN" or "3 more errors". */
+static bool is_other_output(const char *line)
+{
+    const char *at = line;
+    while (g_ascii_isdigit(*at) || (*at && strchr("[]:.+- \t", *at)) ||
+           (at > line && g_ascii_isdigit(at[-1]) && g_ascii_tolower(*at) == 'e'))
+        at++;
+    return g_ascii_isalpha(*at) && !literal_length(at);
+}
+
+/* The next character of JSON, past any lines of other output. */
 static char peek(Documents *in)
 {
     const char *at = in->at;
     for (bool new_line = false;; at++) {
         while (*at == ' ' || *at == '\t')
             at++;
-        if (new_line && g_ascii_isalpha(*at) && !literal_length(at))
+        if (new_line && is_other_output(at))
             at = strchrnul(at, '\n');
         if (!(new_line = *at == '\n'))
             return *(in->at = at);

@@ -54,8 +54,7 @@ static void add_answer(Page *page, const Sweep *sweep, double tolerance)
         return;
     }
     g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text, "The smallest allocation within %s%% of the best is %s.",
-                    number_rounded(100 * tolerance, 3).text, point_name(page, sweep, choice, true));
+    g_string_printf(text, "The smallest allocation within %g%% of the best is %s.", 100 * tolerance, point_name(page, sweep, choice, true));
     if (choice == sweep->points->pdata[sweep->points->len - 1])
         g_string_append(text, " It is the largest that was tried, so more may be faster still.");
     else if (isnan(choice->share.low))
@@ -188,8 +187,7 @@ void page_interference(Page *page, const Result *result)
         open += verdict != VERDICT_FAIL && verdict != VERDICT_PASS;
     }
     page_paragraph(page, 2, "",
-                   pool_printf(page->pool, "Slowed by more than %s%%: %s.%s",
-                               number_rounded(100 * tolerance, 3).text,
+                   pool_printf(page->pool, "Slowed by more than %g%%: %s.%s", 100 * tolerance,
                                harmful->len ? harmful->str
                                : open       ? "none for certain"
                                             : "none",

@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "suite/shapes.h"
 
+#include <math.h>
+
 /* Reads TEXT, from OPTION, as KEY of SHAPE. */
 static void set_key(const Shape *shape, const char *key, void *out, const char *text, const char *option,
                     Reading *reading)
@@ -87,9 +89,41 @@ static void add_sweep(const char *sweep, Suite *suite, Reading *reading)
     }
 }
 
+static Metric *declare_metric(Workload *workload, const char *name, Pool *pool)
+{
+    Metric *metric = (Metric *)workload_metric(workload, name);
+    if (metric)
+        return metric;
+    metric = pool_alloc(pool, sizeof *metric);
+    *metric = (Metric){ .name = g_intern_string(name), .min = NAN, .max = NAN };
+    workload->metrics = workload->metrics ? workload->metrics : pool_array(pool);
+    g_ptr_array_add(workload->metrics, metric);
+    return metric;
+}
+
+/* OPTION is --min or --max. */
+static void add_gate(const char *gate, const char *option, Suite *suite, Reading *reading)
+{
+    const char *value = strchr(gate, '=');
+    EACH(Workload, workload, value ? suite->workloads : NULL) {
+        const char *name = gate + MIN(strlen(workload->name) + 1, (size_t)(value - gate));
+        if (g_str_has_prefix(gate, workload->name) && name < value && name[-1] == '.') {
+            g_autofree char *metric = g_strndup(name, (size_t)(value - name));
+            set_key(&metric_shape, option + 2, declare_metric(workload, metric, reading->pool), value + 1, option, reading);
+            return;
+        }
+    }
+    problems_add(reading->problems, (Position){ .file = option }, "expected WORKLOAD.METRIC=VALUE for a workload of this suite, found '%s'", gate);
+    problems_hint(reading->problems, "write it like %s %s.wall_time=2.5", option, suite->workloads->len ? ((Workload *)suite->workloads->pdata[0])->name : "w");
+}
+
 void overrides_apply(const Overrides *overrides, Suite *suite, Reading *reading)
 {
     set_engine(overrides, &suite->engine, reading);
+    EACH(const char, gate, overrides->min)
+        add_gate(gate, "--min", suite, reading);
+    EACH(const char, gate, overrides->max)
+        add_gate(gate, "--max", suite, reading);
     if (overrides->only)
         keep_only(overrides->only, suite, reading);
     EACH(const char, sweep, overrides->sweeps)

@@ -12,6 +12,7 @@ typedef struct {
     const char *timeout, *tolerance;
     GPtrArray *only;   /* of workload names */
     GPtrArray *sweeps; /* of KEY=V,V... */
+    GPtrArray *min, *max; /* of WORKLOAD.METRIC=VALUE */
 } Overrides;
 
 void overrides_apply(const Overrides *overrides, Suite *suite, Reading *reading);

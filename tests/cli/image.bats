@@ -62,7 +62,7 @@ copy_programs() { mkdir bin && cp "$BUILD"/seatrial{,-shim,-workload} bin/; }
 
 @test "Open MPI goes in only when asked for, without its fabrics, and its absence is explained" {
     [[ -z $(find "$BATS_FILE_TMPDIR/root" -name '*mpi*') ]]
-    PATH=$BUILD exits 3 seatrial image build --mpi
+    exits 3 env PATH="$BUILD" seatrial image build --mpi
     says "cannot put Open MPI in the image" openmpi-bin
     command -v orterun || skip "no Open MPI 4"
     exits 0 seatrial image build --mpi

@@ -92,10 +92,10 @@ static void test_a_gpu_is_unused_only_beyond_doubt(void)
 
 static void test_the_energy_counter_outranks_sampled_power(void)
 {
-    static const char *const afters[] = { "GPU-a,0,,,,,,,,,,4000,110", "GPU-a,0,,,,,,,,,,[N/A]" };
+    static const char *const afters[] = { "GPU-a,0,,,,,,,,,,,4000,110", "GPU-a,0,,,,,,,,,,,[N/A]" };
     for (int i = 0; i < 2; i++) {
         g_autofree char *text = g_strdup_printf("{\"cards\": [{\"after\": \"%s\", \"folds\": "
-                                                "[0,0,0,0,0,0,[2,0,0,0,500],0,0,0,0,[1,1000],[1,100]]}]}",
+                                                "[0,0,0,0,0,0,[2,0,0,0,500],0,0,0,0,0,[1,1000],[1,100]]}]}",
                                                 afters[i]);
         json_auto_t *raw = json_parse("raw", text, NULL), *gpus = telemetry_gpus(raw, 10);
         g_assert_cmpfloat(json_figure_at(json_array_get(gpus, 0), "joules"), ==, i ? 2500 : 3000);

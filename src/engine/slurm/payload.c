@@ -56,7 +56,10 @@ void payload_close(Session *session)
 static bool suits_the_host(const Member *member, Error **err)
 {
     if (member->builtin || member->command) {
-        if (array_length(member->workload->mounts) == 0)
+        bool mounts = false;
+        EACH(const Mount, mount, member->workload->mounts)
+            mounts |= mount_matters_on_host(mount);
+        if (!mounts)
             return true;
         error_set(err, "Slurm can make mounts only in a container");
     } else {
