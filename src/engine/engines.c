@@ -43,8 +43,9 @@ bool engine_accepts(const Engine *engine, const Member *member, Error **err)
 {
     const Resources *resources = &member->resources;
     EACH(const Mount, mount, member->workload->mounts)
-        if (mount->claim || mount->nfs ? lacks(engine, CAN_VOLUMES, "mount a claim or an NFS export", err)
-                                       : mount_matters_on_host(mount) && lacks(engine, CAN_MOUNT, "make mounts", err))
+        if (mount->claim || mount->nfs
+                ? lacks(engine, CAN_VOLUMES, "mount a claim or an NFS export", err)
+                : mount_matters_on_host(mount) && lacks(engine, CAN_MOUNT, "make mounts", err))
             return false;
     for (const char **name = member->workload->secrets; name && *name; name++)
         if (!g_getenv(*name)) {

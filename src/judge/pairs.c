@@ -164,7 +164,8 @@ static Tally meetings_inside(Inquiry *inquiry, const Node *node)
 {
     Tally inside = { 0 };
     EACH(const CaseResult, test, node->tests)
-        if (partner_in(inquiry, test, node)->state == BAD && share_rack(node, partner_in(inquiry, test, node)))
+        if (partner_in(inquiry, test, node)->state == BAD &&
+            share_rack(node, partner_in(inquiry, test, node)))
             count(&inside, test);
     return inside;
 }
@@ -251,10 +252,10 @@ void judge_pairs(Result *result, const GPtrArray *tests)
 {
     g_autoptr(Pool) pool = pool_new();
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
-    Inquiry inquiry = { result,           ((CaseResult *)tests->pdata[0])->of,
-                        by_name,          pool_array(pool),
-                        pool_array(pool), .round = 1, .last_round = MOST_RETESTS,
-                        .pool = pool };
+    Inquiry inquiry = {
+        result,     ((CaseResult *)tests->pdata[0])->of, by_name,     pool_array(pool), pool_array(pool),
+        .round = 1, .last_round = MOST_RETESTS,          .pool = pool
+    };
     EACH(CaseResult, test, tests) {
         inquiry.round = MAX(inquiry.round, retest_number(test) + 1);
         EACH(const Target, target, test->of->team)

@@ -16,7 +16,8 @@ typedef struct {
     long line; /* 0 when no row is open */
     double size, count;
     int element, halves;
-    char type[16], redop[8];
+    const char *type;
+    char redop[8];
     bool rooted;
     Half half[2];
 } Row;
@@ -32,23 +33,24 @@ typedef struct {
     Row row, first, last;
 } Table;
 
-/* In bytes, or 0 if WORD is no type. */
-static int element_size(Word word)
+typedef struct {
+    const char *name;
+    int size;
+} Type;
+
+/* The longest that WORD starts with, since other output may follow without a space. NULL for none. */
+static const Type *type_of(Word word)
 {
-    static const struct {
-        const char *name;
-        int size;
-    } types[] = { { "float", 4 },  { "double", 8 }, { "half", 2 },     { "bfloat16", 2 },
-                  { "int8", 1 },   { "uint8", 1 },  { "char", 1 },     { "int32", 4 },
-                  { "uint32", 4 }, { "int", 4 },    { "int64", 8 },    { "uint64", 8 },
-                  { "f8e4m3", 1 }, { "f8e5m2", 1 }, { "fp8_e4m3", 1 }, { "fp8_e5m2", 1 } };
-    int size = 0;
-    /* The longest that it starts with, since other output may follow without a space. */
-    for (size_t i = 0, longest = 0; i < G_N_ELEMENTS(types); i++)
-        if (*word.at == *types[i].name && strlen(types[i].name) > longest &&
-            strncmp(word.at, types[i].name, strlen(types[i].name)) == 0)
-            size = types[i].size, longest = strlen(types[i].name);
-    return size;
+    static const Type types[] = { { "float", 4 },  { "double", 8 }, { "half", 2 },     { "bfloat16", 2 },
+                                  { "int8", 1 },   { "uint8", 1 },  { "char", 1 },     { "int32", 4 },
+                                  { "uint32", 4 }, { "int", 4 },    { "int64", 8 },    { "uint64", 8 },
+                                  { "f8e4m3", 1 }, { "f8e5m2", 1 }, { "fp8_e4m3", 1 }, { "fp8_e5m2", 1 } };
+    const Type *found = NULL;
+    for (const Type *type = types; type < types + G_N_ELEMENTS(types); type++)
+        if (*word.at == *type->name && strncmp(word.at, type->name, strlen(type->name)) == 0 &&
+            (!found || strlen(type->name) > strlen(found->name)))
+            found = type;
+    return found;
 }
 
 static bool is_split(const Row *row)
@@ -167,28 +169,26 @@ static void take_halves(Table *table, const Word *words, int count, bool exact)
         end_row(table);
 }
 
-static void copy_letters(char *to, size_t size, Word word)
-{
-    *(char *)mempcpy(to, word.at, MIN((size_t)word.length, size - 1)) = '\0';
-    g_strcanon(to, G_CSET_a_2_z G_CSET_DIGITS "_", '\0');
-}
-
 /* WORDS start at the size. */
 static void begin_row(Table *table, const Word *words, int count, long line)
 {
     static const char *const redops[] = { "sum", "none", "prod", "min", "max", "avg", "mulsum", NULL };
     end_row(table);
     Row *row = &table->row;
-    *row = (Row){ line, word_number(words[0]), word_number(words[1]), element_size(words[2]) };
+    const Type *type = type_of(words[2]);
+    *row = (Row){ line, word_number(words[0]), word_number(words[1]), type->size, .type = type->name };
     int next = 3;
-    copy_letters(row->type, sizeof row->type, words[2]);
     for (const char *const *redop = redops; next == 3 && next < count && *redop; redop++)
         if (strncmp(words[next].at, *redop, strlen(*redop)) == 0)
             g_strlcpy(row->redop, *redop, sizeof row->redop), next++;
+    if ((row->size && !(fmod(row->size, row->count * row->element) == 0)) ||
+        (*table->last.redop && !*row->redop)) {
+        trial_fail(table->trial, line, "other output has broken the start of this row");
+        row->line = 0;
+        return;
+    }
     if (table->has_root && next < count)
         row->rooted = *words[next++].at != '-';
-    else if (table->last.line && next == 3 && (next == count || isnan(word_number(words[next]))))
-        g_strlcpy(row->type, table->last.type, sizeof row->type);
     if (!table->headed)
         trial_cut_off(table->trial, line, "the headings of its table");
     take_halves(table, words + next, count - next, count - next == 2 * table->width);
@@ -314,7 +314,7 @@ static void read_line(Table *table, Source *source, const char *text, long line)
             : 0;
     for (int i = 0; i + 2 < count; i++)
         if (g_ascii_isalpha(*words[i + 2].at) && is_count(words[i]) && is_count(words[i + 1]) &&
-            element_size(words[i + 2])) {
+            type_of(words[i + 2])) {
             if (!table->trial || table->averaged)
                 begin_table(table, source, line);
             begin_row(table, words + i, count - i, line);

@@ -54,7 +54,8 @@ static void add_answer(Page *page, const Sweep *sweep, double tolerance)
         return;
     }
     g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text, "The smallest allocation within %g%% of the best is %s.", 100 * tolerance, point_name(page, sweep, choice, true));
+    g_string_printf(text, "The smallest allocation within %g%% of the best is %s.", 100 * tolerance,
+                    point_name(page, sweep, choice, true));
     if (choice == sweep->points->pdata[sweep->points->len - 1])
         g_string_append(text, " It is the largest that was tried, so more may be faster still.");
     else if (isnan(choice->share.low))

@@ -109,12 +109,15 @@ static void add_gate(const char *gate, const char *option, Suite *suite, Reading
         const char *name = gate + MIN(strlen(workload->name) + 1, (size_t)(value - gate));
         if (g_str_has_prefix(gate, workload->name) && name < value && name[-1] == '.') {
             g_autofree char *metric = g_strndup(name, (size_t)(value - name));
-            set_key(&metric_shape, option + 2, declare_metric(workload, metric, reading->pool), value + 1, option, reading);
+            set_key(&metric_shape, option + 2, declare_metric(workload, metric, reading->pool), value + 1,
+                    option, reading);
             return;
         }
     }
-    problems_add(reading->problems, (Position){ .file = option }, "expected WORKLOAD.METRIC=VALUE for a workload of this suite, found '%s'", gate);
-    problems_hint(reading->problems, "write it like %s %s.wall_time=2.5", option, suite->workloads->len ? ((Workload *)suite->workloads->pdata[0])->name : "w");
+    problems_add(reading->problems, (Position){ .file = option },
+                 "expected WORKLOAD.METRIC=VALUE for a workload of this suite, found '%s'", gate);
+    problems_hint(reading->problems, "write it like %s %s.wall_time=2.5", option,
+                  suite->workloads->len ? ((Workload *)suite->workloads->pdata[0])->name : "w");
 }
 
 void overrides_apply(const Overrides *overrides, Suite *suite, Reading *reading)

@@ -10,8 +10,8 @@ typedef struct {
     NodeChoice nodes; /* must outlive the suite */
     long runs;
     const char *timeout, *tolerance;
-    GPtrArray *only;   /* of workload names */
-    GPtrArray *sweeps; /* of KEY=V,V... */
+    GPtrArray *only;      /* of workload names */
+    GPtrArray *sweeps;    /* of KEY=V,V... */
     GPtrArray *min, *max; /* of WORKLOAD.METRIC=VALUE */
 } Overrides;
 

@@ -26,11 +26,16 @@ END
     holds '.interference | length == 1 and all(.slowdown.value > 1.7 and .slowdown.value < 2.3 and .overlap >= 0.95)' out/result.json
 }
 
-@test "a sleeping neighbour slows nothing" {
+@test "a sleeping neighbour gives an interval that contains 1" {
     busy_suite ''
     echo '  asleep: {command: [sleep, 100], support: true}' >>suite.yaml
-    exits 0 nice -n -19 seatrial run suite.yaml --json
-    holds '.interference[0] | .neighbours == ["asleep"] and (.slowdown.value - 1 | fabs) < 0.1 and .overlap >= 0.95'
+    # One interval in twenty misses by its nature.
+    for _ in 1 2 3 4 5 6; do
+        exits 0 nice -n -19 seatrial run suite.yaml --json
+        holds '.interference[0] | .neighbours == ["asleep"] and .overlap >= 0.95'
+        if holds '.interference[0].slowdown | .low <= 1 and .high >= 1 and (.value - 1 | fabs) < 0.1'; then return; fi
+    done
+    false
 }
 
 @test "alone and together take turns, and a neighbour that ends is started again" {

@@ -69,8 +69,8 @@ END
     exits 0 seatrial run --runs 1 --json -o out --sweep cpus=100m -- \
         sh -c 'echo threads {{threads}}; cat /proc/self/cgroup; timeout 1.5 sh -c "while :; do :; done"; true'
     holds '.cases[0] | .metrics.cpu_time.value < 0.3 * .metrics.wall_time.value and .attempts[0].notes.telemetry.throttled > 0'
-    grep -q 'threads 1$' out/attempts/sh/1/output.log
-    group=$(grep -m 1 /seatrial-run- out/attempts/sh/1/output.log)
+    grep -q 'threads 1$' out/attempts/sh*/1/output.log
+    group=$(grep -m 1 /seatrial-run- out/attempts/sh*/1/output.log)
     [[ $group == *.scope/* ]] || grep -qxE "${group%/seatrial-run-*}/?" /proc/self/cgroup
     [[ -z $(find /sys/fs/cgroup -name "${group##*/}" 2>/dev/null) ]]
 }
@@ -80,8 +80,8 @@ END
     exits 1 seatrial run --runs 1 -o out --sweep memory=16Mi,256Mi -- dd if=/dev/zero of=/dev/null bs=64M count=1
     says "the best is memory=256Mi"
     holds '[.sweeps[0].points[].outcome] == ["oom", "ok"]' out/result.json
-    exits 3 seatrial run --runs 1 --json --sweep cpus=1,9000 -- true
-    holds '[.cases[].verdict] == ["pass", "not-judged"] and (.cases[1].reason | test("asks for 9000 CPUs"))'
+    exits 3 seatrial run --runs 1 --json --sweep cpus=1,4000 -- true
+    holds '[.cases[].verdict] == ["pass", "not-judged"] and (.cases[1].reason | test("asks for 4000 CPUs"))'
 }
 
 @test "a killed runner leaves no cgroup" {

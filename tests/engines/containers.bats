@@ -263,3 +263,18 @@ END
     exits 0 seatrial run suite.yaml -e apptainer --dry-run
     says "--nv -B /etc/OpenCL:/etc/OpenCL:ro"
 }
+
+@test "a sweep goes on past a point that is killed, and a neighbour runs throughout" {
+    for engine in podman docker; do
+        suite 'command: [dd, if=/dev/zero, of=/dev/null, bs=64M, count=1]'
+        exits 1 seatrial run suite.yaml -e $engine --sweep memory=24Mi,200Mi --json
+        holds '.sweeps[0] | [.points[].outcome] == ["oom", "ok"] and .resources == {memory: "200Mi"}'
+    done
+    suite 'command: [sleep, 1]' 'interference: pairs'
+    echo "  n: {image: $IMAGE, command: [sleep, 100], support: true}" >>suite.yaml
+    for engine in podman docker apptainer; do
+        exits 0 seatrial run suite.yaml -e $engine -o $engine --json
+        holds '.interference[0] | .overlap >= 0.95 and (.slowdown.value - 1 | fabs) < 0.2'
+        left_nothing $engine
+    done
+}

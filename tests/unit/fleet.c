@@ -118,7 +118,8 @@ static const char *suspects_of(Fleet *fleet, Pool *pool)
     g_autoptr(GString) text = g_string_new(NULL);
     simulate(fleet, random, pool);
     EACH(const Suspect, suspect, fleet->result->suspects)
-        g_string_append_printf(text, "%s%s %s", text->len ? "; " : "", suspect_kind_name(suspect->kind), suspect->name);
+        g_string_append_printf(text, "%s%s %s", text->len ? "; " : "", suspect_kind_name(suspect->kind),
+                               suspect->name);
     return pool_text(pool, text->str);
 }
 
@@ -145,7 +146,8 @@ static void test_slow_nodes_are_named_and_healthy_ones_are_not(const void *size)
         }
         rounds = MAX(rounds, fleet.pair_rounds);
     }
-    g_test_message("named %d of %d slow nodes and blamed %d of %d healthy ones, in up to %d rounds", named, slow, blamed, healthy, rounds);
+    g_test_message("named %d of %d slow nodes and blamed %d of %d healthy ones, in up to %d rounds", named,
+                   slow, blamed, healthy, rounds);
     g_assert_cmpint(slow, >, 300);
     g_assert_cmpint(100L * named, >=, 99L * slow);
     g_assert_cmpint(1000L * blamed, <=, healthy);
@@ -211,8 +213,10 @@ static void test_a_dead_node_is_left_out_of_later_stages(void)
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    g_test_add_data_func("/fleet/64-nodes", GINT_TO_POINTER(64), test_slow_nodes_are_named_and_healthy_ones_are_not);
-    g_test_add_data_func("/fleet/1024-nodes", GINT_TO_POINTER(MOST_NODES), test_slow_nodes_are_named_and_healthy_ones_are_not);
+    g_test_add_data_func("/fleet/64-nodes", GINT_TO_POINTER(64),
+                         test_slow_nodes_are_named_and_healthy_ones_are_not);
+    g_test_add_data_func("/fleet/1024-nodes", GINT_TO_POINTER(MOST_NODES),
+                         test_slow_nodes_are_named_and_healthy_ones_are_not);
     g_test_add_func("/fleet/healthy", test_a_healthy_fleet_passes_after_one_round);
     g_test_add_func("/fleet/link", test_a_link_is_told_from_its_nodes);
     g_test_add_func("/fleet/rack", test_a_rack_is_told_from_its_nodes);
