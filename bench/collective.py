@@ -10,8 +10,8 @@ from common import BUILD, figure, finish, run
 
 ROUNDS = int(os.environ.get("ROUNDS", 7))  # of each side, in turn
 BTL = os.environ.get("BTL", "tcp")  # or vader, for shared memory
-MPIRUN = ("mpirun", "--allow-run-as-root", "-np", 2, "--oversubscribe", "--bind-to", "hwthread")
-MPIRUN += ("--mca", "pml", "ob1", "--mca", "btl", f"self,{BTL}", "--mca", "btl_tcp_if_include", "lo")
+MPIRUN = ["mpirun", "--allow-run-as-root", "-np", "2", "--oversubscribe", "--bind-to", "hwthread"]
+MPIRUN += ["--mca", "pml", "ob1", "--mca", "btl", f"self,{BTL}", "--mca", "btl_tcp_if_include", "lo"]
 SIZES = {"512 B": (512, 2000), "1 MiB": (1 << 20, 100), "32 MiB": (32 << 20, 5)}  # bytes, repetitions
 
 
@@ -29,11 +29,18 @@ def compare(op: str, label: str) -> None:
         checked.append(ours(op, size, times))
     base = statistics.median(bare)
     ratio = statistics.median(checked) / base
-    print(sorted(bare), [round(x,1) for x in sorted(checked)]) #DEBUG
+    print(sorted(bare), [round(x, 1) for x in sorted(checked)])  # DEBUG
     figure(f"{op}, {label}: off the bare loop's {base:,.1f} us by", 100 * abs(ratio - 1), "%", at_most=5)
 
 
-for name in sys.argv[1:] or ("all_reduce", "all_gather", "reduce_scatter", "alltoall", "broadcast", "sendrecv"):
+for name in sys.argv[1:] or (
+    "all_reduce",
+    "all_gather",
+    "reduce_scatter",
+    "alltoall",
+    "broadcast",
+    "sendrecv",
+):
     for size_label in SIZES:
         compare(name, size_label)
 finish()

@@ -42,5 +42,10 @@ with tempfile.TemporaryDirectory() as scratch:
     total = path.write_bytes(b"".join(lines[:-10]) + noise * (200 * MB // len(noise)) + b"".join(lines[-10:]))
     start = time.monotonic()
     run(BUILD / "seatrial", "import", path, "-o", Path(scratch, "run"))
-    figure("seatrial import of 200 MB, copying it in", total / MB / (time.monotonic() - start), "MB/s", at_least=100)
+    figure(
+        "seatrial import of 200 MB, copying it in",
+        total / MB / (time.monotonic() - start),
+        "MB/s",
+        at_least=100,
+    )
 finish()

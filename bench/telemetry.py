@@ -55,6 +55,10 @@ def time_true(telemetry: bool) -> tuple[float, float]:
 
 figure("runner and shim while sampling", 100 * share_of_a_core(), "% of a core", at_most=0.2)
 pairs = [(time_true(True), time_true(False)) for _ in range(ROUNDS)]
-figure("time reported for true, with / without", statistics.median(on[0] / off[0] for on, off in pairs), at_most=1.05)
+figure(
+    "time reported for true, with / without",
+    statistics.median(on[0] / off[0] for on, off in pairs),
+    at_most=1.05,
+)
 figure("time added to each attempt", 1e3 * statistics.median(on[1] - off[1] for on, off in pairs), "ms")
 finish()

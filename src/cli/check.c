@@ -91,7 +91,7 @@ static void check_live(Checkup *checkup, const Needs *needs, const Session *mode
         subject = checkup->nodes->pdata[0];
     } else if (open && engine->cluster) {
         check_cluster(checkup, needs, engine->cluster(&session), given->timeout);
-    } else if (open) {
+    } else if (open && engine->survey) {
         engine->survey(&session, true, checkup);
         check_surveyed(checkup, needs);
     }

@@ -5,10 +5,12 @@
 #include "base/interrupt.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/metrics-file.h"
 #include "cli/progress.h"
 #include "hepscore/translate.h"
 #include "judge/judge.h"
 #include "report/report.h"
+#include "run/bundle.h"
 #include "suite/load.h"
 
 #include <errno.h>
@@ -43,6 +45,35 @@ Suite *conduct_suite_of(const char *dir)
     return suite;
 }
 
+static const Result *read_directory(const char *dir, Pool *pool)
+{
+    g_autoptr(Error) err = NULL;
+    const Suite *suite = pool_keep(pool, conduct_suite_of(dir), (GDestroyNotify)suite_free);
+    const Run *run =
+        suite ? pool_keep(pool, run_open(dir, suite, RUN_READ, &err), (GDestroyNotify)run_free) : NULL;
+    if (err)
+        print_error(err, EXIT_USAGE);
+    return run ? pool_keep(pool, judge_record(run->record), (GDestroyNotify)result_free) : NULL;
+}
+
+const Result *conduct_read(const char *path, Pool *pool)
+{
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return read_directory(path, pool);
+    g_autoptr(Error) err = NULL;
+    g_autofree char *dir = g_dir_make_tmp("seatrial-XXXXXX", NULL);
+    if (!dir) {
+        error_errno(&err, "cannot unpack %s into %s", path, g_get_tmp_dir());
+        error_hint(&err, "set TMPDIR to a directory that you can write in");
+    }
+    const Result *result = dir && bundle_unpack(path, dir, &err) ? read_directory(dir, pool) : NULL;
+    if (dir)
+        file_remove_tree(dir, NULL);
+    if (err)
+        print_error(err, EXIT_USAGE);
+    return result;
+}
+
 /* Creating it is what keeps two runs that start in the same second apart. */
 char *conduct_new_directory(const Suite *suite)
 {
@@ -61,7 +92,11 @@ char *conduct_new_directory(const Suite *suite)
 bool conduct_save(const Run *run, const Result *result, Error **err)
 {
     g_autofree char *path = g_build_filename(run->dir, "result.json", NULL), *text = report_json(result);
-    return file_replace(path, text, err) ||
+    bool saved = file_replace(path, text, err);
+    g_clear_pointer(&text, g_free);
+    g_autofree char *page = g_build_filename(run->dir, "report.html", NULL),
+                    *html = report_html(result, run->dir);
+    return (saved && file_replace(page, html, err)) ||
            error_hint(err, "make room on that disk; the journal has every result");
 }
 
@@ -75,9 +110,10 @@ Result *conduct_quietly(Run *run, Error **err)
     return result;
 }
 
-int conduct_run(Run *run, const char *dir, bool json)
+int conduct_run(Run *run, const char *dir, bool json, const char *metrics_file)
 {
     g_autoptr(Error) err = NULL;
+    g_autoptr(MetricsFile) metrics = metrics_file_new(metrics_file, run->record);
     g_autoptr(Result) result = conduct_quietly(run, &err);
     print_result(json ? report_json(result) : report_text(result, dir, colour_wanted(STDOUT_FILENO)));
     fflush(stdout);

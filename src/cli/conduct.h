@@ -13,15 +13,19 @@ Suite *conduct_load(const char *name, const Overrides *overrides, Problems *prob
 /* The suite of the run in DIR, or NULL after printing why not. */
 Suite *conduct_suite_of(const char *dir);
 
+/* The result of the run in PATH, a directory or a zip, or NULL after printing why not. */
+const Result *conduct_read(const char *path, Pool *pool);
+
 /* Makes a directory in RUNS_DIR for a run of SUITE. The caller frees its name. */
 char *conduct_new_directory(const Suite *suite);
 
-/* Writes result.json into the run's directory. */
+/* Writes result.json and report.html into the run's directory. */
 bool conduct_save(const Run *run, const Result *result, Error **err);
 
 /* Carries out RUN with progress, and saves and returns its result. ERR says if it could not be finished or
  * saved. */
 Result *conduct_quietly(Run *run, Error **err);
 
-/* As conduct_quietly, but prints the result and returns the exit code. DIR is as the user would type it. */
-int conduct_run(Run *run, const char *dir, bool json);
+/* As conduct_quietly, but prints the result and returns the exit code. DIR is as the user would type it.
+ * METRICS_FILE may be NULL. */
+int conduct_run(Run *run, const char *dir, bool json, const char *metrics_file);

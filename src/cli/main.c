@@ -1,4 +1,5 @@
 /* seatrial: finds the command, parses its options, and runs it. */
+#include "base/manual.h"
 #include "base/text.h"
 #include "cli/command.h"
 
@@ -6,17 +7,19 @@
 #include <stdio.h>
 #include <unistd.h>
 
-extern const Command command_run, command_resume, command_report, command_import, command_check,
-    command_validate, command_suites, command_image, command_provision, command_clean, command_hep_score;
+extern const Command command_run, command_resume, command_report, command_compare, command_import,
+    command_check, command_validate, command_suites, command_image, command_provision, command_clean,
+    command_hep_score;
 /* These have no summary, which hides them: seatrial starts them itself, to keep drivers out of its process.
  */
 extern const Command command_check_nvml, command_sample_gpus, command_hold_settings;
 
-static const Command *const commands[] = { &command_run,         &command_resume,        &command_report,
-                                           &command_import,      &command_check,         &command_validate,
-                                           &command_suites,      &command_image,         &command_provision,
-                                           &command_clean,       &command_hep_score,     &command_check_nvml,
-                                           &command_sample_gpus, &command_hold_settings, NULL };
+static const Command *const commands[] = {
+    &command_run,        &command_resume,      &command_report,        &command_compare,
+    &command_import,     &command_check,       &command_validate,      &command_suites,
+    &command_image,      &command_provision,   &command_clean,         &command_hep_score,
+    &command_check_nvml, &command_sample_gpus, &command_hold_settings, NULL
+};
 
 static int print_overview(FILE *to, int exit_code)
 {
@@ -82,6 +85,29 @@ static int dispatch(const char *name, char **argv)
     return command->run(options, &arguments);
 }
 
+/* For the build, which installs what this prints. */
+static int print_manual(const char *kind)
+{
+    g_autoptr(GPtrArray) usages = g_ptr_array_new();
+    for (const Command *const *command = commands; *command; command++) {
+        if ((*command)->usage.summary)
+            g_ptr_array_add(usages, (void *)&(*command)->usage);
+        for (const Command *const *action = (*command)->actions; action && *action; action++)
+            g_ptr_array_add(usages, (void *)&(*action)->usage);
+    }
+    char *text = manual_write(
+        &(Manual){ "seatrial", "check and benchmark a machine or a cluster",
+                   ".SH EXIT STATUS\n0 for pass, 1 for fail, 2 for bad input, 3 for not\\-judged, 4 for "
+                   "inconclusive.\n"
+                   ".SH SEE ALSO\n.BR seatrial\\-workload (1),\nand the manual in share/doc/seatrial.\n",
+                   usages },
+        kind);
+    if (!text)
+        return print_usage_error("write man, bash or zsh after it", "--manual needs a kind");
+    print_result(text);
+    return 0;
+}
+
 static int choose(char **argv)
 {
     g_autofree char *program = g_path_get_basename(argv[0]);
@@ -91,6 +117,8 @@ static int choose(char **argv)
         return print_overview(stderr, EXIT_USAGE);
     if (text_is(argv[1], "--version") || text_is(argv[1], "-V"))
         return puts("seatrial " SEATRIAL_VERSION) < 0;
+    if (text_is(argv[1], "--manual"))
+        return print_manual(argv[2]);
     if (text_is(argv[1], "help") && argv[2])
         return dispatch(argv[2], (char *[]){ "--help", NULL });
     if (text_is(argv[1], "--help") || text_is(argv[1], "-h") || text_is(argv[1], "help"))

@@ -3,36 +3,103 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/conduct.h"
-#include "judge/judge.h"
+#include "run/bundle.h"
+
+#include <fcntl.h>
+#include <stdio.h>
 
 typedef struct {
     const char *format, *output;
 } Options;
 
 static const Option options[] = {
-    { "format", 'f', OPTION_TEXT, offsetof(Options, format), "FORMAT", "text or json", "text" },
+    { "format", 'f', OPTION_TEXT, offsetof(Options, format), "FORMAT",
+      "text, html, json, csv, markdown, junit, prometheus or zip (default: as the output's name ends, or "
+      "else text)" },
     { "output", 'o', OPTION_TEXT, offsetof(Options, output), "FILE",
       "Write it there, not to standard output" },
     { 0 },
 };
 
+typedef enum { TEXT, HTML, JSON, CSV, MARKDOWN, JUNIT, PROMETHEUS, ZIP, FORMATS } Format;
+static const char *const names[] = { "text",  "html",       "json", "csv", "markdown",
+                                     "junit", "prometheus", "zip",  NULL };
+static const char *const endings[] = { ".txt", ".html", ".json", ".csv", ".md", ".xml", ".prom", ".zip" };
+
+/* FORMATS if there is none such. */
+static Format choose_format(const Options *given)
+{
+    for (Format format = TEXT; format < FORMATS; format++)
+        if (given->format ? !g_ascii_strcasecmp(given->format, names[format])
+                          : given->output && g_str_has_suffix(given->output, endings[format]))
+            return format;
+    return given->format ? FORMATS : TEXT;
+}
+
+static char *render(Format format, const Result *result, const char *dir, bool colour)
+{
+    switch (format) {
+    case HTML:
+        return report_html(result, dir);
+    case JSON:
+        return report_json(result);
+    case CSV:
+        return report_csv(result);
+    case MARKDOWN:
+        return report_markdown(result, dir);
+    case JUNIT:
+        return report_junit(result);
+    case PROMETHEUS:
+        return report_prometheus(result);
+    default:
+        return report_text(result, dir, colour);
+    }
+}
+
+/* A run that is still going has no result yet, or an old one. */
+static bool write_zip(const Result *result, const char *dir, const char *output, Error **err)
+{
+    if (!g_file_test(dir, G_FILE_TEST_IS_DIR))
+        return error_set(err, "%s is a zip already", dir);
+    if (!output && isatty(STDOUT_FILENO)) {
+        error_set(err, "a zip cannot be shown on a terminal");
+        return error_hint(err, "name a file with --output");
+    }
+    g_autofree char *json = report_json(result), *html = report_html(result, dir),
+                    *whole = file_absolute(NULL, dir);
+    const Embedded fresh[] = { { "report.html", html, strlen(html) },
+                               { "result.json", json, strlen(json) },
+                               { 0 } };
+    auto_fd int fd =
+        output ? open(output, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666) : dup(STDOUT_FILENO);
+    if (fd < 0)
+        return error_errno(err, "cannot write %s", output ? output : "the zip");
+    if (bundle_write(whole, fresh, fd, err))
+        return true;
+    if (output && g_file_test(output, G_FILE_TEST_IS_REGULAR))
+        unlink(output);
+    return false;
+}
+
 static int report(const void *values, const Arguments *arguments)
 {
     const Options *given = values;
     const char *dir = arguments->operands->pdata[0];
-    bool json = g_ascii_strcasecmp(given->format, "json") == 0;
-    if (!json && g_ascii_strcasecmp(given->format, "text") != 0)
-        return print_usage_error("the formats are: text, json", "unknown format '%s'", given->format);
+    Format format = choose_format(given);
+    if (format == FORMATS) {
+        g_autofree char *hint = text_suggest(given->format, names, "the formats are");
+        return print_usage_error(hint, "unknown format '%s'", given->format);
+    }
+    g_autoptr(Pool) pool = pool_new();
     g_autoptr(Error) err = NULL;
-    g_autoptr(Suite) suite = conduct_suite_of(dir);
-    if (!suite)
+    const Result *result = conduct_read(dir, pool);
+    if (!result)
         return EXIT_USAGE;
-    g_autoptr(Run) run = run_open(dir, suite, RUN_READ, &err);
-    if (!run)
-        return print_error(err, EXIT_USAGE);
-    g_autoptr(Result) result = judge_record(run->record);
-    g_autofree char *text =
-        json ? report_json(result) : report_text(result, dir, !given->output && colour_wanted(STDOUT_FILENO));
+    if (!result->record->ended && (format != TEXT || given->output))
+        fprintf(stderr, "warning: the run is unfinished\n");
+    if (format == ZIP)
+        return write_zip(result, dir, given->output, &err) ? 0 : print_error(err, EXIT_USAGE);
+    g_autofree char *text = render(format, result, dir, !given->output && colour_wanted(STDOUT_FILENO));
     if (given->output)
         return file_write(given->output, text, 0666, &err) ? 0 : print_error(err, EXIT_USAGE);
     print_result(g_steal_pointer(&text));
@@ -40,12 +107,13 @@ static int report(const void *values, const Arguments *arguments)
 }
 
 const Command command_report = {
-    { "report", "DIR", "Show the result of a run again",
-      "It is judged afresh from the journal, so the run may be unfinished or still going. Exits with 0 "
-      "whatever the verdict.",
+    { "report", "DIR", "Show the result of a run again, in any format",
+      "DIR may also be a zip that this command has made. It is judged afresh from the journal, so the run "
+      "may be unfinished or still going. Exits with 0 whatever the verdict.",
       options,
       "seatrial report results/today\n"
-      "seatrial report results/today -f json | jq .score\n" },
+      "seatrial report results/today -f json | jq .score\n"
+      "seatrial report results/today -o today.zip\n" },
     sizeof(Options),
     .least = 1,
     .most = 1,

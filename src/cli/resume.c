@@ -1,22 +1,26 @@
 #include "cli/command.h"
 #include "cli/conduct.h"
 #include "cli/hep-score.h"
+#include "cli/metrics-file.h"
 
 typedef struct {
+    const char *metrics_file;
     bool json;
 } Options;
 
 static const Option options[] = {
+    METRICS_FILE_OPTION(Options),
     { "json", 0, OPTION_FLAG, offsetof(Options, json), .help = "Print the result as JSON" },
     { 0 },
 };
 
 static int resume(const void *values, const Arguments *arguments)
 {
+    const Options *given = values;
     const char *dir = arguments->operands->pdata[0];
     g_autoptr(Error) err = NULL;
     json_auto_t *header = run_read_header(dir, &err);
-    if (!header)
+    if (!header || !metrics_file_check(given->metrics_file, &err))
         return print_error(err, EXIT_USAGE);
     if (json_at(header, "origin.hep-score"))
         return hep_score_resume(dir);
@@ -27,7 +31,7 @@ static int resume(const void *values, const Arguments *arguments)
     if (!suite)
         return EXIT_USAGE;
     g_autoptr(Run) run = run_open(dir, suite, RUN_RESUME, &err);
-    return run ? conduct_run(run, dir, ((const Options *)values)->json) : print_error(err, EXIT_USAGE);
+    return run ? conduct_run(run, dir, given->json, given->metrics_file) : print_error(err, EXIT_USAGE);
 }
 
 const Command command_resume = {

@@ -5,7 +5,6 @@
 #include "cli/command.h"
 #include "cli/conduct.h"
 #include "engine/engine.h"
-#include "judge/judge.h"
 #include "model/answers.h"
 #include "suite/load.h"
 
@@ -92,22 +91,17 @@ static json_t *cut_down(const Result *result)
 
 Suite *retest_suite(const char *dir, const Overrides *overrides)
 {
-    g_autoptr(Error) err = NULL;
-    g_autoptr(Suite) earlier = conduct_suite_of(dir);
-    g_autoptr(Run) run = earlier ? run_open(dir, earlier, RUN_READ, &err) : NULL;
-    g_autoptr(Result) result = run ? judge_record(run->record) : NULL;
-    if (result && !result->suspects->len) {
-        error_set(&err, "the run in %s has no suspects", dir);
-        error_hint(&err, "only a suite with `fleet:` names any; to run another on some nodes, use --nodes");
-    }
-    if (err)
-        print_error(err, EXIT_USAGE);
-    if (err || !result)
+    g_autoptr(Pool) pool = pool_new();
+    const Result *result = conduct_read(dir, pool);
+    if (result && !result->suspects->len)
+        print_usage_error("only a suite with `fleet:` names any; to run another on some nodes, use --nodes",
+                          "the run in %s has no suspects", dir);
+    if (!result || !result->suspects->len)
         return NULL;
     g_autoptr(Problems) problems = problems_new();
     json_auto_t *tree = cut_down(result);
     g_autoptr(Node) root = node_from_json(tree, dir);
-    Suite *suite = suite_from_node(root, earlier->dir, overrides, problems);
+    Suite *suite = suite_from_node(root, result->record->suite->dir, overrides, problems);
     print_problems(problems);
     return suite;
 }

@@ -1,12 +1,13 @@
 #include "cli/command.h"
 #include "cli/conduct.h"
+#include "cli/metrics-file.h"
 #include "cli/retest.h"
 #include "report/report.h"
 #include "suite/load.h"
 
 typedef struct {
     Overrides overrides;
-    const char *output, *image, *retest;
+    const char *output, *image, *retest, *metrics_file;
     bool dry_run, json;
 } Options;
 
@@ -40,6 +41,7 @@ static const Option options[] = {
       "In place of SUITE: that fleet's run again, on just its suspects" },
     { "dry-run", 0, OPTION_FLAG, offsetof(Options, dry_run),
       .help = "Show what would be started, and start nothing" },
+    METRICS_FILE_OPTION(Options),
     { "json", 0, OPTION_FLAG, offsetof(Options, json), .help = "Print the result as JSON" },
     { 0 },
 };
@@ -81,9 +83,12 @@ static int run(const void *values, const Arguments *arguments)
         return dry_run(suite, given->json);
 
     g_autoptr(Error) err = NULL;
+    if (!metrics_file_check(given->metrics_file, &err))
+        return print_error(err, EXIT_USAGE);
     g_autofree char *dir = given->output ? g_strdup(given->output) : conduct_new_directory(suite);
     g_autoptr(Run) started = run_create(dir, suite, NULL, &err);
-    return started ? conduct_run(started, dir, given->json) : print_error(err, EXIT_USAGE);
+    return started ? conduct_run(started, dir, given->json, given->metrics_file)
+                   : print_error(err, EXIT_USAGE);
 }
 
 const Command command_run = {

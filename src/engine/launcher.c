@@ -110,8 +110,9 @@ void launcher_conclude(Job *job, const json_t *report)
     attempt->signal = (int)json_integer_value(json_at(report, "signal"));
     attempt->started = json_number_value(json_at(report, "started"));
     attempt->ended = attempt->started + json_number_value(json_at(report, "wall"));
-    if (json_at(report, "paused"))
-        attempt_note(attempt, "paused", json_figure(json_figure_at(report, "paused")));
+    for (const char *const *key = (const char *const[]){ "paused", "kernel", "driver", NULL }; *key; key++)
+        if (json_at(report, *key))
+            attempt_note(attempt, *key, json_incref(json_at(report, *key)));
     if (json_is_integer(json_at(report, "rank")))
         attempt_note(attempt, NOTE_RANK, json_incref(json_at(report, "rank")));
     if (json_at(report, "sensors"))

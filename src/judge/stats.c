@@ -5,10 +5,36 @@
 /* Below this, order statistics give an interval that is far too wide, or none. */
 enum { FEWEST_FOR_RANKS = 10 };
 
-/* Two-sided quantiles of Student's t, by degrees of freedom. */
-static const double t95[FEWEST_FOR_RANKS - 1] = { NAN,      12.706205, 4.302653, 3.182446, 2.776445,
-                                                  2.570582, 2.446912,  2.364624, 2.306004 };
-static const double t99[] = { NAN, 63.657, 9.925, 5.841, 4.604, 4.032, 3.707, 3.499, 3.355, 3.250, 3.169 };
+enum { MOST_FREEDOM = 100 }; /* past which t's quantiles hardly move */
+
+/* The chance that Student's t lies within sqrt(FREEDOM) * tan(ANGLE) of 0: Abramowitz and Stegun, 26.7.3-4.
+ */
+static double student_within(double angle, int freedom)
+{
+    bool odd = freedom % 2;
+    double cosine = cos(angle), term = odd ? cosine : 1, sum = 0;
+    for (int k = odd; k <= freedom - 2; k += 2) {
+        sum += term;
+        term *= cosine * cosine * (k + 1) / (k + 2);
+    }
+    return odd ? (angle + sin(angle) * sum) * M_2_PI : sin(angle) * sum;
+}
+
+/* The size that Student's t exceeds with CHANCE. FREEDOM is rounded down, which errs on the wide side. */
+static double student_quantile(double chance, double freedom)
+{
+    static struct {
+        double chance, value;
+    } last[MOST_FREEDOM + 1][2];
+    int whole = (int)CLAMP(freedom + 1e-9, 1, MOST_FREEDOM), slot = chance == 0.05;
+    if (last[whole][slot].chance == chance)
+        return last[whole][slot].value;
+    double low = 0, high = M_PI_2;
+    for (int i = 0; i < 52; i++)
+        *(student_within((low + high) / 2, whole) < 1 - chance ? &low : &high) = (low + high) / 2;
+    last[whole][slot].chance = chance;
+    return last[whole][slot].value = sqrt(whole) * tan(low);
+}
 
 static int compare_doubles(const void *a, const void *b)
 {
@@ -57,7 +83,8 @@ Interval stats_interval(const double *samples, size_t n)
     bool positive = x[0] > 0;
     for (size_t i = 0; positive && i < n; i++)
         x[i] = log(x[i]);
-    double mean = mean_of(x, n), half = t95[n - 1] * deviation_of(x, n) / sqrt((double)n);
+    double mean = mean_of(x, n),
+           half = student_quantile(0.05, (double)(n - 1)) * deviation_of(x, n) / sqrt((double)n);
     return (Interval){ median, fmin(median, positive ? exp(mean - half) : mean - half),
                        fmax(median, positive ? exp(mean + half) : mean + half) };
 }
@@ -73,6 +100,18 @@ Interval interval_ratio(Interval above, Interval below)
     return (Interval){ value,
                        value * exp(-hypot(log(above.value / above.low), log(below.high / below.value))),
                        value * exp(hypot(log(above.high / above.value), log(below.value / below.low))) };
+}
+
+Interval stats_difference(const double *a, size_t n, const double *b, size_t m, double chance)
+{
+    double first = pow(deviation_of(a, n), 2) / (double)n, second = pow(deviation_of(b, m), 2) / (double)m;
+    double variance = first + second, gap = mean_of(b, m) - mean_of(a, n);
+    double freedom =
+        variance * variance / (first * first / (double)(n - 1) + second * second / (double)(m - 1));
+    if (n != m && isfinite(freedom)) /* Welch's estimate is then too kind, this far out in the tails */
+        freedom = (double)MIN(n, m) - 1;
+    double half = isfinite(freedom) ? student_quantile(chance, freedom) * sqrt(variance) : variance;
+    return (Interval){ gap, gap - half, gap + half };
 }
 
 double interval_precision(Interval interval)
@@ -105,8 +144,9 @@ double stats_drift(const double *samples, size_t n)
     }
     size_t freedom = n - 2;
     double slope = xy / xx, error = sqrt(fmax(0, yy - slope * xy) / (double)freedom / xx);
-    double quantile = freedom < G_N_ELEMENTS(t99) ? t99[freedom] : 2.576 + 5.9 / (double)freedom;
-    return fabs(slope) > quantile * error ? slope * (double)(n - 1) / fabs(mean) : 0;
+    return fabs(slope) > student_quantile(0.01, (double)freedom) * error
+               ? slope * (double)(n - 1) / fabs(mean)
+               : 0;
 }
 
 void blend_add(Blend *blend, Interval term, double weight)

@@ -10,6 +10,10 @@ double stats_median(const double *samples, size_t n);
 /* Of two positive quantities that were measured apart. */
 Interval interval_ratio(Interval above, Interval below);
 
+/* Welch's interval for the mean of B less that of A, which misses with CHANCE. Each has two samples or more.
+ */
+Interval stats_difference(const double *a, size_t n, const double *b, size_t m, double chance);
+
 /* The stopping rule: the interval lies within PRECISION of the median, with and without the last sample. */
 bool stats_precise(const double *samples, size_t n, double precision);
 

@@ -188,7 +188,7 @@ void judge_sweeps(Result *result)
             model.workload = each->of->workload;
             model.axes = axes_of(model.workload, &model.sizes, result->pool);
         }
-        if (!model.axes->len || result->record->suite->fleet.enabled)
+        if (!array_length(model.axes) || result->record->suite->fleet.enabled)
             continue;
         json_auto_t *fixed = json_copy(each->of->params);
         EACH(const char, axis, model.axes)

@@ -114,7 +114,3 @@ json_t *finding_to_json(const Finding *finding, const GPtrArray *nodes);
 char *equipment_describe(const Equipment *equipment);
 
 /* For "%d GPU%s". */
-static inline const char *plural(double count)
-{
-    return count == 1 ? "" : "s";
-}

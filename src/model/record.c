@@ -83,6 +83,18 @@ char *case_label(const Case *of, json_t *params)
     return g_string_free(label, FALSE);
 }
 
+char *case_nodes(const Case *of)
+{
+    GString *names = g_string_new(NULL);
+    EACH(const Target, node, of->target.name ? of->team : NULL)
+        g_string_append_printf(names, "%s%s", node_index ? " " : "", node->name);
+    EACH(const Step, step, of->target.name ? NULL : of->steps)
+        EACH(const Attempt, attempt, step->attempts)
+            if (attempt->node)
+                g_string_assign(names, attempt->node);
+    return g_string_free(names, FALSE);
+}
+
 static bool add_company(Record *record, Case *of, const json_t *item)
 {
     size_t i;

@@ -85,6 +85,10 @@ static inline bool step_counts(const Step *step)
 /* Its label, had it only PARAMS. The caller frees it. */
 char *case_label(const Case *of, json_t *params);
 
+/* The names of its team, with spaces between; failing that, of the node that it last ran on. The caller frees
+ * it. */
+char *case_nodes(const Case *of);
+
 /* One that is slowed on purpose, or was picked for being slow, is no part of the score. */
 static inline bool case_is_scored(const Case *of)
 {

@@ -19,6 +19,7 @@ typedef struct {
     const char *type;
     char redop[8];
     bool rooted;
+    bool strayed; /* its first half did not follow its start, and so may really be its second */
     Half half[2];
 } Row;
 
@@ -129,7 +130,7 @@ static void end_row(Table *table)
                    size_name((guint64)row->size).text);
     if (row->halves < 2)
         trial_cut_off(table->trial, row->line, "the rest of this row");
-    if (row->size > 0)
+    if (row->size > 0 && (row->halves == 2 || !row->strayed))
         add_row(table);
     row->line = 0;
 }
@@ -162,6 +163,7 @@ static void take_halves(Table *table, const Word *words, int count, bool exact)
         /* Digits may have run into the last cell of a piece, which leaves the verdict to the footer. */
         if (!exact && i + table->width < count && isnan(word_number(words[i + table->width])))
             half.wrong = NAN;
+        row->strayed |= i > 0 && !row->halves;
         row->half[row->halves++] = half;
         i += table->width - 1;
     }
@@ -192,6 +194,7 @@ static void begin_row(Table *table, const Word *words, int count, long line)
     if (!table->headed)
         trial_cut_off(table->trial, line, "the headings of its table");
     take_halves(table, words + next, count - next, count - next == 2 * table->width);
+    row->strayed |= !row->halves;
 }
 
 static void read_headings(Table *table, const Word *words, int count)

@@ -5,14 +5,39 @@
 
 #include <math.h>
 
+enum { NARROWEST = 8 };
+
+Page page_begin(const char *dir, bool colour)
+{
+    return (Page){ g_string_new(NULL), colour, dir, pool_new() };
+}
+
+char *page_end(Page *page)
+{
+    pool_free(page->pool);
+    return g_string_free(page->out, FALSE);
+}
+
+void page_add(Page *page, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_string_append_vprintf(page->out, format, arguments);
+    va_end(arguments);
+}
+
 const char *page_clean(Page *page, const char *text)
 {
     return pool_keep(page->pool, text_printable(text, strlen(text)), g_free);
 }
 
-const char *page_short(Page *page, const char *text)
+const char *page_markup(Page *page, const char *text)
 {
-    return pool_keep(page->pool, text_excerpt(text ? text : "", PAGE_LONGEST_NAME), g_free);
+    g_autofree char *clean = text_printable(text, strlen(text));
+    for (char *at = clean; (at = strstr(at, "\xef\xbf")); at++)
+        if ((guchar)at[2] >= 0xbe) /* XML has no U+FFFE or U+FFFF */
+            at[2] = '\xbd';
+    return pool_keep(page->pool, g_markup_escape_text(clean, -1), g_free);
 }
 
 const char *page_verdict(Page *page, Verdict verdict)
@@ -43,35 +68,101 @@ void page_paragraph(Page *page, int indent, const char *label, const char *text)
     text_fold(page->out, page_clean(page, text), column, column, PAGE_WIDTH);
 }
 
-Table table_new(Page *page, const char *alignment)
+void page_lines(Page *page, const char *prefix, const char *text)
 {
-    return (Table){ alignment, pool_alloc(page->pool, strlen(alignment) * sizeof(int)) };
-}
-
-void table_measure(Table *table, const char *const *cells)
-{
-    for (int i = 0; table->alignment[i]; i++)
-        table->widths[i] = MAX(table->widths[i], (int)g_utf8_strlen(cells[i], -1));
-}
-
-void table_add(Page *page, const Table *table, const char *const *cells)
-{
-    for (int i = 0; table->alignment[i]; i++) {
-        int padding = table->widths[i] - (int)g_utf8_strlen(cells[i], -1), right = table->alignment[i] == 'r';
-        if (table->widths[i])
-            g_string_append_printf(page->out, "  %*s%s%*s", right ? padding : 0, "", cells[i],
-                                   right ? 0 : padding, "");
+    g_auto(GStrv) lines = g_strsplit(page_clean(page, text), "\n", -1);
+    for (char **line = lines; *line; line++) {
+        g_strdelimit(*line, "\t", ' ');
+        for (const char *at = *line; at == *line || *at;) {
+            const char *end = at;
+            for (size_t room = PAGE_WIDTH - strlen(prefix); room && *end; room--)
+                end = g_utf8_next_char(end);
+            page_add(page, "%s%.*s\n", prefix, (int)(end - at), at);
+            if (!*(at = end))
+                break;
+        }
     }
-    while (page->out->str[page->out->len - 1] == ' ')
+}
+
+Sheet sheet_new(Page *page, const char *alignment)
+{
+    return (Sheet){ alignment, pool_array(page->pool) };
+}
+
+const char **sheet_add_blank(Page *page, Sheet *sheet, const char *filler)
+{
+    const char **cells = pool_alloc(page->pool, strlen(sheet->alignment) * sizeof *cells);
+    for (int i = 0; sheet->alignment[i]; i++)
+        cells[i] = filler;
+    g_ptr_array_add(sheet->rows, cells);
+    return cells;
+}
+
+void sheet_add(Page *page, Sheet *sheet, ...)
+{
+    const char **cells = sheet_add_blank(page, sheet, "");
+    va_list texts;
+    va_start(texts, sheet);
+    for (int i = 0; sheet->alignment[i]; i++)
+        cells[i] = va_arg(texts, const char *) ?: "";
+    va_end(texts);
+}
+
+static bool is_filled(const Sheet *sheet, int column, guint first_row)
+{
+    for (guint row = first_row; row < sheet->rows->len; row++)
+        if (*((const char **)sheet->rows->pdata[row])[column])
+            return true;
+    return false;
+}
+
+void sheet_trim(Sheet *sheet)
+{
+    for (int i = 0; sheet->alignment[i]; i++)
+        if (!is_filled(sheet, i, 1))
+            ((const char **)sheet->rows->pdata[0])[i] = "";
+}
+
+bool sheet_has_column(const Sheet *sheet, int column)
+{
+    return is_filled(sheet, column, 0);
+}
+
+int *sheet_measure(Page *page, const Sheet *sheet)
+{
+    int *widths = pool_alloc(page->pool, strlen(sheet->alignment) * sizeof *widths), total = 0;
+    for (int i = 0; sheet->alignment[i]; i++) {
+        EACH(const char *, cells, sheet->rows)
+            widths[i] = MAX(widths[i], (int)MIN(g_utf8_strlen(cells[i], -1), PAGE_WIDTH));
+        total += widths[i] ? widths[i] + 2 : 0;
+    }
+    for (; total > PAGE_WIDTH; total--) {
+        int widest = 0;
+        for (int i = 0; sheet->alignment[i]; i++)
+            if (sheet->alignment[i] == 'l' && widths[i] > widths[widest])
+                widest = i;
+        widths[widest] -= widths[widest] > NARROWEST;
+    }
+    return widths;
+}
+
+void page_row(Page *page, const Sheet *sheet, const int *widths, guint row)
+{
+    for (int i = 0; sheet->alignment[i]; i++) {
+        if (!widths[i])
+            continue;
+        g_autofree char *cell = text_excerpt(((const char **)sheet->rows->pdata[row])[i], widths[i]);
+        int padding = widths[i] - (int)g_utf8_strlen(cell, -1), right = sheet->alignment[i] == 'r';
+        page_add(page, "  %*s%s%*s", right ? padding : 0, "", cell, right ? 0 : padding, "");
+    }
+    while (page->out->len && page->out->str[page->out->len - 1] == ' ')
         g_string_truncate(page->out, page->out->len - 1);
     g_string_append_c(page->out, '\n');
 }
 
-void page_table(Page *page, const char *alignment, const GPtrArray *rows)
+void page_sheet(Page *page, Sheet sheet)
 {
-    Table table = table_new(page, alignment);
-    EACH(const char *, cells, rows)
-        table_measure(&table, cells);
-    EACH(const char *, cells, rows)
-        table_add(page, &table, cells);
+    const int *widths = sheet_measure(page, &sheet);
+    for (guint row = 0; row < sheet.rows->len; row++)
+        page_row(page, &sheet, widths, row);
 }

@@ -1,4 +1,4 @@
-/* Laying out text for a terminal of 80 columns. */
+/* A report that is being written, and laying it out for a terminal of 80 columns. */
 #pragma once
 
 #include "model/answers.h"
@@ -12,27 +12,39 @@ typedef struct {
     Pool *pool;      /* owns every text that these functions return */
 } Page;
 
+Page page_begin(const char *dir, bool colour);
+char *page_end(Page *page); /* the caller frees it */
+void page_add(Page *page, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
 const char *page_clean(Page *page, const char *text);
-const char *page_short(Page *page, const char *text); /* one line, cut to PAGE_LONGEST_NAME */
+const char *page_markup(Page *page, const char *text); /* for HTML or XML, attributes included */
 const char *page_verdict(Page *page, Verdict verdict);
 const char *page_number(Page *page, double value, int digits);     /* empty for NaN */
 const char *page_range(Page *page, Interval interval, int digits); /* "1.2 to 1.4", or empty */
 
 /* "LABEL  text", with later lines under the text. */
 void page_paragraph(Page *page, int indent, const char *label, const char *text);
+void page_lines(Page *page, const char *prefix, const char *text); /* as they are, broken to fit */
 
-/* ALIGNMENT has an 'l' or an 'r' for each column. Every row is measured before any is added. */
+/* A table in no particular format. Its first row is the titles. */
 typedef struct {
-    const char *alignment;
-    int *widths;
-} Table;
+    const char *alignment; /* an 'l' or an 'r' for each column */
+    GPtrArray *rows;       /* of arrays of text, which is not copied */
+    guint left_out;        /* cases for which there was no room */
+} Sheet;
 
-Table table_new(Page *page, const char *alignment);
-void table_measure(Table *table, const char *const *cells);
-void table_add(Page *page, const Table *table, const char *const *cells);
+Sheet sheet_new(Page *page, const char *alignment);
+void sheet_add(Page *page, Sheet *sheet, ...); /* a text for each column */
+const char **sheet_add_blank(Page *page, Sheet *sheet, const char *filler);
 
-/* ROWS is of arrays of cells. */
-void page_table(Page *page, const char *alignment, const GPtrArray *rows);
+/* Empties the titles of empty columns. A column with neither is left out of every format. */
+void sheet_trim(Sheet *sheet);
+bool sheet_has_column(const Sheet *sheet, int column);
+
+/* The columns' widths, with the widest columns of text cut until the table fits. */
+int *sheet_measure(Page *page, const Sheet *sheet);
+void page_row(Page *page, const Sheet *sheet, const int *widths, guint row);
+void page_sheet(Page *page, Sheet sheet);
 
 /* The sections below the cases. Each adds nothing if the run has no such study. */
 void page_sweeps(Page *page, const Result *result);

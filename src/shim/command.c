@@ -1,6 +1,7 @@
 #include "shim/command.h"
 
 #include "base/clock.h"
+#include "base/sysroot.h"
 #include "shim/link.h"
 #include "shim/protocol.h"
 #include "shim/text.h"
@@ -201,6 +202,17 @@ char *report_format(const Report *report)
         fprintf(out, ",\"paused\":%.6f", report->paused);
     if (report->rank >= 0)
         fprintf(out, ",\"rank\":%d", report->rank);
+    /* Neither a laptop that drives a cluster nor an image knows these. */
+    static const char *const versions[][2] = { { "kernel", "/proc/sys/kernel/osrelease" },
+                                               { "driver", "/sys/module/nvidia/version" } };
+    for (int i = 0; i < 2; i++) {
+        char version[128];
+        if (!read_small(version, sizeof version, "%s%s", sysroot(), versions[i][1]))
+            continue;
+        version[strcspn(version, "\n")] = '\0';
+        fprintf(out, ",\"%s\":", versions[i][0]);
+        put_json_string(out, version);
+    }
     sensors_print(out);
     fputc('}', out);
     fclose(out);

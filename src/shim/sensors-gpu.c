@@ -180,7 +180,7 @@ bool gpus_ready(void)
 void gpus_begin(void)
 {
     gpus_drain();
-    for (int i = 0; i < state.count; i++)
+    for (int i = 0; state.cards && i < state.count; i++)
         memcpy(state.cards[i].before, state.cards[i].latest, ROW_SIZE);
     state.folding = true;
     if (state.ours)

@@ -87,7 +87,7 @@ static void warn_of_others(Chart *chart, const Node *map, const char *const *kno
 
 static void put(Chart *chart, const char *key, json_t *value)
 {
-    json_auto_t *owned = value;
+    G_GNUC_UNUSED json_auto_t *owned = value;
     if (!value || (json_is_object(value) && !json_object_size(value)))
         return;
     /* YAML folds or refuses some characters that JSON leaves bare. */

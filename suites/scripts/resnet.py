@@ -136,7 +136,12 @@ def main() -> None:
     app = {"name": "tensorflow", "version": tf.__version__, "type": device, "device": loss.backing_device}
     rate = args.steps * args.batch / seconds
     summary = {
-        "run_info": {"model": f"resnet{args.depth}", "images": len(rows), "threads": args.threads, "loss": last},
+        "run_info": {
+            "model": f"resnet{args.depth}",
+            "images": len(rows),
+            "threads": args.threads,
+            "loss": last,
+        },
         "app": app | details,
         "report": {"wl-scores": {"images": rate}, "units": {"images": "images/s"}},
     }

@@ -46,7 +46,9 @@ def nccl_tests(runs, expected):
 def phoronix(runs, expected):
     assert [run["case"]["run_info"]["system"] for run in runs] == expected["systems"]
     has(runs[0], not expected["empty_values"])
-    assert sum(len(run["metrics"]) for run in runs) == expected["results"] * len(runs) - expected["empty_values"]
+    assert (
+        sum(len(run["metrics"]) for run in runs) == expected["results"] * len(runs) - expected["empty_values"]
+    )
     for probe in (probe for probe in expected["probes"] if probe["value"] is not None):
         metrics = runs[expected["systems"].index(probe["system"])]["case"]["metrics"].values()
         wanted = probe["value"], probe["scale"], {"HIB": "higher", "LIB": "lower"}[probe["proportion"]]
@@ -76,7 +78,11 @@ def fio(runs, expected):
     for job in expected["jobs"]:
         for side in ("read", "write"):
             keys = {"bw": "bw_kib_s", "iops": "iops", "latency": "clat_mean_us"}
-            has(*runs, True, **{f"{job['name']}_{side}_{name}": job[side][key] or None for name, key in keys.items()})
+            has(
+                *runs,
+                True,
+                **{f"{job['name']}_{side}_{name}": job[side][key] or None for name, key in keys.items()},
+            )
 
 
 def iperf3(runs, expected):
@@ -91,7 +97,12 @@ def stress_ng(runs, expected):
 
 
 def sysbench(runs, expected):
-    keys = {"events": "events", "seconds": "total_time_s", "bandwidth": "mib_per_sec", "latency_mean": "latency_avg_ms"}
+    keys = {
+        "events": "events",
+        "seconds": "total_time_s",
+        "bandwidth": "mib_per_sec",
+        "latency_mean": "latency_avg_ms",
+    }
     for run, want in zip(runs, expected["runs"], strict=True):
         has(run, True, **{name: want[key] for name, key in keys.items()})
 

@@ -13,7 +13,7 @@ on() {
 
 # The pod becomes the output.
 describes() {
-    exits 0 seatrial run "${1:-suite.yaml}" --dry-run --json
+    exits 0 seatrial run suite.yaml --dry-run --json
     output=$(jq '.cases[0].members[0].spec.template' <<<"$output")
 }
 

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Running a suite natively: repetition, metrics, failures and verdicts.
-# shellcheck disable=SC2016 # single-quoted text is for the workloads
+# shellcheck disable=SC2016,SC2154 # single-quoted text is for the workloads; bats sets stderr
 load helpers
 
 # Each attempt of a workload with this command prints the next of the given values.

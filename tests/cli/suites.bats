@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Reading suites and summaries.
+# shellcheck disable=SC2154 # bats sets stderr
 load helpers
 
 hash_of() { seatrial run "$1" --dry-run --json | jq -er .hash; }

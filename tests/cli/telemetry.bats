@@ -1,4 +1,5 @@
 # Telemetry, end to end. A workload "uses" a GPU or burns energy by writing to the stand-in or to tree/.
+# shellcheck disable=SC2016 # single-quoted text is for jq and the workloads
 load helpers
 load telemetry-machine
 

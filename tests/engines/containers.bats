@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # The container engines, for real.
-# shellcheck disable=SC2016 # single-quoted text is for the containers
+# shellcheck disable=SC2016,SC2154 # single-quoted text is for the containers; bats sets stderr
 load helpers
 
 IMAGE=$REGISTRY/containers/busybox:1

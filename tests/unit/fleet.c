@@ -4,6 +4,7 @@
 #include "model/answers.h"
 #include "plan/cases.h"
 #include "plan/stages.h"
+#include "random.h"
 #include "suite/load.h"
 
 #include <math.h>
@@ -43,11 +44,6 @@ static double truth(const Fleet *fleet, const Case *of)
     return (fleet->speed ?: 100) * (slow ? SLOW : 1);
 }
 
-static double normal(GRand *random)
-{
-    return sqrt(-2 * log(1 - g_rand_double(random))) * cos(2 * G_PI * g_rand_double(random));
-}
-
 static void apply(Record *record, json_t *event)
 {
     g_assert_true(record_apply(record, event, NULL));
@@ -61,7 +57,7 @@ static void measure(const Fleet *fleet, Record *record, const Case *of, GRand *r
     apply(record, json_pack("{ss si si}", "event", "start", "step", step, "case", of->index));
     apply(record, json_pack("{ss si s[{ss ss s{sf}}]}", "event", "step", "step", step, "attempts", "outcome",
                             dies ? "failed" : "ok", "reason", "it died", "metrics", "rate",
-                            truth(fleet, of) * (1 + NOISE * normal(random))));
+                            truth(fleet, of) * (1 + NOISE * random_normal(random))));
 }
 
 /* Every case has one run, so that no median hides the noise. */

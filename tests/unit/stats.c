@@ -1,5 +1,6 @@
 /* Seeded simulations of the intervals' coverage, and known values. */
 #include "judge/stats.h"
+#include "random.h"
 
 #include <math.h>
 
@@ -11,7 +12,7 @@ typedef enum { NORMAL, LOG_NORMAL } Noise;
 /* Both kinds have TRUTH as their median. */
 static double draw(GRand *random, Noise noise, double spread)
 {
-    double z = sqrt(-2 * log(1 - g_rand_double(random))) * cos(2 * M_PI * g_rand_double(random));
+    double z = random_normal(random);
     return TRUTH * (noise == NORMAL ? 1 + spread * z : exp(spread * z));
 }
 

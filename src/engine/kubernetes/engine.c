@@ -60,6 +60,7 @@ static bool kubernetes_open(Session *session, Error **err)
     json_object_set_new(session->facts, "context", json_text(kube_context(cluster->kube)));
     json_object_set_new(session->facts, "namespace", json_text(kube_namespace(cluster->kube)));
     const char *context = kube_context(cluster->kube);
+    json_object_set_new(session->facts, "place", json_text(context && *context ? context : "this cluster"));
     json_object_set_new(
         session->facts, "cordon",
         json_words((const char *const[]){ cluster->openshift ? "oc" : "kubectl", "cordon", CORDON_NODE,

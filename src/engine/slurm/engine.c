@@ -28,6 +28,8 @@ static bool slurm_open(Session *session, Error **err)
         return false;
     const char *version = g_strstrip(line) + strcspn(line, G_CSET_DIGITS);
     json_object_set_new(session->facts, "version", json_text(version));
+    g_autofree char *place = g_strdup_printf("the %s partition", slurm_partition(session) ?: "default");
+    json_object_set_new(session->facts, "place", json_text(place));
     json_object_set_new(session->facts, "cordon",
                         json_words(CLIENT_WORDS("scontrol", "update", "nodename=" CORDON_NODE, "state=drain",
                                                 "reason=seatrial")));

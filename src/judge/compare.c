@@ -1,0 +1,167 @@
+#include "judge/compare.h"
+
+#include "base/text.h"
+#include "judge/series.h"
+#include "judge/stats.h"
+
+#include <math.h>
+
+#define FALSE_ALARMS 0.04 /* for all metrics together: under 5%, since the test is approximate */
+
+static bool all_positive(const MetricResult *metric)
+{
+    for (guint i = 0; i < metric->samples->len; i++)
+        if (!(samples_of(metric)[i] > 0))
+            return false;
+    return true;
+}
+
+static double *scaled(const MetricResult *metric, bool logs)
+{
+    double *values = g_new(double, metric->samples->len);
+    for (guint i = 0; i < metric->samples->len; i++)
+        values[i] = logs ? log(samples_of(metric)[i]) : samples_of(metric)[i];
+    return values;
+}
+
+void compare_metrics(Change *change, guint tests, double threshold)
+{
+    const MetricResult *base = change->base, *new = change->new;
+    double from = base->interval.value, to = new->interval.value;
+    bool logs = all_positive(base) && all_positive(new);
+    g_autofree double *before = scaled(base, logs), *after = scaled(new, logs);
+    Interval gap =
+        stats_difference(before, base->samples->len, after, new->samples->len, FALSE_ALARMS / tests);
+    /* As for one series, the interval is widened to reach the estimate from the medians. */
+    double estimate = logs ? log(to) - log(from) : to - from, low = fmin(gap.low, estimate),
+           high = fmax(gap.high, estimate);
+    change->ratio = logs ? (Interval){ to / from, fmin(exp(low), to / from), fmax(exp(high), to / from) }
+                    : from > 0 ? (Interval){ to / from, 1 + low / from, 1 + high / from }
+                               : interval_unknown;
+    change->kind = low <= 0 && high >= 0                          ? CHANGE_NONE
+                   : (low > 0) == (base->better == BETTER_HIGHER) ? CHANGE_BETTER
+                                                                  : CHANGE_WORSE;
+    change->regression =
+        change->kind == CHANGE_WORSE && fabs(to - from) > threshold * fabs(from) * (1 + 1e-12);
+}
+
+static char *key_of(const Case *of, bool with_nodes)
+{
+    g_autofree char *params = json_format(of->params, STYLE_SORTED),
+                    *nodes = with_nodes ? case_nodes(of) : NULL;
+    return g_strconcat(of->workload->name, params, nodes, NULL);
+}
+
+/* A retest is of a pair that was picked for being slow. */
+static bool takes_part(const CaseResult *result)
+{
+    return !json_object_get(result->of->params, PARAM_RETEST);
+}
+
+/* The keys, without nodes, that several of RESULT's cases have. Only for those must the nodes match too. */
+static void add_repeated(GHashTable *repeated, const Result *result)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    EACH(const CaseResult, each, result->cases)
+        if (!g_hash_table_add(seen, key_of(each->of, false)))
+            g_hash_table_add(repeated, key_of(each->of, false));
+}
+
+static char *match_key(GHashTable *repeated, const Case *of)
+{
+    g_autofree char *key = key_of(of, false);
+    return key_of(of, g_hash_table_contains(repeated, key));
+}
+
+static const char *obstacle(const Change *change, const CaseResult *base, const CaseResult *new, Pool *pool)
+{
+    if (!base || !new)
+        return base ? "the new run lacks this case" : "the base lacks this case";
+    if (!base->measured || !new->measured)
+        return pool_printf(pool, "its outcome in the %s is %s", new->measured ? "base" : "new run",
+                           case_outcome(new->measured ? base : new));
+    if (!change->base || !change->new)
+        return "the new run lacks this metric";
+    if (change->base->better != change->new->better ||
+        (change->base->unit && change->new->unit && !text_is(change->base->unit, change->new->unit)))
+        return "its unit or direction has changed";
+    return MIN(change->base->samples->len, change->new->samples->len) < 2
+               ? "one run cannot show its noise; use --runs 5"
+               : NULL;
+}
+
+static void add_change(Contender *run, const CaseResult *base, const CaseResult *new,
+                       const MetricResult *metric, Pool *pool)
+{
+    Change *change = pool_alloc(pool, sizeof *change);
+    *change = (Change){ (base ? base : new)->of,
+                        metric ? metric->name : NULL,
+                        metric,
+                        metric && new &&new->measured ? case_metric(new, metric->name) : NULL,
+                        interval_unknown,
+                        CHANGE_UNKNOWN };
+    change->why = obstacle(change, base, new, pool);
+    if (change->new && change->base->interval.value > 0)
+        change->ratio.value = change->new->interval.value / change->base->interval.value;
+    g_ptr_array_add(run->changes, change);
+}
+
+/* Returns how many of the base's metrics have no match. A case that is only in the new run is no such gap. */
+static guint match_cases(const Result *base, Contender *run, Pool *pool)
+{
+    g_autoptr(GHashTable) repeated = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) unmatched = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    add_repeated(repeated, base);
+    add_repeated(repeated, run->result);
+    EACH(CaseResult, each, run->result->cases)
+        if (takes_part(each))
+            g_hash_table_insert(unmatched, match_key(repeated, each->of), each);
+    EACH(const CaseResult, each, base->cases) {
+        g_autofree char *key = match_key(repeated, each->of);
+        const CaseResult *new = g_hash_table_lookup(unmatched, key);
+        guint before = run->changes->len;
+        EACH(const MetricResult, metric, each->measured && takes_part(each) ? each->metrics : NULL)
+            if (metric->primary)
+                add_change(run, each, new, metric, pool);
+        if (run->changes->len == before && takes_part(each))
+            add_change(run, each, new, NULL, pool);
+        g_hash_table_remove(unmatched, key);
+    }
+    guint gaps = 0;
+    EACH(const Change, change, run->changes)
+        gaps += change->why != NULL;
+    EACH(const CaseResult, each, run->result->cases) {
+        g_autofree char *key = match_key(repeated, each->of);
+        if (g_hash_table_contains(unmatched, key))
+            add_change(run, NULL, each, NULL, pool);
+    }
+    return gaps;
+}
+
+Comparison *compare_runs(const GPtrArray *runs, double threshold, Pool *pool)
+{
+    Comparison *comparison = pool_alloc(pool, sizeof *comparison);
+    *comparison = (Comparison){ *(Contender *)runs->pdata[0], pool_array(pool), threshold };
+    const Result *base = comparison->base.result;
+    EACH(Contender, run, runs) {
+        comparison->gaps += !run->result->record->ended;
+        if (run_index == 0)
+            continue;
+        run->changes = pool_array(pool);
+        run->differences = compare_conditions(base->record, run->result->record, pool);
+        run->score = text_is(base->record->suite->hash, run->result->record->suite->hash)
+                         ? interval_ratio(run->result->score, base->score)
+                         : interval_unknown;
+        comparison->gaps += match_cases(base, run, pool);
+        EACH(const Change, change, run->changes)
+            comparison->tests += !change->why;
+        g_ptr_array_add(comparison->contenders, run);
+    }
+    EACH(const Contender, run, comparison->contenders)
+        EACH(Change, change, run->changes)
+            if (!change->why) {
+                compare_metrics(change, comparison->tests, threshold);
+                comparison->regressions += change->regression;
+            }
+    return comparison;
+}

@@ -1,0 +1,13 @@
+/* Whether runs differ from a base. docs/compare.md has the method. */
+#pragma once
+
+#include "model/comparison.h"
+
+/* RUNS is of Contender, of which only the name and result are read; the first is the base. */
+Comparison *compare_runs(const GPtrArray *runs, double threshold, Pool *pool);
+
+/* Fills in the ratio, kind and regression of a CHANGE that has both metrics, as one of TESTS. */
+void compare_metrics(Change *change, guint tests, double threshold);
+
+/* Of Difference: what the two ran, and ran on, where that is known for both and is not the same. */
+GPtrArray *compare_conditions(const Record *base, const Record *new, Pool *pool);

@@ -1,0 +1,73 @@
+/* Metrics that are named after a message size, such as busbw_32MiB, against that size. */
+#include "base/text.h"
+#include "report/html/chart.h"
+#include "report/html/html.h"
+
+#include <math.h>
+
+enum { MOST_CHARTS = 24 };
+
+static const struct {
+    const char *prefix, *title;
+} families[] = { { "busbw_", "bus bandwidth" }, { "bandwidth_", "bandwidth" }, { "latency_", "latency" } };
+
+/* NaN unless NAME is PREFIX and then a size. */
+static double size_in(const char *name, const char *prefix)
+{
+    static const char *const units[] = { "B", "KiB", "MiB", "GiB", "TiB" };
+    char *end = NULL;
+    double count = g_str_has_prefix(name, prefix) && g_ascii_isdigit(name[strlen(prefix)])
+                       ? (double)g_ascii_strtoull(name + strlen(prefix), &end, 10)
+                       : NAN;
+    for (size_t i = 0; i < G_N_ELEMENTS(units); i++)
+        if (text_is(end, units[i]))
+            return ldexp(count, 10 * (int)i);
+    return NAN;
+}
+
+static int by_size(const void *a, const void *b)
+{
+    return (((const Point *)a)->x > ((const Point *)b)->x) - (((const Point *)a)->x < ((const Point *)b)->x);
+}
+
+/* Adds a line unless the case has fewer than two sizes. */
+static void add_case(Page *page, Chart *chart, const CaseResult *result, size_t family)
+{
+    g_autoptr(GArray) points = g_array_new(FALSE, FALSE, sizeof(Point));
+    EACH(const MetricResult, metric, result->metrics) {
+        Point point = { size_in(metric->name, families[family].prefix), metric->interval };
+        if (isnan(point.x))
+            continue;
+        g_array_append_val(points, point);
+        chart->y_title =
+            pool_printf(page->pool, "%s (%s)", families[family].title, metric->unit ?: "no unit");
+    }
+    g_array_sort(points, by_size);
+    Line *line = points->len > 1 ? chart_add_line(chart, result->of->label, page->pool) : NULL;
+    if (line)
+        g_array_append_vals(line->points, points->data, points->len);
+}
+
+void html_bandwidth(Page *page, const GPtrArray *cases)
+{
+    guint charts = 0;
+    g_autoptr(GPtrArray) workloads = g_ptr_array_new();
+    EACH(const CaseResult, each, cases)
+        if (!g_ptr_array_find(workloads, each->of->workload, NULL))
+            g_ptr_array_add(workloads, (void *)each->of->workload);
+    EACH(const Workload, workload, workloads)
+        for (size_t family = 0; family < G_N_ELEMENTS(families); family++) {
+            Chart chart = { workload->name, "message size", .x_kind = AXIS_BYTES };
+            EACH(const CaseResult, each, cases)
+                if (each->of->workload == workload && chart.count < CHART_MOST_LINES)
+                    add_case(page, &chart, each, family);
+            if (chart.count && !charts)
+                page_add(page, "<h2>By message size</h2>\n<div class=figures>\n");
+            if (chart.count && charts++ < MOST_CHARTS)
+                chart_draw(page, &chart);
+        }
+    if (charts)
+        page_add(page, "</div>\n<p class=note>Each has up to %d cases, those that did not pass first.</p>\n",
+                 CHART_MOST_LINES);
+    html_left_out(page, charts - MIN(charts, MOST_CHARTS), "curves");
+}

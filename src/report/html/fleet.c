@@ -1,0 +1,123 @@
+/* The map of a fleet's nodes, its suspects, and how the peers are spread. */
+#include "report/fleet.h"
+#include "base/text.h"
+#include "report/html/chart.h"
+#include "report/html/html.h"
+
+#include <math.h>
+
+enum { MOST_NAMED = 128, MOST_SUSPECTS = 200, MOST_EVIDENCE = 8, MOST_STRIPS = 40 };
+
+typedef struct {
+    const Target *target;
+    Verdict verdict;
+} Tile;
+
+static int by_verdict_and_place(const void *a, const void *b)
+{
+    const Tile *one = *(Tile *const *)a, *other = *(Tile *const *)b;
+    return (int)other->verdict - (int)one->verdict ?: strverscmp(one->target->group ?: "", other->target->group ?: "") ?: strverscmp(one->target->name, other->target->name);
+}
+
+/* In a fleet, the partner of a bad node is not to blame for their failure. */
+static GPtrArray *tiles_of(const Result *result, Pool *pool)
+{
+    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    GPtrArray *tiles = pool_array(pool);
+    bool fleet = result->record->suite->fleet.enabled;
+    EACH(const CaseResult, each, result->cases)
+        EACH(const Target, node, each->of->target.name ? each->of->team : NULL) {
+            Tile *tile = g_hash_table_lookup(by_name, node->name);
+            if (!tile) {
+                g_ptr_array_add(tiles, tile = pool_alloc(pool, sizeof *tile));
+                g_hash_table_insert(by_name, (void *)node->name, tile);
+                tile->target = node;
+            }
+            if (!fleet || each->verdict != VERDICT_FAIL)
+                tile->verdict = MAX(tile->verdict, each->verdict);
+        }
+    EACH(const Suspect, suspect, result->suspects)
+        EACH(const Target, node, suspect->kind == SUSPECT_FABRIC ? NULL : suspect->nodes)
+            if (node->name)
+                ((Tile *)g_hash_table_lookup(by_name, node->name))->verdict = VERDICT_FAIL;
+    g_ptr_array_sort(tiles, by_verdict_and_place);
+    return tiles;
+}
+
+/* In a large fleet a sound node is only a square, and each rack's are kept together. */
+static void add_map(Page *page, const GPtrArray *tiles)
+{
+    guint counts[VERDICT_FAIL + 1] = { 0 };
+    EACH(const Tile, tile, tiles)
+        counts[tile->verdict]++;
+    page_add(page, "<p>");
+    for (int verdict = VERDICT_FAIL; verdict >= VERDICT_PASS; verdict--)
+        if (counts[verdict])
+            page_add(page, "<span class=key>%s: %u node%s</span> ", html_verdict(page, verdict),
+                     counts[verdict], plural(counts[verdict]));
+    page_add(page, "</p>\n<div class=map><div>");
+    const Tile *last = NULL;
+    EACH(const Tile, tile, tiles) {
+        const char *name = page_markup(page, tile->target->name),
+                   *group = page_markup(page, tile->target->group ?: "");
+        bool sound = tile->verdict == VERDICT_PASS;
+        if (last && sound &&
+            (last->verdict != VERDICT_PASS || !text_is(last->target->group, tile->target->group)))
+            page_add(page, "</div>\n<div title=\"%s\">", group);
+        if (sound && tiles->len > MOST_NAMED)
+            page_add(page, "<i title=\"%s\"></i>", name);
+        else
+            page_add(page, "<span class=%s title=\"%s\">%s %s</span>", verdict_name(tile->verdict), group,
+                     html_sign(tile->verdict), name);
+        last = tile;
+    }
+    page_add(page, "</div></div>\n");
+}
+
+static void add_peers(Page *page, const Result *result)
+{
+    page_add(page, "<div class=figures>\n");
+    EACH(const Peers, peers, result->peers) {
+        if (peers_index >= MOST_STRIPS || !peers->values->len)
+            continue;
+        strip_draw(page, &(Strip){ pool_printf(page->pool, "%s of %s: %u case%s", peers->metric, peers->class,
+                                               peers->values->len, plural(peers->values->len)),
+                                   peers->unit ?: "",
+                                   peers->values,
+                                   { peers->median, NAN, NAN },
+                                   { { "peers' limit", peers->limit, true } } });
+    }
+    page_add(page, "</div>\n");
+    html_left_out(page, result->peers->len - MIN(result->peers->len, MOST_STRIPS), "sets of peers");
+}
+
+static void add_suspects(Page *page, const Result *result)
+{
+    json_auto_t *serials = fleet_serials(result), *commands = fleet_cordon_commands(result);
+    html_heading(page, "Suspects");
+    EACH(const Suspect, suspect, result->suspects) {
+        if (suspect_index == MOST_SUSPECTS)
+            break;
+        html_text(page, "h3", words_suspect(page, suspect));
+        html_list(page, words_findings(page, suspect, serials, MOST_EVIDENCE), G_MAXUINT);
+    }
+    html_left_out(page, result->suspects->len - MIN(result->suspects->len, MOST_SUSPECTS), "suspects");
+    if (!json_array_size(commands))
+        return;
+    page_add(page, "<p>seatrial has changed no node. To keep work off the bad ones:</p>\n<pre>");
+    for (size_t i = 0; i < json_array_size(commands); i++)
+        page_add(page, "%s\n", page_markup(page, json_string_value(json_array_get(commands, i))));
+    page_add(page, "</pre>\n");
+}
+
+void html_fleet(Page *page, const Result *result)
+{
+    const GPtrArray *tiles = tiles_of(result, page->pool);
+    if (tiles->len > 1 || result->peers->len) {
+        html_heading(page, "Nodes");
+        add_map(page, tiles);
+        add_peers(page, result);
+    }
+    if (result->suspects->len)
+        add_suspects(page, result);
+}

@@ -1,0 +1,144 @@
+/* report.html: its frame, its opening, and the sections that have no plot. */
+#include "base/embedded.h"
+#include "base/quantity.h"
+#include "base/text.h"
+#include "report/html/html.h"
+#include "report/report.h"
+
+#include <math.h>
+
+enum { MOST_FAILURES = 50, MOST_WARNINGS = 100, MOST_FACTS = 200, LONGEST_SUITE = 200000 };
+
+extern const Embedded report_assets[];
+
+/* The policy lets nothing load and only our own script run, whatever a name or a log might hold. */
+static void add_head(Page *page, const Result *result, const char *script)
+{
+    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
+    guint8 digest[32];
+    g_checksum_update(sum, (const guchar *)script, -1);
+    g_checksum_get_digest(sum, digest, &(gsize){ sizeof digest });
+    g_autofree char *hash = g_base64_encode(digest, sizeof digest);
+    page_add(page,
+             "<!doctype html>\n<html lang=en>\n<meta charset=utf-8>\n"
+             "<meta name=viewport content=\"width=device-width, initial-scale=1\">\n"
+             "<meta http-equiv=Content-Security-Policy content=\"default-src 'none'; style-src "
+             "'unsafe-inline'; script-src 'sha256-%s'\">\n"
+             "<title>%s: %s</title>\n<style>\n%s</style>\n",
+             hash, page_markup(page, result->record->suite->name), verdict_name(result->verdict),
+             embedded_find(report_assets, "report")->data);
+}
+
+static void add_opening(Page *page, const Result *result)
+{
+    const Record *record = result->record;
+    page_add(page, "<header class=%s>\n<h1>%s%s</h1>\n<p class=score>Score: %s</p>\n",
+             verdict_name(result->verdict), html_verdict(page, result->verdict),
+             record->ended ? "" : " (the run is unfinished)", words_score(page, result));
+    if (!isnan(result->score_per_watt))
+        page_add(page, "<p>Score per watt: %s</p>\n", page_number(page, result->score_per_watt, PAGE_DIGITS));
+    g_autofree char *started = text_date(json_figure_at(record->header, "started"));
+    page_add(page, "<p class=note>%s, %s</p>\n", page_markup(page, words_heading(page, record)), started);
+    html_heading(page, "What to do next");
+    html_list(page, words_advice(page, result), G_MAXUINT);
+    page_add(page, "</header>\n");
+}
+
+static void add_failures(Page *page, const GPtrArray *cases)
+{
+    guint count = 0;
+    EACH(const CaseResult, each, cases) {
+        if (!each->reason || count++ >= MOST_FAILURES)
+            continue;
+        if (count == 1)
+            html_heading(page, "Cases that did not pass");
+        const Attempt *evidence = each->evidence;
+        page_add(page, "<h3>%s %s</h3>\n", html_verdict(page, each->verdict),
+                 page_markup(page, each->of->label));
+        html_text(page, "p", each->reason);
+        if (evidence && evidence->tail && *evidence->tail)
+            html_text(page, "pre", evidence->tail);
+        g_autofree char *link =
+            evidence && evidence->log ? g_uri_escape_string(evidence->log, "/@", FALSE) : NULL;
+        if (link)
+            page_add(page, "<p>Log: <a href=\"./%s\">%s</a></p>\n", link, page_markup(page, evidence->log));
+        if (each->hint)
+            page_add(page, "<p>Next: %s</p>\n", page_markup(page, each->hint));
+    }
+    html_left_out(page, count - MIN(count, MOST_FAILURES), "such cases");
+}
+
+/* A row for each plain value in VALUE, under its path. */
+static void add_facts(Page *page, Sheet *sheet, const char *path, json_t *value)
+{
+    const char *key;
+    json_t *item;
+    json_object_foreach(value, key, item)
+        add_facts(page, sheet, pool_printf(page->pool, "%s%s%s", path, *path ? " " : "", key), item);
+    double number = json_figure_value(value);
+    if (sheet->rows->len < MOST_FACTS && (json_is_string(value) || isfinite(number)))
+        sheet_add(
+            page, sheet, path,
+            !isfinite(number)
+                ? json_string_value(value)
+                : pool_text(page->pool,
+                            (strstr(path, "memory") ? bytes_rounded(number) : number_exact(number)).text));
+}
+
+static void add_machine(Page *page, const Result *result)
+{
+    const Record *record = result->record;
+    html_heading(page, "The machine");
+    Sheet sheet = sheet_new(page, "ll");
+    sheet_add(page, &sheet, "fact", "value");
+    sheet_add(page, &sheet, "engine", record->suite->engine.type);
+    add_facts(page, &sheet, "engine", record->engine);
+    add_facts(page, &sheet, json_at(record->engine, "place") ? "runner's" : "",
+              json_at(record->header, "host"));
+    const Workload *last = NULL;
+    EACH(const CaseResult, each, result->cases) {
+        static const char *const keys[] = { "image", "digest", "app" };
+        for (size_t i = 0; each->of->workload != last && i < G_N_ELEMENTS(keys); i++)
+            add_facts(page, &sheet, pool_printf(page->pool, "%s: %s", each->of->workload->name, keys[i]),
+                      json_at(each->of->facts, keys[i]));
+        last = each->of->workload;
+    }
+    html_sheet(page, sheet);
+}
+
+static void add_suite(Page *page, const Record *record)
+{
+    html_heading(page, "The suite");
+    if (record->suite->description)
+        html_text(page, "p", record->suite->description);
+    g_autofree char *text = json_format(record->suite->resolved, STYLE_PRETTY);
+    page_add(page,
+             "<p>Hash <code>%s</code>, run by seatrial %s.</p>\n<details><summary>As resolved</summary>",
+             record->suite->hash, page_markup(page, json_text_at(record->header, "version") ?: "?"));
+    html_text(page, "pre", strlen(text) < LONGEST_SUITE ? text : "See suite.json.");
+    page_add(page, "</details>\n");
+}
+
+char *report_html(const Result *result, const char *dir)
+{
+    Page page = page_begin(dir, false);
+    const char *script = embedded_find(report_assets, "sort")->data;
+    const GPtrArray *cases = cases_worst_first(result, page.pool);
+    add_head(&page, result, script);
+    add_opening(&page, result);
+    html_fleet(&page, result);
+    html_sweeps(&page, result);
+    html_interference(&page, result);
+    html_metrics(&page, result, cases);
+    html_bandwidth(&page, cases);
+    add_failures(&page, cases);
+    if (result->warnings->len) {
+        html_heading(&page, "Warnings");
+        html_list(&page, result->warnings, MOST_WARNINGS);
+    }
+    html_telemetry(&page, cases);
+    add_machine(&page, result);
+    add_suite(&page, result->record);
+    page_add(&page, "<script>%s</script>\n</html>\n", script);
+    return page_end(&page);
+}

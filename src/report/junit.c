@@ -1,0 +1,62 @@
+/* A test case for each case. What was not judged is an error and never a skip, which a CI would call a pass.
+ */
+#include "base/text.h"
+#include "report/report.h"
+#include "report/words.h"
+
+static void add_trouble(Page *page, Verdict verdict, const char *reason, const char *hint, const char *tail)
+{
+    const char *element = verdict == VERDICT_NOT_JUDGED ? "error" : "failure";
+    page_add(page, "      <%s type=\"%s\" message=\"%s\">%s%s%s</%s>\n", element, verdict_name(verdict),
+             page_markup(page, reason ?: ""), page_markup(page, tail ?: ""), hint ? "\nhint: " : "",
+             page_markup(page, hint ?: ""), element);
+}
+
+static void add_case(Page *page, const CaseResult *result, const char *suite)
+{
+    page_add(page, "    <testcase classname=\"%s.%s\" name=\"%s\" time=\"%.3f\">\n", suite,
+             page_markup(page, result->of->workload->name), page_markup(page, result->of->label),
+             result->of->seconds);
+    if (result->verdict != VERDICT_PASS)
+        add_trouble(page, result->verdict, result->reason, result->hint,
+                    result->evidence ? result->evidence->tail : NULL);
+    page_add(page, "      <system-out>");
+    EACH(const MetricResult, metric, result->metrics)
+        if (!metric->detail)
+            page_add(page, "%s: %s %s\n", page_markup(page, metric->name),
+                     page_number(page, metric->interval.value, PAGE_DIGITS),
+                     page_markup(page, metric->unit ?: ""));
+    page_add(page, "</system-out>\n    </testcase>\n");
+}
+
+char *report_junit(const Result *result)
+{
+    const Record *record = result->record;
+    Page page = page_begin("", false);
+    guint unfinished = !record->ended || !result->cases->len, failures = 0, errors = unfinished;
+    double seconds = 0;
+    EACH(const CaseResult, each, result->cases) {
+        errors += each->verdict == VERDICT_NOT_JUDGED;
+        failures += each->verdict == VERDICT_FAIL || each->verdict == VERDICT_INCONCLUSIVE;
+        seconds += each->of->seconds;
+    }
+    const char *suite = page_markup(&page, record->suite->name),
+               *counts = pool_printf(page.pool,
+                                     "name=\"%s\" tests=\"%u\" failures=\"%u\" errors=\"%u\" time=\"%.3f\"",
+                                     suite, result->cases->len + unfinished, failures, errors, seconds);
+    g_autofree char *started = text_date(json_figure_at(record->header, "started"));
+    page_add(&page,
+             "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites %s>\n  <testsuite %s skipped=\"0\" "
+             "timestamp=\"%.19s\">\n",
+             counts, counts, started);
+    EACH(const CaseResult, each, result->cases)
+        add_case(&page, each, suite);
+    if (unfinished) {
+        page_add(&page, "    <testcase classname=\"%s\" name=\"the run\" time=\"0\">\n", suite);
+        add_trouble(&page, VERDICT_NOT_JUDGED, "the run is unfinished", json_text_at(record->halt, "hint"),
+                    json_text_at(record->halt, "message"));
+        page_add(&page, "    </testcase>\n");
+    }
+    page_add(&page, "  </testsuite>\n</testsuites>\n");
+    return page_end(&page);
+}

@@ -1,0 +1,115 @@
+/* For a ticket or a pull request, in GitHub's dialect. */
+#include "base/text.h"
+#include "report/fleet.h"
+#include "report/report.h"
+#include "report/words.h"
+
+enum { MOST_ROWS = 200, MOST_ITEMS = 50 };
+
+/* Never at the start of a line, so only what has a meaning within one is escaped. */
+static const char *escaped(Page *page, const char *text)
+{
+    g_autoptr(GString) out = g_string_new(NULL);
+    for (const char *start = page_clean(page, text), *c = start; *c; c++) {
+        bool within_word = *c == '_' && c > start && g_ascii_isalnum(c[-1]) && g_ascii_isalnum(c[1]);
+        if (strchr("\\`*_[]<>|&~#!$@", *c) && !within_word)
+            g_string_append_c(out, '\\');
+        g_string_append_c(out, *c == '\n' ? ' ' : *c);
+    }
+    return pool_text(page->pool, out->str);
+}
+
+/* Indented, since no text can close that as it could a fence. */
+static void add_code(Page *page, const char *text)
+{
+    g_auto(GStrv) lines = g_strsplit(page_clean(page, text), "\n", -1);
+    for (char **line = lines; *line; line++)
+        page_add(page, "    %s\n", *line);
+    page_add(page, "\n");
+}
+
+static void add_sheet(Page *page, Sheet sheet)
+{
+    EACH(const char *, cells, sheet.rows->len > 1 ? sheet.rows : NULL) {
+        for (int i = 0; sheet.alignment[i]; i++)
+            if (sheet_has_column(&sheet, i))
+                page_add(page, "| %s ", escaped(page, cells[i]));
+        for (int i = 0; !cells_index && sheet.alignment[i]; i++)
+            if (sheet_has_column(&sheet, i))
+                page_add(page, "%s---%s", i ? "|" : "|\n|", sheet.alignment[i] == 'r' ? ":" : "");
+        page_add(page, "|\n");
+    }
+    if (sheet.left_out)
+        page_add(page, "\n%u more cases are in result.json.\n", sheet.left_out);
+    page_add(page, "\n");
+}
+
+static void add_list(Page *page, const char *title, const GPtrArray *items)
+{
+    if (title && items->len)
+        page_add(page, "## %s\n\n", title);
+    EACH(const char, item, items)
+        if (item_index < MOST_ITEMS)
+            page_add(page, "- %s\n", escaped(page, item));
+    if (items->len > MOST_ITEMS)
+        page_add(page, "- and %u more, in result.json\n", items->len - MOST_ITEMS);
+    if (items->len)
+        page_add(page, "\n");
+}
+
+static void add_suspects(Page *page, const Result *result)
+{
+    json_auto_t *serials = fleet_serials(result);
+    EACH(const Suspect, suspect, result->suspects) {
+        if (suspect_index == MOST_ITEMS)
+            break;
+        page_add(page, "## Suspect %s\n\n", escaped(page, words_suspect(page, suspect)));
+        add_list(page, NULL, words_findings(page, suspect, serials, MOST_ITEMS));
+    }
+    if (result->suspects->len > MOST_ITEMS)
+        page_add(page, "%u more suspects are in result.json.\n\n", result->suspects->len - MOST_ITEMS);
+}
+
+static void add_studies(Page *page, const Result *result)
+{
+    EACH(const Sweep, sweep, result->sweeps) {
+        page_add(page, "## Sweep of %s\n\n", escaped(page, words_sweep_title(page, sweep)));
+        add_sheet(page, sheet_of_sweep(page, sweep));
+        page_add(page, "%s\n\n", escaped(page, words_sweep_answer(page, result, sweep)));
+        if (sweep->recommended)
+            add_code(page, words_sweep_block(page, sweep));
+    }
+    if (result->slowdowns->len) {
+        page_add(page, "## Slowdown beside a neighbour\n\n");
+        add_sheet(page, sheet_of_slowdowns(page, result));
+    }
+    add_suspects(page, result);
+}
+
+static void add_failures(Page *page, const Result *result)
+{
+    const GPtrArray *cases = cases_worst_first(result, page->pool);
+    EACH(const CaseResult, each, cases) {
+        if (each_index == MOST_ITEMS || !each->reason)
+            break;
+        page_add(page, "## %s: %s\n\nReason: %s\n\n", escaped(page, each->of->label),
+                 verdict_name(each->verdict), escaped(page, each->reason));
+        if (each->evidence && each->evidence->tail)
+            add_code(page, each->evidence->tail);
+    }
+}
+
+char *report_markdown(const Result *result, const char *dir)
+{
+    Page page = page_begin(dir, false);
+    page_add(&page, "# %s\n\n**Verdict: %s**%s. Score: %s.\n\n",
+             escaped(&page, words_heading(&page, result->record)), verdict_name(result->verdict),
+             result->record->ended ? "" : " (the run is unfinished)", words_score(&page, result));
+    add_list(&page, NULL, words_advice(&page, result));
+    add_sheet(&page, sheet_of_cases(&page, result, MOST_ROWS));
+    add_studies(&page, result);
+    add_failures(&page, result);
+    add_list(&page, "Warnings", result->warnings);
+    g_string_truncate(page.out, page.out->len - 1);
+    return page_end(&page);
+}

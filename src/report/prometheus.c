@@ -1,0 +1,105 @@
+/* Prometheus's text format. Names are fixed, and all that a user chose is in labels. */
+#include "base/quantity.h"
+#include "base/text.h"
+#include "report/page.h"
+#include "report/report.h"
+
+#include <math.h>
+
+static const char *label(Page *page, const char *name, const char *value)
+{
+    g_autoptr(GString) text = g_string_new(name);
+    g_string_append(text, "=\"");
+    for (const char *c = page_clean(page, value ?: ""); *c; c++) {
+        if (strchr("\\\"\n", *c))
+            g_string_append_c(text, '\\');
+        g_string_append_c(text, *c == '\n' ? 'n' : *c);
+    }
+    return pool_printf(page->pool, "%s\"", text->str);
+}
+
+static void add_family(Page *page, const char *name, const char *help)
+{
+    page_add(page, "# HELP seatrial_%s %s\n# TYPE seatrial_%s gauge\n", name, help, name);
+}
+
+static void add_value(Page *page, const char *name, const char *labels, double value)
+{
+    if (isfinite(value))
+        page_add(page, "seatrial_%s{%s} %s\n", name, labels, number_exact(value).text);
+}
+
+static void add_verdict(Page *page, const char *name, const char *labels, Verdict verdict)
+{
+    for (Verdict each = VERDICT_PASS; each <= VERDICT_FAIL; each++)
+        page_add(page, "seatrial_%s{%s,verdict=\"%s\"} %d\n", name, labels, verdict_name(each),
+                 each == verdict);
+}
+
+static void add_run(Page *page, const Result *result, const char *suite)
+{
+    const Record *record = result->record;
+    const struct {
+        const char *name, *help;
+        double value;
+    } figures[] = {
+        { "run_finished", "0 while the run is unfinished.", record->ended > 0 },
+        { "run_start_time_seconds", "When the run began.", json_figure_at(record->header, "started") },
+        { "run_steps_started", "Steps that have been started so far.", record->steps->len },
+        { "score", "The score, once every case is measured.", result->score.value },
+        { "score_low", "The lower bound of its 95% interval.", result->score.low },
+        { "score_high", "The upper bound of its 95% interval.", result->score.high },
+    };
+    add_family(page, "run_info", "Which run this is.");
+    page_add(page, "seatrial_run_info{%s,%s,%s,%s} 1\n", suite,
+             label(page, "id", json_text_at(record->header, "id")),
+             label(page, "engine", record->suite->engine.type),
+             label(page, "suite_hash", record->suite->hash));
+    for (size_t i = 0; i < G_N_ELEMENTS(figures); i++) {
+        add_family(page, figures[i].name, figures[i].help);
+        add_value(page, figures[i].name, suite, figures[i].value);
+    }
+    add_family(page, "verdict", "1 for the run's verdict.");
+    add_verdict(page, "verdict", suite, result->verdict);
+}
+
+/* LABELS has those of each case. */
+static void add_metrics(Page *page, const Result *result, const GPtrArray *labels)
+{
+    static const char *const families[][2] = { { "metric", "The median of a metric's samples so far." },
+                                               { "metric_low", "The lower bound of its 95% interval." },
+                                               { "metric_high", "The upper bound of its 95% interval." } };
+    for (size_t i = 0; i < G_N_ELEMENTS(families); i++) {
+        add_family(page, families[i][0], families[i][1]);
+        EACH(const CaseResult, each, result->cases)
+            EACH(const MetricResult, metric, each->of->runs ? each->metrics : NULL) {
+                g_autofree char *all =
+                    g_strjoin(",", labels->pdata[each_index], label(page, "metric", metric->name),
+                              label(page, "unit", metric->unit), NULL);
+                add_value(
+                    page, families[i][0], all,
+                    (double[]){ metric->interval.value, metric->interval.low, metric->interval.high }[i]);
+            }
+    }
+}
+
+char *report_prometheus(const Result *result)
+{
+    Page page = page_begin("", false);
+    const char *suite = label(&page, "suite", result->record->suite->name);
+    GPtrArray *labels = pool_array(page.pool);
+    EACH(const CaseResult, each, result->cases)
+        g_ptr_array_add(labels, pool_printf(page.pool, "%s,%s,%s,%s", suite,
+                                            label(&page, "workload", each->of->workload->name),
+                                            label(&page, "case", each->of->label),
+                                            label(&page, "node", each->of->target.name)));
+    add_run(&page, result, suite);
+    add_family(&page, "case_verdict", "1 for the case's verdict.");
+    EACH(const CaseResult, each, result->cases)
+        add_verdict(&page, "case_verdict", labels->pdata[each_index], each->verdict);
+    add_family(&page, "case_runs", "Measured runs that have succeeded.");
+    EACH(const CaseResult, each, result->cases)
+        add_value(&page, "case_runs", labels->pdata[each_index], (double)each->of->runs);
+    add_metrics(&page, result, labels);
+    return page_end(&page);
+}

@@ -1,0 +1,169 @@
+/* The words about a run as a whole, and about its cases. */
+#include "report/words.h"
+
+#include "base/file.h"
+#include "base/quantity.h"
+#include "base/text.h"
+
+#include <math.h>
+
+enum { MOST_ADVICE = 5 };
+
+const char *words_heading(Page *page, const Record *record)
+{
+    const json_t *host = json_at(record->header, "host");
+    const char *model = json_text_at(host, "cpu.model"), *name = json_text_at(host, "hostname"),
+               *place = json_text_at(record->engine, "place");
+    double cpus = json_figure_at(host, "usable_cpus");
+    if (!place)
+        place = pool_printf(page->pool, "%s (%s, %s usable CPU%s)", name ? name : "?",
+                            model ? model : "unknown CPU", number_exact(cpus).text, cpus == 1 ? "" : "s");
+    if (json_at(record->header, "origin.import"))
+        return pool_printf(page->pool, "%s, imported from %s", record->suite->name, place);
+    return pool_printf(page->pool, "%s, %s on %s", record->suite->name, record->suite->engine.type, place);
+}
+
+const char *words_score(Page *page, const Result *result)
+{
+    const char *value = page_number(page, result->score.value, PAGE_DIGITS),
+               *range = page_range(page, result->score, PAGE_DIGITS);
+    if (!*value)
+        return result->scored ? "none, since not every case was measured"
+                              : "none, since no metric has a reference";
+    return pool_printf(page->pool, *range ? "%s (95%% interval %s)" : "%s (no interval from one run)%s",
+                       value, range);
+}
+
+const char *words_percent(Page *page, double share)
+{
+    return isnan(share) ? "" : pool_printf(page->pool, "%.0f%%", 100 * share);
+}
+
+const char *words_gate(Page *page, const MetricResult *metric)
+{
+    if (!metric->gated)
+        return "";
+    double min = metric->declared->min, max = metric->declared->max;
+    if (isnan(min + max))
+        return pool_printf(page->pool, "%s %s", isnan(min) ? "max" : "min",
+                           number_exact(fmin(min, max)).text);
+    return pool_printf(page->pool, "min %s, max %s", number_exact(min).text, number_exact(max).text);
+}
+
+Scale scale_of(const char *unit, double typical)
+{
+    return text_is(unit, "B")                    ? (Scale){ MIB, "MiB" }
+           : text_is(unit, "s") && typical < 0.1 ? (Scale){ 1e-3, "ms" }
+                                                 : (Scale){ 1, unit ? unit : "" };
+}
+
+Interval scale_interval(Scale scale, Interval interval)
+{
+    return (Interval){ interval.value / scale.divisor, interval.low / scale.divisor,
+                       interval.high / scale.divisor };
+}
+
+GPtrArray *cases_worst_first(const Result *result, Pool *pool)
+{
+    GPtrArray *cases = pool_array(pool);
+    for (int verdict = VERDICT_FAIL; verdict >= VERDICT_PASS; verdict--)
+        EACH(CaseResult, each, result->cases)
+            if ((int)each->verdict == verdict)
+                g_ptr_array_add(cases, each);
+    return cases;
+}
+
+static void add_metric_row(Page *page, Sheet *sheet, const CaseResult *result, const MetricResult *metric)
+{
+    Scale scale = scale_of(metric->unit, metric->interval.value);
+    Interval shown = scale_interval(scale, metric->interval);
+    bool rated = result->measured && metric->declared && metric->declared->reference;
+    sheet_add(
+        page, sheet, result->of->label, verdict_name(result->verdict), metric->name,
+        page_number(page, shown.value, PAGE_DIGITS), page_range(page, shown, PAGE_DIGITS), scale.unit,
+        rated ? page_number(page, metric_ratio(metric).value, 3) : "",
+        pool_printf(page->pool, "%s%s", words_gate(page, metric),
+                    metric->gated && scale.divisor != 1 ? pool_printf(page->pool, " %s", metric->unit) : ""),
+        pool_printf(page->pool, "%u", metric->samples->len));
+}
+
+Sheet sheet_of_cases(Page *page, const Result *result, guint most)
+{
+    Sheet sheet = sheet_new(page, "lllrllrlr");
+    sheet_add(page, &sheet, "case", "verdict", "metric", "median", "95% interval", "unit", "ratio", "gate",
+              "runs");
+    const GPtrArray *cases = cases_worst_first(result, page->pool);
+    EACH(const CaseResult, each, cases) {
+        guint before = sheet.rows->len;
+        if (before > most) {
+            sheet.left_out = cases->len - each_index;
+            break;
+        }
+        EACH(const MetricResult, metric, each->metrics)
+            if (metric->primary || metric->gated)
+                add_metric_row(page, &sheet, each, metric);
+        if (sheet.rows->len == before)
+            sheet_add(page, &sheet, each->of->label, verdict_name(each->verdict), "", "", "", "", "", "",
+                      "0");
+    }
+    sheet_trim(&sheet);
+    return sheet;
+}
+
+static const char *command(Page *page, const char *verb, const char *last)
+{
+    return pool_keep(page->pool,
+                     text_shell_words((const char *const[]){ "seatrial", verb, page->dir, last, NULL }),
+                     g_free);
+}
+
+static void advise_on_cases(Page *page, const Result *result, GPtrArray *advice)
+{
+    g_autoptr(GHashTable) said = g_hash_table_new(g_str_hash, g_str_equal);
+    const GPtrArray *cases = cases_worst_first(result, page->pool);
+    EACH(const CaseResult, each, cases) {
+        bool pending = !result->record->ended && each->verdict == VERDICT_NOT_JUDGED && !each->hint;
+        if (each->reason && !pending && !each->standing.complaint && advice->len < MOST_ADVICE &&
+            g_hash_table_add(said, (void *)(each->hint ? each->hint : each->reason)))
+            g_ptr_array_add(advice,
+                            pool_printf(page->pool, "%s: %s. Next: %s.", each->of->label, each->reason,
+                                        each->hint       ? each->hint
+                                        : each->evidence ? "read its log"
+                                                         : "mend the other case"));
+    }
+}
+
+GPtrArray *words_advice(Page *page, const Result *result)
+{
+    Pool *pool = page->pool;
+    GPtrArray *advice = pool_array(pool);
+    const Record *record = result->record;
+    if (record->halt && !result->cases->len)
+        g_ptr_array_add(advice, pool_printf(pool, "It stopped: %s. Next: %s.",
+                                            json_text_at(record->halt, "message") ?: "?",
+                                            json_text_at(record->halt, "hint") ?: "mend that"));
+    if (!record->ended)
+        g_ptr_array_add(
+            advice, pool_printf(pool, "The run is unfinished. Unless it is still going, finish it with: %s",
+                                command(page, "resume", NULL)));
+    if (result->suspects->len)
+        g_ptr_array_add(
+            advice, pool_printf(pool, "Have the %u suspect%s below looked at, and then test again with: %s",
+                                result->suspects->len, plural(result->suspects->len), words_retest(page)));
+    advise_on_cases(page, result, advice);
+    EACH(const Sweep, sweep, result->sweeps)
+        if (advice->len < MOST_ADVICE)
+            g_ptr_array_add(
+                advice, pool_printf(pool, "%s: %s", sweep->label, words_sweep_answer(page, result, sweep)));
+    if (result->slowdowns->len)
+        g_ptr_array_add(advice, (void *)words_slowdown_answer(page, result));
+    if (result->warnings->len)
+        g_ptr_array_add(advice,
+                        pool_printf(pool, "Read the %u warning%s below before relying on the figures.",
+                                    result->warnings->len, plural(result->warnings->len)));
+    if (!advice->len)
+        g_ptr_array_add(advice,
+                        pool_printf(pool, "Nothing needs mending. To hold a later run against this one: %s",
+                                    command(page, "compare", "NEW")));
+    return advice;
+}

@@ -1,0 +1,45 @@
+/* What every format for people says, before it is laid out. Nothing here is escaped; the page owns it all. */
+#pragma once
+
+#include "report/page.h"
+
+const char *words_heading(Page *page, const Record *record); /* "quick, native on ..." */
+const char *words_score(Page *page, const Result *result);
+const char *words_percent(Page *page, double share);            /* empty for NaN */
+const char *words_gate(Page *page, const MetricResult *metric); /* "min 1, max 2", or empty */
+
+/* Of text: what the reader should do next, the most pressing first. Never empty. */
+GPtrArray *words_advice(Page *page, const Result *result);
+
+/* Bytes are shown as MiB, and short times as ms. */
+typedef struct {
+    double divisor;
+    const char *unit; /* never NULL */
+} Scale;
+
+Scale scale_of(const char *unit, double typical);
+Interval scale_interval(Scale scale, Interval interval);
+
+/* Of CaseResult: the worst verdicts first, and otherwise in order. */
+GPtrArray *cases_worst_first(const Result *result, Pool *pool);
+
+/* A row for each case, or each of its primary or gated metrics, up to MOST. */
+Sheet sheet_of_cases(Page *page, const Result *result, guint most);
+
+/* Sweeps. A point is "2, 4Gi" under the heading "cpus, memory", which a NULL POINT gives. */
+const char *words_point(Page *page, const Sweep *sweep, const SweepPoint *point);
+const char *words_sweep_title(Page *page, const Sweep *sweep);
+const char *words_sweep_answer(Page *page, const Result *result, const Sweep *sweep);
+const char *words_sweep_block(Page *page, const Sweep *sweep); /* YAML to paste, or NULL */
+Sheet sheet_of_sweep(Page *page, const Sweep *sweep);
+
+/* Interference. The matrix has victims down and neighbours across, whose names are cut to ROOM. */
+Sheet sheet_of_slowdowns(Page *page, const Result *result);
+Sheet sheet_of_matrix(Page *page, const Result *result, size_t room);
+const char *words_slowdown_answer(Page *page, const Result *result);
+
+/* Fleets. */
+const char *words_suspect(Page *page, const Suspect *suspect);
+/* Of text: up to MOST pieces of evidence, and then its nodes' identifiers among SERIALS. */
+GPtrArray *words_findings(Page *page, const Suspect *suspect, const json_t *serials, guint most);
+const char *words_retest(Page *page);

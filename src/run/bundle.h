@@ -1,0 +1,12 @@
+/* A run's directory as one zip file, with a SHA256SUMS that sha256sum can check. */
+#pragma once
+
+#include "base/embedded.h"
+#include "base/error.h"
+
+/* Writes the regular files of DIR to FD, in a folder named as DIR is. Those in FRESH, which ends with { 0 },
+ * take the place of any of the same name. */
+bool bundle_write(const char *dir, const Embedded *fresh, int fd, Error **err);
+
+/* Checks every file in the zip at PATH, and leaves in DIR those that run_open reads. */
+bool bundle_unpack(const char *path, const char *dir, Error **err);
