@@ -20,13 +20,13 @@ static double student_within(double angle, int freedom)
     return odd ? (angle + sin(angle) * sum) * M_2_PI : sin(angle) * sum;
 }
 
-/* The size that Student's t exceeds with CHANCE. FREEDOM is rounded down, which errs on the wide side. */
-static double student_quantile(double chance, double freedom)
+/* The size that Student's t exceeds with CHANCE. */
+static double student_quantile(double chance, size_t freedom)
 {
     static struct {
         double chance, value;
     } last[MOST_FREEDOM + 1][2];
-    int whole = (int)CLAMP(freedom + 1e-9, 1, MOST_FREEDOM), slot = chance == 0.05;
+    int whole = (int)CLAMP(freedom, 1, MOST_FREEDOM), slot = chance == 0.05;
     if (last[whole][slot].chance == chance)
         return last[whole][slot].value;
     double low = 0, high = M_PI_2;
@@ -84,7 +84,7 @@ Interval stats_interval(const double *samples, size_t n)
     for (size_t i = 0; positive && i < n; i++)
         x[i] = log(x[i]);
     double mean = mean_of(x, n),
-           half = student_quantile(0.05, (double)(n - 1)) * deviation_of(x, n) / sqrt((double)n);
+           half = student_quantile(0.05, n - 1) * deviation_of(x, n) / sqrt((double)n);
     return (Interval){ median, fmin(median, positive ? exp(mean - half) : mean - half),
                        fmax(median, positive ? exp(mean + half) : mean + half) };
 }
@@ -108,9 +108,10 @@ Interval stats_difference(const double *a, size_t n, const double *b, size_t m, 
     double variance = first + second, gap = mean_of(b, m) - mean_of(a, n);
     double freedom =
         variance * variance / (first * first / (double)(n - 1) + second * second / (double)(m - 1));
-    if (n != m && isfinite(freedom)) /* Welch's estimate is then too kind, this far out in the tails */
+    if (n != m || !isfinite(freedom)) /* Welch's estimate is then too kind, this far out in the tails */
         freedom = (double)MIN(n, m) - 1;
-    double half = isfinite(freedom) ? student_quantile(chance, freedom) * sqrt(variance) : variance;
+    double whole, part = modf(freedom, &whole);
+    double half = sqrt(variance) * ((1 - part) * student_quantile(chance, (size_t)whole) + part * student_quantile(chance, (size_t)whole + 1));
     return (Interval){ gap, gap - half, gap + half };
 }
 
@@ -144,7 +145,7 @@ double stats_drift(const double *samples, size_t n)
     }
     size_t freedom = n - 2;
     double slope = xy / xx, error = sqrt(fmax(0, yy - slope * xy) / (double)freedom / xx);
-    return fabs(slope) > student_quantile(0.01, (double)freedom) * error
+    return fabs(slope) > student_quantile(0.01, freedom) * error
                ? slope * (double)(n - 1) / fabs(mean)
                : 0;
 }

@@ -52,12 +52,16 @@ static bool write_list(int file, const Peer *peers, const char *format, int rank
 /* Open MPI has other names from version 5 on. The user's own settings stand. */
 static void set_variables(void)
 {
+    /* Daemons are given this list too, and die unless they find some program in it, though they call none. */
+    char agents[PATH_MAX + 32];
+    snprintf(agents, sizeof agents, "%s:/proc/self/exe", path_of(FILE_AGENT));
     const char *const settings[][2] = {
         { "SEATRIAL_HOSTFILE", path_of(FILE_HOSTS) },
         { "OMPI_MCA_orte_default_hostfile", path_of(FILE_HOSTS) },
         { "PRTE_MCA_prte_default_hostfile", path_of(FILE_HOSTS) },
-        { "OMPI_MCA_plm_rsh_agent", path_of(FILE_AGENT) },
-        { "PRTE_MCA_plm_ssh_agent", path_of(FILE_AGENT) },
+        { "OMPI_MCA_plm_rsh_agent", agents },
+        { "OMPI_MCA_orte_leave_session_attached", "1" }, /* or a daemon that dies early is waited for */
+        { "PRTE_MCA_plm_ssh_agent", agents },
         { "OMPI_MCA_plm_rsh_no_tree_spawn", "1" }, /* only the first node has an agent */
         { "PRTE_MCA_plm_ssh_no_tree_spawn", "1" },
         { "OMPI_MCA_hwloc_base_binding_policy", "none" }, /* a pod may not have the cores that it sees */

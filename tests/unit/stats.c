@@ -113,7 +113,7 @@ static void test_few_equal_or_negative_samples(void)
 {
     g_assert_true(isnan(stats_interval((double[]){ 7 }, 1).low));
     g_assert_cmpfloat(stats_interval((double[]){ 0.1, 0.1, 0.1 }, 3).low, ==, 0.1);
-    g_assert_cmpfloat(fabs(stats_interval((double[]){ -1, 0, 1 }, 3).high - 4.302653 / sqrt(3)), <, 1e-9);
+    g_assert_cmpfloat(fabs(stats_interval((double[]){ -1, 0, 1 }, 3).high - 4.30265273 / sqrt(3)), <, 1e-9);
 }
 
 static void test_noise_alone_is_seldom_called_drift(void)
