@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -21,6 +22,14 @@ def run(*argv: object, env: dict[str, str] | None = None) -> str:
     if done.returncode != 0:
         sys.exit(f"{' '.join(words)} exited with {done.returncode}:\n{done.stdout}{done.stderr}")
     return done.stdout
+
+
+def measured(*argv: object) -> tuple[float, float]:
+    """The seconds and the peak bytes of a command that has to succeed."""
+    with tempfile.NamedTemporaryFile("r") as usage:
+        run("time", "-o", usage.name, "-f", "%e %M", *argv)
+        seconds, kibibytes = map(float, usage.read().split())
+    return seconds, kibibytes * 1024
 
 
 def workload(*arguments: object, env: dict[str, str] | None = None) -> Any:

@@ -1,5 +1,4 @@
-# TCP bandwidth between pairs of nodes. On one machine it measures the loopback:
-#   seatrial run examples/iperf3.yaml
+# TCP bandwidth between pairs of nodes. Without `span`, it measures the loopback of one machine.
 #   seatrial run examples/iperf3.yaml -e kubernetes --image IMAGE-WITH-IPERF3
 name: iperf3
 repeat: {runs: 3}

@@ -124,7 +124,7 @@ static int check(const void *values, const Arguments *arguments)
     overrides.nodes.selector = given->nodes;
     g_autoptr(Suite) suite =
         name ? conduct_load(name, &overrides, problems)
-             : suite_from_command((const char *const[]){ "true", NULL }, NULL, &overrides, problems);
+             : suite_from_command((const char *const[]){ "true", NULL }, &overrides, problems);
     if (!print_problems(problems))
         return EXIT_USAGE;
     g_autoptr(Error) err = NULL;

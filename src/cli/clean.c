@@ -49,7 +49,7 @@ static int clean(const void *values, G_GNUC_UNUSED const Arguments *arguments)
     g_autoptr(Problems) problems = problems_new();
     /* Engines take their settings from a suite, so this makes one with nothing but defaults. */
     g_autoptr(Suite) suite =
-        suite_from_command((const char *const[]){ "clean", NULL }, NULL, &given->overrides, problems);
+        suite_from_command((const char *const[]){ "clean", NULL }, &given->overrides, problems);
     if (!print_problems(problems))
         return EXIT_USAGE;
     interrupt_catch();

@@ -7,7 +7,7 @@
 
 typedef struct {
     Overrides overrides;
-    const char *output, *image, *retest, *metrics_file;
+    const char *output, *retest, *metrics_file;
     bool dry_run, json;
 } Options;
 
@@ -29,7 +29,8 @@ static const Option options[] = {
     { "max", 0, OPTION_LIST, offsetof(Options, overrides.max), "GATE", "Likewise, the most" },
     { "only", 0, OPTION_LIST, offsetof(Options, overrides.only), "NAME",
       "Run just this workload; may be repeated" },
-    { "image", 0, OPTION_TEXT, offsetof(Options, image), "IMAGE", "The image in which to run COMMAND" },
+    { "image", 0, OPTION_TEXT, offsetof(Options, overrides.image), "IMAGE",
+      "The image for COMMAND, or for every workload that is no builtin" },
     { "context", 0, OPTION_TEXT, offsetof(Options, overrides.context), "NAME", "The kubeconfig context" },
     { "namespace", 'n', OPTION_TEXT, offsetof(Options, overrides.namespace), "NAME",
       "The Kubernetes namespace" },
@@ -65,7 +66,7 @@ static int run(const void *values, const Arguments *arguments)
     if (arguments->rest && arguments->operands->len)
         return print_usage_error("give either a suite or -- COMMAND",
                                  "both the suite '%s' and a command were given", name);
-    if (arguments->rest ? !*arguments->rest : given->image != NULL)
+    if (arguments->rest && !*arguments->rest)
         return print_usage_error("write it like: seatrial run -- sleep 1", "no command was given after --");
 
     if (given->retest && (arguments->rest || arguments->operands->len))
@@ -75,7 +76,7 @@ static int run(const void *values, const Arguments *arguments)
     g_autoptr(Problems) problems = problems_new();
     g_autoptr(Suite) suite = given->retest     ? retest_suite(given->retest, &given->overrides)
                              : arguments->rest ? suite_from_command((const char *const *)arguments->rest,
-                                                                    given->image, &given->overrides, problems)
+                                                                    &given->overrides, problems)
                                                : conduct_load(name, &given->overrides, problems);
     if (!print_problems(problems) || !suite)
         return EXIT_USAGE;

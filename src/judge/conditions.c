@@ -57,7 +57,7 @@ static json_t *conditions_of(const Record *record)
 {
     json_t *facts = json_object();
     note(facts, "suite hash", record->suite->hash);
-    note(facts, "engine", json_at(record->header, "origin.import") ? "import" : record->suite->engine.type);
+    note(facts, "engine", record_engine_name(record));
     note(facts, "engine version", json_text_at(record->engine, "version"));
     note(facts, "seatrial", json_text_at(record->header, "version"));
     if (!json_at(record->engine, "place")) /* or else the host is only where the runner was */

@@ -83,8 +83,7 @@ Interval stats_interval(const double *samples, size_t n)
     bool positive = x[0] > 0;
     for (size_t i = 0; positive && i < n; i++)
         x[i] = log(x[i]);
-    double mean = mean_of(x, n),
-           half = student_quantile(0.05, n - 1) * deviation_of(x, n) / sqrt((double)n);
+    double mean = mean_of(x, n), half = student_quantile(0.05, n - 1) * deviation_of(x, n) / sqrt((double)n);
     return (Interval){ median, fmin(median, positive ? exp(mean - half) : mean - half),
                        fmax(median, positive ? exp(mean + half) : mean + half) };
 }
@@ -111,7 +110,8 @@ Interval stats_difference(const double *a, size_t n, const double *b, size_t m, 
     if (n != m || !isfinite(freedom)) /* Welch's estimate is then too kind, this far out in the tails */
         freedom = (double)MIN(n, m) - 1;
     double whole, part = modf(freedom, &whole);
-    double half = sqrt(variance) * ((1 - part) * student_quantile(chance, (size_t)whole) + part * student_quantile(chance, (size_t)whole + 1));
+    double half = sqrt(variance) * ((1 - part) * student_quantile(chance, (size_t)whole) +
+                                    part * student_quantile(chance, (size_t)whole + 1));
     return (Interval){ gap, gap - half, gap + half };
 }
 
@@ -145,9 +145,7 @@ double stats_drift(const double *samples, size_t n)
     }
     size_t freedom = n - 2;
     double slope = xy / xx, error = sqrt(fmax(0, yy - slope * xy) / (double)freedom / xx);
-    return fabs(slope) > student_quantile(0.01, freedom) * error
-               ? slope * (double)(n - 1) / fabs(mean)
-               : 0;
+    return fabs(slope) > student_quantile(0.01, freedom) * error ? slope * (double)(n - 1) / fabs(mean) : 0;
 }
 
 void blend_add(Blend *blend, Interval term, double weight)

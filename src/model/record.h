@@ -76,6 +76,11 @@ static inline bool record_is_planned(const Record *record)
     return record->cases->len || record->fleet;
 }
 
+static inline const char *record_engine_name(const Record *record)
+{
+    return json_at(record->header, "origin.import") ? "import" : record->suite->engine.type;
+}
+
 /* Whether it gives samples. */
 static inline bool step_counts(const Step *step)
 {

@@ -53,7 +53,7 @@ static void add_run(Page *page, const Result *result, const char *suite)
     add_family(page, "run_info", "Which run this is.");
     page_add(page, "seatrial_run_info{%s,%s,%s,%s} 1\n", suite,
              label(page, "id", json_text_at(record->header, "id")),
-             label(page, "engine", record->suite->engine.type),
+             label(page, "engine", record_engine_name(record)),
              label(page, "suite_hash", record->suite->hash));
     for (size_t i = 0; i < G_N_ELEMENTS(figures); i++) {
         add_family(page, figures[i].name, figures[i].help);

@@ -153,10 +153,10 @@ char *suite_escape(const char *text, const char *const *keep)
     return g_string_free(out, FALSE);
 }
 
-Suite *suite_from_command(const char *const *argv, const char *image, const Overrides *overrides,
-                          Problems *problems)
+Suite *suite_from_command(const char *const *argv, const Overrides *overrides, Problems *problems)
 {
     g_autoptr(GPtrArray) live = words_new(), words = words_new();
+    const char *image = overrides->image;
     words_add(live, "threads", "copy", "copies", NULL);
     EACH(const char, sweep, overrides->sweeps)
         g_ptr_array_add(live, g_strndup(sweep, strcspn(sweep, "=")));

@@ -16,9 +16,8 @@ Suite *suite_load(const char *name, const Overrides *overrides, Problems *proble
 /* ROOT may come from node_from_json. Errors that PROBLEMS already has count too. */
 Suite *suite_from_node(const Node *root, const char *dir, const Overrides *overrides, Problems *problems);
 
-/* A suite of one workload, which runs ARGV in the current directory, or in IMAGE if that is not NULL. */
-Suite *suite_from_command(const char *const *argv, const char *image, const Overrides *overrides,
-                          Problems *problems);
+/* A suite of one workload, which runs ARGV in the current directory, or in the image that OVERRIDES names. */
+Suite *suite_from_command(const char *const *argv, const Overrides *overrides, Problems *problems);
 
 /* The resolved suite of a run directory. Its hash vouches for it, so that no rule added since can lock a run
  * out. */

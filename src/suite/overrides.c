@@ -140,6 +140,8 @@ void overrides_apply(const Overrides *overrides, Suite *suite, Reading *reading)
                 (Repeat){ .runs = overrides->runs, .warmup = workload->policy.repeat.warmup };
         if (nodes_chosen(&overrides->nodes))
             workload->nodes = overrides->nodes;
+        if (!workload->builtin)
+            set_key(&workload_shape, "image", workload, overrides->image, "--image", reading);
         if (policy.timeout)
             workload->policy.timeout = policy.timeout;
     }

@@ -9,7 +9,7 @@ typedef struct {
     const char *engine, *context, *namespace, *partition, *account;
     NodeChoice nodes; /* must outlive the suite */
     long runs;
-    const char *timeout, *tolerance;
+    const char *timeout, *tolerance, *image;
     GPtrArray *only;      /* of workload names */
     GPtrArray *sweeps;    /* of KEY=V,V... */
     GPtrArray *min, *max; /* of WORKLOAD.METRIC=VALUE */

@@ -47,6 +47,6 @@ END
     runs_with 1
     holds '.cases[0] | .verdict == "pass" and .metrics.busbw_1MiB.value > 0'
     holds '.cases[1] | .verdict == "fail" and .metrics.busbw == null'
-    grep -rq "there are 2 ranks, but --ranks asks for 16" out/attempts/few@0
+    grep -rq "there are 2 ranks, but --ranks asks for 16" out/attempts/few@*
     eventually nothing_is_left
 }

@@ -10,7 +10,8 @@ enum { METRICS = 20, TRIALS = 4000 };
 static MetricResult *metric_of(const double *values, guint count, Better better, Pool *pool)
 {
     MetricResult *metric = pool_alloc(pool, sizeof *metric);
-    metric->samples = pool_keep(pool, g_array_new(FALSE, FALSE, sizeof(double)), (GDestroyNotify)g_array_unref);
+    metric->samples =
+        pool_keep(pool, g_array_new(FALSE, FALSE, sizeof(double)), (GDestroyNotify)g_array_unref);
     g_array_append_vals(metric->samples, values, count);
     metric->interval = stats_interval(values, count);
     metric->better = better;
@@ -30,8 +31,10 @@ static void test_the_same_metrics_seldom_raise_an_alarm(void)
     static const struct {
         guint runs[2];
         double noise[2];
-    } cases[] = { { { 2, 2 }, { 0.01, 0.01 } }, { { 3, 3 }, { 0.01, 0.01 } }, { { 5, 5 }, { 0.01, 0.01 } }, { { 5, 5 }, { 0.1, 0.1 } },
-                  { { 5, 10 }, { 0.02, 0.02 } }, { { 3, 30 }, { 0.02, 0.02 } }, { { 10, 10 }, { 0.01, 0.05 } }, { { 30, 30 }, { 0.05, 0.05 } } };
+    } cases[] = { { { 2, 2 }, { 0.01, 0.01 } },   { { 3, 3 }, { 0.01, 0.01 } },
+                  { { 5, 5 }, { 0.01, 0.01 } },   { { 5, 5 }, { 0.1, 0.1 } },
+                  { { 5, 10 }, { 0.02, 0.02 } },  { { 3, 30 }, { 0.02, 0.02 } },
+                  { { 10, 10 }, { 0.01, 0.05 } }, { { 30, 30 }, { 0.05, 0.05 } } };
     g_autoptr(GRand) random = g_rand_new_with_seed(3);
     for (size_t c = 0; c < G_N_ELEMENTS(cases); c++) {
         int alarms = 0;
@@ -46,7 +49,8 @@ static void test_the_same_metrics_seldom_raise_an_alarm(void)
             }
             alarms += any;
         }
-        g_test_message("%u and %u runs: %.1f%% false alarms", cases[c].runs[0], cases[c].runs[1], 100.0 * alarms / TRIALS);
+        g_test_message("%u and %u runs: %.1f%% false alarms", cases[c].runs[0], cases[c].runs[1],
+                       100.0 * alarms / TRIALS);
         g_assert_cmpint(alarms, <=, TRIALS / 20);
     }
 }
@@ -74,14 +78,21 @@ static void test_direction_zeros_and_the_threshold(void)
         ChangeKind kind;
         bool regression;
     } cases[] = {
-        { 100, 100, BETTER_HIGHER, CHANGE_NONE }, { 100, 110, BETTER_HIGHER, CHANGE_BETTER }, { 100, 110, BETTER_LOWER, CHANGE_WORSE, true },
-        { 100, 97, BETTER_HIGHER, CHANGE_WORSE }, { 0, 0, BETTER_LOWER, CHANGE_NONE }, { 0, 4, BETTER_LOWER, CHANGE_WORSE, true },
-        { 100, 0, BETTER_HIGHER, CHANGE_WORSE, true }, { -10, -20, BETTER_HIGHER, CHANGE_WORSE, true },
+        { 100, 100, BETTER_HIGHER, CHANGE_NONE },
+        { 100, 110, BETTER_HIGHER, CHANGE_BETTER },
+        { 100, 110, BETTER_LOWER, CHANGE_WORSE, true },
+        { 100, 97, BETTER_HIGHER, CHANGE_WORSE },
+        { 0, 0, BETTER_LOWER, CHANGE_NONE },
+        { 0, 4, BETTER_LOWER, CHANGE_WORSE, true },
+        { 100, 0, BETTER_HIGHER, CHANGE_WORSE, true },
+        { -10, -20, BETTER_HIGHER, CHANGE_WORSE, true },
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(Pool) pool = pool_new();
-        Change change = { .base = metric_of((double[]){ cases[i].base, cases[i].base }, 2, cases[i].better, pool),
-                          .new = metric_of((double[]){ cases[i].new, cases[i].new }, 2, cases[i].better, pool) };
+        Change change = { .base =
+                              metric_of((double[]){ cases[i].base, cases[i].base }, 2, cases[i].better, pool),
+                          .new =
+                              metric_of((double[]){ cases[i].new, cases[i].new }, 2, cases[i].better, pool) };
         compare_metrics(&change, 1, 0.03);
         g_assert_cmpint(change.kind, ==, cases[i].kind);
         g_assert_cmpint(change.regression, ==, cases[i].regression);

@@ -6,8 +6,8 @@
 
 #include <math.h>
 
-enum { WIDTH = 360, HEIGHT = 220, LEFT = 62, RIGHT = 338, TOP = 18, BOTTOM = 180, TICKS = 4 };
-enum { STRIP_LEFT = 26, STRIP_AXIS = 64, STRIP_HEIGHT = 96, MOST_DOTS = 300, MOST_NAMES = 7 };
+enum { WIDTH = 360, HEIGHT = 220, LEFT = 62, RIGHT = 338, TOP = 26, BOTTOM = 180, TICKS = 4 };
+enum { STRIP_LEFT = 26, STRIP_AXIS = 64, STRIP_HEIGHT = 96, DEEPEST_PILE = 5, MOST_NAMES = 7 };
 
 /* From figures to pixels. */
 typedef struct {
@@ -172,7 +172,8 @@ void chart_draw(Page *page, const Chart *chart)
             Point point = point_at(chart, line, i);
             axis_include(&x, point.x);
             axis_include(&y, point.y.value);
-            axis_include(&y, fmin(point.y.high, 2 * point.y.value)); /* a wild interval must not flatten it */
+            if (point.y.high < 2 * point.y.value) /* a wild interval must not flatten the curve */
+                axis_include(&y, point.y.high);
         }
     if (isnan(x.least + y.least))
         return;
@@ -201,18 +202,17 @@ void chart_draw(Page *page, const Chart *chart)
     page_add(page, "</figure>\n");
 }
 
-/* Of very many samples it takes some at even steps, and the extremes, which are what the reader looks for. */
+/* Only so many fit in one place, which bounds the page and yet shows every outlier. */
 static void add_dots(Page *page, const GArray *samples, const Axis *x)
 {
-    const double *values = (const double *)(const void *)samples->data;
-    Axis range = axis_new(0, 1);
-    for (guint i = 0; i < samples->len; i++)
-        axis_include(&range, values[i]);
-    for (guint i = 0, drawn = 0; i < samples->len; i++)
-        if (i % (samples->len / MOST_DOTS + 1) == 0 ||
-            (drawn < 2 * MOST_DOTS && (values[i] == range.least || values[i] == range.most)))
-            page_add(page, "<circle class=sample cx=%.1f cy=%u r=3 />", place(x, values[i]),
-                     STRIP_AXIS - 24 + drawn++ * 7 % 5 * 4);
+    int piles[WIDTH / 2] = { 0 };
+    for (guint i = 0; i < samples->len; i++) {
+        double at = place(x, g_array_index(samples, double, i));
+        int pile = (int)at / 2, height = piles[pile]++;
+        if (height < DEEPEST_PILE)
+            page_add(page, "<circle class=sample cx=%.1f cy=%d r=3 />", at,
+                     STRIP_AXIS - 26 + (pile + height) * 2 % DEEPEST_PILE * 5);
+    }
 }
 
 void strip_draw(Page *page, const Strip *strip)

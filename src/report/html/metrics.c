@@ -26,6 +26,13 @@ static void add_strip(Page *page, const CaseResult *result, const MetricResult *
     strip_draw(page, &strip);
 }
 
+/* One dot, with nothing to hold it against, says no more than the table. */
+static bool is_worth_drawing(const MetricResult *metric)
+{
+    bool marked = metric->gated || (metric->declared && metric->declared->reference);
+    return marked ? metric->samples->len : metric->primary && metric->samples->len > 1;
+}
+
 void html_metrics(Page *page, const Result *result, const GPtrArray *cases)
 {
     if (!cases->len)
@@ -37,7 +44,7 @@ void html_metrics(Page *page, const Result *result, const GPtrArray *cases)
     EACH(const CaseResult, each, cases) {
         bool among_peers = result->record->suite->fleet.enabled && each->verdict == VERDICT_PASS;
         EACH(const MetricResult, metric, among_peers ? NULL : each->metrics)
-            if ((metric->primary || metric->gated) && metric->samples->len && count++ < MOST_STRIPS)
+            if (is_worth_drawing(metric) && count++ < MOST_STRIPS)
                 add_strip(page, each, metric);
     }
     page_add(page, "</div>\n");

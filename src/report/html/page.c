@@ -91,7 +91,7 @@ static void add_machine(Page *page, const Result *result)
     html_heading(page, "The machine");
     Sheet sheet = sheet_new(page, "ll");
     sheet_add(page, &sheet, "fact", "value");
-    sheet_add(page, &sheet, "engine", record->suite->engine.type);
+    sheet_add(page, &sheet, "engine", record_engine_name(record));
     add_facts(page, &sheet, "engine", record->engine);
     add_facts(page, &sheet, json_at(record->engine, "place") ? "runner's" : "",
               json_at(record->header, "host"));
