@@ -29,7 +29,6 @@ def compare(op: str, label: str) -> None:
         checked.append(ours(op, size, times))
     base = statistics.median(bare)
     ratio = statistics.median(checked) / base
-    print(sorted(bare), [round(x, 1) for x in sorted(checked)])  # DEBUG
     figure(f"{op}, {label}: off the bare loop's {base:,.1f} us by", 100 * abs(ratio - 1), "%", at_most=5)
 
 

@@ -46,7 +46,7 @@ def figure(
     name: str, value: float, unit: str = "", *, at_least: float | None = None, at_most: float | None = None
 ) -> None:
     """Prints a measurement and, if it has a target, whether that is met."""
-    line = f"{name:<52} {value:>12,.{0 if abs(value) >= 1000 else 3}f} {unit:<17}"
+    line = f"{name:<52} {value:>12,.{0 if abs(value) >= 1000 or isinstance(value, int) else 3}f} {unit:<17}"
     if at_least is not None or at_most is not None:
         met = (at_least is None or value >= at_least) and (at_most is None or value <= at_most)
         target = f">= {at_least:g}" if at_least is not None else f"<= {at_most:g}"

@@ -210,7 +210,8 @@ static void read_file(Source *source, const char *text, size_t size, long line)
         trial_begin(source);
     for (guint i = first; !file.whole && i < source->trials->len; i++)
         trial_fail(source->trials->pdata[i], line_of(&file), "its XML is cut off or damaged: %s",
-                   XML_ErrorString(XML_GetErrorCode(file.parser)));
+                   file.depth > DEEPEST ? "it is nested more than 64 deep"
+                                        : XML_ErrorString(XML_GetErrorCode(file.parser)));
     XML_ParserFree(file.parser);
 }
 

@@ -13,7 +13,7 @@ static const char *const kind_names[] = { "no evidence", "better", "worse", "unk
 /* A hash is told from another by its start. */
 static const char *brief(Page *page, const char *fact)
 {
-    const char *hex = fact + (g_str_has_prefix(fact, "sha256:") ? strlen("sha256:") : 0);
+    const char *colon = strchr(fact, ':'), *hex = colon ? colon + 1 : fact;
     bool hash = strlen(hex) == 64 && strspn(hex, "0123456789abcdef") == 64;
     return pool_keep(page->pool, hash ? g_strndup(hex, HASH_DIGITS) : text_excerpt(fact, LONGEST_FACT),
                      g_free);

@@ -10,6 +10,7 @@
 
 #include <getopt.h>
 #include <math.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -161,6 +162,9 @@ int main(int argc, char **argv)
 {
     mpi_play_part(argv);
     rsh_take_secret();
+    /* A shell has these ignored in what it starts with &, and the workload would inherit that. */
+    signal(SIGINT, SIG_DFL);
+    signal(SIGQUIT, SIG_DFL);
     if (argc == 2 && strcmp(argv[1], POD_INSTALL) == 0)
         return pod_install();
     if (argc > 1 && strcmp(argv[1], POD_COMMAND) == 0) {

@@ -20,12 +20,6 @@ teardown() {
     run_teardown
 }
 
-# The built-in suite, at a size for two nodes that share one machine.
-small_acceptance() {
-    seatrial suites acceptance |
-        sed -E 's/--duration, [0-9]+s/--duration, 1s, --threads, 1/; s/1G,/4M,/g; s/"fp64,fp32"/fp64, --size, 512/; s/, fp32: \{\}//; s/^repeat.*/repeat: 1/' >suite.yaml
-}
-
 @test "acceptance goes from single nodes to pairs, racks and all, and a slowed node fails its gate by name" {
     need_lab
     small_acceptance

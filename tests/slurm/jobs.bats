@@ -5,7 +5,7 @@ load helpers
 
 # An unpacked image of busybox.
 make_sandbox() {
-    mkdir -p image/{bin,etc,tmp}
+    mkdir -p image/{bin,dev,etc,proc,sys,tmp,var/tmp}
     cp /bin/busybox image/bin/
     for applet in sh cat grep nc sleep hostname; do ln -s busybox "image/bin/$applet"; done
 }
@@ -157,4 +157,17 @@ END
     says node1 'bad fan' state=resume
     exits 1 seatrial run -e slurm -l all -o out --json --runs 1 -- true
     holds '(.cases[0].reason | test("bad fan")) and .cases[1].verdict == "pass"'
+}
+
+@test "acceptance runs in stages, and names the node that fails with the command to drain it" {
+    small_acceptance
+    sed -i '/each_gpu/d; s/"{{device}}"/cpu/' suite.yaml # node2's GPUs are only device files
+    exits 0 seatrial run suite.yaml -e slurm --only memory,pairs,all --json
+    holds '[.cases[] | "\(.workload) \(.nodes | length)"] == ["memory 1", "memory 1", "pairs 2", "all 2"]'
+    suite <<'END'
+w: {nodes: all, command: '[ $(hostname) = node1 ]'}
+END
+    echo 'fleet: true' >>suite.yaml
+    exits 1 seatrial run suite.yaml
+    says "suspect node node2" "scontrol update nodename=node2 state=drain"
 }

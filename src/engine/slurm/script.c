@@ -243,7 +243,7 @@ static void add_task(GString *out, guint wave, const Share *share, const GString
     g_string_append_printf(out, "%u:%s)\n%s ;;\n", wave, node, members->str);
 }
 
-/* A pipeline runs them side by side and, unlike &, leaves SIGINT as it is. */
+/* A pipeline runs them side by side, and waits for them all. */
 static bool add_tasks(GString *out, Session *session, const Share *share, GPtrArray *waves, Pool *pool,
                       Error **err)
 {
@@ -288,18 +288,27 @@ static const char batch_part[] =
 static const char task_part[] =
     "attend() {\n"
     "    seatrial_events=$1 seatrial_log=$2 && shift 2\n"
-    "    trap 'echo " SAID_SIGNALLED " >>\"$seatrial_events\"' CONT HUP INT TERM\n"
+    "    trap 'echo " SAID_SIGNALLED " >>\"$seatrial_events\"' HUP TERM\n"
     "    echo \"" SAID_NODE "$SLURMD_NODENAME\" >>\"$seatrial_events\"\n"
     "    \"$@\" </dev/null >>\"$seatrial_log\" 2>&1\n"
     "    echo \"" SAID_EXIT "$?\" >>\"$seatrial_events\"\n"
     "}\n"
-    "trap : HUP INT TERM\n"
     "seatrial_secret=$" SECRET_VARIABLE " && unset " SECRET_VARIABLE "\n"
     "export SEATRIAL_SLURM_JOB=\"$SLURM_JOB_ID\"\n"
     "for seatrial_name in $(env | grep -o '^SLURM_[A-Z0-9_]*' | grep -v ^SLURM_CONF); do\n"
     "    unset \"$seatrial_name\"\n"
     "done\n"
+    "members() {\n"
+    "trap : HUP TERM\n"
     "case $1:$SLURMD_NODENAME in\n";
+
+/* Slurm signals only the task itself, which hears that at once only while it is in `wait`. */
+static const char task_end[] =
+    "esac\n"
+    "}\n"
+    "trap 'trap \"\" CONT HUP INT TERM; kill -TERM -$$' CONT HUP INT TERM\n"
+    "members \"$1\" &\n"
+    "wait || wait\n";
 // clang-format on
 
 char *script_write(Session *session, const Member *member, Error **err)
@@ -325,6 +334,6 @@ char *script_write(Session *session, const Member *member, Error **err)
     add_line(place, "    job=", CLIENT_WORDS(dir));
     GString *out = g_string_new("#!/bin/sh\n");
     g_string_append_printf(out, batch_part, EXIT_REQUEUED, place->str, EXIT_UNSHARED, sruns->str);
-    g_string_append_printf(out, "%s%sesac\n", task_part, tasks->str);
+    g_string_append_printf(out, "%s%s%s", task_part, tasks->str, task_end);
     return g_string_free(out, FALSE);
 }
