@@ -196,7 +196,8 @@ KubeStatus exchange_end_try(Exchange *exchange, CURLcode code, double *pause, Er
     if (passing && !exchange->once && clock_now() + wait < exchange->deadline)
         *pause = wait;
     exchange->backoff = fmin(2 * exchange->backoff, MOST_BACKOFF_S);
-    return status;
+    /* A caller that does its own retrying must not take such a denial for the last word. */
+    return passing && exchange->once && status == KUBE_FORBIDDEN ? KUBE_UNREACHABLE : status;
 }
 
 KubeStatus exchange_parse(const Exchange *exchange, json_t **reply, Error **err)

@@ -98,7 +98,7 @@ static void on_round_over(KubeStatus status, G_GNUC_UNUSED json_t *reply, const 
 {
     KubeWatch *watch = data;
     watch->call = NULL;
-    if (status == KUBE_FORBIDDEN && !kube_is_away(watch->kube)) {
+    if (status == KUBE_FORBIDDEN) {
         watch->watcher.failed(status, error, watch->data);
         return;
     }

@@ -33,7 +33,7 @@ profile_of() { echo "$SEATRIAL_LAB_DIR/cluster/$1/tmp/$NAMESPACE/lib64/nccl-env-
 
 # Google's sidecar and installer in one image. The sidecar takes a while, ignores SIGTERM and never exits.
 stand_ins() {
-    mkdir -p tree/fts
+    mkdir -p tree/{fts,run}
     printf '#!/bin/sh\ntrap "" TERM\nsleep 1\necho "$*" | tee /dev/shm/up >"$HEALTH_CHECK_LOG_FILE"\nexec sleep 9999\n' \
         >tree/fts/entrypoint_rxdm_container.sh
     "$LAB" make-image localhost/tcpxo:v1.0.21 image.tar tree

@@ -13,6 +13,8 @@ setup() {
     cd "$BATS_TEST_TMPDIR" || return
 }
 
+both_idle() { [[ $(sinfo -hp main -o '%D %t') == '2 idle' ]]; }
+
 teardown() {
     in_box || return 0
     [[ ! -e progress ]] || cat progress # shown if the test has failed
@@ -20,6 +22,7 @@ teardown() {
     scancel --me
     scontrol update nodename=node1 state=resume 2>/dev/null || :
     scontrol update nodename=node2 state=resume 2>/dev/null || :
+    eventually both_idle
 }
 
 # suite [ENGINE-KEYS] <WORKLOADS: writes suite.yaml, with one run of each.

@@ -115,7 +115,7 @@ mpi:
   span: all
   launcher: mpi
   args: [--device, cpu, --ranks, 2, -b, 1K, -e, 1K, -n, 2]
-own: {span: 2, launcher: mpi, copies: 2, command: "mpirun -np {{ranks}} sh -c 'env; echo on $(hostname)'"}
+own: {span: 2, launcher: mpi, copies: 2, command: "mpirun -np {{ranks}} sh -c 'env | grep -i secret; echo on $(hostname)'"}
 dies: {span: 2, copies: 2, command: '[ $RANK != 3 ] || kill -SEGV $$; sleep 1000'}
 END
     runs_with 1

@@ -280,7 +280,7 @@ static void judge_answer(Jobs *jobs, Batch *batch, bool had_begun, const char *l
     } else if (listed && text_is(listed->state, "COMPLETING")) {
         batch->troubled = batch->troubled ? batch->troubled : now;
     } else if (!listed || !job_is_live(listed) || pending || strstr(listed->state, "REQUEUE")) {
-        if (!listed || !strstr(log, SAID_BROKEN) || !text_is(listed->state, "COMPLETED"))
+        if (!listed || !(batch->troubled || strstr(log, SAID_BROKEN)) || !text_is(listed->state, "COMPLETED"))
             diagnose_end(batch->id ? batch->id : batch->name, listed, jobs->session->dir, err);
         else
             batch->troubled = now - CAUSE_WAIT_S;
