@@ -1,6 +1,7 @@
 #include "readers/formats.h"
 
 #include "base/text.h"
+#include "readers/finder.h"
 
 const Format *const tool_formats[] = { &format_nccl_tests,
                                        &format_phoronix,
@@ -22,12 +23,19 @@ const Format *format_named(const char *name)
     return *format;
 }
 
-static bool has_marks(const Format *format, const char *text)
+/* A bit for each of tool_formats whose marks TEXT has. */
+static guint detect(const char *text)
 {
-    for (const char *const *mark = format->marks; *mark; mark++)
-        if (strstr(text, *mark))
-            return true;
-    return false;
+    Finder finder = { 0 };
+    guint64 marks[G_N_ELEMENTS(tool_formats)] = { 0 };
+    for (int i = 0; tool_formats[i]; i++)
+        for (const char *const *mark = tool_formats[i]->marks; *mark; mark++)
+            marks[i] |= finder_add(&finder, *mark);
+    guint64 found = finder_scan(&finder, text);
+    guint formats = 0;
+    for (int i = 0; tool_formats[i]; i++)
+        formats |= (found & marks[i] ? 1U : 0) << i;
+    return formats;
 }
 
 static GPtrArray *refuse(const char *file, const char *bytes, size_t size, const Format *nearest, Error **err)
@@ -50,9 +58,10 @@ GPtrArray *formats_read(const Format *format, const char *file, const char *byte
 {
     g_autofree char *text = log_clean(bytes, size);
     g_autoptr(GPtrArray) trials = g_ptr_array_new_with_free_func((GDestroyNotify)trial_free);
+    guint detected = format ? 0 : detect(text);
     Source source = { NULL, file, text, trials };
     for (const Format *const *each = tool_formats; *each; each++)
-        if (format ? *each == format : has_marks(*each, text)) {
+        if (format ? *each == format : detected >> (each - tool_formats) & 1) {
             source.format = *each;
             (*each)->read(&source);
         }

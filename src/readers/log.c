@@ -17,6 +17,17 @@ static size_t unit_width(const unsigned char *b, size_t size, bool *big_endian)
     return bom || (b[0] ? !b[1] && !b[3] : b[1] && !b[2]) ? 2 : 1;
 }
 
+/* Eight bytes at a time, and so not quite all of it. A NUL ends it too. */
+static const char *skip_ascii(const char *at, const char *end)
+{
+    for (guint64 bytes; end - at >= 8; at += 8) {
+        memcpy(&bytes, at, 8);
+        if ((bytes | (bytes - 0x0101010101010101)) & 0x8080808080808080)
+            break;
+    }
+    return at;
+}
+
 /* Unlike text_decode, this refuses nothing: a log may be cut within a character, or hold stray bytes. */
 static char *to_utf8(const char *bytes, size_t size)
 {
@@ -36,7 +47,7 @@ static char *to_utf8(const char *bytes, size_t size)
             to += g_unichar_to_utf8(g_unichar_validate(c) ? c : '?', to);
     }
     *to = '\0';
-    for (const char *bad = text; !g_utf8_validate(bad, to - bad, &bad);)
+    for (const char *bad = skip_ascii(text, to); !g_utf8_validate(bad, to - bad, &bad);)
         text[bad - text] = *bad ? '?' : ' ';
     return text;
 }

@@ -1,4 +1,5 @@
 /* sysbench 1.0: its cpu, memory, fileio, threads and mutex tests, and its database scripts. */
+#include "readers/finder.h"
 #include "readers/formats.h"
 
 #include <math.h>
@@ -36,10 +37,24 @@ static const char *const settings[][2] = { { "Prime numbers limit:", "primes" },
                                            { "Block size ", "block" },
                                            { "Doing ", "mode" } };
 
-static void read_figures(Trial *trial, const Lines *lines)
+/* The figures' labels come first, so that their bits are their places in the table. */
+static void add_labels(Finder *finder)
+{
+    static const char *const others[] = { "total time:", "FATAL:", "Number of threads:", "Running the test with", "execution time (avg/stddev)" };
+    for (size_t i = 0; i < G_N_ELEMENTS(figures); i++)
+        finder_add(finder, figures[i].label);
+    for (size_t i = 0; i < G_N_ELEMENTS(tests); i++)
+        finder_add(finder, tests[i][0]);
+    for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
+        finder_add(finder, settings[i][0]);
+    for (size_t i = 0; i < G_N_ELEMENTS(others); i++)
+        finder_add(finder, others[i]);
+}
+
+static void read_figures(Trial *trial, const Lines *lines, guint64 labels)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(figures); i++) {
-        const char *rest = line_after(lines->text, figures[i].label), *closer = figures[i].closer;
+        const char *rest = labels >> i & 1 ? line_after(lines->text, figures[i].label) : NULL, *closer = figures[i].closer;
         if (!rest || (closer && !strchr(rest, '(')))
             continue;
         Word word = word_after(rest, closer ? "(" : "");
@@ -54,7 +69,7 @@ static void read_figures(Trial *trial, const Lines *lines)
         trial_add(trial, "seconds", word_number(time), (Measure){ "s", .lower = true, .detail = true });
 }
 
-static void read_line(Trial *trial, const Lines *lines)
+static void read_line(Trial *trial, const Lines *lines, guint64 labels)
 {
     const char *text = lines->text;
     if (strstr(text, "FATAL:"))
@@ -67,7 +82,7 @@ static void read_line(Trial *trial, const Lines *lines)
         for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
             trial_label(trial->setting, settings[i][1], line_after(text, settings[i][0]));
     }
-    read_figures(trial, lines);
+    read_figures(trial, lines, labels);
 }
 
 static void end_run(Trial *trial, bool finished, long line)
@@ -87,7 +102,12 @@ static void read_sysbench(Source *source)
     Trial *trial = NULL;
     bool started = false, finished = false;
     Lines lines = { source->text };
+    Finder finder = { 0 };
+    add_labels(&finder);
     while (lines_next(&lines)) {
+        guint64 labels = finder_scan(&finder, lines.text);
+        if (!labels)
+            continue;
         /* The banner alone is also what `prepare` and `cleanup` print. */
         bool starts = strstr(lines.text, "Running the test with");
         if (starts || (!started && strstr(lines.text, "FATAL:"))) {
@@ -98,7 +118,7 @@ static void read_sysbench(Source *source)
         }
         if (!started)
             continue;
-        read_line(trial, &lines);
+        read_line(trial, &lines, labels);
         finished = strstr(lines.text, "execution time (avg/stddev)");
         started = !finished;
     }

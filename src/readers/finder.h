@@ -1,0 +1,17 @@
+/* Looks for several texts in one pass, where a strstr for each would take most of a reader's time. */
+#pragma once
+
+#include <glib.h>
+
+/* Starts out zeroed. */
+typedef struct {
+    const char *texts[64];
+    int count;
+    guint64 with_byte[3][256]; /* the texts that have that byte at that place */
+} Finder;
+
+/* TEXT has three bytes or more, and is not copied. Returns its bit. */
+guint64 finder_add(Finder *finder, const char *text);
+
+/* The bits of the texts that occur in HAYSTACK. */
+guint64 finder_scan(const Finder *finder, const char *haystack);
