@@ -3,7 +3,6 @@
 
 import json
 import os
-import statistics
 import sys
 
 from common import BUILD, figure, finish, run
@@ -27,9 +26,9 @@ def compare(op: str, label: str) -> None:
     for _ in range(ROUNDS):
         bare.append(float(run(*MPIRUN, BUILD / "bench" / "bench-bare-mpi", op, size, times)))
         checked.append(ours(op, size, times))
-    base = statistics.median(bare)
-    ratio = statistics.median(checked) / base
-    figure(f"{op}, {label}: off the bare loop's {base:,.1f} us by", 100 * abs(ratio - 1), "%", at_most=5)
+    base = min(bare)  # other work on the machine only ever adds time
+    ratio = min(checked) / base
+    figure(f"{op}, {label}: over the bare {base:,.0f} us", ratio, at_least=0.95, at_most=1.05)
 
 
 for name in sys.argv[1:] or (

@@ -50,6 +50,7 @@ def figure(
     if at_least is not None or at_most is not None:
         met = (at_least is None or value >= at_least) and (at_most is None or value <= at_most)
         target = f">= {at_least:g}" if at_least is not None else f"<= {at_most:g}"
+        target = f"{at_least:g}..{at_most:g}" if at_least is not None and at_most is not None else target
         line += f" {target:<8} {'met' if met else 'MISSED'}"
         if not met:
             _missed.append(name)

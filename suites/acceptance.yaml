@@ -1,6 +1,6 @@
 # Peers cannot show that a whole fleet is slow, so state what was promised:
 #   seatrial run acceptance -e kubernetes --min matmul.fp64=400000 --min pairs.busbw=150
-# On GPUs, the collectives need an image with NCCL in engine.builtin_image. See docs/acceptance.md.
+# On GPUs, the collectives need an image with NCCL: --builtin-image. See docs/acceptance.md.
 name: acceptance
 description: Names the nodes, links and racks of a cluster that fall short.
 engine: {type: kubernetes, parallel: 256}

@@ -7,6 +7,17 @@
 
 #define RUNS_DIR "seatrial-runs"
 
+/* The options that say where a suite runs, for a TYPE that has Overrides. */
+// clang-format off
+#define PLACE_OPTIONS(type) \
+    { "context", 0, OPTION_TEXT, offsetof(type, overrides.context), "NAME", "The kubeconfig context" }, \
+    { "namespace", 'n', OPTION_TEXT, offsetof(type, overrides.namespace), "NAME", "The Kubernetes namespace" }, \
+    { "partition", 0, OPTION_TEXT, offsetof(type, overrides.partition), "NAME", "The Slurm partition" }, \
+    { "account", 0, OPTION_TEXT, offsetof(type, overrides.account), "NAME", "The Slurm account" }, \
+    { "builtin-image", 0, OPTION_TEXT, offsetof(type, overrides.builtin_image), "IMAGE", \
+      "seatrial's own image, where the nodes can pull it" }
+// clang-format on
+
 /* As suite_load, but NAME may also be a hep-score config. */
 Suite *conduct_load(const char *name, const Overrides *overrides, Problems *problems);
 

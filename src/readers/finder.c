@@ -17,7 +17,8 @@ guint64 finder_scan(const Finder *finder, const char *haystack)
     guint64 found = 0;
     const guchar *at = (const guchar *)haystack;
     for (size_t left = strlen(haystack); left >= 3; left--, at++) {
-        guint64 maybe = finder->with_byte[0][at[0]] & finder->with_byte[1][at[1]] & finder->with_byte[2][at[2]];
+        guint64 maybe =
+            finder->with_byte[0][at[0]] & finder->with_byte[1][at[1]] & finder->with_byte[2][at[2]];
         for (maybe = G_UNLIKELY(maybe) ? maybe & ~found : 0; maybe; maybe &= maybe - 1) {
             const char *text = finder->texts[__builtin_ctzll(maybe)];
             if (strncmp((const char *)at, text, strlen(text)) == 0)

@@ -40,7 +40,8 @@ static const char *const settings[][2] = { { "Prime numbers limit:", "primes" },
 /* The figures' labels come first, so that their bits are their places in the table. */
 static void add_labels(Finder *finder)
 {
-    static const char *const others[] = { "total time:", "FATAL:", "Number of threads:", "Running the test with", "execution time (avg/stddev)" };
+    static const char *const others[] = { "total time:", "FATAL:", "Number of threads:",
+                                          "Running the test with", "execution time (avg/stddev)" };
     for (size_t i = 0; i < G_N_ELEMENTS(figures); i++)
         finder_add(finder, figures[i].label);
     for (size_t i = 0; i < G_N_ELEMENTS(tests); i++)
@@ -54,7 +55,8 @@ static void add_labels(Finder *finder)
 static void read_figures(Trial *trial, const Lines *lines, guint64 labels)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(figures); i++) {
-        const char *rest = labels >> i & 1 ? line_after(lines->text, figures[i].label) : NULL, *closer = figures[i].closer;
+        const char *rest = labels >> i & 1 ? line_after(lines->text, figures[i].label) : NULL,
+                   *closer = figures[i].closer;
         if (!rest || (closer && !strchr(rest, '(')))
             continue;
         Word word = word_after(rest, closer ? "(" : "");

@@ -118,3 +118,27 @@ END
     runs_with 1
     grep -r "cannot source the network's profile" out/attempts/job@0/1-1/output.log
 }
+
+@test "gke-a3-nccl passes a healthy pair, and fails one that has fallen back to TCP" {
+    need_programs
+    dress_nodes
+    stand_ins
+    tee "$SEATRIAL_LAB_DIR"/cluster/node{1,2}/tmp/"$NAMESPACE"/all_gather_perf >/dev/null <<'END'
+echo "# nThread 1 nGpus 1"
+for rank in $(seq "$OMPI_COMM_WORLD_SIZE"); do echo "#  Rank $rank Group 0 Pid 1 on node device 0"; done
+echo "#  size  count  type  redop  root  time  algbw  busbw  #wrong  time  algbw  busbw  #wrong"
+echo "  1073741824  16777216  float  none  -1  $HALF  0  $HALF  0"
+printf '# Out of bounds values : 0 OK\n# Avg bus bandwidth : 22.4\n'
+END
+    halves() {
+        seatrial suites gke-a3-nccl | sed "s|network: tcpxo|network: lab.yaml|; s|/third_party.*/build|sh, /usr/local/nvidia|
+            s|^    env:|&\n      HALF: $1|" >suite.yaml
+    }
+    halves '5531.0  194.13  182.00'
+    runs_with 0 --runs 1 --image "$IMAGE"
+    holds '.cases[0].metrics | .busbw_1GiB.value == 182 and .ranks.value == 16'
+    rm -r out
+    halves '251658  4.27  4.00'
+    runs_with 1 --runs 1 --image "$IMAGE"
+    holds '.cases[0].reason | test("busbw_1GiB is 4.000 GB/s, below")'
+}

@@ -3,9 +3,12 @@
 #include "workloads/track/block.h"
 #include "workloads/common/vector.h"
 
-/* As many as can keep the two running sums of Horner's rule, and y, in registers. */
+/* As many as can keep the two running sums of Horner's rule in registers. Where a multiply-add takes five
+ * cycles, as on Zen 2, four would leave a fifth of them idle. */
 #if defined(__AVX512F__) || defined(__aarch64__)
 #define VECTORS 6
+#elif defined(__AVX2__)
+#define VECTORS 5
 #else
 #define VECTORS 4
 #endif
