@@ -10,10 +10,10 @@ workloads:
     args: [--precision, fp64, --duration, "{{duration}}", --max-fall, 10%]
     matrix: {duration: [10m]}
     metrics:
-      fp64: {reference: 90}
+      fp64: {reference: 82}
   memory:
     builtin: memory
     args: [--duration, "{{duration}}"]
     matrix: {duration: [10m]}
     metrics:
-      triad: {reference: 30}
+      triad: {reference: 45}

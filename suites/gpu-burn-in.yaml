@@ -11,11 +11,11 @@ workloads:
     args: [--device, "{{device}}", --precision, fp32, --duration, "{{duration}}", --max-fall, 10%]
     matrix: {duration: [10m]}
     metrics:
-      fp32: {reference: 180}
+      fp32: {reference: 175}
   memory:
     builtin: memory
     each_gpu: together
     args: [--device, "{{device}}", --duration, "{{duration}}"]
     matrix: {duration: [10m]}
     metrics:
-      triad: {reference: 30}
+      triad: {reference: 45}

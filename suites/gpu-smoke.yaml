@@ -9,24 +9,24 @@ workloads:
     each_gpu: singly
     args: [--device, "{{device}}", --particles, 1000000, --turns, 15]
     metrics:
-      track: {reference: 110000}
+      track: {reference: 103000}
   risk:
     builtin: risk
     each_gpu: singly
     args: [--device, "{{device}}"]
     metrics:
-      risk: {reference: 0.4}
+      risk: {reference: 0.42}
   matmul:
     builtin: matmul
     each_gpu: singly
     args: [--device, "{{device}}", --precision, "fp64,fp32"]
     metrics:
-      fp64: {reference: 90}
-      fp32: {reference: 180}
+      fp64: {reference: 82}
+      fp32: {reference: 175}
   memory:
     builtin: memory
     each_gpu: singly
     args: [--device, "{{device}}"]
     metrics:
-      copy: {reference: 30}
-      triad: {reference: 30}
+      copy: {reference: 47}
+      triad: {reference: 45}

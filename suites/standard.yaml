@@ -1,4 +1,4 @@
-# References: two cores of an AMD EPYC (Zen 3) score 1. docs/performance.md has the method.
+# References: two cores of an AMD EPYC (Zen 2) score 1. docs/performance.md has the method.
 name: standard
 description: Scores the CPUs and memory to within 2%, in up to half an hour.
 repeat: {precision: 2%, min: 5, max: 20, budget: 6m, warmup: 1}
@@ -8,20 +8,20 @@ workloads:
     builtin: track
     args: [--particles, 30000, --turns, 100]
     metrics:
-      track: {reference: 110000}
+      track: {reference: 103000}
   risk:
     builtin: risk
     metrics:
-      risk: {reference: 0.4}
+      risk: {reference: 0.42}
   matmul:
     builtin: matmul
     args: [--precision, "fp64,fp32", --duration, 15s]
     metrics:
-      fp64: {reference: 90}
-      fp32: {reference: 180}
+      fp64: {reference: 82}
+      fp32: {reference: 175}
   memory:
     builtin: memory
     args: [--duration, 10s]
     metrics:
-      copy: {reference: 30}
-      triad: {reference: 30}
+      copy: {reference: 47}
+      triad: {reference: 45}

@@ -94,7 +94,7 @@ Reference *reference_parse(const char *text, Error **err)
     return NULL;
 }
 
-void reference_free(Reference *reference)
+void image_reference_free(Reference *reference)
 {
     if (!reference)
         return;

@@ -11,8 +11,8 @@ typedef struct {
 } Reference;
 
 Reference *reference_parse(const char *text, Error **err);
-void reference_free(Reference *reference);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Reference, reference_free)
+void image_reference_free(Reference *reference);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Reference, image_reference_free)
 
 /* In full, without a prefix: docker.io/library/debian:12. The caller frees it. */
 char *reference_format(const Reference *reference);
