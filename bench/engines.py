@@ -14,7 +14,11 @@ LAB, SEATRIAL = ROOT / "tests" / "lab", BUILD / "seatrial"
 # One thread, which leaves the other core to the engines' daemons.
 WORKLOADS = {
     "track": {"builtin": "track", "args": ["--threads", 1, "-p", 2400], "metrics": {"track": {}}},
-    "memory": {"builtin": "memory", "args": ["--threads", 1, "--duration", "500ms"], "metrics": {"triad": {}}},
+    "memory": {
+        "builtin": "memory",
+        "args": ["--threads", 1, "--duration", "500ms"],
+        "metrics": {"triad": {}},
+    },
 }
 
 
@@ -39,7 +43,9 @@ def against_native(folder: Path, engine: str, *within: object) -> None:
 with tempfile.TemporaryDirectory() as name:
     scratch = Path(name)
     os.environ["SEATRIAL_LAB_DIR"] = str(scratch / "lab")
-    (scratch / "suite.yaml").write_text(json.dumps({"repeat": {"runs": 8, "warmup": 1}, "workloads": WORKLOADS}))
+    (scratch / "suite.yaml").write_text(
+        json.dumps({"repeat": {"runs": 8, "warmup": 1}, "workloads": WORKLOADS})
+    )
     if subprocess.run([LAB / "with-engines", "true"]).returncode != 0:
         print("not measured: the lab did not start")
         finish()

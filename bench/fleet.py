@@ -29,7 +29,9 @@ with tempfile.TemporaryDirectory() as name:
         seconds, peak = measured(SEATRIAL, "report", folder / "large", "-o", folder / f"out.{form}")
         figure(f"10,000 nodes, to {form}: time", seconds, "s", at_most=5)
         figure(f"10,000 nodes, to {form}: peak memory", peak / 1e6, "MB", at_most=500)
-    named = {suspect["name"] for suspect in json.loads((folder / "out.json").read_text())["fleet"]["suspects"]}
+    named = {
+        suspect["name"] for suspect in json.loads((folder / "out.json").read_text())["fleet"]["suspects"]
+    }
     slow = {f"n{n}" for n in slow_nodes(10_000)}
     figure("slow nodes named", 100 * len(named & slow) / len(slow), "%", at_least=99)
 

@@ -26,7 +26,10 @@ def _events(nodes: int) -> Iterator[dict[str, Any]]:
     sound = [n for n in range(nodes) if n not in slow]
     teams: list[tuple[str, tuple[int, ...]]] = [(w, (n,)) for w in ("matmul", "memory") for n in range(nodes)]
     teams += [("pairs", pair) for pair in zip(sound[: len(sound) // 2], sound[len(sound) // 2 :])]
-    yield {"event": "engine", "facts": {"place": "a made-up cluster", "cordon": ["kubectl", "cordon", "{node}"]}}
+    yield {
+        "event": "engine",
+        "facts": {"place": "a made-up cluster", "cordon": ["kubectl", "cordon", "{node}"]},
+    }
     yield {"event": "plan", "cases": [_case(workload, *team) for workload, team in teams]}
     for step in range(RUNS * len(teams)):
         workload, team = teams[step % len(teams)]
@@ -41,7 +44,9 @@ def _events(nodes: int) -> Iterator[dict[str, Any]]:
 def write_fleet(seatrial: Path, folder: Path, nodes: int) -> None:
     """A finished run of acceptance, with 2% noise and 5% of the nodes 20% slow."""
     # Without kubectl, a run leaves its suite and the journal's first line.
-    subprocess.run([seatrial, "run", "acceptance", "-o", folder], capture_output=True, env={"PATH": "/nonexistent"})
+    subprocess.run(
+        [seatrial, "run", "acceptance", "-o", folder], capture_output=True, env={"PATH": "/nonexistent"}
+    )
     journal = folder / "journal.jsonl"
     header = journal.read_text().splitlines()[0]
     with journal.open("w") as out:

@@ -14,7 +14,9 @@ SUITE = {"repeat": RUNS, "workloads": {"w": {"command": COMMAND, "metrics": {"n"
 
 
 def seatrial(*arguments):
-    return subprocess.run([BUILD / "seatrial", *arguments, "--json"], capture_output=True, text=True, timeout=60)
+    return subprocess.run(
+        [BUILD / "seatrial", *arguments, "--json"], capture_output=True, text=True, timeout=60
+    )
 
 
 filled = wrong = 0
@@ -31,7 +33,9 @@ for kibibytes in range(4, 800, 12):
         elif first.returncode:
             last = seatrial("resume", disk / "out")
         filled += first.returncode != 0
-        samples = json.loads(last.stdout)["cases"][0]["metrics"]["n"]["samples"] if last.returncode == 0 else []
+        samples = (
+            json.loads(last.stdout)["cases"][0]["metrics"]["n"]["samples"] if last.returncode == 0 else []
+        )
         if first.returncode not in (0, 2, 3) or samples != [7] * RUNS:
             wrong += 1
             print(f"with {kibibytes} KiB: {first.stderr}{last.stderr}")

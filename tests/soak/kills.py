@@ -19,7 +19,9 @@ SUITE = {"repeat": RUNS, "workloads": {"a": WORKLOAD, "b": WORKLOAD}}
 
 
 def samples(out):
-    report = subprocess.run([BUILD / "seatrial", "report", out, "-f", "json"], capture_output=True, check=True)
+    report = subprocess.run(
+        [BUILD / "seatrial", "report", out, "-f", "json"], capture_output=True, check=True
+    )
     return [case["metrics"].get("n", {}).get("samples", []) for case in json.loads(report.stdout)["cases"]]
 
 
@@ -54,13 +56,30 @@ def one_run(folder, chance, counts):
     for name, values, tries in zip("ab", known, attempts):
         finished = {float(line) for line in (folder / f"finished-{name}").read_text().split()}
         counts["samples"] += len(values)
-        counts["samples missing, repeated or invented"] += abs(RUNS - len(set(values) & finished)) + abs(RUNS - len(values))
+        counts["samples missing, repeated or invented"] += abs(RUNS - len(set(values) & finished)) + abs(
+            RUNS - len(values)
+        )
         counts["attempts cut short, and run again"] += sum(each["outcome"] == "interrupted" for each in tries)
         counts["of those, killed between their last line and their exit"] += len(finished - set(values))
 
 
-MUST_BE_NONE = ("runs that did not pass", "samples lost", "samples missing, repeated or invented", "processes left")
-counts = dict.fromkeys(("kills", "runs", "samples", *MUST_BE_NONE, "attempts cut short, and run again", "of those, killed between their last line and their exit"), 0)
+MUST_BE_NONE = (
+    "runs that did not pass",
+    "samples lost",
+    "samples missing, repeated or invented",
+    "processes left",
+)
+counts = dict.fromkeys(
+    (
+        "kills",
+        "runs",
+        "samples",
+        *MUST_BE_NONE,
+        "attempts cut short, and run again",
+        "of those, killed between their last line and their exit",
+    ),
+    0,
+)
 chance = random.Random(1)
 while counts["kills"] < KILLS:
     with tempfile.TemporaryDirectory() as name:

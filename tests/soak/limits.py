@@ -18,7 +18,9 @@ CHECK, TRACK = "seatrial check --from", "seatrial-workload track --lattice"
 
 
 def suite(count=1, **keys):
-    return json.dumps({"workloads": {f"w{i}": {"command": "true {{a}}", "matrix": {"a": [1]}} | keys for i in range(count)}})
+    return json.dumps(
+        {"workloads": {f"w{i}": {"command": "true {{a}}", "matrix": {"a": [1]}} | keys for i in range(count)}}
+    )
 
 
 def aliases():
@@ -27,7 +29,9 @@ def aliases():
 
 
 def lattice(elements):
-    return json.dumps({"elements": {"d": {"__class__": "Drift", "length": 1}}, "element_names": ["d"] * elements})
+    return json.dumps(
+        {"elements": {"d": {"__class__": "Drift", "length": 1}}, "element_names": ["d"] * elements}
+    )
 
 
 # A number stands for a file of that many zero bytes.
@@ -65,8 +69,17 @@ with tempfile.TemporaryDirectory() as name:
                 out.write(content if isinstance(content, bytes) else content.encode())
         program, *arguments = command.split()
         start = time.monotonic()
-        done = subprocess.run(["prlimit", f"--as={CAP}", BUILD / program, *arguments, path], capture_output=True, text=True, cwd=name, timeout=60)
-        seconds, said = time.monotonic() - start, " ".join((done.stderr + done.stdout).replace(",", "").split())
+        done = subprocess.run(
+            ["prlimit", f"--as={CAP}", BUILD / program, *arguments, path],
+            capture_output=True,
+            text=True,
+            cwd=name,
+            timeout=60,
+        )
+        seconds, said = (
+            time.monotonic() - start,
+            " ".join((done.stderr + done.stdout).replace(",", "").split()),
+        )
         refused = 0 < done.returncode < 5 and words in said
         figure(what, seconds if refused else float("inf"), "s", at_most=5)
         if not refused:

@@ -12,7 +12,9 @@ SEATRIAL = BUILD / "seatrial"
 
 
 def suite(folder, size):
-    workloads = {f"w{i}": {"command": ["true", "{{a}}"], "matrix": {"a": list(range(10))}} for i in range(50 * size)}
+    workloads = {
+        f"w{i}": {"command": ["true", "{{a}}"], "matrix": {"a": list(range(10))}} for i in range(50 * size)
+    }
     (folder / "suite.yaml").write_text(json.dumps({"repeat": 2, "workloads": workloads}))
     return measured(SEATRIAL, "run", folder / "suite.yaml", "-o", folder / "out")
 

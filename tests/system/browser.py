@@ -20,11 +20,19 @@ from made_up import write_fleet  # noqa: E402
 STUDIES = {
     "repeat": 2,
     "workloads": {
-        "swept": {"command": "echo rate 5", "matrix": {"copies": [1, 2, 4]}, "metrics": {"rate": {"match": "rate (.*)"}}},
+        "swept": {
+            "command": "echo rate 5",
+            "matrix": {"copies": [1, 2, 4]},
+            "metrics": {"rate": {"match": "rate (.*)"}},
+        },
         "long": {"command": ["sleep", "5.5"], "repeat": 1},
     },
 }
-NEIGHBOURS = {"repeat": 1, "interference": "pairs", "workloads": {w: {"command": ["sleep", "0.3"]} for w in "ab"}}
+NEIGHBOURS = {
+    "repeat": 1,
+    "interference": "pairs",
+    "workloads": {w: {"command": ["sleep", "0.3"]} for w in "ab"},
+}
 
 
 def seatrial(*arguments):
@@ -42,7 +50,12 @@ def make_runs():
 
 def start_browser():
     options = webdriver.ChromeOptions()
-    for flag in ("--headless", "--no-sandbox", "--disable-dev-shm-usage", "--host-resolver-rules=MAP * ~NOTFOUND"):
+    for flag in (
+        "--headless",
+        "--no-sandbox",
+        "--disable-dev-shm-usage",
+        "--host-resolver-rules=MAP * ~NOTFOUND",
+    ):
         options.add_argument(flag)
     options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
     return webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options)
@@ -57,7 +70,9 @@ def show(name, width, scheme):
     browser.get(Path(name, "report.html").resolve().as_uri())
     assert browser.get_log("browser") == [], name
     assert browser.execute_script("return document.documentElement.scrollWidth") <= width, name
-    assert ("rgb(255" in browser.execute_script("return getComputedStyle(document.body).background")) == (scheme == "light")
+    assert ("rgb(255" in browser.execute_script("return getComputedStyle(document.body).background")) == (
+        scheme == "light"
+    )
     assert "nan" not in "".join(svg.get_attribute("innerHTML") for svg in select("figure > svg")).lower()
     if shots := os.environ.get("SHOTS"):
         height = min(2600, browser.execute_script("return document.documentElement.scrollHeight"))
@@ -81,7 +96,12 @@ with start_browser() as browser:
         text = show("out", width, scheme)
         assert text.startswith("✕ fail") and text.count('<script>document.title="run"</script>') >= 3
         assert browser.title.endswith(": fail") and not select("img") and len(select("script")) == 1
-        assert len(select("circle.sample")) == 3 and select(".interval") and select(".reference") and select(".gate")
+        assert (
+            len(select("circle.sample")) == 3
+            and select(".interval")
+            and select(".reference")
+            and select(".gate")
+        )
 
         text = show("studies", width, scheme)
         assert "recommended" in text and "time (s)" in text and "machine load (busy CPUs)" in text
