@@ -113,7 +113,7 @@ Result *conduct_quietly(Run *run, Error **err)
 int conduct_run(Run *run, const char *dir, bool json, const char *metrics_file)
 {
     g_autoptr(Error) err = NULL;
-    g_autoptr(MetricsFile) metrics = metrics_file_new(metrics_file, run->record);
+    G_GNUC_UNUSED g_autoptr(MetricsFile) metrics = metrics_file_new(metrics_file, run->record);
     g_autoptr(Result) result = conduct_quietly(run, &err);
     print_result(json ? report_json(result) : report_text(result, dir, colour_wanted(STDOUT_FILENO)));
     fflush(stdout);

@@ -176,9 +176,8 @@ bool quota_prepare(Session *session, const Member *member, Error **err)
             !(quotas->parent[i] = find_parent(quotas, controllers[i], err))) {
             error_prefix(err, "cannot limit %s here", i == CPU ? "CPUs" : "memory");
             return error_hint(
-                err,
-                "run as root, or in a group with that controller delegated (systemd-run --user --scope -p "
-                "Delegate=yes seatrial ...), or choose a container engine with -e");
+                err, "with cgroup v2, start it with `systemd-run --scope -p Delegate=yes`, and --user unless "
+                     "you are root; with v1, run it as root; or choose a container engine with -e");
         }
     return true;
 }

@@ -6,6 +6,7 @@
 
 typedef struct {
     char *name;
+    const char *job;
     double bw, iops, waited, p99; /* WAITED is the latency, weighted by IOPS */
 } Flow;
 
@@ -18,7 +19,7 @@ static double latency(const json_t *side, const char *kind, const char *group, c
            (json_at(side, precise) ? 1000 : 1);
 }
 
-static void add_job(const json_t *job, GHashTable *by_name, GPtrArray *flows, Pool *pool)
+static void add_job(Trial *trial, const json_t *job, GHashTable *by_name, GPtrArray *flows, Pool *pool)
 {
     static const char *const directions[] = { "read", "write", "trim", "mixed" };
     g_autofree char *name = name_from(json_text_at(job, "jobname"));
@@ -31,8 +32,13 @@ static void add_job(const json_t *job, GHashTable *by_name, GPtrArray *flows, Po
         Flow *flow = g_hash_table_lookup(by_name, key);
         if (!flow) {
             g_hash_table_insert(by_name, key, flow = pool_alloc(pool, sizeof *flow));
-            *flow = (Flow){ key, .p99 = NAN };
+            *flow = (Flow){ key, json_text_at(job, "jobname"), .p99 = NAN };
             g_ptr_array_add(flows, flow);
+        }
+        if (g_strcmp0(flow->job, json_text_at(job, "jobname")) != 0) {
+            trial_fail(trial, 0,
+                       "two jobs would both be called %s: tell them apart by ASCII letters or digits", key);
+            continue;
         }
         double mean = latency(side, "clat", NULL, "mean"),
                p99 = latency(side, "clat", "percentile", "99.000000");
@@ -61,7 +67,7 @@ static void read_report(Trial *trial, const json_t *report, long line)
         if (error > 0)
             trial_fail(trial, line, "the job '%s' ended with error %.0f (%s)", name ? name : "", error,
                        strerror((int)fmin(error, 1000)));
-        add_job(job, by_name, flows, pool);
+        add_job(trial, job, by_name, flows, pool);
     }
     EACH(const Flow, flow, flows) {
         trial_add_of(trial, flow->name, "bw", flow->bw, (Measure){ "KiB/s" });

@@ -305,7 +305,7 @@ static void read_line(Table *table, Source *source, const char *text, long line)
     if (remark && read_remark(table, source, remark + 1, line))
         return;
     const char *failure = strstr(text, " failure ");
-    if (failure && g_strrstr_len(text, failure - text, ": Test")) {
+    if (failure && g_strrstr_len(text, failure - text, "Test ")) {
         if (!table->trial)
             begin_table(table, source, line);
         trial_fail(table->trial, line, "it reports '%s'", text);

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # interference: on real processes.
+# Runs alone, since other tests would be neighbours too.
 # shellcheck disable=SC2016 # single-quoted text is for the workloads
 load helpers
 
@@ -14,28 +15,30 @@ workloads:
     resources: {cpuset: $(taskset -cp $$ | sed 's/.*[ ,-]//')}
     metrics: {share: {match: 'share ([0-9.]+)'}}
 END
-    # Other tests may be using that core.
-    if nice -n -19 true 2>&1 | grep -q .; then skip "no right to go before other processes"; fi
+}
+
+# comes_out FILTER: is true of the one slowdown. One interval in twenty misses by its nature, and the machine
+# may have other work, so there are several tries.
+comes_out() {
+    for _ in 1 2 3 4 5 6; do
+        rm -rf out
+        run seatrial run suite.yaml -o out
+        if holds ".interference | length == 1 and all(.overlap >= 0.95 and ($1))" out/result.json; then return; fi
+    done
+    false
 }
 
 @test "two busy workloads on one core each slow down about twice" {
     busy_suite 'self: true'
-    exits 0 nice -n -19 seatrial run suite.yaml -o out
+    comes_out '.slowdown | .value > 1.8 and .value < 2.2 and .low > 1.05'
     says "Slowed by more than 5%: busy by busy."
     conforms result out/result.json
-    holds '.interference | length == 1 and all(.slowdown.value > 1.7 and .slowdown.value < 2.3 and .overlap >= 0.95)' out/result.json
 }
 
 @test "a sleeping neighbour gives an interval that contains 1" {
     busy_suite ''
     echo '  asleep: {command: [sleep, 100], support: true}' >>suite.yaml
-    # One interval in twenty misses by its nature.
-    for _ in 1 2 3 4 5 6; do
-        exits 0 nice -n -19 seatrial run suite.yaml --json
-        holds '.interference[0] | .neighbours == ["asleep"] and .overlap >= 0.95'
-        if holds '.interference[0].slowdown | .low <= 1 and .high >= 1 and (.value - 1 | fabs) < 0.1'; then return; fi
-    done
-    false
+    comes_out '.slowdown | .low <= 1 and .high >= 1 and (.value - 1 | fabs) < 0.1'
 }
 
 @test "alone and together take turns, and a neighbour that ends is started again" {

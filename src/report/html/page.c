@@ -76,7 +76,7 @@ static void add_facts(Page *page, Sheet *sheet, const char *path, json_t *value)
     json_object_foreach(value, key, item)
         add_facts(page, sheet, pool_printf(page->pool, "%s%s%s", path, *path ? " " : "", key), item);
     double number = json_figure_value(value);
-    if (sheet->rows->len < MOST_FACTS && (json_is_string(value) || isfinite(number)))
+    if (sheet->rows->len < MOST_FACTS && (json_is_figure(value) ? isfinite(number) : json_is_string(value)))
         sheet_add(
             page, sheet, path,
             !isfinite(number)
