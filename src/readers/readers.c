@@ -9,6 +9,8 @@
 
 #include <fcntl.h>
 
+enum { MOST_LISTED = 20 }; /* metrics in a hint, past which it leaves out the details */
+
 static const Reader *const readers[] = { &reader_summary, &reader_flat_summary };
 
 const char **reader_names(void)
@@ -69,7 +71,8 @@ static bool read_declared(const Evidence *evidence, const Metric *metric, Attemp
     if (!sample && format_named(evidence->workload->reader) && !usage_metric(metric->name)) {
         g_autoptr(GPtrArray) names = words_new();
         for (guint i = 0; i < attempt->samples->len; i++)
-            words_add(names, g_array_index(attempt->samples, Sample, i).name, NULL);
+            if (!g_array_index(attempt->samples, Sample, i).detail || attempt->samples->len < MOST_LISTED)
+                words_add(names, g_array_index(attempt->samples, Sample, i).name, NULL);
         g_autofree char *hint = text_suggest(metric->name, words_end(names), "it has");
         error_set(err, "the output of %s does not have it", evidence->workload->reader);
         return error_hint(err, "%s", hint);

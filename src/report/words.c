@@ -15,6 +15,8 @@ const char *words_heading(Page *page, const Record *record)
     const char *model = json_text_at(host, "cpu.model"), *name = json_text_at(host, "hostname"),
                *place = json_text_at(record->engine, "place");
     double cpus = json_figure_at(host, "usable_cpus");
+    if (!record->engine) /* it never got as far as the machine */
+        return pool_printf(page->pool, "%s, %s", record->suite->name, record_engine_name(record));
     if (!place)
         place = pool_printf(page->pool, "%s (%s, %s usable CPU%s)", name ? name : "?",
                             model ? model : "unknown CPU", number_exact(cpus).text, cpus == 1 ? "" : "s");
@@ -41,7 +43,7 @@ const char *words_percent(Page *page, double share)
 
 const char *words_gate(Page *page, const MetricResult *metric)
 {
-    if (!metric->gated)
+    if (!metric->declared || !metric->gated)
         return "";
     double min = metric->declared->min, max = metric->declared->max;
     if (isnan(min + max))
@@ -147,9 +149,9 @@ GPtrArray *words_advice(Page *page, const Result *result)
             advice, pool_printf(pool, "The run is unfinished. Unless it is still going, finish it with: %s",
                                 command(page, "resume", NULL)));
     if (result->suspects->len)
-        g_ptr_array_add(
-            advice, pool_printf(pool, "Have the %u suspect%s below looked at, and then test again with: %s",
-                                result->suspects->len, plural(result->suspects->len), words_retest(page)));
+        g_ptr_array_add(advice,
+                        pool_printf(pool, "Have the suspect%s below looked at, and then test again with: %s",
+                                    plural(result->suspects->len), words_retest(page)));
     advise_on_cases(page, result, advice);
     EACH(const Sweep, sweep, result->sweeps)
         if (advice->len < MOST_ADVICE)

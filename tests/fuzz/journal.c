@@ -1,5 +1,7 @@
-/* Whatever events the record accepts can be judged and shown. */
+/* Whatever events the record accepts can be judged, planned on from, compared and shown. */
+#include "judge/compare.h"
 #include "judge/judge.h"
+#include "plan/stages.h"
 #include "report/report.h"
 #include "suite/load.h"
 
@@ -7,22 +9,45 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+static void replay(const Suite *suite, char **lines)
 {
-    static Suite *suite;
-    g_autoptr(Problems) problems = problems_new();
-    if (!suite)
-        suite = suite_reload(SOURCE_DIR "/tests/fixtures/run-format-1/suite.json", "/", problems);
     g_autoptr(Record) record = record_new(suite);
-    g_autofree char *text = g_strndup((const char *)data, size);
-    g_auto(GStrv) lines = g_strsplit(text ? text : "", "\n", -1);
     for (char **line = lines; *line; line++) {
         json_auto_t *event = json_loads(*line, 0, NULL);
         if (event && !record_apply(record, event, NULL))
-            return 0;
+            return;
     }
+    json_decref(stages_next(record, NULL));
     g_autoptr(Result) result = judge_record(record);
-    g_free(report_text(result, "dir", false));
-    g_free(report_json(result));
+    g_autoptr(Pool) pool = pool_new();
+    GPtrArray *runs = pool_array(pool);
+    g_ptr_array_add(runs, &(Contender){ "base", result });
+    g_ptr_array_add(runs, &(Contender){ "new", result });
+    const Comparison *comparison = compare_runs(runs, 0.03, pool);
+    char *texts[] = { report_text(result, "dir", false),
+                      report_html(result, "dir"),
+                      report_markdown(result, "dir"),
+                      report_json(result),
+                      report_csv(result),
+                      report_junit(result),
+                      report_prometheus(result),
+                      report_comparison_text(comparison),
+                      report_comparison_json(comparison) };
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        g_free(texts[i]);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static Suite *sweep, *fleet;
+    g_autoptr(Problems) problems = problems_new();
+    if (!sweep) {
+        sweep = suite_reload(SOURCE_DIR "/tests/fixtures/run-format-1/suite.json", "/", problems);
+        fleet = suite_load("acceptance", NULL, problems);
+    }
+    g_autofree char *text = g_strndup((const char *)data, size);
+    g_auto(GStrv) lines = g_strsplit(text ? text : "", "\n", -1);
+    replay(sweep, lines);
+    replay(fleet, lines);
     return 0;
 }

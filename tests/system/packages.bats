@@ -2,12 +2,13 @@
 # Each way of installing, in a bare Debian root, as a user without root would then use it.
 # shellcheck disable=SC2016 # single-quoted text is for the shell inside
 load ../cli/helpers
+load debian
 
 setup_file() {
     ((EUID == 0)) || return 0
     make -C "$ROOT" packages BUILD="$BUILD"
     export BARE=$BATS_FILE_TMPDIR/bare
-    mmdebstrap --quiet --variant=apt --include=sudo,passwd --setup-hook='cp -r /etc/apt/apt.conf.d "$1/etc/apt"' bookworm "$BARE"
+    debian_root --variant=apt --include=sudo,passwd bookworm "$BARE"
     chroot "$BARE" useradd --create-home tester
     echo 'tester ALL=(ALL) NOPASSWD: ALL' >"$BARE/etc/sudoers.d/tester"
     echo 'Defaults env_keep += "http_proxy https_proxy"' >>"$BARE/etc/sudoers.d/tester"

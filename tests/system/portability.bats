@@ -1,42 +1,53 @@
 #!/usr/bin/env bats
-# Builds with conda-forge's compilers and libraries, which stand on glibc 2.28.
+# Builds for other systems than this one. Their toolchains are kept between runs.
+# shellcheck disable=SC2016 # single-quoted text is for sh and awk
 load ../cli/helpers
+load debian
 
 TOOLS=${XDG_CACHE_HOME:-$HOME/.cache}/seatrial/toolchains
 
-# conda PLATFORM NAME PACKAGE...
-conda() {
-    [[ -d $TOOLS/$2/conda-meta ]] || CONDA_OVERRIDE_GLIBC=2.28 \
-        micromamba create -qy -p "$TOOLS/$2" --platform "$1" --override-channels -c conda-forge "${@:3}"
-}
-
-# build PLATFORM PROCESSOR: into ./build.
+# build CMAKE-FLAG...: into ./build.
 build() {
-    conda linux-64 "gcc-$2" "gcc_impl_$1=13" "sysroot_$1=2.28"
-    conda "$1" "libraries-$2" glib jansson yaml zlib libhwloc expat libarchive libcurl libopenblas \
-        libxml2-devel liblzma-devel
-    LIBRARIES=$TOOLS/libraries-$2
-    PKG_CONFIG_LIBDIR=$LIBRARIES/lib/pkgconfig cmake -S "$ROOT" -B build -G Ninja -DCUDA=OFF -DWERROR=ON \
-        -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR="$2" -DCMAKE_C_COMPILER_LAUNCHER= \
-        -DCMAKE_C_COMPILER="$TOOLS/gcc-$2/bin/$2-conda-linux-gnu-gcc" -DCMAKE_C_FLAGS=-g0 \
-        -DCMAKE_EXE_LINKER_FLAGS="-Wl,-rpath,$LIBRARIES/lib -Wl,--allow-shlib-undefined"
+    cmake -S "$ROOT" -B build -G Ninja -DCUDA=OFF -DCMAKE_SYSTEM_NAME=Linux "$@"
     cmake --build build
 }
 
+# conda NAME PACKAGE...
+conda() {
+    [[ -d $TOOLS/$1/conda-meta ]] ||
+        CONDA_OVERRIDE_GLIBC=2.28 micromamba create -y -p "$TOOLS/$1" --override-channels -c conda-forge "${@:2}"
+}
+
 @test "it builds against glibc 2.28, and runs" {
-    build linux-64 x86_64
+    conda gcc gcc_impl_linux-64 sysroot_linux-64=2.28
+    conda libraries glib jansson yaml zlib libhwloc expat libarchive libcurl libxml2-devel liblzma-devel
+    PKG_CONFIG_LIBDIR=$TOOLS/libraries/lib/pkgconfig build -DCMAKE_SYSTEM_PROCESSOR=x86_64 \
+        -DCMAKE_C_COMPILER="$TOOLS/gcc/bin/x86_64-conda-linux-gnu-gcc" \
+        -DCMAKE_EXE_LINKER_FLAGS="-Wl,-rpath,$TOOLS/libraries/lib -Wl,--allow-shlib-undefined"
     newest=$(objdump -T build/seatrial{,-workload} | grep -o 'GLIBC_2[0-9.]*' | sort -V | tail -n 1)
     [[ $(printf '%s\n' "$newest" GLIBC_2.28 | sort -V | tail -n 1) == GLIBC_2.28 ]]
     exits 0 build/seatrial run --runs 2 -- build/seatrial-workload track -p 100 -t 1
 }
 
 @test "it cross-compiles for aarch64, where every workload verifies" {
-    build linux-aarch64 aarch64
-    arm() { exits 0 qemu-aarch64 -cpu cortex-a72 -L "$TOOLS"/gcc-aarch64/*/sysroot build/seatrial-workload "$@"; }
-    arm track --verify "$ROOT/tests/fixtures/track/reference.json"
-    arm track -p 48 -t 1
-    arm matmul --size 96 --duration 200ms
-    arm memory --size 1Mi --duration 200ms
-    arm risk --verify
-    exits 0 qemu-aarch64 -L "$TOOLS"/gcc-aarch64/*/sysroot build/seatrial validate "$ROOT/examples/compress.yaml"
+    ((EUID == 0)) || skip "needs root"
+    local root=$TOOLS/arm64 lib=$TOOLS/arm64/usr/lib/aarch64-linux-gnu
+    if [[ ! -e $lib/libopenblas.so.0 ]]; then
+        rm -rf "$root" && mkdir -p "$root"
+        debian_root --variant=extract --architectures=arm64 bookworm "$root" \
+            --include="$(awk '$1 == "build" && $2 ~ /^(lib|zlib)/ { print $2 }' "$ROOT/scripts/packages.txt" | paste -sd,)"
+        # No package's script has run, and absolute links would lead out of the root.
+        find "$root" -lname '/*' -exec sh -c 'ln -sfn "$0$(readlink "$1")" "$1"' "$root" {} \;
+        ln -s openblas-serial/libopenblas.so.0 "$lib/"
+    fi
+    PKG_CONFIG_SYSROOT_DIR=$root PKG_CONFIG_LIBDIR=$lib/pkgconfig:$root/usr/share/pkgconfig build -DWERROR=ON \
+        -DCMAKE_SYSTEM_PROCESSOR=aarch64 -DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc -DCMAKE_SYSROOT="$root" \
+        -DCMAKE_FIND_ROOT_PATH_MODE_PROGRAM=NEVER
+    arm() { exits 0 qemu-aarch64 -cpu cortex-a72 -L "$root" "build/$1" "${@:2}"; }
+    arm seatrial-workload track --verify "$ROOT/tests/fixtures/track/reference.json"
+    arm seatrial-workload track -p 48 -t 1
+    arm seatrial-workload matmul --size 96 --duration 200ms
+    arm seatrial-workload memory --size 1Mi --duration 200ms
+    arm seatrial-workload risk --verify
+    arm seatrial validate "$ROOT/examples/compress.yaml"
 }

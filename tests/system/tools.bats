@@ -21,17 +21,17 @@ load ../cli/reports
 
 # completes SHELL KEYS TEXT: after typing KEYS and two tabs, the terminal shows TEXT.
 completes() {
-    local terminal=(tmux -S "$BATS_TEST_TMPDIR/tmux")
+    SOCKET=$(mktemp -u -p "$BATS_TEST_TMPDIR") # a new one, since the last server may still be ending
+    local terminal=(tmux -S "$SOCKET")
     shows() { "${terminal[@]}" capture-pane -p | grep -qF -- "$1"; }
     "${terminal[@]}" new-session -d -x 120 "$1" 3>&- 4>&-
     eventually shows 'ready>'
     "${terminal[@]}" send-keys "$2" Tab Tab
     eventually shows "$3" || { "${terminal[@]}" capture-pane -p && false; }
-    "${terminal[@]}" kill-session
-    eventually eval '! "${terminal[@]}" has-session 2>/dev/null'
+    "${terminal[@]}" kill-server
 }
 
-teardown() { tmux -S "$BATS_TEST_TMPDIR/tmux" kill-server 2>/dev/null || :; }
+teardown() { [[ -z ${SOCKET:-} ]] || tmux -S "$SOCKET" kill-server 2>/dev/null || :; }
 
 @test "bash and zsh complete commands, actions, options and files" {
     seatrial --manual zsh >_seatrial
