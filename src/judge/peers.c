@@ -11,11 +11,6 @@
 #define MAD_TO_DEVIATION 1.4826 /* for normal noise */
 enum { LEAST_CLASS = 3, DEVIATIONS = 4 };
 
-static int by_text(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 /* Labels may be lacking, so the device that the workload itself saw counts too. */
 static void add_hardware(GString *out, const Case *of)
 {
@@ -27,7 +22,7 @@ static void add_hardware(GString *out, const Case *of)
         if (!g_ptr_array_find_with_equal_func(kinds, kind, g_str_equal, NULL))
             g_ptr_array_add(kinds, g_steal_pointer(&kind));
     }
-    g_ptr_array_sort(kinds, by_text);
+    g_ptr_array_sort(kinds, compare_texts);
     EACH(const char, kind, kinds)
         g_string_append_printf(out, "%s%s", kind_index ? " with " : "", kind);
     if (of->team->len == 1 && json_text_at(of->facts, "app.name"))

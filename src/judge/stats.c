@@ -1,5 +1,7 @@
 #include "judge/stats.h"
 
+#include "base/quantity.h"
+
 #include <math.h>
 
 /* Below this, order statistics give an interval that is far too wide, or none. */
@@ -34,11 +36,6 @@ static double student_quantile(double chance, size_t freedom)
         *(student_within((low + high) / 2, whole) < 1 - chance ? &low : &high) = (low + high) / 2;
     last[whole][slot].chance = chance;
     return last[whole][slot].value = sqrt(whole) * tan(low);
-}
-
-static int compare_doubles(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
 static double mean_of(const double *x, size_t n)

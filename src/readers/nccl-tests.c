@@ -79,7 +79,7 @@ static const char *infer_collective(const Table *table)
 }
 
 /* A size that is shared among the ranks is rounded down, and is named after the one that was asked for. */
-static SizeName name_size(const Table *table, const Row *row)
+static Figure name_size(const Table *table, const Row *row)
 {
     double asked = exp2(ceil(log2(row->size))), lost = asked - row->size;
     bool rounded = is_split(row) && lost < 16 * (double)table->ranks && lost < asked / 100;
@@ -89,7 +89,7 @@ static SizeName name_size(const Table *table, const Row *row)
 static void add_row(Table *table)
 {
     const Row *row = &table->row;
-    SizeName size = name_size(table, row);
+    Figure size = name_size(table, row);
     if (!table->first.line)
         table->first = *row;
     table->last = *row;

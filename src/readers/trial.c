@@ -74,11 +74,6 @@ void trial_label_word(json_t *labels, const char *key, Word word)
     trial_label(labels, key, value);
 }
 
-int compare_doubles(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 /* Gives the first sample of each name the median of them all. REPEATS has the others, by its position. */
 static void take_medians(GArray *samples, GHashTable *repeats)
 {
@@ -125,15 +120,4 @@ char *name_from(const char *text)
         gap = !g_ascii_isalnum(*text);
     }
     return g_string_free(name, FALSE);
-}
-
-SizeName size_name(guint64 bytes)
-{
-    static const char *const units[] = { "B", "KiB", "MiB", "GiB", "TiB" };
-    size_t unit = 0;
-    for (; bytes && bytes % 1024 == 0 && unit + 1 < G_N_ELEMENTS(units); unit++)
-        bytes /= 1024;
-    SizeName name;
-    g_snprintf(name.text, sizeof name.text, "%" G_GUINT64_FORMAT "%s", bytes, units[unit]);
-    return name;
 }

@@ -1,6 +1,7 @@
 /* What the reader of a tool's format makes of a log: a trial for each time that the tool ran. */
 #pragma once
 
+#include "base/quantity.h"
 #include "model/attempt.h"
 #include "readers/log.h"
 
@@ -56,12 +57,3 @@ void trial_end(Trial *trial);
 
 /* TEXT in lower case, with _ for each stretch of other than letters and digits. The caller frees it. */
 char *name_from(const char *text);
-
-/* 512B, 1536KiB, 1GiB: in the largest unit that divides it. */
-typedef struct {
-    char text[32];
-} SizeName;
-
-SizeName size_name(guint64 bytes);
-
-int compare_doubles(const void *a, const void *b);

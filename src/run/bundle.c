@@ -73,11 +73,6 @@ static bool add_entry(Packer *packer, const char *name, const struct stat *about
     return begun || zip_failed(packer->zip, "cannot write the zip", err);
 }
 
-static int by_name(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 /* Links are left out, since a workload could point one at any file. */
 static bool add_tree(Packer *packer, const char *name, int depth, Error **err)
 {
@@ -101,7 +96,7 @@ static bool add_tree(Packer *packer, const char *name, int depth, Error **err)
         return error_errno(err, "cannot list %s", path);
     for (const char *each; (each = g_dir_read_name(listing));)
         g_ptr_array_add(names, g_build_filename(name, each, NULL));
-    g_ptr_array_sort(names, by_name);
+    g_ptr_array_sort(names, compare_texts);
     EACH(const char, each, names)
         if (!add_tree(packer, each, depth + 1, err))
             return false;

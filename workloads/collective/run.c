@@ -214,7 +214,7 @@ static void summarise(const Run *run, Trial *trial)
                                               (json_int_t)row->count, "out_of_place",
                                               describe_place(row, OUT_OF_PLACE), "in_place",
                                               describe_place(row, IN_PLACE)));
-        g_autofree char *size = size_label(row->asked), *name = g_strconcat("busbw_", size, NULL);
+        g_autofree char *name = g_strconcat("busbw_", size_name(row->asked).text, NULL);
         trial_score(trial, name, row->at[OUT_OF_PLACE].busbw, "GB/s");
     }
     trial_score(trial, "busbw", run->rows[run->size_count - 1].at[OUT_OF_PLACE].busbw, "GB/s");

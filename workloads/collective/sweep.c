@@ -22,15 +22,6 @@ bool size_parse(const char *text, size_t *bytes, Error **err)
     return error_set(err, "expected a size from 1 to 1024G, such as 512, 64K or 1G, found '%s'", text);
 }
 
-char *size_label(size_t bytes)
-{
-    static const char *const units[] = { "B", "KiB", "MiB", "GiB" };
-    size_t unit = 0;
-    for (; bytes % 1024 == 0 && unit + 1 < G_N_ELEMENTS(units); unit++)
-        bytes /= 1024;
-    return g_strdup_printf("%zu%s", bytes, units[unit]);
-}
-
 int sweep_sizes(const Sweep *sweep, size_t sizes[MOST_SIZES])
 {
     int count = 0;

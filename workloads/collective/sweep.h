@@ -23,9 +23,6 @@ typedef struct {
 /* Reads 512, 64K, 1.5M or 1GiB. Every unit is a power of 1024. */
 bool size_parse(const char *text, size_t *bytes, Error **err);
 
-/* 512B, 32MiB or 1GiB: the largest unit that is exact. The caller frees it. */
-char *size_label(size_t bytes);
-
 /* Fills SIZES and returns how many there are, or MOST_SIZES + 1 if there are more than fit. */
 int sweep_sizes(const Sweep *sweep, size_t sizes[MOST_SIZES]);
 

@@ -1,5 +1,5 @@
 /* Metrics that are named after a message size, such as busbw_32MiB, against that size. */
-#include "base/text.h"
+#include "base/quantity.h"
 #include "report/html/chart.h"
 #include "report/html/html.h"
 
@@ -11,38 +11,22 @@ static const struct {
     const char *prefix, *title;
 } families[] = { { "busbw_", "bus bandwidth" }, { "bandwidth_", "bandwidth" }, { "latency_", "latency" } };
 
-/* NaN unless NAME is PREFIX and then a size. */
-static double size_in(const char *name, const char *prefix)
-{
-    static const char *const units[] = { "B", "KiB", "MiB", "GiB", "TiB" };
-    char *end = NULL;
-    double count = g_str_has_prefix(name, prefix) && g_ascii_isdigit(name[strlen(prefix)])
-                       ? (double)g_ascii_strtoull(name + strlen(prefix), &end, 10)
-                       : NAN;
-    for (size_t i = 0; i < G_N_ELEMENTS(units); i++)
-        if (text_is(end, units[i]))
-            return ldexp(count, 10 * (int)i);
-    return NAN;
-}
-
-static int by_size(const void *a, const void *b)
-{
-    return (((const Point *)a)->x > ((const Point *)b)->x) - (((const Point *)a)->x < ((const Point *)b)->x);
-}
-
 /* Adds a line unless the case has fewer than two sizes. */
 static void add_case(Page *page, Chart *chart, const CaseResult *result, size_t family)
 {
     g_autoptr(GArray) points = g_array_new(FALSE, FALSE, sizeof(Point));
     EACH(const MetricResult, metric, result->metrics) {
-        Point point = { size_in(metric->name, families[family].prefix), metric->interval };
+        const char *prefix = families[family].prefix;
+        Point point = { g_str_has_prefix(metric->name, prefix) ? size_named(metric->name + strlen(prefix))
+                                                               : NAN,
+                        metric->interval };
         if (isnan(point.x))
             continue;
         g_array_append_val(points, point);
         chart->y_title =
             pool_printf(page->pool, "%s (%s)", families[family].title, metric->unit ?: "no unit");
     }
-    g_array_sort(points, by_size);
+    g_array_sort(points, compare_doubles);
     Line *line = points->len > 1 ? chart_add_line(chart, result->of->label, page->pool) : NULL;
     if (line)
         g_array_append_vals(line->points, points->data, points->len);
