@@ -158,3 +158,9 @@ END
     need_data hepscore
     "$ROOT/tests/cli/import-conformance.py" "$DATA"
 }
+
+@test "fio's jobs are not added up unless they have one name" {
+    jq '.jobs += .jobs | .jobs[0].jobname = "диск" | .jobs[1].jobname = "сеть"' "$ROOT/tests/fixtures/readers/fio.json" >two.json
+    exits 1 seatrial import two.json
+    says "two jobs would both be called job_read"
+}
