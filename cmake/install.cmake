@@ -40,6 +40,7 @@ set(CPACK_DEBIAN_PACKAGE_SECTION admin)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # These are loaded when they are needed, so no tool finds them.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "libopenblas0-serial | libopenblas0, libcurl4 | libcurl4t64")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS ca-certificates)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "ocl-icd-libopencl1, openmpi-bin")
 set(CPACK_RPM_PACKAGE_REQUIRES "libopenblas.so.0()(64bit), libcurl.so.4()(64bit)")
 set(CPACK_RPM_FILE_NAME RPM-DEFAULT)
