@@ -89,15 +89,19 @@ char *conduct_new_directory(const Suite *suite)
     return dir;
 }
 
+/* Frees TEXT. */
+static bool save_as(const Run *run, const char *name, char *text, Error **err)
+{
+    g_autofree char *path = g_build_filename(run->dir, name, NULL);
+    bool saved = file_replace(path, text, err);
+    g_free(text);
+    return saved || error_hint(err, "make room on that disk; the journal has every result");
+}
+
 bool conduct_save(const Run *run, const Result *result, Error **err)
 {
-    g_autofree char *path = g_build_filename(run->dir, "result.json", NULL), *text = report_json(result);
-    bool saved = file_replace(path, text, err);
-    g_clear_pointer(&text, g_free);
-    g_autofree char *page = g_build_filename(run->dir, "report.html", NULL),
-                    *html = report_html(result, run->dir);
-    return (saved && file_replace(page, html, err)) ||
-           error_hint(err, "make room on that disk; the journal has every result");
+    return save_as(run, "result.json", report_json(result), err) &&
+           save_as(run, "report.html", report_html(result, run->dir), err);
 }
 
 Result *conduct_quietly(Run *run, Error **err)

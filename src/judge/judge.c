@@ -134,7 +134,7 @@ static Interval compute_score(const Result *result)
         double shares =
             count_references(workload) * (double)GPOINTER_TO_UINT(g_hash_table_lookup(cases, workload));
         EACH(const MetricResult, metric, each->metrics)
-            if (metric->declared && metric->declared->reference)
+            if (metric_has_reference(metric))
                 blend_add(&blend, metric_ratio(metric), workload->weight / shares);
         blend_next(&blend);
     }

@@ -42,6 +42,11 @@ typedef struct {
     Verdict gate;
 } MetricResult;
 
+static inline bool metric_has_reference(const MetricResult *metric)
+{
+    return metric->declared && metric->declared->reference;
+}
+
 /* Primary, or else one of the workload's own figures. */
 static inline bool metric_is_reported(const MetricResult *metric)
 {

@@ -19,7 +19,7 @@ const char *words_heading(Page *page, const Record *record)
         return pool_printf(page->pool, "%s, %s", record->suite->name, record_engine_name(record));
     if (!place)
         place = pool_printf(page->pool, "%s (%s, %s usable CPU%s)", name ? name : "?",
-                            model ? model : "unknown CPU", number_exact(cpus).text, cpus == 1 ? "" : "s");
+                            model ? model : "unknown CPU", number_exact(cpus).text, plural(cpus));
     if (json_at(record->header, "origin.import"))
         return pool_printf(page->pool, "%s, imported from %s", record->suite->name, place);
     return pool_printf(page->pool, "%s, %s on %s", record->suite->name, record->suite->engine.type, place);
@@ -52,6 +52,11 @@ const char *words_gate(Page *page, const MetricResult *metric)
     return pool_printf(page->pool, "min %s, max %s", number_exact(min).text, number_exact(max).text);
 }
 
+const char *words_ratio(Page *page, const MetricResult *metric, bool measured)
+{
+    return measured && metric_has_reference(metric) ? page_number(page, metric_ratio(metric).value, 3) : "";
+}
+
 Scale scale_of(const char *unit, double typical)
 {
     return text_is(unit, "B")                    ? (Scale){ MIB, "MiB" }
@@ -79,11 +84,10 @@ static void add_metric_row(Page *page, Sheet *sheet, const CaseResult *result, c
 {
     Scale scale = scale_of(metric->unit, metric->interval.value);
     Interval shown = scale_interval(scale, metric->interval);
-    bool rated = result->measured && metric->declared && metric->declared->reference;
     sheet_add(
         page, sheet, result->of->label, verdict_name(result->verdict), metric->name,
         page_number(page, shown.value, PAGE_DIGITS), page_range(page, shown, PAGE_DIGITS), scale.unit,
-        rated ? page_number(page, metric_ratio(metric).value, 3) : "",
+        words_ratio(page, metric, result->measured),
         pool_printf(page->pool, "%s%s", words_gate(page, metric),
                     metric->gated && scale.divisor != 1 ? pool_printf(page->pool, " %s", metric->unit) : ""),
         pool_printf(page->pool, "%u", metric->samples->len));

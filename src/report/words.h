@@ -8,6 +8,9 @@ const char *words_score(Page *page, const Result *result);
 const char *words_percent(Page *page, double share);            /* empty for NaN */
 const char *words_gate(Page *page, const MetricResult *metric); /* "min 1, max 2", or empty */
 
+/* To its reference. Empty without one, or unless its case was MEASURED. */
+const char *words_ratio(Page *page, const MetricResult *metric, bool measured);
+
 /* Of text: what the reader should do next, the most pressing first. Never empty. */
 GPtrArray *words_advice(Page *page, const Result *result);
 

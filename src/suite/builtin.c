@@ -2,16 +2,23 @@
 
 #include "base/text.h"
 
-const Embedded *builtin_suite_find(const char *name, Error **err)
+const Embedded *builtin_find(const Embedded *table, const char *name, const char *kind, const char *advice,
+                             Error **err)
 {
     g_autoptr(GPtrArray) names = words_new();
-    for (const Embedded *suite = builtin_suites; suite->name; suite++) {
-        if (g_ascii_strcasecmp(suite->name, name) == 0)
-            return suite;
-        words_add(names, suite->name, NULL);
+    for (const Embedded *file = table; file->name; file++) {
+        if (g_ascii_strcasecmp(file->name, name) == 0)
+            return file;
+        words_add(names, file->name, NULL);
     }
-    g_autofree char *hint = text_suggest(name, words_end(names), "check the path, or use a built-in suite");
-    error_set(err, "there is no file or built-in suite named '%s'", name);
+    g_autofree char *hint = text_suggest(name, words_end(names), advice);
+    error_set(err, "there is no %s named '%s'", kind, name);
     error_hint(err, "%s", hint);
     return NULL;
+}
+
+const Embedded *builtin_suite_find(const char *name, Error **err)
+{
+    return builtin_find(builtin_suites, name, "file or built-in suite",
+                        "check the path, or use a built-in suite", err);
 }

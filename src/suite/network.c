@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "base/yaml.h"
+#include "suite/builtin.h"
 #include "suite/shapes.h"
 
 #define TAG_PATTERN "^[A-Za-z0-9_][A-Za-z0-9_.-]{0,127}$"
@@ -97,16 +98,7 @@ static const Shape network_shape = { network_fields, sizeof(Network), NULL, chec
 
 const Embedded *builtin_network_find(const char *name, Error **err)
 {
-    g_autoptr(GPtrArray) names = words_new();
-    for (const Embedded *network = builtin_networks; network->name; network++) {
-        if (g_ascii_strcasecmp(network->name, name) == 0)
-            return network;
-        words_add(names, network->name, NULL);
-    }
-    g_autofree char *hint = text_suggest(name, words_end(names), "give a file's path, or one of");
-    error_set(err, "there is no built-in network named '%s'", name);
-    error_hint(err, "%s", hint);
-    return NULL;
+    return builtin_find(builtin_networks, name, "built-in network", "give a file's path, or one of", err);
 }
 
 /* The tree that the scalar NAME stands for. A path starts at the file that NAME is in. */

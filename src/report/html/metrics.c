@@ -29,7 +29,7 @@ static void add_strip(Page *page, const CaseResult *result, const MetricResult *
 /* One dot, with nothing to hold it against, says no more than the table. */
 static bool is_worth_drawing(const MetricResult *metric)
 {
-    bool marked = metric->gated || (metric->declared && metric->declared->reference);
+    bool marked = metric->gated || metric_has_reference(metric);
     return marked ? metric->samples->len : metric->primary && metric->samples->len > 1;
 }
 
