@@ -141,6 +141,17 @@ END
     says "no partition 'mian'" "did you mean 'main'"
 }
 
+@test "a node in several partitions is taken from the one that can run the job, however sinfo orders them" {
+    spy sinfo "$(command -v sinfo) \"\$@\" | sort \$ORDER; exit"
+    for order in -s -r; do
+        ORDER=$order exits 3 seatrial run -e slurm --dry-run -l node2 --partition short -- true
+        says 'partition to main'
+        ORDER=$order exits 0 seatrial check -e slurm --partition closed,main
+        ORDER=$order exits 0 seatrial run -e slurm --dry-run -l node1 --partition short,main --timeout 1h -- true
+        never_says '--time=5 '
+    done
+}
+
 @test "check holds each node to the suite, and names the one that is drained" {
     exits 0 seatrial check -e slurm
     says 'slurm 2' 'would accept a job' '2 x a100'

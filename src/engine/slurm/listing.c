@@ -1,6 +1,7 @@
 #include "engine/slurm/listing.h"
 
 #include "base/file.h"
+#include "base/quantity.h"
 #include "base/text.h"
 
 #include <math.h>
@@ -45,6 +46,17 @@ static double seconds_in(const char *text)
     return total;
 }
 
+/* sinfo gives a node's partitions in an order that differs from call to call. */
+static int compare_nodes(const void *first, const void *second)
+{
+    const SlurmNode *a = *(SlurmNode *const *)first, *b = *(SlurmNode *const *)second;
+    return strverscmp(a->name, b->name)
+               ?: text_is(b->partition_state, "up") - text_is(a->partition_state, "up")
+               ?: compare_doubles(&b->time_limit, &a->time_limit)
+               ?: b->by_default - a->by_default
+               ?: strcmp(a->partition, b->partition);
+}
+
 GPtrArray *listing_nodes(const char *text, Pool *pool)
 {
     GPtrArray *nodes = pool_array(pool), *rows = rows_of(text, 11, pool);
@@ -65,6 +77,7 @@ GPtrArray *listing_nodes(const char *text, Pool *pool)
         row[1][strlen(row[1]) - node->by_default] = '\0';
         g_ptr_array_add(nodes, node);
     }
+    g_ptr_array_sort(nodes, compare_nodes);
     return nodes;
 }
 

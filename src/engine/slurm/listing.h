@@ -22,7 +22,7 @@ typedef struct {
     int status; /* as from wait */
 } SlurmJob;
 
-/* POOL owns what these return. */
+/* POOL owns what these return. Nodes are by name, each first in the partition that would serve a job best. */
 GPtrArray *listing_nodes(const char *text, Pool *pool);
 GPtrArray *listing_jobs(const char *text, Pool *pool);
 json_t *listing_switches(const char *topology, Pool *pool); /* node name to its leaf switch, or block */
