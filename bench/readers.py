@@ -30,9 +30,13 @@ def rate(log: Path, sample: bytes, size: int) -> float:
 
 with tempfile.TemporaryDirectory() as scratch:
     path = Path(scratch, "log")
+    # A busy host can halve the rate for seconds on end, so each sample's rounds lie far apart.
+    rounds = [
+        {(name, size): rate(path, (DATA / name).read_bytes(), size * MB) for name in SAMPLES.values() for size in (4, 32)}
+        for _ in range(3)
+    ]
     for label, name in SAMPLES.items():
-        content = (DATA / name).read_bytes()
-        small, large = rate(path, content, 4 * MB), rate(path, content, 32 * MB)
+        small, large = (max(rates[name, size] for rates in rounds) for size in (4, 32))
         figure(label, large, "MB/s", at_least=100)
         figure(f"{label}: 32 MB over 4", large / small, at_least=0.5)
 

@@ -1,8 +1,8 @@
 #include "probe/smi.h"
 
 #include "base/text.h"
+#include "base/xml.h"
 
-#include <expat.h>
 #include <math.h>
 
 enum { MOST_GPUS = 1024, MOST_DEPTH = 32 };
@@ -11,11 +11,10 @@ enum { MOST_GPUS = 1024, MOST_DEPTH = 32 };
 typedef struct {
     Machine *machine;
     Gpu *gpu;
-    GString *path, *text;
+    GString *path;
     size_t starts[MOST_DEPTH]; /* the length of the path before each open level */
     int depth;
-    bool refused, ended;
-    XML_Parser xml;
+    bool refused;
 } Reader;
 
 typedef enum { AS_NUMBER, AS_SUM, AS_REASON, AS_MODE, AS_FABRIC } Form;
@@ -219,43 +218,24 @@ static void leave(Reader *reader)
     g_string_truncate(reader->path, reader->starts[--reader->depth]);
 }
 
-static void element_starts(void *data, const char *name, const char **attributes)
+static void element_starts(XmlWalk *walk, const char *name, const char *id)
 {
-    Reader *reader = data;
-    bool gpu = reader->depth == 1 && text_is(name, "gpu");
+    Reader *reader = walk->data;
+    bool gpu = walk->depth == 2 && text_is(name, "gpu");
     if (gpu)
-        start_gpu(reader, text_is(attributes[0], "id") ? attributes[1] : NULL);
-    enter(reader, gpu || reader->depth == 0 ? NULL : name);
-    g_string_truncate(reader->text, 0);
-    if (reader->refused)
-        XML_StopParser(reader->xml, false);
+        start_gpu(reader, id);
+    enter(reader, gpu || walk->depth == 1 ? NULL : name);
 }
 
-static void element_ends(void *data, const char *name G_GNUC_UNUSED)
+static void element_ends(XmlWalk *walk, const char *name G_GNUC_UNUSED, const char *text)
 {
-    Reader *reader = data;
+    Reader *reader = walk->data;
     if (reader->refused)
         return;
-    read_value(reader, g_strstrip(reader->text->str));
-    g_string_truncate(reader->text, 0);
+    read_value(reader, text);
     leave(reader);
-    if (reader->depth == 1)
+    if (walk->depth == 2)
         reader->gpu = NULL;
-    if ((reader->ended = reader->depth == 0))
-        XML_StopParser(reader->xml, false);
-}
-
-static void characters(void *data, const char *text, int size)
-{
-    g_string_append_len(((Reader *)data)->text, text, size);
-}
-
-static void refuse_entity(void *data, const char *name G_GNUC_UNUSED, int parameter G_GNUC_UNUSED,
-                          const char *value G_GNUC_UNUSED, int size G_GNUC_UNUSED,
-                          const char *base G_GNUC_UNUSED, const char *system G_GNUC_UNUSED,
-                          const char *public G_GNUC_UNUSED, const char *notation G_GNUC_UNUSED)
-{
-    XML_StopParser(((Reader *)data)->xml, false);
 }
 
 static const char *next_line(const char *text)
@@ -265,24 +245,17 @@ static const char *next_line(const char *text)
 }
 
 /* Each of these reads one report, and returns what follows it. */
-static const char *read_xml(Reader *reader, const char *name, const char *text, long line, Error **err)
+static const char *read_xml(Reader *reader, const char *name, const char *text, const char *end, long line,
+                            Error **err)
 {
-    reader->xml = XML_ParserCreate("UTF-8");
-    XML_SetUserData(reader->xml, reader);
-    XML_SetElementHandler(reader->xml, element_starts, element_ends);
-    XML_SetCharacterDataHandler(reader->xml, characters);
-    XML_SetEntityDeclHandler(reader->xml, refuse_entity);
-    const char *rest = text;
-    for (bool going = true; going; rest = next_line(rest))
-        going = XML_Parse(reader->xml, rest, (int)(next_line(rest) - rest), !*rest) == XML_STATUS_OK && *rest;
-    if (!reader->ended && !reader->refused) {
-        error_set(err, "%s:%ld: not valid XML: %s", name,
-                  line - 1 + (long)XML_GetCurrentLineNumber(reader->xml),
-                  XML_ErrorString(XML_GetErrorCode(reader->xml)));
-        rest = NULL;
+    XmlWalk walk = { element_starts, element_ends, reader, line };
+    if (!xml_walk(&walk, text, (size_t)(end - text), err)) {
+        error_prefix(err, "%s:%ld: not valid XML", name, walk.line);
+        return NULL;
     }
-    XML_ParserFree(reader->xml);
-    return rest;
+    for (; line <= walk.line; line++)
+        text = next_line(text);
+    return text;
 }
 
 static const char *read_text(Reader *reader, const char *text)
@@ -335,14 +308,15 @@ static bool check_report(const Reader *reader, const char *name, Error **err)
 
 bool smi_parse(Pool *pool, const char *name, const char *text, long line, GPtrArray *machines, Error **err)
 {
+    const char *end = strchr(text, '\0');
     for (int count = 0; *text;) {
         const char *start = text + strspn(text, " \t"), *rest = next_line(text);
         if (smi_starts(start)) {
-            g_autoptr(GString) path = g_string_new(NULL), value = g_string_new(NULL);
+            g_autoptr(GString) path = g_string_new(NULL);
             Reader reader = { machine_new(pool, ++count > 1 ? pool_printf(pool, "%s:%ld", name, line) : name),
-                              .path = path, .text = value };
+                              .path = path };
             reader.machine->nvidia.asked = true;
-            rest = *start == '<' ? read_xml(&reader, name, start, line, err) : read_text(&reader, text);
+            rest = *start == '<' ? read_xml(&reader, name, start, end, line, err) : read_text(&reader, text);
             if (!rest || !check_report(&reader, name, err))
                 return error_hint(err, "save all that 'nvidia-smi -q -x' or 'nvidia-smi -q' prints");
             g_ptr_array_add(machines, reader.machine);

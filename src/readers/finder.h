@@ -3,14 +3,16 @@
 
 #include <glib.h>
 
+enum { FINDER_HASH_BITS = 11 };
+
 /* Starts out zeroed. */
 typedef struct {
     const char *texts[64];
     int count;
-    guint64 with_byte[3][256]; /* the texts that have that byte at that place */
+    guint64 with_hash[1 << FINDER_HASH_BITS]; /* the texts that have three such bytes near their start */
 } Finder;
 
-/* TEXT has three bytes or more, and is not copied. Returns its bit. */
+/* TEXT has five bytes or more, and is not copied. Returns its bit. */
 guint64 finder_add(Finder *finder, const char *text);
 
 /* The bits of the texts that occur in HAYSTACK. */

@@ -129,7 +129,10 @@ static char *after_name(char *at)
 static char *after_prefix(char *at)
 {
     static const char *const numeric[] = { "9999-99-99T99:99*", "9999-99-99 99:99*", "99:99:99*", NULL };
-    char *end = *at == '[' ? after_brackets(at) : after_shape(at, "_#:");
+    char *digits = at;
+    while (*digits == ' ')
+        digits++;
+    char *end = *at == '[' ? after_brackets(at) : g_ascii_isdigit(*digits) ? after_shape(digits, "#:") : NULL;
     if (end && (*at == '[' || !g_ascii_isdigit(*end)))
         return end;
     end = NULL;
@@ -137,7 +140,8 @@ static char *after_prefix(char *at)
         end = after_shape(at, *shape);
     if (end || !g_ascii_isalnum(*at))
         return end;
-    end = after_shape(at, "aaa _# 99:99:99* @ *");
+    end = g_ascii_isalpha(*at) && at[1] && at[2] && at[3] == ' ' ? after_shape(at, "aaa _# 99:99:99* @ *")
+                                                                 : NULL;
     return end ? end : after_name(at);
 }
 
@@ -145,13 +149,13 @@ static char *after_prefix(char *at)
 static char *copy_untagged(char *to, char *from, char *end)
 {
     for (char *mark = from; (mark = memchr(mark, '<', (size_t)(end - mark))); mark++) {
-        char *after = after_shape(mark, "<stdaaa>:"), *open = NULL;
-        if (after && mark > from && mark[-1] == ']' && (open = memrchr(from, '[', (size_t)(mark - from)))) {
+        char *after = mark > from && mark[-1] == ']' ? after_shape(mark, "<stdaaa>:") : NULL, *open = NULL;
+        if (after && (open = memrchr(from, '[', (size_t)(mark - from)))) {
             to = (char *)memmove(to, from, (size_t)(open - from)) + (open - from);
             from = after;
         }
     }
-    return (char *)memmove(to, from, (size_t)(end - from)) + (end - from);
+    return to == from ? end : (char *)memmove(to, from, (size_t)(end - from)) + (end - from);
 }
 
 /* Docker's own files wrap each line, or each part of a long one, as {"log":"...\n","stream":...}. */
@@ -184,8 +188,8 @@ static void drop_known_prefixes(char *text)
         for (int i = 0; i < 8 && (next = after_prefix(from)); i++)
             from = next + (*next == ' ' || *next == '\t');
         /* A container runtime's files say whether the line is Full, or a Part of one. */
-        bool part = (next = after_shape(from, "stdaaa P "));
-        if (part || (next = after_shape(from, "stdaaa F"))) {
+        bool stream = line_starts(from, "std"), part = stream && (next = after_shape(from, "stdaaa P "));
+        if (part || (stream && (next = after_shape(from, "stdaaa F")))) {
             from = next + (!part && *next == ' ');
             if (*from == '[' && (next = after_brackets(from)))
                 from = next;
@@ -264,9 +268,20 @@ int line_words(const char *line, Word *words, int most)
     return count;
 }
 
+const char *line_find(const char *line, const char *text)
+{
+    size_t lead = 0; /* a line has too many spaces to stop at each */
+    while (text[lead] == ' ' && text[lead + 1])
+        lead++;
+    for (const char *at = line; *text && (at = strchr(at, text[lead])); at++)
+        if ((size_t)(at - line) >= lead && line_starts(at - lead, text))
+            return at - lead;
+    return *text ? NULL : line;
+}
+
 const char *line_after(const char *line, const char *label)
 {
-    const char *found = strstr(line, label);
+    const char *found = line_find(line, label);
     return found ? found + strlen(label) + strspn(found + strlen(label), " \t") : NULL;
 }
 

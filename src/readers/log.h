@@ -28,6 +28,15 @@ typedef struct {
 /* The first MOST words of LINE. Returns how many. */
 int line_words(const char *line, Word *words, int most);
 
+/* As g_str_has_prefix and strstr, which take longer to set up than a line takes to search. */
+static inline bool line_starts(const char *line, const char *text)
+{
+    while (*text && *text == *line)
+        text++, line++;
+    return !*text;
+}
+const char *line_find(const char *line, const char *text);
+
 /* What follows LABEL and any blanks in LINE, or NULL. */
 const char *line_after(const char *line, const char *label);
 

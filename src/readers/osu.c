@@ -1,4 +1,5 @@
 /* The OSU micro-benchmarks: a title, headings, and a row for each size. Nothing marks the end. */
+#include "readers/finder.h"
 #include "readers/formats.h"
 
 #include <math.h>
@@ -23,20 +24,20 @@ typedef struct {
 static Column column_from(const char *heading, bool first)
 {
     g_autofree char *plain = g_strndup(heading, strcspn(heading, "(")), *name = name_from(plain);
-    bool time = strstr(heading, "(us)"), rate = strstr(heading, "MB/s"),
-         messages = strstr(heading, "Messages/s");
+    bool time = line_find(heading, "(us)"), rate = line_find(heading, "MB/s"),
+         messages = line_find(heading, "Messages/s");
     Column column = { .measure = { time                   ? "us"
                                    : rate                 ? "MB/s"
                                    : messages             ? "1/s"
                                    : strchr(heading, '%') ? "%"
                                                           : NULL,
                                    time, !first },
-                      .check = strstr(heading, "Validation") };
+                      .check = line_find(heading, "Validation") };
     if (column.measure.unit)
         g_strlcpy(column.name,
                   rate       ? "bandwidth"
                   : messages ? "messages"
-                             : name + (g_str_has_prefix(name, "avg_") ? 4 : 0),
+                             : name + (line_starts(name, "avg_") ? 4 : 0),
                   sizeof column.name);
     return column;
 }
@@ -45,7 +46,7 @@ static Column column_from(const char *heading, bool first)
 static void read_headings(Table *table, const char *text)
 {
     text += strspn(text, " \t");
-    table->sized = g_str_has_prefix(text, "Size");
+    table->sized = line_starts(text, "Size");
     table->count = 0;
     for (text += table->sized ? 4 : 0; *(text += strspn(text, " \t")) && table->count < MOST_COLUMNS;) {
         size_t length = 1;
@@ -92,7 +93,7 @@ static void read_row(Table *table, const Lines *lines)
 
 static void begin_table(Table *table, Source *source, const char *title)
 {
-    const char *end = strstr(title, " Test");
+    const char *end = line_find(title, " Test");
     g_autofree char *test = g_strndup(title, end ? (size_t)(end - title) : strlen(title)),
                     *name = name_from(test);
     *table = (Table){ trial_begin(source), .size = -1 };
@@ -107,25 +108,27 @@ static void read_osu(Source *source)
                                           "DATA VALIDATION ERROR", "Segmentation fault" };
     Table table = { 0 };
     Lines lines = { source->text };
+    Finder finder = { 0 };
+    for (size_t i = 0; i < G_N_ELEMENTS(deaths); i++)
+        finder_add(&finder, deaths[i]);
     while (lines_next(&lines)) {
         const char *remark = strchr(lines.text, '#'), *title = remark ? line_after(remark, "# OSU ") : NULL;
         if (title) {
             begin_table(&table, source, title);
-        } else if (table.trial && remark && strstr(remark, "# Datatype:")) {
+        } else if (table.trial && remark && line_find(remark, "# Datatype:")) {
             if (table.size >= 0) { /* -T all: the table again */
                 json_t *params = table.trial->params;
                 table = (Table){ trial_begin(source), .size = -1 };
                 json_object_update(table.trial->params, params);
             }
             trial_label_word(table.trial->setting, "type", word_after(remark, ":"));
-        } else if (table.trial && remark && (strstr(remark, "(us)") || strstr(remark, "MB/s"))) {
+        } else if (table.trial && remark && (line_find(remark, "(us)") || line_find(remark, "MB/s"))) {
             read_headings(&table, remark + 1);
         } else if (table.count) {
             read_row(&table, &lines);
         }
-        for (size_t i = 0; table.trial && !g_ascii_isdigit(*lines.text) && i < G_N_ELEMENTS(deaths); i++)
-            if (strstr(lines.text, deaths[i]))
-                trial_fail(table.trial, lines.number, "the run is cut off: '%s'", lines.text);
+        if (table.trial && !g_ascii_isdigit(*lines.text) && finder_scan(&finder, lines.text))
+            trial_fail(table.trial, lines.number, "the run is cut off: '%s'", lines.text);
     }
 }
 

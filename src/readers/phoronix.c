@@ -1,12 +1,11 @@
 /* The Phoronix Test Suite's composite.xml: a trial for each System, with a metric for each Result. */
 #include "base/text.h"
+#include "base/xml.h"
 #include "readers/formats.h"
 
-#include <expat.h>
 #include <math.h>
 
 #define ROOT "<PhoronixTestSuite"
-enum { LONGEST_TEXT = 1 << 16, DEEPEST = 64 };
 
 typedef struct {
     const char *system, *value, *raw, *json;
@@ -20,23 +19,15 @@ typedef struct {
 } Test;
 
 typedef struct {
-    XML_Parser parser;
     Source *source;
     Pool *pool;
-    GString *text;
-    int depth;
-    long first_line;
-    bool whole, in_system;
+    GStringChunk *texts;
+    bool in_system;
     GPtrArray *tests;
     Test *test;
     Entry *entry;
     GHashTable *systems; /* name to Trial */
 } File;
-
-static long line_of(const File *file)
-{
-    return file->first_line + (long)XML_GetCurrentLineNumber(file->parser) - 1;
-}
 
 static Trial *system_named(File *file, const char *name)
 {
@@ -48,37 +39,27 @@ static Trial *system_named(File *file, const char *name)
     return trial;
 }
 
-static void on_start(void *data, const char *name, G_GNUC_UNUSED const char **attributes)
+static void on_start(XmlWalk *walk, const char *name, G_GNUC_UNUSED const char *id)
 {
-    File *file = data;
-    g_string_truncate(file->text, 0);
-    if (++file->depth > DEEPEST) {
-        XML_StopParser(file->parser, false);
-    } else if (file->depth == 2) {
+    File *file = walk->data;
+    if (walk->depth == 2) {
         file->in_system = text_is(name, "System");
         file->test = text_is(name, "Result") ? pool_alloc(file->pool, sizeof(Test)) : NULL;
         if (file->test) {
             *file->test = (Test){ "", "", "", "", "", "", .entries = pool_array(file->pool) };
             g_ptr_array_add(file->tests, file->test);
         }
-    } else if (file->depth == 4 && file->test) {
+    } else if (walk->depth == 4 && file->test) {
         file->entry = pool_alloc(file->pool, sizeof(Entry));
-        *file->entry = (Entry){ "", "", "", "", line_of(file) };
+        *file->entry = (Entry){ "", "", "", "", walk->line };
     }
 }
 
-static void on_text(void *data, const char *text, int length)
-{
-    File *file = data;
-    if (file->text->len < LONGEST_TEXT)
-        g_string_append_len(file->text, text, length);
-}
-
-static const char **field_named(File *file, const char *name)
+static const char **field_named(File *file, int depth, const char *name)
 {
     Test *test = file->test;
     Entry *entry = file->entry;
-    if (test && file->depth == 3)
+    if (test && depth == 3)
         return text_is(name, "Identifier")      ? &test->profile
                : text_is(name, "Title")         ? &test->title
                : text_is(name, "Description")   ? &test->description
@@ -86,7 +67,7 @@ static const char **field_named(File *file, const char *name)
                : text_is(name, "Proportion")    ? &test->proportion
                : text_is(name, "DisplayFormat") ? &test->display
                                                 : NULL;
-    if (test && file->depth == 5)
+    if (test && depth == 5)
         return text_is(name, "Identifier")  ? &entry->system
                : text_is(name, "Value")     ? &entry->value
                : text_is(name, "RawString") ? &entry->raw
@@ -95,18 +76,16 @@ static const char **field_named(File *file, const char *name)
     return NULL;
 }
 
-static void on_end(void *data, const char *name)
+static void on_end(XmlWalk *walk, const char *name, const char *text)
 {
-    File *file = data;
-    const char **field = field_named(file, name);
+    File *file = walk->data;
+    const char **field = field_named(file, walk->depth, name);
     if (field)
-        *field = g_strstrip(pool_text(file->pool, file->text->str));
-    else if (file->in_system && file->depth == 3 && text_is(name, "Identifier"))
-        system_named(file, g_strstrip(pool_text(file->pool, file->text->str)));
-    else if (file->test && file->depth == 4 && text_is(name, "Entry"))
+        *field = g_string_chunk_insert(file->texts, text);
+    else if (file->in_system && walk->depth == 3 && text_is(name, "Identifier"))
+        system_named(file, g_string_chunk_insert(file->texts, text));
+    else if (file->test && walk->depth == 4 && text_is(name, "Entry"))
         g_ptr_array_add(file->test->entries, file->entry);
-    if ((file->whole = --file->depth == 0))
-        XML_StopParser(file->parser, false);
 }
 
 /* pts/stream-1.2.0 and "Type: Copy - Threads: 2" give stream_copy_2. */
@@ -190,29 +169,21 @@ static void add_tests(File *file)
         }
 }
 
-/* Starting at the root leaves out any DOCTYPE, and with it all entities. */
 static void read_file(Source *source, const char *text, size_t size, long line)
 {
     g_autoptr(Pool) pool = pool_new();
-    g_autoptr(GString) buffer = g_string_new(NULL);
+    g_autoptr(GStringChunk) texts = g_string_chunk_new(1024);
     g_autoptr(GHashTable) systems = g_hash_table_new(g_str_hash, g_str_equal);
-    File file = {
-        XML_ParserCreate("UTF-8"), source, pool, buffer, .first_line = line, .tests = pool_array(pool),
-        .systems = systems
-    };
+    g_autoptr(Error) err = NULL;
+    File file = { source, pool, texts, .tests = pool_array(pool), .systems = systems };
+    XmlWalk walk = { on_start, on_end, &file, line };
     guint first = source->trials->len;
-    XML_SetUserData(file.parser, &file);
-    XML_SetElementHandler(file.parser, on_start, on_end);
-    XML_SetCharacterDataHandler(file.parser, on_text);
-    XML_Parse(file.parser, text, (int)size, true);
+    xml_walk(&walk, text, size, &err);
     add_tests(&file);
     if (source->trials->len == first)
         trial_begin(source);
-    for (guint i = first; !file.whole && i < source->trials->len; i++)
-        trial_fail(source->trials->pdata[i], line_of(&file), "its XML is cut off or damaged: %s",
-                   file.depth > DEEPEST ? "it is nested more than 64 deep"
-                                        : XML_ErrorString(XML_GetErrorCode(file.parser)));
-    XML_ParserFree(file.parser);
+    for (guint i = first; err && i < source->trials->len; i++)
+        trial_fail(source->trials->pdata[i], walk.line, "its XML is cut off or damaged: %s", err->message);
 }
 
 static void read_phoronix(Source *source)

@@ -37,11 +37,26 @@ static const char *const settings[][2] = { { "Prime numbers limit:", "primes" },
                                            { "Block size ", "block" },
                                            { "Doing ", "mode" } };
 
-/* The figures' labels come first, so that their bits are their places in the table. */
+/* Each label's bit in what a finder gives: the rows of those three tables, and then these others. */
+enum {
+    FIRST_TEST = G_N_ELEMENTS(figures),
+    FIRST_SETTING = FIRST_TEST + G_N_ELEMENTS(tests),
+    TIME = FIRST_SETTING + G_N_ELEMENTS(settings),
+    FATAL,
+    THREADS,
+    START,
+    FINISH,
+};
+static const char *const others[] = { "total time:", "FATAL:", "Number of threads:", "Running the test with",
+                                      "execution time (avg/stddev)" };
+
+static bool has(guint64 labels, size_t label)
+{
+    return labels >> label & 1;
+}
+
 static void add_labels(Finder *finder)
 {
-    static const char *const others[] = { "total time:", "FATAL:", "Number of threads:",
-                                          "Running the test with", "execution time (avg/stddev)" };
     for (size_t i = 0; i < G_N_ELEMENTS(figures); i++)
         finder_add(finder, figures[i].label);
     for (size_t i = 0; i < G_N_ELEMENTS(tests); i++)
@@ -55,18 +70,18 @@ static void add_labels(Finder *finder)
 static void read_figures(Trial *trial, const Lines *lines, guint64 labels)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(figures); i++) {
-        const char *rest = labels >> i & 1 ? line_after(lines->text, figures[i].label) : NULL,
+        const char *rest = has(labels, i) ? line_after(lines->text, figures[i].label) : NULL,
                    *closer = figures[i].closer;
         if (!rest || (closer && !strchr(rest, '(')))
             continue;
         Word word = word_after(rest, closer ? "(" : "");
         /* Anything after the number means that other output ran into the line. */
         const char *after = word.at + word.length;
-        if (closer ? g_str_has_prefix(after, closer) : lines->ended && !after[strspn(after, " ")])
+        if (closer ? line_starts(after, closer) : lines->ended && !after[strspn(after, " ")])
             trial_add(trial, figures[i].name, word_number(word), figures[i].measure);
         return;
     }
-    Word time = word_after(lines->text, "total time:");
+    Word time = has(labels, TIME) ? word_after(lines->text, others[0]) : (Word){ 0 };
     if (time.length && time.at[--time.length] == 's')
         trial_add(trial, "seconds", word_number(time), (Measure){ "s", .lower = true, .detail = true });
 }
@@ -74,15 +89,17 @@ static void read_figures(Trial *trial, const Lines *lines, guint64 labels)
 static void read_line(Trial *trial, const Lines *lines, guint64 labels)
 {
     const char *text = lines->text;
-    if (strstr(text, "FATAL:"))
+    if (has(labels, FATAL))
         trial_fail(trial, lines->number, "it reports '%s'", text);
     if (trial->attempt->samples->len == 0) {
-        trial_label_word(trial->params, "threads", word_after(text, "Number of threads:"));
+        if (has(labels, THREADS))
+            trial_label_word(trial->params, "threads", word_after(text, others[THREADS - TIME]));
         for (size_t i = 0; i < G_N_ELEMENTS(tests); i++)
-            if (strstr(text, tests[i][0]))
+            if (has(labels, FIRST_TEST + i))
                 trial_label(trial->params, "test", tests[i][1]);
         for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
-            trial_label(trial->setting, settings[i][1], line_after(text, settings[i][0]));
+            if (has(labels, FIRST_SETTING + i))
+                trial_label(trial->setting, settings[i][1], line_after(text, settings[i][0]));
     }
     read_figures(trial, lines, labels);
 }
@@ -111,8 +128,7 @@ static void read_sysbench(Source *source)
         if (!labels)
             continue;
         /* The banner alone is also what `prepare` and `cleanup` print. */
-        bool starts = strstr(lines.text, "Running the test with");
-        if (starts || (!started && strstr(lines.text, "FATAL:"))) {
+        if (has(labels, START) || (!started && has(labels, FATAL))) {
             if (trial)
                 end_run(trial, finished, lines.number);
             trial = trial_begin(source);
@@ -121,7 +137,7 @@ static void read_sysbench(Source *source)
         if (!started)
             continue;
         read_line(trial, &lines, labels);
-        finished = strstr(lines.text, "execution time (avg/stddev)");
+        finished = has(labels, FINISH);
         started = !finished;
     }
     if (trial)

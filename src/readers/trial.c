@@ -88,9 +88,27 @@ static void take_medians(GArray *samples, GHashTable *repeats)
     }
 }
 
+/* The usual case, which a sieve of the interned names shows for far less than a hash table costs. */
+static bool all_differ(const GArray *samples)
+{
+    enum { MOST = 256, BITS = 13 };
+    guint64 seen[(1 << BITS) / 64] = { 0 };
+    const Sample *all = (const Sample *)(void *)samples->data;
+    for (guint i = 0; i < MIN(samples->len, MOST); i++) {
+        guint64 hash = (guintptr)all[i].name * G_GUINT64_CONSTANT(0x9e3779b97f4a7c15) >> (64 - BITS);
+        for (guint j = 0; seen[hash / 64] >> hash % 64 & 1 && j < i; j++)
+            if (all[j].name == all[i].name)
+                return false;
+        seen[hash / 64] |= (guint64)1 << hash % 64;
+    }
+    return samples->len <= MOST;
+}
+
 void trial_end(Trial *trial)
 {
     GArray *samples = trial->attempt->samples;
+    if (samples->len && all_differ(samples))
+        return;
     g_autoptr(GHashTable) positions = g_hash_table_new(NULL, NULL); /* names are interned */
     g_autoptr(GHashTable) repeats = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
     guint kept = 0;
@@ -113,11 +131,14 @@ void trial_end(Trial *trial)
 
 char *name_from(const char *text)
 {
-    GString *name = g_string_new(NULL);
-    for (bool gap = false; text && *text && name->len < LONGEST_NAME - 20; text++) {
+    char name[LONGEST_NAME];
+    size_t length = 0;
+    for (bool gap = false; text && *text && length < LONGEST_NAME - 20;
+         gap = !g_ascii_isalnum(*text), text++) {
+        if (g_ascii_isalnum(*text) && gap && length)
+            name[length++] = '_';
         if (g_ascii_isalnum(*text))
-            g_string_append_c(gap && name->len ? g_string_append_c(name, '_') : name, g_ascii_tolower(*text));
-        gap = !g_ascii_isalnum(*text);
+            name[length++] = (char)(*text | 0x20); /* a digit has that bit already */
     }
-    return g_string_free(name, FALSE);
+    return g_strndup(length ? name : "", length);
 }

@@ -1,5 +1,6 @@
 /* Other tools' formats: what each gives, and that no damage to a log gives a wrong number. */
 #include "base/file.h"
+#include "readers/finder.h"
 #include "readers/formats.h"
 
 #include <math.h>
@@ -308,6 +309,32 @@ static void test_deep_nesting_is_refused(void)
     g_assert_cmpstr(trial->attempt->reason, ==, "log:1: its JSON is not valid");
 }
 
+static char *random_text(GRand *random, int least, int most)
+{
+    char *text = g_strnfill((size_t)g_rand_int_range(random, least, most + 1), 'a');
+    for (char *c = text; *c; c++)
+        *c = "  a\xe9"[g_rand_int_range(random, 0, 4)];
+    return text;
+}
+
+static void test_the_quick_searches_agree_with_strstr(void)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(7);
+    for (int round = 0; round < 2000; round++) {
+        g_autoptr(Pool) pool = pool_new();
+        g_autofree char *line = random_text(random, 0, 40), *word = random_text(random, 0, 5);
+        Finder finder = { 0 };
+        guint64 expected = 0;
+        for (size_t i = 0; i < G_N_ELEMENTS(finder.texts); i++) {
+            const char *text = pool_keep(pool, random_text(random, 5, 8), g_free);
+            guint64 bit = finder_add(&finder, text);
+            expected |= strstr(line, text) ? bit : 0;
+        }
+        g_assert_cmphex(finder_scan(&finder, line), ==, expected);
+        g_assert_true(line_find(line, word) == strstr(line, word));
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -329,5 +356,7 @@ int main(int argc, char **argv)
                     test_nccl_tests_further_columns_are_not_taken_for_bandwidth);
     g_test_add_func("/readers/fio-adds-up-jobs-of-one-name", test_fio_adds_up_jobs_of_one_name);
     g_test_add_func("/readers/deep-nesting-is-refused", test_deep_nesting_is_refused);
+    g_test_add_func("/readers/the-quick-searches-agree-with-strstr",
+                    test_the_quick_searches_agree_with_strstr);
     return g_test_run();
 }
