@@ -32,9 +32,9 @@ static GPtrArray *holder_args(const Session *session)
 }
 
 /* A run may be resumed on a machine of another name. */
-static const char *node_of(const Session *session, const Case *of)
+static const char *node_of(const Session *session, const Target *target)
 {
-    return session->engine->can & CAN_NODES ? of->target.name : session->local.name;
+    return session->engine->can & CAN_NODES ? target->name : session->local.name;
 }
 
 static bool list_nodes(const Record *record, const Session *session, json_t *nodes, Error **err)
@@ -42,12 +42,13 @@ static bool list_nodes(const Record *record, const Session *session, json_t *nod
     EACH(const Case, of, record->cases) {
         if (!case_wants_step(of))
             continue;
-        if (!node_of(session, of)) {
+        if (!node_of(session, &of->target)) {
             error_set(err, "the scheduler chooses the node of %s, so it cannot be tuned beforehand",
                       of->label);
             return error_hint(err, "choose the nodes with 'nodes'");
         }
-        json_object_set_new(nodes, node_of(session, of), json_null());
+        EACH(const Target, target, of->team)
+            json_object_set_new(nodes, node_of(session, target), json_null());
     }
     return true;
 }
@@ -103,7 +104,7 @@ bool tuning_begin(Run *run, Session *session, Tuning **tuning, Error **err)
 void tuning_vouch(Tuning *tuning, const Job *job, Error **trouble)
 {
     Attempt *attempt = job->attempt;
-    const char *node = tuning ? node_of(job->session, job->member->of) : NULL;
+    const char *node = tuning ? node_of(job->session, &job->member->target) : NULL;
     if (!node || attempt->outcome != OUTCOME_OK)
         return;
     const json_t *answer = json_object_get(tuning->holders.answers, node);

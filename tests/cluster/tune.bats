@@ -64,6 +64,15 @@ finish() { touch "$(tree 1)/finish" "$(tree 2)/finish"; }
     restored
 }
 
+@test "a workload that spans nodes has all of them tuned" {
+    allow_privileged_pods
+    suite "grep -x performance /tree/sys/devices/system/cpu/cpu0/cpufreq/scaling_governor"
+    sed -i 's/^  w: {/&span: 2, /' suite.yaml
+    exits 0 seatrial run suite.yaml -o run --json
+    holds '.engine.tune.nodes | keys == ["node1", "node2"]'
+    restored
+}
+
 @test "a namespace that refuses privileged pods, or a node that cannot be tuned, leaves the run not judged" {
     suite true
     exits 3 seatrial run suite.yaml -o refused
