@@ -96,14 +96,21 @@ static bool share_rack(const Node *one, const Node *other)
     return one->target->group && text_is(one->target->group, other->target->group);
 }
 
-/* A stranger, and if possible one that is free and from another rack. */
+static bool alike(const Target *one, const Target *other)
+{
+    return text_is(one->hardware, other->hardware) && one->cpus == other->cpus && one->gpus == other->gpus;
+}
+
+/* A stranger. Above all it is like the node's first partner, or the retest would have no peers to be judged
+ * by; then from another rack; then free. */
 static Node *choose_partner(Inquiry *inquiry, const Node *node)
 {
     Node *chosen = NULL;
+    const Node *first = partner_in(inquiry, node->tests->pdata[0], node);
     int best = -1;
-    for (guint i = 0; i < inquiry->good->len && best < 3; i++) {
+    for (guint i = 0; i < inquiry->good->len && best < 7; i++) {
         Node *other = inquiry->good->pdata[inquiry->turn++ % inquiry->good->len];
-        int merit = !other->booked + 2 * !share_rack(node, other);
+        int merit = !other->booked + 2 * !share_rack(node, other) + 4 * alike(first->target, other->target);
         if (merit > best && !meetings(inquiry, node, other).all) {
             chosen = other;
             best = merit;

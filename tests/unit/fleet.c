@@ -20,6 +20,7 @@ typedef struct {
     bool slow_alone[MOST_NODES], slow_with_any[MOST_NODES], dead[MOST_NODES];
     int link[2]; /* slow between these, if they differ */
     int uplink;  /* the rack, from 1, whose way out is slow */
+    bool mixed;  /* its second half is of other hardware */
     /* What came of it: */
     int pair_rounds;
     const Result *result;
@@ -77,6 +78,7 @@ static Record *plan(const Fleet *fleet, Pool *pool)
     for (int n = 0; n < fleet->nodes; n++) {
         Target *node = pool_alloc(pool, sizeof *node);
         *node = (Target){ pool_printf(pool, "n%d", n), 8, .group = pool_printf(pool, "r%d", n / RACK + 1) };
+        node->hardware = fleet->mixed && n >= fleet->nodes / 2 ? "new" : "old";
         g_ptr_array_add(targets, node);
         json_array_append_new(nodes, target_to_json(node));
     }
@@ -206,6 +208,13 @@ static void test_a_dead_node_is_left_out_of_later_stages(void)
     g_assert_cmpuint(((Case *)cases->pdata[cases->len - 1])->team->len, ==, 5);
 }
 
+static void test_a_slow_node_among_mixed_hardware_is_not_taken_for_a_link(void)
+{
+    g_autoptr(Pool) pool = pool_new();
+    Fleet fleet = { 64, .slow_with_any = { [20] = true, [40] = true }, .mixed = true };
+    g_assert_cmpstr(suspects_of(&fleet, pool), ==, "node n20; node n40");
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -219,5 +228,7 @@ int main(int argc, char **argv)
     g_test_add_func("/fleet/all-pairs", test_all_pairs_find_any_link);
     g_test_add_func("/fleet/slow-throughout", test_only_a_gate_catches_a_fleet_that_is_slow_throughout);
     g_test_add_func("/fleet/dead-node", test_a_dead_node_is_left_out_of_later_stages);
+    g_test_add_func("/fleet/a-slow-node-among-mixed-hardware-is-not-taken-for-a-link",
+                    test_a_slow_node_among_mixed_hardware_is_not_taken_for_a_link);
     return g_test_run();
 }
