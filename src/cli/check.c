@@ -43,20 +43,6 @@ static const Option options[] = {
     { 0 },
 };
 
-static void close_session(Session *session)
-{
-    if (session->engine->close)
-        session->engine->close(session);
-    json_decref(session->facts);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Session, close_session)
-
-static bool open_session(Session *session, Error **err)
-{
-    session->facts = json_object();
-    return !session->engine->open || session->engine->open(session, err);
-}
-
 /* Says which of the engines for one machine work here. One that was not asked for need not. */
 static void survey_engines(Subject *host, const Session *model)
 {
@@ -66,7 +52,7 @@ static void survey_engines(Subject *host, const Session *model)
             continue;
         g_auto(Session) session = *model;
         session.engine = *engine;
-        GString *list = open_session(&session, NULL) ? usable : unusable;
+        GString *list = session_open(&session, NULL) ? usable : unusable;
         const char *version = json_text_at(session.facts, "version");
         g_string_append_printf(list, "%s%s%s%s", list->len ? ", " : "", (*engine)->name, version ? " " : "",
                                version ? version : "");
@@ -80,7 +66,7 @@ static void check_live(Checkup *checkup, const Needs *needs, const Session *mode
     const Engine *engine = model->engine;
     g_autoptr(Error) err = NULL;
     g_auto(Session) session = *model;
-    bool open = open_session(&session, &err);
+    bool open = session_open(&session, &err);
     Subject *subject = checkup->whole;
     if (!engine->targets) {
         check_host(checkup, needs, given->root, given->timeout);
@@ -118,9 +104,8 @@ static int check(const void *values, const Arguments *arguments)
     g_autoptr(Problems) problems = problems_new();
     Overrides overrides = given->overrides;
     overrides.nodes.selector = given->nodes;
-    g_autoptr(Suite) suite =
-        name ? conduct_load(name, &overrides, problems)
-             : suite_from_command((const char *const[]){ "true", NULL }, &overrides, problems);
+    g_autoptr(Suite) suite = name ? conduct_load(name, &overrides, problems)
+                                  : suite_from_command(WORDS("true"), &overrides, problems);
     if (!print_problems(problems))
         return EXIT_USAGE;
     g_autoptr(Error) err = NULL;

@@ -29,13 +29,11 @@ static void say(G_GNUC_UNUSED void *listener, const char *text)
 static bool clean_engine(const Engine *engine, const Suite *suite, const Options *given, int *count)
 {
     g_autoptr(Error) err = NULL;
-    json_auto_t *facts = json_object();
-    Session session = { .engine = engine, .suite = suite, .say = say, .facts = facts };
-    bool opened = !engine->open || engine->open(&session, &err);
+    Session session = { .engine = engine, .suite = suite, .say = say };
+    bool opened = session_open(&session, &err);
     session.dry = given->dry_run;
     bool cleaned = opened && engine->clean(&session, count, &err);
-    if (engine->close)
-        engine->close(&session);
+    session_close(&session);
     if (!cleaned && given->overrides.engine)
         return !print_error(err, EXIT_NOT_JUDGED);
     if (!cleaned && opened)
@@ -48,8 +46,7 @@ static int clean(const void *values, G_GNUC_UNUSED const Arguments *arguments)
     const Options *given = values;
     g_autoptr(Problems) problems = problems_new();
     /* Engines take their settings from a suite, so this makes one with nothing but defaults. */
-    g_autoptr(Suite) suite =
-        suite_from_command((const char *const[]){ "clean", NULL }, &given->overrides, problems);
+    g_autoptr(Suite) suite = suite_from_command(WORDS("clean"), &given->overrides, problems);
     if (!print_problems(problems))
         return EXIT_USAGE;
     interrupt_catch();

@@ -126,7 +126,7 @@ int conduct_run(Run *run, const char *dir, bool json, const char *metrics_file)
     if (err)
         exit_code = print_error(err, exit_code == EXIT_FAIL ? EXIT_FAIL : EXIT_NOT_JUDGED);
     if (err || interrupt_signal()) {
-        g_autofree char *command = text_shell_words((const char *const[]){ "seatrial", "resume", dir, NULL });
+        g_autofree char *command = text_shell_words(WORDS("seatrial", "resume", dir));
         fprintf(stderr, "%sto finish the run: %s\n", interrupt_signal() ? "interrupted; " : "", command);
     }
     return interrupt_signal() ? 128 + interrupt_signal() : exit_code;

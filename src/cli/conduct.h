@@ -18,7 +18,7 @@
       "seatrial's own image, where the nodes can pull it" }
 // clang-format on
 
-/* As suite_load, but NAME may also be a hep-score config. */
+/* NAME is a suite's file, a built-in suite, or a hep-score config. */
 Suite *conduct_load(const char *name, const Overrides *overrides, Problems *problems);
 
 /* The suite of the run in DIR, or NULL after printing why not. */

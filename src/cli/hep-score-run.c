@@ -49,7 +49,7 @@ static void on_step_started(void *data, const Step *step)
     const HepConfig *config = watcher->job->config;
     const HepWorkload *workload = config->workloads->pdata[step->of->index];
     if (step->of != watcher->current)
-        hep_log("INFO", "Executing %ld run%s of %s", config->repetitions, config->repetitions == 1 ? "" : "s",
+        hep_log("INFO", "Executing %ld run%s of %s", config->repetitions, plural(config->repetitions),
                 workload->name);
     watcher->current = step->of;
     hep_log("INFO", "Starting run%ld", step->number);
@@ -153,7 +153,7 @@ static int execute(HepJob *job, Run *run)
     save_own_result(job, run);
     int status = hep_conclude(job, run->dir, run->record, halt);
     if (unfinished && status) {
-        g_autofree char *command = text_shell_words((const char *[]){ "seatrial", "resume", run->dir, NULL });
+        g_autofree char *command = text_shell_words(WORDS("seatrial", "resume", run->dir));
         hep_log("INFO", "To carry on: %s", command);
     }
     return interrupt_signal() && status ? 128 + interrupt_signal() : status;

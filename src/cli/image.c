@@ -17,20 +17,32 @@ typedef struct {
     RegistryOptions registry;
 } Options;
 
-static const Option option_table[] = {
-    { "output", 'o', OPTION_TEXT, offsetof(Options, output), "FILE",
-      "build: the archive to write (default " DEFAULT_ARCHIVE ")" },
+// clang-format off
+#define MPI_OPTION { "mpi", 0, OPTION_FLAG, offsetof(Options, mpi), .help = "Add this host's Open MPI" }
+#define REGISTRY_OPTIONS \
+    { "plain-http", 0, OPTION_FLAG, offsetof(Options, registry.plain_http), \
+      .help = "The registry has no TLS (not needed on loopback)" }, \
+    { "timeout", 0, OPTION_DURATION, offsetof(Options, registry.timeout_s), "TIME", \
+      "How long to wait for the registry (default: 30s)" }
+// clang-format on
+
+static const Option build_options[] = {
+    { "output", 'o', OPTION_TEXT, offsetof(Options, output), "FILE", "The archive to write",
+      .fallback = DEFAULT_ARCHIVE },
     { "name", 't', OPTION_TEXT, offsetof(Options, name), "NAME",
-      "build: the image's name (default localhost/seatrial:VERSION-HASH)" },
-    { "gzip", 0, OPTION_FLAG, offsetof(Options, gzip), .help = "build: compress the layers" },
-    { "mpi", 0, OPTION_FLAG, offsetof(Options, mpi), .help = "build, push: add this host's Open MPI" },
+      "The image's name (default: localhost/seatrial:VERSION-HASH)" },
+    { "gzip", 0, OPTION_FLAG, offsetof(Options, gzip), .help = "Compress the layers" },
+    MPI_OPTION,
+    { 0 },
+};
+
+static const Option push_options[] = { MPI_OPTION, REGISTRY_OPTIONS, { 0 } };
+
+static const Option check_options[] = {
     { "platform", 0, OPTION_TEXT, offsetof(Options, platform), "OS/ARCH",
-      "check: require this platform, and show how the image starts on it" },
-    { "json", 0, OPTION_FLAG, offsetof(Options, json), .help = "check: print the answer as JSON" },
-    { "plain-http", 0, OPTION_FLAG, offsetof(Options, registry.plain_http),
-      .help = "push, check: the registry has no TLS (not needed on loopback)" },
-    { "timeout", 0, OPTION_DURATION, offsetof(Options, registry.timeout_s), "TIME",
-      "push, check: how long to wait for the registry (default 30s)" },
+      "Require this platform, and show how the image starts on it" },
+    { "json", 0, OPTION_FLAG, offsetof(Options, json), .help = "Print the answer as JSON" },
+    REGISTRY_OPTIONS,
     { 0 },
 };
 
@@ -66,10 +78,12 @@ static char *choose_name(const char *wanted, ImageKind kind, Error **err)
     return reference && !reference->digest ? reference_format(reference) : NULL;
 }
 
-static int build(const Options *options, G_GNUC_UNUSED char **operands, G_GNUC_UNUSED guint count)
+static int build(const void *values, G_GNUC_UNUSED const Arguments *arguments)
 {
+    const Options *options = values;
+    const char *path = options->output;
     g_autoptr(Error) err = NULL;
-    const char *path = options->output ? options->output : DEFAULT_ARCHIVE;
+    interrupt_catch();
     g_autofree char *name = choose_name(options->name, kind_of(options), &err);
     if (!name)
         return fail(err, options->name ? EXIT_USAGE : EXIT_NOT_JUDGED);
@@ -92,10 +106,13 @@ static int push_archive(const Options *options, const Reference *reference, cons
     return 0;
 }
 
-static int push(const Options *options, char **operands, guint count)
+static int push(const void *values, const Arguments *arguments)
 {
+    const Options *options = values;
+    guint count = arguments->operands->len;
+    const char *name = arguments->operands->pdata[count - 1];
     g_autoptr(Error) err = NULL;
-    const char *name = operands[count - 1];
+    interrupt_catch();
     /* Such a name would mean a repository on docker.io. */
     if (g_file_test(name, G_FILE_TEST_IS_REGULAR))
         return print_usage_error("write 'seatrial image push [ARCHIVE] REGISTRY/NAME:TAG'",
@@ -106,7 +123,7 @@ static int push(const Options *options, char **operands, guint count)
     if (count == 2 && options->mpi)
         return print_usage_error("give --mpi to 'image build'", "an archive is pushed as it is");
     if (count == 2)
-        return push_archive(options, reference, operands[0]);
+        return push_archive(options, reference, arguments->operands->pdata[0]);
 
     g_autofree char *dir = g_build_filename(g_get_tmp_dir(), "seatrial-image-XXXXXX", NULL);
     if (!g_mkdtemp(dir)) {
@@ -165,12 +182,14 @@ static void suggest_tags(Registry *registry, json_t *answer, Error **err)
         error_hint(err, "%s%s", count ? "its tags, newest first, are " : "it has no tags", list);
 }
 
-static int check(const Options *options, char **operands, G_GNUC_UNUSED guint count)
+static int check(const void *values, const Arguments *arguments)
 {
+    const Options *options = values;
     g_autoptr(Error) err = NULL;
+    interrupt_catch();
     if (options->platform && !strchr(options->platform, '/'))
         return print_usage_error("write it like linux/arm64", "--platform takes OS/ARCH");
-    g_autoptr(Reference) reference = reference_parse(operands[0], &err);
+    g_autoptr(Reference) reference = reference_parse(arguments->operands->pdata[0], &err);
     if (!reference)
         return fail(err, EXIT_USAGE);
     g_autoptr(Registry) registry = registry_new(reference, &options->registry);
@@ -194,79 +213,40 @@ static int check(const Options *options, char **operands, G_GNUC_UNUSED guint co
     return status == REGISTRY_OK ? 0 : fail(err, outcomes[status].exit_code);
 }
 
-static const struct {
-    const char *name, *form;
-    guint least, most;
-    int (*run)(const Options *options, char **operands, guint count);
-} actions[] = {
-    { "build", "build [-o FILE]", 0, 0, build },
-    { "push", "push [ARCHIVE] REGISTRY/NAME:TAG", 1, 2, push },
-    { "check", "check REGISTRY/NAME:TAG", 1, 1, check },
+static const Command command_build = {
+    { "image build", "", "Write an OCI archive of the built-in workloads",
+      "It needs no engine and no network.", build_options,
+      "seatrial image build -o seatrial.tar && podman load -i seatrial.tar\n" },
+    sizeof(Options),
+    .run = build,
 };
 
-/* The first option that was given although ACTION has no use for it, or NULL. */
-static const char *stray_option(const Options *options, const char *action)
-{
-    bool building = text_is(action, "build"), checking = text_is(action, "check");
-    const struct {
-        const char *name;
-        bool given, used;
-    } uses[] = {
-        { "output", options->output, building },
-        { "name", options->name, building },
-        { "gzip", options->gzip, building },
-        { "mpi", options->mpi, !checking },
-        { "platform", options->platform, checking },
-        { "json", options->json, checking },
-        { "plain-http", options->registry.plain_http, !building },
-        { "timeout", options->registry.timeout_s > 0, !building },
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(uses); i++)
-        if (uses[i].given && !uses[i].used)
-            return uses[i].name;
-    return NULL;
-}
+static const Command command_push = {
+    { "image push", "[ARCHIVE] REGISTRY/NAME:TAG",
+      "Send seatrial's own image, or the one in ARCHIVE, to a registry",
+      "Logins are those of podman, docker and apptainer.", push_options,
+      "seatrial image push registry.example.org/team/seatrial:1\n" },
+    sizeof(Options),
+    .least = 1,
+    .most = 2,
+    .run = push,
+};
 
-static int run(const void *options, const Arguments *arguments)
-{
-    char **operands = (char **)arguments->operands->pdata;
-    guint count = arguments->operands->len - 1;
-    g_autoptr(GPtrArray) names = words_new();
-    for (size_t i = 0; i < G_N_ELEMENTS(actions); i++) {
-        words_add(names, actions[i].name, NULL);
-        if (!text_is(operands[0], actions[i].name))
-            continue;
-        g_autofree char *form = g_strdup_printf("write 'seatrial image %s'", actions[i].form);
-        if (count < actions[i].least)
-            return print_usage_error(form, "'image %s' needs an image's name", operands[0]);
-        if (count > actions[i].most)
-            return print_usage_error(form, "unexpected argument '%s'", operands[actions[i].most + 1]);
-        const char *stray = stray_option(options, operands[0]);
-        if (stray)
-            return print_usage_error("see 'seatrial image --help'", "'image %s' takes no --%s", operands[0],
-                                     stray);
-        interrupt_catch();
-        return actions[i].run(options, operands + 1, count);
-    }
-    g_autofree char *hint = text_suggest(operands[0], words_end(names), "the actions are");
-    return print_usage_error(hint, "unknown action '%s'", operands[0]);
-}
+static const Command command_check = {
+    { "image check", "REGISTRY/NAME:TAG", "Say whether a registry has an image, and with which digest",
+      "Exits with 0 if it has, 1 if not, and 3 if it would not say.", check_options,
+      "seatrial image check registry.example.org/team/encode:1.2 --platform linux/arm64 --json\n" },
+    sizeof(Options),
+    .least = 1,
+    .most = 1,
+    .run = check,
+};
 
 const Command command_image = {
-    .usage = {
-        .name = "image",
-        .operands = "build | push [ARCHIVE] NAME | check NAME",
-        .summary = "Build or push seatrial's own image, or look one up in a registry",
-        .about = "build writes an OCI archive of the built-in workloads, with no engine and no network. push "
-                 "sends that image, or the one in ARCHIVE, to a registry. check exits with 0 if a registry has "
-                 "an image, 1 if not, and 3 if it would not say. Logins are those of podman, docker and apptainer.",
-        .options = option_table,
-        .examples = "seatrial image build -o seatrial.tar && podman load -i seatrial.tar\n"
-                    "seatrial image push registry.example.org/team/seatrial:1\n"
-                    "seatrial image check registry.example.org/team/encode:1.2 --platform linux/arm64 --json\n",
-    },
-    .options_size = sizeof(Options),
-    .least = 1,
-    .most = -1,
-    .run = run,
+    { "image", "build | push | check", "Build or push seatrial's own image, or look one up in a registry",
+      "Each of the three has its own --help.", NULL,
+      "seatrial image build -o seatrial.tar\n"
+      "seatrial image push registry.example.org/team/seatrial:1\n"
+      "seatrial image check registry.example.org/team/encode:1.2\n" },
+    .actions = (const Command *const[]){ &command_build, &command_push, &command_check, NULL },
 };

@@ -89,10 +89,8 @@ static int import(const void *values, const Arguments *arguments)
 const Command command_import = {
     { "import", "FILE...", "Turn other tools' logs into a run, and judge it",
       "It reads nccl-tests (and rccl-tests), phoronix (composite.xml), tf_cnn_benchmarks, openalpr, fio, "
-      "iperf3, "
-      "stress-ng, sysbench, osu and hep-score. Runs of the same thing become the samples of one case. Exits "
-      "as "
-      "`run` does.",
+      "iperf3, stress-ng, sysbench, osu and hep-score. Runs of the same thing become the samples of one "
+      "case. Exits as `run` does.",
       options,
       "seatrial import all_reduce.log\n"
       "seatrial import logs/*.json --suite gates.yaml -o results/vendor\n" },

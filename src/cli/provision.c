@@ -60,8 +60,7 @@ static const Command command_gke = {
     { "provision gke", "[-- NODE-POOL-FLAG...]",
       "Print a gcloud script that builds a GPUDirect cluster on GKE",
       "The script creates the networks, subnets, firewall rules, cluster, node pool and installer, and can "
-      "be "
-      "run again if it stops. seatrial itself runs nothing.",
+      "be run again if it stops. seatrial itself runs nothing.",
       options,
       "seatrial provision gke --project my-project --zone us-central1-a --nodes 64 >up.sh\n"
       "seatrial provision gke --project my-project --zone us-central1-a --nodes 64 --teardown >down.sh\n"

@@ -91,8 +91,7 @@ static int run(const void *values, const Arguments *arguments)
 const Command command_run = {
     { "run", "[SUITE] [-- COMMAND...]", "Run a suite or a command, and judge it",
       "SUITE is a file or the name of a built-in suite, and defaults to quick. Exits with 0 for pass, 1 for "
-      "fail, 2 for "
-      "bad input, 3 for not-judged and 4 for inconclusive.",
+      "fail, 2 for bad input, 3 for not-judged and 4 for inconclusive.",
       options,
       "seatrial run quick\n"
       "seatrial run suite.yaml -e podman -o results/today\n"

@@ -44,8 +44,7 @@ static char *check_suite(const char *path, Problems *problems)
     if (!suite)
         return NULL;
     guint count = suite->workloads->len;
-    return g_strdup_printf("a valid suite of %u workload%s, hash %.12s", count, count == 1 ? "" : "s",
-                           suite->hash);
+    return g_strdup_printf("a valid suite of %u workload%s, hash %.12s", count, plural(count), suite->hash);
 }
 
 static int validate(const void *values, const Arguments *arguments)

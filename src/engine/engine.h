@@ -109,6 +109,14 @@ const Engine *engine_find(const char *name, Error **err);
 /* Whether ENGINE can do all that MEMBER asks for. */
 bool engine_accepts(const Engine *engine, const Member *member, Error **err);
 
+/* For an engine's client: ours, changed as engine.env says. The caller frees it. */
+char **engine_environment(const Suite *suite);
+
+/* Opens its engine. Closing is needed even if that fails, and harmless if it was never tried. */
+bool session_open(Session *session, Error **err);
+void session_close(Session *session);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Session, session_close)
+
 /* The form of seatrial's own image that the suite's builtins need. */
 ImageKind session_image_kind(const Session *session);
 

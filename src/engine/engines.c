@@ -69,6 +69,30 @@ bool engine_accepts(const Engine *engine, const Member *member, Error **err)
              lacks(engine, CAN_NODES, "choose nodes", err));
 }
 
+char **engine_environment(const Suite *suite)
+{
+    char **env = g_get_environ();
+    const char *name;
+    json_t *value;
+    json_object_foreach(suite->engine.env, name, value)
+        env = *json_string_value(value) ? g_environ_setenv(env, name, json_string_value(value), TRUE)
+                                        : g_environ_unsetenv(env, name);
+    return env;
+}
+
+bool session_open(Session *session, Error **err)
+{
+    session->facts = json_object();
+    return !session->engine->open || session->engine->open(session, err);
+}
+
+void session_close(Session *session)
+{
+    if (session->facts && session->engine->close)
+        session->engine->close(session);
+    g_clear_pointer(&session->facts, json_decref);
+}
+
 ImageKind session_image_kind(const Session *session)
 {
     EACH(const Workload, workload, session->suite->workloads)

@@ -1,11 +1,13 @@
 #include "engine/gpus.h"
 
+#include "base/text.h"
+
 bool gpus_available(const Session *session, const Member *member, Error **err)
 {
     long wanted = member->resources.gpus < 0 ? 1 : member->resources.gpus;
     if (wanted <= session->local.gpus)
         return true;
-    error_set(err, "it asks for %ld GPU%s, and this machine has %d", wanted, wanted == 1 ? "" : "s",
+    error_set(err, "it asks for %ld GPU%s, and this machine has %d", wanted, plural(wanted),
               session->local.gpus);
     return error_hint(err, "`seatrial check` shows why none is found, if there should be one");
 }

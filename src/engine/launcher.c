@@ -110,7 +110,7 @@ void launcher_conclude(Job *job, const json_t *report)
     attempt->signal = (int)json_integer_value(json_at(report, "signal"));
     attempt->started = json_number_value(json_at(report, "started"));
     attempt->ended = attempt->started + json_number_value(json_at(report, "wall"));
-    for (const char *const *key = (const char *const[]){ "paused", "kernel", "driver", NULL }; *key; key++)
+    for (const char *const *key = WORDS("paused", "kernel", "driver"); *key; key++)
         if (json_at(report, *key))
             attempt_note(attempt, *key, json_incref(json_at(report, *key)));
     if (json_is_integer(json_at(report, "rank")))

@@ -13,8 +13,6 @@ typedef struct {
     Problems *problems;
 } HepReading;
 
-#define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
-
 typedef enum { KEY_OPTIONAL, KEY_REQUIRED } Presence;
 
 /* Each reads KEY of MAP, and gives NULL, 0 or false if it is absent, or wrong and therefore reported. */

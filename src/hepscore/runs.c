@@ -21,7 +21,7 @@ static json_t *nest(const json_t *flat)
 
 static bool check_nested(const json_t *summary, Error **err)
 {
-    for (const char *const *key = (const char *const[]){ "report", "run_info", "app", NULL }; *key; key++) {
+    for (const char *const *key = WORDS("report", "run_info", "app"); *key; key++) {
         if (json_object_get(summary, *key))
             continue;
         g_autofree char *present = json_list_keys(summary);
@@ -97,11 +97,9 @@ static HepRun *read_run(const HepConfig *config, const HepWorkload *workload, co
     bool failed = attempt && attempt->outcome != OUTCOME_OK;
     if (!failed || (attempt->outcome == OUTCOME_FAILED && attempt->exit_code == 0))
         read_summary(run, config, workload, dir, pool, &err);
-    if (failed && !err) {
-        error_set(&err, "%s", attempt->reason ? attempt->reason : outcome_names[attempt->outcome]);
-        if (attempt->hint)
-            error_hint(&err, "%s", attempt->hint);
-    }
+    if (failed && !err)
+        error_copy(&err,
+                   &(Error){ attempt->reason ?: (char *)outcome_names[attempt->outcome], attempt->hint });
     run->error = pool_keep(pool, err, (GDestroyNotify)error_free);
     if (run->error)
         run->summary = NULL;

@@ -72,8 +72,8 @@ static bool trace(const char *program, const char *preload, GHashTable *librarie
     g_auto(GStrv) env = g_environ_setenv(g_get_environ(), "LD_TRACE_LOADED_OBJECTS", "1", TRUE);
     env = g_environ_setenv(env, "LD_PRELOAD", preload, TRUE);
     g_auto(Output) output = { 0 };
-    if (!process_capture((const char *[]){ program, "--version", NULL }, (const char *const *)env,
-                         TRACE_TIMEOUT_S, CAPTURE_INTERRUPTIBLE, &output, err))
+    if (!process_capture(WORDS(program, "--version"), (const char *const *)env, TRACE_TIMEOUT_S,
+                         CAPTURE_INTERRUPTIBLE, &output, err))
         return false;
     if (output.status != 0) {
         g_autofree char *cause = text_excerpt(output.err, 200);
@@ -157,13 +157,13 @@ static const char *mpi_dir(Pool *pool, const Output *info, const char *name)
 static bool add_mpi(Pool *pool, GPtrArray *layer, GHashTable *libraries, Error **err)
 {
     g_auto(Output) info = { 0 };
-    if (!process_capture((const char *[]){ "ompi_info", "--path", "all", "--parsable", NULL }, NULL,
-                         TRACE_TIMEOUT_S, CAPTURE_INTERRUPTIBLE, &info, err))
+    if (!process_capture(WORDS("ompi_info", "--path", "all", "--parsable"), NULL, TRACE_TIMEOUT_S,
+                         CAPTURE_INTERRUPTIBLE, &info, err))
         return false;
     const char *bin = mpi_dir(pool, &info, "bindir"), *mpirun = pool_printf(pool, "%s/orterun", bin);
     if (access(mpirun, X_OK) != 0)
         return error_errno(err, "%s", mpirun);
-    for (const char *const *dir = (const char *const[]){ bin, "/usr/bin", NULL }; *dir; dir++) {
+    for (const char *const *dir = WORDS(bin, "/usr/bin"); *dir; dir++) {
         add_copy(pool, layer, *dir, "mpirun", mpirun);
         add_copy(pool, layer, *dir, "orted", pool_printf(pool, "%s/orted", bin));
     }

@@ -105,14 +105,6 @@ static CaseResult *judge_case(const Case *of, const Record *record, Pool *pool)
     return result;
 }
 
-static int count_references(const Workload *workload)
-{
-    int count = 0;
-    EACH(const Metric, metric, workload->metrics)
-        count += metric->reference > 0;
-    return count;
-}
-
 /* A workload's weight is shared among its cases and its metrics, so that adding either does not
  * make it count for more. */
 static Interval compute_score(const Result *result)
@@ -132,7 +124,7 @@ static Interval compute_score(const Result *result)
         if (!case_is_scored(each->of))
             continue;
         double shares =
-            count_references(workload) * (double)GPOINTER_TO_UINT(g_hash_table_lookup(cases, workload));
+            workload_references(workload) * (double)GPOINTER_TO_UINT(g_hash_table_lookup(cases, workload));
         EACH(const MetricResult, metric, each->metrics)
             if (metric_has_reference(metric))
                 blend_add(&blend, metric_ratio(metric), workload->weight / shares);
@@ -164,7 +156,7 @@ Result *judge_record(const Record *record)
     EACH(const CaseResult, each, result->cases)
         result->verdict = MAX(result->verdict, each->verdict);
     EACH(const Workload, workload, record->suite->workloads)
-        result->scored |= count_references(workload) > 0;
+        result->scored |= workload_references(workload) > 0;
     result->score = record->fleet && !record->ended ? interval_unknown : compute_score(result);
     judge_warn(result);
     judge_flags(result);

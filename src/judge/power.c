@@ -36,14 +36,6 @@ static Power power_of(const Case *of)
     return (Power){ watts > 0 ? watts : NAN, cpu, gpu };
 }
 
-static bool is_scored(const Workload *workload)
-{
-    EACH(const Metric, metric, workload->metrics)
-        if (metric->reference)
-            return true;
-    return false;
-}
-
 /* The watts are blended as the score is: geometrically, a workload's weight being shared among its cases. */
 void judge_power(Result *result)
 {
@@ -56,7 +48,7 @@ void judge_power(Result *result)
                 logarithms += case_is_scored(each->of) ? log(each->power.watts) : 0;
                 cases += case_is_scored(each->of);
             }
-        if (cases && is_scored(workload)) {
+        if (cases && workload_references(workload)) {
             sum += workload->weight * logarithms / cases;
             weights += workload->weight;
         }

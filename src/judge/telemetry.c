@@ -41,7 +41,7 @@ bool telemetry_allows(const Workload *workload, const json_t *note, Error **err)
     if (count == 0 || count_gpus(note, "unused") < count || workload->beside)
         return true;
     error_set(err, "its GPU%s stayed idle for all of its %s, with no memory taken: it fell back to the CPU",
-              count == 1 ? "" : "s", duration_rounded(json_figure_at(note, "seconds")).text);
+              plural(count), duration_rounded(json_figure_at(note, "seconds")).text);
     return error_hint(
         err, "look in its log for a missing CUDA library or device; if it needs no GPU, ask for none");
 }
@@ -138,10 +138,8 @@ static void warn(Result *result, const CaseResult *each)
             json_array_append(seen, item);
     }
     json_object_foreach(kinds, kind, seen)
-        g_ptr_array_add(result->warnings,
-                        pool_printf(result->pool, "%s: in %zu of %ld run%s, %s", each->of->label,
-                                    json_array_size(seen), each->of->runs, each->of->runs == 1 ? "" : "s",
-                                    json_text_at(json_array_get(seen, 0), "message")));
+        result_warn(result, "%s: in %zu of %ld run%s, %s", each->of->label, json_array_size(seen),
+                    each->of->runs, plural(each->of->runs), json_text_at(json_array_get(seen, 0), "message"));
 }
 
 void judge_flags(Result *result)

@@ -112,5 +112,3 @@ json_t *finding_to_json(const Finding *finding, const GPtrArray *nodes);
 
 /* "8 x Tesla T4 (15 GiB), driver 550.54, 32 CPUs, 118 GiB", as far as is known. The caller frees it. */
 char *equipment_describe(const Equipment *equipment);
-
-/* For "%d GPU%s". */

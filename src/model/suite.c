@@ -78,6 +78,22 @@ const Metric *workload_metric(const Workload *workload, const char *name)
     return NULL;
 }
 
+int workload_references(const Workload *workload)
+{
+    int count = 0;
+    EACH(const Metric, metric, workload->metrics)
+        count += metric->reference > 0;
+    return count;
+}
+
+bool workload_matches_output(const Workload *workload)
+{
+    EACH(const Metric, metric, workload->metrics)
+        if (metric->match)
+            return true;
+    return false;
+}
+
 const Metric *usage_metric(const char *name)
 {
     for (int i = 0; i < USAGE_COUNT; i++)

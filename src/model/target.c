@@ -21,6 +21,13 @@ Target target_from_json(const json_t *object)
                      json_at(object, "serials") };
 }
 
+void target_stand_for(Target *any, const Target *node)
+{
+    any->cpus = any->cpus ? MIN(any->cpus, node->cpus) : node->cpus;
+    any->gpu_vendor = node->gpus > any->gpus ? node->gpu_vendor : any->gpu_vendor;
+    any->gpus = MAX(any->gpus, node->gpus);
+}
+
 /* Returns whether any two are in one group. */
 static bool group_by(const GPtrArray *targets, const char *label)
 {

@@ -17,6 +17,10 @@ typedef struct {
 json_t *target_to_json(const Target *target);
 Target target_from_json(const json_t *object); /* which it points into */
 
+/* Makes ANY, a node that a scheduler is yet to choose, stand for NODE too: it has the most GPUs that any has,
+ * and the CPUs that all have. */
+void target_stand_for(Target *any, const Target *node);
+
 /* Sets the group of each Target from its LABEL. NULL or SPAN_TOPOLOGY takes the narrowest well-known one that
  * some two nodes share. */
 void targets_group(const GPtrArray *targets, const char *label);

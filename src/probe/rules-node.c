@@ -32,9 +32,8 @@ static void judge_kubelet(Subject *subject, const ClusterNode *node)
 
 static void judge_hardware(Subject *subject, const ClusterNode *node, Supply supply)
 {
-    static const char hint[] =
-        "look for Xid lines in the node's dmesg and its device plugin's log; drain and "
-        "reboot it, and replace the GPU if that recurs";
+    static const char hint[] = "look for Xid lines in the node's dmesg and its device plugin's log; drain "
+                               "and reboot it, and replace the GPU if that recurs";
     double labelled = node_label_number(node, LABEL_COUNT);
     if (supply.allocatable > 0 && supply.allocatable < supply.capacity) {
         subject_note(subject, LAYER_HARDWARE, HEALTH_FAIL, "only %.0f of its %.0f GPU devices are healthy",
@@ -87,12 +86,10 @@ static const char *layer_fix(Layer layer)
     switch (layer) {
     case LAYER_DRIVER:
         return "a driver that does not build needs the kernel's headers or a precompiled image; one that "
-               "does not "
-               "load needs nouveau blacklisted";
+               "does not load needs nouveau blacklisted";
     case LAYER_RUNTIME:
         return "the container runtime needs NVIDIA's toolkit, or a fresh CDI spec; 'system not yet "
-               "initialized' "
-               "means that Fabric Manager is not running";
+               "initialized' means that Fabric Manager is not running";
     default:
         return "it names the cause";
     }
@@ -177,8 +174,8 @@ static void explain_no_gpus(Subject *subject, const ClusterNode *node, const Clu
 {
     static const char *const runtime_fixes[] = {
         [VENDOR_NVIDIA] =
-            "if the plugin's log says 'could not load NVML', run 'nvidia-ctk runtime configure' and "
-            "make that runtime the default; if 'No devices found', check the driver",
+            "if the plugin's log says 'could not load NVML', run 'nvidia-ctk runtime configure' and make "
+            "that runtime the default; if 'No devices found', check the driver",
         [VENDOR_AMD] = "load the amdgpu module, so that /sys/class/kfd exists",
         [VENDOR_INTEL] = "load the xe or i915 module, so that /dev/dri has a render node",
     };

@@ -217,7 +217,7 @@ static void add_pool(const Layout *layout, long index)
 /* Adds WORD, quoted, to the command that OUT ends with. */
 static void write_word(GString *out, const char *word)
 {
-    g_autofree char *quoted = text_shell_words((const char *const[]){ word, NULL });
+    g_autofree char *quoted = text_shell_words(WORDS(word));
     size_t column = strlen(strrchr(out->str, '\n') + 1);
     g_string_append_printf(out, "%s %s", column + strlen(quoted) > WIDTH ? " \\\n   " : "", quoted);
 }

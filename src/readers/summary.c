@@ -93,7 +93,7 @@ static json_t *find_scores(const json_t *summary, bool flat, Position at, Proble
         expected("an object", "the top level", summary, NULL, at, problems);
         return NULL;
     }
-    for (const char *const *key = (const char *const[]){ "run_info", "app", NULL }; *key; key++)
+    for (const char *const *key = WORDS("run_info", "app"); *key; key++)
         if (json_at(summary, *key) && !json_is_object(json_at(summary, *key)))
             expected("an object", *key, json_at(summary, *key), summary, at, problems);
     const json_t *report = flat ? summary : json_at(summary, "report");

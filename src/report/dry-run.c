@@ -12,13 +12,13 @@ G_GNUC_PRINTF(2, 3) static void add_comment(GString *out, const char *format, ..
 
 static char *describe_repeat(const Repeat *repeat)
 {
-    g_autofree char *warmup = repeat->warmup ? g_strdup_printf("%ld warm-up%s, then ", repeat->warmup,
-                                                               repeat->warmup == 1 ? "" : "s")
-                                             : g_strdup("");
+    g_autofree char *warmup =
+        repeat->warmup ? g_strdup_printf("%ld warm-up%s, then ", repeat->warmup, plural(repeat->warmup))
+                       : g_strdup("");
     if (repeat->precision)
         return g_strdup_printf("%s%ld to %ld runs, until within %s%%", warmup, repeat->min, repeat->max,
                                number_rounded(100 * repeat->precision, 2).text);
-    return g_strdup_printf("%s%ld run%s", warmup, repeat->runs, repeat->runs == 1 ? "" : "s");
+    return g_strdup_printf("%s%ld run%s", warmup, repeat->runs, plural(repeat->runs));
 }
 
 static void add_launch(GString *out, const json_t *launch)
@@ -45,7 +45,7 @@ char *report_dry_run(const Suite *suite, const json_t *cases)
     size_t i, j;
     json_t *each, *launch;
     add_comment(out, "%s on %s: %zu case%s, suite hash %.12s", suite->name, suite->engine.type,
-                json_array_size(cases), json_array_size(cases) == 1 ? "" : "s", suite->hash);
+                json_array_size(cases), plural(json_array_size(cases)), suite->hash);
     json_array_foreach(cases, i, each) {
         const Policy *policy = &suite_workload(suite, json_text_at(each, "workload"))->policy;
         g_autofree char *repeat = describe_repeat(&policy->repeat);

@@ -50,7 +50,5 @@ GPtrArray *words_findings(Page *page, const Suspect *suspect, const json_t *seri
 
 const char *words_retest(Page *page)
 {
-    return pool_keep(
-        page->pool, text_shell_words((const char *const[]){ "seatrial", "run", "--retest", page->dir, NULL }),
-        g_free);
+    return pool_keep(page->pool, text_shell_words(WORDS("seatrial", "run", "--retest", page->dir)), g_free);
 }

@@ -118,9 +118,7 @@ Sheet sheet_of_cases(Page *page, const Result *result, guint most)
 
 static const char *command(Page *page, const char *verb, const char *last)
 {
-    return pool_keep(page->pool,
-                     text_shell_words((const char *const[]){ "seatrial", verb, page->dir, last, NULL }),
-                     g_free);
+    return pool_keep(page->pool, text_shell_words(WORDS("seatrial", verb, page->dir, last)), g_free);
 }
 
 static void advise_on_cases(Page *page, const Result *result, GPtrArray *advice)

@@ -32,6 +32,6 @@ json_t *run_describe(const Suite *suite, Error **err)
         EACH(Case, of, run->record->cases)
             json_array_append_new(cases, describe_case(&session, of));
     }
-    prepare_close(&session);
+    session_close(&session);
     return cases;
 }

@@ -16,19 +16,9 @@ bool prepare_session(Run *run, Session *session, Error **err)
     session->dir = run->dir;
     session->resumed = json_array_size(run->record->resumes);
     session->local = inventory_target(run->host);
-    session->facts = json_object();
-    if (!(session->engine = engine_find(session->suite->engine.type, err)))
-        return false;
-    if (session->engine->open && !session->engine->open(session, err))
+    if (!(session->engine = engine_find(session->suite->engine.type, err)) || !session_open(session, err))
         return false;
     return run_log(run, json_pack("{ss sO}", "event", "engine", "facts", session->facts), false, err);
-}
-
-void prepare_close(Session *session)
-{
-    if (session->engine && session->engine->close)
-        session->engine->close(session);
-    json_decref(session->facts);
 }
 
 static GPtrArray *find_targets(Session *session, const Workload *workload, Pool *pool, Error **err)

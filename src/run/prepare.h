@@ -6,7 +6,6 @@
 
 /* Fills in SESSION, whose say, listener and dry are kept, and opens its engine. Close it either way. */
 bool prepare_session(Run *run, Session *session, Error **err);
-void prepare_close(Session *session);
 
 /* Expands the suite on the engine's nodes, unless the record already has its cases. */
 bool prepare_cases(Run *run, Session *session, Error **err);

@@ -40,11 +40,8 @@ static void on_step_finished(Live *live, Step *step, const Error *trouble, void 
 {
     Runner *runner = data;
     g_ptr_array_remove_fast(runner->live, live);
-    if (trouble && !runner->trouble) {
-        error_set(&runner->trouble, "%s", trouble->message);
-        if (trouble->hint)
-            error_hint(&runner->trouble, "%s", trouble->hint);
-    }
+    if (trouble && !runner->trouble)
+        error_copy(&runner->trouble, trouble);
     if (!step->ended)
         return;
     const Error *refusal = g_hash_table_lookup(runner->refusals, step->of);
@@ -111,7 +108,7 @@ bool run_execute(Run *run, const RunObserver *observer, Error **err)
         tuning_end(g_steal_pointer(&runner.tuning));
         more = !*trouble && !interrupt_signal() && prepare_round(run, trouble);
     }
-    prepare_close(&runner.session);
+    session_close(&runner.session);
 
     if (interrupt_signal()) {
         error_free(*trouble); /* whatever was cut short failed because of it */

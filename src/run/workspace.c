@@ -76,14 +76,6 @@ static bool disk_is_full(const Session *session)
     return full;
 }
 
-static bool reads_output(const Workload *workload)
-{
-    EACH(const Metric, metric, workload->metrics)
-        if (metric->match)
-            return true;
-    return readers_read_log(workload);
-}
-
 void workspace_read(const Job *job, json_t *facts, Error **trouble)
 {
     const Member *member = job->member;
@@ -105,7 +97,8 @@ void workspace_read(const Job *job, json_t *facts, Error **trouble)
     if (attempt->outcome == OUTCOME_STOPPED)
         return;
     /* A log that was cut off could end in half a number. */
-    if ((attempt->outcome != OUTCOME_OK || reads_output(member->workload)) && disk_is_full(job->session)) {
+    bool from_log = workload_matches_output(member->workload) || readers_read_log(member->workload);
+    if ((attempt->outcome != OUTCOME_OK || from_log) && disk_is_full(job->session)) {
         attempt_fail(attempt, OUTCOME_INTERRUPTED, "the disk filled up");
         error_set(trouble, "the disk that holds %s is full", job->session->dir);
         error_hint(trouble, "make room on it; no finished attempt is lost");

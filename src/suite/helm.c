@@ -9,7 +9,6 @@
 #include "suite/load.h"
 #include "suite/shapes.h"
 
-#define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 #define PTS_STATE "/var/lib/phoronix-test-suite"
 
 typedef struct {

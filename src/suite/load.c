@@ -122,13 +122,6 @@ Node *suite_read_tree(const char *name, YamlFlags flags, char **dir, Problems *p
     return suite_builtin_tree(name, problems);
 }
 
-Suite *suite_load(const char *name, const Overrides *overrides, Problems *problems)
-{
-    g_autofree char *dir = NULL;
-    g_autoptr(Node) root = suite_read_tree(name, YAML_STRICT, &dir, problems);
-    return root ? suite_from_node(root, dir, overrides, problems) : NULL;
-}
-
 Suite *suite_reload(const char *path, const char *dir, Problems *problems)
 {
     g_autoptr(Error) err = NULL;

@@ -10,10 +10,7 @@ Node *suite_read_tree(const char *name, YamlFlags flags, char **dir, Problems *p
 
 Node *suite_builtin_tree(const char *name, Problems *problems);
 
-/* suite_read_tree, then suite_from_node. OVERRIDES may be NULL. */
-Suite *suite_load(const char *name, const Overrides *overrides, Problems *problems);
-
-/* ROOT may come from node_from_json. Errors that PROBLEMS already has count too. */
+/* ROOT may come from node_from_json, and OVERRIDES be NULL. Errors that PROBLEMS already has count too. */
 Suite *suite_from_node(const Node *root, const char *dir, const Overrides *overrides, Problems *problems);
 
 /* A suite of one workload, which runs ARGV in the current directory, or in the image that OVERRIDES names. */

@@ -1,4 +1,5 @@
 /* A workload's matrix, placeholders and companions: whether each refers to something, and is used. */
+#include "base/text.h"
 #include "model/template.h"
 #include "suite/shapes.h"
 
@@ -163,8 +164,7 @@ void workload_check_in_suite(const Workload *workload, const Suite *suite, const
     search_node(node_get(map, "files"), &search);
     search_node(node_get(map, "image"), &search);
     search = (Search){ words_end(known), used, note_placeholder, NULL, reading };
-    for (const char *const *key = (const char *const[]){ "command", "args", "env", "files", "image", NULL };
-         *key; key++)
+    for (const char *const *key = WORDS("command", "args", "env", "files", "image"); *key; key++)
         search_node(node_get(map, *key), &search);
     check_matrix(workload, map, used, reading);
     check_companions(workload, suite, map, reading);

@@ -36,7 +36,7 @@ static void check_repeat(void *value, const Node *map, Reading *reading)
     Repeat *repeat = value;
     keys_exclude(map, "runs", "precision", "either fix the number of runs, or repeat until precise", reading);
     if (!node_get(map, "precision")) {
-        for (const char *const *key = (const char *const[]){ "min", "max", "budget", NULL }; *key; key++)
+        for (const char *const *key = WORDS("min", "max", "budget"); *key; key++)
             if (node_get(map, *key)) {
                 problems_add(reading->problems, key_position(map, *key),
                              "'%s' has no effect without 'precision'", *key);

@@ -138,9 +138,8 @@ static void check_workload(void *value, const Node *map, Reading *reading)
     if (workload->each_gpu >= EACH_GPU_TOGETHER && workload->copies > 1)
         keys_exclude(map, "each_gpu", "copies", "there is one copy for each GPU", reading);
     if (workload->support)
-        for (const char *const *key =
-                 (const char *const[]){ "metrics", "matrix", "beside", "each_gpu", "span", "launcher",
-                                        workload->copies > 1 ? "copies" : NULL, NULL };
+        for (const char *const *key = WORDS("metrics", "matrix", "beside", "each_gpu", "span", "launcher",
+                                            workload->copies > 1 ? "copies" : NULL);
              *key; key++)
             keys_exclude(map, "support", *key,
                          "a supporting workload is run once beside another, and not measured", reading);

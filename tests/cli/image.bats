@@ -74,13 +74,13 @@ copy_programs() { mkdir bin && cp "$BUILD"/seatrial{,-shim,-workload} bin/; }
 
 @test "mistakes in usage are explained" {
     exits 2 seatrial image biuld
-    says "did you mean 'build'?"
+    says "did you mean 'image build'?"
     exits 2 seatrial image check
-    says "needs an image's name"
+    says "image check needs REGISTRY/NAME:TAG"
     exits 2 seatrial image build image.tar
-    says "unexpected argument 'image.tar'" "-o FILE"
+    says "unexpected argument 'image.tar'" "seatrial image build --help"
     exits 2 seatrial image build --json
-    says "'image build' takes no --json"
+    says "unknown option '--json'"
     exits 2 seatrial image build --name Upper
     says "lower case"
     exits 2 seatrial image check Upper --platform arm64

@@ -43,7 +43,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_autoptr(Problems) problems = problems_new();
     if (!sweep) {
         sweep = suite_reload(SOURCE_DIR "/tests/fixtures/run-format-1/suite.json", "/", problems);
-        fleet = suite_load("acceptance", NULL, problems);
+        g_autoptr(Node) root = suite_builtin_tree("acceptance", problems);
+        fleet = suite_from_node(root, "/", NULL, problems);
     }
     g_autofree char *text = g_strndup((const char *)data, size);
     g_auto(GStrv) lines = g_strsplit(text ? text : "", "\n", -1);

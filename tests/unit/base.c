@@ -139,8 +139,7 @@ static void test_shell_words_split_back_into_themselves(void)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(3);
     for (int i = 0; i < ROUNDS; i++) {
-        g_autofree char *word = random_text(random),
-                        *line = text_shell_words((const char *[]){ "echo", word, NULL });
+        g_autofree char *word = random_text(random), *line = text_shell_words(WORDS("echo", word));
         g_auto(GStrv) words = NULL;
         g_assert_true(g_shell_parse_argv(line, NULL, &words, NULL));
         g_assert_cmpstr(words[1], ==, word);

@@ -2,6 +2,7 @@
 #include "probe/inventory.h"
 #include "base/cgroup.h"
 #include "base/file.h"
+#include "base/text.h"
 
 #include <math.h>
 
@@ -16,7 +17,7 @@ static char *make_tree(const char *const *files)
     return root;
 }
 
-#define TREE(...) make_tree((const char *const[]){ __VA_ARGS__, NULL })
+#define TREE(...) make_tree(WORDS(__VA_ARGS__))
 
 static void test_v2_takes_the_tightest_ancestor(void)
 {

@@ -1,5 +1,6 @@
 /* Other tools' formats: what each gives, and that no damage to a log gives a wrong number. */
 #include "base/file.h"
+#include "base/text.h"
 #include "readers/finder.h"
 #include "readers/formats.h"
 
@@ -100,9 +101,9 @@ static void test_a_log_cut_at_any_byte_fails_and_has_only_true_numbers(void)
             for (guint s = 0; whole->format != &format_openalpr && s < cut->attempt->samples->len; s++) {
                 const Sample *sample = &g_array_index(cut->attempt->samples, Sample, s);
                 /* These sum up what there is, or have no twin yet to be told apart from. */
-                if (!g_strv_contains((const char *const[]){ "ranks", "hosts", "peak_busbw", "sign_rsa_4096",
-                                                            "last_step_images_per_second", NULL },
-                                     sample->name) &&
+                if (!g_strv_contains(
+                        WORDS("ranks", "hosts", "peak_busbw", "sign_rsa_4096", "last_step_images_per_second"),
+                        sample->name) &&
                     sample->value != value_of(whole, sample->name))
                     g_error("%s cut to %zu bytes has %s %g", fixtures[i].file, size, sample->name,
                             sample->value);

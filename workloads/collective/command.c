@@ -35,8 +35,7 @@ static const Option option_table[] = {
       "Whose time counts: 0 rank 0's, 1 the mean, 2 the least, 3 the most", "3", TIME_OF_FIRST, TIME_MOST },
     { "ngpus", 'g', OPTION_COUNT, AT(orders.launch.family), "N",
       "Ranks for this process to start (default: 1; with no launcher and no --ranks, one for each GPU, or 2 "
-      "on "
-      "the CPU)",
+      "on the CPU)",
       .min = 1, .max = MOST_SIBLINGS },
     { "ranks", 0, OPTION_COUNT, AT(orders.ranks), "N", "Fail unless there are this many in all", .min = 1,
       .max = MOST_RANKS },
@@ -161,9 +160,8 @@ static bool run(const void *options, Trial *trial, Error **err)
 const Builtin builtin_collective = {
     .usage = { .name = "collective",
                .summary = "Measure collectives among ranks, checking every element",
-               .about =
-                   "GPUs use NCCL. CPUs use MPI under mpirun, and otherwise TCP. The options and the table "
-                   "are those of nccl-tests.",
+               .about = "GPUs use NCCL. CPUs use MPI under mpirun, and otherwise TCP. The options and the "
+                        "table are those of nccl-tests.",
                .options = option_table,
                .examples = "seatrial-workload collective --device cuda -b 8 -e 1G -f 2\n"
                            "mpirun -np 16 -N 8 seatrial-workload collective --device cuda --op all_gather\n"

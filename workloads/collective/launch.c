@@ -26,8 +26,7 @@ static bool read_number(const char *name, long min, long max, long *out, Error *
 static bool read_torchrun(Launch *launch, Error **err)
 {
     launch->launcher = LAUNCHER_TORCHRUN;
-    for (const char *const *name = (const char *const[]){ "WORLD_SIZE", "MASTER_ADDR", "MASTER_PORT", NULL };
-         *name; name++)
+    for (const char *const *name = WORDS("WORLD_SIZE", "MASTER_ADDR", "MASTER_PORT"); *name; name++)
         if (!variable(*name)) {
             error_set(err, "RANK is set, but %s is not", *name);
             return error_hint(err, "give every rank RANK, WORLD_SIZE, MASTER_ADDR and MASTER_PORT");

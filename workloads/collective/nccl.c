@@ -1,5 +1,6 @@
 /* Collectives on NVIDIA GPUs. They go on the default stream, in order with the kernels that fill and check.
  */
+#include "base/text.h"
 #include "workloads/collective/nccl-api.h"
 #include "workloads/collective/watch.h"
 #include "workloads/collective/world.h"
@@ -30,8 +31,7 @@ static bool succeeded(unsigned status, const char *call, Error **err)
 
 bool nccl_load(Error **err)
 {
-    void *library =
-        library_open((const char *[]){ "libnccl.so.2", "/usr/local/cuda/lib64/libnccl.so.2", NULL }, err);
+    void *library = library_open(WORDS("libnccl.so.2", "/usr/local/cuda/lib64/libnccl.so.2"), err);
     if (library && library_bind(library, LIBRARY_NAMES(NCCL_FUNCTIONS), &nccl, err))
         return true;
     error_prefix(err, "cannot load NCCL");

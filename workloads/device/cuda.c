@@ -1,5 +1,6 @@
 /* NVIDIA GPUs, through the driver API (11.4 or later). Kernels were compiled by nvcc at build time. */
 #include "base/embedded.h"
+#include "base/text.h"
 #include "workloads/device/cuda-api.h"
 #include "workloads/device/driver.h"
 #include "workloads/device/library.h"
@@ -31,7 +32,7 @@ static bool succeeded(unsigned status, const char *call, Error **err)
 
 static bool load(Error **err)
 {
-    void *library = library_open((const char *[]){ "libcuda.so.1", NULL }, err);
+    void *library = library_open(WORDS("libcuda.so.1"), err);
     if (!library)
         return error_hint(err, "install NVIDIA's driver, or give the container a GPU (docker: --gpus all)");
     if (!library_bind(library, LIBRARY_NAMES(CUDA_FUNCTIONS), &cuda, err))

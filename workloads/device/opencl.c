@@ -1,5 +1,6 @@
 /* Any device with an OpenCL 1.2 driver. Kernels are compiled from their source when first asked for. */
 #include "base/embedded.h"
+#include "base/text.h"
 #include "workloads/device/driver.h"
 #include "workloads/device/library.h"
 #include "workloads/device/opencl-api.h"
@@ -57,7 +58,7 @@ static bool load(int threads, Error **err)
     g_autofree char *count = g_strdup_printf("%d", threads);
     g_setenv("POCL_MAX_PTHREAD_COUNT", count, FALSE);
     g_setenv("POCL_CPU_MAX_CU_COUNT", count, FALSE);
-    void *library = library_open((const char *[]){ "libOpenCL.so.1", NULL }, err);
+    void *library = library_open(WORDS("libOpenCL.so.1"), err);
     return (library && library_bind(library, LIBRARY_NAMES(OPENCL_FUNCTIONS), &cl, err)) ||
            error_hint(err, "install the OpenCL loader (ocl-icd-libopencl1, or ocl-icd) and a driver");
 }

@@ -45,7 +45,7 @@ bool cblas_load(const char *file, Pool *pool, const char **library, const char *
                                                  "MKL_NUM_THREADS", "OMP_NUM_THREADS" };
     for (size_t i = 0; i < G_N_ELEMENTS(thread_counts); i++)
         g_setenv(thread_counts[i], "1", TRUE);
-    void *handle = open_with_fitting_kernel(file ? (const char *const[]){ file, NULL } : usual_files, err);
+    void *handle = open_with_fitting_kernel(file ? WORDS(file) : usual_files, err);
     if (!handle || !library_bind(handle, LIBRARY_NAMES(CBLAS_FUNCTIONS), &blas, err)) {
         error_prefix(err, "cannot load a CBLAS");
         return error_hint(err, "install OpenBLAS (libopenblas0-serial, or openblas-serial), or give --blas "

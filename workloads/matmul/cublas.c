@@ -1,5 +1,6 @@
 #include "workloads/matmul/cublas.h"
 
+#include "base/text.h"
 #include "workloads/device/library.h"
 
 enum { CUBLAS_CONSTANTS(LIBRARY_CONSTANT) };
@@ -25,7 +26,7 @@ static void destroy(void *handle)
 
 Cublas *cublas_open(const char *file, Pool *pool, const char **library, Error **err)
 {
-    void *loaded = library_open(file ? (const char *const[]){ file, NULL } : usual_files, err);
+    void *loaded = library_open(file ? WORDS(file) : usual_files, err);
     Cublas *handle = NULL;
     int version;
     if (!loaded || !library_bind(loaded, LIBRARY_NAMES(CUBLAS_FUNCTIONS), &cublas, err) ||

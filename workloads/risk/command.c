@@ -65,8 +65,7 @@ static bool resolve(const Options *options, const Trial *trial, Request *request
     int size, what = 0;
     *request = (Request){ options };
     if (!choose("size", options->size ?: size_names[!options->verify], size_names, &size, err) ||
-        (options->capacity &&
-         !choose("capacity", options->capacity, (const char *[]){ "assets", "paths", NULL }, &what, err)) ||
+        (options->capacity && !choose("capacity", options->capacity, WORDS("assets", "paths"), &what, err)) ||
         !simd_choose(options->simd, &request->simd, err) || !device_find(trial, &request->info, err))
         return false;
     request->size = (RiskSize){ options->assets ?: sizes[size].assets, options->paths ?: sizes[size].paths,
@@ -140,8 +139,8 @@ static void report_job(const Request *request, const RiskJob *job)
     if (request->info.kind == DEVICE_CPU) {
         json_object_set_new(trial->run_info, "threads", json_integer(trial->threads));
         json_object_set_new(trial->app, "simd", json_string(simd_name(request->simd)));
-        g_string_append_printf(trial->text, "; %d thread%s, %s", trial->threads,
-                               trial->threads == 1 ? "" : "s", simd_name(request->simd));
+        g_string_append_printf(trial->text, "; %d thread%s, %s", trial->threads, plural(trial->threads),
+                               simd_name(request->simd));
     }
     g_string_append_printf(trial->text, "\nprice: %s, standard error %s; European %s\n",
                            number_rounded(base.price, 6).text, number_rounded(base.standard_error, 2).text,

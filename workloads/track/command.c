@@ -96,8 +96,7 @@ static void describe_tracker(const Tracker *tracker, const DeviceInfo *device, T
     g_string_append_printf(trial->text, "kernel: %s", tracker->kernel);
     if (device->kind == DEVICE_CPU) {
         json_object_set_new(trial->run_info, "threads", json_integer(trial->threads));
-        g_string_append_printf(trial->text, " on %d thread%s", trial->threads,
-                               trial->threads == 1 ? "" : "s");
+        g_string_append_printf(trial->text, " on %d thread%s", trial->threads, plural(trial->threads));
     }
     g_string_append_c(trial->text, '\n');
 }

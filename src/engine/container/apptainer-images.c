@@ -43,11 +43,10 @@ static const char *const *split_words(const char *assignment, Pool *pool)
 static void read_entrypoint(const Session *session, Image *image)
 {
     Pool *pool = ((Client *)session->state)->pool;
-    g_autofree char *script =
-        g_file_test(image->handle, G_FILE_TEST_IS_DIR)
-            ? file_value("%s" RUNSCRIPT, image->handle)
-            : client_call(session, CLIENT_WORDS("inspect", "--runscript", image->handle), CLIENT_TIMEOUT_S,
-                          CAPTURE_INTERRUPTIBLE, NULL);
+    g_autofree char *script = g_file_test(image->handle, G_FILE_TEST_IS_DIR)
+                                  ? file_value("%s" RUNSCRIPT, image->handle)
+                                  : client_call(session, WORDS("inspect", "--runscript", image->handle),
+                                                CLIENT_TIMEOUT_S, CAPTURE_INTERRUPTIBLE, NULL);
     g_autoptr(GRegex) regex = g_regex_new("^OCI_ENTRYPOINT=.*?^OCI_CMD=.*?'$(?=\n\n#|\nCMDLINE_ARGS)",
                                           G_REGEX_MULTILINE | G_REGEX_DOTALL | G_REGEX_RAW, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;

@@ -7,24 +7,13 @@
 
 #define STORE ".seatrial-images"
 
-char **client_environment(const Suite *suite)
-{
-    char **env = g_get_environ();
-    const char *name;
-    json_t *value;
-    json_object_foreach(suite->engine.env, name, value)
-        env = *json_string_value(value) ? g_environ_setenv(env, name, json_string_value(value), TRUE)
-                                        : g_environ_unsetenv(env, name);
-    return env;
-}
-
 Client *client_open(Session *session, const char *program, const char **version, Error **err)
 {
     Pool *pool = pool_new();
     Client *client = session->state = pool_alloc(pool, sizeof *client);
     *client = (Client){
         .program = session->suite->engine.program ? session->suite->engine.program : program,
-        .env = pool_keep(pool, client_environment(session->suite), (GDestroyNotify)g_strfreev),
+        .env = pool_keep(pool, engine_environment(session->suite), (GDestroyNotify)g_strfreev),
         .images =
             pool_keep(pool, g_hash_table_new(g_str_hash, g_str_equal), (GDestroyNotify)g_hash_table_unref),
         .pool = pool,
@@ -39,7 +28,7 @@ Client *client_open(Session *session, const char *program, const char **version,
         return NULL;
     }
     char *line = pool_keep(
-        pool, client_call(session, CLIENT_WORDS("--version"), CLIENT_TIMEOUT_S, CAPTURE_INTERRUPTIBLE, NULL),
+        pool, client_call(session, WORDS("--version"), CLIENT_TIMEOUT_S, CAPTURE_INTERRUPTIBLE, NULL),
         g_free);
     if (line)
         json_object_set_new(session->facts, "version", json_text(*version = g_strstrip(line)));

@@ -28,9 +28,6 @@ typedef struct {
     Pool *pool;
 } Client;
 
-/* Ours, changed as engine.env says. The caller frees it. */
-char **client_environment(const Suite *suite);
-
 /* Makes SESSION's state, and notes the version of PROGRAM, or of engine.program if that is set. VERSION
  * gets the line that it printed. */
 Client *client_open(Session *session, const char *program, const char **version, Error **err);
@@ -40,7 +37,6 @@ void client_close(Session *session);
  * show them. Returns its standard output. */
 char *client_call(const Session *session, const char *const *arguments, double seconds, CaptureMode mode,
                   Error **err);
-#define CLIENT_WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
 /* The name of MEMBER's image: its own, or the one for built-in workloads. */
 const char *client_image_name(const Session *session, const Member *member, Error **err);

@@ -17,8 +17,8 @@ static const struct {
       "runtime name: nvidia|no known GPU vendor",
       "the engine has no working NVIDIA GPU runtime",
       "install the driver and the NVIDIA Container Toolkit; then for docker run `nvidia-ctk runtime "
-      "configure` and restart it, "
-      "and for podman run `nvidia-ctk cdi generate --output=/etc/cdi/nvidia.yaml`" },
+      "configure` and restart it, and for podman run `nvidia-ctk cdi generate "
+      "--output=/etc/cdi/nvidia.yaml`" },
     { "/dev/(kfd|dri)[^ ]*: no such file|no devices found in /dev/dri", "the GPU's device files are missing",
       "load its kernel driver (amdgpu, i915 or xe); `seatrial check` shows what is there" },
     { "no space left on device|disk quota exceeded", "the engine's disk is full",

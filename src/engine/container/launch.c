@@ -94,7 +94,7 @@ GPtrArray *launch_workload_words(const Member *member, const Image *image, Error
     else if (member->command)
         words_extend(words, member->command);
     else
-        words_extend(words, image ? image->entrypoint : CLIENT_WORDS("ENTRYPOINT"));
+        words_extend(words, image ? image->entrypoint : WORDS("ENTRYPOINT"));
     bool defaults = image && !member->builtin && !member->command && !*member->args;
     words_extend(words, defaults ? image->cmd : member->args);
     if (words->len)

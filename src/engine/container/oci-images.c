@@ -39,8 +39,8 @@ static bool inspect(const Session *session, Image *image, Error **err)
 {
     Pool *pool = ((Client *)session->state)->pool;
     const char *name = plain_name(image->name);
-    g_autofree char *text = client_call(session, CLIENT_WORDS("image", "inspect", name), CLIENT_TIMEOUT_S,
-                                        CAPTURE_INTERRUPTIBLE, err);
+    g_autofree char *text =
+        client_call(session, WORDS("image", "inspect", name), CLIENT_TIMEOUT_S, CAPTURE_INTERRUPTIBLE, err);
     if (!text)
         return false;
     const json_t *about = json_array_get(json_keep(pool, json_parse("inspect", text, NULL)), 0);
@@ -63,12 +63,12 @@ static bool bring(const Session *session, const Image *image, Error **err)
         g_autofree char *archive = client_image_store(session, "builtin.tar");
         session_say(session, "loading %s", image->name);
         if (image_build(archive, image->name, session_image_kind(session), IMAGE_PLAIN, err))
-            output = client_call(session, CLIENT_WORDS("load", "--quiet", "--input", archive), seconds,
+            output = client_call(session, WORDS("load", "--quiet", "--input", archive), seconds,
                                  CAPTURE_INTERRUPTIBLE, err);
         unlink(archive);
     } else {
         session_say(session, "pulling %s", image->name);
-        output = client_call(session, CLIENT_WORDS("pull", "--quiet", plain_name(image->name)), seconds,
+        output = client_call(session, WORDS("pull", "--quiet", plain_name(image->name)), seconds,
                              CAPTURE_INTERRUPTIBLE, err);
     }
     return output;
@@ -95,7 +95,7 @@ static void remove_image(const Session *session, Image *image)
     if (!session->suite->remove_images || !image->fetched)
         return;
     image->fetched = false;
-    g_free(client_call(session, CLIENT_WORDS("rmi", "-f", plain_name(image->name)), CLIENT_TIMEOUT_S,
+    g_free(client_call(session, WORDS("rmi", "-f", plain_name(image->name)), CLIENT_TIMEOUT_S,
                        CAPTURE_CLEANUP, &err));
     if (err)
         session_say(session, "could not remove %s: %s", image->name, err->message);

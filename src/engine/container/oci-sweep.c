@@ -37,8 +37,8 @@ static bool is_dead(const char *owner)
 bool oci_remove_container(const Session *session, const char *name)
 {
     g_autoptr(Error) err = NULL;
-    g_free(client_call(session, CLIENT_WORDS("rm", "--force", "--volumes", name), CLIENT_TIMEOUT_S,
-                       CAPTURE_CLEANUP, &err));
+    g_free(client_call(session, WORDS("rm", "--force", "--volumes", name), CLIENT_TIMEOUT_S, CAPTURE_CLEANUP,
+                       &err));
     if (!err || strstr(err->message, "o such container") || strstr(err->message, "already in progress"))
         return true;
     session_say(session, "could not remove the container %s, which `seatrial clean` will find: %s", name,
@@ -51,7 +51,7 @@ bool oci_sweep(Session *session, int *count, Error **err)
     g_autofree char *filter =
         g_strconcat("label=" LABEL_RUN, session->run_id ? "=" : NULL, session->run_id, NULL);
     g_autofree char *listing =
-        client_call(session, CLIENT_WORDS("ps", "--all", "--filter", filter, "--format", "{{.Names}}"),
+        client_call(session, WORDS("ps", "--all", "--filter", filter, "--format", "{{.Names}}"),
                     CLIENT_TIMEOUT_S, CAPTURE_INTERRUPTIBLE, err);
     if (!listing)
         return false;
@@ -61,11 +61,10 @@ bool oci_sweep(Session *session, int *count, Error **err)
         /* A container inherits the labels of an image that was committed from one of ours. */
         if (!g_str_has_prefix(*name, "seatrial-"))
             continue;
-        g_autofree char *owner =
-            client_call(session,
-                        CLIENT_WORDS("container", "inspect", "--format",
-                                     "{{index .Config.Labels \"" LABEL_OWNER "\"}}", *name),
-                        CLIENT_TIMEOUT_S, CAPTURE_INTERRUPTIBLE, NULL);
+        g_autofree char *owner = client_call(
+            session,
+            WORDS("container", "inspect", "--format", "{{index .Config.Labels \"" LABEL_OWNER "\"}}", *name),
+            CLIENT_TIMEOUT_S, CAPTURE_INTERRUPTIBLE, NULL);
         if (!owner || (!session->run_id && !is_dead(g_strstrip(owner))))
             continue;
         if (!session->dry && !oci_remove_container(session, *name)) {

@@ -177,9 +177,9 @@ static void explain(Job *job, bool inside)
     if (inside || job->attempt->exit_code != 137 || job->attempt->outcome == OUTCOME_STOPPED)
         return;
     g_autofree char *name = container_name(job->session, job->member);
-    g_autofree char *killed = client_call(
-        job->session, CLIENT_WORDS("container", "inspect", "--format", "{{.State.OOMKilled}}", name),
-        CLIENT_TIMEOUT_S, CAPTURE_INTERRUPTIBLE, NULL);
+    g_autofree char *killed =
+        client_call(job->session, WORDS("container", "inspect", "--format", "{{.State.OOMKilled}}", name),
+                    CLIENT_TIMEOUT_S, CAPTURE_INTERRUPTIBLE, NULL);
     if (!killed || !g_str_has_prefix(killed, "true"))
         return;
     attempt_fail(job->attempt, OUTCOME_OOM, "its container was killed for running out of memory");
@@ -203,7 +203,7 @@ static void oci_release(Job *job)
     bool started = job->state, exited = job->attempt->exit_code >= 0;
     launch_release(job);
     if (started && !exited && !session->suite->shim) /* podman's rm would first wait ten seconds */
-        g_free(client_call(session, CLIENT_WORDS("kill", name), CLIENT_TIMEOUT_S, CAPTURE_CLEANUP, NULL));
+        g_free(client_call(session, WORDS("kill", name), CLIENT_TIMEOUT_S, CAPTURE_CLEANUP, NULL));
     if (started && !(exited && g_strv_contains(words_end(extra), "--rm")))
         oci_remove_container(session, name);
 }

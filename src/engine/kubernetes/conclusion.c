@@ -12,14 +12,6 @@ bool report_was_signalled(const char *report)
     return text_is(json_text_at(parsed, "end"), END_SIGNALLED);
 }
 
-static bool reads_output(const Workload *workload)
-{
-    EACH(const Metric, metric, workload->metrics)
-        if (metric->match)
-            return true;
-    return workload->reader;
-}
-
 /* A measurement stands without the files beside it, but not if it may have come from what is missing. */
 static void report_missing(Job *job, const char *what, const Error *cause, bool needed)
 {
@@ -46,7 +38,8 @@ void conclude_attempt(Job *job, const json_t *pod, Transfer *transfer)
     const Error *cause = state->blocked ?: state->broken ?: &(Error){ "the pod ended first, or could not read it",
                                                                       "resume sooner, or raise engine.linger" };
     if (!whole_output)
-        report_missing(job, "part of its output", cause, reads_output(workload));
+        report_missing(job, "part of its output", cause,
+                       workload_matches_output(workload) || workload->reader);
     const json_t *mounts =
         json_at(item_with(json_at(pod, "spec.containers"), "name", WORKLOAD_CONTAINER), "volumeMounts");
     const char *kept = json_text_at(item_with(mounts, "mountPath", CONTAINER_RESULTS), "subPath");

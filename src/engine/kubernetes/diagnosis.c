@@ -186,8 +186,8 @@ static bool container_waits(const json_t *status, Trouble *trouble)
             matches(message, "timeout|timed out|too ?many ?requests|\\b50[234] |EOF|reset by peer|QPS");
         found(trouble, "pull", OUTCOME_UNSTARTED, passing ? PASSING_S : 0, "cannot pull the image %s: %s",
               text_at(status, "image"), message);
-        return advise(trouble,
-                      "check the name with 'seatrial image tags'; a private registry needs pod.pull_secrets");
+        return advise(
+            trouble, "check the name with 'seatrial image check'; a private registry needs pod.pull_secrets");
     }
     if (!g_str_has_suffix(reason, "Error"))
         return false;

@@ -1,6 +1,7 @@
 /* The Kubernetes engine: each member is a Job with one pod, whose first process is the shim. */
 #include "base/file.h"
 #include "base/quantity.h"
+#include "base/text.h"
 #include "engine/kubernetes/holders.h"
 #include "engine/kubernetes/manifest.h"
 #include "engine/kubernetes/object.h"
@@ -34,12 +35,7 @@ static bool reach(Session *session, Error **err)
     g_autoptr(GPtrArray) args = words_new();
     EACH_JSON(word, json_object_get(engine->args, session->engine->name))
         words_add(args, json_string_value(word), NULL);
-    g_auto(GStrv) env = g_get_environ();
-    const char *name;
-    json_t *value;
-    json_object_foreach(engine->env, name, value)
-        env = json_string_length(value) ? g_environ_setenv(env, name, json_string_value(value), TRUE)
-                                        : g_environ_unsetenv(env, name);
+    g_auto(GStrv) env = engine_environment(session->suite);
     KubeOptions options = { engine->program, engine->cluster.context, engine->cluster.namespace,
                             words_end(args), (const char *const *)env };
     if (!(cluster->kube = kube_open(&options, err)))
@@ -61,10 +57,9 @@ static bool kubernetes_open(Session *session, Error **err)
     json_object_set_new(session->facts, "namespace", json_text(kube_namespace(cluster->kube)));
     const char *context = kube_context(cluster->kube);
     json_object_set_new(session->facts, "place", json_text(context && *context ? context : "this cluster"));
-    json_object_set_new(
-        session->facts, "cordon",
-        json_words((const char *const[]){ cluster->openshift ? "oc" : "kubectl", "cordon", CORDON_NODE,
-                                          context && *context ? "--context" : NULL, context, NULL }));
+    json_object_set_new(session->facts, "cordon",
+                        json_words(WORDS(cluster->openshift ? "oc" : "kubectl", "cordon", CORDON_NODE,
+                                         context && *context ? "--context" : NULL, context)));
     return true;
 }
 

@@ -103,15 +103,11 @@ static bool add_named(const Search *search, GPtrArray *targets, Error **err)
     return true;
 }
 
-/* For a node that the scheduler is yet to choose: the most GPUs that any has, and the CPUs that all have. */
 static Target *any_node(const Search *search)
 {
     Target *any = pool_alloc(search->pool, sizeof *any);
-    EACH(const Target, target, search->found) {
-        any->cpus = any->cpus ? MIN(any->cpus, target->cpus) : target->cpus;
-        any->gpu_vendor = target->gpus > any->gpus ? target->gpu_vendor : any->gpu_vendor;
-        any->gpus = MAX(any->gpus, target->gpus);
-    }
+    EACH(const Target, target, search->found)
+        target_stand_for(any, target);
     return any;
 }
 

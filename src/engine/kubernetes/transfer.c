@@ -49,13 +49,6 @@ struct Transfer {
     Parcel *frame, *download, *whole;
 };
 
-static void keep_error(Error **slot, const Error *error)
-{
-    error_set(slot, "%s", error->message);
-    if (error->hint)
-        error_hint(slot, "%s", error->hint);
-}
-
 static void hang_up(Channel *channel)
 {
     g_clear_pointer(&channel->call, kube_cancel);
@@ -159,7 +152,7 @@ static void on_log_end(KubeStatus status, G_GNUC_UNUSED json_t *reply, const Err
     bool hopeless = status == KUBE_NOT_FOUND || status == KUBE_FORBIDDEN || transfer->last_read;
     if (error && hopeless &&
         transfer->log.failures >= (transfer->last_read && status != KUBE_NOT_FOUND ? LOG_TRIES : 1)) {
-        keep_error(&transfer->state.broken, error);
+        error_copy(&transfer->state.broken, error);
         error_prefix(&transfer->state.broken, "cannot read the pod's log");
         transfer->state.drained = true;
     }
@@ -187,9 +180,9 @@ static void proxy_failed(Transfer *transfer, KubeStatus status, const Error *err
     note_end(transfer, &transfer->proxy, true);
     if (transfer->proxy.failures < (status == KUBE_FORBIDDEN ? 1 : PROXY_TRIES))
         return;
-    keep_error(&transfer->state.blocked, error);
+    error_copy(&transfer->state.blocked, error);
     if (status == KUBE_FORBIDDEN)
-        keep_error(&transfer->state.blocked, &(Error){ "pods/proxy is forbidden", error->hint });
+        error_copy(&transfer->state.blocked, &(Error){ "pods/proxy is forbidden", error->hint });
     if (!error->hint)
         error_hint(&transfer->state.blocked,
                    "a firewall or a NetworkPolicy may keep the API server from reaching pods");

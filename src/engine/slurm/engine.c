@@ -1,7 +1,6 @@
 /* Runs each step as a batch job. The run's directory is on a file system that the nodes share. */
 #include "base/file.h"
 #include "base/text.h"
-#include "engine/container/client.h"
 #include "engine/launcher.h"
 #include "engine/slurm/jobs.h"
 #include "engine/slurm/nodes.h"
@@ -22,17 +21,16 @@ static bool slurm_open(Session *session, Error **err)
     session->state = slurm_new(session->suite, secret ? secret : "");
     if (!secret || session->dry)
         return secret;
-    g_autofree char *line =
-        slurm_call(session, CLIENT_WORDS("sbatch", "--version"), CAPTURE_INTERRUPTIBLE, err);
+    g_autofree char *line = slurm_call(session, WORDS("sbatch", "--version"), CAPTURE_INTERRUPTIBLE, err);
     if (!line)
         return false;
     const char *version = g_strstrip(line) + strcspn(line, G_CSET_DIGITS);
     json_object_set_new(session->facts, "version", json_text(version));
     g_autofree char *place = g_strdup_printf("the %s partition", slurm_partition(session) ?: "default");
     json_object_set_new(session->facts, "place", json_text(place));
-    json_object_set_new(session->facts, "cordon",
-                        json_words(CLIENT_WORDS("scontrol", "update", "nodename=" CORDON_NODE, "state=drain",
-                                                "reason=seatrial")));
+    json_object_set_new(
+        session->facts, "cordon",
+        json_words(WORDS("scontrol", "update", "nodename=" CORDON_NODE, "state=drain", "reason=seatrial")));
     if (!*version || g_ascii_strtod(version, NULL) >= OLDEST_VERSION)
         return true;
     error_set(err, "this is Slurm %s, and seatrial needs " G_STRINGIFY(OLDEST_VERSION) " or later", version);

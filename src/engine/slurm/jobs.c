@@ -4,7 +4,6 @@
 #include "base/file.h"
 #include "base/quantity.h"
 #include "base/text.h"
-#include "engine/container/client.h"
 #include "engine/launcher.h"
 #include "engine/slurm/diagnosis.h"
 #include "engine/slurm/events.h"
@@ -454,7 +453,7 @@ static void release_batch(Jobs *jobs, Batch *batch)
         if (batch->id)
             words_add(jobs->doomed, batch->id, NULL);
         else
-            g_free(slurm_call(jobs->session, CLIENT_WORDS("scancel", "--me", name), CAPTURE_CLEANUP, NULL));
+            g_free(slurm_call(jobs->session, WORDS("scancel", "--me", name), CAPTURE_CLEANUP, NULL));
         tick_now(jobs);
     }
     if (!batch->unsaved)

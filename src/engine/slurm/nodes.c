@@ -1,7 +1,6 @@
 #include "engine/slurm/nodes.h"
 
 #include "base/text.h"
-#include "engine/container/client.h"
 #include "model/selector.h"
 
 #include <netdb.h>
@@ -31,12 +30,12 @@ bool nodes_load(const Session *session, Error **err)
     Slurm *slurm = session->state;
     if (!slurm->listed) {
         g_autofree char *text =
-            slurm_call(session, CLIENT_WORDS("sinfo", "--Node", "--all", "--noheader", SINFO_FORMAT),
+            slurm_call(session, WORDS("sinfo", "--Node", "--all", "--noheader", SINFO_FORMAT),
                        CAPTURE_INTERRUPTIBLE, err);
         if (!text)
             return false;
         g_autofree char *topology =
-            slurm_call(session, CLIENT_WORDS("scontrol", "show", "topology"), CAPTURE_INTERRUPTIBLE, NULL);
+            slurm_call(session, WORDS("scontrol", "show", "topology"), CAPTURE_INTERRUPTIBLE, NULL);
         g_auto(GStrv) wanted = g_strsplit(slurm_partition(session) ?: "", ",", -1);
         slurm->switches = listing_switches(topology ? topology : "", slurm->pool);
         slurm->listed = listing_nodes(text, slurm->pool);
@@ -145,7 +144,7 @@ static GPtrArray *choose(const Session *session, const NodeChoice *choice, Pool 
     if (!nodes_load(session, err))
         return NULL;
     if (choice->names || is_hostlist(slurm, selector))
-        return choose_named(session, choice->names ? choice->names : CLIENT_WORDS(selector), pool, err);
+        return choose_named(session, choice->names ? choice->names : WORDS(selector), pool, err);
     GPtrArray *terms = selector_parse(pool, selector, err), *chosen = pool_array(pool);
     if (!terms)
         return NULL;
@@ -190,10 +189,7 @@ bool nodes_targets(Session *session, const Workload *workload, Pool *pool, GPtrA
         Target *target = target_of(session, node, pool);
         if (each)
             g_ptr_array_add(targets, target);
-        /* The most GPUs that any has, and the CPUs that all have. */
-        any->cpus = any->cpus ? MIN(any->cpus, target->cpus) : target->cpus;
-        any->gpu_vendor = target->gpus > any->gpus ? target->gpu_vendor : any->gpu_vendor;
-        any->gpus = MAX(any->gpus, target->gpus);
+        target_stand_for(any, target);
     }
     return chosen;
 }

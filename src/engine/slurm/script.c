@@ -199,7 +199,7 @@ static bool add_member(GString *out, Session *session, const Share *share, const
         add_gpus(out, share, member, payload.prefix);
     for (const char *const *variable = payload.env; *variable; variable++) {
         g_autofree char *prefixed = g_strconcat(payload.prefix, *variable, NULL);
-        add_line(out, "        ", CLIENT_WORDS("export", prefixed));
+        add_line(out, "        ", WORDS("export", prefixed));
     }
     for (const char **secret = member->workload->secrets; *payload.prefix && secret && *secret; secret++)
         g_string_append_printf(out, "        export %s%s=\"$%s\"\n", payload.prefix, *secret, *secret);
@@ -239,7 +239,7 @@ static guint join_wave(GPtrArray *waves, const Share *share, double mebibytes, P
 
 static void add_task(GString *out, guint wave, const Share *share, const GString *members)
 {
-    g_autofree char *node = share->name ? text_shell_words(CLIENT_WORDS(share->name)) : g_strdup("*");
+    g_autofree char *node = share->name ? text_shell_words(WORDS(share->name)) : g_strdup("*");
     g_string_append_printf(out, "%u:%s)\n%s ;;\n", wave, node, members->str);
 }
 
@@ -331,7 +331,7 @@ char *script_write(Session *session, const Member *member, Error **err)
         g_string_append_printf(sruns, "    tasks %u %s &\n", wave_index, options);
     }
     g_autofree char *dir = script_job_dir(session, member);
-    add_line(place, "    job=", CLIENT_WORDS(dir));
+    add_line(place, "    job=", WORDS(dir));
     GString *out = g_string_new("#!/bin/sh\n");
     g_string_append_printf(out, batch_part, EXIT_REQUEUED, place->str, EXIT_UNSHARED, sruns->str);
     g_string_append_printf(out, "%s%s%s", task_part, tasks->str, task_end);

@@ -1,7 +1,6 @@
 #include "engine/slurm/slurm.h"
 
 #include "base/text.h"
-#include "engine/container/client.h"
 #include "engine/slurm/diagnosis.h"
 #include "shim/protocol.h"
 
@@ -21,7 +20,7 @@ Slurm *slurm_new(const Suite *suite, const char *secret)
 {
     Pool *pool = pool_new();
     Slurm *slurm = pool_alloc(pool, sizeof *slurm);
-    char **all = pool_keep(pool, client_environment(suite), (GDestroyNotify)g_strfreev);
+    char **all = pool_keep(pool, engine_environment(suite), (GDestroyNotify)g_strfreev);
     GPtrArray *kept = pool_array(pool);
     for (; *all; all++)
         if (!misleads(*all))
@@ -52,8 +51,7 @@ char *slurm_call(const Session *session, const char *const *argv, CaptureMode mo
 GPtrArray *slurm_queue(const Session *session, CaptureMode mode, Pool *pool, Error **err)
 {
     g_autofree char *text = slurm_call(
-        session, CLIENT_WORDS("squeue", "--me", "--all", "--noheader", "--states=all", SQUEUE_FORMAT), mode,
-        err);
+        session, WORDS("squeue", "--me", "--all", "--noheader", "--states=all", SQUEUE_FORMAT), mode, err);
     return text ? listing_jobs(text, pool) : NULL;
 }
 
