@@ -37,9 +37,7 @@ static void page_ends(KubeStatus status, G_GNUC_UNUSED json_t *reply, const Erro
     page->ended = true;
     page->status = status;
     if (error)
-        error_set(page->err, "%s", error->message);
-    if (error && error->hint)
-        error_hint(page->err, "%s", error->hint);
+        error_copy(page->err, error);
 }
 
 static void visit(json_t *object, void *data)
