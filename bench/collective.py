@@ -1,34 +1,28 @@
 #!/usr/bin/env python3
 """collective.py [OP...]: two ranks over Open MPI's TCP, against a bare loop around the same call."""
 
-import json
 import os
 import sys
+from math import sqrt
+from statistics import median
 
 from common import BUILD, figure, finish, run
 
-ROUNDS = int(os.environ.get("ROUNDS", 7))  # of each side, in turn
+LAUNCHES = int(os.environ.get("LAUNCHES", 3))
 BTL = os.environ.get("BTL", "tcp")  # or vader, for shared memory
 MPIRUN = ["mpirun", "--allow-run-as-root", "-np", "2", "--oversubscribe", "--bind-to", "hwthread"]
 MPIRUN += ["--mca", "pml", "ob1", "--mca", "btl", f"self,{BTL}", "--mca", "btl_tcp_if_include", "lo"]
-SIZES = {"512 B": (512, 2000), "1 MiB": (1 << 20, 100), "32 MiB": (32 << 20, 5)}  # bytes, repetitions
-
-
-def ours(op: str, size: int, times: int) -> float:
-    options = ("--op", op, "-b", size, "-e", size, "-n", times, "-w", times, "--json")
-    row = json.loads(run(*MPIRUN, BUILD / "seatrial-workload", "collective", *options))["report"]["sizes"][0]
-    return float(row["in_place" if op == "broadcast" else "out_of_place"]["time_us"])  # MPI's has one buffer
+# Bytes, repetitions and rounds.
+SIZES = {"512 B": (512, 200, 100), "1 MiB": (1 << 20, 20, 40), "32 MiB": (32 << 20, 3, 8)}
 
 
 def compare(op: str, label: str) -> None:
-    size, times = SIZES[label]
-    bare, checked = [], []
-    for _ in range(ROUNDS):
-        bare.append(float(run(*MPIRUN, BUILD / "bench" / "bench-bare-mpi", op, size, times)))
-        checked.append(ours(op, size, times))
-    base = min(bare)  # other work on the machine only ever adds time
-    ratio = min(checked) / base
-    figure(f"{op}, {label}: over the bare {base:,.0f} us", ratio, at_least=0.95, at_most=1.05)
+    command = (*MPIRUN, BUILD / "bench" / "bench-collective", op, *SIZES[label])
+    rounds = [[*map(float, line.split())] for _ in range(LAUNCHES) for line in run(*command).splitlines()]
+    bare = median(before for before, _, _ in rounds)
+    itself = median(after / before for before, _, after in rounds)
+    ratio = median(ours / sqrt(before * after) for before, ours, after in rounds)
+    figure(f"{op}, {label}: bare {bare:,.0f} us, {itself:.2f} of itself", ratio, at_least=0.95, at_most=1.05)
 
 
 for name in sys.argv[1:] or (

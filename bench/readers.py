@@ -28,6 +28,12 @@ def rate(log: Path, sample: bytes, size: int) -> float:
     return written / MB / float(run(BUILD / "bench" / "bench-read", log))
 
 
+def import_seconds(log: Path, into: Path) -> float:
+    start = time.monotonic()
+    run(BUILD / "seatrial", "import", log, "-o", into)
+    return time.monotonic() - start
+
+
 with tempfile.TemporaryDirectory() as scratch:
     path = Path(scratch, "log")
     # A busy host can halve the rate for seconds on end, so each sample's rounds lie far apart.
@@ -44,12 +50,6 @@ with tempfile.TemporaryDirectory() as scratch:
     lines = (DATA / next(iter(SAMPLES.values()))).read_bytes().splitlines(keepends=True)
     noise = b"".join(line for line in lines if b"NCCL INFO" in line)
     total = path.write_bytes(b"".join(lines[:-10]) + noise * (200 * MB // len(noise)) + b"".join(lines[-10:]))
-    start = time.monotonic()
-    run(BUILD / "seatrial", "import", path, "-o", Path(scratch, "run"))
-    figure(
-        "seatrial import of 200 MB, copying it in",
-        total / MB / (time.monotonic() - start),
-        "MB/s",
-        at_least=100,
-    )
+    best = min(import_seconds(path, Path(scratch, f"run-{n}")) for n in range(3))
+    figure("seatrial import of 200 MB, copying it in", total / MB / best, "MB/s", at_least=100)
 finish()

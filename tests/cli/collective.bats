@@ -114,10 +114,12 @@ adds_up() {
 
 @test "a bit that MPI flips fails" {
     need_mpi
-    exits 1 on_mpi -np 1 seatrial-workload collective -e 1M -n 4 : \
-        -np 1 env STAND_IN_CALL=3 LD_PRELOAD="$BUILD/stand-ins/mpi/libflip.so" seatrial-workload collective -e 1M -n 4
-    says "all_reduce of 1 MiB, out of place, gave rank 1 on $HOSTNAME 1 wrong element"
-    no_score
+    for call in 3 4 5; do # the untimed one that leads a batch, and the two that are timed
+        exits 1 on_mpi -np 1 seatrial-workload collective -e 1M -n 4 : \
+            -np 1 env STAND_IN_CALL=$call LD_PRELOAD="$BUILD/stand-ins/mpi/libflip.so" seatrial-workload collective -e 1M -n 4
+        says "all_reduce of 1 MiB, out of place, gave rank 1 on $HOSTNAME 1 wrong element"
+        no_score
+    done
 }
 
 @test "a wrong count of ranks fails" {

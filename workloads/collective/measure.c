@@ -1,5 +1,5 @@
-/* Repetitions run back to back in batches, each with its own data in its own part of the buffers. A batch is
- * filled before the clock starts and checked after it stops. A long operation is a batch by itself. */
+/* Repetitions run back to back in batches, each with its result in its own part of the buffers. A batch is
+ * filled before the clock starts and checked after it stops. */
 #include "workloads/collective/measure.h"
 
 #include "base/clock.h"
@@ -7,7 +7,7 @@
 #include "base/quantity.h"
 #include "workloads/collective/watch.h"
 
-enum { ALIGNMENT = 64 }; /* elements */
+enum { ALIGNMENT = 64, LONGEST_LED = 16 << 20 }; /* elements */
 
 /* On the host a batch stays in cache, as a loop over one buffer does. A GPU's must hide its launches. */
 size_t measure_batch_length(const DeviceInfo *device)
@@ -20,15 +20,24 @@ static size_t aligned(size_t length)
     return (length + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
 }
 
+/* Ranks leave a barrier out of step, which can make an exchange over TCP take half as long again. So on the
+ * host an untimed repetition leads each batch, and two follow, unless that would take too much memory. */
+static size_t leading(const Rig *rig, size_t length)
+{
+    return rig->on_host && length <= LONGEST_LED;
+}
+
 static size_t batch_size(const Rig *rig, size_t length, long left)
 {
-    return CLAMP(rig->batch_length / aligned(length), 1, (size_t)left);
+    size_t lead = leading(rig, length);
+    return lead + MIN(MAX(rig->batch_length / aligned(length), 1 + lead), (size_t)left);
 }
 
 size_t measure_buffer_length(const Rig *rig, size_t length)
 {
     size_t most = (size_t)MAX(rig->sweep->iterations, rig->sweep->warmups);
-    return MAX(aligned(length), MIN(rig->batch_length, most * aligned(length)));
+    size_t led = rig->on_host ? aligned(MIN(length, LONGEST_LED)) : 0;
+    return MAX(aligned(length), led + MAX(2 * led, MIN(rig->batch_length, most * aligned(length))));
 }
 
 /* The sum of what ranks FIRST to LAST send, from their element AT on. */
@@ -42,11 +51,19 @@ static Pattern pattern_of(const Rig *rig, size_t slot, int first, int last, size
                       .shift = 8 + g_bit_storage((gulong)rig->world->size - 1) };
 }
 
+/* The slot whose data is sent. On the host a batch shares one where it can, since more would crowd the cache.
+ */
+static size_t source(const Rig *rig, size_t slot, Place place)
+{
+    return rig->on_host && place == OUT_OF_PLACE ? 0 : slot;
+}
+
 static Call call_in_slot(const Rig *rig, size_t slot, size_t count, Place place)
 {
     const Operation *operation = rig->sweep->operation;
-    size_t at = slot * aligned(count * operation_blocks(operation, rig->world->size));
-    float *send = rig->buffers->send + at, *receive = rig->buffers->receive + at;
+    size_t stride = aligned(count * operation_blocks(operation, rig->world->size));
+    float *send = rig->buffers->send + source(rig, slot, place) * stride;
+    float *receive = rig->buffers->receive + slot * stride;
     Call call = { operation->kind, send, receive, count, (int)rig->sweep->root };
     if (place == IN_PLACE) {
         size_t own = count * (size_t)rig->world->rank;
@@ -81,16 +98,17 @@ static bool check(Rig *rig, size_t slot, const Call *call, Error **err)
     return true;
 }
 
-static bool run_batch(Rig *rig, const Call *calls, size_t slots, Timing *timing, Error **err)
+static bool run_batch(Rig *rig, const Call *calls, size_t slots, size_t lead, Place place, Timing *timing,
+                      Error **err)
 {
     const Transport *transport = rig->transport;
     for (size_t i = 0; i < slots; i++)
-        if (!fill(rig, i, &calls[i], err))
+        if (source(rig, i, place) == i && !fill(rig, i, &calls[i], err))
             return false;
-    if (!transport->barrier(err))
+    if (!transport->barrier(err) || (lead && !transport->start(&calls[0], err)))
         return false;
     double start = clock_now();
-    for (size_t i = 0; i < slots; i++)
+    for (size_t i = lead; i < slots; i++)
         if (!transport->start(&calls[i], err))
             return false;
     if (transport->finish && !transport->finish(err))
@@ -100,7 +118,7 @@ static bool run_batch(Rig *rig, const Call *calls, size_t slots, Timing *timing,
     if (!transport->barrier(err))
         return false;
     for (size_t i = 0; i < slots; i++)
-        if (!check(rig, i, &calls[i], err))
+        if (!check(rig, source(rig, i, place), &calls[i], err))
             return false;
     rig->repetitions += (uint32_t)slots;
     return buffers_tally(rig->buffers, &timing->wrong, err);
@@ -115,15 +133,15 @@ static bool repeat(Rig *rig, size_t count, Place place, long times, Timing *timi
                         place_names[place]);
     timing->seconds = 0;
     while (times > 0) {
-        size_t slots = batch_size(rig, length, times);
+        size_t slots = batch_size(rig, length, times), lead = leading(rig, length);
         g_autofree Call *calls = g_new(Call, slots);
         for (size_t i = 0; i < slots; i++)
             calls[i] = call_in_slot(rig, i, count, place);
         watch_step("%s", step);
         if (!buffers_blank(rig->buffers, slots * aligned(length), err) ||
-            !run_batch(rig, calls, slots, timing, err))
+            !run_batch(rig, calls, slots, lead, place, timing, err))
             return error_prefix(err, "%s", step);
-        times -= (long)slots;
+        times -= (long)(slots - lead);
     }
     return true;
 }

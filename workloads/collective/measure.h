@@ -10,6 +10,7 @@ typedef struct {
     const World *world;
     const Transport *transport;
     Buffers *buffers;
+    bool on_host;
     size_t batch_length;  /* the same on every rank */
     uint32_t repetitions; /* so far */
 } Rig;

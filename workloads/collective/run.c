@@ -147,7 +147,7 @@ static void combine(Run *run, Row *row, Place place, const Timing *timings)
             run->first_failure = pool_printf(
                 pool, "%s of %s, %s, gave rank %d on %s %" PRIu64 " wrong element%s", sweep->operation->name,
                 bytes_rounded((double)row->bytes).text, place_names[place], i, run->peers[i].host,
-                timings[i].wrong, timings[i].wrong == 1 ? "" : "s");
+                timings[i].wrong, plural(timings[i].wrong));
     }
     row->at[place].seconds = seconds[sweep->whose];
     row->at[place].algbw = (double)row->bytes / 1e9 / seconds[sweep->whose];
@@ -241,7 +241,7 @@ bool collective_run(const Orders *orders, Trial *trial, Error **err)
 {
     pool = pool_new();
     Run *run = pool_alloc(pool, sizeof *run);
-    *run = (Run){ orders, trial, { &orders->sweep } };
+    *run = (Run){ orders, trial, { &orders->sweep, .on_host = orders->device.kind == DEVICE_CPU } };
     run->size_count = sweep_sizes(&orders->sweep, run->sizes);
     int rank = launch_rank(&orders->launch);
     if (!watch_start(rank, orders->timeout, err) || !set_up(run, err) || !measure_rows(run, err) ||
