@@ -1,7 +1,7 @@
 #include "base/text.h"
+#include "image/client.h"
 #include "image/layout.h"
 #include "image/mapped.h"
-#include "image/session.h"
 #include "image/url.h"
 
 #define SLOWEST_UPLOAD (32 * 1024.0) /* bytes a second; it sets the deadline of a layer */
@@ -9,11 +9,11 @@
 static RegistryStatus send_expecting(Registry *registry, Request request, long expected, const char *asked,
                                      Response *response, Error **err)
 {
-    session_allow(registry, (double)g_bytes_get_size(request.body) / SLOWEST_UPLOAD);
-    RegistryStatus status = session_send(registry, request, response, err);
+    client_allow(registry, (double)g_bytes_get_size(request.body) / SLOWEST_UPLOAD);
+    RegistryStatus status = client_send(registry, request, response, err);
     if (status != REGISTRY_OK || response->status == expected)
         return status;
-    status = session_unexpected(registry, response, asked, err);
+    status = client_unexpected(registry, response, asked, err);
     if (response->status < 500)
         error_hint(err,
                    "check that the archive is undamaged, and that the repository takes pushes of this tag");
@@ -24,8 +24,8 @@ static RegistryStatus push_blob(Registry *registry, const Blob *blob, Error **er
 {
     g_auto(Response) response = { 0 };
     g_autofree char *path = g_strconcat("blobs/", blob->digest, NULL);
-    session_allow(registry, 0);
-    RegistryStatus status = session_send(registry, (Request){ "HEAD", path }, &response, err);
+    client_allow(registry, 0);
+    RegistryStatus status = client_send(registry, (Request){ "HEAD", path }, &response, err);
     if (status != REGISTRY_OK || response.status == 200)
         return status;
 
