@@ -78,7 +78,7 @@ void check_probe(Checkup *checkup, const Suite *model, bool cluster, const char 
     g_autoptr(Suite) suite = probe_suite(model, cluster ? nodes : NULL);
     g_autofree char *place = dir ? g_strdup(dir) : conduct_new_directory(suite);
     g_autoptr(Run) run = run_create(place, suite, NULL, &err);
-    g_autoptr(Result) result = run ? conduct_quietly(run, &err) : NULL;
+    g_autoptr(Result) result = run ? conduct_quietly(run, NULL, &err) : NULL;
     if (result)
         note_result(checkup, result, cluster, place);
     if (err)

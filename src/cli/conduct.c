@@ -89,28 +89,32 @@ char *conduct_new_directory(const Suite *suite)
     return dir;
 }
 
-/* Frees TEXT. */
-static bool save_as(const Run *run, const char *name, char *text, Error **err)
+static bool save_as(const Run *run, const char *name, const char *text, Error **err)
 {
     g_autofree char *path = g_build_filename(run->dir, name, NULL);
-    bool saved = file_replace(path, text, err);
-    g_free(text);
-    return saved || error_hint(err, "make room on that disk; the journal has every result");
+    return file_replace(path, text, err) ||
+           error_hint(err, "make room on that disk; the journal has every result");
 }
 
-bool conduct_save(const Run *run, const Result *result, Error **err)
+bool conduct_save(const Run *run, const Result *result, char **json, Error **err)
 {
-    return save_as(run, "result.json", report_json(result), err) &&
-           save_as(run, "report.html", report_html(result, run->dir), err);
+    char *text = report_json(result);
+    bool saved = save_as(run, "result.json", text, err);
+    if (json)
+        *json = text;
+    else
+        g_free(text);
+    g_autofree char *page = saved ? report_html(result, run->dir) : NULL;
+    return saved && save_as(run, "report.html", page, err);
 }
 
-Result *conduct_quietly(Run *run, Error **err)
+Result *conduct_quietly(Run *run, char **json, Error **err)
 {
     g_autoptr(Progress) progress = progress_new(run->record);
     RunObserver observer = progress_observer(progress);
     bool whole = run_execute(run, &observer, err);
     Result *result = judge_record(run->record);
-    conduct_save(run, result, whole ? err : NULL);
+    conduct_save(run, result, json, whole ? err : NULL);
     return result;
 }
 
@@ -118,8 +122,9 @@ int conduct_run(Run *run, const char *dir, bool json, const char *metrics_file)
 {
     g_autoptr(Error) err = NULL;
     G_GNUC_UNUSED g_autoptr(MetricsFile) metrics = metrics_file_new(metrics_file, run->record);
-    g_autoptr(Result) result = conduct_quietly(run, &err);
-    print_result(json ? report_json(result) : report_text(result, dir, colour_wanted(STDOUT_FILENO)));
+    char *saved = NULL;
+    g_autoptr(Result) result = conduct_quietly(run, json ? &saved : NULL, &err);
+    print_result(saved ?: report_text(result, dir, colour_wanted(STDOUT_FILENO)));
     fflush(stdout);
 
     int exit_code = verdict_exit_code(result->verdict);

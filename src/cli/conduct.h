@@ -30,12 +30,13 @@ const Result *conduct_read(const char *path, Pool *pool);
 /* Makes a directory in RUNS_DIR for a run of SUITE. The caller frees its name. */
 char *conduct_new_directory(const Suite *suite);
 
-/* Writes result.json and report.html into the run's directory. */
-bool conduct_save(const Run *run, const Result *result, Error **err);
+/* Writes result.json and report.html into the run's directory. JSON, unless NULL, gets the first one's text
+ * even on failure, since a fleet's takes seconds to make. */
+bool conduct_save(const Run *run, const Result *result, char **json, Error **err);
 
 /* Carries out RUN with progress, and saves and returns its result. ERR says if it could not be finished or
  * saved. */
-Result *conduct_quietly(Run *run, Error **err);
+Result *conduct_quietly(Run *run, char **json, Error **err);
 
 /* As conduct_quietly, but prints the result and returns the exit code. DIR is as the user would type it.
  * METRICS_FILE may be NULL. */

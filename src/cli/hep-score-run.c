@@ -125,7 +125,7 @@ static void save_own_result(HepJob *job, const Run *run)
 {
     g_autoptr(Error) err = NULL;
     g_autoptr(Result) result = judge_record(run->record);
-    if (!conduct_save(run, result, &err))
+    if (!conduct_save(run, result, NULL, &err))
         hep_warn(job, "%s", err->message);
 }
 

@@ -56,8 +56,10 @@ static int record(const Suite *suite, const GPtrArray *files, const Options *giv
     if (!import_record(run, files, &err))
         return print_error(err, EXIT_NOT_JUDGED);
     g_autoptr(Result) result = judge_record(run->record);
-    print_result(given->json ? report_json(result) : report_text(result, dir, colour_wanted(STDOUT_FILENO)));
-    if (!conduct_save(run, result, &err))
+    char *json = NULL;
+    bool saved = conduct_save(run, result, given->json ? &json : NULL, &err);
+    print_result(json ?: report_text(result, dir, colour_wanted(STDOUT_FILENO)));
+    if (!saved)
         return print_error(err, result->verdict == VERDICT_FAIL ? EXIT_FAIL : EXIT_NOT_JUDGED);
     return verdict_exit_code(result->verdict);
 }
