@@ -38,7 +38,11 @@ with tempfile.TemporaryDirectory() as scratch:
     path = Path(scratch, "log")
     # A busy host can halve the rate for seconds on end, so each sample's rounds lie far apart.
     rounds = [
-        {(name, size): rate(path, (DATA / name).read_bytes(), size * MB) for name in SAMPLES.values() for size in (4, 32)}
+        {
+            (name, size): rate(path, (DATA / name).read_bytes(), size * MB)
+            for name in SAMPLES.values()
+            for size in (4, 32)
+        }
         for _ in range(3)
     ]
     for label, name in SAMPLES.items():

@@ -132,7 +132,7 @@ static bool awaits_any(const Link *links, int rank, int size)
             g_string_append_printf(names, "%s%d", missing > 1 ? ", " : "", i);
     if (missing > MOST_NAMED)
         g_string_append_printf(names, " and %d more", missing - MOST_NAMED);
-    watch_detail(missing ? "no call yet from rank%s %s" : NULL, missing > 1 ? "s" : "", names->str);
+    watch_detail(missing ? "no call yet from rank%s %s" : NULL, plural(missing), names->str);
     return missing;
 }
 

@@ -19,11 +19,6 @@ static uint32_t quads(const OnDevice *self)
     return (uint32_t)((problem_output_size(&self->problem) + QUAD_BYTES - 1) / QUAD_BYTES);
 }
 
-static void release(void *buffer)
-{
-    buffer_release(buffer);
-}
-
 static bool load(Multiplier *base, const Problem *problem, const void *a, const void *b, Pool *pool,
                  Error **err)
 {
@@ -39,7 +34,7 @@ static bool load(Multiplier *base, const Problem *problem, const void *a, const 
     size_t input = problem_input_size(problem), output = (size_t)quads(self) * QUAD_BYTES;
     base->slots = CLAMP(device_info(device)->memory / 8 / output, 1, MOST_SLOTS);
 #define NEW(field, size, initial)                                                                            \
-    (self->field = pool_keep(pool, buffer_new(device, size, initial, err), release))
+    (self->field = pool_keep(pool, buffer_new(device, size, initial, err), (GDestroyNotify)buffer_release))
     bool ready = NEW(a, input, a) && NEW(b, input, b) && NEW(expected, output, NULL) &&
                  NEW(differences, MOST_SLOTS * sizeof(uint32_t), NULL);
     for (size_t i = 0; ready && i < base->slots; i++)

@@ -106,8 +106,8 @@ static void describe_nodes(json_t *nodes, Trial *trial)
     json_array_foreach(nodes, i, node) {
         const json_t *local = json_object_get(node, "local");
         int threads = (int)json_figure_at(node, "threads");
-        g_string_append_printf(trial->text, "node %.0f: %d %s%s, %s\n", json_figure_at(node, "node"), threads,
-                               threads == 1 ? "thread" : "threads",
+        g_string_append_printf(trial->text, "node %.0f: %d thread%s%s, %s\n", json_figure_at(node, "node"),
+                               threads, plural(threads),
                                json_is_true(json_object_get(node, "bound")) ? "" : " that could not be bound",
                                json_is_null(local)   ? "placement of pages unknown"
                                : json_is_true(local) ? "all pages local"

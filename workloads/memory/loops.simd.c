@@ -2,10 +2,6 @@
 
 #include "workloads/common/vector.h"
 
-#ifdef __x86_64__
-#include <immintrin.h>
-#endif
-
 enum { LINE = 8 / LANES }; /* vectors in a cache line */
 
 /* Arm's cores notice whole lines being overwritten, and stream by themselves. */

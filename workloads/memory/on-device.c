@@ -80,11 +80,6 @@ static bool run(Arrays *base, Operation operation, G_GNUC_UNUSED int kind, long 
     return device_wait(self->device, err);
 }
 
-static void release(void *buffer)
-{
-    buffer_release(buffer);
-}
-
 Arrays *arrays_on_device(size_t length, Device *device, Team *team, Pool *pool, Error **err)
 {
     static const char *const kinds[] = { "16-byte accesses", NULL };
@@ -96,7 +91,8 @@ Arrays *arrays_on_device(size_t length, Device *device, Team *team, Pool *pool, 
             return NULL;
     }
     for (int i = 0; i < 3; i++) {
-        self->arrays[i] = pool_keep(pool, buffer_new(device, length * sizeof(double), NULL, err), release);
+        self->arrays[i] = pool_keep(pool, buffer_new(device, length * sizeof(double), NULL, err),
+                                    (GDestroyNotify)buffer_release);
         if (!self->arrays[i])
             return NULL;
     }

@@ -6,10 +6,6 @@
 
 #include <math.h>
 #include <string.h>
-#ifdef __x86_64__
-#include <immintrin.h>
-#endif
-
 typedef uint64_t Bits __attribute__((vector_size(sizeof(Vec))));
 
 #define UNROLLED _Pragma("GCC unroll 32")
@@ -25,15 +21,6 @@ typedef __m256i Integers;
 #define X86(name) _mm_##name
 typedef __m128i Integers;
 #endif
-
-INLINE Vec vec_sqrt(Vec x)
-{
-#ifdef X86
-    return X86(sqrt_pd)(x);
-#else
-    return (Vec){ sqrt(x[0]), sqrt(x[1]) };
-#endif
-}
 
 INLINE Vec vec_max(Vec a, Vec b)
 {

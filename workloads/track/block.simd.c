@@ -160,12 +160,6 @@ INLINE Mask kick_block(Block *block, const Step *step, const Coefficient *terms,
     return bits;
 }
 
-INLINE Vec vec_sqrt(Vec value)
-{
-    _Pragma("GCC unroll 8") for (int lane = 0; lane < LANES; lane++) value[lane] = sqrt(value[lane]);
-    return value;
-}
-
 /* As exact as its argument, which is all that a cavity needs; calling sin() costs 2% of a turn. */
 INLINE Vec vec_sin(Vec angle)
 {

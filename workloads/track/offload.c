@@ -12,8 +12,6 @@ typedef struct {
     Shape shape;
 } DeviceTracker;
 
-/* Wider items load less for the same work, but a GPU needs many items to hide its latencies. On a CPU the
- * width is what the compiler turns into vectors. */
 /* Wider items load less for the same work, but a GPU needs several groups on each unit to hide its
  * latencies. On a CPU the width is what the compiler turns into vectors. */
 Shape shape_choose(const DeviceInfo *info, size_t particles)
