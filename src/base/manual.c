@@ -67,22 +67,21 @@ static void write_man(GString *out, const Manual *manual, Pool *pool)
     g_string_append(out, manual->more);
 }
 
-static const char *commands_of(const Manual *manual, Pool *pool)
+/* The word that follows PARENT in USAGE's name, or NULL. */
+static const char *next_word(const Usage *usage, const char *parent)
+{
+    const char *space = strchr(usage->name, ' ');
+    if (!*parent || !space)
+        return *parent || space ? NULL : usage->name;
+    return g_str_has_prefix(usage->name, parent) && usage->name + strlen(parent) == space ? space + 1 : NULL;
+}
+
+static const char *words_after(const Manual *manual, const char *parent, Pool *pool)
 {
     const char *words = "";
     EACH(const Usage, usage, manual->usages)
-        if (!strchr(usage->name, ' '))
-            words = pool_printf(pool, "%s%s%s", words, *words ? " " : "", usage->name);
-    return words;
-}
-
-/* From operands such as "build | push NAME". Empty if it has no actions. */
-static const char *actions_of(const Usage *usage, Pool *pool)
-{
-    const char *words = "";
-    g_auto(GStrv) forms = g_strsplit(usage->operands ?: "", " | ", -1);
-    for (char **form = forms; *form && g_ascii_islower(**form); form++)
-        words = pool_printf(pool, "%s%s%.*s", words, *words ? " " : "", (int)strcspn(*form, " "), *form);
+        if (next_word(usage, parent))
+            words = pool_printf(pool, "%s%s%s", words, *words ? " " : "", next_word(usage, parent));
     return words;
 }
 
@@ -94,11 +93,12 @@ static void write_bash(GString *out, const Manual *manual, Pool *pool)
         "_%s() {\n    local current=${COMP_WORDS[COMP_CWORD]} options='--help --version' words=''\n"
         "    case \"${COMP_WORDS[*]:1:COMP_CWORD-1} \" in\n    *' -- '*) options='' ;;\n    ' ') words='%s' "
         ";;\n",
-        manual->program, commands_of(manual, pool));
+        manual->program, words_after(manual, "", pool));
     for (guint i = manual->usages->len; i-- > 0;) {
         const Usage *usage = manual->usages->pdata[i];
-        if (*actions_of(usage, pool))
-            g_string_append_printf(out, "    '%s ') words='%s' ;;\n", usage->name, actions_of(usage, pool));
+        if (*words_after(manual, usage->name, pool))
+            g_string_append_printf(out, "    '%s ') words='%s' ;;\n", usage->name,
+                                   words_after(manual, usage->name, pool));
         g_string_append_printf(out, "    '%s '*) options='", usage->name);
         EACH(const Option, option, options_shown(usage, manual->shared, pool))
             g_string_append_printf(out, "%s--%s", option_index ? " " : "", option->name);
@@ -132,11 +132,12 @@ static void add_zsh_options(GString *out, const GPtrArray *options, Pool *pool)
 static void write_zsh(GString *out, const Manual *manual, Pool *pool)
 {
     g_string_append_printf(out, "#compdef %s\ncase \"${words[2,CURRENT-1]} \" in\n' ') compadd %s ;;\n",
-                           manual->program, commands_of(manual, pool));
+                           manual->program, words_after(manual, "", pool));
     for (guint i = manual->usages->len; i-- > 0;) {
         const Usage *usage = manual->usages->pdata[i];
-        if (*actions_of(usage, pool))
-            g_string_append_printf(out, "'%s ') compadd %s ;;\n", usage->name, actions_of(usage, pool));
+        if (*words_after(manual, usage->name, pool))
+            g_string_append_printf(out, "'%s ') compadd %s ;;\n", usage->name,
+                                   words_after(manual, usage->name, pool));
         g_string_append_printf(out, "'%s '*)\n    _arguments -S \\\n", usage->name);
         add_zsh_options(out, options_shown(usage, manual->shared, pool), pool);
         g_string_append(out, "        '*:file:_files' ;;\n");
