@@ -38,7 +38,7 @@ void registry_free(Registry *registry)
     g_free(registry);
 }
 
-void client_allow(Registry *registry, double extra_s)
+void registry_allow(Registry *registry, double extra_s)
 {
     registry->deadline = clock_now() + registry->timeout_s + extra_s;
 }
@@ -52,8 +52,8 @@ static char *describe(const Response *response)
     return g_strdup_printf("HTTP %ld%s%s", response->status, *words ? ": " : "", words);
 }
 
-RegistryStatus client_unexpected(const Registry *registry, const Response *response, const char *asked,
-                                 Error **err)
+RegistryStatus registry_unexpected(const Registry *registry, const Response *response, const char *asked,
+                                   Error **err)
 {
     g_autofree char *answer = describe(response);
     error_set(err, "%s gave an unusable answer when asked %s (%s)", registry->reference->registry, asked,
@@ -143,7 +143,7 @@ static RegistryStatus fetch_token(Registry *registry, GHashTable *challenge, Err
     if (!token || !*token)
         token = json_text_at(answer, "access_token");
     if (!token)
-        return client_unexpected(registry, &response, "for a token", err);
+        return registry_unexpected(registry, &response, "for a token", err);
     registry->authorization = g_strconcat("Bearer ", token, NULL);
     return REGISTRY_OK;
 }
@@ -198,7 +198,7 @@ static bool send_finding_scheme(Registry *registry, Request request, Response *r
     return send_as_logged_in(registry, request, response, err);
 }
 
-RegistryStatus client_send(Registry *registry, Request request, Response *response, Error **err)
+RegistryStatus registry_send(Registry *registry, Request request, Response *response, Error **err)
 {
     if (!send_finding_scheme(registry, request, response, err))
         return REGISTRY_UNREACHABLE;

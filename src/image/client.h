@@ -18,12 +18,12 @@ struct Registry {
 };
 
 /* Starts the time that a call, or one step of a push, may take. */
-void client_allow(Registry *registry, double extra_s);
+void registry_allow(Registry *registry, double extra_s);
 
 /* Sends REQUEST, whose URL may be relative to the repository, as in "tags/list", and logs in if asked to.
  * A status other than a refusal is REGISTRY_OK, and the caller's to judge. */
-RegistryStatus client_send(Registry *registry, Request request, Response *response, Error **err);
+RegistryStatus registry_send(Registry *registry, Request request, Response *response, Error **err);
 
 /* Sets ERR for an answer that the caller cannot use, with the registry's own words for it. */
-RegistryStatus client_unexpected(const Registry *registry, const Response *response, const char *asked,
-                                 Error **err);
+RegistryStatus registry_unexpected(const Registry *registry, const Response *response, const char *asked,
+                                   Error **err);

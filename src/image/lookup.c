@@ -27,7 +27,7 @@ static RegistryStatus explain_absence(Registry *registry, const char *version, E
 {
     const Reference *reference = registry->reference;
     g_auto(Response) response = { 0 };
-    RegistryStatus status = client_send(registry, (Request){ "GET", "tags/list?n=1" }, &response, NULL);
+    RegistryStatus status = registry_send(registry, (Request){ "GET", "tags/list?n=1" }, &response, NULL);
     if (status == REGISTRY_OK && response.status == 404)
         return no_repository(registry, err);
     error_set(err, "%s/%s has no %s %s", reference->registry, reference->repository,
@@ -41,11 +41,11 @@ static RegistryStatus ask_manifest(Registry *registry, const char *method, const
                                    Response *response, Error **err)
 {
     g_autofree char *path = g_strconcat("manifests/", version, NULL);
-    RegistryStatus status = client_send(registry, (Request){ method, path, MANIFEST_TYPES }, response, err);
+    RegistryStatus status = registry_send(registry, (Request){ method, path, MANIFEST_TYPES }, response, err);
     if (status != REGISTRY_OK || response->status == 200)
         return status;
     return response->status == 404 ? explain_absence(registry, version, err)
-                                   : client_unexpected(registry, response, "for a manifest", err);
+                                   : registry_unexpected(registry, response, "for a manifest", err);
 }
 
 /* The JSON object in RESPONSE, checked against VERSION if that is a digest. */
@@ -60,7 +60,7 @@ static RegistryStatus read_document(const Registry *registry, const Response *re
     }
     json_decref(*document);
     *document = json_parse("", response->body->str, NULL);
-    return json_is_object(*document) ? REGISTRY_OK : client_unexpected(registry, response, "for JSON", err);
+    return json_is_object(*document) ? REGISTRY_OK : registry_unexpected(registry, response, "for JSON", err);
 }
 
 static RegistryStatus get_manifest(Registry *registry, const char *version, Response *response,
@@ -70,7 +70,7 @@ static RegistryStatus get_manifest(Registry *registry, const char *version, Resp
     if (status == REGISTRY_OK)
         status = read_document(registry, response, version, manifest, err);
     if (status == REGISTRY_OK && !json_at(*manifest, "schemaVersion"))
-        return client_unexpected(registry, response, "for a manifest", err);
+        return registry_unexpected(registry, response, "for a manifest", err);
     return status;
 }
 
@@ -78,7 +78,7 @@ RegistryStatus registry_digest(Registry *registry, char **digest, Error **err)
 {
     const char *version = wanted_version(registry->reference);
     g_auto(Response) response = { 0 };
-    client_allow(registry, 0);
+    registry_allow(registry, 0);
     /* Docker Hub counts a GET as a pull, but not a HEAD. */
     RegistryStatus status = ask_manifest(registry, "HEAD", version, &response, err);
     if (status != REGISTRY_OK)
@@ -100,7 +100,7 @@ RegistryStatus registry_digest(Registry *registry, char **digest, Error **err)
 static RegistryStatus read_page(Registry *registry, char **url, GHashTable *seen, Error **err)
 {
     g_auto(Response) response = { 0 };
-    RegistryStatus status = client_send(registry, (Request){ "GET", *url }, &response, err);
+    RegistryStatus status = registry_send(registry, (Request){ "GET", *url }, &response, err);
     g_clear_pointer(url, g_free);
     if (status != REGISTRY_OK)
         return status;
@@ -109,7 +109,7 @@ static RegistryStatus read_page(Registry *registry, char **url, GHashTable *seen
     json_auto_t *page = response.status == 200 ? json_parse("", response.body->str, NULL) : NULL;
     json_t *tags = json_at(page, "tags"), *item;
     if (!json_is_array(tags) && !json_is_null(tags))
-        return client_unexpected(registry, &response, "for its tags", err);
+        return registry_unexpected(registry, &response, "for its tags", err);
 
     size_t i, fresh = 0;
     const char *last = NULL;
@@ -136,7 +136,7 @@ static RegistryStatus read_page(Registry *registry, char **url, GHashTable *seen
 RegistryStatus registry_tags(Registry *registry, GPtrArray **tags, Error **err)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    client_allow(registry, 0);
+    registry_allow(registry, 0);
     for (char *url = g_strdup(FIRST_PAGE); url;) {
         RegistryStatus status = read_page(registry, &url, seen, err);
         if (status != REGISTRY_OK)
@@ -223,7 +223,7 @@ static RegistryStatus not_runnable(const Registry *registry, Error **err)
 RegistryStatus registry_config(Registry *registry, const char *platform, ImageConfig *config, Error **err)
 {
     json_auto_t *manifest = NULL, *document = NULL;
-    client_allow(registry, 0);
+    registry_allow(registry, 0);
     RegistryStatus status = find_manifest(registry, platform, &manifest, err);
     if (status != REGISTRY_OK)
         return status;
@@ -234,11 +234,11 @@ RegistryStatus registry_config(Registry *registry, const char *platform, ImageCo
 
     g_autofree char *path = g_strconcat("blobs/", digest, NULL);
     g_auto(Response) response = { 0 };
-    status = client_send(registry, (Request){ "GET", path }, &response, err);
+    status = registry_send(registry, (Request){ "GET", path }, &response, err);
     if (status == REGISTRY_OK)
         status = response.status == 200
                      ? read_document(registry, &response, digest, &document, err)
-                     : client_unexpected(registry, &response, "for the image's config", err);
+                     : registry_unexpected(registry, &response, "for the image's config", err);
     if (status != REGISTRY_OK)
         return status;
     g_autoptr(GString) offered = g_string_new(NULL);

@@ -9,11 +9,11 @@
 static RegistryStatus send_expecting(Registry *registry, Request request, long expected, const char *asked,
                                      Response *response, Error **err)
 {
-    client_allow(registry, (double)g_bytes_get_size(request.body) / SLOWEST_UPLOAD);
-    RegistryStatus status = client_send(registry, request, response, err);
+    registry_allow(registry, (double)g_bytes_get_size(request.body) / SLOWEST_UPLOAD);
+    RegistryStatus status = registry_send(registry, request, response, err);
     if (status != REGISTRY_OK || response->status == expected)
         return status;
-    status = client_unexpected(registry, response, asked, err);
+    status = registry_unexpected(registry, response, asked, err);
     if (response->status < 500)
         error_hint(err,
                    "check that the archive is undamaged, and that the repository takes pushes of this tag");
@@ -24,8 +24,8 @@ static RegistryStatus push_blob(Registry *registry, const Blob *blob, Error **er
 {
     g_auto(Response) response = { 0 };
     g_autofree char *path = g_strconcat("blobs/", blob->digest, NULL);
-    client_allow(registry, 0);
-    RegistryStatus status = client_send(registry, (Request){ "HEAD", path }, &response, err);
+    registry_allow(registry, 0);
+    RegistryStatus status = registry_send(registry, (Request){ "HEAD", path }, &response, err);
     if (status != REGISTRY_OK || response.status == 200)
         return status;
 
