@@ -8,7 +8,7 @@ from statistics import median
 
 from common import BUILD, figure, finish, run
 
-LAUNCHES = int(os.environ.get("LAUNCHES", 3))
+LAUNCHES = int(os.environ.get("LAUNCHES", 5))
 BTL = os.environ.get("BTL", "tcp")  # or vader, for shared memory
 MPIRUN = ["mpirun", "--allow-run-as-root", "-np", "2", "--oversubscribe", "--bind-to", "hwthread"]
 MPIRUN += ["--mca", "pml", "ob1", "--mca", "btl", f"self,{BTL}", "--mca", "btl_tcp_if_include", "lo"]

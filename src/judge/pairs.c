@@ -96,6 +96,7 @@ static bool share_rack(const Node *one, const Node *other)
     return one->target->group && text_is(one->target->group, other->target->group);
 }
 
+/* By what peers.c classes nodes on. */
 static bool alike(const Target *one, const Target *other)
 {
     return text_is(one->hardware, other->hardware) && one->cpus == other->cpus && one->gpus == other->gpus;

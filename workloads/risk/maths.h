@@ -6,6 +6,7 @@
 
 #include <math.h>
 #include <string.h>
+
 typedef uint64_t Bits __attribute__((vector_size(sizeof(Vec))));
 
 #define UNROLLED _Pragma("GCC unroll 32")
