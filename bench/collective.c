@@ -1,7 +1,7 @@
 /* bench-collective OP BYTES REPETITIONS ROUNDS: under mpirun, a line for each round, with the slowest rank's
  * microseconds for one call in a plain loop, then by the workload's own measure(), then in the loop again.
  * Between processes even two plain loops differ by a tenth. */
-#include "base/clock.h"
+#include "base/os/clock.h"
 #include "base/text.h"
 #include "workloads/collective/measure.h"
 #include "workloads/collective/mpi-api.h"

@@ -1,6 +1,6 @@
 /* bench-read FILE: the least seconds, of three tries, in which the content of FILE is detected and read. */
-#include "base/clock.h"
-#include "base/file.h"
+#include "base/os/clock.h"
+#include "base/os/file.h"
 #include "readers/formats.h"
 
 #include <math.h>

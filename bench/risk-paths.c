@@ -1,6 +1,6 @@
 /* For bench/risk.py: generates paths of asset 0 on one thread, random numbers and prices included.
  * Usage: bench-risk-paths PATHS STEPS. Prints the seconds taken and the price of a European put at 100. */
-#include "base/clock.h"
+#include "base/os/clock.h"
 #include "base/quantity.h"
 #include "workloads/risk/job.h"
 

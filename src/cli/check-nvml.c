@@ -1,6 +1,6 @@
 /* The child process in which a check talks to NVIDIA's driver, since a broken one hangs. */
-#include "cli/command.h"
-#include "probe/host.h"
+#include "cli/common/command.h"
+#include "node/host.h"
 
 static int ask(G_GNUC_UNUSED const void *values, G_GNUC_UNUSED const Arguments *arguments)
 {

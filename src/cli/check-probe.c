@@ -1,6 +1,6 @@
 #include "cli/check-probe.h"
 
-#include "cli/conduct.h"
+#include "cli/common/runs.h"
 #include "suite/load.h"
 
 #define PROBE_SUITE "gpu-smoke"
@@ -17,12 +17,12 @@ static bool can_be_probed(const Subject *node)
 static Suite *probe_suite(const Suite *model, json_t *nodes)
 {
     g_autoptr(Problems) problems = problems_new();
-    g_autoptr(Node) builtin = suite_builtin_tree(PROBE_SUITE, problems);
-    json_auto_t *tree = node_to_json(builtin);
+    g_autoptr(YamlNode) builtin = suite_builtin_tree(PROBE_SUITE, problems);
+    json_auto_t *tree = yaml_node_to_json(builtin);
     json_object_set(tree, "engine", json_at(model->resolved, "engine"));
     if (nodes)
         json_object_set_new(tree, "nodes", json_pack("{sO}", "names", nodes));
-    g_autoptr(Node) root = node_from_json(tree, PROBE_SUITE);
+    g_autoptr(YamlNode) root = yaml_node_from_json(tree, PROBE_SUITE);
     return suite_from_node(root, model->dir, NULL, problems);
 }
 
@@ -39,10 +39,10 @@ static void note_node(Subject *node, const GPtrArray *cases, const char *dir)
         subject_note(node, LAYER_PROBE, HEALTH_PASS, "every GPU ran " PROBE_SUITE ", with the right answers");
         return;
     }
-    const char *gpu = json_text_at(worst->of->params, "gpu");
+    const char *gpu = json_text_at(worst->bench_case->params, "gpu");
     const char *said = worst->evidence ? worst->evidence->tail : NULL;
     subject_note(node, LAYER_PROBE, worst->verdict == VERDICT_FAIL ? HEALTH_FAIL : HEALTH_UNVERIFIED,
-                 "%s on GPU %s: %s%s%s", worst->of->workload->name, gpu ? gpu : "0", worst->reason,
+                 "%s on GPU %s: %s%s%s", worst->bench_case->workload->name, gpu ? gpu : "0", worst->reason,
                  said ? ": " : "", said ? said : "");
     subject_hint(node, "%s%s`seatrial report %s` has the output", worst->hint ? worst->hint : "",
                  worst->hint ? "; " : "", dir);
@@ -53,7 +53,7 @@ static void note_result(Checkup *checkup, const Result *result, bool cluster, co
     g_autoptr(GHashTable) by_node =
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
     EACH(CaseResult, each, result->cases) {
-        const char *name = cluster ? each->of->target.name : "";
+        const char *name = cluster ? each->bench_case->node.name : "";
         if (!g_hash_table_contains(by_node, name))
             g_hash_table_insert(by_node, (void *)name, g_ptr_array_new());
         g_ptr_array_add(g_hash_table_lookup(by_node, name), each);
@@ -76,9 +76,9 @@ void check_probe(Checkup *checkup, const Suite *model, bool cluster, const char 
     }
     g_autoptr(Error) err = NULL;
     g_autoptr(Suite) suite = probe_suite(model, cluster ? nodes : NULL);
-    g_autofree char *place = dir ? g_strdup(dir) : conduct_new_directory(suite);
+    g_autofree char *place = dir ? g_strdup(dir) : command_new_directory(suite);
     g_autoptr(Run) run = run_create(place, suite, NULL, &err);
-    g_autoptr(Result) result = run ? conduct_quietly(run, NULL, &err) : NULL;
+    g_autoptr(Result) result = run ? command_execute_quietly(run, NULL, &err) : NULL;
     if (result)
         note_result(checkup, result, cluster, place);
     if (err)

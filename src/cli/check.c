@@ -1,12 +1,12 @@
-#include "probe/check.h"
+#include "check/check.h"
 
-#include "base/interrupt.h"
+#include "base/os/interrupt.h"
 #include "base/text.h"
 #include "cli/check-probe.h"
-#include "cli/command.h"
-#include "cli/conduct.h"
+#include "cli/common/command.h"
+#include "cli/common/runs.h"
 #include "engine/engine.h"
-#include "probe/inventory.h"
+#include "node/inventory.h"
 #include "report/check.h"
 #include "suite/load.h"
 
@@ -104,7 +104,7 @@ static int check(const void *values, const Arguments *arguments)
     g_autoptr(Problems) problems = problems_new();
     Overrides overrides = given->overrides;
     overrides.nodes.selector = given->nodes;
-    g_autoptr(Suite) suite = name ? conduct_load(name, &overrides, problems)
+    g_autoptr(Suite) suite = name ? command_load_suite(name, &overrides, problems)
                                   : suite_from_command(WORDS("true"), &overrides, problems);
     if (!print_problems(problems))
         return EXIT_USAGE;

@@ -1,6 +1,6 @@
-#include "base/interrupt.h"
+#include "base/os/interrupt.h"
 #include "base/text.h"
-#include "cli/command.h"
+#include "cli/common/command.h"
 #include "engine/engine.h"
 #include "run/tuning.h"
 #include "suite/load.h"

@@ -1,7 +1,7 @@
 #include "judge/compare.h"
 #include "base/quantity.h"
-#include "cli/command.h"
-#include "cli/conduct.h"
+#include "cli/common/command.h"
+#include "cli/common/runs.h"
 #include "report/report.h"
 
 #include <math.h>
@@ -32,7 +32,7 @@ static int compare(const void *values, const Arguments *arguments)
     GPtrArray *runs = pool_array(pool);
     EACH(const char, path, arguments->operands) {
         Contender *run = pool_alloc(pool, sizeof *run);
-        *run = (Contender){ path, conduct_read(path, pool) };
+        *run = (Contender){ path, command_read_result(path, pool) };
         if (!run->result)
             return EXIT_USAGE;
         g_ptr_array_add(runs, run);

@@ -1,8 +1,8 @@
 /* Looks at the machine, by hep-score's rules where those decide a command line. */
-#include "base/cgroup.h"
-#include "base/cpus.h"
-#include "base/file.h"
-#include "base/process.h"
+#include "base/os/cgroup.h"
+#include "base/os/cpus.h"
+#include "base/os/file.h"
+#include "base/os/process.h"
 #include "base/text.h"
 #include "cli/hep-score-job.h"
 

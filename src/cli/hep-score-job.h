@@ -22,7 +22,7 @@ static inline int hep_exit_code(HepRelease release, int code)
 
 /* One invocation, from the command line or from the journal of a run that is resumed. */
 typedef struct {
-    const Node *root;
+    const YamlNode *root;
     HepChoices choices;
     const HepConfig *config;
     HepHost host;

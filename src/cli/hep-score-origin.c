@@ -1,7 +1,7 @@
 /* The journal's first line keeps the config, the flags and the host, so that a resumed run ends with the
  * hash and the file that it would have had. */
+#include "base/data/yaml.h"
 #include "base/text.h"
-#include "base/yaml.h"
 #include "cli/hep-score-job.h"
 #include "hepscore/python.h"
 #include "run/run.h"
@@ -80,7 +80,7 @@ bool hep_origin_restore(HepJob *job, const json_t *origin, Error **err)
     job->root = pool_keep(
         job->pool,
         yaml_parse("the journal's config", json_text_at(origin, "config"), YAML_REPEATED_KEYS, problems),
-        (GDestroyNotify)node_unref);
+        (GDestroyNotify)yaml_node_unref);
     if (job->root)
         job->config = pool_keep(job->pool, hep_config_read(job->root, &job->choices, problems),
                                 (GDestroyNotify)hep_config_free);

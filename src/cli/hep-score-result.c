@@ -1,6 +1,6 @@
 /* The end of a hep-score run: its score, in the log and in the result file. */
-#include "base/clock.h"
-#include "base/file.h"
+#include "base/os/clock.h"
+#include "base/os/file.h"
 #include "base/text.h"
 #include "cli/hep-score-job.h"
 #include "hepscore/document.h"

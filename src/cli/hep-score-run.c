@@ -1,8 +1,8 @@
 /* Runs, resumes and replays hep-score's results directory, with the same runner as every other command. */
-#include "base/file.h"
-#include "base/interrupt.h"
+#include "base/os/file.h"
+#include "base/os/interrupt.h"
 #include "base/text.h"
-#include "cli/conduct.h"
+#include "cli/common/runs.h"
 #include "cli/hep-score-job.h"
 #include "cli/hep-score.h"
 #include "hepscore/translate.h"
@@ -47,11 +47,11 @@ static void on_step_started(void *data, const Step *step)
     if (step->id < watcher->first_step)
         return;
     const HepConfig *config = watcher->job->config;
-    const HepWorkload *workload = config->workloads->pdata[step->of->index];
-    if (step->of != watcher->current)
+    const HepWorkload *workload = config->workloads->pdata[step->bench_case->index];
+    if (step->bench_case != watcher->current)
         hep_log("INFO", "Executing %ld run%s of %s", config->repetitions, plural(config->repetitions),
                 workload->name);
-    watcher->current = step->of;
+    watcher->current = step->bench_case;
     hep_log("INFO", "Starting run%ld", step->number);
 }
 
@@ -63,12 +63,13 @@ static void on_step_ended(void *data, const Step *step)
     if (!cause)
         return;
     const char *level = step->outcome == OUTCOME_INTERRUPTED ? "WARNING" : "ERROR";
-    hep_log(level, "%s run%ld: %s", step->of->label, step->number,
+    hep_log(level, "%s run%ld: %s", step->bench_case->label, step->number,
             cause->reason ? cause->reason : outcome_names[cause->outcome]);
     if (outcome_is_failure(step->outcome) && cause->tail && *cause->tail)
         hep_log(level, "The end of %s/%s:\n%s", watcher->dir, cause->log, cause->tail);
-    if (outcome_is_failure(step->outcome) && !case_out_of_retries(step->of))
-        hep_log("WARNING", "Retrying (%ld of %ld)", step->of->failures, step->of->workload->policy.retries);
+    if (outcome_is_failure(step->outcome) && !case_out_of_retries(step->bench_case))
+        hep_log("WARNING", "Retrying (%ld of %ld)", step->bench_case->failures,
+                step->bench_case->workload->policy.retries);
 }
 
 static void log_command_lines(const Suite *suite)
@@ -109,13 +110,13 @@ static void remove_scratch(const HepConfig *config, const char *dir)
 /* A case that could not be started gets another try on resume. HALT gets what barred one, if a check did. */
 static bool is_held_up(const Record *record, Error **halt)
 {
-    EACH(const Case, of, record->cases) {
-        if (of->barred && !*halt) {
-            error_set(halt, "%s", json_text_at(of->barred, "message"));
-            if (json_text_at(of->barred, "hint"))
-                error_hint(halt, "%s", json_text_at(of->barred, "hint"));
+    EACH(const Case, bench_case, record->cases) {
+        if (bench_case->barred && !*halt) {
+            error_set(halt, "%s", json_text_at(bench_case->barred, "message"));
+            if (json_text_at(bench_case->barred, "hint"))
+                error_hint(halt, "%s", json_text_at(bench_case->barred, "hint"));
         }
-        if (of->blocked)
+        if (bench_case->blocked)
             return true;
     }
     return *halt;
@@ -125,7 +126,7 @@ static void save_own_result(HepJob *job, const Run *run)
 {
     g_autoptr(Error) err = NULL;
     g_autoptr(Result) result = judge_record(run->record);
-    if (!conduct_save(run, result, NULL, &err))
+    if (!command_save_result(run, result, NULL, &err))
         hep_warn(job, "%s", err->message);
 }
 
@@ -222,7 +223,7 @@ int hep_run(HepJob *job, const char *outdir)
     g_autofree char *dir = make_dated_dir(outdir, (time_t)job->started, &err);
     if (!dir)
         return hep_log_error(err, HEP_EXIT_INVALID);
-    g_autoptr(Node) tree = hep_drop_in_suite(job->config, &job->host, dir, job->timeout);
+    g_autoptr(YamlNode) tree = hep_drop_in_suite(job->config, &job->host, dir, job->timeout);
     g_autoptr(Suite) suite = suite_from_node(tree, dir, NULL, problems);
     if (!hep_log_problems(job, problems)) {
         rmdir(dir);

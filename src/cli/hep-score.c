@@ -1,11 +1,11 @@
 /* seatrial hep-score: hep-score's command line (docs/hep-score.md). */
-#include "base/clock.h"
-#include "base/cpus.h"
-#include "base/file.h"
+#include "base/data/yaml.h"
+#include "base/os/clock.h"
+#include "base/os/cpus.h"
+#include "base/os/file.h"
 #include "base/quantity.h"
 #include "base/text.h"
-#include "base/yaml.h"
-#include "cli/command.h"
+#include "cli/common/command.h"
 #include "cli/hep-score-job.h"
 #include "hepscore/document.h"
 #include "hepscore/python.h"
@@ -59,8 +59,8 @@ static bool check_choice(const char *flag, const char *value, const char *const 
 
 static bool is_built_in(HepRelease release, const char *name)
 {
-    g_autoptr(Node) configs = hep_built_in_configs(release);
-    return node_get(configs, name);
+    g_autoptr(YamlNode) configs = hep_built_in_configs(release);
+    return yaml_node_get(configs, name);
 }
 
 /* Settles what -n means, which is a name in 1.5 and a number in 2.0, and the release if the flags imply one.
@@ -98,21 +98,21 @@ static bool read_choices(Options *options, HepChoices *choices, Error **err)
 
 static char *list_built_in(HepRelease release, const char *separator)
 {
-    g_autoptr(Node) configs = hep_built_in_configs(release);
+    g_autoptr(YamlNode) configs = hep_built_in_configs(release);
     GString *list = g_string_new(NULL);
-    EACH(const Node, key, configs->keys)
+    EACH(const YamlNode, key, configs->keys)
         g_string_append(g_string_append(list, key_index ? separator : ""), key->text);
     return g_string_free(list, FALSE);
 }
 
-static Node *load_config(const Options *options, HepRelease release, Problems *problems)
+static YamlNode *load_config(const Options *options, HepRelease release, Problems *problems)
 {
     if (options->file)
         return yaml_read_file(options->file, MIB, YAML_REPEATED_KEYS, problems);
-    g_autoptr(Node) configs = hep_built_in_configs(release);
-    const Node *root = node_get(configs, options->built_in ? options->built_in : DEFAULT_CONFIG);
+    g_autoptr(YamlNode) configs = hep_built_in_configs(release);
+    const YamlNode *root = yaml_node_get(configs, options->built_in ? options->built_in : DEFAULT_CONFIG);
     if (root)
-        return node_ref(root);
+        return yaml_node_ref(root);
     g_autofree char *names = list_built_in(release, ", ");
     problems_add(problems, (Position){ 0 }, "hep-score %s has no built-in config '%s'",
                  hep_release_names[release], options->built_in);
@@ -128,7 +128,8 @@ static int open_config(HepJob *job, const Options *options, HepRelease assumed, 
                      "give either a file with -f or the name of a built-in config, not both");
         return HEP_EXIT_INVALID;
     }
-    job->root = pool_keep(job->pool, load_config(options, assumed, problems), (GDestroyNotify)node_unref);
+    job->root =
+        pool_keep(job->pool, load_config(options, assumed, problems), (GDestroyNotify)yaml_node_unref);
     if (!job->root || problems->errors)
         return hep_exit_code(assumed, HEP_EXIT_UNREADABLE);
     if (!job->choices.release)

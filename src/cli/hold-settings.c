@@ -1,9 +1,9 @@
 /* The process that holds a run's `tune:` on one machine (model/tune.h). It is not the runner itself, so that
  * a driver that hangs cannot hang the run, and so that a runner that is killed leaves nothing set. */
-#include "base/clock.h"
-#include "base/interrupt.h"
-#include "cli/command.h"
-#include "probe/tune.h"
+#include "base/os/clock.h"
+#include "base/os/interrupt.h"
+#include "cli/common/command.h"
+#include "tune/tuner.h"
 
 #include <math.h>
 #include <poll.h>

@@ -1,10 +1,10 @@
-#include "base/file.h"
-#include "base/interrupt.h"
-#include "base/json.h"
+#include "base/data/json.h"
+#include "base/os/file.h"
+#include "base/os/interrupt.h"
 #include "base/text.h"
-#include "cli/command.h"
-#include "image/build.h"
-#include "image/registry.h"
+#include "cli/common/command.h"
+#include "image/build/build.h"
+#include "image/registry/registry.h"
 
 #include <stdio.h>
 

@@ -9,13 +9,13 @@
 static Suite *load_gates(const char *name, GPtrArray *only, Problems *problems)
 {
     g_autofree char *dir = NULL;
-    g_autoptr(Node) root = suite_read_tree(name, YAML_STRICT, &dir, problems);
-    const Node *workloads = node_get(root, "workloads");
-    EACH(Node, map, workloads ? workloads->items : NULL)
-        if (map->kind == NODE_MAP && !node_get(map, "command") && !node_get(map, "builtin") &&
-            !node_get(map, "image"))
-            node_append(map, node_new_scalar("command", true, map->at),
-                        node_new_scalar("false", false, map->at));
+    g_autoptr(YamlNode) root = suite_read_tree(name, YAML_STRICT, &dir, problems);
+    const YamlNode *workloads = yaml_node_get(root, "workloads");
+    EACH(YamlNode, map, workloads ? workloads->items : NULL)
+        if (map->kind == YAML_MAP && !yaml_node_get(map, "command") && !yaml_node_get(map, "builtin") &&
+            !yaml_node_get(map, "image"))
+            yaml_node_append(map, yaml_node_new_scalar("command", true, map->at),
+                             yaml_node_new_scalar("false", false, map->at));
     return root ? suite_from_node(root, dir, &(Overrides){ .only = only }, problems) : NULL;
 }
 
@@ -99,7 +99,7 @@ Suite *import_suite(const char *name, GPtrArray *only, const GPtrArray *files, P
     const char *title =
         json_object_size(workloads) == 1 ? json_object_iter_key(json_object_iter(workloads)) : "logs";
     json_auto_t *tree = json_pack("{ss sO}", "name", gates ? gates->name : title, "workloads", workloads);
-    g_autoptr(Node) root = node_from_json(tree, "the import");
+    g_autoptr(YamlNode) root = yaml_node_from_json(tree, "the import");
     g_autofree char *dir = g_get_current_dir();
     Suite *suite = suite_from_node(root, dir, NULL, problems);
     if (suite && gates)

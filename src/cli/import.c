@@ -1,8 +1,8 @@
 #include "run/import.h"
-#include "base/file.h"
+#include "base/os/file.h"
 #include "base/text.h"
-#include "cli/command.h"
-#include "cli/conduct.h"
+#include "cli/common/command.h"
+#include "cli/common/runs.h"
 #include "cli/import-suite.h"
 #include "judge/judge.h"
 #include "readers/formats.h"
@@ -48,7 +48,7 @@ static Imported *read_file(const char *path, const Format *format, Pool *pool, E
 static int record(const Suite *suite, const GPtrArray *files, const Options *given)
 {
     g_autoptr(Error) err = NULL;
-    g_autofree char *dir = given->output ? g_strdup(given->output) : conduct_new_directory(suite);
+    g_autofree char *dir = given->output ? g_strdup(given->output) : command_new_directory(suite);
     json_auto_t *origin = json_pack("{s{so}}", "import", "suite", json_text(given->suite));
     g_autoptr(Run) run = run_create(dir, suite, origin, &err);
     if (!run)
@@ -57,7 +57,7 @@ static int record(const Suite *suite, const GPtrArray *files, const Options *giv
         return print_error(err, EXIT_NOT_JUDGED);
     g_autoptr(Result) result = judge_record(run->record);
     char *json = NULL;
-    bool saved = conduct_save(run, result, given->json ? &json : NULL, &err);
+    bool saved = command_save_result(run, result, given->json ? &json : NULL, &err);
     print_result(json ?: report_text(result, dir, colour_wanted(STDOUT_FILENO)));
     if (!saved)
         return print_error(err, result->verdict == VERDICT_FAIL ? EXIT_FAIL : EXIT_NOT_JUDGED);

@@ -1,7 +1,7 @@
 /* seatrial: finds the command, parses its options, and runs it. */
-#include "base/manual.h"
+#include "base/args/manual.h"
 #include "base/text.h"
-#include "cli/command.h"
+#include "cli/common/command.h"
 
 #include <fcntl.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
-#include "base/file.h"
+#include "base/data/yaml.h"
+#include "base/os/file.h"
 #include "base/text.h"
-#include "base/yaml.h"
-#include "cli/command.h"
+#include "cli/common/command.h"
 #include "kube/kube.h"
 #include "provision/sdi.h"
 
@@ -58,10 +58,10 @@ static void visit_node(json_t *node, void *data)
 static bool visit_saved(const char *path, Survey *survey, Error **err)
 {
     g_autoptr(Problems) problems = problems_new();
-    g_autoptr(Node) tree = yaml_read_file(path, NODES_LIMIT, YAML_REPEATED_KEYS, problems);
+    g_autoptr(YamlNode) tree = yaml_read_file(path, NODES_LIMIT, YAML_REPEATED_KEYS, problems);
     if (!tree)
         return problems_to_error(problems, err);
-    json_auto_t *saved = node_to_json(tree);
+    json_auto_t *saved = yaml_node_to_json(tree);
     size_t i;
     json_t *item;
     json_array_foreach(json_at(saved, "items"), i, item)

@@ -1,5 +1,5 @@
 #include "base/text.h"
-#include "cli/command.h"
+#include "cli/common/command.h"
 #include "provision/gke.h"
 #include "suite/network.h"
 

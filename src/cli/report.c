@@ -1,8 +1,8 @@
 #include "report/report.h"
-#include "base/file.h"
+#include "base/os/file.h"
 #include "base/text.h"
-#include "cli/command.h"
-#include "cli/conduct.h"
+#include "cli/common/command.h"
+#include "cli/common/runs.h"
 #include "run/bundle.h"
 
 #include <fcntl.h>
@@ -21,22 +21,22 @@ static const Option options[] = {
     { 0 },
 };
 
-typedef enum { TEXT, HTML, JSON, CSV, MARKDOWN, JUNIT, PROMETHEUS, ZIP, FORMATS } Format;
+typedef enum { TEXT, HTML, JSON, CSV, MARKDOWN, JUNIT, PROMETHEUS, ZIP, FORMATS } ReportFormat;
 static const char *const names[] = { "text",  "html",       "json", "csv", "markdown",
                                      "junit", "prometheus", "zip",  NULL };
 static const char *const endings[] = { ".txt", ".html", ".json", ".csv", ".md", ".xml", ".prom", ".zip" };
 
 /* FORMATS if there is none such. */
-static Format choose_format(const Options *given)
+static ReportFormat choose_format(const Options *given)
 {
-    for (Format format = TEXT; format < FORMATS; format++)
+    for (ReportFormat format = TEXT; format < FORMATS; format++)
         if (given->format ? !g_ascii_strcasecmp(given->format, names[format])
                           : given->output && g_str_has_suffix(given->output, endings[format]))
             return format;
     return given->format ? FORMATS : TEXT;
 }
 
-static char *render(Format format, const Result *result, const char *dir, bool colour)
+static char *render(ReportFormat format, const Result *result, const char *dir, bool colour)
 {
     switch (format) {
     case HTML:
@@ -85,14 +85,14 @@ static int report(const void *values, const Arguments *arguments)
 {
     const Options *given = values;
     const char *dir = arguments->operands->pdata[0];
-    Format format = choose_format(given);
+    ReportFormat format = choose_format(given);
     if (format == FORMATS) {
         g_autofree char *hint = text_suggest(given->format, names, "the formats are");
         return print_usage_error(hint, "unknown format '%s'", given->format);
     }
     g_autoptr(Pool) pool = pool_new();
     g_autoptr(Error) err = NULL;
-    const Result *result = conduct_read(dir, pool);
+    const Result *result = command_read_result(dir, pool);
     if (!result)
         return EXIT_USAGE;
     if (!result->record->ended && (format != TEXT || given->output))

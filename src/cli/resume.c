@@ -1,7 +1,7 @@
-#include "cli/command.h"
-#include "cli/conduct.h"
+#include "cli/common/command.h"
+#include "cli/common/metrics-file.h"
+#include "cli/common/runs.h"
 #include "cli/hep-score.h"
-#include "cli/metrics-file.h"
 
 typedef struct {
     const char *metrics_file;
@@ -27,11 +27,11 @@ static int resume(const void *values, const Arguments *arguments)
     if (json_at(header, "origin.import"))
         return print_usage_error("import the logs again, into a new directory",
                                  "%s was imported, so there is nothing to run", dir);
-    g_autoptr(Suite) suite = conduct_suite_of(dir);
+    g_autoptr(Suite) suite = command_suite_of(dir);
     if (!suite)
         return EXIT_USAGE;
     g_autoptr(Run) run = run_open(dir, suite, RUN_RESUME, &err);
-    return run ? conduct_run(run, dir, given->json, given->metrics_file) : print_error(err, EXIT_USAGE);
+    return run ? command_execute(run, dir, given->json, given->metrics_file) : print_error(err, EXIT_USAGE);
 }
 
 const Command command_resume = {

@@ -2,8 +2,8 @@
 #include "cli/retest.h"
 
 #include "base/text.h"
-#include "cli/command.h"
-#include "cli/conduct.h"
+#include "cli/common/command.h"
+#include "cli/common/runs.h"
 #include "engine/engine.h"
 #include "model/answers.h"
 #include "suite/load.h"
@@ -40,8 +40,8 @@ static json_t *with_partners(json_t *suspects, const Result *result, const Workl
 {
     json_t *nodes = json_copy(suspects);
     EACH(const CaseResult, each, result->cases)
-        EACH(const Target, node,
-             each->of->workload == workload && each->standing.sound ? each->of->team : NULL)
+        EACH(const Node, node,
+             each->bench_case->workload == workload && each->standing.sound ? each->bench_case->team : NULL)
             if (json_object_size(nodes) < 2 * json_object_size(suspects) + 2)
                 json_object_set_new(nodes, node->name, json_true());
     return nodes;
@@ -50,7 +50,7 @@ static json_t *with_partners(json_t *suspects, const Result *result, const Workl
 static bool found_fault(const Result *result, const Workload *workload)
 {
     EACH(const CaseResult, each, result->cases)
-        if (each->of->workload == workload && each->standing.complaint)
+        if (each->bench_case->workload == workload && each->standing.complaint)
             return true;
     return false;
 }
@@ -58,7 +58,7 @@ static bool found_fault(const Result *result, const Workload *workload)
 static bool used_gpus(const Result *result)
 {
     EACH(const CaseResult, each, result->cases)
-        if (each->of->each_gpu)
+        if (each->bench_case->each_gpu)
             return true;
     return false;
 }
@@ -69,7 +69,7 @@ static json_t *cut_down(const Result *result)
     json_t *tree = json_deep_copy(suite->resolved), *workloads = json_at(tree, "workloads");
     json_auto_t *suspects = json_object();
     EACH(const Suspect, suspect, result->suspects)
-        EACH(const Target, node, suspect->nodes)
+        EACH(const Node, node, suspect->nodes)
             if (node->name)
                 json_object_set_new(suspects, node->name, json_true());
     json_object_set_new(json_at(tree, "fleet"), "baseline", baseline_of(result));
@@ -92,7 +92,7 @@ static json_t *cut_down(const Result *result)
 Suite *retest_suite(const char *dir, const Overrides *overrides)
 {
     g_autoptr(Pool) pool = pool_new();
-    const Result *result = conduct_read(dir, pool);
+    const Result *result = command_read_result(dir, pool);
     if (result && !result->suspects->len)
         print_usage_error("only a suite with `fleet:` names any; to run another on some nodes, use --nodes",
                           "the run in %s has no suspects", dir);
@@ -100,7 +100,7 @@ Suite *retest_suite(const char *dir, const Overrides *overrides)
         return NULL;
     g_autoptr(Problems) problems = problems_new();
     json_auto_t *tree = cut_down(result);
-    g_autoptr(Node) root = node_from_json(tree, dir);
+    g_autoptr(YamlNode) root = yaml_node_from_json(tree, dir);
     Suite *suite = suite_from_node(root, result->record->suite->dir, overrides, problems);
     print_problems(problems);
     return suite;

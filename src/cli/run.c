@@ -1,6 +1,6 @@
-#include "cli/command.h"
-#include "cli/conduct.h"
-#include "cli/metrics-file.h"
+#include "cli/common/command.h"
+#include "cli/common/metrics-file.h"
+#include "cli/common/runs.h"
 #include "cli/retest.h"
 #include "report/report.h"
 #include "suite/load.h"
@@ -73,7 +73,7 @@ static int run(const void *values, const Arguments *arguments)
     g_autoptr(Suite) suite = given->retest     ? retest_suite(given->retest, &given->overrides)
                              : arguments->rest ? suite_from_command((const char *const *)arguments->rest,
                                                                     &given->overrides, problems)
-                                               : conduct_load(name, &given->overrides, problems);
+                                               : command_load_suite(name, &given->overrides, problems);
     if (!print_problems(problems) || !suite)
         return EXIT_USAGE;
     if (given->dry_run)
@@ -82,9 +82,9 @@ static int run(const void *values, const Arguments *arguments)
     g_autoptr(Error) err = NULL;
     if (!metrics_file_check(given->metrics_file, &err))
         return print_error(err, EXIT_USAGE);
-    g_autofree char *dir = given->output ? g_strdup(given->output) : conduct_new_directory(suite);
+    g_autofree char *dir = given->output ? g_strdup(given->output) : command_new_directory(suite);
     g_autoptr(Run) started = run_create(dir, suite, NULL, &err);
-    return started ? conduct_run(started, dir, given->json, given->metrics_file)
+    return started ? command_execute(started, dir, given->json, given->metrics_file)
                    : print_error(err, EXIT_USAGE);
 }
 

@@ -1,6 +1,6 @@
-#include "base/file.h"
+#include "base/os/file.h"
 #include "base/text.h"
-#include "cli/command.h"
+#include "cli/common/command.h"
 #include "suite/builtin.h"
 #include "suite/helm.h"
 #include "suite/load.h"
@@ -25,9 +25,9 @@ static int list(void)
     g_autoptr(GString) out = g_string_new(NULL);
     for (const Embedded *builtin = builtin_suites; builtin->name; builtin++) {
         g_autoptr(Problems) problems = problems_new();
-        g_autoptr(Node) root = yaml_parse(builtin->name, builtin->data, YAML_STRICT, problems);
+        g_autoptr(YamlNode) root = yaml_parse(builtin->name, builtin->data, YAML_STRICT, problems);
         g_string_append_printf(out, "%-*s", NAME_COLUMN, builtin->name);
-        text_fold(out, node_get(root, "description")->text, NAME_COLUMN, NAME_COLUMN, WIDTH);
+        text_fold(out, yaml_node_get(root, "description")->text, NAME_COLUMN, NAME_COLUMN, WIDTH);
     }
     print_result(g_strdup(out->str));
     return 0;
@@ -36,7 +36,7 @@ static int list(void)
 static int from_helm(const char *path)
 {
     g_autoptr(Problems) problems = problems_new();
-    g_autoptr(Node) values = yaml_read_file(path, MIB, YAML_REPEATED_KEYS, problems);
+    g_autoptr(YamlNode) values = yaml_read_file(path, MIB, YAML_REPEATED_KEYS, problems);
     char *suite = values ? helm_translate(values, problems) : NULL;
     print_problems(problems);
     if (!suite)

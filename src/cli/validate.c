@@ -1,7 +1,7 @@
-#include "base/file.h"
+#include "base/os/file.h"
 #include "base/text.h"
-#include "cli/command.h"
-#include "cli/conduct.h"
+#include "cli/common/command.h"
+#include "cli/common/runs.h"
 #include "readers/summary.h"
 #include "suite/load.h"
 
@@ -40,7 +40,7 @@ static char *check_summary(const char *path, Problems *problems)
 
 static char *check_suite(const char *path, Problems *problems)
 {
-    g_autoptr(Suite) suite = conduct_load(path, NULL, problems);
+    g_autoptr(Suite) suite = command_load_suite(path, NULL, problems);
     if (!suite)
         return NULL;
     guint count = suite->workloads->len;

@@ -2,7 +2,7 @@
  * nothing outside this folder compares engine names. */
 #pragma once
 
-#include "image/build.h"
+#include "image/build/build.h"
 #include "model/checkup.h"
 #include "model/member.h"
 
@@ -18,7 +18,7 @@ typedef enum {
 } Capability;
 
 typedef struct Engine Engine;
-typedef struct HolderOps HolderOps;
+typedef struct TuningAgentOps TuningAgentOps;
 
 /* An engine in use for one run. The caller fills in all but STATE and FACTS. */
 typedef struct {
@@ -26,7 +26,7 @@ typedef struct {
     const Suite *suite;
     const char *run_id; /* lower-case letters and digits */
     const char *dir;    /* the run's directory, absolute */
-    Target local;       /* the machine that seatrial is on */
+    Node local;         /* the machine that seatrial is on */
     bool resumed;       /* an earlier runner may have left something */
     bool dry;           /* for describe alone: change nothing, and reach nothing that can be done without */
     void (*say)(void *listener, const char *text); /* use session_say */
@@ -46,7 +46,7 @@ struct Job {
     Attempt *attempt;
     void (*ready)(Job *job);
     void (*ended)(Job *job);
-    char *address;      /* with a launcher, the engine calls launcher_locate before READY */
+    char *address;      /* with a launcher, the engine calls shim_locate before READY */
     const char *roster; /* and the runner sets this before go, for the shim (shim/protocol.h); else NULL */
     bool unsaved;       /* the journal could not be written, so release must leave what adopt needs */
     void *owner;        /* the runner's */
@@ -62,7 +62,7 @@ struct Engine {
 
     /* Is it usable here? Also removes what this run left before, unless adopt can use it. Optional. */
     bool (*open)(Session *session, Error **err);
-    /* Appends a Target, allocated in POOL, for each node that WORKLOAD is to run on. Optional: without
+    /* Appends a Node, allocated in POOL, for each node that WORKLOAD is to run on. Optional: without
      * it there is only the local machine. */
     bool (*targets)(Session *session, const Workload *workload, Pool *pool, GPtrArray *targets, Error **err);
     /* The API client, for checks, if it runs on a cluster. Optional. */
@@ -99,8 +99,8 @@ struct Engine {
     /* For `seatrial clean`, on an open session with no run: removes what dead runners left, saying what
      * and counting it. With session->dry it only says. Optional. */
     bool (*clean)(Session *session, int *count, Error **err);
-    /* With CAN_NODES: how `tune:` reaches the nodes (holders.h). Optional. */
-    const HolderOps *holders;
+    /* With CAN_NODES: how `tune:` reaches the nodes (agents.h). Optional. */
+    const TuningAgentOps *agents;
 };
 
 extern const Engine *const engines[];

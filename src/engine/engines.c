@@ -53,9 +53,9 @@ bool engine_accepts(const Engine *engine, const Member *member, Error **err)
             return error_hint(err, "export it before running seatrial");
         }
     /* A quota of more would be accepted, and be called an allocation that it is not. */
-    if (!engine->targets && member->target.cpus && resources->cpus > member->target.cpus) {
+    if (!engine->targets && member->node.cpus && resources->cpus > member->node.cpus) {
         error_set(err, "it asks for %s CPUs, and this machine has %d to use",
-                  number_exact(resources->cpus).text, member->target.cpus);
+                  number_exact(resources->cpus).text, member->node.cpus);
         return error_hint(err, "ask for fewer, or run it on a larger machine");
     }
     return !(member->role.launcher == LAUNCHER_CLIENT &&
@@ -64,8 +64,8 @@ bool engine_accepts(const Engine *engine, const Member *member, Error **err)
              lacks(engine, CAN_LIMIT, "limit CPUs or memory", err)) &&
            !(resources->cpuset && lacks(engine, CAN_PIN, "choose CPUs with cpuset", err)) &&
            !(!member->alone && lacks(engine, CAN_GROUP, "start several members together", err)) &&
-           !(nodes_chosen(&member->of->workload->nodes) &&
-             !text_is(member->of->workload->nodes.selector, "all") &&
+           !(nodes_chosen(&member->bench_case->workload->nodes) &&
+             !text_is(member->bench_case->workload->nodes.selector, "all") &&
              lacks(engine, CAN_NODES, "choose nodes", err));
 }
 

@@ -1,8 +1,8 @@
 #include "hepscore/config.h"
 
+#include "base/data/yaml.h"
 #include "base/embedded.h"
 #include "base/text.h"
-#include "base/yaml.h"
 #include "hepscore/python.h"
 #include "hepscore/reading.h"
 
@@ -14,49 +14,52 @@ const char *const hep_release_names[] = { "", "1.0rc", "1.5", "2.0", NULL };
 const char *const hep_engines[] = { "singularity", "docker", NULL };
 const char *const hep_schemes[] = { "oras", "docker", "shub", "dir", "https", NULL };
 
-Node *hep_built_in_configs(HepRelease release)
+YamlNode *hep_built_in_configs(HepRelease release)
 {
     g_autoptr(Problems) problems = problems_new();
-    g_autoptr(Node) all = yaml_parse("built-in config", embedded_find(hepscore_configs, "built-in")->data,
-                                     YAML_STRICT, problems);
-    return node_ref(node_get(all, hep_release_names[release]));
+    g_autoptr(YamlNode) all = yaml_parse("built-in config", embedded_find(hepscore_configs, "built-in")->data,
+                                         YAML_STRICT, problems);
+    return yaml_node_ref(yaml_node_get(all, hep_release_names[release]));
 }
 
-static bool lists_registries(const Node *map)
+static bool lists_registries(const YamlNode *map)
 {
-    const Node *registry = node_get(map, "registry");
-    return registry && registry->kind == NODE_LIST;
+    const YamlNode *registry = yaml_node_get(map, "registry");
+    return registry && registry->kind == YAML_LIST;
 }
 
-HepRelease hep_config_release(const Node *root)
+HepRelease hep_config_release(const YamlNode *root)
 {
-    const Node *body = node_get(root, "hepscore_benchmark"), *benchmarks = node_get(body, "benchmarks");
-    bool newer = body ? lists_registries(node_get(body, "settings")) : node_get(root, "hepscore") != NULL;
+    const YamlNode *body = yaml_node_get(root, "hepscore_benchmark"),
+                   *benchmarks = yaml_node_get(body, "benchmarks");
+    bool newer =
+        body ? lists_registries(yaml_node_get(body, "settings")) : yaml_node_get(root, "hepscore") != NULL;
     if (benchmarks)
-        EACH(const Node, key, benchmarks->keys)
+        EACH(const YamlNode, key, benchmarks->keys)
             newer = newer || (*key->text != '.' && lists_registries(benchmarks->items->pdata[key_index]));
     return newer ? HEP_2_0 : HEP_1_5;
 }
 
-const Node *hep_config_body(const Node *root, HepRelease release, Problems *problems)
+const YamlNode *hep_config_body(const YamlNode *root, HepRelease release, Problems *problems)
 {
-    const Node *body = node_get(root, "hepscore_benchmark"), *newer = node_get(root, "hepscore");
+    const YamlNode *body = yaml_node_get(root, "hepscore_benchmark"),
+                   *newer = yaml_node_get(root, "hepscore");
     if (body || (newer && release != HEP_1_5))
         return body ? body : newer;
     if (newer) {
-        problems_add(problems, node_key(root, "hepscore")->at,
+        problems_add(problems, yaml_node_key(root, "hepscore")->at,
                      "hep-score 1.5 does not know the key 'hepscore'");
         problems_hint(problems, "rename it to 'hepscore_benchmark', or leave out --compat 1.5");
     } else {
         problems_add(problems, root->at, "%s no top-level key 'hepscore' or 'hepscore_benchmark'",
-                     node_is_null(root) ? "the file is empty, and so has" : "there is");
+                     yaml_node_is_null(root) ? "the file is empty, and so has" : "there is");
         problems_hint(problems, "'hep-score -p' prints a whole config");
     }
     return NULL;
 }
 
 /* Applies the flags and options that overwrite settings, and so reach the hash. */
-static const Node * override(HepReading *reading, const Node *settings, const Node *options)
+static const YamlNode * override(HepReading *reading, const YamlNode *settings, const YamlNode *options)
 {
     const HepChoices *choices = reading->choices;
     HepConfig *config = reading->config;
@@ -68,8 +71,9 @@ static const Node * override(HepReading *reading, const Node *settings, const No
     if (choices->engine)
         settings = hep_with_text(reading, settings, "container_exec", choices->engine);
     if (config->release != HEP_2_0) {
-        const Node *ignored[] = { node_key(settings, "ncores"), node_key(options, "ncores"),
-                                  node_key(options, "registry"), node_key(options, "container_uri") };
+        const YamlNode *ignored[] = { yaml_node_key(settings, "ncores"), yaml_node_key(options, "ncores"),
+                                      yaml_node_key(options, "registry"),
+                                      yaml_node_key(options, "container_uri") };
         for (size_t i = 0; i < G_N_ELEMENTS(ignored); i++)
             if (ignored[i])
                 problems_warn(reading->problems, ignored[i]->at, "%s has no effect without --compat 2.0",
@@ -81,32 +85,34 @@ static const Node * override(HepReading *reading, const Node *settings, const No
                           : hep_read_choice(reading, options, "container_uri", hep_schemes, KEY_OPTIONAL);
     if (choices->registry)
         settings = hep_with_text(reading, settings, "registry", choices->registry);
-    else if (node_get(options, "registry"))
-        settings = hep_with(reading, settings, "registry", node_ref(node_get(options, "registry")));
+    else if (yaml_node_get(options, "registry"))
+        settings = hep_with(reading, settings, "registry", yaml_node_ref(yaml_node_get(options, "registry")));
     config->ncores = choices->ncores >= 0
                          ? choices->ncores
-                         : hep_read_count(reading, node_get(options, "ncores") ? options : settings, "ncores",
-                                          0, KEY_OPTIONAL);
+                         : hep_read_count(reading, yaml_node_get(options, "ncores") ? options : settings,
+                                          "ncores", 0, KEY_OPTIONAL);
     if (config->ncores == choices->cores)
         config->ncores = 0;
-    return hep_with(reading, settings, "ncores",
-                    node_new_scalar(pool_printf(reading->pool, "%ld", config->ncores), true, settings->at));
+    return hep_with(
+        reading, settings, "ncores",
+        yaml_node_new_scalar(pool_printf(reading->pool, "%ld", config->ncores), true, settings->at));
 }
 
 /* APP_INFO is NULL but in the layout before 1.0. Returns the settings as they are hashed. */
-static const Node *read_settings(HepReading *reading, const Node *settings, const Node *app_info)
+static const YamlNode *read_settings(HepReading *reading, const YamlNode *settings, const YamlNode *app_info)
 {
     HepConfig *config = reading->config;
-    const Node *identity = app_info ? app_info : settings, *carry_on = node_get(settings, "continue_fail");
+    const YamlNode *identity = app_info ? app_info : settings,
+                   *carry_on = yaml_node_get(settings, "continue_fail");
     hep_warn_of_typos(reading, settings,
                       WORDS("name", "reference_machine", "registry", "method", "repetitions", "retries",
                             "scaling", "container_exec", "continue_fail", "addarch", "ncores"));
     config->name = hep_read_text(reading, identity, "name", KEY_REQUIRED);
     if (config->name && (strchr(config->name, '/') || strlen(config->name) > LONGEST_NAME))
-        problems_add(reading->problems, node_get(identity, "name")->at,
+        problems_add(reading->problems, yaml_node_get(identity, "name")->at,
                      "name is also that of the result file, so it may have no / and at most %d bytes",
                      LONGEST_NAME);
-    if (!node_get(identity, "reference_machine")) /* a label, of whatever type */
+    if (!yaml_node_get(identity, "reference_machine")) /* a label, of whatever type */
         hep_read_text(reading, identity, "reference_machine", KEY_REQUIRED);
     hep_read_choice(reading, settings, "method", WORDS("geometric_mean"), KEY_REQUIRED);
     config->repetitions = hep_read_count(reading, settings, "repetitions", 1, KEY_REQUIRED);
@@ -115,24 +121,25 @@ static const Node *read_settings(HepReading *reading, const Node *settings, cons
     config->docker =
         text_is(hep_read_choice(reading, settings, "container_exec", hep_engines, KEY_OPTIONAL), "docker");
     config->engine = hep_engines[config->docker];
-    config->continue_fail = carry_on && !json_is_false(json_keep(reading->pool, node_to_json(carry_on)));
+    config->continue_fail = carry_on && !json_is_false(json_keep(reading->pool, yaml_node_to_json(carry_on)));
     reading->addarch = hep_read_flag(reading, settings, "addarch");
     config->registry = hep_read_registry(reading, identity);
     return config->registry && !app_info ? hep_with_text(reading, settings, "registry", config->registry)
                                          : settings;
 }
 
-static Node *read_benchmarks(HepReading *reading, const Node *benchmarks)
+static YamlNode *read_benchmarks(HepReading *reading, const YamlNode *benchmarks)
 {
-    Node *kept = node_new(NODE_MAP, benchmarks->at);
+    YamlNode *kept = yaml_node_new(YAML_MAP, benchmarks->at);
     if (benchmarks->keys->len > MOST_WORKLOADS) {
         problems_add(reading->problems, benchmarks->at, "there are more workloads than the limit of %d",
                      MOST_WORKLOADS);
         return kept;
     }
-    EACH(const Node, key, benchmarks->keys)
+    EACH(const YamlNode, key, benchmarks->keys)
         if (*key->text != '.')
-            node_append(kept, node_ref(key), node_ref(hep_read_workload(reading, benchmarks, key)));
+            yaml_node_append(kept, yaml_node_ref(key),
+                             yaml_node_ref(hep_read_workload(reading, benchmarks, key)));
     double weight = 0;
     EACH(const HepWorkload, workload, reading->config->workloads)
         weight += workload->weight;
@@ -147,18 +154,18 @@ static Node *read_benchmarks(HepReading *reading, const Node *benchmarks)
     return kept;
 }
 
-static void hash_and_echo(HepConfig *config, const Node *body)
+static void hash_and_echo(HepConfig *config, const YamlNode *body)
 {
-    g_autoptr(Node) hashed = node_new(NODE_MAP, body->at);
-    EACH(const Node, key, body->keys)
+    g_autoptr(YamlNode) hashed = yaml_node_new(YAML_MAP, body->at);
+    EACH(const YamlNode, key, body->keys)
         if (!strstr("options", key->text)) /* hep-score leaves out "opt" and "ion" too */
-            node_append(hashed, node_ref(key), node_ref(body->items->pdata[key_index]));
+            yaml_node_append(hashed, yaml_node_ref(key), yaml_node_ref(body->items->pdata[key_index]));
     config->hash = pool_keep(config->pool, python_hash(hashed), g_free);
     config->echo = json_keep(config->pool, python_value(body));
     json_object_del(config->echo, "options");
 }
 
-HepConfig *hep_config_read(const Node *root, const HepChoices *choices, Problems *problems)
+HepConfig *hep_config_read(const YamlNode *root, const HepChoices *choices, Problems *problems)
 {
     size_t errors = problems->errors;
     Pool *pool = pool_new();
@@ -169,19 +176,19 @@ HepConfig *hep_config_read(const Node *root, const HepChoices *choices, Problems
     HepReading reading = { config, choices, .pool = pool, .problems = problems };
     if (!hep_config_body(root, config->release, problems))
         return NULL;
-    const Node *old_key = node_key(root, "hepscore_benchmark");
-    if (old_key && node_get(root, "hepscore"))
-        problems_warn(problems, node_key(root, "hepscore")->at,
+    const YamlNode *old_key = yaml_node_key(root, "hepscore_benchmark");
+    if (old_key && yaml_node_get(root, "hepscore"))
+        problems_warn(problems, yaml_node_key(root, "hepscore")->at,
                       "'hepscore' is ignored, since there is 'hepscore_benchmark'");
     else if (old_key && config->release == HEP_2_0)
         problems_warn(problems, old_key->at, "hep-score 2.0 calls this key 'hepscore'");
 
-    const Node *body = hep_read_map(&reading, root, old_key ? old_key->text : "hepscore", KEY_REQUIRED);
-    const Node *settings = hep_read_map(&reading, body, "settings", KEY_REQUIRED);
-    const Node *benchmarks = hep_read_map(&reading, body, "benchmarks", KEY_REQUIRED);
-    const Node *options = hep_read_map(&reading, body, "options", KEY_OPTIONAL);
-    const Node *app_info =
-        node_get(settings, "name") ? NULL : hep_read_map(&reading, body, "app_info", KEY_OPTIONAL);
+    const YamlNode *body = hep_read_map(&reading, root, old_key ? old_key->text : "hepscore", KEY_REQUIRED);
+    const YamlNode *settings = hep_read_map(&reading, body, "settings", KEY_REQUIRED);
+    const YamlNode *benchmarks = hep_read_map(&reading, body, "benchmarks", KEY_REQUIRED);
+    const YamlNode *options = hep_read_map(&reading, body, "options", KEY_OPTIONAL);
+    const YamlNode *app_info =
+        yaml_node_get(settings, "name") ? NULL : hep_read_map(&reading, body, "app_info", KEY_OPTIONAL);
     if (!settings || !benchmarks)
         return NULL;
     if (app_info && (choices->scheme || choices->registry || choices->ncores >= 0))
@@ -190,7 +197,7 @@ HepConfig *hep_config_read(const Node *root, const HepChoices *choices, Problems
     if (app_info)
         config->release = HEP_PRE_1;
     settings = read_settings(&reading, override(&reading, settings, options), app_info);
-    body = hep_with(&reading, body, "settings", node_ref(settings));
+    body = hep_with(&reading, body, "settings", yaml_node_ref(settings));
     body = hep_with(&reading, body, "benchmarks", read_benchmarks(&reading, benchmarks));
     if (problems->errors > errors)
         return NULL;

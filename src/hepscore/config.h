@@ -1,7 +1,7 @@
 /* A hep-score config, checked and hashed as one of its releases would (docs/hep-score.md). */
 #pragma once
 
-#include "base/node.h"
+#include "base/data/yaml-node.h"
 
 typedef enum { HEP_ANY, HEP_PRE_1, HEP_1_5, HEP_2_0 } HepRelease;
 extern const char *const hep_release_names[];
@@ -45,16 +45,16 @@ typedef struct {
 } HepConfig;
 
 /* The mapping under ROOT's top-level key, or NULL after a problem. */
-const Node *hep_config_body(const Node *root, HepRelease release, Problems *problems);
+const YamlNode *hep_config_body(const YamlNode *root, HepRelease release, Problems *problems);
 
 /* 2.0 if no earlier release would accept ROOT, and otherwise 1.5. */
-HepRelease hep_config_release(const Node *root);
+HepRelease hep_config_release(const YamlNode *root);
 
 /* NULL if it added an error to PROBLEMS. */
-HepConfig *hep_config_read(const Node *root, const HepChoices *choices, Problems *problems);
+HepConfig *hep_config_read(const YamlNode *root, const HepChoices *choices, Problems *problems);
 
 void hep_config_free(HepConfig *config);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HepConfig, hep_config_free)
 
 /* A mapping from the name of each of RELEASE's built-in configs to its root. */
-Node *hep_built_in_configs(HepRelease release);
+YamlNode *hep_built_in_configs(HepRelease release);

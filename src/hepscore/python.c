@@ -42,9 +42,9 @@ static bool is_text(const json_t *value)
     return json_is_string(value) && !json_is_figure(value);
 }
 
-static json_t *scalar_value(const Node *node)
+static json_t *scalar_value(const YamlNode *node)
 {
-    json_auto_t *value = node_to_json(node);
+    json_auto_t *value = yaml_node_to_json(node);
     json_t *big = node->plain && is_text(value) ? big_integer(node->text) : NULL;
     return big ? big : json_incref(value);
 }
@@ -52,54 +52,55 @@ static json_t *scalar_value(const Node *node)
 typedef struct {
     char *text;
     double number; /* NaN unless the key is one */
-    const Node *value;
-} Entry;
+    const YamlNode *value;
+} DictEntry;
 
 static int by_text(const void *a, const void *b)
 {
-    return strcmp(((const Entry *)a)->text, ((const Entry *)b)->text);
+    return strcmp(((const DictEntry *)a)->text, ((const DictEntry *)b)->text);
 }
 
 static int by_number(const void *a, const void *b)
 {
-    double x = ((const Entry *)a)->number, y = ((const Entry *)b)->number;
+    double x = ((const DictEntry *)a)->number, y = ((const DictEntry *)b)->number;
     return x == y ? by_text(a, b) : x < y ? -1 : 1;
 }
 
-static json_t *convert(const Node *node, bool sorted)
+static json_t *convert(const YamlNode *node, bool sorted)
 {
-    if (node->kind == NODE_SCALAR)
+    if (node->kind == YAML_SCALAR)
         return scalar_value(node);
-    if (node->kind == NODE_LIST) {
+    if (node->kind == YAML_LIST) {
         json_t *array = json_array();
-        EACH(const Node, item, node->items)
+        EACH(const YamlNode, item, node->items)
             json_array_append_new(array, convert(item, sorted));
         return array;
     }
-    g_autofree Entry *entries = g_new0(Entry, node->keys->len + 1);
+    g_autofree DictEntry *entries = g_new0(DictEntry, node->keys->len + 1);
     bool numbers = true;
-    EACH(const Node, key, node->keys) {
+    EACH(const YamlNode, key, node->keys) {
         json_auto_t *name = scalar_value(key);
-        entries[key_index] = (Entry){ is_text(name) ? g_strdup(key->text) : json_format(name, STYLE_PYTHON),
-                                      json_figure_value(name), node->items->pdata[key_index] };
+        entries[key_index] =
+            (DictEntry){ is_text(name) ? g_strdup(key->text) : json_format(name, STYLE_PYTHON),
+                         json_figure_value(name), node->items->pdata[key_index] };
         numbers = numbers && !isnan(entries[key_index].number);
     }
     if (sorted)
         qsort(entries, node->keys->len, sizeof *entries, numbers ? by_number : by_text);
     json_t *object = json_object();
-    for (const Entry *entry = entries; entry->text; entry++) {
+    for (const DictEntry *entry = entries; entry->text; entry++) {
         json_object_set_new(object, entry->text, convert(entry->value, sorted));
         g_free(entry->text);
     }
     return object;
 }
 
-json_t *python_value(const Node *node)
+json_t *python_value(const YamlNode *node)
 {
     return convert(node, false);
 }
 
-char *python_hash(const Node *node)
+char *python_hash(const YamlNode *node)
 {
     json_auto_t *value = convert(node, true);
     g_autofree char *text = json_format(value, STYLE_PYTHON);
@@ -115,7 +116,7 @@ static const char *yaml_nonfinite(const char *number)
                                           : NULL;
 }
 
-char *python_text(const Node *scalar)
+char *python_text(const YamlNode *scalar)
 {
     json_auto_t *value = scalar_value(scalar);
     if (is_text(value))
@@ -137,8 +138,8 @@ static void emit_scalar(yaml_emitter_t *emitter, const json_t *value)
     if (json_is_real(value) && !strchr(text->str, '.')) /* YAML 1.1 takes 1e+16 for text */
         g_string_insert(text, (gssize)strcspn(text->str, "e"), ".0");
     /* Text that starts with anything but a letter might be taken for a number, a date or a merge. */
-    g_autoptr(Node) unquoted = node_new_scalar(text->str, true, (Position){ 0 });
-    json_auto_t *read_back = node_to_json(unquoted);
+    g_autoptr(YamlNode) unquoted = yaml_node_new_scalar(text->str, true, (Position){ 0 });
+    json_auto_t *read_back = yaml_node_to_json(unquoted);
     bool plain = number || (g_ascii_isalpha(*text->str) && is_text(read_back));
     yaml_event_t event;
     yaml_scalar_event_initialize(&event, NULL, NULL, (yaml_char_t *)text->str, (int)text->len, plain, true,
@@ -161,14 +162,14 @@ static void emit_bracket(yaml_emitter_t *emitter, bool map, bool opening)
 /* Not by way of JSON, which would turn keys that are numbers into text, and so change the hash. */
 static void emit_node(yaml_emitter_t *emitter, const void *tree)
 {
-    const Node *node = tree;
-    if (node->kind == NODE_SCALAR) {
+    const YamlNode *node = tree;
+    if (node->kind == YAML_SCALAR) {
         json_auto_t *value = scalar_value(node);
         emit_scalar(emitter, value);
         return;
     }
     emit_bracket(emitter, node->keys, true);
-    EACH(const Node, item, node->items) {
+    EACH(const YamlNode, item, node->items) {
         if (node->keys)
             emit_node(emitter, node->keys->pdata[item_index]);
         emit_node(emitter, item);
@@ -221,7 +222,7 @@ static char *emit_document(void (*emit)(yaml_emitter_t *emitter, const void *tre
     return g_string_free(out, FALSE);
 }
 
-char *python_yaml(const Node *node)
+char *python_yaml(const YamlNode *node)
 {
     return emit_document(emit_node, node);
 }

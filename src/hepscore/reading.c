@@ -8,9 +8,9 @@
 
 enum { MOST_COUNT = 100000 };
 
-static const Node *find(HepReading *reading, const Node *map, const char *key, Presence presence)
+static const YamlNode *find(HepReading *reading, const YamlNode *map, const char *key, Presence presence)
 {
-    const Node *node = node_get(map, key);
+    const YamlNode *node = yaml_node_get(map, key);
     if (map && !node && presence == KEY_REQUIRED) {
         problems_add(reading->problems, map->at, "'%s' is missing", key);
         problems_hint(reading->problems,
@@ -19,27 +19,27 @@ static const Node *find(HepReading *reading, const Node *map, const char *key, P
     return node;
 }
 
-static void expected(HepReading *reading, const char *key, const Node *node, const char *what)
+static void expected(HepReading *reading, const char *key, const YamlNode *node, const char *what)
 {
-    g_autofree char *name = text_excerpt(key, 60), *found = node_describe(node);
-    bool quoted = node->kind == NODE_SCALAR && !node->plain;
+    g_autofree char *name = text_excerpt(key, 60), *found = yaml_node_describe(node);
+    bool quoted = node->kind == YAML_SCALAR && !node->plain;
     problems_add(reading->problems, node->at, "%s: expected %s, found %s%s", name, what, found,
                  quoted ? " in quotes" : "");
 }
 
-const Node *hep_read_map(HepReading *reading, const Node *map, const char *key, Presence presence)
+const YamlNode *hep_read_map(HepReading *reading, const YamlNode *map, const char *key, Presence presence)
 {
-    const Node *node = find(reading, map, key, presence);
-    if (!node || node->kind == NODE_MAP)
+    const YamlNode *node = find(reading, map, key, presence);
+    if (!node || node->kind == YAML_MAP)
         return node;
-    if (presence == KEY_REQUIRED || !node_is_null(node)) {
+    if (presence == KEY_REQUIRED || !yaml_node_is_null(node)) {
         expected(reading, key, node, "a mapping");
         problems_hint(reading->problems, "put indented 'name: value' lines below it");
     }
     return NULL;
 }
 
-static const char *text_of(HepReading *reading, const char *key, const Node *node)
+static const char *text_of(HepReading *reading, const char *key, const YamlNode *node)
 {
     json_auto_t *value = python_value(node);
     if (json_is_string(value) && !json_is_figure(value) && *node->text)
@@ -51,29 +51,29 @@ static const char *text_of(HepReading *reading, const char *key, const Node *nod
     return NULL;
 }
 
-const char *hep_read_text(HepReading *reading, const Node *map, const char *key, Presence presence)
+const char *hep_read_text(HepReading *reading, const YamlNode *map, const char *key, Presence presence)
 {
-    const Node *node = find(reading, map, key, presence);
+    const YamlNode *node = find(reading, map, key, presence);
     return node ? text_of(reading, key, node) : NULL;
 }
 
-const char *hep_read_choice(HepReading *reading, const Node *map, const char *key, const char *const *choices,
-                            Presence presence)
+const char *hep_read_choice(HepReading *reading, const YamlNode *map, const char *key,
+                            const char *const *choices, Presence presence)
 {
     const char *text = hep_read_text(reading, map, key, presence);
     if (!text || g_strv_contains(choices, text))
         return text;
     g_autofree char *list = g_strjoinv(" or ", (char **)choices);
-    expected(reading, key, node_get(map, key), list);
+    expected(reading, key, yaml_node_get(map, key), list);
     return NULL;
 }
 
-long hep_read_count(HepReading *reading, const Node *map, const char *key, long least, Presence presence)
+long hep_read_count(HepReading *reading, const YamlNode *map, const char *key, long least, Presence presence)
 {
-    const Node *node = find(reading, map, key, presence);
+    const YamlNode *node = find(reading, map, key, presence);
     if (!node)
         return 0;
-    json_auto_t *value = node_to_json(node);
+    json_auto_t *value = yaml_node_to_json(node);
     if (json_is_integer(value) && json_integer_value(value) >= least &&
         json_integer_value(value) <= MOST_COUNT)
         return (long)json_integer_value(value);
@@ -82,18 +82,18 @@ long hep_read_count(HepReading *reading, const Node *map, const char *key, long 
     return 0;
 }
 
-bool hep_read_flag(HepReading *reading, const Node *map, const char *key)
+bool hep_read_flag(HepReading *reading, const YamlNode *map, const char *key)
 {
-    const Node *node = node_get(map, key);
-    json_auto_t *value = node ? node_to_json(node) : json_false();
+    const YamlNode *node = yaml_node_get(map, key);
+    json_auto_t *value = node ? yaml_node_to_json(node) : json_false();
     if (node && !json_is_boolean(value))
         expected(reading, key, node, "true or false");
     return json_is_true(value);
 }
 
-double hep_read_number(HepReading *reading, const Node *map, const char *key, Sign sign, double fallback)
+double hep_read_number(HepReading *reading, const YamlNode *map, const char *key, Sign sign, double fallback)
 {
-    const Node *node = node_get(map, key);
+    const YamlNode *node = yaml_node_get(map, key);
     if (!node)
         return fallback;
     json_auto_t *value = python_value(node);
@@ -106,7 +106,7 @@ double hep_read_number(HepReading *reading, const Node *map, const char *key, Si
     return fallback;
 }
 
-bool hep_check_path(HepReading *reading, const char *key, const Node *node)
+bool hep_check_path(HepReading *reading, const char *key, const YamlNode *node)
 {
     if (g_ascii_isalpha(*node->text) &&
         !node->text[strspn(node->text, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS ":/_.~-")])
@@ -123,19 +123,19 @@ static const char *with_scheme(const GPtrArray *uris, const char *scheme)
     return NULL;
 }
 
-const char *hep_read_registry(HepReading *reading, const Node *map)
+const char *hep_read_registry(HepReading *reading, const YamlNode *map)
 {
-    const Node *node = find(reading, map, "registry", KEY_REQUIRED);
+    const YamlNode *node = find(reading, map, "registry", KEY_REQUIRED);
     if (!node)
         return NULL;
-    if (node->kind == NODE_LIST && reading->config->release != HEP_2_0) {
+    if (node->kind == YAML_LIST && reading->config->release != HEP_2_0) {
         expected(reading, "registry", node, "one URI");
         problems_hint(reading->problems, "a list of registries needs --compat 2.0");
         return NULL;
     }
     GPtrArray *uris = pool_array(reading->pool);
-    for (guint i = 0; i < (node->kind == NODE_LIST ? node->items->len : 1); i++) {
-        const Node *item = node->kind == NODE_LIST ? node->items->pdata[i] : node;
+    for (guint i = 0; i < (node->kind == YAML_LIST ? node->items->len : 1); i++) {
+        const YamlNode *item = node->kind == YAML_LIST ? node->items->pdata[i] : node;
         const char *uri = text_of(reading, "registry", item);
         if (!uri || !hep_check_path(reading, "registry", item))
             return NULL;
@@ -164,33 +164,34 @@ const char *hep_read_registry(HepReading *reading, const Node *map)
     return NULL;
 }
 
-void hep_warn_of_typos(HepReading *reading, const Node *map, const char *const *known)
+void hep_warn_of_typos(HepReading *reading, const YamlNode *map, const char *const *known)
 {
     if (!map)
         return;
-    EACH(const Node, key, map->keys) {
+    EACH(const YamlNode, key, map->keys) {
         const char *meant = g_strv_contains(known, key->text) ? NULL : text_nearest(key->text, known);
-        if (meant && !node_get(map, meant)) {
-            g_autofree char *shown = node_describe(key);
+        if (meant && !yaml_node_get(map, meant)) {
+            g_autofree char *shown = yaml_node_describe(key);
             problems_warn(reading->problems, key->at, "the key %s has no effect", shown);
             problems_hint(reading->problems, "did you mean '%s'?", meant);
         }
     }
 }
 
-const Node *hep_with(HepReading *reading, const Node *map, const char *key, Node *value)
+const YamlNode *hep_with(HepReading *reading, const YamlNode *map, const char *key, YamlNode *value)
 {
-    Node *copy = pool_keep(reading->pool, node_new(NODE_MAP, map->at), (GDestroyNotify)node_unref);
-    EACH(const Node, name, map->keys)
-        node_append(copy, node_ref(name),
-                    text_is(name->text, key) ? value : node_ref(map->items->pdata[name_index]));
-    if (!node_get(map, key))
-        node_append(copy, node_new_scalar(key, false, value->at), value);
+    YamlNode *copy =
+        pool_keep(reading->pool, yaml_node_new(YAML_MAP, map->at), (GDestroyNotify)yaml_node_unref);
+    EACH(const YamlNode, name, map->keys)
+        yaml_node_append(copy, yaml_node_ref(name),
+                         text_is(name->text, key) ? value : yaml_node_ref(map->items->pdata[name_index]));
+    if (!yaml_node_get(map, key))
+        yaml_node_append(copy, yaml_node_new_scalar(key, false, value->at), value);
     return copy;
 }
 
-const Node *hep_with_text(HepReading *reading, const Node *map, const char *key, const char *text)
+const YamlNode *hep_with_text(HepReading *reading, const YamlNode *map, const char *key, const char *text)
 {
     return hep_with(reading, map, key,
-                    node_new_scalar(text, false, (Position){ .file = "the command line" }));
+                    yaml_node_new_scalar(text, false, (Position){ .file = "the command line" }));
 }

@@ -16,29 +16,29 @@ typedef struct {
 typedef enum { KEY_OPTIONAL, KEY_REQUIRED } Presence;
 
 /* Each reads KEY of MAP, and gives NULL, 0 or false if it is absent, or wrong and therefore reported. */
-const Node *hep_read_map(HepReading *reading, const Node *map, const char *key, Presence presence);
-const char *hep_read_text(HepReading *reading, const Node *map, const char *key, Presence presence);
-const char *hep_read_choice(HepReading *reading, const Node *map, const char *key, const char *const *choices,
-                            Presence presence);
-long hep_read_count(HepReading *reading, const Node *map, const char *key, long least, Presence presence);
-bool hep_read_flag(HepReading *reading, const Node *map, const char *key);
+const YamlNode *hep_read_map(HepReading *reading, const YamlNode *map, const char *key, Presence presence);
+const char *hep_read_text(HepReading *reading, const YamlNode *map, const char *key, Presence presence);
+const char *hep_read_choice(HepReading *reading, const YamlNode *map, const char *key,
+                            const char *const *choices, Presence presence);
+long hep_read_count(HepReading *reading, const YamlNode *map, const char *key, long least, Presence presence);
+bool hep_read_flag(HepReading *reading, const YamlNode *map, const char *key);
 
 /* A finite number above 0, or FALLBACK. Text that reads as one will do. */
 typedef enum { ABOVE_ZERO, ZERO_OR_MORE } Sign;
-double hep_read_number(HepReading *reading, const Node *map, const char *key, Sign sign, double fallback);
+double hep_read_number(HepReading *reading, const YamlNode *map, const char *key, Sign sign, double fallback);
 
 /* The URI that the engine is to use, of those under MAP's "registry". */
-const char *hep_read_registry(HepReading *reading, const Node *map);
+const char *hep_read_registry(HepReading *reading, const YamlNode *map);
 
 /* Whether the scalar NODE has only the characters of a registry. Reports it if not. */
-bool hep_check_path(HepReading *reading, const char *key, const Node *node);
+bool hep_check_path(HepReading *reading, const char *key, const YamlNode *node);
 
 /* Warns of each key of MAP that looks like a misspelling of one of KNOWN. */
-void hep_warn_of_typos(HepReading *reading, const Node *map, const char *const *known);
+void hep_warn_of_typos(HepReading *reading, const YamlNode *map, const char *const *known);
 
 /* A copy of MAP, owned by the pool, in which KEY is TEXT. hep_with takes the reference to VALUE. */
-const Node *hep_with_text(HepReading *reading, const Node *map, const char *key, const char *text);
-const Node *hep_with(HepReading *reading, const Node *map, const char *key, Node *value);
+const YamlNode *hep_with_text(HepReading *reading, const YamlNode *map, const char *key, const char *text);
+const YamlNode *hep_with(HepReading *reading, const YamlNode *map, const char *key, YamlNode *value);
 
 /* Adds the workload KEY of BENCHMARKS to the config, and returns its mapping as it is hashed. */
-const Node *hep_read_workload(HepReading *reading, const Node *benchmarks, const Node *key);
+const YamlNode *hep_read_workload(HepReading *reading, const YamlNode *benchmarks, const YamlNode *key);

@@ -117,10 +117,10 @@ GPtrArray *hep_runs_read(const HepConfig *config, const HepWorkload *workload, c
 {
     GPtrArray *runs = pool_array(pool);
     const GPtrArray *cases = record ? record->cases : NULL;
-    EACH(const Case, of, cases) {
-        if (!text_is(of->workload->name, workload->folder))
+    EACH(const Case, bench_case, cases) {
+        if (!text_is(bench_case->workload->name, workload->folder))
             continue;
-        EACH(const Step, step, of->steps)
+        EACH(const Step, step, bench_case->steps)
             if (step->ended)
                 g_ptr_array_add(
                     runs, read_run(config, workload, dir, step->number, step->attempts->pdata[0], pool));

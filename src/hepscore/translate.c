@@ -1,14 +1,14 @@
 #include "hepscore/translate.h"
 
-#include "base/cpus.h"
+#include "base/os/cpus.h"
 #include "base/text.h"
 #include "suite/load.h"
 
 #include <sys/utsname.h>
 
-bool hep_is_config(const Node *root)
+bool hep_is_config(const YamlNode *root)
 {
-    return node_get(root, "hepscore") || node_get(root, "hepscore_benchmark");
+    return yaml_node_get(root, "hepscore") || yaml_node_get(root, "hepscore_benchmark");
 }
 
 bool hep_needs_tmp(const HepConfig *config)
@@ -76,7 +76,7 @@ static json_t *entry_of(const json_t *suite, const HepWorkload *workload)
     return json_object_get(json_object_get(suite, "workloads"), workload->folder);
 }
 
-Node *hep_translate(const Node *root, Problems *problems)
+YamlNode *hep_translate(const YamlNode *root, Problems *problems)
 {
     struct utsname system;
     uname(&system);
@@ -94,7 +94,7 @@ Node *hep_translate(const Node *root, Problems *problems)
         if (workload->gpu)
             json_object_set_new(entry_of(suite, workload), "resources",
                                 json_pack("{ss ss}", "gpus", "all", "gpu_vendor", "nvidia"));
-    return node_from_json(suite, root->at.file);
+    return yaml_node_from_json(suite, root->at.file);
 }
 
 /* What comes before the bind of /results. */
@@ -152,7 +152,7 @@ static json_t *singularity_environment(const HepConfig *config, const char *dir)
     return env;
 }
 
-Node *hep_drop_in_suite(const HepConfig *config, const HepHost *host, const char *dir, double timeout)
+YamlNode *hep_drop_in_suite(const HepConfig *config, const HepHost *host, const char *dir, double timeout)
 {
     json_auto_t *suite = translate(config);
     g_autofree char *log_name = g_strconcat(config->engine, "_logs", NULL);
@@ -166,5 +166,5 @@ Node *hep_drop_in_suite(const HepConfig *config, const HepHost *host, const char
     EACH(const HepWorkload, workload, config->workloads)
         json_object_set_new(entry_of(suite, workload), "engine_args",
                             json_pack("{so}", type, trailing_args(config, host, workload, dir)));
-    return node_from_json(suite, "the config, as a suite");
+    return yaml_node_from_json(suite, "the config, as a suite");
 }

@@ -4,14 +4,14 @@
 #include "hepscore/host.h"
 
 /* Whether ROOT is a hep-score config, and not a suite. */
-bool hep_is_config(const Node *root);
+bool hep_is_config(const YamlNode *root);
 
 /* ROOT as an ordinary suite, for any engine, whose score is on the config's scale. NULL if it added an
  * error to PROBLEMS. */
-Node *hep_translate(const Node *root, Problems *problems);
+YamlNode *hep_translate(const YamlNode *root, Problems *problems);
 
 /* The suite that runs as hep-score does, in DIR. TIMEOUT is in seconds, or 0 for none. */
-Node *hep_drop_in_suite(const HepConfig *config, const HepHost *host, const char *dir, double timeout);
+YamlNode *hep_drop_in_suite(const HepConfig *config, const HepHost *host, const char *dir, double timeout);
 
 /* Which of the directories "tmp" and "unpack" that suite expects to find in DIR. */
 bool hep_needs_tmp(const HepConfig *config);

@@ -20,10 +20,10 @@ static const char *reserved_for(const HepConfig *config, const char *flag)
     return NULL;
 }
 
-static void add_argument(HepReading *reading, GPtrArray *words, const Node *key, const Node *value)
+static void add_argument(HepReading *reading, GPtrArray *words, const YamlNode *key, const YamlNode *value)
 {
-    g_autofree char *shown = node_describe(key);
-    if (value->kind != NODE_SCALAR || !*key->text) {
+    g_autofree char *shown = yaml_node_describe(key);
+    if (value->kind != YAML_SCALAR || !*key->text) {
         problems_add(reading->problems, key->at, "the argument %s needs a name and a single value", shown);
         problems_hint(reading->problems, "put quotes around a value that starts with [ or {");
         return;
@@ -46,7 +46,7 @@ static void add_argument(HepReading *reading, GPtrArray *words, const Node *key,
     words_add(words, flag, text_is(text, "True") ? NULL : text, NULL);
 }
 
-static const char *const *read_args(HepReading *reading, const Node *map)
+static const char *const *read_args(HepReading *reading, const YamlNode *map)
 {
     const HepConfig *config = reading->config;
     GPtrArray *words = pool_keep(reading->pool, words_new(), (GDestroyNotify)g_ptr_array_unref);
@@ -56,36 +56,36 @@ static const char *const *read_args(HepReading *reading, const Node *map)
         words_add(words, "--mop", "all", NULL);
     if (config->ncores)
         words_add(words, "--ncores", pool_printf(reading->pool, "%ld", config->ncores), NULL);
-    const Node *args = hep_read_map(reading, map, "args", KEY_OPTIONAL);
+    const YamlNode *args = hep_read_map(reading, map, "args", KEY_OPTIONAL);
     if (args)
-        EACH(const Node, key, args->keys)
+        EACH(const YamlNode, key, args->keys)
             add_argument(reading, words, key, args->items->pdata[key_index]);
     return words_end(words);
 }
 
-static json_t *read_references(HepReading *reading, const Node *map)
+static json_t *read_references(HepReading *reading, const YamlNode *map)
 {
     json_t *references = json_keep(reading->pool, json_object());
-    const Node *scores = hep_read_map(reading, map, "ref_scores", KEY_REQUIRED);
+    const YamlNode *scores = hep_read_map(reading, map, "ref_scores", KEY_REQUIRED);
     if (!scores)
         return references;
     if (scores->keys->len == 0) {
         problems_add(reading->problems, scores->at, "ref_scores is empty, so nothing would be scored");
         problems_hint(reading->problems, "name a sub-score and its reference, as in {gen: 38.58}");
     }
-    EACH(const Node, key, scores->keys) {
+    EACH(const YamlNode, key, scores->keys) {
         double number = hep_read_number(reading, scores, key->text, ABOVE_ZERO, 1);
-        json_auto_t *typed = node_to_json(scores->items->pdata[key_index]);
+        json_auto_t *typed = yaml_node_to_json(scores->items->pdata[key_index]);
         json_object_set_new(references, key->text,
                             json_is_integer(typed) ? json_incref(typed) : json_real(number));
     }
     return references;
 }
 
-static const char *read_summary(HepReading *reading, const Node *map, const HepWorkload *workload)
+static const char *read_summary(HepReading *reading, const YamlNode *map, const HepWorkload *workload)
 {
     const char *file = hep_read_text(reading, map, "results_file", KEY_OPTIONAL);
-    const Node *node = node_get(map, "results_file");
+    const YamlNode *node = yaml_node_get(map, "results_file");
     if (file && hep_check_path(reading, "results_file", node) && strstr(file, "/.."))
         problems_add(reading->problems, node->at, "results_file must stay inside the run's directory");
     if (!file)
@@ -96,11 +96,12 @@ static const char *read_summary(HepReading *reading, const Node *map, const HepW
                : file;
 }
 
-static const char *read_image(HepReading *reading, const Node *map, const char *name, const char *registry)
+static const char *read_image(HepReading *reading, const YamlNode *map, const char *name,
+                              const char *registry)
 {
     const char *version = hep_read_text(reading, map, "version", KEY_REQUIRED);
     if (version && strpbrk(version, " \t\n"))
-        problems_add(reading->problems, node_get(map, "version")->at,
+        problems_add(reading->problems, yaml_node_get(map, "version")->at,
                      "version: an image's tag cannot contain spaces");
     if (!version || !registry)
         return NULL;
@@ -112,12 +113,12 @@ static const char *read_image(HepReading *reading, const Node *map, const char *
                        version, tagged ? "_" : "", tagged ? reading->choices->arch : "");
 }
 
-static const char *read_folder(HepReading *reading, const Node *key)
+static const char *read_folder(HepReading *reading, const YamlNode *key)
 {
     const char *dash = reading->config->release == HEP_PRE_1 ? strrchr(key->text, '-') : NULL;
     const char *folder = pool_printf(reading->pool, "%.*s",
                                      (int)(dash ? (size_t)(dash - key->text) : strlen(key->text)), key->text);
-    g_autofree char *shown = node_describe(key);
+    g_autofree char *shown = yaml_node_describe(key);
     bool taken = g_strv_contains(WORDS("tmp", "unpack", "scache"), folder);
     EACH(const HepWorkload, other, reading->config->workloads)
         taken = taken || text_is(other->folder, folder);
@@ -132,10 +133,10 @@ static const char *read_folder(HepReading *reading, const Node *key)
     return folder;
 }
 
-static bool read_gpu(HepReading *reading, const Node *map)
+static bool read_gpu(HepReading *reading, const YamlNode *map)
 {
-    const Node *node = node_get(map, "gpu");
-    json_auto_t *value = node ? node_to_json(node) : json_false();
+    const YamlNode *node = yaml_node_get(map, "gpu");
+    json_auto_t *value = node ? yaml_node_to_json(node) : json_false();
     if (node && !json_is_boolean(value)) {
         problems_warn(reading->problems, node->at,
                       "gpu is neither true nor false, so the workload gets no GPU");
@@ -144,15 +145,15 @@ static bool read_gpu(HepReading *reading, const Node *map)
     return json_is_true(value);
 }
 
-const Node *hep_read_workload(HepReading *reading, const Node *benchmarks, const Node *key)
+const YamlNode *hep_read_workload(HepReading *reading, const YamlNode *benchmarks, const YamlNode *key)
 {
     HepConfig *config = reading->config;
-    const Node *map = hep_read_map(reading, benchmarks, key->text, KEY_REQUIRED);
+    const YamlNode *map = hep_read_map(reading, benchmarks, key->text, KEY_REQUIRED);
     if (!map)
-        return node_get(benchmarks, key->text);
+        return yaml_node_get(benchmarks, key->text);
     hep_warn_of_typos(reading, map,
                       WORDS("version", "ref_scores", "weight", "results_file", "registry", "gpu", "args"));
-    bool own_registry = node_get(map, "registry");
+    bool own_registry = yaml_node_get(map, "registry");
     const char *registry = own_registry ? hep_read_registry(reading, map) : config->registry;
 
     HepWorkload *workload = pool_alloc(reading->pool, sizeof *workload);

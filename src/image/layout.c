@@ -8,7 +8,7 @@ typedef struct {
     Pool *pool;
     GHashTable *files, *seen;
     GPtrArray *blobs;
-} Layout;
+} OciLayout;
 
 static json_t *parse(const char *name, GBytes *bytes, Error **err)
 {
@@ -22,9 +22,9 @@ static json_t *parse(const char *name, GBytes *bytes, Error **err)
     return json_parse(name, text, err);
 }
 
-static bool add_blob(Layout *layout, const json_t *descriptor, int depth, Error **err);
+static bool add_blob(OciLayout *layout, const json_t *descriptor, int depth, Error **err);
 
-static bool add_all(Layout *layout, const json_t *descriptors, int depth, Error **err)
+static bool add_all(OciLayout *layout, const json_t *descriptors, int depth, Error **err)
 {
     for (size_t i = 0; i < json_array_size(descriptors); i++)
         if (!add_blob(layout, json_array_get(descriptors, i), depth, err))
@@ -32,7 +32,7 @@ static bool add_all(Layout *layout, const json_t *descriptors, int depth, Error 
     return true;
 }
 
-static bool add_children(Layout *layout, const Blob *blob, int depth, Error **err)
+static bool add_children(OciLayout *layout, const Blob *blob, int depth, Error **err)
 {
     if (depth > OCI_DEEPEST_INDEX)
         return error_set(err, "its indexes are nested more than %d deep", OCI_DEEPEST_INDEX);
@@ -47,7 +47,7 @@ static bool add_children(Layout *layout, const Blob *blob, int depth, Error **er
            (!config || add_blob(layout, config, depth + 1, err));
 }
 
-static bool add_blob(Layout *layout, const json_t *descriptor, int depth, Error **err)
+static bool add_blob(OciLayout *layout, const json_t *descriptor, int depth, Error **err)
 {
     static const char *const manifest_types[] = { OCI_INDEX, OCI_MANIFEST, DOCKER_INDEX, DOCKER_MANIFEST,
                                                   NULL };
@@ -71,7 +71,7 @@ static bool add_blob(Layout *layout, const json_t *descriptor, int depth, Error 
     return true;
 }
 
-static bool add_image(Layout *layout, Error **err)
+static bool add_image(OciLayout *layout, Error **err)
 {
     GBytes *bytes = g_hash_table_lookup(layout->files, "index.json");
     if (!bytes)
@@ -92,6 +92,6 @@ GPtrArray *layout_read(Pool *pool, GBytes *archive, Error **err)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     GHashTable *files = pool_keep(pool, tar_list(archive, err), (GDestroyNotify)g_hash_table_unref);
-    Layout layout = { pool, files, seen, pool_array(pool) };
+    OciLayout layout = { pool, files, seen, pool_array(pool) };
     return files && add_image(&layout, err) ? layout.blobs : NULL;
 }

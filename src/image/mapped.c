@@ -1,6 +1,6 @@
 #include "image/mapped.h"
 
-#include "base/file.h"
+#include "base/os/file.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>

@@ -1,7 +1,7 @@
 /* What the OCI image format calls things. */
 #pragma once
 
-#include "base/json.h"
+#include "base/data/json.h"
 
 #define OCI_INDEX "application/vnd.oci.image.index.v1+json"
 #define OCI_MANIFEST "application/vnd.oci.image.manifest.v1+json"

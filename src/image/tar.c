@@ -1,7 +1,7 @@
 #include "image/tar.h"
 
-#include "base/file.h"
-#include "base/interrupt.h"
+#include "base/os/file.h"
+#include "base/os/interrupt.h"
 
 #include <archive.h>
 #include <archive_entry.h>

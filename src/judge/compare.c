@@ -45,17 +45,17 @@ void compare_metrics(Change *change, guint tests, double threshold)
         change->kind == CHANGE_WORSE && fabs(to - from) > threshold * fabs(from) * (1 + 1e-12);
 }
 
-static char *key_of(const Case *of, bool with_nodes)
+static char *key_of(const Case *bench_case, bool with_nodes)
 {
-    g_autofree char *params = json_format(of->params, STYLE_SORTED),
-                    *nodes = with_nodes ? case_nodes(of) : NULL;
-    return g_strconcat(of->workload->name, params, nodes, NULL);
+    g_autofree char *params = json_format(bench_case->params, STYLE_SORTED),
+                    *nodes = with_nodes ? case_nodes(bench_case) : NULL;
+    return g_strconcat(bench_case->workload->name, params, nodes, NULL);
 }
 
 /* A retest is of a pair that was picked for being slow. */
 static bool takes_part(const CaseResult *result)
 {
-    return !json_object_get(result->of->params, PARAM_RETEST);
+    return !json_object_get(result->bench_case->params, PARAM_RETEST);
 }
 
 /* The keys, without nodes, that several of RESULT's cases have. Only for those must the nodes match too. */
@@ -63,14 +63,14 @@ static void add_repeated(GHashTable *repeated, const Result *result)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     EACH(const CaseResult, each, result->cases)
-        if (!g_hash_table_add(seen, key_of(each->of, false)))
-            g_hash_table_add(repeated, key_of(each->of, false));
+        if (!g_hash_table_add(seen, key_of(each->bench_case, false)))
+            g_hash_table_add(repeated, key_of(each->bench_case, false));
 }
 
-static char *match_key(GHashTable *repeated, const Case *of)
+static char *match_key(GHashTable *repeated, const Case *bench_case)
 {
-    g_autofree char *key = key_of(of, false);
-    return key_of(of, g_hash_table_contains(repeated, key));
+    g_autofree char *key = key_of(bench_case, false);
+    return key_of(bench_case, g_hash_table_contains(repeated, key));
 }
 
 static const char *obstacle(const Change *change, const CaseResult *base, const CaseResult *new, Pool *pool)
@@ -94,7 +94,7 @@ static void add_change(Contender *run, const CaseResult *base, const CaseResult 
                        const MetricResult *metric, Pool *pool)
 {
     Change *change = pool_alloc(pool, sizeof *change);
-    *change = (Change){ (base ? base : new)->of,
+    *change = (Change){ (base ? base : new)->bench_case,
                         metric ? metric->name : NULL,
                         metric,
                         metric && new &&new->measured ? case_metric(new, metric->name) : NULL,
@@ -115,9 +115,9 @@ static guint match_cases(const Result *base, Contender *run, Pool *pool)
     add_repeated(repeated, run->result);
     EACH(CaseResult, each, run->result->cases)
         if (takes_part(each))
-            g_hash_table_insert(unmatched, match_key(repeated, each->of), each);
+            g_hash_table_insert(unmatched, match_key(repeated, each->bench_case), each);
     EACH(const CaseResult, each, base->cases) {
-        g_autofree char *key = match_key(repeated, each->of);
+        g_autofree char *key = match_key(repeated, each->bench_case);
         const CaseResult *new = g_hash_table_lookup(unmatched, key);
         guint before = run->changes->len;
         EACH(const MetricResult, metric, each->measured && takes_part(each) ? each->metrics : NULL)
@@ -131,7 +131,7 @@ static guint match_cases(const Result *base, Contender *run, Pool *pool)
     EACH(const Change, change, run->changes)
         gaps += change->why != NULL;
     EACH(const CaseResult, each, run->result->cases) {
-        g_autofree char *key = match_key(repeated, each->of);
+        g_autofree char *key = match_key(repeated, each->bench_case);
         if (g_hash_table_contains(unmatched, key))
             add_change(run, NULL, each, NULL, pool);
     }

@@ -33,19 +33,19 @@ static void note_host(json_t *facts, const json_t *host)
         note(facts, "memory", bytes_rounded(json_figure_at(host, "memory")).text);
 }
 
-static void note_case(json_t *facts, const Case *of)
+static void note_case(json_t *facts, const Case *bench_case)
 {
     static const char *const keys[][2] = { { "image digest", "digest" },
                                            { "device", "app.name" },
                                            { "device driver", "app.driver" },
                                            { "version", "app.version" } };
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
-        g_autofree char *name = g_strdup_printf("%s of %s", keys[i][0], of->workload->name);
-        note(facts, name, json_text_at(of->facts, keys[i][1]));
+        g_autofree char *name = g_strdup_printf("%s of %s", keys[i][0], bench_case->workload->name);
+        note(facts, name, json_text_at(bench_case->facts, keys[i][1]));
     }
-    EACH(const Target, node, of->team)
+    EACH(const Node, node, bench_case->team)
         note(facts, "hardware", node->hardware);
-    EACH(const Step, step, of->steps)
+    EACH(const Step, step, bench_case->steps)
         EACH(const Attempt, attempt, step->attempts) {
             note(facts, "host", attempt->node);
             note(facts, "kernel", json_text_at(attempt->notes, "kernel"));
@@ -62,8 +62,8 @@ static json_t *conditions_of(const Record *record)
     note(facts, "seatrial", json_text_at(record->header, "version"));
     if (!json_at(record->engine, "place")) /* or else the host is only where the runner was */
         note_host(facts, json_at(record->header, "host"));
-    EACH(const Case, of, record->cases)
-        note_case(facts, of);
+    EACH(const Case, bench_case, record->cases)
+        note_case(facts, bench_case);
     return facts;
 }
 

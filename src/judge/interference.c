@@ -23,10 +23,10 @@ static double shared_time(const Attempt *victim, const Attempt *neighbour)
 }
 
 /* Of the run, the copy and the neighbour that overlapped least. */
-static double least_overlap(const Case *of)
+static double least_overlap(const Case *bench_case)
 {
     double least = NAN;
-    EACH(const Step, step, of->steps)
+    EACH(const Step, step, bench_case->steps)
         EACH(const Attempt, victim, step_counts(step) ? step->attempts : NULL)
             EACH(const Attempt, other, victim->beside ? NULL : step->attempts)
                 if (other->beside)
@@ -57,12 +57,13 @@ void judge_interference(Result *result)
 {
     const CaseResult *alone = NULL; /* the plan puts it just before its other cases */
     EACH(CaseResult, each, result->cases) {
-        if (!each->of->neighbours) {
+        if (!each->bench_case->neighbours) {
             alone = each;
             continue;
         }
         Slowdown *slowdown = pool_alloc(result->pool, sizeof *slowdown);
-        *slowdown = (Slowdown){ alone, each, .factor = interval_unknown, .overlap = least_overlap(each->of) };
+        *slowdown =
+            (Slowdown){ alone, each, .factor = interval_unknown, .overlap = least_overlap(each->bench_case) };
         judge_slowdown(slowdown, each, result->pool);
         if (alone)
             g_ptr_array_add(result->slowdowns, slowdown);

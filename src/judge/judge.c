@@ -1,10 +1,10 @@
 #include "judge/judge.h"
 
 #include "base/quantity.h"
+#include "judge/flags.h"
 #include "judge/series.h"
 #include "judge/stats.h"
 #include "judge/studies.h"
-#include "judge/telemetry.h"
 
 #include <math.h>
 
@@ -40,7 +40,7 @@ static void judge_gates(CaseResult *result, Pool *pool)
     EACH(MetricResult, metric, result->metrics) {
         if (!metric->declared)
             continue;
-        if (metric->samples->len < result->of->runs ||
+        if (metric->samples->len < result->bench_case->runs ||
             (metric->declared->reference && !(metric->interval.value > 0))) {
             result->measured = false;
             case_decide(result, VERDICT_NOT_JUDGED,
@@ -54,19 +54,19 @@ static void judge_gates(CaseResult *result, Pool *pool)
 
 static void blame_last_step(CaseResult *result, Verdict verdict, Pool *pool)
 {
-    const Case *of = result->of;
-    const Step *step = of->steps->pdata[of->steps->len - 1];
+    const Case *bench_case = result->bench_case;
+    const Step *step = bench_case->steps->pdata[bench_case->steps->len - 1];
     const Attempt *cause = result->evidence = step->cause;
     const char *reason = cause && cause->reason ? cause->reason : outcome_names[step->outcome];
     if (cause && cause->beside)
         reason = pool_printf(pool, "'%s', which runs beside it: %s", cause->beside, reason);
-    else if (cause && !workload_has_ranks(of->workload) && step->attempts->len > 1 &&
+    else if (cause && !workload_has_ranks(bench_case->workload) && step->attempts->len > 1 &&
              !((Attempt *)step->attempts->pdata[1])->beside)
         reason = pool_printf(pool, "copy %d: %s", cause->copy, reason);
     if (verdict == VERDICT_FAIL)
         reason =
             pool_printf(pool, "attempt %ld%s%s: %s", step->number + 1, step->warmup ? " (a warm-up)" : "",
-                        of->failures > 1 ? ", the last retry" : "", reason);
+                        bench_case->failures > 1 ? ", the last retry" : "", reason);
     case_decide(result, verdict, reason, cause ? cause->hint : NULL);
 }
 
@@ -78,27 +78,27 @@ static void explain_unfinished(CaseResult *result, const Record *record, Pool *p
     else if (record->ended)
         case_decide(result, VERDICT_NOT_JUDGED, "it was not run to the end, since another case failed", NULL);
     else
-        case_decide(
-            result, VERDICT_NOT_JUDGED,
-            pool_printf(pool, "the run is unfinished: this case has %ld of its runs", result->of->runs),
-            NULL);
+        case_decide(result, VERDICT_NOT_JUDGED,
+                    pool_printf(pool, "the run is unfinished: this case has %ld of its runs",
+                                result->bench_case->runs),
+                    NULL);
 }
 
-static CaseResult *judge_case(const Case *of, const Record *record, Pool *pool)
+static CaseResult *judge_case(const Case *bench_case, const Record *record, Pool *pool)
 {
     CaseResult *result = pool_alloc(pool, sizeof *result);
-    *result = (CaseResult){ .of = of, .metrics = series_collect(of, pool) };
+    *result = (CaseResult){ .bench_case = bench_case, .metrics = series_collect(bench_case, pool) };
     EACH(MetricResult, metric, result->metrics)
         if (metric_is_reported(metric))
-            series_split(of, metric, pool);
-    if (case_out_of_retries(of))
+            series_split(bench_case, metric, pool);
+    if (case_out_of_retries(bench_case))
         blame_last_step(result, VERDICT_FAIL, pool);
-    else if (of->barred)
-        case_decide(result, VERDICT_FAIL, json_text_at(of->barred, "message"),
-                    json_text_at(of->barred, "hint"));
-    else if (of->blocked)
+    else if (bench_case->barred)
+        case_decide(result, VERDICT_FAIL, json_text_at(bench_case->barred, "message"),
+                    json_text_at(bench_case->barred, "hint"));
+    else if (bench_case->blocked)
         blame_last_step(result, VERDICT_NOT_JUDGED, pool);
-    else if (!(result->measured = series_complete(of)))
+    else if (!(result->measured = series_complete(bench_case)))
         explain_unfinished(result, record, pool);
     else
         judge_gates(result, pool);
@@ -111,17 +111,17 @@ static Interval compute_score(const Result *result)
 {
     g_autoptr(GHashTable) cases = g_hash_table_new(NULL, NULL);
     EACH(const CaseResult, each, result->cases) {
-        if (!case_is_scored(each->of))
+        if (!case_is_scored(each->bench_case))
             continue;
         if (!each->measured)
             return interval_unknown;
-        guint count = GPOINTER_TO_UINT(g_hash_table_lookup(cases, each->of->workload));
-        g_hash_table_insert(cases, (void *)each->of->workload, GUINT_TO_POINTER(count + 1));
+        guint count = GPOINTER_TO_UINT(g_hash_table_lookup(cases, each->bench_case->workload));
+        g_hash_table_insert(cases, (void *)each->bench_case->workload, GUINT_TO_POINTER(count + 1));
     }
     Blend blend = { 0 };
     EACH(const CaseResult, each, result->cases) {
-        const Workload *workload = each->of->workload;
-        if (!case_is_scored(each->of))
+        const Workload *workload = each->bench_case->workload;
+        if (!case_is_scored(each->bench_case))
             continue;
         double shares =
             workload_references(workload) * (double)GPOINTER_TO_UINT(g_hash_table_lookup(cases, workload));
@@ -148,8 +148,8 @@ Result *judge_record(const Record *record)
                         .pool = pool };
     if (record->cases->len == 0)
         result->verdict = VERDICT_NOT_JUDGED;
-    EACH(const Case, of, record->cases)
-        g_ptr_array_add(result->cases, judge_case(of, record, pool));
+    EACH(const Case, bench_case, record->cases)
+        g_ptr_array_add(result->cases, judge_case(bench_case, record, pool));
     judge_interference(result);
     judge_sweeps(result);
     judge_fleet(result);

@@ -1,4 +1,4 @@
-#include "judge/telemetry.h"
+#include "judge/flags.h"
 
 #include <math.h>
 
@@ -23,14 +23,16 @@ static void add_step(Power *total, const Step *step, bool *uses_gpu)
     }
 }
 
-static Power power_of(const Case *of)
+static Power power_of(const Case *bench_case)
 {
     Power total = { 0 };
-    bool uses_gpu = of->workload->resources.gpus || of->each_gpu || json_at(of->params, "gpus");
-    EACH(const Step, step, of->steps)
+    bool uses_gpu =
+        bench_case->workload->resources.gpus || bench_case->each_gpu || json_at(bench_case->params, "gpus");
+    EACH(const Step, step, bench_case->steps)
         if (step_counts(step))
             add_step(&total, step, &uses_gpu);
-    double runs = of->runs ? (double)of->runs : NAN, cpu = total.cpu / runs, gpu = total.gpu / runs;
+    double runs = bench_case->runs ? (double)bench_case->runs : NAN, cpu = total.cpu / runs,
+           gpu = total.gpu / runs;
     /* The device that does the work must be known. Beside a GPU, the CPU counts if it is known too. */
     double watts = !uses_gpu ? cpu : isnan(cpu) ? gpu : gpu + cpu;
     return (Power){ watts > 0 ? watts : NAN, cpu, gpu };
@@ -43,10 +45,10 @@ void judge_power(Result *result)
     EACH(const Workload, workload, result->record->suite->workloads) {
         double logarithms = 0, cases = 0;
         EACH(CaseResult, each, result->cases)
-            if (each->of->workload == workload) {
-                each->power = power_of(each->of);
-                logarithms += case_is_scored(each->of) ? log(each->power.watts) : 0;
-                cases += case_is_scored(each->of);
+            if (each->bench_case->workload == workload) {
+                each->power = power_of(each->bench_case);
+                logarithms += case_is_scored(each->bench_case) ? log(each->power.watts) : 0;
+                cases += case_is_scored(each->bench_case);
             }
         if (cases && workload_references(workload)) {
             sum += workload->weight * logarithms / cases;

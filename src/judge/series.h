@@ -5,16 +5,16 @@
 
 /* Of MetricResult, in POOL, with intervals but no gates: the declared metrics, then the others that the
  * workload reported, then those of usage. */
-GPtrArray *series_collect(const Case *of, Pool *pool);
+GPtrArray *series_collect(const Case *bench_case, Pool *pool);
 
 /* Whether the case has all the samples that its `repeat` asks for. */
-bool series_complete(const Case *of);
+bool series_complete(const Case *bench_case);
 
 /* STEP's value of a metric, with its copies combined, or NaN. UNIT may be NULL. */
 double series_value(const Step *step, const char *name, const char **unit);
 
 /* Fills in each copy's own interval, if several have METRIC. */
-void series_split(const Case *of, MetricResult *metric, Pool *pool);
+void series_split(const Case *bench_case, MetricResult *metric, Pool *pool);
 
 static inline const double *samples_of(const MetricResult *metric)
 {

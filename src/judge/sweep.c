@@ -1,11 +1,11 @@
 /* Sweeps: how much each allocation gives, and the smallest that is enough. docs/sweeps.md has the rule. */
-#include "base/cpus.h"
+#include "base/os/cpus.h"
 #include "base/text.h"
+#include "judge/flags.h"
 #include "judge/judge.h"
 #include "judge/series.h"
 #include "judge/stats.h"
 #include "judge/studies.h"
-#include "judge/telemetry.h"
 
 #include <math.h>
 
@@ -42,7 +42,7 @@ static double cpus_of(const SweepPoint *point)
 
 static double gpus_of(const SweepPoint *point)
 {
-    return (double)(point->resources.gpus < 0 ? point->result->of->target.gpus : point->resources.gpus);
+    return (double)(point->resources.gpus < 0 ? point->result->bench_case->node.gpus : point->resources.gpus);
 }
 
 /* The dearest resource decides first. */
@@ -66,7 +66,7 @@ static int by_size(const void *a, const void *b)
 /* What efficiency is counted in, or NaN if more of it should not be expected to give more. */
 static double amount_of(const SweepPoint *point)
 {
-    const Workload *workload = point->result->of->workload;
+    const Workload *workload = point->result->bench_case->workload;
     double each = varies(workload, "gpus")                                 ? gpus_of(point)
                   : varies(workload, "cpus") || varies(workload, "cpuset") ? cpus_of(point)
                   : varies(workload, "copies")                             ? 1
@@ -74,10 +74,10 @@ static double amount_of(const SweepPoint *point)
     return each > 0 ? each * (double)point->copies : NAN;
 }
 
-static double throttled_time(const Case *of)
+static double throttled_time(const Case *bench_case)
 {
     g_autoptr(GArray) times = g_array_new(FALSE, FALSE, sizeof(double));
-    EACH(const Step, step, of->steps) {
+    EACH(const Step, step, bench_case->steps) {
         double sum = step_counts(step) ? 0 : NAN;
         EACH(const Attempt, attempt, step->attempts)
             sum += attempt->beside ? 0 : json_figure_at(attempt->notes, NOTE_TELEMETRY ".throttled");
@@ -89,16 +89,16 @@ static double throttled_time(const Case *of)
 
 static SweepPoint *point_new(const CaseResult *result, Pool *pool)
 {
-    const Case *of = result->of;
+    const Case *bench_case = result->bench_case;
     SweepPoint *point = pool_alloc(pool, sizeof *point);
     *point = (SweepPoint){ result,
-                           workload_resources(of->workload, of->params, pool),
-                           workload_copies(of->workload, of->params),
+                           workload_resources(bench_case->workload, bench_case->params, pool),
+                           workload_copies(bench_case->workload, bench_case->params),
                            .throughput = interval_unknown,
                            .speedup = interval_unknown,
                            .share = interval_unknown,
                            .efficiency = NAN,
-                           .throttled = throttled_time(of) };
+                           .throttled = throttled_time(bench_case) };
     return point;
 }
 
@@ -154,7 +154,7 @@ static void warn_of_nodes(Result *result, const Sweep *sweep)
 {
     const char *first = NULL;
     EACH(const SweepPoint, point, sweep->points)
-        EACH(const Step, step, point->result->of->steps) {
+        EACH(const Step, step, point->result->bench_case->steps) {
             const char *node = step_counts(step) ? ((Attempt *)step->attempts->pdata[0])->node : NULL;
             first = first ? first : node;
             if (node && !text_is(node, first)) {
@@ -184,22 +184,22 @@ void judge_sweeps(Result *result)
     g_autoptr(GHashTable) by_rest = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     Sweep model = { 0 };
     EACH(const CaseResult, each, result->cases) {
-        if (each->of->workload != model.workload) {
-            model.workload = each->of->workload;
+        if (each->bench_case->workload != model.workload) {
+            model.workload = each->bench_case->workload;
             model.axes = axes_of(model.workload, &model.sizes, result->pool);
         }
         if (!array_length(model.axes) || result->record->suite->fleet.enabled)
             continue;
-        json_auto_t *fixed = json_copy(each->of->params);
+        json_auto_t *fixed = json_copy(each->bench_case->params);
         EACH(const char, axis, model.axes)
             json_object_del(fixed, axis);
         g_autofree char *rest = json_format(fixed, STYLE_SORTED),
-                        *key = g_strconcat(model.workload->name, rest, each->of->target.name, NULL);
+                        *key = g_strconcat(model.workload->name, rest, each->bench_case->node.name, NULL);
         Sweep *sweep = g_hash_table_lookup(by_rest, key);
         if (!sweep) {
             sweep = memcpy(pool_alloc(result->pool, sizeof model), &model, sizeof model);
             sweep->fixed = json_keep(result->pool, json_incref(fixed));
-            sweep->label = pool_keep(result->pool, case_label(each->of, fixed), g_free);
+            sweep->label = pool_keep(result->pool, case_label(each->bench_case, fixed), g_free);
             sweep->points = pool_array(result->pool);
             g_hash_table_insert(by_rest, g_steal_pointer(&key), sweep);
             g_ptr_array_add(result->sweeps, sweep);

@@ -10,24 +10,25 @@
 #define NOISY 0.05       /* standard deviation over mean */
 #define LEAST_DRIFT 0.02 /* from first to last sample */
 
-static void warn_of_series(Result *result, const Case *of, const MetricResult *metric)
+static void warn_of_series(Result *result, const Case *bench_case, const MetricResult *metric)
 {
     size_t n = metric->samples->len;
     double drift = stats_drift(samples_of(metric), n), variation = stats_variation(samples_of(metric), n);
-    double wanted = of->workload->policy.repeat.precision, reached = interval_precision(metric->interval);
+    double wanted = bench_case->workload->policy.repeat.precision,
+           reached = interval_precision(metric->interval);
     if (fabs(drift) >= LEAST_DRIFT)
         result_warn(result, "%s: %s drifts %s by %s%% over its %zu runs; add warm-ups, or look at cooling",
-                    of->label, metric->name, drift > 0 ? "up" : "down",
+                    bench_case->label, metric->name, drift > 0 ? "up" : "down",
                     number_rounded(100 * fabs(drift), 2).text, n);
     else if (variation > NOISY)
         result_warn(
             result,
             "%s: %s is noisy, varying by %s%% between runs; look for other load, or make each run longer",
-            of->label, metric->name, number_rounded(100 * variation, 2).text);
+            bench_case->label, metric->name, number_rounded(100 * variation, 2).text);
     if (wanted && reached > wanted)
         result_warn(result,
                     "%s: %s reached a precision of %s%%, not %s%%, in the %zu runs that max and budget allow",
-                    of->label, metric->name, number_rounded(100 * reached, 2).text,
+                    bench_case->label, metric->name, number_rounded(100 * reached, 2).text,
                     number_rounded(100 * wanted, 2).text, n);
 }
 
@@ -65,11 +66,11 @@ void judge_warn(Result *result)
     EACH(const CaseResult, each, result->cases) {
         if (!each->measured)
             continue;
-        if (each->of->failures)
-            result_warn(result, "%s: %ld failed attempt%s retried", each->of->label, each->of->failures,
-                        each->of->failures == 1 ? " was" : "s were");
+        if (each->bench_case->failures)
+            result_warn(result, "%s: %ld failed attempt%s retried", each->bench_case->label,
+                        each->bench_case->failures, each->bench_case->failures == 1 ? " was" : "s were");
         EACH(const MetricResult, metric, each->metrics)
             if (metric->primary)
-                warn_of_series(result, each->of, metric);
+                warn_of_series(result, each->bench_case, metric);
     }
 }

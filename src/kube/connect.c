@@ -1,9 +1,9 @@
 /* Starts and stops the proxy, and learns from the kubeconfig where it leads. */
 #include "kube/internal.h"
 
-#include "base/file.h"
-#include "base/interrupt.h"
-#include "base/process.h"
+#include "base/os/file.h"
+#include "base/os/interrupt.h"
+#include "base/os/process.h"
 #include "base/text.h"
 
 #include <fcntl.h>

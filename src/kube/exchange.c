@@ -1,8 +1,8 @@
 /* One HTTP request: what is sent, what the answer means, and whether to try again. */
 #include "kube/internal.h"
 
-#include "base/clock.h"
-#include "base/file.h"
+#include "base/os/clock.h"
+#include "base/os/file.h"
 #include "base/quantity.h"
 #include "base/text.h"
 

@@ -1,7 +1,7 @@
 /* What the files of the client share. */
 #pragma once
 
-#include "base/curl.h"
+#include "base/os/curl.h"
 #include "kube/kube.h"
 
 #include <sys/types.h>

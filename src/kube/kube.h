@@ -2,7 +2,7 @@
  * a kubeconfig knows works. The requests here block; kube/call.h has those for the main loop. */
 #pragma once
 
-#include "base/json.h"
+#include "base/data/json.h"
 
 typedef struct Kube Kube;
 

@@ -1,7 +1,7 @@
 /* Requests that block. */
 #include "kube/internal.h"
 
-#include "base/interrupt.h"
+#include "base/os/interrupt.h"
 
 #include <poll.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* List, then watch from the list's version; list again whenever that version has expired. */
 #include "kube/call.h"
 
-#include "base/file.h"
+#include "base/os/file.h"
 #include "base/text.h"
 #include "kube/internal.h"
 

@@ -48,13 +48,13 @@ const char *suspect_kind_name(SuspectKind kind);
 typedef struct {
     SuspectKind kind;
     const char *name, *conclusion;
-    GPtrArray *nodes;    /* of Target */
+    GPtrArray *nodes;    /* of Node */
     GPtrArray *evidence; /* of CaseResult; never empty */
 } Suspect;
 
 /* A test that would tell more. */
 typedef struct {
     const Case *model;
-    const Target *one, *other;
+    const Node *one, *other;
     int round;
 } Retest;

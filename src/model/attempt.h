@@ -1,7 +1,7 @@
 /* One execution of one member of a step. */
 #pragma once
 
-#include "base/json.h"
+#include "base/data/json.h"
 
 typedef enum {
     OUTCOME_OK,

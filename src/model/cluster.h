@@ -1,7 +1,7 @@
 /* The parts of a suite that only Kubernetes reads. docs/kubernetes.md explains each key. */
 #pragma once
 
-#include "base/json.h"
+#include "base/data/json.h"
 
 typedef struct {
     const char *key, *value, *effect; /* each matches any if NULL */

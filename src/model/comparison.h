@@ -6,7 +6,7 @@
 typedef enum { CHANGE_NONE, CHANGE_BETTER, CHANGE_WORSE, CHANGE_UNKNOWN } ChangeKind;
 
 typedef struct {
-    const Case *of;                 /* the base's, if it has one */
+    const Case *bench_case;         /* the base's, if it has one */
     const char *metric;             /* NULL if the case has no figures at all */
     const MetricResult *base, *new; /* either may be NULL */
     Interval ratio;                 /* new over base; NaN if the base's is 0 */

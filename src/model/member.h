@@ -17,9 +17,9 @@ typedef struct {
 } Role;
 
 typedef struct {
-    const Case *of;           /* the step's case */
+    const Case *bench_case;   /* the step's case */
     const Workload *workload; /* its own: that of the case, unless it is a supporting member */
-    Target target;            /* its own node */
+    Node node;                /* its own node */
     const char *id;           /* unique in the run, and fit for a DNS label: "12" or "12-3" */
     int copy;                 /* or its first rank */
     Role role;

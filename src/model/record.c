@@ -20,9 +20,9 @@ void record_free(Record *record)
         pool_free(record->pool);
 }
 
-Step *case_open_step(const Case *of)
+Step *case_open_step(const Case *bench_case)
 {
-    Step *last = of->steps->len ? of->steps->pdata[of->steps->len - 1] : NULL;
+    Step *last = bench_case->steps->len ? bench_case->steps->pdata[bench_case->steps->len - 1] : NULL;
     return last && !last->ended ? last : NULL;
 }
 
@@ -54,8 +54,8 @@ static bool on_resume(Record *record, json_t *event, G_GNUC_UNUSED Error **err)
     json_array_append(record->resumes, event);
     record->halt = NULL;
     record->ended = 0;
-    EACH(Case, of, record->cases)
-        of->blocked = false;
+    EACH(Case, bench_case, record->cases)
+        bench_case->blocked = false;
     return true;
 }
 
@@ -65,54 +65,54 @@ static bool on_engine(Record *record, json_t *event, G_GNUC_UNUSED Error **err)
     return true;
 }
 
-char *case_label(const Case *of, json_t *params)
+char *case_label(const Case *bench_case, json_t *params)
 {
-    GString *label = g_string_new(of->workload->name);
+    GString *label = g_string_new(bench_case->workload->name);
     const char *name;
     json_t *value;
     json_object_foreach(params, name, value) {
         g_autofree char *shown = text_excerpt(json_is_string(value) ? json_string_value(value) : "", 60);
         g_string_append_printf(label, " %s=%s", name, shown);
     }
-    if (nodes_chosen(&of->workload->nodes) && of->target.name)
-        g_string_append_printf(label, " on %s", of->target.name);
-    if (of->team->len == 2)
-        g_string_append_printf(label, " and %s", ((Target *)of->team->pdata[1])->name);
-    else if (of->team->len > 2)
-        g_string_append_printf(label, " and %u more", of->team->len - 1);
+    if (nodes_chosen(&bench_case->workload->nodes) && bench_case->node.name)
+        g_string_append_printf(label, " on %s", bench_case->node.name);
+    if (bench_case->team->len == 2)
+        g_string_append_printf(label, " and %s", ((Node *)bench_case->team->pdata[1])->name);
+    else if (bench_case->team->len > 2)
+        g_string_append_printf(label, " and %u more", bench_case->team->len - 1);
     return g_string_free(label, FALSE);
 }
 
-char *case_nodes(const Case *of)
+char *case_nodes(const Case *bench_case)
 {
     GString *names = g_string_new(NULL);
-    EACH(const Target, node, of->target.name ? of->team : NULL)
+    EACH(const Node, node, bench_case->node.name ? bench_case->team : NULL)
         g_string_append_printf(names, "%s%s", node_index ? " " : "", node->name);
-    EACH(const Step, step, of->target.name ? NULL : of->steps)
+    EACH(const Step, step, bench_case->node.name ? NULL : bench_case->steps)
         EACH(const Attempt, attempt, step->attempts)
             if (attempt->node)
                 g_string_assign(names, attempt->node);
     return g_string_free(names, FALSE);
 }
 
-static bool add_company(Record *record, Case *of, const json_t *item)
+static bool add_company(Record *record, Case *bench_case, const json_t *item)
 {
     size_t i;
     json_t *each;
-    g_ptr_array_add(of->team, &of->target);
+    g_ptr_array_add(bench_case->team, &bench_case->node);
     json_array_foreach(json_at(item, "others"), i, each) {
-        Target *other = pool_alloc(record->pool, sizeof *other);
-        *other = target_from_json(each);
-        g_ptr_array_add(of->team, other);
-        if (!other->name || !of->target.name)
+        Node *other = pool_alloc(record->pool, sizeof *other);
+        *other = node_from_json(each);
+        g_ptr_array_add(bench_case->team, other);
+        if (!other->name || !bench_case->node.name)
             return false;
     }
     json_array_foreach(json_at(item, "neighbours"), i, each) {
         const Workload *neighbour = suite_workload(record->suite, json_string_value(each));
         if (!neighbour)
             return false;
-        of->neighbours = of->neighbours ? of->neighbours : pool_array(record->pool);
-        g_ptr_array_add(of->neighbours, (void *)neighbour);
+        bench_case->neighbours = bench_case->neighbours ? bench_case->neighbours : pool_array(record->pool);
+        g_ptr_array_add(bench_case->neighbours, (void *)neighbour);
     }
     return true;
 }
@@ -122,23 +122,24 @@ static bool add_cases(Record *record, json_t *cases, Error **err)
     size_t i;
     json_t *item;
     json_array_foreach(keep(record, cases), i, item) {
-        Case *of = pool_alloc(record->pool, sizeof *of);
-        *of = (Case){ .index = (int)record->cases->len,
-                      .workload = suite_workload(record->suite, json_text_at(item, "workload")),
-                      .params = json_at(item, "params"),
-                      .target = target_from_json(json_at(item, "target")),
-                      .team = pool_array(record->pool),
+        Case *bench_case = pool_alloc(record->pool, sizeof *bench_case);
+        *bench_case = (Case){ .index = (int)record->cases->len,
+                              .workload = suite_workload(record->suite, json_text_at(item, "workload")),
+                              .params = json_at(item, "params"),
+                              .node = node_from_json(json_at(item, "target")),
+                              .team = pool_array(record->pool),
 
-                      .steps = pool_array(record->pool),
-                      .facts = json_keep(record->pool, json_object()) };
-        if (!of->workload || !json_is_object(of->params) || !add_company(record, of, item))
+                              .steps = pool_array(record->pool),
+                              .facts = json_keep(record->pool, json_object()) };
+        if (!bench_case->workload || !json_is_object(bench_case->params) ||
+            !add_company(record, bench_case, item))
             return error_set(err, "case %zu is not of a workload in the suite, or lacks a node", i);
-        of->each_gpu = of->workload->each_gpu;
-        if (of->each_gpu == EACH_GPU_AUTO)
-            of->each_gpu =
-                text_is(json_text_at(of->params, "device"), "cpu") ? EACH_GPU_NO : EACH_GPU_TOGETHER;
-        of->label = pool_keep(record->pool, case_label(of, of->params), g_free);
-        g_ptr_array_add(record->cases, of);
+        bench_case->each_gpu = bench_case->workload->each_gpu;
+        if (bench_case->each_gpu == EACH_GPU_AUTO)
+            bench_case->each_gpu =
+                text_is(json_text_at(bench_case->params, "device"), "cpu") ? EACH_GPU_NO : EACH_GPU_TOGETHER;
+        bench_case->label = pool_keep(record->pool, case_label(bench_case, bench_case->params), g_free);
+        g_ptr_array_add(record->cases, bench_case);
     }
     return true;
 }
@@ -166,11 +167,11 @@ static void bar_cases(Record *record)
             if (json_is_string(node) && !g_hash_table_contains(by_node, json_string_value(node)))
                 g_hash_table_insert(by_node, (void *)json_string_value(node), finding);
     }
-    EACH(Case, of, record->cases) {
-        of->barred = everywhere;
-        EACH(const Target, target, of->team)
-            if (!of->barred && target->name)
-                of->barred = g_hash_table_lookup(by_node, target->name);
+    EACH(Case, bench_case, record->cases) {
+        bench_case->barred = everywhere;
+        EACH(const Node, own, bench_case->team)
+            if (!bench_case->barred && own->name)
+                bench_case->barred = g_hash_table_lookup(by_node, own->name);
     }
 }
 
@@ -190,33 +191,33 @@ static bool on_round(Record *record, json_t *event, Error **err)
 
 static bool on_facts(Record *record, json_t *event, Error **err)
 {
-    Case *of = numbered(record->cases, event, "case", err);
-    if (of)
-        json_object_update(of->facts, json_at(event, "facts"));
-    return of;
+    Case *bench_case = numbered(record->cases, event, "case", err);
+    if (bench_case)
+        json_object_update(bench_case->facts, json_at(event, "facts"));
+    return bench_case;
 }
 
 static bool on_start(Record *record, json_t *event, Error **err)
 {
-    Case *of = numbered(record->cases, event, "case", err);
-    if (!of)
+    Case *bench_case = numbered(record->cases, event, "case", err);
+    if (!bench_case)
         return false;
-    if (case_open_step(of) || json_figure_at(event, "step") != record->steps->len)
+    if (case_open_step(bench_case) || json_figure_at(event, "step") != record->steps->len)
         return error_set(err, "a step starts out of turn");
     Step *step = pool_alloc(record->pool, sizeof *step);
     *step = (Step){ .id = record->steps->len,
-                    .number = of->steps->len,
-                    .of = of,
+                    .number = bench_case->steps->len,
+                    .bench_case = bench_case,
                     .warmup = json_is_true(json_at(event, "warmup")),
                     .attempts = pool_array(record->pool) };
     g_ptr_array_add(record->steps, step);
-    g_ptr_array_add(of->steps, step);
+    g_ptr_array_add(bench_case->steps, step);
     return true;
 }
 
 /* Which attempt speaks for a step: a failure before anything else, and a supporting member's planned
  * stop not at all. */
-static int gravity(const Attempt *attempt)
+static int severity(const Attempt *attempt)
 {
     if (attempt->outcome == OUTCOME_OK || attempt->outcome == OUTCOME_STOPPED)
         return attempt->outcome == OUTCOME_STOPPED && !attempt->beside;
@@ -226,11 +227,11 @@ static int gravity(const Attempt *attempt)
 /* A slowdown means nothing unless alone and together were on one node. */
 static void keep_to_node(Record *record, const Case *first, const char *node)
 {
-    if (!node || first->target.name || first->landed || !workload_interferes(record->suite, first->workload))
+    if (!node || first->node.name || first->landed || !workload_interferes(record->suite, first->workload))
         return;
-    EACH(Case, of, record->cases)
-        if (!of->target.name && workload_interferes(record->suite, of->workload))
-            of->landed = node;
+    EACH(Case, bench_case, record->cases)
+        if (!bench_case->node.name && workload_interferes(record->suite, bench_case->workload))
+            bench_case->landed = node;
 }
 
 static bool on_step(Record *record, json_t *event, Error **err)
@@ -248,22 +249,22 @@ static bool on_step(Record *record, json_t *event, Error **err)
         if (!attempt)
             return false;
         g_ptr_array_add(step->attempts, attempt);
-        if (gravity(attempt) > (step->cause ? gravity(step->cause) : 0))
+        if (severity(attempt) > (step->cause ? severity(step->cause) : 0))
             step->cause = attempt;
     }
     step->ended = true;
     step->outcome = step->cause ? step->cause->outcome : OUTCOME_OK;
     step->seconds = json_number_value(json_at(event, "seconds"));
 
-    Case *of = step->of;
-    json_object_update(of->facts, json_at(event, "facts"));
-    of->seconds += step->seconds;
-    of->blocked = step->outcome == OUTCOME_UNSTARTED;
+    Case *bench_case = step->bench_case;
+    json_object_update(bench_case->facts, json_at(event, "facts"));
+    bench_case->seconds += step->seconds;
+    bench_case->blocked = step->outcome == OUTCOME_UNSTARTED;
     if (step->outcome == OUTCOME_OK) {
-        ++*(step->warmup ? &of->warmups : &of->runs);
-        keep_to_node(record, of, ((Attempt *)step->attempts->pdata[0])->node);
+        ++*(step->warmup ? &bench_case->warmups : &bench_case->runs);
+        keep_to_node(record, bench_case, ((Attempt *)step->attempts->pdata[0])->node);
     }
-    if (outcome_is_failure(step->outcome) && of->failures++ == of->workload->policy.retries)
+    if (outcome_is_failure(step->outcome) && bench_case->failures++ == bench_case->workload->policy.retries)
         record->failed_cases++;
     return true;
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "model/attempt.h"
-#include "model/target.h"
+#include "model/node.h"
 
 enum { RUN_FORMAT = 1 };
 
@@ -18,7 +18,7 @@ typedef struct Case Case;
 typedef struct {
     long id;     /* counts the run's steps, from 0 */
     long number; /* counts its case's steps, from 0 */
-    Case *of;
+    Case *bench_case;
     bool warmup;
     bool ended;
     /* Once it has ended: */
@@ -33,8 +33,8 @@ struct Case {
     const Workload *workload;
     json_t *params; /* an object of strings */
     EachGpu each_gpu;
-    Target target;         /* the first of its team */
-    GPtrArray *team;       /* of Target: one, unless the workload spans nodes */
+    Node node;             /* the first of its team */
+    GPtrArray *team;       /* of Node: one, unless the workload spans nodes */
     GPtrArray *neighbours; /* of Workload: those that `interference` puts beside it */
     const char *landed; /* with `interference`, the node that a scheduler chose first, and that it keeps to */
 
@@ -88,22 +88,22 @@ static inline bool step_counts(const Step *step)
 }
 
 /* Its label, had it only PARAMS. The caller frees it. */
-char *case_label(const Case *of, json_t *params);
+char *case_label(const Case *bench_case, json_t *params);
 
 /* The names of its team, with spaces between; failing that, of the node that it last ran on. The caller frees
  * it. */
-char *case_nodes(const Case *of);
+char *case_nodes(const Case *bench_case);
 
 /* One that is slowed on purpose, or was picked for being slow, is no part of the score. */
-static inline bool case_is_scored(const Case *of)
+static inline bool case_is_scored(const Case *bench_case)
 {
-    return !of->neighbours && !json_object_get(of->params, PARAM_RETEST);
+    return !bench_case->neighbours && !json_object_get(bench_case->params, PARAM_RETEST);
 }
 
-static inline bool case_out_of_retries(const Case *of)
+static inline bool case_out_of_retries(const Case *bench_case)
 {
-    return of->failures > of->workload->policy.retries;
+    return bench_case->failures > bench_case->workload->policy.retries;
 }
 
 /* Its step that has started and not ended, or NULL. */
-Step *case_open_step(const Case *of);
+Step *case_open_step(const Case *bench_case);

@@ -68,7 +68,7 @@ typedef struct {
 } Standing;
 
 typedef struct {
-    const Case *of;
+    const Case *bench_case;
     Verdict verdict;
     const char *reason, *hint; /* NULL for a pass */
     const Attempt *evidence;   /* the attempt that the reason speaks of, or NULL */

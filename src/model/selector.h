@@ -1,7 +1,7 @@
 /* Choosing nodes by their labels, in kubectl's words. */
 #pragma once
 
-#include "base/json.h"
+#include "base/data/json.h"
 
 /* The terms that must all hold, which POOL owns. "all" has none. */
 GPtrArray *selector_parse(Pool *pool, const char *text, Error **err);

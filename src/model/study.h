@@ -1,7 +1,7 @@
 /* The parts of a suite that ask a question of several cases together. */
 #pragma once
 
-#include "base/json.h"
+#include "base/data/json.h"
 
 typedef enum { INTERFERENCE_NONE, INTERFERENCE_PAIRS, INTERFERENCE_ALL } InterferenceMode;
 

@@ -1,6 +1,6 @@
 #include "model/suite.h"
 
-#include "base/cpus.h"
+#include "base/os/cpus.h"
 #include "base/quantity.h"
 #include "base/text.h"
 

@@ -1,7 +1,7 @@
 /* A suite, with its defaults filled in. suite/ makes one; docs/suites.md explains each key. */
 #pragma once
 
-#include "base/json.h"
+#include "base/data/json.h"
 #include "model/cluster.h"
 #include "model/require.h"
 #include "model/slurm.h"

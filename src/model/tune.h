@@ -1,7 +1,7 @@
 /* The parts of a suite about the machine's state: what is watched, and what is set. */
 #pragma once
 
-#include "base/json.h"
+#include "base/data/json.h"
 
 typedef struct {
     bool enabled;

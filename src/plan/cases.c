@@ -47,11 +47,11 @@ static void add_neighbours(json_t *item, json_t *names)
 json_t *case_for_plan(const Workload *workload, json_t *params, const GPtrArray *team)
 {
     json_t *item = json_pack("{ss so so}", "workload", workload->name, "params", params, "target",
-                             target_to_json(team->pdata[0]));
+                             node_to_json(team->pdata[0]));
     if (team->len > 1)
         json_object_set_new(item, "others", json_array());
     for (guint i = 1; i < team->len; i++)
-        json_array_append_new(json_at(item, "others"), target_to_json(team->pdata[i]));
+        json_array_append_new(json_at(item, "others"), node_to_json(team->pdata[i]));
     return item;
 }
 
@@ -75,12 +75,12 @@ bool cases_of_teams(const Suite *suite, const Workload *workload, const GPtrArra
     /* All or none take the CPU, so that a node that has lost its GPUs cannot pass on it. */
     bool on_cpu = workload->each_gpu == EACH_GPU_AUTO;
     EACH(const GPtrArray, team, teams)
-        EACH(const Target, target, team)
-            on_cpu &= target->gpus == 0;
+        EACH(const Node, node, team)
+            on_cpu &= node->gpus == 0;
     EACH(const GPtrArray, team, teams) {
         /* A machine without GPUs still gets a case, which then says why it cannot run. */
         size_t gpus =
-            workload->each_gpu == EACH_GPU_SINGLY ? (size_t)MAX(1, ((Target *)team->pdata[0])->gpus) : 1;
+            workload->each_gpu == EACH_GPU_SINGLY ? (size_t)MAX(1, ((Node *)team->pdata[0])->gpus) : 1;
         size_t each = gpus * json_array_size(sets);
         if (!cases_fit(json_array_size(cases) + points * each, err))
             return false;
@@ -98,11 +98,11 @@ bool cases_of_teams(const Suite *suite, const Workload *workload, const GPtrArra
     return true;
 }
 
-bool cases_expand(const Suite *suite, const Workload *workload, const GPtrArray *targets, json_t *cases,
+bool cases_expand(const Suite *suite, const Workload *workload, const GPtrArray *nodes, json_t *cases,
                   Error **err)
 {
     g_autoptr(Pool) pool = pool_new();
-    const GPtrArray *teams = teams_of(&workload->span, targets, pool);
+    const GPtrArray *teams = teams_of(&workload->span, nodes, pool);
     if (teams->len)
         return cases_of_teams(suite, workload, teams, cases, err);
     error_set(err, "%s: no two nodes have the same %s label", workload->name, workload->span.by);

@@ -6,8 +6,8 @@
 enum { MOST_CASES = 100000 };
 
 /* Append to CASES, for the "plan" event, one for each of WORKLOAD's combinations and sets of neighbours: on
- * each team that it makes of the Targets, or on each of TEAMS. */
-bool cases_expand(const Suite *suite, const Workload *workload, const GPtrArray *targets, json_t *cases,
+ * each team that it makes of the Nodes, or on each of TEAMS. */
+bool cases_expand(const Suite *suite, const Workload *workload, const GPtrArray *nodes, json_t *cases,
                   Error **err);
 bool cases_of_teams(const Suite *suite, const Workload *workload, const GPtrArray *teams, json_t *cases,
                     Error **err);

@@ -1,5 +1,5 @@
 /* Fills in a member: its resources, its placeholders and its paths. */
-#include "base/cpus.h"
+#include "base/os/cpus.h"
 #include "base/quantity.h"
 #include "model/template.h"
 #include "plan/cases.h"
@@ -69,8 +69,8 @@ static Resources resources_of(const Member *member, const json_t *params, Pool *
 {
     Resources resources = workload_resources(member->workload, params, pool);
     /* A cluster cannot be asked for one particular GPU, so to take them singly a pod needs them all. */
-    if (!member->support && member->of->each_gpu)
-        resources.gpus = member->of->each_gpu == EACH_GPU_SINGLY || member->role.ranks ? -1 : 1;
+    if (!member->support && member->bench_case->each_gpu)
+        resources.gpus = member->bench_case->each_gpu == EACH_GPU_SINGLY || member->role.ranks ? -1 : 1;
     return resources;
 }
 
@@ -78,7 +78,7 @@ static Resources resources_of(const Member *member, const json_t *params, Pool *
 static long threads_for(const Member *member, long copies)
 {
     const Resources *resources = &member->resources;
-    const Target *target = &member->target;
+    const Node *target = &member->node;
     CpuSet set;
     long cpus =
         resources->cpuset && cpuset_parse(resources->cpuset, &set, NULL) ? cpuset_count(&set) : target->cpus;
@@ -92,9 +92,9 @@ static void add_role_values(json_t *values, const Member *member)
 {
     const Role *role = &member->role;
     json_auto_t *late = json_pack("{ss ss}", "server", LATE_SERVER, "port", LATE_PORT);
-    json_auto_t *ranked =
-        json_pack("{ss so ss ss}", "rank", LATE_RANK, "ranks", json_sprintf("%d", role->nodes * role->ranks),
-                  "copy", LATE_COPY, "gpu", member->of->each_gpu == EACH_GPU_TOGETHER ? LATE_COPY : "0");
+    json_auto_t *ranked = json_pack("{ss so ss ss}", "rank", LATE_RANK, "ranks",
+                                    json_sprintf("%d", role->nodes * role->ranks), "copy", LATE_COPY, "gpu",
+                                    member->bench_case->each_gpu == EACH_GPU_TOGETHER ? LATE_COPY : "0");
     json_object_update(values, role->launcher ? late : NULL);
     json_object_update(values, role->ranks ? ranked : NULL);
 }
@@ -128,7 +128,7 @@ static void fill_command(Member *member, const Suite *suite, json_t *params, lon
                   json_string("0"), "suite_dir", json_text(suite->dir));
     add_role_values(values, member);
     json_object_update(values, params);
-    Vendor vendor = member->resources.gpu_vendor ? member->resources.gpu_vendor : member->target.gpu_vendor;
+    Vendor vendor = member->resources.gpu_vendor ? member->resources.gpu_vendor : member->node.gpu_vendor;
     if (!json_at(values, "device"))
         json_object_set_new(
             values, "device",
@@ -163,10 +163,10 @@ static void fill_command(Member *member, const Suite *suite, json_t *params, lon
 
 static void fill_paths(Member *member, const Suite *suite, const Step *step, guint position, Pool *pool)
 {
-    const Case *of = step->of;
-    bool several = json_object_size(of->params) || nodes_chosen(&of->workload->nodes);
-    const char *folder =
-        several ? pool_printf(pool, "%s@%d", of->workload->name, of->index) : of->workload->name;
+    const Case *bench_case = step->bench_case;
+    bool several = json_object_size(bench_case->params) || nodes_chosen(&bench_case->workload->nodes);
+    const char *folder = several ? pool_printf(pool, "%s@%d", bench_case->workload->name, bench_case->index)
+                                 : bench_case->workload->name;
     const char *suffix = member->alone ? "" : pool_printf(pool, "-%u", position);
     member->id = pool_printf(pool, "%ld%s", step->id, suffix);
     if (suite->layout == LAYOUT_FLAT) {
@@ -180,14 +180,14 @@ static void fill_paths(Member *member, const Suite *suite, const Step *step, gui
 
 /* A neighbour shares the victim's value of a parameter if it has that value too, and otherwise takes its
  * first. */
-static json_t *neighbour_params(const Workload *neighbour, const Case *of, Pool *pool)
+static json_t *neighbour_params(const Workload *neighbour, const Case *bench_case, Pool *pool)
 {
     json_t *params = json_keep(pool, json_object()), *values, *value;
     const char *name;
     size_t i;
     json_object_foreach(neighbour->matrix, name, values)
         json_array_foreach(values, i, value)
-            if (i == 0 || json_equal(value, json_object_get(of->params, name)))
+            if (i == 0 || json_equal(value, json_object_get(bench_case->params, name)))
                 json_object_set(params, name, value);
     return params;
 }
@@ -213,69 +213,73 @@ static void add_servers(GPtrArray *members, Member model, const Suite *suite, co
         bool there = false;
         EACH(const Member, member, members)
             there |= member->support && member->workload == model.workload &&
-                     text_is(member->target.name, model.target.name);
+                     text_is(member->node.name, model.node.name);
         if (!there)
             add_copies(members, model, suite, NULL, 1, pool);
     }
 }
 
-static bool team_suffices(const Case *of, Error **err)
+static bool team_suffices(const Case *bench_case, Error **err)
 {
-    if (of->workload->span.nodes > of->team->len) {
-        error_set(err, "it spans %ld nodes, and only %u can be used", of->workload->span.nodes,
-                  of->team->len);
+    if (bench_case->workload->span.nodes > bench_case->team->len) {
+        error_set(err, "it spans %ld nodes, and only %u can be used", bench_case->workload->span.nodes,
+                  bench_case->team->len);
         return error_hint(err, "select more with 'nodes', on the kubernetes or slurm engine");
     }
-    EACH(const Target, target, of->team)
-        if (of->each_gpu && (target_index == 0 || workload_has_ranks(of->workload)) && target->gpus == 0) {
+    EACH(const Node, target, bench_case->team)
+        if (bench_case->each_gpu && (target_index == 0 || workload_has_ranks(bench_case->workload)) &&
+            target->gpus == 0) {
             error_set(err, "it runs on each GPU, and %s has none", target->name ? target->name : "the node");
             return error_hint(
                 err, "`seatrial check` shows why none is found; on a cluster, choose nodes with 'nodes'");
         }
-    EACH(const Target, target, of->team)
-        if (of->each_gpu == EACH_GPU_TOGETHER && workload_has_ranks(of->workload) &&
-            target->gpus != of->target.gpus) {
+    EACH(const Node, target, bench_case->team)
+        if (bench_case->each_gpu == EACH_GPU_TOGETHER && workload_has_ranks(bench_case->workload) &&
+            target->gpus != bench_case->node.gpus) {
             error_set(err, "every node needs as many ranks, one for each GPU, and %s has %d where %s has %d",
-                      target->name, target->gpus, of->target.name, of->target.gpus);
+                      target->name, target->gpus, bench_case->node.name, bench_case->node.gpus);
             return error_hint(err, "`seatrial check` shows why a GPU is missing; or choose like nodes");
         }
     return true;
 }
 
 /* A client is on the first node, and its servers are on the others, if there are any. */
-static void add_team(GPtrArray *members, const Suite *suite, const Case *of, Pool *pool)
+static void add_team(GPtrArray *members, const Suite *suite, const Case *bench_case, Pool *pool)
 {
-    Launcher launcher = workload_launcher(of->workload);
+    Launcher launcher = workload_launcher(bench_case->workload);
     bool client = launcher == LAUNCHER_CLIENT;
-    long copies =
-        of->each_gpu == EACH_GPU_TOGETHER ? of->target.gpus : workload_copies(of->workload, of->params);
-    int nodes = (int)of->team->len, ranks = workload_has_ranks(of->workload) ? (int)copies : 0;
+    long copies = bench_case->each_gpu == EACH_GPU_TOGETHER
+                      ? bench_case->node.gpus
+                      : workload_copies(bench_case->workload, bench_case->params);
+    int nodes = (int)bench_case->team->len,
+        ranks = workload_has_ranks(bench_case->workload) ? (int)copies : 0;
     for (int support = 0; support < 2; support++)
         for (int node = 0; node < nodes; node++) {
-            Member model = { of, of->workload, *(Target *)of->team->pdata[node], .support = support };
-            model.target.name = model.target.name ?: of->landed;
+            Member model = { bench_case, bench_case->workload, *(Node *)bench_case->team->pdata[node],
+                             .support = support };
+            model.node.name = model.node.name ?: bench_case->landed;
             model.role.launcher = client || !support ? launcher : LAUNCHER_NONE;
             if (!support && ranks) {
                 model.role = (Role){ launcher, .node = node, .nodes = nodes, .ranks = ranks };
                 model.copy = node * ranks;
             }
             if (!support && (ranks || node == 0))
-                add_copies(members, model, suite, of->params, copies, pool);
+                add_copies(members, model, suite, bench_case->params, copies, pool);
             else if (support && (!client || node > 0 || nodes == 1))
-                add_servers(members, model, suite, of->workload, pool);
+                add_servers(members, model, suite, bench_case->workload, pool);
         }
 }
 
 GPtrArray *members_of(const Suite *suite, const Step *step, Pool *pool, Error **err)
 {
-    const Case *of = step->of;
-    if (!team_suffices(of, err))
+    const Case *bench_case = step->bench_case;
+    if (!team_suffices(bench_case, err))
         return NULL;
     GPtrArray *members = pool_array(pool);
-    add_team(members, suite, of, pool);
-    Member support = { of, .target = ((Member *)members->pdata[0])->target, .support = true };
-    EACH(const Workload, neighbour, of->neighbours) {
-        json_t *params = neighbour_params(neighbour, of, pool);
+    add_team(members, suite, bench_case, pool);
+    Member support = { bench_case, .node = ((Member *)members->pdata[0])->node, .support = true };
+    EACH(const Workload, neighbour, bench_case->neighbours) {
+        json_t *params = neighbour_params(neighbour, bench_case, pool);
         add_servers(members, support, suite, neighbour, pool);
         support.workload = neighbour;
         add_copies(members, support, suite, params, workload_copies(neighbour, params), pool);

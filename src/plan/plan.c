@@ -18,23 +18,24 @@ struct Plan {
     Pool *pool;
 };
 
-bool case_wants_step(const Case *of)
+bool case_wants_step(const Case *bench_case)
 {
-    return !of->barred && !of->blocked && !case_out_of_retries(of) && !series_complete(of);
+    return !bench_case->barred && !bench_case->blocked && !case_out_of_retries(bench_case) &&
+           !series_complete(bench_case);
 }
 
-bool case_wants_warmup(const Case *of)
+bool case_wants_warmup(const Case *bench_case)
 {
-    return of->warmups < of->workload->policy.repeat.warmup;
+    return bench_case->warmups < bench_case->workload->policy.repeat.warmup;
 }
 
-static Lane *lane_of(Plan *plan, const Case *of)
+static Lane *lane_of(Plan *plan, const Case *bench_case)
 {
-    if (!of->target.name)
+    if (!bench_case->node.name)
         return plan->anywhere;
     g_autoptr(GString) names = g_string_new(NULL);
-    EACH(const Target, target, of->team)
-        g_string_append_printf(names, "%s\n", target->name);
+    EACH(const Node, node, bench_case->team)
+        g_string_append_printf(names, "%s\n", node->name);
     Lane *lane = g_hash_table_lookup(plan->by_team, names->str);
     if (!lane) {
         g_hash_table_insert(plan->by_team, pool_text(plan->pool, names->str), lane = pool_array(plan->pool));
@@ -51,10 +52,10 @@ Plan *plan_new(const Record *record)
     plan->by_team = g_hash_table_new(g_str_hash, g_str_equal);
     plan->busy_nodes = g_hash_table_new(g_str_hash, g_str_equal);
     plan->anywhere = pool_array(plan->pool);
-    EACH(Case, of, record->cases) {
-        plan->troubled |= of->blocked;
-        if (case_wants_step(of))
-            g_ptr_array_add(lane_of(plan, of), of);
+    EACH(Case, bench_case, record->cases) {
+        plan->troubled |= bench_case->blocked;
+        if (case_wants_step(bench_case))
+            g_ptr_array_add(lane_of(plan, bench_case), bench_case);
     }
     return plan;
 }
@@ -71,9 +72,9 @@ void plan_free(Plan *plan)
 }
 
 /* Warm-ups are rounds below zero, so that all of them come before any measured run. */
-static long round_of(const Case *of)
+static long round_of(const Case *bench_case)
 {
-    return of->warmups - of->workload->policy.repeat.warmup + of->runs;
+    return bench_case->warmups - bench_case->workload->policy.repeat.warmup + bench_case->runs;
 }
 
 /* Rounds alternate in direction, A B C then C B A, so that steady drift favours no case. */
@@ -81,33 +82,34 @@ static Case *choose(const Lane *lane, Order order)
 {
     Case *chosen = lane->pdata[0];
     if (order == ORDER_INTERLEAVED)
-        EACH(Case, of, lane)
-            if (round_of(of) < round_of(chosen) || (round_of(of) == round_of(chosen) && round_of(of) % 2 > 0))
-                chosen = of;
+        EACH(Case, bench_case, lane)
+            if (round_of(bench_case) < round_of(chosen) ||
+                (round_of(bench_case) == round_of(chosen) && round_of(bench_case) % 2 > 0))
+                chosen = bench_case;
     return chosen;
 }
 
-static void set_busy(Plan *plan, const Case *of, bool busy)
+static void set_busy(Plan *plan, const Case *bench_case, bool busy)
 {
     plan->busy += busy ? 1 : -1;
-    EACH(const Target, target, of->team)
-        if (!target->name)
+    EACH(const Node, node, bench_case->team)
+        if (!node->name)
             plan->anywhere_busy = busy;
         else if (busy)
-            g_hash_table_add(plan->busy_nodes, (void *)target->name);
+            g_hash_table_add(plan->busy_nodes, (void *)node->name);
         else
-            g_hash_table_remove(plan->busy_nodes, target->name);
+            g_hash_table_remove(plan->busy_nodes, node->name);
 }
 
-void plan_step_adopted(Plan *plan, const Case *of)
+void plan_step_adopted(Plan *plan, const Case *bench_case)
 {
-    set_busy(plan, of, true);
+    set_busy(plan, bench_case, true);
 }
 
-static bool team_is_free(const Plan *plan, const Case *of)
+static bool team_is_free(const Plan *plan, const Case *bench_case)
 {
-    EACH(const Target, target, of->team)
-        if (g_hash_table_contains(plan->busy_nodes, target->name))
+    EACH(const Node, node, bench_case->team)
+        if (g_hash_table_contains(plan->busy_nodes, node->name))
             return false;
     return true;
 }
@@ -132,18 +134,18 @@ Case *plan_next(Plan *plan)
         (suite->on_failure == ON_FAILURE_STOP && (plan->record->failed_cases || plan->troubled)))
         return NULL;
     const Lane *lane = free_lane(plan);
-    Case *of = lane ? choose(lane, suite->order) : NULL;
-    if (of)
-        plan_step_adopted(plan, of);
-    return of;
+    Case *bench_case = lane ? choose(lane, suite->order) : NULL;
+    if (bench_case)
+        plan_step_adopted(plan, bench_case);
+    return bench_case;
 }
 
-void plan_step_ended(Plan *plan, Case *of)
+void plan_step_ended(Plan *plan, Case *bench_case)
 {
-    set_busy(plan, of, false);
-    plan->troubled |= of->blocked;
-    if (!case_wants_step(of))
-        g_ptr_array_remove(lane_of(plan, of), of);
+    set_busy(plan, bench_case, false);
+    plan->troubled |= bench_case->blocked;
+    if (!case_wants_step(bench_case))
+        g_ptr_array_remove(lane_of(plan, bench_case), bench_case);
 }
 
 Estimate plan_estimate(const Record *record)
@@ -152,18 +154,19 @@ Estimate plan_estimate(const Record *record)
     Estimate estimate = { 0 };
     double spent = 0;
     long untimed = 0;
-    EACH(const Case, of, record->cases) {
-        const Repeat *repeat = &of->workload->policy.repeat;
-        long done = of->warmups + of->runs + of->failures, left = 0;
-        if (case_wants_step(of)) {
-            left = repeat->warmup - of->warmups + MAX(1, MAX(repeat->runs, repeat->min) - of->runs);
-            g_hash_table_add(nodes, (void *)(of->target.name ? of->target.name : ""));
+    EACH(const Case, bench_case, record->cases) {
+        const Repeat *repeat = &bench_case->workload->policy.repeat;
+        long done = bench_case->warmups + bench_case->runs + bench_case->failures, left = 0;
+        if (case_wants_step(bench_case)) {
+            left = repeat->warmup - bench_case->warmups +
+                   MAX(1, MAX(repeat->runs, repeat->min) - bench_case->runs);
+            g_hash_table_add(nodes, (void *)(bench_case->node.name ? bench_case->node.name : ""));
         }
         estimate.done += done;
         estimate.total += done + left;
-        estimate.seconds += done ? (double)left * of->seconds / (double)done : 0;
+        estimate.seconds += done ? (double)left * bench_case->seconds / (double)done : 0;
         untimed += done ? 0 : left;
-        spent += of->seconds;
+        spent += bench_case->seconds;
     }
     /* A case that has not run yet is taken to be like those that have. */
     estimate.seconds += estimate.done ? (double)untimed * spent / (double)estimate.done : NAN;

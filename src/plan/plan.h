@@ -11,11 +11,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
 
 /* A case whose next step can start now, or NULL. Its node is busy until plan_step_ended. */
 Case *plan_next(Plan *plan);
-void plan_step_adopted(Plan *plan, const Case *of);
-void plan_step_ended(Plan *plan, Case *of);
+void plan_step_adopted(Plan *plan, const Case *bench_case);
+void plan_step_ended(Plan *plan, Case *bench_case);
 
-bool case_wants_step(const Case *of);
-bool case_wants_warmup(const Case *of);
+bool case_wants_step(const Case *bench_case);
+bool case_wants_warmup(const Case *bench_case);
 
 typedef struct {
     long done, total; /* steps; the total grows while a case is not yet precise */

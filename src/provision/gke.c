@@ -32,7 +32,7 @@ typedef struct {
     GPtrArray *resources;
     guint32 range;   /* its first address */
     int subnet_bits; /* of an address within a subnet */
-} Layout;
+} NetworkPlan;
 
 static bool values_are_valid(const GkeOrder *order, Error **err)
 {
@@ -85,7 +85,7 @@ static long room(const GkeOrder *order)
     return nodes + pools_for(nodes);
 }
 
-static bool divide_range(Layout *layout, Error **err)
+static bool divide_range(NetworkPlan *layout, Error **err)
 {
     const char *range = layout->order->range;
     g_auto(GStrv) parts = g_strsplit(range, "/", 2);
@@ -107,7 +107,7 @@ static bool divide_range(Layout *layout, Error **err)
     return error_hint(err, "give a /%d or larger", needed);
 }
 
-static GPtrArray *add_resource(const Layout *layout, Resource resource)
+static GPtrArray *add_resource(const NetworkPlan *layout, Resource resource)
 {
     Resource *kept = pool_alloc(layout->pool, sizeof *kept);
     *kept = resource;
@@ -119,18 +119,18 @@ static GPtrArray *add_resource(const Layout *layout, Resource resource)
 }
 
 /* NIC counts from 1, as in eth1. Those for RDMA come last, and share one network. */
-static const char *network_of(const Layout *layout, long nic)
+static const char *network_of(const NetworkPlan *layout, long nic)
 {
     return nic > layout->network->nics ? pool_printf(layout->pool, "%s-rdma", layout->order->name)
                                        : pool_printf(layout->pool, "%s-net-%ld", layout->order->name, nic);
 }
 
-static const char *subnet_of(const Layout *layout, long nic)
+static const char *subnet_of(const NetworkPlan *layout, long nic)
 {
     return pool_printf(layout->pool, "%s-sub-%ld", layout->order->name, nic);
 }
 
-static void add_nic(const Layout *layout, long nic)
+static void add_nic(const NetworkPlan *layout, long nic)
 {
     const char *network = network_of(layout, nic),
                *mtu = pool_printf(layout->pool, "%ld", layout->network->mtu ?: 1460);
@@ -160,7 +160,7 @@ static void add_nic(const Layout *layout, long nic)
     words_addf(flags, "--source-ranges=%s", layout->order->range);
 }
 
-static void add_cluster(const Layout *layout)
+static void add_cluster(const NetworkPlan *layout)
 {
     const GkeOrder *order = layout->order;
     GPtrArray *flags =
@@ -182,7 +182,7 @@ static const char *accelerator(const Network *network)
     return json_string_value(json_object_get(network->pod.node_selector, "cloud.google.com/gke-accelerator"));
 }
 
-static void add_pool(const Layout *layout, long index)
+static void add_pool(const NetworkPlan *layout, long index)
 {
     const GkeOrder *order = layout->order;
     const Network *network = layout->network;
@@ -230,7 +230,7 @@ static void write_object(GString *out, const char *kind, const char *name, json_
     g_string_append_printf(out, "%s\n", text);
 }
 
-static bool write_networks(GString *out, const Layout *layout, Error **err)
+static bool write_networks(GString *out, const NetworkPlan *layout, Error **err)
 {
     json_auto_t *interfaces = network_interfaces(&layout->network->pod);
     if (!json_object_size(interfaces))
@@ -258,7 +258,7 @@ static bool write_networks(GString *out, const Layout *layout, Error **err)
     return true;
 }
 
-static bool write_setup(GString *out, const Layout *layout, Error **err)
+static bool write_setup(GString *out, const NetworkPlan *layout, Error **err)
 {
     g_string_append(out, "type gcloud kubectl >/dev/null\n");
     EACH(const Resource, resource, layout->resources) {
@@ -283,7 +283,7 @@ static bool write_setup(GString *out, const Layout *layout, Error **err)
     return true;
 }
 
-static void write_teardown(GString *out, const Layout *layout)
+static void write_teardown(GString *out, const NetworkPlan *layout)
 {
     for (guint i = layout->resources->len; i-- > 0;) {
         const Resource *resource = layout->resources->pdata[i];
@@ -296,7 +296,7 @@ static void write_teardown(GString *out, const Layout *layout)
 char *gke_script(const GkeOrder *order, const Network *network, Error **err)
 {
     g_autoptr(Pool) pool = pool_new();
-    Layout layout = { order, network, pool, pool_array(pool) };
+    NetworkPlan layout = { order, network, pool, pool_array(pool) };
     if (!values_are_valid(order, err) || !divide_range(&layout, err))
         return NULL;
     if (!network->machine_type || !accelerator(network)) {

@@ -1,7 +1,7 @@
 /* The resource-plan catalog of SAP Data Intelligence: the tenant parameter resourceplan.service.catalog. */
 #pragma once
 
-#include "base/json.h"
+#include "base/data/json.h"
 
 /* TEXT, as text_decode gives it, is JSON or the base64 of JSON. Errors start with NAME. */
 json_t *sdi_catalog_parse(const char *name, const char *text, Error **err);

@@ -1,7 +1,7 @@
 /* hep-score's result file, in JSON or YAML. */
-#include "base/file.h"
+#include "base/data/yaml.h"
+#include "base/os/file.h"
 #include "base/text.h"
-#include "base/yaml.h"
 #include "readers/documents.h"
 #include "readers/formats.h"
 
@@ -41,9 +41,9 @@ static void read_result(Trial *trial, const json_t *result)
 static void read_yaml(Source *source, const char *text)
 {
     g_autoptr(Problems) problems = problems_new();
-    g_autoptr(Node) root =
+    g_autoptr(YamlNode) root =
         strlen(text) < YAML_LIMIT ? yaml_parse(source->file, text, YAML_STRICT, problems) : NULL;
-    json_auto_t *whole = root ? node_to_json(root) : NULL;
+    json_auto_t *whole = root ? yaml_node_to_json(root) : NULL;
     Trial *trial = trial_begin(source);
     if (!root)
         trial_fail(trial, 0, "its YAML is cut off, not valid, or over the limit of 16 MiB");

@@ -1,6 +1,6 @@
 /* The Phoronix Test Suite's composite.xml: a trial for each System, with a metric for each Result. */
+#include "base/data/xml.h"
 #include "base/text.h"
-#include "base/xml.h"
 #include "readers/formats.h"
 
 #include <math.h>

@@ -41,9 +41,9 @@ static void add_changes(Page *page, const Contender *run)
     if (run->changes->len)
         page_row(page, &sheet, widths, 0);
     EACH(const Change, change, run->changes) {
-        if (change->of != last)
-            page_paragraph(page, 0, "", change->of->label);
-        last = change->of;
+        if (change->bench_case != last)
+            page_paragraph(page, 0, "", change->bench_case->label);
+        last = change->bench_case;
         if (change->metric)
             page_row(page, &sheet, widths, change_index + 1);
         if (change->why)
@@ -96,13 +96,14 @@ static json_t *change_json(const Change *change)
 {
     static const char *const names[] = { "none", "better", "worse", "unknown" };
     const MetricResult *base = change->base, *new = change->new;
-    return json_pack(
-        "{ss sO so so so so so so so ss so sb}", "workload", change->of->workload->name, "params",
-        change->of->params, "case", json_text(change->of->label), "metric", json_text(change->metric), "unit",
-        json_text(base ? base->unit : NULL), "better", json_text(base ? better_names[base->better] : NULL),
-        "base", base ? interval_json(base->interval) : json_null(), "new",
-        new ? interval_json(new->interval) : json_null(), "ratio", interval_json(change->ratio), "change",
-        names[change->kind], "reason", json_text(change->why), "regression", change->regression);
+    return json_pack("{ss sO so so so so so so so ss so sb}", "workload", change->bench_case->workload->name,
+                     "params", change->bench_case->params, "case", json_text(change->bench_case->label),
+                     "metric", json_text(change->metric), "unit", json_text(base ? base->unit : NULL),
+                     "better", json_text(base ? better_names[base->better] : NULL), "base",
+                     base ? interval_json(base->interval) : json_null(), "new",
+                     new ? interval_json(new->interval) : json_null(), "ratio", interval_json(change->ratio),
+                     "change", names[change->kind], "reason", json_text(change->why), "regression",
+                     change->regression);
 }
 
 static json_t *run_json(const Contender *run)

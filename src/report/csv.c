@@ -20,9 +20,9 @@ char *report_csv(const Result *result)
     GString *out = g_string_new("workload,case,nodes,verdict,finished,metric,unit,better,sample,value\r\n");
     EACH(const CaseResult, each, result->cases) {
         g_autoptr(GString) start = g_string_new(NULL);
-        g_autofree char *nodes = case_nodes(each->of);
-        add_text(start, each->of->workload->name);
-        add_text(start, each->of->label);
+        g_autofree char *nodes = case_nodes(each->bench_case);
+        add_text(start, each->bench_case->workload->name);
+        add_text(start, each->bench_case->label);
         add_text(start, nodes);
         add_text(start, verdict_name(each->verdict));
         add_text(start, result->record->ended ? "true" : "false");

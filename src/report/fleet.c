@@ -38,15 +38,15 @@ json_t *fleet_serials(const Result *result)
 {
     json_t *by_node = json_object();
     EACH(const Suspect, suspect, result->suspects)
-        EACH(const Target, node, suspect->kind == SUSPECT_FABRIC ? NULL : suspect->nodes)
+        EACH(const Node, node, suspect->kind == SUSPECT_FABRIC ? NULL : suspect->nodes)
             if (node->name)
                 json_object_set_new(by_node, node->name,
                                     json_is_object(node->serials) ? json_copy(node->serials) : json_object());
     EACH(const Step, step, json_object_size(by_node) ? result->record->steps : NULL)
         EACH(const Attempt, attempt, step->attempts) {
-            const char *name = attempt->node              ? attempt->node
-                               : step->of->team->len == 1 ? step->of->target.name
-                                                          : NULL;
+            const char *name = attempt->node                      ? attempt->node
+                               : step->bench_case->team->len == 1 ? step->bench_case->node.name
+                                                                  : NULL;
             if (name && json_object_get(by_node, name))
                 add_gpus(json_object_get(by_node, name), attempt);
         }

@@ -13,7 +13,7 @@ static json_t *peers_json(const Peers *peers)
 static json_t *names_json(const GPtrArray *nodes)
 {
     json_t *names = json_array();
-    EACH(const Target, node, nodes)
+    EACH(const Node, node, nodes)
         json_array_append_new(names, json_text(node->name));
     return names;
 }
@@ -21,9 +21,9 @@ static json_t *names_json(const GPtrArray *nodes)
 static json_t *evidence_json(const CaseResult *result)
 {
     const Standing *standing = &result->standing;
-    return json_pack("{si ss so so so so so}", "case", result->of->index, "workload",
-                     result->of->workload->name, "nodes", names_json(result->of->team), "complaint",
-                     json_text(standing->complaint), "value",
+    return json_pack("{si ss so so so so so}", "case", result->bench_case->index, "workload",
+                     result->bench_case->workload->name, "nodes", names_json(result->bench_case->team),
+                     "complaint", json_text(standing->complaint), "value",
                      standing->metric ? json_figure(standing->value) : json_null(), "copy",
                      standing->metric && standing->copy >= 0 ? json_integer(standing->copy) : json_null(),
                      "peers", standing->metric ? peers_json(standing->metric->peers) : json_null());
@@ -34,7 +34,7 @@ static json_t *suspect_json(const Suspect *suspect, const json_t *all_serials)
     json_t *evidence = json_array(), *serials = json_object();
     EACH(const CaseResult, each, suspect->evidence)
         json_array_append_new(evidence, evidence_json(each));
-    EACH(const Target, node, suspect->nodes)
+    EACH(const Node, node, suspect->nodes)
         if (node->name && json_object_get(all_serials, node->name))
             json_object_set(serials, node->name, json_object_get(all_serials, node->name));
     return json_pack("{ss so so ss so so}", "kind", suspect_kind_name(suspect->kind), "name",

@@ -12,16 +12,17 @@ static json_t *known_interval(Interval interval)
 
 static json_t *point_json(const SweepPoint *point)
 {
-    const Case *of = point->result->of;
-    return json_pack("{si sO ss so so so so so}", "case", of->index, "params", of->params, "outcome",
-                     case_outcome(point->result), "throughput", known_interval(point->throughput), "speedup",
-                     known_interval(point->speedup), "efficiency", json_figure(point->efficiency),
+    const Case *bench_case = point->result->bench_case;
+    return json_pack("{si sO ss so so so so so}", "case", bench_case->index, "params", bench_case->params,
+                     "outcome", case_outcome(point->result), "throughput", known_interval(point->throughput),
+                     "speedup", known_interval(point->speedup), "efficiency", json_figure(point->efficiency),
                      "throttled", json_figure(point->throttled), "of_best", known_interval(point->share));
 }
 
 static json_t *choice_json(const SweepPoint *point)
 {
-    return point ? json_pack("{si sO}", "case", point->result->of->index, "params", point->result->of->params)
+    return point ? json_pack("{si sO}", "case", point->result->bench_case->index, "params",
+                             point->result->bench_case->params)
                  : json_null();
 }
 
@@ -50,13 +51,13 @@ json_t *interference_json(const Result *result)
     json_t *cells = json_array();
     EACH(const Slowdown, each, result->slowdowns) {
         json_t *neighbours = json_array();
-        EACH(const Workload, neighbour, each->together->of->neighbours)
+        EACH(const Workload, neighbour, each->together->bench_case->neighbours)
             json_array_append_new(neighbours, json_string(neighbour->name));
         Verdict verdict = slowdown_verdict(each, suite_tolerance(result->record->suite));
         json_array_append_new(
-            cells, json_pack("{ss so si si so so so so}", "victim", each->alone->of->workload->name,
-                             "neighbours", neighbours, "alone", each->alone->of->index, "case",
-                             each->together->of->index, "metric", json_text(each->metric), "slowdown",
+            cells, json_pack("{ss so si si so so so so}", "victim", each->alone->bench_case->workload->name,
+                             "neighbours", neighbours, "alone", each->alone->bench_case->index, "case",
+                             each->together->bench_case->index, "metric", json_text(each->metric), "slowdown",
                              known_interval(each->factor), "overlap", json_figure(each->overlap), "tolerable",
                              verdict == VERDICT_PASS   ? json_true()
                              : verdict == VERDICT_FAIL ? json_false()

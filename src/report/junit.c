@@ -15,8 +15,8 @@ static void add_trouble(Page *page, Verdict verdict, const char *reason, const c
 static void add_case(Page *page, const CaseResult *result, const char *suite)
 {
     page_add(page, "    <testcase classname=\"%s.%s\" name=\"%s\" time=\"%.3f\">\n", suite,
-             page_markup(page, result->of->workload->name), page_markup(page, result->of->label),
-             result->of->seconds);
+             page_markup(page, result->bench_case->workload->name),
+             page_markup(page, result->bench_case->label), result->bench_case->seconds);
     if (result->verdict != VERDICT_PASS)
         add_trouble(page, result->verdict, result->reason, result->hint,
                     result->evidence ? result->evidence->tail : NULL);
@@ -38,7 +38,7 @@ char *report_junit(const Result *result)
     EACH(const CaseResult, each, result->cases) {
         errors += each->verdict == VERDICT_NOT_JUDGED;
         failures += each->verdict == VERDICT_FAIL || each->verdict == VERDICT_INCONCLUSIVE;
-        seconds += each->of->seconds;
+        seconds += each->bench_case->seconds;
     }
     const char *suite = page_markup(&page, record->suite->name),
                *counts = pool_printf(page.pool,

@@ -92,7 +92,7 @@ static void add_failures(Page *page, const Result *result)
     EACH(const CaseResult, each, cases) {
         if (each_index == MOST_ITEMS || !each->reason)
             break;
-        page_add(page, "## %s: %s\n\nReason: %s\n\n", escaped(page, each->of->label),
+        page_add(page, "## %s: %s\n\nReason: %s\n\n", escaped(page, each->bench_case->label),
                  verdict_name(each->verdict), escaped(page, each->reason));
         if (each->evidence && each->evidence->tail)
             add_code(page, each->evidence->tail);

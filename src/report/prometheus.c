@@ -72,7 +72,7 @@ static void add_metrics(Page *page, const Result *result, const GPtrArray *label
     for (size_t i = 0; i < G_N_ELEMENTS(families); i++) {
         add_family(page, families[i][0], families[i][1]);
         EACH(const CaseResult, each, result->cases)
-            EACH(const MetricResult, metric, each->of->runs ? each->metrics : NULL) {
+            EACH(const MetricResult, metric, each->bench_case->runs ? each->metrics : NULL) {
                 g_autofree char *all =
                     g_strjoin(",", labels->pdata[each_index], label(page, "metric", metric->name),
                               label(page, "unit", metric->unit), NULL);
@@ -90,16 +90,16 @@ char *report_prometheus(const Result *result)
     GPtrArray *labels = pool_array(page.pool);
     EACH(const CaseResult, each, result->cases)
         g_ptr_array_add(labels, pool_printf(page.pool, "%s,%s,%s,%s", suite,
-                                            label(&page, "workload", each->of->workload->name),
-                                            label(&page, "case", each->of->label),
-                                            label(&page, "node", each->of->target.name)));
+                                            label(&page, "workload", each->bench_case->workload->name),
+                                            label(&page, "case", each->bench_case->label),
+                                            label(&page, "node", each->bench_case->node.name)));
     add_run(&page, result, suite);
     add_family(&page, "case_verdict", "1 for the case's verdict.");
     EACH(const CaseResult, each, result->cases)
         add_verdict(&page, "case_verdict", labels->pdata[each_index], each->verdict);
     add_family(&page, "case_runs", "Measured runs that have succeeded.");
     EACH(const CaseResult, each, result->cases)
-        add_value(&page, "case_runs", labels->pdata[each_index], (double)each->of->runs);
+        add_value(&page, "case_runs", labels->pdata[each_index], (double)each->bench_case->runs);
     add_metrics(&page, result, labels);
     return page_end(&page);
 }

@@ -17,7 +17,7 @@ static const char *describe_evidence(Page *page, const CaseResult *evidence)
     /* Any other complaint has its peers in it already. */
     bool gated = standing->complaint && peers && peers->count > 1 && standing->metric->gate == VERDICT_FAIL;
     return pool_printf(
-        page->pool, "%s: %s%s", evidence->of->label,
+        page->pool, "%s: %s%s", evidence->bench_case->label,
         standing->complaint
             ?: standing->sound ? "sound"
                                : "not measured",
@@ -32,7 +32,7 @@ GPtrArray *words_findings(Page *page, const Suspect *suspect, const json_t *seri
     EACH(const CaseResult, each, suspect->evidence)
         if (each_index < most)
             g_ptr_array_add(lines, (void *)describe_evidence(page, each));
-    EACH(const Target, node, suspect->nodes->len <= MOST_SERIALS ? suspect->nodes : NULL) {
+    EACH(const Node, node, suspect->nodes->len <= MOST_SERIALS ? suspect->nodes : NULL) {
         g_autoptr(GString) text = g_string_new(NULL);
         json_t *own = node->name ? json_object_get(serials, node->name) : NULL, *value;
         const char *key;

@@ -13,7 +13,7 @@ static const char *name_point(Page *page, const Sweep *sweep, const SweepPoint *
         if (axis_index)
             g_string_append(text, names ? " " : ", ");
         g_string_append_printf(text, "%s%s%s", names || !point ? axis : "", names ? "=" : "",
-                               point ? json_text_at(point->result->of->params, axis) ?: "" : "");
+                               point ? json_text_at(point->result->bench_case->params, axis) ?: "" : "");
     }
     return pool_text(page->pool, text->str);
 }
@@ -79,7 +79,7 @@ const char *words_sweep_block(Page *page, const Sweep *sweep)
     json_auto_t *resources = sweep_resources(sweep);
     const char *key;
     json_t *value;
-    if (json_text_at(sweep->recommended->result->of->params, "copies"))
+    if (json_text_at(sweep->recommended->result->bench_case->params, "copies"))
         g_string_append_printf(text, "copies: %ld\n", sweep->recommended->copies);
     if (json_object_size(resources))
         g_string_append(text, "resources:\n");
@@ -91,8 +91,8 @@ const char *words_sweep_block(Page *page, const Sweep *sweep)
 
 static const char *neighbour_of(const Slowdown *slowdown)
 {
-    const char *name = json_text_at(slowdown->together->of->params, PARAM_NEIGHBOUR);
-    return slowdown->together->of->neighbours->len > 1 ? "all the others" : name ? name : "?";
+    const char *name = json_text_at(slowdown->together->bench_case->params, PARAM_NEIGHBOUR);
+    return slowdown->together->bench_case->neighbours->len > 1 ? "all the others" : name ? name : "?";
 }
 
 static const char *factor_of(Page *page, const Slowdown *slowdown)
@@ -105,7 +105,7 @@ Sheet sheet_of_slowdowns(Page *page, const Result *result)
     Sheet sheet = sheet_new(page, "llrlr");
     sheet_add(page, &sheet, "victim", "neighbour", "slowdown", "95% interval", "overlap");
     EACH(const Slowdown, each, result->slowdowns)
-        sheet_add(page, &sheet, each->alone->of->label, neighbour_of(each), factor_of(page, each),
+        sheet_add(page, &sheet, each->alone->bench_case->label, neighbour_of(each), factor_of(page, each),
                   page_range(page, each->factor, 3), words_percent(page, floor(100 * each->overlap) / 100));
     sheet_trim(&sheet);
     return sheet;
@@ -131,7 +131,7 @@ Sheet sheet_of_matrix(Page *page, const Result *result, size_t room)
     EACH(const Slowdown, each, result->slowdowns) {
         guint column;
         if (each->alone != last)
-            (cells = sheet_add_blank(page, &sheet, "-"))[0] = each->alone->of->label;
+            (cells = sheet_add_blank(page, &sheet, "-"))[0] = each->alone->bench_case->label;
         if (g_ptr_array_find_with_equal_func(names, neighbour_of(each), g_str_equal, &column))
             cells[column + 1] = factor_of(page, each);
         last = each->alone;
@@ -147,8 +147,8 @@ const char *words_slowdown_answer(Page *page, const Result *result)
     EACH(const Slowdown, each, result->slowdowns) {
         Verdict verdict = slowdown_verdict(each, tolerance);
         if (verdict == VERDICT_FAIL)
-            g_string_append_printf(harmful, "%s%s by %s", harmful->len ? ", " : "", each->alone->of->label,
-                                   neighbour_of(each));
+            g_string_append_printf(harmful, "%s%s by %s", harmful->len ? ", " : "",
+                                   each->alone->bench_case->label, neighbour_of(each));
         open += verdict != VERDICT_FAIL && verdict != VERDICT_PASS;
     }
     if (!harmful->len)

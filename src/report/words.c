@@ -1,7 +1,7 @@
 /* The words about a run as a whole, and about its cases. */
 #include "report/words.h"
 
-#include "base/file.h"
+#include "base/os/file.h"
 #include "base/quantity.h"
 #include "base/text.h"
 
@@ -85,7 +85,7 @@ static void add_metric_row(Page *page, Sheet *sheet, const CaseResult *result, c
     Scale scale = scale_of(metric->unit, metric->interval.value);
     Interval shown = scale_interval(scale, metric->interval);
     sheet_add(
-        page, sheet, result->of->label, verdict_name(result->verdict), metric->name,
+        page, sheet, result->bench_case->label, verdict_name(result->verdict), metric->name,
         page_number(page, shown.value, PAGE_DIGITS), page_range(page, shown, PAGE_DIGITS), scale.unit,
         words_ratio(page, metric, result->measured),
         pool_printf(page->pool, "%s%s", words_gate(page, metric),
@@ -109,8 +109,8 @@ Sheet sheet_of_cases(Page *page, const Result *result, guint most)
             if (metric->primary || metric->gated)
                 add_metric_row(page, &sheet, each, metric);
         if (sheet.rows->len == before)
-            sheet_add(page, &sheet, each->of->label, verdict_name(each->verdict), "", "", "", "", "", "",
-                      "0");
+            sheet_add(page, &sheet, each->bench_case->label, verdict_name(each->verdict), "", "", "", "", "",
+                      "", "0");
     }
     sheet_trim(&sheet);
     return sheet;
@@ -129,11 +129,11 @@ static void advise_on_cases(Page *page, const Result *result, GPtrArray *advice)
         bool pending = !result->record->ended && each->verdict == VERDICT_NOT_JUDGED && !each->hint;
         if (each->reason && !pending && !each->standing.complaint && advice->len < MOST_ADVICE &&
             g_hash_table_add(said, (void *)(each->hint ? each->hint : each->reason)))
-            g_ptr_array_add(advice,
-                            pool_printf(page->pool, "%s: %s. Next: %s.", each->of->label, each->reason,
-                                        each->hint       ? each->hint
-                                        : each->evidence ? "read its log"
-                                                         : "mend the other case"));
+            g_ptr_array_add(advice, pool_printf(page->pool, "%s: %s. Next: %s.", each->bench_case->label,
+                                                each->reason,
+                                                each->hint       ? each->hint
+                                                : each->evidence ? "read its log"
+                                                                 : "mend the other case"));
     }
 }
 

@@ -1,6 +1,6 @@
 #include "run/bundle.h"
 
-#include "base/file.h"
+#include "base/os/file.h"
 #include "base/pool.h"
 #include "base/text.h"
 

@@ -1,23 +1,25 @@
 /* A dry run: the same planning, with no directory and nothing started. */
+#include "node/inventory.h"
 #include "plan/cases.h"
-#include "probe/inventory.h"
 #include "run/prepare.h"
 
-static json_t *describe_case(Session *session, Case *of)
+static json_t *describe_case(Session *session, Case *bench_case)
 {
     g_autoptr(Pool) pool = pool_new();
     g_autoptr(Error) err = NULL;
-    const GPtrArray *members = members_of(session->suite, &(Step){ .id = of->index, .of = of }, pool, &err);
+    const GPtrArray *members =
+        members_of(session->suite, &(Step){ .id = bench_case->index, .bench_case = bench_case }, pool, &err);
     json_t *launches = json_array();
     EACH(const Member, member, members)
         if (!err && engine_accepts(session->engine, member, &err))
             json_array_append_new(launches, session->engine->describe(session, member, &err));
     const json_t *settings =
-        json_object_get(json_at(session->suite->resolved, "workloads"), of->workload->name);
-    return json_pack("{so ss sO sO sO so so so}", "case", json_text(of->label), "workload",
-                     of->workload->name, "params", of->params, "repeat", json_at(settings, "repeat"),
-                     "timeout", json_at(settings, "timeout"), "members", launches, "error",
-                     json_text(err ? err->message : NULL), "hint", json_text(err ? err->hint : NULL));
+        json_object_get(json_at(session->suite->resolved, "workloads"), bench_case->workload->name);
+    return json_pack("{so ss sO sO sO so so so}", "case", json_text(bench_case->label), "workload",
+                     bench_case->workload->name, "params", bench_case->params, "repeat",
+                     json_at(settings, "repeat"), "timeout", json_at(settings, "timeout"), "members",
+                     launches, "error", json_text(err ? err->message : NULL), "hint",
+                     json_text(err ? err->hint : NULL));
 }
 
 json_t *run_describe(const Suite *suite, Error **err)
@@ -29,8 +31,8 @@ json_t *run_describe(const Suite *suite, Error **err)
     if (run_log(run, json_pack("{ss ss}", "event", "run", "id", "dryrun"), false, err) &&
         prepare_session(run, &session, err) && prepare_cases(run, &session, err)) {
         cases = json_array();
-        EACH(Case, of, run->record->cases)
-            json_array_append_new(cases, describe_case(&session, of));
+        EACH(Case, bench_case, run->record->cases)
+            json_array_append_new(cases, describe_case(&session, bench_case));
     }
     session_close(&session);
     return cases;

@@ -1,9 +1,9 @@
 /* Making and opening a run's directory. */
-#include "base/clock.h"
-#include "base/file.h"
-#include "base/sysroot.h"
+#include "base/os/clock.h"
+#include "base/os/file.h"
+#include "base/os/sysroot.h"
 #include "base/text.h"
-#include "probe/inventory.h"
+#include "node/inventory.h"
 #include "run/run.h"
 
 char *run_suite_path(const char *dir)

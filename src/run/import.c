@@ -1,7 +1,7 @@
 #include "run/import.h"
 
-#include "base/clock.h"
-#include "base/file.h"
+#include "base/os/clock.h"
+#include "base/os/file.h"
 #include "base/text.h"
 #include "readers/readers.h"
 
@@ -79,11 +79,13 @@ static void tell_apart(const GPtrArray *groups, Pool *pool)
     }
 }
 
-static bool record_step(Run *run, guint of, const Attempt *attempt, json_t *setting, Error **err)
+static bool record_step(Run *run, guint case_index, const Attempt *attempt, json_t *setting, Error **err)
 {
     json_int_t id = run->record->steps->len;
-    return run_log(run, json_pack("{ss sI si sb}", "event", "start", "step", id, "case", of, "warmup", false),
-                   false, err) &&
+    return run_log(
+               run,
+               json_pack("{ss sI si sb}", "event", "start", "step", id, "case", case_index, "warmup", false),
+               false, err) &&
            run_log(run,
                    json_pack("{ss sI si s[o] s{sO*}}", "event", "step", "step", id, "seconds", 0, "attempts",
                              attempt_to_json(attempt), "facts", "run_info", setting),
@@ -91,19 +93,19 @@ static bool record_step(Run *run, guint of, const Attempt *attempt, json_t *sett
 }
 
 /* Failures come last, as they do in a run, which they end. */
-static bool record_group(Run *run, guint of, const Group *group, Error **err)
+static bool record_group(Run *run, guint case_index, const Group *group, Error **err)
 {
     for (int failed = 0; failed < 2; failed++)
         EACH(const Trial, trial, group->trials)
             if ((trial->attempt->outcome != OUTCOME_OK) == failed &&
-                !record_step(run, of, trial->attempt, trial->setting, err))
+                !record_step(run, case_index, trial->attempt, trial->setting, err))
                 return false;
     if (group->trials->len)
         return true;
     g_autoptr(Attempt) absent = attempt_new();
     attempt_fail(absent, OUTCOME_UNSTARTED, "no log of it was given");
     attempt_hint(absent, "add its log, or choose the other workloads with --only");
-    return record_step(run, of, absent, NULL, err);
+    return record_step(run, case_index, absent, NULL, err);
 }
 
 static bool record_plan(Run *run, const GPtrArray *files, const GPtrArray *groups, Error **err)
@@ -114,7 +116,7 @@ static bool record_plan(Run *run, const GPtrArray *files, const GPtrArray *group
                                                group->trials->len
                                                    ? json_copy(((Trial *)group->trials->pdata[0])->params)
                                                    : json_object(),
-                                               "target", target_to_json(&(Target){ 0 })));
+                                               "target", node_to_json(&(Node){ 0 })));
     EACH(const Imported, file, files)
         json_array_append_new(paths, json_text(file->path));
     json_t *place =

@@ -1,7 +1,7 @@
 /* journal.jsonl: a run's events, one JSON object to a line, only ever appended to. */
 #pragma once
 
-#include "base/json.h"
+#include "base/data/json.h"
 
 typedef struct Journal Journal;
 

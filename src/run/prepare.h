@@ -20,5 +20,5 @@ bool prepare_round(Run *run, Error **err);
  * has an open step, which may yet have a result: then REFUSALS maps it to the Error. */
 bool prepare_work(Run *run, Session *session, GHashTable *refusals, Error **err);
 
-/* Tells the engine that OF has had its last step. */
-bool prepare_retire(Run *run, Session *session, Case *of, Error **err);
+/* Tells the engine that BENCH_CASE has had its last step. */
+bool prepare_retire(Run *run, Session *session, Case *bench_case, Error **err);

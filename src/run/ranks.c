@@ -28,7 +28,7 @@ void ranks_introduce(const GPtrArray *jobs, Pool *pool)
 
 static const char *node_of(const Job *job)
 {
-    return job->attempt->node ?: job->member->target.name ?: "its node";
+    return job->attempt->node ?: job->member->node.name ?: "its node";
 }
 
 /* When a rank dies its peers soon fail too, with an exit code. What was killed or lost goes before those. */

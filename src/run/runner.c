@@ -1,6 +1,6 @@
 /* The event loop: asks the plan for steps until it has none, or something stops the run. */
-#include "base/clock.h"
-#include "base/interrupt.h"
+#include "base/os/clock.h"
+#include "base/os/interrupt.h"
 #include "plan/plan.h"
 #include "run/prepare.h"
 #include "run/step.h"
@@ -14,51 +14,52 @@ typedef struct {
     StepHost host;
     Plan *plan;
     Tuning *tuning;
-    GPtrArray *live;
+    GPtrArray *running;
     GHashTable *refusals; /* see prepare_work */
     Error *trouble;       /* once set, nothing new starts */
     guint signal_watch;
 } Runner;
 
-static void announce(Runner *runner, Live *live, const Step *step)
+static void announce(Runner *runner, RunningStep *running, const Step *step)
 {
-    g_ptr_array_add(runner->live, live);
+    g_ptr_array_add(runner->running, running);
     if (runner->observer->step_started)
         runner->observer->step_started(runner->observer->data, step);
 }
 
 static void start_steps(Runner *runner)
 {
-    for (Case *of; !runner->trouble && !interrupt_signal() && (of = plan_next(runner->plan));) {
-        Step *step = step_begin(runner->run, of, case_wants_warmup(of), &runner->trouble);
+    for (Case *bench_case;
+         !runner->trouble && !interrupt_signal() && (bench_case = plan_next(runner->plan));) {
+        Step *step = step_begin(runner->run, bench_case, case_wants_warmup(bench_case), &runner->trouble);
         if (step)
             announce(runner, step_start(&runner->host, step), step);
     }
 }
 
-static void on_step_finished(Live *live, Step *step, const Error *trouble, void *data)
+static void on_step_finished(RunningStep *running, Step *step, const Error *trouble, void *data)
 {
     Runner *runner = data;
-    g_ptr_array_remove_fast(runner->live, live);
+    g_ptr_array_remove_fast(runner->running, running);
     if (trouble && !runner->trouble)
         error_copy(&runner->trouble, trouble);
     if (!step->ended)
         return;
-    const Error *refusal = g_hash_table_lookup(runner->refusals, step->of);
-    if (refusal && !runner->trouble && case_wants_step(step->of))
-        step_refuse(runner->run, step->of, refusal, &runner->trouble);
-    plan_step_ended(runner->plan, step->of);
+    const Error *refusal = g_hash_table_lookup(runner->refusals, step->bench_case);
+    if (refusal && !runner->trouble && case_wants_step(step->bench_case))
+        step_refuse(runner->run, step->bench_case, refusal, &runner->trouble);
+    plan_step_ended(runner->plan, step->bench_case);
     if (runner->observer->step_ended)
         runner->observer->step_ended(runner->observer->data, step);
-    if (!runner->trouble && !case_wants_step(step->of))
-        prepare_retire(runner->run, &runner->session, step->of, &runner->trouble);
+    if (!runner->trouble && !case_wants_step(step->bench_case))
+        prepare_retire(runner->run, &runner->session, step->bench_case, &runner->trouble);
 }
 
 static gboolean on_signal(G_GNUC_UNUSED int fd, G_GNUC_UNUSED GIOCondition condition, void *data)
 {
     Runner *runner = data;
-    EACH(Live, live, runner->live)
-        step_interrupt(live);
+    EACH(RunningStep, running, runner->running)
+        step_interrupt(running);
     runner->signal_watch = 0;
     return G_SOURCE_REMOVE;
 }
@@ -66,17 +67,17 @@ static gboolean on_signal(G_GNUC_UNUSED int fd, G_GNUC_UNUSED GIOCondition condi
 static void loop(Runner *runner)
 {
     g_autoptr(Plan) plan = runner->plan = plan_new(runner->run->record);
-    g_autoptr(GPtrArray) live = runner->live = g_ptr_array_new();
+    g_autoptr(GPtrArray) running = runner->running = g_ptr_array_new();
     runner->host = (StepHost){ runner->run, &runner->session, on_step_finished, runner, runner->tuning };
     runner->signal_watch = g_unix_fd_add(interrupt_fd(), G_IO_IN, on_signal, runner);
-    EACH(Case, of, runner->run->record->cases) {
-        Step *step = case_open_step(of);
+    EACH(Case, bench_case, runner->run->record->cases) {
+        Step *step = case_open_step(bench_case);
         if (step) {
-            plan_step_adopted(plan, of);
+            plan_step_adopted(plan, bench_case);
             announce(runner, step_adopt(&runner->host, step), step);
         }
     }
-    for (start_steps(runner); live->len; start_steps(runner))
+    for (start_steps(runner); running->len; start_steps(runner))
         g_main_context_iteration(NULL, TRUE);
     g_clear_handle_id(&runner->signal_watch, g_source_remove);
 }
@@ -84,8 +85,8 @@ static void loop(Runner *runner)
 /* A case that could not be started, or was barred by a check, gets another try. */
 static bool is_settled(const Record *record)
 {
-    EACH(const Case, of, record->cases)
-        if (of->blocked || of->barred)
+    EACH(const Case, bench_case, record->cases)
+        if (bench_case->blocked || bench_case->barred)
             return false;
     return record->ended;
 }

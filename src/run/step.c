@@ -1,11 +1,11 @@
 #include "run/step.h"
 
-#include "base/clock.h"
-#include "base/interrupt.h"
+#include "base/os/clock.h"
+#include "base/os/interrupt.h"
 #include "base/quantity.h"
 #include "plan/cases.h"
+#include "run/conclude-telemetry.h"
 #include "run/ranks.h"
-#include "run/telemetry.h"
 #include "run/workspace.h"
 
 enum { READY_POLL_MS = 20, JOURNAL_RESERVE = 64 << 10, JOURNAL_RESERVE_EACH = 8 << 10 };
@@ -18,7 +18,7 @@ typedef struct {
     bool engaged; /* the engine has had it, and must release it */
 } Slot;
 
-struct Live {
+struct RunningStep {
     StepHost host;
     Step *step;
     GPtrArray *slots;
@@ -32,10 +32,10 @@ struct Live {
 static gboolean advance(void *data);
 
 /* Engines call back in the middle of their own work, so ours waits for the main loop. */
-static void wake(Live *live, guint milliseconds)
+static void wake(RunningStep *running, guint milliseconds)
 {
-    g_clear_handle_id(&live->wake, g_source_remove);
-    live->wake = g_timeout_add(milliseconds, advance, live);
+    g_clear_handle_id(&running->wake, g_source_remove);
+    running->wake = g_timeout_add(milliseconds, advance, running);
 }
 
 static void on_ready(Job *job)
@@ -61,67 +61,67 @@ static void start_slot(Slot *slot)
     on_ended(job);
 }
 
-static void stop_all(Live *live)
+static void stop_all(RunningStep *running)
 {
-    live->stopping = true;
-    EACH(Slot, slot, live->slots)
+    running->stopping = true;
+    EACH(Slot, slot, running->slots)
         if (slot->state == SLOT_IDLE) {
             slot->job.attempt->outcome = OUTCOME_STOPPED;
             slot->state = SLOT_ENDED;
         } else if (slot->state != SLOT_ENDED) {
-            live->host.session->engine->stop(&slot->job);
+            running->host.session->engine->stop(&slot->job);
         }
 }
 
 /* Whether every supporting member, or every measured one, has come as far as STATE. */
-static bool all_reached(const Live *live, bool support, SlotState state)
+static bool all_reached(const RunningStep *running, bool support, SlotState state)
 {
-    EACH(const Slot, slot, live->slots)
+    EACH(const Slot, slot, running->slots)
         if (slot->job.member->support == support && slot->state < state)
             return false;
     return true;
 }
 
 /* The barrier: starts every member, and returns whether all have come to it. */
-static bool assemble(Live *live)
+static bool assemble(RunningStep *running)
 {
-    EACH(Slot, slot, live->slots)
+    EACH(Slot, slot, running->slots)
         if (slot->state == SLOT_IDLE)
             start_slot(slot);
-    EACH(const Slot, slot, live->slots)
+    EACH(const Slot, slot, running->slots)
         if (slot->state < SLOT_READY ||
             (slot->state == SLOT_ENDED && slot->job.attempt->outcome != OUTCOME_OK))
             return false;
     return true;
 }
 
-static void let_go(Live *live, bool support)
+static void let_go(RunningStep *running, bool support)
 {
-    EACH(Slot, slot, live->slots)
+    EACH(Slot, slot, running->slots)
         if (slot->job.member->support == support && slot->state == SLOT_READY) {
             slot->state = SLOT_GOING;
-            live->host.session->engine->go(&slot->job);
+            running->host.session->engine->go(&slot->job);
         }
 }
 
 /* The first supporting member that has yet to print its `ready` pattern, or NULL. */
-static Slot *unready_support(const Live *live)
+static Slot *unready_support(const RunningStep *running)
 {
-    if (all_reached(live, false, SLOT_GOING))
+    if (all_reached(running, false, SLOT_GOING))
         return NULL;
-    EACH(Slot, slot, live->slots)
+    EACH(Slot, slot, running->slots)
         if (slot->job.member->support && !workspace_announced(&slot->job))
             return slot;
     return NULL;
 }
 
-static void blame_unready(const Live *live)
+static void blame_unready(const RunningStep *running)
 {
-    Attempt *first = ((Slot *)live->slots->pdata[0])->job.attempt;
-    const Member *member = live->unready->job.member;
+    Attempt *first = ((Slot *)running->slots->pdata[0])->job.attempt;
+    const Member *member = running->unready->job.member;
     attempt_fail(first, OUTCOME_UNSTARTED, "'%s' did not print '%s' within %s", member->workload->name,
                  member->workload->ready,
-                 duration_rounded(live->host.session->suite->engine.start_timeout).text);
+                 duration_rounded(running->host.session->suite->engine.start_timeout).text);
     attempt_hint(first, "compare its 'ready' pattern with %s, or raise engine.start_timeout", member->log);
 }
 
@@ -131,20 +131,20 @@ static json_t *end_event(const Step *step, double seconds, json_t *attempts, jso
                      "attempts", attempts, "facts", json_object_size(facts) ? facts : NULL);
 }
 
-static void finish(Live *live)
+static void finish(RunningStep *running)
 {
     g_autoptr(Error) trouble = NULL;
     json_auto_t *facts = json_object();
     json_t *attempts = json_array();
-    bool interrupted = live->interrupted || interrupt_signal();
-    if (live->unready)
-        blame_unready(live);
-    else if (workload_launcher(live->step->of->workload))
-        ranks_blame(live->slots);
-    EACH(Slot, slot, live->slots) {
+    bool interrupted = running->interrupted || interrupt_signal();
+    if (running->unready)
+        blame_unready(running);
+    else if (workload_launcher(running->step->bench_case->workload))
+        ranks_blame(running->slots);
+    EACH(Slot, slot, running->slots) {
         Attempt *attempt = slot->job.attempt;
         telemetry_conclude(&slot->job);
-        tuning_vouch(live->host.tuning, &slot->job, &trouble);
+        tuning_vouch(running->host.tuning, &slot->job, &trouble);
         workspace_read(&slot->job, facts, &trouble);
         /* The signal that stopped us may have hit the workload too, as when a batch job is cancelled. */
         if (interrupted && attempt->outcome != OUTCOME_OK &&
@@ -152,79 +152,82 @@ static void finish(Live *live)
             attempt_fail(attempt, OUTCOME_INTERRUPTED, "it was cut short");
         json_array_append_new(attempts, attempt_to_json(attempt));
     }
-    bool saved = run_log(live->host.run, end_event(live->step, clock_now() - live->began, attempts, facts),
-                         true, &trouble);
-    EACH(Slot, slot, live->slots) {
+    bool saved =
+        run_log(running->host.run, end_event(running->step, clock_now() - running->began, attempts, facts),
+                true, &trouble);
+    EACH(Slot, slot, running->slots) {
         slot->job.unsaved = !saved;
         if (slot->engaged)
-            live->host.session->engine->release(&slot->job);
+            running->host.session->engine->release(&slot->job);
         g_free(slot->job.address);
     }
-    g_clear_handle_id(&live->wake, g_source_remove);
-    live->host.finished(live, live->step, trouble, live->host.data);
-    pool_free(live->pool);
+    g_clear_handle_id(&running->wake, g_source_remove);
+    running->host.finished(running, running->step, trouble, running->host.data);
+    pool_free(running->pool);
 }
 
 static gboolean advance(void *data)
 {
-    Live *live = data;
-    live->wake = 0;
-    bool over = live->interrupted || all_reached(live, false, SLOT_ENDED);
-    EACH(const Slot, slot, live->slots)
+    RunningStep *running = data;
+    running->wake = 0;
+    bool over = running->interrupted || all_reached(running, false, SLOT_ENDED);
+    EACH(const Slot, slot, running->slots)
         over |= slot->state == SLOT_ENDED &&
                 (slot->job.attempt->outcome != OUTCOME_OK || slot->job.member->support);
 
-    if (!over && !live->stopping && assemble(live)) {
-        if (!live->assembled) {
-            live->assembled = clock_now();
-            ranks_introduce(live->slots, live->pool);
+    if (!over && !running->stopping && assemble(running)) {
+        if (!running->assembled) {
+            running->assembled = clock_now();
+            ranks_introduce(running->slots, running->pool);
         }
-        let_go(live, true);
-        Slot *awaited = unready_support(live);
+        let_go(running, true);
+        Slot *awaited = unready_support(running);
         if (!awaited)
-            let_go(live, false);
-        else if ((over = clock_now() - live->assembled > live->host.session->suite->engine.start_timeout))
-            live->unready = awaited;
+            let_go(running, false);
+        else if ((over =
+                      clock_now() - running->assembled > running->host.session->suite->engine.start_timeout))
+            running->unready = awaited;
         else
-            wake(live, READY_POLL_MS);
+            wake(running, READY_POLL_MS);
     }
-    if (over && !live->stopping)
-        stop_all(live);
-    if (all_reached(live, false, SLOT_ENDED) && all_reached(live, true, SLOT_ENDED))
-        finish(live);
+    if (over && !running->stopping)
+        stop_all(running);
+    if (all_reached(running, false, SLOT_ENDED) && all_reached(running, true, SLOT_ENDED))
+        finish(running);
     return G_SOURCE_REMOVE;
 }
 
-Live *step_start(const StepHost *host, Step *step)
+RunningStep *step_start(const StepHost *host, Step *step)
 {
     Pool *pool = pool_new();
-    Live *live = pool_alloc(pool, sizeof *live);
-    *live =
-        (Live){ .host = *host, .step = step, .slots = pool_array(pool), .began = clock_now(), .pool = pool };
+    RunningStep *running = pool_alloc(pool, sizeof *running);
+    *running = (RunningStep){
+        .host = *host, .step = step, .slots = pool_array(pool), .began = clock_now(), .pool = pool
+    };
     /* A case whose members cannot be made was refused when it was prepared. */
     const GPtrArray *members = members_of(host->session->suite, step, pool, NULL);
     EACH(const Member, member, members) {
         Slot *slot = pool_alloc(pool, sizeof *slot);
         Attempt *attempt = pool_keep(pool, attempt_new(), (GDestroyNotify)attempt_free);
         attempt->copy = member->copy;
-        attempt->node = member->of->team->len > 1 ? g_strdup(member->target.name) : NULL;
+        attempt->node = member->bench_case->team->len > 1 ? g_strdup(member->node.name) : NULL;
         attempt->beside = member->support ? g_intern_string(member->workload->name) : NULL;
         slot->job = (Job){ .session = host->session,
                            .member = member,
                            .attempt = attempt,
                            .ready = on_ready,
                            .ended = on_ended,
-                           .owner = live };
-        g_ptr_array_add(live->slots, slot);
+                           .owner = running };
+        g_ptr_array_add(running->slots, slot);
     }
-    wake(live, 0);
-    return live;
+    wake(running, 0);
+    return running;
 }
 
-Live *step_adopt(const StepHost *host, Step *step)
+RunningStep *step_adopt(const StepHost *host, Step *step)
 {
-    Live *live = step_start(host, step);
-    EACH(Slot, slot, live->slots) {
+    RunningStep *running = step_start(host, step);
+    EACH(Slot, slot, running->slots) {
         Adoption adoption = host->session->engine->adopt(&slot->job);
         slot->engaged = true;
         slot->state = adoption == ADOPT_RUNNING   ? SLOT_GOING
@@ -232,37 +235,38 @@ Live *step_adopt(const StepHost *host, Step *step)
                                                   : SLOT_ENDED;
         if (adoption == ADOPT_GONE) {
             slot->job.attempt->outcome = OUTCOME_STOPPED;
-            live->interrupted = true;
+            running->interrupted = true;
         }
     }
     /* With its support gone, nothing shows that the measured members had company throughout. */
-    if (live->interrupted)
-        EACH(Slot, slot, live->slots)
+    if (running->interrupted)
+        EACH(Slot, slot, running->slots)
             if (slot->state == SLOT_ENDED)
                 attempt_fail(slot->job.attempt, OUTCOME_INTERRUPTED, "it was cut short");
-    return live;
+    return running;
 }
 
-void step_interrupt(Live *live)
+void step_interrupt(RunningStep *running)
 {
-    live->interrupted = true;
-    wake(live, 0);
+    running->interrupted = true;
+    wake(running, 0);
 }
 
-Step *step_begin(Run *run, Case *of, bool warmup, Error **err)
+Step *step_begin(Run *run, Case *bench_case, bool warmup, Error **err)
 {
     json_int_t id = run->record->steps->len;
-    size_t members = of->team->len * (size_t)MAX(of->workload->copies, of->target.gpus);
+    size_t members = bench_case->team->len * (size_t)MAX(bench_case->workload->copies, bench_case->node.gpus);
     if (run->journal && !journal_reserve(run->journal, JOURNAL_RESERVE + members * JOURNAL_RESERVE_EACH, err))
         return NULL;
     json_t *event =
-        json_pack("{ss sI si sb}", "event", "start", "step", id, "case", of->index, "warmup", warmup);
-    return run_log(run, event, false, err) ? case_open_step(of) : NULL;
+        json_pack("{ss sI si sb}", "event", "start", "step", id, "case", bench_case->index, "warmup", warmup);
+    return run_log(run, event, false, err) ? case_open_step(bench_case) : NULL;
 }
 
-bool step_refuse(Run *run, Case *of, const Error *cause, Error **err)
+bool step_refuse(Run *run, Case *bench_case, const Error *cause, Error **err)
 {
-    const Step *step = case_open_step(of) ? case_open_step(of) : step_begin(run, of, false, err);
+    const Step *step =
+        case_open_step(bench_case) ? case_open_step(bench_case) : step_begin(run, bench_case, false, err);
     g_autoptr(Attempt) attempt = attempt_new();
     attempt_fail_with(attempt, OUTCOME_UNSTARTED, cause);
     return step &&

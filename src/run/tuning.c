@@ -1,20 +1,20 @@
 #include "run/tuning.h"
 
-#include "base/interrupt.h"
+#include "base/os/interrupt.h"
 #include "base/text.h"
-#include "engine/holders.h"
-#include "judge/telemetry.h"
+#include "engine/agents/tuning-agents.h"
+#include "judge/flags.h"
 #include "plan/plan.h"
-#include "probe/tune.h"
+#include "tune/tuner.h"
 
 struct Tuning {
     Run *run;
-    const HolderOps *ops;
-    Holders holders;
+    const TuningAgentOps *ops;
+    TuningAgents agents;
     GPtrArray *args;
 };
 
-static GPtrArray *holder_args(const Session *session)
+static GPtrArray *agent_args(const Session *session)
 {
     const Tune *tune = &session->suite->tune;
     GPtrArray *words = words_new();
@@ -32,23 +32,23 @@ static GPtrArray *holder_args(const Session *session)
 }
 
 /* A run may be resumed on a machine of another name. */
-static const char *node_of(const Session *session, const Target *target)
+static const char *node_of(const Session *session, const Node *node)
 {
-    return session->engine->can & CAN_NODES ? target->name : session->local.name;
+    return session->engine->can & CAN_NODES ? node->name : session->local.name;
 }
 
 static bool list_nodes(const Record *record, const Session *session, json_t *nodes, Error **err)
 {
-    EACH(const Case, of, record->cases) {
-        if (!case_wants_step(of))
+    EACH(const Case, bench_case, record->cases) {
+        if (!case_wants_step(bench_case))
             continue;
-        if (!node_of(session, &of->target)) {
+        if (!node_of(session, &bench_case->node)) {
             error_set(err, "the scheduler chooses the node of %s, so it cannot be tuned beforehand",
-                      of->label);
+                      bench_case->label);
             return error_hint(err, "choose the nodes with 'nodes'");
         }
-        EACH(const Target, target, of->team)
-            json_object_set_new(nodes, node_of(session, target), json_null());
+        EACH(const Node, node, bench_case->team)
+            json_object_set_new(nodes, node_of(session, node), json_null());
     }
     return true;
 }
@@ -56,7 +56,7 @@ static bool list_nodes(const Record *record, const Session *session, json_t *nod
 /* They go with the engine's facts, as "tune". */
 static bool log_fact(const Tuning *tuning, const char *key, json_t *value, Error **err)
 {
-    json_t *facts = tuning->holders.session->facts;
+    json_t *facts = tuning->agents.session->facts;
     if (!json_at(facts, "tune"))
         json_object_set_new(facts, "tune", json_object());
     json_object_set_new(json_at(facts, "tune"), key, value);
@@ -65,20 +65,20 @@ static bool log_fact(const Tuning *tuning, const char *key, json_t *value, Error
 
 static bool begin(Tuning *tuning, Error **err)
 {
-    const Session *session = tuning->holders.session;
-    json_t *answers = tuning->holders.answers, *answer;
+    const Session *session = tuning->agents.session;
+    json_t *answers = tuning->agents.answers, *answer;
     if (!list_nodes(tuning->run->record, session, answers, err))
         return false;
     if (json_object_size(answers) == 0)
         return true;
     if (!tuning->ops)
         return error_set(err, "the %s engine cannot tune its nodes", session->engine->name);
-    if (!tuning->ops->start(&tuning->holders, err))
+    if (!tuning->ops->start(&tuning->agents, err))
         return false;
     const char *node;
     json_auto_t *nodes = json_object();
     json_object_foreach(answers, node, answer) {
-        if (!holder_succeeded(answer, err))
+        if (!tuning_agent_succeeded(answer, err))
             return error_prefix(err, "%s", node);
         json_object_set(nodes, node, json_at(answer, "settings"));
     }
@@ -92,10 +92,10 @@ bool tuning_begin(Run *run, Session *session, Tuning **tuning, Error **err)
     if (!tune_wanted(&session->suite->tune) || interrupt_signal())
         return true;
     const Engine *engine = session->engine;
-    GPtrArray *args = holder_args(session);
+    GPtrArray *args = agent_args(session);
     *tuning = g_new(Tuning, 1);
     **tuning = (Tuning){ run,
-                         engine->can & CAN_NODES ? engine->holders : &local_holders,
+                         engine->can & CAN_NODES ? engine->agents : &local_tuning_agents,
                          { session, json_object(), words_end(args) },
                          args };
     return begin(*tuning, err) || error_prefix(err, "tune");
@@ -104,12 +104,12 @@ bool tuning_begin(Run *run, Session *session, Tuning **tuning, Error **err)
 void tuning_vouch(Tuning *tuning, const Job *job, Error **trouble)
 {
     Attempt *attempt = job->attempt;
-    const char *node = tuning ? node_of(job->session, &job->member->target) : NULL;
+    const char *node = tuning ? node_of(job->session, &job->member->node) : NULL;
     if (!node || attempt->outcome != OUTCOME_OK)
         return;
-    const json_t *answer = json_object_get(tuning->holders.answers, node);
+    const json_t *answer = json_object_get(tuning->agents.answers, node);
     g_autoptr(Error) err = NULL;
-    if (!answer || !tuning->ops->holds(&tuning->holders, node)) {
+    if (!answer || !tuning->ops->holds(&tuning->agents, node)) {
         error_set(&err, "the settings are no longer held");
         error_hint(&err, "find what ended `seatrial " HOLD_COMMAND "` there; resuming makes them again");
     } else if (json_array_size(tuning->run->record->resumes) &&
@@ -131,13 +131,13 @@ void tuning_end(Tuning *tuning)
     if (!tuning)
         return;
     g_autoptr(Error) err = NULL;
-    if (tuning->holders.state && !tuning->ops->end(&tuning->holders, &err)) {
+    if (tuning->agents.state && !tuning->ops->end(&tuning->agents, &err)) {
         g_autofree char *text = g_strdup_printf("tune: not every setting was restored: %s%s%s", err->message,
                                                 err->hint ? "; " : "", err->hint ? err->hint : "");
-        session_say(tuning->holders.session, "warning: %s", text);
+        session_say(tuning->agents.session, "warning: %s", text);
         log_fact(tuning, "unrestored", json_text(text), NULL);
     }
-    json_decref(tuning->holders.answers);
+    json_decref(tuning->agents.answers);
     g_ptr_array_unref(tuning->args);
     g_free(tuning);
 }
@@ -146,7 +146,7 @@ bool tuning_clean(const Session *session, int *count, Error **err)
 {
     if (!tune_is_on_record())
         return true;
-    json_auto_t *answer = holder_restore_here(session->dry, err);
+    json_auto_t *answer = tuning_agent_restore_here(session->dry, err);
     size_t i;
     json_t *line;
     json_array_foreach(json_at(answer, "restored"), i, line) {
@@ -154,6 +154,6 @@ bool tuning_clean(const Session *session, int *count, Error **err)
                     json_string_value(line));
         ++*count;
     }
-    return (answer && (json_is_true(json_at(answer, "busy")) || holder_succeeded(answer, err))) ||
+    return (answer && (json_is_true(json_at(answer, "busy")) || tuning_agent_succeeded(answer, err))) ||
            error_prefix(err, "cannot restore this machine's settings");
 }

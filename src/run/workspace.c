@@ -1,6 +1,6 @@
 #include "run/workspace.h"
 
-#include "base/file.h"
+#include "base/os/file.h"
 #include "readers/match.h"
 #include "readers/readers.h"
 

@@ -1,11 +1,11 @@
 #include "shim/command.h"
 
-#include "base/clock.h"
-#include "base/sysroot.h"
-#include "shim/link.h"
+#include "base/os/clock.h"
+#include "base/os/sysroot.h"
+#include "shim/channel/link.h"
+#include "shim/process/tree.h"
 #include "shim/protocol.h"
-#include "shim/text.h"
-#include "shim/tree.h"
+#include "shim/small-files.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -24,23 +24,23 @@ static bool refuse(Report *report, const char *action, const char *name, int err
     return false;
 }
 
-bool command_prepare(const Task *task, Report *report)
+bool command_prepare(const Invocation *invocation, Report *report)
 {
-    if (task->dir && chdir(task->dir) != 0)
-        return refuse(report, "enter", task->dir, errno);
-    groups_join(&task->groups);
-    if (task->pin && task->limits.cpuset)
-        limits_pin(task->limits.cpuset);
-    if (task->first_cpu)
-        limits_take((int)strtol(task->first_cpu, NULL, 10), task->limits.cpus);
-    if (!limits_hold(&task->limits, report->detail, sizeof report->detail)) {
+    if (invocation->dir && chdir(invocation->dir) != 0)
+        return refuse(report, "enter", invocation->dir, errno);
+    groups_join(&invocation->groups);
+    if (invocation->pin && invocation->limits.cpuset)
+        limits_pin(invocation->limits.cpuset);
+    if (invocation->first_cpu)
+        limits_take((int)strtol(invocation->first_cpu, NULL, 10), invocation->limits.cpus);
+    if (!limits_hold(&invocation->limits, report->detail, sizeof report->detail)) {
         report->end = END_UNSTARTED;
         return false;
     }
     *report->detail = '\0';
-    sensors_open(&task->sensors); /* first, or its processes would keep the launcher's port */
-    if (task->team.launcher && (report->port = team_open(&task->team)) < 0)
-        return refuse(report, "set up the launcher", task->team.launcher, errno);
+    sensors_open(&invocation->sensors); /* first, or its processes would keep the launcher's port */
+    if (invocation->team.launcher && (report->port = team_open(&invocation->team)) < 0)
+        return refuse(report, "set up the launcher", invocation->team.launcher, errno);
     return true;
 }
 
@@ -133,12 +133,12 @@ static bool have_children(void)
 }
 
 /* With no runner left there is no grace: one that resumes must find the machine quiet. */
-static bool end_tree(const Task *task, const char *end)
+static bool end_tree(const Invocation *invocation, const char *end)
 {
     if (!have_children())
         return true;
-    if (task->client || strcmp(end, END_ABANDONED) != 0) {
-        if (!task->client || strcmp(end, END_EXITED) != 0)
+    if (invocation->client || strcmp(end, END_ABANDONED) != 0) {
+        if (!invocation->client || strcmp(end, END_EXITED) != 0)
             tree_signal_children(SIGTERM, NULL);
         for (double deadline = clock_now() + SHIM_GRACE_S; have_children() && clock_now() < deadline;)
             usleep(1000);
@@ -152,7 +152,7 @@ static double cpu_seconds(const struct rusage *usage)
            1e-6 * (double)(usage->ru_utime.tv_usec + usage->ru_stime.tv_usec);
 }
 
-void command_run(const Task *task, Report *report)
+void command_run(const Invocation *invocation, Report *report)
 {
     /* Apptainer has had children of its own by the time it becomes the shim, and they still count. */
     struct rusage before, after;
@@ -164,21 +164,22 @@ void command_run(const Task *task, Report *report)
     double start = clock_now();
     for (bool again = true; again;) {
         double round = clock_now();
-        pid_t pid = task->team.launcher ? spawn_team(task->argv, report) : spawn(task->argv, report);
+        pid_t pid = invocation->team.launcher ? spawn_team(invocation->argv, report)
+                                              : spawn(invocation->argv, report);
         if (pid < 0)
             break;
         report->exit_code = -1;
-        report->end = supervise(pid, start + task->timeout, report);
+        report->end = supervise(pid, start + invocation->timeout, report);
         report->wall = clock_now() - start;
         take_blame(team_blame(), report);
-        again = task->repeat && report->exit_code == 0;
+        again = invocation->repeat && report->exit_code == 0;
         if (again && clock_now() - round < LEAST_REPEAT_S) {
             usleep(1e6 * LEAST_REPEAT_S);
             report->paused += clock_now() - start - report->wall;
         }
     }
     sensors_end(strcmp(report->end, END_EXITED) != 0);
-    report->survivors = !end_tree(task, report->end);
+    report->survivors = !end_tree(invocation, report->end);
 
     getrusage(RUSAGE_CHILDREN, &after);
     report->cpu = cpu_seconds(&after) - cpu_seconds(&before);

@@ -1,9 +1,9 @@
 /* Runs the command, measures it, and leaves none of its processes behind. */
 #pragma once
 
-#include "shim/confine.h"
-#include "shim/sensors.h"
-#include "shim/team.h"
+#include "shim/process/confine.h"
+#include "shim/ranks/team.h"
+#include "shim/sensors/sensors.h"
 
 typedef struct {
     char **argv;
@@ -20,7 +20,7 @@ typedef struct {
     bool pin;              /* apply limits.cpuset, as well as checking it */
     bool repeat;           /* run it again whenever it exits with 0 */
     bool client;           /* an engine's client, whose helpers need time to finish */
-} Task;
+} Invocation;
 
 typedef struct {
     const char *end;
@@ -38,8 +38,8 @@ typedef struct {
 
 /* Enters the directory, checks the limits, and opens the sensors and the launcher. If that fails, REPORT is
  * complete. */
-bool command_prepare(const Task *task, Report *report);
-void command_run(const Task *task, Report *report);
+bool command_prepare(const Invocation *invocation, Report *report);
+void command_run(const Invocation *invocation, Report *report);
 
 /* One line of JSON, which the caller frees. */
 char *report_format(const Report *report);

@@ -1,11 +1,11 @@
 /* seatrial-shim: the small static launcher that stands beside every workload (see protocol.h). It is
  * the workload's parent, so that times exclude the engine and ru_maxrss excludes the runner. */
-#include "base/clock.h"
+#include "base/os/clock.h"
+#include "shim/channel/link.h"
 #include "shim/command.h"
-#include "shim/link.h"
-#include "shim/mpi.h"
-#include "shim/pod.h"
+#include "shim/pod/pod.h"
 #include "shim/protocol.h"
+#include "shim/ranks/mpi.h"
 #include "shim/wire.h"
 
 #include <getopt.h>
@@ -19,7 +19,7 @@
 
 enum { EXIT_MISUSED = 125 };
 
-static bool parse(int argc, char **argv, Task *task)
+static bool parse(int argc, char **argv, Invocation *invocation)
 {
     static const struct option options[] = {
         { "dir", required_argument, NULL, 'd' },
@@ -49,80 +49,80 @@ static bool parse(int argc, char **argv, Task *task)
     for (int option; (option = getopt_long(argc, argv, "+", options, NULL)) != -1;)
         switch (option) {
         case 'd':
-            task->dir = optarg;
+            invocation->dir = optarg;
             break;
         case 'l':
-            task->link = optarg;
+            invocation->link = optarg;
             break;
         case 'r':
-            task->report = optarg;
+            invocation->report = optarg;
             break;
         case 't':
-            task->timeout = strtod(optarg, NULL);
+            invocation->timeout = strtod(optarg, NULL);
             break;
         case 'w':
-            task->patience = strtod(optarg, NULL);
+            invocation->patience = strtod(optarg, NULL);
             break;
         case 'c':
-            task->limits.cpus = strtod(optarg, NULL);
+            invocation->limits.cpus = strtod(optarg, NULL);
             break;
         case 'm':
-            task->limits.memory = strtod(optarg, NULL);
+            invocation->limits.memory = strtod(optarg, NULL);
             break;
         case 's':
-            task->limits.cpuset = optarg;
+            invocation->limits.cpuset = optarg;
             break;
         case 'G':
-            task->groups.made[task->groups.count % 2] = optarg;
+            invocation->groups.made[invocation->groups.count % 2] = optarg;
             break;
         case 'H':
-            task->groups.home[task->groups.count++ % 2] = optarg;
+            invocation->groups.home[invocation->groups.count++ % 2] = optarg;
             break;
         case 'f':
-            task->first_cpu = optarg;
+            invocation->first_cpu = optarg;
             break;
         case 'p':
-            task->pin = true;
+            invocation->pin = true;
             break;
         case 'R':
-            task->repeat = true;
+            invocation->repeat = true;
             break;
         case 'C':
-            task->client = true;
+            invocation->client = true;
             break;
         case 'S':
-            task->sensors.on = true;
+            invocation->sensors.on = true;
             break;
         case 'g':
-            task->sensors.gpus = optarg;
+            invocation->sensors.gpus = optarg;
             break;
         case 'i':
-            task->sensors.gpu_wait = strtod(optarg, NULL);
+            invocation->sensors.gpu_wait = strtod(optarg, NULL);
             break;
         case 'n':
-            task->sensors.gpu_sampler = optarg;
+            invocation->sensors.gpu_sampler = optarg;
             break;
         case 'L':
-            task->team.launcher = optarg;
+            invocation->team.launcher = optarg;
             break;
         case 'N':
-            task->team.node = (int)strtol(optarg, NULL, 10);
+            invocation->team.node = (int)strtol(optarg, NULL, 10);
             break;
         case 'O':
-            task->team.nodes = (int)strtol(optarg, NULL, 10);
+            invocation->team.nodes = (int)strtol(optarg, NULL, 10);
             break;
         case 'K':
-            task->team.ranks = (int)strtol(optarg, NULL, 10);
+            invocation->team.ranks = (int)strtol(optarg, NULL, 10);
             break;
         default:
             return false;
         }
-    task->argv = argv + optind;
-    return *task->argv;
+    invocation->argv = argv + optind;
+    return *invocation->argv;
 }
 
 /* If the answer is no, REPORT is complete. */
-static bool pass_barrier(const Task *task, Report *report)
+static bool pass_barrier(const Invocation *invocation, Report *report)
 {
     Heard heard = HEARD_NOTHING;
     while (heard <= HEARD_CHILD && !sensors_ready())
@@ -131,7 +131,8 @@ static bool pass_barrier(const Task *task, Report *report)
         char port[16];
         snprintf(port, sizeof port, " %d", report->port);
         link_say(SHIM_READY, report->port ? port : "");
-        for (double deadline = clock_now() + task->patience; (heard = link_wait(deadline)) == HEARD_CHILD;)
+        for (double deadline = clock_now() + invocation->patience;
+             (heard = link_wait(deadline)) == HEARD_CHILD;)
             ;
     }
     report->end = heard == HEARD_STOP ? END_STOPPED : heard == HEARD_SIGNAL ? END_SIGNALLED : END_ABANDONED;
@@ -139,20 +140,20 @@ static bool pass_barrier(const Task *task, Report *report)
 }
 
 /* The saved copy is how an attempt that ends just as the runner dies is not lost. */
-static void hand_over(const Task *task, const char *report)
+static void hand_over(const Invocation *invocation, const char *report)
 {
-    FILE *saved = task->report ? fopen(task->report, "we") : NULL;
+    FILE *saved = invocation->report ? fopen(invocation->report, "we") : NULL;
     if (saved) {
         fputs(report, saved);
         fclose(saved);
     }
     link_say(SHIM_DONE, "");
-    for (double deadline = clock_now() + task->patience;;) {
+    for (double deadline = clock_now() + invocation->patience;;) {
         Heard heard = link_wait(deadline);
         if (heard == HEARD_FETCH)
             link_say(SHIM_REPORT, report);
-        else if (heard == HEARD_ACK && task->report)
-            unlink(task->report);
+        else if (heard == HEARD_ACK && invocation->report)
+            unlink(invocation->report);
         if (heard != HEARD_FETCH && heard != HEARD_CHILD && heard != HEARD_GO && heard != HEARD_STOP)
             return;
     }
@@ -172,8 +173,8 @@ int main(int argc, char **argv)
         argc -= used;
         argv += used;
     }
-    Task task = { .timeout = INFINITY, .patience = 600 };
-    if (!parse(argc, argv, &task) || !link_open(task.link)) {
+    Invocation invocation = { .timeout = INFINITY, .patience = 600 };
+    if (!parse(argc, argv, &invocation) || !link_open(invocation.link)) {
         fputs(SHIM_PROGRAM ": this is started by seatrial, and has no link to one that is running\n", stderr);
         return EXIT_MISUSED;
     }
@@ -181,13 +182,13 @@ int main(int argc, char **argv)
     prctl(PR_SET_NAME, "st-shim"); /* to outlive `pkill -9 seatrial`, and clean up after it */
 
     Report report = { .exit_code = -1, .rank = -1 };
-    if (command_prepare(&task, &report) && pass_barrier(&task, &report))
-        command_run(&task, &report);
+    if (command_prepare(&invocation, &report) && pass_barrier(&invocation, &report))
+        command_run(&invocation, &report);
     sensors_end(true);
-    groups_leave(&task.groups);
+    groups_leave(&invocation.groups);
     team_close();
     char *text = report_format(&report);
-    hand_over(&task, text);
+    hand_over(&invocation, text);
     free(text);
     return 0;
 }

@@ -5,14 +5,14 @@
  *
  *     holding PORT    the port that it has for its launcher, if any (protocol.h)
  *     ready PORT      it waits at the barrier for GET /go, or /go?ROSTER
- *     begin           a frame: a parcel of bounded size, in the lines that follow
+ *     begin           a frame: a archive of bounded size, in the lines that follow
  *     data BASE64
- *     waiting PORT    more is to be had from GET /parcel; repeated, since logs rotate
+ *     waiting PORT    more is to be had from GET /archive; repeated, since logs rotate
  *
  * Requests carry the token in WIRE_HEADER. SIGTERM stops the workload, or ends the wait.
  *
- * A parcel is a series of entries: "KIND MODE SIZE NAME-LENGTH\n", the name, SIZE bytes, and in eight
- * hexadecimal digits the CRC-32 of the parcel so far, earlier checksums aside. */
+ * A archive is a series of entries: "KIND MODE SIZE NAME-LENGTH\n", the name, SIZE bytes, and in eight
+ * hexadecimal digits the CRC-32 of the archive so far, earlier checksums aside. */
 #pragma once
 
 #include <stddef.h>

@@ -19,9 +19,9 @@ static const Field toleration_fields[] = {
 
 static const Shape toleration_shape = { toleration_fields, sizeof(Toleration), "key" };
 
-static void check_claim(G_GNUC_UNUSED void *value, const Node *map, Reading *reading)
+static void check_claim(G_GNUC_UNUSED void *value, const YamlNode *map, Reading *reading)
 {
-    if (map->kind != NODE_MAP || !node_get(map, "template") != !node_get(map, "name"))
+    if (map->kind != YAML_MAP || !yaml_node_get(map, "template") != !yaml_node_get(map, "name"))
         return;
     problems_add(reading->problems, map->at, "a claim needs exactly one of template and name");
     problems_hint(reading->problems, "write it like {template: one-gpu}");
@@ -35,7 +35,7 @@ static const Field claim_fields[] = {
 
 static const Shape claim_shape = { claim_fields, sizeof(DeviceClaim), "template", check_claim };
 
-static void check_sidecar(G_GNUC_UNUSED void *value, const Node *map, Reading *reading)
+static void check_sidecar(G_GNUC_UNUSED void *value, const YamlNode *map, Reading *reading)
 {
     keys_exclude(map, "ready", "ready_port", "a container has one startup probe", reading);
 }
@@ -90,10 +90,10 @@ static const Field pod_fields[] = {
     { 0 },
 };
 
-static void check_pod(G_GNUC_UNUSED void *value, const Node *map, Reading *reading)
+static void check_pod(G_GNUC_UNUSED void *value, const YamlNode *map, Reading *reading)
 {
-    const Node *patch = node_get(map, "patch");
-    EACH(const Node, key, patch ? patch->keys : NULL) {
+    const YamlNode *patch = yaml_node_get(map, "patch");
+    EACH(const YamlNode, key, patch ? patch->keys : NULL) {
         if (text_is(key->text, "spec") || text_is(key->text, "metadata"))
             continue;
         problems_add(reading->problems, key->at, "a patch has spec and metadata, not '%s'", key->text);

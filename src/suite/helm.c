@@ -12,49 +12,49 @@
 #define PTS_STATE "/var/lib/phoronix-test-suite"
 
 typedef struct {
-    const Node *values;
+    const YamlNode *values;
     GString *out;
     Problems *problems;
-} Chart;
+} HelmChart;
 
 /* Reading. Each gives NULL, or the default, after reporting a value of the wrong kind. */
 
-static const Node *child(Chart *chart, const Node *map, const char *key, NodeKind kind)
+static const YamlNode *child(HelmChart *chart, const YamlNode *map, const char *key, YamlKind kind)
 {
     static const char *const kinds[] = { "a single value", "a list", "a mapping" };
-    const Node *node = node_get(map, key);
-    if (!node || node_is_null(node))
+    const YamlNode *node = yaml_node_get(map, key);
+    if (!node || yaml_node_is_null(node))
         return NULL;
     if (node->kind == kind)
         return node;
-    g_autofree char *found = node_describe(node);
+    g_autofree char *found = yaml_node_describe(node);
     problems_add(chart->problems, node->at, "%s: expected %s, found %s", key, kinds[kind], found);
     problems_hint(chart->problems, "compare it with the chart's values.yaml");
     return NULL;
 }
 
-static const char *text(Chart *chart, const Node *map, const char *key, const char *fallback)
+static const char *text(HelmChart *chart, const YamlNode *map, const char *key, const char *fallback)
 {
-    const Node *node = child(chart, map, key, NODE_SCALAR);
-    return node && *node->text ? node->text : node_get(map, key) ? NULL : fallback;
+    const YamlNode *node = child(chart, map, key, YAML_SCALAR);
+    return node && *node->text ? node->text : yaml_node_get(map, key) ? NULL : fallback;
 }
 
 /* As a template's `if` takes it: "false" in quotes is true. */
-static bool truth(Chart *chart, const Node *map, const char *key, bool fallback)
+static bool truth(HelmChart *chart, const YamlNode *map, const char *key, bool fallback)
 {
     if (!text(chart, map, key, NULL))
-        return fallback && !node_get(map, key);
-    json_auto_t *value = node_to_json(node_get(map, key));
+        return fallback && !yaml_node_get(map, key);
+    json_auto_t *value = yaml_node_to_json(yaml_node_get(map, key));
     return !json_is_false(value) && !(json_is_number(value) && json_number_value(value) == 0);
 }
 
-static void refuse(Chart *chart, const Node *map, const char *key, const Error *err)
+static void refuse(HelmChart *chart, const YamlNode *map, const char *key, const Error *err)
 {
-    problems_add(chart->problems, node_get(map, key)->at, "%s: %s", key, err->message);
+    problems_add(chart->problems, yaml_node_get(map, key)->at, "%s: %s", key, err->message);
     problems_hint(chart->problems, "%s", err->hint ? err->hint : "correct it in the values file");
 }
 
-static long count(Chart *chart, const Node *map, const char *key, long most)
+static long count(HelmChart *chart, const YamlNode *map, const char *key, long most)
 {
     g_autoptr(Error) err = NULL;
     const char *given = text(chart, map, key, NULL);
@@ -64,17 +64,17 @@ static long count(Chart *chart, const Node *map, const char *key, long most)
     return err ? 1 : value;
 }
 
-static void warn(Chart *chart, const Node *map, const char *key, const char *what, const char *hint)
+static void warn(HelmChart *chart, const YamlNode *map, const char *key, const char *what, const char *hint)
 {
-    if (!node_get(map, key))
+    if (!yaml_node_get(map, key))
         return;
     problems_warn(chart->problems, key_position(map, key), "'%.60s' %s", key, what);
     problems_hint(chart->problems, "%s", hint);
 }
 
-static void warn_of_others(Chart *chart, const Node *map, const char *const *known)
+static void warn_of_others(HelmChart *chart, const YamlNode *map, const char *const *known)
 {
-    EACH(const Node, key, map ? map->keys : NULL) {
+    EACH(const YamlNode, key, map ? map->keys : NULL) {
         if (g_strv_contains(known, key->text))
             continue;
         g_autofree char *hint = text_suggest(key->text, known, "it is left out; the keys here are");
@@ -84,7 +84,7 @@ static void warn_of_others(Chart *chart, const Node *map, const char *const *kno
 
 /* Writing. JSON is YAML too, and keeps any text as text. */
 
-static void put(Chart *chart, const char *key, json_t *value)
+static void put(HelmChart *chart, const char *key, json_t *value)
 {
     G_GNUC_UNUSED json_auto_t *owned = value;
     if (!value || (json_is_object(value) && !json_object_size(value)))
@@ -101,7 +101,7 @@ static json_t *literal(const char *words)
     return escaped ? json_text(escaped) : NULL;
 }
 
-static void begin(Chart *chart, const char *builtin, const char *settings)
+static void begin(HelmChart *chart, const char *builtin, const char *settings)
 {
     g_autofree char *opening = g_strdup_printf("\nworkloads:\n  %s:\n", builtin);
     const char *workload = strstr(builtin_suite_find(builtin, NULL)->data, opening) + strlen(opening);
@@ -113,14 +113,14 @@ static void begin(Chart *chart, const char *builtin, const char *settings)
 
 /* What both charts have. */
 
-static json_t *amounts(Chart *chart, const Node *resources, const char *key, const char *cpu,
+static json_t *amounts(HelmChart *chart, const YamlNode *resources, const char *key, const char *cpu,
                        const char *memory)
 {
-    const Node *map = child(chart, resources, key, NODE_MAP);
-    if (!map && node_get(resources, key))
+    const YamlNode *map = child(chart, resources, key, YAML_MAP);
+    if (!map && yaml_node_get(resources, key))
         return json_object();
     json_t *out = json_pack("{ss* ss*}", "cpu", cpu, "memory", memory);
-    EACH(const Node, name, map ? map->keys : NULL) {
+    EACH(const YamlNode, name, map ? map->keys : NULL) {
         g_autoptr(Error) err = NULL;
         const char *amount = text(chart, map, name->text, NULL);
         if (!amount)
@@ -134,7 +134,8 @@ static json_t *amounts(Chart *chart, const Node *resources, const char *key, con
 }
 
 /* HOLDER has the gpuType. Returns the workload's resources, and leaves the rest of the amounts in POD. */
-static json_t *resources_of(Chart *chart, const Node *holder, json_t *requests, json_t *limits, json_t *pod)
+static json_t *resources_of(HelmChart *chart, const YamlNode *holder, json_t *requests, json_t *limits,
+                            json_t *pod)
 {
     json_t *out = json_pack("{sO* sO*}", "cpus", json_object_get(limits, "cpu"), "memory",
                             json_object_get(limits, "memory"));
@@ -161,9 +162,9 @@ static json_t *resources_of(Chart *chart, const Node *holder, json_t *requests, 
 
 /* The pts chart. */
 
-static json_t *pts_mounts(Chart *chart)
+static json_t *pts_mounts(HelmChart *chart)
 {
-    const Node *map = child(chart, chart->values, "persistence", NODE_MAP);
+    const YamlNode *map = child(chart, chart->values, "persistence", YAML_MAP);
     const char *path = truth(chart, map, "hostPath", false) ? text(chart, map, "hostPath", NULL) : NULL,
                *claim = text(chart, map, "existingClaim", NULL);
     bool enabled = truth(chart, map, "enabled", true);
@@ -184,18 +185,18 @@ static json_t *pts_mounts(Chart *chart)
     return json_pack("[{ss ss}]", path ? "source" : "claim", path ? path : claim, "target", PTS_STATE);
 }
 
-static json_t *pts_nodes(Chart *chart)
+static json_t *pts_nodes(HelmChart *chart)
 {
-    const Node *map = child(chart, chart->values, "nodeSelector", NODE_MAP);
+    const YamlNode *map = child(chart, chart->values, "nodeSelector", YAML_MAP);
     json_t *labels = json_object();
-    EACH(const Node, key, map ? map->keys : NULL)
-        if (child(chart, map, key->text, NODE_SCALAR))
-            json_object_set_new(labels, key->text, json_text(node_get(map, key->text)->text));
+    EACH(const YamlNode, key, map ? map->keys : NULL)
+        if (child(chart, map, key->text, YAML_SCALAR))
+            json_object_set_new(labels, key->text, json_text(yaml_node_get(map, key->text)->text));
     return labels;
 }
 
 /* SHARED has what every benchmark is given: requests, limits, nodes and mounts. */
-static void pts_benchmark(Chart *chart, const Node *map, const json_t *shared, GHashTable *names)
+static void pts_benchmark(HelmChart *chart, const YamlNode *map, const json_t *shared, GHashTable *names)
 {
     const char *test = text(chart, map, "name", NULL);
     g_autofree char *name = g_strdelimit(g_ascii_strdown(test ? test : "", -1), "/+", '-');
@@ -236,10 +237,10 @@ static void pts_benchmark(Chart *chart, const Node *map, const json_t *shared, G
     }
 }
 
-static void pts(Chart *chart)
+static void pts(HelmChart *chart)
 {
-    const Node *values = chart->values, *list = child(chart, values, "benchmarks", NODE_LIST),
-               *resources = child(chart, values, "resources", NODE_MAP);
+    const YamlNode *values = chart->values, *list = child(chart, values, "benchmarks", YAML_LIST),
+                   *resources = child(chart, values, "resources", YAML_MAP);
     if (!list || !list->items->len || list->items->len > HELM_MOST_BENCHMARKS) {
         problems_add(chart->problems, key_position(values, "benchmarks"), "expected 1 to %d benchmarks",
                      HELM_MOST_BENCHMARKS);
@@ -264,13 +265,13 @@ static void pts(Chart *chart)
     /* The chart starts every benchmark at once, to be compared with each by itself. */
     begin(chart, "phoronix", list->items->len > 1 ? "timeout: 6h\ninterference: all\n" : "timeout: 6h\n");
     g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    EACH(const Node, benchmark, list->items)
+    EACH(const YamlNode, benchmark, list->items)
         pts_benchmark(chart, benchmark, shared, names);
 }
 
 /* The openalpr chart. */
 
-static json_t *alpr_image(Chart *chart, bool cuda)
+static json_t *alpr_image(HelmChart *chart, bool cuda)
 {
     const char *given = text(chart, chart->values, "image", NULL);
     if (!given)
@@ -288,11 +289,11 @@ static json_t *alpr_image(Chart *chart, bool cuda)
     return literal(tagged);
 }
 
-static json_t *alpr_limits(Chart *chart, const Node *resources)
+static json_t *alpr_limits(HelmChart *chart, const YamlNode *resources)
 {
     const char *used = NULL;
     for (const char *const *key = WORDS("limits", "max", "limit"); *key; key++) {
-        if (!used && child(chart, resources, *key, NODE_MAP))
+        if (!used && child(chart, resources, *key, YAML_MAP))
             used = *key;
         if (!text_is(*key, "limits"))
             warn(chart, resources, *key, "never applied: the chart reads resources.limits",
@@ -317,9 +318,9 @@ static char *alpr_detector(const char *config)
     return detector;
 }
 
-static void alpr_warn(Chart *chart, long copies, bool gpu, const char *detector)
+static void alpr_warn(HelmChart *chart, long copies, bool gpu, const char *detector)
 {
-    const Node *values = chart->values;
+    const YamlNode *values = chart->values;
     warn_of_others(chart, values,
                    WORDS("type", "image", "parallelism", "burst", "resources", "gpuType", "imageFolder",
                          "command", "storage", "openalprConfig", "nameOverride"));
@@ -332,16 +333,16 @@ static void alpr_warn(Chart *chart, long copies, bool gpu, const char *detector)
          "the suite reads this folder on the claim, which is mounted at /data");
     warn(chart, values, "command", "is left out", "the suite brings its own script");
     if (gpu != (text_is(detector, "lbpgpu") || text_is(detector, "lbpopencl")))
-        warn(chart, values, node_get(values, "openalprConfig") ? "openalprConfig" : "gpuType",
+        warn(chart, values, yaml_node_get(values, "openalprConfig") ? "openalprConfig" : "gpuType",
              gpu ? "left the GPU idle: the detector is one for CPUs"
                  : "has a GPU's detector, and no GPU was asked for",
              "make the detector and gpuType agree");
 }
 
-static void openalpr(Chart *chart)
+static void openalpr(HelmChart *chart)
 {
-    const Node *values = chart->values, *resources = child(chart, values, "resources", NODE_MAP),
-               *storage = child(chart, values, "storage", NODE_MAP);
+    const YamlNode *values = chart->values, *resources = child(chart, values, "resources", YAML_MAP),
+                   *storage = child(chart, values, "storage", YAML_MAP);
     warn_of_others(chart, resources, WORDS("requests", "limits", "limit", "max"));
     warn_of_others(chart, storage, WORDS("name"));
     const char *config = text(chart, values, "openalprConfig", NULL),
@@ -375,11 +376,11 @@ static void openalpr(Chart *chart)
 }
 
 /* Catches what only the suite's own rules refuse, such as a memory limit of 8m. */
-static bool is_valid(const char *suite_text, const Node *values, Problems *problems)
+static bool is_valid(const char *suite_text, const YamlNode *values, Problems *problems)
 {
     g_autoptr(Problems) found = problems_new();
     g_autoptr(Error) err = NULL;
-    g_autoptr(Node) root = yaml_parse("suite", suite_text, YAML_STRICT, found);
+    g_autoptr(YamlNode) root = yaml_parse("suite", suite_text, YAML_STRICT, found);
     g_autoptr(Suite) suite = root ? suite_from_node(root, "/", NULL, found) : NULL;
     if (suite)
         return true;
@@ -390,14 +391,14 @@ static bool is_valid(const char *suite_text, const Node *values, Problems *probl
     return problems_hint(problems, "%s", err->hint ? err->hint : "correct the values file");
 }
 
-char *helm_translate(const Node *values, Problems *problems)
+char *helm_translate(const YamlNode *values, Problems *problems)
 {
     g_autoptr(GString) out = g_string_new(NULL);
-    Chart chart = { values, out, problems };
-    if (node_get(values, "benchmarks")) {
+    HelmChart chart = { values, out, problems };
+    if (yaml_node_get(values, "benchmarks")) {
         pts(&chart);
-    } else if (node_get(values, "openalprConfig") || node_get(values, "gpuType") ||
-               node_get(values, "imageFolder")) {
+    } else if (yaml_node_get(values, "openalprConfig") || yaml_node_get(values, "gpuType") ||
+               yaml_node_get(values, "imageFolder")) {
         openalpr(&chart);
     } else {
         problems_add(problems, values->at, "these are not values of the pts chart or the openalpr chart");

@@ -1,6 +1,6 @@
 #include "suite/load.h"
 
-#include "base/file.h"
+#include "base/os/file.h"
 #include "model/template.h"
 #include "suite/builtin.h"
 #include "suite/shapes.h"
@@ -9,21 +9,21 @@
 #define RESOLVED_LIMIT (256 * MIB) /* aliases are written out in it */
 #define DEFAULT_TIMEOUT_S 3600
 
-static void inherit(Suite *suite, const Node *root, Reading *reading)
+static void inherit(Suite *suite, const YamlNode *root, Reading *reading)
 {
-    if (!node_get(root, "repeat")) {
-        g_autoptr(Node) empty = node_new(NODE_MAP, root->at);
+    if (!yaml_node_get(root, "repeat")) {
+        g_autoptr(YamlNode) empty = yaml_node_new(YAML_MAP, root->at);
         shape_read(shape_field(&policy_shape, "repeat", NULL)->shape, empty, &suite->policy.repeat, reading);
     }
     EACH(Workload, workload, suite->workloads) {
-        const Node *map = node_get(root, "workloads")->items->pdata[workload_index];
-        if (!node_get(map, "repeat"))
+        const YamlNode *map = yaml_node_get(root, "workloads")->items->pdata[workload_index];
+        if (!yaml_node_get(map, "repeat"))
             workload->policy.repeat = suite->policy.repeat;
-        if (!node_get(map, "timeout"))
+        if (!yaml_node_get(map, "timeout"))
             workload->policy.timeout = suite->policy.timeout ? suite->policy.timeout : DEFAULT_TIMEOUT_S;
-        if (!node_get(map, "retries"))
+        if (!yaml_node_get(map, "retries"))
             workload->policy.retries = suite->policy.retries;
-        if (!node_get(map, "nodes"))
+        if (!yaml_node_get(map, "nodes"))
             workload->nodes = suite->nodes;
         if (!nodes_chosen(&workload->nodes) && !workload->support &&
             (spans(&workload->span) || suite->fleet.enabled))
@@ -33,12 +33,12 @@ static void inherit(Suite *suite, const Node *root, Reading *reading)
     suite->nodes = (NodeChoice){ 0 };
 }
 
-static void check_whole(const Suite *suite, const Node *root, Reading *reading)
+static void check_whole(const Suite *suite, const YamlNode *root, Reading *reading)
 {
     bool measured = false;
     EACH(const Workload, workload, suite->workloads) {
-        workload_check_in_suite(workload, suite, node_get(node_get(root, "workloads"), workload->name),
-                                reading);
+        workload_check_in_suite(workload, suite,
+                                yaml_node_get(yaml_node_get(root, "workloads"), workload->name), reading);
         measured |= !workload->support;
     }
     interference_check(suite, root, reading);
@@ -69,13 +69,13 @@ static const char *name_from_file(const char *path, Pool *pool)
 
 /* SAVED is a run's resolved suite, which ROOT was made from, or NULL. It stays the resolved form, since a
  * later release has more keys to fill in, and would get another hash. */
-static Suite *read_suite(const Node *root, const char *dir, const Overrides *overrides, json_t *saved,
+static Suite *read_suite(const YamlNode *root, const char *dir, const Overrides *overrides, json_t *saved,
                          Problems *problems)
 {
     Reading reading = { pool_new(), problems, saved != NULL };
     g_autoptr(Suite) suite = pool_alloc(reading.pool, sizeof *suite);
     suite->pool = reading.pool;
-    const Node *workloads = node_get(root, "workloads");
+    const YamlNode *workloads = yaml_node_get(root, "workloads");
     if (workloads && array_length(workloads->items) > MOST_WORKLOADS) {
         problems_add(problems, key_position(root, "workloads"), "more than the limit of %d workloads",
                      MOST_WORKLOADS);
@@ -97,12 +97,12 @@ static Suite *read_suite(const Node *root, const char *dir, const Overrides *ove
     return g_steal_pointer(&suite);
 }
 
-Suite *suite_from_node(const Node *root, const char *dir, const Overrides *overrides, Problems *problems)
+Suite *suite_from_node(const YamlNode *root, const char *dir, const Overrides *overrides, Problems *problems)
 {
     return read_suite(root, dir, overrides, NULL, problems);
 }
 
-Node *suite_builtin_tree(const char *name, Problems *problems)
+YamlNode *suite_builtin_tree(const char *name, Problems *problems)
 {
     g_autoptr(Error) err = NULL;
     const Embedded *builtin = builtin_suite_find(name, &err);
@@ -111,7 +111,7 @@ Node *suite_builtin_tree(const char *name, Problems *problems)
     return builtin ? yaml_parse(builtin->name, builtin->data, YAML_STRICT, problems) : NULL;
 }
 
-Node *suite_read_tree(const char *name, YamlFlags flags, char **dir, Problems *problems)
+YamlNode *suite_read_tree(const char *name, YamlFlags flags, char **dir, Problems *problems)
 {
     if (access(name, F_OK) == 0 && !g_file_test(name, G_FILE_TEST_IS_DIR)) {
         g_autofree char *parent = g_path_get_dirname(name);
@@ -130,7 +130,7 @@ Suite *suite_reload(const char *path, const char *dir, Problems *problems)
         problems_add_error(problems, err);
         return NULL;
     }
-    g_autoptr(Node) root = node_from_json(resolved, path);
+    g_autoptr(YamlNode) root = yaml_node_from_json(resolved, path);
     return read_suite(root, dir, NULL, resolved, problems);
 }
 
@@ -168,7 +168,7 @@ Suite *suite_from_command(const char *const *argv, const Overrides *overrides, P
     json_auto_t *tree =
         json_pack("{ss s{s{so so}}}", "name", name, "workloads", name, "command",
                   json_words(words_end(words)), image ? "image" : "workdir", json_text(image ? image : "."));
-    g_autoptr(Node) root = node_from_json(tree, "the command line");
+    g_autoptr(YamlNode) root = yaml_node_from_json(tree, "the command line");
     return suite_from_node(root, dir, overrides, problems);
 }
 

@@ -1,17 +1,18 @@
 /* Reads and validates suites. Each function returns NULL if it added an error to PROBLEMS. */
 #pragma once
 
-#include "base/yaml.h"
+#include "base/data/yaml.h"
 #include "suite/overrides.h"
 
 /* The tree of NAME, which is a file or, failing that, a built-in suite. DIR gets the directory that its
  * relative paths start from, for the caller to free. */
-Node *suite_read_tree(const char *name, YamlFlags flags, char **dir, Problems *problems);
+YamlNode *suite_read_tree(const char *name, YamlFlags flags, char **dir, Problems *problems);
 
-Node *suite_builtin_tree(const char *name, Problems *problems);
+YamlNode *suite_builtin_tree(const char *name, Problems *problems);
 
-/* ROOT may come from node_from_json, and OVERRIDES be NULL. Errors that PROBLEMS already has count too. */
-Suite *suite_from_node(const Node *root, const char *dir, const Overrides *overrides, Problems *problems);
+/* ROOT may come from yaml_node_from_json, and OVERRIDES be NULL. Errors that PROBLEMS already has count too.
+ */
+Suite *suite_from_node(const YamlNode *root, const char *dir, const Overrides *overrides, Problems *problems);
 
 /* A suite of one workload, which runs ARGV in the current directory, or in the image that OVERRIDES names. */
 Suite *suite_from_command(const char *const *argv, const Overrides *overrides, Problems *problems);

@@ -4,7 +4,7 @@
 #include "readers/match.h"
 #include "suite/shapes.h"
 
-static bool read_regex(const Field *field, const Node *node, void *out, Reading *reading)
+static bool read_regex(const Field *field, const YamlNode *node, void *out, Reading *reading)
 {
     g_autoptr(Error) err = NULL;
     if (!field_text.read(field, node, out, reading))
@@ -31,7 +31,7 @@ static json_t *describe_regex(const Field *field)
 
 const FieldType field_regex = { read_regex, write_regex, describe_regex };
 
-static void check_metric(void *value, const Node *map, Reading *reading)
+static void check_metric(void *value, const YamlNode *map, Reading *reading)
 {
     const Metric *metric = value;
     keys_exclude(map, "match", "key", "read it from either the output or the summary", reading);

@@ -1,8 +1,8 @@
 #include "suite/network.h"
 
-#include "base/file.h"
+#include "base/data/yaml.h"
+#include "base/os/file.h"
 #include "base/text.h"
-#include "base/yaml.h"
 #include "suite/builtin.h"
 #include "suite/shapes.h"
 
@@ -22,7 +22,7 @@ static const Field release_fields[] = {
 
 static const Shape release_shape = { release_fields, sizeof(Release), "sidecar" };
 
-static void choose_release(const Network *network, const Node *map, Reading *reading)
+static void choose_release(const Network *network, const YamlNode *map, Reading *reading)
 {
     const Release *release = network_release(network, network->plugin);
     Sidecar *sidecar = network_sidecar(network);
@@ -39,7 +39,7 @@ static void choose_release(const Network *network, const Node *map, Reading *rea
     }
 }
 
-static void check_network(void *value, const Node *map, Reading *reading)
+static void check_network(void *value, const YamlNode *map, Reading *reading)
 {
     const Network *network = value;
     if (network->installer && !json_object_get(network->daemon_sets, network->installer)) {
@@ -54,7 +54,7 @@ static void check_network(void *value, const Node *map, Reading *reading)
     }
     json_auto_t *interfaces = network_interfaces(&network->pod);
     if (!interfaces) {
-        problems_add(reading->problems, key_position(node_get(map, "pod"), "annotations"),
+        problems_add(reading->problems, key_position(yaml_node_get(map, "pod"), "annotations"),
                      "the annotation networking.gke.io/interfaces is malformed");
         problems_hint(reading->problems,
                       "write it like [{\"interfaceName\": \"eth1\", \"network\": \"vpc1\"}]");
@@ -102,7 +102,7 @@ const Embedded *builtin_network_find(const char *name, Error **err)
 }
 
 /* The tree that the scalar NAME stands for. A path starts at the file that NAME is in. */
-static Node *fetch(const Node *name, Problems *problems)
+static YamlNode *fetch(const YamlNode *name, Problems *problems)
 {
     if (!strpbrk(name->text, "./")) {
         g_autoptr(Error) err = NULL;
@@ -124,32 +124,33 @@ static Node *fetch(const Node *name, Problems *problems)
 
 /* OWN on top of BASE, which may be NULL: mappings are joined, null removes a key, and the rest is replaced.
  * In a patch a null has work to do later, and stays. */
-static Node *overlay(const Node *base, const Node *own, bool patch)
+static YamlNode *overlay(const YamlNode *base, const YamlNode *own, bool patch)
 {
-    if (!base || base->kind != NODE_MAP || own->kind != NODE_MAP)
-        return node_ref(own);
-    Node *joined = node_new(NODE_MAP, own->at);
-    EACH(const Node, key, base->keys)
-        if (!node_get(own, key->text))
-            node_append(joined, node_ref(key), node_ref(base->items->pdata[key_index]));
-    EACH(const Node, key, own->keys) {
-        const Node *value = own->items->pdata[key_index];
-        if (patch || !node_is_null(value))
-            node_append(joined, node_ref(key),
-                        overlay(node_get(base, key->text), value, patch || text_is(key->text, "patch")));
+    if (!base || base->kind != YAML_MAP || own->kind != YAML_MAP)
+        return yaml_node_ref(own);
+    YamlNode *joined = yaml_node_new(YAML_MAP, own->at);
+    EACH(const YamlNode, key, base->keys)
+        if (!yaml_node_get(own, key->text))
+            yaml_node_append(joined, yaml_node_ref(key), yaml_node_ref(base->items->pdata[key_index]));
+    EACH(const YamlNode, key, own->keys) {
+        const YamlNode *value = own->items->pdata[key_index];
+        if (patch || !yaml_node_is_null(value))
+            yaml_node_append(
+                joined, yaml_node_ref(key),
+                overlay(yaml_node_get(base, key->text), value, patch || text_is(key->text, "patch")));
     }
     return joined;
 }
 
 /* NODE as one mapping, with what it names and what that is `from` filled in. */
-static Node *expand(const Node *node, int ancestors, Reading *reading)
+static YamlNode *expand(const YamlNode *node, int ancestors, Reading *reading)
 {
-    if (node->kind == NODE_LIST || node_is_null(node)) {
+    if (node->kind == YAML_LIST || yaml_node_is_null(node)) {
         field_expected(&(Field){ "network" }, node, "a name, a path or a mapping", "tcpxo", reading);
         return NULL;
     }
-    g_autoptr(Node) own = node->kind == NODE_MAP ? node_ref(node) : fetch(node, reading->problems);
-    const Node *from = node_get(own, "from");
+    g_autoptr(YamlNode) own = node->kind == YAML_MAP ? yaml_node_ref(node) : fetch(node, reading->problems);
+    const YamlNode *from = yaml_node_get(own, "from");
     if (!from)
         return g_steal_pointer(&own);
     if (ancestors == MOST_ANCESTORS) {
@@ -157,17 +158,18 @@ static Node *expand(const Node *node, int ancestors, Reading *reading)
         problems_hint(reading->problems, "see that no file leads back to itself");
         return NULL;
     }
-    g_autoptr(Node) base = expand(from, ancestors + 1, reading), spent = node_new(NODE_MAP, own->at);
+    g_autoptr(YamlNode) base = expand(from, ancestors + 1, reading), spent = yaml_node_new(YAML_MAP, own->at);
     if (!base)
         return NULL;
-    node_append(spent, node_ref(node_key(own, "from")), node_new_scalar("null", true, from->at));
-    g_autoptr(Node) joined = overlay(base, own, false);
+    yaml_node_append(spent, yaml_node_ref(yaml_node_key(own, "from")),
+                     yaml_node_new_scalar("null", true, from->at));
+    g_autoptr(YamlNode) joined = overlay(base, own, false);
     return overlay(joined, spent, false);
 }
 
-static bool read_network(G_GNUC_UNUSED const Field *field, const Node *node, void *out, Reading *reading)
+static bool read_network(G_GNUC_UNUSED const Field *field, const YamlNode *node, void *out, Reading *reading)
 {
-    g_autoptr(Node) map = expand(node, 0, reading);
+    g_autoptr(YamlNode) map = expand(node, 0, reading);
     Network *network = pool_alloc(reading->pool, sizeof *network);
     if (!map || !shape_read(&network_shape, map, network, reading))
         return false;
@@ -195,13 +197,13 @@ const FieldType field_network = { read_network, write_network, describe_network 
 
 const Network *network_load(const char *name, Pool *pool, Problems *problems)
 {
-    g_autoptr(Node) node = node_new_scalar(name, false, (Position){ 0 });
+    g_autoptr(YamlNode) node = yaml_node_new_scalar(name, false, (Position){ 0 });
     const Network *network = NULL;
     read_network(NULL, node, &network, &(Reading){ pool, problems });
     return problems->errors ? NULL : network;
 }
 
-void network_check_workload(const Workload *workload, const Node *map, Reading *reading)
+void network_check_workload(const Workload *workload, const YamlNode *map, Reading *reading)
 {
     const Network *network = workload->pod.network;
     if (!network)

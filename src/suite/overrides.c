@@ -11,7 +11,7 @@ static void set_key(const Shape *shape, const char *key, void *out, const char *
 {
     size_t offset;
     const Field *field = shape_field(shape, key, &offset);
-    g_autoptr(Node) node = text ? node_new_scalar(text, false, (Position){ .file = option }) : NULL;
+    g_autoptr(YamlNode) node = text ? yaml_node_new_scalar(text, false, (Position){ .file = option }) : NULL;
     if (node)
         field->type->read(field, node, (char *)out + offset, reading);
 }

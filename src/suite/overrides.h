@@ -1,7 +1,7 @@
 /* Changes to a suite from the command line. */
 #pragma once
 
-#include "base/fields.h"
+#include "base/data/fields.h"
 #include "model/suite.h"
 
 /* They become part of the suite, and so of its hash. */

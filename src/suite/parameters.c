@@ -7,13 +7,13 @@ typedef struct {
     const char *const *known;
     GHashTable *used;
     TemplateFill *visit;
-    const Node *node;
+    const YamlNode *node;
     Reading *reading;
-} Search;
+} ParameterSearch;
 
 static void note_placeholder(G_GNUC_UNUSED GString *out, const char *name, void *data)
 {
-    const Search *search = data;
+    const ParameterSearch *search = data;
     g_hash_table_add(search->used, g_strdup(name));
     if (g_strv_contains(search->known, name))
         return;
@@ -23,19 +23,19 @@ static void note_placeholder(G_GNUC_UNUSED GString *out, const char *name, void 
                   suggestion, g_str_has_suffix(suggestion, "?") ? "" : ".");
 }
 
-static void search_node(const Node *node, Search *search)
+static void search_node(const YamlNode *node, ParameterSearch *search)
 {
     if (!node)
         return;
     search->node = node;
     if (node->text)
         g_free(template_expand(node->text, search->visit, search));
-    EACH(const Node, item, node->items)
+    EACH(const YamlNode, item, node->items)
         search_node(item, search);
 }
 
 /* A matrix value for a resource, copies or the image has to be one that the key itself would take. */
-static bool check_setting(const char *name, const json_t *values, const Node *list, Position at,
+static bool check_setting(const char *name, const json_t *values, const YamlNode *list, Position at,
                           Reading *reading)
 {
     bool resource = shape_field(&resources_shape, name, NULL) && !text_is(name, "gpu_vendor");
@@ -43,10 +43,10 @@ static bool check_setting(const char *name, const json_t *values, const Node *li
         return false;
     for (size_t i = 0; i < json_array_size(values); i++) {
         if (list && i < array_length(list->items))
-            at = ((Node *)list->items->pdata[i])->at;
-        g_autoptr(Node) map = node_new(NODE_MAP, at);
-        Node *value = node_new_scalar(json_string_value(json_array_get(values, i)), false, at);
-        node_append(map, node_new_scalar(name, true, at), value);
+            at = ((YamlNode *)list->items->pdata[i])->at;
+        g_autoptr(YamlNode) map = yaml_node_new(YAML_MAP, at);
+        YamlNode *value = yaml_node_new_scalar(json_string_value(json_array_get(values, i)), false, at);
+        yaml_node_append(map, yaml_node_new_scalar(name, true, at), value);
         const Field *field = shape_field(&workload_shape, name, NULL);
         if (resource)
             shape_read(&resources_shape, map, &(Resources){ 0 }, reading);
@@ -56,11 +56,11 @@ static bool check_setting(const char *name, const json_t *values, const Node *li
     return true;
 }
 
-static void check_values(const char *name, const json_t *values, const Node *list, Position at,
+static void check_values(const char *name, const json_t *values, const YamlNode *list, Position at,
                          Reading *reading)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-    if (list && list->kind == NODE_LIST && !list->items->len) {
+    if (list && list->kind == YAML_LIST && !list->items->len) {
         problems_add(reading->problems, at, "matrix: '%s' has no values, so nothing would run", name);
         problems_hint(reading->problems, "give it at least one");
     }
@@ -74,14 +74,14 @@ static void check_values(const char *name, const json_t *values, const Node *lis
     }
 }
 
-static void check_matrix(const Workload *workload, const Node *map, GHashTable *used, Reading *reading)
+static void check_matrix(const Workload *workload, const YamlNode *map, GHashTable *used, Reading *reading)
 {
-    const Node *matrix = node_get(map, "matrix");
+    const YamlNode *matrix = yaml_node_get(map, "matrix");
     double points = 1;
     const char *name;
     json_t *values;
     json_object_foreach(workload->matrix, name, values) {
-        const Node *list = node_get(matrix, name);
+        const YamlNode *list = yaml_node_get(matrix, name);
         Position at = list ? key_position(matrix, name) : (Position){ .file = "--sweep" };
         if ((points *= (double)json_array_size(values)) > MOST_POINTS) {
             problems_add(reading->problems, at, "matrix: more than the limit of %d combinations",
@@ -100,7 +100,8 @@ static void check_matrix(const Workload *workload, const Node *map, GHashTable *
     }
 }
 
-static void check_companions(const Workload *workload, const Suite *suite, const Node *map, Reading *reading)
+static void check_companions(const Workload *workload, const Suite *suite, const YamlNode *map,
+                             Reading *reading)
 {
     for (const char **name = workload->beside; name && *name; name++) {
         const Workload *other = suite_workload(suite, *name);
@@ -126,7 +127,7 @@ static bool has_server(const Workload *workload, const Suite *suite)
 /* Files are written, and the image is pulled, before any address or rank is known. */
 static void refuse_late(G_GNUC_UNUSED GString *out, const char *name, void *data)
 {
-    const Search *search = data;
+    const ParameterSearch *search = data;
     if (!g_strv_contains(search->known, name))
         return;
     problems_add(search->reading->problems, search->node->at,
@@ -134,7 +135,8 @@ static void refuse_late(G_GNUC_UNUSED GString *out, const char *name, void *data
     problems_hint(search->reading->problems, "pass it in command, args or env");
 }
 
-void workload_check_in_suite(const Workload *workload, const Suite *suite, const Node *map, Reading *reading)
+void workload_check_in_suite(const Workload *workload, const Suite *suite, const YamlNode *map,
+                             Reading *reading)
 {
     g_autoptr(GPtrArray) known = words_new();
     g_autoptr(GHashTable) used = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -160,12 +162,12 @@ void workload_check_in_suite(const Workload *workload, const Suite *suite, const
             g_ptr_array_remove_index(late, index);
     }
 
-    Search search = { words_end(late), used, refuse_late, NULL, reading };
-    search_node(node_get(map, "files"), &search);
-    search_node(node_get(map, "image"), &search);
-    search = (Search){ words_end(known), used, note_placeholder, NULL, reading };
+    ParameterSearch search = { words_end(late), used, refuse_late, NULL, reading };
+    search_node(yaml_node_get(map, "files"), &search);
+    search_node(yaml_node_get(map, "image"), &search);
+    search = (ParameterSearch){ words_end(known), used, note_placeholder, NULL, reading };
     for (const char *const *key = WORDS("command", "args", "env", "files", "image"); *key; key++)
-        search_node(node_get(map, *key), &search);
+        search_node(yaml_node_get(map, *key), &search);
     check_matrix(workload, map, used, reading);
     check_companions(workload, suite, map, reading);
     if (workload->each_gpu == EACH_GPU_SINGLY && !g_hash_table_contains(used, "gpu") &&

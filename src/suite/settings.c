@@ -7,14 +7,14 @@ enum { DEFAULT_RUNS = 5, DEFAULT_MIN = 3, DEFAULT_MAX = 30 };
 const char *const engine_type_names[] = { "native",      "podman",     "docker", "apptainer",
                                           "singularity", "kubernetes", "slurm",  NULL };
 
-Position key_position(const Node *map, const char *key)
+Position key_position(const YamlNode *map, const char *key)
 {
-    return node_key(map, key) ? node_key(map, key)->at : map->at;
+    return yaml_node_key(map, key) ? yaml_node_key(map, key)->at : map->at;
 }
 
-void keys_exclude(const Node *map, const char *one, const char *other, const char *hint, Reading *reading)
+void keys_exclude(const YamlNode *map, const char *one, const char *other, const char *hint, Reading *reading)
 {
-    if (!node_get(map, one) || !node_get(map, other))
+    if (!yaml_node_get(map, one) || !yaml_node_get(map, other))
         return;
     problems_add(reading->problems, key_position(map, other), "'%s' cannot be combined with '%s'", other,
                  one);
@@ -23,21 +23,21 @@ void keys_exclude(const Node *map, const char *one, const char *other, const cha
 
 static const Field engine_name_field = { "engine", &field_choice, .choices = engine_type_names };
 
-void check_engine_names(const Node *map, const char *key, Reading *reading)
+void check_engine_names(const YamlNode *map, const char *key, Reading *reading)
 {
     int unused;
-    if (node_get(map, key))
-        EACH(const Node, name, node_get(map, key)->keys)
+    if (yaml_node_get(map, key))
+        EACH(const YamlNode, name, yaml_node_get(map, key)->keys)
             field_choice.read(&engine_name_field, name, &unused, reading);
 }
 
-static void check_repeat(void *value, const Node *map, Reading *reading)
+static void check_repeat(void *value, const YamlNode *map, Reading *reading)
 {
     Repeat *repeat = value;
     keys_exclude(map, "runs", "precision", "either fix the number of runs, or repeat until precise", reading);
-    if (!node_get(map, "precision")) {
+    if (!yaml_node_get(map, "precision")) {
         for (const char *const *key = WORDS("min", "max", "budget"); *key; key++)
-            if (node_get(map, *key)) {
+            if (yaml_node_get(map, *key)) {
                 problems_add(reading->problems, key_position(map, *key),
                              "'%s' has no effect without 'precision'", *key);
                 problems_hint(reading->problems, "add precision: 2%%, or remove it");
@@ -84,7 +84,7 @@ static const Field policy_fields[] = {
 
 const Shape policy_shape = { policy_fields, sizeof(Policy) };
 
-static void check_nodes(G_GNUC_UNUSED void *value, const Node *map, Reading *reading)
+static void check_nodes(G_GNUC_UNUSED void *value, const YamlNode *map, Reading *reading)
 {
     keys_exclude(map, "selector", "names", "choose nodes by label or by name", reading);
 }
@@ -98,7 +98,8 @@ static const Field nodes_fields[] = {
 const Shape nodes_shape = { nodes_fields, sizeof(NodeChoice), "selector", check_nodes };
 
 /* The type is kept as a name, since the engines are a layer above. */
-static bool read_engine_type(G_GNUC_UNUSED const Field *field, const Node *node, void *out, Reading *reading)
+static bool read_engine_type(G_GNUC_UNUSED const Field *field, const YamlNode *node, void *out,
+                             Reading *reading)
 {
     int choice;
     if (!field_choice.read(&engine_name_field, node, &choice, reading))
@@ -119,7 +120,7 @@ static json_t *describe_engine_type(G_GNUC_UNUSED const Field *field)
 
 static const FieldType field_engine_type = { read_engine_type, write_engine_type, describe_engine_type };
 
-static void check_engine(G_GNUC_UNUSED void *value, const Node *map, Reading *reading)
+static void check_engine(G_GNUC_UNUSED void *value, const YamlNode *map, Reading *reading)
 {
     check_engine_names(map, "args", reading);
 }

@@ -1,7 +1,7 @@
 /* The field tables of a suite, shared by the files of this folder. */
 #pragma once
 
-#include "base/fields.h"
+#include "base/data/fields.h"
 #include "model/suite.h"
 
 #define NAME_PATTERN "^[A-Za-z0-9_][A-Za-z0-9_.-]{0,99}$"
@@ -26,14 +26,16 @@ extern const FieldType field_regex; /* const char *; .min is the number of group
 extern const char *const engine_type_names[];
 
 /* Where KEY stands in MAP, or where MAP does if it lacks KEY. */
-Position key_position(const Node *map, const char *key);
+Position key_position(const YamlNode *map, const char *key);
 
 /* Reports it if MAP has both keys. */
-void keys_exclude(const Node *map, const char *one, const char *other, const char *hint, Reading *reading);
+void keys_exclude(const YamlNode *map, const char *one, const char *other, const char *hint,
+                  Reading *reading);
 
 /* Reports each key of MAP's member KEY that is no engine's name. */
-void check_engine_names(const Node *map, const char *key, Reading *reading);
+void check_engine_names(const YamlNode *map, const char *key, Reading *reading);
 
 /* The rules that need the whole suite, or the command line's changes to it. MAP is the workload's. */
-void workload_check_in_suite(const Workload *workload, const Suite *suite, const Node *map, Reading *reading);
-void interference_check(const Suite *suite, const Node *root, Reading *reading);
+void workload_check_in_suite(const Workload *workload, const Suite *suite, const YamlNode *map,
+                             Reading *reading);
+void interference_check(const Suite *suite, const YamlNode *root, Reading *reading);

@@ -4,10 +4,10 @@
 
 static const char *const modes[] = { "none", "pairs", "all", NULL };
 
-static void check_interference(void *value, const Node *map, Reading *reading)
+static void check_interference(void *value, const YamlNode *map, Reading *reading)
 {
     Interference *interference = value;
-    if (!node_get(map, "mode"))
+    if (!yaml_node_get(map, "mode"))
         interference->mode = INTERFERENCE_PAIRS;
     if (interference->self && interference->mode == INTERFERENCE_ALL)
         keys_exclude(map, "mode", "self", "it applies to pairs", reading);
@@ -23,7 +23,7 @@ static const Field interference_fields[] = {
 
 const Shape interference_shape = { interference_fields, sizeof(Interference), "mode", check_interference };
 
-static void check_span(G_GNUC_UNUSED void *value, const Node *map, Reading *reading)
+static void check_span(G_GNUC_UNUSED void *value, const YamlNode *map, Reading *reading)
 {
     keys_exclude(map, "nodes", "by", "make teams either by size or by label", reading);
 }
@@ -38,9 +38,9 @@ static const Field span_fields[] = {
 
 const Shape span_shape = { span_fields, sizeof(Span), "nodes", check_span };
 
-static void check_fleet(void *value, const Node *map, G_GNUC_UNUSED Reading *reading)
+static void check_fleet(void *value, const YamlNode *map, G_GNUC_UNUSED Reading *reading)
 {
-    ((FleetSettings *)value)->enabled |= !node_get(map, "enabled");
+    ((FleetSettings *)value)->enabled |= !yaml_node_get(map, "enabled");
 }
 
 static const Field fleet_fields[] = {
@@ -70,7 +70,7 @@ static void check_participant(const Workload *workload, const char *name, Positi
     problems_hint(reading->problems, "list under interference.workloads those that are to share one node");
 }
 
-void interference_check(const Suite *suite, const Node *root, Reading *reading)
+void interference_check(const Suite *suite, const YamlNode *root, Reading *reading)
 {
     const Interference *interference = &suite->interference;
     if (!interference->mode)

@@ -1,5 +1,5 @@
 /* The keys of a workload. */
-#include "base/cpus.h"
+#include "base/os/cpus.h"
 #include "base/text.h"
 #include "readers/readers.h"
 #include "suite/network.h"
@@ -12,13 +12,13 @@ static const char *const builtin_names[] = { "track", "risk", "matmul", "memory"
 static const char *const each_gpus[] = { "no", "singly", "together", "auto", NULL };
 static const char *const launchers[] = { "auto", "torchrun", "mpi", "client", NULL };
 
-static bool read_command(const Field *field, const Node *node, void *out, Reading *reading)
+static bool read_command(const Field *field, const YamlNode *node, void *out, Reading *reading)
 {
     CommandLine *command = out;
-    if (node->kind == NODE_MAP || (node->items ? !node->items->len : node_is_null(node) || !*node->text))
+    if (node->kind == YAML_MAP || (node->items ? !node->items->len : yaml_node_is_null(node) || !*node->text))
         return field_expected(field, node, "a list of words, or a line for sh",
                               "[prog, --flag] or \"prog | tee log\"", reading);
-    if (node->kind == NODE_LIST)
+    if (node->kind == YAML_LIST)
         return field_words.read(field, node, &command->argv, reading);
     return field_text.read(field, node, &command->script, reading);
 }
@@ -39,16 +39,16 @@ static json_t *describe_command(const Field *field)
 static const FieldType field_command = { read_command, write_command, describe_command };
 
 /* For a text that must be one of CHOICES. */
-static void check_choice(const char *text, const char *const *choices, const Node *map, const char *key,
+static void check_choice(const char *text, const char *const *choices, const YamlNode *map, const char *key,
                          Reading *reading)
 {
     int unused;
     if (text && !g_strv_contains(choices, text) &&
-        field_choice.read(&(Field){ key, .choices = choices }, node_get(map, key), &unused, reading))
-        field_expected(&(Field){ key }, node_get(map, key), "lower case", choices[unused], reading);
+        field_choice.read(&(Field){ key, .choices = choices }, yaml_node_get(map, key), &unused, reading))
+        field_expected(&(Field){ key }, yaml_node_get(map, key), "lower case", choices[unused], reading);
 }
 
-static void check_resources(void *value, const Node *map, Reading *reading)
+static void check_resources(void *value, const YamlNode *map, Reading *reading)
 {
     Resources *resources = value;
     g_autoptr(Error) err = NULL;
@@ -58,7 +58,7 @@ static void check_resources(void *value, const Node *map, Reading *reading)
     if (cpuset_parse(resources->cpuset, &set, &err))
         resources->cpuset = pool_keep(reading->pool, cpuset_format(&set), g_free);
     else
-        field_failed(&(Field){ "cpuset" }, node_get(map, "cpuset"), err, reading);
+        field_failed(&(Field){ "cpuset" }, yaml_node_get(map, "cpuset"), err, reading);
 }
 
 static const Field resources_fields[] = {
@@ -76,10 +76,10 @@ static const Field resources_fields[] = {
 
 const Shape resources_shape = { resources_fields, sizeof(Resources), NULL, check_resources };
 
-static void check_mount(G_GNUC_UNUSED void *value, const Node *map, Reading *reading)
+static void check_mount(G_GNUC_UNUSED void *value, const YamlNode *map, Reading *reading)
 {
-    if (!!node_get(map, "source") + !!node_get(map, "claim") + !!node_get(map, "nfs") +
-            !!node_get(map, "memory") ==
+    if (!!yaml_node_get(map, "source") + !!yaml_node_get(map, "claim") + !!yaml_node_get(map, "nfs") +
+            !!yaml_node_get(map, "memory") ==
         1)
         return;
     problems_add(reading->problems, map->at, "a mount needs exactly one of source, claim, nfs and memory");
@@ -101,9 +101,9 @@ static const Field mount_fields[] = {
 
 const Shape mount_shape = { mount_fields, sizeof(Mount), NULL, check_mount };
 
-static void warn_of_secrets(const Node *env, Reading *reading)
+static void warn_of_secrets(const YamlNode *env, Reading *reading)
 {
-    EACH(const Node, name, env->keys) {
+    EACH(const YamlNode, name, env->keys) {
         if (!g_regex_match_simple("(^|_)(TOKEN|SECRET|PASSWORD|PASSWD|API_?KEY)(_KEY)?$", name->text,
                                   G_REGEX_CASELESS, 0))
             continue;
@@ -114,16 +114,16 @@ static void warn_of_secrets(const Node *env, Reading *reading)
 }
 
 /* A misspelt "command" has been reported already, and is not also a missing one. */
-static bool says_what_to_run(const Node *map)
+static bool says_what_to_run(const YamlNode *map)
 {
     static const char *const keys[] = { "command", "builtin", "image", NULL };
-    EACH(const Node, key, map->keys)
+    EACH(const YamlNode, key, map->keys)
         if (text_nearest(key->text, keys))
             return true;
-    return node_get(node_get(map, "matrix"), "image");
+    return yaml_node_get(yaml_node_get(map, "matrix"), "image");
 }
 
-static void check_workload(void *value, const Node *map, Reading *reading)
+static void check_workload(void *value, const YamlNode *map, Reading *reading)
 {
     const Workload *workload = value;
     g_autofree const char **readers = reader_names();
@@ -156,8 +156,8 @@ static void check_workload(void *value, const Node *map, Reading *reading)
     check_choice(workload->reader, readers, map, "reader", reading);
     check_engine_names(map, "engine_args", reading);
     network_check_workload(workload, map, reading);
-    if (node_get(map, "env"))
-        warn_of_secrets(node_get(map, "env"), reading);
+    if (yaml_node_get(map, "env"))
+        warn_of_secrets(yaml_node_get(map, "env"), reading);
 }
 
 static const Field workload_fields[] = {

@@ -1,6 +1,6 @@
 /* Any bytes as a file for `seatrial check --from`, through the rules and into both reports. */
-#include "probe/rules.h"
-#include "probe/saved.h"
+#include "check/rules/rules.h"
+#include "check/saved/saved.h"
 #include "report/check.h"
 
 #include <stdint.h>
@@ -18,15 +18,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     needs->require =
         (Require){ .gpus = 1, .gpu_memory = 1e9, .gpu_model = "H100", .driver = ">=535.1, <600" };
 
-    Evidence evidence = { cluster_new(pool, needs), pool_array(pool), checkup->whole };
+    SavedFacts saved = { cluster_new(pool, needs), pool_array(pool), checkup->whole };
     g_autoptr(Error) err = NULL;
-    if (!saved_read_source(&evidence, &(Source){ "fuzz", -1, buffer, .line = 1 }, &err)) {
+    if (!saved_read_source(&saved, &(Source){ "fuzz", -1, buffer, .line = 1 }, &err)) {
         g_assert_nonnull(err);
         return 0;
     }
-    EACH(const Machine, machine, evidence.machines)
+    EACH(const Machine, machine, saved.machines)
         rules_judge_machine(checkup, machine, needs);
-    rules_judge_cluster(checkup, evidence.cluster);
+    rules_judge_cluster(checkup, saved.cluster);
     checkup_finish(checkup);
     g_autofree char *text = report_check_text(checkup, false), *json = report_check_json(checkup);
     g_assert_true(g_utf8_validate(text, -1, NULL));

@@ -1,7 +1,7 @@
 /* Whatever events the record accepts can be judged, planned on from, compared and shown. */
+#include "fleet/stages.h"
 #include "judge/compare.h"
 #include "judge/judge.h"
-#include "plan/stages.h"
 #include "report/report.h"
 #include "suite/load.h"
 
@@ -43,7 +43,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_autoptr(Problems) problems = problems_new();
     if (!sweep) {
         sweep = suite_reload(SOURCE_DIR "/tests/fixtures/run-format-1/suite.json", "/", problems);
-        g_autoptr(Node) root = suite_builtin_tree("acceptance", problems);
+        g_autoptr(YamlNode) root = suite_builtin_tree("acceptance", problems);
         fleet = suite_from_node(root, "/", NULL, problems);
     }
     g_autofree char *text = g_strndup((const char *)data, size);

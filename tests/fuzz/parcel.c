@@ -1,7 +1,7 @@
 /* What a pod sends. Each '#' becomes the right checksum, which a fuzzer would never guess. */
-#include "engine/kubernetes/parcel.h"
-#include "base/file.h"
+#include "base/os/file.h"
 #include "base/pool.h"
+#include "engine/kubernetes/archive-reader.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -9,20 +9,20 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     g_autoptr(Pool) pool = pool_new();
     const char *root = pool_keep(pool, g_dir_make_tmp(NULL, NULL), g_free);
-    ParcelPlaces places = { pool_printf(pool, "%s/results", root), pool_printf(pool, "%s/log", root),
-                            pool_printf(pool, "%s/part", root) };
-    Parcel *parcel = parcel_new(&places);
+    ArchivePlaces places = { pool_printf(pool, "%s/results", root), pool_printf(pool, "%s/log", root),
+                             pool_printf(pool, "%s/part", root) };
+    Archive *archive = archive_new(&places);
     uint32_t crc = 0;
     bool fine = true;
     for (size_t i = 0; fine && i < size; i++) {
         if (data[i] == '#') {
-            fine = parcel_feed(parcel, pool_printf(pool, "%08x", crc), 8, NULL);
+            fine = archive_feed(archive, pool_printf(pool, "%08x", crc), 8, NULL);
         } else {
-            fine = parcel_feed(parcel, (const char *)data + i, 1, NULL);
+            fine = archive_feed(archive, (const char *)data + i, 1, NULL);
             crc = wire_crc(crc, data + i, 1);
         }
     }
-    parcel_free(parcel);
+    archive_free(archive);
     file_remove_tree(places.results, NULL);
     unlink(places.output);
     g_assert_cmpint(rmdir(root), ==, 0); /* nothing else was written */

@@ -1,7 +1,7 @@
 /* Image names, tags, URLs and header fields: all the text that a user or a registry hands to image/. */
 #include "base/text.h"
 #include "image/reference.h"
-#include "image/url.h"
+#include "image/registry/url.h"
 
 #include <stdint.h>
 

@@ -1,6 +1,6 @@
 /* The sensors' part of a shim's report, which comes from inside the workload's container. */
-#include "judge/telemetry.h"
-#include "probe/telemetry.h"
+#include "judge/flags.h"
+#include "telemetry/interpret.h"
 
 #include <stdint.h>
 

@@ -1,8 +1,8 @@
 /* Text, numbers, JSON and YAML: tables of cases, and seeded round trips. */
-#include "base/cpus.h"
+#include "base/data/yaml.h"
+#include "base/os/cpus.h"
 #include "base/quantity.h"
 #include "base/text.h"
-#include "base/yaml.h"
 #include "model/template.h"
 #include "suite/load.h"
 
@@ -89,20 +89,21 @@ static void test_json_reads_back_exactly_as_json_and_as_yaml(void)
         g_assert_true(json_equal(value, again));
 
         g_autoptr(Problems) problems = problems_new();
-        g_autoptr(Node) root = yaml_parse("x", pretty, YAML_STRICT, problems);
-        g_assert_cmpstr(node_get(root, "text")->text, ==, text);
-        g_assert_cmpfloat(g_ascii_strtod(((Node *)node_get(root, "numbers")->items->pdata[0])->text, NULL),
-                          ==, number);
+        g_autoptr(YamlNode) root = yaml_parse("x", pretty, YAML_STRICT, problems);
+        g_assert_cmpstr(yaml_node_get(root, "text")->text, ==, text);
+        g_assert_cmpfloat(
+            g_ascii_strtod(((YamlNode *)yaml_node_get(root, "numbers")->items->pdata[0])->text, NULL), ==,
+            number);
     }
 }
 
 static void test_plain_scalars_take_yaml_1_1_types(void)
 {
     g_autoptr(Problems) problems = problems_new();
-    g_autoptr(Node) root =
+    g_autoptr(YamlNode) root =
         yaml_parse("x", "[yes, Off, ~, 010, 0x1F, 1_000, 1:30, .5, 1.0e+3, 1.0e+16, .inf, y, 08, 1e3, '1']",
                    YAML_STRICT, problems);
-    json_auto_t *value = node_to_json(root);
+    json_auto_t *value = yaml_node_to_json(root);
     g_autofree char *text = json_format(value, STYLE_PYTHON);
     g_assert_cmpstr(
         text, ==,
@@ -112,9 +113,9 @@ static void test_plain_scalars_take_yaml_1_1_types(void)
 static void test_own_keys_then_earlier_merges_win(void)
 {
     g_autoptr(Problems) problems = problems_new();
-    g_autoptr(Node) root = yaml_parse("x", "a: &a {p: 1, q: 1}\nb: &b {q: 2, r: 2}\nc: {p: 3, <<: [*a, *b]}",
-                                      YAML_STRICT, problems);
-    json_auto_t *value = node_to_json(node_get(root, "c"));
+    g_autoptr(YamlNode) root = yaml_parse(
+        "x", "a: &a {p: 1, q: 1}\nb: &b {q: 2, r: 2}\nc: {p: 3, <<: [*a, *b]}", YAML_STRICT, problems);
+    json_auto_t *value = yaml_node_to_json(yaml_node_get(root, "c"));
     g_autofree char *text = json_format(value, STYLE_SORTED);
     g_assert_cmpstr(text, ==, "{\"p\":3,\"q\":1,\"r\":2}");
     g_assert_cmpuint(problems->all->len, ==, 0);

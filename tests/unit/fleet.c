@@ -1,9 +1,9 @@
 /* Simulated fleets, put through the real plan, stages and judge. Only the measurements are made up. */
 #include "base/text.h"
+#include "fleet/stages.h"
 #include "judge/judge.h"
 #include "model/answers.h"
 #include "plan/cases.h"
-#include "plan/stages.h"
 #include "random.h"
 #include "suite/load.h"
 
@@ -26,16 +26,16 @@ typedef struct {
     const Result *result;
 } Fleet;
 
-static int number_of(const Target *node)
+static int number_of(const Node *node)
 {
     return (int)g_ascii_strtoll(node->name + 1, NULL, 10);
 }
 
-static double truth(const Fleet *fleet, const Case *of)
+static double truth(const Fleet *fleet, const Case *bench_case)
 {
-    int first = number_of(&of->target), ends = 0, inside = 0, size = (int)of->team->len;
+    int first = number_of(&bench_case->node), ends = 0, inside = 0, size = (int)bench_case->team->len;
     bool slow = size == 1 && fleet->slow_alone[first];
-    EACH(const Target, node, size > 1 ? of->team : NULL) {
+    EACH(const Node, node, size > 1 ? bench_case->team : NULL) {
         int n = number_of(node);
         slow |= fleet->slow_with_any[n];
         ends += n == fleet->link[0] || n == fleet->link[1];
@@ -51,14 +51,14 @@ static void apply(Record *record, json_t *event)
     json_decref(event);
 }
 
-static void measure(const Fleet *fleet, Record *record, const Case *of, GRand *random)
+static void measure(const Fleet *fleet, Record *record, const Case *bench_case, GRand *random)
 {
     int step = (int)record->steps->len;
-    bool dies = fleet->dead[number_of(&of->target)];
-    apply(record, json_pack("{ss si si}", "event", "start", "step", step, "case", of->index));
+    bool dies = fleet->dead[number_of(&bench_case->node)];
+    apply(record, json_pack("{ss si si}", "event", "start", "step", step, "case", bench_case->index));
     apply(record, json_pack("{ss si s[{ss ss s{sf}}]}", "event", "step", "step", step, "attempts", "outcome",
                             dies ? "failed" : "ok", "reason", "it died", "metrics", "rate",
-                            truth(fleet, of) * (1 + NOISE * random_normal(random))));
+                            truth(fleet, bench_case) * (1 + NOISE * random_normal(random))));
 }
 
 /* Every case has one run, so that no median hides the noise. */
@@ -70,17 +70,17 @@ static Record *plan(const Fleet *fleet, Pool *pool)
                                    "racks: {<<: *w, span: {by: rack}}, all: {<<: *w, span: all}}}",
                                    fleet->settings ?: "", fleet->gate ?: "");
     g_autoptr(Problems) problems = problems_new();
-    g_autoptr(Node) root = yaml_parse("suite", text, YAML_STRICT, problems);
+    g_autoptr(YamlNode) root = yaml_parse("suite", text, YAML_STRICT, problems);
     Suite *suite = pool_keep(pool, suite_from_node(root, "/", NULL, problems), (GDestroyNotify)suite_free);
     Record *record = pool_keep(pool, record_new(suite), (GDestroyNotify)record_free);
     GPtrArray *targets = pool_array(pool);
     json_t *cases = json_array(), *nodes = json_array();
     for (int n = 0; n < fleet->nodes; n++) {
-        Target *node = pool_alloc(pool, sizeof *node);
-        *node = (Target){ pool_printf(pool, "n%d", n), 8, .group = pool_printf(pool, "r%d", n / RACK + 1) };
+        Node *node = pool_alloc(pool, sizeof *node);
+        *node = (Node){ pool_printf(pool, "n%d", n), 8, .group = pool_printf(pool, "r%d", n / RACK + 1) };
         node->hardware = fleet->mixed && n >= fleet->nodes / 2 ? "new" : "old";
         g_ptr_array_add(targets, node);
-        json_array_append_new(nodes, target_to_json(node));
+        json_array_append_new(nodes, node_to_json(node));
     }
     g_assert_true(cases_expand(suite, suite->workloads->pdata[0], targets, cases, NULL));
     apply(record, json_pack("{ss ss}", "event", "run", "id", "x"));
@@ -96,9 +96,9 @@ static void simulate(Fleet *fleet, GRand *random, Pool *pool)
         /* A node that meets two partners does so one after the other. */
         int meetings[MOST_NODES] = { 0 }, most = 0;
         for (; done < record->cases->len; done++) {
-            const Case *of = record->cases->pdata[done];
-            measure(fleet, record, of, random);
-            EACH(const Target, node, of->workload->span.nodes == 2 ? of->team : NULL)
+            const Case *bench_case = record->cases->pdata[done];
+            measure(fleet, record, bench_case, random);
+            EACH(const Node, node, bench_case->workload->span.nodes == 2 ? bench_case->team : NULL)
                 if (++meetings[number_of(node)] > most)
                     most++;
         }
@@ -133,7 +133,7 @@ static void test_slow_nodes_are_named_and_healthy_ones_are_not(const void *size)
         simulate(&fleet, random, pool);
         bool accused[MOST_NODES] = { false }, by_name[MOST_NODES] = { false };
         EACH(const Suspect, suspect, fleet.result->suspects)
-            EACH(const Target, node, suspect->nodes) {
+            EACH(const Node, node, suspect->nodes) {
                 accused[number_of(node)] = true;
                 by_name[number_of(node)] |= suspect->kind == SUSPECT_NODE;
             }

@@ -1,13 +1,13 @@
-#include "base/yaml.h"
+#include "base/data/yaml.h"
 #include "hepscore/arithmetic.h"
 #include "hepscore/python.h"
 #include "hepscore/translate.h"
 #include "suite/load.h"
 
-static Node *parse(const char *text)
+static YamlNode *parse(const char *text)
 {
     g_autoptr(Problems) problems = problems_new();
-    Node *node = yaml_parse("c.yaml", text, YAML_STRICT, problems);
+    YamlNode *node = yaml_parse("c.yaml", text, YAML_STRICT, problems);
     g_assert_nonnull(node);
     return node;
 }
@@ -28,9 +28,9 @@ static void test_hash_is_that_of_pythons_json(void)
         { "[1.0e+16, 0.00001, -.inf, .nan, \"\\t\\x7f\"]", "[1e+16, 1e-05, -Infinity, NaN, \"\\t\\u007f\"]" },
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(Node) node = parse(cases[i][0]);
+        g_autoptr(YamlNode) node = parse(cases[i][0]);
         g_autofree char *printed = python_yaml(node);
-        g_autoptr(Node) again = parse(printed);
+        g_autoptr(YamlNode) again = parse(printed);
         g_autofree char *hash = python_hash(node), *second = python_hash(again);
         g_autofree char *expected = g_compute_checksum_for_string(G_CHECKSUM_SHA256, cases[i][1], -1);
         g_assert_cmpstr(hash, ==, expected);
@@ -49,7 +49,7 @@ static void test_any_text_is_printed_so_that_it_reads_back(void)
             g_string_append(text, pieces[g_rand_int_range(random, 0, G_N_ELEMENTS(pieces))]);
         json_auto_t *value = json_pack("{s[s]}", text->str, text->str);
         g_autofree char *printed = python_yaml_of_json(value);
-        g_autoptr(Node) node = parse(printed);
+        g_autoptr(YamlNode) node = parse(printed);
         json_auto_t *read_back = python_value(node);
         g_assert_true(json_equal(value, read_back));
     }
@@ -65,7 +65,7 @@ static void test_rounding_is_by_the_exact_binary_value(void)
 
 static void test_config_becomes_an_ordinary_suite_on_its_own_scale(void)
 {
-    g_autoptr(Node) root =
+    g_autoptr(YamlNode) root =
         parse("hepscore:\n"
               "  settings: {name: My site, reference_machine: x, method: geometric_mean,\n"
               "    repetitions: 3, scaling: 10, addarch: true,\n"
@@ -75,7 +75,7 @@ static void test_config_becomes_an_ordinary_suite_on_its_own_scale(void)
               "    b: {version: v1, ref_scores: {s: 5}, weight: 0}\n");
     g_autoptr(Problems) problems = problems_new();
     g_assert_true(hep_is_config(root));
-    g_autoptr(Node) tree = hep_translate(root, problems);
+    g_autoptr(YamlNode) tree = hep_translate(root, problems);
     g_assert_false(hep_is_config(tree));
     g_autoptr(Suite) suite = suite_from_node(tree, "/", NULL, problems);
     g_assert_nonnull(suite);

@@ -1,7 +1,7 @@
 /* Machines that we do not have, as trees of /proc and /sys. */
-#include "probe/inventory.h"
-#include "base/cgroup.h"
-#include "base/file.h"
+#include "node/inventory.h"
+#include "base/os/cgroup.h"
+#include "base/os/file.h"
 #include "base/text.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 /* The API client against a scripted server. In the scripts, ' stands for ". */
-#include "base/clock.h"
-#include "base/file.h"
+#include "base/os/clock.h"
+#include "base/os/file.h"
 #include "base/text.h"
 #include "kube/call.h"
 

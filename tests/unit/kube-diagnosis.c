@@ -1,6 +1,6 @@
 /* States that the lab's cluster cannot be brought into: they need cgroup v2, a GPU stack, or OpenShift. */
+#include "base/data/yaml.h"
 #include "base/text.h"
-#include "base/yaml.h"
 #include "engine/kubernetes/diagnosis.h"
 
 #include <math.h>
@@ -8,9 +8,9 @@
 static json_t *parse(const char *yaml)
 {
     g_autoptr(Problems) problems = problems_new();
-    g_autoptr(Node) node = yaml ? yaml_parse("fixture", yaml, YAML_STRICT, problems) : NULL;
+    g_autoptr(YamlNode) node = yaml ? yaml_parse("fixture", yaml, YAML_STRICT, problems) : NULL;
     g_assert_cmpuint(problems->errors, ==, 0);
-    return node ? node_to_json(node) : NULL;
+    return node ? yaml_node_to_json(node) : NULL;
 }
 
 #define WORKLOAD(state) "containerStatuses: [{name: workload, image: i, state: " state "}]"

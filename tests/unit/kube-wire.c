@@ -1,11 +1,11 @@
 /* Both ends of what passes between a pod and the engine. The shim is a program apart, hence its sources. */
-#include "base/file.h"
+#include "base/os/file.h"
 #include "base/pool.h"
 #include "base/text.h"
-#include "engine/kubernetes/parcel.h"
+#include "engine/kubernetes/archive-reader.h"
 #include "engine/kubernetes/podlog.h"
-#include "shim/door.c" // NOLINT(bugprone-suspicious-include)
-#include "shim/pack.c" // NOLINT(bugprone-suspicious-include)
+#include "shim/net/archive-writer.c" // NOLINT(bugprone-suspicious-include)
+#include "shim/net/listener.c"       // NOLINT(bugprone-suspicious-include)
 
 #include <sys/mman.h>
 
@@ -14,7 +14,7 @@
 typedef struct {
     Pool *pool;
     const char *root, *sent;
-    ParcelPlaces places;
+    ArchivePlaces places;
 } Places;
 
 static Places places_make(void)
@@ -47,18 +47,18 @@ static char *packed(const Places *places, size_t *size)
                      file_read(pool_printf(places->pool, "/proc/self/fd/%d", fd), MIB, size, NULL), g_free);
 }
 
-static void test_parcel_arrives_however_it_is_cut(void)
+static void test_archive_arrives_however_it_is_cut(void)
 {
     for (size_t step = 1; step < 300; step += step) {
         g_auto(Places) places = places_make();
         size_t size;
         const char *bytes = packed(&places, &size);
-        g_autoptr(Parcel) parcel = parcel_new(&places.places);
+        g_autoptr(Archive) archive = archive_new(&places.places);
         for (size_t at = 0; at < size; at += step) {
-            g_assert_false(parcel_contents(parcel)->complete);
-            g_assert_true(parcel_feed(parcel, bytes + at, MIN(step, size - at), NULL));
+            g_assert_false(archive_contents(archive)->complete);
+            g_assert_true(archive_feed(archive, bytes + at, MIN(step, size - at), NULL));
         }
-        const ParcelContents *contents = parcel_contents(parcel);
+        const ArchiveContents *contents = archive_contents(archive);
         g_assert_true(contents->complete && contents->digest.length == 5 && contents->digest.crc == 6);
         g_assert_cmpstr(contents->tail, ==, "the end");
         g_autofree char *odd = file_value("%s/a/odd\n\xff name", places.places.results);
@@ -70,32 +70,32 @@ static void test_parcel_arrives_however_it_is_cut(void)
     }
 }
 
-static void test_damaged_parcel_never_completes(void)
+static void test_damaged_archive_never_completes(void)
 {
     g_auto(Places) places = places_make();
     size_t size;
     char *bytes = packed(&places, &size);
     for (size_t at = 0; at < size; at++) {
-        g_autoptr(Parcel) parcel = parcel_new(&places.places);
+        g_autoptr(Archive) archive = archive_new(&places.places);
         bytes[at] ^= 1;
-        parcel_feed(parcel, bytes, size, NULL);
+        archive_feed(archive, bytes, size, NULL);
         bytes[at] ^= 1;
-        g_assert_false(parcel_contents(parcel)->complete);
+        g_assert_false(archive_contents(archive)->complete);
         g_autofree char *odd = file_value("%s/a/odd\n\xff name", places.places.results);
         g_assert_true(!odd || text_is(odd, "content"));
     }
 }
 
-static void test_parcel_cannot_write_elsewhere(void)
+static void test_archive_cannot_write_elsewhere(void)
 {
     static const char *const names[] = { "../escaped", "a/../../escaped", "/escaped", "..", "" };
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
         g_auto(Places) places = places_make();
         const char *entry = pool_printf(places.pool, "f 0 1 %zu\n%sx", strlen(names[i]), names[i]);
         const char *whole = pool_printf(places.pool, "%s%08x", entry, wire_crc(0, entry, strlen(entry)));
-        g_autoptr(Parcel) parcel = parcel_new(&places.places);
+        g_autoptr(Archive) archive = archive_new(&places.places);
         g_autoptr(Error) err = NULL;
-        g_assert_false(parcel_feed(parcel, whole, strlen(whole), &err));
+        g_assert_false(archive_feed(archive, whole, strlen(whole), &err));
         g_assert_true(g_str_has_suffix(err->message, "is not a name within the results directory"));
     }
 }
@@ -149,40 +149,40 @@ static void test_log_leaves_out_the_kubelets_words_and_keeps_anothers_mark(void)
     g_assert_cmpstr(seen->str, ==, WIRE_MARK "76543210 begin\nlast");
 }
 
-static bool door_admits(const char *request)
+static bool listener_admits(const char *request)
 {
     int port = 0;
-    auto_fd int door = door_open(&port);
+    auto_fd int listener = listener_open(&port);
     auto_fd int client = socket(AF_INET, SOCK_STREAM, 0);
     struct sockaddr_in address = { AF_INET, htons(port), { htonl(INADDR_LOOPBACK) } };
     g_assert_cmpint(connect(client, (struct sockaddr *)&address, sizeof address), ==, 0);
     g_assert_true(file_write_all(client, request, strlen(request)));
-    fcntl(door, F_SETFL, 0);
-    auto_fd int caller = door_answer(door, TOKEN, "/parcel");
+    fcntl(listener, F_SETFL, 0);
+    auto_fd int caller = listener_answer(listener, TOKEN, "/parcel");
     char reply[16] = "";
     g_assert_cmpint(read(client, reply, 12), ==, 12);
     g_assert_cmpstr(reply, ==, caller >= 0 ? "HTTP/1.1 200" : "HTTP/1.1 403");
     return caller >= 0;
 }
 
-static void test_door_opens_only_to_the_token(void)
+static void test_listener_opens_only_to_the_token(void)
 {
-    g_assert_true(door_admits("GET /parcel HTTP/1.1\r\nx-seatrial-token: " TOKEN "\r\n\r\n"));
-    g_assert_false(door_admits("GET /parcel HTTP/1.1\r\n\r\n"));
-    g_assert_false(door_admits("GET /parcel HTTP/1.1\r\n" WIRE_HEADER "01234567\r\n\r\n"));
-    g_assert_false(door_admits("GET /parcel HTTP/1.1\r\n" WIRE_HEADER "0123456789abcdee\r\n\r\n"));
-    g_assert_false(door_admits("GET /go HTTP/1.1\r\n" WIRE_HEADER TOKEN "\r\n\r\n"));
+    g_assert_true(listener_admits("GET /parcel HTTP/1.1\r\nx-seatrial-token: " TOKEN "\r\n\r\n"));
+    g_assert_false(listener_admits("GET /parcel HTTP/1.1\r\n\r\n"));
+    g_assert_false(listener_admits("GET /parcel HTTP/1.1\r\n" WIRE_HEADER "01234567\r\n\r\n"));
+    g_assert_false(listener_admits("GET /parcel HTTP/1.1\r\n" WIRE_HEADER "0123456789abcdee\r\n\r\n"));
+    g_assert_false(listener_admits("GET /go HTTP/1.1\r\n" WIRE_HEADER TOKEN "\r\n\r\n"));
 }
 
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    g_test_add_func("/wire/parcel-arrives-however-it-is-cut", test_parcel_arrives_however_it_is_cut);
-    g_test_add_func("/wire/damaged-parcel-never-completes", test_damaged_parcel_never_completes);
-    g_test_add_func("/wire/parcel-cannot-write-elsewhere", test_parcel_cannot_write_elsewhere);
+    g_test_add_func("/wire/parcel-arrives-however-it-is-cut", test_archive_arrives_however_it_is_cut);
+    g_test_add_func("/wire/damaged-parcel-never-completes", test_damaged_archive_never_completes);
+    g_test_add_func("/wire/parcel-cannot-write-elsewhere", test_archive_cannot_write_elsewhere);
     g_test_add_func("/wire/resumed-log-has-no-gap-and-no-repeat", test_resumed_log_has_no_gap_and_no_repeat);
     g_test_add_func("/wire/log-leaves-out-the-kubelets-words-and-keeps-anothers-mark",
                     test_log_leaves_out_the_kubelets_words_and_keeps_anothers_mark);
-    g_test_add_func("/wire/door-opens-only-to-the-token", test_door_opens_only_to_the_token);
+    g_test_add_func("/wire/door-opens-only-to-the-token", test_listener_opens_only_to_the_token);
     return g_test_run();
 }

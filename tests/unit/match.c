@@ -1,6 +1,6 @@
 /* Searching a log from its end, across the edges of blocks. */
 #include "readers/match.h"
-#include "base/file.h"
+#include "base/os/file.h"
 
 enum { BLOCK = 1 << 20 };
 

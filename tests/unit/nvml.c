@@ -1,6 +1,6 @@
-#include "probe/nvml.h"
+#include "gpu/nvidia/nvml.h"
 
-#include "base/file.h"
+#include "base/os/file.h"
 
 #include <dlfcn.h>
 #include <math.h>

@@ -7,12 +7,12 @@
 static Record *plan_on_two_nodes(const char *text, Vendor vendor, Pool *pool)
 {
     g_autoptr(Problems) problems = problems_new();
-    g_autoptr(Node) root = yaml_parse("suite", text, YAML_STRICT, problems);
+    g_autoptr(YamlNode) root = yaml_parse("suite", text, YAML_STRICT, problems);
     Suite *suite = pool_keep(pool, suite_from_node(root, "/", NULL, problems), (GDestroyNotify)suite_free);
     Record *record = pool_keep(pool, record_new(suite), (GDestroyNotify)record_free);
     GPtrArray *targets = pool_array(pool);
-    g_ptr_array_add(targets, &(Target){ "a", 8, 2, vendor });
-    g_ptr_array_add(targets, &(Target){ "b", 8 });
+    g_ptr_array_add(targets, &(Node){ "a", 8, 2, vendor });
+    g_ptr_array_add(targets, &(Node){ "b", 8 });
     json_t *cases = json_array();
     EACH(const Workload, workload, suite->workloads)
         g_assert_true(cases_expand(suite, workload, targets, cases, NULL));
@@ -25,7 +25,7 @@ static Record *plan_on_two_nodes(const char *text, Vendor vendor, Pool *pool)
 
 static GPtrArray *members(const Record *record, int index, Pool *pool, Error **err)
 {
-    return members_of(record->suite, &(Step){ .of = record->cases->pdata[index] }, pool, err);
+    return members_of(record->suite, &(Step){ .bench_case = record->cases->pdata[index] }, pool, err);
 }
 
 static void test_gpus_are_taken_singly_and_a_node_without_any_is_refused(void)
@@ -37,7 +37,7 @@ static void test_gpus_are_taken_singly_and_a_node_without_any_is_refused(void)
     g_assert_cmpuint(record->cases->len, ==, 3);
     const Member *second = members(record, 1, pool, NULL)->pdata[0];
     g_assert_cmpstr(second->command[0], ==, "opencl:1");
-    g_assert_cmpstr(second->of->label, ==, "w gpu=1");
+    g_assert_cmpstr(second->bench_case->label, ==, "w gpu=1");
     g_assert_null(members(record, 2, pool, &err));
     g_assert_cmpstr(err->message, ==, "it runs on each GPU, and b has none");
 }
@@ -62,11 +62,11 @@ static void test_nodes_run_side_by_side_with_one_step_each(void)
     g_autoptr(Plan) plan =
         plan_new(plan_on_two_nodes("workloads: {v: {command: x}, w: {command: x}}", VENDOR_ANY, pool));
     Case *first = plan_next(plan), *second = plan_next(plan);
-    g_assert_cmpstr(first->target.name, ==, "a");
-    g_assert_cmpstr(second->target.name, ==, "b");
+    g_assert_cmpstr(first->node.name, ==, "a");
+    g_assert_cmpstr(second->node.name, ==, "b");
     g_assert_null(plan_next(plan));
     plan_step_ended(plan, second);
-    g_assert_cmpstr(plan_next(plan)->target.name, ==, "b");
+    g_assert_cmpstr(plan_next(plan)->node.name, ==, "b");
 }
 
 int main(int argc, char **argv)

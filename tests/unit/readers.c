@@ -1,5 +1,5 @@
 /* Other tools' formats: what each gives, and that no damage to a log gives a wrong number. */
-#include "base/file.h"
+#include "base/os/file.h"
 #include "base/text.h"
 #include "readers/finder.h"
 #include "readers/formats.h"

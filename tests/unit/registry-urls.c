@@ -1,4 +1,4 @@
-#include "image/url.h"
+#include "image/registry/url.h"
 
 static void assert_gives(char *result, const char *expected)
 {

@@ -1,4 +1,4 @@
-#include "shim/siphash.h"
+#include "shim/ranks/siphash.h"
 
 #include <glib.h>
 

@@ -1,16 +1,16 @@
 /* The shim's sensors through an attempt of hours, on a clock that the test turns. */
-#include "base/clock.h"
-#include "base/file.h"
-#include "probe/telemetry.h"
+#include "base/os/clock.h"
+#include "base/os/file.h"
+#include "telemetry/interpret.h"
 
 static double turned = 1000;
 #define clock_now() turned
 
 // NOLINTBEGIN(bugprone-suspicious-include)
-#include "shim/confine.c"
-#include "shim/sensors.c"
+#include "shim/process/confine.c"
+#include "shim/sensors/sensors.c"
 #define state gpu_state
-#include "shim/sensors-gpu.c"
+#include "shim/sensors/gpus.c"
 // NOLINTEND(bugprone-suspicious-include)
 
 static void put(const char *zone, const char *name, const char *text)

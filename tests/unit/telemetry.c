@@ -1,4 +1,4 @@
-#include "probe/telemetry.h"
+#include "telemetry/interpret.h"
 
 #include "base/text.h"
 

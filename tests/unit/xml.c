@@ -1,5 +1,5 @@
 /* What a walk of an XML document sees, and what it refuses. */
-#include "base/xml.h"
+#include "base/data/xml.h"
 
 #include <string.h>
 

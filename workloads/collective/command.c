@@ -1,5 +1,5 @@
 /* collective: the bandwidth of collective operations among ranks (docs/collective.md). */
-#include "base/file.h"
+#include "base/os/file.h"
 #include "base/quantity.h"
 #include "workloads/collective/run.h"
 #include "workloads/collective/world.h"

@@ -1,6 +1,6 @@
 #include "workloads/collective/launch.h"
 
-#include "base/process.h"
+#include "base/os/process.h"
 #include "base/quantity.h"
 #include "base/text.h"
 #include "workloads/collective/watch.h"

@@ -1,6 +1,6 @@
 #include "workloads/collective/links.h"
 
-#include "base/file.h"
+#include "base/os/file.h"
 #include "base/text.h"
 #include "workloads/collective/watch.h"
 

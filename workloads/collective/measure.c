@@ -2,8 +2,8 @@
  * filled before the clock starts and checked after it stops. */
 #include "workloads/collective/measure.h"
 
-#include "base/clock.h"
-#include "base/file.h"
+#include "base/os/clock.h"
+#include "base/os/file.h"
 #include "base/quantity.h"
 #include "workloads/collective/watch.h"
 

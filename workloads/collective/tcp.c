@@ -1,6 +1,6 @@
 /* Ranks that have no MPI. They meet at rank 0. For collectives on the host, each also connects to every
  * other, and in step s exchanges a block with the ranks that are s after it and s before it. */
-#include "base/file.h"
+#include "base/os/file.h"
 #include "workloads/collective/links.h"
 #include "workloads/collective/loops.h"
 #include "workloads/collective/watch.h"

@@ -1,6 +1,6 @@
 #include "workloads/collective/watch.h"
 
-#include "base/clock.h"
+#include "base/os/clock.h"
 #include "base/quantity.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "workloads/common/meter.h"
 
-#include "base/clock.h"
+#include "base/os/clock.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
  * move the result and a decline shows. */
 #pragma once
 
-#include "base/json.h"
+#include "base/data/json.h"
 
 enum { METER_WINDOWS = 10 };
 

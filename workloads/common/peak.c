@@ -1,6 +1,6 @@
 #include "workloads/common/peak.h"
 
-#include "base/clock.h"
+#include "base/os/clock.h"
 
 enum { BURST_ROUNDS = 1 << 19 };
 

@@ -1,7 +1,7 @@
 /* The CPU as a device: only its description. */
-#include "base/cgroup.h"
-#include "base/cpus.h"
-#include "base/file.h"
+#include "base/os/cgroup.h"
+#include "base/os/cpus.h"
+#include "base/os/file.h"
 #include "workloads/device/driver.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "workloads/device/device.h"
 
-#include "base/clock.h"
+#include "base/os/clock.h"
 #include "base/quantity.h"
 #include "base/text.h"
 #include "workloads/device/driver.h"

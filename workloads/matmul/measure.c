@@ -1,6 +1,6 @@
 #include "workloads/matmul/measure.h"
 
-#include "base/clock.h"
+#include "base/os/clock.h"
 #include "base/quantity.h"
 #include "workloads/common/pages.h"
 

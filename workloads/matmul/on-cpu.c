@@ -3,7 +3,7 @@
  * Workers are processes, not threads. A serial OpenBLAS may be built without locks, as Debian's is, and then
  * two threads now and again get the same work area and a wrong answer, for which we would blame the machine.
  */
-#include "base/process.h"
+#include "base/os/process.h"
 #include "workloads/common/pages.h"
 #include "workloads/common/placement.h"
 #include "workloads/matmul/cblas.h"

@@ -1,6 +1,6 @@
 #include "workloads/memory/arrays.h"
 
-#include "base/clock.h"
+#include "base/os/clock.h"
 #include "base/quantity.h"
 
 /* Passes are timed in rounds of up to this long, beside which starting and waiting take no time. */

@@ -1,5 +1,5 @@
 /* memory: the bandwidth of a device's memory, and of its link to the host (docs/memory.md). */
-#include "base/file.h"
+#include "base/os/file.h"
 #include "base/quantity.h"
 #include "base/text.h"
 #include "workloads/memory/arrays.h"

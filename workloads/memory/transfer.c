@@ -1,6 +1,6 @@
 #include "workloads/memory/transfer.h"
 
-#include "base/clock.h"
+#include "base/os/clock.h"
 #include "workloads/memory/chain.h"
 
 /* Each trip starts a page further into what is sent, so what an earlier one left behind never matches. */

@@ -1,5 +1,5 @@
 /* risk: prices an option with all its Greeks by Monte Carlo, and checks the answer (docs/risk.md). */
-#include "base/clock.h"
+#include "base/os/clock.h"
 #include "base/quantity.h"
 #include "base/text.h"
 #include "workloads/risk/capacity.h"

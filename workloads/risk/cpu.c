@@ -2,7 +2,7 @@
  * then exercises them, with a scenario to a thread. */
 #include "workloads/risk/cpu.h"
 
-#include "base/clock.h"
+#include "base/os/clock.h"
 #include "base/quantity.h"
 #include "workloads/common/team.h"
 

@@ -1,6 +1,6 @@
 /* Prices on an OpenCL or CUDA device, with the kernels of risk.kernel: as many scenarios at once as its
  * memory holds, forwards in slices of steps and then backwards a step at a time. */
-#include "base/clock.h"
+#include "base/os/clock.h"
 #include "workloads/risk/batch.h"
 #include "workloads/risk/pricer.h"
 

@@ -1,7 +1,7 @@
 #include "workloads/risk/job.h"
 
-#include "base/cgroup.h"
-#include "base/file.h"
+#include "base/os/cgroup.h"
+#include "base/os/file.h"
 #include "base/quantity.h"
 #include "base/text.h"
 

@@ -1,7 +1,7 @@
 /* What a job prices: the market, the contract, and the scenarios that give the Greeks (docs/risk.md). */
 #pragma once
 
-#include "base/json.h"
+#include "base/data/json.h"
 
 #include <stdint.h>
 

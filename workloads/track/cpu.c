@@ -1,5 +1,5 @@
 /* Shares particles out among threads, in blocks. */
-#include "base/clock.h"
+#include "base/os/clock.h"
 #include "workloads/track/block.h"
 #include "workloads/track/tracker.h"
 

@@ -1,6 +1,6 @@
 #include "workloads/track/document.h"
 
-#include "base/file.h"
+#include "base/os/file.h"
 #include "base/quantity.h"
 #include "base/text.h"
 

@@ -1,7 +1,7 @@
 /* The JSON files that track reads, which may be gzipped. */
 #pragma once
 
-#include "base/json.h"
+#include "base/data/json.h"
 #include "workloads/track/beam.h"
 
 /* Refuses more than 64 MiB, packed or unpacked, and more than 4 million values. */

@@ -1,7 +1,7 @@
 /* Reads the line JSON of Xtrack and pysixtrack. Physics that is not modelled is an error, never skipped. */
 #pragma once
 
-#include "base/json.h"
+#include "base/data/json.h"
 #include "workloads/track/lattice.h"
 
 /* Errors start with PATH, and the lattice is named after its last part. */

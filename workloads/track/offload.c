@@ -1,5 +1,5 @@
 /* Runs track.kernel on an OpenCL or CUDA device. */
-#include "base/clock.h"
+#include "base/os/clock.h"
 #include "base/text.h"
 #include "workloads/track/tracker.h"
 

@@ -1,6 +1,6 @@
 #include "workloads/track/reference.h"
 
-#include "base/file.h"
+#include "base/os/file.h"
 #include "base/quantity.h"
 #include "base/text.h"
 #include "workloads/track/document.h"

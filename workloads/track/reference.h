@@ -1,7 +1,7 @@
 /* Particles that another program tracked, and whether we agree with it. docs/track.md has the format. */
 #pragma once
 
-#include "base/json.h"
+#include "base/data/json.h"
 #include "workloads/track/agreement.h"
 #include "workloads/track/tracker.h"
 

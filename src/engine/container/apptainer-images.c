@@ -1,10 +1,10 @@
 /* Getting an image into a form that apptainer starts quickly, and finding its entry point. */
-#include "base/file.h"
-#include "base/interrupt.h"
+#include "base/os/file.h"
+#include "base/os/interrupt.h"
 #include "base/text.h"
 #include "engine/container/apptainer.h"
-#include "image/build.h"
-#include "image/registry.h"
+#include "image/build/build.h"
+#include "image/registry/registry.h"
 
 #include <fcntl.h>
 

@@ -1,11 +1,11 @@
 /* Runs workloads with apptainer or singularity. They have no daemon: the container is the client's child. */
 #include "engine/container/apptainer.h"
 
-#include "base/file.h"
+#include "base/os/file.h"
 #include "base/quantity.h"
 #include "base/text.h"
 #include "engine/container/launch.h"
-#include "engine/gpus.h"
+#include "engine/local/gpus.h"
 
 #include <sys/prctl.h>
 

@@ -1,9 +1,9 @@
 #include "engine/container/client.h"
 
-#include "base/file.h"
+#include "base/os/file.h"
 #include "base/text.h"
 #include "engine/container/diagnose.h"
-#include "image/build.h"
+#include "image/build/build.h"
 
 #define STORE ".seatrial-images"
 

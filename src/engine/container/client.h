@@ -1,7 +1,7 @@
 /* What the container engines share: calling the engine's client, and the images of a run. */
 #pragma once
 
-#include "base/process.h"
+#include "base/os/process.h"
 #include "engine/engine.h"
 
 #define CLIENT_TIMEOUT_S 120.0 /* for anything but a pull */

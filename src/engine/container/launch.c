@@ -1,6 +1,6 @@
 #include "engine/container/launch.h"
 
-#include "base/file.h"
+#include "base/os/file.h"
 #include "base/text.h"
 #include "engine/container/diagnose.h"
 #include "shim/protocol.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/container/client.h"
-#include "engine/local.h"
+#include "engine/local/local.h"
 
 #define BOXED_SHIM "/.seatrial-shim"
 

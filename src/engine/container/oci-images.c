@@ -1,8 +1,8 @@
 /* Pulling, inspecting and removing images with podman or docker. */
-#include "base/file.h"
+#include "base/os/file.h"
 #include "base/text.h"
 #include "engine/container/oci.h"
-#include "image/build.h"
+#include "image/build/build.h"
 
 /* So that one suite can serve apptainer too. */
 static const char *plain_name(const char *name)

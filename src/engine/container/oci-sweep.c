@@ -1,5 +1,5 @@
 /* Finding and removing the containers that a killed runner left, and no others. */
-#include "base/file.h"
+#include "base/os/file.h"
 #include "base/text.h"
 #include "engine/container/oci.h"
 

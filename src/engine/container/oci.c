@@ -1,11 +1,11 @@
 /* Runs workloads with podman or docker. */
 #include "engine/container/oci.h"
 
-#include "base/file.h"
+#include "base/os/file.h"
 #include "base/quantity.h"
 #include "base/text.h"
 #include "engine/container/launch.h"
-#include "engine/gpus.h"
+#include "engine/local/gpus.h"
 
 #include <sys/stat.h>
 

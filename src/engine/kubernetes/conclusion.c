@@ -3,7 +3,7 @@
 #include "base/quantity.h"
 
 #include "engine/kubernetes/object.h"
-#include "engine/launcher.h"
+#include "engine/shim/shim.h"
 #include "shim/protocol.h"
 
 bool report_was_signalled(const char *report)
@@ -22,18 +22,18 @@ static void report_missing(Job *job, const char *what, const Error *cause, bool 
         attempt_fail(job->attempt, OUTCOME_UNSTARTED, "%s", reason);
         attempt_hint(job->attempt, "%s, or have the workload write less", hint);
     } else {
-        session_say(job->session, "warning: %s: %s; %s", job->member->of->label, reason, hint);
+        session_say(job->session, "warning: %s: %s; %s", job->member->bench_case->label, reason, hint);
     }
 }
 
 void conclude_attempt(Job *job, const json_t *pod, Transfer *transfer)
 {
     const TransferState *state = transfer_state(transfer);
-    const ParcelContents *contents = state->contents;
+    const ArchiveContents *contents = state->contents;
     const Workload *workload = job->member->workload;
     bool whole_output = transfer_finish_log(transfer);
     json_auto_t *report = json_parse("report", contents->report, NULL);
-    launcher_conclude(job, report);
+    shim_conclude(job, report);
 
     const Error *cause = state->blocked ?: state->broken ?: &(Error){ "the pod ended first, or could not read it",
                                                                       "resume sooner, or raise engine.linger" };

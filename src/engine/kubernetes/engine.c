@@ -1,15 +1,15 @@
 /* The Kubernetes engine: each member is a Job with one pod, whose first process is the shim. */
-#include "base/file.h"
+#include "base/os/file.h"
 #include "base/quantity.h"
 #include "base/text.h"
-#include "engine/kubernetes/holders.h"
+#include "engine/kubernetes/job.h"
 #include "engine/kubernetes/manifest.h"
 #include "engine/kubernetes/object.h"
 #include "engine/kubernetes/rights.h"
 #include "engine/kubernetes/setup.h"
 #include "engine/kubernetes/targets.h"
-#include "engine/kubernetes/task.h"
-#include "engine/launcher.h"
+#include "engine/kubernetes/tuning-agents.h"
+#include "engine/shim/shim.h"
 #include "shim/protocol.h"
 #include "shim/wire.h"
 
@@ -20,15 +20,15 @@ typedef struct {
     bool openshift;
     Rights rights;
     Lease *lease;
-    Fleet *fleet;
+    Tracker *tracker;
     bool secrets_sent, began;
     json_t *images;    /* for program_find */
     json_t *image_ids; /* by case label, as nodes have reported them */
-} Cluster;
+} KubernetesSession;
 
 static bool reach(Session *session, Error **err)
 {
-    Cluster *cluster = session->state;
+    KubernetesSession *cluster = session->state;
     if (cluster->kube)
         return true;
     const EngineSettings *engine = &session->suite->engine;
@@ -46,8 +46,8 @@ static bool reach(Session *session, Error **err)
 
 static bool kubernetes_open(Session *session, Error **err)
 {
-    Cluster *cluster = session->state = g_new(Cluster, 1);
-    *cluster = (Cluster){ .images = json_object(), .image_ids = json_object() };
+    KubernetesSession *cluster = session->state = g_new(KubernetesSession, 1);
+    *cluster = (KubernetesSession){ .images = json_object(), .image_ids = json_object() };
     if (session->dry && session->run_id)
         return setup_validate(session->suite, err);
     if (!reach(session, err))
@@ -65,14 +65,14 @@ static bool kubernetes_open(Session *session, Error **err)
 
 static Kube *kubernetes_cluster(Session *session)
 {
-    return ((Cluster *)session->state)->kube;
+    return ((KubernetesSession *)session->state)->kube;
 }
 
 /* One that an earlier runner of this run created will do. */
 static bool create_run_object(const Session *session, const char *kind, const char *resource, const char *key,
                               json_t *data, Error **err)
 {
-    const Cluster *cluster = session->state;
+    const KubernetesSession *cluster = session->state;
     json_auto_t *object = manifest_run_object(kind, session->run_id);
     json_object_set_new(object, key, data);
     lease_adopt(cluster->lease, object);
@@ -107,7 +107,7 @@ static bool send_shim(const Session *session, Error **err)
 /* In a Secret, they show neither in the Job nor to those who may only read pods. */
 static bool send_secrets(const Session *session, Error **err)
 {
-    g_autofree char *own = launcher_make_secret(err);
+    g_autofree char *own = shim_make_secret(err);
     if (!own)
         return false;
     json_t *data = json_pack("{so}", SECRET_VARIABLE, base64(own, strlen(own)));
@@ -122,12 +122,12 @@ static bool send_secrets(const Session *session, Error **err)
 
 static bool kubernetes_setup(Session *session, Error **err)
 {
-    Cluster *cluster = session->state;
-    if (cluster->fleet)
+    KubernetesSession *cluster = session->state;
+    if (cluster->tracker)
         return true;
     if (!setup_validate(session->suite, err) || !rights_check(cluster->kube, &cluster->rights, err) ||
         !(cluster->lease = lease_acquire(cluster->kube, session->run_id, err)) ||
-        !(cluster->fleet = fleet_new(session, cluster->kube, cluster->rights.events, err)))
+        !(cluster->tracker = tracker_new(session, cluster->kube, cluster->rights.events, err)))
         return false;
     if (!cluster->rights.proxy)
         session_say(session,
@@ -148,7 +148,7 @@ static bool kubernetes_setup(Session *session, Error **err)
 static bool kubernetes_targets(Session *session, const Workload *workload, Pool *pool, GPtrArray *targets,
                                Error **err)
 {
-    const Cluster *cluster = session->state;
+    const KubernetesSession *cluster = session->state;
     /* What a run's setup installs may be what gives the nodes their labels and GPUs. */
     bool running = session->dir && !session->dry;
     if (running && array_length(session->suite->engine.cluster.setup) && !kubernetes_setup(session, err))
@@ -159,7 +159,7 @@ static bool kubernetes_targets(Session *session, const Workload *workload, Pool 
 
 static json_t *make_job(Session *session, const Member *member, const char *token, Error **err)
 {
-    const Cluster *cluster = session->state;
+    const KubernetesSession *cluster = session->state;
     if (json_object_get(member->workload->engine_args, session->engine->name)) {
         error_set(err, "a pod has no command line for engine_args to go on");
         error_hint(err, "use pod.patch");
@@ -188,34 +188,34 @@ static bool lacks_sidecars(const Kube *kube)
 }
 
 /* The Job of a step of this case that an earlier runner lost contact with, or NULL. */
-static const json_t *detached_job(const Cluster *cluster, const Member *member)
+static const json_t *detached_job(const KubernetesSession *cluster, const Member *member)
 {
-    EACH(const Step, step, member->alone ? member->of->steps : NULL) {
+    EACH(const Step, step, member->alone ? member->bench_case->steps : NULL) {
         g_autofree char *id =
             step->ended && step->outcome == OUTCOME_UNSTARTED ? g_strdup_printf("%ld", step->id) : NULL;
-        if (id && fleet_job(cluster->fleet, id))
-            return fleet_job(cluster->fleet, id);
+        if (id && tracker_job(cluster->tracker, id))
+            return tracker_job(cluster->tracker, id);
     }
     return NULL;
 }
 
 static bool take_over(Job *job, const json_t *manifest)
 {
-    const Cluster *cluster = job->session->state;
+    const KubernetesSession *cluster = job->session->state;
     if (manifest) {
         session_say(job->session, "taking over the Job %s", name_of(manifest));
-        task_begin(job, cluster->fleet, manifest, true);
+        pod_job_begin(job, cluster->tracker, manifest, true);
     }
     return manifest;
 }
 
 static bool kubernetes_prepare(Session *session, const Member *member, json_t *facts, Error **err)
 {
-    Cluster *cluster = session->state;
+    KubernetesSession *cluster = session->state;
     lease_renew_if_due(cluster->lease);
     const json_t *detached = detached_job(cluster, member);
     if (detached)
-        fleet_spare(cluster->fleet, label_of(detached, LABEL_MEMBER));
+        tracker_spare(cluster->tracker, label_of(detached, LABEL_MEMBER));
     json_auto_t *job = kubernetes_describe(session, member, err);
     const json_t *spec = json_at(job, "spec.template.spec");
     if (!job)
@@ -229,7 +229,7 @@ static bool kubernetes_prepare(Session *session, const Member *member, json_t *f
         return error_hint(err, "ask for the rule {apiGroups: [\"\"], resources: [pods/proxy], verbs: [get]}, "
                                "or do without copies, beside and span");
     }
-    if ((member->workload->secrets || launcher_needs_secret(member)) && !cluster->secrets_sent &&
+    if ((member->workload->secrets || shim_needs_secret(member)) && !cluster->secrets_sent &&
         !(cluster->secrets_sent = send_secrets(session, err)))
         return false;
     json_object_set(facts, "image",
@@ -239,49 +239,50 @@ static bool kubernetes_prepare(Session *session, const Member *member, json_t *f
 
 static bool kubernetes_start(Job *job, Error **err)
 {
-    Cluster *cluster = job->session->state;
+    KubernetesSession *cluster = job->session->state;
     if (!cluster->began)
-        fleet_dismiss_strays(cluster->fleet); /* adoption is over, and they may hold the GPUs */
+        tracker_dismiss_strays(cluster->tracker); /* adoption is over, and they may hold the GPUs */
     cluster->began = true;
     if (take_over(job, detached_job(cluster, job->member)))
         return true;
-    g_autofree char *token = launcher_make_secret(err);
+    g_autofree char *token = shim_make_secret(err);
     json_auto_t *manifest = token ? make_job(job->session, job->member, token, err) : NULL;
     if (!manifest)
         return false;
     lease_adopt(cluster->lease, manifest);
-    task_begin(job, cluster->fleet, manifest, false);
+    pod_job_begin(job, cluster->tracker, manifest, false);
     return true;
 }
 
 /* Members of a group are run again, since nothing shows that they all passed the barrier together. */
 static Adoption kubernetes_adopt(Job *job)
 {
-    const Cluster *cluster = job->session->state;
-    return job->member->alone && take_over(job, fleet_job(cluster->fleet, job->member->id)) ? ADOPT_RUNNING
-                                                                                            : ADOPT_GONE;
+    const KubernetesSession *cluster = job->session->state;
+    return job->member->alone && take_over(job, tracker_job(cluster->tracker, job->member->id))
+               ? ADOPT_RUNNING
+               : ADOPT_GONE;
 }
 
 static void kubernetes_release(Job *job)
 {
-    const Cluster *cluster = job->session->state;
+    const KubernetesSession *cluster = job->session->state;
     const json_t *image_id = json_object_get(job->attempt->notes, "image_id");
     if (image_id && !job->member->support)
-        json_object_set(cluster->image_ids, job->member->of->label, (json_t *)image_id);
-    task_release(job, cluster->fleet);
+        json_object_set(cluster->image_ids, job->member->bench_case->label, (json_t *)image_id);
+    pod_job_release(job, cluster->tracker);
 }
 
 static void kubernetes_retire(Session *session, const Member *member, json_t *facts)
 {
-    const Cluster *cluster = session->state;
-    json_object_set(facts, "image_id", json_object_get(cluster->image_ids, member->of->label));
+    const KubernetesSession *cluster = session->state;
+    json_object_set(facts, "image_id", json_object_get(cluster->image_ids, member->bench_case->label));
 }
 
 static void leave_cluster(const Session *session)
 {
-    const Cluster *cluster = session->state;
+    const KubernetesSession *cluster = session->state;
     g_autoptr(Error) err = NULL;
-    if (!cluster->fleet || fleet_holds_results(cluster->fleet))
+    if (!cluster->tracker || tracker_holds_results(cluster->tracker))
         session_say(session, "leaving the run's objects on the cluster, for 'seatrial resume' or 'seatrial "
                              "clean -e kubernetes'");
     else if (!lease_end(cluster->lease, &err))
@@ -290,15 +291,15 @@ static void leave_cluster(const Session *session)
                     "removes the rest",
                     err->message);
     else
-        fleet_await_departure(cluster->fleet);
+        tracker_await_departure(cluster->tracker);
 }
 
 static void kubernetes_close(Session *session)
 {
-    Cluster *cluster = session->state;
+    KubernetesSession *cluster = session->state;
     if (cluster->lease)
         leave_cluster(session);
-    fleet_free(cluster->fleet);
+    tracker_free(cluster->tracker);
     lease_free(cluster->lease);
     kube_close(cluster->kube);
     json_decref(cluster->images);
@@ -313,7 +314,7 @@ static bool kubernetes_clean(Session *session, int *count, Error **err)
 
 const Lease *kubernetes_lease(const Session *session)
 {
-    return ((Cluster *)session->state)->lease;
+    return ((KubernetesSession *)session->state)->lease;
 }
 
 const Engine engine_kubernetes = {
@@ -327,11 +328,11 @@ const Engine engine_kubernetes = {
     .describe = kubernetes_describe,
     .start = kubernetes_start,
     .adopt = kubernetes_adopt,
-    .go = task_go,
-    .stop = task_stop,
+    .go = pod_job_go,
+    .stop = pod_job_stop,
     .release = kubernetes_release,
     .retire = kubernetes_retire,
     .close = kubernetes_close,
     .clean = kubernetes_clean,
-    .holders = &kubernetes_holders,
+    .agents = &kubernetes_tuning_agents,
 };

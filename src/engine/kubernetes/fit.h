@@ -1,7 +1,7 @@
 /* Why a pod does not fit a cluster's nodes, as far as labels, taints and allocatable amounts can tell. */
 #pragma once
 
-#include "base/json.h"
+#include "base/data/json.h"
 
 bool node_is_ready(const json_t *node);
 

@@ -1,7 +1,7 @@
 #include "engine/kubernetes/lease.h"
 
-#include "base/clock.h"
-#include "base/file.h"
+#include "base/os/clock.h"
+#include "base/os/file.h"
 #include "base/quantity.h"
 #include "engine/kubernetes/object.h"
 #include "engine/kubernetes/patch.h"

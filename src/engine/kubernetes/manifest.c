@@ -1,12 +1,12 @@
 #include "engine/kubernetes/manifest.h"
 
-#include "base/file.h"
+#include "base/os/file.h"
 #include "base/quantity.h"
 #include "engine/kubernetes/draft.h"
 #include "engine/kubernetes/object.h"
 #include "engine/kubernetes/patch.h"
-#include "engine/launcher.h"
-#include "image/build.h"
+#include "engine/shim/shim.h"
+#include "image/build/build.h"
 #include "shim/protocol.h"
 #include "shim/wire.h"
 
@@ -113,10 +113,10 @@ static json_t *security_context(const Draft *draft)
 static bool gpus_are_countable(const Draft *draft, Error **err)
 {
     const Member *member = draft->blueprint->member;
-    if (member->resources.gpus >= 0 || member->target.gpus || draft->pod.claims->len)
+    if (member->resources.gpus >= 0 || member->node.gpus || draft->pod.claims->len)
         return true;
-    error_set(err, "it asks for all GPUs, and %s %s", member->target.name ?: "no node",
-              member->target.name ? "offers none" : "offers any");
+    error_set(err, "it asks for all GPUs, and %s %s", member->node.name ?: "no node",
+              member->node.name ? "offers none" : "offers any");
     return error_hint(err, "'seatrial check -e kubernetes' shows why; for MIG slices, set pod.gpu_resource");
 }
 
@@ -131,7 +131,7 @@ static json_t *resources(const Draft *draft)
         put(limits, "memory",
             fmod(wanted->memory, MIB) ? json_sprintf("%.0f", wanted->memory)
                                       : json_sprintf("%.0fMi", wanted->memory / MIB));
-    const Target *target = &draft->blueprint->member->target;
+    const Node *target = &draft->blueprint->member->node;
     long gpus = wanted->gpus < 0 ? target->gpus : wanted->gpus;
     if (gpus > 0 && !draft->pod.claims->len)
         put(limits, gpu_resource(&draft->pod, wanted->gpu_vendor ?: target->gpu_vendor),
@@ -162,7 +162,7 @@ static json_t *environment(const Draft *draft)
     g_autofree char *secret = run_name(blueprint->session->run_id);
     for (const char **name = blueprint->member->workload->secrets; name && *name; name++)
         add_secret(env, *name, secret);
-    if (launcher_needs_secret(blueprint->member))
+    if (shim_needs_secret(blueprint->member))
         add_secret(env, SECRET_VARIABLE, secret);
     add_variable(env, "SEATRIAL_RESULTS", CONTAINER_RESULTS);
     add_variable(env, WIRE_TOKEN_VARIABLE, blueprint->token);
@@ -237,7 +237,7 @@ static json_t *shim_command(const Draft *draft)
         words_add(words, POD_BARRIER, NULL);
     if (draft->pod.keep_results)
         words_add(words, POD_KEPT, NULL);
-    launcher_add_options(words, blueprint->session, member);
+    shim_add_options(words, blueprint->session, member);
     if (!member->alone) /* another node may still be pulling the image */
         words_addf(words, "--patience=%.0f", seconds_to_start(blueprint->session->suite, true) + MARGIN_S);
     words_addf(words, "--dir=%s", blueprint->program.dir);
@@ -249,10 +249,10 @@ static json_t *shim_command(const Draft *draft)
 static json_t *affinity(const Draft *draft, const json_t *labels)
 {
     const Member *member = draft->blueprint->member;
-    if (member->target.name)
+    if (member->node.name)
         return json_pack("{s{s{s[{s[{ss ss s[s]}]}]}}}", "nodeAffinity",
                          "requiredDuringSchedulingIgnoredDuringExecution", "nodeSelectorTerms", "matchFields",
-                         "key", "metadata.name", "operator", "In", "values", member->target.name);
+                         "key", "metadata.name", "operator", "In", "values", member->node.name);
     if (member->alone)
         return NULL;
     return json_pack("{s{s[{ss s{s{sO sO}}}]}}", "podAffinity",
@@ -345,7 +345,7 @@ json_t *manifest_job(const Blueprint *blueprint, Error **err)
                     json_keep(pool, json_array()),
                     json_keep(pool, json_array()) };
     /* An autoscaler would otherwise move a pod that is hours into its measurement. */
-    draft.annotations = json_keep(pool, json_pack("{ss ss ss}", "seatrial/case", member->of->label,
+    draft.annotations = json_keep(pool, json_pack("{ss ss ss}", "seatrial/case", member->bench_case->label,
                                                   "cluster-autoscaler.kubernetes.io/safe-to-evict", "false",
                                                   "karpenter.sh/do-not-disrupt", "true"));
     json_object_update(draft.annotations, draft.pod.annotations);

@@ -1,7 +1,7 @@
 /* Looking into Kubernetes objects, any part of which may be missing. */
 #pragma once
 
-#include "base/json.h"
+#include "base/data/json.h"
 #include "base/text.h"
 
 #define CORE_API "/api/v1"

@@ -1,8 +1,8 @@
 #include "engine/kubernetes/program.h"
 
 #include "engine/kubernetes/object.h"
-#include "image/build.h"
-#include "image/registry.h"
+#include "image/build/build.h"
+#include "image/registry/registry.h"
 
 static const char *builtin_image(const Session *session, json_t *known, Error **err)
 {

@@ -1,9 +1,9 @@
 #include "engine/kubernetes/setup.h"
 
-#include "base/clock.h"
-#include "base/file.h"
+#include "base/data/yaml.h"
+#include "base/os/clock.h"
+#include "base/os/file.h"
 #include "base/quantity.h"
-#include "base/yaml.h"
 #include "engine/kubernetes/diagnosis.h"
 #include "engine/kubernetes/object.h"
 
@@ -36,15 +36,15 @@ static json_t *read_objects(const Suite *suite, const SetupStep *step, Error **e
 {
     g_autofree char *path = file_absolute(suite->dir, step->file);
     g_autoptr(Problems) problems = problems_new();
-    g_autoptr(Node) documents =
+    g_autoptr(YamlNode) documents =
         yaml_read_file(path, MANIFEST_MOST, YAML_DOCUMENTS | YAML_REPEATED_KEYS, problems);
     if (!documents || problems->errors) {
         problems_to_error(problems, err);
         return NULL;
     }
     json_auto_t *objects = json_array();
-    EACH(const Node, node, documents->items) {
-        json_auto_t *document = node_to_json(node);
+    EACH(const YamlNode, node, documents->items) {
+        json_auto_t *document = yaml_node_to_json(node);
         if (!json_is_null(document) && !add_objects(objects, document)) {
             error_set(err, "%s:%d: an object needs apiVersion, kind and metadata.name", path, node->at.line);
             return NULL;

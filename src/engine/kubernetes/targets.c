@@ -1,6 +1,6 @@
 #include "engine/kubernetes/targets.h"
 
-#include "base/clock.h"
+#include "base/os/clock.h"
 #include "base/quantity.h"
 #include "engine/kubernetes/manifest.h"
 #include "engine/kubernetes/object.h"
@@ -11,9 +11,9 @@ typedef struct {
     const Workload *workload;
     PodSettings pod;
     Pool *pool;
-    GPtrArray *found; /* of Target */
+    GPtrArray *found; /* of Node */
     int control_planes;
-} Search;
+} NodeSearch;
 
 static int allocatable(const json_t *node, const char *resource)
 {
@@ -23,7 +23,7 @@ static int allocatable(const json_t *node, const char *resource)
 }
 
 /* Any other taint may mean that something is wrong with a node, which a run should report, not pass over. */
-static bool is_reserved(const Search *search, const json_t *node)
+static bool is_reserved(const NodeSearch *search, const json_t *node)
 {
     static const char *const keys[] = { "node-role.kubernetes.io/control-plane",
                                         "node-role.kubernetes.io/master" };
@@ -38,7 +38,7 @@ static bool is_reserved(const Search *search, const json_t *node)
     return false;
 }
 
-static void describe_node(Target *target, const json_t *node, Pool *pool)
+static void describe_node(Node *target, const json_t *node, Pool *pool)
 {
     static const char *const models[] = { "node.kubernetes.io/instance-type", "nvidia.com/gpu.product",
                                           "cloud.google.com/gke-accelerator", "amd.com/gpu.product-name",
@@ -57,13 +57,13 @@ static void describe_node(Target *target, const json_t *node, Pool *pool)
 
 static void visit_node(json_t *node, void *data)
 {
-    Search *search = data;
+    NodeSearch *search = data;
     if (!search->workload->nodes.names && is_reserved(search, node)) {
         search->control_planes++;
         return;
     }
-    Target *target = pool_alloc(search->pool, sizeof *target);
-    *target = (Target){ .name = pool_text(search->pool, name_of(node)), .cpus = allocatable(node, "cpu") };
+    Node *target = pool_alloc(search->pool, sizeof *target);
+    *target = (Node){ .name = pool_text(search->pool, name_of(node)), .cpus = allocatable(node, "cpu") };
     describe_node(target, node, search->pool);
     Vendor wanted = search->workload->resources.gpu_vendor;
     for (Vendor vendor = wanted ?: VENDOR_NVIDIA; !target->gpus && vendor <= (wanted ?: VENDOR_INTEL);
@@ -74,7 +74,7 @@ static void visit_node(json_t *node, void *data)
     g_ptr_array_add(search->found, target);
 }
 
-static char *label_selector(const Search *search)
+static char *label_selector(const NodeSearch *search)
 {
     const NodeChoice *nodes = &search->workload->nodes;
     GString *selector = g_string_new(text_is(nodes->selector, "all") ? NULL : nodes->selector);
@@ -85,10 +85,10 @@ static char *label_selector(const Search *search)
     return g_string_free(selector, FALSE);
 }
 
-static bool add_named(const Search *search, GPtrArray *targets, Error **err)
+static bool add_named(const NodeSearch *search, GPtrArray *targets, Error **err)
 {
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
-    EACH(Target, target, search->found)
+    EACH(Node, target, search->found)
         g_hash_table_insert(by_name, (void *)target->name, target);
     for (const char **name = search->workload->nodes.names; *name; name++) {
         if (!g_hash_table_contains(by_name, *name)) {
@@ -103,11 +103,11 @@ static bool add_named(const Search *search, GPtrArray *targets, Error **err)
     return true;
 }
 
-static Target *any_node(const Search *search)
+static Node *any_node(const NodeSearch *search)
 {
-    Target *any = pool_alloc(search->pool, sizeof *any);
-    EACH(const Target, target, search->found)
-        target_stand_for(any, target);
+    Node *any = pool_alloc(search->pool, sizeof *any);
+    EACH(const Node, target, search->found)
+        node_stand_for(any, target);
     return any;
 }
 
@@ -123,13 +123,13 @@ bool targets_need_cluster(const Suite *suite, const Workload *workload)
     return nodes_chosen(&workload->nodes) || all_gpus || all_cpus;
 }
 
-static Search search_for(const Suite *suite, const Workload *workload, Pool *pool)
+static NodeSearch search_for(const Suite *suite, const Workload *workload, Pool *pool)
 {
-    return (Search){ workload, pod_settings_merge(&suite->engine.cluster.pod, &workload->pod, pool), pool,
-                     pool_array(pool) };
+    return (NodeSearch){ workload, pod_settings_merge(&suite->engine.cluster.pod, &workload->pod, pool), pool,
+                         pool_array(pool) };
 }
 
-static bool list_nodes(Kube *kube, Search *search, Error **err)
+static bool list_nodes(Kube *kube, NodeSearch *search, Error **err)
 {
     g_autofree char *selector = label_selector(search),
                     *path = kube_query(CORE_API "/nodes", "labelSelector", selector);
@@ -140,12 +140,12 @@ static bool list_nodes(Kube *kube, Search *search, Error **err)
 static bool gpus_are_awaited(const Suite *suite, Kube *kube, const Workload *workload)
 {
     g_autoptr(Pool) pool = pool_new();
-    Search search = search_for(suite, workload, pool);
+    NodeSearch search = search_for(suite, workload, pool);
     if ((!workload->resources.gpus && (!workload->each_gpu || workload->each_gpu == EACH_GPU_AUTO)) ||
         search.pod.claims->len || !list_nodes(kube, &search, NULL))
         return false;
     const char **names = workload->nodes.names;
-    EACH(const Target, target, nodes_chosen(&workload->nodes) ? search.found : NULL)
+    EACH(const Node, target, nodes_chosen(&workload->nodes) ? search.found : NULL)
         if (!target->gpus && (!names || g_strv_contains(names, target->name)))
             return true;
     return !any_node(&search)->gpus;
@@ -162,7 +162,7 @@ void targets_await_gpus(const Suite *suite, Kube *kube)
 bool targets_find(const Session *session, Kube *kube, const Workload *workload, Pool *pool,
                   GPtrArray *targets, Error **err)
 {
-    Search search = search_for(session->suite, workload, pool);
+    NodeSearch search = search_for(session->suite, workload, pool);
     if (targets_need_cluster(session->suite, workload) && !list_nodes(kube, &search, err))
         return false;
     if (workload->nodes.names)
@@ -175,7 +175,7 @@ bool targets_find(const Session *session, Kube *kube, const Workload *workload, 
         session_say(session,
                     "%s: leaving out %d of the control plane's nodes, whose taint it does not tolerate",
                     workload->name, search.control_planes);
-    EACH(Target, target, search.found)
+    EACH(Node, target, search.found)
         g_ptr_array_add(targets, target);
     if (search.found->len)
         return true;

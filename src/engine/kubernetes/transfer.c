@@ -1,7 +1,7 @@
 #include "engine/kubernetes/transfer.h"
 
-#include "base/clock.h"
-#include "base/file.h"
+#include "base/os/clock.h"
+#include "base/os/file.h"
 #include "base/quantity.h"
 #include "engine/kubernetes/object.h"
 #include "engine/kubernetes/podlog.h"
@@ -31,7 +31,7 @@ struct Transfer {
     TransferState state;
     Kube *kube;
     char *pod, *header;
-    ParcelPlaces places;
+    ArchivePlaces places;
     void (*changed)(void *data);
     void *data;
 
@@ -45,8 +45,8 @@ struct Transfer {
 
     long port;
     const char *roster;
-    bool going, waiting; /* a GET /go, or a GET /parcel, is due */
-    Parcel *frame, *download, *whole;
+    bool going, waiting; /* a GET /go, or a GET /archive, is due */
+    Archive *frame, *download, *whole;
 };
 
 static void hang_up(Channel *channel)
@@ -61,11 +61,11 @@ static void note_end(const Transfer *transfer, Channel *channel, bool failed)
     channel->failures = failed ? channel->failures + !kube_is_away(transfer->kube) : 0;
 }
 
-static void accept_parcel(Transfer *transfer, Parcel **parcel)
+static void accept_archive(Transfer *transfer, Archive **archive)
 {
-    parcel_free(transfer->whole);
-    transfer->whole = g_steal_pointer(parcel);
-    transfer->state.contents = parcel_contents(transfer->whole);
+    archive_free(transfer->whole);
+    transfer->whole = g_steal_pointer(archive);
+    transfer->state.contents = archive_contents(transfer->whole);
 }
 
 static void tell(Transfer *transfer)
@@ -100,12 +100,12 @@ static void take_frame_line(Transfer *transfer, const char *base64)
     gsize size;
     g_autofree char *bytes = (char *)g_base64_decode(base64, &size);
     g_autoptr(Error) damage = NULL;
-    if (!parcel_feed(transfer->frame, bytes, size, &damage)) {
+    if (!archive_feed(transfer->frame, bytes, size, &damage)) {
         error_set(&transfer->state.broken, "cannot unpack the results in the pod's log: %s", damage->message);
-        g_clear_pointer(&transfer->frame, parcel_free);
-    } else if (parcel_contents(transfer->frame)->complete) {
+        g_clear_pointer(&transfer->frame, archive_free);
+    } else if (archive_contents(transfer->frame)->complete) {
         g_clear_pointer(&transfer->state.broken, error_free);
-        accept_parcel(transfer, &transfer->frame);
+        accept_archive(transfer, &transfer->frame);
     }
 }
 
@@ -120,16 +120,16 @@ static void on_message(const char *line, void *data)
     /* A frame and a download share the scratch file, so only one is under way at a time. */
     if (text_is(line, "begin") && !transfer->whole) {
         hang_up(&transfer->proxy);
-        g_clear_pointer(&transfer->download, parcel_free);
-        parcel_free(transfer->frame);
-        transfer->frame = parcel_new(&transfer->places);
+        g_clear_pointer(&transfer->download, archive_free);
+        archive_free(transfer->frame);
+        transfer->frame = archive_new(&transfer->places);
         transfer->waiting = false;
     } else if (g_str_has_prefix(line, "data ") && transfer->frame) {
         take_frame_line(transfer, line + strlen("data "));
     } else if (port_after(line, "ready ", &transfer->port)) {
         transfer->state.ready = true;
     } else if (port_after(line, "waiting ", &transfer->port)) {
-        g_clear_pointer(&transfer->frame, parcel_free);
+        g_clear_pointer(&transfer->frame, archive_free);
         transfer->waiting = true;
     } else {
         port_after(line, "holding ", &transfer->state.held_port);
@@ -176,7 +176,7 @@ static void read_log(Transfer *transfer, bool pod_ended)
 static void proxy_failed(Transfer *transfer, KubeStatus status, const Error *error)
 {
     hang_up(&transfer->proxy);
-    g_clear_pointer(&transfer->download, parcel_free);
+    g_clear_pointer(&transfer->download, archive_free);
     note_end(transfer, &transfer->proxy, true);
     if (transfer->proxy.failures < (status == KUBE_FORBIDDEN ? 1 : PROXY_TRIES))
         return;
@@ -195,14 +195,14 @@ static void on_proxy_bytes(const char *bytes, size_t size, void *data)
     transfer->proxy.heard = transfer->state.heard = clock_now();
     if (!transfer->download)
         return;
-    if (!parcel_feed(transfer->download, bytes, size, &damage)) {
+    if (!archive_feed(transfer->download, bytes, size, &damage)) {
         error_hint(&damage, "see whether the disk is full");
         proxy_failed(transfer, KUBE_UNREACHABLE, damage);
-    } else if (parcel_contents(transfer->download)->complete) {
+    } else if (archive_contents(transfer->download)->complete) {
         hang_up(&transfer->proxy);
         transfer->waiting = false;
         g_clear_pointer(&transfer->state.broken, error_free);
-        accept_parcel(transfer, &transfer->download);
+        accept_archive(transfer, &transfer->download);
     } else {
         return;
     }
@@ -224,10 +224,10 @@ static void on_proxy_end(KubeStatus status, G_GNUC_UNUSED json_t *reply, const E
 
 static void ask_shim(Transfer *transfer)
 {
-    transfer->download = transfer->waiting ? parcel_new(&transfer->places) : NULL;
-    g_autofree char *door = kube_path(transfer->kube, CORE_API, "pods/%s:%ld/proxy/%s", transfer->pod,
-                                      transfer->port, transfer->waiting ? "parcel" : "go");
-    g_autofree char *path = g_strjoin("?", door, transfer->waiting ? NULL : transfer->roster, NULL);
+    transfer->download = transfer->waiting ? archive_new(&transfer->places) : NULL;
+    g_autofree char *listener = kube_path(transfer->kube, CORE_API, "pods/%s:%ld/proxy/%s", transfer->pod,
+                                          transfer->port, transfer->waiting ? "parcel" : "go");
+    g_autofree char *path = g_strjoin("?", listener, transfer->waiting ? NULL : transfer->roster, NULL);
     KubeRequest request = { .path = path, .header = transfer->header, .seconds = INFINITY, .once = true };
     transfer->proxy.heard = clock_now();
     transfer->proxy.call = kube_stream(transfer->kube, &request, on_proxy_bytes, on_proxy_end, transfer);
@@ -267,7 +267,7 @@ void transfer_go(Transfer *transfer, const char *roster)
     transfer_advance(transfer, false);
 }
 
-Transfer *transfer_new(Kube *kube, const char *pod, const char *token, const ParcelPlaces *places,
+Transfer *transfer_new(Kube *kube, const char *pod, const char *token, const ArchivePlaces *places,
                        void (*changed)(void *data), void *data)
 {
     Transfer *transfer = g_new(Transfer, 1);
@@ -288,7 +288,7 @@ Transfer *transfer_new(Kube *kube, const char *pod, const char *token, const Par
 
 bool transfer_finish_log(Transfer *transfer)
 {
-    const ParcelContents *contents = transfer->state.contents;
+    const ArchiveContents *contents = transfer->state.contents;
     hang_up(&transfer->log);
     pod_log_flush(transfer->sorter);
     bool whole = contents && (contents->has_output || (contents->digest.length == transfer->digest.length &&
@@ -308,9 +308,9 @@ void transfer_free(Transfer *transfer)
         return;
     hang_up(&transfer->log);
     hang_up(&transfer->proxy);
-    parcel_free(transfer->frame);
-    parcel_free(transfer->download);
-    parcel_free(transfer->whole);
+    archive_free(transfer->frame);
+    archive_free(transfer->download);
+    archive_free(transfer->whole);
     pod_log_free(transfer->sorter);
     fd_close(&transfer->fd);
     g_string_free(transfer->output, TRUE);

@@ -2,25 +2,25 @@
  */
 #pragma once
 
-#include "engine/kubernetes/parcel.h"
+#include "engine/kubernetes/archive-reader.h"
 #include "kube/kube.h"
 
 typedef struct Transfer Transfer;
 
 typedef struct {
-    bool ready;                     /* the shim waits at its barrier */
-    long held_port;                 /* for its launcher */
-    const ParcelContents *contents; /* the fullest whole parcel so far, or NULL */
-    bool complete;                  /* there are contents, and nothing more will come */
-    bool stranded;                  /* the shim waits, and cannot be reached; its frame was missed */
-    bool drained;                   /* the log has been read to its end, or cannot be read */
-    double heard;                   /* when anything last came */
-    Error *blocked;                 /* why pods/proxy does not work, or NULL */
-    Error *broken;                  /* why the log cannot be read or kept, or NULL */
+    bool ready;                      /* the shim waits at its barrier */
+    long held_port;                  /* for its launcher */
+    const ArchiveContents *contents; /* the fullest whole archive so far, or NULL */
+    bool complete;                   /* there are contents, and nothing more will come */
+    bool stranded;                   /* the shim waits, and cannot be reached; its frame was missed */
+    bool drained;                    /* the log has been read to its end, or cannot be read */
+    double heard;                    /* when anything last came */
+    Error *blocked;                  /* why pods/proxy does not work, or NULL */
+    Error *broken;                   /* why the log cannot be read or kept, or NULL */
 } TransferState;
 
 /* CHANGED is called from the main loop, and may free the transfer. */
-Transfer *transfer_new(Kube *kube, const char *pod, const char *token, const ParcelPlaces *places,
+Transfer *transfer_new(Kube *kube, const char *pod, const char *token, const ArchivePlaces *places,
                        void (*changed)(void *data), void *data);
 void transfer_free(Transfer *transfer);
 

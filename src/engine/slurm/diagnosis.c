@@ -11,9 +11,9 @@ enum { QUOTED_WIDTH = 240 };
 /* In each table the first row that matches wins, and the last matches anything. */
 typedef struct {
     const char *pattern, *fix, *cause;
-} Row;
+} Symptom;
 
-static const Row *look_up(const Row *row, const char *text)
+static const Symptom *look_up(const Symptom *row, const char *text)
 {
     while (!g_regex_match_simple(row->pattern, text, G_REGEX_CASELESS | G_REGEX_RAW, 0))
         row++;
@@ -22,7 +22,7 @@ static const Row *look_up(const Row *row, const char *text)
 
 void diagnose_refusal(const char *program, int status, const char *words, Error **err)
 {
-    static const Row rows[] = {
+    static const Symptom rows[] = {
         { "Unable to contact|timed out|connect failure",
           "see whether the controller answers: scontrol ping" },
         { "configuration (file|source)|slurm\\.conf",
@@ -59,7 +59,7 @@ bool diagnose_hopeless(const char *reason, bool pinned)
 
 const char *diagnose_wait_hint(const char *reason)
 {
-    static const Row rows[] = {
+    static const Symptom rows[] = {
         { "TimeLimit|WallDuration", "lower 'timeout', from which the job's time limit follows" },
         { "^Partition", "choose another with engine.partition; sinfo shows their states and limits" },
         { "maintenance", "lower 'timeout' so that the job ends before the maintenance, or resume after it" },
@@ -81,7 +81,7 @@ void diagnose_unshared(const char *node, const char *dir, Error **err)
 
 void diagnose_end(const char *id, const SlurmJob *job, const char *dir, Error **err)
 {
-    static const Row rows[] = {
+    static const Symptom rows[] = {
         { "^CANCELLED", "sacct -j shows who cancelled it" RETRY_HINT, "was cancelled, and not by seatrial" },
         { "^(TIMEOUT|DEADLINE)", "choose a partition with a longer limit, or make the workload shorter",
           "reached its time limit" },
@@ -99,7 +99,7 @@ void diagnose_end(const char *id, const SlurmJob *job, const char *dir, Error **
     } else if (code == EXIT_UNSHARED) {
         diagnose_unshared(job->nodes, dir, err);
     } else {
-        const Row *row = look_up(rows, code == EXIT_REQUEUED ? "REQUEUED" : job->state);
+        const Symptom *row = look_up(rows, code == EXIT_REQUEUED ? "REQUEUED" : job->state);
         error_set(err, "Slurm job %s %s (%s%s%s)", id, row->cause, job->state, *job->nodes ? " on " : "",
                   job->nodes);
         error_hint(err, "%s", row->fix);

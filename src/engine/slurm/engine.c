@@ -1,7 +1,7 @@
 /* Runs each step as a batch job. The run's directory is on a file system that the nodes share. */
-#include "base/file.h"
+#include "base/os/file.h"
 #include "base/text.h"
-#include "engine/launcher.h"
+#include "engine/shim/shim.h"
 #include "engine/slurm/jobs.h"
 #include "engine/slurm/nodes.h"
 #include "engine/slurm/payload.h"
@@ -17,7 +17,7 @@
 
 static bool slurm_open(Session *session, Error **err)
 {
-    g_autofree char *secret = launcher_make_secret(err);
+    g_autofree char *secret = shim_make_secret(err);
     session->state = slurm_new(session->suite, secret ? secret : "");
     if (!secret || session->dry)
         return secret;

@@ -1,10 +1,10 @@
 #include "engine/slurm/events.h"
 
-#include "base/file.h"
+#include "base/os/file.h"
 #include "base/text.h"
 #include "engine/container/diagnose.h"
-#include "engine/launcher.h"
-#include "engine/local.h"
+#include "engine/local/local.h"
+#include "engine/shim/shim.h"
 #include "engine/slurm/payload.h"
 #include "engine/slurm/script.h"
 #include "shim/protocol.h"
@@ -121,7 +121,7 @@ void events_conclude(Job *job, const Events *events)
         json_object_del(report, "cpu");
         json_object_del(report, "max_rss");
     }
-    launcher_conclude(job, report);
+    shim_conclude(job, report);
     const char *detail = json_text_at(report, "detail");
     if (job->attempt->outcome == OUTCOME_UNSTARTED && detail && strstr(detail, "bytes of memory"))
         attempt_hint(job->attempt, "Slurm limits memory only with task/cgroup and ConstrainRAMSpace=yes; ask "

@@ -1,4 +1,5 @@
-/* The files through which a member on a node is reached (shim/mailbox.h), and what they say of its end. */
+/* The files through which a member on a node is reached (shim/channel/mailbox.h), and what they say of its
+ * end. */
 #pragma once
 
 #include "engine/engine.h"

@@ -1,10 +1,10 @@
 #include "engine/slurm/jobs.h"
 
-#include "base/clock.h"
-#include "base/file.h"
+#include "base/os/clock.h"
+#include "base/os/file.h"
 #include "base/quantity.h"
 #include "base/text.h"
-#include "engine/launcher.h"
+#include "engine/shim/shim.h"
 #include "engine/slurm/diagnosis.h"
 #include "engine/slurm/events.h"
 #include "engine/slurm/nodes.h"
@@ -210,7 +210,7 @@ static bool locate(const Task *task, Error **err)
         return true;
     g_autofree char *address = nodes_address(job->session, task->events.node, err);
     if (address)
-        launcher_locate(job, address, task->events.port);
+        shim_locate(job, address, task->events.port);
     return address;
 }
 
@@ -257,12 +257,13 @@ static char *complaint_in(const char *log)
 static void judge_pending(Jobs *jobs, Batch *batch, const SlurmJob *listed, Error **err)
 {
     const Member *member = ((Task *)batch->tasks->pdata[0])->job->member;
-    if (diagnose_hopeless(listed->reason, member->target.name)) {
+    if (diagnose_hopeless(listed->reason, member->node.name)) {
         error_set(err, "Slurm job %s cannot start: %s", batch->id, listed->reason);
         error_hint(err, "%s", diagnose_wait_hint(listed->reason));
     } else if (!text_is(listed->reason, "None") && !text_is(listed->reason, batch->reason)) {
         g_autofree char *reason = text_excerpt(listed->reason, 200);
-        session_say(jobs->session, "%s: Slurm job %s is waiting: %s", member->of->label, batch->id, reason);
+        session_say(jobs->session, "%s: Slurm job %s is waiting: %s", member->bench_case->label, batch->id,
+                    reason);
         g_free(batch->reason);
         batch->reason = g_strdup(listed->reason);
     }
@@ -315,7 +316,7 @@ static void judge_time(const Jobs *jobs, const Batch *batch, const char *log, Er
         error_hint(err, "%s", diagnose_wait_hint(batch->reason ?: ""));
     } else if (batch->began && late && now > batch->began + settings->start_timeout) {
         error_set(err, "Slurm job %s got its nodes, but did not start on %s within %s", id,
-                  late->job->member->target.name ?: "them", duration_rounded(settings->start_timeout).text);
+                  late->job->member->node.name ?: "them", duration_rounded(settings->start_timeout).text);
         error_hint(err, "check the node's prolog and its mount of %s, or raise engine.start_timeout",
                    jobs->session->dir);
     }

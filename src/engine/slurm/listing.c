@@ -1,6 +1,6 @@
 #include "engine/slurm/listing.h"
 
-#include "base/file.h"
+#include "base/os/file.h"
 #include "base/quantity.h"
 #include "base/text.h"
 

@@ -1,7 +1,7 @@
 /* What sinfo, squeue and scontrol print, as structures. Lines of another shape are passed over. */
 #pragma once
 
-#include "base/json.h"
+#include "base/data/json.h"
 
 #define SINFO_FORMAT "--format=%N|%P|%a|%l|%T|%c|%m|%f|%G|%o|%E"
 #define SQUEUE_FORMAT "--Format=JobID:|,Name:|,State:|,exit_code:|,NodeList:|,Reason:|,Comment:|,WorkDir:"

@@ -160,15 +160,15 @@ static GPtrArray *choose(const Session *session, const NodeChoice *choice, Pool 
 }
 
 /* Features are no part of the hardware, since sites also use them for a node's place. */
-static Target *target_of(const Session *session, const SlurmNode *node, Pool *pool)
+static Node *target_of(const Session *session, const SlurmNode *node, Pool *pool)
 {
     const SlurmSettings *settings = &session->suite->engine.slurm;
-    Target *target = pool_alloc(pool, sizeof *target);
+    Node *target = pool_alloc(pool, sizeof *target);
     const char *model;
-    *target = (Target){ .name = node->name,
-                        .cpus = settings->shared ? 0 : node->cpus,
-                        .gpus = listing_gpus(node, settings->gpu_type, &model, pool),
-                        .labels = labels_of(session->state, node, pool) };
+    *target = (Node){ .name = node->name,
+                      .cpus = settings->shared ? 0 : node->cpus,
+                      .gpus = listing_gpus(node, settings->gpu_type, &model, pool),
+                      .labels = labels_of(session->state, node, pool) };
     if (model && g_regex_match_simple("^(amd|mi[0-9])", model, G_REGEX_CASELESS | G_REGEX_RAW, 0))
         target->gpu_vendor = VENDOR_AMD;
     target->hardware = model ? pool_printf(pool, "%s, %d CPUs", model, node->cpus)
@@ -178,7 +178,7 @@ static Target *target_of(const Session *session, const SlurmNode *node, Pool *po
 
 bool nodes_targets(Session *session, const Workload *workload, Pool *pool, GPtrArray *targets, Error **err)
 {
-    Target *any = pool_alloc(pool, sizeof *any);
+    Node *any = pool_alloc(pool, sizeof *any);
     bool each = nodes_chosen(&workload->nodes);
     if (!each)
         g_ptr_array_add(targets, any);
@@ -186,10 +186,10 @@ bool nodes_targets(Session *session, const Workload *workload, Pool *pool, GPtrA
         return true;
     const GPtrArray *chosen = choose(session, &workload->nodes, pool, err);
     EACH(const SlurmNode, node, chosen) {
-        Target *target = target_of(session, node, pool);
+        Node *target = target_of(session, node, pool);
         if (each)
             g_ptr_array_add(targets, target);
-        target_stand_for(any, target);
+        node_stand_for(any, target);
     }
     return chosen;
 }

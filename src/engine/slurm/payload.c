@@ -1,11 +1,11 @@
 #include "engine/slurm/payload.h"
 
-#include "base/file.h"
+#include "base/os/file.h"
 #include "base/text.h"
 #include "engine/container/launch.h"
-#include "engine/launcher.h"
-#include "engine/native.h"
-#include "engine/sensing.h"
+#include "engine/native/native.h"
+#include "engine/shim/sensing.h"
+#include "engine/shim/shim.h"
 #include "shim/protocol.h"
 
 #include <math.h>
@@ -40,7 +40,7 @@ static Session *container_for(Session *session, const Member *member, Error **er
             return NULL;
         }
     }
-    container->local = (Target){ .gpus = G_MAXINT, .gpu_vendor = member->target.gpu_vendor };
+    container->local = (Node){ .gpus = G_MAXINT, .gpu_vendor = member->node.gpu_vendor };
     return container;
 }
 
@@ -87,7 +87,7 @@ static void add_limits(GPtrArray *words, const Member *member, int first_cpu)
 {
     Resources resources = member->resources;
     resources.memory = payload_mebibytes(member) * MIB;
-    launcher_add_limits(words, &resources);
+    shim_add_limits(words, &resources);
     if (resources.cpuset)
         words_add(words, "--pin", NULL);
     else if (resources.cpus)
@@ -102,7 +102,7 @@ static bool add_shim(GPtrArray *words, const Session *session, const Member *unl
     words_add(words, shim, NULL);
     words_addf(words, "--link=%s", box);
     words_addf(words, "--report=%s/" BOX_REPORT, box);
-    launcher_add_options(words, session, unlimited);
+    shim_add_options(words, session, unlimited);
     sensing_add_sampler(words);
     return true;
 }

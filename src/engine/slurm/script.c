@@ -3,8 +3,8 @@
 #include "base/quantity.h"
 #include "base/text.h"
 #include "engine/container/launch.h"
-#include "engine/gpus.h"
-#include "engine/launcher.h"
+#include "engine/local/gpus.h"
+#include "engine/shim/shim.h"
 #include "engine/slurm/diagnosis.h"
 #include "engine/slurm/nodes.h"
 #include "engine/slurm/payload.h"
@@ -24,7 +24,7 @@ typedef struct {
 
 static int gpus_wanted(const Member *member)
 {
-    return member->resources.gpus < 0 ? MAX(1, member->target.gpus) : (int)member->resources.gpus;
+    return member->resources.gpus < 0 ? MAX(1, member->node.gpus) : (int)member->resources.gpus;
 }
 
 /* As on one machine: copies get different GPUs while there are enough, and what is beside them shares. */
@@ -41,7 +41,7 @@ static GPtrArray *shares_of(const Session *session, const GPtrArray *members, Po
     g_autoptr(GHashTable) by_node = g_hash_table_new(g_str_hash, g_str_equal);
     GPtrArray *shares = pool_array(pool);
     EACH(Member, member, members) {
-        const char *name = member->target.name;
+        const char *name = member->node.name;
         Share *share = g_hash_table_lookup(by_node, name ? name : "");
         if (!share) {
             share = pool_alloc(pool, sizeof *share);
@@ -54,7 +54,7 @@ static GPtrArray *shares_of(const Session *session, const GPtrArray *members, Po
         share->cpus = (int)fmin(share->cpus + cpus, G_MAXINT);
         share->mebibytes += payload_mebibytes(member);
         int gpus = first_gpu(share, member) + gpus_wanted(member);
-        share->gpus = MAX(share->gpus, member->target.gpus ? MIN(gpus, member->target.gpus) : gpus);
+        share->gpus = MAX(share->gpus, member->node.gpus ? MIN(gpus, member->node.gpus) : gpus);
     }
     return shares;
 }
@@ -78,7 +78,7 @@ char *script_job_dir(const Session *session, const Member *member)
 
 bool script_fits(const Session *session, const Member *member, Error **err)
 {
-    const Target *target = &member->target;
+    const Node *target = &member->node;
     const char *node = target->name ? target->name : "the partition's best node";
     if (member->resources.cpus != floor(member->resources.cpus)) {
         error_set(err, "Slurm gives only whole CPUs, and it asks for %s",
@@ -93,7 +93,7 @@ bool script_fits(const Session *session, const Member *member, Error **err)
     }
     double cpus = 0;
     EACH(const Member, other, target->name && target->cpus ? member->fellows : NULL)
-        cpus += text_is(other->target.name, target->name) ? other->resources.cpus : 0;
+        cpus += text_is(other->node.name, target->name) ? other->resources.cpus : 0;
     if (cpus <= target->cpus)
         return true;
     error_set(err, "it needs %s CPUs in all, and %s has %d", number_exact(cpus).text, node, target->cpus);
@@ -131,7 +131,7 @@ static double minutes_for(const Session *session, const Member *first)
     const Slurm *slurm = session->state;
     double seconds = first->timeout + session->suite->engine.start_timeout + SPARE_S, most = 0;
     EACH(const SlurmNode, node, slurm->nodes)
-        if (!first->target.name || text_is(node->name, first->target.name))
+        if (!first->node.name || text_is(node->name, first->node.name))
             most = MAX(most, node->time_limit);
     return ceil((most ? MIN(seconds, most) : seconds) / 60);
 }
@@ -178,7 +178,7 @@ static void add_line(GString *out, const char *start, const char *const *words)
 
 static void add_gpus(GString *out, const Share *share, const Member *member, const char *prefix)
 {
-    const char *variable = gpus_variable_name(member->resources.gpu_vendor ?: member->target.gpu_vendor);
+    const char *variable = gpus_variable_name(member->resources.gpu_vendor ?: member->node.gpu_vendor);
     g_string_append_printf(out, "        export %s%s=\"$(echo \"${%s:-$(seq -s, 0 %d)}\" | cut -d, -f",
                            prefix, variable, variable, share->gpus - 1);
     for (int i = 0, first = first_gpu(share, member); i < MIN(gpus_wanted(member), share->gpus); i++)
@@ -203,7 +203,7 @@ static bool add_member(GString *out, Session *session, const Share *share, const
     }
     for (const char **secret = member->workload->secrets; *payload.prefix && secret && *secret; secret++)
         g_string_append_printf(out, "        export %s%s=\"$%s\"\n", payload.prefix, *secret, *secret);
-    if (launcher_needs_secret(member))
+    if (shim_needs_secret(member))
         g_string_append_printf(out, "        export %s" SECRET_VARIABLE "=\"$seatrial_secret\"\n",
                                payload.prefix);
     g_autofree char *box = local_box(session, member), *log = session_path(session, member->log),

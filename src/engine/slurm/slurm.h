@@ -1,7 +1,7 @@
 /* A session with Slurm, through its commands. */
 #pragma once
 
-#include "base/process.h"
+#include "base/os/process.h"
 #include "engine/engine.h"
 #include "engine/slurm/listing.h"
 

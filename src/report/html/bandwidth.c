@@ -27,7 +27,7 @@ static void add_case(Page *page, Chart *chart, const CaseResult *result, size_t 
             pool_printf(page->pool, "%s (%s)", families[family].title, metric->unit ?: "no unit");
     }
     g_array_sort(points, compare_doubles);
-    Line *line = points->len > 1 ? chart_add_line(chart, result->of->label, page->pool) : NULL;
+    Line *line = points->len > 1 ? chart_add_line(chart, result->bench_case->label, page->pool) : NULL;
     if (line)
         g_array_append_vals(line->points, points->data, points->len);
 }
@@ -37,13 +37,13 @@ void html_bandwidth(Page *page, const GPtrArray *cases)
     guint charts = 0;
     g_autoptr(GPtrArray) workloads = g_ptr_array_new();
     EACH(const CaseResult, each, cases)
-        if (!g_ptr_array_find(workloads, each->of->workload, NULL))
-            g_ptr_array_add(workloads, (void *)each->of->workload);
+        if (!g_ptr_array_find(workloads, each->bench_case->workload, NULL))
+            g_ptr_array_add(workloads, (void *)each->bench_case->workload);
     EACH(const Workload, workload, workloads)
         for (size_t family = 0; family < G_N_ELEMENTS(families); family++) {
             Chart chart = { workload->name, "message size", .x_kind = AXIS_BYTES };
             EACH(const CaseResult, each, cases)
-                if (each->of->workload == workload && chart.count < CHART_MOST_LINES)
+                if (each->bench_case->workload == workload && chart.count < CHART_MOST_LINES)
                     add_case(page, &chart, each, family);
             if (chart.count && !charts)
                 page_add(page, "<h2>By message size</h2>\n<div class=figures>\n");

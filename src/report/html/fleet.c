@@ -9,14 +9,14 @@
 enum { MOST_NAMED = 128, MOST_SUSPECTS = 200, MOST_EVIDENCE = 8, MOST_STRIPS = 40 };
 
 typedef struct {
-    const Target *target;
+    const Node *node;
     Verdict verdict;
 } Tile;
 
 static int by_verdict_and_place(const void *a, const void *b)
 {
     const Tile *one = *(Tile *const *)a, *other = *(Tile *const *)b;
-    return (int)other->verdict - (int)one->verdict ?: strverscmp(one->target->group ?: "", other->target->group ?: "") ?: strverscmp(one->target->name, other->target->name);
+    return (int)other->verdict - (int)one->verdict ?: strverscmp(one->node->group ?: "", other->node->group ?: "") ?: strverscmp(one->node->name, other->node->name);
 }
 
 /* In a fleet, the partner of a bad node is not to blame for their failure. */
@@ -26,18 +26,18 @@ static GPtrArray *tiles_of(const Result *result, Pool *pool)
     GPtrArray *tiles = pool_array(pool);
     bool fleet = result->record->suite->fleet.enabled;
     EACH(const CaseResult, each, result->cases)
-        EACH(const Target, node, each->of->target.name ? each->of->team : NULL) {
+        EACH(const Node, node, each->bench_case->node.name ? each->bench_case->team : NULL) {
             Tile *tile = g_hash_table_lookup(by_name, node->name);
             if (!tile) {
                 g_ptr_array_add(tiles, tile = pool_alloc(pool, sizeof *tile));
                 g_hash_table_insert(by_name, (void *)node->name, tile);
-                tile->target = node;
+                tile->node = node;
             }
             if (!fleet || each->verdict != VERDICT_FAIL)
                 tile->verdict = MAX(tile->verdict, each->verdict);
         }
     EACH(const Suspect, suspect, result->suspects)
-        EACH(const Target, node, suspect->kind == SUSPECT_FABRIC ? NULL : suspect->nodes)
+        EACH(const Node, node, suspect->kind == SUSPECT_FABRIC ? NULL : suspect->nodes)
             if (node->name)
                 ((Tile *)g_hash_table_lookup(by_name, node->name))->verdict = VERDICT_FAIL;
     g_ptr_array_sort(tiles, by_verdict_and_place);
@@ -58,11 +58,11 @@ static void add_map(Page *page, const GPtrArray *tiles)
     page_add(page, "</p>\n<div class=map><div>");
     const Tile *last = NULL;
     EACH(const Tile, tile, tiles) {
-        const char *name = page_markup(page, tile->target->name),
-                   *group = page_markup(page, tile->target->group ?: "");
+        const char *name = page_markup(page, tile->node->name),
+                   *group = page_markup(page, tile->node->group ?: "");
         bool sound = tile->verdict == VERDICT_PASS;
         if (last && sound &&
-            (last->verdict != VERDICT_PASS || !text_is(last->target->group, tile->target->group)))
+            (last->verdict != VERDICT_PASS || !text_is(last->node->group, tile->node->group)))
             page_add(page, "</div>\n<div title=\"%s\">", group);
         if (sound && tiles->len > MOST_NAMED)
             page_add(page, "<i title=\"%s\"></i>", name);

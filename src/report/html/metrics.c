@@ -13,7 +13,7 @@ static void add_strip(Page *page, const CaseResult *result, const MetricResult *
     for (guint i = 0; i < metric->samples->len; i++)
         g_array_append_vals(samples, &(double){ g_array_index(metric->samples, double, i) / scale.divisor },
                             1);
-    Strip strip = { pool_printf(page->pool, "%s: %s, %s is better", result->of->label, metric->name,
+    Strip strip = { pool_printf(page->pool, "%s: %s, %s is better", result->bench_case->label, metric->name,
                                 better_names[metric->better]),
                     scale.unit, samples, scale_interval(scale, metric->interval) };
     const Metric *declared = metric->declared;

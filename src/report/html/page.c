@@ -54,7 +54,7 @@ static void add_failures(Page *page, const GPtrArray *cases)
             html_heading(page, "Cases that did not pass");
         const Attempt *evidence = each->evidence;
         page_add(page, "<h3>%s %s</h3>\n", html_verdict(page, each->verdict),
-                 page_markup(page, each->of->label));
+                 page_markup(page, each->bench_case->label));
         html_text(page, "p", each->reason);
         if (evidence && evidence->tail && *evidence->tail)
             html_text(page, "pre", evidence->tail);
@@ -98,10 +98,11 @@ static void add_machine(Page *page, const Result *result)
     const Workload *last = NULL;
     EACH(const CaseResult, each, result->cases) {
         static const char *const keys[] = { "image", "digest", "app" };
-        for (size_t i = 0; each->of->workload != last && i < G_N_ELEMENTS(keys); i++)
-            add_facts(page, &sheet, pool_printf(page->pool, "%s: %s", each->of->workload->name, keys[i]),
-                      json_at(each->of->facts, keys[i]));
-        last = each->of->workload;
+        for (size_t i = 0; each->bench_case->workload != last && i < G_N_ELEMENTS(keys); i++)
+            add_facts(page, &sheet,
+                      pool_printf(page->pool, "%s: %s", each->bench_case->workload->name, keys[i]),
+                      json_at(each->bench_case->facts, keys[i]));
+        last = each->bench_case->workload;
     }
     html_sheet(page, sheet);
 }

@@ -1,7 +1,7 @@
 /* Compiles only if our declarations agree with NVIDIA's nvml.h, of CUDA 12.2 or later. */
 #if __has_include(<nvml.h>)
-#include "probe/gpu.h"
-#include "probe/nvml-api.h"
+#include "gpu/gpu.h"
+#include "gpu/nvidia/nvml-api.h"
 
 #include <nvml.h>
 #include <stddef.h>

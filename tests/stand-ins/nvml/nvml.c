@@ -1,6 +1,6 @@
 /* A libnvidia-ml.so.1 that answers from a recorded machine. machine.h says how to steer it. */
+#include "gpu/nvidia/nvml-api.h"
 #include "machine.h"
-#include "probe/nvml-api.h"
 
 #include <math.h>
 #include <signal.h>

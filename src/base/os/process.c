@@ -1,0 +1,160 @@
+#include "base/os/process.h"
+
+#include "base/os/clock.h"
+#include "base/os/file.h"
+#include "base/os/interrupt.h"
+#include "base/quantity.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <math.h>
+#include <poll.h>
+#include <signal.h>
+#include <spawn.h>
+#include <sys/wait.h>
+
+#define MOST_OUTPUT (64 * MIB)
+#define KILL_WAIT_S 5.0 /* a process stuck in a driver cannot even be killed */
+
+static GHashTable *children;
+
+pid_t process_spawn(const Spawn *spawn, Error **err)
+{
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    int lifted[PROCESS_MOST_FDS];
+    for (int i = 0; i < PROCESS_MOST_FDS; i++) {
+        /* Copied above the targets first, so that no dup2 overwrites a later one's source. */
+        lifted[i] = spawn->fds[i] ? fcntl(spawn->fds[i], F_DUPFD_CLOEXEC, PROCESS_MOST_FDS) : -1;
+        if (lifted[i] >= 0)
+            posix_spawn_file_actions_adddup2(&actions, lifted[i], i);
+        else if (i <= STDERR_FILENO)
+            posix_spawn_file_actions_addopen(&actions, i, "/dev/null", O_RDWR, 0);
+    }
+    posix_spawnattr_t attributes;
+    sigset_t none, all;
+    sigemptyset(&none);
+    sigfillset(&all);
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setsigdefault(&attributes, &all);
+    posix_spawnattr_setflags(&attributes,
+                             POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+
+    pid_t pid;
+    int cause = posix_spawnp(&pid, spawn->argv[0], &actions, &attributes, (char *const *)spawn->argv,
+                             spawn->env ? (char *const *)spawn->env : environ);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    for (int i = 0; i < PROCESS_MOST_FDS; i++)
+        fd_close(&lifted[i]);
+    if (cause) {
+        errno = cause;
+        error_errno(err, "cannot run %s", spawn->argv[0]);
+        return -1;
+    }
+    if (!children)
+        children = g_hash_table_new(NULL, NULL);
+    g_hash_table_add(children, GINT_TO_POINTER(pid));
+    return pid;
+}
+
+bool process_is_ours(pid_t pid)
+{
+    return children && g_hash_table_contains(children, GINT_TO_POINTER(pid));
+}
+
+static bool wait_up_to(pid_t pid, double seconds, int *status)
+{
+    double deadline = clock_now() + seconds;
+    for (gulong pause_us = 50; waitpid(pid, status, WNOHANG) == 0; pause_us = MIN(2 * pause_us, 20000)) {
+        if (clock_now() >= deadline)
+            return false;
+        g_usleep(pause_us);
+    }
+    return true;
+}
+
+int process_reap(pid_t pid, double seconds)
+{
+    int status = SIGKILL;
+    if (!wait_up_to(pid, seconds, &status)) {
+        kill(-pid, SIGKILL);
+        wait_up_to(pid, KILL_WAIT_S, &status);
+    }
+    g_hash_table_remove(children, GINT_TO_POINTER(pid));
+    return status;
+}
+
+/* Reads the first two of FDS into TEXTS until both end; the third ends the wait. Returns why not, or NULL. */
+static char *drain(struct pollfd fds[3], GString *texts[2], double seconds)
+{
+    for (double deadline = clock_now() + seconds; fds[0].fd >= 0 || fds[1].fd >= 0;) {
+        double left = deadline - clock_now();
+        if (left <= 0)
+            return g_strdup_printf("did not finish within %s", duration_rounded(seconds).text);
+        if (poll(fds, 3, (int)ceil(fmin(left, 3600) * 1000)) < 0)
+            continue;
+        if (fds[2].revents)
+            return g_strdup("was interrupted");
+        for (int i = 0; i < 2; i++) {
+            char chunk[16384];
+            ssize_t n = fds[i].revents ? read(fds[i].fd, chunk, sizeof chunk) : -1;
+            if (n == 0)
+                fds[i].fd = -1;
+            if (n > 0 && g_string_append_len(texts[i], chunk, n)->len > MOST_OUTPUT)
+                return g_strdup_printf("printed more than %s", bytes_rounded(MOST_OUTPUT).text);
+        }
+    }
+    return NULL;
+}
+
+bool process_capture(const char *const *argv, const char *const *env, double seconds, CaptureMode mode,
+                     Output *output, Error **err)
+{
+    int out[2] = { -1, -1 }, errors[2] = { -1, -1 };
+    pid_t pid = -1;
+    if (pipe2(out, O_CLOEXEC) == 0 && pipe2(errors, O_CLOEXEC) == 0)
+        pid = process_spawn(&(Spawn){ argv, env, { 0, out[1], errors[1] } }, err);
+    else
+        error_errno(err, "cannot run %s", argv[0]);
+    fd_close(&out[1]);
+    fd_close(&errors[1]);
+
+    GString *texts[] = { g_string_new(NULL), g_string_new(NULL) };
+    struct pollfd fds[] = { { out[0], POLLIN, 0 },
+                            { errors[0], POLLIN, 0 },
+                            { mode == CAPTURE_CLEANUP ? -1 : interrupt_fd(), POLLIN, 0 } };
+    g_autofree char *trouble = pid < 0 ? NULL : drain(fds, texts, seconds);
+    fd_close(&out[0]);
+    fd_close(&errors[0]);
+    if (trouble)
+        kill(-pid, SIGTERM);
+    int status = pid < 0 ? 0 : process_reap(pid, trouble ? 1 : KILL_WAIT_S);
+    output_clear(output);
+    *output = (Output){ WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
+                        g_string_free(texts[0], FALSE), g_string_free(texts[1], FALSE) };
+    if (trouble)
+        return error_set(err, "'%s%s%s' %s", argv[0], argv[1] ? " " : "", argv[1] ? argv[1] : "", trouble);
+    return pid >= 0;
+}
+
+void output_clear(Output *output)
+{
+    g_clear_pointer(&output->out, g_free);
+    g_clear_pointer(&output->err, g_free);
+}
+
+char *process_describe_end(int exit_code, int signal_number)
+{
+    if (signal_number)
+        return g_strdup_printf("signal %d (%s)", signal_number, g_strsignal(signal_number));
+    return g_strdup_printf("exit code %d", exit_code);
+}
+
+char **process_set_variable(char **env, const char *assignment)
+{
+    g_auto(GStrv) parts = g_strsplit(assignment, "=", 2);
+    return g_environ_setenv(env, parts[0], parts[1], TRUE);
+}

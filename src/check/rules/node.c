@@ -1,0 +1,278 @@
+/* One node of a cluster, from its kubelet up to its device plugin. */
+#include "check/rules/rules.h"
+
+#include "base/text.h"
+
+#include <math.h>
+
+static bool broken_below(const Subject *subject, Layer layer)
+{
+    EACH(const Finding, finding, subject->findings)
+        if (finding->layer <= layer && finding->health == HEALTH_FAIL)
+            return true;
+    return false;
+}
+
+static void judge_kubelet(Subject *subject, const ClusterNode *node)
+{
+    if (!node->ready) {
+        subject_note(subject, LAYER_NODE, HEALTH_UNKNOWN,
+                     node->described ? "it reports no state" : "its Node object was not read");
+    } else if (!text_is(node->ready, "True")) {
+        subject_note(subject, LAYER_NODE, HEALTH_FAIL, "it is not Ready%s%s", node->ready_reason ? ": " : "",
+                     node->ready_reason ? node->ready_reason : "");
+        subject_hint(subject, "see 'kubectl describe node %s', and the kubelet's log there", node->name);
+    } else if (node->pressure) {
+        subject_note(subject, LAYER_NODE, HEALTH_WARN, "it reports %s", node->pressure);
+        subject_hint(subject, "pods may be refused or evicted: see 'kubectl describe node %s'", node->name);
+    } else {
+        subject_note(subject, LAYER_NODE, HEALTH_PASS, "Ready");
+    }
+}
+
+static void judge_hardware(Subject *subject, const ClusterNode *node, Supply supply)
+{
+    static const char hint[] = "look for Xid lines in the node's dmesg and its device plugin's log; drain "
+                               "and reboot it, and replace the GPU if that recurs";
+    double labelled = node_label_number(node, LABEL_COUNT);
+    if (supply.allocatable > 0 && supply.allocatable < supply.capacity) {
+        subject_note(subject, LAYER_HARDWARE, HEALTH_FAIL, "only %.0f of its %.0f GPU devices are healthy",
+                     supply.allocatable, supply.capacity);
+        subject_hint(subject, hint);
+    } else if (subject->equipment.gpus > 0 && subject->equipment.gpus < labelled) {
+        subject_note(subject, LAYER_HARDWARE, HEALTH_FAIL, "it offers %.0f GPU%s, but its labels count %.0f",
+                     subject->equipment.gpus, plural(subject->equipment.gpus), labelled);
+        subject_hint(subject, hint);
+    } else if (node->sick) {
+        subject_note(subject, LAYER_HARDWARE, HEALTH_FAIL, "AMD's exporter has marked a GPU unhealthy");
+        subject_hint(subject,
+                     "see 'amd-smi metric --ecc' on the node; drain it, and reset or replace the GPU");
+    }
+    if (node->refused_pods > 0) {
+        subject_note(subject, LAYER_HARDWARE, HEALTH_WARN,
+                     "it has refused GPU pods with UnexpectedAdmissionError");
+        subject_hint(
+            subject,
+            "that is normal just after a reboot; if new pods fail too, it has lost a GPU: reboot it");
+    }
+}
+
+static void judge_labels(Subject *subject, const ClusterNode *node, const Cluster *cluster, bool works)
+{
+    const char *const *labels = node->labels;
+    if (text_is(labels[LABEL_OPERANDS], "false") && !works) {
+        subject_note(subject, LAYER_LABELS, HEALTH_FAIL,
+                     "nvidia.com/gpu.deploy.operands=false keeps the GPU Operator off it");
+        subject_hint(subject, "kubectl label node %s nvidia.com/gpu.deploy.operands-", node->name);
+    } else if (labels[LABEL_DEPLOY_PLUGIN] || labels[LABEL_DEPLOY_DRIVER]) {
+        subject_note(subject, LAYER_LABELS, HEALTH_PASS, "managed by the GPU Operator%s",
+                     text_is(labels[LABEL_DEPLOY_DRIVER], "pre-installed") ? ", with the host's own driver"
+                                                                           : "");
+    } else if (labels[LABEL_GKE]) {
+        subject_note(subject, LAYER_LABELS, HEALTH_PASS, "managed by GKE");
+    } else if (cluster->policy_state && node->card == VENDOR_NVIDIA && !works) {
+        subject_note(subject, LAYER_LABELS, HEALTH_FAIL,
+                     "it has an NVIDIA card, but the GPU Operator has not labelled it");
+        subject_hint(subject, "see that the operator's own pod runs, and read its log");
+    } else if (works && node->described) {
+        subject_note(subject, LAYER_LABELS, HEALTH_PASS, "%s",
+                     labels[LABEL_MODEL] ? "they name its GPU"
+                                         : "none describes its GPUs, and none is needed");
+    }
+}
+
+static const char *layer_fix(Layer layer)
+{
+    switch (layer) {
+    case LAYER_DRIVER:
+        return "a driver that does not build needs the kernel's headers or a precompiled image; one that "
+               "does not load needs nouveau blacklisted";
+    case LAYER_RUNTIME:
+        return "the container runtime needs NVIDIA's toolkit, or a fresh CDI spec; 'system not yet "
+               "initialized' means that Fabric Manager is not running";
+    default:
+        return "it names the cause";
+    }
+}
+
+/* The operator's init containers each wait for a lower layer. */
+static Layer layer_blamed(const Operand *operand)
+{
+    const char *stage = operand->stuck_in;
+    if (text_is(stage, "driver-validation"))
+        return LAYER_DRIVER;
+    if (text_is(stage, "toolkit-validation") || text_is(stage, "cuda-validation"))
+        return LAYER_RUNTIME;
+    return text_is(stage, "plugin-validation") ? LAYER_PLUGIN : operand->component->layer;
+}
+
+void rules_judge_operand(Subject *subject, const Operand *operand, bool gpus_work)
+{
+    Layer layer = layer_blamed(operand);
+    bool fatal = operand->component->essential || (!gpus_work && layer != LAYER_OPERATOR);
+    Health health = fatal ? HEALTH_FAIL : HEALTH_WARN;
+    /* Pods that only wait for a layer add nothing to what is known of it. */
+    if (!operand->trouble || (layer != operand->component->layer && broken_below(subject, layer)) ||
+        (layer != LAYER_OPERATOR && subject_has(subject, layer, health)))
+        return;
+    if (operand->stuck_in)
+        subject_note(subject, layer, health, "the %s pod is stuck in %s (%s)", operand->component->title,
+                     operand->stuck_in, operand->trouble);
+    else
+        subject_note(subject, layer, health, "the %s pod is down (%s)", operand->component->title,
+                     operand->trouble);
+    subject_hint(subject, "read 'kubectl logs%s%s %s --all-containers': %s", operand->namespace ? " -n " : "",
+                 operand->namespace ? operand->namespace : "", operand->pod, layer_fix(layer));
+}
+
+static void judge_operands(Subject *subject, const ClusterNode *node, bool works)
+{
+    for (Layer layer = LAYER_DRIVER; layer <= LAYER_OPERATOR; layer++)
+        for (int own = 1; own >= 0; own--)
+            EACH(const Operand, operand, node->operands)
+                if (layer_blamed(operand) == layer && own == (operand->component->layer == layer))
+                    rules_judge_operand(subject, operand, works);
+}
+
+static bool runs(const ClusterNode *node, Layer layer)
+{
+    EACH(const Operand, operand, node->operands)
+        if (operand->component->layer == layer && !operand->trouble)
+            return true;
+    return false;
+}
+
+static void judge_driver(Subject *subject, const ClusterNode *node, Supply supply)
+{
+    const char *upgrade = node->labels[LABEL_UPGRADE_STATE], *version = subject->equipment.driver;
+    if (text_is(upgrade, "upgrade-failed")) {
+        subject_note(subject, LAYER_DRIVER, HEALTH_FAIL, "its driver upgrade failed");
+        subject_hint(subject, "read the driver pod's log, mend the cause, then set the label "
+                              "nvidia.com/gpu-driver-upgrade-state to upgrade-required");
+    } else if (upgrade && g_str_has_suffix(upgrade, "-required")) {
+        subject_note(subject, LAYER_DRIVER, HEALTH_WARN, "its driver is being upgraded (%s)", upgrade);
+        subject_hint(subject, "wait until that is done: it evicts GPU pods");
+    } else if (version && supply.mig_devices > 0 && supply.mig_devices < supply.allocatable &&
+               version_compare(version, "570.124.06") >= 0 && version_compare(version, "570.158.01") <= 0) {
+        subject_note(subject, LAYER_DRIVER, HEALTH_WARN,
+                     "driver %s can leave pods Pending on a node with both MIG slices and whole GPUs",
+                     version);
+        subject_hint(subject, "use a driver outside 570.124.06 to 570.158.01");
+    }
+    if (subject_has(subject, LAYER_DRIVER, HEALTH_WARN))
+        return;
+    if (supply.allocatable > 0)
+        subject_note(subject, LAYER_DRIVER, HEALTH_PASS, "%s",
+                     version ? version : "it works, but no label gives its version");
+    else if (runs(node, LAYER_DRIVER))
+        subject_note(subject, LAYER_DRIVER, HEALTH_PASS, "its pod is ready");
+    else
+        subject_note(subject, LAYER_DRIVER, HEALTH_UNKNOWN, "nothing shows that it is loaded");
+}
+
+static void explain_no_gpus(Subject *subject, const ClusterNode *node, const Cluster *cluster, Supply supply)
+{
+    static const char *const runtime_fixes[] = {
+        [VENDOR_NVIDIA] =
+            "if the plugin's log says 'could not load NVML', run 'nvidia-ctk runtime configure' and make "
+            "that runtime the default; if 'No devices found', check the driver",
+        [VENDOR_AMD] = "load the amdgpu module, so that /sys/class/kfd exists",
+        [VENDOR_INTEL] = "load the xe or i915 module, so that /dev/dri has a render node",
+    };
+    Vendor vendor = node_vendor(node);
+    if (supply.capacity > 0) {
+        subject_note(subject, LAYER_PLUGIN, HEALTH_FAIL, "none of its %.0f GPU devices can be allocated",
+                     supply.capacity);
+        subject_hint(subject, "the device plugin has stopped, or has found them all unhealthy: read its log");
+    } else if (runs(node, LAYER_PLUGIN)) {
+        subject_note(subject, vendor == VENDOR_NVIDIA ? LAYER_RUNTIME : LAYER_DRIVER, HEALTH_FAIL,
+                     "the device plugin runs, but finds no GPU");
+        subject_hint(subject, "%s", runtime_fixes[vendor]);
+    } else if (cluster->slices == READ_DENIED && node->offers->len == 0 &&
+               !node->labels[LABEL_DEPLOY_PLUGIN]) {
+        subject_note(subject, LAYER_PLUGIN, HEALTH_UNVERIFIED,
+                     "no device plugin offers its GPUs, and DRA could not be read");
+    } else {
+        subject_note(subject, LAYER_PLUGIN, HEALTH_FAIL, "it %s, but offers none",
+                     node->card ? "has a GPU" : "once had GPUs");
+        if (node->taint)
+            subject_hint(subject, "let the driver's and the plugin's DaemonSets tolerate %s", node->taint);
+        else if (node->labels[LABEL_GKE] && !node->labels[LABEL_DEPLOY_PLUGIN])
+            subject_hint(subject,
+                         "give its node pool gpu-driver-version=default, or apply GKE's driver installer");
+        else if (cluster->pods == READ_NONE)
+            subject_hint(subject, "to find the cause, also check the output of 'kubectl get "
+                                  "pods,ds,resourceslices -A -o json'");
+        else
+            subject_hint(subject,
+                         "see that a device plugin or a DRA driver has a pod on it, and read that pod's log");
+    }
+}
+
+static void judge_plugin(Subject *subject, const ClusterNode *node, const Cluster *cluster, Supply supply)
+{
+    const char *mig = node->labels[LABEL_MIG_STATE];
+    if (mig && !text_is(mig, "success")) {
+        subject_note(subject, LAYER_PLUGIN, text_is(mig, "failed") ? HEALTH_FAIL : HEALTH_WARN,
+                     "its MIG configuration is in the state '%s'", mig);
+        subject_hint(subject, "read the MIG manager's log: it cannot change a GPU that is in use");
+    }
+    g_autoptr(GString) offered = g_string_new(NULL);
+    EACH(const Offer, offer, node->offers)
+        if (offer->allocatable > 0)
+            g_string_append_printf(offered, ", %.0f %s", offer->allocatable, offer->resource);
+    EACH(const DevicePool, pool, node->pools) {
+        g_string_append_printf(offered, ", %.0f %s through DRA", pool->gpus ? pool->gpus : pool->mig_devices,
+                               pool->gpus == 1 ? "GPU"
+                               : pool->gpus    ? "GPUs"
+                                               : "MIG devices");
+        if (pool->slices < pool->slices_expected)
+            subject_note(subject, LAYER_PLUGIN, HEALTH_WARN,
+                         "only %lld of its %lld ResourceSlices were found", (long long)pool->slices,
+                         (long long)pool->slices_expected);
+    }
+    if (subject_has(subject, LAYER_PLUGIN, HEALTH_FAIL))
+        return;
+    if (supply.allocatable > 0)
+        subject_note(subject, LAYER_PLUGIN, HEALTH_PASS, "it offers %s", offered->str + 2);
+    else if (!node->described && runs(node, LAYER_PLUGIN))
+        subject_note(subject, LAYER_PLUGIN, HEALTH_PASS, "its pod is ready");
+    else if (node->described && !broken_below(subject, LAYER_PLUGIN))
+        explain_no_gpus(subject, node, cluster, supply);
+}
+
+static void judge_gpu_stack(Subject *subject, const ClusterNode *node, const Cluster *cluster)
+{
+    const char *use = node->labels[LABEL_WORKLOAD];
+    if (use && g_str_has_prefix(use, "vm-")) {
+        subject_note(subject, LAYER_LABELS, HEALTH_WARN,
+                     "its GPUs serve virtual machines (%s), not containers", use);
+        return;
+    }
+    Supply supply = node_supply(cluster, node);
+    bool works = supply.allocatable > 0;
+    judge_hardware(subject, node, supply);
+    judge_labels(subject, node, cluster, works);
+    judge_operands(subject, node, works);
+    judge_driver(subject, node, supply);
+    if (runs(node, LAYER_RUNTIME) && !works && !node->described &&
+        !subject_has(subject, LAYER_RUNTIME, HEALTH_WARN))
+        subject_note(subject, LAYER_RUNTIME, HEALTH_PASS, "the container toolkit's pod is ready");
+    judge_plugin(subject, node, cluster, supply);
+    double replicas = node_label_number(node, LABEL_REPLICAS);
+    if (works && replicas > 1) {
+        subject_note(subject, LAYER_CAPACITY, HEALTH_WARN, "each GPU is shared among up to %.0f pods",
+                     replicas);
+        subject_hint(subject, "a benchmark there also measures its neighbours");
+    }
+}
+
+void rules_judge_node(Subject *subject, const ClusterNode *node, const Cluster *cluster)
+{
+    judge_kubelet(subject, node);
+    bool relevant = cluster->needs->gpus || !cluster->needs->suite;
+    /* All else that a silent node says is stale. */
+    if (relevant && !subject_has(subject, LAYER_NODE, HEALTH_FAIL) &&
+        (node_vendor(node) || (!node->described && node->operands->len > 0)))
+        judge_gpu_stack(subject, node, cluster);
+}

@@ -1,0 +1,18 @@
+/* Gathers facts from saved output of kubectl and nvidia-smi, telling each kind by its content. */
+#pragma once
+
+#include "check/saved/objects.h"
+#include "kube/cluster/cluster.h"
+
+typedef struct {
+    Cluster *cluster;
+    GPtrArray *machines; /* of Machine, in the cluster's pool */
+    Subject *whole;
+    long lists;
+} SavedFacts;
+
+enum { SAVED_MOST_TEXT_MIB = 256 }; /* for what cannot be read in pieces */
+
+/* A PATH of "-" is standard input. A file with nothing to judge is an error. */
+bool saved_read(SavedFacts *saved, const char *path, Error **err);
+bool saved_read_source(SavedFacts *saved, Source *source, Error **err);

@@ -1,0 +1,29 @@
+/* A subcommand of seatrial. main.c parses its options and handles --help. */
+#pragma once
+
+#include "base/args/options.h"
+#include "base/problems.h"
+
+enum { EXIT_FAIL = 1, EXIT_USAGE = 2, EXIT_NOT_JUDGED = 3 };
+
+typedef struct Command {
+    Usage usage;
+    size_t options_size; /* of the structure that usage.options fills */
+    int least, most;     /* operands; a MOST of -1 is any number */
+    bool takes_rest;     /* whether "--" starts a command; if not, it only ends the options */
+    int (*run)(const void *options, const Arguments *arguments); /* returns the exit code */
+    const struct Command *const *actions; /* in place of RUN: commands named "NAME ACTION" */
+} Command;
+
+/* Prints ERROR with its hint on standard error, and returns EXIT_CODE. */
+int print_error(const Error *error, int exit_code);
+int print_usage_error(const char *hint, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Prints them in the order of the file. Returns whether none is an error. */
+bool print_problems(Problems *problems);
+
+/* Prints TEXT on standard output, and frees it. main.c notices if that fails. */
+void print_result(char *text);
+
+/* Whether to colour what goes to FD: it is a capable terminal, and NO_COLOR is not set. */
+bool colour_wanted(int fd);

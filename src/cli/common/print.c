@@ -1,0 +1,60 @@
+/* The only place that errors are printed. */
+#include "base/text.h"
+#include "cli/common/command.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+bool colour_wanted(int fd)
+{
+    const char *no_colour = g_getenv("NO_COLOR"), *terminal = g_getenv("TERM");
+    return isatty(fd) && !(no_colour && *no_colour) && terminal && !text_is(terminal, "dumb");
+}
+
+static void print_line(const char *label, const char *colour, const char *text)
+{
+    g_autofree char *shown = text_printable(text, strlen(text));
+    if (colour && colour_wanted(STDERR_FILENO))
+        fprintf(stderr, "\033[1;%sm%s\033[0m %s\n", colour, label, shown);
+    else
+        fprintf(stderr, "%s %s\n", label, shown);
+}
+
+static void print_with_hint(const Error *error, bool warning)
+{
+    print_line(warning ? "warning:" : "error:", warning ? "33" : "31", error->message);
+    if (error->hint)
+        print_line("  hint:", NULL, error->hint);
+}
+
+int print_error(const Error *error, int exit_code)
+{
+    print_with_hint(error, false);
+    return exit_code;
+}
+
+int print_usage_error(const char *hint, const char *format, ...)
+{
+    g_autofree char *message = FORMAT_ARGUMENTS(format);
+    return print_error(&(Error){ message, (char *)hint }, EXIT_USAGE);
+}
+
+bool print_problems(Problems *problems)
+{
+    problems_sort(problems);
+    const char *last = NULL;
+    EACH(const Problem, problem, problems->all) {
+        if (!text_is(last, problem->error->message)) /* an anchor's mistake comes once for each alias */
+            print_with_hint(problem->error, problem->warning);
+        last = problem->error->message;
+    }
+    if (problems->errors >= PROBLEMS_KEPT)
+        fprintf(stderr, "stopped after %d mistakes\n", PROBLEMS_KEPT);
+    return problems->errors == 0;
+}
+
+void print_result(char *text)
+{
+    fputs(text, stdout);
+    g_free(text);
+}

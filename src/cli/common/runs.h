@@ -1,0 +1,43 @@
+/* What the commands that run or read a run have in common. */
+#pragma once
+
+#include "model/result.h"
+#include "run/run.h"
+#include "suite/overrides.h"
+
+#define RUNS_DIR "seatrial-runs"
+
+/* The options that say where a suite runs, for a TYPE that has Overrides. */
+// clang-format off
+#define PLACE_OPTIONS(type) \
+    { "context", 0, OPTION_TEXT, offsetof(type, overrides.context), "NAME", "The kubeconfig context" }, \
+    { "namespace", 'n', OPTION_TEXT, offsetof(type, overrides.namespace), "NAME", "The Kubernetes namespace" }, \
+    { "partition", 0, OPTION_TEXT, offsetof(type, overrides.partition), "NAME", "The Slurm partition" }, \
+    { "account", 0, OPTION_TEXT, offsetof(type, overrides.account), "NAME", "The Slurm account" }, \
+    { "builtin-image", 0, OPTION_TEXT, offsetof(type, overrides.builtin_image), "IMAGE", \
+      "seatrial's own image, where the nodes can pull it" }
+// clang-format on
+
+/* NAME is a suite's file, a built-in suite, or a hep-score config. */
+Suite *command_load_suite(const char *name, const Overrides *overrides, Problems *problems);
+
+/* The suite of the run in DIR, or NULL after printing why not. */
+Suite *command_suite_of(const char *dir);
+
+/* The result of the run in PATH, a directory or a zip, or NULL after printing why not. */
+const Result *command_read_result(const char *path, Pool *pool);
+
+/* Makes a directory in RUNS_DIR for a run of SUITE. The caller frees its name. */
+char *command_new_directory(const Suite *suite);
+
+/* Writes result.json and report.html into the run's directory. JSON, unless NULL, gets the first one's text
+ * even on failure, since a fleet's takes seconds to make. */
+bool command_save_result(const Run *run, const Result *result, char **json, Error **err);
+
+/* Carries out RUN with progress, and saves and returns its result. ERR says if it could not be finished or
+ * saved. */
+Result *command_execute_quietly(Run *run, char **json, Error **err);
+
+/* As command_execute_quietly, but prints the result and returns the exit code. DIR is as the user would type
+ * it. METRICS_FILE may be NULL. */
+int command_execute(Run *run, const char *dir, bool json, const char *metrics_file);

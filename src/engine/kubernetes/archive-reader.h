@@ -1,0 +1,31 @@
+/* Unpacks what a shim sends (shim/wire.h), piece by piece. An entry takes effect only once its checksum has
+ * held, and nothing is written outside the places given. */
+#pragma once
+
+#include "base/error.h"
+#include "shim/wire.h"
+
+typedef struct {
+    const char *results; /* the directory for files */
+    const char *output;  /* the file for the output */
+    const char *scratch; /* a file on the same file system, for the entry under way */
+} ArchivePlaces;
+
+typedef struct {
+    char *report, *tail; /* NULL unless they came */
+    bool has_output;
+    bool complete; /* the rest is set only then */
+    Digest digest;
+    guint64 files_left, bytes_left;
+    bool waiting;
+} ArchiveContents;
+
+typedef struct Archive Archive;
+
+Archive *archive_new(const ArchivePlaces *places); /* the strings must outlive it */
+void archive_free(Archive *archive);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Archive, archive_free)
+
+/* After a failure the archive is not to be fed again. */
+bool archive_feed(Archive *archive, const char *bytes, size_t size, Error **err);
+const ArchiveContents *archive_contents(const Archive *archive);

@@ -1,0 +1,43 @@
+/* A run's Jobs on the cluster. Three watches serve them all: of its Jobs, its pods, and events. */
+#pragma once
+
+#include "engine/engine.h"
+#include "kube/kube.h"
+
+typedef struct Tracker Tracker;
+
+/* What is known of one member's Job. Any object may be NULL. */
+typedef struct {
+    json_t *job, *pod, *job_event, *pod_event;
+    bool job_deleted, pod_deleted;
+    bool pulling;                /* it has had to pull an image */
+    bool crowded;                /* other pods of the run were about when JOB_EVENT came */
+    void (*changed)(void *data); /* also called a few times a second, for whatever depends on time */
+    void *data;
+} Observation;
+
+/* Learns first what an earlier runner left. EVENTS: whether they may be read. */
+Tracker *tracker_new(const Session *session, Kube *kube, bool events, Error **err);
+void tracker_free(Tracker *tracker);
+
+Kube *tracker_kube(const Tracker *tracker);
+const Error *tracker_failure(const Tracker *tracker); /* why contact is lost for good, or NULL */
+
+/* The calls go on until tracker_dismiss, which also deletes the Job, or tracker_spare, which keeps it for
+ * later.
+ */
+Observation *tracker_follow(Tracker *tracker, const char *member, void (*changed)(void *data), void *data);
+void tracker_dismiss(Tracker *tracker, const char *member);
+void tracker_spare(Tracker *tracker, const char *member);
+
+const json_t *tracker_job(const Tracker *tracker, const char *member); /* NULL unless it exists */
+void tracker_delete_job(Tracker *tracker, const char *member);         /* in the background */
+
+/* Deletes the Jobs that an earlier runner left and nobody follows or has spared. */
+void tracker_dismiss_strays(Tracker *tracker);
+
+/* Whether a Job may still hold a result that is not in the journal. */
+bool tracker_holds_results(const Tracker *tracker);
+
+/* Waits a little for the deleted pods to go, so that the next run finds their nodes free. */
+void tracker_await_departure(const Tracker *tracker);

@@ -1,0 +1,175 @@
+/* Each case of a fleet against the like cases on like hardware. docs/acceptance.md has the rule. */
+#include "base/quantity.h"
+#include "base/text.h"
+#include "judge/series.h"
+#include "judge/stats.h"
+#include "judge/studies.h"
+
+#include <math.h>
+
+#define USUAL_EFFECT 0.10
+#define MAD_TO_DEVIATION 1.4826 /* for normal noise */
+enum { LEAST_CLASS = 3, DEVIATIONS = 4 };
+
+/* Labels may be lacking, so the device that the workload itself saw counts too. */
+static void add_hardware(GString *out, const Case *bench_case)
+{
+    g_autoptr(GPtrArray) kinds = words_new();
+    EACH(const Node, node, bench_case->team) {
+        g_autofree char *gpus = node->gpus ? g_strdup_printf(", %d GPUs", node->gpus) : g_strdup("");
+        g_autofree char *kind = g_strdup_printf("%s%s%d CPUs%s", node->hardware ? node->hardware : "",
+                                                node->hardware ? ", " : "", node->cpus, gpus);
+        if (!g_ptr_array_find_with_equal_func(kinds, kind, g_str_equal, NULL))
+            g_ptr_array_add(kinds, g_steal_pointer(&kind));
+    }
+    g_ptr_array_sort(kinds, compare_texts);
+    EACH(const char, kind, kinds)
+        g_string_append_printf(out, "%s%s", kind_index ? " with " : "", kind);
+    if (bench_case->team->len == 1 && json_text_at(bench_case->facts, "app.name"))
+        g_string_append_printf(out, ", %s", json_text_at(bench_case->facts, "app.name"));
+}
+
+static char *class_of(const Case *bench_case)
+{
+    GString *name = g_string_new(bench_case->workload->name);
+    const char *key;
+    json_t *value;
+    json_object_foreach(bench_case->params, key, value)
+        if (!text_is(key, "gpu") && !text_is(key, PARAM_RETEST))
+            g_string_append_printf(name, " %s=%s", key,
+                                   json_is_string(value) ? json_string_value(value) : "");
+    g_string_append(name, " on ");
+    if (bench_case->team->len > 1)
+        g_string_append_printf(name, "%u nodes of ", bench_case->team->len);
+    add_hardware(name, bench_case);
+    return g_string_free(name, FALSE);
+}
+
+/* One slow GPU of eight would all but vanish in their sum, so a case is as good as its worst copy. */
+static double worst_value(const MetricResult *metric, int *copy)
+{
+    double worst = metric->interval.value, sign = metric->better == BETTER_HIGHER ? 1 : -1;
+    *copy = -1;
+    for (guint i = 0; i < metric->copy_count; i++)
+        if (i == 0 || sign * metric->copies[i].value < sign * worst) {
+            worst = metric->copies[i].value;
+            *copy = (int)i;
+        }
+    return worst;
+}
+
+static void summarise(Peers *peers, const json_t *baseline, double effect)
+{
+    GArray *values = peers->values;
+    const double *all = (const double *)(const void *)values->data;
+    peers->count = values->len;
+    peers->median = stats_median(all, values->len);
+    g_autofree double *distances = g_new(double, values->len);
+    for (guint i = 0; i < values->len; i++) {
+        distances[i] = fabs(all[i] - peers->median);
+        peers->least = fmin(peers->least, all[i]);
+        peers->most = fmax(peers->most, all[i]);
+    }
+    peers->deviation = MAD_TO_DEVIATION * stats_median(distances, values->len);
+    const json_t *earlier = json_object_get(json_object_get(baseline, peers->class), peers->metric);
+    if (json_figure_at(earlier, "count") >= LEAST_CLASS && json_figure_at(earlier, "count") <= G_MAXINT) {
+        peers->count = (guint)json_figure_at(earlier, "count");
+        peers->median = json_figure_at(earlier, "median");
+        peers->deviation = json_figure_at(earlier, "deviation");
+    }
+    double margin = fmax(effect * fabs(peers->median), DEVIATIONS * peers->deviation);
+    peers->limit = peers->count < LEAST_CLASS
+                       ? NAN
+                       : peers->median + (peers->better == BETTER_HIGHER ? -margin : margin);
+}
+
+static Peers *peers_of(Result *result, GHashTable *by_name, const char *class, const MetricResult *metric)
+{
+    g_autofree char *key = g_strconcat(class, "\n", metric->name, NULL);
+    Peers *peers = g_hash_table_lookup(by_name, key);
+    if (peers)
+        return peers;
+    peers = pool_alloc(result->pool, sizeof *peers);
+    *peers = (Peers){ pool_text(result->pool, class),
+                      metric->name,
+                      metric->unit,
+                      metric->better,
+                      .least = NAN,
+                      .most = NAN,
+                      .values = pool_keep(result->pool, g_array_new(FALSE, FALSE, sizeof(double)),
+                                          (GDestroyNotify)g_array_unref) };
+    g_hash_table_insert(by_name, g_steal_pointer(&key), peers);
+    g_ptr_array_add(result->peers, peers);
+    return peers;
+}
+
+/* Retests are judged by the first tests, and have no say: they are picked for being slow. */
+static void gather(Result *result)
+{
+    g_autoptr(GHashTable) by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    EACH(const CaseResult, each, result->cases) {
+        g_autofree char *class = each->measured ? class_of(each->bench_case) : NULL;
+        EACH(MetricResult, metric, class ? each->metrics : NULL) {
+            int copy;
+            double value = worst_value(metric, &copy);
+            /* A team also reports its small messages, whose times are mostly noise. */
+            if (!(each->bench_case->team->len > 1 ? metric->primary : metric_is_reported(metric)) ||
+                isnan(value))
+                continue;
+            Peers *peers = peers_of(result, by_name, class, metric);
+            metric->peers = peers;
+            if (!json_at(each->bench_case->params, PARAM_RETEST))
+                g_array_append_val(peers->values, value);
+        }
+    }
+}
+
+static const char *describe(const CaseResult *result, const Standing *standing, Pool *pool)
+{
+    const Peers *peers = standing->metric->peers;
+    const char *whose =
+        standing->copy < 0
+            ? ""
+            : pool_printf(pool, " of %s %d", result->bench_case->each_gpu ? "GPU" : "copy", standing->copy);
+    return pool_printf(pool, "%s%s is %s%s%s, %.0f%% %s the median of %u alike, %s", peers->metric, whose,
+                       number_rounded(standing->value, 4).text, peers->unit ? " " : "",
+                       peers->unit ? peers->unit : "", 100 * fabs(standing->value / peers->median - 1),
+                       standing->value < peers->median ? "below" : "above", peers->count,
+                       number_rounded(peers->median, 4).text);
+}
+
+/* The metric that is furthest behind its peers speaks for the case. */
+static void place(CaseResult *result, Pool *pool)
+{
+    Standing *standing = &result->standing;
+    double furthest = -INFINITY;
+    bool outlier = false;
+    EACH(const MetricResult, metric, result->metrics) {
+        if (!metric->peers)
+            continue;
+        int copy;
+        double value = worst_value(metric, &copy), sign = metric->better == BETTER_HIGHER ? 1 : -1;
+        bool beyond = sign * value < sign * metric->peers->limit;
+        double behind = (beyond || metric->gate == VERDICT_FAIL ? 1e6 : 0) +
+                        sign * (metric->peers->median - value) / fabs(metric->peers->median);
+        if (standing->metric && (outlier > beyond || (outlier == beyond && !(behind > furthest))))
+            continue;
+        *standing = (Standing){ .metric = metric, .value = value, .copy = copy };
+        furthest = behind;
+        outlier = beyond;
+    }
+    standing->complaint = result->verdict == VERDICT_FAIL ? result->reason
+                          : outlier                       ? describe(result, standing, pool)
+                                                          : NULL;
+    standing->sound = !standing->complaint && result->measured;
+}
+
+void judge_peers(Result *result)
+{
+    const FleetSettings *settings = &result->record->suite->fleet;
+    gather(result);
+    EACH(Peers, peers, result->peers)
+        summarise(peers, settings->baseline, settings->effect ? settings->effect : USUAL_EFFECT);
+    EACH(CaseResult, each, result->cases)
+        place(each, result->pool);
+}

@@ -1,0 +1,134 @@
+#include "node/inventory.h"
+
+#include "base/os/cgroup.h"
+#include "base/os/cpus.h"
+#include "base/os/file.h"
+#include "base/text.h"
+
+#include <glob.h>
+#include <math.h>
+#include <sys/utsname.h>
+
+/* What follows the first line of TEXT that starts with KEY and then SEPARATOR, or NULL. */
+static char *value_of(const char *text, const char *key, char separator)
+{
+    for (const char *line = text; line; line = strchr(line, '\n') ? strchr(line, '\n') + 1 : NULL) {
+        if (strncmp(line, key, strlen(key)) != 0)
+            continue;
+        const char *rest = line + strlen(key) + strspn(line + strlen(key), " \t");
+        if (*rest == separator)
+            return g_strstrip(g_strdelimit(g_strndup(rest + 1, strcspn(rest + 1, "\n")), "\"", ' '));
+    }
+    return NULL;
+}
+
+static json_t *json_take_text(char *text)
+{
+    json_t *value = json_text(text);
+    g_free(text);
+    return value;
+}
+
+/* The different contents of the files that match PATTERN, as keys, each with how many have it. */
+static json_t *tally(const char *root, const char *pattern)
+{
+    g_autofree char *path = g_strconcat(root, pattern, NULL);
+    json_t *counts = json_object();
+    glob_t found = { 0 };
+    glob(path, 0, NULL, &found);
+    for (size_t i = 0; i < found.gl_pathc; i++) {
+        g_autofree char *value = file_value("%s", found.gl_pathv[i]);
+        if (value)
+            json_object_set_new(counts, value,
+                                json_integer(json_integer_value(json_object_get(counts, value)) + 1));
+    }
+    globfree(&found);
+    return counts;
+}
+
+static size_t count_paths(const char *root, const char *pattern)
+{
+    g_autofree char *path = g_strconcat(root, pattern, NULL);
+    glob_t found = { 0 };
+    glob(path, 0, NULL, &found);
+    size_t count = found.gl_pathc;
+    globfree(&found);
+    return count;
+}
+
+static json_t *count_or_null(size_t count)
+{
+    return count ? json_integer((json_int_t)count) : json_null();
+}
+
+static json_t *describe_topology(const char *root)
+{
+    json_auto_t *sockets = tally(root, "/sys/devices/system/cpu/cpu[0-9]*/topology/physical_package_id");
+    json_auto_t *cores = tally(root, "/sys/devices/system/cpu/cpu[0-9]*/topology/thread_siblings_list");
+    g_autofree char *online = file_value("%s/sys/devices/system/cpu/online", root);
+    CpuSet set;
+    return json_pack(
+        "{so so so so}", "sockets", count_or_null(json_object_size(sockets)), "cores",
+        count_or_null(json_object_size(cores)), "threads",
+        count_or_null(online && cpuset_parse(online, &set, NULL) ? (size_t)cpuset_count(&set) : 0),
+        "numa_nodes", count_or_null(count_paths(root, "/sys/devices/system/node/node[0-9]*")));
+}
+
+static json_t *describe_cpu(const char *root)
+{
+    g_autofree char *text = file_value("%s/proc/cpuinfo", root), *model = value_of(text, "model name", ':');
+    g_autofree char *maker = value_of(text, "CPU implementer", ':'), *part = value_of(text, "CPU part", ':');
+    if (!model && maker && part) /* Arm gives only numbers */
+        model = g_strdup_printf("Arm implementer %s part %s", maker, part);
+    return json_pack("{so so so}", "model", json_text(model), "vendor",
+                     json_take_text(value_of(text, "vendor_id", ':')), "microcode",
+                     json_take_text(value_of(text, "microcode", ':')));
+}
+
+/* NVIDIA's device files, or the render nodes of the others. An integrated GPU gives way to a card. */
+static json_t *describe_gpus(const char *root)
+{
+    json_auto_t *render = tally(root, "/sys/class/drm/renderD*/device/vendor");
+    json_int_t counts[] = { [VENDOR_NVIDIA] = (json_int_t)count_paths(root, "/dev/nvidia[0-9]*"),
+                            [VENDOR_AMD] = json_integer_value(json_object_get(render, "0x1002")),
+                            [VENDOR_INTEL] = json_integer_value(json_object_get(render, "0x8086")) };
+    for (Vendor vendor = VENDOR_NVIDIA; vendor <= VENDOR_INTEL; vendor++)
+        if (counts[vendor])
+            return json_pack("{sI ss}", "count", counts[vendor], "vendor", vendor_names[vendor]);
+    return json_pack("{si sn}", "count", 0, "vendor");
+}
+
+json_t *inventory_take(const char *root)
+{
+    struct utsname system;
+    uname(&system);
+    g_autofree char *release = file_value("%s/etc/os-release", root),
+                    *memory = file_value("%s/proc/meminfo", root);
+    g_autofree char *total_kib = value_of(memory, "MemTotal", ':');
+    json_auto_t *governors = tally(root, "/sys/devices/system/cpu/cpu[0-9]*/cpufreq/scaling_governor");
+    CpuSet allowed = cpuset_allowed();
+    double quota = cgroup_cpu_quota(root);
+
+    json_t *host = json_pack("{so so so}", "hostname", json_text(system.nodename), "kernel",
+                             json_text(system.release), "arch", json_text(system.machine));
+    json_object_set_new(host, "os", json_take_text(value_of(release, "PRETTY_NAME", '=')));
+    json_object_set_new(host, "cpu", describe_cpu(root));
+    json_object_set_new(host, "topology", describe_topology(root));
+    json_object_set_new(host, "governor",
+                        json_take_text(json_object_size(governors) ? json_list_keys(governors) : NULL));
+    json_object_set_new(host, "memory",
+                        json_figure(total_kib ? 1024 * g_ascii_strtod(total_kib, NULL) : NAN));
+    json_object_set_new(host, "memory_limit", json_figure(cgroup_memory_limit(root)));
+    json_object_set_new(host, "affinity", json_take_text(cpuset_format(&allowed)));
+    json_object_set_new(host, "cpu_quota", json_figure(quota));
+    json_object_set_new(host, "usable_cpus", json_figure(fmin(cpuset_count(&allowed), quota)));
+    json_object_set_new(host, "gpus", describe_gpus(root));
+    return host;
+}
+
+Node inventory_target(const json_t *inventory)
+{
+    return (Node){ json_text_at(inventory, "hostname"), (int)ceil(json_figure_at(inventory, "usable_cpus")),
+                   (int)json_integer_value(json_at(inventory, "gpus.count")),
+                   vendor_named(json_text_at(inventory, "gpus.vendor")) };
+}

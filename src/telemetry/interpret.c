@@ -1,0 +1,226 @@
+/* Whatever is unknown is NaN here, which arithmetic passes on and which is written as null. */
+#include "telemetry/interpret.h"
+
+#include "base/text.h"
+#include "model/sensors.h"
+
+#include <math.h>
+
+enum { TICKS_PER_S = 100, TIMELINE_FROM_S = 5 };
+
+/* The columns of /proc/stat. Guests' time is in USER and NICE already. */
+enum { USER, NICE, SYSTEM, IDLE, IOWAIT, IRQ, SOFTIRQ, STEAL, STAT_COLUMNS };
+
+json_t *telemetry_figure(double value)
+{
+    char digits[G_ASCII_DTOSTR_BUF_SIZE];
+    return isfinite(value)
+               ? json_figure(g_ascii_strtod(g_ascii_formatd(digits, sizeof digits, "%.4g", value), NULL))
+               : json_null();
+}
+
+/* The number after LABEL, where that starts a word in SAMPLE's FILE. */
+static double labelled(const json_t *sample, const char *file, const char *label)
+{
+    const char *text = json_string_value(json_object_get(sample, file)), *at = text;
+    while (at && (at = strstr(at, label)) && at > text && !g_ascii_isspace(at[-1]))
+        at++;
+    char *end = NULL;
+    double value = at ? g_ascii_strtod(at + strlen(label), &end) : NAN;
+    return at && end > at + strlen(label) ? value : NAN;
+}
+
+/* A counter that went back was reset, and then nothing is known. */
+static double growth(const json_t *from, const json_t *to, const char *file, const char *label)
+{
+    double change = labelled(to, file, label) - labelled(from, file, label);
+    return change >= 0 ? change : NAN;
+}
+
+static double span(const json_t *from, const json_t *to)
+{
+    return json_figure_at(to, "at") - json_figure_at(from, "at");
+}
+
+static void read_stat(const json_t *sample, double *ticks)
+{
+    const char *text = json_text_at(sample, "stat");
+    char *at = text && g_str_has_prefix(text, "cpu ") ? (char *)text + strlen("cpu ") : "";
+    for (int i = 0; i < STAT_COLUMNS; i++) {
+        const char *start = at;
+        double value = g_ascii_strtod(start, &at);
+        ticks[i] = at > start ? value : NAN;
+    }
+}
+
+/* In CPUs, over the whole machine. */
+typedef struct {
+    double busy, steal, all;
+} Load;
+
+static Load load_between(const json_t *from, const json_t *to)
+{
+    double before[STAT_COLUMNS], used[STAT_COLUMNS];
+    read_stat(from, before);
+    read_stat(to, used);
+    for (int i = 0; i < STAT_COLUMNS; i++)
+        used[i] = (used[i] - before[i]) / TICKS_PER_S / span(from, to);
+    Load load = { used[USER] + used[NICE] + used[SYSTEM] + used[IRQ] + used[SOFTIRQ], used[STEAL] };
+    load.all = load.busy + load.steal + used[IDLE] + used[IOWAIT];
+    /* A sandbox may show a /proc/stat that never moves. */
+    return load.all > 0 && load.busy >= 0 && load.steal >= 0 ? load : (Load){ NAN, NAN, NAN };
+}
+
+/* Of the packages and their memory. Other zones are parts of these, or contain them. */
+static double joules_between(const json_t *from, const json_t *to)
+{
+    double microjoules = 0;
+    size_t i;
+    json_t *zone;
+    json_array_foreach(json_at(to, "rapl"), i, zone) {
+        const json_t *before = json_array_get(json_at(from, "rapl"), i);
+        const char *name = json_text_at(zone, "name");
+        if (!name || !(g_str_has_prefix(name, "package") || g_str_has_prefix(name, "dram")))
+            continue;
+        double wraps = json_figure_at(zone, "wraps") - json_figure_at(before, "wraps");
+        double range = json_figure_at(zone, "range"), energy = json_figure_at(zone, "energy");
+        if (energy < 0 || (wraps && range <= 0))
+            return NAN;
+        microjoules += energy - json_figure_at(before, "energy") + wraps * range;
+    }
+    return microjoules > 0 ? microjoules / 1e6 : NAN; /* a virtual machine's counters may stand still */
+}
+
+typedef struct {
+    double count, sum, least, most;
+} Spread;
+
+static const Spread no_spread = { 0, 0, NAN, NAN };
+
+static void spread_add(Spread *spread, double value)
+{
+    if (value >= 0)
+        *spread = (Spread){ spread->count + 1, spread->sum + value, fmin(spread->least, value),
+                            fmax(spread->most, value) };
+}
+
+static double mean(Spread spread)
+{
+    return spread.count ? spread.sum / spread.count : NAN;
+}
+
+static void add_frequencies(Spread *mhz, const json_t *sample)
+{
+    size_t i;
+    json_t *khz;
+    json_array_foreach(json_at(sample, "khz"), i, khz)
+        if (json_number_value(khz) > 0)
+            spread_add(mhz, json_number_value(khz) / 1000);
+}
+
+static Spread across_gpus(const json_t *sample, GpuColumn column)
+{
+    Spread spread = no_spread;
+    size_t i;
+    json_t *row;
+    json_array_foreach(json_at(sample, "gpus"), i, row)
+        if (json_is_string(row))
+            spread_add(&spread, row_number(json_string_value(row), column));
+    return spread;
+}
+
+static json_t *timeline(const json_t *samples)
+{
+    json_t *series = json_object();
+    for (size_t i = 1; i < json_array_size(samples); i++) {
+        const json_t *from = json_array_get(samples, i - 1), *to = json_array_get(samples, i);
+        if (span(from, to) < 0.5)
+            continue; /* the last one, too close to the one before for a rate */
+        Spread mhz = no_spread, power = across_gpus(to, COLUMN_POWER);
+        add_frequencies(&mhz, to);
+        const struct {
+            const char *name;
+            double value;
+        } points[] = {
+            { "seconds", json_figure_at(to, "at") },
+            { "machine_cpus", load_between(from, to).busy },
+            { "cpu_mhz", mean(mhz) },
+            { "cpu_watts", joules_between(from, to) / span(from, to) },
+            { "gpu_utilisation", mean(across_gpus(to, COLUMN_UTILISATION)) / 100 },
+            { "gpu_mhz", mean(across_gpus(to, COLUMN_CLOCK)) },
+            { "gpu_watts", power.count ? power.sum : NAN },
+            { "gpu_celsius", across_gpus(to, COLUMN_TEMPERATURE).most },
+        };
+        size_t earlier = json_array_size(json_at(series, "seconds"));
+        for (size_t k = 0; k < G_N_ELEMENTS(points); k++) {
+            if (!json_at(series, points[k].name) && isfinite(points[k].value))
+                json_object_set_new(series, points[k].name, json_array());
+            json_t *values = json_at(series, points[k].name);
+            while (values && json_array_size(values) < earlier)
+                json_array_append_new(values, json_null());
+            if (values)
+                json_array_append_new(values, telemetry_figure(points[k].value));
+        }
+    }
+    return series;
+}
+
+json_t *telemetry_interpret(const json_t *report)
+{
+    const json_t *samples = json_at(report, "sensors.samples");
+    size_t count = json_array_size(samples);
+    const json_t *first = json_array_get(samples, 0), *last = json_array_get(samples, count - 1);
+    double seconds = span(first, last);
+    if (!(seconds > 0))
+        return NULL;
+    Spread mhz = no_spread, used = no_spread, available = no_spread;
+    /* The last sample comes when the command has gone, so it stands in only if there is no other. */
+    for (size_t i = 1; i < MAX(2, count - 1); i++) {
+        const json_t *sample = json_array_get(samples, i);
+        add_frequencies(&mhz, sample);
+        spread_add(&available, 1024 * labelled(sample, "meminfo", "MemAvailable:"));
+        if (count > 2)
+            spread_add(&used, labelled(sample, "memory.current", ""));
+    }
+    Load load = load_between(first, last);
+    double own = json_figure_at(report, "cpu");
+    double throttled = fmax(growth(first, last, "cpu.stat", "throttled_usec ") / 1e6,  /* cgroup v2 */
+                            growth(first, last, "cpu.stat", "throttled_time ") / 1e9); /* v1 */
+    const struct {
+        const char *name;
+        double value;
+    } figures[] = {
+        { "seconds", seconds },
+        { "cpus", own / seconds },
+        { "machine_cpus", load.busy },
+        { "machine_cpus_total", load.all },
+        { "steal", load.steal ? load.steal / (load.steal + load.busy) : 0 },
+        { "throttled", isnan(own) ? NAN : throttled },
+        { "cpu_mhz", mean(mhz) },
+        { "cpu_mhz_least", mhz.least },
+        { "cpu_mhz_most", mhz.most },
+        { "pressure_cpu", growth(first, last, "pressure/cpu", "total=") / 1e6 / seconds },
+        { "pressure_memory", growth(first, last, "pressure/memory", "total=") / 1e6 / seconds },
+        { "pressure_io", growth(first, last, "pressure/io", "total=") / 1e6 / seconds },
+        { "memory_used", isnan(own) ? NAN : used.most },
+        { "memory_available", available.least },
+        { "cpu_joules", joules_between(first, last) },
+    };
+    json_t *note = json_object();
+    for (size_t i = 0; i < G_N_ELEMENTS(figures); i++)
+        json_object_set_new(note, figures[i].name, telemetry_figure(figures[i].value));
+    const json_t *gpu = json_at(report, "sensors.gpu");
+    if (json_array_size(json_at(gpu, "cards"))) {
+        json_object_set_new(note, "gpus", telemetry_gpus(gpu, seconds));
+        json_object_set_new(note, "gpu_wait", telemetry_figure(json_figure_at(gpu, "waited")));
+    } else if (gpu) {
+        const char *complaint = json_text_at(gpu, "complaint");
+        g_autofree char *why =
+            text_excerpt(complaint && *complaint ? complaint : "the driver did not answer", 200);
+        json_object_set_new(note, "gpus", json_null());
+        json_object_set_new(note, "gpu_error", json_text(why));
+    }
+    if (seconds >= TIMELINE_FROM_S)
+        json_object_set_new(note, "timeline", timeline(samples));
+    return note;
+}
