@@ -53,12 +53,12 @@ static void test_archive_arrives_however_it_is_cut(void)
         g_auto(Places) places = places_make();
         size_t size;
         const char *bytes = packed(&places, &size);
-        g_autoptr(Archive) archive = archive_new(&places.places);
+        g_autoptr(ArchiveReader) archive = archive_reader_new(&places.places);
         for (size_t at = 0; at < size; at += step) {
-            g_assert_false(archive_contents(archive)->complete);
-            g_assert_true(archive_feed(archive, bytes + at, MIN(step, size - at), NULL));
+            g_assert_false(archive_reader_contents(archive)->complete);
+            g_assert_true(archive_reader_feed(archive, bytes + at, MIN(step, size - at), NULL));
         }
-        const ArchiveContents *contents = archive_contents(archive);
+        const ArchiveContents *contents = archive_reader_contents(archive);
         g_assert_true(contents->complete && contents->digest.length == 5 && contents->digest.crc == 6);
         g_assert_cmpstr(contents->tail, ==, "the end");
         g_autofree char *odd = file_value("%s/a/odd\n\xff name", places.places.results);
@@ -76,11 +76,11 @@ static void test_damaged_archive_never_completes(void)
     size_t size;
     char *bytes = packed(&places, &size);
     for (size_t at = 0; at < size; at++) {
-        g_autoptr(Archive) archive = archive_new(&places.places);
+        g_autoptr(ArchiveReader) archive = archive_reader_new(&places.places);
         bytes[at] ^= 1;
-        archive_feed(archive, bytes, size, NULL);
+        archive_reader_feed(archive, bytes, size, NULL);
         bytes[at] ^= 1;
-        g_assert_false(archive_contents(archive)->complete);
+        g_assert_false(archive_reader_contents(archive)->complete);
         g_autofree char *odd = file_value("%s/a/odd\n\xff name", places.places.results);
         g_assert_true(!odd || text_is(odd, "content"));
     }
@@ -93,9 +93,9 @@ static void test_archive_cannot_write_elsewhere(void)
         g_auto(Places) places = places_make();
         const char *entry = pool_printf(places.pool, "f 0 1 %zu\n%sx", strlen(names[i]), names[i]);
         const char *whole = pool_printf(places.pool, "%s%08x", entry, wire_crc(0, entry, strlen(entry)));
-        g_autoptr(Archive) archive = archive_new(&places.places);
+        g_autoptr(ArchiveReader) archive = archive_reader_new(&places.places);
         g_autoptr(Error) err = NULL;
-        g_assert_false(archive_feed(archive, whole, strlen(whole), &err));
+        g_assert_false(archive_reader_feed(archive, whole, strlen(whole), &err));
         g_assert_true(g_str_has_suffix(err->message, "is not a name within the results directory"));
     }
 }

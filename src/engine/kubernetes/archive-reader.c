@@ -14,7 +14,7 @@ enum { HEADER_MOST = 64, CHECKSUM_LENGTH = 8 };
 
 typedef enum { PART_HEADER, PART_NAME, PART_BODY, PART_CHECKSUM } Part;
 
-struct Archive {
+struct ArchiveReader {
     ArchivePlaces places;
     ArchiveContents contents;
     uint32_t crc;
@@ -26,16 +26,16 @@ struct Archive {
     int fd; /* where the body goes, if not into PARTS */
 };
 
-Archive *archive_new(const ArchivePlaces *places)
+ArchiveReader *archive_reader_new(const ArchivePlaces *places)
 {
-    Archive *archive = g_new(Archive, 1);
-    *archive = (Archive){ .places = *places, .fd = -1 };
+    ArchiveReader *archive = g_new(ArchiveReader, 1);
+    *archive = (ArchiveReader){ .places = *places, .fd = -1 };
     for (size_t i = 0; i < G_N_ELEMENTS(archive->parts); i++)
         archive->parts[i] = g_string_new(NULL);
     return archive;
 }
 
-void archive_free(Archive *archive)
+void archive_reader_free(ArchiveReader *archive)
 {
     if (!archive)
         return;
@@ -49,7 +49,7 @@ void archive_free(Archive *archive)
     g_free(archive);
 }
 
-const ArchiveContents *archive_contents(const Archive *archive)
+const ArchiveContents *archive_reader_contents(const ArchiveReader *archive)
 {
     return &archive->contents;
 }
@@ -63,7 +63,7 @@ static bool read_numbers(const char *text, guint64 *numbers, guint count)
     return fine;
 }
 
-static bool take_header(Archive *archive, Error **err)
+static bool take_header(ArchiveReader *archive, Error **err)
 {
     char *header = g_strchomp(archive->parts[PART_HEADER]->str);
     guint64 numbers[3];
@@ -84,7 +84,7 @@ static bool take_header(Archive *archive, Error **err)
 }
 
 /* No entry is a link, so a name without ".." stays beneath the directory. */
-static char *path_of_entry(const Archive *archive, Error **err)
+static char *path_of_entry(const ArchiveReader *archive, Error **err)
 {
     const GString *name = archive->parts[PART_NAME];
     g_autofree char *fenced = g_strconcat("/", name->str, "/", NULL);
@@ -95,7 +95,7 @@ static char *path_of_entry(const Archive *archive, Error **err)
     return NULL;
 }
 
-static bool move_body(Archive *archive, const char *path, Error **err)
+static bool move_body(ArchiveReader *archive, const char *path, Error **err)
 {
     g_autofree char *parent = g_path_get_dirname(path);
     if (!file_make_dirs(parent, err))
@@ -118,7 +118,7 @@ static bool take_end(ArchiveContents *contents, const char *text, Error **err)
     return contents->complete = true;
 }
 
-static bool take_entry(Archive *archive, Error **err)
+static bool take_entry(ArchiveReader *archive, Error **err)
 {
     ArchiveContents *contents = &archive->contents;
     const GString *body = archive->parts[PART_BODY];
@@ -146,7 +146,7 @@ static bool take_entry(Archive *archive, Error **err)
 }
 
 /* Acts on the part that is now whole, and turns to the next. */
-static bool finish_part(Archive *archive, Error **err)
+static bool finish_part(ArchiveReader *archive, Error **err)
 {
     Part part = archive->part;
     archive->part = part == PART_CHECKSUM ? PART_HEADER : part + 1;
@@ -162,7 +162,7 @@ static bool finish_part(Archive *archive, Error **err)
     return fine;
 }
 
-bool archive_feed(Archive *archive, const char *bytes, size_t size, Error **err)
+bool archive_reader_feed(ArchiveReader *archive, const char *bytes, size_t size, Error **err)
 {
     while (size && !archive->contents.complete) {
         bool header = archive->part == PART_HEADER;

@@ -20,12 +20,12 @@ typedef struct {
     bool waiting;
 } ArchiveContents;
 
-typedef struct Archive Archive;
+typedef struct ArchiveReader ArchiveReader;
 
-Archive *archive_new(const ArchivePlaces *places); /* the strings must outlive it */
-void archive_free(Archive *archive);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Archive, archive_free)
+ArchiveReader *archive_reader_new(const ArchivePlaces *places); /* the strings must outlive it */
+void archive_reader_free(ArchiveReader *archive);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ArchiveReader, archive_reader_free)
 
 /* After a failure the archive is not to be fed again. */
-bool archive_feed(Archive *archive, const char *bytes, size_t size, Error **err);
-const ArchiveContents *archive_contents(const Archive *archive);
+bool archive_reader_feed(ArchiveReader *archive, const char *bytes, size_t size, Error **err);
+const ArchiveContents *archive_reader_contents(const ArchiveReader *archive);

@@ -46,7 +46,7 @@ struct Transfer {
     long port;
     const char *roster;
     bool going, waiting; /* a GET /go, or a GET /archive, is due */
-    Archive *frame, *download, *whole;
+    ArchiveReader *frame, *download, *whole;
 };
 
 static void hang_up(Channel *channel)
@@ -61,11 +61,11 @@ static void note_end(const Transfer *transfer, Channel *channel, bool failed)
     channel->failures = failed ? channel->failures + !kube_is_away(transfer->kube) : 0;
 }
 
-static void accept_archive(Transfer *transfer, Archive **archive)
+static void accept_archive(Transfer *transfer, ArchiveReader **archive)
 {
-    archive_free(transfer->whole);
+    archive_reader_free(transfer->whole);
     transfer->whole = g_steal_pointer(archive);
-    transfer->state.contents = archive_contents(transfer->whole);
+    transfer->state.contents = archive_reader_contents(transfer->whole);
 }
 
 static void tell(Transfer *transfer)
@@ -100,10 +100,10 @@ static void take_frame_line(Transfer *transfer, const char *base64)
     gsize size;
     g_autofree char *bytes = (char *)g_base64_decode(base64, &size);
     g_autoptr(Error) damage = NULL;
-    if (!archive_feed(transfer->frame, bytes, size, &damage)) {
+    if (!archive_reader_feed(transfer->frame, bytes, size, &damage)) {
         error_set(&transfer->state.broken, "cannot unpack the results in the pod's log: %s", damage->message);
-        g_clear_pointer(&transfer->frame, archive_free);
-    } else if (archive_contents(transfer->frame)->complete) {
+        g_clear_pointer(&transfer->frame, archive_reader_free);
+    } else if (archive_reader_contents(transfer->frame)->complete) {
         g_clear_pointer(&transfer->state.broken, error_free);
         accept_archive(transfer, &transfer->frame);
     }
@@ -120,16 +120,16 @@ static void on_message(const char *line, void *data)
     /* A frame and a download share the scratch file, so only one is under way at a time. */
     if (text_is(line, "begin") && !transfer->whole) {
         hang_up(&transfer->proxy);
-        g_clear_pointer(&transfer->download, archive_free);
-        archive_free(transfer->frame);
-        transfer->frame = archive_new(&transfer->places);
+        g_clear_pointer(&transfer->download, archive_reader_free);
+        archive_reader_free(transfer->frame);
+        transfer->frame = archive_reader_new(&transfer->places);
         transfer->waiting = false;
     } else if (g_str_has_prefix(line, "data ") && transfer->frame) {
         take_frame_line(transfer, line + strlen("data "));
     } else if (port_after(line, "ready ", &transfer->port)) {
         transfer->state.ready = true;
     } else if (port_after(line, "waiting ", &transfer->port)) {
-        g_clear_pointer(&transfer->frame, archive_free);
+        g_clear_pointer(&transfer->frame, archive_reader_free);
         transfer->waiting = true;
     } else {
         port_after(line, "holding ", &transfer->state.held_port);
@@ -176,7 +176,7 @@ static void read_log(Transfer *transfer, bool pod_ended)
 static void proxy_failed(Transfer *transfer, KubeStatus status, const Error *error)
 {
     hang_up(&transfer->proxy);
-    g_clear_pointer(&transfer->download, archive_free);
+    g_clear_pointer(&transfer->download, archive_reader_free);
     note_end(transfer, &transfer->proxy, true);
     if (transfer->proxy.failures < (status == KUBE_FORBIDDEN ? 1 : PROXY_TRIES))
         return;
@@ -195,10 +195,10 @@ static void on_proxy_bytes(const char *bytes, size_t size, void *data)
     transfer->proxy.heard = transfer->state.heard = clock_now();
     if (!transfer->download)
         return;
-    if (!archive_feed(transfer->download, bytes, size, &damage)) {
+    if (!archive_reader_feed(transfer->download, bytes, size, &damage)) {
         error_hint(&damage, "see whether the disk is full");
         proxy_failed(transfer, KUBE_UNREACHABLE, damage);
-    } else if (archive_contents(transfer->download)->complete) {
+    } else if (archive_reader_contents(transfer->download)->complete) {
         hang_up(&transfer->proxy);
         transfer->waiting = false;
         g_clear_pointer(&transfer->state.broken, error_free);
@@ -224,7 +224,7 @@ static void on_proxy_end(KubeStatus status, G_GNUC_UNUSED json_t *reply, const E
 
 static void ask_shim(Transfer *transfer)
 {
-    transfer->download = transfer->waiting ? archive_new(&transfer->places) : NULL;
+    transfer->download = transfer->waiting ? archive_reader_new(&transfer->places) : NULL;
     g_autofree char *listener = kube_path(transfer->kube, CORE_API, "pods/%s:%ld/proxy/%s", transfer->pod,
                                           transfer->port, transfer->waiting ? "parcel" : "go");
     g_autofree char *path = g_strjoin("?", listener, transfer->waiting ? NULL : transfer->roster, NULL);
@@ -308,9 +308,9 @@ void transfer_free(Transfer *transfer)
         return;
     hang_up(&transfer->log);
     hang_up(&transfer->proxy);
-    archive_free(transfer->frame);
-    archive_free(transfer->download);
-    archive_free(transfer->whole);
+    archive_reader_free(transfer->frame);
+    archive_reader_free(transfer->download);
+    archive_reader_free(transfer->whole);
     pod_log_free(transfer->sorter);
     fd_close(&transfer->fd);
     g_string_free(transfer->output, TRUE);
