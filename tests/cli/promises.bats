@@ -189,10 +189,3 @@ END
     says "the secret KEY is not set"
     holds '.cases[0].attempts | map(.outcome) == ["interrupted", "unstarted"]' out/result.json
 }
-
-@test "a run directory of format 1 still opens, with the same figures" {
-    exits 0 seatrial report "$ROOT/tests/fixtures/run-format-1" -f json
-    figures='[.verdict, .score, .suite, (.cases[] | .workload, .params, .verdict, .metrics, (.attempts | map(.outcome)))] |
-        walk(if type == "number" then . * 1e6 | round else . end)'
-    [[ $(jq -c "$figures" <<<"$output") == "$(jq -c "$figures" "$ROOT/tests/fixtures/run-format-1/result.json")" ]]
-}

@@ -42,7 +42,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     static Suite *sweep, *fleet;
     g_autoptr(Problems) problems = problems_new();
     if (!sweep) {
-        sweep = suite_reload(SOURCE_DIR "/tests/fixtures/run-format-1/suite.json", "/", problems);
+        sweep = suite_reload(SOURCE_DIR "/tests/fixtures/runs-format-1/retried/suite.json", "/", problems);
         g_autoptr(YamlNode) root = suite_builtin_tree("acceptance", problems);
         fleet = suite_from_node(root, "/", NULL, problems);
     }
