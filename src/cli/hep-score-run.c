@@ -229,14 +229,16 @@ int hep_run(HepJob *job, const char *outdir)
         rmdir(dir);
         return HEP_EXIT_INVALID;
     }
+    hep_mark_gpu_workloads(job->config, suite);
     json_auto_t *origin = hep_origin(job, dir);
     g_autoptr(Run) run = run_create(dir, suite, origin, &err);
     return run ? execute(job, run) : hep_log_error(err, HEP_EXIT_INVALID);
 }
 
-/* POOL owns the run and its suite. */
-static Run *open_run(const char *dir, RunMode mode, Pool *pool, Error **err)
+/* The job's pool owns the run and its suite. */
+static Run *open_run(HepJob *job, const char *dir, RunMode mode, Error **err)
 {
+    Pool *pool = job->pool;
     g_autoptr(Problems) problems = problems_new();
     g_autofree char *path = run_suite_path(dir);
     Suite *suite = pool_keep(pool, suite_reload(path, dir, problems), (GDestroyNotify)suite_free);
@@ -244,6 +246,7 @@ static Run *open_run(const char *dir, RunMode mode, Pool *pool, Error **err)
         problems_to_error(problems, err);
         return NULL;
     }
+    hep_mark_gpu_workloads(job->config, suite);
     return pool_keep(pool, run_open(dir, suite, mode, err), (GDestroyNotify)run_free);
 }
 
@@ -264,7 +267,7 @@ int hep_score_resume(const char *dir)
         error_hint(&err, "move it back there to resume it");
         return hep_log_error(err, HEP_EXIT_INVALID);
     }
-    Run *run = open_run(home, RUN_RESUME, pool, &err);
+    Run *run = open_run(&job, home, RUN_RESUME, &err);
     return run ? execute(&job, run) : hep_log_error(err, HEP_EXIT_INVALID);
 }
 
@@ -281,8 +284,8 @@ int hep_replay(HepJob *job, const char *dir)
     g_autofree char *journal = g_build_filename(dir, "journal.jsonl", NULL);
     const json_t *origin = NULL;
     const Run *run = NULL;
-    if (access(journal, F_OK) == 0 && !((origin = hep_origin_read(dir, job->pool, &err)) &&
-                                        (run = open_run(dir, RUN_READ, job->pool, &err)))) {
+    if (access(journal, F_OK) == 0 &&
+        !((origin = hep_origin_read(dir, job->pool, &err)) && (run = open_run(job, dir, RUN_READ, &err)))) {
         error_hint(&err, "to score the summaries alone, move journal.jsonl out of the directory");
         return hep_log_error(err, HEP_EXIT_INVALID);
     }

@@ -83,8 +83,9 @@ static bool read_summary(HepRun *run, const HepConfig *config, const HepWorkload
         return false;
     bool flat = config->release == HEP_PRE_1;
     run->summary = json_keep(pool, flat ? nest(summary) : json_incref(summary));
-    return ((flat || check_nested(summary, err)) && score_run(run, workload, err)) ||
-           error_prefix(err, "%s", path);
+    bool counts = (flat || check_nested(summary, err)) &&
+                  (!workload->gpu || summary_check_gpu(summary, err)) && score_run(run, workload, err);
+    return counts || error_prefix(err, "%s", path);
 }
 
 /* Where the runner refused the summary, reading it again gives the reason in the terms of a config. */

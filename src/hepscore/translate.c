@@ -168,3 +168,11 @@ YamlNode *hep_drop_in_suite(const HepConfig *config, const HepHost *host, const 
                             json_pack("{so}", type, trailing_args(config, host, workload, dir)));
     return yaml_node_from_json(suite, "the config, as a suite");
 }
+
+void hep_mark_gpu_workloads(const HepConfig *config, Suite *suite)
+{
+    EACH(Workload, workload, suite->workloads)
+        EACH(const HepWorkload, configured, config->workloads)
+            if (text_is(configured->folder, workload->name))
+                workload->gpu_in_engine_args = configured->gpu;
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "hepscore/host.h"
+#include "model/suite.h"
 
 /* Whether ROOT is a hep-score config, and not a suite. */
 bool hep_is_config(const YamlNode *root);
@@ -12,6 +13,10 @@ YamlNode *hep_translate(const YamlNode *root, Problems *problems);
 
 /* The suite that runs as hep-score does, in DIR. TIMEOUT is in seconds, or 0 for none. */
 YamlNode *hep_drop_in_suite(const HepConfig *config, const HepHost *host, const char *dir, double timeout);
+
+/* Tells the runner which workloads of that SUITE have `gpu: true`, so that it fails and retries an attempt
+ * that ran on the CPU. The saved suite does not say, so a resumed run needs this too. */
+void hep_mark_gpu_workloads(const HepConfig *config, Suite *suite);
 
 /* Which of the directories "tmp" and "unpack" that suite expects to find in DIR. */
 bool hep_needs_tmp(const HepConfig *config);

@@ -109,6 +109,9 @@ typedef struct {
     GPtrArray *metrics;  /* of Metric */
     double weight;
     Policy policy;
+    /* Its engine_args give it a GPU that its resources do not show. This is no key of a suite: hep-score mode
+     * sets it, because that mode must keep hep-score's own command lines. */
+    bool gpu_in_engine_args;
 } Workload;
 
 typedef struct {

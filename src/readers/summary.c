@@ -126,6 +126,15 @@ void summary_check(const json_t *summary, const char *name, Problems *problems)
     }
 }
 
+bool summary_check_gpu(const json_t *summary, Error **err)
+{
+    if (!text_is(json_text_at(summary, "app.type"), "cpu"))
+        return true;
+    error_set(err, "app.type: expected a GPU, since one was asked for, found \"cpu\"");
+    return error_hint(err, "tell the workload which device to use, and check that the GPU's runtime is "
+                           "installed where it runs");
+}
+
 static double declared_value(const Metric *metric, const json_t *summary, const json_t *scores,
                              const char *prefix, Position at, Problems *problems)
 {
@@ -173,11 +182,8 @@ static bool read_layout(const Evidence *evidence, bool flat, Attempt *attempt, j
                                json_string_value(json_object_get(units, name)));
     if (problems->errors)
         return problems_to_error(problems, err);
-    if (evidence->gpu && text_is(json_text_at(summary, "app.type"), "cpu")) {
-        error_set(err, "%s: app.type: expected a GPU, since the suite asks for one, found \"cpu\"", path);
-        return error_hint(err, "tell the workload which device to use, and check that the GPU's runtime is "
-                               "installed where it runs");
-    }
+    if (evidence->gpu && !summary_check_gpu(summary, err))
+        return error_prefix(err, "%s", path);
     keep_fact(facts, summary, "app");
     keep_fact(facts, summary, "run_info");
     return true;

@@ -15,3 +15,6 @@ json_t *summary_read(const char *path, Error **err);
 
 /* Reports every way in which SUMMARY, from the file NAME, departs from the schema. */
 void summary_check(const json_t *summary, const char *name, Problems *problems);
+
+/* Fails if SUMMARY, of a workload that was given a GPU, says that it ran on the CPU. */
+bool summary_check_gpu(const json_t *summary, Error **err);

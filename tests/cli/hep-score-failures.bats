@@ -218,3 +218,57 @@ stopped() {
     scored 2
     says "a asks for a GPU, but no NVIDIA driver is loaded"
 }
+
+WITH_GPU="version: v1, ref_scores: {s: 2}, gpu: true"
+
+# ran_on NAME/runI TYPE: that run's summary gives TYPE as its kind of device.
+ran_on() { sed -i "s/\"app\": {}/\"app\": {\"type\": \"$2\"}/" "script/$1"/*_summary.json; }
+
+@test "a GPU workload that ran on the CPU has no score, in either result" {
+    scores a 4
+    ran_on a/run0 cpu
+    EACH=$WITH_GPU config
+    for flags in "--compat=1.5 -msingularity" "--compat=2.0 -mdocker"; do
+        # shellcheck disable=SC2086 # two flags
+        scored 2 $flags
+        says 'app.type: expected a GPU, since one was asked for, found "cpu"' "BENCHMARK FAILURE"
+        holds '.status == "failed" and .score == -1 and ."wl-scores" == {} and (.benchmarks.a.run0 | has("report") | not)' "$R/Test.json"
+        holds '.verdict == "fail" and .score == null' "$R/result.json"
+    done
+    config
+    scored 0
+}
+
+@test "a run on the CPU is retried, and its sub-scores count neither live nor replayed" {
+    EACH=$WITH_GPU config "repetitions: 2" "retries: 1"
+    scores a 4 0.1 4.2
+    ran_on a/run0 gpu
+    ran_on a/run1 cpu
+    scored 0
+    says "Retrying (1 of 1)" "Final result: 2.05"
+    for dir in "$R" script; do
+        exits 0 hep-score -f c.yaml -r "$dir"
+        says "a run1 does not count" "expected a GPU" "Final result: 2.05"
+    done
+}
+
+@test "a replay refuses a run on the CPU that the journal has as good" {
+    config
+    scores a 4
+    ran_on a/run0 cpu
+    scored 0
+    EACH=$WITH_GPU config
+    exits 2 hep-score -f c.yaml -r "$R"
+    says "a has 0 of 1 good runs" "expected a GPU"
+}
+
+@test "a resumed run still retries a run on the CPU" {
+    EACH=$WITH_GPU config "retries: 1"
+    mkdir nothing
+    exits 2 env PATH="$PWD/nothing" "$BUILD/hep-score" -f c.yaml out
+    R=$(echo "$PWD"/out/HEPscore_*)
+    scores a 0.1 4
+    ran_on a/run0 cpu
+    exits 0 seatrial resume "$R"
+    says "expected a GPU" "Retrying (1 of 1)" "Final result: 2.0"
+}
