@@ -48,8 +48,8 @@ static void note_case(json_t *facts, const Case *bench_case)
     EACH(const Step, step, bench_case->steps)
         EACH(const Attempt, attempt, step->attempts) {
             note(facts, "host", attempt->node);
-            note(facts, "kernel", json_text_at(attempt->notes, "kernel"));
-            note(facts, "GPU driver", json_text_at(attempt->notes, "driver"));
+            note(facts, "kernel", attempt->kernel);
+            note(facts, "GPU driver", attempt->driver);
         }
 }
 

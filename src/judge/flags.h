@@ -3,11 +3,8 @@
 
 #include "model/result.h"
 
-#define NOTE_TELEMETRY "telemetry"
+/* Whether an attempt of WORKLOAD with this TELEMETRY, which may be NULL, may count at all. */
+bool telemetry_allows(const Workload *workload, const Telemetry *telemetry, Error **err);
 
-/* Whether an attempt of WORKLOAD with this NOTE may count at all. */
-bool telemetry_allows(const Workload *workload, const json_t *note, Error **err);
-
-/* Fills in the flags and the power of RESULT's cases, and warns of the flags. */
+/* Fills in the flags of RESULT's cases, and warns of them. */
 void judge_flags(Result *result);
-void judge_power(Result *result);

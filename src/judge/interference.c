@@ -17,8 +17,7 @@ static double shared_time(const Attempt *victim, const Attempt *neighbour)
     double common = fmin(victim->ended, neighbour->ended) - fmax(victim->started, neighbour->started);
     if (!(common > 0))
         return 0;
-    double paused =
-        fmax(0, json_figure_at(neighbour->notes, "paused")) / (neighbour->ended - neighbour->started);
+    double paused = fmax(0, neighbour->paused) / (neighbour->ended - neighbour->started);
     return fmin(1, common / (victim->ended - victim->started)) * fmax(0, 1 - paused);
 }
 

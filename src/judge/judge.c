@@ -2,6 +2,7 @@
 
 #include "base/quantity.h"
 #include "judge/flags.h"
+#include "judge/power.h"
 #include "judge/series.h"
 #include "judge/stats.h"
 #include "judge/studies.h"

@@ -1,4 +1,4 @@
-#include "judge/flags.h"
+#include "judge/power.h"
 
 #include <math.h>
 
@@ -7,19 +7,18 @@ static void add_step(Power *total, const Step *step, bool *uses_gpu)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     EACH(const Attempt, attempt, step->attempts) {
-        const json_t *note = json_object_get(attempt->notes, NOTE_TELEMETRY), *gpus = json_at(note, "gpus");
         if (attempt->beside)
             continue;
+        const Telemetry *telemetry = attempt->telemetry;
+        const GPtrArray *gpus = telemetry ? telemetry->gpus : NULL;
         if (g_hash_table_add(seen, attempt->node ? attempt->node : ""))
-            total->cpu += json_figure_at(note, "cpu_joules") / json_figure_at(note, "seconds");
+            total->cpu += telemetry ? telemetry->cpu_joules / telemetry->seconds : NAN;
         *uses_gpu |= gpus != NULL;
-        if (json_array_size(gpus) == 0)
+        if (array_length(gpus) == 0)
             total->gpu = NAN;
-        size_t i;
-        json_t *gpu;
-        json_array_foreach(gpus, i, gpu)
-            if (!json_text_at(gpu, "uuid") || g_hash_table_add(seen, (void *)json_text_at(gpu, "uuid")))
-                total->gpu += json_figure_at(gpu, "watts");
+        EACH(const GpuTelemetry, gpu, gpus)
+            if (!gpu->uuid || g_hash_table_add(seen, (void *)gpu->uuid))
+                total->gpu += gpu->watts;
     }
 }
 

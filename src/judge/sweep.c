@@ -1,7 +1,6 @@
 /* Sweeps: how much each allocation gives, and the smallest that is enough. docs/sweeps.md has the rule. */
 #include "base/os/cpus.h"
 #include "base/text.h"
-#include "judge/flags.h"
 #include "judge/judge.h"
 #include "judge/series.h"
 #include "judge/stats.h"
@@ -80,7 +79,8 @@ static double throttled_time(const Case *bench_case)
     EACH(const Step, step, bench_case->steps) {
         double sum = step_counts(step) ? 0 : NAN;
         EACH(const Attempt, attempt, step->attempts)
-            sum += attempt->beside ? 0 : json_figure_at(attempt->notes, NOTE_TELEMETRY ".throttled");
+            if (!attempt->beside)
+                sum += attempt->telemetry ? attempt->telemetry->throttled : NAN;
         if (!isnan(sum))
             g_array_append_val(times, sum);
     }

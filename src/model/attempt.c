@@ -18,10 +18,20 @@ static const struct {
 
 #define TEXT(attempt, i) G_STRUCT_MEMBER(char *, attempt, texts[i].offset)
 
+static const JsonKey note_keys[] = {
+    { "paused", &json_as_double, offsetof(Attempt, paused) },
+    { "kernel", &json_as_text, offsetof(Attempt, kernel) },
+    { "driver", &json_as_text, offsetof(Attempt, driver) },
+    { "rank", &json_as_count, offsetof(Attempt, blamed_rank) },
+    { "telemetry", &json_as_telemetry, offsetof(Attempt, telemetry) },
+    { 0 },
+};
+
 Attempt *attempt_new(void)
 {
     Attempt *attempt = g_new(Attempt, 1);
     *attempt = (Attempt){ .exit_code = -1, .samples = g_array_new(FALSE, FALSE, sizeof(Sample)) };
+    json_struct_init(note_keys, attempt);
     return attempt;
 }
 
@@ -32,6 +42,7 @@ void attempt_free(Attempt *attempt)
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(TEXT(attempt, i));
     g_array_unref(attempt->samples);
+    telemetry_free(attempt->telemetry);
     json_decref(attempt->notes);
     g_free(attempt);
 }
@@ -76,11 +87,64 @@ const Sample *attempt_sample(const Attempt *attempt, const char *name)
     return NULL;
 }
 
-void attempt_note(Attempt *attempt, const char *key, json_t *value)
+/* Notes are written in the order in which they were made, except that an engine's go before the telemetry.
+ * So before a note is added, a null in NOTES keeps the place of each member that is known by then. */
+static void keep_places(Attempt *attempt, bool of_telemetry)
 {
     if (!attempt->notes)
         attempt->notes = json_object();
+    for (const JsonKey *key = note_keys; key->name; key++) {
+        if (json_object_get(attempt->notes, key->name) || (key->type == &json_as_telemetry && !of_telemetry))
+            continue;
+        json_auto_t *value = json_key_write(key, attempt);
+        if (value)
+            json_object_set_new(attempt->notes, key->name, json_null());
+    }
+}
+
+void attempt_note(Attempt *attempt, const char *key, json_t *value)
+{
+    keep_places(attempt, false);
     json_object_set_new(attempt->notes, key, value);
+}
+
+void attempt_append_notes(Attempt *attempt, json_t *notes)
+{
+    if (!json_object_size(notes))
+        return;
+    keep_places(attempt, true);
+    json_object_update(attempt->notes, notes);
+}
+
+/* Returns NULL if it has none. */
+static json_t *write_notes(const Attempt *attempt)
+{
+    json_t *notes = json_copy(attempt->notes);
+    for (const JsonKey *key = note_keys; key->name; key++) {
+        json_t *value = json_key_write(key, attempt);
+        if (value) {
+            notes = notes ? notes : json_object();
+            json_object_set_new(notes, key->name, value);
+        } else if (json_is_null(json_object_get(notes, key->name))) {
+            json_object_del(notes, key->name);
+        }
+    }
+    return notes;
+}
+
+static void read_notes(Attempt *attempt, json_t *notes)
+{
+    if (notes && json_object_size(notes) == 0)
+        attempt->notes = json_object();
+    const char *name;
+    json_t *value;
+    json_object_foreach(notes, name, value) {
+        const JsonKey *key = json_key_named(note_keys, name);
+        if (key && json_key_read(key, attempt, value))
+            continue;
+        keep_places(attempt, true);
+        json_object_set(attempt->notes, name, value);
+    }
 }
 
 json_t *attempt_to_json(const Attempt *attempt)
@@ -113,8 +177,9 @@ json_t *attempt_to_json(const Attempt *attempt)
     json_decref(traits);
     json_object_set_new(object, "metrics", metrics);
     json_object_set_new(object, "units", units);
-    if (attempt->notes)
-        json_object_set(object, "notes", attempt->notes);
+    json_t *notes = write_notes(attempt);
+    if (notes)
+        json_object_set_new(object, "notes", notes);
     return object;
 }
 
@@ -135,7 +200,7 @@ Attempt *attempt_from_json(const json_t *object, Error **err)
     attempt->beside = g_intern_string(json_text_at(object, "beside"));
     attempt->started = json_number_value(json_at(object, "started"));
     attempt->ended = json_number_value(json_at(object, "ended"));
-    attempt->notes = json_incref(json_at(object, "notes"));
+    read_notes(attempt, json_at(object, "notes"));
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         TEXT(attempt, i) = g_strdup(json_text_at(object, texts[i].key));
     const char *name;

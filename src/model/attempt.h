@@ -1,7 +1,7 @@
 /* One execution of one member of a step. */
 #pragma once
 
-#include "base/data/json.h"
+#include "model/telemetry.h"
 
 typedef enum {
     OUTCOME_OK,
@@ -39,7 +39,14 @@ typedef struct {
     char *log, *results;        /* relative to the run's directory */
     char *reason, *hint, *tail; /* why it is not ok, what to do, and its last output */
     GArray *samples;            /* of Sample. If it is not ok: none, or the rows that a tool's log has */
-    json_t *notes;              /* NULL, or an object of further facts for the result, such as telemetry */
+
+    /* The rest is its "notes" in JSON. Whatever seatrial itself reads has a member, and a row in attempt.c.
+     */
+    double paused;               /* seconds that a supporting member spent between its runs, or NaN */
+    const char *kernel, *driver; /* interned: the versions where it ran, or NULL */
+    int blamed_rank;             /* the rank whose failure ended it, or -1 */
+    Telemetry *telemetry;        /* NULL if the sensors were off, or it was too brief */
+    json_t *notes;               /* NULL, or an object of the notes that only pass through to the result */
 } Attempt;
 
 Attempt *attempt_new(void);
@@ -53,7 +60,12 @@ bool attempt_fail_with(Attempt *attempt, Outcome outcome, const Error *error);
 
 void attempt_add_sample(Attempt *attempt, const char *name, double value, const char *unit);
 const Sample *attempt_sample(const Attempt *attempt, const char *name);
-void attempt_note(Attempt *attempt, const char *key, json_t *value); /* takes the reference */
+
+/* Adds a note that only passes through to the result, and takes VALUE's reference. */
+void attempt_note(Attempt *attempt, const char *key, json_t *value);
+
+/* Appends such NOTES, which a reader found in the attempt's log, after all those that it has. */
+void attempt_append_notes(Attempt *attempt, json_t *notes);
 
 json_t *attempt_to_json(const Attempt *attempt);
 Attempt *attempt_from_json(const json_t *object, Error **err);

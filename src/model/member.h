@@ -5,7 +5,6 @@
 #include "model/record.h"
 
 #define CONTAINER_RESULTS "/results"
-#define NOTE_RANK "rank" /* of an attempt: the one that is to blame */
 
 /* A member's part in a step with a launcher; all zero otherwise. With ranks there is one member for each
  * node, whose shim starts them, and they share its resources. */

@@ -6,6 +6,18 @@
 
 const Interval interval_unknown = { NAN, NAN, NAN };
 
+const char *const flag_names[FLAG_KIND_COUNT] = {
+    [FLAG_STEAL] = "steal",
+    [FLAG_OTHER_LOAD] = "other_load",
+    [FLAG_THROTTLED] = "throttled",
+    [FLAG_MEMORY_PRESSURE] = "memory_pressure",
+    [FLAG_GPU_BUSY] = "gpu_busy",
+    [FLAG_GPU_IDLE] = "gpu_idle",
+    [FLAG_GPU_SLOWDOWN] = "gpu_slowdown",
+    [FLAG_ECC] = "ecc",
+    [FLAG_GPU_UNWATCHED] = "gpu_unwatched",
+};
+
 static const struct {
     const char *name;
     int exit_code;

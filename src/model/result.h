@@ -58,6 +58,29 @@ typedef struct {
     double watts, cpu, gpu;
 } Power;
 
+typedef enum {
+    FLAG_STEAL,
+    FLAG_OTHER_LOAD,
+    FLAG_THROTTLED,
+    FLAG_MEMORY_PRESSURE,
+    FLAG_GPU_BUSY,
+    FLAG_GPU_IDLE,
+    FLAG_GPU_SLOWDOWN,
+    FLAG_ECC,
+    FLAG_GPU_UNWATCHED,
+    FLAG_KIND_COUNT
+} FlagKind;
+
+extern const char *const flag_names[FLAG_KIND_COUNT];
+
+/* Something that may have disturbed an attempt's figures. It changes no verdict. */
+typedef struct {
+    FlagKind kind;
+    const Step *step;
+    const Attempt *attempt;
+    const char *message;
+} Flag;
+
 /* In a fleet. A case that could not be run is neither sound nor has a complaint. */
 typedef struct {
     bool sound;
@@ -74,7 +97,7 @@ typedef struct {
     const Attempt *evidence;   /* the attempt that the reason speaks of, or NULL */
     bool measured;             /* it has all the samples that were asked for */
     GPtrArray *metrics;        /* of MetricResult */
-    json_t *flags;             /* an array of {kind, step, copy, message}: what disturbed its runs */
+    GPtrArray *flags;          /* of Flag */
     Power power;
     Standing standing;
 } CaseResult;

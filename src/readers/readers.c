@@ -176,11 +176,8 @@ static void collect_format(const Evidence *evidence, const Format *format, Attem
         return;
     }
     Attempt *read = merge_trials(trials)->attempt;
-    const char *key;
-    json_t *note;
     g_array_append_vals(attempt->samples, read->samples->data, read->samples->len);
-    json_object_foreach(read->notes, key, note)
-        attempt_note(attempt, key, json_incref(note));
+    attempt_append_notes(attempt, read->notes);
     if (read->outcome != OUTCOME_OK && attempt->outcome == OUTCOME_OK) {
         fail_with_rows(attempt, OUTCOME_FAILED, &(Error){ read->reason, read->hint });
     } else if (read->outcome != OUTCOME_OK && read->samples->len && attempt->reason) {

@@ -21,16 +21,13 @@ json_t *fleet_cordon_commands(const Result *result)
     return commands;
 }
 
-static void add_gpus(json_t *serials, const Attempt *attempt)
+static void add_gpus(json_t *serials, const Telemetry *telemetry)
 {
-    size_t i;
-    json_t *gpu;
-    json_array_foreach(json_at(attempt->notes, "telemetry.gpus"), i, gpu) {
+    EACH(const GpuTelemetry, gpu, telemetry->gpus) {
         if (!json_at(serials, "gpus"))
             json_object_set_new(serials, "gpus", json_object());
-        if (json_text_at(gpu, "uuid"))
-            json_object_set_new(json_at(serials, "gpus"), json_text_at(gpu, "uuid"),
-                                json_text(json_text_at(gpu, "serial")));
+        if (gpu->uuid)
+            json_object_set_new(json_at(serials, "gpus"), gpu->uuid, json_text(gpu->serial));
     }
 }
 
@@ -47,8 +44,8 @@ json_t *fleet_serials(const Result *result)
             const char *name = attempt->node                      ? attempt->node
                                : step->bench_case->team->len == 1 ? step->bench_case->node.name
                                                                   : NULL;
-            if (name && json_object_get(by_node, name))
-                add_gpus(json_object_get(by_node, name), attempt);
+            if (name && attempt->telemetry && json_object_get(by_node, name))
+                add_gpus(json_object_get(by_node, name), attempt->telemetry);
         }
     return by_node;
 }

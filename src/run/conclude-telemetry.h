@@ -2,6 +2,5 @@
 
 #include "engine/engine.h"
 
-/* Turns the sensors' text, if the engine brought any, into the attempt's "telemetry" note, and fails an
- * attempt whose figures the note disproves. */
+/* Fails an attempt whose figures its telemetry disproves. */
 void telemetry_conclude(const Job *job);

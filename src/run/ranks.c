@@ -86,7 +86,7 @@ static bool explain_mpirun(const Job *first, const GPtrArray *jobs)
         return false;
     if (of_rank) {
         attempt_fail(first->attempt, OUTCOME_FAILED, "rank %s on %s: %s", rank, node_of(job), what);
-        attempt_note(first->attempt, NOTE_RANK, json_integer(g_ascii_strtoll(rank, NULL, 10)));
+        first->attempt->blamed_rank = (int)g_ascii_strtoll(rank, NULL, 10);
     } else {
         attempt_fail(first->attempt, OUTCOME_FAILED, "%s, from %s: %s", node_of(job), node_of(first), what);
         attempt_hint(first->attempt, "see whether that node is well, and whether a firewall or a "
@@ -99,13 +99,13 @@ static void name_culprit(const Job *job, const GPtrArray *jobs)
 {
     Attempt *attempt = job->attempt;
     const Role *role = &job->member->role;
-    const json_t *rank = json_at(attempt->notes, NOTE_RANK);
+    bool one_rank = attempt->blamed_rank >= 0;
     bool mpirun = role->launcher == LAUNCHER_MPI && role->node == 0 && attempt->exit_code > 0;
     if (mpirun && attempt->outcome == OUTCOME_FAILED && explain_mpirun(job, jobs))
         return;
-    int low = rank ? (int)json_integer_value(rank) : role->node * role->ranks;
-    g_autofree char *who = mpirun                     ? g_strdup("mpirun ")
-                           : rank || role->ranks == 1 ? g_strdup_printf("rank %d ", low)
+    int low = one_rank ? attempt->blamed_rank : role->node * role->ranks;
+    g_autofree char *who = mpirun                         ? g_strdup("mpirun ")
+                           : one_rank || role->ranks == 1 ? g_strdup_printf("rank %d ", low)
                            : role->ranks ? g_strdup_printf("ranks %d to %d ", low, low + role->ranks - 1)
                                          : g_strdup("");
     char *reason = g_strdup_printf("%son %s: %s", who, node_of(job), attempt->reason);
@@ -126,7 +126,7 @@ void ranks_blame(const GPtrArray *jobs)
             name_culprit(job, jobs);
             continue;
         }
-        json_object_del(attempt->notes, NOTE_RANK);
+        attempt->blamed_rank = -1;
         if (outcome_is_failure(attempt->outcome))
             attempt->outcome = OUTCOME_STOPPED; /* its reason and exit code stay in the result */
     }

@@ -3,7 +3,6 @@
 #include "base/os/interrupt.h"
 #include "base/text.h"
 #include "engine/agents/tuning-agents.h"
-#include "judge/flags.h"
 #include "plan/plan.h"
 #include "tune/tuner.h"
 
@@ -116,8 +115,7 @@ void tuning_vouch(Tuning *tuning, const Job *job, Error **trouble)
                attempt->started < json_figure_at(answer, "since")) {
         attempt_fail(attempt, OUTCOME_INTERRUPTED, "it began before the settings were made again");
         return;
-    } else if (tune_held_under_load(json_at(answer, "settings"),
-                                    json_object_get(attempt->notes, NOTE_TELEMETRY), &err)) {
+    } else if (tune_held_under_load(json_at(answer, "settings"), attempt->telemetry, &err)) {
         return;
     }
     error_prefix(&err, "tune: %s", node);

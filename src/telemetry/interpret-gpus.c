@@ -1,7 +1,9 @@
+#include "telemetry/interpret-gpus.h"
+
 #include "base/text.h"
 #include "gpu/gpu.h"
 #include "model/sensors.h"
-#include "telemetry/interpret.h"
+#include "telemetry/rounding.h"
 
 #include <math.h>
 
@@ -42,46 +44,40 @@ static double watts(const json_t *card)
                                                                             : mean(card, COLUMN_POWER);
 }
 
-static json_t *new_errors(const json_t *card, GpuColumn column)
+static double new_errors(const json_t *card, GpuColumn column)
 {
     double count =
         fmax(folded(card, column, FOLD_MOST), in_row(card, "after", column)) - in_row(card, "before", column);
-    return json_figure(count >= 0 ? count : NAN);
+    return count >= 0 ? count : NAN;
 }
 
-static json_t *reasons(const json_t *card)
+static Throttles throttles(const json_t *card)
 {
-    static const struct {
-        ClockReason bit;
-        const char *name;
-    } known[] = {
-        { REASON_POWER_CAP, "power_cap" },
-        { REASON_HARDWARE_SLOWDOWN, "hardware_slowdown" },
-        { REASON_SOFTWARE_THERMAL, "software_thermal" },
-        { REASON_HARDWARE_THERMAL, "hardware_thermal" },
-        { REASON_POWER_BRAKE, "power_brake" },
+    static const ClockReason driver_bits[THROTTLE_COUNT] = {
+        [THROTTLE_POWER_CAP] = REASON_POWER_CAP,
+        [THROTTLE_HARDWARE_SLOWDOWN] = REASON_HARDWARE_SLOWDOWN,
+        [THROTTLE_SOFTWARE_THERMAL] = REASON_SOFTWARE_THERMAL,
+        [THROTTLE_HARDWARE_THERMAL] = REASON_HARDWARE_THERMAL,
+        [THROTTLE_POWER_BRAKE] = REASON_POWER_BRAKE,
     };
     double bits = folded(card, COLUMN_REASONS, FOLD_BITS);
-    if (!(bits >= 0 && bits < 0x1p62))
-        return json_null();
-    json_t *names = json_array();
-    for (size_t i = 0; i < G_N_ELEMENTS(known); i++)
-        if ((guint64)bits & known[i].bit)
-            json_array_append_new(names, json_string(known[i].name));
-    return names;
+    Throttles found = { .known = bits >= 0 && bits < 0x1p62 };
+    for (Throttle reason = 0; found.known && reason < THROTTLE_COUNT; reason++)
+        found.seen[reason] = (guint64)bits & driver_bits[reason];
+    return found;
 }
 
 /* A short kernel can hide between samples, but its process holds memory for as long as it has the GPU open.
- * So "unused" needs both to have been still, in an unbroken series of samples. */
-static json_t *use(const json_t *card, double seconds)
+ * So a GPU is unused only if neither its load nor its memory moved, in a series of samples with no gaps. */
+static GpuUse use(const json_t *card, double seconds)
 {
     double most = folded(card, COLUMN_UTILISATION, FOLD_MOST),
            after = in_row(card, "after", COLUMN_UTILISATION);
     if (most > 0 || after > 0)
-        return json_string("busy");
+        return GPU_USE_BUSY;
     double needed = fmax(LEAST_IDLE_SAMPLES, 0.75 * seconds * 1000 / GPU_PERIOD_MS);
     if (!(folded(card, COLUMN_UTILISATION, FOLD_N) >= needed) || isnan(after))
-        return json_null();
+        return GPU_USE_UNKNOWN;
     double held =
         fmax(folded(card, COLUMN_MEMORY_USED, FOLD_MOST), in_row(card, "after", COLUMN_MEMORY_USED));
     bool untouched = folded(card, COLUMN_MEMORY_USED, FOLD_N) >= needed &&
@@ -89,49 +85,53 @@ static json_t *use(const json_t *card, double seconds)
                                  in_row(card, "before", COLUMN_MEMORY_USED)) <
                          CONTEXT_MIB &&
                      !isnan(in_row(card, "before", COLUMN_MEMORY_USED));
-    return json_string(untouched ? "unused" : "idle");
+    return untouched ? GPU_USE_UNUSED : GPU_USE_IDLE;
 }
 
-static json_t *serial(const char *row)
+static const char *serial(const char *row)
 {
     g_auto(GStrv) cells = g_strsplit(row, ",", COLUMN_COUNT);
     const char *text = g_strv_length(cells) > COLUMN_SERIAL ? g_strstrip(cells[COLUMN_SERIAL]) : "";
-    return json_text(g_ascii_isalnum(*text) && !text_is(text, "N/A") ? text : NULL);
+    return g_intern_string(g_ascii_isalnum(*text) && !text_is(text, "N/A") ? text : NULL);
 }
 
-json_t *telemetry_gpus(const json_t *raw, double seconds)
+static void interpret_card(GpuTelemetry *gpu, const json_t *card, double seconds)
 {
-    json_t *gpus = json_array(), *card;
+    const char *before = json_text_at(card, "before"), *after = json_text_at(card, "after");
+    const char *row = before && *before ? before : after ? after : "";
+    g_autofree char *uuid = g_strndup(row, strcspn(row, ","));
+    gpu->uuid = g_intern_string(uuid);
+    gpu->serial = serial(row);
+    gpu->use = use(card, seconds);
+    gpu->index = row_number(row, COLUMN_INDEX) < 0 ? NAN : row_number(row, COLUMN_INDEX);
+    gpu->utilisation = sensor_rounded(mean(card, COLUMN_UTILISATION) / 100);
+    gpu->utilisation_before = sensor_rounded(in_row(card, "before", COLUMN_UTILISATION) / 100);
+    gpu->memory_used = sensor_rounded(folded(card, COLUMN_MEMORY_USED, FOLD_MOST) * 0x1p20);
+    gpu->mhz = sensor_rounded(mean(card, COLUMN_CLOCK));
+    gpu->mhz_least = sensor_rounded(folded(card, COLUMN_CLOCK, FOLD_LEAST));
+    gpu->mhz_most = sensor_rounded(folded(card, COLUMN_CLOCK, FOLD_MOST));
+    gpu->memory_mhz = sensor_rounded(mean(card, COLUMN_MEMORY_CLOCK));
+    gpu->watts = sensor_rounded(watts(card));
+    gpu->watts_most = sensor_rounded(folded(card, COLUMN_POWER, FOLD_MOST));
+    gpu->joules = sensor_rounded(watts(card) * seconds);
+    gpu->celsius_most = sensor_rounded(folded(card, COLUMN_TEMPERATURE, FOLD_MOST));
+    gpu->throttle_reasons = throttles(card);
+    gpu->ecc_corrected = new_errors(card, COLUMN_ECC_CORRECTED);
+    gpu->ecc_uncorrected = new_errors(card, COLUMN_ECC_UNCORRECTED);
+}
+
+void telemetry_interpret_gpus(Telemetry *telemetry, const json_t *raw, double seconds)
+{
     size_t i;
-    json_array_foreach(json_at(raw, "cards"), i, card) {
-        const char *before = json_text_at(card, "before"), *after = json_text_at(card, "after");
-        const char *row = before && *before ? before : after ? after : "";
-        g_autofree char *uuid = g_strndup(row, strcspn(row, ","));
-        const struct {
-            const char *name;
-            double value;
-        } figures[] = {
-            { "index", row_number(row, COLUMN_INDEX) < 0 ? NAN : row_number(row, COLUMN_INDEX) },
-            { "utilisation", mean(card, COLUMN_UTILISATION) / 100 },
-            { "utilisation_before", in_row(card, "before", COLUMN_UTILISATION) / 100 },
-            { "memory_used", folded(card, COLUMN_MEMORY_USED, FOLD_MOST) * 0x1p20 },
-            { "mhz", mean(card, COLUMN_CLOCK) },
-            { "mhz_least", folded(card, COLUMN_CLOCK, FOLD_LEAST) },
-            { "mhz_most", folded(card, COLUMN_CLOCK, FOLD_MOST) },
-            { "memory_mhz", mean(card, COLUMN_MEMORY_CLOCK) },
-            { "watts", watts(card) },
-            { "watts_most", folded(card, COLUMN_POWER, FOLD_MOST) },
-            { "joules", watts(card) * seconds },
-            { "celsius_most", folded(card, COLUMN_TEMPERATURE, FOLD_MOST) },
-        };
-        json_t *gpu = json_pack("{so so so}", "uuid", json_text(uuid), "serial", serial(row), "use",
-                                use(card, seconds));
-        for (size_t k = 0; k < G_N_ELEMENTS(figures); k++)
-            json_object_set_new(gpu, figures[k].name, telemetry_figure(figures[k].value));
-        json_object_set_new(gpu, "throttle_reasons", reasons(card));
-        json_object_set_new(gpu, "ecc_corrected", new_errors(card, COLUMN_ECC_CORRECTED));
-        json_object_set_new(gpu, "ecc_uncorrected", new_errors(card, COLUMN_ECC_UNCORRECTED));
-        json_array_append_new(gpus, gpu);
+    json_t *card;
+    json_array_foreach(json_at(raw, "cards"), i, card)
+        interpret_card(telemetry_add_gpu(telemetry), card, seconds);
+    if (telemetry->gpus) {
+        telemetry->gpu_wait = sensor_rounded(json_figure_at(raw, "waited"));
+        return;
     }
-    return gpus;
+    const char *complaint = json_text_at(raw, "complaint");
+    g_autofree char *why =
+        text_excerpt(complaint && *complaint ? complaint : "the driver did not answer", 200);
+    telemetry_set_gpu_error(telemetry, why);
 }

@@ -1,23 +1,17 @@
 /* Whatever is unknown is NaN here, which arithmetic passes on and which is written as null. */
 #include "telemetry/interpret.h"
 
-#include "base/text.h"
 #include "model/sensors.h"
+#include "telemetry/interpret-gpus.h"
+#include "telemetry/rounding.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { TICKS_PER_S = 100, TIMELINE_FROM_S = 5 };
 
 /* The columns of /proc/stat. Guests' time is in USER and NICE already. */
 enum { USER, NICE, SYSTEM, IDLE, IOWAIT, IRQ, SOFTIRQ, STEAL, STAT_COLUMNS };
-
-json_t *telemetry_figure(double value)
-{
-    char digits[G_ASCII_DTOSTR_BUF_SIZE];
-    return isfinite(value)
-               ? json_figure(g_ascii_strtod(g_ascii_formatd(digits, sizeof digits, "%.4g", value), NULL))
-               : json_null();
-}
 
 /* The number after LABEL, where that starts a word in SAMPLE's FILE. */
 static double labelled(const json_t *sample, const char *file, const char *label)
@@ -71,7 +65,8 @@ static Load load_between(const json_t *from, const json_t *to)
     return load.all > 0 && load.busy >= 0 && load.steal >= 0 ? load : (Load){ NAN, NAN, NAN };
 }
 
-/* Of the packages and their memory. Other zones are parts of these, or contain them. */
+/* Adds up the RAPL zones of the packages and their memory. The other zones overlap these, and would count
+ * the same energy twice. */
 static double joules_between(const json_t *from, const json_t *to)
 {
     double microjoules = 0;
@@ -129,43 +124,45 @@ static Spread across_gpus(const json_t *sample, GpuColumn column)
     return spread;
 }
 
-static json_t *timeline(const json_t *samples)
+/* A trace begins with its first known value, and is then padded to stay in step with the times. */
+static void add_point(Telemetry *telemetry, TraceKind kind, guint position, double value)
 {
-    json_t *series = json_object();
+    GArray *trace = telemetry_trace(telemetry, kind);
+    if (!trace && isfinite(value))
+        trace = telemetry_add_trace(telemetry, kind);
+    while (trace && trace->len <= position) {
+        double point = trace->len == position ? sensor_rounded(value) : NAN;
+        g_array_append_val(trace, point);
+    }
+}
+
+static void add_timeline(Telemetry *telemetry, const json_t *samples)
+{
+    telemetry_begin_timeline(telemetry);
+    guint position = 0;
     for (size_t i = 1; i < json_array_size(samples); i++) {
         const json_t *from = json_array_get(samples, i - 1), *to = json_array_get(samples, i);
         if (span(from, to) < 0.5)
-            continue; /* the last one, too close to the one before for a rate */
+            continue; /* the last sample can be too close to the one before to give a rate */
         Spread mhz = no_spread, power = across_gpus(to, COLUMN_POWER);
         add_frequencies(&mhz, to);
-        const struct {
-            const char *name;
-            double value;
-        } points[] = {
-            { "seconds", json_figure_at(to, "at") },
-            { "machine_cpus", load_between(from, to).busy },
-            { "cpu_mhz", mean(mhz) },
-            { "cpu_watts", joules_between(from, to) / span(from, to) },
-            { "gpu_utilisation", mean(across_gpus(to, COLUMN_UTILISATION)) / 100 },
-            { "gpu_mhz", mean(across_gpus(to, COLUMN_CLOCK)) },
-            { "gpu_watts", power.count ? power.sum : NAN },
-            { "gpu_celsius", across_gpus(to, COLUMN_TEMPERATURE).most },
+        const double values[TRACE_COUNT] = {
+            [TRACE_SECONDS] = json_figure_at(to, "at"),
+            [TRACE_MACHINE_CPUS] = load_between(from, to).busy,
+            [TRACE_CPU_MHZ] = mean(mhz),
+            [TRACE_CPU_WATTS] = joules_between(from, to) / span(from, to),
+            [TRACE_GPU_UTILISATION] = mean(across_gpus(to, COLUMN_UTILISATION)) / 100,
+            [TRACE_GPU_MHZ] = mean(across_gpus(to, COLUMN_CLOCK)),
+            [TRACE_GPU_WATTS] = power.count ? power.sum : NAN,
+            [TRACE_GPU_CELSIUS] = across_gpus(to, COLUMN_TEMPERATURE).most,
         };
-        size_t earlier = json_array_size(json_at(series, "seconds"));
-        for (size_t k = 0; k < G_N_ELEMENTS(points); k++) {
-            if (!json_at(series, points[k].name) && isfinite(points[k].value))
-                json_object_set_new(series, points[k].name, json_array());
-            json_t *values = json_at(series, points[k].name);
-            while (values && json_array_size(values) < earlier)
-                json_array_append_new(values, json_null());
-            if (values)
-                json_array_append_new(values, telemetry_figure(points[k].value));
-        }
+        for (TraceKind kind = 0; kind < TRACE_COUNT; kind++)
+            add_point(telemetry, kind, position, values[kind]);
+        position++;
     }
-    return series;
 }
 
-json_t *telemetry_interpret(const json_t *report)
+Telemetry *telemetry_interpret(const json_t *report)
 {
     const json_t *samples = json_at(report, "sensors.samples");
     size_t count = json_array_size(samples);
@@ -186,41 +183,26 @@ json_t *telemetry_interpret(const json_t *report)
     double own = json_figure_at(report, "cpu");
     double throttled = fmax(growth(first, last, "cpu.stat", "throttled_usec ") / 1e6,  /* cgroup v2 */
                             growth(first, last, "cpu.stat", "throttled_time ") / 1e9); /* v1 */
-    const struct {
-        const char *name;
-        double value;
-    } figures[] = {
-        { "seconds", seconds },
-        { "cpus", own / seconds },
-        { "machine_cpus", load.busy },
-        { "machine_cpus_total", load.all },
-        { "steal", load.steal ? load.steal / (load.steal + load.busy) : 0 },
-        { "throttled", isnan(own) ? NAN : throttled },
-        { "cpu_mhz", mean(mhz) },
-        { "cpu_mhz_least", mhz.least },
-        { "cpu_mhz_most", mhz.most },
-        { "pressure_cpu", growth(first, last, "pressure/cpu", "total=") / 1e6 / seconds },
-        { "pressure_memory", growth(first, last, "pressure/memory", "total=") / 1e6 / seconds },
-        { "pressure_io", growth(first, last, "pressure/io", "total=") / 1e6 / seconds },
-        { "memory_used", isnan(own) ? NAN : used.most },
-        { "memory_available", available.least },
-        { "cpu_joules", joules_between(first, last) },
-    };
-    json_t *note = json_object();
-    for (size_t i = 0; i < G_N_ELEMENTS(figures); i++)
-        json_object_set_new(note, figures[i].name, telemetry_figure(figures[i].value));
-    const json_t *gpu = json_at(report, "sensors.gpu");
-    if (json_array_size(json_at(gpu, "cards"))) {
-        json_object_set_new(note, "gpus", telemetry_gpus(gpu, seconds));
-        json_object_set_new(note, "gpu_wait", telemetry_figure(json_figure_at(gpu, "waited")));
-    } else if (gpu) {
-        const char *complaint = json_text_at(gpu, "complaint");
-        g_autofree char *why =
-            text_excerpt(complaint && *complaint ? complaint : "the driver did not answer", 200);
-        json_object_set_new(note, "gpus", json_null());
-        json_object_set_new(note, "gpu_error", json_text(why));
-    }
+    Telemetry *telemetry = telemetry_new();
+    telemetry->seconds = sensor_rounded(seconds);
+    telemetry->cpus = sensor_rounded(own / seconds);
+    telemetry->machine_cpus = sensor_rounded(load.busy);
+    telemetry->machine_cpus_total = sensor_rounded(load.all);
+    telemetry->steal = sensor_rounded(load.steal ? load.steal / (load.steal + load.busy) : 0);
+    telemetry->throttled = sensor_rounded(isnan(own) ? NAN : throttled);
+    telemetry->cpu_mhz = sensor_rounded(mean(mhz));
+    telemetry->cpu_mhz_least = sensor_rounded(mhz.least);
+    telemetry->cpu_mhz_most = sensor_rounded(mhz.most);
+    telemetry->pressure_cpu = sensor_rounded(growth(first, last, "pressure/cpu", "total=") / 1e6 / seconds);
+    telemetry->pressure_memory =
+        sensor_rounded(growth(first, last, "pressure/memory", "total=") / 1e6 / seconds);
+    telemetry->pressure_io = sensor_rounded(growth(first, last, "pressure/io", "total=") / 1e6 / seconds);
+    telemetry->memory_used = sensor_rounded(isnan(own) ? NAN : used.most);
+    telemetry->memory_available = sensor_rounded(available.least);
+    telemetry->cpu_joules = sensor_rounded(joules_between(first, last));
+    if (json_at(report, "sensors.gpu"))
+        telemetry_interpret_gpus(telemetry, json_at(report, "sensors.gpu"), seconds);
     if (seconds >= TIMELINE_FROM_S)
-        json_object_set_new(note, "timeline", timeline(samples));
-    return note;
+        add_timeline(telemetry, samples);
+    return telemetry;
 }

@@ -214,20 +214,22 @@ bool tune_undo_gpu(Tuner *tuner, const json_t *change, Error **err)
 
 /* Power and heat may hold a GPU below its lock, which the attempt's flags then say. Nothing lets it rise
  * above. */
-bool tune_held_under_load(const json_t *settings, const json_t *telemetry, Error **err)
+bool tune_held_under_load(const json_t *settings, const Telemetry *telemetry, Error **err)
 {
-    size_t i, k;
-    json_t *setting, *gpu;
+    if (!telemetry)
+        return true;
+    size_t i;
+    json_t *setting;
     json_array_foreach(settings, i, setting) {
         if (!text_is(json_text_at(setting, "setting"), graphics.name) ||
             !text_is(json_text_at(setting, "how"), "locked"))
             continue;
-        json_array_foreach(json_at(telemetry, "gpus"), k, gpu) {
-            const json_t *reasons = json_at(gpu, "throttle_reasons");
-            double locked = json_figure_at(setting, "value"), most = json_figure_at(gpu, "mhz_most");
-            bool unhindered = json_figure_at(gpu, "utilisation") > 0.5 && json_is_array(reasons) &&
-                              !json_array_size(reasons);
-            if (json_equal(json_at(gpu, "uuid"), json_at(setting, "uuid")) &&
+        EACH(const GpuTelemetry, gpu, telemetry->gpus) {
+            double locked = json_figure_at(setting, "value"), most = gpu->mhz_most;
+            bool unhindered = gpu->utilisation > 0.5 && gpu->throttle_reasons.known;
+            for (Throttle reason = 0; reason < THROTTLE_COUNT; reason++)
+                unhindered &= !gpu->throttle_reasons.seen[reason];
+            if (text_is(gpu->uuid, json_text_at(setting, "uuid")) &&
                 (most > locked + CLOCK_STEP_MHZ || (unhindered && most < locked - CLOCK_STEP_MHZ))) {
                 error_set(err, "GPU %g ran at %g MHz, though its clock was locked at %g",
                           json_figure_at(setting, "gpu"), most, locked);

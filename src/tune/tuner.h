@@ -3,6 +3,7 @@
  * together. */
 #pragma once
 
+#include "model/telemetry.h"
 #include "model/tune.h"
 
 typedef struct Tuner Tuner;
@@ -24,4 +25,4 @@ bool tuner_restore(Tuner *tuner, bool dry, json_t *lines, Error **err);
 bool tune_is_on_record(void);
 
 /* Whether the GPUs in an attempt's TELEMETRY ran at the clocks that SETTINGS locked. Safe in any process. */
-bool tune_held_under_load(const json_t *settings, const json_t *telemetry, Error **err);
+bool tune_held_under_load(const json_t *settings, const Telemetry *telemetry, Error **err);

@@ -9,11 +9,18 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     g_autofree char *text = g_strndup(size ? (const char *)data : "", size);
-    json_auto_t *report = json_parse("report", text, NULL), *note = telemetry_interpret(report);
+    json_auto_t *report = json_parse("report", text, NULL);
+    g_autoptr(Telemetry) telemetry = telemetry_interpret(report);
+    if (!telemetry)
+        return 0;
     g_autoptr(Error) err = NULL;
-    if (note) {
-        telemetry_allows(&(Workload){ 0 }, note, &err);
-        g_free(json_format(note, STYLE_COMPACT));
-    }
+    telemetry_allows(&(Workload){ 0 }, telemetry, &err);
+
+    /* Whatever was made of it must come back from the journal unchanged. */
+    g_autoptr(Telemetry) reread = NULL;
+    json_auto_t *written = json_as_telemetry.write(&telemetry);
+    json_as_telemetry.read(&reread, written);
+    json_auto_t *rewritten = json_as_telemetry.write(&reread);
+    g_assert_true(json_equal(written, rewritten));
     return 0;
 }

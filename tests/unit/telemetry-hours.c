@@ -46,15 +46,16 @@ static void test_the_report_stays_small_and_loses_no_wrap(void)
     fputc('}', out);
     fclose(out);
     g_assert_cmpuint(size, <, 32 << 10);
-    json_auto_t *report = json_parse("report", text, NULL), *note = telemetry_interpret(report);
-    g_assert_cmpfloat(json_figure_at(note, "cpu_joules"), ==, WATTS * SECONDS);
-    const json_t *times = json_at(note, "timeline.seconds"), *watts = json_at(note, "timeline.cpu_watts");
-    g_assert_cmpuint(json_array_size(times), >=, MOST_SAMPLES / 2);
-    for (size_t i = 1; i < json_array_size(times); i++) {
-        g_assert_cmpfloat(json_figure_value(json_array_get(times, i)) -
-                              json_figure_value(json_array_get(times, i - 1)),
-                          <, SECONDS / 10.0);
-        g_assert_cmpfloat(json_figure_value(json_array_get(watts, i)), ==, WATTS);
+    json_auto_t *report = json_parse("report", text, NULL);
+    g_autoptr(Telemetry) telemetry = telemetry_interpret(report);
+    g_assert_cmpfloat(telemetry->cpu_joules, ==, WATTS * SECONDS);
+    const GArray *times = telemetry_trace(telemetry, TRACE_SECONDS),
+                 *watts = telemetry_trace(telemetry, TRACE_CPU_WATTS);
+    g_assert_cmpuint(times->len, >=, MOST_SAMPLES / 2);
+    for (guint i = 1; i < times->len; i++) {
+        g_assert_cmpfloat(g_array_index(times, double, i) - g_array_index(times, double, i - 1), <,
+                          SECONDS / 10.0);
+        g_assert_cmpfloat(g_array_index(watts, double, i), ==, WATTS);
     }
 }
 

@@ -1,11 +1,11 @@
-#include "telemetry/interpret.h"
-
 #include "base/text.h"
+#include "telemetry/interpret-gpus.h"
+#include "telemetry/interpret.h"
 
 #include <math.h>
 
 /* The texts are members of the first and the last sample, ten seconds apart, with ' for ". */
-static json_t *interpret(const char *report, const char *first, const char *last)
+static Telemetry *interpret(const char *report, const char *first, const char *last)
 {
     g_autofree char *text = g_strdelimit(
         g_strdup_printf("{%s 'sensors': {'samples': [{'at': 0, %s}, {'at': 10, %s}]}}", report, first, last),
@@ -46,7 +46,8 @@ static void test_counters_become_figures_or_null(void)
           "'rapl': [" ZONE("package-0", 5e6, 0) "," ZONE("package-1", -1, 1) "]", NAN },
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        json_auto_t *note = interpret("'cpu': 5,", cases[i].first, cases[i].last);
+        g_autoptr(Telemetry) telemetry = interpret("'cpu': 5,", cases[i].first, cases[i].last);
+        json_auto_t *note = json_as_telemetry.write(&telemetry);
         g_autofree char *found = json_format(json_at(note, cases[i].key), STYLE_COMPACT);
         g_test_message("case %zu: %s", i, found);
         if (isnan(cases[i].expected))
@@ -58,9 +59,18 @@ static void test_counters_become_figures_or_null(void)
 
 static void test_a_clients_group_is_not_the_workloads(void)
 {
-    json_auto_t *note = interpret("", "'cpu.stat': 'throttled_usec 0'", "'cpu.stat': 'throttled_usec 900'");
-    g_assert_cmpfloat(json_figure_at(note, "seconds"), ==, 10);
-    g_assert_true(isnan(json_figure_at(note, "throttled")) && isnan(json_figure_at(note, "cpus")));
+    g_autoptr(Telemetry) telemetry =
+        interpret("", "'cpu.stat': 'throttled_usec 0'", "'cpu.stat': 'throttled_usec 900'");
+    g_assert_cmpfloat(telemetry->seconds, ==, 10);
+    g_assert_true(isnan(telemetry->throttled) && isnan(telemetry->cpus));
+}
+
+static const GpuTelemetry *interpret_gpu(Telemetry *telemetry, const char *text, double seconds)
+{
+    json_auto_t *raw = json_parse("raw", text, NULL);
+    telemetry_interpret_gpus(telemetry, raw, seconds);
+    g_assert_cmpuint(array_length(telemetry->gpus), ==, 1);
+    return telemetry->gpus->pdata[0];
 }
 
 /* Each fold is [n, first, least, most, sum, bits]. */
@@ -68,25 +78,27 @@ static void test_a_gpu_is_unused_only_beyond_doubt(void)
 {
     static const struct {
         double seconds;
-        const char *utilisation, *memory, *after, *expected;
+        const char *utilisation, *memory, *after;
+        GpuUse expected;
     } cases[] = {
-        { 10, "20,0,0,0,0,0", "20,4,4,4,80,4", "0, 4", "unused" },
-        { 10, "20,0,0,1,1,1", "20,4,4,4,80,4", "0, 4", "busy" },
-        { 10, "20,0,0,0,0,0", "20,4,4,4,80,4", "3, 4", "busy" },    /* in its last moment */
-        { 10, "20,0,0,0,0,0", "20,4,4,500,576,4", "0, 4", "idle" }, /* kernels between the samples */
-        { 10, "20,0,0,0,0,0", "0,0,0,0,0,0", "0, [N/A]", "idle" },  /* memory shared with the host */
-        { 10, "0,0,0,0,0,0", "20,4,4,4,80,4", "[N/A], 4", NULL },   /* MIG */
-        { 10, "6,0,0,0,0,0", "6,4,4,4,24,4", "0, 4", NULL },        /* the sampler stalled */
-        { 10, "20,0,0,0,0,0", "20,4,4,4,80,4", "", NULL },
-        { 1, "2,0,0,0,0,0", "2,4,4,4,8,4", "0, 4", NULL },
+        { 10, "20,0,0,0,0,0", "20,4,4,4,80,4", "0, 4", GPU_USE_UNUSED },
+        { 10, "20,0,0,1,1,1", "20,4,4,4,80,4", "0, 4", GPU_USE_BUSY },
+        { 10, "20,0,0,0,0,0", "20,4,4,4,80,4", "3, 4", GPU_USE_BUSY },       /* in its last moment */
+        { 10, "20,0,0,0,0,0", "20,4,4,500,576,4", "0, 4", GPU_USE_IDLE },    /* kernels between the samples */
+        { 10, "20,0,0,0,0,0", "0,0,0,0,0,0", "0, [N/A]", GPU_USE_IDLE },     /* memory shared with the host */
+        { 10, "0,0,0,0,0,0", "20,4,4,4,80,4", "[N/A], 4", GPU_USE_UNKNOWN }, /* MIG */
+        { 10, "6,0,0,0,0,0", "6,4,4,4,24,4", "0, 4", GPU_USE_UNKNOWN },      /* the sampler stalled */
+        { 10, "20,0,0,0,0,0", "20,4,4,4,80,4", "", GPU_USE_UNKNOWN },
+        { 1, "2,0,0,0,0,0", "2,4,4,4,8,4", "0, 4", GPU_USE_UNKNOWN },
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autofree char *text = g_strdup_printf("{\"cards\": [{\"before\": \"GPU-a, 0, 0, 4\", \"after\": "
                                                 "\"GPU-a, 0, %s\", \"folds\": [[], [], [%s], [%s]]}]}",
                                                 cases[i].after, cases[i].utilisation, cases[i].memory);
-        json_auto_t *raw = json_parse("raw", text, NULL), *gpus = telemetry_gpus(raw, cases[i].seconds);
-        g_assert_cmpstr(json_text_at(json_array_get(gpus, 0), "use"), ==, cases[i].expected);
-        g_assert_true(isnan(json_figure_at(json_array_get(gpus, 0), "watts")));
+        g_autoptr(Telemetry) telemetry = telemetry_new();
+        const GpuTelemetry *gpu = interpret_gpu(telemetry, text, cases[i].seconds);
+        g_assert_cmpint(gpu->use, ==, cases[i].expected);
+        g_assert_true(isnan(gpu->watts));
     }
 }
 
@@ -97,8 +109,8 @@ static void test_the_energy_counter_outranks_sampled_power(void)
         g_autofree char *text = g_strdup_printf("{\"cards\": [{\"after\": \"%s\", \"folds\": "
                                                 "[0,0,0,0,0,0,[2,0,0,0,500],0,0,0,0,0,[1,1000],[1,100]]}]}",
                                                 afters[i]);
-        json_auto_t *raw = json_parse("raw", text, NULL), *gpus = telemetry_gpus(raw, 10);
-        g_assert_cmpfloat(json_figure_at(json_array_get(gpus, 0), "joules"), ==, i ? 2500 : 3000);
+        g_autoptr(Telemetry) telemetry = telemetry_new();
+        g_assert_cmpfloat(interpret_gpu(telemetry, text, 10)->joules, ==, i ? 2500 : 3000);
     }
 }
 
@@ -109,7 +121,8 @@ static void test_a_timeline_keeps_its_series_in_step(void)
                    "{\"sensors\": {\"samples\": [{\"at\": 0}, {\"at\": 2}, {\"at\": 4, \"khz\": [2000]},"
                    "{\"at\": 6}, {\"at\": 6.1}]}}",
                    NULL);
-    json_auto_t *note = telemetry_interpret(report);
+    g_autoptr(Telemetry) telemetry = telemetry_interpret(report);
+    json_auto_t *note = json_as_telemetry.write(&telemetry);
     g_autofree char *text = json_format(json_at(note, "timeline"), STYLE_COMPACT);
     g_assert_cmpstr(text, ==, "{\"seconds\":[2,4,6],\"cpu_mhz\":[null,2,null]}");
 }

@@ -3,9 +3,6 @@
 
 #include "engine/engine.h"
 
-/* The note in which shim_conclude hands up a report that has sensors. The runner replaces it. */
-#define NOTE_RAW_REPORT "raw_report"
-
 /* Appends the shim's options: whether to read sensors, and which GPUs to watch and wait for. */
 void sensing_add_options(GPtrArray *words, const Session *session, const Member *member);
 

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "engine/shim/sensing.h"
 #include "shim/protocol.h"
+#include "telemetry/interpret.h"
 
 #include <errno.h>
 #include <math.h>
@@ -110,13 +111,12 @@ void shim_conclude(Job *job, const json_t *report)
     attempt->signal = (int)json_integer_value(json_at(report, "signal"));
     attempt->started = json_number_value(json_at(report, "started"));
     attempt->ended = attempt->started + json_number_value(json_at(report, "wall"));
-    for (const char *const *key = WORDS("paused", "kernel", "driver"); *key; key++)
-        if (json_at(report, *key))
-            attempt_note(attempt, *key, json_incref(json_at(report, *key)));
-    if (json_is_integer(json_at(report, "rank")))
-        attempt_note(attempt, NOTE_RANK, json_incref(json_at(report, "rank")));
-    if (json_at(report, "sensors"))
-        attempt_note(attempt, NOTE_RAW_REPORT, json_incref((json_t *)report));
+    attempt->paused = json_figure_at(report, "paused");
+    attempt->kernel = g_intern_string(json_text_at(report, "kernel"));
+    attempt->driver = g_intern_string(json_text_at(report, "driver"));
+    json_as_count.read(&attempt->blamed_rank, json_at(report, "rank"));
+    telemetry_free(attempt->telemetry);
+    attempt->telemetry = telemetry_interpret(report);
 
     if (json_is_true(json_at(report, "survivors"))) {
         attempt_fail(attempt, OUTCOME_LOST, "some of its processes could not be killed");

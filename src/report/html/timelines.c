@@ -7,23 +7,24 @@
 enum { MOST_CASES = 8 };
 
 static const struct {
-    const char *key, *title;
+    TraceKind trace;
+    const char *title;
     double factor;
 } sensors[] = {
-    { "machine_cpus", "machine load (busy CPUs)", 1 },
-    { "cpu_mhz", "CPU clock (MHz)", 1 },
-    { "cpu_watts", "CPU power (W)", 1 },
-    { "gpu_utilisation", "GPU utilisation (%)", 100 },
-    { "gpu_mhz", "GPU clock (MHz)", 1 },
-    { "gpu_watts", "GPU power (W)", 1 },
-    { "gpu_celsius", "GPU temperature (°C)", 1 },
+    { TRACE_MACHINE_CPUS, "machine load (busy CPUs)", 1 },
+    { TRACE_CPU_MHZ, "CPU clock (MHz)", 1 },
+    { TRACE_CPU_WATTS, "CPU power (W)", 1 },
+    { TRACE_GPU_UTILISATION, "GPU utilisation (%)", 100 },
+    { TRACE_GPU_MHZ, "GPU clock (MHz)", 1 },
+    { TRACE_GPU_WATTS, "GPU power (W)", 1 },
+    { TRACE_GPU_CELSIUS, "GPU temperature (°C)", 1 },
 };
 
 static void add_attempt(Page *page, Chart *chart, const Step *step, const Attempt *attempt, size_t sensor)
 {
-    const json_t *timeline = json_at(attempt->notes, "telemetry.timeline"),
-                 *values = json_at(timeline, sensors[sensor].key);
-    if (!json_array_size(values) || attempt->beside)
+    const GArray *times = telemetry_trace(attempt->telemetry, TRACE_SECONDS),
+                 *values = telemetry_trace(attempt->telemetry, sensors[sensor].trace);
+    if (!times || !values || attempt->beside)
         return;
     const char *which = step->attempts->len < 2 ? ""
                         : step->bench_case->team->len > 1 && attempt->node
@@ -31,9 +32,9 @@ static void add_attempt(Page *page, Chart *chart, const Step *step, const Attemp
                             : pool_printf(page->pool, ", copy %d", attempt->copy);
     Line *line =
         chart_add_line(chart, pool_printf(page->pool, "attempt %ld%s", step->number + 1, which), page->pool);
-    for (size_t i = 0; line && i < json_array_size(values); i++) {
-        Point point = { json_number_value(json_array_get(json_at(timeline, "seconds"), i)),
-                        { sensors[sensor].factor * json_figure_value(json_array_get(values, i)), NAN, NAN } };
+    for (guint i = 0; line && i < MIN(times->len, values->len); i++) {
+        Point point = { g_array_index(times, double, i),
+                        { sensors[sensor].factor * g_array_index(values, double, i), NAN, NAN } };
         g_array_append_val(line->points, point);
     }
 }
@@ -42,7 +43,7 @@ static bool has_timeline(const Case *bench_case)
 {
     EACH(const Step, step, bench_case->steps)
         EACH(const Attempt, attempt, step->attempts)
-            if (!attempt->beside && json_at(attempt->notes, "telemetry.timeline.seconds"))
+            if (!attempt->beside && telemetry_trace(attempt->telemetry, TRACE_SECONDS))
                 return true;
     return false;
 }
@@ -58,8 +59,9 @@ void html_telemetry(Page *page, const GPtrArray *cases)
         for (size_t sensor = 0; sensor < G_N_ELEMENTS(sensors); sensor++) {
             Chart chart = { each->bench_case->label, "time (s)", sensors[sensor].title };
             EACH(const Step, step, each->bench_case->steps)
-                EACH(const Attempt, attempt, chart.count < CHART_MOST_LINES ? step->attempts : NULL)
-                    add_attempt(page, &chart, step, attempt, sensor);
+                EACH(const Attempt, attempt, step->attempts)
+                    if (chart.count < CHART_MOST_LINES)
+                        add_attempt(page, &chart, step, attempt, sensor);
             chart_draw(page, &chart);
         }
     }
