@@ -49,8 +49,8 @@ static void visit(json_t *object, void *data)
     cluster_add(page->cluster, object);
 }
 
-/* As kube_list, but only what the rules read is parsed, one object at a time: that halves time and memory. */
-static KubeStatus list_pruned(const ApiReader *reader, const char *path, Error **err)
+/* As kube_list, but one object is parsed at a time, since the tree of a whole page takes far more memory. */
+static KubeStatus list_by_object(const ApiReader *reader, const char *path, Error **err)
 {
     g_autofree char *limited = kube_query(path, "limit", "250"), *token = NULL;
     do {
@@ -69,7 +69,7 @@ static KubeStatus list_pruned(const ApiReader *reader, const char *path, Error *
         if (page.status != KUBE_OK)
             return page.status;
         bool read = body->str[0] == '{'
-                        ? objects_read_json(&(Source){ "the reply", -1, body, .line = 1 }, visit, &page, err)
+                        ? objects_read_json(&(SavedInput){ "the reply", body, .line = 1 }, visit, &page, err)
                         : error_set(err, "the reply is not JSON");
         g_free(token);
         token = page.next;
@@ -85,7 +85,7 @@ static KubeStatus read_all(ApiReader *reader, const char *what, const char *path
     g_autoptr(Error) err = NULL;
     if (reader->away)
         return KUBE_UNREACHABLE;
-    KubeStatus status = list_pruned(reader, path, &err);
+    KubeStatus status = list_by_object(reader, path, &err);
     reader->away = status == KUBE_UNREACHABLE || status == KUBE_INTERRUPTED;
     if (status == KUBE_OK || status == KUBE_NOT_FOUND)
         return status;

@@ -1,3 +1,4 @@
+#include "base/data/decode.h"
 #include "base/data/yaml.h"
 #include "base/os/file.h"
 #include "base/text.h"

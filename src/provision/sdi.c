@@ -1,5 +1,6 @@
 #include "provision/sdi.h"
 
+#include "base/data/decode.h"
 #include "base/quantity.h"
 #include "base/text.h"
 

@@ -1,5 +1,6 @@
 #include "readers/summary.h"
 
+#include "base/data/decode.h"
 #include "base/os/file.h"
 #include "base/text.h"
 

@@ -1,5 +1,6 @@
 #include "suite/load.h"
 
+#include "base/data/decode.h"
 #include "base/os/file.h"
 #include "model/template.h"
 #include "suite/builtin.h"

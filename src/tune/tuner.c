@@ -1,3 +1,4 @@
+#include "base/data/decode.h"
 #include "base/os/clock.h"
 #include "base/os/file.h"
 #include "base/os/sysroot.h"

@@ -87,6 +87,30 @@ sample() {
     done
 }
 
+@test "lists of 10,000 nodes are read to their last, which is sick" {
+    node NAME "$H100" | python3 -c 'import json, sys, textwrap, yaml
+node = json.load(sys.stdin)
+sick = json.loads(json.dumps(node).replace("True", "False"))
+def items(write):
+    usual = write(node)
+    return [usual.replace("NAME", f"gpu-{n}") for n in range(9999)] + [write(sick).replace("NAME", "last")]
+listed = ",\n".join(items(lambda item: textwrap.indent(json.dumps(item, indent=4), 8 * " ")))
+outer = json.dumps({"apiVersion": "v1", "items": [0], "kind": "List"}, indent=4)
+open("nodes.json", "w").write(outer.replace("        0", listed))
+open("nodes.yaml", "w").write("apiVersion: v1\nitems:\n" + "".join(items(lambda item: yaml.dump([item]))) + "kind: List\n")'
+    iconv -t UTF-16 nodes.json >wide.json
+    for file in nodes.json nodes.yaml wide.json; do
+        seatrial check --from "$file" --json >result.json || (($? == 1))
+        jq -e '(.nodes | length) == 10000 and .cause.nodes == ["last"]' result.json
+    done
+}
+
+@test "an object beyond the limit is refused" {
+    { printf '{"items": [\n{"a": "' && head -c 17000000 /dev/zero | tr '\0' x && echo '"}]}'; } >large.json
+    exits 2 seatrial check --from large.json
+    says "large.json:2: an object is larger than the limit of 16 MiB"
+}
+
 @test "kubectl's tables show a stuck stack" {
     exits 1 seatrial check --from "$SEEDS/tables.txt"
     says "the GPU Operator reports 'notReady'" "1 of the 2 pods of nvidia-driver-daemonset are ready" \
@@ -131,6 +155,12 @@ sample() {
     : >empty
     exits 2 seatrial check --from empty
     says "empty: there is nothing in it to check" "nvidia-smi -q -x"
+    iconv -t UTF-16LE "$SEEDS/list.yaml" >unmarked.yaml
+    exits 2 seatrial check --from unmarked.yaml
+    says "unmarked.yaml: there is nothing in it to check" "save it as UTF-8"
+    sed '9s/$/ oops/' "$SEEDS/list.json" >bad.json
+    exits 2 seatrial check --from bad.json
+    says "bad.json:9: not valid JSON"
     exits 2 seatrial check --from missing
     says "cannot read missing: No such file"
     listed </dev/null >none.json
@@ -147,9 +177,9 @@ sample() {
 }
 
 @test "deep nesting and XML entities are refused" {
-    printf '{"a":%.0s' {1..100} >deep.json
+    printf '{"a":%.0s' {1..3000} >deep.json
     exits 2 seatrial check --from deep.json
-    says "deeper than the limit of 64 levels"
+    says "deeper than the limit of 2048 levels"
     echo '<?xml version="1.0"?><!DOCTYPE a [<!ENTITY b "c">]><a>&b;</a>' >entity.xml
     exits 2 seatrial check --from entity.xml
     says "entity.xml:1: not valid XML"

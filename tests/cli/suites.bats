@@ -52,7 +52,9 @@ END
     { printf '\xef\xbb\xbf'; sed 's/$/\r/' plain.yaml; } >windows.yaml
     iconv -f UTF-8 -t UTF-16 plain.yaml >utf16.yaml
     iconv -f UTF-8 -t UTF-16BE plain.yaml >unmarked.yaml
-    for file in merged windows utf16 unmarked; do [[ $(hash_of $file.yaml) == "$(hash_of plain.yaml)" ]]; done
+    for file in merged windows utf16; do [[ $(hash_of $file.yaml) == "$(hash_of plain.yaml)" ]]; done
+    exits 2 seatrial validate unmarked.yaml
+    says "unmarked.yaml:1:1: byte 0x00 is not UTF-8" "save it as UTF-8"
     sed s/90s/91s/ plain.yaml >other.yaml
     [[ $(hash_of other.yaml) != "$(hash_of plain.yaml)" ]]
 }

@@ -105,15 +105,17 @@ digest() { track --lattice "$1" -p 2 -t 1 --json | jq -er .run_info.lattice_sha2
     expected=$(digest "$CELL")
     gzip <"$CELL" >packed.json
     { head -c 100 "$CELL" | gzip; tail -c +101 "$CELL" | gzip; } >members.gz
-    { printf '\xef\xbb\xbf'; sed 's/$/\r/' "$CELL"; } >windows.json
+    sed 's/$/\r/' "$CELL" >windows.json
     iconv -t UTF-16 "$CELL" | gzip >wide.json.gz
     jq '{line: (.elements.unused = {__class__: "Wiggler"})}' "$CELL" >wrapped.json
     jq '{elements: [.elements[.element_names[]]]}' "$CELL" >array.json
     jq '.elements.qf += {order: 3, knl: [0, 0.071, 0, 0], knl_rel: [0], isthick: false, _sin_rot_s: -999}
         | .elements.twist.cos_z = 0.9999619230641713' "$CELL" >verbose.json
-    for file in packed.json members.gz windows.json wide.json.gz wrapped.json array.json verbose.json <(cat "$CELL"); do
+    for file in packed.json members.gz windows.json wrapped.json array.json verbose.json <(cat "$CELL"); do
         [[ $(digest "$file") == "$expected" ]]
     done
+    exits 2 track --lattice wide.json.gz
+    says "wide.json.gz:1:1" "save it as UTF-8"
     jq '.elements.errors.knl[5] += 1' "$CELL" >other.json
     exits 0 digest other.json
     [[ $output != "$expected" ]]

@@ -20,7 +20,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     SavedFacts saved = { cluster_new(pool, needs), pool_array(pool), checkup->whole };
     g_autoptr(Error) err = NULL;
-    if (!saved_read_source(&saved, &(Source){ "fuzz", -1, buffer, .line = 1 }, &err)) {
+    FILE *file = fmemopen(buffer->str, size, "r");
+    bool read = saved_read_stream(&saved, "fuzz", file, &err);
+    fclose(file);
+    if (!read) {
         g_assert_nonnull(err);
         return 0;
     }

@@ -1,5 +1,6 @@
 /* Any values file is either refused with an error, or becomes a suite that loads. */
 #include "suite/helm.h"
+#include "base/data/decode.h"
 
 #include "base/text.h"
 #include "suite/load.h"

@@ -1,4 +1,5 @@
 /* A config is refused or becomes a suite, and printing it keeps its hash, on which resume relies. */
+#include "base/data/decode.h"
 #include "base/data/yaml.h"
 #include "base/text.h"
 #include "hepscore/python.h"

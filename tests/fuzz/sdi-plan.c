@@ -1,3 +1,4 @@
+#include "base/data/decode.h"
 #include "base/text.h"
 #include "provision/sdi.h"
 

@@ -1,4 +1,5 @@
 /* Any bytes are either refused, or a suite whose resolved form reads back with the same hash. */
+#include "base/data/decode.h"
 #include "base/text.h"
 #include "suite/load.h"
 

@@ -1,4 +1,5 @@
 #include "readers/summary.h"
+#include "base/data/decode.h"
 #include "base/text.h"
 
 #include <stdint.h>

@@ -20,7 +20,7 @@ conda() {
 
 @test "it builds against glibc 2.28, and runs" {
     conda gcc gcc_impl_linux-64 sysroot_linux-64=2.28
-    conda libraries glib jansson yaml zlib libhwloc libarchive libcurl libxml2-devel liblzma-devel
+    conda libraries glib jansson yaml zlib libhwloc libarchive libcurl libxml2-devel icu liblzma-devel
     PKG_CONFIG_LIBDIR=$TOOLS/libraries/lib/pkgconfig build -DCMAKE_SYSTEM_PROCESSOR=x86_64 \
         -DCMAKE_C_COMPILER="$TOOLS/gcc/bin/x86_64-conda-linux-gnu-gcc" \
         -DCMAKE_EXE_LINKER_FLAGS="-Wl,-rpath,$TOOLS/libraries/lib -Wl,--allow-shlib-undefined"

@@ -60,13 +60,16 @@ json_t *document_parse(const char *name, const char *bytes, size_t size, Error *
         bytes = unpacked->str;
         size = unpacked->len;
     }
-    g_autofree char *text = text_decode(name, bytes, size, err);
-    if (text && count_values(text) > MOST_VALUES) {
+    g_autofree char *text = g_strndup(bytes, size);
+    if (count_values(text) > MOST_VALUES) {
         error_set(err, "%s: more than the limit of %d JSON values", name, MOST_VALUES);
         error_hint(err, "check that this is the right file");
         return NULL;
     }
-    return text ? json_parse(name, text, err) : NULL;
+    json_t *document = json_parse(name, text, err);
+    if (!document)
+        error_hint(err, "check that the file is whole, and save it as UTF-8 without a byte order mark");
+    return document;
 }
 
 json_t *document_read(const char *path, Error **err)

@@ -1,6 +1,5 @@
 #include "base/data/json.h"
 
-#include "base/os/file.h"
 #include "base/quantity.h"
 #include "base/text.h"
 
@@ -73,12 +72,6 @@ json_t *json_parse(const char *name, const char *text, Error **err)
         error_set(err, "%s:%d:%d: not valid JSON: %s", name, error.line, MAX(1, error.column), cause);
     }
     return value;
-}
-
-json_t *json_read_file(const char *path, size_t limit, Error **err)
-{
-    g_autofree char *text = file_read_text(path, limit, err);
-    return text ? json_parse(path, text, err) : NULL;
 }
 
 char *json_python_float(double value)

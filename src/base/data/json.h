@@ -8,7 +8,6 @@
 
 /* Refuses repeated keys. Errors start with NAME:line:column. NaN and Infinity become json_figure values. */
 json_t *json_parse(const char *name, const char *text, Error **err);
-json_t *json_read_file(const char *path, size_t limit, Error **err);
 
 typedef enum {
     STYLE_COMPACT = 0,

@@ -36,13 +36,6 @@ char *file_read(const char *path, size_t limit, size_t *size, Error **err)
     return g_string_free(g_steal_pointer(&bytes), FALSE);
 }
 
-char *file_read_text(const char *path, size_t limit, Error **err)
-{
-    size_t size;
-    g_autofree char *bytes = file_read(path, limit, &size, err);
-    return bytes ? text_decode(path, bytes, size, err) : NULL;
-}
-
 char *file_value(const char *format, ...)
 {
     g_autofree char *path = FORMAT_ARGUMENTS(format);

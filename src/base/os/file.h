@@ -10,9 +10,6 @@
 /* The bytes of PATH with a NUL after them, refused past LIMIT. SIZE may be NULL. */
 char *file_read(const char *path, size_t limit, size_t *size, Error **err);
 
-/* PATH as text_decode gives it. */
-char *file_read_text(const char *path, size_t limit, Error **err);
-
 /* The stripped content of a small file, as in /sys or /proc, or NULL. */
 char *file_value(const char *format, ...) G_GNUC_PRINTF(1, 2);
 

@@ -1,11 +1,11 @@
 #include "check/saved/saved.h"
 
+#include "base/data/decode.h"
 #include "base/os/file.h"
 #include "base/text.h"
+#include "check/saved/objects.h"
 #include "check/saved/tables.h"
 #include "gpu/nvidia/smi.h"
-
-#include <fcntl.h>
 
 enum { MOST_BANNER_LINES = 100000 };
 
@@ -16,7 +16,7 @@ static Form form_of(const char *start, size_t size)
     g_autofree char *line = g_strndup(start, MIN(size, 200));
     const char *text = line + strspn(line, " \t");
     /* A shell's prompt can start with a bracket too. */
-    if (*text == '{' || (*text == '[' && strchr("{\r\n", text[1 + strspn(text + 1, " ")])))
+    if (*text == '{' || (*text == '[' && strchr("{\n", text[1 + strspn(text + 1, " ")])))
         return FORM_JSON;
     static const char *const yaml_starts[] = { "apiVersion:", "kind:", "items:", "metadata:",
                                                "- apiVersion:" };
@@ -26,35 +26,10 @@ static Form form_of(const char *start, size_t size)
     return smi_starts(text) || tables_start(text) ? FORM_TEXT : FORM_NONE;
 }
 
-static bool too_large(const Source *source, Error **err)
+static bool too_large(const SavedInput *input, Error **err)
 {
-    error_set(err, "%s: larger than the limit of %d MiB", source->name, SAVED_MOST_TEXT_MIB);
-    return error_hint(err, "only JSON and YAML in UTF-8 can be of any size");
-}
-
-/* Replaces the rest of SOURCE by its clean UTF-8. */
-static bool decode_rest(Source *source, Error **err)
-{
-    if (source_has(source, SAVED_MOST_TEXT_MIB * MIB + 1))
-        return too_large(source, err);
-    g_autofree char *text =
-        text_decode(source->name, source->buffer->str + source->at, source->buffer->len - source->at, err);
-    if (text)
-        g_string_assign(source->buffer, text);
-    source->at = 0;
-    return text;
-}
-
-static bool start_text(Source *source, Error **err)
-{
-    source_has(source, 4096);
-    const char *head = source->buffer->str;
-    size_t size = source->buffer->len;
-    if (g_str_has_prefix(head, "\xef\xbb\xbf"))
-        source->at = 3;
-    bool wide = size >= 2 && (!head[0] || !head[1] || (unsigned char)head[0] >= 0xfe);
-    bool only_cr = memchr(head, '\r', size) && !memchr(head, '\n', size);
-    return !(wide || only_cr) || decode_rest(source, err);
+    error_set(err, "%s: larger than the limit of %d MiB", input->name, SAVED_MOST_TEXT_MIB);
+    return error_hint(err, "only JSON and YAML can be of any size");
 }
 
 static void visit(json_t *object, void *data)
@@ -74,61 +49,67 @@ static void visit(json_t *object, void *data)
 }
 
 /* Tables and reports, which a ticket may have in any order, as far as the next JSON or YAML. */
-static bool read_text(SavedFacts *saved, Source *source, Error **err)
+static bool read_text(SavedFacts *saved, SavedInput *input, Error **err)
 {
     g_autoptr(GString) bytes = g_string_new(NULL);
-    long first = source->line;
+    long first = input->line;
     size_t size;
-    for (const char *line; (line = source_peek_line(source, &size)); source_skip_line(source, size)) {
+    for (const char *line; (line = input_peek_line(input, &size)); input_take(input, size)) {
         Form form = g_ascii_isspace(*line) ? FORM_NONE : form_of(line, size);
         if (form == FORM_JSON || form == FORM_YAML)
             break;
         if (g_string_append_len(bytes, line, (gssize)size)->len > SAVED_MOST_TEXT_MIB * MIB)
-            return too_large(source, err);
+            return too_large(input, err);
     }
     g_autofree char *text = text_printable(bytes->str, bytes->len);
     tables_parse(saved->cluster, text);
-    return smi_parse(saved->cluster->pool, source->name, text, first, saved->machines, err);
+    return smi_parse(saved->cluster->pool, input->name, text, first, saved->machines, err);
 }
 
-static bool read_form(SavedFacts *saved, Source *source, Form form, Error **err)
+static bool read_form(SavedFacts *saved, SavedInput *input, Form form, Error **err)
 {
     if (form == FORM_TEXT)
-        return read_text(saved, source, err);
-    return (form == FORM_JSON ? objects_read_json : objects_read_yaml)(source, visit, saved, err);
+        return read_text(saved, input, err);
+    return (form == FORM_JSON ? objects_read_json : objects_read_yaml)(input, visit, saved, err);
 }
 
-bool saved_read_source(SavedFacts *saved, Source *source, Error **err)
+static bool read_forms(SavedFacts *saved, SavedInput *input, Error **err)
 {
     long before = saved->cluster->objects + saved->machines->len + saved->lists;
-    if (!start_text(source, err))
-        return false;
     size_t size;
     const char *line;
-    for (int skipped = 0; skipped < MOST_BANNER_LINES && (line = source_peek_line(source, &size));) {
+    for (int skipped = 0; skipped < MOST_BANNER_LINES && (line = input_peek_line(input, &size));) {
         Form form = form_of(line, size);
         if (form == FORM_NONE)
-            source_skip_line(source, size);
-        else if (!read_form(saved, source, form, err))
+            input_take(input, size);
+        else if (!read_form(saved, input, form, err))
             return false;
         skipped = form == FORM_NONE ? skipped + 1 : 0;
     }
-    if (source->failure)
-        return error_set(err, "cannot read %s: %s", source->name, g_strerror(source->failure));
+    if (input->failure)
+        return error_set(err, "cannot read %s: %s", input->name, g_strerror(input->failure));
     if (saved->cluster->objects + saved->machines->len + saved->lists > before)
         return true;
-    error_set(err, "%s: there is nothing in it to check", source->name);
-    return error_hint(err,
-                      "save the output of 'kubectl get nodes,pods,ds -A -o json' or of 'nvidia-smi -q -x'");
+    error_set(err, "%s: there is nothing in it to check", input->name);
+    return error_hint(err, "take the output of 'kubectl get nodes,pods,ds -A -o json' or of 'nvidia-smi -q "
+                           "-x', and " SAVE_AS_UTF8);
+}
+
+bool saved_read_stream(SavedFacts *saved, const char *name, FILE *file, Error **err)
+{
+    g_autoptr(GString) buffer = g_string_new(NULL);
+    g_autoptr(Decoder) decoder = decoder_new();
+    return read_forms(saved, &(SavedInput){ name, buffer, .line = 1, .file = file, .decoder = decoder }, err);
 }
 
 bool saved_read(SavedFacts *saved, const char *path, Error **err)
 {
-    bool piped = text_is(path, "-");
-    auto_fd int fd = piped ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
+    if (text_is(path, "-"))
+        return saved_read_stream(saved, "standard input", stdin, err);
+    FILE *file = fopen(path, "re");
+    if (!file)
         return error_errno(err, "cannot read %s", path);
-    g_autoptr(GString) buffer = g_string_new(NULL);
-    Source source = { piped ? "standard input" : path, fd, buffer, .line = 1 };
-    return saved_read_source(saved, &source, err);
+    bool read = saved_read_stream(saved, path, file, err);
+    fclose(file);
+    return read;
 }

@@ -1,7 +1,6 @@
 /* Gathers facts from saved output of kubectl and nvidia-smi, telling each kind by its content. */
 #pragma once
 
-#include "check/saved/objects.h"
 #include "kube/cluster/cluster.h"
 
 typedef struct {
@@ -15,4 +14,4 @@ enum { SAVED_MOST_TEXT_MIB = 256 }; /* for what cannot be read in pieces */
 
 /* A PATH of "-" is standard input. A file with nothing to judge is an error. */
 bool saved_read(SavedFacts *saved, const char *path, Error **err);
-bool saved_read_source(SavedFacts *saved, Source *source, Error **err);
+bool saved_read_stream(SavedFacts *saved, const char *name, FILE *file, Error **err);

@@ -1,5 +1,6 @@
 #include "engine/local/local.h"
 
+#include "base/data/decode.h"
 #include "base/os/file.h"
 #include "base/os/process.h"
 #include "base/quantity.h"

@@ -1,5 +1,6 @@
 #include "engine/slurm/events.h"
 
+#include "base/data/decode.h"
 #include "base/os/file.h"
 #include "base/text.h"
 #include "engine/container/diagnose.h"

@@ -1,5 +1,6 @@
 #include "image/registry/credentials.h"
 
+#include "base/data/decode.h"
 #include "base/data/json.h"
 #include "base/os/file.h"
 #include "base/os/process.h"

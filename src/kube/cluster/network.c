@@ -1,9 +1,9 @@
 #include "kube/cluster/network.h"
 
 #include "base/text.h"
-#include "check/saved/objects.h"
 #include "model/network.h"
 
+#define NIC_INFO "networking.gke.io/nic-info"
 #define NETWORK_RESOURCE "networking.gke.io.networks/"
 
 enum { POD_SUFFIX = sizeof "-abcde" - 1 };
