@@ -5,8 +5,8 @@
 #include "cli/common/runs.h"
 #include "cli/hep-score-job.h"
 #include "cli/hep-score.h"
+#include "fleet/fleet.h"
 #include "hepscore/translate.h"
-#include "judge/judge.h"
 #include "suite/load.h"
 
 #include <errno.h>
@@ -125,7 +125,7 @@ static bool is_held_up(const Record *record, Error **halt)
 static void save_own_result(HepJob *job, const Run *run)
 {
     g_autoptr(Error) err = NULL;
-    g_autoptr(Result) result = judge_record(run->record);
+    g_autoptr(Result) result = result_from_record(run->record);
     if (!command_save_result(run, result, NULL, &err))
         hep_warn(job, "%s", err->message);
 }

@@ -4,7 +4,7 @@
 #include "cli/common/command.h"
 #include "cli/common/runs.h"
 #include "cli/import-suite.h"
-#include "judge/judge.h"
+#include "fleet/fleet.h"
 #include "readers/formats.h"
 #include "report/report.h"
 
@@ -55,7 +55,7 @@ static int record(const Suite *suite, const GPtrArray *files, const Options *giv
         return print_error(err, EXIT_USAGE);
     if (!import_record(run, files, &err))
         return print_error(err, EXIT_NOT_JUDGED);
-    g_autoptr(Result) result = judge_record(run->record);
+    g_autoptr(Result) result = result_from_record(run->record);
     char *json = NULL;
     bool saved = command_save_result(run, result, given->json ? &json : NULL, &err);
     print_result(json ?: report_text(result, dir, colour_wanted(STDOUT_FILENO)));

@@ -1,7 +1,8 @@
 #include "cli/common/command.h"
 #include "cli/common/metrics-file.h"
 #include "cli/common/runs.h"
-#include "cli/retest.h"
+#include "engine/engine.h"
+#include "fleet/retest.h"
 #include "report/report.h"
 #include "suite/load.h"
 
@@ -43,6 +44,24 @@ static const Option options[] = {
     { 0 },
 };
 
+static Suite *retest_suite(const char *dir, const Overrides *overrides, Problems *problems)
+{
+    g_autoptr(Pool) pool = pool_new();
+    const Result *result = command_read_result(dir, pool);
+    if (!result)
+        return NULL;
+    if (!result->suspects->len) {
+        problems_add(problems, (Position){ 0 }, "the run in %s has no suspects", dir);
+        problems_hint(problems,
+                      "only a suite with `fleet:` names any; to run another on some nodes, use --nodes");
+        return NULL;
+    }
+    const Suite *earlier = result->record->suite;
+    json_auto_t *tree = retest_suite_tree(result, engine_find(earlier->engine.type, NULL)->can & CAN_NODES);
+    g_autoptr(YamlNode) root = yaml_node_from_json(tree, dir);
+    return suite_from_node(root, earlier->dir, overrides, problems);
+}
+
 static int dry_run(const Suite *suite, bool json)
 {
     g_autoptr(Error) err = NULL;
@@ -70,7 +89,7 @@ static int run(const void *values, const Arguments *arguments)
                                  "--retest takes no suite or command");
 
     g_autoptr(Problems) problems = problems_new();
-    g_autoptr(Suite) suite = given->retest     ? retest_suite(given->retest, &given->overrides)
+    g_autoptr(Suite) suite = given->retest     ? retest_suite(given->retest, &given->overrides, problems)
                              : arguments->rest ? suite_from_command((const char *const *)arguments->rest,
                                                                     &given->overrides, problems)
                                                : command_load_suite(name, &given->overrides, problems);

@@ -1,30 +1,42 @@
-/* A slow pair has three explanations. Each of its nodes meets known-good partners, and one that is slow with
- * two is bad. If neither is, the pair runs again, and is a bad link if it stays slow. Bad nodes of one rack
- * then meet each other: if they are fast together, it is the way out of their rack that is slow. */
+/* A slow pair can be the fault of either node, or of the link between them. To tell which, each of the two is
+ * retested with known-good partners, and one that is slow with two of them is bad. If neither is bad, the
+ * pair runs again, and its link is blamed if it stays slow. Bad nodes of one rack are then paired with each
+ * other: if they are fast together, the rack's uplinks are blamed instead. */
 #include "fleet/pairs.h"
 
 #include "base/text.h"
-#include "judge/judge.h"
+#include "fleet/peers.h"
 
-enum { MOST_RETESTS = 3 }; /* rounds of them; one fewer if an odd node out made the first take two */
+/* The most rounds of retests. With an odd number of nodes the first tests take two rounds, since one node has
+ * two partners, and then there is one round fewer. */
+enum { MOST_RETESTS = 3 };
 
-typedef enum { UNDECIDED, GOOD, CLEARED, BAD } CandidateState;
+typedef enum {
+    UNDECIDED,
+    GOOD,    /* most of its first tests were sound */
+    CLEARED, /* its first tests were not, but most of those with good partners were */
+    BAD,
+} CandidateState;
 
+/* A node, and what is known of it so far. */
 typedef struct {
     const Node *node;
+    const char *hardware;
     GPtrArray *tests; /* of CaseResult */
     CandidateState state;
-    bool booked;  /* for the next round */
-    bool waiting; /* for the evidence that would decide it */
+    bool booked;  /* it has a retest in the next round */
+    bool waiting; /* it is not judged until that retest has run */
 } Candidate;
 
 typedef struct {
     Result *result;
+    Suspects *suspects;
+    GPtrArray *retests;
     const Case *model;
     GHashTable *by_name;
-    GPtrArray *nodes, *good;
-    guint turn; /* among the good, so that the work is shared */
-    int round;  /* of the retests to come, from 1 */
+    GPtrArray *nodes, *good; /* of Candidate */
+    guint turn; /* where in GOOD the search for a partner starts, so that the good nodes share the work */
+    int round;  /* the number of the next round of retests, from 1 */
     int last_round;
     Pool *pool;
 } Inquiry;
@@ -34,7 +46,8 @@ static Candidate *candidate_of(Inquiry *inquiry, const Node *node)
     Candidate *candidate = g_hash_table_lookup(inquiry->by_name, node->name);
     if (!candidate) {
         candidate = pool_alloc(inquiry->pool, sizeof *candidate);
-        *candidate = (Candidate){ node, pool_array(inquiry->pool) };
+        *candidate = (Candidate){ node, pool_keep(inquiry->pool, peers_hardware(node), g_free),
+                                  pool_array(inquiry->pool) };
         g_hash_table_insert(inquiry->by_name, (void *)node->name, candidate);
         g_ptr_array_add(inquiry->nodes, candidate);
     }
@@ -69,7 +82,7 @@ static bool is_known_good(const Candidate *candidate)
     return candidate->state == GOOD || candidate->state == CLEARED;
 }
 
-/* With PARTNER, or if that is NULL with every known-good one. */
+/* Counts CANDIDATE's tests with PARTNER, or with all known-good nodes if PARTNER is NULL. */
 static Tally meetings(Inquiry *inquiry, const Candidate *candidate, const Candidate *partner)
 {
     Tally tally = { 0 };
@@ -80,13 +93,14 @@ static Tally meetings(Inquiry *inquiry, const Candidate *candidate, const Candid
     return tally;
 }
 
+/* Asks for a retest of the two nodes. Returns false if no round is left for it. */
 static bool book(Inquiry *inquiry, Candidate *one, Candidate *other)
 {
     if (inquiry->round > inquiry->last_round)
         return false;
     Retest *retest = pool_alloc(inquiry->result->pool, sizeof *retest);
     *retest = (Retest){ inquiry->model, one->node, other->node, inquiry->round };
-    g_ptr_array_add(inquiry->result->retests, retest);
+    g_ptr_array_add(inquiry->retests, retest);
     one->booked = other->booked = true;
     return true;
 }
@@ -96,14 +110,9 @@ static bool share_rack(const Candidate *one, const Candidate *other)
     return one->node->group && text_is(one->node->group, other->node->group);
 }
 
-/* By what peers.c classes nodes on. */
-static bool alike(const Node *one, const Node *other)
-{
-    return text_is(one->hardware, other->hardware) && one->cpus == other->cpus && one->gpus == other->gpus;
-}
-
-/* A stranger. Above all it is like the node's first partner, or the retest would have no peers to be judged
- * by; then from another rack; then free. */
+/* Picks a good node that CANDIDATE has not been paired with, or NULL. What matters most is that it has the
+ * hardware of CANDIDATE's first partner, since otherwise the retest would have no peers. Next it should be in
+ * another rack, and last it should have no other retest in this round. */
 static Candidate *choose_partner(Inquiry *inquiry, const Candidate *candidate)
 {
     Candidate *chosen = NULL;
@@ -111,7 +120,8 @@ static Candidate *choose_partner(Inquiry *inquiry, const Candidate *candidate)
     int best = -1;
     for (guint i = 0; i < inquiry->good->len && best < 7; i++) {
         Candidate *other = inquiry->good->pdata[inquiry->turn++ % inquiry->good->len];
-        int merit = !other->booked + 2 * !share_rack(candidate, other) + 4 * alike(first->node, other->node);
+        int merit = !other->booked + 2 * !share_rack(candidate, other) +
+                    4 * text_is(first->hardware, other->hardware);
         if (merit > best && !meetings(inquiry, candidate, other).all) {
             chosen = other;
             best = merit;
@@ -144,7 +154,8 @@ static void decide_nodes(Inquiry *inquiry)
         if (candidate->state == GOOD || first.poor)
             g_ptr_array_add(candidate->state == GOOD ? inquiry->good : doubtful, candidate);
     }
-    /* A node that is cleared becomes a witness against its first partner. */
+    /* Nodes are cleared before any is found bad, because a cleared node is known to be good, and so its slow
+     * first test counts against its partner. */
     g_autoptr(GPtrArray) cleared = g_ptr_array_new();
     EACH(Candidate, candidate, doubtful) {
         Tally tally = meetings(inquiry, candidate, NULL);
@@ -161,14 +172,14 @@ static void decide_nodes(Inquiry *inquiry)
 static void accuse(Inquiry *inquiry, const Candidate *candidate, SuspectKind kind, const char *conclusion)
 {
     EACH(CaseResult, test, candidate->tests) {
-        Suspect *suspect = fleet_accuse(inquiry->result, kind,
-                                        kind == SUSPECT_RACK ? candidate->node->group : candidate->node->name,
-                                        conclusion, test);
+        Suspect *suspect = suspects_accuse(
+            inquiry->suspects, kind, kind == SUSPECT_RACK ? candidate->node->group : candidate->node->name,
+            conclusion, test);
         suspect_include(suspect, candidate->node);
     }
 }
 
-/* Of its tests, those with other bad nodes of its rack. */
+/* Counts CANDIDATE's tests with the other bad nodes of its rack. */
 static Tally meetings_inside(Inquiry *inquiry, const Candidate *candidate)
 {
     Tally inside = { 0 };
@@ -179,12 +190,13 @@ static Tally meetings_inside(Inquiry *inquiry, const Candidate *candidate)
     return inside;
 }
 
-/* BAD is of the rack's bad nodes, of SIZE that were tested. An odd one out goes with the majority. */
+/* Blames each of one rack's BAD nodes either on itself or on the rack, of which SIZE nodes were tested. A bad
+ * node that had no other to be paired with is judged as most of the others were. */
 static void judge_rack(Inquiry *inquiry, const GPtrArray *bad, guint size)
 {
     bool has_outside = size < inquiry->nodes->len, whole = has_outside && bad->len == size && size > 2;
     Candidate *single = NULL;
-    int lead = 0; /* of the sound tests inside it over the poor */
+    int lead = 0; /* how many more of the tests inside the rack were sound than poor */
     EACH(Candidate, candidate, bad) {
         Tally inside = meetings_inside(inquiry, candidate);
         lead += inside.sound - inside.poor;
@@ -233,7 +245,7 @@ static void judge_racks(Inquiry *inquiry)
         judge_rack(inquiry, rack->bad, rack->size);
 }
 
-/* For a poor TEST that no bad node explains. */
+/* Handles a slow TEST of which neither node is bad: it asks for a repeat, or blames the link or the pair. */
 static void judge_link(Inquiry *inquiry, CaseResult *test, Candidate *one, Candidate *other)
 {
     Tally tally = meetings(inquiry, one, other);
@@ -249,19 +261,21 @@ static void judge_link(Inquiry *inquiry, CaseResult *test, Candidate *one, Candi
     g_autofree char *name = g_strdup_printf("%s and %s", (in_order ? one : other)->node->name,
                                             (in_order ? other : one)->node->name);
     Suspect *suspect =
-        fleet_accuse(inquiry->result, unexplained ? SUSPECT_PAIR : SUSPECT_LINK, name,
-                     unexplained ? "no known-good partner could tell whether it is one of them or the link"
-                                 : "each is fast with other partners: look at the path between them",
-                     test);
+        suspects_accuse(inquiry->suspects, unexplained ? SUSPECT_PAIR : SUSPECT_LINK, name,
+                        unexplained ? "no known-good partner could tell whether it is one of them or the link"
+                                    : "each is fast with other partners: look at the path between them",
+                        test);
     suspect_include(suspect, one->node);
     suspect_include(suspect, other->node);
 }
 
-void judge_pairs(Result *result, const GPtrArray *tests)
+void pairs_judge(Result *result, const GPtrArray *tests, Suspects *suspects, GPtrArray *retests)
 {
     g_autoptr(Pool) pool = pool_new();
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
     Inquiry inquiry = { result,
+                        suspects,
+                        retests,
                         ((CaseResult *)tests->pdata[0])->bench_case,
                         by_name,
                         pool_array(pool),

@@ -1,14 +1,15 @@
-/* What the tests of pairs say about nodes, links and racks, and which tests would say more. */
+/* What the tests of pairs say about nodes, links and racks, and which further tests would say more. */
 #pragma once
 
-#include "model/answers.h"
+#include "fleet/suspects.h"
 
-/* TESTS is of CaseResult: those of one workload of two nodes, with one choice of parameters. Adds to RESULT's
- * suspects and retests. */
-void judge_pairs(Result *result, const GPtrArray *tests);
+/* A test of two nodes that is still needed. */
+typedef struct {
+    const Case *model; /* a case with the workload and the parameters to use */
+    const Node *one, *other;
+    int round; /* from 1 */
+} Retest;
 
-/* Adds EVIDENCE to the suspect of that KIND and NAME, which is made if it is new, and fails the case if it is
- * poor. */
-Suspect *fleet_accuse(Result *result, SuspectKind kind, const char *name, const char *conclusion,
-                      CaseResult *evidence);
-void suspect_include(Suspect *suspect, const Node *node);
+/* TESTS is of CaseResult: those of one workload of two nodes, with one choice of parameters. Adds to SUSPECTS
+ * and to RESULT's warnings, and appends to RETESTS each Retest, which RESULT owns. */
+void pairs_judge(Result *result, const GPtrArray *tests, Suspects *suspects, GPtrArray *retests);

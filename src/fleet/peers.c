@@ -1,9 +1,9 @@
-/* Each case of a fleet against the like cases on like hardware. docs/acceptance.md has the rule. */
+#include "fleet/peers.h"
+
 #include "base/quantity.h"
 #include "base/text.h"
 #include "judge/series.h"
 #include "judge/stats.h"
-#include "judge/studies.h"
 
 #include <math.h>
 
@@ -11,14 +11,20 @@
 #define MAD_TO_DEVIATION 1.4826 /* for normal noise */
 enum { LEAST_CLASS = 3, DEVIATIONS = 4 };
 
-/* Labels may be lacking, so the device that the workload itself saw counts too. */
+char *peers_hardware(const Node *node)
+{
+    g_autofree char *gpus = node->gpus ? g_strdup_printf(", %d GPUs", node->gpus) : g_strdup("");
+    return g_strdup_printf("%s%s%d CPUs%s", node->hardware ? node->hardware : "", node->hardware ? ", " : "",
+                           node->cpus, gpus);
+}
+
+/* Appends each kind of hardware in the case's team. A node's labels may not tell its model, so the device
+ * that a single node's workload reported is added too. */
 static void add_hardware(GString *out, const Case *bench_case)
 {
     g_autoptr(GPtrArray) kinds = words_new();
     EACH(const Node, node, bench_case->team) {
-        g_autofree char *gpus = node->gpus ? g_strdup_printf(", %d GPUs", node->gpus) : g_strdup("");
-        g_autofree char *kind = g_strdup_printf("%s%s%d CPUs%s", node->hardware ? node->hardware : "",
-                                                node->hardware ? ", " : "", node->cpus, gpus);
+        g_autofree char *kind = peers_hardware(node);
         if (!g_ptr_array_find_with_equal_func(kinds, kind, g_str_equal, NULL))
             g_ptr_array_add(kinds, g_steal_pointer(&kind));
     }
@@ -58,6 +64,8 @@ static double worst_value(const MetricResult *metric, int *copy)
     return worst;
 }
 
+/* Sets the median, the spread and the limit. A retest's BASELINE, which has the whole fleet's figures, takes
+ * the place of its own few values. */
 static void summarise(Peers *peers, const json_t *baseline, double effect)
 {
     GArray *values = peers->values;
@@ -103,16 +111,20 @@ static Peers *peers_of(Result *result, GHashTable *by_name, const char *class, c
     return peers;
 }
 
-/* Retests are judged by the first tests, and have no say: they are picked for being slow. */
+/* Sorts every metric into its class of peers. A retest is held to its class but adds no value to it, because
+ * its pair was picked for being slow and would drag the median down. */
 static void gather(Result *result)
 {
     g_autoptr(GHashTable) by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     EACH(const CaseResult, each, result->cases) {
-        g_autofree char *class = each->measured ? class_of(each->bench_case) : NULL;
-        EACH(MetricResult, metric, class ? each->metrics : NULL) {
+        if (!each->measured)
+            continue;
+        g_autofree char *class = class_of(each->bench_case);
+        EACH(MetricResult, metric, each->metrics) {
             int copy;
             double value = worst_value(metric, &copy);
-            /* A team also reports its small messages, whose times are mostly noise. */
+            /* Only the primary metrics of a team count. Its others include the times of small messages, which
+             * are mostly noise. */
             if (!(each->bench_case->team->len > 1 ? metric->primary : metric_is_reported(metric)) ||
                 isnan(value))
                 continue;
@@ -138,7 +150,8 @@ static const char *describe(const CaseResult *result, const Standing *standing, 
                        number_rounded(peers->median, 4).text);
 }
 
-/* The metric that is furthest behind its peers speaks for the case. */
+/* Sets a case's standing from the metric that is furthest behind its peers. An outlier comes first, and then
+ * one that failed its gate. */
 static void place(CaseResult *result, Pool *pool)
 {
     Standing *standing = &result->standing;
@@ -164,7 +177,7 @@ static void place(CaseResult *result, Pool *pool)
     standing->sound = !standing->complaint && result->measured;
 }
 
-void judge_peers(Result *result)
+void peers_judge(Result *result)
 {
     const FleetSettings *settings = &result->record->suite->fleet;
     gather(result);

@@ -1,7 +1,8 @@
 #include "fleet/stages.h"
 
 #include "base/text.h"
-#include "judge/judge.h"
+#include "fleet/fleet.h"
+#include "fleet/pairs.h"
 #include "plan/cases.h"
 #include "plan/teams.h"
 
@@ -28,7 +29,8 @@ static void add_names(GHashTable *names, const GPtrArray *nodes)
             g_hash_table_add(names, (void *)node->name);
 }
 
-/* Only earlier stages count, so that what a stage itself finds does not change its teams. */
+/* The names of the nodes to leave out of STAGE: the suspects, and those that could not run alone. Only
+ * earlier stages count, so that what a stage itself finds does not change its teams. */
 static GHashTable *unusable_nodes(const Result *result, Stage stage)
 {
     GHashTable *names = g_hash_table_new(g_str_hash, g_str_equal);
@@ -48,7 +50,8 @@ static int by_rack(const void *a, const void *b)
                ?: strverscmp(one->name ? one->name : "", other->name ? other->name : "");
 }
 
-/* From opposite ends of the fleet, since a rack's uplink is tried only by a pair that crosses it. */
+/* Pairs each node in the first half of NODES with one in the second, because a rack's uplink is tried only by
+ * a pair that crosses it. */
 static GPtrArray *far_pairs(const GPtrArray *nodes, Pool *pool)
 {
     GPtrArray *teams = pool_array(pool);
@@ -89,8 +92,8 @@ static bool add_workload(const Record *record, const Workload *workload, GHashTa
         if (node->name && !g_hash_table_contains(unusable, node->name))
             g_ptr_array_add(nodes, node);
     }
-    /* If the others are out, the verdict says so already. A fleet that was always too small needs a case to.
-     */
+    /* If too few nodes are left because others were ruled out, the verdict already says why. A fleet that was
+     * too small from the start goes on, so that a case reports that. */
     if (nodes->len < json_array_size(all) && nodes->len < MAX(2, workload->span.nodes))
         return true;
     g_ptr_array_sort(nodes, by_rack);
@@ -104,10 +107,10 @@ static bool add_workload(const Record *record, const Workload *workload, GHashTa
     return cases_of_teams(record->suite, workload, new_teams(record, workload, teams, pool), cases, err);
 }
 
-static void add_retests(const Result *result, json_t *cases)
+static void add_retests(const GPtrArray *retests, json_t *cases)
 {
     g_autoptr(Pool) pool = pool_new();
-    EACH(const Retest, retest, result->retests) {
+    EACH(const Retest, retest, retests) {
         json_t *params = json_copy(retest->model->params);
         json_object_set_new(params, PARAM_RETEST, json_sprintf("%d", retest->round));
         json_array_append_new(cases, case_for_plan(retest->model->workload, params,
@@ -120,7 +123,8 @@ json_t *stages_next(const Record *record, Error **err)
     json_auto_t *cases = json_array();
     if (!record->fleet)
         return json_incref(cases);
-    g_autoptr(Result) result = judge_record(record);
+    g_autoptr(GPtrArray) retests = g_ptr_array_new();
+    g_autoptr(Result) result = fleet_judge(record, retests);
     if (record->suite->on_failure == ON_FAILURE_STOP && result->verdict == VERDICT_FAIL)
         return json_incref(cases);
     for (Stage stage = STAGE_PAIRS; stage <= STAGE_ALL && json_array_size(cases) == 0; stage++) {
@@ -129,7 +133,7 @@ json_t *stages_next(const Record *record, Error **err)
             if (stage_of(workload) == stage && !add_workload(record, workload, unusable, cases, err))
                 return NULL;
         if (stage == STAGE_PAIRS && json_array_size(cases) == 0)
-            add_retests(result, cases);
+            add_retests(retests, cases);
     }
     return json_incref(cases);
 }

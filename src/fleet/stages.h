@@ -2,7 +2,7 @@
  * before has been judged, and leaves out the nodes that are suspects or could not run. */
 #pragma once
 
-#include "model/answers.h"
+#include "model/record.h"
 
 /* Whether WORKLOAD waits for a later stage. Then the "plan" event lists its nodes, in place of its cases. */
 bool stage_comes_later(const Suite *suite, const Workload *workload);

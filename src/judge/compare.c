@@ -52,13 +52,14 @@ static char *key_of(const Case *bench_case, bool with_nodes)
     return g_strconcat(bench_case->workload->name, params, nodes, NULL);
 }
 
-/* A retest is of a pair that was picked for being slow. */
+/* A fleet's retests are not compared, because their pairs were picked for being slow. */
 static bool takes_part(const CaseResult *result)
 {
     return !json_object_get(result->bench_case->params, PARAM_RETEST);
 }
 
-/* The keys, without nodes, that several of RESULT's cases have. Only for those must the nodes match too. */
+/* Cases are matched by workload and parameters, so that runs on different machines can be compared. This adds
+ * to REPEATED the keys that several of RESULT's cases share, since for those the nodes must match too. */
 static void add_repeated(GHashTable *repeated, const Result *result)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -120,9 +121,10 @@ static guint match_cases(const Result *base, Contender *run, Pool *pool)
         g_autofree char *key = match_key(repeated, each->bench_case);
         const CaseResult *new = g_hash_table_lookup(unmatched, key);
         guint before = run->changes->len;
-        EACH(const MetricResult, metric, each->measured && takes_part(each) ? each->metrics : NULL)
-            if (metric->primary)
-                add_change(run, each, new, metric, pool);
+        if (each->measured && takes_part(each))
+            EACH(const MetricResult, metric, each->metrics)
+                if (metric->primary)
+                    add_change(run, each, new, metric, pool);
         if (run->changes->len == before && takes_part(each))
             add_change(run, each, new, NULL, pool);
         g_hash_table_remove(unmatched, key);

@@ -2,7 +2,6 @@
  * rules. */
 #include "base/quantity.h"
 #include "base/text.h"
-#include "judge/judge.h"
 #include "judge/series.h"
 #include "judge/stats.h"
 #include "judge/studies.h"
@@ -21,15 +20,18 @@ static double shared_time(const Attempt *victim, const Attempt *neighbour)
     return fmin(1, common / (victim->ended - victim->started)) * fmax(0, 1 - paused);
 }
 
-/* Of the run, the copy and the neighbour that overlapped least. */
+/* The smallest share of its time that any measured copy, in any run, spent beside any one neighbour. */
 static double least_overlap(const Case *bench_case)
 {
     double least = NAN;
-    EACH(const Step, step, bench_case->steps)
-        EACH(const Attempt, victim, step_counts(step) ? step->attempts : NULL)
-            EACH(const Attempt, other, victim->beside ? NULL : step->attempts)
-                if (other->beside)
+    EACH(const Step, step, bench_case->steps) {
+        if (!step_counts(step))
+            continue;
+        EACH(const Attempt, victim, step->attempts)
+            EACH(const Attempt, other, step->attempts)
+                if (!victim->beside && other->beside)
                     least = fmin(least, shared_time(victim, other));
+    }
     return least;
 }
 
@@ -54,7 +56,7 @@ static void judge_slowdown(Slowdown *slowdown, CaseResult *together, Pool *pool)
 
 void judge_interference(Result *result)
 {
-    const CaseResult *alone = NULL; /* the plan puts it just before its other cases */
+    const CaseResult *alone = NULL; /* the plan puts a workload's case alone before those with neighbours */
     EACH(CaseResult, each, result->cases) {
         if (!each->bench_case->neighbours) {
             alone = each;

@@ -6,10 +6,11 @@
 #include "judge/series.h"
 #include "judge/stats.h"
 #include "judge/studies.h"
+#include "judge/warnings.h"
 
 #include <math.h>
 
-/* SIGN is 1 for a least value and -1 for a greatest. */
+/* Holds METRIC to one side of its gate. SIGN is 1 if BOUND is a min, and -1 if it is a max. */
 static void judge_bound(CaseResult *result, MetricResult *metric, double bound, int sign, Pool *pool)
 {
     if (isnan(bound))
@@ -134,7 +135,7 @@ static Interval compute_score(const Result *result)
     return blend_result(&blend);
 }
 
-Result *judge_record(const Record *record)
+Result *judge_cases(const Record *record)
 {
     Pool *pool = pool_new();
     Result *result = pool_alloc(pool, sizeof *result);
@@ -145,7 +146,6 @@ Result *judge_record(const Record *record)
                         .slowdowns = pool_array(pool),
                         .peers = pool_array(pool),
                         .suspects = pool_array(pool),
-                        .retests = pool_array(pool),
                         .pool = pool };
     if (record->cases->len == 0)
         result->verdict = VERDICT_NOT_JUDGED;
@@ -153,14 +153,19 @@ Result *judge_record(const Record *record)
         g_ptr_array_add(result->cases, judge_case(bench_case, record, pool));
     judge_interference(result);
     judge_sweeps(result);
-    judge_fleet(result);
+    return result;
+}
+
+void judge_conclude(Result *result)
+{
+    const Record *record = result->record;
     EACH(const CaseResult, each, result->cases)
         result->verdict = MAX(result->verdict, each->verdict);
     EACH(const Workload, workload, record->suite->workloads)
         result->scored |= workload_references(workload) > 0;
-    result->score = record->fleet && !record->ended ? interval_unknown : compute_score(result);
+    bool more_cases_to_come = record->fleet && !record->ended;
+    result->score = more_cases_to_come ? interval_unknown : compute_score(result);
     judge_warn(result);
     judge_flags(result);
     judge_power(result);
-    return result;
 }

@@ -1,10 +1,13 @@
-/* From a record to verdicts and a score. A function of the record alone. */
+/* From a record to verdicts and a score, as a function of the record alone. The work comes in two halves, so
+ * that fleet/ can hold the cases to their peers in between. Other callers want result_from_record, in
+ * fleet/fleet.h. */
 #pragma once
 
 #include "model/result.h"
 
-/* RECORD must outlive the result. */
-Result *judge_record(const Record *record);
+/* Judges each case by its outcome and its gates, and answers the sweeps and the study of neighbours. RECORD
+ * must outlive the result. */
+Result *judge_cases(const Record *record);
 
-/* Appends to RESULT's warnings what is doubtful but changes no verdict. */
-void judge_warn(Result *result);
+/* Gives RESULT its verdict, score, warnings and flags, once no case's verdict can change any more. */
+void judge_conclude(Result *result);

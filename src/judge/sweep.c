@@ -1,7 +1,6 @@
 /* Sweeps: how much each allocation gives, and the smallest that is enough. docs/sweeps.md has the rule. */
 #include "base/os/cpus.h"
 #include "base/text.h"
-#include "judge/judge.h"
 #include "judge/series.h"
 #include "judge/stats.h"
 #include "judge/studies.h"
@@ -15,7 +14,8 @@ static bool varies(const Workload *workload, const char *key)
     return json_array_size(json_object_get(workload->matrix, key)) > 1;
 }
 
-/* Its resources if any of them varies, and otherwise whatever does. */
+/* The parameters that a sweep of WORKLOAD runs along: the resources that vary, or if none does, all the
+ * parameters that vary. SIZES is set in the first case. */
 static GPtrArray *axes_of(const Workload *workload, bool *sizes, Pool *pool)
 {
     GPtrArray *axes = pool_array(pool);
@@ -23,9 +23,11 @@ static GPtrArray *axes_of(const Workload *workload, bool *sizes, Pool *pool)
         if (varies(workload, *key))
             g_ptr_array_add(axes, (void *)*key);
     *sizes = axes->len;
+    if (*sizes)
+        return axes;
     const char *key;
     json_t *values;
-    json_object_foreach(*sizes ? NULL : workload->matrix, key, values)
+    json_object_foreach(workload->matrix, key, values)
         if (json_array_size(values) > 1)
             g_ptr_array_add(axes, (void *)key);
     return axes;
@@ -44,7 +46,7 @@ static double gpus_of(const SweepPoint *point)
     return (double)(point->resources.gpus < 0 ? point->result->bench_case->node.gpus : point->resources.gpus);
 }
 
-/* The dearest resource decides first. */
+/* Orders points by their resources, the most costly first: GPUs, then CPUs, memory and copies. */
 static int by_size(const void *a, const void *b)
 {
     const SweepPoint *points[] = { *(SweepPoint *const *)a, *(SweepPoint *const *)b };
@@ -62,7 +64,8 @@ static int by_size(const void *a, const void *b)
     return 0;
 }
 
-/* What efficiency is counted in, or NaN if more of it should not be expected to give more. */
+/* How much POINT has of the resource that is swept, which its efficiency is relative to. NaN for a resource
+ * such as memory, where twice as much is not expected to give twice the speed. */
 static double amount_of(const SweepPoint *point)
 {
     const Workload *workload = point->result->bench_case->workload;
@@ -102,7 +105,8 @@ static SweepPoint *point_new(const CaseResult *result, Pool *pool)
     return point;
 }
 
-/* A time becomes runs in that time: each copy does one. */
+/* Sets the throughput. A metric that is a time is inverted into runs per unit of time, where each copy counts
+ * as one run. */
 static void measure(SweepPoint *point, const char *name)
 {
     const MetricResult *metric = case_metric(point->result, name);
@@ -136,7 +140,7 @@ static void compare_points(Sweep *sweep)
  * twice the tolerance. */
 static void recommend(Sweep *sweep, double tolerance)
 {
-    EACH(SweepPoint, point, sweep->best ? sweep->points : NULL) {
+    EACH(SweepPoint, point, sweep->points) {
         Interval share = point->share = point == sweep->best
                                             ? (Interval){ 1, 1, 1 }
                                             : interval_ratio(point->throughput, sweep->best->throughput);
@@ -175,7 +179,8 @@ static void conclude(Result *result, Sweep *sweep)
             sweep->metric = case_main_metric(point->result);
     if (sweep->metric)
         compare_points(sweep);
-    recommend(sweep, suite_tolerance(result->record->suite));
+    if (sweep->best)
+        recommend(sweep, suite_tolerance(result->record->suite));
     warn_of_nodes(result, sweep);
 }
 

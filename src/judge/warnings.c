@@ -1,7 +1,7 @@
 /* What a reader should know before trusting the figures, though it changes no verdict. */
+#include "judge/warnings.h"
 #include "base/quantity.h"
 #include "base/text.h"
-#include "judge/judge.h"
 #include "judge/series.h"
 #include "judge/stats.h"
 

@@ -1,4 +1,5 @@
-/* The parts of a Result that several cases answer together. */
+/* The parts of a Result that come from several cases together: sweeps, slowdowns beside neighbours, and a
+ * fleet's suspects. */
 #pragma once
 
 #include "model/result.h"
@@ -41,7 +42,8 @@ typedef struct {
 /* Whether it is within TOLERANCE, in the manner of a gate. */
 Verdict slowdown_verdict(const Slowdown *slowdown, double tolerance);
 
-/* A PAIR is slow, and nothing tells why. */
+/* What is to blame. SUSPECT_PAIR is two nodes that are slow together, where no test could tell whether one of
+ * them or their link is at fault. */
 typedef enum { SUSPECT_NODE, SUSPECT_LINK, SUSPECT_PAIR, SUSPECT_RACK, SUSPECT_FABRIC } SuspectKind;
 const char *suspect_kind_name(SuspectKind kind);
 
@@ -51,10 +53,3 @@ typedef struct {
     GPtrArray *nodes;    /* of Node */
     GPtrArray *evidence; /* of CaseResult; never empty */
 } Suspect;
-
-/* A test that would tell more. */
-typedef struct {
-    const Case *model;
-    const Node *one, *other;
-    int round;
-} Retest;

@@ -111,8 +111,7 @@ typedef struct {
     GPtrArray *cases;      /* of CaseResult */
     GPtrArray *warnings;   /* of text */
     /* See model/answers.h. */
-    GPtrArray *sweeps, *slowdowns, *peers, *suspects, *retests;
-    GHashTable *suspects_by_name;
+    GPtrArray *sweeps, *slowdowns, *peers, *suspects;
     Pool *pool;
 } Result;
 

@@ -1,7 +1,7 @@
 /* Whatever events the record accepts can be judged, planned on from, compared and shown. */
+#include "fleet/fleet.h"
 #include "fleet/stages.h"
 #include "judge/compare.h"
-#include "judge/judge.h"
 #include "report/report.h"
 #include "suite/load.h"
 
@@ -18,7 +18,7 @@ static void replay(const Suite *suite, char **lines)
             return;
     }
     json_decref(stages_next(record, NULL));
-    g_autoptr(Result) result = judge_record(record);
+    g_autoptr(Result) result = result_from_record(record);
     g_autoptr(Pool) pool = pool_new();
     GPtrArray *runs = pool_array(pool);
     g_ptr_array_add(runs, &(Contender){ "base", result });

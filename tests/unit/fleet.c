@@ -1,7 +1,8 @@
 /* Simulated fleets, put through the real plan, stages and judge. Only the measurements are made up. */
+#include "fleet/fleet.h"
 #include "base/text.h"
+#include "fleet/retest.h"
 #include "fleet/stages.h"
-#include "judge/judge.h"
 #include "model/answers.h"
 #include "plan/cases.h"
 #include "random.h"
@@ -24,25 +25,28 @@ typedef struct {
     /* What came of it: */
     int pair_rounds;
     const Result *result;
-} Fleet;
+} Simulation;
 
 static int number_of(const Node *node)
 {
     return (int)g_ascii_strtoll(node->name + 1, NULL, 10);
 }
 
-static double truth(const Fleet *fleet, const Case *bench_case)
+static double truth(const Simulation *fleet, const Case *bench_case)
 {
     int first = number_of(&bench_case->node), ends = 0, inside = 0, size = (int)bench_case->team->len;
-    bool slow = size == 1 && fleet->slow_alone[first];
-    EACH(const Node, node, size > 1 ? bench_case->team : NULL) {
+    double speed = fleet->speed ?: 100;
+    if (size == 1)
+        return speed * (fleet->slow_alone[first] ? SLOW : 1);
+    bool slow = false;
+    EACH(const Node, node, bench_case->team) {
         int n = number_of(node);
         slow |= fleet->slow_with_any[n];
         ends += n == fleet->link[0] || n == fleet->link[1];
         inside += n / RACK + 1 == fleet->uplink;
     }
     slow |= ends == 2 || (inside && inside < size);
-    return (fleet->speed ?: 100) * (slow ? SLOW : 1);
+    return speed * (slow ? SLOW : 1);
 }
 
 static void apply(Record *record, json_t *event)
@@ -51,7 +55,7 @@ static void apply(Record *record, json_t *event)
     json_decref(event);
 }
 
-static void measure(const Fleet *fleet, Record *record, const Case *bench_case, GRand *random)
+static void measure(const Simulation *fleet, Record *record, const Case *bench_case, GRand *random)
 {
     int step = (int)record->steps->len;
     bool dies = fleet->dead[number_of(&bench_case->node)];
@@ -62,7 +66,7 @@ static void measure(const Fleet *fleet, Record *record, const Case *bench_case, 
 }
 
 /* Every case has one run, so that no median hides the noise. */
-static Record *plan(const Fleet *fleet, Pool *pool)
+static Record *plan(const Simulation *fleet, Pool *pool)
 {
     const char *text = pool_printf(pool,
                                    "{fleet: {%s}, engine: kubernetes, nodes: all, repeat: 1, workloads: {"
@@ -89,7 +93,7 @@ static Record *plan(const Fleet *fleet, Pool *pool)
     return record;
 }
 
-static void simulate(Fleet *fleet, GRand *random, Pool *pool)
+static void simulate(Simulation *fleet, GRand *random, Pool *pool)
 {
     Record *record = plan(fleet, pool);
     for (guint done = 0; done < record->cases->len;) {
@@ -98,19 +102,19 @@ static void simulate(Fleet *fleet, GRand *random, Pool *pool)
         for (; done < record->cases->len; done++) {
             const Case *bench_case = record->cases->pdata[done];
             measure(fleet, record, bench_case, random);
-            EACH(const Node, node, bench_case->workload->span.nodes == 2 ? bench_case->team : NULL)
-                if (++meetings[number_of(node)] > most)
+            EACH(const Node, node, bench_case->team)
+                if (bench_case->workload->span.nodes == 2 && ++meetings[number_of(node)] > most)
                     most++;
         }
         fleet->pair_rounds += most;
         apply(record, json_pack("{ss so}", "event", "round", "cases", stages_next(record, NULL)));
     }
     apply(record, json_pack("{ss si}", "event", "end", "ended", 1));
-    fleet->result = pool_keep(pool, judge_record(record), (GDestroyNotify)result_free);
+    fleet->result = pool_keep(pool, result_from_record(record), (GDestroyNotify)result_free);
 }
 
 /* Returns its suspects, as in "node n3; link n1 and n33". */
-static const char *suspects_of(Fleet *fleet, Pool *pool)
+static const char *suspects_of(Simulation *fleet, Pool *pool)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(7);
     g_autoptr(GString) text = g_string_new(NULL);
@@ -127,7 +131,7 @@ static void test_slow_nodes_are_named_and_healthy_ones_are_not(const void *size)
     int nodes = GPOINTER_TO_INT(size), slow = 0, named = 0, healthy = 0, blamed = 0, rounds = 0;
     for (int trial = 0; trial < 20480 / nodes; trial++) {
         g_autoptr(Pool) pool = pool_new();
-        Fleet fleet = { nodes };
+        Simulation fleet = { nodes };
         for (int i = g_rand_int_range(random, 0, nodes / 20 + 1); i > 0; i--)
             (i % 4 ? fleet.slow_with_any : fleet.slow_alone)[g_rand_int_range(random, 0, nodes)] = true;
         simulate(&fleet, random, pool);
@@ -155,7 +159,7 @@ static void test_slow_nodes_are_named_and_healthy_ones_are_not(const void *size)
 static void test_a_healthy_fleet_passes_after_one_round(void)
 {
     g_autoptr(Pool) pool = pool_new();
-    Fleet fleet = { 64 };
+    Simulation fleet = { 64 };
     g_assert_cmpstr(suspects_of(&fleet, pool), ==, "");
     g_assert_cmpint(fleet.result->verdict, ==, VERDICT_PASS);
     g_assert_cmpint(fleet.pair_rounds, ==, 1);
@@ -165,7 +169,7 @@ static void test_a_healthy_fleet_passes_after_one_round(void)
 static void test_a_link_is_told_from_its_nodes(void)
 {
     g_autoptr(Pool) pool = pool_new();
-    Fleet fleet = { 64, .link = { 1, 33 }, .slow_with_any[7] = true };
+    Simulation fleet = { 64, .link = { 1, 33 }, .slow_with_any[7] = true };
     g_assert_cmpstr(suspects_of(&fleet, pool), ==, "node n7; link n1 and n33");
     g_assert_cmpint(fleet.result->verdict, ==, VERDICT_FAIL);
     g_assert_cmpint(fleet.pair_rounds, <=, 4);
@@ -174,7 +178,7 @@ static void test_a_link_is_told_from_its_nodes(void)
 static void test_a_rack_is_told_from_its_nodes(void)
 {
     g_autoptr(Pool) pool = pool_new();
-    Fleet fleet = { 128, .uplink = 3 }, odd = { 128, .uplink = 3, .dead[40] = true };
+    Simulation fleet = { 128, .uplink = 3 }, odd = { 128, .uplink = 3, .dead[40] = true };
     g_assert_cmpstr(suspects_of(&odd, pool), ==, "node n40; rack r3");
     g_assert_cmpint(odd.pair_rounds, <=, 4);
     g_assert_cmpstr(suspects_of(&fleet, pool), ==, "rack r3");
@@ -184,7 +188,7 @@ static void test_a_rack_is_told_from_its_nodes(void)
 static void test_all_pairs_find_any_link(void)
 {
     g_autoptr(Pool) pool = pool_new();
-    Fleet fleet = { 8, "all_pairs: true", .link = { 2, 3 } };
+    Simulation fleet = { 8, "all_pairs: true", .link = { 2, 3 } };
     g_assert_cmpstr(suspects_of(&fleet, pool), ==, "link n2 and n3");
     g_assert_cmpint(fleet.pair_rounds, ==, 7 + 1); /* the slow one is repeated */
 }
@@ -192,7 +196,7 @@ static void test_all_pairs_find_any_link(void)
 static void test_only_a_gate_catches_a_fleet_that_is_slow_throughout(void)
 {
     g_autoptr(Pool) pool = pool_new();
-    Fleet ungated = { 4, .speed = 50 }, gated = { 4, .speed = 50, .gate = "min: 90" };
+    Simulation ungated = { 4, .speed = 50 }, gated = { 4, .speed = 50, .gate = "min: 90" };
     g_assert_cmpstr(suspects_of(&ungated, pool), ==, "");
     const GPtrArray *warnings = ungated.result->warnings;
     g_assert_nonnull(strstr(warnings->pdata[warnings->len - 1], "slow throughout would pass"));
@@ -202,7 +206,7 @@ static void test_only_a_gate_catches_a_fleet_that_is_slow_throughout(void)
 static void test_a_dead_node_is_left_out_of_later_stages(void)
 {
     g_autoptr(Pool) pool = pool_new();
-    Fleet fleet = { 6, .dead[2] = true };
+    Simulation fleet = { 6, .dead[2] = true };
     g_assert_cmpstr(suspects_of(&fleet, pool), ==, "node n2");
     const GPtrArray *cases = fleet.result->record->cases;
     g_assert_cmpuint(((Case *)cases->pdata[cases->len - 1])->team->len, ==, 5);
@@ -211,8 +215,22 @@ static void test_a_dead_node_is_left_out_of_later_stages(void)
 static void test_a_slow_node_among_mixed_hardware_is_not_taken_for_a_link(void)
 {
     g_autoptr(Pool) pool = pool_new();
-    Fleet fleet = { 64, .slow_with_any = { [20] = true, [40] = true }, .mixed = true };
+    Simulation fleet = { 64, .slow_with_any = { [20] = true, [40] = true }, .mixed = true };
     g_assert_cmpstr(suspects_of(&fleet, pool), ==, "node n20; node n40");
+}
+
+static void test_a_retest_has_the_suspect_with_partners_and_the_fleets_figures(void)
+{
+    g_autoptr(Pool) pool = pool_new();
+    Simulation fleet = { 64, .slow_with_any[7] = true };
+    g_assert_cmpstr(suspects_of(&fleet, pool), ==, "node n7");
+    json_auto_t *tree = retest_suite_tree(fleet.result, true);
+    g_autofree char *alone = json_format(json_at(tree, "workloads.alone.nodes.names"), STYLE_COMPACT);
+    g_assert_cmpstr(alone, ==, "[\"n7\"]");
+    g_assert_cmpuint(json_array_size(json_at(tree, "workloads.pairs.nodes.names")), ==, 4);
+    g_assert_null(json_at(tree, "workloads.all"));
+    const json_t *peers = json_object_get(json_at(tree, "fleet.baseline"), "alone on old, 8 CPUs");
+    g_assert_cmpfloat(json_figure_at(peers, "rate.count"), ==, 64);
 }
 
 int main(int argc, char **argv)
@@ -227,6 +245,7 @@ int main(int argc, char **argv)
     g_test_add_func("/fleet/rack", test_a_rack_is_told_from_its_nodes);
     g_test_add_func("/fleet/all-pairs", test_all_pairs_find_any_link);
     g_test_add_func("/fleet/slow-throughout", test_only_a_gate_catches_a_fleet_that_is_slow_throughout);
+    g_test_add_func("/fleet/retest", test_a_retest_has_the_suspect_with_partners_and_the_fleets_figures);
     g_test_add_func("/fleet/dead-node", test_a_dead_node_is_left_out_of_later_stages);
     g_test_add_func("/fleet/a-slow-node-among-mixed-hardware-is-not-taken-for-a-link",
                     test_a_slow_node_among_mixed_hardware_is_not_taken_for_a_link);

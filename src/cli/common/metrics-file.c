@@ -2,7 +2,7 @@
 
 #include "base/os/clock.h"
 #include "base/os/file.h"
-#include "judge/judge.h"
+#include "fleet/fleet.h"
 #include "report/report.h"
 
 #include <stdio.h>
@@ -44,7 +44,7 @@ static void write_now(MetricsFile *file)
 {
     double start = clock_now();
     g_autoptr(Error) err = NULL;
-    g_autoptr(Result) result = judge_record(file->record);
+    g_autoptr(Result) result = result_from_record(file->record);
     g_autofree char *text = report_prometheus(result);
     file->next = start + REST_FOR_WORK * (clock_now() - start);
     if (file_replace(file->path, text, &err))

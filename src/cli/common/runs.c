@@ -7,8 +7,8 @@
 #include "cli/common/command.h"
 #include "cli/common/metrics-file.h"
 #include "cli/common/progress.h"
+#include "fleet/fleet.h"
 #include "hepscore/translate.h"
-#include "judge/judge.h"
 #include "report/report.h"
 #include "run/bundle.h"
 #include "suite/load.h"
@@ -53,7 +53,7 @@ static const Result *read_directory(const char *dir, Pool *pool)
         suite ? pool_keep(pool, run_open(dir, suite, RUN_READ, &err), (GDestroyNotify)run_free) : NULL;
     if (err)
         print_error(err, EXIT_USAGE);
-    return run ? pool_keep(pool, judge_record(run->record), (GDestroyNotify)result_free) : NULL;
+    return run ? pool_keep(pool, result_from_record(run->record), (GDestroyNotify)result_free) : NULL;
 }
 
 const Result *command_read_result(const char *path, Pool *pool)
@@ -113,7 +113,7 @@ Result *command_execute_quietly(Run *run, char **json, Error **err)
     g_autoptr(Progress) progress = progress_new(run->record);
     RunObserver observer = progress_observer(progress);
     bool whole = run_execute(run, &observer, err);
-    Result *result = judge_record(run->record);
+    Result *result = result_from_record(run->record);
     command_save_result(run, result, json, whole ? err : NULL);
     return result;
 }

@@ -1,12 +1,6 @@
-/* `seatrial run --retest`. The suspects alone have no peers, so the new suite carries the fleet's figures. */
-#include "cli/retest.h"
+#include "fleet/retest.h"
 
-#include "base/text.h"
-#include "cli/common/command.h"
-#include "cli/common/runs.h"
-#include "engine/engine.h"
 #include "model/answers.h"
-#include "suite/load.h"
 
 #include <math.h>
 
@@ -25,7 +19,8 @@ static json_t *baseline_of(const Result *result)
     return baseline;
 }
 
-/* Sets are objects here, which keep their order. */
+/* Makes a `nodes:` value of the keys of SET. Sets of names are JSON objects here, because those keep their
+ * order. */
 static json_t *node_choice(json_t *set)
 {
     json_t *names = json_array(), *unused;
@@ -35,15 +30,18 @@ static json_t *node_choice(json_t *set)
     return json_pack("{so}", "names", names);
 }
 
-/* Two more sound nodes than suspects, so that one pair is sound however they are paired. */
+/* Adds sound nodes to a copy of SUSPECTS until they outnumber the suspects by two, so that one pair is sound
+ * however they are paired. */
 static json_t *with_partners(json_t *suspects, const Result *result, const Workload *workload)
 {
     json_t *nodes = json_copy(suspects);
-    EACH(const CaseResult, each, result->cases)
-        EACH(const Node, node,
-             each->bench_case->workload == workload && each->standing.sound ? each->bench_case->team : NULL)
+    EACH(const CaseResult, each, result->cases) {
+        if (each->bench_case->workload != workload || !each->standing.sound)
+            continue;
+        EACH(const Node, node, each->bench_case->team)
             if (json_object_size(nodes) < 2 * json_object_size(suspects) + 2)
                 json_object_set_new(nodes, node->name, json_true());
+    }
     return nodes;
 }
 
@@ -63,7 +61,7 @@ static bool used_gpus(const Result *result)
     return false;
 }
 
-static json_t *cut_down(const Result *result)
+json_t *retest_suite_tree(const Result *result, bool name_nodes)
 {
     const Suite *suite = result->record->suite;
     json_t *tree = json_deep_copy(suite->resolved), *workloads = json_at(tree, "workloads");
@@ -79,29 +77,13 @@ static json_t *cut_down(const Result *result)
         bool runs = workload->span.nodes == 2 ? json_object_size(nodes) > 1
                                               : !spans(&workload->span) || found_fault(result, workload);
         json_t *settings = json_object_get(workloads, workload->name);
-        if (!workload->support && engine_find(suite->engine.type, NULL)->can & CAN_NODES)
+        if (!workload->support && name_nodes)
             json_object_set_new(settings, "nodes", node_choice(nodes));
-        if (workload->each_gpu == EACH_GPU_AUTO && used_gpus(result)) /* the suspects may have lost theirs */
+        /* The suspects may have lost their GPUs, and `auto` would then pass them on their CPUs. */
+        if (workload->each_gpu == EACH_GPU_AUTO && used_gpus(result))
             json_object_set_new(settings, "each_gpu", json_string("together"));
         if (!runs)
             json_object_del(workloads, workload->name);
     }
     return tree;
-}
-
-Suite *retest_suite(const char *dir, const Overrides *overrides)
-{
-    g_autoptr(Pool) pool = pool_new();
-    const Result *result = command_read_result(dir, pool);
-    if (result && !result->suspects->len)
-        print_usage_error("only a suite with `fleet:` names any; to run another on some nodes, use --nodes",
-                          "the run in %s has no suspects", dir);
-    if (!result || !result->suspects->len)
-        return NULL;
-    g_autoptr(Problems) problems = problems_new();
-    json_auto_t *tree = cut_down(result);
-    g_autoptr(YamlNode) root = yaml_node_from_json(tree, dir);
-    Suite *suite = suite_from_node(root, result->record->suite->dir, overrides, problems);
-    print_problems(problems);
-    return suite;
 }

@@ -1,0 +1,9 @@
+/* The suite of `seatrial run --retest`. The suspects alone would have no peers, so it carries the figures of
+ * the whole fleet as a baseline. */
+#pragma once
+
+#include "model/result.h"
+
+/* The suite of RESULT cut down to its suspects, as a tree for suite_from_node. NAME_NODES is whether its
+ * engine can run on chosen nodes. */
+json_t *retest_suite_tree(const Result *result, bool name_nodes);
