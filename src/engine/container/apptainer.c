@@ -133,7 +133,7 @@ static bool apptainer_start(Job *job, Error **err)
 #define APPTAINER_OPERATIONS                                                                                 \
     .can = CAN_LIMIT | CAN_PIN | CAN_MOUNT | CAN_GROUP | CAN_SERVE, .open = apptainer_open,                  \
     .prepare = apptainer_prepare, .describe = apptainer_describe, .start = apptainer_start,                  \
-    .adopt = launch_adopt, .go = local_go, .stop = local_stop, .release = launch_release,                    \
+    .adopt = launch_adopt, .go = remote_job_go, .stop = remote_job_stop, .release = launch_release,          \
     .retire = apptainer_retire, .close = client_close
 
 const Engine engine_apptainer = { .name = "apptainer", APPTAINER_OPERATIONS };

@@ -216,8 +216,8 @@ static void oci_close(Session *session)
 
 #define OCI_OPERATIONS                                                                                       \
     .can = CAN_LIMIT | CAN_PIN | CAN_MOUNT | CAN_GROUP, .prepare = oci_prepare, .describe = oci_describe,    \
-    .start = oci_start, .adopt = launch_adopt, .go = local_go, .stop = local_stop, .release = oci_release,   \
-    .retire = oci_retire, .close = oci_close, .clean = oci_sweep
+    .start = oci_start, .adopt = launch_adopt, .go = remote_job_go, .stop = remote_job_stop,                 \
+    .release = oci_release, .retire = oci_retire, .close = oci_close, .clean = oci_sweep
 
 const Engine engine_podman = { .name = "podman", .open = podman_open, OCI_OPERATIONS };
 const Engine engine_docker = { .name = "docker", .open = docker_open, OCI_OPERATIONS };

@@ -1,11 +1,10 @@
-/* One attempt on the cluster, from creating its Job to filling in its outcome. These are the engine's
- * operations on a Job of the runner's. */
+/* One attempt on the cluster, from creating its Job to filling in its outcome. This is the transport of a
+ * RemoteJob: it hears from the tracker's watches and the pod's log, and speaks through pods/proxy. */
 #pragma once
 
 #include "engine/kubernetes/tracker.h"
+#include "engine/remote/remote-job.h"
 
 /* MANIFEST is created first, unless ADOPTED. */
 void pod_job_begin(Job *job, Tracker *tracker, const json_t *manifest, bool adopted);
-void pod_job_go(Job *job);
-void pod_job_stop(Job *job);
 void pod_job_release(Job *job, Tracker *tracker);

@@ -9,20 +9,20 @@
 
 #define LONGEST_LINE (16 * MIB)
 
-struct Link {
+struct ShimLink {
     int control, events;
     guint watch;
     GString *pending;
-    LinkListener listener;
+    ShimLinkListener listener;
 };
 
-void link_send(Link *link, const char *word)
+void shim_link_send(ShimLink *link, const char *word)
 {
     g_autofree char *line = g_strconcat(word, "\n", NULL);
     file_write_all(link->control, line, strlen(line)); /* if the shim has gone, its end tells us */
 }
 
-static gboolean finish(Link *link, const char *text)
+static gboolean finish(ShimLink *link, const char *text)
 {
     json_auto_t *report = text ? json_parse("report", text, NULL) : NULL;
     link->watch = 0;
@@ -32,7 +32,7 @@ static gboolean finish(Link *link, const char *text)
 
 static gboolean on_readable(int fd, G_GNUC_UNUSED GIOCondition condition, void *data)
 {
-    Link *link = data;
+    ShimLink *link = data;
     char chunk[16384];
     ssize_t n = read(fd, chunk, sizeof chunk);
     if (n < 0 && (errno == EAGAIN || errno == EINTR))
@@ -45,22 +45,22 @@ static gboolean on_readable(int fd, G_GNUC_UNUSED GIOCondition condition, void *
         if (g_str_has_prefix(line, SHIM_READY))
             link->listener.ready(g_ascii_strtoll(line + strlen(SHIM_READY), NULL, 10), link->listener.data);
         else if (text_is(line, SHIM_DONE))
-            link_send(link, SHIM_FETCH);
+            shim_link_send(link, SHIM_FETCH);
         else if (g_str_has_prefix(line, SHIM_REPORT))
             return finish(link, line + strlen(SHIM_REPORT));
     }
     return G_SOURCE_CONTINUE;
 }
 
-Link *link_new(int control, int events, LinkListener listener)
+ShimLink *shim_link_new(int control, int events, ShimLinkListener listener)
 {
-    Link *link = g_new(Link, 1);
-    *link = (Link){ control, events, g_unix_fd_add(events, G_IO_IN, on_readable, link), g_string_new(NULL),
-                    listener };
+    ShimLink *link = g_new(ShimLink, 1);
+    *link = (ShimLink){ control, events, g_unix_fd_add(events, G_IO_IN, on_readable, link),
+                        g_string_new(NULL), listener };
     return link;
 }
 
-void link_free(Link *link)
+void shim_link_free(ShimLink *link)
 {
     if (!link)
         return;

@@ -12,25 +12,21 @@
 #include "shim/protocol.h"
 
 #include <fcntl.h>
-#include <math.h>
 #include <signal.h>
 #include <sys/stat.h>
 
 #define PRIVATE ".seatrial" /* in the attempt's directory, until the attempt is in the journal */
 
-/* How long a shim gets to do what its own deadlines already oblige it to. */
-enum { BACKSTOP_S = SHIM_GRACE_S + SHIM_KILL_WAIT_S + 18 };
-
 typedef struct {
-    Job *job;
+    RemoteJob remote;
     LaunchKind kind;
     void (*explain)(Job *job, bool inside);
-    pid_t pid;
-    Link *outer, *inner;
+    pid_t pid;       /* of the outer shim */
+    ShimLink *outer; /* to the shim around the command */
+    ShimLink *inner; /* to the one in the container, until it has reported */
     json_t *inner_report;
-    guint deadline;
-    bool ready, stopping, overdue, ended;
-} Local;
+    bool forced; /* it missed a deadline, and we set about ending it */
+} LocalJob;
 
 static char *private_path(const Session *session, const Member *member, const char *name)
 {
@@ -73,73 +69,73 @@ static void conclude(Job *job, json_t *report, bool of_client)
     shim_conclude(job, report);
 }
 
-static Link *workload_link(const Local *local)
+static ShimLink *workload_link(const LocalJob *local)
 {
     return local->kind == LAUNCH_BOXED ? local->inner : local->outer;
 }
 
-static gboolean on_overdue(void *data);
-
-static void set_deadline(Local *local, double seconds)
+static void send_go(RemoteJob *remote)
 {
-    g_clear_handle_id(&local->deadline, g_source_remove);
-    /* Last in line: after a suspension, a report that is waiting goes first. */
-    if (seconds < G_MAXUINT / 1000)
-        local->deadline =
-            g_timeout_add_full(G_PRIORITY_LOW, (guint)(seconds * 1000), on_overdue, local, NULL);
+    g_autofree char *line = g_strjoin(" ", SHIM_GO, remote->job->roster, NULL);
+    shim_link_send(workload_link((LocalJob *)remote), line);
 }
 
-static gboolean on_overdue(void *data)
+/* Until a container's shim is ready, only the outer one is listening. */
+static bool send_stop(RemoteJob *remote)
 {
-    Local *local = data;
-    local->deadline = 0;
-    if (local->overdue || local->kind != LAUNCH_BOXED) {
+    const LocalJob *local = (LocalJob *)remote;
+    shim_link_send(remote->phase >= REMOTE_WAITING ? workload_link(local) : local->outer, SHIM_STOP);
+    return true;
+}
+
+/* A container's client first gets the chance to take its container down. */
+static void force_end(RemoteJob *remote)
+{
+    LocalJob *local = (LocalJob *)remote;
+    if (local->kind == LAUNCH_BOXED && !local->forced)
+        shim_link_send(local->outer, SHIM_STOP);
+    else
         kill(local->pid, SIGKILL);
-    } else {
-        link_send(local->outer, SHIM_STOP);
-        set_deadline(local, BACKSTOP_S);
-    }
-    local->overdue = true;
-    return G_SOURCE_REMOVE;
+    local->forced = true;
 }
 
 static void on_ready(long port, void *data)
 {
-    Local *local = data;
-    if (local->ready || local->stopping)
+    RemoteJob *remote = data;
+    if (remote->phase != REMOTE_STARTING || remote->stopping)
         return;
-    local->ready = true;
-    set_deadline(local, local->job->session->suite->engine.start_timeout + BACKSTOP_S);
-    shim_locate(local->job, "127.0.0.1", port);
-    local->job->ready(local->job);
+    shim_locate(remote->job, "127.0.0.1", port);
+    remote_job_ready(remote);
 }
 
+/* The client does not wait at the barrier: the shim in its container does. */
 static void on_client_ready(G_GNUC_UNUSED long port, void *data)
 {
-    link_send(((Local *)data)->outer, SHIM_GO);
+    shim_link_send(((LocalJob *)data)->outer, SHIM_GO);
 }
 
 /* Hanging up lets the container end. Its shim keeps the saved report, having had no "ack". */
 static void on_inner_end(const json_t *report, void *data)
 {
-    Local *local = data;
+    LocalJob *local = data;
     local->inner_report = json_incref((json_t *)report);
-    g_clear_pointer(&local->inner, link_free);
-    set_deadline(local, BACKSTOP_S);
+    g_clear_pointer(&local->inner, shim_link_free);
+    remote_job_finishing(&local->remote);
 }
 
-static void explain_silence(const Local *local)
+static void explain_silence(const LocalJob *local)
 {
-    Attempt *attempt = local->job->attempt;
-    if (local->overdue && !local->ready) {
+    bool ready = local->remote.phase >= REMOTE_WAITING;
+    Attempt *attempt = local->remote.job->attempt;
+    if (local->forced && !ready) {
         attempt_fail(attempt, OUTCOME_UNSTARTED, "it did not start within %s",
-                     duration_rounded(local->job->session->suite->engine.start_timeout).text);
+                     duration_rounded(local->remote.job->session->suite->engine.start_timeout).text);
         attempt_hint(attempt, "check the engine's health, or raise engine.start_timeout");
-    } else if (local->stopping) {
+    } else if (local->remote.stopping) {
         attempt->outcome = OUTCOME_STOPPED;
-    } else if (local->ready) {
+    } else if (ready) {
         attempt_fail(attempt, OUTCOME_LOST, "its launcher %s before it could report",
-                     local->overdue ? "stopped answering" : "was killed");
+                     local->forced ? "stopped answering" : "was killed");
         attempt_hint(
             attempt,
             "look in dmesg for the out-of-memory killer, and for whatever else kills processes here");
@@ -150,17 +146,17 @@ static void explain_silence(const Local *local)
 
 static void on_outer_end(const json_t *sent, void *data)
 {
-    Local *local = data;
-    Job *job = local->job;
+    LocalJob *local = data;
+    Job *job = local->remote.job;
     bool boxed = local->kind == LAUNCH_BOXED;
+    if (!local->remote.live)
+        return;
     json_auto_t *outer = sent ? json_incref((json_t *)sent) : saved_report(job, false);
     json_auto_t *inner = !boxed                ? NULL
                          : local->inner_report ? json_incref(local->inner_report)
                                                : saved_report(job, true);
-    g_clear_handle_id(&local->deadline, g_source_remove);
-    g_clear_pointer(&local->inner, link_free);
-    local->ended = true;
-    if (!outer) { /* what it was guarding has fallen to us */
+    g_clear_pointer(&local->inner, shim_link_free);
+    if (!outer) { /* the shim was killed, so its orphans are now our children */
         process_reap(local->pid, 0);
         local->pid = -1;
         tree_kill(SHIM_KILL_WAIT_S, process_is_ours);
@@ -171,13 +167,14 @@ static void on_outer_end(const json_t *sent, void *data)
         explain_silence(local);
     if (local->explain)
         local->explain(job, inner);
-    job->ended(job);
+    remote_job_end(&local->remote);
 }
 
-/* The container's user may be anyone, so the box is open to all and its parent to nobody. */
-static bool open_box(Local *local, Error **err)
+/* The container's user may be anyone, so the box is open to all. Its parent keeps this machine's users out.
+ */
+static bool open_box(LocalJob *local, Error **err)
 {
-    g_autofree char *box = local_box(local->job->session, local->job->member);
+    g_autofree char *box = local_box(local->remote.job->session, local->remote.job->member);
     const char *names[] = { SHIM_CONTROL_FIFO, SHIM_EVENTS_FIFO };
     int fds[] = { -1, -1 };
     bool made = mkdir(box, 0777) == 0 && chmod(box, 0777) == 0;
@@ -187,7 +184,7 @@ static bool open_box(Local *local, Error **err)
                (fds[i] = open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC)) >= 0;
     }
     if (made) {
-        local->inner = link_new(fds[0], fds[1], (LinkListener){ on_ready, on_inner_end, local });
+        local->inner = shim_link_new(fds[0], fds[1], (ShimLinkListener){ on_ready, on_inner_end, local });
         return true;
     }
     error_errno(err, "cannot make the FIFOs in %s", box);
@@ -212,10 +209,25 @@ static void add_outer_shim(GPtrArray *words, const Job *job, const Launch *launc
     words_add(words, "--", NULL);
 }
 
+static void release(RemoteJob *remote)
+{
+    g_autofree LocalJob *local = (LocalJob *)remote;
+    if (local->outer && !remote->job->unsaved)
+        shim_link_send(local->outer, SHIM_ACK);
+    shim_link_free(local->inner);
+    shim_link_free(local->outer);
+    json_decref(local->inner_report);
+    if (local->pid > 0)
+        process_reap(local->pid, REMOTE_GRACE_S);
+}
+
+static const RemoteTransport transport = { send_go, send_stop, force_end, release };
+
 bool local_start(Job *job, const Launch *launch, Error **err)
 {
-    Local *local = job->state = g_new(Local, 1);
-    *local = (Local){ .job = job, .kind = launch->kind, .explain = launch->explain, .pid = -1 };
+    LocalJob *local = g_new(LocalJob, 1);
+    *local = (LocalJob){ .kind = launch->kind, .explain = launch->explain, .pid = -1 };
+    remote_job_init(&local->remote, job, &transport);
     g_autofree char *shim = file_own_program(SHIM_PROGRAM, err),
                     *log_path = session_path(job->session, job->member->log);
     g_autofree char *private = local_scratch(job->session, job->member);
@@ -248,9 +260,10 @@ bool local_start(Job *job, const Launch *launch, Error **err)
         fd_close(&events[0]);
         return false;
     }
-    local->outer = link_new(control[1], events[0],
-                            (LinkListener){ local->inner ? on_client_ready : on_ready, on_outer_end, local });
-    set_deadline(local, job->session->suite->engine.start_timeout);
+    local->outer =
+        shim_link_new(control[1], events[0],
+                      (ShimLinkListener){ local->inner ? on_client_ready : on_ready, on_outer_end, local });
+    remote_job_begin(&local->remote, REMOTE_STARTING, remote_limits(job));
     return true;
 }
 
@@ -267,39 +280,9 @@ Adoption local_adopt(Job *job, LaunchKind kind)
     return ADOPT_ENDED;
 }
 
-void local_go(Job *job)
-{
-    Local *local = job->state;
-    if (local->ended || !workload_link(local))
-        return;
-    g_autofree char *line = g_strjoin(" ", SHIM_GO, job->roster, NULL);
-    link_send(workload_link(local), line);
-    set_deadline(local, job->member->timeout + BACKSTOP_S);
-}
-
-void local_stop(Job *job)
-{
-    Local *local = job->state;
-    if (local->ended || local->stopping || !workload_link(local))
-        return;
-    local->stopping = true;
-    link_send(local->ready ? workload_link(local) : local->outer, SHIM_STOP);
-    set_deadline(local, BACKSTOP_S);
-}
-
 void local_release(Job *job)
 {
-    g_autofree Local *local = g_steal_pointer(&job->state);
-    if (local) {
-        if (local->outer && !job->unsaved)
-            link_send(local->outer, SHIM_ACK);
-        g_clear_handle_id(&local->deadline, g_source_remove);
-        link_free(local->inner);
-        link_free(local->outer);
-        json_decref(local->inner_report);
-        if (local->pid > 0)
-            process_reap(local->pid, BACKSTOP_S);
-    }
+    remote_job_release(job);
     g_autofree char *private = local_scratch(job->session, job->member);
     if (!job->unsaved)
         file_remove_tree(private, NULL);

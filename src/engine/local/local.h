@@ -3,7 +3,7 @@
  * measuring, and is reached through FIFOs in a mounted directory. */
 #pragma once
 
-#include "engine/engine.h"
+#include "engine/remote/remote-job.h"
 
 #define BOX_MOUNT "/.seatrial"   /* where local_box appears in a container */
 #define BOX_REPORT "report.json" /* what a shim saves */
@@ -18,16 +18,15 @@ typedef struct {
     LaunchKind kind;
     const char *const *argv, *const *env;
     const char *dir; /* to run in; may be NULL */
-    /* For a client: has the last word on the attempt. INSIDE is whether the boxed shim reported. */
+    /* May add the client's own complaint to the finished attempt. INSIDE is whether the shim in the container
+     * reported. May be NULL. */
     void (*explain)(Job *job, bool inside);
     const char *const *options; /* more for the shim; may be NULL */
 } Launch;
 
-/* These are the operations of an Engine, and keep their state in the job. */
+/* These are the operations of an Engine, with remote_job_go and remote_job_stop. */
 bool local_start(Job *job, const Launch *launch, Error **err);
 Adoption local_adopt(Job *job, LaunchKind kind);
-void local_go(Job *job);
-void local_stop(Job *job);
 void local_release(Job *job);
 
 /* A directory that lasts from start to release. The caller frees it. */

@@ -46,10 +46,10 @@ static char *read_box(const Job *job, const char *name)
     return file_read(path, MIB, NULL, NULL) ?: g_strdup("");
 }
 
-Events events_read(const Job *job)
+ShimEvents events_read(const Job *job)
 {
     g_autofree char *text = read_box(job, SHIM_EVENTS_FIFO);
-    Events events = { 0 };
+    ShimEvents events = { 0 };
     for (char *line = text, *end; (end = strchr(line, '\n')); line = end + 1) {
         *end = '\0';
         if (g_str_has_prefix(line, SAID_NODE))
@@ -88,7 +88,7 @@ json_t *events_report(const Job *job)
     return json_read_file(path, 16 * MIB, NULL);
 }
 
-static void explain_silence(Job *job, const Events *events, const char *log)
+static void explain_silence(Job *job, const ShimEvents *events, const char *log)
 {
     Attempt *attempt = job->attempt;
     g_autofree char *last = file_tail(log, 1), *words = file_tail(log, 12);
@@ -108,7 +108,7 @@ static void explain_silence(Job *job, const Events *events, const char *log)
     }
 }
 
-void events_conclude(Job *job, const Events *events)
+void events_conclude(Job *job, const ShimEvents *events)
 {
     /* Opening it also renews what NFS has cached of it. */
     g_autofree char *log = session_path(job->session, job->member->log);

@@ -10,13 +10,13 @@ typedef struct {
     long port;
     bool signalled, exited;
     int status;
-} Events;
+} ShimEvents;
 
 /* Makes the files, empty, before any node looks for them. */
 bool events_open(const Job *job, Error **err);
 void events_remove(const Job *job);
 
-Events events_read(const Job *job);
+ShimEvents events_read(const Job *job);
 void events_send(const Job *job, const char *line);
 bool events_were_sent(const Job *job, const char *word);
 
@@ -24,4 +24,4 @@ bool events_were_sent(const Job *job, const char *word);
 json_t *events_report(const Job *job);
 
 /* Fills in the attempt of a member that has exited. */
-void events_conclude(Job *job, const Events *events);
+void events_conclude(Job *job, const ShimEvents *events);

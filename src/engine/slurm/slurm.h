@@ -9,7 +9,7 @@
 #define SLURM_LOCK SLURM_DIR "/runner"
 #define JOB_PREFIX "seatrial-"
 
-typedef struct Jobs Jobs;
+typedef struct SlurmPoller SlurmPoller;
 
 typedef struct {
     char **env;          /* for Slurm's commands, and so for the jobs */
@@ -17,8 +17,8 @@ typedef struct {
     GPtrArray *listed;   /* of SlurmNode, in every partition */
     GHashTable *by_name; /* of those in NODES */
     json_t *switches;
-    Session container; /* apptainer's, once a member has needed it */
-    Jobs *jobs;
+    Session container;   /* apptainer's, once a member has needed it */
+    SlurmPoller *poller; /* once a member has been started or adopted */
     Pool *pool;
 } Slurm;
 

@@ -1,0 +1,104 @@
+#include "engine/kubernetes/trouble-watch.h"
+
+#include "base/os/clock.h"
+#include "base/quantity.h"
+#include "engine/kubernetes/object.h"
+
+enum { NODES_EVERY_S = 5, TELL_AFTER_S = 10 };
+
+static void on_nodes(KubeStatus status, json_t *reply, G_GNUC_UNUSED const Error *error, void *data)
+{
+    TroubleWatch *watch = data;
+    const json_t *nodes = json_at(reply, "items"), *pod = watch->seen->pod;
+    watch->node_query = NULL;
+    if (status != KUBE_OK || !nodes)
+        return;
+    if (json_at(pod, "spec.nodeName")) {
+        const json_t *node = json_array_get(nodes, 0);
+        watch->node_down = !node || (text_is(name_of(node), text_at(pod, "spec.nodeName")) &&
+                                     condition_is(node, "Ready", "Unknown"));
+        return;
+    }
+    g_free(watch->fit.text);
+    watch->fit = fit_explain(json_at(pod, "spec"), nodes);
+    watch->fit.hopeless &= !*text_at(reply, "metadata.continue");
+}
+
+/* The nodes are listed only for a pod that is stuck, since watching them would be most of a run's traffic. */
+static void ask_about_nodes(TroubleWatch *watch, double now)
+{
+    const json_t *pod = watch->seen->pod;
+    const char *placed = json_text_at(pod, "spec.nodeName"), *name = placed ?: watch->job->member->node.name;
+    bool stuck = placed ? now > watch->first_update + NODES_EVERY_S : pod_is_unschedulable(pod);
+    if (!stuck || watch->node_query || (watch->nodes_asked && now < watch->nodes_asked + NODES_EVERY_S))
+        return;
+    g_autofree char *field = name ? g_strconcat("metadata.name=", name, NULL) : NULL;
+    g_autofree char *path = kube_query(CORE_API "/nodes?limit=500", "fieldSelector", field);
+    watch->nodes_asked = now;
+    watch->node_query = kube_call(watch->kube, &(KubeRequest){ .path = path }, on_nodes, watch);
+}
+
+static void update_trouble(TroubleWatch *watch, double now)
+{
+    const Observation *seen = watch->seen;
+    Trouble trouble = diagnose(&(PodEvidence){
+        .job = seen->job,
+        .pod = seen->pod,
+        .event = seen->pod ? seen->pod_event : seen->job_event,
+        .job_deleted = seen->job_deleted,
+        .pod_deleted = seen->pod_deleted,
+        .node_down = watch->node_down,
+        .fit = watch->fit.text ? &watch->fit : NULL,
+        .others_of_ours = seen->crowded,
+        .queue_timeout = watch->job->session->suite->engine.cluster.queue_timeout,
+    });
+    /* While the API server is away the trouble may have passed unseen, so that time does not count. */
+    if (!text_is(trouble.kind, watch->trouble.kind) || trouble.patience < watch->trouble.patience ||
+        (trouble.patience > 0 && kube_is_away(watch->kube)))
+        watch->since = now;
+    trouble_clear(&watch->trouble);
+    watch->trouble = trouble;
+    if (trouble.kind && trouble.patience > TELL_AFTER_S && now > watch->since + TELL_AFTER_S &&
+        !watch->told_waiting) {
+        watch->told_waiting = true;
+        session_say(watch->job->session, "%s is waiting: %s", watch->job->member->bench_case->label,
+                    trouble.error->message);
+    }
+}
+
+void trouble_watch_update(TroubleWatch *watch, bool started)
+{
+    double now = clock_now();
+    watch->first_update = watch->first_update ?: now;
+    if (started)
+        watch->node_down = false;
+    else
+        ask_about_nodes(watch, now);
+    update_trouble(watch, now);
+}
+
+void trouble_watch_clear(TroubleWatch *watch)
+{
+    g_clear_pointer(&watch->node_query, kube_cancel);
+    g_clear_pointer(&watch->fit.text, g_free);
+    trouble_clear(&watch->trouble);
+}
+
+bool trouble_watch_counts(const TroubleWatch *watch)
+{
+    return watch->trouble.kind && clock_now() >= watch->since + watch->trouble.patience;
+}
+
+void trouble_watch_explain_delay(const TroubleWatch *watch, double seconds, Error **err)
+{
+    const Observation *seen = watch->seen;
+    error_set(err, "did not start within %s: %s", duration_rounded(seconds).text,
+              watch->trouble.kind ? watch->trouble.error->message
+              : !seen->pod      ? "its Job has no pod; a quota, an admission rule or a queue may hold it back"
+              : seen->pod_event ? text_at(seen->pod_event, "message")
+                                : "the pod is still pending");
+    error_hint(err, "%s",
+               watch->trouble.kind && watch->trouble.error->hint ? watch->trouble.error->hint
+               : seen->pulling                                   ? "raise engine.pull_timeout"
+                               : "see 'kubectl get events', or raise engine.start_timeout");
+}

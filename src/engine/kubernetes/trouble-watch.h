@@ -1,0 +1,32 @@
+/* Follows what is wrong with one member's Job over time. Many troubles pass by themselves, so each counts
+ * only once it has lasted as long as its diagnosis says. */
+#pragma once
+
+#include "engine/kubernetes/diagnosis.h"
+#include "engine/kubernetes/tracker.h"
+#include "kube/call.h"
+
+/* The owner sets the first three fields and zeroes the rest. */
+typedef struct {
+    const Job *job;
+    Kube *kube;
+    const Observation *seen;
+
+    Trouble trouble;
+    double since; /* when that was first seen */
+
+    KubeCall *node_query;
+    double first_update, nodes_asked;
+    Fit fit;
+    bool node_down, told_waiting;
+} TroubleWatch;
+
+/* Diagnoses the Job anew. STARTED is whether the workload's container has. */
+void trouble_watch_update(TroubleWatch *watch, bool started);
+void trouble_watch_clear(TroubleWatch *watch);
+
+/* Whether there is a trouble that has lasted long enough to end the attempt. */
+bool trouble_watch_counts(const TroubleWatch *watch);
+
+/* Sets ERR to the best account of why the pod has not started within SECONDS. */
+void trouble_watch_explain_delay(const TroubleWatch *watch, double seconds, Error **err);
