@@ -76,7 +76,7 @@ void check_probe(Checkup *checkup, const Suite *model, bool cluster, const char 
     }
     g_autoptr(Error) err = NULL;
     g_autoptr(Suite) suite = probe_suite(model, cluster ? nodes : NULL);
-    g_autofree char *place = dir ? g_strdup(dir) : command_new_directory(suite);
+    g_autofree char *place = dir ? g_strdup(dir) : run_new_directory(suite);
     g_autoptr(Run) run = run_create(place, suite, NULL, &err);
     g_autoptr(Result) result = run ? command_execute_quietly(run, NULL, &err) : NULL;
     if (result)

@@ -1,16 +1,17 @@
 /* seatrial hep-score: hep-score's command line (docs/hep-score.md). */
-#include "base/data/yaml.h"
 #include "base/os/clock.h"
 #include "base/os/cpus.h"
 #include "base/os/file.h"
 #include "base/quantity.h"
 #include "base/text.h"
 #include "cli/common/command.h"
-#include "cli/hep-score-job.h"
-#include "hepscore/document.h"
-#include "hepscore/python.h"
-
-#define DEFAULT_CONFIG "hepscore-default"
+#include "hepscore/config/load.h"
+#include "hepscore/config/python.h"
+#include "hepscore/job/conclude.h"
+#include "hepscore/job/log.h"
+#include "hepscore/job/probe.h"
+#include "hepscore/job/run.h"
+#include "hepscore/score/document.h"
 
 typedef struct {
     const char *compat, *engine, *scheme, *registry, *ncores, *file, *built_in, *n, *outfile;
@@ -57,12 +58,6 @@ static bool check_choice(const char *flag, const char *value, const char *const 
     return error_hint(err, "%s", hint);
 }
 
-static bool is_built_in(HepRelease release, const char *name)
-{
-    g_autoptr(YamlNode) configs = hep_built_in_configs(release);
-    return yaml_node_get(configs, name);
-}
-
 /* Settles what -n means, which is a name in 1.5 and a number in 2.0, and the release if the flags imply one.
  */
 static bool read_choices(Options *options, HepChoices *choices, Error **err)
@@ -85,8 +80,8 @@ static bool read_choices(Options *options, HepChoices *choices, Error **err)
         error_set(err, "hep-score 1.5 does not take %s", newer);
         return error_hint(err, "leave out --compat 1.5; the config hash will be that of 2.0");
     }
-    if (newer || (!release && options->built_in && !is_built_in(HEP_1_5, options->built_in) &&
-                  is_built_in(HEP_2_0, options->built_in)))
+    if (newer || (!release && options->built_in && !hep_is_built_in(HEP_1_5, options->built_in) &&
+                  hep_is_built_in(HEP_2_0, options->built_in)))
         release = HEP_2_0;
     *choices = (HepChoices){ release, options->engine, options->scheme,      options->registry,
                              -1,      options->clean,  options->clean_files, options->userns };
@@ -94,30 +89,6 @@ static bool read_choices(Options *options, HepChoices *choices, Error **err)
         return true;
     error_prefix(err, "--ncores");
     return error_hint(err, "in 2.0, -n is a number of cores and -b names a built-in config");
-}
-
-static char *list_built_in(HepRelease release, const char *separator)
-{
-    g_autoptr(YamlNode) configs = hep_built_in_configs(release);
-    GString *list = g_string_new(NULL);
-    EACH(const YamlNode, key, configs->keys)
-        g_string_append(g_string_append(list, key_index ? separator : ""), key->text);
-    return g_string_free(list, FALSE);
-}
-
-static YamlNode *load_config(const Options *options, HepRelease release, Problems *problems)
-{
-    if (options->file)
-        return yaml_read_file(options->file, MIB, YAML_REPEATED_KEYS, problems);
-    g_autoptr(YamlNode) configs = hep_built_in_configs(release);
-    const YamlNode *root = yaml_node_get(configs, options->built_in ? options->built_in : DEFAULT_CONFIG);
-    if (root)
-        return yaml_node_ref(root);
-    g_autofree char *names = list_built_in(release, ", ");
-    problems_add(problems, (Position){ 0 }, "hep-score %s has no built-in config '%s'",
-                 hep_release_names[release], options->built_in);
-    problems_hint(problems, "it has %s", names);
-    return NULL;
 }
 
 /* Returns an exit code, which is 0 if the job now has the config's tree and a release. */
@@ -128,8 +99,8 @@ static int open_config(HepJob *job, const Options *options, HepRelease assumed, 
                      "give either a file with -f or the name of a built-in config, not both");
         return HEP_EXIT_INVALID;
     }
-    job->root =
-        pool_keep(job->pool, load_config(options, assumed, problems), (GDestroyNotify)yaml_node_unref);
+    job->root = pool_keep(job->pool, hep_load_config(options->file, options->built_in, assumed, problems),
+                          (GDestroyNotify)yaml_node_unref);
     if (!job->root || problems->errors)
         return hep_exit_code(assumed, HEP_EXIT_UNREADABLE);
     if (!job->choices.release)
@@ -146,6 +117,7 @@ static int run(const void *given, const Arguments *arguments)
     g_autoptr(Error) err = NULL;
     g_autoptr(Problems) problems = problems_new();
     HepJob job = {
+        .log = print_hep_score_log,
         .outfile = options.outfile ? pool_keep(pool, file_absolute(NULL, options.outfile), g_free) : NULL,
         .yaml = options.yaml,
         .verbose = options.verbose,
@@ -160,7 +132,7 @@ static int run(const void *given, const Arguments *arguments)
         return print_error(err, EXIT_USAGE);
     HepRelease assumed = job.choices.release ? job.choices.release : HEP_1_5;
     if (options.version || options.list) {
-        g_autofree char *text = options.version ? hep_version(assumed) : list_built_in(assumed, "\n");
+        g_autofree char *text = options.version ? hep_version(assumed) : hep_list_built_in(assumed, "\n");
         print_result(g_strconcat(options.version ? "hep-score " : "", text, "\n", NULL));
         return 0;
     }
@@ -182,9 +154,9 @@ static int run(const void *given, const Arguments *arguments)
         return 0;
     }
     if (options.registry)
-        hep_log("INFO", "-R replaces the config's registry, and so changes its hash");
+        hep_log(&job, "INFO", "-R replaces the config's registry, and so changes its hash");
     if (!hep_check_outfile(&job, &err))
-        return hep_log_error(err, HEP_EXIT_FAILED);
+        return hep_log_error(&job, err, HEP_EXIT_FAILED);
     g_autofree char *dir = file_absolute(NULL, outdir);
     return options.replay ? hep_replay(&job, dir) : hep_run(&job, dir);
 }

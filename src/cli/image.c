@@ -1,15 +1,11 @@
 #include "base/data/json.h"
-#include "base/os/file.h"
 #include "base/os/interrupt.h"
 #include "base/text.h"
 #include "cli/common/command.h"
-#include "image/build/build.h"
-#include "image/registry/registry.h"
+#include "image/build/publish.h"
+#include "image/registry/inspect.h"
 
 #include <stdio.h>
-
-#define DEFAULT_ARCHIVE "seatrial-image.tar"
-enum { NEWEST_TAGS = 10 };
 
 typedef struct {
     const char *output, *name, *platform;
@@ -28,7 +24,7 @@ typedef struct {
 
 static const Option build_options[] = {
     { "output", 'o', OPTION_TEXT, offsetof(Options, output), "FILE", "The archive to write",
-      .fallback = DEFAULT_ARCHIVE },
+      .fallback = "seatrial-image.tar" },
     { "name", 't', OPTION_TEXT, offsetof(Options, name), "NAME",
       "The image's name (default: localhost/seatrial:VERSION-HASH)" },
     { "gzip", 0, OPTION_FLAG, offsetof(Options, gzip), .help = "Compress the layers" },
@@ -56,6 +52,7 @@ static const struct {
     [REGISTRY_DENIED] = { "denied", EXIT_NOT_JUDGED },
     [REGISTRY_UNREACHABLE] = { "unreachable", EXIT_NOT_JUDGED },
     [REGISTRY_BAD_ARCHIVE] = { "bad-archive", EXIT_USAGE },
+    [REGISTRY_NOT_BUILT] = { "not-built", EXIT_NOT_JUDGED },
 };
 
 static int fail(const Error *error, int exit_code)
@@ -94,18 +91,6 @@ static int build(const void *values, G_GNUC_UNUSED const Arguments *arguments)
     return 0;
 }
 
-static int push_archive(const Options *options, const Reference *reference, const char *path)
-{
-    g_autoptr(Error) err = NULL;
-    g_autoptr(Registry) registry = registry_new(reference, &options->registry);
-    g_autofree char *digest = NULL;
-    RegistryStatus status = registry_push(registry, path, &digest, &err);
-    if (status != REGISTRY_OK)
-        return fail(err, outcomes[status].exit_code);
-    print_result(g_strdup_printf("%s/%s@%s\n", reference->registry, reference->repository, digest));
-    return 0;
-}
-
 static int push(const void *values, const Arguments *arguments)
 {
     const Options *options = values;
@@ -113,7 +98,7 @@ static int push(const void *values, const Arguments *arguments)
     const char *name = arguments->operands->pdata[count - 1];
     g_autoptr(Error) err = NULL;
     interrupt_catch();
-    /* Such a name would mean a repository on docker.io. */
+    /* A file's name would otherwise be taken for a repository on docker.io. */
     if (g_file_test(name, G_FILE_TEST_IS_REGULAR))
         return print_usage_error("write 'seatrial image push [ARCHIVE] REGISTRY/NAME:TAG'",
                                  "%s is a file, not a place to push to", name);
@@ -122,64 +107,53 @@ static int push(const void *values, const Arguments *arguments)
         return fail(err, EXIT_USAGE);
     if (count == 2 && options->mpi)
         return print_usage_error("give --mpi to 'image build'", "an archive is pushed as it is");
-    if (count == 2)
-        return push_archive(options, reference, arguments->operands->pdata[0]);
-
-    g_autofree char *dir = g_build_filename(g_get_tmp_dir(), "seatrial-image-XXXXXX", NULL);
-    if (!g_mkdtemp(dir)) {
-        error_errno(&err, "cannot create a directory in %s", g_get_tmp_dir());
-        return fail(err, EXIT_NOT_JUDGED);
-    }
-    g_autofree char *path = g_build_filename(dir, DEFAULT_ARCHIVE, NULL);
-    int exit_code = image_build(path, NULL, kind_of(options), IMAGE_GZIP, &err)
-                        ? push_archive(options, reference, path)
-                        : fail(err, EXIT_NOT_JUDGED);
-    file_remove_tree(dir, NULL);
-    return exit_code;
+    g_autoptr(Registry) registry = registry_new(reference, &options->registry);
+    g_autofree char *digest = NULL;
+    RegistryStatus status = count == 2 ? registry_push(registry, arguments->operands->pdata[0], &digest, &err)
+                                       : image_publish(registry, kind_of(options), &digest, &err);
+    if (status != REGISTRY_OK)
+        return fail(err, outcomes[status].exit_code);
+    print_result(g_strdup_printf("%s/%s@%s\n", reference->registry, reference->repository, digest));
+    return 0;
 }
 
-static RegistryStatus describe_start(Registry *registry, const char *platform, json_t *answer, GString *text,
-                                     Error **err)
+static char *inspection_json(const char *name, const Inspection *found, const Error *error)
 {
-    g_auto(ImageConfig) config = { 0 };
-    RegistryStatus status = registry_config(registry, platform, &config, err);
-    if (status != REGISTRY_OK)
-        return status;
-    const char *const *entrypoint = (const char *const *)config.entrypoint;
-    const char *const *cmd = (const char *const *)config.cmd;
-    json_object_set_new(answer, "config",
-                        json_pack("{so so ss ss}", "entrypoint", json_words(entrypoint), "cmd",
-                                  json_words(cmd), "user", config.user, "working_dir", config.working_dir));
-    g_autofree char *entrypoint_text = text_shell_words(entrypoint), *cmd_text = text_shell_words(cmd);
-    const char *rows[][2] = { { "entry point", entrypoint_text },
-                              { "command", cmd_text },
-                              { "user", config.user },
-                              { "directory", config.working_dir } };
+    const ImageConfig *config = &found->config;
+    json_auto_t *answer = json_pack("{ss ss so}", "image", name, "status", outcomes[found->status].name,
+                                    "digest", json_text(found->digest));
+    if (found->newest_tags) {
+        json_object_set_new(answer, "newest_tags", json_words((const char *const *)found->newest_tags));
+        json_object_set_new(answer, "tag_count", json_integer(found->tag_count));
+    }
+    if (found->has_config)
+        json_object_set_new(answer, "config",
+                            json_pack("{so so ss ss}", "entrypoint",
+                                      json_words((const char *const *)config->entrypoint), "cmd",
+                                      json_words((const char *const *)config->cmd), "user", config->user,
+                                      "working_dir", config->working_dir));
+    json_object_set_new(answer, "reason", json_text(error ? error->message : NULL));
+    return json_format(answer, STYLE_PRETTY);
+}
+
+static char *inspection_text(const char *name, const Inspection *found)
+{
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "%s is present\n  %-12s %s\n", name, "digest", found->digest);
+    if (!found->has_config)
+        return g_string_free(text, FALSE);
+    const ImageConfig *config = &found->config;
+    g_autofree char *entrypoint = text_shell_words((const char *const *)config->entrypoint),
+                    *cmd = text_shell_words((const char *const *)config->cmd);
+    const char *rows[][2] = { { "entry point", entrypoint },
+                              { "command", cmd },
+                              { "user", config->user },
+                              { "directory", config->working_dir } };
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
         g_autofree char *value = text_excerpt(rows[i][1], 400);
         g_string_append_printf(text, "  %-12s %s\n", rows[i][0], *value ? value : "(not set)");
     }
-    return REGISTRY_OK;
-}
-
-static void suggest_tags(Registry *registry, json_t *answer, Error **err)
-{
-    g_autoptr(GPtrArray) tags = NULL;
-    g_autoptr(Error) cause = NULL;
-    if (registry_tags(registry, &tags, &cause) != REGISTRY_OK) {
-        error_hint(err, "its tags cannot be listed: %s", cause->message);
-        return;
-    }
-    guint count = tags->len;
-    g_ptr_array_set_size(tags, (int)MIN(count, NEWEST_TAGS));
-    const char *const *newest = words_end(tags);
-    json_object_set_new(answer, "newest_tags", json_words(newest));
-    json_object_set_new(answer, "tag_count", json_integer(count));
-    g_autofree char *list = g_strjoinv(", ", (char **)newest);
-    if (count > NEWEST_TAGS)
-        error_hint(err, "the newest of its %u tags are %s", count, list);
-    else
-        error_hint(err, "%s%s", count ? "its tags, newest first, are " : "it has no tags", list);
+    return g_string_free(text, FALSE);
 }
 
 static int check(const void *values, const Arguments *arguments)
@@ -193,24 +167,14 @@ static int check(const void *values, const Arguments *arguments)
     if (!reference)
         return fail(err, EXIT_USAGE);
     g_autoptr(Registry) registry = registry_new(reference, &options->registry);
-    g_autofree char *name = reference_format(reference), *digest = NULL;
-    RegistryStatus status = registry_digest(registry, &digest, &err);
-    json_auto_t *answer = json_pack("{ss sn so}", "image", name, "status", "digest", json_text(digest));
-    g_autoptr(GString) text = g_string_new(NULL);
-    if (status == REGISTRY_OK)
-        g_string_printf(text, "%s is present\n  %-12s %s\n", name, "digest", digest);
-    if (status == REGISTRY_NO_IMAGE)
-        suggest_tags(registry, answer, &err);
-    else if (status == REGISTRY_OK && options->platform)
-        status = describe_start(registry, options->platform, answer, text, &err);
-
-    json_object_set_new(answer, "status", json_string(outcomes[status].name));
-    json_object_set_new(answer, "reason", json_text(err ? err->message : NULL));
+    g_autofree char *name = reference_format(reference);
+    g_auto(Inspection) found = { 0 };
+    bool present = registry_inspect(registry, options->platform, &found, &err);
     if (options->json)
-        print_result(json_format(answer, STYLE_PRETTY));
-    else if (status == REGISTRY_OK)
-        print_result(g_strdup(text->str));
-    return status == REGISTRY_OK ? 0 : fail(err, outcomes[status].exit_code);
+        print_result(inspection_json(name, &found, err));
+    else if (present)
+        print_result(inspection_text(name, &found));
+    return present ? 0 : fail(err, outcomes[found.status].exit_code);
 }
 
 static const Command command_build = {

@@ -3,10 +3,10 @@
 #include "base/text.h"
 #include "cli/common/command.h"
 #include "cli/common/runs.h"
-#include "cli/import-suite.h"
 #include "fleet/fleet.h"
 #include "readers/formats.h"
 #include "report/report.h"
+#include "run/import-suite.h"
 
 typedef struct {
     const char *reader, *suite, *output;
@@ -48,7 +48,7 @@ static Imported *read_file(const char *path, const Format *format, Pool *pool, E
 static int record(const Suite *suite, const GPtrArray *files, const Options *given)
 {
     g_autoptr(Error) err = NULL;
-    g_autofree char *dir = given->output ? g_strdup(given->output) : command_new_directory(suite);
+    g_autofree char *dir = given->output ? g_strdup(given->output) : run_new_directory(suite);
     json_auto_t *origin = json_pack("{s{so}}", "import", "suite", json_text(given->suite));
     g_autoptr(Run) run = run_create(dir, suite, origin, &err);
     if (!run)
@@ -57,7 +57,7 @@ static int record(const Suite *suite, const GPtrArray *files, const Options *giv
         return print_error(err, EXIT_NOT_JUDGED);
     g_autoptr(Result) result = result_from_record(run->record);
     char *json = NULL;
-    bool saved = command_save_result(run, result, given->json ? &json : NULL, &err);
+    bool saved = run_save_result(run, result, given->json ? &json : NULL, &err);
     print_result(json ?: report_text(result, dir, colour_wanted(STDOUT_FILENO)));
     if (!saved)
         return print_error(err, result->verdict == VERDICT_FAIL ? EXIT_FAIL : EXIT_NOT_JUDGED);

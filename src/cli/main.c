@@ -10,8 +10,8 @@
 extern const Command command_run, command_resume, command_report, command_compare, command_import,
     command_check, command_validate, command_suites, command_image, command_provision, command_clean,
     command_hep_score;
-/* These have no summary, which hides them: seatrial starts them itself, to keep drivers out of its process.
- */
+/* These have no summary, which hides them from the help. seatrial starts them itself, so that a GPU driver is
+ * never loaded into the main process. */
 extern const Command command_check_nvml, command_sample_gpus, command_hold_settings;
 
 static const Command *const commands[] = {

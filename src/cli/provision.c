@@ -1,47 +1,55 @@
+#include "base/data/decode.h"
+#include "base/os/file.h"
 #include "base/text.h"
 #include "cli/common/command.h"
 #include "provision/gke.h"
+#include "provision/sdi-nodes.h"
+#include "provision/sdi.h"
 #include "suite/network.h"
 
+#include <stdio.h>
+
+#define CATALOG_LIMIT (4 * MIB)
 enum { NAME_COLUMN = 13, WIDTH = 80 };
 
 typedef struct {
     GkeOrder order;
     const char *network;
-} Options;
+} GkeOptions;
 
-static const Option options[] = {
-    { "project", 0, OPTION_TEXT, offsetof(Options, order.project), "ID", "The Google Cloud project" },
-    { "zone", 0, OPTION_TEXT, offsetof(Options, order.zone), "ZONE", "Where the nodes go" },
-    { "name", 0, OPTION_TEXT, offsetof(Options, order.name), "NAME",
+static const Option gke_options[] = {
+    { "project", 0, OPTION_TEXT, offsetof(GkeOptions, order.project), "ID", "The Google Cloud project" },
+    { "zone", 0, OPTION_TEXT, offsetof(GkeOptions, order.zone), "ZONE", "Where the nodes go" },
+    { "name", 0, OPTION_TEXT, offsetof(GkeOptions, order.name), "NAME",
       "The cluster's name, which its networks' names start with", .fallback = "seatrial" },
-    { "network", 0, OPTION_TEXT, offsetof(Options, network), "NAME",
+    { "network", 0, OPTION_TEXT, offsetof(GkeOptions, network), "NAME",
       "A built-in network or a file, which decides the machines, NICs and installer", .fallback = "tcpxo" },
-    { "nodes", 0, OPTION_COUNT, offsetof(Options, order.nodes), "N", "How many GPU nodes", .fallback = "2",
+    { "nodes", 0, OPTION_COUNT, offsetof(GkeOptions, order.nodes), "N", "How many GPU nodes", .fallback = "2",
       .min = 1, .max = GKE_MOST_NODES },
-    { "max-nodes", 0, OPTION_COUNT, offsetof(Options, order.max_nodes), "N",
+    { "max-nodes", 0, OPTION_COUNT, offsetof(GkeOptions, order.max_nodes), "N",
       "Leave addresses for growing to this many", .min = 1, .max = GKE_MOST_NODES },
-    { "range", 0, OPTION_TEXT, offsetof(Options, order.range), "CIDR", "What the NICs' subnets are cut from",
-      .fallback = "192.168.0.0/16" },
-    { "cluster-version", 0, OPTION_TEXT, offsetof(Options, order.version), "VERSION",
+    { "range", 0, OPTION_TEXT, offsetof(GkeOptions, order.range), "CIDR",
+      "What the NICs' subnets are cut from", .fallback = "192.168.0.0/16" },
+    { "cluster-version", 0, OPTION_TEXT, offsetof(GkeOptions, order.version), "VERSION",
       "The version of GKE (default: Google's)" },
-    { "reservation", 0, OPTION_TEXT, offsetof(Options, order.reservation), "NAME",
+    { "reservation", 0, OPTION_TEXT, offsetof(GkeOptions, order.reservation), "NAME",
       "Take the nodes from this reservation, and upgrade without a spare one" },
-    { "placement-policy", 0, OPTION_TEXT, offsetof(Options, order.placement_policy), "NAME",
+    { "placement-policy", 0, OPTION_TEXT, offsetof(GkeOptions, order.placement_policy), "NAME",
       "Place the nodes by this resource policy" },
-    { "compact", 0, OPTION_FLAG, offsetof(Options, order.compact), .help = "Place the nodes close together" },
-    { "periodic-maintenance", 0, OPTION_FLAG, offsetof(Options, order.periodic),
+    { "compact", 0, OPTION_FLAG, offsetof(GkeOptions, order.compact),
+      .help = "Place the nodes close together" },
+    { "periodic-maintenance", 0, OPTION_FLAG, offsetof(GkeOptions, order.periodic),
       .help = "For reservations with periodic host maintenance; needs gcloud's beta component" },
-    { "max-pods-per-node", 0, OPTION_COUNT, offsetof(Options, order.max_pods), "N",
+    { "max-pods-per-node", 0, OPTION_COUNT, offsetof(GkeOptions, order.max_pods), "N",
       "Fewer than 110 saves pod addresses", .min = 8, .max = 256 },
-    { "teardown", 0, OPTION_FLAG, offsetof(Options, order.teardown),
+    { "teardown", 0, OPTION_FLAG, offsetof(GkeOptions, order.teardown),
       .help = "Print the script that deletes what these options create" },
     { 0 },
 };
 
 static int gke(const void *values, const Arguments *arguments)
 {
-    const Options *given = values;
+    const GkeOptions *given = values;
     g_autoptr(Problems) problems = problems_new();
     const Network *network = network_load(given->network, arguments->pool, problems);
     if (!print_problems(problems))
@@ -61,11 +69,11 @@ static const Command command_gke = {
       "Print a gcloud script that builds a GPUDirect cluster on GKE",
       "The script creates the networks, subnets, firewall rules, cluster, node pool and installer, and can "
       "be run again if it stops. seatrial itself runs nothing.",
-      options,
+      gke_options,
       "seatrial provision gke --project my-project --zone us-central1-a --nodes 64 >up.sh\n"
       "seatrial provision gke --project my-project --zone us-central1-a --nodes 64 --teardown >down.sh\n"
       "seatrial provision gke --project my-project --zone us-east4-b --network rdma -- --spot\n" },
-    sizeof(Options),
+    sizeof(GkeOptions),
     .takes_rest = true,
     .run = gke,
 };
@@ -97,7 +105,96 @@ static const Command command_network = {
     .run = network,
 };
 
-extern const Command command_sdi_plan;
+typedef struct {
+    const char *plan, *selector, *from, *context;
+    long gpus;
+    bool check, json;
+} SdiOptions;
+
+static const Option sdi_options[] = {
+    { "plan", 0, OPTION_TEXT, offsetof(SdiOptions, plan), "ID", "The plan to change" },
+    { "gpus", 0, OPTION_COUNT, offsetof(SdiOptions, gpus), "N", "Its GPU limit", .fallback = "1", .min = 1,
+      .max = 1024 },
+    { "selector", 'l', OPTION_TEXT, offsetof(SdiOptions, selector), "KEY=VALUE,...",
+      "The labels of its nodes, in place of those it has", .fallback = "nvidia.com/gpu.present=true" },
+    { "check", 0, OPTION_FLAG, offsetof(SdiOptions, check),
+      .help = "Print nothing unless some node of the cluster satisfies the plan" },
+    { "context", 0, OPTION_TEXT, offsetof(SdiOptions, context), "NAME", "Check in this kubeconfig context" },
+    { "from", 0, OPTION_TEXT, offsetof(SdiOptions, from), "FILE",
+      "Check against saved output of 'kubectl get nodes -o json'" },
+    { "json", 0, OPTION_FLAG, offsetof(SdiOptions, json),
+      .help = "Print the catalog as JSON, not as base64" },
+    { 0 },
+};
+
+static void say(const char *text)
+{
+    g_autofree char *shown = text_printable(text, strlen(text));
+    fputs(shown, stderr);
+}
+
+static int check_nodes(const json_t *plan, const SdiOptions *given, Pool *pool)
+{
+    g_autoptr(Error) err = NULL;
+    g_auto(SdiSurvey) survey = { 0 };
+    if (given->from && !sdi_survey_file(plan, given->from, &survey, &err))
+        return print_error(err, EXIT_USAGE);
+    if (!given->from && !sdi_survey_cluster(plan, given->context, &survey, &err))
+        return print_error(err, EXIT_NOT_JUDGED);
+    if (!sdi_survey_check(&survey, given->plan, &err))
+        return print_error(err, EXIT_FAIL);
+    say(pool_printf(pool, "nodes that satisfy it: %ld of %ld, such as %s\n", survey.fits,
+                    survey.fits + survey.misfits, survey.first_fit));
+    return 0;
+}
+
+static int sdi_plan(const void *values, const Arguments *arguments)
+{
+    const SdiOptions *given = values;
+    if (!given->plan)
+        return print_usage_error("name the plan to change, as in --plan advanced", "--plan is missing");
+    const char *path = arguments->operands->pdata[0];
+    bool piped = text_is(path, "-");
+    g_autoptr(Error) err = NULL;
+    g_autoptr(GString) changes = g_string_new(NULL);
+    json_auto_t *selector = sdi_selector_parse(given->selector, &err);
+    g_autofree char *text =
+        selector ? file_read_text(piped ? "/dev/stdin" : path, CATALOG_LIMIT, &err) : NULL;
+    json_auto_t *catalog = text ? sdi_catalog_parse(piped ? "standard input" : path, text, &err) : NULL,
+                *plans = catalog
+                             ? sdi_catalog_edit(catalog, given->plan, given->gpus, selector, changes, &err)
+                             : NULL;
+    if (!plans)
+        return print_error(err, EXIT_USAGE);
+    say(pool_printf(arguments->pool, "the plan '%s'%s\n%s", given->plan,
+                    changes->len ? " changes:" : " has these settings already", changes->str));
+    for (size_t i = 0; (given->check || given->from || given->context) && i < json_array_size(plans); i++) {
+        int exit_code = check_nodes(json_array_get(plans, i), given, arguments->pool);
+        if (exit_code)
+            return exit_code;
+    }
+    g_autofree char *value = sdi_catalog_encode(catalog);
+    print_result(given->json ? json_format(catalog, STYLE_PRETTY) : g_strconcat(value, "\n", NULL));
+    if (changes->len && !given->json)
+        say("next: vctl parameters set resourceplan.service.catalog VALUE, and restart the Resource Plan "
+            "Service\n");
+    return 0;
+}
+
+static const Command command_sdi_plan = {
+    { "provision sdi-plan", "CATALOG", "Give a resource plan of SAP Data Intelligence its GPUs",
+      "CATALOG is base64 or JSON, and - is standard input. The new value goes to standard output and the "
+      "difference to standard error. Exits with 1 if a check finds no node, 2 for bad input, and 3 if the "
+      "cluster cannot be read.",
+      sdi_options,
+      "vctl parameters get resourceplan.service.catalog >catalog.b64\n"
+      "value=$(seatrial provision sdi-plan catalog.b64 --plan advanced --gpus 1 --check) &&\n"
+      "    vctl parameters set resourceplan.service.catalog \"$value\"\n" },
+    sizeof(SdiOptions),
+    .least = 1,
+    .most = 1,
+    .run = sdi_plan,
+};
 
 const Command command_provision = {
     { "provision", "gke | network | sdi-plan", "Prepare GKE or SAP Data Intelligence for GPUs",

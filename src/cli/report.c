@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "cli/common/command.h"
 #include "cli/common/runs.h"
-#include "run/bundle.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -26,7 +25,7 @@ static const char *const names[] = { "text",  "html",       "json", "csv", "mark
                                      "junit", "prometheus", "zip",  NULL };
 static const char *const endings[] = { ".txt", ".html", ".json", ".csv", ".md", ".xml", ".prom", ".zip" };
 
-/* FORMATS if there is none such. */
+/* Returns FORMATS if --format names none of them. */
 static ReportFormat choose_format(const Options *given)
 {
     for (ReportFormat format = TEXT; format < FORMATS; format++)
@@ -56,7 +55,6 @@ static char *render(ReportFormat format, const Result *result, const char *dir, 
     }
 }
 
-/* A run that is still going has no result yet, or an old one. */
 static bool write_zip(const Result *result, const char *dir, const char *output, Error **err)
 {
     if (!g_file_test(dir, G_FILE_TEST_IS_DIR))
@@ -65,16 +63,11 @@ static bool write_zip(const Result *result, const char *dir, const char *output,
         error_set(err, "a zip cannot be shown on a terminal");
         return error_hint(err, "name a file with --output");
     }
-    g_autofree char *json = report_json(result), *html = report_html(result, dir),
-                    *whole = file_absolute(NULL, dir);
-    const Embedded fresh[] = { { "report.html", html, strlen(html) },
-                               { "result.json", json, strlen(json) },
-                               { 0 } };
     auto_fd int fd =
         output ? open(output, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666) : dup(STDOUT_FILENO);
     if (fd < 0)
         return error_errno(err, "cannot write %s", output ? output : "the zip");
-    if (bundle_write(whole, fresh, fd, err))
+    if (run_write_zip(result, dir, fd, err))
         return true;
     if (output && g_file_test(output, G_FILE_TEST_IS_REGULAR))
         unlink(output);

@@ -1,7 +1,7 @@
 #include "cli/common/command.h"
 #include "cli/common/metrics-file.h"
 #include "cli/common/runs.h"
-#include "cli/hep-score.h"
+#include "hepscore/job/run.h"
 
 typedef struct {
     const char *metrics_file;
@@ -23,13 +23,16 @@ static int resume(const void *values, const Arguments *arguments)
     if (!header || !metrics_file_check(given->metrics_file, &err))
         return print_error(err, EXIT_USAGE);
     if (json_at(header, "origin.hep-score"))
-        return hep_score_resume(dir);
+        return hep_resume(dir, print_hep_score_log);
     if (json_at(header, "origin.import"))
         return print_usage_error("import the logs again, into a new directory",
                                  "%s was imported, so there is nothing to run", dir);
-    g_autoptr(Suite) suite = command_suite_of(dir);
-    if (!suite)
+    g_autoptr(Problems) problems = problems_new();
+    g_autoptr(Suite) suite = run_read_suite(dir, problems);
+    if (!suite) {
+        print_problems(problems);
         return EXIT_USAGE;
+    }
     g_autoptr(Run) run = run_open(dir, suite, RUN_RESUME, &err);
     return run ? command_execute(run, dir, given->json, given->metrics_file) : print_error(err, EXIT_USAGE);
 }

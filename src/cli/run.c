@@ -101,7 +101,7 @@ static int run(const void *values, const Arguments *arguments)
     g_autoptr(Error) err = NULL;
     if (!metrics_file_check(given->metrics_file, &err))
         return print_error(err, EXIT_USAGE);
-    g_autofree char *dir = given->output ? g_strdup(given->output) : command_new_directory(suite);
+    g_autofree char *dir = given->output ? g_strdup(given->output) : run_new_directory(suite);
     g_autoptr(Run) started = run_create(dir, suite, NULL, &err);
     return started ? command_execute(started, dir, given->json, given->metrics_file)
                    : print_error(err, EXIT_USAGE);

@@ -1,7 +1,7 @@
 /* The machine that a hep-score run is on, as far as it shapes the run. */
 #pragma once
 
-#include "hepscore/config.h"
+#include "hepscore/config/config.h"
 
 typedef struct {
     const char *system, *arch;   /* from uname */

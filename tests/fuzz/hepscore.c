@@ -2,7 +2,7 @@
 #include "base/data/decode.h"
 #include "base/data/yaml.h"
 #include "base/text.h"
-#include "hepscore/python.h"
+#include "hepscore/config/python.h"
 #include "hepscore/translate.h"
 
 #include <stdint.h>

@@ -1,6 +1,6 @@
 #include "base/data/yaml.h"
-#include "hepscore/arithmetic.h"
-#include "hepscore/python.h"
+#include "hepscore/config/python.h"
+#include "hepscore/score/arithmetic.h"
 #include "hepscore/translate.h"
 #include "suite/load.h"
 

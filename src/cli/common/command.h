@@ -25,5 +25,8 @@ bool print_problems(Problems *problems);
 /* Prints TEXT on standard output, and frees it. main.c notices if that fails. */
 void print_result(char *text);
 
+/* Prints TEXT on standard error as lines of hep-score's log. */
+void print_hep_score_log(const char *level, const char *text);
+
 /* Whether to colour what goes to FD: it is a capable terminal, and NO_COLOR is not set. */
 bool colour_wanted(int fd);

@@ -3,6 +3,7 @@
 #include "cli/common/command.h"
 
 #include <stdio.h>
+#include <time.h>
 #include <unistd.h>
 
 bool colour_wanted(int fd)
@@ -57,4 +58,14 @@ void print_result(char *text)
 {
     fputs(text, stdout);
     g_free(text);
+}
+
+void print_hep_score_log(const char *level, const char *text)
+{
+    g_autofree char *shown = text_printable(text, strlen(text));
+    char now[32];
+    strftime(now, sizeof now, "%Y-%m-%d %H:%M:%S", localtime(&(time_t){ time(NULL) }));
+    g_auto(GStrv) lines = g_strsplit(g_strchomp(shown), "\n", -1);
+    for (char **line = lines; *line; line++)
+        fprintf(stderr, "%s hepscore [%s] %s\n", now, level, *line);
 }

@@ -1,11 +1,8 @@
 /* What the commands that run or read a run have in common. */
 #pragma once
 
-#include "model/result.h"
-#include "run/run.h"
+#include "run/saved.h"
 #include "suite/overrides.h"
-
-#define RUNS_DIR "seatrial-runs"
 
 /* The options that say where a suite runs, for a TYPE that has Overrides. */
 // clang-format off
@@ -21,18 +18,8 @@
 /* NAME is a suite's file, a built-in suite, or a hep-score config. */
 Suite *command_load_suite(const char *name, const Overrides *overrides, Problems *problems);
 
-/* The suite of the run in DIR, or NULL after printing why not. */
-Suite *command_suite_of(const char *dir);
-
 /* The result of the run in PATH, a directory or a zip, or NULL after printing why not. */
 const Result *command_read_result(const char *path, Pool *pool);
-
-/* Makes a directory in RUNS_DIR for a run of SUITE. The caller frees its name. */
-char *command_new_directory(const Suite *suite);
-
-/* Writes result.json and report.html into the run's directory. JSON, unless NULL, gets the first one's text
- * even on failure, since a fleet's takes seconds to make. */
-bool command_save_result(const Run *run, const Result *result, char **json, Error **err);
 
 /* Carries out RUN with progress, and saves and returns its result. ERR says if it could not be finished or
  * saved. */

@@ -10,6 +10,7 @@ typedef enum {
     REGISTRY_DENIED,      /* also how many registries answer for a repository that does not exist */
     REGISTRY_UNREACHABLE, /* no answer in time, or one that makes no sense */
     REGISTRY_BAD_ARCHIVE, /* from registry_push, before anything is sent */
+    REGISTRY_NOT_BUILT,   /* from image_publish, which could not make the image to send */
 } RegistryStatus;
 
 typedef struct {

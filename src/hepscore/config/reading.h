@@ -2,7 +2,7 @@
  * nobody knows are kept, so the field tables of base/ do not serve here. */
 #pragma once
 
-#include "hepscore/config.h"
+#include "hepscore/config/config.h"
 
 typedef struct {
     HepConfig *config;

@@ -1,4 +1,4 @@
-#include "hepscore/python.h"
+#include "hepscore/config/python.h"
 
 #include "base/text.h"
 

@@ -1,6 +1,6 @@
-#include "hepscore/score.h"
+#include "hepscore/score/score.h"
 
-#include "hepscore/arithmetic.h"
+#include "hepscore/score/arithmetic.h"
 #include "judge/stats.h"
 
 /* Ties keep their order, which decides whose raw values are reported. */

@@ -1,26 +1,15 @@
-#include "hepscore/config.h"
+#include "hepscore/config/config.h"
 
 #include "base/data/yaml.h"
-#include "base/embedded.h"
 #include "base/text.h"
-#include "hepscore/python.h"
-#include "hepscore/reading.h"
+#include "hepscore/config/python.h"
+#include "hepscore/config/reading.h"
 
 enum { MOST_WORKLOADS = 1000, LONGEST_NAME = 200 };
-
-extern const Embedded hepscore_configs[];
 
 const char *const hep_release_names[] = { "", "1.0rc", "1.5", "2.0", NULL };
 const char *const hep_engines[] = { "singularity", "docker", NULL };
 const char *const hep_schemes[] = { "oras", "docker", "shub", "dir", "https", NULL };
-
-YamlNode *hep_built_in_configs(HepRelease release)
-{
-    g_autoptr(Problems) problems = problems_new();
-    g_autoptr(YamlNode) all = yaml_parse("built-in config", embedded_find(hepscore_configs, "built-in")->data,
-                                         YAML_STRICT, problems);
-    return yaml_node_ref(yaml_node_get(all, hep_release_names[release]));
-}
 
 static bool lists_registries(const YamlNode *map)
 {

@@ -1,7 +1,7 @@
 /* hep-score's score of a results directory. */
 #pragma once
 
-#include "hepscore/runs.h"
+#include "hepscore/score/runs.h"
 #include "model/result.h"
 
 typedef struct {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "hepscore/host.h"
-#include "hepscore/score.h"
+#include "hepscore/score/score.h"
 
 typedef struct {
     const HepHost *host;

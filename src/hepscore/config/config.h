@@ -55,6 +55,3 @@ HepConfig *hep_config_read(const YamlNode *root, const HepChoices *choices, Prob
 
 void hep_config_free(HepConfig *config);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HepConfig, hep_config_free)
-
-/* A mapping from the name of each of RELEASE's built-in configs to its root. */
-YamlNode *hep_built_in_configs(HepRelease release);

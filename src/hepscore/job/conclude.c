@@ -1,9 +1,10 @@
-/* The end of a hep-score run: its score, in the log and in the result file. */
+#include "hepscore/job/conclude.h"
+
 #include "base/os/clock.h"
 #include "base/os/file.h"
 #include "base/text.h"
-#include "cli/hep-score-job.h"
-#include "hepscore/document.h"
+#include "hepscore/job/log.h"
+#include "hepscore/score/document.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -24,7 +25,8 @@ bool hep_check_outfile(const HepJob *job, Error **err)
     return error_hint(err, "give -o a file in a directory that exists and is writable");
 }
 
-/* The runner's suite.json must outlive a config that is named "suite". */
+/* A config that is named "suite" gets another file name, so that it does not overwrite the run's suite.json.
+ */
 static char *usual_path(const HepJob *job, const char *dir)
 {
     bool taken = !job->yaml && text_is(job->config->name, "suite");
@@ -32,7 +34,7 @@ static char *usual_path(const HepJob *job, const char *dir)
                            job->yaml ? "yaml" : "json");
 }
 
-/* hep-score's replay overwrites the result of the run itself. */
+/* A replay writes to the same file as the run did, so the run's own result is first moved aside. */
 static bool keep_original(const char *path, Error **err)
 {
     g_autofree char *original = g_strconcat(path, ".orig", NULL);
@@ -46,59 +48,59 @@ static bool save(const HepJob *job, const char *dir, const char *text)
     g_autoptr(Error) err = NULL;
     g_autofree char *path = usual_path(job, dir);
     if (job->outfile && file_write(job->outfile, text, 0666, &err)) {
-        hep_log("INFO", "Written output to %s", job->outfile);
+        hep_log(job, "INFO", "Written output to %s", job->outfile);
         return true;
     }
     if (err)
-        hep_log_error(err, 0);
+        hep_log_error(job, err, 0);
     g_clear_pointer(&err, error_free);
     if ((!job->replay || keep_original(path, &err)) && file_replace(path, text, &err)) {
-        hep_log("INFO", "Written output to %s", path);
+        hep_log(job, "INFO", "Written output to %s", path);
         return !job->outfile;
     }
     error_hint(&err, "the runs are kept: score them with -r -o FILE");
-    return hep_log_error(err, false);
+    return hep_log_error(job, err, false);
 }
 
 static void log_part(HepJob *job, const HepScore *score, const HepPart *part)
 {
     if (part->error && (part == score->failed || part->runs->len))
-        hep_log_error(part->error, 0);
+        hep_log_error(job, part->error, 0);
     if (part->error)
         return;
     EACH(const HepRun, run, part->runs)
         if (run->error && job->replay)
-            hep_log("WARNING", "%s run%ld does not count: %s", part->workload->name, run->number,
+            hep_log(job, "WARNING", "%s run%ld does not count: %s", part->workload->name, run->number,
                     run->error->message);
     if (part->spread > WIDE_SPREAD)
         hep_warn(job, "the runs of %s differ by %.1f%%; something else may have been using the machine",
                  part->workload->name, 100 * part->spread);
 }
 
-static void log_score(Interval score)
+static void log_score(const HepJob *job, Interval score)
 {
     g_autofree char *value = json_python_float(score.value);
     if (isfinite(score.low) && isfinite(score.high)) {
         g_autofree char *low = json_python_float(score.low), *high = json_python_float(score.high);
-        hep_log("INFO", "95%% interval: %s to %s", low, high);
+        hep_log(job, "INFO", "95%% interval: %s to %s", low, high);
     }
-    hep_log("INFO", "Final result: %s", value);
+    hep_log(job, "INFO", "Final result: %s", value);
 }
 
 int hep_conclude(HepJob *job, const char *dir, const Record *record, const Error *halt)
 {
     g_autoptr(HepScore) score = hep_score(job->config, dir, record);
     if (halt)
-        hep_log_error(halt, 0);
+        hep_log_error(job, halt, 0);
     else
         EACH(const HepPart, part, score->parts)
             log_part(job, score, part);
     if (score->error && !score->failed)
-        hep_log_error(score->error, 0);
+        hep_log_error(job, score->error, 0);
     if (score->error)
-        hep_log("ERROR", "BENCHMARK FAILURE: there is no score");
+        hep_log(job, "ERROR", "BENCHMARK FAILURE: there is no score");
     else
-        log_score(score->score);
+        log_score(job, score->score);
     HepCircumstances circumstances = {
         &job->host,  job->started, record && record->ended ? record->ended : clock_date(),
         job->replay, halt,         job->warnings

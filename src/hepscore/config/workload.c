@@ -1,7 +1,7 @@
 /* One entry of a config's benchmarks: its image, its arguments and its references. */
 #include "base/text.h"
-#include "hepscore/python.h"
-#include "hepscore/reading.h"
+#include "hepscore/config/python.h"
+#include "hepscore/config/reading.h"
 
 static bool is_word(const char *text)
 {

@@ -1,10 +1,10 @@
-/* Looks at the machine, by hep-score's rules where those decide a command line. */
+#include "hepscore/job/probe.h"
+
 #include "base/os/cgroup.h"
 #include "base/os/cpus.h"
 #include "base/os/file.h"
 #include "base/os/process.h"
 #include "base/text.h"
-#include "cli/hep-score-job.h"
 
 #include <math.h>
 #include <sys/resource.h>

@@ -1,8 +1,8 @@
-#include "hepscore/document.h"
+#include "hepscore/score/document.h"
 
 #include "base/text.h"
-#include "hepscore/arithmetic.h"
-#include "hepscore/python.h"
+#include "hepscore/config/python.h"
+#include "hepscore/score/arithmetic.h"
 
 #include <time.h>
 

@@ -1,7 +1,7 @@
 /* The runs of one workload, as they lie in a results directory. */
 #pragma once
 
-#include "hepscore/config.h"
+#include "hepscore/config/config.h"
 #include "model/record.h"
 
 typedef struct {

@@ -1,9 +1,8 @@
-/* The journal's first line keeps the config, the flags and the host, so that a resumed run ends with the
- * hash and the file that it would have had. */
+#include "hepscore/job/origin.h"
+
 #include "base/data/yaml.h"
 #include "base/text.h"
-#include "cli/hep-score-job.h"
-#include "hepscore/python.h"
+#include "hepscore/config/python.h"
 #include "run/run.h"
 
 json_t *hep_origin(const HepJob *job, const char *dir)

@@ -1,8 +1,8 @@
-#include "hepscore/runs.h"
+#include "hepscore/score/runs.h"
 
 #include "base/quantity.h"
 #include "base/text.h"
-#include "hepscore/arithmetic.h"
+#include "hepscore/score/arithmetic.h"
 #include "readers/summary.h"
 
 /* The first three keys of a flat summary are its run_info, and all but those and app are its report. */
@@ -113,14 +113,20 @@ static int by_number(const void *a, const void *b)
     return (x > y) - (x < y);
 }
 
+static const Case *find_case(const Record *record, const HepWorkload *workload)
+{
+    EACH(const Case, bench_case, record->cases)
+        if (text_is(bench_case->workload->name, workload->folder))
+            return bench_case;
+    return NULL;
+}
+
 GPtrArray *hep_runs_read(const HepConfig *config, const HepWorkload *workload, const char *dir,
                          const Record *record, Pool *pool)
 {
     GPtrArray *runs = pool_array(pool);
-    const GPtrArray *cases = record ? record->cases : NULL;
-    EACH(const Case, bench_case, cases) {
-        if (!text_is(bench_case->workload->name, workload->folder))
-            continue;
+    const Case *bench_case = record ? find_case(record, workload) : NULL;
+    if (bench_case) {
         EACH(const Step, step, bench_case->steps)
             if (step->ended)
                 g_ptr_array_add(

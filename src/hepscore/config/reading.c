@@ -1,8 +1,8 @@
-#include "hepscore/reading.h"
+#include "hepscore/config/reading.h"
 
 #include "base/quantity.h"
 #include "base/text.h"
-#include "hepscore/python.h"
+#include "hepscore/config/python.h"
 
 #include <math.h>
 

@@ -1,21 +1,23 @@
 /* Decides which workload each imported trial belongs to. */
-#include "cli/import-suite.h"
+#include "run/import-suite.h"
 
 #include "base/text.h"
 #include "readers/formats.h"
 #include "suite/load.h"
 
-/* A suite that only holds gates need not say what to run. */
+/* A suite that only holds gates need not say what to run, so its workloads get a command that is never used.
+ */
 static Suite *load_gates(const char *name, GPtrArray *only, Problems *problems)
 {
     g_autofree char *dir = NULL;
     g_autoptr(YamlNode) root = suite_read_tree(name, YAML_STRICT, &dir, problems);
     const YamlNode *workloads = yaml_node_get(root, "workloads");
-    EACH(YamlNode, map, workloads ? workloads->items : NULL)
-        if (map->kind == YAML_MAP && !yaml_node_get(map, "command") && !yaml_node_get(map, "builtin") &&
-            !yaml_node_get(map, "image"))
-            yaml_node_append(map, yaml_node_new_scalar("command", true, map->at),
-                             yaml_node_new_scalar("false", false, map->at));
+    if (workloads)
+        EACH(YamlNode, map, workloads->items)
+            if (map->kind == YAML_MAP && !yaml_node_get(map, "command") && !yaml_node_get(map, "builtin") &&
+                !yaml_node_get(map, "image"))
+                yaml_node_append(map, yaml_node_new_scalar("command", true, map->at),
+                                 yaml_node_new_scalar("false", false, map->at));
     return root ? suite_from_node(root, dir, &(Overrides){ .only = only }, problems) : NULL;
 }
 
@@ -25,7 +27,8 @@ static bool same_name(const char *a, const char *b)
     return text_is(first, second);
 }
 
-/* Its reader matters most; then being named as the file is, and then as what was run. 0 if it cannot be. */
+/* How well WORKLOAD suits TRIAL, or 0 if it cannot take it. Naming the trial's reader counts most, then
+ * having the name of its file, and then having the name of the tool or the test that was run. */
 static int fitness(const Workload *workload, const Trial *trial)
 {
     if (workload->support || (workload->reader && !text_is(workload->reader, trial->format->name)))
@@ -65,7 +68,8 @@ static const Workload *choose_workload(const Suite *gates, const Trial *trial, P
     return rival ? NULL : best;
 }
 
-/* Nothing of how a workload runs holds for a log from elsewhere. Every trial counts, and none is retried. */
+/* Takes only the metrics and the weight from GATES. Its other settings say how to run a workload, which does
+ * not apply to a log from elsewhere: every trial counts, and none is retried. */
 static void add_workload(json_t *workloads, const Suite *gates, const char *name, const Format *format)
 {
     const json_t *given = gates ? json_object_get(json_at(gates->resolved, "workloads"), name) : NULL;
@@ -91,9 +95,10 @@ Suite *import_suite(const char *name, GPtrArray *only, const GPtrArray *files, P
             add_workload(workloads, gates, chosen, trial->format);
             g_ptr_array_add(file->workloads, (void *)chosen);
         }
-    EACH(const Workload, workload, gates ? gates->workloads : NULL)
-        if (!workload->support)
-            add_workload(workloads, gates, workload->name, NULL);
+    if (gates)
+        EACH(const Workload, workload, gates->workloads)
+            if (!workload->support)
+                add_workload(workloads, gates, workload->name, NULL);
     if (problems->errors)
         return NULL;
     const char *title =

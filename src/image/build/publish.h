@@ -1,0 +1,7 @@
+#pragma once
+
+#include "image/build/build.h"
+#include "image/registry/registry.h"
+
+/* Builds seatrial's own image in a temporary directory, and pushes it as registry_push does. */
+RegistryStatus image_publish(Registry *registry, ImageKind kind, char **digest, Error **err);
