@@ -33,7 +33,8 @@ bool command_prepare(const Invocation *invocation, Report *report)
         limits_pin(invocation->limits.cpuset);
     if (invocation->first_cpu)
         limits_take((int)strtol(invocation->first_cpu, NULL, 10), invocation->limits.cpus);
-    if (!limits_hold(&invocation->limits, report->detail, sizeof report->detail)) {
+    report->unmet = limits_unmet(&invocation->limits, report->detail, sizeof report->detail);
+    if (report->unmet) {
         report->end = END_UNSTARTED;
         return false;
     }
@@ -199,6 +200,8 @@ char *report_format(const Report *report)
             report->end, report->exit_code, report->signal, report->started, report->wall, report->cpu,
             report->max_rss, report->oom_kills, report->survivors ? "true" : "false", report->error);
     put_json_string(out, report->detail);
+    if (report->unmet)
+        fprintf(out, ",\"unmet\":\"%s\"", report->unmet);
     if (report->paused > 0)
         fprintf(out, ",\"paused\":%.6f", report->paused);
     if (report->rank >= 0)

@@ -25,6 +25,7 @@ typedef struct {
 typedef struct {
     const char *end;
     char detail[512];
+    const char *unmet;     /* the limit that is not in force, if that is why it did not start */
     int error;             /* an errno, if that is why it did not start */
     int exit_code, signal; /* -1 and 0 when they do not apply */
     int rank;              /* the one that is to blame, or -1 */

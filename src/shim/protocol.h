@@ -38,6 +38,11 @@ enum { SHIM_CONTROL_FD = 3, SHIM_EVENTS_FD = 4 };
 #define END_ABANDONED "abandoned" /* the runner went away, or never said "go" */
 #define END_UNSTARTED "unstarted" /* see detail */
 
+/* The report's "unmet", which it has only if a limit that was asked for is not in force. */
+#define UNMET_CPUS "cpus"
+#define UNMET_MEMORY "memory"
+#define UNMET_CPUSET "cpuset"
+
 /* For --launcher. */
 #define LAUNCH_AS_TORCHRUN "torchrun"
 #define LAUNCH_AS_MPI "mpi"

@@ -31,6 +31,21 @@ END
     says '/run/own/seatrial-shim: not found' 'at the same path'
 }
 
+@test "a job that gets its nodes but never starts there is given up on" {
+    suite 'start_timeout: 3s' <<<'w: {span: 2, command: echo begun}'
+    spy srun 'sleep 1000'
+    runs_with 3
+    ends w unstarted 'got its nodes, but did not start on node1 within 3' engine.start_timeout
+    nothing_is_left
+}
+
+@test "a memory limit that Slurm does not apply is not judged, and the fix names Slurm's settings" {
+    suite <<<'w: {resources: {memory: 100Mi}, command: echo begun}'
+    spy srun 'for word; do shift; case $word in --mem=*) ;; *) set -- "$@" "$word" ;; esac; done'
+    runs_with 3
+    ends w unstarted 'bytes of memory was asked for' ConstrainRAMSpace
+}
+
 @test "a job that is cancelled is lost even if its workload exits with 0, and so is one that is requeued" {
     suite <<END
 cancelled: {nodes: old, command: 'trap "exit 0" TERM; $HELD'}

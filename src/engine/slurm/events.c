@@ -68,7 +68,8 @@ ShimEvents events_read(const Job *job)
     return events;
 }
 
-/* Closing it is what makes NFS pass it on. Should this fail, the wait for the answer has its deadline. */
+/* The file is opened for each line, since NFS sends a write on only when the file is closed. A failure is not
+ * reported: the shim then never answers, and the member's deadline ends the wait. */
 void events_send(const Job *job, const char *line)
 {
     g_autofree char *path = box_path(job, SHIM_CONTROL_FIFO), *whole = g_strconcat(line, "\n", NULL);
@@ -110,7 +111,7 @@ static void explain_silence(Job *job, const ShimEvents *events, const char *log)
 
 void events_conclude(Job *job, const ShimEvents *events)
 {
-    /* Opening it also renews what NFS has cached of it. */
+    /* Syncing opens the log, which makes NFS drop its cached copy, so the runner then reads all of it. */
     g_autofree char *log = session_path(job->session, job->member->log);
     file_sync(log, NULL);
     json_auto_t *report = events_report(job);
@@ -123,8 +124,7 @@ void events_conclude(Job *job, const ShimEvents *events)
         json_object_del(report, "max_rss");
     }
     shim_conclude(job, report);
-    const char *detail = json_text_at(report, "detail");
-    if (job->attempt->outcome == OUTCOME_UNSTARTED && detail && strstr(detail, "bytes of memory"))
+    if (job->attempt->outcome == OUTCOME_UNSTARTED && text_is(json_text_at(report, "unmet"), UNMET_MEMORY))
         attempt_hint(job->attempt, "Slurm limits memory only with task/cgroup and ConstrainRAMSpace=yes; ask "
                                    "the site, or take resources.memory out");
 }

@@ -1,5 +1,6 @@
 #include "shim/process/confine.h"
 
+#include "shim/protocol.h"
 #include "shim/small-files.h"
 
 #include <sched.h>
@@ -80,28 +81,28 @@ static bool differs(const char *what, double wanted, double found, double slack,
     return true;
 }
 
-bool limits_hold(const Limits *wanted, char *why, size_t size)
+const char *limits_unmet(const Limits *wanted, char *why, size_t size)
 {
     if (wanted->cpus) {
         /* Kubernetes' static CPU manager gives whole CPUs in place of a quota. */
         double quota = cpu_quota();
         if ((quota || allowed_count() != wanted->cpus) &&
             differs("CPUs", wanted->cpus, quota, 0.001, why, size))
-            return false;
+            return UNMET_CPUS;
     }
     if (wanted->memory) {
         if (differs("bytes of memory", wanted->memory, memory_limit(), PAGE_SLACK, why, size))
-            return false;
+            return UNMET_MEMORY;
     }
     if (!wanted->cpuset)
-        return true;
+        return NULL;
     static const char label[] = "Cpus_allowed_list:\t";
     char status[16384],
         *list = read_small(status, sizeof status, "/proc/self/status") ? strstr(status, label) : NULL;
     list = list ? list + sizeof label - 1 : NULL;
     const char *found = list ? strsep(&list, "\n") : "unknown";
     snprintf(why, size, "the cpuset %.100s was asked for, but inside it is %.100s", wanted->cpuset, found);
-    return strcmp(found, wanted->cpuset) == 0;
+    return strcmp(found, wanted->cpuset) == 0 ? NULL : UNMET_CPUSET;
 }
 
 void limits_pin(const char *list)
@@ -112,7 +113,7 @@ void limits_pin(const char *list)
         for (; cpu <= last && cpu < MOST_CPUS; cpu++)
             CPU_SET_S(cpu, sizeof set, set);
     }
-    sched_setaffinity(0, sizeof set, set); /* limits_hold finds out whether it worked */
+    sched_setaffinity(0, sizeof set, set); /* limits_unmet finds out whether it worked */
 }
 
 void limits_take(int first, double count)

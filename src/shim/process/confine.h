@@ -12,8 +12,9 @@ typedef struct {
     const char *cpuset; /* as the kernel would print it */
 } Limits;
 
-/* Whether each of WANTED applies. If not, WHY says which does not. */
-bool limits_hold(const Limits *wanted, char *why, size_t size);
+/* The first of WANTED that is not in force, as an UNMET_ name, or NULL if all are. WHY then says what was
+ * found. */
+const char *limits_unmet(const Limits *wanted, char *why, size_t size);
 
 /* Control groups that were made for us, each with the one that we come from. */
 typedef struct {
@@ -21,7 +22,7 @@ typedef struct {
     int count;
 } Groups;
 
-/* Moves this process in; limits_hold finds out whether that worked. Leaving removes them. */
+/* Moves this process in; limits_unmet finds out whether that worked. Leaving removes them. */
 void groups_join(const Groups *groups);
 void groups_leave(const Groups *groups);
 
