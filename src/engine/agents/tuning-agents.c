@@ -1,4 +1,4 @@
-/* The agent on this machine: a child process that holds for as long as our end of its input is open. */
+/* The agent on this machine: a child process that keeps the settings in force until its input is closed. */
 #include "engine/agents/tuning-agents.h"
 
 #include "base/os/clock.h"

@@ -6,24 +6,25 @@
 typedef struct {
     Session *session;
     json_t *answers;         /* has a key for each node. start puts its agent's first line there */
-    const char *const *args; /* of seatrial */
+    const char *const *args; /* the arguments that make seatrial act as an agent */
     void *state;
 } TuningAgents;
 
 struct TuningAgentOps {
-    /* Returns when every agent has answered, whatever it said, or one cannot. */
+    /* Returns once every agent has answered, even with an error. Fails if one of them never will. */
     bool (*start)(TuningAgents *agents, Error **err);
-    /* Whether NODE's has held without a break. Does not block. */
+    /* Whether the agent on NODE has kept the settings in force without a break. Does not block. */
     bool (*holds)(TuningAgents *agents, const char *node);
-    /* Even if start failed, and after Ctrl-C: ends them and frees STATE. Fails unless all restored. */
+    /* Ends the agents and frees STATE. It is called even if start failed, and after Ctrl-C. Fails unless
+     * every agent restored its node's settings. */
     bool (*end)(TuningAgents *agents, Error **err);
 };
 
 extern const TuningAgentOps local_tuning_agents;
 
-/* Whether a agent's ANSWER is good news. If not, ERR is its own error. */
+/* Fails with the agent's own error if its ANSWER has one. */
 bool tuning_agent_succeeded(const json_t *answer, Error **err);
 
-/* Restores what a dead agent left on this machine, or with DRY only lists it. Returns the agent's answer.
- */
+/* Restores what a dead agent left on this machine, or with DRY only lists it. Returns the answer of
+ * the agent that does so. */
 json_t *tuning_agent_restore_here(bool dry, Error **err);

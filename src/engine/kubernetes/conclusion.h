@@ -7,5 +7,5 @@
 /* Whether SIGTERM ended the workload. */
 bool report_was_signalled(const char *report);
 
-/* TRANSFER has contents. Finishes its log. */
+/* TRANSFER must have received a whole archive. This also closes its log file. */
 void conclude_attempt(Job *job, const json_t *pod, Transfer *transfer);

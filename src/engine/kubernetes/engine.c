@@ -312,10 +312,13 @@ static bool kubernetes_clean(Session *session, int *count, Error **err)
     return reach(session, err) && leases_clean(session, kubernetes_cluster(session), count, err);
 }
 
-const Lease *kubernetes_lease(const Session *session)
+static bool start_tuning_agents(TuningAgents *agents, Error **err)
 {
-    return ((KubernetesSession *)session->state)->lease;
+    const KubernetesSession *cluster = agents->session->state;
+    return agent_pods_start(agents, cluster->kube, cluster->lease, err);
 }
+
+static const TuningAgentOps tuning_agents = { start_tuning_agents, agent_pods_hold, agent_pods_end };
 
 const Engine engine_kubernetes = {
     .name = "kubernetes",
@@ -334,5 +337,5 @@ const Engine engine_kubernetes = {
     .retire = kubernetes_retire,
     .close = kubernetes_close,
     .clean = kubernetes_clean,
-    .agents = &kubernetes_tuning_agents,
+    .agents = &tuning_agents,
 };

@@ -29,7 +29,7 @@ static const char *note_of(const json_t *lease, const char *key)
     return json_string_value(json_object_get(json_at(lease, "metadata.annotations"), key)) ?: "";
 }
 
-/* Where a process id means what it means to us. */
+/* Names this boot and PID namespace. A Lease's process ID can be checked only from within the same ones. */
 static char *process_scope(void)
 {
     struct stat pids = { 0 };
@@ -45,7 +45,7 @@ static json_t *heartbeat(void)
     return json_pack("{s{ss}}", "spec", "renewTime", micro);
 }
 
-static json_t *holding(const char *name, const char *run_id)
+static json_t *lease_object(const char *name, const char *run_id)
 {
     g_autofree char *scope = process_scope(), *process = g_strdup_printf("%s%d", scope, getpid());
     json_t *lease =
@@ -89,7 +89,7 @@ Lease *lease_acquire(Kube *kube, const char *run_id, Error **err)
     g_autofree char *name = g_strconcat(NAME_PREFIX, run_id, NULL),
                     *all = kube_path(kube, LEASE_API, "leases");
     g_autofree char *path = g_strconcat(all, "/", name, NULL);
-    json_auto_t *wanted = holding(name, run_id);
+    json_auto_t *wanted = lease_object(name, run_id);
     json_t *object = NULL;
     g_autoptr(Error) failure = NULL;
     if (kube_request(kube, &(KubeRequest){ "POST", all, wanted }, &object, &failure) == KUBE_CONFLICT)
@@ -128,7 +128,7 @@ bool lease_note_installed(Lease *lease, json_t *object, const char *path, Error 
     json_auto_t *mark =
         json_pack("{s{s{ss}}}", "metadata", "labels", LABEL_RUN, label_of(lease->object, LABEL_RUN));
     patch_apply(object, mark);
-    /* The last to come is the first to go. */
+    /* It goes at the front, so that objects are removed in the reverse order of their creation. */
     g_autofree char *paths = g_strconcat(path, " ", note_of(lease->object, NOTE_INSTALLED), NULL);
     json_auto_t *note = json_pack("{s{s{ss}}}", "metadata", "annotations", NOTE_INSTALLED, g_strchomp(paths));
     patch_apply(lease->object, note);

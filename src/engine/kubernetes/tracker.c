@@ -15,41 +15,41 @@ typedef struct {
     char *member;
     bool dismissed, spared;
     KubeCall *deletion;
-} Berth;
+} TrackedJob;
 
 struct Tracker {
     const Session *session;
     Kube *kube;
-    char *prefix;       /* of the names of its Jobs and pods */
-    GHashTable *berths; /* by member */
+    char *prefix;     /* of the names of its Jobs and pods */
+    GHashTable *jobs; /* of TrackedJob, by member */
     KubeWatch *watches[3];
     guint tick;
     bool away;
-    double pod_left; /* when the last one did */
+    double pod_left; /* when a pod of the run was last deleted */
     Error *failure;
 };
 
-static void berth_free(void *data)
+static void tracked_job_free(void *data)
 {
-    Berth *berth = data;
-    g_clear_pointer(&berth->deletion, kube_cancel);
-    json_decref(berth->observation.job);
-    json_decref(berth->observation.pod);
-    json_decref(berth->observation.job_event);
-    json_decref(berth->observation.pod_event);
-    g_free(berth->member);
-    g_free(berth);
+    TrackedJob *tracked = data;
+    g_clear_pointer(&tracked->deletion, kube_cancel);
+    json_decref(tracked->observation.job);
+    json_decref(tracked->observation.pod);
+    json_decref(tracked->observation.job_event);
+    json_decref(tracked->observation.pod_event);
+    g_free(tracked->member);
+    g_free(tracked);
 }
 
-static Berth *berth_for(Tracker *tracker, const char *member)
+static TrackedJob *tracked_job_for(Tracker *tracker, const char *member)
 {
-    Berth *berth = g_hash_table_lookup(tracker->berths, member);
-    if (!berth) {
-        berth = g_new(Berth, 1);
-        *berth = (Berth){ .tracker = tracker, .member = g_strdup(member) };
-        g_hash_table_insert(tracker->berths, berth->member, berth);
+    TrackedJob *tracked = g_hash_table_lookup(tracker->jobs, member);
+    if (!tracked) {
+        tracked = g_new(TrackedJob, 1);
+        *tracked = (TrackedJob){ .tracker = tracker, .member = g_strdup(member) };
+        g_hash_table_insert(tracker->jobs, tracked->member, tracked);
     }
-    return berth;
+    return tracked;
 }
 
 static void replace(json_t **slot, json_t *object)
@@ -58,13 +58,14 @@ static void replace(json_t **slot, json_t *object)
     *slot = json_incref(object);
 }
 
-/* A dismissed berth stays, empty, so that late news of its Job is not taken for a stray's. */
-static void notify(Berth *berth)
+/* A dismissed entry is emptied but kept, so that late news of its Job is not taken for that of a Job which
+ * an earlier runner left. */
+static void notify(TrackedJob *tracked)
 {
-    Observation *observation = &berth->observation;
+    Observation *observation = &tracked->observation;
     if (observation->changed) {
         observation->changed(observation->data);
-    } else if (berth->dismissed) {
+    } else if (tracked->dismissed) {
         replace(&observation->job, NULL);
         replace(&observation->job_event, NULL);
         replace(&observation->pod_event, NULL);
@@ -75,27 +76,27 @@ static void notify(Berth *berth)
 
 static void on_job(json_t *job, void *data)
 {
-    Berth *berth = berth_for(data, label_of(job, LABEL_MEMBER));
-    replace(&berth->observation.job, job);
-    notify(berth);
+    TrackedJob *tracked = tracked_job_for(data, label_of(job, LABEL_MEMBER));
+    replace(&tracked->observation.job, job);
+    notify(tracked);
 }
 
 static void on_job_deleted(json_t *job, void *data)
 {
-    berth_for(data, label_of(job, LABEL_MEMBER))->observation.job_deleted = true;
+    tracked_job_for(data, label_of(job, LABEL_MEMBER))->observation.job_deleted = true;
     on_job(job, data);
 }
 
 static void see_pod(Tracker *tracker, json_t *pod, bool deleted)
 {
-    Berth *berth = berth_for(tracker, label_of(pod, LABEL_MEMBER));
+    TrackedJob *tracked = tracked_job_for(tracker, label_of(pod, LABEL_MEMBER));
     if (deleted)
         tracker->pod_left = clock_now();
-    if (berth->observation.pod && !text_is(name_of(berth->observation.pod), name_of(pod)))
+    if (tracked->observation.pod && !text_is(name_of(tracked->observation.pod), name_of(pod)))
         return; /* a replacement, which is no part of this attempt */
-    replace(&berth->observation.pod, pod);
-    berth->observation.pod_deleted = deleted;
-    notify(berth);
+    replace(&tracked->observation.pod, pod);
+    tracked->observation.pod_deleted = deleted;
+    notify(tracked);
 }
 
 static void on_pod(json_t *pod, void *data)
@@ -110,8 +111,8 @@ static void on_pod_deleted(json_t *pod, void *data)
 
 static gboolean has_pod(G_GNUC_UNUSED void *member, void *value, G_GNUC_UNUSED void *data)
 {
-    const Berth *berth = value;
-    return berth->observation.pod && !berth->observation.pod_deleted;
+    const TrackedJob *tracked = value;
+    return tracked->observation.pod && !tracked->observation.pod_deleted;
 }
 
 static void on_event(json_t *event, void *data)
@@ -123,19 +124,19 @@ static void on_event(json_t *event, void *data)
     g_autofree char *member = g_strdup(name + strlen(tracker->prefix));
     if (text_is(kind, "Pod") && strchr(member, '-'))
         *strrchr(member, '-') = '\0';
-    Berth *berth = g_hash_table_lookup(tracker->berths, member);
-    if (!berth)
+    TrackedJob *tracked = g_hash_table_lookup(tracker->jobs, member);
+    if (!tracked)
         return;
-    Observation *observation = &berth->observation;
+    Observation *observation = &tracked->observation;
     if (text_is(kind, "Pod")) {
         replace(&observation->pod_event, event);
         observation->pulling |= text_is(text_at(event, "reason"), "Pulling");
     } else if (text_is(kind, "Job")) {
         replace(&observation->job_event, event);
-        observation->crowded = clock_now() < tracker->pod_left + QUOTA_LAG_S ||
-                               g_hash_table_find(tracker->berths, has_pod, NULL);
+        observation->crowded =
+            clock_now() < tracker->pod_left + QUOTA_LAG_S || g_hash_table_find(tracker->jobs, has_pod, NULL);
     }
-    notify(berth);
+    notify(tracked);
 }
 
 static void on_event_expired(G_GNUC_UNUSED json_t *event, G_GNUC_UNUSED void *data)
@@ -164,8 +165,9 @@ static gboolean on_tick(void *data)
                     tracker->away ? "the API server does not answer; the pods go on, and so does the wait"
                                   : "the API server is back");
     }
-    g_autoptr(GList) berths = g_hash_table_get_values(tracker->berths); /* the callbacks add more */
-    for (const GList *link = berths; link; link = link->next)
+    g_autoptr(GList) all =
+        g_hash_table_get_values(tracker->jobs); /* a copy, since the callbacks may add entries */
+    for (const GList *link = all; link; link = link->next)
         notify(link->data);
     return G_SOURCE_CONTINUE;
 }
@@ -182,7 +184,7 @@ Tracker *tracker_new(const Session *session, Kube *kube, bool events, Error **er
     *tracker = (Tracker){ .session = session,
                           .kube = kube,
                           .prefix = g_strconcat(NAME_PREFIX, session->run_id, "-", NULL),
-                          .berths = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, berth_free),
+                          .jobs = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, tracked_job_free),
                           .pod_left = -INFINITY,
                           .tick = g_timeout_add(TICK_MS, on_tick, tracker) };
     g_autofree char *jobs = run_path(tracker, BATCH_API, "jobs"), *pods = run_path(tracker, CORE_API, "pods");
@@ -211,7 +213,7 @@ void tracker_free(Tracker *tracker)
     for (size_t i = 0; i < G_N_ELEMENTS(tracker->watches); i++)
         g_clear_pointer(&tracker->watches[i], kube_unwatch);
     g_source_remove(tracker->tick);
-    g_hash_table_destroy(tracker->berths);
+    g_hash_table_destroy(tracker->jobs);
     error_free(tracker->failure);
     g_free(tracker->prefix);
     g_free(tracker);
@@ -229,7 +231,7 @@ const Error *tracker_failure(const Tracker *tracker)
 
 Observation *tracker_follow(Tracker *tracker, const char *member, void (*changed)(void *data), void *data)
 {
-    Observation *observation = &berth_for(tracker, member)->observation;
+    Observation *observation = &tracked_job_for(tracker, member)->observation;
     observation->changed = changed;
     observation->data = data;
     return observation;
@@ -237,65 +239,67 @@ Observation *tracker_follow(Tracker *tracker, const char *member, void (*changed
 
 const json_t *tracker_job(const Tracker *tracker, const char *member)
 {
-    const Berth *berth = g_hash_table_lookup(tracker->berths, member);
-    return berth && !berth->dismissed && !berth->observation.job_deleted ? berth->observation.job : NULL;
+    const TrackedJob *tracked = g_hash_table_lookup(tracker->jobs, member);
+    return tracked && !tracked->dismissed && !tracked->observation.job_deleted ? tracked->observation.job
+                                                                               : NULL;
 }
 
 static void on_deleted(KubeStatus status, G_GNUC_UNUSED json_t *reply, const Error *error, void *data)
 {
-    Berth *berth = data;
-    berth->deletion = NULL;
+    TrackedJob *tracked = data;
+    tracked->deletion = NULL;
     if (status != KUBE_OK && status != KUBE_NOT_FOUND)
-        session_say(berth->tracker->session, "cannot delete the Job %s%s: %s", berth->tracker->prefix,
-                    berth->member, error->message);
+        session_say(tracked->tracker->session, "cannot delete the Job %s%s: %s", tracked->tracker->prefix,
+                    tracked->member, error->message);
 }
 
 void tracker_delete_job(Tracker *tracker, const char *member)
 {
-    Berth *berth = berth_for(tracker, member);
+    TrackedJob *tracked = tracked_job_for(tracker, member);
     g_autofree char *path = kube_path(tracker->kube, BATCH_API, "jobs/%s%s?propagationPolicy=Background",
                                       tracker->prefix, member);
-    if (!berth->deletion && !berth->observation.job_deleted)
-        berth->deletion = kube_call(tracker->kube, &(KubeRequest){ "DELETE", path, .seconds = DELETE_S },
-                                    on_deleted, berth);
+    if (!tracked->deletion && !tracked->observation.job_deleted)
+        tracked->deletion = kube_call(tracker->kube, &(KubeRequest){ "DELETE", path, .seconds = DELETE_S },
+                                      on_deleted, tracked);
 }
 
 void tracker_dismiss(Tracker *tracker, const char *member)
 {
-    Berth *berth = berth_for(tracker, member);
-    berth->dismissed = true;
-    berth->observation.changed = NULL;
+    TrackedJob *tracked = tracked_job_for(tracker, member);
+    tracked->dismissed = true;
+    tracked->observation.changed = NULL;
     tracker_delete_job(tracker, member);
 }
 
 void tracker_spare(Tracker *tracker, const char *member)
 {
-    Berth *berth = berth_for(tracker, member);
-    berth->spared = true;
-    berth->observation.changed = NULL;
+    TrackedJob *tracked = tracked_job_for(tracker, member);
+    tracked->spared = true;
+    tracked->observation.changed = NULL;
 }
 
 static gboolean is_stray(G_GNUC_UNUSED void *member, void *value, G_GNUC_UNUSED void *data)
 {
-    const Berth *berth = value;
-    return berth->observation.job && !berth->dismissed && !berth->spared && !berth->observation.changed;
+    const TrackedJob *tracked = value;
+    return tracked->observation.job && !tracked->dismissed && !tracked->spared &&
+           !tracked->observation.changed;
 }
 
 void tracker_dismiss_strays(Tracker *tracker)
 {
-    for (const Berth *berth; (berth = g_hash_table_find(tracker->berths, is_stray, NULL));)
-        tracker_dismiss(tracker, berth->member);
+    for (const TrackedJob *tracked; (tracked = g_hash_table_find(tracker->jobs, is_stray, NULL));)
+        tracker_dismiss(tracker, tracked->member);
 }
 
 static gboolean is_undismissed(G_GNUC_UNUSED void *member, void *value, G_GNUC_UNUSED void *data)
 {
-    const Berth *berth = value;
-    return !berth->dismissed && (berth->spared || berth->observation.job);
+    const TrackedJob *tracked = value;
+    return !tracked->dismissed && (tracked->spared || tracked->observation.job);
 }
 
 bool tracker_holds_results(const Tracker *tracker)
 {
-    return g_hash_table_find(tracker->berths, is_undismissed, NULL);
+    return g_hash_table_find(tracker->jobs, is_undismissed, NULL);
 }
 
 static void count_leaving(json_t *pod, void *count)

@@ -23,9 +23,8 @@ void tracker_free(Tracker *tracker);
 Kube *tracker_kube(const Tracker *tracker);
 const Error *tracker_failure(const Tracker *tracker); /* why contact is lost for good, or NULL */
 
-/* The calls go on until tracker_dismiss, which also deletes the Job, or tracker_spare, which keeps it for
- * later.
- */
+/* Calls CHANGED for MEMBER until it is dismissed, which deletes its Job, or spared, which leaves the Job for
+ * a later step or a resumed run to collect. */
 Observation *tracker_follow(Tracker *tracker, const char *member, void (*changed)(void *data), void *data);
 void tracker_dismiss(Tracker *tracker, const char *member);
 void tracker_spare(Tracker *tracker, const char *member);

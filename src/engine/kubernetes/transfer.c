@@ -25,7 +25,7 @@ typedef struct {
     KubeCall *call;
     double heard, next_try;
     int failures; /* in a row, not counting those while the API server was away */
-} Channel;
+} RepeatedCall;
 
 struct Transfer {
     TransferState state;
@@ -35,9 +35,9 @@ struct Transfer {
     void (*changed)(void *data);
     void *data;
 
-    Channel log, proxy;
+    RepeatedCall log, proxy;
     bool last_read; /* this read of the log began after the pod had ended */
-    PodLog *sorter;
+    PodLog *pod_log;
     int fd;
     GString *output; /* not yet written to FD */
     bool written;
@@ -45,20 +45,20 @@ struct Transfer {
 
     long port;
     const char *roster;
-    bool going, waiting; /* a GET /go, or a GET /archive, is due */
+    bool going, waiting; /* a request to start the workload, or for the archive, is due */
     ArchiveReader *frame, *download, *whole;
 };
 
-static void hang_up(Channel *channel)
+static void hang_up(RepeatedCall *request)
 {
-    g_clear_pointer(&channel->call, kube_cancel);
+    g_clear_pointer(&request->call, kube_cancel);
 }
 
-static void note_end(const Transfer *transfer, Channel *channel, bool failed)
+static void note_end(const Transfer *transfer, RepeatedCall *request, bool failed)
 {
-    channel->call = NULL;
-    channel->next_try = clock_now() + RETRY_S;
-    channel->failures = failed ? channel->failures + !kube_is_away(transfer->kube) : 0;
+    request->call = NULL;
+    request->next_try = clock_now() + RETRY_S;
+    request->failures = failed ? request->failures + !kube_is_away(transfer->kube) : 0;
 }
 
 static void accept_archive(Transfer *transfer, ArchiveReader **archive)
@@ -68,7 +68,7 @@ static void accept_archive(Transfer *transfer, ArchiveReader **archive)
     transfer->state.contents = archive_reader_contents(transfer->whole);
 }
 
-static void tell(Transfer *transfer)
+static void notify_owner(Transfer *transfer)
 {
     TransferState *state = &transfer->state;
     state->complete = state->contents && (!state->contents->waiting || state->blocked);
@@ -117,7 +117,8 @@ static bool port_after(const char *line, const char *verb, long *port)
 static void on_message(const char *line, void *data)
 {
     Transfer *transfer = data;
-    /* A frame and a download share the scratch file, so only one is under way at a time. */
+    /* An archive comes as a frame of lines in the log, or as a download through pods/proxy. The two share the
+     * scratch file, so only one is under way at a time. */
     if (text_is(line, "begin") && !transfer->whole) {
         hang_up(&transfer->proxy);
         g_clear_pointer(&transfer->download, archive_reader_free);
@@ -140,9 +141,9 @@ static void on_log_bytes(const char *bytes, size_t size, void *data)
 {
     Transfer *transfer = data;
     transfer->log.heard = transfer->state.heard = clock_now();
-    pod_log_feed(transfer->sorter, bytes, size);
+    pod_log_feed(transfer->pod_log, bytes, size);
     write_output(transfer);
-    tell(transfer);
+    notify_owner(transfer);
 }
 
 static void on_log_end(KubeStatus status, G_GNUC_UNUSED json_t *reply, const Error *error, void *data)
@@ -157,7 +158,7 @@ static void on_log_end(KubeStatus status, G_GNUC_UNUSED json_t *reply, const Err
         transfer->state.drained = true;
     }
     transfer->state.drained |= status == KUBE_OK && transfer->last_read;
-    tell(transfer);
+    notify_owner(transfer);
 }
 
 static void read_log(Transfer *transfer, bool pod_ended)
@@ -165,14 +166,14 @@ static void read_log(Transfer *transfer, bool pod_ended)
     g_autofree char *all =
         kube_path(transfer->kube, CORE_API, "pods/%s/log?container=" WORKLOAD_CONTAINER "&timestamps=true%s",
                   transfer->pod, pod_ended ? "" : "&follow=true");
-    g_autofree char *path = kube_query(all, "sinceTime", pod_log_resume(transfer->sorter));
+    g_autofree char *path = kube_query(all, "sinceTime", pod_log_resume(transfer->pod_log));
     KubeRequest request = { .path = path, .seconds = INFINITY, .once = true };
     transfer->last_read = pod_ended;
     transfer->log.heard = clock_now();
     transfer->log.call = kube_stream(transfer->kube, &request, on_log_bytes, on_log_end, transfer);
 }
 
-/* Leaves it to the caller to tell. */
+/* The caller notifies the owner, if need be. */
 static void proxy_failed(Transfer *transfer, KubeStatus status, const Error *error)
 {
     hang_up(&transfer->proxy);
@@ -206,7 +207,7 @@ static void on_proxy_bytes(const char *bytes, size_t size, void *data)
     } else {
         return;
     }
-    tell(transfer);
+    notify_owner(transfer);
 }
 
 static void on_proxy_end(KubeStatus status, G_GNUC_UNUSED json_t *reply, const Error *error, void *data)
@@ -219,7 +220,7 @@ static void on_proxy_end(KubeStatus status, G_GNUC_UNUSED json_t *reply, const E
         transfer->going = false;
         transfer->proxy.failures = 0;
     }
-    tell(transfer);
+    notify_owner(transfer);
 }
 
 static void ask_shim(Transfer *transfer)
@@ -279,7 +280,7 @@ Transfer *transfer_new(Kube *kube, const char *pod, const char *token, const Arc
         .places = *places,
         .changed = changed,
         .data = data,
-        .sorter = pod_log_new(token, &(PodLogSinks){ on_output, on_message }, transfer),
+        .pod_log = pod_log_new(token, &(PodLogSinks){ on_output, on_message }, transfer),
         .fd = open(places->output, O_WRONLY | O_CREAT | O_CLOEXEC, 0666),
         .output = g_string_new(NULL),
     };
@@ -290,7 +291,7 @@ bool transfer_finish_log(Transfer *transfer)
 {
     const ArchiveContents *contents = transfer->state.contents;
     hang_up(&transfer->log);
-    pod_log_flush(transfer->sorter);
+    pod_log_flush(transfer->pod_log);
     bool whole = contents && (contents->has_output || (contents->digest.length == transfer->digest.length &&
                                                        contents->digest.crc == transfer->digest.crc));
     if (contents && !whole)
@@ -311,7 +312,7 @@ void transfer_free(Transfer *transfer)
     archive_reader_free(transfer->frame);
     archive_reader_free(transfer->download);
     archive_reader_free(transfer->whole);
-    pod_log_free(transfer->sorter);
+    pod_log_free(transfer->pod_log);
     fd_close(&transfer->fd);
     g_string_free(transfer->output, TRUE);
     error_free(transfer->state.blocked);

@@ -1,4 +1,5 @@
-/* Brings a pod's output, report and files home: from its log, and what does not fit there through pods/proxy.
+/* Brings a pod's output, report and files to the run's directory. They come in its log, except for what does
+ * not fit there, which is downloaded through pods/proxy. That is also the way by which "go" reaches the pod.
  */
 #pragma once
 
@@ -9,14 +10,14 @@ typedef struct Transfer Transfer;
 
 typedef struct {
     bool ready;                      /* the shim waits at its barrier */
-    long held_port;                  /* for its launcher */
+    long held_port;                  /* the port that the shim has reserved for its launcher, or 0 */
     const ArchiveContents *contents; /* the fullest whole archive so far, or NULL */
     bool complete;                   /* there are contents, and nothing more will come */
-    bool stranded;                   /* the shim waits, and cannot be reached; its frame was missed */
-    bool drained;                    /* the log has been read to its end, or cannot be read */
-    double heard;                    /* when anything last came */
-    Error *blocked;                  /* why pods/proxy does not work, or NULL */
-    Error *broken;                   /* why the log cannot be read or kept, or NULL */
+    bool stranded;  /* the log's archive was missed, and the shim cannot be asked for another */
+    bool drained;   /* the log has been read to its end, or cannot be read */
+    double heard;   /* when anything last came */
+    Error *blocked; /* why pods/proxy does not work, or NULL */
+    Error *broken;  /* why the log cannot be read or kept, or NULL */
 } TransferState;
 
 /* CHANGED is called from the main loop, and may free the transfer. */

@@ -21,7 +21,7 @@ enum { USUAL_HOLD_S = 24 * 3600, GRACE_S = 60, ROUND_MS = 250, EVENTS_EVERY_S = 
 typedef struct {
     const char *node, *job;
     json_t *pod, *event; /* the latest of each, or NULL */
-    bool gone;           /* that pod */
+    bool gone;           /* that pod has been deleted */
     bool broken;         /* a pod has ended, restarted or been replaced */
     KubeCall *reading;
     GString *log;
@@ -30,12 +30,13 @@ typedef struct {
 
 typedef struct {
     Kube *kube;
+    const Lease *lease;
     GPtrArray *all; /* of TuningAgent */
     GHashTable *by_job;
     KubeWatch *watch;
-    Error *blind; /* why the watch ended */
+    Error *watch_failure;
     Pool *pool;
-} Crew;
+} AgentPods;
 
 static bool is_steady(const json_t *pod)
 {
@@ -46,13 +47,13 @@ static bool is_steady(const json_t *pod)
 
 static void on_changed(json_t *pod, void *data)
 {
-    TuningAgent *agent = g_hash_table_lookup(((Crew *)data)->by_job, label_of(pod, LABEL_AGENT));
+    TuningAgent *agent = g_hash_table_lookup(((AgentPods *)data)->by_job, label_of(pod, LABEL_AGENT));
     if (!agent)
         return;
     bool other = agent->pod && !text_is(name_of(pod), name_of(agent->pod));
     agent->broken |= other || !is_steady(pod);
     if (other && json_at(pod, "metadata.deletionTimestamp") && !agent->gone)
-        return; /* the last of one that has been replaced */
+        return; /* late news of a pod that has been replaced */
     json_decref(agent->pod);
     agent->pod = json_incref(pod);
     agent->gone = false;
@@ -60,15 +61,16 @@ static void on_changed(json_t *pod, void *data)
 
 static void on_deleted(json_t *pod, void *data)
 {
-    TuningAgent *agent = g_hash_table_lookup(((Crew *)data)->by_job, label_of(pod, LABEL_AGENT));
+    TuningAgent *agent = g_hash_table_lookup(((AgentPods *)data)->by_job, label_of(pod, LABEL_AGENT));
     on_changed(pod, data);
     if (agent && agent->pod == pod)
         agent->gone = agent->broken = true;
 }
 
-static void on_blind(G_GNUC_UNUSED KubeStatus status, const Error *error, void *data)
+static void on_watch_failed(G_GNUC_UNUSED KubeStatus status, const Error *error, void *data)
 {
-    error_set(&((Crew *)data)->blind, "cannot watch the pods that hold the settings: %s", error->message);
+    error_set(&((AgentPods *)data)->watch_failure, "cannot watch the pods that hold the settings: %s",
+              error->message);
 }
 
 /* It asks for no GPU, which would leave none for the workload: NVIDIA's runtime gives it all by these
@@ -89,7 +91,7 @@ static json_t *pod_template(const TuningAgents *agents, const char *node, const 
                   "value", "all", "name", "NVIDIA_DRIVER_CAPABILITIES", "value", "utility", "securityContext",
                   "privileged", true, "runAsUser", 0, "volumeMounts", "name", "record", "mountPath",
                   HOST_STATE, "terminationMessagePolicy", "FallbackToLogsOnError");
-    /* A agent that is killed is started again, finds its record on the node, and so can still restore. */
+    /* An agent that is killed is started again, finds its record on the node, and so can still restore. */
     json_t *spec =
         json_pack("{ss ss si sb s[{ss}] so ss* ss* s[o] s[{ss s{ss ss}}]}", "nodeName", node, "restartPolicy",
                   "OnFailure", "terminationGracePeriodSeconds", GRACE_S, "automountServiceAccountToken",
@@ -105,15 +107,15 @@ static json_t *pod_template(const TuningAgents *agents, const char *node, const 
 
 static bool create_job(const TuningAgents *agents, const TuningAgent *agent, const char *image, Error **err)
 {
-    const Crew *crew = agents->state;
+    const AgentPods *pods = agents->state;
     json_auto_t *labels = json_pack("{ss ss ss}", LABEL_OURS, "seatrial", LABEL_TUNE, agents->session->run_id,
                                     LABEL_AGENT, agent->job);
     json_auto_t *job = json_pack("{ss ss s{ss sO} s{si so}}", "apiVersion", "batch/v1", "kind", "Job",
                                  "metadata", "name", agent->job, "labels", labels, "spec", "backoffLimit",
                                  RESTARTS, "template", pod_template(agents, agent->node, image, labels));
-    lease_adopt(kubernetes_lease(agents->session), job);
-    g_autofree char *path = kube_path(crew->kube, BATCH_API, "jobs?fieldValidation=Strict");
-    KubeStatus status = kube_request(crew->kube, &(KubeRequest){ "POST", path, job }, NULL, err);
+    lease_adopt(pods->lease, job);
+    g_autofree char *path = kube_path(pods->kube, BATCH_API, "jobs?fieldValidation=Strict");
+    KubeStatus status = kube_request(pods->kube, &(KubeRequest){ "POST", path, job }, NULL, err);
     if (status != KUBE_OK && status != KUBE_CONFLICT)
         return error_prefix(err, "cannot create the Job for %s", agent->node);
     g_clear_pointer(err, error_free);
@@ -126,27 +128,28 @@ static void note_survivor(json_t *pod, void *jobs)
         json_object_set_new(jobs, text_at(pod, "spec.nodeName"), json_string(label_of(pod, LABEL_AGENT)));
 }
 
-/* A agent that an earlier runner of this run left is taken over, since its attempts may be too. */
-static bool recruit(TuningAgents *agents, const char *pods, Error **err)
+/* An agent that an earlier runner of this run left is taken over, so that the settings hold without a break
+ * for the attempts that are taken over too. */
+static bool create_agents(TuningAgents *agents, const char *path, Error **err)
 {
-    Crew *crew = agents->state;
+    AgentPods *pods = agents->state;
     const char *node, *given = agents->session->suite->engine.builtin_image;
     g_autofree char *image =
         given ? g_strdup(given) : image_builtin_name(session_image_kind(agents->session), err);
     json_auto_t *survivors = json_object();
-    if (!image || kube_list(crew->kube, pods, note_survivor, survivors, err) != KUBE_OK)
+    if (!image || kube_list(pods->kube, path, note_survivor, survivors, err) != KUBE_OK)
         return false;
     json_t *unused;
     json_object_foreach(agents->answers, node, unused) {
         const char *earlier = json_string_value(json_object_get(survivors, node));
-        TuningAgent *agent = pool_alloc(crew->pool, sizeof *agent);
-        *agent = (TuningAgent){ pool_text(crew->pool, node),
-                                earlier ? pool_text(crew->pool, earlier)
-                                        : pool_printf(crew->pool, NAME_PREFIX "%s-tune-%08x",
+        TuningAgent *agent = pool_alloc(pods->pool, sizeof *agent);
+        *agent = (TuningAgent){ pool_text(pods->pool, node),
+                                earlier ? pool_text(pods->pool, earlier)
+                                        : pool_printf(pods->pool, NAME_PREFIX "%s-tune-%08x",
                                                       agents->session->run_id, g_random_int()),
                                 .log = g_string_new(NULL), .events_asked = clock_now() };
-        g_ptr_array_add(crew->all, agent);
-        g_hash_table_insert(crew->by_job, (void *)agent->job, agent);
+        g_ptr_array_add(pods->all, agent);
+        g_hash_table_insert(pods->by_job, (void *)agent->job, agent);
         if (!earlier && !create_job(agents, agent, image, err))
             return false;
     }
@@ -159,7 +162,7 @@ static gboolean on_round(void *over)
     return G_SOURCE_REMOVE;
 }
 
-static void let_time_pass(void)
+static void run_main_loop_briefly(void)
 {
     bool over = false;
     g_timeout_add(ROUND_MS, on_round, &over);
@@ -198,32 +201,32 @@ static void keep_event(json_t *event, void *data)
 }
 
 /* Only an event tells of a pod that was refused, or of a mount that failed. */
-static void ask_for_events(const Crew *crew, TuningAgent *agent)
+static void ask_for_events(const AgentPods *pods, TuningAgent *agent)
 {
     if (clock_now() < agent->events_asked + EVENTS_EVERY_S)
         return;
     g_autofree char *path =
-        kube_path(crew->kube, CORE_API, "events?fieldSelector=type%%3DWarning,involvedObject.name%%3D%s",
+        kube_path(pods->kube, CORE_API, "events?fieldSelector=type%%3DWarning,involvedObject.name%%3D%s",
                   agent->pod ? name_of(agent->pod) : agent->job);
-    kube_list(crew->kube, path, keep_event, agent, NULL);
+    kube_list(pods->kube, path, keep_event, agent, NULL);
     agent->events_asked = clock_now();
 }
 
-/* For a agent that has yet to answer. Fails if it never will. */
-static bool attend(TuningAgents *agents, TuningAgent *agent, Error **err)
+/* Looks once more for the answer of an agent that has yet to give one. Fails if it never will. */
+static bool await_answer(TuningAgents *agents, TuningAgent *agent, Error **err)
 {
-    const Crew *crew = agents->state;
+    const AgentPods *pods = agents->state;
     json_t *answer = find_answer(agent->log->str);
     if (answer)
         return json_object_set_new(agents->answers, agent->node, answer) == 0;
     if (workload_has_started(agent->pod) && !agent->reading) {
         g_autofree char *path =
-            kube_path(crew->kube, CORE_API, "pods/%s/log?container=" WORKLOAD_CONTAINER "&limitBytes=1000000",
+            kube_path(pods->kube, CORE_API, "pods/%s/log?container=" WORKLOAD_CONTAINER "&limitBytes=1000000",
                       name_of(agent->pod));
         g_string_truncate(agent->log, 0);
-        agent->reading = kube_stream(crew->kube, &(KubeRequest){ .path = path }, on_log, on_log_end, agent);
+        agent->reading = kube_stream(pods->kube, &(KubeRequest){ .path = path }, on_log, on_log_end, agent);
     } else if (!agent->reading) {
-        ask_for_events(crew, agent);
+        ask_for_events(pods, agent);
     }
     g_auto(Trouble) trouble =
         diagnose(&(PodEvidence){ .pod = agent->pod, .event = agent->event, .pod_deleted = agent->gone });
@@ -238,31 +241,31 @@ static bool attend(TuningAgents *agents, TuningAgent *agent, Error **err)
                            "the namespace must allow; tune.patch changes that pod");
 }
 
-static bool start(TuningAgents *agents, Error **err)
+bool agent_pods_start(TuningAgents *agents, Kube *kube, const Lease *lease, Error **err)
 {
     Session *session = agents->session;
-    Crew *crew = agents->state = g_new(Crew, 1);
-    *crew = (Crew){ session->engine->cluster(session), g_ptr_array_new(),
-                    g_hash_table_new(g_str_hash, g_str_equal), .pool = pool_new() };
-    g_autofree char *pods =
-        kube_path(crew->kube, CORE_API, "pods?labelSelector=" LABEL_TUNE "%%3D%s", session->run_id);
-    static const KubeWatcher watcher = { on_changed, on_deleted, on_blind, INFINITY };
-    bool recruited = recruit(agents, pods, err);
-    crew->watch = kube_watch(crew->kube, pods, &watcher, crew);
+    AgentPods *pods = agents->state = g_new(AgentPods, 1);
+    *pods = (AgentPods){ kube, lease, g_ptr_array_new(), g_hash_table_new(g_str_hash, g_str_equal),
+                         .pool = pool_new() };
+    g_autofree char *path =
+        kube_path(pods->kube, CORE_API, "pods?labelSelector=" LABEL_TUNE "%%3D%s", session->run_id);
+    static const KubeWatcher watcher = { on_changed, on_deleted, on_watch_failed, INFINITY };
+    bool created = create_agents(agents, path, err);
+    pods->watch = kube_watch(pods->kube, path, &watcher, pods);
     double allowed = session->suite->engine.start_timeout;
-    for (double deadline = clock_now() + allowed; recruited; let_time_pass()) {
+    for (double deadline = clock_now() + allowed; created; run_main_loop_briefly()) {
         const TuningAgent *awaited = NULL;
-        EACH(TuningAgent, agent, crew->all) {
+        EACH(TuningAgent, agent, pods->all) {
             if (!json_is_null(json_object_get(agents->answers, agent->node)))
                 continue;
-            if (!attend(agents, agent, err))
+            if (!await_answer(agents, agent, err))
                 return false;
             awaited = agent;
         }
         if (!awaited)
             return true;
-        if (crew->blind || interrupt_signal())
-            return error_set(err, "%s", crew->blind ? crew->blind->message : "interrupted");
+        if (pods->watch_failure || interrupt_signal())
+            return error_set(err, "%s", pods->watch_failure ? pods->watch_failure->message : "interrupted");
         if (clock_now() > deadline) {
             error_set(err, "%s: the settings were not made within %s", awaited->node,
                       duration_rounded(allowed).text);
@@ -273,12 +276,12 @@ static bool start(TuningAgents *agents, Error **err)
     return false;
 }
 
-static bool holds(TuningAgents *agents, const char *node)
+bool agent_pods_hold(TuningAgents *agents, const char *node)
 {
-    const Crew *crew = agents->state;
-    EACH(TuningAgent, agent, crew->all)
+    const AgentPods *pods = agents->state;
+    EACH(TuningAgent, agent, pods->all)
         if (text_is(agent->node, node))
-            return !agent->broken && !crew->blind;
+            return !agent->broken && !pods->watch_failure;
     return false;
 }
 
@@ -305,39 +308,37 @@ static bool has_restored(const TuningAgent *agent, Error **err)
     return error_prefix(err, "%s", agent->node);
 }
 
-static void dismiss(const Crew *crew)
+static void delete_jobs(const AgentPods *pods)
 {
     double deadline = clock_now() + GRACE_S;
-    EACH(TuningAgent, agent, crew->all) {
+    EACH(TuningAgent, agent, pods->all) {
         g_autofree char *path =
-            kube_path(crew->kube, BATCH_API, "jobs/%s?propagationPolicy=Background", agent->job);
-        if (kube_request(crew->kube, &(KubeRequest){ "DELETE", path, .cleanup = true }, NULL, NULL) ==
+            kube_path(pods->kube, BATCH_API, "jobs/%s?propagationPolicy=Background", agent->job);
+        if (kube_request(pods->kube, &(KubeRequest){ "DELETE", path, .cleanup = true }, NULL, NULL) ==
             KUBE_UNREACHABLE)
             return;
     }
-    EACH(const TuningAgent, agent, crew->all)
-        while (!is_over(agent) && !crew->blind && clock_now() < deadline)
-            let_time_pass();
+    EACH(const TuningAgent, agent, pods->all)
+        while (!is_over(agent) && !pods->watch_failure && clock_now() < deadline)
+            run_main_loop_briefly();
 }
 
-static bool end(TuningAgents *agents, Error **err)
+bool agent_pods_end(TuningAgents *agents, Error **err)
 {
-    g_autofree Crew *crew = g_steal_pointer(&agents->state);
+    g_autofree AgentPods *pods = g_steal_pointer(&agents->state);
     bool good = true;
-    dismiss(crew);
-    kube_unwatch(crew->watch);
-    EACH(TuningAgent, agent, crew->all) {
+    delete_jobs(pods);
+    kube_unwatch(pods->watch);
+    EACH(TuningAgent, agent, pods->all) {
         good = good && has_restored(agent, err);
         g_clear_pointer(&agent->reading, kube_cancel);
         g_string_free(agent->log, TRUE);
         json_decref(agent->pod);
         json_decref(agent->event);
     }
-    g_ptr_array_unref(crew->all);
-    g_hash_table_unref(crew->by_job);
-    error_free(crew->blind);
-    pool_free(crew->pool);
+    g_ptr_array_unref(pods->all);
+    g_hash_table_unref(pods->by_job);
+    error_free(pods->watch_failure);
+    pool_free(pods->pool);
     return good;
 }
-
-const TuningAgentOps kubernetes_tuning_agents = { start, holds, end };

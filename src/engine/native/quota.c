@@ -67,8 +67,8 @@ static void leave_leaf_cgroup(Quotas *quotas)
 /* Lets the children of the v2 group OWN be limited, which works only if we are alone in it. */
 static bool delegate(Quotas *quotas, const char *own, const char *controller, Error **err)
 {
-    if (!has(own, "cgroup.type") ||
-        quotas->leaf_cgroup) /* only the root has no type, and it may hold processes */
+    /* The root, which alone has no type, may hold processes and still limit its children. */
+    if (!has(own, "cgroup.type") || quotas->leaf_cgroup)
         return put(err, own, "cgroup.subtree_control", "+%s", controller);
     quotas->leaf_cgroup = group_path(own, "runner");
     if (make_group(quotas->leaf_cgroup, err) && put(err, quotas->leaf_cgroup, "cgroup.procs", "0") &&
@@ -146,7 +146,7 @@ static double limit_of(const Member *member, int controller)
     return controller == CPU ? member->resources.cpus : member->resources.memory;
 }
 
-/* The kernel may take a limit above the parent's, and enforce the parent's. */
+/* The kernel may accept a limit above our own and still enforce ours, so that is refused here. */
 static bool fits(const Member *member, Error **err)
 {
     if (member->resources.cpus > cgroup_cpu_quota(""))
@@ -237,7 +237,8 @@ void quota_close(Session *session)
         leave_leaf_cgroup(quotas);
 }
 
-/* The kernel refuses to remove a group that is in use. */
+/* Removes the groups of runners that have died. One that still has processes stays, since the kernel refuses
+ * to remove it. */
 bool quota_clean(Session *session, int *count, G_GNUC_UNUSED Error **err)
 {
     g_autofree char *cpu = cgroup_directory("", controllers[CPU], NULL),

@@ -10,7 +10,7 @@ bool quota_prepare(Session *session, const Member *member, Error **err);
 /* Makes MEMBER's groups, and appends the shim's options for them. */
 bool quota_create(const Session *session, const Member *member, GPtrArray *options, Error **err);
 
-/* For when the shim could not. */
+/* Removes MEMBER's groups if the shim was killed before it could do so. */
 void quota_remove(const Session *session, const Member *member);
 
 /* Operations of an Engine. They keep their state in the session. */

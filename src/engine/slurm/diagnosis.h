@@ -4,7 +4,7 @@
 #include "engine/slurm/listing.h"
 #include "model/attempt.h"
 
-/* What the batch script exits with, for want of any other way to say so. */
+/* Exit codes of the batch script, for troubles that it cannot or must not write to the job's log. */
 enum { EXIT_UNSHARED = 97, EXIT_REQUEUED = 98 };
 
 /* PROGRAM ended with STATUS, and printed WORDS. */

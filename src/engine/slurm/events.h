@@ -5,7 +5,7 @@
 #include "engine/engine.h"
 
 typedef struct {
-    char node[256]; /* empty until its task has started */
+    char node[256]; /* empty until the script has started it there */
     bool ready;
     long port;
     bool signalled, exited;
