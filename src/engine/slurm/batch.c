@@ -94,11 +94,6 @@ void batch_job_suspect(BatchJob *batch)
         batch->troubled = batch->next_query = clock_now();
 }
 
-static void stop_waiting_for_cause(BatchJob *batch)
-{
-    batch->troubled = clock_now() - CAUSE_WAIT_S;
-}
-
 static bool check_pending(BatchJob *batch, const SlurmJob *listed, Error **err)
 {
     if (diagnose_hopeless(listed->reason, batch->first->node.name)) {
@@ -120,21 +115,24 @@ static bool check_listing(BatchJob *batch, const char *log, const QueueListing *
 {
     const SlurmJob *listed = find_in_queue(batch, queue);
     const char *state = listed ? listed->state : "";
-    bool pending = text_is(state, "PENDING");
+    bool pending = listed && text_is(state, "PENDING");
     if (pending && !batch->began)
         return check_pending(batch, listed, err);
     if (text_is(state, "COMPLETING")) {
         batch->troubled = batch->troubled ?: clock_now();
-    } else if (text_is(state, "COMPLETED") && (batch->troubled || strstr(log, SAID_BROKEN))) {
-        stop_waiting_for_cause(batch); /* Slurm saw nothing wrong, so only the log can explain it */
-    } else if (!listed || !job_is_live(listed) || pending || strstr(state, "REQUEUE")) {
+        return true;
+    }
+    bool over = !listed || !job_is_live(listed) || pending || strstr(state, "REQUEUE");
+    bool unnoticed = text_is(state, "COMPLETED") && (batch->troubled || strstr(log, SAID_BROKEN));
+    if (over && !unnoticed) {
         diagnose_end(id_or_name(batch), listed, batch->session->dir, err);
         return false;
-    } else if (batch->troubled && batch->troubled < queue->asked) {
-        stop_waiting_for_cause(batch); /* Slurm has not ended it, and so has no more to say */
-    } else if (text_is(state, "RUNNING")) {
-        batch->began = true;
     }
+    /* If Slurm saw nothing wrong, it has no cause to give, and the wait for one ends here. */
+    if (unnoticed || (batch->troubled && batch->troubled < queue->asked))
+        batch->troubled = clock_now() - CAUSE_WAIT_S;
+    else if (text_is(state, "RUNNING"))
+        batch->began = true;
     return true;
 }
 
