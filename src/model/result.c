@@ -84,3 +84,9 @@ Interval metric_ratio(const MetricResult *metric)
         return (Interval){ reference / i.value, reference / i.high, reference / i.low };
     return (Interval){ i.value / reference, i.low / reference, i.high / reference };
 }
+
+json_t *interval_json(Interval interval)
+{
+    return json_pack("{so so so}", "value", json_figure(interval.value), "low", json_figure(interval.low),
+                     "high", json_figure(interval.high));
+}

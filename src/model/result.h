@@ -16,6 +16,8 @@ typedef struct {
 
 extern const Interval interval_unknown;
 
+json_t *interval_json(Interval interval);
+
 /* One metric over the like cases of a fleet. */
 typedef struct {
     const char *class; /* the workload, its parameters and the hardware */

@@ -3,7 +3,6 @@
 
 #include "model/answers.h"
 
-json_t *interval_json(Interval interval);
 json_t *sweeps_json(const Result *result);
 json_t *interference_json(const Result *result);
 json_t *fleet_json(const Result *result);
