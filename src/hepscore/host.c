@@ -16,7 +16,7 @@
 
 static const Position nowhere;
 
-/* The figures are known to bind only for the experiments' own workloads. */
+/* Only the experiments' own workloads are known to need as much as the figures above. */
 static bool runs_experiments(const HepConfig *config)
 {
     EACH(const HepWorkload, workload, config->workloads)

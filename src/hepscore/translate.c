@@ -57,7 +57,7 @@ static json_t *translate_workload(const HepConfig *config, const HepWorkload *wo
                      workload->weight ? workload->weight : 1);
 }
 
-/* What both kinds of suite share. */
+/* The part of the suite that hep_translate and hep_drop_in_suite have in common. */
 static json_t *translate(const HepConfig *config)
 {
     json_t *workloads = json_object();
@@ -97,7 +97,7 @@ YamlNode *hep_translate(const YamlNode *root, Problems *problems)
     return yaml_node_from_json(suite, root->at.file);
 }
 
-/* What comes before the bind of /results. */
+/* The engine's arguments that come before the bind of /results. */
 static json_t *leading_args(const HepConfig *config)
 {
     return config->docker                 ? json_pack("[ss]", "--rm", "--network=host")
@@ -105,7 +105,7 @@ static json_t *leading_args(const HepConfig *config)
                                           : json_pack("[sss]", "-i", "-c", "-e");
 }
 
-/* What comes between that and the image. */
+/* The engine's arguments that come between the bind of /results and the image. */
 static json_t *trailing_args(const HepConfig *config, const HepHost *host, const HepWorkload *workload,
                              const char *dir)
 {

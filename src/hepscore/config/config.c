@@ -147,7 +147,8 @@ static void hash_and_echo(HepConfig *config, const YamlNode *body)
 {
     g_autoptr(YamlNode) hashed = yaml_node_new(YAML_MAP, body->at);
     EACH(const YamlNode, key, body->keys)
-        if (!strstr("options", key->text)) /* hep-score leaves out "opt" and "ion" too */
+        /* hep-score leaves out of the hash any key that is a substring of "options", such as "opt". */
+        if (!strstr("options", key->text))
             yaml_node_append(hashed, yaml_node_ref(key), yaml_node_ref(body->items->pdata[key_index]));
     config->hash = pool_keep(config->pool, python_hash(hashed), g_free);
     config->echo = json_keep(config->pool, python_value(body));

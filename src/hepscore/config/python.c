@@ -51,7 +51,7 @@ static json_t *scalar_value(const YamlNode *node)
 
 typedef struct {
     char *text;
-    double number; /* NaN unless the key is one */
+    double number; /* NaN unless the key is a number */
     const YamlNode *value;
 } DictEntry;
 
@@ -159,7 +159,7 @@ static void emit_bracket(yaml_emitter_t *emitter, bool map, bool opening)
     yaml_emitter_emit(emitter, &event);
 }
 
-/* Not by way of JSON, which would turn keys that are numbers into text, and so change the hash. */
+/* This does not go by way of JSON, which would turn numeric keys into text and so change the hash. */
 static void emit_node(yaml_emitter_t *emitter, const void *tree)
 {
     const YamlNode *node = tree;

@@ -76,7 +76,7 @@ static json_t *bound(double value)
     return isfinite(value) ? json_real(value) : json_null();
 }
 
-/* What hep-score's own file lacks. */
+/* The "seatrial" key, which has what hep-score's own file lacks. */
 static json_t *describe_origin(const HepScore *score, const HepCircumstances *run)
 {
     const Error *error = score->error && run->halt ? run->halt : score->error;

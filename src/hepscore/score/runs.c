@@ -5,7 +5,8 @@
 #include "hepscore/score/arithmetic.h"
 #include "readers/summary.h"
 
-/* The first three keys of a flat summary are its run_info, and all but those and app are its report. */
+/* Turns a flat summary, from before 1.0, into the nested layout. The keys in MOVED become its run_info, and
+ * all others but app become its report. */
 static json_t *nest(const json_t *flat)
 {
     static const char *const moved[] = { "copies", "threads_per_copy", "events_per_thread" };

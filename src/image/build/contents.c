@@ -11,7 +11,8 @@
 #define TRACE_TIMEOUT_S 30.0
 #define MPI_LIBRARY "libmpi.so.40"
 
-/* Opened at run time, so no program lists them. Each group goes in if it loads on this host. */
+/* These libraries are opened at run time, so no program lists them. Each group goes in if it loads on this
+ * host. */
 static const char *const optional_libraries[] = {
     "libopenblas.so.0",
     "libOpenCL.so.1",
@@ -20,7 +21,8 @@ static const char *const optional_libraries[] = {
     NULL,
 };
 
-/* Open MPI's plug-ins for fabrics, whose drivers would not come along, and for files and OpenSHMEM. */
+/* These plug-ins of Open MPI are left out. Those for fabrics need drivers that the image lacks, and those for
+ * files and OpenSHMEM are not used. */
 #define UNWANTED_PLUGINS                                                                                     \
     "_(ofi|ucx|uct|ucc|hcoll|psm2?|openib|usnic)\\.so$|/"                                                    \
     "mca_(atomic|memheap|scoll|spml|sshmem|io|fbtl|fcoll|fs|"                                                \
@@ -228,7 +230,7 @@ Contents *contents_gather(ImageKind kind, Pool *pool, Error **err)
         return NULL;
     }
 
-    /* Beside libc the loader finds them all, even after a suite has replaced LD_LIBRARY_PATH. */
+    /* Libraries go in libc's folder, where the loader finds them even if a suite replaces LD_LIBRARY_PATH. */
     const char *libc = g_hash_table_lookup(libraries, "libc.so.6");
     g_autofree char *library_dir = libc ? g_path_get_dirname(libc) : g_strdup("/lib");
     GHashTableIter each;

@@ -105,7 +105,8 @@ static bool request_token(Registry *registry, GHashTable *challenge, HttpRespons
     g_autoptr(GString) query = g_string_new(refresh ? "" : realm);
     if (service)
         url_add_query(query, "service", service);
-    /* A push starts by reading, so its first challenge names too little. */
+    /* A push starts by reading, so the registry's first challenge asks only for pull rights. Ours is used
+     * instead, which has push rights too. */
     g_auto(GStrv) scopes = g_strsplit(asked && *asked && !registry->pushing ? asked : scope, " ", -1);
     for (char **each = scopes; *each; each++)
         url_add_query(query, "scope", *each);
@@ -202,7 +203,8 @@ RegistryStatus registry_send(Registry *registry, HttpRequest request, HttpRespon
 {
     if (!send_finding_scheme(registry, request, response, err))
         return REGISTRY_UNREACHABLE;
-    /* A host that we were redirected to has no say in where the login goes. */
+    /* A challenge from a host that we were redirected to is not answered, since it could send the login
+     * anywhere. */
     if (response->status == 401 && is_at_registry(registry, response->url)) {
         RegistryStatus status = log_in(registry, response, err);
         if (status != REGISTRY_OK)

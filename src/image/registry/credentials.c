@@ -34,7 +34,8 @@ static GPtrArray *list_files(void)
     add_path(paths, "XDG_CONFIG_HOME", ".config", "containers/auth.json");
     add_path(paths, "DOCKER_CONFIG", ".docker", "config.json");
     add_path(paths, "APPTAINER_CONFIGDIR", ".apptainer", "docker-config.json");
-    add_path(paths, "APPTAINER_CONFIGDIR", ".apptainer", "config.json"); /* as 1.4 may name it */
+    add_path(paths, "APPTAINER_CONFIGDIR", ".apptainer",
+             "config.json"); /* a name that apptainer 1.4 may use */
     add_path(paths, "SINGULARITY_CONFIGDIR", ".singularity", "docker-config.json");
     return paths;
 }

@@ -65,7 +65,8 @@ static size_t on_field(char *bytes, G_GNUC_UNUSED size_t one, size_t size, void 
     GHashTable *fields = transfer->response->fields;
     g_autofree char *line = g_strndup(bytes, size);
     char *colon = strchr(line, ':');
-    if (g_str_has_prefix(line, "HTTP/")) { /* those so far were a proxy's, or of a 100 Continue */
+    /* A status line starts a new response. Any earlier fields came from a proxy, or with a 100 Continue. */
+    if (g_str_has_prefix(line, "HTTP/")) {
         g_hash_table_remove_all(fields);
     } else if (colon) {
         char *name = g_ascii_strdown(line, colon - line), *value = g_strstrip(colon + 1);
@@ -251,7 +252,7 @@ static bool send_patiently(Http *http, const HttpRequest *request, HttpResponse 
 
 static bool is_redirect(const HttpResponse *response, const char *method)
 {
-    /* The older kinds would turn an upload into a GET. */
+    /* Only 307 and 308 keep the method. The other redirects would turn an upload into a GET. */
     bool reading = text_is(method, "GET") || text_is(method, "HEAD");
     long status = response->status;
     return *response_field(response, "location") &&

@@ -4,7 +4,7 @@
 #include "image/registry/client.h"
 #include "image/registry/url.h"
 
-/* With fewer of these, a registry answers 404 for an image that it has. */
+/* Every kind of manifest is accepted, because a registry answers 404 if an image's kind is not listed. */
 #define MANIFEST_TYPES OCI_INDEX ", " OCI_MANIFEST ", " DOCKER_INDEX ", " DOCKER_MANIFEST
 #define FIRST_PAGE "tags/list?n=" G_STRINGIFY(PAGE_SIZE)
 #define PAGE_SIZE 1000

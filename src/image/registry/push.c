@@ -4,7 +4,7 @@
 #include "image/registry/client.h"
 #include "image/registry/url.h"
 
-#define SLOWEST_UPLOAD (32 * 1024.0) /* bytes a second; it sets the deadline of a layer */
+#define SLOWEST_UPLOAD (32 * 1024.0) /* bytes a second; a layer's deadline allows for this rate */
 
 static RegistryStatus send_expecting(Registry *registry, HttpRequest request, long expected,
                                      const char *asked, HttpResponse *response, Error **err)
