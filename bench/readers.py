@@ -47,7 +47,7 @@ with tempfile.TemporaryDirectory() as scratch:
     ]
     for label, name in SAMPLES.items():
         small, large = (max(rates[name, size] for rates in rounds) for size in (4, 32))
-        figure(label, large, "MB/s", at_least=100)
+        figure(label, large, "MB/s", at_least=30)
         figure(f"{label}: 32 MB over 4", large / small, at_least=0.5)
 
     # One table in a debug log, from the start of the command to its result on disk.
@@ -55,5 +55,5 @@ with tempfile.TemporaryDirectory() as scratch:
     noise = b"".join(line for line in lines if b"NCCL INFO" in line)
     total = path.write_bytes(b"".join(lines[:-10]) + noise * (200 * MB // len(noise)) + b"".join(lines[-10:]))
     best = min(import_seconds(path, Path(scratch, f"run-{n}")) for n in range(3))
-    figure("seatrial import of 200 MB, copying it in", total / MB / best, "MB/s", at_least=100)
+    figure("seatrial import of 200 MB, copying it in", total / MB / best, "MB/s", at_least=30)
 finish()

@@ -1,156 +1,90 @@
 #include "readers/documents.h"
 
-#include <math.h>
+#include "base/os/file.h"
+#include "base/text.h"
 
-enum { DEEPEST = 64 };
-typedef enum { KEEP_NONE, KEEP_LISTED, KEEP_ALL } Keep;
+/* A line in which a word comes before any quote, comma or brace, as in "[12:00:01] WARN" or "3 more errors",
+ * and in which no object starts. */
+#define OTHER_OUTPUT                                                                                         \
+    "(?m)^(?:[\\d\\[\\]:.+\\- \\t]|(?<=\\d)[eE])*+(?!(?:true|false|null)(?:[,\\]}]|$))[A-Za-z]"              \
+    "(?:[^{\\n]++|\\{(?![ \\t]*+(?:\"|$)))*+$"
 
-static int literal_length(const char *at)
+static void count_lines(Documents *in, const char *upto)
 {
-    static const char *const literals[] = { "true",      "false", "null", "NaN", "Infinity",
-                                            "-Infinity", "nan",   "-nan", "inf", "-inf" };
-    for (size_t i = 0; i < G_N_ELEMENTS(literals); i++) {
-        size_t length = strlen(literals[i]);
-        if (strncmp(at, literals[i], length) == 0 && strchr(",]}\n", at[length]))
-            return (int)length;
-    }
-    return 0;
+    for (const char *c; (c = memchr(in->counted, '\n', (size_t)(upto - in->counted)));)
+        in->counted = c + 1, in->line++;
+    in->counted = upto;
 }
 
-/* Whether a word comes before any quote, comma or brace, as in "[12:00:01] WARN" or "3 more errors". */
-static bool is_other_output(const char *line)
+/* Goes on in a copy of the text from START, in which numbers that are not finite are null and lines of other
+ * output are empty. Most logs have neither, so this waits for the first object that does not parse. */
+static void mend(Documents *in, const char *start)
 {
-    const char *at = line;
-    while (g_ascii_isdigit(*at) || (*at && strchr("[]:.+- \t", *at)) ||
-           (at > line && g_ascii_isdigit(at[-1]) && g_ascii_tolower(*at) == 'e'))
-        at++;
-    return g_ascii_isalpha(*at) && !literal_length(at);
+    g_autofree char *finite =
+        text_replace(start, JSON_OUTSIDE_STRINGS("-?\\b(?:NaN|Infinity|nan|inf)\\b"), "null");
+    count_lines(in, start);
+    in->at = in->counted = in->mended = text_replace(finite, OTHER_OUTPUT, "");
+    in->end = in->at + strlen(in->at);
 }
 
-/* The next character of JSON, past any lines of other output. */
-static char peek(Documents *in)
+/* Whether the text from START to where jansson gave up is a broken object of the kind that is wanted. */
+static bool note_broken(Documents *in, const char *start)
 {
-    const char *at = in->at;
-    for (bool new_line = false;; at++) {
-        while (*at == ' ' || *at == '\t')
-            at++;
-        if (new_line && is_other_output(at))
-            at = strchrnul(at, '\n');
-        if (!(new_line = *at == '\n'))
-            return *(in->at = at);
-    }
+    g_autofree char *key = g_strconcat("\"", in->mark, "\"", NULL);
+    size_t size = (size_t)(in->at - start);
+    bool last = !in->at[strspn(in->at, " \t\n")];
+    in->state = size >= DOCUMENT_MOST_MIB * MIB ? DOCUMENT_TOO_LARGE : last ? DOCUMENT_CUT : DOCUMENT_INVALID;
+    return in->state != DOCUMENT_INVALID || memmem(start, size, key, strlen(key));
 }
 
-static bool take(Documents *in, char c)
-{
-    return peek(in) == c && in->at++;
-}
-
-/* Gives the string as it is written, without its quotes. */
-static bool scan_string(Documents *in, Word *word)
-{
-    if (!take(in, '"'))
-        return false;
-    const char *at = in->at;
-    for (; *at != '"' && *at != '\n' && *at; at++)
-        at += *at == '\\' && at[1];
-    *word = (Word){ in->at, (int)(at - in->at) };
-    in->at = at + (*at == '"');
-    return *at == '"';
-}
-
-static Keep keep_member(const Documents *in, Word key, Keep parent)
-{
-    for (const char *const *wanted = in->keys; parent == KEEP_LISTED && *wanted; wanted++)
-        if (**wanted == *key.at && strncmp(*wanted, key.at, (size_t)key.length) == 0 &&
-            strchr("*", (*wanted)[key.length]))
-            return (*wanted)[key.length] ? KEEP_ALL : KEEP_LISTED;
-    return parent == KEEP_ALL ? KEEP_ALL : KEEP_NONE;
-}
-
-static bool scan_value(Documents *in, Keep keep, int depth, json_t **out);
-
-static bool scan_members(Documents *in, char closer, Keep keep, int depth, json_t *parent)
-{
-    if (take(in, closer))
-        return true;
-    do {
-        Word key = { 0 };
-        json_t *value = NULL;
-        if (closer == '}' && !(scan_string(in, &key) && take(in, ':')))
-            return false;
-        bool whole = scan_value(in, key.at ? keep_member(in, key, keep) : keep, depth + 1, &value);
-        /* 66,43 is not 66: a value counts only if what follows it makes sense. */
-        if (whole && json_is_number(value)) {
-            Documents ahead = *in;
-            if (!take(&ahead, closer) && !(take(&ahead, ',') && (!key.at || strchr("\"", peek(&ahead)))))
-                value = (json_decref(value), NULL);
-        }
-        g_autofree char *name = value && key.at ? g_strndup(key.at, (size_t)key.length) : NULL;
-        if (value)
-            name ? json_object_set_new(parent, name, value) : json_array_append_new(parent, value);
-        if (!whole)
-            return false;
-    } while (take(in, ','));
-    return take(in, closer);
-}
-
-static bool scan_value(Documents *in, Keep keep, int depth, json_t **out)
-{
-    char first = peek(in);
-    Word word = { in->at, 0 };
-    if (first == '{' || first == '[') {
-        in->at++;
-        *out = !keep ? NULL : first == '{' ? json_object() : json_array();
-        return depth < DEEPEST && scan_members(in, first == '{' ? '}' : ']', keep, depth, *out);
-    }
-    if (first == '"') {
-        bool whole = scan_string(in, &word);
-        if (whole && keep)
-            *out = memchr(word.at, '\\', (size_t)word.length)
-                       ? json_loadb(word.at - 1, (size_t)word.length + 2, JSON_DECODE_ANY, NULL)
-                       : json_stringn(word.at, (size_t)word.length);
-        return whole;
-    }
-    if (!g_ascii_isdigit(first) && (word.length = literal_length(in->at))) {
-        *out = keep ? json_null() : NULL;
-    } else {
-        for (char c; (c = in->at[word.length]) && (g_ascii_isdigit(c) || strchr(".eE+-", c));)
-            word.length++;
-        *out = keep ? json_real(word_number(word)) : NULL;
-    }
-    in->at += word.length;
-    return word.length > 0;
-}
-
-json_t *documents_next(Documents *in)
+bool documents_next(Documents *in)
 {
     if (!in->counted)
-        in->counted = in->at, in->line = 1;
+        in->counted = in->at, in->end = in->at + strlen(in->at), in->line = 1;
     for (const char *start; (start = strchr(in->at, '{'));) {
-        json_t *object = NULL;
-        in->at = start;
-        in->broken = !scan_value(in, KEEP_LISTED, 0, &object);
-        in->cut = in->broken && !peek(in);
-        if (!json_at(object, in->mark) && !in->cut) {
-            json_decref(object);
+        json_error_t error;
+        json_decref(in->object);
+        in->object = json_loadb(start, MIN((size_t)(in->end - start), DOCUMENT_MOST_MIB * MIB),
+                                JSON_DISABLE_EOF_CHECK | JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, &error);
+        if (!in->object && !in->mended) {
+            mend(in, start);
             continue;
         }
-        const char *blamed = in->broken ? in->at - in->cut : start;
-        for (const char *c; (c = memchr(in->counted, '\n', (size_t)(blamed - in->counted)));)
-            in->counted = c + 1, in->line++;
-        in->counted = blamed;
-        return object;
+        /* Nothing is parsed twice, which keeps the time linear, but for a brace that jansson refused: that
+         * may start the next object. */
+        in->at = start + MAX(1, error.position);
+        bool refused_brace = !in->object && in->at - 1 > start && strchr("{}", in->at[-1]) &&
+                             json_error_code(&error) == json_error_invalid_syntax;
+        in->at -= refused_brace;
+        in->state = DOCUMENT_WHOLE;
+        if (in->object ? json_object_get(in->object, in->mark) != NULL : note_broken(in, start)) {
+            count_lines(in, in->object ? start : in->at - 1);
+            return true;
+        }
     }
-    return NULL;
+    json_decref(g_steal_pointer(&in->object));
+    g_clear_pointer(&in->mended, g_free);
+    return false;
+}
+
+/* jansson stops after the digits that follow such a comma. */
+static bool follows_decimal_comma(const char *at)
+{
+    const char *digits = at;
+    while (g_ascii_isdigit(digits[-1]))
+        digits--;
+    return digits < at && digits[-1] == ',' && g_ascii_isdigit(digits[-2]);
 }
 
 void documents_vouch(const Documents *documents, Trial *trial)
 {
-    bool comma = documents->broken && g_ascii_isdigit(*documents->at) && documents->at[-1] == ',';
-    if (documents->cut)
+    if (documents->state == DOCUMENT_CUT)
         trial_cut_off(trial, documents->line, "the end of its JSON");
-    else if (documents->broken)
+    else if (documents->state == DOCUMENT_TOO_LARGE)
+        trial_fail(trial, documents->line, "its JSON is larger than the limit of %d MiB", DOCUMENT_MOST_MIB);
+    else if (documents->state == DOCUMENT_INVALID)
         trial_fail(trial, documents->line, "its JSON is not valid%s",
-                   comma ? ": a number has a decimal comma, which LC_ALL=C would prevent" : "");
+                   follows_decimal_comma(documents->at)
+                       ? ": a number has a decimal comma, which LC_ALL=C would prevent"
+                       : "");
 }

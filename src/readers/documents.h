@@ -1,23 +1,25 @@
-/* Finds JSON objects among other output. Unlike json_parse, it gives what there is of one that is cut off,
- * and is quick because it builds only the members that are asked for. */
+/* Finds JSON objects among other output, for jansson to parse. */
 #pragma once
 
 #include "readers/trial.h"
 
+enum { DOCUMENT_MOST_MIB = 256 }; /* a tree takes many times the memory of its text */
+
+/* Start with { TEXT, MARK }, and call documents_next until it is false, which frees the rest. */
 typedef struct {
     const char *at;
-    const char *mark;        /* a dotted path that the objects wanted have */
-    const char *const *keys; /* the members to keep, at any depth. With a final *, all beneath it too */
+    const char *mark; /* a key that the objects wanted have */
     /* Of the object that was last found: */
-    long line;
-    bool broken, cut; /* it is not valid; and that is because the text ends */
+    json_t *object; /* NULL if it is broken */
+    long line;      /* where it starts, or where it breaks */
+    enum { DOCUMENT_WHOLE, DOCUMENT_CUT, DOCUMENT_INVALID, DOCUMENT_TOO_LARGE } state;
     /* Private: */
-    const char *counted;
+    const char *end, *counted;
+    char *mended;
 } Documents;
 
-/* The next object that has the mark, or that is broken and might have had it; or NULL. Of a broken one, it
- * has the values that are certainly whole. The caller owns it. */
-json_t *documents_next(Documents *in);
+/* Finds the next object that has the mark, or that is cut off and might have had it. */
+bool documents_next(Documents *in);
 
 /* Fails TRIAL if the object that was last found is broken. */
 void documents_vouch(const Documents *documents, Trial *trial);

@@ -86,24 +86,13 @@ static void read_report(Trial *trial, const json_t *report, long line)
 
 static void read_fio(Source *source)
 {
-    static const char *const keys[] = { "fio version", "global options*",
-                                        "jobs",        "client_stats",
-                                        "jobname",     "job options*",
-                                        "error",       "read",
-                                        "write",       "trim",
-                                        "mixed",       "bw",
-                                        "iops",        "clat",
-                                        "clat_ns",     "lat",
-                                        "lat_ns",      "mean",
-                                        "percentile",  "99.000000",
-                                        NULL };
-    Documents documents = { source->text, "fio version", keys };
+    Documents documents = { source->text, "fio version" };
     /* A job that was stopped early reports no error. */
     bool stopped = strstr(source->text, "fio: terminating on signal");
-    for (json_t *report; (report = documents_next(&documents)); json_decref(report)) {
+    while (documents_next(&documents)) {
         Trial *trial = trial_begin(source);
         documents_vouch(&documents, trial);
-        read_report(trial, report, documents.line);
+        read_report(trial, documents.object, documents.line);
         if (stopped)
             trial_fail(trial, 0, "fio was stopped by a signal");
     }

@@ -1,7 +1,7 @@
 #include "readers/formats.h"
 
+#include "base/data/decode.h"
 #include "base/text.h"
-#include "readers/finder.h"
 
 const Format *const tool_formats[] = { &format_nccl_tests,
                                        &format_phoronix,
@@ -23,26 +23,20 @@ const Format *format_named(const char *name)
     return *format;
 }
 
-/* A bit for each of tool_formats whose marks TEXT has. */
-static guint detect(const char *text)
+static bool has_mark(const Format *format, const char *text)
 {
-    Finder finder = { 0 };
-    guint64 marks[G_N_ELEMENTS(tool_formats)] = { 0 };
-    for (int i = 0; tool_formats[i]; i++)
-        for (const char *const *mark = tool_formats[i]->marks; *mark; mark++)
-            marks[i] |= finder_add(&finder, *mark);
-    guint64 found = finder_scan(&finder, text);
-    guint formats = 0;
-    for (int i = 0; tool_formats[i]; i++)
-        formats |= (found & marks[i] ? 1U : 0) << i;
-    return formats;
+    const char *const *mark = format->marks;
+    while (*mark && !strstr(text, *mark))
+        mark++;
+    return *mark;
 }
 
 static GPtrArray *refuse(const char *file, const char *bytes, size_t size, const Format *nearest, Error **err)
 {
     static const char *const magics[] = { "\x1f\x8b", "PK\3\4", "BZh", "\3757zXZ", "\x28\xb5\x2f\xfd" };
     error_set(err, "%s: %s", file, size ? "not the output of a tool that seatrial can read" : "it is empty");
-    error_hint(err, "`seatrial import --help` lists the formats, and --reader names one");
+    error_hint(err, "`seatrial import --help` lists the formats, and --reader names one; if the file is not "
+                    "UTF-8, " SAVE_AS_UTF8);
     if (nearest) {
         error_set(err, "%s: this looks like %s, but has no results in a form that seatrial reads", file,
                   nearest->name);
@@ -57,11 +51,15 @@ static GPtrArray *refuse(const char *file, const char *bytes, size_t size, const
 GPtrArray *formats_read(const Format *format, const char *file, const char *bytes, size_t size, Error **err)
 {
     g_autofree char *text = log_clean(bytes, size);
+    if (!text) {
+        error_set(err, "%s: as text it is larger than the limit of %s", file, bytes_rounded(LOG_LIMIT).text);
+        error_hint(err, "check that this is the right file, and " SAVE_AS_UTF8);
+        return NULL;
+    }
     g_autoptr(GPtrArray) trials = g_ptr_array_new_with_free_func((GDestroyNotify)trial_free);
-    guint detected = format ? 0 : detect(text);
     Source source = { NULL, file, text, trials };
     for (const Format *const *each = tool_formats; *each; each++)
-        if (format ? *each == format : detected >> (each - tool_formats) & 1) {
+        if (format ? *each == format : has_mark(*each, text)) {
             source.format = *each;
             (*each)->read(&source);
         }

@@ -52,18 +52,16 @@ static void read_yaml(Source *source, const char *text)
 
 static void read_hep_score(Source *source)
 {
-    static const char *const keys[] = { "benchmarks", "settings*", "app_info*", "wl-scores*",
-                                        "score",      "status",    "error",     NULL };
     const char *yaml = strstr(source->text, "hepscore_benchmark:\n");
     if (yaml || (yaml = strstr(source->text, "hepscore:\n"))) {
         read_yaml(source, yaml);
         return;
     }
-    Documents documents = { source->text, "benchmarks", keys };
-    for (json_t *result; (result = documents_next(&documents)); json_decref(result)) {
+    Documents documents = { source->text, "benchmarks" };
+    while (documents_next(&documents)) {
         Trial *trial = trial_begin(source);
         documents_vouch(&documents, trial);
-        read_result(trial, result);
+        read_result(trial, documents.object);
     }
 }
 

@@ -33,22 +33,10 @@ static void add_direction(Trial *trial, const json_t *end, const char *suffix, c
 
 static void read_iperf3(Source *source)
 {
-    static const char *const keys[] = { "start",
-                                        "version",
-                                        "test_start*",
-                                        "connecting_to*",
-                                        "end",
-                                        "sum*",
-                                        "sum_sent*",
-                                        "sum_received*",
-                                        "sum_bidir_reverse*",
-                                        "sum_sent_bidir_reverse*",
-                                        "sum_received_bidir_reverse*",
-                                        "error",
-                                        NULL };
-    Documents documents = { source->text, "start", keys };
-    for (json_t *test; (test = documents_next(&documents)); json_decref(test)) {
-        if (!documents.cut && !json_is_object(json_at(test, "start")))
+    Documents documents = { source->text, "start" };
+    while (documents_next(&documents)) {
+        const json_t *test = documents.object;
+        if (test && !json_is_object(json_at(test, "start")))
             continue; /* an interval, of a test that has been found broken */
         Trial *trial = trial_begin(source);
         double streams = json_figure_at(test, "start.test_start.num_streams");

@@ -1,80 +1,24 @@
 #include "readers/log.h"
 
+#include "base/data/decode.h"
+#include "base/text.h"
+
 #include <math.h>
 
 #define HOST_CHARACTERS G_CSET_a_2_z G_CSET_DIGITS G_CSET_A_2_Z "_.-"
+#define DOCKER_LINE "{\"log\":\""
 enum { LONGEST_PREFIX = 256 };
 
-/* Bytes to a character: 2 or 4 for UTF-16 and UTF-32, which show in a BOM or in their zero bytes. */
-static size_t unit_width(const unsigned char *b, size_t size, bool *big_endian)
+/* NULL if the text is past the limit, which stray bytes can make it though the file is not. */
+static char *plain_text(const char *bytes, size_t size)
 {
-    if (size < 4)
-        return 1;
-    *big_endian = !b[0] || (b[0] == 0xfe && b[1] == 0xff);
-    if (b[0] ? !b[2] && !b[3] : !b[1] && b[3])
-        return 4;
-    bool bom = (b[0] == 0xff && b[1] == 0xfe) || (b[0] == 0xfe && b[1] == 0xff);
-    return bom || (b[0] ? !b[1] && !b[3] : b[1] && !b[2]) ? 2 : 1;
-}
-
-/* Eight bytes at a time, and so not quite all of it. A NUL ends it too. */
-static const char *skip_ascii(const char *at, const char *end)
-{
-    for (guint64 bytes; end - at >= 8; at += 8) {
-        memcpy(&bytes, at, 8);
-        if ((bytes | (bytes - 0x0101010101010101)) & 0x8080808080808080)
-            break;
-    }
-    return at;
-}
-
-/* Unlike text_decode, this refuses nothing: a log may be cut within a character, or hold stray bytes. */
-static char *to_utf8(const char *bytes, size_t size)
-{
-    const unsigned char *b = (const unsigned char *)bytes;
-    bool big_endian = false;
-    size_t width = unit_width(b, size, &big_endian);
-    char *text = g_malloc(size + size / 2 + 1), *to = text;
-    if (width == 1)
-        to = mempcpy(text, bytes, size);
-    for (size_t i = 0; width > 1 && i + width <= size; i += width) {
-        gunichar c = 0;
-        for (size_t j = 0; j < width; j++)
-            c = c << 8 | b[i + (big_endian ? j : width - 1 - j)];
-        if (c < 0x80)
-            *to++ = (char)c;
-        else
-            to += g_unichar_to_utf8(g_unichar_validate(c) ? c : '?', to);
-    }
-    *to = '\0';
-    for (const char *bad = skip_ascii(text, to); !g_utf8_validate(bad, to - bad, &bad);)
-        text[bad - text] = *bad ? '?' : ' ';
-    return text;
-}
-
-/* Drops escape sequences and byte order marks, and makes every line end a newline. */
-static void drop_controls(char *text)
-{
-    char *to = text;
-    for (const char *from = text; *from;) {
-        size_t plain = strcspn(from, "\r\033\xef");
-        if (to != from)
-            memmove(to, from, plain);
-        to += plain, from += plain;
-        if (*from == '\r') {
-            from += strspn(from, "\r");
-            from += *from == '\n';
-            *to++ = '\n';
-        } else if (*from == '\033') {
-            from += from[1] == '[' ? 2 + strspn(from + 2, "0123456789;?") : 1;
-            from += g_ascii_isalpha(*from);
-        } else if (strncmp(from, "\xef\xbb\xbf", 3) == 0) {
-            from += 3;
-        } else if (*from) {
-            *to++ = *from++;
-        }
-    }
-    *to = '\0';
+    g_autoptr(GString) text = output_decode(bytes, size);
+    if (text->len > LOG_LIMIT)
+        return NULL;
+    g_string_truncate(text, text_drop_escapes(text->str, text->len));
+    /* Logs that were joined with cat keep the byte order mark of each. */
+    return strstr(text->str, "\ufeff") ? text_replace(text->str, "\ufeff", "")
+                                       : g_string_free(g_steal_pointer(&text), FALSE);
 }
 
 /* What follows SHAPE at AT, or NULL. In a shape, 9 is a digit, # is several, a is a letter, _ is any
@@ -159,25 +103,20 @@ static char *copy_untagged(char *to, char *from, char *end)
 }
 
 /* Docker's own files wrap each line, or each part of a long one, as {"log":"...\n","stream":...}. */
-static void unwrap_docker(char *text)
+static char *unwrap_docker(const char *text)
 {
-    static const char start[] = "{\"log\":\"";
-    char *to = text;
-    for (const char *from = text; (from = strstr(from, start));)
-        for (from += strlen(start); *from && *from != '"'; from++) {
-            char c = *from;
-            if (c == '\\' && from[1]) {
-                c = *++from;
-                c = c == 'n' ? '\n' : c == 't' ? '\t' : c == 'r' ? '\r' : c;
-            }
-            if (c == 'u' && from[-1] == '\\' && strspn(from + 1, "0123456789abcdefABCDEF") >= 4) {
-                int code = g_ascii_xdigit_value(from[3]) << 4 | g_ascii_xdigit_value(from[4]);
-                c = from[1] == '0' && from[2] == '0' && code > 0 && code < 0x80 ? (char)code : '?';
-                from += 4;
-            }
-            *to++ = c;
-        }
-    *to = '\0';
+    g_autoptr(GString) inner = g_string_new(NULL);
+    for (const char *at = text; (at = strstr(at, DOCKER_LINE));) {
+        const char *quote = at + strlen(DOCKER_LINE) - 1, *end = strchrnul(quote, '\n');
+        json_auto_t *line = json_loadb(quote, (size_t)(end - quote),
+                                       JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK | JSON_ALLOW_NUL, NULL);
+        if (line)
+            g_string_append_len(inner, json_string_value(line), (gssize)json_string_length(line));
+        else /* It is cut off, which the reader must get to see. */
+            g_string_append_len(inner, quote + 1, end - quote - 1);
+        at = end;
+    }
+    return plain_text(inner->str, inner->len);
 }
 
 static void drop_known_prefixes(char *text)
@@ -188,7 +127,7 @@ static void drop_known_prefixes(char *text)
         for (int i = 0; i < 8 && (next = after_prefix(from)); i++)
             from = next + (*next == ' ' || *next == '\t');
         /* A container runtime's files say whether the line is Full, or a Part of one. */
-        bool stream = line_starts(from, "std"), part = stream && (next = after_shape(from, "stdaaa P "));
+        bool stream = g_str_has_prefix(from, "std"), part = stream && (next = after_shape(from, "stdaaa P "));
         if (part || (stream && (next = after_shape(from, "stdaaa F")))) {
             from = next + (!part && *next == ' ');
             if (*from == '[' && (next = after_brackets(from)))
@@ -227,12 +166,13 @@ static void drop_common_prefix(char *text)
 
 char *log_clean(const char *bytes, size_t size)
 {
-    char *text = to_utf8(bytes, size);
-    drop_controls(text);
-    if (g_str_has_prefix(text, "{\"log\":\"")) {
-        unwrap_docker(text);
-        drop_controls(text);
+    char *text = plain_text(bytes, size);
+    if (text && g_str_has_prefix(text, DOCKER_LINE)) {
+        g_autofree char *wrapped = text;
+        text = unwrap_docker(wrapped);
     }
+    if (!text)
+        return NULL;
     drop_known_prefixes(text);
     drop_common_prefix(text);
     return text;
@@ -268,20 +208,9 @@ int line_words(const char *line, Word *words, int most)
     return count;
 }
 
-const char *line_find(const char *line, const char *text)
-{
-    size_t lead = 0; /* a line has too many spaces to stop at each */
-    while (text[lead] == ' ' && text[lead + 1])
-        lead++;
-    for (const char *at = line; *text && (at = strchr(at, text[lead])); at++)
-        if ((size_t)(at - line) >= lead && line_starts(at - lead, text))
-            return at - lead;
-    return *text ? NULL : line;
-}
-
 const char *line_after(const char *line, const char *label)
 {
-    const char *found = line_find(line, label);
+    const char *found = strstr(line, label);
     return found ? found + strlen(label) + strspn(found + strlen(label), " \t") : NULL;
 }
 
@@ -293,18 +222,6 @@ Word word_after(const char *line, const char *label)
 
 double word_number(Word word)
 {
-    /* Up to 15 digits and their power of ten are exact doubles, so that one division rounds as strtod. */
-    double digits = 0, scale = 0;
-    int i = 0;
-    for (; word.length <= 15 && i < word.length; i++)
-        if (g_ascii_isdigit(word.at[i]))
-            digits = 10 * digits + (word.at[i] - '0'), scale *= 10;
-        else if (word.at[i] == '.' && !scale && i > 0)
-            scale = 1;
-        else
-            break;
-    if (i && i == word.length)
-        return scale ? digits / scale : digits;
     char text[64];
     if (!word.length || word.length >= (int)sizeof text || !strchr("-." G_CSET_DIGITS, *word.at))
         return NAN;

@@ -7,7 +7,8 @@
 
 #define LOG_LIMIT ((size_t)1 << 30)
 
-/* Valid UTF-8 with LF line ends, and without colours or line prefixes. The caller frees it. */
+/* Valid UTF-8 with LF line ends, and without colours or line prefixes, or NULL if that is past the limit.
+ * The caller frees it. */
 char *log_clean(const char *bytes, size_t size);
 
 /* Walks a text, which is whole again once lines_next has returned false. Start with { TEXT }. */
@@ -27,15 +28,6 @@ typedef struct {
 
 /* The first MOST words of LINE. Returns how many. */
 int line_words(const char *line, Word *words, int most);
-
-/* As g_str_has_prefix and strstr, which take longer to set up than a line takes to search. */
-static inline bool line_starts(const char *line, const char *text)
-{
-    while (*text && *text == *line)
-        text++, line++;
-    return !*text;
-}
-const char *line_find(const char *line, const char *text);
 
 /* What follows LABEL and any blanks in LINE, or NULL. */
 const char *line_after(const char *line, const char *label);

@@ -24,22 +24,11 @@ GRegex *match_compile(const char *pattern, Error **err)
 /* Makes TEXT plain lines in place, and returns its new length. */
 static size_t make_plain(char *text, size_t size)
 {
-    if (!memchr(text, '\r', size) && !memchr(text, '\0', size) && !memchr(text, '\033', size))
-        return size;
-    size_t to = 0;
-    for (size_t from = 0; from < size; from++) {
-        size_t end = from + 2;
-        if (text[from] == '\033' && end < size && text[from + 1] == '[') {
-            while (end < size && (g_ascii_isdigit(text[end]) || text[end] == ';'))
-                end++;
-            if (end < size && text[end] == 'm') {
-                from = end;
-                continue;
-            }
-        }
-        text[to++] = text[from] == '\r' ? '\n' : text[from] ? text[from] : ' ';
-    }
-    return to;
+    for (char *at = text; (at = memchr(at, '\r', size - (size_t)(at - text)));)
+        *at = '\n';
+    for (char *at = text; (at = memchr(at, '\0', size - (size_t)(at - text)));)
+        *at = ' ';
+    return text_drop_escapes(text, size);
 }
 
 static void search_line(const GRegex *regex, const char *line, size_t length, char **found, GError **cause)

@@ -6,6 +6,6 @@
 GRegex *match_compile(const char *pattern, Error **err);
 
 /* Looks for the last match in the last line of PATH that has one. A carriage return ends a line too,
- * and colour codes do not count. FOUND gets its first group (the match itself if there is no group),
- * or NULL if nothing matches; the caller frees it. */
+ * and a terminal's escape sequences do not count. FOUND gets its first group (the match itself if there is no
+ * group), or NULL if nothing matches; the caller frees it. */
 bool match_last(const char *path, const GRegex *regex, char **found, Error **err);

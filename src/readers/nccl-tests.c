@@ -48,7 +48,7 @@ static const Type *type_of(Word word)
                                   { "f8e4m3", 1 }, { "f8e5m2", 1 }, { "fp8_e4m3", 1 }, { "fp8_e5m2", 1 } };
     const Type *found = NULL;
     for (const Type *type = types; type < types + G_N_ELEMENTS(types); type++)
-        if (line_starts(word.at, type->name) && (!found || strlen(type->name) > strlen(found->name)))
+        if (g_str_has_prefix(word.at, type->name) && (!found || strlen(type->name) > strlen(found->name)))
             found = type;
     return found;
 }
@@ -152,7 +152,7 @@ static void take_halves(Table *table, const Word *words, int count, bool exact)
     for (int i = 0; row->halves < 2 && i + table->check < count; i++) {
         Word check = words[i + table->check];
         Half half = { word_number(words[i]), word_number(words[i + 1]), word_number(words[i + 2]),
-                      word_number(check), !line_starts(check.at, "N/A") };
+                      word_number(check), !g_str_has_prefix(check.at, "N/A") };
         if (!(half.time >= 0 && half.algbw >= 0 && half.busbw >= 0) ||
             (half.checked && (!g_ascii_isdigit(*check.at) || word_decimals(check) == 2)) ||
             !(exact || adds_up(table, row, words + i, &half))) {
@@ -180,7 +180,7 @@ static void begin_row(Table *table, const Word *words, int count, long line)
     *row = (Row){ line, word_number(words[0]), word_number(words[1]), type->size, .type = type->name };
     int next = 3;
     for (const char *const *redop = redops; next == 3 && next < count && *redop; redop++)
-        if (line_starts(words[next].at, *redop))
+        if (g_str_has_prefix(words[next].at, *redop))
             g_strlcpy(row->redop, *redop, sizeof row->redop), next++;
     if ((row->size && !(fmod(row->size, row->count * row->element) == 0)) ||
         (*table->last.redop && !*row->redop)) {
@@ -248,12 +248,12 @@ static void begin_table(Table *table, Source *source, long line)
 static void read_footer(Table *table, const char *text, long line)
 {
     Word value = word_after(text, ":");
-    bool bounds = line_starts(text, "Out");
+    bool bounds = g_str_has_prefix(text, "Out");
     end_row(table);
     if (!isnan(word_number(value)))
         attempt_note(table->trial->attempt, bounds ? "out_of_bounds" : "avg_busbw",
                      json_real(word_number(value)));
-    if (line_find(text, "FAILED") || (bounds && word_number(value) > 0))
+    if (strstr(text, "FAILED") || (bounds && word_number(value) > 0))
         trial_fail(table->trial, line, "it reports '%s'", text);
     table->bounded |= bounds && g_ascii_isdigit(*value.at);
     table->averaged |= !bounds && value.length;
@@ -264,27 +264,27 @@ static bool read_remark(Table *table, Source *source, const char *text, long lin
 {
     Word words[MOST_WORDS];
     text += strspn(text, " \t");
-    if (line_starts(text, "Collective test starting:")) {
+    if (g_str_has_prefix(text, "Collective test starting:")) {
         Word program = word_after(text, ":");
         const char *suffix = g_strstr_len(program.at, program.length, "_perf");
         begin_table(table, source, line);
         trial_label_word(table->trial->params, "collective",
                          (Word){ program.at, suffix ? (int)(suffix - program.at) : program.length });
-    } else if (line_starts(text, "nThread ")) {
+    } else if (g_str_has_prefix(text, "nThread ")) {
         if (!table->trial || table->begun || table->headed)
             begin_table(table, source, line);
         table->begun = true;
-    } else if (line_starts(text, "size ") && line_find(text, "busbw")) {
+    } else if (g_str_has_prefix(text, "size ") && strstr(text, "busbw")) {
         if (!table->trial || table->averaged)
             begin_table(table, source, line);
         read_headings(table, words, line_words(text, words, MOST_WORDS));
-    } else if (table->trial && line_starts(text, "Rank ") && line_find(text, " Pid ")) {
+    } else if (table->trial && g_str_has_prefix(text, "Rank ") && strstr(text, " Pid ")) {
         Word host = word_after(text, " on ");
         g_autofree char *name = g_strndup(host.at, (size_t)host.length);
         json_object_set_new(table->hosts, name, json_null());
         table->ranks++;
-    } else if (table->trial &&
-               (line_starts(text, "Out of bounds values") || line_starts(text, "Avg bus bandwidth"))) {
+    } else if (table->trial && (g_str_has_prefix(text, "Out of bounds values") ||
+                                g_str_has_prefix(text, "Avg bus bandwidth"))) {
         read_footer(table, text, line);
     } else {
         return false;
@@ -303,7 +303,7 @@ static void read_line(Table *table, Source *source, const char *text, long line)
     const char *remark = strchr(text, '#');
     if (remark && read_remark(table, source, remark + 1, line))
         return;
-    const char *failure = line_find(text, " failure ");
+    const char *failure = strstr(text, " failure ");
     if (failure && g_strrstr_len(text, failure - text, "Test ")) {
         if (!table->trial)
             begin_table(table, source, line);
@@ -311,7 +311,7 @@ static void read_line(Table *table, Source *source, const char *text, long line)
     }
     /* Columns are set apart by two spaces, which most other output lacks. */
     int count =
-        table->row.line || line_find(text, "  ") || strchr(text, '\t') || g_ascii_isdigit(text[*text == ' '])
+        table->row.line || strstr(text, "  ") || strchr(text, '\t') || g_ascii_isdigit(text[*text == ' '])
             ? line_words(text, words, MOST_WORDS)
             : 0;
     for (int i = 0; i + 2 < count; i++)

@@ -36,18 +36,18 @@ static void find_complaints(Trial *trial, const char *text)
 
 static void read_openalpr(Source *source)
 {
-    static const char *const keys[] = { "epoch_time", "processing_time_ms", "results", NULL };
-    Documents documents = { source->text, "epoch_time", keys };
+    Documents documents = { source->text, "epoch_time" };
     g_autoptr(GArray) times = g_array_new(FALSE, FALSE, sizeof(double));
     Trial *trial = NULL;
     size_t plates = 0;
-    for (json_t *image; (image = documents_next(&documents)); json_decref(image)) {
+    while (documents_next(&documents)) {
+        const json_t *image = documents.object;
         double time = json_figure_at(image, "processing_time_ms");
         trial = trial ? trial : trial_begin(source);
         documents_vouch(&documents, trial);
         if (!(time > 0))
             trial_fail(trial, documents.line, "an image has no processing_time_ms above 0");
-        else if (!documents.broken)
+        else
             g_array_append_val(times, time), plates += json_array_size(json_at(image, "results"));
     }
     if (trial)

@@ -1,5 +1,4 @@
 /* The OSU micro-benchmarks: a title, headings, and a row for each size. Nothing marks the end. */
-#include "readers/finder.h"
 #include "readers/formats.h"
 
 #include <math.h>
@@ -24,20 +23,20 @@ typedef struct {
 static Column column_from(const char *heading, bool first)
 {
     g_autofree char *plain = g_strndup(heading, strcspn(heading, "(")), *name = name_from(plain);
-    bool time = line_find(heading, "(us)"), rate = line_find(heading, "MB/s"),
-         messages = line_find(heading, "Messages/s");
+    bool time = strstr(heading, "(us)"), rate = strstr(heading, "MB/s"),
+         messages = strstr(heading, "Messages/s");
     Column column = { .measure = { time                   ? "us"
                                    : rate                 ? "MB/s"
                                    : messages             ? "1/s"
                                    : strchr(heading, '%') ? "%"
                                                           : NULL,
                                    time, !first },
-                      .check = line_find(heading, "Validation") };
+                      .check = strstr(heading, "Validation") };
     if (column.measure.unit)
         g_strlcpy(column.name,
                   rate       ? "bandwidth"
                   : messages ? "messages"
-                             : name + (line_starts(name, "avg_") ? 4 : 0),
+                             : name + (g_str_has_prefix(name, "avg_") ? 4 : 0),
                   sizeof column.name);
     return column;
 }
@@ -46,7 +45,7 @@ static Column column_from(const char *heading, bool first)
 static void read_headings(Table *table, const char *text)
 {
     text += strspn(text, " \t");
-    table->sized = line_starts(text, "Size");
+    table->sized = g_str_has_prefix(text, "Size");
     table->count = 0;
     for (text += table->sized ? 4 : 0; *(text += strspn(text, " \t")) && table->count < MOST_COLUMNS;) {
         size_t length = 1;
@@ -93,41 +92,46 @@ static void read_row(Table *table, const Lines *lines)
 
 static void begin_table(Table *table, Source *source, const char *title)
 {
-    const char *end = line_find(title, " Test");
+    const char *end = strstr(title, " Test");
     g_autofree char *test = g_strndup(title, end ? (size_t)(end - title) : strlen(title)),
                     *name = name_from(test);
     *table = (Table){ trial_begin(source), .size = -1 };
     trial_label(table->trial->params, "test", name);
 }
 
-static void read_osu(Source *source)
+static bool tells_of_death(const char *line)
 {
     static const char *const deaths[] = { "BAD TERMINATION",       "MPI_ABORT was invoked",
                                           "exited on signal",      "non-zero exit code",
                                           "srun: error:",          "DUE TO TIME LIMIT",
                                           "DATA VALIDATION ERROR", "Segmentation fault" };
+    for (size_t i = 0; i < G_N_ELEMENTS(deaths); i++)
+        if (strstr(line, deaths[i]))
+            return true;
+    return false;
+}
+
+static void read_osu(Source *source)
+{
     Table table = { 0 };
     Lines lines = { source->text };
-    Finder finder = { 0 };
-    for (size_t i = 0; i < G_N_ELEMENTS(deaths); i++)
-        finder_add(&finder, deaths[i]);
     while (lines_next(&lines)) {
         const char *remark = strchr(lines.text, '#'), *title = remark ? line_after(remark, "# OSU ") : NULL;
         if (title) {
             begin_table(&table, source, title);
-        } else if (table.trial && remark && line_find(remark, "# Datatype:")) {
+        } else if (table.trial && remark && strstr(remark, "# Datatype:")) {
             if (table.size >= 0) { /* -T all: the table again */
                 json_t *params = table.trial->params;
                 table = (Table){ trial_begin(source), .size = -1 };
                 json_object_update(table.trial->params, params);
             }
             trial_label_word(table.trial->setting, "type", word_after(remark, ":"));
-        } else if (table.trial && remark && (line_find(remark, "(us)") || line_find(remark, "MB/s"))) {
+        } else if (table.trial && remark && (strstr(remark, "(us)") || strstr(remark, "MB/s"))) {
             read_headings(&table, remark + 1);
         } else if (table.count) {
             read_row(&table, &lines);
         }
-        if (table.trial && !g_ascii_isdigit(*lines.text) && finder_scan(&finder, lines.text))
+        if (table.trial && !g_ascii_isdigit(*lines.text) && tells_of_death(lines.text))
             trial_fail(table.trial, lines.number, "the run is cut off: '%s'", lines.text);
     }
 }

@@ -52,16 +52,15 @@ static void read_message(Stress *run, Source *source, const char *text, const Li
 {
     Word words[10];
     int count = line_words(text, words, G_N_ELEMENTS(words));
-    if (!run->trial || (line_find(text, "dispatching hogs") && (run->logged || run->yaml)))
+    if (!run->trial || (strstr(text, "dispatching hogs") && (run->logged || run->yaml)))
         begin_run(run, source, lines->number);
-    run->logged |= !!line_find(text, "dispatching hogs");
+    run->logged |= !!strstr(text, "dispatching hogs");
     trial_label(run->trial->setting, "hogs", line_after(text, "dispatching hogs:"));
-    bool skipped = line_find(text, "skipping stressor") || line_find(text, "will be skipped");
-    if (line_starts(text, "fail:") || line_find(text, "unsuccessful run") || skipped)
+    bool skipped = strstr(text, "skipping stressor") || strstr(text, "will be skipped");
+    if (g_str_has_prefix(text, "fail:") || strstr(text, "unsuccessful run") || skipped)
         trial_fail(run->trial, lines->number, "it reports '%s'", text);
-    run->finished |= !run->yaml && line_find(text, "run completed");
-    run->in_table =
-        (run->in_table || line_find(text, "bogo ops/s")) && !line_find(text, "miscellaneous metrics");
+    run->finished |= !run->yaml && strstr(text, "run completed");
+    run->in_table = (run->in_table || strstr(text, "bogo ops/s")) && !strstr(text, "miscellaneous metrics");
     if (!run->in_table || run->yaml || count < 4 || !g_ascii_isalnum(*words[2].at) ||
         isnan(word_number(words[3])) || word_decimals(words[3]) ||
         (count > 4 && !g_ascii_isdigit(*words[4].at)))
@@ -82,24 +81,24 @@ static void read_yaml(Stress *run, Source *source, const Lines *lines)
                                            { "bogo-ops:", "ops" },
                                            { "wall-clock-time:", "seconds" } };
     const char *text = lines->text + strspn(lines->text, " \t");
-    if (line_starts(text, "stress-ng-version:")) {
+    if (g_str_has_prefix(text, "stress-ng-version:")) {
         if (!run->trial || run->yaml)
             begin_run(run, source, lines->number);
         run->yaml = true, run->finished = false;
         g_clear_pointer(&run->stressor, g_free);
     } else if (!run->yaml || run->finished) {
         return;
-    } else if (line_starts(text, "...")) {
+    } else if (g_str_has_prefix(text, "...")) {
         run->finished = true;
-    } else if (line_starts(text, "hostname:")) {
+    } else if (g_str_has_prefix(text, "hostname:")) {
         trial_label_word(run->trial->setting, "host", word_after(text, ":"));
-    } else if (line_starts(text, "metrics:")) {
+    } else if (g_str_has_prefix(text, "metrics:")) {
         g_array_set_size(run->trial->attempt->samples, 0); /* the table's, which have fewer digits */
-    } else if (line_starts(text, "- stressor:")) {
+    } else if (g_str_has_prefix(text, "- stressor:")) {
         name_stressor(run, word_after(text, ":"));
     }
     for (size_t i = 0; run->stressor && lines->ended && i < G_N_ELEMENTS(keys); i++)
-        if (line_starts(text, keys[i][0]))
+        if (g_str_has_prefix(text, keys[i][0]))
             add_figure(run, keys[i][1], word_number(word_after(text, ":")), lines->number);
 }
 

@@ -1,5 +1,4 @@
 /* sysbench 1.0: its cpu, memory, fileio, threads and mutex tests, and its database scripts. */
-#include "readers/finder.h"
 #include "readers/formats.h"
 
 #include <math.h>
@@ -37,71 +36,38 @@ static const char *const settings[][2] = { { "Prime numbers limit:", "primes" },
                                            { "Block size ", "block" },
                                            { "Doing ", "mode" } };
 
-/* Each label's bit in what a finder gives: the rows of those three tables, and then these others. */
-enum {
-    FIRST_TEST = G_N_ELEMENTS(figures),
-    FIRST_SETTING = FIRST_TEST + G_N_ELEMENTS(tests),
-    TIME = FIRST_SETTING + G_N_ELEMENTS(settings),
-    FATAL,
-    THREADS,
-    START,
-    FINISH,
-};
-static const char *const others[] = { "total time:", "FATAL:", "Number of threads:", "Running the test with",
-                                      "execution time (avg/stddev)" };
-
-static bool has(guint64 labels, size_t label)
-{
-    return labels >> label & 1;
-}
-
-static void add_labels(Finder *finder)
-{
-    for (size_t i = 0; i < G_N_ELEMENTS(figures); i++)
-        finder_add(finder, figures[i].label);
-    for (size_t i = 0; i < G_N_ELEMENTS(tests); i++)
-        finder_add(finder, tests[i][0]);
-    for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
-        finder_add(finder, settings[i][0]);
-    for (size_t i = 0; i < G_N_ELEMENTS(others); i++)
-        finder_add(finder, others[i]);
-}
-
-static void read_figures(Trial *trial, const Lines *lines, guint64 labels)
+static void read_figures(Trial *trial, const Lines *lines)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(figures); i++) {
-        const char *rest = has(labels, i) ? line_after(lines->text, figures[i].label) : NULL,
-                   *closer = figures[i].closer;
+        const char *rest = line_after(lines->text, figures[i].label), *closer = figures[i].closer;
         if (!rest || (closer && !strchr(rest, '(')))
             continue;
         Word word = word_after(rest, closer ? "(" : "");
         /* Anything after the number means that other output ran into the line. */
         const char *after = word.at + word.length;
-        if (closer ? line_starts(after, closer) : lines->ended && !after[strspn(after, " ")])
+        if (closer ? g_str_has_prefix(after, closer) : lines->ended && !after[strspn(after, " ")])
             trial_add(trial, figures[i].name, word_number(word), figures[i].measure);
         return;
     }
-    Word time = has(labels, TIME) ? word_after(lines->text, others[0]) : (Word){ 0 };
+    Word time = word_after(lines->text, "total time:");
     if (time.length && time.at[--time.length] == 's')
         trial_add(trial, "seconds", word_number(time), (Measure){ "s", .lower = true, .detail = true });
 }
 
-static void read_line(Trial *trial, const Lines *lines, guint64 labels)
+static void read_line(Trial *trial, const Lines *lines)
 {
     const char *text = lines->text;
-    if (has(labels, FATAL))
+    if (strstr(text, "FATAL:"))
         trial_fail(trial, lines->number, "it reports '%s'", text);
     if (trial->attempt->samples->len == 0) {
-        if (has(labels, THREADS))
-            trial_label_word(trial->params, "threads", word_after(text, others[THREADS - TIME]));
+        trial_label_word(trial->params, "threads", word_after(text, "Number of threads:"));
         for (size_t i = 0; i < G_N_ELEMENTS(tests); i++)
-            if (has(labels, FIRST_TEST + i))
+            if (strstr(text, tests[i][0]))
                 trial_label(trial->params, "test", tests[i][1]);
         for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
-            if (has(labels, FIRST_SETTING + i))
-                trial_label(trial->setting, settings[i][1], line_after(text, settings[i][0]));
+            trial_label(trial->setting, settings[i][1], line_after(text, settings[i][0]));
     }
-    read_figures(trial, lines, labels);
+    read_figures(trial, lines);
 }
 
 static void end_run(Trial *trial, bool finished, long line)
@@ -121,14 +87,9 @@ static void read_sysbench(Source *source)
     Trial *trial = NULL;
     bool started = false, finished = false;
     Lines lines = { source->text };
-    Finder finder = { 0 };
-    add_labels(&finder);
     while (lines_next(&lines)) {
-        guint64 labels = finder_scan(&finder, lines.text);
-        if (!labels)
-            continue;
         /* The banner alone is also what `prepare` and `cleanup` print. */
-        if (has(labels, START) || (!started && has(labels, FATAL))) {
+        if (strstr(lines.text, "Running the test with") || (!started && strstr(lines.text, "FATAL:"))) {
             if (trial)
                 end_run(trial, finished, lines.number);
             trial = trial_begin(source);
@@ -136,8 +97,8 @@ static void read_sysbench(Source *source)
         }
         if (!started)
             continue;
-        read_line(trial, &lines, labels);
-        finished = has(labels, FINISH);
+        read_line(trial, &lines);
+        finished = strstr(lines.text, "execution time (avg/stddev)");
         started = !finished;
     }
     if (trial)

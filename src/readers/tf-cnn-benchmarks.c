@@ -42,7 +42,7 @@ static void read_rate(Job *job, Source *source, const Lines *lines, const char *
         /* It has two decimals, unless it was cut or other output ran into it. */
         if (word_number(rate) > 0 && (word_decimals(rate) == 2 || (lines->ended && word_decimals(rate) < 2)))
             job->total = word_number(rate), job->totals++;
-    } else if (line_starts(rate.at + rate.length, " +/- ")) {
+    } else if (g_str_has_prefix(rate.at + rate.length, " +/- ")) {
         const char *step = label;
         while (step > lines->text && g_ascii_isspace(step[-1]))
             step--;
@@ -52,7 +52,7 @@ static void read_rate(Job *job, Source *source, const Lines *lines, const char *
         job->step_rate = word_number(rate);
         job->steps++;
         job->first_steps += first;
-        if (line_find(rate.at, "\tnan"))
+        if (strstr(rate.at, "\tnan"))
             trial_fail(job->trial, lines->number, "its loss is not a number");
     }
 }
@@ -63,19 +63,19 @@ static void read_tf_cnn_benchmarks(Source *source)
     Lines lines = { source->text };
     while (lines_next(&lines)) {
         const char *text = lines.text, *found;
-        if ((found = line_find(text, "images/sec:"))) {
+        if ((found = strstr(text, "images/sec:"))) {
             read_rate(&job, source, &lines, found);
-        } else if (line_find(text, "TensorFlow:  ")) {
+        } else if (strstr(text, "TensorFlow:  ")) {
             begin_job(&job, source, lines.number, job.steps || job.totals || job.starved);
             trial_label_word(job.trial->setting, "tensorflow", word_after(text, "TensorFlow:"));
-        } else if (job.trial && !job.steps && line_find(text, ":  ")) {
+        } else if (job.trial && !job.steps && strstr(text, ":  ")) {
             trial_label_word(job.trial->params, "model", word_after(text, "Model:"));
             trial_label_word(job.trial->params, "batch", word_after(text, "Batch size:"));
             trial_label(job.trial->setting, "mode", line_after(text, "Mode:"));
             trial_label(job.trial->setting, "dataset", line_after(text, "Dataset:"));
             trial_label(job.trial->setting, "devices", line_after(text, "Devices:"));
         }
-        if (job.trial && !job.starved && line_find(text, "ResourceExhaustedError"))
+        if (job.trial && !job.starved && strstr(text, "ResourceExhaustedError"))
             job.starved = lines.number;
     }
     end_job(&job, lines.number);

@@ -88,27 +88,9 @@ static void take_medians(GArray *samples, GHashTable *repeats)
     }
 }
 
-/* The usual case, which a sieve of the interned names shows for far less than a hash table costs. */
-static bool all_differ(const GArray *samples)
-{
-    enum { MOST = 256, BITS = 13 };
-    guint64 seen[(1 << BITS) / 64] = { 0 };
-    const Sample *all = (const Sample *)(void *)samples->data;
-    for (guint i = 0; i < MIN(samples->len, MOST); i++) {
-        guint64 hash = (guintptr)all[i].name * G_GUINT64_CONSTANT(0x9e3779b97f4a7c15) >> (64 - BITS);
-        for (guint j = 0; seen[hash / 64] >> hash % 64 & 1 && j < i; j++)
-            if (all[j].name == all[i].name)
-                return false;
-        seen[hash / 64] |= (guint64)1 << hash % 64;
-    }
-    return samples->len <= MOST;
-}
-
 void trial_end(Trial *trial)
 {
     GArray *samples = trial->attempt->samples;
-    if (samples->len && all_differ(samples))
-        return;
     g_autoptr(GHashTable) positions = g_hash_table_new(NULL, NULL); /* names are interned */
     g_autoptr(GHashTable) repeats = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
     guint kept = 0;

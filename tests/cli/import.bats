@@ -68,6 +68,9 @@ reading() { printf 'repeat: 1\nworkloads:\n  w: {reader: %s, command: %s, %s}\n'
 }
 
 @test "what cannot be read is refused with the cause, and nothing is written" {
+    iconv -t UTF-16LE "$LOGS/osu.log" >unmarked
+    exits 2 seatrial import unmarked -o out
+    says "unmarked: not the output of a tool" "save it as UTF-8"
     : >empty
     gzip -c "$LOGS/fio.json" >packed
     echo 'Run status group 0 (all jobs):' >plain

@@ -30,6 +30,13 @@ static void test_the_last_line_counts_whatever_ends_or_colours_it(void)
     g_assert_cmpstr(found, ==, "3");
 }
 
+static void test_a_move_of_the_cursor_joins_no_numbers(void)
+{
+    g_autoptr(GString) log = g_string_new("\033]0;title\007\033[2K\033(Brate 12\033[2D34\n");
+    g_autofree char *found = search(log);
+    g_assert_cmpstr(found, ==, "12");
+}
+
 static void test_a_line_is_found_whole_wherever_a_block_starts(void)
 {
     for (size_t after = BLOCK - 14; after <= BLOCK + 2; after++) {
@@ -59,5 +66,7 @@ int main(int argc, char **argv)
                     test_a_line_is_found_whole_wherever_a_block_starts);
     g_test_add_func("/match/no-part-of-an-overlong-line-is-taken-for-a-line",
                     test_no_part_of_an_overlong_line_is_taken_for_a_line);
+    g_test_add_func("/match/a-move-of-the-cursor-joins-no-numbers",
+                    test_a_move_of_the_cursor_joins_no_numbers);
     return g_test_run();
 }

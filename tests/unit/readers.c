@@ -1,7 +1,6 @@
 /* Other tools' formats: what each gives, and that no damage to a log gives a wrong number. */
 #include "base/os/file.h"
 #include "base/text.h"
-#include "readers/finder.h"
 #include "readers/formats.h"
 
 #include <math.h>
@@ -171,13 +170,13 @@ static void test_encodings_change_nothing(void)
     static const char *const encodings[] = { "UTF-8",    "UTF-16LE", "UTF-16BE",
                                              "UTF-32LE", "UTF-32BE", "ISO-8859-1" };
     for (size_t i = 0; i < G_N_ELEMENTS(fixtures); i++)
-        for (size_t e = 0; e < 2 * G_N_ELEMENTS(encodings) - 1; e++) {
+        for (size_t e = 0; e < G_N_ELEMENTS(encodings); e++) {
             g_autofree char *text = fixture(fixtures[i].file),
                             *dos = replaced(text, "\n", e % 3 ? "\r\n" : "\r");
-            g_autofree char *marked =
-                g_strconcat(e % 2 ? "\xef\xbb\xbf" : "", "Gr\xc3\xbc\xc3\x9f Gott\n", dos, NULL);
+            g_autofree char *marked = g_strconcat(g_str_has_prefix(encodings[e], "UTF") ? "\xef\xbb\xbf" : "",
+                                                  "Gr\xc3\xbc\xc3\x9f Gott\n", dos, NULL);
             gsize size;
-            g_autofree char *bytes = g_convert(marked, -1, encodings[e / 2], "UTF-8", NULL, &size, NULL);
+            g_autofree char *bytes = g_convert(marked, -1, encodings[e], "UTF-8", NULL, &size, NULL);
             g_autoptr(Trial) plain = read_text(text);
             assert_same(plain, bytes, size);
         }
@@ -186,8 +185,10 @@ static void test_encodings_change_nothing(void)
 static void test_noise_between_lines_changes_nothing(void)
 {
     static const char *const noise[] = { "node1:25:86 [0] NCCL INFO Channel 00 : 0 1 2 3",
-                                         "WARNING: 12 34.5 6.78 9.01 0 left", "",
+                                         "WARNING: 12 34.5 6.78 9.01 0 left",
+                                         "",
                                          "3 more processes have sent a help message",
+                                         "WARN ring {0, 1} is slow",
                                          "[1700000000.5] [node1:12:0] UCX WARN 1 2" };
     g_autoptr(GRand) random = g_rand_new_with_seed(6);
     for (size_t round = 0; round < 20 * G_N_ELEMENTS(fixtures); round++) {
@@ -310,30 +311,39 @@ static void test_deep_nesting_is_refused(void)
     g_assert_cmpstr(trial->attempt->reason, ==, "log:1: its JSON is not valid");
 }
 
-static char *random_text(GRand *random, int least, int most)
+static void test_numbers_that_json_lacks_change_nothing(void)
 {
-    char *text = g_strnfill((size_t)g_rand_int_range(random, least, most + 1), 'a');
-    for (char *c = text; *c; c++)
-        *c = "  a\xe9"[g_rand_int_range(random, 0, 4)];
-    return text;
+    g_autofree char *text = fixture("fio.json"),
+                    *odd = replaced(
+                        text, "\"error\"",
+                        "\"a\": -nan, \"b\": [\ninf,\nNaN\n], \"c\": 18446744073709551615, \"error\"");
+    g_autoptr(Trial) plain = read_text(text);
+    assert_same(plain, odd, strlen(odd));
+    g_autofree char *named = replaced(odd, "Small files", "a nan b");
+    g_autoptr(Trial) trial = read_text(named);
+    g_assert_cmpfloat(value_of(trial, "a_nan_b_read_bw"), ==, 4000);
 }
 
-static void test_the_quick_searches_agree_with_strstr(void)
+/* A reader that went back for each of these would not end within the test's time limit. */
+static void test_what_starts_no_object_is_passed_over(void)
 {
-    g_autoptr(GRand) random = g_rand_new_with_seed(7);
-    for (int round = 0; round < 2000; round++) {
-        g_autoptr(Pool) pool = pool_new();
-        g_autofree char *line = random_text(random, 0, 40), *word = random_text(random, 0, 5);
-        Finder finder = { 0 };
-        guint64 expected = 0;
-        for (size_t i = 0; i < G_N_ELEMENTS(finder.texts); i++) {
-            const char *text = pool_keep(pool, random_text(random, 5, 8), g_free);
-            guint64 bit = finder_add(&finder, text);
-            expected |= strstr(line, text) ? bit : 0;
-        }
-        g_assert_cmphex(finder_scan(&finder, line), ==, expected);
-        g_assert_true(line_find(line, word) == strstr(line, word));
+    static const char *const junk[] = { "{", "{\n", "{\"a\":", "{\"\\\"", "{} ", "\033]", "\033[1" };
+    for (size_t i = 0; i < G_N_ELEMENTS(junk); i++) {
+        g_autofree char *text = fixture("openalpr.log");
+        g_autoptr(GString) log = g_string_new("log\n");
+        while (log->len < MIB)
+            g_string_append(log, junk[i]);
+        g_string_append_printf(log, "!\n%s", text);
+        g_autoptr(Trial) plain = read_text(text);
+        assert_same(plain, log->str, log->len);
     }
+}
+
+static void test_an_object_is_found_after_a_word_or_a_brace(void)
+{
+    g_autofree char *text = fixture("openalpr.log"), *log = replaced(text, "{\"version", "got { {\"version");
+    g_autoptr(Trial) plain = read_text(text);
+    assert_same(plain, log, strlen(log));
 }
 
 int main(int argc, char **argv)
@@ -357,7 +367,11 @@ int main(int argc, char **argv)
                     test_nccl_tests_further_columns_are_not_taken_for_bandwidth);
     g_test_add_func("/readers/fio-adds-up-jobs-of-one-name", test_fio_adds_up_jobs_of_one_name);
     g_test_add_func("/readers/deep-nesting-is-refused", test_deep_nesting_is_refused);
-    g_test_add_func("/readers/the-quick-searches-agree-with-strstr",
-                    test_the_quick_searches_agree_with_strstr);
+    g_test_add_func("/readers/numbers-that-json-lacks-change-nothing",
+                    test_numbers_that_json_lacks_change_nothing);
+    g_test_add_func("/readers/what-starts-no-object-is-passed-over",
+                    test_what_starts_no_object_is_passed_over);
+    g_test_add_func("/readers/an-object-is-found-after-a-word-or-a-brace",
+                    test_an_object_is_found_after_a_word_or_a_brace);
     return g_test_run();
 }

@@ -42,21 +42,7 @@ static char *hold_nonfinite(const char *text)
 {
     if (strstr(text, "\\u0000") || (!strstr(text, "NaN") && !strstr(text, "Infinity")))
         return NULL;
-    GString *out = g_string_new(NULL);
-    for (bool quoted = false; *text;) {
-        const char *name = NULL;
-        for (size_t i = 0; !quoted && i < G_N_ELEMENTS(nonfinite_names); i++)
-            if (strncmp(text, nonfinite_names[i], strlen(nonfinite_names[i])) == 0)
-                name = nonfinite_names[i];
-        size_t length = name ? strlen(name) : quoted && *text == '\\' && text[1] ? 2 : 1;
-        if (name)
-            g_string_append_printf(out, "\"\\u0000%s\"", name);
-        else
-            g_string_append_len(out, text, (gssize)length);
-        quoted ^= *text == '"';
-        text += length;
-    }
-    return g_string_free(out, FALSE);
+    return text_replace(text, JSON_OUTSIDE_STRINGS("NaN|-?Infinity"), "\"\\\\u0000\\0\"");
 }
 
 json_t *json_parse(const char *name, const char *text, Error **err)

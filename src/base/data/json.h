@@ -6,6 +6,9 @@
 
 #include <jansson.h>
 
+/* A regular expression that matches PATTERN anywhere but within JSON's strings. */
+#define JSON_OUTSIDE_STRINGS(pattern) "\"(?:[^\"\\\\\\n]++|\\\\.)*+\"?(*SKIP)(*FAIL)|" pattern
+
 /* Refuses repeated keys. Errors start with NAME:line:column. NaN and Infinity become json_figure values. */
 json_t *json_parse(const char *name, const char *text, Error **err);
 
