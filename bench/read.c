@@ -13,9 +13,9 @@ int main(int argc, char **argv)
     double least = INFINITY;
     for (int i = 0; i < 3; i++) {
         double start = clock_now();
-        g_autoptr(GPtrArray) trials = bytes ? formats_read(NULL, argv[1], bytes, size, NULL) : NULL;
+        g_autoptr(GPtrArray) runs = bytes ? formats_read(NULL, argv[1], bytes, size, NULL) : NULL;
         least = fmin(least, clock_now() - start);
-        if (!trials || !((Trial *)trials->pdata[0])->attempt->samples->len)
+        if (!runs || !((ToolRun *)runs->pdata[0])->attempt->samples->len)
             return 1;
     }
     printf("%f\n", least);

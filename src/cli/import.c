@@ -29,20 +29,21 @@ static const Option options[] = {
 static int refuse_reader(const char *name)
 {
     g_autoptr(GPtrArray) names = words_new();
-    for (const Format *const *format = tool_formats; *format; format++)
+    for (const ToolFormat *const *format = tool_formats; *format; format++)
         words_add(names, (*format)->name, NULL);
     g_autofree char *hint = text_suggest(name, words_end(names), "the readers are");
     return print_usage_error(hint, "unknown reader '%s'", name);
 }
 
-static Imported *read_file(const char *path, const Format *format, Pool *pool, Error **err)
+static Imported *read_file(const char *path, const ToolFormat *format, Pool *pool, Error **err)
 {
     Imported *file = pool_alloc(pool, sizeof *file);
     *file = (Imported){ path, .workloads = pool_array(pool) };
     if (!(file->bytes = pool_keep(pool, file_read(path, LOG_LIMIT, &file->size, err), g_free)))
         return NULL;
-    GPtrArray *trials = formats_read(format, path, file->bytes, file->size, err);
-    return trials ? file->trials = pool_keep(pool, trials, (GDestroyNotify)g_ptr_array_unref), file : NULL;
+    GPtrArray *tool_runs = formats_read(format, path, file->bytes, file->size, err);
+    return tool_runs        ? file->tool_runs = pool_keep(pool, tool_runs, (GDestroyNotify)g_ptr_array_unref),
+                       file : NULL;
 }
 
 static int record(const Suite *suite, const GPtrArray *files, const Options *given)
@@ -67,7 +68,7 @@ static int record(const Suite *suite, const GPtrArray *files, const Options *giv
 static int import(const void *values, const Arguments *arguments)
 {
     const Options *given = values;
-    const Format *format = format_named(given->reader);
+    const ToolFormat *format = format_named(given->reader);
     if (given->reader && !format)
         return refuse_reader(given->reader);
     if (given->only && !given->suite)

@@ -76,15 +76,15 @@ static bool follows_decimal_comma(const char *at)
     return digits < at && digits[-1] == ',' && g_ascii_isdigit(digits[-2]);
 }
 
-void documents_vouch(const Documents *documents, Trial *trial)
+void documents_vouch(const Documents *documents, ToolRun *run)
 {
     if (documents->state == DOCUMENT_CUT)
-        trial_cut_off(trial, documents->line, "the end of its JSON");
+        tool_run_cut_off(run, documents->line, "the end of its JSON");
     else if (documents->state == DOCUMENT_TOO_LARGE)
-        trial_fail(trial, documents->line, "its JSON is larger than the limit of %d MiB", DOCUMENT_MOST_MIB);
+        tool_run_fail(run, documents->line, "its JSON is larger than the limit of %d MiB", DOCUMENT_MOST_MIB);
     else if (documents->state == DOCUMENT_INVALID)
-        trial_fail(trial, documents->line, "its JSON is not valid%s",
-                   follows_decimal_comma(documents->at)
-                       ? ": a number has a decimal comma, which LC_ALL=C would prevent"
-                       : "");
+        tool_run_fail(run, documents->line, "its JSON is not valid%s",
+                      follows_decimal_comma(documents->at)
+                          ? ": a number has a decimal comma, which LC_ALL=C would prevent"
+                          : "");
 }

@@ -1,7 +1,7 @@
 /* Finds JSON objects among other output, for jansson to parse. */
 #pragma once
 
-#include "readers/trial.h"
+#include "readers/tool-run.h"
 
 enum { DOCUMENT_MOST_MIB = 256 }; /* a tree takes many times the memory of its text */
 
@@ -21,5 +21,5 @@ typedef struct {
 /* Finds the next object that has the mark, or that is cut off and might have had it. */
 bool documents_next(Documents *in);
 
-/* Fails TRIAL if the object that was last found is broken. */
-void documents_vouch(const Documents *documents, Trial *trial);
+/* Fails RUN if the object that was last found is broken. */
+void documents_vouch(const Documents *documents, ToolRun *run);

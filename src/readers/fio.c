@@ -19,7 +19,7 @@ static double latency(const json_t *side, const char *kind, const char *group, c
            (json_at(side, precise) ? 1000 : 1);
 }
 
-static void add_job(Trial *trial, const json_t *job, GHashTable *by_name, GPtrArray *flows, Pool *pool)
+static void add_job(ToolRun *run, const json_t *job, GHashTable *by_name, GPtrArray *flows, Pool *pool)
 {
     static const char *const directions[] = { "read", "write", "trim", "mixed" };
     g_autofree char *name = name_from(json_text_at(job, "jobname"));
@@ -36,8 +36,8 @@ static void add_job(Trial *trial, const json_t *job, GHashTable *by_name, GPtrAr
             g_ptr_array_add(flows, flow);
         }
         if (g_strcmp0(flow->job, json_text_at(job, "jobname")) != 0) {
-            trial_fail(trial, 0,
-                       "two jobs would both be called %s: tell them apart by ASCII letters or digits", key);
+            tool_run_fail(
+                run, 0, "two jobs would both be called %s: tell them apart by ASCII letters or digits", key);
             continue;
         }
         double mean = latency(side, "clat", NULL, "mean"),
@@ -52,7 +52,7 @@ static void add_job(Trial *trial, const json_t *job, GHashTable *by_name, GPtrAr
     }
 }
 
-static void read_report(Trial *trial, const json_t *report, long line)
+static void read_report(ToolRun *run, const json_t *report, long line)
 {
     static const char *const options[] = { "rw", "bs", "iodepth", "numjobs", "ioengine", "direct" };
     const json_t *jobs = json_at(report, "jobs") ? json_at(report, "jobs") : json_at(report, "client_stats");
@@ -65,39 +65,39 @@ static void read_report(Trial *trial, const json_t *report, long line)
         const char *name = json_text_at(job, "jobname");
         double error = json_figure_at(job, "error");
         if (error > 0)
-            trial_fail(trial, line, "the job '%s' ended with error %.0f (%s)", name ? name : "", error,
-                       strerror((int)fmin(error, 1000)));
-        add_job(trial, job, by_name, flows, pool);
+            tool_run_fail(run, line, "the job '%s' ended with error %.0f (%s)", name ? name : "", error,
+                          strerror((int)fmin(error, 1000)));
+        add_job(run, job, by_name, flows, pool);
     }
     EACH(const Flow, flow, flows) {
-        trial_add_of(trial, flow->name, "bw", flow->bw, (Measure){ "KiB/s" });
-        trial_add_of(trial, flow->name, "iops", flow->iops, (Measure){ "IO/s" });
-        trial_add_of(trial, flow->name, "latency", flow->waited / flow->iops,
-                     (Measure){ "us", .lower = true });
-        trial_add_of(trial, flow->name, "latency_p99", flow->p99, (Measure){ "us", .lower = true });
+        tool_run_add_of(run, flow->name, "bw", flow->bw, (Measure){ "KiB/s" });
+        tool_run_add_of(run, flow->name, "iops", flow->iops, (Measure){ "IO/s" });
+        tool_run_add_of(run, flow->name, "latency", flow->waited / flow->iops,
+                        (Measure){ "us", .lower = true });
+        tool_run_add_of(run, flow->name, "latency_p99", flow->p99, (Measure){ "us", .lower = true });
     }
     job = json_array_get(jobs, 0);
-    trial_label(trial->setting, "job", json_text_at(job, "jobname"));
+    tool_run_label(run->setting, "job", json_text_at(job, "jobname"));
     for (i = 0; i < G_N_ELEMENTS(options); i++) {
-        trial_label(trial->setting, options[i], json_text_at(json_at(report, "global options"), options[i]));
-        trial_label(trial->setting, options[i], json_text_at(json_at(job, "job options"), options[i]));
+        tool_run_label(run->setting, options[i], json_text_at(json_at(report, "global options"), options[i]));
+        tool_run_label(run->setting, options[i], json_text_at(json_at(job, "job options"), options[i]));
     }
 }
 
-static void read_fio(Source *source)
+static void read_fio(ToolLog *log)
 {
-    Documents documents = { source->text, "fio version" };
+    Documents documents = { log->text, "fio version" };
     /* A job that was stopped early reports no error. */
-    bool stopped = strstr(source->text, "fio: terminating on signal");
+    bool stopped = strstr(log->text, "fio: terminating on signal");
     while (documents_next(&documents)) {
-        Trial *trial = trial_begin(source);
-        documents_vouch(&documents, trial);
-        read_report(trial, documents.object, documents.line);
+        ToolRun *run = tool_run_begin(log);
+        documents_vouch(&documents, run);
+        read_report(run, documents.object, documents.line);
         if (stopped)
-            trial_fail(trial, 0, "fio was stopped by a signal");
+            tool_run_fail(run, 0, "fio was stopped by a signal");
     }
 }
 
-const Format format_fio = {
+const ToolFormat format_fio = {
     "fio", { "\"fio version\"", "Run status group " }, "run fio with --output-format=json", read_fio
 };

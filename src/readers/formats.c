@@ -3,27 +3,27 @@
 #include "base/data/decode.h"
 #include "base/text.h"
 
-const Format *const tool_formats[] = { &format_nccl_tests,
-                                       &format_phoronix,
-                                       &format_tf_cnn_benchmarks,
-                                       &format_openalpr,
-                                       &format_fio,
-                                       &format_iperf3,
-                                       &format_stress_ng,
-                                       &format_sysbench,
-                                       &format_osu,
-                                       &format_hep_score,
-                                       NULL };
+const ToolFormat *const tool_formats[] = { &format_nccl_tests,
+                                           &format_phoronix,
+                                           &format_tf_cnn_benchmarks,
+                                           &format_openalpr,
+                                           &format_fio,
+                                           &format_iperf3,
+                                           &format_stress_ng,
+                                           &format_sysbench,
+                                           &format_osu,
+                                           &format_hep_score,
+                                           NULL };
 
-const Format *format_named(const char *name)
+const ToolFormat *format_named(const char *name)
 {
-    const Format *const *format = tool_formats;
+    const ToolFormat *const *format = tool_formats;
     while (*format && !text_is((*format)->name, name))
         format++;
     return *format;
 }
 
-static bool has_mark(const Format *format, const char *text)
+static bool has_mark(const ToolFormat *format, const char *text)
 {
     const char *const *mark = format->marks;
     while (*mark && !strstr(text, *mark))
@@ -31,7 +31,8 @@ static bool has_mark(const Format *format, const char *text)
     return *mark;
 }
 
-static GPtrArray *refuse(const char *file, const char *bytes, size_t size, const Format *nearest, Error **err)
+static GPtrArray *refuse(const char *file, const char *bytes, size_t size, const ToolFormat *nearest,
+                         Error **err)
 {
     static const char *const magics[] = { "\x1f\x8b", "PK\3\4", "BZh", "\3757zXZ", "\x28\xb5\x2f\xfd" };
     error_set(err, "%s: %s", file, size ? "not the output of a tool that seatrial can read" : "it is empty");
@@ -48,7 +49,8 @@ static GPtrArray *refuse(const char *file, const char *bytes, size_t size, const
     return NULL;
 }
 
-GPtrArray *formats_read(const Format *format, const char *file, const char *bytes, size_t size, Error **err)
+GPtrArray *formats_read(const ToolFormat *format, const char *file, const char *bytes, size_t size,
+                        Error **err)
 {
     g_autofree char *text = log_clean(bytes, size);
     if (!text) {
@@ -56,21 +58,21 @@ GPtrArray *formats_read(const Format *format, const char *file, const char *byte
         error_hint(err, "check that this is the right file, and " SAVE_AS_UTF8);
         return NULL;
     }
-    g_autoptr(GPtrArray) trials = g_ptr_array_new_with_free_func((GDestroyNotify)trial_free);
-    Source source = { NULL, file, text, trials };
-    for (const Format *const *each = tool_formats; *each; each++)
+    g_autoptr(GPtrArray) runs = g_ptr_array_new_with_free_func((GDestroyNotify)tool_run_free);
+    ToolLog log = { NULL, file, text, runs };
+    for (const ToolFormat *const *each = tool_formats; *each; each++)
         if (format ? *each == format : has_mark(*each, text)) {
-            source.format = *each;
-            (*each)->read(&source);
+            log.format = *each;
+            (*each)->read(&log);
         }
-    if (!trials->len && !format)
-        return refuse(file, bytes, size, source.format, err);
-    if (!trials->len) {
-        Trial *trial = trial_begin(&source);
-        trial_fail(trial, 0, "it has no results of %s", format->name);
-        attempt_hint(trial->attempt, "%s", format->advice);
+    if (!runs->len && !format)
+        return refuse(file, bytes, size, log.format, err);
+    if (!runs->len) {
+        ToolRun *run = tool_run_begin(&log);
+        tool_run_fail(run, 0, "it has no results of %s", format->name);
+        attempt_hint(run->attempt, "%s", format->advice);
     }
-    EACH(Trial, trial, trials)
-        trial_end(trial);
-    return g_steal_pointer(&trials);
+    EACH(ToolRun, run, runs)
+        tool_run_end(run);
+    return g_steal_pointer(&runs);
 }

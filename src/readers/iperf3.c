@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-static void add_direction(Trial *trial, const json_t *end, const char *suffix, const char *prefix)
+static void add_direction(ToolRun *run, const json_t *end, const char *suffix, const char *prefix)
 {
     g_autofree char *sent_key = g_strconcat("sum_sent", suffix, NULL);
     g_autofree char *received_key = g_strconcat("sum_received", suffix, NULL);
@@ -25,35 +25,35 @@ static void add_direction(Trial *trial, const json_t *end, const char *suffix, c
     };
     for (size_t i = 0; i < G_N_ELEMENTS(figures); i++) {
         g_autofree char *name = g_strconcat(prefix, figures[i].name, NULL);
-        trial_add(trial, name, figures[i].value, figures[i].measure);
+        tool_run_add(run, name, figures[i].value, figures[i].measure);
     }
     if (!*suffix && !(in > 0) && !(isnan(in) && out > 0))
-        trial_fail(trial, 0, "nothing was received");
+        tool_run_fail(run, 0, "nothing was received");
 }
 
-static void read_iperf3(Source *source)
+static void read_iperf3(ToolLog *log)
 {
-    Documents documents = { source->text, "start" };
+    Documents documents = { log->text, "start" };
     while (documents_next(&documents)) {
         const json_t *test = documents.object;
         if (test && !json_is_object(json_at(test, "start")))
             continue; /* an interval, of a test that has been found broken */
-        Trial *trial = trial_begin(source);
+        ToolRun *run = tool_run_begin(log);
         double streams = json_figure_at(test, "start.test_start.num_streams");
-        documents_vouch(&documents, trial);
+        documents_vouch(&documents, run);
         if (json_text_at(test, "error"))
-            trial_fail(trial, documents.line, "it reports '%s'", json_text_at(test, "error"));
-        add_direction(trial, json_at(test, "end"), "", "");
-        add_direction(trial, json_at(test, "end"), "_bidir_reverse", "reverse_");
-        trial_label(trial->params, "protocol", json_text_at(test, "start.test_start.protocol"));
+            tool_run_fail(run, documents.line, "it reports '%s'", json_text_at(test, "error"));
+        add_direction(run, json_at(test, "end"), "", "");
+        add_direction(run, json_at(test, "end"), "_bidir_reverse", "reverse_");
+        tool_run_label(run->params, "protocol", json_text_at(test, "start.test_start.protocol"));
         if (streams > 0)
-            json_object_set_new(trial->params, "streams", json_sprintf("%.0f", streams));
-        trial_label(trial->setting, "server", json_text_at(test, "start.connecting_to.host"));
-        trial_label(trial->setting, "reverse",
-                    json_figure_at(test, "start.test_start.reverse") > 0 ? "yes" : "no");
+            json_object_set_new(run->params, "streams", json_sprintf("%.0f", streams));
+        tool_run_label(run->setting, "server", json_text_at(test, "start.connecting_to.host"));
+        tool_run_label(run->setting, "reverse",
+                       json_figure_at(test, "start.test_start.reverse") > 0 ? "yes" : "no");
     }
 }
 
-const Format format_iperf3 = {
+const ToolFormat format_iperf3 = {
     "iperf3", { "\"iperf 3", "[ ID] Interval", "iperf Done." }, "run iperf3 with --json", read_iperf3
 };

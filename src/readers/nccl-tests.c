@@ -21,18 +21,18 @@ typedef struct {
     bool rooted;
     bool strayed; /* its first half did not follow its start, and so may really be its second */
     Half half[2];
-} Row;
+} NcclRow;
 
 typedef struct {
-    Trial *trial;
+    ToolRun *run;
     bool begun, headed, bounded, averaged; /* it has had # nThread; the headings; each line of the footer */
     bool has_redop, has_root, counts_wrong;
     int width, check; /* the cells in half a row, and which of them is the check */
     long ranks;
     json_t *hosts;
     double peak, wrong;
-    Row row, first, last;
-} Table;
+    NcclRow row, first, last;
+} NcclTable;
 
 typedef struct {
     const char *name;
@@ -53,15 +53,15 @@ static const Type *type_of(Word word)
     return found;
 }
 
-static bool is_split(const Row *row)
+static bool is_split(const NcclRow *row)
 {
     return row->size > row->count * row->element;
 }
 
 /* Output from before 2025 does not name its collective, but the cells of a row mostly tell. */
-static const char *infer_collective(const Table *table)
+static const char *infer_collective(const NcclTable *table)
 {
-    const Row *row = &table->last;
+    const NcclRow *row = &table->last;
     bool reduces = *row->redop && !text_is(row->redop, "none");
     bool half_checked = row->half[0].checked && !row->half[1].checked;
     if (!is_split(row)) {
@@ -78,16 +78,16 @@ static const char *infer_collective(const Table *table)
 }
 
 /* A size that is shared among the ranks is rounded down, and is named after the one that was asked for. */
-static Figure name_size(const Table *table, const Row *row)
+static Figure name_size(const NcclTable *table, const NcclRow *row)
 {
     double asked = exp2(ceil(log2(row->size))), lost = asked - row->size;
     bool rounded = is_split(row) && lost < 16 * (double)table->ranks && lost < asked / 100;
     return size_name((guint64)(rounded ? asked : row->size));
 }
 
-static void add_row(Table *table)
+static void add_row(NcclTable *table)
 {
-    const Row *row = &table->row;
+    const NcclRow *row = &table->row;
     Figure size = name_size(table, row);
     if (!table->first.line)
         table->first = *row;
@@ -107,15 +107,15 @@ static void add_row(Table *table)
             if (!usual)
                 end = stpcpy(stpcpy(stpcpy(stpcpy(end, "_"), row->type), *row->redop ? "_" : ""), row->redop);
             stpcpy(end, i ? "_in_place" : "");
-            trial_add(table->trial, name, cells[c].value, cells[c].measure);
+            tool_run_add(table->run, name, cells[c].value, cells[c].measure);
         }
         table->peak = fmax(table->peak, half->busbw);
     }
 }
 
-static void end_row(Table *table)
+static void end_row(NcclTable *table)
 {
-    Row *row = &table->row;
+    NcclRow *row = &table->row;
     if (!row->line)
         return;
     double wrong = NAN;
@@ -125,17 +125,17 @@ static void end_row(Table *table)
     if (!isnan(wrong))
         table->wrong = fmax(table->wrong, 0) + wrong;
     if (wrong > 0)
-        trial_fail(table->trial, row->line, "%.0f elements are wrong at %s", wrong,
-                   size_name((guint64)row->size).text);
+        tool_run_fail(table->run, row->line, "%.0f elements are wrong at %s", wrong,
+                      size_name((guint64)row->size).text);
     if (row->halves < 2)
-        trial_cut_off(table->trial, row->line, "the rest of this row");
+        tool_run_cut_off(table->run, row->line, "the rest of this row");
     if (row->size > 0 && (row->halves == 2 || !row->strayed))
         add_row(table);
     row->line = 0;
 }
 
 /* Whether the figures belong to ROW: the bandwidth is its size over the time, as far as they are printed. */
-static bool adds_up(const Table *table, const Row *row, const Word *cells, const Half *half)
+static bool adds_up(const NcclTable *table, const NcclRow *row, const Word *cells, const Half *half)
 {
     double blur = memchr(cells[0].at, 'e', (size_t)cells[0].length) ? 0.06 : 0.01;
     double rate = row->size / half->time / 1000, n = (double)MAX(table->ranks, 1);
@@ -146,9 +146,9 @@ static bool adds_up(const Table *table, const Row *row, const Word *cells, const
 }
 
 /* Takes halves of the open row from WORDS. Unless they are exactly its cells, each must add up. */
-static void take_halves(Table *table, const Word *words, int count, bool exact)
+static void take_halves(NcclTable *table, const Word *words, int count, bool exact)
 {
-    Row *row = &table->row;
+    NcclRow *row = &table->row;
     for (int i = 0; row->halves < 2 && i + table->check < count; i++) {
         Word check = words[i + table->check];
         Half half = { word_number(words[i]), word_number(words[i + 1]), word_number(words[i + 2]),
@@ -171,32 +171,32 @@ static void take_halves(Table *table, const Word *words, int count, bool exact)
 }
 
 /* WORDS start at the size. */
-static void begin_row(Table *table, const Word *words, int count, long line)
+static void begin_row(NcclTable *table, const Word *words, int count, long line)
 {
     static const char *const redops[] = { "sum", "none", "prod", "min", "max", "avg", "mulsum", NULL };
     end_row(table);
-    Row *row = &table->row;
+    NcclRow *row = &table->row;
     const Type *type = type_of(words[2]);
-    *row = (Row){ line, word_number(words[0]), word_number(words[1]), type->size, .type = type->name };
+    *row = (NcclRow){ line, word_number(words[0]), word_number(words[1]), type->size, .type = type->name };
     int next = 3;
     for (const char *const *redop = redops; next == 3 && next < count && *redop; redop++)
         if (g_str_has_prefix(words[next].at, *redop))
             g_strlcpy(row->redop, *redop, sizeof row->redop), next++;
     if ((row->size && !(fmod(row->size, row->count * row->element) == 0)) ||
         (*table->last.redop && !*row->redop)) {
-        trial_fail(table->trial, line, "other output has broken the start of this row");
+        tool_run_fail(table->run, line, "other output has broken the start of this row");
         row->line = 0;
         return;
     }
     if (table->has_root && next < count)
         row->rooted = *words[next++].at != '-';
     if (!table->headed)
-        trial_cut_off(table->trial, line, "the headings of its table");
+        tool_run_cut_off(table->run, line, "the headings of its table");
     take_halves(table, words + next, count - next, count - next == 2 * table->width);
     row->strayed |= !row->halves;
 }
 
-static void read_headings(Table *table, const Word *words, int count)
+static void read_headings(NcclTable *table, const Word *words, int count)
 {
     int first = -1;
     for (int i = 0; i + 2 < count; i++) {
@@ -212,79 +212,79 @@ static void read_headings(Table *table, const Word *words, int count)
     table->headed = true;
 }
 
-static void end_table(Table *table, long line)
+static void end_table(NcclTable *table, long line)
 {
-    Trial *trial = table->trial;
-    if (!trial)
+    ToolRun *run = table->run;
+    if (!run)
         return;
     end_row(table);
     if (!table->bounded || !table->averaged)
-        trial_cut_off(trial, line, "the footer of its table");
+        tool_run_cut_off(run, line, "the footer of its table");
     if (!table->last.line)
-        trial_fail(trial, line, "its table has no row with a size above 0");
-    else if (!json_at(trial->params, "collective"))
-        trial_label(trial->params, "collective", infer_collective(table));
-    trial_add(trial, "peak_busbw", table->peak, (Measure){ "GB/s" });
-    trial_add(trial, "wrong", table->wrong, (Measure){ .lower = true });
+        tool_run_fail(run, line, "its table has no row with a size above 0");
+    else if (!json_at(run->params, "collective"))
+        tool_run_label(run->params, "collective", infer_collective(table));
+    tool_run_add(run, "peak_busbw", table->peak, (Measure){ "GB/s" });
+    tool_run_add(run, "wrong", table->wrong, (Measure){ .lower = true });
     if (table->ranks) {
         g_autofree char *hosts = json_list_keys(table->hosts);
-        json_object_set_new(trial->params, "ranks", json_sprintf("%ld", table->ranks));
-        trial_add(trial, "ranks", (double)table->ranks, (Measure){ 0 });
-        trial_add(trial, "hosts", (double)json_object_size(table->hosts), (Measure){ .detail = true });
-        trial_label(trial->setting, "hosts", hosts);
+        json_object_set_new(run->params, "ranks", json_sprintf("%ld", table->ranks));
+        tool_run_add(run, "ranks", (double)table->ranks, (Measure){ 0 });
+        tool_run_add(run, "hosts", (double)json_object_size(table->hosts), (Measure){ .detail = true });
+        tool_run_label(run->setting, "hosts", hosts);
     }
-    trial_label(trial->setting, "type", table->first.type);
-    trial_label(trial->setting, "redop", table->first.redop);
+    tool_run_label(run->setting, "type", table->first.type);
+    tool_run_label(run->setting, "redop", table->first.redop);
     json_decref(table->hosts);
 }
 
-static void begin_table(Table *table, Source *source, long line)
+static void begin_table(NcclTable *table, ToolLog *log, long line)
 {
     end_table(table, line);
-    *table = (Table){ trial_begin(source),    .width = HALF, .check = HALF - 1,
-                      .hosts = json_object(), .peak = NAN,   .wrong = NAN };
+    *table = (NcclTable){ tool_run_begin(log),    .width = HALF, .check = HALF - 1,
+                          .hosts = json_object(), .peak = NAN,   .wrong = NAN };
 }
 
-static void read_footer(Table *table, const char *text, long line)
+static void read_footer(NcclTable *table, const char *text, long line)
 {
     Word value = word_after(text, ":");
     bool bounds = g_str_has_prefix(text, "Out");
     end_row(table);
     if (!isnan(word_number(value)))
-        attempt_note(table->trial->attempt, bounds ? "out_of_bounds" : "avg_busbw",
+        attempt_note(table->run->attempt, bounds ? "out_of_bounds" : "avg_busbw",
                      json_real(word_number(value)));
     if (strstr(text, "FAILED") || (bounds && word_number(value) > 0))
-        trial_fail(table->trial, line, "it reports '%s'", text);
+        tool_run_fail(table->run, line, "it reports '%s'", text);
     table->bounded |= bounds && g_ascii_isdigit(*value.at);
     table->averaged |= !bounds && value.length;
 }
 
 /* TEXT follows a #. Returns whether it is one of the tool's own remarks. */
-static bool read_remark(Table *table, Source *source, const char *text, long line)
+static bool read_remark(NcclTable *table, ToolLog *log, const char *text, long line)
 {
     Word words[MOST_WORDS];
     text += strspn(text, " \t");
     if (g_str_has_prefix(text, "Collective test starting:")) {
         Word program = word_after(text, ":");
         const char *suffix = g_strstr_len(program.at, program.length, "_perf");
-        begin_table(table, source, line);
-        trial_label_word(table->trial->params, "collective",
-                         (Word){ program.at, suffix ? (int)(suffix - program.at) : program.length });
+        begin_table(table, log, line);
+        tool_run_label_word(table->run->params, "collective",
+                            (Word){ program.at, suffix ? (int)(suffix - program.at) : program.length });
     } else if (g_str_has_prefix(text, "nThread ")) {
-        if (!table->trial || table->begun || table->headed)
-            begin_table(table, source, line);
+        if (!table->run || table->begun || table->headed)
+            begin_table(table, log, line);
         table->begun = true;
     } else if (g_str_has_prefix(text, "size ") && strstr(text, "busbw")) {
-        if (!table->trial || table->averaged)
-            begin_table(table, source, line);
+        if (!table->run || table->averaged)
+            begin_table(table, log, line);
         read_headings(table, words, line_words(text, words, MOST_WORDS));
-    } else if (table->trial && g_str_has_prefix(text, "Rank ") && strstr(text, " Pid ")) {
+    } else if (table->run && g_str_has_prefix(text, "Rank ") && strstr(text, " Pid ")) {
         Word host = word_after(text, " on ");
         g_autofree char *name = g_strndup(host.at, (size_t)host.length);
         json_object_set_new(table->hosts, name, json_null());
         table->ranks++;
-    } else if (table->trial && (g_str_has_prefix(text, "Out of bounds values") ||
-                                g_str_has_prefix(text, "Avg bus bandwidth"))) {
+    } else if (table->run && (g_str_has_prefix(text, "Out of bounds values") ||
+                              g_str_has_prefix(text, "Avg bus bandwidth"))) {
         read_footer(table, text, line);
     } else {
         return false;
@@ -297,17 +297,17 @@ static bool is_count(Word word)
     return g_ascii_isdigit(*word.at) && !word_decimals(word) && word_number(word) < 0x1p53;
 }
 
-static void read_line(Table *table, Source *source, const char *text, long line)
+static void read_line(NcclTable *table, ToolLog *log, const char *text, long line)
 {
     Word words[MOST_WORDS];
     const char *remark = strchr(text, '#');
-    if (remark && read_remark(table, source, remark + 1, line))
+    if (remark && read_remark(table, log, remark + 1, line))
         return;
     const char *failure = strstr(text, " failure ");
     if (failure && g_strrstr_len(text, failure - text, "Test ")) {
-        if (!table->trial)
-            begin_table(table, source, line);
-        trial_fail(table->trial, line, "it reports '%s'", text);
+        if (!table->run)
+            begin_table(table, log, line);
+        tool_run_fail(table->run, line, "it reports '%s'", text);
     }
     /* Columns are set apart by two spaces, which most other output lacks. */
     int count =
@@ -317,8 +317,8 @@ static void read_line(Table *table, Source *source, const char *text, long line)
     for (int i = 0; i + 2 < count; i++)
         if (g_ascii_isalpha(*words[i + 2].at) && is_count(words[i]) && is_count(words[i + 1]) &&
             type_of(words[i + 2])) {
-            if (!table->trial || table->averaged)
-                begin_table(table, source, line);
+            if (!table->run || table->averaged)
+                begin_table(table, log, line);
             begin_row(table, words + i, count - i, line);
             return;
         }
@@ -326,16 +326,16 @@ static void read_line(Table *table, Source *source, const char *text, long line)
         take_halves(table, words, count, false);
 }
 
-static void read_nccl_tests(Source *source)
+static void read_nccl_tests(ToolLog *log)
 {
-    Table table = { 0 };
-    Lines lines = { source->text };
+    NcclTable table = { 0 };
+    Lines lines = { log->text };
     while (lines_next(&lines))
-        read_line(&table, source, lines.text, lines.number);
+        read_line(&table, log, lines.text, lines.number);
     end_table(&table, lines.number);
 }
 
-const Format format_nccl_tests = { "nccl-tests",
-                                   { "# nThread ", "# Collective test starting", "# Avg bus bandwidth" },
-                                   "keep all that a program such as all_reduce_perf prints",
-                                   read_nccl_tests };
+const ToolFormat format_nccl_tests = { "nccl-tests",
+                                       { "# nThread ", "# Collective test starting", "# Avg bus bandwidth" },
+                                       "keep all that a program such as all_reduce_perf prints",
+                                       read_nccl_tests };

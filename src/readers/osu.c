@@ -12,12 +12,12 @@ typedef struct {
 } Column;
 
 typedef struct {
-    Trial *trial;
+    ToolRun *run;
     Column columns[MOST_COLUMNS];
     int count;
     bool sized;
     double size; /* of the last row, or -1 */
-} Table;
+} OsuTable;
 
 /* "Avg Latency(us)" is latency, and "MB/s" is bandwidth. */
 static Column column_from(const char *heading, bool first)
@@ -42,7 +42,7 @@ static Column column_from(const char *heading, bool first)
 }
 
 /* Headings have single spaces within them, and end at two or at a unit. */
-static void read_headings(Table *table, const char *text)
+static void read_headings(OsuTable *table, const char *text)
 {
     text += strspn(text, " \t");
     table->sized = g_str_has_prefix(text, "Size");
@@ -59,7 +59,7 @@ static void read_headings(Table *table, const char *text)
     }
 }
 
-static void read_row(Table *table, const Lines *lines)
+static void read_row(OsuTable *table, const Lines *lines)
 {
     Word words[MOST_COLUMNS + 2], *cells = words + table->sized;
     int count = line_words(lines->text, words, table->count + table->sized + 1) - table->sized;
@@ -72,31 +72,31 @@ static void read_row(Table *table, const Lines *lines)
     bool whole = count == table->count && size > table->size;
     for (int i = 0; whole && i < count; i++)
         if (table->columns[i].check && !word_is(cells[i], "Pass"))
-            trial_fail(table->trial, lines->number, "its validation does not say Pass");
+            tool_run_fail(table->run, lines->number, "its validation does not say Pass");
         else if (*table->columns[i].name)
             whole = word_number(cells[i]) >= 0 && word_decimals(cells[i]) >= 2;
     if (!whole) {
-        trial_fail(table->trial, lines->number, "a row is cut off, or mixed with other output");
+        tool_run_fail(table->run, lines->number, "a row is cut off, or mixed with other output");
         return;
     }
     table->size = size;
     for (int i = 0; i < count; i++) {
         const Column *column = &table->columns[i];
         if (*column->name && table->sized)
-            trial_add_of(table->trial, column->name, size_name((guint64)size).text, word_number(cells[i]),
-                         column->measure);
+            tool_run_add_of(table->run, column->name, size_name((guint64)size).text, word_number(cells[i]),
+                            column->measure);
         else if (*column->name)
-            trial_add(table->trial, column->name, word_number(cells[i]), column->measure);
+            tool_run_add(table->run, column->name, word_number(cells[i]), column->measure);
     }
 }
 
-static void begin_table(Table *table, Source *source, const char *title)
+static void begin_table(OsuTable *table, ToolLog *log, const char *title)
 {
     const char *end = strstr(title, " Test");
     g_autofree char *test = g_strndup(title, end ? (size_t)(end - title) : strlen(title)),
                     *name = name_from(test);
-    *table = (Table){ trial_begin(source), .size = -1 };
-    trial_label(table->trial->params, "test", name);
+    *table = (OsuTable){ tool_run_begin(log), .size = -1 };
+    tool_run_label(table->run->params, "test", name);
 }
 
 static bool tells_of_death(const char *line)
@@ -111,29 +111,31 @@ static bool tells_of_death(const char *line)
     return false;
 }
 
-static void read_osu(Source *source)
+static void read_osu(ToolLog *log)
 {
-    Table table = { 0 };
-    Lines lines = { source->text };
+    OsuTable table = { 0 };
+    Lines lines = { log->text };
     while (lines_next(&lines)) {
         const char *remark = strchr(lines.text, '#'), *title = remark ? line_after(remark, "# OSU ") : NULL;
         if (title) {
-            begin_table(&table, source, title);
-        } else if (table.trial && remark && strstr(remark, "# Datatype:")) {
+            begin_table(&table, log, title);
+        } else if (table.run && remark && strstr(remark, "# Datatype:")) {
             if (table.size >= 0) { /* -T all: the table again */
-                json_t *params = table.trial->params;
-                table = (Table){ trial_begin(source), .size = -1 };
-                json_object_update(table.trial->params, params);
+                json_t *params = table.run->params;
+                table = (OsuTable){ tool_run_begin(log), .size = -1 };
+                json_object_update(table.run->params, params);
             }
-            trial_label_word(table.trial->setting, "type", word_after(remark, ":"));
-        } else if (table.trial && remark && (strstr(remark, "(us)") || strstr(remark, "MB/s"))) {
+            tool_run_label_word(table.run->setting, "type", word_after(remark, ":"));
+        } else if (table.run && remark && (strstr(remark, "(us)") || strstr(remark, "MB/s"))) {
             read_headings(&table, remark + 1);
         } else if (table.count) {
             read_row(&table, &lines);
         }
-        if (table.trial && !g_ascii_isdigit(*lines.text) && tells_of_death(lines.text))
-            trial_fail(table.trial, lines.number, "the run is cut off: '%s'", lines.text);
+        if (table.run && !g_ascii_isdigit(*lines.text) && tells_of_death(lines.text))
+            tool_run_fail(table.run, lines.number, "the run is cut off: '%s'", lines.text);
     }
 }
 
-const Format format_osu = { "osu", { "# OSU " }, "keep all that a program such as osu_bw prints", read_osu };
+const ToolFormat format_osu = {
+    "osu", { "# OSU " }, "keep all that a program such as osu_bw prints", read_osu
+};

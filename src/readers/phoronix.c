@@ -1,4 +1,4 @@
-/* The Phoronix Test Suite's composite.xml: a trial for each System, with a metric for each Result. */
+/* The Phoronix Test Suite's composite.xml: a run for each System, with a metric for each Result. */
 #include "base/data/xml.h"
 #include "base/text.h"
 #include "readers/formats.h"
@@ -10,7 +10,7 @@
 typedef struct {
     const char *system, *value, *raw, *json;
     long line;
-} Entry;
+} PhoronixEntry;
 
 typedef struct {
     const char *profile, *title, *description, *scale, *proportion, *display;
@@ -19,24 +19,24 @@ typedef struct {
 } Test;
 
 typedef struct {
-    Source *source;
+    ToolLog *log;
     Pool *pool;
     GStringChunk *texts;
     bool in_system;
     GPtrArray *tests;
     Test *test;
-    Entry *entry;
-    GHashTable *systems; /* name to Trial */
+    PhoronixEntry *entry;
+    GHashTable *systems; /* name to ToolRun */
 } File;
 
-static Trial *system_named(File *file, const char *name)
+static ToolRun *system_named(File *file, const char *name)
 {
-    Trial *trial = g_hash_table_lookup(file->systems, name);
-    if (!trial) {
-        g_hash_table_insert(file->systems, (void *)name, trial = trial_begin(file->source));
-        trial_label(trial->setting, "system", name);
+    ToolRun *run = g_hash_table_lookup(file->systems, name);
+    if (!run) {
+        g_hash_table_insert(file->systems, (void *)name, run = tool_run_begin(file->log));
+        tool_run_label(run->setting, "system", name);
     }
-    return trial;
+    return run;
 }
 
 static void on_start(XmlWalk *walk, const char *name, G_GNUC_UNUSED const char *id)
@@ -50,15 +50,15 @@ static void on_start(XmlWalk *walk, const char *name, G_GNUC_UNUSED const char *
             g_ptr_array_add(file->tests, file->test);
         }
     } else if (walk->depth == 4 && file->test) {
-        file->entry = pool_alloc(file->pool, sizeof(Entry));
-        *file->entry = (Entry){ "", "", "", "", walk->line };
+        file->entry = pool_alloc(file->pool, sizeof(PhoronixEntry));
+        *file->entry = (PhoronixEntry){ "", "", "", "", walk->line };
     }
 }
 
 static const char **field_named(File *file, int depth, const char *name)
 {
     Test *test = file->test;
-    Entry *entry = file->entry;
+    PhoronixEntry *entry = file->entry;
     if (test && depth == 3)
         return text_is(name, "Identifier")      ? &test->profile
                : text_is(name, "Title")         ? &test->title
@@ -128,77 +128,77 @@ static void name_tests(File *file)
     }
 }
 
-static void add_entry(Trial *trial, const Test *test, const Entry *entry, bool repeated)
+static void add_entry(ToolRun *run, const Test *test, const PhoronixEntry *entry, bool repeated)
 {
     double value = word_number((Word){ entry->value, (int)strlen(entry->value) });
     bool side = !*test->profile; /* such as the time that it took to install */
     if (!*entry->value && !side) {
         json_auto_t *about = json_loads(entry->json, 0, NULL);
         const char *cause = json_text_at(about, "error");
-        trial_fail(trial, entry->line, "%s has no result%s%s", test->name, cause ? ": " : "",
-                   cause ? cause : "");
+        tool_run_fail(run, entry->line, "%s has no result%s%s", test->name, cause ? ": " : "",
+                      cause ? cause : "");
     } else if (strstr(test->display, "PASS_FAIL")) {
         value = strstr(entry->value, "PASS") && !strstr(entry->value, "FAIL");
         if (!value)
-            trial_fail(trial, entry->line, "%s reports '%s'", test->name, entry->value);
+            tool_run_fail(run, entry->line, "%s reports '%s'", test->name, entry->value);
     } else if (*test->display && !text_is(test->display, "BAR_GRAPH")) {
         return;
     } else if (isnan(value) && !side) {
-        trial_fail(trial, entry->line, "%s: expected a number, found '%s'", test->name, entry->value);
+        tool_run_fail(run, entry->line, "%s: expected a number, found '%s'", test->name, entry->value);
     }
     if (repeated)
         return;
-    trial_add(trial, test->name, value,
-              (Measure){ *test->scale ? g_intern_string(test->scale) : NULL, text_is(test->proportion, "LIB"),
-                         side });
-    if (*entry->raw && !json_at(trial->attempt->notes, "runs"))
-        attempt_note(trial->attempt, "runs", json_object());
+    tool_run_add(run, test->name, value,
+                 (Measure){ *test->scale ? g_intern_string(test->scale) : NULL,
+                            text_is(test->proportion, "LIB"), side });
+    if (*entry->raw && !json_at(run->attempt->notes, "runs"))
+        attempt_note(run->attempt, "runs", json_object());
     if (*entry->raw)
-        json_object_set_new(json_at(trial->attempt->notes, "runs"), test->name, json_text(entry->raw));
+        json_object_set_new(json_at(run->attempt->notes, "runs"), test->name, json_text(entry->raw));
 }
 
 static void add_tests(File *file)
 {
-    g_autoptr(GHashTable) latest = g_hash_table_new(NULL, NULL); /* the last test that each trial had */
+    g_autoptr(GHashTable) latest = g_hash_table_new(NULL, NULL); /* the last test that each run had */
     name_tests(file);
     EACH(Test, test, file->tests)
-        EACH(const Entry, entry, test->entries) {
-            Trial *trial = system_named(file, entry->system);
-            add_entry(trial, test, entry, g_hash_table_lookup(latest, trial) == test);
-            g_hash_table_insert(latest, trial, test);
+        EACH(const PhoronixEntry, entry, test->entries) {
+            ToolRun *run = system_named(file, entry->system);
+            add_entry(run, test, entry, g_hash_table_lookup(latest, run) == test);
+            g_hash_table_insert(latest, run, test);
         }
 }
 
-static void read_file(Source *source, const char *text, size_t size, long line)
+static void read_file(ToolLog *log, const char *text, size_t size, long line)
 {
     g_autoptr(Pool) pool = pool_new();
     g_autoptr(GStringChunk) texts = g_string_chunk_new(1024);
     g_autoptr(GHashTable) systems = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(Error) err = NULL;
-    File file = { source, pool, texts, .tests = pool_array(pool), .systems = systems };
+    File file = { log, pool, texts, .tests = pool_array(pool), .systems = systems };
     XmlWalk walk = { on_start, on_end, &file, line };
-    guint first = source->trials->len;
+    guint first = log->runs->len;
     xml_walk(&walk, text, size, &err);
     add_tests(&file);
-    if (source->trials->len == first)
-        trial_begin(source);
-    for (guint i = first; err && i < source->trials->len; i++)
-        trial_fail(source->trials->pdata[i], walk.line, "its XML is cut off or damaged: %s", err->message);
+    if (log->runs->len == first)
+        tool_run_begin(log);
+    for (guint i = first; err && i < log->runs->len; i++)
+        tool_run_fail(log->runs->pdata[i], walk.line, "its XML is cut off or damaged: %s", err->message);
 }
 
-static void read_phoronix(Source *source)
+static void read_phoronix(ToolLog *log)
 {
     long line = 1;
-    const char *counted = source->text;
+    const char *counted = log->text;
     for (const char *at = strstr(counted, ROOT), *next; at; at = next) {
         for (const char *c; (c = memchr(counted, '\n', (size_t)(at - counted))); line++)
             counted = c + 1;
         counted = at;
         next = strstr(at + 1, ROOT);
-        read_file(source, at, next ? (size_t)(next - at) : strlen(at), line);
+        read_file(log, at, next ? (size_t)(next - at) : strlen(at), line);
     }
 }
 
-const Format format_phoronix = {
+const ToolFormat format_phoronix = {
     "phoronix", { ROOT }, "use the composite.xml in the result's folder", read_phoronix
 };

@@ -11,14 +11,14 @@
 
 enum { MOST_LISTED = 20 }; /* metrics in a hint, past which it leaves out the details */
 
-static const Reader *const readers[] = { &reader_summary, &reader_flat_summary };
+static const SummaryReader *const readers[] = { &reader_summary, &reader_flat_summary };
 
 const char **reader_names(void)
 {
     GPtrArray *names = g_ptr_array_new();
     for (size_t i = 0; i < G_N_ELEMENTS(readers); i++)
         g_ptr_array_add(names, (void *)readers[i]->name);
-    for (const Format *const *format = tool_formats; *format; format++)
+    for (const ToolFormat *const *format = tool_formats; *format; format++)
         g_ptr_array_add(names, (void *)(*format)->name);
     g_ptr_array_add(names, NULL);
     return (const char **)g_ptr_array_free(names, FALSE);
@@ -31,24 +31,24 @@ bool readers_read_log(const Workload *workload)
 }
 
 /* With none named, a summary is read if the workload owes one or has left one. */
-static const Reader *choose_reader(const Evidence *evidence)
+static const SummaryReader *choose_reader(const AttemptOutput *output)
 {
-    const Workload *workload = evidence->workload;
+    const Workload *workload = output->workload;
     for (size_t i = 0; i < G_N_ELEMENTS(readers); i++)
         if (text_is(readers[i]->name, workload->reader))
             return readers[i];
     bool owed = workload->builtin;
     EACH(const Metric, metric, workload->metrics)
         owed |= !metric->match && !usage_metric(metric->name);
-    return owed || summary_exists(evidence) ? &reader_summary : NULL;
+    return owed || summary_exists(output) ? &reader_summary : NULL;
 }
 
-static bool read_match(const Evidence *evidence, const Metric *metric, Attempt *attempt, Error **err)
+static bool read_match(const AttemptOutput *output, const Metric *metric, Attempt *attempt, Error **err)
 {
     g_autoptr(GRegex) regex = match_compile(metric->match, err);
     g_autofree char *found = NULL;
     double value;
-    if (!regex || !match_last(evidence->log, regex, &found, err))
+    if (!regex || !match_last(output->log, regex, &found, err))
         return false;
     if (!found) {
         error_set(err, "no line of the output matches '%s'", metric->match);
@@ -63,18 +63,18 @@ static bool read_match(const Evidence *evidence, const Metric *metric, Attempt *
     return true;
 }
 
-static bool read_declared(const Evidence *evidence, const Metric *metric, Attempt *attempt, Error **err)
+static bool read_declared(const AttemptOutput *output, const Metric *metric, Attempt *attempt, Error **err)
 {
-    if (metric->match && !read_match(evidence, metric, attempt, err))
+    if (metric->match && !read_match(output, metric, attempt, err))
         return false;
     const Sample *sample = attempt_sample(attempt, metric->name);
-    if (!sample && format_named(evidence->workload->reader) && !usage_metric(metric->name)) {
+    if (!sample && format_named(output->workload->reader) && !usage_metric(metric->name)) {
         g_autoptr(GPtrArray) names = words_new();
         for (guint i = 0; i < attempt->samples->len; i++)
             if (!g_array_index(attempt->samples, Sample, i).detail || attempt->samples->len < MOST_LISTED)
                 words_add(names, g_array_index(attempt->samples, Sample, i).name, NULL);
         g_autofree char *hint = text_suggest(metric->name, words_end(names), "it has");
-        error_set(err, "the output of %s does not have it", evidence->workload->reader);
+        error_set(err, "the output of %s does not have it", output->workload->reader);
         return error_hint(err, "%s", hint);
     }
     if (!sample) {
@@ -90,10 +90,10 @@ static bool read_declared(const Evidence *evidence, const Metric *metric, Attemp
     return true;
 }
 
-static bool read_all_declared(const Evidence *evidence, Attempt *attempt, Error **err)
+static bool read_all_declared(const AttemptOutput *output, Attempt *attempt, Error **err)
 {
-    EACH(const Metric, metric, evidence->workload->metrics)
-        if (!read_declared(evidence, metric, attempt, err))
+    EACH(const Metric, metric, output->workload->metrics)
+        if (!read_declared(output, metric, attempt, err))
             return error_prefix(err, "metric '%s'", metric->name);
     return true;
 }
@@ -108,23 +108,23 @@ static void fail_with_rows(Attempt *attempt, Outcome outcome, const Error *error
     attempt->samples = rows;
 }
 
-void readers_check(const Evidence *evidence, Attempt *attempt)
+void readers_check(const AttemptOutput *output, Attempt *attempt)
 {
     g_autoptr(Error) err = NULL;
     const Sample *ranks = attempt_sample(attempt, "ranks");
     if (attempt->outcome != OUTCOME_OK)
         return;
-    if (evidence->ranks && format_named(evidence->workload->reader) == &format_nccl_tests &&
-        (!ranks || ranks->value != (double)evidence->ranks)) {
-        error_set(&err, "expected %ld ranks, and the log lists %.0f", evidence->ranks,
+    if (output->ranks && format_named(output->workload->reader) == &format_nccl_tests &&
+        (!ranks || ranks->value != (double)output->ranks)) {
+        error_set(&err, "expected %ld ranks, and the log lists %.0f", output->ranks,
                   ranks ? ranks->value : 0);
         error_hint(&err, "check that the program was built with MPI=1, and its -t and -g");
     }
-    if (err || !read_all_declared(evidence, attempt, &err))
+    if (err || !read_all_declared(output, attempt, &err))
         fail_with_rows(attempt, OUTCOME_FAILED, err);
 }
 
-static bool overlap(const Trial *a, const Trial *b)
+static bool overlap(const ToolRun *a, const ToolRun *b)
 {
     for (guint i = 0; i < b->attempt->samples->len; i++)
         if (attempt_sample(a->attempt, g_array_index(b->attempt->samples, Sample, i).name))
@@ -132,32 +132,32 @@ static bool overlap(const Trial *a, const Trial *b)
     return false;
 }
 
-/* An attempt is one sample, so what the tool repeated counts by its median. Returns the first trial. */
-static Trial *merge_trials(GPtrArray *trials)
+/* An attempt is one sample, so what the tool repeated counts by its median. Returns the first run. */
+static ToolRun *merge_runs(GPtrArray *runs)
 {
-    Trial *whole = trials->pdata[0];
-    for (guint i = 1; i < trials->len; i++) {
-        const Trial *trial = trials->pdata[i];
-        const GArray *samples = trial->attempt->samples;
-        bool alike = json_equal(trial->params, whole->params) && json_equal(trial->setting, whole->setting);
-        if (trial->attempt->outcome != OUTCOME_OK && whole->attempt->outcome == OUTCOME_OK)
+    ToolRun *whole = runs->pdata[0];
+    for (guint i = 1; i < runs->len; i++) {
+        const ToolRun *run = runs->pdata[i];
+        const GArray *samples = run->attempt->samples;
+        bool alike = json_equal(run->params, whole->params) && json_equal(run->setting, whole->setting);
+        if (run->attempt->outcome != OUTCOME_OK && whole->attempt->outcome == OUTCOME_OK)
             fail_with_rows(whole->attempt, OUTCOME_FAILED,
-                           &(Error){ trial->attempt->reason, trial->attempt->hint });
-        if (alike || (whole->attempt->outcome == OUTCOME_OK && !overlap(whole, trial))) {
+                           &(Error){ run->attempt->reason, run->attempt->hint });
+        if (alike || (whole->attempt->outcome == OUTCOME_OK && !overlap(whole, run))) {
             g_array_append_vals(whole->attempt->samples, samples->data, samples->len);
         } else if (whole->attempt->outcome == OUTCOME_OK) {
-            trial_fail(whole, 0, "it has runs of different kinds, whose metrics have the same names");
+            tool_run_fail(whole, 0, "it has runs of different kinds, whose metrics have the same names");
             attempt_hint(whole->attempt, "give each kind a workload of its own, or use a matrix");
         }
     }
-    trial_end(whole);
+    tool_run_end(whole);
     return whole;
 }
 
-static GPtrArray *read_trials(const Evidence *evidence, const Format *format, Pool *pool, Error **err)
+static GPtrArray *read_runs(const AttemptOutput *output, const ToolFormat *format, Pool *pool, Error **err)
 {
-    bool from_log = readers_read_log(evidence->workload) && !summary_exists(evidence);
-    const char *path = from_log ? evidence->log : pool_keep(pool, summary_find(evidence, err), g_free);
+    bool from_log = readers_read_log(output->workload) && !summary_exists(output);
+    const char *path = from_log ? output->log : pool_keep(pool, summary_find(output, err), g_free);
     auto_fd int fd = path ? file_open_regular(path, O_RDONLY, err) : -1;
     size_t size;
     g_autofree char *bytes = fd < 0 ? NULL : file_read(path, LOG_LIMIT, &size, err);
@@ -165,17 +165,17 @@ static GPtrArray *read_trials(const Evidence *evidence, const Format *format, Po
     return bytes ? formats_read(format, shown, bytes, size, err) : NULL;
 }
 
-static void collect_format(const Evidence *evidence, const Format *format, Attempt *attempt)
+static void collect_format(const AttemptOutput *output, const ToolFormat *format, Attempt *attempt)
 {
     g_autoptr(Error) err = NULL;
     g_autoptr(Pool) pool = pool_new();
-    g_autoptr(GPtrArray) trials = read_trials(evidence, format, pool, &err);
-    if (!trials) {
+    g_autoptr(GPtrArray) runs = read_runs(output, format, pool, &err);
+    if (!runs) {
         if (attempt->outcome == OUTCOME_OK)
             attempt_fail_with(attempt, OUTCOME_FAILED, err);
         return;
     }
-    Attempt *read = merge_trials(trials)->attempt;
+    Attempt *read = merge_runs(runs)->attempt;
     g_array_append_vals(attempt->samples, read->samples->data, read->samples->len);
     attempt_append_notes(attempt, read->notes);
     if (read->outcome != OUTCOME_OK && attempt->outcome == OUTCOME_OK) {
@@ -184,19 +184,19 @@ static void collect_format(const Evidence *evidence, const Format *format, Attem
         g_autofree char *ending = attempt->reason;
         attempt->reason = g_strconcat(ending, "; ", read->reason, NULL);
     }
-    readers_check(evidence, attempt);
+    readers_check(output, attempt);
 }
 
-void readers_collect(const Evidence *evidence, Attempt *attempt, json_t *facts)
+void readers_collect(const AttemptOutput *output, Attempt *attempt, json_t *facts)
 {
     g_autoptr(Error) err = NULL;
-    const Format *format = format_named(evidence->workload->reader);
+    const ToolFormat *format = format_named(output->workload->reader);
     if (format && (attempt->outcome == OUTCOME_OK || outcome_is_failure(attempt->outcome))) {
-        collect_format(evidence, format, attempt);
+        collect_format(output, format, attempt);
     } else if (attempt->outcome == OUTCOME_OK) {
-        const Reader *reader = choose_reader(evidence);
-        if ((reader && !reader->read(evidence, attempt, facts, &err)) ||
-            !read_all_declared(evidence, attempt, &err))
+        const SummaryReader *reader = choose_reader(output);
+        if ((reader && !reader->read(output, attempt, facts, &err)) ||
+            !read_all_declared(output, attempt, &err))
             attempt_fail_with(attempt, OUTCOME_FAILED, err);
     }
 }

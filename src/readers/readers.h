@@ -10,13 +10,13 @@ typedef struct {
     const char *log, *results;
     bool gpu;   /* it asked for one */
     long ranks; /* how many the log must have; 0 if unknown */
-} Evidence;
+} AttemptOutput;
 
 typedef struct {
     const char *name;
     /* Adds samples to ATTEMPT, and to FACTS what is worth keeping about the case. */
-    bool (*read)(const Evidence *evidence, Attempt *attempt, json_t *facts, Error **err);
-} Reader;
+    bool (*read)(const AttemptOutput *output, Attempt *attempt, json_t *facts, Error **err);
+} SummaryReader;
 
 const char **reader_names(void); /* the caller frees the array */
 
@@ -25,7 +25,7 @@ bool readers_read_log(const Workload *workload);
 
 /* An attempt that ended well becomes a failed one if a metric cannot be had. One that has failed keeps no
  * samples but the rows that a tool printed. */
-void readers_collect(const Evidence *evidence, Attempt *attempt, json_t *facts);
+void readers_collect(const AttemptOutput *output, Attempt *attempt, json_t *facts);
 
 /* The part of that which follows the reading of a tool's log: patterns, and whether all is there. */
-void readers_check(const Evidence *evidence, Attempt *attempt);
+void readers_check(const AttemptOutput *output, Attempt *attempt);

@@ -13,19 +13,19 @@
 enum { MOST_SCORES = 1000, LONGEST_FACT = 16384 };
 
 /* The results directory may itself have characters that glob would act on. */
-static void find_all(const Evidence *evidence, glob_t *found)
+static void find_all(const AttemptOutput *output, glob_t *found)
 {
     g_autoptr(GString) pattern = g_string_new(NULL);
-    for (const char *c = evidence->results; *c; c++)
+    for (const char *c = output->results; *c; c++)
         g_string_append_c(g_string_append(pattern, strchr("*?[\\", *c) ? "\\" : ""), *c);
-    g_string_append_printf(pattern, "/%s", evidence->workload->summary);
-    if (!text_is(evidence->workload->summary, "none"))
+    g_string_append_printf(pattern, "/%s", output->workload->summary);
+    if (!text_is(output->workload->summary, "none"))
         glob(pattern->str, 0, NULL, found);
 }
 
-bool summary_exists(const Evidence *evidence)
+bool summary_exists(const AttemptOutput *output)
 {
-    g_autofree char *path = summary_find(evidence, NULL);
+    g_autofree char *path = summary_find(output, NULL);
     return path;
 }
 
@@ -39,15 +39,15 @@ static char *list_directory(const char *path)
     return json_object_size(names) ? json_list_keys(names) : g_strdup("nothing");
 }
 
-char *summary_find(const Evidence *evidence, Error **err)
+char *summary_find(const AttemptOutput *output, Error **err)
 {
     glob_t found = { 0 };
-    find_all(evidence, &found);
+    find_all(output, &found);
     char *path = found.gl_pathc == 1 ? g_strdup(found.gl_pathv[0]) : NULL;
     if (!path && err) {
-        g_autofree char *there = list_directory(evidence->results);
-        error_set(err, "expected a summary at %s/%s, found %s; that directory has %s", evidence->results,
-                  evidence->workload->summary, found.gl_pathc ? "several" : "none", there);
+        g_autofree char *there = list_directory(output->results);
+        error_set(err, "expected a summary at %s/%s, found %s; that directory has %s", output->results,
+                  output->workload->summary, found.gl_pathc ? "several" : "none", there);
         error_hint(err, "have the workload write it into $SEATRIAL_RESULTS, name the file with 'summary', or "
                         "give each metric a 'match'");
     }
@@ -155,9 +155,9 @@ static void keep_fact(json_t *facts, const json_t *summary, const char *key)
         json_object_set(facts, key, json_at(summary, key));
 }
 
-static bool read_layout(const Evidence *evidence, bool flat, Attempt *attempt, json_t *facts, Error **err)
+static bool read_layout(const AttemptOutput *output, bool flat, Attempt *attempt, json_t *facts, Error **err)
 {
-    g_autofree char *path = summary_find(evidence, err);
+    g_autofree char *path = summary_find(output, err);
     json_auto_t *summary = path ? summary_read(path, err) : NULL;
     if (!summary)
         return false;
@@ -167,7 +167,7 @@ static bool read_layout(const Evidence *evidence, bool flat, Attempt *attempt, j
     json_t *value, *scores = find_scores(summary, flat, at, problems),
                    *units = json_at(summary, "report.units");
     bool declares = false;
-    EACH(const Metric, metric, evidence->workload->metrics) {
+    EACH(const Metric, metric, output->workload->metrics) {
         if (!scores || metric->match || usage_metric(metric->name))
             continue;
         declares = true;
@@ -177,28 +177,28 @@ static bool read_layout(const Evidence *evidence, bool flat, Attempt *attempt, j
     }
     /* A suite that says which scores count is not failed by the others. */
     json_object_foreach(scores, name, value)
-        if (!workload_metric(evidence->workload, name) && !usage_metric(name) &&
+        if (!workload_metric(output->workload, name) && !usage_metric(name) &&
             (!declares || json_is_number(value)))
             attempt_add_sample(attempt, name, number_in(scores, prefix, name, at, problems),
                                json_string_value(json_object_get(units, name)));
     if (problems->errors)
         return problems_to_error(problems, err);
-    if (evidence->gpu && !summary_check_gpu(summary, err))
+    if (output->gpu && !summary_check_gpu(summary, err))
         return error_prefix(err, "%s", path);
     keep_fact(facts, summary, "app");
     keep_fact(facts, summary, "run_info");
     return true;
 }
 
-static bool read_nested(const Evidence *evidence, Attempt *attempt, json_t *facts, Error **err)
+static bool read_nested(const AttemptOutput *output, Attempt *attempt, json_t *facts, Error **err)
 {
-    return read_layout(evidence, false, attempt, facts, err);
+    return read_layout(output, false, attempt, facts, err);
 }
 
-static bool read_flat(const Evidence *evidence, Attempt *attempt, json_t *facts, Error **err)
+static bool read_flat(const AttemptOutput *output, Attempt *attempt, json_t *facts, Error **err)
 {
-    return read_layout(evidence, true, attempt, facts, err);
+    return read_layout(output, true, attempt, facts, err);
 }
 
-const Reader reader_summary = { "summary", read_nested };
-const Reader reader_flat_summary = { "flat-summary", read_flat };
+const SummaryReader reader_summary = { "summary", read_nested };
+const SummaryReader reader_flat_summary = { "flat-summary", read_flat };

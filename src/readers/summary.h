@@ -4,13 +4,13 @@
 #include "base/problems.h"
 #include "readers/readers.h"
 
-extern const Reader reader_summary;
-extern const Reader reader_flat_summary; /* from before hep-score 1.0: wl-scores is at the top */
+extern const SummaryReader reader_summary;
+extern const SummaryReader reader_flat_summary; /* from before hep-score 1.0: wl-scores is at the top */
 
-bool summary_exists(const Evidence *evidence);
+bool summary_exists(const AttemptOutput *output);
 
 /* The summary's path, of which the workload may give a pattern. The caller frees it. */
-char *summary_find(const Evidence *evidence, Error **err);
+char *summary_find(const AttemptOutput *output, Error **err);
 json_t *summary_read(const char *path, Error **err);
 
 /* Reports every way in which SUMMARY, from the file NAME, departs from the schema. */

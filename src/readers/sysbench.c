@@ -36,7 +36,7 @@ static const char *const settings[][2] = { { "Prime numbers limit:", "primes" },
                                            { "Block size ", "block" },
                                            { "Doing ", "mode" } };
 
-static void read_figures(Trial *trial, const Lines *lines)
+static void read_figures(ToolRun *run, const Lines *lines)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(figures); i++) {
         const char *rest = line_after(lines->text, figures[i].label), *closer = figures[i].closer;
@@ -46,67 +46,67 @@ static void read_figures(Trial *trial, const Lines *lines)
         /* Anything after the number means that other output ran into the line. */
         const char *after = word.at + word.length;
         if (closer ? g_str_has_prefix(after, closer) : lines->ended && !after[strspn(after, " ")])
-            trial_add(trial, figures[i].name, word_number(word), figures[i].measure);
+            tool_run_add(run, figures[i].name, word_number(word), figures[i].measure);
         return;
     }
     Word time = word_after(lines->text, "total time:");
     if (time.length && time.at[--time.length] == 's')
-        trial_add(trial, "seconds", word_number(time), (Measure){ "s", .lower = true, .detail = true });
+        tool_run_add(run, "seconds", word_number(time), (Measure){ "s", .lower = true, .detail = true });
 }
 
-static void read_line(Trial *trial, const Lines *lines)
+static void read_line(ToolRun *run, const Lines *lines)
 {
     const char *text = lines->text;
     if (strstr(text, "FATAL:"))
-        trial_fail(trial, lines->number, "it reports '%s'", text);
-    if (trial->attempt->samples->len == 0) {
-        trial_label_word(trial->params, "threads", word_after(text, "Number of threads:"));
+        tool_run_fail(run, lines->number, "it reports '%s'", text);
+    if (run->attempt->samples->len == 0) {
+        tool_run_label_word(run->params, "threads", word_after(text, "Number of threads:"));
         for (size_t i = 0; i < G_N_ELEMENTS(tests); i++)
             if (strstr(text, tests[i][0]))
-                trial_label(trial->params, "test", tests[i][1]);
+                tool_run_label(run->params, "test", tests[i][1]);
         for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
-            trial_label(trial->setting, settings[i][1], line_after(text, settings[i][0]));
+            tool_run_label(run->setting, settings[i][1], line_after(text, settings[i][0]));
     }
-    read_figures(trial, lines);
+    read_figures(run, lines);
 }
 
-static void end_run(Trial *trial, bool finished, long line)
+static void end_run(ToolRun *run, bool finished, long line)
 {
-    const Sample *events = attempt_sample(trial->attempt, "events"),
-                 *seconds = attempt_sample(trial->attempt, "seconds");
+    const Sample *events = attempt_sample(run->attempt, "events"),
+                 *seconds = attempt_sample(run->attempt, "seconds");
     if (!finished)
-        trial_cut_off(trial, line, "the lines on its threads' fairness");
+        tool_run_cut_off(run, line, "the lines on its threads' fairness");
     if (!events || !seconds || events->value <= 0)
-        trial_fail(trial, line, "it has no count of events above 0, or no total time");
-    else if (!attempt_sample(trial->attempt, "events_per_second"))
-        trial_add(trial, "events_per_second", events->value / seconds->value, (Measure){ "1/s" });
+        tool_run_fail(run, line, "it has no count of events above 0, or no total time");
+    else if (!attempt_sample(run->attempt, "events_per_second"))
+        tool_run_add(run, "events_per_second", events->value / seconds->value, (Measure){ "1/s" });
 }
 
-static void read_sysbench(Source *source)
+static void read_sysbench(ToolLog *log)
 {
-    Trial *trial = NULL;
+    ToolRun *run = NULL;
     bool started = false, finished = false;
-    Lines lines = { source->text };
+    Lines lines = { log->text };
     while (lines_next(&lines)) {
         /* The banner alone is also what `prepare` and `cleanup` print. */
         if (strstr(lines.text, "Running the test with") || (!started && strstr(lines.text, "FATAL:"))) {
-            if (trial)
-                end_run(trial, finished, lines.number);
-            trial = trial_begin(source);
+            if (run)
+                end_run(run, finished, lines.number);
+            run = tool_run_begin(log);
             started = true, finished = false;
         }
         if (!started)
             continue;
-        read_line(trial, &lines);
+        read_line(run, &lines);
         finished = strstr(lines.text, "execution time (avg/stddev)");
         started = !finished;
     }
-    if (trial)
-        end_run(trial, finished, lines.number);
+    if (run)
+        end_run(run, finished, lines.number);
 }
 
-const Format format_sysbench = { "sysbench",
-                                 { "Running the test with following", " (using system LuaJIT",
-                                   " (using bundled LuaJIT" },
-                                 "keep all that `sysbench TEST run` prints",
-                                 read_sysbench };
+const ToolFormat format_sysbench = { "sysbench",
+                                     { "Running the test with following", " (using system LuaJIT",
+                                       " (using bundled LuaJIT" },
+                                     "keep all that `sysbench TEST run` prints",
+                                     read_sysbench };

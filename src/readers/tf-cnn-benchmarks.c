@@ -4,84 +4,84 @@
 #include <math.h>
 
 typedef struct {
-    Trial *trial;
+    ToolRun *run;
     double step_rate, total;
     long steps, first_steps, totals, starved; /* STARVED is a line that tells of exhausted memory */
-} Job;
+} Training;
 
-static void end_job(Job *job, long line)
+static void end_job(Training *training, long line)
 {
-    if (!job->trial)
+    if (!training->run)
         return;
-    if (!job->totals && job->starved)
-        trial_fail(job->trial, job->starved, "it ran out of memory, and has no total");
-    if (!job->totals)
-        trial_cut_off(job->trial, line, "the line 'total images/sec'");
-    else if (job->totals < job->first_steps)
-        trial_cut_off(job->trial, line, "the total of one of its workers");
-    trial_add(job->trial, "images_per_second", job->total, (Measure){ "images/s" });
-    trial_add(job->trial, "last_step_images_per_second", job->step_rate,
-              (Measure){ "images/s", .detail = job->totals });
-    attempt_note(job->trial->attempt, "step_lines", json_integer(job->steps));
+    if (!training->totals && training->starved)
+        tool_run_fail(training->run, training->starved, "it ran out of memory, and has no total");
+    if (!training->totals)
+        tool_run_cut_off(training->run, line, "the line 'total images/sec'");
+    else if (training->totals < training->first_steps)
+        tool_run_cut_off(training->run, line, "the total of one of its workers");
+    tool_run_add(training->run, "images_per_second", training->total, (Measure){ "images/s" });
+    tool_run_add(training->run, "last_step_images_per_second", training->step_rate,
+                 (Measure){ "images/s", .detail = training->totals });
+    attempt_note(training->run->attempt, "step_lines", json_integer(training->steps));
 }
 
 /* A banner or a first step begins a job, unless it is another worker's in the same one. */
-static void begin_job(Job *job, Source *source, long line, bool fresh)
+static void begin_job(Training *training, ToolLog *log, long line, bool fresh)
 {
-    if (job->trial && !fresh)
+    if (training->run && !fresh)
         return;
-    end_job(job, line);
-    *job = (Job){ trial_begin(source), NAN, NAN };
+    end_job(training, line);
+    *training = (Training){ tool_run_begin(log), NAN, NAN };
 }
 
-static void read_rate(Job *job, Source *source, const Lines *lines, const char *label)
+static void read_rate(Training *training, ToolLog *log, const Lines *lines, const char *label)
 {
     Word rate = word_after(label, ":");
     if (label - lines->text >= 6 && strncmp(label - 6, "total ", 6) == 0) {
-        begin_job(job, source, lines->number, false);
+        begin_job(training, log, lines->number, false);
         /* It has two decimals, unless it was cut or other output ran into it. */
         if (word_number(rate) > 0 && (word_decimals(rate) == 2 || (lines->ended && word_decimals(rate) < 2)))
-            job->total = word_number(rate), job->totals++;
+            training->total = word_number(rate), training->totals++;
     } else if (g_str_has_prefix(rate.at + rate.length, " +/- ")) {
         const char *step = label;
         while (step > lines->text && g_ascii_isspace(step[-1]))
             step--;
         bool first =
             step > lines->text && step[-1] == '1' && (step - 1 == lines->text || !g_ascii_isdigit(step[-2]));
-        begin_job(job, source, lines->number, job->totals && first);
-        job->step_rate = word_number(rate);
-        job->steps++;
-        job->first_steps += first;
+        begin_job(training, log, lines->number, training->totals && first);
+        training->step_rate = word_number(rate);
+        training->steps++;
+        training->first_steps += first;
         if (strstr(rate.at, "\tnan"))
-            trial_fail(job->trial, lines->number, "its loss is not a number");
+            tool_run_fail(training->run, lines->number, "its loss is not a number");
     }
 }
 
-static void read_tf_cnn_benchmarks(Source *source)
+static void read_tf_cnn_benchmarks(ToolLog *log)
 {
-    Job job = { 0 };
-    Lines lines = { source->text };
+    Training training = { 0 };
+    Lines lines = { log->text };
     while (lines_next(&lines)) {
         const char *text = lines.text, *found;
         if ((found = strstr(text, "images/sec:"))) {
-            read_rate(&job, source, &lines, found);
+            read_rate(&training, log, &lines, found);
         } else if (strstr(text, "TensorFlow:  ")) {
-            begin_job(&job, source, lines.number, job.steps || job.totals || job.starved);
-            trial_label_word(job.trial->setting, "tensorflow", word_after(text, "TensorFlow:"));
-        } else if (job.trial && !job.steps && strstr(text, ":  ")) {
-            trial_label_word(job.trial->params, "model", word_after(text, "Model:"));
-            trial_label_word(job.trial->params, "batch", word_after(text, "Batch size:"));
-            trial_label(job.trial->setting, "mode", line_after(text, "Mode:"));
-            trial_label(job.trial->setting, "dataset", line_after(text, "Dataset:"));
-            trial_label(job.trial->setting, "devices", line_after(text, "Devices:"));
+            begin_job(&training, log, lines.number, training.steps || training.totals || training.starved);
+            tool_run_label_word(training.run->setting, "tensorflow", word_after(text, "TensorFlow:"));
+        } else if (training.run && !training.steps && strstr(text, ":  ")) {
+            tool_run_label_word(training.run->params, "model", word_after(text, "Model:"));
+            tool_run_label_word(training.run->params, "batch", word_after(text, "Batch size:"));
+            tool_run_label(training.run->setting, "mode", line_after(text, "Mode:"));
+            tool_run_label(training.run->setting, "dataset", line_after(text, "Dataset:"));
+            tool_run_label(training.run->setting, "devices", line_after(text, "Devices:"));
         }
-        if (job.trial && !job.starved && strstr(text, "ResourceExhaustedError"))
-            job.starved = lines.number;
+        if (training.run && !training.starved && strstr(text, "ResourceExhaustedError"))
+            training.starved = lines.number;
     }
-    end_job(&job, lines.number);
+    end_job(&training, lines.number);
 }
 
-const Format format_tf_cnn_benchmarks = { "tf_cnn_benchmarks",
-                                          { "total images/sec:", "(jitter = ", "SingleSess:" },
-                                          "keep all that tf_cnn_benchmarks.py prints",
-                                          read_tf_cnn_benchmarks };
+const ToolFormat format_tf_cnn_benchmarks = { "tf_cnn_benchmarks",
+                                              { "total images/sec:", "(jitter = ", "SingleSess:" },
+                                              "keep all that tf_cnn_benchmarks.py prints",
+                                              read_tf_cnn_benchmarks };

@@ -1,4 +1,4 @@
-/* Decides which workload each imported trial belongs to. */
+/* Decides which workload each imported tool run belongs to. */
 #include "run/import-suite.h"
 
 #include "base/text.h"
@@ -27,29 +27,29 @@ static bool same_name(const char *a, const char *b)
     return text_is(first, second);
 }
 
-/* How well WORKLOAD suits TRIAL, or 0 if it cannot take it. Naming the trial's reader counts most, then
+/* How well WORKLOAD suits RUN, or 0 if it cannot take it. Naming the tool run's reader counts most, then
  * having the name of its file, and then having the name of the tool or the test that was run. */
-static int fitness(const Workload *workload, const Trial *trial)
+static int fitness(const Workload *workload, const ToolRun *tool_run)
 {
-    if (workload->support || (workload->reader && !text_is(workload->reader, trial->format->name)))
+    if (workload->support || (workload->reader && !text_is(workload->reader, tool_run->format->name)))
         return 0;
-    g_autofree char *stem = g_path_get_basename(trial->file);
+    g_autofree char *stem = g_path_get_basename(tool_run->file);
     stem[strcspn(stem, ".")] = '\0';
-    bool named = same_name(workload->name, trial->format->name);
+    bool named = same_name(workload->name, tool_run->format->name);
     const char *key;
     json_t *value;
-    json_object_foreach(trial->params, key, value)
+    json_object_foreach(tool_run->params, key, value)
         named |= same_name(workload->name, json_string_value(value));
-    named |= same_name(workload->name, json_text_at(trial->setting, "job"));
+    named |= same_name(workload->name, json_text_at(tool_run->setting, "job"));
     return 1 + 4 * !!workload->reader + 2 * same_name(workload->name, stem) + named;
 }
 
-static const Workload *choose_workload(const Suite *gates, const Trial *trial, Problems *problems)
+static const Workload *choose_workload(const Suite *gates, const ToolRun *tool_run, Problems *problems)
 {
     const Workload *best = NULL, *rival = NULL;
     int most = 0;
     EACH(const Workload, workload, gates->workloads) {
-        int fit = fitness(workload, trial);
+        int fit = fitness(workload, tool_run);
         if (fit > most)
             most = fit, best = workload, rival = NULL;
         else if (fit && fit == most)
@@ -57,20 +57,20 @@ static const Workload *choose_workload(const Suite *gates, const Trial *trial, P
     }
     if (rival) {
         problems_add(problems, (Position){ 0 }, "%s could belong to the workload '%s' or to '%s'",
-                     trial->file, best->name, rival->name);
+                     tool_run->file, best->name, rival->name);
         problems_hint(problems, "choose one with --only, or name the file after its workload");
     } else if (!best) {
         problems_add(problems, (Position){ 0 },
-                     "%s is the output of %s, which no workload of the suite reads", trial->file,
-                     trial->format->name);
-        problems_hint(problems, "add a workload with reader: %s", trial->format->name);
+                     "%s is the output of %s, which no workload of the suite reads", tool_run->file,
+                     tool_run->format->name);
+        problems_hint(problems, "add a workload with reader: %s", tool_run->format->name);
     }
     return rival ? NULL : best;
 }
 
 /* Takes only the metrics and the weight from GATES. Its other settings say how to run a workload, which does
- * not apply to a log from elsewhere: every trial counts, and none is retried. */
-static void add_workload(json_t *workloads, const Suite *gates, const char *name, const Format *format)
+ * not apply to a log from elsewhere: every tool run counts, and none is retried. */
+static void add_workload(json_t *workloads, const Suite *gates, const char *name, const ToolFormat *format)
 {
     const json_t *given = gates ? json_object_get(json_at(gates->resolved, "workloads"), name) : NULL;
     if (!json_object_get(workloads, name))
@@ -87,12 +87,12 @@ Suite *import_suite(const char *name, GPtrArray *only, const GPtrArray *files, P
     if (name && !gates)
         return NULL;
     EACH(Imported, file, files)
-        EACH(const Trial, trial, file->trials) {
-            const Workload *workload = gates ? choose_workload(gates, trial, problems) : NULL;
+        EACH(const ToolRun, tool_run, file->tool_runs) {
+            const Workload *workload = gates ? choose_workload(gates, tool_run, problems) : NULL;
             if (gates && !workload)
                 break;
-            const char *chosen = g_intern_string(workload ? workload->name : trial->format->name);
-            add_workload(workloads, gates, chosen, trial->format);
+            const char *chosen = g_intern_string(workload ? workload->name : tool_run->format->name);
+            add_workload(workloads, gates, chosen, tool_run->format);
             g_ptr_array_add(file->workloads, (void *)chosen);
         }
     if (gates)

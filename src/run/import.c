@@ -9,10 +9,10 @@
 
 #define LOGS_DIR "logs"
 
-/* The trials that become one case. */
+/* The tool runs that become one case. */
 typedef struct {
     const Workload *workload;
-    GPtrArray *trials;
+    GPtrArray *tool_runs;
 } Group;
 
 /* Returns its path within the run. */
@@ -37,15 +37,15 @@ static Group *add_group(GPtrArray *groups, const Workload *workload, Pool *pool)
     return group;
 }
 
-static void add_trial(GPtrArray *groups, GHashTable *by_kind, const Workload *workload, Trial *trial,
-                      Pool *pool)
+static void add_tool_run(GPtrArray *groups, GHashTable *by_kind, const Workload *workload, ToolRun *tool_run,
+                         Pool *pool)
 {
-    json_auto_t *kind = json_pack("[sOO]", workload->name, trial->params, trial->setting);
+    json_auto_t *kind = json_pack("[sOO]", workload->name, tool_run->params, tool_run->setting);
     char *key = pool_keep(pool, json_format(kind, STYLE_SORTED), g_free);
     Group *group = g_hash_table_lookup(by_kind, key);
     if (!group)
         g_hash_table_insert(by_kind, key, group = add_group(groups, workload, pool));
-    g_ptr_array_add(group->trials, trial);
+    g_ptr_array_add(group->tool_runs, tool_run);
 }
 
 /* Moves a setting into the params wherever cases that have the same params differ in it. */
@@ -57,24 +57,24 @@ static void tell_apart(const GPtrArray *groups, Pool *pool)
     const char *name;
     json_t *value;
     EACH(const Group, group, groups) {
-        Trial *trial = group->trials->pdata[0];
-        g_autofree char *params = json_format(trial->params, STYLE_SORTED);
+        ToolRun *tool_run = group->tool_runs->pdata[0];
+        g_autofree char *params = json_format(tool_run->params, STYLE_SORTED);
         char *kind = pool_printf(pool, "%s%s", group->workload->name, params);
         g_ptr_array_add(kinds, kind);
         if (!g_hash_table_contains(firsts, kind))
-            g_hash_table_insert(firsts, kind, trial->setting);
-        json_t *pair[] = { g_hash_table_lookup(firsts, kind), trial->setting };
+            g_hash_table_insert(firsts, kind, tool_run->setting);
+        json_t *pair[] = { g_hash_table_lookup(firsts, kind), tool_run->setting };
         for (int i = 0; i < 2; i++)
             json_object_foreach(pair[i], name, value)
                 if (!json_equal(value, json_object_get(pair[!i], name)))
                     g_hash_table_add(differing, g_strconcat(kind, name, NULL));
     }
     EACH(const Group, group, groups) {
-        Trial *trial = group->trials->pdata[0];
-        json_object_foreach(trial->setting, name, value) {
+        ToolRun *tool_run = group->tool_runs->pdata[0];
+        json_object_foreach(tool_run->setting, name, value) {
             g_autofree char *key = g_strconcat(kinds->pdata[group_index], name, NULL);
             if (g_hash_table_contains(differing, key))
-                json_object_set(trial->params, name, value);
+                json_object_set(tool_run->params, name, value);
         }
     }
 }
@@ -96,11 +96,11 @@ static bool record_step(Run *run, guint case_index, const Attempt *attempt, json
 static bool record_group(Run *run, guint case_index, const Group *group, Error **err)
 {
     for (int failed = 0; failed < 2; failed++)
-        EACH(const Trial, trial, group->trials)
-            if ((trial->attempt->outcome != OUTCOME_OK) == failed &&
-                !record_step(run, case_index, trial->attempt, trial->setting, err))
+        EACH(const ToolRun, tool_run, group->tool_runs)
+            if ((tool_run->attempt->outcome != OUTCOME_OK) == failed &&
+                !record_step(run, case_index, tool_run->attempt, tool_run->setting, err))
                 return false;
-    if (group->trials->len)
+    if (group->tool_runs->len)
         return true;
     g_autoptr(Attempt) absent = attempt_new();
     attempt_fail(absent, OUTCOME_UNSTARTED, "no log of it was given");
@@ -112,11 +112,12 @@ static bool record_plan(Run *run, const GPtrArray *files, const GPtrArray *group
 {
     json_t *cases = json_array(), *paths = json_array();
     EACH(const Group, group, groups)
-        json_array_append_new(cases, json_pack("{ss so so}", "workload", group->workload->name, "params",
-                                               group->trials->len
-                                                   ? json_copy(((Trial *)group->trials->pdata[0])->params)
-                                                   : json_object(),
-                                               "target", node_to_json(&(Node){ 0 })));
+        json_array_append_new(cases,
+                              json_pack("{ss so so}", "workload", group->workload->name, "params",
+                                        group->tool_runs->len
+                                            ? json_copy(((ToolRun *)group->tool_runs->pdata[0])->params)
+                                            : json_object(),
+                                        "target", node_to_json(&(Node){ 0 })));
     EACH(const Imported, file, files)
         json_array_append_new(paths, json_text(file->path));
     json_t *place =
@@ -139,12 +140,12 @@ bool import_record(Run *run, const GPtrArray *files, Error **err)
         if (!log)
             return false;
         g_autofree char *path = g_build_filename(run->dir, log, NULL);
-        EACH(Trial, trial, file->trials) {
+        EACH(ToolRun, tool_run, file->tool_runs) {
             const Workload *workload =
-                suite_workload(run->record->suite, file->workloads->pdata[trial_index]);
-            trial->attempt->log = g_strdup(log);
-            readers_check(&(Evidence){ workload, path }, trial->attempt);
-            add_trial(groups, by_kind, workload, trial, pool);
+                suite_workload(run->record->suite, file->workloads->pdata[tool_run_index]);
+            tool_run->attempt->log = g_strdup(log);
+            readers_check(&(AttemptOutput){ workload, path }, tool_run->attempt);
+            add_tool_run(groups, by_kind, workload, tool_run, pool);
             g_hash_table_add(seen, (void *)workload);
         }
     }

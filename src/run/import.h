@@ -1,7 +1,7 @@
 /* Makes a run's record from logs that were produced elsewhere. */
 #pragma once
 
-#include "readers/trial.h"
+#include "readers/tool-run.h"
 #include "run/run.h"
 
 /* A file, and what was read from it. */
@@ -9,10 +9,10 @@ typedef struct {
     const char *path;
     const char *bytes;
     size_t size;
-    GPtrArray *trials;    /* of Trial */
-    GPtrArray *workloads; /* for each trial, the name of its workload in the run's suite */
+    GPtrArray *tool_runs; /* of ToolRun */
+    GPtrArray *workloads; /* for each tool run, the name of its workload in the run's suite */
 } Imported;
 
-/* Copies FILES (of Imported) into RUN, which is new, and records each trial as a step. Trials that are alike
- * make one case. A workload that has none is not judged. */
+/* Copies FILES (of Imported) into RUN, which is new, and records each tool run as a step. Tool runs that are
+ * alike make one case. A workload that has none is not judged. */
 bool import_record(Run *run, const GPtrArray *files, Error **err);

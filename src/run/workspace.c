@@ -92,9 +92,10 @@ void workspace_read(const Job *job, json_t *facts, Error **trouble)
             file_sync(log, NULL);
     }
     if (!member->support && member->role.node == 0)
-        readers_collect(&(Evidence){ member->workload, log, results,
-                                     member->resources.gpus != 0 || member->workload->gpu_in_engine_args },
-                        attempt, facts);
+        readers_collect(
+            &(AttemptOutput){ member->workload, log, results,
+                              member->resources.gpus != 0 || member->workload->gpu_in_engine_args },
+            attempt, facts);
     if (attempt->outcome == OUTCOME_STOPPED)
         return;
     /* A log that was cut off could end in half a number. */

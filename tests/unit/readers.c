@@ -36,37 +36,37 @@ static char *replaced(const char *text, const char *old, const char *new)
     return g_strjoinv(new, parts);
 }
 
-static Trial *read_one(const Format *format, const char *bytes, size_t size)
+static ToolRun *read_one(const ToolFormat *format, const char *bytes, size_t size)
 {
-    g_autoptr(GPtrArray) trials = formats_read(format, "log", bytes, size, NULL);
-    g_assert_nonnull(trials);
-    g_assert_cmpuint(trials->len, ==, 1);
-    g_ptr_array_set_free_func(trials, NULL);
-    return trials->pdata[0];
+    g_autoptr(GPtrArray) runs = formats_read(format, "log", bytes, size, NULL);
+    g_assert_nonnull(runs);
+    g_assert_cmpuint(runs->len, ==, 1);
+    g_ptr_array_set_free_func(runs, NULL);
+    return runs->pdata[0];
 }
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Trial, trial_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ToolRun, tool_run_free)
 
-static Trial *read_text(const char *text)
+static ToolRun *read_text(const char *text)
 {
     return read_one(NULL, text, strlen(text));
 }
 
-static Trial *read_edited(const char *name, const char *old, const char *new)
+static ToolRun *read_edited(const char *name, const char *old, const char *new)
 {
     g_autofree char *text = fixture(name), *edited = replaced(text, old, new);
     return read_text(edited);
 }
 
-static double value_of(const Trial *trial, const char *name)
+static double value_of(const ToolRun *run, const char *name)
 {
-    const Sample *sample = attempt_sample(trial->attempt, name);
+    const Sample *sample = attempt_sample(run->attempt, name);
     return sample ? sample->value : NAN;
 }
 
-static void assert_same(const Trial *expected, const char *bytes, size_t size)
+static void assert_same(const ToolRun *expected, const char *bytes, size_t size)
 {
-    g_autoptr(Trial) found = read_one(NULL, bytes, size);
+    g_autoptr(ToolRun) found = read_one(NULL, bytes, size);
     json_auto_t *a =
         json_pack("[oOO]", attempt_to_json(expected->attempt), expected->params, expected->setting);
     json_auto_t *b = json_pack("[oOO]", attempt_to_json(found->attempt), found->params, found->setting);
@@ -78,10 +78,10 @@ static void test_each_format_is_detected_and_read(void)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(fixtures); i++) {
         g_autofree char *text = fixture(fixtures[i].file);
-        g_autoptr(Trial) trial = read_text(text);
-        g_assert_true(g_str_has_prefix(fixtures[i].file, trial->format->name));
-        g_assert_cmpstr(trial->attempt->reason, ==, NULL);
-        g_assert_cmpfloat(value_of(trial, fixtures[i].metric), ==, fixtures[i].value);
+        g_autoptr(ToolRun) run = read_text(text);
+        g_assert_true(g_str_has_prefix(fixtures[i].file, run->format->name));
+        g_assert_cmpstr(run->attempt->reason, ==, NULL);
+        g_assert_cmpfloat(value_of(run, fixtures[i].metric), ==, fixtures[i].value);
     }
 }
 
@@ -89,10 +89,10 @@ static void test_a_log_cut_at_any_byte_fails_and_has_only_true_numbers(void)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(fixtures); i++) {
         g_autofree char *text = fixture(fixtures[i].file);
-        g_autoptr(Trial) whole = read_text(text);
+        g_autoptr(ToolRun) whole = read_text(text);
         const char *last = fixtures[i].last;
         for (size_t size = 1; size < strlen(text); size++) {
-            g_autoptr(Trial) cut = read_one(whole->format, text, size);
+            g_autoptr(ToolRun) cut = read_one(whole->format, text, size);
             bool early = last ? text + size < g_strrstr(text, last) + strlen(last)
                               : text[size] != '\n' && text[size - 1] != '\n';
             if (early && cut->attempt->outcome == OUTCOME_OK)
@@ -134,7 +134,7 @@ static void test_line_prefixes_change_nothing(void)
     for (size_t i = 0; i < G_N_ELEMENTS(fixtures); i++)
         for (size_t p = 0; p < G_N_ELEMENTS(prefixes); p++) {
             g_autofree char *text = fixture(fixtures[i].file);
-            g_autoptr(Trial) plain = read_text(text);
+            g_autoptr(ToolRun) plain = read_text(text);
             g_autoptr(GString) log = g_string_new(NULL);
             for (Lines lines = { text }; lines_next(&lines);) {
                 g_string_append_printf(log, prefixes[p], (int)lines.number);
@@ -148,7 +148,7 @@ static void test_a_container_runtime_s_own_files_change_nothing(void)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(fixtures); i++) {
         g_autofree char *text = fixture(fixtures[i].file);
-        g_autoptr(Trial) plain = read_text(text);
+        g_autoptr(ToolRun) plain = read_text(text);
         g_autoptr(GString) docker = g_string_new(NULL);
         g_autoptr(GString) runtime = g_string_new(NULL);
         for (Lines lines = { text }; lines_next(&lines);) {
@@ -177,7 +177,7 @@ static void test_encodings_change_nothing(void)
                                                   "Gr\xc3\xbc\xc3\x9f Gott\n", dos, NULL);
             gsize size;
             g_autofree char *bytes = g_convert(marked, -1, encodings[e], "UTF-8", NULL, &size, NULL);
-            g_autoptr(Trial) plain = read_text(text);
+            g_autoptr(ToolRun) plain = read_text(text);
             assert_same(plain, bytes, size);
         }
 }
@@ -193,7 +193,7 @@ static void test_noise_between_lines_changes_nothing(void)
     g_autoptr(GRand) random = g_rand_new_with_seed(6);
     for (size_t round = 0; round < 20 * G_N_ELEMENTS(fixtures); round++) {
         g_autofree char *text = fixture(fixtures[round % G_N_ELEMENTS(fixtures)].file);
-        g_autoptr(Trial) plain = read_text(text);
+        g_autoptr(ToolRun) plain = read_text(text);
         g_autoptr(GString) log = g_string_new(NULL);
         for (Lines lines = { text }; lines_next(&lines);)
             g_string_append_printf(log, "%s\n%s\n", noise[g_rand_int_range(random, 0, G_N_ELEMENTS(noise))],
@@ -211,18 +211,18 @@ static void test_noise_within_a_row_is_passed_over_or_fails(void)
                                          "5\n",
                                          "[1,0]<stdout>:" };
     g_autofree char *text = fixture("nccl-tests.log");
-    g_autoptr(Trial) plain = read_text(text);
+    g_autoptr(ToolRun) plain = read_text(text);
     const char *row = strstr(text, "    33554432");
     for (size_t n = 0; n < G_N_ELEMENTS(noise); n++)
         for (const char *at = row; at[-1] != '\n' || at == row; at++) {
             g_autofree char *log = g_strdup_printf("%.*s%s%s", (int)(at - text), text, noise[n], at);
-            g_autoptr(Trial) trial = read_text(log);
+            g_autoptr(ToolRun) run = read_text(log);
             bool between_pieces = at == row || g_str_has_prefix(at, "  1677.72") ||
                                   g_str_has_prefix(at, "  1597.83") || *at == '\n';
             if (between_pieces && n < 2)
                 assert_same(plain, log, strlen(log));
-            for (guint s = 0; s < trial->attempt->samples->len; s++) {
-                const Sample *sample = &g_array_index(trial->attempt->samples, Sample, s);
+            for (guint s = 0; s < run->attempt->samples->len; s++) {
+                const Sample *sample = &g_array_index(run->attempt->samples, Sample, s);
                 if (g_str_has_prefix(sample->name, "busbw") && sample->value != value_of(plain, sample->name))
                     g_error("%s\nhas %s %g", log, sample->name, sample->value);
             }
@@ -260,25 +260,25 @@ static void test_what_a_tool_reports_as_wrong_fails_and_keeps_its_rows(void)
           "a-bmk_gen" },
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(Trial) trial = read_edited(cases[i][0], cases[i][1], cases[i][2]);
-        if (!trial->attempt->reason || !strstr(trial->attempt->reason, cases[i][3]))
-            g_error("expected \"%s\", found \"%s\"", cases[i][3], trial->attempt->reason);
-        g_assert_true(value_of(trial, cases[i][4]) > 0);
+        g_autoptr(ToolRun) run = read_edited(cases[i][0], cases[i][1], cases[i][2]);
+        if (!run->attempt->reason || !strstr(run->attempt->reason, cases[i][3]))
+            g_error("expected \"%s\", found \"%s\"", cases[i][3], run->attempt->reason);
+        g_assert_true(value_of(run, cases[i][4]) > 0);
     }
 }
 
 static void test_nccl_tests_names_sizes_types_and_collectives(void)
 {
-    g_autoptr(Trial) rounded =
+    g_autoptr(ToolRun) rounded =
         read_edited("nccl-tests.log", "1073741824     268435456", "1073741808      67108863");
     g_assert_cmpfloat(value_of(rounded, "busbw_1GiB"), ==, 60);
-    g_autoptr(Trial) mixed =
+    g_autoptr(ToolRun) mixed =
         read_edited("nccl-tests.log", "268435456     float     sum", "536870912      half     max");
     g_assert_cmpfloat(value_of(mixed, "busbw_1GiB_half_max_in_place"), ==, 63);
     g_assert_true(isnan(value_of(mixed, "busbw_1GiB")));
-    g_autoptr(Trial) unnamed = read_edited("nccl-tests.log", "Collective test starting", "");
+    g_autoptr(ToolRun) unnamed = read_edited("nccl-tests.log", "Collective test starting", "");
     g_assert_cmpstr(json_text_at(unnamed->params, "collective"), ==, "all_reduce");
-    g_autoptr(Trial) unchecked = read_edited("nccl-tests.log", "       0", "     N/A");
+    g_autoptr(ToolRun) unchecked = read_edited("nccl-tests.log", "       0", "     N/A");
     g_assert_true(unchecked->attempt->outcome == OUTCOME_OK && isnan(value_of(unchecked, "wrong")));
 }
 
@@ -288,27 +288,27 @@ static void test_nccl_tests_further_columns_are_not_taken_for_bandwidth(void)
                     *headed = replaced(text, "#wrong", "#wrong  i_min  i_max  i_p99  i_cv%");
     g_autofree char *wide = replaced(headed, "       0", "       0  11.00  12.00  13.00  1.50");
     g_autofree char *stamped = replaced(wide, "1.50\n", "1.50  2026-01-31 12:00:00\n");
-    g_autoptr(Trial) plain = read_text(text);
+    g_autoptr(ToolRun) plain = read_text(text);
     assert_same(plain, wide, strlen(wide));
     assert_same(plain, stamped, strlen(stamped));
 }
 
 static void test_fio_adds_up_jobs_of_one_name(void)
 {
-    g_autoptr(Trial) trial = read_edited("fio.json", "    }\n  ]",
+    g_autoptr(ToolRun) run = read_edited("fio.json", "    }\n  ]",
                                          "}, {\"jobname\": \"Small files\", \"read\": {\"bw\": 8000, "
                                          "\"iops\": 2001, \"clat_ns\": {\"mean\": 100000}}}]");
-    g_assert_cmpfloat(value_of(trial, "small_files_read_bw"), ==, 12000);
-    g_assert_cmpfloat(value_of(trial, "small_files_read_latency"), ==, 150);
-    g_assert_true(isnan(value_of(trial, "small_files_write_bw")));
+    g_assert_cmpfloat(value_of(run, "small_files_read_bw"), ==, 12000);
+    g_assert_cmpfloat(value_of(run, "small_files_read_latency"), ==, 150);
+    g_assert_true(isnan(value_of(run, "small_files_write_bw")));
 }
 
 static void test_deep_nesting_is_refused(void)
 {
     g_autofree char *brackets = g_strnfill(1000000, '['),
                     *text = g_strconcat("{\"fio version\": \"3\", \"jobs\": ", brackets, NULL);
-    g_autoptr(Trial) trial = read_text(text);
-    g_assert_cmpstr(trial->attempt->reason, ==, "log:1: its JSON is not valid");
+    g_autoptr(ToolRun) run = read_text(text);
+    g_assert_cmpstr(run->attempt->reason, ==, "log:1: its JSON is not valid");
 }
 
 static void test_numbers_that_json_lacks_change_nothing(void)
@@ -317,11 +317,11 @@ static void test_numbers_that_json_lacks_change_nothing(void)
                     *odd = replaced(
                         text, "\"error\"",
                         "\"a\": -nan, \"b\": [\ninf,\nNaN\n], \"c\": 18446744073709551615, \"error\"");
-    g_autoptr(Trial) plain = read_text(text);
+    g_autoptr(ToolRun) plain = read_text(text);
     assert_same(plain, odd, strlen(odd));
     g_autofree char *named = replaced(odd, "Small files", "a nan b");
-    g_autoptr(Trial) trial = read_text(named);
-    g_assert_cmpfloat(value_of(trial, "a_nan_b_read_bw"), ==, 4000);
+    g_autoptr(ToolRun) run = read_text(named);
+    g_assert_cmpfloat(value_of(run, "a_nan_b_read_bw"), ==, 4000);
 }
 
 /* A reader that went back for each of these would not end within the test's time limit. */
@@ -334,7 +334,7 @@ static void test_what_starts_no_object_is_passed_over(void)
         while (log->len < MIB)
             g_string_append(log, junk[i]);
         g_string_append_printf(log, "!\n%s", text);
-        g_autoptr(Trial) plain = read_text(text);
+        g_autoptr(ToolRun) plain = read_text(text);
         assert_same(plain, log->str, log->len);
     }
 }
@@ -342,7 +342,7 @@ static void test_what_starts_no_object_is_passed_over(void)
 static void test_an_object_is_found_after_a_word_or_a_brace(void)
 {
     g_autofree char *text = fixture("openalpr.log"), *log = replaced(text, "{\"version", "got { {\"version");
-    g_autoptr(Trial) plain = read_text(text);
+    g_autoptr(ToolRun) plain = read_text(text);
     assert_same(plain, log, strlen(log));
 }
 

@@ -75,8 +75,8 @@ static bool read_summary(HepRun *run, const HepConfig *config, const HepWorkload
                          Pool *pool, Error **err)
 {
     g_autofree char *results = g_strdup_printf("%s/%s/run%ld", dir, workload->folder, run->number);
-    g_autofree char *path =
-        summary_find(&(Evidence){ &(Workload){ .summary = workload->summary }, .results = results }, err);
+    g_autofree char *path = summary_find(
+        &(AttemptOutput){ &(Workload){ .summary = workload->summary }, .results = results }, err);
     if (!path)
         return error_hint(err, "if the workload gives its summary another name, put that in results_file");
     json_auto_t *summary = summary_read(path, err);

@@ -1,4 +1,4 @@
-#include "readers/trial.h"
+#include "readers/tool-run.h"
 
 #include "base/text.h"
 
@@ -6,72 +6,72 @@
 
 enum { LONGEST_NAME = 100 }; /* as for a metric that a suite declares */
 
-Trial *trial_begin(Source *source)
+ToolRun *tool_run_begin(ToolLog *log)
 {
-    /* Past the limit, all that follows lands in one last trial, which fails. */
-    if (source->trials->len > MOST_TRIALS)
-        return source->trials->pdata[MOST_TRIALS];
-    Trial *trial = g_new(Trial, 1);
-    *trial = (Trial){ source->format, source->file, attempt_new(), json_object(), json_object() };
-    g_ptr_array_add(source->trials, trial);
-    if (source->trials->len > MOST_TRIALS)
-        trial_fail(trial, 0, "it has more than the limit of %d runs", MOST_TRIALS);
-    return trial;
+    /* Past the limit, all that follows lands in one last run, which fails. */
+    if (log->runs->len > MOST_TOOL_RUNS)
+        return log->runs->pdata[MOST_TOOL_RUNS];
+    ToolRun *run = g_new(ToolRun, 1);
+    *run = (ToolRun){ log->format, log->file, attempt_new(), json_object(), json_object() };
+    g_ptr_array_add(log->runs, run);
+    if (log->runs->len > MOST_TOOL_RUNS)
+        tool_run_fail(run, 0, "it has more than the limit of %d runs", MOST_TOOL_RUNS);
+    return run;
 }
 
-void trial_free(Trial *trial)
+void tool_run_free(ToolRun *run)
 {
-    attempt_free(trial->attempt);
-    json_decref(trial->params);
-    json_decref(trial->setting);
-    g_free(trial);
+    attempt_free(run->attempt);
+    json_decref(run->params);
+    json_decref(run->setting);
+    g_free(run);
 }
 
-void trial_add(Trial *trial, const char *name, double value, Measure measure)
+void tool_run_add(ToolRun *run, const char *name, double value, Measure measure)
 {
-    GArray *samples = trial->attempt->samples;
-    if (samples->len >= MOST_TRIAL_SAMPLES) {
-        trial_fail(trial, 0, "a run has more than the limit of %d figures", MOST_TRIAL_SAMPLES);
+    GArray *samples = run->attempt->samples;
+    if (samples->len >= MOST_TOOL_RUN_SAMPLES) {
+        tool_run_fail(run, 0, "a run has more than the limit of %d figures", MOST_TOOL_RUN_SAMPLES);
     } else if (isfinite(value)) {
         Sample sample = { g_intern_string(name), measure.unit, value, measure.lower, measure.detail };
         g_array_append_val(samples, sample);
     }
 }
 
-void trial_add_of(Trial *trial, const char *subject, const char *name, double value, Measure measure)
+void tool_run_add_of(ToolRun *run, const char *subject, const char *name, double value, Measure measure)
 {
     g_autofree char *whole = g_strconcat(subject, "_", name, NULL);
-    trial_add(trial, whole, value, measure);
+    tool_run_add(run, whole, value, measure);
 }
 
-void trial_fail(Trial *trial, long line, const char *format, ...)
+void tool_run_fail(ToolRun *run, long line, const char *format, ...)
 {
-    Attempt *attempt = trial->attempt;
+    Attempt *attempt = run->attempt;
     if (attempt->outcome != OUTCOME_OK)
         return;
     g_autofree char *whole = FORMAT_ARGUMENTS(format), *cause = text_excerpt(whole, 400);
     attempt->outcome = OUTCOME_FAILED;
-    attempt->reason = line ? g_strdup_printf("%s:%ld: %s", trial->file, line, cause)
-                           : g_strdup_printf("%s: %s", trial->file, cause);
-    attempt_hint(attempt, "see the log for what went wrong, and run %s again", trial->format->name);
+    attempt->reason = line ? g_strdup_printf("%s:%ld: %s", run->file, line, cause)
+                           : g_strdup_printf("%s: %s", run->file, cause);
+    attempt_hint(attempt, "see the log for what went wrong, and run %s again", run->format->name);
 }
 
-void trial_cut_off(Trial *trial, long line, const char *lacking)
+void tool_run_cut_off(ToolRun *run, long line, const char *lacking)
 {
-    trial_fail(trial, line, "the run is cut off: it lacks %s", lacking);
+    tool_run_fail(run, line, "the run is cut off: it lacks %s", lacking);
 }
 
-void trial_label(json_t *labels, const char *key, const char *value)
+void tool_run_label(json_t *labels, const char *key, const char *value)
 {
     g_autofree char *shown = value && *value ? text_excerpt(value, 4096) : NULL;
     if (shown)
         json_object_set_new(labels, key, json_text(shown));
 }
 
-void trial_label_word(json_t *labels, const char *key, Word word)
+void tool_run_label_word(json_t *labels, const char *key, Word word)
 {
     g_autofree char *value = g_strndup(word.at, (size_t)word.length);
-    trial_label(labels, key, value);
+    tool_run_label(labels, key, value);
 }
 
 /* Gives the first sample of each name the median of them all. REPEATS has the others, by its position. */
@@ -88,9 +88,9 @@ static void take_medians(GArray *samples, GHashTable *repeats)
     }
 }
 
-void trial_end(Trial *trial)
+void tool_run_end(ToolRun *run)
 {
-    GArray *samples = trial->attempt->samples;
+    GArray *samples = run->attempt->samples;
     g_autoptr(GHashTable) positions = g_hash_table_new(NULL, NULL); /* names are interned */
     g_autoptr(GHashTable) repeats = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
     guint kept = 0;
@@ -108,7 +108,7 @@ void trial_end(Trial *trial)
     }
     take_medians(g_array_set_size(samples, kept), repeats);
     if (!kept)
-        trial_fail(trial, 0, "the run has no results");
+        tool_run_fail(run, 0, "the run has no results");
 }
 
 char *name_from(const char *text)
