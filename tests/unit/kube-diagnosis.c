@@ -106,6 +106,16 @@ static void test_alike_nodes_are_grouped(void)
                     "f would fit, but is busy or ruled out otherwise");
 }
 
+static void test_evicted_pod_that_had_started_is_lost(void)
+{
+    json_auto_t *pod = parse("{status: {phase: Failed, reason: Evicted, " WORKLOAD(
+        "{terminated: {reason: ContainerStatusUnknown, exitCode: 137}}") "}}");
+    g_auto(Trouble) before = diagnose(&(PodEvidence){ .pod = pod });
+    g_auto(Trouble) after = diagnose(&(PodEvidence){ .pod = pod, .started = true });
+    g_assert_cmpint(before.outcome, ==, OUTCOME_UNSTARTED);
+    g_assert_cmpint(after.outcome, ==, OUTCOME_LOST);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -114,5 +124,6 @@ int main(int argc, char **argv)
         g_test_add_data_func(path, &rows[i], test_row);
     }
     g_test_add_func("/diagnosis/alike-nodes-are-grouped", test_alike_nodes_are_grouped);
+    g_test_add_func("/diagnosis/evicted-after-start", test_evicted_pod_that_had_started_is_lost);
     return g_test_run();
 }

@@ -60,7 +60,7 @@ bool node_has_gone_silent(const json_t *pod)
 
 static Outcome cut_short(const PodEvidence *evidence)
 {
-    return workload_has_started(evidence->pod) ? OUTCOME_LOST : OUTCOME_UNSTARTED;
+    return evidence->started || workload_has_started(evidence->pod) ? OUTCOME_LOST : OUTCOME_UNSTARTED;
 }
 
 static bool node_died(const PodEvidence *evidence, Trouble *trouble)

@@ -38,7 +38,7 @@ static void ask_about_nodes(TroubleWatch *watch, double now)
     watch->node_query = kube_call(watch->kube, &(KubeRequest){ .path = path }, on_nodes, watch);
 }
 
-static void update_trouble(TroubleWatch *watch, double now)
+static void update_trouble(TroubleWatch *watch, bool started, double now)
 {
     const Observation *seen = watch->seen;
     Trouble trouble = diagnose(&(PodEvidence){
@@ -47,7 +47,8 @@ static void update_trouble(TroubleWatch *watch, double now)
         .event = seen->pod ? seen->pod_event : seen->job_event,
         .job_deleted = seen->job_deleted,
         .pod_deleted = seen->pod_deleted,
-        .node_down = watch->node_down,
+        .node_down = watch->node_down && !started,
+        .started = started,
         .fit = watch->fit.text ? &watch->fit : NULL,
         .others_of_ours = seen->crowded,
         .queue_timeout = watch->job->session->suite->engine.cluster.queue_timeout,
@@ -70,11 +71,9 @@ void trouble_watch_update(TroubleWatch *watch, bool started)
 {
     double now = clock_now();
     watch->first_update = watch->first_update ?: now;
-    if (started)
-        watch->node_down = false;
-    else
+    if (!started)
         ask_about_nodes(watch, now);
-    update_trouble(watch, now);
+    update_trouble(watch, started, now);
 }
 
 void trouble_watch_clear(TroubleWatch *watch)
