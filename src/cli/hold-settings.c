@@ -2,6 +2,7 @@
  * a driver that hangs cannot hang the run, and so that a runner that is killed leaves nothing set. */
 #include "base/os/clock.h"
 #include "base/os/interrupt.h"
+#include "base/text.h"
 #include "cli/common/command.h"
 #include "tune/tuner.h"
 
@@ -51,13 +52,14 @@ static void answer(json_t *object, const Error *error)
 static void hold(Tuner *tuner, const Options *given)
 {
     g_autoptr(Error) err = NULL;
-    json_auto_t *settings = json_array(), *earlier = json_array();
+    g_autoptr(GPtrArray) settings = tune_settings_new();
+    g_autoptr(GPtrArray) earlier = words_new();
     /* What a crash left must go first, or it would pass for the machine's own settings. */
     if (!tuner_restore(tuner, false, earlier, &err) || !tuner_apply(tuner, &given->tune, settings, &err)) {
         answer(json_object(), err);
         return;
     }
-    answer(json_pack("{sf sO}", "since", clock_date(), "settings", settings), NULL);
+    answer(json_pack("{sf so}", "since", clock_date(), "settings", tune_settings_to_json(settings)), NULL);
     struct pollfd fds[] = { { interrupt_fd(), POLLIN, 0 }, { given->until ? -1 : STDIN_FILENO, POLLIN, 0 } };
     while (poll(fds, G_N_ELEMENTS(fds), given->until ? 1000 : -1) <= 0 &&
            !(given->until && clock_date() > (double)given->until))
@@ -80,9 +82,9 @@ static int run(const void *values, G_GNUC_UNUSED const Arguments *arguments)
     }
     if (tune_wanted(&given->tune) && !(given->until && clock_date() > (double)given->until))
         hold(tuner, given);
-    json_t *lines = json_array();
+    g_autoptr(GPtrArray) lines = words_new();
     tuner_restore(tuner, given->dry_run, lines, &err);
-    answer(json_pack("{so}", "restored", lines), err);
+    answer(json_pack("{so}", "restored", json_words(words_end(lines))), err);
     return err ? EXIT_FAIL : 0;
 }
 

@@ -13,28 +13,6 @@
 #define MOST_OTHER_SHARE 0.05 /* of the machine, where that is more */
 #define GPU_BUSY 0.05
 
-bool telemetry_allows(const Workload *workload, const Telemetry *telemetry, Error **err)
-{
-    if (!telemetry)
-        return true;
-    guint count = array_length(telemetry->gpus), unused = 0;
-    EACH(const GpuTelemetry, gpu, telemetry->gpus) {
-        unused += gpu->use == GPU_USE_UNUSED;
-        if (gpu->ecc_uncorrected > 0) {
-            error_set(err, "GPU %g had uncorrected ECC errors while it ran (%g new)", gpu->index,
-                      gpu->ecc_uncorrected);
-            return error_hint(err, "its memory is faulty: reset the GPU, and replace it if this recurs");
-        }
-    }
-    /* A server beside it could hold the memory, and run kernels that are too short to see. */
-    if (count == 0 || unused < count || workload->beside)
-        return true;
-    error_set(err, "its GPU%s stayed idle for all of its %s, with no memory taken: it fell back to the CPU",
-              plural(count), duration_rounded(telemetry->seconds).text);
-    return error_hint(
-        err, "look in its log for a missing CUDA library or device; if it needs no GPU, ask for none");
-}
-
 /* The attempt that is being looked at, and where its flags go. */
 typedef struct {
     GPtrArray *flags;

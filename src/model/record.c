@@ -1,6 +1,7 @@
 #include "model/record.h"
 
 #include "base/text.h"
+#include "model/safety.h"
 
 Record *record_new(const Suite *suite)
 {
@@ -16,8 +17,10 @@ Record *record_new(const Suite *suite)
 
 void record_free(Record *record)
 {
-    if (record)
-        pool_free(record->pool);
+    if (!record)
+        return;
+    g_clear_pointer(&record->tuned, g_hash_table_unref);
+    pool_free(record->pool);
 }
 
 Step *case_open_step(const Case *bench_case)
@@ -62,6 +65,8 @@ static bool on_resume(Record *record, json_t *event, G_GNUC_UNUSED Error **err)
 static bool on_engine(Record *record, json_t *event, G_GNUC_UNUSED Error **err)
 {
     record->engine = keep(record, json_at(event, "facts"));
+    g_clear_pointer(&record->tuned, g_hash_table_unref);
+    record->tuned = tuned_nodes_from_json(json_at(event, "facts.tune.nodes"));
     return true;
 }
 
@@ -243,11 +248,14 @@ static bool on_step(Record *record, json_t *event, Error **err)
         return error_set(err, "a step ends twice, or without an attempt");
     size_t i;
     json_t *item;
+    bool any_overruled = false, any_ok = false;
     json_array_foreach(json_at(event, "attempts"), i, item) {
         Attempt *attempt =
             pool_keep(record->pool, attempt_from_json(item, err), (GDestroyNotify)attempt_free);
         if (!attempt)
             return false;
+        any_overruled |= safety_apply(record, step->bench_case, attempt);
+        any_ok |= attempt->outcome == OUTCOME_OK;
         g_ptr_array_add(step->attempts, attempt);
         if (severity(attempt) > (step->cause ? severity(step->cause) : 0))
             step->cause = attempt;
@@ -257,7 +265,9 @@ static bool on_step(Record *record, json_t *event, Error **err)
     step->seconds = json_number_value(json_at(event, "seconds"));
 
     Case *bench_case = step->bench_case;
-    json_object_update(bench_case->facts, json_at(event, "facts"));
+    /* What an overruled attempt says of itself, such as which device it used, is not to be believed. */
+    if (any_ok || !any_overruled)
+        json_object_update(bench_case->facts, json_at(event, "facts"));
     bench_case->seconds += step->seconds;
     bench_case->blocked = step->outcome == OUTCOME_UNSTARTED;
     if (step->outcome == OUTCOME_OK) {

@@ -57,6 +57,7 @@ typedef struct {
     json_t *halt;     /* {message, hint} if the runner gave up, and has not been resumed since */
     json_t *fleet;    /* by workload, an array of the nodes from which its later rounds are made */
 
+    GHashTable *tuned; /* of TunedNode, by name: the settings that were last in force. May be NULL */
     GPtrArray *cases;  /* of Case; empty until the run has been planned */
     GPtrArray *steps;  /* of Step, by id */
     long failed_cases; /* those out of retries */

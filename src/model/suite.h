@@ -105,6 +105,7 @@ typedef struct {
     const char *ready;   /* of a supporting workload: a pattern that its output has once it can be used */
     const char **beside; /* names of workloads that are kept running beside this one */
     const char *reader;
+    bool reads_tool_log; /* its reader is for a tool's log, whose rows are kept even if the attempt fails */
     const char *summary; /* the file's name in the results directory, or "none" */
     GPtrArray *metrics;  /* of Metric */
     double weight;

@@ -1,7 +1,7 @@
 /* The parts of a suite about the machine's state: what is watched, and what is set. */
 #pragma once
 
-#include "base/data/json.h"
+#include "base/data/json-struct.h"
 
 typedef struct {
     bool enabled;
@@ -28,6 +28,47 @@ static inline bool tune_wanted(const Tune *tune)
 {
     return tune_sets_gpus(tune) || tune->governor;
 }
+
+#define SETTING_GPU_CLOCK "gpu_clock"
+#define CLOCK_LOCKED "locked"
+#define CLOCK_APPLICATION "application" /* the older way, for a clock that cannot be locked */
+
+enum { CLOCK_STEP_MHZ = 15 }; /* A GPU rounds a clock to a step of at most this. */
+
+/* One of these is set. NUMBER is NaN otherwise. */
+typedef struct {
+    double number;
+    const char *text; /* not owned */
+    bool on;
+} TuneValue;
+
+extern const JsonType json_as_tune_value;
+
+/* A setting that has been made and read back. Its texts are not owned. */
+typedef struct {
+    const char *name; /* its key under `tune:` */
+    TuneValue value;
+    int gpu;          /* the index of the GPU that has it, or -1 */
+    const char *uuid; /* of that GPU, or NULL */
+    const char *how;  /* for a clock, CLOCK_LOCKED or CLOCK_APPLICATION */
+    int cpus;         /* for a governor, how many CPUs have it; otherwise -1 */
+} TuneSetting;
+
+GPtrArray *tune_settings_new(void);                                    /* of TuneSetting */
+TuneSetting *tune_settings_add(GPtrArray *settings, const char *name); /* for the caller to fill in */
+json_t *tune_settings_to_json(const GPtrArray *settings);
+
+typedef struct {
+    const char *name;
+    GPtrArray *settings;
+} TunedNode;
+
+/* A table of TunedNode by name, from an OBJECT that has an array of settings for each node. */
+GHashTable *tuned_nodes_from_json(const json_t *object);
+
+/* NODES and NAME may be NULL. If only one node is tuned then that is the answer whatever NAME is, because a
+ * run on one machine may be resumed on a machine of another name. */
+const TunedNode *tuned_nodes_find(GHashTable *nodes, const char *name);
 
 /* The hidden command that makes the settings, holds them until it is told to end, and restores them. It
  * prints a line of JSON when it holds them, {"since": DATE, "settings": [...]}, or fails to, {"error",

@@ -3,8 +3,8 @@
 #include "base/os/clock.h"
 #include "base/os/interrupt.h"
 #include "base/quantity.h"
+#include "model/safety.h"
 #include "plan/cases.h"
-#include "run/conclude-telemetry.h"
 #include "run/ranks.h"
 #include "run/workspace.h"
 
@@ -13,9 +13,9 @@ enum { READY_POLL_MS = 20, JOURNAL_RESERVE = 64 << 10, JOURNAL_RESERVE_EACH = 8 
 typedef enum { SLOT_IDLE, SLOT_STARTING, SLOT_READY, SLOT_GOING, SLOT_ENDED } SlotState;
 
 typedef struct {
-    Job job; /* first, so that a Slot passes for one */
+    Job job; /* comes first, so that an engine's Job * can be cast back to its Slot */
     SlotState state;
-    bool engaged; /* the engine has had it, and must release it */
+    bool engaged; /* it was handed to the engine, which must release it */
 } Slot;
 
 struct RunningStep {
@@ -23,7 +23,7 @@ struct RunningStep {
     Step *step;
     GPtrArray *slots;
     const Slot *unready;     /* the supporting member that was waited for in vain */
-    double began, assembled; /* it may wait in a queue between the two */
+    double began, assembled; /* when it was started, and when all members had reached the barrier */
     bool stopping, interrupted;
     guint wake;
     Pool *pool;
@@ -131,6 +131,29 @@ static json_t *end_event(const Step *step, double seconds, json_t *attempts, jso
                      "attempts", attempts, "facts", json_object_size(facts) ? facts : NULL);
 }
 
+/* Completes JOB's attempt for the journal. The safety rules are applied only when that is folded, but the
+ * runner asks ahead what they will say: a failure needs the tail of its log, and tuning that did not hold
+ * must stop the run. */
+static void conclude(const RunningStep *running, const Job *job, bool interrupted, json_t *facts,
+                     Error **trouble)
+{
+    Attempt *attempt = job->attempt;
+    g_autoptr(Error) objection = NULL;
+    Outcome ruling = safety_ruling(running->host.run->record, running->step->bench_case, attempt, &objection);
+    if (ruling != OUTCOME_FAILED)
+        tuning_check_held(running->host.tuning, job, trouble);
+    if (ruling == OUTCOME_INTERRUPTED && !*trouble)
+        error_copy(trouble, objection);
+    workspace_read(job, ruling != OUTCOME_OK, facts, trouble);
+
+    /* The signal that stopped us may have hit the workload too, as when a batch job is cancelled. */
+    bool ended_as_planned = attempt->outcome == OUTCOME_OK
+                                ? ruling == OUTCOME_OK
+                                : attempt->outcome == OUTCOME_STOPPED && attempt->beside;
+    if (interrupted && !ended_as_planned)
+        attempt_fail(attempt, OUTCOME_INTERRUPTED, "it was cut short");
+}
+
 static void finish(RunningStep *running)
 {
     g_autoptr(Error) trouble = NULL;
@@ -142,15 +165,8 @@ static void finish(RunningStep *running)
     else if (workload_launcher(running->step->bench_case->workload))
         ranks_blame(running->slots);
     EACH(Slot, slot, running->slots) {
-        Attempt *attempt = slot->job.attempt;
-        telemetry_conclude(&slot->job);
-        tuning_vouch(running->host.tuning, &slot->job, &trouble);
-        workspace_read(&slot->job, facts, &trouble);
-        /* The signal that stopped us may have hit the workload too, as when a batch job is cancelled. */
-        if (interrupted && attempt->outcome != OUTCOME_OK &&
-            !(attempt->outcome == OUTCOME_STOPPED && attempt->beside))
-            attempt_fail(attempt, OUTCOME_INTERRUPTED, "it was cut short");
-        json_array_append_new(attempts, attempt_to_json(attempt));
+        conclude(running, &slot->job, interrupted, facts, &trouble);
+        json_array_append_new(attempts, attempt_to_json(slot->job.attempt));
     }
     bool saved =
         run_log(running->host.run, end_event(running->step, clock_now() - running->began, attempts, facts),
@@ -238,7 +254,7 @@ RunningStep *step_adopt(const StepHost *host, Step *step)
             running->interrupted = true;
         }
     }
-    /* With its support gone, nothing shows that the measured members had company throughout. */
+    /* If a member is gone, nothing shows that it ran beside the others throughout, so none of them counts. */
     if (running->interrupted)
         EACH(Slot, slot, running->slots)
             if (slot->state == SLOT_ENDED)

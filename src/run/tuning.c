@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "engine/agents/tuning-agents.h"
 #include "plan/plan.h"
-#include "tune/tuner.h"
+#include "tune/changes.h"
 
 struct Tuning {
     Run *run;
@@ -30,7 +30,7 @@ static GPtrArray *agent_args(const Session *session)
     return words;
 }
 
-/* A run may be resumed on a machine of another name. */
+/* Without a cluster this is the present machine, whose name may not be that in the plan after a resume. */
 static const char *node_of(const Session *session, const Node *node)
 {
     return session->engine->can & CAN_NODES ? node->name : session->local.name;
@@ -52,7 +52,7 @@ static bool list_nodes(const Record *record, const Session *session, json_t *nod
     return true;
 }
 
-/* They go with the engine's facts, as "tune". */
+/* Journals VALUE among the engine's facts, under "tune". */
 static bool log_fact(const Tuning *tuning, const char *key, json_t *value, Error **err)
 {
     json_t *facts = tuning->agents.session->facts;
@@ -100,25 +100,22 @@ bool tuning_begin(Run *run, Session *session, Tuning **tuning, Error **err)
     return begin(*tuning, err) || error_prefix(err, "tune");
 }
 
-void tuning_vouch(Tuning *tuning, const Job *job, Error **trouble)
+void tuning_check_held(Tuning *tuning, const Job *job, Error **trouble)
 {
     Attempt *attempt = job->attempt;
     const char *node = tuning ? node_of(job->session, &job->member->node) : NULL;
     if (!node || attempt->outcome != OUTCOME_OK)
         return;
     const json_t *answer = json_object_get(tuning->agents.answers, node);
-    g_autoptr(Error) err = NULL;
-    if (!answer || !tuning->ops->holds(&tuning->agents, node)) {
-        error_set(&err, "the settings are no longer held");
-        error_hint(&err, "find what ended `seatrial " HOLD_COMMAND "` there; resuming makes them again");
-    } else if (json_array_size(tuning->run->record->resumes) &&
-               attempt->started < json_figure_at(answer, "since")) {
-        attempt_fail(attempt, OUTCOME_INTERRUPTED, "it began before the settings were made again");
-        return;
-    } else if (tune_held_under_load(json_at(answer, "settings"), attempt->telemetry, &err)) {
+    if (answer && tuning->ops->holds(&tuning->agents, node)) {
+        if (json_array_size(tuning->run->record->resumes) &&
+            attempt->started < json_figure_at(answer, "since"))
+            attempt_fail(attempt, OUTCOME_INTERRUPTED, "it began before the settings were made again");
         return;
     }
-    error_prefix(&err, "tune: %s", node);
+    g_autoptr(Error) err = NULL;
+    error_set(&err, "tune: %s: the settings are no longer held", node);
+    error_hint(&err, "find what ended `seatrial " HOLD_COMMAND "` there; resuming makes them again");
     attempt_fail_with(attempt, OUTCOME_INTERRUPTED, err);
     if (!*trouble)
         *trouble = g_steal_pointer(&err);
@@ -142,7 +139,7 @@ void tuning_end(Tuning *tuning)
 
 bool tuning_clean(const Session *session, int *count, Error **err)
 {
-    if (!tune_is_on_record())
+    if (!tune_changes_exist())
         return true;
     json_auto_t *answer = tuning_agent_restore_here(session->dry, err);
     size_t i;

@@ -10,11 +10,11 @@ typedef struct Tuning Tuning;
  * it whether or not this succeeds. */
 bool tuning_begin(Run *run, Session *session, Tuning **tuning, Error **err);
 
-/* For an attempt that has just ended. If the settings did not last through it, it is to be run again; and if
- * they are gone, TROUBLE says so. */
-void tuning_vouch(Tuning *tuning, const Job *job, Error **trouble);
+/* Marks an attempt that has just ended as interrupted if its node's agent did not hold the settings for all
+ * of it, which only the runner can know. If the settings are gone, TROUBLE says so. TUNING may be NULL. */
+void tuning_check_held(Tuning *tuning, const Job *job, Error **trouble);
 
-/* Restores them, and frees TUNING. A failure to becomes a warning in the result. */
+/* Restores the settings, and frees TUNING. A setting that is left becomes a warning in the result. */
 void tuning_end(Tuning *tuning);
 
 /* For `seatrial clean`: restores what a crash left on this machine, saying what and counting it. */

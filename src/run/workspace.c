@@ -76,7 +76,7 @@ static bool disk_is_full(const Session *session)
     return full;
 }
 
-void workspace_read(const Job *job, json_t *facts, Error **trouble)
+void workspace_read(const Job *job, bool overruled, json_t *facts, Error **trouble)
 {
     const Member *member = job->member;
     Attempt *attempt = job->attempt;
@@ -100,11 +100,11 @@ void workspace_read(const Job *job, json_t *facts, Error **trouble)
         return;
     /* A log that was cut off could end in half a number. */
     bool from_log = workload_matches_output(member->workload) || readers_read_log(member->workload);
-    if ((attempt->outcome != OUTCOME_OK || from_log) && disk_is_full(job->session)) {
+    if ((attempt->outcome != OUTCOME_OK || overruled || from_log) && disk_is_full(job->session)) {
         attempt_fail(attempt, OUTCOME_INTERRUPTED, "the disk filled up");
         error_set(trouble, "the disk that holds %s is full", job->session->dir);
         error_hint(trouble, "make room on it; no finished attempt is lost");
     }
-    if (attempt->outcome != OUTCOME_OK && attempt->log && !attempt->tail)
+    if ((attempt->outcome != OUTCOME_OK || overruled) && attempt->log && !attempt->tail)
         attempt->tail = file_tail(log, TAIL_LINES);
 }

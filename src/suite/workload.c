@@ -1,6 +1,7 @@
 /* The keys of a workload. */
 #include "base/os/cpus.h"
 #include "base/text.h"
+#include "readers/formats.h"
 #include "readers/readers.h"
 #include "suite/network.h"
 #include "suite/shapes.h"
@@ -125,7 +126,7 @@ static bool says_what_to_run(const YamlNode *map)
 
 static void check_workload(void *value, const YamlNode *map, Reading *reading)
 {
-    const Workload *workload = value;
+    Workload *workload = value;
     g_autofree const char **readers = reader_names();
     if (!says_what_to_run(map)) {
         problems_add(reading->problems, map->at, "the workload has nothing to run");
@@ -154,6 +155,7 @@ static void check_workload(void *value, const YamlNode *map, Reading *reading)
     }
     check_choice(workload->builtin, builtin_names, map, "builtin", reading);
     check_choice(workload->reader, readers, map, "reader", reading);
+    workload->reads_tool_log = format_named(workload->reader);
     check_engine_names(map, "engine_args", reading);
     network_check_workload(workload, map, reading);
     if (yaml_node_get(map, "env"))

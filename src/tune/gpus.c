@@ -1,12 +1,13 @@
+#include "tune/gpus.h"
+
 #include "base/os/clock.h"
 #include "base/pool.h"
 #include "base/text.h"
 #include "gpu/nvidia/sampler.h"
-#include "tune/record.h"
 
 #include <math.h>
 
-enum { SETTLE_S = 2, CLOCK_STEP_MHZ = 15 /* a GPU rounds a clock to a step of at most this */ };
+enum { SETTLE_S = 2 }; /* A setting has this long to show when it is read back. */
 
 typedef struct {
     const char *name;
@@ -14,16 +15,17 @@ typedef struct {
     bool (*lock)(NvmlGpu *gpu, unsigned mhz, Error **err);
 } Clock;
 
-static const Clock graphics = { "gpu_clock", GPU_CLOCK, GPU_CLOCK_MAX, GPU_APPLICATION_CLOCK,
+static const Clock graphics = { SETTING_GPU_CLOCK, GPU_CLOCK, GPU_CLOCK_MAX, GPU_APPLICATION_CLOCK,
                                 nvml_lock_clock };
 static const Clock memory = { "gpu_memory_clock", GPU_MEMORY_CLOCK, GPU_MEMORY_CLOCK_MAX,
                               GPU_APPLICATION_MEMORY_CLOCK, nvml_lock_memory_clock };
 
+/* The GPU that is being tuned, and the lists of what is done to it. */
 typedef struct {
-    Tuner *tuner;
     NvmlGpu *gpu;
-    json_t *settings;
-} Work;
+    TuneChanges *changes;
+    GPtrArray *settings;
+} GpuTuning;
 
 static bool verify(NvmlGpu *gpu, const char *setting, GpuValue value, double wanted, double slack,
                    Error **err)
@@ -41,17 +43,28 @@ static bool verify(NvmlGpu *gpu, const char *setting, GpuValue value, double wan
     return true;
 }
 
-static json_t *change_of(const Work *work, const char *setting, double before)
+static TuneChange *add_change(const GpuTuning *tuning, const char *setting, double before)
 {
-    return json_pack("{ss so so}", "setting", setting, "gpu", json_text(work->gpu->uuid), "before",
-                     json_figure(before));
+    TuneChange *change = tune_changes_add(tuning->changes, setting);
+    change->gpu = g_intern_string(tuning->gpu->uuid);
+    change->before.number = before;
+    return change;
 }
 
-static bool in_force(const Work *work, const char *setting, json_t *value, const char *how)
+static bool save_change(const GpuTuning *tuning, const char *setting, double before, Error **err)
 {
-    json_array_append_new(work->settings,
-                          json_pack("{ss so si so ss*}", "setting", setting, "value", value, "gpu",
-                                    work->gpu->index, "uuid", json_text(work->gpu->uuid), "how", how));
+    add_change(tuning, setting, before);
+    return tune_changes_save(tuning->changes, err);
+}
+
+/* Lists a setting as made. Returns true, so that it can end a chain of steps. */
+static bool in_force(const GpuTuning *tuning, const char *name, TuneValue value, const char *how)
+{
+    TuneSetting *setting = tune_settings_add(tuning->settings, name);
+    setting->value = value;
+    setting->gpu = tuning->gpu->index;
+    setting->uuid = g_intern_string(tuning->gpu->uuid);
+    setting->how = how;
     return true;
 }
 
@@ -88,18 +101,19 @@ static bool put_application_clocks(NvmlGpu *gpu, double memory_mhz, double mhz, 
            verify(gpu, memory.name, memory.application, memory_mhz, CLOCK_STEP_MHZ, err);
 }
 
-static bool tune_persistence(const Work *work, Error **err)
+static bool tune_persistence(const GpuTuning *tuning, Error **err)
 {
-    double before = nvml_read(work->gpu, GPU_PERSISTENCE);
+    double before = nvml_read(tuning->gpu, GPU_PERSISTENCE);
     if (isnan(before))
-        return lacks(work->gpu, "persistence", err);
-    return (before || tuner_note(work->tuner, change_of(work, "persistence", before), err)) &&
-           put_persistence(work->gpu, 1, err) && in_force(work, "persistence", json_true(), NULL);
+        return lacks(tuning->gpu, "persistence", err);
+    return (before || save_change(tuning, "persistence", before, err)) &&
+           put_persistence(tuning->gpu, 1, err) &&
+           in_force(tuning, "persistence", (TuneValue){ NAN, .on = true }, NULL);
 }
 
-static bool tune_power_limit(const Work *work, long asked, Error **err)
+static bool tune_power_limit(const GpuTuning *tuning, long asked, Error **err)
 {
-    NvmlGpu *gpu = work->gpu;
+    NvmlGpu *gpu = tuning->gpu;
     double before = nvml_read(gpu, GPU_POWER_LIMIT), least = nvml_read(gpu, GPU_POWER_LIMIT_MIN),
            most = nvml_read(gpu, GPU_POWER_LIMIT_MAX), watts = asked < 0 ? most : (double)asked;
     if (isnan(before + watts))
@@ -110,27 +124,26 @@ static bool tune_power_limit(const Work *work, long asked, Error **err)
         return error_hint(err, "change tune.power_limit");
     }
     /* The board's controller may enforce a lower one. */
-    return (before == watts || tuner_note(work->tuner, change_of(work, "power_limit", before), err)) &&
+    return (before == watts || save_change(tuning, "power_limit", before, err)) &&
            put_power_limit(gpu, watts, err) &&
            (isnan(nvml_read(gpu, GPU_POWER_LIMIT_ENFORCED)) ||
             verify(gpu, "power_limit", GPU_POWER_LIMIT_ENFORCED, watts, 1, err)) &&
-           in_force(work, "power_limit", json_figure(watts), NULL);
+           in_force(tuning, "power_limit", (TuneValue){ watts }, NULL);
 }
 
-static bool tune_application_clock(const Work *work, const Clock *clock, double mhz, Error **err)
+static bool tune_application_clock(const GpuTuning *tuning, const Clock *clock, double mhz, Error **err)
 {
-    double before = nvml_read(work->gpu, graphics.application),
-           before_memory = nvml_read(work->gpu, memory.application);
-    json_t *change = change_of(work, "application_clocks", before);
-    json_object_set_new(change, "before_memory", json_figure(before_memory));
-    return tuner_note(work->tuner, change, err) &&
-           put_application_clocks(work->gpu, clock == &memory ? mhz : before_memory,
+    double before = nvml_read(tuning->gpu, graphics.application),
+           before_memory = nvml_read(tuning->gpu, memory.application);
+    add_change(tuning, "application_clocks", before)->before_memory = before_memory;
+    return tune_changes_save(tuning->changes, err) &&
+           put_application_clocks(tuning->gpu, clock == &memory ? mhz : before_memory,
                                   clock == &memory ? before : mhz, err) &&
-           in_force(work, clock->name, json_figure(mhz), "application");
+           in_force(tuning, clock->name, (TuneValue){ mhz }, CLOCK_APPLICATION);
 }
 
 /* No call reads a lock back, so the clock itself has to show it. An idle GPU may stay below its lock, and is
- * then judged by tune_held_under_load alone. */
+ * then checked only under load, by model/safety.c. */
 static bool verify_lock(NvmlGpu *gpu, const Clock *clock, double mhz, Error **err)
 {
     double reasons = nvml_read(gpu, GPU_CLOCK_REASONS);
@@ -138,9 +151,9 @@ static bool verify_lock(NvmlGpu *gpu, const Clock *clock, double mhz, Error **er
     return dozes || verify(gpu, clock->name, clock->now, mhz, CLOCK_STEP_MHZ, err);
 }
 
-static bool tune_clock(const Work *work, const Clock *clock, long asked, Error **err)
+static bool tune_clock(const GpuTuning *tuning, const Clock *clock, long asked, Error **err)
 {
-    NvmlGpu *gpu = work->gpu;
+    NvmlGpu *gpu = tuning->gpu;
     double most = nvml_read(gpu, clock->most), mhz = asked < 0 ? most : (double)asked;
     if (isnan(mhz))
         return lacks(gpu, clock->name, err);
@@ -150,93 +163,64 @@ static bool tune_clock(const Work *work, const Clock *clock, long asked, Error *
         return error_hint(err, "lower tune.%s, or write max", clock->name);
     }
     /* Until the driver has agreed, this may be a card on which there is no lock to reset. */
-    json_t *change = change_of(work, clock->name, 0), *changes = work->tuner->changes;
-    json_object_set_new(change, "unsure", json_true());
-    if (!tuner_note(work->tuner, change, err))
+    TuneChange *change = add_change(tuning, clock->name, 0);
+    change->unsure = true;
+    if (!tune_changes_save(tuning->changes, err))
         return false;
     bool older_way = !isnan(nvml_read(gpu, graphics.application) + nvml_read(gpu, memory.application));
     if (clock->lock(gpu, (unsigned)mhz, older_way ? NULL : err)) {
-        json_object_del(change, "unsure");
-        return tuner_save(work->tuner, err) && verify_lock(gpu, clock, mhz, err) &&
-               in_force(work, clock->name, json_figure(mhz), "locked");
+        change->unsure = false;
+        return tune_changes_save(tuning->changes, err) && verify_lock(gpu, clock, mhz, err) &&
+               in_force(tuning, clock->name, (TuneValue){ mhz }, CLOCK_LOCKED);
     }
-    json_array_remove(changes, json_array_size(changes) - 1);
-    tuner_save(work->tuner, NULL);
-    return older_way && tune_application_clock(work, clock, mhz, err);
+    g_ptr_array_remove(tuning->changes->list, change);
+    tune_changes_save(tuning->changes, NULL);
+    return older_way && tune_application_clock(tuning, clock, mhz, err);
 }
 
-static GPtrArray *choose(Tuner *tuner, const char *ids, Error **err)
+static GPtrArray *choose(Nvml **nvml, const char *ids, Error **err)
 {
-    if (!tuner->nvml)
-        tuner->nvml = nvml_open(NULL, err);
-    return tuner->nvml ? nvml_choose(tuner->nvml, ids, err) : NULL;
+    if (!*nvml)
+        *nvml = nvml_open(NULL, err);
+    return *nvml ? nvml_choose(*nvml, ids, err) : NULL;
 }
 
 /* On a shared machine, the GPUs that we were not given are someone else's. */
-bool tune_gpus(Tuner *tuner, const Tune *tune, json_t *settings, Error **err)
+bool tune_gpus(Nvml **nvml, const Tune *tune, TuneChanges *changes, GPtrArray *settings, Error **err)
 {
-    g_autoptr(GPtrArray) gpus = choose(tuner, g_getenv("CUDA_VISIBLE_DEVICES"), err);
+    g_autoptr(GPtrArray) gpus = choose(nvml, g_getenv("CUDA_VISIBLE_DEVICES"), err);
     EACH(NvmlGpu, gpu, gpus) {
-        Work work = { tuner, gpu, settings };
+        GpuTuning tuning = { gpu, changes, settings };
         if (!*gpu->uuid) {
             error_set(err, "GPU %d %s", gpu->index, gpu->fault ? gpu->fault : "has no UUID to put on record");
             return error_hint(err, "`seatrial check` shows more");
         }
-        if ((tune->persistence && !tune_persistence(&work, err)) ||
-            (tune->power_limit && !tune_power_limit(&work, tune->power_limit, err)) ||
-            (tune->gpu_memory_clock && !tune_clock(&work, &memory, tune->gpu_memory_clock, err)) ||
-            (tune->gpu_clock && !tune_clock(&work, &graphics, tune->gpu_clock, err)))
+        if ((tune->persistence && !tune_persistence(&tuning, err)) ||
+            (tune->power_limit && !tune_power_limit(&tuning, tune->power_limit, err)) ||
+            (tune->gpu_memory_clock && !tune_clock(&tuning, &memory, tune->gpu_memory_clock, err)) ||
+            (tune->gpu_clock && !tune_clock(&tuning, &graphics, tune->gpu_clock, err)))
             return false;
     }
     return gpus != NULL;
 }
 
-bool tune_undo_gpu(Tuner *tuner, const json_t *change, Error **err)
+bool tune_undo_gpu(Nvml **nvml, const TuneChange *change, Error **err)
 {
-    g_autoptr(GPtrArray) found = choose(tuner, json_text_at(change, "gpu"), err);
+    g_autoptr(GPtrArray) found = choose(nvml, change->gpu, err);
     if (!found)
         return false;
     NvmlGpu *gpu = found->pdata[0];
-    const char *setting = json_text_at(change, "setting");
-    double before = json_figure_at(change, "before");
-    bool unsure = json_is_true(json_at(change, "unsure"));
+    const char *setting = change->setting;
+    double before = change->before.number;
+    bool unsure = change->unsure;
     if (text_is(setting, "persistence"))
         return put_persistence(gpu, before, err);
     if (text_is(setting, "power_limit"))
         return put_power_limit(gpu, before, err);
-    if (text_is(setting, "application_clocks") && json_is_number(json_at(change, "before_memory")))
-        return put_application_clocks(gpu, json_figure_at(change, "before_memory"), before, err);
+    if (text_is(setting, "application_clocks") && !isnan(change->before_memory))
+        return put_application_clocks(gpu, change->before_memory, before, err);
     if (text_is(setting, graphics.name) || text_is(setting, memory.name))
         return (text_is(setting, memory.name) ? &memory : &graphics)->lock(gpu, 0, unsure ? NULL : err) ||
                unsure;
     return error_set(err, "a change on record is of no known kind");
-}
-
-/* Power and heat may hold a GPU below its lock, which the attempt's flags then say. Nothing lets it rise
- * above. */
-bool tune_held_under_load(const json_t *settings, const Telemetry *telemetry, Error **err)
-{
-    if (!telemetry)
-        return true;
-    size_t i;
-    json_t *setting;
-    json_array_foreach(settings, i, setting) {
-        if (!text_is(json_text_at(setting, "setting"), graphics.name) ||
-            !text_is(json_text_at(setting, "how"), "locked"))
-            continue;
-        EACH(const GpuTelemetry, gpu, telemetry->gpus) {
-            double locked = json_figure_at(setting, "value"), most = gpu->mhz_most;
-            bool unhindered = gpu->utilisation > 0.5 && gpu->throttle_reasons.known;
-            for (Throttle reason = 0; reason < THROTTLE_COUNT; reason++)
-                unhindered &= !gpu->throttle_reasons.seen[reason];
-            if (text_is(gpu->uuid, json_text_at(setting, "uuid")) &&
-                (most > locked + CLOCK_STEP_MHZ || (unhindered && most < locked - CLOCK_STEP_MHZ))) {
-                error_set(err, "GPU %g ran at %g MHz, though its clock was locked at %g",
-                          json_figure_at(setting, "gpu"), most, locked);
-                return error_hint(
-                    err, "stop whatever else manages its clocks, or choose a clock that it can reach");
-            }
-        }
-    }
-    return true;
 }

@@ -1,35 +1,31 @@
+#include "tune/tuner.h"
 #include "base/data/decode.h"
+
 #include "base/os/clock.h"
 #include "base/os/file.h"
 #include "base/os/sysroot.h"
 #include "base/text.h"
-#include "tune/record.h"
+#include "tune/governor.h"
+#include "tune/gpus.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <glob.h>
+#include <math.h>
 #include <sys/file.h>
 
-#define STATE_DIR "%s/run/seatrial"
-#define CPUS "%s/sys/devices/system/cpu/"
-
-/* The agent of a run that was just killed needs a moment to put things back. */
+/* The agent of a run that was just killed needs a moment to put things back, so the same run waits longer for
+ * the lock than another does. */
 enum { LOCK_WAIT_S = 1, OWN_LOCK_WAIT_S = 30 };
 
-static char *record_path(void)
-{
-    return g_strdup_printf(STATE_DIR "/tune.json", sysroot());
-}
-
-bool tune_is_on_record(void)
-{
-    g_autofree char *path = record_path();
-    return access(path, F_OK) == 0;
-}
+struct Tuner {
+    int lock;
+    TuneChanges changes;
+    Nvml *nvml; /* NULL until a GPU is tuned or restored */
+};
 
 static bool take_lock(Tuner *tuner, const char *run, bool *busy, Error **err)
 {
-    g_autofree char *dir = g_strdup_printf(STATE_DIR, sysroot()),
+    g_autofree char *dir = g_strdup_printf(TUNE_STATE_DIR, sysroot()),
                     *path = g_build_filename(dir, "tune.lock", NULL);
     if (g_mkdir_with_parents(dir, 0755) != 0 ||
         (tuner->lock = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600)) < 0) {
@@ -52,16 +48,10 @@ static bool take_lock(Tuner *tuner, const char *run, bool *busy, Error **err)
 Tuner *tuner_open(const char *run, bool *busy, Error **err)
 {
     g_autoptr(Tuner) tuner = g_new(Tuner, 1);
-    *tuner = (Tuner){ .lock = -1, .path = record_path() };
-    if (!take_lock(tuner, run, busy, err))
+    *tuner = (Tuner){ .lock = -1 };
+    if (!take_lock(tuner, run, busy, err) || !tune_changes_load(&tuner->changes, err))
         return NULL;
-    tuner->changes = tune_is_on_record() ? json_read_file(tuner->path, 16 * MIB, err) : json_array();
-    if (json_is_array(tuner->changes))
-        return g_steal_pointer(&tuner);
-    if (tuner->changes)
-        error_set(err, "%s is not a list of changes", tuner->path);
-    error_hint(err, "reboot, or put the settings back by hand and remove that file");
-    return NULL;
+    return g_steal_pointer(&tuner);
 }
 
 void tuner_close(Tuner *tuner)
@@ -69,116 +59,48 @@ void tuner_close(Tuner *tuner)
     if (!tuner)
         return;
     nvml_close(tuner->nvml);
-    json_decref(tuner->changes);
+    tune_changes_clear(&tuner->changes);
     fd_close(&tuner->lock);
-    g_free(tuner->path);
     g_free(tuner);
 }
 
-bool tuner_save(const Tuner *tuner, Error **err)
+bool tuner_apply(Tuner *tuner, const Tune *tune, GPtrArray *settings, Error **err)
 {
-    if (json_array_size(tuner->changes) == 0)
-        return file_remove_tree(tuner->path, err);
-    g_autofree char *text = json_format(tuner->changes, STYLE_PRETTY);
-    return file_replace(tuner->path, text, err);
+    return (!tune_sets_gpus(tune) || tune_gpus(&tuner->nvml, tune, &tuner->changes, settings, err)) &&
+           (!tune->governor || tune_governors(tune->governor, &tuner->changes, settings, err));
 }
 
-bool tuner_note(Tuner *tuner, json_t *change, Error **err)
+static bool undo(Tuner *tuner, const TuneChange *change, Error **err)
 {
-    json_array_append_new(tuner->changes, change);
-    return tuner_save(tuner, err);
-}
-
-static bool set_governor(int cpu, const char *name, Error **err)
-{
-    g_autofree char *path = g_strdup_printf(CPUS "cpu%d/cpufreq/scaling_governor", sysroot(), cpu);
-    g_autofree char *before = file_value("%s", path);
-    if (text_is(before, name))
-        return true;
-    auto_fd int fd = open(path, O_WRONLY | O_TRUNC | O_CLOEXEC);
-    if (fd < 0 || !file_write_all(fd, name, strlen(name))) {
-        error_errno(err, "cannot set the governor of CPU %d to %s", cpu, name);
-        g_autofree char *known = file_value(CPUS "cpu%d/cpufreq/scaling_available_governors", sysroot(), cpu);
-        return fd < 0 ? error_hint(err, "that needs root, and a /sys that is not read-only")
-                      : error_hint(err, "its governors are: %s", known ? known : "unknown");
-    }
-    g_autofree char *found = file_value("%s", path);
-    if (text_is(found, name))
-        return true;
-    error_set(err, "the governor of CPU %d is still %s, not %s", cpu, found ? found : "unknown", name);
-    return error_hint(err, "stop whatever else manages it, such as tuned or power-profiles-daemon");
-}
-
-/* CPUs may share one governor, so all are read before any is set. */
-static bool tune_cpus(Tuner *tuner, const char *governor, json_t *settings, Error **err)
-{
-    g_autofree char *pattern = g_strdup_printf(CPUS "cpu[0-9]*/cpufreq/scaling_governor", sysroot());
-    size_t number_at = (size_t)(g_strrstr(pattern, "[0-9]") - pattern),
-           first = json_array_size(tuner->changes);
-    int count = 0;
-    glob_t found = { 0 };
-    glob(pattern, 0, NULL, &found);
-    for (size_t i = 0; i < found.gl_pathc; i++) {
-        g_autofree char *before =
-            file_value("%s", found.gl_pathv[i]); /* that of an offline CPU is unreadable */
-        count += before != NULL;
-        if (before && !text_is(before, governor))
-            json_array_append_new(tuner->changes,
-                                  json_pack("{ss si so}", "setting", "governor", "cpu",
-                                            (int)g_ascii_strtoll(found.gl_pathv[i] + number_at, NULL, 10),
-                                            "before", json_text(before)));
-    }
-    globfree(&found);
-    if (count == 0) {
-        error_set(err, "cannot set the governor: this machine has no CPU frequency control");
-        return error_hint(err, "virtual machines seldom have any; remove tune.governor");
-    }
-    bool good = tuner_save(tuner, err);
-    for (size_t i = first; good && i < json_array_size(tuner->changes); i++)
-        good = set_governor((int)json_figure_at(json_array_get(tuner->changes, i), "cpu"), governor, err);
-    json_array_append_new(settings,
-                          json_pack("{ss ss si}", "setting", "governor", "value", governor, "cpus", count));
-    return good;
-}
-
-bool tuner_apply(Tuner *tuner, const Tune *tune, json_t *settings, Error **err)
-{
-    return (!tune_sets_gpus(tune) || tune_gpus(tuner, tune, settings, err)) &&
-           (!tune->governor || tune_cpus(tuner, tune->governor, settings, err));
-}
-
-static bool undo(Tuner *tuner, const json_t *change, Error **err)
-{
-    if (json_text_at(change, "gpu") && json_is_number(json_at(change, "before")))
-        return tune_undo_gpu(tuner, change, err);
-    if (json_is_integer(json_at(change, "cpu")) && json_text_at(change, "before"))
-        return set_governor((int)json_integer_value(json_at(change, "cpu")), json_text_at(change, "before"),
-                            err);
+    if (change->gpu && !isnan(change->before.number))
+        return tune_undo_gpu(&tuner->nvml, change, err);
+    if (change->cpu >= 0 && change->before.text)
+        return tune_set_governor(change->cpu, change->before.text, err);
     return error_set(err, "a change on record is of no known kind");
 }
 
-/* Last first, so that persistence, which the others rely on, goes last. */
-bool tuner_restore(Tuner *tuner, bool dry, json_t *lines, Error **err)
+/* Undoes the changes in reverse, so that persistence, on which the others rely, is the last to go. */
+bool tuner_restore(Tuner *tuner, bool dry, GPtrArray *lines, Error **err)
 {
     g_autoptr(Error) first = NULL;
-    for (size_t i = json_array_size(tuner->changes); i-- > 0;) {
-        const json_t *change = json_array_get(tuner->changes, i);
-        const char *gpu = json_text_at(change, "gpu"), *setting = json_text_at(change, "setting");
+    for (guint i = tuner->changes.list->len; i-- > 0;) {
+        const TuneChange *change = tuner->changes.list->pdata[i];
         g_autoptr(Error) failure = NULL;
         if (!dry && !undo(tuner, change, &failure)) {
             first = first ? first : g_steal_pointer(&failure);
             continue;
         }
-        g_autofree char *cpu = g_strdup_printf("CPU %g", json_figure_at(change, "cpu"));
-        json_array_append_new(lines, json_sprintf("%s of %s", setting ? setting : "?", gpu ? gpu : cpu));
+        g_autofree char *cpu = g_strdup_printf("CPU %d", change->cpu);
+        words_addf(lines, "%s of %s", change->setting ?: "?", change->gpu ?: cpu);
         if (!dry) {
-            json_array_remove(tuner->changes, i);
-            tuner_save(tuner, NULL); /* to undo it again would do no harm */
+            g_ptr_array_remove_index(tuner->changes.list, i);
+            /* If this fails the change is only undone once more, which does no harm. */
+            tune_changes_save(&tuner->changes, NULL);
         }
     }
     if (!first)
         return true;
     error_set(err, "%s", first->message);
     return error_hint(err, "what is left to restore is in %s: run `seatrial clean` as root, or reboot",
-                      tuner->path);
+                      tuner->changes.path);
 }

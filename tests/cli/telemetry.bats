@@ -86,6 +86,28 @@ END
     says "GPU 0 had uncorrected ECC errors while it ran (1 new)"
 }
 
+@test "the journal keeps what a refused attempt measured, and the rule is applied again from the directory" {
+    script <<<'echo rate 7; sleep 0.2; echo 0/ecc_errors/volatile/dram_uncorrectable=1 >>state'
+    suite "" "$COMMAND, resources: {gpus: 1}, metrics: {rate: {match: 'rate (.*)'}}"
+    runs 1
+    grep '"event":"step"' run/journal.jsonl >step.json
+    holds '.attempts[0] | .outcome == "ok" and .metrics.rate == 7' step.json
+    holds '.cases[0].attempts[0] | .outcome == "failed" and .metrics == {} and (.tail | contains("rate 7"))' run/result.json
+    seatrial report run -f json >again.json || true
+    cmp again.json run/result.json
+
+    sed -i 's/"ecc_uncorrected":1/"ecc_uncorrected":0/' run/journal.jsonl
+    exits 0 seatrial report run -f json
+    holds '.verdict == "pass" and .cases[0].metrics.rate.value == 7'
+}
+
+@test "an attempt that a rule fails is retried, and the rule outranks its missing metric" {
+    script <<<'sleep 0.2; [ -s state ] && echo rate 7; echo 0/ecc_errors/volatile/dram_uncorrectable=1 >>state'
+    suite "" "$COMMAND, resources: {gpus: 1}, retries: 1, metrics: {rate: {match: 'rate (.*)'}}"
+    runs 0 --json
+    holds '.cases[0].attempts | map(.outcome) == ["failed", "ok"] and (.[0].reason | contains("uncorrected ECC"))'
+}
+
 @test "the wait for a busy GPU is bounded, and the sampler is not charged to the workload" {
     echo 'all/utilization/gpu_util=70 %' >state
     suite "telemetry: {gpu_wait: 300ms}" "command: [sleep, 0.2], resources: {gpus: 1}"

@@ -117,6 +117,9 @@ refused() {
     suite "tune: {gpu_clock: 1200}" "command: 'echo 0/locked_clock=0 >>state; sleep 1.4', workdir: ., resources: {gpus: 1}"
     runs 3
     says "GPU 0 ran at 1410 MHz, though its clock was locked at 1200"
+    holds '.cases[0].attempts | map(.outcome) == ["interrupted"]' run/result.json
+    grep '"event":"step"' run/journal.jsonl >step.json
+    holds '.attempts[0] | .outcome == "ok" and .metrics.wall_time > 1' step.json
 }
 
 @test "a signal restores them before seatrial exits" {

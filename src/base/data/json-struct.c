@@ -29,6 +29,17 @@ static json_t *write_count(const void *member)
     return count < 0 ? NULL : json_integer(count);
 }
 
+static bool read_flag(void *member, const json_t *value)
+{
+    *(bool *)member = json_is_true(value);
+    return json_is_absent(value) || json_is_true(value);
+}
+
+static json_t *write_flag(const void *member)
+{
+    return *(const bool *)member ? json_true() : NULL;
+}
+
 static bool read_text(void *member, const json_t *value)
 {
     const char *text = json_is_figure(value) ? NULL : json_string_value(value);
@@ -44,6 +55,7 @@ static json_t *write_text(const void *member)
 
 const JsonType json_as_double = { read_double, write_double };
 const JsonType json_as_count = { read_count, write_count };
+const JsonType json_as_flag = { read_flag, write_flag };
 const JsonType json_as_text = { read_text, write_text };
 
 const JsonKey *json_key_named(const JsonKey *keys, const char *name)

@@ -13,6 +13,7 @@ typedef struct {
 
 extern const JsonType json_as_double; /* NaN if unknown */
 extern const JsonType json_as_count;  /* an int, which is -1 if unknown */
+extern const JsonType json_as_flag;   /* a bool, which is false if unknown */
 extern const JsonType json_as_text;   /* an interned const char *, which is NULL if unknown */
 
 /* A table of these ends with a row of zeros. */
