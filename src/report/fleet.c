@@ -6,7 +6,9 @@ json_t *fleet_cordon_commands(const Result *result)
 {
     json_t *commands = json_array();
     const json_t *model = json_at(result->record->engine, "cordon");
-    EACH(const Suspect, suspect, json_array_size(model) ? result->suspects : NULL) {
+    if (json_array_size(model) == 0)
+        return commands;
+    EACH(const Suspect, suspect, result->suspects) {
         if (suspect->kind != SUSPECT_NODE)
             continue;
         g_autoptr(GPtrArray) words = words_new();
@@ -35,11 +37,15 @@ json_t *fleet_serials(const Result *result)
 {
     json_t *by_node = json_object();
     EACH(const Suspect, suspect, result->suspects)
-        EACH(const Node, node, suspect->kind == SUSPECT_FABRIC ? NULL : suspect->nodes)
-            if (node->name)
-                json_object_set_new(by_node, node->name,
-                                    json_is_object(node->serials) ? json_copy(node->serials) : json_object());
-    EACH(const Step, step, json_object_size(by_node) ? result->record->steps : NULL)
+        if (suspect->kind != SUSPECT_FABRIC)
+            EACH(const Node, node, suspect->nodes)
+                if (node->name)
+                    json_object_set_new(by_node, node->name,
+                                        json_is_object(node->serials) ? json_copy(node->serials)
+                                                                      : json_object());
+    if (json_object_size(by_node) == 0)
+        return by_node;
+    EACH(const Step, step, result->record->steps)
         EACH(const Attempt, attempt, step->attempts) {
             const char *name = attempt->node                      ? attempt->node
                                : step->bench_case->team->len == 1 ? step->bench_case->node.name

@@ -30,15 +30,16 @@ static void add_code(Page *page, const char *text)
 
 static void add_sheet(Page *page, Sheet sheet)
 {
-    EACH(const char *, cells, sheet.rows->len > 1 ? sheet.rows : NULL) {
-        for (int i = 0; sheet.alignment[i]; i++)
-            if (sheet_has_column(&sheet, i))
-                page_add(page, "| %s ", escaped(page, cells[i]));
-        for (int i = 0; !cells_index && sheet.alignment[i]; i++)
-            if (sheet_has_column(&sheet, i))
-                page_add(page, "%s---%s", i ? "|" : "|\n|", sheet.alignment[i] == 'r' ? ":" : "");
-        page_add(page, "|\n");
-    }
+    if (sheet.rows->len > 1)
+        EACH(const char *, cells, sheet.rows) {
+            for (int i = 0; sheet.alignment[i]; i++)
+                if (sheet_has_column(&sheet, i))
+                    page_add(page, "| %s ", escaped(page, cells[i]));
+            for (int i = 0; !cells_index && sheet.alignment[i]; i++)
+                if (sheet_has_column(&sheet, i))
+                    page_add(page, "%s---%s", i ? "|" : "|\n|", sheet.alignment[i] == 'r' ? ":" : "");
+            page_add(page, "|\n");
+        }
     if (sheet.left_out)
         page_add(page, "\n%u more cases are in result.json.\n", sheet.left_out);
     page_add(page, "\n");

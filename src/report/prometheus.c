@@ -72,14 +72,15 @@ static void add_metrics(Page *page, const Result *result, const GPtrArray *label
     for (size_t i = 0; i < G_N_ELEMENTS(families); i++) {
         add_family(page, families[i][0], families[i][1]);
         EACH(const CaseResult, each, result->cases)
-            EACH(const MetricResult, metric, each->bench_case->runs ? each->metrics : NULL) {
-                g_autofree char *all =
-                    g_strjoin(",", labels->pdata[each_index], label(page, "metric", metric->name),
-                              label(page, "unit", metric->unit), NULL);
-                add_value(
-                    page, families[i][0], all,
-                    (double[]){ metric->interval.value, metric->interval.low, metric->interval.high }[i]);
-            }
+            if (each->bench_case->runs)
+                EACH(const MetricResult, metric, each->metrics) {
+                    g_autofree char *all =
+                        g_strjoin(",", labels->pdata[each_index], label(page, "metric", metric->name),
+                                  label(page, "unit", metric->unit), NULL);
+                    add_value(
+                        page, families[i][0], all,
+                        (double[]){ metric->interval.value, metric->interval.low, metric->interval.high }[i]);
+                }
     }
 }
 

@@ -32,7 +32,9 @@ GPtrArray *words_findings(Page *page, const Suspect *suspect, const json_t *seri
     EACH(const CaseResult, each, suspect->evidence)
         if (each_index < most)
             g_ptr_array_add(lines, (void *)describe_evidence(page, each));
-    EACH(const Node, node, suspect->nodes->len <= MOST_SERIALS ? suspect->nodes : NULL) {
+    if (suspect->nodes->len > MOST_SERIALS)
+        return lines;
+    EACH(const Node, node, suspect->nodes) {
         g_autoptr(GString) text = g_string_new(NULL);
         json_t *own = node->name ? json_object_get(serials, node->name) : NULL, *value;
         const char *key;

@@ -115,9 +115,10 @@ Sheet sheet_of_matrix(Page *page, const Result *result, size_t room)
 {
     const Suite *suite = result->record->suite;
     g_autoptr(GPtrArray) names = g_ptr_array_new();
-    EACH(const Workload, workload, suite->interference.mode == INTERFERENCE_PAIRS ? suite->workloads : NULL)
-        if (workload_interferes(suite, workload))
-            g_ptr_array_add(names, (void *)workload->name);
+    if (suite->interference.mode == INTERFERENCE_PAIRS)
+        EACH(const Workload, workload, suite->workloads)
+            if (workload_interferes(suite, workload))
+                g_ptr_array_add(names, (void *)workload->name);
     char *alignment = pool_keep(page->pool, g_strnfill(names->len + 1, 'r'), g_free);
     *alignment = 'l';
     Sheet sheet = sheet_new(page, alignment);

@@ -26,20 +26,22 @@ static GPtrArray *tiles_of(const Result *result, Pool *pool)
     GPtrArray *tiles = pool_array(pool);
     bool fleet = result->record->suite->fleet.enabled;
     EACH(const CaseResult, each, result->cases)
-        EACH(const Node, node, each->bench_case->node.name ? each->bench_case->team : NULL) {
-            Tile *tile = g_hash_table_lookup(by_name, node->name);
-            if (!tile) {
-                g_ptr_array_add(tiles, tile = pool_alloc(pool, sizeof *tile));
-                g_hash_table_insert(by_name, (void *)node->name, tile);
-                tile->node = node;
+        if (each->bench_case->node.name)
+            EACH(const Node, node, each->bench_case->team) {
+                Tile *tile = g_hash_table_lookup(by_name, node->name);
+                if (!tile) {
+                    g_ptr_array_add(tiles, tile = pool_alloc(pool, sizeof *tile));
+                    g_hash_table_insert(by_name, (void *)node->name, tile);
+                    tile->node = node;
+                }
+                if (!fleet || each->verdict != VERDICT_FAIL)
+                    tile->verdict = MAX(tile->verdict, each->verdict);
             }
-            if (!fleet || each->verdict != VERDICT_FAIL)
-                tile->verdict = MAX(tile->verdict, each->verdict);
-        }
     EACH(const Suspect, suspect, result->suspects)
-        EACH(const Node, node, suspect->kind == SUSPECT_FABRIC ? NULL : suspect->nodes)
-            if (node->name)
-                ((Tile *)g_hash_table_lookup(by_name, node->name))->verdict = VERDICT_FAIL;
+        if (suspect->kind != SUSPECT_FABRIC)
+            EACH(const Node, node, suspect->nodes)
+                if (node->name)
+                    ((Tile *)g_hash_table_lookup(by_name, node->name))->verdict = VERDICT_FAIL;
     g_ptr_array_sort(tiles, by_verdict_and_place);
     return tiles;
 }

@@ -43,9 +43,10 @@ void html_metrics(Page *page, const Result *result, const GPtrArray *cases)
     page_add(page, "<div class=figures>\n");
     EACH(const CaseResult, each, cases) {
         bool among_peers = result->record->suite->fleet.enabled && each->verdict == VERDICT_PASS;
-        EACH(const MetricResult, metric, among_peers ? NULL : each->metrics)
-            if (is_worth_drawing(metric) && count++ < MOST_STRIPS)
-                add_strip(page, each, metric);
+        if (!among_peers)
+            EACH(const MetricResult, metric, each->metrics)
+                if (is_worth_drawing(metric) && count++ < MOST_STRIPS)
+                    add_strip(page, each, metric);
     }
     page_add(page, "</div>\n");
     if (count)
