@@ -45,7 +45,8 @@ bool command_prepare(const Invocation *invocation, Report *report)
     return true;
 }
 
-/* Not posix_spawn, which cannot tie the child's life to ours. Not fork, which would add to the time. */
+/* Starts the command without posix_spawn, which cannot make the child die with the shim, and without fork,
+ * whose copying would add to the measured time. */
 static pid_t spawn(char **argv, Report *report)
 {
     static volatile int error;
@@ -133,7 +134,8 @@ static bool have_children(void)
     return waitpid(-1, NULL, WNOHANG) >= 0;
 }
 
-/* With no runner left there is no grace: one that resumes must find the machine quiet. */
+/* If the runner has died the processes get no time to end by themselves, because a runner that resumes must
+ * find the machine quiet. */
 static bool end_tree(const Invocation *invocation, const char *end)
 {
     if (!have_children())
@@ -206,7 +208,7 @@ char *report_format(const Report *report)
         fprintf(out, ",\"paused\":%.6f", report->paused);
     if (report->rank >= 0)
         fprintf(out, ",\"rank\":%d", report->rank);
-    /* Neither a laptop that drives a cluster nor an image knows these. */
+    /* These versions are read here because the runner may be on another machine. */
     static const char *const versions[][2] = { { "kernel", "/proc/sys/kernel/osrelease" },
                                                { "driver", "/sys/module/nvidia/version" } };
     for (int i = 0; i < 2; i++) {

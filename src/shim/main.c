@@ -139,7 +139,8 @@ static bool pass_barrier(const Invocation *invocation, Report *report)
     return heard == HEARD_GO;
 }
 
-/* The saved copy is how an attempt that ends just as the runner dies is not lost. */
+/* The report is saved to a file first, so that an attempt that ends just as the runner dies is found on
+ * resume. */
 static void hand_over(const Invocation *invocation, const char *report)
 {
     FILE *saved = invocation->report ? fopen(invocation->report, "we") : NULL;

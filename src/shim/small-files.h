@@ -1,6 +1,7 @@
 /* Small files, for code that has only libc. */
 #pragma once
 
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdarg.h>
@@ -24,6 +25,19 @@ __attribute__((format(printf, 3, 4))) static inline bool read_small(char *text, 
         close(fd);
     text[n > 0 ? n : 0] = '\0';
     return n > 0;
+}
+
+/* Goes on after a short or interrupted write. */
+static inline bool write_fully(int fd, const void *bytes, size_t size)
+{
+    for (const char *next = bytes; size;) {
+        ssize_t n = write(fd, next, size);
+        if (n < 0 && errno != EINTR)
+            return false;
+        next += n > 0 ? n : 0;
+        size -= n > 0 ? (size_t)n : 0;
+    }
+    return true;
 }
 
 /* Writes TEXT as a JSON string. Bytes outside ASCII become '?', since they may not be UTF-8. */

@@ -42,7 +42,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Places, places_clear)
 static char *packed(const Places *places, size_t *size)
 {
     auto_fd int fd = memfd_create("parcel", 0);
-    g_assert_true(pack_all(&(Cargo){ "{}", -1, "the end", 7, { 5, 6 }, places->sent }, fd));
+    g_assert_true(archive_write_all(&(ArchiveSources){ "{}", -1, "the end", 7, { 5, 6 }, places->sent }, fd));
     return pool_keep(places->pool,
                      file_read(pool_printf(places->pool, "/proc/self/fd/%d", fd), MIB, size, NULL), g_free);
 }

@@ -53,7 +53,7 @@ void link_say(const char *word, const char *rest)
         mailbox_post(events, word);
 }
 
-/* A byte at a time, so that poll still sees the next line. The runner writes whole lines. */
+/* Reads a byte at a time, so that poll still sees the next line. The runner writes whole lines. */
 static Heard read_command(void)
 {
     static const char *const words[] = {

@@ -7,7 +7,8 @@
 #include <errno.h>
 #include <sys/stat.h>
 
-/* Looks grow rarer as a wait goes on: little at the barrier, where they set how closely members start. */
+/* The longer a wait lasts, the less often the file is polled. At the barrier polling stays frequent, because
+ * it decides how closely together the members start. */
 #define LEAST_PAUSE_S 0.01
 #define BARRIER_PAUSE_S 0.05
 #define RUNNING_PAUSE_S 1.0

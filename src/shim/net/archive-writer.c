@@ -1,5 +1,7 @@
 #include "shim/net/archive-writer.h"
 
+#include "shim/small-files.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -17,7 +19,7 @@ enum {
 };
 
 typedef struct {
-    const Cargo *cargo;
+    const ArchiveSources *sources;
     int fd;
     const char *mark; /* NULL for plain bytes */
     unsigned char pending[LINE_BYTES];
@@ -31,189 +33,182 @@ typedef struct {
     char name[WIRE_NAME_MOST + 1];
 } ArchiveWriter;
 
-bool write_fully(int fd, const void *bytes, size_t size)
-{
-    for (const char *next = bytes; size;) {
-        ssize_t n = write(fd, next, size);
-        if (n < 0 && errno != EINTR)
-            return false;
-        next += n > 0 ? n : 0;
-        size -= n > 0 ? (size_t)n : 0;
-    }
-    return true;
-}
-
-static void flush_line(ArchiveWriter *packer)
+static void flush_line(ArchiveWriter *writer)
 {
     static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    char line[WIRE_LINE_MOST], *end = line + sprintf(line, "%sdata ", packer->mark);
-    for (size_t at = 0; at < packer->pending_size; at += 3) {
-        size_t have = packer->pending_size - at;
+    char line[WIRE_LINE_MOST], *end = line + sprintf(line, "%sdata ", writer->mark);
+    for (size_t at = 0; at < writer->pending_size; at += 3) {
+        size_t have = writer->pending_size - at;
         uint32_t group = 0;
         for (size_t i = 0; i < 3; i++)
-            group = group << 8 | (i < have ? packer->pending[at + i] : 0);
+            group = group << 8 | (i < have ? writer->pending[at + i] : 0);
         for (size_t i = 0; i < 4; i++)
             *end++ = i <= have ? digits[group >> (18 - 6 * i) & 63] : '=';
     }
     *end++ = '\n';
-    packer->failed |= !write_fully(packer->fd, line, (size_t)(end - line));
-    packer->pending_size = 0;
+    writer->failed |= !write_fully(writer->fd, line, (size_t)(end - line));
+    writer->pending_size = 0;
 }
 
-static void emit(ArchiveWriter *packer, const void *bytes, size_t size)
+static void emit(ArchiveWriter *writer, const void *bytes, size_t size)
 {
-    if (!packer->mark) {
-        packer->failed = packer->failed || !write_fully(packer->fd, bytes, size);
+    if (!writer->mark) {
+        writer->failed = writer->failed || !write_fully(writer->fd, bytes, size);
         return;
     }
-    for (const unsigned char *byte = bytes; size-- && !packer->failed; byte++) {
-        packer->pending[packer->pending_size++] = *byte;
-        if (packer->pending_size == LINE_BYTES)
-            flush_line(packer);
+    for (const unsigned char *byte = bytes; size-- && !writer->failed; byte++) {
+        writer->pending[writer->pending_size++] = *byte;
+        if (writer->pending_size == LINE_BYTES)
+            flush_line(writer);
     }
 }
 
-static void add(ArchiveWriter *packer, const void *bytes, size_t size)
+static void add(ArchiveWriter *writer, const void *bytes, size_t size)
 {
-    packer->crc = wire_crc(packer->crc, bytes, size);
-    emit(packer, bytes, size);
+    writer->crc = wire_crc(writer->crc, bytes, size);
+    emit(writer, bytes, size);
 }
 
-static void begin_entry(ArchiveWriter *packer, EntryKind kind, unsigned mode, uint64_t size, const char *name)
+static void begin_entry(ArchiveWriter *writer, EntryKind kind, unsigned mode, uint64_t size, const char *name)
 {
     char header[ENTRY_COST];
-    add(packer, header,
+    add(writer, header,
         (size_t)sprintf(header, "%c %u %" PRIu64 " %zu\n", kind, mode & 0777, size, strlen(name)));
-    add(packer, name, strlen(name));
+    add(writer, name, strlen(name));
 }
 
-static void end_entry(ArchiveWriter *packer)
+static void end_entry(ArchiveWriter *writer)
 {
     char checksum[9];
-    emit(packer, checksum, (size_t)sprintf(checksum, "%08" PRIx32, packer->crc));
+    emit(writer, checksum, (size_t)sprintf(checksum, "%08" PRIx32, writer->crc));
 }
 
-static void add_text(ArchiveWriter *packer, EntryKind kind, const char *name, const char *text, size_t size)
+static void add_text(ArchiveWriter *writer, EntryKind kind, const char *name, const char *text, size_t size)
 {
-    begin_entry(packer, kind, 0, size, name);
-    add(packer, text, size);
-    end_entry(packer);
+    begin_entry(writer, kind, 0, size, name);
+    add(writer, text, size);
+    end_entry(writer);
 }
 
-static void add_file(ArchiveWriter *packer, EntryKind kind, const char *name, int fd,
+static void add_file(ArchiveWriter *writer, EntryKind kind, const char *name, int fd,
                      const struct stat *status)
 {
     static char chunk[1 << 16];
-    begin_entry(packer, kind, status->st_mode, (uint64_t)status->st_size, name);
-    for (off_t at = 0, left; (left = status->st_size - at) > 0 && !packer->failed;) {
+    begin_entry(writer, kind, status->st_mode, (uint64_t)status->st_size, name);
+    for (off_t at = 0, left; (left = status->st_size - at) > 0 && !writer->failed;) {
         ssize_t n = pread(fd, chunk, left < (off_t)sizeof chunk ? (size_t)left : sizeof chunk, at);
-        packer->failed = n <= 0;
-        add(packer, chunk, n > 0 ? (size_t)n : 0);
+        writer->failed = n <= 0;
+        add(writer, chunk, n > 0 ? (size_t)n : 0);
         at += n;
     }
-    end_entry(packer);
+    end_entry(writer);
 }
 
-static bool take_room(ArchiveWriter *packer, uint64_t size)
+static bool take_room(ArchiveWriter *writer, uint64_t size)
 {
-    uint64_t cost = size + strlen(packer->name) + ENTRY_COST;
-    packer->overflowed |= cost > packer->room;
-    if (cost > packer->room)
+    uint64_t cost = size + strlen(writer->name) + ENTRY_COST;
+    writer->overflowed |= cost > writer->room;
+    if (cost > writer->room)
         return false;
-    packer->room -= cost;
+    writer->room -= cost;
     return true;
 }
 
-static void add_directory(ArchiveWriter *packer, int fd, int depth);
+static void add_directory(ArchiveWriter *writer, int fd, int depth);
 
 /* ENTRY of the directory PARENT, whose path in the archive is in NAME. Links and devices are no results. */
-static void add_entry(ArchiveWriter *packer, int parent, const char *entry, int depth)
+static void add_entry(ArchiveWriter *writer, int parent, const char *entry, int depth)
 {
     struct stat status;
     if (fstatat(parent, entry, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
         (!S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode)))
         return;
-    bool first = packer->cargo->first && fnmatch(packer->cargo->first, packer->name, FNM_PATHNAME) == 0;
-    if (S_ISREG(status.st_mode) && first != packer->first_pass)
+    bool first = writer->sources->first && fnmatch(writer->sources->first, writer->name, FNM_PATHNAME) == 0;
+    if (S_ISREG(status.st_mode) && first != writer->first_pass)
         return;
     int fd = depth < DEEPEST ? openat(parent, entry, O_RDONLY | O_NOFOLLOW | O_NONBLOCK) : -1;
     if (fd >= 0 && S_ISDIR(status.st_mode)) {
-        if (!packer->first_pass && take_room(packer, 0))
-            add_text(packer, ENTRY_DIRECTORY, packer->name, "", 0);
-        add_directory(packer, fd, depth + 1);
+        if (!writer->first_pass && take_room(writer, 0))
+            add_text(writer, ENTRY_DIRECTORY, writer->name, "", 0);
+        add_directory(writer, fd, depth + 1);
         return;
     }
-    if (fd >= 0 && take_room(packer, (uint64_t)status.st_size)) {
-        add_file(packer, ENTRY_FILE, packer->name, fd, &status);
-    } else if (S_ISREG(status.st_mode) || !packer->first_pass) {
-        packer->files_left++;
-        packer->bytes_left += (uint64_t)status.st_size;
+    if (fd >= 0 && take_room(writer, (uint64_t)status.st_size)) {
+        add_file(writer, ENTRY_FILE, writer->name, fd, &status);
+    } else if (S_ISREG(status.st_mode) || !writer->first_pass) {
+        writer->files_left++;
+        writer->bytes_left += (uint64_t)status.st_size;
     }
     if (fd >= 0)
         close(fd);
 }
 
 /* Closes FD. */
-static void add_directory(ArchiveWriter *packer, int fd, int depth)
+static void add_directory(ArchiveWriter *writer, int fd, int depth)
 {
     DIR *directory = fdopendir(fd);
-    size_t length = strlen(packer->name);
-    for (const struct dirent *entry; directory && !packer->failed && (entry = readdir(directory));) {
+    size_t length = strlen(writer->name);
+    for (const struct dirent *entry; directory && !writer->failed && (entry = readdir(directory));) {
         const char *name = entry->d_name;
         if (!strcmp(name, ".") || !strcmp(name, ".."))
             continue;
-        size_t room = sizeof packer->name - length;
-        if ((size_t)snprintf(packer->name + length, room, "%s%s", length ? "/" : "", name) >= room)
-            packer->files_left += !packer->first_pass;
+        size_t room = sizeof writer->name - length;
+        if ((size_t)snprintf(writer->name + length, room, "%s%s", length ? "/" : "", name) >= room)
+            writer->files_left += !writer->first_pass;
         else
-            add_entry(packer, fd, name, depth);
+            add_entry(writer, fd, name, depth);
     }
-    packer->name[length] = '\0';
+    writer->name[length] = '\0';
     if (directory)
         closedir(directory);
 }
 
-static void add_results(ArchiveWriter *packer)
+static void add_results(ArchiveWriter *writer)
 {
     for (int pass = 0; pass < 2; pass++) {
-        packer->first_pass = pass == 0;
-        add_directory(packer, open(packer->cargo->results, O_RDONLY | O_DIRECTORY), 0);
+        writer->first_pass = pass == 0;
+        add_directory(writer, open(writer->sources->results, O_RDONLY | O_DIRECTORY), 0);
     }
 }
 
-static bool pack(ArchiveWriter *packer, uint64_t output_room, bool may_wait)
+static bool pack(ArchiveWriter *writer, uint64_t output_room, bool may_wait)
 {
-    const Cargo *cargo = packer->cargo;
+    const ArchiveSources *sources = writer->sources;
     struct stat output;
-    bool spooled = cargo->output >= 0 && fstat(cargo->output, &output) == 0;
+    bool spooled = sources->output >= 0 && fstat(sources->output, &output) == 0;
     bool fits = spooled && (uint64_t)output.st_size <= output_room;
-    add_text(packer, ENTRY_REPORT, "", cargo->report, strlen(cargo->report));
+    add_text(writer, ENTRY_REPORT, "", sources->report, strlen(sources->report));
     if (fits)
-        add_file(packer, ENTRY_OUTPUT, "", cargo->output, &output);
+        add_file(writer, ENTRY_OUTPUT, "", sources->output, &output);
     else
-        add_text(packer, ENTRY_TAIL, "", cargo->tail, cargo->tail_size);
-    add_results(packer);
+        add_text(writer, ENTRY_TAIL, "", sources->tail, sources->tail_size);
+    add_results(writer);
 
-    bool waiting = may_wait && ((spooled && !fits) || (packer->overflowed && !cargo->kept));
+    bool waiting = may_wait && ((spooled && !fits) || (writer->overflowed && !sources->kept));
     char end[128];
-    add_text(packer, ENTRY_END, "", end,
-             (size_t)sprintf(end, "%" PRIu64 " %" PRIu32 " %" PRIu64 " %" PRIu64 " %d", cargo->digest.length,
-                             cargo->digest.crc, packer->files_left, packer->bytes_left, waiting));
+    add_text(writer, ENTRY_END, "", end,
+             (size_t)sprintf(end, "%" PRIu64 " %" PRIu32 " %" PRIu64 " %" PRIu64 " %d",
+                             sources->digest.length, sources->digest.crc, writer->files_left,
+                             writer->bytes_left, waiting));
     return waiting;
 }
 
-bool pack_frame(const Cargo *cargo, const char *mark, bool may_wait)
+bool archive_write_frame(const ArchiveSources *sources, const char *mark, bool may_wait)
 {
-    ArchiveWriter packer = { .cargo = cargo, .fd = STDOUT_FILENO, .mark = mark, .room = FRAME_FILES_MOST };
-    dprintf(packer.fd, "%sbegin\n", mark);
-    bool waiting = pack(&packer, FRAME_OUTPUT_MOST, may_wait);
-    flush_line(&packer);
+    ArchiveWriter writer = {
+        .sources = sources, .fd = STDOUT_FILENO, .mark = mark, .room = FRAME_FILES_MOST
+    };
+    dprintf(writer.fd, "%sbegin\n", mark);
+    bool waiting = pack(&writer, FRAME_OUTPUT_MOST, may_wait);
+    flush_line(&writer);
     return waiting;
 }
 
-bool pack_all(const Cargo *cargo, int fd)
+bool archive_write_all(const ArchiveSources *sources, int fd)
 {
-    ArchiveWriter packer = { .cargo = cargo, .fd = fd, .room = cargo->kept ? FRAME_FILES_MOST : UINT64_MAX };
-    pack(&packer, UINT64_MAX, false);
-    return !packer.failed;
+    ArchiveWriter writer = { .sources = sources,
+                             .fd = fd,
+                             .room = sources->kept ? FRAME_FILES_MOST : UINT64_MAX };
+    pack(&writer, UINT64_MAX, false);
+    return !writer.failed;
 }

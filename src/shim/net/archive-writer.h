@@ -1,4 +1,4 @@
-/* Writes a archive (wire.h). */
+/* Writes the archive (wire.h) in which a pod hands over an attempt's report, output and results. */
 #pragma once
 
 #include "shim/wire.h"
@@ -14,12 +14,11 @@ typedef struct {
     const char *results; /* the directory */
     const char *first;   /* a pattern for the files in it that matter most, or NULL */
     bool kept; /* the directory outlasts the pod, so files that do not fit a frame just stay there */
-} Cargo;
+} ArchiveSources;
 
 /* Prints a frame, each line after MARK. MAY_WAIT: whether the shim can wait for what does not fit.
  * Returns whether there is such a thing, and it is therefore to wait. */
-bool pack_frame(const Cargo *cargo, const char *mark, bool may_wait);
+bool archive_write_frame(const ArchiveSources *sources, const char *mark, bool may_wait);
 
-bool pack_all(const Cargo *cargo, int fd);
-
-bool write_fully(int fd, const void *bytes, size_t size);
+/* Writes the whole archive to FD. */
+bool archive_write_all(const ArchiveSources *sources, int fd);

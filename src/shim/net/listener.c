@@ -59,7 +59,7 @@ static void read_head(int fd)
     }
 }
 
-/* Takes as long wherever the first difference is. */
+/* Compares in constant time, so that the timing of a reply does not give the token away. */
 static bool has_token(const char *token)
 {
     const char *given = strcasestr(head, "\r\n" WIRE_HEADER);

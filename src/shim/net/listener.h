@@ -5,7 +5,7 @@
 /* Listens on a free port, since the network may be the node's. Returns the socket, or -1. */
 int listener_open(int *port);
 
-/* The same, but callers are refused: it only keeps the port for another. */
+/* Binds a free port without listening, to keep it for the workload to use later. */
 int listener_reserve(int *port);
 
 /* Takes one caller. If it has TOKEN and asks for GET PATH, returns its socket with the reply's head sent:

@@ -27,7 +27,7 @@ typedef struct {
     int signals, control, output, listener;
     FILE *events;
     bool signalled, mid_line;
-    Cargo cargo;
+    ArchiveSources sources;
     char recent[FRAME_TAIL + 2 * CHUNK]; /* the end of the output */
     size_t recent_size;
 } Relay;
@@ -92,11 +92,11 @@ static bool pump(Relay *relay)
         return false;
     relay->recent_size += (size_t)n;
     relay->mid_line = bytes[n - 1] != '\n';
-    digest_add(&relay->cargo.digest, bytes, (size_t)n);
+    digest_add(&relay->sources.digest, bytes, (size_t)n);
     write_fully(STDOUT_FILENO, bytes, (size_t)n);
-    if (relay->cargo.output >= 0 && !write_fully(relay->cargo.output, bytes, (size_t)n)) {
-        close(relay->cargo.output);
-        relay->cargo.output = -1;
+    if (relay->sources.output >= 0 && !write_fully(relay->sources.output, bytes, (size_t)n)) {
+        close(relay->sources.output);
+        relay->sources.output = -1;
     }
     return true;
 }
@@ -186,36 +186,36 @@ static void linger(Relay *relay)
             take_signal(relay);
         int caller = fds[1].revents ? listener_answer(relay->listener, relay->token, "/parcel") : -1;
         if (caller >= 0) {
-            fetched = pack_all(&relay->cargo, caller);
+            fetched = archive_write_all(&relay->sources, caller);
             close(caller);
         }
     }
     /* The first frame may have been rotated away by now, and an ended container's log is not. */
     if (!fetched || !relay->signalled)
-        pack_frame(&relay->cargo, relay->mark, false);
+        archive_write_frame(&relay->sources, relay->mark, false);
 }
 
 static int relay_run(Relay *relay)
 {
-    Cargo *cargo = &relay->cargo;
-    cargo->report = attend(relay);
+    ArchiveSources *sources = &relay->sources;
+    sources->report = attend(relay);
     close_listener(relay);
     close(relay->control);
     int status = 0;
     waitpid(relay->child, &status, 0);
-    /* Bounded, in case a process that could not be killed goes on writing. */
+    /* This reads a bounded amount, in case a process that could not be killed goes on writing. */
     for (int i = 0; i < 64 && pump(relay); i++)
         continue;
-    if (!cargo->report)
+    if (!sources->report)
         return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : EXIT_BROKEN;
 
-    cargo->tail_size = relay->recent_size < FRAME_TAIL ? relay->recent_size : FRAME_TAIL;
-    cargo->tail = relay->recent + relay->recent_size - cargo->tail_size;
+    sources->tail_size = relay->recent_size < FRAME_TAIL ? relay->recent_size : FRAME_TAIL;
+    sources->tail = relay->recent + relay->recent_size - sources->tail_size;
     if (relay->mid_line)
         write_fully(STDOUT_FILENO, "\n", 1);
-    if (pack_frame(cargo, relay->mark, !relay->signalled))
+    if (archive_write_frame(sources, relay->mark, !relay->signalled))
         linger(relay);
-    return !strstr(cargo->report, "\"end\":\"" END_EXITED "\",\"exit_code\":0,");
+    return !strstr(sources->report, "\"end\":\"" END_EXITED "\",\"exit_code\":0,");
 }
 
 static int read_options(Relay *relay, char **argv)
@@ -225,11 +225,11 @@ static int read_options(Relay *relay, char **argv)
         if (strncmp(word, POD_LINGER, strlen(POD_LINGER)) == 0)
             relay->linger = strtod(word + strlen(POD_LINGER), NULL);
         else if (strncmp(word, POD_FIRST, strlen(POD_FIRST)) == 0)
-            relay->cargo.first = word + strlen(POD_FIRST);
+            relay->sources.first = word + strlen(POD_FIRST);
         else if (strcmp(word, POD_BARRIER) == 0)
             relay->barrier = true;
         else if (strcmp(word, POD_KEPT) == 0)
-            relay->cargo.kept = true;
+            relay->sources.kept = true;
         else
             break;
     const char *token = getenv(WIRE_TOKEN_VARIABLE);
@@ -258,7 +258,7 @@ int pod_split(char **argv)
 {
     static Relay relay; /* with an initializer, its buffer would take room in the program */
     relay.listener = -1;
-    relay.cargo.results = POD_RESULTS;
+    relay.sources.results = POD_RESULTS;
     int used = read_options(&relay, argv), control[2], events[2], output[2];
     sigset_t set;
     sigemptyset(&set);
@@ -288,6 +288,6 @@ int pod_split(char **argv)
     relay.events = fdopen(events[0], "r");
     relay.output = output[0];
     relay.signals = signalfd(-1, &set, 0);
-    relay.cargo.output = open(POD_SCRATCH "/output", O_RDWR | O_CREAT | O_TRUNC, 0600);
+    relay.sources.output = open(POD_SCRATCH "/output", O_RDWR | O_CREAT | O_TRUNC, 0600);
     exit(relay_run(&relay));
 }

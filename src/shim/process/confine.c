@@ -52,7 +52,8 @@ static double cpu_quota(void)
     return period ? cgroup_number("cpu", "cpu.cfs_quota_us") / period : 0;
 }
 
-/* The nearest one: Slurm sets it on the step, a level or two above the task. */
+/* Looks upwards for the nearest limit, because Slurm sets it on the step's cgroup, a level or two above the
+ * task's. */
 static double memory_limit(void)
 {
     static const char *const files[] = { "memory.max",       "memory.limit_in_bytes",

@@ -24,7 +24,7 @@ int tree_signal_children(int signal, bool (*spare)(pid_t pid))
         pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
         if (pid <= 0 || parent_of(pid) != getpid() || (spare && spare(pid)))
             continue;
-        /* Its group too, so that children cannot fork faster than we find them. */
+        /* Its process group is signalled too, so that children cannot fork faster than we find them. */
         pid_t group = getpgid(pid);
         kill(group > 1 && group != getpgrp() ? -group : pid, signal);
         waitpid(pid, NULL, WNOHANG);

@@ -132,7 +132,7 @@ static int parent_rank(char **argv)
     return exit_code_of(status);
 }
 
-/* As rsh: options, a host, and words that a shell there is to run. */
+/* The arguments are those of rsh: options, a host, and the words that a shell on that host is to run. */
 static int act_as_rsh(char **argv)
 {
     snprintf(directory, sizeof directory, "%s", dirname(*argv++));

@@ -12,5 +12,5 @@ void mpi_close(void);
  * otherwise an mpirun that starts it RANKS times on each of PEERS. NULL with errno set on failure. */
 char **mpi_prepare(char **argv, const Peer *peers, int ranks, bool itself);
 
-/* If ARGV calls for one of those parts, plays it and exits. */
+/* If ARGV shows that mpirun started us as its remote shell or as a rank's parent, does that job and exits. */
 void mpi_play_part(char **argv);

@@ -1,7 +1,6 @@
 #include "shim/ranks/rank.h"
 
 #include "model/ranks.h"
-#include "shim/net/archive-writer.h"
 #include "shim/small-files.h"
 
 #include <errno.h>
@@ -65,7 +64,7 @@ void rank_show_output(int rank)
     int log = open(rank_path(rank, "/" RANK_LOG), O_RDONLY | O_NONBLOCK);
     bool cut = lseek(log, -SHOWN_BYTES, SEEK_END) > 0;
     ssize_t n = read(log, text, sizeof text);
-    /* Whole lines only: half of a secret would not be starred out. */
+    /* Only whole lines are shown, because a secret that was cut in half would not be masked. */
     const char *start = n <= 0 ? NULL : cut ? memchr(text, '\n', (size_t)n) : text;
     if (!start)
         return;

@@ -1,7 +1,6 @@
 #include "shim/ranks/rsh.h"
 
 #include "model/ranks.h"
-#include "shim/net/archive-writer.h"
 #include "shim/protocol.h"
 #include "shim/ranks/rank.h"
 #include "shim/ranks/siphash.h"
@@ -177,7 +176,8 @@ static int run(int caller, char *command)
     return pid > 0 && waitpid(pid, &status, 0) > 0 ? exit_code_of(status) : RSH_FAILED;
 }
 
-/* In a process of its own, so that a silent caller holds up nobody. Returns whether the work is done. */
+/* Each caller is served in a process of its own, so that a silent one does not hold up the others. Returns
+ * whether the work is done. */
 static bool attend(int caller, int *commands)
 {
     RshRequest request;

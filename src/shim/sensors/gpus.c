@@ -144,7 +144,8 @@ void gpus_drain(void)
 {
     char chunk[4096];
     ssize_t n = -1;
-    /* Bounded, so that a sampler gone wild cannot keep the shim from its other duties. */
+    /* Reads a bounded amount, so that a sampler that prints without pause cannot keep the shim from its
+     * deadlines. */
     for (int i = 0;
          i < 64 && state.cards && state.pipe >= 0 && (n = read(state.pipe, chunk, sizeof chunk)) > 0; i++)
         for (const char *c = chunk; c < chunk + n; c++)
@@ -161,7 +162,7 @@ void gpus_drain(void)
     }
 }
 
-/* Only when the first GPU comes round again is it sure that all have been seen. */
+/* The sampler prints its GPUs in turn, so all have been seen only when the first one's second row arrives. */
 bool gpus_ready(void)
 {
     gpus_drain();

@@ -76,7 +76,7 @@ static void put_zones(FILE *out)
     fputc(']', out);
 }
 
-/* Of a few of our CPUs, evenly spread: asking one can interrupt it. */
+/* Samples only a few of our CPUs, evenly spread, because reading a CPU's clock can interrupt it. */
 static void put_frequencies(FILE *out)
 {
     cpu_set_t set[MOST_CPUS / CPU_SETSIZE] = { 0 };
