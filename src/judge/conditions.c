@@ -1,12 +1,13 @@
-/* What a run ran and ran on, for telling why two differ. */
+/* Lists how two runs differ in their software and their machines, which may explain a change in the figures.
+ */
 #include "base/quantity.h"
 #include "base/text.h"
 #include "judge/compare.h"
 
 #include <math.h>
 
-/* FACTS has a set of values, as an object's keys, under each name. */
-static void note(json_t *facts, const char *name, const char *value)
+/* Adds VALUE to the set that FACTS has under NAME. A set is an object of which only the keys matter. */
+static void add_fact(json_t *facts, const char *name, const char *value)
 {
     if (!value)
         return;
@@ -15,7 +16,7 @@ static void note(json_t *facts, const char *name, const char *value)
     json_object_set_new(json_object_get(facts, name), value, json_null());
 }
 
-static void note_host(json_t *facts, const json_t *host)
+static void add_host(json_t *facts, const json_t *host)
 {
     static const char *const texts[][2] = {
         { "host", "hostname" }, { "kernel", "kernel" },           { "system", "os" },
@@ -25,15 +26,15 @@ static void note_host(json_t *facts, const json_t *host)
                                              { "sockets", "topology.sockets" },
                                              { "GPUs", "gpus.count" } };
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
-        note(facts, texts[i][0], json_text_at(host, texts[i][1]));
+        add_fact(facts, texts[i][0], json_text_at(host, texts[i][1]));
     for (size_t i = 0; i < G_N_ELEMENTS(counts); i++)
         if (isfinite(json_figure_at(host, counts[i][1])))
-            note(facts, counts[i][0], number_exact(json_figure_at(host, counts[i][1])).text);
+            add_fact(facts, counts[i][0], number_exact(json_figure_at(host, counts[i][1])).text);
     if (isfinite(json_figure_at(host, "memory")))
-        note(facts, "memory", bytes_rounded(json_figure_at(host, "memory")).text);
+        add_fact(facts, "memory", bytes_rounded(json_figure_at(host, "memory")).text);
 }
 
-static void note_case(json_t *facts, const Case *bench_case)
+static void add_case(json_t *facts, const Case *bench_case)
 {
     static const char *const keys[][2] = { { "image digest", "digest" },
                                            { "device", "app.name" },
@@ -41,29 +42,29 @@ static void note_case(json_t *facts, const Case *bench_case)
                                            { "version", "app.version" } };
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
         g_autofree char *name = g_strdup_printf("%s of %s", keys[i][0], bench_case->workload->name);
-        note(facts, name, json_text_at(bench_case->facts, keys[i][1]));
+        add_fact(facts, name, json_text_at(bench_case->facts, keys[i][1]));
     }
     EACH(const Node, node, bench_case->team)
-        note(facts, "hardware", node->hardware);
+        add_fact(facts, "hardware", node->hardware);
     EACH(const Step, step, bench_case->steps)
         EACH(const Attempt, attempt, step->attempts) {
-            note(facts, "host", attempt->node);
-            note(facts, "kernel", attempt->kernel);
-            note(facts, "GPU driver", attempt->driver);
+            add_fact(facts, "host", attempt->node);
+            add_fact(facts, "kernel", attempt->kernel);
+            add_fact(facts, "GPU driver", attempt->driver);
         }
 }
 
 static json_t *conditions_of(const Record *record)
 {
     json_t *facts = json_object();
-    note(facts, "suite hash", record->suite->hash);
-    note(facts, "engine", record_engine_name(record));
-    note(facts, "engine version", json_text_at(record->engine, "version"));
-    note(facts, "seatrial", json_text_at(record->header, "version"));
+    add_fact(facts, "suite hash", record->suite->hash);
+    add_fact(facts, "engine", record_engine_name(record));
+    add_fact(facts, "engine version", json_text_at(record->engine, "version"));
+    add_fact(facts, "seatrial", json_text_at(record->header, "version"));
     if (!json_at(record->engine, "place")) /* or else the host is only where the runner was */
-        note_host(facts, json_at(record->header, "host"));
+        add_host(facts, json_at(record->header, "host"));
     EACH(const Case, bench_case, record->cases)
-        note_case(facts, bench_case);
+        add_case(facts, bench_case);
     return facts;
 }
 

@@ -2,7 +2,8 @@
 
 #include <math.h>
 
-/* Copies each see the whole of what they share, so every node and every GPU counts once. */
+/* Copies that share a node or a GPU each report all of its power, so each node and GPU is counted only once.
+ */
 static void add_step(Power *total, const Step *step, bool *uses_gpu)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);

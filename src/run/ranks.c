@@ -31,7 +31,8 @@ static const char *node_of(const Job *job)
     return job->attempt->node ?: job->member->node.name ?: "its node";
 }
 
-/* When a rank dies its peers soon fail too, with an exit code. What was killed or lost goes before those. */
+/* When a rank dies its peers soon fail too, with an exit code. So a member that was killed or lost is blamed
+ * before one that exited, and otherwise the one that ended first. */
 static bool came_first(const Attempt *one, const Attempt *other)
 {
     bool exited = one->outcome == OUTCOME_FAILED && !one->signal,

@@ -31,7 +31,7 @@ struct RunningStep {
 
 static gboolean advance(void *data);
 
-/* Engines call back in the middle of their own work, so ours waits for the main loop. */
+/* Schedules advance(). Engines call back in the middle of their own work, so it must not run at once. */
 static void wake(RunningStep *running, guint milliseconds)
 {
     g_clear_handle_id(&running->wake, g_source_remove);

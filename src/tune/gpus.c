@@ -185,7 +185,7 @@ static GPtrArray *choose(Nvml **nvml, const char *ids, Error **err)
     return *nvml ? nvml_choose(*nvml, ids, err) : NULL;
 }
 
-/* On a shared machine, the GPUs that we were not given are someone else's. */
+/* Tunes only the GPUs in CUDA_VISIBLE_DEVICES, since on a shared machine the others are someone else's. */
 bool tune_gpus(Nvml **nvml, const Tune *tune, TuneChanges *changes, GPtrArray *settings, Error **err)
 {
     g_autoptr(GPtrArray) gpus = choose(nvml, g_getenv("CUDA_VISIBLE_DEVICES"), err);

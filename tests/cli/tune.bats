@@ -32,7 +32,7 @@ start() {
     seatrial run suite.yaml -o run >log 2>&1 3>&- &
     runner=$!
     eventually test -e began
-    holder=$(pgrep -P $runner -x st-tune)
+    agent=$(pgrep -P $runner -x st-tune)
 }
 
 teardown() { touch "$BATS_TEST_TMPDIR/finish"; }
@@ -40,10 +40,10 @@ teardown() { touch "$BATS_TEST_TMPDIR/finish"; }
 ended() { ! grep -qs '^State:.[RSDT]' "/proc/$1/status"; }
 
 crash() {
-    kill -STOP "$holder"
-    kill -KILL "$runner" "$holder"
+    kill -STOP "$agent"
+    kill -KILL "$runner" "$agent"
     wait "$runner" || true
-    eventually ended "$holder"
+    eventually ended "$agent"
 }
 
 @test "the settings are in force during the run, on record, and restored after" {
@@ -169,8 +169,8 @@ refused() {
 
 @test "an attempt that outlives the settings does not count, and resume runs it again" {
     start
-    kill -TERM "$holder"
-    eventually ended "$holder"
+    kill -TERM "$agent"
+    eventually ended "$agent"
     touch finish
     wait "$runner" || [[ $? == 3 ]]
     holds '.verdict == "not-judged" and (.reason | contains("the settings are no longer held"))' run/result.json
@@ -192,7 +192,7 @@ refused() {
     restored
 }
 
-@test "a driver that crashes the holder half way leaves nothing set" {
+@test "a driver that crashes the agent half way leaves nothing set" {
     echo 1/nvmlDeviceSetGpuLockedClocks=crash >state
     refused "tune: {persistence: true, gpu_clock: 1200}" "the process that makes the settings died"
     [[ $(settings state 0) == "Disabled 0" ]]
