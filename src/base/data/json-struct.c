@@ -12,6 +12,9 @@ static bool read_double(void *member, const json_t *value)
 static json_t *write_double(const void *member)
 {
     double value = *(const double *)member;
+    /* An integer gives the same text as a real that is whole, and is much quicker to format. */
+    if (!signbit(value) && value < 1e15 && value == floor(value))
+        return json_integer((json_int_t)value);
     return isfinite(value) ? json_real(value) : NULL;
 }
 
