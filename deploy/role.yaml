@@ -17,5 +17,7 @@ rules:
   - {apiGroups: [""], resources: [events], verbs: [list, watch]}
   # Optional. Without it large files stay in the pod, and pods cannot start together.
   - {apiGroups: [""], resources: [pods/proxy], verbs: [get]}
+  # Optional: for GPUs that only a DRA driver serves, unless the suite has `pod.claims`.
+  - {apiGroups: [resource.k8s.io], resources: [resourceclaimtemplates], verbs: [create]}
   # Optional: for `secrets:`, and for `launcher: mpi` across nodes. None is ever read.
   - {apiGroups: [""], resources: [secrets], verbs: [create]}

@@ -57,3 +57,13 @@ GPtrArray *pool_array(Pool *pool)
 {
     return pool_keep(pool, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
 }
+
+GArray *pool_values(Pool *pool, size_t size)
+{
+    return pool_keep(pool, g_array_new(FALSE, TRUE, (guint)size), (GDestroyNotify)g_array_unref);
+}
+
+GHashTable *pool_text_table(Pool *pool)
+{
+    return pool_keep(pool, g_hash_table_new(g_str_hash, g_str_equal), (GDestroyNotify)g_hash_table_unref);
+}

@@ -1,12 +1,12 @@
 #include "check/check.h"
 
-#include "base/text.h"
-#include "check/live.h"
+#include "check/images.h"
 #include "check/rules/rules.h"
 #include "check/saved/saved.h"
-#include "node/host.h"
-
-enum { DRIVER_SECONDS = 60 }; /* eight GPUs without persistence mode take a while to wake */
+#include "gpu/api.h"
+#include "gpu/nvidia/smi.h"
+#include "kube/cluster/gpus.h"
+#include "node/machine.h"
 
 static bool says_anything(const Subject *subject)
 {
@@ -16,17 +16,17 @@ static bool says_anything(const Subject *subject)
     return false;
 }
 
-bool check_files(Checkup *checkup, const Needs *needs, const GPtrArray *paths, Error **err)
+void check_saved(Checkup *checkup, SuiteNeeds *needs, const SavedFacts *saved)
 {
-    g_autoptr(Pool) pool = pool_new();
-    SavedFacts saved = { cluster_new(pool, needs), pool_array(pool), checkup->whole };
-    EACH(const char, path, paths)
-        if (!saved_read(&saved, path, err))
-            return false;
-    EACH(const Machine, machine, saved.machines)
-        rules_judge_machine(checkup, machine, needs);
-    if (saved.cluster->objects > 0)
-        rules_judge_cluster(checkup, saved.cluster);
+    Survey *reports = survey_new(needs->pool), *cluster = saved->cluster->survey;
+    reports->local = true;
+    EACH(const SmiReport, report, saved->reports)
+        survey_add(reports, machine_node_of_report(needs->pool, report->name, report->driver, needs->vendor));
+    cluster_count_gpus(saved->cluster);
+    suite_needs_settle(needs, reports->nodes->len ? reports : cluster);
+    rules_judge(checkup, reports, needs, false);
+    if (saved->cluster->objects > 0)
+        rules_judge(checkup, cluster, needs, false);
     bool judged = says_anything(checkup->whole);
     EACH(const Subject, node, checkup->nodes)
         judged |= says_anything(node);
@@ -35,112 +35,102 @@ bool check_files(Checkup *checkup, const Needs *needs, const GPtrArray *paths, E
                      "the files show no node, and no GPU stack");
         subject_hint(checkup->whole, "add the output of 'kubectl get nodes -o json'");
     }
+}
+
+bool check_files(Checkup *checkup, SuiteNeeds *needs, const GPtrArray *paths, Error **err)
+{
+    SavedFacts saved = { cluster_new(needs), pool_array(needs->pool), checkup->whole };
+    if (!suite_needs_parse(needs, err))
+        return false;
+    EACH(const char, path, paths)
+        if (!saved_read(&saved, path, err))
+            return false;
+    check_saved(checkup, needs, &saved);
     return true;
 }
 
-static void judge_host(Checkup *checkup, const Needs *needs, const HostOptions *options)
+void check_survey(Checkup *checkup, const Survey *survey, const SurveyRequest *request)
 {
-    g_autoptr(Pool) pool = pool_new();
-    rules_judge_machine(checkup, host_gather(pool, options), needs);
-}
-
-void check_host(Checkup *checkup, const Needs *needs, const char *root, double seconds)
-{
-    g_autofree char *directory = g_get_current_dir();
-    judge_host(checkup, needs, &(HostOptions){ root, directory, .gpus = true, .thorough = true, seconds });
-}
-
-void check_cluster(Checkup *checkup, const Needs *needs, struct Kube *kube, double seconds)
-{
-    g_autoptr(Pool) pool = pool_new();
-    Cluster *cluster = cluster_new(pool, needs);
-    live_gather(cluster, kube, checkup->whole);
-    rules_judge_cluster(checkup, cluster);
+    SuiteNeeds *needs = request->needs;
+    suite_needs_settle(needs, survey);
+    rules_judge(checkup, survey, needs, false);
+    subject_note(survey->local ? checkup->nodes->pdata[0] : checkup->whole, LAYER_RUNTIME, HEALTH_PASS,
+                 "this build of seatrial drives GPUs through %s", gpu_apis_of_build());
     /* A run finds out from the nodes themselves, which have the routes and the secrets. */
-    if (needs->suite && !needs->before_run)
-        live_check_images(needs->suite, seconds, checkup->whole);
+    if (survey->cluster && needs->suite)
+        check_images(needs->suite, request->seconds, checkup->whole);
 }
 
-void check_surveyed(Checkup *checkup, const Needs *needs)
+/* Gathers the findings that read the same, with the nodes that have them. */
+typedef struct {
+    const SuiteNeeds *needs;
+    bool local;
+    GPtrArray *findings; /* of RunFinding */
+    GHashTable *by_text;
+} MergedFindings;
+
+static RunFinding *entry_for(MergedFindings *merged, const char *key, const Finding *finding)
 {
-    EACH(Subject, node, checkup->nodes)
-        rules_judge_require(node, &needs->require);
+    Pool *pool = merged->needs->pool;
+    RunFinding *entry = g_hash_table_lookup(merged->by_text, key);
+    if (entry)
+        return entry;
+    entry = pool_alloc(pool, sizeof *entry);
+    *entry = (RunFinding){ { finding->layer, finding->health, pool_text(pool, finding->message),
+                             pool_text(pool, finding->hint) },
+                           pool_array(pool) };
+    g_hash_table_insert(merged->by_text, pool_text(pool, key), entry);
+    g_ptr_array_add(merged->findings, entry);
+    return entry;
 }
 
-/* On a cluster, only a node that a case names is kept from running by its own failure. */
-static Health before_run(const Finding *finding, const Subject *subject, const Needs *needs)
-{
-    bool named = needs_name(needs, subject->name);
-    return finding->health == HEALTH_FAIL && !named ? HEALTH_WARN : finding->health;
-}
-
-/* Merges FINDING into the entry of FINDINGS, an object, that reads the same. */
-static void merge(json_t *findings, Finding finding, const char *node)
-{
-    g_autofree char *key = g_strdup_printf("%d %s", finding.health, finding.message);
-    if (!json_object_get(findings, key)) {
-        g_autoptr(GPtrArray) none = g_ptr_array_new();
-        json_object_set_new(findings, key, finding_to_json(&finding, none));
-    }
-    if (node)
-        json_array_append_new(json_at(json_object_get(findings, key), "nodes"), json_text(node));
-}
-
-static void collect(json_t *findings, const Subject *subject, const Needs *needs, bool local)
+static void collect(MergedFindings *merged, const Subject *subject)
 {
     EACH(const Finding, found, subject->findings) {
         Finding finding = *found;
         if (finding.health == HEALTH_PASS)
             continue;
-        /* Nothing would keep the scheduler from choosing it. */
-        if (found->layer == LAYER_REQUIRE && found->health == HEALTH_FAIL && subject->open &&
-            !json_object_get(findings, "")) {
+        /* Nothing would keep the scheduler from choosing it, so no case can run. */
+        if (found->layer == LAYER_REQUIRE && found->health == HEALTH_FAIL && subject->open) {
             g_autofree char *message =
                 g_strdup_printf("the scheduler may choose %s: %s", subject->name, found->message);
-            g_autoptr(GPtrArray) everywhere = g_ptr_array_new();
-            Finding barrier = { LAYER_REQUIRE, HEALTH_FAIL, message,
-                                "keep to the nodes that qualify, with nodes: or pod.node_selector" };
-            json_object_set_new(findings, "", finding_to_json(&barrier, everywhere));
+            entry_for(merged, "",
+                      &(Finding){ LAYER_REQUIRE, HEALTH_FAIL, message,
+                                  "keep to the nodes that qualify, with nodes: or pod.node_selector" });
         }
-        finding.health = local ? found->health : before_run(found, subject, needs);
-        merge(findings, finding, local ? NULL : subject->name);
+        /* On a cluster, only a node that a case names is kept from running by its own failure. */
+        if (!merged->local && finding.health == HEALTH_FAIL &&
+            !suite_needs_node(merged->needs, subject->name))
+            finding.health = HEALTH_WARN;
+        g_autofree char *key = g_strdup_printf("%d %s", finding.health, finding.message);
+        RunFinding *entry = entry_for(merged, key, &finding);
+        if (!merged->local && subject->name)
+            g_ptr_array_add(entry->nodes, pool_text(merged->needs->pool, subject->name));
     }
 }
 
 /* A run shows a message by itself, without its layer or its nodes. */
-static json_t *spell_out(json_t *finding)
+static void spell_out(RunFinding *entry, Pool *pool)
 {
-    const json_t *nodes = json_at(finding, "nodes");
-    g_autoptr(GString) text = g_string_new(json_text_at(finding, "layer"));
-    if (json_array_size(nodes) > 0)
-        g_string_append_printf(text, " on %s", json_string_value(json_array_get(nodes, 0)));
-    if (json_array_size(nodes) > 1)
-        g_string_append_printf(text, " and %zu more", json_array_size(nodes) - 1);
-    g_string_append_printf(text, ": %s", json_text_at(finding, "message"));
-    json_object_set_new(finding, "message", json_text(text->str));
-    return finding;
+    GString *text = g_string_new(layer_name(entry->finding.layer));
+    if (entry->nodes->len > 0)
+        g_string_append_printf(text, " on %s", (const char *)entry->nodes->pdata[0]);
+    if (entry->nodes->len > 1)
+        g_string_append_printf(text, " and %u more", entry->nodes->len - 1);
+    g_string_append_printf(text, ": %s", entry->finding.message);
+    entry->finding.message = pool_keep(pool, g_string_free(text, FALSE), g_free);
 }
 
-json_t *check_before_run(const Record *record, const char *dir, struct Kube *cluster, Checkup *checkup)
+GPtrArray *check_before_run(const Survey *survey, const SuiteNeeds *needs)
 {
-    g_autoptr(Pool) pool = pool_new();
-    Needs *needs = needs_of_run(pool, record);
-    bool local = !cluster && !checkup->nodes->len && !checkup->whole->findings->len;
-    if (cluster)
-        check_cluster(checkup, needs, cluster, 0);
-    else if (local)
-        judge_host(checkup, needs, &(HostOptions){ "", dir, needs->gpus, .seconds = DRIVER_SECONDS });
-    else
-        check_surveyed(checkup, needs);
+    g_autoptr(Checkup) checkup = checkup_new();
+    rules_judge(checkup, survey, needs, true);
     checkup_finish(checkup);
-
-    json_auto_t *merged = json_object();
-    collect(merged, checkup->whole, needs, local);
+    MergedFindings merged = { needs, survey->local, pool_array(needs->pool), pool_text_table(needs->pool) };
+    collect(&merged, checkup->whole);
     EACH(const Subject, node, checkup->nodes)
-        collect(merged, node, needs, local);
-    json_t *findings = json_array(), *finding;
-    const char *key;
-    json_object_foreach(merged, key, finding)
-        json_array_append(findings, spell_out(finding));
-    return findings;
+        collect(&merged, node);
+    EACH(RunFinding, entry, merged.findings)
+        spell_out(entry, needs->pool);
+    return merged.findings;
 }

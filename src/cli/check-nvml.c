@@ -1,10 +1,12 @@
 /* The child process in which a check talks to NVIDIA's driver, since a broken one hangs. */
 #include "cli/common/command.h"
-#include "node/host.h"
+#include "gpu/nvidia/health.h"
+#include "gpu/sampling.h"
 
 static int ask(G_GNUC_UNUSED const void *values, G_GNUC_UNUSED const Arguments *arguments)
 {
-    json_auto_t *answer = host_ask_nvml();
+    g_autoptr(Pool) pool = pool_new();
+    json_auto_t *answer = gpu_driver_to_json(nvml_health(pool));
     print_result(json_format(answer, STYLE_COMPACT));
     return 0;
 }

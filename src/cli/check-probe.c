@@ -10,7 +10,7 @@ static bool can_be_probed(const Subject *node)
     EACH(const Finding, finding, node->findings)
         if (finding->health == HEALTH_FAIL)
             return false;
-    return node->equipment.gpus > 0;
+    return node->node.gpus.granted > 0;
 }
 
 /* It takes the whole of MODEL's `engine:`, since tolerations and runtime classes are part of the path. */
@@ -39,11 +39,10 @@ static void note_node(Subject *node, const GPtrArray *cases, const char *dir)
         subject_note(node, LAYER_PROBE, HEALTH_PASS, "every GPU ran " PROBE_SUITE ", with the right answers");
         return;
     }
-    const char *gpu = json_text_at(worst->bench_case->params, "gpu");
     const char *said = worst->evidence ? worst->evidence->tail : NULL;
     subject_note(node, LAYER_PROBE, worst->verdict == VERDICT_FAIL ? HEALTH_FAIL : HEALTH_UNVERIFIED,
-                 "%s on GPU %s: %s%s%s", worst->bench_case->workload->name, gpu ? gpu : "0", worst->reason,
-                 said ? ": " : "", said ? said : "");
+                 "%s on GPU %d: %s%s%s", worst->bench_case->workload->name, MAX(0, worst->bench_case->gpu),
+                 worst->reason, said ? ": " : "", said ? said : "");
     subject_hint(node, "%s%s`seatrial report %s` has the output", worst->hint ? worst->hint : "",
                  worst->hint ? "; " : "", dir);
 }

@@ -1,12 +1,12 @@
 #include "check/check.h"
 
 #include "base/os/interrupt.h"
+#include "base/os/sysroot.h"
 #include "base/text.h"
 #include "cli/check-probe.h"
 #include "cli/common/command.h"
 #include "cli/common/runs.h"
 #include "engine/engine.h"
-#include "node/inventory.h"
 #include "report/check.h"
 #include "suite/load.h"
 
@@ -37,8 +37,7 @@ static const Option options[] = {
       "The directory for that run (default: a new one in " RUNS_DIR "/)" },
     { "timeout", 0, OPTION_DURATION, offsetof(Options, timeout), "TIME",
       "How long a driver or a registry may take to answer", .fallback = "30s" },
-    { "root", 0, OPTION_TEXT, offsetof(Options, root), "DIR",
-      .fallback = "" }, /* a recorded /proc, /sys and /dev */
+    { "root", 0, OPTION_TEXT, offsetof(Options, root), "DIR" }, /* a recorded /proc, /sys and /dev */
     { "json", 0, OPTION_FLAG, offsetof(Options, json), .help = "Print the result as JSON, with every node" },
     { 0 },
 };
@@ -48,7 +47,7 @@ static void survey_engines(Subject *host, const Session *model)
 {
     g_autoptr(GString) usable = g_string_new(NULL), unusable = g_string_new(NULL);
     for (const Engine *const *engine = engines; *engine; engine++) {
-        if ((*engine)->targets)
+        if (engine_is_cluster(*engine))
             continue;
         g_auto(Session) session = *model;
         session.engine = *engine;
@@ -61,31 +60,25 @@ static void survey_engines(Subject *host, const Session *model)
                  unusable->str, unusable->len ? " (-e NAME says why)" : "");
 }
 
-static void check_live(Checkup *checkup, const Needs *needs, const Session *model, const Options *given)
+static void check_live(Checkup *checkup, SuiteNeeds *needs, const Session *model, const Options *given)
 {
     const Engine *engine = model->engine;
     g_autoptr(Error) err = NULL;
     g_auto(Session) session = *model;
-    bool open = session_open(&session, &err);
-    Subject *subject = checkup->whole;
-    if (!engine->targets) {
-        check_host(checkup, needs, given->root, given->timeout);
-        subject = checkup->nodes->pdata[0];
-    } else if (open && engine->cluster) {
-        check_cluster(checkup, needs, engine->cluster(&session), given->timeout);
-    } else if (open && engine->survey) {
-        engine->survey(&session, true, checkup);
-        check_surveyed(checkup, needs);
-    }
+    bool open = session_open(&session, &err), cluster = engine_is_cluster(engine);
+    SurveyRequest request = { SURVEY_CHECK, given->timeout, given->root ?: sysroot(), needs };
+    if (open || !cluster)
+        check_survey(checkup, session_survey(&session, &request), &request);
 
+    Subject *subject = cluster ? checkup->whole : checkup->nodes->pdata[0];
     const char *version = json_text_at(session.facts, "version");
-    if (!open && engine->cluster)
+    if (!open && engine->open_is_access)
         subject_note_error(subject, LAYER_ACCESS, HEALTH_UNVERIFIED, err);
     else if (!open)
         subject_note_error(subject, LAYER_ENGINE, HEALTH_FAIL, err);
     else if (!needs->suite && !given->overrides.engine)
         survey_engines(subject, model);
-    else if (!engine->cluster)
+    else if (!engine->open_is_access)
         subject_note(subject, LAYER_ENGINE, HEALTH_PASS, "%s%s%s", engine->name, version ? " " : "",
                      version ? version : "");
 }
@@ -111,22 +104,21 @@ static int check(const void *values, const Arguments *arguments)
     g_autoptr(Error) err = NULL;
     g_autoptr(Pool) pool = pool_new();
     const Engine *engine = given->from ? NULL : engine_find(suite->engine.type, &err);
-    /* An engine that surveys its nodes chooses them itself. */
-    const Needs *needs =
-        needs_new(pool, name ? suite : NULL, engine && engine->survey ? "all" : given->nodes, &err);
+    SuiteNeeds *needs = suite_needs_new(pool, name ? suite : NULL, given->nodes);
+    if (engine && !(engine->can & CAN_HOST_LISTS))
+        suite_needs_parse(needs, &err);
     g_autoptr(Checkup) checkup = checkup_new();
     if (err || (given->from && !check_files(checkup, needs, given->from, &err)))
         return print_error(err, EXIT_USAGE);
-    if (engine && given->nodes && !engine->targets)
+    if (engine && given->nodes && !engine_is_cluster(engine))
         return print_usage_error("add -e kubernetes, -e slurm or --from FILE",
                                  "--nodes chooses among the nodes of a cluster");
     if (engine) {
         interrupt_catch();
-        Session model = { engine, suite, "check", pool_keep(pool, g_get_current_dir(), g_free),
-                          inventory_target(json_keep(pool, inventory_take(given->root))) };
+        Session model = { engine, suite, "check", pool_keep(pool, g_get_current_dir(), g_free) };
         check_live(checkup, needs, &model, given);
         if (given->probe && !interrupt_signal())
-            check_probe(checkup, suite, engine->targets, given->output);
+            check_probe(checkup, suite, engine_is_cluster(engine), given->output);
     }
     if (interrupt_signal())
         return 128 + interrupt_signal();

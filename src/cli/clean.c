@@ -52,12 +52,12 @@ static int clean(const void *values, G_GNUC_UNUSED const Arguments *arguments)
     interrupt_catch();
     int count = 0;
     g_autoptr(Error) err = NULL;
-    bool good = engine_find(suite->engine.type, NULL)->targets ||
+    bool good = engine_is_cluster(engine_find(suite->engine.type, NULL)) ||
                 tuning_clean(&(Session){ .say = say, .dry = given->dry_run }, &count, &err) ||
                 !print_error(err, EXIT_NOT_JUDGED);
     for (const Engine *const *engine = engines; *engine && !interrupt_signal(); engine++)
-        if ((*engine)->clean &&
-            (given->overrides.engine ? text_is((*engine)->name, suite->engine.type) : !(*engine)->targets))
+        if ((*engine)->clean && (given->overrides.engine ? text_is((*engine)->name, suite->engine.type)
+                                                         : !engine_is_cluster(*engine)))
             good &= clean_engine(*engine, suite, given, &count);
     if (good && count == 0)
         print_result(g_strdup("nothing to clean\n"));

@@ -2,6 +2,7 @@
 #include "base/args/manual.h"
 #include "base/text.h"
 #include "cli/common/command.h"
+#include "gpu/api.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -116,7 +117,7 @@ static int choose(char **argv)
     if (!argv[1])
         return print_overview(stderr, EXIT_USAGE);
     if (text_is(argv[1], "--version") || text_is(argv[1], "-V"))
-        return puts("seatrial " SEATRIAL_VERSION) < 0;
+        return printf("seatrial " SEATRIAL_VERSION " (drives GPUs through %s)\n", gpu_apis_of_build()) < 0;
     if (text_is(argv[1], "--manual"))
         return print_manual(argv[2]);
     if (text_is(argv[1], "help") && argv[2])

@@ -1,7 +1,7 @@
-/* The child process in which the shim has this machine's GPUs sampled (model/sensors.h). */
+/* The child process in which the shim has this machine's GPUs sampled (gpu/sampling.h). */
 #include "cli/common/command.h"
 #include "gpu/nvidia/sampler.h"
-#include "model/sensors.h"
+#include "gpu/sampling.h"
 
 #include <poll.h>
 #include <stdio.h>

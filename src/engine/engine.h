@@ -3,8 +3,8 @@
 #pragma once
 
 #include "image/build/build.h"
-#include "model/checkup.h"
 #include "model/member.h"
+#include "model/survey.h"
 
 /* What a case may ask for. An engine that lacks one leaves the case not judged, and never runs it. */
 typedef enum {
@@ -15,23 +15,25 @@ typedef enum {
     CAN_GROUP = 1 << 4,   /* steps of several members */
     CAN_NODES = 1 << 5,   /* nodes: */
     CAN_SERVE = 1 << 6,   /* launcher: client, whose members must reach each other */
+    CAN_GROW = 1 << 7, /* where the scheduler chooses, it may add a node that is larger than any there is */
+    CAN_HOST_LISTS = 1 << 8, /* a selector may be a host list, such as gpu[01-08] */
 } Capability;
 
 typedef struct Engine Engine;
 typedef struct TuningAgentOps TuningAgentOps;
 
-/* An engine in use for one run. The caller fills in all but STATE and FACTS. */
+/* An engine in use for one run. The caller fills in all but SURVEY, FACTS and STATE. */
 typedef struct {
     const Engine *engine;
     const Suite *suite;
     const char *run_id; /* lower-case letters and digits */
     const char *dir;    /* the run's directory, absolute */
-    Node local;         /* the machine that seatrial is on */
     bool resumed;       /* an earlier runner may have left something */
     bool dry;           /* for describe alone: change nothing, and reach nothing that can be done without */
     void (*say)(void *listener, const char *text); /* use session_say */
     void *listener;
-    json_t *facts; /* an object for open to fill, such as with the engine's version */
+    const Survey *survey; /* once session_survey has been called */
+    json_t *facts;        /* an object for open to fill, such as with the engine's version */
     void *state;
 } Session;
 
@@ -59,17 +61,14 @@ typedef enum { ADOPT_GONE, ADOPT_WAITING, ADOPT_RUNNING, ADOPT_ENDED } Adoption;
 struct Engine {
     const char *name;
     unsigned can;
+    bool open_is_access; /* open only reaches a server, so its failure shows nothing to be broken */
 
     /* Is it usable here? Also removes what this run left before, unless adopt can use it. Optional. */
     bool (*open)(Session *session, Error **err);
-    /* Appends a Node, allocated in POOL, for each node that WORKLOAD is to run on. Optional: without
-     * it there is only the local machine. */
-    bool (*targets)(Session *session, const Workload *workload, Pool *pool, GPtrArray *targets, Error **err);
-    /* The API client, for checks, if it runs on a cluster. Optional. */
-    struct Kube *(*cluster)(Session *session);
-    /* With TARGETS, in place of that: adds the suite's nodes to CHECKUP, and what is wrong with them. It is
-     * THOROUGH for `seatrial check`, and not before a run. */
-    void (*survey)(Session *session, bool thorough, Checkup *checkup);
+    /* Lists its nodes, for `check` and for a run alike. It may replace a choice of nodes that only it can
+     * read, such as a host list, with names. What goes wrong is among the survey's findings, and is also its
+     * failure if no run can be planned without it. */
+    Survey *(*nodes)(Session *session, const SurveyRequest *request);
     /* Once before any prepare, if there is still work to do. Optional. */
     bool (*setup)(Session *session, Error **err);
     /* For each member of each case, before anything is timed: checks and pulls. Adds to the case's
@@ -106,6 +105,12 @@ struct Engine {
 extern const Engine *const engines[];
 const Engine *engine_find(const char *name, Error **err);
 
+/* Whether it runs on other machines than this one. */
+static inline bool engine_is_cluster(const Engine *engine)
+{
+    return engine->can & CAN_NODES;
+}
+
 /* Whether ENGINE can do all that MEMBER asks for. */
 bool engine_accepts(const Engine *engine, const Member *member, Error **err);
 
@@ -116,6 +121,15 @@ char **engine_environment(const Suite *suite);
 bool session_open(Session *session, Error **err);
 void session_close(Session *session);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Session, session_close)
+
+/* Has the open engine list its nodes. The survey lasts as long as the pool of REQUEST's needs. */
+const Survey *session_survey(Session *session, const SurveyRequest *request);
+
+/* PLANNED, a node of a case, as the survey found it. NULL if it did not. */
+const Node *session_node(const Session *session, const Needs *needs, const Node *planned);
+
+/* Whether that node has what NEEDS ask for, as far as is known. */
+bool session_fits(const Session *session, const Needs *needs, const Node *planned, Error **err);
 
 /* The form of seatrial's own image that the suite's builtins need. */
 ImageKind session_image_kind(const Session *session);

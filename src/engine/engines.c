@@ -1,6 +1,5 @@
 #include "engine/engine.h"
 
-#include "base/quantity.h"
 #include "base/text.h"
 
 extern const Engine engine_native, engine_podman, engine_docker, engine_apptainer, engine_singularity,
@@ -52,12 +51,6 @@ bool engine_accepts(const Engine *engine, const Member *member, Error **err)
             error_set(err, "the secret %s is not set", *name);
             return error_hint(err, "export it before running seatrial");
         }
-    /* A quota of more would be accepted, and be called an allocation that it is not. */
-    if (!engine->targets && member->node.cpus && resources->cpus > member->node.cpus) {
-        error_set(err, "it asks for %s CPUs, and this machine has %d to use",
-                  number_exact(resources->cpus).text, member->node.cpus);
-        return error_hint(err, "ask for fewer, or run it on a larger machine");
-    }
     return !(member->role.launcher == LAUNCHER_CLIENT &&
              lacks(engine, CAN_SERVE, "connect a client to its server", err)) &&
            !((resources->cpus || resources->memory) &&
@@ -91,6 +84,31 @@ void session_close(Session *session)
     if (session->facts && session->engine->close)
         session->engine->close(session);
     g_clear_pointer(&session->facts, json_decref);
+}
+
+const Survey *session_survey(Session *session, const SurveyRequest *request)
+{
+    return session->survey = session->engine->nodes(session, request);
+}
+
+const Node *session_node(const Session *session, const Needs *needs, const Node *planned)
+{
+    const Survey *survey = session->survey;
+    if (planned->name || survey->local)
+        return survey_node(survey, planned->name);
+    return survey->listed ? survey_any_node(survey, &(Placement){ *needs }) : NULL;
+}
+
+bool session_fits(const Session *session, const Needs *needs, const Node *planned, Error **err)
+{
+    /* To take every GPU, their number must be known. Any other workload can wait for a larger node. */
+    if (!planned->name && session->engine->can & CAN_GROW && !needs->each_gpu && needs->resources.gpus >= 0)
+        return true;
+    const Node *node = session_node(session, needs, planned);
+    Fit fit = node ? needs_fit(needs, node) : (Fit){ 0 };
+    return !fit_is_short(&fit) ||
+           fit_refuse(&fit, needs, node, session->survey->local ? "this machine" : node->name ?: "the best node",
+                      err);
 }
 
 ImageKind session_image_kind(const Session *session)

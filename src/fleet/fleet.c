@@ -20,8 +20,7 @@ static GPtrArray *group_pairs(const Result *result, Pool *pool)
     EACH(CaseResult, each, result->cases) {
         if (!is_pair(each->bench_case))
             continue;
-        json_auto_t *params = json_copy(each->bench_case->params);
-        json_object_del(params, PARAM_RETEST);
+        json_auto_t *params = case_like_params(each->bench_case);
         g_autofree char *text = json_format(params, STYLE_SORTED),
                         *name = g_strconcat(each->bench_case->workload->name, text, NULL);
         GPtrArray *group = g_hash_table_lookup(by_name, name);

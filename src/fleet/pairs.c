@@ -62,8 +62,7 @@ static Candidate *partner_in(Inquiry *inquiry, const CaseResult *test, const Can
 
 static int retest_number(const CaseResult *test)
 {
-    const char *number = json_text_at(test->bench_case->params, PARAM_RETEST);
-    return number ? (int)CLAMP(g_ascii_strtoll(number, NULL, 10), 1, MOST_RETESTS) : 0;
+    return MIN(test->bench_case->retest, MOST_RETESTS);
 }
 
 typedef struct {

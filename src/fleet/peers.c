@@ -13,9 +13,10 @@ enum { LEAST_CLASS = 3, DEVIATIONS = 4 };
 
 char *peers_hardware(const Node *node)
 {
-    g_autofree char *gpus = node->gpus ? g_strdup_printf(", %d GPUs", node->gpus) : g_strdup("");
+    g_autofree char *gpus =
+        node_gpu_count(node) ? g_strdup_printf(", %d GPUs", node_gpu_count(node)) : g_strdup("");
     return g_strdup_printf("%s%s%d CPUs%s", node->hardware ? node->hardware : "", node->hardware ? ", " : "",
-                           node->cpus, gpus);
+                           node_cpu_count(node), gpus);
 }
 
 /* Appends each kind of hardware in the case's team. A node's labels may not tell its model, so the device
@@ -40,10 +41,9 @@ static char *class_of(const Case *bench_case)
     GString *name = g_string_new(bench_case->workload->name);
     const char *key;
     json_t *value;
-    json_object_foreach(bench_case->params, key, value)
-        if (!text_is(key, "gpu") && !text_is(key, PARAM_RETEST))
-            g_string_append_printf(name, " %s=%s", key,
-                                   json_is_string(value) ? json_string_value(value) : "");
+    json_auto_t *params = case_like_params(bench_case);
+    json_object_foreach(params, key, value)
+        g_string_append_printf(name, " %s=%s", key, json_is_string(value) ? json_string_value(value) : "");
     g_string_append(name, " on ");
     if (bench_case->team->len > 1)
         g_string_append_printf(name, "%u nodes of ", bench_case->team->len);
@@ -130,7 +130,7 @@ static void gather(Result *result)
                 continue;
             Peers *peers = peers_of(result, by_name, class, metric);
             metric->peers = peers;
-            if (!json_at(each->bench_case->params, PARAM_RETEST))
+            if (!each->bench_case->retest)
                 g_array_append_val(peers->values, value);
         }
     }
@@ -140,9 +140,9 @@ static const char *describe(const CaseResult *result, const Standing *standing, 
 {
     const Peers *peers = standing->metric->peers;
     const char *whose =
-        standing->copy < 0
-            ? ""
-            : pool_printf(pool, " of %s %d", result->bench_case->each_gpu ? "GPU" : "copy", standing->copy);
+        standing->copy < 0 ? ""
+                           : pool_printf(pool, " of %s %d",
+                                         result->bench_case->needs.each_gpu ? "GPU" : "copy", standing->copy);
     return pool_printf(pool, "%s%s is %s%s%s, %.0f%% %s the median of %u alike, %s", peers->metric, whose,
                        number_rounded(standing->value, 4).text, peers->unit ? " " : "",
                        peers->unit ? peers->unit : "", 100 * fabs(standing->value / peers->median - 1),

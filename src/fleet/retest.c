@@ -56,7 +56,7 @@ static bool found_fault(const Result *result, const Workload *workload)
 static bool used_gpus(const Result *result)
 {
     EACH(const CaseResult, each, result->cases)
-        if (each->bench_case->each_gpu)
+        if (each->bench_case->needs.each_gpu)
             return true;
     return false;
 }

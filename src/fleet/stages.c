@@ -85,16 +85,13 @@ static bool add_workload(const Record *record, const Workload *workload, GHashTa
 {
     g_autoptr(Pool) pool = pool_new();
     GPtrArray *nodes = pool_array(pool);
-    const json_t *all = json_object_get(record->fleet, workload->name);
-    for (size_t i = 0; i < json_array_size(all); i++) {
-        Node *node = pool_alloc(pool, sizeof *node);
-        *node = node_from_json(json_array_get(all, i));
+    const GPtrArray *all = record_later_nodes(record, workload);
+    EACH(Node, node, all)
         if (node->name && !g_hash_table_contains(unusable, node->name))
             g_ptr_array_add(nodes, node);
-    }
     /* If too few nodes are left because others were ruled out, the verdict already says why. A fleet that was
      * too small from the start goes on, so that a case reports that. */
-    if (nodes->len < json_array_size(all) && nodes->len < MAX(2, workload->span.nodes))
+    if (nodes->len < array_length(all) && nodes->len < MAX(2, workload->span.nodes))
         return true;
     g_ptr_array_sort(nodes, by_rack);
     bool pairs = stage_of(workload) == STAGE_PAIRS && nodes->len > 1,
@@ -104,24 +101,21 @@ static bool add_workload(const Record *record, const Workload *workload, GHashTa
     const GPtrArray *teams = every   ? teams_of_all_pairs(nodes, pool)
                              : pairs ? far_pairs(nodes, pool)
                                      : teams_of(&workload->span, nodes, pool);
-    return cases_of_teams(record->suite, workload, new_teams(record, workload, teams, pool), cases, err);
+    return cases_of_teams(record->suite, workload, all, new_teams(record, workload, teams, pool), cases, err);
 }
 
 static void add_retests(const GPtrArray *retests, json_t *cases)
 {
     g_autoptr(Pool) pool = pool_new();
-    EACH(const Retest, retest, retests) {
-        json_t *params = json_copy(retest->model->params);
-        json_object_set_new(params, PARAM_RETEST, json_sprintf("%d", retest->round));
-        json_array_append_new(cases, case_for_plan(retest->model->workload, params,
-                                                   team_of_two(retest->one, retest->other, pool)));
-    }
+    EACH(const Retest, retest, retests)
+        json_array_append_new(cases, case_for_retest(retest->model, retest->round,
+                                                     team_of_two(retest->one, retest->other, pool)));
 }
 
 json_t *stages_next(const Record *record, Error **err)
 {
     json_auto_t *cases = json_array();
-    if (!record->fleet)
+    if (!record->later_nodes)
         return json_incref(cases);
     g_autoptr(GPtrArray) retests = g_ptr_array_new();
     g_autoptr(Result) result = fleet_judge(record, retests);

@@ -55,7 +55,7 @@ static char *key_of(const Case *bench_case, bool with_nodes)
 /* A fleet's retests are not compared, because their pairs were picked for being slow. */
 static bool takes_part(const CaseResult *result)
 {
-    return !json_object_get(result->bench_case->params, PARAM_RETEST);
+    return !result->bench_case->retest;
 }
 
 /* Cases are matched by workload and parameters, so that runs on different machines can be compared. This adds

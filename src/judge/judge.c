@@ -96,8 +96,7 @@ static CaseResult *judge_case(const Case *bench_case, const Record *record, Pool
     if (case_out_of_retries(bench_case))
         blame_last_step(result, VERDICT_FAIL, pool);
     else if (bench_case->barred)
-        case_decide(result, VERDICT_FAIL, json_text_at(bench_case->barred, "message"),
-                    json_text_at(bench_case->barred, "hint"));
+        case_decide(result, VERDICT_FAIL, bench_case->barred->message, bench_case->barred->hint);
     else if (bench_case->blocked)
         blame_last_step(result, VERDICT_NOT_JUDGED, pool);
     else if (!(result->measured = series_complete(bench_case)))
@@ -163,7 +162,7 @@ void judge_conclude(Result *result)
         result->verdict = MAX(result->verdict, each->verdict);
     EACH(const Workload, workload, record->suite->workloads)
         result->scored |= workload_references(workload) > 0;
-    bool more_cases_to_come = record->fleet && !record->ended;
+    bool more_cases_to_come = record->later_nodes && !record->ended;
     result->score = more_cases_to_come ? interval_unknown : compute_score(result);
     judge_warn(result);
     judge_flags(result);

@@ -26,8 +26,7 @@ static void add_step(Power *total, const Step *step, bool *uses_gpu)
 static Power power_of(const Case *bench_case)
 {
     Power total = { 0 };
-    bool uses_gpu =
-        bench_case->workload->resources.gpus || bench_case->each_gpu || json_at(bench_case->params, "gpus");
+    bool uses_gpu = needs_gpu(&bench_case->needs);
     EACH(const Step, step, bench_case->steps)
         if (step_counts(step))
             add_step(&total, step, &uses_gpu);

@@ -43,7 +43,8 @@ static double cpus_of(const SweepPoint *point)
 
 static double gpus_of(const SweepPoint *point)
 {
-    return (double)(point->resources.gpus < 0 ? point->result->bench_case->node.gpus : point->resources.gpus);
+    return (double)(point->resources.gpus < 0 ? node_gpu_count(&point->result->bench_case->node)
+                                              : point->resources.gpus);
 }
 
 /* Orders points by their resources, the most costly first: GPUs, then CPUs, memory and copies. */

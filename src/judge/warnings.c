@@ -54,11 +54,9 @@ static void warn_of_changes(Result *result)
 
 void judge_warn(Result *result)
 {
-    size_t i;
-    json_t *finding;
-    json_array_foreach(result->record->findings, i, finding)
-        if (text_is(json_text_at(finding, "status"), "warn") && json_text_at(finding, "message"))
-            result_warn(result, "%s", json_text_at(finding, "message"));
+    EACH(const RunFinding, each, result->record->findings)
+        if (each->finding.health == HEALTH_WARN)
+            result_warn(result, "%s", each->finding.message);
     if (result->scored && json_is_true(json_at(result->record->header, "partial")))
         result_warn(result,
                     "--only left workloads out, so the score is not comparable with the whole suite's");

@@ -1,31 +1,8 @@
 #include "model/checkup.h"
 
-#include "base/quantity.h"
 #include "base/text.h"
 
-#include <math.h>
-
 enum { LONGEST_TEXT = 500 };
-
-const Equipment equipment_unknown = { NAN, NAN, NAN, NAN, NAN };
-
-const char *layer_name(Layer layer)
-{
-    static const char *const names[] = {
-        "access",   "node",       "hardware",  "labels",  "driver",   "ecc",     "clocks",
-        "pcie",     "fabric",     "runtime",   "plugin",  "operator", "network", "opencl",
-        "capacity", "scheduling", "processes", "load",    "governor", "quota",   "disk",
-        "ulimits",  "engine",     "images",    "require", "probe",
-    };
-    G_STATIC_ASSERT(G_N_ELEMENTS(names) == LAYER_PROBE + 1);
-    return names[layer];
-}
-
-const char *health_name(Health health)
-{
-    static const char *const names[] = { "pass", "unknown", "warn", "unknown", "fail" };
-    return names[health];
-}
 
 /* Equal texts share one copy, so they can be compared by address. */
 static const char *keep(Checkup *checkup, const char *text)
@@ -39,12 +16,12 @@ static const char *keep(Checkup *checkup, const char *text)
     return g_string_chunk_insert_const(checkup->texts, line ? line : text);
 }
 
-static Subject *subject_new(Checkup *checkup, const char *name, const Equipment *equipment)
+static Subject *subject_new(Checkup *checkup, const Node *node)
 {
     Subject *subject = pool_alloc(checkup->pool, sizeof *subject);
-    *subject = (Subject){ checkup, keep(checkup, name), *equipment };
-    subject->equipment.gpu_model = keep(checkup, equipment->gpu_model);
-    subject->equipment.driver = keep(checkup, equipment->driver);
+    *subject = (Subject){ checkup, keep(checkup, node->name), *node };
+    subject->node.gpus.model = keep(checkup, node->gpus.model);
+    subject->node.gpus.driver = keep(checkup, node->gpus.driver);
     subject->findings = pool_array(checkup->pool);
     return subject;
 }
@@ -55,7 +32,7 @@ Checkup *checkup_new(void)
     checkup->pool = pool_new();
     checkup->texts = g_string_chunk_new(4096);
     checkup->nodes = pool_array(checkup->pool);
-    checkup->whole = subject_new(checkup, NULL, &equipment_unknown);
+    checkup->whole = subject_new(checkup, node_new(checkup->pool, NULL));
     return checkup;
 }
 
@@ -68,11 +45,12 @@ void checkup_free(Checkup *checkup)
     g_free(checkup);
 }
 
-Subject *checkup_add_node(Checkup *checkup, const char *name, const Equipment *equipment)
+Subject *checkup_add_node(Checkup *checkup, const Node *node)
 {
-    Subject *node = subject_new(checkup, name, equipment);
-    g_ptr_array_add(checkup->nodes, node);
-    return node;
+    Subject *subject = subject_new(checkup, node);
+    subject_note_all(subject, node->findings);
+    g_ptr_array_add(checkup->nodes, subject);
+    return subject;
 }
 
 void subject_note(Subject *subject, Layer layer, Health health, const char *format, ...)
@@ -97,6 +75,13 @@ void subject_note_error(Subject *subject, Layer layer, Health health, const Erro
         subject_hint(subject, "%s", error->hint);
 }
 
+void subject_note_all(Subject *subject, const GPtrArray *findings)
+{
+    EACH(const Finding, finding, findings)
+        subject_note_error(subject, finding->layer, finding->health,
+                           &(Error){ (char *)finding->message, (char *)finding->hint });
+}
+
 bool subject_has(const Subject *subject, Layer layer, Health health)
 {
     EACH(const Finding, finding, subject->findings)
@@ -111,43 +96,10 @@ GPtrArray *checkup_nodes_with(const Checkup *checkup, const Finding *finding)
     EACH(Subject, node, checkup->nodes)
         EACH(const Finding, own, node->findings)
             if (own->message == finding->message && own->health == finding->health) {
-                g_ptr_array_add(nodes, node);
+                g_ptr_array_add(nodes, (void *)node->name);
                 break;
             }
     return nodes;
-}
-
-json_t *finding_to_json(const Finding *finding, const GPtrArray *nodes)
-{
-    json_t *object =
-        json_pack("{ssssssso}", "layer", layer_name(finding->layer), "status", health_name(finding->health),
-                  "message", finding->message, "hint", json_text(finding->hint));
-    if (nodes) {
-        json_t *names = json_array();
-        EACH(const Subject, node, nodes)
-            json_array_append_new(names, json_text(node->name));
-        json_object_set_new(object, "nodes", names);
-    }
-    return object;
-}
-
-char *equipment_describe(const Equipment *equipment)
-{
-    GString *text = g_string_new(NULL);
-    if (equipment->gpus > 0 && equipment->gpu_model)
-        g_string_append_printf(text, ", %.0f x %s", equipment->gpus, equipment->gpu_model);
-    else if (equipment->gpus > 0)
-        g_string_append_printf(text, ", %.0f GPU%s", equipment->gpus, plural(equipment->gpus));
-    if (equipment->gpus > 0 && !isnan(equipment->gpu_memory))
-        g_string_append_printf(text, " (%s)", bytes_rounded(equipment->gpu_memory).text);
-    if (equipment->driver)
-        g_string_append_printf(text, ", driver %s", equipment->driver);
-    if (!isnan(equipment->cpus))
-        g_string_append_printf(text, ", %s CPU%s", number_exact(equipment->cpus).text,
-                               plural(equipment->cpus));
-    if (!isnan(equipment->memory))
-        g_string_append_printf(text, ", %s", bytes_rounded(equipment->memory).text);
-    return g_string_free(g_string_erase(text, 0, MIN(2, text->len)), false);
 }
 
 static int by_layer(const void *a, const void *b)
@@ -186,7 +138,7 @@ static void weigh(Checkup *checkup, Subject *subject)
 
 static char *likeness(const Subject *node)
 {
-    g_autofree char *equipment = equipment_describe(&node->equipment);
+    g_autofree char *equipment = node_describe(&node->node);
     GString *key = g_string_new(equipment);
     EACH(const Finding, finding, node->findings)
         g_string_append(g_string_append_c(key, '\1' + finding->health), finding->message);

@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
     const Case *bench_case;   /* the step's case */
     const Workload *workload; /* its own: that of the case, unless it is a supporting member */
+    Needs needs;              /* its own, if it is a supporting member; otherwise the case's */
     Node node;                /* its own node */
     const char *id;           /* unique in the run, and fit for a DNS label: "12" or "12-3" */
     int copy;                 /* or its first rank */
@@ -33,8 +34,24 @@ typedef struct {
     const char *const *env;     /* NAME=VALUE, without SEATRIAL_RESULTS or secrets. Never NULL */
     json_t *files;              /* name to content, to be put in the results directory */
     Resources resources;
-    double timeout; /* infinity for none */
+    const GpuVendor *gpu_vendor; /* NULL unless it uses a GPU */
+    int only_gpu;                /* of the GPUs that it is given, the one that it uses; -1 for all */
+    double timeout;              /* infinity for none */
 
     /* Relative to the run's directory. The runner creates the directories, and writes FILES there. */
     const char *dir, *log, *results;
 } Member;
+
+/* Whether it is given all of its node's slices of GPUs, in order to run on one. CUDA would show it only the
+ * first, so the shim puts the right one there. */
+static inline bool member_picks_slice(const Member *member)
+{
+    return member->needs.each_gpu == EACH_GPU_SINGLY && node_offer(&member->node) &&
+           node_offer(&member->node)->sliced;
+}
+
+/* How many GPUs the engine is to give it. That is 0 for `gpus: all` where their number is unknown. */
+static inline long member_gpu_count(const Member *member)
+{
+    return member->resources.gpus < 0 ? node_gpu_count(&member->node) : member->resources.gpus;
+}

@@ -1,5 +1,6 @@
 #include "model/record.h"
 
+#include "base/quantity.h"
 #include "base/text.h"
 #include "model/safety.h"
 
@@ -79,6 +80,8 @@ char *case_label(const Case *bench_case, json_t *params)
         g_autofree char *shown = text_excerpt(json_is_string(value) ? json_string_value(value) : "", 60);
         g_string_append_printf(label, " %s=%s", name, shown);
     }
+    if (bench_case->retest && json_object_get(bench_case->workload->matrix, PARAM_RETEST))
+        g_string_append_printf(label, " (retest %d)", bench_case->retest);
     if (nodes_chosen(&bench_case->workload->nodes) && bench_case->node.name)
         g_string_append_printf(label, " on %s", bench_case->node.name);
     if (bench_case->team->len == 2)
@@ -86,6 +89,16 @@ char *case_label(const Case *bench_case, json_t *params)
     else if (bench_case->team->len > 2)
         g_string_append_printf(label, " and %u more", bench_case->team->len - 1);
     return g_string_free(label, FALSE);
+}
+
+json_t *case_like_params(const Case *bench_case)
+{
+    json_t *params = json_copy(bench_case->params);
+    if (bench_case->gpu >= 0)
+        json_object_del(params, PARAM_GPU);
+    if (bench_case->retest && !json_object_get(bench_case->workload->matrix, PARAM_RETEST))
+        json_object_del(params, PARAM_RETEST);
+    return params;
 }
 
 char *case_nodes(const Case *bench_case)
@@ -106,8 +119,7 @@ static bool add_company(Record *record, Case *bench_case, const json_t *item)
     json_t *each;
     g_ptr_array_add(bench_case->team, &bench_case->node);
     json_array_foreach(json_at(item, "others"), i, each) {
-        Node *other = pool_alloc(record->pool, sizeof *other);
-        *other = node_from_json(each);
+        Node *other = node_from_json(each, record->pool);
         g_ptr_array_add(bench_case->team, other);
         if (!other->name || !bench_case->node.name)
             return false;
@@ -122,6 +134,31 @@ static bool add_company(Record *record, Case *bench_case, const json_t *item)
     return true;
 }
 
+static int count_in(const char *text)
+{
+    long count = 0;
+    if (text)
+        count_parse(text, 0, G_MAXINT, &count, NULL);
+    return (int)count;
+}
+
+/* A retest's round is among its parameters, unless the workload's own matrix has a key of that name. */
+static void read_plan(Record *record, Case *bench_case, const json_t *item)
+{
+    const Workload *workload = bench_case->workload;
+    bool taken = json_object_get(workload->matrix, PARAM_RETEST);
+    bench_case->retest = count_in(json_text_at(taken ? item : bench_case->params, PARAM_RETEST));
+    bench_case->gpu =
+        workload->each_gpu == EACH_GPU_SINGLY ? count_in(json_text_at(bench_case->params, PARAM_GPU)) : -1;
+    Needs *needs = &bench_case->needs;
+    *needs = needs_of_case(workload, bench_case->params, record->pool);
+    if (needs->each_gpu == EACH_GPU_AUTO) /* on the CPU it would have had the parameter device=cpu */
+        needs->each_gpu = EACH_GPU_TOGETHER;
+    needs->planned = node_offer(&bench_case->node);
+    if (needs->each_gpu || needs->resources.gpus < 0)
+        needs->gpus = MAX(MAX(1, needs->gpus), node_gpu_count(&bench_case->node));
+}
+
 static bool add_cases(Record *record, json_t *cases, Error **err)
 {
     size_t i;
@@ -131,7 +168,7 @@ static bool add_cases(Record *record, json_t *cases, Error **err)
         *bench_case = (Case){ .index = (int)record->cases->len,
                               .workload = suite_workload(record->suite, json_text_at(item, "workload")),
                               .params = json_at(item, "params"),
-                              .node = node_from_json(json_at(item, "target")),
+                              .node = *node_from_json(json_at(item, "target"), record->pool),
                               .team = pool_array(record->pool),
 
                               .steps = pool_array(record->pool),
@@ -139,21 +176,33 @@ static bool add_cases(Record *record, json_t *cases, Error **err)
         if (!bench_case->workload || !json_is_object(bench_case->params) ||
             !add_company(record, bench_case, item))
             return error_set(err, "case %zu is not of a workload in the suite, or lacks a node", i);
-        bench_case->each_gpu = bench_case->workload->each_gpu;
-        if (bench_case->each_gpu == EACH_GPU_AUTO)
-            bench_case->each_gpu =
-                text_is(json_text_at(bench_case->params, "device"), "cpu") ? EACH_GPU_NO : EACH_GPU_TOGETHER;
+        read_plan(record, bench_case, item);
         bench_case->label = pool_keep(record->pool, case_label(bench_case, bench_case->params), g_free);
         g_ptr_array_add(record->cases, bench_case);
     }
     return true;
 }
 
+static void add_later_nodes(Record *record, json_t *by_workload)
+{
+    const char *name;
+    json_t *list, *each;
+    size_t i;
+    record->later_nodes = pool_text_table(record->pool);
+    json_object_foreach(keep(record, by_workload), name, list) {
+        GPtrArray *nodes = pool_array(record->pool);
+        json_array_foreach(list, i, each)
+            g_ptr_array_add(nodes, node_from_json(each, record->pool));
+        g_hash_table_insert(record->later_nodes, (void *)name, nodes);
+    }
+}
+
 static bool on_plan(Record *record, json_t *event, Error **err)
 {
     if (record_is_planned(record))
         return error_set(err, "the run was already planned");
-    record->fleet = keep(record, json_at(event, "fleet"));
+    if (json_at(event, "fleet"))
+        add_later_nodes(record, json_at(event, "fleet"));
     return add_cases(record, json_at(event, "cases"), err);
 }
 
@@ -161,16 +210,15 @@ static bool on_plan(Record *record, json_t *event, Error **err)
 static void bar_cases(Record *record)
 {
     g_autoptr(GHashTable) by_node = g_hash_table_new(g_str_hash, g_str_equal);
-    json_t *finding, *node, *everywhere = NULL;
-    size_t i, j;
-    json_array_foreach(record->findings, i, finding) {
-        if (!text_is(json_text_at(finding, "status"), "fail"))
+    const Finding *everywhere = NULL;
+    EACH(RunFinding, each, record->findings) {
+        if (each->finding.health != HEALTH_FAIL)
             continue;
-        if (!everywhere && json_array_size(json_at(finding, "nodes")) == 0)
-            everywhere = finding;
-        json_array_foreach(json_at(finding, "nodes"), j, node)
-            if (json_is_string(node) && !g_hash_table_contains(by_node, json_string_value(node)))
-                g_hash_table_insert(by_node, (void *)json_string_value(node), finding);
+        if (!everywhere && each->nodes->len == 0)
+            everywhere = &each->finding;
+        EACH(char, name, each->nodes)
+            if (!g_hash_table_contains(by_node, name))
+                g_hash_table_insert(by_node, name, &each->finding);
     }
     EACH(Case, bench_case, record->cases) {
         bench_case->barred = everywhere;
@@ -182,7 +230,7 @@ static void bar_cases(Record *record)
 
 static bool on_checks(Record *record, json_t *event, G_GNUC_UNUSED Error **err)
 {
-    record->findings = keep(record, json_at(event, "findings"));
+    record->findings = run_findings_from_json(keep(record, json_at(event, "findings")), record->pool);
     bar_cases(record);
     return true;
 }

@@ -3,13 +3,17 @@
 #pragma once
 
 #include "model/attempt.h"
-#include "model/node.h"
+#include "model/needs.h"
 
 enum { RUN_FORMAT = 1 };
 
-/* Parameters that the plan adds. */
+/* Parameters that the plan adds to those of a workload's matrix, so that its cases have different names. What
+ * they mean is in a Case's own members. */
 #define PARAM_NEIGHBOUR "neighbour"
 #define PARAM_RETEST "retest"
+#define PARAM_GPU "gpu"
+#define PARAM_DEVICE "device"
+#define PARAM_SLICE "slice"
 
 #define CORDON_NODE "{node}" /* in the words of "cordon", among an engine's facts */
 
@@ -31,8 +35,10 @@ typedef struct {
 struct Case {
     int index;
     const Workload *workload;
-    json_t *params; /* an object of strings */
-    EachGpu each_gpu;
+    json_t *params;        /* an object of strings: its matrix's values, then those that the plan adds */
+    Needs needs;           /* of each of its nodes that has a measured member */
+    int gpu;               /* with `each_gpu: singly`, the number of the one that it runs on; otherwise -1 */
+    int retest;            /* the round, if it tries a fleet's suspects again; otherwise 0 */
     Node node;             /* the first of its team */
     GPtrArray *team;       /* of Node: one, unless the workload spans nodes */
     GPtrArray *neighbours; /* of Workload: those that `interference` puts beside it */
@@ -44,18 +50,18 @@ struct Case {
     long warmups, runs, failures; /* how many steps ended as each */
     double seconds;               /* spent on its steps */
     bool blocked;                 /* it could not be started, and has not been resumed since */
-    const json_t *barred;         /* the failed check that keeps it from running, or NULL */
+    const Finding *barred;        /* the failed check that keeps it from running, or NULL */
     json_t *facts;                /* an object: its image and digest, and its summary's app and run_info */
 };
 
 typedef struct {
     const Suite *suite;
-    json_t *header;   /* the "run" event: id, version, started, host... */
-    json_t *resumes;  /* an array of the "resume" events */
-    json_t *engine;   /* what the engine said of itself, or NULL */
-    json_t *findings; /* an array of {layer, status, message, hint, nodes}, from the latest checks */
-    json_t *halt;     /* {message, hint} if the runner gave up, and has not been resumed since */
-    json_t *fleet;    /* by workload, an array of the nodes from which its later rounds are made */
+    json_t *header;          /* the "run" event: id, version, started, host... */
+    json_t *resumes;         /* an array of the "resume" events */
+    json_t *engine;          /* what the engine said of itself, or NULL */
+    GPtrArray *findings;     /* of RunFinding, from the latest checks; NULL before the first */
+    json_t *halt;            /* {message, hint} if the runner gave up, and has not been resumed since */
+    GHashTable *later_nodes; /* see record_later_nodes; NULL unless some workload waits for a later stage */
 
     GHashTable *tuned; /* of TunedNode, by name: the settings that were last in force. May be NULL */
     GPtrArray *cases;  /* of Case; empty until the run has been planned */
@@ -74,7 +80,13 @@ bool record_apply(Record *record, json_t *event, Error **err);
 
 static inline bool record_is_planned(const Record *record)
 {
-    return record->cases->len || record->fleet;
+    return record->cases->len || record->later_nodes;
+}
+
+/* The Nodes from which a fleet's later stages of WORKLOAD are made, or NULL. */
+static inline const GPtrArray *record_later_nodes(const Record *record, const Workload *workload)
+{
+    return record->later_nodes ? g_hash_table_lookup(record->later_nodes, workload->name) : NULL;
 }
 
 static inline const char *record_engine_name(const Record *record)
@@ -98,8 +110,27 @@ char *case_nodes(const Case *bench_case);
 /* One that is slowed on purpose, or was picked for being slow, is no part of the score. */
 static inline bool case_is_scored(const Case *bench_case)
 {
-    return !bench_case->neighbours && !json_object_get(bench_case->params, PARAM_RETEST);
+    return !bench_case->neighbours && !bench_case->retest;
 }
+
+/* Whether the node at that INDEX of its team has measured members. A client's other nodes have only servers.
+ */
+static inline bool case_measures_on(const Case *bench_case, guint index)
+{
+    return index == 0 || workload_has_ranks(bench_case->workload);
+}
+
+/* Whether `each_gpu: auto` put it on the CPU, on the word of a source that showed no GPU. */
+static inline bool case_fell_to_cpu(const Case *bench_case)
+{
+    const Workload *workload = bench_case->workload;
+    return workload->each_gpu == EACH_GPU_AUTO && !bench_case->needs.each_gpu &&
+           !json_object_get(workload->matrix, PARAM_DEVICE);
+}
+
+/* Its parameters without those that the plan added to tell like cases apart: the number of its GPU, and of
+ * its retest. The caller releases the object. */
+json_t *case_like_params(const Case *bench_case);
 
 static inline bool case_out_of_retries(const Case *bench_case)
 {

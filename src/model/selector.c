@@ -41,10 +41,10 @@ GPtrArray *selector_parse(Pool *pool, const char *text, Error **err)
     return terms;
 }
 
-bool selector_matches(const GPtrArray *terms, const json_t *labels)
+bool selector_matches(const GPtrArray *terms, const Node *node)
 {
     EACH(const Term, term, terms) {
-        const char *value = json_string_value(json_object_get(labels, term->key));
+        const char *value = node_label(node, term->key);
         if ((value && (!term->values || g_strv_contains((const char *const *)term->values, value))) ==
             term->negated)
             return false;

@@ -4,7 +4,6 @@
 #include "base/quantity.h"
 #include "base/text.h"
 
-const char *const vendor_names[] = { "any", "nvidia", "amd", "intel", NULL };
 const char *const better_names[] = { "default", "higher", "lower", NULL };
 
 const Metric usage_metrics[USAGE_COUNT] = {
@@ -12,14 +11,6 @@ const Metric usage_metrics[USAGE_COUNT] = {
     { .name = "cpu_time", .unit = "s" },
     { .name = "max_rss", .unit = "B" },
 };
-
-Vendor vendor_named(const char *name)
-{
-    Vendor vendor = VENDOR_INTEL;
-    while (vendor > VENDOR_ANY && !text_is(vendor_names[vendor], name))
-        vendor--;
-    return vendor;
-}
 
 void suite_free(Suite *suite)
 {
@@ -33,6 +24,28 @@ const Workload *suite_workload(const Suite *suite, const char *name)
         if (text_is(workload->name, name))
             return workload;
     return NULL;
+}
+
+size_t workload_points(const Workload *workload)
+{
+    size_t points = 1;
+    const char *name;
+    json_t *values;
+    json_object_foreach(workload->matrix, name, values)
+        points *= json_array_size(values);
+    return points;
+}
+
+json_t *workload_params(const Workload *workload, size_t point)
+{
+    size_t points = workload_points(workload);
+    json_t *params = json_object(), *values;
+    const char *name;
+    json_object_foreach(workload->matrix, name, values) {
+        points /= json_array_size(values);
+        json_object_set(params, name, json_array_get(values, point / points % json_array_size(values)));
+    }
+    return params;
 }
 
 /* The suite reader has already checked each value. */

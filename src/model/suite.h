@@ -22,16 +22,12 @@ typedef struct {
     long retries;
 } Policy;
 
-typedef enum { VENDOR_ANY, VENDOR_NVIDIA, VENDOR_AMD, VENDOR_INTEL } Vendor;
-extern const char *const vendor_names[];
-Vendor vendor_named(const char *name); /* VENDOR_ANY for NULL or an unknown one */
-
 /* Zero or NULL means no limit. */
 typedef struct {
     double cpus, memory;
     const char *cpuset;
-    long gpus; /* -1 for all */
-    Vendor gpu_vendor;
+    long gpus;      /* -1 for all */
+    int gpu_vendor; /* an index into gpu_vendor_names */
 } Resources;
 
 /* Has one of SOURCE, CLAIM, NFS and MEMORY. */
@@ -72,7 +68,7 @@ typedef struct {
     const char *script; /* for sh -c */
 } CommandLine;
 
-/* AUTO is TOGETHER, or NO if none of the nodes has a GPU. Case.each_gpu has what it came to. */
+/* AUTO is TOGETHER, or NO if nothing shows a GPU on any of the nodes. A case's Needs say which. */
 typedef enum { EACH_GPU_NO, EACH_GPU_SINGLY, EACH_GPU_TOGETHER, EACH_GPU_AUTO } EachGpu;
 
 typedef enum { LAUNCHER_NONE, LAUNCHER_TORCHRUN, LAUNCHER_MPI, LAUNCHER_CLIENT } Launcher;
@@ -99,16 +95,18 @@ typedef struct {
     EachGpu each_gpu;
     NodeChoice nodes;
     Span span;
-    Launcher launcher; /* as written: see workload_launcher */
-    PodSettings pod;
-    bool support;        /* never measured; runs only beside others */
-    const char *ready;   /* of a supporting workload: a pattern that its output has once it can be used */
-    const char **beside; /* names of workloads that are kept running beside this one */
+    Launcher launcher;      /* as written: see workload_launcher */
+    PodSettings pod;        /* as written */
+    PodSettings merged_pod; /* with the suite's and its network's beneath */
+    bool support;           /* never measured; runs only beside others */
+    const char *ready;      /* of a supporting workload: a pattern that its output has once it can be used */
+    const char **beside;    /* names of workloads that are kept running beside this one */
     const char *reader;
     bool reads_tool_log; /* its reader is for a tool's log, whose rows are kept even if the attempt fails */
     const char *summary; /* the file's name in the results directory, or "none" */
     GPtrArray *metrics;  /* of Metric */
     double weight;
+    bool own_builtin; /* a builtin in no image that the suite names, and so this build's own */
     Policy policy;
     /* Its engine_args give it a GPU that its resources do not show. This is no key of a suite: hep-score mode
      * sets it, because that mode must keep hep-score's own command lines. */
@@ -179,6 +177,10 @@ static inline bool workload_has_ranks(const Workload *workload)
 {
     return workload_launcher(workload) && workload->launcher != LAUNCHER_CLIENT;
 }
+
+/* How many combinations its matrix has, and one of them. The last parameter changes fastest. */
+size_t workload_points(const Workload *workload);
+json_t *workload_params(const Workload *workload, size_t point);
 
 /* With a case's PARAMS in place of its own. */
 Resources workload_resources(const Workload *workload, const json_t *params, Pool *pool);

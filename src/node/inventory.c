@@ -1,9 +1,9 @@
 #include "node/inventory.h"
 
-#include "base/os/cgroup.h"
 #include "base/os/cpus.h"
 #include "base/os/file.h"
 #include "base/text.h"
+#include "node/machine.h"
 
 #include <glob.h>
 #include <math.h>
@@ -85,17 +85,16 @@ static json_t *describe_cpu(const char *root)
                      json_take_text(value_of(text, "microcode", ':')));
 }
 
-/* NVIDIA's device files, or the render nodes of the others. An integrated GPU gives way to a card. */
-static json_t *describe_gpus(const char *root)
+static json_t *describe_gpus(const Node *node)
 {
-    json_auto_t *render = tally(root, "/sys/class/drm/renderD*/device/vendor");
-    json_int_t counts[] = { [VENDOR_NVIDIA] = (json_int_t)count_paths(root, "/dev/nvidia[0-9]*"),
-                            [VENDOR_AMD] = json_integer_value(json_object_get(render, "0x1002")),
-                            [VENDOR_INTEL] = json_integer_value(json_object_get(render, "0x8086")) };
-    for (Vendor vendor = VENDOR_NVIDIA; vendor <= VENDOR_INTEL; vendor++)
-        if (counts[vendor])
-            return json_pack("{sI ss}", "count", counts[vendor], "vendor", vendor_names[vendor]);
-    return json_pack("{si sn}", "count", 0, "vendor");
+    const GpuVendor *vendor = node->gpus.usable > 0 ? node->gpus.vendor : NULL;
+    int count = (int)node->gpus.usable;
+    EACH(const GpuOffer, offer, node->gpus.offers)
+        if (!vendor && offer->count > 0) { /* such as an integrated one */
+            vendor = offer->vendor;
+            count = offer->count;
+        }
+    return json_pack("{si ss?}", "count", count, "vendor", vendor ? vendor->name : NULL);
 }
 
 json_t *inventory_take(const char *root)
@@ -107,7 +106,8 @@ json_t *inventory_take(const char *root)
     g_autofree char *total_kib = value_of(memory, "MemTotal", ':');
     json_auto_t *governors = tally(root, "/sys/devices/system/cpu/cpu[0-9]*/cpufreq/scaling_governor");
     CpuSet allowed = cpuset_allowed();
-    double quota = cgroup_cpu_quota(root);
+    g_autoptr(Pool) pool = pool_new();
+    const Node *node = machine_node(pool, &(MachineRequest){ root });
 
     json_t *host = json_pack("{so so so}", "hostname", json_text(system.nodename), "kernel",
                              json_text(system.release), "arch", json_text(system.machine));
@@ -118,17 +118,10 @@ json_t *inventory_take(const char *root)
                         json_take_text(json_object_size(governors) ? json_list_keys(governors) : NULL));
     json_object_set_new(host, "memory",
                         json_figure(total_kib ? 1024 * g_ascii_strtod(total_kib, NULL) : NAN));
-    json_object_set_new(host, "memory_limit", json_figure(cgroup_memory_limit(root)));
+    json_object_set_new(host, "memory_limit", json_figure(node->machine->memory_limit));
     json_object_set_new(host, "affinity", json_take_text(cpuset_format(&allowed)));
-    json_object_set_new(host, "cpu_quota", json_figure(quota));
-    json_object_set_new(host, "usable_cpus", json_figure(fmin(cpuset_count(&allowed), quota)));
-    json_object_set_new(host, "gpus", describe_gpus(root));
+    json_object_set_new(host, "cpu_quota", json_figure(node->machine->cpu_quota));
+    json_object_set_new(host, "usable_cpus", json_figure(node->usable_cpus));
+    json_object_set_new(host, "gpus", describe_gpus(node));
     return host;
-}
-
-Node inventory_target(const json_t *inventory)
-{
-    return (Node){ json_text_at(inventory, "hostname"), (int)ceil(json_figure_at(inventory, "usable_cpus")),
-                   (int)json_integer_value(json_at(inventory, "gpus.count")),
-                   vendor_named(json_text_at(inventory, "gpus.vendor")) };
 }

@@ -1,11 +1,8 @@
-/* What this machine is, for the record. */
+/* The "host" of a journal and a result: this machine's Node, and the rest of what tells it from another. */
 #pragma once
 
-#include "model/record.h"
+#include "base/data/json.h"
 
 /* Host name, kernel, CPU, topology, memory, governor, usable CPUs and GPUs; null for what is unknown.
  * ROOT is "" for the live system, or a recorded tree of /proc, /sys and /dev. */
 json_t *inventory_take(const char *root);
-
-/* The machine as a place to run. Its name points into INVENTORY. */
-Node inventory_target(const json_t *inventory);

@@ -1,95 +1,117 @@
 #include "node/machine.h"
 
+#include "base/os/cgroup.h"
+#include "base/os/cpus.h"
+#include "base/os/file.h"
 #include "base/text.h"
+#include "gpu/api.h"
+#include "node/machine-gpus.h"
 
 #include <math.h>
+#include <sys/resource.h>
+#include <sys/statvfs.h>
 
-Machine *machine_new(Pool *pool, const char *name)
+/* The average lags behind work that has ended, and the count of the moment is noisy: both must agree. */
+static double competing_load(const char *root)
 {
-    Machine *machine = pool_alloc(pool, sizeof *machine);
-    *machine =
-        (Machine){ pool_text(pool, name), NAN, NAN, NAN, .nvidia.gpus = pool_array(pool), .pool = pool };
-    return machine;
+    g_autofree char *text = file_value("%s/proc/loadavg", root);
+    g_auto(GStrv) fields = g_strsplit(text ? text : "", " ", 5);
+    if (g_strv_length(fields) < 4)
+        return NAN;
+    return fmax(0, fmin(g_ascii_strtod(fields[0], NULL), g_ascii_strtod(fields[3], NULL) - 1));
 }
 
-Gpu *machine_add_gpu(Machine *machine)
+/* The first governor other than "performance", if there is one. */
+static const char *governor(Pool *pool, const MachineRequest *request, const CpuSet *allowed)
 {
-    Gpu *gpu = pool_alloc(machine->pool, sizeof *gpu);
-    gpu->index = machine->nvidia.gpus->len;
-    for (int i = 0; i < GPU_VALUE_COUNT; i++)
-        gpu->values[i] = NAN;
-    g_ptr_array_add(machine->nvidia.gpus, gpu);
-    machine->nvidia.attached = MAX(machine->nvidia.attached, gpu->index + 1);
-    return gpu;
-}
-
-GArray *machine_list_processes(Machine *machine, Gpu *gpu)
-{
-    if (!gpu->processes)
-        gpu->processes = pool_keep(machine->pool, g_array_new(false, true, sizeof(GpuProcess)),
-                                   (GDestroyNotify)g_array_unref);
-    return gpu->processes;
-}
-
-const Error *machine_keep_error(Machine *machine, Error *error)
-{
-    return pool_keep(machine->pool, error, (GDestroyNotify)error_free);
-}
-
-bool card_is_driven(const Card *card)
-{
-    static const char *const drivers[] = { "nvidia", "amdgpu", "i915", "xe", NULL };
-    return card->driver && g_strv_contains(drivers, card->driver);
-}
-
-Vendor machine_vendor(const Machine *machine, Vendor wanted)
-{
-    if (wanted != VENDOR_ANY)
-        return wanted;
-    if (machine->nvidia.attached > 0 || !machine->host)
-        return VENDOR_NVIDIA;
-    for (Vendor vendor = VENDOR_NVIDIA; vendor <= VENDOR_INTEL; vendor++)
-        EACH(const Card, card, machine->host->cards)
-            if (card->vendor == vendor && !card->integrated)
-                return vendor;
-    return VENDOR_NVIDIA;
-}
-
-/* Counts one more GPU. What is unknown of one is unknown of all. */
-static void count_gpu(Pool *pool, Equipment *has, const char *model, double memory)
-{
-    if (has->gpus++ == 0) {
-        has->gpu_model = model;
-        has->gpu_memory = memory;
-        return;
+    const char *found = NULL;
+    for (int cpu = 0, left = cpuset_count(allowed); left > 0; cpu++) {
+        if (!cpuset_has(allowed, cpu))
+            continue;
+        char *name =
+            file_value("%s/sys/devices/system/cpu/cpu%d/cpufreq/scaling_governor", request->root, cpu);
+        found = name ? pool_keep(pool, name, g_free) : found;
+        left = request->thorough && (!found || text_is(found, "performance")) ? left - 1 : 0;
     }
-    has->gpu_memory = isnan(memory) || memory < has->gpu_memory ? memory : has->gpu_memory;
-    g_auto(GStrv) models = g_strsplit(has->gpu_model ? has->gpu_model : "", " + ", -1);
-    if (!model || !has->gpu_model)
-        has->gpu_model = NULL;
-    else if (!g_strv_contains((const char *const *)models, model))
-        has->gpu_model = pool_printf(pool, "%s + %s", has->gpu_model, model);
+    return found;
 }
 
-Equipment machine_equipment(const Machine *machine, Vendor wanted)
+static double soft_limit(int resource)
 {
-    const NvidiaDriver *nvidia = &machine->nvidia;
-    Equipment has = { machine->cpus, machine->memory, machine->disk, 0, NAN };
-    Vendor vendor = machine_vendor(machine, wanted);
-    if (!nvidia->asked || (vendor != VENDOR_NVIDIA && !machine->host)) {
-        has.gpus = NAN;
-    } else if (vendor == VENDOR_NVIDIA) {
-        has.driver = nvidia->version;
-        EACH(const Gpu, gpu, nvidia->gpus)
-            if (!gpu->fault)
-                count_gpu(machine->pool, &has, gpu->name, gpu->values[GPU_MEMORY_TOTAL]);
-        for (int i = nvidia->gpus->len; i < nvidia->attached; i++)
-            count_gpu(machine->pool, &has, NULL, NAN);
-    } else {
-        EACH(const Card, card, machine->host->cards)
-            if (card->vendor == vendor && card_is_driven(card) && !card->barred &&
-                (!card->integrated || wanted == vendor))
-                count_gpu(machine->pool, &has, card->name, card->memory);
+    struct rlimit limit;
+    if (getrlimit(resource, &limit) != 0)
+        return NAN;
+    return limit.rlim_cur == RLIM_INFINITY ? INFINITY : (double)limit.rlim_cur;
+}
+
+Node *machine_node(Pool *pool, const MachineRequest *request)
+{
+    const char *root = request->root;
+    CpuSet allowed = cpuset_allowed();
+    g_autofree char *infiniband = g_strconcat(root, "/dev/infiniband", NULL);
+    Node *node = node_new(pool, g_get_host_name());
+    MachineDetails *machine = node->machine = pool_alloc(pool, sizeof *machine);
+    *machine = (MachineDetails){
+        .live = true,
+        .load = competing_load(root),
+        .governor = governor(pool, request, &allowed),
+        .cpus_online = (double)sysconf(_SC_NPROCESSORS_ONLN),
+        .cpus_allowed = cpuset_count(&allowed),
+        .cpu_quota = cgroup_cpu_quota(root),
+        .memory_limit = cgroup_memory_limit(root),
+        .directory = pool_text(pool, request->directory),
+        .open_files = soft_limit(RLIMIT_NOFILE),
+        .address_space = soft_limit(RLIMIT_AS),
+        .cpu_time = soft_limit(RLIMIT_CPU),
+        .locked_memory = soft_limit(RLIMIT_MEMLOCK),
+        .processes = soft_limit(RLIMIT_NPROC),
+        .file_size = soft_limit(RLIMIT_FSIZE),
+        .rdma = access(infiniband, F_OK) == 0,
+    };
+    node->cpus = node->usable_cpus = fmin(machine->cpus_allowed, machine->cpu_quota);
+    node->memory = node->usable_memory =
+        fmin((double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE), machine->memory_limit);
+    struct statvfs disk;
+    if (request->directory && statvfs(request->directory, &disk) == 0)
+        node->disk = (double)disk.f_bavail * (double)disk.f_frsize;
+    machine_find_gpus(node, pool, request);
+    return node;
+}
+
+Node *machine_node_of_report(Pool *pool, const char *name, const GpuDriver *driver, const GpuVendor *vendor)
+{
+    Node *node = node_new(pool, name);
+    node->machine = pool_alloc(pool, sizeof *node->machine);
+    node->machine->driver = driver;
+    if (!vendor || vendor == driver->vendor)
+        machine_take_gpus(node, pool, driver);
+    return node;
+}
+
+static bool builtins_need_opencl(const SuiteNeeds *needs, const Node *node)
+{
+    EACH(const Placement, placement, needs->placements) {
+        const Needs *one = &placement->needs;
+        const GpuOffer *offer = needs_offer(one, node);
+        if (offer && one->workload && one->workload->builtin && (needs_gpu(one) || one->each_gpu) &&
+            text_is(needs_api(one, offer->vendor), API_OPENCL))
+            return true;
     }
-    return has;
+    return false;
+}
+
+Survey *machine_survey(const SurveyRequest *request, const char *directory, bool native)
+{
+    const SuiteNeeds *needs = request->needs;
+    bool check = request->purpose == SURVEY_CHECK;
+    Node *node = machine_node(needs->pool,
+                              &(MachineRequest){ request->root, directory, needs->vendor,
+                                                 check || suite_needs_gpus(needs), check, request->seconds });
+    if (check || (native && request->purpose == SURVEY_RUN && builtins_need_opencl(needs, node)))
+        machine_ask_opencl(node, needs->pool, request->seconds);
+    node->gpus.no_opencl = native && node->machine->opencl.platforms && !node->machine->opencl.gpu;
+    Survey *survey = survey_new(needs->pool);
+    survey->local = survey->listed = true;
+    survey_add(survey, node);
+    return survey;
 }

@@ -1,69 +1,53 @@
-/* The facts about one machine, from the live host or from a saved nvidia-smi report. rules.h judges them. */
+/* The Node of a single machine: the one that seatrial is on, or one that a saved report describes. */
 #pragma once
 
-#include "gpu/gpu.h"
-#include "model/checkup.h"
+#include "gpu/devices.h"
+#include "gpu/driver.h"
+#include "model/survey.h"
 
+/* What sysfs says of a card, beyond what finding it took. */
 typedef struct {
-    int index;
-    const char *name, *bus_id; /* may be NULL */
-    const char *fault;         /* "needs a reset"; NULL if it can be used */
-    double values[GPU_VALUE_COUNT];
-    GArray *processes; /* of GpuProcess; NULL if unknown */
-} Gpu;
-
-/* What NVIDIA's driver says. */
-typedef struct {
-    bool asked;
-    bool absent;         /* its library is not installed */
-    const Error *broken; /* why it gave no answer, or NULL */
-    const char *version, *cuda;
-    int attached;    /* can exceed the GPUs that a saved report describes */
-    GPtrArray *gpus; /* of Gpu */
-} NvidiaDriver;
-
-/* A GPU on the PCI bus. */
-typedef struct {
-    Vendor vendor;
-    const char *address;
-    const char *driver, *name; /* may be NULL */
-    const char *barred;        /* a device file that it needs and that we cannot open, or NULL */
-    bool integrated;
+    GpuCard card;
+    const char *name;                /* may be NULL */
     double memory, width, width_max; /* NaN if unknown */
-} Card;
+} CardDetails;
 
-/* What only a live host has. NaN or NULL where unknown. */
+/* The OpenCL devices that the built-in workloads see. */
 typedef struct {
+    const Error *error;   /* why they could not be listed, or NULL */
+    GPtrArray *platforms; /* of names; NULL if nobody looked */
+    bool gpu;             /* some device is not a CPU */
+} OpenclDetails;
+
+/* NaN or NULL where unknown. */
+struct MachineDetails {
+    const GpuDriver *driver; /* NULL unless it was asked */
+
+    bool live;   /* a saved report has none of the rest */
     double load; /* processes that compete with us */
     const char *governor;
     double cpus_online, cpus_allowed, cpu_quota, memory_limit;
     const char *directory; /* whose disk was measured */
-    double open_files, address_space, cpu_time, locked_memory;
+    double open_files, address_space, cpu_time, locked_memory, processes, file_size; /* infinity for none */
     bool rdma;
-    bool bus_seen;    /* a sandbox may hide the PCI bus */
-    GPtrArray *cards; /* of Card; NULL if nobody looked */
-    json_t *devices;  /* the report of `seatrial-workload devices`, or NULL */
-    const Error *devices_error;
-} Host;
+    bool bus_hidden;
+    GPtrArray *cards; /* of CardDetails */
+    OpenclDetails opencl;
+};
 
 typedef struct {
-    const char *name;
-    double cpus, memory, disk; /* NaN where unknown */
-    NvidiaDriver nvidia;
-    const Host *host; /* NULL for a saved report */
-    Pool *pool;       /* owns all of the above, and is not the machine's to free */
-} Machine;
+    const char *root;        /* as for sysroot */
+    const char *directory;   /* whose disk counts; may be NULL */
+    const GpuVendor *vendor; /* whose GPUs to describe; NULL for the first that has any */
+    bool ask_driver;         /* without it, GPUs are known only by their device files */
+    bool thorough;           /* also what is too slow to do before every run, such as every CPU's governor */
+    double seconds;          /* for each driver to answer */
+} MachineRequest;
 
-Machine *machine_new(Pool *pool, const char *name);
-Gpu *machine_add_gpu(Machine *machine);                     /* with every value unknown */
-GArray *machine_list_processes(Machine *machine, Gpu *gpu); /* makes them known, and none if they were not */
+Node *machine_node(Pool *pool, const MachineRequest *request);
 
-/* Hands ERROR to the machine's pool. */
-const Error *machine_keep_error(Machine *machine, Error *error);
+Node *machine_node_of_report(Pool *pool, const char *name, const GpuDriver *driver, const GpuVendor *vendor);
 
-/* The vendor whose GPUs count: WANTED, or else the first of NVIDIA, AMD and Intel that has any. */
-Vendor machine_vendor(const Machine *machine, Vendor wanted);
-Equipment machine_equipment(const Machine *machine, Vendor wanted);
-
-/* Whether its own compute driver is bound to CARD. */
-bool card_is_driven(const Card *card);
+/* This machine as the only node of an engine. DIRECTORY is where results go. NATIVE is whether workloads use
+ * the machine's own libraries, and not those of an image. */
+Survey *machine_survey(const SurveyRequest *request, const char *directory, bool native);

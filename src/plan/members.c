@@ -1,6 +1,7 @@
 /* Fills in a member: its resources, its placeholders and its paths. */
 #include "base/os/cpus.h"
 #include "base/quantity.h"
+#include "gpu/api.h"
 #include "model/template.h"
 #include "plan/cases.h"
 
@@ -65,23 +66,45 @@ static const char *const *expand_words(const char *first, const char **words, Sc
     return words_end(out);
 }
 
-static Resources resources_of(const Member *member, const json_t *params, Pool *pool)
+static void fill_gpus(Member *member)
 {
-    Resources resources = workload_resources(member->workload, params, pool);
+    const Needs *needs = &member->needs;
+    member->resources = needs->resources;
     /* A cluster cannot be asked for one particular GPU, so to take them singly a pod needs them all. */
-    if (!member->support && member->bench_case->each_gpu)
-        resources.gpus = member->bench_case->each_gpu == EACH_GPU_SINGLY || member->role.ranks ? -1 : 1;
-    return resources;
+    if (needs->each_gpu)
+        member->resources.gpus = needs->each_gpu == EACH_GPU_SINGLY || member->role.ranks ? -1 : 1;
+    if (needs_gpu(needs))
+        member->gpu_vendor = gpu_vendor_or_usual(needs->vendor ?: member->node.gpus.vendor);
+}
+
+static int only_gpu(const Member *member, const json_t *values)
+{
+    int named = needs_named_gpu(member->workload, values);
+    if (member->role.ranks || member_picks_slice(member))
+        return -1;
+    return named >= 0 ? named : member->support ? -1 : member->bench_case->gpu;
+}
+
+/* Tells a builtin what --device auto means (docs/devices.md). */
+static void add_gpu_variables(GPtrArray *env, const Member *member)
+{
+    if (!member->builtin || !member->resources.gpus)
+        return;
+    g_ptr_array_add(env, "SEATRIAL_GPU=1");
+    if (text_is(needs_api(&member->needs, member->gpu_vendor), API_OPENCL))
+        g_ptr_array_add(env, API_VARIABLE "=" API_OPENCL);
+    else if (!member->workload->own_builtin && !member->needs.names_gpu)
+        g_ptr_array_add(env, API_VARIABLE "=" API_ANY);
 }
 
 /* Copies that have no quota of their own share the CPUs. */
 static long threads_for(const Member *member, long copies)
 {
     const Resources *resources = &member->resources;
-    const Node *target = &member->node;
     CpuSet set;
-    long cpus =
-        resources->cpuset && cpuset_parse(resources->cpuset, &set, NULL) ? cpuset_count(&set) : target->cpus;
+    long cpus = resources->cpuset && cpuset_parse(resources->cpuset, &set, NULL)
+                    ? cpuset_count(&set)
+                    : node_cpu_count(&member->node);
     if (resources->cpus)
         return MAX(1, (long)fmin(ceil(resources->cpus), cpus ? (double)cpus : INFINITY) /
                           MAX(1, member->role.ranks));
@@ -92,9 +115,9 @@ static void add_role_values(json_t *values, const Member *member)
 {
     const Role *role = &member->role;
     json_auto_t *late = json_pack("{ss ss}", "server", LATE_SERVER, "port", LATE_PORT);
-    json_auto_t *ranked = json_pack("{ss so ss ss}", "rank", LATE_RANK, "ranks",
-                                    json_sprintf("%d", role->nodes * role->ranks), "copy", LATE_COPY, "gpu",
-                                    member->bench_case->each_gpu == EACH_GPU_TOGETHER ? LATE_COPY : "0");
+    json_auto_t *ranked =
+        json_pack("{ss so ss ss}", "rank", LATE_RANK, "ranks", json_sprintf("%d", role->nodes * role->ranks),
+                  "copy", LATE_COPY, "gpu", member->needs.each_gpu == EACH_GPU_TOGETHER ? LATE_COPY : "0");
     json_object_update(values, role->launcher ? late : NULL);
     json_object_update(values, role->ranks ? ranked : NULL);
 }
@@ -121,23 +144,28 @@ static bool calls_mpirun(const Member *member)
 static void fill_command(Member *member, const Suite *suite, json_t *params, long copies, Pool *pool)
 {
     const Workload *workload = member->workload;
-    member->resources = resources_of(member, params, pool);
+    member->needs = member->support ? needs_of_case(workload, params, pool) : member->bench_case->needs;
+    if (member->support) /* it has one copy for the whole node, whatever its own cases do */
+        member->needs.each_gpu = EACH_GPU_NO;
+    fill_gpus(member);
     json_auto_t *values =
         json_pack("{so so so so so}", "threads", json_sprintf("%ld", threads_for(member, copies)), "copy",
                   json_sprintf("%d", member->copy), "copies", json_sprintf("%ld", copies), "gpu",
                   json_string("0"), "suite_dir", json_text(suite->dir));
     add_role_values(values, member);
     json_object_update(values, params);
-    Vendor vendor = member->resources.gpu_vendor ? member->resources.gpu_vendor : member->node.gpu_vendor;
-    if (!json_at(values, "device"))
-        json_object_set_new(
-            values, "device",
-            json_sprintf("%s:%s", vendor > VENDOR_NVIDIA ? "opencl" : "cuda", json_text_at(values, "gpu")));
+    if (member_picks_slice(member)) /* the shim hides the others */
+        json_object_set_new(values, "gpu", json_string("0"));
     Scope scope = { values, pool_array(pool), pool };
 
     member->builtin = workload->builtin;
     member->image =
         json_text_at(params, "image") ? json_text_at(params, "image") : expand(workload->image, &scope);
+    if (!json_at(values, PARAM_DEVICE))
+        json_object_set_new(values, PARAM_DEVICE,
+                            json_sprintf("%s:%s", needs_api(&member->needs, member->gpu_vendor),
+                                         json_text_at(values, "gpu")));
+    member->only_gpu = only_gpu(member, values);
     member->args = expand_words(workload->builtin, workload->args, &scope);
     if (workload->command.argv)
         member->command = expand_words(NULL, workload->command.argv, &scope);
@@ -152,8 +180,7 @@ static void fill_command(Member *member, const Suite *suite, json_t *params, lon
     json_t *text;
     json_object_foreach(workload->env, name, text)
         g_ptr_array_add(scope.env, pool_printf(pool, "%s=%s", name, expand(json_string_value(text), &scope)));
-    if (workload->builtin && member->resources.gpus) /* for --device auto */
-        g_ptr_array_add(scope.env, "SEATRIAL_GPU=1");
+    add_gpu_variables(scope.env, member);
     member->env = words_end(scope.env);
     member->files = json_keep(pool, json_object());
     json_object_foreach(workload->files, name, text)
@@ -226,18 +253,16 @@ static bool team_suffices(const Case *bench_case, Error **err)
                   bench_case->team->len);
         return error_hint(err, "select more with 'nodes', on the kubernetes or slurm engine");
     }
-    EACH(const Node, target, bench_case->team)
-        if (bench_case->each_gpu && (target_index == 0 || workload_has_ranks(bench_case->workload)) &&
-            target->gpus == 0) {
-            error_set(err, "it runs on each GPU, and %s has none", target->name ? target->name : "the node");
-            return error_hint(
-                err, "`seatrial check` shows why none is found; on a cluster, choose nodes with 'nodes'");
-        }
-    EACH(const Node, target, bench_case->team)
-        if (bench_case->each_gpu == EACH_GPU_TOGETHER && workload_has_ranks(bench_case->workload) &&
-            target->gpus != bench_case->node.gpus) {
+    const Needs *needs = &bench_case->needs;
+    int gpus = node_gpu_count(&bench_case->node);
+    EACH(const Node, node, bench_case->team)
+        if (needs->each_gpu && case_measures_on(bench_case, node_index) && node_gpu_count(node) == 0)
+            return fit_refuse(&(Fit){ .few_gpus = true }, needs, node, "the node", err);
+    EACH(const Node, node, bench_case->team)
+        if (needs->each_gpu == EACH_GPU_TOGETHER && case_measures_on(bench_case, node_index) &&
+            node_gpu_count(node) != gpus) {
             error_set(err, "every node needs as many ranks, one for each GPU, and %s has %d where %s has %d",
-                      target->name, target->gpus, bench_case->node.name, bench_case->node.gpus);
+                      node->name, node_gpu_count(node), bench_case->node.name, gpus);
             return error_hint(err, "`seatrial check` shows why a GPU is missing; or choose like nodes");
         }
     return true;
@@ -248,14 +273,14 @@ static void add_team(GPtrArray *members, const Suite *suite, const Case *bench_c
 {
     Launcher launcher = workload_launcher(bench_case->workload);
     bool client = launcher == LAUNCHER_CLIENT;
-    long copies = bench_case->each_gpu == EACH_GPU_TOGETHER
-                      ? bench_case->node.gpus
+    long copies = bench_case->needs.each_gpu == EACH_GPU_TOGETHER
+                      ? node_gpu_count(&bench_case->node)
                       : workload_copies(bench_case->workload, bench_case->params);
     int nodes = (int)bench_case->team->len,
         ranks = workload_has_ranks(bench_case->workload) ? (int)copies : 0;
     for (int support = 0; support < 2; support++)
         for (int node = 0; node < nodes; node++) {
-            Member model = { bench_case, bench_case->workload, *(Node *)bench_case->team->pdata[node],
+            Member model = { bench_case, bench_case->workload, .node = *(Node *)bench_case->team->pdata[node],
                              .support = support };
             model.node.name = model.node.name ?: bench_case->landed;
             model.role.launcher = client || !support ? launcher : LAUNCHER_NONE;

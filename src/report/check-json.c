@@ -11,7 +11,7 @@ static json_t *findings_json(const Subject *subject)
 static json_t *group_json(const GPtrArray *group)
 {
     const Subject *first = group->pdata[0];
-    g_autofree char *equipment = equipment_describe(&first->equipment);
+    g_autofree char *equipment = node_describe(&first->node);
     json_t *names = json_array();
     EACH(const Subject, node, group)
         json_array_append_new(names, json_text(node->name));
@@ -21,12 +21,12 @@ static json_t *group_json(const GPtrArray *group)
 
 static json_t *node_json(const Subject *node)
 {
-    const Equipment *has = &node->equipment;
+    const Node *has = &node->node;
     return json_pack("{sssssisososososososo}", "name", node->name, "status", health_name(node->health),
                      "group", node->group, "cpus", json_figure(has->cpus), "memory", json_figure(has->memory),
-                     "disk", json_figure(has->disk), "gpus", json_figure(has->gpus), "gpu_model",
-                     json_text(has->gpu_model), "gpu_memory", json_figure(has->gpu_memory), "driver",
-                     json_text(has->driver));
+                     "disk", json_figure(has->disk), "gpus", json_figure(has->gpus.granted), "gpu_model",
+                     json_text(has->gpus.model), "gpu_memory", json_figure(has->gpus.memory), "driver",
+                     json_text(has->gpus.driver));
 }
 
 char *report_check_json(const Checkup *checkup)

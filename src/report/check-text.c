@@ -35,13 +35,13 @@ static void add_findings(GString *out, const Subject *subject, bool colour)
     g_string_append_c(out, '\n');
 }
 
-static void add_names(GString *out, const GPtrArray *nodes)
+static void add_names(GString *out, const GPtrArray *names)
 {
-    guint shown = nodes->len <= NAMES_SHOWN + 1 ? nodes->len : NAMES_SHOWN;
+    guint shown = names->len <= NAMES_SHOWN + 1 ? names->len : NAMES_SHOWN;
     for (guint i = 0; i < shown; i++)
-        g_string_append_printf(out, "%s%s", i ? ", " : "", ((const Subject *)nodes->pdata[i])->name);
-    if (shown < nodes->len)
-        g_string_append_printf(out, " and %u more", nodes->len - shown);
+        g_string_append_printf(out, "%s%s", i ? ", " : "", (const char *)names->pdata[i]);
+    if (shown < names->len)
+        g_string_append_printf(out, " and %u more", names->len - shown);
 }
 
 static void add_verdict(GString *out, const Checkup *checkup, bool colour)
@@ -92,9 +92,12 @@ char *report_check_text(const Checkup *checkup, bool colour)
             break;
         }
         const Subject *first = group->pdata[0];
-        g_autofree char *equipment = equipment_describe(&first->equipment);
+        g_autofree char *equipment = node_describe(&first->node);
         g_autoptr(GString) title = g_string_new(NULL);
-        add_names(title, group);
+        g_autoptr(GPtrArray) names = g_ptr_array_new();
+        EACH(const Subject, node, group)
+            g_ptr_array_add(names, (void *)node->name);
+        add_names(title, names);
         g_string_append_printf(title, "%s%s", *equipment ? ": " : "", equipment);
         text_fold(out, title->str, 0, 4, WIDTH);
         add_findings(out, first, colour);

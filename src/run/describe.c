@@ -1,6 +1,4 @@
 /* A dry run: the same planning, with no directory and nothing started. */
-#include "node/inventory.h"
-#include "plan/cases.h"
 #include "run/prepare.h"
 
 static json_t *describe_case(Session *session, Case *bench_case)
@@ -8,10 +6,10 @@ static json_t *describe_case(Session *session, Case *bench_case)
     g_autoptr(Pool) pool = pool_new();
     g_autoptr(Error) err = NULL;
     const GPtrArray *members =
-        members_of(session->suite, &(Step){ .id = bench_case->index, .bench_case = bench_case }, pool, &err);
+        prepare_members(session, &(Step){ .id = bench_case->index, .bench_case = bench_case }, pool, &err);
     json_t *launches = json_array();
     EACH(const Member, member, members)
-        if (!err && engine_accepts(session->engine, member, &err))
+        if (!err)
             json_array_append_new(launches, session->engine->describe(session, member, &err));
     const json_t *settings =
         json_object_get(json_at(session->suite->resolved, "workloads"), bench_case->workload->name);
@@ -25,11 +23,12 @@ static json_t *describe_case(Session *session, Case *bench_case)
 json_t *run_describe(const Suite *suite, Error **err)
 {
     g_autoptr(Run) run = g_new0(Run, 1);
-    *run = (Run){ .dir = g_strdup("/RUN"), .record = record_new(suite), .host = inventory_take("") };
+    *run = (Run){ .dir = g_strdup("/RUN"), .record = record_new(suite) };
+    g_autoptr(Pool) pool = pool_new();
     Session session = { .dry = true };
     json_t *cases = NULL;
     if (run_log(run, json_pack("{ss ss}", "event", "run", "id", "dryrun"), false, err) &&
-        prepare_session(run, &session, err) && prepare_cases(run, &session, err)) {
+        prepare_session(run, &session, err) && prepare_cases(run, &session, pool, err)) {
         cases = json_array();
         EACH(Case, bench_case, run->record->cases)
             json_array_append_new(cases, describe_case(&session, bench_case));

@@ -117,7 +117,7 @@ static bool record_plan(Run *run, const GPtrArray *files, const GPtrArray *group
                                         group->tool_runs->len
                                             ? json_copy(((ToolRun *)group->tool_runs->pdata[0])->params)
                                             : json_object(),
-                                        "target", node_to_json(&(Node){ 0 })));
+                                        "target", node_to_json(&(Node){ 0 }, NULL)));
     EACH(const Imported, file, files)
         json_array_append_new(paths, json_text(file->path));
     json_t *place =

@@ -1,10 +1,10 @@
 #include "run/prepare.h"
 
 #include "base/os/interrupt.h"
+#include "base/os/sysroot.h"
 #include "base/text.h"
 #include "check/check.h"
 #include "fleet/stages.h"
-#include "node/inventory.h"
 #include "plan/cases.h"
 #include "plan/plan.h"
 #include "run/step.h"
@@ -15,55 +15,58 @@ bool prepare_session(Run *run, Session *session, Error **err)
     session->run_id = json_text_at(run->record->header, "id");
     session->dir = run->dir;
     session->resumed = json_array_size(run->record->resumes);
-    session->local = inventory_target(run->host);
     if (!(session->engine = engine_find(session->suite->engine.type, err)) || !session_open(session, err))
         return false;
     return run_log(run, json_pack("{ss sO}", "event", "engine", "facts", session->facts), false, err);
 }
 
-static GPtrArray *find_nodes(Session *session, const Workload *workload, Pool *pool, Error **err)
+enum { DRIVER_SECONDS = 60 }; /* eight GPUs without persistence mode take a while to wake */
+
+static bool plan_workload(const Session *session, const Placement *placement, json_t *cases, json_t *later,
+                          Error **err)
 {
-    GPtrArray *nodes = pool_array(pool);
-    if (!session->engine->targets) {
-        g_ptr_array_add(nodes, &session->local);
-    } else if (!session->engine->targets(session, workload, pool, nodes, err)) {
-        error_prefix(err, "%s", workload->name);
-        return NULL;
-    }
-    if (nodes->len == 0) {
-        error_set(err, "%s: no node is selected", workload->name);
-        error_hint(err, "compare 'nodes' with the nodes' names and labels");
-        return NULL;
-    }
+    const Suite *suite = session->suite;
+    const Workload *workload = placement->needs.workload;
+    const GPtrArray *nodes = survey_choose(session->survey, placement, err);
+    if (!nodes)
+        return error_prefix(err, "%s", workload->name);
     const char *by = workload->span.by;
-    nodes_group(nodes, by && !text_is(by, SPAN_TOPOLOGY) ? by : session->suite->fleet.topology);
-    return nodes;
+    nodes_group(nodes, by && !text_is(by, SPAN_TOPOLOGY) ? by : suite->fleet.topology);
+    /* A dry run shows a later stage as it would be if every node were sound. */
+    bool waits = stage_comes_later(suite, workload), optional = waits && text_is(by, SPAN_TOPOLOGY);
+    json_auto_t *unused = json_array();
+    if (!cases_expand(suite, workload, nodes, waits && !session->dry ? unused : cases,
+                      optional ? NULL : err) &&
+        !optional)
+        return false;
+    if (!waits)
+        return true;
+    Needs needs = placement->needs;
+    needs_settle(&needs, nodes);
+    json_object_set_new(later, workload->name, json_array());
+    EACH(const Node, node, nodes)
+        json_array_append_new(json_object_get(later, workload->name), case_node_to_json(&needs, node, NULL));
+    return true;
 }
 
-bool prepare_cases(Run *run, Session *session, Error **err)
+bool prepare_cases(Run *run, Session *session, Pool *pool, Error **err)
 {
-    if (record_is_planned(run->record))
+    bool planned = record_is_planned(run->record);
+    SuiteNeeds *needs =
+        planned ? suite_needs_of_run(pool, run->record) : suite_needs_new(pool, session->suite, NULL);
+    const Survey *survey =
+        session_survey(session, &(SurveyRequest){ session->dry ? SURVEY_DRY_RUN : SURVEY_RUN, DRIVER_SECONDS,
+                                                  sysroot(), needs });
+    if (planned) /* its open steps may have results, whether or not the nodes can be listed */
         return true;
-    const Suite *suite = session->suite;
-    json_auto_t *cases = json_array(), *later = json_object();
-    EACH(const Workload, workload, suite->workloads) {
-        if (workload->support)
-            continue;
-        g_autoptr(Pool) pool = pool_new();
-        const GPtrArray *nodes = find_nodes(session, workload, pool, err);
-        /* A dry run shows a later stage as it would be if every node were sound. */
-        bool waits = stage_comes_later(suite, workload),
-             optional = waits && text_is(workload->span.by, SPAN_TOPOLOGY);
-        json_auto_t *unused = json_array();
-        if (!nodes || (!cases_expand(suite, workload, nodes, waits && !session->dry ? unused : cases,
-                                     optional ? NULL : err) &&
-                       !optional))
-            return false;
-        if (waits)
-            json_object_set_new(later, workload->name, json_array());
-        EACH(const Node, node, waits ? nodes : NULL)
-            json_array_append_new(json_object_get(later, workload->name), node_to_json(node));
+    if (survey->failure) {
+        error_copy(err, survey->failure);
+        return false;
     }
+    json_auto_t *cases = json_array(), *later = json_object();
+    EACH(const Placement, placement, needs->placements)
+        if (!plan_workload(session, placement, cases, later, err))
+            return false;
     return run_log(run,
                    json_pack("{ss sO sO*}", "event", "plan", "cases", cases, "fleet",
                              json_object_size(later) ? later : NULL),
@@ -77,10 +80,23 @@ bool prepare_round(Run *run, Error **err)
            run_log(run, json_pack("{ss sO}", "event", "round", "cases", cases), false, err);
 }
 
-static GPtrArray *next_members(const Session *session, Case *bench_case, Pool *pool, Error **err)
+GPtrArray *prepare_members(const Session *session, const Step *step, Pool *pool, Error **err)
 {
-    return members_of(session->suite, &(Step){ .bench_case = bench_case, .number = bench_case->steps->len },
-                      pool, err);
+    const Case *bench_case = step->bench_case;
+    bool fits = true;
+    EACH(const Node, node, bench_case->team)
+        if (fits && case_measures_on(bench_case, node_index))
+            fits = session_fits(session, &bench_case->needs, node, err);
+    GPtrArray *members = members_of(session->suite, step, pool, fits ? err : NULL);
+    EACH(const Member, member, members)
+        fits = fits && engine_accepts(session->engine, member, err) &&
+               (!member->support || session_fits(session, &member->needs, &member->node, err));
+    return members;
+}
+
+static Step next_step(Case *bench_case)
+{
+    return (Step){ .bench_case = bench_case, .number = bench_case->steps->len };
 }
 
 static bool log_facts(Run *run, const Case *bench_case, json_t *facts, Error **err)
@@ -95,9 +111,10 @@ static bool prepare_case(Run *run, Session *session, Case *bench_case, GHashTabl
     g_autoptr(Pool) pool = pool_new();
     g_autoptr(Error) cause = NULL;
     json_auto_t *facts = json_object();
-    const GPtrArray *members = next_members(session, bench_case, pool, &cause);
+    Step step = next_step(bench_case);
+    const GPtrArray *members = prepare_members(session, &step, pool, &cause);
     EACH(const Member, member, members)
-        if (!cause && member->copy == 0 && engine_accepts(session->engine, member, &cause))
+        if (!cause && member->copy == 0)
             session->engine->prepare(session, member,
                                      member->support ? json_keep(pool, json_object()) : facts, &cause);
     if (interrupt_signal())
@@ -121,11 +138,9 @@ bool prepare_nodes(Run *run, Session *session, Error **err)
     const Engine *engine = session->engine;
     if (engine->setup && !engine->setup(session, err))
         return false;
-    g_autoptr(Checkup) checkup = checkup_new();
-    if (engine->survey)
-        engine->survey(session, false, checkup);
+    g_autoptr(Pool) pool = pool_new();
     json_t *findings =
-        check_before_run(run->record, run->dir, engine->cluster ? engine->cluster(session) : NULL, checkup);
+        run_findings_to_json(check_before_run(session->survey, suite_needs_of_run(pool, run->record)));
     return run_log(run, json_pack("{ss so}", "event", "checks", "findings", findings), false, err);
 }
 
@@ -142,7 +157,8 @@ bool prepare_retire(Run *run, Session *session, Case *bench_case, Error **err)
 {
     g_autoptr(Pool) pool = pool_new();
     json_auto_t *facts = json_object();
-    const GPtrArray *members = session->engine->retire ? next_members(session, bench_case, pool, NULL) : NULL;
+    Step step = next_step(bench_case);
+    const GPtrArray *members = session->engine->retire ? members_of(session->suite, &step, pool, NULL) : NULL;
     EACH(const Member, member, members)
         if (member->copy == 0)
             session->engine->retire(session, member,

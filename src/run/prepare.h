@@ -7,8 +7,12 @@
 /* Fills in SESSION, whose say, listener and dry are kept, and opens its engine. Close it either way. */
 bool prepare_session(Run *run, Session *session, Error **err);
 
-/* Expands the suite on the engine's nodes, unless the record already has its cases. */
-bool prepare_cases(Run *run, Session *session, Error **err);
+/* Has the engine survey its nodes, and expands the suite on them unless the record already has its cases.
+ * POOL holds the survey, and must outlive the session. */
+bool prepare_cases(Run *run, Session *session, Pool *pool, Error **err);
+
+/* STEP's members, or NULL if they cannot be made. ERR is also set if they can, but cannot run here. */
+GPtrArray *prepare_members(const Session *session, const Step *step, Pool *pool, Error **err);
 
 /* Applies the engine's set-up, and checks the nodes. */
 bool prepare_nodes(Run *run, Session *session, Error **err);

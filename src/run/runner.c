@@ -99,9 +99,11 @@ bool run_execute(Run *run, const RunObserver *observer, Error **err)
     Runner runner = { run, observer, { .say = observer->say, .listener = observer->data } };
     g_autoptr(GHashTable) refusals = runner.refusals =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)error_free);
+    g_autoptr(Pool) pool = pool_new();
     Error **trouble = &runner.trouble;
     bool more = run_arrive(run, trouble) && prepare_session(run, &runner.session, trouble) &&
-                prepare_cases(run, &runner.session, trouble) && prepare_nodes(run, &runner.session, trouble);
+                prepare_cases(run, &runner.session, pool, trouble) &&
+                prepare_nodes(run, &runner.session, trouble);
     while (more) {
         if (prepare_work(run, &runner.session, refusals, trouble) &&
             tuning_begin(run, &runner.session, &runner.tuning, trouble) && !interrupt_signal())

@@ -271,7 +271,8 @@ void step_interrupt(RunningStep *running)
 Step *step_begin(Run *run, Case *bench_case, bool warmup, Error **err)
 {
     json_int_t id = run->record->steps->len;
-    size_t members = bench_case->team->len * (size_t)MAX(bench_case->workload->copies, bench_case->node.gpus);
+    size_t members =
+        bench_case->team->len * (size_t)MAX(bench_case->workload->copies, node_gpu_count(&bench_case->node));
     if (run->journal && !journal_reserve(run->journal, JOURNAL_RESERVE + members * JOURNAL_RESERVE_EACH, err))
         return NULL;
     json_t *event =

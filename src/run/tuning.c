@@ -33,7 +33,7 @@ static GPtrArray *agent_args(const Session *session)
 /* Without a cluster this is the present machine, whose name may not be that in the plan after a resume. */
 static const char *node_of(const Session *session, const Node *node)
 {
-    return session->engine->can & CAN_NODES ? node->name : session->local.name;
+    return engine_is_cluster(session->engine) ? node->name : g_get_host_name();
 }
 
 static bool list_nodes(const Record *record, const Session *session, json_t *nodes, Error **err)

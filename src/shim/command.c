@@ -1,11 +1,11 @@
 #include "shim/command.h"
 
 #include "base/os/clock.h"
+#include "base/os/small-files.h"
 #include "base/os/sysroot.h"
 #include "shim/channel/link.h"
 #include "shim/process/tree.h"
 #include "shim/protocol.h"
-#include "shim/small-files.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -1,6 +1,7 @@
 /* The keys of a workload. */
 #include "base/os/cpus.h"
 #include "base/text.h"
+#include "gpu/vendor.h"
 #include "readers/formats.h"
 #include "readers/readers.h"
 #include "suite/network.h"
@@ -71,7 +72,7 @@ static const Field resources_fields[] = {
     { "gpus", &field_count, offsetof(Resources, gpus), "How many GPUs, or all", .max = 1024,
       .keyword = "all" },
     { "gpu_vendor", &field_choice, offsetof(Resources, gpu_vendor),
-      "Whose GPUs, where a machine has several kinds", .choices = vendor_names },
+      "Whose GPUs, where a machine has several kinds", .choices = gpu_vendor_names },
     { 0 },
 };
 

@@ -1,8 +1,8 @@
 #include "telemetry/interpret-gpus.h"
 
 #include "base/text.h"
-#include "gpu/gpu.h"
-#include "model/sensors.h"
+#include "gpu/driver.h"
+#include "gpu/sampling.h"
 #include "telemetry/rounding.h"
 
 #include <math.h>

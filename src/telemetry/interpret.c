@@ -1,7 +1,7 @@
 /* Whatever is unknown is NaN here, which arithmetic passes on and which is written as null. */
 #include "telemetry/interpret.h"
 
-#include "model/sensors.h"
+#include "gpu/sampling.h"
 #include "telemetry/interpret-gpus.h"
 #include "telemetry/rounding.h"
 

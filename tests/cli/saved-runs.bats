@@ -44,8 +44,14 @@ keeps() {
 @test "every saved run has the result that it had" {
     for dir in "$SAVED"/*/; do
         seatrial report "$dir" -f json >now.json
-        keeps "$dir/result.json" now.json
+        [[ $dir == */retest-key/ ]] || keeps "$dir/result.json" now.json
     done
+}
+
+@test "the cases of a matrix key called retest are in the score, which once left them out" {
+    seatrial report "$SAVED/retest-key" -f json >now.json
+    keeps <(jq 'del(.score)' "$SAVED/retest-key/result.json") now.json
+    holds '.score.value - ((1.015 * 2.015 | sqrt) * 4.015 | sqrt) | fabs < 1e-9' now.json
 }
 
 @test "every saved suite has the hash that it had" {

@@ -1,6 +1,5 @@
 /* Any bytes as a file for `seatrial check --from`, through the rules and into both reports. */
-#include "check/rules/rules.h"
-#include "check/saved/saved.h"
+#include "check/check.h"
 #include "report/check.h"
 
 #include <stdint.h>
@@ -13,12 +12,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_autoptr(Checkup) checkup = checkup_new();
     g_autoptr(GString) buffer = g_string_new_len((const char *)data, (gssize)size);
     g_autofree char *selector = g_strndup(buffer->str, 40);
-    Needs *needs = needs_new(pool, NULL, selector, NULL);
-    needs = needs ? needs : needs_new(pool, NULL, NULL, NULL);
+    SuiteNeeds *needs = suite_needs_new(pool, NULL, selector);
+    suite_needs_parse(needs, NULL);
     needs->require =
         (Require){ .gpus = 1, .gpu_memory = 1e9, .gpu_model = "H100", .driver = ">=535.1, <600" };
 
-    SavedFacts saved = { cluster_new(pool, needs), pool_array(pool), checkup->whole };
+    SavedFacts saved = { cluster_new(needs), pool_array(pool), checkup->whole };
     g_autoptr(Error) err = NULL;
     FILE *file = fmemopen(buffer->str, size, "r");
     bool read = saved_read_stream(&saved, "fuzz", file, &err);
@@ -27,9 +26,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         g_assert_nonnull(err);
         return 0;
     }
-    EACH(const Machine, machine, saved.machines)
-        rules_judge_machine(checkup, machine, needs);
-    rules_judge_cluster(checkup, saved.cluster);
+    check_saved(checkup, needs, &saved);
     checkup_finish(checkup);
     g_autofree char *text = report_check_text(checkup, false), *json = report_check_json(checkup);
     g_assert_true(g_utf8_validate(text, -1, NULL));

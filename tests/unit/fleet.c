@@ -77,16 +77,17 @@ static Record *plan(const Simulation *fleet, Pool *pool)
     g_autoptr(YamlNode) root = yaml_parse("suite", text, YAML_STRICT, problems);
     Suite *suite = pool_keep(pool, suite_from_node(root, "/", NULL, problems), (GDestroyNotify)suite_free);
     Record *record = pool_keep(pool, record_new(suite), (GDestroyNotify)record_free);
-    GPtrArray *targets = pool_array(pool);
+    GPtrArray *all = pool_array(pool);
     json_t *cases = json_array(), *nodes = json_array();
     for (int n = 0; n < fleet->nodes; n++) {
-        Node *node = pool_alloc(pool, sizeof *node);
-        *node = (Node){ pool_printf(pool, "n%d", n), 8, .group = pool_printf(pool, "r%d", n / RACK + 1) };
+        Node *node = node_new(pool, pool_printf(pool, "n%d", n));
+        node->usable_cpus = 8;
+        node->group = pool_printf(pool, "r%d", n / RACK + 1);
         node->hardware = fleet->mixed && n >= fleet->nodes / 2 ? "new" : "old";
-        g_ptr_array_add(targets, node);
-        json_array_append_new(nodes, node_to_json(node));
+        g_ptr_array_add(all, node);
+        json_array_append_new(nodes, node_to_json(node, NULL));
     }
-    g_assert_true(cases_expand(suite, suite->workloads->pdata[0], targets, cases, NULL));
+    g_assert_true(cases_expand(suite, suite->workloads->pdata[0], all, cases, NULL));
     apply(record, json_pack("{ss ss}", "event", "run", "id", "x"));
     apply(record, json_pack("{ss so s{sO sO so}}", "event", "plan", "cases", cases, "fleet", "pairs", nodes,
                             "racks", nodes, "all", nodes));

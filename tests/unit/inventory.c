@@ -3,6 +3,7 @@
 #include "base/os/cgroup.h"
 #include "base/os/file.h"
 #include "base/text.h"
+#include "node/machine.h"
 
 #include <math.h>
 
@@ -31,7 +32,8 @@ static void test_v2_takes_the_tightest_ancestor(void)
     g_assert_cmpfloat(cgroup_memory_limit(root), ==, 1048576);
     json_auto_t *host = inventory_take(root);
     g_assert_cmpfloat(json_figure_at(host, "usable_cpus"), ==, 0.5);
-    g_assert_cmpint(inventory_target(host).cpus, ==, 1);
+    g_autoptr(Pool) pool = pool_new();
+    g_assert_cmpint(node_cpu_count(machine_node(pool, &(MachineRequest){ root })), ==, 1);
     file_remove_tree(root, NULL);
 }
 
@@ -69,7 +71,7 @@ static void test_a_two_socket_machine_with_a_gpu(void)
     g_assert_cmpstr(json_text_at(host, "cpu.model"), ==, "Xeon 9");
     g_assert_cmpstr(json_text_at(host, "governor"), ==, "powersave");
     g_assert_cmpfloat(json_figure_at(host, "memory"), ==, 2 * MIB);
-    g_assert_cmpint(inventory_target(host).gpu_vendor, ==, VENDOR_AMD);
+    g_assert_cmpstr(json_text_at(host, "gpus.vendor"), ==, "amd");
     file_remove_tree(root, NULL);
 }
 

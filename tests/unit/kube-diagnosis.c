@@ -97,7 +97,7 @@ static void test_alike_nodes_are_grouped(void)
     json_auto_t *nodes = parse("[" SMALL("a") SMALL("b") SMALL("c") SMALL("d") NODE(
         "e", "{taints: [{key: team, value: x, effect: NoSchedule}]}",
         "4Gi") "," NODE("f", "{taints: [{key: gpu, value: present, effect: NoSchedule}]}", "4Gi") "]");
-    Fit fit = fit_explain(spec, nodes);
+    Misfit fit = misfit_explain(spec, nodes);
     g_autofree char *text = fit.text;
     g_assert_false(fit.hopeless);
     g_assert_cmpstr(text, ==,

@@ -4,18 +4,21 @@
 #include "suite/load.h"
 
 /* The record of SUITE, planned on the nodes "a", with two GPUs, and "b", with none. */
-static Record *plan_on_two_nodes(const char *text, Vendor vendor, Pool *pool)
+static Record *plan_on_two_nodes(const char *text, const char *vendor, Pool *pool)
 {
     g_autoptr(Problems) problems = problems_new();
     g_autoptr(YamlNode) root = yaml_parse("suite", text, YAML_STRICT, problems);
     Suite *suite = pool_keep(pool, suite_from_node(root, "/", NULL, problems), (GDestroyNotify)suite_free);
     Record *record = pool_keep(pool, record_new(suite), (GDestroyNotify)record_free);
-    GPtrArray *targets = pool_array(pool);
-    g_ptr_array_add(targets, &(Node){ "a", 8, 2, vendor });
-    g_ptr_array_add(targets, &(Node){ "b", 8 });
+    GPtrArray *nodes = pool_array(pool);
+    Node *a = node_new(pool, "a"), *b = node_new(pool, "b");
+    a->usable_cpus = b->usable_cpus = 8;
+    node_add_offer(a, pool, (GpuOffer){ gpu_vendor_named(vendor), 2 });
+    g_ptr_array_add(nodes, a);
+    g_ptr_array_add(nodes, b);
     json_t *cases = json_array();
     EACH(const Workload, workload, suite->workloads)
-        g_assert_true(cases_expand(suite, workload, targets, cases, NULL));
+        g_assert_true(cases_expand(suite, workload, nodes, cases, NULL));
     g_assert_true(
         record_apply(record, json_keep(pool, json_pack("{ss ss}", "event", "run", "id", "x")), NULL));
     g_assert_true(
@@ -33,7 +36,7 @@ static void test_gpus_are_taken_singly_and_a_node_without_any_is_refused(void)
     g_autoptr(Pool) pool = pool_new();
     g_autoptr(Error) err = NULL;
     const Record *record =
-        plan_on_two_nodes("workloads: {w: {command: ['{{device}}'], each_gpu: singly}}", VENDOR_AMD, pool);
+        plan_on_two_nodes("workloads: {w: {command: ['{{device}}'], each_gpu: singly}}", "amd", pool);
     g_assert_cmpuint(record->cases->len, ==, 3);
     const Member *second = members(record, 1, pool, NULL)->pdata[0];
     g_assert_cmpstr(second->command[0], ==, "opencl:1");
@@ -46,7 +49,7 @@ static void test_together_each_copy_gets_one_gpu_and_a_share_of_the_cpus(void)
 {
     g_autoptr(Pool) pool = pool_new();
     const Record *record = plan_on_two_nodes(
-        "workloads: {w: {command: ['{{device}}', '{{threads}}'], each_gpu: together}}", VENDOR_NVIDIA, pool);
+        "workloads: {w: {command: ['{{device}}', '{{threads}}'], each_gpu: together}}", "nvidia", pool);
     const GPtrArray *copies = members(record, 0, pool, NULL);
     g_assert_cmpuint(copies->len, ==, 2);
     EACH(const Member, member, copies) {
@@ -60,7 +63,7 @@ static void test_nodes_run_side_by_side_with_one_step_each(void)
 {
     g_autoptr(Pool) pool = pool_new();
     g_autoptr(Plan) plan =
-        plan_new(plan_on_two_nodes("workloads: {v: {command: x}, w: {command: x}}", VENDOR_ANY, pool));
+        plan_new(plan_on_two_nodes("workloads: {v: {command: x}, w: {command: x}}", "nvidia", pool));
     Case *first = plan_next(plan), *second = plan_next(plan);
     g_assert_cmpstr(first->node.name, ==, "a");
     g_assert_cmpstr(second->node.name, ==, "b");

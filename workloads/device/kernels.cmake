@@ -23,6 +23,12 @@ if(CUDA AND NOT CUDA STREQUAL "AUTO" AND NOT NVCC_TARGET)
     message(FATAL_ERROR "CUDA is ON, but no nvcc works: put one in PATH, or name it with -DNVCC=")
 endif()
 
+if(CUDA AND NVCC_TARGET)
+    target_compile_definitions(gpu-api PRIVATE SEATRIAL_HAS_CUDA=1)
+else()
+    target_compile_definitions(gpu-api PRIVATE SEATRIAL_HAS_CUDA=0)
+endif()
+
 set(codes ${CUDA_ARCHITECTURES})
 list(TRANSFORM codes PREPEND sm_)
 string(JOIN "," codes compute_${NVCC_TARGET} ${codes})

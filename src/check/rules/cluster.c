@@ -1,8 +1,9 @@
 /* A cluster as a whole, and each node against its peers. */
-#include "check/rules/rules.h"
+#include "check/rules/parts.h"
 
 #include "base/quantity.h"
 #include "base/text.h"
+#include "kube/cluster/gpus.h"
 
 #include <math.h>
 
@@ -23,13 +24,12 @@ static void norms_clear(Norms *norms)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Norms, norms_clear)
 
 /* The counts of the nodes that are built like NODE, or NULL if its own count cannot be compared. */
-static long *peers_of(Norms *norms, const ClusterNode *node, const Equipment *has)
+static long *peers_of(Norms *norms, const Node *node)
 {
-    if (!(has->gpus >= 1 && has->gpus < MOST_COMPARED) || node_is_sliced(node))
+    if (!(node->gpus.granted >= 1 && node->gpus.granted < MOST_COMPARED) || node_is_sliced(node))
         return NULL;
-    g_autofree char *key =
-        g_strdup_printf("%s/%s/%.0f", has->gpu_model ? has->gpu_model : "",
-                        node->labels[LABEL_INSTANCE] ? node->labels[LABEL_INSTANCE] : "", has->cpus);
+    g_autofree char *key = g_strdup_printf("%s/%s/%.0f", node->gpus.model ?: "",
+                                           node_label(node, LABEL_INSTANCE_TYPE) ?: "", node->cpus);
     long *counts = g_hash_table_lookup(norms->builds, key);
     if (!counts)
         g_hash_table_insert(norms->builds, g_steal_pointer(&key), counts = g_new0(long, MOST_COMPARED + 1));
@@ -41,22 +41,27 @@ static int driver_count(const Norms *norms, const char *version)
     return version ? GPOINTER_TO_INT(g_hash_table_lookup(norms->drivers, version)) : 0;
 }
 
+/* Versions are compared for one vendor only, since those of different ones have nothing in common. */
+static const char *compared_driver(const Node *node)
+{
+    return node->gpus.vendor == gpu_vendor_or_usual(NULL) ? node->gpus.driver : NULL;
+}
+
 static Norms learn_norms(const Cluster *cluster)
 {
     Norms norms = { g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
                     g_hash_table_new(g_str_hash, g_str_equal) };
-    EACH(const ClusterNode, node, cluster->nodes) {
-        Equipment has = node_equipment(cluster, node);
-        long *peers = peers_of(&norms, node, &has);
+    EACH(const Node, node, cluster->survey->nodes) {
+        const char *driver = compared_driver(node);
+        long *peers = peers_of(&norms, node);
         if (peers)
-            peers[(int)has.gpus]++;
-        if (!has.driver || node_vendor(node) != VENDOR_NVIDIA)
+            peers[(int)node->gpus.granted]++;
+        if (!driver)
             continue;
-        int count = driver_count(&norms, has.driver) + 1,
-            lead = count - driver_count(&norms, norms.usual_driver);
-        g_hash_table_insert(norms.drivers, (void *)has.driver, GINT_TO_POINTER(count));
-        if (lead > 0 || (lead == 0 && version_compare(has.driver, norms.usual_driver) > 0))
-            norms.usual_driver = has.driver;
+        int count = driver_count(&norms, driver) + 1, lead = count - driver_count(&norms, norms.usual_driver);
+        g_hash_table_insert(norms.drivers, (void *)driver, GINT_TO_POINTER(count));
+        if (lead > 0 || (lead == 0 && version_compare(driver, norms.usual_driver) > 0))
+            norms.usual_driver = driver;
     }
     return norms;
 }
@@ -64,7 +69,7 @@ static Norms learn_norms(const Cluster *cluster)
 /* A GPU that is lost at boot leaves labels and capacity in agreement, and shows only against other nodes. */
 static void judge_count(Subject *subject, const long *peers)
 {
-    int own = (int)subject->equipment.gpus, usual = own;
+    int own = (int)subject->node.gpus.granted, usual = own;
     for (int count = own + 1; count < MOST_COMPARED; count++)
         if (peers[count] >= peers[usual])
             usual = count;
@@ -82,13 +87,13 @@ static void judge_count(Subject *subject, const long *peers)
                  "unless it was built so, compare 'lspci' with 'nvidia-smi -L' there, and reboot it");
 }
 
-static void judge_among_peers(Subject *subject, const ClusterNode *node, Norms *norms)
+static void judge_among_peers(Subject *subject, const Node *node, Norms *norms)
 {
-    const long *peers = peers_of(norms, node, &subject->equipment);
+    const long *peers = peers_of(norms, node);
     if (peers && !subject_has(subject, LAYER_HARDWARE, HEALTH_FAIL))
         judge_count(subject, peers);
-    const char *driver = subject->equipment.driver;
-    if (driver && node_vendor(node) == VENDOR_NVIDIA && version_compare(driver, norms->usual_driver) != 0) {
+    const char *driver = compared_driver(node);
+    if (driver && version_compare(driver, norms->usual_driver) != 0) {
         subject_note(subject, LAYER_DRIVER, HEALTH_WARN, "it has %s, where other nodes have %s", driver,
                      norms->usual_driver);
         subject_hint(subject, "results differ between drivers: bring the nodes to one version");
@@ -97,15 +102,14 @@ static void judge_among_peers(Subject *subject, const ClusterNode *node, Norms *
 
 /* What the selected nodes add up to. */
 typedef struct {
-
     double allocatable, used;
     bool plugins, pools;
 } Totals;
 
-static void judge_stack(Subject *whole, const Cluster *cluster, bool any_offered)
+static void judge_stack(Subject *whole, const Cluster *cluster, bool gpus_asked, bool any_offered)
 {
     /* With nodes to look at, a failure is reported for the node that has it. */
-    Health bad = cluster->nodes->len == 0 ? HEALTH_FAIL : HEALTH_WARN;
+    Health bad = cluster->survey->nodes->len == 0 ? HEALTH_FAIL : HEALTH_WARN;
     const char *state = cluster->policy_state;
     if (state) {
         subject_note(whole, LAYER_OPERATOR, text_is(state, "ready") ? HEALTH_PASS : bad,
@@ -135,10 +139,10 @@ static void judge_stack(Subject *whole, const Cluster *cluster, bool any_offered
                      cluster->unplaced->len);
 
     bool any_card = false;
-    EACH(const ClusterNode, node, cluster->nodes)
-        any_card |= node_vendor(node) != VENDOR_ANY;
+    EACH(const Node, node, cluster->survey->nodes)
+        any_card |= node->gpus.vendor != NULL;
     /* GKE installs its plugin in clusters that have no GPU, and an autoscaler may have removed them all. */
-    Health idle = any_card || !cluster->node_objects || cluster->needs->gpus ? HEALTH_FAIL : HEALTH_WARN;
+    Health idle = any_card || !cluster->node_objects || gpus_asked ? HEALTH_FAIL : HEALTH_WARN;
     if (plugins > 0 && wanted == 0 && !any_offered) {
         subject_note(whole, LAYER_LABELS, idle, "the device plugin's DaemonSet selects no node");
         subject_hint(whole,
@@ -167,33 +171,50 @@ static void judge_free(Subject *whole, const Cluster *cluster, const Totals *tot
                      number_exact(totals->allocatable - totals->used).text);
 }
 
-void rules_judge_cluster(Checkup *checkup, const Cluster *cluster)
+static void judge_gpus(Checkup *checkup, const RuleInput *input)
 {
-    const Needs *needs = cluster->needs;
+    const Cluster *cluster = input->survey->cluster;
     g_auto(Norms) norms = learn_norms(cluster);
-    bool gpus_matter = needs->gpus || !needs->suite, any_offered = false;
+    bool any_offered = false;
+    EACH(const Node, node, input->survey->nodes)
+        any_offered |= node_supply(cluster, node).allocatable > 0;
     Totals totals = { 0 };
-    EACH(const ClusterNode, node, cluster->nodes) {
+    EACH(Subject, subject, checkup->nodes) {
+        const Node *node = subject->node.kube ? survey_node(input->survey, subject->node.name) : NULL;
+        if (!node || node->down)
+            continue;
+        judge_among_peers(subject, node, &norms);
         Supply supply = node_supply(cluster, node);
-        any_offered |= supply.allocatable > 0;
-        if (!rules_select(node, cluster))
-            continue;
-        Equipment equipment = node_equipment(cluster, node);
-        Subject *subject = checkup_add_node(checkup, node->name, &equipment);
-        rules_judge_node(subject, node, cluster);
-        if (subject_has(subject, LAYER_NODE, HEALTH_FAIL))
-            continue;
-        if (gpus_matter)
-            judge_among_peers(subject, node, &norms);
-        rules_judge_fit(subject, node, cluster);
         totals.allocatable += supply.allocatable;
         totals.used += supply.used;
-        totals.plugins |= supply.allocatable > 0 && node->offers->len > 0;
-        totals.pools |= node->pools->len > 0;
+        totals.plugins |= supply.allocatable > 0 && node->kube->resources->len > 0;
+        totals.pools |= node->kube->pools->len > 0;
     }
-    if (gpus_matter)
-        judge_stack(checkup->whole, cluster, any_offered);
-    if (gpus_matter && totals.allocatable > 0)
+    judge_stack(checkup->whole, cluster, input->gpus_asked, any_offered);
+    if (totals.allocatable > 0)
         judge_free(checkup->whole, cluster, &totals);
-    rules_judge_placements(checkup->whole, cluster);
+}
+
+static void judge_runtime_classes(Subject *whole, const Cluster *cluster, const SuiteNeeds *needs)
+{
+    EACH(const Placement, placement, needs->placements) {
+        const char *class = placement->needs.pod->runtime_class;
+        if (class && cluster->classes == READ_ALL &&
+            !g_hash_table_contains(cluster->runtime_classes, class) &&
+            !subject_has(whole, LAYER_RUNTIME, HEALTH_FAIL)) {
+            subject_note(whole, LAYER_RUNTIME, HEALTH_FAIL, "there is no RuntimeClass named %s", class);
+            subject_hint(whole, "create it, or take out pod.runtime_class: with CDI, a pod needs none");
+        }
+    }
+}
+
+void rules_judge_cluster(Checkup *checkup, const RuleInput *input)
+{
+    const Cluster *cluster = input->survey->cluster;
+    if (input->gpus_matter)
+        judge_gpus(checkup, input);
+    judge_runtime_classes(checkup->whole, cluster, input->needs);
+    if (suite_needs_network(input->needs) && cluster->node_objects < READ_SOME)
+        subject_note(checkup->whole, LAYER_NETWORK, HEALTH_UNVERIFIED,
+                     "without the Node objects, the NICs are unknown");
 }

@@ -1,159 +1,178 @@
-/* Whether a cluster's nodes can take a suite's workloads. */
-#include "check/rules/rules.h"
+/* Whether the nodes can take a suite's workloads, by the same needs_fit that a run refuses a case with. */
+#include "check/rules/parts.h"
 
 #include "base/text.h"
+#include "kube/cluster/gpus.h"
 
-#include <math.h>
-
-static bool is_for(const ClusterNode *node, const Cluster *cluster, guint index)
+/* Whether anything is known of which nodes there are. */
+static bool nodes_are_known(const Survey *survey)
 {
-    const Placement *placement = cluster->needs->placements->pdata[index];
-    const Fit *fit = &node->fits[index];
-    if (!fit->admitted || (cluster->node_objects >= READ_SOME && !node->described))
+    return survey->cluster ? survey->cluster->node_objects >= READ_SOME : survey->listed;
+}
+
+static bool is_for(const Node *node, const Placement *placement, const RuleInput *input)
+{
+    if (input->survey->local)
+        return true;
+    bool only_mentioned = node->kube && !node->kube->described;
+    if (!placement_selects(placement, node) || (only_mentioned && nodes_are_known(input->survey)))
         return false;
-    /* A run leaves the control plane out of what a selector matches. */
-    if (placement->selector && placement->workload && fit->taint)
-        return !g_str_has_prefix(fit->taint, "node-role.kubernetes.io/control-plane") &&
-               !g_str_has_prefix(fit->taint, "node-role.kubernetes.io/master");
-    return !placement->anywhere || placement->gpus == 0 || !node->described || node_vendor(node);
+    return !placement_is_free(placement) || !needs_gpu(&placement->needs) || only_mentioned ||
+           node->gpus.vendor;
 }
 
-/* Whether nothing is known that keeps the pod off. */
-static bool can_take(const ClusterNode *node, const Cluster *cluster, guint index)
+bool rules_select(const Node *node, const RuleInput *input)
 {
-    const Placement *placement = cluster->needs->placements->pdata[index];
-    return is_for(node, cluster, index) && !node->cordoned && !node->fits[index].taint &&
-           (!node->ready || text_is(node->ready, "True")) &&
-           !(node_gpus_for(cluster, node, placement) < placement->gpus);
-}
-
-bool rules_select(const ClusterNode *node, const Cluster *cluster)
-{
-    for (guint i = 0; i < cluster->needs->placements->len; i++)
-        if (is_for(node, cluster, i))
+    EACH(const Placement, placement, input->needs->placements)
+        if (is_for(node, placement, input))
             return true;
     return false;
 }
 
-static void judge_gpus(Subject *subject, const ClusterNode *node, const Cluster *cluster,
-                       const Placement *placement)
+/* A run leaves the cases that do not fit not judged, and goes on with the others. */
+static void judge_shortage(Subject *subject, const Needs *needs, const Fit *fit, const RuleInput *input)
 {
-    Supply supply = node_supply(cluster, node);
-    double offered = node_gpus_for(cluster, node, placement);
-    if (subject_has(subject, LAYER_CAPACITY, HEALTH_FAIL))
+    const Node *node = &subject->node;
+    bool local = input->survey->local;
+    if ((local && input->before_run) || subject_has(subject, LAYER_CAPACITY, HEALTH_FAIL))
         return;
-    if (offered < placement->gpus && !placement->anywhere) {
-        subject_note(subject, LAYER_CAPACITY, cluster->needs->before_run ? HEALTH_WARN : HEALTH_FAIL,
-                     "%s takes %ld GPU%s, and it offers %.0f", placement->workload->name, placement->gpus,
-                     plural(placement->gpus), offered);
-        subject_hint(subject, supply.mig_devices > 0 ? "name one of its MIG resources in pod.gpu_resource"
-                                                     : "choose other nodes, or lower resources.gpus");
-    } else if (supply.used > 0 && (placement->gpus || !placement->workload) && offered >= placement->gpus &&
-               supply.allocatable - supply.used < MAX(1, placement->gpus)) {
-        subject_note(subject, LAYER_CAPACITY, HEALTH_WARN, "other pods hold %s of its GPUs",
-                     supply.used == supply.allocatable ? "all" : "too many");
-        subject_hint(subject, "a run there would wait: 'kubectl describe node %s' lists them", node->name);
-    }
+    Health health = input->before_run ? HEALTH_WARN : HEALTH_FAIL;
+    g_autoptr(Error) err = NULL;
+    fit_refuse(fit, needs, node, "the node", &err);
+    const char *why = node->gpus.why_fewer;
+    if (!fit->few_gpus)
+        subject_note(subject, LAYER_CAPACITY, health, "%s: %s", needs->workload->name, err->message);
+    else
+        subject_note(subject, LAYER_CAPACITY, health,
+                     local ? "%s takes %ld GPU%s, and %.0f can be used%s%s"
+                           : "%s takes %ld GPU%s, and it offers %.0f%s%s",
+                     local ? "a workload" : needs->workload->name, needs->gpus, plural(needs->gpus),
+                     fit->gpus, why ? ": " : "", why ?: "");
+    subject_hint(subject, "%s",
+                 fit->few_gpus && !node->gpus.hint
+                     ? "use a machine with more GPUs, or pick other workloads with --only"
+                     : err->hint);
 }
 
-void rules_judge_fit(Subject *subject, const ClusterNode *node, const Cluster *cluster)
+static void judge_other_pods(Subject *subject, const Needs *needs, const Cluster *cluster)
 {
-    const Placement *hungriest = NULL;
-    const char *taint = NULL;
-    bool chosen = false;
-    EACH(const Placement, placement, cluster->needs->placements) {
-        if (!is_for(node, cluster, placement_index))
-            continue;
-        if (!placement->anywhere && node_gpus_for(cluster, node, placement) < placement->gpus)
-            judge_gpus(subject, node, cluster, placement);
-        else if (!hungriest || placement->gpus > hungriest->gpus)
-            hungriest = placement;
-        if (placement->pod.network)
-            rules_judge_network(subject, node, cluster, placement);
-        taint = taint ? taint : node->fits[placement_index].taint;
-        chosen |= !placement->anywhere;
-        subject->open |= placement->anywhere && can_take(node, cluster, placement_index);
-    }
-    if (hungriest)
-        judge_gpus(subject, node, cluster, hungriest);
+    Supply supply = node_supply(cluster, &subject->node);
+    if (supply.used == 0 || (needs->workload && !needs_gpu(needs)) ||
+        needs_fit(needs, &subject->node).few_gpus || subject_has(subject, LAYER_CAPACITY, HEALTH_FAIL) ||
+        supply.allocatable - supply.used >= (double)MAX(1, needs->gpus))
+        return;
+    subject_note(subject, LAYER_CAPACITY, HEALTH_WARN, "other pods hold %s of its GPUs",
+                 supply.used == supply.allocatable ? "all" : "too many");
+    subject_hint(subject, "a run there would wait: 'kubectl describe node %s' lists them", subject->name);
+}
 
-    if (node->cordoned) {
+static void judge_scheduling(Subject *subject, const Taint *taint, bool chosen, const RuleInput *input)
+{
+    if (subject->node.cordoned) {
         subject_note(subject, LAYER_SCHEDULING, HEALTH_WARN, "it is cordoned");
-        subject_hint(subject, "when it is fit for work, run 'kubectl uncordon %s'", node->name);
-    } else if (taint && (chosen || (node_vendor(node) && (cluster->needs->gpus || !cluster->needs->suite)))) {
-        subject_note(subject, LAYER_SCHEDULING, HEALTH_WARN, "the taint %s keeps pods off it", taint);
+        subject_hint(subject, "when it is fit for work, run 'kubectl uncordon %s'", subject->name);
+    } else if (taint && (chosen || (subject->node.gpus.vendor && input->gpus_matter))) {
+        subject_note(subject, LAYER_SCHEDULING, HEALTH_WARN, "the taint %s keeps pods off it", taint->text);
         subject_hint(subject, "to run there, add it to the suite's pod.tolerations");
     } else if (taint) {
-        subject_note(subject, LAYER_SCHEDULING, HEALTH_PASS, "the taint %s sets it aside", taint);
+        subject_note(subject, LAYER_SCHEDULING, HEALTH_PASS, "the taint %s sets it aside", taint->text);
     }
-    /* A check also holds the nodes that have too few GPUs to be given the pod. */
-    if (chosen || subject->open || (!cluster->needs->before_run && !node->cordoned && !taint))
-        rules_judge_require(subject, &cluster->needs->require);
 }
 
-static void judge_names(Subject *whole, const Cluster *cluster)
+void rules_judge_fit(Subject *subject, const RuleInput *input)
 {
-    json_auto_t *missing = json_object();
-    EACH(const Placement, placement, cluster->needs->placements) {
-        GHashTableIter names;
-        g_hash_table_iter_init(&names, placement->names);
-        for (void *name; g_hash_table_iter_next(&names, &name, NULL);) {
-            const ClusterNode *node = g_hash_table_lookup(cluster->by_name, name);
-            if ((node && node->described) || json_object_get(missing, name))
+    const Node *node = &subject->node;
+    const Cluster *cluster = input->survey->cluster;
+    const Needs *hungriest = NULL;
+    const Taint *taint = NULL;
+    bool chosen = false;
+    EACH(const Placement, placement, input->needs->placements) {
+        if (!is_for(node, placement, input))
+            continue;
+        const Needs *needs = &placement->needs;
+        bool bound = input->survey->local || !placement_is_free(placement);
+        Fit fit = needs_fit(needs, node);
+        if (bound && fit_is_short(&fit))
+            judge_shortage(subject, needs, &fit, input);
+        else if (!hungriest || needs->gpus > hungriest->gpus)
+            hungriest = needs;
+        if (cluster && needs->pod->network)
+            rules_judge_network(subject, cluster, needs);
+        taint = taint ?: fit.taint;
+        chosen |= bound;
+        subject->open |= !bound && fit_is_whole(&fit);
+    }
+    if (cluster && hungriest)
+        judge_other_pods(subject, hungriest, cluster);
+    judge_scheduling(subject, taint, chosen, input);
+    /* A check also holds the nodes that have too few GPUs to be given the workload. */
+    if (chosen || subject->open || (!input->before_run && !node->cordoned && !taint))
+        rules_judge_require(subject, &input->needs->require);
+}
+
+static void judge_names(Subject *whole, const RuleInput *input)
+{
+    const Survey *survey = input->survey;
+    g_autoptr(GHashTable) missing = g_hash_table_new(g_str_hash, g_str_equal);
+    EACH(const Placement, placement, input->needs->placements)
+        EACH(char, name, placement->names) {
+            const Node *node = survey_node(survey, name);
+            if ((node && (!node->kube || node->kube->described)) || !g_hash_table_add(missing, name))
                 continue;
-            json_object_set_new(missing, name, json_null());
-            subject_note(whole, LAYER_NODE,
-                         cluster->node_objects == READ_ALL ? HEALTH_FAIL : HEALTH_UNVERIFIED,
-                         "there is no node named %s", (char *)name);
-            subject_hint(whole, "'kubectl get nodes' lists them");
+            subject_note(whole, LAYER_NODE, survey->listed ? HEALTH_FAIL : HEALTH_UNVERIFIED,
+                         "there is no node named %s", name);
+            subject_hint(whole, "'%s' lists them", survey->cluster ? "kubectl get nodes" : "sinfo -N");
         }
-    }
 }
 
-static void judge_placement(Subject *whole, const Cluster *cluster, guint index)
+static void judge_untaken(Subject *whole, const Placement *placement, const RuleInput *input)
 {
-    const Placement *placement = cluster->needs->placements->pdata[index];
-    bool matched = false, taken = false, sliced = false;
-    EACH(const ClusterNode, node, cluster->nodes) {
-        matched |= is_for(node, cluster, index);
-        taken = taken || can_take(node, cluster, index);
+    const Needs *needs = &placement->needs;
+    const Node *best = survey_any_node(input->survey, placement);
+    g_autofree char *gpus = g_strdup_printf(" with its %ld GPU%s", needs->gpus, plural(needs->gpus));
+    bool why = needs_gpu(needs) && best->gpus.why_fewer, sliced = false;
+    subject_note(whole, LAYER_SCHEDULING, HEALTH_FAIL, "no node can take %s%s%s%s", needs->workload->name,
+                 needs_gpu(needs) ? gpus : "", why ? ": on the best, " : "", why ? best->gpus.why_fewer : "");
+    if (!input->survey->cluster) {
+        subject_hint(whole, "it needs one that is in service, and has its CPUs and GPUs%s%s", why ? "; " : "",
+                     why ? best->gpus.hint : "");
+        return;
+    }
+    EACH(const Node, node, input->survey->nodes)
         sliced |= node_is_sliced(node);
+    subject_hint(whole,
+                 "it needs one that is Ready, not cordoned, large enough, has no taint that pod.tolerations "
+                 "lacks, and matches pod.node_selector%s",
+                 needs_gpu(needs) && sliced ? "; MIG slices are asked for with pod.gpu_resource" : "");
+}
+
+static void judge_placement(Subject *whole, const Placement *placement, const RuleInput *input)
+{
+    bool matched = false, taken = false;
+    EACH(const Node, node, input->survey->nodes) {
+        if (taken || !is_for(node, placement, input))
+            continue;
+        Fit fit = needs_fit(&placement->needs, node);
+        matched = true;
+        taken = fit_is_whole(&fit);
     }
     if (placement->selector && !matched && !subject_has(whole, LAYER_NODE, HEALTH_FAIL)) {
         subject_note(whole, LAYER_NODE, HEALTH_FAIL, "no node matches the selector");
         subject_hint(whole, "'kubectl get nodes --show-labels' lists their labels");
-    } else if (placement->anywhere && !placement->workload && !matched) {
+    } else if (placement_is_free(placement) && !placement->needs.workload && !matched) {
         subject_note(whole, LAYER_NODE, HEALTH_FAIL, "the cluster has no nodes");
-    } else if (placement->anywhere && placement->workload && !taken) {
-        g_autofree char *gpus =
-            g_strdup_printf(" with its %ld GPU%s", placement->gpus, plural(placement->gpus));
-        subject_note(whole, LAYER_SCHEDULING, HEALTH_FAIL, "no node can take %s%s", placement->workload->name,
-                     placement->gpus ? gpus : "");
-        subject_hint(whole,
-                     "it needs one that is Ready, not cordoned, has no taint that pod.tolerations lacks, and "
-                     "matches pod.node_selector%s",
-                     placement->gpus && sliced ? "; MIG slices are asked for with pod.gpu_resource" : "");
+    } else if (placement_is_free(placement) && placement->needs.workload && !taken) {
+        judge_untaken(whole, placement, input);
     }
 }
 
-void rules_judge_placements(Subject *whole, const Cluster *cluster)
+void rules_judge_placements(Subject *whole, const RuleInput *input)
 {
-    EACH(const Placement, placement, cluster->needs->placements) {
-        const char *class = placement->pod.runtime_class;
-        if (class && cluster->classes == READ_ALL &&
-            !g_hash_table_contains(cluster->runtime_classes, class) &&
-            !subject_has(whole, LAYER_RUNTIME, HEALTH_FAIL)) {
-            subject_note(whole, LAYER_RUNTIME, HEALTH_FAIL, "there is no RuntimeClass named %s", class);
-            subject_hint(whole, "create it, or take out pod.runtime_class: with CDI, a pod needs none");
-        }
-        if (cluster->node_objects >= READ_SOME)
-            judge_placement(whole, cluster, placement_index);
+    if (nodes_are_known(input->survey)) {
+        EACH(const Placement, placement, input->needs->placements)
+            judge_placement(whole, placement, input);
+        judge_names(whole, input);
+    } else if (whole->checkup->nodes->len == 0) {
+        rules_judge_require(whole, &input->needs->require);
     }
-    if (cluster->needs->networks && cluster->node_objects < READ_SOME)
-        subject_note(whole, LAYER_NETWORK, HEALTH_UNVERIFIED,
-                     "without the Node objects, the NICs are unknown");
-    if (cluster->node_objects >= READ_SOME)
-        judge_names(whole, cluster);
-    else if (whole->checkup->nodes->len == 0)
-        rules_judge_require(whole, &cluster->needs->require);
 }

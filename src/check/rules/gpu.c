@@ -1,5 +1,5 @@
 /* The health of a machine's NVIDIA GPUs. A comparison with NaN is false, so no rule fires on an unknown. */
-#include "check/rules/rules.h"
+#include "check/rules/parts.h"
 
 #include "base/quantity.h"
 #include "base/text.h"
@@ -191,10 +191,10 @@ static void apply(Subject *subject, Layer layer, Remark (*rule)(const Gpu *, con
     }
 }
 
-void rules_judge_gpus(Subject *subject, const NvidiaDriver *nvidia)
+void rules_judge_gpus(Subject *subject, const GpuDriver *driver)
 {
-    int count = nvidia->gpus->len, sliced = 0;
-    EACH(const Gpu, gpu, nvidia->gpus) {
+    int count = driver->gpus->len, sliced = 0;
+    EACH(const Gpu, gpu, driver->gpus) {
         sliced += gpu->values[GPU_MIG] == 1;
         if (!gpu->fault)
             continue;
@@ -204,22 +204,22 @@ void rules_judge_gpus(Subject *subject, const NvidiaDriver *nvidia)
         subject_hint(subject, "look for Xid lines in dmesg; reboot, and replace the GPU if it recurs");
     }
     /* A report of one GPU was asked for with -i. Any other that is incomplete was probably cut short. */
-    bool chosen = count == 1 && ((const Gpu *)nvidia->gpus->pdata[0])->processes;
-    if (count < nvidia->attached)
+    bool chosen = count == 1 && ((const Gpu *)driver->gpus->pdata[0])->processes;
+    if (count < driver->attached)
         subject_note(subject, LAYER_HARDWARE, chosen ? HEALTH_UNKNOWN : HEALTH_UNVERIFIED,
-                     "the report describes only %d of the %d GPUs", count, nvidia->attached);
+                     "the report describes only %d of the %d GPUs", count, driver->attached);
     if (count > 0 && !subject_has(subject, LAYER_HARDWARE, HEALTH_FAIL)) {
         g_autofree char *mig = g_strdup_printf(", %d of them in MIG mode", sliced);
-        subject_note(subject, LAYER_HARDWARE, HEALTH_PASS, "%d NVIDIA GPU%s%s", count,
+        subject_note(subject, LAYER_HARDWARE, HEALTH_PASS, "%d %s GPU%s%s", count, driver->vendor->title,
                      count == 1 ? " answers" : "s answer",
                      sliced == 0       ? ""
                      : sliced == count ? ", in MIG mode"
                                        : mig);
     }
-    apply(subject, LAYER_ECC, rule_ecc, nvidia->gpus);
-    apply(subject, LAYER_CLOCKS, rule_clocks, nvidia->gpus);
-    apply(subject, LAYER_PCIE, rule_pcie, nvidia->gpus);
-    apply(subject, LAYER_FABRIC, rule_nvlinks, nvidia->gpus);
-    apply(subject, LAYER_FABRIC, rule_fabric, nvidia->gpus);
-    apply(subject, LAYER_PROCESSES, rule_processes, nvidia->gpus);
+    apply(subject, LAYER_ECC, rule_ecc, driver->gpus);
+    apply(subject, LAYER_CLOCKS, rule_clocks, driver->gpus);
+    apply(subject, LAYER_PCIE, rule_pcie, driver->gpus);
+    apply(subject, LAYER_FABRIC, rule_nvlinks, driver->gpus);
+    apply(subject, LAYER_FABRIC, rule_fabric, driver->gpus);
+    apply(subject, LAYER_PROCESSES, rule_processes, driver->gpus);
 }

@@ -1,181 +1,173 @@
 /* One machine: its drivers, and whatever else would distort a benchmark on it. */
-#include "check/rules/rules.h"
+#include "check/rules/parts.h"
 
 #include "base/quantity.h"
 #include "base/text.h"
+#include "node/machine.h"
 
 #include <math.h>
 
 enum { FEW_FILES = 1024 };
 #define LITTLE_DISK 0x1p30
 
-static const char *const vendor_titles[] = { "", "NVIDIA", "AMD", "Intel" };
-
-static bool passed_through(const Card *card)
-{
-    return text_is(card->driver, "vfio-pci");
-}
-
-static int count_cards(const Machine *machine, Vendor vendor)
+static int count_cards(const MachineDetails *machine, const GpuVendor *vendor)
 {
     int count = 0;
-    EACH(const Card, card, machine->host ? machine->host->cards : NULL)
-        count += card->vendor == vendor && !passed_through(card);
+    EACH(const CardDetails, details, machine->cards)
+        count += details->card.vendor == vendor && !gpu_card_is_passed_through(&details->card);
     return count;
 }
 
 /* A container sees every card of its host in sysfs, so one that is out of reach need not be broken. */
-static void judge_card(Subject *subject, const Card *card, const Needs *needs, bool counts)
+static void judge_card(Subject *subject, const CardDetails *details, const RuleInput *input)
 {
-    static const char *const modules[] = { "", "nvidia", "amdgpu", "xe or i915" };
-    const char *vendor = vendor_titles[card->vendor];
-    if (passed_through(card)) {
+    const GpuCard *card = &details->card;
+    const NodeGpus *gpus = &subject->node.gpus;
+    const char *vendor = card->vendor->title;
+    if (gpu_card_is_passed_through(card)) {
         subject_note(subject, LAYER_HARDWARE, HEALTH_UNKNOWN, "%s GPU %s is set aside for virtual machines",
                      vendor, card->address);
-    } else if (!card_is_driven(card)) {
-        bool spare = !counts || (needs->before_run && subject->equipment.gpus > 0);
+    } else if (!gpu_card_is_driven(card)) {
+        bool counts = card->vendor == gpus->vendor && !card->integrated && input->gpus_matter;
+        bool spare = !counts || (input->before_run && gpus->usable > 0);
+        g_autofree char *modules = g_strjoinv(" or ", (char **)card->vendor->modules);
         subject_note(subject, LAYER_DRIVER, spare ? HEALTH_WARN : HEALTH_FAIL, "%s GPU %s is bound to %s",
-                     vendor, card->address, card->driver ? card->driver : "no driver");
-        if (text_is(card->driver, "nouveau"))
+                     vendor, card->address, *card->module ? card->module : "no driver");
+        if (text_is(card->module, "nouveau"))
             subject_hint(subject, "blacklist nouveau, install NVIDIA's driver, and reboot");
         else
             subject_hint(subject, "install and load the kernel module %s; dmesg says why it refused a card",
-                         modules[card->vendor]);
-    } else if (card->vendor != VENDOR_NVIDIA) {
+                         modules);
+    } else if (!card->vendor->health_command) { /* otherwise its driver says all this */
         subject_note(subject, LAYER_HARDWARE, HEALTH_PASS, "%s GPU %s%s, driven by %s", vendor, card->address,
-                     card->integrated ? " (integrated)" : "", card->driver);
-        if (card->barred) {
+                     card->integrated ? " (integrated)" : "", card->module);
+        if (*card->barred) {
             subject_note(subject, LAYER_DRIVER, HEALTH_WARN, "%s GPU %s cannot be used without access to %s",
                          vendor, card->address, card->barred);
             subject_hint(subject,
                          "join the group that owns it, usually render; pass it to a container with --device");
         }
-        /* Intel's cards sit behind a switch of their own, and report x1. */
-        if (card->vendor == VENDOR_AMD && card->width > 0 && card->width < card->width_max) {
-            subject_note(subject, LAYER_PCIE, HEALTH_WARN, "AMD GPU %s: the link is x%.0f of x%.0f",
-                         card->address, card->width, card->width_max);
+        if (card->vendor->true_link_width && details->width > 0 && details->width < details->width_max) {
+            subject_note(subject, LAYER_PCIE, HEALTH_WARN, "%s GPU %s: the link is x%.0f of x%.0f", vendor,
+                         card->address, details->width, details->width_max);
             subject_hint(subject, "unless the slot is that narrow, reseat the card and its riser");
         }
     }
 }
 
-static void judge_drivers(Subject *subject, const Machine *machine, const Needs *needs)
+static void judge_driver(Subject *subject, const GpuDriver *driver, const RuleInput *input)
 {
-    const NvidiaDriver *nvidia = &machine->nvidia;
-    Vendor vendor = machine_vendor(machine, needs->vendor);
-    int cards = count_cards(machine, VENDOR_NVIDIA);
+    const MachineDetails *machine = subject->node.machine;
+    const char *vendor = driver->vendor->title;
+    int cards = count_cards(machine, driver->vendor);
     /* The library may be installed where there is no card, and a container may have been given no GPU. */
-    bool spare = nvidia->absent || (machine->host && machine->host->bus_seen && cards == 0);
-    bool fatal =
-        vendor == VENDOR_NVIDIA && (spare ? needs->gpus && !needs->before_run : needs->gpus || !needs->suite);
-    if (nvidia->broken && (cards > 0 || !nvidia->absent))
-        subject_note_error(subject, LAYER_DRIVER, fatal ? HEALTH_FAIL : HEALTH_WARN, nvidia->broken);
-    else if (nvidia->version)
-        subject_note(subject, LAYER_DRIVER, HEALTH_PASS, "NVIDIA %s%s%s", nvidia->version,
-                     nvidia->cuda ? ", for CUDA up to " : "", nvidia->cuda ? nvidia->cuda : "");
-    rules_judge_gpus(subject, nvidia);
-    if (!nvidia->broken && nvidia->attached < cards) {
-        bool odd = nvidia->attached == 0 || (nvidia->attached > 1 && nvidia->attached % 2 == 1);
+    bool spare = driver->absent || (machine->live && !machine->bus_hidden && cards == 0);
+    bool counts = (subject->node.gpus.vendor ?: input->needs->vendor ?: driver->vendor) == driver->vendor;
+    bool fatal = counts && (spare ? input->gpus_asked && !input->before_run : input->gpus_matter);
+    if (driver->broken && (cards > 0 || !driver->absent))
+        subject_note_error(subject, LAYER_DRIVER, fatal ? HEALTH_FAIL : HEALTH_WARN, driver->broken);
+    else if (driver->version)
+        subject_note(subject, LAYER_DRIVER, HEALTH_PASS, "%s %s%s%s", vendor, driver->version,
+                     driver->cuda ? ", for CUDA up to " : "", driver->cuda ?: "");
+    rules_judge_gpus(subject, driver);
+    if (!driver->broken && driver->attached < cards) {
+        bool odd = driver->attached == 0 || (driver->attached > 1 && driver->attached % 2 == 1);
         subject_note(subject, LAYER_HARDWARE, odd ? HEALTH_WARN : HEALTH_UNKNOWN,
-                     "the driver shows %d of the %d NVIDIA GPUs on the bus", nvidia->attached, cards);
+                     "the driver shows %d of the %d %s GPUs on the bus", driver->attached, cards, vendor);
         subject_hint(subject,
                      "that is normal in a container or a job; elsewhere, look for NVRM lines in dmesg");
     }
-    EACH(const Card, card, machine->host ? machine->host->cards : NULL)
-        judge_card(subject, card, needs,
-                   card->vendor == vendor && !card->integrated && (needs->gpus || !needs->suite));
-    if (subject->findings->len == 0)
+}
+
+static void judge_gpus(Subject *subject, const RuleInput *input)
+{
+    const NodeGpus *gpus = &subject->node.gpus;
+    judge_driver(subject, subject->node.machine->driver, input);
+    EACH(const CardDetails, details, subject->node.machine->cards)
+        judge_card(subject, details, input);
+    if (subject->findings->len == 0 && gpus->usable > 0)
+        subject_note(subject, LAYER_HARDWARE, HEALTH_UNKNOWN, "only device files show its %.0f %s GPU%s",
+                     gpus->usable, gpus->vendor->title, plural(gpus->usable));
+    else if (subject->findings->len == 0)
         subject_note(subject, LAYER_HARDWARE, HEALTH_PASS, "no GPU was found");
-    /* A run leaves only the workloads that lack GPUs unjudged. */
-    if (!needs->before_run && subject->equipment.gpus < needs->most_gpus) {
-        subject_note(subject, LAYER_CAPACITY, HEALTH_FAIL, "a workload takes %ld GPU%s, and %.0f can be used",
-                     needs->most_gpus, plural(needs->most_gpus), subject->equipment.gpus);
-        subject_hint(subject, "use a machine with more GPUs, or pick other workloads with --only");
+    if (gpus->granted < gpus->usable) {
+        subject_note(subject, LAYER_CAPACITY, HEALTH_WARN, "%s GPUs", gpus->why_fewer);
+        subject_hint(subject, "unless that is meant, %s", gpus->hint);
     }
 }
 
-static void judge_opencl(Subject *subject, const Host *host)
+static void judge_opencl(Subject *subject, const OpenclDetails *opencl)
 {
-    if (host->devices_error) {
+    if (opencl->error) {
         subject_note(subject, LAYER_OPENCL, HEALTH_WARN, "listing the devices failed: %s",
-                     host->devices_error->message);
+                     opencl->error->message);
         subject_hint(subject,
                      "run 'seatrial-workload devices'; remove broken drivers from /etc/OpenCL/vendors");
     }
-    if (!host->devices)
+    if (!opencl->platforms)
         return;
-    g_autoptr(GPtrArray) platforms = words_new();
-    bool gpu = false;
-    size_t i;
-    json_t *device;
-    json_array_foreach(json_at(host->devices, "devices"), i, device) {
-        const char *id = json_text_at(device, "device_id"), *platform = json_text_at(device, "platform");
-        if (!id || !platform || !g_str_has_prefix(id, "opencl"))
-            continue;
-        gpu |= !text_is(json_text_at(device, "type"), "cpu");
-        if (!g_ptr_array_find_with_equal_func(platforms, platform, g_str_equal, NULL))
-            words_add(platforms, platform, NULL);
-    }
-    g_autofree char *names = g_strjoinv(", ", (char **)words_end(platforms));
-    if (subject->equipment.gpus > 0 && !gpu) {
+    g_autoptr(GString) names = g_string_new(NULL);
+    EACH(const char, platform, opencl->platforms)
+        g_string_append_printf(names, "%s%s", platform_index ? ", " : "", platform);
+    if (subject->node.gpus.granted > 0 && !opencl->gpu) {
         subject_note(subject, LAYER_OPENCL, HEALTH_WARN, "no platform offers a GPU%s%s",
-                     *names ? ": there is only " : "", names);
+                     names->len ? ": there is only " : "", names->str);
         subject_hint(subject,
                      "OpenCL workloads need libOpenCL.so.1, and a file in /etc/OpenCL/vendors that names the "
                      "vendor's library, such as libnvidia-opencl.so.1");
     } else {
         subject_note(subject, LAYER_OPENCL, HEALTH_PASS, "%s",
-                     *names ? names : "no platform, and no GPU to need one");
+                     names->len ? names->str : "no platform, and no GPU to need one");
     }
 }
 
-static void judge_cpus(Subject *subject, const Host *host)
+static void judge_cpus(Subject *subject, const MachineDetails *machine)
 {
-    if (isnan(host->load)) {
+    if (isnan(machine->load)) {
         subject_note(subject, LAYER_LOAD, HEALTH_UNKNOWN, "/proc/loadavg cannot be read");
-    } else if (host->load >= fmax(1, 0.1 * host->cpus_online)) {
+    } else if (machine->load >= fmax(1, 0.1 * machine->cpus_online)) {
         subject_note(subject, LAYER_LOAD, HEALTH_WARN,
                      "other processes keep about %.0f of the %.0f CPUs busy",
-                     fmin(host->load, host->cpus_online), host->cpus_online);
+                     fmin(machine->load, machine->cpus_online), machine->cpus_online);
         subject_hint(subject, "wait for that work or stop it: it would slow a benchmark");
     } else {
         subject_note(subject, LAYER_LOAD, HEALTH_PASS, "the machine is quiet");
     }
 
-    if (!host->governor) {
+    if (!machine->governor) {
         subject_note(subject, LAYER_GOVERNOR, HEALTH_UNKNOWN,
                      "the kernel does not control the CPU clock here");
-    } else if (text_is(host->governor, "performance")) {
+    } else if (text_is(machine->governor, "performance")) {
         subject_note(subject, LAYER_GOVERNOR, HEALTH_PASS, "performance");
     } else {
         subject_note(subject, LAYER_GOVERNOR, HEALTH_WARN, "the CPU clock varies under the %s governor",
-                     host->governor);
+                     machine->governor);
         subject_hint(subject, "as root, run 'cpupower frequency-set -g performance'");
     }
 
-    if (host->cpu_quota < host->cpus_allowed) {
+    if (machine->cpu_quota < machine->cpus_allowed) {
         subject_note(subject, LAYER_QUOTA, HEALTH_WARN,
                      "a cgroup allows the time of %s of the %.0f visible CPUs",
-                     number_exact(host->cpu_quota).text, host->cpus_allowed);
+                     number_exact(machine->cpu_quota).text, machine->cpus_allowed);
         subject_hint(subject,
                      "lift the quota, or keep workloads to that many threads, or they will be throttled");
     } else {
         subject_note(subject, LAYER_QUOTA, HEALTH_PASS, "no quota throttles the CPUs%s%s",
-                     isinf(host->memory_limit) ? "" : "; memory is limited to ",
-                     isinf(host->memory_limit) ? "" : bytes_rounded(host->memory_limit).text);
+                     isinf(machine->memory_limit) ? "" : "; memory is limited to ",
+                     isinf(machine->memory_limit) ? "" : bytes_rounded(machine->memory_limit).text);
     }
 }
 
-static void judge_disk(Subject *subject, const Host *host)
+static void judge_disk(Subject *subject, const MachineDetails *machine)
 {
-    double space = subject->equipment.disk;
+    double space = subject->node.disk;
     if (isnan(space)) {
         subject_note(subject, LAYER_DISK, HEALTH_UNKNOWN, "the free space in %s cannot be read",
-                     host->directory);
+                     machine->directory);
         return;
     }
     subject_note(subject, LAYER_DISK, space < LITTLE_DISK ? HEALTH_WARN : HEALTH_PASS, "%s free in %s",
-                 bytes_rounded(space).text, host->directory);
+                 bytes_rounded(space).text, machine->directory);
     if (space < LITTLE_DISK)
         subject_hint(subject, "free some space, or put the results elsewhere with --output");
 }
@@ -186,32 +178,30 @@ static void warn_of_limit(Subject *subject, const char *what, Figure limit, cons
     subject_hint(subject, "raise it with 'ulimit %s'", lift);
 }
 
-static void judge_limits(Subject *subject, const Host *host)
+static void judge_limits(Subject *subject, const MachineDetails *machine)
 {
-    if (host->open_files < FEW_FILES)
-        warn_of_limit(subject, "the number of open files", number_exact(host->open_files), "-n 4096");
-    if (isfinite(host->address_space))
-        warn_of_limit(subject, "the address space", bytes_rounded(host->address_space), "-v unlimited");
-    if (isfinite(host->cpu_time))
-        warn_of_limit(subject, "a process's CPU time", duration_rounded(host->cpu_time), "-t unlimited");
-    if (host->rdma && host->locked_memory < 0x1p30)
-        warn_of_limit(subject, "locked memory, which RDMA needs,", bytes_rounded(host->locked_memory),
+    if (machine->open_files < FEW_FILES)
+        warn_of_limit(subject, "the number of open files", number_exact(machine->open_files), "-n 4096");
+    if (isfinite(machine->address_space))
+        warn_of_limit(subject, "the address space", bytes_rounded(machine->address_space), "-v unlimited");
+    if (isfinite(machine->cpu_time))
+        warn_of_limit(subject, "a process's CPU time", duration_rounded(machine->cpu_time), "-t unlimited");
+    if (machine->rdma && machine->locked_memory < 0x1p30)
+        warn_of_limit(subject, "locked memory, which RDMA needs,", bytes_rounded(machine->locked_memory),
                       "-l unlimited");
     if (!subject_has(subject, LAYER_ULIMITS, HEALTH_WARN))
         subject_note(subject, LAYER_ULIMITS, HEALTH_PASS, "none is low enough to matter");
 }
 
-void rules_judge_machine(Checkup *checkup, const Machine *machine, const Needs *needs)
+void rules_judge_machine(Subject *subject, const RuleInput *input)
 {
-    Equipment equipment = machine_equipment(machine, needs->vendor);
-    Subject *subject = checkup_add_node(checkup, machine->name, &equipment);
-    if (machine->nvidia.asked)
-        judge_drivers(subject, machine, needs);
-    if (machine->host) {
-        judge_opencl(subject, machine->host);
-        judge_cpus(subject, machine->host);
-        judge_disk(subject, machine->host);
-        judge_limits(subject, machine->host);
-    }
-    rules_judge_require(subject, &needs->require);
+    const MachineDetails *machine = subject->node.machine;
+    if (machine->driver)
+        judge_gpus(subject, input);
+    if (!machine->live)
+        return;
+    judge_opencl(subject, &machine->opencl);
+    judge_cpus(subject, machine);
+    judge_disk(subject, machine);
+    judge_limits(subject, machine);
 }

@@ -1,16 +1,16 @@
 /* Whether a node can serve a workload's `network:`. */
 #include "model/network.h"
 #include "base/text.h"
-#include "check/rules/rules.h"
+#include "check/rules/parts.h"
 #include "image/reference.h"
 #include "kube/cluster/network.h"
 
 /* Its pod on NODE, or the DaemonSet if none of its pods was read. NULL unless that is in order. */
-static const Daemon *judge_daemon(Subject *subject, const ClusterNode *node, const Cluster *cluster,
+static const Daemon *judge_daemon(Subject *subject, const Node *node, const Cluster *cluster,
                                   const char *name, const char *manifest)
 {
     bool by_pod = daemon_find(cluster->sample_pods, name);
-    const Daemon *daemon = daemon_find(by_pod ? node->daemons : cluster->daemons, name);
+    const Daemon *daemon = daemon_find(by_pod ? node->kube->daemons : cluster->daemons, name);
     if (!daemon && by_pod) {
         subject_note(subject, LAYER_NETWORK, HEALTH_FAIL, "%s has no pod on it", name);
         subject_hint(subject, "compare that DaemonSet's node affinity with the node's labels");
@@ -61,17 +61,18 @@ static void judge_pair(Subject *subject, const Network *network, const Daemon *i
     }
 }
 
-static void judge_nics(Subject *subject, const ClusterNode *node, const PodSettings *pod)
+static void judge_nics(Subject *subject, const Node *node, const PodSettings *pod)
 {
     json_auto_t *interfaces = network_interfaces(pod);
     g_autoptr(GString) missing = g_string_new(NULL);
     const char *interface;
     json_t *name;
     json_object_foreach(interfaces, interface, name)
-        if (!g_ptr_array_find_with_equal_func(node->networks, json_string_value(name), g_str_equal, NULL))
+        if (!g_ptr_array_find_with_equal_func(node->kube->networks, json_string_value(name), g_str_equal,
+                                              NULL))
             g_string_append_printf(missing, ", %s", json_string_value(name));
     long wanted = pod->network->nics + pod->network->rdma_nics, named = (long)json_object_size(interfaces);
-    long has = node->nics > 0 ? node->nics - 1 : (long)node->networks->len;
+    long has = node->nics > 0 ? node->nics - 1 : (long)node->kube->networks->len;
     /* One NIC too many takes the PCI slot of a GPU's own. */
     if (has > wanted || (node->nics > 0 && has < (named ?: wanted))) {
         subject_note(subject, LAYER_NETWORK, HEALTH_FAIL, "it has %ld NIC%s besides eth0, and %s takes %ld",
@@ -103,19 +104,19 @@ static void drop_repeats(GPtrArray *findings, guint first_new)
             }
 }
 
-void rules_judge_network(Subject *subject, const ClusterNode *node, const Cluster *cluster,
-                         const Placement *placement)
+void rules_judge_network(Subject *subject, const Cluster *cluster, const Needs *needs)
 {
-    const Network *network = placement->pod.network;
+    const Network *network = needs->pod->network;
     guint earlier = subject->findings->len;
-    double gpus = node_gpus_for(cluster, node, placement);
+    const Node *node = &subject->node;
+    double gpus = needs_fit(needs, node).gpus;
     if (gpus < network->gpus) {
         subject_note(subject, LAYER_NETWORK, HEALTH_FAIL, "it offers %.0f GPU%s, and %s takes %ld", gpus,
                      plural(gpus), network->name, network->gpus);
         subject_hint(subject, "compare 'lspci' with 'nvidia-smi -L' there, and read the device plugin's log");
     }
-    if (node->described)
-        judge_nics(subject, node, &placement->pod);
+    if (node->kube->described)
+        judge_nics(subject, node, needs->pod);
     const char *name;
     json_t *manifest;
     json_object_foreach(network->daemon_sets, name, manifest) {

@@ -1,5 +1,5 @@
 /* Holds a node to a suite's `require:`. */
-#include "check/rules/rules.h"
+#include "check/rules/parts.h"
 
 #include "base/quantity.h"
 #include "base/text.h"
@@ -92,20 +92,21 @@ static void hold_amount(Subject *subject, const char *key, double wanted, double
 
 void rules_judge_require(Subject *subject, const Require *require)
 {
-    const Equipment *has = &subject->equipment;
-    bool none = has->gpus == 0;
-    hold_amount(subject, "gpus", require->gpus, has->gpus, number_exact);
+    const Node *node = &subject->node;
+    const NodeGpus *gpus = &node->gpus;
+    bool none = gpus->granted == 0;
+    hold_amount(subject, "gpus", require->gpus, gpus->granted, number_exact);
     if (require->gpu_model)
-        hold(subject, "gpu_model", require->gpu_model, none ? "no GPU" : has->gpu_model,
-             !none && has->gpu_model && model_fits(has->gpu_model, require->gpu_model));
-    hold_amount(subject, "gpu_memory", require->gpu_memory, none ? 0 : has->gpu_memory, bytes_rounded);
+        hold(subject, "gpu_model", require->gpu_model, none ? "no GPU" : gpus->model,
+             !none && gpus->model && model_fits(gpus->model, require->gpu_model));
+    hold_amount(subject, "gpu_memory", require->gpu_memory, none ? 0 : gpus->memory, bytes_rounded);
     if (require->driver) {
         g_autofree char *wanted =
             g_strconcat(require->driver, strpbrk(require->driver, "<=>") ? "" : " or later", NULL);
-        hold(subject, "driver", wanted, none && !has->driver ? "no GPU" : has->driver,
-             has->driver && driver_fits(has->driver, require->driver));
+        hold(subject, "driver", wanted, none && !gpus->driver ? "no GPU" : gpus->driver,
+             gpus->driver && driver_fits(gpus->driver, require->driver));
     }
-    hold_amount(subject, "cpus", require->cpus, has->cpus, number_exact);
-    hold_amount(subject, "memory", require->memory, has->memory, bytes_rounded);
-    hold_amount(subject, "disk", require->disk, has->disk, bytes_rounded);
+    hold_amount(subject, "cpus", require->cpus, node->cpus, number_exact);
+    hold_amount(subject, "memory", require->memory, node->memory, bytes_rounded);
+    hold_amount(subject, "disk", require->disk, node->disk, bytes_rounded);
 }

@@ -1,23 +1,16 @@
 /* The rules of `seatrial check`. They see only facts, and so judge a live system and a saved one alike. */
 #pragma once
 
-#include "kube/cluster/cluster.h"
-#include "node/machine.h"
+#include "model/checkup.h"
+#include "model/survey.h"
 
-/* Each adds its nodes and findings to CHECKUP. */
-void rules_judge_machine(Checkup *checkup, const Machine *machine, const Needs *needs);
-void rules_judge_cluster(Checkup *checkup, const Cluster *cluster);
+typedef struct {
+    const SuiteNeeds *needs; /* with `each_gpu: auto` settled */
+    const Survey *survey;
+    bool before_run;  /* a run follows, which will itself find out what it cannot have */
+    bool gpus_asked;  /* the suite asks for GPUs */
+    bool gpus_matter; /* it does, or there is no suite */
+} RuleInput;
 
-/* Parts of those. */
-void rules_judge_gpus(Subject *subject, const NvidiaDriver *nvidia);
-void rules_judge_node(Subject *subject, const ClusterNode *node, const Cluster *cluster);
-void rules_judge_operand(Subject *subject, const Operand *operand, bool gpus_work);
-bool rules_select(const ClusterNode *node, const Cluster *cluster); /* whether the check is about NODE */
-void rules_judge_fit(Subject *subject, const ClusterNode *node, const Cluster *cluster);
-void rules_judge_network(Subject *subject, const ClusterNode *node, const Cluster *cluster,
-                         const Placement *placement);
-void rules_judge_placements(Subject *whole, const Cluster *cluster);
-void rules_judge_require(Subject *subject, const Require *require);
-
-/* Compares dotted numbers as far as BOUND goes, so 535.104.05 equals 535 and 535.104.5. */
-int version_compare(const char *version, const char *bound);
+/* Adds the survey's nodes and findings to CHECKUP. */
+void rules_judge(Checkup *checkup, const Survey *survey, const SuiteNeeds *needs, bool before_run);

@@ -3,9 +3,9 @@
 #include "base/data/decode.h"
 #include "base/os/file.h"
 #include "base/text.h"
-#include "check/saved/objects.h"
 #include "check/saved/tables.h"
 #include "gpu/nvidia/smi.h"
+#include "kube/objects/objects.h"
 
 enum { MOST_BANNER_LINES = 100000 };
 
@@ -63,7 +63,7 @@ static bool read_text(SavedFacts *saved, SavedInput *input, Error **err)
     }
     g_autofree char *text = text_printable(bytes->str, bytes->len);
     tables_parse(saved->cluster, text);
-    return smi_parse(saved->cluster->pool, input->name, text, first, saved->machines, err);
+    return smi_parse(saved->cluster->pool, input->name, text, first, saved->reports, err);
 }
 
 static bool read_form(SavedFacts *saved, SavedInput *input, Form form, Error **err)
@@ -75,7 +75,7 @@ static bool read_form(SavedFacts *saved, SavedInput *input, Form form, Error **e
 
 static bool read_forms(SavedFacts *saved, SavedInput *input, Error **err)
 {
-    long before = saved->cluster->objects + saved->machines->len + saved->lists;
+    long before = saved->cluster->objects + saved->reports->len + saved->lists;
     size_t size;
     const char *line;
     for (int skipped = 0; skipped < MOST_BANNER_LINES && (line = input_peek_line(input, &size));) {
@@ -88,7 +88,7 @@ static bool read_forms(SavedFacts *saved, SavedInput *input, Error **err)
     }
     if (input->failure)
         return error_set(err, "cannot read %s: %s", input->name, g_strerror(input->failure));
-    if (saved->cluster->objects + saved->machines->len + saved->lists > before)
+    if (saved->cluster->objects + saved->reports->len + saved->lists > before)
         return true;
     error_set(err, "%s: there is nothing in it to check", input->name);
     return error_hint(err, "take the output of 'kubectl get nodes,pods,ds -A -o json' or of 'nvidia-smi -q "

@@ -2,10 +2,11 @@
 #pragma once
 
 #include "kube/cluster/cluster.h"
+#include "model/checkup.h"
 
 typedef struct {
     Cluster *cluster;
-    GPtrArray *machines; /* of Machine, in the cluster's pool */
+    GPtrArray *reports; /* of SmiReport, in the cluster's pool */
     Subject *whole;
     long lists;
 } SavedFacts;

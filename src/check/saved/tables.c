@@ -1,6 +1,8 @@
 #include "check/saved/tables.h"
 
 #include "base/text.h"
+#include "kube/cluster/parts.h"
+#include "kube/cluster/pods.h"
 
 typedef struct {
     char **header, **cells;
@@ -67,8 +69,9 @@ static void add_row(Cluster *cluster, const TableRow *row)
                       (json_int_t)g_ascii_strtoll(cell(row, "READY"), NULL, 10));
         cluster_add(cluster, set);
     } else if (status && cell(row, "VERSION") && g_strv_contains((const char *const *)row->header, "ROLES")) {
-        ClusterNode *node = cluster_node(cluster, name);
-        node->ready = g_str_has_prefix(status, "Ready") ? "True" : "False";
+        Node *node = cluster_node(cluster, name);
+        node->down = !g_str_has_prefix(status, "Ready");
+        node->kube->ready = node->down ? "False" : "True";
         node->cordoned = strstr(status, "SchedulingDisabled");
         cluster->objects++;
     } else if (status && g_strv_contains(policy_states, status)) {

@@ -24,7 +24,13 @@ static bool apptainer_open(Session *session, Error **err)
     return client;
 }
 
-/* --nv and --rocm only warn when there is no GPU, and the workload would then run without one. */
+/* Apptainer only warns when there is no GPU, and the workload would then run without one. A dry run may be
+ * for another machine. */
+static Survey *apptainer_nodes(Session *session, const SurveyRequest *request)
+{
+    return launch_nodes(session, request, request->purpose == SURVEY_DRY_RUN);
+}
+
 static bool apptainer_prepare(Session *session, const Member *member, json_t *facts, Error **err)
 {
     EACH(const Mount, mount, member->workload->mounts)
@@ -32,11 +38,10 @@ static bool apptainer_prepare(Session *session, const Member *member, json_t *fa
             error_set(err, "apptainer cannot mount memory at %s", mount->target);
             return error_hint(err, "use /dev/shm, which is then the host's");
         }
-    return gpus_available(session, member, err) &&
-           client_prepare(session, member, apptainer_fetch, facts, err);
+    return client_prepare(session, member, apptainer_fetch, facts, err);
 }
 
-static void add_resources(GPtrArray *words, const Session *session, const Member *member)
+static void add_resources(GPtrArray *words, const Member *member)
 {
     const Resources *resources = &member->resources;
     if (resources->cpus)
@@ -52,13 +57,14 @@ static void add_resources(GPtrArray *words, const Session *session, const Member
             words_add(words, "-B", "/dev/shm", NULL);
     if (!resources->gpus)
         return;
-    Vendor vendor = gpus_vendor(session, member);
-    if (vendor == VENDOR_INTEL) {
-        words_add(words, "-B", "/dev/dri", NULL);
+    const GpuVendor *vendor = member->gpu_vendor;
+    if (!vendor->apptainer_flag) {
+        for (const char *const *file = vendor->device_files; *file; file++)
+            words_add(words, "-B", *file, NULL);
         return;
     }
-    words_add(words, vendor == VENDOR_AMD ? "--rocm" : "--nv", NULL);
-    /* Those bring the host's OpenCL library, but not the file that names it. */
+    words_add(words, vendor->apptainer_flag, NULL);
+    /* That brings the host's OpenCL library, but not the file that names it. */
     if (access(OPENCL_DIR, R_OK) == 0)
         launch_add_bind(words, "-B", &(Bind){ OPENCL_DIR, OPENCL_DIR, true });
 }
@@ -87,7 +93,7 @@ static GPtrArray *command_line(const Session *session, const Member *member, Err
     launch_add_user_args(words, session, session->suite->engine.args);
     EACH(const Bind, bind, binds)
         launch_add_bind(words, "-B", bind);
-    add_resources(words, session, member);
+    add_resources(words, member);
     launch_add_user_args(words, session, member->workload->engine_args);
     g_ptr_array_add(words, image && image->handle != image->name ? g_strdup(image->handle)
                                                                  : apptainer_source(session, name));
@@ -132,9 +138,9 @@ static bool apptainer_start(Job *job, Error **err)
 
 #define APPTAINER_OPERATIONS                                                                                 \
     .can = CAN_LIMIT | CAN_PIN | CAN_MOUNT | CAN_GROUP | CAN_SERVE, .open = apptainer_open,                  \
-    .prepare = apptainer_prepare, .describe = apptainer_describe, .start = apptainer_start,                  \
-    .adopt = launch_adopt, .go = remote_job_go, .stop = remote_job_stop, .release = launch_release,          \
-    .retire = apptainer_retire, .close = client_close
+    .nodes = apptainer_nodes, .prepare = apptainer_prepare, .describe = apptainer_describe,                  \
+    .start = apptainer_start, .adopt = launch_adopt, .go = remote_job_go, .stop = remote_job_stop,           \
+    .release = launch_release, .retire = apptainer_retire, .close = client_close
 
 const Engine engine_apptainer = { .name = "apptainer", APPTAINER_OPERATIONS };
 const Engine engine_singularity = { .name = "singularity", APPTAINER_OPERATIONS };

@@ -3,6 +3,7 @@
 #include "base/os/file.h"
 #include "base/text.h"
 #include "engine/container/diagnose.h"
+#include "node/machine-gpus.h"
 #include "shim/protocol.h"
 
 #include <sys/stat.h>
@@ -12,6 +13,14 @@ enum { COMPLAINT_LINES = 12 };
 static LaunchKind kind_of(const Session *session)
 {
     return session->suite->shim ? LAUNCH_BOXED : LAUNCH_BARE;
+}
+
+Survey *launch_nodes(Session *session, const SurveyRequest *request, bool trusting)
+{
+    Survey *survey = machine_survey(request, session->dir, false);
+    if (trusting)
+        machine_presume_gpus(survey->nodes->pdata[0], survey->pool, request->needs->vendor);
+    return survey;
 }
 
 void launch_add_user_args(GPtrArray *words, const Session *session, const json_t *table)

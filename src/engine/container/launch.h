@@ -4,6 +4,10 @@
 #include "engine/container/client.h"
 #include "engine/local/local.h"
 
+/* For the Engine's `nodes`. With TRUSTING, a machine that shows no GPU at all may still have some for the
+ * engine, as when its daemon is elsewhere, so the engine itself is left to say. */
+Survey *launch_nodes(Session *session, const SurveyRequest *request, bool trusting);
+
 #define BOXED_SHIM "/.seatrial-shim"
 
 /* Appends the arguments that TABLE, engine.args or engine_args, has for this engine. */

@@ -9,8 +9,6 @@
 
 #include <sys/stat.h>
 
-#define NVIDIA_ICD "/etc/OpenCL/vendors/nvidia.icd"
-
 extern const Engine engine_podman;
 
 static bool is_podman(const Session *session)
@@ -47,41 +45,43 @@ static bool oci_prepare(Session *session, const Member *member, json_t *facts, E
     return client_prepare(session, member, oci_fetch, facts, err);
 }
 
-static void add_nvidia(GPtrArray *words, const Session *session, const char *chosen)
+static Survey *oci_nodes(Session *session, const SurveyRequest *request)
 {
+    return launch_nodes(session, request, request->purpose != SURVEY_CHECK);
+}
+
+/* For a vendor whose own container runtime hands its GPUs out. */
+static void add_runtime_gpus(GPtrArray *words, const Session *session, const Member *member)
+{
+    const GpuVendor *vendor = member->gpu_vendor;
+    g_autofree char *chosen = gpus_chosen(session, member);
     g_auto(GStrv) devices = g_strsplit(chosen ? chosen : "all", ",", -1);
     if (is_podman(session)) { /* older ones accept --gpus, and ignore it */
         for (char **device = devices; *device; device++) {
             words_add(words, "--device", NULL);
-            words_addf(words, "nvidia.com/gpu=%s", *device);
+            words_addf(words, "%s=%s", vendor->cdi_kind, *device);
         }
     } else {
         words_add(words, "--gpus", NULL);
         words_addf(words, chosen ? "\"device=%s\"" : "%s", chosen ? chosen : "all");
     }
-    /* The toolkit brings the OpenCL library, but before 1.20 not the file that names it. */
-    if (access(NVIDIA_ICD, R_OK) == 0)
-        launch_add_bind(words, "-v", &(Bind){ NVIDIA_ICD, NVIDIA_ICD, true });
+    if (vendor->icd_file && access(vendor->icd_file, R_OK) == 0)
+        launch_add_bind(words, "-v", &(Bind){ vendor->icd_file, vendor->icd_file, true });
 }
 
-static void add_gpus(GPtrArray *words, const Session *session, const Member *member)
+static void add_device_files(GPtrArray *words, const Session *session, const Member *member)
 {
-    Vendor vendor = gpus_vendor(session, member);
-    g_autofree char *chosen = gpus_chosen(session, member), *variable = gpus_variable(session, member);
-    if (vendor == VENDOR_NVIDIA) {
-        add_nvidia(words, session, chosen);
-        return;
-    }
-    if (vendor == VENDOR_AMD)
-        words_add(words, "--device", "/dev/kfd", NULL);
-    words_add(words, "--device", "/dev/dri", NULL);
+    const GpuVendor *vendor = member->gpu_vendor;
+    g_autofree char *variable = gpus_variable(session, member);
+    for (const char *const *file = vendor->device_files; *file; file++)
+        words_add(words, "--device", *file, NULL);
     if (variable)
         words_add(words, "-e", variable, NULL);
     /* The devices belong to the host's render group, whose name means nothing inside. */
     struct stat device;
     if (is_podman(session) && geteuid() != 0)
         words_add(words, "--group-add=keep-groups", NULL);
-    else if (stat(vendor == VENDOR_AMD ? "/dev/kfd" : "/dev/dri/renderD128", &device) == 0)
+    else if (stat(vendor->group_file, &device) == 0)
         words_addf(words, "--group-add=%u", device.st_gid);
 }
 
@@ -97,7 +97,7 @@ static void add_resources(GPtrArray *words, const Session *session, const Member
         words_addf(words, "--memory-swap=%.0f", resources->memory);
     }
     if (resources->gpus)
-        add_gpus(words, session, member);
+        (member->gpu_vendor->cdi_kind ? add_runtime_gpus : add_device_files)(words, session, member);
     EACH(const Mount, mount, member->workload->mounts) {
         if (mount->memory && text_is(mount->target, "/dev/shm"))
             words_addf(words, "--shm-size=%.0f", mount->memory);
@@ -215,9 +215,10 @@ static void oci_close(Session *session)
 }
 
 #define OCI_OPERATIONS                                                                                       \
-    .can = CAN_LIMIT | CAN_PIN | CAN_MOUNT | CAN_GROUP, .prepare = oci_prepare, .describe = oci_describe,    \
-    .start = oci_start, .adopt = launch_adopt, .go = remote_job_go, .stop = remote_job_stop,                 \
-    .release = oci_release, .retire = oci_retire, .close = oci_close, .clean = oci_sweep
+    .can = CAN_LIMIT | CAN_PIN | CAN_MOUNT | CAN_GROUP, .nodes = oci_nodes, .prepare = oci_prepare,          \
+    .describe = oci_describe, .start = oci_start, .adopt = launch_adopt, .go = remote_job_go,                \
+    .stop = remote_job_stop, .release = oci_release, .retire = oci_retire, .close = oci_close,               \
+    .clean = oci_sweep
 
 const Engine engine_podman = { .name = "podman", .open = podman_open, OCI_OPERATIONS };
 const Engine engine_docker = { .name = "docker", .open = docker_open, OCI_OPERATIONS };

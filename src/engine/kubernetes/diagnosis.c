@@ -222,7 +222,7 @@ static bool unschedulable(const PodEvidence *evidence, Trouble *trouble)
 {
     if (!pod_is_unschedulable(evidence->pod))
         return false;
-    const Fit *fit = evidence->fit;
+    const Misfit *fit = evidence->fit;
     const char *message = text_at(condition_of(evidence->pod, "PodScheduled"), "message");
     const char *aside = strstr(message, ". "); /* then comes what it thinks of claims and preemption */
     g_autofree char *said = aside ? g_strndup(message, aside - message) : g_strdup(message);
@@ -233,7 +233,7 @@ static bool unschedulable(const PodEvidence *evidence, Trouble *trouble)
           said);
     return advise(
         trouble,
-        fit && strstr(fit->text, "has kubernetes.io/arch=")
+        fit && fit->other_architecture
             ? "for nodes of another architecture, set engine.shim_image to seatrial's image built for them"
         : hopeless ? "change resources, mounts, pod.node_selector or pod.tolerations; to wait for an "
                      "autoscaler, set engine.queue_timeout"

@@ -11,7 +11,7 @@ typedef struct {
     bool job_deleted, pod_deleted;
     bool node_down;
     bool started; /* the workload was seen to start, which the status of an evicted pod may no longer show */
-    const Fit *fit;       /* for a pod that the scheduler cannot place */
+    const Misfit *fit;    /* for a pod that the scheduler cannot place */
     bool others_of_ours;  /* pods of this run hold, or just held, quota and nodes */
     double queue_timeout; /* the suite's, or 0 */
 } PodEvidence;

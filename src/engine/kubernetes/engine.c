@@ -2,12 +2,13 @@
 #include "base/os/file.h"
 #include "base/quantity.h"
 #include "base/text.h"
+#include "engine/kubernetes/claims.h"
 #include "engine/kubernetes/job.h"
 #include "engine/kubernetes/manifest.h"
+#include "engine/kubernetes/nodes.h"
 #include "engine/kubernetes/object.h"
 #include "engine/kubernetes/rights.h"
 #include "engine/kubernetes/setup.h"
-#include "engine/kubernetes/targets.h"
 #include "engine/kubernetes/tuning-agents.h"
 #include "engine/shim/shim.h"
 #include "shim/protocol.h"
@@ -22,8 +23,9 @@ typedef struct {
     Lease *lease;
     Tracker *tracker;
     bool secrets_sent, began;
-    json_t *images;    /* for program_find */
-    json_t *image_ids; /* by case label, as nodes have reported them */
+    GHashTable *claims_sent; /* for claims_send */
+    json_t *images;          /* for program_find */
+    json_t *image_ids;       /* by case label, as nodes have reported them */
 } KubernetesSession;
 
 static bool reach(Session *session, Error **err)
@@ -47,7 +49,10 @@ static bool reach(Session *session, Error **err)
 static bool kubernetes_open(Session *session, Error **err)
 {
     KubernetesSession *cluster = session->state = g_new(KubernetesSession, 1);
-    *cluster = (KubernetesSession){ .images = json_object(), .image_ids = json_object() };
+    *cluster =
+        (KubernetesSession){ .claims_sent = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                             .images = json_object(),
+                             .image_ids = json_object() };
     if (session->dry && session->run_id)
         return setup_validate(session->suite, err);
     if (!reach(session, err))
@@ -61,11 +66,6 @@ static bool kubernetes_open(Session *session, Error **err)
                         json_words(WORDS(cluster->openshift ? "oc" : "kubectl", "cordon", CORDON_NODE,
                                          context && *context ? "--context" : NULL, context)));
     return true;
-}
-
-static Kube *kubernetes_cluster(Session *session)
-{
-    return ((KubernetesSession *)session->state)->kube;
 }
 
 /* One that an earlier runner of this run created will do. */
@@ -137,24 +137,28 @@ static bool kubernetes_setup(Session *session, Error **err)
         session_say(session, "warning: events are forbidden here, so a refused pod or a failed mount will "
                              "show only as a timeout");
     const ClusterSettings *settings = &session->suite->engine.cluster;
-    if ((!settings->shim_image && !send_shim(session, err)) ||
-        !setup_apply(session, cluster->kube, cluster->lease, err))
-        return false;
-    if (array_length(settings->setup))
-        targets_await_gpus(session->suite, cluster->kube);
-    return true;
+    return (settings->shim_image || send_shim(session, err)) &&
+           setup_apply(session, cluster->kube, cluster->lease, err);
 }
 
-static bool kubernetes_targets(Session *session, const Workload *workload, Pool *pool, GPtrArray *targets,
-                               Error **err)
+/* A dry run does without the cluster if it can. It looks for GPUs only to show how they would be asked for.
+ */
+static Survey *kubernetes_nodes(Session *session, const SurveyRequest *request)
 {
     const KubernetesSession *cluster = session->state;
+    SuiteNeeds *needs = request->needs;
     /* What a run's setup installs may be what gives the nodes their labels and GPUs. */
-    bool running = session->dir && !session->dry;
-    if (running && array_length(session->suite->engine.cluster.setup) && !kubernetes_setup(session, err))
-        return false;
-    return (!targets_need_cluster(session->suite, workload) || reach(session, err)) &&
-           targets_find(session, cluster->kube, workload, pool, targets, err);
+    bool installs = request->purpose == SURVEY_RUN && array_length(session->suite->engine.cluster.setup);
+    g_autoptr(Error) err = NULL;
+    if (suite_needs_parse(needs, &err) && (!installs || kubernetes_setup(session, &err))) {
+        bool needed = request->purpose != SURVEY_DRY_RUN || nodes_are_needed(needs);
+        if ((needed || suite_needs_gpus(needs)) && reach(session, needed ? &err : NULL))
+            return nodes_survey_cluster(session, cluster->kube, request, installs);
+    }
+    Survey *none = survey_new(needs->pool);
+    if (err)
+        survey_fail(none, err);
+    return none;
 }
 
 static json_t *make_job(Session *session, const Member *member, const char *token, Error **err)
@@ -232,6 +236,9 @@ static bool kubernetes_prepare(Session *session, const Member *member, json_t *f
     if ((member->workload->secrets || shim_needs_secret(member)) && !cluster->secrets_sent &&
         !(cluster->secrets_sent = send_secrets(session, err)))
         return false;
+    EACH(const Member, fellow, member->fellows)
+        if (!claims_send(session, cluster->kube, cluster->lease, fellow, cluster->claims_sent, err))
+            return false;
     json_object_set(facts, "image",
                     json_at(item_with(json_at(spec, "containers"), "name", WORKLOAD_CONTAINER), "image"));
     return true;
@@ -302,6 +309,7 @@ static void kubernetes_close(Session *session)
     tracker_free(cluster->tracker);
     lease_free(cluster->lease);
     kube_close(cluster->kube);
+    g_hash_table_unref(cluster->claims_sent);
     json_decref(cluster->images);
     json_decref(cluster->image_ids);
     g_free(cluster);
@@ -309,7 +317,8 @@ static void kubernetes_close(Session *session)
 
 static bool kubernetes_clean(Session *session, int *count, Error **err)
 {
-    return reach(session, err) && leases_clean(session, kubernetes_cluster(session), count, err);
+    return reach(session, err) &&
+           leases_clean(session, ((KubernetesSession *)session->state)->kube, count, err);
 }
 
 static bool start_tuning_agents(TuningAgents *agents, Error **err)
@@ -322,10 +331,10 @@ static const TuningAgentOps tuning_agents = { start_tuning_agents, agent_pods_ho
 
 const Engine engine_kubernetes = {
     .name = "kubernetes",
-    .can = CAN_LIMIT | CAN_MOUNT | CAN_VOLUMES | CAN_GROUP | CAN_NODES | CAN_SERVE,
+    .can = CAN_LIMIT | CAN_MOUNT | CAN_VOLUMES | CAN_GROUP | CAN_NODES | CAN_SERVE | CAN_GROW,
+    .open_is_access = true,
     .open = kubernetes_open,
-    .targets = kubernetes_targets,
-    .cluster = kubernetes_cluster,
+    .nodes = kubernetes_nodes,
     .setup = kubernetes_setup,
     .prepare = kubernetes_prepare,
     .describe = kubernetes_describe,

@@ -3,15 +3,11 @@
 
 #include "base/data/json.h"
 
-bool node_is_ready(const json_t *node);
-
-/* What NODE lacks for ever holding a pod with SPEC, such as "has 0 nvidia.com/gpu, not 1"; NULL if nothing.
- * The caller frees it. */
-char *fit_obstacle(const json_t *spec, const json_t *node);
-
 typedef struct {
-    char *text;    /* "node1, node2: lacks the label a=b; node3: ..." */
-    bool hopeless; /* no node would fit even if it were empty */
-} Fit;
+    char *text;              /* "node1, node2: each lacks the label a=b; node3 ..." */
+    bool hopeless;           /* no node would fit even if it were empty */
+    bool other_architecture; /* some node is ruled out by that */
+} Misfit;
 
-Fit fit_explain(const json_t *spec, const json_t *nodes);
+/* SPEC is the pod's, and NODES is an array of Node objects. */
+Misfit misfit_explain(const json_t *spec, const json_t *nodes);

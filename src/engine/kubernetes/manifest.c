@@ -2,6 +2,7 @@
 
 #include "base/os/file.h"
 #include "base/quantity.h"
+#include "engine/kubernetes/claims.h"
 #include "engine/kubernetes/draft.h"
 #include "engine/kubernetes/object.h"
 #include "engine/kubernetes/patch.h"
@@ -43,17 +44,6 @@ const char *manifest_token(const json_t *job)
     return text_at(item_with(json_at(container, "env"), "name", WIRE_TOKEN_VARIABLE), "value");
 }
 
-const char *gpu_resource(const PodSettings *pod, Vendor vendor)
-{
-    static const char *const usual[] = {
-        [VENDOR_ANY] = "nvidia.com/gpu",
-        [VENDOR_NVIDIA] = "nvidia.com/gpu",
-        [VENDOR_AMD] = "amd.com/gpu",
-        [VENDOR_INTEL] = "gpu.intel.com/i915",
-    };
-    return pod->gpu_resource ?: usual[vendor];
-}
-
 double seconds_to_start(const Suite *suite, bool pulling)
 {
     const EngineSettings *engine = &suite->engine;
@@ -64,27 +54,6 @@ double seconds_to_start(const Suite *suite, bool pulling)
 double seconds_to_run(const Member *member)
 {
     return fmin(LONGEST_RUN_S, member->timeout);
-}
-
-/* The kubelet would expand $(NAME), and make $ of $$. */
-static json_t *verbatim(const char *text)
-{
-    g_auto(GStrv) parts = g_strsplit(text, "$", 0);
-    g_autofree char *doubled = g_strjoinv("$$", parts);
-    return json_text(doubled);
-}
-
-json_t *verbatim_words(const char *const *words)
-{
-    json_t *array = json_array();
-    for (; words && *words; words++)
-        json_array_append_new(array, verbatim(*words));
-    return array;
-}
-
-void add_variable(json_t *env, const char *name, const char *value)
-{
-    json_array_append_new(env, json_pack("{ss so}", "name", name, "value", verbatim(value)));
 }
 
 static json_t *security_context(const Draft *draft)
@@ -113,11 +82,39 @@ static json_t *security_context(const Draft *draft)
 static bool gpus_are_countable(const Draft *draft, Error **err)
 {
     const Member *member = draft->blueprint->member;
-    if (member->resources.gpus >= 0 || member->node.gpus || draft->pod.claims->len)
+    if (member->resources.gpus >= 0 || member_gpu_count(member) || draft->pod.claims->len)
         return true;
     error_set(err, "it asks for all GPUs, and %s %s", member->node.name ?: "no node",
               member->node.name ? "offers none" : "offers any");
     return error_hint(err, "'seatrial check -e kubernetes' shows why; for MIG slices, set pod.gpu_resource");
+}
+
+static const char *gpu_resource(const Draft *draft)
+{
+    const Member *member = draft->blueprint->member;
+    const GpuOffer *offer = node_offer(&member->node);
+    bool suits = offer && offer->vendor == member->gpu_vendor;
+    return draft->pod.gpu_resource ?: (suits ? offer->resource : NULL) ?: member->gpu_vendor->resources[0];
+}
+
+/* Many clusters taint GPU nodes with the name of the usual resource, and admit just the pods that ask for
+ * that one. A pod that we send to the same GPUs by another way is given the same toleration. */
+static void ask_for_gpus(Draft *draft)
+{
+    const Member *member = draft->blueprint->member;
+    const char *template =
+        pool_keep(draft->pool, claims_template_name(draft->blueprint->session, member), g_free);
+    if (!member_gpu_count(member) || draft->pod.gpu_resource ||
+        (!template && text_is(gpu_resource(draft), member->gpu_vendor->resources[0])))
+        return;
+    Toleration *toleration = pool_alloc(draft->pool, sizeof *toleration);
+    *toleration = (Toleration){ member->gpu_vendor->resources[0], .effect = "NoSchedule" };
+    g_ptr_array_add(draft->pod.tolerations, toleration);
+    if (!template)
+        return;
+    DeviceClaim *claim = pool_alloc(draft->pool, sizeof *claim);
+    claim->from_template = template;
+    g_ptr_array_add(draft->pod.claims, claim);
 }
 
 /* The server makes each missing request equal its limit. */
@@ -131,11 +128,9 @@ static json_t *resources(const Draft *draft)
         put(limits, "memory",
             fmod(wanted->memory, MIB) ? json_sprintf("%.0f", wanted->memory)
                                       : json_sprintf("%.0fMi", wanted->memory / MIB));
-    const Node *target = &draft->blueprint->member->node;
-    long gpus = wanted->gpus < 0 ? target->gpus : wanted->gpus;
+    long gpus = member_gpu_count(draft->blueprint->member);
     if (gpus > 0 && !draft->pod.claims->len)
-        put(limits, gpu_resource(&draft->pod, wanted->gpu_vendor ?: target->gpu_vendor),
-            json_sprintf("%ld", gpus));
+        put(limits, gpu_resource(draft), json_sprintf("%ld", gpus));
     json_object_update(limits, draft->pod.limits);
     for (guint i = 0; i < draft->pod.claims->len; i++)
         json_array_append_new(claims, json_pack("{ss}", "name", pool_printf(draft->pool, "claim-%u", i)));
@@ -267,7 +262,7 @@ static void add_placement(const Draft *draft, json_t *spec, const json_t *labels
            *claims = json_array();
     if (!draft->blueprint->session->suite->engine.cluster.shim_image) {
         g_auto(GStrv) platform = g_strsplit(image_host_platform(), "/", 0);
-        put(selector, "kubernetes.io/arch", json_string(platform[1]));
+        put(selector, LABEL_ARCHITECTURE, json_string(platform[1]));
     }
     EACH(const Toleration, toleration, draft->pod.tolerations)
         json_array_append_new(tolerations,
@@ -344,6 +339,7 @@ json_t *manifest_job(const Blueprint *blueprint, Error **err)
                     NULL,
                     json_keep(pool, json_array()),
                     json_keep(pool, json_array()) };
+    ask_for_gpus(&draft);
     /* An autoscaler would otherwise move a pod that is hours into its measurement. */
     draft.annotations = json_keep(pool, json_pack("{ss ss ss}", "seatrial/case", member->bench_case->label,
                                                   "cluster-autoscaler.kubernetes.io/safe-to-evict", "false",

@@ -18,7 +18,6 @@ json_t *manifest_job(const Blueprint *blueprint, Error **err);
 json_t *manifest_run_object(const char *kind, const char *run_id);
 
 const char *manifest_token(const json_t *job);
-const char *gpu_resource(const PodSettings *pod, Vendor vendor);
 
 /* Seconds from a Job's creation to the end of its workload, at the most. */
 double seconds_to_start(const Suite *suite, bool pulling);

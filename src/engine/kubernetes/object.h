@@ -15,6 +15,8 @@
 #define LABEL_MEMBER "seatrial/member"
 #define LABEL_STEP "seatrial/step"
 
+#define LABEL_ARCHITECTURE "kubernetes.io/arch"
+
 #define WORKLOAD_CONTAINER "workload"
 
 /* Loops over a JSON array, which may be NULL. */

@@ -19,8 +19,7 @@ static void merge_list(json_t *target, const json_t *patch, const char *key)
 {
     size_t i;
     const json_t *item;
-    json_array_foreach(patch, i, item)
-    {
+    json_array_foreach(patch, i, item) {
         size_t at = 0;
         while (at < json_array_size(target) &&
                !json_equal(json_object_get(json_array_get(target, at), key), json_object_get(item, key)))

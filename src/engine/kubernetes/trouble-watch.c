@@ -20,7 +20,7 @@ static void on_nodes(KubeStatus status, json_t *reply, G_GNUC_UNUSED const Error
         return;
     }
     g_free(watch->fit.text);
-    watch->fit = fit_explain(json_at(pod, "spec"), nodes);
+    watch->fit = misfit_explain(json_at(pod, "spec"), nodes);
     watch->fit.hopeless &= !*text_at(reply, "metadata.continue");
 }
 

@@ -17,7 +17,7 @@ typedef struct {
 
     KubeCall *node_query;
     double first_update, nodes_asked;
-    Fit fit;
+    Misfit fit;
     bool node_down, told_waiting;
 } TroubleWatch;
 

@@ -200,8 +200,10 @@ static void add_outer_shim(GPtrArray *words, const Job *job, const Launch *launc
     if (launch->dir)
         words_addf(words, "--dir=%s", launch->dir);
     words_add(words, launch->kind == LAUNCH_WORKLOAD ? "--pin" : "--client", NULL);
-    if (launch->kind == LAUNCH_BARE)
-        member.resources = (Resources){ 0 }; /* they apply to the container, where we cannot look */
+    if (launch->kind == LAUNCH_BARE) { /* these apply to the container, where we cannot look */
+        member.resources = (Resources){ 0 };
+        member.gpu_vendor = NULL;
+    }
     if (launch->kind != LAUNCH_BOXED)
         shim_add_options(words, job->session, &member);
     sensing_add_sampler(words);

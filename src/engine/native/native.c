@@ -7,6 +7,7 @@
 #include "engine/local/gpus.h"
 #include "engine/local/local.h"
 #include "engine/native/quota.h"
+#include "node/machine.h"
 
 #include <sys/prctl.h>
 
@@ -17,10 +18,15 @@ static bool native_open(G_GNUC_UNUSED Session *session, G_GNUC_UNUSED Error **er
     return true;
 }
 
+static Survey *native_nodes(Session *session, const SurveyRequest *request)
+{
+    return machine_survey(request, session->dir, true);
+}
+
 static bool native_prepare(Session *session, const Member *member, G_GNUC_UNUSED json_t *facts, Error **err)
 {
     if (member->builtin || member->command)
-        return gpus_available(session, member, err) && quota_prepare(session, member, err);
+        return quota_prepare(session, member, err);
     error_set(err, "it has an image and no command, so the native engine has nothing to run");
     return error_hint(err, "choose a container engine with -e, or give it a command");
 }
@@ -91,6 +97,7 @@ const Engine engine_native = {
     .name = "native",
     .can = CAN_LIMIT | CAN_PIN | CAN_GROUP | CAN_SERVE,
     .open = native_open,
+    .nodes = native_nodes,
     .prepare = native_prepare,
     .describe = native_describe,
     .start = native_start,

@@ -46,13 +46,13 @@ static void slurm_close(Session *session)
 
 static bool slurm_prepare(Session *session, const Member *member, json_t *facts, Error **err)
 {
-    return script_fits(session, member, err) && payload_prepare(session, member, facts, err);
+    return script_fits(member, err) && payload_prepare(session, member, facts, err);
 }
 
 /* The first member speaks for the step. */
 static json_t *slurm_describe(Session *session, const Member *member, Error **err)
 {
-    if (!script_fits(session, member, err) || member != member->fellows->pdata[0])
+    if (!script_fits(member, err) || member != member->fellows->pdata[0])
         return NULL;
     g_autofree char *script = script_write(session, member, err);
     g_autoptr(GPtrArray) words = script_command(session, member);
@@ -63,44 +63,45 @@ static json_t *slurm_describe(Session *session, const Member *member, Error **er
 }
 
 /* A disk of this machine's is shared only if the machine exports it. */
-static void survey_disk(const Session *session, Subject *whole)
+static void survey_disk(const Session *session, Survey *survey)
 {
     static const unsigned long local[] = { EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC, BTRFS_SUPER_MAGIC, TMPFS_MAGIC,
                                            OVERLAYFS_SUPER_MAGIC };
     struct statfs about;
     for (size_t i = 0; statfs(session->dir, &about) == 0 && i < G_N_ELEMENTS(local); i++)
-        if ((unsigned long)about.f_type == local[i]) {
-            subject_note(whole, LAYER_DISK, HEALTH_WARN,
-                         "%s is on this machine's own disk, which the nodes may not see", session->dir);
-            subject_hint(whole, "unless it is exported to them, keep runs on a shared file system");
-        }
+        if ((unsigned long)about.f_type == local[i])
+            findings_add(survey->findings, survey->pool, LAYER_DISK, HEALTH_WARN,
+                         "%s is on this machine's own disk, which the nodes may not see", session->dir)
+                ->hint = "unless it is exported to them, keep runs on a shared file system";
 }
 
-/* A run finds out the rest with its first job. */
-static void slurm_survey(Session *session, bool thorough, Checkup *checkup)
+static void survey_access(const Session *session, Survey *survey)
 {
     g_autoptr(Error) err = NULL;
-    if (!nodes_load(session, &err)) {
-        subject_note_error(checkup->whole,
-                           ((Slurm *)session->state)->listed ? LAYER_SCHEDULING : LAYER_ACCESS,
-                           ((Slurm *)session->state)->listed ? HEALTH_FAIL : HEALTH_UNVERIFIED, err);
-        return;
-    }
-    nodes_survey(session, checkup);
-    if (!thorough)
-        return;
     g_autoptr(GPtrArray) words = words_new();
     words_add(words, "sbatch", "--test-only", "--time=1", NULL);
     script_add_settings(words, session);
     words_add(words, "--wrap=true", NULL);
     g_autofree char *said = slurm_call(session, words_end(words), CAPTURE_INTERRUPTIBLE, &err);
     if (said)
-        subject_note(checkup->whole, LAYER_ACCESS, HEALTH_PASS, "Slurm would accept a job from this user");
+        findings_add(survey->findings, survey->pool, LAYER_ACCESS, HEALTH_PASS,
+                     "Slurm would accept a job from this user");
     else
-        subject_note_error(checkup->whole, LAYER_ACCESS, HEALTH_FAIL, err);
-    subject_note(checkup->whole, LAYER_DRIVER, HEALTH_UNKNOWN, "Slurm does not show the nodes' drivers");
-    subject_hint(checkup->whole, "--probe runs on each GPU; `srun -w NODE seatrial check` looks at one node");
-    survey_disk(session, checkup->whole);
+        findings_add_error(survey->findings, survey->pool, LAYER_ACCESS, HEALTH_FAIL, err);
+}
+
+/* A run finds out with its first job what only a check asks about here. */
+static Survey *slurm_nodes(Session *session, const SurveyRequest *request)
+{
+    Survey *survey = nodes_survey_partition(session, request);
+    if (request->purpose != SURVEY_CHECK || survey->nodes->len == 0)
+        return survey;
+    survey_access(session, survey);
+    findings_add(survey->findings, survey->pool, LAYER_DRIVER, HEALTH_UNKNOWN,
+                 "Slurm does not show the nodes' drivers")
+        ->hint = "--probe runs on each GPU; `srun -w NODE seatrial check` looks at one node";
+    survey_disk(session, survey);
+    return survey;
 }
 
 static bool has_runner(const char *dir)
@@ -135,10 +136,9 @@ static bool slurm_clean(Session *session, int *count, Error **err)
 
 const Engine engine_slurm = {
     .name = "slurm",
-    .can = CAN_LIMIT | CAN_PIN | CAN_MOUNT | CAN_GROUP | CAN_NODES | CAN_SERVE,
+    .can = CAN_LIMIT | CAN_PIN | CAN_MOUNT | CAN_GROUP | CAN_NODES | CAN_SERVE | CAN_HOST_LISTS,
     .open = slurm_open,
-    .targets = nodes_targets,
-    .survey = slurm_survey,
+    .nodes = slurm_nodes,
     .prepare = slurm_prepare,
     .describe = slurm_describe,
     .start = jobs_start,

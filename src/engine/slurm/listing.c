@@ -49,7 +49,7 @@ static double seconds_in(const char *text)
 /* sinfo gives a node's partitions in an order that differs from call to call. */
 static int compare_nodes(const void *first, const void *second)
 {
-    const SlurmNode *a = *(SlurmNode *const *)first, *b = *(SlurmNode *const *)second;
+    const SinfoRow *a = *(SinfoRow *const *)first, *b = *(SinfoRow *const *)second;
     return strverscmp(a->name, b->name)
                ?: text_is(b->partition_state, "up") - text_is(a->partition_state, "up")
                ?: compare_doubles(&b->time_limit, &a->time_limit)
@@ -61,19 +61,19 @@ GPtrArray *listing_nodes(const char *text, Pool *pool)
 {
     GPtrArray *nodes = pool_array(pool), *rows = rows_of(text, 11, pool);
     EACH(char *, row, rows) {
-        SlurmNode *node = pool_alloc(pool, sizeof *node);
-        *node = (SlurmNode){ .name = row[0],
-                             .partition = row[1],
-                             .partition_state = row[2],
-                             .by_default = g_str_has_suffix(row[1], "*"),
-                             .time_limit = seconds_in(row[3]),
-                             .state = row[4],
-                             .cpus = count_in(row[5]),
-                             .memory = (double)count_in(row[6]) * MIB,
-                             .features = row[7],
-                             .gres = row[8],
-                             .address = *row[9] ? row[9] : row[0],
-                             .reason = text_is(row[10], "none") ? "" : row[10] };
+        SinfoRow *node = pool_alloc(pool, sizeof *node);
+        *node = (SinfoRow){ .name = row[0],
+                            .partition = row[1],
+                            .partition_state = row[2],
+                            .by_default = g_str_has_suffix(row[1], "*"),
+                            .time_limit = seconds_in(row[3]),
+                            .state = row[4],
+                            .cpus = count_in(row[5]),
+                            .memory = (double)count_in(row[6]) * MIB,
+                            .features = row[7],
+                            .gres = row[8],
+                            .address = *row[9] ? row[9] : row[0],
+                            .reason = text_is(row[10], "none") ? "" : row[10] };
         row[1][strlen(row[1]) - node->by_default] = '\0';
         g_ptr_array_add(nodes, node);
     }
@@ -118,8 +118,31 @@ json_t *listing_switches(const char *topology, Pool *pool)
     return switches;
 }
 
+static int count_after(const char *line, const char *key)
+{
+    return strstr(line, key) ? count_in(strstr(line, key) + strlen(key)) : 0;
+}
+
+GHashTable *listing_overheads(const char *text, Pool *pool)
+{
+    GHashTable *overheads = pool_text_table(pool);
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    for (char **line = lines; *line; line++) {
+        int effective = count_after(*line, " CPUEfctv=");
+        Overhead found = { effective ? MAX(0, count_after(*line, " CPUTot=") - effective) : 0,
+                           (double)count_after(*line, " MemSpecLimit=") * MIB };
+        if (!g_str_has_prefix(*line, "NodeName=") || (!found.cpus && !found.memory))
+            continue;
+        const char *name = *line + strlen("NodeName=");
+        Overhead *kept = pool_alloc(pool, sizeof *kept);
+        *kept = found;
+        g_hash_table_insert(overheads, pool_printf(pool, "%.*s", (int)strcspn(name, " "), name), kept);
+    }
+    return overheads;
+}
+
 /* Each is like gpu:4, or gpu:a100:4(S:0,1). */
-int listing_gpus(const SlurmNode *node, const char *type, const char **model, Pool *pool)
+int listing_gpus(const SinfoRow *node, const char *type, const char **model, Pool *pool)
 {
     g_autoptr(GRegex) form = g_regex_new("(?:^|,)gpu:(?:([^:,()]+):)?(?:no_consume:)?([0-9]{1,4})(?=[,(]|$)",
                                          G_REGEX_RAW, 0, NULL);

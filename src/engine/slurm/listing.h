@@ -15,7 +15,7 @@ typedef struct {
     int cpus;
     double memory;
     const char *features, *gres; /* as Slurm lists them; empty if there are none */
-} SlurmNode;
+} SinfoRow;
 
 typedef struct {
     const char *id, *name, *state, *nodes, *reason, *comment, *dir;
@@ -27,8 +27,17 @@ GPtrArray *listing_nodes(const char *text, Pool *pool);
 GPtrArray *listing_jobs(const char *text, Pool *pool);
 json_t *listing_switches(const char *topology, Pool *pool); /* node name to its leaf switch, or block */
 
+/* What `scontrol --oneliner show nodes` says that the system keeps for itself. It maps the name of each node
+ * that keeps any to an Overhead. */
+typedef struct {
+    int cpus;
+    double memory;
+} Overhead;
+
+GHashTable *listing_overheads(const char *text, Pool *pool);
+
 /* How many GPUs of TYPE (NULL for any) NODE has. MODEL gets their types, or NULL if they have none. */
-int listing_gpus(const SlurmNode *node, const char *type, const char **model, Pool *pool);
+int listing_gpus(const SinfoRow *node, const char *type, const char **model, Pool *pool);
 
 /* Whether JOB has yet to end, or to be told to. */
 bool job_is_live(const SlurmJob *job);

@@ -26,8 +26,8 @@ double payload_mebibytes(const Member *member)
     return ceil(member->resources.memory / MIB);
 }
 
-/* Apptainer's session, which takes MEMBER's node for the local machine. */
-static Session *container_for(Session *session, const Member *member, Error **err)
+/* Apptainer's session, which shares this one's nodes. */
+static Session *container_for(Session *session, Error **err)
 {
     Session *container = &((Slurm *)session->state)->container;
     if (!container->engine) {
@@ -40,7 +40,6 @@ static Session *container_for(Session *session, const Member *member, Error **er
             return NULL;
         }
     }
-    container->local = (Node){ .gpus = G_MAXINT, .gpu_vendor = member->node.gpu_vendor };
     return container;
 }
 
@@ -72,7 +71,7 @@ bool payload_prepare(Session *session, const Member *member, json_t *facts, Erro
 {
     if (!is_contained(session, member))
         return suits_the_host(member, err);
-    Session *container = container_for(session, member, err);
+    Session *container = container_for(session, err);
     return container && container->engine->prepare(container, member, facts, err);
 }
 
@@ -140,7 +139,7 @@ bool payload_make(Session *session, const Member *member, int first_cpu, Payload
     }
     *out = (Payload){ .prefix = "" };
     if (contained) {
-        Session *container = container_for(session, member, err);
+        Session *container = container_for(session, err);
         json_auto_t *command = container ? container->engine->describe(container, &unlimited, err) : NULL;
         if (!command)
             return false;

@@ -3,7 +3,6 @@
 #include "base/quantity.h"
 #include "base/text.h"
 #include "engine/container/launch.h"
-#include "engine/local/gpus.h"
 #include "engine/shim/shim.h"
 #include "engine/slurm/diagnosis.h"
 #include "engine/slurm/nodes.h"
@@ -24,7 +23,7 @@ typedef struct {
 
 static int gpus_wanted(const Member *member)
 {
-    return member->resources.gpus < 0 ? MAX(1, member->node.gpus) : (int)member->resources.gpus;
+    return (int)MAX(member->resources.gpus < 0, member_gpu_count(member));
 }
 
 /* As on one machine: copies get different GPUs while there are enough, and what is beside them shares. */
@@ -54,7 +53,7 @@ static GPtrArray *shares_of(const Session *session, const GPtrArray *members, Po
         share->cpus = (int)fmin(share->cpus + cpus, G_MAXINT);
         share->mebibytes += payload_mebibytes(member);
         int gpus = first_gpu(share, member) + gpus_wanted(member);
-        share->gpus = MAX(share->gpus, member->node.gpus ? MIN(gpus, member->node.gpus) : gpus);
+        share->gpus = MAX(share->gpus, MIN(gpus, node_gpu_count(&member->node) ?: gpus));
     }
     return shares;
 }
@@ -76,27 +75,21 @@ char *script_job_dir(const Session *session, const Member *member)
     return g_build_filename(session->dir, SLURM_DIR, step, NULL);
 }
 
-bool script_fits(const Session *session, const Member *member, Error **err)
+bool script_fits(const Member *member, Error **err)
 {
-    const Node *target = &member->node;
-    const char *node = target->name ? target->name : "the partition's best node";
+    const Node *node = &member->node;
     if (member->resources.cpus != floor(member->resources.cpus)) {
         error_set(err, "Slurm gives only whole CPUs, and it asks for %s",
                   number_exact(member->resources.cpus).text);
         return error_hint(err, "round resources.cpus up, or choose an engine that sets quotas");
     }
-    if (((Slurm *)session->state)->nodes && gpus_wanted(member) > target->gpus) {
-        error_set(err, "it asks for %d GPU%s, and %s has %d", gpus_wanted(member),
-                  plural(gpus_wanted(member)), node, target->gpus);
-        return error_hint(err,
-                          "check engine.partition, engine.gpu_type and 'nodes': sinfo -N -o '%%N %%P %%G'");
-    }
     double cpus = 0;
-    EACH(const Member, other, target->name && target->cpus ? member->fellows : NULL)
-        cpus += text_is(other->node.name, target->name) ? other->resources.cpus : 0;
-    if (cpus <= target->cpus)
+    EACH(const Member, other, member->fellows)
+        cpus += text_is(other->node.name, node->name) ? other->resources.cpus : 0;
+    if (!node->name || !(cpus > node->usable_cpus))
         return true;
-    error_set(err, "it needs %s CPUs in all, and %s has %d", number_exact(cpus).text, node, target->cpus);
+    error_set(err, "it needs %s CPUs in all, and %s has %d", number_exact(cpus).text, node->name,
+              node_cpu_count(node));
     return error_hint(err, "lower resources.cpus or copies");
 }
 
@@ -130,7 +123,7 @@ static double minutes_for(const Session *session, const Member *first)
 {
     const Slurm *slurm = session->state;
     double seconds = first->timeout + session->suite->engine.start_timeout + SPARE_S, most = 0;
-    EACH(const SlurmNode, node, slurm->nodes)
+    EACH(const SinfoRow, node, slurm->nodes)
         if (!first->node.name || text_is(node->name, first->node.name))
             most = MAX(most, node->time_limit);
     return ceil((most ? MIN(seconds, most) : seconds) / 60);
@@ -176,14 +169,16 @@ static void add_line(GString *out, const char *start, const char *const *words)
     g_string_append_printf(out, "%s%s\n", start, quoted);
 }
 
+/* Picks the member's own from those that Slurm has named. If Slurm has named too few, the member gets too
+ * few, and its shim reports that. */
 static void add_gpus(GString *out, const Share *share, const Member *member, const char *prefix)
 {
-    const char *variable = gpus_variable_name(member->resources.gpu_vendor ?: member->node.gpu_vendor);
-    g_string_append_printf(out, "        export %s%s=\"$(echo \"${%s:-$(seq -s, 0 %d)}\" | cut -d, -f",
+    const char *variable = member->gpu_vendor->visibility;
+    g_string_append_printf(out, "        export %s%s=\"$(echo \"${%s-$(seq -s, 0 %d)},\" | cut -d, -f",
                            prefix, variable, variable, share->gpus - 1);
     for (int i = 0, first = first_gpu(share, member); i < MIN(gpus_wanted(member), share->gpus); i++)
         g_string_append_printf(out, "%s%d", i ? "," : "", (first + i) % share->gpus + 1);
-    g_string_append(out, ")\"\n");
+    g_string_append(out, " | sed 's/,$//')\"\n");
 }
 
 /* Secrets are in the job's environment, and never in its script. */
@@ -265,7 +260,9 @@ static bool add_tasks(GString *out, Session *session, const Share *share, GPtrAr
 }
 
 // clang-format off
+/* From Slurm 23.11, srun inherits the job's --cpus-per-task through these variables, and then ignores --whole. */
 static const char batch_part[] =
+    "unset SLURM_CPUS_PER_TASK SLURM_TRES_PER_TASK SRUN_CPUS_PER_TASK\n"
     "tasks() {\n"
     "    wave=$1 && shift\n"
     "    srun --overlap --whole --ntasks-per-node=1 --cpu-bind=none --mpi=none --export=ALL --chdir=/ \\\n"

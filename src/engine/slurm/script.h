@@ -23,7 +23,7 @@ char *script_job_name(const Session *session, const Member *member);
 char *script_job_dir(const Session *session, const Member *member);
 
 /* Whether MEMBER's node has what it asks for, with the others of its step that are there. */
-bool script_fits(const Session *session, const Member *member, Error **err);
+bool script_fits(const Member *member, Error **err);
 
 /* The caller frees what these return. The command lacks its last word, the script's path. */
 char *script_write(Session *session, const Member *member, Error **err);

@@ -13,10 +13,9 @@ typedef struct SlurmPoller SlurmPoller;
 
 typedef struct {
     char **env;          /* for Slurm's commands, and so for the jobs */
-    GPtrArray *nodes;    /* of SlurmNode: see nodes_load */
-    GPtrArray *listed;   /* of SlurmNode, in every partition */
+    GPtrArray *nodes;    /* of SinfoRow: those of the partitions in use, each once */
+    GPtrArray *listed;   /* of SinfoRow, in every partition */
     GHashTable *by_name; /* of those in NODES */
-    json_t *switches;
     Session container;   /* apptainer's, once a member has needed it */
     SlurmPoller *poller; /* once a member has been started or adopted */
     Pool *pool;

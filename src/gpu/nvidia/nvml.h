@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "gpu/gpu.h"
+#include "gpu/driver.h"
 
 typedef struct Nvml Nvml;
 typedef struct NvmlOpaque *NvmlHandle;

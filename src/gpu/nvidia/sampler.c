@@ -4,7 +4,7 @@
 #include "base/pool.h"
 #include "base/quantity.h"
 #include "base/text.h"
-#include "model/sensors.h"
+#include "gpu/sampling.h"
 
 #include <math.h>
 

@@ -7,7 +7,7 @@
  * The caller frees the array. */
 GPtrArray *nvml_choose(const Nvml *nvml, const char *ids, Error **err);
 
-/* A row (model/sensors.h) for each of GPUS, with or without its last columns. The caller frees it. */
+/* A row (gpu/sampling.h) for each of GPUS, with or without its last columns. The caller frees it. */
 char *nvml_sample(const GPtrArray *gpus, bool energy);
 
 /* Whether CUDA numbers the GPUs as NVML does. It puts the fastest first, unless told otherwise. */

@@ -9,7 +9,7 @@ enum { MOST_GPUS = 1024, MOST_DEPTH = 32 };
 
 /* Both forms are flattened to paths below a GPU, in lower case with "_" for a space. */
 typedef struct {
-    Machine *machine;
+    GpuDriver *driver;
     Gpu *gpu;
     GString *path;
     size_t starts[MOST_DEPTH]; /* the length of the path before each open level */
@@ -143,7 +143,7 @@ static void store(double *value, ValueForm form, double scale, const char *text)
 
 static void read_process(SmiReader *reader, const char *path, const char *text)
 {
-    GArray *all = machine_list_processes(reader->machine, reader->gpu);
+    GArray *all = gpu_driver_processes(reader->driver, reader->gpu);
     if (g_str_has_suffix(path, "/pid") || g_str_has_suffix(path, "/process_id"))
         g_array_append_val(all, ((GpuProcess){ (long)fmax(0, number(text)), NAN }));
     GpuProcess *last = all->len ? &g_array_index(all, GpuProcess, all->len - 1) : NULL;
@@ -164,8 +164,8 @@ static bool asks_for_reset(const char *path, const char *text)
 static void read_value(SmiReader *reader, const char *text)
 {
     const char *path = reader->path->str;
-    Pool *pool = reader->machine->pool;
-    NvidiaDriver *nvidia = &reader->machine->nvidia;
+    Pool *pool = reader->driver->pool;
+    GpuDriver *nvidia = reader->driver;
     Gpu *gpu = reader->gpu;
     if (!gpu) {
         if (text_is(path, "driver_version") && g_ascii_isdigit(*text))
@@ -193,11 +193,11 @@ static void read_value(SmiReader *reader, const char *text)
 
 static void start_gpu(SmiReader *reader, const char *bus_id)
 {
-    reader->refused |= reader->machine->nvidia.gpus->len >= MOST_GPUS;
+    reader->refused |= reader->driver->gpus->len >= MOST_GPUS;
     if (reader->refused)
         return;
-    reader->gpu = machine_add_gpu(reader->machine);
-    reader->gpu->bus_id = bus_id ? pool_text(reader->machine->pool, bus_id) : NULL;
+    reader->gpu = gpu_driver_add(reader->driver);
+    reader->gpu->bus_id = bus_id ? pool_text(reader->driver->pool, bus_id) : NULL;
 }
 
 /* Opens a level. A NULL name adds nothing to the path. */
@@ -265,13 +265,13 @@ static const char *read_text(SmiReader *reader, const char *text)
         g_autofree char *line = g_strndup(text, strcspn(text, "\n"));
         size_t indent = strspn(line, " \t");
         char *key = g_strchomp(line + indent), *colon = strstr(key, " :");
-        if (is_title(key) && text != start && reader->machine->nvidia.attached > 0)
+        if (is_title(key) && text != start && reader->driver->attached > 0)
             break;
         if (failure_hint(key)) {
             Error *failure = NULL;
             error_set(&failure, "%s", key);
             error_hint(&failure, "%s", failure_hint(key));
-            reader->machine->nvidia.broken = machine_keep_error(reader->machine, failure);
+            gpu_driver_break(reader->driver, failure);
         }
         if (!*key)
             continue;
@@ -292,7 +292,7 @@ static const char *read_text(SmiReader *reader, const char *text)
 
 static bool check_report(const SmiReader *reader, const char *name, Error **err)
 {
-    const NvidiaDriver *nvidia = &reader->machine->nvidia;
+    const GpuDriver *nvidia = reader->driver;
     if (reader->refused)
         return error_set(err, "%s: past the limits of %d GPUs and %d levels", name, MOST_GPUS, MOST_DEPTH);
     if (nvidia->gpus->len == 0 && !nvidia->broken)
@@ -306,21 +306,22 @@ static bool check_report(const SmiReader *reader, const char *name, Error **err)
            error_set(err, "%s: it has no readings, or its lines have lost their indentation", name);
 }
 
-bool smi_parse(Pool *pool, const char *name, const char *text, long line, GPtrArray *machines, Error **err)
+bool smi_parse(Pool *pool, const char *name, const char *text, long line, GPtrArray *reports, Error **err)
 {
     const char *end = strchr(text, '\0');
     for (int count = 0; *text;) {
         const char *start = text + strspn(text, " \t"), *rest = next_line(text);
         if (smi_starts(start)) {
             g_autoptr(GString) path = g_string_new(NULL);
-            SmiReader reader = {
-                machine_new(pool, ++count > 1 ? pool_printf(pool, "%s:%ld", name, line) : name), .path = path
-            };
-            reader.machine->nvidia.asked = true;
+            SmiReader reader = { gpu_driver_new(pool, gpu_vendor_named("nvidia")), .path = path };
             rest = *start == '<' ? read_xml(&reader, name, start, end, line, err) : read_text(&reader, text);
             if (!rest || !check_report(&reader, name, err))
                 return error_hint(err, "save all that 'nvidia-smi -q -x' or 'nvidia-smi -q' prints");
-            g_ptr_array_add(machines, reader.machine);
+            SmiReport *report = pool_alloc(pool, sizeof *report);
+            *report =
+                (SmiReport){ ++count > 1 ? pool_printf(pool, "%s:%ld", name, line) : pool_text(pool, name),
+                             reader.driver };
+            g_ptr_array_add(reports, report);
         }
         for (; text < rest; text++)
             line += *text == '\n';

@@ -42,11 +42,9 @@ static void remove_scratch(const HepConfig *config, const char *dir)
 static bool is_held_up(const Record *record, Error **halt)
 {
     EACH(const Case, bench_case, record->cases) {
-        if (bench_case->barred && !*halt) {
-            error_set(halt, "%s", json_text_at(bench_case->barred, "message"));
-            if (json_text_at(bench_case->barred, "hint"))
-                error_hint(halt, "%s", json_text_at(bench_case->barred, "hint"));
-        }
+        if (bench_case->barred && !*halt)
+            error_copy(halt,
+                       &(Error){ (char *)bench_case->barred->message, (char *)bench_case->barred->hint });
         if (bench_case->blocked)
             return true;
     }

@@ -1,6 +1,7 @@
 #include "kube/cluster/network.h"
 
 #include "base/text.h"
+#include "kube/cluster/parts.h"
 #include "model/network.h"
 
 #define NIC_INFO "networking.gke.io/nic-info"
@@ -11,26 +12,26 @@ enum { POD_SUFFIX = sizeof "-abcde" - 1 };
 static bool is_wanted(const Cluster *cluster, const char *set)
 {
     EACH(const Placement, placement, cluster->needs->placements)
-        if (placement->pod.network && json_object_get(placement->pod.network->daemon_sets, set))
+        if (placement->needs.pod->network && json_object_get(placement->needs.pod->network->daemon_sets, set))
             return true;
     return false;
 }
 
-void network_add_node(Cluster *cluster, ClusterNode *node, const json_t *object)
+void network_add_node(Cluster *cluster, Node *node, const json_t *object)
 {
-    if (!cluster->needs->networks)
+    if (!suite_needs_network(cluster->needs))
         return;
     const char *text = json_string_value(json_object_get(json_at(object, "metadata.annotations"), NIC_INFO));
     json_auto_t *nics = text ? json_parse("", text, NULL) : NULL;
     node->nics = (long)json_array_size(nics);
-    node->networks = pool_array(cluster->pool);
+    node->kube->networks = pool_array(cluster->pool);
     const char *resource;
     json_t *amount;
     json_object_foreach(json_at(object, "status.allocatable"), resource, amount)
         if (g_str_has_prefix(resource, NETWORK_RESOURCE) && !g_str_has_suffix(resource, ".IP") &&
             (json_is_string(amount) ? !text_is(json_string_value(amount), "0")
                                     : json_number_value(amount) > 0))
-            g_ptr_array_add(node->networks,
+            g_ptr_array_add(node->kube->networks,
                             (void *)cluster_text(cluster, resource + strlen(NETWORK_RESOURCE)));
 }
 
@@ -58,9 +59,9 @@ void network_add_pod(Cluster *cluster, const json_t *object, const char *trouble
     Daemon *pod = daemon_new(cluster, set, object, "spec");
     pod->pod = cluster_text(cluster, name);
     pod->trouble = cluster_text(cluster, trouble);
-    ClusterNode *node = cluster_node(cluster, on);
-    node->daemons = node->daemons ?: pool_array(cluster->pool);
-    g_ptr_array_add(node->daemons, pod);
+    Node *node = cluster_node(cluster, on);
+    node->kube->daemons = node->kube->daemons ?: pool_array(cluster->pool);
+    g_ptr_array_add(node->kube->daemons, pod);
     if (!daemon_find(cluster->sample_pods, set))
         g_ptr_array_add(cluster->sample_pods, pod);
 }

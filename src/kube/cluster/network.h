@@ -13,7 +13,7 @@ typedef struct {
 } Daemon;
 
 /* Each ignores an object that no network of the suite is concerned with. */
-void network_add_node(Cluster *cluster, ClusterNode *node, const json_t *object);
+void network_add_node(Cluster *cluster, Node *node, const json_t *object);
 void network_add_pod(Cluster *cluster, const json_t *object, const char *trouble);
 void network_add_set(Cluster *cluster, const json_t *object, const DaemonSet *set);
 

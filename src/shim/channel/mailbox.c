@@ -1,8 +1,8 @@
 #include "shim/channel/mailbox.h"
 
 #include "base/os/clock.h"
+#include "base/os/small-files.h"
 #include "shim/protocol.h"
-#include "shim/small-files.h"
 
 #include <errno.h>
 #include <sys/stat.h>

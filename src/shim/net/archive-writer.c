@@ -1,6 +1,6 @@
 #include "shim/net/archive-writer.h"
 
-#include "shim/small-files.h"
+#include "base/os/small-files.h"
 
 #include <dirent.h>
 #include <errno.h>

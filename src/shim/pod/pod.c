@@ -1,10 +1,10 @@
 #include "shim/pod/pod.h"
 
 #include "base/os/clock.h"
+#include "base/os/small-files.h"
 #include "shim/net/archive-writer.h"
 #include "shim/net/listener.h"
 #include "shim/protocol.h"
-#include "shim/small-files.h"
 
 #include <errno.h>
 #include <ftw.h>

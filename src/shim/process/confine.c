@@ -1,7 +1,7 @@
 #include "shim/process/confine.h"
 
+#include "base/os/small-files.h"
 #include "shim/protocol.h"
-#include "shim/small-files.h"
 
 #include <sched.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "shim/process/tree.h"
 
 #include "base/os/clock.h"
-#include "shim/small-files.h"
+#include "base/os/small-files.h"
 
 #include <dirent.h>
 #include <signal.h>

@@ -1,8 +1,8 @@
 #include "shim/ranks/mpi.h"
 
+#include "base/os/small-files.h"
 #include "model/ranks.h"
 #include "shim/ranks/rank.h"
-#include "shim/small-files.h"
 #include "shim/wire.h"
 
 #include <errno.h>

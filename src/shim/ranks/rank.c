@@ -1,7 +1,7 @@
 #include "shim/ranks/rank.h"
 
+#include "base/os/small-files.h"
 #include "model/ranks.h"
-#include "shim/small-files.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -1,10 +1,10 @@
 #include "shim/ranks/rsh.h"
 
+#include "base/os/small-files.h"
 #include "model/ranks.h"
 #include "shim/protocol.h"
 #include "shim/ranks/rank.h"
 #include "shim/ranks/siphash.h"
-#include "shim/small-files.h"
 
 #include <arpa/inet.h>
 #include <endian.h>

@@ -1,8 +1,8 @@
 #include "shim/sensors/gpus.h"
 
 #include "base/os/clock.h"
-#include "model/sensors.h"
-#include "shim/small-files.h"
+#include "base/os/small-files.h"
+#include "gpu/sampling.h"
 
 #include <poll.h>
 #include <signal.h>

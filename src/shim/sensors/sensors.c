@@ -1,10 +1,10 @@
 #include "shim/sensors/sensors.h"
 
 #include "base/os/clock.h"
+#include "base/os/small-files.h"
 #include "base/os/sysroot.h"
 #include "shim/process/confine.h"
 #include "shim/sensors/gpus.h"
-#include "shim/small-files.h"
 
 #include <dirent.h>
 #include <math.h>

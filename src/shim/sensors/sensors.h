@@ -5,7 +5,7 @@
  *               "gpu": {"waited": SECONDS, "complaint": TEXT,
  *                       "cards": [{"before": ROW, "after": ROW, "folds": [FOLD for each column]}]}}
  *
- * What cannot be read is left out. model/sensors.h describes a ROW and a FOLD. */
+ * What cannot be read is left out. gpu/sampling.h describes a ROW and a FOLD. */
 #pragma once
 
 #include <stdbool.h>

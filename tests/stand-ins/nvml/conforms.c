@@ -1,6 +1,6 @@
 /* Compiles only if our declarations agree with NVIDIA's nvml.h, of CUDA 12.2 or later. */
 #if __has_include(<nvml.h>)
-#include "gpu/gpu.h"
+#include "gpu/driver.h"
 #include "gpu/nvidia/nvml-api.h"
 
 #include <nvml.h>

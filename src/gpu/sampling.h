@@ -29,7 +29,9 @@ typedef enum {
     "clocks_throttle_reasons.active,ecc.errors.corrected.volatile.total,"                                    \
     "ecc.errors.uncorrected.volatile.total,serial"
 
-#define SAMPLER_COMMAND "sample-gpus" /* of seatrial */
+/* Commands of seatrial. */
+#define SAMPLER_COMMAND "sample-gpus"
+#define NVML_COMMAND "check-nvml"
 
 enum { GPU_PERIOD_MS = 500, GPU_IDLE_PERCENT = 5 };
 

@@ -1,18 +1,17 @@
-#include "check/live.h"
+#include "kube/cluster/live.h"
 
 #include "base/os/file.h"
 #include "base/os/interrupt.h"
 #include "base/text.h"
-#include "check/saved/objects.h"
-#include "image/registry/registry.h"
 #include "kube/call.h"
+#include "kube/cluster/gpus.h"
 #include "kube/cluster/network.h"
+#include "kube/objects/objects.h"
 
 typedef struct {
     Cluster *cluster;
     Kube *kube;
-    Subject *whole;
-    bool away; /* the server has stopped answering, so asking more would only add waits */
+    Error **failure; /* gets the first error; may be NULL */
 } ApiReader;
 
 typedef struct {
@@ -83,19 +82,21 @@ static KubeStatus list_by_object(const ApiReader *reader, const char *path, Erro
 static KubeStatus read_all(ApiReader *reader, const char *what, const char *path, Health if_unread)
 {
     g_autoptr(Error) err = NULL;
-    if (reader->away)
+    Cluster *cluster = reader->cluster;
+    if (cluster->away)
         return KUBE_UNREACHABLE;
     KubeStatus status = list_by_object(reader, path, &err);
-    reader->away = status == KUBE_UNREACHABLE || status == KUBE_INTERRUPTED;
+    cluster->away = status == KUBE_UNREACHABLE || status == KUBE_INTERRUPTED;
     if (status == KUBE_OK || status == KUBE_NOT_FOUND)
         return status;
-    if (status == KUBE_FORBIDDEN)
-        subject_note(reader->whole, LAYER_ACCESS, if_unread, "listing %s is forbidden", what);
-    else
-        subject_note(reader->whole, LAYER_ACCESS, HEALTH_UNVERIFIED, "cannot list %s: %s", what,
-                     err->message);
-    if (err->hint)
-        subject_hint(reader->whole, "%s", err->hint);
+    GPtrArray *findings = cluster->survey->findings;
+    Finding *finding =
+        status == KUBE_FORBIDDEN
+            ? findings_add(findings, cluster->pool, LAYER_ACCESS, if_unread, "listing %s is forbidden", what)
+            : findings_add(findings, cluster->pool, LAYER_ACCESS, HEALTH_UNVERIFIED, "cannot list %s: %s",
+                           what, err->message);
+    finding->hint = pool_text(cluster->pool, err->hint);
+    error_copy(reader->failure, err);
     return status;
 }
 
@@ -104,17 +105,16 @@ static Coverage coverage(KubeStatus status)
     return status == KUBE_OK || status == KUBE_NOT_FOUND ? READ_ALL : READ_DENIED;
 }
 
-static void read_dra(ApiReader *reader)
+static void read_slices(ApiReader *reader)
 {
     static const char *const versions[] = { "v1", "v1beta2", "v1beta1" };
     Cluster *cluster = reader->cluster;
     KubeStatus status = KUBE_NOT_FOUND;
     for (size_t i = 0; i < G_N_ELEMENTS(versions) && status == KUBE_NOT_FOUND; i++) {
-        g_autofree char *slices = g_strdup_printf("/apis/resource.k8s.io/%s/resourceslices", versions[i]),
-                        *claims = g_strdup_printf("/apis/resource.k8s.io/%s/resourceclaims", versions[i]);
+        g_autofree char *slices = g_strdup_printf(DRA_API "/%s/resourceslices", versions[i]);
         status = read_all(reader, "ResourceSlices", slices, HEALTH_UNKNOWN);
         if (status == KUBE_OK && cluster->slices == READ_SOME)
-            cluster->claims = coverage(read_all(reader, "ResourceClaims", claims, HEALTH_UNKNOWN));
+            cluster->dra_version = versions[i];
     }
     cluster->slices = coverage(status);
 }
@@ -137,9 +137,9 @@ static void read_workloads(ApiReader *reader)
     EACH(const Daemon, set, cluster->daemons)
         read_pods(reader, set->namespace, set->selector);
     bool any_gpu = false, any_barren = false;
-    EACH(const ClusterNode, node, cluster->nodes) {
-        any_gpu |= node_vendor(node) != VENDOR_ANY;
-        any_barren |= node_vendor(node) && node_supply(cluster, node).allocatable == 0;
+    EACH(const Node, node, cluster->survey->nodes) {
+        any_gpu |= node->gpus.vendor != NULL;
+        any_barren |= node->gpus.vendor && node_supply(cluster, node).allocatable == 0;
     }
     if (!any_gpu && cluster->node_objects == READ_ALL)
         return;
@@ -153,70 +153,36 @@ static void read_workloads(ApiReader *reader)
     cluster->pods = coverage(status);
 }
 
-void live_gather(Cluster *cluster, Kube *kube, Subject *whole)
+static bool gpus_matter(const Cluster *cluster)
 {
-    ApiReader reader = { cluster, kube, whole };
-    subject_note(whole, LAYER_ACCESS, HEALTH_PASS, "Kubernetes %s, context %s", kube_version(kube),
-                 kube_context(kube));
-    cluster->node_objects = coverage(read_all(&reader, "nodes", "/api/v1/nodes", HEALTH_UNVERIFIED));
+    return !cluster->needs->suite || suite_needs_gpus(cluster->needs);
+}
+
+bool live_read_nodes(Cluster *cluster, Kube *kube, Error **err)
+{
+    findings_add(cluster->survey->findings, cluster->pool, LAYER_ACCESS, HEALTH_PASS,
+                 "Kubernetes %s, context %s", kube_version(kube), kube_context(kube));
+    cluster->node_objects =
+        coverage(read_all(&(ApiReader){ cluster, kube, err }, "nodes", "/api/v1/nodes", HEALTH_UNVERIFIED));
+    if (gpus_matter(cluster))
+        read_slices(&(ApiReader){ cluster, kube });
+    cluster_count_gpus(cluster);
+    return cluster->node_objects == READ_ALL;
+}
+
+void live_read_stack(Cluster *cluster, Kube *kube)
+{
+    ApiReader reader = { cluster, kube };
     EACH(const Placement, placement, cluster->needs->placements)
-        if (placement->pod.runtime_class && cluster->classes == READ_NONE)
+        if (placement->needs.pod->runtime_class && cluster->classes == READ_NONE)
             cluster->classes = coverage(
                 read_all(&reader, "RuntimeClasses", "/apis/node.k8s.io/v1/runtimeclasses", HEALTH_UNKNOWN));
-    if (cluster->needs->suite && !cluster->needs->gpus)
+    if (!gpus_matter(cluster))
         return;
-    read_dra(&reader);
+    if (cluster->dra_version) {
+        g_autofree char *claims = g_strdup_printf(DRA_API "/%s/resourceclaims", cluster->dra_version);
+        cluster->claims = coverage(read_all(&reader, "ResourceClaims", claims, HEALTH_UNKNOWN));
+    }
     read_all(&reader, "ClusterPolicies", "/apis/nvidia.com/v1/clusterpolicies", HEALTH_UNKNOWN);
     read_workloads(&reader);
-}
-
-static void check_image(const char *image, const Suite *suite, double seconds, Subject *whole)
-{
-    g_autoptr(Error) err = NULL;
-    g_autoptr(Reference) reference = reference_parse(image, &err);
-    if (!reference) {
-        subject_note_error(whole, LAYER_IMAGES, HEALTH_FAIL, err);
-        return;
-    }
-    if (suite->pull == PULL_NEVER) {
-        subject_note(whole, LAYER_IMAGES, HEALTH_UNKNOWN, "%s is never pulled, so it must be on the nodes",
-                     image);
-        return;
-    }
-    g_autoptr(Registry) registry =
-        registry_new(reference, &(RegistryOptions){ suite->engine.cluster.plain_http, seconds });
-    g_autofree char *digest = NULL;
-    RegistryStatus status = registry_digest(registry, &digest, &err);
-    /* The nodes may have a route or a pull secret that we lack. */
-    if (status == REGISTRY_OK)
-        subject_note(whole, LAYER_IMAGES, HEALTH_PASS, "%s is in its registry", image);
-    else
-        subject_note_error(whole, LAYER_IMAGES,
-                           status == REGISTRY_NO_IMAGE || status == REGISTRY_NO_REPOSITORY ? HEALTH_FAIL
-                                                                                           : HEALTH_UNKNOWN,
-                           err);
-}
-
-void live_check_images(const Suite *suite, double seconds, Subject *whole)
-{
-    json_auto_t *images = json_object();
-    g_autoptr(Pool) pool = pool_new();
-    EACH(const Workload, workload, suite->workloads) {
-        const char *image =
-            workload->builtin && !workload->image ? suite->engine.builtin_image : workload->image;
-        if (image)
-            json_object_set_new(images, image, json_null());
-        PodSettings pod = pod_settings_merge(&suite->engine.cluster.pod, &workload->pod, pool);
-        EACH(const Sidecar, sidecar, pod.sidecars)
-            json_object_set_new(images, sidecar->image, json_null());
-    }
-    const char *image;
-    json_t *unused;
-    json_object_foreach(images, image, unused) {
-        if (strstr(image, "{{"))
-            subject_note(whole, LAYER_IMAGES, HEALTH_UNKNOWN,
-                         "%s depends on parameters, and was not looked up", image);
-        else if (!interrupt_signal())
-            check_image(image, suite, seconds, whole);
-    }
 }

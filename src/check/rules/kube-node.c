@@ -1,9 +1,18 @@
 /* One node of a cluster, from its kubelet up to its device plugin. */
-#include "check/rules/rules.h"
+#include "check/rules/parts.h"
 
 #include "base/text.h"
+#include "kube/cluster/gpus.h"
 
 #include <math.h>
+
+/* The labels of NVIDIA's GPU Operator. */
+#define LABEL_OPERANDS "nvidia.com/gpu.deploy.operands"
+#define LABEL_DEPLOY_PLUGIN "nvidia.com/gpu.deploy.device-plugin"
+#define LABEL_DEPLOY_DRIVER "nvidia.com/gpu.deploy.driver"
+#define LABEL_MIG_STATE "nvidia.com/mig.config.state"
+#define LABEL_UPGRADE_STATE "nvidia.com/gpu-driver-upgrade-state"
+#define LABEL_WORKLOAD "nvidia.com/gpu.workload.config"
 
 static bool broken_below(const Subject *subject, Layer layer)
 {
@@ -13,42 +22,43 @@ static bool broken_below(const Subject *subject, Layer layer)
     return false;
 }
 
-static void judge_kubelet(Subject *subject, const ClusterNode *node)
+static void judge_kubelet(Subject *subject, const Node *node)
 {
-    if (!node->ready) {
+    if (!node->kube->ready) {
         subject_note(subject, LAYER_NODE, HEALTH_UNKNOWN,
-                     node->described ? "it reports no state" : "its Node object was not read");
-    } else if (!text_is(node->ready, "True")) {
-        subject_note(subject, LAYER_NODE, HEALTH_FAIL, "it is not Ready%s%s", node->ready_reason ? ": " : "",
-                     node->ready_reason ? node->ready_reason : "");
+                     node->kube->described ? "it reports no state" : "its Node object was not read");
+    } else if (!text_is(node->kube->ready, "True")) {
+        subject_note(subject, LAYER_NODE, HEALTH_FAIL, "it is not Ready%s%s",
+                     node->kube->ready_reason ? ": " : "",
+                     node->kube->ready_reason ? node->kube->ready_reason : "");
         subject_hint(subject, "see 'kubectl describe node %s', and the kubelet's log there", node->name);
-    } else if (node->pressure) {
-        subject_note(subject, LAYER_NODE, HEALTH_WARN, "it reports %s", node->pressure);
+    } else if (node->kube->pressure) {
+        subject_note(subject, LAYER_NODE, HEALTH_WARN, "it reports %s", node->kube->pressure);
         subject_hint(subject, "pods may be refused or evicted: see 'kubectl describe node %s'", node->name);
     } else {
         subject_note(subject, LAYER_NODE, HEALTH_PASS, "Ready");
     }
 }
 
-static void judge_hardware(Subject *subject, const ClusterNode *node, Supply supply)
+static void judge_hardware(Subject *subject, const Node *node, Supply supply)
 {
     static const char hint[] = "look for Xid lines in the node's dmesg and its device plugin's log; drain "
                                "and reboot it, and replace the GPU if that recurs";
-    double labelled = node_label_number(node, LABEL_COUNT);
+    double labelled = node->kube->labelled;
     if (supply.allocatable > 0 && supply.allocatable < supply.capacity) {
         subject_note(subject, LAYER_HARDWARE, HEALTH_FAIL, "only %.0f of its %.0f GPU devices are healthy",
                      supply.allocatable, supply.capacity);
         subject_hint(subject, hint);
-    } else if (subject->equipment.gpus > 0 && subject->equipment.gpus < labelled) {
+    } else if (node->gpus.granted > 0 && node->gpus.granted < labelled) {
         subject_note(subject, LAYER_HARDWARE, HEALTH_FAIL, "it offers %.0f GPU%s, but its labels count %.0f",
-                     subject->equipment.gpus, plural(subject->equipment.gpus), labelled);
+                     node->gpus.granted, plural(node->gpus.granted), labelled);
         subject_hint(subject, hint);
-    } else if (node->sick) {
+    } else if (node->kube->sick) {
         subject_note(subject, LAYER_HARDWARE, HEALTH_FAIL, "AMD's exporter has marked a GPU unhealthy");
         subject_hint(subject,
                      "see 'amd-smi metric --ecc' on the node; drain it, and reset or replace the GPU");
     }
-    if (node->refused_pods > 0) {
+    if (node->kube->refused_pods > 0) {
         subject_note(subject, LAYER_HARDWARE, HEALTH_WARN,
                      "it has refused GPU pods with UnexpectedAdmissionError");
         subject_hint(
@@ -57,27 +67,26 @@ static void judge_hardware(Subject *subject, const ClusterNode *node, Supply sup
     }
 }
 
-static void judge_labels(Subject *subject, const ClusterNode *node, const Cluster *cluster, bool works)
+static void judge_labels(Subject *subject, const Node *node, const Cluster *cluster, bool works)
 {
-    const char *const *labels = node->labels;
-    if (text_is(labels[LABEL_OPERANDS], "false") && !works) {
+    if (text_is(node_label(node, LABEL_OPERANDS), "false") && !works) {
         subject_note(subject, LAYER_LABELS, HEALTH_FAIL,
                      "nvidia.com/gpu.deploy.operands=false keeps the GPU Operator off it");
         subject_hint(subject, "kubectl label node %s nvidia.com/gpu.deploy.operands-", node->name);
-    } else if (labels[LABEL_DEPLOY_PLUGIN] || labels[LABEL_DEPLOY_DRIVER]) {
+    } else if (node_label(node, LABEL_DEPLOY_PLUGIN) || node_label(node, LABEL_DEPLOY_DRIVER)) {
         subject_note(subject, LAYER_LABELS, HEALTH_PASS, "managed by the GPU Operator%s",
-                     text_is(labels[LABEL_DEPLOY_DRIVER], "pre-installed") ? ", with the host's own driver"
-                                                                           : "");
-    } else if (labels[LABEL_GKE]) {
+                     text_is(node_label(node, LABEL_DEPLOY_DRIVER), "pre-installed")
+                         ? ", with the host's own driver"
+                         : "");
+    } else if (node_label(node, LABEL_GKE_ACCELERATOR)) {
         subject_note(subject, LAYER_LABELS, HEALTH_PASS, "managed by GKE");
-    } else if (cluster->policy_state && node->card == VENDOR_NVIDIA && !works) {
+    } else if (cluster->policy_state && node->kube->card == gpu_vendor_named("nvidia") && !works) {
         subject_note(subject, LAYER_LABELS, HEALTH_FAIL,
                      "it has an NVIDIA card, but the GPU Operator has not labelled it");
         subject_hint(subject, "see that the operator's own pod runs, and read its log");
-    } else if (works && node->described) {
+    } else if (works && node->kube->described) {
         subject_note(subject, LAYER_LABELS, HEALTH_PASS, "%s",
-                     labels[LABEL_MODEL] ? "they name its GPU"
-                                         : "none describes its GPUs, and none is needed");
+                     node->kube->model ? "they name its GPU" : "none describes its GPUs, and none is needed");
     }
 }
 
@@ -125,26 +134,26 @@ void rules_judge_operand(Subject *subject, const Operand *operand, bool gpus_wor
                  operand->namespace ? operand->namespace : "", operand->pod, layer_fix(layer));
 }
 
-static void judge_operands(Subject *subject, const ClusterNode *node, bool works)
+static void judge_operands(Subject *subject, const Node *node, bool works)
 {
     for (Layer layer = LAYER_DRIVER; layer <= LAYER_OPERATOR; layer++)
         for (int own = 1; own >= 0; own--)
-            EACH(const Operand, operand, node->operands)
+            EACH(const Operand, operand, node->kube->operands)
                 if (layer_blamed(operand) == layer && own == (operand->component->layer == layer))
                     rules_judge_operand(subject, operand, works);
 }
 
-static bool runs(const ClusterNode *node, Layer layer)
+static bool runs(const Node *node, Layer layer)
 {
-    EACH(const Operand, operand, node->operands)
+    EACH(const Operand, operand, node->kube->operands)
         if (operand->component->layer == layer && !operand->trouble)
             return true;
     return false;
 }
 
-static void judge_driver(Subject *subject, const ClusterNode *node, Supply supply)
+static void judge_driver(Subject *subject, const Node *node, Supply supply)
 {
-    const char *upgrade = node->labels[LABEL_UPGRADE_STATE], *version = subject->equipment.driver;
+    const char *upgrade = node_label(node, LABEL_UPGRADE_STATE), *version = node->gpus.driver;
     if (text_is(upgrade, "upgrade-failed")) {
         subject_note(subject, LAYER_DRIVER, HEALTH_FAIL, "its driver upgrade failed");
         subject_hint(subject, "read the driver pod's log, mend the cause, then set the label "
@@ -170,34 +179,37 @@ static void judge_driver(Subject *subject, const ClusterNode *node, Supply suppl
         subject_note(subject, LAYER_DRIVER, HEALTH_UNKNOWN, "nothing shows that it is loaded");
 }
 
-static void explain_no_gpus(Subject *subject, const ClusterNode *node, const Cluster *cluster, Supply supply)
+/* The first that keeps a DaemonSet's pod off, or NULL. Those of a GPU stack tolerate a GPU's own. */
+static const Taint *first_taint(const Node *node)
 {
-    static const char *const runtime_fixes[] = {
-        [VENDOR_NVIDIA] =
-            "if the plugin's log says 'could not load NVML', run 'nvidia-ctk runtime configure' and make "
-            "that runtime the default; if 'No devices found', check the driver",
-        [VENDOR_AMD] = "load the amdgpu module, so that /sys/class/kfd exists",
-        [VENDOR_INTEL] = "load the xe or i915 module, so that /dev/dri has a render node",
-    };
-    Vendor vendor = node_vendor(node);
+    EACH(const Taint, taint, node->taints)
+        if (!taint->for_gpus)
+            return taint;
+    return NULL;
+}
+
+static void explain_no_gpus(Subject *subject, const Node *node, const Cluster *cluster, Supply supply)
+{
+    const GpuVendor *vendor = gpu_vendor_or_usual(node->gpus.vendor);
+    const Taint *taint = first_taint(node);
     if (supply.capacity > 0) {
         subject_note(subject, LAYER_PLUGIN, HEALTH_FAIL, "none of its %.0f GPU devices can be allocated",
                      supply.capacity);
         subject_hint(subject, "the device plugin has stopped, or has found them all unhealthy: read its log");
     } else if (runs(node, LAYER_PLUGIN)) {
-        subject_note(subject, vendor == VENDOR_NVIDIA ? LAYER_RUNTIME : LAYER_DRIVER, HEALTH_FAIL,
+        subject_note(subject, vendor->cdi_kind ? LAYER_RUNTIME : LAYER_DRIVER, HEALTH_FAIL,
                      "the device plugin runs, but finds no GPU");
-        subject_hint(subject, "%s", runtime_fixes[vendor]);
-    } else if (cluster->slices == READ_DENIED && node->offers->len == 0 &&
-               !node->labels[LABEL_DEPLOY_PLUGIN]) {
+        subject_hint(subject, "%s", vendor->plugin_hint);
+    } else if (cluster->slices == READ_DENIED && node->kube->resources->len == 0 &&
+               !node_label(node, LABEL_DEPLOY_PLUGIN)) {
         subject_note(subject, LAYER_PLUGIN, HEALTH_UNVERIFIED,
                      "no device plugin offers its GPUs, and DRA could not be read");
     } else {
         subject_note(subject, LAYER_PLUGIN, HEALTH_FAIL, "it %s, but offers none",
-                     node->card ? "has a GPU" : "once had GPUs");
-        if (node->taint)
-            subject_hint(subject, "let the driver's and the plugin's DaemonSets tolerate %s", node->taint);
-        else if (node->labels[LABEL_GKE] && !node->labels[LABEL_DEPLOY_PLUGIN])
+                     node->kube->card ? "has a GPU" : "once had GPUs");
+        if (taint)
+            subject_hint(subject, "let the driver's and the plugin's DaemonSets tolerate %s", taint->text);
+        else if (node_label(node, LABEL_GKE_ACCELERATOR) && !node_label(node, LABEL_DEPLOY_PLUGIN))
             subject_hint(subject,
                          "give its node pool gpu-driver-version=default, or apply GKE's driver installer");
         else if (cluster->pods == READ_NONE)
@@ -209,19 +221,19 @@ static void explain_no_gpus(Subject *subject, const ClusterNode *node, const Clu
     }
 }
 
-static void judge_plugin(Subject *subject, const ClusterNode *node, const Cluster *cluster, Supply supply)
+static void judge_plugin(Subject *subject, const Node *node, const Cluster *cluster, Supply supply)
 {
-    const char *mig = node->labels[LABEL_MIG_STATE];
+    const char *mig = node_label(node, LABEL_MIG_STATE);
     if (mig && !text_is(mig, "success")) {
         subject_note(subject, LAYER_PLUGIN, text_is(mig, "failed") ? HEALTH_FAIL : HEALTH_WARN,
                      "its MIG configuration is in the state '%s'", mig);
         subject_hint(subject, "read the MIG manager's log: it cannot change a GPU that is in use");
     }
     g_autoptr(GString) offered = g_string_new(NULL);
-    EACH(const Offer, offer, node->offers)
+    EACH(const PluginResource, offer, node->kube->resources)
         if (offer->allocatable > 0)
             g_string_append_printf(offered, ", %.0f %s", offer->allocatable, offer->resource);
-    EACH(const DevicePool, pool, node->pools) {
+    EACH(const DevicePool, pool, node->kube->pools) {
         g_string_append_printf(offered, ", %.0f %s through DRA", pool->gpus ? pool->gpus : pool->mig_devices,
                                pool->gpus == 1 ? "GPU"
                                : pool->gpus    ? "GPUs"
@@ -235,15 +247,15 @@ static void judge_plugin(Subject *subject, const ClusterNode *node, const Cluste
         return;
     if (supply.allocatable > 0)
         subject_note(subject, LAYER_PLUGIN, HEALTH_PASS, "it offers %s", offered->str + 2);
-    else if (!node->described && runs(node, LAYER_PLUGIN))
+    else if (!node->kube->described && runs(node, LAYER_PLUGIN))
         subject_note(subject, LAYER_PLUGIN, HEALTH_PASS, "its pod is ready");
-    else if (node->described && !broken_below(subject, LAYER_PLUGIN))
+    else if (node->kube->described && !broken_below(subject, LAYER_PLUGIN))
         explain_no_gpus(subject, node, cluster, supply);
 }
 
-static void judge_gpu_stack(Subject *subject, const ClusterNode *node, const Cluster *cluster)
+static void judge_gpu_stack(Subject *subject, const Node *node, const Cluster *cluster)
 {
-    const char *use = node->labels[LABEL_WORKLOAD];
+    const char *use = node_label(node, LABEL_WORKLOAD);
     if (use && g_str_has_prefix(use, "vm-")) {
         subject_note(subject, LAYER_LABELS, HEALTH_WARN,
                      "its GPUs serve virtual machines (%s), not containers", use);
@@ -255,11 +267,11 @@ static void judge_gpu_stack(Subject *subject, const ClusterNode *node, const Clu
     judge_labels(subject, node, cluster, works);
     judge_operands(subject, node, works);
     judge_driver(subject, node, supply);
-    if (runs(node, LAYER_RUNTIME) && !works && !node->described &&
+    if (runs(node, LAYER_RUNTIME) && !works && !node->kube->described &&
         !subject_has(subject, LAYER_RUNTIME, HEALTH_WARN))
         subject_note(subject, LAYER_RUNTIME, HEALTH_PASS, "the container toolkit's pod is ready");
     judge_plugin(subject, node, cluster, supply);
-    double replicas = node_label_number(node, LABEL_REPLICAS);
+    double replicas = node->kube->replicas;
     if (works && replicas > 1) {
         subject_note(subject, LAYER_CAPACITY, HEALTH_WARN, "each GPU is shared among up to %.0f pods",
                      replicas);
@@ -267,12 +279,11 @@ static void judge_gpu_stack(Subject *subject, const ClusterNode *node, const Clu
     }
 }
 
-void rules_judge_node(Subject *subject, const ClusterNode *node, const Cluster *cluster)
+void rules_judge_kube_node(Subject *subject, const RuleInput *input)
 {
+    const Node *node = &subject->node;
     judge_kubelet(subject, node);
-    bool relevant = cluster->needs->gpus || !cluster->needs->suite;
-    /* All else that a silent node says is stale. */
-    if (relevant && !subject_has(subject, LAYER_NODE, HEALTH_FAIL) &&
-        (node_vendor(node) || (!node->described && node->operands->len > 0)))
-        judge_gpu_stack(subject, node, cluster);
+    if (input->gpus_matter && !node->down &&
+        (node->gpus.vendor || (!node->kube->described && node->kube->operands->len > 0)))
+        judge_gpu_stack(subject, node, input->survey->cluster);
 }

@@ -1,12 +1,14 @@
 /* Small files, for code that has only libc. */
 #pragma once
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -25,6 +27,50 @@ __attribute__((format(printf, 3, 4))) static inline bool read_small(char *text, 
         close(fd);
     text[n > 0 ? n : 0] = '\0';
     return n > 0;
+}
+
+/* Whether this process may read and write a file. A control group's rules for devices count too. */
+__attribute__((format(printf, 1, 2))) static inline bool can_open(const char *format, ...)
+{
+    char path[PATH_MAX];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(path, sizeof path, format, arguments);
+    va_end(arguments);
+    return access(path, R_OK | W_OK) == 0;
+}
+
+typedef struct {
+    struct dirent **entries;
+    int count;
+} DirListing;
+
+static inline int dir_listing_order(const struct dirent **a, const struct dirent **b)
+{
+    return strcmp((*a)->d_name, (*b)->d_name);
+}
+
+/* The entries of DIR whose names start with PREFIX and not with a dot, by name. Empty if it cannot be read.
+ */
+static inline DirListing dir_listing_read(const char *dir, const char *prefix)
+{
+    DirListing listing = { NULL, 0 };
+    int all = scandir(dir, &listing.entries, NULL, dir_listing_order);
+    for (int i = 0; i < all; i++) {
+        struct dirent *entry = listing.entries[i];
+        if (*entry->d_name != '.' && strncmp(entry->d_name, prefix, strlen(prefix)) == 0)
+            listing.entries[listing.count++] = entry;
+        else
+            free(entry);
+    }
+    return listing;
+}
+
+static inline void dir_listing_free(DirListing *listing)
+{
+    for (int i = 0; i < listing->count; i++)
+        free(listing->entries[i]);
+    free(listing->entries);
 }
 
 /* Goes on after a short or interrupted write. */

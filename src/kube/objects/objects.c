@@ -1,4 +1,4 @@
-#include "check/saved/objects.h"
+#include "kube/objects/objects.h"
 
 #include "base/data/yaml.h"
 #include "base/os/file.h"

@@ -1,6 +1,9 @@
 /* What can be read from a GPU, whether from its driver or from a saved nvidia-smi report. */
 #pragma once
 
+#include "base/data/json.h"
+#include "gpu/vendor.h"
+
 /* Each is a double, NaN where the GPU has no such value. A flag is 0 or 1. */
 typedef enum {
     GPU_UTILISATION, /* a fraction */
@@ -64,3 +67,31 @@ typedef struct {
     double memory; /* bytes, or NaN */
     char name[64]; /* may be empty */
 } GpuProcess;
+
+typedef struct {
+    int index;
+    const char *name, *bus_id, *uuid; /* may be NULL */
+    const char *fault;                /* "needs a reset"; NULL if it can be used */
+    double values[GPU_VALUE_COUNT];
+    GArray *processes; /* of GpuProcess; NULL if unknown */
+} Gpu;
+
+/* All that one vendor's driver says. */
+typedef struct {
+    const GpuVendor *vendor;
+    bool absent;         /* its library is not installed */
+    const Error *broken; /* why it gave no answer, or NULL */
+    const char *version, *cuda;
+    int attached;    /* can exceed the GPUs that a saved report describes */
+    GPtrArray *gpus; /* of Gpu */
+    Pool *pool;      /* owns it */
+} GpuDriver;
+
+GpuDriver *gpu_driver_new(Pool *pool, const GpuVendor *vendor);
+Gpu *gpu_driver_add(GpuDriver *driver);                    /* with every value unknown */
+GArray *gpu_driver_processes(GpuDriver *driver, Gpu *gpu); /* makes them known, and none if they were not */
+void gpu_driver_break(GpuDriver *driver, Error *error);    /* takes ERROR */
+
+/* What a vendor's health_command prints, and back. What is read points into OBJECT. */
+json_t *gpu_driver_to_json(const GpuDriver *driver);
+void gpu_driver_read(GpuDriver *driver, const json_t *object);

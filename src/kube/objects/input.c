@@ -1,4 +1,4 @@
-#include "check/saved/input.h"
+#include "kube/objects/input.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Reads Kubernetes objects one at a time, since a tree of 10,000 nodes would take gigabytes. */
 #pragma once
 
-#include "check/saved/input.h"
+#include "kube/objects/input.h"
 
 enum { OBJECT_MOST_MIB = 16 };
 

@@ -1,0 +1,33 @@
+#include "gpu/api.h"
+#include "gpu/devices.h"
+
+const GpuVendor gpu_vendor_amd = {
+    .name = "amd",
+    .title = "AMD",
+    .pci_id = "0x1002",
+    .pci_classes = { "0x03", "0x1200" }, /* the MI300 and later call themselves accelerators */
+    .modules = { "amdgpu" },
+    .control_file = "/dev/kfd",
+    .true_link_width = true,
+    .discover = gpu_discover_render_nodes,
+    .visibility = "ROCR_VISIBLE_DEVICES",
+    .api = API_OPENCL,
+
+    .device_files = { "/dev/kfd", "/dev/dri" },
+    .group_file = "/dev/kfd",
+    .apptainer_flag = "--rocm",
+
+    .resources = { "amd.com/gpu", "amd.com/*_nps*" },
+    .plugin_pods = { "*/amdgpu-device-plugin*", "kube-amd-gpu/*-device-plugin*" },
+    .plugin_hint = "load the amdgpu module, so that /sys/class/kfd exists",
+    .dra_driver = "gpu.amd.com",
+    .labels = {
+        .present = { "feature.node.kubernetes.io/amd-gpu", "feature.node.kubernetes.io/amd-vgpu" },
+        .model = { "amd.com/gpu.product-name" },
+        .driver = { "amd.com/gpu.driver-version" },
+        .memory = "amd.com/gpu.vram",
+        .memory_scale = 0x1p30 / 1e9, /* it writes gibibytes as "192G" */
+    },
+
+    .slurm_names = "rocm|instinct|radeon|^(amd[_-]?)?mi[0-9]|^amd[_-]?gpu",
+};

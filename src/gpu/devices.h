@@ -1,0 +1,51 @@
+/* Finds a machine's GPUs in /sys and /dev, without asking a driver. It uses only libc, for the shim. */
+#pragma once
+
+#include "gpu/vendor.h"
+
+#define PCI_DEVICES "/sys/bus/pci/devices"
+
+/* A GPU on the PCI bus. A container sees all of its host's, whether or not it can use them. */
+typedef struct {
+    const GpuVendor *vendor;
+    char address[16];
+    char module[32]; /* the kernel driver that is bound to it; empty if none is */
+    char barred[32]; /* a device file that it needs and that we cannot open; empty if there is none */
+    bool integrated;
+} GpuCard;
+
+struct GpuBus {
+    const char *root;
+    bool hidden; /* as it may be in a sandbox */
+    int count;
+    GpuCard cards[GPUS_MOST]; /* by address */
+};
+
+/* ROOT is as for sysroot. */
+void gpu_bus_read(GpuBus *bus, const char *root);
+
+bool gpu_card_is_driven(const GpuCard *card);         /* by its maker's own compute driver */
+bool gpu_card_is_passed_through(const GpuCard *card); /* set aside for virtual machines */
+
+/* A `discover` for GPUs that are reached through the kernel's render nodes. */
+int gpu_discover_render_nodes(const GpuVendor *vendor, const GpuBus *bus, GpuDevice *found);
+
+/* Removes the integrated ones of COUNT, unless there are no others. Returns how many are left. */
+int gpu_prefer_cards(GpuDevice *devices, int count);
+
+/* How many of VENDOR's GPUs the machine shows in any way, usable or not, apart from integrated ones. */
+int gpu_count_present(const GpuVendor *vendor, const GpuBus *bus);
+
+/* Whether ID, a UUID or an entry of a visibility variable, names a part of a card. */
+bool gpu_id_is_slice(const char *id);
+
+/* One of the GPUs that a visibility variable leaves to a process. */
+typedef struct {
+    char id[64];   /* as the variable names it, or else its index */
+    char uuid[64]; /* empty if unknown */
+} VisibleGpu;
+
+/* Those of COUNT DEVICES that LIST leaves, or all if LIST is NULL. As in CUDA, an entry that names no GPU,
+ * or one that was named before, ends the list. If COUNT is negative, nothing is known of the devices, and
+ * LIST is taken at its word. Fills in at most GPUS_MOST. */
+int gpu_visible(const char *list, const GpuDevice *devices, int count, VisibleGpu *visible);

@@ -1,0 +1,173 @@
+#include "kube/cluster/gpus.h"
+
+#include "base/quantity.h"
+#include "base/text.h"
+
+#include <math.h>
+
+/* NULL if nothing suggests that it has a GPU. */
+static const GpuVendor *vendor_shown(const KubeDetails *kube)
+{
+    EACH(const PluginResource, each, kube->resources)
+        if (each->capacity > 0)
+            return each->vendor;
+    if (kube->pools->len > 0)
+        return ((const DevicePool *)kube->pools->pdata[0])->vendor;
+    /* A resource that is no longer offered stays listed, at 0. */
+    return kube->card || kube->resources->len == 0
+               ? kube->card
+               : ((const PluginResource *)kube->resources->pdata[0])->vendor;
+}
+
+/* MIG's single strategy, and GKE, offer slices under the name of whole GPUs. */
+static bool slices_pass_for_gpus(const Node *node)
+{
+    return node_label(node, "cloud.google.com/gke-gpu-partition-size") ||
+           (node->kube->model && strstr(node->kube->model, "-MIG-"));
+}
+
+bool node_is_sliced(const Node *node)
+{
+    EACH(const PluginResource, each, node->kube->resources)
+        if (each->mig && each->capacity > 0)
+            return true;
+    EACH(const DevicePool, pool, node->kube->pools)
+        if (pool->mig_devices > 0)
+            return true;
+    return slices_pass_for_gpus(node);
+}
+
+Supply node_supply(const Cluster *cluster, const Node *node)
+{
+    Supply plugins = { 0 }, pools = { 0 };
+    EACH(const PluginResource, each, node->kube->resources) {
+        plugins.capacity += fmax(each->capacity, each->allocatable);
+        plugins.allocatable += each->allocatable;
+        plugins.used += each->used;
+        plugins.mig_devices += each->mig ? each->allocatable : 0;
+    }
+    EACH(const DevicePool, pool, node->kube->pools) {
+        /* Beside whole GPUs, slices may be other ways to cut the same ones. */
+        pools.mig_devices += pool->gpus == 0 ? pool->mig_devices : 0;
+        pools.capacity += pool->gpus == 0 ? pool->mig_devices : pool->gpus;
+        pools.allocatable += pool->gpus == 0 ? pool->mig_devices : pool->gpus - pool->tainted;
+        pools.used += GPOINTER_TO_INT(g_hash_table_lookup(cluster->claimed, pool->key));
+    }
+    /* Where both serve a node, they serve the same GPUs. */
+    Supply supply = plugins.allocatable > 0 || pools.capacity == 0 ? plugins : pools;
+    supply.used = fmin(supply.allocatable, plugins.used + pools.used);
+    return supply;
+}
+
+/* The number in the label that GPU feature discovery names after a resource, such as RESOURCE.count. */
+static double resource_label(const Node *node, const char *resource, const char *suffix)
+{
+    size_t length = strlen(resource) - (g_str_has_suffix(resource, ".shared") ? strlen(".shared") : 0);
+    g_autofree char *key = g_strdup_printf("%.*s.%s", (int)length, resource, suffix);
+    double value;
+    return node_label(node, key) && number_parse(node_label(node, key), &value, NULL) ? value : NAN;
+}
+
+/* A device that is shared by time is listed once for each pod that may have it, and is still one device. */
+static double devices_behind(const Node *node, const PluginResource *each)
+{
+    double replicas = each->mig ? resource_label(node, each->resource, "replicas") : node->kube->replicas;
+    double labelled = each->mig ? resource_label(node, each->resource, "count") : node->kube->labelled;
+    return fmin(labelled > 0 ? labelled : NAN, floor(each->allocatable / fmax(1, replicas)));
+}
+
+static int whole(double count)
+{
+    return (int)fmin(count, G_MAXINT);
+}
+
+/* Whole GPUs come first, and then the largest slices, which are the fewest. */
+static int by_size(const void *a, const void *b)
+{
+    const GpuOffer *one = *(GpuOffer *const *)a, *other = *(GpuOffer *const *)b;
+    return one->by_name - other->by_name
+               ?: one->by_name ? -strverscmp(one->resource ?: "", other->resource ?: "")
+                               : 0;
+}
+
+/* Where a device plugin and a DRA driver both serve a node, they serve the same GPUs. Then DRA's are offered
+ * only to a suite that brings its own claims. */
+static void add_offers(Cluster *cluster, Node *node)
+{
+    Pool *pool = cluster->pool;
+    node->gpus.offers = pool_array(pool);
+    EACH(const PluginResource, each, node->kube->resources) {
+        int count = whole(devices_behind(node, each));
+        if (count > 0)
+            node_add_offer(node, pool,
+                           (GpuOffer){ each->vendor, count, each->mig || slices_pass_for_gpus(node),
+                                       each->mig, .resource = each->resource });
+        if (count > 0 && count < each->allocatable && !node->gpus.why_fewer)
+            node->gpus.why_fewer =
+                pool_printf(pool, "its %.0f %s are shares of %d", each->allocatable, each->resource, count);
+    }
+    g_ptr_array_sort(node->gpus.offers, by_size);
+    bool spare = node->gpus.offers->len > 0;
+    EACH(const DevicePool, devices, node->kube->pools) {
+        const GpuVendor *vendor = devices->vendor;
+        double slices = devices->gpus == 0 ? devices->mig_devices : devices->fixed_mig_devices;
+        if (devices->gpus > devices->tainted)
+            node_add_offer(node, pool,
+                           (GpuOffer){ vendor, whole(devices->gpus - devices->tainted),
+                                       .device_class = vendor->dra_driver, .for_own_claims = spare });
+        if (slices > 0 && vendor->dra_slice_class)
+            node_add_offer(node, pool,
+                           (GpuOffer){ vendor, whole(slices), true, true,
+                                       .device_class = vendor->dra_slice_class, .for_own_claims = spare });
+    }
+}
+
+static void explain_shortage(Node *node, Supply supply)
+{
+    NodeGpus *gpus = &node->gpus;
+    if (gpus->vendor && supply.allocatable == 0)
+        gpus->why_fewer = "no device plugin or DRA driver offers its GPUs";
+    gpus->hint =
+        supply.mig_devices > 0 ? "name one of its MIG resources in pod.gpu_resource"
+        : gpus->why_fewer && supply.allocatable > 0
+            ? "choose other nodes, or lower resources.gpus: a share of a GPU is not another GPU"
+            : "`seatrial check -e kubernetes` shows why a GPU is not offered; or choose other nodes, or "
+              "lower resources.gpus";
+}
+
+static void count_gpus(Cluster *cluster, Node *node)
+{
+    const KubeDetails *kube = node->kube;
+    NodeGpus *gpus = &node->gpus;
+    Supply supply = node_supply(cluster, node);
+    double shares = fmax(1, kube->replicas);
+    bool known = supply.capacity > 0 || (kube->described && cluster->slices != READ_DENIED);
+    gpus->vendor = vendor_shown(kube);
+    if (gpus->vendor)
+        gpus->present =
+            fmax(1, kube->labelled > 0 || supply.mig_devices > 0 ? kube->labelled
+                                                                 : floor(supply.capacity / shares));
+    else if (known)
+        gpus->present = 0;
+    if (supply.mig_devices > 0)
+        gpus->usable = kube->labelled;
+    else if (known)
+        gpus->usable = fmin(kube->labelled, floor(supply.allocatable / shares));
+    const GpuVendor *wanted = cluster->needs->vendor;
+    gpus->granted = wanted && gpus->vendor && gpus->vendor != wanted ? 0 : gpus->usable;
+    EACH(const DevicePool, pool, kube->pools) {
+        gpus->model = pool->model ?: gpus->model;
+        gpus->memory = fmin(gpus->memory, pool->memory);
+        gpus->driver = gpus->driver ?: pool->driver;
+    }
+    if (known)
+        add_offers(cluster, node);
+    explain_shortage(node, supply);
+}
+
+void cluster_count_gpus(Cluster *cluster)
+{
+    EACH(Node, node, cluster->survey->nodes)
+        count_gpus(cluster, node);
+    cluster->survey->listed = cluster->node_objects == READ_ALL;
+}

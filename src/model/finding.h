@@ -1,0 +1,72 @@
+/* One thing that a check found, about one layer of a node's stack. */
+#pragma once
+
+#include "base/data/json.h"
+
+/* From the bottom up: a broken layer usually breaks those above it too. */
+typedef enum {
+    LAYER_ACCESS,
+    LAYER_NODE,
+    LAYER_HARDWARE,
+    LAYER_LABELS,
+    LAYER_DRIVER,
+    LAYER_ECC,
+    LAYER_CLOCKS,
+    LAYER_PCIE,
+    LAYER_FABRIC,
+    LAYER_RUNTIME,
+    LAYER_PLUGIN,
+    LAYER_OPERATOR,
+    LAYER_NETWORK,
+    LAYER_OPENCL,
+    LAYER_CAPACITY,
+    LAYER_SCHEDULING,
+    LAYER_PROCESSES,
+    LAYER_LOAD,
+    LAYER_GOVERNOR,
+    LAYER_QUOTA,
+    LAYER_DISK,
+    LAYER_ULIMITS,
+    LAYER_ENGINE,
+    LAYER_IMAGES,
+    LAYER_REQUIRE,
+    LAYER_PROBE,
+} Layer;
+
+/* From best to worst. */
+typedef enum {
+    HEALTH_PASS,
+    HEALTH_UNKNOWN,
+    HEALTH_WARN,
+    HEALTH_UNVERIFIED, /* shown as unknown, but the check cannot pass without knowing */
+    HEALTH_FAIL,
+} Health;
+
+const char *layer_name(Layer layer);
+const char *health_name(Health health);
+
+typedef struct {
+    Layer layer;
+    Health health;
+    const char *message; /* never names the node, so that alike nodes have the same */
+    const char *hint;    /* may be NULL */
+} Finding;
+
+/* Appends a Finding in POOL to FINDINGS, and returns it so that it can be given a hint. */
+Finding *findings_add(GPtrArray *findings, Pool *pool, Layer layer, Health health, const char *format, ...)
+    G_GNUC_PRINTF(5, 6);
+void findings_add_error(GPtrArray *findings, Pool *pool, Layer layer, Health health, const Error *error);
+
+/* {layer, status, message, hint}, and the names in NODES unless that is NULL. */
+json_t *finding_to_json(const Finding *finding, const GPtrArray *nodes);
+
+/* A finding of the checks before a run. One that fails keeps the cases on its nodes from running, or every
+ * case if it names no node. */
+typedef struct {
+    Finding finding;  /* its message stands alone: it starts with the layer and the nodes */
+    GPtrArray *nodes; /* of names */
+} RunFinding;
+
+/* The JSON array of a "checks" event, and back. The result points into ARRAY. */
+json_t *run_findings_to_json(const GPtrArray *findings);
+GPtrArray *run_findings_from_json(const json_t *array, Pool *pool);

@@ -1,0 +1,135 @@
+#include "model/placement.h"
+
+#include "base/text.h"
+#include "model/selector.h"
+
+void placement_name(Placement *placement, const char *name, Pool *pool)
+{
+    if (!placement->names) {
+        placement->names = pool_array(pool);
+        placement->named = pool_text_table(pool);
+        placement->selector = NULL;
+    }
+    if (g_hash_table_add(placement->named, (void *)name))
+        g_ptr_array_add(placement->names, (void *)name);
+}
+
+/* Any other taint may mean that something is wrong with a node, which a run should report, not pass over. */
+bool placement_spares(const Placement *placement, const Node *node)
+{
+    static const char *const roles[] = { "node-role.kubernetes.io/control-plane",
+                                         "node-role.kubernetes.io/master", NULL };
+    if (!placement->selector || !placement->needs.workload || !selector_matches(placement->selector, node))
+        return false;
+    EACH(const Taint, taint, node->taints)
+        if (g_strv_contains(roles, taint->key) && !needs_tolerate(&placement->needs, taint))
+            return true;
+    return false;
+}
+
+/* Where the labels are unknown, only a name can rule a node out. */
+bool placement_selects(const Placement *placement, const Node *node)
+{
+    if (placement->names)
+        return g_hash_table_contains(placement->named, node->name);
+    return !node->labels || (selector_matches(placement->selector, node) &&
+                             !needs_fit(&placement->needs, node).label && !placement_spares(placement, node));
+}
+
+static void add_placement(SuiteNeeds *needs, const Workload *workload)
+{
+    Placement *placement = pool_alloc(needs->pool, sizeof *placement);
+    placement->needs = needs_of_workload(workload, needs->pool);
+    needs->vendor = needs->vendor ?: placement->needs.vendor;
+    g_ptr_array_add(needs->placements, placement);
+}
+
+/* A supporting workload has no placement, as it follows another. */
+static SuiteNeeds *suite_needs_unplaced(Pool *pool, const Suite *suite)
+{
+    SuiteNeeds *needs = pool_alloc(pool, sizeof *needs);
+    *needs = (SuiteNeeds){ suite, .placements = pool_array(pool), .pool = pool };
+    if (!suite) {
+        add_placement(needs, NULL);
+        return needs;
+    }
+    needs->require = suite->require;
+    EACH(const Workload, workload, suite->workloads)
+        if (!workload->support)
+            add_placement(needs, workload);
+    return needs;
+}
+
+SuiteNeeds *suite_needs_new(Pool *pool, const Suite *suite, const char *selector)
+{
+    SuiteNeeds *needs = suite_needs_unplaced(pool, suite);
+    EACH(Placement, placement, needs->placements) {
+        placement->choice = selector || !suite ? (NodeChoice){ selector } : placement->needs.workload->nodes;
+        for (const char **name = placement->choice.names; name && *name; name++)
+            placement_name(placement, *name, pool);
+    }
+    return needs;
+}
+
+SuiteNeeds *suite_needs_of_run(Pool *pool, const Record *record)
+{
+    SuiteNeeds *needs = suite_needs_unplaced(pool, record->suite);
+    EACH(Placement, placement, needs->placements) {
+        const Workload *workload = placement->needs.workload;
+        const GPtrArray *later = record_later_nodes(record, workload);
+        g_autoptr(GPtrArray) nodes = g_ptr_array_new();
+        EACH(Node, node, later)
+            g_ptr_array_add(nodes, node);
+        EACH(const Case, bench_case, record->cases)
+            if (bench_case->workload == workload)
+                EACH(Node, node, bench_case->team)
+                    g_ptr_array_add(nodes, node);
+        EACH(const Node, node, nodes)
+            if (node->name)
+                placement_name(placement, node->name, pool);
+        needs_settle(&placement->needs, nodes);
+    }
+    return needs;
+}
+
+bool suite_needs_parse(SuiteNeeds *needs, Error **err)
+{
+    EACH(Placement, placement, needs->placements)
+        if (placement->choice.selector && placement_is_free(placement) &&
+            !(placement->selector = selector_parse(needs->pool, placement->choice.selector, err)))
+            return false;
+    return true;
+}
+
+bool suite_needs_gpus(const SuiteNeeds *needs)
+{
+    const Require *require = &needs->require;
+    bool any = require->gpus || require->gpu_model || require->gpu_memory || require->driver;
+    EACH(const Placement, placement, needs->placements)
+        any |= needs_gpu(&placement->needs) || placement->needs.each_gpu;
+    return any;
+}
+
+bool suite_needs_network(const SuiteNeeds *needs)
+{
+    EACH(const Placement, placement, needs->placements)
+        if (placement->needs.pod->network)
+            return true;
+    return false;
+}
+
+bool suite_needs_node(const SuiteNeeds *needs, const char *node)
+{
+    EACH(const Placement, placement, needs->placements)
+        if (node && placement->names && g_hash_table_contains(placement->named, node))
+            return true;
+    return false;
+}
+
+bool suite_needs_resource(const SuiteNeeds *needs, const char *resource)
+{
+    EACH(const Placement, placement, needs->placements)
+        if (text_is(placement->needs.pod->gpu_resource, resource))
+            return true;
+    return false;
+}
