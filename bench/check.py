@@ -147,7 +147,7 @@ def megabytes(nodes: int, *argv: object) -> float:
 
 def files(scratch: Path) -> None:
     times = []
-    for form, count in (("json", 1000), ("json", 10_000), ("yaml", 1000)):
+    for form, count in (("json", 1000), ("json", 10_000), ("yaml", 1000), ("yaml", 10_000)):
         path = scratch / f"nodes.{form}"
         save(path, count)
         times.append(

@@ -1,10 +1,11 @@
-/* bench-read FILE: the least seconds, of three tries, in which the content of FILE is detected and read. */
-#include "base/os/clock.h"
+/* bench-read FILE: the least CPU seconds, of three tries, in which the content of FILE is detected and read.
+ */
 #include "base/os/file.h"
 #include "readers/formats.h"
 
 #include <math.h>
 #include <stdio.h>
+#include <time.h>
 
 int main(int argc, char **argv)
 {
@@ -12,9 +13,9 @@ int main(int argc, char **argv)
     g_autofree char *bytes = argc == 2 ? file_read(argv[1], LOG_LIMIT, &size, NULL) : NULL;
     double least = INFINITY;
     for (int i = 0; i < 3; i++) {
-        double start = clock_now();
+        clock_t start = clock();
         g_autoptr(GPtrArray) runs = bytes ? formats_read(NULL, argv[1], bytes, size, NULL) : NULL;
-        least = fmin(least, clock_now() - start);
+        least = fmin(least, (double)(clock() - start) / CLOCKS_PER_SEC);
         if (!runs || !((ToolRun *)runs->pdata[0])->attempt->samples->len)
             return 1;
     }

@@ -88,6 +88,8 @@ static void read_sysbench(ToolLog *log)
     bool started = false, finished = false;
     Lines lines = { log->text };
     while (lines_next(&lines)) {
+        if (!*lines.text)
+            continue;
         /* The banner alone is also what `prepare` and `cleanup` print. */
         if (strstr(lines.text, "Running the test with") || (!started && strstr(lines.text, "FATAL:"))) {
             if (run)

@@ -9,7 +9,7 @@ typedef struct {
     long steps, first_steps, totals, starved; /* STARVED is a line that tells of exhausted memory */
 } Training;
 
-static void end_job(Training *training, long line)
+static void end_training(Training *training, long line)
 {
     if (!training->run)
         return;
@@ -26,11 +26,11 @@ static void end_job(Training *training, long line)
 }
 
 /* A banner or a first step begins a job, unless it is another worker's in the same one. */
-static void begin_job(Training *training, ToolLog *log, long line, bool fresh)
+static void begin_training(Training *training, ToolLog *log, long line, bool fresh)
 {
     if (training->run && !fresh)
         return;
-    end_job(training, line);
+    end_training(training, line);
     *training = (Training){ tool_run_begin(log), NAN, NAN };
 }
 
@@ -38,7 +38,7 @@ static void read_rate(Training *training, ToolLog *log, const Lines *lines, cons
 {
     Word rate = word_after(label, ":");
     if (label - lines->text >= 6 && strncmp(label - 6, "total ", 6) == 0) {
-        begin_job(training, log, lines->number, false);
+        begin_training(training, log, lines->number, false);
         /* It has two decimals, unless it was cut or other output ran into it. */
         if (word_number(rate) > 0 && (word_decimals(rate) == 2 || (lines->ended && word_decimals(rate) < 2)))
             training->total = word_number(rate), training->totals++;
@@ -48,7 +48,7 @@ static void read_rate(Training *training, ToolLog *log, const Lines *lines, cons
             step--;
         bool first =
             step > lines->text && step[-1] == '1' && (step - 1 == lines->text || !g_ascii_isdigit(step[-2]));
-        begin_job(training, log, lines->number, training->totals && first);
+        begin_training(training, log, lines->number, training->totals && first);
         training->step_rate = word_number(rate);
         training->steps++;
         training->first_steps += first;
@@ -66,7 +66,8 @@ static void read_tf_cnn_benchmarks(ToolLog *log)
         if ((found = strstr(text, "images/sec:"))) {
             read_rate(&training, log, &lines, found);
         } else if (strstr(text, "TensorFlow:  ")) {
-            begin_job(&training, log, lines.number, training.steps || training.totals || training.starved);
+            begin_training(&training, log, lines.number,
+                           training.steps || training.totals || training.starved);
             tool_run_label_word(training.run->setting, "tensorflow", word_after(text, "TensorFlow:"));
         } else if (training.run && !training.steps && strstr(text, ":  ")) {
             tool_run_label_word(training.run->params, "model", word_after(text, "Model:"));
@@ -78,7 +79,7 @@ static void read_tf_cnn_benchmarks(ToolLog *log)
         if (training.run && !training.starved && strstr(text, "ResourceExhaustedError"))
             training.starved = lines.number;
     }
-    end_job(&training, lines.number);
+    end_training(&training, lines.number);
 }
 
 const ToolFormat format_tf_cnn_benchmarks = { "tf_cnn_benchmarks",

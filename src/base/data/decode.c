@@ -60,7 +60,7 @@ static bool convert(Decoder *decoder, const char *bytes, size_t size, bool last,
         bytes += open_converters(decoder, bytes, size);
     UErrorCode status;
     do {
-        char block[16384], *filled = block;
+        char block[16384] = "", *filled = block;
         status = U_ZERO_ERROR;
         ucnv_convertEx(decoder->to, decoder->from, &filled, block + sizeof block, &bytes, end, decoder->pivot,
                        &decoder->pivot_start, &decoder->pivot_end,
