@@ -51,19 +51,6 @@ static char *class_of(const Case *bench_case)
     return g_string_free(name, FALSE);
 }
 
-/* One slow GPU of eight would all but vanish in their sum, so a case is as good as its worst copy. */
-static double worst_value(const MetricResult *metric, int *copy)
-{
-    double worst = metric->interval.value, sign = metric->better == BETTER_HIGHER ? 1 : -1;
-    *copy = -1;
-    for (guint i = 0; i < metric->copy_count; i++)
-        if (i == 0 || sign * metric->copies[i].value < sign * worst) {
-            worst = metric->copies[i].value;
-            *copy = (int)i;
-        }
-    return worst;
-}
-
 /* Sets the median, the spread and the limit. A retest's BASELINE, which has the whole fleet's figures, takes
  * the place of its own few values. */
 static void summarise(Peers *peers, const json_t *baseline, double effect)
@@ -121,8 +108,7 @@ static void gather(Result *result)
             continue;
         g_autofree char *class = class_of(each->bench_case);
         EACH(MetricResult, metric, each->metrics) {
-            int copy;
-            double value = worst_value(metric, &copy);
+            double value = series_weakest(each->bench_case, metric).value;
             /* Only the primary metrics of a team count. Its others include the times of small messages, which
              * are mostly noise. */
             if (!(each->bench_case->team->len > 1 ? metric->primary : metric_is_reported(metric)) ||
@@ -139,14 +125,19 @@ static void gather(Result *result)
 static const char *describe(const CaseResult *result, const Standing *standing, Pool *pool)
 {
     const Peers *peers = standing->metric->peers;
-    const char *whose =
-        standing->copy < 0 ? ""
-                           : pool_printf(pool, " of %s %d",
-                                         result->bench_case->needs.each_gpu ? "GPU" : "copy", standing->copy);
+    const Weakest *weakest = &standing->weakest;
+    const char *whose = "";
+    if (weakest->gpu)
+        whose = pool_printf(pool, " of %s", weakest->gpu);
+    else if (weakest->copy >= 0)
+        whose = pool_printf(pool, " of %s %d", result->bench_case->needs.each_gpu ? "GPU" : "copy",
+                            weakest->copy);
+    else if (standing->metric->copy_count)
+        whose = " of the worst copy in each run";
     return pool_printf(pool, "%s%s is %s%s%s, %.0f%% %s the median of %u alike, %s", peers->metric, whose,
-                       number_rounded(standing->value, 4).text, peers->unit ? " " : "",
-                       peers->unit ? peers->unit : "", 100 * fabs(standing->value / peers->median - 1),
-                       standing->value < peers->median ? "below" : "above", peers->count,
+                       number_rounded(weakest->value, 4).text, peers->unit ? " " : "",
+                       peers->unit ? peers->unit : "", 100 * fabs(weakest->value / peers->median - 1),
+                       weakest->value < peers->median ? "below" : "above", peers->count,
                        number_rounded(peers->median, 4).text);
 }
 
@@ -160,14 +151,14 @@ static void place(CaseResult *result, Pool *pool)
     EACH(const MetricResult, metric, result->metrics) {
         if (!metric->peers)
             continue;
-        int copy;
-        double value = worst_value(metric, &copy), sign = metric->better == BETTER_HIGHER ? 1 : -1;
+        Weakest weakest = series_weakest(result->bench_case, metric);
+        double value = weakest.value, sign = metric->better == BETTER_HIGHER ? 1 : -1;
         bool beyond = sign * value < sign * metric->peers->limit;
         double behind = (beyond || metric->gate == VERDICT_FAIL ? 1e6 : 0) +
                         sign * (metric->peers->median - value) / fabs(metric->peers->median);
         if (standing->metric && (outlier > beyond || (outlier == beyond && !(behind > furthest))))
             continue;
-        *standing = (Standing){ .metric = metric, .value = value, .copy = copy };
+        *standing = (Standing){ .metric = metric, .weakest = weakest };
         furthest = behind;
         outlier = beyond;
     }

@@ -159,6 +159,11 @@ bool gpu_id_is_slice(const char *id)
     return starts(id, "MIG-");
 }
 
+bool gpu_id_is_uuid(const char *id)
+{
+    return starts(id, "GPU-") || gpu_id_is_slice(id);
+}
+
 enum { NO_GPU = -1, UNLISTED_GPU = -2 };
 
 /* The index of the device that ID names. A name of another form, such as that of a MIG instance, cannot be
@@ -169,7 +174,7 @@ static int resolve(const char *id, const GpuDevice *devices, int count)
     long index = strtol(id, &end, 10);
     if (end != id)
         return index < 0 || index >= (count < 0 ? GPUS_MOST : count) ? NO_GPU : (int)index;
-    if (count == 0 || (!starts(id, "GPU-") && !gpu_id_is_slice(id)))
+    if (count == 0 || !gpu_id_is_uuid(id))
         return NO_GPU;
     bool comparable = count > 0 && starts(id, "GPU-") && !id[4 + strspn(id + 4, "0123456789abcdef-")];
     for (int i = 0; i < count; i++) {

@@ -36,7 +36,8 @@ int gpu_prefer_cards(GpuDevice *devices, int count);
 /* How many of VENDOR's GPUs the machine shows in any way, usable or not, apart from integrated ones. */
 int gpu_count_present(const GpuVendor *vendor, const GpuBus *bus);
 
-/* Whether ID, a UUID or an entry of a visibility variable, names a part of a card. */
+/* Whether ID is a GPU's UUID, as against its number, and whether it names a part of a card. */
+bool gpu_id_is_uuid(const char *id);
 bool gpu_id_is_slice(const char *id);
 
 /* One of the GPUs that a visibility variable leaves to a process. */

@@ -48,6 +48,9 @@ struct GpuVendor {
     /* Commands of seatrial, or NULL. They are processes of their own, because a broken driver hangs. */
     const char *health_command; /* prints a GpuDriver */
     const char *sample_command; /* prints rows, as in gpu/sampling.h */
+    /* Where seatrial itself is not at hand, replaces this process with the maker's tool that prints those
+     * rows. IDS is the option that picks the GPUs, or NULL. Returns the tool's name if it cannot be run. */
+    const char *(*exec_sample_tool)(char *ids);
 
     /* In a container. */
     const char *cdi_kind;        /* its runtime hands GPUs out under this name; NULL if it has none */

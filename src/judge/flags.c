@@ -2,6 +2,7 @@
 
 #include "base/quantity.h"
 #include "base/text.h"
+#include "model/shortfall.h"
 
 #include <math.h>
 
@@ -18,20 +19,16 @@ typedef struct {
     GPtrArray *flags;
     const Step *step;
     const Attempt *attempt;
+    const char *gpu; /* the UUID of the one that is being looked at, or NULL */
     Pool *pool;
-} Flagger;
+} FlagTarget;
 
-G_GNUC_PRINTF(3, 4) static void flag(const Flagger *flagger, FlagKind kind, const char *format, ...)
+G_GNUC_PRINTF(3, 4) static void flag(const FlagTarget *target, FlagKind kind, const char *format, ...)
 {
-    Flag *added = pool_alloc(flagger->pool, sizeof *added);
-    *added = (Flag){ kind, flagger->step, flagger->attempt,
-                     pool_keep(flagger->pool, FORMAT_ARGUMENTS(format), g_free) };
-    g_ptr_array_add(flagger->flags, added);
-}
-
-static bool has_quota(const Case *bench_case)
-{
-    return bench_case->workload->resources.cpus || json_at(bench_case->params, "cpus");
+    Flag *added = pool_alloc(target->pool, sizeof *added);
+    *added = (Flag){ kind, target->step, target->attempt,
+                     pool_keep(target->pool, FORMAT_ARGUMENTS(format), g_free), target->gpu };
+    g_ptr_array_add(target->flags, added);
 }
 
 /* How many CPUs were busy on the machine, less all that the step's own members could have kept busy. */
@@ -45,43 +42,61 @@ static double other_cpus(const Step *step, const Telemetry *telemetry)
     return other;
 }
 
-static void flag_cpu(const Flagger *flagger, const Telemetry *telemetry)
+static void flag_cpu(const FlagTarget *target, const Telemetry *telemetry)
 {
     if (!(telemetry->seconds >= LEAST_SECONDS))
         return;
     /* On a machine that is all but idle, a tick or two would be a large share. */
     if (telemetry->steal > MOST_STEAL && telemetry->machine_cpus > MOST_OTHER_CPUS)
-        flag(flagger, FLAG_STEAL, "the hypervisor took %.0f%% of the CPU time", 100 * telemetry->steal);
-    if (telemetry->throttled > MOST_THROTTLED * telemetry->seconds && !has_quota(flagger->step->bench_case))
-        flag(flagger, FLAG_THROTTLED, "a CPU quota that the suite did not ask for held it back for %s",
+        flag(target, FLAG_STEAL, "the hypervisor took %.0f%% of the CPU time", 100 * telemetry->steal);
+    if (telemetry->throttled > MOST_THROTTLED * telemetry->seconds &&
+        !target->step->bench_case->needs.resources.cpus)
+        flag(target, FLAG_THROTTLED, "a CPU quota that the suite did not ask for held it back for %s",
              duration_rounded(telemetry->throttled).text);
     if (telemetry->pressure_memory > MOST_MEMORY_PRESSURE)
-        flag(flagger, FLAG_MEMORY_PRESSURE, "tasks waited for memory %.0f%% of the time",
+        flag(target, FLAG_MEMORY_PRESSURE, "tasks waited for memory %.0f%% of the time",
              100 * telemetry->pressure_memory);
-    double other = flagger->attempt->copy == 0 ? other_cpus(flagger->step, telemetry) : NAN;
+    double other = target->attempt->copy == 0 ? other_cpus(target->step, telemetry) : NAN;
     if (other > fmax(MOST_OTHER_CPUS, MOST_OTHER_SHARE * telemetry->machine_cpus_total))
-        flag(flagger, FLAG_OTHER_LOAD, "other processes kept %s CPUs busy", number_rounded(other, 2).text);
+        flag(target, FLAG_OTHER_LOAD, "other processes kept %s CPUs busy", number_rounded(other, 2).text);
 }
 
-static void flag_gpus(const Flagger *flagger, const Telemetry *telemetry)
+static void flag_gpu(const FlagTarget *target, const GpuTelemetry *gpu)
 {
-    const Case *bench_case = flagger->step->bench_case;
+    const Case *bench_case = target->step->bench_case;
+    if (gpu->use == GPU_USE_IDLE || gpu->use == GPU_USE_UNUSED)
+        flag(target, FLAG_GPU_IDLE, "GPU %g was idle in every sample", gpu->index);
+    if (gpu->utilisation_before > GPU_BUSY && !bench_case->workload->beside && !bench_case->neighbours)
+        flag(target, FLAG_GPU_BUSY, "GPU %g was still %.0f%% busy with other work when it began", gpu->index,
+             100 * gpu->utilisation_before);
+    /* A GPU under full load normally runs into its power cap. */
+    for (Throttle reason = 0; reason < THROTTLE_COUNT; reason++)
+        if (gpu->throttle_reasons.seen[reason] && reason != THROTTLE_POWER_CAP)
+            flag(target, FLAG_GPU_SLOWDOWN, "GPU %g was slowed down (%s)", gpu->index,
+                 throttle_names[reason]);
+    if (gpu->ecc_corrected > 0)
+        flag(target, FLAG_ECC, "GPU %g had corrected ECC errors (%g new)", gpu->index, gpu->ecc_corrected);
+}
+
+static void flag_attempt(FlagTarget target, const Record *record)
+{
+    const Case *bench_case = target.step->bench_case;
+    const Telemetry *telemetry = target.attempt->telemetry;
+    const GpuVendor *vendor = needs_vendor(&bench_case->needs, &bench_case->node);
+    g_autoptr(Error) lack = NULL;
+    if (shortfall_of(record, target.step, target.attempt, &lack))
+        flag(&target, FLAG_SHORTFALL, "%s", lack->message);
+    if (vendor && !vendor->sample_command && record->suite->telemetry.enabled)
+        flag(&target, FLAG_GPU_UNWATCHED, "nothing shows that it used its GPU: seatrial cannot watch %s's",
+             vendor->title);
+    if (!telemetry)
+        return;
+    flag_cpu(&target, telemetry);
     if (telemetry->gpu_error)
-        flag(flagger, FLAG_GPU_UNWATCHED, "nothing shows that it used its GPU: %s", telemetry->gpu_error);
+        flag(&target, FLAG_GPU_UNWATCHED, "nothing shows that it used its GPU: %s", telemetry->gpu_error);
     EACH(const GpuTelemetry, gpu, telemetry->gpus) {
-        if (gpu->use == GPU_USE_IDLE || gpu->use == GPU_USE_UNUSED)
-            flag(flagger, FLAG_GPU_IDLE, "GPU %g was idle in every sample", gpu->index);
-        if (gpu->utilisation_before > GPU_BUSY && !bench_case->workload->beside && !bench_case->neighbours)
-            flag(flagger, FLAG_GPU_BUSY, "GPU %g was still %.0f%% busy with other work when it began",
-                 gpu->index, 100 * gpu->utilisation_before);
-        /* A GPU under full load normally runs into its power cap. */
-        for (Throttle reason = 0; reason < THROTTLE_COUNT; reason++)
-            if (gpu->throttle_reasons.seen[reason] && reason != THROTTLE_POWER_CAP)
-                flag(flagger, FLAG_GPU_SLOWDOWN, "GPU %g was slowed down (%s)", gpu->index,
-                     throttle_names[reason]);
-        if (gpu->ecc_corrected > 0)
-            flag(flagger, FLAG_ECC, "GPU %g had corrected ECC errors (%g new)", gpu->index,
-                 gpu->ecc_corrected);
+        target.gpu = gpu->uuid;
+        flag_gpu(&target, gpu);
     }
 }
 
@@ -104,9 +119,10 @@ static void warn(Result *result, const CaseResult *flagged)
     bool warned[FLAG_KIND_COUNT] = { false };
     EACH(const Flag, each, flagged->flags) {
         if (!warned[each->kind])
-            result_warn(result, "%s: in %ld of %ld run%s, %s", bench_case->label,
+            result_warn(result, "%s: in %ld of %ld run%s, %s%s%s", bench_case->label,
                         count_flagged_steps(flagged->flags, each->kind), bench_case->runs,
-                        plural(bench_case->runs), each->message);
+                        plural(bench_case->runs), each->message, each->gpu ? "; it is " : "",
+                        each->gpu ?: "");
         warned[each->kind] = true;
     }
 }
@@ -116,13 +132,10 @@ void judge_flags(Result *result)
     EACH(CaseResult, each, result->cases) {
         each->flags = pool_array(result->pool);
         EACH(const Step, step, each->bench_case->steps)
-            EACH(const Attempt, attempt, step->attempts) {
-                if (!step_counts(step) || attempt->beside || !attempt->telemetry)
-                    continue;
-                Flagger flagger = { each->flags, step, attempt, result->pool };
-                flag_cpu(&flagger, attempt->telemetry);
-                flag_gpus(&flagger, attempt->telemetry);
-            }
+            EACH(const Attempt, attempt, step->attempts)
+                if (step_counts(step) && !attempt->beside)
+                    flag_attempt((FlagTarget){ each->flags, step, attempt, .pool = result->pool },
+                                 result->record);
         warn(result, each);
     }
     const char *unrestored = json_text_at(result->record->engine, "tune.unrestored");

@@ -7,19 +7,22 @@
 #include "judge/stats.h"
 #include "judge/studies.h"
 #include "judge/warnings.h"
+#include "model/shortfall.h"
 
 #include <math.h>
 
-/* Holds METRIC to one side of its gate. SIGN is 1 if BOUND is a min, and -1 if it is a max. */
-static void judge_bound(CaseResult *result, MetricResult *metric, double bound, int sign, Pool *pool)
+/* Holds METRIC, or its samples from one GPU, to one side of its gate. SIGN is 1 for min and -1 for max. */
+static void judge_bound(CaseResult *result, MetricResult *metric, const GpuSeries *gpu, int sign, Pool *pool)
 {
+    double bound = sign > 0 ? metric->declared->min : metric->declared->max;
     if (isnan(bound))
         return;
-    Interval i = metric->interval;
+    Interval i = gpu ? gpu->interval : metric->interval;
     double low = isnan(i.low) ? i.value : i.low, high = isnan(i.high) ? i.value : i.high;
     double worst = sign > 0 ? low : high, best = sign > 0 ? high : low;
     const char *gate = pool_printf(pool, "its %s of %s", sign > 0 ? "min" : "max", number_exact(bound).text);
-    const char *found = pool_printf(pool, "%s is %s%s%s", metric->name, number_rounded(i.value, 4).text,
+    const char *found = pool_printf(pool, "%s%s%s is %s%s%s", metric->name, gpu ? " of " : "",
+                                    gpu ? gpu->uuid : "", number_rounded(i.value, 4).text,
                                     metric->unit ? " " : "", metric->unit ? metric->unit : "");
     Verdict verdict = sign * worst >= sign * bound ? VERDICT_PASS
                       : sign * best < sign * bound ? VERDICT_FAIL
@@ -49,8 +52,14 @@ static void judge_gates(CaseResult *result, Pool *pool)
                         pool_printf(pool, "some runs have no usable value of %s", metric->name), NULL);
             continue;
         }
-        judge_bound(result, metric, metric->declared->min, 1, pool);
-        judge_bound(result, metric, metric->declared->max, -1, pool);
+        /* A gate on several copies is on their sum. A single copy may have had another GPU in each run, and
+         * then each of those must meet it. */
+        for (int sign = 1; sign >= -1; sign -= 2) {
+            if (metric->copy_count == 0)
+                EACH(const GpuSeries, gpu, metric->gpus)
+                    judge_bound(result, metric, gpu, sign, pool);
+            judge_bound(result, metric, NULL, sign, pool);
+        }
     }
 }
 
@@ -65,6 +74,9 @@ static void blame_last_step(CaseResult *result, Verdict verdict, Pool *pool)
     else if (cause && !workload_has_ranks(bench_case->workload) && step->attempts->len > 1 &&
              !((Attempt *)step->attempts->pdata[1])->beside)
         reason = pool_printf(pool, "copy %d: %s", cause->copy, reason);
+    const char *gpu = cause ? attempt_gpu(bench_case, cause) : NULL;
+    if (verdict == VERDICT_FAIL && gpu && !strstr(reason, gpu))
+        reason = pool_printf(pool, "%s (on %s)", reason, gpu);
     if (verdict == VERDICT_FAIL)
         reason =
             pool_printf(pool, "attempt %ld%s%s: %s", step->number + 1, step->warmup ? " (a warm-up)" : "",
@@ -86,10 +98,21 @@ static void explain_unfinished(CaseResult *result, const Record *record, Pool *p
                     NULL);
 }
 
+static void add_grants(GrantRange *range, const Step *step)
+{
+    EACH(const Attempt, attempt, step->attempts)
+        if (!attempt->beside)
+            grant_range_add(range, attempt->grant);
+}
+
 static CaseResult *judge_case(const Case *bench_case, const Record *record, Pool *pool)
 {
     CaseResult *result = pool_alloc(pool, sizeof *result);
-    *result = (CaseResult){ .bench_case = bench_case, .metrics = series_collect(bench_case, pool) };
+    *result = (CaseResult){ .bench_case = bench_case,
+                            .metrics = series_collect(bench_case, pool),
+                            .granted = grant_range_empty };
+    EACH(const Step, step, bench_case->steps)
+        add_grants(&result->granted, step);
     EACH(MetricResult, metric, result->metrics)
         if (metric_is_reported(metric))
             series_split(bench_case, metric, pool);
@@ -139,6 +162,7 @@ Result *judge_cases(const Record *record)
     Pool *pool = pool_new();
     Result *result = pool_alloc(pool, sizeof *result);
     *result = (Result){ .record = record,
+                        .granted = grant_range_empty,
                         .cases = pool_array(pool),
                         .warnings = pool_array(pool),
                         .sweeps = pool_array(pool),
@@ -150,6 +174,8 @@ Result *judge_cases(const Record *record)
         result->verdict = VERDICT_NOT_JUDGED;
     EACH(const Case, bench_case, record->cases)
         g_ptr_array_add(result->cases, judge_case(bench_case, record, pool));
+    EACH(const Step, step, record->steps)
+        add_grants(&result->granted, step);
     judge_interference(result);
     judge_sweeps(result);
     return result;

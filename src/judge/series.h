@@ -13,8 +13,11 @@ bool series_complete(const Case *bench_case);
 /* STEP's value of a metric, with its copies combined, or NaN. UNIT may be NULL. */
 double series_value(const Step *step, const char *name, const char **unit);
 
-/* Fills in each copy's own interval, if several have METRIC. */
+/* Fills in each copy's own interval, if several have METRIC, and each GPU's, if those are known. */
 void series_split(const Case *bench_case, MetricResult *metric, Pool *pool);
+
+/* One slow GPU of eight would all but vanish in their sum, so a case is as good as its weakest part. */
+Weakest series_weakest(const Case *bench_case, const MetricResult *metric);
 
 static inline const double *samples_of(const MetricResult *metric)
 {

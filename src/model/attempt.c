@@ -23,6 +23,8 @@ static const JsonKey note_keys[] = {
     { "kernel", &json_as_text, offsetof(Attempt, kernel) },
     { "driver", &json_as_text, offsetof(Attempt, driver) },
     { "rank", &json_as_count, offsetof(Attempt, blamed_rank) },
+    { "granted", &json_as_grant, offsetof(Attempt, grant) },
+    { "gpu_uuid", &json_as_text, offsetof(Attempt, gpu_uuid) },
     { "telemetry", &json_as_telemetry, offsetof(Attempt, telemetry) },
     { 0 },
 };
@@ -42,6 +44,7 @@ void attempt_free(Attempt *attempt)
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(TEXT(attempt, i));
     g_array_unref(attempt->samples);
+    grant_free(attempt->grant);
     telemetry_free(attempt->telemetry);
     json_decref(attempt->notes);
     g_free(attempt);

@@ -1,6 +1,7 @@
 /* One execution of one member of a step. */
 #pragma once
 
+#include "model/grant.h"
 #include "model/telemetry.h"
 
 typedef enum {
@@ -45,6 +46,8 @@ typedef struct {
     double paused;               /* seconds that a supporting member spent between its runs, or NaN */
     const char *kernel, *driver; /* interned: the versions where it ran, or NULL */
     int blamed_rank;             /* the rank whose failure ended it, or -1 */
+    Grant *grant;                /* what it really got; NULL if no shim could tell */
+    const char *gpu_uuid;        /* interned: the GPU that its summary says it computed on, or NULL */
     Telemetry *telemetry;        /* NULL if the sensors were off, or it was too brief */
     json_t *notes;               /* NULL, or an object of the notes that only pass through to the result */
 } Attempt;

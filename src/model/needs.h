@@ -39,6 +39,12 @@ static inline bool needs_gpu(const Needs *needs)
     return needs->gpus > 0;
 }
 
+/* The maker of the GPUs that it uses on NODE, or NULL if it uses none. */
+static inline const GpuVendor *needs_vendor(const Needs *needs, const Node *node)
+{
+    return needs_gpu(needs) ? gpu_vendor_or_usual(needs->vendor ?: node->gpus.vendor) : NULL;
+}
+
 /* How its {{device}} reaches a GPU of VENDOR, which may be NULL. Programs that are not this build's own get
  * the maker's own way, whatever this build has. */
 const char *needs_api(const Needs *needs, const GpuVendor *vendor);

@@ -3,6 +3,7 @@
 #include "base/quantity.h"
 #include "base/text.h"
 #include "model/safety.h"
+#include "model/shortfall.h"
 
 Record *record_new(const Suite *suite)
 {
@@ -303,6 +304,9 @@ static bool on_step(Record *record, json_t *event, Error **err)
         if (!attempt)
             return false;
         any_overruled |= safety_apply(record, step->bench_case, attempt);
+        g_autoptr(Error) lack = NULL;
+        if (shortfall_of(record, step, attempt, &lack) == SHORTFALL_DISQUALIFIES)
+            attempt_fail_with(attempt, OUTCOME_UNSTARTED, lack);
         any_ok |= attempt->outcome == OUTCOME_OK;
         g_ptr_array_add(step->attempts, attempt);
         if (severity(attempt) > (step->cause ? severity(step->cause) : 0))

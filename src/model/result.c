@@ -15,6 +15,7 @@ const char *const flag_names[FLAG_KIND_COUNT] = {
     [FLAG_GPU_IDLE] = "gpu_idle",
     [FLAG_GPU_SLOWDOWN] = "gpu_slowdown",
     [FLAG_ECC] = "ecc",
+    [FLAG_SHORTFALL] = "shortfall",
     [FLAG_GPU_UNWATCHED] = "gpu_unwatched",
 };
 

@@ -29,6 +29,21 @@ typedef struct {
     GArray *values;
 } Peers;
 
+/* The samples of one metric that came from one GPU. */
+typedef struct {
+    const char *uuid;
+    int copy;        /* the one of several that had it in every run, or -1 */
+    GArray *samples; /* of double */
+    Interval interval;
+} GpuSeries;
+
+/* The figure of a case's worst GPU or copy, or the case's own if it has no such parts. */
+typedef struct {
+    double value;
+    int copy;        /* whose it is, or -1 */
+    const char *gpu; /* whose it is, by UUID, or NULL */
+} Weakest;
+
 typedef struct {
     const char *name, *unit;
     Better better;
@@ -39,6 +54,7 @@ typedef struct {
     Interval interval;
     Interval *copies; /* of a reported metric, where several copies have it */
     guint copy_count;
+    GPtrArray *gpus;    /* of GpuSeries, likewise; NULL unless the GPU of every sample is known */
     const Peers *peers; /* in a fleet, or NULL */
     bool gated;
     Verdict gate;
@@ -70,6 +86,7 @@ typedef enum {
     FLAG_GPU_SLOWDOWN,
     FLAG_ECC,
     FLAG_GPU_UNWATCHED,
+    FLAG_SHORTFALL,
     FLAG_KIND_COUNT
 } FlagKind;
 
@@ -81,6 +98,7 @@ typedef struct {
     const Step *step;
     const Attempt *attempt;
     const char *message;
+    const char *gpu; /* the UUID of the one that it is about, or NULL */
 } Flag;
 
 /* In a fleet. A case that could not be run is neither sound nor has a complaint. */
@@ -88,8 +106,7 @@ typedef struct {
     bool sound;
     const char *complaint;
     const MetricResult *metric; /* the one that is furthest behind its peers, or NULL */
-    double value;
-    int copy; /* whose value that is, or -1 */
+    Weakest weakest;            /* by that metric */
 } Standing;
 
 typedef struct {
@@ -100,6 +117,7 @@ typedef struct {
     bool measured;             /* it has all the samples that were asked for */
     GPtrArray *metrics;        /* of MetricResult */
     GPtrArray *flags;          /* of Flag */
+    GrantRange granted;        /* to its measured attempts */
     Power power;
     Standing standing;
 } CaseResult;
@@ -110,6 +128,7 @@ typedef struct {
     bool scored;           /* whether the suite has references at all */
     Interval score;        /* NaN unless every case was measured */
     double score_per_watt; /* NaN unless the power of every scored case is known */
+    GrantRange granted;    /* to the measured attempts of all cases */
     GPtrArray *cases;      /* of CaseResult */
     GPtrArray *warnings;   /* of text */
     /* See model/answers.h. */

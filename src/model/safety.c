@@ -7,8 +7,8 @@ static bool memory_is_sound(const Telemetry *telemetry, Error **err)
 {
     EACH(const GpuTelemetry, gpu, telemetry->gpus)
         if (gpu->ecc_uncorrected > 0) {
-            error_set(err, "GPU %g had uncorrected ECC errors while it ran (%g new)", gpu->index,
-                      gpu->ecc_uncorrected);
+            error_set(err, "GPU %g had uncorrected ECC errors while it ran (%g new)%s%s", gpu->index,
+                      gpu->ecc_uncorrected, gpu->uuid ? "; it is " : "", gpu->uuid ?: "");
             return error_hint(err, "its memory is faulty: reset the GPU, and replace it if this recurs");
         }
     return true;

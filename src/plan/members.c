@@ -73,8 +73,7 @@ static void fill_gpus(Member *member)
     /* A cluster cannot be asked for one particular GPU, so to take them singly a pod needs them all. */
     if (needs->each_gpu)
         member->resources.gpus = needs->each_gpu == EACH_GPU_SINGLY || member->role.ranks ? -1 : 1;
-    if (needs_gpu(needs))
-        member->gpu_vendor = gpu_vendor_or_usual(needs->vendor ?: member->node.gpus.vendor);
+    member->gpu_vendor = needs_vendor(needs, &member->node);
 }
 
 static int only_gpu(const Member *member, const json_t *values)

@@ -3,6 +3,7 @@
 #include "base/data/decode.h"
 #include "base/os/file.h"
 #include "base/text.h"
+#include "gpu/devices.h"
 
 #include <fcntl.h>
 #include <glob.h>
@@ -185,6 +186,9 @@ static bool read_layout(const AttemptOutput *output, bool flat, Attempt *attempt
         return problems_to_error(problems, err);
     if (output->gpu && !summary_check_gpu(summary, err))
         return error_prefix(err, "%s", path);
+    const char *uuid = json_text_at(summary, "app.uuid");
+    if (uuid && gpu_id_is_uuid(uuid) && strlen(uuid) < sizeof((GpuDevice *)NULL)->uuid)
+        attempt->gpu_uuid = g_intern_string(uuid);
     keep_fact(facts, summary, "app");
     keep_fact(facts, summary, "run_info");
     return true;

@@ -21,12 +21,14 @@ static json_t *names_json(const GPtrArray *nodes)
 static json_t *evidence_json(const CaseResult *result)
 {
     const Standing *standing = &result->standing;
-    return json_pack("{si ss so so so so so}", "case", result->bench_case->index, "workload",
+    return json_pack("{si ss so so so so so so}", "case", result->bench_case->index, "workload",
                      result->bench_case->workload->name, "nodes", names_json(result->bench_case->team),
                      "complaint", json_text(standing->complaint), "value",
-                     standing->metric ? json_figure(standing->value) : json_null(), "copy",
-                     standing->metric && standing->copy >= 0 ? json_integer(standing->copy) : json_null(),
-                     "peers", standing->metric ? peers_json(standing->metric->peers) : json_null());
+                     standing->metric ? json_figure(standing->weakest.value) : json_null(), "copy",
+                     standing->metric && standing->weakest.copy >= 0 ? json_integer(standing->weakest.copy)
+                                                                     : json_null(),
+                     "gpu", json_text(standing->weakest.gpu), "peers",
+                     standing->metric ? peers_json(standing->metric->peers) : json_null());
 }
 
 static json_t *suspect_json(const Suspect *suspect, const json_t *all_serials)

@@ -108,6 +108,8 @@ char *report_markdown(const Result *result, const char *dir)
              result->record->ended ? "" : " (the run is unfinished)", words_score(&page, result));
     add_list(&page, NULL, words_advice(&page, result));
     add_sheet(&page, sheet_of_cases(&page, result, MOST_ROWS));
+    if (words_granted(&page, result))
+        page_add(&page, "Granted: %s.\n\n", words_granted(&page, result));
     add_studies(&page, result);
     add_failures(&page, result);
     add_list(&page, "Warnings", result->warnings);

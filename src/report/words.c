@@ -34,6 +34,32 @@ const char *words_score(Page *page, const Result *result)
                        value, range);
 }
 
+/* "2", or "1 to 2". */
+static const char *span_of(Page *page, Figure least, Figure most)
+{
+    return text_is(least.text, most.text) ? pool_text(page->pool, most.text)
+                                          : pool_printf(page->pool, "%s to %s", least.text, most.text);
+}
+
+static const char *count_of(Page *page, Extent extent, const char *noun)
+{
+    return pool_printf(page->pool, "%s %s%s",
+                       span_of(page, number_exact(extent.least), number_exact(extent.most)), noun,
+                       plural(extent.most));
+}
+
+const char *words_granted(Page *page, const Result *result)
+{
+    const GrantRange *granted = &result->granted;
+    if (isnan(granted->cpus.least + granted->memory.least))
+        return NULL;
+    const char *gpus = isnan(granted->gpus.least) ? NULL : count_of(page, granted->gpus, "GPU");
+    return pool_printf(
+        page->pool, "%s%s%s and %s of memory to each attempt", count_of(page, granted->cpus, "CPU"),
+        gpus ? ", " : "", gpus ?: "",
+        span_of(page, bytes_rounded(granted->memory.least), bytes_rounded(granted->memory.most)));
+}
+
 const char *words_percent(Page *page, double share)
 {
     return isnan(share) ? "" : pool_printf(page->pool, "%.0f%%", 100 * share);

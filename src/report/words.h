@@ -5,7 +5,8 @@
 
 const char *words_heading(Page *page, const Record *record); /* "quick, native on ..." */
 const char *words_score(Page *page, const Result *result);
-const char *words_percent(Page *page, double share);            /* empty for NaN */
+const char *words_granted(Page *page, const Result *result); /* "2 CPUs and 4 GiB...", or NULL if unknown */
+const char *words_percent(Page *page, double share);         /* empty for NaN */
 const char *words_gate(Page *page, const MetricResult *metric); /* "min 1, max 2", or empty */
 
 /* To its reference. Empty without one, or unless its case was MEASURED. */

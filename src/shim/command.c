@@ -39,6 +39,8 @@ bool command_prepare(const Invocation *invocation, Report *report)
         return false;
     }
     *report->detail = '\0';
+    /* A client's container is told of its GPUs in a way that does not show out here. */
+    grant_read(invocation->client ? &(GrantOptions){ 0 } : &invocation->grant);
     sensors_open(&invocation->sensors); /* first, or its processes would keep the launcher's port */
     if (invocation->team.launcher && (report->port = team_open(&invocation->team)) < 0)
         return refuse(report, "set up the launcher", invocation->team.launcher, errno);
@@ -191,6 +193,18 @@ void command_run(const Invocation *invocation, Report *report)
     report->oom_kills = limits_oom_kills() - oom_kills;
 }
 
+/* Returns whether FILE has one. It is read here because the runner may be on another machine. */
+static bool put_version(FILE *out, const char *key, const char *file)
+{
+    char version[128];
+    if (!file || !read_small(version, sizeof version, "%s%s", sysroot(), file))
+        return false;
+    version[strcspn(version, "\n")] = '\0';
+    fprintf(out, ",\"%s\":", key);
+    put_json_string(out, version);
+    return true;
+}
+
 char *report_format(const Report *report)
 {
     char *text = NULL;
@@ -208,17 +222,11 @@ char *report_format(const Report *report)
         fprintf(out, ",\"paused\":%.6f", report->paused);
     if (report->rank >= 0)
         fprintf(out, ",\"rank\":%d", report->rank);
-    /* These versions are read here because the runner may be on another machine. */
-    static const char *const versions[][2] = { { "kernel", "/proc/sys/kernel/osrelease" },
-                                               { "driver", "/sys/module/nvidia/version" } };
-    for (int i = 0; i < 2; i++) {
-        char version[128];
-        if (!read_small(version, sizeof version, "%s%s", sysroot(), versions[i][1]))
-            continue;
-        version[strcspn(version, "\n")] = '\0';
-        fprintf(out, ",\"%s\":", versions[i][0]);
-        put_json_string(out, version);
-    }
+    put_version(out, "kernel", "/proc/sys/kernel/osrelease");
+    EACH_GPU_VENDOR(vendor)
+        if (put_version(out, "driver", vendor->version_file))
+            break;
+    grant_print(out);
     sensors_print(out);
     fputc('}', out);
     fclose(out);

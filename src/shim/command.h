@@ -2,6 +2,7 @@
 #pragma once
 
 #include "shim/process/confine.h"
+#include "shim/process/grant.h"
 #include "shim/ranks/team.h"
 #include "shim/sensors/sensors.h"
 
@@ -14,6 +15,7 @@ typedef struct {
     double patience;    /* for each wait on the runner */
     Limits limits;
     Groups groups;
+    GrantOptions grant;
     SensorOptions sensors;
     TeamOptions team;
     const char *first_cpu; /* if set, take limits.cpus of the allowed CPUs, from this many in */
@@ -37,8 +39,8 @@ typedef struct {
     bool survivors; /* some process could not be killed */
 } Report;
 
-/* Enters the directory, checks the limits, and opens the sensors and the launcher. If that fails, REPORT is
- * complete. */
+/* Enters the directory, checks the limits, reads back what it got, and opens the sensors and the launcher. If
+ * that fails, REPORT is complete. */
 bool command_prepare(const Invocation *invocation, Report *report);
 void command_run(const Invocation *invocation, Report *report);
 

@@ -38,6 +38,8 @@ static bool parse(int argc, char **argv, Invocation *invocation)
         { "client", no_argument, NULL, 'C' },
         { "sensors", no_argument, NULL, 'S' },
         { "gpus", required_argument, NULL, 'g' },
+        { "gpu-vendor", required_argument, NULL, 'v' }, /* "any" only counts the GPUs that are present */
+        { "gpu-slice", required_argument, NULL, 'j' },
         { "gpu-wait", required_argument, NULL, 'i' },
         { "gpu-sampler", required_argument, NULL, 'n' },
         { "launcher", required_argument, NULL, 'L' },
@@ -95,6 +97,13 @@ static bool parse(int argc, char **argv, Invocation *invocation)
             break;
         case 'g':
             invocation->sensors.gpus = optarg;
+            break;
+        case 'v':
+            invocation->grant.gpus = true;
+            invocation->grant.vendor = invocation->sensors.vendor = gpu_vendor_named(optarg);
+            break;
+        case 'j':
+            invocation->grant.slice = optarg;
             break;
         case 'i':
             invocation->sensors.gpu_wait = strtod(optarg, NULL);

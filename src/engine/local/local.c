@@ -58,13 +58,14 @@ static json_t *saved_report(const Job *job, bool boxed)
     return json_read_file(path, 16 * MIB, NULL);
 }
 
-/* A client's CPU time and memory are not the container's. */
+/* A client's CPU time, memory and limits are not the container's. */
 static void conclude(Job *job, json_t *report, bool of_client)
 {
     if (of_client) {
         json_object_del(report, "cpu");
         json_object_del(report, "max_rss");
         json_object_del(report, "oom_kills");
+        json_object_del(report, "granted");
     }
     shim_conclude(job, report);
 }

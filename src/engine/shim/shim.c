@@ -68,6 +68,10 @@ void shim_add_options(GPtrArray *words, const Session *session, const Member *me
     if (member->support)
         words_add(words, "--repeat", NULL);
     add_role(words, &member->role);
+    if (member->gpu_vendor || case_fell_to_cpu(member->bench_case))
+        words_addf(words, "--gpu-vendor=%s", member->gpu_vendor ? member->gpu_vendor->name : "any");
+    if (member_picks_slice(member))
+        words_addf(words, "--gpu-slice=%d", member->bench_case->gpu);
     sensing_add_options(words, session, member);
 }
 
@@ -115,6 +119,8 @@ void shim_conclude(Job *job, const json_t *report)
     attempt->kernel = g_intern_string(json_text_at(report, "kernel"));
     attempt->driver = g_intern_string(json_text_at(report, "driver"));
     json_as_count.read(&attempt->blamed_rank, json_at(report, "rank"));
+    grant_free(attempt->grant);
+    json_as_grant.read(&attempt->grant, json_at(report, "granted"));
     telemetry_free(attempt->telemetry);
     attempt->telemetry = telemetry_interpret(report);
 

@@ -5,6 +5,8 @@
 
 #include <stdlib.h>
 
+#define GKE_DRIVER "/usr/local/nvidia" /* which is on no path there */
+
 /* What follows KEY on its line of TEXT, or the empty text. */
 static const char *value_after(const char *text, const char *key)
 {
@@ -53,6 +55,18 @@ static int discover(__attribute__((unused)) const GpuVendor *vendor, const GpuBu
     return count;
 }
 
+static const char *exec_sample_tool(char *ids)
+{
+    char period[32];
+    snprintf(period, sizeof period, "--loop-ms=%d", GPU_PERIOD_MS);
+    char *smi[] = { "nvidia-smi", ("--query-gpu=" SMI_QUERY), "--format=csv,noheader,nounits", period, ids,
+                    NULL };
+    execvp(smi[0], smi);
+    setenv("LD_LIBRARY_PATH", GKE_DRIVER "/lib64", 1);
+    execv(GKE_DRIVER "/bin/nvidia-smi", smi);
+    return "nvidia-smi";
+}
+
 const GpuVendor gpu_vendor_nvidia = {
     .name = "nvidia",
     .title = "NVIDIA",
@@ -65,6 +79,7 @@ const GpuVendor gpu_vendor_nvidia = {
     .api = API_CUDA,
     .health_command = NVML_COMMAND,
     .sample_command = SAMPLER_COMMAND,
+    .exec_sample_tool = exec_sample_tool,
 
     .cdi_kind = "nvidia.com/gpu",
     .runtime_ids = "NVIDIA_VISIBLE_DEVICES",

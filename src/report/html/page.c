@@ -92,6 +92,8 @@ static void add_machine(Page *page, const Result *result)
     Sheet sheet = sheet_new(page, "ll");
     sheet_add(page, &sheet, "fact", "value");
     sheet_add(page, &sheet, "engine", record_engine_name(record));
+    if (words_granted(page, result))
+        sheet_add(page, &sheet, "granted", words_granted(page, result));
     add_facts(page, &sheet, "engine", record->engine);
     add_facts(page, &sheet, json_at(record->engine, "place") ? "runner's" : "",
               json_at(record->header, "host"));

@@ -1,6 +1,7 @@
 #include "shim/process/confine.h"
 
 #include "base/os/small-files.h"
+#include "base/os/sysroot.h"
 #include "shim/protocol.h"
 
 #include <sched.h>
@@ -17,11 +18,17 @@ static bool lists(const char *commas, const char *name)
     return false;
 }
 
-bool cgroup_read(const char *controller, const char *file, char *text, size_t size)
+/* Where our cgroup for one controller is. */
+typedef struct {
+    char top[PATH_MAX]; /* the mount of its hierarchy */
+    char own[PATH_MAX]; /* from there on */
+} Cgroup;
+
+static Cgroup cgroup_find(const char *root, const char *controller)
 {
     char lines[8192], *rest = lines, *line;
     const char *hierarchy = "", *own = "";
-    read_small(lines, sizeof lines, "/proc/self/cgroup");
+    read_small(lines, sizeof lines, "%s/proc/self/cgroup", root);
     while (!*hierarchy && (line = strsep(&rest, "\n"))) {
         strsep(&line, ":");
         const char *controllers = strsep(&line, ":");
@@ -30,45 +37,85 @@ bool cgroup_read(const char *controller, const char *file, char *text, size_t si
             own = line;
         }
     }
-    /* A container may have its own group mounted as the top of the hierarchy. */
-    return read_small(text, size, "/sys/fs/cgroup/%s%s/%s", hierarchy, own, file) ||
-           read_small(text, size, "/sys/fs/cgroup/%s/%s", hierarchy, file);
+    Cgroup group;
+    snprintf(group.top, sizeof group.top, "%s/sys/fs/cgroup/%s", root, hierarchy);
+    snprintf(group.own, sizeof group.own, "%s", own);
+    return group;
 }
 
-/* The number that a file starts with. "max", -1 and an absent file all give 0. */
-static double cgroup_number(const char *controller, const char *file)
+bool cgroup_read(const char *controller, const char *file, char *text, size_t size)
 {
-    char text[64];
-    double value = cgroup_read(controller, file, text, sizeof text) ? strtod(text, NULL) : 0;
+    Cgroup group = cgroup_find("", controller);
+    /* A container may have its own group mounted as the top of the hierarchy. */
+    return read_small(text, size, "%s%s/%s", group.top, group.own, file) ||
+           read_small(text, size, "%s/%s", group.top, file);
+}
+
+/* The number that TEXT starts with. "max", -1 and the empty text all give 0. */
+static double limit_in(const char *text)
+{
+    double value = strtod(text, NULL);
     return value > 0 && value < 0x1p62 ? value : 0;
 }
 
-static double cpu_quota(void)
+static double cpu_quota_of(const Cgroup *group)
 {
-    char text[64];
-    if (cgroup_read("cpu", "cpu.max", text, sizeof text) && strchr(text, ' '))
-        return strtod(text, NULL) / strtod(strchr(text, ' '), NULL);
-    double period = cgroup_number("cpu", "cpu.cfs_period_us");
-    return period ? cgroup_number("cpu", "cpu.cfs_quota_us") / period : 0;
+    char quota[64], period[64];
+    if (read_small(quota, sizeof quota, "%s%s/cpu.max", group->top, group->own) && strchr(quota, ' '))
+        return limit_in(quota) / strtod(strchr(quota, ' '), NULL);
+    read_small(quota, sizeof quota, "%s%s/cpu.cfs_quota_us", group->top, group->own);
+    return limit_in(quota) &&
+                   read_small(period, sizeof period, "%s%s/cpu.cfs_period_us", group->top, group->own)
+               ? limit_in(quota) / strtod(period, NULL)
+               : 0;
 }
 
-/* Looks upwards for the nearest limit, because Slurm sets it on the step's cgroup, a level or two above the
- * task's. */
-static double memory_limit(void)
+static double memory_limit_of(const Cgroup *group)
 {
-    static const char *const files[] = { "memory.max",       "memory.limit_in_bytes",
-                                         "../memory.max",    "../memory.limit_in_bytes",
-                                         "../../memory.max", NULL };
-    double limit = 0;
-    for (const char *const *file = files; !limit && *file; file++)
-        limit = cgroup_number("memory", *file);
-    return limit;
+    char text[64];
+    if (!read_small(text, sizeof text, "%s%s/memory.max", group->top, group->own))
+        read_small(text, sizeof text, "%s%s/memory.limit_in_bytes", group->top, group->own);
+    return limit_in(text);
+}
+
+/* Of the limits on our cgroup and on those above it. Both are 0 if there is none. */
+typedef struct {
+    double nearest, tightest;
+} CgroupLimits;
+
+/* Looks upwards, because Slurm sets its limits a level or two above a task's cgroup. The last look is at the
+ * top of the hierarchy, which in a container may be our own group. */
+static CgroupLimits cgroup_limits(const char *root, const char *controller,
+                                  double (*limit_of)(const Cgroup *))
+{
+    Cgroup group = cgroup_find(root, controller);
+    CgroupLimits found = { 0, 0 };
+    for (char *end = strchr(group.own, '\0'); end; end = strrchr(group.own, '/')) {
+        *end = '\0';
+        double limit = limit_of(&group);
+        found.nearest = found.nearest ? found.nearest : limit;
+        found.tightest = limit && (!found.tightest || limit < found.tightest) ? limit : found.tightest;
+    }
+    return found;
 }
 
 static int allowed_count(void)
 {
     cpu_set_t set[MOST_CPUS / CPU_SETSIZE];
     return sched_getaffinity(0, sizeof set, set) == 0 ? CPU_COUNT_S(sizeof set, set) : 0;
+}
+
+double limits_usable_cpus(void)
+{
+    double quota = cgroup_limits(sysroot(), "cpu", cpu_quota_of).tightest, allowed = allowed_count();
+    return quota && quota < allowed ? quota : allowed;
+}
+
+double limits_usable_memory(void)
+{
+    double limit = cgroup_limits(sysroot(), "memory", memory_limit_of).tightest,
+           all = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    return limit && limit < all ? limit : all;
 }
 
 static bool differs(const char *what, double wanted, double found, double slack, char *why, size_t size)
@@ -86,13 +133,14 @@ const char *limits_unmet(const Limits *wanted, char *why, size_t size)
 {
     if (wanted->cpus) {
         /* Kubernetes' static CPU manager gives whole CPUs in place of a quota. */
-        double quota = cpu_quota();
-        if ((quota || allowed_count() != wanted->cpus) &&
-            differs("CPUs", wanted->cpus, quota, 0.001, why, size))
+        double quota = cgroup_limits("", "cpu", cpu_quota_of).nearest;
+        bool whole = allowed_count() == wanted->cpus && (!quota || quota >= wanted->cpus);
+        if (!whole && differs("CPUs", wanted->cpus, quota, 0.001, why, size))
             return UNMET_CPUS;
     }
     if (wanted->memory) {
-        if (differs("bytes of memory", wanted->memory, memory_limit(), PAGE_SLACK, why, size))
+        double limit = cgroup_limits("", "memory", memory_limit_of).nearest;
+        if (differs("bytes of memory", wanted->memory, limit, PAGE_SLACK, why, size))
             return UNMET_MEMORY;
     }
     if (!wanted->cpuset)

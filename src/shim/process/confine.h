@@ -16,6 +16,10 @@ typedef struct {
  * found. */
 const char *limits_unmet(const Limits *wanted, char *why, size_t size);
 
+/* What a process here can really use: all that there is, or the tightest limit on it. */
+double limits_usable_cpus(void);
+double limits_usable_memory(void);
+
 /* Control groups that were made for us, each with the one that we come from. */
 typedef struct {
     const char *made[2], *home[2];

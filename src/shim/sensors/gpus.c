@@ -11,8 +11,6 @@
 
 enum { MOST_CARDS = 64, ROW_SIZE = 320, LAST_LOOK_S = 2, EXIT_WAIT_S = 2, STARTUP_S = 15 };
 
-#define GKE_DRIVER "/usr/local/nvidia" /* which is on no path there */
-
 typedef struct {
     char before[ROW_SIZE], latest[ROW_SIZE];
     long rows; /* before the command, and then since its end */
@@ -30,9 +28,9 @@ static struct {
 } state;
 
 /* The GPUs that the command may use, or the one of them that WHICH numbers. Empty for all. */
-static void choose(const char *which, char *ids, size_t size)
+static void choose(const GpuVendor *vendor, const char *which, char *ids, size_t size)
 {
-    const char *visible = getenv("CUDA_VISIBLE_DEVICES");
+    const char *visible = getenv(vendor->visibility);
     bool all = strcmp(which, "all") == 0;
     if (!visible || !*visible || *visible == '-') {
         snprintf(ids, size, "%s", all ? "" : which);
@@ -45,19 +43,15 @@ static void choose(const char *which, char *ids, size_t size)
 
 static void become_sampler(const SensorOptions *options)
 {
-    char ids[4096] = "--id=", period[32], *list = ids + strlen(ids);
-    choose(options->gpus, list, sizeof ids - strlen(ids));
-    snprintf(period, sizeof period, "--loop-ms=%d", GPU_PERIOD_MS);
-    char *smi[] = { "nvidia-smi", ("--query-gpu=" SMI_QUERY), "--format=csv,noheader,nounits",
-                    period,       *list ? ids : NULL,         NULL };
-    if (options->gpu_sampler) {
-        execl(options->gpu_sampler, options->gpu_sampler, SAMPLER_COMMAND, *list ? ids : NULL, NULL);
-    } else {
-        execvp(smi[0], smi);
-        setenv("LD_LIBRARY_PATH", GKE_DRIVER "/lib64", 1);
-        execv(GKE_DRIVER "/bin/nvidia-smi", smi);
-    }
-    dprintf(STDOUT_FILENO, "cannot run %s\n", options->gpu_sampler ? options->gpu_sampler : smi[0]);
+    const GpuVendor *vendor = gpu_vendor_or_usual(options->vendor);
+    const char *program = options->gpu_sampler;
+    char ids[4096] = "--id=", *list = ids + strlen(ids);
+    choose(vendor, options->gpus, list, sizeof ids - strlen(ids));
+    if (program)
+        execl(program, program, vendor->sample_command, *list ? ids : NULL, NULL);
+    else
+        program = vendor->exec_sample_tool(*list ? ids : NULL);
+    dprintf(STDOUT_FILENO, "cannot run %s\n", program);
     _exit(1);
 }
 

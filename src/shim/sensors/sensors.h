@@ -8,7 +8,8 @@
  * What cannot be read is left out. gpu/sampling.h describes a ROW and a FOLD. */
 #pragma once
 
-#include <stdbool.h>
+#include "gpu/vendor.h"
+
 #include <stdio.h>
 
 #define SENSORS_POLL_S 0.05
@@ -16,7 +17,8 @@
 typedef struct {
     bool on;
     const char *gpus;        /* "all" that the command may use, the index of one of those, or NULL for none */
-    const char *gpu_sampler; /* seatrial itself, which asks NVML; NULL for nvidia-smi */
+    const GpuVendor *vendor; /* of those */
+    const char *gpu_sampler; /* seatrial itself, which asks the driver; NULL for the vendor's own tool */
     double gpu_wait;         /* for them to be idle */
 } SensorOptions;
 
