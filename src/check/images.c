@@ -18,7 +18,7 @@ static void check_image(const char *image, const Suite *suite, double seconds, S
         return;
     }
     g_autoptr(Registry) registry =
-        registry_new(reference, &(RegistryOptions){ suite->engine.cluster.plain_http, seconds });
+        registry_new(reference, &(RegistryOptions){ suite->engine.kubernetes.plain_http, seconds });
     g_autofree char *digest = NULL;
     RegistryStatus status = registry_digest(registry, &digest, &err);
     /* The nodes may have a route or a pull secret that we lack. */

@@ -52,7 +52,7 @@ static void survey_engines(Subject *host, const Session *model)
         g_auto(Session) session = *model;
         session.engine = *engine;
         GString *list = session_open(&session, NULL) ? usable : unusable;
-        const char *version = json_text_at(session.facts, "version");
+        const char *version = session.facts.version;
         g_string_append_printf(list, "%s%s%s%s", list->len ? ", " : "", (*engine)->name, version ? " " : "",
                                version ? version : "");
     }
@@ -71,7 +71,7 @@ static void check_live(Checkup *checkup, SuiteNeeds *needs, const Session *model
         check_survey(checkup, session_survey(&session, &request), &request);
 
     Subject *subject = cluster ? checkup->whole : checkup->nodes->pdata[0];
-    const char *version = json_text_at(session.facts, "version");
+    const char *version = session.facts.version;
     if (!open && engine->open_is_access)
         subject_note_error(subject, LAYER_ACCESS, HEALTH_UNVERIFIED, err);
     else if (!open)

@@ -31,8 +31,8 @@ static int compare(const void *values, const Arguments *arguments)
     g_autoptr(Pool) pool = pool_new();
     GPtrArray *runs = pool_array(pool);
     EACH(const char, path, arguments->operands) {
-        Contender *run = pool_alloc(pool, sizeof *run);
-        *run = (Contender){ path, command_read_result(path, pool) };
+        ComparedRun *run = pool_alloc(pool, sizeof *run);
+        *run = (ComparedRun){ path, command_read_result(path, pool) };
         if (!run->result)
             return EXIT_USAGE;
         g_ptr_array_add(runs, run);

@@ -59,7 +59,7 @@ static int record(const Suite *suite, const GPtrArray *files, const Options *giv
     g_autoptr(Result) result = result_from_record(run->record);
     char *json = NULL;
     bool saved = run_save_result(run, result, given->json ? &json : NULL, &err);
-    print_result(json ?: report_text(result, dir, colour_wanted(STDOUT_FILENO)));
+    print_result(json ?: report_terminal(result, dir, colour_wanted(STDOUT_FILENO)));
     if (!saved)
         return print_error(err, result->verdict == VERDICT_FAIL ? EXIT_FAIL : EXIT_NOT_JUDGED);
     return verdict_exit_code(result->verdict);

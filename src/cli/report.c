@@ -13,46 +13,30 @@ typedef struct {
 
 static const Option options[] = {
     { "format", 'f', OPTION_TEXT, offsetof(Options, format), "FORMAT",
-      "text, html, json, csv, markdown, junit, prometheus or zip (default: as the output's name ends, or "
-      "else text)" },
+      REPORT_FORMATS(LISTED) "or zip (default: as the output's name ends, or else text)" },
     { "output", 'o', OPTION_TEXT, offsetof(Options, output), "FILE",
       "Write it there, not to standard output" },
     { 0 },
 };
 
-typedef enum { TEXT, HTML, JSON, CSV, MARKDOWN, JUNIT, PROMETHEUS, ZIP, FORMATS } ReportFormat;
-static const char *const names[] = { "text",  "html",       "json", "csv", "markdown",
-                                     "junit", "prometheus", "zip",  NULL };
-static const char *const endings[] = { ".txt", ".html", ".json", ".csv", ".md", ".xml", ".prom", ".zip" };
+typedef struct {
+    const char *name, *ending;
+    ReportWriter *write; /* NULL for the zip, which is no text */
+} ReportFormat;
 
-/* Returns FORMATS if --format names none of them. */
-static ReportFormat choose_format(const Options *given)
+#define ROW(name, ending) { #name, ending, report_##name },
+#define NAME(name, ending) #name,
+
+static const ReportFormat formats[] = { REPORT_FORMATS(ROW){ "zip", ".zip" } };
+
+/* Returns NULL if --format names none of them. */
+static const ReportFormat *choose_format(const Options *given)
 {
-    for (ReportFormat format = TEXT; format < FORMATS; format++)
-        if (given->format ? !g_ascii_strcasecmp(given->format, names[format])
-                          : given->output && g_str_has_suffix(given->output, endings[format]))
+    for (const ReportFormat *format = formats; format < formats + G_N_ELEMENTS(formats); format++)
+        if (given->format ? !g_ascii_strcasecmp(given->format, format->name)
+                          : given->output && g_str_has_suffix(given->output, format->ending))
             return format;
-    return given->format ? FORMATS : TEXT;
-}
-
-static char *render(ReportFormat format, const Result *result, const char *dir, bool colour)
-{
-    switch (format) {
-    case HTML:
-        return report_html(result, dir);
-    case JSON:
-        return report_json(result);
-    case CSV:
-        return report_csv(result);
-    case MARKDOWN:
-        return report_markdown(result, dir);
-    case JUNIT:
-        return report_junit(result);
-    case PROMETHEUS:
-        return report_prometheus(result);
-    default:
-        return report_text(result, dir, colour);
-    }
+    return given->format ? NULL : formats;
 }
 
 static bool write_zip(const Result *result, const char *dir, const char *output, Error **err)
@@ -78,9 +62,10 @@ static int report(const void *values, const Arguments *arguments)
 {
     const Options *given = values;
     const char *dir = arguments->operands->pdata[0];
-    ReportFormat format = choose_format(given);
-    if (format == FORMATS) {
-        g_autofree char *hint = text_suggest(given->format, names, "the formats are");
+    const ReportFormat *format = choose_format(given);
+    if (!format) {
+        g_autofree char *hint =
+            text_suggest(given->format, WORDS(REPORT_FORMATS(NAME) "zip"), "the formats are");
         return print_usage_error(hint, "unknown format '%s'", given->format);
     }
     g_autoptr(Pool) pool = pool_new();
@@ -88,11 +73,13 @@ static int report(const void *values, const Arguments *arguments)
     const Result *result = command_read_result(dir, pool);
     if (!result)
         return EXIT_USAGE;
-    if (!result->record->ended && (format != TEXT || given->output))
+    bool on_screen = format->write == report_text && !given->output;
+    if (!result->record->ended && !on_screen)
         fprintf(stderr, "warning: the run is unfinished\n");
-    if (format == ZIP)
+    if (!format->write)
         return write_zip(result, dir, given->output, &err) ? 0 : print_error(err, EXIT_USAGE);
-    g_autofree char *text = render(format, result, dir, !given->output && colour_wanted(STDOUT_FILENO));
+    g_autofree char *text =
+        on_screen ? report_terminal(result, dir, colour_wanted(STDOUT_FILENO)) : format->write(result, dir);
     if (given->output)
         return file_write(given->output, text, 0666, &err) ? 0 : print_error(err, EXIT_USAGE);
     print_result(g_steal_pointer(&text));

@@ -14,7 +14,7 @@ typedef struct {
 
 static const Option options[] = {
     { "engine", 'e', OPTION_TEXT, offsetof(Options, overrides.engine), "ENGINE",
-      "native, podman, docker, apptainer, kubernetes or slurm (default: the suite's)" },
+      ENGINES(LISTED) "or by default the suite's" },
     { "output", 'o', OPTION_TEXT, offsetof(Options, output), "DIR",
       "The run's directory, new or empty (default: a new one in " RUNS_DIR "/)" },
     { "runs", 0, OPTION_COUNT, offsetof(Options, overrides.runs), "N", "Measured runs of each case", .min = 1,

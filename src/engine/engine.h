@@ -1,4 +1,4 @@
-/* An engine runs members somewhere. A new one is a table of these operations and a line in engines.c;
+/* An engine runs members somewhere. A new one is a table of these operations and a name in list.h;
  * nothing outside this folder compares engine names. */
 #pragma once
 
@@ -22,7 +22,7 @@ typedef enum {
 typedef struct Engine Engine;
 typedef struct TuningAgentOps TuningAgentOps;
 
-/* An engine in use for one run. The caller fills in all but SURVEY, FACTS and STATE. */
+/* An engine in use for one run. The caller fills in all but the last four. */
 typedef struct {
     const Engine *engine;
     const Suite *suite;
@@ -33,7 +33,8 @@ typedef struct {
     void (*say)(void *listener, const char *text); /* use session_say */
     void *listener;
     const Survey *survey; /* once session_survey has been called */
-    json_t *facts;        /* an object for open to fill, such as with the engine's version */
+    EngineFacts facts;    /* for open to fill */
+    bool opened;          /* session_open was called, whether or not it succeeded */
     void *state;
 } Session;
 
@@ -72,8 +73,8 @@ struct Engine {
     /* Once before any prepare, if there is still work to do. Optional. */
     bool (*setup)(Session *session, Error **err);
     /* For each member of each case, before anything is timed: checks and pulls. Adds to the case's
-     * FACTS, such as "image" and "digest". Failing leaves the case not judged. */
-    bool (*prepare)(Session *session, const Member *member, json_t *facts, Error **err);
+     * FACTS, such as its image and digest. Failing leaves the case not judged. */
+    bool (*prepare)(Session *session, const Member *member, CaseFacts *facts, Error **err);
     /* What start would do, for --dry-run: a command line as an array, a manifest as an object, or
      * shell text. NULL without an error if another member's says it all. */
     json_t *(*describe)(Session *session, const Member *member, Error **err);
@@ -92,7 +93,7 @@ struct Engine {
     void (*release)(Job *job);
 
     /* The case's last step has ended: adds late FACTS, and removes images if asked. Optional. */
-    void (*retire)(Session *session, const Member *member, json_t *facts);
+    void (*retire)(Session *session, const Member *member, CaseFacts *facts);
     /* Called even if open failed. Optional. */
     void (*close)(Session *session);
     /* For `seatrial clean`, on an open session with no run: removes what dead runners left, saying what

@@ -2,13 +2,12 @@
 
 #include "base/text.h"
 
-extern const Engine engine_native, engine_podman, engine_docker, engine_apptainer, engine_singularity,
-    engine_kubernetes, engine_slurm;
+#define DECLARE(name) extern const Engine engine_##name;
+#define ADDRESS(name) &engine_##name,
 
-const Engine *const engines[] = {
-    &engine_native,      &engine_podman,     &engine_docker, &engine_apptainer,
-    &engine_singularity, &engine_kubernetes, &engine_slurm,  NULL,
-};
+ENGINES(DECLARE)
+
+const Engine *const engines[] = { ENGINES(ADDRESS) NULL };
 
 const Engine *engine_find(const char *name, Error **err)
 {
@@ -75,15 +74,16 @@ char **engine_environment(const Suite *suite)
 
 bool session_open(Session *session, Error **err)
 {
-    session->facts = json_object();
+    session->opened = true;
     return !session->engine->open || session->engine->open(session, err);
 }
 
 void session_close(Session *session)
 {
-    if (session->facts && session->engine->close)
+    if (session->opened && session->engine->close)
         session->engine->close(session);
-    g_clear_pointer(&session->facts, json_decref);
+    session->opened = false;
+    engine_facts_clear(&session->facts);
 }
 
 const Survey *session_survey(Session *session, const SurveyRequest *request)

@@ -32,8 +32,8 @@ static void add_hardware(GString *out, const Case *bench_case)
     g_ptr_array_sort(kinds, compare_texts);
     EACH(const char, kind, kinds)
         g_string_append_printf(out, "%s%s", kind_index ? " with " : "", kind);
-    if (bench_case->team->len == 1 && json_text_at(bench_case->facts, "app.name"))
-        g_string_append_printf(out, ", %s", json_text_at(bench_case->facts, "app.name"));
+    if (bench_case->team->len == 1 && bench_case->facts.device)
+        g_string_append_printf(out, ", %s", bench_case->facts.device);
 }
 
 static char *class_of(const Case *bench_case)

@@ -5,6 +5,7 @@
 #include "base/text.h"
 
 #include <math.h>
+#include <unistd.h>
 
 #define LEAST_DISK_PER_CORE 320e6
 #define ADVISED_DISK_PER_CORE 1e9
@@ -51,24 +52,25 @@ static void check_disk(const HepHost *host, const HepConfig *config, const char 
 /* A container inherits our limits, unless docker's daemon starts it. */
 static void check_limits(const HepHost *host, const HepConfig *config, long cores, Problems *problems)
 {
+    const MachineDetails *limits = host->node->machine;
     bool known = runs_experiments(config), podman = text_is(host->implementation, "podman");
     if (config->docker && !podman)
         return;
-    if (!host->root && host->processes < PROCESSES_PER_CORE * cores) {
+    if (!host->root && limits->processes < PROCESSES_PER_CORE * cores) {
         (known ? problems_add : problems_warn)(
             problems, nowhere, "ulimit -u allows %.0f processes; on %ld cores HEPScore23 starts about %.0f",
-            host->processes, cores, PROCESSES_PER_CORE * cores);
+            limits->processes, cores, PROCESSES_PER_CORE * cores);
         problems_hint(problems, "raise it with 'ulimit -u', or raise nproc in /etc/security/limits.d");
     }
     double files = known && podman ? PODMAN_OPEN_FILES : USUAL_OPEN_FILES;
-    if (host->open_files < files) {
+    if (limits->open_files < files) {
         problems_warn(problems, nowhere, "ulimit -n allows %.0f open files, which may be too few",
-                      host->open_files);
+                      limits->open_files);
         problems_hint(problems, "run 'ulimit -n %.0f' first", files);
     }
-    if (host->file_size < ADVISED_DISK_PER_CORE) {
+    if (limits->file_size < ADVISED_DISK_PER_CORE) {
         problems_warn(problems, nowhere, "ulimit -f allows files of only %s, less than most images",
-                      bytes_rounded(host->file_size).text);
+                      bytes_rounded(limits->file_size).text);
         problems_hint(problems, "run 'ulimit -f unlimited' first");
     }
 }
@@ -78,9 +80,10 @@ void hep_host_check(const HepHost *host, const HepConfig *config, const char *ou
     long cores = config->ncores ? config->ncores : host->cores;
     check_disk(host, config, outdir, cores, problems);
     check_limits(host, config, cores, problems);
-    if (runs_experiments(config) && host->memory < MEMORY_PER_CORE * cores) {
+    if (runs_experiments(config) && host->node->memory < MEMORY_PER_CORE * cores) {
         problems_warn(problems, nowhere, "there is %s of memory; on %ld cores HEPScore23 needs %s",
-                      bytes_rounded(host->memory).text, cores, bytes_rounded(MEMORY_PER_CORE * cores).text);
+                      bytes_rounded(host->node->memory).text, cores,
+                      bytes_rounded(MEMORY_PER_CORE * cores).text);
         problems_hint(problems, "load fewer cores with --ncores");
     }
     if (cores > host->cores)
@@ -89,7 +92,7 @@ void hep_host_check(const HepHost *host, const HepConfig *config, const char *ou
     if (config->userns && !config->docker && !host->userns)
         problems_warn(problems, nowhere, "user namespaces are not usable here, so none is asked for");
     EACH(const HepWorkload, workload, config->workloads)
-        if (workload->gpu && !host->nvidia) {
+        if (workload->gpu && !(host->node->gpus.usable > 0) && access("/dev/dxg", F_OK) != 0 /* WSL */) {
             problems_warn(problems, nowhere, "%s asks for a GPU, but no NVIDIA driver is loaded",
                           workload->name);
             problems_hint(

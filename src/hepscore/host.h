@@ -1,7 +1,8 @@
-/* The machine that a hep-score run is on, as far as it shapes the run. */
+/* What hep-score records of the machine and its container engine, and whether a run can succeed there. */
 #pragma once
 
 #include "hepscore/config/config.h"
+#include "node/machine.h"
 
 typedef struct {
     const char *system, *arch;   /* from uname */
@@ -9,11 +10,9 @@ typedef struct {
     const char *implementation;  /* apptainer, singularity, podman, docker or unknown */
     const char *version_line;    /* what the engine's --version printed */
     bool root, userns, unsquash; /* USERNS: namespaces are usable; UNSQUASH: apptainer has that flag */
-    bool nvidia;                 /* its driver is loaded */
     const char *cache_dir;       /* where singularity keeps images, or NULL */
-    double disk, cache_disk;     /* free bytes; NaN if unknown, as is MEMORY */
-    double memory;
-    double processes, open_files, file_size; /* ulimits; infinity for none */
+    double disk, cache_disk;     /* free bytes; NaN if unknown */
+    const Node *node;            /* NULL for the machine of a saved run */
 } HepHost;
 
 /* Adds what HOST lacks for a run of CONFIG in OUTDIR: an error if the run is bound to fail, and a warning

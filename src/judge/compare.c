@@ -91,7 +91,7 @@ static const char *obstacle(const Change *change, const CaseResult *base, const 
                : NULL;
 }
 
-static void add_change(Contender *run, const CaseResult *base, const CaseResult *new,
+static void add_change(ComparedRun *run, const CaseResult *base, const CaseResult *new,
                        const MetricResult *metric, Pool *pool)
 {
     Change *change = pool_alloc(pool, sizeof *change);
@@ -108,7 +108,7 @@ static void add_change(Contender *run, const CaseResult *base, const CaseResult 
 }
 
 /* Returns how many of the base's metrics have no match. A case that is only in the new run is no such gap. */
-static guint match_cases(const Result *base, Contender *run, Pool *pool)
+static guint match_cases(const Result *base, ComparedRun *run, Pool *pool)
 {
     g_autoptr(GHashTable) repeated = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) unmatched = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -143,9 +143,9 @@ static guint match_cases(const Result *base, Contender *run, Pool *pool)
 Comparison *compare_runs(const GPtrArray *runs, double threshold, Pool *pool)
 {
     Comparison *comparison = pool_alloc(pool, sizeof *comparison);
-    *comparison = (Comparison){ *(Contender *)runs->pdata[0], pool_array(pool), threshold };
+    *comparison = (Comparison){ *(ComparedRun *)runs->pdata[0], pool_array(pool), threshold };
     const Result *base = comparison->base.result;
-    EACH(Contender, run, runs) {
+    EACH(ComparedRun, run, runs) {
         comparison->gaps += !run->result->record->ended;
         if (run_index == 0)
             continue;
@@ -157,9 +157,9 @@ Comparison *compare_runs(const GPtrArray *runs, double threshold, Pool *pool)
         comparison->gaps += match_cases(base, run, pool);
         EACH(const Change, change, run->changes)
             comparison->tests += !change->why;
-        g_ptr_array_add(comparison->contenders, run);
+        g_ptr_array_add(comparison->others, run);
     }
-    EACH(const Contender, run, comparison->contenders)
+    EACH(const ComparedRun, run, comparison->others)
         EACH(Change, change, run->changes)
             if (!change->why) {
                 compare_metrics(change, comparison->tests, threshold);

@@ -3,7 +3,7 @@
 
 #include "model/comparison.h"
 
-/* RUNS is of Contender, of which only the name and result are read; the first is the base. */
+/* RUNS is of ComparedRun, of which only the name and result are read; the first is the base. */
 Comparison *compare_runs(const GPtrArray *runs, double threshold, Pool *pool);
 
 /* Fills in the ratio, kind and regression of a CHANGE that has both metrics, as one of TESTS. */

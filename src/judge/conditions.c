@@ -16,33 +16,37 @@ static void add_fact(json_t *facts, const char *name, const char *value)
     json_object_set_new(json_object_get(facts, name), value, json_null());
 }
 
-static void add_host(json_t *facts, const json_t *host)
+static void add_count(json_t *facts, const char *name, double count)
 {
-    static const char *const texts[][2] = {
-        { "host", "hostname" }, { "kernel", "kernel" },           { "system", "os" },
-        { "CPU", "cpu.model" }, { "microcode", "cpu.microcode" }, { "governor", "governor" }
-    };
-    static const char *const counts[][2] = { { "usable CPUs", "usable_cpus" },
-                                             { "sockets", "topology.sockets" },
-                                             { "GPUs", "gpus.count" } };
-    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
-        add_fact(facts, texts[i][0], json_text_at(host, texts[i][1]));
-    for (size_t i = 0; i < G_N_ELEMENTS(counts); i++)
-        if (isfinite(json_figure_at(host, counts[i][1])))
-            add_fact(facts, counts[i][0], number_exact(json_figure_at(host, counts[i][1])).text);
-    if (isfinite(json_figure_at(host, "memory")))
-        add_fact(facts, "memory", bytes_rounded(json_figure_at(host, "memory")).text);
+    if (isfinite(count))
+        add_fact(facts, name, number_exact(count).text);
+}
+
+static void add_host(json_t *facts, const HostFacts *host)
+{
+    add_fact(facts, "host", host->hostname);
+    add_fact(facts, "kernel", host->kernel);
+    add_fact(facts, "system", host->os);
+    add_fact(facts, "CPU", host->cpu_model);
+    add_fact(facts, "microcode", host->microcode);
+    add_fact(facts, "governor", host->governor);
+    add_count(facts, "usable CPUs", host->usable_cpus);
+    add_count(facts, "sockets", host->sockets);
+    add_count(facts, "GPUs", host->gpus);
+    if (isfinite(host->memory))
+        add_fact(facts, "memory", bytes_rounded(host->memory).text);
 }
 
 static void add_case(json_t *facts, const Case *bench_case)
 {
-    static const char *const keys[][2] = { { "image digest", "digest" },
-                                           { "device", "app.name" },
-                                           { "device driver", "app.driver" },
-                                           { "version", "app.version" } };
-    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
-        g_autofree char *name = g_strdup_printf("%s of %s", keys[i][0], bench_case->workload->name);
-        add_fact(facts, name, json_text_at(bench_case->facts, keys[i][1]));
+    const CaseFacts *own = &bench_case->facts;
+    const char *const texts[][2] = { { "image digest", own->digest },
+                                     { "device", own->device },
+                                     { "device driver", own->driver },
+                                     { "version", own->version } };
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
+        g_autofree char *name = g_strdup_printf("%s of %s", texts[i][0], bench_case->workload->name);
+        add_fact(facts, name, texts[i][1]);
     }
     EACH(const Node, node, bench_case->team)
         add_fact(facts, "hardware", node->hardware);
@@ -59,10 +63,10 @@ static json_t *conditions_of(const Record *record)
     json_t *facts = json_object();
     add_fact(facts, "suite hash", record->suite->hash);
     add_fact(facts, "engine", record_engine_name(record));
-    add_fact(facts, "engine version", json_text_at(record->engine, "version"));
-    add_fact(facts, "seatrial", json_text_at(record->header, "version"));
-    if (!json_at(record->engine, "place")) /* or else the host is only where the runner was */
-        add_host(facts, json_at(record->header, "host"));
+    add_fact(facts, "engine version", record->engine.version);
+    add_fact(facts, "seatrial", record->header.arrival.version);
+    if (!record->engine.place) /* or else the host is only where the runner was */
+        add_host(facts, &record->header.arrival.host);
     EACH(const Case, bench_case, record->cases)
         add_case(facts, bench_case);
     return facts;

@@ -138,7 +138,7 @@ void judge_flags(Result *result)
                                  result->record);
         warn(result, each);
     }
-    const char *unrestored = json_text_at(result->record->engine, "tune.unrestored");
+    const char *unrestored = result->record->engine.unrestored;
     if (unrestored)
         g_ptr_array_add(result->warnings, (void *)unrestored);
 }

@@ -86,9 +86,8 @@ static void blame_last_step(CaseResult *result, Verdict verdict, Pool *pool)
 
 static void explain_unfinished(CaseResult *result, const Record *record, Pool *pool)
 {
-    if (record->halt)
-        case_decide(result, VERDICT_NOT_JUDGED, json_text_at(record->halt, "message"),
-                    json_text_at(record->halt, "hint"));
+    if (record->halt.message)
+        case_decide(result, VERDICT_NOT_JUDGED, record->halt.message, record->halt.hint);
     else if (record->ended)
         case_decide(result, VERDICT_NOT_JUDGED, "it was not run to the end, since another case failed", NULL);
     else

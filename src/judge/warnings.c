@@ -32,22 +32,31 @@ static void warn_of_series(Result *result, const Case *bench_case, const MetricR
                     number_rounded(100 * wanted, 2).text, n);
 }
 
+/* What must stay the same for a run's samples to belong together, under its path in the journal. */
+static json_t *lasting_facts(const Arrival *arrival)
+{
+    const HostFacts *host = &arrival->host;
+    return json_pack("{so so so so so}", "version", json_text(arrival->version), "host.hostname",
+                     json_text(host->hostname), "host.kernel", json_text(host->kernel), "host.cpu.model",
+                     json_text(host->cpu_model), "host.usable_cpus", json_figure(host->usable_cpus));
+}
+
 static void warn_of_changes(Result *result)
 {
-    static const char *const keys[] = { "version", "host.hostname", "host.kernel", "host.cpu.model",
-                                        "host.usable_cpus" };
-    size_t i;
-    json_t *resume;
-    for (size_t k = 0; k < G_N_ELEMENTS(keys); k++)
-        json_array_foreach(result->record->resumes, i, resume) {
-            g_autofree char *before = json_format(json_at(result->record->header, keys[k]), STYLE_COMPACT);
-            g_autofree char *after = json_format(json_at(resume, keys[k]), STYLE_COMPACT);
-            if (text_is(before, after))
+    json_auto_t *first = lasting_facts(&result->record->header.arrival);
+    const char *key;
+    json_t *value;
+    json_object_foreach(first, key, value)
+        EACH(const Arrival, resume, result->record->resumes) {
+            json_auto_t *later = lasting_facts(resume);
+            if (json_equal(value, json_object_get(later, key)))
                 continue;
+            g_autofree char *before = json_format(value, STYLE_COMPACT),
+                            *after = json_format(json_object_get(later, key), STYLE_COMPACT);
             result_warn(
                 result,
-                "the run was resumed with %s %s in place of %s, so its samples may not belong together",
-                keys[k], after, before);
+                "the run was resumed with %s %s in place of %s, so its samples may not belong together", key,
+                after, before);
             break;
         }
 }
@@ -57,7 +66,7 @@ void judge_warn(Result *result)
     EACH(const RunFinding, each, result->record->findings)
         if (each->finding.health == HEALTH_WARN)
             result_warn(result, "%s", each->finding.message);
-    if (result->scored && json_is_true(json_at(result->record->header, "partial")))
+    if (result->scored && result->record->header.partial)
         result_warn(result,
                     "--only left workloads out, so the score is not comparable with the whole suite's");
     warn_of_changes(result);

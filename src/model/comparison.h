@@ -24,11 +24,11 @@ typedef struct {
     const Result *result;
     Interval score; /* over the base's; NaN unless both have one */
     GPtrArray *changes, *differences;
-} Contender;
+} ComparedRun;
 
 typedef struct {
-    Contender base;
-    GPtrArray *contenders;
+    ComparedRun base;
+    GPtrArray *others;
     double threshold; /* NaN for no gate */
     guint tests;      /* the metrics that the intervals allow for */
     guint regressions;

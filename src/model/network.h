@@ -1,7 +1,7 @@
 /* What a pod and its node need in order to use the GPUs' own NICs. docs/gke.md explains each key. */
 #pragma once
 
-#include "model/cluster.h"
+#include "model/pod.h"
 
 /* A version of the installer's NCCL plugin, and the sidecar that works with it. */
 typedef struct {

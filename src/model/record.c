@@ -10,7 +10,7 @@ Record *record_new(const Suite *suite)
     Pool *pool = pool_new();
     Record *record = pool_alloc(pool, sizeof *record);
     *record = (Record){ .suite = suite,
-                        .resumes = json_keep(pool, json_array()),
+                        .resumes = pool_array(pool),
                         .cases = pool_array(pool),
                         .steps = pool_array(pool),
                         .pool = pool };
@@ -22,6 +22,9 @@ void record_free(Record *record)
     if (!record)
         return;
     g_clear_pointer(&record->tuned, g_hash_table_unref);
+    engine_facts_clear(&record->engine);
+    EACH(Case, bench_case, record->cases)
+        case_facts_clear(&bench_case->facts);
     pool_free(record->pool);
 }
 
@@ -48,16 +51,18 @@ static void *numbered(const GPtrArray *array, const json_t *event, const char *k
 
 static bool on_run(Record *record, json_t *event, Error **err)
 {
-    if (record->header || !json_text_at(event, "id"))
+    if (record->header.id || !json_text_at(event, "id"))
         return error_set(err, "it is a second or incomplete start of the run");
-    record->header = keep(record, event);
+    record->header = run_header_from_json(keep(record, event));
     return true;
 }
 
 static bool on_resume(Record *record, json_t *event, G_GNUC_UNUSED Error **err)
 {
-    json_array_append(record->resumes, event);
-    record->halt = NULL;
+    Arrival *arrival = pool_alloc(record->pool, sizeof *arrival);
+    *arrival = arrival_from_json(keep(record, event));
+    g_ptr_array_add(record->resumes, arrival);
+    record->halt = (Error){ 0 };
     record->ended = 0;
     EACH(Case, bench_case, record->cases)
         bench_case->blocked = false;
@@ -66,9 +71,11 @@ static bool on_resume(Record *record, json_t *event, G_GNUC_UNUSED Error **err)
 
 static bool on_engine(Record *record, json_t *event, G_GNUC_UNUSED Error **err)
 {
-    record->engine = keep(record, json_at(event, "facts"));
+    engine_facts_clear(&record->engine);
+    record->engine = engine_facts_from_json(json_at(event, "facts"));
+    record->engine_opened = true;
     g_clear_pointer(&record->tuned, g_hash_table_unref);
-    record->tuned = tuned_nodes_from_json(json_at(event, "facts.tune.nodes"));
+    record->tuned = tuned_nodes_from_json(record->engine.tuned);
     return true;
 }
 
@@ -105,12 +112,15 @@ json_t *case_like_params(const Case *bench_case)
 char *case_nodes(const Case *bench_case)
 {
     GString *names = g_string_new(NULL);
-    EACH(const Node, node, bench_case->node.name ? bench_case->team : NULL)
-        g_string_append_printf(names, "%s%s", node_index ? " " : "", node->name);
-    EACH(const Step, step, bench_case->node.name ? NULL : bench_case->steps)
-        EACH(const Attempt, attempt, step->attempts)
-            if (attempt->node)
-                g_string_assign(names, attempt->node);
+    if (bench_case->node.name) {
+        EACH(const Node, node, bench_case->team)
+            g_string_append_printf(names, "%s%s", node_index ? " " : "", node->name);
+    } else {
+        EACH(const Step, step, bench_case->steps)
+            EACH(const Attempt, attempt, step->attempts)
+                if (attempt->node)
+                    g_string_assign(names, attempt->node);
+    }
     return g_string_free(names, FALSE);
 }
 
@@ -171,9 +181,7 @@ static bool add_cases(Record *record, json_t *cases, Error **err)
                               .params = json_at(item, "params"),
                               .node = *node_from_json(json_at(item, "target"), record->pool),
                               .team = pool_array(record->pool),
-
-                              .steps = pool_array(record->pool),
-                              .facts = json_keep(record->pool, json_object()) };
+                              .steps = pool_array(record->pool) };
         if (!bench_case->workload || !json_is_object(bench_case->params) ||
             !add_company(record, bench_case, item))
             return error_set(err, "case %zu is not of a workload in the suite, or lacks a node", i);
@@ -247,7 +255,7 @@ static bool on_facts(Record *record, json_t *event, Error **err)
 {
     Case *bench_case = numbered(record->cases, event, "case", err);
     if (bench_case)
-        json_object_update(bench_case->facts, json_at(event, "facts"));
+        case_facts_update(&bench_case->facts, json_at(event, "facts"));
     return bench_case;
 }
 
@@ -319,7 +327,7 @@ static bool on_step(Record *record, json_t *event, Error **err)
     Case *bench_case = step->bench_case;
     /* What an overruled attempt says of itself, such as which device it used, is not to be believed. */
     if (any_ok || !any_overruled)
-        json_object_update(bench_case->facts, json_at(event, "facts"));
+        case_facts_update(&bench_case->facts, json_at(event, "facts"));
     bench_case->seconds += step->seconds;
     bench_case->blocked = step->outcome == OUTCOME_UNSTARTED;
     if (step->outcome == OUTCOME_OK) {
@@ -333,7 +341,8 @@ static bool on_step(Record *record, json_t *event, Error **err)
 
 static bool on_halt(Record *record, json_t *event, G_GNUC_UNUSED Error **err)
 {
-    record->halt = keep(record, event);
+    record->halt = (Error){ pool_text(record->pool, json_text_at(event, "message") ?: "?"),
+                            pool_text(record->pool, json_text_at(event, "hint")) };
     return true;
 }
 
@@ -354,7 +363,7 @@ bool record_apply(Record *record, json_t *event, Error **err)
         { "halt", on_halt },     { "end", on_end },     { "round", on_round },
     };
     const char *name = json_text_at(event, "event");
-    if (!record->header && !text_is(name, "run"))
+    if (!record->header.id && !text_is(name, "run"))
         return error_set(err, "it does not begin with the start of a run");
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
         if (text_is(kinds[i].name, name))

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/attempt.h"
+#include "model/facts.h"
 #include "model/needs.h"
 
 enum { RUN_FORMAT = 1 };
@@ -14,8 +15,6 @@ enum { RUN_FORMAT = 1 };
 #define PARAM_GPU "gpu"
 #define PARAM_DEVICE "device"
 #define PARAM_SLICE "slice"
-
-#define CORDON_NODE "{node}" /* in the words of "cordon", among an engine's facts */
 
 typedef struct Case Case;
 
@@ -51,16 +50,17 @@ struct Case {
     double seconds;               /* spent on its steps */
     bool blocked;                 /* it could not be started, and has not been resumed since */
     const Finding *barred;        /* the failed check that keeps it from running, or NULL */
-    json_t *facts;                /* an object: its image and digest, and its summary's app and run_info */
+    CaseFacts facts;
 };
 
 typedef struct {
     const Suite *suite;
-    json_t *header;          /* the "run" event: id, version, started, host... */
-    json_t *resumes;         /* an array of the "resume" events */
-    json_t *engine;          /* what the engine said of itself, or NULL */
+    RunHeader header;
+    GPtrArray *resumes; /* of Arrival */
+    bool engine_opened;
+    EngineFacts engine;
     GPtrArray *findings;     /* of RunFinding, from the latest checks; NULL before the first */
-    json_t *halt;            /* {message, hint} if the runner gave up, and has not been resumed since */
+    Error halt;              /* has a message if the runner gave up, and has not been resumed since */
     GHashTable *later_nodes; /* see record_later_nodes; NULL unless some workload waits for a later stage */
 
     GHashTable *tuned; /* of TunedNode, by name: the settings that were last in force. May be NULL */
@@ -91,7 +91,7 @@ static inline const GPtrArray *record_later_nodes(const Record *record, const Wo
 
 static inline const char *record_engine_name(const Record *record)
 {
-    return json_at(record->header, "origin.import") ? "import" : record->suite->engine.type;
+    return record->header.imported ? "import" : record->suite->engine.type;
 }
 
 /* Whether it gives samples. */

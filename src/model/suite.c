@@ -77,7 +77,9 @@ bool workload_interferes(const Suite *suite, const Workload *workload)
 {
     if (!suite->interference.mode || suite->interference.workloads)
         return suite->interference.mode && g_strv_contains(suite->interference.workloads, workload->name);
-    EACH(const Workload, other, workload->support ? suite->workloads : NULL)
+    if (!workload->support)
+        return true;
+    EACH(const Workload, other, suite->workloads)
         if (other->beside && g_strv_contains(other->beside, workload->name))
             return false;
     return true;

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "base/data/json.h"
-#include "model/cluster.h"
+#include "engine/list.h"
+#include "model/pod.h"
 #include "model/require.h"
-#include "model/slurm.h"
 #include "model/study.h"
 #include "model/tune.h"
 
@@ -121,8 +121,9 @@ typedef struct {
     const char *builtin_image;
     double start_timeout, pull_timeout;
     long parallel; /* nodes at a time */
-    ClusterSettings cluster;
-    SlurmSettings slurm;
+#define MEMBER(name, Type) Type name;
+    ENGINE_SETTINGS(MEMBER)
+#undef MEMBER
 } EngineSettings;
 
 typedef enum { ORDER_INTERLEAVED, ORDER_SEQUENCE } Order;

@@ -3,17 +3,9 @@
 #include "base/data/decode.h"
 #include "base/text.h"
 
-const ToolFormat *const tool_formats[] = { &format_nccl_tests,
-                                           &format_phoronix,
-                                           &format_tf_cnn_benchmarks,
-                                           &format_openalpr,
-                                           &format_fio,
-                                           &format_iperf3,
-                                           &format_stress_ng,
-                                           &format_sysbench,
-                                           &format_osu,
-                                           &format_hep_score,
-                                           NULL };
+#define ADDRESS(name) &format_##name,
+
+const ToolFormat *const tool_formats[] = { TOOL_FORMATS(ADDRESS) NULL };
 
 const ToolFormat *format_named(const char *name)
 {

@@ -1,10 +1,14 @@
-/* Other tools' formats. A new one is a file, and a line here and in formats.c. */
+/* Other tools' formats. A new one is a file, and a name in TOOL_FORMATS. */
 #pragma once
 
 #include "readers/tool-run.h"
 
-extern const ToolFormat format_nccl_tests, format_phoronix, format_tf_cnn_benchmarks, format_openalpr,
-    format_fio, format_iperf3, format_stress_ng, format_sysbench, format_osu, format_hep_score;
+#define TOOL_FORMATS(X)                                                                                      \
+    X(nccl_tests)                                                                                            \
+    X(phoronix) X(tf_cnn_benchmarks) X(openalpr) X(fio) X(iperf3) X(stress_ng) X(sysbench) X(osu) X(hep_score)
+
+#define DECLARE_FORMAT(name) extern const ToolFormat format_##name;
+TOOL_FORMATS(DECLARE_FORMAT)
 
 extern const ToolFormat *const tool_formats[]; /* ends with NULL */
 

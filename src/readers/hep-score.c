@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "readers/documents.h"
 #include "readers/formats.h"
+#include "readers/summary.h"
 
 #define YAML_LIMIT (16 * MIB)
 
@@ -14,6 +15,18 @@ static void add_scores(ToolRun *run, const char *workload, json_t *scores)
     json_object_foreach(scores, name, value)
         if (!g_str_has_suffix(name, "_ref"))
             tool_run_add_of(run, workload, name, json_figure_value(value), (Measure){ 0 });
+}
+
+/* hep-score itself calls it a success when a workload with `gpu: true` falls back to the CPU. */
+static void check_gpus(ToolRun *run, json_t *benchmarks)
+{
+    const char *name;
+    json_t *entry;
+    json_object_foreach(benchmarks, name, entry) {
+        g_autoptr(Error) err = NULL;
+        if (json_is_true(json_at(entry, "gpu")) && !summary_check_gpu(entry, &err))
+            tool_run_fail(run, 0, "%s: %s", name, err->message);
+    }
 }
 
 static void read_result(ToolRun *run, const json_t *result)
@@ -30,6 +43,7 @@ static void read_result(ToolRun *run, const json_t *result)
         tool_run_fail(run, 0, "it has no score above 0");
     else
         tool_run_add(run, "score", score, (Measure){ 0 });
+    check_gpus(run, json_at(result, "benchmarks"));
     json_object_foreach(json_at(result, "wl-scores"), workload, scores)
         add_scores(run, workload, scores);
     tool_run_label(run->params, "benchmark", json_text_at(result, "app_info.name"));

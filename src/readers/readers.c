@@ -187,7 +187,7 @@ static void collect_format(const AttemptOutput *output, const ToolFormat *format
     readers_check(output, attempt);
 }
 
-void readers_collect(const AttemptOutput *output, Attempt *attempt, json_t *facts)
+void readers_collect(const AttemptOutput *output, Attempt *attempt, CaseFacts *facts)
 {
     g_autoptr(Error) err = NULL;
     const ToolFormat *format = format_named(output->workload->reader);

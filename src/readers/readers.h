@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/attempt.h"
+#include "model/facts.h"
 #include "model/suite.h"
 
 /* What there is to read. Paths are as they should appear in messages. */
@@ -15,7 +16,7 @@ typedef struct {
 typedef struct {
     const char *name;
     /* Adds samples to ATTEMPT, and to FACTS what is worth keeping about the case. */
-    bool (*read)(const AttemptOutput *output, Attempt *attempt, json_t *facts, Error **err);
+    bool (*read)(const AttemptOutput *output, Attempt *attempt, CaseFacts *facts, Error **err);
 } SummaryReader;
 
 const char **reader_names(void); /* the caller frees the array */
@@ -25,7 +26,7 @@ bool readers_read_log(const Workload *workload);
 
 /* An attempt that ended well becomes a failed one if a metric cannot be had. One that has failed keeps no
  * samples but the rows that a tool printed. */
-void readers_collect(const AttemptOutput *output, Attempt *attempt, json_t *facts);
+void readers_collect(const AttemptOutput *output, Attempt *attempt, CaseFacts *facts);
 
 /* The part of that which follows the reading of a tool's log: patterns, and whether all is there. */
 void readers_check(const AttemptOutput *output, Attempt *attempt);

@@ -130,7 +130,7 @@ void summary_check(const json_t *summary, const char *name, Problems *problems)
 
 bool summary_check_gpu(const json_t *summary, Error **err)
 {
-    if (!text_is(json_text_at(summary, "app.type"), "cpu"))
+    if (g_ascii_strcasecmp(json_text_at(summary, "app.type") ?: "", "cpu") != 0)
         return true;
     error_set(err, "app.type: expected a GPU, since one was asked for, found \"cpu\"");
     return error_hint(err, "tell the workload which device to use, and check that the GPU's runtime is "
@@ -149,14 +149,17 @@ static double declared_value(const Metric *metric, const json_t *summary, const 
 }
 
 /* Facts go into every journal line of the case, so a workload must not be able to bloat them. */
-static void keep_fact(json_t *facts, const json_t *summary, const char *key)
+static void keep_fact(json_t **fact, json_t *value)
 {
-    g_autofree char *text = json_format(json_at(summary, key), STYLE_COMPACT);
-    if (json_at(summary, key) && strlen(text) <= LONGEST_FACT)
-        json_object_set(facts, key, json_at(summary, key));
+    g_autofree char *text = json_format(value, STYLE_COMPACT);
+    if (!value || strlen(text) > LONGEST_FACT)
+        return;
+    json_decref(*fact);
+    *fact = json_incref(value);
 }
 
-static bool read_layout(const AttemptOutput *output, bool flat, Attempt *attempt, json_t *facts, Error **err)
+static bool read_layout(const AttemptOutput *output, bool flat, Attempt *attempt, CaseFacts *facts,
+                        Error **err)
 {
     g_autofree char *path = summary_find(output, err);
     json_auto_t *summary = path ? summary_read(path, err) : NULL;
@@ -189,17 +192,17 @@ static bool read_layout(const AttemptOutput *output, bool flat, Attempt *attempt
     const char *uuid = json_text_at(summary, "app.uuid");
     if (uuid && gpu_id_is_uuid(uuid) && strlen(uuid) < sizeof((GpuDevice *)NULL)->uuid)
         attempt->gpu_uuid = g_intern_string(uuid);
-    keep_fact(facts, summary, "app");
-    keep_fact(facts, summary, "run_info");
+    keep_fact(&facts->app, json_at(summary, "app"));
+    keep_fact(&facts->run_info, json_at(summary, "run_info"));
     return true;
 }
 
-static bool read_nested(const AttemptOutput *output, Attempt *attempt, json_t *facts, Error **err)
+static bool read_nested(const AttemptOutput *output, Attempt *attempt, CaseFacts *facts, Error **err)
 {
     return read_layout(output, false, attempt, facts, err);
 }
 
-static bool read_flat(const AttemptOutput *output, Attempt *attempt, json_t *facts, Error **err)
+static bool read_flat(const AttemptOutput *output, Attempt *attempt, CaseFacts *facts, Error **err)
 {
     return read_layout(output, true, attempt, facts, err);
 }

@@ -24,7 +24,7 @@ static const char *median_of(Page *page, const MetricResult *metric, Scale scale
     return metric ? page_number(page, metric->interval.value / scale.divisor, PAGE_DIGITS) : "";
 }
 
-static void add_changes(Page *page, const Contender *run)
+static void add_changes(Page *page, const ComparedRun *run)
 {
     Sheet sheet = sheet_new(page, "lrrlrll");
     sheet_add(page, &sheet, "", "base", "new", "unit", "ratio", "interval", "");
@@ -51,7 +51,7 @@ static void add_changes(Page *page, const Contender *run)
     }
 }
 
-static void add_run(Page *page, const char *label, const Contender *run)
+static void add_run(Page *page, const char *label, const ComparedRun *run)
 {
     page_paragraph(page, 0, label,
                    pool_printf(page->pool, "%s: %s, %s%s", run->name, run->result->record->suite->name,
@@ -63,7 +63,7 @@ char *report_comparison_text(const Comparison *comparison)
 {
     Page page = page_begin("", false);
     add_run(&page, "base     ", &comparison->base);
-    EACH(const Contender, run, comparison->contenders) {
+    EACH(const ComparedRun, run, comparison->others) {
         add_run(&page, "new      ", run);
         EACH(const Difference, each, run->differences)
             page_paragraph(&page, 0, "differs  ",
@@ -106,17 +106,17 @@ static json_t *change_json(const Change *change)
                      change->regression);
 }
 
-static json_t *run_json(const Contender *run)
+static json_t *run_json(const ComparedRun *run)
 {
-    return json_pack("{so sO? ss sb}", "path", json_text(run->name), "id",
-                     json_at(run->result->record->header, "id"), "verdict",
-                     verdict_name(run->result->verdict), "finished", run->result->record->ended > 0);
+    return json_pack("{so so ss sb}", "path", json_text(run->name), "id",
+                     json_text(run->result->record->header.id), "verdict", verdict_name(run->result->verdict),
+                     "finished", run->result->record->ended > 0);
 }
 
 char *report_comparison_json(const Comparison *comparison)
 {
     json_t *runs = json_array();
-    EACH(const Contender, run, comparison->contenders) {
+    EACH(const ComparedRun, run, comparison->others) {
         json_t *object = run_json(run), *metrics = json_array(), *differences = json_array();
         EACH(const Change, change, run->changes)
             json_array_append_new(metrics, change_json(change));

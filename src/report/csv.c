@@ -15,7 +15,7 @@ static void add_text(GString *out, const char *text)
     g_string_append(out, quoted ? "\"," : ",");
 }
 
-char *report_csv(const Result *result)
+char *report_csv(const Result *result, G_GNUC_UNUSED const char *dir)
 {
     GString *out = g_string_new("workload,case,nodes,verdict,finished,metric,unit,better,sample,value\r\n");
     EACH(const CaseResult, each, result->cases) {

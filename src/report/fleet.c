@@ -5,16 +5,15 @@
 json_t *fleet_cordon_commands(const Result *result)
 {
     json_t *commands = json_array();
-    const json_t *model = json_at(result->record->engine, "cordon");
-    if (json_array_size(model) == 0)
+    char **model = result->record->engine.cordon;
+    if (!model)
         return commands;
     EACH(const Suspect, suspect, result->suspects) {
         if (suspect->kind != SUSPECT_NODE)
             continue;
         g_autoptr(GPtrArray) words = words_new();
-        for (size_t i = 0; i < json_array_size(model); i++) {
-            const char *word = json_string_value(json_array_get(model, i));
-            g_auto(GStrv) parts = g_strsplit(word ? word : "", CORDON_NODE, -1);
+        for (char **word = model; *word; word++) {
+            g_auto(GStrv) parts = g_strsplit(*word, CORDON_NODE, -1);
             g_ptr_array_add(words, g_strjoinv(suspect->name, parts));
         }
         g_autofree char *line = text_shell_words(words_end(words));

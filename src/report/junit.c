@@ -29,7 +29,7 @@ static void add_case(Page *page, const CaseResult *result, const char *suite)
     page_add(page, "</system-out>\n    </testcase>\n");
 }
 
-char *report_junit(const Result *result)
+char *report_junit(const Result *result, G_GNUC_UNUSED const char *dir)
 {
     const Record *record = result->record;
     Page page = page_begin("", false);
@@ -44,7 +44,7 @@ char *report_junit(const Result *result)
                *counts = pool_printf(page.pool,
                                      "name=\"%s\" tests=\"%u\" failures=\"%u\" errors=\"%u\" time=\"%.3f\"",
                                      suite, result->cases->len + unfinished, failures, errors, seconds);
-    g_autofree char *started = text_date(json_figure_at(record->header, "started"));
+    g_autofree char *started = text_date(record->header.arrival.started);
     page_add(&page,
              "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites %s>\n  <testsuite %s skipped=\"0\" "
              "timestamp=\"%.19s\">\n",
@@ -53,8 +53,8 @@ char *report_junit(const Result *result)
         add_case(&page, each, suite);
     if (unfinished) {
         page_add(&page, "    <testcase classname=\"%s\" name=\"the run\" time=\"0\">\n", suite);
-        add_trouble(&page, VERDICT_NOT_JUDGED, "the run is unfinished", json_text_at(record->halt, "hint"),
-                    json_text_at(record->halt, "message"));
+        add_trouble(&page, VERDICT_NOT_JUDGED, "the run is unfinished", record->halt.hint,
+                    record->halt.message);
         page_add(&page, "    </testcase>\n");
     }
     page_add(&page, "  </testsuite>\n</testsuites>\n");

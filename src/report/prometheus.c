@@ -44,15 +44,14 @@ static void add_run(Page *page, const Result *result, const char *suite)
         double value;
     } figures[] = {
         { "run_finished", "0 while the run is unfinished.", record->ended > 0 },
-        { "run_start_time_seconds", "When the run began.", json_figure_at(record->header, "started") },
+        { "run_start_time_seconds", "When the run began.", record->header.arrival.started },
         { "run_steps_started", "Steps that have been started so far.", record->steps->len },
         { "score", "The score, once every case is measured.", result->score.value },
         { "score_low", "The lower bound of its 95% interval.", result->score.low },
         { "score_high", "The upper bound of its 95% interval.", result->score.high },
     };
     add_family(page, "run_info", "Which run this is.");
-    page_add(page, "seatrial_run_info{%s,%s,%s,%s} 1\n", suite,
-             label(page, "id", json_text_at(record->header, "id")),
+    page_add(page, "seatrial_run_info{%s,%s,%s,%s} 1\n", suite, label(page, "id", record->header.id),
              label(page, "engine", record_engine_name(record)),
              label(page, "suite_hash", record->suite->hash));
     for (size_t i = 0; i < G_N_ELEMENTS(figures); i++) {
@@ -84,7 +83,7 @@ static void add_metrics(Page *page, const Result *result, const GPtrArray *label
     }
 }
 
-char *report_prometheus(const Result *result)
+char *report_prometheus(const Result *result, G_GNUC_UNUSED const char *dir)
 {
     Page page = page_begin("", false);
     const char *suite = label(&page, "suite", result->record->suite->name);

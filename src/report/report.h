@@ -5,13 +5,18 @@
 #include "model/comparison.h"
 #include "model/result.h"
 
-char *report_text(const Result *result, const char *dir, bool colour);
-char *report_html(const Result *result, const char *dir);
-char *report_markdown(const Result *result, const char *dir);
-char *report_json(const Result *result); /* schemas/result.schema.json */
-char *report_csv(const Result *result);
-char *report_junit(const Result *result);
-char *report_prometheus(const Result *result);
+/* A format is a function report_NAME, and a row here with the ending of its files. */
+#define REPORT_FORMATS(X)                                                                                    \
+    X(text, ".txt")                                                                                          \
+    X(html, ".html")                                                                                         \
+    X(json, ".json") X(csv, ".csv") X(markdown, ".md") X(junit, ".xml") X(prometheus, ".prom")
+
+typedef char *ReportWriter(const Result *result, const char *dir);
+
+#define DECLARE_WRITER(name, ending) ReportWriter report_##name;
+REPORT_FORMATS(DECLARE_WRITER)
+
+char *report_terminal(const Result *result, const char *dir, bool colour); /* the text, perhaps in colour */
 
 char *report_comparison_text(const Comparison *comparison);
 char *report_comparison_json(const Comparison *comparison);

@@ -31,10 +31,9 @@ GPtrArray *words_advice(Page *page, const Result *result)
     Pool *pool = page->pool;
     GPtrArray *advice = pool_array(pool);
     const Record *record = result->record;
-    if (record->halt && !result->cases->len)
-        g_ptr_array_add(advice, pool_printf(pool, "It stopped: %s. Next: %s.",
-                                            json_text_at(record->halt, "message") ?: "?",
-                                            json_text_at(record->halt, "hint") ?: "mend that"));
+    if (record->halt.message && !result->cases->len)
+        g_ptr_array_add(advice, pool_printf(pool, "It stopped: %s. Next: %s.", record->halt.message,
+                                            record->halt.hint ?: "mend that"));
     if (!record->ended)
         g_ptr_array_add(
             advice, pool_printf(pool, "The run is unfinished. Unless it is still going, finish it with: %s",

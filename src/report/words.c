@@ -9,16 +9,15 @@
 
 const char *words_heading(Page *page, const Record *record)
 {
-    const json_t *host = json_at(record->header, "host");
-    const char *model = json_text_at(host, "cpu.model"), *name = json_text_at(host, "hostname"),
-               *place = json_text_at(record->engine, "place");
-    double cpus = json_figure_at(host, "usable_cpus");
-    if (!record->engine) /* it never got as far as the machine */
+    const HostFacts *host = &record->header.arrival.host;
+    const char *model = host->cpu_model, *name = host->hostname, *place = record->engine.place;
+    double cpus = host->usable_cpus;
+    if (!record->engine_opened) /* it never got as far as the machine */
         return pool_printf(page->pool, "%s, %s", record->suite->name, record_engine_name(record));
     if (!place)
         place = pool_printf(page->pool, "%s (%s, %s usable CPU%s)", name ? name : "?",
                             model ? model : "unknown CPU", number_exact(cpus).text, plural(cpus));
-    if (json_at(record->header, "origin.import"))
+    if (record->header.imported)
         return pool_printf(page->pool, "%s, imported from %s", record->suite->name, place);
     return pool_printf(page->pool, "%s, %s on %s", record->suite->name, record->suite->engine.type, place);
 }

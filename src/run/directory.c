@@ -120,8 +120,8 @@ Run *run_open(const char *dir, const Suite *suite, RunMode mode, Error **err)
     }
     if (*err)
         return NULL;
-    if (!text_is(json_text_at(run->record->header, "suite_hash"), suite->hash) ||
-        !text_is(json_text_at(run->record->header, "engine"), suite->engine.type)) {
+    if (!text_is(run->record->header.suite_hash, suite->hash) ||
+        !text_is(run->record->header.engine, suite->engine.type)) {
         error_set(err, "%s/suite.json has changed since the run began", dir);
         error_hint(err, "undo the change, or start a new run from that file");
         return NULL;
@@ -129,6 +129,12 @@ Run *run_open(const char *dir, const Suite *suite, RunMode mode, Error **err)
     if (mode == RUN_READ)
         g_clear_pointer(&run->journal, journal_close);
     return g_steal_pointer(&run);
+}
+
+bool run_log_engine(Run *run, const EngineFacts *facts, bool sync, Error **err)
+{
+    return run_log(run, json_pack("{ss so}", "event", "engine", "facts", engine_facts_to_json(facts)), sync,
+                   err);
 }
 
 bool run_arrive(Run *run, Error **err)

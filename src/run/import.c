@@ -110,7 +110,7 @@ static bool record_group(Run *run, guint case_index, const Group *group, Error *
 
 static bool record_plan(Run *run, const GPtrArray *files, const GPtrArray *groups, Error **err)
 {
-    json_t *cases = json_array(), *paths = json_array();
+    json_t *cases = json_array();
     EACH(const Group, group, groups)
         json_array_append_new(cases,
                               json_pack("{ss so so}", "workload", group->workload->name, "params",
@@ -118,14 +118,14 @@ static bool record_plan(Run *run, const GPtrArray *files, const GPtrArray *group
                                             ? json_copy(((ToolRun *)group->tool_runs->pdata[0])->params)
                                             : json_object(),
                                         "target", node_to_json(&(Node){ 0 }, NULL)));
+    g_autoptr(GPtrArray) paths = words_new();
     EACH(const Imported, file, files)
-        json_array_append_new(paths, json_text(file->path));
-    json_t *place =
-        files->len == 1 ? json_incref(json_array_get(paths, 0)) : json_sprintf("%u files", files->len);
+        words_add(paths, file->path, NULL);
+    g_autofree char *place =
+        files->len == 1 ? g_strdup(paths->pdata[0]) : g_strdup_printf("%u files", files->len);
     json_auto_t *plan = json_pack("{ss so}", "event", "plan", "cases", cases);
-    return run_log(run,
-                   json_pack("{ss s{so so}}", "event", "engine", "facts", "place", place, "imported", paths),
-                   false, err) &&
+    return run_log_engine(run, &(EngineFacts){ .place = place, .imported = (char **)words_end(paths) }, false,
+                          err) &&
            run_log(run, json_incref(plan), false, err);
 }
 

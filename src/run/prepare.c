@@ -12,12 +12,12 @@
 bool prepare_session(Run *run, Session *session, Error **err)
 {
     session->suite = run->record->suite;
-    session->run_id = json_text_at(run->record->header, "id");
+    session->run_id = run->record->header.id;
     session->dir = run->dir;
-    session->resumed = json_array_size(run->record->resumes);
+    session->resumed = run->record->resumes->len;
     if (!(session->engine = engine_find(session->suite->engine.type, err)) || !session_open(session, err))
         return false;
-    return run_log(run, json_pack("{ss sO}", "event", "engine", "facts", session->facts), false, err);
+    return run_log_engine(run, &session->facts, false, err);
 }
 
 enum { DRIVER_SECONDS = 60 }; /* eight GPUs without persistence mode take a while to wake */
@@ -99,10 +99,11 @@ static Step next_step(Case *bench_case)
     return (Step){ .bench_case = bench_case, .number = bench_case->steps->len };
 }
 
-static bool log_facts(Run *run, const Case *bench_case, json_t *facts, Error **err)
+static bool log_facts(Run *run, const Case *bench_case, const CaseFacts *facts, Error **err)
 {
-    return json_object_size(facts) == 0 ||
-           run_log(run, json_pack("{ss si sO}", "event", "facts", "case", bench_case->index, "facts", facts),
+    json_t *known = case_facts_to_json(facts);
+    return !known ||
+           run_log(run, json_pack("{ss si so}", "event", "facts", "case", bench_case->index, "facts", known),
                    false, err);
 }
 
@@ -110,23 +111,22 @@ static bool prepare_case(Run *run, Session *session, Case *bench_case, GHashTabl
 {
     g_autoptr(Pool) pool = pool_new();
     g_autoptr(Error) cause = NULL;
-    json_auto_t *facts = json_object();
+    CaseFacts facts = { 0 }, unused = { 0 };
     Step step = next_step(bench_case);
     const GPtrArray *members = prepare_members(session, &step, pool, &cause);
     EACH(const Member, member, members)
         if (!cause && member->copy == 0)
-            session->engine->prepare(session, member,
-                                     member->support ? json_keep(pool, json_object()) : facts, &cause);
+            session->engine->prepare(session, member, member->support ? &unused : &facts, &cause);
     if (interrupt_signal())
         return true;
-    if (!cause && json_at(bench_case->facts, "digest") && bench_case->runs &&
-        !json_equal(json_at(bench_case->facts, "digest"), json_at(facts, "digest"))) {
+    if (!cause && bench_case->facts.digest && bench_case->runs &&
+        !text_is(bench_case->facts.digest, facts.digest)) {
         error_set(&cause,
                   "its image has changed since the run began, so new samples would not belong with the old");
-        error_hint(&cause, "restore %s, or start a new run", json_text_at(bench_case->facts, "digest"));
+        error_hint(&cause, "restore %s, or start a new run", bench_case->facts.digest);
     }
     if (!cause)
-        return log_facts(run, bench_case, facts, err);
+        return log_facts(run, bench_case, &facts, err);
     if (!members || !case_open_step(bench_case))
         return step_refuse(run, bench_case, cause, err);
     g_hash_table_insert(refusals, bench_case, g_steal_pointer(&cause));
@@ -156,12 +156,11 @@ bool prepare_work(Run *run, Session *session, GHashTable *refusals, Error **err)
 bool prepare_retire(Run *run, Session *session, Case *bench_case, Error **err)
 {
     g_autoptr(Pool) pool = pool_new();
-    json_auto_t *facts = json_object();
+    CaseFacts facts = { 0 }, unused = { 0 };
     Step step = next_step(bench_case);
     const GPtrArray *members = session->engine->retire ? members_of(session->suite, &step, pool, NULL) : NULL;
     EACH(const Member, member, members)
         if (member->copy == 0)
-            session->engine->retire(session, member,
-                                    member->support ? json_keep(pool, json_object()) : facts);
-    return log_facts(run, bench_case, facts, err);
+            session->engine->retire(session, member, member->support ? &unused : &facts);
+    return log_facts(run, bench_case, &facts, err);
 }

@@ -29,6 +29,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)
 
 /* Writes EVENT to the journal and applies it to the record, taking its reference. */
 bool run_log(Run *run, json_t *event, bool sync, Error **err);
+bool run_log_engine(Run *run, const EngineFacts *facts, bool sync, Error **err);
 
 /* Records that this process takes over a run that another began. */
 bool run_arrive(Run *run, Error **err);

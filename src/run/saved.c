@@ -76,7 +76,7 @@ static bool save_as(const Run *run, const char *name, const char *text, Error **
 
 bool run_save_result(const Run *run, const Result *result, char **json, Error **err)
 {
-    char *text = report_json(result);
+    char *text = report_json(result, NULL);
     bool saved = save_as(run, "result.json", text, err);
     if (json)
         *json = text;
@@ -88,7 +88,7 @@ bool run_save_result(const Run *run, const Result *result, char **json, Error **
 
 bool run_write_zip(const Result *result, const char *dir, int fd, Error **err)
 {
-    g_autofree char *json = report_json(result), *html = report_html(result, dir),
+    g_autofree char *json = report_json(result, NULL), *html = report_html(result, dir),
                     *whole = file_absolute(NULL, dir);
     const Embedded fresh[] = { { "report.html", html, strlen(html) },
                                { "result.json", json, strlen(json) },

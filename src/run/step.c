@@ -125,16 +125,16 @@ static void blame_unready(const RunningStep *running)
     attempt_hint(first, "compare its 'ready' pattern with %s, or raise engine.start_timeout", member->log);
 }
 
-static json_t *end_event(const Step *step, double seconds, json_t *attempts, json_t *facts)
+static json_t *end_event(const Step *step, double seconds, json_t *attempts, const CaseFacts *facts)
 {
-    return json_pack("{ss sI sf so sO*}", "event", "step", "step", (json_int_t)step->id, "seconds", seconds,
-                     "attempts", attempts, "facts", json_object_size(facts) ? facts : NULL);
+    return json_pack("{ss sI sf so so*}", "event", "step", "step", (json_int_t)step->id, "seconds", seconds,
+                     "attempts", attempts, "facts", case_facts_to_json(facts));
 }
 
 /* Completes JOB's attempt for the journal. The safety rules are applied only when that is folded, but the
  * runner asks ahead what they will say: a failure needs the tail of its log, and tuning that did not hold
  * must stop the run. */
-static void conclude(const RunningStep *running, const Job *job, bool interrupted, json_t *facts,
+static void conclude(const RunningStep *running, const Job *job, bool interrupted, CaseFacts *facts,
                      Error **trouble)
 {
     Attempt *attempt = job->attempt;
@@ -157,7 +157,7 @@ static void conclude(const RunningStep *running, const Job *job, bool interrupte
 static void finish(RunningStep *running)
 {
     g_autoptr(Error) trouble = NULL;
-    json_auto_t *facts = json_object();
+    g_auto(CaseFacts) facts = { 0 };
     json_t *attempts = json_array();
     bool interrupted = running->interrupted || interrupt_signal();
     if (running->unready)
@@ -165,11 +165,11 @@ static void finish(RunningStep *running)
     else if (workload_launcher(running->step->bench_case->workload))
         ranks_blame(running->slots);
     EACH(Slot, slot, running->slots) {
-        conclude(running, &slot->job, interrupted, facts, &trouble);
+        conclude(running, &slot->job, interrupted, &facts, &trouble);
         json_array_append_new(attempts, attempt_to_json(slot->job.attempt));
     }
     bool saved =
-        run_log(running->host.run, end_event(running->step, clock_now() - running->began, attempts, facts),
+        run_log(running->host.run, end_event(running->step, clock_now() - running->began, attempts, &facts),
                 true, &trouble);
     EACH(Slot, slot, running->slots) {
         slot->job.unsaved = !saved;
@@ -287,5 +287,6 @@ bool step_refuse(Run *run, Case *bench_case, const Error *cause, Error **err)
     g_autoptr(Attempt) attempt = attempt_new();
     attempt_fail_with(attempt, OUTCOME_UNSTARTED, cause);
     return step &&
-           run_log(run, end_event(step, 0, json_pack("[o]", attempt_to_json(attempt)), NULL), false, err);
+           run_log(run, end_event(step, 0, json_pack("[o]", attempt_to_json(attempt)), &(CaseFacts){ 0 }),
+                   false, err);
 }

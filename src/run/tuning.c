@@ -8,6 +8,7 @@
 
 struct Tuning {
     Run *run;
+    EngineFacts *facts; /* the session's, among which the settings are journalled */
     const TuningAgentOps *ops;
     TuningAgents agents;
     GPtrArray *args;
@@ -52,16 +53,6 @@ static bool list_nodes(const Record *record, const Session *session, json_t *nod
     return true;
 }
 
-/* Journals VALUE among the engine's facts, under "tune". */
-static bool log_fact(const Tuning *tuning, const char *key, json_t *value, Error **err)
-{
-    json_t *facts = tuning->agents.session->facts;
-    if (!json_at(facts, "tune"))
-        json_object_set_new(facts, "tune", json_object());
-    json_object_set_new(json_at(facts, "tune"), key, value);
-    return run_log(tuning->run, json_pack("{ss sO}", "event", "engine", "facts", facts), true, err);
-}
-
 static bool begin(Tuning *tuning, Error **err)
 {
     const Session *session = tuning->agents.session;
@@ -83,7 +74,9 @@ static bool begin(Tuning *tuning, Error **err)
     }
     g_autofree char *names = json_list_keys(nodes), *shown = text_excerpt(names, 60);
     session_say(session, "tune: the settings are in force on %s", shown);
-    return log_fact(tuning, "nodes", json_incref(nodes), err);
+    json_decref(tuning->facts->tuned);
+    tuning->facts->tuned = json_incref(nodes);
+    return run_log_engine(tuning->run, tuning->facts, true, err);
 }
 
 bool tuning_begin(Run *run, Session *session, Tuning **tuning, Error **err)
@@ -94,6 +87,7 @@ bool tuning_begin(Run *run, Session *session, Tuning **tuning, Error **err)
     GPtrArray *args = agent_args(session);
     *tuning = g_new(Tuning, 1);
     **tuning = (Tuning){ run,
+                         &session->facts,
                          engine->can & CAN_NODES ? engine->agents : &local_tuning_agents,
                          { session, json_object(), words_end(args) },
                          args };
@@ -108,8 +102,7 @@ void tuning_check_held(Tuning *tuning, const Job *job, Error **trouble)
         return;
     const json_t *answer = json_object_get(tuning->agents.answers, node);
     if (answer && tuning->ops->holds(&tuning->agents, node)) {
-        if (json_array_size(tuning->run->record->resumes) &&
-            attempt->started < json_figure_at(answer, "since"))
+        if (tuning->run->record->resumes->len && attempt->started < json_figure_at(answer, "since"))
             attempt_fail(attempt, OUTCOME_INTERRUPTED, "it began before the settings were made again");
         return;
     }
@@ -130,7 +123,8 @@ void tuning_end(Tuning *tuning)
         g_autofree char *text = g_strdup_printf("tune: not every setting was restored: %s%s%s", err->message,
                                                 err->hint ? "; " : "", err->hint ? err->hint : "");
         session_say(tuning->agents.session, "warning: %s", text);
-        log_fact(tuning, "unrestored", json_text(text), NULL);
+        tuning->facts->unrestored = g_intern_string(text);
+        run_log_engine(tuning->run, tuning->facts, true, NULL);
     }
     json_decref(tuning->agents.answers);
     g_ptr_array_unref(tuning->args);

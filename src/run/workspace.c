@@ -76,7 +76,7 @@ static bool disk_is_full(const Session *session)
     return full;
 }
 
-void workspace_read(const Job *job, bool overruled, json_t *facts, Error **trouble)
+void workspace_read(const Job *job, bool overruled, CaseFacts *facts, Error **trouble)
 {
     const Member *member = job->member;
     Attempt *attempt = job->attempt;

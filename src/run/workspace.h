@@ -11,4 +11,4 @@ bool workspace_announced(const Job *job);
 /* Completes an ended job's attempt with its samples or the end of its output, and puts both on disk.
  * Sets TROUBLE if the disk is full, since the attempt may then have failed through no fault of its own.
  * OVERRULED says that a safety rule will keep it from counting, so its tail is kept too. */
-void workspace_read(const Job *job, bool overruled, json_t *facts, Error **trouble);
+void workspace_read(const Job *job, bool overruled, CaseFacts *facts, Error **trouble);

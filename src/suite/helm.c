@@ -74,7 +74,7 @@ static void warn(HelmChart *chart, const YamlNode *map, const char *key, const c
 
 static void warn_of_others(HelmChart *chart, const YamlNode *map, const char *const *known)
 {
-    EACH(const YamlNode, key, map ? map->keys : NULL) {
+    EACH(const YamlNode, key, yaml_node_keys(map)) {
         if (g_strv_contains(known, key->text))
             continue;
         g_autofree char *hint = text_suggest(key->text, known, "it is left out; the keys here are");
@@ -120,7 +120,7 @@ static json_t *amounts(HelmChart *chart, const YamlNode *resources, const char *
     if (!map && yaml_node_get(resources, key))
         return json_object();
     json_t *out = json_pack("{ss* ss*}", "cpu", cpu, "memory", memory);
-    EACH(const YamlNode, name, map ? map->keys : NULL) {
+    EACH(const YamlNode, name, yaml_node_keys(map)) {
         g_autoptr(Error) err = NULL;
         const char *amount = text(chart, map, name->text, NULL);
         if (!amount)
@@ -189,7 +189,7 @@ static json_t *pts_nodes(HelmChart *chart)
 {
     const YamlNode *map = child(chart, chart->values, "nodeSelector", YAML_MAP);
     json_t *labels = json_object();
-    EACH(const YamlNode, key, map ? map->keys : NULL)
+    EACH(const YamlNode, key, yaml_node_keys(map))
         if (child(chart, map, key->text, YAML_SCALAR))
             json_object_set_new(labels, key->text, json_text(yaml_node_get(map, key->text)->text));
     return labels;

@@ -95,7 +95,7 @@ static Suite *read_suite(const YamlNode *root, const char *dir, const Overrides 
     if (problems->errors)
         return NULL;
     EACH(Workload, workload, suite->workloads) {
-        workload->merged_pod = pod_settings_merge(&suite->engine.cluster.pod, &workload->pod, suite->pool);
+        workload->merged_pod = pod_settings_merge(&suite->engine.kubernetes.pod, &workload->pod, suite->pool);
         workload->own_builtin = workload->builtin && !workload->image && !suite->engine.builtin_image &&
                                 !json_object_get(workload->matrix, "image");
     }

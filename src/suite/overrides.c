@@ -105,10 +105,10 @@ static Metric *declare_metric(Workload *workload, const char *name, Pool *pool)
 /* OPTION is --min or --max. */
 static void add_gate(const char *gate, const char *option, Suite *suite, Reading *reading)
 {
-    const char *value = strchr(gate, '=');
-    EACH(Workload, workload, value ? suite->workloads : NULL) {
+    const char *value = gate + strcspn(gate, "=");
+    EACH(Workload, workload, suite->workloads) {
         const char *name = gate + MIN(strlen(workload->name) + 1, (size_t)(value - gate));
-        if (g_str_has_prefix(gate, workload->name) && name < value && name[-1] == '.') {
+        if (*value && g_str_has_prefix(gate, workload->name) && name < value && name[-1] == '.') {
             g_autofree char *metric = g_strndup(name, (size_t)(value - name));
             set_key(&metric_shape, option + 2, declare_metric(workload, metric, reading->pool), value + 1,
                     option, reading);

@@ -117,11 +117,13 @@ static void check_companions(const Workload *workload, const Suite *suite, const
 /* Whether it runs only as a client, or as the server of clients. */
 static bool has_server(const Workload *workload, const Suite *suite)
 {
-    EACH(const Workload, other, workload->support ? suite->workloads : NULL)
+    if (!workload->support)
+        return workload->launcher == LAUNCHER_CLIENT;
+    EACH(const Workload, other, suite->workloads)
         if (other->beside && g_strv_contains(other->beside, workload->name) &&
             other->launcher != LAUNCHER_CLIENT)
             return false;
-    return workload->support || workload->launcher == LAUNCHER_CLIENT;
+    return true;
 }
 
 /* Files are written, and the image is pulled, before any address or rank is known. */

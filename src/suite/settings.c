@@ -4,22 +4,10 @@
 
 enum { DEFAULT_RUNS = 5, DEFAULT_MIN = 3, DEFAULT_MAX = 30 };
 
-const char *const engine_type_names[] = { "native",      "podman",     "docker", "apptainer",
-                                          "singularity", "kubernetes", "slurm",  NULL };
+#define NAME(name) #name,
+#define OWN_KEYS(name, Type) { "", &field_inline, offsetof(EngineSettings, name), .shape = &name##_shape },
 
-Position key_position(const YamlNode *map, const char *key)
-{
-    return yaml_node_key(map, key) ? yaml_node_key(map, key)->at : map->at;
-}
-
-void keys_exclude(const YamlNode *map, const char *one, const char *other, const char *hint, Reading *reading)
-{
-    if (!yaml_node_get(map, one) || !yaml_node_get(map, other))
-        return;
-    problems_add(reading->problems, key_position(map, other), "'%s' cannot be combined with '%s'", other,
-                 one);
-    problems_hint(reading->problems, "%s", hint);
-}
+static const char *const engine_type_names[] = { ENGINES(NAME) NULL };
 
 static const Field engine_name_field = { "engine", &field_choice, .choices = engine_type_names };
 
@@ -142,8 +130,7 @@ static const Field engine_fields[] = {
       "The limit for pulling one image", "1h" },
     { "parallel", &field_count, offsetof(EngineSettings, parallel), "Nodes that run at the same time", "16",
       .min = 1, .max = 10000 },
-    { "", &field_inline, offsetof(EngineSettings, cluster), .shape = &cluster_shape },
-    { "", &field_inline, offsetof(EngineSettings, slurm), .shape = &slurm_shape },
+    ENGINE_SETTINGS(OWN_KEYS) // one row for each
     { 0 },
 };
 

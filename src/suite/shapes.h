@@ -6,8 +6,6 @@
 
 #define NAME_PATTERN "^[A-Za-z0-9_][A-Za-z0-9_.-]{0,99}$"
 #define NAME_EXAMPLE "up to 100 letters, digits, '_', '-' and '.'"
-#define VARIABLE_PATTERN "^[A-Za-z_][A-Za-z0-9_]*$"
-#define VARIABLE_EXAMPLE "letters, digits and '_', not starting with a digit"
 
 enum {
     MOST_RUNS = 1000000,
@@ -18,19 +16,11 @@ enum {
 };
 
 extern const Shape suite_shape, workload_shape, metric_shape, policy_shape, nodes_shape, resources_shape;
-extern const Shape require_shape, cluster_shape, pod_shape, mount_shape, slurm_shape;
+extern const Shape require_shape, mount_shape;
 extern const Shape telemetry_shape, tune_shape;
 extern const Shape interference_shape, span_shape, fleet_shape;
 
 extern const FieldType field_regex; /* const char *; .min is the number of groups that it must capture */
-extern const char *const engine_type_names[];
-
-/* Where KEY stands in MAP, or where MAP does if it lacks KEY. */
-Position key_position(const YamlNode *map, const char *key);
-
-/* Reports it if MAP has both keys. */
-void keys_exclude(const YamlNode *map, const char *one, const char *other, const char *hint,
-                  Reading *reading);
 
 /* Reports each key of MAP's member KEY that is no engine's name. */
 void check_engine_names(const YamlNode *map, const char *key, Reading *reading);

@@ -2,6 +2,7 @@
 #include "base/os/cpus.h"
 #include "base/text.h"
 #include "gpu/vendor.h"
+#include "model/builtins.h"
 #include "readers/formats.h"
 #include "readers/readers.h"
 #include "suite/network.h"
@@ -10,7 +11,9 @@
 #define RELATIVE_PATTERN "^(?!/)(?!(.*/)?\\.\\.?(/|$))(?!.*/$).+$"
 #define RELATIVE_EXAMPLE "a relative path without '..'"
 
-static const char *const builtin_names[] = { "track", "risk", "matmul", "memory", "collective", NULL };
+#define NAME(name) #name,
+
+static const char *const builtin_names[] = { BUILTINS(NAME) NULL };
 static const char *const each_gpus[] = { "no", "singly", "together", "auto", NULL };
 static const char *const launchers[] = { "auto", "torchrun", "mpi", "client", NULL };
 

@@ -24,14 +24,10 @@ static void replay(const Suite *suite, char **lines)
     g_ptr_array_add(runs, &(Contender){ "base", result });
     g_ptr_array_add(runs, &(Contender){ "new", result });
     const Comparison *comparison = compare_runs(runs, 0.03, pool);
-    char *texts[] = { report_text(result, "dir", false),
-                      report_html(result, "dir"),
-                      report_markdown(result, "dir"),
-                      report_json(result),
-                      report_csv(result),
-                      report_junit(result),
-                      report_prometheus(result),
-                      report_comparison_text(comparison),
+    char *texts[] = { report_text(result, "dir"),        report_html(result, "dir"),
+                      report_markdown(result, "dir"),    report_json(result, NULL),
+                      report_csv(result, NULL),          report_junit(result, NULL),
+                      report_prometheus(result, NULL),   report_comparison_text(comparison),
                       report_comparison_json(comparison) };
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);

@@ -140,7 +140,7 @@ static void test_limits_follow_the_suite(void)
     g_assert_cmpfloat(limits.phase[REMOTE_WAITING], ==, 130);
     g_assert_cmpfloat(limits.phase[REMOTE_RUNNING], ==, 530);
     g_assert_cmpfloat(limits.ending, ==, 30);
-    suite.engine.cluster.queue_timeout = 7;
+    suite.engine.kubernetes.queue_timeout = 7;
     g_assert_cmpfloat(remote_limits(&job).phase[REMOTE_QUEUED], ==, 7);
 }
 

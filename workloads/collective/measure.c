@@ -22,88 +22,90 @@ static size_t aligned(size_t length)
 
 /* Ranks leave a barrier out of step, which can make an exchange over TCP take half as long again. So on the
  * host an untimed repetition leads each batch, and two follow, unless that would take too much memory. */
-static size_t leading(const Rig *rig, size_t length)
+static size_t leading(const MeasureSetup *setup, size_t length)
 {
-    return rig->on_host && length <= LONGEST_LED;
+    return setup->on_host && length <= LONGEST_LED;
 }
 
-static size_t batch_size(const Rig *rig, size_t length, long left)
+static size_t batch_size(const MeasureSetup *setup, size_t length, long left)
 {
-    size_t lead = leading(rig, length);
-    return lead + MIN(MAX(rig->batch_length / aligned(length), 1 + lead), (size_t)left);
+    size_t lead = leading(setup, length);
+    return lead + MIN(MAX(setup->batch_length / aligned(length), 1 + lead), (size_t)left);
 }
 
-size_t measure_buffer_length(const Rig *rig, size_t length)
+size_t measure_buffer_length(const MeasureSetup *setup, size_t length)
 {
-    size_t most = (size_t)MAX(rig->sweep->iterations, rig->sweep->warmups);
-    size_t led = rig->on_host ? aligned(MIN(length, LONGEST_LED)) : 0;
-    return MAX(aligned(length), led + MAX(2 * led, MIN(rig->batch_length, most * aligned(length))));
+    size_t most = (size_t)MAX(setup->sweep->iterations, setup->sweep->warmups);
+    size_t led = setup->on_host ? aligned(MIN(length, LONGEST_LED)) : 0;
+    return MAX(aligned(length), led + MAX(2 * led, MIN(setup->batch_length, most * aligned(length))));
 }
 
 /* The sum of what ranks FIRST to LAST send, from their element AT on. */
-static Pattern pattern_of(const Rig *rig, size_t slot, int first, int last, size_t at, size_t count)
+static Pattern pattern_of(const MeasureSetup *setup, size_t slot, int first, int last, size_t at,
+                          size_t count)
 {
-    uint32_t salt = pattern_mix(rig->repetitions + (uint32_t)slot + 1);
+    uint32_t salt = pattern_mix(setup->repetitions + (uint32_t)slot + 1);
     return (Pattern){ .count = count,
                       .first = salt + (uint32_t)at,
                       .key = pattern_mix((uint32_t)first + 1) | 1,
                       .until = pattern_mix((uint32_t)last + 2) | 1,
-                      .shift = 8 + g_bit_storage((gulong)rig->world->size - 1) };
+                      .shift = 8 + g_bit_storage((gulong)setup->world->size - 1) };
 }
 
 /* The slot whose data is sent. On the host a batch shares one where it can, since more would crowd the cache.
  */
-static size_t source(const Rig *rig, size_t slot, Place place)
+static size_t source(const MeasureSetup *setup, size_t slot, Place place)
 {
-    return rig->on_host && place == OUT_OF_PLACE ? 0 : slot;
+    return setup->on_host && place == OUT_OF_PLACE ? 0 : slot;
 }
 
-static Call call_in_slot(const Rig *rig, size_t slot, size_t count, Place place)
+static Call call_in_slot(const MeasureSetup *setup, size_t slot, size_t count, Place place)
 {
-    const Operation *operation = rig->sweep->operation;
-    size_t stride = aligned(count * operation_blocks(operation, rig->world->size));
-    float *send = rig->buffers->send + source(rig, slot, place) * stride;
-    float *receive = rig->buffers->receive + slot * stride;
-    Call call = { operation->kind, send, receive, count, (int)rig->sweep->root };
+    const Operation *operation = setup->sweep->operation;
+    size_t stride = aligned(count * operation_blocks(operation, setup->world->size));
+    float *send = setup->buffers->send + source(setup, slot, place) * stride;
+    float *receive = setup->buffers->receive + slot * stride;
+    Call call = { operation->kind, send, receive, count, (int)setup->sweep->root };
     if (place == IN_PLACE) {
-        size_t own = count * (size_t)rig->world->rank;
+        size_t own = count * (size_t)setup->world->rank;
         call.spare = send;
         call.send = receive + (call.kind == ALL_GATHER ? own : 0);
-        call.receive += call.kind == REDUCE_SCATTER && !rig->transport->scatters_to_start ? own : 0;
+        call.receive += call.kind == REDUCE_SCATTER && !setup->transport->scatters_to_start ? own : 0;
     }
     return call;
 }
 
-static bool fill(Rig *rig, size_t slot, const Call *call, Error **err)
+static bool fill(MeasureSetup *setup, size_t slot, const Call *call, Error **err)
 {
-    int rank = rig->world->rank;
-    size_t length = call->count * (rig->sweep->operation->sends_each ? (size_t)rig->world->size : 1);
-    return buffers_lay(rig->buffers, (float *)call->send, pattern_of(rig, slot, rank, rank, 0, length), err);
+    int rank = setup->world->rank;
+    size_t length = call->count * (setup->sweep->operation->sends_each ? (size_t)setup->world->size : 1);
+    return buffers_lay(setup->buffers, (float *)call->send, pattern_of(setup, slot, rank, rank, 0, length),
+                       err);
 }
 
-static bool check(Rig *rig, size_t slot, const Call *call, Error **err)
+static bool check(MeasureSetup *setup, size_t slot, const Call *call, Error **err)
 {
-    const Operation *operation = rig->sweep->operation;
-    int rank = rig->world->rank, size = rig->world->size;
+    const Operation *operation = setup->sweep->operation;
+    int rank = setup->world->rank, size = setup->world->size;
     size_t at = operation->sends_each ? call->count * (size_t)rank : 0;
     for (int block = 0; block < (operation->receives_each ? size : 1); block++) {
         int from = call->kind == BROADCAST      ? call->root
                    : call->kind == SEND_RECEIVE ? (rank + size - 1) % size
                                                 : block;
-        if (!buffers_check(rig->buffers, call->receive + call->count * (size_t)block,
-                           pattern_of(rig, slot, from, operation->sums ? size - 1 : from, at, call->count),
+        if (!buffers_check(setup->buffers, call->receive + call->count * (size_t)block,
+                           pattern_of(setup, slot, from, operation->sums ? size - 1 : from, at, call->count),
                            err))
             return false;
     }
     return true;
 }
 
-static bool run_batch(Rig *rig, const Call *calls, size_t slots, size_t lead, Place place, Timing *timing,
-                      Error **err)
+static bool run_batch(MeasureSetup *setup, const Call *calls, size_t slots, size_t lead, Place place,
+                      Timing *timing, Error **err)
 {
-    const Transport *transport = rig->transport;
+    const Transport *transport = setup->transport;
     for (size_t i = 0; i < slots; i++)
-        if (source(rig, i, place) == i && !fill(rig, i, &calls[i], err))
+        if (source(setup, i, place) == i && !fill(setup, i, &calls[i], err))
             return false;
     if (!transport->barrier(err) || (lead && !transport->start(&calls[0], err)))
         return false;
@@ -118,40 +120,40 @@ static bool run_batch(Rig *rig, const Call *calls, size_t slots, size_t lead, Pl
     if (!transport->barrier(err))
         return false;
     for (size_t i = 0; i < slots; i++)
-        if (!check(rig, source(rig, i, place), &calls[i], err))
+        if (!check(setup, source(setup, i, place), &calls[i], err))
             return false;
-    rig->repetitions += (uint32_t)slots;
-    return buffers_tally(rig->buffers, &timing->wrong, err);
+    setup->repetitions += (uint32_t)slots;
+    return buffers_tally(setup->buffers, &timing->wrong, err);
 }
 
-static bool repeat(Rig *rig, size_t count, Place place, long times, Timing *timing, Error **err)
+static bool repeat(MeasureSetup *setup, size_t count, Place place, long times, Timing *timing, Error **err)
 {
-    const Operation *operation = rig->sweep->operation;
-    size_t length = count * operation_blocks(operation, rig->world->size);
+    const Operation *operation = setup->sweep->operation;
+    size_t length = count * operation_blocks(operation, setup->world->size);
     g_autofree char *step =
         g_strdup_printf("%s of %s, %s", operation->name, bytes_rounded((double)(length * sizeof(float))).text,
                         place_names[place]);
     timing->seconds = 0;
     while (times > 0) {
-        size_t slots = batch_size(rig, length, times), lead = leading(rig, length);
+        size_t slots = batch_size(setup, length, times), lead = leading(setup, length);
         g_autofree Call *calls = g_new(Call, slots);
         for (size_t i = 0; i < slots; i++)
-            calls[i] = call_in_slot(rig, i, count, place);
+            calls[i] = call_in_slot(setup, i, count, place);
         watch_step("%s", step);
-        if (!buffers_blank(rig->buffers, slots * aligned(length), err) ||
-            !run_batch(rig, calls, slots, lead, place, timing, err))
+        if (!buffers_blank(setup->buffers, slots * aligned(length), err) ||
+            !run_batch(setup, calls, slots, lead, place, timing, err))
             return error_prefix(err, "%s", step);
         times -= (long)(slots - lead);
     }
     return true;
 }
 
-bool measure(Rig *rig, size_t count, Place place, Timing *timing, Error **err)
+bool measure(MeasureSetup *setup, size_t count, Place place, Timing *timing, Error **err)
 {
     *timing = (Timing){ 0 };
-    if (!repeat(rig, count, place, rig->sweep->warmups, timing, err) ||
-        !repeat(rig, count, place, rig->sweep->iterations, timing, err))
+    if (!repeat(setup, count, place, setup->sweep->warmups, timing, err) ||
+        !repeat(setup, count, place, setup->sweep->iterations, timing, err))
         return false;
-    timing->seconds /= (double)rig->sweep->iterations;
+    timing->seconds /= (double)setup->sweep->iterations;
     return true;
 }

@@ -13,7 +13,7 @@ typedef struct {
     bool on_host;
     size_t batch_length;  /* the same on every rank */
     uint32_t repetitions; /* so far */
-} Rig;
+} MeasureSetup;
 
 /* What one rank saw. */
 typedef struct {
@@ -25,7 +25,7 @@ typedef struct {
 size_t measure_batch_length(const DeviceInfo *device);
 
 /* The length that buffers need, when the longest operation has LENGTH elements. */
-size_t measure_buffer_length(const Rig *rig, size_t length);
+size_t measure_buffer_length(const MeasureSetup *setup, size_t length);
 
 /* Every rank calls this together. COUNT is that of one block. */
-bool measure(Rig *rig, size_t count, Place place, Timing *timing, Error **err);
+bool measure(MeasureSetup *setup, size_t count, Place place, Timing *timing, Error **err);

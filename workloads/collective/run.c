@@ -13,7 +13,7 @@
 typedef struct {
     const Orders *orders;
     Trial *trial;
-    Rig rig;
+    MeasureSetup setup;
     size_t sizes[MOST_SIZES];
     int size_count;
     /* Rank 0 alone has these: */
@@ -21,7 +21,7 @@ typedef struct {
     Row rows[MOST_SIZES];
     int failed_checks;
     char *first_failure;
-} Run;
+} CollectiveRun;
 
 /* After a failure this stays until the process ends, since closing MPI or NCCL waits for every rank. */
 static Pool *pool;
@@ -71,9 +71,9 @@ static void make_printable(char *field, size_t size)
 }
 
 /* Rank 0 learns who is there, and settles the size of a batch. */
-static bool introduce(Run *run, Error **err)
+static bool introduce(CollectiveRun *run, Error **err)
 {
-    const World *world = run->rig.world;
+    const World *world = run->setup.world;
     Peer self = describe_self(run->orders);
     int known = world->rank ? 0 : world->size;
     run->peers = pool_alloc(pool, (size_t)known * sizeof self);
@@ -92,8 +92,8 @@ static bool introduce(Run *run, Error **err)
         }
         self.batch_length = MIN(self.batch_length, peer->batch_length);
     }
-    run->rig.batch_length = self.batch_length;
-    return world->share(&run->rig.batch_length, sizeof run->rig.batch_length, err);
+    run->setup.batch_length = self.batch_length;
+    return world->share(&run->setup.batch_length, sizeof run->setup.batch_length, err);
 }
 
 static void close_device(void *device)
@@ -101,15 +101,15 @@ static void close_device(void *device)
     device_close(device);
 }
 
-static bool set_up(Run *run, Error **err)
+static bool set_up(CollectiveRun *run, Error **err)
 {
     const Orders *orders = run->orders;
-    Rig *rig = &run->rig;
+    MeasureSetup *setup = &run->setup;
     bool mpi = orders->launch.launcher == LAUNCHER_MPI;
     /* Only MPI knows how many it has started. */
     if (!mpi && !orders_suit(orders, launch_ranks(&orders->launch), err))
         return false;
-    const World *world = rig->world =
+    const World *world = setup->world =
         mpi ? world_of_mpi(pool, err) : world_of_tcp(&orders->launch, pool, err);
     if (!world || (mpi && !orders_suit(orders, world->size, err)) || !introduce(run, err))
         return false;
@@ -118,25 +118,25 @@ static bool set_up(Run *run, Error **err)
     opening.device = orders->device.id;
     Device *device = pool_keep(pool, device_open(&opening, err), close_device);
     g_string_truncate(opening.text, 0); /* the table names every rank's */
-    const Operation *operation = rig->sweep->operation;
+    const Operation *operation = setup->sweep->operation;
     size_t count = operation_count(operation, run->sizes[run->size_count - 1], world->size);
-    size_t length = measure_buffer_length(rig, count * operation_blocks(operation, world->size));
-    if (!device || !(rig->buffers = buffers_new(device, length, pool, err)))
+    size_t length = measure_buffer_length(setup, count * operation_blocks(operation, world->size));
+    if (!device || !(setup->buffers = buffers_new(device, length, pool, err)))
         return false;
-    rig->transport = orders->device.kind == DEVICE_CUDA ? transport_of_nccl(world, device, pool, err)
-                     : mpi                              ? transport_of_mpi()
-                                                        : transport_of_tcp(pool, err);
-    if (!rig->transport || count <= rig->transport->longest)
-        return rig->transport;
-    error_set(err, "%s takes at most %zu elements in a block", rig->transport->library,
-              rig->transport->longest);
+    setup->transport = orders->device.kind == DEVICE_CUDA ? transport_of_nccl(world, device, pool, err)
+                       : mpi                              ? transport_of_mpi()
+                                                          : transport_of_tcp(pool, err);
+    if (!setup->transport || count <= setup->transport->longest)
+        return setup->transport;
+    error_set(err, "%s takes at most %zu elements in a block", setup->transport->library,
+              setup->transport->longest);
     return error_hint(err, "choose a smaller -e");
 }
 
-static void combine(Run *run, Row *row, Place place, const Timing *timings)
+static void combine(CollectiveRun *run, Row *row, Place place, const Timing *timings)
 {
-    const Sweep *sweep = run->rig.sweep;
-    int ranks = run->rig.world->size;
+    const Sweep *sweep = run->setup.sweep;
+    int ranks = run->setup.world->size;
     double seconds[] = { [TIME_OF_FIRST] = timings->seconds, [TIME_LEAST] = INFINITY, [TIME_MOST] = 0 };
     for (int i = 0; i < ranks; i++) {
         seconds[TIME_MEAN] += timings[i].seconds / ranks;
@@ -154,16 +154,17 @@ static void combine(Run *run, Row *row, Place place, const Timing *timings)
     row->at[place].busbw = row->at[place].algbw * operation_bus_factor(sweep->operation, ranks);
 }
 
-static bool measure_row(Run *run, size_t asked, Row *row, Error **err)
+static bool measure_row(CollectiveRun *run, size_t asked, Row *row, Error **err)
 {
-    const World *world = run->rig.world;
-    const Operation *operation = run->rig.sweep->operation;
+    const World *world = run->setup.world;
+    const Operation *operation = run->setup.sweep->operation;
     size_t count = operation_count(operation, asked, world->size);
     *row = (Row){ asked, count * operation_blocks(operation, world->size) * sizeof(float), count };
     g_autofree Timing *timings = g_new(Timing, world->size);
     for (Place place = 0; count && place < PLACES; place++) {
         Timing mine;
-        if (!measure(&run->rig, count, place, &mine, err) || !world->gather(&mine, timings, sizeof mine, err))
+        if (!measure(&run->setup, count, place, &mine, err) ||
+            !world->gather(&mine, timings, sizeof mine, err))
             return false;
         if (world->rank == 0)
             combine(run, row, place, timings);
@@ -171,20 +172,20 @@ static bool measure_row(Run *run, size_t asked, Row *row, Error **err)
     return true;
 }
 
-static bool measure_rows(Run *run, Error **err)
+static bool measure_rows(CollectiveRun *run, Error **err)
 {
-    const Rig *rig = &run->rig;
-    FILE *out = rig->world->rank ? NULL : run->trial->progress;
+    const MeasureSetup *setup = &run->setup;
+    FILE *out = setup->world->rank ? NULL : run->trial->progress;
     if (out)
-        table_begin(out, rig->sweep, rig->transport->library, run->peers, rig->world->size);
+        table_begin(out, setup->sweep, setup->transport->library, run->peers, setup->world->size);
     for (int i = 0; i < run->size_count; i++) {
         if (!measure_row(run, run->sizes[i], &run->rows[i], err))
             return false;
         if (out)
-            table_add(out, rig->sweep, &run->rows[i]);
+            table_add(out, setup->sweep, &run->rows[i]);
     }
     if (out)
-        table_end(out, rig->sweep, run->rows, run->size_count, run->failed_checks);
+        table_end(out, setup->sweep, run->rows, run->size_count, run->failed_checks);
     if (!run->failed_checks)
         return true;
     error_set(err, "%s", run->first_failure);
@@ -198,10 +199,10 @@ static json_t *describe_place(const Row *row, Place place)
                      json_figure(row->at[place].algbw), "busbw", json_figure(row->at[place].busbw));
 }
 
-static void summarise(const Run *run, Trial *trial)
+static void summarise(const CollectiveRun *run, Trial *trial)
 {
-    const Sweep *sweep = run->rig.sweep;
-    int ranks = run->rig.world->size;
+    const Sweep *sweep = run->setup.sweep;
+    int ranks = run->setup.world->size;
     json_t *peers = json_array(), *rows = json_array();
     for (const Peer *peer = run->peers; peer < run->peers + ranks; peer++)
         json_array_append_new(peers, json_pack("{so so so*}", "host", json_text(peer->host), "name",
@@ -222,7 +223,7 @@ static void summarise(const Run *run, Trial *trial)
         json_pack("{ss si sI sI}", "collective", sweep->operation->name, "ranks", ranks, "iterations",
                   (json_int_t)sweep->iterations, "warmups", (json_int_t)sweep->warmups);
     json_object_update(trial->run_info, run_info);
-    json_object_set_new(trial->app, "library", json_text(run->rig.transport->library));
+    json_object_set_new(trial->app, "library", json_text(run->setup.transport->library));
     json_object_set_new(trial->report, "ranks", peers);
     json_object_set_new(trial->report, "sizes", rows);
     if (ranks == 1)
@@ -240,14 +241,14 @@ static bool part(const World *world, Error **err)
 bool collective_run(const Orders *orders, Trial *trial, Error **err)
 {
     pool = pool_new();
-    Run *run = pool_alloc(pool, sizeof *run);
-    *run = (Run){ orders, trial, { &orders->sweep, .on_host = orders->device.kind == DEVICE_CPU } };
+    CollectiveRun *run = pool_alloc(pool, sizeof *run);
+    *run = (CollectiveRun){ orders, trial, { &orders->sweep, .on_host = orders->device.kind == DEVICE_CPU } };
     run->size_count = sweep_sizes(&orders->sweep, run->sizes);
     int rank = launch_rank(&orders->launch);
     if (!watch_start(rank, orders->timeout, err) || !set_up(run, err) || !measure_rows(run, err) ||
-        !part(run->rig.world, err))
+        !part(run->setup.world, err))
         return run->first_failure ? false : error_prefix(err, "rank %d on %s", rank, g_get_host_name());
-    trial->silent = run->rig.world->rank != 0;
+    trial->silent = run->setup.world->rank != 0;
     if (!trial->silent)
         summarise(run, trial);
     g_clear_pointer(&pool, pool_free);

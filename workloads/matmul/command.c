@@ -37,10 +37,10 @@ typedef struct {
     unsigned precisions; /* a bit for each */
     size_t n;
     double max_fall;
-} Plan;
+} MatmulPlan;
 
 /* Why the plan's device cannot compute in PRECISION, or NULL. */
-static const char *obstacle(const Plan *plan, Precision precision)
+static const char *obstacle(const MatmulPlan *plan, Precision precision)
 {
     int needed = formats[precision].capability;
     if (needed && (plan->device.kind != DEVICE_CUDA || plan->own_kernel))
@@ -50,7 +50,7 @@ static const char *obstacle(const Plan *plan, Precision precision)
                : NULL;
 }
 
-static bool choose_precisions(const char *list, Plan *plan, Error **err)
+static bool choose_precisions(const char *list, MatmulPlan *plan, Error **err)
 {
     const char *names[PRECISIONS + 1] = { 0 };
     for (Precision p = 0; p < PRECISIONS; p++) {
@@ -78,12 +78,12 @@ static bool choose_precisions(const char *list, Plan *plan, Error **err)
 }
 
 /* A, B, a product and the one that it is compared with. */
-static double bytes_needed(const Plan *plan)
+static double bytes_needed(const MatmulPlan *plan)
 {
     return 4 * pow((double)plan->n, 2) * (plan->precisions & 1U << FP64 ? 8 : 4);
 }
 
-static bool choose_size(long asked, int threads, Plan *plan, Error **err)
+static bool choose_size(long asked, int threads, MatmulPlan *plan, Error **err)
 {
     DeviceInfo host;
     if (!device_find(&(Trial){ .device = "cpu" }, &host, err))
@@ -104,9 +104,9 @@ static bool choose_size(long asked, int threads, Plan *plan, Error **err)
     return error_hint(err, "choose a smaller --size");
 }
 
-static bool settle(const Options *options, const Trial *trial, Plan *plan, Error **err)
+static bool settle(const Options *options, const Trial *trial, MatmulPlan *plan, Error **err)
 {
-    *plan = (Plan){ .max_fall = INFINITY };
+    *plan = (MatmulPlan){ .max_fall = INFINITY };
     if (!device_find(trial, &plan->device, err))
         return false;
     DeviceKind kind = plan->device.kind;
@@ -123,7 +123,7 @@ static bool settle(const Options *options, const Trial *trial, Plan *plan, Error
 
 static bool check(const void *options, const Trial *trial, Error **err)
 {
-    return settle(options, trial, &(Plan){ 0 }, err);
+    return settle(options, trial, &(MatmulPlan){ 0 }, err);
 }
 
 typedef struct {
@@ -174,7 +174,7 @@ static void publish(Trial *trial, const char *name, const Measurement *measured,
 static bool run(const void *data, Trial *trial, Error **err)
 {
     const Options *options = data;
-    Plan plan;
+    MatmulPlan plan;
     g_autoptr(Device) device = settle(options, trial, &plan, err) ? device_open(trial, err) : NULL;
     g_autoptr(Team) team = device ? team_new(trial->threads, err) : NULL;
     if (!team)

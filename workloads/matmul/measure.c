@@ -15,9 +15,9 @@ typedef struct {
     char *first; /* the product that passed the check */
     double start;
     Measurement *out;
-} Run;
+} MatmulRun;
 
-static bool blame(const Run *run, size_t product, Error **err)
+static bool blame(const MatmulRun *run, size_t product, Error **err)
 {
     error_prefix(err, "wrong answer in %s product %zu, after %s", formats[run->problem->precision].name,
                  product, duration_rounded(clock_now() - run->start).text);
@@ -34,7 +34,7 @@ static const char *show(double value, Figure *figure)
     return isfinite(value) ? figure->text : "unwritten or not finite";
 }
 
-static bool report_difference(const Run *run, Difference difference, Error **err)
+static bool report_difference(const MatmulRun *run, Difference difference, Error **err)
 {
     const Problem *problem = run->problem;
     size_t width = formats[problem->precision].output_bytes, index = difference.offset / width;
@@ -55,7 +55,7 @@ static bool report_difference(const Run *run, Difference difference, Error **err
     return blame(run, run->out->products + difference.slot + 1, err);
 }
 
-static bool verify(const Run *run, size_t count, Error **err)
+static bool verify(const MatmulRun *run, size_t count, Error **err)
 {
     Difference difference;
     if (!run->multiplier->compare(run->multiplier, count, &difference, err))
@@ -67,7 +67,7 @@ static bool verify(const Run *run, size_t count, Error **err)
 }
 
 /* The first product also warms up whatever is lazy. */
-static bool establish_first(const Run *run, Team *team, Error **err)
+static bool establish_first(const MatmulRun *run, Team *team, Error **err)
 {
     Multiplier *multiplier = run->multiplier;
     if (!multiplier->multiply(multiplier, 1, err) ||
@@ -82,7 +82,7 @@ static bool establish_first(const Run *run, Team *team, Error **err)
            (difference.found || error_set(err, "the device does not run the kernel that verifies products"));
 }
 
-static bool time_round(const Run *run, size_t count, double *seconds, Error **err)
+static bool time_round(const MatmulRun *run, size_t count, double *seconds, Error **err)
 {
     double start = clock_now();
     if (!run->multiplier->multiply(run->multiplier, count, err))
@@ -102,7 +102,7 @@ bool measure_products(Multiplier *multiplier, const Problem *problem, Team *team
         return false;
     problem_fill(problem, team, inputs, inputs + input);
     *out = (Measurement){ 0 };
-    Run run = { multiplier, problem, first, clock_now(), out };
+    MatmulRun run = { multiplier, problem, first, clock_now(), out };
     if (!multiplier->load(multiplier, problem, inputs, inputs + input, pool, err) ||
         !establish_first(&run, team, err))
         return false;

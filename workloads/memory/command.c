@@ -27,15 +27,15 @@ typedef struct {
     DeviceInfo device;
     Placement *placement; /* on the CPU */
     size_t cache, size;
-} Plan;
+} MemoryPlan;
 
-static void plan_clear(Plan *plan)
+static void plan_clear(MemoryPlan *plan)
 {
     placement_free(plan->placement);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Plan, plan_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MemoryPlan, plan_clear)
 
-static bool choose_size(const char *asked, int threads, Plan *plan, Error **err)
+static bool choose_size(const char *asked, int threads, MemoryPlan *plan, Error **err)
 {
     const DeviceInfo *device = &plan->device;
     double most = 0.3 * (double)device->memory, size;
@@ -64,7 +64,7 @@ static bool choose_size(const char *asked, int threads, Plan *plan, Error **err)
     return true;
 }
 
-static bool settle(const Options *options, const Trial *trial, Plan *plan, Error **err)
+static bool settle(const Options *options, const Trial *trial, MemoryPlan *plan, Error **err)
 {
     if (!device_find(trial, &plan->device, err))
         return false;
@@ -80,11 +80,11 @@ static bool settle(const Options *options, const Trial *trial, Plan *plan, Error
 
 static bool check(const void *options, const Trial *trial, Error **err)
 {
-    g_auto(Plan) plan = { 0 };
+    g_auto(MemoryPlan) plan = { 0 };
     return settle(options, trial, &plan, err);
 }
 
-static void describe_arrays(const Plan *plan, Trial *trial)
+static void describe_arrays(const MemoryPlan *plan, Trial *trial)
 {
     bool in_cache = plan->size < 2 * plan->cache;
     json_auto_t *run_info = json_pack("{sI so si}", "array_bytes", (json_int_t)plan->size, "cache_bytes",
@@ -124,7 +124,7 @@ static void publish(Trial *trial, const char *name, const Meter *meter, const ch
     g_string_append_printf(trial->text, "verified: %s, with %s\n", name, kernel);
 }
 
-static bool measure_arrays(const Plan *plan, Device *device, double duration, Trial *trial, Error **err)
+static bool measure_arrays(const MemoryPlan *plan, Device *device, double duration, Trial *trial, Error **err)
 {
     g_autoptr(Team) team = team_new(trial->threads, err);
     if (!team)
@@ -147,7 +147,7 @@ static bool measure_arrays(const Plan *plan, Device *device, double duration, Tr
     return true;
 }
 
-static bool measure_link(const Plan *plan, Device *device, double duration, Trial *trial, Error **err)
+static bool measure_link(const MemoryPlan *plan, Device *device, double duration, Trial *trial, Error **err)
 {
     Meter there, back;
     if (!transfer_measure(device, MIN(plan->size, LONGEST_TRANSFER), duration, &there, &back, err))
@@ -160,7 +160,7 @@ static bool measure_link(const Plan *plan, Device *device, double duration, Tria
 static bool run(const void *data, Trial *trial, Error **err)
 {
     const Options *options = data;
-    g_auto(Plan) plan = { 0 };
+    g_auto(MemoryPlan) plan = { 0 };
     g_autoptr(Device) device = settle(options, trial, &plan, err) ? device_open(trial, err) : NULL;
     if (!device)
         return false;

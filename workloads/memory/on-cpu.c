@@ -26,7 +26,7 @@ typedef struct {
     Stores stores;
     long passes;
     int array;
-} Task;
+} CpuTask;
 
 static void fill_part(int member, void *data)
 {
@@ -43,7 +43,7 @@ static void fill_part(int member, void *data)
 
 static void run_part(int member, void *data)
 {
-    const Task *task = data;
+    const CpuTask *task = data;
     const Part *part = &task->self->parts[member];
     Chain chain = task->self->base.chain;
     for (long i = 0; i < task->passes; i++) {
@@ -56,13 +56,13 @@ static void run_part(int member, void *data)
 static bool run(Arrays *base, Operation operation, int kind, long passes, G_GNUC_UNUSED Error **err)
 {
     OnCpu *self = (OnCpu *)base;
-    team_run(self->team, run_part, &(Task){ self, operation, kind, passes });
+    team_run(self->team, run_part, &(CpuTask){ self, operation, kind, passes });
     return true;
 }
 
 static void check_part(int member, void *data)
 {
-    const Task *task = data;
+    const CpuTask *task = data;
     Part *part = &task->self->parts[member];
     chain_check(&task->self->base.chain, task->array, part->first, part->count, part->arrays[task->array],
                 &part->mismatch);
@@ -71,7 +71,7 @@ static void check_part(int member, void *data)
 static bool check(Arrays *base, int array, Mismatch *mismatch, G_GNUC_UNUSED Error **err)
 {
     OnCpu *self = (OnCpu *)base;
-    team_run(self->team, check_part, &(Task){ self, .array = array });
+    team_run(self->team, check_part, &(CpuTask){ self, .array = array });
     for (int i = team_size(self->team); i-- > 0;)
         if (self->parts[i].mismatch.found)
             *mismatch = self->parts[i].mismatch;

@@ -18,11 +18,11 @@ typedef struct {
     uint64_t first;
     size_t count;
     Mismatch *mismatches; /* one for each member, or NULL to fill */
-} Task;
+} DeviceTask;
 
 static void fill_or_check(int member, void *data)
 {
-    const Task *task = data;
+    const DeviceTask *task = data;
     const OnDevice *self = task->self;
     size_t members = (size_t)team_size(self->team), at = task->count * member / members;
     size_t count = task->count * (member + 1) / members - at;
@@ -36,7 +36,7 @@ static void fill_or_check(int member, void *data)
 static bool fill(OnDevice *self, int array, Error **err)
 {
     for (size_t first = 0; first < self->base.length; first += PIECE) {
-        Task task = { self, array, first, MIN(PIECE, self->base.length - first) };
+        DeviceTask task = { self, array, first, MIN(PIECE, self->base.length - first) };
         team_run(self->team, fill_or_check, &task);
         if (!buffer_write(self->arrays[array], first * sizeof(double), self->piece,
                           task.count * sizeof(double), err))
@@ -50,7 +50,7 @@ static bool check(Arrays *base, int array, Mismatch *mismatch, Error **err)
     OnDevice *self = (OnDevice *)base;
     g_autofree Mismatch *mismatches = g_new0(Mismatch, team_size(self->team));
     for (size_t first = 0; first < base->length && !mismatch->found; first += PIECE) {
-        Task task = { self, array, first, MIN(PIECE, base->length - first), mismatches };
+        DeviceTask task = { self, array, first, MIN(PIECE, base->length - first), mismatches };
         memset(self->piece, 0, sizeof(double)); /* it may hold the right answer from last time */
         if (!buffer_read(self->arrays[array], first * sizeof(double), self->piece,
                          task.count * sizeof(double), err))

@@ -61,3 +61,6 @@ GPtrArray *options_shown(const Usage *usage, const Option *shared, Pool *pool);
 
 /* The text of PROGRAM NAME --help. SHARED may be NULL. */
 char *options_help(const char *program, const Usage *usage, const Option *shared);
+
+/* Turns a list of names, such as ENGINES, into the start of a help text: "native, podman, ". */
+#define LISTED(name, ...) #name ", "

@@ -283,3 +283,17 @@ static json_t *describe_many(const Field *field)
 
 const FieldType field_list = { read_many, write_many, describe_many };
 const FieldType field_named = { read_many, write_many, describe_many };
+
+Position key_position(const YamlNode *map, const char *key)
+{
+    return yaml_node_key(map, key) ? yaml_node_key(map, key)->at : map->at;
+}
+
+void keys_exclude(const YamlNode *map, const char *one, const char *other, const char *hint, Reading *reading)
+{
+    if (!yaml_node_get(map, one) || !yaml_node_get(map, other))
+        return;
+    problems_add(reading->problems, key_position(map, other), "'%s' cannot be combined with '%s'", other,
+                 one);
+    problems_hint(reading->problems, "%s", hint);
+}

@@ -68,6 +68,17 @@ json_t *shape_write(const Shape *shape, const void *value);
 json_t *shape_schema(const Shape *shape);
 const Field *shape_field(const Shape *shape, const char *key, size_t *offset); /* OFFSET may be NULL */
 
+/* For a .pattern and its .example: the name of an environment variable. */
+#define VARIABLE_PATTERN "^[A-Za-z_][A-Za-z0-9_]*$"
+#define VARIABLE_EXAMPLE "letters, digits and '_', not starting with a digit"
+
+/* Where KEY stands in MAP, or where MAP does if it lacks KEY. */
+Position key_position(const YamlNode *map, const char *key);
+
+/* Reports it if MAP has both keys. */
+void keys_exclude(const YamlNode *map, const char *one, const char *other, const char *hint,
+                  Reading *reading);
+
 /* For writing a FieldType. Each reports a problem with FIELD at NODE and returns false. */
 bool field_expected(const Field *field, const YamlNode *node, const char *expected, const char *example,
                     Reading *reading);

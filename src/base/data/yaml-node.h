@@ -41,3 +41,9 @@ json_t *yaml_node_to_json(const YamlNode *node);
 
 /* A tree whose every position is NAME, with no line. */
 YamlNode *yaml_node_from_json(const json_t *value, const char *name);
+
+/* Of YamlNode. NULL, which EACH takes as empty, unless MAP is a mapping. */
+static inline const GPtrArray *yaml_node_keys(const YamlNode *map)
+{
+    return map ? map->keys : NULL;
+}

@@ -104,7 +104,7 @@ static void judge_among_peers(Subject *subject, const Node *node, Norms *norms)
 typedef struct {
     double allocatable, used;
     bool plugins, pools;
-} Totals;
+} ClusterTotals;
 
 static void judge_stack(Subject *whole, const Cluster *cluster, bool gpus_asked, bool any_offered)
 {
@@ -156,7 +156,7 @@ static void judge_stack(Subject *whole, const Cluster *cluster, bool gpus_asked,
     }
 }
 
-static void judge_free(Subject *whole, const Cluster *cluster, const Totals *totals)
+static void judge_free(Subject *whole, const Cluster *cluster, const ClusterTotals *totals)
 {
     Coverage known =
         MIN(totals->plugins ? cluster->pods : READ_ALL, totals->pools ? cluster->claims : READ_ALL);
@@ -178,7 +178,7 @@ static void judge_gpus(Checkup *checkup, const RuleInput *input)
     bool any_offered = false;
     EACH(const Node, node, input->survey->nodes)
         any_offered |= node_supply(cluster, node).allocatable > 0;
-    Totals totals = { 0 };
+    ClusterTotals totals = { 0 };
     EACH(Subject, subject, checkup->nodes) {
         const Node *node = subject->node.kube ? survey_node(input->survey, subject->node.name) : NULL;
         if (!node || node->down)

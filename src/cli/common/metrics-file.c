@@ -45,7 +45,7 @@ static void write_now(MetricsFile *file)
     double start = clock_now();
     g_autoptr(Error) err = NULL;
     g_autoptr(Result) result = result_from_record(file->record);
-    g_autofree char *text = report_prometheus(result);
+    g_autofree char *text = report_prometheus(result, NULL);
     file->next = start + REST_FOR_WORK * (clock_now() - start);
     if (file_replace(file->path, text, &err))
         file->changes = count_changes(file->record);

@@ -49,7 +49,7 @@ int command_execute(Run *run, const char *dir, bool json, const char *metrics_fi
     G_GNUC_UNUSED g_autoptr(MetricsFile) metrics = metrics_file_new(metrics_file, run->record);
     char *saved = NULL;
     g_autoptr(Result) result = command_execute_quietly(run, json ? &saved : NULL, &err);
-    print_result(saved ?: report_text(result, dir, colour_wanted(STDOUT_FILENO)));
+    print_result(saved ?: report_terminal(result, dir, colour_wanted(STDOUT_FILENO)));
     fflush(stdout);
 
     int exit_code = verdict_exit_code(result->verdict);

@@ -162,7 +162,7 @@ static void empty_own_cache(const Session *session)
         file_remove_tree(cache, NULL);
 }
 
-void apptainer_retire(Session *session, const Member *member, G_GNUC_UNUSED json_t *facts)
+void apptainer_retire(Session *session, const Member *member, G_GNUC_UNUSED CaseFacts *facts)
 {
     Image *image = client_image(session, member);
     if (!image || --image->users > 0 || !image->fetched)

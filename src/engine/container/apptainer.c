@@ -31,7 +31,7 @@ static Survey *apptainer_nodes(Session *session, const SurveyRequest *request)
     return launch_nodes(session, request, request->purpose == SURVEY_DRY_RUN);
 }
 
-static bool apptainer_prepare(Session *session, const Member *member, json_t *facts, Error **err)
+static bool apptainer_prepare(Session *session, const Member *member, CaseFacts *facts, Error **err)
 {
     EACH(const Mount, mount, member->workload->mounts)
         if (mount->memory && !text_is(mount->target, "/dev/shm")) {

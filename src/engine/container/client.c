@@ -31,7 +31,7 @@ Client *client_open(Session *session, const char *program, const char **version,
         pool, client_call(session, WORDS("--version"), CLIENT_TIMEOUT_S, CAPTURE_INTERRUPTIBLE, NULL),
         g_free);
     if (line)
-        json_object_set_new(session->facts, "version", json_text(*version = g_strstrip(line)));
+        session->facts.version = *version = g_intern_string(g_strstrip(line));
     return client;
 }
 
@@ -114,7 +114,7 @@ static bool mounts_exist(const Session *session, const Member *member, Error **e
     return true;
 }
 
-bool client_prepare(Session *session, const Member *member, ImageFetch *fetch, json_t *facts, Error **err)
+bool client_prepare(Session *session, const Member *member, ImageFetch *fetch, CaseFacts *facts, Error **err)
 {
     Client *client = session->state;
     const char *name = client_image_name(session, member, err);
@@ -133,8 +133,7 @@ bool client_prepare(Session *session, const Member *member, ImageFetch *fetch, j
         g_hash_table_insert(client->images, (void *)image->name, image);
     }
     image->users++;
-    json_object_set_new(facts, "image", json_text(name));
-    if (image->digest)
-        json_object_set_new(facts, "digest", json_text(image->digest));
+    facts->image = g_intern_string(name);
+    facts->digest = g_intern_string(image->digest);
     return true;
 }

@@ -49,7 +49,7 @@ char *client_image_store(const Session *session, const char *name);
 
 /* Gets MEMBER's image once for each run, through FETCH, and adds it to FACTS. */
 typedef bool ImageFetch(Session *session, Image *image, Error **err);
-bool client_prepare(Session *session, const Member *member, ImageFetch *fetch, json_t *facts, Error **err);
+bool client_prepare(Session *session, const Member *member, ImageFetch *fetch, CaseFacts *facts, Error **err);
 
 /* MEMBER's image, or NULL if it has not been prepared. */
 Image *client_image(const Session *session, const Member *member);

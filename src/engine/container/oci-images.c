@@ -101,7 +101,7 @@ static void remove_image(const Session *session, Image *image)
         session_say(session, "could not remove %s: %s", image->name, err->message);
 }
 
-void oci_retire(Session *session, const Member *member, json_t *facts)
+void oci_retire(Session *session, const Member *member, CaseFacts *facts)
 {
     Image *image = client_image(session, member);
     if (!image)
@@ -109,7 +109,7 @@ void oci_retire(Session *session, const Member *member, json_t *facts)
     /* One that was pulled on use can only be looked at now. */
     Image seen = *image;
     if (!image->digest && inspect(session, &seen, NULL))
-        json_object_set_new(facts, "digest", json_text(seen.digest));
+        facts->digest = g_intern_string(seen.digest);
     if (--image->users == 0)
         remove_image(session, image);
 }

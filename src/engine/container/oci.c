@@ -40,7 +40,7 @@ static bool docker_open(Session *session, Error **err)
     return open_client(session, "docker", err);
 }
 
-static bool oci_prepare(Session *session, const Member *member, json_t *facts, Error **err)
+static bool oci_prepare(Session *session, const Member *member, CaseFacts *facts, Error **err)
 {
     return client_prepare(session, member, oci_fetch, facts, err);
 }

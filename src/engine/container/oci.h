@@ -7,7 +7,7 @@
 #define LABEL_OWNER "seatrial.owner"
 
 bool oci_fetch(Session *session, Image *image, Error **err);
-void oci_retire(Session *session, const Member *member, json_t *facts);
+void oci_retire(Session *session, const Member *member, CaseFacts *facts);
 void oci_remove_images(Session *session); /* those that retire has not */
 
 /* Names this process in a way that a later one can check: host, process ID and start time. */

@@ -4,7 +4,7 @@
 #include "engine/kubernetes/manifest.h"
 
 typedef struct {
-    const Blueprint *blueprint;
+    const ManifestInput *input;
     PodSettings pod;
     Pool *pool;
     json_t *annotations, *volumes;

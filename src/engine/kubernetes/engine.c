@@ -38,7 +38,7 @@ static bool reach(Session *session, Error **err)
     EACH_JSON(word, json_object_get(engine->args, session->engine->name))
         words_add(args, json_string_value(word), NULL);
     g_auto(GStrv) env = engine_environment(session->suite);
-    KubeOptions options = { engine->program, engine->cluster.context, engine->cluster.namespace,
+    KubeOptions options = { engine->program, engine->kubernetes.context, engine->kubernetes.namespace,
                             words_end(args), (const char *const *)env };
     if (!(cluster->kube = kube_open(&options, err)))
         return false;
@@ -57,14 +57,16 @@ static bool kubernetes_open(Session *session, Error **err)
         return setup_validate(session->suite, err);
     if (!reach(session, err))
         return false;
-    json_object_set_new(session->facts, "version", json_text(kube_version(cluster->kube)));
-    json_object_set_new(session->facts, "context", json_text(kube_context(cluster->kube)));
-    json_object_set_new(session->facts, "namespace", json_text(kube_namespace(cluster->kube)));
-    const char *context = kube_context(cluster->kube);
-    json_object_set_new(session->facts, "place", json_text(context && *context ? context : "this cluster"));
-    json_object_set_new(session->facts, "cordon",
-                        json_words(WORDS(cluster->openshift ? "oc" : "kubectl", "cordon", CORDON_NODE,
-                                         context && *context ? "--context" : NULL, context)));
+    const char *context = g_intern_string(kube_context(cluster->kube));
+    bool named = context && *context;
+    session->facts = (EngineFacts){
+        .version = g_intern_string(kube_version(cluster->kube)),
+        .context = context,
+        .namespace = g_intern_string(kube_namespace(cluster->kube)),
+        .place = named ? context : "this cluster",
+        .cordon = g_strdupv((char **)WORDS(cluster->openshift ? "oc" : "kubectl", "cordon", CORDON_NODE,
+                                           named ? "--context" : NULL, context)),
+    };
     return true;
 }
 
@@ -136,7 +138,7 @@ static bool kubernetes_setup(Session *session, Error **err)
     if (!cluster->rights.events)
         session_say(session, "warning: events are forbidden here, so a refused pod or a failed mount will "
                              "show only as a timeout");
-    const ClusterSettings *settings = &session->suite->engine.cluster;
+    const KubernetesSettings *settings = &session->suite->engine.kubernetes;
     return (settings->shim_image || send_shim(session, err)) &&
            setup_apply(session, cluster->kube, cluster->lease, err);
 }
@@ -148,7 +150,7 @@ static Survey *kubernetes_nodes(Session *session, const SurveyRequest *request)
     const KubernetesSession *cluster = session->state;
     SuiteNeeds *needs = request->needs;
     /* What a run's setup installs may be what gives the nodes their labels and GPUs. */
-    bool installs = request->purpose == SURVEY_RUN && array_length(session->suite->engine.cluster.setup);
+    bool installs = request->purpose == SURVEY_RUN && array_length(session->suite->engine.kubernetes.setup);
     g_autoptr(Error) err = NULL;
     if (suite_needs_parse(needs, &err) && (!installs || kubernetes_setup(session, &err))) {
         bool needed = request->purpose != SURVEY_DRY_RUN || nodes_are_needed(needs);
@@ -170,12 +172,12 @@ static json_t *make_job(Session *session, const Member *member, const char *toke
         return NULL;
     }
     g_autoptr(Pool) pool = pool_new();
-    Blueprint blueprint = { session, member,
+    ManifestInput input = { session, member,
                             cluster->kube ? kube_namespace(cluster->kube)
-                                          : session->suite->engine.cluster.namespace,
+                                          : session->suite->engine.kubernetes.namespace,
                             token, .openshift = cluster->openshift };
-    return program_find(session, member, cluster->images, pool, &blueprint.program, err)
-               ? manifest_job(&blueprint, err)
+    return program_find(session, member, cluster->images, pool, &input.program, err)
+               ? manifest_job(&input, err)
                : NULL;
 }
 
@@ -194,7 +196,9 @@ static bool lacks_sidecars(const Kube *kube)
 /* The Job of a step of this case that an earlier runner lost contact with, or NULL. */
 static const json_t *detached_job(const KubernetesSession *cluster, const Member *member)
 {
-    EACH(const Step, step, member->alone ? member->bench_case->steps : NULL) {
+    if (!member->alone)
+        return NULL;
+    EACH(const Step, step, member->bench_case->steps) {
         g_autofree char *id =
             step->ended && step->outcome == OUTCOME_UNSTARTED ? g_strdup_printf("%ld", step->id) : NULL;
         if (id && tracker_job(cluster->tracker, id))
@@ -213,7 +217,7 @@ static bool take_over(Job *job, const json_t *manifest)
     return manifest;
 }
 
-static bool kubernetes_prepare(Session *session, const Member *member, json_t *facts, Error **err)
+static bool kubernetes_prepare(Session *session, const Member *member, CaseFacts *facts, Error **err)
 {
     KubernetesSession *cluster = session->state;
     lease_renew_if_due(cluster->lease);
@@ -239,8 +243,8 @@ static bool kubernetes_prepare(Session *session, const Member *member, json_t *f
     EACH(const Member, fellow, member->fellows)
         if (!claims_send(session, cluster->kube, cluster->lease, fellow, cluster->claims_sent, err))
             return false;
-    json_object_set(facts, "image",
-                    json_at(item_with(json_at(spec, "containers"), "name", WORKLOAD_CONTAINER), "image"));
+    facts->image = g_intern_string(
+        json_text_at(item_with(json_at(spec, "containers"), "name", WORKLOAD_CONTAINER), "image"));
     return true;
 }
 
@@ -279,10 +283,11 @@ static void kubernetes_release(Job *job)
     pod_job_release(job, cluster->tracker);
 }
 
-static void kubernetes_retire(Session *session, const Member *member, json_t *facts)
+static void kubernetes_retire(Session *session, const Member *member, CaseFacts *facts)
 {
     const KubernetesSession *cluster = session->state;
-    json_object_set(facts, "image_id", json_object_get(cluster->image_ids, member->bench_case->label));
+    facts->image_id =
+        g_intern_string(json_string_value(json_object_get(cluster->image_ids, member->bench_case->label)));
 }
 
 static void leave_cluster(const Session *session)

@@ -47,7 +47,7 @@ const char *manifest_token(const json_t *job)
 double seconds_to_start(const Suite *suite, bool pulling)
 {
     const EngineSettings *engine = &suite->engine;
-    return fmin(LONGEST_RUN_S, fmax(0, engine->cluster.queue_timeout) + engine->start_timeout +
+    return fmin(LONGEST_RUN_S, fmax(0, engine->kubernetes.queue_timeout) + engine->start_timeout +
                                    (pulling ? engine->pull_timeout : 0));
 }
 
@@ -63,7 +63,7 @@ static json_t *security_context(const Draft *draft)
     long user = -1;
     if (pod->user)
         count_parse(pod->user, 0, G_MAXLONG, &user, NULL);
-    else if (!pod->privileged && !draft->blueprint->openshift)
+    else if (!pod->privileged && !draft->input->openshift)
         user = POD_USER;
     put(context, "runAsUser", user >= 0 ? json_integer(user) : NULL);
     if (pod->privileged) {
@@ -81,7 +81,7 @@ static json_t *security_context(const Draft *draft)
 
 static bool gpus_are_countable(const Draft *draft, Error **err)
 {
-    const Member *member = draft->blueprint->member;
+    const Member *member = draft->input->member;
     if (member->resources.gpus >= 0 || member_gpu_count(member) || draft->pod.claims->len)
         return true;
     error_set(err, "it asks for all GPUs, and %s %s", member->node.name ?: "no node",
@@ -91,7 +91,7 @@ static bool gpus_are_countable(const Draft *draft, Error **err)
 
 static const char *gpu_resource(const Draft *draft)
 {
-    const Member *member = draft->blueprint->member;
+    const Member *member = draft->input->member;
     const GpuOffer *offer = node_offer(&member->node);
     bool suits = offer && offer->vendor == member->gpu_vendor;
     return draft->pod.gpu_resource ?: (suits ? offer->resource : NULL) ?: member->gpu_vendor->resources[0];
@@ -101,9 +101,9 @@ static const char *gpu_resource(const Draft *draft)
  * that one. A pod that we send to the same GPUs by another way is given the same toleration. */
 static void ask_for_gpus(Draft *draft)
 {
-    const Member *member = draft->blueprint->member;
+    const Member *member = draft->input->member;
     const char *template =
-        pool_keep(draft->pool, claims_template_name(draft->blueprint->session, member), g_free);
+        pool_keep(draft->pool, claims_template_name(draft->input->session, member), g_free);
     if (!member_gpu_count(member) || draft->pod.gpu_resource ||
         (!template && text_is(gpu_resource(draft), member->gpu_vendor->resources[0])))
         return;
@@ -120,7 +120,7 @@ static void ask_for_gpus(Draft *draft)
 /* The server makes each missing request equal its limit. */
 static json_t *resources(const Draft *draft)
 {
-    const Resources *wanted = &draft->blueprint->member->resources;
+    const Resources *wanted = &draft->input->member->resources;
     json_t *all = json_object(), *limits = json_object(), *claims = json_array();
     if (wanted->cpus > 0)
         put(limits, "cpu", json_string(number_exact(wanted->cpus).text));
@@ -128,7 +128,7 @@ static json_t *resources(const Draft *draft)
         put(limits, "memory",
             fmod(wanted->memory, MIB) ? json_sprintf("%.0f", wanted->memory)
                                       : json_sprintf("%.0fMi", wanted->memory / MIB));
-    long gpus = member_gpu_count(draft->blueprint->member);
+    long gpus = member_gpu_count(draft->input->member);
     if (gpus > 0 && !draft->pod.claims->len)
         put(limits, gpu_resource(draft), json_sprintf("%ld", gpus));
     json_object_update(limits, draft->pod.limits);
@@ -148,25 +148,25 @@ static void add_secret(json_t *env, const char *name, const char *secret)
 
 static json_t *environment(const Draft *draft)
 {
-    const Blueprint *blueprint = draft->blueprint;
+    const ManifestInput *input = draft->input;
     json_t *env = json_array();
-    for (const char *const *pair = blueprint->member->env; *pair; pair++) {
+    for (const char *const *pair = input->member->env; *pair; pair++) {
         g_auto(GStrv) parts = g_strsplit(*pair, "=", 2);
         add_variable(env, parts[0], parts[1]);
     }
-    g_autofree char *secret = run_name(blueprint->session->run_id);
-    for (const char **name = blueprint->member->workload->secrets; name && *name; name++)
+    g_autofree char *secret = run_name(input->session->run_id);
+    for (const char **name = input->member->workload->secrets; name && *name; name++)
         add_secret(env, *name, secret);
-    if (shim_needs_secret(blueprint->member))
+    if (shim_needs_secret(input->member))
         add_secret(env, SECRET_VARIABLE, secret);
     add_variable(env, "SEATRIAL_RESULTS", CONTAINER_RESULTS);
-    add_variable(env, WIRE_TOKEN_VARIABLE, blueprint->token);
+    add_variable(env, WIRE_TOKEN_VARIABLE, input->token);
     return env;
 }
 
 static json_t *container(const Draft *draft, const char *name, const char *image)
 {
-    Pull pull = draft->blueprint->session->suite->pull;
+    Pull pull = draft->input->session->suite->pull;
     return json_pack("{ss ss ss so}", "name", name, "image", image, "imagePullPolicy",
                      pull == PULL_ALWAYS  ? "Always"
                      : pull == PULL_NEVER ? "Never"
@@ -193,7 +193,7 @@ static json_t *sidecar_container(const Draft *draft, const Sidecar *sidecar)
         put(probe, "periodSeconds", json_integer(1));
         put(probe, "timeoutSeconds", json_integer(10));
         put(probe, "failureThreshold",
-            json_integer((json_int_t)seconds_to_start(draft->blueprint->session->suite, true) + MARGIN_S));
+            json_integer((json_int_t)seconds_to_start(draft->input->session->suite, true) + MARGIN_S));
     }
     put(made, "startupProbe", probe);
     return made;
@@ -202,8 +202,8 @@ static json_t *sidecar_container(const Draft *draft, const Sidecar *sidecar)
 /* Adds the shim's volume to MOUNTS, and returns the init containers. */
 static json_t *add_shim(const Draft *draft, json_t *mounts)
 {
-    const char *image = draft->blueprint->session->suite->engine.cluster.shim_image;
-    g_autofree char *name = run_name(draft->blueprint->session->run_id);
+    const char *image = draft->input->session->suite->engine.kubernetes.shim_image;
+    g_autofree char *name = run_name(draft->input->session->run_id);
     json_t *source = image ? json_pack("{s{}}", "emptyDir")
                            : json_pack("{s{ss si}}", "configMap", "name", name, "defaultMode", 0555);
     json_t *mount = draft_add_volume(draft, "shim", source, POD_BIN), *first = json_array();
@@ -222,20 +222,20 @@ static json_t *add_shim(const Draft *draft, json_t *mounts)
 
 static json_t *shim_command(const Draft *draft)
 {
-    const Blueprint *blueprint = draft->blueprint;
-    const Member *member = blueprint->member;
+    const ManifestInput *input = draft->input;
+    const Member *member = input->member;
     g_autoptr(GPtrArray) words = words_new();
     words_add(words, POD_SHIM, POD_COMMAND, NULL);
-    words_addf(words, POD_LINGER "%s", number_exact(blueprint->session->suite->engine.cluster.linger).text);
+    words_addf(words, POD_LINGER "%s", number_exact(input->session->suite->engine.kubernetes.linger).text);
     words_addf(words, POD_FIRST "%s", member->workload->summary);
     if (!member->alone)
         words_add(words, POD_BARRIER, NULL);
     if (draft->pod.keep_results)
         words_add(words, POD_KEPT, NULL);
-    shim_add_options(words, blueprint->session, member);
+    shim_add_options(words, input->session, member);
     if (!member->alone) /* another node may still be pulling the image */
-        words_addf(words, "--patience=%.0f", seconds_to_start(blueprint->session->suite, true) + MARGIN_S);
-    words_addf(words, "--dir=%s", blueprint->program.dir);
+        words_addf(words, "--patience=%.0f", seconds_to_start(input->session->suite, true) + MARGIN_S);
+    words_addf(words, "--dir=%s", input->program.dir);
     words_add(words, "--", NULL);
     return verbatim_words(words_end(words));
 }
@@ -243,7 +243,7 @@ static json_t *shim_command(const Draft *draft)
 /* The scheduler makes a pod wait for a busy node; spec.nodeName would have the kubelet refuse it. */
 static json_t *affinity(const Draft *draft, const json_t *labels)
 {
-    const Member *member = draft->blueprint->member;
+    const Member *member = draft->input->member;
     if (member->node.name)
         return json_pack("{s{s{s[{s[{ss ss s[s]}]}]}}}", "nodeAffinity",
                          "requiredDuringSchedulingIgnoredDuringExecution", "nodeSelectorTerms", "matchFields",
@@ -260,7 +260,7 @@ static void add_placement(const Draft *draft, json_t *spec, const json_t *labels
 {
     json_t *selector = json_copy(draft->pod.node_selector), *tolerations = json_array(),
            *claims = json_array();
-    if (!draft->blueprint->session->suite->engine.cluster.shim_image) {
+    if (!draft->input->session->suite->engine.kubernetes.shim_image) {
         g_auto(GStrv) platform = g_strsplit(image_host_platform(), "/", 0);
         put(selector, LABEL_ARCHITECTURE, json_string(platform[1]));
     }
@@ -283,37 +283,37 @@ static void add_placement(const Draft *draft, json_t *spec, const json_t *labels
     put(spec, "runtimeClassName", json_text(draft->pod.runtime_class));
 }
 
-static json_int_t pod_deadline(const Blueprint *blueprint)
+static json_int_t pod_deadline(const ManifestInput *input)
 {
-    const Suite *suite = blueprint->session->suite;
-    return (json_int_t)(seconds_to_start(suite, true) + seconds_to_run(blueprint->member) +
-                        suite->engine.cluster.linger) +
+    const Suite *suite = input->session->suite;
+    return (json_int_t)(seconds_to_start(suite, true) + seconds_to_run(input->member) +
+                        suite->engine.kubernetes.linger) +
            MARGIN_S;
 }
 
 static json_t *pod_spec(const Draft *draft, const json_t *labels, Error **err)
 {
-    const Blueprint *blueprint = draft->blueprint;
+    const ManifestInput *input = draft->input;
     json_auto_t *mounts = json_array();
     if (!gpus_are_countable(draft, err) || !draft_add_mounts(draft, err) ||
         !draft_add_files(draft, mounts, err))
         return NULL;
     json_array_extend(mounts, draft->mounts);
     json_t *first = add_shim(draft, mounts),
-           *workload = container(draft, WORKLOAD_CONTAINER, blueprint->program.image);
+           *workload = container(draft, WORKLOAD_CONTAINER, input->program.image);
     EACH(const Sidecar, sidecar, draft->pod.sidecars)
         json_array_append_new(first, sidecar_container(draft, sidecar));
     put(workload, "command", shim_command(draft));
-    put(workload, "args", verbatim_words(blueprint->program.argv));
+    put(workload, "args", verbatim_words(input->program.argv));
 
     put(workload, "env", environment(draft));
     put(workload, "resources", resources(draft));
     put(workload, "volumeMounts", json_incref(mounts));
 
-    json_t *spec = json_pack("{ss sI si sb sb}", "restartPolicy", "Never", "activeDeadlineSeconds",
-                             pod_deadline(blueprint), "terminationGracePeriodSeconds", GRACE_S,
-                             "automountServiceAccountToken", draft->pod.service_account != NULL,
-                             "enableServiceLinks", false);
+    json_t *spec =
+        json_pack("{ss sI si sb sb}", "restartPolicy", "Never", "activeDeadlineSeconds", pod_deadline(input),
+                  "terminationGracePeriodSeconds", GRACE_S, "automountServiceAccountToken",
+                  draft->pod.service_account != NULL, "enableServiceLinks", false);
     json_t *secrets = json_array();
     for (const char **name = draft->pod.pull_secrets; *name; name++)
         json_array_append_new(secrets, json_pack("{ss}", "name", *name));
@@ -328,12 +328,12 @@ static json_t *pod_spec(const Draft *draft, const json_t *labels, Error **err)
     return spec;
 }
 
-json_t *manifest_job(const Blueprint *blueprint, Error **err)
+json_t *manifest_job(const ManifestInput *input, Error **err)
 {
-    const Member *member = blueprint->member;
-    const ClusterSettings *cluster = &blueprint->session->suite->engine.cluster;
+    const Member *member = input->member;
+    const KubernetesSettings *cluster = &input->session->suite->engine.kubernetes;
     g_autoptr(Pool) pool = pool_new();
-    Draft draft = { blueprint,
+    Draft draft = { input,
                     pod_settings_merge(&cluster->pod, &member->workload->pod, pool),
                     pool,
                     NULL,
@@ -345,7 +345,7 @@ json_t *manifest_job(const Blueprint *blueprint, Error **err)
                                                   "cluster-autoscaler.kubernetes.io/safe-to-evict", "false",
                                                   "karpenter.sh/do-not-disrupt", "true"));
     json_object_update(draft.annotations, draft.pod.annotations);
-    json_auto_t *ours = run_labels(blueprint->session->run_id), *labels = json_copy(draft.pod.labels);
+    json_auto_t *ours = run_labels(input->session->run_id), *labels = json_copy(draft.pod.labels);
     put(ours, LABEL_MEMBER, json_string(member->id));
     put(ours, LABEL_STEP, json_stringn(member->id, strcspn(member->id, "-")));
     json_t *spec = pod_spec(&draft, ours, err);
@@ -360,11 +360,10 @@ json_t *manifest_job(const Blueprint *blueprint, Error **err)
     patch_apply(pod, labelling); /* last, since the watches go by these */
 
     /* The pod's deadline comes first, because the Job's would delete the pod and its log. */
-    json_int_t deadline =
-        pod_deadline(blueprint) + (json_int_t)seconds_to_start(blueprint->session->suite, false);
-    g_autofree char *name = g_strconcat(NAME_PREFIX, blueprint->session->run_id, "-", member->id, NULL);
+    json_int_t deadline = pod_deadline(input) + (json_int_t)seconds_to_start(input->session->suite, false);
+    g_autofree char *name = g_strconcat(NAME_PREFIX, input->session->run_id, "-", member->id, NULL);
     return json_pack("{ss ss s{ss ss* sO} s{si sI sI so}}", "apiVersion", "batch/v1", "kind", "Job",
-                     "metadata", "name", name, "namespace", blueprint->namespace, "labels", labels, "spec",
+                     "metadata", "name", name, "namespace", input->namespace, "labels", labels, "spec",
                      "backoffLimit", 0, "activeDeadlineSeconds", deadline, "ttlSecondsAfterFinished",
                      (json_int_t)cluster->keep_for, "template", pod);
 }

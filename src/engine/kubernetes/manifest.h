@@ -10,9 +10,9 @@ typedef struct {
     const char *token;
     Program program;
     bool openshift; /* which chooses the user itself */
-} Blueprint;
+} ManifestInput;
 
-json_t *manifest_job(const Blueprint *blueprint, Error **err);
+json_t *manifest_job(const ManifestInput *input, Error **err);
 
 /* An object of KIND, in the core API, that is named and labelled for the run. */
 json_t *manifest_run_object(const char *kind, const char *run_id);

@@ -18,7 +18,7 @@ static const char source_profile[] =
  * settings: the command, and also the ranks that mpirun asks for from another pod. */
 static void add_profile(const Draft *draft, json_t *container)
 {
-    const Member *member = draft->blueprint->member;
+    const Member *member = draft->input->member;
     g_autoptr(GPtrArray) words = words_new();
     words_add(words, "sh", "-c", choose_shell, source_profile, draft->pod.network->profile, NULL);
     for (const char *const *pair = member->env; *pair; pair++) {

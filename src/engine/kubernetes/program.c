@@ -20,7 +20,7 @@ static json_t *ask_registry(const Session *session, const char *image, Error **e
     if (!reference)
         return NULL;
     g_autoptr(Registry) registry =
-        registry_new(reference, &(RegistryOptions){ session->suite->engine.cluster.plain_http });
+        registry_new(reference, &(RegistryOptions){ session->suite->engine.kubernetes.plain_http });
     g_auto(ImageConfig) config = { 0 };
     if (registry_config(registry, image_host_platform(), &config, err) != REGISTRY_OK)
         return NULL;

@@ -58,7 +58,7 @@ static json_t *read_objects(const Suite *suite, const SetupStep *step, Error **e
 
 bool setup_validate(const Suite *suite, Error **err)
 {
-    EACH(const SetupStep, step, suite->engine.cluster.setup) {
+    EACH(const SetupStep, step, suite->engine.kubernetes.setup) {
         json_auto_t *objects = read_objects(suite, step, err);
         if (!objects)
             return error_prefix(err, "setup");
@@ -225,7 +225,7 @@ static bool apply_step(const Installer *installer, Error **err)
 bool setup_apply(const Session *session, Kube *kube, Lease *lease, Error **err)
 {
     g_autoptr(Pool) pool = pool_new();
-    EACH(const SetupStep, step, session->suite->engine.cluster.setup)
+    EACH(const SetupStep, step, session->suite->engine.kubernetes.setup)
         if (!apply_step(&(Installer){ session, kube, lease, step, clock_now() + step->timeout, pool }, err))
             return error_prefix(err, "setup: %s", step->file);
     return true;

@@ -51,7 +51,7 @@ static void update_trouble(TroubleWatch *watch, bool started, double now)
         .started = started,
         .fit = watch->fit.text ? &watch->fit : NULL,
         .others_of_ours = seen->crowded,
-        .queue_timeout = watch->job->session->suite->engine.cluster.queue_timeout,
+        .queue_timeout = watch->job->session->suite->engine.kubernetes.queue_timeout,
     });
     /* While the API server is away the trouble may have passed unseen, so that time does not count. */
     if (!text_is(trouble.kind, watch->trouble.kind) || trouble.patience < watch->trouble.patience ||

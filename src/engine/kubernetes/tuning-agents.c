@@ -78,7 +78,7 @@ static void on_watch_failed(G_GNUC_UNUSED KubeStatus status, const Error *error,
 static json_t *pod_template(const TuningAgents *agents, const char *node, const char *image, json_t *labels)
 {
     const Suite *suite = agents->session->suite;
-    const PodSettings *pod = &suite->engine.cluster.pod;
+    const PodSettings *pod = &suite->engine.kubernetes.pod;
     json_t *args = json_words(agents->args), *secrets = json_array();
     json_array_append_new(
         args, json_sprintf("--until=%.0f", ceil(clock_date() + (suite->tune.hold ?: USUAL_HOLD_S))));

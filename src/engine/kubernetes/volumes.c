@@ -41,7 +41,7 @@ static GPtrArray *all_mounts(const Draft *draft)
 {
     GPtrArray *all = pool_array(draft->pool);
     json_t *taken = json_keep(draft->pool, json_object());
-    EACH(Mount, mount, draft->blueprint->member->workload->mounts) {
+    EACH(Mount, mount, draft->input->member->workload->mounts) {
         json_object_set_new(taken, mount->target, json_true());
         g_ptr_array_add(all, mount);
     }
@@ -54,7 +54,7 @@ static GPtrArray *all_mounts(const Draft *draft)
 
 bool draft_add_mounts(const Draft *draft, Error **err)
 {
-    const Blueprint *blueprint = draft->blueprint;
+    const ManifestInput *input = draft->input;
     json_t *results = NULL;
     const GPtrArray *mounts = all_mounts(draft);
     EACH(const Mount, mount, mounts) {
@@ -68,7 +68,7 @@ bool draft_add_mounts(const Draft *draft, Error **err)
         if (!text_is(mount->target, draft->pod.keep_results) || mount->readonly || mount->memory > 0)
             continue;
         g_autofree char *kept =
-            g_strconcat(NAME_PREFIX, blueprint->session->run_id, "/", blueprint->member->results, NULL);
+            g_strconcat(NAME_PREFIX, input->session->run_id, "/", input->member->results, NULL);
         results = json_pack("{ss ss ss}", "name", name, "mountPath", CONTAINER_RESULTS, "subPath", kept);
         json_array_append_new(draft->mounts, results);
     }
@@ -89,7 +89,7 @@ bool draft_add_files(const Draft *draft, json_t *mounts, Error **err)
     size_t size = 0;
     const char *name;
     json_t *content;
-    json_object_foreach(draft->blueprint->member->files, name, content) {
+    json_object_foreach(draft->input->member->files, name, content) {
         const char *key = pool_printf(draft->pool, "seatrial/file-%zu", json_array_size(items));
         json_object_set(draft->annotations, key, content);
         json_array_append_new(items, json_pack("{ss s{ss}}", "path", name, "fieldRef", "fieldPath",

@@ -23,7 +23,8 @@ static Survey *native_nodes(Session *session, const SurveyRequest *request)
     return machine_survey(request, session->dir, true);
 }
 
-static bool native_prepare(Session *session, const Member *member, G_GNUC_UNUSED json_t *facts, Error **err)
+static bool native_prepare(Session *session, const Member *member, G_GNUC_UNUSED CaseFacts *facts,
+                           Error **err)
 {
     if (member->builtin || member->command)
         return quota_prepare(session, member, err);

@@ -9,7 +9,7 @@ enum { USUAL_QUEUE_TIMEOUT_S = 3600, LONGEST_TIMER_S = 24 * 3600 };
 RemoteLimits remote_limits(const Job *job)
 {
     const EngineSettings *engine = &job->session->suite->engine;
-    double queue = engine->cluster.queue_timeout;
+    double queue = engine->kubernetes.queue_timeout;
     return (RemoteLimits){
         .phase[REMOTE_QUEUED] = queue > 0 ? queue : USUAL_QUEUE_TIMEOUT_S,
         .phase[REMOTE_STARTING] = engine->start_timeout,

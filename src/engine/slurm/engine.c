@@ -25,12 +25,11 @@ static bool slurm_open(Session *session, Error **err)
     if (!line)
         return false;
     const char *version = g_strstrip(line) + strcspn(line, G_CSET_DIGITS);
-    json_object_set_new(session->facts, "version", json_text(version));
     g_autofree char *place = g_strdup_printf("the %s partition", slurm_partition(session) ?: "default");
-    json_object_set_new(session->facts, "place", json_text(place));
-    json_object_set_new(
-        session->facts, "cordon",
-        json_words(WORDS("scontrol", "update", "nodename=" CORDON_NODE, "state=drain", "reason=seatrial")));
+    session->facts.version = g_intern_string(version);
+    session->facts.place = g_intern_string(place);
+    session->facts.cordon = g_strdupv(
+        (char **)WORDS("scontrol", "update", "nodename=" CORDON_NODE, "state=drain", "reason=seatrial"));
     if (!*version || g_ascii_strtod(version, NULL) >= OLDEST_VERSION)
         return true;
     error_set(err, "this is Slurm %s, and seatrial needs " G_STRINGIFY(OLDEST_VERSION) " or later", version);
@@ -44,7 +43,7 @@ static void slurm_close(Session *session)
     pool_free(((Slurm *)g_steal_pointer(&session->state))->pool);
 }
 
-static bool slurm_prepare(Session *session, const Member *member, json_t *facts, Error **err)
+static bool slurm_prepare(Session *session, const Member *member, CaseFacts *facts, Error **err)
 {
     return script_fits(member, err) && payload_prepare(session, member, facts, err);
 }

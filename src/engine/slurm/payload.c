@@ -33,7 +33,7 @@ static Session *container_for(Session *session, Error **err)
     if (!container->engine) {
         *container = *session;
         container->engine = engine_find("apptainer", NULL);
-        container->facts = json_object();
+        container->facts = (EngineFacts){ 0 };
         if (!container->engine->open(container, err)) {
             error_hint(err, "load its module first, or set engine.container to none");
             payload_close(session);
@@ -48,7 +48,7 @@ void payload_close(Session *session)
     Session *container = &((Slurm *)session->state)->container;
     if (container->engine)
         container->engine->close(container);
-    json_decref(container->facts);
+    engine_facts_clear(&container->facts);
     *container = (Session){ 0 };
 }
 
@@ -67,7 +67,7 @@ static bool suits_the_host(const Member *member, Error **err)
     return error_hint(err, "give it an image, and leave engine.container at auto");
 }
 
-bool payload_prepare(Session *session, const Member *member, json_t *facts, Error **err)
+bool payload_prepare(Session *session, const Member *member, CaseFacts *facts, Error **err)
 {
     if (!is_contained(session, member))
         return suits_the_host(member, err);
@@ -75,7 +75,7 @@ bool payload_prepare(Session *session, const Member *member, json_t *facts, Erro
     return container && container->engine->prepare(container, member, facts, err);
 }
 
-void payload_retire(Session *session, const Member *member, json_t *facts)
+void payload_retire(Session *session, const Member *member, CaseFacts *facts)
 {
     Session *container = &((Slurm *)session->state)->container;
     if (container->engine && is_contained(session, member))

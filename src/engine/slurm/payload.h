@@ -10,8 +10,8 @@ typedef struct {
     const char *prefix;     /* what goes before a name for the workload to get it */
 } Payload;
 
-bool payload_prepare(Session *session, const Member *member, json_t *facts, Error **err);
-void payload_retire(Session *session, const Member *member, json_t *facts);
+bool payload_prepare(Session *session, const Member *member, CaseFacts *facts, Error **err);
+void payload_retire(Session *session, const Member *member, CaseFacts *facts);
 void payload_close(Session *session);
 
 /* FIRST_CPU is where MEMBER's `cpus` begin, among those that the job has on the node. */

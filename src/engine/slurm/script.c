@@ -19,7 +19,7 @@ typedef struct {
     int cpus, gpus;
     double mebibytes;
     GPtrArray *members;
-} Share;
+} NodeShare;
 
 static int gpus_wanted(const Member *member)
 {
@@ -27,7 +27,7 @@ static int gpus_wanted(const Member *member)
 }
 
 /* As on one machine: copies get different GPUs while there are enough, and what is beside them shares. */
-static int first_gpu(const Share *share, const Member *member)
+static int first_gpu(const NodeShare *share, const Member *member)
 {
     int before = 0;
     for (const Member **other = (const Member **)share->members->pdata; *other != member; other++)
@@ -41,10 +41,10 @@ static GPtrArray *shares_of(const Session *session, const GPtrArray *members, Po
     GPtrArray *shares = pool_array(pool);
     EACH(Member, member, members) {
         const char *name = member->node.name;
-        Share *share = g_hash_table_lookup(by_node, name ? name : "");
+        NodeShare *share = g_hash_table_lookup(by_node, name ? name : "");
         if (!share) {
             share = pool_alloc(pool, sizeof *share);
-            *share = (Share){ name, .members = pool_array(pool) };
+            *share = (NodeShare){ name, .members = pool_array(pool) };
             g_hash_table_insert(by_node, (void *)(name ? name : ""), share);
             g_ptr_array_add(shares, share);
         }
@@ -112,7 +112,7 @@ void script_add_settings(GPtrArray *words, const Session *session)
 static char *node_list(const GPtrArray *shares)
 {
     GString *list = g_string_new(NULL);
-    EACH(const Share, share, shares)
+    EACH(const NodeShare, share, shares)
         if (share->name)
             g_string_append_printf(list, "%s%s", list->len ? "," : "", share->name);
     return g_string_free(list, list->len == 0);
@@ -135,10 +135,10 @@ GPtrArray *script_command(const Session *session, const Member *member)
     const Member *first = member->fellows->pdata[0];
     g_autoptr(Pool) pool = pool_new();
     const GPtrArray *shares = shares_of(session, member->fellows, pool);
-    Share most = { .cpus = 1 };
-    EACH(const Share, share, shares)
-        most = (Share){ NULL, MAX(most.cpus, share->cpus), MAX(most.gpus, share->gpus),
-                        MAX(most.mebibytes, share->mebibytes) };
+    NodeShare most = { .cpus = 1 };
+    EACH(const NodeShare, share, shares)
+        most = (NodeShare){ NULL, MAX(most.cpus, share->cpus), MAX(most.gpus, share->gpus),
+                            MAX(most.mebibytes, share->mebibytes) };
     g_autofree char *name = script_job_name(session, member), *nodes = node_list(shares);
     GPtrArray *words = words_new();
     words_add(words, "sbatch", "--parsable", "--no-requeue", "--export=ALL", "--output=/dev/null", NULL);
@@ -171,7 +171,7 @@ static void add_line(GString *out, const char *start, const char *const *words)
 
 /* Picks the member's own from those that Slurm has named. If Slurm has named too few, the member gets too
  * few, and its shim reports that. */
-static void add_gpus(GString *out, const Share *share, const Member *member, const char *prefix)
+static void add_gpus(GString *out, const NodeShare *share, const Member *member, const char *prefix)
 {
     const char *variable = member->gpu_vendor->visibility;
     g_string_append_printf(out, "        export %s%s=\"$(echo \"${%s-$(seq -s, 0 %d)},\" | cut -d, -f",
@@ -182,7 +182,7 @@ static void add_gpus(GString *out, const Share *share, const Member *member, con
 }
 
 /* Secrets are in the job's environment, and never in its script. */
-static bool add_member(GString *out, Session *session, const Share *share, const Member *member,
+static bool add_member(GString *out, Session *session, const NodeShare *share, const Member *member,
                        int first_cpu, Error **err)
 {
     g_autoptr(Pool) pool = pool_new();
@@ -215,31 +215,31 @@ static bool add_member(GString *out, Session *session, const Share *share, const
 typedef struct {
     double mebibytes;
     GPtrArray *shares;
-} Wave;
+} Srun;
 
 /* Slurm limits the memory of a task, so each member with a limit is one. The rest of a node's share one. */
-static guint join_wave(GPtrArray *waves, const Share *share, double mebibytes, Pool *pool)
+static guint join_srun(GPtrArray *sruns, const NodeShare *share, double mebibytes, Pool *pool)
 {
-    EACH(Wave, wave, waves)
-        if (wave->mebibytes == mebibytes && wave->shares->pdata[wave->shares->len - 1] != share) {
-            g_ptr_array_add(wave->shares, (void *)share);
-            return wave_index;
+    EACH(Srun, srun, sruns)
+        if (srun->mebibytes == mebibytes && srun->shares->pdata[srun->shares->len - 1] != share) {
+            g_ptr_array_add(srun->shares, (void *)share);
+            return srun_index;
         }
-    Wave *wave = pool_alloc(pool, sizeof *wave);
-    *wave = (Wave){ mebibytes, pool_array(pool) };
-    g_ptr_array_add(wave->shares, (void *)share);
-    g_ptr_array_add(waves, wave);
-    return waves->len - 1;
+    Srun *srun = pool_alloc(pool, sizeof *srun);
+    *srun = (Srun){ mebibytes, pool_array(pool) };
+    g_ptr_array_add(srun->shares, (void *)share);
+    g_ptr_array_add(sruns, srun);
+    return sruns->len - 1;
 }
 
-static void add_task(GString *out, guint wave, const Share *share, const GString *members)
+static void add_task(GString *out, guint srun, const NodeShare *share, const GString *members)
 {
     g_autofree char *node = share->name ? text_shell_words(WORDS(share->name)) : g_strdup("*");
-    g_string_append_printf(out, "%u:%s)\n%s ;;\n", wave, node, members->str);
+    g_string_append_printf(out, "%u:%s)\n%s ;;\n", srun, node, members->str);
 }
 
 /* A pipeline runs them side by side, and waits for them all. */
-static bool add_tasks(GString *out, Session *session, const Share *share, GPtrArray *waves, Pool *pool,
+static bool add_tasks(GString *out, Session *session, const NodeShare *share, GPtrArray *sruns, Pool *pool,
                       Error **err)
 {
     g_autoptr(GString) together = g_string_new(NULL);
@@ -250,12 +250,12 @@ static bool add_tasks(GString *out, Session *session, const Share *share, GPtrAr
             return false;
         first_cpu += (int)member->resources.cpus;
         if (member->resources.memory)
-            add_task(out, join_wave(waves, share, payload_mebibytes(member), pool), share, text);
+            add_task(out, join_srun(sruns, share, payload_mebibytes(member), pool), share, text);
         else
             g_string_append_printf(together, "%s%s", together->len ? " |\n" : "", text->str);
     }
     if (together->len)
-        add_task(out, join_wave(waves, share, 0, pool), share, together);
+        add_task(out, join_srun(sruns, share, 0, pool), share, together);
     return true;
 }
 
@@ -264,11 +264,11 @@ static bool add_tasks(GString *out, Session *session, const Share *share, GPtrAr
 static const char batch_part[] =
     "unset SLURM_CPUS_PER_TASK SLURM_TRES_PER_TASK SRUN_CPUS_PER_TASK\n"
     "tasks() {\n"
-    "    wave=$1 && shift\n"
+    "    number=$1 && shift\n"
     "    srun --overlap --whole --ntasks-per-node=1 --cpu-bind=none --mpi=none --export=ALL --chdir=/ \\\n"
     "        --kill-on-bad-exit=0 --wait=0 \"$@\" \\\n"
     "        sh -c 'test -r \"$0\" && exec sh \"$0\" \"$1\"; echo \"" SAID_UNSHARED "$SLURMD_NODENAME\"' \\\n"
-    "        \"$job/" SCRIPT_FILE "\" \"$wave\" || echo '" SAID_BROKEN "'\n"
+    "        \"$job/" SCRIPT_FILE "\" \"$number\" || echo '" SAID_BROKEN "'\n"
     "}\n"
     "if [ $# = 0 ]; then\n"
     "    [ \"${SLURM_RESTART_COUNT:-0}\" = 0 ] || exit %d\n"
@@ -311,26 +311,27 @@ static const char task_end[] =
 char *script_write(Session *session, const Member *member, Error **err)
 {
     g_autoptr(Pool) pool = pool_new();
-    g_autoptr(GString) tasks = g_string_new(NULL), sruns = g_string_new(NULL), place = g_string_new(NULL);
-    GPtrArray *waves = pool_array(pool), *shares = shares_of(session, member->fellows, pool);
-    EACH(const Share, share, shares)
-        if (!add_tasks(tasks, session, share, waves, pool, err))
+    g_autoptr(GString) tasks = g_string_new(NULL), srun_lines = g_string_new(NULL),
+                       place = g_string_new(NULL);
+    GPtrArray *sruns = pool_array(pool), *shares = shares_of(session, member->fellows, pool);
+    EACH(const NodeShare, share, shares)
+        if (!add_tasks(tasks, session, share, sruns, pool, err))
             return NULL;
-    EACH(const Wave, wave, waves) {
-        g_autofree char *nodes = wave->shares->len < shares->len ? node_list(wave->shares) : NULL;
+    EACH(const Srun, srun, sruns) {
+        g_autofree char *nodes = srun->shares->len < shares->len ? node_list(srun->shares) : NULL;
         g_autoptr(GPtrArray) words = words_new();
-        words_addf(words, "--nodes=%u", wave->shares->len);
-        words_addf(words, "--ntasks=%u", wave->shares->len);
+        words_addf(words, "--nodes=%u", srun->shares->len);
+        words_addf(words, "--ntasks=%u", srun->shares->len);
         add_setting(words, "nodelist", nodes);
-        if (wave->mebibytes)
-            words_addf(words, "--mem=%.0fM", wave->mebibytes);
+        if (srun->mebibytes)
+            words_addf(words, "--mem=%.0fM", srun->mebibytes);
         g_autofree char *options = text_shell_words(words_end(words));
-        g_string_append_printf(sruns, "    tasks %u %s &\n", wave_index, options);
+        g_string_append_printf(srun_lines, "    tasks %u %s &\n", srun_index, options);
     }
     g_autofree char *dir = script_job_dir(session, member);
     add_line(place, "    job=", WORDS(dir));
     GString *out = g_string_new("#!/bin/sh\n");
-    g_string_append_printf(out, batch_part, EXIT_REQUEUED, place->str, EXIT_UNSHARED, sruns->str);
+    g_string_append_printf(out, batch_part, EXIT_REQUEUED, place->str, EXIT_UNSHARED, srun_lines->str);
     g_string_append_printf(out, "%s%s%s", task_part, tasks->str, task_end);
     return g_string_free(out, FALSE);
 }

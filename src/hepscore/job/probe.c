@@ -1,13 +1,11 @@
 #include "hepscore/job/probe.h"
 
-#include "base/os/cgroup.h"
-#include "base/os/cpus.h"
 #include "base/os/file.h"
 #include "base/os/process.h"
+#include "base/os/sysroot.h"
 #include "base/text.h"
 
 #include <math.h>
-#include <sys/resource.h>
 #include <sys/statvfs.h>
 #include <sys/utsname.h>
 
@@ -18,17 +16,17 @@ void hep_probe_system(HepJob *job)
     HepHost *host = &job->host;
     struct utsname system;
     uname(&system);
-    CpuSet allowed = cpuset_allowed();
+    host->node =
+        machine_node(job->pool, &(MachineRequest){ sysroot(), .vendor = gpu_vendor_named("nvidia") });
     g_autofree char *namespaces = file_value("/proc/sys/user/max_user_namespaces");
     host->system = pool_printf(job->pool, "%s %s %s %s %s", system.sysname, system.nodename, system.release,
                                system.version, system.machine);
     host->arch = job->choices.arch = pool_text(job->pool, system.machine);
-    host->cores = job->choices.cores = cpuset_count(&allowed);
-    host->cpus = (int)sysconf(_SC_NPROCESSORS_ONLN);
+    host->cores = job->choices.cores = (int)host->node->machine->cpus_allowed;
+    host->cpus = (int)host->node->machine->cpus_online;
     host->root = getuid() == 0;
     host->userns = access("/.dockerenv", F_OK) != 0 && access("/run/.containerenv", F_OK) != 0 &&
                    namespaces && !text_is(namespaces, "0");
-    host->nvidia = access("/proc/driver/nvidia", F_OK) == 0 || access("/dev/dxg", F_OK) == 0;
 }
 
 /* What the engine prints when given FIRST and SECOND, which may be NULL. Empty if that fails. */
@@ -67,13 +65,6 @@ static double free_bytes(const char *path, bool root)
     return text_is(parent, path) ? NAN : free_bytes(parent, root);
 }
 
-static double soft_limit(int resource)
-{
-    struct rlimit limit;
-    return getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY ? (double)limit.rlim_cur
-                                                                               : INFINITY;
-}
-
 static const char *cache_dir(HepJob *job)
 {
     const char *chosen =
@@ -88,9 +79,4 @@ void hep_probe_room(HepJob *job, const char *outdir)
     host->disk = free_bytes(outdir, host->root);
     host->cache_dir = job->config->docker ? NULL : cache_dir(job);
     host->cache_disk = host->cache_dir ? free_bytes(host->cache_dir, host->root) : NAN;
-    host->memory =
-        fmin((double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE), cgroup_memory_limit(""));
-    host->processes = soft_limit(RLIMIT_NPROC);
-    host->open_files = soft_limit(RLIMIT_NOFILE);
-    host->file_size = soft_limit(RLIMIT_FSIZE);
 }

@@ -11,11 +11,11 @@ enum { MOST_NAMED = 128, MOST_SUSPECTS = 200, MOST_EVIDENCE = 8, MOST_STRIPS = 4
 typedef struct {
     const Node *node;
     Verdict verdict;
-} Tile;
+} NodeTile;
 
 static int by_verdict_and_place(const void *a, const void *b)
 {
-    const Tile *one = *(Tile *const *)a, *other = *(Tile *const *)b;
+    const NodeTile *one = *(NodeTile *const *)a, *other = *(NodeTile *const *)b;
     return (int)other->verdict - (int)one->verdict ?: strverscmp(one->node->group ?: "", other->node->group ?: "") ?: strverscmp(one->node->name, other->node->name);
 }
 
@@ -28,7 +28,7 @@ static GPtrArray *tiles_of(const Result *result, Pool *pool)
     EACH(const CaseResult, each, result->cases)
         if (each->bench_case->node.name)
             EACH(const Node, node, each->bench_case->team) {
-                Tile *tile = g_hash_table_lookup(by_name, node->name);
+                NodeTile *tile = g_hash_table_lookup(by_name, node->name);
                 if (!tile) {
                     g_ptr_array_add(tiles, tile = pool_alloc(pool, sizeof *tile));
                     g_hash_table_insert(by_name, (void *)node->name, tile);
@@ -41,7 +41,7 @@ static GPtrArray *tiles_of(const Result *result, Pool *pool)
         if (suspect->kind != SUSPECT_FABRIC)
             EACH(const Node, node, suspect->nodes)
                 if (node->name)
-                    ((Tile *)g_hash_table_lookup(by_name, node->name))->verdict = VERDICT_FAIL;
+                    ((NodeTile *)g_hash_table_lookup(by_name, node->name))->verdict = VERDICT_FAIL;
     g_ptr_array_sort(tiles, by_verdict_and_place);
     return tiles;
 }
@@ -50,7 +50,7 @@ static GPtrArray *tiles_of(const Result *result, Pool *pool)
 static void add_map(Page *page, const GPtrArray *tiles)
 {
     guint counts[VERDICT_FAIL + 1] = { 0 };
-    EACH(const Tile, tile, tiles)
+    EACH(const NodeTile, tile, tiles)
         counts[tile->verdict]++;
     page_add(page, "<p>");
     for (int verdict = VERDICT_FAIL; verdict >= VERDICT_PASS; verdict--)
@@ -58,8 +58,8 @@ static void add_map(Page *page, const GPtrArray *tiles)
             page_add(page, "<span class=key>%s: %u node%s</span> ", html_verdict(page, verdict),
                      counts[verdict], plural(counts[verdict]));
     page_add(page, "</p>\n<div class=map><div>");
-    const Tile *last = NULL;
-    EACH(const Tile, tile, tiles) {
+    const NodeTile *last = NULL;
+    EACH(const NodeTile, tile, tiles) {
         const char *name = page_markup(page, tile->node->name),
                    *group = page_markup(page, tile->node->group ?: "");
         bool sound = tile->verdict == VERDICT_PASS;

@@ -37,7 +37,7 @@ static void add_opening(Page *page, const Result *result)
              record->ended ? "" : " (the run is unfinished)", words_score(page, result));
     if (!isnan(result->score_per_watt))
         page_add(page, "<p>Score per watt: %s</p>\n", page_number(page, result->score_per_watt, PAGE_DIGITS));
-    g_autofree char *started = text_date(json_figure_at(record->header, "started"));
+    g_autofree char *started = text_date(record->header.arrival.started);
     page_add(page, "<p class=note>%s, %s</p>\n", page_markup(page, words_heading(page, record)), started);
     html_heading(page, "What to do next");
     html_list(page, words_advice(page, result), G_MAXUINT);
@@ -94,17 +94,17 @@ static void add_machine(Page *page, const Result *result)
     sheet_add(page, &sheet, "engine", record_engine_name(record));
     if (words_granted(page, result))
         sheet_add(page, &sheet, "granted", words_granted(page, result));
-    add_facts(page, &sheet, "engine", record->engine);
-    add_facts(page, &sheet, json_at(record->engine, "place") ? "runner's" : "",
-              json_at(record->header, "host"));
+    add_facts(page, &sheet, "engine", json_keep(page->pool, engine_facts_to_json(&record->engine)));
+    add_facts(page, &sheet, record->engine.place ? "runner's" : "", record->header.arrival.host.inventory);
     const Workload *last = NULL;
     EACH(const CaseResult, each, result->cases) {
-        static const char *const keys[] = { "image", "digest", "app" };
-        for (size_t i = 0; each->bench_case->workload != last && i < G_N_ELEMENTS(keys); i++)
-            add_facts(page, &sheet,
-                      pool_printf(page->pool, "%s: %s", each->bench_case->workload->name, keys[i]),
-                      json_at(each->bench_case->facts, keys[i]));
-        last = each->bench_case->workload;
+        const Case *bench_case = each->bench_case;
+        if (bench_case->workload == last)
+            continue;
+        last = bench_case->workload;
+        CaseFacts shown = { bench_case->facts.image, bench_case->facts.digest, .app = bench_case->facts.app };
+        add_facts(page, &sheet, pool_printf(page->pool, "%s:", last->name),
+                  json_keep(page->pool, case_facts_to_json(&shown)));
     }
     html_sheet(page, sheet);
 }
@@ -117,7 +117,7 @@ static void add_suite(Page *page, const Record *record)
     g_autofree char *text = json_format(record->suite->resolved, STYLE_PRETTY);
     page_add(page,
              "<p>Hash <code>%s</code>, run by seatrial %s.</p>\n<details><summary>As resolved</summary>",
-             record->suite->hash, page_markup(page, json_text_at(record->header, "version") ?: "?"));
+             record->suite->hash, page_markup(page, record->header.arrival.version ?: "?"));
     html_text(page, "pre", strlen(text) < LONGEST_SUITE ? text : "See suite.json.");
     page_add(page, "</details>\n");
 }

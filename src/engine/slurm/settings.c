@@ -1,5 +1,4 @@
-/* The keys that only Slurm reads. */
-#include "suite/shapes.h"
+#include "engine/slurm/settings.h"
 
 #define SLURM_NAME .pattern = "^[^\\s|]+$", .example = "a name without spaces"
 

@@ -1,4 +1,4 @@
-#include "model/cluster.h"
+#include "model/pod.h"
 
 #include "model/network.h"
 

@@ -1,6 +1,6 @@
-/* The keys that only Kubernetes reads. */
+#include "engine/kubernetes/settings.h"
+
 #include "base/text.h"
-#include "suite/shapes.h"
 
 #define DNS_LABEL_PATTERN "^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$"
 #define DNS_LABEL_EXAMPLE "up to 63 lower-case letters, digits and '-'"
@@ -93,7 +93,7 @@ static const Field pod_fields[] = {
 static void check_pod(G_GNUC_UNUSED void *value, const YamlNode *map, Reading *reading)
 {
     const YamlNode *patch = yaml_node_get(map, "patch");
-    EACH(const YamlNode, key, patch ? patch->keys : NULL) {
+    EACH(const YamlNode, key, yaml_node_keys(patch)) {
         if (text_is(key->text, "spec") || text_is(key->text, "metadata"))
             continue;
         problems_add(reading->problems, key->at, "a patch has spec and metadata, not '%s'", key->text);
@@ -113,25 +113,25 @@ static const Field setup_fields[] = {
 
 static const Shape setup_shape = { setup_fields, sizeof(SetupStep), "file" };
 
-static const Field cluster_fields[] = {
-    { "context", &field_text, offsetof(ClusterSettings, context), "The kubeconfig context" },
-    { "namespace", &field_text, offsetof(ClusterSettings, namespace), "The namespace for pods",
+static const Field kubernetes_fields[] = {
+    { "context", &field_text, offsetof(KubernetesSettings, context), "The kubeconfig context" },
+    { "namespace", &field_text, offsetof(KubernetesSettings, namespace), "The namespace for pods",
       .pattern = DNS_LABEL_PATTERN, .example = DNS_LABEL_EXAMPLE },
-    { "queue_timeout", &field_duration, offsetof(ClusterSettings, queue_timeout),
+    { "queue_timeout", &field_duration, offsetof(KubernetesSettings, queue_timeout),
       "How long a pod may wait for a node or for quota, or a Slurm job in the queue" },
-    { "linger", &field_duration, offsetof(ClusterSettings, linger),
+    { "linger", &field_duration, offsetof(KubernetesSettings, linger),
       "How long a pod waits for its large files to be fetched", "1h" },
-    { "keep_for", &field_duration, offsetof(ClusterSettings, keep_for),
+    { "keep_for", &field_duration, offsetof(KubernetesSettings, keep_for),
       "How long the cluster keeps a finished pod whose runner has died", "7d" },
-    { "shim_image", &field_text, offsetof(ClusterSettings, shim_image),
+    { "shim_image", &field_text, offsetof(KubernetesSettings, shim_image),
       "Seatrial's image for nodes of another architecture than this machine's" },
-    { "plain_http", &field_flag, offsetof(ClusterSettings, plain_http),
+    { "plain_http", &field_flag, offsetof(KubernetesSettings, plain_http),
       "Ask registries for an image's entry point without TLS" },
-    { "setup", &field_list, offsetof(ClusterSettings, setup),
+    { "setup", &field_list, offsetof(KubernetesSettings, setup),
       "Manifests to apply and wait for before anything runs", .shape = &setup_shape },
-    { "pod", &field_struct, offsetof(ClusterSettings, pod), "Settings for every workload's pods",
+    { "pod", &field_struct, offsetof(KubernetesSettings, pod), "Settings for every workload's pods",
       .shape = &pod_shape },
     { 0 },
 };
 
-const Shape cluster_shape = { cluster_fields, sizeof(ClusterSettings) };
+const Shape kubernetes_shape = { kubernetes_fields, sizeof(KubernetesSettings) };

@@ -1,7 +1,7 @@
 /* The parts of a suite that only Slurm reads. docs/slurm.md explains each key. */
 #pragma once
 
-#include <stdbool.h>
+#include "base/data/fields.h"
 
 typedef enum { CONTAINER_AUTO, CONTAINER_NONE, CONTAINER_APPTAINER } SlurmContainer;
 
@@ -11,3 +11,5 @@ typedef struct {
     SlurmContainer container;
     bool shared;
 } SlurmSettings;
+
+extern const Shape slurm_shape;

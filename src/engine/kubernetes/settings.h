@@ -1,6 +1,7 @@
 /* The parts of a suite that only Kubernetes reads. docs/kubernetes.md explains each key. */
 #pragma once
 
+#include "base/data/fields.h"
 #include "base/data/json.h"
 
 typedef struct {
@@ -56,8 +57,6 @@ typedef struct {
     bool plain_http;
     GPtrArray *setup; /* of SetupStep */
     PodSettings pod;
-} ClusterSettings;
+} KubernetesSettings;
 
-/* OWN on top of COMMON, on top of those of OWN's network: mappings and lists are joined, and otherwise OWN
- * wins. Patches are not joined: the result has OWN's, which is to be applied last. POOL owns what is new. */
-PodSettings pod_settings_merge(const PodSettings *common, const PodSettings *own, Pool *pool);
+extern const Shape kubernetes_shape, pod_shape;

@@ -1,0 +1,127 @@
+#include "model/facts.h"
+
+#include "base/text.h"
+
+Arrival arrival_from_json(const json_t *event)
+{
+    json_t *host = json_at(event, "host");
+    return (Arrival){
+        .version = json_text_at(event, "version"),
+        .started = json_figure_at(event, "started"),
+        .host = { .hostname = json_text_at(host, "hostname"),
+                  .kernel = json_text_at(host, "kernel"),
+                  .os = json_text_at(host, "os"),
+                  .cpu_model = json_text_at(host, "cpu.model"),
+                  .microcode = json_text_at(host, "cpu.microcode"),
+                  .governor = json_text_at(host, "governor"),
+                  .usable_cpus = json_figure_at(host, "usable_cpus"),
+                  .sockets = json_figure_at(host, "topology.sockets"),
+                  .gpus = json_figure_at(host, "gpus.count"),
+                  .memory = json_figure_at(host, "memory"),
+                  .inventory = host },
+    };
+}
+
+RunHeader run_header_from_json(const json_t *event)
+{
+    return (RunHeader){ .id = json_text_at(event, "id"),
+                        .suite_hash = json_text_at(event, "suite_hash"),
+                        .engine = json_text_at(event, "engine"),
+                        .partial = json_is_true(json_at(event, "partial")),
+                        .imported = json_at(event, "origin.import"),
+                        .arrival = arrival_from_json(event) };
+}
+
+static json_t *text_or_absent(const char *text)
+{
+    return text ? json_text(text) : NULL;
+}
+
+static json_t *words_or_absent(char **words)
+{
+    return words ? json_words((const char *const *)words) : NULL;
+}
+
+static const char *interned_at(const json_t *object, const char *path)
+{
+    return g_intern_string(json_text_at(object, path));
+}
+
+static char **words_at(const json_t *object, const char *key)
+{
+    const json_t *array = json_at(object, key);
+    char **words = json_array_size(array) ? g_new0(char *, json_array_size(array) + 1) : NULL;
+    for (size_t i = 0; words && i < json_array_size(array); i++)
+        words[i] = g_strdup(json_string_value(json_array_get(array, i)) ?: "");
+    return words;
+}
+
+void engine_facts_clear(EngineFacts *facts)
+{
+    g_strfreev(facts->cordon);
+    g_strfreev(facts->imported);
+    json_decref(facts->tuned);
+    *facts = (EngineFacts){ 0 };
+}
+
+/* A cluster that is reached without a kubeconfig has a namespace, and null for its context. */
+json_t *engine_facts_to_json(const EngineFacts *facts)
+{
+    json_t *tune =
+        facts->tuned || facts->unrestored
+            ? json_pack("{sO* so*}", "nodes", facts->tuned, "unrestored", text_or_absent(facts->unrestored))
+            : NULL;
+    return json_pack("{so* so* so* so* so* so* so*}", "version", text_or_absent(facts->version), "context",
+                     facts->namespace ? json_text(facts->context) : NULL, "namespace",
+                     text_or_absent(facts->namespace), "place", text_or_absent(facts->place), "cordon",
+                     words_or_absent(facts->cordon), "imported", words_or_absent(facts->imported), "tune",
+                     tune);
+}
+
+EngineFacts engine_facts_from_json(const json_t *object)
+{
+    return (EngineFacts){ .version = interned_at(object, "version"),
+                          .context = interned_at(object, "context"),
+                          .namespace = interned_at(object, "namespace"),
+                          .place = interned_at(object, "place"),
+                          .cordon = words_at(object, "cordon"),
+                          .imported = words_at(object, "imported"),
+                          .tuned = json_incref(json_at(object, "tune.nodes")),
+                          .unrestored = interned_at(object, "tune.unrestored") };
+}
+
+void case_facts_clear(CaseFacts *facts)
+{
+    json_decref(facts->app);
+    json_decref(facts->run_info);
+    *facts = (CaseFacts){ 0 };
+}
+
+json_t *case_facts_to_json(const CaseFacts *facts)
+{
+    json_auto_t *object = json_pack("{so* so* sO* sO* so*}", "image", text_or_absent(facts->image), "digest",
+                                    text_or_absent(facts->digest), "app", facts->app, "run_info",
+                                    facts->run_info, "image_id", text_or_absent(facts->image_id));
+    return json_object_size(object) ? json_incref(object) : NULL;
+}
+
+static void replace(json_t **held, json_t *value)
+{
+    if (!value)
+        return;
+    json_incref(value);
+    json_decref(*held);
+    *held = value;
+}
+
+void case_facts_update(CaseFacts *facts, const json_t *object)
+{
+    facts->image = interned_at(object, "image") ?: facts->image;
+    facts->digest = interned_at(object, "digest") ?: facts->digest;
+    facts->image_id = interned_at(object, "image_id") ?: facts->image_id;
+    replace(&facts->app, json_at(object, "app"));
+    replace(&facts->run_info, json_at(object, "run_info"));
+    facts->device = interned_at(facts->app, "name");
+    facts->driver = interned_at(facts->app, "driver");
+    facts->version = interned_at(facts->app, "version");
+}

@@ -1,0 +1,63 @@
+/* What a run says of itself, its engine and its cases. These describe the figures and decide no verdict. A
+ * text that is unknown is NULL, and a number is NaN. */
+#pragma once
+
+#include "base/data/json.h"
+
+/* The machine that the runner was on, as node/inventory.h describes it. */
+typedef struct {
+    const char *hostname, *kernel, *os, *cpu_model, *microcode, *governor;
+    double usable_cpus, sockets, gpus, memory;
+    json_t *inventory; /* all of it, which reports pass on */
+} HostFacts;
+
+/* A runner's start, or its return to a run that was cut short. */
+typedef struct {
+    const char *version; /* of seatrial */
+    double started;      /* a date */
+    HostFacts host;
+} Arrival;
+
+typedef struct {
+    const char *id; /* NULL until the journal's first event has been read */
+    const char *suite_hash, *engine;
+    bool partial;  /* --only left some workloads out */
+    bool imported; /* it is made of other tools' logs */
+    Arrival arrival;
+} RunHeader;
+
+/* From the journal's "resume" or "run" EVENT, into which they point. */
+Arrival arrival_from_json(const json_t *event);
+RunHeader run_header_from_json(const json_t *event);
+
+#define CORDON_NODE "{node}"
+
+/* Its texts are interned, and engine_facts_clear frees the rest. */
+typedef struct {
+    const char *version, *context, *namespace;
+    const char *place;      /* where the workloads ran, if not on the runner's machine */
+    char **cordon;          /* a command that keeps work off the node CORDON_NODE */
+    char **imported;        /* the files that were read */
+    json_t *tuned;          /* what the tuning agents said of each node's settings */
+    const char *unrestored; /* why some of those settings could not be put back */
+} EngineFacts;
+
+void engine_facts_clear(EngineFacts *facts);
+json_t *engine_facts_to_json(const EngineFacts *facts);
+EngineFacts engine_facts_from_json(const json_t *object);
+
+/* Its texts are interned, and case_facts_clear frees the rest. */
+typedef struct {
+    const char *image, *digest, *image_id;
+    json_t *app, *run_info;                /* from the workload's summary */
+    const char *device, *driver, *version; /* from APP, once case_facts_update has read it */
+} CaseFacts;
+
+void case_facts_clear(CaseFacts *facts);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CaseFacts, case_facts_clear)
+
+/* Returns NULL if nothing is known. */
+json_t *case_facts_to_json(const CaseFacts *facts);
+
+/* Replaces those facts that OBJECT has. */
+void case_facts_update(CaseFacts *facts, const json_t *object);
