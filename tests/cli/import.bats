@@ -83,6 +83,16 @@ reading() { printf 'repeat: 1\nworkloads:\n  w: {reader: %s, command: %s, %s}\n'
     says "it has no results of osu"
 }
 
+@test "a hep-score result whose GPU workload ran on the CPU fails, though it says success" {
+    jq '.benchmarks.w = {gpu: true, app: {type: "gpu"}}' "$LOGS/hep-score.json" >gpu.json
+    exits 0 seatrial import gpu.json
+    jq '.benchmarks.w.app.type = "CPU"' gpu.json >cpu.json
+    exits 1 seatrial import cpu.json
+    says "w: app.type: expected a GPU"
+    jq '.benchmarks.w.gpu = false' cpu.json >plain.json
+    exits 0 seatrial import plain.json
+}
+
 @test "hep-score's YAML gives what its JSON does" {
     { echo hepscore:; sed 's/^/  /; s/"//g' "$LOGS/hep-score.json"; } >result.yaml
     exits 0 seatrial import result.yaml "$LOGS/hep-score.json" --json
