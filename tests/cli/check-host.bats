@@ -1,6 +1,7 @@
 # `seatrial check` on one machine, and the checks before a run. The GPUs are the stand-in's, and tree/ is /.
 load helpers
 load check-objects
+load devices
 
 setup() {
     cd "$BATS_TEST_TMPDIR" || return
@@ -157,6 +158,7 @@ END
 }
 
 @test "--probe finds GPUs that look healthy and cannot compute" {
+    need_cuda_kernels
     put dev/nvidiactl ""
     card 0000:07:00.0 0x10de nvidia
     put dev/nvidia0 ""
