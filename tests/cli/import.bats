@@ -93,6 +93,14 @@ reading() { printf 'repeat: 1\nworkloads:\n  w: {reader: %s, command: %s, %s}\n'
     exits 0 seatrial import plain.json
 }
 
+@test "a log that was pasted with no-break spaces gives what the log does" {
+    for log in nccl-tests osu sysbench; do
+        sed 's/ /\xc2\xa0/g' "$LOGS/$log.log" >pasted.log
+        exits 0 seatrial import pasted.log "$LOGS/$log.log" --json
+        holds 'all(.cases[].metrics[].samples; length == 2 and .[0] == .[1])'
+    done
+}
+
 @test "hep-score's YAML gives what its JSON does" {
     { echo hepscore:; sed 's/^/  /; s/"//g' "$LOGS/hep-score.json"; } >result.yaml
     exits 0 seatrial import result.yaml "$LOGS/hep-score.json" --json

@@ -76,12 +76,23 @@ static bool convert(Decoder *decoder, const char *bytes, size_t size, bool last,
     return false;
 }
 
+#define NO_BREAK_SPACE "\u00a0"
+
 void decoder_feed(Decoder *decoder, const char *bytes, size_t size, bool last, GString *text)
 {
     size_t held = text->len;
     convert(decoder, bytes, size, last, text);
     for (char *at = text->str + held; (at += strlen(at)) < text->str + text->len;)
         *at = ' ';
+    char *to = strstr(text->str + held, NO_BREAK_SPACE);
+    if (!to)
+        return;
+    for (const char *from = to; *from; to++) {
+        bool space = strncmp(from, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE)) == 0;
+        *to = space ? ' ' : *from;
+        from += space ? strlen(NO_BREAK_SPACE) : 1;
+    }
+    g_string_truncate(text, (size_t)(to - text->str));
 }
 
 GString *output_decode(const char *bytes, size_t size)

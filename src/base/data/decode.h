@@ -14,8 +14,8 @@ char *text_decode(const char *name, const char *bytes, size_t size, Error **err)
 char *file_read_text(const char *path, size_t limit, Error **err);
 json_t *json_read_file(const char *path, size_t limit, Error **err);
 
-/* For what programs print, where a stray byte must not cost the result: it becomes U+FFFD, and a NUL a blank.
- */
+/* For what programs print, where a stray byte must not cost the result: it becomes U+FFFD. A NUL becomes a
+ * blank, and so does the no-break space of output that was pasted from a web page. */
 GString *output_decode(const char *bytes, size_t size);
 
 /* As output_decode, for bytes that come in parts. */

@@ -153,7 +153,7 @@ static Survey *kubernetes_nodes(Session *session, const SurveyRequest *request)
     bool installs = request->purpose == SURVEY_RUN && array_length(session->suite->engine.kubernetes.setup);
     g_autoptr(Error) err = NULL;
     if (suite_needs_parse(needs, &err) && (!installs || kubernetes_setup(session, &err))) {
-        bool needed = request->purpose != SURVEY_DRY_RUN || nodes_are_needed(needs);
+        bool needed = request->purpose != SURVEY_DRY_RUN || nodes_needed_by(needs);
         if ((needed || suite_needs_gpus(needs)) && reach(session, needed ? &err : NULL))
             return nodes_survey_cluster(session, cluster->kube, request, installs);
     }

@@ -13,15 +13,15 @@ static bool uses_threads(const Suite *suite, const Workload *workload)
     return g_regex_match_simple("{{ *threads *}}", text, 0, 0);
 }
 
-bool nodes_are_needed(const SuiteNeeds *needs)
+const Placement *nodes_needed_by(const SuiteNeeds *needs)
 {
     EACH(const Placement, placement, needs->placements) {
         const Needs *one = &placement->needs;
         if (!placement_is_free(placement) || one->each_gpu || one->resources.gpus < 0 ||
             (one->workload && !one->resources.cpus && uses_threads(needs->suite, one->workload)))
-            return true;
+            return placement;
     }
-    return false;
+    return NULL;
 }
 
 static bool gpus_are_awaited(const SuiteNeeds *needs, const Survey *survey)
@@ -62,8 +62,11 @@ Survey *nodes_survey_cluster(const Session *session, Kube *kube, const SurveyReq
         if (listed && await_gpus && clock_now() < deadline && !interrupt_signal() &&
             gpus_are_awaited(needs, cluster->survey))
             continue;
-        if (err && nodes_are_needed(needs)) {
+        const Placement *stranded = err ? nodes_needed_by(needs) : NULL;
+        if (stranded) {
             error_prefix(&err, "cannot choose nodes");
+            if (stranded->needs.workload)
+                error_prefix(&err, "%s", stranded->needs.workload->name);
             survey_fail(cluster->survey, err);
         }
         if (request->purpose != SURVEY_DRY_RUN)

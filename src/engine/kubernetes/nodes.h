@@ -4,9 +4,9 @@
 #include "engine/engine.h"
 #include "kube/kube.h"
 
-/* Whether a run cannot be planned without them. Otherwise the scheduler chooses, and a user who may not list
- * nodes can still run. */
-bool nodes_are_needed(const SuiteNeeds *needs);
+/* The first workload that cannot be planned without them. If there is none, the scheduler chooses, and a user
+ * who may not list nodes can still run. */
+const Placement *nodes_needed_by(const SuiteNeeds *needs);
 
 /* With AWAIT_GPUS it waits, not long, for the GPUs that the suite asks for: a device plugin is ready some
  * seconds before its node shows them. */
