@@ -62,17 +62,18 @@ static void warn_of_blind_spots(Result *result)
             lonely = lonely ? lonely : metric->peers;
         }
         if (!held && lonely && g_hash_table_add(warned, (void *)lonely))
-            result_warn(result, "%s has neither a gate nor enough peers, so its speed is not judged",
+            result_warn(result, WARN_FLEET,
+                        "%s has neither a gate nor enough peers, so its speed is not judged",
                         each->bench_case->label);
     }
     if (!gated && result->peers->len)
-        result_warn(result,
+        result_warn(result, WARN_FLEET,
                     "no metric has a gate (min or max), so a fleet that is slow throughout would pass");
     if (!record->ended || result->suspects->len)
         return;
     EACH(const Workload, workload, record->suite->workloads)
         if (workload->span.by && !g_hash_table_contains(planned, workload))
-            result_warn(result,
+            result_warn(result, WARN_FLEET,
                         "%s was not run, since no two usable nodes share a known topology label; "
                         "fleet.topology names one",
                         workload->name);
@@ -85,9 +86,9 @@ Result *fleet_judge(const Record *record, GPtrArray *retests)
         peers_judge(result);
         name_suspects(result, retests);
         warn_of_blind_spots(result);
-        /* An unfinished run may lack whole stages, even if every case so far has passed. */
         if (!record->ended)
-            result->verdict = MAX(result->verdict, VERDICT_NOT_JUDGED);
+            result_claim(result, (Claim){ ABOUT_COMPLETION, CLAIM_UNPROVEN,
+                                          "the run is unfinished, and may lack whole stages" });
     }
     judge_conclude(result);
     return result;

@@ -251,8 +251,8 @@ static void judge_link(PairAnalysis *analysis, CaseResult *test, Candidate *one,
     Tally tally = meetings(analysis, one, other);
     bool unexplained = one->state == UNDECIDED || other->state == UNDECIDED;
     if (tally.sound) {
-        result_warn(analysis->result, "%s: %s, but not when it was repeated", test->bench_case->label,
-                    test->standing.complaint);
+        result_warn(analysis->result, WARN_FLEET, "%s: %s, but not when it was repeated",
+                    test->bench_case->label, test->standing.complaint);
         return;
     }
     if (one->waiting || other->waiting || (!unexplained && tally.all == 1 && book(analysis, one, other)))

@@ -30,7 +30,8 @@ Suspect *suspects_accuse(Suspects *suspects, SuspectKind kind, const char *name,
     if (!g_ptr_array_find(suspect->evidence, evidence, NULL))
         g_ptr_array_add(suspect->evidence, evidence);
     if (evidence->standing.complaint)
-        case_decide(evidence, VERDICT_FAIL, evidence->standing.complaint, "see the suspects");
+        case_claim(evidence,
+                   (Claim){ ABOUT_SPEED, CLAIM_BROKEN, evidence->standing.complaint, "see the suspects" });
     return suspect;
 }
 

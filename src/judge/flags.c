@@ -119,7 +119,7 @@ static void warn(Result *result, const CaseResult *flagged)
     bool warned[FLAG_KIND_COUNT] = { false };
     EACH(const Flag, each, flagged->flags) {
         if (!warned[each->kind])
-            result_warn(result, "%s: in %ld of %ld run%s, %s%s%s", bench_case->label,
+            result_warn(result, WARN_FLAG + each->kind, "%s: in %ld of %ld run%s, %s%s%s", bench_case->label,
                         count_flagged_steps(flagged->flags, each->kind), bench_case->runs,
                         plural(bench_case->runs), each->message, each->gpu ? "; it is " : "",
                         each->gpu ?: "");
@@ -140,5 +140,5 @@ void judge_flags(Result *result)
     }
     const char *unrestored = result->record->engine.unrestored;
     if (unrestored)
-        g_ptr_array_add(result->warnings, (void *)unrestored);
+        result_warn(result, WARN_UNRESTORED, "%s", unrestored);
 }

@@ -43,10 +43,12 @@ static void judge_slowdown(Slowdown *slowdown, CaseResult *together, Pool *pool)
     if (!together->measured)
         return;
     if (!(slowdown->overlap >= LEAST_OVERLAP)) {
-        case_decide(together, VERDICT_NOT_JUDGED,
-                    pool_printf(pool, "its neighbours ran for only %.0f%% of its time, and %.0f%% is needed",
-                                floor(100 * slowdown->overlap), 100 * LEAST_OVERLAP),
-                    "make each run of this workload and of its neighbours longer: a second or more");
+        case_claim(
+            together,
+            (Claim){ ABOUT_COMPLETION, CLAIM_UNPROVEN,
+                     pool_printf(pool, "its neighbours ran for only %.0f%% of its time, and %.0f%% is needed",
+                                 floor(100 * slowdown->overlap), 100 * LEAST_OVERLAP),
+                     "make each run of this workload and of its neighbours longer: a second or more" });
     } else if (beside && alone->interval.value > 0 && beside->interval.value > 0) {
         slowdown->metric = alone->name;
         slowdown->factor = alone->better == BETTER_HIGHER ? interval_ratio(alone->interval, beside->interval)

@@ -30,26 +30,29 @@ static void judge_bound(CaseResult *result, MetricResult *metric, const GpuSerie
     metric->gated = true;
     metric->gate = MAX(metric->gate, verdict);
     if (verdict == VERDICT_FAIL)
-        case_decide(result, verdict,
-                    pool_printf(pool, "%s, %s %s", found, sign > 0 ? "below" : "above", gate),
-                    "find what holds the machine back, or revise the gate");
-    else
-        case_decide(result, verdict,
-                    pool_printf(pool, "%s, but its interval (%s to %s) straddles %s", found,
-                                number_rounded(low, 4).text, number_rounded(high, 4).text, gate),
-                    "run it more often, with --runs or a finer precision, or on a quieter machine");
+        case_claim(result, (Claim){ ABOUT_GATE, CLAIM_BROKEN,
+                                    pool_printf(pool, "%s, %s %s", found, sign > 0 ? "below" : "above", gate),
+                                    "find what holds the machine back, or revise the gate" });
+    else if (verdict == VERDICT_INCONCLUSIVE)
+        case_claim(result,
+                   (Claim){ ABOUT_GATE, CLAIM_UNDECIDED,
+                            pool_printf(pool, "%s, but its interval (%s to %s) straddles %s", found,
+                                        number_rounded(low, 4).text, number_rounded(high, 4).text, gate),
+                            "run it more often, with --runs or a finer precision, or on a quieter machine" });
 }
 
 static void judge_gates(CaseResult *result, Pool *pool)
 {
+    case_claim(result, (Claim){ ABOUT_COMPLETION, CLAIM_HELD, "ran to its end" });
     EACH(MetricResult, metric, result->metrics) {
         if (!metric->declared)
             continue;
         if (metric->samples->len < result->bench_case->runs ||
             (metric->declared->reference && !(metric->interval.value > 0))) {
             result->measured = false;
-            case_decide(result, VERDICT_NOT_JUDGED,
-                        pool_printf(pool, "some runs have no usable value of %s", metric->name), NULL);
+            case_claim(result,
+                       (Claim){ ABOUT_COMPLETION, CLAIM_UNPROVEN,
+                                pool_printf(pool, "some runs have no usable value of %s", metric->name) });
             continue;
         }
         /* A gate on several copies is on their sum. A single copy may have had another GPU in each run, and
@@ -81,20 +84,22 @@ static void blame_last_step(CaseResult *result, Verdict verdict, Pool *pool)
         reason =
             pool_printf(pool, "attempt %ld%s%s: %s", step->number + 1, step->warmup ? " (a warm-up)" : "",
                         bench_case->failures > 1 ? ", the last retry" : "", reason);
-    case_decide(result, verdict, reason, cause ? cause->hint : NULL);
+    case_claim(result, (Claim){ ABOUT_COMPLETION, verdict == VERDICT_FAIL ? CLAIM_BROKEN : CLAIM_UNPROVEN,
+                                reason, cause ? cause->hint : NULL });
 }
 
 static void explain_unfinished(CaseResult *result, const Record *record, Pool *pool)
 {
     if (record->halt.message)
-        case_decide(result, VERDICT_NOT_JUDGED, record->halt.message, record->halt.hint);
+        case_claim(result,
+                   (Claim){ ABOUT_COMPLETION, CLAIM_UNPROVEN, record->halt.message, record->halt.hint });
     else if (record->ended)
-        case_decide(result, VERDICT_NOT_JUDGED, "it was not run to the end, since another case failed", NULL);
+        case_claim(result, (Claim){ ABOUT_COMPLETION, CLAIM_UNPROVEN,
+                                    "it was not run to the end, since another case failed" });
     else
-        case_decide(result, VERDICT_NOT_JUDGED,
-                    pool_printf(pool, "the run is unfinished: this case has %ld of its runs",
-                                result->bench_case->runs),
-                    NULL);
+        case_claim(result, (Claim){ ABOUT_COMPLETION, CLAIM_UNPROVEN,
+                                    pool_printf(pool, "the run is unfinished: this case has %ld of its runs",
+                                                result->bench_case->runs) });
 }
 
 static void add_grants(GrantRange *range, const Step *step)
@@ -109,7 +114,9 @@ static CaseResult *judge_case(const Case *bench_case, const Record *record, Pool
     CaseResult *result = pool_alloc(pool, sizeof *result);
     *result = (CaseResult){ .bench_case = bench_case,
                             .metrics = series_collect(bench_case, pool),
-                            .granted = grant_range_empty };
+                            .granted = grant_range_empty,
+                            .claims = pool_array(pool),
+                            .pool = pool };
     EACH(const Step, step, bench_case->steps)
         add_grants(&result->granted, step);
     EACH(MetricResult, metric, result->metrics)
@@ -118,7 +125,8 @@ static CaseResult *judge_case(const Case *bench_case, const Record *record, Pool
     if (case_out_of_retries(bench_case))
         blame_last_step(result, VERDICT_FAIL, pool);
     else if (bench_case->barred)
-        case_decide(result, VERDICT_FAIL, bench_case->barred->message, bench_case->barred->hint);
+        case_claim(result, (Claim){ ABOUT_HEALTH, CLAIM_BROKEN, bench_case->barred->message,
+                                    bench_case->barred->hint });
     else if (bench_case->blocked)
         blame_last_step(result, VERDICT_NOT_JUDGED, pool);
     else if (!(result->measured = series_complete(bench_case)))
@@ -162,6 +170,7 @@ Result *judge_cases(const Record *record)
     Result *result = pool_alloc(pool, sizeof *result);
     *result = (Result){ .record = record,
                         .granted = grant_range_empty,
+                        .claims = pool_array(pool),
                         .cases = pool_array(pool),
                         .warnings = pool_array(pool),
                         .sweeps = pool_array(pool),
@@ -169,8 +178,6 @@ Result *judge_cases(const Record *record)
                         .peers = pool_array(pool),
                         .suspects = pool_array(pool),
                         .pool = pool };
-    if (record->cases->len == 0)
-        result->verdict = VERDICT_NOT_JUDGED;
     EACH(const Case, bench_case, record->cases)
         g_ptr_array_add(result->cases, judge_case(bench_case, record, pool));
     EACH(const Step, step, record->steps)
@@ -183,8 +190,13 @@ Result *judge_cases(const Record *record)
 void judge_conclude(Result *result)
 {
     const Record *record = result->record;
+    g_autoptr(GPtrArray) claims = g_ptr_array_new();
+    EACH(Claim, claim, result->claims)
+        g_ptr_array_add(claims, claim);
     EACH(const CaseResult, each, result->cases)
-        result->verdict = MAX(result->verdict, each->verdict);
+        EACH(Claim, claim, each->claims)
+            g_ptr_array_add(claims, claim);
+    result->verdict = claims_verdict(claims, NULL);
     EACH(const Workload, workload, record->suite->workloads)
         result->scored |= workload_references(workload) > 0;
     bool more_cases_to_come = record->later_nodes && !record->ended;

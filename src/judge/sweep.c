@@ -163,7 +163,7 @@ static void warn_of_nodes(Result *result, const Sweep *sweep)
             const char *node = step_counts(step) ? ((Attempt *)step->attempts->pdata[0])->node : NULL;
             first = first ? first : node;
             if (node && !text_is(node, first)) {
-                result_warn(result,
+                result_warn(result, WARN_STUDY,
                             "%s: the sweep ran on %s and on %s; if those differ, choose one with 'nodes'",
                             sweep->label, first, node);
                 return;

@@ -17,16 +17,17 @@ static void warn_of_series(Result *result, const Case *bench_case, const MetricR
     double wanted = bench_case->workload->policy.repeat.precision,
            reached = interval_precision(metric->interval);
     if (fabs(drift) >= LEAST_DRIFT)
-        result_warn(result, "%s: %s drifts %s by %s%% over its %zu runs; add warm-ups, or look at cooling",
+        result_warn(result, WARN_DRIFT,
+                    "%s: %s drifts %s by %s%% over its %zu runs; add warm-ups, or look at cooling",
                     bench_case->label, metric->name, drift > 0 ? "up" : "down",
                     number_rounded(100 * fabs(drift), 2).text, n);
     else if (variation > NOISY)
         result_warn(
-            result,
+            result, WARN_NOISE,
             "%s: %s is noisy, varying by %s%% between runs; look for other load, or make each run longer",
             bench_case->label, metric->name, number_rounded(100 * variation, 2).text);
     if (wanted && reached > wanted)
-        result_warn(result,
+        result_warn(result, WARN_IMPRECISE,
                     "%s: %s reached a precision of %s%%, not %s%%, in the %zu runs that max and budget allow",
                     bench_case->label, metric->name, number_rounded(100 * reached, 2).text,
                     number_rounded(100 * wanted, 2).text, n);
@@ -54,7 +55,7 @@ static void warn_of_changes(Result *result)
             g_autofree char *before = json_format(value, STYLE_COMPACT),
                             *after = json_format(json_object_get(later, key), STYLE_COMPACT);
             result_warn(
-                result,
+                result, WARN_RESUMED,
                 "the run was resumed with %s %s in place of %s, so its samples may not belong together", key,
                 after, before);
             break;
@@ -65,16 +66,16 @@ void judge_warn(Result *result)
 {
     EACH(const RunFinding, each, result->record->findings)
         if (each->finding.health == HEALTH_WARN)
-            result_warn(result, "%s", each->finding.message);
+            result_warn(result, WARN_CHECK, "%s", each->finding.message);
     if (result->scored && result->record->header.partial)
-        result_warn(result,
+        result_warn(result, WARN_PARTIAL,
                     "--only left workloads out, so the score is not comparable with the whole suite's");
     warn_of_changes(result);
     EACH(const CaseResult, each, result->cases) {
         if (!each->measured)
             continue;
         if (each->bench_case->failures)
-            result_warn(result, "%s: %ld failed attempt%s retried", each->bench_case->label,
+            result_warn(result, WARN_RETRIED, "%s: %ld failed attempt%s retried", each->bench_case->label,
                         each->bench_case->failures, each->bench_case->failures == 1 ? " was" : "s were");
         EACH(const MetricResult, metric, each->metrics)
             if (metric->primary)

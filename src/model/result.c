@@ -19,39 +19,31 @@ const char *const flag_names[FLAG_KIND_COUNT] = {
     [FLAG_GPU_UNWATCHED] = "gpu_unwatched",
 };
 
-static const struct {
-    const char *name;
-    int exit_code;
-} verdicts[] = { { "pass", 0 }, { "inconclusive", 4 }, { "not-judged", 3 }, { "fail", 1 } };
-
-const char *verdict_name(Verdict verdict)
-{
-    return verdicts[verdict].name;
-}
-
-int verdict_exit_code(Verdict verdict)
-{
-    return verdicts[verdict].exit_code;
-}
-
 void result_free(Result *result)
 {
     if (result)
         pool_free(result->pool);
 }
 
-void result_warn(Result *result, const char *format, ...)
+void result_warn(Result *result, WarningCause cause, const char *format, ...)
 {
-    g_ptr_array_add(result->warnings, pool_keep(result->pool, FORMAT_ARGUMENTS(format), g_free));
+    Warning *warning = pool_alloc(result->pool, sizeof *warning);
+    *warning = (Warning){ cause, pool_keep(result->pool, FORMAT_ARGUMENTS(format), g_free) };
+    g_ptr_array_add(result->warnings, warning);
 }
 
-void case_decide(CaseResult *result, Verdict verdict, const char *reason, const char *hint)
+void result_claim(Result *result, Claim claim)
 {
-    if (verdict <= result->verdict)
-        return;
-    result->verdict = verdict;
-    result->reason = reason;
-    result->hint = hint;
+    claims_add(result->claims, result->pool, claim);
+}
+
+void case_claim(CaseResult *result, Claim claim)
+{
+    const Claim *decisive;
+    claims_add(result->claims, result->pool, claim);
+    result->verdict = claims_verdict(result->claims, &decisive);
+    result->reason = decisive ? decisive->text : NULL;
+    result->hint = decisive ? decisive->hint : NULL;
 }
 
 const MetricResult *case_metric(const CaseResult *result, const char *name)

@@ -1,13 +1,8 @@
 /* A judged run. judge/ makes one from a Record, and report/ shows it. */
 #pragma once
 
+#include "model/claim.h"
 #include "model/record.h"
-
-/* From best to worst: a run takes the worst that any case has. */
-typedef enum { VERDICT_PASS, VERDICT_INCONCLUSIVE, VERDICT_NOT_JUDGED, VERDICT_FAIL } Verdict;
-
-const char *verdict_name(Verdict verdict);
-int verdict_exit_code(Verdict verdict);
 
 /* A median with its 95% interval. The bounds are NaN with one sample, and all three with none. */
 typedef struct {
@@ -111,8 +106,9 @@ typedef struct {
 
 typedef struct {
     const Case *bench_case;
+    GPtrArray *claims; /* of Claim; add to them with case_claim, which keeps the next three in step */
     Verdict verdict;
-    const char *reason, *hint; /* NULL for a pass */
+    const char *reason, *hint; /* of the claim that decided it; NULL for a pass */
     const Attempt *evidence;   /* the attempt that the reason speaks of, or NULL */
     bool measured;             /* it has all the samples that were asked for */
     GPtrArray *metrics;        /* of MetricResult */
@@ -120,17 +116,39 @@ typedef struct {
     GrantRange granted;        /* to its measured attempts */
     Power power;
     Standing standing;
+    Pool *pool; /* the Result's */
 } CaseResult;
+
+/* Why a warning is given, with the cause that matters most first. A terminal shows one for each cause. */
+typedef enum {
+    WARN_UNRESTORED, /* the machine's settings were left changed */
+    WARN_FLEET,
+    WARN_STUDY,
+    WARN_RETRIED,
+    WARN_RESUMED, /* on another machine, or with another release */
+    WARN_PARTIAL,
+    WARN_FLAG, /* and one more for each FlagKind */
+    WARN_CHECK = WARN_FLAG + FLAG_KIND_COUNT,
+    WARN_DRIFT,
+    WARN_IMPRECISE,
+    WARN_NOISE,
+} WarningCause;
+
+typedef struct {
+    WarningCause cause;
+    const char *text;
+} Warning;
 
 typedef struct {
     const Record *record;
-    Verdict verdict;
+    GPtrArray *claims;     /* of Claim: those about the run as a whole. Each case has its own */
+    Verdict verdict;       /* of all of those, once the result is concluded */
     bool scored;           /* whether the suite has references at all */
     Interval score;        /* NaN unless every case was measured */
     double score_per_watt; /* NaN unless the power of every scored case is known */
     GrantRange granted;    /* to the measured attempts of all cases */
     GPtrArray *cases;      /* of CaseResult */
-    GPtrArray *warnings;   /* of text */
+    GPtrArray *warnings;   /* of Warning */
     /* See model/answers.h. */
     GPtrArray *sweeps, *slowdowns, *peers, *suspects;
     Pool *pool;
@@ -139,10 +157,12 @@ typedef struct {
 void result_free(Result *result);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Result, result_free)
 
-void result_warn(Result *result, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* A warning is for what a reader should know. It never stands in for a claim that does not hold. */
+void result_warn(Result *result, WarningCause cause, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
-/* Does nothing unless VERDICT is worse than the one that it has. */
-void case_decide(CaseResult *result, Verdict verdict, const char *reason, const char *hint);
+/* The texts of CLAIM must last as long as the result. */
+void result_claim(Result *result, Claim claim);
+void case_claim(CaseResult *result, Claim claim);
 
 const MetricResult *case_metric(const CaseResult *result, const char *name); /* or NULL */
 const MetricResult *case_main_metric(const CaseResult *result); /* the first primary one, or NULL */

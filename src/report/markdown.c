@@ -112,7 +112,7 @@ char *report_markdown(const Result *result, const char *dir)
         page_add(&page, "Granted: %s.\n\n", words_granted(&page, result));
     add_studies(&page, result);
     add_failures(&page, result);
-    add_list(&page, "Warnings", result->warnings);
+    add_list(&page, "Warnings", words_warnings(result, page.pool));
     g_string_truncate(page.out, page.out->len - 1);
     return page_end(&page);
 }

@@ -59,3 +59,11 @@ GPtrArray *words_advice(Page *page, const Result *result)
                                     command(page, "compare", "NEW")));
     return advice;
 }
+
+GPtrArray *words_warnings(const Result *result, Pool *pool)
+{
+    GPtrArray *texts = pool_array(pool);
+    EACH(const Warning, warning, result->warnings)
+        g_ptr_array_add(texts, (void *)warning->text);
+    return texts;
+}

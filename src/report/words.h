@@ -12,6 +12,9 @@ const char *words_gate(Page *page, const MetricResult *metric); /* "min 1, max 2
 /* To its reference. Empty without one, or unless its case was MEASURED. */
 const char *words_ratio(Page *page, const MetricResult *metric, bool measured);
 
+/* Of text: every warning, in the order in which they were given. */
+GPtrArray *words_warnings(const Result *result, Pool *pool);
+
 /* Of text: what the reader should do next, the most pressing first. Never empty. */
 GPtrArray *words_advice(Page *page, const Result *result);
 

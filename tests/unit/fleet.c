@@ -200,7 +200,8 @@ static void test_only_a_gate_catches_a_fleet_that_is_slow_throughout(void)
     Simulation ungated = { 4, .speed = 50 }, gated = { 4, .speed = 50, .gate = "min: 90" };
     g_assert_cmpstr(suspects_of(&ungated, pool), ==, "");
     const GPtrArray *warnings = ungated.result->warnings;
-    g_assert_nonnull(strstr(warnings->pdata[warnings->len - 1], "slow throughout would pass"));
+    g_assert_nonnull(
+        strstr(((Warning *)warnings->pdata[warnings->len - 1])->text, "slow throughout would pass"));
     g_assert_cmpstr(suspects_of(&gated, pool), ==, "node n0; node n1; node n2; node n3");
 }
 

@@ -137,7 +137,7 @@ char *report_html(const Result *result, const char *dir)
     add_failures(&page, cases);
     if (result->warnings->len) {
         html_heading(&page, "Warnings");
-        html_list(&page, result->warnings, MOST_WARNINGS);
+        html_list(&page, words_warnings(result, page.pool), MOST_WARNINGS);
     }
     html_telemetry(&page, cases);
     add_machine(&page, result);
