@@ -3,8 +3,8 @@
 #include "base/quantity.h"
 #include "judge/flags.h"
 #include "judge/power.h"
+#include "judge/score.h"
 #include "judge/series.h"
-#include "judge/stats.h"
 #include "judge/studies.h"
 #include "judge/warnings.h"
 #include "model/shortfall.h"
@@ -136,34 +136,6 @@ static CaseResult *judge_case(const Case *bench_case, const Record *record, Pool
     return result;
 }
 
-/* A workload's weight is shared among its cases and its metrics, so that adding either does not
- * make it count for more. */
-static Interval compute_score(const Result *result)
-{
-    g_autoptr(GHashTable) cases = g_hash_table_new(NULL, NULL);
-    EACH(const CaseResult, each, result->cases) {
-        if (!case_is_scored(each->bench_case))
-            continue;
-        if (!each->measured)
-            return interval_unknown;
-        guint count = GPOINTER_TO_UINT(g_hash_table_lookup(cases, each->bench_case->workload));
-        g_hash_table_insert(cases, (void *)each->bench_case->workload, GUINT_TO_POINTER(count + 1));
-    }
-    Blend blend = { 0 };
-    EACH(const CaseResult, each, result->cases) {
-        const Workload *workload = each->bench_case->workload;
-        if (!case_is_scored(each->bench_case))
-            continue;
-        double shares =
-            workload_references(workload) * (double)GPOINTER_TO_UINT(g_hash_table_lookup(cases, workload));
-        EACH(const MetricResult, metric, each->metrics)
-            if (metric_has_reference(metric))
-                blend_add(&blend, metric_ratio(metric), workload->weight / shares);
-        blend_next(&blend);
-    }
-    return blend_result(&blend);
-}
-
 Result *judge_cases(const Record *record)
 {
     Pool *pool = pool_new();
@@ -189,7 +161,6 @@ Result *judge_cases(const Record *record)
 
 void judge_conclude(Result *result)
 {
-    const Record *record = result->record;
     g_autoptr(GPtrArray) claims = g_ptr_array_new();
     EACH(Claim, claim, result->claims)
         g_ptr_array_add(claims, claim);
@@ -197,10 +168,7 @@ void judge_conclude(Result *result)
         EACH(Claim, claim, each->claims)
             g_ptr_array_add(claims, claim);
     result->verdict = claims_verdict(claims, NULL);
-    EACH(const Workload, workload, record->suite->workloads)
-        result->scored |= workload_references(workload) > 0;
-    bool more_cases_to_come = record->later_nodes && !record->ended;
-    result->score = more_cases_to_come ? interval_unknown : compute_score(result);
+    judge_score(result);
     judge_warn(result);
     judge_flags(result);
     judge_power(result);

@@ -193,6 +193,8 @@ void judge_sweeps(Result *result)
         if (each->bench_case->workload != model.workload) {
             model.workload = each->bench_case->workload;
             model.axes = axes_of(model.workload, &model.sizes, result->pool);
+            model.alternatives = model.sizes || varies(model.workload, "threads") ||
+                                 varies(model.workload, "image") || result->record->header.swept;
         }
         if (!array_length(model.axes) || result->record->suite->fleet.enabled)
             continue;

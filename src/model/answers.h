@@ -22,6 +22,7 @@ typedef struct {
     json_t *fixed;     /* the other parameters */
     GPtrArray *axes;   /* of parameters' names */
     bool sizes;        /* they are resources, and the points are in order of size */
+    bool alternatives; /* the points are choices to pick from, and not parts of the suite's score */
     GPtrArray *points; /* of SweepPoint */
     /* Each may be NULL. */
     const MetricResult *metric;

@@ -28,6 +28,7 @@ RunHeader run_header_from_json(const json_t *event)
                         .suite_hash = json_text_at(event, "suite_hash"),
                         .engine = json_text_at(event, "engine"),
                         .partial = json_is_true(json_at(event, "partial")),
+                        .swept = json_is_true(json_at(event, "swept")),
                         .imported = json_at(event, "origin.import"),
                         .arrival = arrival_from_json(event) };
 }

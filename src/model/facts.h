@@ -22,6 +22,7 @@ typedef struct {
     const char *id; /* NULL until the journal's first event has been read */
     const char *suite_hash, *engine;
     bool partial;  /* --only left some workloads out */
+    bool swept;    /* --sweep gave a key several values */
     bool imported; /* it is made of other tools' logs */
     Arrival arrival;
 } RunHeader;

@@ -144,6 +144,7 @@ typedef struct {
     GPtrArray *claims;     /* of Claim: those about the run as a whole. Each case has its own */
     Verdict verdict;       /* of all of those, once the result is concluded */
     bool scored;           /* whether the suite has references at all */
+    bool swept;            /* it has no score, since a workload with references ran as alternatives */
     Interval score;        /* NaN unless every case was measured */
     double score_per_watt; /* NaN unless the power of every scored case is known */
     GrantRange granted;    /* to the measured attempts of all cases */

@@ -151,6 +151,7 @@ typedef struct {
     GPtrArray *workloads; /* of Workload; never empty */
 
     bool partial;     /* --only left some workloads out */
+    bool swept;       /* --sweep gave a key several values */
     const char *dir;  /* absolute; relative paths start here */
     json_t *resolved; /* reads back as this suite */
     const char *hash; /* SHA-256 of what is run and how it is judged, whatever the engine or spelling */

@@ -27,8 +27,9 @@ const char *words_score(Page *page, const Result *result)
     const char *value = page_number(page, result->score.value, PAGE_DIGITS),
                *range = page_range(page, result->score, PAGE_DIGITS);
     if (!*value)
-        return result->scored ? "none, since not every case was measured"
-                              : "none, since no metric has a reference";
+        return result->swept    ? "none, since a sweep's points are alternatives"
+               : result->scored ? "none, since not every case was measured"
+                                : "none, since no metric has a reference";
     return pool_printf(page->pool, *range ? "%s (95%% interval %s)" : "%s (no interval from one run)%s",
                        value, range);
 }

@@ -79,6 +79,7 @@ Run *run_create(const char *dir, const Suite *suite, json_t *origin, Error **err
                   json_sprintf("%08x%04x", g_random_int(), g_random_int() >> 16), "suite_hash", suite->hash,
                   "suite_dir", json_text(suite->dir), "partial", suite->partial, "origin", origin);
     json_object_update(event, more);
+    json_object_set_new(event, "swept", json_boolean(suite->swept));
     if (json_at(origin, "import")) /* this machine is not the one that was measured */
         json_object_set_new(event, "host", json_null());
     json_object_set_new(event, "engine", json_string(suite->engine.type));

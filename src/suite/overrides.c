@@ -81,6 +81,7 @@ static void add_sweep(const char *sweep, Suite *suite, Reading *reading)
         return;
     }
     g_auto(GStrv) values = g_strsplit(halves[1], ",", -1);
+    suite->swept |= g_strv_length(values) > 1;
     EACH(Workload, workload, suite->workloads) {
         if (workload->support)
             continue;

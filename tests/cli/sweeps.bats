@@ -57,6 +57,24 @@ END
     holds '.sweeps[0] | .axes == ["level"] and .resources == null' out/result.json
 }
 
+@test "a sweep has no score, but a suite's own matrix and a single setting do" {
+    scored() { echo "{repeat: 1, workloads: {w: {command: 'echo rate {{n}}', matrix: {$1}, metrics: {rate: {match: 'rate (.*)', reference: 2}}}}}" >suite.yaml; }
+    scored 'n: [2, 8]'
+    exits 0 seatrial run suite.yaml --json
+    holds '.score.value == 2'
+    exits 0 seatrial run suite.yaml --json --sweep n=8
+    holds '.score.value == 4'
+    exits 0 seatrial run suite.yaml --sweep n=2,32 -o out
+    says "score none, since a sweep's points are alternatives"
+    exits 0 seatrial report out -f json
+    holds '.score == null and .score_per_watt == null'
+    for key in copies threads; do
+        scored "n: [2], $key: [1, 2]"
+        exits 0 seatrial run suite.yaml --json
+        holds '.score == null and .verdict == "pass"'
+    done
+}
+
 @test "copies are reported singly and in sum" {
     printf 'repeat: 1\nworkloads: {w: {command: "echo rate 1{{copy}}", metrics: {rate: {match: "rate (.*)"}}}}' >suite.yaml
     exits 0 seatrial run suite.yaml --sweep copies=1,3 -o out
