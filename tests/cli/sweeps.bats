@@ -58,7 +58,7 @@ END
 }
 
 @test "a sweep has no score, but a suite's own matrix and a single setting do" {
-    scored() { echo "{repeat: 1, workloads: {w: {command: 'echo rate {{n}}', matrix: {$1}, metrics: {rate: {match: 'rate (.*)', reference: 2}}}}}" >suite.yaml; }
+    scored() { echo "{repeat: 1, workloads: {w: {command: 'echo {{threads}} rate {{n}}', matrix: {$1}, metrics: {rate: {match: 'rate (.*)', reference: 2}}}}}" >suite.yaml; }
     scored 'n: [2, 8]'
     exits 0 seatrial run suite.yaml --json
     holds '.score.value == 2'
