@@ -198,18 +198,48 @@ int gpu_visible(const char *list, const GpuDevice *devices, int count, VisibleGp
         entry += strspn(entry, " ");
         snprintf(gpu->id, sizeof gpu->id, "%.*s", (int)strcspn(entry, ", "), entry);
         int index = resolve(gpu->id, devices, count);
-        bool repeated = index >= 0 && taken[index];
+        bool tile = index >= 0 && strchr(gpu->id, '.'); /* as in Intel's 0.1 */
+        bool repeated = index >= 0 && !tile && taken[index];
         for (int earlier = 0; earlier < found; earlier++)
             repeated |= strcmp(visible[earlier].id, gpu->id) == 0;
-        if (index == NO_GPU || repeated)
+        if (index == NO_GPU || repeated || (found == count && !tile && !gpu_id_is_slice(gpu->id)))
             break;
         snprintf(gpu->uuid, sizeof gpu->uuid, "%s",
-                 index < 0   ? gpu->id
-                 : count < 0 ? ""
-                             : devices[index].uuid);
+                 index < 0           ? gpu->id
+                 : count < 0 || tile ? ""
+                                     : devices[index].uuid);
         if (index >= 0)
             taken[index] = true;
         entry = strchr(entry, ',') ? strchr(entry, ',') + 1 : NULL;
     }
+    return found;
+}
+
+const char *gpu_second_variable(const GpuVendor *vendor)
+{
+    for (const char *const *name = vendor->more_visibility; *name; name++) {
+        const char *value = getenv(*name);
+        if (value && *value)
+            return *name;
+    }
+    return NULL;
+}
+
+int gpu_narrow_further(const GpuVendor *vendor, VisibleGpu *visible, int count)
+{
+    static GpuDevice left[GPUS_MOST];
+    static VisibleGpu kept[GPUS_MOST];
+    const char *variable = gpu_second_variable(vendor);
+    if (!variable)
+        return count;
+    for (int i = 0; i < count; i++)
+        memcpy(left[i].uuid, visible[i].uuid, sizeof left->uuid);
+    int found = gpu_visible(getenv(variable), left, count, kept);
+    for (int i = 0; i < found; i++) {
+        int index = resolve(kept[i].id, left, count);
+        if (index >= 0)
+            kept[i] = visible[index];
+    }
+    memcpy(visible, kept, (size_t)found * sizeof *kept);
     return found;
 }

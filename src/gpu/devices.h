@@ -50,3 +50,9 @@ typedef struct {
  * or one that was named before, ends the list. If COUNT is negative, nothing is known of the devices, and
  * LIST is taken at its word. Fills in at most GPUS_MOST. */
 int gpu_visible(const char *list, const GpuDevice *devices, int count, VisibleGpu *visible);
+
+/* The one of VENDOR's more_visibility that is in force in this process, or NULL. */
+const char *gpu_second_variable(const GpuVendor *vendor);
+
+/* Keeps those of COUNT VISIBLE ones that this variable leaves, and returns how many they are. */
+int gpu_narrow_further(const GpuVendor *vendor, VisibleGpu *visible, int count);

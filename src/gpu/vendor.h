@@ -44,7 +44,10 @@ struct GpuVendor {
     /* Fills in at most GPUS_MOST, in the order in which workloads number them. */
     int (*discover)(const GpuVendor *vendor, const GpuBus *bus, GpuDevice *found);
     const char *visibility; /* the variable that says which of them a process may use */
-    const char *api;        /* the kind of --device that suits it best */
+    /* Its runtimes also obey these, which number the GPUs that VISIBILITY leaves. The first that is set
+     * counts. */
+    const char *more_visibility[4];
+    const char *api; /* the kind of --device that suits it best */
     /* Commands of seatrial, or NULL. They are processes of their own, because a broken driver hangs. */
     const char *health_command; /* prints a GpuDriver */
     const char *sample_command; /* prints rows, as in gpu/sampling.h */

@@ -95,11 +95,13 @@ static Undrivable find_undrivable(const Needs *needs, const Node *node, const Gp
 Fit needs_fit(const Needs *needs, const Node *node)
 {
     const GpuOffer *offer = needs_offer(needs, node);
+    /* The suite's own claims may be for the devices of a driver that we do not know. */
+    bool countable = node->gpus.offers && (needs->each_gpu || array_length(needs->pod->claims) == 0);
     Fit fit = { .label = node->labels ? unmatched_label(needs, node) : NULL,
                 .down = node->down,
-                .gpus = offer               ? (double)offer->count
-                        : node->gpus.offers ? 0
-                                            : NAN };
+                .gpus = offer       ? (double)offer->count
+                        : countable ? 0
+                                    : NAN };
     fit.few_gpus = fit.gpus < (double)needs->gpus;
     fit.undrivable = find_undrivable(needs, node, offer);
     fit_taints(&fit, needs, node);

@@ -93,6 +93,8 @@ bool needs_take(const Needs *needs, const GpuOffer *offer)
     const char *resource = needs->pod->gpu_resource;
     if (offer->count == 0 || (needs->vendor && needs->vendor != offer->vendor))
         return false;
+    if (offer->outranked && !needs->vendor && !resource)
+        return false;
     if (offer->integrated)
         return needs->vendor || (needs_gpu(needs) && !offer->by_name);
     if (!offer->resource && !offer->device_class) /* not Kubernetes, where kinds go by resource */

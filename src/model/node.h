@@ -17,6 +17,7 @@ typedef struct {
     const char *device_class; /* or what it claims through DRA */
     bool for_own_claims;      /* another offer has the same devices, so only pod.claims takes from this one */
     const char **ids;         /* on this machine, each as the vendor's visibility variable names it */
+    bool outranked;           /* the node has GPUs of an earlier vendor, so these are taken only by name */
     bool narrowed;            /* that variable was already set, so a workload must be kept to IDS */
 } GpuOffer;
 

@@ -7,6 +7,7 @@
 
 #include <math.h>
 
+#define SAME_GPUS_HINT "resume with the same GPUs visible as when the run began, in the same order"
 #define CPU_SLACK 0.01
 #define LEAST_MEMORY_SHARE 0.9 /* a scheduler's idea of a node's memory is a round figure */
 
@@ -95,7 +96,7 @@ static long gpus_expected(const Case *bench_case)
     return needs->each_gpu || needs->resources.gpus || needs->names_gpu ? needs->gpus : 0;
 }
 
-static Shortfall gpu_shortfall(const Case *bench_case, const Attempt *attempt, Error **err)
+static Shortfall gpu_shortfall(const Case *bench_case, const Attempt *attempt, bool fleet, Error **err)
 {
     const Grant *grant = attempt->grant;
     if (case_fell_to_cpu(bench_case) && grant->gpus_present > 0) {
@@ -104,16 +105,63 @@ static Shortfall gpu_shortfall(const Case *bench_case, const Attempt *attempt, E
         error_hint(err, "have the scheduler offer them; to test the CPUs, add --sweep " PARAM_DEVICE "=cpu");
         return SHORTFALL_DISQUALIFIES;
     }
-    /* Where there are no device files to go by, the driver may still have answered the sampler. */
-    bool unseen = grant->gpus == 0 && grant->gpus_present == 0;
-    if (grant->gpus < 0 || grant->gpus >= gpus_expected(bench_case) ||
-        (unseen && (attempt->gpu_uuid || (attempt->telemetry && array_length(attempt->telemetry->gpus)))))
+    long expected = gpus_expected(bench_case);
+    if (grant->gpus < 0 || expected == 0)
         return SHORTFALL_NONE;
-    error_set(err, "it got %d of the %ld GPU%s that it asked for", grant->gpus, gpus_expected(bench_case),
-              plural((double)gpus_expected(bench_case)));
-    error_hint(err, "look for what hides them, such as %s in its env or a card that is shared by time",
-               needs_vendor(&bench_case->needs, &bench_case->node)->visibility);
-    return unseen ? SHORTFALL_NOTED : SHORTFALL_DISQUALIFIES;
+    const GpuVendor *vendor = needs_vendor(&bench_case->needs, &bench_case->node);
+    /* Where there are no device files to go by, the driver may still have answered the workload or the
+     * sampler. */
+    bool unseen = grant->gpus_present == 0,
+         answered = attempt->gpu_uuid || (attempt->telemetry && array_length(attempt->telemetry->gpus));
+    if (grant->gpus >= expected && unseen && !answered) {
+        error_set(err, "nothing but %s shows that its machine has a GPU", vendor->visibility);
+        error_hint(err, "run `seatrial check` there");
+        return fleet ? SHORTFALL_DISQUALIFIES : SHORTFALL_UNSURE;
+    }
+    if (grant->gpus >= expected || (grant->gpus == 0 && unseen && answered))
+        return SHORTFALL_NONE;
+    error_set(err, "it got %d of the %ld GPU%s that it asked for", grant->gpus, expected,
+              plural((double)expected));
+    error_hint(err,
+               "look for what hides them, such as %s in its env or a card that is shared by time; if they "
+               "are not %s's, set resources.gpu_vendor",
+               vendor->visibility, vendor->title);
+    return unseen && grant->gpus == 0 ? SHORTFALL_NOTED : SHORTFALL_DISQUALIFIES;
+}
+
+/* The first attempt of BENCH_CASE that gave samples, or NULL. */
+static const Attempt *first_counted(const Case *bench_case)
+{
+    EACH(const Step, step, bench_case->steps)
+        if (step_counts(step))
+            return step->attempts->pdata[0];
+    return NULL;
+}
+
+/* A run may be resumed where other GPUs are visible, or the same ones in another order. The plan puts the
+ * cases of a node's GPUs side by side. */
+static bool has_planned_gpus(const Record *record, const Case *bench_case, const Attempt *attempt,
+                             Error **err)
+{
+    const Attempt *first = first_counted(bench_case);
+    if (bench_case->needs.resources.gpus < 0 && bench_case->team->len == 1 && first && first->grant &&
+        first->grant->gpus > 0 && attempt->grant->gpus > 0 && first->grant->gpus != attempt->grant->gpus) {
+        error_set(err, "it got %d GPU%s, and its first run had %d", attempt->grant->gpus,
+                  plural(attempt->grant->gpus), first->grant->gpus);
+        return error_hint(err, SAME_GPUS_HINT);
+    }
+    const char *uuid = bench_case->gpu >= 0 ? attempt_gpu(bench_case, attempt) : NULL;
+    for (int gpu = 0; uuid && gpu < node_gpu_count(&bench_case->node); gpu++) {
+        guint index = (guint)(bench_case->index - bench_case->gpu + gpu);
+        const Case *other = index < record->cases->len ? record->cases->pdata[index] : NULL;
+        const Attempt *earlier = other && other->gpu == gpu ? first_counted(other) : NULL;
+        const char *taken = earlier ? attempt_gpu(other, earlier) : NULL;
+        if (!taken || text_is(taken, uuid) == (other == bench_case))
+            continue;
+        error_set(err, "it ran on %s, but GPU %d was %s before", uuid, gpu, taken);
+        return error_hint(err, SAME_GPUS_HINT);
+    }
+    return true;
 }
 
 static bool has_gpu_to_itself(const Step *step, const Attempt *attempt, Error **err)
@@ -140,12 +188,13 @@ Shortfall shortfall_of(const Record *record, const Step *step, const Attempt *at
     const Case *bench_case = step->bench_case;
     if (attempt->beside || !attempt->grant || attempt->outcome > OUTCOME_OOM)
         return SHORTFALL_NONE;
-    if (!has_gpu_to_itself(step, attempt, err))
+    if (!has_gpu_to_itself(step, attempt, err) || !has_planned_gpus(record, bench_case, attempt, err))
         return SHORTFALL_DISQUALIFIES;
     const Node *node = node_of(bench_case, attempt);
-    Shortfall found = gpu_shortfall(bench_case, attempt, err);
-    if (!found && attempt->outcome != OUTCOME_FAILED &&
+    bool fleet = record->suite->fleet.enabled;
+    Shortfall found = gpu_shortfall(bench_case, attempt, fleet, err);
+    if (found <= SHORTFALL_UNSURE && attempt->outcome != OUTCOME_FAILED &&
         !has_cpus_and_memory(&bench_case->needs, node, attempt->grant, err))
         found = SHORTFALL_NOTED;
-    return found && (record->suite->fleet.enabled || node->exclusive) ? SHORTFALL_DISQUALIFIES : found;
+    return found == SHORTFALL_NOTED && (fleet || node->exclusive) ? SHORTFALL_DISQUALIFIES : found;
 }

@@ -6,7 +6,8 @@
 
 typedef enum {
     SHORTFALL_NONE,
-    SHORTFALL_NOTED, /* it got less, but nobody had promised more, so the figure stands with a warning */
+    SHORTFALL_UNSURE, /* only the scheduler says that it got its GPUs, so the figure stands with a warning */
+    SHORTFALL_NOTED,  /* it got less, but nobody had promised more, so the figure stands with a warning */
     SHORTFALL_DISQUALIFIES, /* its case is not judged */
 } Shortfall;
 

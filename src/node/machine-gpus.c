@@ -151,8 +151,12 @@ static void grant(Node *node, Pool *pool, Usable *usable)
     NodeGpus *gpus = &usable->gpus;
     const char *variable = gpus->vendor->visibility, *list = g_getenv(variable);
     g_autofree VisibleGpu *visible = g_new(VisibleGpu, GPUS_MOST);
-    GpuOffer offer = { gpus->vendor, gpu_visible(list, usable->devices, usable->count, visible),
-                       .integrated = usable->count > 0 && usable->devices->integrated, .narrowed = list };
+    int count = gpu_visible(list, usable->devices, usable->count, visible),
+        left = gpu_narrow_further(gpus->vendor, visible, count);
+    if (gpu_second_variable(gpus->vendor) && (left < count || !list))
+        list = g_getenv(variable = gpu_second_variable(gpus->vendor));
+    GpuOffer offer = { gpus->vendor, left, .integrated = usable->count > 0 && usable->devices->integrated,
+                       .narrowed = list };
     offer.ids = pool_alloc(pool, ((size_t)offer.count + 1) * sizeof *offer.ids);
     for (int i = 0; i < offer.count; i++) {
         offer.ids[i] = pool_text(pool, visible[i].id);

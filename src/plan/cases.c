@@ -115,7 +115,8 @@ static bool add_cases(const Needs *needs, const GPtrArray *team, json_t *params,
                 if (!cases_fit(json_array_size(cases) + 1, err))
                     return false;
                 json_t *own = json_copy(params);
-                if (offers->len > 1 && offer->sliced && !json_object_get(own, PARAM_SLICE))
+                if ((offer_index > 0 || (offers->len > 1 && offer->sliced)) &&
+                    !json_object_get(own, PARAM_SLICE))
                     json_object_set_new(own, PARAM_SLICE, json_text(offer->resource ?: offer->device_class));
                 if (singly)
                     json_object_set_new(own, PARAM_GPU, json_sprintf("%d", gpu));

@@ -49,6 +49,9 @@ enum { SHIM_CONTROL_FD = 3, SHIM_EVENTS_FD = 4 };
 #define LAUNCH_AS_OWN_MPIRUN "own-mpirun" /* the command calls mpirun itself */
 #define LAUNCH_AS_CLIENT "client"         /* one process, which is only told the addresses */
 
+/* Set where the numbers in a visibility variable are only a guess, since the scheduler named no devices. */
+#define GUESSED_GPUS_VARIABLE "SEATRIAL_GPUS_GUESSED"
+
 /* MPI on several nodes needs the run's secret in the shim's environment, as hexadecimal digits. */
 #define SECRET_VARIABLE "SEATRIAL_RUN_SECRET"
 enum { SECRET_LENGTH = 32, ROSTER_MOST = 256 << 10 };

@@ -175,9 +175,13 @@ void workload_check_in_suite(const Workload *workload, const Suite *suite, const
     check_matrix(workload, map, used, reading);
     check_companions(workload, suite, map, reading);
     if (workload->each_gpu == EACH_GPU_SINGLY && !g_hash_table_contains(used, "gpu") &&
-        !g_hash_table_contains(used, "device")) {
+        (!g_hash_table_contains(used, "device") || json_object_get(workload->matrix, "device"))) {
         problems_add(reading->problems, key_position(map, "each_gpu"),
                      "'%s' does not use {{gpu}}, so every run would take the same GPU", workload->name);
-        problems_hint(reading->problems, "pass it on, as in args: [--device, \"{{device}}\"]");
+        problems_hint(
+            reading->problems,
+            json_object_get(workload->matrix, "device")
+                ? "the matrix or --sweep replaces {{device}}; leave that out, or write \"{{device}}:{{gpu}}\""
+                : "pass it on, as in args: [--device, \"{{device}}\"]");
     }
 }

@@ -30,7 +30,9 @@ SHARED=$H100' | gpus(8; 8) | tag("nvidia.com/gpu.count"; "2") | tag("nvidia.com/
 
 @test "with the device plugin down everywhere, neither a check of acceptance nor its run takes the CPUs" {
     for broken in "$H100 | gpus(8; 0)" "$H100 | gpus(0; 0)" "$OPERATOR" 'gpus(0; 0)' \
-        'tag("feature.node.kubernetes.io/pci-10de.present"; "true")' 'tag("feature.node.kubernetes.io/amd-gpu"; "true")'; do
+        'tag("feature.node.kubernetes.io/pci-10de.present"; "true")' 'tag("feature.node.kubernetes.io/amd-gpu"; "true")' \
+        'tag("kubernetes.azure.com/accelerator"; "nvidia")' 'tag("karpenter.k8s.aws/instance-gpu-count"; "8")' \
+        '.spec.taints = [{key: "nvidia.com/gpu", effect: "NoSchedule"}]' "$H100"' | gpus(8; 0) | offer("gpu.intel.com/i915"; 1; 1)'; do
         cluster "$broken" </dev/null
         exits 1 seatrial check acceptance
         exits 1 seatrial check acceptance --from cluster.json
@@ -91,6 +93,27 @@ SHARED=$H100' | gpus(8; 8) | tag("nvidia.com/gpu.count"; "2") | tag("nvidia.com/
     says "its 8 nvidia.com/gpu are shares of 2"
     plans suite.yaml
     holds 'all(.error | test("asks for 4 GPUs, and . has 2: its 8 nvidia.com/gpu are shares of 2"))'
+}
+
+@test "every card is planned, whatever else the node offers and however it is labelled" {
+    planned() {
+        cluster "$1" </dev/null
+        exits 0 seatrial check acceptance --only matmul
+        plans acceptance --only matmul --nodes own=a
+        holds '[.[] | [(.members | length), (.members[0].spec.template.spec.containers[0].resources.limits | keys[])]] == '"$2"
+    }
+    planned 'offer("gpu.intel.com/i915"; 1; 1) | '"$H100" '[[8, "nvidia.com/gpu"]]'
+    planned "$H100"' | gpus(6; 6) | offer("nvidia.com/gpu.shared"; 8; 8) | tag("nvidia.com/gpu.replicas"; "4")' \
+        '[[6, "nvidia.com/gpu"], [2, "nvidia.com/gpu.shared"]]'
+    planned "$H100"' | gpus(3; 3) | tag("nvidia.com/gpu.count"; "1") | tag("nvidia.com/gpu.replicas"; "1")' '[[3, "nvidia.com/gpu"]]'
+    planned "$H100 | gpus(32; 32)" '[[8, "nvidia.com/gpu"]]'
+}
+
+@test "a DRA taint that only informs takes no GPU away" {
+    cluster "$OPERATOR" < <(slice a-gpus a 4 '.spec.devices[0].taints = [{key: "k", effect: "None"}]' &&
+        slice b-gpus b 4 '.spec.devices[0].taints = [{key: "k", effect: "NoSchedule"}]')
+    exits 1 seatrial check acceptance --only matmul
+    says "on b: only 3 of its 4"
 }
 
 @test "a collective's telemetry watches the GPUs of all its ranks" {

@@ -51,7 +51,7 @@ need_two_cpus() { (($(nproc) >= 2)) || skip "this machine has one CPU"; }
 }
 
 @test "a feature that names a GPU keeps a node without GRES from being accepted on its CPUs" {
-    for feature in gpu h100 rack1,a100-80gb gpu=mi300x; do
+    for feature in gpu h100 rack1,a100-80gb gpu=mi300x dgx-h100 hasgpu; do
         nodes '[{name: "a", features: "'$feature'"}]'
         exits 1 seatrial check acceptance -e slurm --only matmul
         says "Slurm has no GRES gpu there"
@@ -83,6 +83,20 @@ need_two_cpus() { (($(nproc) >= 2)) || skip "this machine has one CPU"; }
         holds '[.cases[].verdict] == ["pass", "not-judged"]' run/result.json
     done
     says "it got 3 of the 4 GPUs that it asked for"
+}
+
+@test "a node that has none of the GPUs of its GRES does not pass" {
+    amd_machine amd
+    nodes '[{name: "a", gres: "gpu:1"}]'
+    suite "fleet: true, telemetry: false" "command: 'true', resources: {gpus: 1}"
+    runs 3
+    says "nothing but CUDA_VISIBLE_DEVICES shows that its machine has a GPU"
+    suite "telemetry: false" "command: 'true', resources: {gpus: 1}"
+    SEATRIAL_SYSROOT=$PWD/amd runs 3
+    says "it got 0 of the 1 GPU" "set resources.gpu_vendor"
+    nodes '[{name: "a", gres: "gpu:1", unnamed: true}]'
+    runs 3
+    says "it got 0 of the 1 GPU"
 }
 
 @test "no GPU is put back where Slurm has left the variable empty" {

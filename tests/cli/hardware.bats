@@ -57,6 +57,37 @@ shown() { cat run/attempts/*/*/output.log | xargs; }
     done
 }
 
+@test "AMD's second variable counts too, and is not applied twice" {
+    need_no_real_gpu
+    amd_machine tree
+    for i in 1 2 3; do card tree $i 0x1002 amdgpu; done
+    suite "$BLIND" "command: 'true', resources: {gpus: 4}"
+    HIP_VISIBLE_DEVICES=3 runs 3
+    says "HIP_VISIBLE_DEVICES is '3', which leaves 1 of its 4"
+    suite "$BLIND" "command: 'echo \"[\$ROCR_VISIBLE_DEVICES/\$HIP_VISIBLE_DEVICES]\"', each_gpu: together"
+    ROCR_VISIBLE_DEVICES=1,2,3 HIP_VISIBLE_DEVICES=2,0 runs 0
+    [[ $(shown) == "[3/] [1/]" ]]
+}
+
+@test "a run that is resumed with other GPUs visible does not take them for the first ones" {
+    eight_gpus
+    for ask in "each_gpu: singly, env: {N: '{{gpu}}'}|0,1|1,0|but GPU 0 was $(uuid_of 0) before" \
+        "resources: {gpus: all}|3|0,1,2,3|it got 4 GPUs, and its first run had 1"; do
+        IFS='|' read -r workload before after reason <<<"$ask"
+        suite "repeat: 2, telemetry: false" "command: 'true', $workload"
+        CUDA_VISIBLE_DEVICES=$before runs 0
+        sed -i '/"event":"step"/q' run/journal.jsonl
+        CUDA_VISIBLE_DEVICES=$after exits 3 seatrial resume run
+        says "$reason"
+        CUDA_VISIBLE_DEVICES=$before exits 0 seatrial resume run
+    done
+}
+
+@test "a sweep of the device cannot put every GPU's case on one of them" {
+    exits 2 seatrial run gpu-smoke --sweep device=cuda:0 --dry-run
+    says "every run would take the same GPU" "replaces {{device}}"
+}
+
 @test "a card whose driver is not loaded is no reason to take the CPU" {
     need_no_real_gpu
     card tree 0 0x10de nouveau

@@ -71,8 +71,12 @@ static bool native_start(Job *job, Error **err)
     g_autofree char *dir = workdir ? file_absolute(job->session->suite->dir, workdir) : g_strdup(results);
     g_auto(GStrv) env = g_environ_setenv(g_get_environ(), "SEATRIAL_RESULTS", results, TRUE);
     env = g_environ_setenv(env, "PWD", dir, TRUE);
-    if (gpus)
+    if (gpus) {
         env = process_set_variable(env, gpus);
+        /* GPUS already allows for these, and they would now be applied a second time. */
+        for (const char *const *name = member->gpu_vendor->more_visibility; *name; name++)
+            env = g_environ_unsetenv(env, *name);
+    }
     for (const char *const *assignment = member->env; *assignment; assignment++)
         env = process_set_variable(env, *assignment);
     g_autoptr(GPtrArray) options = words_new();

@@ -32,7 +32,7 @@ static bool feature_shows_gpu(const char *name, const char *value, const GpuVend
     if (matches("^(no|non|not|without)[_-]?(gpu|cuda|nvidia)", name) || matches("^(no|none|false|0)$", value))
         return false;
     *vendor = vendor_named_by(name) ?: vendor_named_by(value);
-    return *vendor || matches("(^|[^a-z])gpus?($|[^a-z])", name);
+    return *vendor || matches("gpu", name);
 }
 
 /* A feature is a label with no value, unless it is written NAME=VALUE. Returns the first that shows a GPU. */
@@ -52,14 +52,14 @@ static const char *read_features(Node *node, const SinfoRow *row, Pool *pool)
     return shown;
 }
 
-static void read_gpus(Node *node, const SinfoRow *row, const char *feature, const char *type, Pool *pool)
+static void read_gpus(Node *node, const SinfoRow *row, const char *sign, const char *type, Pool *pool)
 {
     NodeGpus *gpus = &node->gpus;
     const char *types;
     int all = listing_gpus(row, NULL, &types, pool), wanted = listing_gpus(row, type, &gpus->model, pool);
     if (all > 0)
         node_add_label(node, pool, "gpu", types ?: "");
-    gpus->present = all ?: feature != NULL;
+    gpus->present = all ?: sign != NULL;
     gpus->usable = all;
     gpus->granted = wanted;
     gpus->offers = pool_array(pool);
@@ -71,9 +71,8 @@ static void read_gpus(Node *node, const SinfoRow *row, const char *feature, cons
     gpus->hint = "check engine.partition, engine.gpu_type and 'nodes': sinfo -N -o '%N %P %G'";
     if (wanted < all) {
         gpus->why_fewer = pool_printf(pool, "only %d of its %d are of the type %s", wanted, all, type);
-    } else if (all == 0 && feature) {
-        gpus->why_fewer =
-            pool_printf(pool, "it has the feature %s, but Slurm has no GRES gpu there", feature);
+    } else if (all == 0 && sign) {
+        gpus->why_fewer = pool_printf(pool, "it has %s, but Slurm has no GRES gpu there to give", sign);
         gpus->hint =
             "have its GPUs added to gres.conf and slurm.conf; to test the CPUs, add --sweep device=cpu";
     }
@@ -113,7 +112,13 @@ Node *slurm_node(const SinfoRow *row, const char *leaf, const Overhead *overhead
         node->usable_memory = row->memory - (overhead ? overhead->memory : 0);
     }
     node_add_label(node, pool, "partition", row->partition);
-    read_gpus(node, row, read_features(node, row, pool), settings->gpu_type, pool);
+    const char *feature = read_features(node, row, pool);
+    /* A GRES that cannot be counted as whole GPUs still shows that there are some. */
+    const char *sign = feature ? pool_printf(pool, "the feature %s", feature)
+                       : matches("(^|,)(gpu|shard|mps)($|[:,(])", row->gres)
+                           ? pool_printf(pool, "the GRES %s", row->gres)
+                           : NULL;
+    read_gpus(node, row, sign, settings->gpu_type, pool);
     if (leaf)
         node_add_label(node, pool, "switch", leaf);
     /* Features are no part of the hardware, since sites also use them for a node's place. */

@@ -174,6 +174,10 @@ static void add_line(GString *out, const char *start, const char *const *words)
 static void add_gpus(GString *out, const NodeShare *share, const Member *member, const char *prefix)
 {
     const char *variable = member->gpu_vendor->visibility;
+    g_string_append_printf(out, "        [ \"${%s+set}\" ] || export %s" GUESSED_GPUS_VARIABLE "=1\n",
+                           variable, prefix);
+    for (const char *const *name = member->gpu_vendor->more_visibility; *name; name++)
+        g_string_append_printf(out, "        unset %s\n", *name);
     g_string_append_printf(out, "        export %s%s=\"$(echo \"${%s-$(seq -s, 0 %d)},\" | cut -d, -f",
                            prefix, variable, variable, share->gpus - 1);
     for (int i = 0, first = first_gpu(share, member); i < MIN(gpus_wanted(member), share->gpus); i++)

@@ -11,6 +11,7 @@ const GpuVendor gpu_vendor_amd = {
     .true_link_width = true,
     .discover = gpu_discover_render_nodes,
     .visibility = "ROCR_VISIBLE_DEVICES",
+    .more_visibility = { "HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL" },
     .api = API_OPENCL,
 
     .device_files = { "/dev/kfd", "/dev/dri" },
@@ -22,7 +23,7 @@ const GpuVendor gpu_vendor_amd = {
     .plugin_hint = "load the amdgpu module, so that /sys/class/kfd exists",
     .dra_driver = "gpu.amd.com",
     .labels = {
-        .present = { "feature.node.kubernetes.io/amd-gpu", "feature.node.kubernetes.io/amd-vgpu" },
+        .present = { "feature.node.kubernetes.io/amd-gpu", "feature.node.kubernetes.io/amd-vgpu", "feature.node.kubernetes.io/pci-1200_1002.present", "feature.node.kubernetes.io/pci-0380_1002.present" },
         .model = { "amd.com/gpu.product-name" },
         .driver = { "amd.com/gpu.driver-version" },
         .memory = "amd.com/gpu.vram",

@@ -106,5 +106,6 @@ const GpuVendor gpu_vendor_nvidia = {
         .memory_scale = 0x1p20,
     },
 
-    .slurm_names = "nvidia|tesla|cuda|rtx|^(g?[bh][123]00|[apv]100|[ah]800|a[134]0|l40?s?|t4)($|[^0-9])",
+    .slurm_names = "nvidia|tesla|cuda|[gr]tx|[dh]gx|quadro|kepler|pascal|volta|turing|hopper|blackwell|"
+ "(^|[_-])(g?[bh][123]00|[apv]100|[ah]800|a[134]0|a[456]000|l40?s?|t4|k[248]0|p40)($|[^0-9])",
 };

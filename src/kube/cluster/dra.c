@@ -5,6 +5,17 @@
 
 #include <math.h>
 
+/* A taint with the effect None only informs. */
+static bool is_tainted(const json_t *device)
+{
+    size_t i;
+    json_t *taint;
+    json_array_foreach(json_at(device, "taints"), i, taint)
+        if (!text_is(json_text_at(taint, "effect"), "None"))
+            return true;
+    return false;
+}
+
 static void count_device(Cluster *cluster, DevicePool *pool, const json_t *device)
 {
     if (json_at(device, "basic")) /* v1beta1 */
@@ -18,7 +29,7 @@ static void count_device(Cluster *cluster, DevicePool *pool, const json_t *devic
         return;
     const char *model = cluster_text_at(cluster, device, "attributes.productName.string");
     double memory = object_amount(json_at(device, "capacity.memory.value"));
-    pool->tainted += json_array_size(json_at(device, "taints")) > 0;
+    pool->tainted += is_tainted(device);
     pool->driver = cluster_text_at(cluster, device, "attributes.driverVersion.version");
     pool->memory = pool->gpus == 0 || !(memory >= pool->memory) ? memory : pool->memory;
     if (pool->gpus++ == 0 || !model)

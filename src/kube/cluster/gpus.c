@@ -5,18 +5,26 @@
 
 #include <math.h>
 
-/* NULL if nothing suggests that it has a GPU. */
-static const GpuVendor *vendor_shown(const KubeDetails *kube)
+static bool shows_vendor(const KubeDetails *kube, const GpuVendor *vendor)
 {
     EACH(const PluginResource, each, kube->resources)
-        if (each->capacity > 0)
-            return each->vendor;
-    if (kube->pools->len > 0)
-        return ((const DevicePool *)kube->pools->pdata[0])->vendor;
+        if (each->vendor == vendor && each->capacity > 0)
+            return true;
+    EACH(const DevicePool, pool, kube->pools)
+        if (pool->vendor == vendor)
+            return true;
+    return kube->card == vendor;
+}
+
+/* The most preferred of those whose GPUs it has, usable or not. NULL if nothing suggests that it has a GPU.
+ */
+static const GpuVendor *vendor_shown(const KubeDetails *kube)
+{
+    EACH_GPU_VENDOR(vendor)
+        if (shows_vendor(kube, vendor))
+            return vendor;
     /* A resource that is no longer offered stays listed, at 0. */
-    return kube->card || kube->resources->len == 0
-               ? kube->card
-               : ((const PluginResource *)kube->resources->pdata[0])->vendor;
+    return kube->resources->len ? ((const PluginResource *)kube->resources->pdata[0])->vendor : NULL;
 }
 
 /* MIG's single strategy, and GKE, offer slices under the name of whole GPUs. */
@@ -37,10 +45,18 @@ bool node_is_sliced(const Node *node)
     return slices_pass_for_gpus(node);
 }
 
+/* A second maker's GPUs, such as one in the CPU, must not make up for those of the first. */
+static bool is_outranked(const Cluster *cluster, const Node *node, const GpuVendor *vendor)
+{
+    return vendor != vendor_shown(node->kube) && vendor != cluster->needs->vendor;
+}
+
 Supply node_supply(const Cluster *cluster, const Node *node)
 {
     Supply plugins = { 0 }, pools = { 0 };
     EACH(const PluginResource, each, node->kube->resources) {
+        if (is_outranked(cluster, node, each->vendor))
+            continue;
         plugins.capacity += fmax(each->capacity, each->allocatable);
         plugins.allocatable += each->allocatable;
         plugins.used += each->used;
@@ -68,12 +84,41 @@ static double resource_label(const Node *node, const char *resource, const char 
     return node_label(node, key) && number_parse(node_label(node, key), &value, NULL) ? value : NAN;
 }
 
-/* A device that is shared by time is listed once for each pod that may have it, and is still one device. */
+/* A device that is shared by time is listed once for each pod that may have it. Where the shared ones have a
+ * resource of their own, the others are whole. */
+static double shares_of(const Node *node, const PluginResource *each)
+{
+    if (each->mig)
+        return fmax(1, resource_label(node, each->resource, "replicas"));
+    EACH(const PluginResource, other, node->kube->resources)
+        if (other != each && !other->mig && other->capacity > 0 &&
+            g_str_has_suffix(other->resource, ".shared"))
+            return 1;
+    return each->vendor == node->gpus.vendor ? fmax(1, node->kube->replicas) : 1;
+}
+
 static double devices_behind(const Node *node, const PluginResource *each)
 {
-    double replicas = each->mig ? resource_label(node, each->resource, "replicas") : node->kube->replicas;
-    double labelled = each->mig ? resource_label(node, each->resource, "count") : node->kube->labelled;
-    return fmin(labelled > 0 ? labelled : NAN, floor(each->allocatable / fmax(1, replicas)));
+    return floor(each->allocatable / shares_of(node, each));
+}
+
+/* With no label that says how many pods share a card, a multiple of the cards can only be shares. */
+static void infer_shares(Node *node)
+{
+    KubeDetails *kube = node->kube;
+    EACH(const PluginResource, each, kube->resources)
+        if (isnan(kube->replicas) && !each->mig && each->vendor == node->gpus.vendor && kube->labelled > 0 &&
+            each->capacity > kube->labelled && fmod(each->capacity, kube->labelled) == 0)
+            kube->replicas = each->capacity / kube->labelled;
+}
+
+/* How many whole cards of its vendor the node offers. */
+static double cards_offered(const Node *node)
+{
+    double count = 0;
+    EACH(const GpuOffer, offer, node->gpus.offers)
+        count += offer->outranked || offer->by_name || offer->for_own_claims ? 0 : offer->count;
+    return count;
 }
 
 static int whole(double count)
@@ -107,7 +152,9 @@ static void add_offers(Cluster *cluster, Node *node)
                 pool_printf(pool, "its %.0f %s are shares of %d", each->allocatable, each->resource, count);
     }
     g_ptr_array_sort(node->gpus.offers, by_size);
-    bool spare = node->gpus.offers->len > 0;
+    bool spare = false;
+    EACH(const GpuOffer, offer, node->gpus.offers)
+        spare |= offer->vendor == node->gpus.vendor;
     EACH(const DevicePool, devices, node->kube->pools) {
         const GpuVendor *vendor = devices->vendor;
         double slices = devices->gpus == 0 ? devices->mig_devices : devices->fixed_mig_devices;
@@ -120,6 +167,8 @@ static void add_offers(Cluster *cluster, Node *node)
                            (GpuOffer){ vendor, whole(slices), true, true,
                                        .device_class = vendor->dra_slice_class, .for_own_claims = spare });
     }
+    EACH(GpuOffer, offer, node->gpus.offers)
+        offer->outranked = offer->vendor != node->gpus.vendor;
 }
 
 static void explain_shortage(Node *node, Supply supply)
@@ -140,9 +189,12 @@ static void count_gpus(Cluster *cluster, Node *node)
     const KubeDetails *kube = node->kube;
     NodeGpus *gpus = &node->gpus;
     Supply supply = node_supply(cluster, node);
-    double shares = fmax(1, kube->replicas);
     bool known = supply.capacity > 0 || (kube->described && cluster->slices != READ_DENIED);
     gpus->vendor = vendor_shown(kube);
+    infer_shares(node);
+    if (known)
+        add_offers(cluster, node);
+    double shares = fmax(1, kube->replicas);
     if (gpus->vendor)
         gpus->present =
             fmax(1, kube->labelled > 0 || supply.mig_devices > 0 ? kube->labelled
@@ -152,7 +204,7 @@ static void count_gpus(Cluster *cluster, Node *node)
     if (supply.mig_devices > 0)
         gpus->usable = kube->labelled;
     else if (known)
-        gpus->usable = fmin(kube->labelled, floor(supply.allocatable / shares));
+        gpus->usable = cards_offered(node);
     const GpuVendor *wanted = cluster->needs->vendor;
     gpus->granted = wanted && gpus->vendor && gpus->vendor != wanted ? 0 : gpus->usable;
     EACH(const DevicePool, pool, kube->pools) {
@@ -160,8 +212,6 @@ static void count_gpus(Cluster *cluster, Node *node)
         gpus->memory = fmin(gpus->memory, pool->memory);
         gpus->driver = gpus->driver ?: pool->driver;
     }
-    if (known)
-        add_offers(cluster, node);
     explain_shortage(node, supply);
 }
 

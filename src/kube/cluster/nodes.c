@@ -32,13 +32,30 @@ static const char *driver_in_parts(Cluster *cluster, const Node *node)
                  : NULL;
 }
 
+/* Clouds label a node by its type of machine, whatever is installed on it. A value starts with the maker. */
+static bool cloud_names(const Node *node, const GpuVendor *vendor)
+{
+    static const char *const keys[] = { "karpenter.k8s.aws/instance-gpu-manufacturer",
+                                        "eks.amazonaws.com/instance-gpu-manufacturer",
+                                        "k8s.amazonaws.com/accelerator",
+                                        "kubernetes.azure.com/accelerator",
+                                        "karpenter.azure.com/sku-gpu-manufacturer",
+                                        "accelerator",
+                                        NULL };
+    for (const char *const *key = keys; *key; key++)
+        if (g_ascii_strncasecmp(node_label(node, *key) ?: "", vendor->name, strlen(vendor->name)) == 0)
+            return true;
+    return false;
+}
+
 static void read_gpu_labels(Cluster *cluster, Node *node)
 {
     KubeDetails *kube = node->kube;
     EACH_GPU_VENDOR(vendor) {
         const GpuLabels *labels = &vendor->labels;
         const char *model = first_label(node, labels->model);
-        bool present = model || label_amount(first_label(node, labels->count)) > 0;
+        bool present = model || label_amount(first_label(node, labels->count)) > 0 ||
+                       cloud_names(node, vendor) || (labels->memory && node_label(node, labels->memory));
         for (const char *const *key = labels->present; *key; key++)
             present |= text_is(node_label(node, *key), "true");
         kube->card = kube->card ?: present ? vendor : NULL;
@@ -51,6 +68,9 @@ static void read_gpu_labels(Cluster *cluster, Node *node)
             node->gpus.memory = fmax(node->gpus.memory,
                                      labels->memory_scale * label_amount(node_label(node, labels->memory)));
     }
+    if (!kube->card && label_amount(first_label(node, WORDS("karpenter.k8s.aws/instance-gpu-count",
+                                                            "eks.amazonaws.com/instance-gpu-count"))) > 0)
+        kube->card = gpu_vendor_or_usual(NULL);
     node->gpus.model = kube->model;
     node->gpus.driver = node->gpus.driver ?: driver_in_parts(cluster, node);
 }
@@ -119,6 +139,7 @@ static void read_taints(Cluster *cluster, Node *node, const json_t *object)
         taint->text = cluster_printf(cluster, "%s%s%s:%s", taint->key, *taint->value ? "=" : "", taint->value,
                                      taint->effect);
         taint->for_gpus = resource_vendor(cluster, taint->key);
+        node->kube->card = node->kube->card ?: resource_vendor(cluster, taint->key);
         node->taints = node->taints ?: pool_array(cluster->pool);
         g_ptr_array_add(node->taints, taint);
     }

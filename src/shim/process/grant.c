@@ -4,6 +4,7 @@
 #include "base/os/sysroot.h"
 #include "gpu/devices.h"
 #include "shim/process/confine.h"
+#include "shim/protocol.h"
 
 static struct {
     double cpus, memory; /* 0 until they are read */
@@ -29,16 +30,17 @@ static void keep_to_slice(const GpuVendor *vendor, const char *number)
 }
 
 /* On a machine that shows no sign of a GPU at all, as under WSL, the variables are all that there is to go
- * by. Anywhere else the device files decide. */
+ * by. Anywhere else the device files decide, even if all that shows is another maker's GPU. */
 static void find_usable(const GpuVendor *vendor, const GpuBus *bus)
 {
     static GpuDevice devices[GPUS_MOST];
     int count = gpu_prefer_cards(devices, vendor->discover(vendor, bus, devices));
-    bool unseen = count == 0 && grant.present == 0;
+    bool unseen = count == 0 && grant.present == 0 && !getenv(GUESSED_GPUS_VARIABLE);
     const char *list = getenv(vendor->visibility), *handed = handed_over(vendor);
     if (!list && handed && (unseen || gpu_id_is_slice(handed)))
         list = handed;
     grant.gpus = gpu_visible(list, devices, unseen ? -1 : count, grant.visible);
+    grant.gpus = gpu_narrow_further(vendor, grant.visible, grant.gpus);
 }
 
 void grant_read(const GrantOptions *options)
@@ -52,8 +54,7 @@ void grant_read(const GrantOptions *options)
     gpu_bus_read(&bus, sysroot());
     grant.present = 0;
     EACH_GPU_VENDOR(vendor)
-        if (!options->vendor || vendor == options->vendor)
-            grant.present += gpu_count_present(vendor, &bus);
+        grant.present += gpu_count_present(vendor, &bus);
     if (options->vendor && options->slice)
         keep_to_slice(options->vendor, options->slice);
     if (options->vendor)
