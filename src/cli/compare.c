@@ -13,8 +13,9 @@ typedef struct {
 
 static const Option options[] = {
     { "fail-on-regression", 0, OPTION_TEXT, offsetof(Options, threshold), "PERCENT",
-      "Exit with 1 if a metric is significantly worse, and by more than this; with 3 if one could not be "
-      "compared" },
+      "Exit with 1 if a metric is significantly worse, and by more than this; with 4 if that may be noise; "
+      "with 3 "
+      "if one could not be compared" },
     { "json", 0, OPTION_FLAG, offsetof(Options, json), .help = "Print the comparison as JSON" },
     { 0 },
 };
@@ -39,7 +40,7 @@ static int compare(const void *values, const Arguments *arguments)
     }
     const Comparison *comparison = compare_runs(runs, threshold, pool);
     print_result(given->json ? report_comparison_json(comparison) : report_comparison_text(comparison));
-    return given->threshold ? verdict_exit_code(comparison_verdict(comparison)) : 0;
+    return given->threshold ? verdict_exit_code(claims_verdict(comparison->claims, NULL)) : 0;
 }
 
 const Command command_compare = {

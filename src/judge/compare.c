@@ -24,25 +24,53 @@ static double *scaled(const MetricResult *metric, bool logs)
     return values;
 }
 
+/* How much worse than its base a metric is, as a share of the base's median, if it has moved by GAP. That is
+ * a difference of logarithms with LOGS. Any loss from a base of 0 is infinite. */
+static double loss_of(const MetricResult *base, double gap, bool logs)
+{
+    double change = logs ? expm1(gap) : gap == 0 ? 0 : gap / fabs(base->interval.value);
+    return base->better == BETTER_HIGHER ? -change : change;
+}
+
+/* MEANS is the interval of the difference between the means, and GAP that of the medians. */
+static void hold_to_threshold(Change *change, Interval means, Interval gap, bool logs, double threshold)
+{
+    const MetricResult *base = change->base;
+    bool higher = base->better == BETTER_HIGHER, from_zero = base->interval.value == 0;
+    double limit = threshold + 1e-12, reach = means.high - means.value;
+    double worst = loss_of(base, higher ? gap.low : gap.high, logs);
+    /* A share of 0 has no interval, so from there any run that is worse raises a doubt. */
+    double of_mean = loss_of(base, from_zero ? means.value : higher ? means.high : means.low, logs);
+    bool vague = logs ? interval_is_vague(change->ratio) : !(reach < fabs(base->interval.value));
+    change->loss = loss_of(base, gap.value, logs);
+    change->regression = change->kind == CHANGE_WORSE && change->loss > limit;
+    change->doubt = change->regression                         ? DOUBT_NONE
+                    : !(change->loss <= limit)                 ? DOUBT_MEDIAN
+                    : of_mean > limit                          ? DOUBT_MEAN
+                    : vague && !from_zero && !(worst <= limit) ? DOUBT_TOO_FEW_RUNS
+                                                               : DOUBT_NONE;
+    change->detectable = from_zero ? NAN : fmax(threshold, worst);
+}
+
 void compare_metrics(Change *change, guint tests, double threshold)
 {
     const MetricResult *base = change->base, *new = change->new;
     double from = base->interval.value, to = new->interval.value;
     bool logs = all_positive(base) && all_positive(new);
     g_autofree double *before = scaled(base, logs), *after = scaled(new, logs);
-    Interval gap =
+    Interval means =
         stats_difference(before, base->samples->len, after, new->samples->len, FALSE_ALARMS / tests);
     /* As for one series, the interval is widened to reach the estimate from the medians. */
-    double estimate = logs ? log(to) - log(from) : to - from, low = fmin(gap.low, estimate),
-           high = fmax(gap.high, estimate);
+    double estimate = logs ? log(to) - log(from) : to - from, low = fmin(means.low, estimate),
+           high = fmax(means.high, estimate);
     change->ratio = logs ? (Interval){ to / from, fmin(exp(low), to / from), fmax(exp(high), to / from) }
                     : from > 0 ? (Interval){ to / from, 1 + low / from, 1 + high / from }
                                : interval_unknown;
     change->kind = low <= 0 && high >= 0                          ? CHANGE_NONE
                    : (low > 0) == (base->better == BETTER_HIGHER) ? CHANGE_BETTER
                                                                   : CHANGE_WORSE;
-    change->regression =
-        change->kind == CHANGE_WORSE && fabs(to - from) > threshold * fabs(from) * (1 + 1e-12);
+    if (!isnan(threshold))
+        hold_to_threshold(change, means, (Interval){ estimate, low, high }, logs, threshold);
 }
 
 static char *key_of(const Case *bench_case, bool with_nodes)
@@ -100,15 +128,17 @@ static void add_change(ComparedRun *run, const CaseResult *base, const CaseResul
                         metric,
                         metric && new &&new->measured ? case_metric(new, metric->name) : NULL,
                         interval_unknown,
-                        CHANGE_UNKNOWN };
+                        CHANGE_UNKNOWN,
+                        .loss = NAN,
+                        .detectable = NAN };
+    change->added = !base;
     change->why = obstacle(change, base, new, pool);
     if (change->new && change->base->interval.value > 0)
         change->ratio.value = change->new->interval.value / change->base->interval.value;
     g_ptr_array_add(run->changes, change);
 }
 
-/* Returns how many of the base's metrics have no match. A case that is only in the new run is no such gap. */
-static guint match_cases(const Result *base, ComparedRun *run, Pool *pool)
+static void match_cases(const Result *base, ComparedRun *run, Pool *pool)
 {
     g_autoptr(GHashTable) repeated = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) unmatched = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -129,24 +159,20 @@ static guint match_cases(const Result *base, ComparedRun *run, Pool *pool)
             add_change(run, each, new, NULL, pool);
         g_hash_table_remove(unmatched, key);
     }
-    guint gaps = 0;
-    EACH(const Change, change, run->changes)
-        gaps += change->why != NULL;
     EACH(const CaseResult, each, run->result->cases) {
         g_autofree char *key = match_key(repeated, each->bench_case);
         if (g_hash_table_contains(unmatched, key))
             add_change(run, NULL, each, NULL, pool);
     }
-    return gaps;
 }
 
 Comparison *compare_runs(const GPtrArray *runs, double threshold, Pool *pool)
 {
     Comparison *comparison = pool_alloc(pool, sizeof *comparison);
-    *comparison = (Comparison){ *(ComparedRun *)runs->pdata[0], pool_array(pool), threshold };
+    *comparison = (Comparison){ *(ComparedRun *)runs->pdata[0], pool_array(pool), threshold,
+                                .claims = pool_array(pool) };
     const Result *base = comparison->base.result;
     EACH(ComparedRun, run, runs) {
-        comparison->gaps += !run->result->record->ended;
         if (run_index == 0)
             continue;
         run->changes = pool_array(pool);
@@ -154,7 +180,7 @@ Comparison *compare_runs(const GPtrArray *runs, double threshold, Pool *pool)
         run->score = text_is(base->record->suite->hash, run->result->record->suite->hash)
                          ? interval_ratio(run->result->score, base->score)
                          : interval_unknown;
-        comparison->gaps += match_cases(base, run, pool);
+        match_cases(base, run, pool);
         EACH(const Change, change, run->changes)
             comparison->tests += !change->why;
         g_ptr_array_add(comparison->others, run);
@@ -165,5 +191,7 @@ Comparison *compare_runs(const GPtrArray *runs, double threshold, Pool *pool)
                 compare_metrics(change, comparison->tests, threshold);
                 comparison->regressions += change->regression;
             }
+    if (!isnan(threshold))
+        compare_claim(comparison, pool);
     return comparison;
 }

@@ -4,9 +4,6 @@
 
 #include <math.h>
 
-/* Below this, order statistics give an interval that is far too wide, or none. */
-enum { FEWEST_FOR_RANKS = 10 };
-
 enum { MOST_FREEDOM = 100 }; /* past which t's quantiles hardly move */
 
 /* The chance that Student's t lies within sqrt(FREEDOM) * tan(ANGLE) of 0: Abramowitz and Stegun, 26.7.3-4.

@@ -5,6 +5,14 @@
 
 typedef enum { CHANGE_NONE, CHANGE_BETTER, CHANGE_WORSE, CHANGE_UNKNOWN } ChangeKind;
 
+/* Why a metric that is no regression cannot pass the gate either. */
+typedef enum {
+    DOUBT_NONE,
+    DOUBT_MEDIAN,       /* it is worse by more than the threshold, but that may be noise */
+    DOUBT_MEAN,         /* the median held, but enough runs were worse to take the mean past the threshold */
+    DOUBT_TOO_FEW_RUNS, /* the interval is so wide that hardly any regression would have shown */
+} Doubt;
+
 typedef struct {
     const Case *bench_case;         /* the base's, if it has one */
     const char *metric;             /* NULL if the case has no figures at all */
@@ -12,7 +20,12 @@ typedef struct {
     Interval ratio;                 /* new over base; NaN if the base's is 0 */
     ChangeKind kind;
     const char *why; /* it is unknown */
+    bool added;      /* only the new run has this case */
+    /* The rest is for the gate. Its shares are of the base's median. */
     bool regression; /* worse, and by more than the threshold */
+    Doubt doubt;
+    double loss;       /* how much worse the median is; negative if it is better */
+    double detectable; /* the smallest regression that would have shown; NaN if unknown, or the base is 0 */
 } Change;
 
 typedef struct {
@@ -32,13 +45,5 @@ typedef struct {
     double threshold; /* NaN for no gate */
     guint tests;      /* the metrics that the intervals allow for */
     guint regressions;
-    guint gaps; /* metrics of the base that could not be compared, and runs that are unfinished */
-    Pool *pool;
+    GPtrArray *claims; /* of Claim, which give the gate's verdict; empty without a gate */
 } Comparison;
-
-static inline Verdict comparison_verdict(const Comparison *comparison)
-{
-    return comparison->regressions                  ? VERDICT_FAIL
-           : comparison->gaps || !comparison->tests ? VERDICT_NOT_JUDGED
-                                                    : VERDICT_PASS;
-}

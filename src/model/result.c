@@ -83,3 +83,11 @@ json_t *interval_json(Interval interval)
     return json_pack("{so so so}", "value", json_figure(interval.value), "low", json_figure(interval.low),
                      "high", json_figure(interval.high));
 }
+
+bool interval_is_vague(Interval interval)
+{
+    enum { WIDEST = 10 };
+    return interval.low > 0    ? interval.high > WIDEST * interval.low
+           : interval.high < 0 ? interval.low < WIDEST * interval.high
+                               : interval.high - interval.low > WIDEST * fabs(interval.value);
+}

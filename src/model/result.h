@@ -13,6 +13,13 @@ extern const Interval interval_unknown;
 
 json_t *interval_json(Interval interval);
 
+/* Below this many samples, order statistics give an interval that is far too wide, or none. */
+enum { FEWEST_FOR_RANKS = 10 };
+
+/* Whether it is too wide to say anything, so that people are told "too few runs" in its place. Judging always
+ * uses the bounds themselves. */
+bool interval_is_vague(Interval interval);
+
 /* One metric over the like cases of a fleet. */
 typedef struct {
     const char *class; /* the workload, its parameters and the hardware */
@@ -64,6 +71,13 @@ static inline bool metric_has_reference(const MetricResult *metric)
 static inline bool metric_is_reported(const MetricResult *metric)
 {
     return metric->primary || (!metric->detail && !usage_metric(metric->name));
+}
+
+/* For METRIC's INTERVAL, or that of one of its parts. With enough samples the bounds are values that were
+ * measured, and those are worth showing however far apart they are. */
+static inline bool metric_is_vague(const MetricResult *metric, Interval interval)
+{
+    return metric->samples->len < FEWEST_FOR_RANKS && interval_is_vague(interval);
 }
 
 /* Mean watts, or NaN. WATTS is what the rates are divided by. */

@@ -1,5 +1,6 @@
 /* What `seatrial compare` prints. */
 #include "base/text.h"
+#include "report/claims.h"
 #include "report/json.h"
 #include "report/report.h"
 #include "report/words.h"
@@ -33,8 +34,10 @@ static void add_changes(Page *page, const ComparedRun *run)
             change->base ? scale_of(change->base->unit, change->base->interval.value) : scale_of(NULL, 0);
         sheet_add(page, &sheet, change->metric, median_of(page, change->base, scale),
                   median_of(page, change->new, scale), scale.unit, page_number(page, change->ratio.value, 3),
-                  page_range(page, change->ratio, 3),
-                  change->regression ? "REGRESSION" : kind_names[change->kind]);
+                  page_interval(page, NULL, change->ratio, 3),
+                  change->regression ? "REGRESSION"
+                  : change->doubt    ? "UNDECIDED"
+                                     : kind_names[change->kind]);
     }
     const int *widths = sheet_measure(page, &sheet);
     const Case *last = NULL;
@@ -59,6 +62,20 @@ static void add_run(Page *page, const char *label, const ComparedRun *run)
                                run->result->record->ended ? "" : " (the run is unfinished)"));
 }
 
+static void add_verdict(Page *page, const Comparison *comparison)
+{
+    const Claim *decisive;
+    Verdict verdict = claims_verdict(comparison->claims, &decisive);
+    claims_append_coverage(page->out, comparison->claims, NULL, PAGE_WIDTH);
+    const char *why = pool_printf(page->pool, "%u regression%s of more than %g%%", comparison->regressions,
+                                  plural(comparison->regressions), 100 * comparison->threshold);
+    if (verdict == VERDICT_INCONCLUSIVE || verdict == VERDICT_NOT_JUDGED)
+        why = decisive ? decisive->text : "there is nothing to compare";
+    page_paragraph(page, 0, "verdict      ", pool_printf(page->pool, "%s: %s", verdict_name(verdict), why));
+    if (decisive && decisive->hint)
+        page_paragraph(page, 0, "hint         ", decisive->hint);
+}
+
 char *report_comparison_text(const Comparison *comparison)
 {
     Page page = page_begin("", false);
@@ -72,23 +89,19 @@ char *report_comparison_text(const Comparison *comparison)
         page_add(&page, "\n");
         add_changes(&page, run);
         if (!isnan(run->score.value))
-            page_add(&page, "score    %s times the base's%s%s\n", page_number(&page, run->score.value, 3),
-                     isnan(run->score.low + run->score.high) ? "" : ", 95% interval ",
-                     page_range(&page, run->score, 3));
+            page_paragraph(&page, 0, "score    ",
+                           words_with_interval(&page,
+                                               pool_printf(page.pool, "%s times the base's",
+                                                           page_number(&page, run->score.value, 3)),
+                                               run->score, 3));
         page_add(&page, "\n");
     }
     if (comparison->tests)
         page_add(&page, "The intervals hold at 95%% for %s%u metric%s%s.\n",
                  comparison->tests > 1 ? "all " : "the ", comparison->tests, plural(comparison->tests),
                  comparison->tests > 1 ? " together" : "");
-    Verdict verdict = comparison_verdict(comparison);
     if (!isnan(comparison->threshold))
-        page_paragraph(&page, 0, "verdict  ",
-                       verdict == VERDICT_NOT_JUDGED
-                           ? "not-judged, since not everything could be compared"
-                           : pool_printf(page.pool, "%s: %u regression%s of more than %g%%",
-                                         verdict_name(verdict), comparison->regressions,
-                                         plural(comparison->regressions), 100 * comparison->threshold));
+        add_verdict(&page, comparison);
     return page_end(&page);
 }
 
@@ -96,14 +109,15 @@ static json_t *change_json(const Change *change)
 {
     static const char *const names[] = { "none", "better", "worse", "unknown" };
     const MetricResult *base = change->base, *new = change->new;
-    return json_pack("{ss sO so so so so so so so ss so sb}", "workload", change->bench_case->workload->name,
-                     "params", change->bench_case->params, "case", json_text(change->bench_case->label),
-                     "metric", json_text(change->metric), "unit", json_text(base ? base->unit : NULL),
-                     "better", json_text(base ? better_names[base->better] : NULL), "base",
-                     base ? interval_json(base->interval) : json_null(), "new",
-                     new ? interval_json(new->interval) : json_null(), "ratio", interval_json(change->ratio),
-                     "change", names[change->kind], "reason", json_text(change->why), "regression",
-                     change->regression);
+    return json_pack(
+        "{ss sO so so so so so so so ss so sb sb so}", "workload", change->bench_case->workload->name,
+        "params", change->bench_case->params, "case", json_text(change->bench_case->label), "metric",
+        json_text(change->metric), "unit", json_text(base ? base->unit : NULL), "better",
+        json_text(base ? better_names[base->better] : NULL), "base",
+        base ? interval_json(base->interval) : json_null(), "new",
+        new ? interval_json(new->interval) : json_null(), "ratio", interval_json(change->ratio), "change",
+        names[change->kind], "reason", json_text(change->why), "regression", change->regression, "undecided",
+        change->doubt != DOUBT_NONE, "detectable", json_figure(change->detectable));
 }
 
 static json_t *run_json(const ComparedRun *run)
@@ -130,9 +144,11 @@ char *report_comparison_json(const Comparison *comparison)
         json_array_append_new(runs, object);
     }
     json_auto_t *whole = json_pack(
-        "{so so si si so so}", "verdict",
-        json_text(isnan(comparison->threshold) ? NULL : verdict_name(comparison_verdict(comparison))),
-        "threshold", json_figure(comparison->threshold), "regressions", (int)comparison->regressions, "tests",
-        (int)comparison->tests, "base", run_json(&comparison->base), "runs", runs);
+        "{so so so si si so so}", "verdict",
+        json_text(isnan(comparison->threshold) ? NULL
+                                               : verdict_name(claims_verdict(comparison->claims, NULL))),
+        "claims", claims_json(comparison->claims), "threshold", json_figure(comparison->threshold),
+        "regressions", (int)comparison->regressions, "tests", (int)comparison->tests, "base",
+        run_json(&comparison->base), "runs", runs);
     return json_format(whole, STYLE_PRETTY);
 }

@@ -61,6 +61,12 @@ const char *page_range(Page *page, Interval interval, int digits)
                        number_rounded(interval.high, digits).text);
 }
 
+const char *page_interval(Page *page, const MetricResult *metric, Interval interval, int digits)
+{
+    bool vague = metric ? metric_is_vague(metric, interval) : interval_is_vague(interval);
+    return vague ? "too few runs" : page_range(page, interval, digits);
+}
+
 void page_paragraph(Page *page, int indent, const char *label, const char *text)
 {
     size_t column = (size_t)indent + strlen(label);

@@ -22,6 +22,9 @@ const char *page_verdict(Page *page, Verdict verdict);
 const char *page_number(Page *page, double value, int digits);     /* empty for NaN */
 const char *page_range(Page *page, Interval interval, int digits); /* "1.2 to 1.4", or empty */
 
+/* As page_range, or else "too few runs". METRIC is the one whose samples gave it, or NULL for a ratio. */
+const char *page_interval(Page *page, const MetricResult *metric, Interval interval, int digits);
+
 /* "LABEL  text", with later lines under the text. */
 void page_paragraph(Page *page, int indent, const char *label, const char *text);
 void page_lines(Page *page, const char *prefix, const char *text); /* as they are, broken to fit */

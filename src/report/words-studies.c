@@ -40,7 +40,7 @@ Sheet sheet_of_sweep(Page *page, const Sweep *sweep)
         sheet_add(page, &sheet, words_point(page, sweep, point),
                   isnan(point->throughput.value) ? case_outcome(point->result)
                                                  : page_number(page, point->throughput.value, PAGE_DIGITS),
-                  page_range(page, point->throughput, PAGE_DIGITS),
+                  page_interval(page, NULL, point->throughput, PAGE_DIGITS),
                   page_number(page, point->speedup.value, 3), words_percent(page, point->efficiency),
                   isnan(point->throttled) ? ""
                   : point->throttled      ? pool_text(page->pool, duration_rounded(point->throttled).text)
@@ -106,7 +106,8 @@ Sheet sheet_of_slowdowns(Page *page, const Result *result)
     sheet_add(page, &sheet, "victim", "neighbour", "slowdown", "95% interval", "overlap");
     EACH(const Slowdown, each, result->slowdowns)
         sheet_add(page, &sheet, each->alone->bench_case->label, neighbour_of(each), factor_of(page, each),
-                  page_range(page, each->factor, 3), words_percent(page, floor(100 * each->overlap) / 100));
+                  page_interval(page, NULL, each->factor, 3),
+                  words_percent(page, floor(100 * each->overlap) / 100));
     sheet_trim(&sheet);
     return sheet;
 }

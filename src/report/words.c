@@ -22,16 +22,23 @@ const char *words_heading(Page *page, const Record *record)
     return pool_printf(page->pool, "%s, %s on %s", record->suite->name, record->suite->engine.type, place);
 }
 
+const char *words_with_interval(Page *page, const char *estimate, Interval interval, int digits)
+{
+    const char *range = page_range(page, interval, digits);
+    return !*range ? pool_printf(page->pool, "%s (no interval from one run)", estimate)
+           : interval_is_vague(interval)
+               ? pool_printf(page->pool, "%s (too few runs for an interval)", estimate)
+               : pool_printf(page->pool, "%s (95%% interval %s)", estimate, range);
+}
+
 const char *words_score(Page *page, const Result *result)
 {
-    const char *value = page_number(page, result->score.value, PAGE_DIGITS),
-               *range = page_range(page, result->score, PAGE_DIGITS);
-    if (!*value)
+    if (isnan(result->score.value))
         return result->swept    ? "none, since a sweep's points are alternatives"
                : result->scored ? "none, since not every case was measured"
                                 : "none, since no metric has a reference";
-    return pool_printf(page->pool, *range ? "%s (95%% interval %s)" : "%s (no interval from one run)%s",
-                       value, range);
+    return words_with_interval(page, page_number(page, result->score.value, PAGE_DIGITS), result->score,
+                               PAGE_DIGITS);
 }
 
 /* "2", or "1 to 2". */
@@ -110,8 +117,8 @@ static void add_metric_row(Page *page, Sheet *sheet, const CaseResult *result, c
     Interval shown = scale_interval(scale, metric->interval);
     sheet_add(
         page, sheet, result->bench_case->label, verdict_name(result->verdict), metric->name,
-        page_number(page, shown.value, PAGE_DIGITS), page_range(page, shown, PAGE_DIGITS), scale.unit,
-        words_ratio(page, metric, result->measured),
+        page_number(page, shown.value, PAGE_DIGITS), page_interval(page, metric, shown, PAGE_DIGITS),
+        scale.unit, words_ratio(page, metric, result->measured),
         pool_printf(page->pool, "%s%s", words_gate(page, metric),
                     metric->gated && scale.divisor != 1 ? pool_printf(page->pool, " %s", metric->unit) : ""),
         pool_printf(page->pool, "%u", metric->samples->len));

@@ -9,6 +9,9 @@ const char *words_granted(Page *page, const Result *result); /* "2 CPUs and 4 Gi
 const char *words_percent(Page *page, double share);         /* empty for NaN */
 const char *words_gate(Page *page, const MetricResult *metric); /* "min 1, max 2", or empty */
 
+/* ESTIMATE, and then "(95% interval 1.2 to 1.4)" or why there is none. */
+const char *words_with_interval(Page *page, const char *estimate, Interval interval, int digits);
+
 /* To its reference. Empty without one, or unless its case was MEASURED. */
 const char *words_ratio(Page *page, const MetricResult *metric, bool measured);
 

@@ -2,14 +2,14 @@
 # seatrial compare. tests/unit/compare.c has the simulations.
 load helpers
 
-# measure DIR RATE...: a run whose attempts report those rates.
+# measure DIR RATE...: a run whose attempts report those rates. METRIC may hold the metric's other keys.
 measure() {
     printf '%s\n' "${@:2}" >values
-    cat >suite.yaml <<'END'
+    cat >suite.yaml <<END
 workloads:
   w:
     command: 'cd {{suite_dir}}; head -n 1 values; sed -i 1d values'
-    metrics: {rate: {match: '^([0-9.]+)$', reference: 100}}
+    metrics: {rate: {match: '^(-?[0-9.]+)$', ${METRIC:-reference: 100}}}
 END
     run seatrial run suite.yaml -o "$1" --runs $(($# - 1))
 }
@@ -30,10 +30,70 @@ END
     measure base 100 100.1 99.9 100 100
     measure slightly 98 98.1 97.9 98 98
     measure noisy 60 90 130 85 100
-    exits 0 seatrial compare base slightly noisy --fail-on-regression 3%
+    exits 0 seatrial compare base slightly --fail-on-regression 3%
+    says "the smallest regression that these runs could have seen is 3%" "verdict pass"
+    exits 4 seatrial compare base slightly noisy --fail-on-regression 3%
+    says "rate of w in noisy is 10% worse, but these runs cannot tell that from noise"
     exits 1 seatrial compare base slightly --fail-on-regression 1%
     says REGRESSION "fail: 1 regression of more than 1%"
     exits 2 seatrial compare base slightly --fail-on-regression 3
+}
+
+@test "a collapse that three runs cannot prove is inconclusive, in either direction" {
+    measure base 100 101 99
+    measure collapsed 10 20 40
+    exits 4 seatrial compare base collapsed --fail-on-regression 3%
+    says "0.200 too few runs UNDECIDED" "inconclusive: rate of w is 80% worse" "hint run both more often"
+    exits 4 seatrial compare base collapsed --fail-on-regression 3% --json
+    holds '.verdict == "inconclusive" and (.claims[0] | .topic == "gate" and .state == "undecided")'
+    holds '.runs[0].metrics[0] | .undecided and (.regression | not) and .ratio.low < 0.05 and .ratio.high > 1'
+
+    METRIC='better: lower' measure quick 100 101 99
+    METRIC='better: lower' measure slow 250 500 1000
+    exits 4 seatrial compare quick slow --fail-on-regression 3%
+    says "400% worse"
+}
+
+@test "a pass says how small a regression it could have seen, and one that could see none is no pass" {
+    measure base 100 101 99
+    measure rough 90 100 110
+    measure wild 10 100 1000
+    exits 0 seatrial compare base rough --fail-on-regression 3%
+    says "could have seen is 24.6%" "not covered a regression of less than 24.6% in rate of w"
+    exits 0 seatrial compare base rough --fail-on-regression 3% --json
+    holds '.runs[0].metrics[0] | (.detectable - (1 - .ratio.low) | fabs) < 1e-9'
+    exits 4 seatrial compare base wild --fail-on-regression 3%
+    says "too few runs to show a regression"
+    exits 0 seatrial compare base base --fail-on-regression 3%
+    says "is the same run as the base"
+}
+
+@test "a new run that failed does not pass the gate, but one may mend a base that failed" {
+    METRIC='min: 200' measure failed 100 101 99
+    measure sound 100 101 99
+    exits 3 seatrial compare sound failed --fail-on-regression 3%
+    says "the verdict of failed itself is fail (w: rate"
+    exits 0 seatrial compare failed sound --fail-on-regression 3%
+    says "the verdict of failed itself, which is fail"
+    cp -R sound cut
+    sed -i '$d' cut/journal.jsonl
+    exits 3 seatrial compare sound cut --fail-on-regression 3%
+    says "cut is unfinished"
+}
+
+@test "too few runs are called that wherever people read an interval, and the JSON keeps its bounds" {
+    measure few 1 14
+    says "7.500 too few runs" "score 0.07500 (too few runs for an interval)"
+    for format in text markdown html; do
+        exits 0 seatrial report few -f $format -o report
+        grep -q 'too few runs' report
+        exits 1 grep -E 'e-07|[0-9],[0-9]{3},[0-9]{3}' report
+    done
+    holds '.cases[0].metrics.rate | .low < 1e-6 and .high > 1e7' few/result.json
+    exits 0 seatrial compare few few
+    says "1.00 too few runs" "1.00 times the base's (too few runs for an interval)"
+    measure many 1 1 1 5 5 5 5 90 90 90
+    says "5.000 1.000 to 90.00"
 }
 
 @test "what cannot be compared does not pass the gate" {

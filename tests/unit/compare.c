@@ -99,11 +99,83 @@ static void test_direction_zeros_and_the_threshold(void)
     }
 }
 
+static void test_what_is_not_proven_is_in_doubt(void)
+{
+    static const struct {
+        double base[3], new[3];
+        Better better;
+        Doubt doubt;
+    } cases[] = {
+        { { 100, 101, 99 }, { 10, 20, 40 }, BETTER_HIGHER, DOUBT_MEDIAN },
+        { { 10, 20, 40 }, { 100, 101, 99 }, BETTER_LOWER, DOUBT_MEDIAN },
+        { { 100, 101, 99 }, { 0, 0, 100 }, BETTER_HIGHER, DOUBT_MEDIAN },
+        { { -100, -101, -99 }, { -110, -200, -400 }, BETTER_HIGHER, DOUBT_MEDIAN },
+        { { 0, 0, 0 }, { 0, 1, 9 }, BETTER_LOWER, DOUBT_MEDIAN },
+        { { 0, 0, 0 }, { 0, 0, 9 }, BETTER_LOWER, DOUBT_MEAN },
+        { { 100, 101, 99 }, { 10, 100, 100 }, BETTER_HIGHER, DOUBT_TOO_FEW_RUNS },
+        { { 100, 101, 99 }, { 0, 100, 100 }, BETTER_HIGHER, DOUBT_TOO_FEW_RUNS },
+        { { 1, 100, 10000 }, { 100, 101, 99 }, BETTER_HIGHER, DOUBT_TOO_FEW_RUNS },
+        { { 0, 0, 9 }, { 0, 0, 0 }, BETTER_LOWER, DOUBT_NONE },
+        { { 0, 0, 0 }, { 0, 0, 0 }, BETTER_LOWER, DOUBT_NONE },
+        { { -100, -101, -99 }, { -100, -102, -99 }, BETTER_HIGHER, DOUBT_NONE },
+        { { 100, 101, 99 }, { 1e4, 2e4, 4e4 }, BETTER_HIGHER, DOUBT_NONE },
+        { { 100, 101, 99 }, { 96, 98, 101 }, BETTER_HIGHER, DOUBT_NONE },
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(Pool) pool = pool_new();
+        Change change = { .base = metric_of(cases[i].base, 3, cases[i].better, pool),
+                          .new = metric_of(cases[i].new, 3, cases[i].better, pool) };
+        compare_metrics(&change, 1, 0.03);
+        g_assert_false(change.regression);
+        g_assert_cmpint(change.doubt, ==, cases[i].doubt);
+    }
+}
+
+static void test_many_slow_runs_do_not_hide_behind_the_median(void)
+{
+    g_autoptr(Pool) pool = pool_new();
+    double steady[30], mixed[30];
+    for (int i = 0; i < 30; i++) {
+        steady[i] = 100;
+        mixed[i] = i < 12 ? 50 : 100;
+    }
+    Change change = { .base = metric_of(steady, 30, BETTER_HIGHER, pool),
+                      .new = metric_of(mixed, 30, BETTER_HIGHER, pool) };
+    compare_metrics(&change, 1, 0.03);
+    g_assert_cmpint(change.doubt, ==, DOUBT_MEAN);
+}
+
+static void test_a_pass_seldom_hides_more_than_it_says(void)
+{
+    static const double losses[] = { 0.04, 0.1, 0.3 }, noises[] = { 0.01, 0.05, 0.2 };
+    g_autoptr(GRand) random = g_rand_new_with_seed(5);
+    int most = 0;
+    for (guint runs = 2; runs <= 8; runs *= 2)
+        for (size_t i = 0; i < G_N_ELEMENTS(losses); i++)
+            for (size_t j = 0; j < G_N_ELEMENTS(noises); j++) {
+                int hidden = 0;
+                for (int trial = 0; trial < TRIALS; trial++) {
+                    g_autoptr(Pool) pool = pool_new();
+                    Change change = { .base = noisy(random, 100, noises[j], runs, pool) };
+                    change.new = noisy(random, 100 * (1 - losses[i]), noises[j], runs, pool);
+                    compare_metrics(&change, 1, 0.03);
+                    hidden += !change.regression && !change.doubt && change.detectable < losses[i];
+                }
+                most = MAX(most, hidden);
+            }
+    g_test_message("at most %.1f%% hidden", 100.0 * most / TRIALS);
+    g_assert_cmpint(most, <=, TRIALS * 3 / 100);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/compare/false-alarms", test_the_same_metrics_seldom_raise_an_alarm);
     g_test_add_func("/compare/regression", test_a_regression_among_them_is_caught);
     g_test_add_func("/compare/direction-zeros-threshold", test_direction_zeros_and_the_threshold);
+    g_test_add_func("/compare/doubt", test_what_is_not_proven_is_in_doubt);
+    g_test_add_func("/compare/slow-runs-behind-the-median",
+                    test_many_slow_runs_do_not_hide_behind_the_median);
+    g_test_add_func("/compare/detectable", test_a_pass_seldom_hides_more_than_it_says);
     return g_test_run();
 }

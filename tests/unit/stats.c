@@ -116,6 +116,20 @@ static void test_few_equal_or_negative_samples(void)
     g_assert_cmpfloat(fabs(stats_interval((double[]){ -1, 0, 1 }, 3).high - 4.30265273 / sqrt(3)), <, 1e-9);
 }
 
+static void test_only_a_very_wide_interval_is_vague(void)
+{
+    static const struct {
+        Interval interval;
+        bool vague;
+    } cases[] = {
+        { { 7.5, 2e-7, 7.9e7 }, true }, { { 1, 0, INFINITY }, true }, { { 500, -5853, 6853 }, true },
+        { { -5, -90, -1 }, true },      { { 3, 1, 9 }, false },       { { 1, -1, 3 }, false },
+        { { -5, -6, -4 }, false },      { { 0, 0, 0 }, false },       { { 7, NAN, NAN }, false },
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
+        g_assert_cmpint(interval_is_vague(cases[i].interval), ==, cases[i].vague);
+}
+
 static void test_noise_alone_is_seldom_called_drift(void)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(4);
@@ -145,5 +159,6 @@ int main(int argc, char **argv)
                     test_order_statistics_match_the_binomial_tables);
     g_test_add_func("/stats/few-equal-or-negative-samples", test_few_equal_or_negative_samples);
     g_test_add_func("/stats/noise-alone-is-seldom-called-drift", test_noise_alone_is_seldom_called_drift);
+    g_test_add_func("/stats/only-a-very-wide-interval-is-vague", test_only_a_very_wide_interval_is_vague);
     return g_test_run();
 }

@@ -80,7 +80,9 @@ static void log_part(HepJob *job, const HepScore *score, const HepPart *part)
 static void log_score(const HepJob *job, Interval score)
 {
     g_autofree char *value = json_python_float(score.value);
-    if (isfinite(score.low) && isfinite(score.high)) {
+    if (interval_is_vague(score)) {
+        hep_log(job, "INFO", "95%% interval: too few runs");
+    } else if (isfinite(score.low) && isfinite(score.high)) {
         g_autofree char *low = json_python_float(score.low), *high = json_python_float(score.high);
         hep_log(job, "INFO", "95%% interval: %s to %s", low, high);
     }

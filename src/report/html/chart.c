@@ -152,7 +152,8 @@ static void add_line(Page *page, const Chart *chart, int line, const Axis *x, co
         Point point = point_at(chart, line, i);
         double across = place(x, point.x), up = isnan(point.y.value) ? BOTTOM + 6 : place(y, point.y.value);
         if (!isnan(point.y.low + point.y.high))
-            add_rule(page, "whisker", across, place(y, point.y.low), across, place(y, point.y.high));
+            add_rule(page, interval_is_vague(point.y) ? "whisker vague" : "whisker", across,
+                     place(y, point.y.low), across, place(y, point.y.high));
         if (!isnan(point.y.value))
             page_add(page, "<circle cx=%.1f cy=%.1f r=2.5 />", across, up);
         if (point.note && !isnan(point.y.value))

@@ -13,9 +13,12 @@ static void add_strip(Page *page, const CaseResult *result, const MetricResult *
     for (guint i = 0; i < metric->samples->len; i++)
         g_array_append_vals(samples, &(double){ g_array_index(metric->samples, double, i) / scale.divisor },
                             1);
-    Strip strip = { pool_printf(page->pool, "%s: %s, %s is better", result->bench_case->label, metric->name,
-                                better_names[metric->better]),
+    bool vague = metric_is_vague(metric, metric->interval);
+    Strip strip = { pool_printf(page->pool, "%s: %s, %s is better%s", result->bench_case->label, metric->name,
+                                better_names[metric->better], vague ? " (too few runs for an interval)" : ""),
                     scale.unit, samples, scale_interval(scale, metric->interval) };
+    if (vague) /* its band would squeeze every sample into one spot */
+        strip.interval.low = strip.interval.high = NAN;
     const Metric *declared = metric->declared;
     if (declared) {
         strip.marks[0] =

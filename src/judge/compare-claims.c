@@ -1,0 +1,131 @@
+/* The claims of `compare --fail-on-regression`. docs/compare.md has the rules. */
+#include "base/text.h"
+#include "judge/compare.h"
+
+#include <math.h>
+
+#define MORE_RUNS "run both more often, with --runs, or on a quieter machine"
+
+static void claim(Comparison *comparison, Pool *pool, Claim made)
+{
+    claims_add(comparison->claims, pool, made);
+}
+
+static const char *percent(double share, Pool *pool)
+{
+    return pool_printf(pool, share < 1 ? "%.3g%%" : "%.0f%%", 100 * share);
+}
+
+/* "rate of gzip", which also names the run where there are several. */
+static const char *name_change(const Comparison *comparison, const ComparedRun *run, const Change *change,
+                               Pool *pool)
+{
+    bool several = comparison->others->len > 1;
+    return pool_printf(pool, "%s%s%s%s%s", change->metric ?: "", change->metric ? " of " : "",
+                       change->bench_case->label, several ? " in " : "", several ? run->name : "");
+}
+
+static Claim claim_of_trouble(const Change *change, const char *name, Pool *pool)
+{
+    if (change->why)
+        return (Claim){ ABOUT_GATE, CLAIM_UNPROVEN,
+                        pool_printf(pool, "%s was not compared: %s", name, change->why) };
+    const char *worse = isinf(change->loss)
+                            ? pool_printf(pool, "%s is worse than the base's 0", name)
+                            : pool_printf(pool, "%s is %s worse", name, percent(change->loss, pool));
+    if (change->regression)
+        return (Claim){ ABOUT_GATE, CLAIM_BROKEN, worse };
+    if (change->doubt == DOUBT_MEAN)
+        return (
+            Claim){ ABOUT_GATE, CLAIM_UNDECIDED,
+                    pool_printf(pool, "%s has kept its median, but some of its runs are much worse", name),
+                    "look at its samples, in result.json, for what sets those runs apart" };
+    return (Claim){ ABOUT_GATE, CLAIM_UNDECIDED,
+                    change->doubt == DOUBT_MEDIAN
+                        ? pool_printf(pool, "%s, but these runs cannot tell that from noise", worse)
+                        : pool_printf(pool, "%s has too few runs to show a regression", name),
+                    MORE_RUNS };
+}
+
+/* The metrics that hold share one claim, which is only as keen as the noisiest of them. */
+static void claim_metrics(Comparison *comparison, Pool *pool)
+{
+    const char *noisiest = NULL;
+    double detectable = comparison->threshold;
+    guint held = 0;
+    EACH(const ComparedRun, run, comparison->others)
+        EACH(const Change, change, run->changes) {
+            const char *name = name_change(comparison, run, change, pool);
+            if (change->added) {
+                claim(comparison, pool,
+                      (Claim){ ABOUT_GATE, CLAIM_NOT_COVERED,
+                               pool_printf(pool, "%s, which the base lacks", name) });
+            } else if (change->why || change->regression || change->doubt) {
+                claim(comparison, pool, claim_of_trouble(change, name, pool));
+            } else {
+                held++;
+                noisiest = change->detectable > detectable ? name : noisiest;
+                detectable = fmax(detectable, change->detectable);
+            }
+        }
+    if (held == 0)
+        return;
+    const char *shown = pool_printf(pool, "%u median%s no more than %g%% worse", held,
+                                    held == 1 ? " is" : "s are", 100 * comparison->threshold);
+    claim(comparison, pool,
+          (Claim){ ABOUT_GATE, CLAIM_HELD,
+                   pool_printf(pool, "%s; the smallest regression that these runs could have seen%s is %s",
+                               shown, held == 1 ? "" : " in all of them", percent(detectable, pool)) });
+    if (noisiest)
+        claim(comparison, pool,
+              (Claim){ ABOUT_GATE, CLAIM_NOT_COVERED,
+                       pool_printf(pool, "a regression of less than %s in %s, which its noise could hide",
+                                   percent(detectable, pool), noisiest),
+                       MORE_RUNS });
+}
+
+static const char *reason_of(const Result *result, Pool *pool)
+{
+    EACH(const CaseResult, each, result->cases)
+        if (each->verdict == result->verdict)
+            return pool_printf(pool, "%s: %s", each->bench_case->label, each->reason);
+    const Claim *decisive;
+    claims_verdict(result->claims, &decisive);
+    return decisive ? decisive->text : "it has no cases";
+}
+
+/* Fast figures prove nothing if they came with wrong answers, or from the wrong hardware. A base that failed
+ * is allowed, since the new run may be its mend. */
+static void claim_run(Comparison *comparison, const ComparedRun *run, Pool *pool)
+{
+    const Result *result = run->result;
+    bool unsound = result->verdict == VERDICT_NOT_JUDGED ||
+                   (result->verdict == VERDICT_FAIL && run != &comparison->base);
+    if (!result->record->ended)
+        claim(comparison, pool,
+              (Claim){ ABOUT_COMPLETION, CLAIM_UNPROVEN, pool_printf(pool, "%s is unfinished", run->name),
+                       "finish it with 'seatrial resume'" });
+    else if (result->verdict != VERDICT_PASS)
+        claim(comparison, pool,
+              (Claim){ ABOUT_COMPLETION, unsound ? CLAIM_UNPROVEN : CLAIM_NOT_COVERED,
+                       pool_printf(pool, "the verdict of %s itself%s %s (%s)", run->name,
+                                   unsound ? " is" : ", which is", verdict_name(result->verdict),
+                                   reason_of(result, pool)),
+                       unsound ? "mend what 'seatrial report' shows for it, and run it again" : NULL });
+}
+
+void compare_claim(Comparison *comparison, Pool *pool)
+{
+    claim_metrics(comparison, pool);
+    claim_run(comparison, &comparison->base, pool);
+    EACH(const ComparedRun, run, comparison->others) {
+        claim_run(comparison, run, pool);
+        if (text_is(run->result->record->header.id, comparison->base.result->record->header.id))
+            claim(comparison, pool,
+                  (Claim){ ABOUT_GATE, CLAIM_NOT_COVERED,
+                           pool_printf(pool, "any real change, since %s is the same run as the base",
+                                       run->name) });
+    }
+    claim(comparison, pool,
+          (Claim){ ABOUT_GATE, CLAIM_NOT_COVERED, "the score, and metrics other than those compared" });
+}
