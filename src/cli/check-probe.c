@@ -40,9 +40,12 @@ static void note_node(Subject *node, const GPtrArray *cases, const char *dir)
         return;
     }
     const char *said = worst->evidence ? worst->evidence->tail : NULL;
-    subject_note(node, LAYER_PROBE, worst->verdict == VERDICT_FAIL ? HEALTH_FAIL : HEALTH_UNVERIFIED,
-                 "%s on GPU %d: %s%s%s", worst->bench_case->workload->name, MAX(0, worst->bench_case->gpu),
-                 worst->reason, said ? ": " : "", said ? said : "");
+    /* The suite is our own, so what keeps it from running there is a fault of the node's software. */
+    bool broken =
+        worst->verdict == VERDICT_FAIL || (worst->evidence && outcome_is_failure(worst->evidence->outcome));
+    subject_note(node, LAYER_PROBE, broken ? HEALTH_FAIL : HEALTH_UNVERIFIED, "%s on GPU %d: %s%s%s",
+                 worst->bench_case->workload->name, MAX(0, worst->bench_case->gpu), worst->reason,
+                 said ? ": " : "", said ? said : "");
     subject_hint(node, "%s%s`seatrial report %s` has the output", worst->hint ? worst->hint : "",
                  worst->hint ? "; " : "", dir);
 }

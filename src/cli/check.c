@@ -123,6 +123,10 @@ static int check(const void *values, const Arguments *arguments)
     if (interrupt_signal())
         return 128 + interrupt_signal();
     checkup_finish(checkup);
+    checkup_leave_out(checkup, !engine                     ? "whatever the files do not show"
+                               : engine_is_cluster(engine) ? UNSEEN_IN_A_CLUSTER
+                                                           : UNSEEN_ON_A_MACHINE);
+    checkup_leave_out(checkup, given->probe ? "speed" : "speed, and whether it computes correctly");
     print_result(given->json ? report_check_json(checkup)
                              : report_check_text(checkup, colour_wanted(STDOUT_FILENO)));
     return verdict_exit_code(checkup->verdict);

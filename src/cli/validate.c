@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "cli/common/command.h"
 #include "cli/common/runs.h"
+#include "cli/validate-builtins.h"
 #include "readers/summary.h"
 #include "suite/load.h"
 
@@ -43,6 +44,10 @@ static char *check_suite(const char *path, Problems *problems)
     g_autoptr(Suite) suite = command_load_suite(path, NULL, problems);
     if (!suite)
         return NULL;
+    g_autofree char *dir = NULL;
+    g_autoptr(Problems) known = problems_new();
+    g_autoptr(YamlNode) root = suite_read_tree(path, YAML_STRICT, &dir, known);
+    validate_builtins(suite, root, problems);
     guint count = suite->workloads->len;
     return g_strdup_printf("a valid suite of %u workload%s, hash %.12s", count, plural(count), suite->hash);
 }

@@ -1,91 +1,47 @@
 #include "judge/judge.h"
 
-#include "base/quantity.h"
+#include "judge/coverage.h"
 #include "judge/flags.h"
+#include "judge/gates.h"
 #include "judge/power.h"
 #include "judge/score.h"
 #include "judge/series.h"
 #include "judge/studies.h"
 #include "judge/warnings.h"
+#include "model/fault.h"
 #include "model/shortfall.h"
 
 #include <math.h>
 
-/* Holds METRIC, or its samples from one GPU, to one side of its gate. SIGN is 1 for min and -1 for max. */
-static void judge_bound(CaseResult *result, MetricResult *metric, const GpuSeries *gpu, int sign, Pool *pool)
+/* STATE is broken if STEP is why the case failed, and unproven if it is why it could not be judged. */
+static void blame_step(CaseResult *result, const Step *step, ClaimState state)
 {
-    double bound = sign > 0 ? metric->declared->min : metric->declared->max;
-    if (isnan(bound))
-        return;
-    Interval i = gpu ? gpu->interval : metric->interval;
-    double low = isnan(i.low) ? i.value : i.low, high = isnan(i.high) ? i.value : i.high;
-    double worst = sign > 0 ? low : high, best = sign > 0 ? high : low;
-    const char *gate = pool_printf(pool, "its %s of %s", sign > 0 ? "min" : "max", number_exact(bound).text);
-    const char *found = pool_printf(pool, "%s%s%s is %s%s%s", metric->name, gpu ? " of " : "",
-                                    gpu ? gpu->uuid : "", number_rounded(i.value, 4).text,
-                                    metric->unit ? " " : "", metric->unit ? metric->unit : "");
-    Verdict verdict = sign * worst >= sign * bound ? VERDICT_PASS
-                      : sign * best < sign * bound ? VERDICT_FAIL
-                                                   : VERDICT_INCONCLUSIVE;
-    metric->gated = true;
-    metric->gate = MAX(metric->gate, verdict);
-    if (verdict == VERDICT_FAIL)
-        case_claim(result, (Claim){ ABOUT_GATE, CLAIM_BROKEN,
-                                    pool_printf(pool, "%s, %s %s", found, sign > 0 ? "below" : "above", gate),
-                                    "find what holds the machine back, or revise the gate" });
-    else if (verdict == VERDICT_INCONCLUSIVE)
-        case_claim(result,
-                   (Claim){ ABOUT_GATE, CLAIM_UNDECIDED,
-                            pool_printf(pool, "%s, but its interval (%s to %s) straddles %s", found,
-                                        number_rounded(low, 4).text, number_rounded(high, 4).text, gate),
-                            "run it more often, with --runs or a finer precision, or on a quieter machine" });
-}
-
-static void judge_gates(CaseResult *result, Pool *pool)
-{
-    case_claim(result, (Claim){ ABOUT_COMPLETION, CLAIM_HELD, "ran to its end" });
-    EACH(MetricResult, metric, result->metrics) {
-        if (!metric->declared)
-            continue;
-        if (metric->samples->len < result->bench_case->runs ||
-            (metric->declared->reference && !(metric->interval.value > 0))) {
-            result->measured = false;
-            case_claim(result,
-                       (Claim){ ABOUT_COMPLETION, CLAIM_UNPROVEN,
-                                pool_printf(pool, "some runs have no usable value of %s", metric->name) });
-            continue;
-        }
-        /* A gate on several copies is on their sum. A single copy may have had another GPU in each run, and
-         * then each of those must meet it. */
-        for (int sign = 1; sign >= -1; sign -= 2) {
-            if (metric->copy_count == 0)
-                EACH(const GpuSeries, gpu, metric->gpus)
-                    judge_bound(result, metric, gpu, sign, pool);
-            judge_bound(result, metric, NULL, sign, pool);
-        }
-    }
-}
-
-static void blame_last_step(CaseResult *result, Verdict verdict, Pool *pool)
-{
+    Pool *pool = result->pool;
     const Case *bench_case = result->bench_case;
-    const Step *step = bench_case->steps->pdata[bench_case->steps->len - 1];
     const Attempt *cause = result->evidence = step->cause;
-    const char *reason = cause && cause->reason ? cause->reason : outcome_names[step->outcome];
+    const char *reason = cause && cause->reason ? cause->reason : outcome_names[step->outcome],
+               *hint = cause ? cause->hint : NULL;
     if (cause && cause->beside)
         reason = pool_printf(pool, "'%s', which runs beside it: %s", cause->beside, reason);
     else if (cause && !workload_has_ranks(bench_case->workload) && step->attempts->len > 1 &&
              !((Attempt *)step->attempts->pdata[1])->beside)
         reason = pool_printf(pool, "copy %d: %s", cause->copy, reason);
     const char *gpu = cause ? attempt_gpu(bench_case, cause) : NULL;
-    if (verdict == VERDICT_FAIL && gpu && !strstr(reason, gpu))
+    if (state == CLAIM_BROKEN && gpu && !strstr(reason, gpu))
         reason = pool_printf(pool, "%s (on %s)", reason, gpu);
-    if (verdict == VERDICT_FAIL)
+    if (state == CLAIM_BROKEN) {
+        bool retries_left = bench_case->failures <= bench_case->workload->policy.retries;
         reason =
             pool_printf(pool, "attempt %ld%s%s: %s", step->number + 1, step->warmup ? " (a warm-up)" : "",
-                        bench_case->failures > 1 ? ", the last retry" : "", reason);
-    case_claim(result, (Claim){ ABOUT_COMPLETION, verdict == VERDICT_FAIL ? CLAIM_BROKEN : CLAIM_UNPROVEN,
-                                reason, cause ? cause->hint : NULL });
+                        retries_left ? ", which no retry can take back"
+                        : bench_case->failures > 1 && !bench_case->disproved ? ", the last retry"
+                                                                             : "",
+                        reason);
+    } else if (outcome_is_failure(step->outcome)) {
+        reason = pool_printf(pool, "its set-up is at fault: %s", reason);
+        hint = hint ?: SETUP_HINT;
+    }
+    case_claim(result, (Claim){ ABOUT_COMPLETION, state, reason, hint });
 }
 
 static void explain_unfinished(CaseResult *result, const Record *record, Pool *pool)
@@ -122,17 +78,21 @@ static CaseResult *judge_case(const Case *bench_case, const Record *record, Pool
     EACH(MetricResult, metric, result->metrics)
         if (metric_is_reported(metric))
             series_split(bench_case, metric, pool);
+    const Step *last = bench_case->steps->len ? bench_case->steps->pdata[bench_case->steps->len - 1] : NULL;
     if (case_out_of_retries(bench_case))
-        blame_last_step(result, VERDICT_FAIL, pool);
+        blame_step(result, bench_case->disproved ?: last, CLAIM_BROKEN);
+    else if ((result->measured = !bench_case->blocked && series_complete(bench_case)))
+        case_claim(result, (Claim){ ABOUT_COMPLETION, CLAIM_HELD,
+                                    bench_case->workload->builtin ? "ran to its end, with the right answers"
+                                                                  : "ran to its end" });
     else if (bench_case->barred)
         case_claim(result, (Claim){ ABOUT_HEALTH, CLAIM_BROKEN, bench_case->barred->message,
                                     bench_case->barred->hint });
     else if (bench_case->blocked)
-        blame_last_step(result, VERDICT_NOT_JUDGED, pool);
-    else if (!(result->measured = series_complete(bench_case)))
-        explain_unfinished(result, record, pool);
+        blame_step(result, last, CLAIM_UNPROVEN);
     else
-        judge_gates(result, pool);
+        explain_unfinished(result, record, pool);
+    (result->measured ? judge_gates : judge_gates_so_far)(result);
     return result;
 }
 
@@ -161,15 +121,16 @@ Result *judge_cases(const Record *record)
 
 void judge_conclude(Result *result)
 {
-    g_autoptr(GPtrArray) claims = g_ptr_array_new();
-    EACH(Claim, claim, result->claims)
-        g_ptr_array_add(claims, claim);
-    EACH(const CaseResult, each, result->cases)
-        EACH(Claim, claim, each->claims)
-            g_ptr_array_add(claims, claim);
-    result->verdict = claims_verdict(claims, NULL);
     judge_score(result);
     judge_warn(result);
     judge_flags(result);
     judge_power(result);
+    judge_coverage(result);
+    result->all_claims = pool_array(result->pool);
+    EACH(Claim, claim, result->claims)
+        g_ptr_array_add(result->all_claims, claim);
+    EACH(const CaseResult, each, result->cases)
+        EACH(Claim, claim, each->claims)
+            g_ptr_array_add(result->all_claims, claim);
+    result->verdict = claims_verdict(result->all_claims, NULL);
 }

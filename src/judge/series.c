@@ -13,24 +13,84 @@ static Better better_of(const Workload *workload, const char *name, const Sample
                                                                       : metric_better(workload, name);
 }
 
-/* Rates and usage add up over copies. A time is as long as the slowest copy's. Rank 0 speaks for all. */
+#define SHARE_UNIT "^(%|(percent(age)?|pct|ratio|fraction|share)$)|%$"
+#define SHARE_NAME                                                                                           \
+    "(^|[^a-z])(acc|accuracy|precision|recall|f1|auc|top[15]|percent(age)?|pct|ratio|fraction|share|"        \
+    "efficiency|utili[sz]ation|(hit|miss|error|success|loss)[^a-z]?rate)($|[^a-z])"
+#define SHARE_MATCH "\\)(\\\\s[*+?]?| [*+?]?)?\\\\?%" /* a per cent sign follows the pattern's group */
+
+/* A share shows in its unit. Without a unit it may show in its name, or in the text around it. */
+static bool is_share(const char *name, const char *unit, const char *match)
+{
+    static GRegex *by_unit, *by_name, *by_match;
+    if (!by_unit) {
+        by_unit = g_regex_new(SHARE_UNIT, G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+        by_name = g_regex_new(SHARE_NAME, G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+        by_match = g_regex_new(SHARE_MATCH, G_REGEX_RAW, 0, NULL);
+    }
+    if (unit && *unit)
+        return g_regex_match(by_unit, unit, 0, NULL);
+    return g_regex_match(by_name, name, 0, NULL) || (match && g_regex_match(by_match, match, 0, NULL));
+}
+
+/* The attempts whose values count come first in a step. Of ranks, the first speaks for all. */
+static guint count_speakers(const Step *step, const char *name)
+{
+    guint count = 0,
+          most = workload_has_ranks(step->bench_case->workload) && !usage_metric(name) ? 1 : G_MAXUINT;
+    while (count < MIN(most, step->attempts->len) && !((Attempt *)step->attempts->pdata[count])->beside)
+        count++;
+    return count;
+}
+
+Combine series_combination(const Step *step, const char *name)
+{
+    const Workload *workload = step->bench_case->workload;
+    const Metric *declared = workload_metric(workload, name);
+    if (declared && declared->combine)
+        return declared->combine;
+    if (count_speakers(step, name) < 2)
+        return COMBINE_WORST;
+    if (usage_metric(name))
+        return usage_metric(name) == &usage_metrics[USAGE_WALL_TIME] ? COMBINE_WORST : COMBINE_SUM;
+    const Sample *sample = attempt_sample(step->attempts->pdata[0], name);
+    const char *unit = declared && declared->unit ? declared->unit : sample ? sample->unit : NULL;
+    return better_of(workload, name, sample) == BETTER_LOWER ||
+                   is_share(name, unit, declared ? declared->match : NULL)
+               ? COMBINE_WORST
+               : COMBINE_SUM;
+}
+
+double series_extreme(const Step *step, const char *name, int sign)
+{
+    double extreme = NAN;
+    for (guint i = count_speakers(step, name); i-- > 0;) {
+        const Sample *sample = attempt_sample(step->attempts->pdata[i], name);
+        if (sample)
+            extreme = sign > 0 ? fmax(extreme, sample->value) : fmin(extreme, sample->value);
+    }
+    return extreme;
+}
+
 double series_value(const Step *step, const char *name, const char **unit)
 {
-    bool first_only = workload_has_ranks(step->bench_case->workload) && !usage_metric(name);
-    double value = NAN;
-    EACH(const Attempt, attempt, step->attempts) {
-        const Sample *sample = attempt_sample(attempt, name);
-        if (attempt->beside || (attempt_index && first_only))
-            break;
-        if (!sample)
+    guint count = count_speakers(step, name);
+    const Sample *sample = NULL;
+    double sum = 0;
+    for (guint i = 0; i < count; i++) {
+        if (!(sample = attempt_sample(step->attempts->pdata[i], name)))
             return NAN;
         if (unit && !*unit)
             *unit = sample->unit;
-        bool adds = usage_metric(name) ? usage_metric(name) != &usage_metrics[USAGE_WALL_TIME]
-                                       : better_of(step->bench_case->workload, name, sample) == BETTER_HIGHER;
-        value = isnan(value) ? sample->value : adds ? value + sample->value : fmax(value, sample->value);
+        sum += sample->value;
     }
-    return value;
+    if (count < 2)
+        return count ? sample->value : NAN;
+    Combine combine = series_combination(step, name);
+    if (combine == COMBINE_WORST)
+        return series_extreme(step, name,
+                              better_of(step->bench_case->workload, name, sample) == BETTER_LOWER ? 1 : -1);
+    return combine == COMBINE_MEAN ? sum / count : sum;
 }
 
 /* A case that never succeeded still shows the rows that a reader found in its log. */
@@ -65,7 +125,8 @@ static void add_metric(GPtrArray *metrics, const Case *bench_case, const char *n
         metric->primary = primary && !metric->detail;
     }
     metric->interval = stats_interval(samples_of(metric), metric->samples->len);
-    if (metric->samples->len || (declared && bench_case->runs))
+    if (metric->samples->len ||
+        (declared && (bench_case->runs || (bench_case->warmups && metric_gates_every_run(declared)))))
         g_ptr_array_add(metrics, metric);
 }
 

@@ -13,6 +13,13 @@ bool series_complete(const Case *bench_case);
 /* STEP's value of a metric, with its copies combined, or NaN. UNIT may be NULL. */
 double series_value(const Step *step, const char *name, const char **unit);
 
+/* How that combines them; never COMBINE_UNSTATED. */
+Combine series_combination(const Step *step, const char *name);
+
+/* The largest value that any of its copies has if SIGN is 1, and the smallest if it is -1. NaN if none has.
+ */
+double series_extreme(const Step *step, const char *name, int sign);
+
 /* Fills in each copy's own interval, if several have METRIC, and each GPU's, if those are known. */
 void series_split(const Case *bench_case, MetricResult *metric, Pool *pool);
 

@@ -66,7 +66,7 @@ void judge_warn(Result *result)
 {
     EACH(const RunFinding, each, result->record->findings)
         if (each->finding.health == HEALTH_WARN)
-            result_warn(result, WARN_CHECK, "%s", each->finding.message);
+            result_warn(result, WARN_CHECK + each->finding.layer, "%s", each->finding.message);
     if (result->scored && result->record->header.partial)
         result_warn(result, WARN_PARTIAL,
                     "--only left workloads out, so the score is not comparable with the whole suite's");

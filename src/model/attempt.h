@@ -39,13 +39,14 @@ typedef struct {
     char *node;                 /* where a scheduler put it, or NULL */
     char *log, *results;        /* relative to the run's directory */
     char *reason, *hint, *tail; /* why it is not ok, what to do, and its last output */
-    GArray *samples;            /* of Sample. If it is not ok: none, or the rows that a tool's log has */
+    GArray *samples;            /* of Sample. If it is not ok: only a tool's rows, and counts of errors */
 
     /* The rest is its "notes" in JSON. Whatever seatrial itself reads has a member, and a row in attempt.c.
      */
     double paused;               /* seconds that a supporting member spent between its runs, or NaN */
     const char *kernel, *driver; /* interned: the versions where it ran, or NULL */
     int blamed_rank;             /* the rank whose failure ended it, or -1 */
+    bool wrong_answer;           /* a tool's own check of its results failed */
     Grant *grant;                /* what it really got; NULL if no shim could tell */
     const char *gpu_uuid;        /* interned: the GPU that its summary says it computed on, or NULL */
     Telemetry *telemetry;        /* NULL if the sensors were off, or it was too brief */

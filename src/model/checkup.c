@@ -145,10 +145,50 @@ static char *likeness(const Subject *node)
     return g_string_free(key, false);
 }
 
+/* A layer that only warns was still looked at, and found to work. CLAIMED has the texts used so far. */
+static void claim_findings(Checkup *checkup, const Subject *subject, GHashTable *claimed)
+{
+    static const ClaimState states[] = { [HEALTH_PASS] = CLAIM_HELD,
+                                         [HEALTH_UNKNOWN] = CLAIM_NOT_COVERED,
+                                         [HEALTH_WARN] = CLAIM_HELD,
+                                         [HEALTH_UNVERIFIED] = CLAIM_UNPROVEN,
+                                         [HEALTH_FAIL] = CLAIM_BROKEN };
+    EACH(const Finding, finding, subject->findings) {
+        const char *layer = layer_name(finding->layer);
+        bool held = states[finding->health] == CLAIM_HELD;
+        g_autofree char *whole = held ? g_strdup(layer) : g_strdup_printf("%s: %s", layer, finding->message);
+        const char *text = keep(checkup, whole);
+        if (!held || g_hash_table_add(claimed, (void *)text))
+            claims_add(checkup->claims, checkup->pool,
+                       (Claim){ ABOUT_HEALTH, states[finding->health], text, held ? NULL : finding->hint });
+    }
+}
+
+static bool says_something(const Subject *subject)
+{
+    EACH(const Finding, finding, subject->findings)
+        if (finding->health != HEALTH_UNKNOWN)
+            return true;
+    return false;
+}
+
+static bool has_evidence(const Checkup *checkup)
+{
+    EACH(const Subject, node, checkup->nodes)
+        if (says_something(node))
+            return true;
+    return says_something(checkup->whole);
+}
+
 void checkup_finish(Checkup *checkup)
 {
     g_autoptr(GHashTable) groups = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     checkup->groups = pool_array(checkup->pool);
+    if (!has_evidence(checkup)) {
+        subject_note(checkup->whole, LAYER_NODE, HEALTH_UNVERIFIED,
+                     "nothing that was read shows whether a node works");
+        subject_hint(checkup->whole, "give it the nodes, as from 'kubectl get nodes,pods,ds -A -o json'");
+    }
     g_ptr_array_sort(checkup->nodes, by_name);
     EACH(Subject, node, checkup->nodes) {
         weigh(checkup, node);
@@ -165,7 +205,16 @@ void checkup_finish(Checkup *checkup)
     EACH(GPtrArray, group, checkup->groups)
         EACH(Subject, node, group)
             node->group = group_index;
-    checkup->verdict = !checkup->cause                         ? VERDICT_PASS
-                       : checkup->cause->health == HEALTH_FAIL ? VERDICT_FAIL
-                                                               : VERDICT_NOT_JUDGED;
+    checkup->claims = pool_array(checkup->pool);
+    g_autoptr(GHashTable) claimed = g_hash_table_new(NULL, NULL);
+    claim_findings(checkup, checkup->whole, claimed);
+    EACH(const GPtrArray, group, checkup->groups)
+        claim_findings(checkup, group->pdata[0], claimed);
+    checkup->verdict = claims_verdict(checkup->claims, NULL);
+}
+
+void checkup_leave_out(Checkup *checkup, const char *what)
+{
+    claims_add(checkup->claims, checkup->pool,
+               (Claim){ ABOUT_HEALTH, CLAIM_NOT_COVERED, keep(checkup, what) });
 }

@@ -24,6 +24,7 @@ struct Checkup {
 
     /* Once finished: */
     GPtrArray *groups; /* of arrays of alike nodes; the worst first, then the largest */
+    GPtrArray *claims; /* of Claim */
     Verdict verdict;
     const Finding *cause;   /* the lowest finding that decided a verdict other than pass */
     const Subject *culprit; /* the first to have it */
@@ -36,6 +37,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Checkup, checkup_free)
 /* With the findings that NODE's source had of it. NODE's pool must outlive the checkup. */
 Subject *checkup_add_node(Checkup *checkup, const Node *node);
 void checkup_finish(Checkup *checkup);
+
+/* Once it is finished, says WHAT its verdict does not cover. */
+void checkup_leave_out(Checkup *checkup, const char *what);
 
 /* The text may come from a cluster or a file: it is made into one printable line. */
 void subject_note(Subject *subject, Layer layer, Health health, const char *format, ...) G_GNUC_PRINTF(4, 5);

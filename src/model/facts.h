@@ -21,9 +21,11 @@ typedef struct {
 typedef struct {
     const char *id; /* NULL until the journal's first event has been read */
     const char *suite_hash, *engine;
-    bool partial;  /* --only left some workloads out */
-    bool swept;    /* --sweep gave a key several values */
-    bool imported; /* it is made of other tools' logs */
+    bool partial;         /* --only left some workloads out */
+    const char *left_out; /* their names, if the journal has them */
+    bool swept;           /* --sweep gave a key several values */
+    bool hep_score;       /* it is run in hep-score's place */
+    bool imported;        /* it is made of other tools' logs */
     Arrival arrival;
 } RunHeader;
 

@@ -31,6 +31,7 @@ typedef enum {
     LAYER_IMAGES,
     LAYER_REQUIRE,
     LAYER_PROBE,
+    LAYER_COUNT
 } Layer;
 
 /* From best to worst. */
@@ -70,3 +71,7 @@ typedef struct {
 /* The JSON array of a "checks" event, and back. The result points into ARRAY. */
 json_t *run_findings_to_json(const GPtrArray *findings);
 GPtrArray *run_findings_from_json(const json_t *array, Pool *pool);
+
+/* What no check looks at. */
+#define UNSEEN_IN_A_CLUSTER "what the scheduler does not show of its nodes, such as their kernel logs"
+#define UNSEEN_ON_A_MACHINE "the kernel log and the network ports"

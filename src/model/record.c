@@ -2,6 +2,7 @@
 
 #include "base/quantity.h"
 #include "base/text.h"
+#include "model/fault.h"
 #include "model/safety.h"
 #include "model/shortfall.h"
 
@@ -296,6 +297,22 @@ static void keep_to_node(Record *record, const Case *first, const char *node)
             bench_case->landed = node;
 }
 
+/* A failure whose fault is known speaks for its step, since the others may only follow from it. One rank that
+ * cannot start makes the rest give up as if their network had failed, so there the set-up comes first. */
+static Fault find_fault(const Record *record, Step *step)
+{
+    Fault first = workload_has_ranks(step->bench_case->workload) ? FAULT_SETUP : FAULT_PROVEN,
+          found = FAULT_UNKNOWN;
+    EACH(const Attempt, attempt, step->attempts) {
+        Fault fault = fault_of(record, step->bench_case, attempt);
+        if (fault && (!found || (fault == first && found != first))) {
+            found = fault;
+            step->cause = attempt;
+        }
+    }
+    return found;
+}
+
 static bool on_step(Record *record, json_t *event, Error **err)
 {
     Step *step = numbered(record->steps, event, "step", err);
@@ -320,6 +337,7 @@ static bool on_step(Record *record, json_t *event, Error **err)
         if (severity(attempt) > (step->cause ? severity(step->cause) : 0))
             step->cause = attempt;
     }
+    Fault fault = find_fault(record, step);
     step->ended = true;
     step->outcome = step->cause ? step->cause->outcome : OUTCOME_OK;
     step->seconds = json_number_value(json_at(event, "seconds"));
@@ -329,13 +347,16 @@ static bool on_step(Record *record, json_t *event, Error **err)
     if (any_ok || !any_overruled)
         case_facts_update(&bench_case->facts, json_at(event, "facts"));
     bench_case->seconds += step->seconds;
-    bench_case->blocked = step->outcome == OUTCOME_UNSTARTED;
     if (step->outcome == OUTCOME_OK) {
         ++*(step->warmup ? &bench_case->warmups : &bench_case->runs);
         keep_to_node(record, bench_case, ((Attempt *)step->attempts->pdata[0])->node);
     }
-    if (outcome_is_failure(step->outcome) && bench_case->failures++ == bench_case->workload->policy.retries)
-        record->failed_cases++;
+    bool had_failed = case_out_of_retries(bench_case);
+    bench_case->blocked = step->outcome == OUTCOME_UNSTARTED || fault == FAULT_SETUP;
+    bench_case->failures += outcome_is_failure(step->outcome) && fault != FAULT_SETUP;
+    if (fault == FAULT_PROVEN && !bench_case->disproved)
+        bench_case->disproved = step;
+    record->failed_cases += !had_failed && case_out_of_retries(bench_case);
     return true;
 }
 

@@ -48,8 +48,9 @@ struct Case {
     GPtrArray *steps;             /* of Step, in order; only the last can be open */
     long warmups, runs, failures; /* how many steps ended as each */
     double seconds;               /* spent on its steps */
-    bool blocked;                 /* it could not be started, and has not been resumed since */
-    const Finding *barred;        /* the failed check that keeps it from running, or NULL */
+    bool blocked; /* it could not be started, or its set-up is at fault, and it has not been resumed since */
+    const Step *disproved; /* the first that gave a wrong answer, which no retry can take back; or NULL */
+    const Finding *barred; /* the failed check that keeps it from running, or NULL */
     CaseFacts facts;
 };
 
@@ -134,7 +135,7 @@ json_t *case_like_params(const Case *bench_case);
 
 static inline bool case_out_of_retries(const Case *bench_case)
 {
-    return bench_case->failures > bench_case->workload->policy.retries;
+    return bench_case->disproved || bench_case->failures > bench_case->workload->policy.retries;
 }
 
 /* Its step that has started and not ended, or NULL. */

@@ -28,7 +28,7 @@ void result_free(Result *result)
 void result_warn(Result *result, WarningCause cause, const char *format, ...)
 {
     Warning *warning = pool_alloc(result->pool, sizeof *warning);
-    *warning = (Warning){ cause, pool_keep(result->pool, FORMAT_ARGUMENTS(format), g_free) };
+    *warning = (Warning){ cause, pool_keep(result->pool, FORMAT_ARGUMENTS(format), g_free), format };
     g_ptr_array_add(result->warnings, warning);
 }
 

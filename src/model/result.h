@@ -60,6 +60,7 @@ typedef struct {
     const Peers *peers; /* in a fleet, or NULL */
     bool gated;
     Verdict gate;
+    guint runs_beyond; /* its gate */
 } MetricResult;
 
 static inline bool metric_has_reference(const MetricResult *metric)
@@ -133,7 +134,7 @@ typedef struct {
     Pool *pool; /* the Result's */
 } CaseResult;
 
-/* Why a warning is given, with the cause that matters most first. A terminal shows one for each cause. */
+/* Why a warning is given, with the cause that matters most first. A terminal shows like ones as one. */
 typedef enum {
     WARN_UNRESTORED, /* the machine's settings were left changed */
     WARN_FLEET,
@@ -141,22 +142,26 @@ typedef enum {
     WARN_RETRIED,
     WARN_RESUMED, /* on another machine, or with another release */
     WARN_PARTIAL,
-    WARN_FLAG, /* and one more for each FlagKind */
-    WARN_CHECK = WARN_FLAG + FLAG_KIND_COUNT,
-    WARN_DRIFT,
+    WARN_FLAG,                                /* and one more for each FlagKind */
+    WARN_CHECK = WARN_FLAG + FLAG_KIND_COUNT, /* and one more for each Layer */
+    WARN_DRIFT = WARN_CHECK + LAYER_COUNT,
     WARN_IMPRECISE,
     WARN_NOISE,
+    WARN_CAUSE_COUNT
 } WarningCause;
 
 typedef struct {
     WarningCause cause;
     const char *text;
+    const char
+        *pattern; /* the format that it was made from, which tells different warnings of one cause apart */
 } Warning;
 
 typedef struct {
     const Record *record;
     GPtrArray *claims;     /* of Claim: those about the run as a whole. Each case has its own */
-    Verdict verdict;       /* of all of those, once the result is concluded */
+    GPtrArray *all_claims; /* once it is concluded: those, and then each case's */
+    Verdict verdict;       /* of ALL_CLAIMS */
     bool scored;           /* whether the suite has references at all */
     bool swept;            /* it has no score, since a workload with references ran as alternatives */
     Interval score;        /* NaN unless every case was measured */

@@ -186,7 +186,7 @@ static bool has_gpu_to_itself(const Step *step, const Attempt *attempt, Error **
 Shortfall shortfall_of(const Record *record, const Step *step, const Attempt *attempt, Error **err)
 {
     const Case *bench_case = step->bench_case;
-    if (attempt->beside || !attempt->grant || attempt->outcome > OUTCOME_OOM)
+    if (attempt->beside || !attempt->grant || attempt->outcome > OUTCOME_OOM || attempt->wrong_answer)
         return SHORTFALL_NONE;
     if (!has_gpu_to_itself(step, attempt, err) || !has_planned_gpus(record, bench_case, attempt, err))
         return SHORTFALL_DISQUALIFIES;

@@ -4,6 +4,8 @@
 #include "base/quantity.h"
 #include "base/text.h"
 
+#include <math.h>
+
 const char *const better_names[] = { "default", "higher", "lower", NULL };
 
 const Metric usage_metrics[USAGE_COUNT] = {
@@ -123,4 +125,24 @@ Better metric_better(const Workload *workload, const char *name)
     if (declared && declared->better)
         return declared->better;
     return usage_metric(name) ? BETTER_LOWER : BETTER_HIGHER;
+}
+
+bool metric_has_gate(const Metric *metric)
+{
+    return !isnan(metric->min) || !isnan(metric->max);
+}
+
+/* A limit of 0 counts errors, and equal limits ask for an exact value. Neither is about a typical run. */
+bool metric_gates_every_run(const Metric *metric)
+{
+    return metric->gate ? metric->gate == GATE_EVERY_RUN
+                        : metric->min == 0 || metric->max == 0 || metric->min == metric->max;
+}
+
+char *metric_gate_text(const Metric *metric)
+{
+    if (isnan(metric->min + metric->max))
+        return g_strdup_printf("%s %s", isnan(metric->min) ? "max" : "min",
+                               number_exact(fmin(metric->min, metric->max)).text);
+    return g_strdup_printf("min %s, max %s", number_exact(metric->min).text, number_exact(metric->max).text);
 }

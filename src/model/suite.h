@@ -49,6 +49,12 @@ static inline bool mount_matters_on_host(const Mount *mount)
 typedef enum { BETTER_UNSTATED, BETTER_HIGHER, BETTER_LOWER } Better;
 extern const char *const better_names[];
 
+/* How the values of copies that ran together make one. */
+typedef enum { COMBINE_UNSTATED, COMBINE_SUM, COMBINE_MEAN, COMBINE_WORST } Combine;
+
+/* What a gate is on. */
+typedef enum { GATE_UNSTATED, GATE_MEDIAN, GATE_EVERY_RUN } GateOn;
+
 typedef struct {
     const char *name;
     const char *match, *key; /* with neither, it is a score in the summary or a measure of usage */
@@ -56,7 +62,13 @@ typedef struct {
     Better better;
     double reference; /* 0 if it is no part of the score */
     double min, max;  /* NaN for no gate */
+    Combine combine;
+    GateOn gate;
 } Metric;
+
+bool metric_has_gate(const Metric *metric);
+bool metric_gates_every_run(const Metric *metric);
+char *metric_gate_text(const Metric *metric); /* "min 1, max 2". The caller frees it */
 
 /* What every attempt measures, whatever the workload reports. */
 typedef enum { USAGE_WALL_TIME, USAGE_CPU_TIME, USAGE_MAX_RSS, USAGE_COUNT } UsageMetric;
@@ -150,12 +162,12 @@ typedef struct {
     const char *log_name;
     GPtrArray *workloads; /* of Workload; never empty */
 
-    bool partial;     /* --only left some workloads out */
-    bool swept;       /* --sweep gave a key several values */
-    const char *dir;  /* absolute; relative paths start here */
-    json_t *resolved; /* reads back as this suite */
-    const char *hash; /* SHA-256 of what is run and how it is judged, whatever the engine or spelling */
-    Pool *pool;       /* owns all of the above */
+    bool swept;           /* --sweep gave a key several values */
+    const char *left_out; /* the workloads that --only left out, with commas between; or NULL */
+    const char *dir;      /* absolute; relative paths start here */
+    json_t *resolved;     /* reads back as this suite */
+    const char *hash;     /* SHA-256 of what is run and how it is judged, whatever the engine or spelling */
+    Pool *pool;           /* owns all of the above */
 } Suite;
 
 void suite_free(Suite *suite);

@@ -2,6 +2,7 @@
 #include "readers/documents.h"
 #include "readers/formats.h"
 
+#include <errno.h>
 #include <math.h>
 
 typedef struct {
@@ -64,6 +65,7 @@ static void read_report(ToolRun *run, const json_t *report, long line)
     json_array_foreach(jobs, i, job) {
         const char *name = json_text_at(job, "jobname");
         double error = json_figure_at(job, "error");
+        run->attempt->wrong_answer |= error == EILSEQ; /* which is how verify= speaks */
         if (error > 0)
             tool_run_fail(run, line, "the job '%s' ended with error %.0f (%s)", name ? name : "", error,
                           strerror((int)fmin(error, 1000)));

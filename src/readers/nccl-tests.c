@@ -124,6 +124,7 @@ static void end_row(NcclTable *table)
             wrong = fmax(wrong, 0) + row->half[i].wrong;
     if (!isnan(wrong))
         table->wrong = fmax(table->wrong, 0) + wrong;
+    table->run->attempt->wrong_answer |= wrong > 0;
     if (wrong > 0)
         tool_run_fail(table->run, row->line, "%.0f elements are wrong at %s", wrong,
                       size_name((guint64)row->size).text);
@@ -253,6 +254,7 @@ static void read_footer(NcclTable *table, const char *text, long line)
     if (!isnan(word_number(value)))
         attempt_note(table->run->attempt, bounds ? "out_of_bounds" : "avg_busbw",
                      json_real(word_number(value)));
+    table->run->attempt->wrong_answer |= bounds && word_number(value) > 0;
     if (strstr(text, "FAILED") || (bounds && word_number(value) > 0))
         tool_run_fail(table->run, line, "it reports '%s'", text);
     table->bounded |= bounds && g_ascii_isdigit(*value.at);

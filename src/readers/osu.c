@@ -71,10 +71,12 @@ static void read_row(OsuTable *table, const Lines *lines)
         return; /* other output, since every figure has decimals */
     bool whole = count == table->count && size > table->size;
     for (int i = 0; whole && i < count; i++)
-        if (table->columns[i].check && !word_is(cells[i], "Pass"))
+        if (table->columns[i].check && !word_is(cells[i], "Pass")) {
             tool_run_fail(table->run, lines->number, "its validation does not say Pass");
-        else if (*table->columns[i].name)
+            table->run->attempt->wrong_answer |= word_is(cells[i], "Fail");
+        } else if (*table->columns[i].name) {
             whole = word_number(cells[i]) >= 0 && word_decimals(cells[i]) >= 2;
+        }
     if (!whole) {
         tool_run_fail(table->run, lines->number, "a row is cut off, or mixed with other output");
         return;

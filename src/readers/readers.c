@@ -139,6 +139,7 @@ static ToolRun *merge_runs(GPtrArray *runs)
     for (guint i = 1; i < runs->len; i++) {
         const ToolRun *run = runs->pdata[i];
         const GArray *samples = run->attempt->samples;
+        whole->attempt->wrong_answer |= run->attempt->wrong_answer;
         bool alike = json_equal(run->params, whole->params) && json_equal(run->setting, whole->setting);
         if (run->attempt->outcome != OUTCOME_OK && whole->attempt->outcome == OUTCOME_OK)
             fail_with_rows(whole->attempt, OUTCOME_FAILED,
@@ -177,6 +178,7 @@ static void collect_format(const AttemptOutput *output, const ToolFormat *format
     }
     Attempt *read = merge_runs(runs)->attempt;
     g_array_append_vals(attempt->samples, read->samples->data, read->samples->len);
+    attempt->wrong_answer = read->wrong_answer;
     attempt_append_notes(attempt, read->notes);
     if (read->outcome != OUTCOME_OK && attempt->outcome == OUTCOME_OK) {
         fail_with_rows(attempt, OUTCOME_FAILED, &(Error){ read->reason, read->hint });
@@ -185,6 +187,14 @@ static void collect_format(const AttemptOutput *output, const ToolFormat *format
         attempt->reason = g_strconcat(ending, "; ", read->reason, NULL);
     }
     readers_check(output, attempt);
+}
+
+/* A workload that counts its errors and then exits with 1 must not be retried until it has none. */
+static void keep_error_counts(const AttemptOutput *output, Attempt *attempt)
+{
+    EACH(const Metric, metric, output->workload->metrics)
+        if (metric->match && metric->max == 0 && !attempt_sample(attempt, metric->name))
+            read_match(output, metric, attempt, NULL);
 }
 
 void readers_collect(const AttemptOutput *output, Attempt *attempt, CaseFacts *facts)
@@ -199,4 +209,6 @@ void readers_collect(const AttemptOutput *output, Attempt *attempt, CaseFacts *f
             !read_all_declared(output, attempt, &err))
             attempt_fail_with(attempt, OUTCOME_FAILED, err);
     }
+    if (outcome_is_failure(attempt->outcome))
+        keep_error_counts(output, attempt);
 }

@@ -57,6 +57,7 @@ static void read_message(Stress *stress, ToolLog *log, const char *text, const L
     stress->logged |= !!strstr(text, "dispatching hogs");
     tool_run_label(stress->run->setting, "hogs", line_after(text, "dispatching hogs:"));
     bool skipped = strstr(text, "skipping stressor") || strstr(text, "will be skipped");
+    stress->run->attempt->wrong_answer |= g_str_has_prefix(text, "fail:"); /* which is how --verify speaks */
     if (g_str_has_prefix(text, "fail:") || strstr(text, "unsuccessful run") || skipped)
         tool_run_fail(stress->run, lines->number, "it reports '%s'", text);
     stress->finished |= !stress->yaml && strstr(text, "run completed");

@@ -1,5 +1,7 @@
 #include "report/check.h"
 
+#include "report/claims.h"
+
 static json_t *findings_json(const Subject *subject)
 {
     json_t *findings = json_array();
@@ -38,8 +40,9 @@ char *report_check_json(const Checkup *checkup)
         json_array_append_new(nodes, node_json(node));
     g_autoptr(GPtrArray) affected = checkup->cause ? checkup_nodes_with(checkup, checkup->cause) : NULL;
     json_auto_t *document =
-        json_pack("{sisssosososo}", "format", 1, "verdict", verdict_name(checkup->verdict), "cause",
+        json_pack("{sisssososososo}", "format", 1, "verdict", verdict_name(checkup->verdict), "cause",
                   checkup->cause ? finding_to_json(checkup->cause, affected) : json_null(), "findings",
-                  findings_json(checkup->whole), "groups", groups, "nodes", nodes);
+                  findings_json(checkup->whole), "groups", groups, "nodes", nodes, "claims",
+                  claims_json(checkup->claims));
     return json_format(document, STYLE_PRETTY);
 }

@@ -2,6 +2,7 @@
 
 #include "base/quantity.h"
 #include "base/text.h"
+#include "report/claims.h"
 
 enum { WIDTH = 100, MESSAGE_COLUMN = 23, NAMES_SHOWN = 3, GROUPS_SHOWN = 12 };
 
@@ -103,6 +104,7 @@ char *report_check_text(const Checkup *checkup, bool colour)
         add_findings(out, first, colour);
         shown += group->len;
     }
+    claims_append_coverage(out, checkup->claims, NULL, WIDTH);
     add_verdict(out, checkup, colour);
     return g_string_free(out, false);
 }

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-enum { MOST_ON_A_TERMINAL = 8, LABEL_WIDTH = 13 };
+enum { LONGEST_PARAGRAPH = 480, LABEL_WIDTH = 13 };
 
 typedef struct {
     const Claim *claim;
@@ -64,9 +64,9 @@ static void append_paragraph(GString *out, const char *label, const GPtrArray *c
     if (clauses->len == 0)
         return;
     g_autoptr(GString) text = g_string_new(NULL);
-    guint shown = clauses->len > MOST_ON_A_TERMINAL ? MOST_ON_A_TERMINAL - 1 : clauses->len;
-    for (guint i = 0; i < shown; i++)
-        g_string_append_printf(text, "%s%s", i ? "; " : "", (const char *)clauses->pdata[i]);
+    guint shown = 0;
+    for (; shown < clauses->len && text->len < LONGEST_PARAGRAPH; shown++)
+        g_string_append_printf(text, "%s%s", shown ? "; " : "", (const char *)clauses->pdata[shown]);
     if (shown < clauses->len)
         g_string_append_printf(text, "; and %u more, in the JSON", clauses->len - shown);
     g_autofree char *clean = text_printable(text->str, text->len);

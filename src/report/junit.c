@@ -1,6 +1,7 @@
 /* A test case for each case. What was not judged is an error and never a skip, which a CI would call a pass.
  */
 #include "base/text.h"
+#include "report/claims.h"
 #include "report/report.h"
 #include "report/words.h"
 
@@ -33,7 +34,11 @@ char *report_junit(const Result *result, G_GNUC_UNUSED const char *dir)
 {
     const Record *record = result->record;
     Page page = page_begin("", false);
-    guint unfinished = !record->ended || !result->cases->len, failures = 0, errors = unfinished;
+    const Claim *objection;
+    Verdict whole = claims_verdict(result->claims, &objection);
+    bool unfinished = !record->ended || !result->cases->len, extra = unfinished || objection;
+    whole = unfinished ? MAX(whole, VERDICT_NOT_JUDGED) : whole;
+    guint errors = extra && whole == VERDICT_NOT_JUDGED, failures = extra - errors;
     double seconds = 0;
     EACH(const CaseResult, each, result->cases) {
         errors += each->verdict == VERDICT_NOT_JUDGED;
@@ -43,7 +48,7 @@ char *report_junit(const Result *result, G_GNUC_UNUSED const char *dir)
     const char *suite = page_markup(&page, record->suite->name),
                *counts = pool_printf(page.pool,
                                      "name=\"%s\" tests=\"%u\" failures=\"%u\" errors=\"%u\" time=\"%.3f\"",
-                                     suite, result->cases->len + unfinished, failures, errors, seconds);
+                                     suite, result->cases->len + extra, failures, errors, seconds);
     g_autofree char *started = text_date(record->header.arrival.started);
     page_add(&page,
              "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites %s>\n  <testsuite %s skipped=\"0\" "
@@ -51,12 +56,17 @@ char *report_junit(const Result *result, G_GNUC_UNUSED const char *dir)
              counts, counts, started);
     EACH(const CaseResult, each, result->cases)
         add_case(&page, each, suite);
-    if (unfinished) {
+    if (extra) {
         page_add(&page, "    <testcase classname=\"%s\" name=\"the run\" time=\"0\">\n", suite);
-        add_trouble(&page, VERDICT_NOT_JUDGED, "the run is unfinished", record->halt.hint,
-                    record->halt.message);
+        if (unfinished)
+            add_trouble(&page, whole, "the run is unfinished", record->halt.hint, record->halt.message);
+        else
+            add_trouble(&page, whole, objection->text, objection->hint, NULL);
         page_add(&page, "    </testcase>\n");
     }
+    g_autoptr(GString) coverage = g_string_new(NULL);
+    claims_append_coverage(coverage, result->all_claims, "case", PAGE_WIDTH);
+    page_add(&page, "    <system-out>%s</system-out>\n", page_markup(&page, coverage->str));
     page_add(&page, "  </testsuite>\n</testsuites>\n");
     return page_end(&page);
 }

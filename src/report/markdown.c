@@ -1,5 +1,6 @@
 /* For a ticket or a pull request, in GitHub's dialect. */
 #include "base/text.h"
+#include "report/claims.h"
 #include "report/fleet.h"
 #include "report/report.h"
 #include "report/words.h"
@@ -112,6 +113,9 @@ char *report_markdown(const Result *result, const char *dir)
         page_add(&page, "Granted: %s.\n\n", words_granted(&page, result));
     add_studies(&page, result);
     add_failures(&page, result);
+    add_list(&page, "What the verdict covers",
+             claims_clauses(result->all_claims, CLAIM_HELD, "case", page.pool));
+    add_list(&page, "Not covered", claims_clauses(result->all_claims, CLAIM_NOT_COVERED, "case", page.pool));
     add_list(&page, "Warnings", words_warnings(result, page.pool));
     g_string_truncate(page.out, page.out->len - 1);
     return page_end(&page);

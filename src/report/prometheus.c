@@ -60,6 +60,13 @@ static void add_run(Page *page, const Result *result, const char *suite)
     }
     add_family(page, "verdict", "1 for the run's verdict.");
     add_verdict(page, "verdict", suite, result->verdict);
+    add_family(page, "claims", "How many of the claims behind the verdict are in each state.");
+    for (ClaimState state = CLAIM_NOT_COVERED; state <= CLAIM_BROKEN; state++) {
+        guint count = 0;
+        EACH(const Claim, claim, result->all_claims)
+            count += claim->state == state;
+        page_add(page, "seatrial_claims{%s,state=\"%s\"} %u\n", suite, claim_state_names[state], count);
+    }
 }
 
 /* LABELS has those of each case. */

@@ -31,9 +31,11 @@ GPtrArray *words_advice(Page *page, const Result *result)
     Pool *pool = page->pool;
     GPtrArray *advice = pool_array(pool);
     const Record *record = result->record;
-    if (record->halt.message && !result->cases->len)
-        g_ptr_array_add(advice, pool_printf(pool, "It stopped: %s. Next: %s.", record->halt.message,
-                                            record->halt.hint ?: "mend that"));
+    EACH(const Claim, claim, result->claims)
+        if (claim->state > CLAIM_HELD && (record->ended || claim->text == record->halt.message))
+            g_ptr_array_add(advice, pool_printf(pool, "%s: %s. Next: %s.",
+                                                record->ended ? "The run as a whole" : "It stopped",
+                                                claim->text, claim->hint ?: "mend that"));
     if (!record->ended)
         g_ptr_array_add(
             advice, pool_printf(pool, "The run is unfinished. Unless it is still going, finish it with: %s",
@@ -60,10 +62,42 @@ GPtrArray *words_advice(Page *page, const Result *result)
     return advice;
 }
 
+static GPtrArray *ranked(const Result *result, Pool *pool)
+{
+    GPtrArray *warnings = pool_array(pool);
+    for (WarningCause cause = 0; cause < WARN_CAUSE_COUNT; cause++)
+        EACH(Warning, warning, result->warnings)
+            if (warning->cause == cause)
+                g_ptr_array_add(warnings, warning);
+    return warnings;
+}
+
 GPtrArray *words_warnings(const Result *result, Pool *pool)
 {
     GPtrArray *texts = pool_array(pool);
-    EACH(const Warning, warning, result->warnings)
+    EACH(const Warning, warning, ranked(result, pool))
         g_ptr_array_add(texts, (void *)warning->text);
+    return texts;
+}
+
+static gboolean are_alike(const void *a, const void *b)
+{
+    const Warning *one = a, *other = b;
+    return one->cause == other->cause && text_is(one->pattern, other->pattern);
+}
+
+GPtrArray *words_warning_groups(const Result *result, Pool *pool)
+{
+    GPtrArray *firsts = pool_array(pool), *texts = pool_array(pool);
+    EACH(Warning, warning, ranked(result, pool))
+        if (!g_ptr_array_find_with_equal_func(firsts, warning, are_alike, NULL))
+            g_ptr_array_add(firsts, warning);
+    EACH(const Warning, first, firsts) {
+        guint more = 0;
+        EACH(const Warning, other, result->warnings)
+            more += other != first && are_alike(first, other);
+        g_ptr_array_add(texts, more ? pool_printf(pool, "%s (and %u more like it)", first->text, more)
+                                    : (void *)first->text);
+    }
     return texts;
 }

@@ -76,11 +76,7 @@ const char *words_gate(Page *page, const MetricResult *metric)
 {
     if (!metric->declared || !metric->gated)
         return "";
-    double min = metric->declared->min, max = metric->declared->max;
-    if (isnan(min + max))
-        return pool_printf(page->pool, "%s %s", isnan(min) ? "max" : "min",
-                           number_exact(fmin(min, max)).text);
-    return pool_printf(page->pool, "min %s, max %s", number_exact(min).text, number_exact(max).text);
+    return pool_keep(page->pool, metric_gate_text(metric->declared), g_free);
 }
 
 const char *words_ratio(Page *page, const MetricResult *metric, bool measured)

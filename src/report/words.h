@@ -15,8 +15,11 @@ const char *words_with_interval(Page *page, const char *estimate, Interval inter
 /* To its reference. Empty without one, or unless its case was MEASURED. */
 const char *words_ratio(Page *page, const MetricResult *metric, bool measured);
 
-/* Of text: every warning, in the order in which they were given. */
+/* Of text: every warning, those that matter most first. */
 GPtrArray *words_warnings(const Result *result, Pool *pool);
+
+/* Likewise, but of those that are alike only the first, which says how many more there are. */
+GPtrArray *words_warning_groups(const Result *result, Pool *pool);
 
 /* Of text: what the reader should do next, the most pressing first. Never empty. */
 GPtrArray *words_advice(Page *page, const Result *result);

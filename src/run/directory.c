@@ -74,10 +74,10 @@ Run *run_create(const char *dir, const Suite *suite, json_t *origin, Error **err
     if (!claim_empty(dir, err) || !(run->journal = journal_open(dir, JOURNAL_CREATE, err)))
         return NULL;
     json_t *event = arrival(run, "run");
-    json_auto_t *more =
-        json_pack("{si so ss so sb sO*}", "format", RUN_FORMAT, "id",
-                  json_sprintf("%08x%04x", g_random_int(), g_random_int() >> 16), "suite_hash", suite->hash,
-                  "suite_dir", json_text(suite->dir), "partial", suite->partial, "origin", origin);
+    json_auto_t *more = json_pack("{si so ss so sb ss* sO*}", "format", RUN_FORMAT, "id",
+                                  json_sprintf("%08x%04x", g_random_int(), g_random_int() >> 16),
+                                  "suite_hash", suite->hash, "suite_dir", json_text(suite->dir), "partial",
+                                  suite->left_out != NULL, "left_out", suite->left_out, "origin", origin);
     json_object_update(event, more);
     json_object_set_new(event, "swept", json_boolean(suite->swept));
     if (json_at(origin, "import")) /* this machine is not the one that was measured */

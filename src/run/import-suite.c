@@ -108,6 +108,6 @@ Suite *import_suite(const char *name, GPtrArray *only, const GPtrArray *files, P
     g_autofree char *dir = g_get_current_dir();
     Suite *suite = suite_from_node(root, dir, NULL, problems);
     if (suite && gates)
-        suite->partial = gates->partial;
+        suite->left_out = pool_text(suite->pool, gates->left_out);
     return suite;
 }

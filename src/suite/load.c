@@ -3,6 +3,7 @@
 #include "base/data/decode.h"
 #include "base/os/file.h"
 #include "model/template.h"
+#include "readers/formats.h"
 #include "suite/builtin.h"
 #include "suite/shapes.h"
 
@@ -96,6 +97,7 @@ static Suite *read_suite(const YamlNode *root, const char *dir, const Overrides 
         return NULL;
     EACH(Workload, workload, suite->workloads) {
         workload->merged_pod = pod_settings_merge(&suite->engine.kubernetes.pod, &workload->pod, suite->pool);
+        workload->reads_tool_log = format_named(workload->reader) != NULL;
         workload->own_builtin = workload->builtin && !workload->image && !suite->engine.builtin_image &&
                                 !json_object_get(workload->matrix, "image");
     }

@@ -48,6 +48,9 @@ static void check_metric(void *value, const YamlNode *map, Reading *reading)
     }
 }
 
+static const char *const combinations[] = { "auto", "sum", "mean", "worst", NULL };
+static const char *const gates[] = { "auto", "median", "every-run", NULL };
+
 static const Field metric_fields[] = {
     { "match", &field_regex, offsetof(Metric, match),
       "A pattern whose one group is the number; the last line that matches counts", .min = 1 },
@@ -59,6 +62,11 @@ static const Field metric_fields[] = {
     { "reference", &field_positive, offsetof(Metric, reference), "The value that scores 1" },
     { "min", &field_number, offsetof(Metric, min), "A gate: the least that passes" },
     { "max", &field_number, offsetof(Metric, max), "A gate: the most that passes" },
+    { "gate", &field_choice, offsetof(Metric, gate),
+      "What min and max are on; a limit of 0 is on every run unless this says otherwise", .choices = gates },
+    { "combine", &field_choice, offsetof(Metric, combine),
+      "How the values of copies make one; by default rates add up, and times and shares take the worst",
+      .choices = combinations },
     { 0 },
 };
 

@@ -57,7 +57,10 @@ static void keep_only(const GPtrArray *names, Suite *suite, Reading *reading)
     GPtrArray *kept = pool_array(reading->pool);
     EACH(Workload, workload, suite->workloads) {
         if (!g_hash_table_contains(chosen, workload->name)) {
-            suite->partial |= !workload->support;
+            if (!workload->support)
+                suite->left_out = suite->left_out
+                                      ? pool_printf(reading->pool, "%s, %s", suite->left_out, workload->name)
+                                      : workload->name;
             if (!g_hash_table_contains(needed, workload->name))
                 continue;
             workload->support = true;
@@ -103,34 +106,57 @@ static Metric *declare_metric(Workload *workload, const char *name, Pool *pool)
     return metric;
 }
 
-/* OPTION is --min or --max. */
-static void add_gate(const char *gate, const char *option, Suite *suite, Reading *reading)
+/* The workload whose name, and then a dot and more, GATE starts with. Names may have dots, so the longest
+ * wins.
+ */
+static Workload *workload_of_gate(const char *gate, const GPtrArray *workloads)
 {
-    const char *value = gate + strcspn(gate, "=");
-    EACH(Workload, workload, suite->workloads) {
-        const char *name = gate + MIN(strlen(workload->name) + 1, (size_t)(value - gate));
-        if (*value && g_str_has_prefix(gate, workload->name) && name < value && name[-1] == '.') {
-            g_autofree char *metric = g_strndup(name, (size_t)(value - name));
-            set_key(&metric_shape, option + 2, declare_metric(workload, metric, reading->pool), value + 1,
-                    option, reading);
-            return;
-        }
+    Workload *found = NULL;
+    EACH(Workload, workload, workloads) {
+        size_t length = strlen(workload->name);
+        if (length + 1 < strcspn(gate, "=") && g_str_has_prefix(gate, workload->name) &&
+            gate[length] == '.' && (!found || length > strlen(found->name)))
+            found = workload;
     }
-    problems_add(reading->problems, (Position){ .file = option },
-                 "expected WORKLOAD.METRIC=VALUE for a workload of this suite, found '%s'", gate);
-    problems_hint(reading->problems, "write it like %s %s.wall_time=2.5", option,
-                  suite->workloads->len ? ((Workload *)suite->workloads->pdata[0])->name : "w");
+    return found;
+}
+
+/* OPTION is --min or --max. WRITTEN are the suite's workloads before --only. */
+static void add_gate(const char *gate, const char *option, const GPtrArray *written, Suite *suite,
+                     Reading *reading)
+{
+    const char *value = strchr(gate, '=');
+    Workload *workload = value ? workload_of_gate(gate, written) : NULL;
+    if (!workload) {
+        problems_add(reading->problems, (Position){ .file = option },
+                     "expected WORKLOAD.METRIC=VALUE for a workload of this suite, found '%s'", gate);
+        problems_hint(reading->problems, "write it like %s %s.wall_time=2.5", option,
+                      array_length(suite->workloads) ? ((Workload *)suite->workloads->pdata[0])->name : "w");
+    } else if (workload->support || !suite_workload(suite, workload->name)) {
+        problems_add(reading->problems, (Position){ .file = option },
+                     "'%s' is not measured in this run, so the gate '%s' would never be applied",
+                     workload->name, gate);
+        problems_hint(reading->problems, "%s",
+                      suite->left_out ? "add it to --only, or take the gate away"
+                                      : "put the gate on a workload that does not only support others");
+    } else {
+        const char *name = gate + strlen(workload->name) + 1;
+        g_autofree char *metric = g_strndup(name, (size_t)(value - name));
+        set_key(&metric_shape, option + 2, declare_metric(workload, metric, reading->pool), value + 1, option,
+                reading);
+    }
 }
 
 void overrides_apply(const Overrides *overrides, Suite *suite, Reading *reading)
 {
     set_engine(overrides, &suite->engine, reading);
-    EACH(const char, gate, overrides->min)
-        add_gate(gate, "--min", suite, reading);
-    EACH(const char, gate, overrides->max)
-        add_gate(gate, "--max", suite, reading);
+    const GPtrArray *written = suite->workloads;
     if (overrides->only)
         keep_only(overrides->only, suite, reading);
+    EACH(const char, gate, overrides->min)
+        add_gate(gate, "--min", written, suite, reading);
+    EACH(const char, gate, overrides->max)
+        add_gate(gate, "--max", written, suite, reading);
     EACH(const char, sweep, overrides->sweeps)
         add_sweep(sweep, suite, reading);
     set_key(&suite_shape, "tolerance", suite, overrides->tolerance, "--tolerance", reading);

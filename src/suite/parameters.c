@@ -116,6 +116,19 @@ static void check_companions(const Workload *workload, const Suite *suite, const
     }
 }
 
+static void check_gates(const Workload *workload, const YamlNode *map, Reading *reading)
+{
+    EACH(const Metric, metric, workload->metrics) {
+        if (!workload->support || !metric_has_gate(metric))
+            continue;
+        problems_add(
+            reading->problems, key_position(map, "metrics"),
+            "'%s' only supports others and is never measured, so the gate on %s would never be applied",
+            workload->name, metric->name);
+        problems_hint(reading->problems, "take the gate away, or take away 'support: true'");
+    }
+}
+
 /* Whether it runs only as a client, or as the server of clients. */
 static bool has_server(const Workload *workload, const Suite *suite)
 {
@@ -174,6 +187,7 @@ void workload_check_in_suite(const Workload *workload, const Suite *suite, const
         search_node(yaml_node_get(map, *key), &search);
     check_matrix(workload, map, used, reading);
     check_companions(workload, suite, map, reading);
+    check_gates(workload, map, reading);
     if (workload->each_gpu == EACH_GPU_SINGLY && !g_hash_table_contains(used, "gpu") &&
         (!g_hash_table_contains(used, "device") || json_object_get(workload->matrix, "device"))) {
         problems_add(reading->problems, key_position(map, "each_gpu"),

@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "gpu/vendor.h"
 #include "model/builtins.h"
-#include "readers/formats.h"
 #include "readers/readers.h"
 #include "suite/network.h"
 #include "suite/shapes.h"
@@ -159,7 +158,6 @@ static void check_workload(void *value, const YamlNode *map, Reading *reading)
     }
     check_choice(workload->builtin, builtin_names, map, "builtin", reading);
     check_choice(workload->reader, readers, map, "reader", reading);
-    workload->reads_tool_log = format_named(workload->reader);
     check_engine_names(map, "engine_args", reading);
     network_check_workload(workload, map, reading);
     if (yaml_node_get(map, "env"))

@@ -101,11 +101,11 @@ END
     holds '.verdict == "pass" and .cases[0].metrics.rate.value == 7'
 }
 
-@test "an attempt that a rule fails is retried, and the rule outranks its missing metric" {
+@test "uncorrected ECC errors outrank a missing metric, and are not retried away" {
     script <<<'sleep 0.2; [ -s state ] && echo rate 7; echo 0/ecc_errors/volatile/dram_uncorrectable=1 >>state'
     suite "" "$COMMAND, resources: {gpus: 1}, retries: 1, metrics: {rate: {match: 'rate (.*)'}}"
-    runs 0 --json
-    holds '.cases[0].attempts | map(.outcome) == ["failed", "ok"] and (.[0].reason | contains("uncorrected ECC"))'
+    runs 1 --json
+    holds '.cases[0].attempts | map(.outcome) == ["failed"] and (.[0].reason | contains("uncorrected ECC"))'
 }
 
 @test "the wait for a busy GPU is bounded, and the sampler is not charged to the workload" {

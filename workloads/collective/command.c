@@ -141,6 +141,13 @@ static bool settle(const Options *options, const Trial *trial, Orders *orders, E
     return launch->launcher != LAUNCHER_MPI || mpi_load(err);
 }
 
+static bool validate(const void *values, Error **err)
+{
+    const Options *options = values;
+    Sweep sweep = options->orders.sweep;
+    return settle_sweep(options, &sweep, err);
+}
+
 static bool check(const void *options, const Trial *trial, Error **err)
 {
     Orders orders;
@@ -167,6 +174,7 @@ const Builtin builtin_collective = {
                            "mpirun -np 16 -N 8 seatrial-workload collective --device cuda --op all_gather\n"
                            "mpirun -np 2 seatrial-workload collective --ranks 2 -b 1M -e 64M -f 4\n" },
     .options_size = sizeof(Options),
+    .validate = validate,
     .check = check,
     .run = run,
 };

@@ -21,6 +21,7 @@ void *pages_new(Pool *pool, size_t size, PagesKind kind, Error **err)
     void *start = mmap(NULL, size, PROT_READ | PROT_WRITE, flags, -1, 0);
     if (start == MAP_FAILED) {
         error_errno(err, "cannot allocate %s", bytes_rounded((double)size).text);
+        error_cause(err, CAUSE_SETUP);
         error_hint(err, "choose a smaller --size");
         return NULL;
     }

@@ -24,6 +24,13 @@ bool simd_supported(Simd simd)
     return simd == SIMD_PLAIN;
 }
 
+static bool refuse_name(const char *name, Error **err)
+{
+    g_autofree char *hint = text_suggest(name, names, "the choices are");
+    error_set(err, "unknown instruction set '%s'", name);
+    return error_hint(err, "%s", hint);
+}
+
 bool simd_choose(const char *name, Simd *out, Error **err)
 {
     for (int simd = SIMD_COUNT; simd-- > 0;) {
@@ -37,7 +44,14 @@ bool simd_choose(const char *name, Simd *out, Error **err)
             return error_hint(err, "leave --simd out to use the widest that it has");
         }
     }
-    g_autofree char *hint = text_suggest(name, names, "the choices are");
-    error_set(err, "unknown instruction set '%s'", name);
-    return error_hint(err, "%s", hint);
+    return refuse_name(name, err);
+}
+
+/* A suite may be validated on a machine of another architecture than its nodes'. */
+bool simd_name_is_valid(const char *name, Error **err)
+{
+    for (const char *const *known = WORDS("plain", "avx2", "avx512", "neon"); *known; known++)
+        if (g_ascii_strcasecmp(name, *known) == 0)
+            return true;
+    return text_is(name, "auto") || refuse_name(name, err);
 }

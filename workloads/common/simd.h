@@ -12,6 +12,7 @@ bool simd_supported(Simd simd);
 
 /* NAME is an instruction set, or "auto" for the widest that this CPU has. */
 bool simd_choose(const char *name, Simd *out, Error **err);
+bool simd_name_is_valid(const char *name, Error **err); /* whether or not this CPU has it */
 
 /* In a *.simd.c file: const Kernel SIMD_NAME(kernel) = {...};
  * elsewhere: SIMD_DECLARE(Kernel, kernel); const Kernel *k = SIMD_PICK(kernel, simd); */

@@ -52,6 +52,11 @@ static bool parse(const char *text, DeviceKind *kind, long *index, Error **err)
                            "lists those here");
 }
 
+bool device_name_is_valid(const char *text, Error **err)
+{
+    return parse(text, &(DeviceKind){ 0 }, &(long){ 0 }, err);
+}
+
 bool device_list(DeviceKind kind, int threads, GArray *found, Error **err)
 {
     guint first = found->len;
@@ -76,8 +81,12 @@ static int find(const Trial *trial, DeviceInfo *out, Error **err)
     if (!parse(trial->device, &kind, &index, err))
         return -1;
     g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(DeviceInfo));
+    /* Once NVIDIA's library is there, a GPU that it cannot find is lost. An OpenCL device may only lack the
+     * file that names its driver. */
+    ErrorCause cause = kind == DEVICE_CUDA ? CAUSE_HARDWARE : CAUSE_SETUP;
     if (!device_list(kind, trial->threads, found, err)) {
         error_prefix(err, "there is no device %s:%ld", kind_names[kind], index);
+        error_cause(err, cause);
         return -1;
     }
     if (index >= found->len) {
@@ -88,6 +97,7 @@ static int find(const Trial *trial, DeviceInfo *out, Error **err)
         }
         error_set(err, "there is no device %s:%ld", kind_names[kind], index);
         error_hint(err, "this machine has %s", others->str);
+        error_cause(err, cause);
         return -1;
     }
     if (out)
@@ -208,6 +218,8 @@ DeviceBuffer *buffer_new(Device *device, size_t size, const void *initial, Error
         error_set(err, "its limit is %s", bytes_rounded((double)info->largest_buffer).text);
     else
         handle = device->driver->allocate(device->state, MAX(size, 1), err);
+    if (!handle)
+        error_cause(err, CAUSE_SETUP);
     if (handle) {
         DeviceBuffer *buffer = g_new(DeviceBuffer, 1);
         *buffer = (DeviceBuffer){ device, handle, size };
@@ -267,10 +279,12 @@ void *buffer_handle(const DeviceBuffer *buffer)
 void *device_host_memory(Device *device, size_t size, Error **err)
 {
     void *memory = device->driver->allocate_host(device->state, size, err);
-    if (!memory)
-        error_prefix(err, "cannot lock %s of host memory for %s", bytes_rounded((double)size).text,
-                     device->info.id);
-    return memory;
+    if (memory)
+        return memory;
+    error_prefix(err, "cannot lock %s of host memory for %s", bytes_rounded((double)size).text,
+                 device->info.id);
+    error_cause(err, CAUSE_SETUP);
+    return NULL;
 }
 
 /* Kernels */

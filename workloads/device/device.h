@@ -92,3 +92,6 @@ typedef struct {
  * the kernel must check its index. Every GPU takes groups of up to 256. */
 bool kernel_launch(DeviceKernel *kernel, size_t items, size_t group, const KernelArgument *arguments,
                    Error **err);
+
+/* Whether TEXT has the form of a --device, whether or not this machine has it. */
+bool device_name_is_valid(const char *text, Error **err);

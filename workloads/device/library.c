@@ -15,6 +15,7 @@ void *library_open(const char *const *files, Error **err)
             cause = g_strdup(dlerror());
     }
     error_set(err, "%s", cause);
+    error_cause(err, CAUSE_SETUP);
     return NULL;
 }
 
@@ -24,8 +25,10 @@ bool library_bind(void *library, const char *const *names, void *table, Error **
     g_autofree void **functions = g_new(void *, count);
     for (size_t i = 0; i < count; i++) {
         functions[i] = dlsym(library, names[i]);
-        if (!functions[i])
-            return error_set(err, "%s", dlerror());
+        if (!functions[i]) {
+            error_set(err, "%s", dlerror());
+            return error_cause(err, CAUSE_SETUP);
+        }
     }
     memcpy(table, functions, count * sizeof *functions);
     return true;

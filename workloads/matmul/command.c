@@ -115,10 +115,20 @@ static bool settle(const Options *options, const Trial *trial, MatmulPlan *plan,
         error_set(err, "%s cannot use --blas %s", plan->device.id, options->blas);
         return error_hint(err, "the CPU uses a library, OpenCL uses 'own', and CUDA either");
     }
-    if (options->max_fall && !percent_parse(options->max_fall, &plan->max_fall, err))
-        return error_prefix(err, "--max-fall");
+    if (options->max_fall)
+        percent_parse(options->max_fall, &plan->max_fall, NULL);
     return choose_precisions(options->precisions, plan, err) &&
            choose_size(options->size, trial->threads, plan, err);
+}
+
+/* The precisions are tried on a device that has them all. */
+static bool validate(const void *values, Error **err)
+{
+    const Options *options = values;
+    MatmulPlan plan = { .device = { .kind = DEVICE_CUDA, .capability = G_MAXINT, .fp64 = true } };
+    if (options->max_fall && !percent_parse(options->max_fall, &plan.max_fall, err))
+        return error_prefix(err, "--max-fall");
+    return choose_precisions(options->precisions, &plan, err);
 }
 
 static bool check(const void *options, const Trial *trial, Error **err)
@@ -232,6 +242,7 @@ const Builtin builtin_matmul = {
                            "seatrial-workload matmul --device cuda:1 --precision fp64,bf16\n"
                            "seatrial-workload matmul --device cuda --duration 30m --max-fall 10%\n" },
     .options_size = sizeof(Options),
+    .validate = validate,
     .check = check,
     .run = run,
 };

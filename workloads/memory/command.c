@@ -41,11 +41,7 @@ static bool choose_size(const char *asked, int threads, MemoryPlan *plan, Error 
     double most = 0.3 * (double)device->memory, size;
     if (device->largest_buffer)
         most = fmin(most, (double)device->largest_buffer);
-    if (asked && !quantity_parse(asked, &size, err))
-        return error_prefix(err, "--size");
-    if (asked && size < (double)MIB)
-        return error_set(err, "--size %s is less than the least, 1Mi", asked);
-    if (!asked) {
+    if (!asked || !quantity_parse(asked, &size, NULL)) {
         /* Where memory is tight it gives way, but not so far that the caches would be measured instead. */
         size_t wanted =
             MAX(CACHES_PER_ARRAY * plan->cache, text_is(device->type, "cpu") ? LEAST_DEFAULT : GPU_DEFAULT);
@@ -76,6 +72,15 @@ static bool settle(const Options *options, const Trial *trial, MemoryPlan *plan,
         plan->cache = plan->placement->cache;
     }
     return choose_size(options->size, trial->threads, plan, err);
+}
+
+static bool validate(const void *options, Error **err)
+{
+    const char *asked = ((const Options *)options)->size;
+    double size;
+    if (asked && !quantity_parse(asked, &size, err))
+        return error_prefix(err, "--size");
+    return !asked || size >= (double)MIB || error_set(err, "--size %s is less than the least, 1Mi", asked);
 }
 
 static bool check(const void *options, const Trial *trial, Error **err)
@@ -181,6 +186,7 @@ const Builtin builtin_memory = {
                            "seatrial-workload memory --threads 1\n"
                            "seatrial-workload memory --device cuda --size 20Gi --duration 10m\n" },
     .options_size = sizeof(Options),
+    .validate = validate,
     .check = check,
     .run = run,
 };

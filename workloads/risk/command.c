@@ -60,21 +60,27 @@ static bool choose(const char *option, const char *word, const char *const *choi
     return error_hint(err, "%s", hint);
 }
 
-static bool resolve(const Options *options, const Trial *trial, Request *request, Error **err)
+static bool read_choices(const Options *options, Request *request, Error **err)
 {
     int size, what = 0;
     *request = (Request){ options };
     if (!choose("size", options->size ?: size_names[!options->verify], size_names, &size, err) ||
-        (options->capacity && !choose("capacity", options->capacity, WORDS("assets", "paths"), &what, err)) ||
-        !simd_choose(options->simd, &request->simd, err) || !device_find(trial, &request->info, err))
+        (options->capacity && !choose("capacity", options->capacity, WORDS("assets", "paths"), &what, err)))
         return false;
     request->size = (RiskSize){ options->assets ?: sizes[size].assets, options->paths ?: sizes[size].paths,
                                 options->steps ?: sizes[size].steps, options->seed };
     request->more_paths = what;
-    if (options->capacity && options->verify) {
-        error_set(err, "--capacity and --verify cannot be used together");
-        return error_hint(err, "run one, and then the other");
-    }
+    if (!options->capacity || !options->verify)
+        return true;
+    error_set(err, "--capacity and --verify cannot be used together");
+    return error_hint(err, "run one, and then the other");
+}
+
+static bool resolve(const Options *options, const Trial *trial, Request *request, Error **err)
+{
+    if (!read_choices(options, request, err) || !simd_choose(options->simd, &request->simd, err) ||
+        !device_find(trial, &request->info, err))
+        return false;
     if (request->info.kind != DEVICE_CPU && !text_is(options->simd, "auto")) {
         error_set(err, "--simd does not apply to %s", request->info.id);
         return error_hint(err, "leave it out, or use --device cpu");
@@ -84,6 +90,12 @@ static bool resolve(const Options *options, const Trial *trial, Request *request
         return error_hint(err, "choose another --device");
     }
     return true;
+}
+
+static bool validate(const void *options, Error **err)
+{
+    return read_choices(options, &(Request){ 0 }, err) &&
+           simd_name_is_valid(((const Options *)options)->simd, err);
 }
 
 static bool check(const void *data, const Trial *trial, Error **err)
@@ -344,6 +356,7 @@ const Builtin builtin_risk = {
                            "seatrial-workload risk --assets 8 --paths 10000 --jobs 3 --json\n"
                            "seatrial-workload risk --capacity assets --time-limit 1m\n" },
     .options_size = sizeof(Options),
+    .validate = validate,
     .check = check,
     .run = run,
 };

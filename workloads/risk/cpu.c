@@ -65,6 +65,7 @@ static bool map(Cpu *cpu, size_t size, Error **err)
     cpu->mapping = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (cpu->mapping == MAP_FAILED) {
         error_errno(err, "cannot allocate %s", bytes_rounded((double)size).text);
+        error_cause(err, CAUSE_SETUP);
         return error_hint(err, "lower --paths or --steps, or raise the limit on memory (ulimit -v)");
     }
     madvise(cpu->mapping, size, MADV_HUGEPAGE);

@@ -57,6 +57,7 @@ RiskJob *risk_job_run(Pricer *pricer, RiskProblem *problem, double deadline, Err
     job->prices.returns = g_try_new(double, problem->size.assets * problem->size.paths);
     if (!job->prices.returns) {
         error_set(err, "there is no memory for the results of %ld paths", problem->size.paths);
+        error_cause(err, CAUSE_SETUP);
         error_hint(err, "lower --paths");
         return NULL;
     }

@@ -110,6 +110,7 @@ bool benchmark_run(const Lattice *lattice, Tracker *tracker, Team *team, size_t 
     if (!particles) {
         error_set(err, "cannot allocate %s for the particles",
                   bytes_rounded(1.0 * count * sizeof *particles).text);
+        error_cause(err, CAUSE_SETUP);
         return error_hint(err, "lower --particles");
     }
     size_t affordable = (size_t)team_size(team) * CLAMP(SAMPLE_TURNS_PER_THREAD / turns, 1, SAMPLE_MOST);

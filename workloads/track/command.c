@@ -69,6 +69,11 @@ static bool read_files(const Options *options, Inputs *inputs, Error **err)
     return true;
 }
 
+static bool validate(const void *options, Error **err)
+{
+    return simd_name_is_valid(((const Options *)options)->simd, err);
+}
+
 static bool check(const void *values, const Trial *trial, Error **err)
 {
     const Options *options = values;
@@ -184,6 +189,7 @@ const Builtin builtin_track = {
 "seatrial-workload track --verify reference.json\n",
     },
     .options_size = sizeof(Options),
+    .validate = validate,
     .check = check,
     .run = run,
 };

@@ -2,6 +2,7 @@
 #include "base/embedded.h"
 #include "base/quantity.h"
 #include "base/text.h"
+#include "report/claims.h"
 #include "report/html/html.h"
 #include "report/report.h"
 
@@ -42,6 +43,15 @@ static void add_opening(Page *page, const Result *result)
     html_heading(page, "What to do next");
     html_list(page, words_advice(page, result), G_MAXUINT);
     page_add(page, "</header>\n");
+}
+
+static void add_coverage(Page *page, const Result *result, ClaimState state, const char *title)
+{
+    const GPtrArray *clauses = claims_clauses(result->all_claims, state, "case", page->pool);
+    if (clauses->len == 0)
+        return;
+    html_heading(page, title);
+    html_list(page, clauses, MOST_WARNINGS);
 }
 
 static void add_failures(Page *page, const GPtrArray *cases)
@@ -129,6 +139,8 @@ char *report_html(const Result *result, const char *dir)
     const GPtrArray *cases = cases_worst_first(result, page.pool);
     add_head(&page, result, script);
     add_opening(&page, result);
+    add_coverage(&page, result, CLAIM_HELD, "What the verdict covers");
+    add_coverage(&page, result, CLAIM_NOT_COVERED, "Not covered");
     html_fleet(&page, result);
     html_sweeps(&page, result);
     html_interference(&page, result);

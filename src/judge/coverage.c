@@ -1,0 +1,146 @@
+#include "judge/coverage.h"
+
+#include "base/text.h"
+
+#include <math.h>
+
+enum { MOST_NAMES = 6 };
+
+/* "a, b and c". */
+static const char *list_names(const GPtrArray *names, Pool *pool)
+{
+    GString *text = g_string_new(NULL);
+    guint shown = names->len > MOST_NAMES ? MOST_NAMES - 1 : names->len;
+    for (guint i = 0; i < shown; i++)
+        g_string_append_printf(text, "%s%s",
+                               i == 0                ? ""
+                               : i + 1 == names->len ? " and "
+                                                     : ", ",
+                               (const char *)names->pdata[i]);
+    if (shown < names->len)
+        g_string_append_printf(text, " and %u more", names->len - shown);
+    return pool_keep(pool, g_string_free(text, FALSE), g_free);
+}
+
+/* Says that something is not covered for the workloads of which IS_LEFT_OUT is true. FORMAT takes their
+ * names.
+ */
+static void leave_out(Result *result, ClaimTopic topic, const char *format,
+                      bool (*is_left_out)(const Workload *))
+{
+    GPtrArray *names = pool_array(result->pool);
+    EACH(const Workload, workload, result->record->suite->workloads)
+        if (!workload->support && is_left_out(workload))
+            g_ptr_array_add(names, (void *)workload->name);
+    if (names->len)
+        result_claim(result, (Claim){ topic, CLAIM_NOT_COVERED,
+                                      pool_printf(result->pool, format, list_names(names, result->pool)) });
+}
+
+static bool has_no_gate(const Workload *workload)
+{
+    EACH(const Metric, metric, workload->metrics)
+        if (metric_has_gate(metric))
+            return false;
+    return true;
+}
+
+static bool checks_no_answer(const Workload *workload)
+{
+    return !workload->builtin && !workload->reads_tool_log;
+}
+
+static const Flag *first_flag(const CaseResult *result, FlagKind kind)
+{
+    EACH(const Flag, flag, result->flags)
+        if (flag->kind == kind)
+            return flag;
+    return NULL;
+}
+
+static void claim_hardware(CaseResult *result, const Record *record)
+{
+    const Flag *unwatched = first_flag(result, FLAG_GPU_UNWATCHED);
+    if (first_flag(result, FLAG_SHORTFALL))
+        case_claim(result,
+                   (Claim){ ABOUT_HARDWARE, CLAIM_NOT_COVERED, "the whole node, since it got only a part" });
+    else if (isnan(result->granted.cpus.least))
+        case_claim(result, (Claim){ ABOUT_HARDWARE, CLAIM_NOT_COVERED,
+                                    "which CPUs, memory and GPUs it had, since that was not read back" });
+    else
+        case_claim(result, (Claim){ ABOUT_HARDWARE, CLAIM_HELD, "had the hardware that it asked for" });
+
+    if (!needs_gpu(&result->bench_case->needs) || record->header.imported)
+        return;
+    if (unwatched && record->suite->fleet.enabled)
+        case_claim(
+            result,
+            (Claim){
+                ABOUT_HEALTH, CLAIM_UNPROVEN,
+                pool_printf(result->pool, "the health of its GPUs could not be read: %s", unwatched->message),
+                "make the GPUs readable where it runs; to accept them unseen, set 'telemetry: false'" });
+    else if (unwatched || !record->suite->telemetry.enabled)
+        case_claim(result,
+                   (Claim){ ABOUT_HEALTH, CLAIM_NOT_COVERED, "the GPUs under load, which were not watched" });
+}
+
+/* A failed check bars only the cases that still had to run. In a fleet it counts against its nodes anyway. */
+static void claim_checks(Result *result)
+{
+    const Record *record = result->record;
+    g_autoptr(GHashTable) barring = g_hash_table_new(NULL, NULL);
+    EACH(const CaseResult, each, result->cases)
+        if (!each->measured)
+            g_hash_table_add(barring, (void *)each->bench_case->barred);
+    bool failed = false;
+    EACH(const RunFinding, each, record->findings) {
+        const Finding *finding = &each->finding;
+        failed |= finding->health == HEALTH_FAIL;
+        if (finding->health == HEALTH_UNKNOWN || finding->health == HEALTH_UNVERIFIED)
+            result_claim(result, (Claim){ ABOUT_HEALTH, CLAIM_NOT_COVERED, finding->message, finding->hint });
+        if (finding->health != HEALTH_FAIL || g_hash_table_contains(barring, finding) ||
+            !record->resumes->len)
+            continue;
+        if (record->suite->fleet.enabled)
+            result_claim(result, (Claim){ ABOUT_HEALTH, CLAIM_BROKEN, finding->message, finding->hint });
+        else
+            result_warn(result, WARN_RESUMED, "a check failed when the run was resumed: %s",
+                        finding->message);
+    }
+    if (record->findings && !failed)
+        result_claim(result,
+                     (Claim){ ABOUT_HEALTH, CLAIM_HELD, "the checks before the run found nothing broken" });
+    const char *unseen = record->header.imported ? "the machines that wrote the logs"
+                         : record->engine.place  ? UNSEEN_IN_A_CLUSTER
+                                                 : UNSEEN_ON_A_MACHINE;
+    if (record->findings || record->header.imported)
+        result_claim(result, (Claim){ ABOUT_HEALTH, CLAIM_NOT_COVERED, unseen });
+}
+
+void judge_coverage(Result *result)
+{
+    const Record *record = result->record;
+    if (result->cases->len == 0) {
+        result_claim(result,
+                     (Claim){ ABOUT_COMPLETION, CLAIM_UNPROVEN,
+                              record->halt.message ?: "no case has been planned", record->halt.hint });
+        return;
+    }
+    if (record->header.partial)
+        result_claim(result, (Claim){ ABOUT_COMPLETION, CLAIM_NOT_COVERED,
+                                      pool_printf(result->pool, "%s, which --only left out",
+                                                  record->header.left_out ?: "some workloads") });
+    if (!record->suite->fleet.enabled)
+        leave_out(result, ABOUT_SPEED, "the speed of %s, which no gate holds", has_no_gate);
+    leave_out(result, ABOUT_COMPLETION, "whether the answers of %s are right, beyond the exit code",
+              checks_no_answer);
+    EACH(CaseResult, each, result->cases) {
+        if (!each->measured)
+            continue;
+        claim_hardware(each, record);
+        if (each->bench_case->failures)
+            case_claim(each, (Claim){ ABOUT_COMPLETION, CLAIM_NOT_COVERED,
+                                      "attempts that failed and were retried" });
+    }
+    claim_checks(result);
+}

@@ -1,0 +1,7 @@
+/* The claims about a run's hardware and health, and about what its verdict leaves out. */
+#pragma once
+
+#include "model/result.h"
+
+/* After the cases and their flags have been judged. */
+void judge_coverage(Result *result);

@@ -1,0 +1,176 @@
+#include "judge/gates.h"
+
+#include "base/quantity.h"
+#include "base/text.h"
+#include "judge/series.h"
+#include "judge/stats.h"
+
+#include <math.h>
+
+#define BROKEN_HINT "find what holds the machine back, or revise the gate"
+
+/* One side of a metric's gate. */
+typedef struct {
+    CaseResult *result;
+    MetricResult *metric;
+    double limit;
+    int sign;         /* 1 for a min, and -1 for a max */
+    const char *name; /* "its min of 90" */
+} Bound;
+
+static bool is_beyond(const Bound *bound, double value)
+{
+    return bound->sign * value < bound->sign * bound->limit;
+}
+
+static const char *show(const Bound *bound, const char *gpu, double value)
+{
+    const MetricResult *metric = bound->metric;
+    return pool_printf(bound->result->pool, "%s%s%s is %s%s%s", metric->name, gpu ? " of " : "", gpu ?: "",
+                       number_rounded(value, 4).text, metric->unit ? " " : "", metric->unit ?: "");
+}
+
+static void object(const Bound *bound, ClaimState state, const char *text, const char *hint)
+{
+    bound->metric->gate =
+        MAX(bound->metric->gate, state == CLAIM_BROKEN ? VERDICT_FAIL : VERDICT_INCONCLUSIVE);
+    case_claim(bound->result, (Claim){ ABOUT_GATE, state, text, hint });
+}
+
+static void hold_median(const Bound *bound, const char *gpu, const GArray *samples)
+{
+    Pool *pool = bound->result->pool;
+    Interval i = stats_interval((const double *)(const void *)samples->data, samples->len);
+    double low = samples->len == 1 ? i.value : i.low, high = samples->len == 1 ? i.value : i.high;
+    if (is_beyond(bound, low) && is_beyond(bound, high))
+        object(bound, CLAIM_BROKEN,
+               pool_printf(pool, "%s, %s %s", show(bound, gpu, i.value), bound->sign > 0 ? "below" : "above",
+                           bound->name),
+               BROKEN_HINT);
+    else if (is_beyond(bound, low) || is_beyond(bound, high) || isnan(low + high))
+        object(bound, CLAIM_UNDECIDED,
+               samples->len < FEWEST_FOR_RANKS && interval_is_vague(i)
+                   ? pool_printf(pool, "%s, but there are too few runs to hold that to %s",
+                                 show(bound, gpu, i.value), bound->name)
+                   : pool_printf(pool, "%s, but its interval (%s to %s) straddles %s",
+                                 show(bound, gpu, i.value), number_rounded(low, 4).text,
+                                 number_rounded(high, 4).text, bound->name),
+               "run it more often, with --runs or a finer precision, or on a quieter machine");
+}
+
+/* Where the worst copy speaks for a run, it is the worst by this side of the gate. Copies that add up are
+ * also each held to a limit of 0, which their sum could meet by cancelling out. */
+static double value_for(const Bound *bound, const Step *step)
+{
+    const char *name = bound->metric->name;
+    double value = series_value(step, name, NULL);
+    if (series_combination(step, name) != COMBINE_WORST && bound->limit != 0)
+        return value;
+    double extreme = series_extreme(step, name, -bound->sign);
+    return isnan(value) || bound->sign * extreme < bound->sign * value ? extreme : value;
+}
+
+/* An error is an error wherever it shows, so a gate of 0 also covers warm-ups and attempts that were retried.
+ */
+static bool is_held_to(const Bound *bound, const Step *step)
+{
+    return step_counts(step) ||
+           (step->ended && bound->limit == 0 && metric_gates_every_run(bound->metric->declared));
+}
+
+static void hold_to(const Bound *bound, bool complete)
+{
+    MetricResult *metric = bound->metric;
+    Pool *pool = bound->result->pool;
+    GArray *values = pool_values(pool, sizeof(double));
+    double worst = NAN;
+    guint beyond = 0;
+    EACH(const Step, step, bound->result->bench_case->steps) {
+        double value = is_held_to(bound, step) ? value_for(bound, step) : NAN;
+        if (isnan(value))
+            continue;
+        g_array_append_val(values, value);
+        beyond += is_beyond(bound, value);
+        worst = isnan(worst) || bound->sign * value < bound->sign * worst ? value : worst;
+    }
+    bool every_run = metric_gates_every_run(metric->declared);
+    if (!complete && !(every_run && beyond))
+        return;
+    metric->gated = true;
+    metric->runs_beyond += beyond;
+    if (every_run && beyond) {
+        const char *share = values->len > 1 ? pool_printf(pool, ", and %u of its %u runs were beyond that",
+                                                          beyond, values->len)
+                                            : "";
+        object(bound, CLAIM_BROKEN,
+               pool_printf(pool, "%s%s, %s %s%s", show(bound, NULL, worst),
+                           beyond < values->len ? " at worst" : "", bound->sign > 0 ? "below" : "above",
+                           bound->name, share),
+               bound->limit == 0 ? "read the logs of those runs" : BROKEN_HINT);
+    } else if (!every_run) {
+        /* A single copy may have had another GPU in each run, and then each of those must meet the gate. */
+        if (metric->copy_count == 0)
+            EACH(const GpuSeries, gpu, metric->gpus)
+                hold_median(bound, gpu->uuid, gpu->samples);
+        hold_median(bound, NULL, values);
+    }
+}
+
+static void claim_held(CaseResult *result, const MetricResult *metric)
+{
+    static const char *const copies[] = { [COMBINE_SUM] = ", summed over its copies",
+                                          [COMBINE_MEAN] = ", averaged over its copies",
+                                          [COMBINE_WORST] = ", in its worst copy" };
+    const Case *bench_case = result->bench_case;
+    const char *how = "";
+    EACH(const Step, step, bench_case->steps)
+        if (metric->copy_count && step_counts(step))
+            how = copies[series_combination(step, metric->name)];
+    g_autofree char *gate = metric_gate_text(metric->declared);
+    const char *runs = metric_gates_every_run(metric->declared) ? "in every run"
+                       : metric->runs_beyond
+                           ? pool_printf(result->pool, "by its median, with %u of %ld runs beyond it",
+                                         metric->runs_beyond, bench_case->runs)
+                           : "with no run beyond it";
+    case_claim(result,
+               (Claim){ ABOUT_GATE, CLAIM_HELD,
+                        pool_printf(result->pool, "%s's %s%s%s meets %s, %s", bench_case->workload->name,
+                                    metric->name, how, *how ? "," : "", gate, runs) });
+}
+
+static void hold_metric(CaseResult *result, MetricResult *metric, bool complete)
+{
+    for (int sign = 1; sign >= -1; sign -= 2) {
+        double limit = sign > 0 ? metric->declared->min : metric->declared->max;
+        if (isnan(limit))
+            continue;
+        const char *name =
+            pool_printf(result->pool, "its %s of %s", sign > 0 ? "min" : "max", number_exact(limit).text);
+        hold_to(&(Bound){ result, metric, limit, sign, name }, complete);
+    }
+    if (metric->gated && metric->gate == VERDICT_PASS)
+        claim_held(result, metric);
+}
+
+void judge_gates(CaseResult *result)
+{
+    EACH(MetricResult, metric, result->metrics) {
+        if (!metric->declared)
+            continue;
+        bool usable = metric->samples->len >= result->bench_case->runs &&
+                      (!metric->declared->reference || metric->interval.value > 0);
+        result->measured &= usable;
+        if (!usable)
+            case_claim(result, (Claim){ ABOUT_COMPLETION, CLAIM_UNPROVEN,
+                                        pool_printf(result->pool, "some runs have no usable value of %s",
+                                                    metric->name) });
+        hold_metric(result, metric, usable);
+    }
+}
+
+void judge_gates_so_far(CaseResult *result)
+{
+    EACH(MetricResult, metric, result->metrics)
+        if (metric->declared)
+            hold_metric(result, metric, false);
+}

@@ -1,0 +1,16 @@
+/* Whose fault a failed attempt is. That decides whether it is retried, and whether anything is blamed. */
+#pragma once
+
+#include "model/record.h"
+
+typedef enum {
+    FAULT_UNKNOWN, /* it spends a retry, and with none left its case fails */
+    FAULT_SETUP,   /* it says nothing of the machine: its case is not judged, and a resume tries it again */
+    FAULT_PROVEN,  /* a wrong answer, or hardware that erred: its case fails, whatever retries are left */
+} Fault;
+
+Fault fault_of(const Record *record, const Case *bench_case, const Attempt *attempt);
+
+/* What to do about a fault of the set-up, if the attempt has no hint of its own. */
+#define SETUP_HINT                                                                                           \
+    "its last lines say what is wrong with the set-up; after mending the machine, resume the run"
