@@ -86,7 +86,7 @@ static int build(const void *values, G_GNUC_UNUSED const Arguments *arguments)
         return fail(err, options->name ? EXIT_USAGE : EXIT_NOT_JUDGED);
     if (!image_build(path, name, kind_of(options), options->gzip ? IMAGE_GZIP : IMAGE_PLAIN, &err))
         return fail(err, EXIT_NOT_JUDGED);
-    fprintf(stderr, "wrote %s, for %s\n", path, image_host_platform());
+    print_remark("wrote %s, for %s\n", path, image_host_platform());
     print_result(g_strconcat(name, "\n", NULL));
     return 0;
 }

@@ -1,7 +1,9 @@
 /* seatrial: finds the command, parses its options, and runs it. */
 #include "base/args/manual.h"
+#include "base/os/interrupt.h"
 #include "base/text.h"
 #include "cli/common/command.h"
+#include "cli/common/outlet.h"
 #include "gpu/api.h"
 
 #include <fcntl.h>
@@ -134,8 +136,11 @@ int main(G_GNUC_UNUSED int argc, char **argv)
         if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
             return EXIT_USAGE;
     int exit_code = choose(argv);
-    if (fflush(stdout) == 0 && !ferror(stdout))
+    if (outlet_drain())
         return exit_code;
-    return print_error(&(Error){ "cannot write to standard output" },
-                       exit_code ? exit_code : EXIT_NOT_JUDGED);
+    if (interrupt_signal())
+        return 128 + interrupt_signal();
+    print_error(&(Error){ "cannot write to standard output" }, 0);
+    outlet_drain();
+    return exit_code ? exit_code : EXIT_NOT_JUDGED;
 }

@@ -75,6 +75,85 @@ finishes_whole() {
     holds '.cases[0].attempts[0].outcome == "lost"' out/result.json
 }
 
+@test "a killed shim's orphans go, and the children that the runner inherited stay, with their orphans" {
+    stubborn
+    sed -i 's/setsid/env -i setsid/' tree
+    cat >job <<'END'
+echo $$ >>bystanders
+until [ -e pids ]; do sleep 0.01; done
+(setsid sleep 600 & echo $! >>bystanders)
+touch orphaned
+exec sleep 600
+END
+    bash -c 'sh job & exec seatrial run -o out -- ./tree 2> >(tee copy)' >/dev/null 2>&1 3>&- &
+    eventually lines pids 2
+    eventually test -e orphaned
+    kill -KILL "$(pgrep -P $! -x st-shim)"
+    wait $! || (($? == 1))
+    all_dead
+    while read -r pid; do
+        run ! dead "$pid"
+        kill "$pid"
+    done <bystanders
+    eventually grep -q "its launcher was killed" copy
+}
+
+# Makes the FIFO "stalled", which is full, and which descriptor 7 holds open.
+stall() {
+    mkfifo stalled
+    exec 7<>stalled
+    run ! dd if=/dev/zero of=stalled bs=4096 oflag=nonblock
+}
+
+@test "a run finishes while nobody reads its progress" {
+    stall
+    seatrial run --runs 3 --json -- true >result 2>stalled
+    holds '.verdict == "pass"' result
+}
+
+@test "a run is saved while nobody reads its output, and a late reader gets all of it in order" {
+    stall
+    seatrial run --runs 3 -o out -- true >stalled 2>&1 3>&- 7>&- &
+    eventually test -e out/report.html
+    exec 8<stalled 7>&-
+    output=$(tr -d '\0' <&8)
+    wait $!
+    [[ $output == starting*'[1/3]'*'[3/3]'*'true: pass'* ]]
+}
+
+@test "SIGTERM ends a run whose output is stalled, during the run or after it" {
+    stall
+    seatrial run --runs 1 -o after -- true >stalled 2>/dev/null 3>&- &
+    finished=$!
+    seatrial run -o during -- sh -c 'echo $$ >pids; exec sleep 600' >stalled 2>&1 3>&- &
+    eventually lines pids 1
+    eventually test -e after/report.html
+    kill -TERM $! $finished
+    wait $! || (($? == 143))
+    wait $finished || (($? == 143))
+    all_dead
+    holds '.cases[0].attempts[0].outcome == "interrupted"' during/result.json
+    holds '.verdict == "pass"' after/result.json
+}
+
+@test "a run goes on under a stopped terminal" {
+    exits 0 env TERM=xterm NO_COLOR=1 timeout 90 python3 - <<'END'
+import os, subprocess, termios, time
+screen, terminal = os.openpty()
+termios.tcflow(terminal, termios.TCOOFF)
+runner = subprocess.Popen("seatrial run --runs 3 -o out -- true".split(), stdout=terminal, stderr=terminal)
+deadline = time.time() + 60
+while not os.path.exists("out/report.html"):
+    assert time.time() < deadline
+    time.sleep(0.02)
+termios.tcflow(terminal, termios.TCOON)
+assert runner.wait() == 0
+shown = b""
+while b"true: pass" not in shown:
+    shown += os.read(screen, 4096)
+END
+}
+
 @test "a workload cannot wait for the terminal" {
     exits 0 seatrial run --runs 1 -- cat </dev/zero
 }

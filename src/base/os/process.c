@@ -12,12 +12,21 @@
 #include <poll.h>
 #include <signal.h>
 #include <spawn.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 
 #define MOST_OUTPUT (64 * MIB)
+#define LOCKS_LABEL "Max file locks"
 #define KILL_WAIT_S 5.0 /* a process stuck in a driver cannot even be killed */
 
 static GHashTable *children;
+
+/* The mark is a limit on file locks just below our own, which Linux has not enforced since 2.4. Every
+ * descendant keeps it, even one that leaves its session and clears its environment. */
+static struct rlimit marked_limit(struct rlimit own)
+{
+    return (struct rlimit){ CLAMP(own.rlim_cur, 1, G_MAXINT) - 1, own.rlim_max };
+}
 
 pid_t process_spawn(const Spawn *spawn, Error **err)
 {
@@ -42,9 +51,14 @@ pid_t process_spawn(const Spawn *spawn, Error **err)
     posix_spawnattr_setflags(&attributes,
                              POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
 
+    struct rlimit own;
+    getrlimit(RLIMIT_LOCKS, &own);
+    struct rlimit given = spawn->marked ? marked_limit(own) : own;
+    setrlimit(RLIMIT_LOCKS, &given);
     pid_t pid;
     int cause = posix_spawnp(&pid, spawn->argv[0], &actions, &attributes, (char *const *)spawn->argv,
                              spawn->env ? (char *const *)spawn->env : environ);
+    setrlimit(RLIMIT_LOCKS, &own);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     for (int i = 0; i < PROCESS_MOST_FDS; i++)
@@ -60,9 +74,19 @@ pid_t process_spawn(const Spawn *spawn, Error **err)
     return pid;
 }
 
-bool process_is_ours(pid_t pid)
+bool process_is_stray(pid_t pid)
 {
-    return children && g_hash_table_contains(children, GINT_TO_POINTER(pid));
+    if (!children || g_hash_table_contains(children, GINT_TO_POINTER(pid)))
+        return false;
+    /* Unlike prlimit, this file also answers for a process that has changed its user. */
+    g_autofree char *limits = file_value("/proc/%d/limits", pid);
+    const char *line = limits ? strstr(limits, LOCKS_LABEL) : NULL;
+    struct rlimit own;
+    if (!line || getrlimit(RLIMIT_LOCKS, &own) != 0)
+        return false;
+    line += strlen(LOCKS_LABEL);
+    return g_ascii_isdigit(line[strspn(line, " ")]) &&
+           g_ascii_strtoull(line, NULL, 10) <= marked_limit(own).rlim_cur;
 }
 
 static bool wait_up_to(pid_t pid, double seconds, int *status)

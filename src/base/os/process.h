@@ -11,6 +11,7 @@ typedef struct {
     const char *const *argv;   /* argv[0] is looked up in PATH */
     const char *const *env;    /* NULL inherits ours */
     int fds[PROCESS_MOST_FDS]; /* what the child gets as 0, 1, 2...; 0 means /dev/null, or nothing past 2 */
+    bool marked;               /* so that process_is_stray knows whatever descends from it */
 } Spawn;
 
 /* Returns -1 on failure. The caller reaps the child with process_reap. */
@@ -19,8 +20,9 @@ pid_t process_spawn(const Spawn *spawn, Error **err);
 /* Waits up to SECONDS, then kills the child's process group. Returns the wait status. */
 int process_reap(pid_t pid, double seconds);
 
-/* Whether PID was started here and is not yet reaped, unlike an orphan that we inherited. */
-bool process_is_ours(pid_t pid);
+/* Whether PID, a child of ours, is an orphan that a marked child left. Not every child that we did not start
+ * is: a shell that becomes seatrial hands over its own, such as a `tee` of our output, and their orphans. */
+bool process_is_stray(pid_t pid);
 
 typedef struct {
     int status;      /* the exit code, or 128 + the signal */

@@ -15,6 +15,9 @@ typedef struct Command {
     const struct Command *const *actions; /* in place of RUN: commands named "NAME ACTION" */
 } Command;
 
+/* Prints on standard error. Unlike fprintf, it never holds up a run: see outlet.h. */
+void print_remark(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
 /* Prints ERROR with its hint on standard error, and returns EXIT_CODE. */
 int print_error(const Error *error, int exit_code);
 int print_usage_error(const char *hint, const char *format, ...) G_GNUC_PRINTF(2, 3);

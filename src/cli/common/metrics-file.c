@@ -2,6 +2,7 @@
 
 #include "base/os/clock.h"
 #include "base/os/file.h"
+#include "cli/common/command.h"
 #include "fleet/fleet.h"
 #include "report/report.h"
 
@@ -50,7 +51,7 @@ static void write_now(MetricsFile *file)
     if (file_replace(file->path, text, &err))
         file->changes = count_changes(file->record);
     else if (!file->complained)
-        fprintf(stderr, "warning: --metrics-file: %s\n", err->message);
+        print_remark("warning: --metrics-file: %s\n", err->message);
     file->complained = err;
 }
 

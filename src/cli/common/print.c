@@ -1,8 +1,8 @@
 /* The only place that errors are printed. */
 #include "base/text.h"
 #include "cli/common/command.h"
+#include "cli/common/outlet.h"
 
-#include <stdio.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -12,13 +12,18 @@ bool colour_wanted(int fd)
     return isatty(fd) && !(no_colour && *no_colour) && terminal && !text_is(terminal, "dumb");
 }
 
+void print_remark(const char *format, ...)
+{
+    outlet_write(STDERR_FILENO, FORMAT_ARGUMENTS(format));
+}
+
 static void print_line(const char *label, const char *colour, const char *text)
 {
     g_autofree char *shown = text_printable(text, strlen(text));
     if (colour && colour_wanted(STDERR_FILENO))
-        fprintf(stderr, "\033[1;%sm%s\033[0m %s\n", colour, label, shown);
+        print_remark("\033[1;%sm%s\033[0m %s\n", colour, label, shown);
     else
-        fprintf(stderr, "%s %s\n", label, shown);
+        print_remark("%s %s\n", label, shown);
 }
 
 static void print_with_hint(const Error *error, bool warning)
@@ -50,14 +55,13 @@ bool print_problems(Problems *problems)
         last = problem->error->message;
     }
     if (problems->errors >= PROBLEMS_KEPT)
-        fprintf(stderr, "stopped after %d mistakes\n", PROBLEMS_KEPT);
+        print_remark("stopped after %d mistakes\n", PROBLEMS_KEPT);
     return problems->errors == 0;
 }
 
 void print_result(char *text)
 {
-    fputs(text, stdout);
-    g_free(text);
+    outlet_write(STDOUT_FILENO, text);
 }
 
 void print_hep_score_log(const char *level, const char *text)
@@ -67,5 +71,5 @@ void print_hep_score_log(const char *level, const char *text)
     strftime(now, sizeof now, "%Y-%m-%d %H:%M:%S", localtime(&(time_t){ time(NULL) }));
     g_auto(GStrv) lines = g_strsplit(g_strchomp(shown), "\n", -1);
     for (char **line = lines; *line; line++)
-        fprintf(stderr, "%s hepscore [%s] %s\n", now, level, *line);
+        print_remark("%s hepscore [%s] %s\n", now, level, *line);
 }

@@ -3,11 +3,12 @@
 #include "base/os/clock.h"
 #include "base/quantity.h"
 #include "base/text.h"
+#include "cli/common/command.h"
+#include "cli/common/outlet.h"
 #include "judge/series.h"
 #include "plan/plan.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -30,7 +31,7 @@ static void overwrite(Progress *progress, const char *line)
 {
     int length = (int)g_utf8_strlen(line, -1);
     if (length || progress->shown)
-        fprintf(stderr, "\r%s%*s%s", line, MAX(0, progress->shown - length), "", length ? "" : "\r");
+        print_remark("\r%s%*s%s", line, MAX(0, progress->shown - length), "", length ? "" : "\r");
     progress->shown = length;
 }
 
@@ -53,7 +54,7 @@ static gboolean draw(void *data)
 {
     Progress *progress = data;
     struct winsize size = { 0 };
-    if (!progress->latest)
+    if (!progress->latest || outlet_is_behind(STDERR_FILENO))
         return G_SOURCE_CONTINUE;
     ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
     Estimate estimate = progress->estimate;
@@ -74,7 +75,7 @@ static void say(void *data, const char *text)
 {
     g_autofree char *shown = text_excerpt(text, 400);
     overwrite(data, "");
-    fprintf(stderr, "%s\n", shown);
+    print_remark("%s\n", shown);
 }
 
 static void refresh(Progress *progress)
@@ -89,8 +90,8 @@ static void on_started(void *data, const Step *step)
     if (!progress->latest) {
         refresh(progress);
         if (!progress->live)
-            fprintf(stderr, "starting: %ld of %ld steps to run\n",
-                    progress->estimate.total - progress->estimate.done, progress->estimate.total);
+            print_remark("starting: %ld of %ld steps to run\n",
+                         progress->estimate.total - progress->estimate.done, progress->estimate.total);
     }
     progress->latest = step;
     progress->running++;

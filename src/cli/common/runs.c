@@ -10,7 +10,7 @@
 #include "report/report.h"
 #include "suite/load.h"
 
-#include <stdio.h>
+#include <unistd.h>
 
 Suite *command_load_suite(const char *name, const Overrides *overrides, Problems *problems)
 {
@@ -50,14 +50,13 @@ int command_execute(Run *run, const char *dir, bool json, const char *metrics_fi
     char *saved = NULL;
     g_autoptr(Result) result = command_execute_quietly(run, json ? &saved : NULL, &err);
     print_result(saved ?: report_terminal(result, dir, colour_wanted(STDOUT_FILENO)));
-    fflush(stdout);
 
     int exit_code = verdict_exit_code(result->verdict);
     if (err)
         exit_code = print_error(err, exit_code == EXIT_FAIL ? EXIT_FAIL : EXIT_NOT_JUDGED);
     if (err || interrupt_signal()) {
         g_autofree char *command = text_shell_words(WORDS("seatrial", "resume", dir));
-        fprintf(stderr, "%sto finish the run: %s\n", interrupt_signal() ? "interrupted; " : "", command);
+        print_remark("%sto finish the run: %s\n", interrupt_signal() ? "interrupted; " : "", command);
     }
     return interrupt_signal() ? 128 + interrupt_signal() : exit_code;
 }

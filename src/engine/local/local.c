@@ -160,7 +160,7 @@ static void on_outer_end(const json_t *sent, void *data)
     if (!outer) { /* the shim was killed, so its orphans are now our children */
         process_reap(local->pid, 0);
         local->pid = -1;
-        tree_kill(SHIM_KILL_WAIT_S, process_is_ours);
+        tree_kill(SHIM_KILL_WAIT_S, process_is_stray);
     }
     if (inner || outer)
         conclude(job, inner ? inner : outer, !inner && local->kind != LAUNCH_WORKLOAD);
@@ -250,7 +250,8 @@ bool local_start(Job *job, const Launch *launch, Error **err)
     if (pipe2(control, O_CLOEXEC) == 0 && pipe2(events, O_CLOEXEC) == 0) {
         Spawn spawn = { words_end(words),
                         launch->env,
-                        { 0, log, log, [SHIM_CONTROL_FD] = control[0], [SHIM_EVENTS_FD] = events[1] } };
+                        { 0, log, log, [SHIM_CONTROL_FD] = control[0], [SHIM_EVENTS_FD] = events[1] },
+                        .marked = true };
         local->pid = process_spawn(&spawn, err);
     } else {
         error_errno(err, "cannot make a pipe");

@@ -5,9 +5,9 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-/* Sends SIGNAL to each child that SPARE (which may be NULL) does not claim, and reaps those that have
+/* Sends SIGNAL to each child, or if CHOSEN is not NULL to each that it picks, and reaps those that have
  * ended. Returns how many it found. */
-int tree_signal_children(int signal, bool (*spare)(pid_t pid));
+int tree_signal_children(int signal, bool (*chosen)(pid_t pid));
 
 /* Kills those children, and the ones that this orphans, for up to SECONDS. Returns whether all went. */
-bool tree_kill(double seconds, bool (*spare)(pid_t pid));
+bool tree_kill(double seconds, bool (*chosen)(pid_t pid));
