@@ -31,8 +31,7 @@ G_GNUC_PRINTF(3, 4) static void flag(const FlagTarget *target, FlagKind kind, co
     g_ptr_array_add(target->flags, added);
 }
 
-/* How many CPUs were busy on the machine, less all that the step's own members could have kept busy. */
-static double other_cpus(const Step *step, const Telemetry *telemetry)
+double other_cpus(const Step *step, const Telemetry *telemetry)
 {
     double other = telemetry->machine_cpus;
     EACH(const Attempt, attempt, step->attempts) {

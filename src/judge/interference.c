@@ -2,6 +2,7 @@
  * rules. */
 #include "base/quantity.h"
 #include "base/text.h"
+#include "judge/disturbance.h"
 #include "judge/series.h"
 #include "judge/stats.h"
 #include "judge/studies.h"
@@ -70,5 +71,24 @@ void judge_interference(Result *result)
         judge_slowdown(slowdown, each, result->pool);
         if (alone)
             g_ptr_array_add(result->slowdowns, slowdown);
+    }
+}
+
+/* One run of each has no bounds, and so decides nothing. */
+static SlowdownKind kind_of(Interval factor, double tolerance)
+{
+    return isnan(factor.value)            ? SLOWDOWN_UNMEASURED
+           : factor.high <= 1 + tolerance ? SLOWDOWN_TOLERABLE
+           : factor.low > 1 + tolerance   ? SLOWDOWN_HARMFUL
+                                          : SLOWDOWN_UNDECIDED;
+}
+
+void judge_slowdown_answers(Result *result)
+{
+    EACH(Slowdown, each, result->slowdowns) {
+        each->kind = kind_of(each->factor, suite_tolerance(result->record->suite));
+        /* A victim that was held back even when alone has less to lose, which can hide harm. */
+        if (each->kind == SLOWDOWN_TOLERABLE && (each->disturbance = case_disturbance(each->alone)))
+            each->kind = SLOWDOWN_UNDECIDED;
     }
 }

@@ -124,6 +124,8 @@ void judge_conclude(Result *result)
     judge_score(result);
     judge_warn(result);
     judge_flags(result);
+    judge_sweep_answers(result);
+    judge_slowdown_answers(result);
     judge_power(result);
     judge_coverage(result);
     result->all_claims = pool_array(result->pool);

@@ -7,3 +7,7 @@ void judge_sweeps(Result *result);
 
 /* Also withholds judgement from a case whose neighbours were not really beside it. */
 void judge_interference(Result *result);
+
+/* These say what the evidence proves, and so come last, once the cases have their flags. */
+void judge_sweep_answers(Result *result);
+void judge_slowdown_answers(Result *result);

@@ -1,4 +1,4 @@
-/* Sweeps: how much each allocation gives, and the smallest that is enough. docs/sweeps.md has the rule. */
+/* Finds the sweeps among a run's cases, and how much each of their points gives. */
 #include "base/os/cpus.h"
 #include "base/text.h"
 #include "judge/series.h"
@@ -131,28 +131,13 @@ static void compare_points(Sweep *sweep)
             point == first ? (Interval){ 1, 1, 1 } : interval_ratio(point->throughput, first->throughput);
         point->efficiency = point->speedup.value * amount_of(first) / amount_of(point);
         if (point->result->verdict == VERDICT_PASS &&
-            (!sweep->best || point->throughput.value > sweep->best->throughput.value))
-            sweep->best = point;
+            (!sweep->top || point->throughput.value > sweep->top->throughput.value))
+            sweep->top = point;
     }
-}
-
-/* The best of several noisy points is flattered, so a point is passed over only if its interval lies wholly
- * outside the tolerance. So that a wide interval cannot excuse a poor point, its estimate must be within
- * twice the tolerance. */
-static void recommend(Sweep *sweep, double tolerance)
-{
-    EACH(SweepPoint, point, sweep->points) {
-        Interval share = point->share = point == sweep->best
-                                            ? (Interval){ 1, 1, 1 }
-                                            : interval_ratio(point->throughput, sweep->best->throughput);
-        if (!sweep->sizes || point->result->verdict != VERDICT_PASS)
-            continue;
-        double least = (1 - tolerance) * (1 - 1e-12);
-        if (!sweep->recommended && fmax(share.value, share.high) >= least && share.value >= least - tolerance)
-            sweep->recommended = point;
-        if (!sweep->proven && share.low >= least)
-            sweep->proven = point;
-    }
+    if (sweep->top)
+        EACH(SweepPoint, point, sweep->points)
+            point->share = point == sweep->top ? (Interval){ 1, 1, 1 }
+                                               : interval_ratio(point->throughput, sweep->top->throughput);
 }
 
 static void warn_of_nodes(Result *result, const Sweep *sweep)
@@ -180,8 +165,6 @@ static void conclude(Result *result, Sweep *sweep)
             sweep->metric = case_main_metric(point->result);
     if (sweep->metric)
         compare_points(sweep);
-    if (sweep->best)
-        recommend(sweep, suite_tolerance(result->record->suite));
     warn_of_nodes(result, sweep);
 }
 

@@ -17,7 +17,7 @@ char *sweep_unit(const Sweep *sweep)
 
 json_t *sweep_resources(const Sweep *sweep)
 {
-    const Resources *has = &sweep->recommended->resources;
+    const Resources *has = &sweep->answer->resources;
     json_t *block = json_object();
     if (has->cpus)
         json_object_set_new(block, "cpus",
@@ -32,21 +32,13 @@ json_t *sweep_resources(const Sweep *sweep)
     }
     if (has->cpuset)
         json_object_set_new(block, "cpuset", json_string(has->cpuset));
-    if (has->gpus || json_at(sweep->recommended->result->bench_case->params, "gpus"))
+    if (has->gpus || json_at(sweep->answer->result->bench_case->params, "gpus"))
         json_object_set_new(block, "gpus",
                             has->gpus < 0 ? json_string("all") : json_sprintf("%ld", has->gpus));
     return block;
 }
 
-Verdict slowdown_verdict(const Slowdown *slowdown, double tolerance)
-{
-    Interval factor = slowdown->factor;
-    if (isnan(factor.value))
-        return VERDICT_NOT_JUDGED;
-    return fmax(factor.value, factor.high) <= 1 + tolerance ? VERDICT_PASS
-           : fmin(factor.value, factor.low) > 1 + tolerance ? VERDICT_FAIL
-                                                            : VERDICT_INCONCLUSIVE;
-}
+const char *const slowdown_kind_names[] = { "unmeasured", "tolerable", "undecided", "harmful" };
 
 const char *suspect_kind_name(SuspectKind kind)
 {

@@ -12,8 +12,21 @@ typedef struct {
     Interval throughput, speedup;
     Interval share; /* of the best point's throughput */
     double efficiency;
-    double throttled; /* seconds in each run */
+    double throttled;        /* seconds in each run */
+    const char *disturbance; /* what held it back in at least half of its runs, or NULL */
+    bool contender;          /* the runs leave open that it is the best or, among sizes, that it is enough */
 } SweepPoint;
+
+/* Why a sweep has no answer. */
+typedef enum {
+    SWEEP_ANSWERED,
+    SWEEP_NO_PASS,
+    SWEEP_MISSING_POINT, /* one that might have been the best has no throughput */
+    SWEEP_DISTURBED,
+    SWEEP_TOO_SHORT, /* a run ended before its CPU quota could act */
+    SWEEP_TOO_FEW_RUNS,
+    SWEEP_NOISE,
+} SweepObstacle;
 
 /* The cases of a workload on one node that differ only along AXES. */
 typedef struct {
@@ -26,22 +39,32 @@ typedef struct {
     GPtrArray *points; /* of SweepPoint */
     /* Each may be NULL. */
     const MetricResult *metric;
-    const SweepPoint *best, *recommended;
-    const SweepPoint *proven; /* the smallest whose whole interval is within the tolerance */
+    const SweepPoint *top;     /* of those that passed, the one with the highest median */
+    const SweepPoint *answer;  /* the smallest size that is proven enough, or else the proven winner */
+    const SweepPoint *culprit; /* the one that OBSTACLE is about */
+    SweepObstacle obstacle;
 } Sweep;
+
+static inline const SweepPoint *sweep_recommended(const Sweep *sweep)
+{
+    return sweep->sizes ? sweep->answer : NULL;
+}
 
 char *sweep_unit(const Sweep *sweep);        /* of the throughput, or NULL. The caller frees it */
 json_t *sweep_resources(const Sweep *sweep); /* the recommended point's, as a suite would have them */
+
+/* Where a slowdown's interval lies against the suite's tolerance. */
+typedef enum { SLOWDOWN_UNMEASURED, SLOWDOWN_TOLERABLE, SLOWDOWN_UNDECIDED, SLOWDOWN_HARMFUL } SlowdownKind;
+extern const char *const slowdown_kind_names[];
 
 typedef struct {
     const CaseResult *alone, *together;
     const char *metric; /* NULL if FACTOR is unknown */
     Interval factor;
     double overlap;
+    SlowdownKind kind;
+    const char *disturbance; /* of the runs alone, if that is why it is undecided; otherwise NULL */
 } Slowdown;
-
-/* Whether it is within TOLERANCE, in the manner of a gate. */
-Verdict slowdown_verdict(const Slowdown *slowdown, double tolerance);
 
 /* What is to blame. SUSPECT_PAIR is two nodes that are slow together, where no test could tell whether one of
  * them or their link is at fault. */

@@ -13,10 +13,12 @@ static json_t *known_interval(Interval interval)
 static json_t *point_json(const SweepPoint *point)
 {
     const Case *bench_case = point->result->bench_case;
-    return json_pack("{si sO ss so so so so so}", "case", bench_case->index, "params", bench_case->params,
-                     "outcome", case_outcome(point->result), "throughput", known_interval(point->throughput),
-                     "speedup", known_interval(point->speedup), "efficiency", json_figure(point->efficiency),
-                     "throttled", json_figure(point->throttled), "of_best", known_interval(point->share));
+    return json_pack("{si sO ss so so so so so so sb}", "case", bench_case->index, "params",
+                     bench_case->params, "outcome", case_outcome(point->result), "throughput",
+                     known_interval(point->throughput), "speedup", known_interval(point->speedup),
+                     "efficiency", json_figure(point->efficiency), "throttled", json_figure(point->throttled),
+                     "of_best", known_interval(point->share), "disturbance", json_text(point->disturbance),
+                     "contender", point->contender);
 }
 
 static json_t *choice_json(const SweepPoint *point)
@@ -28,20 +30,24 @@ static json_t *choice_json(const SweepPoint *point)
 
 json_t *sweeps_json(const Result *result)
 {
+    static const char *const obstacles[] = { NULL,        "no_pass",      "missing_point", "disturbed",
+                                             "too_short", "too_few_runs", "noise" };
     json_t *sweeps = json_array();
     EACH(const Sweep, sweep, result->sweeps) {
         json_t *points = json_array();
         EACH(const SweepPoint, point, sweep->points)
             json_array_append_new(points, point_json(point));
+        const SweepPoint *recommended = sweep_recommended(sweep);
         g_autofree char *unit = sweep_unit(sweep);
         json_array_append_new(
-            sweeps, json_pack("{ss sO so so so sf so so so so so}", "workload", sweep->workload->name,
+            sweeps, json_pack("{ss sO so so so sf so so so so so so}", "workload", sweep->workload->name,
                               "params", sweep->fixed, "axes", json_words(words_end(sweep->axes)), "metric",
                               json_text(sweep->metric ? sweep->metric->name : NULL), "unit", json_text(unit),
                               "tolerance", suite_tolerance(result->record->suite), "points", points, "best",
-                              choice_json(sweep->best), "recommended", choice_json(sweep->recommended),
-                              "proven", choice_json(sweep->proven), "resources",
-                              sweep->recommended ? sweep_resources(sweep) : json_null()));
+                              choice_json(sweep->sizes ? sweep->top : sweep->answer), "recommended",
+                              choice_json(recommended), "proven", choice_json(recommended), "resources",
+                              recommended ? sweep_resources(sweep) : json_null(), "obstacle",
+                              json_text(obstacles[sweep->obstacle])));
     }
     return sweeps;
 }
@@ -53,15 +59,16 @@ json_t *interference_json(const Result *result)
         json_t *neighbours = json_array();
         EACH(const Workload, neighbour, each->together->bench_case->neighbours)
             json_array_append_new(neighbours, json_string(neighbour->name));
-        Verdict verdict = slowdown_verdict(each, suite_tolerance(result->record->suite));
         json_array_append_new(
-            cells, json_pack("{ss so si si so so so so}", "victim", each->alone->bench_case->workload->name,
-                             "neighbours", neighbours, "alone", each->alone->bench_case->index, "case",
-                             each->together->bench_case->index, "metric", json_text(each->metric), "slowdown",
-                             known_interval(each->factor), "overlap", json_figure(each->overlap), "tolerable",
-                             verdict == VERDICT_PASS   ? json_true()
-                             : verdict == VERDICT_FAIL ? json_false()
-                                                       : json_null()));
+            cells,
+            json_pack("{ss so si si so so so so ss}", "victim", each->alone->bench_case->workload->name,
+                      "neighbours", neighbours, "alone", each->alone->bench_case->index, "case",
+                      each->together->bench_case->index, "metric", json_text(each->metric), "slowdown",
+                      known_interval(each->factor), "overlap", json_figure(each->overlap), "tolerable",
+                      each->kind == SLOWDOWN_TOLERABLE ? json_true()
+                      : each->kind == SLOWDOWN_HARMFUL ? json_false()
+                                                       : json_null(),
+                      "answer", slowdown_kind_names[each->kind]));
     }
     return cells;
 }

@@ -78,7 +78,7 @@ static void add_studies(Page *page, const Result *result)
         page_add(page, "## Sweep of %s\n\n", escaped(page, words_sweep_title(page, sweep)));
         add_sheet(page, sheet_of_sweep(page, sweep));
         page_add(page, "%s\n\n", escaped(page, words_sweep_answer(page, result, sweep)));
-        if (sweep->recommended)
+        if (sweep_recommended(sweep))
             add_code(page, words_sweep_block(page, sweep));
     }
     if (result->slowdowns->len) {

@@ -1,7 +1,8 @@
 /* The text report's sections on sweeps and neighbours. */
+#include "base/text.h"
 #include "report/words.h"
 
-enum { NARROWEST_COLUMN = 5 };
+enum { NARROWEST_COLUMN = sizeof "(1.00?)" - 1 };
 
 void page_sweeps(Page *page, const Result *result)
 {
@@ -9,7 +10,7 @@ void page_sweeps(Page *page, const Result *result)
         page_paragraph(page, 0, "sweep    ", words_sweep_title(page, sweep));
         page_sheet(page, sheet_of_sweep(page, sweep));
         page_paragraph(page, 2, "", words_sweep_answer(page, result, sweep));
-        if (sweep->recommended) {
+        if (sweep_recommended(sweep)) {
             g_string_append_c(page->out, '\n');
             page_lines(page, "    ", words_sweep_block(page, sweep));
         }
@@ -17,17 +18,37 @@ void page_sweeps(Page *page, const Result *result)
     }
 }
 
+static void add_matrix(Page *page, const Result *result)
+{
+    SlowdownMatrix matrix = matrix_of_slowdowns(page, result);
+    if (matrix.rows->len < 2)
+        return;
+    int room = (PAGE_WIDTH - PAGE_LONGEST_NAME / 2) / (int)matrix.neighbours->len - 2;
+    if (room < NARROWEST_COLUMN)
+        return;
+    char *alignment = pool_keep(page->pool, g_strnfill(matrix.neighbours->len + 1, 'r'), g_free);
+    *alignment = 'l';
+    Sheet sheet = sheet_new(page, alignment);
+    const char **cells = sheet_add_blank(page, &sheet, "victim \\ beside");
+    EACH(const char, name, matrix.neighbours)
+        cells[name_index + 1] = pool_keep(page->pool, text_excerpt(name, room), g_free);
+    EACH(const SlowdownRow, row, matrix.rows) {
+        cells = sheet_add_blank(page, &sheet, row->alone->bench_case->label);
+        for (guint i = 0; i < row->cells->len; i++)
+            cells[i + 1] = words_matrix_cell(page, row->cells->pdata[i], "");
+    }
+    page_sheet(page, sheet);
+    if (words_matrix_legend(result))
+        page_paragraph(page, 2, "", words_matrix_legend(result));
+    g_string_append_c(page->out, '\n');
+}
+
 void page_interference(Page *page, const Result *result)
 {
     if (!result->slowdowns->len)
         return;
     page_paragraph(page, 0, "slowdown ", "beside a neighbour, over alone");
-    int room = (PAGE_WIDTH - PAGE_LONGEST_NAME / 2) / (int)result->record->suite->workloads->len - 2;
-    Sheet matrix = sheet_of_matrix(page, result, MAX(room, NARROWEST_COLUMN));
-    if (room >= NARROWEST_COLUMN && matrix.rows->len > 2) {
-        page_sheet(page, matrix);
-        g_string_append_c(page->out, '\n');
-    }
+    add_matrix(page, result);
     page_sheet(page, sheet_of_slowdowns(page, result));
     page_paragraph(page, 2, "", words_slowdown_answer(page, result));
     g_string_append_c(page->out, '\n');

@@ -37,8 +37,12 @@ const char *words_score(Page *page, const Result *result)
         return result->swept    ? "none, since a sweep's points are alternatives"
                : result->scored ? "none, since not every case was measured"
                                 : "none, since no metric has a reference";
-    return words_with_interval(page, page_number(page, result->score.value, PAGE_DIGITS), result->score,
-                               PAGE_DIGITS);
+    const char *value = page_number(page, result->score.value, PAGE_DIGITS),
+               *score = words_with_interval(page, value, result->score, PAGE_DIGITS);
+    EACH(const Sweep, sweep, result->sweeps)
+        if (workload_references(sweep->workload)) /* so that it is not taken for the best point's */
+            return pool_printf(page->pool, "%s, over the whole matrix", score);
+    return score;
 }
 
 /* "2", or "1 to 2". */

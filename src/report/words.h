@@ -46,9 +46,23 @@ const char *words_sweep_answer(Page *page, const Result *result, const Sweep *sw
 const char *words_sweep_block(Page *page, const Sweep *sweep); /* YAML to paste, or NULL */
 Sheet sheet_of_sweep(Page *page, const Sweep *sweep);
 
-/* Interference. The matrix has victims down and neighbours across, whose names are cut to ROOM. */
+/* Interference. The matrix has victims down and neighbours across. It has no rows unless the mode is pairs.
+ */
+typedef struct {
+    const CaseResult *alone;
+    GPtrArray *cells; /* of Slowdown, or NULL where the two did not meet */
+} SlowdownRow;
+
+typedef struct {
+    GPtrArray *neighbours; /* of names */
+    GPtrArray *rows;       /* of SlowdownRow */
+} SlowdownMatrix;
+
+SlowdownMatrix matrix_of_slowdowns(Page *page, const Result *result);
+const char *words_matrix_cell(Page *page, const Slowdown *slowdown,
+                              const char *times);      /* TIMES follows the figure */
+const char *words_matrix_legend(const Result *result); /* NULL if no cell needs one */
 Sheet sheet_of_slowdowns(Page *page, const Result *result);
-Sheet sheet_of_matrix(Page *page, const Result *result, size_t room);
 const char *words_slowdown_answer(Page *page, const Result *result);
 
 /* Fleets. */

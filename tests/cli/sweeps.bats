@@ -13,6 +13,7 @@ need_cgroups() {
 }
 
 # table KEY VALUE:RATE,RATE...: a suite whose runs at each VALUE of KEY print those rates in turn.
+# METRIC may hold the metric's other keys.
 table() {
     local row values=()
     for row in "${@:2}"; do
@@ -21,11 +22,12 @@ table() {
     done
     cat >suite.yaml <<END
 repeat: 3
+telemetry: false
 workloads:
   w:
     command: 'cd {{suite_dir}}; echo rate \$(head -n 1 rates-{{$1}}); sed -i 1d rates-{{$1}}'
     matrix: {$1: [$(IFS=, && echo "${values[*]}")]}
-    metrics: {rate: {match: 'rate (\\S+)'}}
+    metrics: {rate: {match: 'rate (\\S+)', ${METRIC:-}}}
 END
 }
 
@@ -43,11 +45,96 @@ END
     says "within 2% of the best is cpus=1. It is the largest that was tried"
 }
 
-@test "a wide interval excuses a point that is near, with a caveat, and not one that is far" {
+@test "a point that may be enough is mentioned, and the one that is sure to be is recommended" {
     need_cgroups
-    table cpus 250m:40,70,130 500m:88,93,99 1:100,100,100
+    table cpus 250m:40,45,50 500m:92,94,96 1:100,100,100
     exits 0 seatrial run suite.yaml
-    says "the best is cpus=500m" "more runs would settle that, and cpus=1 is sure to do"
+    says "sure to be within 5% of the best is cpus=1. These runs cannot tell whether cpus=500m would do." "resources: cpus: 1"
+}
+
+@test "noise, or one run of each, gives no recommendation" {
+    need_cgroups
+    table cpus 250m:20,21,22 500m:85,101,120 1:90,100,110
+    exits 0 seatrial run suite.yaml -o out
+    says "No allocation is recommended, since these runs cannot tell: the noise hides any difference between cpus=500m and cpus=1."
+    never_says resources:
+    conforms result out/result.json
+    holds '.sweeps[0] | [.obstacle, .recommended, .proven, .resources, .points[].contender] == ["noise", null, null, null, false, true, true]' out/result.json
+    table cpus 500m:100 1:100
+    exits 0 seatrial run suite.yaml --runs 1
+    says "cpus=500m has too few runs"
+}
+
+@test "a larger point that failed or is unfinished may have been the best" {
+    need_cgroups
+    table cpus 250m:25,25,25 500m:50,50,50 1:100,none,100
+    exits 1 seatrial run suite.yaml
+    says "No allocation is recommended" "cpus=1 failed, and may be the best"
+
+    table cpus 250m:50,50,50 500m:50,50,50 1:none
+    exits 1 seatrial run suite.yaml
+    says "the best is cpus=250m. That leaves out 1 point that did not pass."
+
+    table cpus 250m:50,50,50 500m:50,50,50 1:100,100,100
+    exits 0 seatrial run suite.yaml -o out
+    head -n -3 out/journal.jsonl >journal && mv journal out/journal.jsonl
+    exits 0 seatrial report out -f text
+    says "cpus=1 was not judged, and may be the best"
+}
+
+# sensed FIGURES: reports on ./quiet, as if each attempt's telemetry had had those figures.
+sensed() {
+    rm -rf out && cp -R quiet out
+    jq -c "(.attempts[]?.notes.telemetry) = {seconds: 0.5, cpus: 0.25, machine_cpus: 0.3, machine_cpus_total: 8} + {$1}" \
+        quiet/journal.jsonl >out/journal.jsonl
+    exits 0 seatrial report out -f text
+}
+
+@test "a sweep that was starved recommends nothing, but load with room to spare does no harm" {
+    need_cgroups
+    table cpus 250m:25,25,25 1:25,25,25
+    exits 0 seatrial run suite.yaml -o quiet
+    while IFS='|' read -r figures answer; do
+        sensed "$figures"
+        says "$answer"
+    done <<'END'
+machine_cpus: 8|cannot tell: while cpus=250m ran, other processes kept 7.8 CPUs busy
+machine_cpus: 1, pressure_cpu: 0.9|other processes kept 0.75 CPUs busy
+steal: 0.4|the hypervisor took 40% of the CPU time
+seconds: 2, pressure_memory: 0.5|cannot tell: while cpus=250m ran, tasks waited for memory
+machine_cpus: 4|the best is cpus=250m
+machine_cpus: 4, pressure_cpu: 0.7, throttled: 0.35|the best is cpus=250m
+machine_cpus: 8, cpus: 0.002|the best is cpus=250m
+END
+    sensed 'machine_cpus: 8'
+    exits 0 seatrial report out -f json
+    holds '.verdict == "pass" and (.sweeps[0] | .obstacle == "disturbed" and .resources == null and .points[1].disturbance != null)'
+}
+
+@test "a run that ends within one period of its quota gives no recommendation" {
+    need_cgroups
+    exits 0 seatrial run --runs 2 -o out --sweep cpus=250m,1 -- true
+    jq -c '.attempts[]? |= (.metrics += {wall_time: 0.02, cpu_time: 0.02} | del(.notes.telemetry))' out/journal.jsonl >journal
+    mv journal out/journal.jsonl
+    exits 0 seatrial report out -f text
+    says "cpus=250m ended before its quota could slow it"
+}
+
+@test "there is no winner among points that the runs cannot tell apart" {
+    table cmd a:100,104,98 b:103,99,102 c:50,51,52
+    exits 0 seatrial run suite.yaml -o out
+    says "There is no winner, since these runs cannot tell: the noise hides any difference between cmd=a and cmd=b."
+    holds '.sweeps[0] | .best == null and .obstacle == "noise"' out/result.json
+    exits 1 grep '>best<' out/report.html
+    table cmd a:7,7,7 b:7,7,7
+    exits 0 seatrial run suite.yaml
+    says "There is no winner"
+    table cmd a:1,14 b:500,501
+    exits 0 seatrial run suite.yaml --runs 2
+    says "a 7.500 too few runs" "cmd=a has too few runs"
+    METRIC='better: lower' table cmd a:0,0,0 b:3,3,3
+    exits 0 seatrial run suite.yaml
+    says "cmd=a has no figure above 0 to rank it by"
 }
 
 @test "a sweep over anything else names the best, and recommends no resources" {
@@ -60,8 +147,8 @@ END
 @test "a sweep has no score, but a suite's own matrix and a single setting do" {
     scored() { echo "{repeat: 1, workloads: {w: {command: 'echo {{threads}} rate {{n}}', matrix: {$1}, metrics: {rate: {match: 'rate (.*)', reference: 2}}}}}" >suite.yaml; }
     scored 'n: [2, 8]'
-    exits 0 seatrial run suite.yaml --json
-    holds '.score.value == 2'
+    exits 0 seatrial run suite.yaml
+    says "score 2.000 (no interval from one run), over the whole matrix"
     exits 0 seatrial run suite.yaml --json --sweep n=8
     holds '.score.value == 4'
     exits 0 seatrial run suite.yaml --sweep n=2,32 -o out
@@ -100,6 +187,7 @@ END
     holds '[.sweeps[0].points[].outcome] == ["oom", "ok"]' out/result.json
     exits 3 seatrial run --runs 1 --json --sweep cpus=1,4000 -- true
     holds '[.cases[].verdict] == ["pass", "not-judged"] and (.cases[1].reason | test("asks for 4000 CPUs"))'
+    holds '.sweeps[0] | .obstacle == "missing_point" and .recommended == null'
 }
 
 @test "a killed runner leaves no cgroup" {

@@ -110,7 +110,7 @@ with start_browser() as browser:
             assert column(2) == expected
 
         show("neighbours", width, scheme)
-        assert len(select(".matrix td")) == 4
+        assert len(select(".matrix td")) == 4 and not select(".matrix .harmful, .matrix .tolerable")
 
         text = show("nccl", width, scheme)
         assert "bus bandwidth (GB/s)" in text and "message size" in text and "1 GiB" in text

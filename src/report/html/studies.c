@@ -1,4 +1,5 @@
 /* Sweep curves and the interference matrix. */
+#include "base/text.h"
 #include "report/html/chart.h"
 #include "report/html/html.h"
 
@@ -15,10 +16,10 @@ static void add_curve(Page *page, const Sweep *sweep)
     Line *line = chart_add_line(&chart, NULL, page->pool);
     EACH(const SweepPoint, point, sweep->points) {
         Point drawn = { point_index, point->throughput,
-                        isnan(point->throughput.value)                ? case_outcome(point->result)
-                        : point == sweep->recommended                 ? "recommended"
-                        : point == sweep->best && !sweep->recommended ? "best"
-                                                                      : NULL };
+                        isnan(point->throughput.value) ? case_outcome(point->result)
+                        : point != sweep->answer       ? NULL
+                        : sweep->sizes                 ? "recommended"
+                                                       : "best" };
         g_ptr_array_add(names, (void *)words_point(page, sweep, point));
         g_array_append_val(line->points, drawn);
     }
@@ -34,7 +35,7 @@ void html_sweeps(Page *page, const Result *result)
         }
         html_heading(page, pool_printf(page->pool, "Sweep of %s", sweep->label));
         html_text(page, "p", words_sweep_answer(page, result, sweep));
-        if (sweep->recommended)
+        if (sweep_recommended(sweep))
             html_text(page, "pre", words_sweep_block(page, sweep));
         page_add(page, "<div class=beside>");
         if (sweep->metric)
@@ -44,19 +45,33 @@ void html_sweeps(Page *page, const Result *result)
     }
 }
 
-/* One hue, from nothing at 1 to full at 2 and beyond. */
-static void add_matrix(Page *page, Sheet matrix)
+/* Only a cell that is proven harmful has a colour, which grows to its full strength at 2. */
+static void add_cell(Page *page, const Slowdown *slowdown)
 {
+    SlowdownKind kind = slowdown ? slowdown->kind : SLOWDOWN_UNMEASURED;
+    page_add(page, "<td class=%s", slowdown_kind_names[kind]);
+    if (kind == SLOWDOWN_HARMFUL)
+        page_add(page, " style=\"--heat:%.2f\"", CLAMP(slowdown->factor.value - 1, 0.2, 1));
+    page_add(page, ">%s", words_matrix_cell(page, slowdown, "×"));
+}
+
+static void add_matrix(Page *page, const Result *result)
+{
+    SlowdownMatrix matrix = matrix_of_slowdowns(page, result);
+    if (matrix.rows->len == 0)
+        return;
     page_add(page, "<div class=scroll><table class=matrix>");
-    EACH(const char *, cells, matrix.rows) {
-        page_add(page, "<tr>");
-        for (int i = 0; matrix.alignment[i]; i++)
-            if (cells_index && i)
-                page_add(page, "<td style=\"--heat:%.2f\">%s%s",
-                         CLAMP(g_ascii_strtod(cells[i], NULL) - 1, 0, 1), cells[i],
-                         g_ascii_isdigit(*cells[i]) ? "×" : "");
-            else
-                page_add(page, "<th>%s", page_markup(page, cells[i]));
+    if (words_matrix_legend(result))
+        page_add(page, "<caption>%s</caption>", words_matrix_legend(result));
+    page_add(page, "<tr><th>victim \\ beside");
+    EACH(const char, name, matrix.neighbours) {
+        g_autofree char *title = text_excerpt(name, LONGEST_TITLE);
+        page_add(page, "<th>%s", page_markup(page, title));
+    }
+    EACH(const SlowdownRow, row, matrix.rows) {
+        page_add(page, "<tr><th>%s", page_markup(page, row->alone->bench_case->label));
+        for (guint i = 0; i < row->cells->len; i++)
+            add_cell(page, row->cells->pdata[i]);
     }
     page_add(page, "</table></div>\n");
 }
@@ -68,9 +83,7 @@ void html_interference(Page *page, const Result *result)
     html_heading(page, "Slowdown beside a neighbour");
     html_text(page, "p", words_slowdown_answer(page, result));
     page_add(page, "<div class=beside>");
-    Sheet matrix = sheet_of_matrix(page, result, LONGEST_TITLE);
-    if (matrix.rows->len)
-        add_matrix(page, matrix);
+    add_matrix(page, result);
     html_sheet(page, sheet_of_slowdowns(page, result));
     page_add(page, "</div>\n");
 }

@@ -1,0 +1,157 @@
+/* What a sweep's runs prove: the smallest size that is enough, a winner, or nothing. docs/sweeps.md has the
+ * rules. */
+#include "base/text.h"
+#include "judge/disturbance.h"
+#include "judge/stats.h"
+#include "judge/studies.h"
+
+#include <math.h>
+
+#define MOST_OVER_QUOTA 1.5
+
+/* The answer has to stand up to these points. They include any that may yet pass its gates. */
+static bool is_rival(const SweepPoint *point)
+{
+    return point->result->verdict <= VERDICT_INCONCLUSIVE && !isnan(point->throughput.value);
+}
+
+static bool was_tried(const SweepPoint *point)
+{
+    return !point->result->bench_case->blocked && !point->result->bench_case->barred;
+}
+
+/* Whether nothing rules the point out, and yet it cannot be ranked: it is unfinished, or its figure is
+ * absent, or that is a cost of 0, which gives no throughput. */
+static bool is_unranked(const Sweep *sweep, const SweepPoint *point)
+{
+    if (is_rival(point) || !was_tried(point) || point->result->verdict == VERDICT_FAIL)
+        return false;
+    const MetricResult *metric = sweep->metric ? case_metric(point->result, sweep->metric->name) : NULL;
+    return point->result->verdict == VERDICT_NOT_JUDGED || !metric || metric->better == BETTER_LOWER ||
+           !sweep->top;
+}
+
+static bool refuse(Sweep *sweep, SweepObstacle obstacle, const SweepPoint *culprit)
+{
+    sweep->obstacle = obstacle;
+    sweep->culprit = culprit;
+    return false;
+}
+
+/* A figure that is the same in every run, such as a file's size, owes nothing to the machine's load. But
+ * among sizes, it is speed that is asked about. */
+static bool can_be_ranked(Sweep *sweep)
+{
+    guint rivals = 0;
+    EACH(const SweepPoint, point, sweep->points) {
+        if (is_unranked(sweep, point))
+            return refuse(sweep, SWEEP_MISSING_POINT, point);
+        rivals += is_rival(point);
+    }
+    if (!sweep->top)
+        return refuse(sweep, SWEEP_NO_PASS, NULL);
+    EACH(const SweepPoint, point, sweep->points) {
+        bool exact = !sweep->sizes && point->throughput.low == point->throughput.high;
+        if (rivals > 1 && is_rival(point) && point->disturbance && !exact)
+            return refuse(sweep, SWEEP_DISTURBED, point);
+    }
+    return true;
+}
+
+static void blame_noise(Sweep *sweep)
+{
+    EACH(const SweepPoint, point, sweep->points)
+        if (point->contender && (isnan(point->throughput.low) || interval_is_vague(point->throughput))) {
+            refuse(sweep, SWEEP_TOO_FEW_RUNS, point);
+            return;
+        }
+    refuse(sweep, SWEEP_NOISE, NULL);
+}
+
+/* A winner's interval lies wholly above that of every other point. */
+static void choose_winner(Sweep *sweep)
+{
+    guint contenders = 0;
+    EACH(SweepPoint, point, sweep->points) {
+        point->contender = is_rival(point) && !(sweep->top->throughput.low > point->throughput.high);
+        contenders += point->contender;
+    }
+    if (contenders == 1)
+        sweep->answer = sweep->top;
+    else
+        blame_noise(sweep);
+}
+
+/* Noise may have put the wrong point on top, so POINT is held to all of them. */
+static bool is_proven_enough(const Sweep *sweep, const SweepPoint *point, double least)
+{
+    if (point->result->verdict != VERDICT_PASS || !(point->share.low >= least))
+        return false;
+    EACH(const SweepPoint, rival, sweep->points)
+        if (rival != point && is_rival(rival) &&
+            !(interval_ratio(point->throughput, rival->throughput).low >= least))
+            return false;
+    return true;
+}
+
+/* Unless a larger size was measured too, nothing shows that the speed has stopped rising at CHOICE. That is
+ * forgiven only where no larger one can be had, and CHOICE did better than some other. */
+static bool has_seen_the_top(Sweep *sweep, const SweepPoint *choice)
+{
+    const SweepPoint *failed = NULL, *untried = NULL;
+    bool larger = false;
+    guint tried = 0;
+    EACH(const SweepPoint, point, sweep->points) {
+        if (larger && point->result->measured)
+            return true;
+        if (larger && was_tried(point))
+            failed = failed ?: point;
+        else if (larger)
+            untried = untried ?: point;
+        larger |= point == choice;
+        tried += was_tried(point);
+    }
+    const SweepPoint *missing = failed ?: tried == 1 ? untried : NULL;
+    return !missing || refuse(sweep, SWEEP_MISSING_POINT, missing);
+}
+
+/* A quota is handed out for each period of 100 ms, so a run of about that length is hardly slowed by it. */
+static bool has_felt_its_quota(Sweep *sweep, const SweepPoint *choice)
+{
+    const MetricResult *wall = case_metric(choice->result, sweep->metric->name),
+                       *cpu = case_metric(choice->result, usage_metrics[USAGE_CPU_TIME].name);
+    double quota = choice->resources.cpus * (double)choice->copies;
+    bool outran = text_is(wall->name, usage_metrics[USAGE_WALL_TIME].name) && cpu && quota &&
+                  cpu->interval.value > MOST_OVER_QUOTA * quota * wall->interval.value;
+    bool chose_quota = json_array_size(json_object_get(sweep->workload->matrix, "cpus")) > 1;
+    return !(outran && chose_quota) || refuse(sweep, SWEEP_TOO_SHORT, choice);
+}
+
+static void choose_size(Sweep *sweep, double tolerance)
+{
+    double least = (1 - tolerance) * (1 - 1e-12);
+    const SweepPoint *choice = NULL;
+    EACH(SweepPoint, point, sweep->points) {
+        point->contender = is_rival(point) && !(point->share.high < least);
+        if (!choice && is_proven_enough(sweep, point, least))
+            choice = point;
+    }
+    if (!choice)
+        blame_noise(sweep);
+    else if (has_seen_the_top(sweep, choice) && has_felt_its_quota(sweep, choice))
+        sweep->answer = choice;
+}
+
+void judge_sweep_answers(Result *result)
+{
+    EACH(Sweep, sweep, result->sweeps) {
+        EACH(SweepPoint, point, sweep->points)
+            point->disturbance = case_disturbance(point->result);
+        if (!can_be_ranked(sweep))
+            continue;
+        if (sweep->sizes)
+            choose_size(sweep, suite_tolerance(result->record->suite));
+        else
+            choose_winner(sweep);
+    }
+}

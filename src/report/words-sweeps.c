@@ -1,0 +1,152 @@
+/* The words that answer "how much does it need?". */
+#include "base/quantity.h"
+#include "base/text.h"
+#include "report/words.h"
+
+#include <math.h>
+
+enum { MOST_NAMED = 4 };
+
+/* With NAMES, "cpus=2 memory=4Gi". */
+static const char *name_point(Page *page, const Sweep *sweep, const SweepPoint *point, bool names)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    EACH(const char, axis, sweep->axes) {
+        if (axis_index)
+            g_string_append(text, names ? " " : ", ");
+        g_string_append_printf(text, "%s%s%s", names || !point ? axis : "", names ? "=" : "",
+                               point ? json_text_at(point->result->bench_case->params, axis) ?: "" : "");
+    }
+    return pool_text(page->pool, text->str);
+}
+
+const char *words_point(Page *page, const Sweep *sweep, const SweepPoint *point)
+{
+    return name_point(page, sweep, point, false);
+}
+
+const char *words_sweep_title(Page *page, const Sweep *sweep)
+{
+    g_autofree char *unit = sweep_unit(sweep);
+    return sweep->metric ? pool_printf(page->pool, "%s, by %s%s%s", sweep->label, sweep->metric->name,
+                                       unit ? " as " : "", unit ? unit : "")
+                         : sweep->label;
+}
+
+Sheet sheet_of_sweep(Page *page, const Sweep *sweep)
+{
+    Sheet sheet = sheet_new(page, "lrlrrr");
+    sheet_add(page, &sheet, words_point(page, sweep, NULL), "throughput", "95% interval", "speed-up",
+              "efficiency", "throttled");
+    EACH(const SweepPoint, point, sweep->points)
+        sheet_add(page, &sheet, words_point(page, sweep, point),
+                  isnan(point->throughput.value) ? case_outcome(point->result)
+                                                 : page_number(page, point->throughput.value, PAGE_DIGITS),
+                  page_interval(page, NULL, point->throughput, PAGE_DIGITS),
+                  page_number(page, point->speedup.value, 3), words_percent(page, point->efficiency),
+                  isnan(point->throttled) ? ""
+                  : point->throttled      ? pool_text(page->pool, duration_rounded(point->throttled).text)
+                                          : "0");
+    sheet_trim(&sheet);
+    return sheet;
+}
+
+/* "a=1, a=2 and a=3". */
+static const char *name_contenders(Page *page, const Sweep *sweep)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    EACH(const SweepPoint, point, sweep->points)
+        if (point->contender)
+            g_ptr_array_add(names, (void *)name_point(page, sweep, point, true));
+    if (names->len > MOST_NAMED) {
+        names->pdata[MOST_NAMED - 1] = pool_printf(page->pool, "%u more", names->len - MOST_NAMED + 1);
+        g_ptr_array_set_size(names, MOST_NAMED);
+    }
+    const char *list = "";
+    EACH(const char, name, names)
+        list = pool_printf(page->pool, "%s%s%s", list,
+                           !name_index                   ? ""
+                           : name_index + 1 < names->len ? ", "
+                                                         : " and ",
+                           name);
+    return list;
+}
+
+static const char *explain_obstacle(Page *page, const Sweep *sweep)
+{
+    const SweepPoint *culprit = sweep->culprit;
+    const char *name = culprit ? name_point(page, sweep, culprit, true) : NULL;
+    if (!culprit)
+        return pool_printf(page->pool, "the noise hides any difference between %s. More runs may settle it.",
+                           name_contenders(page, sweep));
+    if (sweep->obstacle == SWEEP_DISTURBED)
+        return pool_printf(page->pool, "while %s ran, %s. Run it again on a quiet machine.", name,
+                           culprit->disturbance);
+    if (sweep->obstacle == SWEEP_TOO_SHORT)
+        return pool_printf(page->pool,
+                           "%s ended before its quota could slow it. Make each run last a second or more.",
+                           name);
+    if (sweep->obstacle == SWEEP_TOO_FEW_RUNS)
+        return pool_printf(page->pool, "%s has too few runs. Ask for more with --runs.", name);
+    Verdict verdict = culprit->result->verdict;
+    return pool_printf(page->pool, "%s %s, and may be the best.", name,
+                       verdict == VERDICT_FAIL         ? "failed"
+                       : verdict == VERDICT_NOT_JUDGED ? "was not judged"
+                                                       : "has no figure above 0 to rank it by");
+}
+
+static const char *describe_size(Page *page, const Sweep *sweep, double tolerance)
+{
+    const SweepPoint *open = NULL;
+    EACH(const SweepPoint, point, sweep->points)
+        if (!open && point->contender)
+            open = point;
+    const char *name = name_point(page, sweep, sweep->answer, true);
+    if (open && open != sweep->answer)
+        return pool_printf(page->pool,
+                           "The smallest allocation that is sure to be within %g%% of the best is %s. These "
+                           "runs cannot tell whether %s would do.",
+                           100 * tolerance, name, name_point(page, sweep, open, true));
+    bool largest = sweep->answer == sweep->points->pdata[sweep->points->len - 1];
+    return pool_printf(page->pool, "The smallest allocation within %g%% of the best is %s.%s",
+                       100 * tolerance, name,
+                       largest ? " It is the largest that was tried, so more may be faster still." : "");
+}
+
+const char *words_sweep_answer(Page *page, const Result *result, const Sweep *sweep)
+{
+    if (sweep->obstacle == SWEEP_NO_PASS)
+        return "No point passed, so there is no answer.";
+    if (!sweep->answer)
+        return pool_printf(page->pool, "%s, since these runs cannot tell: %s",
+                           sweep->sizes ? "No allocation is recommended" : "There is no winner",
+                           explain_obstacle(page, sweep));
+    guint left_out = 0;
+    EACH(const SweepPoint, point, sweep->points)
+        left_out += point->result->verdict != VERDICT_PASS;
+    return pool_printf(page->pool, "%s%s",
+                       sweep->sizes ? describe_size(page, sweep, suite_tolerance(result->record->suite))
+                                    : pool_printf(page->pool, "The best is %s.",
+                                                  name_point(page, sweep, sweep->answer, true)),
+                       left_out ? pool_printf(page->pool, " That leaves out %u point%s that did not pass.",
+                                              left_out, plural(left_out))
+                                : "");
+}
+
+const char *words_sweep_block(Page *page, const Sweep *sweep)
+{
+    if (!sweep_recommended(sweep))
+        return NULL;
+    g_autoptr(GString) text = g_string_new(NULL);
+    json_auto_t *resources = sweep_resources(sweep);
+    const char *key;
+    json_t *value;
+    if (json_text_at(sweep->answer->result->bench_case->params, "copies"))
+        g_string_append_printf(text, "copies: %ld\n", sweep->answer->copies);
+    if (json_object_size(resources))
+        g_string_append(text, "resources:\n");
+    json_object_foreach(resources, key, value)
+        g_string_append_printf(text, text_is(key, "cpuset") ? "  %s: \"%s\"\n" : "  %s: %s\n", key,
+                               json_string_value(value));
+    return g_strchomp(pool_text(page->pool, text->str));
+}
