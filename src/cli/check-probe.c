@@ -19,7 +19,9 @@ static Suite *probe_suite(const Suite *model, json_t *nodes)
     g_autoptr(Problems) problems = problems_new();
     g_autoptr(YamlNode) builtin = suite_builtin_tree(PROBE_SUITE, problems);
     json_auto_t *tree = yaml_node_to_json(builtin);
-    json_object_set(tree, "engine", json_at(model->resolved, "engine"));
+    json_object_set_new(tree, "engine", json_copy(json_at(model->resolved, "engine")));
+    if (model->engine.env) /* with its secrets */
+        json_object_set(json_at(tree, "engine"), "env", model->engine.env);
     if (nodes)
         json_object_set_new(tree, "nodes", json_pack("{sO}", "names", nodes));
     g_autoptr(YamlNode) root = yaml_node_from_json(tree, PROBE_SUITE);

@@ -51,7 +51,11 @@ static bool write_zip(const Result *result, const char *dir, const char *output,
         output ? open(output, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666) : dup(STDOUT_FILENO);
     if (fd < 0)
         return error_errno(err, "cannot write %s", output ? output : "the zip");
-    if (run_write_zip(result, dir, fd, err))
+    g_autoptr(GPtrArray) left_out = words_new();
+    bool written = run_write_zip(result, dir, fd, left_out, err);
+    EACH(const char, name, left_out)
+        print_remark("warning: the zip leaves out %s, whose secrets are not yet masked\n", name);
+    if (written)
         return true;
     if (output && g_file_test(output, G_FILE_TEST_IS_REGULAR))
         unlink(output);

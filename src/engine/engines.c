@@ -74,6 +74,11 @@ char **engine_environment(const Suite *suite)
 
 bool session_open(Session *session, Error **err)
 {
+    const char *unset = session->suite->engine.unset_secret;
+    if (unset && session->engine != &engine_native) { /* which has no client */
+        error_set(err, "engine.env.%s is a secret, so its value was not saved with the run", unset);
+        return error_hint(err, "export %s, and try again", unset);
+    }
     session->opened = true;
     return !session->engine->open || session->engine->open(session, err);
 }

@@ -127,9 +127,10 @@ typedef struct {
 
 typedef struct {
     const char *type;
-    const char *program; /* the engine's client, if not the usual one */
-    json_t *args;        /* engine name to array of strings */
-    json_t *env;         /* for the client */
+    const char *program;      /* the engine's client, if not the usual one */
+    json_t *args;             /* engine name to array of strings */
+    json_t *env;              /* for the client */
+    const char *unset_secret; /* a name in ENV whose value was not saved, and is not in the environment */
     const char *builtin_image;
     double start_timeout, pull_timeout;
     long parallel; /* nodes at a time */
@@ -137,6 +138,9 @@ typedef struct {
     ENGINE_SETTINGS(MEMBER)
 #undef MEMBER
 } EngineSettings;
+
+enum { SHORTEST_SECRET = 4 }; /* to mask less would be to mask everywhere */
+#define URL_PASSWORD "://[^/@:\\s]*:([^/\\s]+)@"
 
 typedef enum { ORDER_INTERLEAVED, ORDER_SEQUENCE } Order;
 typedef enum { ON_FAILURE_CONTINUE, ON_FAILURE_STOP } OnFailure;
@@ -165,7 +169,8 @@ typedef struct {
     bool swept;           /* --sweep gave a key several values */
     const char *left_out; /* the workloads that --only left out, with commas between; or NULL */
     const char *dir;      /* absolute; relative paths start here */
-    json_t *resolved;     /* reads back as this suite */
+    GPtrArray *secrets;   /* the values that must not be recorded, as far as this process knows them */
+    json_t *resolved;     /* reads back as this suite, but for the secrets in engine.env */
     const char *hash;     /* SHA-256 of what is run and how it is judged, whatever the engine or spelling */
     Pool *pool;           /* owns all of the above */
 } Suite;

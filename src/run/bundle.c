@@ -3,6 +3,7 @@
 #include "base/os/file.h"
 #include "base/pool.h"
 #include "base/text.h"
+#include "run/unmasked.h"
 
 #include <archive.h>
 #include <archive_entry.h>
@@ -23,6 +24,7 @@ typedef struct {
     const Embedded *fresh;
     struct stat output;
     GString *sums;
+    GPtrArray *left_out;
 } Packer;
 
 static bool zip_failed(struct archive *zip, const char *doing, Error **err)
@@ -78,7 +80,7 @@ static bool add_tree(Packer *packer, const char *name, int depth, Error **err)
 {
     g_autofree char *path = g_build_filename(packer->dir, name, NULL);
     struct stat about;
-    if ((depth ? lstat : stat)(path, &about) != 0 || text_is(name, SUMS) ||
+    if ((depth ? lstat : stat)(path, &about) != 0 || text_is(name, SUMS) || unmasked_is_marker(name) ||
         embedded_find(packer->fresh, name) ||
         (about.st_dev == packer->output.st_dev && about.st_ino == packer->output.st_ino))
         return true;
@@ -88,6 +90,10 @@ static bool add_tree(Packer *packer, const char *name, int depth, Error **err)
     }
     if (!S_ISDIR(about.st_mode))
         return true;
+    if (depth && unmasked_is_marked(path)) {
+        words_add(packer->left_out, name, NULL);
+        return true;
+    }
     if (depth > DEEPEST)
         return error_set(err, "%s is more than %d folders deep", path, DEEPEST);
     g_autoptr(GDir) listing = g_dir_open(path, 0, NULL);
@@ -103,14 +109,14 @@ static bool add_tree(Packer *packer, const char *name, int depth, Error **err)
     return true;
 }
 
-bool bundle_write(const char *dir, const Embedded *fresh, int fd, Error **err)
+bool bundle_write(const char *dir, const Embedded *fresh, int fd, GPtrArray *left_out, Error **err)
 {
     g_autoptr(Writer) zip = archive_write_new();
     g_autoptr(GString) sums = g_string_new(NULL);
     g_autofree char *folder = g_path_get_basename(dir),
                     *journal = g_build_filename(dir, "journal.jsonl", NULL);
-    Packer packer = { zip, dir, text_is(folder, "..") || text_is(folder, "/") ? "run" : folder, fresh,
-                      .sums = sums };
+    Packer packer = { zip,   dir,          text_is(folder, "..") || text_is(folder, "/") ? "run" : folder,
+                      fresh, .sums = sums, .left_out = left_out };
     struct stat about = { 0 };
     fstat(fd, &packer.output);
     stat(journal, &about);

@@ -5,8 +5,9 @@
 #include "base/error.h"
 
 /* Writes the regular files of DIR to FD, in a folder named as DIR is. Those in FRESH, which ends with { 0 },
- * take the place of any of the same name. */
-bool bundle_write(const char *dir, const Embedded *fresh, int fd, Error **err);
+ * take the place of any of the same name. LEFT_OUT gets the names of the directories that may still hold
+ * secrets. */
+bool bundle_write(const char *dir, const Embedded *fresh, int fd, GPtrArray *left_out, Error **err);
 
 /* Checks every file in the zip at PATH, and leaves in DIR those that run_open reads. */
 bool bundle_unpack(const char *path, const char *dir, Error **err);

@@ -1,7 +1,7 @@
 /* A dry run: the same planning, with no directory and nothing started. */
 #include "run/prepare.h"
 
-static json_t *describe_case(Session *session, Case *bench_case)
+static json_t *describe_case(const Run *run, Session *session, Case *bench_case)
 {
     g_autoptr(Pool) pool = pool_new();
     g_autoptr(Error) err = NULL;
@@ -11,6 +11,7 @@ static json_t *describe_case(Session *session, Case *bench_case)
     EACH(const Member, member, members)
         if (!err)
             json_array_append_new(launches, session->engine->describe(session, member, &err));
+    secrets_mask_error(run->secrets, err);
     const json_t *settings =
         json_object_get(json_at(session->suite->resolved, "workloads"), bench_case->workload->name);
     return json_pack("{so ss sO sO sO so so so}", "case", json_text(bench_case->label), "workload",
@@ -23,7 +24,7 @@ static json_t *describe_case(Session *session, Case *bench_case)
 json_t *run_describe(const Suite *suite, Error **err)
 {
     g_autoptr(Run) run = g_new0(Run, 1);
-    *run = (Run){ .dir = g_strdup("/RUN"), .record = record_new(suite) };
+    *run = (Run){ .dir = g_strdup("/RUN"), .record = record_new(suite), .secrets = secrets_new(suite) };
     g_autoptr(Pool) pool = pool_new();
     Session session = { .dry = true };
     json_t *cases = NULL;
@@ -31,8 +32,9 @@ json_t *run_describe(const Suite *suite, Error **err)
         prepare_session(run, &session, err) && prepare_cases(run, &session, pool, err)) {
         cases = json_array();
         EACH(Case, bench_case, run->record->cases)
-            json_array_append_new(cases, describe_case(&session, bench_case));
+            json_array_append_new(cases, describe_case(run, &session, bench_case));
     }
     session_close(&session);
+    secrets_mask_error(run->secrets, *err);
     return cases;
 }

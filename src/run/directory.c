@@ -24,6 +24,7 @@ static Run *run_new(const char *dir, const Suite *suite)
     Run *run = g_new0(Run, 1);
     run->dir = file_absolute(NULL, dir);
     run->record = record_new(suite);
+    run->secrets = secrets_new(suite);
     return run;
 }
 
@@ -33,6 +34,7 @@ void run_free(Run *run)
         return;
     journal_close(run->journal);
     record_free(run->record);
+    g_ptr_array_unref(run->secrets);
     json_decref(run->host);
     g_free(run->dir);
     g_free(run);

@@ -141,6 +141,7 @@ bool prepare_nodes(Run *run, Session *session, Error **err)
     g_autoptr(Pool) pool = pool_new();
     json_t *findings =
         run_findings_to_json(check_before_run(session->survey, suite_needs_of_run(pool, run->record)));
+    secrets_mask_findings(run->secrets, findings);
     return run_log(run, json_pack("{ss so}", "event", "checks", "findings", findings), false, err);
 }
 

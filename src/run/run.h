@@ -3,10 +3,12 @@
 
 #include "model/record.h"
 #include "run/journal.h"
+#include "run/secrets.h"
 
 typedef struct {
     char *dir; /* absolute */
     Record *record;
+    Secrets *secrets; /* the suite's, and those of earlier runners that turn up */
     Journal *journal; /* NULL if opened only to read */
     json_t *host;     /* this machine, once the run has been started or resumed here */
 } Run;

@@ -4,6 +4,7 @@
 #include "plan/plan.h"
 #include "run/prepare.h"
 #include "run/step.h"
+#include "run/workspace.h"
 
 #include <glib-unix.h>
 
@@ -101,6 +102,7 @@ bool run_execute(Run *run, const RunObserver *observer, Error **err)
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)error_free);
     g_autoptr(Pool) pool = pool_new();
     Error **trouble = &runner.trouble;
+    workspace_mask_ended(run);
     bool more = run_arrive(run, trouble) && prepare_session(run, &runner.session, trouble) &&
                 prepare_cases(run, &runner.session, pool, trouble) &&
                 prepare_nodes(run, &runner.session, trouble);
@@ -119,6 +121,7 @@ bool run_execute(Run *run, const RunObserver *observer, Error **err)
     }
     if (!*trouble)
         return run_log(run, json_pack("{ss sf}", "event", "end", "ended", clock_date()), true, err);
+    secrets_mask_error(run->secrets, *trouble);
     json_auto_t *halt = json_pack("{ss so so}", "event", "halt", "message", json_text((*trouble)->message),
                                   "hint", json_text((*trouble)->hint));
     if (!run_log(run, json_incref(halt), true, NULL))

@@ -86,12 +86,12 @@ bool run_save_result(const Run *run, const Result *result, char **json, Error **
     return saved && save_as(run, "report.html", page, err);
 }
 
-bool run_write_zip(const Result *result, const char *dir, int fd, Error **err)
+bool run_write_zip(const Result *result, const char *dir, int fd, GPtrArray *left_out, Error **err)
 {
     g_autofree char *json = report_json(result, NULL), *html = report_html(result, dir),
                     *whole = file_absolute(NULL, dir);
     const Embedded fresh[] = { { "report.html", html, strlen(html) },
                                { "result.json", json, strlen(json) },
                                { 0 } };
-    return bundle_write(whole, fresh, fd, err);
+    return bundle_write(whole, fresh, fd, left_out, err);
 }

@@ -22,5 +22,5 @@ char *run_new_directory(const Suite *suite);
 bool run_save_result(const Run *run, const Result *result, char **json, Error **err);
 
 /* Writes the run in DIR to FD as a zip. Its reports are made from RESULT, since a run that is still going has
- * none on disk, or old ones. */
-bool run_write_zip(const Result *result, const char *dir, int fd, Error **err);
+ * none on disk, or old ones. LEFT_OUT is as for bundle_write. */
+bool run_write_zip(const Result *result, const char *dir, int fd, GPtrArray *left_out, Error **err);

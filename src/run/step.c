@@ -50,12 +50,12 @@ static void on_ended(Job *job)
     wake(job->owner, 0);
 }
 
-static void start_slot(Slot *slot)
+static void start_slot(Slot *slot, const Secrets *secrets)
 {
     g_autoptr(Error) err = NULL;
     Job *job = &slot->job;
     slot->state = SLOT_STARTING;
-    if ((slot->engaged = workspace_create(job, &err)) && job->session->engine->start(job, &err))
+    if ((slot->engaged = workspace_create(job, secrets, &err)) && job->session->engine->start(job, &err))
         return;
     attempt_fail_with(job->attempt, OUTCOME_UNSTARTED, err);
     on_ended(job);
@@ -87,7 +87,7 @@ static bool assemble(RunningStep *running)
 {
     EACH(Slot, slot, running->slots)
         if (slot->state == SLOT_IDLE)
-            start_slot(slot);
+            start_slot(slot, running->host.run->secrets);
     EACH(const Slot, slot, running->slots)
         if (slot->state < SLOT_READY ||
             (slot->state == SLOT_ENDED && slot->job.attempt->outcome != OUTCOME_OK))
@@ -166,6 +166,7 @@ static void finish(RunningStep *running)
         ranks_blame(running->slots);
     EACH(Slot, slot, running->slots) {
         conclude(running, &slot->job, interrupted, &facts, &trouble);
+        workspace_mask_attempt(&slot->job, running->host.run->secrets, &facts);
         json_array_append_new(attempts, attempt_to_json(slot->job.attempt));
     }
     bool saved =
@@ -175,6 +176,8 @@ static void finish(RunningStep *running)
         slot->job.unsaved = !saved;
         if (slot->engaged)
             running->host.session->engine->release(&slot->job);
+        if (saved)
+            workspace_mask_files(&slot->job, running->host.run->secrets);
         g_free(slot->job.address);
     }
     g_clear_handle_id(&running->wake, g_source_remove);
@@ -286,6 +289,7 @@ bool step_refuse(Run *run, Case *bench_case, const Error *cause, Error **err)
         case_open_step(bench_case) ? case_open_step(bench_case) : step_begin(run, bench_case, false, err);
     g_autoptr(Attempt) attempt = attempt_new();
     attempt_fail_with(attempt, OUTCOME_UNSTARTED, cause);
+    secrets_mask_attempt(run->secrets, attempt, bench_case->workload);
     return step &&
            run_log(run, end_event(step, 0, json_pack("[o]", attempt_to_json(attempt)), &(CaseFacts){ 0 }),
                    false, err);

@@ -3,20 +3,20 @@
 #include "base/os/file.h"
 #include "readers/match.h"
 #include "readers/readers.h"
+#include "run/unmasked.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <string.h>
 #include <sys/stat.h>
 
-enum { TAIL_LINES = 8, PROBE_BYTES = 16384, MASK_BLOCK = 1 << 20, SHORTEST_SECRET = 4 };
+enum { TAIL_LINES = 8, PROBE_BYTES = 16384 };
 
-bool workspace_create(const Job *job, Error **err)
+bool workspace_create(const Job *job, const Secrets *secrets, Error **err)
 {
     g_autofree char *results = session_path(job->session, job->member->results),
                     *dir = session_path(job->session, job->member->dir);
     /* A power cut can lose a step's start and keep its files, which must not pass for this attempt's. */
-    if (!file_remove_tree(dir, err) || !file_make_dirs(results, err))
+    if (!file_remove_tree(dir, err) || !file_make_dirs(results, err) || !unmasked_mark(dir, secrets, err))
         return false;
     const char *name;
     json_t *content;
@@ -37,32 +37,6 @@ bool workspace_announced(const Job *job)
     g_autoptr(GRegex) regex = match_compile(job->member->workload->ready, NULL);
     g_autofree char *log = session_path(job->session, job->member->log), *found = NULL;
     return match_last(log, regex, &found, NULL) && found;
-}
-
-/* Overwrites SECRET with stars wherever the file has it. Blocks overlap, so that none hides between two. */
-static void mask(const char *path, const char *secret)
-{
-    size_t length = strlen(secret);
-    auto_fd int fd = length < SHORTEST_SECRET ? -1 : file_open_regular(path, O_RDWR, NULL);
-    g_autofree char *block = g_malloc(MASK_BLOCK + length), *stars = g_strnfill(length, '*');
-    ssize_t n;
-    for (off_t start = 0; fd >= 0 && (n = pread(fd, block, MASK_BLOCK + length, start)) > 0;
-         start += MASK_BLOCK)
-        for (char *at = block; (at = memmem(at, (size_t)(block + n - at), secret, length)); at += length)
-            if (pwrite(fd, stars, length, start + (at - block)) < 0)
-                return;
-}
-
-static void mask_all(const Member *member, const char *log, const char *results)
-{
-    for (const char **name = member->workload->secrets; name && *name; name++) {
-        const char *secret = g_getenv(*name) ?: "";
-        mask(log, secret);
-        for (int rank = member->copy; rank < member->copy + member->role.ranks; rank++) {
-            g_autofree char *apart = g_strdup_printf("%s/" RANK_DIRECTORY "/" RANK_LOG, results, rank);
-            mask(apart, secret);
-        }
-    }
 }
 
 /* Tries it, since free blocks say nothing of quotas. */
@@ -86,7 +60,6 @@ void workspace_read(const Job *job, bool overruled, CaseFacts *facts, Error **tr
     if (stat(log, &about) == 0) {
         attempt->log = g_strdup(member->log);
         attempt->results = g_strdup(member->results);
-        mask_all(member, log, results);
         /* Also keeps the write-back of a large log out of the next attempt's time. */
         if (about.st_size > 0)
             file_sync(log, NULL);
@@ -107,4 +80,31 @@ void workspace_read(const Job *job, bool overruled, CaseFacts *facts, Error **tr
     }
     if ((attempt->outcome != OUTCOME_OK || overruled) && attempt->log && !attempt->tail)
         attempt->tail = file_tail(log, TAIL_LINES);
+}
+
+void workspace_mask_attempt(const Job *job, Secrets *secrets, CaseFacts *facts)
+{
+    g_autofree char *dir = session_path(job->session, job->member->dir);
+    unmasked_recall(dir, secrets);
+    secrets_mask_attempt(secrets, job->attempt, job->member->workload);
+    secrets_mask_facts(secrets, facts);
+}
+
+void workspace_mask_files(const Job *job, Secrets *secrets)
+{
+    g_autofree char *dir = session_path(job->session, job->member->dir);
+    g_autoptr(Error) err = NULL;
+    if (!unmasked_clear(dir, secrets, &err))
+        session_say(job->session, "warning: %s; a zip will leave that attempt's files out", err->message);
+}
+
+void workspace_mask_ended(Run *run)
+{
+    EACH(const Step, step, run->record->steps)
+        EACH(const Attempt, attempt, step->attempts) {
+            g_autofree char *log = g_build_filename(run->dir, attempt->log, NULL),
+                            *dir = g_path_get_dirname(log);
+            if (attempt->log && unmasked_is_marked(dir))
+                unmasked_clear(dir, run->secrets, NULL);
+        }
 }

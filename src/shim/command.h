@@ -8,11 +8,12 @@
 
 typedef struct {
     char **argv;
-    const char *dir;    /* to run in, or NULL */
-    const char *link;   /* see link_open */
-    const char *report; /* where to save it, or NULL */
-    double timeout;     /* for the command */
-    double patience;    /* for each wait on the runner */
+    const char *dir;      /* to run in, or NULL */
+    const char *link;     /* see link_open */
+    const char *report;   /* where to save it, or NULL */
+    char *if_orphaned[4]; /* a command to become if the runner dies, or none */
+    double timeout;       /* for the command */
+    double patience;      /* for each wait on the runner */
     Limits limits;
     Groups groups;
     GrantOptions grant;

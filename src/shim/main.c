@@ -25,6 +25,7 @@ static bool parse(int argc, char **argv, Invocation *invocation)
         { "dir", required_argument, NULL, 'd' },
         { "link", required_argument, NULL, 'l' },
         { "report", required_argument, NULL, 'r' },
+        { "if-orphaned", required_argument, NULL, 'o' }, /* once for each word */
         { "timeout", required_argument, NULL, 't' },
         { "patience", required_argument, NULL, 'w' },
         { "cpus", required_argument, NULL, 'c' },
@@ -48,6 +49,7 @@ static bool parse(int argc, char **argv, Invocation *invocation)
         { "ranks", required_argument, NULL, 'K' },
         { 0 },
     };
+    int orphaned_words = 0;
     for (int option; (option = getopt_long(argc, argv, "+", options, NULL)) != -1;)
         switch (option) {
         case 'd':
@@ -58,6 +60,9 @@ static bool parse(int argc, char **argv, Invocation *invocation)
             break;
         case 'r':
             invocation->report = optarg;
+            break;
+        case 'o':
+            invocation->if_orphaned[orphaned_words++ % 3] = optarg;
             break;
         case 't':
             invocation->timeout = strtod(optarg, NULL);
@@ -164,6 +169,8 @@ static void hand_over(const Invocation *invocation, const char *report)
             link_say(SHIM_REPORT, report);
         else if (heard == HEARD_ACK && invocation->report)
             unlink(invocation->report);
+        else if (heard == HEARD_HANGUP && *invocation->if_orphaned)
+            execv(*invocation->if_orphaned, invocation->if_orphaned);
         if (heard != HEARD_FETCH && heard != HEARD_CHILD && heard != HEARD_GO && heard != HEARD_STOP)
             return;
     }

@@ -5,6 +5,7 @@
 #include "model/template.h"
 #include "readers/formats.h"
 #include "suite/builtin.h"
+#include "suite/secrets.h"
 #include "suite/shapes.h"
 
 #define SUITE_LIMIT (4 * MIB)
@@ -102,6 +103,7 @@ static Suite *read_suite(const YamlNode *root, const char *dir, const Overrides 
                                 !json_object_get(workload->matrix, "image");
     }
     resolve(suite, saved);
+    secrets_gather(suite, &reading);
     return g_steal_pointer(&suite);
 }
 

@@ -5,6 +5,7 @@
 #include "model/builtins.h"
 #include "readers/readers.h"
 #include "suite/network.h"
+#include "suite/secrets.h"
 #include "suite/shapes.h"
 
 #define RELATIVE_PATTERN "^(?!/)(?!(.*/)?\\.\\.?(/|$))(?!.*/$).+$"
@@ -105,18 +106,6 @@ static const Field mount_fields[] = {
 
 const Shape mount_shape = { mount_fields, sizeof(Mount), NULL, check_mount };
 
-static void warn_of_secrets(const YamlNode *env, Reading *reading)
-{
-    EACH(const YamlNode, name, env->keys) {
-        if (!g_regex_match_simple("(^|_)(TOKEN|SECRET|PASSWORD|PASSWD|API_?KEY)(_KEY)?$", name->text,
-                                  G_REGEX_CASELESS, 0))
-            continue;
-        problems_warn(reading->problems, name->at,
-                      "%s looks like a secret, and env is saved with the results", name->text);
-        problems_hint(reading->problems, "set it in your shell instead, and write secrets: [%s]", name->text);
-    }
-}
-
 /* A misspelt "command" has been reported already, and is not also a missing one. */
 static bool says_what_to_run(const YamlNode *map)
 {
@@ -161,7 +150,7 @@ static void check_workload(void *value, const YamlNode *map, Reading *reading)
     check_engine_names(map, "engine_args", reading);
     network_check_workload(workload, map, reading);
     if (yaml_node_get(map, "env"))
-        warn_of_secrets(yaml_node_get(map, "env"), reading);
+        secrets_check_env(yaml_node_get(map, "env"), reading);
 }
 
 static const Field workload_fields[] = {

@@ -17,6 +17,7 @@ enum { BAR = 16 };
 
 struct Progress {
     const Record *record;
+    Secrets *secrets;
     bool live;
     guint tick;
     const Step *latest;
@@ -73,8 +74,10 @@ static gboolean draw(void *data)
 
 static void say(void *data, const char *text)
 {
+    Progress *progress = data;
     g_autofree char *shown = text_excerpt(text, 400);
-    overwrite(data, "");
+    secrets_mask_text(progress->secrets, shown);
+    overwrite(progress, "");
     print_remark("%s\n", shown);
 }
 
@@ -128,6 +131,7 @@ Progress *progress_new(const Record *record)
 {
     Progress *progress = g_new(Progress, 1);
     *progress = (Progress){ .record = record,
+                            .secrets = secrets_new(record->suite),
                             .live = isatty(STDERR_FILENO) && !text_is(g_getenv("TERM"), "dumb"),
                             .began = clock_now() };
     if (progress->live)
@@ -141,6 +145,7 @@ void progress_free(Progress *progress)
         return;
     overwrite(progress, "");
     g_clear_handle_id(&progress->tick, g_source_remove);
+    g_ptr_array_unref(progress->secrets);
     g_free(progress);
 }
 

@@ -193,6 +193,14 @@ static bool open_box(LocalJob *local, Error **err)
     return error_hint(err, "put the run on a local file system, with --output");
 }
 
+static void add_masking(GPtrArray *words, const Job *job)
+{
+    g_autofree char *self = job->session->suite->secrets->len ? file_own_program("seatrial", NULL) : NULL,
+                    *dir = session_path(job->session, job->member->dir);
+    for (const char *const *word = WORDS(self, MASK_COMMAND, dir); *word; word++)
+        words_addf(words, "--if-orphaned=%s", *word);
+}
+
 static void add_outer_shim(GPtrArray *words, const Job *job, const Launch *launch)
 {
     g_autofree char *report = private_path(job->session, job->member, BOX_REPORT);
@@ -208,6 +216,7 @@ static void add_outer_shim(GPtrArray *words, const Job *job, const Launch *launc
     if (launch->kind != LAUNCH_BOXED)
         shim_add_options(words, job->session, &member);
     sensing_add_sampler(words);
+    add_masking(words, job);
     words_extend(words, launch->options);
     words_add(words, "--", NULL);
 }
@@ -272,13 +281,27 @@ bool local_start(Job *job, const Launch *launch, Error **err)
 }
 
 /* Whatever killed the runner may have killed the workload too, so those signals prove no failure. */
+static bool is_result(const json_t *report)
+{
+    const char *end = json_text_at(report, "end");
+    json_int_t signal = json_integer_value(json_at(report, "signal"));
+    return (text_is(end, END_EXITED) || text_is(end, END_TIMEOUT)) && signal != SIGKILL &&
+           signal != SIGTERM && signal != SIGHUP;
+}
+
+bool local_left_result(const char *dir)
+{
+    g_autofree char *private = g_build_filename(dir, PRIVATE, NULL),
+                    *box = g_build_filename(private, "box", NULL),
+                    *path = g_build_filename(access(box, F_OK) == 0 ? box : private, BOX_REPORT, NULL);
+    json_auto_t *report = json_read_file(path, 16 * MIB, NULL);
+    return is_result(report);
+}
+
 Adoption local_adopt(Job *job, LaunchKind kind)
 {
     json_auto_t *report = saved_report(job, kind == LAUNCH_BOXED);
-    const char *end = json_text_at(report, "end");
-    json_int_t signal = json_integer_value(json_at(report, "signal"));
-    if (!(text_is(end, END_EXITED) || text_is(end, END_TIMEOUT)) || signal == SIGKILL || signal == SIGTERM ||
-        signal == SIGHUP)
+    if (!is_result(report))
         return ADOPT_GONE;
     conclude(job, report, kind == LAUNCH_BARE);
     return ADOPT_ENDED;

@@ -5,8 +5,9 @@
 
 #include "engine/remote/remote-job.h"
 
-#define BOX_MOUNT "/.seatrial"   /* where local_box appears in a container */
-#define BOX_REPORT "report.json" /* what a shim saves */
+#define BOX_MOUNT "/.seatrial"      /* where local_box appears in a container */
+#define BOX_REPORT "report.json"    /* what a shim saves */
+#define MASK_COMMAND "mask-secrets" /* of seatrial, which a shim becomes if its runner dies */
 
 typedef enum {
     LAUNCH_WORKLOAD, /* the command is the workload */
@@ -28,6 +29,9 @@ typedef struct {
 bool local_start(Job *job, const Launch *launch, Error **err);
 Adoption local_adopt(Job *job, LaunchKind kind);
 void local_release(Job *job);
+
+/* Whether local_adopt would find a finished attempt in DIR. */
+bool local_left_result(const char *dir);
 
 /* A directory that lasts from start to release. The caller frees it. */
 char *local_scratch(const Session *session, const Member *member);
