@@ -2,14 +2,17 @@
 #include "cli/common/metrics-file.h"
 #include "cli/common/runs.h"
 #include "hepscore/job/run.h"
+#include "run/home.h"
 
 typedef struct {
-    const char *metrics_file;
+    const char *metrics_file, *suite_dir;
     bool json;
 } Options;
 
 static const Option options[] = {
     METRICS_FILE_OPTION(Options),
+    { "suite-dir", 0, OPTION_TEXT, offsetof(Options, suite_dir), "DIR",
+      "Where the suite's directory is, if it has moved" },
     { "json", 0, OPTION_FLAG, offsetof(Options, json), .help = "Print the result as JSON" },
     { 0 },
 };
@@ -34,7 +37,9 @@ static int resume(const void *values, const Arguments *arguments)
         return EXIT_USAGE;
     }
     g_autoptr(Run) run = run_open(dir, suite, RUN_RESUME, &err);
-    return run ? command_execute(run, dir, given->json, given->metrics_file) : print_error(err, EXIT_USAGE);
+    if (!run || (!run_is_settled(run) && !home_find(run, suite, given->suite_dir, &err)))
+        return print_error(err, EXIT_USAGE);
+    return command_execute(run, dir, given->json, given->metrics_file);
 }
 
 const Command command_resume = {

@@ -30,6 +30,13 @@ typedef struct {
     const char *dir;    /* the run's directory, absolute */
     bool resumed;       /* an earlier runner may have left something */
     bool dry;           /* for describe alone: change nothing, and reach nothing that can be done without */
+    /* The next four are set only for a run. */
+    const Record *record;
+    const char *identity; /* of the run's directory; a copy has another */
+    bool moved;           /* the earlier runner had that directory, or the suite's, somewhere else */
+    /* A copy works under a RUN_ID of its own. If its original is nowhere to be seen, this is that one's, and
+     * open may make it RUN_ID if it can tell that the work has been abandoned. */
+    const char *inherited_id;
     void (*say)(void *listener, const char *text); /* use session_say */
     void *listener;
     const Survey *survey; /* once session_survey has been called */

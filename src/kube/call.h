@@ -19,6 +19,13 @@ KubeCall *kube_stream(Kube *kube, const KubeRequest *request, KubeSink *sink, Ku
 /* No callback follows. */
 void kube_cancel(KubeCall *call);
 
+/* Whether all that the server had to tell at SINCE, a time of clock_now, has had the chance to arrive. This
+ * takes a request of its own, so ask again until it is true. */
+bool kube_has_caught_up(Kube *kube, double since);
+
+/* Whether that request is taking long. */
+bool kube_is_slow(const Kube *kube);
+
 typedef struct KubeWatch KubeWatch;
 
 typedef struct {

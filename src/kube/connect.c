@@ -5,6 +5,7 @@
 #include "base/os/interrupt.h"
 #include "base/os/process.h"
 #include "base/text.h"
+#include "kube/call.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -160,6 +161,7 @@ void kube_close(Kube *kube)
 {
     if (!kube)
         return;
+    g_clear_pointer(&kube->presence.call, kube_cancel);
     calls_free(kube->calls);
     curl_easy_cleanup(kube->blocking);
     fd_close(&kube->lifeline);
@@ -178,6 +180,11 @@ const char *kube_context(const Kube *kube)
 const char *kube_namespace(const Kube *kube)
 {
     return kube->namespace;
+}
+
+const char *kube_server(const Kube *kube)
+{
+    return kube->server;
 }
 
 const char *kube_version(const Kube *kube)

@@ -10,7 +10,8 @@
 
 #define FIRST_BACKOFF_S 0.1
 #define MOST_BACKOFF_S 2.0
-#define WARM_UP_S 5.0 /* a server that has just started denies everything until it has read the roles */
+#define OVERSLEPT_S 2.0 /* a try ends at its deadline, so if it ends this much later, we were suspended */
+#define WARM_UP_S 5.0   /* a server that has just started denies everything until it has read the roles */
 
 static size_t on_body(char *bytes, size_t size, size_t count, void *data)
 {
@@ -183,6 +184,11 @@ KubeStatus exchange_end_try(Exchange *exchange, CURLcode code, double *pause, Er
     if (code == CURLE_OK && exchange_accepted(exchange)) {
         exchange->kube->silent = false;
         return KUBE_OK;
+    }
+    if (!exchange->overslept && clock_now() > exchange->deadline + OVERSLEPT_S) {
+        exchange->overslept = true;
+        exchange->deadline += clock_now() - exchange->began;
+        exchange->began = clock_now();
     }
     const Kube *kube = exchange->kube;
     long http = http_status(exchange);

@@ -6,6 +6,14 @@
 
 #include <sys/types.h>
 
+/* The requests of kube_has_caught_up. Its times are of clock_now. */
+typedef struct {
+    struct KubeCall *call;
+    double asked;     /* when the latest was sent */
+    double answered;  /* when the latest that has been answered was sent */
+    double caught_up; /* when whatever was held up with it will have come too */
+} Presence;
+
 struct Kube {
     Pool *pool;
     const char *program, *context, *namespace, *server, *version;
@@ -17,6 +25,7 @@ struct Kube {
     bool silent;      /* and it has not answered since */
     CURL *blocking;   /* kept between requests, for its connection */
     struct Calls *calls;
+    Presence presence;
 };
 
 void calls_free(struct Calls *calls);
@@ -30,6 +39,7 @@ typedef struct {
     GString *body;
     double began, deadline, backoff, retry_after;
     bool once;
+    bool overslept; /* the deadline has been moved, since this process was suspended as it passed */
 } Exchange;
 
 void exchange_init(Exchange *exchange, Kube *kube, CURL *curl, const KubeRequest *request);

@@ -21,6 +21,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Kube, kube_close)
 
 const char *kube_context(const Kube *kube);
 const char *kube_namespace(const Kube *kube);
+const char *kube_server(const Kube *kube);  /* its URL; NULL without a kubeconfig */
 const char *kube_version(const Kube *kube); /* the server's: "v1.34.3" */
 
 /* Whether the server is failing to answer, or came back only a moment ago. */

@@ -59,6 +59,22 @@ static char **words_at(const json_t *object, const char *key)
     return words;
 }
 
+json_t *run_home_to_json(const RunHome *home)
+{
+    return json_pack("{so so so so so}", "dir", json_text(home->dir), "identity", json_text(home->identity),
+                     "suite_dir", json_text(home->suite_dir), "suite_identity",
+                     json_text(home->suite_identity), "work", json_text(home->work));
+}
+
+RunHome run_home_from_json(const json_t *object)
+{
+    return (RunHome){ .dir = interned_at(object, "dir"),
+                      .suite_dir = interned_at(object, "suite_dir"),
+                      .identity = interned_at(object, "identity"),
+                      .suite_identity = interned_at(object, "suite_identity"),
+                      .work = interned_at(object, "work") };
+}
+
 void engine_facts_clear(EngineFacts *facts)
 {
     g_strfreev(facts->cordon);
@@ -74,11 +90,12 @@ json_t *engine_facts_to_json(const EngineFacts *facts)
         facts->tuned || facts->unrestored
             ? json_pack("{sO* so*}", "nodes", facts->tuned, "unrestored", text_or_absent(facts->unrestored))
             : NULL;
-    return json_pack("{so* so* so* so* so* so* so*}", "version", text_or_absent(facts->version), "context",
-                     facts->namespace ? json_text(facts->context) : NULL, "namespace",
-                     text_or_absent(facts->namespace), "place", text_or_absent(facts->place), "cordon",
-                     words_or_absent(facts->cordon), "imported", words_or_absent(facts->imported), "tune",
-                     tune);
+    return json_pack(
+        "{so* so* so* so* so* so* so* so* so* so*}", "version", text_or_absent(facts->version), "context",
+        facts->namespace ? json_text(facts->context) : NULL, "namespace", text_or_absent(facts->namespace),
+        "partition", text_or_absent(facts->partition), "cluster", text_or_absent(facts->cluster),
+        "cluster_id", text_or_absent(facts->cluster_id), "place", text_or_absent(facts->place), "cordon",
+        words_or_absent(facts->cordon), "imported", words_or_absent(facts->imported), "tune", tune);
 }
 
 EngineFacts engine_facts_from_json(const json_t *object)
@@ -86,6 +103,9 @@ EngineFacts engine_facts_from_json(const json_t *object)
     return (EngineFacts){ .version = interned_at(object, "version"),
                           .context = interned_at(object, "context"),
                           .namespace = interned_at(object, "namespace"),
+                          .partition = interned_at(object, "partition"),
+                          .cluster = interned_at(object, "cluster"),
+                          .cluster_id = interned_at(object, "cluster_id"),
                           .place = interned_at(object, "place"),
                           .cordon = words_at(object, "cordon"),
                           .imported = words_at(object, "imported"),

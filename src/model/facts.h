@@ -33,16 +33,29 @@ typedef struct {
 Arrival arrival_from_json(const json_t *event);
 RunHeader run_header_from_json(const json_t *event);
 
+/* Where a runner found the run. Its texts are interned, and all are NULL in the journals of older releases.
+ */
+typedef struct {
+    const char *dir, *suite_dir;
+    const char *identity,
+        *suite_identity; /* of the journal and of the suite's directory: a copy has another */
+    const char *work;    /* in the names of containers and jobs: the run's ID, until the run is copied */
+} RunHome;
+
+json_t *run_home_to_json(const RunHome *home);
+RunHome run_home_from_json(const json_t *object);
+
 #define CORDON_NODE "{node}"
 
 /* Its texts are interned, and engine_facts_clear frees the rest. */
 typedef struct {
-    const char *version, *context, *namespace;
-    const char *place;      /* where the workloads ran, if not on the runner's machine */
-    char **cordon;          /* a command that keeps work off the node CORDON_NODE */
-    char **imported;        /* the files that were read */
-    json_t *tuned;          /* what the tuning agents said of each node's settings */
-    const char *unrestored; /* why some of those settings could not be put back */
+    const char *version, *context, *namespace, *partition;
+    const char *cluster, *cluster_id; /* its address or name, and what tells it from a later one there */
+    const char *place;                /* where the workloads ran, if not on the runner's machine */
+    char **cordon;                    /* a command that keeps work off the node CORDON_NODE */
+    char **imported;                  /* the files that were read */
+    json_t *tuned;                    /* what the tuning agents said of each node's settings */
+    const char *unrestored;           /* why some of those settings could not be put back */
 } EngineFacts;
 
 void engine_facts_clear(EngineFacts *facts);

@@ -75,6 +75,8 @@ static bool on_engine(Record *record, json_t *event, G_GNUC_UNUSED Error **err)
     engine_facts_clear(&record->engine);
     record->engine = engine_facts_from_json(json_at(event, "facts"));
     record->engine_opened = true;
+    if (json_at(event, "home"))
+        record->home = run_home_from_json(json_at(event, "home"));
     g_clear_pointer(&record->tuned, g_hash_table_unref);
     record->tuned = tuned_nodes_from_json(record->engine.tuned);
     return true;

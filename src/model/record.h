@@ -58,6 +58,7 @@ typedef struct {
     const Suite *suite;
     RunHeader header;
     GPtrArray *resumes; /* of Arrival */
+    RunHome home;       /* the last runner's */
     bool engine_opened;
     EngineFacts engine;
     GPtrArray *findings;     /* of RunFinding, from the latest checks; NULL before the first */
@@ -88,6 +89,12 @@ static inline bool record_is_planned(const Record *record)
 static inline const GPtrArray *record_later_nodes(const Record *record, const Workload *workload)
 {
     return record->later_nodes ? g_hash_table_lookup(record->later_nodes, workload->name) : NULL;
+}
+
+/* NULL if it has no such step. */
+static inline const Step *record_find_step(const Record *record, long id)
+{
+    return id >= 0 && id < record->steps->len ? record->steps->pdata[id] : NULL;
 }
 
 static inline const char *record_engine_name(const Record *record)

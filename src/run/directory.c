@@ -11,6 +11,11 @@ char *run_suite_path(const char *dir)
     return g_build_filename(dir, "suite.json", NULL);
 }
 
+char *run_new_id(void)
+{
+    return g_strdup_printf("%08x%04x", g_random_int(), g_random_int() >> 16);
+}
+
 bool run_log(Run *run, json_t *event, bool sync, Error **err)
 {
     bool logged = (!run->journal || journal_append(run->journal, event, sync, err)) &&
@@ -75,10 +80,10 @@ Run *run_create(const char *dir, const Suite *suite, json_t *origin, Error **err
     g_autofree char *path = run_suite_path(dir), *text = json_format(suite->resolved, STYLE_PRETTY);
     if (!claim_empty(dir, err) || !(run->journal = journal_open(dir, JOURNAL_CREATE, err)))
         return NULL;
+    g_autofree char *id = run_new_id();
     json_t *event = arrival(run, "run");
-    json_auto_t *more = json_pack("{si so ss so sb ss* sO*}", "format", RUN_FORMAT, "id",
-                                  json_sprintf("%08x%04x", g_random_int(), g_random_int() >> 16),
-                                  "suite_hash", suite->hash, "suite_dir", json_text(suite->dir), "partial",
+    json_auto_t *more = json_pack("{si ss ss so sb ss* sO*}", "format", RUN_FORMAT, "id", id, "suite_hash",
+                                  suite->hash, "suite_dir", json_text(suite->dir), "partial",
                                   suite->left_out != NULL, "left_out", suite->left_out, "origin", origin);
     json_object_update(event, more);
     json_object_set_new(event, "swept", json_boolean(suite->swept));

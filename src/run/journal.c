@@ -6,8 +6,8 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 
-#define JOURNAL_NAME "journal.jsonl"
 enum { LOCK_TRIES = 25, LOCK_PAUSE_US = 20000 };
 
 struct Journal {
@@ -19,6 +19,11 @@ struct Journal {
     off_t reserved;    /* 0 until we have begun to write */
     bool unterminated; /* the last event is whole but lacks its newline */
 };
+
+char *journal_path(const char *dir)
+{
+    return g_build_filename(dir, "journal.jsonl", NULL);
+}
 
 /* A runner that was killed a moment ago may not have let go yet. */
 static bool lock(int fd, const char *dir, Error **err)
@@ -40,7 +45,7 @@ static bool lock(int fd, const char *dir, Error **err)
 Journal *journal_open(const char *dir, JournalMode mode, Error **err)
 {
     g_autoptr(Journal) journal = g_new0(Journal, 1);
-    journal->path = g_build_filename(dir, JOURNAL_NAME, NULL);
+    journal->path = journal_path(dir);
     journal->writable = mode != JOURNAL_READ;
     if (!(journal->file = fopen(journal->path, mode == JOURNAL_READ     ? "re"
                                                : mode == JOURNAL_CREATE ? "w+xe"
@@ -54,9 +59,17 @@ Journal *journal_open(const char *dir, JournalMode mode, Error **err)
     return !journal->writable || lock(fileno(journal->file), dir, err) ? g_steal_pointer(&journal) : NULL;
 }
 
+bool journal_is_in(const Journal *journal, const char *dir)
+{
+    g_autofree char *path = journal_path(dir);
+    struct stat ours, there;
+    return fstat(fileno(journal->file), &ours) == 0 && stat(path, &there) == 0 &&
+           ours.st_dev == there.st_dev && ours.st_ino == there.st_ino;
+}
+
 bool journal_in_use(const char *dir)
 {
-    g_autofree char *path = g_build_filename(dir, JOURNAL_NAME, NULL);
+    g_autofree char *path = journal_path(dir);
     auto_fd int fd = open(path, O_RDONLY | O_CLOEXEC);
     return fd >= 0 ? flock(fd, LOCK_SH | LOCK_NB) != 0 : errno == EACCES;
 }

@@ -25,5 +25,11 @@ bool journal_append(Journal *journal, const json_t *event, bool sync, Error **er
 /* Claims disk space for later events, so that a workload that fills the disk cannot keep them out. */
 bool journal_reserve(Journal *journal, size_t bytes, Error **err);
 
+/* The caller frees it. */
+char *journal_path(const char *dir);
+
+/* Whether the journal in DIR is this very file. */
+bool journal_is_in(const Journal *journal, const char *dir);
+
 /* Whether a live runner holds the journal in DIR. */
 bool journal_in_use(const char *dir);

@@ -7,17 +7,24 @@
 #include "fleet/stages.h"
 #include "plan/cases.h"
 #include "plan/plan.h"
+#include "run/home.h"
+#include "run/place.h"
 #include "run/step.h"
 
 bool prepare_session(Run *run, Session *session, Error **err)
 {
     session->suite = run->record->suite;
-    session->run_id = run->record->header.id;
+    session->record = run->record;
     session->dir = run->dir;
     session->resumed = run->record->resumes->len;
-    if (!(session->engine = engine_find(session->suite->engine.type, err)) || !session_open(session, err))
+    home_enter(run, session);
+    if (!(session->engine = engine_find(session->suite->engine.type, err)) || !session_open(session, err) ||
+        !place_check(session, err))
         return false;
-    return run_log_engine(run, &session->facts, false, err);
+    RunHome home = home_settle(run, session);
+    json_t *event = json_pack("{ss so so}", "event", "engine", "facts", engine_facts_to_json(&session->facts),
+                              "home", run_home_to_json(&home));
+    return run_log(run, event, session->resumed, err);
 }
 
 enum { DRIVER_SECONDS = 60 }; /* eight GPUs without persistence mode take a while to wake */
@@ -107,6 +114,17 @@ static bool log_facts(Run *run, const Case *bench_case, const CaseFacts *facts, 
                    false, err);
 }
 
+/* The digest with which BENCH_CASE, or another case that names the same image, has been measured; or NULL. */
+static const char *measured_digest(const Record *record, const Case *bench_case, const char *image)
+{
+    if (bench_case->runs && bench_case->facts.digest)
+        return bench_case->facts.digest;
+    EACH(const Case, other, record->cases)
+        if (other->runs && other->facts.digest && text_is(other->facts.image, image))
+            return other->facts.digest;
+    return NULL;
+}
+
 static bool prepare_case(Run *run, Session *session, Case *bench_case, GHashTable *refusals, Error **err)
 {
     g_autoptr(Pool) pool = pool_new();
@@ -119,11 +137,12 @@ static bool prepare_case(Run *run, Session *session, Case *bench_case, GHashTabl
             session->engine->prepare(session, member, member->support ? &unused : &facts, &cause);
     if (interrupt_signal())
         return true;
-    if (!cause && bench_case->facts.digest && bench_case->runs &&
-        !text_is(bench_case->facts.digest, facts.digest)) {
+    const char *digest =
+        !cause && facts.digest ? measured_digest(run->record, bench_case, facts.image) : NULL;
+    if (digest && !text_is(digest, facts.digest)) {
         error_set(&cause,
                   "its image has changed since the run began, so new samples would not belong with the old");
-        error_hint(&cause, "restore %s, or start a new run", bench_case->facts.digest);
+        error_hint(&cause, "restore %s, or start a new run", digest);
     }
     if (!cause)
         return log_facts(run, bench_case, &facts, err);

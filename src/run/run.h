@@ -8,9 +8,10 @@
 typedef struct {
     char *dir; /* absolute */
     Record *record;
-    Secrets *secrets; /* the suite's, and those of earlier runners that turn up */
-    Journal *journal; /* NULL if opened only to read */
-    json_t *host;     /* this machine, once the run has been started or resumed here */
+    Secrets *secrets;     /* the suite's, and those of earlier runners that turn up */
+    Journal *journal;     /* NULL if opened only to read */
+    json_t *host;         /* this machine, once the run has been started or resumed here */
+    bool needs_suite_dir; /* its commands reach into the suite's directory, which was there at the start */
 } Run;
 
 /* Starts a run in DIR, which must be new or empty. ORIGIN, which may be NULL, is kept in the header for
@@ -18,6 +19,9 @@ typedef struct {
 Run *run_create(const char *dir, const Suite *suite, json_t *origin, Error **err);
 
 typedef enum { RUN_READ, RUN_RESUME } RunMode;
+
+/* Random lower-case letters and digits. The caller frees it. */
+char *run_new_id(void);
 
 /* What the directory says before its suite is known: the first event, and the path of the suite file. */
 json_t *run_read_header(const char *dir, Error **err);
@@ -43,6 +47,9 @@ typedef struct {
     void (*step_ended)(void *data, const Step *step);
     void *data;
 } RunObserver;
+
+/* Whether it has ended, with nothing that another try could change. */
+bool run_is_settled(const Run *run);
 
 /* Runs what is left to do. Fails if it had to give up, such as on a full disk or with no engine; the run
  * can then be resumed, as it can after a signal (see interrupt_signal). */

@@ -2,6 +2,7 @@
 #include "base/os/clock.h"
 #include "base/os/interrupt.h"
 #include "plan/plan.h"
+#include "run/home.h"
 #include "run/prepare.h"
 #include "run/step.h"
 #include "run/workspace.h"
@@ -32,6 +33,8 @@ static void start_steps(Runner *runner)
 {
     for (Case *bench_case;
          !runner->trouble && !interrupt_signal() && (bench_case = plan_next(runner->plan));) {
+        if (!home_is_in_place(runner->run, &runner->trouble))
+            return;
         Step *step = step_begin(runner->run, bench_case, case_wants_warmup(bench_case), &runner->trouble);
         if (step)
             announce(runner, step_start(&runner->host, step), step);
@@ -84,17 +87,17 @@ static void loop(Runner *runner)
 }
 
 /* A case that could not be started, or was barred by a check, gets another try. */
-static bool is_settled(const Record *record)
+bool run_is_settled(const Run *run)
 {
-    EACH(const Case, bench_case, record->cases)
+    EACH(const Case, bench_case, run->record->cases)
         if (bench_case->blocked || bench_case->barred)
             return false;
-    return record->ended;
+    return run->record->ended;
 }
 
 bool run_execute(Run *run, const RunObserver *observer, Error **err)
 {
-    if (is_settled(run->record))
+    if (run_is_settled(run))
         return true;
     interrupt_catch();
     Runner runner = { run, observer, { .say = observer->say, .listener = observer->data } };

@@ -20,7 +20,7 @@ bool secrets_mask_bytes(const Secrets *secrets, char *bytes, size_t size, size_t
  * or an error may be NULL. */
 void secrets_mask_text(const Secrets *secrets, char *text);
 void secrets_mask_error(const Secrets *secrets, Error *error);
-void secrets_mask_facts(const Secrets *secrets, CaseFacts *facts); /* those from a summary */
+void secrets_mask_facts(const Secrets *secrets, CaseFacts *facts);    /* those from a summary */
 void secrets_mask_findings(const Secrets *secrets, json_t *findings); /* as the journal has them */
 
 /* All but its figures, and the names that WORKLOAD itself gives them. */

@@ -5,6 +5,7 @@
 #include "base/quantity.h"
 #include "model/safety.h"
 #include "plan/cases.h"
+#include "run/home.h"
 #include "run/ranks.h"
 #include "run/workspace.h"
 
@@ -158,8 +159,9 @@ static void finish(RunningStep *running)
 {
     g_autoptr(Error) trouble = NULL;
     g_auto(CaseFacts) facts = { 0 };
-    json_t *attempts = json_array();
-    bool interrupted = running->interrupted || interrupt_signal();
+    json_auto_t *attempts = json_array();
+    bool displaced = !home_is_in_place(running->host.run, &trouble);
+    bool interrupted = running->interrupted || interrupt_signal() || displaced;
     if (running->unready)
         blame_unready(running);
     else if (workload_launcher(running->step->bench_case->workload))
@@ -169,9 +171,12 @@ static void finish(RunningStep *running)
         workspace_mask_attempt(&slot->job, running->host.run->secrets, &facts);
         json_array_append_new(attempts, attempt_to_json(slot->job.attempt));
     }
+    /* Its files are out of reach in a directory that has moved, so the step stays open for a resumed run. */
     bool saved =
-        run_log(running->host.run, end_event(running->step, clock_now() - running->began, attempts, &facts),
-                true, &trouble);
+        !home_has_moved(running->host.run) &&
+        run_log(running->host.run,
+                end_event(running->step, clock_now() - running->began, json_incref(attempts), &facts), true,
+                &trouble);
     EACH(Slot, slot, running->slots) {
         slot->job.unsaved = !saved;
         if (slot->engaged)

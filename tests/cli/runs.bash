@@ -9,6 +9,11 @@ in_background() {
     RUNNER=$!
 }
 
+resume_in_background() {
+    seatrial resume out --json >result.json 2>progress 3>&- &
+    RUNNER=$!
+}
+
 # finishes_with CODE: the background run does, and its output is that of the last command.
 finishes_with() {
     local code=0

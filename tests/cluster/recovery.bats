@@ -79,6 +79,117 @@ END
     eventually nothing_is_left
 }
 
+@test "a pod that finishes while the runner or its proxy is suspended past the timeout counts" {
+    gated 'program: ./client' <<<'w: {image: IMAGE, command: "GATE; echo ran >>/gate/runs", timeout: 20s}'
+    printf '#!/bin/sh\n[ "$1" != proxy ] || echo $$ >proxy.pid\nexec kubectl "$@"\n' >client
+    chmod +x client
+    seatrial run suite.yaml -o asleep >asleep.log 2>&1 3>&- &
+    local asleep=$!
+    eventually grep -qs waiting asleep/attempts/w/1/output.log
+    kill -STOP "$asleep"
+    in_background
+    eventually logged 1 waiting
+    kill -STOP "$(<proxy.pid)"
+    touch "$SHARED/open"
+    sleep 75 # the deadline is 60 s past the timeout
+    eventually grep -q 'the API server does not answer' progress
+    kill -CONT "$asleep" "$(<proxy.pid)"
+    wait "$asleep"
+    finishes_with 0
+    [[ $(wc -l <"$SHARED/runs") == 2 ]]
+    eventually nothing_is_left
+}
+
+@test "a finished pod's empty log is read again, and the pod is kept until the log is there" {
+    gated <<<'w: {image: IMAGE, command: "GATE; echo ran >>/gate/runs; echo n 7", metrics: {n: {match: "n (.)"}}}'
+    in_background
+    eventually logged 1 waiting
+    kill_runner
+    touch "$SHARED/open"
+    eventually pods_are Succeeded
+    local log=("$SEATRIAL_LAB_DIR"/cluster/node?/var/log/pods/"$NAMESPACE"_*/workload/0.log)
+    cp "${log[0]}" whole
+    : >"${log[0]}"
+    exits 3 seatrial resume out --json
+    ends w unstarted 'its log lacks the report' 'seatrial resume'
+    pods_are Succeeded
+
+    resume_in_background
+    eventually test -e out/attempts/w/2/output.log
+    sleep 1 # for a first read, which finds nothing
+    cp whole "${log[0]}"
+    finishes_with 0
+    holds '.cases[0].metrics.n.samples == [7]'
+    [[ $(wc -l <"$SHARED/runs") == 1 ]]
+    eventually nothing_is_left
+}
+
+@test "resume refuses another namespace or cluster, and mentions a context that has only been renamed" {
+    gated <<<'w: {image: IMAGE, command: "GATE; echo ran >>/gate/runs"}'
+    in_background
+    eventually logged 1 waiting
+    kill_runner
+    touch "$SHARED/open"
+    jq '.contexts[0].context.namespace = "default"' kubeconfig >other
+    KUBECONFIG=other exits 3 seatrial resume out
+    says 'the run began in one place' "namespace $NAMESPACE" 'namespace default' KUBECONFIG
+    jq '.clusters[0].cluster.server += "/"' kubeconfig >other # this user cannot see that it is the same one
+    KUBECONFIG=other exits 3 seatrial resume out
+    says 'the run began in one place'
+    jq '.contexts[0].name = "renamed" | ."current-context" = "renamed"' kubeconfig >other
+    KUBECONFIG=other exits 0 seatrial resume out
+    says 'the run goes on with context renamed'
+    [[ $(wc -l <"$SHARED/runs") == 1 ]]
+}
+
+@test "a tag that has moved gives no sample until it is restored, and a changed secret has its new value" {
+    local IMAGE=localhost/moving:$NAMESPACE
+    gated <<'END'
+first: {image: IMAGE, command: "true", nodes: {names: [node1]}, secrets: [KEY]}
+w: {image: IMAGE, command: "GATE; echo $KEY >/gate/key", nodes: {names: [node1]}, secrets: [KEY]}
+END
+    mkdir new && touch new/file
+    "$LAB" make-image "$IMAGE" old.tar
+    "$LAB" make-image "$IMAGE" new.tar new
+    "$LAB" load-image old.tar
+    KEY=old-value in_background
+    eventually logged 1 waiting
+    kill_runner
+    admin delete jobs --all --cascade=foreground
+    touch "$SHARED/open"
+    "$LAB" load-image new.tar
+    KEY=new-value exits 3 seatrial resume out --json
+    ends w unstarted 'its image has changed since the run began'
+    [[ $(<"$SHARED/key") == new-value ]]
+    "$LAB" load-image old.tar
+    KEY=new-value exits 0 seatrial resume out
+}
+
+@test "a copy leaves a live run's pod alone, and collects it only once the original has gone" {
+    gated <<<'w: {image: IMAGE, command: "GATE; echo ran >>/gate/runs"}'
+    in_background
+    eventually logged 1 waiting
+    cp -r out copy
+    cp -r out heir
+    exits 2 seatrial resume copy
+    says "is a copy of $PWD/out, which is in use"
+
+    mv out hidden # as if it were on another machine
+    seatrial resume copy >copy.log 2>&1 3>&- &
+    local copy=$!
+    eventually pods_are 'Running Running'
+    kill -TERM "$copy"
+    wait "$copy" || (($? == 143))
+    eventually pods_are Running
+
+    kill_runner
+    touch "$SHARED/open"
+    exits 0 seatrial resume heir --json
+    holds '[.cases[].attempts[].outcome] == ["ok"]'
+    [[ $(wc -l <"$SHARED/runs") == 1 ]]
+    eventually nothing_is_left
+}
+
 @test "Ctrl-C stops the pods, and resume runs the attempt again" {
     gated <<<'long: {image: IMAGE, command: "GATE"}'
     in_background

@@ -178,6 +178,47 @@ mounts: [{source: gate, target: /gate}]"
     done
 }
 
+@test "a container that is busy just after a kill is removed, and one that stays so does not stop a resume" {
+    mkdir spies
+    cat >spies/podman <<END
+#!/bin/sh
+if [ "\$1" = rm ] && echo "\$*" | grep -q -- '-0\$' && echo >>"$PWD/tries" && [ "\$(wc -l <"$PWD/tries")" -le "\$BUSY" ]; then
+    echo 'Error: unlinkat /var/lib/containers/storage/overlay/merged: device or resource busy' >&2
+    exit 125
+fi
+exec $(command -v podman) "\$@"
+END
+    chmod +x spies/podman
+    for busy in 2 9999; do
+        rm -rf podman tries
+        start_waiting podman 7005
+        kill -KILL $runner
+        eventually gone 7005
+        BUSY=$busy PATH=$PWD/spies:$PATH exits 0 seatrial resume podman
+        if ((busy > 2)); then
+            says 'could not remove the container' 'resource busy'
+            exits 0 seatrial clean -e podman
+        fi
+        left_nothing podman
+    done
+}
+
+@test "a copy of a live run leaves the original's container alone" {
+    for engine in podman docker; do
+        start_waiting $engine 7006
+        cp -r $engine $engine-copy
+        exits 2 seatrial resume $engine-copy
+        mv $engine hidden # as if it were out of sight, in another mount namespace
+        exits 0 seatrial resume $engine-copy
+        says 'this is a copy of the run'
+        mv hidden $engine
+        [[ -n $(containers_of $engine) ]]
+        run ! gone 7006
+        kill -INT $runner
+        wait $runner || (($? == 130))
+    done
+}
+
 @test "clean removes a killed run's container, and neither a live run's nor a stranger's" {
     for engine in podman docker; do
         start_waiting $engine 7004

@@ -146,6 +146,45 @@ END
     nothing_is_left
 }
 
+@test "resume refuses another partition or cluster" {
+    suite <<<"w: {command: '$HELD'}"
+    in_background
+    eventually logged 1 begun
+    kill_runner
+    touch release
+    SBATCH_PARTITION=short exits 3 seatrial resume out
+    says '(cluster lab, partition main)' '(cluster lab, partition short)' SBATCH_PARTITION
+    spy scontrol '[ "$*" != "show config" ] || exec echo "ClusterName             = other"'
+    exits 3 seatrial resume out
+    says '(cluster other, partition main)'
+    rm spies/scontrol
+    SBATCH_PARTITION=main exits 0 timeout 150 seatrial resume out --json
+    outcomes_are '["ok"]'
+}
+
+@test "a copy leaves the original's job alone, and a job whose directory was moved is run again" {
+    suite <<<"w: {command: '$HELD'}"
+    in_background
+    eventually logged 1 begun
+    kill_runner
+    local job
+    job=$(squeue -ho %i)
+    cp -r out copy
+    seatrial resume copy >copy.log 2>&1 3>&- &
+    RUNNER=$!
+    eventually grep -qs begun copy/attempts/w/2/output.log
+    kill -TERM "$RUNNER"
+    wait "$RUNNER" || (($? == 143))
+    eventually jobs_are RUNNING
+    [[ $(squeue -ho %i) == "$job" ]]
+
+    mv out moved
+    touch release
+    exits 0 timeout 150 seatrial resume moved --json
+    outcomes_are '["interrupted", "ok"]'
+    eventually jobs_are ''
+}
+
 @test "clean cancels the jobs of a dead runner and no others, and that is no failure" {
     hog node2
     suite <<<"w: {nodes: old, command: '$HELD'}"

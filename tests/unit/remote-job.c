@@ -1,5 +1,5 @@
-/* RemoteJob over a fake transport. Each limit is zero or an hour, so a deadline either has passed or never
- * does, and no test depends on the speed of the machine. */
+/* RemoteJob over a fake transport. Nearly every limit is zero or an hour, so a deadline either has passed or
+ * never does, and no test depends on the speed of the machine. */
 #include "engine/remote/remote-job.h"
 
 #include "base/os/clock.h"
@@ -201,6 +201,32 @@ static void test_deadline_is_only_ever_extended(void)
     g_assert_cmpint(fake.ends, ==, 0);
 }
 
+/* However long the sleep, the first ring after it must leave time to listen. */
+static void test_suspended_runner_listens_before_it_gives_up(void)
+{
+    g_auto(Fake) fake;
+    fake_begin(&fake, REMOTE_RUNNING, all_limits(1.1));
+    g_usleep(1200000);
+    g_assert_false(remote_job_is_overdue(&fake.remote));
+    g_assert_true(turn(&fake));
+    g_assert_cmpint(fake.overdues, ==, 0);
+    while (!fake.overdues)
+        g_main_context_iteration(NULL, TRUE);
+    g_assert_true(remote_job_is_overdue(&fake.remote));
+}
+
+static void test_forbearance_keeps_a_member_overdue_but_not_lost(void)
+{
+    g_auto(Fake) fake;
+    fake_begin(&fake, REMOTE_RUNNING, all_limits(0));
+    for (int i = 0; i < 3 * REMOTE_OVERDUE_CALLS; i++) {
+        g_assert_true(turn(&fake));
+        remote_job_forbear(&fake.remote);
+        g_assert_true(remote_job_is_overdue(&fake.remote));
+    }
+    g_assert_cmpint(fake.ends, ==, 0);
+}
+
 static void test_member_that_cannot_be_ended_is_lost(void)
 {
     g_auto(Fake) fake;
@@ -282,6 +308,8 @@ int main(int argc, char **argv)
     g_test_add_func("/remote-job/stop", test_progress_after_a_stop_wins_no_time);
     g_test_add_func("/remote-job/refused-stop", test_refused_stop_keeps_the_failure);
     g_test_add_func("/remote-job/extension", test_deadline_is_only_ever_extended);
+    g_test_add_func("/remote-job/suspended", test_suspended_runner_listens_before_it_gives_up);
+    g_test_add_func("/remote-job/forbearance", test_forbearance_keeps_a_member_overdue_but_not_lost);
     g_test_add_func("/remote-job/unkillable", test_member_that_cannot_be_ended_is_lost);
     g_test_add_func("/remote-job/any-order", test_any_order_of_events_ends_exactly_once);
     return g_test_run();

@@ -115,10 +115,12 @@ int process_reap(pid_t pid, double seconds)
 static char *drain(struct pollfd fds[3], GString *texts[2], double seconds)
 {
     for (double deadline = clock_now() + seconds; fds[0].fd >= 0 || fds[1].fd >= 0;) {
+        /* It may be we who were suspended, so what has been written is read even after the deadline. */
         double left = deadline - clock_now();
-        if (left <= 0)
+        int ready = poll(fds, 3, (int)ceil(CLAMP(left, 0, 3600) * 1000));
+        if (ready == 0 && left <= 0)
             return g_strdup_printf("did not finish within %s", duration_rounded(seconds).text);
-        if (poll(fds, 3, (int)ceil(fmin(left, 3600) * 1000)) < 0)
+        if (ready < 0)
             continue;
         if (fds[2].revents)
             return g_strdup("was interrupted");

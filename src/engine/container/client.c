@@ -3,6 +3,7 @@
 #include "base/os/file.h"
 #include "base/text.h"
 #include "engine/container/diagnose.h"
+#include "engine/local/local.h"
 #include "image/build/build.h"
 
 #define STORE ".seatrial-images"
@@ -19,6 +20,7 @@ Client *client_open(Session *session, const char *program, const char **version,
         .pool = pool,
     };
     *version = "";
+    local_tidy(session);
     g_autofree char *path = g_find_program_in_path(client->program);
     if (!path && session->dry)
         return client;

@@ -1,4 +1,5 @@
 /* Finding and removing the containers that a killed runner left, and no others. */
+#include "base/os/clock.h"
 #include "base/os/file.h"
 #include "base/text.h"
 #include "engine/container/oci.h"
@@ -7,6 +8,7 @@
 #include <signal.h>
 
 enum { START_TIME_FIELD = 20 }; /* of /proc/PID/stat, counting from the name's end */
+enum { BUSY_S = 10, BUSY_PAUSE_US = 200000 };
 
 /* Its start time tells a process from a later one with the same ID. NULL for one that has ended. */
 static char *owner_name(long pid)
@@ -34,18 +36,44 @@ static bool is_dead(const char *owner)
     return now ? !text_is(now, owner) : pid > 0 && (kill((pid_t)pid, 0) == 0 || errno == ESRCH);
 }
 
+static bool is_another_runner(const char *owner)
+{
+    g_autofree char *ours = oci_owner();
+    const char *pid = strchr(owner, '/');
+    g_autofree char *now = pid ? owner_name((long)g_ascii_strtoll(pid + 1, NULL, 10)) : NULL;
+    return text_is(now, owner) && !text_is(owner, ours);
+}
+
+static bool try_to_remove(const Session *session, const char *name, Error **err)
+{
+    g_clear_pointer(err, error_free);
+    g_free(client_call(session, WORDS("rm", "--force", "--volumes", name), CLIENT_TIMEOUT_S, CAPTURE_CLEANUP,
+                       err));
+    return !*err || strstr((*err)->message, "o such container") ||
+           strstr((*err)->message, "already in progress");
+}
+
+/* A container that has just been killed is busy for as long as the engine is still taking it down. */
 bool oci_remove_container(const Session *session, const char *name)
 {
     g_autoptr(Error) err = NULL;
-    g_free(client_call(session, WORDS("rm", "--force", "--volumes", name), CLIENT_TIMEOUT_S, CAPTURE_CLEANUP,
-                       &err));
-    if (!err || strstr(err->message, "o such container") || strstr(err->message, "already in progress"))
-        return true;
+    for (double deadline = clock_now() + BUSY_S; clock_now() < deadline; g_usleep(BUSY_PAUSE_US))
+        if (try_to_remove(session, name, &err))
+            return true;
     session_say(session, "could not remove the container %s, which `seatrial clean` will find: %s", name,
                 err->message);
     return false;
 }
 
+static bool is_running(const Session *session, const char *name)
+{
+    g_autofree char *state =
+        client_call(session, WORDS("container", "inspect", "--format", "{{.State.Running}}", name),
+                    CLIENT_TIMEOUT_S, CAPTURE_INTERRUPTIBLE, NULL);
+    return state && g_str_has_prefix(state, "true");
+}
+
+/* A container that cannot be removed stops a run only if it could still disturb the measurements. */
 bool oci_sweep(Session *session, int *count, Error **err)
 {
     g_autofree char *filter =
@@ -65,10 +93,10 @@ bool oci_sweep(Session *session, int *count, Error **err)
             session,
             WORDS("container", "inspect", "--format", "{{index .Config.Labels \"" LABEL_OWNER "\"}}", *name),
             CLIENT_TIMEOUT_S, CAPTURE_INTERRUPTIBLE, NULL);
-        if (!owner || (!session->run_id && !is_dead(g_strstrip(owner))))
+        if (!owner || (session->run_id ? is_another_runner(g_strstrip(owner)) : !is_dead(g_strstrip(owner))))
             continue;
         if (!session->dry && !oci_remove_container(session, *name)) {
-            stuck++;
+            stuck += !session->run_id || is_running(session, *name);
             continue;
         }
         session_say(session, "%s the %s container %s", session->dry ? "would remove" : "removed",

@@ -51,6 +51,14 @@ bool pod_has_ended(const json_t *pod)
            text_is(phase, "Succeeded");
 }
 
+/* The shim exits with 0 or 1 once it has logged its report, and otherwise with neither. */
+bool workload_has_reported(const json_t *pod)
+{
+    const json_t *end = json_at(workload_status(pod), "state.terminated");
+    double code = json_figure_at(end, "exitCode");
+    return json_at(end, "containerID") && (code == 0 || code == 1);
+}
+
 /* A kubelet changes both conditions together. The node controller, speaking for a silent one, only one. */
 bool node_has_gone_silent(const json_t *pod)
 {

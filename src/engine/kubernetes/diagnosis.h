@@ -31,5 +31,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Trouble, trouble_clear)
 
 bool pod_is_unschedulable(const json_t *pod);
 bool workload_has_started(const json_t *pod); /* or tried to, so that it has a log */
+bool workload_has_reported(const json_t *pod);
 bool pod_has_ended(const json_t *pod);
 bool node_has_gone_silent(const json_t *pod);

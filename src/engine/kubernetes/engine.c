@@ -3,6 +3,7 @@
 #include "base/quantity.h"
 #include "base/text.h"
 #include "engine/kubernetes/claims.h"
+#include "engine/kubernetes/image-identity.h"
 #include "engine/kubernetes/job.h"
 #include "engine/kubernetes/manifest.h"
 #include "engine/kubernetes/nodes.h"
@@ -22,6 +23,7 @@ typedef struct {
     Rights rights;
     Lease *lease;
     Tracker *tracker;
+    guint32 mark; /* tells this runner's objects from those of earlier ones */
     bool secrets_sent, began;
     GHashTable *claims_sent; /* for claims_send */
     json_t *images;          /* for program_find */
@@ -46,11 +48,20 @@ static bool reach(Session *session, Error **err)
     return true;
 }
 
+/* What tells this cluster from another that has had its address. NULL if we may not read it. */
+static const char *cluster_id(Kube *kube)
+{
+    json_auto_t *namespace = NULL;
+    kube_get(kube, CORE_API "/namespaces/kube-system", &namespace, NULL);
+    return g_intern_string(json_text_at(namespace, "metadata.uid"));
+}
+
 static bool kubernetes_open(Session *session, Error **err)
 {
     KubernetesSession *cluster = session->state = g_new(KubernetesSession, 1);
     *cluster =
         (KubernetesSession){ .claims_sent = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                             .mark = g_random_int(),
                              .images = json_object(),
                              .image_ids = json_object() };
     if (session->dry && session->run_id)
@@ -63,19 +74,32 @@ static bool kubernetes_open(Session *session, Error **err)
         .version = g_intern_string(kube_version(cluster->kube)),
         .context = context,
         .namespace = g_intern_string(kube_namespace(cluster->kube)),
+        .cluster = g_intern_string(kube_server(cluster->kube)),
+        .cluster_id = session->record ? cluster_id(cluster->kube) : NULL,
         .place = named ? context : "this cluster",
         .cordon = g_strdupv((char **)WORDS(cluster->openshift ? "oc" : "kubectl", "cordon", CORDON_NODE,
                                            named ? "--context" : NULL, context)),
     };
+    if (session->inherited_id && lease_is_abandoned(cluster->kube, session->inherited_id))
+        session->run_id = session->inherited_id;
     return true;
 }
 
-/* One that an earlier runner of this run created will do. */
+/* Each runner sends a ConfigMap and a Secret of its own. An earlier one's may hold an old value, or be about
+ * to go with its Lease. */
+static char *objects_name(const Session *session)
+{
+    const KubernetesSession *cluster = session->state;
+    return session->resumed ? g_strdup_printf(NAME_PREFIX "%s-%08x", session->run_id, cluster->mark)
+                            : g_strconcat(NAME_PREFIX, session->run_id, NULL);
+}
+
 static bool create_run_object(const Session *session, const char *kind, const char *resource, const char *key,
                               json_t *data, Error **err)
 {
     const KubernetesSession *cluster = session->state;
-    json_auto_t *object = manifest_run_object(kind, session->run_id);
+    g_autofree char *name = objects_name(session);
+    json_auto_t *object = manifest_run_object(kind, name, session->run_id);
     json_object_set_new(object, key, data);
     lease_adopt(cluster->lease, object);
     g_autofree char *path = kube_path(cluster->kube, CORE_API, "%s", resource);
@@ -128,9 +152,10 @@ static bool kubernetes_setup(Session *session, Error **err)
     if (cluster->tracker)
         return true;
     if (!setup_validate(session->suite, err) || !rights_check(cluster->kube, &cluster->rights, err) ||
-        !(cluster->lease = lease_acquire(cluster->kube, session->run_id, err)) ||
+        !(cluster->lease = lease_acquire(cluster->kube, session, err)) ||
         !(cluster->tracker = tracker_new(session, cluster->kube, cluster->rights.events, err)))
         return false;
+    tracker_dismiss_journalled(cluster->tracker);
     if (!cluster->rights.proxy)
         session_say(session,
                     "warning: pods/proxy is forbidden here, so only %s of an attempt's files can come back",
@@ -172,10 +197,14 @@ static json_t *make_job(Session *session, const Member *member, const char *toke
         return NULL;
     }
     g_autoptr(Pool) pool = pool_new();
-    ManifestInput input = { session, member,
+    g_autofree char *objects = objects_name(session);
+    ManifestInput input = { session,
+                            member,
                             cluster->kube ? kube_namespace(cluster->kube)
                                           : session->suite->engine.kubernetes.namespace,
-                            token, .openshift = cluster->openshift };
+                            token,
+                            .objects = objects,
+                            .openshift = cluster->openshift };
     return program_find(session, member, cluster->images, pool, &input.program, err)
                ? manifest_job(&input, err)
                : NULL;
@@ -199,8 +228,7 @@ static const json_t *detached_job(const KubernetesSession *cluster, const Member
     if (!member->alone)
         return NULL;
     EACH(const Step, step, member->bench_case->steps) {
-        g_autofree char *id =
-            step->ended && step->outcome == OUTCOME_UNSTARTED ? g_strdup_printf("%ld", step->id) : NULL;
+        g_autofree char *id = step_may_have_left_job(step) ? g_strdup_printf("%ld", step->id) : NULL;
         if (id && tracker_job(cluster->tracker, id))
             return tracker_job(cluster->tracker, id);
     }
@@ -277,7 +305,7 @@ static Adoption kubernetes_adopt(Job *job)
 static void kubernetes_release(Job *job)
 {
     const KubernetesSession *cluster = job->session->state;
-    const json_t *image_id = json_object_get(job->attempt->notes, "image_id");
+    const json_t *image_id = json_object_get(job->attempt->notes, NOTE_IMAGE_ID);
     if (image_id && !job->member->support)
         json_object_set(cluster->image_ids, job->member->bench_case->label, (json_t *)image_id);
     pod_job_release(job, cluster->tracker);

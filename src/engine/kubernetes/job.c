@@ -3,6 +3,7 @@
 #include "base/os/clock.h"
 #include "base/os/file.h"
 #include "engine/kubernetes/conclusion.h"
+#include "engine/kubernetes/image-identity.h"
 #include "engine/kubernetes/manifest.h"
 #include "engine/kubernetes/object.h"
 #include "engine/kubernetes/trouble-watch.h"
@@ -17,6 +18,7 @@ enum {
     STOP_S = 15,
     SILENCE_S = 60, /* past the timeout, which the shim enforces */
     HELPER_LOG_S = 5,
+    LEAST_ABSENCE_S = 60, /* that is waited out, however short start_timeout is */
 };
 
 typedef struct {
@@ -32,7 +34,9 @@ typedef struct {
     KubeCall *creation, *helper_log;
     Error *refusal; /* of the Job itself */
     double created;
-    double reported; /* when the shim's report was all here, or 0 */
+    double reported;   /* when the shim's report was all here, or 0 */
+    double overdue;    /* since when it has been, or 0 */
+    double unanswered; /* when the request to create the Job was given up on, or 0 */
     bool adopted, deleted, detached;
 } PodJob;
 
@@ -73,7 +77,10 @@ static void finish(PodJob *self)
     if (json_at(pod, "spec.nodeName") && !attempt->node)
         attempt->node = g_strdup(text_at(pod, "spec.nodeName"));
     if (*text_at(workload_status(pod), "imageID"))
-        attempt_note(attempt, "image_id", json_incref(json_at(workload_status(pod), "imageID")));
+        attempt_note(attempt, NOTE_IMAGE_ID, json_incref(json_at(workload_status(pod), "imageID")));
+    g_autoptr(Error) change = NULL;
+    if (!self->remote.stopping && !self->detached && !image_is_unchanged(self->remote.job, &change))
+        attempt_fail_with(attempt, OUTCOME_UNSTARTED, change);
     if (self->watch.trouble.container && !self->remote.stopping)
         fetch_helper_log(self, self->watch.trouble.container);
     else
@@ -88,24 +95,63 @@ static void fail(PodJob *self, Outcome outcome, const Error *error)
     finish(self);
 }
 
-/* The pod runs on although we cannot see it, so its Job is left for a resumed run to collect. */
-static void detach(PodJob *self)
+/* Leaves the Job for a resumed run to collect, since its pod has a result or may yet get one. */
+static void detach(PodJob *self, const Error *why)
+{
+    self->detached = true;
+    trouble_watch_clear(&self->watch);
+    fail(self, OUTCOME_UNSTARTED, why);
+}
+
+static void lose_contact(PodJob *self)
 {
     const Error *cause =
         tracker_failure(self->tracker) ?: &(Error){ "the API server does not answer", "wait until it does" };
     g_autoptr(Error) error = NULL;
     error_set(&error, "lost contact with the cluster: %s", cause->message);
     error_hint(&error, "%s; then 'seatrial resume' collects what has run meanwhile", cause->hint);
-    self->detached = true;
-    trouble_watch_clear(&self->watch);
-    fail(self, OUTCOME_UNSTARTED, error);
+    detach(self, error);
 }
 
-/* A short absence of the API server is waited out, but not past the member's deadline. */
+static void miss_report(PodJob *self)
+{
+    const Error *cause = transfer_state(self->transfer)->broken;
+    g_autoptr(Error) error = NULL;
+    error_set(&error, "the pod %s has finished, but %s", name_of(self->seen->pod),
+              cause ? cause->message : "its log lacks the report");
+    error_hint(&error,
+               self->remote.job->member->alone
+                   ? "it is kept, and 'seatrial resume' reads it again; to run it anew, delete its Job first"
+                   : "'seatrial resume' runs it again");
+    detach(self, error);
+}
+
+static void note_overdue(PodJob *self)
+{
+    self->overdue = remote_job_is_overdue(&self->remote) ? self->overdue ?: clock_now() : 0;
+    if (!self->remote.stopping)
+        remote_job_forbear(&self->remote);
+}
+
+/* A missed deadline is held against the pod only once its news has had the chance to arrive. */
+static bool is_late(const PodJob *self)
+{
+    return self->overdue && (self->remote.stopping || kube_has_caught_up(self->kube, self->overdue));
+}
+
 static bool has_lost_contact(const PodJob *self)
 {
-    return !self->remote.stopping && (tracker_failure(self->tracker) ||
-                                      (remote_job_is_overdue(&self->remote) && kube_is_away(self->kube)));
+    double patience = MAX(LEAST_ABSENCE_S, self->remote.job->session->suite->engine.start_timeout);
+    return !self->remote.stopping &&
+           (tracker_failure(self->tracker) ||
+            (self->overdue && clock_now() > self->overdue + patience && !is_late(self)));
+}
+
+/* A request that had no answer may have created the Job all the same. */
+static bool is_refused(const PodJob *self)
+{
+    return self->refusal &&
+           (!self->unanswered || (!self->seen->job && kube_has_caught_up(self->kube, self->unanswered)));
 }
 
 static bool pod_is_over(const PodJob *self)
@@ -154,13 +200,14 @@ static void review_unstarted(PodJob *self)
         return;
     }
     remote_job_extend(remote, self->created + allowed);
+    note_overdue(self);
     if (has_lost_contact(self)) {
-        detach(self);
-    } else if (self->refusal) {
+        lose_contact(self);
+    } else if (is_refused(self)) {
         fail(self, OUTCOME_UNSTARTED, self->refusal);
     } else if (trouble_watch_counts(&self->watch) && !self->watch.node_query) {
         fail(self, self->watch.trouble.outcome, self->watch.trouble.error);
-    } else if (remote_job_is_overdue(remote)) {
+    } else if (is_late(self)) {
         trouble_watch_explain_delay(&self->watch, allowed, &error);
         fail(self, OUTCOME_UNSTARTED, error);
     }
@@ -183,14 +230,16 @@ static bool end_if_due(PodJob *self)
     const TransferState *state = transfer_state(self->transfer);
     const Trouble *trouble = &self->watch.trouble;
     bool stopping = self->remote.stopping, hopeless = is_beyond_hope(self);
-    bool waited_enough = hopeless || remote_job_is_overdue(&self->remote);
+    bool waited_enough = hopeless || is_late(self);
     g_autoptr(Error) error = NULL;
     if (has_lost_contact(self) && !state->complete) {
-        detach(self);
+        lose_contact(self);
     } else if (state->contents && (state->complete || waited_enough)) {
         conclude(self);
     } else if (stopping && waited_enough) {
         fail(self, OUTCOME_STOPPED, &(Error){ "stopped" });
+    } else if (waited_enough && text_is(trouble->kind, "ended") && workload_has_reported(self->seen->pod)) {
+        miss_report(self);
     } else if (hopeless) {
         fail(self, trouble->outcome,
              state->broken && text_is(trouble->kind, "ended") ? state->broken : trouble->error);
@@ -215,6 +264,7 @@ static void review_started(PodJob *self)
     /* A pod is not given up on while its output arrives, nor a stopped one while its results do. */
     if (!remote->stopping || state->contents)
         remote_job_extend(remote, state->heard + (remote->stopping ? STOP_S : SILENCE_S));
+    note_overdue(self);
     if (end_if_due(self) || self->deleted)
         return;
     if (state->stranded || (remote->stopping && !state->contents && !pod_is_over(self))) {
@@ -251,6 +301,8 @@ static void review(void *data)
         review_unstarted(self);
         return;
     }
+    if (workload_has_reported(self->seen->pod))
+        transfer_expect_report(self->transfer);
     transfer_advance(self->transfer, pod_is_over(self));
     review_started(self);
 }
@@ -259,6 +311,8 @@ static void on_created(KubeStatus status, G_GNUC_UNUSED json_t *reply, const Err
 {
     PodJob *self = data;
     self->creation = NULL;
+    if (status == KUBE_UNREACHABLE)
+        self->unanswered = clock_now();
     if (status != KUBE_OK && status != KUBE_CONFLICT) {
         error_set(&self->refusal, "cannot create the Job: %s", error->message);
         error_hint(&self->refusal, "%s",

@@ -12,6 +12,7 @@
 enum { RENEW_S = 30, STALE_S = 300, CLEANUP_S = 15 };
 
 #define NOTE_PROCESS "seatrial/process"
+#define NOTE_DIRECTORY "seatrial/directory"
 #define NOTE_INSTALLED "seatrial/installed"
 #define MERGE_PATCH "application/merge-patch+json"
 
@@ -45,14 +46,14 @@ static json_t *heartbeat(void)
     return json_pack("{s{ss}}", "spec", "renewTime", micro);
 }
 
-static json_t *lease_object(const char *name, const char *run_id)
+static json_t *lease_object(const char *name, const Session *session)
 {
     g_autofree char *scope = process_scope(), *process = g_strdup_printf("%s%d", scope, getpid());
-    json_t *lease =
-        json_pack("{ss ss s{ss s{ss ss} s{ss}} s{so si}}", "apiVersion", "coordination.k8s.io/v1", "kind",
-                  "Lease", "metadata", "name", name, "labels", LABEL_OURS, "seatrial", LABEL_RUN, run_id,
-                  "annotations", NOTE_PROCESS, process, "spec", "holderIdentity",
-                  json_text(g_get_host_name()), "leaseDurationSeconds", STALE_S);
+    json_t *lease = json_pack("{ss ss s{ss s{ss ss} s{ss ss}} s{so si}}", "apiVersion",
+                              "coordination.k8s.io/v1", "kind", "Lease", "metadata", "name", name, "labels",
+                              LABEL_OURS, "seatrial", LABEL_RUN, session->run_id, "annotations", NOTE_PROCESS,
+                              process, NOTE_DIRECTORY, session->identity ?: "", "spec", "holderIdentity",
+                              json_text(g_get_host_name()), "leaseDurationSeconds", STALE_S);
     json_auto_t *beat = heartbeat();
     patch_apply(lease, beat);
     return lease;
@@ -84,15 +85,61 @@ void lease_renew_if_due(Lease *lease)
     lease->renewed = clock_now();
 }
 
-Lease *lease_acquire(Kube *kube, const char *run_id, Error **err)
+static double seconds_since_renewal(const json_t *lease)
 {
-    g_autofree char *name = g_strconcat(NAME_PREFIX, run_id, NULL),
+    g_autoptr(GDateTime) renewed = g_date_time_new_from_iso8601(text_at(lease, "spec.renewTime"), NULL);
+    return clock_date() - (renewed ? (double)g_date_time_to_unix(renewed) : 0);
+}
+
+static bool holder_lives(const json_t *lease)
+{
+    g_autofree char *scope = process_scope();
+    const char *process = note_of(lease, NOTE_PROCESS);
+    long pid;
+    if (!g_str_has_prefix(process, scope) || !count_parse(process + strlen(scope), 1, G_MAXINT, &pid, NULL))
+        return seconds_since_renewal(lease) < STALE_S;
+    g_autofree char *stat = file_value("/proc/%ld/stat", pid);
+    return stat && strstr(stat, "(seatrial") && !strstr(stat, ") Z ");
+}
+
+/* NULL if the run has none. An empty patch reads it, since a run needs the right to patch anyway. */
+static json_t *read_lease(Kube *kube, const char *run_id)
+{
+    g_autofree char *path = kube_path(kube, LEASE_API, "leases/" NAME_PREFIX "%s", run_id);
+    json_auto_t *nothing = json_object();
+    json_t *lease = NULL;
+    kube_request(kube, &(KubeRequest){ "PATCH", path, nothing, MERGE_PATCH }, &lease, NULL);
+    return lease;
+}
+
+bool lease_is_abandoned(Kube *kube, const char *run_id)
+{
+    json_auto_t *lease = read_lease(kube, run_id);
+    return lease && !holder_lives(lease);
+}
+
+/* A runner that had this very directory has gone, or we would not hold the lock on its journal. */
+static bool may_take_over(Kube *kube, const Session *session, Error **err)
+{
+    json_auto_t *lease = read_lease(kube, session->run_id);
+    const char *directory = note_of(lease, NOTE_DIRECTORY);
+    if (!*directory || text_is(directory, session->identity) || !holder_lives(lease))
+        return true;
+    g_autofree char *holder = text_excerpt(text_at(lease, "spec.holderIdentity"), 64);
+    error_set(err, "a seatrial on %s has taken this run's pods over, from a copy of its directory", holder);
+    return error_hint(err, "wait for that one to end");
+}
+
+Lease *lease_acquire(Kube *kube, const Session *session, Error **err)
+{
+    g_autofree char *name = g_strconcat(NAME_PREFIX, session->run_id, NULL),
                     *all = kube_path(kube, LEASE_API, "leases");
     g_autofree char *path = g_strconcat(all, "/", name, NULL);
-    json_auto_t *wanted = lease_object(name, run_id);
+    json_auto_t *wanted = lease_object(name, session);
     json_t *object = NULL;
     g_autoptr(Error) failure = NULL;
-    if (kube_request(kube, &(KubeRequest){ "POST", all, wanted }, &object, &failure) == KUBE_CONFLICT)
+    if (kube_request(kube, &(KubeRequest){ "POST", all, wanted }, &object, &failure) == KUBE_CONFLICT &&
+        may_take_over(kube, session, &failure))
         kube_request(kube, &(KubeRequest){ "PATCH", path, wanted, MERGE_PATCH }, &object, &failure);
     if (!object) {
         *err = g_steal_pointer(&failure);
@@ -174,23 +221,6 @@ static bool remove_run(Kube *kube, const json_t *lease, Error **err)
 bool lease_end(Lease *lease, Error **err)
 {
     return remove_run(lease->kube, lease->object, err);
-}
-
-static double seconds_since_renewal(const json_t *lease)
-{
-    g_autoptr(GDateTime) renewed = g_date_time_new_from_iso8601(text_at(lease, "spec.renewTime"), NULL);
-    return clock_date() - (renewed ? (double)g_date_time_to_unix(renewed) : 0);
-}
-
-static bool holder_lives(const json_t *lease)
-{
-    g_autofree char *scope = process_scope();
-    const char *process = note_of(lease, NOTE_PROCESS);
-    long pid;
-    if (!g_str_has_prefix(process, scope) || !count_parse(process + strlen(scope), 1, G_MAXINT, &pid, NULL))
-        return seconds_since_renewal(lease) < STALE_S;
-    g_autofree char *stat = file_value("/proc/%ld/stat", pid);
-    return stat && strstr(stat, "(seatrial") && !strstr(stat, ") Z ");
 }
 
 static void keep(json_t *item, void *items)

@@ -8,7 +8,7 @@
 typedef struct Lease Lease;
 
 /* Creates it, or takes it over from an earlier runner. It is renewed from the main loop. */
-Lease *lease_acquire(Kube *kube, const char *run_id, Error **err);
+Lease *lease_acquire(Kube *kube, const Session *session, Error **err);
 void lease_free(Lease *lease);
 
 void lease_renew_if_due(Lease *lease);                /* for long waits outside the main loop */
@@ -22,3 +22,6 @@ bool lease_end(Lease *lease, Error **err);
 
 /* The engine's clean. */
 bool leases_clean(const Session *session, Kube *kube, int *count, Error **err);
+
+/* Whether the run has objects on the cluster, and its runner has died. */
+bool lease_is_abandoned(Kube *kube, const char *run_id);

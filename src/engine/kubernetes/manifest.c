@@ -20,19 +20,13 @@ enum {
     LONGEST_RUN_S = 7 * 24 * 3600,
 };
 
-static char *run_name(const char *run_id)
-{
-    return g_strconcat(NAME_PREFIX, run_id, NULL);
-}
-
 static json_t *run_labels(const char *run_id)
 {
     return json_pack("{ss ss}", LABEL_OURS, "seatrial", LABEL_RUN, run_id);
 }
 
-json_t *manifest_run_object(const char *kind, const char *run_id)
+json_t *manifest_run_object(const char *kind, const char *name, const char *run_id)
 {
-    g_autofree char *name = run_name(run_id);
     return json_pack("{ss ss s{ss so} sb}", "apiVersion", "v1", "kind", kind, "metadata", "name", name,
                      "labels", run_labels(run_id), "immutable", true);
 }
@@ -154,11 +148,10 @@ static json_t *environment(const Draft *draft)
         g_auto(GStrv) parts = g_strsplit(*pair, "=", 2);
         add_variable(env, parts[0], parts[1]);
     }
-    g_autofree char *secret = run_name(input->session->run_id);
     for (const char **name = input->member->workload->secrets; name && *name; name++)
-        add_secret(env, *name, secret);
+        add_secret(env, *name, input->objects);
     if (shim_needs_secret(input->member))
-        add_secret(env, SECRET_VARIABLE, secret);
+        add_secret(env, SECRET_VARIABLE, input->objects);
     add_variable(env, "SEATRIAL_RESULTS", CONTAINER_RESULTS);
     add_variable(env, WIRE_TOKEN_VARIABLE, input->token);
     return env;
@@ -203,9 +196,9 @@ static json_t *sidecar_container(const Draft *draft, const Sidecar *sidecar)
 static json_t *add_shim(const Draft *draft, json_t *mounts)
 {
     const char *image = draft->input->session->suite->engine.kubernetes.shim_image;
-    g_autofree char *name = run_name(draft->input->session->run_id);
-    json_t *source = image ? json_pack("{s{}}", "emptyDir")
-                           : json_pack("{s{ss si}}", "configMap", "name", name, "defaultMode", 0555);
+    json_t *source =
+        image ? json_pack("{s{}}", "emptyDir")
+              : json_pack("{s{ss si}}", "configMap", "name", draft->input->objects, "defaultMode", 0555);
     json_t *mount = draft_add_volume(draft, "shim", source, POD_BIN), *first = json_array();
     json_array_append_new(mounts, mount);
     json_array_append_new(mounts,

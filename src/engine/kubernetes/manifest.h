@@ -9,13 +9,14 @@ typedef struct {
     const char *namespace; /* may be NULL */
     const char *token;
     Program program;
-    bool openshift; /* which chooses the user itself */
+    const char *objects; /* the name of the runner's ConfigMap and Secret */
+    bool openshift;      /* which chooses the user itself */
 } ManifestInput;
 
 json_t *manifest_job(const ManifestInput *input, Error **err);
 
-/* An object of KIND, in the core API, that is named and labelled for the run. */
-json_t *manifest_run_object(const char *kind, const char *run_id);
+/* An object of KIND, in the core API, that is labelled for the run. */
+json_t *manifest_run_object(const char *kind, const char *name, const char *run_id);
 
 const char *manifest_token(const json_t *job);
 

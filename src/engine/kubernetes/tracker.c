@@ -159,7 +159,7 @@ static void on_watch_failed(G_GNUC_UNUSED KubeStatus status, const Error *error,
 static gboolean on_tick(void *data)
 {
     Tracker *tracker = data;
-    if (kube_is_away(tracker->kube) != tracker->away && !tracker->failure) {
+    if ((kube_is_away(tracker->kube) || kube_is_slow(tracker->kube)) != tracker->away && !tracker->failure) {
         tracker->away = !tracker->away;
         session_say(tracker->session,
                     tracker->away ? "the API server does not answer; the pods go on, and so does the wait"
@@ -288,6 +288,32 @@ static gboolean is_stray(G_GNUC_UNUSED void *member, void *value, G_GNUC_UNUSED 
 void tracker_dismiss_strays(Tracker *tracker)
 {
     for (const TrackedJob *tracked; (tracked = g_hash_table_find(tracker->jobs, is_stray, NULL));)
+        tracker_dismiss(tracker, tracked->member);
+}
+
+bool step_may_have_left_job(const Step *step)
+{
+    const GPtrArray *steps = step->bench_case->steps;
+    for (guint i = (guint)step->number; i < steps->len; i++) {
+        const Step *later = steps->pdata[i];
+        if (later->ended && later->outcome != OUTCOME_UNSTARTED)
+            return false;
+    }
+    return step->ended;
+}
+
+static gboolean is_journalled(void *member, void *value, void *record)
+{
+    const TrackedJob *tracked = value;
+    const Step *step =
+        record_find_step(record, g_ascii_strtoll(label_of(tracked->observation.job, LABEL_STEP), NULL, 10));
+    return is_stray(member, value, NULL) && step && step->ended && !step_may_have_left_job(step);
+}
+
+void tracker_dismiss_journalled(Tracker *tracker)
+{
+    void *record = (void *)tracker->session->record;
+    for (const TrackedJob *tracked; (tracked = g_hash_table_find(tracker->jobs, is_journalled, record));)
         tracker_dismiss(tracker, tracked->member);
 }
 

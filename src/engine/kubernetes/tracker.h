@@ -32,6 +32,13 @@ void tracker_spare(Tracker *tracker, const char *member);
 const json_t *tracker_job(const Tracker *tracker, const char *member); /* NULL unless it exists */
 void tracker_delete_job(Tracker *tracker, const char *member);         /* in the background */
 
+/* Whether STEP has ended without a result, and no later step of its case has had one. Its Job, if it is still
+ * there, is then for the next step to take over. */
+bool step_may_have_left_job(const Step *step);
+
+/* Deletes the Jobs whose results an earlier runner had journalled when it was killed. */
+void tracker_dismiss_journalled(Tracker *tracker);
+
 /* Deletes the Jobs that an earlier runner left and nobody follows or has spared. */
 void tracker_dismiss_strays(Tracker *tracker);
 

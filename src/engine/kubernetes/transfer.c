@@ -15,6 +15,7 @@ enum {
     END_SILENCE_S = 10,
     PROXY_SILENCE_S = 20,
     LOG_TRIES = 20,
+    REREADS = 12, /* of a log that is served without the report that it must have */
     PROXY_TRIES = 3,
 };
 
@@ -37,6 +38,8 @@ struct Transfer {
 
     RepeatedCall log, proxy;
     bool last_read; /* this read of the log began after the pod had ended */
+    bool expects_report;
+    int rereads;
     PodLog *pod_log;
     int fd;
     GString *output; /* not yet written to FD */
@@ -157,7 +160,9 @@ static void on_log_end(KubeStatus status, G_GNUC_UNUSED json_t *reply, const Err
         error_prefix(&transfer->state.broken, "cannot read the pod's log");
         transfer->state.drained = true;
     }
-    transfer->state.drained |= status == KUBE_OK && transfer->last_read;
+    if (status == KUBE_OK && transfer->last_read)
+        transfer->state.drained =
+            !transfer->expects_report || transfer->state.contents || ++transfer->rereads > REREADS;
     notify_owner(transfer);
 }
 
@@ -242,8 +247,9 @@ void transfer_advance(Transfer *transfer, bool pod_ended)
         hang_up(&transfer->log);
         note_end(transfer, &transfer->log, true);
     }
-    if (transfer->proxy.call && now > transfer->proxy.heard + PROXY_SILENCE_S) {
-        transfer->proxy.failures += !kube_is_away(transfer->kube);
+    double proxy_deadline = transfer->proxy.heard + PROXY_SILENCE_S;
+    if (transfer->proxy.call && now > proxy_deadline && kube_has_caught_up(transfer->kube, proxy_deadline)) {
+        transfer->proxy.failures++;
         proxy_failed(transfer, KUBE_UNREACHABLE, &(Error){ "the pod does not answer through pods/proxy" });
     }
     if (pod_ended && state->contents && state->contents->waiting && !state->blocked &&
@@ -259,6 +265,11 @@ void transfer_advance(Transfer *transfer, bool pod_ended)
     if (!transfer->proxy.call && (transfer->going || transfer->waiting) && !state->blocked && !pod_ended &&
         now >= transfer->proxy.next_try)
         ask_shim(transfer);
+}
+
+void transfer_expect_report(Transfer *transfer)
+{
+    transfer->expects_report = true;
 }
 
 void transfer_go(Transfer *transfer, const char *roster)

@@ -30,6 +30,10 @@ const TransferState *transfer_state(const Transfer *transfer);
 /* Starts or repeats whatever request is due. To be called often. POD_ENDED: its log will grow no more. */
 void transfer_advance(Transfer *transfer, bool pod_ended);
 
+/* The pod is known to have logged a report. A kubelet may serve the log before all of it is there, so one
+ * that lacks the report is then read again for some seconds. */
+void transfer_expect_report(Transfer *transfer);
+
 void transfer_go(Transfer *transfer, const char *roster); /* which may be NULL, and is not copied */
 
 /* Closes the log file. Returns whether it has all the output; if not, it says so and ends with the tail. */

@@ -85,7 +85,9 @@ void trouble_watch_clear(TroubleWatch *watch)
 
 bool trouble_watch_counts(const TroubleWatch *watch)
 {
-    return watch->trouble.kind && clock_now() >= watch->since + watch->trouble.patience;
+    double deadline = watch->since + watch->trouble.patience;
+    return watch->trouble.kind && clock_now() >= deadline &&
+           (watch->trouble.patience == 0 || kube_has_caught_up(watch->kube, deadline));
 }
 
 void trouble_watch_explain_delay(const TroubleWatch *watch, double seconds, Error **err)

@@ -314,3 +314,22 @@ void local_release(Job *job)
     if (!job->unsaved)
         file_remove_tree(private, NULL);
 }
+
+void local_tidy(const Session *session)
+{
+    if (!session->resumed)
+        return;
+    EACH(const Case, bench_case, session->record->cases) {
+        if (bench_case->steps->len == 0)
+            continue;
+        const Step *last = bench_case->steps->pdata[bench_case->steps->len - 1];
+        EACH(const Attempt, attempt, last->attempts) {
+            /* A journal may be someone else's work, and must not lead out of its directory. */
+            if (!attempt->log || strstr(attempt->log, "../"))
+                continue;
+            g_autofree char *dir = g_path_get_dirname(attempt->log),
+                            *private = g_build_filename(session->dir, dir, PRIVATE, NULL);
+            file_remove_tree(private, NULL);
+        }
+    }
+}

@@ -33,6 +33,9 @@ void local_release(Job *job);
 /* Whether local_adopt would find a finished attempt in DIR. */
 bool local_left_result(const char *dir);
 
+/* Removes what a runner left that was killed between journalling a step and releasing it. */
+void local_tidy(const Session *session);
+
 /* A directory that lasts from start to release. The caller frees it. */
 char *local_scratch(const Session *session, const Member *member);
 

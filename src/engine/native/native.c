@@ -12,8 +12,9 @@
 #include <sys/prctl.h>
 
 /* Should a shim be killed, its workload falls to us and not to init. */
-static bool native_open(G_GNUC_UNUSED Session *session, G_GNUC_UNUSED Error **err)
+static bool native_open(Session *session, G_GNUC_UNUSED Error **err)
 {
+    local_tidy(session);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     return true;
 }

@@ -6,6 +6,10 @@
 
 enum { USUAL_QUEUE_TIMEOUT_S = 3600, LONGEST_TIMER_S = 24 * 3600 };
 
+/* The last seconds before a deadline are counted one at a time, and only while the runner is awake. So after
+ * it has been suspended, it has time to hear what happened meanwhile before it gives up on anything. */
+enum { COUNTDOWN_S = 15, COUNT_S = 1 };
+
 RemoteLimits remote_limits(const Job *job)
 {
     const EngineSettings *engine = &job->session->suite->engine;
@@ -24,7 +28,9 @@ static gboolean on_timer(void *data);
 /* The priority is low so that, after the runner was suspended, a report that has arrived is read first. */
 static void arm_timer(RemoteJob *remote)
 {
-    double seconds = CLAMP(remote->deadline - clock_now(), 0, LONGEST_TIMER_S);
+    double now = clock_now(), left = MAX(0, remote->deadline - now);
+    double seconds = CLAMP(left - COUNTDOWN_S, MIN(left, COUNT_S), LONGEST_TIMER_S);
+    remote->due = seconds < left ? now + seconds : remote->deadline;
     g_clear_handle_id(&remote->timer, g_source_remove);
     remote->timer = g_timeout_add_full(G_PRIORITY_LOW, (guint)ceil(seconds * 1000), on_timer, remote, NULL);
 }
@@ -54,7 +60,10 @@ static gboolean on_timer(void *data)
 {
     RemoteJob *remote = data;
     remote->timer = 0;
-    if (clock_now() >= remote->deadline)
+    double left = remote->deadline - remote->due;
+    if (left > 0)
+        remote->deadline = MAX(remote->deadline, clock_now() + MIN(left, COUNTDOWN_S));
+    else
         miss_deadline(remote);
     if (remote->live)
         arm_timer(remote);
@@ -71,7 +80,12 @@ void remote_job_extend(RemoteJob *remote, double until)
 
 bool remote_job_is_overdue(const RemoteJob *remote)
 {
-    return remote->live && (remote->misses || clock_now() >= remote->deadline);
+    return remote->live && remote->misses;
+}
+
+void remote_job_forbear(RemoteJob *remote)
+{
+    remote->misses = MIN(remote->misses, 1);
 }
 
 static bool is_ending(const RemoteJob *remote)

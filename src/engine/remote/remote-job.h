@@ -57,6 +57,7 @@ struct RemoteJob {
     const RemoteTransport *transport;
     RemoteLimits limits;
     double deadline;
+    double due; /* when the timer should ring */
     int misses; /* of the deadline, in a row */
     guint timer, notice;
 };
@@ -87,6 +88,10 @@ void remote_job_abandon(RemoteJob *remote, const Error *why);
 /* Moves the present deadline to UNTIL, a time of clock_now, if that is later. */
 void remote_job_extend(RemoteJob *remote, double until);
 bool remote_job_is_overdue(const RemoteJob *remote);
+
+/* Keeps an overdue member from being declared lost. The transport must have a deadline of its own for that.
+ */
+void remote_job_forbear(RemoteJob *remote);
 
 /* These are operations of an Engine. Release accepts a JOB that has no state. */
 void remote_job_go(Job *job);

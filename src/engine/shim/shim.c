@@ -145,9 +145,10 @@ void shim_conclude(Job *job, const json_t *report)
                          ? "check the name, and that it and its interpreter are installed where it runs"
                      : error ? "check its permissions, and that it is built for this machine"
                              : "check that those CPUs exist, and that the engine may use cgroups here");
+    } else if (text_is(end, END_SIGNALLED)) {
+        attempt_fail(attempt, OUTCOME_LOST, "something else ended it, with a signal to its launcher");
     } else {
-        attempt_fail(attempt, OUTCOME_LOST,
-                     text_is(end, END_SIGNALLED) ? "something else ended it, with a signal to its launcher"
-                                                 : "its launcher lost touch with seatrial");
+        attempt_fail(attempt, OUTCOME_UNSTARTED, "its launcher lost touch with seatrial");
+        attempt_hint(attempt, "seatrial may have been suspended; 'seatrial resume' tries it again");
     }
 }

@@ -15,6 +15,16 @@
 
 #define OLDEST_VERSION 22.05 /* from which srun --overlap shares memory and GPUs too */
 
+/* NULL if the controller does not answer. */
+static const char *cluster_name(const Session *session)
+{
+    g_autofree char *config =
+        slurm_call(session, WORDS("scontrol", "show", "config"), CAPTURE_INTERRUPTIBLE, NULL);
+    g_auto(GStrv) parts =
+        g_regex_split_simple("^ClusterName *= *(\\S+)", config ?: "", G_REGEX_MULTILINE | G_REGEX_RAW, 0);
+    return g_strv_length(parts) > 1 ? g_intern_string(parts[1]) : NULL;
+}
+
 static bool slurm_open(Session *session, Error **err)
 {
     g_autofree char *secret = shim_make_secret(err);
@@ -28,6 +38,10 @@ static bool slurm_open(Session *session, Error **err)
     g_autofree char *place = g_strdup_printf("the %s partition", slurm_partition(session) ?: "default");
     session->facts.version = g_intern_string(version);
     session->facts.place = g_intern_string(place);
+    if (session->record) {
+        session->facts.cluster = cluster_name(session);
+        session->facts.partition = g_intern_string(nodes_partition(session));
+    }
     session->facts.cordon = g_strdupv(
         (char **)WORDS("scontrol", "update", "nodename=" CORDON_NODE, "state=drain", "reason=seatrial"));
     if (!*version || g_ascii_strtod(version, NULL) >= OLDEST_VERSION)
@@ -138,6 +152,7 @@ const Engine engine_slurm = {
     .can = CAN_LIMIT | CAN_PIN | CAN_MOUNT | CAN_GROUP | CAN_NODES | CAN_SERVE | CAN_HOST_LISTS,
     .open = slurm_open,
     .nodes = slurm_nodes,
+    .setup = jobs_tidy,
     .prepare = slurm_prepare,
     .describe = slurm_describe,
     .start = jobs_start,

@@ -1,9 +1,12 @@
 #include "engine/slurm/jobs.h"
 
+#include "base/os/file.h"
+#include "engine/local/local.h"
 #include "engine/shim/shim.h"
 #include "engine/slurm/events.h"
 #include "engine/slurm/nodes.h"
 #include "engine/slurm/poller.h"
+#include "engine/slurm/script.h"
 
 typedef struct {
     RemoteJob remote;
@@ -91,7 +94,7 @@ static bool check_start(const BatchJob *batch, Error **err)
 static bool follow_batch(BatchJob *batch, const QueueListing *queue)
 {
     g_autofree char *log = batch_job_read_log(batch);
-    bool work_left = false;
+    bool work_left = false, measuring = false;
     EACH(BatchMember, member, batch->members) {
         if (!member->remote.live)
             continue;
@@ -101,9 +104,11 @@ static bool follow_batch(BatchJob *batch, const QueueListing *queue)
             member->events = events_read(member->remote.job);
         follow_member(member);
         work_left |= member->remote.live;
+        measuring |= member->remote.live && !member->remote.job->member->support;
     }
     g_autoptr(Error) err = NULL;
-    if (!batch->submitted || !work_left ||
+    /* Under a runner that was suspended, supporting members run on until the job's time limit. */
+    if (!batch->submitted || !measuring ||
         (batch_job_check(batch, log, queue, &err) && check_start(batch, &err)))
         return work_left;
     EACH(BatchMember, member, batch->members)
@@ -180,7 +185,8 @@ bool jobs_start(Job *job, Error **err)
     return true;
 }
 
-/* Whatever killed the runner, or cleaned up after it, may have ended the job too: that proves no failure. */
+/* Whatever killed the runner, or cleaned up after it, may have ended the job too: that proves no failure.
+ * Nor does anything that befalls a job whose script names a directory that has since been moved. */
 Adoption jobs_adopt(Job *job)
 {
     BatchMember *member = join_batch(job);
@@ -195,15 +201,37 @@ Adoption jobs_adopt(Job *job)
     if (member->events.exited) {
         events_conclude(job, &member->events);
         note_place(member);
-        return job->attempt->outcome == OUTCOME_LOST ? ADOPT_GONE : ADOPT_ENDED;
+        Outcome outcome = job->attempt->outcome;
+        return outcome == OUTCOME_LOST || (outcome != OUTCOME_OK && job->session->moved) ? ADOPT_GONE
+                                                                                         : ADOPT_ENDED;
     }
     /* One that is let go after the others would not have run together with them. */
     const BatchMember *first = batch->members->pdata[0];
-    if (!batch->submitted || !batch->may_be_live ||
+    if (!batch->submitted || !batch->may_be_live || job->session->moved ||
         (!job->member->support && going != first->remote.skips_barrier))
         return ADOPT_GONE;
     remote_job_begin(&member->remote, REMOTE_QUEUED, remote_limits(job));
     return going ? ADOPT_RUNNING : ADOPT_WAITING;
+}
+
+bool jobs_tidy(Session *session, G_GNUC_UNUSED Error **err)
+{
+    if (!session->resumed)
+        return true;
+    Slurm *slurm = session->state;
+    slurm->poller = poller_new(session, follow_batch);
+    EACH(const SlurmJob, job, poller_queue(slurm->poller, true)->jobs) {
+        const Step *step = record_find_step(session->record, script_step_of(session, job->name));
+        if (step && step->ended && job_is_live(job))
+            poller_cancel(slurm->poller, job->id);
+    }
+    local_tidy(session);
+    EACH(const Step, step, session->record->steps) {
+        g_autofree char *dir = g_strdup_printf("%s/" SLURM_DIR "/%ld", session->dir, step->id);
+        if (step->ended)
+            file_remove_tree(dir, NULL);
+    }
+    return true;
 }
 
 void jobs_close(Session *session)

@@ -48,6 +48,14 @@ static bool load(const Session *session, Error **err)
     return slurm->nodes->len || no_partition(slurm, slurm_partition(session), err);
 }
 
+const char *nodes_partition(const Session *session)
+{
+    const Slurm *slurm = session->state;
+    return slurm_partition(session)
+               ?: load(session, NULL) ? ((SinfoRow *)slurm->nodes->pdata[0])->partition
+                                      : NULL;
+}
+
 static const SinfoRow *find_row(const Session *session, const char *name)
 {
     const Slurm *slurm = session->state;

@@ -119,15 +119,20 @@ BatchJob *poller_job_for(SlurmPoller *poller, const Member *member)
     return newest;
 }
 
+void poller_cancel(SlurmPoller *poller, const char *id)
+{
+    words_add(poller->to_cancel, id, NULL);
+    poller_wake(poller);
+}
+
 void poller_remove(SlurmPoller *poller, BatchJob *batch)
 {
     if (!batch->keep && batch->cut_short && batch->may_be_live) {
         g_autofree char *name = g_strconcat("--name=", batch->name, NULL);
         if (batch->id)
-            words_add(poller->to_cancel, batch->id, NULL);
+            poller_cancel(poller, batch->id);
         else
             g_free(slurm_call(poller->session, WORDS("scancel", "--me", name), CAPTURE_CLEANUP, NULL));
-        poller_wake(poller);
     }
     if (!batch->keep)
         file_remove_tree(batch->dir, NULL);

@@ -23,3 +23,6 @@ const QueueListing *poller_queue(SlurmPoller *poller, bool ask);
 
 /* Polls grow rarer while nothing happens. This says that something has, and polls at once. */
 void poller_wake(SlurmPoller *poller);
+
+/* With the next poll, or when the poller is freed. */
+void poller_cancel(SlurmPoller *poller, const char *id);

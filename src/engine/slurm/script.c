@@ -69,6 +69,15 @@ char *script_job_name(const Session *session, const Member *member)
     return g_strdup_printf(JOB_PREFIX "%s-%s", session->run_id, step);
 }
 
+long script_step_of(const Session *session, const char *name)
+{
+    g_autofree char *prefix = g_strconcat(JOB_PREFIX, session->run_id, "-", NULL);
+    long step;
+    return g_str_has_prefix(name, prefix) && count_parse(name + strlen(prefix), 0, G_MAXINT, &step, NULL)
+               ? step
+               : -1;
+}
+
 char *script_job_dir(const Session *session, const Member *member)
 {
     g_autofree char *step = step_number(member);

@@ -18,6 +18,9 @@
 #define SAID_SIGNALLED "signalled" /* Slurm, or someone, ended or suspended it */
 #define SAID_EXIT "exit "          /* and the status; always the last */
 
+/* The number of the step whose job is called NAME, or -1 if that is no job of this run. */
+long script_step_of(const Session *session, const char *name);
+
 /* These name the job of MEMBER's step. The caller frees them. */
 char *script_job_name(const Session *session, const Member *member);
 char *script_job_dir(const Session *session, const Member *member);

@@ -1,0 +1,61 @@
+#include "engine/kubernetes/image-identity.h"
+
+#include "base/text.h"
+
+static const char *image_id_of(const Attempt *attempt)
+{
+    return json_string_value(json_object_get(attempt->notes, NOTE_IMAGE_ID));
+}
+
+/* An ID is REPOSITORY@DIGEST, or a digest alone for an image that was loaded from a file. */
+static const char *digest_in(const char *id)
+{
+    return strchr(id, '@') ? strchr(id, '@') + 1 : id;
+}
+
+/* Two nodes that came by one image in different ways give it different IDs. */
+static bool can_compare(const Attempt *a, const Attempt *b)
+{
+    const char *first = image_id_of(a), *second = image_id_of(b);
+    size_t length = (size_t)(digest_in(first) - first);
+    return text_is(a->node, b->node) ||
+           (length == (size_t)(digest_in(second) - second) && strncmp(first, second, length) == 0);
+}
+
+/* An attempt among STEPS that had the same name for another image; NULL if any had the same image. */
+static const Attempt *find_other(const Job *job, const GPtrArray *steps)
+{
+    const Attempt *ours = job->attempt, *other = NULL;
+    const Case *bench_case = job->member->bench_case;
+    EACH(const Step, step, steps) {
+        if (!step_counts(step) || !text_is(step->bench_case->facts.image, bench_case->facts.image) ||
+            (ours->beside && step->bench_case != bench_case))
+            continue;
+        EACH(const Attempt, attempt, step->attempts) {
+            if (attempt->beside != ours->beside || !image_id_of(attempt))
+                continue;
+            if (text_is(digest_in(image_id_of(attempt)), digest_in(image_id_of(ours))))
+                return NULL;
+            if (can_compare(attempt, ours))
+                other = attempt;
+        }
+    }
+    return other;
+}
+
+bool image_is_unchanged(const Job *job, Error **err)
+{
+    if (!image_id_of(job->attempt))
+        return true;
+    const Attempt *other = find_other(job, job->member->bench_case->steps);
+    if (!other && job->session->resumed)
+        other = find_other(job, job->session->record->steps);
+    if (!other)
+        return true;
+    error_set(
+        err, "its image has changed since the run began, to %s, so new samples would not belong with the old",
+        image_id_of(job->attempt));
+    return error_hint(err,
+                      "restore %s and resume, or start a new run; a digest in place of the tag cannot move",
+                      image_id_of(other));
+}

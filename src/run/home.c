@@ -1,0 +1,138 @@
+#include "run/home.h"
+
+#include "base/os/file.h"
+#include "base/text.h"
+#include "model/template.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+/* Moving a file keeps its inode and its time of birth, and copying it does not. The device is left out, since
+ * each machine numbers a shared file system in its own way. NULL if there is no such file. */
+static const char *identity_of(const char *path)
+{
+    struct statx about = { 0 };
+    if (!path || statx(AT_FDCWD, path, 0, STATX_INO | STATX_BTIME, &about) != 0)
+        return NULL;
+    struct statx_timestamp born =
+        about.stx_mask & STATX_BTIME ? about.stx_btime : (struct statx_timestamp){ 0 };
+    g_autofree char *text = g_strdup_printf("%llu-%lld.%u", about.stx_ino, born.tv_sec, born.tv_nsec);
+    return g_intern_string(text);
+}
+
+static const char *journal_identity(const char *dir)
+{
+    g_autofree char *path = journal_path(dir);
+    return identity_of(path);
+}
+
+/* Whether the directory that the last runner used is still there, and is not this one. */
+static bool has_original(const Run *run)
+{
+    const RunHome *last = &run->record->home;
+    return last->dir && text_is(journal_identity(last->dir), last->identity) &&
+           !journal_is_in(run->journal, last->dir);
+}
+
+/* Other uses of the directory are checked before a workload starts, and leave it not judged. */
+static bool names_its_directory(const Suite *suite)
+{
+    g_autofree char *text = json_format(suite->resolved, STYLE_COMPACT);
+    for (const char *at = text, *end; (at = strstr(at, "{{")); at++) {
+        g_autofree char *name = template_name_at(at, &end);
+        if (text_is(name, "suite_dir"))
+            return true;
+    }
+    return false;
+}
+
+/* Finds a suite's directory that has moved along with the run's, by putting each tail of its old path under
+ * each directory above the run. */
+static char *trace_suite_dir(const Run *run)
+{
+    const RunHome *last = &run->record->home;
+    if (!last->suite_dir || !last->suite_identity ||
+        text_is(identity_of(last->suite_dir), last->suite_identity))
+        return NULL;
+    g_autofree char *above = g_strdup(run->dir);
+    for (char *slash; (slash = strrchr(above, '/'));) {
+        *slash = '\0';
+        for (const char *tail = last->suite_dir;; tail = strchrnul(tail + 1, '/')) {
+            g_autofree char *path = g_strconcat(above, tail, NULL);
+            if (text_is(identity_of(path), last->suite_identity))
+                return g_steal_pointer(&path);
+            if (!*tail)
+                break;
+        }
+    }
+    return NULL;
+}
+
+bool home_find(const Run *run, Suite *suite, const char *suite_dir, Error **err)
+{
+    const RunHome *last = &run->record->home;
+    if (has_original(run) && journal_in_use(last->dir)) {
+        error_set(err, "%s is a copy of %s, which is in use by another seatrial", run->dir, last->dir);
+        return error_hint(err, "wait for that one to end; `seatrial report` can read either meanwhile");
+    }
+    g_autofree char *found = suite_dir ? file_absolute(NULL, suite_dir) : trace_suite_dir(run);
+    suite->dir = pool_text(suite->pool, found ?: last->suite_dir ?: suite->dir);
+    if (g_file_test(suite->dir, G_FILE_TEST_IS_DIR) || (!suite_dir && !names_its_directory(suite)))
+        return true;
+    error_set(err, "the suite's directory, %s, is not there", suite->dir);
+    return error_hint(err, "say where it is now with --suite-dir, or put it back");
+}
+
+void home_enter(Run *run, Session *session)
+{
+    const RunHome *last = &run->record->home;
+    const char *suite_dir = run->record->suite->dir;
+    session->run_id = last->work ?: run->record->header.id;
+    if (!run->journal)
+        return;
+    run->needs_suite_dir =
+        g_file_test(suite_dir, G_FILE_TEST_IS_DIR) && names_its_directory(run->record->suite);
+    session->identity = journal_identity(run->dir);
+    if (!last->dir)
+        return;
+    session->moved = !journal_is_in(run->journal, last->dir) || !text_is(suite_dir, last->suite_dir);
+    if (text_is(session->identity, last->identity) && !has_original(run))
+        return;
+    g_autofree char *own = run_new_id();
+    session->inherited_id = has_original(run) ? NULL : session->run_id;
+    session->run_id = g_intern_string(own);
+}
+
+RunHome home_settle(const Run *run, const Session *session)
+{
+    const RunHome *last = &run->record->home;
+    if (last->work && !text_is(last->work, session->run_id))
+        session_say(
+            session,
+            "this is a copy of the run in %s, and leaves that one's work alone; if nobody will resume "
+            "it, `seatrial clean` removes what it left",
+            last->dir);
+    return (RunHome){ .dir = run->dir,
+                      .identity = session->identity,
+                      .suite_dir = session->suite->dir,
+                      .suite_identity = identity_of(session->suite->dir),
+                      .work = session->run_id };
+}
+
+bool home_has_moved(const Run *run)
+{
+    return run->journal && !journal_is_in(run->journal, run->dir);
+}
+
+bool home_is_in_place(const Run *run, Error **err)
+{
+    const char *suite_dir = run->record->suite->dir;
+    if (home_has_moved(run)) {
+        error_set(err, "the run's directory, %s, was moved or removed", run->dir);
+        return error_hint(err, "resume the run where it is now; no finished attempt is lost");
+    }
+    if (!run->needs_suite_dir || g_file_test(suite_dir, G_FILE_TEST_IS_DIR))
+        return true;
+    error_set(err, "the suite's directory, %s, was moved or removed", suite_dir);
+    return error_hint(err, "put it back, or resume with --suite-dir; no finished attempt is lost");
+}
