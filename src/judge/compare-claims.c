@@ -1,6 +1,7 @@
 /* The claims of `compare --fail-on-regression`. docs/compare.md has the rules. */
 #include "base/text.h"
 #include "judge/compare.h"
+#include "judge/disturbance.h"
 
 #include <math.h>
 
@@ -114,12 +115,28 @@ static void claim_run(Comparison *comparison, const ComparedRun *run, Pool *pool
                        unsound ? "mend what 'seatrial report' shows for it, and run it again" : NULL });
 }
 
+/* A base that was held back lowers the bar, and a new run that was looks worse than it is. */
+static void note_disturbance(Comparison *comparison, const ComparedRun *run, Pool *pool)
+{
+    EACH(const CaseResult, each, run->result->cases) {
+        const char *cause = each->bench_case->neighbours ? NULL : case_disturbance(each);
+        if (!cause)
+            continue;
+        const char *text = pool_printf(pool, "how %s would do on a quiet machine (while %s ran, %s)",
+                                       run->name, each->bench_case->label, cause);
+        claim(comparison, pool, (Claim){ ABOUT_GATE, CLAIM_NOT_COVERED, text });
+        return;
+    }
+}
+
 void compare_claim(Comparison *comparison, Pool *pool)
 {
     claim_metrics(comparison, pool);
     claim_run(comparison, &comparison->base, pool);
+    note_disturbance(comparison, &comparison->base, pool);
     EACH(const ComparedRun, run, comparison->others) {
         claim_run(comparison, run, pool);
+        note_disturbance(comparison, run, pool);
         if (text_is(run->result->record->header.id, comparison->base.result->record->header.id))
             claim(comparison, pool,
                   (Claim){ ABOUT_GATE, CLAIM_NOT_COVERED,

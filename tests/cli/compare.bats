@@ -81,6 +81,15 @@ END
     says "cut is unfinished"
 }
 
+@test "the gate says when a run was starved by other load" {
+    measure new 100 101 99
+    cp -R new base
+    jq -c '.attempts[]?.notes.telemetry = {seconds: 1, cpus: 0.5, machine_cpus: 4, machine_cpus_total: 4}' \
+        new/journal.jsonl >base/journal.jsonl
+    exits 0 seatrial compare base new --fail-on-regression 3%
+    says "how base would do on a quiet machine (while w ran, other processes kept 3.5 CPUs busy)"
+}
+
 @test "too few runs are called that wherever people read an interval, and the JSON keeps its bounds" {
     measure few 1 14
     says "7.500 too few runs" "score 0.07500 (too few runs for an interval)"

@@ -30,6 +30,7 @@ static double answer_of(GRand *random, const double *speeds, bool sizes, double 
             sweep.top = point;
         g_ptr_array_add(sweep.points, point);
     }
+    g_assert(sweep.top);
     EACH(SweepPoint, point, sweep.points)
         point->share = point == sweep.top ? (Interval){ 1, 1, 1 }
                                           : interval_ratio(point->throughput, sweep.top->throughput);
