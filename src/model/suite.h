@@ -118,8 +118,8 @@ typedef struct {
     const char *summary; /* the file's name in the results directory, or "none" */
     GPtrArray *metrics;  /* of Metric */
     double weight;
-    bool own_builtin; /* a builtin in no image that the suite names, and so this build's own */
     Policy policy;
+    bool own_builtin; /* a builtin in no image that the suite names, and so this build's own */
     /* Its engine_args give it a GPU that its resources do not show. This is no key of a suite: hep-score mode
      * sets it, because that mode must keep hep-score's own command lines. */
     bool gpu_in_engine_args;
