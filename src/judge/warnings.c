@@ -26,7 +26,11 @@ static void warn_of_series(Result *result, const Case *bench_case, const MetricR
             result, WARN_NOISE,
             "%s: %s is noisy, varying by %s%% between runs; look for other load, or make each run longer",
             bench_case->label, metric->name, number_rounded(100 * variation, 2).text);
-    if (wanted && reached > wanted)
+    if (wanted && reached > wanted && metric_is_vague(metric, metric->interval))
+        result_warn(result, WARN_IMPRECISE,
+                    "%s: %s has too few runs for any precision, in the %zu that max and budget allow",
+                    bench_case->label, metric->name, n);
+    else if (wanted && reached > wanted)
         result_warn(result, WARN_IMPRECISE,
                     "%s: %s reached a precision of %s%%, not %s%%, in the %zu runs that max and budget allow",
                     bench_case->label, metric->name, number_rounded(100 * reached, 2).text,

@@ -101,6 +101,10 @@ END
     holds '.cases[0].metrics.rate | .low < 1e-6 and .high > 1e7' few/result.json
     exits 0 seatrial compare few few
     says "1.00 too few runs" "1.00 times the base's (too few runs for an interval)"
+    printf '1\n14\n' >values
+    echo 'repeat: {precision: 2%, min: 2, max: 2}' >>suite.yaml
+    exits 0 seatrial run suite.yaml
+    says "rate has too few runs for any precision"
     measure many 1 1 1 5 5 5 5 90 90 90
     says "5.000 1.000 to 90.00"
 }
