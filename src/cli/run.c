@@ -59,7 +59,7 @@ static Suite *retest_suite(const char *dir, const Overrides *overrides, Problems
     const Suite *earlier = result->record->suite;
     json_auto_t *tree = retest_suite_tree(result, engine_find(earlier->engine.type, NULL)->can & CAN_NODES);
     g_autoptr(YamlNode) root = yaml_node_from_json(tree, dir);
-    return suite_from_node(root, earlier->dir, overrides, problems);
+    return suite_from_node(root, result->record->home.suite_dir ?: earlier->dir, overrides, problems);
 }
 
 static int dry_run(const Suite *suite, bool json)

@@ -10,8 +10,8 @@
 typedef struct {
     struct KubeCall *call;
     double asked;     /* when the latest was sent */
-    double answered;  /* when the latest that has been answered was sent */
-    double caught_up; /* when whatever was held up with it will have come too */
+    double known;     /* all that the server had to tell by this time has come */
+    double caught_up; /* once it is answered, when whatever was held up with it will have come too; else 0 */
 } Presence;
 
 struct Kube {

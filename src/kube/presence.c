@@ -20,16 +20,19 @@ static void on_answer(KubeStatus status, G_GNUC_UNUSED json_t *reply, G_GNUC_UNU
     presence->call = NULL;
     if (status == KUBE_UNREACHABLE)
         return;
-    presence->answered = presence->asked;
     presence->caught_up = now + CLAMP(now - presence->asked, LEAST_CATCH_UP_S, MOST_CATCH_UP_S);
 }
 
 bool kube_has_caught_up(Kube *kube, double since)
 {
     Presence *presence = &kube->presence;
-    if (presence->answered >= since)
-        return clock_now() >= presence->caught_up && !kube_is_away(kube);
-    if (!presence->call) {
+    if (presence->caught_up && clock_now() >= presence->caught_up) {
+        presence->known = presence->asked;
+        presence->caught_up = 0;
+    }
+    if (presence->known >= since)
+        return !kube_is_away(kube);
+    if (!presence->call && !presence->caught_up) {
         presence->asked = clock_now();
         presence->call =
             kube_call(kube, &(KubeRequest){ .path = "/version", .seconds = INFINITY }, on_answer, presence);

@@ -55,6 +55,7 @@ static bool on_run(Record *record, json_t *event, Error **err)
     if (record->header.id || !json_text_at(event, "id"))
         return error_set(err, "it is a second or incomplete start of the run");
     record->header = run_header_from_json(keep(record, event));
+    record->home = run_home_from_json(json_at(event, "home"));
     return true;
 }
 

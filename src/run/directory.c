@@ -4,16 +4,11 @@
 #include "base/os/sysroot.h"
 #include "base/text.h"
 #include "node/inventory.h"
-#include "run/run.h"
+#include "run/home.h"
 
 char *run_suite_path(const char *dir)
 {
     return g_build_filename(dir, "suite.json", NULL);
-}
-
-char *run_new_id(void)
-{
-    return g_strdup_printf("%08x%04x", g_random_int(), g_random_int() >> 16);
 }
 
 bool run_log(Run *run, json_t *event, bool sync, Error **err)
@@ -80,12 +75,13 @@ Run *run_create(const char *dir, const Suite *suite, json_t *origin, Error **err
     g_autofree char *path = run_suite_path(dir), *text = json_format(suite->resolved, STYLE_PRETTY);
     if (!claim_empty(dir, err) || !(run->journal = journal_open(dir, JOURNAL_CREATE, err)))
         return NULL;
-    g_autofree char *id = run_new_id();
+    RunHome home = home_now(run, home_new_id());
     json_t *event = arrival(run, "run");
-    json_auto_t *more = json_pack("{si ss ss so sb ss* sO*}", "format", RUN_FORMAT, "id", id, "suite_hash",
-                                  suite->hash, "suite_dir", json_text(suite->dir), "partial",
+    json_auto_t *more = json_pack("{si ss ss so sb ss* sO*}", "format", RUN_FORMAT, "id", home.work,
+                                  "suite_hash", suite->hash, "suite_dir", json_text(suite->dir), "partial",
                                   suite->left_out != NULL, "left_out", suite->left_out, "origin", origin);
     json_object_update(event, more);
+    json_object_set_new(event, "home", run_home_to_json(&home));
     json_object_set_new(event, "swept", json_boolean(suite->swept));
     if (json_at(origin, "import")) /* this machine is not the one that was measured */
         json_object_set_new(event, "host", json_null());

@@ -26,6 +26,22 @@ static const char *journal_identity(const char *dir)
     return identity_of(path);
 }
 
+const char *home_new_id(void)
+{
+    g_autofree char *id = g_strdup_printf("%08x%04x", g_random_int(), g_random_int() >> 16);
+    return g_intern_string(id);
+}
+
+RunHome home_now(const Run *run, const char *work)
+{
+    const char *suite_dir = run->record->suite->dir;
+    return (RunHome){ .dir = run->dir,
+                      .identity = journal_identity(run->dir),
+                      .suite_dir = suite_dir,
+                      .suite_identity = identity_of(suite_dir),
+                      .work = work };
+}
+
 /* Whether the directory that the last runner used is still there, and is not this one. */
 static bool has_original(const Run *run)
 {
@@ -86,21 +102,19 @@ bool home_find(const Run *run, Suite *suite, const char *suite_dir, Error **err)
 void home_enter(Run *run, Session *session)
 {
     const RunHome *last = &run->record->home;
-    const char *suite_dir = run->record->suite->dir;
     session->run_id = last->work ?: run->record->header.id;
     if (!run->journal)
         return;
-    run->needs_suite_dir =
-        g_file_test(suite_dir, G_FILE_TEST_IS_DIR) && names_its_directory(run->record->suite);
+    run->needs_suite_dir = names_its_directory(run->record->suite);
     session->identity = journal_identity(run->dir);
     if (!last->dir)
         return;
-    session->moved = !journal_is_in(run->journal, last->dir) || !text_is(suite_dir, last->suite_dir);
+    session->moved =
+        !journal_is_in(run->journal, last->dir) || !text_is(session->suite->dir, last->suite_dir);
     if (text_is(session->identity, last->identity) && !has_original(run))
         return;
-    g_autofree char *own = run_new_id();
     session->inherited_id = has_original(run) ? NULL : session->run_id;
-    session->run_id = g_intern_string(own);
+    session->run_id = home_new_id();
 }
 
 RunHome home_settle(const Run *run, const Session *session)
@@ -112,25 +126,20 @@ RunHome home_settle(const Run *run, const Session *session)
             "this is a copy of the run in %s, and leaves that one's work alone; if nobody will resume "
             "it, `seatrial clean` removes what it left",
             last->dir);
-    return (RunHome){ .dir = run->dir,
-                      .identity = session->identity,
-                      .suite_dir = session->suite->dir,
-                      .suite_identity = identity_of(session->suite->dir),
-                      .work = session->run_id };
-}
-
-bool home_has_moved(const Run *run)
-{
-    return run->journal && !journal_is_in(run->journal, run->dir);
+    return home_now(run, session->run_id);
 }
 
 bool home_is_in_place(const Run *run, Error **err)
 {
+    if (!run->journal || journal_is_in(run->journal, run->dir))
+        return true;
+    error_set(err, "the run's directory, %s, was moved or removed", run->dir);
+    return error_hint(err, "resume the run where it is now; no finished attempt is lost");
+}
+
+bool home_has_suite_dir(const Run *run, Error **err)
+{
     const char *suite_dir = run->record->suite->dir;
-    if (home_has_moved(run)) {
-        error_set(err, "the run's directory, %s, was moved or removed", run->dir);
-        return error_hint(err, "resume the run where it is now; no finished attempt is lost");
-    }
     if (!run->needs_suite_dir || g_file_test(suite_dir, G_FILE_TEST_IS_DIR))
         return true;
     error_set(err, "the suite's directory, %s, was moved or removed", suite_dir);

@@ -11,7 +11,7 @@ typedef struct {
     Secrets *secrets;     /* the suite's, and those of earlier runners that turn up */
     Journal *journal;     /* NULL if opened only to read */
     json_t *host;         /* this machine, once the run has been started or resumed here */
-    bool needs_suite_dir; /* its commands reach into the suite's directory, which was there at the start */
+    bool needs_suite_dir; /* its commands reach into the suite's directory */
 } Run;
 
 /* Starts a run in DIR, which must be new or empty. ORIGIN, which may be NULL, is kept in the header for
@@ -19,9 +19,6 @@ typedef struct {
 Run *run_create(const char *dir, const Suite *suite, json_t *origin, Error **err);
 
 typedef enum { RUN_READ, RUN_RESUME } RunMode;
-
-/* Random lower-case letters and digits. The caller frees it. */
-char *run_new_id(void);
 
 /* What the directory says before its suite is known: the first event, and the path of the suite file. */
 json_t *run_read_header(const char *dir, Error **err);

@@ -33,7 +33,8 @@ static void start_steps(Runner *runner)
 {
     for (Case *bench_case;
          !runner->trouble && !interrupt_signal() && (bench_case = plan_next(runner->plan));) {
-        if (!home_is_in_place(runner->run, &runner->trouble))
+        if (!home_is_in_place(runner->run, &runner->trouble) ||
+            !home_has_suite_dir(runner->run, &runner->trouble))
             return;
         Step *step = step_begin(runner->run, bench_case, case_wants_warmup(bench_case), &runner->trouble);
         if (step)

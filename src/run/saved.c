@@ -6,6 +6,7 @@
 #include "fleet/fleet.h"
 #include "report/report.h"
 #include "run/bundle.h"
+#include "run/home.h"
 #include "suite/load.h"
 
 #include <errno.h>
@@ -70,8 +71,9 @@ char *run_new_directory(const Suite *suite)
 static bool save_as(const Run *run, const char *name, const char *text, Error **err)
 {
     g_autofree char *path = g_build_filename(run->dir, name, NULL);
-    return file_replace(path, text, err) ||
-           error_hint(err, "make room on that disk; the journal has every result");
+    return home_is_in_place(run, err) &&
+           (file_replace(path, text, err) ||
+            error_hint(err, "make room on that disk; the journal has every result"));
 }
 
 bool run_save_result(const Run *run, const Result *result, char **json, Error **err)

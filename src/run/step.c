@@ -160,7 +160,7 @@ static void finish(RunningStep *running)
     g_autoptr(Error) trouble = NULL;
     g_auto(CaseFacts) facts = { 0 };
     json_auto_t *attempts = json_array();
-    bool displaced = !home_is_in_place(running->host.run, &trouble);
+    bool displaced = !home_has_suite_dir(running->host.run, &trouble);
     bool interrupted = running->interrupted || interrupt_signal() || displaced;
     if (running->unready)
         blame_unready(running);
@@ -173,7 +173,7 @@ static void finish(RunningStep *running)
     }
     /* Its files are out of reach in a directory that has moved, so the step stays open for a resumed run. */
     bool saved =
-        !home_has_moved(running->host.run) &&
+        home_is_in_place(running->host.run, &trouble) &&
         run_log(running->host.run,
                 end_event(running->step, clock_now() - running->began, json_incref(attempts), &facts), true,
                 &trouble);

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Runs whose directories are moved or copied.
+# Runs whose directories are moved or copied, and runners that are suspended.
 # shellcheck disable=SC2016 # single-quoted text is for the workloads
 load helpers
 load runs
@@ -42,6 +42,15 @@ resumes() {
     finishes_with 0
     resumes copy
     says 'this is a copy of the run in'
+}
+
+@test "a copy that was taken before the engine had opened is known for one" {
+    start_held suite out
+    mkdir copy
+    cp out/suite.json copy
+    head -n 1 out/journal.jsonl >copy/journal.jsonl
+    exits 2 seatrial resume copy
+    says 'is a copy of'
 }
 
 @test "a run that was moved after a kill is no copy" {
@@ -107,6 +116,27 @@ workloads: {a: {command: [./bench]}, b: {command: ./bench, workdir: tools}}' >su
     mv suite moved
     exits 3 seatrial resume out
     exits 0 seatrial resume out --suite-dir moved
+}
+
+@test "a workload that gives up at the barrier on a suspended runner has not failed" {
+    cat >suite.yaml <<END
+engine: {start_timeout: 5s}
+repeat: 1
+workloads:
+  w: {command: 'true', beside: [server]}
+  server:
+    command: '[ -e $PWD/again ] || kill -STOP \$(cat $PWD/runner); echo up; sleep 600'
+    support: true
+    ready: up
+END
+    sh -c 'echo $$ >runner; exec seatrial run suite.yaml -o out --json' >result.json 2>progress 3>&- &
+    RUNNER=$!
+    eventually grep -rqs '"end":"abandoned"' out/attempts
+    kill -CONT "$RUNNER"
+    finishes_with 3
+    says 'lost touch with seatrial'
+    touch again
+    exits 0 seatrial resume out
 }
 
 @test "resume removes the scratch files of a step that was journalled just before a kill" {

@@ -93,7 +93,11 @@ bool oci_sweep(Session *session, int *count, Error **err)
             session,
             WORDS("container", "inspect", "--format", "{{index .Config.Labels \"" LABEL_OWNER "\"}}", *name),
             CLIENT_TIMEOUT_S, CAPTURE_INTERRUPTIBLE, NULL);
-        if (!owner || (session->run_id ? is_another_runner(g_strstrip(owner)) : !is_dead(g_strstrip(owner))))
+        if (owner && session->run_id && is_another_runner(g_strstrip(owner))) {
+            error_set(err, "the container %s belongs to a seatrial that is still running", *name);
+            return error_hint(err, "wait for that one to end; this may be a copy of its directory");
+        }
+        if (!owner || (!session->run_id && !is_dead(g_strstrip(owner))))
             continue;
         if (!session->dry && !oci_remove_container(session, *name)) {
             stuck += !session->run_id || is_running(session, *name);
