@@ -17,12 +17,12 @@ static struct {
     OPEN_MPI_HANDLES(HANDLE_MEMBER)
 } mpi;
 
-static double loop(const Rig *rig, int count)
+static double loop(const MeasureSetup *setup, int count)
 {
-    const char *op = rig->sweep->operation->name;
-    float *from = rig->buffers->send, *to = rig->buffers->receive;
-    int rank = rig->world->rank, ranks = rig->world->size;
-    long times = rig->sweep->iterations;
+    const char *op = setup->sweep->operation->name;
+    float *from = setup->buffers->send, *to = setup->buffers->receive;
+    int rank = setup->world->rank, ranks = setup->world->size;
+    long times = setup->sweep->iterations;
     MpiGroup all = mpi.ompi_mpi_comm_world;
     MpiType type = mpi.ompi_mpi_float;
     int block = count / ranks, next = (rank + 1) % ranks, previous = (rank + ranks - 1) % ranks;
@@ -43,10 +43,10 @@ static double loop(const Rig *rig, int count)
     return (clock_now() - start) / (double)times;
 }
 
-static double warm_loop(const Rig *rig, int count)
+static double warm_loop(const MeasureSetup *setup, int count)
 {
-    loop(rig, count);
-    return loop(rig, count);
+    loop(setup, count);
+    return loop(setup, count);
 }
 
 static void print_slowest(const World *world, double seconds, char end)
@@ -70,20 +70,21 @@ int main(int argc, char **argv)
     long times = strtol(argv[3], NULL, 10);
     size_t bytes = strtoul(argv[2], NULL, 10);
     Sweep sweep = { operation_find(argv[1], NULL), .iterations = times, .warmups = times };
-    Rig rig = { &sweep, world_of_mpi(pool, NULL), transport_of_mpi(), .on_host = true };
-    if (!cpu || !sweep.operation || !rig.world)
+    MeasureSetup setup = { &sweep, world_of_mpi(pool, NULL), transport_of_mpi(), .on_host = true };
+    if (!cpu || !sweep.operation || !setup.world)
         return 2;
-    rig.batch_length = measure_batch_length(device_info(cpu));
-    rig.buffers = buffers_new(cpu, measure_buffer_length(&rig, bytes / sizeof(float)), pool, NULL);
+    setup.batch_length = measure_batch_length(device_info(cpu));
+    setup.buffers = buffers_new(cpu, measure_buffer_length(&setup, bytes / sizeof(float)), pool, NULL);
     Place place = sweep.operation->kind == BROADCAST ? IN_PLACE : OUT_OF_PLACE; /* MPI's has one buffer */
     for (long rounds = strtol(argv[4], NULL, 10); rounds > 0; rounds--) {
         Timing timing;
-        print_slowest(rig.world, warm_loop(&rig, (int)(bytes / sizeof(float))), ' ');
-        if (!measure(&rig, operation_count(sweep.operation, bytes, rig.world->size), place, &timing, NULL) ||
+        print_slowest(setup.world, warm_loop(&setup, (int)(bytes / sizeof(float))), ' ');
+        if (!measure(&setup, operation_count(sweep.operation, bytes, setup.world->size), place, &timing,
+                     NULL) ||
             timing.wrong)
             return 1;
-        print_slowest(rig.world, timing.seconds, ' ');
-        print_slowest(rig.world, warm_loop(&rig, (int)(bytes / sizeof(float))), '\n');
+        print_slowest(setup.world, timing.seconds, ' ');
+        print_slowest(setup.world, warm_loop(&setup, (int)(bytes / sizeof(float))), '\n');
     }
     return 0;
 }

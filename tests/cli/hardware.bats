@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # On one machine: which GPUs a case is given, what it reads back, and which GPU is blamed.
-# shellcheck disable=SC2016 # single-quoted text is for jq and the workloads
+# shellcheck disable=SC2016,SC2030,SC2031 # single-quoted text is for others, and each test has its own variables
 load helpers
 load gpu-machine
 load devices

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # What a verdict is made of: claims, gates, whose fault a failure is, and what the reports say is covered.
-# shellcheck disable=SC2016 # single-quoted text is for jq and the workloads
+# shellcheck disable=SC2016,SC2030,SC2031 # single-quoted text is for others, and each test has its own variables
 load helpers
 load devices
 load gpu-machine

@@ -44,7 +44,7 @@ static void mention_control_plane(const Session *session, const SuiteNeeds *need
         int spared = 0;
         EACH(const Node, node, survey->nodes)
             spared += placement_spares(placement, node);
-        if (spared)
+        if (spared && placement->needs.workload)
             session_say(session,
                         "%s: leaving out %d of the control plane's nodes, whose taint it does not tolerate",
                         placement->needs.workload->name, spared);
