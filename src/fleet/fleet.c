@@ -1,95 +1,65 @@
 #include "fleet/fleet.h"
 
+#include "fleet/blame.h"
+#include "fleet/delivery.h"
+#include "fleet/holds.h"
 #include "fleet/pairs.h"
 #include "fleet/peers.h"
 #include "judge/judge.h"
 
-#include <math.h>
-
-static bool is_pair(const Case *bench_case)
+/* Returns whether EACH has such a node. Its figures then say nothing of its other nodes. */
+static bool accuse_odd_nodes(Suspects *suspects, Delivery *delivery, CaseResult *each)
 {
-    return bench_case->workload->span.nodes == 2 && bench_case->team->len == 2;
-}
-
-/* Returns an array of arrays of CaseResult: the tests of pairs, grouped by workload and parameters. A retest
- * is in the group of the test that it follows up. */
-static GPtrArray *group_pairs(const Result *result, Pool *pool)
-{
-    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
-    GPtrArray *groups = pool_array(pool);
-    EACH(CaseResult, each, result->cases) {
-        if (!is_pair(each->bench_case))
-            continue;
-        json_auto_t *params = case_like_params(each->bench_case);
-        g_autofree char *text = json_format(params, STYLE_SORTED),
-                        *name = g_strconcat(each->bench_case->workload->name, text, NULL);
-        GPtrArray *group = g_hash_table_lookup(by_name, name);
-        if (!group) {
-            g_ptr_array_add(groups, group = pool_array(pool));
-            g_hash_table_insert(by_name, pool_text(pool, name), group);
-        }
-        g_ptr_array_add(group, each);
+    bool found = false;
+    EACH(const Node, node, each->bench_case->team) {
+        const char *oddity = node->name ? delivery_oddity(delivery, node) : NULL;
+        if (oddity)
+            suspects_accuse_odd_node(suspects, node, oddity, each);
+        found |= oddity != NULL;
     }
-    return groups;
+    return found;
 }
 
-static void name_suspects(Result *result, GPtrArray *retests)
+static void judge_like_cases(Result *result, const LikeCases *like, Suspects *suspects, GPtrArray *retests)
+{
+    g_autoptr(Pool) pool = pool_new();
+    Delivery *delivery = delivery_of_cases(result->record, like, pool);
+    GPtrArray *pairs = pool_array(pool);
+    blame_review(result->record, like);
+    EACH(CaseResult, each, like->cases) {
+        if (accuse_odd_nodes(suspects, delivery, each))
+            continue;
+        if (case_is_pair(each->bench_case))
+            g_ptr_array_add(pairs, each);
+        else if (each->standing.complaint)
+            suspects_accuse_team(suspects, each);
+    }
+    holds_claim_figures(result, like);
+    if (pairs->len)
+        pairs_judge(result, pairs, delivery, suspects, retests);
+}
+
+static void judge_fleet(Result *result, GPtrArray *retests)
 {
     g_autoptr(Pool) pool = pool_new();
     Suspects *suspects = suspects_new(result, pool);
-    EACH(CaseResult, each, result->cases)
-        if (each->standing.complaint && !is_pair(each->bench_case))
-            suspects_accuse_team(suspects, each);
-    EACH(const GPtrArray, tests, group_pairs(result, pool))
-        pairs_judge(result, tests, suspects, retests);
+    const GPtrArray *all = like_cases(result);
+    peers_judge(result, all);
+    EACH(const LikeCases, like, all)
+        judge_like_cases(result, like, suspects, retests);
     suspects_sort(suspects);
-}
-
-/* Warns of the faults that this run could not have found. */
-static void warn_of_blind_spots(Result *result)
-{
-    const Record *record = result->record;
-    g_autoptr(GHashTable) planned = g_hash_table_new(NULL, NULL), warned = g_hash_table_new(NULL, NULL);
-    bool gated = false;
-    EACH(const CaseResult, each, result->cases) {
-        g_hash_table_add(planned, (void *)each->bench_case->workload);
-        const Peers *lonely = NULL;
-        /* A case that spans the whole fleet can never have peers, so that is not worth a warning. */
-        bool held = each->bench_case->workload->span.nodes < 0;
-        EACH(const MetricResult, metric, each->metrics) {
-            gated |= metric->gated;
-            held |= metric->gated || (metric->peers && !isnan(metric->peers->limit));
-            lonely = lonely ? lonely : metric->peers;
-        }
-        if (!held && lonely && g_hash_table_add(warned, (void *)lonely))
-            result_warn(result, WARN_FLEET,
-                        "%s has neither a gate nor enough peers, so its speed is not judged",
-                        each->bench_case->label);
-    }
-    if (!gated && result->peers->len)
-        result_warn(result, WARN_FLEET,
-                    "no metric has a gate (min or max), so a fleet that is slow throughout would pass");
-    if (!record->ended || result->suspects->len)
-        return;
-    EACH(const Workload, workload, record->suite->workloads)
-        if (workload->span.by && !g_hash_table_contains(planned, workload))
-            result_warn(result, WARN_FLEET,
-                        "%s was not run, since no two usable nodes share a known topology label; "
-                        "fleet.topology names one",
-                        workload->name);
+    if (result->record->ended)
+        holds_claim_stages(result);
+    else
+        result_claim(result, (Claim){ ABOUT_COMPLETION, CLAIM_UNPROVEN,
+                                      "the run is unfinished, and may lack whole stages" });
 }
 
 Result *fleet_judge(const Record *record, GPtrArray *retests)
 {
     Result *result = judge_cases(record);
-    if (record->suite->fleet.enabled) {
-        peers_judge(result);
-        name_suspects(result, retests);
-        warn_of_blind_spots(result);
-        if (!record->ended)
-            result_claim(result, (Claim){ ABOUT_COMPLETION, CLAIM_UNPROVEN,
-                                          "the run is unfinished, and may lack whole stages" });
-    }
+    if (record->suite->fleet.enabled)
+        judge_fleet(result, retests);
     judge_conclude(result);
     return result;
 }

@@ -1,299 +1,335 @@
-/* A slow pair can be the fault of either node, or of the link between them. To tell which, each of the two is
- * retested with known-good partners, and one that is slow with two of them is bad. If neither is bad, the
- * pair runs again, and its link is blamed if it stays slow. Bad nodes of one rack are then paired with each
- * other: if they are fast together, the rack's uplinks are blamed instead. */
+/* A slow pair can be the fault of either node, of either rack's uplinks, of the spine or of the one link.
+ * Each part is blamed only by slow tests in which every other part is known to be good, and where there are
+ * too few of those, retests are asked for. */
 #include "fleet/pairs.h"
 
 #include "base/text.h"
-#include "fleet/peers.h"
+#include "fleet/consensus.h"
+#include "fleet/graph.h"
 
-/* The most rounds of retests. With an odd number of nodes the first tests take two rounds, since one node has
- * two partners, and then there is one round fewer. */
-enum { MOST_RETESTS = 3 };
-
-typedef enum {
-    UNDECIDED,
-    GOOD,    /* most of its first tests were sound */
-    CLEARED, /* its first tests were not, but most of those with good partners were */
-    BAD,
-} CandidateState;
-
-/* A node, and what is known of it so far. */
-typedef struct {
-    const Node *node;
-    const char *hardware;
-    GPtrArray *tests; /* of CaseResult */
-    CandidateState state;
-    bool booked;  /* it has a retest in the next round */
-    bool waiting; /* it is not judged until that retest has run */
-} Candidate;
+enum {
+    MOST_ROUNDS = 6,   /* of retests */
+    STRIKES = 2,       /* slow tests with different good partners, which no one link can explain */
+    MOST_TRIES = 4,    /* partners of which nothing is known, in the search for a sound test */
+    MOST_BOOKINGS = 2, /* of one partner in a round, since it meets them one after the other */
+    NEAR_ENOUGH = 256  /* partners that are looked at, in the search for one that is free */
+};
 
 typedef struct {
     Result *result;
     Suspects *suspects;
     GPtrArray *retests;
-    const Case *model;
-    GHashTable *by_name;
-    GPtrArray *nodes, *good; /* of Candidate */
-    guint turn; /* where in GOOD the search for a partner starts, so that the good nodes share the work */
-    int round;  /* the number of the next round of retests, from 1 */
-    int last_round;
-    Pool *pool;
+    PairGraph graph;
+    int round; /* the next one of retests, from 1; or 0 if there will be none */
+    bool spine_accused;
 } PairAnalysis;
 
-static Candidate *candidate_of(PairAnalysis *analysis, const Node *node)
+typedef bool PartnerTest(const PairEnd *end, const PairEnd *partner);
+
+static bool is_good_on_a_clear_path(const PairEnd *end, const PairEnd *partner)
 {
-    Candidate *candidate = g_hash_table_lookup(analysis->by_name, node->name);
-    if (!candidate) {
-        candidate = pool_alloc(analysis->pool, sizeof *candidate);
-        *candidate = (Candidate){ node, pool_keep(analysis->pool, peers_hardware(node), g_free),
-                                  pool_array(analysis->pool) };
-        g_hash_table_insert(analysis->by_name, (void *)node->name, candidate);
-        g_ptr_array_add(analysis->nodes, candidate);
-    }
-    return candidate;
+    return partner->good && pair_path_is_clear(end, partner);
 }
 
-static Candidate *partner_in(PairAnalysis *analysis, const CaseResult *test, const Candidate *candidate)
+static bool is_good_outside(const PairEnd *end, const PairEnd *partner)
 {
-    Candidate *first = candidate_of(analysis, test->bench_case->team->pdata[0]);
-    return first == candidate ? candidate_of(analysis, test->bench_case->team->pdata[1]) : first;
+    return partner->good && partner->rack != end->rack;
 }
 
-static int retest_number(const CaseResult *test)
+static bool is_good_in_an_open_rack(const PairEnd *end, const PairEnd *partner)
 {
-    return MIN(test->bench_case->retest, MOST_RETESTS);
+    return is_good_outside(end, partner) && partner->rack->open;
 }
 
-typedef struct {
-    int sound, poor, all;
-} Tally;
-
-static void count(Tally *tally, const CaseResult *test)
+static bool is_in_the_same_rack(const PairEnd *end, const PairEnd *partner)
 {
-    tally->sound += test->standing.sound;
-    tally->poor += test->standing.complaint != NULL;
-    tally->all++;
+    return partner->rack == end->rack;
 }
 
-static bool is_known_good(const Candidate *candidate)
+/* Whether END's rack has yet to be tried against PARTNER's, with good nodes at both ends. */
+static bool is_good_in_an_untried_rack(const PairEnd *end, const PairEnd *partner)
 {
-    return candidate->state == GOOD || candidate->state == CLEARED;
-}
-
-/* Counts CANDIDATE's tests with PARTNER, or with all known-good nodes if PARTNER is NULL. */
-static Tally meetings(PairAnalysis *analysis, const Candidate *candidate, const Candidate *partner)
-{
-    Tally tally = { 0 };
-    EACH(const CaseResult, test, candidate->tests)
-        if (partner ? partner_in(analysis, test, candidate) == partner
-                    : is_known_good(partner_in(analysis, test, candidate)))
-            count(&tally, test);
-    return tally;
-}
-
-/* Asks for a retest of the two nodes. Returns false if no round is left for it. */
-static bool book(PairAnalysis *analysis, Candidate *one, Candidate *other)
-{
-    if (analysis->round > analysis->last_round)
+    if (!is_good_outside(end, partner))
         return false;
-    Retest *retest = pool_alloc(analysis->result->pool, sizeof *retest);
-    *retest = (Retest){ analysis->model, one->node, other->node, analysis->round };
-    g_ptr_array_add(analysis->retests, retest);
-    one->booked = other->booked = true;
+    EACH(const PairEnd, mate, end->rack->ends)
+        EACH(const PairEnd, met, mate->met)
+            if (mate->good && met->good && met->rack == partner->rack)
+                return false;
     return true;
 }
 
-static bool share_rack(const Candidate *one, const Candidate *other)
+static guint count_partners(const PairEnd *end, PartnerTest *counts)
 {
-    return one->node->group && text_is(one->node->group, other->node->group);
+    guint count = 0;
+    EACH(const PairEnd, partner, end->met)
+        count += counts(end, partner);
+    return count;
 }
 
-/* Picks a good node that CANDIDATE has not been paired with, or NULL. What matters most is that it has the
- * hardware of CANDIDATE's first partner, since otherwise the retest would have no peers. Next it should be in
- * another rack, and last it should have no other retest in this round. */
-static Candidate *choose_partner(PairAnalysis *analysis, const Candidate *candidate)
+/* With how many different partners of that sort END was slow. */
+static guint count_strikes(const PairEnd *end, PartnerTest *counts)
 {
-    Candidate *chosen = NULL;
-    const Candidate *first = partner_in(analysis, candidate->tests->pdata[0], candidate);
-    int best = -1;
-    for (guint i = 0; i < analysis->good->len && best < 7; i++) {
-        Candidate *other = analysis->good->pdata[analysis->turn++ % analysis->good->len];
-        int merit = !other->booked + 2 * !share_rack(candidate, other) +
-                    4 * text_is(first->hardware, other->hardware);
-        if (merit > best && !meetings(analysis, candidate, other).all) {
-            chosen = other;
-            best = merit;
-        }
+    g_autoptr(GHashTable) partners = g_hash_table_new(NULL, NULL);
+    EACH(const PairTest, test, end->tests)
+        if (test->poor && counts(end, pair_partner(test, end)))
+            g_hash_table_add(partners, pair_partner(test, end));
+    return g_hash_table_size(partners);
+}
+
+static void book(PairAnalysis *analysis, PairEnd *one, PairEnd *other)
+{
+    const PairTest *first = analysis->graph.tests->pdata[0];
+    Retest *retest = pool_alloc(analysis->result->pool, sizeof *retest);
+    *retest = (Retest){ first->result->bench_case, one->node, other->node, analysis->round };
+    g_ptr_array_add(analysis->retests, retest);
+    pair_meet(one, other);
+    one->bookings++;
+    other->bookings++;
+    other->waiting = true;
+}
+
+/* Asks for a retest of END with a new partner that SUITS it, and returns false if there is none or no round
+ * is left. The partner has the hardware of END's first one, since otherwise the retest would have no peers.
+ * It is near by, and as free as can be. If all are busy, END waits for the next round, which may have more.
+ */
+static bool book_partner(PairAnalysis *analysis, PairEnd *end, PartnerTest *suits)
+{
+    const GPtrArray *ends = analysis->graph.ends;
+    const char *kind = pair_partner(end->tests->pdata[0], end)->kind;
+    PairEnd *chosen = NULL;
+    guint seen = 0;
+    for (guint step = 1; analysis->round && step < ends->len && seen < NEAR_ENOUGH; step++) {
+        guint offset = step % 2 ? (step + 1) / 2 : ends->len - step / 2;
+        PairEnd *other = ends->pdata[(end->place + offset) % ends->len];
+        if (other->kind != kind || !suits(end, other) || pair_has_met(end, other))
+            continue;
+        chosen = chosen && chosen->bookings <= other->bookings ? chosen : other;
+        seen = chosen->bookings ? seen + 1 : NEAR_ENOUGH;
     }
+    end->waiting |= chosen != NULL;
+    if (chosen && (chosen->bookings < MOST_BOOKINGS || analysis->round >= MOST_ROUNDS - 1))
+        book(analysis, end, chosen);
     return chosen;
 }
 
-static void decide_node(PairAnalysis *analysis, Candidate *candidate)
+static void accuse_node(PairAnalysis *analysis, PairEnd *end, SuspectKind kind, const char *conclusion)
 {
-    Tally tally = meetings(analysis, candidate, NULL);
-    Candidate *partner =
-        tally.poor < 2 || tally.poor == tally.sound ? choose_partner(analysis, candidate) : NULL;
-    candidate->waiting = partner && book(analysis, candidate, partner);
-    if (!candidate->waiting && tally.poor > tally.sound)
-        candidate->state = BAD;
-}
-
-static void decide_nodes(PairAnalysis *analysis)
-{
-    g_autoptr(GPtrArray) doubtful = g_ptr_array_new();
-    EACH(Candidate, candidate, analysis->nodes) {
-        Tally first = { 0 };
-        EACH(const CaseResult, test, candidate->tests)
-            if (!retest_number(test))
-                count(&first, test);
-        if (first.all == 2)
-            analysis->last_round = MOST_RETESTS - 1;
-        candidate->state = first.sound > first.poor ? GOOD : UNDECIDED;
-        if (candidate->state == GOOD || first.poor)
-            g_ptr_array_add(candidate->state == GOOD ? analysis->good : doubtful, candidate);
-    }
-    /* Nodes are cleared before any is found bad, because a cleared node is known to be good, and so its slow
-     * first test counts against its partner. */
-    g_autoptr(GPtrArray) cleared = g_ptr_array_new();
-    EACH(Candidate, candidate, doubtful) {
-        Tally tally = meetings(analysis, candidate, NULL);
-        if (tally.sound > tally.poor)
-            g_ptr_array_add(cleared, candidate);
-    }
-    EACH(Candidate, candidate, cleared)
-        candidate->state = CLEARED;
-    EACH(Candidate, candidate, doubtful)
-        if (candidate->state != CLEARED)
-            decide_node(analysis, candidate);
-}
-
-static void accuse(PairAnalysis *analysis, const Candidate *candidate, SuspectKind kind,
-                   const char *conclusion)
-{
-    EACH(CaseResult, test, candidate->tests) {
-        Suspect *suspect = suspects_accuse(
-            analysis->suspects, kind, kind == SUSPECT_RACK ? candidate->node->group : candidate->node->name,
-            conclusion, test);
-        suspect_include(suspect, candidate->node);
+    const char *name = kind == SUSPECT_RACK ? end->rack->name : end->node->name ?: "?";
+    EACH(PairTest, test, end->tests) {
+        suspects_include(analysis->suspects,
+                         suspects_accuse(analysis->suspects, kind, name, conclusion, test->result),
+                         end->node);
+        test->explained = true;
     }
 }
 
-/* Counts CANDIDATE's tests with the other bad nodes of its rack. */
-static Tally meetings_inside(PairAnalysis *analysis, const Candidate *candidate)
+static bool has_poor_test(const PairEnd *end)
 {
-    Tally inside = { 0 };
-    EACH(const CaseResult, test, candidate->tests)
-        if (partner_in(analysis, test, candidate)->state == BAD &&
-            share_rack(candidate, partner_in(analysis, test, candidate)))
-            count(&inside, test);
-    return inside;
+    EACH(const PairTest, test, end->tests)
+        if (test->poor)
+            return true;
+    return false;
 }
 
-/* Blames each of one rack's BAD nodes either on itself or on the rack, of which SIZE nodes were tested. A bad
- * node that had no other to be paired with is judged as most of the others were. */
-static void judge_rack(PairAnalysis *analysis, const GPtrArray *bad, guint size)
+/* Judges a node that has never been in a sound test. Where no good partner is on a clear path, it tries both
+ * ways of getting one: out of its rack, and with a neighbour. */
+static void judge_node(PairAnalysis *analysis, PairEnd *end)
 {
-    bool has_outside = size < analysis->nodes->len, whole = has_outside && bad->len == size && size > 2;
-    Candidate *single = NULL;
-    int lead = 0; /* how many more of the tests inside the rack were sound than poor */
-    EACH(Candidate, candidate, bad) {
-        Tally inside = meetings_inside(analysis, candidate);
-        lead += inside.sound - inside.poor;
-        if (!has_outside || inside.all)
-            continue;
-        if (single)
-            book(analysis, g_steal_pointer(&single), candidate);
-        else
-            single = candidate;
-    }
-    EACH(Candidate, candidate, bad) {
-        Tally inside = meetings_inside(analysis, candidate);
-        if (inside.all ? inside.sound : lead > 0)
-            accuse(analysis, candidate, SUSPECT_RACK,
-                   "its nodes are fast with each other and slow with other racks: look at its uplinks");
-        else if (whole)
-            accuse(analysis, candidate, SUSPECT_RACK,
-                   "every node in it is slow with known-good partners: look at its switch");
-        else
-            accuse(analysis, candidate, SUSPECT_NODE,
-                   "it is slow with known-good partners too: look at its network adapters and cables");
-    }
+    guint strikes = count_strikes(end, is_good_on_a_clear_path);
+    bool has_partner = strikes < STRIKES && book_partner(analysis, end, is_good_on_a_clear_path);
+    if (strikes && !has_partner)
+        accuse_node(analysis, end, SUSPECT_NODE,
+                    "it is slow with known-good partners too: look at its network adapters and cables");
+    if (strikes)
+        return;
+    if (!end->bookings && count_partners(end, is_in_the_same_rack) < MOST_TRIES)
+        book_partner(analysis, end, is_in_the_same_rack);
+    if (!has_partner && count_partners(end, is_good_in_an_open_rack) < STRIKES &&
+        !book_partner(analysis, end, is_good_in_an_open_rack) && !count_partners(end, is_good_outside))
+        book_partner(analysis, end, is_good_outside);
 }
 
-static void judge_racks(PairAnalysis *analysis)
+static bool is_waiting(const PairRack *rack)
 {
-    typedef struct {
-        GPtrArray *bad;
-        guint size;
-    } Rack;
-    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GPtrArray) racks = g_ptr_array_new();
-    EACH(Candidate, candidate, analysis->nodes) {
-        Rack *rack = candidate->node->group ? g_hash_table_lookup(by_name, candidate->node->group) : NULL;
-        if (!rack) {
-            g_ptr_array_add(racks, rack = pool_alloc(analysis->pool, sizeof *rack));
-            rack->bad = pool_array(analysis->pool);
+    EACH(const PairEnd, end, rack->ends)
+        if (end->waiting)
+            return true;
+    return false;
+}
+
+/* Makes the slow tests that leave RACK the evidence against it, or against the spine. */
+static void accuse_way_out(PairAnalysis *analysis, PairRack *rack, bool spine)
+{
+    analysis->spine_accused |= spine;
+    Suspect *suspect = NULL;
+    EACH(const PairEnd, end, rack->ends)
+        EACH(PairTest, test, end->tests) {
+            if (!test->poor || test->one->rack == test->other->rack || (spine && test->explained))
+                continue;
+            test->explained = true;
+            suspect =
+                spine ? suspects_accuse(analysis->suspects, SUSPECT_FABRIC, "between the racks",
+                                        "nodes are fast within their racks and slow between any two: look "
+                                        "at the spine, or set fleet.tiered if it is built that way",
+                                        test->result)
+                      : suspects_accuse(analysis->suspects, SUSPECT_RACK, rack->name,
+                                        "its nodes are fast with each other and slow with other racks: "
+                                        "look at its uplinks",
+                                        test->result);
         }
-        if (candidate->node->group)
-            g_hash_table_insert(by_name, (void *)candidate->node->group, rack);
-        rack->size++;
-        if (candidate->state == BAD)
-            g_ptr_array_add(rack->bad, candidate);
-    }
-    EACH(const Rack, rack, racks)
-        judge_rack(analysis, rack->bad, rack->size);
+    suspect = suspect ?: suspects_find(analysis->suspects, SUSPECT_FABRIC, "between the racks");
+    EACH(const PairEnd, end, rack->ends)
+        if (suspect)
+            suspects_include(analysis->suspects, suspect, end->node);
 }
 
-/* Handles a slow TEST of which neither node is bad: it asks for a repeat, or blames the link or the pair. */
-static void judge_link(PairAnalysis *analysis, CaseResult *test, Candidate *one, Candidate *other)
+/* Asks for up to WANTED retests between RACK's good nodes and partners that SUIT them. */
+static guint book_way_out(PairAnalysis *analysis, const PairRack *rack, PartnerTest *suits, guint wanted)
 {
-    Tally tally = meetings(analysis, one, other);
-    bool unexplained = one->state == UNDECIDED || other->state == UNDECIDED;
-    if (tally.sound) {
-        result_warn(analysis->result, WARN_FLEET, "%s: %s, but not when it was repeated",
-                    test->bench_case->label, test->standing.complaint);
-        return;
-    }
-    if (one->waiting || other->waiting || (!unexplained && tally.all == 1 && book(analysis, one, other)))
-        return;
-    bool in_order = strverscmp(one->node->name, other->node->name) < 0;
-    g_autofree char *name = g_strdup_printf("%s and %s", (in_order ? one : other)->node->name,
-                                            (in_order ? other : one)->node->name);
-    Suspect *suspect =
-        suspects_accuse(analysis->suspects, unexplained ? SUSPECT_PAIR : SUSPECT_LINK, name,
-                        unexplained ? "no known-good partner could tell whether it is one of them or the link"
-                                    : "each is fast with other partners: look at the path between them",
-                        test);
-    suspect_include(suspect, one->node);
-    suspect_include(suspect, other->node);
+    guint booked = 0;
+    EACH(PairEnd, end, rack->ends)
+        if (end->good && booked < wanted)
+            booked += book_partner(analysis, end, suits);
+    return booked;
 }
 
-void pairs_judge(Result *result, const GPtrArray *tests, Suspects *suspects, GPtrArray *retests)
+/* Judges a rack that has good nodes, and that no sound test has left. */
+static void judge_uplinks(PairAnalysis *analysis, PairRack *rack)
+{
+    guint with_open = 0, with_any = 0;
+    bool doubted = false;
+    EACH(const PairEnd, end, rack->ends) {
+        doubted |= has_poor_test(end);
+        with_open += end->good ? count_strikes(end, is_good_in_an_open_rack) : 0;
+        with_any += end->good ? count_strikes(end, is_good_outside) : 0;
+    }
+    if (!doubted ||
+        (with_open < STRIKES && book_way_out(analysis, rack, is_good_in_an_open_rack, STRIKES - with_open)))
+        return;
+    if (with_open) {
+        accuse_way_out(analysis, rack, false);
+        return;
+    }
+    /* Most racks may have bad uplinks, so the spine is blamed only once several others have been tried. */
+    if (analysis->round < MOST_ROUNDS - 2 &&
+        book_way_out(analysis, rack, is_good_in_an_untried_rack, STRIKES))
+        return;
+    if (with_any < STRIKES && book_way_out(analysis, rack, is_good_outside, STRIKES - with_any))
+        return;
+    if (with_any && !is_waiting(rack))
+        accuse_way_out(analysis, rack, true);
+}
+
+/* Judges a rack none of whose nodes has been in a sound test. */
+static void judge_dark_rack(PairAnalysis *analysis, PairRack *rack)
+{
+    guint struck = 0, inside = 0;
+    EACH(const PairEnd, end, rack->ends) {
+        struck += count_strikes(end, is_good_outside) > 0;
+        inside += count_strikes(end, is_in_the_same_rack);
+    }
+    if (is_waiting(rack) || !struck)
+        return;
+    if (!inside && analysis->spine_accused) {
+        accuse_way_out(analysis, rack, true);
+        return;
+    }
+    EACH(PairEnd, end, rack->ends)
+        if (rack->ends->len > 2)
+            accuse_node(analysis, end, SUSPECT_RACK,
+                        "every node in it is slow with known-good partners: look at its switch");
+        else if (count_strikes(end, is_good_in_an_open_rack))
+            accuse_node(analysis, end, SUSPECT_NODE,
+                        "it is slow with known-good partners, and its rack has no other to try: look at its "
+                        "network adapters and cables, and then at the rack's uplinks");
+        else
+            accuse_node(analysis, end, SUSPECT_RACK,
+                        "it is slow with other racks, and no test could tell its nodes from its uplinks or "
+                        "the spine");
+}
+
+static bool has_good_node(const PairRack *rack)
+{
+    EACH(const PairEnd, end, rack->ends)
+        if (end->good)
+            return true;
+    return false;
+}
+
+static void accuse_pair(PairAnalysis *analysis, const PairTest *test, SuspectKind kind,
+                        const char *conclusion)
+{
+    const char *one = test->one->node->name ?: "?", *other = test->other->node->name ?: "?";
+    bool in_order = strverscmp(one, other) < 0;
+    g_autofree char *name = g_strdup_printf("%s and %s", in_order ? one : other, in_order ? other : one);
+    Suspect *suspect = suspects_accuse(analysis->suspects, kind, name, conclusion, test->result);
+    suspects_include(analysis->suspects, suspect, test->one->node);
+    suspects_include(analysis->suspects, suspect, test->other->node);
+}
+
+static void doubt(CaseResult *result, const char *why)
+{
+    case_claim(result, (Claim){ ABOUT_SPEED, CLAIM_UNDECIDED,
+                                pool_printf(result->pool, "%s, %s", result->standing.complaint, why),
+                                "test these two nodes again, and look for a link that comes and goes" });
+}
+
+/* Judges a slow TEST of two good nodes on a clear path. */
+static void judge_link(PairAnalysis *analysis, const PairTest *test)
+{
+    guint sound = 0, poor = 0, all = 0;
+    EACH(const PairTest, meeting, test->one->tests)
+        if (pair_partner(meeting, test->one) == test->other) {
+            sound += meeting->sound;
+            poor += meeting->poor;
+            all++;
+        }
+    const Standing *standing = &test->result->standing;
+    if (sound && standing->lag && consensus_is_far_behind(standing->metric->peers, standing->weakest.value))
+        doubt(test->result, "but not when it was repeated");
+    else if (sound)
+        result_warn(analysis->result, WARN_FLEET, "%s: %s, but not when it was repeated",
+                    test->result->bench_case->label, standing->complaint);
+    else if (poor > 1)
+        accuse_pair(analysis, test, SUSPECT_LINK,
+                    "each is fast with other partners: look at the path between them");
+    else if (all == 1 && analysis->round)
+        book(analysis, test->one, test->other);
+    else
+        doubt(test->result, "and it could not be repeated");
+}
+
+static int next_round(const Record *record, const GPtrArray *tests)
+{
+    int last = 0;
+    EACH(const CaseResult, test, tests)
+        last = MAX(last, test->bench_case->retest);
+    return record->ended || last >= MOST_ROUNDS ? 0 : last + 1;
+}
+
+void pairs_judge(Result *result, const GPtrArray *tests, Delivery *delivery, Suspects *suspects,
+                 GPtrArray *retests)
 {
     g_autoptr(Pool) pool = pool_new();
-    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
-    PairAnalysis analysis = { result,
-                              suspects,
-                              retests,
-                              ((CaseResult *)tests->pdata[0])->bench_case,
-                              by_name,
-                              pool_array(pool),
-                              pool_array(pool),
-                              .round = 1,
-                              .last_round = MOST_RETESTS,
-                              .pool = pool };
-    EACH(CaseResult, test, tests) {
-        analysis.round = MAX(analysis.round, retest_number(test) + 1);
-        EACH(const Node, node, test->bench_case->team)
-            g_ptr_array_add(candidate_of(&analysis, node)->tests, test);
-    }
-    decide_nodes(&analysis);
-    judge_racks(&analysis);
-    EACH(CaseResult, test, tests) {
-        Candidate *one = candidate_of(&analysis, test->bench_case->team->pdata[0]),
-                  *other = partner_in(&analysis, test, one);
-        if (test->standing.complaint && one->state != BAD && other->state != BAD)
-            judge_link(&analysis, test, one, other);
+    guint booked_before = retests->len;
+    PairAnalysis analysis = { result, suspects, retests, pair_graph(tests, delivery, pool),
+                              next_round(result->record, tests) };
+    EACH(PairEnd, end, analysis.graph.ends)
+        if (!end->good && has_poor_test(end))
+            judge_node(&analysis, end);
+    EACH(PairRack, rack, analysis.graph.racks)
+        if (!rack->open && has_good_node(rack))
+            judge_uplinks(&analysis, rack);
+    EACH(PairRack, rack, analysis.graph.racks)
+        if (!rack->open && !has_good_node(rack))
+            judge_dark_rack(&analysis, rack);
+    EACH(const PairTest, test, analysis.graph.tests) {
+        if (!test->poor || test->explained)
+            continue;
+        if (test->one->good && is_good_on_a_clear_path(test->one, test->other))
+            judge_link(&analysis, test);
+        else if (retests->len == booked_before)
+            accuse_pair(&analysis, test, SUSPECT_PAIR,
+                        "no known-good partner could tell whether it is one of them or the link");
     }
 }

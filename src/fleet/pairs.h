@@ -1,6 +1,7 @@
 /* What the tests of pairs say about nodes, links and racks, and which further tests would say more. */
 #pragma once
 
+#include "fleet/delivery.h"
 #include "fleet/suspects.h"
 
 /* A test of two nodes that is still needed. */
@@ -12,4 +13,5 @@ typedef struct {
 
 /* TESTS is of CaseResult: those of one workload of two nodes, with one choice of parameters. Adds to SUSPECTS
  * and to RESULT's warnings, and appends to RETESTS each Retest, which RESULT owns. */
-void pairs_judge(Result *result, const GPtrArray *tests, Suspects *suspects, GPtrArray *retests);
+void pairs_judge(Result *result, const GPtrArray *tests, Delivery *delivery, Suspects *suspects,
+                 GPtrArray *retests);

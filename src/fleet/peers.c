@@ -2,86 +2,125 @@
 
 #include "base/quantity.h"
 #include "base/text.h"
+#include "fleet/consensus.h"
+#include "fleet/delivery.h"
 #include "judge/series.h"
-#include "judge/stats.h"
 
 #include <math.h>
 
 #define USUAL_EFFECT 0.10
-#define MAD_TO_DEVIATION 1.4826 /* for normal noise */
-enum { LEAST_CLASS = 3, DEVIATIONS = 4 };
+#define START_UP_SECONDS 0.5 /* by which the wall times of like commands may differ for no reason */
+#define MOST_GROWTH 1.25     /* a team's figure that is further above the pairs' grows with its size */
 
-char *peers_hardware(const Node *node)
+/* The peers that are made of pairs, with what a larger team needs to find them. */
+typedef struct {
+    const Peers *peers;
+    const LikeCases *like;
+    const char *kind; /* of the first node of a pair */
+} PairFigure;
+
+typedef struct {
+    Result *result;
+    GHashTable *by_name;     /* of Peers, by class and metric */
+    GPtrArray *pair_figures; /* of PairFigure */
+    Pool *pool;
+} Gathering;
+
+/* A metric that has only a max, and no word on which way is better, is taken to be a cost. */
+static bool is_only_capped(const MetricResult *metric)
 {
-    g_autofree char *gpus =
-        node_gpu_count(node) ? g_strdup_printf(", %d GPUs", node_gpu_count(node)) : g_strdup("");
-    return g_strdup_printf("%s%s%d CPUs%s", node->hardware ? node->hardware : "", node->hardware ? ", " : "",
-                           node_cpu_count(node), gpus);
+    const Metric *declared = metric->declared;
+    return declared && !declared->better && metric->better == BETTER_HIGHER && isnan(declared->min) &&
+           !isnan(declared->max);
 }
 
-/* Appends each kind of hardware in the case's team. A node's labels may not tell its model, so the device
- * that a single node's workload reported is added too. */
-static void add_hardware(GString *out, const Case *bench_case)
+bool metric_is_held_by_gate(const MetricResult *metric)
 {
-    g_autoptr(GPtrArray) kinds = words_new();
+    return metric->gated &&
+           (is_only_capped(metric) ||
+            !isnan(metric->better == BETTER_HIGHER ? metric->declared->min : metric->declared->max));
+}
+
+/* Of interned text, sorted. */
+static GPtrArray *kinds_in(const Case *bench_case, Delivery *delivery)
+{
+    GPtrArray *kinds = g_ptr_array_new();
     EACH(const Node, node, bench_case->team) {
-        g_autofree char *kind = peers_hardware(node);
-        if (!g_ptr_array_find_with_equal_func(kinds, kind, g_str_equal, NULL))
-            g_ptr_array_add(kinds, g_steal_pointer(&kind));
+        const char *kind = delivery_kind(delivery, node);
+        if (!g_ptr_array_find(kinds, kind, NULL))
+            g_ptr_array_add(kinds, (void *)kind);
     }
     g_ptr_array_sort(kinds, compare_texts);
-    EACH(const char, kind, kinds)
-        g_string_append_printf(out, "%s%s", kind_index ? " with " : "", kind);
-    if (bench_case->team->len == 1 && bench_case->facts.device)
-        g_string_append_printf(out, ", %s", bench_case->facts.device);
+    return kinds;
 }
 
-static char *class_of(const Case *bench_case)
+static bool words_are_equal(const char **one, const char **other)
 {
-    GString *name = g_string_new(bench_case->workload->name);
-    const char *key;
-    json_t *value;
-    json_auto_t *params = case_like_params(bench_case);
-    json_object_foreach(params, key, value)
-        g_string_append_printf(name, " %s=%s", key, json_is_string(value) ? json_string_value(value) : "");
+    for (; one && other && *one && text_is(*one, *other); other++)
+        one++;
+    return !(one && *one) && !(other && *other);
+}
+
+static bool run_the_same(const Workload *one, const Workload *other)
+{
+    return text_is(one->builtin, other->builtin) && text_is(one->image, other->image) &&
+           text_is(one->command.script, other->command.script) &&
+           words_are_equal(one->command.argv, other->command.argv) && words_are_equal(one->args, other->args);
+}
+
+/* The figure of the same name that pairs of the slowest of KINDS showed, or NULL. Where several workloads of
+ * pairs have such a figure, only one that runs the same command will do. */
+static const Peers *shown_by_pairs(const Gathering *gathering, const LikeCases *like, GPtrArray *kinds,
+                                   const MetricResult *metric)
+{
+    const PairFigure *same = NULL, *any = NULL;
+    bool ambiguous = false;
+    EACH(const PairFigure, figure, gathering->pair_figures) {
+        const Peers *peers = figure->peers;
+        if (!text_is(peers->metric, metric->name) || !text_is(peers->unit, metric->unit) ||
+            peers->better != BETTER_HIGHER || metric->better != BETTER_HIGHER || !(peers->best.median > 0) ||
+            !text_is(figure->like->params, like->params) || !g_ptr_array_find(kinds, figure->kind, NULL))
+            continue;
+        const PairFigure **slowest = run_the_same(figure->like->workload, like->workload) ? &same : &any;
+        ambiguous |= slowest == &any && any && any->like != figure->like;
+        if (!*slowest || peers->best.median < (*slowest)->peers->best.median)
+            *slowest = figure;
+    }
+    return same ? same->peers : any && !ambiguous ? any->peers : NULL;
+}
+
+/* Racks lose their suspects, and so differ in size. Past two nodes that hardly moves a bandwidth. */
+static bool size_matters(const Case *bench_case, const MetricResult *metric)
+{
+    return !bench_case->workload->span.by || bench_case->team->len < 3 || !metric->pairs ||
+           metric->interval.value > MOST_GROWTH * metric->pairs->best.median;
+}
+
+/* A node's labels may not tell its model, so the device that a single node's workload reported is added. */
+static char *class_of(const LikeCases *like, const Case *bench_case, const GPtrArray *kinds,
+                      const MetricResult *metric, bool tiered)
+{
+    GString *name = g_string_new(like->name);
     g_string_append(name, " on ");
-    if (bench_case->team->len > 1)
+    if (bench_case->team->len > 1 && size_matters(bench_case, metric))
         g_string_append_printf(name, "%u nodes of ", bench_case->team->len);
-    add_hardware(name, bench_case);
+    else if (bench_case->team->len > 1)
+        g_string_append(name, "3 or more nodes of ");
+    EACH(const char, kind, kinds)
+        g_string_append(g_string_append(name, kind_index ? " with " : ""), kind);
+    if (bench_case->team->len == 1 && bench_case->facts.device)
+        g_string_append_printf(name, ", %s", bench_case->facts.device);
+    if (tiered && team_crosses_racks(bench_case->team))
+        g_string_append(name, ", across racks");
     return g_string_free(name, FALSE);
 }
 
-/* Sets the median, the spread and the limit. A retest's BASELINE, which has the whole fleet's figures, takes
- * the place of its own few values. */
-static void summarise(Peers *peers, const json_t *baseline, double effect)
+/* Finds the peers of METRIC, and adds them to the result if they are new. */
+static Peers *peers_of(Gathering *gathering, const char *class, const MetricResult *metric)
 {
-    GArray *values = peers->values;
-    const double *all = (const double *)(const void *)values->data;
-    peers->count = values->len;
-    peers->median = stats_median(all, values->len);
-    g_autofree double *distances = g_new(double, values->len);
-    for (guint i = 0; i < values->len; i++) {
-        distances[i] = fabs(all[i] - peers->median);
-        peers->least = fmin(peers->least, all[i]);
-        peers->most = fmax(peers->most, all[i]);
-    }
-    peers->deviation = MAD_TO_DEVIATION * stats_median(distances, values->len);
-    const json_t *earlier = json_object_get(json_object_get(baseline, peers->class), peers->metric);
-    if (json_figure_at(earlier, "count") >= LEAST_CLASS && json_figure_at(earlier, "count") <= G_MAXINT) {
-        peers->count = (guint)json_figure_at(earlier, "count");
-        peers->median = json_figure_at(earlier, "median");
-        peers->deviation = json_figure_at(earlier, "deviation");
-    }
-    double margin = fmax(effect * fabs(peers->median), DEVIATIONS * peers->deviation);
-    peers->limit = peers->count < LEAST_CLASS
-                       ? NAN
-                       : peers->median + (peers->better == BETTER_HIGHER ? -margin : margin);
-}
-
-static Peers *peers_of(Result *result, GHashTable *by_name, const char *class, const MetricResult *metric)
-{
+    Result *result = gathering->result;
     g_autofree char *key = g_strconcat(class, "\n", metric->name, NULL);
-    Peers *peers = g_hash_table_lookup(by_name, key);
+    Peers *peers = g_hash_table_lookup(gathering->by_name, key);
     if (peers)
         return peers;
     peers = pool_alloc(result->pool, sizeof *peers);
@@ -91,89 +130,134 @@ static Peers *peers_of(Result *result, GHashTable *by_name, const char *class, c
                       metric->better,
                       .least = NAN,
                       .most = NAN,
-                      .values = pool_keep(result->pool, g_array_new(FALSE, FALSE, sizeof(double)),
-                                          (GDestroyNotify)g_array_unref) };
-    g_hash_table_insert(by_name, g_steal_pointer(&key), peers);
+                      .values = pool_values(result->pool, sizeof(double)) };
+    g_hash_table_insert(gathering->by_name, pool_text(gathering->pool, key), peers);
     g_ptr_array_add(result->peers, peers);
     return peers;
 }
 
-/* Sorts every metric into its class of peers. A retest is held to its class but adds no value to it, because
- * its pair was picked for being slow and would drag the median down. */
-static void gather(Result *result)
+static void summarise(Peers *peers, const FleetSettings *settings, const Case *example)
 {
-    g_autoptr(GHashTable) by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    EACH(const CaseResult, each, result->cases) {
+    const json_t *saved = json_object_get(json_object_get(settings->baseline, peers->class), peers->metric);
+    double count = json_figure_at(saved, "count");
+    bool usable = count >= 1 && count <= G_MAXINT && isfinite(json_figure_at(saved, "median"));
+    Consensus baseline = { usable ? (guint)count : 0, json_figure_at(saved, "median"),
+                           fmax(0, json_figure_at(saved, "deviation")) };
+    bool timed = usage_metric(peers->metric) && !workload_metric(example->workload, peers->metric);
+    ConsensusRules rules = { settings->effect ?: USUAL_EFFECT, timed ? START_UP_SECONDS : 0, peers->primary,
+                             case_is_pair(example) };
+    consensus_find(peers, &rules, usable ? &baseline : NULL);
+}
+
+/* Only the primary metrics of a team count. Its others include the times of small messages, which are mostly
+ * noise. */
+static bool is_compared(const Case *bench_case, const MetricResult *metric)
+{
+    return (bench_case->team->len > 1 ? metric->primary : metric_is_reported(metric)) &&
+           !is_only_capped(metric);
+}
+
+/* Sorts every metric of LIKE into its class of peers. A retest is held to its class but adds no value to it,
+ * because its pair was picked for being slow. */
+static void gather(Gathering *gathering, const LikeCases *like)
+{
+    Result *result = gathering->result;
+    const FleetSettings *settings = &result->record->suite->fleet;
+    Delivery *delivery = delivery_of_cases(result->record, like, gathering->pool);
+    guint first = result->peers->len;
+    const Case *example = NULL;
+    EACH(const CaseResult, each, like->cases) {
         if (!each->measured)
             continue;
-        g_autofree char *class = class_of(each->bench_case);
+        const Case *bench_case = example = each->bench_case;
+        g_autoptr(GPtrArray) kinds = kinds_in(bench_case, delivery);
         EACH(MetricResult, metric, each->metrics) {
-            double value = series_weakest(each->bench_case, metric).value;
-            /* Only the primary metrics of a team count. Its others include the times of small messages, which
-             * are mostly noise. */
-            if (!(each->bench_case->team->len > 1 ? metric->primary : metric_is_reported(metric)) ||
-                isnan(value))
+            double value = is_compared(bench_case, metric) ? series_weakest(bench_case, metric).value : NAN;
+            if (isnan(value))
                 continue;
-            Peers *peers = peers_of(result, by_name, class, metric);
+            if (bench_case->team->len > 1 && !case_is_pair(bench_case))
+                metric->pairs = shown_by_pairs(gathering, like, kinds, metric);
+            g_autofree char *class = class_of(like, bench_case, kinds, metric, settings->tiered);
+            guint known = result->peers->len;
+            Peers *peers = peers_of(gathering, class, metric);
             metric->peers = peers;
-            if (!each->bench_case->retest)
+            peers->primary |= metric->primary;
+            if (!bench_case->retest)
                 g_array_append_val(peers->values, value);
+            if (result->peers->len > known && case_is_pair(bench_case)) {
+                PairFigure *figure = pool_alloc(gathering->pool, sizeof *figure);
+                *figure = (PairFigure){ peers, like, kinds->pdata[0] };
+                g_ptr_array_add(gathering->pair_figures, figure);
+            }
         }
     }
+    for (guint i = first; example && i < result->peers->len; i++)
+        summarise(result->peers->pdata[i], settings, example);
 }
 
-static const char *describe(const CaseResult *result, const Standing *standing, Pool *pool)
+static const char *whose(const CaseResult *result, const MetricResult *metric, const Weakest *weakest)
 {
-    const Peers *peers = standing->metric->peers;
-    const Weakest *weakest = &standing->weakest;
-    const char *whose = "";
     if (weakest->gpu)
-        whose = pool_printf(pool, " of %s", weakest->gpu);
-    else if (weakest->copy >= 0)
-        whose = pool_printf(pool, " of %s %d", result->bench_case->needs.each_gpu ? "GPU" : "copy",
-                            weakest->copy);
-    else if (standing->metric->copy_count)
-        whose = " of the worst copy in each run";
-    return pool_printf(pool, "%s%s is %s%s%s, %.0f%% %s the median of %u alike, %s", peers->metric, whose,
-                       number_rounded(weakest->value, 4).text, peers->unit ? " " : "",
-                       peers->unit ? peers->unit : "", 100 * fabs(weakest->value / peers->median - 1),
-                       weakest->value < peers->median ? "below" : "above", peers->count,
-                       number_rounded(peers->median, 4).text);
+        return pool_printf(result->pool, " of %s", weakest->gpu);
+    if (weakest->copy >= 0)
+        return pool_printf(result->pool, " of %s %d", result->bench_case->needs.each_gpu ? "GPU" : "copy",
+                           weakest->copy);
+    return metric->copy_count ? " of the worst copy in each run" : "";
 }
 
-/* Sets a case's standing from the metric that is furthest behind its peers. An outlier comes first, and then
- * one that failed its gate. */
-static void place(CaseResult *result, Pool *pool)
+/* How METRIC lags behind its peers, or behind what the pairs showed; or NULL. */
+static const char *find_lag(const CaseResult *result, const MetricResult *metric, const Weakest *weakest)
+{
+    const Peers *peers = metric->peers;
+    double value = weakest->value, sign = metric->better == BETTER_HIGHER ? 1 : -1, best = peers->best.median;
+    bool outlier = sign * value < sign * peers->limit && !(best == 0 && metric->gated);
+    if (!outlier && !(metric->pairs && !metric_is_held_by_gate(metric) &&
+                      value < LEAST_SHARE_OF_PAIRS * metric->pairs->best.median))
+        return NULL;
+    Pool *pool = result->pool;
+    const char *found = pool_printf(pool, "%s%s is %s%s%s", metric->name, whose(result, metric, weakest),
+                                    number_rounded(value, 4).text, peers->unit ? " " : "", peers->unit ?: "");
+    if (!outlier)
+        return pool_printf(pool, "%s, less than %.0f%% of the %s that pairs reach", found,
+                           100 * LEAST_SHARE_OF_PAIRS, number_rounded(metric->pairs->best.median, 4).text);
+    const char *group = peers->best.count == peers->count ? "the median of"
+                        : peers->best.count == 1
+                            ? "the best of"
+                            : pool_printf(pool, "the median of the best %u of", peers->best.count);
+    return pool_printf(pool, "%s, %s%s %s %u alike, %s", found,
+                       best ? pool_printf(pool, "%.0f%% ", 100 * fabs(value / best - 1)) : "",
+                       value < best ? "below" : "above", group, peers->count, number_rounded(best, 4).text);
+}
+
+/* Sets a case's standing from the metric that is furthest behind its peers. One that lags comes first, and
+ * then one that failed its gate. */
+static void place(CaseResult *result)
 {
     Standing *standing = &result->standing;
     double furthest = -INFINITY;
-    bool outlier = false;
     EACH(const MetricResult, metric, result->metrics) {
         if (!metric->peers)
             continue;
         Weakest weakest = series_weakest(result->bench_case, metric);
-        double value = weakest.value, sign = metric->better == BETTER_HIGHER ? 1 : -1;
-        bool beyond = sign * value < sign * metric->peers->limit;
-        double behind = (beyond || metric->gate == VERDICT_FAIL ? 1e6 : 0) +
-                        sign * (metric->peers->median - value) / fabs(metric->peers->median);
-        if (standing->metric && (outlier > beyond || (outlier == beyond && !(behind > furthest))))
+        const char *lag = find_lag(result, metric, &weakest);
+        double best = metric->peers->best.median, sign = metric->better == BETTER_HIGHER ? 1 : -1;
+        double behind = (lag ? 2e6 : 0) + (metric->gate == VERDICT_FAIL ? 1e6 : 0) +
+                        (best ? sign * (best - weakest.value) / fabs(best) : 0);
+        if (standing->metric && !(behind > furthest))
             continue;
-        *standing = (Standing){ .metric = metric, .weakest = weakest };
+        *standing = (Standing){ .lag = lag, .metric = metric, .weakest = weakest };
         furthest = behind;
-        outlier = beyond;
     }
-    standing->complaint = result->verdict == VERDICT_FAIL ? result->reason
-                          : outlier                       ? describe(result, standing, pool)
-                                                          : NULL;
-    standing->sound = !standing->complaint && result->measured;
+    standing->complaint = result->verdict == VERDICT_FAIL ? result->reason : standing->lag;
 }
 
-void peers_judge(Result *result)
+void peers_judge(Result *result, const GPtrArray *all)
 {
-    const FleetSettings *settings = &result->record->suite->fleet;
-    gather(result);
-    EACH(Peers, peers, result->peers)
-        summarise(peers, settings->baseline, settings->effect ? settings->effect : USUAL_EFFECT);
+    g_autoptr(Pool) pool = pool_new();
+    Gathering gathering = { result, pool_text_table(pool), pool_array(pool), pool };
+    /* Stages come in order, so the pairs have been summarised by the time that a larger team needs them. */
+    EACH(const LikeCases, like, all)
+        gather(&gathering, like);
     EACH(CaseResult, each, result->cases)
-        place(each, result->pool);
+        place(each);
 }

@@ -1,13 +1,16 @@
 /* Holds each case of a fleet to its peers: the cases of the same workload and parameters on the same
- * hardware. docs/acceptance.md has the rule. */
+ * hardware. A larger team is also held to what the pairs showed. docs/acceptance.md has the rules. */
 #pragma once
 
-#include "model/result.h"
+#include "fleet/like.h"
 
-/* Fills in RESULT's peers and each case's standing. It changes no verdict. */
-void peers_judge(Result *result);
+/* The least share of the pairs' figure that a larger team must reach. */
+#define LEAST_SHARE_OF_PAIRS 0.4
 
-/* Describes NODE's hardware, as in "H100, 96 CPUs, 8 GPUs". Two nodes have the same hardware exactly when
- * their descriptions are equal. The text is saved in the baselines of retests, so it must not change. The
- * caller frees it. */
-char *peers_hardware(const Node *node);
+/* Fills in RESULT's peers, and the standing of each case in ALL, which is of LikeCases. It changes no
+ * verdict.
+ */
+void peers_judge(Result *result, const GPtrArray *all);
+
+/* Whether METRIC has a gate on the side to which a fault would move it. */
+bool metric_is_held_by_gate(const MetricResult *metric);

@@ -1,26 +1,66 @@
 #include "fleet/retest.h"
 
+#include "base/text.h"
+#include "fleet/delivery.h"
 #include "model/answers.h"
 
 #include <math.h>
 
+/* A retest of a retest keeps the figures of the stages that the first retest did not reach. */
 static json_t *baseline_of(const Result *result)
 {
-    json_t *baseline = json_object();
+    const json_t *earlier = result->record->suite->fleet.baseline;
+    json_t *baseline = json_is_object(earlier) ? json_deep_copy(earlier) : json_object();
     EACH(const Peers, peers, result->peers) {
-        if (isnan(peers->limit))
+        if (isnan(peers->limit) || peers->at_odds)
             continue;
-        if (!json_object_get(baseline, peers->class))
+        if (!json_is_object(json_object_get(baseline, peers->class)))
             json_object_set_new(baseline, peers->class, json_object());
         json_object_set_new(json_object_get(baseline, peers->class), peers->metric,
-                            json_pack("{si sf sf}", "count", (int)peers->count, "median", peers->median,
-                                      "deviation", peers->deviation));
+                            json_pack("{si sf sf}", "count", (int)peers->best.count, "median",
+                                      peers->best.median, "deviation", peers->best.deviation));
     }
     return baseline;
 }
 
-/* Makes a `nodes:` value of the keys of SET. Sets of names are JSON objects here, because those keep their
- * order. */
+static json_t *deliveries_of(const Result *result)
+{
+    const Record *record = result->record;
+    g_autoptr(Pool) pool = pool_new();
+    json_t *saved = json_object();
+    EACH(const LikeCases, like, like_cases(result))
+        delivery_save(delivery_of_cases(record, like, pool), saved);
+    EACH(const Workload, workload, record->suite->workloads)
+        if (record_later_nodes(record, workload))
+            delivery_save(delivery_of_stage(record, workload, pool), saved);
+    return saved;
+}
+
+/* The pairs that must meet again, since the fault may lie between them. */
+static json_t *links_of(const Result *result)
+{
+    json_t *links = json_array();
+    EACH(const Suspect, suspect, result->suspects)
+        if ((suspect->kind == SUSPECT_LINK || suspect->kind == SUSPECT_PAIR) && suspect->nodes->len == 2)
+            json_array_append_new(links,
+                                  json_pack("[oo]", json_text(((Node *)suspect->nodes->pdata[0])->name),
+                                            json_text(((Node *)suspect->nodes->pdata[1])->name)));
+    return links;
+}
+
+/* Sets of names are JSON objects here, because those keep their order. */
+static void add_node(json_t *set, const Node *node)
+{
+    if (node->name)
+        json_object_set_new(set, node->name, json_true());
+}
+
+static bool has_node(const json_t *set, const Node *node)
+{
+    return node->name && json_object_get(set, node->name);
+}
+
+/* Makes a `nodes:` value of SET. */
 static json_t *node_choice(json_t *set)
 {
     json_t *names = json_array(), *unused;
@@ -30,27 +70,84 @@ static json_t *node_choice(json_t *set)
     return json_pack("{so}", "names", names);
 }
 
-/* Adds sound nodes to a copy of SUSPECTS until they outnumber the suspects by two, so that one pair is sound
- * however they are paired. */
-static json_t *with_partners(json_t *suspects, const Result *result, const Workload *workload)
+/* The nodes of WORKLOAD's stage that are no suspects. Those that were sound in it come first. */
+static GPtrArray *possible_partners(const Result *result, const Workload *workload, const json_t *suspects)
 {
-    json_t *nodes = json_copy(suspects);
-    EACH(const CaseResult, each, result->cases) {
-        if (each->bench_case->workload != workload || !each->standing.sound)
-            continue;
-        EACH(const Node, node, each->bench_case->team)
-            if (json_object_size(nodes) < 2 * json_object_size(suspects) + 2)
-                json_object_set_new(nodes, node->name, json_true());
-    }
+    GPtrArray *nodes = g_ptr_array_new();
+    EACH(const CaseResult, each, result->cases)
+        EACH(Node, node, each->bench_case->team)
+            if (each->bench_case->workload == workload && each->standing.sound && !has_node(suspects, node))
+                g_ptr_array_add(nodes, node);
+    EACH(Node, node, record_later_nodes(result->record, workload))
+        if (!has_node(suspects, node))
+            g_ptr_array_add(nodes, node);
     return nodes;
+}
+
+/* Adds partners to NODES until, in each kind of hardware, they outnumber the SUSPECTS by two, so that one
+ * pair is sound however they are paired. */
+static void add_partners(json_t *nodes, const Result *result, const Workload *workload,
+                         const json_t *suspects)
+{
+    g_autoptr(Pool) pool = pool_new();
+    Delivery *delivery = delivery_of_stage(result->record, workload, pool);
+    GHashTable *wanted = pool_text_table(pool);
+    EACH(const Node, node, record_later_nodes(result->record, workload)) {
+        if (!has_node(suspects, node))
+            continue;
+        const char *kind = delivery_kind(delivery, node);
+        int count = GPOINTER_TO_INT(g_hash_table_lookup(wanted, kind)) ?: 2;
+        g_hash_table_insert(wanted, (void *)kind, GINT_TO_POINTER(count + 1));
+    }
+    g_autoptr(GPtrArray) partners = possible_partners(result, workload, suspects);
+    EACH(const Node, node, partners) {
+        const char *kind = delivery_kind(delivery, node);
+        int count = GPOINTER_TO_INT(g_hash_table_lookup(wanted, kind));
+        if (count == 0 || has_node(nodes, node))
+            continue;
+        add_node(nodes, node);
+        g_hash_table_insert(wanted, (void *)kind, GINT_TO_POINTER(count - 1));
+    }
+    EACH(const Node, node, partners)
+        if (json_object_size(nodes) < 2)
+            add_node(nodes, node);
+}
+
+/* Adds the nodes that share a rack with a suspect, or all of them if the teams are not made by rack. */
+static void add_team_mates(json_t *nodes, const Record *record, const Workload *workload,
+                           const json_t *suspects)
+{
+    g_autoptr(GHashTable) racks = g_hash_table_new(g_str_hash, g_str_equal);
+    EACH(const Node, node, record_later_nodes(record, workload))
+        if (node->group && has_node(suspects, node))
+            g_hash_table_add(racks, (void *)node->group);
+    EACH(const Node, node, record_later_nodes(record, workload))
+        if (!workload->span.by || (node->group && g_hash_table_contains(racks, node->group)))
+            add_node(nodes, node);
 }
 
 static bool found_fault(const Result *result, const Workload *workload)
 {
     EACH(const CaseResult, each, result->cases)
-        if (each->bench_case->workload == workload && each->standing.complaint)
+        if (each->bench_case->workload == workload &&
+            (each->standing.complaint || each->verdict == VERDICT_FAIL))
             return true;
     return false;
+}
+
+/* The nodes on which WORKLOAD runs again, or NULL if it is left out. Teams larger than pairs take many sound
+ * nodes, so they run only if they found a fault or have a gate. */
+static json_t *nodes_for(const Result *result, const Workload *workload, json_t *suspects)
+{
+    bool large = spans(&workload->span) && workload->span.nodes != 2;
+    if (large && !workload_has_gate(workload) && !found_fault(result, workload))
+        return NULL;
+    json_t *nodes = json_copy(suspects);
+    if (workload->span.nodes > 1)
+        add_partners(nodes, result, workload, suspects);
+    if (large && (workload->span.nodes <= 0 || json_object_size(nodes) < (size_t)workload->span.nodes))
+        add_team_mates(nodes, result->record, workload, suspects);
+    return nodes;
 }
 
 static bool used_gpus(const Result *result)
@@ -64,26 +161,29 @@ static bool used_gpus(const Result *result)
 json_t *retest_suite_tree(const Result *result, bool name_nodes)
 {
     const Suite *suite = result->record->suite;
-    json_t *tree = json_deep_copy(suite->resolved), *workloads = json_at(tree, "workloads");
+    json_t *tree = json_deep_copy(suite->resolved), *workloads = json_at(tree, "workloads"),
+           *left_out = json_array();
+    json_array_extend(left_out, json_at(suite->fleet.retest, "left_out"));
     json_auto_t *suspects = json_object();
     EACH(const Suspect, suspect, result->suspects)
         EACH(const Node, node, suspect->nodes)
-            if (node->name)
-                json_object_set_new(suspects, node->name, json_true());
-    json_object_set_new(json_at(tree, "fleet"), "baseline", baseline_of(result));
+            add_node(suspects, node);
     EACH(const Workload, workload, suite->workloads) {
-        json_auto_t *nodes =
-            workload->span.nodes == 2 ? with_partners(suspects, result, workload) : json_incref(suspects);
-        bool runs = workload->span.nodes == 2 ? json_object_size(nodes) > 1
-                                              : !spans(&workload->span) || found_fault(result, workload);
+        json_auto_t *nodes = nodes_for(result, workload, suspects);
         json_t *settings = json_object_get(workloads, workload->name);
-        if (!workload->support && name_nodes)
+        if (nodes && !workload->support && name_nodes)
             json_object_set_new(settings, "nodes", node_choice(nodes));
         /* The suspects may have lost their GPUs, and `auto` would then pass them on their CPUs. */
         if (workload->each_gpu == EACH_GPU_AUTO && used_gpus(result))
             json_object_set_new(settings, "each_gpu", json_string("together"));
-        if (!runs)
+        if (!nodes) {
+            json_array_append_new(left_out, json_string(workload->name));
             json_object_del(workloads, workload->name);
+        }
     }
+    json_object_set_new(json_at(tree, "fleet"), "baseline", baseline_of(result));
+    json_object_set_new(json_at(tree, "fleet"), "retest",
+                        json_pack("{so so so}", "delivery", deliveries_of(result), "links", links_of(result),
+                                  "left_out", left_out));
     return tree;
 }

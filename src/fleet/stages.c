@@ -1,6 +1,7 @@
 #include "fleet/stages.h"
 
 #include "base/text.h"
+#include "fleet/delivery.h"
 #include "fleet/fleet.h"
 #include "fleet/pairs.h"
 #include "plan/cases.h"
@@ -29,8 +30,8 @@ static void add_names(GHashTable *names, const GPtrArray *nodes)
             g_hash_table_add(names, (void *)node->name);
 }
 
-/* The names of the nodes to leave out of STAGE: the suspects, and those that could not run alone. Only
- * earlier stages count, so that what a stage itself finds does not change its teams. */
+/* The names of the nodes to leave out of STAGE: the suspects, and those that were starved or could not run
+ * alone. Only earlier stages count, so that what a stage itself finds does not change its teams. */
 static GHashTable *unusable_nodes(const Result *result, Stage stage)
 {
     GHashTable *names = g_hash_table_new(g_str_hash, g_str_equal);
@@ -38,26 +39,66 @@ static GHashTable *unusable_nodes(const Result *result, Stage stage)
         if (stage_of(((CaseResult *)suspect->evidence->pdata[0])->bench_case->workload) < stage)
             add_names(names, suspect->nodes);
     EACH(const CaseResult, each, result->cases)
-        if (stage_of(each->bench_case->workload) == STAGE_ALONE && !each->measured)
+        if (stage_of(each->bench_case->workload) == STAGE_ALONE &&
+            (!each->measured || each->standing.starved))
             add_names(names, each->bench_case->team);
     return names;
 }
 
-static int by_rack(const void *a, const void *b)
+static bool joins(const GPtrArray *team, const Node *one, const Node *other)
 {
-    const Node *one = *(Node *const *)a, *other = *(Node *const *)b;
-    return g_strcmp0(one->group, other->group)
-               ?: strverscmp(one->name ? one->name : "", other->name ? other->name : "");
+    return (team->pdata[0] == one && team->pdata[1] == other) ||
+           (team->pdata[0] == other && team->pdata[1] == one);
 }
 
-/* Pairs each node in the first half of NODES with one in the second, because a rack's uplink is tried only by
- * a pair that crosses it. */
-static GPtrArray *far_pairs(const GPtrArray *nodes, Pool *pool)
+/* Adds to TEAMS the pairs of NODES whose link a retest must try again. */
+static void add_suspect_links(GPtrArray *teams, const FleetSettings *settings, const GPtrArray *nodes,
+                              Pool *pool)
 {
-    GPtrArray *teams = pool_array(pool);
-    guint half = nodes->len / 2;
-    for (guint i = 0; i + half < nodes->len; i++)
-        g_ptr_array_add(teams, team_of_two(nodes->pdata[i], nodes->pdata[i + half], pool));
+    GHashTable *by_name = pool_text_table(pool);
+    EACH(Node, node, nodes)
+        g_hash_table_insert(by_name, (void *)node->name, node);
+    size_t i;
+    json_t *link;
+    json_array_foreach(json_at(settings->retest, "links"), i, link) {
+        const Node *one = g_hash_table_lookup(by_name, json_string_value(json_array_get(link, 0)) ?: ""),
+                   *other = g_hash_table_lookup(by_name, json_string_value(json_array_get(link, 1)) ?: "");
+        bool wanted = one && other && one != other;
+        EACH(const GPtrArray, team, teams)
+            wanted &= !joins(team, one, other);
+        if (wanted)
+            g_ptr_array_add(teams, team_of_two(one, other, pool));
+    }
+}
+
+/* Pairs each kind of hardware with itself, so that the pairs have peers. A node that is the only one of its
+ * kind meets some other. */
+static GPtrArray *first_pairs(const Record *record, const Workload *workload, const GPtrArray *nodes,
+                              Pool *pool)
+{
+    Delivery *delivery = delivery_of_stage(record, workload, pool);
+    GHashTable *by_kind = pool_text_table(pool);
+    GPtrArray *kinds = pool_array(pool), *teams = pool_array(pool), *lone = pool_array(pool);
+    EACH(Node, node, nodes) {
+        const char *kind = delivery_kind(delivery, node);
+        GPtrArray *alike = g_hash_table_lookup(by_kind, kind);
+        if (!alike) {
+            g_ptr_array_add(kinds, alike = pool_array(pool));
+            g_hash_table_insert(by_kind, (void *)kind, alike);
+        }
+        g_ptr_array_add(alike, node);
+    }
+    EACH(const GPtrArray, alike, kinds) {
+        if (alike->len == 1)
+            g_ptr_array_add(lone, alike->pdata[0]);
+        EACH(GPtrArray, team, teams_of_telling_pairs(alike, pool))
+            g_ptr_array_add(teams, team);
+    }
+    if (lone->len == 1)
+        g_ptr_array_add(lone, nodes->pdata[nodes->pdata[0] == lone->pdata[0]]);
+    EACH(GPtrArray, team, teams_of_telling_pairs(lone, pool))
+        g_ptr_array_add(teams, team);
+    add_suspect_links(teams, &record->suite->fleet, nodes, pool);
     return teams;
 }
 
@@ -93,13 +134,13 @@ static bool add_workload(const Record *record, const Workload *workload, GHashTa
      * too small from the start goes on, so that a case reports that. */
     if (nodes->len < array_length(all) && nodes->len < MAX(2, workload->span.nodes))
         return true;
-    g_ptr_array_sort(nodes, by_rack);
+    g_ptr_array_sort(nodes, nodes_by_rack);
     bool pairs = stage_of(workload) == STAGE_PAIRS && nodes->len > 1,
          every = pairs && record->suite->fleet.all_pairs;
     if (every && !cases_fit((size_t)nodes->len * (nodes->len - 1) / 2, err))
         return error_hint(err, "leave out fleet.all_pairs, or test the fleet in parts");
     const GPtrArray *teams = every   ? teams_of_all_pairs(nodes, pool)
-                             : pairs ? far_pairs(nodes, pool)
+                             : pairs ? first_pairs(record, workload, nodes, pool)
                                      : teams_of(&workload->span, nodes, pool);
     return cases_of_teams(record->suite, workload, all, new_teams(record, workload, teams, pool), cases, err);
 }

@@ -16,8 +16,13 @@ Suspect *suspects_accuse(Suspects *suspects, SuspectKind kind, const char *name,
 /* Blames a case that fell short, and is no pair, on its one node, on its rack, or else on the fabric. */
 void suspects_accuse_team(Suspects *suspects, CaseResult *each);
 
+/* Blames NODE, of EVIDENCE's team, for the ODDITY of its hardware. */
+void suspects_accuse_odd_node(Suspects *suspects, const Node *node, const char *oddity, CaseResult *evidence);
+
+Suspect *suspects_find(const Suspects *suspects, SuspectKind kind, const char *name); /* or NULL */
+
 /* Puts them in the order in which reports show them. */
 void suspects_sort(Suspects *suspects);
 
 /* Adds NODE to the nodes of SUSPECT, unless it is among them. */
-void suspect_include(Suspect *suspect, const Node *node);
+void suspects_include(Suspects *suspects, Suspect *suspect, const Node *node);

@@ -99,6 +99,19 @@ static void flag_attempt(FlagTarget target, const Record *record)
     }
 }
 
+const Flag *flags_starvation(const Record *record, const Step *step, Pool *pool)
+{
+    g_autoptr(GPtrArray) flags = g_ptr_array_new();
+    EACH(const Attempt, attempt, step->attempts)
+        if (!attempt->beside)
+            flag_attempt((FlagTarget){ flags, step, attempt, .pool = pool }, record);
+    EACH(const Flag, each, flags)
+        if (each->kind == FLAG_STEAL || each->kind == FLAG_OTHER_LOAD || each->kind == FLAG_THROTTLED ||
+            each->kind == FLAG_GPU_BUSY)
+            return each;
+    return NULL;
+}
+
 static long count_flagged_steps(const GPtrArray *flags, FlagKind kind)
 {
     long count = 0;

@@ -8,3 +8,6 @@ void judge_flags(Result *result);
 
 /* How many CPUs were busy on the machine, less all that the step's own members could have kept busy. */
 double other_cpus(const Step *step, const Telemetry *telemetry);
+
+/* A sign that something else took the CPUs or the GPUs that STEP needed, in POOL; or NULL. */
+const Flag *flags_starvation(const Record *record, const Step *step, Pool *pool);

@@ -57,6 +57,8 @@ json_t *node_to_json(const Node *node, const GpuOffer *offer)
                   "gpus", offer ? offer->count : 0, "gpu_vendor", vendor ? vendor->name : gpu_vendor_names[0],
                   "hardware", node->hardware ? json_text(node->hardware) : NULL, "group",
                   node->group ? json_text(node->group) : NULL, "serials", node->serials);
+    if (!text_is(node->model, node->hardware))
+        json_object_set_new(object, "model", json_text(node->model));
     if (node->usable_cpus < node_cpu_count(node))
         json_object_set_new(object, "cpu_quota", json_real(node->usable_cpus));
     if (node->usable_memory > 0)
@@ -84,6 +86,7 @@ Node *node_from_json(const json_t *object, Pool *pool)
     node->usable_memory = json_figure_at(object, "memory");
     node->exclusive = json_is_true(json_at(object, "exclusive"));
     node->hardware = json_text_at(object, "hardware");
+    node->model = json_at(object, "model") ? json_text_at(object, "model") : node->hardware;
     node->group = json_text_at(object, "group");
     node->serials = json_at(object, "serials");
     node->gpus.present = fmax(gpus, json_figure_at(object, "gpus_present"));

@@ -63,6 +63,7 @@ typedef struct {
     long nics; /* 0 if unknown */
 
     const char *hardware; /* its model of machine, CPU or GPU: whatever must be alike for it to be a peer */
+    const char *model;    /* the part of that which a lost socket does not change */
     const char *group;    /* its rack, or its value of the label that a workload spans by */
     json_t *serials;      /* an object of strings that tell which machine this is */
 

@@ -20,6 +20,12 @@ enum { FEWEST_FOR_RANKS = 10 };
  * uses the bounds themselves. */
 bool interval_is_vague(Interval interval);
 
+/* The figures that stand for healthy hardware. */
+typedef struct {
+    guint count;
+    double median, deviation;
+} Consensus;
+
 /* One metric over the like cases of a fleet. */
 typedef struct {
     const char *class; /* the workload, its parameters and the hardware */
@@ -27,7 +33,11 @@ typedef struct {
     Better better;
     guint count;
     double median, deviation, least, most;
-    double limit; /* past which a value is an outlier; NaN with too few cases */
+    bool primary;
+    Consensus best;     /* the best group that agrees, or the baseline */
+    bool from_baseline; /* which also gives COUNT, MEDIAN and DEVIATION */
+    double limit;       /* past which a value is an outlier; NaN with too few cases */
+    bool at_odds;       /* the values within the limit do not agree */
     GArray *values;
 } Peers;
 
@@ -58,6 +68,7 @@ typedef struct {
     guint copy_count;
     GPtrArray *gpus;    /* of GpuSeries, likewise; NULL unless the GPU of every sample is known */
     const Peers *peers; /* in a fleet, or NULL */
+    const Peers *pairs; /* for a larger team, the same figure of the pairs; or NULL */
     bool gated;
     Verdict gate;
     guint runs_beyond; /* its gate */
@@ -114,7 +125,10 @@ typedef struct {
 /* In a fleet. A case that could not be run is neither sound nor has a complaint. */
 typedef struct {
     bool sound;
-    const char *complaint;
+    const char *complaint;      /* what stands against its nodes */
+    const char *lag;            /* how it falls short of its peers or of the pairs, or NULL */
+    bool starved;               /* other load explains that it fell short */
+    bool echoes;                /* an earlier case has the same reason, and speaks for it */
     const MetricResult *metric; /* the one that is furthest behind its peers, or NULL */
     Weakest weakest;            /* by that metric */
 } Standing;

@@ -103,6 +103,14 @@ int workload_references(const Workload *workload)
     return count;
 }
 
+bool workload_has_gate(const Workload *workload)
+{
+    EACH(const Metric, metric, workload->metrics)
+        if (metric_has_gate(metric))
+            return true;
+    return false;
+}
+
 bool workload_matches_output(const Workload *workload)
 {
     EACH(const Metric, metric, workload->metrics)

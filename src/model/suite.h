@@ -181,7 +181,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Suite, suite_free)
 const Workload *suite_workload(const Suite *suite, const char *name);
 bool workload_interferes(const Suite *suite, const Workload *workload);    /* as victim or neighbour */
 const Metric *workload_metric(const Workload *workload, const char *name); /* NULL unless declared */
-int workload_references(const Workload *workload);      /* how many of its metrics are part of the score */
+int workload_references(const Workload *workload); /* how many of its metrics are part of the score */
+bool workload_has_gate(const Workload *workload);
 bool workload_matches_output(const Workload *workload); /* whether any has a `match` */
 const Metric *usage_metric(const char *name);
 Better metric_better(const Workload *workload, const char *name); /* never BETTER_UNSTATED */

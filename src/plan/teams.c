@@ -1,5 +1,17 @@
 #include "plan/teams.h"
 
+#include <string.h>
+
+/* Neighbours meet in blocks of four. With many blocks one round is enough, and only a sample of them take
+ * part. */
+enum { BLOCK = 4, MANY_BLOCKS = 32, SAMPLED_BLOCKS = 64 };
+
+int nodes_by_rack(const void *a, const void *b)
+{
+    const Node *one = *(Node *const *)a, *other = *(Node *const *)b;
+    return g_strcmp0(one->group, other->group) ?: strverscmp(one->name ?: "", other->name ?: "");
+}
+
 GPtrArray *team_of_two(const Node *one, const Node *other, Pool *pool)
 {
     GPtrArray *team = pool_array(pool);
@@ -53,6 +65,40 @@ GPtrArray *teams_of_all_pairs(const GPtrArray *nodes, Pool *pool)
             guint one = (round + k) % moving, other = k ? (round + moving - k) % moving : moving;
             if (other < nodes->len)
                 g_ptr_array_add(teams, team_of_two(nodes->pdata[one], nodes->pdata[other], pool));
+        }
+    return teams;
+}
+
+static void add_pair(GPtrArray *teams, const GPtrArray *nodes, guint one, guint other, Pool *pool)
+{
+    g_ptr_array_add(teams, team_of_two(nodes->pdata[one], nodes->pdata[other], pool));
+}
+
+/* The first round pairs each node in the first half with one in the second, because a rack's uplink is tried
+ * only by a pair that crosses it. Those pairs could all be slow, and agree. So neighbours also meet, mostly
+ * within their racks: if two nodes in five are healthy, some block has two of them. */
+GPtrArray *teams_of_telling_pairs(const GPtrArray *nodes, Pool *pool)
+{
+    if (nodes->len <= FEW_NODES)
+        return teams_of_all_pairs(nodes, pool);
+    GPtrArray *teams = pool_array(pool);
+    guint half = nodes->len / 2, blocks = (nodes->len + BLOCK - 1) / BLOCK,
+          sample = MIN(blocks, SAMPLED_BLOCKS);
+    for (guint i = 0; i < half; i++)
+        add_pair(teams, nodes, i, i + half, pool);
+    if (nodes->len % 2)
+        add_pair(teams, nodes, 0, nodes->len - 1, pool);
+    /* Flipping the low bits of a node's place in one of three ways gives a block's three rounds. */
+    for (guint flip = 1; flip < BLOCK; flip++)
+        for (guint k = 0; k < sample; k++) {
+            if (blocks >= MANY_BLOCKS && flip != 1 + k % (BLOCK - 1))
+                continue;
+            guint first = k * blocks / sample * BLOCK;
+            for (guint one = first; one < first + BLOCK; one++) {
+                guint other = one ^ flip;
+                if (one < other && other < nodes->len && other != one + half)
+                    add_pair(teams, nodes, one, other, pool);
+            }
         }
     return teams;
 }

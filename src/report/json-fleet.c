@@ -3,11 +3,12 @@
 
 static json_t *peers_json(const Peers *peers)
 {
-    return json_pack("{so so so si so so so so so}", "class", json_text(peers->class), "metric",
+    return json_pack("{so so so si so so so so so s{si so so}}", "class", json_text(peers->class), "metric",
                      json_text(peers->metric), "unit", json_text(peers->unit), "count", (int)peers->count,
                      "median", json_figure(peers->median), "deviation", json_figure(peers->deviation),
                      "least", json_figure(peers->least), "most", json_figure(peers->most), "limit",
-                     json_figure(peers->limit));
+                     json_figure(peers->limit), "best", "count", (int)peers->best.count, "median",
+                     json_figure(peers->best.median), "deviation", json_figure(peers->best.deviation));
 }
 
 static json_t *names_json(const GPtrArray *nodes)

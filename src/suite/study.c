@@ -54,6 +54,10 @@ static const Field fleet_fields[] = {
       "The node label that names a rack, if it is not a well-known one" },
     { "baseline", &field_json, offsetof(FleetSettings, baseline),
       "An earlier fleet's figures to judge by, as --retest writes them" },
+    { "tiered", &field_flag, offsetof(FleetSettings, tiered),
+      "The network is built to be slower between racks, so pairs across them are judged apart" },
+    { "retest", &field_json, offsetof(FleetSettings, retest),
+      "The rest of what --retest knows of the earlier fleet, as it writes it" },
     { 0 },
 };
 

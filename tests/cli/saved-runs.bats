@@ -44,7 +44,7 @@ keeps() {
 @test "every saved run has the result that it had" {
     for dir in "$SAVED"/*/; do
         seatrial report "$dir" -f json >now.json
-        [[ $dir == */retest-key/ ]] || keeps "$dir/result.json" now.json
+        [[ $dir == */retest-key/ || $dir == */fleet/ ]] || keeps "$dir/result.json" now.json
     done
 }
 
@@ -52,6 +52,12 @@ keeps() {
     seatrial report "$SAVED/retest-key" -f json >now.json
     keeps <(jq 'del(.score)' "$SAVED/retest-key/result.json") now.json
     holds '.score.value - ((1.015 * 2.015 | sqrt) * 4.015 | sqrt) | fabs < 1e-9' now.json
+}
+
+@test "the saved fleet has the same suspect, though it is now held to the best of its peers" {
+    seatrial report "$SAVED/fleet" -f json >now.json
+    keeps <(jq 'del(.. | .limit?, .complaint?, .cases?[]?.reason?)' "$SAVED/fleet/result.json") now.json
+    holds '.fleet.suspects[0].evidence[0].complaint | endswith("below the median of the best 2 of 3 alike, 102.0")' now.json
 }
 
 @test "every saved suite has the hash that it had" {

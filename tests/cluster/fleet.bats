@@ -23,8 +23,10 @@ teardown() {
 @test "acceptance goes from single nodes to pairs, racks and all, and a slowed node fails its gate by name" {
     need_lab
     small_acceptance
+    # The lab's nodes share one machine, so they differ by more than real ones. Their one pair has no peer.
+    sed -i 's/^fleet: true/fleet: {effect: 70%}/' suite.yaml
     admin label --overwrite nodes --all rack=a
-    runs_with 0
+    runs_with 0 --min pairs.busbw=0.001 --min racks.busbw=0.001 --min all.busbw=0.001
     admin label nodes --all rack-
     conforms result out/result.json
     holds '[.cases[] | "\(.workload) \(.nodes | length)"] == ["matmul 1", "matmul 1", "memory 1", "memory 1", "pairs 2", "racks 2", "all 2"]'
@@ -32,7 +34,7 @@ teardown() {
     gate=$(jq '[.cases[0, 1].metrics.fp64.value] | min / 3' <<<"$output")
 
     throttle 8000
-    exits 1 timeout 200 seatrial run suite.yaml -o slow --only matmul,pairs --min "matmul.fp64=$gate"
+    exits 1 timeout 200 seatrial run suite.yaml -o slow --only matmul,pairs --min "matmul.fp64=$gate" --min pairs.busbw=0.001
     says "suspect node node2: it falls short by itself" "kubectl cordon node2" "seatrial run --retest slow"
     conforms result slow/result.json
     holds '[.cases[] | .nodes[0], .verdict] == ["node1", "pass", "node2", "fail"]' slow/result.json
@@ -41,7 +43,7 @@ teardown() {
 
     throttle -1
     exits 0 timeout 150 seatrial run --retest slow --json
-    holds '[.cases[].nodes[]] == ["node2"]'
+    holds '[.cases[] | .workload, .nodes] == ["matmul", ["node2"], "pairs", ["node1", "node2"]]'
     eventually nothing_is_left
 }
 

@@ -1,255 +1,348 @@
-/* Simulated fleets, put through the real plan, stages and judge. Only the measurements are made up. */
-#include "fleet/fleet.h"
-#include "base/text.h"
-#include "fleet/retest.h"
-#include "fleet/stages.h"
-#include "model/answers.h"
-#include "plan/cases.h"
-#include "random.h"
-#include "suite/load.h"
+/* The shapes of fault that a fleet's judge must tell apart. fleet-trials.c tries them at random. */
+#include "made-up-fleet.h"
 
-#include <math.h>
+static Pool *pool;
 
-enum { MOST_NODES = 1024, RACK = 16 };
-#define NOISE 0.02
-#define SLOW 0.8
-
-typedef struct {
-    int nodes;
-    const char *settings, *gate;
-    double speed;
-    bool slow_alone[MOST_NODES], slow_with_any[MOST_NODES], dead[MOST_NODES];
-    int link[2]; /* slow between these, if they differ */
-    int uplink;  /* the rack, from 1, whose way out is slow */
-    bool mixed;  /* its second half is of other hardware */
-    /* What came of it: */
-    int pair_rounds;
-    const Result *result;
-} Simulation;
-
-static int number_of(const Node *node)
+static MadeUpFleet *fleet_of(int count)
 {
-    return (int)g_ascii_strtoll(node->name + 1, NULL, 10);
+    MadeUpFleet *fleet = pool_alloc(pool, sizeof *fleet);
+    fleet->count = count;
+    fleet->noise = 0.01;
+    return fleet;
 }
 
-static double truth(const Simulation *fleet, const Case *bench_case)
-{
-    int first = number_of(&bench_case->node), ends = 0, inside = 0, size = (int)bench_case->team->len;
-    double speed = fleet->speed ?: 100;
-    if (size == 1)
-        return speed * (fleet->slow_alone[first] ? SLOW : 1);
-    bool slow = false;
-    EACH(const Node, node, bench_case->team) {
-        int n = number_of(node);
-        slow |= fleet->slow_with_any[n];
-        ends += n == fleet->link[0] || n == fleet->link[1];
-        inside += n / RACK + 1 == fleet->uplink;
-    }
-    slow |= ends == 2 || (inside && inside < size);
-    return speed * (slow ? SLOW : 1);
-}
-
-static void apply(Record *record, json_t *event)
-{
-    g_assert_true(record_apply(record, event, NULL));
-    json_decref(event);
-}
-
-static void measure(const Simulation *fleet, Record *record, const Case *bench_case, GRand *random)
-{
-    int step = (int)record->steps->len;
-    bool dies = fleet->dead[number_of(&bench_case->node)];
-    apply(record, json_pack("{ss si si}", "event", "start", "step", step, "case", bench_case->index));
-    apply(record, json_pack("{ss si s[{ss ss s{sf}}]}", "event", "step", "step", step, "attempts", "outcome",
-                            dies ? "failed" : "ok", "reason", "it died", "metrics", "rate",
-                            truth(fleet, bench_case) * (1 + NOISE * random_normal(random))));
-}
-
-/* Every case has one run, so that no median hides the noise. */
-static Record *plan(const Simulation *fleet, Pool *pool)
-{
-    const char *text = pool_printf(pool,
-                                   "{fleet: {%s}, engine: kubernetes, nodes: all, repeat: 1, workloads: {"
-                                   "alone: &w {command: x, metrics: {rate: {%s}}}, pairs: {<<: *w, span: 2},"
-                                   "racks: {<<: *w, span: {by: rack}}, all: {<<: *w, span: all}}}",
-                                   fleet->settings ?: "", fleet->gate ?: "");
-    g_autoptr(Problems) problems = problems_new();
-    g_autoptr(YamlNode) root = yaml_parse("suite", text, YAML_STRICT, problems);
-    Suite *suite = pool_keep(pool, suite_from_node(root, "/", NULL, problems), (GDestroyNotify)suite_free);
-    Record *record = pool_keep(pool, record_new(suite), (GDestroyNotify)record_free);
-    GPtrArray *all = pool_array(pool);
-    json_t *cases = json_array(), *nodes = json_array();
-    for (int n = 0; n < fleet->nodes; n++) {
-        Node *node = node_new(pool, pool_printf(pool, "n%d", n));
-        node->usable_cpus = 8;
-        node->group = pool_printf(pool, "r%d", n / RACK + 1);
-        node->hardware = fleet->mixed && n >= fleet->nodes / 2 ? "new" : "old";
-        g_ptr_array_add(all, node);
-        json_array_append_new(nodes, node_to_json(node, NULL));
-    }
-    g_assert_true(cases_expand(suite, suite->workloads->pdata[0], all, cases, NULL));
-    apply(record, json_pack("{ss ss}", "event", "run", "id", "x"));
-    apply(record, json_pack("{ss so s{sO sO so}}", "event", "plan", "cases", cases, "fleet", "pairs", nodes,
-                            "racks", nodes, "all", nodes));
-    return record;
-}
-
-static void simulate(Simulation *fleet, GRand *random, Pool *pool)
-{
-    Record *record = plan(fleet, pool);
-    for (guint done = 0; done < record->cases->len;) {
-        /* A node that meets two partners does so one after the other. */
-        int meetings[MOST_NODES] = { 0 }, most = 0;
-        for (; done < record->cases->len; done++) {
-            const Case *bench_case = record->cases->pdata[done];
-            measure(fleet, record, bench_case, random);
-            EACH(const Node, node, bench_case->team)
-                if (bench_case->workload->span.nodes == 2 && ++meetings[number_of(node)] > most)
-                    most++;
-        }
-        fleet->pair_rounds += most;
-        apply(record, json_pack("{ss so}", "event", "round", "cases", stages_next(record, NULL)));
-    }
-    apply(record, json_pack("{ss si}", "event", "end", "ended", 1));
-    fleet->result = pool_keep(pool, result_from_record(record), (GDestroyNotify)result_free);
-}
-
-/* Returns its suspects, as in "node n3; link n1 and n33". */
-static const char *suspects_of(Simulation *fleet, Pool *pool)
+/* Returns its verdict and its suspects, as in "fail: node n3; link n1 and n33". */
+static const char *run_suite(MadeUpFleet *fleet, const Suite *suite)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(7);
-    g_autoptr(GString) text = g_string_new(NULL);
-    simulate(fleet, random, pool);
+    simulate(fleet, suite, random, pool);
+    g_autoptr(GString) text = g_string_new(verdict_name(fleet->result->verdict));
     EACH(const Suspect, suspect, fleet->result->suspects)
-        g_string_append_printf(text, "%s%s %s", text->len ? "; " : "", suspect_kind_name(suspect->kind),
+        g_string_append_printf(text, "%s %s %s", suspect_index ? ";" : ":", suspect_kind_name(suspect->kind),
                                suspect->name);
     return pool_text(pool, text->str);
 }
 
-static void test_slow_nodes_are_named_and_healthy_ones_are_not(const void *size)
+static const Suite *retest_of(const MadeUpFleet *fleet)
 {
-    g_autoptr(GRand) random = g_rand_new_with_seed(1);
-    int nodes = GPOINTER_TO_INT(size), slow = 0, named = 0, healthy = 0, blamed = 0, rounds = 0;
-    for (int trial = 0; trial < 20480 / nodes; trial++) {
-        g_autoptr(Pool) pool = pool_new();
-        Simulation fleet = { nodes };
-        for (int i = g_rand_int_range(random, 0, nodes / 20 + 1); i > 0; i--)
-            (i % 4 ? fleet.slow_with_any : fleet.slow_alone)[g_rand_int_range(random, 0, nodes)] = true;
-        simulate(&fleet, random, pool);
-        bool accused[MOST_NODES] = { false }, by_name[MOST_NODES] = { false };
-        EACH(const Suspect, suspect, fleet.result->suspects)
-            EACH(const Node, node, suspect->nodes) {
-                accused[number_of(node)] = true;
-                by_name[number_of(node)] |= suspect->kind == SUSPECT_NODE;
-            }
-        for (int n = 0; n < nodes; n++) {
-            bool bad = fleet.slow_alone[n] || fleet.slow_with_any[n];
-            slow += bad, named += bad && by_name[n];
-            healthy += !bad, blamed += !bad && accused[n];
-        }
-        rounds = MAX(rounds, fleet.pair_rounds);
-    }
-    g_test_message("named %d of %d slow nodes and blamed %d of %d healthy ones, in up to %d rounds", named,
-                   slow, blamed, healthy, rounds);
-    g_assert_cmpint(slow, >, 300);
-    g_assert_cmpint(100L * named, >=, 99L * slow);
-    g_assert_cmpint(1000L * blamed, <=, healthy);
-    g_assert_cmpint(rounds, <=, 4);
+    json_auto_t *tree = retest_suite_tree(fleet->result, true);
+    return suite_from_tree(yaml_node_from_json(tree, "retest"), pool);
 }
 
-static void test_a_healthy_fleet_passes_after_one_round(void)
+#define ASSERT_GIVES(fleet, answer) g_assert_cmpstr(run_suite(fleet, suite_of(fleet, pool)), ==, answer)
+#define ASSERT_RETEST_GIVES(fleet, answer) g_assert_cmpstr(run_suite(fleet, retest_of(fleet)), ==, answer)
+
+/* The first claim in that STATE whose text has WORDS, or NULL. */
+static const Claim *claim_of(const MadeUpFleet *fleet, ClaimState state, const char *words)
 {
-    g_autoptr(Pool) pool = pool_new();
-    Simulation fleet = { 64 };
-    g_assert_cmpstr(suspects_of(&fleet, pool), ==, "");
-    g_assert_cmpint(fleet.result->verdict, ==, VERDICT_PASS);
-    g_assert_cmpint(fleet.pair_rounds, ==, 1);
-    g_assert_cmpuint(fleet.result->cases->len, ==, 64 + 32 + 4 + 1);
+    EACH(const Claim, claim, fleet->result->all_claims)
+        if (claim->state == state && strstr(claim->text, words))
+            return claim;
+    return NULL;
+}
+
+static void test_a_healthy_fleet_passes_and_says_what_held_each_figure(void)
+{
+    MadeUpFleet *fleet = fleet_of(64);
+    fleet->alone = "min: 90";
+    ASSERT_GIVES(fleet, "pass");
+    g_assert_cmpint(fleet->pair_rounds, ==, 4);
+    g_assert_nonnull(claim_of(fleet, CLAIM_HELD, "alone's rate is held to its gate and to 63 peers"));
+    g_assert_nonnull(
+        claim_of(fleet, CLAIM_HELD, "racks's rate is held to 3 peers and to 40% of what the pairs"));
+    g_assert_nonnull(claim_of(fleet, CLAIM_HELD, "all's rate is held to 40% of what the pairs showed"));
+    g_assert_nonnull(claim_of(fleet, CLAIM_NOT_COVERED, "slow throughout in pairs's rate"));
+    g_assert_null(claim_of(fleet, CLAIM_NOT_COVERED, "slow throughout in alone's rate"));
+    fleet = fleet_of(256);
+    ASSERT_GIVES(fleet, "pass");
+    g_assert_cmpint(fleet->pair_rounds, ==, 2);
+}
+
+static void test_a_figure_that_nothing_holds_is_unproven(void)
+{
+    MadeUpFleet *fleet = fleet_of(2);
+    ASSERT_GIVES(fleet, "not-judged");
+    g_assert_nonnull(claim_of(fleet, CLAIM_HELD, "alone's rate is held to 1 peer"));
+    const Claim *claim = claim_of(fleet, CLAIM_UNPROVEN, "pairs's rate is held to nothing");
+    g_assert_cmpstr(claim->hint, ==, "state what was promised, with --min pairs.rate=VALUE");
+    fleet->pairs = "better: higher, max: 1000";
+    ASSERT_GIVES(fleet, "not-judged");
+    fleet->pairs = "min: 400";
+    ASSERT_GIVES(fleet, "pass");
+    fleet->nodes[0].loss = fleet->nodes[1].loss = 1;
+    ASSERT_GIVES(fleet, "not-judged");
+}
+
+static void test_twins_that_disagree_do_not_pass(void)
+{
+    MadeUpFleet *fleet = fleet_of(2);
+    fleet->pairs = "min: 400";
+    fleet->nodes[1].loss = 0.15;
+    ASSERT_GIVES(fleet, "inconclusive");
+    fleet->nodes[1].loss = 5.0 / 6;
+    ASSERT_GIVES(fleet, "fail: node n1");
+    fleet->alone = "min: 1";
+    ASSERT_GIVES(fleet, "fail: node n1");
+}
+
+static void test_the_best_group_counts_though_it_is_the_smaller(void)
+{
+    MadeUpFleet *fleet = fleet_of(5);
+    fleet->nodes[0].loss = fleet->nodes[2].loss = fleet->nodes[3].loss = 0.15;
+    fleet->pairs = "min: 400";
+    ASSERT_GIVES(fleet, "fail: node n0; node n2; node n3");
+}
+
+static void test_one_node_far_ahead_blames_none_and_passes_none(void)
+{
+    MadeUpFleet *fleet = fleet_of(16);
+    fleet->nodes[3].loss = -0.12;
+    ASSERT_GIVES(fleet, "pass");
+    fleet->nodes[3].loss = -1;
+    ASSERT_GIVES(fleet, "inconclusive");
+}
+
+static void test_bad_adapters_are_named_though_they_spoil_every_far_pair(void)
+{
+    MadeUpFleet *fleet = fleet_of(8);
+    fleet->nodes[0].nic_loss = fleet->nodes[1].nic_loss = 0.99;
+    ASSERT_GIVES(fleet, "fail: node n0; node n1");
+    fleet->nodes[2].nic_loss = fleet->nodes[3].nic_loss = 0.99;
+    ASSERT_GIVES(fleet, "fail: node n0; node n1; node n2; node n3");
+    fleet = fleet_of(3);
+    fleet->nodes[1].nic_loss = 0.3;
+    ASSERT_GIVES(fleet, "fail: node n1");
+    fleet = fleet_of(8);
+    fleet->nodes[2].team_exit_code = fleet->nodes[5].team_exit_code = 1;
+    ASSERT_GIVES(fleet, "fail: node n2; node n5");
 }
 
 static void test_a_link_is_told_from_its_nodes(void)
 {
-    g_autoptr(Pool) pool = pool_new();
-    Simulation fleet = { 64, .link = { 1, 33 }, .slow_with_any[7] = true };
-    g_assert_cmpstr(suspects_of(&fleet, pool), ==, "node n7; link n1 and n33");
-    g_assert_cmpint(fleet.result->verdict, ==, VERDICT_FAIL);
-    g_assert_cmpint(fleet.pair_rounds, <=, 4);
-}
-
-static void test_a_rack_is_told_from_its_nodes(void)
-{
-    g_autoptr(Pool) pool = pool_new();
-    Simulation fleet = { 128, .uplink = 3 }, odd = { 128, .uplink = 3, .dead[40] = true };
-    g_assert_cmpstr(suspects_of(&odd, pool), ==, "node n40; rack r3");
-    g_assert_cmpint(odd.pair_rounds, <=, 4);
-    g_assert_cmpstr(suspects_of(&fleet, pool), ==, "rack r3");
-    g_assert_nonnull(strstr(((Suspect *)fleet.result->suspects->pdata[0])->conclusion, "uplinks"));
+    MadeUpFleet *fleet = fleet_of(64);
+    fleet->nodes[1] = (MadeUpNode){ .link_to = 33 + 1, .link_loss = 0.2 };
+    fleet->nodes[7].nic_loss = 0.2;
+    ASSERT_GIVES(fleet, "fail: node n7; link n1 and n33");
+    fleet->nodes[7].nic_loss = 0;
+    ASSERT_RETEST_GIVES(fleet, "fail: link n1 and n33");
 }
 
 static void test_all_pairs_find_any_link(void)
 {
-    g_autoptr(Pool) pool = pool_new();
-    Simulation fleet = { 8, "all_pairs: true", .link = { 2, 3 } };
-    g_assert_cmpstr(suspects_of(&fleet, pool), ==, "link n2 and n3");
-    g_assert_cmpint(fleet.pair_rounds, ==, 7 + 1); /* the slow one is repeated */
+    MadeUpFleet *fleet = fleet_of(8);
+    fleet->nodes[1] = (MadeUpNode){ .link_to = 6 + 1, .link_loss = 0.2 };
+    ASSERT_GIVES(fleet, "pass");
+    g_assert_nonnull(claim_of(fleet, CLAIM_NOT_COVERED, "the links that no pair crossed"));
+    fleet->settings = "all_pairs: true";
+    ASSERT_GIVES(fleet, "fail: link n1 and n6");
+    g_assert_cmpint(fleet->pair_rounds, ==, 7 + 1); /* the slow one is repeated */
 }
 
-static void test_only_a_gate_catches_a_fleet_that_is_slow_throughout(void)
+static void test_a_racks_uplink_is_told_from_its_nodes(void)
 {
-    g_autoptr(Pool) pool = pool_new();
-    Simulation ungated = { 4, .speed = 50 }, gated = { 4, .speed = 50, .gate = "min: 90" };
-    g_assert_cmpstr(suspects_of(&ungated, pool), ==, "");
-    const GPtrArray *warnings = ungated.result->warnings;
-    g_assert_nonnull(
-        strstr(((Warning *)warnings->pdata[warnings->len - 1])->text, "slow throughout would pass"));
-    g_assert_cmpstr(suspects_of(&gated, pool), ==, "node n0; node n1; node n2; node n3");
+    MadeUpFleet *fleet = fleet_of(64);
+    fleet->uplink_loss[2] = 0.95;
+    ASSERT_GIVES(fleet, "fail: rack r2");
+    g_assert_nonnull(strstr(((Suspect *)fleet->result->suspects->pdata[0])->conclusion, "uplinks"));
+    fleet->nodes[40].exit_code = 1;
+    fleet->nodes[41].nic_loss = 0.5;
+    ASSERT_GIVES(fleet, "fail: node n40; node n41; rack r2");
+}
+
+static void test_a_slow_spine_fails_unless_the_fleet_is_tiered(void)
+{
+    MadeUpFleet *fleet = fleet_of(64);
+    fleet->spine_loss = 0.3;
+    ASSERT_GIVES(fleet, "fail: fabric between the racks");
+    fleet->settings = "tiered: true";
+    ASSERT_GIVES(fleet, "pass");
+    fleet->uplink_loss[1] = 0.6;
+    ASSERT_GIVES(fleet, "fail: rack r1");
+}
+
+static void test_larger_teams_are_held_to_the_pairs_and_to_each_other(void)
+{
+    MadeUpFleet *fleet = fleet_of(40);
+    fleet->whole_loss = 0.998;
+    ASSERT_GIVES(fleet, "fail: fabric all on n0 and 39 more");
+    fleet->whole = "min: 0.1";
+    ASSERT_GIVES(fleet, "pass");
+    fleet->switch_loss[2] = 0.3; /* the rack that is half the size of the others */
+    ASSERT_GIVES(fleet, "fail: rack r2");
+    fleet->switch_loss[0] = fleet->switch_loss[1] = fleet->switch_loss[2] = 0.7;
+    ASSERT_GIVES(fleet, "fail: rack r0; rack r1; rack r2");
+}
+
+static void test_a_node_that_differs_from_its_delivery_is_a_suspect(void)
+{
+    MadeUpFleet *fleet = fleet_of(12);
+    fleet->nodes[1].cpus = USUAL_CPUS - 1;
+    ASSERT_GIVES(fleet, "pass");
+    fleet->nodes[3].cpus = fleet->nodes[4].cpus = USUAL_CPUS / 2;
+    fleet->nodes[6].memory = 448e9;
+    fleet->nodes[8].model = "other";
+    ASSERT_GIVES(fleet, "fail: node n3; node n4; node n6; node n8");
+    g_assert_nonnull(claim_of(fleet, CLAIM_BROKEN, "n3 has 32 CPUs, where 8 others have 64 CPUs"));
+    fleet->nodes[4].cpus = 0;
+    ASSERT_RETEST_GIVES(fleet, "fail: node n3; node n6; node n8");
+    memset(fleet->nodes, 0, sizeof fleet->nodes);
+    ASSERT_RETEST_GIVES(fleet, "pass");
+
+    fleet = fleet_of(8);
+    for (int n = 0; n < 8; n++)
+        fleet->nodes[n] = (MadeUpNode){ .model = "one", .cpus = n < 4 ? USUAL_CPUS / 2 : 0 };
+    ASSERT_GIVES(fleet, "fail: node n0; node n1; node n2; node n3");
+}
+
+static void test_a_mixed_fleet_is_judged_by_model(void)
+{
+    for (int labelled = 0; labelled < 2; labelled++) {
+        MadeUpFleet *fleet = fleet_of(23);
+        for (int n = 0; n < 23; n++)
+            fleet->nodes[n] = n % 4 ? (MadeUpNode){ .model = labelled ? "new" : NULL }
+                                    : (MadeUpNode){ 0.5, 0.5, .cpus = 32, .model = labelled ? "old" : NULL };
+        ASSERT_GIVES(fleet, "pass");
+        fleet->nodes[4].nic_loss = 0.7;
+        fleet->nodes[5].nic_loss = 0.5;
+        ASSERT_GIVES(fleet, "fail: node n4; node n5");
+    }
 }
 
 static void test_a_dead_node_is_left_out_of_later_stages(void)
 {
-    g_autoptr(Pool) pool = pool_new();
-    Simulation fleet = { 6, .dead[2] = true };
-    g_assert_cmpstr(suspects_of(&fleet, pool), ==, "node n2");
-    const GPtrArray *cases = fleet.result->record->cases;
+    MadeUpFleet *fleet = fleet_of(6);
+    fleet->nodes[2].exit_code = 1;
+    ASSERT_GIVES(fleet, "fail: node n2");
+    const GPtrArray *cases = fleet->result->record->cases;
     g_assert_cmpuint(((Case *)cases->pdata[cases->len - 1])->team->len, ==, 5);
+    fleet->nodes[2].exit_code = 127;
+    ASSERT_GIVES(fleet, "not-judged");
 }
 
-static void test_a_slow_node_among_mixed_hardware_is_not_taken_for_a_link(void)
+static void test_nodes_that_all_fail_alike_are_no_suspects(void)
 {
-    g_autoptr(Pool) pool = pool_new();
-    Simulation fleet = { 64, .slow_with_any = { [20] = true, [40] = true }, .mixed = true };
-    g_assert_cmpstr(suspects_of(&fleet, pool), ==, "node n20; node n40");
+    MadeUpFleet *fleet = fleet_of(3);
+    fleet->nodes[0].exit_code = fleet->nodes[1].exit_code = fleet->nodes[2].exit_code = 1;
+    ASSERT_GIVES(fleet, "not-judged");
+    g_assert_nonnull(claim_of(fleet, CLAIM_UNPROVEN, "all 3 nodes that ran alone failed alike"));
+    fleet->program = "builtin: matmul";
+    ASSERT_GIVES(fleet, "fail");
+    fleet->program = NULL;
+    fleet->nodes[2].exit_code = 3;
+    ASSERT_GIVES(fleet, "fail: node n0; node n1; node n2");
+
+    for (int count = 2; count <= 8; count += 6) {
+        fleet = fleet_of(count);
+        for (int n = 0; n < count; n++)
+            fleet->nodes[n].team_exit_code = 1;
+        ASSERT_GIVES(fleet, "not-judged");
+    }
+}
+
+static void test_a_gate_that_all_miss_fails_once_and_hides_no_outlier(void)
+{
+    MadeUpFleet *fleet = fleet_of(4);
+    fleet->alone = "min: 200";
+    ASSERT_GIVES(fleet, "fail");
+    fleet->nodes[1].loss = 0.5;
+    ASSERT_GIVES(fleet, "fail: node n1");
+}
+
+static void test_a_starved_node_is_not_judged(void)
+{
+    MadeUpFleet *fleet = fleet_of(6);
+    fleet->nodes[1].starved = true;
+    ASSERT_GIVES(fleet, "pass");
+    fleet->nodes[1].loss = 0.5;
+    ASSERT_GIVES(fleet, "not-judged");
+    g_assert_nonnull(claim_of(fleet, CLAIM_UNPROVEN, "it was starved: other processes kept 32 CPUs busy"));
+    fleet->alone = "min: 90";
+    ASSERT_GIVES(fleet, "not-judged");
+    fleet->nodes[1].exit_code = 1;
+    ASSERT_GIVES(fleet, "fail: node n1");
 }
 
 static void test_a_retest_has_the_suspect_with_partners_and_the_fleets_figures(void)
 {
-    g_autoptr(Pool) pool = pool_new();
-    Simulation fleet = { 64, .slow_with_any[7] = true };
-    g_assert_cmpstr(suspects_of(&fleet, pool), ==, "node n7");
-    json_auto_t *tree = retest_suite_tree(fleet.result, true);
-    g_autofree char *alone = json_format(json_at(tree, "workloads.alone.nodes.names"), STYLE_COMPACT);
-    g_assert_cmpstr(alone, ==, "[\"n7\"]");
-    g_assert_cmpuint(json_array_size(json_at(tree, "workloads.pairs.nodes.names")), ==, 4);
-    g_assert_null(json_at(tree, "workloads.all"));
-    const json_t *peers = json_object_get(json_at(tree, "fleet.baseline"), "alone on old, 8 CPUs");
-    g_assert_cmpfloat(json_figure_at(peers, "rate.count"), ==, 64);
+    MadeUpFleet *fleet = fleet_of(64);
+    fleet->nodes[7].nic_loss = 0.2;
+    ASSERT_GIVES(fleet, "fail: node n7");
+    const Suite *suite = retest_of(fleet);
+    g_assert_cmpuint(g_strv_length((char **)suite_workload(suite, "alone")->nodes.names), ==, 1);
+    g_assert_cmpuint(g_strv_length((char **)suite_workload(suite, "pairs")->nodes.names), ==, 4);
+    g_assert_null(suite_workload(suite, "all"));
+    ASSERT_RETEST_GIVES(fleet, "fail: node n7");
+    fleet->nodes[7].nic_loss = 0;
+    ASSERT_RETEST_GIVES(fleet, "pass");
+    g_assert_nonnull(claim_of(fleet, CLAIM_HELD, "alone's rate is held to a baseline of 64"));
+    g_assert_nonnull(claim_of(fleet, CLAIM_NOT_COVERED, "all, which a retest leaves out"));
+}
+
+static void test_a_retest_keeps_the_gates_of_stages_that_were_never_reached(void)
+{
+    MadeUpFleet *fleet = fleet_of(2);
+    fleet->pairs = "min: 400";
+    fleet->whole = "min: 400";
+    fleet->nodes[1] = (MadeUpNode){ .loss = 0.5, .nic_loss = 0.5 };
+    ASSERT_GIVES(fleet, "fail: node n1");
+    const Suite *retest = retest_of(fleet);
+    fleet->nodes[1].loss = 0;
+    g_assert_cmpstr(run_suite(fleet, retest), ==, "fail: pair n0 and n1");
+    fleet->nodes[1].nic_loss = 0;
+    fleet->whole_loss = 0.5;
+    g_assert_cmpstr(run_suite(fleet, retest), ==, "fail: fabric all on n0 and n1");
+    fleet->whole_loss = 0;
+    g_assert_cmpstr(run_suite(fleet, retest), ==, "pass");
+}
+
+static void test_suspects_that_fail_a_retest_alike_are_still_suspects(void)
+{
+    MadeUpFleet *fleet = fleet_of(8);
+    fleet->nodes[1].exit_code = fleet->nodes[2].exit_code = 1;
+    ASSERT_GIVES(fleet, "fail: node n1; node n2");
+    ASSERT_RETEST_GIVES(fleet, "fail: node n1; node n2");
 }
 
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    g_test_add_data_func("/fleet/64-nodes", GINT_TO_POINTER(64),
-                         test_slow_nodes_are_named_and_healthy_ones_are_not);
-    g_test_add_data_func("/fleet/1024-nodes", GINT_TO_POINTER(MOST_NODES),
-                         test_slow_nodes_are_named_and_healthy_ones_are_not);
-    g_test_add_func("/fleet/healthy", test_a_healthy_fleet_passes_after_one_round);
-    g_test_add_func("/fleet/link", test_a_link_is_told_from_its_nodes);
-    g_test_add_func("/fleet/rack", test_a_rack_is_told_from_its_nodes);
-    g_test_add_func("/fleet/all-pairs", test_all_pairs_find_any_link);
-    g_test_add_func("/fleet/slow-throughout", test_only_a_gate_catches_a_fleet_that_is_slow_throughout);
-    g_test_add_func("/fleet/retest", test_a_retest_has_the_suspect_with_partners_and_the_fleets_figures);
-    g_test_add_func("/fleet/dead-node", test_a_dead_node_is_left_out_of_later_stages);
-    g_test_add_func("/fleet/a-slow-node-among-mixed-hardware-is-not-taken-for-a-link",
-                    test_a_slow_node_among_mixed_hardware_is_not_taken_for_a_link);
-    return g_test_run();
+    pool = pool_new();
+    g_test_add_func("/fleet/a-healthy-fleet-passes-and-says-what-held-each-figure",
+                    test_a_healthy_fleet_passes_and_says_what_held_each_figure);
+    g_test_add_func("/fleet/a-figure-that-nothing-holds-is-unproven",
+                    test_a_figure_that_nothing_holds_is_unproven);
+    g_test_add_func("/fleet/twins-that-disagree-do-not-pass", test_twins_that_disagree_do_not_pass);
+    g_test_add_func("/fleet/the-best-group-counts-though-it-is-the-smaller",
+                    test_the_best_group_counts_though_it_is_the_smaller);
+    g_test_add_func("/fleet/one-node-far-ahead-blames-none-and-passes-none",
+                    test_one_node_far_ahead_blames_none_and_passes_none);
+    g_test_add_func("/fleet/bad-adapters-are-named-though-they-spoil-every-far-pair",
+                    test_bad_adapters_are_named_though_they_spoil_every_far_pair);
+    g_test_add_func("/fleet/a-link-is-told-from-its-nodes", test_a_link_is_told_from_its_nodes);
+    g_test_add_func("/fleet/all-pairs-find-any-link", test_all_pairs_find_any_link);
+    g_test_add_func("/fleet/a-racks-uplink-is-told-from-its-nodes",
+                    test_a_racks_uplink_is_told_from_its_nodes);
+    g_test_add_func("/fleet/a-slow-spine-fails-unless-the-fleet-is-tiered",
+                    test_a_slow_spine_fails_unless_the_fleet_is_tiered);
+    g_test_add_func("/fleet/larger-teams-are-held-to-the-pairs-and-to-each-other",
+                    test_larger_teams_are_held_to_the_pairs_and_to_each_other);
+    g_test_add_func("/fleet/a-node-that-differs-from-its-delivery-is-a-suspect",
+                    test_a_node_that_differs_from_its_delivery_is_a_suspect);
+    g_test_add_func("/fleet/a-mixed-fleet-is-judged-by-model", test_a_mixed_fleet_is_judged_by_model);
+    g_test_add_func("/fleet/a-dead-node-is-left-out-of-later-stages",
+                    test_a_dead_node_is_left_out_of_later_stages);
+    g_test_add_func("/fleet/nodes-that-all-fail-alike-are-no-suspects",
+                    test_nodes_that_all_fail_alike_are_no_suspects);
+    g_test_add_func("/fleet/a-gate-that-all-miss-fails-once-and-hides-no-outlier",
+                    test_a_gate_that_all_miss_fails_once_and_hides_no_outlier);
+    g_test_add_func("/fleet/a-starved-node-is-not-judged", test_a_starved_node_is_not_judged);
+    g_test_add_func("/fleet/a-retest-has-the-suspect-with-partners-and-the-fleets-figures",
+                    test_a_retest_has_the_suspect_with_partners_and_the_fleets_figures);
+    g_test_add_func("/fleet/a-retest-keeps-the-gates-of-stages-that-were-never-reached",
+                    test_a_retest_keeps_the_gates_of_stages_that_were_never_reached);
+    g_test_add_func("/fleet/suspects-that-fail-a-retest-alike-are-still-suspects",
+                    test_suspects_that_fail_a_retest_alike_are_still_suspects);
+    int status = g_test_run();
+    pool_free(pool);
+    return status;
 }

@@ -124,6 +124,7 @@ Node *slurm_node(const SinfoRow *row, const char *leaf, const Overhead *overhead
     /* Features are no part of the hardware, since sites also use them for a node's place. */
     node->hardware = node->gpus.model ? pool_printf(pool, "%s, %d CPUs", node->gpus.model, row->cpus)
                                       : pool_printf(pool, "%d CPUs", row->cpus);
+    node->model = node->gpus.model;
     read_state(node, row, pool);
     return node;
 }

@@ -99,7 +99,7 @@ static void read_identity(Cluster *cluster, Node *node, const json_t *object)
     EACH(const char, key, keys)
         words_add(models, node_label(node, key), NULL);
     g_autofree char *hardware = models->len ? g_strjoinv(", ", (char **)words_end(models)) : NULL;
-    node->hardware = cluster_text(cluster, hardware);
+    node->model = node->hardware = cluster_text(cluster, hardware);
     node->serials = json_keep(cluster->pool, json_pack("{sO* sO*}", "system_uuid",
                                                        json_at(object, "status.nodeInfo.systemUUID"),
                                                        "provider_id", json_at(object, "spec.providerID")));

@@ -1,0 +1,163 @@
+#include "fleet/blame.h"
+
+#include "base/text.h"
+#include "judge/flags.h"
+#include "model/fault.h"
+#include "model/safety.h"
+
+static bool timed_out(const CaseResult *result)
+{
+    return result->evidence && result->evidence->outcome == OUTCOME_TIMEOUT;
+}
+
+/* Other load explains a low figure or a timeout. It does not explain a crash, or errors where none may be. */
+static bool load_could_explain(const CaseResult *result)
+{
+    EACH(const MetricResult, metric, result->metrics)
+        if (metric->gate == VERDICT_FAIL && metric->declared->max == 0)
+            return false;
+    return result->standing.complaint && (result->measured || timed_out(result));
+}
+
+/* A sign that at least half of its runs were starved, since it is their median that fell short; or NULL. */
+static const Flag *find_starvation(const Record *record, const CaseResult *result)
+{
+    const Flag *found = NULL;
+    int lead = 0;
+    EACH(const Step, step, result->bench_case->steps) {
+        if (result->measured ? !step_counts(step) : step->cause != result->evidence)
+            continue;
+        const Flag *flag = flags_starvation(record, step, result->pool);
+        found = found ?: flag;
+        lead += flag ? 1 : -1;
+    }
+    return lead >= 0 ? found : NULL;
+}
+
+/* Puts CLAIM in the place of all that stands against RESULT. */
+static void replace_objections(CaseResult *result, Claim claim)
+{
+    for (guint i = result->claims->len; i-- > 0;)
+        if (((Claim *)result->claims->pdata[i])->state >= claim.state)
+            g_ptr_array_remove_index(result->claims, i);
+    case_claim(result, claim);
+}
+
+static void excuse_if_starved(const Record *record, CaseResult *result)
+{
+    const Flag *flag = load_could_explain(result) ? find_starvation(record, result) : NULL;
+    if (!flag)
+        return;
+    Standing *standing = &result->standing;
+    replace_objections(result, (Claim){ ABOUT_SPEED, CLAIM_UNPROVEN,
+                                        pool_printf(result->pool, "it was starved: %s, and %s", flag->message,
+                                                    standing->complaint),
+                                        "stop the other load, and test it again" });
+    EACH(MetricResult, metric, result->metrics)
+        metric->gate = MIN(metric->gate, VERDICT_NOT_JUDGED);
+    standing->complaint = standing->lag = NULL;
+    standing->starved = true;
+}
+
+static bool attempt_failed(const CaseResult *result)
+{
+    return result->evidence && outcome_is_failure(result->evidence->outcome);
+}
+
+static const char *missed_gate(const CaseResult *result)
+{
+    EACH(const MetricResult, metric, result->metrics)
+        if (metric->gate == VERDICT_FAIL)
+            return metric->name;
+    return NULL;
+}
+
+/* Whether the evidence of a failure is against the hardware, however many nodes share it. */
+static bool is_proven(const Record *record, const CaseResult *result)
+{
+    if (!attempt_failed(result) || missed_gate(result))
+        return true;
+    return fault_of(record, result->bench_case, result->evidence) == FAULT_PROVEN ||
+           safety_ruling(record, result->bench_case, result->evidence, NULL) == OUTCOME_FAILED;
+}
+
+static bool failed_alike(const Record *record, const CaseResult *one, const CaseResult *other)
+{
+    const Attempt *a = one->evidence, *b = other->evidence;
+    if (one->verdict != other->verdict || attempt_failed(one) != attempt_failed(other))
+        return false;
+    if (attempt_failed(one))
+        return a->outcome == b->outcome && a->exit_code == b->exit_code && a->signal == b->signal &&
+               is_proven(record, one) == is_proven(record, other);
+    if (missed_gate(one) || missed_gate(other))
+        return text_is(missed_gate(one), missed_gate(other));
+    const Finding *x = one->bench_case->barred, *y = other->bench_case->barred;
+    return x && y && x->layer == y->layer;
+}
+
+/* A failure of the only team says something of the fabric, if smaller teams have shown that teams work. */
+static bool other_teams_ran(const Record *record, const Workload *workload)
+{
+    EACH(const Case, bench_case, record->cases)
+        if (bench_case->workload != workload && bench_case->team->len > 1 && bench_case->runs)
+            return true;
+    return false;
+}
+
+/* The cases that failed, if they are all that ran, on two nodes or more, and failed in the same way. */
+static GPtrArray *find_common_failure(const Record *record, const LikeCases *like, guint *nodes)
+{
+    g_autoptr(GPtrArray) failed = g_ptr_array_new();
+    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+    EACH(CaseResult, each, like->cases) {
+        if (each->standing.starved)
+            continue;
+        bool fails = each->verdict == VERDICT_FAIL || attempt_failed(each);
+        if (fails ? failed->len && !failed_alike(record, failed->pdata[0], each) : each->bench_case->runs)
+            return NULL;
+        if (!fails)
+            continue;
+        g_ptr_array_add(failed, each);
+        EACH(const Node, node, each->bench_case->team)
+            if (node->name)
+                g_hash_table_add(names, (void *)node->name);
+    }
+    *nodes = g_hash_table_size(names);
+    bool enough =
+        *nodes > 1 &&
+        (failed->len > 1 || (!other_teams_ran(record, like->workload) && attempt_failed(failed->pdata[0])));
+    return enough ? g_steal_pointer(&failed) : NULL;
+}
+
+static void state_common_failure(const Record *record, const GPtrArray *failed, guint nodes)
+{
+    const CaseResult *first = failed->pdata[0];
+    const Claim *decisive;
+    claims_verdict(first->claims, &decisive);
+    Claim claim = *decisive;
+    g_autofree char *where = case_nodes(first->bench_case);
+    claim.text = pool_printf(first->pool, "all %u nodes that ran %s failed alike%s%s: %s", nodes,
+                             first->bench_case->workload->name, failed->len > 1 ? ", as on " : "",
+                             failed->len > 1 ? where : "", claim.text);
+    if (claim.state == CLAIM_BROKEN && !is_proven(record, first)) {
+        claim.state = CLAIM_UNPROVEN;
+        claim.hint = claim.hint ?: "that points to the set-up and not to a node: read its last lines";
+    }
+    EACH(CaseResult, each, failed) {
+        replace_objections(each, claim);
+        each->standing.complaint = each->standing.lag;
+        each->standing.echoes = each != first;
+    }
+}
+
+void blame_review(const Record *record, const LikeCases *like)
+{
+    EACH(CaseResult, each, like->cases)
+        excuse_if_starved(record, each);
+    /* The nodes of a retest were picked for failing, and the rest of their fleet did not. */
+    guint nodes = 0;
+    g_autoptr(GPtrArray) failed =
+        record->suite->fleet.retest ? NULL : find_common_failure(record, like, &nodes);
+    if (failed)
+        state_common_failure(record, failed, nodes);
+}

@@ -1,0 +1,67 @@
+#include "fleet/graph.h"
+
+#include "base/text.h"
+#include "plan/teams.h"
+
+bool pair_has_met(const PairEnd *one, const PairEnd *other)
+{
+    return g_ptr_array_find(one->met, other, NULL);
+}
+
+void pair_meet(PairEnd *one, PairEnd *other)
+{
+    if (pair_has_met(one, other))
+        return;
+    g_ptr_array_add(one->met, other);
+    g_ptr_array_add(other->met, one);
+}
+
+static int by_place(const void *a, const void *b)
+{
+    return nodes_by_rack(&(*(PairEnd *const *)a)->node, &(*(PairEnd *const *)b)->node);
+}
+
+static void find_racks(PairGraph *graph, Pool *pool)
+{
+    g_ptr_array_sort(graph->ends, by_place);
+    PairRack *rack = NULL;
+    EACH(PairEnd, end, graph->ends) {
+        if (!rack || !text_is(rack->name, end->node->group)) {
+            g_ptr_array_add(graph->racks, rack = pool_alloc(pool, sizeof *rack));
+            *rack = (PairRack){ end->node->group, pool_array(pool), .open = !end->node->group };
+        }
+        end->place = end_index;
+        end->rack = rack;
+        g_ptr_array_add(rack->ends, end);
+    }
+    EACH(const PairTest, test, graph->tests)
+        if (test->sound && test->one->rack != test->other->rack)
+            test->one->rack->open = test->other->rack->open = true;
+}
+
+PairGraph pair_graph(const GPtrArray *results, Delivery *delivery, Pool *pool)
+{
+    PairGraph graph = { pool_array(pool), pool_array(pool), pool_array(pool) };
+    GHashTable *by_name = pool_text_table(pool);
+    EACH(CaseResult, result, results) {
+        PairTest *test = pool_alloc(pool, sizeof *test);
+        *test = (PairTest){ result, .sound = result->standing.sound, .poor = result->standing.complaint };
+        EACH(const Node, node, result->bench_case->team) {
+            const char *name = node->name ?: "?";
+            PairEnd *end = g_hash_table_lookup(by_name, name);
+            if (!end) {
+                g_ptr_array_add(graph.ends, end = pool_alloc(pool, sizeof *end));
+                *end = (PairEnd){ node, delivery_kind(delivery, node), .tests = pool_array(pool),
+                                  .met = pool_array(pool) };
+                g_hash_table_insert(by_name, (void *)name, end);
+            }
+            end->good |= test->sound;
+            g_ptr_array_add(end->tests, test);
+            *(node_index ? &test->other : &test->one) = end;
+        }
+        pair_meet(test->one, test->other);
+        g_ptr_array_add(graph.tests, test);
+    }
+    find_racks(&graph, pool);
+    return graph;
+}

@@ -1,0 +1,141 @@
+#include "fleet/holds.h"
+
+#include "base/quantity.h"
+#include "base/text.h"
+#include "fleet/delivery.h"
+#include "fleet/peers.h"
+#include "plan/teams.h"
+
+#include <math.h>
+
+/* Says that something is not covered, unless the result says so already. */
+G_GNUC_PRINTF(2, 3) static void leave_out(Result *result, const char *format, ...)
+{
+    const char *text = pool_keep(result->pool, FORMAT_ARGUMENTS(format), g_free);
+    EACH(const Claim, claim, result->claims)
+        if (text_is(claim->text, text))
+            return;
+    result_claim(result, (Claim){ ABOUT_SPEED, CLAIM_NOT_COVERED, text });
+}
+
+static const char *gate_hint(const Workload *workload, const MetricResult *metric, Pool *pool)
+{
+    return pool_printf(pool, "state what was promised, with --%s %s.%s=VALUE",
+                       metric->better == BETTER_HIGHER ? "min" : "max", workload->name, metric->name);
+}
+
+static Claim claim_at_odds(const char *figure, const Peers *peers, const char *hint, Pool *pool)
+{
+    return (Claim){ ABOUT_SPEED, CLAIM_UNDECIDED,
+                    pool_printf(pool, "%s ranges from %s to %s in %u like cases, which do not agree", figure,
+                                number_rounded(peers->least, 4).text, number_rounded(peers->most, 4).text,
+                                peers->count),
+                    pool_printf(pool, "run it more often, with --runs, or %s", hint) };
+}
+
+/* What holds METRIC. Every case that has the same peers makes the same claim. */
+static Claim claim_figure(Result *result, const Workload *workload, const MetricResult *metric)
+{
+    Pool *pool = result->pool;
+    const Peers *peers = metric->peers;
+    const char *figure = pool_printf(pool, "%s's %s", workload->name, metric->name),
+               *hint = gate_hint(workload, metric, pool);
+    bool gate = metric_is_held_by_gate(metric), compared = peers && !isnan(peers->limit),
+         at_odds = compared && peers->at_odds;
+    if (at_odds && !gate)
+        return claim_at_odds(figure, peers, hint, pool);
+    if (at_odds)
+        result_warn(result, WARN_FLEET, "%s", claim_at_odds(figure, peers, hint, pool).text);
+
+    g_autoptr(GPtrArray) holders = words_new();
+    if (gate)
+        words_add(holders, "its gate", NULL);
+    if (compared && peers->from_baseline)
+        words_addf(holders, "a baseline of %u", peers->best.count);
+    else if (compared && !at_odds) {
+        guint others = (peers->best.count > 1 ? peers->best.count : peers->count) - 1;
+        words_addf(holders, "%u peer%s", others, plural(others));
+    }
+    if (metric->pairs && !gate)
+        words_addf(holders, "%.0f%% of what the pairs showed", 100 * LEAST_SHARE_OF_PAIRS);
+    if (holders->len == 0)
+        return (Claim){ ABOUT_SPEED, CLAIM_UNPROVEN,
+                        pool_printf(pool, "%s is held to nothing: it has no gate, and %s", figure,
+                                    peers && peers->count > 1 ? "its peers all give 0"
+                                                              : "no peer on the same hardware"),
+                        hint };
+    if (!gate && compared)
+        leave_out(result, "a fleet that is slow throughout in %s", figure);
+    else if (!gate)
+        leave_out(result, "a smaller loss in %s, which has no gate", figure);
+    g_autofree char *list = g_strjoinv(" and to ", (char **)words_end(holders));
+    return (Claim){ ABOUT_SPEED, CLAIM_HELD, pool_printf(pool, "%s is held to %s", figure, list) };
+}
+
+void holds_claim_figures(Result *result, const LikeCases *like)
+{
+    g_autoptr(GHashTable) made = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    EACH(CaseResult, each, like->cases) {
+        if (!each->measured || each->standing.complaint || each->standing.starved)
+            continue;
+        each->standing.sound = true;
+        EACH(const MetricResult, metric, each->metrics) {
+            if (!metric->declared || metric->gate == VERDICT_FAIL)
+                continue;
+            const void *key = metric->peers ? (const void *)metric->peers : metric->declared;
+            Claim *claim = g_hash_table_lookup(made, key);
+            bool repeated = claim;
+            if (!claim) {
+                g_hash_table_insert(made, (void *)key, claim = g_new(Claim, 1));
+                *claim = claim_figure(result, like->workload, metric);
+            }
+            case_claim(each, *claim);
+            if (each->reason == claim->text)
+                each->standing.echoes = repeated;
+            each->standing.sound &= claim->state != CLAIM_UNPROVEN;
+        }
+    }
+    if (array_length(like->workload->metrics) == 0)
+        leave_out(result, "the speed of %s, which declares no metric", like->workload->name);
+    g_autoptr(Pool) pool = pool_new();
+    if (delivery_kind_count(delivery_of_cases(result->record, like, pool)) > 1)
+        leave_out(result, "how the fleet's kinds of hardware compare with each other");
+}
+
+static void claim_not_run(Result *result, const Workload *workload)
+{
+    bool wanted = workload_has_gate(workload) || !workload->span.by;
+    const char *why = workload->span.by ? "no two usable nodes share a known topology label"
+                                        : "too few nodes came through the earlier stages";
+    const char *text =
+        pool_printf(result->pool, "%s%s was not run, since %s", workload->name, wanted ? "" : ", which", why);
+    /* Where the run has gone wrong already, this is only a consequence. */
+    bool explained = result->suspects->len > 0;
+    EACH(const CaseResult, each, result->cases)
+        explained |= !each->measured || each->standing.starved || each->verdict == VERDICT_FAIL;
+    if (explained)
+        leave_out(result, "%s, which was not run", workload->name);
+    else
+        result_claim(result, (Claim){ ABOUT_COMPLETION, wanted ? CLAIM_UNPROVEN : CLAIM_NOT_COVERED, text,
+                                      workload->span.by ? "name a rack's label with fleet.topology" : NULL });
+}
+
+void holds_claim_stages(Result *result)
+{
+    const Record *record = result->record;
+    const FleetSettings *settings = &record->suite->fleet;
+    g_autoptr(GHashTable) planned = g_hash_table_new(NULL, NULL);
+    EACH(const Case, bench_case, record->cases)
+        g_hash_table_add(planned, (void *)bench_case->workload);
+    EACH(const Workload, workload, record->suite->workloads) {
+        guint nodes = array_length(record_later_nodes(record, workload));
+        if (nodes && !g_hash_table_contains(planned, workload))
+            claim_not_run(result, workload);
+        else if (workload->span.nodes == 2 && !settings->all_pairs && nodes > FEW_NODES)
+            leave_out(result, "the links that no pair crossed, which fleet.all_pairs would try");
+    }
+    size_t i;
+    json_t *name;
+    json_array_foreach(json_at(settings->retest, "left_out"), i, name)
+        leave_out(result, "%s, which a retest leaves out", json_string_value(name) ?: "a stage");
+}

@@ -1,0 +1,67 @@
+#!/usr/bin/env bats
+# Fleets through the real runner, on made-up Slurm nodes. tests/unit/fleet.c has many more shapes.
+# shellcheck disable=SC2016 # single-quoted text is for jq and the workloads
+load helpers
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+    mkdir bin jobs
+    for client in sinfo scontrol sbatch squeue scancel srun; do ln -s "$ROOT/tests/stand-ins/slurm/clients" bin/$client; done
+    export PATH=$PWD/bin:$PATH STAND_IN_JOBS=$PWD/jobs
+}
+
+# nodes FILTER: the cluster's nodes, as a jq expression.
+nodes() { STAND_IN_NODES=$(jq -cn "$1") && export STAND_IN_NODES; }
+
+# suite: the workloads are read from standard input, and *rate is a metric for them.
+suite() {
+    printf '%s\n' 'engine: slurm' 'fleet: true' 'nodes: all' 'repeat: 1' 'telemetry: false' 'workloads:' >suite.yaml
+    sed "s/^/  /; s/\*rate/{rate: {match: 'rate (.*)'}}/" >>suite.yaml
+}
+
+@test "a node far behind its only twin fails, and its retest has the stage and the gate that it never reached" {
+    nodes '[{name: "a", env: {RATE: "600"}}, {name: "b", env: {RATE: "100"}}]'
+    suite <<'END'
+alone: {command: 'echo rate $RATE', metrics: *rate}
+pairs: {command: 'echo rate 10', span: 2, metrics: *rate}
+END
+    exits 1 seatrial run suite.yaml -o first --min pairs.rate=150
+    says "suspect node b" "83% below the best of 2 alike" "nodename=b state=drain"
+    conforms result first/result.json
+
+    nodes '[{name: "a", env: {RATE: "600"}}, {name: "b", env: {RATE: "590"}}]'
+    exits 1 seatrial run --retest first -o second
+    says "rate is 10.00, below its min of 150" "alone's rate is held to a baseline"
+    conforms suite second/suite.json
+}
+
+@test "a lone pair needs a gate, and the whole fleet is held to it" {
+    nodes '[{name: "a"}, {name: "b"}]'
+    suite <<'END'
+pairs: {command: 'echo rate 470', span: 2, metrics: *rate}
+all: {command: 'echo rate $WHOLE', span: all, metrics: *rate}
+END
+    WHOLE=300 exits 3 seatrial run suite.yaml
+    says "pairs's rate is held to nothing" "--min pairs.rate=VALUE"
+    WHOLE=0.5 exits 1 seatrial run suite.yaml --min pairs.rate=400
+    says "suspect fabric" "less than 40% of the 470.0 that pairs reach"
+    never_says drain
+}
+
+@test "a node that lost a socket is a suspect, though it is as fast as the others" {
+    (($(nproc) >= 2)) || skip "this machine has one CPU"
+    nodes '[{name: "a", cpus: 2}, {name: "b", cpus: 2}, {name: "c", cpus: 1}]'
+    suite <<<"w: {command: 'echo rate 100', metrics: *rate}"
+    exits 1 seatrial run suite.yaml --min w.rate=50
+    says "suspect node c: it differs from the rest of its delivery" "where 2 others have 2 CPUs"
+}
+
+@test "a failure that all nodes share is said once, with its last lines and no node to drain" {
+    nodes '[{name: "a"}, {name: "b"}, {name: "c"}]'
+    suite <<<"w: {command: 'echo unknown option >&2; exit 64', metrics: *rate}"
+    exits 3 seatrial run suite.yaml -o run
+    says "all 3 nodes that ran w failed alike"
+    [[ $(grep -c "| unknown option" <<<"$output") == 1 ]]
+    never_says "suspect"
+    holds '.fleet | .suspects == [] and .cordon == []' run/result.json
+}
