@@ -74,6 +74,11 @@ void judge_warn(Result *result)
     if (result->scored && result->record->header.partial)
         result_warn(result, WARN_PARTIAL,
                     "--only left workloads out, so the score is not comparable with the whole suite's");
+    const char *workload;
+    json_t *hidden;
+    json_object_foreach(result->record->header.piped, workload, hidden)
+        result_warn(result, WARN_PIPE, "%s: " PIPE_HIDES_FAILURE, workload,
+                    json_string_value(hidden) ?: "it");
     warn_of_changes(result);
     EACH(const CaseResult, each, result->cases) {
         if (!each->measured)

@@ -23,6 +23,7 @@ typedef struct {
     const char *suite_hash, *engine;
     bool partial;         /* --only left some workloads out */
     const char *left_out; /* their names, if the journal has them */
+    json_t *piped;        /* as the suite had it when the run began */
     bool swept;           /* --sweep gave a key several values */
     bool hep_score;       /* it is run in hep-score's place */
     bool imported;        /* it is made of other tools' logs */

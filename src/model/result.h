@@ -151,6 +151,7 @@ typedef struct {
 /* Why a warning is given, with the cause that matters most first. A terminal shows like ones as one. */
 typedef enum {
     WARN_UNRESTORED, /* the machine's settings were left changed */
+    WARN_PIPE,       /* a command could fail unseen */
     WARN_FLEET,
     WARN_STUDY,
     WARN_RETRIED,

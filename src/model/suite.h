@@ -80,6 +80,8 @@ typedef struct {
     const char *script; /* for sh -c */
 } CommandLine;
 
+#define PIPE_HIDES_FAILURE "a pipe hides failures: if %s fails, only the last command's exit code is seen"
+
 /* AUTO is TOGETHER, or NO if nothing shows a GPU on any of the nodes. A case's Needs say which. */
 typedef enum { EACH_GPU_NO, EACH_GPU_SINGLY, EACH_GPU_TOGETHER, EACH_GPU_AUTO } EachGpu;
 
@@ -169,6 +171,7 @@ typedef struct {
     bool swept;           /* --sweep gave a key several values */
     const char *left_out; /* the workloads that --only left out, with commas between; or NULL */
     const char *dir;      /* absolute; relative paths start here */
+    json_t *piped;        /* by workload, what can fail unseen, as PIPE_HIDES_FAILURE words it; or NULL */
     GPtrArray *secrets;   /* the values that must not be recorded, as far as this process knows them */
     json_t *resolved;     /* reads back as this suite, but for the secrets in engine.env */
     const char *hash;     /* SHA-256 of what is run and how it is judged, whatever the engine or spelling */

@@ -1,11 +1,18 @@
-/* Finds patterns in a log of any size and encoding, in constant memory. */
+/* Finds patterns in a log of any size and encoding, in bounded memory. */
 #pragma once
 
 #include "base/error.h"
 
 GRegex *match_compile(const char *pattern, Error **err);
 
-/* Looks for the last match in the last line of PATH that has one. A carriage return ends a line too,
- * and a terminal's escape sequences do not count. FOUND gets its first group (the match itself if there is no
- * group), or NULL if nothing matches; the caller frees it. */
-bool match_last(const char *path, const GRegex *regex, char **found, Error **err);
+typedef struct {
+    char *text; /* the pattern's first group, or the match itself if it has none; NULL if nothing matches */
+    char *cut_from; /* a longer number of which TEXT is only a part, or NULL */
+} Match;
+
+void match_clear(Match *match);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Match, match_clear)
+
+/* Looks for the last match in the last line of PATH that has one. A carriage return ends a line too, and a
+ * terminal's escape sequences do not count. It fails at a line that is too long to rule out. */
+bool match_last(const char *path, const GRegex *regex, Match *match, Error **err);

@@ -29,6 +29,7 @@ typedef struct {
     bool has_redop, has_root, counts_wrong;
     int width, check; /* the cells in half a row, and which of them is the check */
     long ranks;
+    double ranks_each; /* in one process: its threads times their GPUs */
     json_t *hosts;
     double peak, wrong;
     NcclRow row, first, last;
@@ -227,6 +228,7 @@ static void end_table(NcclTable *table, long line)
         tool_run_label(run->params, "collective", infer_collective(table));
     tool_run_add(run, "peak_busbw", table->peak, (Measure){ "GB/s" });
     tool_run_add(run, "wrong", table->wrong, (Measure){ .lower = true });
+    run->processes = (long)((double)table->ranks / fmax(table->ranks_each, 1));
     if (table->ranks) {
         g_autofree char *hosts = json_list_keys(table->hosts);
         json_object_set_new(run->params, "ranks", json_sprintf("%ld", table->ranks));
@@ -276,6 +278,8 @@ static bool read_remark(NcclTable *table, ToolLog *log, const char *text, long l
         if (!table->run || table->begun || table->headed)
             begin_table(table, log, line);
         table->begun = true;
+        table->ranks_each =
+            word_number(word_after(text, "nThread ")) * word_number(word_after(text, "nGpus "));
     } else if (g_str_has_prefix(text, "size ") && strstr(text, "busbw")) {
         if (!table->run || table->averaged)
             begin_table(table, log, line);
@@ -340,4 +344,5 @@ static void read_nccl_tests(ToolLog *log)
 const ToolFormat format_nccl_tests = { "nccl-tests",
                                        { "# nThread ", "# Collective test starting", "# Avg bus bandwidth" },
                                        "keep all that a program such as all_reduce_perf prints",
-                                       read_nccl_tests };
+                                       read_nccl_tests,
+                                       .counts_processes = true };

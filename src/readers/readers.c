@@ -46,15 +46,22 @@ static const SummaryReader *choose_reader(const AttemptOutput *output)
 static bool read_match(const AttemptOutput *output, const Metric *metric, Attempt *attempt, Error **err)
 {
     g_autoptr(GRegex) regex = match_compile(metric->match, err);
-    g_autofree char *found = NULL;
+    g_auto(Match) found = { 0 };
     double value;
     if (!regex || !match_last(output->log, regex, &found, err))
         return false;
-    if (!found) {
+    if (!found.text) {
         error_set(err, "no line of the output matches '%s'", metric->match);
         return error_hint(err, "compare the pattern with the log");
     }
-    if (!number_parse(g_strstrip(found), &value, err))
+    if (found.cut_from) {
+        g_autofree char *part = text_excerpt(found.text, 60), *whole = text_excerpt(found.cut_from, 60);
+        error_set(err, "the pattern took only part of a number: '%s' of '%s'", part, whole);
+        return error_hint(
+            err, "let the group take all of it, as (-?[0-9.]+(?:[eE][-+]?[0-9]+)?) does, and have it printed "
+                 "without thousands separators; in a list, write the comma next to the group");
+    }
+    if (!number_parse(g_strstrip(found.text), &value, err))
         return error_hint(err,
                           "make the group in '%s' take only the number, which needs a decimal point and no "
                           "thousands separators (LC_ALL: C in env may help)",
@@ -111,17 +118,25 @@ static void fail_with_rows(Attempt *attempt, Outcome outcome, const Error *error
 void readers_check(const AttemptOutput *output, Attempt *attempt)
 {
     g_autoptr(Error) err = NULL;
-    const Sample *ranks = attempt_sample(attempt, "ranks");
-    if (attempt->outcome != OUTCOME_OK)
-        return;
-    if (output->ranks && format_named(output->workload->reader) == &format_nccl_tests &&
-        (!ranks || ranks->value != (double)output->ranks)) {
-        error_set(&err, "expected %ld ranks, and the log lists %.0f", output->ranks,
-                  ranks ? ranks->value : 0);
-        error_hint(&err, "check that the program was built with MPI=1, and its -t and -g");
-    }
-    if (err || !read_all_declared(output, attempt, &err))
+    if (attempt->outcome == OUTCOME_OK && !read_all_declared(output, attempt, &err))
         fail_with_rows(attempt, OUTCOME_FAILED, err);
+}
+
+/* Processes that never found each other measure no link, and each prints a sound table of its own. That is
+ * a fault of the set-up. */
+static void check_processes(const AttemptOutput *output, const GPtrArray *runs, Attempt *attempt)
+{
+    EACH(const ToolRun, run, runs) {
+        if (attempt->outcome != OUTCOME_OK || !run->format->counts_processes ||
+            run->processes >= output->processes)
+            continue;
+        attempt_fail(attempt, OUTCOME_UNSTARTED,
+                     "%ld processes were to run as one job, and the log of %s lists %ld", output->processes,
+                     run->format->name, run->processes);
+        attempt_hint(
+            attempt,
+            "use launcher: mpi, and a program that was built with MPI=1 against the MPI of that mpirun");
+    }
 }
 
 static bool overlap(const ToolRun *a, const ToolRun *b)
@@ -186,6 +201,7 @@ static void collect_format(const AttemptOutput *output, const ToolFormat *format
         g_autofree char *ending = attempt->reason;
         attempt->reason = g_strconcat(ending, "; ", read->reason, NULL);
     }
+    check_processes(output, runs, attempt);
     readers_check(output, attempt);
 }
 

@@ -9,8 +9,8 @@
 typedef struct {
     const Workload *workload;
     const char *log, *results;
-    bool gpu;   /* it asked for one */
-    long ranks; /* how many the log must have; 0 if unknown */
+    bool gpu;       /* it asked for one */
+    long processes; /* how many at least were started as one job; 0 if it was not several */
 } AttemptOutput;
 
 typedef struct {

@@ -15,6 +15,7 @@ typedef struct {
     Attempt *attempt; /* it keeps its samples if it fails */
     json_t *params;   /* of strings: what was run. Runs that differ here are different cases */
     json_t *setting;  /* likewise, but these name a case only where they differ within an import */
+    long processes;   /* that took part, if its format counts them */
 } ToolRun;
 
 typedef struct {
@@ -29,6 +30,7 @@ struct ToolFormat {
     const char *marks[4]; /* a text that has any of these is in this format */
     const char *advice;   /* how to get this format from the tool */
     void (*read)(ToolLog *log);
+    bool counts_processes;
 };
 
 /* How a metric is measured. A unit must outlive the attempt. */

@@ -83,6 +83,8 @@ Run *run_create(const char *dir, const Suite *suite, json_t *origin, Error **err
     json_object_update(event, more);
     json_object_set_new(event, "home", run_home_to_json(&home));
     json_object_set_new(event, "swept", json_boolean(suite->swept));
+    if (suite->piped)
+        json_object_set(event, "piped", suite->piped);
     if (json_at(origin, "import")) /* this machine is not the one that was measured */
         json_object_set_new(event, "host", json_null());
     json_object_set_new(event, "engine", json_string(suite->engine.type));

@@ -35,8 +35,9 @@ bool workspace_announced(const Job *job)
     if (!job->member->workload->ready)
         return true;
     g_autoptr(GRegex) regex = match_compile(job->member->workload->ready, NULL);
-    g_autofree char *log = session_path(job->session, job->member->log), *found = NULL;
-    return match_last(log, regex, &found, NULL) && found;
+    g_autofree char *log = session_path(job->session, job->member->log);
+    g_auto(Match) found = { 0 };
+    return match_last(log, regex, &found, NULL) && found.text;
 }
 
 /* Tries it, since free blocks say nothing of quotas. */
@@ -48,6 +49,13 @@ static bool disk_is_full(const Session *session)
     bool full = (fd < 0 || !file_write_all(fd, zeros, sizeof zeros)) && (errno == ENOSPC || errno == EDQUOT);
     unlink(path);
     return full;
+}
+
+/* A command that calls mpirun itself chooses how many ranks a node gets, but must use every node. */
+static long least_processes(const Role *role)
+{
+    long count = (long)role->nodes * (role->own_mpirun ? 1 : role->ranks);
+    return count > 1 ? count : 0;
 }
 
 void workspace_read(const Job *job, bool overruled, CaseFacts *facts, Error **trouble)
@@ -65,10 +73,10 @@ void workspace_read(const Job *job, bool overruled, CaseFacts *facts, Error **tr
             file_sync(log, NULL);
     }
     if (!member->support && member->role.node == 0)
-        readers_collect(
-            &(AttemptOutput){ member->workload, log, results,
-                              member->resources.gpus != 0 || member->workload->gpu_in_engine_args },
-            attempt, facts);
+        readers_collect(&(AttemptOutput){ member->workload, log, results,
+                                          member->resources.gpus != 0 || member->workload->gpu_in_engine_args,
+                                          least_processes(&member->role) },
+                        attempt, facts);
     if (attempt->outcome == OUTCOME_STOPPED)
         return;
     /* A log that was cut off could end in half a number. */

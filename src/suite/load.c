@@ -5,6 +5,7 @@
 #include "model/template.h"
 #include "readers/formats.h"
 #include "suite/builtin.h"
+#include "suite/pipes.h"
 #include "suite/secrets.h"
 #include "suite/shapes.h"
 
@@ -102,6 +103,8 @@ static Suite *read_suite(const YamlNode *root, const char *dir, const Overrides 
         workload->own_builtin = workload->builtin && !workload->image && !suite->engine.builtin_image &&
                                 !json_object_get(workload->matrix, "image");
     }
+    if (!saved)
+        pipes_check(suite, workloads, &reading);
     resolve(suite, saved);
     secrets_gather(suite, &reading);
     return g_steal_pointer(&suite);

@@ -50,6 +50,7 @@ if [ -n "$profile" ]; then
 fi
 
 every=TRUE
+unset PRESET_OPTIONS PRESET_OPTIONS_VALUES
 [ "$options" = all ] || every=FALSE
 [ "$options" = all ] || export PRESET_OPTIONS="$options"
 export HOME="$home" PTS_USER_PATH_OVERRIDE="$home/" NUM_CPU_CORES="$cores" PTS_NPROC="$cores" FORCE_TIMES_TO_RUN=1 \
@@ -103,4 +104,40 @@ fi
 cat composite.xml
 # The file has no trace of the tests of a collection that were passed over.
 ! grep -E 'not installed|, skipping |is not supported' run.log || die "PTS left out part of $test"
-rm run.log
+
+# describe TEST OPTION ANSWER: what PTS says of a run with that answer, such as "Type: Add". A number is a
+# position in the menu, from 0, unless the menu's own entries are numbers.
+describe() {
+    { $as cat "$home"/test-profiles/*/"${1##*/}"/test-definition.xml \
+        "$home"/test-profiles/*/"${1##*/}"-[0-9]*/test-definition.xml 2>/dev/null || true; } |
+        OPTION=$2 ANSWER=$3 awk -v 'RS=<' '
+            { tag = text = $0; sub(/>.*/, "", tag); sub(/^[^>]*>/, "", text); gsub(/&amp;/, "\\&", text) }
+            tag == "Option" { id = title = ""; count = numeric = 0; split("", names) }
+            tag == "Identifier" { id = text }
+            tag == "DisplayName" { title = text }
+            tag == "Name" { names[count++] = text; numeric += text ~ /^[0-9.]+$/ }
+            tag == "/Option" && label == "" { label = "no such option" }
+            tag == "/Option" && id == ENVIRON["OPTION"] {
+                label = title
+                chosen = !numeric && (ENVIRON["ANSWER"] in names) ? names[ENVIRON["ANSWER"]] : ""
+            }
+            END {
+                name = chosen != "" ? chosen : ENVIRON["ANSWER"]
+                if (match(name, /^[^(][^(]+\(.*\)/)) sub(/ *\(.*/, "", name)
+                print label ": " name
+            }'
+}
+
+# PTS takes an answer that its menu lacks to mean the default, and passes over one for an option that the test
+# lacks. So each answer must show in what it says that it ran.
+sed -n 's/^ *[^ ]*\/[^ ]* \[\(.*\)\]$/\1 - /p' run.log >ran.txt
+sed -n 's/.*<Description>\([^<]*\)<.*/\1 - /p' composite.xml | sed 's/&amp;/\&/g' >>ran.txt
+printf '%s\n' "${PRESET_OPTIONS:-}" | tr ';' '\n' | sed 's/^ *//; s/ *$//; s/ *= */=/; /^$/d' | while IFS='=' read -r key answers; do
+    [ "$answers" != 'Test All Options' ] || continue
+    printf '%s\n' "$answers" | tr , '\n' | while read -r answer; do
+        described=$(describe "${key%.*}" "${key##*.}" "$answer")
+        grep -qF -e "$described - " ran.txt || grep -qF -e "${described%%: *}: $answers - " ran.txt ||
+            die "PTS did not run $key=$answer, but: $(sed -n '1s/ - $//p' ran.txt). Write TEST.OPTION=ENTRY as the test's menu has them"
+    done
+done
+rm run.log ran.txt

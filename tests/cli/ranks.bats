@@ -130,3 +130,26 @@ shim() {
     holds '.end == "exited" and .exit_code == 0' report1
     [[ $(grep -c ^SEATRIAL_SERVER= seen) == 2 && $(<seen) != *$right* ]]
 }
+
+@test "nccl-tests is not judged unless its log lists every process that was started" {
+    # table GPUS RANKS
+    cat >table <<'END'
+echo "# nThread 1 nGpus $1 minBytes 1048576 maxBytes 1048576"
+for rank in $(seq "$2"); do echo "#  Rank $((rank - 1)) Group 0 Pid $((100 + (rank - 1) / $1)) on host device 0"; done
+echo "#  size  count  type  redop  root  time  algbw  busbw  #wrong  time  algbw  busbw  #wrong"
+echo "  1048576  262144  float  sum  -1  20.7  50.54  50.54  0  20.7  50.54  50.54  0"
+printf '# Out of bounds values : 0 OK\n# Avg bus bandwidth : 50.54\n'
+END
+    suite <<'END'
+job:
+  launcher: torchrun
+  copies: 2
+  command: sh {{suite_dir}}/table $SHAPE
+  env: {SHAPE: "{{shape}}"}
+  matrix: {shape: [1 2, 4 8, 1 1, 4 4, 1 0]}
+  reader: nccl-tests
+END
+    runs_with 3
+    holds '[.cases[].verdict] == ["pass", "pass", "not-judged", "not-judged", "not-judged"]'
+    says "2 processes were to run as one job, and the log of nccl-tests lists 1" MPI=1
+}

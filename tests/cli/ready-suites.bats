@@ -56,6 +56,31 @@ END
         "'a;b' is not a test's name" "none is not a test profile"
 }
 
+# As pts_test_option.php has it: a number is first a position, then a name, and anything else is the last entry.
+@test "phoronix fails when PTS runs another option than the one that was asked for" {
+    cp -r "$ROOT/tests/fixtures/phoronix/counter" .
+    cp -r counter numeric
+    sed -i 's/>Ten</>1</; s/>Twenty</>2</' numeric/test-definition.xml
+    tool phoronix-test-suite <<'END'
+cd "$PTS_USER_PATH_OVERRIDE" && touch core.pt2so
+names=$(sed -n 's/.*<Name>\(.*\)<.Name>.*/\1/p' "test-profiles/$2/test-definition.xml")
+answer=$(echo "$PRESET_OPTIONS" | sed 's/;.*//; s/.*=//')
+case $answer in
+0 | 1) ran=$(echo "$names" | sed -n "$((answer + 1))p") ;;
+*) ran=$(echo "$names" | grep -Fx "$answer" || echo "$names" | tail -n 1) ;;
+esac
+mkdir -p test-results/seatrial
+echo "<PhoronixTestSuite><Result><Identifier>$2</Identifier><Description>Factor: $ran</Description>
+<Data><Entry><Value>5</Value></Entry></Data></Result></PhoronixTestSuite>" >test-results/seatrial/composite.xml
+END
+    exits 1 seatrial run phoronix --runs 1 --sweep test=./counter --json \
+        --sweep 'options=counter.factor=Ten,counter.factor=0,counter.factor=Tw,counter.factor=9,counter.factor=Ten;counter.size=Ten'
+    holds '[.cases[].verdict] == ["pass", "pass", "fail", "fail", "fail"]'
+    says "PTS did not run counter.factor=Tw, but: Factor: Twenty"
+    exits 1 seatrial run phoronix --runs 1 --sweep test=./numeric --sweep options=numeric.factor=1
+    says "PTS did not run numeric.factor=1, but: Factor: 2"
+}
+
 @test "openalpr fails when alpr skips an image or falls back to the CPU" {
     tool alpr <<'END'
 grep -q lbpgpu used.conf && echo "Error: GPU detector requested, but GPU extensions are not compiled." >&2

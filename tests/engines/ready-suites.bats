@@ -41,6 +41,8 @@ pts() { PHORONIX_STATE=$WORK/state unshare --net seatrial run phoronix --runs 1 
     exits 0 pts --sweep cpus=500m --sweep options=counter.factor=Twenty
     holds '.cases[0].metrics | .counter_twenty.value == 20 and .counter_ten == null'
     run ! grep -E '(Upload|Usage)[A-Za-z]*>TRUE' state/0/user-config.xml
+    exits 1 pts --sweep options=counter.factor=Thirty
+    says "PTS did not run counter.factor=Thirty, but: Factor: Ten"
     COUNTER_FAILS_AT=20 exits 1 pts
     holds '.cases[0].reason | contains("counter_twenty has no result")'
 }

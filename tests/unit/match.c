@@ -4,16 +4,27 @@
 
 enum { BLOCK = 1 << 20 };
 
-static char *search(const GString *log)
+static bool search_for(const char *pattern, const GString *log, Match *match, Error **err)
 {
     g_autofree char *path = NULL;
     auto_fd int fd = g_file_open_tmp(NULL, &path, NULL);
-    g_autoptr(GRegex) regex = match_compile("^rate ([0-9]+)", NULL);
-    char *found;
+    g_autoptr(GRegex) regex = match_compile(pattern, NULL);
     g_assert_true(file_write_all(fd, log->str, log->len));
-    g_assert_true(match_last(path, regex, &found, NULL));
+    bool searched = match_last(path, regex, match, err);
     unlink(path);
-    return found;
+    return searched;
+}
+
+static char *find(const char *pattern, const GString *log)
+{
+    g_auto(Match) match = { 0 };
+    g_assert_true(search_for(pattern, log, &match, NULL));
+    return g_strdup(match.text);
+}
+
+static char *search(const GString *log)
+{
+    return find("^rate ([0-9]+)", log);
 }
 
 static void fill(GString *log, char c, size_t count)
@@ -54,7 +65,78 @@ static void test_no_part_of_an_overlong_line_is_taken_for_a_line(void)
     g_string_append(log, "rate 9");
     fill(log, 'x', BLOCK - 6);
     g_autofree char *found = search(log);
-    g_assert_cmpstr(found, ==, "7");
+    g_assert_cmpstr(found, ==, "8");
+}
+
+static void test_a_figure_on_a_long_line_counts_wherever_it_is(void)
+{
+    static const struct {
+        const char *pattern, *before, *after, *found;
+        char filler;
+    } cases[] = {
+        { "rate ([0-9]+)", "", " rate 25\n", "25", 'x' },
+        { "rate ([0-9]+)", "rate 25 ", "", "25", '\0' },
+        { "([0-9.]+) fps", "", " 25 fps\n", "25", '.' },
+        { "^rate.* ([0-9]+) fps$", "rate ", " 25 fps\nend\n", "25", 'x' },
+        { "rate ([0-9]+)", "", "\n", "100", 'x' },
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(GString) log = g_string_append(g_string_new("rate 100 fps\n"), cases[i].before);
+        fill(log, cases[i].filler, 2 * BLOCK + 5);
+        g_autofree char *found = find(cases[i].pattern, g_string_append(log, cases[i].after));
+        g_assert_cmpstr(found, ==, cases[i].found);
+    }
+}
+
+static void test_a_line_too_long_to_search_lets_no_earlier_one_answer(void)
+{
+    g_autoptr(GString) log = g_string_new("rate 100\nrate 25 ");
+    g_autoptr(Error) err = NULL;
+    g_auto(Match) match = { 0 };
+    fill(log, 'x', 65 * (size_t)BLOCK);
+    g_assert_false(search_for("rate ([0-9]+)", log, &match, &err));
+    g_assert_cmpstr(err->message, ==,
+                    "the output has a line of more than 64 MiB, which is too long to search");
+}
+
+static void test_a_number_that_is_cut_is_noticed(void)
+{
+    static const struct {
+        const char *pattern, *line, *whole;
+    } cases[] = {
+        { "([0-9.]+) fps", "1,234 fps", "1,234" },
+        { "done, rate ([0-9.]+)", "done, rate 12,34,567.5", "12,34,567.5" },
+        { "rate ([0-9.]+)", "rate 12,5", "12,5" },
+        { "rate ([0-9.]+)", "rate 1.234,5", "1.234,5" },
+        { "rate ([0-9.]+)", "rate 1'234", "1'234" },
+        { "([0-9]+) fps", "1\u202f234 fps", "1\u202f234" },
+        { "rate ([0-9.]+)", "rate 1.2e-03", "1.2e-03" },
+        { "([0-9.]+) s", "1.2E+03 s", "1.2E+03" },
+        { "rate (\\d+).*", "rate 12.5 fps", "12.5" },
+        { "(\\d+) s", "took .5 s", ".5" },
+        { ".*(\\d+) fps", "1234 fps", "1234" },
+        { "([0-9.]+) dB", "gain -3.5 dB", "-3.5" },
+        { "([0-9.]+)elapsed", "1:23.45elapsed", "1:23.45" },
+        { "rate ([0-9.]+)", "rate 12, 13" },
+        { "rate (\\d+)", "rate 12." },
+        { "rate (\\d+)", "rate 12events" },
+        { "(\\d+) fps", "wait...12 fps" },
+        { "(\\d+) fps", "run-12 fps" },
+        { "([0-9.]+)$", "1.5,2.5" },
+        { "^rate,(\\d+)", "rate,12,345" },
+        { "^\\d+,(\\d+)", "12,345" },
+        { "rate (\\d+)\\.\\d+", "rate 12.5" },
+        { "gpu0:(\\d+)", "gpu0:55" },
+        { "rate (\\S+)", "rate -1.2e-03" },
+        { "rate( *\\d+ *)", "7 rate 12 5" },
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(GString) log = g_string_new(cases[i].line);
+        g_auto(Match) match = { 0 };
+        g_assert_true(search_for(cases[i].pattern, log, &match, NULL));
+        g_assert_nonnull(match.text);
+        g_assert_cmpstr(match.cut_from, ==, cases[i].whole);
+    }
 }
 
 int main(int argc, char **argv)
@@ -68,5 +150,10 @@ int main(int argc, char **argv)
                     test_no_part_of_an_overlong_line_is_taken_for_a_line);
     g_test_add_func("/match/a-move-of-the-cursor-joins-no-numbers",
                     test_a_move_of_the_cursor_joins_no_numbers);
+    g_test_add_func("/match/a-figure-on-a-long-line-counts-wherever-it-is",
+                    test_a_figure_on_a_long_line_counts_wherever_it_is);
+    g_test_add_func("/match/a-line-too-long-to-search-lets-no-earlier-one-answer",
+                    test_a_line_too_long_to_search_lets_no_earlier_one_answer);
+    g_test_add_func("/match/a-number-that-is-cut-is-noticed", test_a_number_that_is_cut_is_noticed);
     return g_test_run();
 }

@@ -1,0 +1,47 @@
+#include "readers/cut-number.h"
+
+#include <glib.h>
+#include <stdbool.h>
+#include <string.h>
+
+enum { CONTEXT = 64 };
+
+/* A minus is a sign unless it follows a word. Commas that make no one number, as in 1.5,2.5, part a list. */
+#define SIGN "(?:(?<![\\w)\\]-])-)?"
+#define THOUSANDS "(?:[,']|\\xc2\\xa0|\\xe2\\x80\\xaf)"
+#define GROUPED "\\d{1,3}(?:" THOUSANDS "\\d\\d)*(?:" THOUSANDS "\\d{3})+(?:[.,]\\d+)?"
+#define DECIMAL_COMMA "\\d+(?:\\.\\d{3})*,\\d+"
+#define PLAIN "\\d+(?::\\d\\d(?!\\d))*(?:\\.\\d+|\\.(?=[eE][-+]?\\d))?|(?<![\\w.])\\.\\d+"
+#define NUMBER SIGN "(?:(?<!\\d,)(?:" GROUPED "|" DECIMAL_COMMA ")(?![.,]?\\d)|" PLAIN ")(?:[eE][-+]?\\d+)?"
+
+static bool spells(const char *pattern, char separator, bool before)
+{
+    g_autofree char *plain = g_strdup_printf(before ? "%c(" : ")%c", separator),
+                    *escaped = g_strdup_printf(before ? "\\%c(" : ")\\%c", separator);
+    return strstr(pattern, escaped) || (separator != '.' && strstr(pattern, plain));
+}
+
+/* A comma on either side shows that the line is a list. */
+static bool is_meant(const char *pattern, char separator, bool before)
+{
+    return g_ascii_ispunct(separator) &&
+           (spells(pattern, separator, before) || (separator == ',' && spells(pattern, ',', !before)));
+}
+
+char *cut_number(const char *pattern, const char *line, size_t length, size_t start, size_t end)
+{
+    g_autoptr(GRegex) number = g_regex_new(NUMBER, G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) info = NULL;
+    for (g_regex_match_full(number, line, (gssize)MIN(length, end + CONTEXT),
+                            (int)(start - MIN(start, CONTEXT)), 0, &info, NULL);
+         g_match_info_matches(info); g_match_info_next(info, NULL)) {
+        int from, to;
+        g_match_info_fetch_pos(info, 0, &from, &to);
+        if ((size_t)to <= start || (size_t)from >= end)
+            continue;
+        if (((size_t)from < start && !is_meant(pattern, line[start - 1], true)) ||
+            ((size_t)to > end && !is_meant(pattern, line[end], false)))
+            return g_match_info_fetch(info, 0);
+    }
+    return NULL;
+}
