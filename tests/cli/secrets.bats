@@ -7,19 +7,22 @@ export KEY=opensesame-0123456789
 
 suite() { { printf 'repeat: 1\ntelemetry: false\nworkloads:\n' && sed 's/^/  /'; } >suite.yaml; }
 
-# zip_lacks TEXT: a zip of the run, made without the secret, has it in no file and no name.
+# lacks DIR TEXT...: no file in DIR has any of them, in its content or its name.
+lacks() { ! grep -rF -f <(printf '%s\n' "${@:2}") "$1" <(find "$1"); }
+
+# zip_lacks TEXT...: nor has a zip of the run, made without the secret.
 zip_lacks() {
     exits 0 env -u KEY seatrial report out -o out.zip
     rm -rf unzipped
     python3 -m zipfile -e out.zip unzipped
-    [[ -z $(grep -rlF -- "$1" unzipped) && $(find unzipped) != *"$1"* ]]
+    lacks unzipped "$@"
 }
 
-# nowhere TEXT: nor has what the last command printed, or the run's directory.
+# nowhere TEXT...: nor has what the last command printed, or the run's directory.
 nowhere() {
-    never_says "$1"
-    [[ -z $(grep -rlF -- "$1" out) && $(find out) != *"$1"* ]]
-    zip_lacks "$1"
+    for text in "$@"; do never_says "$text"; done
+    lacks out "$@"
+    zip_lacks "$@"
 }
 
 # Runs until the file "open" is there, having left the secret in its log and its results.
@@ -94,8 +97,7 @@ END
         exits 1 seatrial run suite.yaml -o out --json
     holds '[.cases[].verdict] == ["fail", "fail", "fail", "pass", "fail"] and (.cases[3].app.name | test("^[*]+$"))'
     says 'found the string \"****'
-    nowhere opens
-    nowhere 80417295513
+    nowhere opens 80417295513
 }
 
 @test "a secret is masked across blocks, line by line, in a URL, and when another is part of it" {
@@ -108,8 +110,7 @@ w:
     echo "$KEY" | sed 's/@/%40/'
 END
     SHORT=open KEY=open@sesame PEM=$'first-line\nsecond-line\n' exits 0 seatrial run suite.yaml -o out
-    nowhere sesame
-    nowhere second-line
+    nowhere sesame second-line
 }
 
 @test "masking changes no file outside the run, whatever links to it" {
@@ -145,7 +146,7 @@ END
     zip_lacks 1234.56789
     exits 0 seatrial resume out --json
     holds '.cases[0] | .metrics.rate.samples == [91234.56789] and .app.login == "as **********"'
-    [[ -z $(grep -rl 1234.56789 out/attempts) ]]
+    lacks out/attempts 1234.56789
 }
 
 @test "so does one that failed, with no secret set" {
@@ -188,8 +189,7 @@ END
     never_says swordfish
     exits 3 seatrial run suite.yaml -o out
     says "no login with ********** or *********"
-    nowhere letmein
-    nowhere swordfish
+    nowhere letmein swordfish
     holds '.engine.env == {REGISTRY_TOKEN: "(not saved)", HTTPS_PROXY: "(not saved)", CACHE: "/var/cache"}' out/suite.json
     [[ $(sort -u given) == "letmein-77 http://me:swordfish@127.0.0.1:9 /var/cache" ]]
     HTTPS_PROXY=http://127.0.0.1:9 exits 3 seatrial resume out

@@ -54,6 +54,21 @@ metrics: {n: {min: 41}}'
     done
 }
 
+@test "a container's secret is masked when the runner is killed" {
+    suite 'command: echo "$PASSWORD" >/results/copy; echo "got $PASSWORD"; sleep 6012
+secrets: [PASSWORD]'
+    for engine in podman docker apptainer; do
+        PASSWORD=hunter22 seatrial run suite.yaml -e $engine -o $engine >/dev/null 2>&1 3>&- &
+        eventually grep -qs got $engine/attempts/w/1/output.log
+        kill -KILL $!
+        eventually test ! -e $engine/attempts/w/1.seatrial-unmasked
+        [[ $(log $engine) == *'got ********'* ]]
+        run ! grep -r hunter22 $engine
+        exits 3 seatrial resume $engine
+        left_nothing $engine
+    done
+}
+
 @test "the image's entry point runs, as its own user, with no shell in the image" {
     printf 'repeat: 1\nworkloads:\n  w: {image: %s}\n  given: {image: %s, args: ["$(id)", "two words"]}\n  dir: {image: %s}\n' \
         "$NO_SHELL" "$NO_SHELL" "$IMAGE" >suite.yaml
