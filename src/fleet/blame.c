@@ -131,7 +131,10 @@ static GPtrArray *find_common_failure(const Record *record, const LikeCases *lik
 
 static void state_common_failure(const Record *record, const GPtrArray *failed, guint nodes)
 {
+    /* One that also lags is shown as a suspect, and so cannot speak for the others. */
     const CaseResult *first = failed->pdata[0];
+    EACH(const CaseResult, each, failed)
+        first = first->standing.lag ? each : first;
     const Claim *decisive;
     claims_verdict(first->claims, &decisive);
     Claim claim = *decisive;

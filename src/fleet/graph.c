@@ -39,27 +39,36 @@ static void find_racks(PairGraph *graph, Pool *pool)
             test->one->rack->open = test->other->rack->open = true;
 }
 
+/* Finds the end for NODE, and adds it if it is new. */
+static PairEnd *end_of(PairGraph *graph, GHashTable *by_name, const Node *node, Delivery *delivery,
+                       Pool *pool)
+{
+    const char *name = node->name ?: "?";
+    PairEnd *end = g_hash_table_lookup(by_name, name);
+    if (!end) {
+        g_ptr_array_add(graph->ends, end = pool_alloc(pool, sizeof *end));
+        *end = (PairEnd){ node, delivery_kind(delivery, node), .tests = pool_array(pool),
+                          .met = pool_array(pool) };
+        g_hash_table_insert(by_name, (void *)name, end);
+    }
+    return end;
+}
+
 PairGraph pair_graph(const GPtrArray *results, Delivery *delivery, Pool *pool)
 {
     PairGraph graph = { pool_array(pool), pool_array(pool), pool_array(pool) };
     GHashTable *by_name = pool_text_table(pool);
     EACH(CaseResult, result, results) {
+        const GPtrArray *team = result->bench_case->team;
+        PairEnd *one = end_of(&graph, by_name, team->pdata[0], delivery, pool),
+                *other = end_of(&graph, by_name, team->pdata[1], delivery, pool);
         PairTest *test = pool_alloc(pool, sizeof *test);
-        *test = (PairTest){ result, .sound = result->standing.sound, .poor = result->standing.complaint };
-        EACH(const Node, node, result->bench_case->team) {
-            const char *name = node->name ?: "?";
-            PairEnd *end = g_hash_table_lookup(by_name, name);
-            if (!end) {
-                g_ptr_array_add(graph.ends, end = pool_alloc(pool, sizeof *end));
-                *end = (PairEnd){ node, delivery_kind(delivery, node), .tests = pool_array(pool),
-                                  .met = pool_array(pool) };
-                g_hash_table_insert(by_name, (void *)name, end);
-            }
-            end->good |= test->sound;
-            g_ptr_array_add(end->tests, test);
-            *(node_index ? &test->other : &test->one) = end;
-        }
-        pair_meet(test->one, test->other);
+        *test = (PairTest){ result, one, other, result->standing.sound, result->standing.complaint != NULL };
+        one->good |= test->sound;
+        other->good |= test->sound;
+        g_ptr_array_add(one->tests, test);
+        g_ptr_array_add(other->tests, test);
+        pair_meet(one, other);
         g_ptr_array_add(graph.tests, test);
     }
     find_racks(&graph, pool);

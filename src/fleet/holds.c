@@ -74,7 +74,8 @@ static Claim claim_figure(Result *result, const Workload *workload, const Metric
 
 void holds_claim_figures(Result *result, const LikeCases *like)
 {
-    g_autoptr(GHashTable) made = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autoptr(GHashTable) made = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                          told = g_hash_table_new(NULL, NULL);
     EACH(CaseResult, each, like->cases) {
         if (!each->measured || each->standing.complaint || each->standing.starved)
             continue;
@@ -84,14 +85,13 @@ void holds_claim_figures(Result *result, const LikeCases *like)
                 continue;
             const void *key = metric->peers ? (const void *)metric->peers : metric->declared;
             Claim *claim = g_hash_table_lookup(made, key);
-            bool repeated = claim;
             if (!claim) {
                 g_hash_table_insert(made, (void *)key, claim = g_new(Claim, 1));
                 *claim = claim_figure(result, like->workload, metric);
             }
             case_claim(each, *claim);
             if (each->reason == claim->text)
-                each->standing.echoes = repeated;
+                each->standing.echoes = !g_hash_table_add(told, claim);
             each->standing.sound &= claim->state != CLAIM_UNPROVEN;
         }
     }

@@ -113,7 +113,8 @@ typedef enum {
 
 extern const char *const flag_names[FLAG_KIND_COUNT];
 
-/* Something that may have disturbed an attempt's figures. It changes no verdict. */
+/* Something that may have disturbed an attempt's figures. It changes no verdict, except that a fleet does
+ * not blame a node that was starved. */
 typedef struct {
     FlagKind kind;
     const Step *step;

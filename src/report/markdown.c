@@ -91,9 +91,10 @@ static void add_studies(Page *page, const Result *result)
 static void add_failures(Page *page, const Result *result)
 {
     const GPtrArray *cases = cases_worst_first(result, page->pool);
+    guint count = 0;
     EACH(const CaseResult, each, cases) {
-        if (each_index == MOST_ITEMS || !each->reason)
-            break;
+        if (!each->reason || each->standing.echoes || count++ >= MOST_ITEMS)
+            continue;
         page_add(page, "## %s: %s\n\nReason: %s\n\n", escaped(page, each->bench_case->label),
                  verdict_name(each->verdict), escaped(page, each->reason));
         if (each->evidence && each->evidence->tail)

@@ -63,5 +63,6 @@ END
     says "all 3 nodes that ran w failed alike"
     [[ $(grep -c "| unknown option" <<<"$output") == 1 ]]
     never_says "suspect"
+    [[ $(seatrial report run -f markdown | grep -c "unknown option") == 1 ]]
     holds '.fleet | .suspects == [] and .cordon == []' run/result.json
 }

@@ -132,17 +132,14 @@ static void count_part(Score *score, Part part, bool has_healthy_peers, bool nam
  * through healthy parts alone. Returns whether the fleet has any fault that a test can cross. */
 static bool count_parts(const MadeUpFleet *fleet, const Named *named, Score *score)
 {
-    int healthy[MOST_NODES] = { 0 }, left[MOST_NODES] = { 0 }, sound = 0, open = 0, reached = 0, paired = 0;
+    int healthy[MOST_NODES] = { 0 }, sound = 0, open = 0, paired = 0;
     bool faulty = false;
-    for (int n = 0; n < fleet->count; n++) {
+    for (int n = 0; n < fleet->count; n++)
         healthy[rack_of(fleet, n)] += !is_bad(&fleet->nodes[n]);
-        left[rack_of(fleet, n)] += fleet->nodes[n].loss == 0;
-    }
     for (int rack = 0; rack < rack_count(fleet); rack++) {
         bool way_out = fleet->uplink_loss[rack] == 0 && fleet->spine_loss == 0;
         sound += way_out ? healthy[rack] : 0;
         open += way_out && healthy[rack];
-        reached += healthy[rack] > 0;
         paired += healthy[rack] > 1;
     }
     for (int n = 0; n < fleet->count; n++) {

@@ -244,8 +244,9 @@ static void test_a_gate_that_all_miss_fails_once_and_hides_no_outlier(void)
     MadeUpFleet *fleet = fleet_of(4);
     fleet->alone = "min: 200";
     ASSERT_GIVES(fleet, "fail");
-    fleet->nodes[1].loss = 0.5;
-    ASSERT_GIVES(fleet, "fail: node n1");
+    fleet->nodes[0].loss = 0.5;
+    ASSERT_GIVES(fleet, "fail: node n0");
+    g_assert_nonnull(claim_of(fleet, CLAIM_BROKEN, "all 4 nodes that ran alone failed alike, as on n1"));
 }
 
 static void test_a_starved_node_is_not_judged(void)

@@ -58,7 +58,7 @@ static void add_failures(Page *page, const GPtrArray *cases)
 {
     guint count = 0;
     EACH(const CaseResult, each, cases) {
-        if (!each->reason || count++ >= MOST_FAILURES)
+        if (!each->reason || each->standing.echoes || count++ >= MOST_FAILURES)
             continue;
         if (count == 1)
             html_heading(page, "Cases that did not pass");
