@@ -67,7 +67,7 @@ json_t *node_to_json(const Node *node, const GpuOffer *offer)
         json_object_set_new(object, "exclusive", json_true());
     if (!offer && node->gpus.present > 0)
         json_object_set_new(object, "gpus_present", json_figure(node->gpus.present));
-    if (offer && offer->resource && !text_is(offer->resource, vendor->resources[0]))
+    if (offer && offer->resource && !text_is(offer->resource, gpu_vendor_or_usual(vendor)->resources[0]))
         json_object_set_new(object, "gpu_resource", json_text(offer->resource));
     if (offer && offer->device_class)
         json_object_set_new(object, "gpu_class", json_text(offer->device_class));

@@ -21,8 +21,8 @@ static void replay(const Suite *suite, char **lines)
     g_autoptr(Result) result = result_from_record(record);
     g_autoptr(Pool) pool = pool_new();
     GPtrArray *runs = pool_array(pool);
-    g_ptr_array_add(runs, &(Contender){ "base", result });
-    g_ptr_array_add(runs, &(Contender){ "new", result });
+    g_ptr_array_add(runs, &(ComparedRun){ "base", result });
+    g_ptr_array_add(runs, &(ComparedRun){ "new", result });
     const Comparison *comparison = compare_runs(runs, 0.03, pool);
     char *texts[] = { report_text(result, "dir"),        report_html(result, "dir"),
                       report_markdown(result, "dir"),    report_json(result, NULL),

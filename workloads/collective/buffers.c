@@ -12,9 +12,10 @@ static bool place_on_gpu(Buffers *buffers, size_t size, Error **err)
     uint32_t zeros[2] = { 0 };
     DeviceBuffer *sent;
     if (!(buffers->lay = device_kernel(gpu, "collective", "lay_pattern", err)) ||
-        !(buffers->count_wrong = device_kernel(gpu, "collective", "count_wrong", err)))
+        !(buffers->count_wrong = device_kernel(gpu, "collective", "count_wrong", err))) {
         error_cause(err, CAUSE_SETUP);
-    return error_hint(err, "build with an nvcc in PATH that is no newer than the driver");
+        return error_hint(err, "build with an nvcc in PATH that is no newer than the driver");
+    }
     if (!(buffers->tally = buffer_new(gpu, sizeof zeros, zeros, err)) ||
         !(sent = buffer_new(gpu, size, NULL, err)) || !(buffers->received = buffer_new(gpu, size, NULL, err)))
         return false;

@@ -218,9 +218,9 @@ DeviceBuffer *buffer_new(Device *device, size_t size, const void *initial, Error
         error_set(err, "its limit is %s", bytes_rounded((double)info->largest_buffer).text);
     else
         handle = device->driver->allocate(device->state, MAX(size, 1), err);
-    if (!handle)
+    if (!handle) {
         error_cause(err, CAUSE_SETUP);
-    if (handle) {
+    } else {
         DeviceBuffer *buffer = g_new(DeviceBuffer, 1);
         *buffer = (DeviceBuffer){ device, handle, size };
         g_ptr_array_add(device->buffers, buffer);
