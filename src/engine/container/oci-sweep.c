@@ -57,12 +57,16 @@ static bool try_to_remove(const Session *session, const char *name, Error **err)
 bool oci_remove_container(const Session *session, const char *name)
 {
     g_autoptr(Error) err = NULL;
-    for (double deadline = clock_now() + BUSY_S; clock_now() < deadline; g_usleep(BUSY_PAUSE_US))
-        if (try_to_remove(session, name, &err))
-            return true;
-    session_say(session, "could not remove the container %s, which `seatrial clean` will find: %s", name,
-                err->message);
-    return false;
+    double deadline = clock_now() + BUSY_S;
+    while (!try_to_remove(session, name, &err)) {
+        if (clock_now() > deadline) {
+            session_say(session, "could not remove the container %s, which `seatrial clean` will find: %s",
+                        name, err->message);
+            return false;
+        }
+        g_usleep(BUSY_PAUSE_US);
+    }
+    return true;
 }
 
 static bool is_running(const Session *session, const char *name)
