@@ -115,12 +115,14 @@ static bool log_facts(Run *run, const Case *bench_case, const CaseFacts *facts, 
 }
 
 /* The digest with which BENCH_CASE, or another case that names the same image, has been measured; or NULL. */
-static const char *measured_digest(const Record *record, const Case *bench_case, const char *image)
+static const char *measured_digest(const Record *record, const Case *bench_case, const CaseFacts *now)
 {
     if (bench_case->runs && bench_case->facts.digest)
         return bench_case->facts.digest;
+    if (!now->digest) /* its image is pulled only on use */
+        return NULL;
     EACH(const Case, other, record->cases)
-        if (other->runs && other->facts.digest && text_is(other->facts.image, image))
+        if (other->runs && other->facts.digest && text_is(other->facts.image, now->image))
             return other->facts.digest;
     return NULL;
 }
@@ -137,8 +139,7 @@ static bool prepare_case(Run *run, Session *session, Case *bench_case, GHashTabl
             session->engine->prepare(session, member, member->support ? &unused : &facts, &cause);
     if (interrupt_signal())
         return true;
-    const char *digest =
-        !cause && facts.digest ? measured_digest(run->record, bench_case, facts.image) : NULL;
+    const char *digest = !cause ? measured_digest(run->record, bench_case, &facts) : NULL;
     if (digest && !text_is(digest, facts.digest)) {
         error_set(&cause,
                   "its image has changed since the run began, so new samples would not belong with the old");

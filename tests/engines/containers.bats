@@ -234,6 +234,24 @@ END
     done
 }
 
+@test "a case that has yet to run does not resume on a tag that has moved since another case ran" {
+    local moving=localhost/moving:1
+    podman pull -q "$IMAGE"
+    podman pull -q "$NO_SHELL"
+    podman tag "$IMAGE" $moving
+    IMAGE=$moving suite "command: [/bin/echo]
+mounts: [{source: late, target: /late}]"
+    echo "  first: {image: $moving, command: [/bin/echo]}" >>suite.yaml
+    exits 3 seatrial run suite.yaml -e podman -o out
+    mkdir late
+    podman tag "$NO_SHELL" $moving
+    exits 3 seatrial resume out
+    says 'its image has changed since the run began'
+    podman tag "$IMAGE" $moving
+    exits 0 seatrial resume out
+    podman rmi $moving
+}
+
 @test "clean removes a killed run's container, and neither a live run's nor a stranger's" {
     for engine in podman docker; do
         start_waiting $engine 7004
