@@ -4,7 +4,10 @@
 
 #define BUILTINS(X) X(track) X(risk) X(matmul) X(memory) X(collective)
 
-/* A builtin's exit codes under seatrial. */
+/* seatrial sets this, and a builtin's exit code then says whose fault it was. Without it, 2 is for whatever
+ * is found before the start, and 1 for the rest. */
+#define BUILTIN_FAULTS_VARIABLE "SEATRIAL_TELL_FAULTS"
+
 enum {
     BUILTIN_EXIT_WRONG = 1, /* a wrong answer, or a device that failed */
     BUILTIN_EXIT_SETUP = 2, /* its arguments, too little memory, or a library that is missing */

@@ -2,6 +2,7 @@
 #include "base/os/cpus.h"
 #include "base/quantity.h"
 #include "gpu/api.h"
+#include "model/builtins.h"
 #include "model/template.h"
 #include "plan/cases.h"
 
@@ -179,6 +180,8 @@ static void fill_command(Member *member, const Suite *suite, json_t *params, lon
     json_t *text;
     json_object_foreach(workload->env, name, text)
         g_ptr_array_add(scope.env, pool_printf(pool, "%s=%s", name, expand(json_string_value(text), &scope)));
+    if (member->builtin)
+        g_ptr_array_add(scope.env, BUILTIN_FAULTS_VARIABLE "=1");
     add_gpu_variables(scope.env, member);
     member->env = words_end(scope.env);
     member->files = json_keep(pool, json_object());

@@ -35,6 +35,7 @@ json_t *run_describe(const Suite *suite, Error **err)
             json_array_append_new(cases, describe_case(run, &session, bench_case));
     }
     session_close(&session);
-    secrets_mask_error(run->secrets, *err);
+    if (err)
+        secrets_mask_error(run->secrets, *err);
     return cases;
 }
