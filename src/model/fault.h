@@ -12,5 +12,4 @@ typedef enum {
 Fault fault_of(const Record *record, const Case *bench_case, const Attempt *attempt);
 
 /* What to do about a fault of the set-up, if the attempt has no hint of its own. */
-#define SETUP_HINT                                                                                           \
-    "its last lines say what is wrong with the set-up; after mending the machine, resume the run"
+#define SETUP_HINT "mend what its last lines name; then resume, or run anew if you changed the suite"

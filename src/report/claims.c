@@ -50,12 +50,18 @@ static GPtrArray *gather(const GPtrArray *claims, Pool *pool)
 GPtrArray *claims_clauses(const GPtrArray *claims, ClaimState state, const char *unit, Pool *pool)
 {
     GPtrArray *clauses = pool_array(pool);
-    EACH(const AlikeClaims, group, gather(claims, pool))
-        if (group->claim->state == state)
-            g_ptr_array_add(clauses,
-                            unit && group->count > 1
-                                ? pool_printf(pool, "%s (%u %ss)", group->claim->text, group->count, unit)
-                                : (void *)group->claim->text);
+    EACH(const AlikeClaims, group, gather(claims, pool)) {
+        const Claim *claim = group->claim;
+        if (claim->state != state)
+            continue;
+        /* "Ran to its end" names nothing, so by itself it would seem to speak for the whole run. */
+        bool nameless =
+            state == CLAIM_HELD && (claim->topic == ABOUT_COMPLETION || claim->topic == ABOUT_HARDWARE);
+        g_ptr_array_add(clauses, unit && (group->count > 1 || nameless)
+                                     ? pool_printf(pool, "%s (%u %s%s)", claim->text, group->count, unit,
+                                                   plural(group->count))
+                                     : (void *)claim->text);
+    }
     return clauses;
 }
 
