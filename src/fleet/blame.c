@@ -95,11 +95,12 @@ static bool failed_alike(const Record *record, const CaseResult *one, const Case
     return x && y && x->layer == y->layer;
 }
 
-/* A failure of the only team says something of the fabric, if smaller teams have shown that teams work. */
+/* A failure of the only team says something of the fabric, if smaller teams have run the same command. */
 static bool other_teams_ran(const Record *record, const Workload *workload)
 {
     EACH(const Case, bench_case, record->cases)
-        if (bench_case->workload != workload && bench_case->team->len > 1 && bench_case->runs)
+        if (bench_case->workload != workload && bench_case->team->len > 1 && bench_case->runs &&
+            workloads_run_the_same(bench_case->workload, workload))
             return true;
     return false;
 }
@@ -109,8 +110,12 @@ static GPtrArray *find_common_failure(const Record *record, const LikeCases *lik
 {
     g_autoptr(GPtrArray) failed = g_ptr_array_new();
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+    /* A node that could not even start the workload says nothing of why the others failed. */
+    bool any_started = false;
+    EACH(const CaseResult, each, like->cases)
+        any_started |= !each->bench_case->blocked;
     EACH(CaseResult, each, like->cases) {
-        if (each->standing.starved)
+        if (each->standing.starved || (any_started && each->bench_case->blocked))
             continue;
         bool fails = each->verdict == VERDICT_FAIL || attempt_failed(each);
         if (fails ? failed->len && !failed_alike(record, failed->pdata[0], each) : each->bench_case->runs)
@@ -123,9 +128,12 @@ static GPtrArray *find_common_failure(const Record *record, const LikeCases *lik
                 g_hash_table_add(names, (void *)node->name);
     }
     *nodes = g_hash_table_size(names);
-    bool enough =
-        *nodes > 1 &&
-        (failed->len > 1 || (!other_teams_ran(record, like->workload) && attempt_failed(failed->pdata[0])));
+    if (*nodes < 2)
+        return NULL;
+    /* After an exit code of 0, only the reading of its output can have failed. */
+    const CaseResult *first = failed->pdata[0];
+    bool enough = failed->len > 1 || (attempt_failed(first) && (first->evidence->exit_code == 0 ||
+                                                                !other_teams_ran(record, like->workload)));
     return enough ? g_steal_pointer(&failed) : NULL;
 }
 

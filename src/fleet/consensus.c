@@ -79,15 +79,15 @@ static void describe_all(Peers *peers)
     peers->deviation = MAD_TO_DEVIATION * stats_median(distances, peers->count);
 }
 
-/* Whether the figures that are within the limit are too far apart to vouch for each other. */
-static bool are_at_odds(const Peers *peers, Ranking ranking, const ConsensusRules *rules)
+/* Sets whether the figures that are within the limit are too far apart to vouch for each other. */
+static void weigh_agreement(Peers *peers, Ranking ranking, const ConsensusRules *rules)
 {
     guint within = 0;
     while (within < ranking.count && ranking.at[within] >= sign_of(peers) * peers->limit)
         within++;
     double apart = fmax(MOST_APART, rules->effect * MOST_APART / CEILING);
-    return within > 1 &&
-           (peers->best.count == 1 || is_behind(ranking.at[within - 1], ranking.at[0], apart, rules->slack));
+    peers->far_apart = within > 1 && is_behind(ranking.at[within - 1], ranking.at[0], apart, rules->slack);
+    peers->at_odds = peers->far_apart || (within > 1 && peers->best.count == 1);
 }
 
 static void set_limit(Peers *peers, const ConsensusRules *rules)
@@ -122,7 +122,7 @@ void consensus_find(Peers *peers, const ConsensusRules *rules, const Consensus *
         peers->best = best_group(ranking, rules);
         peers->best.median *= sign_of(peers);
         set_limit(peers, rules);
-        peers->at_odds = are_at_odds(peers, ranking, rules);
+        weigh_agreement(peers, ranking, rules);
     }
     /* Nodes that all do nothing agree, and prove nothing. */
     if (peers->best.median == 0 && peers->better == BETTER_HIGHER)

@@ -57,8 +57,7 @@ static bool are_outnumbered(guint few, guint many)
 static bool differs_only_in_reserve(const Kind *kind, const Kind *other)
 {
     const Node *node = kind->example, *usual = other->example;
-    return kind->count < SEVERAL && text_is(node->model, usual->model) &&
-           node_gpu_count(node) == node_gpu_count(usual) &&
+    return text_is(node->model, usual->model) && node_gpu_count(node) == node_gpu_count(usual) &&
            abs(node_cpu_count(node) - node_cpu_count(usual)) < RESERVED * node_cpu_count(usual);
 }
 
@@ -177,7 +176,11 @@ static const Kind *judged_kind(Delivery *delivery, const Node *node)
 
 const char *delivery_kind(Delivery *delivery, const Node *node)
 {
-    return judged_kind(delivery, node)->usual->name;
+    /* The kind that it is judged as may itself differ only in its reserve from a commoner one. */
+    const Kind *usual = judged_kind(delivery, node)->usual;
+    for (guint left = delivery->kinds->len; left > 0 && usual->usual && !usual->odd; left--)
+        usual = usual->usual;
+    return usual->name;
 }
 
 const char *delivery_oddity(Delivery *delivery, const Node *node)

@@ -42,8 +42,9 @@ static Claim claim_figure(Result *result, const Workload *workload, const Metric
                *hint = gate_hint(workload, metric, pool);
     bool gate = metric_is_held_by_gate(metric), compared = peers && !isnan(peers->limit),
          at_odds = compared && peers->at_odds;
-    if (at_odds && !gate)
-        return claim_at_odds(figure, peers, hint, pool);
+    /* A gate settles a small disagreement. It may be far too loose to speak for a large one. */
+    if (at_odds && (!gate || peers->far_apart))
+        return claim_at_odds(figure, peers, gate ? "find out why they differ" : hint, pool);
     if (at_odds)
         result_warn(result, WARN_FLEET, "%s", claim_at_odds(figure, peers, hint, pool).text);
 
@@ -64,7 +65,9 @@ static Claim claim_figure(Result *result, const Workload *workload, const Metric
                                     peers && peers->count > 1 ? "its peers all give 0"
                                                               : "no peer on the same hardware"),
                         hint };
-    if (!gate && compared)
+    if (gate && metric_is_only_capped(metric))
+        leave_out(result, "how nodes compare in %s, which does not say what is better", figure);
+    else if (!gate && compared)
         leave_out(result, "a fleet that is slow throughout in %s", figure);
     else if (!gate)
         leave_out(result, "a smaller loss in %s, which has no gate", figure);

@@ -26,8 +26,7 @@ typedef struct {
     Pool *pool;
 } Gathering;
 
-/* A metric that has only a max, and no word on which way is better, is taken to be a cost. */
-static bool is_only_capped(const MetricResult *metric)
+bool metric_is_only_capped(const MetricResult *metric)
 {
     const Metric *declared = metric->declared;
     return declared && !declared->better && metric->better == BETTER_HIGHER && isnan(declared->min) &&
@@ -37,7 +36,7 @@ static bool is_only_capped(const MetricResult *metric)
 bool metric_is_held_by_gate(const MetricResult *metric)
 {
     return metric->gated &&
-           (is_only_capped(metric) ||
+           (metric_is_only_capped(metric) ||
             !isnan(metric->better == BETTER_HIGHER ? metric->declared->min : metric->declared->max));
 }
 
@@ -54,20 +53,6 @@ static GPtrArray *kinds_in(const Case *bench_case, Delivery *delivery)
     return kinds;
 }
 
-static bool words_are_equal(const char **one, const char **other)
-{
-    for (; one && other && *one && text_is(*one, *other); other++)
-        one++;
-    return !(one && *one) && !(other && *other);
-}
-
-static bool run_the_same(const Workload *one, const Workload *other)
-{
-    return text_is(one->builtin, other->builtin) && text_is(one->image, other->image) &&
-           text_is(one->command.script, other->command.script) &&
-           words_are_equal(one->command.argv, other->command.argv) && words_are_equal(one->args, other->args);
-}
-
 /* The figure of the same name that pairs of the slowest of KINDS showed, or NULL. Where several workloads of
  * pairs have such a figure, only one that runs the same command will do. */
 static const Peers *shown_by_pairs(const Gathering *gathering, const LikeCases *like, GPtrArray *kinds,
@@ -81,7 +66,8 @@ static const Peers *shown_by_pairs(const Gathering *gathering, const LikeCases *
             peers->better != BETTER_HIGHER || metric->better != BETTER_HIGHER || !(peers->best.median > 0) ||
             !text_is(figure->like->params, like->params) || !g_ptr_array_find(kinds, figure->kind, NULL))
             continue;
-        const PairFigure **slowest = run_the_same(figure->like->workload, like->workload) ? &same : &any;
+        const PairFigure **slowest =
+            workloads_run_the_same(figure->like->workload, like->workload) ? &same : &any;
         ambiguous |= slowest == &any && any && any->like != figure->like;
         if (!*slowest || peers->best.median < (*slowest)->peers->best.median)
             *slowest = figure;
@@ -154,7 +140,7 @@ static void summarise(Peers *peers, const FleetSettings *settings, const Case *e
 static bool is_compared(const Case *bench_case, const MetricResult *metric)
 {
     return (bench_case->team->len > 1 ? metric->primary : metric_is_reported(metric)) &&
-           !is_only_capped(metric);
+           !metric_is_only_capped(metric);
 }
 
 /* Sorts every metric of LIKE into its class of peers. A retest is held to its class but adds no value to it,

@@ -14,3 +14,7 @@ void peers_judge(Result *result, const GPtrArray *all);
 
 /* Whether METRIC has a gate on the side to which a fault would move it. */
 bool metric_is_held_by_gate(const MetricResult *metric);
+
+/* A metric that has only a max, and no word on which way is better, is taken to be a cost. Such counts vary
+ * too much to be compared among peers. */
+bool metric_is_only_capped(const MetricResult *metric);

@@ -13,24 +13,20 @@ static Better better_of(const Workload *workload, const char *name, const Sample
                                                                       : metric_better(workload, name);
 }
 
-#define SHARE_UNIT "^(%|(percent(age)?|pct|ratio|fraction|share)$)|%$"
-#define SHARE_NAME                                                                                           \
-    "(^|[^a-z])(acc|accuracy|precision|recall|f1|auc|top[15]|percent(age)?|pct|ratio|fraction|share|"        \
-    "efficiency|utili[sz]ation|(hit|miss|error|success|loss)[^a-z]?rate)($|[^a-z])"
-#define SHARE_MATCH "\\)(\\\\s[*+?]?| [*+?]?)?\\\\?%" /* a per cent sign follows the pattern's group */
+#define SHARE_WORDS                                                                                          \
+    "%|(^|[^a-z])(acc|accuracy|precision|recall|f1|auc|m?iou|map|top-?[15]|percent(age)?|pct|ratio|"         \
+    "fraction|share|"                                                                                        \
+    "efficiency|availability|uptime|coverage|util|utili[sz]ation|occupancy|"                                 \
+    "(hit|miss|error|success|pass|fail|failure|loss|drop)[^a-z]?rate)($|[^a-z])"
 
-/* A share shows in its unit. Without a unit it may show in its name, or in the text around it. */
-static bool is_share(const char *name, const char *unit, const char *match)
+/* A share shows in its unit or its name, unless the unit is a rate's. */
+static bool is_share(const char *name, const char *unit)
 {
-    static GRegex *by_unit, *by_name, *by_match;
-    if (!by_unit) {
-        by_unit = g_regex_new(SHARE_UNIT, G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
-        by_name = g_regex_new(SHARE_NAME, G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
-        by_match = g_regex_new(SHARE_MATCH, G_REGEX_RAW, 0, NULL);
-    }
-    if (unit && *unit)
-        return g_regex_match(by_unit, unit, 0, NULL);
-    return g_regex_match(by_name, name, 0, NULL) || (match && g_regex_match(by_match, match, 0, NULL));
+    static GRegex *words;
+    words = words ?: g_regex_new(SHARE_WORDS, G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+    if (unit && strchr(unit, '/'))
+        return false;
+    return g_regex_match(words, name, 0, NULL) || (unit && g_regex_match(words, unit, 0, NULL));
 }
 
 /* The attempts whose values count come first in a step. Of ranks, the first speaks for all. */
@@ -55,10 +51,8 @@ Combine series_combination(const Step *step, const char *name)
         return usage_metric(name) == &usage_metrics[USAGE_WALL_TIME] ? COMBINE_WORST : COMBINE_SUM;
     const Sample *sample = attempt_sample(step->attempts->pdata[0], name);
     const char *unit = declared && declared->unit ? declared->unit : sample ? sample->unit : NULL;
-    return better_of(workload, name, sample) == BETTER_LOWER ||
-                   is_share(name, unit, declared ? declared->match : NULL)
-               ? COMBINE_WORST
-               : COMBINE_SUM;
+    return better_of(workload, name, sample) == BETTER_LOWER || is_share(name, unit) ? COMBINE_WORST
+                                                                                     : COMBINE_SUM;
 }
 
 double series_extreme(const Step *step, const char *name, int sign)

@@ -14,6 +14,15 @@ static bool had_memory_errors(const Attempt *attempt)
     return false;
 }
 
+/* Python and the dynamic loader end with a line of their own when a module or a library is missing. */
+static bool lacks_library(const Attempt *attempt)
+{
+    static const char pattern[] =
+        "^(ModuleNotFoundError: |ImportError: |.*: error while loading shared libraries: ).*\\s*\\z";
+    return attempt->outcome == OUTCOME_FAILED && attempt->tail &&
+           g_regex_match_simple(pattern, attempt->tail, G_REGEX_MULTILINE | G_REGEX_RAW, 0);
+}
+
 /* hep-score retries whatever fails, and a run in its place must do the same. */
 Fault fault_of(const Record *record, const Case *bench_case, const Attempt *attempt)
 {
@@ -27,7 +36,7 @@ Fault fault_of(const Record *record, const Case *bench_case, const Attempt *atte
         return FAULT_PROVEN;
     /* Outside a fleet, whether a workload fits in its memory may be the very question. */
     bool too_large = attempt->outcome == OUTCOME_OOM && record->suite->fleet.enabled;
-    return too_large || code == EXIT_CANNOT_RUN || code == EXIT_NOT_FOUND ||
+    return too_large || lacks_library(attempt) || code == EXIT_CANNOT_RUN || code == EXIT_NOT_FOUND ||
                    (builtin && code == BUILTIN_EXIT_SETUP)
                ? FAULT_SETUP
                : FAULT_UNKNOWN;

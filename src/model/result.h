@@ -38,6 +38,7 @@ typedef struct {
     bool from_baseline; /* which also gives COUNT, MEDIAN and DEVIATION */
     double limit;       /* past which a value is an outlier; NaN with too few cases */
     bool at_odds;       /* the values within the limit do not agree */
+    bool far_apart;     /* and that is by far, not just for want of a group */
     GArray *values;
 } Peers;
 

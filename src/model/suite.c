@@ -154,3 +154,17 @@ char *metric_gate_text(const Metric *metric)
                                number_exact(fmin(metric->min, metric->max)).text);
     return g_strdup_printf("min %s, max %s", number_exact(metric->min).text, number_exact(metric->max).text);
 }
+
+static bool words_are_equal(const char **one, const char **other)
+{
+    for (; one && other && *one && text_is(*one, *other); other++)
+        one++;
+    return !(one && *one) && !(other && *other);
+}
+
+bool workloads_run_the_same(const Workload *one, const Workload *other)
+{
+    return text_is(one->builtin, other->builtin) && text_is(one->image, other->image) &&
+           text_is(one->command.script, other->command.script) &&
+           words_are_equal(one->command.argv, other->command.argv) && words_are_equal(one->args, other->args);
+}

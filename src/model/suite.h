@@ -186,7 +186,8 @@ bool workload_interferes(const Suite *suite, const Workload *workload);    /* as
 const Metric *workload_metric(const Workload *workload, const char *name); /* NULL unless declared */
 int workload_references(const Workload *workload); /* how many of its metrics are part of the score */
 bool workload_has_gate(const Workload *workload);
-bool workload_matches_output(const Workload *workload); /* whether any has a `match` */
+bool workload_matches_output(const Workload *workload);                  /* whether any has a `match` */
+bool workloads_run_the_same(const Workload *one, const Workload *other); /* program, image and arguments */
 const Metric *usage_metric(const char *name);
 Better metric_better(const Workload *workload, const char *name); /* never BETTER_UNSTATED */
 

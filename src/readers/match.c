@@ -66,6 +66,8 @@ static void search_line(Search *search, const char *line, size_t length, size_t 
         error_hint(&search->failure, SIMPLIFY);
     } else if (begins >= 0 && (from == 0 || (size_t)begins > from + MARGIN)) {
         search->match->text = g_strndup(line + start, (size_t)MAX(0, end - start));
+        size_t next = (size_t)end + ((size_t)end < length && line[end] == ' ');
+        search->match->percent = next < length && line[next] == '%';
         search->match->cut_from =
             cut_number(g_regex_get_pattern(search->regex), line, length, (size_t)start, (size_t)end);
     }

@@ -8,6 +8,7 @@ GRegex *match_compile(const char *pattern, Error **err);
 typedef struct {
     char *text; /* the pattern's first group, or the match itself if it has none; NULL if nothing matches */
     char *cut_from; /* a longer number of which TEXT is only a part, or NULL */
+    bool percent;   /* a per cent sign follows TEXT */
 } Match;
 
 void match_clear(Match *match);

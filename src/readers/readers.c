@@ -66,7 +66,7 @@ static bool read_match(const AttemptOutput *output, const Metric *metric, Attemp
                           "make the group in '%s' take only the number, which needs a decimal point and no "
                           "thousands separators (LC_ALL: C in env may help)",
                           metric->match);
-    attempt_add_sample(attempt, metric->name, value, NULL);
+    attempt_add_sample(attempt, metric->name, value, found.percent ? "%" : NULL);
     return true;
 }
 

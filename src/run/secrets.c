@@ -23,6 +23,18 @@ static void add_json_spellings(Secrets *secrets, const char *value)
     }
 }
 
+/* Libraries differ in which characters they leave as they are, and a form has + for a space. */
+static void add_url_spellings(Secrets *secrets, const char *value)
+{
+    for (const char *const *kept = WORDS("", "/", "*", "!*'()", G_URI_RESERVED_CHARS_ALLOWED_IN_PATH); *kept;
+         kept++) {
+        g_autofree char *escaped = g_uri_escape_string(value, *kept, FALSE),
+                        *in_form = text_replace(escaped, "%20", "+");
+        add_spelling(secrets, escaped);
+        add_spelling(secrets, in_form);
+    }
+}
+
 void secrets_add(Secrets *secrets, const char *value)
 {
     g_autofree char *bare = g_strstrip(g_strdup(value));
@@ -30,9 +42,8 @@ void secrets_add(Secrets *secrets, const char *value)
         add_spelling(secrets, value);
         return;
     }
-    g_autofree char *in_url = g_uri_escape_string(bare, NULL, FALSE);
     add_spelling(secrets, bare);
-    add_spelling(secrets, in_url);
+    add_url_spellings(secrets, bare);
     add_json_spellings(secrets, bare);
     g_auto(GStrv) lines = g_strsplit_set(bare, "\r\n", -1);
     for (char **line = lines; *line; line++)
@@ -69,7 +80,8 @@ bool secrets_mask_bytes(const Secrets *secrets, char *bytes, size_t size, size_t
     return copy;
 }
 
-/* A quotation may lack the end of SECRET before "..." or a quote, and the tail of a log may lack its start.
+/* A quotation may lack the end of SECRET before "..." or a quote, or its start after one. So may the tail of
+ * a log.
  */
 static void mask_remains(const char *secret, const char *plain, char *text)
 {
@@ -84,6 +96,10 @@ static void mask_remains(const char *secret, const char *plain, char *text)
     for (const char *rest = secret; strlen(rest) >= SHORTEST_LINE; rest++)
         if (g_str_has_prefix(plain, rest))
             memset(text, '*', strlen(rest));
+    for (const char *quote = plain; (quote = strchr(quote, '\'')); quote++)
+        for (const char *rest = secret; strlen(rest) >= SHORTEST_SECRET; rest++)
+            if (g_str_has_prefix(quote + 1, rest))
+                memset(text + (quote + 1 - plain), '*', strlen(rest));
 }
 
 void secrets_mask_text(const Secrets *secrets, char *text)

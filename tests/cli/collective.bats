@@ -181,7 +181,7 @@ adds_up() {
     exits 0 fake_cuda none collective --device auto -e 1K --json
     holds '.app.type == "cpu"'
     SEATRIAL_GPU=1 exits 2 fake_cuda hidden collective --device auto -e 1K
-    says "there is no device cuda:0"
+    if has_cuda_kernels; then says "there is no device cuda:0"; else says OpenCL; fi
 }
 
 @test "bad options are refused before anything starts" {

@@ -35,6 +35,17 @@ END
     conforms suite second/suite.json
 }
 
+@test "a typo in the last stage is not blamed on the fabric" {
+    nodes '[{name: "a"}, {name: "b"}]'
+    suite <<'END'
+pairs: {command: 'echo rate 470', span: 2, metrics: *rate}
+all: {command: 'echo unknown option; exit 2', span: all, metrics: *rate}
+END
+    exits 3 seatrial run suite.yaml --min pairs.rate=400
+    says "| unknown option"
+    never_says suspect
+}
+
 @test "a lone pair needs a gate, and the whole fleet is held to it" {
     nodes '[{name: "a"}, {name: "b"}]'
     suite <<'END'

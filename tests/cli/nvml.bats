@@ -6,5 +6,6 @@ load helpers
         [[ ! -e $include/nvml.h ]] || break
     done
     [[ -e $include/nvml.h ]] || skip "no nvml.h: set NVML_INCLUDE to its folder"
-    cc -fsyntax-only -w -I "$ROOT/src" -I "$include" "$ROOT/tests/stand-ins/nvml/conforms.c"
+    read -ra glib < <(pkg-config --cflags glib-2.0)
+    cc -fsyntax-only -w "${glib[@]}" -I "$ROOT/src" -I "$include" "$ROOT/tests/stand-ins/nvml/conforms.c"
 }

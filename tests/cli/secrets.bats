@@ -113,6 +113,20 @@ END
     nowhere sesame second-line
 }
 
+@test "a secret is masked however a URL spells it, and where an error quotes only its end" {
+    echo 'a%2Bb/c%20sesame a%2Bb%2Fc+sesame' >urls
+    suite <<'END'
+w:
+  secrets: [KEY]
+  command: cat {{suite_dir}}/urls; echo "rate $KEY"
+  metrics: {rate: {match: 'rate .* (\S+)'}}
+END
+    KEY='a+b/c sesame' exits 1 seatrial run suite.yaml -o out
+    says "expected a number"
+    never_says sesame
+    nowhere sesame
+}
+
 @test "masking changes no file outside the run, whatever links to it" {
     echo "$KEY" | tee hard >soft
     suite <<<'w: {command: "ln {{suite_dir}}/hard . && ln -s {{suite_dir}}/soft .", secrets: [KEY]}'

@@ -44,13 +44,14 @@ claims() { holds 'any(.claims[]; .state == "'"$1"'" and (.text | contains("'"$2"
 }
 
 @test "a share is never summed over copies" {
-    for metric in "accuracy: {match: 'got (.*)%', min: 90}" "x: {match: 'got ([0-9]+)', unit: '%', min: 90}" \
-        "x: {match: 'got ([0-9]+) ?%', min: 90}" "hit_rate: {match: 'got ([0-9]+)', min: 90}" \
-        "x: {match: 'got ([0-9]+)', combine: mean, min: 90}" "x: {match: 'got ([0-9]+)', combine: worst, min: 90}"; do
-        suite "repeat: 1" "command: 'echo got 50%', copies: 2, metrics: {$metric}"
+    for metric in "accuracy: {" "accuracy: {unit: top-1," "pass_rate: {" "gpu_util: {" "x: {unit: '%'," "x: {unit: accuracy," \
+        "x: {combine: mean," "x: {combine: worst,"; do
+        suite "repeat: 1" "command: 'echo got 50', copies: 2, metrics: {$metric match: 'got (.*)', min: 90}}"
         runs 1
         says "is 50.00"
     done
+    suite "repeat: 1" "command: 'echo got 50 %', copies: 2, metrics: {x: {match: 'got ([0-9]+)', min: 90}}"
+    runs 1
     suite "repeat: 1" "command: 'echo got 50%', copies: 2, metrics: {x: {match: 'got ([0-9]+)', unit: op/s, min: 90}}"
     runs 0
     says "w's x, summed over its copies, meets min 90"
@@ -134,6 +135,9 @@ claims() { holds 'any(.claims[]; .state == "'"$1"'" and (.text | contains("'"$2"
     suite "repeat: 1" "builtin: matmul, args: [--blas, /no/such/library.so, --size, 64]"
     runs 3
     says "/no/such/library.so"
+    suite "repeat: 1" "command: [/usr/bin/python3, -c, import no_such_module]"
+    runs 3
+    says no_such_module
     suite "repeat: 1, fleet: true" "command: '{{suite_dir}}/program'"
     runs 3
     says "not found"

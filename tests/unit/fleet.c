@@ -100,6 +100,8 @@ static void test_one_node_far_ahead_blames_none_and_passes_none(void)
     ASSERT_GIVES(fleet, "pass");
     fleet->nodes[3].loss = -1;
     ASSERT_GIVES(fleet, "inconclusive");
+    fleet->alone = "min: 1";
+    ASSERT_GIVES(fleet, "inconclusive");
 }
 
 static void test_bad_adapters_are_named_though_they_spoil_every_far_pair(void)
@@ -189,6 +191,11 @@ static void test_a_node_that_differs_from_its_delivery_is_a_suspect(void)
     ASSERT_RETEST_GIVES(fleet, "pass");
 
     fleet = fleet_of(8);
+    for (int n = 0; n < 3; n++)
+        fleet->nodes[n] = (MadeUpNode){ .loss = 0.8, .cpus = USUAL_CPUS - 1 };
+    ASSERT_GIVES(fleet, "fail: node n0; node n1; node n2");
+
+    fleet = fleet_of(8);
     for (int n = 0; n < 8; n++)
         fleet->nodes[n] = (MadeUpNode){ .model = "one", .cpus = n < 4 ? USUAL_CPUS / 2 : 0 };
     ASSERT_GIVES(fleet, "fail: node n0; node n1; node n2; node n3");
@@ -228,6 +235,8 @@ static void test_nodes_that_all_fail_alike_are_no_suspects(void)
     fleet->program = "builtin: matmul";
     ASSERT_GIVES(fleet, "fail");
     fleet->program = NULL;
+    fleet->nodes[2].exit_code = 127;
+    ASSERT_GIVES(fleet, "not-judged");
     fleet->nodes[2].exit_code = 3;
     ASSERT_GIVES(fleet, "fail: node n0; node n1; node n2");
 
