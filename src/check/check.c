@@ -4,9 +4,8 @@
 #include "check/rules/rules.h"
 #include "check/saved/saved.h"
 #include "gpu/api.h"
-#include "gpu/nvidia/smi.h"
 #include "kube/cluster/gpus.h"
-#include "node/machine.h"
+#include "node/collect.h"
 
 static bool says_anything(const Subject *subject)
 {
@@ -20,8 +19,9 @@ void check_saved(Checkup *checkup, SuiteNeeds *needs, const SavedFacts *saved)
 {
     Survey *reports = survey_new(needs->pool), *cluster = saved->cluster->survey;
     reports->local = true;
-    EACH(const SmiReport, report, saved->reports)
-        survey_add(reports, machine_node_of_report(needs->pool, report->name, report->driver, needs->vendor));
+    EACH(Node, node, saved->machines)
+        survey_add(reports, node);
+    health_compare(reports->nodes, needs->pool);
     cluster_count_gpus(saved->cluster);
     suite_needs_settle(needs, reports->nodes->len ? reports : cluster);
     rules_judge(checkup, reports, needs, false);
@@ -37,9 +37,15 @@ void check_saved(Checkup *checkup, SuiteNeeds *needs, const SavedFacts *saved)
     }
 }
 
-bool check_files(Checkup *checkup, SuiteNeeds *needs, const GPtrArray *paths, Error **err)
+HealthOptions check_health_options(const SuiteNeeds *needs, Since since)
 {
-    SavedFacts saved = { cluster_new(needs), pool_array(needs->pool), checkup->whole };
+    return (HealthOptions){ since, needs->vendor, !needs->suite || suite_needs_gpus(needs) };
+}
+
+bool check_files(Checkup *checkup, SuiteNeeds *needs, const GPtrArray *paths, Since since, Error **err)
+{
+    SavedFacts saved = { cluster_new(needs), pool_array(needs->pool), checkup->whole,
+                         check_health_options(needs, since) };
     if (!suite_needs_parse(needs, err))
         return false;
     EACH(const char, path, paths)
@@ -47,6 +53,26 @@ bool check_files(Checkup *checkup, SuiteNeeds *needs, const GPtrArray *paths, Er
             return false;
     check_saved(checkup, needs, &saved);
     return true;
+}
+
+void check_look_inside(Node *machine, const SurveyRequest *request, Since since, bool deep)
+{
+    Pool *pool = request->needs->pool;
+    g_autoptr(Error) err = NULL;
+    char *text = collect_snapshot(&(CollectRequest){ request->root, request->seconds, !deep, true }, &err);
+    g_autoptr(Snapshot) snapshot = text ? snapshot_parse(text, &err) : NULL;
+    if (snapshot && !snapshot->whole)
+        error_set(&err, "the snapshot of this machine is cut short");
+    machine->findings = machine->findings ?: pool_array(pool);
+    if (err)
+        findings_add_error(machine->findings, pool, LAYER_ACCESS, HEALTH_UNVERIFIED, err);
+    if (!snapshot)
+        return;
+    HealthOptions options = check_health_options(request->needs, since);
+    health_inspect(machine, pool, snapshot, NULL, &options);
+    GPtrArray *alone = pool_array(pool);
+    g_ptr_array_add(alone, machine);
+    health_compare(alone, pool);
 }
 
 void check_survey(Checkup *checkup, const Survey *survey, const SurveyRequest *request)

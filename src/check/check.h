@@ -5,8 +5,13 @@
 #include "model/checkup.h"
 #include "model/survey.h"
 
+HealthOptions check_health_options(const SuiteNeeds *needs, Since since);
+
+/* Adds what a snapshot of this MACHINE shows to its findings. Only if DEEP does it wait for slow tools. */
+void check_look_inside(Node *machine, const SurveyRequest *request, Since since, bool deep);
+
 /* Each settles NEEDS and adds to CHECKUP, which the caller finishes. */
-bool check_files(Checkup *checkup, SuiteNeeds *needs, const GPtrArray *paths, Error **err);
+bool check_files(Checkup *checkup, SuiteNeeds *needs, const GPtrArray *paths, Since since, Error **err);
 void check_saved(Checkup *checkup, SuiteNeeds *needs, const SavedFacts *saved);
 void check_survey(Checkup *checkup, const Survey *survey, const SurveyRequest *request);
 

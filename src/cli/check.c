@@ -15,9 +15,9 @@
 typedef struct {
     Overrides overrides;
     GPtrArray *from;
-    const char *nodes, *root, *output;
+    const char *nodes, *root, *output, *since;
     double timeout;
-    bool probe, json;
+    bool deep, probe, json;
 } Options;
 
 static const Option options[] = {
@@ -31,6 +31,12 @@ static const Option options[] = {
     { "only", 0, OPTION_LIST, offsetof(Options, overrides.only), "NAME",
       "Check for just this workload; may be repeated" },
     PLACE_OPTIONS(Options),
+    { "deep", 0, OPTION_FLAG, offsetof(Options, deep),
+      .help = "Also look inside each node of a cluster, by running a small job there; on this machine, wait "
+              "for smartctl and ipmitool" },
+    { "since", 0, OPTION_TEXT, offsetof(Options, since), "TIME",
+      "Judge only this much of the kernel log, such as 2h, or what follows a date (default: all since the "
+      "boot)" },
     { "probe", 0, OPTION_FLAG, offsetof(Options, probe),
       .help = "Then run the suite gpu-smoke on each GPU, through the engine" },
     { "output", 'o', OPTION_TEXT, offsetof(Options, output), "DIR",
@@ -60,15 +66,19 @@ static void survey_engines(Subject *host, const Session *model)
                  unusable->str, unusable->len ? " (-e NAME says why)" : "");
 }
 
-static void check_live(Checkup *checkup, SuiteNeeds *needs, const Session *model, const Options *given)
+static void check_live(Checkup *checkup, SuiteNeeds *needs, const Session *model, const Options *given,
+                       Since since)
 {
     const Engine *engine = model->engine;
     g_autoptr(Error) err = NULL;
     g_auto(Session) session = *model;
     bool open = session_open(&session, &err), cluster = engine_is_cluster(engine);
     SurveyRequest request = { SURVEY_CHECK, given->timeout, given->root ?: sysroot(), needs };
-    if (open || !cluster)
-        check_survey(checkup, session_survey(&session, &request), &request);
+    const Survey *survey = open || !cluster ? session_survey(&session, &request) : NULL;
+    if (!cluster)
+        check_look_inside(survey->nodes->pdata[0], &request, since, given->deep);
+    if (survey)
+        check_survey(checkup, survey, &request);
 
     Subject *subject = cluster ? checkup->whole : checkup->nodes->pdata[0];
     const char *version = session.facts.version;
@@ -102,13 +112,18 @@ static int check(const void *values, const Arguments *arguments)
     if (!print_problems(problems))
         return EXIT_USAGE;
     g_autoptr(Error) err = NULL;
+    Since since = { 0 };
+    if (given->since && !since_parse(given->since, &since, &err)) {
+        error_prefix(&err, "--since");
+        return print_error(err, EXIT_USAGE);
+    }
     g_autoptr(Pool) pool = pool_new();
     const Engine *engine = given->from ? NULL : engine_find(suite->engine.type, &err);
     SuiteNeeds *needs = suite_needs_new(pool, name ? suite : NULL, given->nodes);
     if (engine && !(engine->can & CAN_HOST_LISTS))
         suite_needs_parse(needs, &err);
     g_autoptr(Checkup) checkup = checkup_new();
-    if (err || (given->from && !check_files(checkup, needs, given->from, &err)))
+    if (err || (given->from && !check_files(checkup, needs, given->from, since, &err)))
         return print_error(err, EXIT_USAGE);
     if (engine && given->nodes && !engine_is_cluster(engine))
         return print_usage_error("add -e kubernetes, -e slurm or --from FILE",
@@ -116,7 +131,7 @@ static int check(const void *values, const Arguments *arguments)
     if (engine) {
         interrupt_catch();
         Session model = { engine, suite, "check", pool_keep(pool, g_get_current_dir(), g_free) };
-        check_live(checkup, needs, &model, given);
+        check_live(checkup, needs, &model, given, since);
         if (given->probe && !interrupt_signal())
             check_probe(checkup, suite, engine_is_cluster(engine), given->output);
     }

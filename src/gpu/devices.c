@@ -39,18 +39,23 @@ static void find_barred(GpuCard *card, const char *root, const char *dir)
     dir_listing_free(&nodes);
 }
 
+const GpuVendor *gpu_vendor_of_device(const char *id, const char *class)
+{
+    EACH_GPU_VENDOR(vendor)
+        for (const char *const *prefix = vendor->pci_classes; *prefix; prefix++)
+            if (strcmp(id, vendor->pci_id) == 0 && starts(class, *prefix))
+                return vendor;
+    return NULL;
+}
+
 static const GpuVendor *vendor_of_card(const char *dir, const char *address)
 {
     char id[16], class[16];
-    attribute(id, sizeof id, dir, address, "vendor");
-    EACH_GPU_VENDOR(vendor) {
-        if (strcmp(id, vendor->pci_id) != 0)
-            continue;
-        attribute(class, sizeof class, dir, address, "class");
-        for (const char *const *prefix = vendor->pci_classes; *prefix; prefix++)
-            if (starts(class, *prefix))
-                return vendor;
-    }
+    attribute(class, sizeof class, dir, address, "class");
+    /* Most of a server's hundreds of devices are of a class that no GPU has, and need no second read. */
+    EACH_GPU_VENDOR(vendor)
+        if (gpu_vendor_of_device(vendor->pci_id, class))
+            return gpu_vendor_of_device(attribute(id, sizeof id, dir, address, "vendor"), class);
     return NULL;
 }
 

@@ -24,6 +24,9 @@ struct GpuBus {
 /* ROOT is as for sysroot. */
 void gpu_bus_read(GpuBus *bus, const char *root);
 
+/* The maker of the device with that vendor ID and CLASS, as sysfs gives them, if it is a GPU; or NULL. */
+const GpuVendor *gpu_vendor_of_device(const char *id, const char *class);
+
 bool gpu_card_is_driven(const GpuCard *card);         /* by its maker's own compute driver */
 bool gpu_card_is_passed_through(const GpuCard *card); /* set aside for virtual machines */
 

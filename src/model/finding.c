@@ -5,10 +5,10 @@
 const char *layer_name(Layer layer)
 {
     static const char *const names[] = {
-        "access",   "node",       "hardware",  "labels",  "driver",   "ecc",     "clocks",
-        "pcie",     "fabric",     "runtime",   "plugin",  "operator", "network", "opencl",
-        "capacity", "scheduling", "processes", "load",    "governor", "quota",   "disk",
-        "ulimits",  "engine",     "images",    "require", "probe",
+        "access",   "node",    "hardware", "chassis",  "memory",     "kernel",    "labels",  "driver",
+        "ecc",      "clocks",  "pcie",     "fabric",   "rdma",       "peers",     "runtime", "plugin",
+        "operator", "network", "opencl",   "capacity", "scheduling", "processes", "load",    "governor",
+        "quota",    "disk",    "ulimits",  "engine",   "images",     "require",   "probe",
     };
     G_STATIC_ASSERT(G_N_ELEMENTS(names) == LAYER_PROBE + 1);
     return names[layer];

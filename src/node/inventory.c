@@ -9,19 +9,6 @@
 #include <math.h>
 #include <sys/utsname.h>
 
-/* What follows the first line of TEXT that starts with KEY and then SEPARATOR, or NULL. */
-static char *value_of(const char *text, const char *key, char separator)
-{
-    for (const char *line = text; line; line = strchr(line, '\n') ? strchr(line, '\n') + 1 : NULL) {
-        if (strncmp(line, key, strlen(key)) != 0)
-            continue;
-        const char *rest = line + strlen(key) + strspn(line + strlen(key), " \t");
-        if (*rest == separator)
-            return g_strstrip(g_strdelimit(g_strndup(rest + 1, strcspn(rest + 1, "\n")), "\"", ' '));
-    }
-    return NULL;
-}
-
 static json_t *json_take_text(char *text)
 {
     json_t *value = json_text(text);
@@ -76,13 +63,14 @@ static json_t *describe_topology(const char *root)
 
 static json_t *describe_cpu(const char *root)
 {
-    g_autofree char *text = file_value("%s/proc/cpuinfo", root), *model = value_of(text, "model name", ':');
-    g_autofree char *maker = value_of(text, "CPU implementer", ':'), *part = value_of(text, "CPU part", ':');
+    g_autofree char *text = file_value("%s/proc/cpuinfo", root), *model = text_field(text, "model name", ':');
+    g_autofree char *maker = text_field(text, "CPU implementer", ':'),
+                    *part = text_field(text, "CPU part", ':');
     if (!model && maker && part) /* Arm gives only numbers */
         model = g_strdup_printf("Arm implementer %s part %s", maker, part);
     return json_pack("{so so so}", "model", json_text(model), "vendor",
-                     json_take_text(value_of(text, "vendor_id", ':')), "microcode",
-                     json_take_text(value_of(text, "microcode", ':')));
+                     json_take_text(text_field(text, "vendor_id", ':')), "microcode",
+                     json_take_text(text_field(text, "microcode", ':')));
 }
 
 static json_t *describe_gpus(const Node *node)
@@ -103,7 +91,7 @@ json_t *inventory_take(const char *root)
     uname(&system);
     g_autofree char *release = file_value("%s/etc/os-release", root),
                     *memory = file_value("%s/proc/meminfo", root);
-    g_autofree char *total_kib = value_of(memory, "MemTotal", ':');
+    g_autofree char *total_kib = text_field(memory, "MemTotal", ':');
     json_auto_t *governors = tally(root, "/sys/devices/system/cpu/cpu[0-9]*/cpufreq/scaling_governor");
     CpuSet allowed = cpuset_allowed();
     g_autoptr(Pool) pool = pool_new();
@@ -111,7 +99,7 @@ json_t *inventory_take(const char *root)
 
     json_t *host = json_pack("{so so so}", "hostname", json_text(system.nodename), "kernel",
                              json_text(system.release), "arch", json_text(system.machine));
-    json_object_set_new(host, "os", json_take_text(value_of(release, "PRETTY_NAME", '=')));
+    json_object_set_new(host, "os", json_take_text(text_field(release, "PRETTY_NAME", '=')));
     json_object_set_new(host, "cpu", describe_cpu(root));
     json_object_set_new(host, "topology", describe_topology(root));
     json_object_set_new(host, "governor",

@@ -19,19 +19,23 @@ typedef struct {
     bool gpu;             /* some device is not a CPU */
 } OpenclDetails;
 
+typedef struct MachineTraits MachineTraits; /* check/health/ */
+
 /* NaN or NULL where unknown. */
 struct MachineDetails {
-    const GpuDriver *driver; /* NULL unless it was asked */
+    const GpuDriver *driver;        /* NULL unless it was asked */
+    const GpuDriver *driver_before; /* what it said before a fleet's load, or NULL */
+    bool bus_hidden;
+    GPtrArray *cards;            /* of CardDetails; NULL if the bus was not seen */
+    const MachineTraits *traits; /* NULL unless a snapshot of it was judged */
 
-    bool live;   /* a saved report has none of the rest */
+    bool live;   /* a saved report or a snapshot has none of the rest */
     double load; /* processes that compete with us */
     const char *governor;
     double cpus_online, cpus_allowed, cpu_quota, memory_limit;
     const char *directory; /* whose disk was measured */
     double open_files, address_space, cpu_time, locked_memory, processes, file_size; /* infinity for none */
     bool rdma;
-    bool bus_hidden;
-    GPtrArray *cards; /* of CardDetails */
     OpenclDetails opencl;
 };
 

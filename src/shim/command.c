@@ -72,6 +72,19 @@ static pid_t spawn(char **argv, Report *report)
     return -1;
 }
 
+/* The shim takes a snapshot itself, so that the node needs nothing else. */
+static pid_t spawn_snapshot(const Invocation *invocation, Report *report)
+{
+    enum { MOST_WORDS = 16 };
+    char seatrial[PATH_MAX], *argv[MOST_WORDS] = { "/proc/self/exe" };
+    int count = 1;
+    for (char **word = invocation->argv; *word && count < MOST_WORDS - 2; word++)
+        argv[count++] = *word;
+    snprintf(seatrial, sizeof seatrial, SNAPSHOT_SEATRIAL "%s", invocation->sensors.gpu_sampler ?: "");
+    argv[count] = invocation->sensors.gpu_sampler ? seatrial : NULL;
+    return spawn(argv, report);
+}
+
 static pid_t spawn_team(char **argv, Report *report)
 {
     pid_t pid = team_spawn(argv, link_roster());
@@ -169,8 +182,9 @@ void command_run(const Invocation *invocation, Report *report)
     double start = clock_now();
     for (bool again = true; again;) {
         double round = clock_now();
-        pid_t pid = invocation->team.launcher ? spawn_team(invocation->argv, report)
-                                              : spawn(invocation->argv, report);
+        pid_t pid = invocation->team.launcher                       ? spawn_team(invocation->argv, report)
+                    : strcmp(*invocation->argv, SHIM_SNAPSHOT) == 0 ? spawn_snapshot(invocation, report)
+                                                                    : spawn(invocation->argv, report);
         if (pid < 0)
             break;
         report->exit_code = -1;

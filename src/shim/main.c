@@ -6,6 +6,7 @@
 #include "shim/pod/pod.h"
 #include "shim/protocol.h"
 #include "shim/ranks/mpi.h"
+#include "shim/snapshot/collect.h"
 #include "shim/wire.h"
 
 #include <getopt.h>
@@ -183,6 +184,8 @@ int main(int argc, char **argv)
     /* A shell has these ignored in what it starts with &, and the workload would inherit that. */
     signal(SIGINT, SIG_DFL);
     signal(SIGQUIT, SIG_DFL);
+    if (argc > 1 && strcmp(argv[1], SHIM_SNAPSHOT) == 0)
+        return snapshot_main(argv + 1);
     if (argc == 2 && strcmp(argv[1], POD_INSTALL) == 0)
         return pod_install();
     if (argc > 1 && strcmp(argv[1], POD_COMMAND) == 0) {

@@ -43,6 +43,16 @@ enum { SHIM_CONTROL_FD = 3, SHIM_EVENTS_FD = 4 };
 #define UNMET_MEMORY "memory"
 #define UNMET_CPUSET "cpuset"
 
+/* A command that starts with this word is the shim's own: it prints a snapshot of its node. */
+#define SHIM_SNAPSHOT "seatrial:snapshot"
+#define SNAPSHOT_ROOT "--root="
+#define SNAPSHOT_SECONDS "--seconds="           /* for each driver and tool */
+#define SNAPSHOT_TOOL_SECONDS "--tool-seconds=" /* after that, for the tools of the disks and the chassis */
+#define SNAPSHOT_SEATRIAL "--seatrial="         /* that program, to ask the GPUs' driver through */
+#define SNAPSHOT_SKIP_GPU_TOOLS "--skip-gpu-tools"
+#define SNAPSHOT_ENTER_HOST "--enter-host" /* from a privileged pod that shares its node's processes */
+enum { SNAPSHOT_USUAL_S = 60 };
+
 /* For --launcher. */
 #define LAUNCH_AS_TORCHRUN "torchrun"
 #define LAUNCH_AS_MPI "mpi"

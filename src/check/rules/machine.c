@@ -61,7 +61,7 @@ static void judge_driver(Subject *subject, const GpuDriver *driver, const RuleIn
     const char *vendor = driver->vendor->title;
     int cards = count_cards(machine, driver->vendor);
     /* The library may be installed where there is no card, and a container may have been given no GPU. */
-    bool spare = driver->absent || (machine->live && !machine->bus_hidden && cards == 0);
+    bool spare = driver->absent || (machine->cards && !machine->bus_hidden && cards == 0);
     bool counts = (subject->node.gpus.vendor ?: input->needs->vendor ?: driver->vendor) == driver->vendor;
     bool fatal = counts && (spare ? input->gpus_asked && !input->before_run : input->gpus_matter);
     if (driver->broken && (cards > 0 || !driver->absent))
@@ -82,13 +82,14 @@ static void judge_driver(Subject *subject, const GpuDriver *driver, const RuleIn
 static void judge_gpus(Subject *subject, const RuleInput *input)
 {
     const NodeGpus *gpus = &subject->node.gpus;
+    guint earlier = subject->findings->len;
     judge_driver(subject, subject->node.machine->driver, input);
     EACH(const CardDetails, details, subject->node.machine->cards)
         judge_card(subject, details, input);
-    if (subject->findings->len == 0 && gpus->usable > 0)
+    if (subject->findings->len == earlier && gpus->usable > 0)
         subject_note(subject, LAYER_HARDWARE, HEALTH_UNKNOWN, "only device files show its %.0f %s GPU%s",
                      gpus->usable, gpus->vendor->title, plural(gpus->usable));
-    else if (subject->findings->len == 0)
+    else if (subject->findings->len == earlier)
         subject_note(subject, LAYER_HARDWARE, HEALTH_PASS, "no GPU was found");
     if (gpus->granted < gpus->usable) {
         subject_note(subject, LAYER_CAPACITY, HEALTH_WARN, "%s GPUs", gpus->why_fewer);

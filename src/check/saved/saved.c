@@ -3,18 +3,22 @@
 #include "base/data/decode.h"
 #include "base/os/file.h"
 #include "base/text.h"
+#include "check/saved/pastes.h"
 #include "check/saved/tables.h"
 #include "gpu/nvidia/smi.h"
 #include "kube/objects/objects.h"
+#include "node/machine.h"
 
 enum { MOST_BANNER_LINES = 100000 };
 
-typedef enum { FORM_NONE, FORM_JSON, FORM_YAML, FORM_TEXT } Form;
+typedef enum { FORM_NONE, FORM_JSON, FORM_YAML, FORM_SNAPSHOT, FORM_TEXT } Form;
 
 static Form form_of(const char *start, size_t size)
 {
     g_autofree char *line = g_strndup(start, MIN(size, 200));
     const char *text = line + strspn(line, " \t");
+    if (snapshot_starts(line))
+        return FORM_SNAPSHOT;
     /* A shell's prompt can start with a bracket too. */
     if (*text == '{' || (*text == '[' && strchr("{\n", text[1 + strspn(text + 1, " ")])))
         return FORM_JSON;
@@ -23,7 +27,7 @@ static Form form_of(const char *start, size_t size)
     for (size_t i = 0; i < G_N_ELEMENTS(yaml_starts); i++)
         if (g_str_has_prefix(text, yaml_starts[i]))
             return FORM_YAML;
-    return smi_starts(text) || tables_start(text) ? FORM_TEXT : FORM_NONE;
+    return smi_starts(text) || tables_start(text) || paste_starts(text) ? FORM_TEXT : FORM_NONE;
 }
 
 static bool too_large(const SavedInput *input, Error **err)
@@ -48,6 +52,30 @@ static void visit(json_t *object, void *data)
     cluster_add(saved->cluster, object);
 }
 
+/* Each of nvidia-smi's reports is of a machine. What else was pasted is of that machine if there is just one,
+ * and otherwise of one that is named after the file. */
+static bool add_machines(SavedFacts *saved, const char *name, const char *text, long line, Error **err)
+{
+    Pool *pool = saved->cluster->pool;
+    g_autoptr(GPtrArray) reports = g_ptr_array_new();
+    if (!smi_parse(pool, name, text, line, reports, err))
+        return false;
+    Node *node = NULL;
+    EACH(const SmiReport, report, reports) {
+        node = machine_node_of_report(pool, report->name, report->driver, saved->options.vendor);
+        g_ptr_array_add(saved->machines, node);
+    }
+    g_autoptr(Snapshot) pasted = paste_read(text);
+    if (pasted->items->len == 0)
+        return true;
+    if (reports->len != 1) {
+        g_ptr_array_add(saved->machines, node = node_new(pool, pool_text(pool, name)));
+        node->machine = pool_alloc(pool, sizeof *node->machine);
+    }
+    health_inspect(node, pool, pasted, NULL, &saved->options);
+    return true;
+}
+
 /* Tables and reports, which a ticket may have in any order, as far as the next JSON or YAML. */
 static bool read_text(SavedFacts *saved, SavedInput *input, Error **err)
 {
@@ -56,26 +84,54 @@ static bool read_text(SavedFacts *saved, SavedInput *input, Error **err)
     size_t size;
     for (const char *line; (line = input_peek_line(input, &size)); input_take(input, size)) {
         Form form = g_ascii_isspace(*line) ? FORM_NONE : form_of(line, size);
-        if (form == FORM_JSON || form == FORM_YAML)
+        if (form != FORM_NONE && form != FORM_TEXT)
             break;
         if (g_string_append_len(bytes, line, (gssize)size)->len > SAVED_MOST_TEXT_MIB * MIB)
             return too_large(input, err);
     }
     g_autofree char *text = text_printable(bytes->str, bytes->len);
     tables_parse(saved->cluster, text);
-    return smi_parse(saved->cluster->pool, input->name, text, first, saved->reports, err);
+    return add_machines(saved, input->name, text, first, err);
+}
+
+/* They are judged one at a time, and only their findings are kept. */
+static bool read_snapshot(SavedFacts *saved, SavedInput *input, Error **err)
+{
+    GString *text = g_string_new(NULL);
+    long first = input->line;
+    size_t size;
+    bool ended = false;
+    for (const char *line; !ended && text->len <= SNAPSHOT_MOST_MIB * MIB &&
+                           (line = input_peek_line(input, &size)) && (!text->len || !snapshot_starts(line));
+         input_take(input, size)) {
+        g_string_append_len(text, line, (gssize)size);
+        ended = snapshot_ends(line);
+    }
+    bool fits = text->len <= SNAPSHOT_MOST_MIB * MIB;
+    g_autoptr(Snapshot) snapshot = snapshot_parse(g_string_free(text, FALSE), err);
+    if (snapshot && !fits)
+        error_set(err, "a snapshot is larger than the limit of %d MiB", SNAPSHOT_MOST_MIB);
+    if (!snapshot || !fits)
+        return error_prefix(err, "%s:%ld", input->name, first);
+    Pool *pool = saved->cluster->pool;
+    Node *node = health_examine(pool, snapshot, NULL, &saved->options);
+    node->name = node->name ?: pool_printf(pool, "%s:%ld", input->name, first);
+    g_ptr_array_add(saved->machines, node);
+    return true;
 }
 
 static bool read_form(SavedFacts *saved, SavedInput *input, Form form, Error **err)
 {
     if (form == FORM_TEXT)
         return read_text(saved, input, err);
+    if (form == FORM_SNAPSHOT)
+        return read_snapshot(saved, input, err);
     return (form == FORM_JSON ? objects_read_json : objects_read_yaml)(input, visit, saved, err);
 }
 
 static bool read_forms(SavedFacts *saved, SavedInput *input, Error **err)
 {
-    long before = saved->cluster->objects + saved->reports->len + saved->lists;
+    long before = saved->cluster->objects + saved->machines->len + saved->lists;
     size_t size;
     const char *line;
     for (int skipped = 0; skipped < MOST_BANNER_LINES && (line = input_peek_line(input, &size));) {
@@ -88,11 +144,11 @@ static bool read_forms(SavedFacts *saved, SavedInput *input, Error **err)
     }
     if (input->failure)
         return error_set(err, "cannot read %s: %s", input->name, g_strerror(input->failure));
-    if (saved->cluster->objects + saved->reports->len + saved->lists > before)
+    if (saved->cluster->objects + saved->machines->len + saved->lists > before)
         return true;
     error_set(err, "%s: there is nothing in it to check", input->name);
-    return error_hint(err, "take the output of 'kubectl get nodes,pods,ds -A -o json' or of 'nvidia-smi -q "
-                           "-x', and " SAVE_AS_UTF8);
+    return error_hint(err, "take the output of 'seatrial snapshot', 'kubectl get nodes,pods,ds -A -o json', "
+                           "'nvidia-smi -q' or 'dmesg', and " SAVE_AS_UTF8);
 }
 
 bool saved_read_stream(SavedFacts *saved, const char *name, FILE *file, Error **err)

@@ -1,13 +1,16 @@
-/* Gathers facts from saved output of kubectl and nvidia-smi, telling each kind by its content. */
+/* Gathers facts from snapshots, and from saved output of kubectl, nvidia-smi and other tools, telling each
+ * kind by its content. */
 #pragma once
 
+#include "check/health/health.h"
 #include "kube/cluster/cluster.h"
 #include "model/checkup.h"
 
 typedef struct {
     Cluster *cluster;
-    GPtrArray *reports; /* of SmiReport, in the cluster's pool */
+    GPtrArray *machines; /* of Node, in the cluster's pool: those of snapshots, reports and pastes */
     Subject *whole;
+    HealthOptions options;
     long lists;
 } SavedFacts;
 

@@ -1,0 +1,156 @@
+#include "check/health/gpus.h"
+
+#include "base/text.h"
+#include "gpu/nvidia/smi.h"
+#include "gpu/nvidia/tools.h"
+#include "node/machine-gpus.h"
+
+#include <math.h>
+
+enum { SMI_EXIT_INFOROM = 14, LONGEST_QUOTE = 160 };
+
+static GPtrArray *read_cards(Pool *pool, const Snapshot *snapshot)
+{
+    GPtrArray *cards = pool_array(pool);
+    EACH(const char, address, snapshot_list(snapshot, PCI_DEVICES)) {
+        const GpuVendor *vendor =
+            gpu_vendor_of_device(snapshot_text(snapshot, PCI_DEVICES "/%s/vendor", address) ?: "",
+                                 snapshot_text(snapshot, PCI_DEVICES "/%s/class", address) ?: "");
+        if (!vendor)
+            continue;
+        const char *driver = snapshot_text(snapshot, PCI_DEVICES "/%s/driver@", address) ?: "";
+        CardDetails *details = pool_alloc(pool, sizeof *details);
+        *details = (CardDetails){
+            .card = { vendor, .integrated = text_is(address, vendor->integrated_address) },
+            .name = pool_text(pool, snapshot_text(snapshot, PCI_DEVICES "/%s/product_name", address)),
+            .memory = snapshot_number(snapshot, PCI_DEVICES "/%s/mem_info_vram_total", address),
+            .width = snapshot_number(snapshot, PCI_DEVICES "/%s/current_link_width", address),
+            .width_max = snapshot_number(snapshot, PCI_DEVICES "/%s/max_link_width", address),
+        };
+        g_strlcpy(details->card.address, address, sizeof details->card.address);
+        g_strlcpy(details->card.module, basename(driver), sizeof details->card.module);
+        g_ptr_array_add(cards, details);
+    }
+    return cards;
+}
+
+G_GNUC_PRINTF(3, 4) static GpuDriver *broken_driver(Pool *pool, const char *hint, const char *format, ...)
+{
+    GpuDriver *driver = gpu_driver_new(pool, gpu_vendor_named("nvidia"));
+    Error *failure = NULL;
+    g_autofree char *message = FORMAT_ARGUMENTS(format);
+    error_set(&failure, "%s", message);
+    error_hint(&failure, "%s", hint);
+    gpu_driver_break(driver, failure);
+    return driver;
+}
+
+#define LOOK_IN_LOG "look for NVRM and Xid lines in the kernel log; a driver that hangs needs a reboot"
+
+static GpuDriver *read_smi(Pool *pool, const char *text)
+{
+    g_autoptr(GPtrArray) reports = g_ptr_array_new();
+    if (!smi_parse(pool, KEY_SMI, text, 1, reports, NULL) || reports->len == 0) {
+        g_autofree char *said = text_excerpt(text + strspn(text, " \n"), LONGEST_QUOTE);
+        return broken_driver(pool, LOOK_IN_LOG, "nvidia-smi gave no report%s%s", *said ? ": " : "", said);
+    }
+    GpuDriver *driver = (GpuDriver *)((SmiReport *)reports->pdata[0])->driver;
+    /* It may name a lost GPU, and then go on to report the others. */
+    EACH(const SmiReport, report, reports)
+        driver->broken = driver->broken ?: report->driver->broken;
+    return driver;
+}
+
+static GpuDriver *read_nvidia(Pool *pool, const Snapshot *snapshot)
+{
+    static const char *const keys[] = { KEY_SMI, KEY_SMI_NVLINK_STATES, KEY_SMI_NVLINK_ERRORS, KEY_NVML };
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+        if (snapshot_item(snapshot, "%s", keys[i]).state == ITEM_TIMED_OUT)
+            return broken_driver(pool, LOOK_IN_LOG, "the NVIDIA driver gave no answer: '%s' hung", keys[i]);
+    SnapshotItem smi = snapshot_item(snapshot, KEY_SMI), nvml = snapshot_item(snapshot, KEY_NVML);
+    if (smi.state != ITEM_ABSENT)
+        return read_smi(pool, smi.text);
+    if (nvml.state == ITEM_ABSENT) {
+        GpuDriver *driver = broken_driver(pool, "install it, or give the snapshot's job the GPUs",
+                                          "nvidia-smi is not to be found");
+        driver->absent = true;
+        return driver;
+    }
+    const json_t *answer = json_keep(pool, json_parse(KEY_NVML, strchrnul(nvml.text, '{'), NULL));
+    if (!answer)
+        return broken_driver(pool, LOOK_IN_LOG,
+                             "the NVIDIA driver gave no answer: the process that asked it failed");
+    GpuDriver *driver = gpu_driver_new(pool, gpu_vendor_named("nvidia"));
+    gpu_driver_read(driver, answer);
+    return driver;
+}
+
+/* The most cards of one model that VENDOR's driver holds. A card for the console is of another model. */
+static int count_like_cards(const Snapshot *snapshot, const GPtrArray *cards, const GpuVendor *vendor)
+{
+    int most = 0;
+    EACH(const CardDetails, one, cards) {
+        const char *model = snapshot_text(snapshot, PCI_DEVICES "/%s/device", one->card.address);
+        int count = 0;
+        EACH(const CardDetails, other, cards)
+            count += other->card.vendor == vendor && gpu_card_is_driven(&other->card) &&
+                     text_is(model, snapshot_text(snapshot, PCI_DEVICES "/%s/device", other->card.address));
+        most = MAX(most, count);
+    }
+    return most;
+}
+
+static void judge_reading(Node *node, Pool *pool, const Snapshot *snapshot, const HealthOptions *options)
+{
+    const GpuDriver *driver = node->machine->driver;
+    int cards = count_like_cards(snapshot, node->machine->cards, driver->vendor);
+    double code = snapshot_number(snapshot, KEY_EXIT_CODE KEY_SMI);
+    if (code == SMI_EXIT_INFOROM)
+        findings_add(node->findings, pool, LAYER_HARDWARE, HEALTH_FAIL,
+                     "nvidia-smi says that an InfoROM is corrupt")
+            ->hint = "run nvidia-smi to see which GPU's it is, and have that GPU replaced";
+    else if (code > 0 && !driver->broken)
+        findings_add(node->findings, pool, LAYER_DRIVER, HEALTH_FAIL, "nvidia-smi ended with exit code %.0f",
+                     code)
+            ->hint = LOOK_IN_LOG;
+    if (options->gpus_matter && driver->attached < cards && (driver->absent || !driver->broken))
+        findings_add(node->findings, pool, LAYER_HARDWARE, HEALTH_UNVERIFIED,
+                     "the health of %d of the %d NVIDIA GPUs on its bus could not be read",
+                     cards - driver->attached, cards)
+            ->hint = "take the snapshot where nvidia-smi shows every GPU; if it lacks one even on the node "
+                     "itself, look for NVRM lines in the kernel log";
+}
+
+static void count_cards(Node *node, const GpuVendor *wanted)
+{
+    NodeGpus *gpus = &node->gpus;
+    *gpus = (NodeGpus){ .memory = NAN };
+    EACH_GPU_VENDOR(vendor)
+        EACH(const CardDetails, details, node->machine->cards) {
+            const GpuCard *card = &details->card;
+            if (card->vendor != vendor || card->integrated || gpu_card_is_passed_through(card) ||
+                vendor != (gpus->vendor ?: wanted ?: vendor))
+                continue;
+            gpus->vendor = vendor;
+            gpus->present++;
+            gpus->granted = gpus->usable += gpu_card_is_driven(card);
+            gpus->model = gpus->model ?: details->name;
+            gpus->memory = fmin(gpus->memory, details->memory);
+        }
+}
+
+void health_read_gpus(Node *node, Pool *pool, const Snapshot *now, const Snapshot *before,
+                      const HealthOptions *options)
+{
+    MachineDetails *machine = node->machine;
+    machine->cards = read_cards(pool, now);
+    machine->bus_hidden = snapshot_list(now, PCI_DEVICES)->len == 0;
+    machine->driver = read_nvidia(pool, now);
+    machine->driver_before = before ? read_nvidia(pool, before) : NULL;
+    count_cards(node, options->vendor);
+    double present = node->gpus.present;
+    if (machine->driver->attached > 0 && (!options->vendor || options->vendor == machine->driver->vendor))
+        machine_take_gpus(node, pool, machine->driver);
+    node->gpus.present = fmax(node->gpus.present, present);
+    judge_reading(node, pool, now, options);
+}

@@ -1,0 +1,9 @@
+/* A node's GPUs as its snapshot shows them: the cards on its bus, and what their driver said. check/rules/
+ * then judges those as it does this machine's. */
+#pragma once
+
+#include "check/health/health.h"
+
+/* Fills in NODE's GPUs, and its machine's cards and drivers. BEFORE may be NULL. */
+void health_read_gpus(Node *node, Pool *pool, const Snapshot *now, const Snapshot *before,
+                      const HealthOptions *options);
