@@ -75,6 +75,32 @@ void check_look_inside(Node *machine, const SurveyRequest *request, Since since,
     health_compare(alone, pool);
 }
 
+GPtrArray *check_select(const Survey *survey, const SuiteNeeds *needs)
+{
+    GPtrArray *chosen = pool_array(needs->pool);
+    EACH(Node, node, survey->nodes)
+        if (rules_are_about(survey, needs, node))
+            g_ptr_array_add(chosen, node);
+    return chosen;
+}
+
+void check_merge_snapshots(const Survey *survey, const SuiteNeeds *needs, const GPtrArray *seen)
+{
+    Pool *pool = needs->pool;
+    GHashTable *by_name = pool_text_table(pool);
+    health_compare(seen, pool);
+    EACH(Node, node, seen)
+        g_hash_table_insert(by_name, (void *)node->name, node);
+    EACH(Node, node, check_select(survey, needs)) {
+        const Node *inside = g_hash_table_lookup(by_name, node->name);
+        node->findings = node->findings ?: pool_array(pool);
+        if (inside)
+            health_merge(node, inside, pool);
+        else if (!node->down)
+            findings_add(node->findings, pool, LAYER_ACCESS, HEALTH_UNVERIFIED, "it gave no snapshot");
+    }
+}
+
 void check_survey(Checkup *checkup, const Survey *survey, const SurveyRequest *request)
 {
     SuiteNeeds *needs = request->needs;

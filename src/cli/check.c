@@ -1,11 +1,14 @@
 #include "check/check.h"
 
+#include "base/os/clock.h"
+#include "base/os/file.h"
 #include "base/os/interrupt.h"
 #include "base/os/sysroot.h"
 #include "base/text.h"
 #include "cli/check-probe.h"
 #include "cli/common/command.h"
 #include "cli/common/runs.h"
+#include "cli/common/snapshots.h"
 #include "engine/engine.h"
 #include "report/check.h"
 #include "suite/load.h"
@@ -15,17 +18,17 @@
 typedef struct {
     Overrides overrides;
     GPtrArray *from;
-    const char *nodes, *root, *output, *since;
+    const char *nodes, *root, *output, *since, *metrics_file;
     double timeout;
-    bool deep, probe, json;
+    bool deep, probe, json, brief;
 } Options;
 
 static const Option options[] = {
     { "engine", 'e', OPTION_TEXT, offsetof(Options, overrides.engine), "ENGINE",
-      "The engine that has to work; kubernetes and slurm check the cluster (default: the suite's)" },
+      "The engine that has to work; kubernetes, slurm and ssh check the cluster (default: the suite's)" },
     { "from", 0, OPTION_LIST, offsetof(Options, from), "FILE",
-      "Judge saved output of 'kubectl get' or 'nvidia-smi -q' instead; - is standard input; may be "
-      "repeated" },
+      "Judge snapshots, or saved output of kubectl, nvidia-smi or dmesg, instead; - is standard input; may "
+      "be repeated" },
     { "nodes", 'l', OPTION_TEXT, offsetof(Options, nodes), "SELECTOR",
       "Only the nodes with these labels (default: those that the suite runs on)" },
     { "only", 0, OPTION_LIST, offsetof(Options, overrides.only), "NAME",
@@ -45,6 +48,10 @@ static const Option options[] = {
       "How long a driver or a registry may take to answer", .fallback = "30s" },
     { "root", 0, OPTION_TEXT, offsetof(Options, root), "DIR" }, /* a recorded /proc, /sys and /dev */
     { "json", 0, OPTION_FLAG, offsetof(Options, json), .help = "Print the result as JSON, with every node" },
+    { "brief", 0, OPTION_FLAG, offsetof(Options, brief),
+      .help = "Print one line, which is fit for a drain's reason" },
+    { "metrics-file", 0, OPTION_TEXT, offsetof(Options, metrics_file), "FILE",
+      "Also write the result there, in Prometheus's text format" },
     { 0 },
 };
 
@@ -66,6 +73,37 @@ static void survey_engines(Subject *host, const Session *model)
                  unusable->str, unusable->len ? " (-e NAME says why)" : "");
 }
 
+typedef struct {
+    HealthOptions options;
+    GPtrArray *nodes;
+    Pool *pool;
+} Examination;
+
+static void examine(char *text, void *data)
+{
+    Examination *examination = data;
+    g_autoptr(Snapshot) snapshot = snapshot_parse(text, NULL);
+    if (snapshot)
+        g_ptr_array_add(examination->nodes,
+                        health_examine(examination->pool, snapshot, NULL, &examination->options));
+}
+
+static void look_inside_cluster(Checkup *checkup, const Session *session, SuiteNeeds *needs,
+                                const Options *given, Since since)
+{
+    if (session->survey->failure || check_select(session->survey, needs)->len == 0)
+        return;
+    g_autoptr(Error) err = NULL;
+    g_autoptr(Pool) scratch = pool_new();
+    Examination examination = { check_health_options(needs, since), pool_array(needs->pool), needs->pool };
+    SnapshotOrder order = { session->suite, suite_needs_new(scratch, needs->suite, given->nodes), examine,
+                            &examination };
+    if (command_take_snapshots(&order, &err))
+        check_merge_snapshots(session->survey, needs, examination.nodes);
+    else
+        subject_note_error(checkup->whole, LAYER_ACCESS, HEALTH_UNVERIFIED, err);
+}
+
 static void check_live(Checkup *checkup, SuiteNeeds *needs, const Session *model, const Options *given,
                        Since since)
 {
@@ -73,10 +111,12 @@ static void check_live(Checkup *checkup, SuiteNeeds *needs, const Session *model
     g_autoptr(Error) err = NULL;
     g_auto(Session) session = *model;
     bool open = session_open(&session, &err), cluster = engine_is_cluster(engine);
-    SurveyRequest request = { SURVEY_CHECK, given->timeout, given->root ?: sysroot(), needs };
+    SurveyRequest request = { SURVEY_CHECK, given->timeout, given->root ?: sysroot(), needs, given->deep };
     const Survey *survey = open || !cluster ? session_survey(&session, &request) : NULL;
     if (!cluster)
         check_look_inside(survey->nodes->pdata[0], &request, since, given->deep);
+    else if (survey && given->deep)
+        look_inside_cluster(checkup, &session, needs, given, since);
     if (survey)
         check_survey(checkup, survey, &request);
 
@@ -100,6 +140,8 @@ static int check(const void *values, const Arguments *arguments)
     if (given->probe && given->from)
         return print_usage_error("leave out one of them",
                                  "--probe needs a live machine, and --from reads files");
+    if (given->brief && given->json)
+        return print_usage_error("leave out one of them", "--brief and --json are two forms of the result");
     if (given->output && !given->probe)
         return print_usage_error("add --probe, or save the check with --json >FILE",
                                  "--output is for the run that --probe makes");
@@ -138,23 +180,31 @@ static int check(const void *values, const Arguments *arguments)
     if (interrupt_signal())
         return 128 + interrupt_signal();
     checkup_finish(checkup);
-    checkup_leave_out(checkup, !engine                     ? "whatever the files do not show"
-                               : engine_is_cluster(engine) ? UNSEEN_IN_A_CLUSTER
-                                                           : UNSEEN_ON_A_MACHINE);
+    if (!engine)
+        checkup_leave_out(checkup, "whatever the files do not show");
+    else if (engine_is_cluster(engine) && !given->deep)
+        checkup_leave_out(checkup, UNSEEN_IN_A_CLUSTER ", which --deep looks at");
     checkup_leave_out(checkup, given->probe ? "speed" : "speed, and whether it computes correctly");
-    print_result(given->json ? report_check_json(checkup)
-                             : report_check_text(checkup, colour_wanted(STDOUT_FILENO)));
+    print_result(given->json    ? report_check_json(checkup)
+                 : given->brief ? report_check_brief(checkup)
+                                : report_check_text(checkup, colour_wanted(STDOUT_FILENO)));
+    g_autofree char *metrics = given->metrics_file ? report_check_prometheus(checkup, clock_date()) : NULL;
+    if (metrics && !file_replace(given->metrics_file, metrics, &err))
+        return print_error(err, checkup->verdict == VERDICT_FAIL ? EXIT_FAIL : EXIT_USAGE);
     return verdict_exit_code(checkup->verdict);
 }
 
 const Command command_check = {
     { "check", "[SUITE]", "Check that a machine or a cluster is fit to be benchmarked",
       "Reports each layer of the stack, names the lowest broken one and its fix, and holds every node to "
-      "SUITE's require:. Without --probe it only reads. Exits with 0 for pass, 1 for fail, 2 for bad input, "
+      "SUITE's require:. Without --deep or --probe it only reads. Exits with 0 for pass, 1 for fail, 2 for "
+      "bad input, "
       "and 3 if something that had to be known could not be.",
       options,
       "seatrial check\n"
       "seatrial check suite.yaml -e kubernetes\n"
+      "seatrial check -e slurm --deep\n"
+      "seatrial check --brief --since 2h\n"
       "seatrial check -e podman --probe\n"
       "seatrial check --from nodes.json --from pods.json\n"
       "ssh gpu7 nvidia-smi -q -x | seatrial check --from -\n" },

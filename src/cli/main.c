@@ -11,30 +11,21 @@
 #include <unistd.h>
 
 extern const Command command_run, command_resume, command_report, command_compare, command_import,
-    command_check, command_validate, command_suites, command_image, command_provision, command_clean,
-    command_hep_score;
+    command_check, command_snapshot, command_validate, command_suites, command_image, command_provision,
+    command_clean, command_hep_score;
 /* These have no summary, which hides them from the help. seatrial starts them itself, so that a GPU driver is
  * never loaded into the main process. */
 extern const Command command_check_nvml, command_sample_gpus, command_hold_settings;
 extern const Command command_mask_secrets; /* hidden likewise; a shim starts it */
 
-static const Command *const commands[] = { &command_run,
-                                           &command_resume,
-                                           &command_report,
-                                           &command_compare,
-                                           &command_import,
-                                           &command_check,
-                                           &command_validate,
-                                           &command_suites,
-                                           &command_image,
-                                           &command_provision,
-                                           &command_clean,
-                                           &command_hep_score,
-                                           &command_check_nvml,
-                                           &command_sample_gpus,
-                                           &command_hold_settings,
-                                           &command_mask_secrets,
-                                           NULL };
+static const Command *const commands[] = {
+    &command_run,           &command_resume,       &command_report,
+    &command_compare,       &command_import,       &command_check,
+    &command_snapshot,      &command_validate,     &command_suites,
+    &command_image,         &command_provision,    &command_clean,
+    &command_hep_score,     &command_check_nvml,   &command_sample_gpus,
+    &command_hold_settings, &command_mask_secrets, NULL
+};
 
 static int print_overview(FILE *to, int exit_code)
 {

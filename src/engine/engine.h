@@ -17,6 +17,7 @@ typedef enum {
     CAN_SERVE = 1 << 6,   /* launcher: client, whose members must reach each other */
     CAN_GROW = 1 << 7, /* where the scheduler chooses, it may add a node that is larger than any there is */
     CAN_HOST_LISTS = 1 << 8, /* a selector may be a host list, such as gpu[01-08] */
+    CAN_ELEVATE = 1 << 12,   /* it can ask for the rights to see all of a node, for a snapshot */
 } Capability;
 
 typedef struct Engine Engine;

@@ -2,6 +2,7 @@
 
 #include "fleet/blame.h"
 #include "fleet/delivery.h"
+#include "fleet/health.h"
 #include "fleet/holds.h"
 #include "fleet/pairs.h"
 #include "fleet/peers.h"
@@ -47,6 +48,7 @@ static void judge_fleet(Result *result, GPtrArray *retests)
     peers_judge(result, all);
     EACH(const LikeCases, like, all)
         judge_like_cases(result, like, suspects, retests);
+    health_claim_nodes(result, suspects);
     suspects_sort(suspects);
     if (result->record->ended)
         holds_claim_stages(result);

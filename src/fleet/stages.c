@@ -36,7 +36,8 @@ static GHashTable *unusable_nodes(const Result *result, Stage stage)
 {
     GHashTable *names = g_hash_table_new(g_str_hash, g_str_equal);
     EACH(const Suspect, suspect, result->suspects)
-        if (stage_of(((CaseResult *)suspect->evidence->pdata[0])->bench_case->workload) < stage)
+        if (suspect->faults->len ||
+            stage_of(((CaseResult *)suspect->evidence->pdata[0])->bench_case->workload) < stage)
             add_names(names, suspect->nodes);
     EACH(const CaseResult, each, result->cases)
         if (stage_of(each->bench_case->workload) == STAGE_ALONE &&

@@ -29,10 +29,14 @@ Suspect *suspects_accuse(Suspects *suspects, SuspectKind kind, const char *name,
     if (!suspect) {
         Pool *pool = suspects->result->pool;
         suspect = pool_alloc(pool, sizeof *suspect);
-        *suspect = (Suspect){ kind, pool_text(pool, name), conclusion, pool_array(pool), pool_array(pool) };
+        *suspect = (Suspect){
+            kind, pool_text(pool, name), conclusion, pool_array(pool), pool_array(pool), pool_array(pool)
+        };
         g_hash_table_insert(suspects->by_name, pool_printf(suspects->pool, "%d %s", kind, name), suspect);
         g_ptr_array_add(suspects->result->suspects, suspect);
     }
+    if (!evidence)
+        return suspect;
     if (g_hash_table_add(suspects->members, pool_printf(suspects->pool, "%p case %d", (void *)suspect,
                                                         evidence->bench_case->index)))
         g_ptr_array_add(suspect->evidence, evidence);

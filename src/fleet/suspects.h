@@ -8,8 +8,8 @@ typedef struct Suspects Suspects;
 /* POOL owns it. The suspects themselves go into RESULT, and last as long as that does. */
 Suspects *suspects_new(Result *result, Pool *pool);
 
-/* Adds EVIDENCE to the suspect of that KIND and NAME, which is made if it is new. If EVIDENCE fell short of
- * its peers, this is what fails it. */
+/* Adds EVIDENCE, unless it is NULL, to the suspect of that KIND and NAME, which is made if it is new. If
+ * EVIDENCE fell short of its peers, this is what fails it. */
 Suspect *suspects_accuse(Suspects *suspects, SuspectKind kind, const char *name, const char *conclusion,
                          CaseResult *evidence);
 

@@ -113,7 +113,7 @@ static void claim_checks(Result *result)
     const char *unseen = record->header.imported ? "the machines that wrote the logs"
                          : record->engine.place  ? UNSEEN_IN_A_CLUSTER
                                                  : UNSEEN_ON_A_MACHINE;
-    if (record->findings || record->header.imported)
+    if ((record->findings && !record->health) || record->header.imported)
         result_claim(result, (Claim){ ABOUT_HEALTH, CLAIM_NOT_COVERED, unseen });
 }
 

@@ -78,7 +78,7 @@ static CaseResult *judge_case(const Case *bench_case, const Record *record, Pool
     EACH(MetricResult, metric, result->metrics)
         if (metric_is_reported(metric))
             series_split(bench_case, metric, pool);
-    const Step *last = bench_case->steps->len ? bench_case->steps->pdata[bench_case->steps->len - 1] : NULL;
+    const Step *last = case_last_step(bench_case);
     if (case_out_of_retries(bench_case))
         blame_step(result, bench_case->disproved ?: last, CLAIM_BROKEN);
     else if ((result->measured = !bench_case->blocked && series_complete(bench_case)))
@@ -113,7 +113,8 @@ Result *judge_cases(const Record *record)
     EACH(const Case, bench_case, record->cases)
         g_ptr_array_add(result->cases, judge_case(bench_case, record, pool));
     EACH(const Step, step, record->steps)
-        add_grants(&result->granted, step);
+        if (!step->bench_case->snapshot)
+            add_grants(&result->granted, step);
     judge_interference(result);
     judge_sweeps(result);
     return result;

@@ -75,5 +75,6 @@ typedef struct {
     SuspectKind kind;
     const char *name, *conclusion;
     GPtrArray *nodes;    /* of Node */
-    GPtrArray *evidence; /* of CaseResult; never empty */
+    GPtrArray *evidence; /* of CaseResult */
+    GPtrArray *faults;   /* of Finding: what its snapshots show. It has some of these, or of those */
 } Suspect;

@@ -3,8 +3,6 @@
 
 #include "model/result.h"
 
-typedef struct Checkup Checkup;
-
 /* A node, or the cluster as a whole. */
 typedef struct {
     Checkup *checkup;

@@ -77,6 +77,6 @@ typedef struct {
 json_t *run_findings_to_json(const GPtrArray *findings);
 GPtrArray *run_findings_from_json(const json_t *array, Pool *pool);
 
-/* What no check looks at. */
-#define UNSEEN_IN_A_CLUSTER "what the scheduler does not show of its nodes, such as their kernel logs"
+/* What only a snapshot shows. */
+#define UNSEEN_IN_A_CLUSTER "the insides of the nodes, such as their kernel logs and network ports"
 #define UNSEEN_ON_A_MACHINE "the kernel log and the network ports"

@@ -13,6 +13,7 @@ Record *record_new(const Suite *suite)
     *record = (Record){ .suite = suite,
                         .resumes = pool_array(pool),
                         .cases = pool_array(pool),
+                        .snapshots = pool_array(pool),
                         .steps = pool_array(pool),
                         .pool = pool };
     return record;
@@ -26,12 +27,14 @@ void record_free(Record *record)
     engine_facts_clear(&record->engine);
     EACH(Case, bench_case, record->cases)
         case_facts_clear(&bench_case->facts);
+    EACH(Case, snapshot, record->snapshots)
+        case_facts_clear(&snapshot->facts);
     pool_free(record->pool);
 }
 
 Step *case_open_step(const Case *bench_case)
 {
-    Step *last = bench_case->steps->len ? bench_case->steps->pdata[bench_case->steps->len - 1] : NULL;
+    Step *last = case_last_step(bench_case);
     return last && !last->ended ? last : NULL;
 }
 
@@ -255,6 +258,37 @@ static bool on_round(Record *record, json_t *event, Error **err)
     return added;
 }
 
+static bool on_snapshots(Record *record, json_t *event, Error **err)
+{
+    Pool *pool = record->pool;
+    SnapshotCase *snapshot = pool_alloc(pool, sizeof *snapshot);
+    *snapshot = (SnapshotCase){
+        text_is(json_text_at(event, "when"), moment_names[MOMENT_AFTER]) ? MOMENT_AFTER : MOMENT_BEFORE,
+        json_is_true(json_at(event, "elevated")),
+    };
+    size_t i;
+    json_t *item;
+    json_array_foreach(keep(record, json_at(event, "nodes")), i, item) {
+        const Workload *model = suite_workload(record->suite, json_text_at(item, "like"));
+        const Node *node = node_from_json(json_at(item, "target"), pool);
+        if (!model || !node->name)
+            return error_set(err, "snapshot %zu is not like a workload in the suite, or lacks a node", i);
+        Case *bench_case = pool_alloc(pool, sizeof *bench_case);
+        *bench_case = (Case){ (int)record->snapshots->len,
+                              snapshot,
+                              snapshot_workload(model, snapshot, json_is_true(json_at(item, "gpus")), pool),
+                              json_keep(pool, json_object()),
+                              .node = *node,
+                              .team = pool_array(pool),
+                              .steps = pool_array(pool) };
+        g_ptr_array_add(bench_case->team, &bench_case->node);
+        read_plan(record, bench_case, item);
+        bench_case->label = pool_keep(pool, case_label(bench_case, bench_case->params), g_free);
+        g_ptr_array_add(record->snapshots, bench_case);
+    }
+    return true;
+}
+
 static bool on_facts(Record *record, json_t *event, Error **err)
 {
     Case *bench_case = numbered(record->cases, event, "case", err);
@@ -265,7 +299,8 @@ static bool on_facts(Record *record, json_t *event, Error **err)
 
 static bool on_start(Record *record, json_t *event, Error **err)
 {
-    Case *bench_case = numbered(record->cases, event, "case", err);
+    Case *bench_case = json_at(event, "snapshot") ? numbered(record->snapshots, event, "snapshot", err)
+                                                  : numbered(record->cases, event, "case", err);
     if (!bench_case)
         return false;
     if (case_open_step(bench_case) || json_figure_at(event, "step") != record->steps->len)
@@ -316,6 +351,22 @@ static Fault find_fault(const Record *record, Step *step)
     return found;
 }
 
+/* The rules for measurements do not apply to it, and a try that could not start counts as one that failed. */
+static bool end_snapshot(Record *record, Step *step, const json_t *attempts, Error **err)
+{
+    Attempt *attempt = pool_keep(record->pool, attempt_from_json(json_array_get(attempts, 0), err),
+                                 (GDestroyNotify)attempt_free);
+    if (!attempt)
+        return false;
+    g_ptr_array_add(step->attempts, attempt);
+    step->ended = true;
+    step->outcome = attempt->outcome;
+    step->cause = attempt->outcome == OUTCOME_OK ? NULL : attempt;
+    step->bench_case->runs += step->outcome == OUTCOME_OK;
+    step->bench_case->failures += outcome_is_failure(step->outcome) || step->outcome == OUTCOME_UNSTARTED;
+    return true;
+}
+
 static bool on_step(Record *record, json_t *event, Error **err)
 {
     Step *step = numbered(record->steps, event, "step", err);
@@ -323,6 +374,8 @@ static bool on_step(Record *record, json_t *event, Error **err)
         return false;
     if (step->ended || json_array_size(json_at(event, "attempts")) == 0)
         return error_set(err, "a step ends twice, or without an attempt");
+    if (step->bench_case->snapshot)
+        return end_snapshot(record, step, json_at(event, "attempts"), err);
     size_t i;
     json_t *item;
     bool any_overruled = false, any_ok = false;
@@ -382,9 +435,10 @@ bool record_apply(Record *record, json_t *event, Error **err)
         const char *name;
         bool (*apply)(Record *record, json_t *event, Error **err);
     } kinds[] = {
-        { "step", on_step },     { "start", on_start }, { "run", on_run },       { "resume", on_resume },
-        { "engine", on_engine }, { "plan", on_plan },   { "checks", on_checks }, { "facts", on_facts },
-        { "halt", on_halt },     { "end", on_end },     { "round", on_round },
+        { "step", on_step },     { "start", on_start },   { "run", on_run },
+        { "resume", on_resume }, { "engine", on_engine }, { "plan", on_plan },
+        { "checks", on_checks }, { "facts", on_facts },   { "halt", on_halt },
+        { "end", on_end },       { "round", on_round },   { "snapshots", on_snapshots },
     };
     const char *name = json_text_at(event, "event");
     if (!record->header.id && !text_is(name, "run"))

@@ -4,7 +4,7 @@
 
 #include "model/attempt.h"
 #include "model/facts.h"
-#include "model/needs.h"
+#include "model/snapshots.h"
 
 enum { RUN_FORMAT = 1 };
 
@@ -17,6 +17,7 @@ enum { RUN_FORMAT = 1 };
 #define PARAM_SLICE "slice"
 
 typedef struct Case Case;
+typedef struct Checkup Checkup; /* model/checkup.h */
 
 typedef struct {
     long id;     /* counts the run's steps, from 0 */
@@ -32,7 +33,8 @@ typedef struct {
 } Step;
 
 struct Case {
-    int index;
+    int index;                    /* among the record's cases, or among its snapshots */
+    const SnapshotCase *snapshot; /* NULL unless it takes one, in place of measuring */
     const Workload *workload;
     json_t *params;        /* an object of strings: its matrix's values, then those that the plan adds */
     Needs needs;           /* of each of its nodes that has a measured member */
@@ -65,9 +67,13 @@ typedef struct {
     Error halt;              /* has a message if the runner gave up, and has not been resumed since */
     GHashTable *later_nodes; /* see record_later_nodes; NULL unless some workload waits for a later stage */
 
-    GHashTable *tuned; /* of TunedNode, by name: the settings that were last in force. May be NULL */
-    GPtrArray *cases;  /* of Case; empty until the run has been planned */
-    GPtrArray *steps;  /* of Step, by id */
+    GHashTable *tuned;    /* of TunedNode, by name: the settings that were last in force. May be NULL */
+    GPtrArray *cases;     /* of Case; empty until the run has been planned */
+    GPtrArray *snapshots; /* of Case */
+    /* What those show. The journal has only where they are, so run/health.h reads them. NULL if there are
+     * none. */
+    const Checkup *health;
+    GPtrArray *steps;  /* of Step, by id, of the cases and the snapshots alike */
     long failed_cases; /* those out of retries */
     double ended;      /* a date; 0 while unfinished */
     Pool *pool;
@@ -143,6 +149,12 @@ json_t *case_like_params(const Case *bench_case);
 static inline bool case_out_of_retries(const Case *bench_case)
 {
     return bench_case->disproved || bench_case->failures > bench_case->workload->policy.retries;
+}
+
+/* NULL if it has none. */
+static inline Step *case_last_step(const Case *bench_case)
+{
+    return bench_case->steps->len ? bench_case->steps->pdata[bench_case->steps->len - 1] : NULL;
 }
 
 /* Its step that has started and not ended, or NULL. */

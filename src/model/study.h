@@ -30,6 +30,7 @@ typedef struct {
     bool all_pairs; /* the first rounds cover every pair */
     const char *topology; /* the label that names a node's rack; NULL for the first known one */
     json_t *baseline; /* by class and metric, {count, median, deviation}: in place of the peers in the run */
-    bool tiered;      /* it is built to be slower between racks than within one */
-    json_t *retest;   /* {delivery, links, left_out}: what a retest must know of the first run; or NULL */
+    bool skip_snapshots;
+    bool tiered;    /* it is built to be slower between racks than within one */
+    json_t *retest; /* {delivery, links, left_out}: what a retest must know of the first run; or NULL */
 } FleetSettings;

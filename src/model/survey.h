@@ -15,6 +15,7 @@ typedef struct {
     double seconds;    /* for each driver or registry to answer */
     const char *root;  /* as for sysroot */
     SuiteNeeds *needs; /* its pool holds the survey */
+    bool deep;         /* snapshots of the nodes will add to it */
 } SurveyRequest;
 
 typedef struct Cluster Cluster; /* kube/cluster/cluster.h */

@@ -198,7 +198,13 @@ static void fill_paths(Member *member, const Suite *suite, const Step *step, gui
                                  : bench_case->workload->name;
     const char *suffix = member->alone ? "" : pool_printf(pool, "-%u", position);
     member->id = pool_printf(pool, "%ld%s", step->id, suffix);
-    if (suite->layout == LAYOUT_FLAT) {
+    if (bench_case->snapshot) {
+        char *node = g_strcanon(pool_printf(pool, "%.200s", bench_case->node.name),
+                                G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-", '_');
+        member->dir = pool_printf(pool, "snapshots/%s-%s-%ld", node,
+                                  moment_names[bench_case->snapshot->moment], step->id);
+        member->results = pool_printf(pool, "%s/results", member->dir);
+    } else if (suite->layout == LAYOUT_FLAT) {
         member->results = member->dir = pool_printf(pool, "%s/run%ld%s", folder, step->number, suffix);
     } else {
         member->dir = pool_printf(pool, "attempts/%s/%ld%s", folder, step->number + 1, suffix);

@@ -14,6 +14,7 @@ struct Plan {
     Lane *anywhere; /* goes last and alone, since the scheduler might put it on a node that is measuring */
     bool anywhere_busy;
     long busy;
+    bool stops;    /* at the first failure */
     bool troubled; /* a case could not be started */
     Pool *pool;
 };
@@ -44,7 +45,7 @@ static Lane *lane_of(Plan *plan, const Case *bench_case)
     return lane;
 }
 
-Plan *plan_new(const Record *record)
+Plan *plan_new(const Record *record, const GPtrArray *cases)
 {
     Plan *plan = g_new0(Plan, 1);
     plan->record = record;
@@ -52,7 +53,8 @@ Plan *plan_new(const Record *record)
     plan->by_team = g_hash_table_new(g_str_hash, g_str_equal);
     plan->busy_nodes = g_hash_table_new(g_str_hash, g_str_equal);
     plan->anywhere = pool_array(plan->pool);
-    EACH(Case, bench_case, record->cases) {
+    plan->stops = record->suite->on_failure == ON_FAILURE_STOP && cases == record->cases;
+    EACH(Case, bench_case, cases) {
         plan->troubled |= bench_case->blocked;
         if (case_wants_step(bench_case))
             g_ptr_array_add(lane_of(plan, bench_case), bench_case);
@@ -131,7 +133,7 @@ Case *plan_next(Plan *plan)
 {
     const Suite *suite = plan->record->suite;
     if (plan->busy >= suite->engine.parallel ||
-        (suite->on_failure == ON_FAILURE_STOP && (plan->record->failed_cases || plan->troubled)))
+        (plan->stops && (plan->record->failed_cases || plan->troubled)))
         return NULL;
     const Lane *lane = free_lane(plan);
     Case *bench_case = lane ? choose(lane, suite->order) : NULL;

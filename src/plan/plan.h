@@ -5,7 +5,8 @@
 
 typedef struct Plan Plan;
 
-Plan *plan_new(const Record *record);
+/* For the record's own CASES, or for some of its snapshots. */
+Plan *plan_new(const Record *record, const GPtrArray *cases);
 void plan_free(Plan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
 

@@ -34,15 +34,17 @@ static json_t *evidence_json(const CaseResult *result)
 
 static json_t *suspect_json(const Suspect *suspect, const json_t *all_serials)
 {
-    json_t *evidence = json_array(), *serials = json_object();
+    json_t *evidence = json_array(), *faults = json_array(), *serials = json_object();
+    EACH(const Finding, fault, suspect->faults)
+        json_array_append_new(faults, finding_to_json(fault, NULL));
     EACH(const CaseResult, each, suspect->evidence)
         json_array_append_new(evidence, evidence_json(each));
     EACH(const Node, node, suspect->nodes)
         if (node->name && json_object_get(all_serials, node->name))
             json_object_set(serials, node->name, json_object_get(all_serials, node->name));
-    return json_pack("{ss so so ss so so}", "kind", suspect_kind_name(suspect->kind), "name",
+    return json_pack("{ss so so ss so so so}", "kind", suspect_kind_name(suspect->kind), "name",
                      json_text(suspect->name), "nodes", names_json(suspect->nodes), "conclusion",
-                     suspect->conclusion, "evidence", evidence, "serials", serials);
+                     suspect->conclusion, "evidence", evidence, "faults", faults, "serials", serials);
 }
 
 json_t *fleet_json(const Result *result)

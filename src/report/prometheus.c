@@ -1,6 +1,7 @@
 /* Prometheus's text format. Names are fixed, and all that a user chose is in labels. */
 #include "base/quantity.h"
 #include "base/text.h"
+#include "report/check.h"
 #include "report/page.h"
 #include "report/report.h"
 
@@ -108,5 +109,37 @@ char *report_prometheus(const Result *result, G_GNUC_UNUSED const char *dir)
     EACH(const CaseResult, each, result->cases)
         add_value(&page, "case_runs", labels->pdata[each_index], (double)each->bench_case->runs);
     add_metrics(&page, result, labels);
+    return page_end(&page);
+}
+
+/* A node's worst finding in each layer that has any. Texts are left out, since each would be a new series. */
+static void add_layers(Page *page, const Subject *subject)
+{
+    static const int levels[] = {
+        [HEALTH_PASS] = 0, [HEALTH_UNKNOWN] = 1, [HEALTH_WARN] = 2, [HEALTH_UNVERIFIED] = 3, [HEALTH_FAIL] = 4
+    };
+    Layer last = LAYER_COUNT;
+    EACH(const Finding, finding, subject->findings) {
+        if (finding->layer != last)
+            page_add(page, "seatrial_check_layer{%s,layer=\"%s\"} %d\n", label(page, "node", subject->name),
+                     layer_name(finding->layer), levels[finding->health]);
+        last = finding->layer;
+    }
+}
+
+char *report_check_prometheus(const Checkup *checkup, double date)
+{
+    Page page = page_begin("", false);
+    add_family(&page, "check_verdict", "1 for the verdict of the check.");
+    for (Verdict each = VERDICT_PASS; each <= VERDICT_FAIL; each++)
+        page_add(&page, "seatrial_check_verdict{verdict=\"%s\"} %d\n", verdict_name(each),
+                 each == checkup->verdict);
+    add_family(&page, "check_time_seconds", "When the check was made.");
+    page_add(&page, "seatrial_check_time_seconds %.0f\n", date);
+    add_family(&page, "check_layer",
+               "How a layer stands: 0 passes, 1 is not covered, 2 warns, 3 is unproven, 4 fails.");
+    add_layers(&page, checkup->whole);
+    EACH(const Subject, node, checkup->nodes)
+        add_layers(&page, node);
     return page_end(&page);
 }

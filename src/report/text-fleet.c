@@ -33,7 +33,8 @@ static void add_suspect(Page *page, const Suspect *suspect, const json_t *serial
     const GPtrArray *lines = words_findings(page, suspect, serials, MOST_EVIDENCE);
     EACH(const char, line, lines)
         page_paragraph(page, 2, "- ", line);
-    const Attempt *failed = ((CaseResult *)suspect->evidence->pdata[0])->evidence;
+    const Attempt *failed =
+        suspect->evidence->len ? ((CaseResult *)suspect->evidence->pdata[0])->evidence : NULL;
     if (failed && failed->log)
         page_add(page, "  log: %s/%s\n", page->dir, page_clean(page, failed->log));
 }

@@ -29,6 +29,11 @@ static const char *describe_evidence(Page *page, const CaseResult *evidence)
 GPtrArray *words_findings(Page *page, const Suspect *suspect, const json_t *serials, guint most)
 {
     GPtrArray *lines = pool_array(page->pool);
+    EACH(const Finding, fault, suspect->faults)
+        if (fault_index < most)
+            g_ptr_array_add(lines,
+                            pool_printf(page->pool, "%s: %s%s%s", layer_name(fault->layer), fault->message,
+                                        fault->hint ? "; fix: " : "", fault->hint ?: ""));
     EACH(const CaseResult, each, suspect->evidence)
         if (each_index < most)
             g_ptr_array_add(lines, (void *)describe_evidence(page, each));

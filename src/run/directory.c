@@ -4,6 +4,7 @@
 #include "base/os/sysroot.h"
 #include "base/text.h"
 #include "node/inventory.h"
+#include "run/health.h"
 #include "run/home.h"
 
 char *run_suite_path(const char *dir)
@@ -132,6 +133,7 @@ Run *run_open(const char *dir, const Suite *suite, RunMode mode, Error **err)
         error_hint(err, "undo the change, or start a new run from that file");
         return NULL;
     }
+    run_judge_health(run);
     if (mode == RUN_READ)
         g_clear_pointer(&run->journal, journal_close);
     return g_steal_pointer(&run);

@@ -9,6 +9,7 @@
 #include "plan/plan.h"
 #include "run/home.h"
 #include "run/place.h"
+#include "run/snapshots.h"
 #include "run/step.h"
 
 bool prepare_session(Run *run, Session *session, Error **err)
@@ -80,6 +81,17 @@ bool prepare_cases(Run *run, Session *session, Pool *pool, Error **err)
                    false, err);
 }
 
+bool prepare_snapshots(Run *run, Session *session, SuiteNeeds *needs, Error **err)
+{
+    const Engine *engine = session->engine;
+    const Survey *survey =
+        session_survey(session, &(SurveyRequest){ SURVEY_RUN, DRIVER_SECONDS, sysroot(), needs });
+    if (survey->failure)
+        return error_copy(err, survey->failure);
+    return snapshots_plan_nodes(run, session, needs, err) &&
+           (run->record->snapshots->len == 0 || !engine->setup || engine->setup(session, err));
+}
+
 bool prepare_round(Run *run, Error **err)
 {
     json_auto_t *cases = stages_next(run->record, err);
@@ -92,7 +104,7 @@ GPtrArray *prepare_members(const Session *session, const Step *step, Pool *pool,
     const Case *bench_case = step->bench_case;
     bool fits = true;
     EACH(const Node, node, bench_case->team)
-        if (fits && case_measures_on(bench_case, node_index))
+        if (fits && !bench_case->snapshot && case_measures_on(bench_case, node_index))
             fits = session_fits(session, &bench_case->needs, node, err);
     GPtrArray *members = members_of(session->suite, step, pool, fits ? err : NULL);
     EACH(const Member, member, members)
@@ -109,6 +121,8 @@ static Step next_step(Case *bench_case)
 static bool log_facts(Run *run, const Case *bench_case, const CaseFacts *facts, Error **err)
 {
     json_t *known = case_facts_to_json(facts);
+    if (bench_case->snapshot)
+        json_decref(g_steal_pointer(&known));
     return !known ||
            run_log(run, json_pack("{ss si so}", "event", "facts", "case", bench_case->index, "facts", known),
                    false, err);
@@ -139,7 +153,8 @@ static bool prepare_case(Run *run, Session *session, Case *bench_case, GHashTabl
             session->engine->prepare(session, member, member->support ? &unused : &facts, &cause);
     if (interrupt_signal())
         return true;
-    const char *digest = !cause ? measured_digest(run->record, bench_case, &facts) : NULL;
+    const char *digest =
+        !cause && !bench_case->snapshot ? measured_digest(run->record, bench_case, &facts) : NULL;
     if (digest && !text_is(digest, facts.digest)) {
         error_set(&cause,
                   "its image has changed since the run began, so new samples would not belong with the old");
@@ -165,9 +180,9 @@ bool prepare_nodes(Run *run, Session *session, Error **err)
     return run_log(run, json_pack("{ss so}", "event", "checks", "findings", findings), false, err);
 }
 
-bool prepare_work(Run *run, Session *session, GHashTable *refusals, Error **err)
+bool prepare_work(Run *run, Session *session, const GPtrArray *cases, GHashTable *refusals, Error **err)
 {
-    EACH(Case, bench_case, run->record->cases)
+    EACH(Case, bench_case, cases)
         if (!interrupt_signal() && case_wants_step(bench_case) &&
             !prepare_case(run, session, bench_case, refusals, err))
             return false;

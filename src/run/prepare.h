@@ -22,7 +22,11 @@ bool prepare_round(Run *run, Error **err);
 
 /* Readies each case that has steps to run. One that cannot run is recorded so, unless it
  * has an open step, which may yet have a result: then REFUSALS maps it to the Error. */
-bool prepare_work(Run *run, Session *session, GHashTable *refusals, Error **err);
+bool prepare_work(Run *run, Session *session, const GPtrArray *cases, GHashTable *refusals, Error **err);
 
 /* Tells the engine that BENCH_CASE has had its last step. */
 bool prepare_retire(Run *run, Session *session, Case *bench_case, Error **err);
+
+/* For a run that only takes snapshots: lists the nodes, plans one for each that NEEDS select, and sets the
+ * engine up. */
+bool prepare_snapshots(Run *run, Session *session, SuiteNeeds *needs, Error **err);

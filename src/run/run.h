@@ -1,7 +1,7 @@
 /* A run: its directory, its record, and carrying it out. */
 #pragma once
 
-#include "model/record.h"
+#include "model/placement.h"
 #include "run/journal.h"
 #include "run/secrets.h"
 
@@ -51,6 +51,9 @@ bool run_is_settled(const Run *run);
 /* Runs what is left to do. Fails if it had to give up, such as on a full disk or with no engine; the run
  * can then be resumed, as it can after a signal (see interrupt_signal). */
 bool run_execute(Run *run, const RunObserver *observer, Error **err);
+
+/* Takes a snapshot of each node that NEEDS select, and runs nothing else. run/health.h reads them. */
+bool run_take_snapshots(Run *run, SuiteNeeds *needs, const RunObserver *observer, Error **err);
 
 /* What run_execute would start: [{case, runs, members: [the engine's description or {error}]}]. */
 json_t *run_describe(const Suite *suite, Error **err);

@@ -1,9 +1,13 @@
 /* The event loop: asks the plan for steps until it has none, or something stops the run. */
 #include "base/os/clock.h"
 #include "base/os/interrupt.h"
+#include "base/text.h"
+#include "model/checkup.h"
 #include "plan/plan.h"
+#include "run/health.h"
 #include "run/home.h"
 #include "run/prepare.h"
+#include "run/snapshots.h"
 #include "run/step.h"
 #include "run/workspace.h"
 
@@ -25,7 +29,7 @@ typedef struct {
 static void announce(Runner *runner, RunningStep *running, const Step *step)
 {
     g_ptr_array_add(runner->running, running);
-    if (runner->observer->step_started)
+    if (runner->observer->step_started && !step->bench_case->snapshot)
         runner->observer->step_started(runner->observer->data, step);
 }
 
@@ -54,10 +58,10 @@ static void on_step_finished(RunningStep *running, Step *step, const Error *trou
     if (refusal && !runner->trouble && case_wants_step(step->bench_case))
         step_refuse(runner->run, step->bench_case, refusal, &runner->trouble);
     plan_step_ended(runner->plan, step->bench_case);
-    if (runner->observer->step_ended)
+    if (runner->observer->step_ended && !step->bench_case->snapshot)
         runner->observer->step_ended(runner->observer->data, step);
     if (!runner->trouble && !case_wants_step(step->bench_case))
-        prepare_retire(runner->run, &runner->session, step->bench_case, &runner->trouble);
+        prepare_retire(runner->run, runner->host.session, step->bench_case, &runner->trouble);
 }
 
 static gboolean on_signal(G_GNUC_UNUSED int fd, G_GNUC_UNUSED GIOCondition condition, void *data)
@@ -69,13 +73,13 @@ static gboolean on_signal(G_GNUC_UNUSED int fd, G_GNUC_UNUSED GIOCondition condi
     return G_SOURCE_REMOVE;
 }
 
-static void loop(Runner *runner)
+static void loop(Runner *runner, Session *session, const GPtrArray *cases)
 {
-    g_autoptr(Plan) plan = runner->plan = plan_new(runner->run->record);
+    g_autoptr(Plan) plan = runner->plan = plan_new(runner->run->record, cases);
     g_autoptr(GPtrArray) running = runner->running = g_ptr_array_new();
-    runner->host = (StepHost){ runner->run, &runner->session, on_step_finished, runner, runner->tuning };
+    runner->host = (StepHost){ runner->run, session, on_step_finished, runner, runner->tuning };
     runner->signal_watch = g_unix_fd_add(interrupt_fd(), G_IO_IN, on_signal, runner);
-    EACH(Case, bench_case, runner->run->record->cases) {
+    EACH(Case, bench_case, cases) {
         Step *step = case_open_step(bench_case);
         if (step) {
             plan_step_adopted(plan, bench_case);
@@ -87,13 +91,83 @@ static void loop(Runner *runner)
     g_clear_handle_id(&runner->signal_watch, g_source_remove);
 }
 
-/* A case that could not be started, or was barred by a check, gets another try. */
+/* Takes the record's snapshots from the FIRST on, and those that an earlier runner had begun. A container
+ * would hide the machine, so on this one they are taken natively. */
+static void take_snapshots(Runner *runner, guint first)
+{
+    g_autoptr(GPtrArray) cases = g_ptr_array_new();
+    EACH(Case, snapshot, runner->run->record->snapshots)
+        if (snapshot_index >= first || case_open_step(snapshot))
+            g_ptr_array_add(cases, snapshot);
+    if (cases->len == 0 || runner->trouble || interrupt_signal())
+        return;
+    Session *session = &runner->session, native = *session;
+    native.engine = engine_find("native", NULL);
+    native.facts = (EngineFacts){ 0 };
+    native.state = NULL;
+    if (!engine_is_cluster(session->engine) && session->engine != native.engine)
+        session = &native;
+    session_say(session, "taking the snapshot%s of %u node%s", plural(cases->len), cases->len,
+                plural(cases->len));
+    if ((session != &native || session_open(session, &runner->trouble)) &&
+        prepare_work(runner->run, session, cases, runner->refusals, &runner->trouble))
+        loop(runner, session, cases);
+    if (session == &native)
+        session_close(session);
+}
+
+static bool look_inside_fleet(Runner *runner, Moment moment)
+{
+    Run *run = runner->run;
+    const FleetSettings *fleet = &run->record->suite->fleet;
+    guint known = run->record->snapshots->len;
+    if (fleet->enabled && !fleet->skip_snapshots && !runner->trouble && !interrupt_signal()) {
+        take_snapshots(runner, known);
+        if (!runner->trouble && !interrupt_signal() &&
+            snapshots_plan_fleet(run, &runner->session, moment, &runner->trouble))
+            take_snapshots(runner, known);
+        run_judge_health(run);
+    }
+    return !runner->trouble && !interrupt_signal();
+}
+
+static bool lacks_snapshot(const Record *record)
+{
+    EACH(const Subject, node, record->health ? record->health->nodes : NULL)
+        EACH(const Finding, finding, node->findings)
+            if (finding->layer == LAYER_ACCESS && finding->health == HEALTH_UNVERIFIED)
+                return true;
+    return false;
+}
+
+/* A case that could not be started, or was barred by a check, gets another try. So does a snapshot. */
 bool run_is_settled(const Run *run)
 {
+    if (lacks_snapshot(run->record))
+        return false;
     EACH(const Case, bench_case, run->record->cases)
         if (bench_case->blocked || bench_case->barred)
             return false;
     return run->record->ended;
+}
+
+static GHashTable *refusals_new(void)
+{
+    return g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)error_free);
+}
+
+bool run_take_snapshots(Run *run, SuiteNeeds *needs, const RunObserver *observer, Error **err)
+{
+    interrupt_catch();
+    Runner runner = { run, observer, { .say = observer->say, .listener = observer->data } };
+    g_autoptr(GHashTable) refusals = runner.refusals = refusals_new();
+    if (prepare_session(run, &runner.session, &runner.trouble) &&
+        prepare_snapshots(run, &runner.session, needs, &runner.trouble))
+        take_snapshots(&runner, 0);
+    session_close(&runner.session);
+    secrets_mask_error(run->secrets, runner.trouble);
+    *err = runner.trouble;
+    return !*err;
 }
 
 bool run_execute(Run *run, const RunObserver *observer, Error **err)
@@ -102,21 +176,21 @@ bool run_execute(Run *run, const RunObserver *observer, Error **err)
         return true;
     interrupt_catch();
     Runner runner = { run, observer, { .say = observer->say, .listener = observer->data } };
-    g_autoptr(GHashTable) refusals = runner.refusals =
-        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)error_free);
+    g_autoptr(GHashTable) refusals = runner.refusals = refusals_new();
     g_autoptr(Pool) pool = pool_new();
     Error **trouble = &runner.trouble;
     workspace_mask_ended(run);
     bool more = run_arrive(run, trouble) && prepare_session(run, &runner.session, trouble) &&
                 prepare_cases(run, &runner.session, pool, trouble) &&
-                prepare_nodes(run, &runner.session, trouble);
+                prepare_nodes(run, &runner.session, trouble) && look_inside_fleet(&runner, MOMENT_BEFORE);
     while (more) {
-        if (prepare_work(run, &runner.session, refusals, trouble) &&
+        if (prepare_work(run, &runner.session, run->record->cases, refusals, trouble) &&
             tuning_begin(run, &runner.session, &runner.tuning, trouble) && !interrupt_signal())
-            loop(&runner);
+            loop(&runner, &runner.session, run->record->cases);
         tuning_end(g_steal_pointer(&runner.tuning));
         more = !*trouble && !interrupt_signal() && prepare_round(run, trouble);
     }
+    look_inside_fleet(&runner, MOMENT_AFTER);
     session_close(&runner.session);
 
     if (interrupt_signal()) {

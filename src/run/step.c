@@ -139,9 +139,12 @@ static void conclude(const RunningStep *running, const Job *job, bool interrupte
                      Error **trouble)
 {
     Attempt *attempt = job->attempt;
+    const Case *bench_case = running->step->bench_case;
     g_autoptr(Error) objection = NULL;
-    Outcome ruling = safety_ruling(running->host.run->record, running->step->bench_case, attempt, &objection);
-    if (ruling != OUTCOME_FAILED)
+    Outcome ruling = bench_case->snapshot
+                         ? OUTCOME_OK
+                         : safety_ruling(running->host.run->record, bench_case, attempt, &objection);
+    if (ruling != OUTCOME_FAILED && !bench_case->snapshot)
         tuning_check_held(running->host.tuning, job, trouble);
     if (ruling == OUTCOME_INTERRUPTED && !*trouble)
         error_copy(trouble, objection);
@@ -284,7 +287,8 @@ Step *step_begin(Run *run, Case *bench_case, bool warmup, Error **err)
     if (run->journal && !journal_reserve(run->journal, JOURNAL_RESERVE + members * JOURNAL_RESERVE_EACH, err))
         return NULL;
     json_t *event =
-        json_pack("{ss sI si sb}", "event", "start", "step", id, "case", bench_case->index, "warmup", warmup);
+        json_pack("{ss sI si sb}", "event", "start", "step", id, bench_case->snapshot ? "snapshot" : "case",
+                  bench_case->index, "warmup", warmup);
     return run_log(run, event, false, err) ? case_open_step(bench_case) : NULL;
 }
 

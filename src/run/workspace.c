@@ -72,7 +72,7 @@ void workspace_read(const Job *job, bool overruled, CaseFacts *facts, Error **tr
         if (about.st_size > 0)
             file_sync(log, NULL);
     }
-    if (!member->support && member->role.node == 0)
+    if (!member->support && member->role.node == 0 && !member->bench_case->snapshot)
         readers_collect(&(AttemptOutput){ member->workload, log, results,
                                           member->resources.gpus != 0 || member->workload->gpu_in_engine_args,
                                           least_processes(&member->role) },

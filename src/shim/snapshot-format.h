@@ -32,11 +32,12 @@ typedef enum {
     }
 
 /* The keys that are no path. A tool's key is its command line, and a link's is its path followed by @. */
-#define KEY_DATE "date"            /* in seconds, when the snapshot was begun */
-#define KEY_NO_SNAPSHOT "snapshot" /* fails, with the reason, for a node that gave none */
-#define KEY_HINT "hint"            /* what to do about that */
-#define KEY_KMSG "/dev/kmsg"       /* the kernel log as records */
-#define KEY_SYSLOG "syslog(2)"     /* failing that, as lines such as "<6>[   12.345678] text" */
+#define KEY_DATE "date" /* in seconds, when the snapshot was begun */
+#define KEY_NO_SNAPSHOT                                                                                      \
+    "snapshot"               /* with the reason: "failed" if a node gave none, "denied" if its file is lost */
+#define KEY_HINT "hint"      /* what to do about that */
+#define KEY_KMSG "/dev/kmsg" /* the kernel log as records */
+#define KEY_SYSLOG "syslog(2)" /* failing that, as lines such as "<6>[   12.345678] text" */
 #define KEY_JOURNAL "journalctl -k -b -q --no-pager -o short-monotonic" /* and failing that too */
 #define KEY_MOUNTS "/proc/self/mountinfo" /* the lines of real file systems, one for each */
 #define KEY_FSTAB "/etc/fstab"            /* without the options that have a value, which may be a password */

@@ -56,6 +56,8 @@ static const Field fleet_fields[] = {
       "An earlier fleet's figures to judge by, as --retest writes them" },
     { "tiered", &field_flag, offsetof(FleetSettings, tiered),
       "The network is built to be slower between racks, so pairs across them are judged apart" },
+    { "skip_snapshots", &field_flag, offsetof(FleetSettings, skip_snapshots),
+      "Do not look inside the nodes before and after the load" },
     { "retest", &field_json, offsetof(FleetSettings, retest),
       "The rest of what --retest knows of the earlier fleet, as it writes it" },
     { 0 },

@@ -62,8 +62,8 @@ static void test_together_each_copy_gets_one_gpu_and_a_share_of_the_cpus(void)
 static void test_nodes_run_side_by_side_with_one_step_each(void)
 {
     g_autoptr(Pool) pool = pool_new();
-    g_autoptr(Plan) plan =
-        plan_new(plan_on_two_nodes("workloads: {v: {command: x}, w: {command: x}}", "nvidia", pool));
+    const Record *record = plan_on_two_nodes("workloads: {v: {command: x}, w: {command: x}}", "nvidia", pool);
+    g_autoptr(Plan) plan = plan_new(record, record->cases);
     Case *first = plan_next(plan), *second = plan_next(plan);
     g_assert_cmpstr(first->node.name, ==, "a");
     g_assert_cmpstr(second->node.name, ==, "b");

@@ -154,3 +154,32 @@ void health_read_gpus(Node *node, Pool *pool, const Snapshot *now, const Snapsho
     node->gpus.present = fmax(node->gpus.present, present);
     judge_reading(node, pool, now, options);
 }
+
+/* A scheduler may count each part of a card, as it does with MIG and with AMD's partitions. */
+static bool counts_whole_cards(const Node *seen)
+{
+    EACH(const Gpu, gpu, seen->machine->driver->gpus)
+        if (gpu->values[GPU_MIG] == 1)
+            return false;
+    return seen->gpus.vendor == seen->machine->driver->vendor;
+}
+
+void health_merge_gpus(Node *node, const Node *seen, Pool *pool)
+{
+    NodeGpus *gpus = &node->gpus;
+    if (gpus->present > 0 && seen->gpus.present == 0)
+        findings_add(node->findings, pool, LAYER_HARDWARE,
+                     seen->machine->bus_hidden ? HEALTH_UNVERIFIED : HEALTH_FAIL,
+                     "the scheduler says that it has GPUs, and its snapshot shows none")
+            ->hint = "run lspci and nvidia-smi on the node";
+    else if (gpus->present > seen->gpus.present && !seen->machine->bus_hidden && counts_whole_cards(seen))
+        findings_add(node->findings, pool, LAYER_HARDWARE, HEALTH_FAIL,
+                     "the scheduler counts %.0f GPUs, and its bus has %.0f", gpus->present,
+                     seen->gpus.present)
+            ->hint = "look for a lost GPU in the kernel log; reboot, and reseat the card if it stays away";
+    if (gpus->vendor != seen->gpus.vendor || !(seen->gpus.usable > 0))
+        return;
+    gpus->model = seen->gpus.model ?: gpus->model;
+    gpus->driver = seen->gpus.driver ?: gpus->driver;
+    gpus->memory = isnan(gpus->memory) ? seen->gpus.memory : gpus->memory;
+}

@@ -7,3 +7,6 @@
 /* Fills in NODE's GPUs, and its machine's cards and drivers. BEFORE may be NULL. */
 void health_read_gpus(Node *node, Pool *pool, const Snapshot *now, const Snapshot *before,
                       const HealthOptions *options);
+
+/* Fills in what NODE's scheduler does not know of its GPUs, and holds it to what the snapshot has SEEN. */
+void health_merge_gpus(Node *node, const Node *seen, Pool *pool);

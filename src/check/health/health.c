@@ -78,3 +78,14 @@ Node *health_examine(Pool *pool, const Snapshot *now, const Snapshot *before, co
     health_inspect(node, pool, now, before, options);
     return node;
 }
+
+void health_merge(Node *node, const Node *seen, Pool *pool)
+{
+    node->findings = node->findings ?: pool_array(pool);
+    EACH(Finding, finding, seen->findings)
+        g_ptr_array_add(node->findings, finding);
+    if (!seen->machine)
+        return;
+    node->machine = seen->machine;
+    health_merge_gpus(node, seen, pool);
+}

@@ -19,6 +19,9 @@ Node *health_examine(Pool *pool, const Snapshot *now, const Snapshot *before, co
 void health_inspect(Node *node, Pool *pool, const Snapshot *now, const Snapshot *before,
                     const HealthOptions *options);
 
+/* Adds what a snapshot showed, as SEEN, to what a scheduler knows of the same NODE. */
+void health_merge(Node *node, const Node *seen, Pool *pool);
+
 /* Adds what shows only beside its peers to the findings of each of NODES that has been inspected. It must be
  * called even if there is only one. */
 void health_compare(const GPtrArray *nodes, Pool *pool);

@@ -91,7 +91,7 @@ static void judge_gpus(Subject *subject, const RuleInput *input)
                      gpus->usable, gpus->vendor->title, plural(gpus->usable));
     else if (subject->findings->len == earlier)
         subject_note(subject, LAYER_HARDWARE, HEALTH_PASS, "no GPU was found");
-    if (gpus->granted < gpus->usable) {
+    if (subject->node.machine->live && gpus->granted < gpus->usable) {
         subject_note(subject, LAYER_CAPACITY, HEALTH_WARN, "%s GPUs", gpus->why_fewer);
         subject_hint(subject, "unless that is meant, %s", gpus->hint);
     }

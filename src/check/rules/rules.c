@@ -1,5 +1,20 @@
 #include "check/rules/parts.h"
 
+bool rules_are_about(const Survey *survey, const SuiteNeeds *needs, const Node *node)
+{
+    return rules_select(node, &(RuleInput){ needs, survey });
+}
+
+Subject *rules_judge_inside(Checkup *checkup, const Node *node, const SuiteNeeds *needs)
+{
+    bool asked = suite_needs_gpus(needs);
+    Subject *subject = checkup_add_node(checkup, node);
+    if (node->machine)
+        rules_judge_machine(
+            subject, &(RuleInput){ needs, .before_run = true, .gpus_asked = asked, .gpus_matter = asked });
+    return subject;
+}
+
 void rules_judge(Checkup *checkup, const Survey *survey, const SuiteNeeds *needs, bool before_run)
 {
     bool asked = suite_needs_gpus(needs);

@@ -12,5 +12,11 @@ typedef struct {
     bool gpus_matter; /* it does, or there is no suite */
 } RuleInput;
 
+/* Whether a check with those NEEDS is about NODE. */
+bool rules_are_about(const Survey *survey, const SuiteNeeds *needs, const Node *node);
+
+/* Adds NODE, which is known only from its snapshots, and judges just what those show. */
+Subject *rules_judge_inside(Checkup *checkup, const Node *node, const SuiteNeeds *needs);
+
 /* Adds the survey's nodes and findings to CHECKUP. */
 void rules_judge(Checkup *checkup, const Survey *survey, const SuiteNeeds *needs, bool before_run);

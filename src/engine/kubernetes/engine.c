@@ -10,6 +10,7 @@
 #include "engine/kubernetes/object.h"
 #include "engine/kubernetes/rights.h"
 #include "engine/kubernetes/setup.h"
+#include "engine/kubernetes/snapshot-pod.h"
 #include "engine/kubernetes/tuning-agents.h"
 #include "engine/shim/shim.h"
 #include "shim/protocol.h"
@@ -198,6 +199,8 @@ static json_t *make_job(Session *session, const Member *member, const char *toke
     }
     g_autoptr(Pool) pool = pool_new();
     g_autofree char *objects = objects_name(session);
+    if (member->bench_case->snapshot)
+        member = snapshot_pod_member(session, member, pool);
     ManifestInput input = { session,
                             member,
                             cluster->kube ? kube_namespace(cluster->kube)
@@ -364,7 +367,7 @@ static const TuningAgentOps tuning_agents = { start_tuning_agents, agent_pods_ho
 
 const Engine engine_kubernetes = {
     .name = "kubernetes",
-    .can = CAN_LIMIT | CAN_MOUNT | CAN_VOLUMES | CAN_GROUP | CAN_NODES | CAN_SERVE | CAN_GROW,
+    .can = CAN_LIMIT | CAN_MOUNT | CAN_VOLUMES | CAN_GROUP | CAN_NODES | CAN_SERVE | CAN_GROW | CAN_ELEVATE,
     .open_is_access = true,
     .open = kubernetes_open,
     .nodes = kubernetes_nodes,

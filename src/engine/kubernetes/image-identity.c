@@ -28,7 +28,8 @@ static const Attempt *find_other(const Job *job, const GPtrArray *steps)
     const Attempt *ours = job->attempt, *other = NULL;
     const Case *bench_case = job->member->bench_case;
     EACH(const Step, step, steps) {
-        if (!step_counts(step) || !text_is(step->bench_case->facts.image, bench_case->facts.image) ||
+        if (!step_counts(step) || step->bench_case->snapshot ||
+            !text_is(step->bench_case->facts.image, bench_case->facts.image) ||
             (ours->beside && step->bench_case != bench_case))
             continue;
         EACH(const Attempt, attempt, step->attempts) {
@@ -45,7 +46,7 @@ static const Attempt *find_other(const Job *job, const GPtrArray *steps)
 
 bool image_is_unchanged(const Job *job, Error **err)
 {
-    if (!image_id_of(job->attempt))
+    if (!image_id_of(job->attempt) || job->member->bench_case->snapshot)
         return true;
     const Attempt *other = find_other(job, job->member->bench_case->steps);
     if (!other && job->session->resumed)

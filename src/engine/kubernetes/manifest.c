@@ -327,7 +327,9 @@ json_t *manifest_job(const ManifestInput *input, Error **err)
     const KubernetesSettings *cluster = &input->session->suite->engine.kubernetes;
     g_autoptr(Pool) pool = pool_new();
     Draft draft = { input,
-                    pod_settings_merge(&cluster->pod, &member->workload->pod, pool),
+                    member->bench_case->snapshot
+                        ? member->workload->merged_pod
+                        : pod_settings_merge(&cluster->pod, &member->workload->pod, pool),
                     pool,
                     NULL,
                     json_keep(pool, json_array()),

@@ -57,10 +57,10 @@ bool program_find(const Session *session, const Member *member, json_t *known, P
     GPtrArray *argv = pool_keep(pool, words_new(), (GDestroyNotify)g_ptr_array_unref);
     const char *image = member->image;
     *program = (Program){ .dir = member->workload->workdir ?: CONTAINER_RESULTS };
-    if (member->builtin) {
+    if (member->builtin || member->bench_case->snapshot) {
         if (!image && !(image = builtin_image(session, known, err)))
             return false;
-        words_add(argv, IMAGE_ENTRYPOINT, NULL);
+        words_add(argv, member->builtin ? IMAGE_ENTRYPOINT : NULL, NULL);
     } else if (!image) {
         error_set(err, "it has no image to run in");
         return error_hint(err, "give the workload an image, or pass --image");

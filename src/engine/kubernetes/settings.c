@@ -127,6 +127,8 @@ static const Field kubernetes_fields[] = {
       "Seatrial's image for nodes of another architecture than this machine's" },
     { "plain_http", &field_flag, offsetof(KubernetesSettings, plain_http),
       "Ask registries for an image's entry point without TLS" },
+    { "unprivileged_snapshots", &field_flag, offsetof(KubernetesSettings, unprivileged_snapshots),
+      "Never try a privileged pod for a node's snapshot" },
     { "setup", &field_list, offsetof(KubernetesSettings, setup),
       "Manifests to apply and wait for before anything runs", .shape = &setup_shape },
     { "pod", &field_struct, offsetof(KubernetesSettings, pod), "Settings for every workload's pods",

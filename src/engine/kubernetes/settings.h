@@ -54,7 +54,7 @@ typedef struct {
     double queue_timeout; /* not above 0 if unset */
     double linger, keep_for;
     const char *shim_image;
-    bool plain_http;
+    bool plain_http, unprivileged_snapshots;
     GPtrArray *setup; /* of SetupStep */
     PodSettings pod;
 } KubernetesSettings;

@@ -315,11 +315,9 @@ void local_release(Job *job)
         file_remove_tree(private, NULL);
 }
 
-void local_tidy(const Session *session)
+static void tidy_cases(const Session *session, const GPtrArray *cases)
 {
-    if (!session->resumed)
-        return;
-    EACH(const Case, bench_case, session->record->cases) {
+    EACH(const Case, bench_case, cases) {
         if (bench_case->steps->len == 0)
             continue;
         const Step *last = bench_case->steps->pdata[bench_case->steps->len - 1];
@@ -332,4 +330,12 @@ void local_tidy(const Session *session)
             file_remove_tree(private, NULL);
         }
     }
+}
+
+void local_tidy(const Session *session)
+{
+    if (!session->resumed)
+        return;
+    tidy_cases(session, session->record->cases);
+    tidy_cases(session, session->record->snapshots);
 }

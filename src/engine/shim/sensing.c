@@ -7,7 +7,7 @@
 void sensing_add_options(GPtrArray *words, const Session *session, const Member *member)
 {
     const TelemetrySettings *settings = &session->suite->telemetry;
-    if (!settings->enabled)
+    if (!settings->enabled || member->bench_case->snapshot)
         return;
     words_add(words, "--sensors", NULL);
     if (!member->gpu_vendor || !member->gpu_vendor->sample_command)

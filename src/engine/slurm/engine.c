@@ -110,9 +110,10 @@ static Survey *slurm_nodes(Session *session, const SurveyRequest *request)
     if (request->purpose != SURVEY_CHECK || survey->nodes->len == 0)
         return survey;
     survey_access(session, survey);
-    findings_add(survey->findings, survey->pool, LAYER_DRIVER, HEALTH_UNKNOWN,
-                 "Slurm does not show the nodes' drivers")
-        ->hint = "--probe runs on each GPU; `srun -w NODE seatrial check` looks at one node";
+    if (!request->deep)
+        findings_add(survey->findings, survey->pool, LAYER_DRIVER, HEALTH_UNKNOWN,
+                     "Slurm does not show the nodes' drivers")
+            ->hint = "--deep looks inside each node, and --probe runs on each GPU";
     survey_disk(session, survey);
     return survey;
 }

@@ -13,6 +13,8 @@
 static bool is_contained(const Session *session, const Member *member)
 {
     SlurmContainer choice = session->suite->engine.slurm.container;
+    if (member->bench_case->snapshot) /* a container would only hide the node */
+        return false;
     return choice == CONTAINER_AUTO ? member->image != NULL : choice == CONTAINER_APPTAINER;
 }
 

@@ -63,6 +63,8 @@ struct KubeDetails {
     long refused_pods;                           /* that its kubelet could not give GPUs */
     GPtrArray *networks;                         /* the names of the GKE Networks that it offers */
     GPtrArray *daemons;                          /* of Daemon; may be NULL */
+    const char
+        *small_image; /* the smallest that it holds, which is usually that of pods' sandboxes; or NULL */
 };
 
 /* How much of one kind of object was read. */

@@ -167,6 +167,21 @@ static void read_resources(Cluster *cluster, Node *node, const json_t *object)
     }
 }
 
+/* An image's names are its digests and then its tags. */
+static void read_images(Cluster *cluster, Node *node, const json_t *object)
+{
+    const json_t *smallest = NULL;
+    size_t i;
+    json_t *image;
+    json_array_foreach(json_at(object, "status.images"), i, image)
+        if (json_array_size(json_object_get(image, "names")) &&
+            (!smallest || json_figure_at(image, "sizeBytes") < json_figure_at(smallest, "sizeBytes")))
+            smallest = image;
+    const json_t *names = json_object_get(smallest, "names");
+    node->kube->small_image =
+        cluster_text(cluster, json_string_value(json_array_get(names, json_array_size(names) - 1)));
+}
+
 void cluster_add_node(Cluster *cluster, json_t *object)
 {
     cluster->node_objects = MAX(cluster->node_objects, READ_SOME);
@@ -177,5 +192,6 @@ void cluster_add_node(Cluster *cluster, json_t *object)
     read_conditions(cluster, node, object);
     read_taints(cluster, node, object);
     read_resources(cluster, node, object);
+    read_images(cluster, node, object);
     network_add_node(cluster, node, object);
 }

@@ -12,17 +12,20 @@
 #include <signal.h>
 
 /* A privileged pod that shares its node's processes can look at the node as its first process does. The
- * mounts come last, since they take /proc with them. */
-static void enter_host(void)
+ * mounts come last, since they take /proc with them. The pod's image may be anyone's, so neither its programs
+ * nor its variables may be used with these rights. */
+static bool enter_host(void)
 {
     static const char *const spaces[] = { "/proc/1/ns/net", "/proc/1/ns/uts", "/proc/1/ns/mnt" };
     for (size_t i = 0; i < sizeof spaces / sizeof *spaces; i++) {
         int fd = open(spaces[i], O_RDONLY | O_CLOEXEC);
-        if (fd < 0 || setns(fd, 0) != 0)
-            item_put_error(spaces[i], errno);
-        if (fd >= 0)
-            close(fd);
+        if (fd < 0 || setns(fd, 0) != 0) {
+            fprintf(stderr, SHIM_PROGRAM ": cannot enter %s: %s\n", spaces[i], strerror(errno));
+            return false;
+        }
+        close(fd);
     }
+    return clearenv() == 0 && setenv("PATH", TOOL_PATH, 1) == 0;
 }
 
 static const char *value_of(const char *word, const char *option)
@@ -34,7 +37,6 @@ int snapshot_main(char **argv)
 {
     CollectOptions options = { sysroot(), .seconds = SNAPSHOT_USUAL_S, .tool_seconds = SNAPSHOT_USUAL_S };
     signal(SIGCHLD, SIG_DFL);
-    printf(SNAPSHOT_START "%d\n", SNAPSHOT_FORMAT);
     for (const char *value; *++argv;)
         if ((value = value_of(*argv, SNAPSHOT_ROOT)))
             options.root = value;
@@ -46,8 +48,9 @@ int snapshot_main(char **argv)
             options.tool_seconds = strtod(value, NULL);
         else if (strcmp(*argv, SNAPSHOT_SKIP_GPU_TOOLS) == 0)
             options.skip_gpu_tools = true;
-        else if (strcmp(*argv, SNAPSHOT_ENTER_HOST) == 0)
-            enter_host();
+        else if (strcmp(*argv, SNAPSHOT_ENTER_HOST) == 0 && !enter_host())
+            return 1;
+    printf(SNAPSHOT_START "%d\n", SNAPSHOT_FORMAT);
     char date[32];
     snprintf(date, sizeof date, "%.3f", clock_date());
     item_put(ITEM_READ, KEY_DATE, date);

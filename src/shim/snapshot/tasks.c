@@ -64,7 +64,7 @@ void task_start(const char *key, double seconds, void (*collect)(const void *dat
 void task_exec(char *const *argv)
 {
     execvp(argv[0], argv);
-    setenv("PATH", "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", 1);
+    setenv("PATH", TOOL_PATH, 1);
     execvp(argv[0], argv);
 }
 

@@ -4,6 +4,8 @@
 
 #include <stdbool.h>
 
+#define TOOL_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
 /* Starts COLLECT, which prints items, and gives it SECONDS. KEY is what it is reading at first. */
 void task_start(const char *key, double seconds, void (*collect)(const void *data), const void *data);
 

@@ -1,0 +1,18 @@
+/* The snapshots that a run takes of its nodes. Each is a case of its own, so that the engines start, adopt
+ * and clean it up as they do any other, but it is no part of the run's measured cases. */
+#pragma once
+
+#include "model/needs.h"
+
+typedef enum { MOMENT_BEFORE, MOMENT_AFTER } Moment; /* relative to the run's load */
+extern const char *const moment_names[];
+
+/* What the case of a snapshot has, beyond any other. */
+typedef struct {
+    Moment moment;
+    /* Its first try asks the engine for more rights than a workload gets, and its second does without. */
+    bool elevated;
+} SnapshotCase;
+
+/* The workload that takes a snapshot. It reaches a node as MODEL does, and asks for all its GPUs if GPUS. */
+const Workload *snapshot_workload(const Workload *model, const SnapshotCase *snapshot, bool gpus, Pool *pool);

@@ -1,0 +1,16 @@
+/* What a run has done on each of its named nodes. */
+#pragma once
+
+#include "model/record.h"
+
+typedef struct {
+    const Node *node;
+    const Workload *model; /* one that runs there, on its GPUs if any does */
+    bool gpus;
+    bool barred;          /* by a failed check */
+    long last_step;       /* the latest that loaded it, or -1 */
+    const Case *taken[2]; /* by Moment: the latest try at each snapshot, or NULL */
+} NodeHistory;
+
+/* Of NodeHistory, in POOL. */
+GPtrArray *node_histories(const Record *record, Pool *pool);
