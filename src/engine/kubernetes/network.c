@@ -8,10 +8,11 @@
 /* Profiles are written for bash, and the simpler ones do without it. */
 static const char choose_shell[] = "exec \"$(command -v bash || echo sh)\" -c \"$0\" \"$@\"";
 
-/* Arguments: PROFILE NAME=VALUE... -- COMMAND...; the function keeps them from the profile. */
+/* Arguments: PROFILE NAME=VALUE... -- COMMAND...; the function keeps them from the profile. The exit
+ * code is neither of the two with which the shim says that it has logged a report. */
 static const char source_profile[] =
     "load() { . \"$0\"; }; [ -r \"$0\" ] && load ||"
-    " { echo \"cannot source the network's profile $0: has its installer run on this node?\"; exit 1; };"
+    " { echo \"cannot source the network's profile $0: has its installer run on this node?\"; exit 78; };"
     " while [ \"$1\" != -- ]; do export \"$1\"; shift; done; shift; exec \"$@\"";
 
 /* The profile is sourced before the shim starts, so that whatever the shim starts has its own node's
