@@ -2,7 +2,8 @@
 include(GNUInstallDirs)
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME main)
 install(TARGETS seatrial seatrial-workload seatrial-shim)
-install(DIRECTORY docs examples deploy networks schemas DESTINATION "${CMAKE_INSTALL_DOCDIR}")
+install(DIRECTORY docs examples deploy networks schemas DESTINATION "${CMAKE_INSTALL_DOCDIR}"
+    USE_SOURCE_PERMISSIONS)
 install(FILES README.md LICENSE DESTINATION "${CMAKE_INSTALL_DOCDIR}")
 
 # The links to stand in for hep-score are kept off the PATH, where they could collide with the real one.
