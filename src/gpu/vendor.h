@@ -27,6 +27,9 @@ typedef struct {
     double memory_scale;     /* from that label's quantity to bytes */
 } GpuLabels;
 
+/* The repairs that each maker's tools do in their own way. */
+typedef enum { FIX_NONE, FIX_RESET, FIX_LOST_GPU, FIX_ECC_OFF, FIX_POWER_LIMIT, FIX_COUNT } GpuFix;
+
 typedef struct GpuBus GpuBus; /* gpu/devices.h */
 
 typedef struct GpuVendor GpuVendor;
@@ -48,6 +51,10 @@ struct GpuVendor {
      * counts. */
     const char *more_visibility[4];
     const char *api; /* the kind of --device that suits it best */
+    /* Where sysfs shows its health (gpu/sysfs-health.h), the patterns of those files below a card's
+     * directory, ending with NULL. Otherwise NULL. */
+    const char *const *health_files;
+    const char *fixes[FIX_COUNT]; /* hints; only a vendor whose health is read needs them */
     /* Commands of seatrial, or NULL. They are processes of their own, because a broken driver hangs. */
     const char *health_command; /* prints a GpuDriver */
     const char *sample_command; /* prints rows, as in gpu/sampling.h */

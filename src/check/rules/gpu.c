@@ -191,7 +191,7 @@ static void apply(Subject *subject, Layer layer, Remark (*rule)(const Gpu *, con
     }
 }
 
-void rules_judge_gpus(Subject *subject, const GpuDriver *driver)
+void rules_judge_gpus(Subject *subject, const GpuDriver *driver, const GpuDriver *before G_GNUC_UNUSED)
 {
     int count = driver->gpus->len, sliced = 0;
     EACH(const Gpu, gpu, driver->gpus) {

@@ -69,7 +69,7 @@ static void judge_driver(Subject *subject, const GpuDriver *driver, const RuleIn
     else if (driver->version)
         subject_note(subject, LAYER_DRIVER, HEALTH_PASS, "%s %s%s%s", vendor, driver->version,
                      driver->cuda ? ", for CUDA up to " : "", driver->cuda ?: "");
-    rules_judge_gpus(subject, driver);
+    rules_judge_gpus(subject, driver, NULL);
     if (!driver->broken && driver->attached < cards) {
         bool odd = driver->attached == 0 || (driver->attached > 1 && driver->attached % 2 == 1);
         subject_note(subject, LAYER_HARDWARE, odd ? HEALTH_WARN : HEALTH_UNKNOWN,

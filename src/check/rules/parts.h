@@ -7,7 +7,9 @@
 
 /* For a node that has MachineDetails. */
 void rules_judge_machine(Subject *subject, const RuleInput *input);
-void rules_judge_gpus(Subject *subject, const GpuDriver *driver);
+/* BEFORE is NULL, or the same node before a load: then counters are judged by their increase, and a GPU that
+ * has vanished fails. */
+void rules_judge_gpus(Subject *subject, const GpuDriver *driver, const GpuDriver *before);
 
 /* For a node that has KubeDetails, and for its cluster once the nodes are in the checkup. */
 void rules_judge_kube_node(Subject *subject, const RuleInput *input);

@@ -1,6 +1,29 @@
 #include "gpu/api.h"
 #include "gpu/devices.h"
 
+#include <stddef.h>
+
+/* xgmi_error is left out on purpose: reading it clears it, and a check changes nothing. */
+static const char *const health_files[] = {
+    "product_name",
+    "serial_number",
+    "unique_id",
+    "vbios_version",
+    "mem_info_vram_total",
+    "mem_info_vram_used",
+    "gpu_busy_percent",
+    "pcie_replay_count",
+    "ras/features",
+    "ras/*_err_count",
+    "ras/gpu_vram_bad_pages",
+    "hwmon/hwmon*/temp*_input",
+    "hwmon/hwmon*/temp*_crit",
+    "hwmon/hwmon*/temp*_label",
+    "hwmon/hwmon*/power1_cap",
+    "hwmon/hwmon*/power1_cap_default",
+    NULL,
+};
+
 const GpuVendor gpu_vendor_amd = {
     .name = "amd",
     .title = "AMD",
@@ -13,6 +36,13 @@ const GpuVendor gpu_vendor_amd = {
     .visibility = "ROCR_VISIBLE_DEVICES",
     .more_visibility = { "HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL" },
     .api = API_OPENCL,
+    .health_files = health_files,
+    .fixes = {
+        [FIX_RESET] = "stop its processes and reset it with 'amd-smi reset --gpureset -g N', or reboot",
+        [FIX_LOST_GPU] = "look for amdgpu lines in dmesg; reboot, and replace the GPU if it recurs",
+        [FIX_ECC_OFF] = "load amdgpu without ras_enable=0 or a ras_mask",
+        [FIX_POWER_LIMIT] = "unless that is meant, restore it with 'amd-smi set --power-cap WATTS -g N'",
+    },
 
     .device_files = { "/dev/kfd", "/dev/dri" },
     .group_file = "/dev/kfd",

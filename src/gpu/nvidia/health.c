@@ -29,6 +29,8 @@ GpuDriver *nvml_health(Pool *pool)
         gpu->name = known_text(pool, source->name);
         gpu->bus_id = known_text(pool, source->bus_id);
         gpu->uuid = known_text(pool, source->uuid);
+        gpu->serial = known_text(pool, source->serial);
+        gpu->vbios = known_text(pool, source->vbios);
         gpu->fault = pool_text(pool, source->fault); /* last, since any of the readings may find it */
     }
     return driver;

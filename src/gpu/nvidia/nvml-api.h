@@ -58,6 +58,7 @@ typedef struct {
     X(DeviceGetHandleByIndex_v2, (unsigned, NvmlHandle *))                                                   \
     X(DeviceGetName, (NvmlHandle, char *, unsigned))                                                         \
     X(DeviceGetSerial, (NvmlHandle, char *, unsigned))                                                       \
+    X(DeviceGetVbiosVersion, (NvmlHandle, char *, unsigned))                                                 \
     X(DeviceGetUUID, (NvmlHandle, char *, unsigned))                                                         \
     X(DeviceGetPciInfo_v3, (NvmlHandle, NvmlPci *))                                                          \
     X(DeviceGetUtilizationRates, (NvmlHandle, NvmlUtilisation *))                                            \

@@ -51,6 +51,8 @@ static void identify(Nvml *nvml, unsigned index)
         gpu->uuid[0] = 0;
     if (ASK(gpu, DeviceGetSerial, gpu->serial, sizeof gpu->serial) != STATUS_OK)
         gpu->serial[0] = 0;
+    if (ASK(gpu, DeviceGetVbiosVersion, gpu->vbios, sizeof gpu->vbios) != STATUS_OK)
+        gpu->vbios[0] = 0;
     NvmlPci pci;
     if (ASK(gpu, DeviceGetPciInfo_v3, &pci) == STATUS_OK)
         g_strlcpy(gpu->bus_id, pci.bus_id, sizeof gpu->bus_id);
@@ -238,7 +240,7 @@ double nvml_read(NvmlGpu *gpu, GpuValue value)
         return count_nvlinks(gpu, value == GPU_NVLINKS_UP);
     case GPU_FABRIC:
         return fabric_state(gpu);
-    case GPU_VALUE_COUNT:
+    default:
         break;
     }
     return NAN;

@@ -11,8 +11,8 @@ typedef struct NvmlOpaque *NvmlHandle;
 typedef struct {
     const Nvml *nvml;
     NvmlHandle handle;
-    int index;                                       /* can change at boot, unlike the UUID */
-    char name[96], uuid[96], serial[32], bus_id[32]; /* empty if unknown */
+    int index;                                                  /* can change at boot, unlike the UUID */
+    char name[96], uuid[96], serial[32], vbios[32], bus_id[32]; /* empty if unknown */
     const char *fault; /* why it cannot be used at all, once any call has said so; else NULL */
 } NvmlGpu;
 

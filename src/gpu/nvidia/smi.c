@@ -183,6 +183,12 @@ static void read_value(SmiReader *reader, const char *text)
         gpu->fault = "needs a reset";
     } else if (text_is(path, "product_name")) {
         gpu->name = *text && !is_one_of(text, "N/A", "Unknown Error", "") ? pool_text(pool, text) : NULL;
+    } else if (text_is(path, "serial") || text_is(path, "serial_number")) {
+        gpu->serial = g_ascii_isdigit(*text) ? pool_text(pool, text) : NULL;
+    } else if (text_is(path, "uuid") || text_is(path, "gpu_uuid")) {
+        gpu->uuid = g_str_has_prefix(text, "GPU-") ? pool_text(pool, text) : NULL;
+    } else if (text_is(path, "vbios_version")) {
+        gpu->vbios = g_ascii_isdigit(*text) ? pool_text(pool, text) : NULL;
     } else {
         for (size_t i = 0; i < G_N_ELEMENTS(readings); i++)
             for (const char *const *pattern = readings[i].patterns; *pattern; pattern++)

@@ -77,6 +77,12 @@ const GpuVendor gpu_vendor_nvidia = {
     .discover = discover,
     .visibility = "CUDA_VISIBLE_DEVICES",
     .api = API_CUDA,
+    .fixes = {
+        [FIX_RESET] = "stop its processes and reset it with 'nvidia-smi -r -i N', or reboot",
+        [FIX_LOST_GPU] = "look for Xid lines in dmesg; reboot, and replace the GPU if it recurs",
+        [FIX_ECC_OFF] = "'nvidia-smi -e 1' and a reboot switch it on",
+        [FIX_POWER_LIMIT] = "unless that is meant, restore it with 'nvidia-smi -pl WATTS'",
+    },
     .health_command = NVML_COMMAND,
     .sample_command = SAMPLER_COMMAND,
     .exec_sample_tool = exec_sample_tool,

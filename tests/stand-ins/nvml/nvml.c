@@ -268,6 +268,7 @@ static unsigned set_persistence(NvmlHandle gpu, unsigned on)
 // clang-format off
 DEVICE(GetName, give_text(machine_text(INDEX(gpu), "product_name"), out, size), char *out, unsigned size)
 DEVICE(GetSerial, give_text(machine_text(INDEX(gpu), "serial"), out, size), char *out, unsigned size)
+DEVICE(GetVbiosVersion, give_text(machine_text(INDEX(gpu), "vbios_version"), out, size), char *out, unsigned size)
 DEVICE(GetUUID, give_text(machine_text(INDEX(gpu), "uuid"), out, size), char *out, unsigned size)
 DEVICE(GetPciInfo_v3, give_text(machine_text(INDEX(gpu), "pci/pci_bus_id"), out->bus_id, sizeof out->bus_id),
        NvmlPci *out)
