@@ -35,7 +35,7 @@ sample() {
     sample 1 nvidia-smi/8xh100-one-throttled-r535.q.txt
     says "layer is clocks: GPU 2 (0000:75:00.0): throttled by the power brake, and by the driver for heat"
     sample 0 nvidia-smi/t4-r515.xml
-    says "warn pcie the link is x8 of x16" "Xorg (pid 675, 22 MiB), python (pid 5762"
+    says "warn pcie GPU 0 (0000:00:1E.0): the link is x8 of x16 (serial" "Xorg (pid 675, 22 MiB), python (pid 5762"
     sample 0 nvidia-smi/a100-mig-r535.xml
     says "describes only 1 of the 4 GPUs" "in MIG mode"
     sample 0 nvidia-smi/rtx3080-r595.xml

@@ -47,14 +47,14 @@ checked() { exits "$1" seatrial check -e native --root tree "${@:2}"; }
 1|1/ecc_errors/volatile/dram_uncorrectable=1|layer is ecc: GPU 1 (0000:37:00.0): 1 uncorrected memory error since
 0|1/ecc_errors/aggregate/sram_uncorrectable=2|warn ecc GPU 1 (0000:37:00.0): 2 uncorrected memory errors in its lifetime
 1|0/remapped_rows/remapped_row_pending=Yes|a bad memory row waits to be remapped
-1|0/remapped_rows/remapped_row_failure=Yes|could not be remapped fix: replace the GPU
+1|0/remapped_rows/remapped_row_failure=Yes|could not be remapped (serial 1650000000000) fix: replace the GPU
 1|0/retired_pages/pending_retirement=Yes|a bad memory page waits to be retired
-1|all/clocks_event_reasons/clocks_event_reason_hw_thermal_slowdown=Active|layer is clocks: throttled by the hardware for heat
+1|all/clocks_event_reasons/clocks_event_reason_hw_thermal_slowdown=Active|layer is clocks: throttled by the hardware for heat (0000:17:00.0, serial 1650000000000; 0000:37:00.0, serial 1650000000001)
 0|all/clocks_event_reasons/clocks_event_reason_sw_power_cap=Active|pass clocks not throttled
 0|0/gpu_power_readings/current_power_limit=250 W|the power limit is 250 W, below the default of 400 W
 0|1/pci/pci_gpu_link_info/link_widths/current_link_width=4x|warn pcie GPU 1 (0000:37:00.0): the link is x4 of x16
-1|0/nvlinks=1111;1/nvlinks=1101|3 NVLinks are up, where another GPU has 4
-1|all/fabric/state=In Progress|has not finished, so CUDA cannot start fix: install and start nvidia-fabricmanager
+1|0/nvlinks=1111;1/nvlinks=1101|3 of 4 NVLinks are up, where another GPU has 4; down: link 2
+1|0/fabric/state=In Progress|has not finished, so CUDA cannot start (serial 1650000000000) fix: install and start nvidia-fabricmanager
 0|1/processes/process_info/pid=77;1/processes/process_info/process_name=train|in use by train (pid 77)
 1|1/nvmlDeviceGetHandleByIndex_v2=15|layer is hardware: GPU 1 has fallen off the bus
 1|all/nvmlInit_v2=18|layer is driver: the NVIDIA driver does not start: Driver/library version mismatch

@@ -6,6 +6,7 @@ load helpers
         [[ ! -e $include/nvml.h ]] || break
     done
     [[ -e $include/nvml.h ]] || skip "no nvml.h: set NVML_INCLUDE to its folder"
+    grep -q GetUnrepairableMemoryFlag_v1 "$include/nvml.h" || skip "$include/nvml.h is older than our declarations"
     read -ra glib < <(pkg-config --cflags glib-2.0)
     cc -fsyntax-only -w "${glib[@]}" -I "$ROOT/src" -I "$include" "$ROOT/tests/stand-ins/nvml/conforms.c"
 }

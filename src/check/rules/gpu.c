@@ -1,208 +1,139 @@
-/* The health of a machine's NVIDIA GPUs. A comparison with NaN is false, so no rule fires on an unknown. */
+/* The health of a machine's GPUs: whether all are there, and what the rules of gpu-rules.h say of each. */
 #include "check/rules/parts.h"
 
-#include "base/quantity.h"
 #include "base/text.h"
+#include "check/rules/gpu-rules.h"
 
 #include <math.h>
 
-enum { PROCESSES_SHOWN = 3 };
+enum { GPUS_PER_FINDING = 8 }; /* since a checkup cuts a long text */
 
-/* What one rule says of one GPU. */
+/* A remark, and the GPUs that it is true of. */
 typedef struct {
-    Health health;
-    char message[320];
-    const char *hint;
-} Remark;
+    Remark remark;
+    GPtrArray *gpus;
+} SharedRemark;
 
-G_GNUC_PRINTF(3, 4) static Remark remark(Health health, const char *hint, const char *format, ...)
+/* Its PCI address, or failing that its UUID, or NULL. Drivers pad the domain to eight digits, and lspci to
+ * four. */
+static const char *place_of(const Gpu *gpu)
 {
-    g_autofree char *message = FORMAT_ARGUMENTS(format);
-    Remark result = { .health = health, .hint = hint };
-    g_strlcpy(result.message, message, sizeof result.message);
-    return result;
+    if (!gpu->bus_id)
+        return gpu->uuid;
+    return gpu->bus_id + (g_str_has_prefix(gpu->bus_id, "00000000:") ? 4 : 0);
 }
 
-static const Remark silent = { HEALTH_PASS };
-
-static Remark rule_ecc(const Gpu *gpu, const GPtrArray *all G_GNUC_UNUSED)
+/* "GPU 2 (0000:75:00.0): EVIDENCE (serial 1650000000002)". A fault reads as a sentence, without the colon. */
+static void describe_one(GString *text, const Gpu *gpu, const char *evidence)
 {
-    static const char reset[] = "stop its processes and reset it with 'nvidia-smi -r -i N', or reboot";
-    const double *v = gpu->values;
-    if (v[GPU_REMAP_FAILED] > 0)
-        return remark(HEALTH_FAIL, "replace the GPU", "a bad memory row could not be remapped");
-    if (v[GPU_ECC_UNCORRECTED] > 0)
-        return remark(HEALTH_FAIL, reset, "%.0f uncorrected memory error%s since the driver was loaded",
-                      v[GPU_ECC_UNCORRECTED], plural(v[GPU_ECC_UNCORRECTED]));
-    if (v[GPU_REMAP_PENDING] > 0)
-        return remark(HEALTH_FAIL, reset, "a bad memory row waits to be remapped");
-    if (v[GPU_RETIREMENT_PENDING] > 0)
-        return remark(HEALTH_FAIL, reset, "a bad memory page waits to be retired");
-    if (v[GPU_ECC_UNCORRECTED_LIFETIME] > 0)
-        return remark(HEALTH_WARN, "replace the GPU if that number grows",
-                      "%.0f uncorrected memory error%s in its lifetime", v[GPU_ECC_UNCORRECTED_LIFETIME],
-                      plural(v[GPU_ECC_UNCORRECTED_LIFETIME]));
-    if (v[GPU_ECC] == 0)
-        return remark(HEALTH_WARN, "'nvidia-smi -e 1' and a reboot switch it on",
-                      "ECC is off, so memory errors go unnoticed");
-    if (isnan(v[GPU_ECC_UNCORRECTED]))
-        return remark(HEALTH_UNKNOWN, NULL, "no error counts are reported");
-    return remark(HEALTH_PASS, NULL, "no uncorrected errors, and no repair pending");
+    g_string_append_printf(text, "GPU %d", gpu->index);
+    if (place_of(gpu))
+        g_string_append_printf(text, " (%s)", place_of(gpu));
+    g_string_append_printf(text, "%s %s", text_is(evidence, gpu->fault) ? "" : ":", evidence);
+    if (gpu->serial)
+        g_string_append_printf(text, " (serial %s)", gpu->serial);
 }
 
-static Remark rule_clocks(const Gpu *gpu, const GPtrArray *all G_GNUC_UNUSED)
+/* "GPUs 2, 3: EVIDENCE". */
+static void describe_several(GString *text, const Gpu *const *gpus, guint count, const char *evidence)
 {
-    const double *v = gpu->values;
-    if (isnan(v[GPU_CLOCK_REASONS]))
-        return remark(HEALTH_UNKNOWN, NULL, "throttling is not reported");
-    guint64 reasons = (guint64)v[GPU_CLOCK_REASONS];
-    const char *also = reasons & REASON_SOFTWARE_THERMAL ? ", and by the driver for heat" : "";
-    if (reasons & REASON_POWER_BRAKE)
-        return remark(HEALTH_FAIL, "check the power supplies and their cables",
-                      "throttled by the power brake%s", also);
-    if (reasons & REASON_HARDWARE_THERMAL)
-        return remark(HEALTH_FAIL, "check the fans, the airflow and the heat sink",
-                      "throttled by the hardware for heat");
-    if (reasons & REASON_HARDWARE_SLOWDOWN)
-        return remark(HEALTH_FAIL, "check the cooling and the power supplies", "throttled by the hardware%s",
-                      also);
-    if (reasons & REASON_SOFTWARE_THERMAL)
-        return remark(HEALTH_WARN, "check the cooling", "throttled by the driver for heat");
-    if (v[GPU_POWER_LIMIT_ENFORCED] < v[GPU_POWER_LIMIT_DEFAULT])
-        return remark(HEALTH_WARN, "unless that is meant, restore it with 'nvidia-smi -pl WATTS'",
-                      "the power limit is %.0f W, below the default of %.0f W", v[GPU_POWER_LIMIT_ENFORCED],
-                      v[GPU_POWER_LIMIT_DEFAULT]);
-    if (v[GPU_APPLICATION_CLOCK] < v[GPU_APPLICATION_CLOCK_DEFAULT])
-        return remark(HEALTH_WARN, "unless that is meant, restore it with 'nvidia-smi -rac'",
-                      "the application clock is %.0f MHz, below the default of %.0f MHz",
-                      v[GPU_APPLICATION_CLOCK], v[GPU_APPLICATION_CLOCK_DEFAULT]);
-    return remark(HEALTH_PASS, NULL, "not throttled");
+    for (guint i = 0; i < count; i++)
+        g_string_append_printf(text, "%s%d", i ? ", " : count > 1 ? "GPUs " : "GPU ", gpus[i]->index);
+    g_string_append_printf(text, ": %s%s", text_is(evidence, gpus[0]->fault) ? "each " : "", evidence);
 }
 
-/* The generation is not judged, since it drops at idle. */
-static Remark rule_pcie(const Gpu *gpu, const GPtrArray *all G_GNUC_UNUSED)
+/* " (0000:75:00.0, serial 1650000000002; ...)". It comes last, so that a line that is cut keeps the evidence.
+ */
+static void identify_several(GString *text, const Gpu *const *gpus, guint count)
 {
-    double width = gpu->values[GPU_PCIE_WIDTH], most = gpu->values[GPU_PCIE_WIDTH_MAX];
-    if (isnan(width) || isnan(most))
-        return remark(HEALTH_UNKNOWN, NULL, "the link's width is not reported");
-    if (width < most)
-        return remark(HEALTH_WARN, "unless the slot is that narrow, reseat the card and its riser",
-                      "the link is x%.0f of x%.0f", width, most);
-    return remark(HEALTH_PASS, NULL, "the link has its full width, x%.0f", width);
+    guint named = 0;
+    for (guint i = 0; i < count; i++)
+        if (place_of(gpus[i]))
+            g_string_append_printf(text, "%s%s%s%s", named++ ? "; " : " (", place_of(gpus[i]),
+                                   gpus[i]->serial ? ", serial " : "", gpus[i]->serial ?: "");
+    if (named)
+        g_string_append_c(text, ')');
 }
 
-static Remark rule_nvlinks(const Gpu *gpu, const GPtrArray *all)
+/* What is wrong names its GPUs in full, for a ticket. The rest must read the same on alike nodes. */
+static void say(Subject *subject, const SharedRemark *shared, const GpuDriver *driver)
 {
-    static const char hint[] = "see 'nvidia-smi nvlink -s'; reset the GPU, and reseat it if links stay down";
-    double links = gpu->values[GPU_NVLINKS], up = gpu->values[GPU_NVLINKS_UP], best = up;
-    if (isnan(links) || gpu->values[GPU_MIG] == 1) /* MIG switches them off */
-        return silent;
-    EACH(const Gpu, other, all)
-        if (text_is(other->name, gpu->name))
-            best = fmax(best, other->values[GPU_NVLINKS_UP]);
-    /* A PCIe card may have no bridge at all, or only some. */
-    if (up < best)
-        return remark(up > 0 || !isnan(gpu->values[GPU_FABRIC]) ? HEALTH_FAIL : HEALTH_WARN, hint,
-                      "%.0f NVLinks are up, where another GPU has %.0f", up, best);
-    if (up > 0 && up < links)
-        return remark(HEALTH_WARN, hint, "%.0f of %.0f NVLinks are up", up, links);
-    return up > 0 ? remark(HEALTH_PASS, NULL, "all %.0f NVLinks are up", up)
-                  : remark(HEALTH_UNKNOWN, NULL, "no NVLink is up, as is normal if none is connected");
-}
-
-static Remark rule_fabric(const Gpu *gpu, const GPtrArray *all G_GNUC_UNUSED)
-{
-    static const char hint[] = "install and start nvidia-fabricmanager, of the same version as the driver";
-    double state = gpu->values[GPU_FABRIC];
-    if (isnan(state))
-        return silent;
-    if (state == FABRIC_READY)
-        return remark(HEALTH_PASS, NULL, "registered with the NVSwitch fabric");
-    return remark(HEALTH_FAIL, hint, "registration with the NVSwitch fabric has %s, so CUDA cannot start",
-                  state == FABRIC_FAILED        ? "failed"
-                  : state == FABRIC_IN_PROGRESS ? "not finished"
-                                                : "not started");
-}
-
-static Remark rule_processes(const Gpu *gpu, const GPtrArray *all G_GNUC_UNUSED)
-{
-    static const char hint[] = "wait for that work or stop it: it would slow a benchmark";
-    const double *v = gpu->values;
-    if (v[GPU_COMPUTE_MODE] == COMPUTE_PROHIBITED)
-        return remark(HEALTH_FAIL, "allow them with 'nvidia-smi -c DEFAULT'",
-                      "its compute mode prohibits processes");
-    g_autoptr(GString) users = g_string_new(NULL);
-    guint count = gpu->processes ? gpu->processes->len : 0;
-    for (guint i = 0; i < MIN(count, PROCESSES_SHOWN); i++) {
-        const GpuProcess *process = &g_array_index(gpu->processes, GpuProcess, i);
-        g_string_append_printf(users, "%s%s (pid %ld%s%s)", i ? ", " : "",
-                               *process->name ? process->name : "a process", process->pid,
-                               isnan(process->memory) ? "" : ", ",
-                               isnan(process->memory) ? "" : bytes_rounded(process->memory).text);
-    }
-    if (count > PROCESSES_SHOWN)
-        g_string_append_printf(users, " and %u more", count - PROCESSES_SHOWN);
-    if (count > 0)
-        return remark(HEALTH_WARN, hint, "in use by %s", users->str);
-    /* A container is not shown others' processes. The driver itself takes a few percent of the memory. */
-    if (v[GPU_UTILISATION] >= 0.1 || v[GPU_MEMORY_USED] > 0.1 * v[GPU_MEMORY_TOTAL])
-        return remark(HEALTH_WARN, hint, "in use by processes that are not listed");
-    return gpu->processes ? remark(HEALTH_PASS, NULL, "not in use")
-                          : remark(HEALTH_UNKNOWN, NULL, "its processes are not reported");
-}
-
-/* "GPU 2 (0000:75:00.0)". Drivers pad the PCI domain to eight digits, and lspci to four. */
-static void name_gpu(GString *out, const Gpu *gpu)
-{
-    g_string_append_printf(out, "GPU %d", gpu->index);
-    if (gpu->bus_id)
-        g_string_append_printf(out, " (%s)",
-                               gpu->bus_id + (g_str_has_prefix(gpu->bus_id, "00000000:") ? 4 : 0));
-}
-
-/* Says each different remark once, with the GPUs that it is true of. */
-static void apply(Subject *subject, Layer layer, Remark (*rule)(const Gpu *, const GPtrArray *),
-                  const GPtrArray *gpus)
-{
-    g_autofree Remark *remarks = g_new0(Remark, gpus->len);
-    Health worst = HEALTH_PASS;
-    EACH(const Gpu, gpu, gpus) {
-        remarks[gpu_index] = gpu->fault ? silent : rule(gpu, gpus);
-        worst = MAX(worst, remarks[gpu_index].health);
-    }
-    EACH(const Gpu, gpu, gpus) {
-        const Remark first = remarks[gpu_index];
-        if (!*first.message || (first.health == HEALTH_PASS && worst != HEALTH_PASS))
-            continue;
-        g_autoptr(GString) which = g_string_new("GPUs");
-        guint count = 0;
-        for (guint i = gpu_index; i < gpus->len; i++)
-            if (text_is(remarks[i].message, first.message)) {
-                g_string_append_printf(which, "%s %u", count++ ? "," : "", i);
-                remarks[i] = silent;
-            }
-        if (count == 1)
-            name_gpu(g_string_truncate(which, 0), gpu);
-        bool all = count == gpus->len;
-        subject_note(subject, layer, first.health, "%s%s%s", all ? "" : which->str, all ? "" : ": ",
-                     first.message);
-        if (first.hint)
-            subject_hint(subject, "%s", first.hint);
+    const Remark *remark = &shared->remark;
+    bool wrong = remark->health >= HEALTH_WARN;
+    for (guint first = 0, count; first < shared->gpus->len; first += count) {
+        const Gpu *const *gpus = (const Gpu *const *)shared->gpus->pdata + first;
+        g_autoptr(GString) text = g_string_new(NULL);
+        count = wrong ? MIN(shared->gpus->len - first, GPUS_PER_FINDING) : shared->gpus->len;
+        if (wrong && count == 1)
+            describe_one(text, gpus[0], remark->evidence);
+        else if (count == driver->gpus->len && remark->layer != LAYER_HARDWARE)
+            g_string_append(text, remark->evidence);
+        else
+            describe_several(text, gpus, count, remark->evidence);
+        if (wrong && count > 1)
+            identify_several(text, gpus, count);
+        subject_note(subject, remark->layer, remark->health, "%s", text->str);
+        if (remark->fix)
+            subject_hint(subject, "%s", remark->fix);
     }
 }
 
-void rules_judge_gpus(Subject *subject, const GpuDriver *driver, const GpuDriver *before G_GNUC_UNUSED)
+/* Takes REMARK's evidence. */
+static void share(GArray *all, Remark remark, const Gpu *gpu)
 {
-    int count = driver->gpus->len, sliced = 0;
-    EACH(const Gpu, gpu, driver->gpus) {
+    for (guint i = 0; i < all->len; i++) {
+        SharedRemark *shared = &g_array_index(all, SharedRemark, i);
+        if (shared->remark.health == remark.health && text_is(shared->remark.evidence, remark.evidence)) {
+            g_ptr_array_add(shared->gpus, (void *)gpu);
+            g_free(remark.evidence);
+            return;
+        }
+    }
+    SharedRemark shared = { remark, g_ptr_array_new() };
+    g_ptr_array_add(shared.gpus, (void *)gpu);
+    g_array_append_val(all, shared);
+}
+
+/* Keeps the worst of what each layer says of a GPU. One that cannot be used reports little, and only its
+ * failures mean anything. */
+static void remark_on(GArray *all, const GpuInContext *subject)
+{
+    g_autoptr(GArray) remarks = g_array_new(FALSE, FALSE, sizeof(Remark));
+    gpu_remark_on_state(remarks, subject);
+    gpu_remark_on_counters(remarks, subject);
+    Health worst[LAYER_COUNT] = { HEALTH_PASS };
+    for (guint i = 0; i < remarks->len; i++) {
+        const Remark *remark = &g_array_index(remarks, Remark, i);
+        worst[remark->layer] = MAX(worst[remark->layer], remark->health);
+    }
+    for (guint i = 0; i < remarks->len; i++) {
+        Remark remark = g_array_index(remarks, Remark, i);
+        Health least = subject->gpu->fault ? HEALTH_FAIL : worst[remark.layer];
+        if (remark.health >= least || least == HEALTH_UNKNOWN)
+            share(all, remark, subject->gpu);
+        else
+            g_free(remark.evidence);
+    }
+}
+
+/* A GPU that is lost may give no UUID or address, and then only its number is left to know it by. */
+static const Gpu *find_same(const GpuDriver *driver, const Gpu *gpu)
+{
+    if (!driver)
+        return NULL;
+    EACH(const Gpu, other, driver->gpus)
+        if (gpu->bus_id && other->bus_id ? g_ascii_strcasecmp(gpu->bus_id, other->bus_id) == 0
+            : gpu->uuid && other->uuid   ? text_is(gpu->uuid, other->uuid)
+                                         : gpu->index == other->index)
+            return other;
+    return NULL;
+}
+
+static void judge_presence(Subject *subject, const GpuDriver *driver)
+{
+    int count = (int)driver->gpus->len, sliced = 0;
+    EACH(const Gpu, gpu, driver->gpus)
         sliced += gpu->values[GPU_MIG] == 1;
-        if (!gpu->fault)
-            continue;
-        g_autoptr(GString) name = g_string_new(NULL);
-        name_gpu(name, gpu);
-        subject_note(subject, LAYER_HARDWARE, HEALTH_FAIL, "%s %s", name->str, gpu->fault);
-        subject_hint(subject, "look for Xid lines in dmesg; reboot, and replace the GPU if it recurs");
-    }
     /* A report of one GPU was asked for with -i. Any other that is incomplete was probably cut short. */
     bool chosen = count == 1 && ((const Gpu *)driver->gpus->pdata[0])->processes;
     if (count < driver->attached)
@@ -216,10 +147,31 @@ void rules_judge_gpus(Subject *subject, const GpuDriver *driver, const GpuDriver
                      : sliced == count ? ", in MIG mode"
                                        : mig);
     }
-    apply(subject, LAYER_ECC, rule_ecc, driver->gpus);
-    apply(subject, LAYER_CLOCKS, rule_clocks, driver->gpus);
-    apply(subject, LAYER_PCIE, rule_pcie, driver->gpus);
-    apply(subject, LAYER_FABRIC, rule_nvlinks, driver->gpus);
-    apply(subject, LAYER_FABRIC, rule_fabric, driver->gpus);
-    apply(subject, LAYER_PROCESSES, rule_processes, driver->gpus);
+}
+
+void rules_judge_gpus(Subject *subject, const GpuDriver *driver, const GpuDriver *before)
+{
+    g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(SharedRemark));
+    for (guint i = 0; before && i < before->gpus->len; i++)
+        if (!find_same(driver, before->gpus->pdata[i]))
+            share(all,
+                  (Remark){ LAYER_HARDWARE, HEALTH_FAIL, g_strdup("vanished during the run"),
+                            before->vendor->fixes[FIX_LOST_GPU] },
+                  before->gpus->pdata[i]);
+    EACH(const Gpu, gpu, driver->gpus)
+        remark_on(all, &(GpuInContext){ gpu, gpu->values, driver, find_same(before, gpu),
+                                        before ? driver->seconds - before->seconds : NAN });
+    bool wrong[LAYER_COUNT] = { false };
+    for (guint i = 0; i < all->len; i++) {
+        const Remark *remark = &g_array_index(all, SharedRemark, i).remark;
+        wrong[remark->layer] |= remark->health >= HEALTH_WARN;
+    }
+    for (guint i = 0; i < all->len; i++) {
+        SharedRemark *shared = &g_array_index(all, SharedRemark, i);
+        if (shared->remark.health != HEALTH_PASS || !wrong[shared->remark.layer])
+            say(subject, shared, driver);
+        g_free(shared->remark.evidence);
+        g_ptr_array_unref(shared->gpus);
+    }
+    judge_presence(subject, driver);
 }

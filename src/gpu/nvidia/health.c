@@ -2,6 +2,8 @@
 
 #include "gpu/nvidia/nvml.h"
 
+#include <math.h>
+
 static const char *known_text(Pool *pool, const char *text)
 {
     return *text ? pool_text(pool, text) : NULL;
@@ -23,8 +25,10 @@ GpuDriver *nvml_health(Pool *pool)
     for (int i = 0; i < nvml_count(nvml); i++) {
         NvmlGpu *source = nvml_gpu(nvml, i);
         Gpu *gpu = gpu_driver_add(driver);
-        for (GpuValue value = 0; value < GPU_VALUE_COUNT; value++)
+        for (GpuValue value = 0; value < GPU_VALUE_COUNT; value++) {
             gpu->values[value] = nvml_read(source, value);
+            gpu->erred[value] = source->erred && isnan(gpu->values[value]);
+        }
         gpu->processes = pool_keep(pool, nvml_processes(source), (GDestroyNotify)g_array_unref);
         gpu->name = known_text(pool, source->name);
         gpu->bus_id = known_text(pool, source->bus_id);
@@ -32,6 +36,7 @@ GpuDriver *nvml_health(Pool *pool)
         gpu->serial = known_text(pool, source->serial);
         gpu->vbios = known_text(pool, source->vbios);
         gpu->fault = pool_text(pool, source->fault); /* last, since any of the readings may find it */
+        gpu_heed_recovery(gpu);
     }
     return driver;
 }

@@ -8,16 +8,50 @@ enum {
     STATUS_UNSUPPORTED = 3,
     STATUS_NO_PERMISSION = 4,
     STATUS_TOO_SMALL = 7,
+    STATUS_NO_POWER = 8,
     STATUS_NO_DRIVER = 9,
+    STATUS_TIMEOUT = 10,
+    STATUS_INTERRUPTS = 11,
     STATUS_NO_FUNCTION = 13,
+    STATUS_CORRUPT_INFOROM = 14,
     STATUS_GPU_LOST = 15,
     STATUS_RESET_REQUIRED = 16,
     STATUS_VERSION_MISMATCH = 18,
+    STATUS_UNKNOWN = 999,
 };
 
 enum { DOMAIN_GRAPHICS = 0, DOMAIN_MEMORY = 2 };
 enum { ECC_CORRECTED = 0, ECC_UNCORRECTED = 1, ECC_VOLATILE = 0, ECC_LIFETIME = 1 };
 enum { SENSOR_DIE = 0, MOST_NVLINKS = 18, NAME_SIZE = 96 };
+enum { THRESHOLD_SLOWDOWN = 1, THRESHOLD_MEMORY = 2, THRESHOLD_GPU = 3 };
+enum { LINK_REPLAY = 0, LINK_RECOVERY = 1, LINK_CRC_FLIT = 2, LINK_CRC_DATA = 3 };
+
+/* Those of NVLink's counters are in nvlink-counters.h. */
+enum {
+    FIELD_RETIRED_SINGLE_BIT = 29,
+    FIELD_RETIRED_DOUBLE_BIT = 30,
+    FIELD_MEMORY_TEMPERATURE = 82,
+    FIELD_RESET_STATUS = 226,
+    FIELD_DRAIN_STATUS = 227,
+    FIELD_RECOVERY_ACTION = 230,
+    FIELD_THERMAL_SLOWDOWN_NS = 270,
+    FIELD_POWER_BRAKE_NS = 271,
+};
+enum { TYPE_DOUBLE, TYPE_UNSIGNED, TYPE_UNSIGNED_LONG, TYPE_WIDE, TYPE_SIGNED_WIDE, TYPE_SIGNED, TYPE_SHORT };
+
+/* Where each answer is in the fabric's mask of health. It has two bits, but that of the configuration four.
+ */
+enum {
+    SHIFT_DEGRADED = 0,
+    SHIFT_ROUTE_RECOVERY = 2,
+    SHIFT_ROUTE_UNHEALTHY = 4,
+    SHIFT_TIMEOUT_RECOVERY = 6,
+    SHIFT_CONFIGURATION = 8
+};
+enum { ANSWER_TRUE = 1, ANSWER_FALSE = 2, CONFIGURATION_CORRECT = 1 };
+
+/* What the first member of a versioned struct must hold. */
+#define STRUCT_VERSION(size, version) ((unsigned)(size) | (version) << 24U)
 
 typedef struct NvmlOpaque *NvmlHandle;
 
@@ -46,6 +80,54 @@ typedef struct {
     unsigned status, clique;
     unsigned char state;
 } NvmlFabric;
+
+/* Version 3. Version 2 ends before the summary. */
+typedef struct {
+    unsigned version;
+    unsigned char cluster[16];
+    unsigned status, clique;
+    unsigned char state;
+    unsigned health;
+    unsigned char summary;
+} NvmlFabricHealth;
+
+typedef struct {
+    unsigned id, scope;
+    long long timestamp, latency;
+    unsigned type, status;
+    union {
+        double real;
+        unsigned plain;
+        int signed_plain;
+        unsigned long long wide;
+        long long signed_wide;
+        unsigned short narrow;
+    } value;
+} NvmlField;
+
+typedef struct {
+    unsigned version;
+    unsigned long long counts[11];
+    unsigned threshold_exceeded;
+} NvmlSram;
+
+typedef struct {
+    unsigned version, channel_pending, tpc_pending;
+} NvmlRepair;
+
+typedef struct {
+    unsigned flag;
+} NvmlUnrepairable;
+
+typedef struct {
+    unsigned version;
+    int degrees;
+} NvmlMargin;
+
+/* How many banks have all, most, some, one and none of their spare rows. */
+typedef struct {
+    unsigned max, high, partial, low, none;
+} NvmlSpareRows;
 
 /* X(name without "nvml", parameters). Each returns a status. */
 #define NVML_FUNCTIONS(X)                                                                                    \
@@ -87,6 +169,19 @@ typedef struct {
     X(DeviceGetMaxPcieLinkWidth, (NvmlHandle, unsigned *))                                                   \
     X(DeviceGetNvLinkState, (NvmlHandle, unsigned, unsigned *))                                              \
     X(DeviceGetGpuFabricInfo, (NvmlHandle, NvmlFabric *))                                                    \
+    X(DeviceGetGpuFabricInfoV, (NvmlHandle, NvmlFabricHealth *))                                             \
+    X(DeviceGetNvLinkErrorCounter, (NvmlHandle, unsigned, unsigned, unsigned long long *))                   \
+    X(DeviceGetFieldValues, (NvmlHandle, int, NvmlField *))                                                  \
+    X(DeviceGetTemperatureThreshold, (NvmlHandle, unsigned, unsigned *))                                     \
+    X(DeviceGetMarginTemperature, (NvmlHandle, NvmlMargin *))                                                \
+    X(DeviceGetFanSpeed, (NvmlHandle, unsigned *))                                                           \
+    X(DeviceGetPerformanceState, (NvmlHandle, unsigned *))                                                   \
+    X(DeviceGetSramEccErrorStatus, (NvmlHandle, NvmlSram *))                                                 \
+    X(DeviceGetRepairStatus, (NvmlHandle, NvmlRepair *))                                                     \
+    X(DeviceGetUnrepairableMemoryFlag_v1, (NvmlHandle, NvmlUnrepairable *))                                  \
+    X(DeviceGetRowRemapperHistogram, (NvmlHandle, NvmlSpareRows *))                                          \
+    X(DeviceGetPcieReplayCounter, (NvmlHandle, unsigned *))                                                  \
+    X(DeviceValidateInforom, (NvmlHandle))                                                                   \
     X(DeviceGetComputeRunningProcesses_v3, (NvmlHandle, unsigned *, NvmlProcess *))                          \
     X(DeviceSetPersistenceMode, (NvmlHandle, unsigned))                                                      \
     X(DeviceSetGpuLockedClocks, (NvmlHandle, unsigned, unsigned))                                            \

@@ -14,6 +14,7 @@ typedef struct {
     int index;                                                  /* can change at boot, unlike the UUID */
     char name[96], uuid[96], serial[32], vbios[32], bus_id[32]; /* empty if unknown */
     const char *fault; /* why it cannot be used at all, once any call has said so; else NULL */
+    bool erred;        /* a call of the last nvml_read gave an error, and not just "unsupported" */
 } NvmlGpu;
 
 /* ABSENT, which may be NULL, tells a machine without the library from one whose driver is broken. */

@@ -9,7 +9,9 @@
  *   1/temperature/gpu_temp=91 C          all/nvmlInit_v2=hang
  *   0/nvlinks=110111 (one per link)      0/nvmlDeviceGetMemoryInfo=15 (a status; also "crash")
  *   all/driver_version=550.54.15         0/processes/process_info/pid=4242 (several: "1,2")
+ *   0/link3/Replay Errors=7 (as `nvidia-smi nvlink -e` labels it)
  *
+ * A value such as "Unknown Error" or "GPU is lost" makes the call that reads it give that status.
  * A lock shows as the keys locked_clock and locked_memory_clock, which are 0 once it is reset. */
 #pragma once
 

@@ -1,4 +1,6 @@
 /* A libnvidia-ml.so.1 that answers from a recorded machine. machine.h says how to steer it. */
+#include "base/text.h"
+#include "gpu/nvidia/nvlink-counters.h"
 #include "gpu/nvidia/nvml-api.h"
 #include "machine.h"
 
@@ -16,11 +18,17 @@ const char *nvmlErrorString(unsigned status);
 #define DRAW POWER("power_draw") "|gpu_power_readings/average_power_draw"
 #define LIMIT "gpu_power_readings/requested_power_limit|power_readings/power_limit"
 #define WIDTHS "pci/pci_gpu_link_info/link_widths/"
+#define HEALTH "fabric/health/"
+#define REASON_TIME "clocks_event_reasons_counters/clocks_event_reasons_counters_"
 #define CLOCK(group, domain) ((domain) == DOMAIN_MEMORY ? group "/mem_clock" : group "/graphics_clock")
+
+/* Why the readings of the current call were no numbers. */
+static unsigned refusal = STATUS_UNSUPPORTED;
 
 /* The status that a test asked FUNCTION to return. */
 static unsigned fault(NvmlHandle gpu, const char *function)
 {
+    refusal = STATUS_UNSUPPORTED;
     const char *wish = machine_text(INDEX(gpu), function);
     while (g_strcmp0(wish, "hang") == 0)
         pause();
@@ -34,36 +42,49 @@ static unsigned fault(NvmlHandle gpu, const char *function)
     if (wished != STATUS_OK)                                                                                 \
     return wished
 
+/* Where a report has these words, the call that nvidia-smi made gave that status. */
+static unsigned status_of(const char *text)
+{
+    for (unsigned status = 1; text && status <= STATUS_VERSION_MISMATCH; status++)
+        if (strcmp(text, nvmlErrorString(status)) == 0)
+            return strcmp(text, "Unknown Error") == 0 ? STATUS_UNKNOWN : status;
+    return STATUS_UNSUPPORTED;
+}
+
 /* A number before its unit, or a flag; NaN for N/A and the like. */
 static double number(NvmlHandle gpu, const char *keys)
 {
-    static const char *const yes[] = { "Enabled", "Yes", "Active", NULL };
-    static const char *const no[] = { "Disabled", "No", "Not Active", NULL };
+    static const char *const yes[] = { "Enabled", "Yes", "Active", "True", "Degraded", NULL };
+    static const char *const no[] = { "Disabled", "No", "Not Active", "False", "Full", NULL };
     const char *text = machine_text(INDEX(gpu), keys);
     if (text && (g_strv_contains(yes, text) || g_strv_contains(no, text)))
         return g_strv_contains(yes, text);
-    return text && g_ascii_isdigit(*text) ? g_ascii_strtod(text, NULL) : NAN;
+    if (text && g_ascii_isdigit(text[*text == '-' || *text == 'P']))
+        return g_ascii_strtod(text + (*text == 'P'), NULL);
+    if (status_of(text) != STATUS_UNSUPPORTED)
+        refusal = status_of(text);
+    return NAN;
 }
 
 static unsigned give(double value, unsigned *out)
 {
     if (isnan(value))
-        return STATUS_UNSUPPORTED;
+        return refusal;
     *out = lround(value);
     return STATUS_OK;
 }
 
 static unsigned give_wide(double value, unsigned long long *out)
 {
-    if (isnan(value))
-        return STATUS_UNSUPPORTED;
+    if (isnan(value) || refusal != STATUS_UNSUPPORTED)
+        return refusal;
     *out = llround(value);
     return STATUS_OK;
 }
 
 static unsigned give_text(const char *text, char *out, unsigned size)
 {
-    if (!text)
+    if (!text || strcmp(text, "N/A") == 0)
         return STATUS_UNSUPPORTED;
     return g_strlcpy(out, text, size) < size ? STATUS_OK : STATUS_TOO_SMALL;
 }
@@ -89,7 +110,9 @@ const char *nvmlErrorString(unsigned status)
         [STATUS_UNSUPPORTED] = "Not Supported",
         [STATUS_NO_PERMISSION] = "Insufficient Permissions",
         [STATUS_NO_DRIVER] = "Driver Not Loaded",
+        [STATUS_NO_POWER] = "Insufficient External Power",
         [STATUS_GPU_LOST] = "GPU is lost",
+        [STATUS_RESET_REQUIRED] = "GPU requires reset",
         [STATUS_VERSION_MISMATCH] = "Driver/library version mismatch",
     };
     return status < G_N_ELEMENTS(texts) && texts[status] ? texts[status] : "Unknown Error";
@@ -220,16 +243,103 @@ static double nvlink(NvmlHandle gpu, unsigned link)
     return links && link < strlen(links) ? (double)(links[link] == '1') : NAN;
 }
 
+/* The place of the text at KEY among WORDS, counted from 1; or 0. */
+static unsigned word_at(NvmlHandle gpu, const char *key, const char *const *words)
+{
+    for (unsigned i = 0; words[i]; i++)
+        if (g_strcmp0(machine_text(INDEX(gpu), key), words[i]) == 0)
+            return i + 1;
+    return 0;
+}
+
 static unsigned fabric(NvmlHandle gpu, NvmlFabric *out)
 {
-    static const char *const states[] = { "Not Started", "In Progress", "Completed" };
     *out =
-        (NvmlFabric){ .status = g_strcmp0(machine_text(INDEX(gpu), "fabric/status"), "Success") ? 999 : 0 };
-    for (unsigned i = 0; i < G_N_ELEMENTS(states); i++)
-        if (g_strcmp0(machine_text(INDEX(gpu), "fabric/state"), states[i]) == 0)
-            out->state = i + 1;
+        (NvmlFabric){ .status = word_at(gpu, "fabric/status", WORDS("Success")) ? STATUS_OK : STATUS_UNKNOWN,
+                      .state =
+                          word_at(gpu, "fabric/state", WORDS("Not Started", "In Progress", "Completed")) };
     return STATUS_OK;
 }
+
+static unsigned answer(NvmlHandle gpu, const char *key)
+{
+    return isnan(number(gpu, key)) ? 0 : number(gpu, key) ? ANSWER_TRUE : ANSWER_FALSE;
+}
+
+/* A driver knows version 3 only if its report has a summary. */
+static unsigned fabric_health(NvmlHandle gpu, NvmlFabricHealth *out)
+{
+    enum { STATUS_WRONG_VERSION = 25 };
+    bool newest = out->version == STRUCT_VERSION(sizeof *out, 3);
+    if (newest ? !machine_text(INDEX(gpu), HEALTH "summary")
+               : out->version != STRUCT_VERSION(offsetof(NvmlFabricHealth, summary), 2))
+        return STATUS_WRONG_VERSION;
+    NvmlFabric basic;
+    fabric(gpu, &basic);
+    out->status = basic.status;
+    out->state = basic.state;
+    out->health =
+        answer(gpu, HEALTH "bandwidth") << SHIFT_DEGRADED |
+        answer(gpu, HEALTH "route_recovery_in_progress") << SHIFT_ROUTE_RECOVERY |
+        answer(gpu, HEALTH "route_unhealthy") << SHIFT_ROUTE_UNHEALTHY |
+        answer(gpu, HEALTH "access_timeout_recovery") << SHIFT_TIMEOUT_RECOVERY |
+        word_at(gpu, HEALTH "incorrect_configuration",
+                WORDS("None", "Incorrect SystemGUID", "Incorrect Chassis Serial Number", "No Partition"))
+            << SHIFT_CONFIGURATION;
+    if (newest)
+        out->summary = word_at(gpu, HEALTH "summary", WORDS("Healthy", "Unhealthy", "Limited Capacity"));
+    return STATUS_OK;
+}
+
+static double nvlink_errors(NvmlHandle gpu, unsigned link, const char *label)
+{
+    g_autofree char *key = g_strdup_printf("link%u/%s", link, label);
+    return number(gpu, key);
+}
+
+static double field_value(NvmlHandle gpu, const NvmlField *field)
+{
+    static const struct {
+        unsigned id;
+        const char *key;
+        double scale;
+    } fields[] = {
+        { FIELD_RETIRED_SINGLE_BIT, "retired_pages/multiple_single_bit_retirement/retired_count", 1 },
+        { FIELD_RETIRED_DOUBLE_BIT, "retired_pages/double_bit_retirement/retired_count", 1 },
+        { FIELD_MEMORY_TEMPERATURE, "temperature/memory_temp", 1 },
+        { FIELD_RESET_STATUS, "gpu_reset_status/reset_required", 1 },
+        { FIELD_DRAIN_STATUS, "gpu_reset_status/drain_and_reset_recommended", 1 },
+        { FIELD_THERMAL_SLOWDOWN_NS, REASON_TIME "hw_therm_slowdown", 1e3 },
+        { FIELD_POWER_BRAKE_NS, REASON_TIME "hw_power_brake", 1e3 },
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
+        if (fields[i].id == field->id)
+            return number(gpu, fields[i].key) * fields[i].scale;
+    for (size_t i = 0; i < G_N_ELEMENTS(nvlink_counters); i++)
+        if (nvlink_counters[i].field == field->id)
+            return nvlink_errors(gpu, field->scope, nvlink_counters[i].label);
+    unsigned action =
+        word_at(gpu, "gpu_recovery_action", WORDS("None", "Reset", "Reboot", "Drain P2P", "Drain and Reset"));
+    return field->id == FIELD_RECOVERY_ACTION && action ? action - 1.0 : NAN;
+}
+
+static unsigned give_fields(NvmlHandle gpu, int count, NvmlField *fields)
+{
+    for (NvmlField *field = fields; field < fields + count; field++) {
+        field->type = TYPE_WIDE;
+        field->status = give_wide(field_value(gpu, field), &field->value.wide);
+    }
+    return STATUS_OK;
+}
+
+static const char *const thresholds[] = { [0] = "temperature/gpu_temp_max_threshold",
+                                          [THRESHOLD_SLOWDOWN] = "temperature/gpu_temp_slow_threshold",
+                                          [THRESHOLD_MEMORY] = "temperature/gpu_temp_max_mem_threshold",
+                                          [THRESHOLD_GPU] = "temperature/gpu_temp_max_gpu_threshold" };
+static const char *const link_counters[] = { [LINK_REPLAY] = "Replay Errors",
+                                             [LINK_RECOVERY] = "Recovery Errors",
+                                             [LINK_CRC_FLIT] = "CRC Errors",
+                                             [LINK_CRC_DATA] = "CRC Data Errors" };
 
 static unsigned set_lock(NvmlHandle gpu, unsigned domain, unsigned low, unsigned high)
 {
@@ -308,6 +418,23 @@ NUMBER(GetCurrPcieLinkWidth, WIDTHS "current_link_width", 1)
 NUMBER(GetMaxPcieLinkWidth, WIDTHS "max_link_width", 1)
 DEVICE(GetNvLinkState, give(nvlink(gpu, link), out), unsigned link, unsigned *out)
 DEVICE(GetGpuFabricInfo, fabric(gpu, out), NvmlFabric *out)
+DEVICE(GetGpuFabricInfoV, fabric_health(gpu, out), NvmlFabricHealth *out)
+DEVICE(GetNvLinkErrorCounter, give_wide(nvlink_errors(gpu, link, link_counters[counter]), out), unsigned link,
+       unsigned counter, unsigned long long *out)
+DEVICE(GetFieldValues, give_fields(gpu, count, fields), int count, NvmlField *fields)
+DEVICE(GetTemperatureThreshold, give(number(gpu, thresholds[which]), out), unsigned which, unsigned *out)
+DEVICE(GetMarginTemperature, give(number(gpu, "temperature/gpu_temp_tlimit"), (unsigned *)&out->degrees), NvmlMargin *out)
+NUMBER(GetFanSpeed, "fan_speed", 1)
+NUMBER(GetPerformanceState, "performance_state", 1)
+DEVICE(GetSramEccErrorStatus, give(number(gpu, "ecc_errors/aggregate/sram_threshold_exceeded"), &out->threshold_exceeded),
+       NvmlSram *out)
+DEVICE(GetRepairStatus, give(number(gpu, "ecc_errors/channel_repair_pending"), &out->channel_pending) |
+       give(number(gpu, "ecc_errors/tpc_repair_pending"), &out->tpc_pending), NvmlRepair *out)
+DEVICE(GetUnrepairableMemoryFlag_v1, give(number(gpu, "ecc_errors/unrepairable_memory"), &out->flag), NvmlUnrepairable *out)
+DEVICE(GetRowRemapperHistogram, give(number(gpu, "remapped_rows/row_remapper_histogram/row_remapper_histogram_none"),
+       &out->none), NvmlSpareRows *out)
+NUMBER(GetPcieReplayCounter, "pci/replay_counter", 1)
+DEVICE(ValidateInforom, STATUS_OK)
 DEVICE(SetPersistenceMode, set_persistence(gpu, on), unsigned on)
 DEVICE(SetGpuLockedClocks, set_lock(gpu, DOMAIN_GRAPHICS, low, high), unsigned low, unsigned high)
 DEVICE(ResetGpuLockedClocks, set_lock(gpu, DOMAIN_GRAPHICS, 0, 0))

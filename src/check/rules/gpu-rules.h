@@ -1,0 +1,31 @@
+/* The rules for one GPU. gpu.c applies them to a node's, and says once what is true of several. */
+#pragma once
+
+#include "gpu/driver.h"
+#include "model/finding.h"
+
+/* A GPU, with what it is compared to. */
+typedef struct {
+    const Gpu *gpu;
+    const double *values;    /* its own */
+    const GpuDriver *driver; /* has the node's other GPUs */
+    const Gpu *before;       /* the same one before a load, or NULL */
+    double seconds;          /* since then, or NaN */
+} GpuInContext;
+
+/* What one rule says of one GPU. */
+typedef struct {
+    Layer layer;
+    Health health;
+    char *evidence;  /* owned */
+    const char *fix; /* may be NULL */
+} Remark;
+
+/* Each appends to REMARKS, an array of Remark. */
+void gpu_remark_on_state(GArray *remarks, const GpuInContext *subject);
+void gpu_remark_on_counters(GArray *remarks, const GpuInContext *subject);
+
+#define REPLACE_GPU "replace the GPU"
+#define REPLACE_GPU_IF_MORE "replace the GPU if that number grows"
+#define CHECK_COOLING "check the fans, the airflow and the heat sink"
+#define CHECK_POWER "check the power supplies and their cables"
