@@ -25,7 +25,7 @@ static void find_barred(GpuCard *card, const char *root, const char *dir)
 {
     const GpuVendor *vendor = card->vendor;
     char path[PATH_MAX];
-    if (vendor->discover != gpu_discover_render_nodes)
+    if (!vendor->group_file) /* it has no render nodes */
         return;
     if (vendor->control_file && !can_open("%s%s", root, vendor->control_file)) {
         snprintf(card->barred, sizeof card->barred, "%s", vendor->control_file);

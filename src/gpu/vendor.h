@@ -61,6 +61,10 @@ struct GpuVendor {
     /* Where seatrial itself is not at hand, replaces this process with the maker's tool that prints those
      * rows. IDS is the option that picks the GPUs, or NULL. Returns the tool's name if it cannot be run. */
     const char *(*exec_sample_tool)(char *ids);
+    /* In place of those two, prints the rows itself, in a child of the shim, until its input ends. WHICH is
+     * "all" of the GPUs that this process may use, or the index of one of those. NULL if the vendor has no
+     * such way. */
+    void (*sample)(const GpuVendor *vendor, const char *which);
 
     /* In a container. */
     const char *cdi_kind;        /* its runtime hands GPUs out under this name; NULL if it has none */
@@ -91,6 +95,11 @@ extern const char *const gpu_vendor_names[]; /* "any", and then the name of each
          vendor##_row++)
 
 const GpuVendor *gpu_vendor_named(const char *name); /* NULL for NULL, "any" or an unknown name */
+
+static inline bool gpu_vendor_can_be_sampled(const GpuVendor *vendor)
+{
+    return vendor->sample_command || vendor->sample;
+}
 
 /* VENDOR, or the most likely one if that is NULL. */
 static inline const GpuVendor *gpu_vendor_or_usual(const GpuVendor *vendor)

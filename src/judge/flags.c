@@ -85,7 +85,7 @@ static void flag_attempt(FlagTarget target, const Record *record)
     g_autoptr(Error) lack = NULL;
     if (shortfall_of(record, target.step, target.attempt, &lack))
         flag(&target, FLAG_SHORTFALL, "%s", lack->message);
-    if (vendor && !vendor->sample_command && record->suite->telemetry.enabled)
+    if (vendor && !gpu_vendor_can_be_sampled(vendor) && record->suite->telemetry.enabled)
         flag(&target, FLAG_GPU_UNWATCHED, "nothing shows that it used its GPU: seatrial cannot watch %s's",
              vendor->title);
     if (!telemetry)

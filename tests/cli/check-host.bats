@@ -54,6 +54,7 @@ checked() { exits "$1" seatrial check -e native --root tree "${@:2}"; }
 0|0/gpu_power_readings/current_power_limit=250 W|the power limit is 250 W, below the default of 400 W
 0|1/pci/pci_gpu_link_info/link_widths/current_link_width=4x|warn pcie GPU 1 (0000:37:00.0): the link is x4 of x16
 1|0/nvlinks=1111;1/nvlinks=1101|3 of 4 NVLinks are up, where another GPU has 4; down: link 2
+1|all/nvlinks=000000000000|layer is fabric: no NVLink is up
 1|0/fabric/state=In Progress|has not finished, so CUDA cannot start (serial 1650000000000) fix: install and start nvidia-fabricmanager
 0|1/processes/process_info/pid=77;1/processes/process_info/process_name=train|in use by train (pid 77)
 1|1/nvmlDeviceGetHandleByIndex_v2=15|layer is hardware: GPU 1 has fallen off the bus

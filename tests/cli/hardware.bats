@@ -215,10 +215,10 @@ END
 
 @test "a GPU that cannot be watched is flagged, however brief the attempt" {
     need_no_real_gpu
-    amd_machine tree
+    card tree 0 0x8086 xe
     suite "repeat: 1" "command: 'true', resources: {gpus: 1}"
     runs 0
-    says "nothing shows that it used its GPU: seatrial cannot watch AMD's"
+    says "nothing shows that it used its GPU: seatrial cannot watch Intel's"
     holds '.cases[0] | .flags[0].kind == "gpu_unwatched" and .granted.gpus == 1' run/result.json
 }
 

@@ -10,7 +10,7 @@ void sensing_add_options(GPtrArray *words, const Session *session, const Member 
     if (!settings->enabled || member->bench_case->snapshot)
         return;
     words_add(words, "--sensors", NULL);
-    if (!member->gpu_vendor || !member->gpu_vendor->sample_command)
+    if (!member->gpu_vendor || !gpu_vendor_can_be_sampled(member->gpu_vendor))
         return;
     if (member->only_gpu >= 0)
         words_addf(words, "--gpus=%d", member->only_gpu);

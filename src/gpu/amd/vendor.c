@@ -1,5 +1,5 @@
+#include "gpu/amd/sampler.h"
 #include "gpu/api.h"
-#include "gpu/devices.h"
 
 #include <stddef.h>
 
@@ -32,10 +32,11 @@ const GpuVendor gpu_vendor_amd = {
     .modules = { "amdgpu" },
     .control_file = "/dev/kfd",
     .true_link_width = true,
-    .discover = gpu_discover_render_nodes,
+    .discover = amd_discover,
     .visibility = "ROCR_VISIBLE_DEVICES",
     .more_visibility = { "HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL" },
     .api = API_OPENCL,
+    .sample = amd_sample,
     .health_files = health_files,
     .fixes = {
         [FIX_RESET] = "stop its processes and reset it with 'amd-smi reset --gpureset -g N', or reboot",

@@ -44,6 +44,10 @@ static void choose(const GpuVendor *vendor, const char *which, char *ids, size_t
 static void become_sampler(const SensorOptions *options)
 {
     const GpuVendor *vendor = gpu_vendor_or_usual(options->vendor);
+    if (vendor->sample) {
+        vendor->sample(vendor, options->gpus);
+        _exit(0);
+    }
     const char *program = options->gpu_sampler;
     char ids[4096] = "--id=", *list = ids + strlen(ids);
     choose(vendor, options->gpus, list, sizeof ids - strlen(ids));
@@ -96,7 +100,7 @@ void gpus_open(const SensorOptions *options)
     close(cue[0]);
     close(ends[1]);
     state.cue = cue[1];
-    state.ours = options->gpu_sampler;
+    state.ours = options->gpu_sampler || gpu_vendor_or_usual(options->vendor)->sample;
     fcntl(ends[0], F_SETFL, O_NONBLOCK);
     state.cards = calloc(MOST_CARDS, sizeof *state.cards);
     state.pipe = ends[0];
