@@ -23,8 +23,9 @@ typedef struct MachineTraits MachineTraits; /* check/health/ */
 
 /* NaN or NULL where unknown. */
 struct MachineDetails {
-    const GpuDriver *driver;        /* NULL unless it was asked */
-    const GpuDriver *driver_before; /* what it said before a fleet's load, or NULL */
+    const GpuDriver *driver;                             /* NULL unless it was asked */
+    const GpuDriver *driver_before;                      /* what it said before a fleet's load, or NULL */
+    const GpuDriver *sysfs_driver, *sysfs_driver_before; /* likewise, where a snapshot reads it in sysfs */
     bool bus_hidden;
     GPtrArray *cards;            /* of CardDetails; NULL if the bus was not seen */
     const MachineTraits *traits; /* NULL unless a snapshot of it was judged */

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "gpu/nvidia/smi.h"
 #include "gpu/nvidia/tools.h"
+#include "gpu/sysfs-health.h"
 #include "node/machine-gpus.h"
 
 #include <math.h>
@@ -47,7 +48,7 @@ G_GNUC_PRINTF(3, 4) static GpuDriver *broken_driver(Pool *pool, const char *hint
 
 #define LOOK_IN_LOG "look for NVRM and Xid lines in the kernel log; a driver that hangs needs a reboot"
 
-static GpuDriver *read_smi(Pool *pool, const char *text)
+static GpuDriver *read_smi(Pool *pool, const Snapshot *snapshot, const char *text)
 {
     g_autoptr(GPtrArray) reports = g_ptr_array_new();
     if (!smi_parse(pool, KEY_SMI, text, 1, reports, NULL) || reports->len == 0) {
@@ -58,6 +59,8 @@ static GpuDriver *read_smi(Pool *pool, const char *text)
     /* It may name a lost GPU, and then go on to report the others. */
     EACH(const SmiReport, report, reports)
         driver->broken = driver->broken ?: report->driver->broken;
+    smi_add_nvlinks(driver, snapshot_item(snapshot, KEY_SMI_NVLINK_STATES).text);
+    smi_add_nvlinks(driver, snapshot_item(snapshot, KEY_SMI_NVLINK_ERRORS).text);
     return driver;
 }
 
@@ -69,7 +72,7 @@ static GpuDriver *read_nvidia(Pool *pool, const Snapshot *snapshot)
             return broken_driver(pool, LOOK_IN_LOG, "the NVIDIA driver gave no answer: '%s' hung", keys[i]);
     SnapshotItem smi = snapshot_item(snapshot, KEY_SMI), nvml = snapshot_item(snapshot, KEY_NVML);
     if (smi.state != ITEM_ABSENT)
-        return read_smi(pool, smi.text);
+        return read_smi(pool, snapshot, smi.text);
     if (nvml.state == ITEM_ABSENT) {
         GpuDriver *driver = broken_driver(pool, "install it, or give the snapshot's job the GPUs",
                                           "nvidia-smi is not to be found");
@@ -83,6 +86,53 @@ static GpuDriver *read_nvidia(Pool *pool, const Snapshot *snapshot)
     GpuDriver *driver = gpu_driver_new(pool, gpu_vendor_named("nvidia"));
     gpu_driver_read(driver, answer);
     return driver;
+}
+
+static GpuDriver *with_uptime(GpuDriver *driver, const Snapshot *snapshot)
+{
+    driver->seconds = snapshot_number(snapshot, "/proc/uptime");
+    return driver;
+}
+
+static const char *read_card_file(const void *data, const char *path)
+{
+    const Snapshot *snapshot = data;
+    const char *hwmon = strstr(path, "/hwmon/");
+    if (!hwmon)
+        return snapshot_text(snapshot, "%s", path);
+    int length = (int)(hwmon - path) + (int)strlen("/hwmon");
+    const GPtrArray *monitors = snapshot_list(snapshot, "%.*s", length, path);
+    return monitors->len ? snapshot_text(snapshot, "%.*s/%s%s", length, path,
+                                         (const char *)monitors->pdata[0], path + length)
+                         : NULL;
+}
+
+/* NULL if the snapshot has no card of VENDOR, or if sysfs does not show its health. */
+static const GpuDriver *read_sysfs(Pool *pool, const Snapshot *snapshot, const GpuVendor *vendor)
+{
+    if (!snapshot || !vendor->health_files)
+        return NULL;
+    g_autoptr(GPtrArray) addresses = words_new();
+    EACH(const CardDetails, details, read_cards(snapshot->pool, snapshot))
+        if (details->card.vendor == vendor && gpu_card_is_driven(&details->card))
+            words_add(addresses, details->card.address, NULL);
+    if (addresses->len == 0)
+        return NULL;
+    return with_uptime(
+        gpu_sysfs_health(pool, vendor, &(SysfsView){ read_card_file, snapshot, words_end(addresses) }),
+        snapshot);
+}
+
+void health_read_sysfs_gpus(MachineDetails *machine, Pool *pool, const Snapshot *now, const Snapshot *before)
+{
+    EACH_GPU_VENDOR(vendor) {
+        if (machine->sysfs_driver)
+            return;
+        machine->sysfs_driver_before = read_sysfs(pool, before, vendor);
+        machine->sysfs_driver = read_sysfs(pool, now, vendor)
+                                    ?: machine->sysfs_driver_before ? gpu_driver_new(pool, vendor)
+                                                                    : NULL;
+    }
 }
 
 /* The most cards of one model that VENDOR's driver holds. A card for the console is of another model. */
@@ -145,8 +195,8 @@ void health_read_gpus(Node *node, Pool *pool, const Snapshot *now, const Snapsho
     MachineDetails *machine = node->machine;
     machine->cards = read_cards(pool, now);
     machine->bus_hidden = snapshot_list(now, PCI_DEVICES)->len == 0;
-    machine->driver = read_nvidia(pool, now);
-    machine->driver_before = before ? read_nvidia(pool, before) : NULL;
+    machine->driver = with_uptime(read_nvidia(pool, now), now);
+    machine->driver_before = before ? with_uptime(read_nvidia(pool, before), before) : NULL;
     count_cards(node, options->vendor);
     double present = node->gpus.present;
     if (machine->driver->attached > 0 && (!options->vendor || options->vendor == machine->driver->vendor))

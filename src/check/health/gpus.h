@@ -8,5 +8,8 @@
 void health_read_gpus(Node *node, Pool *pool, const Snapshot *now, const Snapshot *before,
                       const HealthOptions *options);
 
+/* Likewise for the GPUs whose health is in sysfs, on a live machine too. */
+void health_read_sysfs_gpus(MachineDetails *machine, Pool *pool, const Snapshot *now, const Snapshot *before);
+
 /* Fills in what NODE's scheduler does not know of its GPUs, and holds it to what the snapshot has SEEN. */
 void health_merge_gpus(Node *node, const Node *seen, Pool *pool);

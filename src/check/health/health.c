@@ -38,6 +38,7 @@ void health_inspect(Node *node, Pool *pool, const Snapshot *now, const Snapshot 
                         "read the end of its last boot with 'journalctl -b -1 -e'; if it was restarted on "
                         "purpose, start a new run",
                         "it rebooted between the two snapshots");
+    health_read_sysfs_gpus(node->machine, pool, now, inspection.before);
     judge_hung_files(&inspection);
     health_judge_kernel_log(&inspection);
     health_judge_host(&inspection);

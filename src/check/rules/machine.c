@@ -69,7 +69,8 @@ static void judge_driver(Subject *subject, const GpuDriver *driver, const RuleIn
     else if (driver->version)
         subject_note(subject, LAYER_DRIVER, HEALTH_PASS, "%s %s%s%s", vendor, driver->version,
                      driver->cuda ? ", for CUDA up to " : "", driver->cuda ?: "");
-    rules_judge_gpus(subject, driver, NULL);
+    /* A driver that gave no answer has lost no GPU in particular. */
+    rules_judge_gpus(subject, driver, driver->broken ? NULL : machine->driver_before);
     if (!driver->broken && driver->attached < cards) {
         bool odd = driver->attached == 0 || (driver->attached > 1 && driver->attached % 2 == 1);
         subject_note(subject, LAYER_HARDWARE, odd ? HEALTH_WARN : HEALTH_UNKNOWN,
@@ -84,6 +85,9 @@ static void judge_gpus(Subject *subject, const RuleInput *input)
     const NodeGpus *gpus = &subject->node.gpus;
     guint earlier = subject->findings->len;
     judge_driver(subject, subject->node.machine->driver, input);
+    if (subject->node.machine->sysfs_driver)
+        rules_judge_gpus(subject, subject->node.machine->sysfs_driver,
+                         subject->node.machine->sysfs_driver_before);
     EACH(const CardDetails, details, subject->node.machine->cards)
         judge_card(subject, details, input);
     if (subject->findings->len == earlier && gpus->usable > 0)

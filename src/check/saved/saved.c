@@ -27,7 +27,9 @@ static Form form_of(const char *start, size_t size)
     for (size_t i = 0; i < G_N_ELEMENTS(yaml_starts); i++)
         if (g_str_has_prefix(text, yaml_starts[i]))
             return FORM_YAML;
-    return smi_starts(text) || tables_start(text) || paste_starts(text) ? FORM_TEXT : FORM_NONE;
+    return smi_starts(text) || smi_nvlinks_start(text) || tables_start(text) || paste_starts(text)
+               ? FORM_TEXT
+               : FORM_NONE;
 }
 
 static bool too_large(const SavedInput *input, Error **err)
@@ -52,6 +54,18 @@ static void visit(json_t *object, void *data)
     cluster_add(saved->cluster, object);
 }
 
+/* Listings of NVLinks belong to the only report, or else make one of their own. */
+static void add_nvlinks(Pool *pool, const char *name, const char *text, GPtrArray *reports)
+{
+    GpuDriver *driver = reports->len == 1 ? (GpuDriver *)((SmiReport *)reports->pdata[0])->driver
+                                          : gpu_driver_new(pool, gpu_vendor_named("nvidia"));
+    if (!smi_add_nvlinks(driver, text) || reports->len == 1)
+        return;
+    SmiReport *report = pool_alloc(pool, sizeof *report);
+    *report = (SmiReport){ pool_text(pool, name), driver };
+    g_ptr_array_add(reports, report);
+}
+
 /* Each of nvidia-smi's reports is of a machine. What else was pasted is of that machine if there is just one,
  * and otherwise of one that is named after the file. */
 static bool add_machines(SavedFacts *saved, const char *name, const char *text, long line, Error **err)
@@ -60,6 +74,7 @@ static bool add_machines(SavedFacts *saved, const char *name, const char *text, 
     g_autoptr(GPtrArray) reports = g_ptr_array_new();
     if (!smi_parse(pool, name, text, line, reports, err))
         return false;
+    add_nvlinks(pool, name, text, reports);
     Node *node = NULL;
     EACH(const SmiReport, report, reports) {
         node = machine_node_of_report(pool, report->name, report->driver, saved->options.vendor);

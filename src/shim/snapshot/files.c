@@ -9,7 +9,7 @@
 
 enum { MOST_FILE = 256 << 10 };
 
-/* In both lists, a name that ends in a star stands for all that begin so. */
+/* In both lists, a star in a name stands for any text. */
 typedef struct {
     const char *directories;
     const char *files; /* with blanks between. One that ends in @ is a link, whose target is read */
@@ -186,9 +186,13 @@ static void expand(const FileWalk *walk, const char *done, const char *rest, // 
     if (access(path, R_OK) != 0 && errno == EACCES)
         item_put(ITEM_DENIED, key, NULL);
     DirListing found = dir_listing_read(path, slash + 1);
+    size_t ending = strcspn(star + 1, "/");
     for (int i = 0; i < found.count; i++) {
-        snprintf(slash, sizeof path - (size_t)(slash - path), "/%s", found.entries[i]->d_name);
-        expand(walk, path, star + 1, visit);
+        const char *name = found.entries[i]->d_name;
+        if (strlen(name) < ending || strncmp(name + strlen(name) - ending, star + 1, ending) != 0)
+            continue;
+        snprintf(slash, sizeof path - (size_t)(slash - path), "/%s", name);
+        expand(walk, path, star + 1 + ending, visit);
     }
     dir_listing_free(&found);
 }
@@ -227,6 +231,19 @@ static void collect_sets(const void *data)
         expand(&(FileWalk){ task->options, set }, task->options->root, set->directories, visit_directory);
 }
 
+static void collect_cards(const void *data)
+{
+    const CollectOptions *options = data;
+    static GpuBus bus;
+    gpu_bus_read(&bus, options->root);
+    for (const GpuCard *card = bus.cards; card < bus.cards + bus.count; card++) {
+        char directory[PATH_MAX];
+        snprintf(directory, sizeof directory, "%s" PCI_DEVICES "/%s/", options->root, card->address);
+        for (const char *const *name = card->vendor->health_files; name && *name; name++)
+            expand(&(FileWalk){ options }, directory, *name, visit_file);
+    }
+}
+
 /* Every CPU has a paragraph, and the first is enough. */
 static void collect_cpu(const void *data)
 {
@@ -262,6 +279,7 @@ void collect_files(const CollectOptions *options)
     static const FileSet *const groups[] = { host, disks, pci, rdma, ethernet };
     for (size_t i = 0; i < sizeof groups / sizeof *groups; i++)
         task_start(groups[i]->directories, options->seconds, collect_sets, &(FileTask){ options, groups[i] });
+    task_start(PCI_DEVICES, options->seconds, collect_cards, options);
     task_start("/proc/cpuinfo", options->seconds, collect_cpu, options);
     task_start(KEY_BLOCKED, options->seconds, collect_blocked, options);
 }
