@@ -1,4 +1,4 @@
-/* Any bytes as a file for `seatrial check --from`, through the rules and into both reports. */
+/* Any bytes as a file for `seatrial check --from`, through the rules and into the reports. */
 #include "check/check.h"
 #include "report/check.h"
 
@@ -29,7 +29,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     check_saved(checkup, needs, &saved);
     checkup_finish(checkup);
     g_autofree char *text = report_check_text(checkup, false), *json = report_check_json(checkup);
+    g_autofree char *brief = report_check_brief(checkup);
     g_assert_true(g_utf8_validate(text, -1, NULL));
+    g_assert_true(strchr(brief, '\n') == strchr(brief, '\0') - 1);
     json_auto_t *parsed = json_parse("report", json, NULL);
     g_assert_nonnull(parsed);
     return 0;

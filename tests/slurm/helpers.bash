@@ -19,6 +19,7 @@ teardown() {
     in_box || return 0
     [[ ! -e progress ]] || cat progress # shown if the test has failed
     [[ -z ${RUNNER:-} ]] || kill_runner
+    rm -f "$SEATRIAL_LAB_HOOKS"/{health-check,prolog}
     scancel --me
     scontrol update nodename=node1 state=resume 2>/dev/null || :
     scontrol update nodename=node2 state=resume 2>/dev/null || :

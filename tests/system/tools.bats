@@ -8,6 +8,18 @@ load ../cli/reports
     seatrial report out -f prometheus | promtool check metrics
 }
 
+@test "the unit's command writes a file that promtool accepts, and a broken node sets off the alert" {
+    mkdir -p tree/dev
+    echo '3,1,0,-;NVRM: Xid (PCI:0000:9b:00): 79, GPU has fallen off the bus.' >tree/dev/kmsg
+    TEXTFILES=$PWD SEATRIAL_SYSROOT=tree exits 1 sh -c "$(sed -n 's/^ExecStart=//p' "$ROOT/deploy/health/seatrial-check.service")"
+    promtool check metrics <seatrial.prom
+    grep -v '^#' seatrial.prom | jq -R 'capture("(?<series>.*) (?<values>[^ ]+)$")' |
+        jq -s --arg rules "$ROOT/deploy/health/alerts.yaml" '{rule_files: [$rules], tests: [{interval: "1m", input_series: .,
+            promql_expr_test: [{eval_time: "1m", expr: "count by (alertname, layer) (ALERTS)",
+                exp_samples: [{labels: "{alertname=\"NodeBroken\", layer=\"hardware\"}", value: 1}]}]}]}' >test.json
+    promtool test rules test.json
+}
+
 @test "man shows every command and option, without a warning" {
     for program in seatrial seatrial-workload; do
         $program --manual man >page.1
