@@ -1,6 +1,7 @@
 #include "check/saved/pastes.h"
 
 static const PasteForm *const forms[] = {
+    &paste_log,
     NULL,
 };
 

@@ -10,6 +10,8 @@ typedef struct {
     void (*convert)(const char *text, Snapshot *snapshot);
 } PasteForm;
 
+extern const PasteForm paste_log;
+
 bool paste_starts(const char *line);
 
 /* The items of every form in TEXT. It may have none. */

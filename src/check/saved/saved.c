@@ -19,8 +19,8 @@ static Form form_of(const char *start, size_t size)
     const char *text = line + strspn(line, " \t");
     if (snapshot_starts(line))
         return FORM_SNAPSHOT;
-    /* A shell's prompt can start with a bracket too. */
-    if (*text == '{' || (*text == '[' && strchr("{\n", text[1 + strspn(text + 1, " ")])))
+    /* A shell's prompt can start with a bracket too, and a line of the kernel's with a number in braces. */
+    if ((*text == '{' && !g_ascii_isdigit(text[1])) || (*text == '[' && strchr("{\n", text[1 + strspn(text + 1, " ")])))
         return FORM_JSON;
     static const char *const yaml_starts[] = { "apiVersion:", "kind:", "items:", "metadata:",
                                                "- apiVersion:" };

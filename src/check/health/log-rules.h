@@ -1,0 +1,32 @@
+/* What the lines of a kernel log mean. docs/kernel-log.md lists the rules. */
+#pragma once
+
+#include "check/health/log-line.h"
+#include "model/finding.h"
+
+typedef struct {
+    Layer layer;
+    Health health;
+    const char *what, *fix;
+} LogMeaning;
+
+enum { LOG_SHORTEST_MARK = 7, LOG_BURST_LINES = 5 };
+
+typedef struct {
+    const char *mark; /* every such line has it, and few others do */
+    /* What the message must match too, or NULL. Its group "part" names the part, which is otherwise the first
+     * PCI address in the message. Its group "code" is for decode. */
+    const char *pattern;
+    const char *noun; /* goes before the part's name */
+    LogMeaning meaning;
+    const char *code_name;
+    const LogMeaning *(*decode)(int code, const LogLine *line); /* replaces meaning; NULL for no fault */
+    int more_lines;                                             /* that the pattern may go on over */
+    bool burst;         /* it takes LOG_BURST_LINES lines within a day */
+    const char *excuse; /* in a log that has this text anywhere, it only warns */
+} LogRule;
+
+/* It ends with a row of zeros. Of the rules with one mark, the first that matches takes the line. */
+extern const LogRule log_rules[];
+
+#define PCI_ADDRESS_PATTERN "[[:xdigit:]]{4,8}:[[:xdigit:]]{2}:[[:xdigit:]]{2}(?:\\.[0-7])?"

@@ -1,0 +1,96 @@
+#include "check/health/log-tally.h"
+
+#include "base/text.h"
+
+enum { MOST_FINDINGS = 20, MOST_TALLIES = 10000, LONGEST_QUOTE = 200, DAY_S = 86400 };
+
+typedef struct {
+    LogMatch last;
+    long lines, under_load;
+    bool in_doubt, burst;
+    double times[LOG_BURST_LINES]; /* of the latest lines, as a ring */
+    Health health;
+    guint rank; /* among those of the same meaning */
+} LogTally;
+
+LogTallies log_tallies_new(Pool *pool)
+{
+    return (LogTallies){ pool, pool_text_table(pool), pool_array(pool) };
+}
+
+void log_tallies_add(LogTallies *all, const LogMatch *match, bool under_load, bool in_doubt)
+{
+    char key[512];
+    int kind = g_snprintf(key, sizeof key, "%d %s", match->meaning->layer, match->meaning->what);
+    /* A log that names parts without end must not fill the memory, so the later ones share a tally. */
+    if (all->tallies->len < MOST_TALLIES)
+        g_snprintf(key + kind, sizeof key - (size_t)kind, "\n%d %s %s", match->code, match->part,
+                   all->name_hosts ? match->line.host : "");
+    LogTally *tally = g_hash_table_lookup(all->by_key, key);
+    if (!tally) {
+        g_ptr_array_add(all->tallies, tally = pool_alloc(all->pool, sizeof *tally));
+        g_hash_table_insert(all->by_key, pool_text(all->pool, key), tally);
+    }
+    tally->last = *match;
+    tally->times[tally->lines++ % LOG_BURST_LINES] = match->line.time;
+    tally->under_load += under_load;
+    tally->in_doubt |= in_doubt;
+    /* Lines without times may all be of one day. */
+    tally->burst |= tally->lines >= LOG_BURST_LINES &&
+                    !(match->line.time - tally->times[tally->lines % LOG_BURST_LINES] > DAY_S);
+}
+
+static void report(const LogTallies *all, const Inspection *inspection, const LogTally *tally)
+{
+    const LogMatch *match = &tally->last;
+    const LogLine *line = &match->line;
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (all->name_hosts && *line->host)
+        g_string_append_printf(text, "on %s, ", line->host);
+    if (match->rule->noun)
+        g_string_append_printf(text, "%s %s: ", match->rule->noun, *match->part ? match->part : "(not named)");
+    if (match->rule->code_name)
+        g_string_append_printf(text, "%s %d, ", match->rule->code_name, match->code);
+    g_string_append_printf(text, "%s (%ld line%s in the log", match->meaning->what, tally->lines,
+                           plural((double)tally->lines));
+    if (tally->under_load > 0)
+        g_string_append_printf(text, ", %ld during the load", tally->under_load);
+    if (tally->in_doubt)
+        g_string_append(text, ", counted since the log's times cannot be held to --since");
+    g_autofree char *message = g_strndup(line->message, MIN((size_t)(line->end - line->message), 8UL * LONGEST_QUOTE));
+    g_autofree char *quote = text_excerpt(g_strchomp(message), LONGEST_QUOTE);
+    inspection_note(inspection, match->meaning->layer, tally->health, match->meaning->fix, "%s): \"%s\"",
+                    text->str, quote);
+}
+
+/* The worst come first, and among those one of each meaning, so that a flood of one hides no other. */
+static int by_urgency(const void *a, const void *b)
+{
+    const LogTally *first = *(LogTally *const *)a, *second = *(LogTally *const *)b;
+    return first->health != second->health ? (int)second->health - (int)first->health
+                                           : (int)first->rank - (int)second->rank;
+}
+
+bool log_tallies_report(LogTallies *all, const Inspection *inspection, const char *log)
+{
+    GPtrArray *due = pool_array(all->pool);
+    g_autoptr(GHashTable) ranks = g_hash_table_new(NULL, NULL);
+    EACH(LogTally, tally, all->tallies) {
+        const LogRule *rule = tally->last.rule;
+        const LogMeaning *meaning = tally->last.meaning;
+        if (rule->burst && !tally->burst)
+            continue;
+        tally->health = rule->excuse && strstr(log, rule->excuse) ? HEALTH_WARN : meaning->health;
+        tally->rank = GPOINTER_TO_UINT(g_hash_table_lookup(ranks, meaning)) + 1;
+        g_hash_table_insert(ranks, (void *)meaning, GUINT_TO_POINTER(tally->rank));
+        g_ptr_array_add(due, tally);
+    }
+    g_ptr_array_sort(due, by_urgency);
+    for (guint i = 0; i < MIN(due->len, MOST_FINDINGS); i++)
+        report(all, inspection, due->pdata[i]);
+    if (due->len > MOST_FINDINGS)
+        inspection_note(inspection, LAYER_KERNEL, HEALTH_WARN, "deal with those that are shown, and check again with --since",
+                        "the log has %u more finding%s, none worse than those shown", due->len - MOST_FINDINGS,
+                        plural(due->len - MOST_FINDINGS));
+    return due->len > 0;
+}

@@ -1,0 +1,18 @@
+/* Turns the matching lines of a log into a bounded number of findings, one for each meaning and part. */
+#pragma once
+
+#include "check/health/inspection.h"
+#include "check/health/log-search.h"
+
+typedef struct {
+    Pool *pool;
+    GHashTable *by_key;
+    GPtrArray *tallies;
+    bool name_hosts; /* the log is of several */
+} LogTallies;
+
+LogTallies log_tallies_new(Pool *pool);
+void log_tallies_add(LogTallies *all, const LogMatch *match, bool under_load, bool in_doubt);
+
+/* Returns whether there was anything to report. */
+bool log_tallies_report(LogTallies *all, const Inspection *inspection, const char *log);
