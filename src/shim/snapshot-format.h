@@ -42,9 +42,13 @@ typedef enum {
 #define KEY_MOUNTS "/proc/self/mountinfo" /* the lines of real file systems, one for each */
 #define KEY_FSTAB "/etc/fstab"            /* without the options that have a value, which may be a password */
 #define KEY_STATVFS "statvfs "            /* and a mount point: "BYTES FREE_BYTES FILES FREE_FILES" */
-#define KEY_BLOCKED "blocked processes"   /* a line "PID NAME" for each that is in uninterruptible sleep */
+#define KEY_MOUNTED "mounted "            /* and a point of fstab that is mounted, but under another name */
+#define KEY_BLOCKED "blocked processes"   /* "PID CONTEXT_SWITCHES NAME" of each in uninterruptible sleep */
 #define KEY_SMART "smartctl -H -A -i "    /* and a device */
 #define KEY_IPMI_SENSORS "ipmitool sdr elist"
 #define KEY_IPMI_EVENTS "ipmitool sel elist last 50"
 #define KEY_ACS "config:acs" /* in a bridge's directory: its capability and control words, in hexadecimal */
 #define KEY_EXIT_CODE "exit code of " /* and the key of a tool that failed */
+
+/* Container engines mount this file, and a host does not. KEY_MOUNTS has its line, if there is one. */
+#define MOUNT_OF_A_CONTAINER "/etc/hosts"

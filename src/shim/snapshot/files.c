@@ -57,6 +57,9 @@ static const FileSet host[] = {
     { "/sys/devices/system/edac/mc/mc*", "mc_name ce_count ue_count" },
     { "/sys/devices/system/edac/mc/mc*/dimm*", "dimm_label dimm_ce_count dimm_ue_count size" },
     { "/sys/devices/system/edac/mc/mc*/rank*", "dimm_label dimm_ce_count dimm_ue_count size" },
+    { "/sys/class/ipmi/*", "dev" },
+    { "/sys/bus/acpi/devices/IPI0001*", "hid" },
+    { "/sys/bus/platform/devices/dmi-ipmi*", "modalias" },
     { "/sys/module", "nvidia/version nvidia_peermem/version amdgpu/version mlx5_core/version efa/version" },
     { "/sys/kernel/mm/memory_peers/*", "version" },
     { "/proc/driver/nvidia", "version" },
@@ -64,7 +67,7 @@ static const FileSet host[] = {
 };
 
 static const FileSet disks[] = {
-    { "/sys/block/*", "size ro removable device/model device/serial device/state", has_device },
+    { "/sys/block/*", "size removable device/model device/serial device/state", has_device },
     { "/sys/class/nvme/*", "state model serial firmware_rev address" },
     { "/proc", "mdstat" },
     { 0 },
@@ -256,19 +259,22 @@ static void collect_cpu(const void *data)
     item_put(ITEM_READ, "/proc/cpuinfo", text);
 }
 
-/* A process's stat file can be read even while the process is stuck. */
+/* A process's status can be read even while the process is stuck. Some of the kernel's own threads, which
+ * have no memory, always wait so. */
 static void collect_blocked(const void *data)
 {
-    char proc[PATH_MAX], stat[512], lines[8192] = "";
+    static const char name[] = "Name:\t", switches[] = "\nvoluntary_ctxt_switches:\t";
+    char proc[PATH_MAX], status[16384], lines[8192] = "";
     snprintf(proc, sizeof proc, "%s/proc", ((const CollectOptions *)data)->root);
     DirListing all = dir_listing_read(proc, "");
     for (int i = 0; i < all.count; i++) {
-        const char *pid = all.entries[i]->d_name, *start, *end;
+        const char *pid = all.entries[i]->d_name, *count;
         size_t used = strlen(lines);
-        if (*pid >= '1' && *pid <= '9' && read_small(stat, sizeof stat, "%s/%s/stat", proc, pid) &&
-            (start = strchr(stat, '(')) && (end = strrchr(start, ')')) && strncmp(end, ") D", 3) == 0)
-            snprintf(lines + used, sizeof lines - used, "%.16s %.*s\n", pid, (int)(end - start - 1),
-                     start + 1);
+        if (*pid >= '1' && *pid <= '9' && read_small(status, sizeof status, "%s/%s/status", proc, pid) &&
+            strstr(status, "\nState:\tD") && strstr(status, "\nVmSize:") && (count = strstr(status, switches)))
+            snprintf(lines + used, sizeof lines - used, "%.16s %ld %.*s\n", pid,
+                     strtol(count + strlen(switches), NULL, 10), (int)strcspn(status + strlen(name), "\n"),
+                     status + strlen(name));
     }
     dir_listing_free(&all);
     item_put(ITEM_READ, KEY_BLOCKED, lines);

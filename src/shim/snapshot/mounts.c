@@ -4,6 +4,7 @@
 #include "shim/snapshot/parts.h"
 #include "shim/snapshot/tasks.h"
 
+#include <sys/stat.h>
 #include <sys/statvfs.h>
 
 enum { MOST_MOUNTS = 200, MOST_LIST = 16 << 20, MOUNT_SECONDS = 10 };
@@ -71,13 +72,26 @@ static void measure(const void *data)
     item_put(ITEM_READ, mount->key, text);
 }
 
-static void start_measuring(const CollectOptions *options, char *point)
+/* The kernel lists a mount point with its links resolved, and fstab need not. */
+static void see_if_mounted(const void *data)
+{
+    const MountTask *mount = data;
+    char above[2 * PATH_MAX + 4];
+    struct stat own, parent;
+    snprintf(above, sizeof above, "%s/..", mount->path);
+    if (stat(mount->path, &own) != 0 || stat(above, &parent) != 0)
+        item_put_error(mount->key, errno);
+    else if (own.st_dev != parent.st_dev)
+        item_put(ITEM_READ, mount->key, NULL);
+}
+
+static void start_asking(const CollectOptions *options, const char *prefix, char *point, void (*ask)(const void *data))
 {
     char key[PATH_MAX + 16], path[2 * PATH_MAX];
     unescape(point);
-    snprintf(key, sizeof key, KEY_STATVFS "%s", point);
+    snprintf(key, sizeof key, "%s%s", prefix, point);
     snprintf(path, sizeof path, "%s%s", options->root, point);
-    task_start(key, options->seconds < MOUNT_SECONDS ? options->seconds : MOUNT_SECONDS, measure,
+    task_start(key, options->seconds < MOUNT_SECONDS ? options->seconds : MOUNT_SECONDS, ask,
                &(MountTask){ key, path });
 }
 
@@ -100,30 +114,36 @@ static void keep_mounts(const CollectOptions *options, char *list, const char *e
             continue;
         count++;
         snprintf(seen + strlen(seen), sizeof seen - strlen(seen), "%s ", device);
-        start_measuring(options, point);
+        start_asking(options, KEY_STATVFS, point, measure);
     }
 }
 
-/* Returns its mount points, each between blanks. The caller frees them. */
-static char *put_fstab(const char *root)
+/* Returns the mount points whose lines are wanted, each between blanks. The caller frees them. */
+static char *put_fstab(const CollectOptions *collecting, const char *mounted)
 {
     char path[PATH_MAX], *lines = NULL, *points = NULL, *line = NULL;
     size_t size, points_size, line_size = 0;
-    snprintf(path, sizeof path, "%s" KEY_FSTAB, root);
+    snprintf(path, sizeof path, "%s" KEY_FSTAB, collecting->root);
     FILE *in = fopen(path, "re"), *out = open_memstream(&lines, &size),
          *listed = open_memstream(&points, &points_size);
+    fputs(" " MOUNT_OF_A_CONTAINER " ", listed);
     while (in && getline(&line, &line_size, in) > 0) {
         char point[PATH_MAX], type[64], options[1024], *next = NULL;
         if (line[strspn(line, " \t")] == '#' || !copy_word(point, sizeof point, line, 1) ||
             !copy_word(type, sizeof type, line, 2))
             continue;
         copy_word(options, sizeof options, line, 3);
+        for (char *last = strchr(point, '\0') - 1; last > point && *last == '/'; last--)
+            *last = '\0';
         fprintf(listed, " %s ", point);
+        bool wanted = *point == '/' && !strstr(options, "noauto") && strcmp(type, "swap") != 0;
         fprintf(out, "- %s %s defaults", point, type);
         for (char *option = strtok_r(options, ",", &next); option; option = strtok_r(NULL, ",", &next))
-            if (is_listed(" ro noauto nofail x-systemd.automount ", option))
+            if (is_listed(" ro noauto nofail ", option))
                 fprintf(out, ",%s", option);
         fputc('\n', out);
+        if (wanted && !is_listed(mounted, point))
+            start_asking(collecting, KEY_MOUNTED, point, see_if_mounted);
     }
     fclose(out);
     fclose(listed);
@@ -138,12 +158,13 @@ static char *put_fstab(const char *root)
 
 void collect_mounts(const CollectOptions *options)
 {
-    char path[PATH_MAX], *expected = put_fstab(options->root), *lines = NULL;
+    char path[PATH_MAX], *expected = NULL, *lines = NULL;
     snprintf(path, sizeof path, "%s" KEY_MOUNTS, options->root);
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     char *list = fd < 0 ? NULL : item_read(fd, MOST_LIST);
     if (list) {
         size_t size;
+        expected = put_fstab(options, list);
         FILE *kept = open_memstream(&lines, &size);
         keep_mounts(options, list, expected, kept);
         fclose(kept);
