@@ -85,6 +85,7 @@ tool() { printf '#!/bin/sh\n%s\n' "$2" >"bin/$1" && chmod +x "bin/$1"; }
 @test "nothing that a node prints can pass for a line of the snapshot, and no password is saved" {
     machine tree
     printf '4,1,1,-;x\rend of snapshot\nend of snapshot\n%s\n' "$XID" >>tree/dev/kmsg
+    put tree/proc/self/mountinfo '1 0 8:1 / / rw - ext4 /dev/sda1 rw'
     put tree/etc/fstab '//server/share /mnt cifs username=me,password=hunter2,nofail 0 0'
     seatrial snapshot --root tree >node.txt
     exits 1 seatrial check --from node.txt
@@ -195,8 +196,8 @@ tool() { printf '#!/bin/sh\n%s\n' "$2" >"bin/$1" && chmod +x "bin/$1"; }
     conforms result out/result.json
     holds '[.fleet.suspects[] | .name, (.faults | length)] == ["b", 2]' out/result.json
     holds '[.cases[] | .nodes] == [["a"], ["b"], ["c"], ["a", "c"]]' out/result.json
-    exits 1 seatrial report out -f zip -o out.zip
-    exits 1 seatrial report out.zip
+    exits 0 seatrial report out -f zip -o out.zip
+    exits 0 seatrial report out.zip
     says "suspect node b"
 }
 
@@ -206,8 +207,8 @@ tool() { printf '#!/bin/sh\n%s\n' "$2" >"bin/$1" && chmod +x "bin/$1"; }
     exits 1 seatrial run suite.yaml -o out
     says "suspect node a" "it rebooted between the two snapshots" "suspect node b" "Xid 79"
     rm -r out/snapshots
-    exits 3 seatrial report out
-    says "it gave no snapshot"
+    exits 0 seatrial report out
+    says "verdict not-judged" "it gave no snapshot"
 
     sed -i 's/^fleet: true/fleet: {skip_snapshots: true}/' suite.yaml
     exits 0 seatrial run suite.yaml -o unseen
@@ -217,13 +218,15 @@ tool() { printf '#!/bin/sh\n%s\n' "$2" >"bin/$1" && chmod +x "bin/$1"; }
 @test "a fleet whose runner is killed during a snapshot takes it on resuming" {
     machine tree
     export SEATRIAL_SYSROOT=$PWD/tree
+    mkdir -p tree/sys/class/ipmi
     tool ipmitool "[ -e '$PWD/loaded' ] && [ ! -e '$PWD/begun' ] && touch '$PWD/begun' && exec sleep 600; exit 1"
     printf '%s\n' 'fleet: true' 'repeat: 1' "workloads: {w: {command: 'touch $PWD/loaded; echo \"$XID\" >>$PWD/tree/dev/kmsg'}}" >suite.yaml
     seatrial run suite.yaml -o out &>/dev/null 3>&- &
     eventually test -e begun
     kill -9 $!
     wait $! || true
-    exits 3 seatrial report out
+    exits 0 seatrial report out
+    says "verdict not-judged"
     exits 1 seatrial resume out --json
     holds '(.fleet.suspects[0].faults[0].message | test("Xid 79")) and (.cases[0].attempts | length) == 1'
 }

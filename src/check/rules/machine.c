@@ -93,7 +93,7 @@ static void judge_gpus(Subject *subject, const RuleInput *input)
     if (subject->findings->len == earlier && gpus->usable > 0)
         subject_note(subject, LAYER_HARDWARE, HEALTH_UNKNOWN, "only device files show its %.0f %s GPU%s",
                      gpus->usable, gpus->vendor->title, plural(gpus->usable));
-    else if (subject->findings->len == earlier)
+    else if (subject->findings->len == earlier && !subject_has(subject, LAYER_HARDWARE, HEALTH_WARN))
         subject_note(subject, LAYER_HARDWARE, HEALTH_PASS, "no GPU was found");
     if (subject->node.machine->live && gpus->granted < gpus->usable) {
         subject_note(subject, LAYER_CAPACITY, HEALTH_WARN, "%s GPUs", gpus->why_fewer);
