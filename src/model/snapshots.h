@@ -4,6 +4,10 @@
 
 #include "model/needs.h"
 
+/* In a run's directory, each is SNAPSHOTS_DIR/NODE-MOMENT-STEP/SNAPSHOT_LOG. */
+#define SNAPSHOTS_DIR "snapshots"
+#define SNAPSHOT_LOG "snapshot.txt"
+
 typedef enum { MOMENT_BEFORE, MOMENT_AFTER } Moment; /* relative to the run's load */
 extern const char *const moment_names[];
 

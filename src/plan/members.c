@@ -201,7 +201,7 @@ static void fill_paths(Member *member, const Suite *suite, const Step *step, gui
     if (bench_case->snapshot) {
         char *node = g_strcanon(pool_printf(pool, "%.200s", bench_case->node.name),
                                 G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-", '_');
-        member->dir = pool_printf(pool, "snapshots/%s-%s-%ld", node,
+        member->dir = pool_printf(pool, SNAPSHOTS_DIR "/%s-%s-%ld", node,
                                   moment_names[bench_case->snapshot->moment], step->id);
         member->results = pool_printf(pool, "%s/results", member->dir);
     } else if (suite->layout == LAYOUT_FLAT) {
@@ -210,7 +210,8 @@ static void fill_paths(Member *member, const Suite *suite, const Step *step, gui
         member->dir = pool_printf(pool, "attempts/%s/%ld%s", folder, step->number + 1, suffix);
         member->results = pool_printf(pool, "%s/results", member->dir);
     }
-    member->log = pool_printf(pool, "%s/%s", member->dir, suite->log_name);
+    member->log =
+        pool_printf(pool, "%s/%s", member->dir, bench_case->snapshot ? SNAPSHOT_LOG : suite->log_name);
 }
 
 /* A neighbour shares the victim's value of a parameter if it has that value too, and otherwise takes its

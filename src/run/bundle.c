@@ -3,6 +3,7 @@
 #include "base/os/file.h"
 #include "base/pool.h"
 #include "base/text.h"
+#include "model/snapshots.h"
 #include "run/unmasked.h"
 
 #include <archive.h>
@@ -137,12 +138,22 @@ bool bundle_write(const char *dir, const Embedded *fresh, int fd, GPtrArray *lef
            (archive_write_close(zip) == ARCHIVE_OK || zip_failed(zip, "cannot write the zip", err));
 }
 
-/* Adds the entry's line to FOUND. Only three names are ever written, so no path in a zip can lead out of DIR.
- */
+/* Only these names are ever written, so no path in a zip can lead out of the directory. */
+static bool is_needed(const char *name)
+{
+    return text_is(name, "journal.jsonl") || text_is(name, "suite.json") || text_is(name, SUMS) ||
+           (g_str_has_prefix(name, SNAPSHOTS_DIR "/") &&
+            g_regex_match_simple("^" SNAPSHOTS_DIR "/[\\w.-]+-[0-9]+/" SNAPSHOT_LOG "\\z", name, G_REGEX_RAW,
+                                 0));
+}
+
+/* Adds the entry's line to FOUND. */
 static bool read_entry(Reader *zip, const char *name, const char *dir, GHashTable *found, Error **err)
 {
-    bool kept = text_is(name, "journal.jsonl") || text_is(name, "suite.json") || text_is(name, SUMS);
-    g_autofree char *path = g_build_filename(dir, name, NULL);
+    bool kept = is_needed(name);
+    g_autofree char *path = g_build_filename(dir, name, NULL), *parent = g_path_get_dirname(path);
+    if (kept && !file_make_dirs(parent, err))
+        return false;
     auto_fd int fd = kept ? open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600) : -1;
     g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
     char chunk[CHUNK];

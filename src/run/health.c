@@ -8,15 +8,15 @@
 
 /* What the collector printed in a try, from its first line to its last; or NULL. A try that failed may still
  * have printed it all, as when it had to leave a process behind in a hung driver. */
-static char *read_output(const Run *run, const Step *step, Error **lost)
+static char *read_output(const Run *run, const Step *step, bool *lost)
 {
     const Attempt *attempt = step->attempts->len ? step->attempts->pdata[0] : NULL;
     if (!attempt || !attempt->log || strstr(attempt->log, "../"))
         return NULL;
     size_t size;
     g_autofree char *path = g_build_filename(run->dir, attempt->log, NULL),
-                    *bytes = file_read(path, SNAPSHOT_MOST_MIB * MIB, &size, lost);
-    if (!bytes)
+                    *bytes = file_read(path, SNAPSHOT_MOST_MIB * MIB, &size, NULL);
+    if ((*lost = !bytes))
         return NULL;
     g_autoptr(GString) text = output_decode(bytes, size);
     const char *start = strstr(text->str, SNAPSHOT_START),
@@ -34,7 +34,7 @@ static void append_item(GString *out, const char *start, const char *text)
 char *run_read_snapshot(const Run *run, const Case *snapshot)
 {
     g_autofree char *output = NULL, *name = text_excerpt(snapshot->node.name, 255);
-    g_autoptr(Error) lost = NULL;
+    bool lost = false;
     for (guint i = snapshot->steps->len; i > 0 && !output && !lost; i--)
         output = read_output(run, snapshot->steps->pdata[i - 1], &lost);
     GString *text = g_string_new(NULL);
@@ -46,7 +46,7 @@ char *run_read_snapshot(const Run *run, const Case *snapshot)
         const Attempt *cause = last ? last->cause : NULL;
         g_string_append_printf(text, SNAPSHOT_START "%d %s", SNAPSHOT_FORMAT, name);
         append_item(text, lost ? "denied " KEY_NO_SNAPSHOT : "failed " KEY_NO_SNAPSHOT,
-                    lost                    ? lost->message
+                    lost                    ? "its file in the run's directory cannot be read"
                     : !last || !last->ended ? "it has yet to be taken"
                     : cause                 ? cause->reason ?: outcome_names[cause->outcome]
                                             : "its log holds none");

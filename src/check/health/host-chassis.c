@@ -65,7 +65,8 @@ static bool judge_sensors(const Inspection *inspection, const char *text)
             continue;
         any = true;
         const char *name = fields->pdata[0], *reading = fields->pdata[4];
-        Health crossed = health_of_status(fields->pdata[2]), health = MAX(crossed, sign_in(reading)->as_state);
+        Health crossed = health_of_status(fields->pdata[2]),
+               health = MAX(crossed, sign_in(reading)->as_state);
         if (health != HEALTH_PASS && noted[health]++ < MOST_FINDINGS)
             inspection_note(inspection, LAYER_CHASSIS, health, "check that part, its cables and its cooling",
                             "the BMC's sensor %s reads %s%s", name, reading,
@@ -93,7 +94,8 @@ static double first_date(const Inspection *inspection)
 {
     double now = snapshot_number(inspection->now, KEY_DATE);
     Since since = inspection->since;
-    return fmax(now - snapshot_number(inspection->now, "/proc/uptime"), since.seconds > 0 ? now - since.seconds : since.date);
+    return fmax(now - snapshot_number(inspection->now, "/proc/uptime"),
+                since.seconds > 0 ? now - since.seconds : since.date);
 }
 
 /* Reads lines of "ID | DATE | TIME | SENSOR | EVENT | Asserted", and notes the latest of each kind. */
@@ -112,11 +114,14 @@ static void judge_events(const Inspection *inspection, const char *text)
         double when = event_date(now, date, time);
         bool under_load = earlier && !strstr(earlier, lines->pdata[i]), recent = under_load || when >= first;
         Health health = sign_in(fields->pdata[4])->as_event;
-        char *event = pool_printf(now->pool, "%s: %s", (const char *)fields->pdata[3], (const char *)fields->pdata[4]);
-        if (health != HEALTH_PASS && (recent || when >= first - CLOCK_DOUBT_S) && g_hash_table_add(noted, event))
+        char *event =
+            pool_printf(now->pool, "%s: %s", (const char *)fields->pdata[3], (const char *)fields->pdata[4]);
+        if (health != HEALTH_PASS && (recent || when >= first - CLOCK_DOUBT_S) &&
+            g_hash_table_add(noted, event))
             inspection_note(inspection, LAYER_CHASSIS, recent ? health : HEALTH_WARN,
-                            "read 'ipmitool sel elist', and have that part inspected", "the BMC logged \"%s\" at %s %s%s",
-                            event, date, time, under_load ? ", during the load" : "");
+                            "read 'ipmitool sel elist', and have that part inspected",
+                            "the BMC logged \"%s\" at %s %s%s", event, date, time,
+                            under_load ? ", during the load" : "");
     }
 }
 
@@ -136,7 +141,8 @@ void host_judge_chassis(const Inspection *inspection)
     judge_events(inspection, events.text);
     if (read && sensors.state == ITEM_READ && events.state == ITEM_READ) {
         if (inspection->node->findings->len == earlier)
-            inspection_note(inspection, LAYER_CHASSIS, HEALTH_PASS, NULL, "the BMC's sensors and events show no fault");
+            inspection_note(inspection, LAYER_CHASSIS, HEALTH_PASS, NULL,
+                            "the BMC's sensors and events show no fault");
     } else if (read && sensors.state == ITEM_READ) {
         host_note_no_answer(inspection, LAYER_CHASSIS, "the BMC's events", "ipmitool", "ipmitool", &events);
     } else if (read || has_bmc(inspection->now)) {

@@ -13,7 +13,8 @@
 #define LEAST_SHORTFALL (4 * 0x1p30)
 #define LEAST_SHORTFALL_SHARE 0.04
 
-#define CHECK_DIMMS "unless it was built so, compare 'dmidecode -t memory' with the order, and reseat the DIMMs"
+#define CHECK_DIMMS                                                                                          \
+    "unless it was built so, compare 'dmidecode -t memory' with the order, and reseat the DIMMs"
 
 static int count_cpus(const char *list)
 {
@@ -28,7 +29,8 @@ static int cpus_of(const Snapshot *snapshot, const char *numa_node)
 
 static double memory_of(const Snapshot *snapshot, const char *numa_node)
 {
-    const char *total = strstr(snapshot_text(snapshot, NUMA_NODES "/%s/meminfo", numa_node) ?: "", "MemTotal:");
+    const char *total =
+        strstr(snapshot_text(snapshot, NUMA_NODES "/%s/meminfo", numa_node) ?: "", "MemTotal:");
     return total ? 1024 * g_ascii_strtod(total + strlen("MemTotal:"), NULL) : NAN;
 }
 
@@ -52,9 +54,10 @@ static void judge_offline(const Inspection *inspection, const GPtrArray *numa_no
     if (online == 0 || online >= present || smt_explains(control, present, online))
         return;
     bool may_be_smt = (!control || text_is(control, "notimplemented")) && present % online == 0;
-    inspection_note(inspection, LAYER_HARDWARE, may_be_smt ? HEALTH_WARN : HEALTH_FAIL,
-                    "unless that is meant, bring them back with 'chcpu -e'; the kernel log says why one did not start",
-                    "%d of its %d CPUs %s offline", present - online, present, present - online == 1 ? "is" : "are");
+    inspection_note(
+        inspection, LAYER_HARDWARE, may_be_smt ? HEALTH_WARN : HEALTH_FAIL,
+        "unless that is meant, bring them back with 'chcpu -e'; the kernel log says why one did not start",
+        "%d of its %d CPUs %s offline", present - online, present, present - online == 1 ? "is" : "are");
 }
 
 /* A node without CPUs is a GPU's or an expander's memory, and is left out. */
@@ -74,10 +77,12 @@ static void judge_balance(const Inspection *inspection, const GPtrArray *numa_no
     if (!richest || !poorest)
         return;
     if (least == 0)
-        inspection_note(inspection, LAYER_MEMORY, HEALTH_WARN, CHECK_DIMMS, "NUMA %s has CPUs and no memory", poorest);
+        inspection_note(inspection, LAYER_MEMORY, HEALTH_WARN, CHECK_DIMMS, "NUMA %s has CPUs and no memory",
+                        poorest);
     else if (most - least > fmax(LEAST_SHORTFALL, LEAST_SHORTFALL_SHARE * most))
-        inspection_note(inspection, LAYER_MEMORY, HEALTH_WARN, CHECK_DIMMS, "NUMA %s has %s of memory, and %s has %s",
-                        poorest, bytes_rounded(least).text, richest, bytes_rounded(most).text);
+        inspection_note(inspection, LAYER_MEMORY, HEALTH_WARN, CHECK_DIMMS,
+                        "NUMA %s has %s of memory, and %s has %s", poorest, bytes_rounded(least).text,
+                        richest, bytes_rounded(most).text);
 }
 
 void host_judge_cpus(const Inspection *inspection)

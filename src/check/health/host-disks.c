@@ -5,7 +5,8 @@
 #define REPLACE "read the kernel log for why, power-cycle the node, and replace the disk if it recurs"
 
 /* STATES has the line after the array's own, which ends as in "[3/2] [UU_]"; PROGRESS is the next. */
-static void judge_array(const Inspection *inspection, const char *line, const char *states, const char *progress)
+static void judge_array(const Inspection *inspection, const char *line, const char *states,
+                        const char *progress)
 {
     int name = (int)strcspn(line, " ");
     const char *members = strrchr(states, '[');
@@ -18,7 +19,8 @@ static void judge_array(const Inspection *inspection, const char *line, const ch
         inspection_note(inspection, LAYER_DISK, rebuilding ? HEALTH_WARN : HEALTH_FAIL,
                         rebuilding ? "wait for it to end, since it slows the disks"
                                    : "find the failed disk with 'mdadm --detail', and replace it",
-                        "array %.*s is %s, %s: \"%s\"", name, line, rebuilding ? "being rebuilt" : "degraded", members, line);
+                        "array %.*s is %s, %s: \"%s\"", name, line, rebuilding ? "being rebuilt" : "degraded",
+                        members, line);
     else if (strstr(line, "(F)"))
         inspection_note(inspection, LAYER_DISK, HEALTH_WARN, "replace the disk that is marked (F)",
                         "array %.*s is whole, but has a failed disk: \"%s\"", name, line, line);
@@ -38,10 +40,12 @@ static void judge_state(const Inspection *inspection, const char *name, const ch
 {
     const char *state = snapshot_text(inspection->now, "%s/state", directory) ?: "",
                *serial = snapshot_text(inspection->now, "%s/serial", directory);
-    bool dead = text_is(state, "dead") || g_str_has_prefix(state, "deleting") || g_str_has_suffix(state, "offline");
+    bool dead =
+        text_is(state, "dead") || g_str_has_prefix(state, "deleting") || g_str_has_suffix(state, "offline");
     if (dead || text_is(state, "resetting") || text_is(state, "connecting") || text_is(state, "blocked"))
-        inspection_note(inspection, LAYER_DISK, dead ? HEALTH_FAIL : HEALTH_WARN, REPLACE, "disk %s%s%s%s is %s", name,
-                        serial ? " (serial " : "", serial ?: "", serial ? ")" : "", state);
+        inspection_note(inspection, LAYER_DISK, dead ? HEALTH_FAIL : HEALTH_WARN, REPLACE,
+                        "disk %s%s%s%s is %s", name, serial ? " (serial " : "", serial ?: "",
+                        serial ? ")" : "", state);
 }
 
 void host_judge_disks(const Inspection *inspection)
@@ -58,6 +62,7 @@ void host_judge_disks(const Inspection *inspection)
         EACH(const char, name, snapshot_list(inspection->before, "%s", directories[i]))
             if (now->whole && snapshot_list(now, "%s/%s", directories[i], name)->len == 0)
                 /* A cloud detaches the volume of a pod that has ended. */
-                inspection_note(inspection, LAYER_DISK, HEALTH_WARN, "unless it was detached on purpose, " REPLACE,
+                inspection_note(inspection, LAYER_DISK, HEALTH_WARN,
+                                "unless it was detached on purpose, " REPLACE,
                                 "disk %s went away during the load", name);
 }

@@ -26,16 +26,18 @@ static MemoryErrors read_errors(const Inspection *inspection, const char *prefix
 /* Returns whether it found anything. */
 static bool judge_errors(const Inspection *inspection, const char *part, MemoryErrors errors)
 {
-    double seconds = inspection->before ? inspection->seconds : snapshot_number(inspection->now, "/proc/uptime");
+    double seconds =
+        inspection->before ? inspection->seconds : snapshot_number(inspection->now, "/proc/uptime");
     double daily = errors.corrected / fmax(1, seconds / DAY_S);
     if (errors.uncorrected > 0)
-        inspection_note(inspection, LAYER_MEMORY, HEALTH_FAIL, "replace the DIMM; the BMC's event log names its slot",
+        inspection_note(inspection, LAYER_MEMORY, HEALTH_FAIL,
+                        "replace the DIMM; the BMC's event log names its slot",
                         "%s: %.0f uncorrected error%s since the boot", part, errors.uncorrected,
                         plural(errors.uncorrected));
     else if (inspection->before ? errors.corrected > 0 : daily >= SOME_ERRORS)
         inspection_note(inspection, LAYER_MEMORY, daily >= MANY_ERRORS ? HEALTH_FAIL : HEALTH_WARN,
-                        "reseat the DIMM, and replace it if the count keeps rising", "%s: %.0f corrected error%s %s",
-                        part, errors.corrected, plural(errors.corrected),
+                        "reseat the DIMM, and replace it if the count keeps rising",
+                        "%s: %.0f corrected error%s %s", part, errors.corrected, plural(errors.corrected),
                         inspection->before ? "during the load" : "since the boot");
     else
         return false;
@@ -54,10 +56,11 @@ static bool judge_controller(const Inspection *inspection, const char *controlle
             continue;
         MemoryErrors errors = read_errors(inspection, pool_printf(pool, "%s/%s/dimm_", directory, dimm));
         const char *label = snapshot_text(inspection->now, "%s/%s/dimm_label", directory, dimm);
-        found |= judge_errors(inspection,
-                              label && *label ? pool_printf(pool, "DIMM %s", label)
-                                              : pool_printf(pool, "%s of memory controller %s", dimm, controller),
-                              errors);
+        found |=
+            judge_errors(inspection,
+                         label && *label ? pool_printf(pool, "DIMM %s", label)
+                                         : pool_printf(pool, "%s of memory controller %s", dimm, controller),
+                         errors);
         rest.corrected -= errors.corrected;
         rest.uncorrected -= errors.uncorrected;
     }
@@ -73,7 +76,8 @@ void host_judge_edac(const Inspection *inspection)
         unread |= isnan(snapshot_number(inspection->now, CONTROLLERS "/%s/ue_count", controller));
     }
     if (unread)
-        inspection_note(inspection, LAYER_MEMORY, HEALTH_UNKNOWN, NULL, "EDAC's counts of errors cannot be read");
+        inspection_note(inspection, LAYER_MEMORY, HEALTH_UNKNOWN, NULL,
+                        "EDAC's counts of errors cannot be read");
     else if (controllers->len > 0 && !found)
         inspection_note(inspection, LAYER_MEMORY, HEALTH_PASS, NULL,
                         "EDAC counts no uncorrected errors, and few or no corrected ones");

@@ -47,10 +47,12 @@ static GPtrArray *read_mounts(const Snapshot *snapshot)
 {
     GPtrArray *mounts = pool_array(snapshot->pool);
     EACH(const char, line, host_lines(snapshot, snapshot_text(snapshot, KEY_MOUNTS))) {
-        const GPtrArray *own = host_fields(snapshot, line, " "), *shared = host_fields(snapshot, strstr(line, " - "), " ");
+        const GPtrArray *own = host_fields(snapshot, line, " "),
+                        *shared = host_fields(snapshot, strstr(line, " - "), " ");
         if (own->len > 5 && shared->len > 2)
             add_entry(mounts, snapshot->pool,
-                      (MountEntry){ own->pdata[4], shared->pdata[1], own->pdata[5], shared->pdata[shared->len - 1] });
+                      (MountEntry){ own->pdata[4], shared->pdata[1], own->pdata[5],
+                                    shared->pdata[shared->len - 1] });
     }
     return mounts;
 }
@@ -61,7 +63,8 @@ static GPtrArray *read_fstab(const Snapshot *snapshot)
     EACH(const char, line, host_lines(snapshot, snapshot_text(snapshot, KEY_FSTAB))) {
         const GPtrArray *fields = host_fields(snapshot, line, " ");
         if (fields->len > 3)
-            add_entry(entries, snapshot->pool, (MountEntry){ fields->pdata[1], fields->pdata[2], fields->pdata[3] });
+            add_entry(entries, snapshot->pool,
+                      (MountEntry){ fields->pdata[1], fields->pdata[2], fields->pdata[3] });
     }
     return entries;
 }
@@ -77,8 +80,8 @@ static const MountEntry *entry_at(const GPtrArray *entries, const char *point)
 
 static void judge_expected(const Inspection *inspection, const MountEntry *expected, const GPtrArray *mounts)
 {
-    if (*expected->point != '/' || lists("swap,ignore", expected->type) || lists(expected->options, "noauto") ||
-        entry_at(mounts, expected->point))
+    if (*expected->point != '/' || lists("swap,ignore", expected->type) ||
+        lists(expected->options, "noauto") || entry_at(mounts, expected->point))
         return;
     ItemState elsewhere = snapshot_item(inspection->now, KEY_MOUNTED "%s", expected->point).state;
     bool optional = lists(expected->options, "nofail") && !lists(SHARED_TYPES, expected->type);
@@ -96,9 +99,9 @@ static void judge_expected(const Inspection *inspection, const MountEntry *expec
 static void judge_writing(const Inspection *inspection, const MountEntry *mount, const MountEntry *expected)
 {
     bool meant = lists(mount->options, "ro") && (!expected || lists(expected->options, "ro"));
-    if (lists(DISK_TYPES, mount->type) && (lists(mount->shared_options, "emergency_ro") ||
-                                           lists(mount->shared_options, "shutdown") ||
-                                           (lists(mount->shared_options, "ro") && !meant)))
+    if (lists(DISK_TYPES, mount->type) &&
+        (lists(mount->shared_options, "emergency_ro") || lists(mount->shared_options, "shutdown") ||
+         (lists(mount->shared_options, "ro") && !meant)))
         inspection_note(inspection, LAYER_DISK, HEALTH_FAIL,
                         "read the kernel log for the error, check the disk, and repair the file system",
                         "%s (%s) has become read-only", mount->point, mount->type);
@@ -114,27 +117,31 @@ static bool takes_writes(const MountEntry *mount)
 static void judge_room(const Inspection *inspection, const MountEntry *mount, const char *figures)
 {
     char *at = (char *)figures;
-    double bytes = g_ascii_strtod(at, &at), free_bytes = g_ascii_strtod(at, &at), files = g_ascii_strtod(at, &at),
-           free_files = g_ascii_strtod(at, &at);
+    double bytes = g_ascii_strtod(at, &at), free_bytes = g_ascii_strtod(at, &at),
+           files = g_ascii_strtod(at, &at), free_files = g_ascii_strtod(at, &at);
     static const char *const unused_by_jobs[] = { "/boot", "/efi", "/media/", "/run/media/" };
     Health full = lists(mount->options, "ro") ? HEALTH_WARN : HEALTH_FAIL;
     for (size_t i = 0; i < G_N_ELEMENTS(unused_by_jobs); i++)
         full = g_str_has_prefix(mount->point, unused_by_jobs[i]) ? HEALTH_WARN : full;
     if (free_bytes < fmin(FULL_SHARE * bytes, FULL_BYTES))
-        inspection_note(inspection, LAYER_DISK, full, "free some space on it", "%s is full: under %s of its %s is free",
-                        mount->point, bytes_rounded(fmin(FULL_SHARE * bytes, FULL_BYTES)).text, bytes_rounded(bytes).text);
+        inspection_note(inspection, LAYER_DISK, full, "free some space on it",
+                        "%s is full: under %s of its %s is free", mount->point,
+                        bytes_rounded(fmin(FULL_SHARE * bytes, FULL_BYTES)).text, bytes_rounded(bytes).text);
     else if (free_files < fmin(FULL_SHARE * files, FULL_FILES))
-        inspection_note(inspection, LAYER_DISK, full, "find the directory of many small files with 'du --inodes -x'",
+        inspection_note(inspection, LAYER_DISK, full,
+                        "find the directory of many small files with 'du --inodes -x'",
                         "%s has run out of inodes", mount->point);
     else if (free_bytes < fmin(NEARLY_FULL_SHARE * bytes, NEARLY_FULL_BYTES))
-        inspection_note(inspection, LAYER_DISK, HEALTH_WARN, "free some space on it", "%s is over %.0f%% full",
-                        mount->point, 100 * (1 - NEARLY_FULL_SHARE));
+        inspection_note(inspection, LAYER_DISK, HEALTH_WARN, "free some space on it",
+                        "%s is over %.0f%% full", mount->point, 100 * (1 - NEARLY_FULL_SHARE));
 }
 
 /* Returns whether it answered. */
-static bool judge_answer(const Inspection *inspection, const MountEntry *mount, bool expected, const SnapshotItem *item)
+static bool judge_answer(const Inspection *inspection, const MountEntry *mount, bool expected,
+                         const SnapshotItem *item)
 {
-    bool personal = g_str_has_prefix(mount->type, "fuse") && !lists(mount->shared_options, "user_id=0") && !expected;
+    bool personal =
+        g_str_has_prefix(mount->type, "fuse") && !lists(mount->shared_options, "user_id=0") && !expected;
     if (item->state == ITEM_TIMED_OUT)
         inspection_note(inspection, LAYER_DISK, personal ? HEALTH_WARN : HEALTH_FAIL, CHECK_SERVER,
                         "%s (%s) is hung: it gave no answer", mount->point, mount->type);
@@ -142,7 +149,8 @@ static bool judge_answer(const Inspection *inspection, const MountEntry *mount, 
         inspection_note(inspection, LAYER_DISK, personal ? HEALTH_WARN : HEALTH_FAIL, CHECK_SERVER,
                         "%s (%s) cannot be used: %s", mount->point, mount->type, item->text);
     else if (item->state == ITEM_DENIED && expected)
-        inspection_note(inspection, LAYER_DISK, HEALTH_UNKNOWN, "check as root", "access to %s was denied", mount->point);
+        inspection_note(inspection, LAYER_DISK, HEALTH_UNKNOWN, "check as root", "access to %s was denied",
+                        mount->point);
     else if (item->state == ITEM_READ && takes_writes(mount))
         judge_room(inspection, mount, item->text);
     return item->state == ITEM_READ;
@@ -164,7 +172,8 @@ void host_judge_mounts(const Inspection *inspection)
     ItemState state = snapshot_item(now, KEY_MOUNTS).state;
     if (state != ITEM_READ) {
         if (state != ITEM_ABSENT)
-            inspection_note(inspection, LAYER_DISK, HEALTH_UNKNOWN, NULL, "the list of mounts cannot be read");
+            inspection_note(inspection, LAYER_DISK, HEALTH_UNKNOWN, NULL,
+                            "the list of mounts cannot be read");
         return;
     }
     guint earlier = inspection->node->findings->len;

@@ -47,8 +47,9 @@ static Health health_of_line(const Snapshot *snapshot, const char *line)
         if (!g_str_has_prefix(line, limit->start))
             continue;
         const GPtrArray *columns = host_fields(snapshot, line, " ");
-        const char *value = g_ascii_isdigit(*line) && columns->len > RAW_VALUE_COLUMN ? columns->pdata[RAW_VALUE_COLUMN]
-                                                                                     : line + strlen(limit->start);
+        const char *value = g_ascii_isdigit(*line) && columns->len > RAW_VALUE_COLUMN
+                                ? columns->pdata[RAW_VALUE_COLUMN]
+                                : line + strlen(limit->start);
         return g_ascii_strtod(value, NULL) >= limit->least ? limit->health : HEALTH_PASS;
     }
     return HEALTH_PASS;
@@ -57,7 +58,9 @@ static Health health_of_line(const Snapshot *snapshot, const char *line)
 static Health health_of_exit(double code)
 {
     unsigned bits = code > 0 && code < FIRST_OTHER_CODE ? (unsigned)code : 0;
-    return bits & (DISK_FAILING | ATTRIBUTE_FAILING) ? HEALTH_FAIL : bits & ATTRIBUTE_HAS_FAILED ? HEALTH_WARN : HEALTH_PASS;
+    return bits & (DISK_FAILING | ATTRIBUTE_FAILING) ? HEALTH_FAIL
+           : bits & ATTRIBUTE_HAS_FAILED             ? HEALTH_WARN
+                                                     : HEALTH_PASS;
 }
 
 /* Notes what is wrong with the disk, if anything, and returns its health. */
@@ -82,15 +85,18 @@ static Health judge_disk(const Inspection *inspection, const SnapshotItem *item)
     if (health_of_exit(code) > worst) {
         worst = health_of_exit(code);
         evidence = pool_printf(now->pool, "exit code %.0f, for %s", code,
-                               worst == HEALTH_FAIL ? "a failing disk" : "an attribute that was once beyond its limit");
+                               worst == HEALTH_FAIL ? "a failing disk"
+                                                    : "an attribute that was once beyond its limit");
     }
     if (!evidence)
         return sound ? HEALTH_PASS : HEALTH_UNKNOWN;
     g_autofree char *folded = text_replace(evidence, " +", " "), *quote = text_excerpt(folded, LONGEST_QUOTE);
     inspection_note(inspection, LAYER_DISK, worst,
-                    worst == HEALTH_FAIL ? "save its data, and replace it" : "read 'smartctl -x' for it, and plan to replace it",
-                    "disk %s%s%s%s %s, by smartctl: %s", item->key + strlen(KEY_SMART), serial ? " (serial " : "",
-                    serial ?: "", serial ? ")" : "", worst == HEALTH_FAIL ? "is failing" : "shows wear", quote);
+                    worst == HEALTH_FAIL ? "save its data, and replace it"
+                                         : "read 'smartctl -x' for it, and plan to replace it",
+                    "disk %s%s%s%s %s, by smartctl: %s", item->key + strlen(KEY_SMART),
+                    serial ? " (serial " : "", serial ?: "", serial ? ")" : "",
+                    worst == HEALTH_FAIL ? "is failing" : "shows wear", quote);
     return worst;
 }
 
@@ -106,8 +112,8 @@ void host_judge_smart(const Inspection *inspection)
         unread = unread ?: health == HEALTH_UNKNOWN ? item : NULL;
     }
     if (unread)
-        host_note_no_answer(inspection, LAYER_DISK, read ? "SMART of some disks" : "SMART", "smartctl", "smartmontools",
-                            unread);
+        host_note_no_answer(inspection, LAYER_DISK, read ? "SMART of some disks" : "SMART", "smartctl",
+                            "smartmontools", unread);
     else if (sound > 0 && sound == disks->len)
         inspection_note(inspection, LAYER_DISK, HEALTH_PASS, NULL, "its disks are sound, by SMART");
 }

@@ -54,10 +54,11 @@ static void judge_stuck_processes(const Inspection *inspection)
             first = fields;
     }
     if (first)
-        inspection_note(inspection, LAYER_KERNEL, HEALTH_FAIL,
-                        "as root, read /proc/PID/stack for the mount or driver that it waits for; it may need a reboot",
-                        "%d process%s stuck in the kernel through both snapshots, such as %s (PID %s)", count,
-                        count == 1 ? " was" : "es were", (const char *)first->pdata[2], (const char *)first->pdata[0]);
+        inspection_note(
+            inspection, LAYER_KERNEL, HEALTH_FAIL,
+            "as root, read /proc/PID/stack for the mount or driver that it waits for; it may need a reboot",
+            "%d process%s stuck in the kernel through both snapshots, such as %s (PID %s)", count,
+            count == 1 ? " was" : "es were", (const char *)first->pdata[2], (const char *)first->pdata[0]);
 }
 
 void health_judge_host(const Inspection *inspection)

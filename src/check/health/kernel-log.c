@@ -46,8 +46,8 @@ static void judge_saved(const Inspection *inspection, const char *log)
                         "the saved log has no line from the kernel");
     if (clean && (kernel || fabric_manager))
         inspection_note(inspection, kernel ? LAYER_KERNEL : LAYER_FABRIC, HEALTH_PASS, NULL,
-                        "the saved lines of the %s log show no fault%s", kernel ? "kernel" : "fabric manager's",
-                        since_words(inspection->since));
+                        "the saved lines of the %s log show no fault%s",
+                        kernel ? "kernel" : "fabric manager's", since_words(inspection->since));
 }
 
 /* The first or the last line that has an uptime, or else one whose time is NaN. */
@@ -80,7 +80,8 @@ static const char *log_of(const Snapshot *snapshot)
 
 static bool any_way_is(const Snapshot *snapshot, ItemState state)
 {
-    return snapshot_item(snapshot, KEY_KMSG).state == state || snapshot_item(snapshot, KEY_SYSLOG).state == state ||
+    return snapshot_item(snapshot, KEY_KMSG).state == state ||
+           snapshot_item(snapshot, KEY_SYSLOG).state == state ||
            snapshot_item(snapshot, KEY_JOURNAL).state == state;
 }
 
@@ -104,7 +105,8 @@ static bool lacks_start(const char *log, const LogLine *first)
 }
 
 /* Tallies the lines of LOG from before the uptime UNTIL. Those after LOAD_START always count. */
-static void tally(LogTallies *tallies, const LogWindow *window, const char *log, double until, double load_start)
+static void tally(LogTallies *tallies, const LogWindow *window, const char *log, double until,
+                  double load_start)
 {
     LogMatch match;
     for (const char *end = strchr(log, '\0'); log_search(&log, end, &match) && !(match.line.time >= until);) {
@@ -138,7 +140,8 @@ static void judge_collected(const Inspection *inspection, const char *log)
         inspection_note(inspection, LAYER_KERNEL, HEALTH_UNKNOWN,
                         "give --from the output of 'journalctl -k -b', or boot with a larger log_buf_len",
                         "%s has been overwritten",
-                        gap ? "part of the kernel log from the time of the load" : "the start of the kernel log");
+                        gap ? "part of the kernel log from the time of the load"
+                            : "the start of the kernel log");
 }
 
 void health_judge_kernel_log(const Inspection *inspection)

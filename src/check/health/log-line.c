@@ -80,8 +80,8 @@ static void take_zone(const char **at, LogLine *line)
     const char *zone = *at;
     double offset = 0;
     if (skip(at, "+99:99") || skip(at, "-99:99") || skip(at, "+9999") || skip(at, "-9999"))
-        offset = (*zone == '-' ? -60 : 60) * (600 * (zone[1] - '0') + 60 * (zone[2] - '0') +
-                                              10 * ((*at)[-2] - '0') + ((*at)[-1] - '0'));
+        offset = (*zone == '-' ? -60 : 60) *
+                 (600 * (zone[1] - '0') + 60 * (zone[2] - '0') + 10 * ((*at)[-2] - '0') + ((*at)[-1] - '0'));
     else if (!skip(at, "Z") && !skip(at, " UTC"))
         return;
     line->time -= offset;

@@ -23,7 +23,8 @@
 #define RESEAT "reseat that device, its riser and its cables; replace it if that does not help"
 #define WATCH "nothing yet; have that part looked at if it keeps recurring"
 #define FIND_PART "find the DIMM or CPU in the BMC's event log, or with ras-mc-ctl, and replace it"
-#define CHECK_DISK "read the disk's state with 'smartctl -a', check its cable, and replace it if it is failing"
+#define CHECK_DISK                                                                                           \
+    "read the disk's state with 'smartctl -a', check its cable, and replace it if it is failing"
 #define REPAIR "check the disk beneath it, then unmount the file system and repair it"
 #define READ_TRACE "read the trace after that line for the driver at fault, and reboot"
 #define COOL "check the fans, the airflow and the inlet temperature"
@@ -36,7 +37,8 @@
 static const LogMeaning *unplugged_meaning(G_GNUC_UNUSED int code, const LogLine *line)
 {
     enum { START_SECONDS = 600 };
-    static const LogMeaning meaning = WARNS(RDMA, "a cable was unplugged", "unless that is meant, " CHECK_CABLE);
+    static const LogMeaning meaning =
+        WARNS(RDMA, "a cable was unplugged", "unless that is meant, " CHECK_CABLE);
     return line->clock == LOG_CLOCK_UPTIME && line->time < START_SECONDS ? NULL : &meaning;
 }
 
@@ -53,7 +55,8 @@ const LogRule log_rules[] = {
     { "The NVIDIA GPU", "NVRM: The NVIDIA GPU " ADDRESS WITHIN_LINES(2) "fallen off the bus", "GPU",
       OFF_THE_BUS, .more_lines = 2 },
     { "fallen off the bus", "NVRM: ", "GPU", OFF_THE_BUS },
-    { "RmInitAdapter failed", "NVRM: ", "GPU", FAILS(HARDWARE, "the driver could not start it", POWER_CYCLE) },
+    { "RmInitAdapter failed", "NVRM: ", "GPU",
+      FAILS(HARDWARE, "the driver could not start it", POWER_CYCLE) },
     { "API mismatch", "NVRM: ", NULL,
       WARNS(DRIVER, "a program's NVIDIA library was of another version than the driver",
             "reboot after an upgrade of the driver, and keep its libraries out of images") },
@@ -71,7 +74,8 @@ const LogRule log_rules[] = {
       FAILS(HARDWARE, "it used corrupt data", POWER_CYCLE) },
     { "Saved bad pages", "reaches threshold", "GPU",
       FAILS(HARDWARE, "it has too many bad pages", "replace the GPU") },
-    { "Fatal error during GPU init", NULL, "GPU", FAILS(HARDWARE, "the driver could not start it", POWER_CYCLE) },
+    { "Fatal error during GPU init", NULL, "GPU",
+      FAILS(HARDWARE, "the driver could not start it", POWER_CYCLE) },
     { "GPU reset", "GPU reset\\(\\d+\\) failed", "GPU", FAILS(HARDWARE, "a reset failed", POWER_CYCLE) },
     { "GPU reset", "amdgpu.*GPU reset begin", "GPU", WARNS(HARDWARE, "it was reset", WATCH) },
     { "device lost from bus", "amdgpu", "GPU", OFF_THE_BUS },
@@ -93,9 +97,11 @@ const LogRule log_rules[] = {
       FAILS(PCIE, "its slot lost its device", "unless it was pulled on purpose, " RESEAT),
       .excuse = "thunderbolt" },
     { "event severity",
-      "severity: (?:recoverable|fatal)" WITHIN_LINES(4) "PCIe error(?:" WITHIN_LINES(10) "device_id: " ADDRESS ")?",
+      "severity: (?:recoverable|fatal)" WITHIN_LINES(4) "PCIe error(?:" WITHIN_LINES(10) "device_id: " ADDRESS
+                                                                                         ")?",
       "device", FAILS(PCIE, "the firmware reports an uncorrectable error", RESEAT), .more_lines = 14 },
-    { "event severity", "severity: corrected" WITHIN_LINES(4) "PCIe error(?:" WITHIN_LINES(10) "device_id: " ADDRESS ")?",
+    { "event severity",
+      "severity: corrected" WITHIN_LINES(4) "PCIe error(?:" WITHIN_LINES(10) "device_id: " ADDRESS ")?",
       "device", WARNS(PCIE, "the firmware reports corrected errors", WATCH), .more_lines = 14 },
 
     /* CPUs and memory */
@@ -103,18 +109,20 @@ const LogRule log_rules[] = {
       FAILS(MEMORY, "the firmware reports an uncorrected hardware error", FIND_PART) },
     { "event severity", "Error\\]: event severity: corrected", NULL,
       WARNS(MEMORY, "the firmware reports corrected hardware errors", WATCH) },
-    { "[Hardware Error]: ", "Machine Check Exception|: (?:Uncorrected,|System Fatal error|Machine check: )", NULL,
-      FAILS(MEMORY, "an uncorrected machine check", FIND_PART) },
-    { "[Hardware Error]: ", "Machine check events logged|Machine Check: |: (?:Corrected|Deferred) error", NULL,
-      WARNS(MEMORY, "machine checks were logged", "decode them with ras-mc-ctl or mcelog") },
+    { "[Hardware Error]: ", "Machine Check Exception|: (?:Uncorrected,|System Fatal error|Machine check: )",
+      NULL, FAILS(MEMORY, "an uncorrected machine check", FIND_PART) },
+    { "[Hardware Error]: ", "Machine check events logged|Machine Check: |: (?:Corrected|Deferred) error",
+      NULL, WARNS(MEMORY, "machine checks were logged", "decode them with ras-mc-ctl or mcelog") },
     { "Memory failure: ", "0x\\w+: (?:recovery action|Sending SIGBUS)", NULL,
       FAILS(MEMORY, "a page of memory was corrupt", FIND_PART) },
     { "EDAC MC", "MC\\d+: [1-9]\\d* UE .*?\\bon " PART("[^(]*[^( ]"), "DIMM",
       FAILS(MEMORY, "an uncorrected error", "replace that DIMM") },
     { "EDAC MC", "MC\\d+: [1-9]\\d* CE .*?\\bon " PART("[^(]*[^( ]"), "DIMM",
       WARNS(MEMORY, "corrected errors", WATCH) },
-    { "cpu clock throttled", "temperature above threshold", NULL, WARNS(CLOCKS, "a CPU was throttled for heat", COOL) },
-    { "cpu clock is throttled", "temperature is above", NULL, WARNS(CLOCKS, "a CPU was throttled for heat", COOL) },
+    { "cpu clock throttled", "temperature above threshold", NULL,
+      WARNS(CLOCKS, "a CPU was throttled for heat", COOL) },
+    { "cpu clock is throttled", "temperature is above", NULL,
+      WARNS(CLOCKS, "a CPU was throttled for heat", COOL) },
 
     /* Network adapters */
     { "health compromised", "mlx5", "NIC", FAILS(RDMA, "its firmware stopped", POWER_CYCLE) },
@@ -129,8 +137,9 @@ const LogRule log_rules[] = {
     { "Port module event", "Cable unplugged", "NIC", .decode = unplugged_meaning },
     { "High temperature on sensors", "mlx5", "NIC", WARNS(RDMA, "it is too hot", COOL) },
     { "TX timeout detected", "mlx5", "NIC", WARNS(RDMA, "a transmit queue hung", WATCH) },
-    { "NETDEV WATCHDOG", PART("[\\w.-]+") "(?: \\(\\w+\\))?: (?:NETDEV WATCHDOG: )?(?:CPU: \\d+: )?transmit queue",
-      "interface", WARNS(NETWORK, "a transmit queue hung", WATCH) },
+    { "NETDEV WATCHDOG",
+      PART("[\\w.-]+") "(?: \\(\\w+\\))?: (?:NETDEV WATCHDOG: )?(?:CPU: \\d+: )?transmit queue", "interface",
+      WARNS(NETWORK, "a transmit queue hung", WATCH) },
     /* A driver also logs a link as down when its interface is configured or given to a pod. */
     { "ost carrier", "\\b" PART("ib[\\w.]+") ": [Ll]ost carrier", "interface",
       FAILS(RDMA, "its link is flapping", CHECK_CABLE), .burst = true },
@@ -143,15 +152,17 @@ const LogRule log_rules[] = {
 
     /* Disks and file systems. A disk may refuse to discard or to zero blocks, and be sound. */
     { " error, dev ",
-      "(?:I/O|timeout|critical \\w+|device offline) error, dev " DISK ", sector (?!.*(?:DISCARD|WRITE_ZEROES|WRITE_SAME))",
+      "(?:I/O|timeout|critical \\w+|device offline) error, dev " DISK
+      ", sector (?!.*(?:DISCARD|WRITE_ZEROES|WRITE_SAME))",
       "disk", FAILS(DISK, "I/O errors", CHECK_DISK) },
     { "Buffer I/O error", "on dev(?:ice)? " DISK, "disk", FAILS(DISK, "I/O errors", CHECK_DISK) },
     { "Medium Error", "\\[" DISK "\\].*Sense Key", "disk", FAILS(DISK, "it has bad sectors", CHECK_DISK) },
     { "Device offlined", PART("\\d+:\\d+:\\d+:\\d+") ": Device offlined", "disk",
       FAILS(DISK, "it was taken offline", CHECK_DISK) },
     { "nvme nvme",
-      "nvme " PART("nvme\\d+") ": (?:controller is down|Device not ready|Removing after probe|Disabling device"
-                               "|.*timeout, disable controller)",
+      "nvme " PART(
+          "nvme\\d+") ": (?:controller is down|Device not ready|Removing after probe|Disabling device"
+                      "|.*timeout, disable controller)",
       "disk", FAILS(DISK, "its controller stopped", CHECK_DISK) },
     { "nvme nvme", "nvme " PART("nvme\\d+") ": .*timeout, (?:reset|abort)", "disk",
       WARNS(DISK, "commands timed out", CHECK_DISK) },
@@ -163,7 +174,8 @@ const LogRule log_rules[] = {
       FAILS(DISK, "errors made it read-only", REPAIR) },
     { "Shutting down filesystem", "XFS \\(" VOLUME "\\): (?!User)", "the file system on",
       FAILS(DISK, "errors shut it down", REPAIR) },
-    { "shut down due to log error", "XFS \\(" VOLUME, "the file system on", FAILS(DISK, "errors shut it down", REPAIR) },
+    { "shut down due to log error", "XFS \\(" VOLUME, "the file system on",
+      FAILS(DISK, "errors shut it down", REPAIR) },
     { "run xfs_repair", "XFS \\(" VOLUME, "the file system on", FAILS(DISK, "it is damaged", REPAIR) },
     { "not responding", "nfs: server " PART("\\S+") " not responding", "NFS server",
       WARNS(DISK, "it did not answer", "check that server and the network to it") },
@@ -171,9 +183,11 @@ const LogRule log_rules[] = {
     /* The kernel itself. A cgroup's own OOM kill is worded otherwise. */
     { "soft lockup", "BUG: soft lockup - CPU", NULL, FAILS(KERNEL, "a CPU locked up", READ_TRACE) },
     { "hard LOCKUP", "detected hard LOCKUP", NULL, FAILS(KERNEL, "a CPU locked up", READ_TRACE) },
-    { "detected stall", "rcu\\w* (?:self-)?detected stall", NULL, WARNS(KERNEL, "a CPU stalled", READ_TRACE) },
+    { "detected stall", "rcu\\w* (?:self-)?detected stall", NULL,
+      WARNS(KERNEL, "a CPU stalled", READ_TRACE) },
     { "blocked for more than", "task .*:\\d+ blocked", NULL,
-      WARNS(KERNEL, "tasks hung", "read the trace after that line for the disk, mount or driver that they waited for") },
+      WARNS(KERNEL, "tasks hung",
+            "read the trace after that line for the disk, mount or driver that they waited for") },
     { "Kernel panic", "panic - not syncing", NULL, FAILS(KERNEL, "the kernel panicked", READ_TRACE) },
     { "kernel BUG at", "BUG at \\S+:\\d+!", NULL, OOPS },
     /* Every architecture numbers its oopses so, whatever it calls them. */
@@ -181,8 +195,7 @@ const LogRule log_rules[] = {
     { " [#1]  SMP", ": [[:xdigit:]]+ ", NULL, OOPS },
     { " [#1] S", ": [[:xdigit:]]+ \\[#1\\] SMP", NULL, OOPS },
     { "BUG: kernel NULL", "pointer dereference", NULL, OOPS },
-    { "nable to handle ", "to handle (?:page fault|kernel (?:paging|NULL))", NULL,
-      OOPS },
+    { "nable to handle ", "to handle (?:page fault|kernel (?:paging|NULL))", NULL, OOPS },
     { "Out of memory: Kill", "process \\d+", NULL,
       WARNS(KERNEL, "the machine ran out of memory and killed a process",
             "give jobs memory limits, and see that no daemon was killed") },

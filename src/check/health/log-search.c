@@ -47,7 +47,8 @@ static void name_part(LogMatch *match, const GMatchInfo *found)
     static GRegex *address;
     g_autofree char *part = g_match_info_fetch_named(found, "part");
     if (!part && match->rule->noun) {
-        g_autoptr(GMatchInfo) first = find(&address, PCI_ADDRESS_PATTERN, match->line.message, match->line.end);
+        g_autoptr(GMatchInfo) first =
+            find(&address, PCI_ADDRESS_PATTERN, match->line.message, match->line.end);
         part = first ? g_match_info_fetch(first, 0) : NULL;
     }
     g_strlcpy(match->part, part ?: "", sizeof match->part);
@@ -60,9 +61,11 @@ static const char *apply(const LogRule *rule, LogMatch *match)
     const char *end = match->line.end;
     for (int i = 0; i < rule->more_lines && *end; i++)
         end = strchrnul(end + 1, '\n');
-    g_autoptr(GMatchInfo) found = find(&compiled[rule - log_rules], rule->pattern ?: "^", match->line.message, end);
+    g_autoptr(GMatchInfo) found =
+        find(&compiled[rule - log_rules], rule->pattern ?: "^", match->line.message, end);
     int start = 0, stop = 0;
-    if (!found || !g_match_info_fetch_pos(found, 0, &start, &stop) || match->line.message + start > match->line.end)
+    if (!found || !g_match_info_fetch_pos(found, 0, &start, &stop) ||
+        match->line.message + start > match->line.end)
         return NULL;
     g_autofree char *code = g_match_info_fetch_named(found, "code");
     match->rule = rule;
@@ -91,7 +94,8 @@ bool log_search(const char **at, const char *end, LogMatch *match)
             if (look - start < place || strncmp(look - place, rule->mark, strlen(rule->mark)) != 0)
                 continue;
             if (look >= line_end) {
-                const char *newline = memrchr(start, '\n', (size_t)(look - start)), *line = newline ? newline + 1 : start;
+                const char *newline = memrchr(start, '\n', (size_t)(look - start)),
+                           *line = newline ? newline + 1 : start;
                 match->line = log_line_read(line);
                 line_end = match->line.end;
                 skipped = is_a_search(&match->line);

@@ -48,7 +48,8 @@ static void report(const LogTallies *all, const Inspection *inspection, const Lo
     if (all->name_hosts && *line->host)
         g_string_append_printf(text, "on %s, ", line->host);
     if (match->rule->noun)
-        g_string_append_printf(text, "%s %s: ", match->rule->noun, *match->part ? match->part : "(not named)");
+        g_string_append_printf(text, "%s %s: ", match->rule->noun,
+                               *match->part ? match->part : "(not named)");
     if (match->rule->code_name)
         g_string_append_printf(text, "%s %d, ", match->rule->code_name, match->code);
     g_string_append_printf(text, "%s (%ld line%s in the log", match->meaning->what, tally->lines,
@@ -57,7 +58,8 @@ static void report(const LogTallies *all, const Inspection *inspection, const Lo
         g_string_append_printf(text, ", %ld during the load", tally->under_load);
     if (tally->in_doubt)
         g_string_append(text, ", counted since the log's times cannot be held to --since");
-    g_autofree char *message = g_strndup(line->message, MIN((size_t)(line->end - line->message), 8UL * LONGEST_QUOTE));
+    g_autofree char *message =
+        g_strndup(line->message, MIN((size_t)(line->end - line->message), 8UL * LONGEST_QUOTE));
     g_autofree char *quote = text_excerpt(g_strchomp(message), LONGEST_QUOTE);
     inspection_note(inspection, match->meaning->layer, tally->health, match->meaning->fix, "%s): \"%s\"",
                     text->str, quote);
@@ -89,8 +91,9 @@ bool log_tallies_report(LogTallies *all, const Inspection *inspection, const cha
     for (guint i = 0; i < MIN(due->len, MOST_FINDINGS); i++)
         report(all, inspection, due->pdata[i]);
     if (due->len > MOST_FINDINGS)
-        inspection_note(inspection, LAYER_KERNEL, HEALTH_WARN, "deal with those that are shown, and check again with --since",
-                        "the log has %u more finding%s, none worse than those shown", due->len - MOST_FINDINGS,
-                        plural(due->len - MOST_FINDINGS));
+        inspection_note(inspection, LAYER_KERNEL, HEALTH_WARN,
+                        "deal with those that are shown, and check again with --since",
+                        "the log has %u more finding%s, none worse than those shown",
+                        due->len - MOST_FINDINGS, plural(due->len - MOST_FINDINGS));
     return due->len > 0;
 }

@@ -28,7 +28,8 @@ static bool continues(const LogLine *last, const LogLine *line)
         return false;
     if (line->clock != LOG_CLOCK_UPTIME)
         return line->time > last->time - DAY_S;
-    return line->time > last->time - 1 && (!*line->host || !*last->host || strcmp(line->host, last->host) == 0);
+    return line->time > last->time - 1 &&
+           (!*line->host || !*last->host || strcmp(line->host, last->host) == 0);
 }
 
 LogWindow log_window_of_saved(Pool *pool, const char *log, Since since)

@@ -20,7 +20,8 @@ static Form form_of(const char *start, size_t size)
     if (snapshot_starts(line))
         return FORM_SNAPSHOT;
     /* A shell's prompt can start with a bracket too, and a line of the kernel's with a number in braces. */
-    if ((*text == '{' && !g_ascii_isdigit(text[1])) || (*text == '[' && strchr("{\n", text[1 + strspn(text + 1, " ")])))
+    if ((*text == '{' && !g_ascii_isdigit(text[1])) ||
+        (*text == '[' && strchr("{\n", text[1 + strspn(text + 1, " ")])))
         return FORM_JSON;
     static const char *const yaml_starts[] = { "apiVersion:", "kind:", "items:", "metadata:",
                                                "- apiVersion:" };

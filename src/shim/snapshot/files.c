@@ -271,7 +271,8 @@ static void collect_blocked(const void *data)
         const char *pid = all.entries[i]->d_name, *count;
         size_t used = strlen(lines);
         if (*pid >= '1' && *pid <= '9' && read_small(status, sizeof status, "%s/%s/status", proc, pid) &&
-            strstr(status, "\nState:\tD") && strstr(status, "\nVmSize:") && (count = strstr(status, switches)))
+            strstr(status, "\nState:\tD") && strstr(status, "\nVmSize:") &&
+            (count = strstr(status, switches)))
             snprintf(lines + used, sizeof lines - used, "%.16s %ld %.*s\n", pid,
                      strtol(count + strlen(switches), NULL, 10), (int)strcspn(status + strlen(name), "\n"),
                      status + strlen(name));

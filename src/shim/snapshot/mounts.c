@@ -85,7 +85,8 @@ static void see_if_mounted(const void *data)
         item_put(ITEM_READ, mount->key, NULL);
 }
 
-static void start_asking(const CollectOptions *options, const char *prefix, char *point, void (*ask)(const void *data))
+static void start_asking(const CollectOptions *options, const char *prefix, char *point,
+                         void (*ask)(const void *data))
 {
     char key[PATH_MAX + 16], path[2 * PATH_MAX];
     unescape(point);
