@@ -19,7 +19,7 @@ enum { LINKS_IN_MASK = 52, LONGEST_LINE = 256 };
 
 typedef struct {
     GpuDriver *driver;
-    const char *text;
+    GPtrArray *strangers;         /* the GPUs whose UUID is unknown, or nowhere in the text */
     GPtrArray *met;               /* the GPUs that the text has named */
     Gpu *gpu;                     /* the last of them */
     double sums[GPU_VALUE_COUNT]; /* since its heading, so that a repeated listing counts once */
@@ -54,7 +54,7 @@ static Gpu *find_gpu(const NvlinkReader *reader, int index, const char *uuid)
             return gpu;
         if (text_is(gpu->uuid, uuid) && !by_uuid && !g_ptr_array_find(reader->met, gpu, NULL))
             by_uuid = gpu;
-        else if (gpu->index == index && (!gpu->uuid || !strstr(reader->text, gpu->uuid)))
+        else if (gpu->index == index && g_ptr_array_find(reader->strangers, gpu, NULL))
             by_index = gpu;
     }
     return by_uuid ?: by_index;
@@ -69,8 +69,11 @@ static void read_heading(NvlinkReader *reader, char *line)
     reader->gpu = find_gpu(reader, index, uuid);
     if (!reader->gpu && reader->driver->gpus->len < GPUS_MOST)
         reader->gpu = gpu_driver_add(reader->driver);
-    if (!reader->gpu)
+    if (!reader->gpu) {
+        reader->driver->attached =
+            MAX(reader->driver->attached, (int)reader->driver->gpus->len + 1); /* it goes undescribed */
         return;
+    }
     reader->gpu->index = index;
     reader->gpu->name = reader->gpu->name ?: pool_text(reader->driver->pool, name);
     reader->gpu->uuid = reader->gpu->uuid ?: pool_text(reader->driver->pool, uuid);
@@ -152,7 +155,11 @@ bool smi_add_nvlinks(GpuDriver *driver, const char *text)
     if (!tells_of_links(text))
         return false;
     g_autoptr(GPtrArray) met = g_ptr_array_new();
-    NvlinkReader reader = { driver, text, met };
+    g_autoptr(GPtrArray) strangers = g_ptr_array_new();
+    EACH(Gpu, gpu, driver->gpus)
+        if (!gpu->uuid || !strstr(text, gpu->uuid))
+            g_ptr_array_add(strangers, gpu);
+    NvlinkReader reader = { driver, strangers, met };
     for (char line[LONGEST_LINE]; *text; read_line(&reader, line))
         text = take_line(text, line);
     return true;
