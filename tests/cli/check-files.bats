@@ -42,6 +42,14 @@ sample() {
     says "unknown ecc" "in use by processes that are not listed"
 }
 
+@test "real listings of NVLinks get their conclusions" {
+    need_data health/nvidia-smi
+    exits 0 seatrial check --from "$DATA/health/nvidia-smi/nvlink-status-a100.txt"
+    says "8 NVIDIA GPUs answer" "all 12 NVLinks are up"
+    exits 1 seatrial check --from "$DATA/health/nvidia-smi/nvlink-status-inactive.txt"
+    says "layer is fabric: GPU 6 (GPU-" "no NVLink is up"
+}
+
 @test "a live driver and its saved report are judged alike" {
     need_data clusters/nvidia-smi
     local machine gpu='[.groups[0].findings[] | select(.layer | IN("driver", "ecc", "clocks", "pcie", "fabric"))]'

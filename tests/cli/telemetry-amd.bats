@@ -64,3 +64,13 @@ runs() {
     runs 0 "" "sleep 0.2"
     says "nothing shows that it used its GPU: sysfs shows neither the load nor the errors of AMD GPU 0"
 }
+
+@test "a fleet of them is watched, and a check names the block that had uncorrected errors" {
+    echo "{repeat: 1, fleet: true, workloads: {w: {command: 'sleep 0.2; echo rate 5', resources: {gpus: 1},
+        metrics: {rate: {match: 'rate (.*)', min: 1}}}}}" >suite.yaml
+    exits 0 seatrial run suite.yaml -o run
+    never_says "were not watched"
+    printf 'ue: 3\nce: 0\n' >$CARDS/0000:11:00.0/ras/gfx_err_count
+    exits 1 seatrial check
+    says "GPU 1 (0000:11:00.0): 3 uncorrected errors since the driver was loaded, in gfx (serial 691)"
+}

@@ -438,6 +438,10 @@ static void test_lone_module_may_have_no_links(void)
     Health worst;
     const char *findings = findings_of(pool, driver, NULL, &worst);
     expect(findings, worst, "GPU 0 (GPU-a): no NVLink is up", HEALTH_WARN);
+    smi_add_nvlinks(driver,
+                    "GPU 0: NVIDIA A100-SXM4-40GB (UUID: GPU-a)\nLink 0: 25 GB/s\nLink 1: <inactive>\n");
+    findings = findings_of(pool, driver, NULL, &worst);
+    expect(findings, worst, "1 of 2 NVLinks are up; down: link 1", HEALTH_FAIL);
 }
 
 static void test_saved_values_are_known_by_name(void)

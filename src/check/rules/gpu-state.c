@@ -289,10 +289,12 @@ static double links_up(const GpuInContext *subject)
     return subject->values[GPU_MIG] == 1 ? NAN : subject->values[GPU_NVLINKS_UP];
 }
 
-/* A module that is alone may be in a virtual machine of one GPU, which has no use for links. */
+/* A module that is alone may be in a virtual machine of one GPU, which is given no links at all. */
 static bool needs_its_links(const GpuInContext *subject)
 {
-    return !isnan(subject->values[GPU_FABRIC]) || (is_module(subject->gpu) && subject->driver->attached > 1);
+    bool alone = subject->driver->attached == 1 && subject->gpu->index == 0;
+    return !isnan(subject->values[GPU_FABRIC]) ||
+           (is_module(subject->gpu) && (!alone || links_up(subject) > 0));
 }
 
 static char *links_down(const GpuInContext *subject)
@@ -446,9 +448,9 @@ typedef struct {
     Health health;
     char *(*evidence)(
         const GpuInContext *subject); /* if NULL, the rule holds when FLAG is set, and says TEXT */
-    GpuValue flag;
     const char *text;
     const char *fix; /* if NULL, the vendor's own words for VENDOR_FIX */
+    GpuValue flag;
     GpuFix vendor_fix;
 } StateRule;
 

@@ -5,8 +5,8 @@
 
 typedef struct {
     GpuValue sum; /* that it is added to */
-    const char *label;
     unsigned field;
+    const char *label;
 } NvlinkCounter;
 
 /* X(sum, label, field, the field's name in nvml.h after NVML_FI_DEV_NVLINK_). The first three are Hopper's
@@ -26,5 +26,5 @@ typedef struct {
     X(GPU_NVLINK_CRC_ERRORS, "Effective Errors", 219, COUNT_EFFECTIVE_ERRORS)                                \
     X(GPU_NVLINK_BAD_PACKETS, "Symbol Errors", 221, COUNT_SYMBOL_ERRORS)
 
-#define NVLINK_COUNTER_ROW(sum, label, field, name) { sum, label, field },
+#define NVLINK_COUNTER_ROW(sum, label, field, name) { sum, field, label },
 static const NvlinkCounter nvlink_counters[] = { NVLINK_COUNTERS(NVLINK_COUNTER_ROW) };
