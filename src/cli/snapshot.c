@@ -135,7 +135,7 @@ static int snapshot(const void *values, const Arguments *arguments)
     if (interrupt_signal())
         return 128 + interrupt_signal();
     if (collected && text->len == 0) {
-        error_set(&err, "no node that is up was selected");
+        error_set(&err, "no node was selected");
         error_hint(&err, "'seatrial check' with the same options lists the nodes");
     }
     if (err || (output && !file_replace(output, text->str, &err)))

@@ -81,6 +81,17 @@ bool prepare_cases(Run *run, Session *session, Pool *pool, Error **err)
                    false, err);
 }
 
+/* A node that is down is not waited for, and must not just be missing from the snapshots. */
+static bool refuse_down_nodes(Run *run, const Survey *survey, Error **err)
+{
+    static const Error down = { "its scheduler says that it is down or drained", "reach it with -e ssh" };
+    EACH(Case, snapshot, run->record->snapshots)
+        while (survey_node(survey, snapshot->node.name)->down && case_wants_step(snapshot))
+            if (!step_refuse(run, snapshot, &down, err))
+                return false;
+    return true;
+}
+
 bool prepare_snapshots(Run *run, Session *session, SuiteNeeds *needs, Error **err)
 {
     const Engine *engine = session->engine;
@@ -88,7 +99,13 @@ bool prepare_snapshots(Run *run, Session *session, SuiteNeeds *needs, Error **er
         session_survey(session, &(SurveyRequest){ SURVEY_RUN, DRIVER_SECONDS, sysroot(), needs });
     if (survey->failure)
         return error_copy(err, survey->failure);
-    return snapshots_plan_nodes(run, session, needs, err) &&
+    EACH(const Placement, placement, needs->placements)
+        EACH(const char, name, placement->names)
+            if (!survey_node(survey, name)) {
+                error_set(err, "there is no node called %s", name);
+                return error_hint(err, "'seatrial check' with the same engine lists the nodes");
+            }
+    return snapshots_plan_nodes(run, session, needs, err) && refuse_down_nodes(run, survey, err) &&
            (run->record->snapshots->len == 0 || !engine->setup || engine->setup(session, err));
 }
 

@@ -173,9 +173,9 @@ END
 @test "acceptance runs in stages, and names the node that fails with the command to drain it" {
     small_acceptance
     sed -i '/each_gpu/d; s/"{{device}}"/cpu/' suite.yaml # node2's GPUs are only device files
-    # The lab's nodes share one machine, so they differ by more than real ones. Their one pair has no peer.
-    sed -i 's/^fleet: true/fleet: {effect: 90%}/' suite.yaml
-    exits 0 seatrial run suite.yaml -e slurm --only memory,pairs,all --min pairs.busbw=0.001 --min all.busbw=0.001 --json
+    # Slurm describes the lab's two nodes as different hardware, so no figure has a peer, and each needs a gate.
+    exits 0 seatrial run suite.yaml -e slurm --only memory,pairs,all --json \
+        --min memory.triad=0.001 --min pairs.busbw=0.001 --min all.busbw=0.001
     holds '[.cases[] | "\(.workload) \(.nodes | length)"] == ["memory 1", "memory 1", "pairs 2", "all 2"]'
     suite <<'END'
 w: {nodes: all, command: '[ $(hostname) = node1 ]'}
