@@ -100,11 +100,8 @@ bool prepare_snapshots(Run *run, Session *session, SuiteNeeds *needs, Error **er
     if (survey->failure)
         return error_copy(err, survey->failure);
     EACH(const Placement, placement, needs->placements)
-        EACH(const char, name, placement->names)
-            if (!survey_node(survey, name)) {
-                error_set(err, "there is no node called %s", name);
-                return error_hint(err, "'seatrial check' with the same engine lists the nodes");
-            }
+        if (!survey_choose(survey, placement, err))
+            return false;
     return snapshots_plan_nodes(run, session, needs, err) && refuse_down_nodes(run, survey, err) &&
            (run->record->snapshots->len == 0 || !engine->setup || engine->setup(session, err));
 }
