@@ -48,6 +48,8 @@ END
 1|/a b (ext4) has become read-only|~/a\040b rw,relatime shared:1 - ext4 /dev/sda1 ro,errors=remount-ro
 1|has become read-only|~/a rw - ext4 /dev/sda1 rw,emergency_ro
 1|has become read-only|~/a ro - xfs /dev/sda1 ro;read /etc/fstab = - /a xfs defaults
+1|ext4 on sda1 has had 2 errors, the last since the boot|~/a rw - ext4 /dev/sda1 rw;read /sys/fs/ext4/sda1/errors_count = 2;read /sys/fs/ext4/sda1/last_error_time = 1748779000
+0|the last before the boot|~/a rw - ext4 /dev/sda1 rw;read /sys/fs/ext4/sda1/errors_count = 2;read /sys/fs/ext4/sda1/last_error_time = 1700000000
 0|pass disk|~/a ro - xfs /dev/sda1 ro;read /etc/fstab = - /a xfs defaults,ro;read statvfs /a = 1e12 0 1e6 0
 0|pass disk|~/a ro - ext4 /dev/sda1 rw,errors=remount-ro;read statvfs /a = 1e12 5e11 1e6 5e5
 1|/a is full: under 1 GiB of its|~/a rw - ext4 /dev/sda1 rw;read statvfs /a = 1e12 1e8 1e6 5e5

@@ -8,7 +8,7 @@ export OCL_ICD_VENDORS=/run/none
 # check NAME COMMAND...
 check() {
     local status=0
-    "${@:2}" -e native --json >"$1.json" || status=$?
+    "${@:2}" -e native --timeout 300 --json >"$1.json" || status=$?
     echo "$status" >"$1.status"
 }
 until_true() { for _ in {1..600}; do "$@" && return || sleep 0.1; done; return 1; }
@@ -41,7 +41,7 @@ echo test >/sys/fs/ext4/nvme0n1/trigger_fs_error
 echo 'server:/data /run/lost nfs defaults' >>/run/fstab
 echo 0 >/sys/devices/system/cpu/cpu1/online
 echo 1 >/sys/bus/pci/rescan
-ipmitool raw 0x0a 0x44 0 0 2 0 0 0 0 0x20 0 4 0x0c 0x53 0x6f 1 0xff 0xff # an uncorrectable ECC event
+ipmitool raw 0x0a 0x44 0 0 2 0 0 0 0 0x20 0 4 0x0c 0x53 0x6f 1 0xff 0xff &>/dev/null # an uncorrectable ECC event
 mdadm --create --quiet --run --assume-clean /dev/md0 --level 1 --raid-devices 2 /dev/ram{0,1}
 mdadm --quiet /dev/md0 --fail /dev/ram1
 mkfs.ext4 -q /dev/md0
@@ -59,6 +59,6 @@ until_true logged 'task touch'
 echo 0 >/proc/sys/kernel/hung_task_timeout_secs
 exec {fuse}<>/dev/fuse # which nothing reads
 mount -i -t fuse -o "fd=$fuse,rootmode=40000,user_id=0,group_id=0" hung /run/hung
-seatrial-shim seatrial:snapshot >broken.snapshot
+seatrial-shim seatrial:snapshot --seconds=300 >broken.snapshot
 dmesg >plain.dmesg
 for option in -T -x -r -t -H -d --time-format=iso; do dmesg --nopager "$option" >"saved$option.dmesg"; done

@@ -15,6 +15,9 @@
 #define DISK_TYPES "ext2,ext3,ext4,xfs,btrfs,f2fs,zfs,bcachefs"
 #define SHARED_TYPES "nfs,nfs4,lustre,gpfs,beegfs,wekafs,ceph,cifs,glusterfs,panfs,efs"
 
+#define EXT4 "/sys/fs/ext4"
+
+#define REPAIR "read the kernel log for the error, check the disk, and repair the file system"
 #define CHECK_SERVER "check its server or disk and the way to it, then mount it again"
 
 /* A line of mountinfo or of fstab. */
@@ -103,8 +106,24 @@ static void judge_writing(const Inspection *inspection, const MountEntry *mount,
         (lists(mount->shared_options, "emergency_ro") || lists(mount->shared_options, "shutdown") ||
          (lists(mount->shared_options, "ro") && !meant)))
         inspection_note(inspection, LAYER_DISK, HEALTH_FAIL,
-                        "read the kernel log for the error, check the disk, and repair the file system",
+                        REPAIR,
                         "%s (%s) has become read-only", mount->point, mount->type);
+}
+
+/* Some kernels stop writing after an error, and still list the file system as writable. The count is kept on
+ * the disk until a repair. */
+static void judge_ext4_errors(const Inspection *inspection)
+{
+    const Snapshot *now = inspection->now;
+    double boot = snapshot_number(now, KEY_DATE) - snapshot_number(now, "/proc/uptime");
+    EACH(const char, device, snapshot_list(now, EXT4)) {
+        double errors = snapshot_number(now, EXT4 "/%s/errors_count", device);
+        bool old = snapshot_number(now, EXT4 "/%s/last_error_time", device) < boot;
+        if (errors > 0 && !g_str_has_prefix(device, "loop"))
+            inspection_note(inspection, LAYER_DISK, old ? HEALTH_WARN : HEALTH_FAIL, REPAIR,
+                            "ext4 on %s has had %.0f error%s, the last %s the boot", device, errors, plural(errors),
+                            old ? "before" : "since");
+    }
 }
 
 /* Images, and the file systems that a user's programs serve, often claim to have no room at all. */
@@ -182,6 +201,7 @@ void host_judge_mounts(const Inspection *inspection)
     const GPtrArray *fstab = entry_at(mounts, MOUNT_OF_A_CONTAINER) ? NULL : read_fstab(now);
     EACH(const MountEntry, expected, fstab)
         judge_expected(inspection, expected, mounts);
+    judge_ext4_errors(inspection);
     bool answered = false;
     EACH(const MountEntry, mount, mounts) {
         if (mount != entry_at(mounts, mount->point))

@@ -70,6 +70,7 @@ static const FileSet disks[] = {
     { "/sys/block/*", "size removable device/model device/serial device/state", has_device },
     { "/sys/class/nvme/*", "state model serial firmware_rev address" },
     { "/proc", "mdstat" },
+    { "/sys/fs/ext4/*", "errors_count last_error_time" },
     { 0 },
 };
 
