@@ -1,4 +1,5 @@
-/* The kernel log's rules line by line, and what those and the host's make of a node before and after a load. */
+/* The kernel log's rules line by line, and what those and the host's make of a node before and after a load.
+ */
 #include "base/text.h"
 #include "check/health/inspection.h"
 #include "check/health/log-search.h"
@@ -9,8 +10,10 @@
 static char *judge(void (*rules)(const Inspection *), const char *items, const char *before, Since since)
 {
     g_autoptr(Pool) pool = pool_new();
-    g_autoptr(Snapshot) now = snapshot_parse(g_strconcat(SNAPSHOT_START "1\n", items, "\n" SNAPSHOT_END, NULL), NULL);
-    g_autoptr(Snapshot) earlier = before ? snapshot_parse(g_strconcat(SNAPSHOT_START "1\n", before, NULL), NULL) : NULL;
+    g_autoptr(Snapshot) now =
+        snapshot_parse(g_strconcat(SNAPSHOT_START "1\n", items, "\n" SNAPSHOT_END, NULL), NULL);
+    g_autoptr(Snapshot) earlier =
+        before ? snapshot_parse(g_strconcat(SNAPSHOT_START "1\n", before, NULL), NULL) : NULL;
     Node *node = node_new(pool, "node");
     node->findings = pool_array(pool);
     rules(&(Inspection){ now, earlier, 600, since, node, pool });
@@ -38,7 +41,8 @@ static void assert_row(const char *kind, const char *said, const char *log)
     /* The search strides, so where a mark lies must not matter. */
     for (int padding = 0; padding < 4; padding++) {
         g_autofree char *lines = text_replace(log, "\n", "\n| ");
-        g_autofree char *items = g_strdup_printf("read " KEY_KMSG "\n| 6,0,0,-;start%*s\n| %s", padding, "", lines);
+        g_autofree char *items =
+            g_strdup_printf("read " KEY_KMSG "\n| 6,0,0,-;start%*s\n| %s", padding, "", lines);
         char *findings = judge(health_judge_kernel_log, items, NULL, (Since){ 0 });
         if (!g_str_has_prefix(findings, kind))
             g_error("expected '%s' for '%s', but found:\n%s", kind, log, findings);
@@ -77,18 +81,23 @@ static void test_lines_of_the_load_count_whatever_since_says(void)
                     WORDS("Xid 79, it fell off the bus (1 line in the log, 1 during the load)"));
     assert_findings(judge(health_judge_kernel_log, after, NULL, (Since){ .seconds = 1 }),
                     WORDS("pass kernel|the kernel log shows no fault within --since"));
-    assert_findings(judge(health_judge_kernel_log, after, "read /proc/uptime = 8400", (Since){ .seconds = 1 }),
-                    WORDS("1 during the load"));
+    assert_findings(
+        judge(health_judge_kernel_log, after, "read /proc/uptime = 8400", (Since){ .seconds = 1 }),
+        WORDS("1 during the load"));
 }
 
 static void test_what_the_load_overwrote_is_taken_from_the_earlier_log(void)
 {
-    assert_findings(judge(health_judge_kernel_log, "read " KEY_KMSG " = 6,2,9000000,-;next", BOOT, (Since){ 0 }),
-                    WORDS("Xid 48"));
-    assert_findings(judge(health_judge_kernel_log, "read " KEY_KMSG " = 4,1,5000000,-;" XID("01", "48"), BOOT, (Since){ 0 }),
+    assert_findings(
+        judge(health_judge_kernel_log, "read " KEY_KMSG " = 6,2,9000000,-;next", BOOT, (Since){ 0 }),
+        WORDS("Xid 48"));
+    assert_findings(judge(health_judge_kernel_log, "read " KEY_KMSG " = 4,1,5000000,-;" XID("01", "48"), BOOT,
+                          (Since){ 0 }),
                     WORDS("Xid 48, an uncorrectable memory error (1 line in the log)"));
-    assert_findings(judge(health_judge_kernel_log, "read " KEY_KMSG " = 6,70,9000000,-;later", BOOT, (Since){ 0 }),
-                    WORDS("Xid 48", "unknown kernel|part of the kernel log from the time of the load has been overwritten"));
+    assert_findings(
+        judge(health_judge_kernel_log, "read " KEY_KMSG " = 6,70,9000000,-;later", BOOT, (Since){ 0 }),
+        WORDS("Xid 48",
+              "unknown kernel|part of the kernel log from the time of the load has been overwritten"));
 }
 
 static void assert_host(const char *items, const char *before, const char *const *expected)
@@ -106,23 +115,27 @@ static void test_corrected_memory_errors_are_judged_by_their_increase(void)
 {
     assert_host(DIMM("5000"), DIMM("5000"), WORDS("pass memory"));
     assert_host(DIMM("5002"), DIMM("5000"), WORDS("warn memory|DIMM A1: 2 corrected errors during the load"));
-    assert_host(DIMM("7000"), DIMM("5000"), WORDS("fail memory|DIMM A1: 2000 corrected errors during the load"));
+    assert_host(DIMM("7000"), DIMM("5000"),
+                WORDS("fail memory|DIMM A1: 2000 corrected errors during the load"));
 }
 
 static void test_a_process_is_stuck_only_if_it_never_ran(void)
 {
     const char *before = "read " KEY_BLOCKED "\n| 41 7 ls\n| 42 100 tar";
-    assert_host("read " KEY_BLOCKED "\n| 41 7 ls\n| 42 900 tar\n| 43 1 df", before,
-                WORDS("fail kernel|1 process was stuck in the kernel through both snapshots, such as ls (PID 41)"));
+    assert_host(
+        "read " KEY_BLOCKED "\n| 41 7 ls\n| 42 900 tar\n| 43 1 df", before,
+        WORDS("fail kernel|1 process was stuck in the kernel through both snapshots, such as ls (PID 41)"));
     assert_host("read " KEY_BLOCKED " = 42 900 tar", before, (const char *[]){ NULL });
 }
 
 static void test_a_disk_that_goes_and_a_new_event_are_noticed(void)
 {
     assert_host("", "read /sys/block/sdb/size = 8", WORDS("warn disk|disk sdb went away during the load"));
-    assert_host("read " KEY_IPMI_EVENTS " = 2 | Pre-Init | 0000000012 | Processor CPU1 | IERR | Asserted",
-                "read " KEY_IPMI_EVENTS " = SEL has no entries",
-                WORDS("fail chassis|the BMC logged \"Processor CPU1: IERR\" at Pre-Init 0000000012, during the load"));
+    assert_host(
+        "read " KEY_IPMI_EVENTS " = 2 | Pre-Init | 0000000012 | Processor CPU1 | IERR | Asserted",
+        "read " KEY_IPMI_EVENTS " = SEL has no entries",
+        WORDS(
+            "fail chassis|the BMC logged \"Processor CPU1: IERR\" at Pre-Init 0000000012, during the load"));
 }
 
 int main(int argc, char **argv)

@@ -105,9 +105,8 @@ static void judge_writing(const Inspection *inspection, const MountEntry *mount,
     if (lists(DISK_TYPES, mount->type) &&
         (lists(mount->shared_options, "emergency_ro") || lists(mount->shared_options, "shutdown") ||
          (lists(mount->shared_options, "ro") && !meant)))
-        inspection_note(inspection, LAYER_DISK, HEALTH_FAIL,
-                        REPAIR,
-                        "%s (%s) has become read-only", mount->point, mount->type);
+        inspection_note(inspection, LAYER_DISK, HEALTH_FAIL, REPAIR, "%s (%s) has become read-only",
+                        mount->point, mount->type);
 }
 
 /* Some kernels stop writing after an error, and still list the file system as writable. The count is kept on
@@ -121,8 +120,8 @@ static void judge_ext4_errors(const Inspection *inspection)
         bool old = snapshot_number(now, EXT4 "/%s/last_error_time", device) < boot;
         if (errors > 0 && !g_str_has_prefix(device, "loop"))
             inspection_note(inspection, LAYER_DISK, old ? HEALTH_WARN : HEALTH_FAIL, REPAIR,
-                            "ext4 on %s has had %.0f error%s, the last %s the boot", device, errors, plural(errors),
-                            old ? "before" : "since");
+                            "ext4 on %s has had %.0f error%s, the last %s the boot", device, errors,
+                            plural(errors), old ? "before" : "since");
     }
 }
 

@@ -6,8 +6,10 @@
 #define ADDRESS PART(PCI_ADDRESS_PATTERN)
 #define CODE "(?<code>\\d{1,5})\\b"
 #define WITHIN_LINES(count) "(?:.*\\n){0," #count "}?.*"
+#define PCIE_SECTION WITHIN_LINES(4) "PCIe error(?:" WITHIN_LINES(10) "device_id: " ADDRESS ")?"
 /* Loop devices, optical drives and their like report errors in ordinary use. */
 #define DISK PART("(?:sd|vd|xvd|nvme|mmcblk|md)\\w+")
+#define INTERFACE "(?<![\\w.-])" PART("[\\w.-]+")
 #define VOLUME "(?!loop|nbd|zram|ram)" PART("[\\w-]+")
 
 #define FAILS(layer, what, fix)                                                                              \
@@ -96,13 +98,10 @@ const LogRule log_rules[] = {
     { "pciehp: Slot(", "\\): (?:Link Down|Card not present)(?!/Up)", "port",
       FAILS(PCIE, "its slot lost its device", "unless it was pulled on purpose, " RESEAT),
       .excuse = "thunderbolt" },
-    { "event severity",
-      "severity: (?:recoverable|fatal)" WITHIN_LINES(4) "PCIe error(?:" WITHIN_LINES(10) "device_id: " ADDRESS
-                                                                                         ")?",
-      "device", FAILS(PCIE, "the firmware reports an uncorrectable error", RESEAT), .more_lines = 14 },
-    { "event severity",
-      "severity: corrected" WITHIN_LINES(4) "PCIe error(?:" WITHIN_LINES(10) "device_id: " ADDRESS ")?",
-      "device", WARNS(PCIE, "the firmware reports corrected errors", WATCH), .more_lines = 14 },
+    { "event severity", "severity: (?:recoverable|fatal)" PCIE_SECTION, "device",
+      FAILS(PCIE, "the firmware reports an uncorrectable error", RESEAT), .more_lines = 14 },
+    { "event severity", "severity: corrected" PCIE_SECTION, "device",
+      WARNS(PCIE, "the firmware reports corrected errors", WATCH), .more_lines = 14 },
 
     /* CPUs and memory */
     { "event severity", "Error\\]: event severity: (?:recoverable|fatal)", NULL,
@@ -137,17 +136,16 @@ const LogRule log_rules[] = {
     { "Port module event", "Cable unplugged", "NIC", .decode = unplugged_meaning },
     { "High temperature on sensors", "mlx5", "NIC", WARNS(RDMA, "it is too hot", COOL) },
     { "TX timeout detected", "mlx5", "NIC", WARNS(RDMA, "a transmit queue hung", WATCH) },
-    { "NETDEV WATCHDOG",
-      PART("[\\w.-]+") "(?: \\(\\w+\\))?: (?:NETDEV WATCHDOG: )?(?:CPU: \\d+: )?transmit queue", "interface",
-      WARNS(NETWORK, "a transmit queue hung", WATCH) },
+    { "NETDEV WATCHDOG", INTERFACE "(?: \\(\\w+\\))?: (?:NETDEV WATCHDOG: )?(?:CPU: \\d+: )?transmit queue",
+      "interface", WARNS(NETWORK, "a transmit queue hung", WATCH) },
     /* A driver also logs a link as down when its interface is configured or given to a pod. */
     { "ost carrier", "\\b" PART("ib[\\w.]+") ": [Ll]ost carrier", "interface",
       FAILS(RDMA, "its link is flapping", CHECK_CABLE), .burst = true },
     { "ost carrier", "(?<![\\w-])" PART("(?:en|eth|bond|rdma)[\\w.]+") ": [Ll]ost carrier", "interface",
       FAILS(NETWORK, "its link is flapping", CHECK_CABLE), .burst = true },
-    { "Link down", "mlx5_core \\S+ " PART("[\\w.-]+") ": Link down", "interface",
+    { "Link down", "mlx5_core \\S+ " INTERFACE ": Link down", "interface",
       WARNS(RDMA, "its link keeps going down", CHECK_CABLE), .burst = true },
-    { "Link is Down", PART("[\\w.-]+") ":? (?:NIC )?Link is Down", "interface",
+    { "Link is Down", INTERFACE ":? (?:NIC )?Link is Down", "interface",
       WARNS(NETWORK, "its link keeps going down", CHECK_CABLE), .burst = true },
 
     /* Disks and file systems. A disk may refuse to discard or to zero blocks, and be sound. */
