@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "check/health/host.h"
 #include "check/health/log-line.h"
+#include "check/health/tool-text.h"
 
 #include <math.h>
 
@@ -59,8 +60,8 @@ static bool judge_sensors(const Inspection *inspection, const char *text)
 {
     bool any = false;
     int noted[HEALTH_FAIL + 1] = { 0 };
-    EACH(const char, line, host_lines(inspection->now, text)) {
-        const GPtrArray *fields = host_fields(inspection->now, line, "|");
+    EACH(const char, line, tool_text_lines(inspection->now, text)) {
+        const GPtrArray *fields = tool_text_fields(inspection->now, line, "|");
         if (fields->len < 5 || text_is(fields->pdata[2], "ns"))
             continue;
         any = true;
@@ -80,7 +81,8 @@ static bool judge_sensors(const Inspection *inspection, const char *text)
 /* DATE is as in 01/31/2026 or 01/31/26. It is "Pre-Init" if the BMC had no clock yet. */
 static double event_date(const Snapshot *snapshot, const char *date, const char *time)
 {
-    const GPtrArray *parts = host_fields(snapshot, pool_printf(snapshot->pool, "%s %s", date, time), "/: ");
+    const GPtrArray *parts =
+        tool_text_fields(snapshot, pool_printf(snapshot->pool, "%s %s", date, time), "/: ");
     int n[6];
     if (parts->len < G_N_ELEMENTS(n))
         return NAN;
@@ -103,11 +105,11 @@ static void judge_events(const Inspection *inspection, const char *text)
 {
     const Snapshot *now = inspection->now;
     const char *earlier = snapshot_text(inspection->before, KEY_IPMI_EVENTS);
-    const GPtrArray *lines = host_lines(now, text);
+    const GPtrArray *lines = tool_text_lines(now, text);
     GHashTable *noted = pool_text_table(now->pool);
     double first = first_date(inspection);
     for (guint i = lines->len; i-- > 0;) {
-        const GPtrArray *fields = host_fields(now, lines->pdata[i], "|");
+        const GPtrArray *fields = tool_text_fields(now, lines->pdata[i], "|");
         if (fields->len < 5 || (fields->len > 5 && text_is(fields->pdata[5], "Deasserted")))
             continue;
         const char *date = fields->pdata[1], *time = fields->pdata[2];
@@ -144,8 +146,10 @@ void host_judge_chassis(const Inspection *inspection)
             inspection_note(inspection, LAYER_CHASSIS, HEALTH_PASS, NULL,
                             "the BMC's sensors and events show no fault");
     } else if (read && sensors.state == ITEM_READ) {
-        host_note_no_answer(inspection, LAYER_CHASSIS, "the BMC's events", "ipmitool", "ipmitool", &events);
+        tool_text_note_missing(inspection, LAYER_CHASSIS, "the BMC's events", "ipmitool", "ipmitool",
+                               &events);
     } else if (read || has_bmc(inspection->now)) {
-        host_note_no_answer(inspection, LAYER_CHASSIS, "the BMC's sensors", "ipmitool", "ipmitool", &sensors);
+        tool_text_note_missing(inspection, LAYER_CHASSIS, "the BMC's sensors", "ipmitool", "ipmitool",
+                               &sensors);
     }
 }

@@ -1,6 +1,7 @@
 /* What the kernel itself knows to be wrong with disks and their arrays. */
 #include "base/text.h"
 #include "check/health/host.h"
+#include "check/health/tool-text.h"
 
 #define REPLACE "read the kernel log for why, power-cycle the node, and replace the disk if it recurs"
 
@@ -28,7 +29,7 @@ static void judge_array(const Inspection *inspection, const char *line, const ch
 
 static void judge_arrays(const Inspection *inspection)
 {
-    const GPtrArray *lines = host_lines(inspection->now, snapshot_text(inspection->now, "/proc/mdstat"));
+    const GPtrArray *lines = tool_text_lines(inspection->now, snapshot_text(inspection->now, "/proc/mdstat"));
     EACH(const char, line, lines)
         if (g_str_has_prefix(line, "md") && strstr(line, " : "))
             judge_array(inspection, line, line_index + 1 < lines->len ? lines->pdata[line_index + 1] : "",

@@ -79,6 +79,7 @@ void host_judge_edac(const Inspection *inspection)
         inspection_note(inspection, LAYER_MEMORY, HEALTH_UNKNOWN, NULL,
                         "EDAC's counts of errors cannot be read");
     else if (controllers->len > 0 && !found)
-        inspection_note(inspection, LAYER_MEMORY, HEALTH_PASS, NULL,
-                        "EDAC counts no uncorrected errors, and few or no corrected ones");
+        inspection_note(
+            inspection, LAYER_MEMORY, HEALTH_PASS, NULL, "EDAC counts no uncorrected errors, and %s",
+            inspection->before ? "no corrected ones during the load" : "few or no corrected ones");
 }

@@ -2,6 +2,7 @@
 #include "base/quantity.h"
 #include "base/text.h"
 #include "check/health/host.h"
+#include "check/health/tool-text.h"
 
 #include <math.h>
 
@@ -49,9 +50,9 @@ static void add_entry(GPtrArray *entries, Pool *pool, MountEntry read)
 static GPtrArray *read_mounts(const Snapshot *snapshot)
 {
     GPtrArray *mounts = pool_array(snapshot->pool);
-    EACH(const char, line, host_lines(snapshot, snapshot_text(snapshot, KEY_MOUNTS))) {
-        const GPtrArray *own = host_fields(snapshot, line, " "),
-                        *shared = host_fields(snapshot, strstr(line, " - "), " ");
+    EACH(const char, line, tool_text_lines(snapshot, snapshot_text(snapshot, KEY_MOUNTS))) {
+        const GPtrArray *own = tool_text_fields(snapshot, line, " "),
+                        *shared = tool_text_fields(snapshot, strstr(line, " - "), " ");
         if (own->len > 5 && shared->len > 2)
             add_entry(mounts, snapshot->pool,
                       (MountEntry){ own->pdata[4], shared->pdata[1], own->pdata[5],
@@ -63,8 +64,8 @@ static GPtrArray *read_mounts(const Snapshot *snapshot)
 static GPtrArray *read_fstab(const Snapshot *snapshot)
 {
     GPtrArray *entries = pool_array(snapshot->pool);
-    EACH(const char, line, host_lines(snapshot, snapshot_text(snapshot, KEY_FSTAB))) {
-        const GPtrArray *fields = host_fields(snapshot, line, " ");
+    EACH(const char, line, tool_text_lines(snapshot, snapshot_text(snapshot, KEY_FSTAB))) {
+        const GPtrArray *fields = tool_text_fields(snapshot, line, " ");
         if (fields->len > 3)
             add_entry(entries, snapshot->pool,
                       (MountEntry){ fields->pdata[1], fields->pdata[2], fields->pdata[3] });

@@ -1,6 +1,7 @@
 /* What disks say of themselves through smartctl, in its words for ATA, SCSI and NVMe. */
 #include "base/text.h"
 #include "check/health/host.h"
+#include "check/health/tool-text.h"
 
 #include <math.h>
 
@@ -46,7 +47,7 @@ static Health health_of_line(const Snapshot *snapshot, const char *line)
     for (const SmartLimit *limit = limits; limit < limits + G_N_ELEMENTS(limits); limit++) {
         if (!g_str_has_prefix(line, limit->start))
             continue;
-        const GPtrArray *columns = host_fields(snapshot, line, " ");
+        const GPtrArray *columns = tool_text_fields(snapshot, line, " ");
         const char *value = g_ascii_isdigit(*line) && columns->len > RAW_VALUE_COLUMN
                                 ? columns->pdata[RAW_VALUE_COLUMN]
                                 : line + strlen(limit->start);
@@ -70,7 +71,7 @@ static Health judge_disk(const Inspection *inspection, const SnapshotItem *item)
     Health worst = HEALTH_PASS;
     bool sound = false;
     const char *evidence = NULL, *serial = NULL;
-    EACH(const char, line, host_lines(now, item->text)) {
+    EACH(const char, line, tool_text_lines(now, item->text)) {
         Health health = health_of_line(now, line);
         /* A line of detail comes after the verdict, and says more. */
         if (health > worst || (health == worst && evidence && gives_verdict(evidence))) {
@@ -112,8 +113,8 @@ void host_judge_smart(const Inspection *inspection)
         unread = unread ?: health == HEALTH_UNKNOWN ? item : NULL;
     }
     if (unread)
-        host_note_no_answer(inspection, LAYER_DISK, read ? "SMART of some disks" : "SMART", "smartctl",
-                            "smartmontools", unread);
+        tool_text_note_missing(inspection, LAYER_DISK, read ? "SMART of some disks" : "SMART", "smartctl",
+                               "smartmontools", unread);
     else if (sound > 0 && sound == disks->len)
         inspection_note(inspection, LAYER_DISK, HEALTH_PASS, NULL, "its disks are sound, by SMART");
 }
