@@ -162,7 +162,7 @@ open("nodes.yaml", "w").write("apiVersion: v1\nitems:\n" + "".join(items(lambda 
     says "lost their indentation"
     : >empty
     exits 2 seatrial check --from empty
-    says "empty: there is nothing in it to check" "nvidia-smi -q -x"
+    says "empty: there is nothing in it to check" "'nvidia-smi -q' or 'dmesg'"
     iconv -t UTF-16LE "$SEEDS/list.yaml" >unmarked.yaml
     exits 2 seatrial check --from unmarked.yaml
     says "unmarked.yaml: there is nothing in it to check" "save it as UTF-8"

@@ -111,7 +111,9 @@ END
         says "unknown kernel reading the kernel log was denied"
         never_says "shows no fault"
     done
-    snapshot 'denied /dev/kmsg' "read $journal = [    0.000000] n1 kernel: $XID" | judged 1
+    judged 1 < <(snapshot 'denied /dev/kmsg' "read $journal = [    0.000000] n1 kernel: $XID")
+    judged 0 < <(snapshot 'absent /dev/kmsg' 'read syslog(2) = <6>[    0.000000] Starting gVisor...')
+    says "unknown kernel no kernel log was to be had"
     judged 0 < <(snapshot 'timed-out /dev/kmsg')
     says "unknown kernel the kernel log was not read in time"
     judged 0 < <(snapshot 'absent /dev/kmsg' "read syslog(2) = <6>[  500.000000] $NOISE")

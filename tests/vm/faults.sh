@@ -11,7 +11,7 @@ check() {
     "${@:2}" -e native --timeout 300 --json >"$1.json" || status=$?
     echo "$status" >"$1.status"
 }
-until_true() { for _ in {1..600}; do "$@" && return || sleep 0.1; done; return 1; }
+until_true() { for _ in {1..600}; do if "$@"; then return; else sleep 0.1; fi; done; return 1; }
 port_is() { grep -q "$1" /sys/class/infiniband/rxe0/ports/1/state; }
 logged() { [[ $(dmesg) == *"$1"* ]]; }
 

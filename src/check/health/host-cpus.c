@@ -51,7 +51,7 @@ static void judge_offline(const Inspection *inspection, const GPtrArray *numa_no
     /* LXCFS shows a container only its own CPUs as online, and leaves the NUMA nodes as they are. */
     int listed = count_cpus(snapshot_text(now, CPUS "/online")), online = MAX(listed, in_nodes);
     const char *control = snapshot_text(now, CPUS "/smt/control");
-    if (online == 0 || online >= present || smt_explains(control, present, online))
+    if (online <= 0 || online >= present || smt_explains(control, present, online))
         return;
     bool may_be_smt = (!control || text_is(control, "notimplemented")) && present % online == 0;
     inspection_note(

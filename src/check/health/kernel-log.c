@@ -67,15 +67,16 @@ static LogLine timed_line(const char *log, bool last)
     return (LogLine){ .time = NAN, .sequence = NAN };
 }
 
-/* NULL if there is none. To a user without the right, journalctl shows nothing and still succeeds. */
+/* NULL if there is none. To a user without the right, journalctl shows nothing and still succeeds.
+ * gVisor answers the system call with a log that it makes up. */
 static const char *log_of(const Snapshot *snapshot)
 {
     const char *records = snapshot_text(snapshot, KEY_KMSG), *lines = snapshot_text(snapshot, KEY_SYSLOG),
                *journal = snapshot_text(snapshot, KEY_JOURNAL);
-    return records && *records                                  ? records
-           : lines && *lines                                    ? lines
-           : journal && !isnan(timed_line(journal, false).time) ? journal
-                                                                : NULL;
+    return records && *records                                      ? records
+           : lines && *lines && !strstr(lines, "] Starting gVisor") ? lines
+           : journal && !isnan(timed_line(journal, false).time)     ? journal
+                                                                    : NULL;
 }
 
 static bool any_way_is(const Snapshot *snapshot, ItemState state)
