@@ -43,7 +43,6 @@ struct GpuVendor {
     const char *integrated_address; /* where a GPU that is part of the CPU sits, or NULL */
     const char *control_file;       /* a device file that every process needs, or NULL */
     const char *version_file;       /* holds the driver's version, or NULL */
-    bool true_link_width;           /* sysfs gives the width of the slot, and not of a switch on the card */
     /* Fills in at most GPUS_MOST, in the order in which workloads number them. */
     int (*discover)(const GpuVendor *vendor, const GpuBus *bus, GpuDevice *found);
     const char *visibility; /* the variable that says which of them a process may use */

@@ -9,7 +9,7 @@
 Node *node_new(Pool *pool, const char *name)
 {
     Node *node = pool_alloc(pool, sizeof *node);
-    *node = (Node){ name, NAN, NAN, NAN, NAN, NAN, .gpus = { NULL, NAN, NAN, NAN, NAN } };
+    *node = (Node){ name, NAN, NAN, NAN, NAN, NAN, .gpus = { NULL, NAN, NAN, NAN, NAN }, .rdma_ports = NAN };
     return node;
 }
 

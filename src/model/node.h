@@ -60,7 +60,8 @@ typedef struct {
     double usable_cpus, usable_memory; /* what a workload with no limit should get */
     bool exclusive;                    /* the engine promises each job all of that */
     NodeGpus gpus;
-    long nics; /* 0 if unknown */
+    long nics;         /* 0 if unknown */
+    double rdma_ports; /* those that are active */
 
     const char *hardware; /* its model of machine, CPU or GPU: whatever must be alike for it to be a peer */
     const char *model;    /* the part of that which a lost socket does not change */

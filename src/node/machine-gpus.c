@@ -24,8 +24,6 @@ static CardDetails *describe_card(Pool *pool, const char *root, const GpuCard *c
         .card = *card,
         .name = name && *name ? pool_text(pool, name) : NULL,
         .memory = leading_number(file_value("%s/mem_info_vram_total", device)),
-        .width = leading_number(file_value("%s/current_link_width", device)),
-        .width_max = leading_number(file_value("%s/max_link_width", device)),
     };
     return details;
 }

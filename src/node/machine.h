@@ -8,8 +8,8 @@
 /* What sysfs says of a card, beyond what finding it took. */
 typedef struct {
     GpuCard card;
-    const char *name;                /* may be NULL */
-    double memory, width, width_max; /* NaN if unknown */
+    const char *name; /* may be NULL */
+    double memory;    /* NaN if unknown */
 } CardDetails;
 
 /* The OpenCL devices that the built-in workloads see. */
@@ -29,14 +29,15 @@ struct MachineDetails {
     bool bus_hidden;
     GPtrArray *cards;            /* of CardDetails; NULL if the bus was not seen */
     const MachineTraits *traits; /* NULL unless a snapshot of it was judged */
+    bool rdma;
+    double locked_memory; /* the limit, which counts only with RDMA */
 
     bool live;   /* a saved report or a snapshot has none of the rest */
     double load; /* processes that compete with us */
     const char *governor;
     double cpus_online, cpus_allowed, cpu_quota, memory_limit;
     const char *directory; /* whose disk was measured */
-    double open_files, address_space, cpu_time, locked_memory, processes, file_size; /* infinity for none */
-    bool rdma;
+    double open_files, address_space, cpu_time, processes, file_size; /* infinity for none */
     OpenclDetails opencl;
 };
 

@@ -187,14 +187,17 @@ const char *snapshot_text(const Snapshot *snapshot, const char *format, ...)
     return item.state == ITEM_READ ? item.text : NULL;
 }
 
+double snapshot_leading_number(const char *text)
+{
+    double number = text && g_ascii_isdigit(text[*text == '-']) ? g_ascii_strtod(text, NULL) : NAN;
+    return isfinite(number) ? number : NAN;
+}
+
 double snapshot_number(const Snapshot *snapshot, const char *format, ...)
 {
     FORMAT_KEY(key, format);
     SnapshotItem item = item_of(snapshot, key);
-    double number = item.state == ITEM_READ && g_ascii_isdigit(item.text[*item.text == '-'])
-                        ? g_ascii_strtod(item.text, NULL)
-                        : NAN;
-    return isfinite(number) ? number : NAN;
+    return item.state == ITEM_READ ? snapshot_leading_number(item.text) : NAN;
 }
 
 GPtrArray *snapshot_items(const Snapshot *snapshot, const char *prefix)

@@ -41,6 +41,7 @@ SnapshotItem snapshot_item(const Snapshot *snapshot, const char *format, ...) G_
 const char *snapshot_text(const Snapshot *snapshot, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* The number, decimal or with 0x, that its text starts with; or NaN. */
 double snapshot_number(const Snapshot *snapshot, const char *format, ...) G_GNUC_PRINTF(2, 3);
+double snapshot_leading_number(const char *text); /* likewise; TEXT may be NULL */
 
 /* The names directly below a directory, in order, such as those of the RDMA devices. They are in the
  * snapshot's pool. */

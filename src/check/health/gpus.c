@@ -25,8 +25,6 @@ static GPtrArray *read_cards(Pool *pool, const Snapshot *snapshot)
             .card = { vendor, .integrated = text_is(address, vendor->integrated_address) },
             .name = pool_text(pool, snapshot_text(snapshot, PCI_DEVICES "/%s/product_name", address)),
             .memory = snapshot_number(snapshot, PCI_DEVICES "/%s/mem_info_vram_total", address),
-            .width = snapshot_number(snapshot, PCI_DEVICES "/%s/current_link_width", address),
-            .width_max = snapshot_number(snapshot, PCI_DEVICES "/%s/max_link_width", address),
         };
         g_strlcpy(details->card.address, address, sizeof details->card.address);
         g_strlcpy(details->card.module, basename(driver), sizeof details->card.module);

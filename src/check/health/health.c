@@ -4,6 +4,8 @@
 #include "base/text.h"
 #include "check/health/gpus.h"
 #include "check/health/inspection.h"
+#include "check/health/pci-tree.h"
+#include "check/health/ports.h"
 #include "node/machine.h"
 
 #include <math.h>
@@ -33,6 +35,9 @@ void health_inspect(Node *node, Pool *pool, const Snapshot *now, const Snapshot 
     Inspection inspection = { now, same_boot(now, before), NAN, options->since, node, pool };
     inspection.seconds =
         snapshot_number(now, "/proc/uptime") - snapshot_number(inspection.before, "/proc/uptime");
+    inspection.pci = pci_tree_read(now);
+    inspection.interfaces = interfaces_read(now);
+    inspection.rdma_ports = rdma_ports_read(now, inspection.interfaces);
     if (before && !inspection.before)
         inspection_note(&inspection, LAYER_NODE, HEALTH_FAIL,
                         "read the end of its last boot with 'journalctl -b -1 -e'; if it was restarted on "

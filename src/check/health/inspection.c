@@ -7,3 +7,11 @@ void inspection_note(const Inspection *inspection, Layer layer, Health health, c
     findings_add(inspection->node->findings, inspection->pool, layer, health, "%s", message)->hint =
         pool_text(inspection->pool, hint);
 }
+
+bool inspection_found(const Inspection *inspection, guint earlier, Health health)
+{
+    EACH(const Finding, finding, inspection->node->findings)
+        if (finding_index >= earlier && finding->health >= health)
+            return true;
+    return false;
+}

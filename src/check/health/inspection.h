@@ -16,11 +16,17 @@ typedef struct {
     Since since;
     Node *node; /* takes the findings. Its machine has the GPUs' driver and cards, if there are any */
     Pool *pool; /* the node's, which outlasts the snapshots */
+    /* NOW's devices, which several groups of rules need: of PciDevice (pci-tree.h), and of RdmaPort and
+     * Interface (ports.h). */
+    const GPtrArray *pci, *rdma_ports, *interfaces;
 } Inspection;
 
 /* Adds a finding to the node. HINT may be NULL, and is copied. */
 void inspection_note(const Inspection *inspection, Layer layer, Health health, const char *hint,
                      const char *format, ...) G_GNUC_PRINTF(5, 6);
+
+/* Whether any of the node's findings after its first EARLIER is as bad as HEALTH. */
+bool inspection_found(const Inspection *inspection, guint earlier, Health health);
 
 /* The groups of rules. health.c calls them in order. */
 void health_judge_kernel_log(const Inspection *inspection);

@@ -9,6 +9,7 @@
 
 enum { FEW_FILES = 1024 };
 #define LITTLE_DISK 0x1p30
+#define LITTLE_LOCKED_MEMORY 0x1p34
 
 static int count_cards(const MachineDetails *machine, const GpuVendor *vendor)
 {
@@ -46,11 +47,6 @@ static void judge_card(Subject *subject, const CardDetails *details, const RuleI
                          vendor, card->address, card->barred);
             subject_hint(subject,
                          "join the group that owns it, usually render; pass it to a container with --device");
-        }
-        if (card->vendor->true_link_width && details->width > 0 && details->width < details->width_max) {
-            subject_note(subject, LAYER_PCIE, HEALTH_WARN, "%s GPU %s: the link is x%.0f of x%.0f", vendor,
-                         card->address, details->width, details->width_max);
-            subject_hint(subject, "unless the slot is that narrow, reseat the card and its riser");
         }
     }
 }
@@ -183,6 +179,14 @@ static void warn_of_limit(Subject *subject, const char *what, Figure limit, cons
     subject_hint(subject, "raise it with 'ulimit %s'", lift);
 }
 
+/* It only warns, since the limit is that of one process, and a job may be given another. */
+static void judge_locked_memory(Subject *subject, const MachineDetails *machine)
+{
+    if (machine->rdma && machine->locked_memory < LITTLE_LOCKED_MEMORY)
+        warn_of_limit(subject, "locked memory, which RDMA needs,", bytes_rounded(machine->locked_memory),
+                      "-l unlimited");
+}
+
 static void judge_limits(Subject *subject, const MachineDetails *machine)
 {
     if (machine->open_files < FEW_FILES)
@@ -191,9 +195,6 @@ static void judge_limits(Subject *subject, const MachineDetails *machine)
         warn_of_limit(subject, "the address space", bytes_rounded(machine->address_space), "-v unlimited");
     if (isfinite(machine->cpu_time))
         warn_of_limit(subject, "a process's CPU time", duration_rounded(machine->cpu_time), "-t unlimited");
-    if (machine->rdma && machine->locked_memory < 0x1p30)
-        warn_of_limit(subject, "locked memory, which RDMA needs,", bytes_rounded(machine->locked_memory),
-                      "-l unlimited");
     if (!subject_has(subject, LAYER_ULIMITS, HEALTH_WARN))
         subject_note(subject, LAYER_ULIMITS, HEALTH_PASS, "none is low enough to matter");
 }
@@ -203,6 +204,7 @@ void rules_judge_machine(Subject *subject, const RuleInput *input)
     const MachineDetails *machine = subject->node.machine;
     if (machine->driver)
         judge_gpus(subject, input);
+    judge_locked_memory(subject, machine);
     if (!machine->live)
         return;
     judge_opencl(subject, &machine->opencl);

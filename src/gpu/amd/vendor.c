@@ -31,7 +31,6 @@ const GpuVendor gpu_vendor_amd = {
     .pci_classes = { "0x03", "0x1200" }, /* the MI300 and later call themselves accelerators */
     .modules = { "amdgpu" },
     .control_file = "/dev/kfd",
-    .true_link_width = true,
     .discover = amd_discover,
     .visibility = "ROCR_VISIBLE_DEVICES",
     .more_visibility = { "HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL" },

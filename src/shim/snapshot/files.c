@@ -23,10 +23,24 @@ static bool has_file(const char *directory, const char *name)
     return access(path, F_OK) == 0;
 }
 
+static bool carries_software_rdma(const char *directory)
+{
+    char devices[PATH_MAX], parent[64];
+    const char *name = strrchr(directory, '/') + 1;
+    snprintf(devices, sizeof devices, "%.*sinfiniband", (int)(name - directory - strlen("net/")), directory);
+    DirListing all = dir_listing_read(devices, "");
+    bool found = false;
+    for (int i = 0; i < all.count && !found; i++)
+        found = read_small(parent, sizeof parent, "%s/%s/parent", devices, all.entries[i]->d_name) &&
+                strcspn(parent, "\n") == strlen(name) && strncmp(parent, name, strlen(name)) == 0;
+    dir_listing_free(&all);
+    return found;
+}
+
 /* A host of containers has hundreds of virtual interfaces. */
 static bool is_real_interface(const char *directory)
 {
-    return has_file(directory, "device") || has_file(directory, "bonding");
+    return has_file(directory, "device") || has_file(directory, "bonding") || carries_software_rdma(directory);
 }
 
 static bool has_device(const char *directory)
@@ -91,13 +105,13 @@ static const FileSet rdma[] = {
       "link_downed link_error_recovery symbol_error port_rcv_errors port_rcv_packets port_xmit_packets "
       "port_xmit_discards local_link_integrity_errors excessive_buffer_overrun_errors" },
     { "/sys/class/infiniband/*/ports/*/hw_counters",
-      "rnr_nak_retry_err local_ack_timeout_err roce_slow_restart rx_drops retrans_timeout_events" },
+      "link_downed rnr_nak_retry_err local_ack_timeout_err roce_slow_restart rx_drops retrans_timeout_events" },
     { 0 },
 };
 
 static const FileSet ethernet[] = {
     { "/sys/class/net/*",
-      "device@ device/physfn@ master@ type flags operstate carrier carrier_up_count carrier_down_count speed "
+      "device@ device/driver@ device/physfn@ phy80211@ master@ type flags operstate carrier carrier_up_count carrier_down_count speed "
       "duplex mtu bonding/slaves statistics/rx_packets statistics/rx_crc_errors",
       is_real_interface },
     { 0 },

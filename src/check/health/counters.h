@@ -1,0 +1,24 @@
+/* The error counters of a network port, which are judged by how fast they rise. */
+#pragma once
+
+#include "check/health/folder.h"
+#include "check/health/inspection.h"
+
+typedef struct {
+    const char *file;
+    Health health;   /* of a rise beyond the limit */
+    double per_hour; /* the limit; 0 allows no rise at all */
+    double worrying; /* a total from which to warn without a rise; 0 for none */
+    double ceiling;  /* where it stops counting; 0 if it does not */
+    const char *meaning, *hint;
+} CounterRule;
+
+/* How much a counter rose. One that fell was reset, and has counted from zero since. NaN if either is. */
+static inline double counter_rise(double now, double before)
+{
+    return now < before ? now : now - before;
+}
+
+/* Judges the counters of PART by RULES, which end with an empty one. BEFORE may be NULL. */
+void counters_judge(const Inspection *inspection, Layer layer, const CounterRule *rules, const char *part,
+                    const Folder *now, const Folder *before);

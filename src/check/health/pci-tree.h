@@ -1,0 +1,44 @@
+/* A node's PCI devices and the links between them, as its snapshot shows them. */
+#pragma once
+
+#include "check/health/folder.h"
+#include "gpu/devices.h"
+
+/* From the least to the most that a job's speed depends on it. */
+typedef enum { PCI_OTHER, PCI_DISK, PCI_NIC, PCI_RDMA_NIC, PCI_GPU, PCI_KIND_COUNT } PciKind;
+
+typedef struct {
+    double speed, width; /* in GT/s and lanes; NaN if unknown */
+} PciLink;
+
+typedef struct PciDevice {
+    const Folder *files;
+    const char *address;
+    const char *class, *vendor; /* as sysfs writes them; empty if unknown */
+    const char *model;          /* "10de:2330". NULL for PCI_OTHER, which virtual functions are too */
+    PciKind kind;
+    bool bridge;
+    bool passed_through; /* to a virtual machine */
+    /* Its link leads towards the CPU, as a card's does. That of a root port, or of a switch's downstream
+     * port, leads away. */
+    bool faces_cpu;
+    struct PciDevice *parent; /* NULL if that is not shown */
+    guint children;
+    PciLink now, most;
+    guint cards[PCI_KIND_COUNT];  /* those at or behind it */
+    const struct PciDevice *card; /* the one of those whose kind is highest, or NULL */
+} PciDevice;
+
+/* Of PciDevice, in the snapshot's pool and by address. NULL for a NULL snapshot. */
+GPtrArray *pci_tree_read(const Snapshot *snapshot);
+
+const char *pci_kind_name(PciKind kind);
+const char *pci_id(Pool *pool, const char *vendor, const char *device); /* from sysfs's 0x10de and 0x2330 */
+
+/* The port at the other end of DEVICE's link, if it tells the truth: in a virtual machine it is made up. */
+const PciDevice *pci_far_end(const PciDevice *device, bool virtual);
+
+/* Whether DEVICE's link is a real one. An AMD card has bridges of its own, and only the link above them is. */
+bool pci_has_link(const PciDevice *device);
+
+bool snapshot_is_of_vm(const Snapshot *snapshot);

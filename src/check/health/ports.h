@@ -1,0 +1,45 @@
+/* A node's RDMA ports and network interfaces, as its snapshot shows them. They are in the snapshot's pool. */
+#pragma once
+
+#include "check/health/folder.h"
+
+#define RDMA_DEVICES "/sys/class/infiniband"
+#define INTERFACES "/sys/class/net"
+#define REPEAT_MARK "#" /* and a number follow a name that a paste has more than once */
+
+typedef struct {
+    const Folder *files;
+    const char *name;
+    const char *label;  /* with its PCI address */
+    const char *model;  /* of its card, or NULL */
+    const char *master; /* the bond or bridge that it is part of, or NULL */
+    bool wired;         /* an Ethernet port: not Wi-Fi, USB, a bond or a virtual function */
+    bool enabled;       /* it has not been set down */
+    bool carrier, no_carrier; /* neither if that is unknown */
+    double speed;       /* in Gb/s, or NaN */
+} Interface;
+
+/* The numbers in a port's files `state` and `phys_state`. */
+enum { PORT_DOWN = 1, PORT_INIT, PORT_ARMED, PORT_ACTIVE };
+enum { PHYSICAL_POLLING = 2, PHYSICAL_DISABLED, PHYSICAL_TRAINING, PHYSICAL_UP, PHYSICAL_RECOVERING };
+
+typedef struct {
+    const Folder *device, *files;
+    const Interface *interface; /* may be NULL */
+    const char *name;           /* "mlx5_0/1" */
+    const char *label;          /* "mlx5_0 port 1 (0000:1a:00.0)" */
+    const char *model;          /* ports that are alike have the same: their card's and their link layer */
+    double state, physical, rate; /* NaN if unknown; the rate is in Gb/s */
+    bool active, infiniband, efa, virtual_function;
+    bool software; /* as Soft-RoCE is */
+} RdmaPort;
+
+/* Each gives NULL for a NULL snapshot. */
+GPtrArray *interfaces_read(const Snapshot *snapshot);
+GPtrArray *rdma_ports_read(const Snapshot *snapshot, const GPtrArray *interfaces);
+
+const Interface *interface_named(const GPtrArray *interfaces, const char *name); /* or NULL */
+
+/* How NICs can reach the memory of NVIDIA's GPUs. */
+typedef enum { GPUDIRECT_UNKNOWN, GPUDIRECT_NONE, GPUDIRECT_DMA_BUF, GPUDIRECT_MODULE } GpuDirect;
+GpuDirect gpudirect_read(const Snapshot *snapshot);
