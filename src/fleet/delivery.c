@@ -48,12 +48,6 @@ static Kind *kind_of(Delivery *delivery, const Node *node)
     return kind;
 }
 
-/* Whether FEW nodes that have less than MANY others are too few to be a model of their own. */
-static bool are_outnumbered(guint few, guint many)
-{
-    return many >= (guint64)few * (few < SEVERAL ? 2 : 10);
-}
-
 static bool differs_only_in_reserve(const Kind *kind, const Kind *other)
 {
     const Node *node = kind->example, *usual = other->example;
@@ -74,7 +68,7 @@ static bool is_odd_beside(const Kind *kind, const Kind *other)
     /* These are so unlike a real model that more nodes may share the fault. */
     bool lost_socket = node->model && gpus == all_gpus && fabs(2.0 * cpus - all_cpus) < RESERVED * all_cpus,
          lost_gpu = cpus == all_cpus && gpus == all_gpus - 1 && all_gpus > 2;
-    return are_outnumbered(kind->count, other->count) ||
+    return nodes_are_outnumbered(kind->count, other->count) ||
            ((lost_socket || lost_gpu) && (guint64)other->count * 2 >= kind->count);
 }
 
@@ -116,7 +110,7 @@ static void weigh_memory(Kind *kind)
     guint small = 0;
     for (guint i = 0; i < kind->memories->len; i++)
         small += lacks_memory(kind, all[i]);
-    kind->small_ones_are_odd = kind->count > 1 && are_outnumbered(small, kind->count - small);
+    kind->small_ones_are_odd = kind->count > 1 && nodes_are_outnumbered(small, kind->count - small);
 }
 
 static void count_in(Delivery *delivery, const Node *node, guint count)

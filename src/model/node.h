@@ -106,3 +106,9 @@ char *node_describe(const Node *node);
 /* Sets the group of each Node from its LABEL. NULL or SPAN_TOPOLOGY takes the narrowest well-known one that
  * some two nodes share. */
 void nodes_group(const GPtrArray *nodes, const char *label);
+
+/* Whether FEW nodes that have less than MANY others are too few to be a model of their own. */
+static inline bool nodes_are_outnumbered(guint few, guint many)
+{
+    return many >= (guint64)few * (few <= 2 ? 2 : 10);
+}

@@ -35,7 +35,8 @@ void health_inspect(Node *node, Pool *pool, const Snapshot *now, const Snapshot 
     Inspection inspection = { now, same_boot(now, before), NAN, options->since, node, pool };
     inspection.seconds =
         snapshot_number(now, "/proc/uptime") - snapshot_number(inspection.before, "/proc/uptime");
-    inspection.pci = pci_tree_read(now);
+    inspection.virtual = snapshot_is_of_vm(now);
+    inspection.pci = pci_tree_read(now, inspection.virtual);
     inspection.interfaces = interfaces_read(now);
     inspection.rdma_ports = rdma_ports_read(now, inspection.interfaces);
     if (before && !inspection.before)

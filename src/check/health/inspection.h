@@ -19,6 +19,7 @@ typedef struct {
     /* NOW's devices, which several groups of rules need: of PciDevice (pci-tree.h), and of RdmaPort and
      * Interface (ports.h). */
     const GPtrArray *pci, *rdma_ports, *interfaces;
+    bool virtual; /* the node is a virtual machine */
 } Inspection;
 
 /* Adds a finding to the node. HINT may be NULL, and is copied. */

@@ -87,7 +87,22 @@ static void find_parent(PciDevice *device, GHashTable *by_address)
     }
 }
 
-GPtrArray *pci_tree_read(const Snapshot *snapshot)
+static void follow_path(PciDevice *card)
+{
+    card->path = (PciLink){ NAN, NAN };
+    for (PciDevice *hop = card; hop; hop = hop->parent) {
+        hop->cards[card->kind]++;
+        if (!hop->card || hop->card->kind < card->kind)
+            hop->card = card;
+        if (!pci_has_link(hop))
+            continue;
+        PciLink alone = { card->kind == PCI_GPU ? hop->most.speed : hop->now.speed, hop->now.width };
+        card->path =
+            pci_link_least(card->path, hop->far_end ? pci_link_least(hop->most, hop->far_end->most) : alone);
+    }
+}
+
+GPtrArray *pci_tree_read(const Snapshot *snapshot, bool virtual)
 {
     if (!snapshot)
         return NULL;
@@ -101,20 +116,30 @@ GPtrArray *pci_tree_read(const Snapshot *snapshot)
         g_hash_table_insert(by_address, (void *)device->address, device);
         g_ptr_array_add(devices, device);
     }
-    EACH(PciDevice, device, devices)
+    EACH(PciDevice, device, devices) {
         find_parent(device, by_address);
+        if (!virtual && device->faces_cpu && device->parent && device->parent->most.width > 0)
+            device->far_end = device->parent;
+    }
     EACH(PciDevice, card, devices)
-        for (PciDevice *above = card; above && card->kind != PCI_OTHER; above = above->parent) {
-            above->cards[card->kind]++;
-            if (!above->card || above->card->kind < card->kind)
-                above->card = card;
-        }
+        if (card->kind != PCI_OTHER)
+            follow_path(card);
     return devices;
 }
 
-const PciDevice *pci_far_end(const PciDevice *device, bool virtual)
+PciLink pci_link_least(PciLink one, PciLink other)
 {
-    return !virtual && device->parent && device->parent->most.width > 0 ? device->parent : NULL;
+    return (PciLink){ fmin(one.speed, other.speed), fmin(one.width, other.width) };
+}
+
+Figure pci_link_name(PciLink link)
+{
+    Figure name;
+    if (link.speed > 0)
+        g_snprintf(name.text, sizeof name.text, "%g GT/s x%d", link.speed, (int)fmax(link.width, 0));
+    else
+        g_snprintf(name.text, sizeof name.text, "x%d", (int)fmax(link.width, 0));
+    return name;
 }
 
 bool pci_has_link(const PciDevice *device)

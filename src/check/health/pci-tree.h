@@ -1,6 +1,7 @@
 /* A node's PCI devices and the links between them, as its snapshot shows them. */
 #pragma once
 
+#include "base/quantity.h"
 #include "check/health/folder.h"
 #include "gpu/devices.h"
 
@@ -24,21 +25,27 @@ typedef struct PciDevice {
     bool faces_cpu;
     struct PciDevice *parent; /* NULL if that is not shown */
     guint children;
+    /* The port at the other end of its link, unless that is hidden or, as in a virtual machine, made up. */
+    const struct PciDevice *far_end;
     PciLink now, most;
+    /* For a card, the most that it can get through the links above it. A link with both ends in sight counts
+     * with what they allow, and any other with what it is. */
+    PciLink path;
     guint cards[PCI_KIND_COUNT];  /* those at or behind it */
     const struct PciDevice *card; /* the one of those whose kind is highest, or NULL */
 } PciDevice;
 
 /* Of PciDevice, in the snapshot's pool and by address. NULL for a NULL snapshot. */
-GPtrArray *pci_tree_read(const Snapshot *snapshot);
+GPtrArray *pci_tree_read(const Snapshot *snapshot, bool virtual);
 
 const char *pci_kind_name(PciKind kind);
 const char *pci_id(Pool *pool, const char *vendor, const char *device); /* from sysfs's 0x10de and 0x2330 */
 
-/* The port at the other end of DEVICE's link, if it tells the truth: in a virtual machine it is made up. */
-const PciDevice *pci_far_end(const PciDevice *device, bool virtual);
-
 /* Whether DEVICE's link is a real one. An AMD card has bridges of its own, and only the link above them is. */
 bool pci_has_link(const PciDevice *device);
+
+/* The lesser speed and the lesser width, of those that are known. */
+PciLink pci_link_least(PciLink one, PciLink other);
+Figure pci_link_name(PciLink link); /* "32 GT/s x16" */
 
 bool snapshot_is_of_vm(const Snapshot *snapshot);

@@ -1,10 +1,255 @@
+/* The odd one out: each node's traits against those of the other nodes of its model. */
+#include "base/quantity.h"
+#include "base/text.h"
 #include "check/health/health.h"
-#include "check/health/inspection.h"
+#include "check/health/models.h"
 
-void health_keep_traits(G_GNUC_UNUSED const Inspection *inspection)
+#include <math.h>
+
+enum { SEVERAL = 3, NAMES_SHOWN = 4 };
+#define NEARLY_ALL 0.8 /* no model is sold with so little less memory than another */
+
+typedef struct {
+    Node *node;
+    const Trait *trait;
+} Holding;
+
+/* The nodes that agree on a trait. They stand together in their list of Holdings. */
+typedef struct {
+    const Holding *first;
+    guint count;
+} Camp;
+
+G_GNUC_PRINTF(5, 6)
+static void note(Node *node, Pool *pool, Health health, const char *hint, const char *format, ...)
 {
+    g_autofree char *message = FORMAT_ARGUMENTS(format);
+    findings_add(node->findings, pool, LAYER_PEERS, health, "%s", message)->hint = hint;
 }
 
-void health_compare(G_GNUC_UNUSED const GPtrArray *nodes, G_GNUC_UNUSED Pool *pool)
+/* "; it lacks A, B". Empty unless the nodes name their parts alike, which those of a cloud may not. */
+static char *name_missing(const GPtrArray *own, const GPtrArray *usual)
 {
+    GString *text = g_string_new(NULL);
+    guint missing = 0;
+    EACH(const char, name, usual)
+        if (!(own && g_ptr_array_find_with_equal_func((GPtrArray *)own, name, g_str_equal, NULL)) &&
+            ++missing <= NAMES_SHOWN)
+            g_string_append_printf(text, "%s%s", missing == 1 ? "; it lacks " : ", ", name);
+    if (missing > NAMES_SHOWN)
+        g_string_append_printf(text, " and %u more", missing - NAMES_SHOWN);
+    if (array_length(own) + missing != array_length(usual))
+        g_string_truncate(text, 0);
+    return g_string_free(text, FALSE);
+}
+
+static Figure others_have(guint count)
+{
+    Figure words;
+    g_snprintf(words.text, sizeof words.text, count == 1 ? "%u other node has" : "%u other nodes have", count);
+    return words;
+}
+
+static void report(const Camp *camp, const Camp *usual, Health health, Pool *pool)
+{
+    for (const Holding *each = camp->first; each < camp->first + camp->count; each++) {
+        const Trait *own = each->trait, *theirs = usual->first->trait;
+        bool excused = own->rule->cloud_varies && each->node->machine->traits->virtual;
+        const char *about = own->part ?: own->of;
+        g_autofree char *missing = name_missing(own->names, theirs->names);
+        note(each->node, pool, excused ? HEALTH_WARN : health, own->rule->hint, "%s%s%s: %s, where %s %s%s",
+             own->rule->title, own->part ? " of " : *about ? " for " : "", about, own->text,
+             others_have(usual->count).text, theirs->text, missing);
+    }
+}
+
+static bool is_amount(const TraitRule *rule)
+{
+    return rule->odd_if == ODD_IF_SHORT || rule->odd_if == ODD_IF_WORSE;
+}
+
+static int by_value(const void *a, const void *b)
+{
+    const Trait *first = ((const Holding *)a)->trait, *second = ((const Holding *)b)->trait;
+    return is_amount(first->rule) ? compare_doubles(&second->amount, &first->amount)
+                                  : strcmp(first->text, second->text);
+}
+
+/* Amounts come from the most down. */
+static GArray *camps_of(GArray *holdings)
+{
+    GArray *camps = g_array_new(FALSE, FALSE, sizeof(Camp));
+    g_array_sort(holdings, by_value);
+    Camp *last = NULL;
+    for (guint i = 0; i < holdings->len; i++) {
+        const Holding *each = &g_array_index(holdings, Holding, i);
+        const Trait *trait = each->trait, *first = last ? last->first->trait : NULL;
+        if (!first || (is_amount(trait->rule) ? trait->amount < first->amount - first->slack
+                                              : !text_is(trait->text, first->text))) {
+            g_array_append_vals(camps, &(Camp){ each }, 1);
+            last = &g_array_index(camps, Camp, camps->len - 1);
+        }
+        last->count++;
+    }
+    return camps;
+}
+
+/* The FEW nodes of CAMP have less than MANY others, of which the most are in USUAL. */
+static Health weigh_shortfall(const Camp *camp, const Camp *usual, guint many)
+{
+    const Trait *own = camp->first->trait;
+    double all = usual->first->trait->amount;
+    guint few = camp->count;
+    if (own->rule->odd_if == ODD_IF_WORSE)
+        return many >= few ? HEALTH_FAIL : nodes_are_outnumbered(many, few) ? HEALTH_PASS : HEALTH_WARN;
+    bool nearly = own->amount > NEARLY_ALL * all || (own->amount == all - 1 && all > 2);
+    if (nodes_are_outnumbered(few, many) || (nearly && many >= few))
+        return HEALTH_FAIL;
+    if (nodes_are_outnumbered(many, few))
+        return HEALTH_PASS;
+    return nearly || few < SEVERAL || many >= 2 * (guint64)few ? HEALTH_WARN : HEALTH_PASS;
+}
+
+static void compare_amounts(const Camp *camps, guint count, Pool *pool)
+{
+    const Camp *usual = camps; /* the largest of those that have more */
+    guint many = camps->count;
+    for (const Camp *camp = camps + 1; camp < camps + count; camp++) {
+        Health health = weigh_shortfall(camp, usual, many);
+        if (health != HEALTH_PASS)
+            report(camp, usual, health, pool);
+        else if (nodes_are_outnumbered(many, camp->count))
+            for (const Camp *richer = camps; richer < camp; richer++)
+                report(richer, camp, HEALTH_WARN, pool);
+        many += camp->count;
+        usual = camp->count > usual->count ? camp : usual;
+    }
+}
+
+static Health weigh_difference(const Camp *camp, const Camp *usual)
+{
+    const Trait *own = camp->first->trait;
+    OddIf odd_if = own->rule->odd_if;
+    bool rare = nodes_are_outnumbered(camp->count, usual->count);
+    bool fault = (odd_if == ODD_IF_RARE && rare) ||
+                 (odd_if == ODD_IF_MINORITY && usual->count >= 2 * (guint64)camp->count) ||
+                 (odd_if == ODD_IF_OLDER && rare && trait_version_compare(own->text, usual->first->trait->text) < 0);
+    return fault ? HEALTH_FAIL : HEALTH_WARN;
+}
+
+static void compare_values(const Camp *camps, guint count, Pool *pool)
+{
+    const Camp *usual = camps, *rival = NULL;
+    for (const Camp *camp = camps + 1; camp < camps + count; camp++) {
+        rival = camp->count == usual->count ? camp : camp->count > usual->count ? NULL : rival;
+        usual = camp->count > usual->count ? camp : usual;
+    }
+    for (const Camp *camp = camps; camp < camps + count; camp++)
+        if (camp != usual)
+            report(camp, usual, weigh_difference(camp, usual), pool);
+    if (rival) /* nothing says which of them is right */
+        report(usual, rival, HEALTH_WARN, pool);
+}
+
+/* HOLDINGS are in the order of NODES. */
+static void add_those_with_none(GArray *holdings, const GPtrArray *nodes, const Trait *none)
+{
+    guint next = 0, holders = holdings->len;
+    EACH(Node, node, nodes) {
+        if (next < holders && g_array_index(holdings, Holding, next).node == node)
+            next++;
+        else if (node->machine->traits->sees_devices)
+            g_array_append_vals(holdings, &(Holding){ node, none }, 1);
+    }
+}
+
+static void compare_trait(GArray *holdings, const GPtrArray *nodes, Pool *pool)
+{
+    const Trait *example = g_array_index(holdings, Holding, 0).trait;
+    const Trait none = { example->rule, example->of, .text = "none" };
+    if (example->rule->absent_is_none)
+        add_those_with_none(holdings, nodes, &none);
+    g_autoptr(GArray) camps = camps_of(holdings);
+    (is_amount(example->rule) ? compare_amounts : compare_values)((const Camp *)(const void *)camps->data, camps->len, pool);
+}
+
+static guint hash_trait(const void *data)
+{
+    const Trait *trait = data;
+    return g_direct_hash(trait->rule) + 31 * g_str_hash(trait->of) + (guint)trait->rank;
+}
+
+static gboolean are_same_trait(const void *a, const void *b)
+{
+    const Trait *first = a, *second = b;
+    return first->rule == second->rule && first->rank == second->rank && text_is(first->of, second->of);
+}
+
+static void compare_traits(const GPtrArray *nodes, Pool *pool)
+{
+    g_autoptr(GHashTable) by_trait = g_hash_table_new(hash_trait, are_same_trait);
+    g_autoptr(GPtrArray) lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    EACH(Node, node, nodes) {
+        const GArray *all = node->machine->traits->all;
+        for (guint i = 0; i < all->len; i++) {
+            Trait *trait = &g_array_index(all, Trait, i);
+            GArray *holdings = g_hash_table_lookup(by_trait, trait);
+            if (!holdings) {
+                g_ptr_array_add(lists, holdings = g_array_new(FALSE, FALSE, sizeof(Holding)));
+                g_hash_table_insert(by_trait, trait, holdings);
+            }
+            g_array_append_vals(holdings, &(Holding){ node, trait }, 1);
+        }
+    }
+    EACH(GArray, holdings, lists)
+        compare_trait(holdings, nodes, pool);
+}
+
+/* models_of has already found that a node which differs in these is no model of its own. */
+static void compare_build(Node *node, const MachineModel *model, Pool *pool)
+{
+    const MachineTraits *own = node->machine->traits, *usual = model->usual;
+    const char *order = "compare it with what was ordered";
+    Figure others = others_have(model->usual_count);
+    if (*own->cpu_model && *usual->cpu_model && !text_is(own->cpu_model, usual->cpu_model))
+        note(node, pool, own->virtual ? HEALTH_WARN : HEALTH_FAIL, order, "CPU model: %s, where %s %s",
+             own->cpu_model, others.text, usual->cpu_model);
+    else if (islessgreater(own->cpus, usual->cpus))
+        note(node, pool, own->cpus < usual->cpus ? HEALTH_FAIL : HEALTH_WARN,
+             "compare its sockets, cores and SMT with its peers' in 'lscpu' and the BIOS", "CPUs: %.0f, where %s %.0f",
+             own->cpus, others.text, usual->cpus);
+    if (*own->gpu_model && *usual->gpu_model && !text_is(own->gpu_model, usual->gpu_model))
+        note(node, pool, HEALTH_FAIL, order, "GPU model: %s, where %s %s", own->gpu_model, others.text, usual->gpu_model);
+    g_autofree char *missing = name_missing(own->gpu_addresses, usual->gpu_addresses);
+    if (islessgreater(own->gpus, usual->gpus))
+        note(node, pool, own->gpus < usual->gpus ? HEALTH_FAIL : HEALTH_WARN,
+             own->gpus < usual->gpus ? "power the node off and on; if the GPU stays away, have it replaced" : order,
+             "GPUs on the bus: %.0f, where %s %.0f%s", own->gpus, others.text, usual->gpus, missing);
+}
+
+static bool stands_out(const Node *node)
+{
+    EACH(const Finding, finding, node->findings)
+        if (finding->layer == LAYER_PEERS)
+            return true;
+    return false;
+}
+
+void health_compare(const GPtrArray *nodes, Pool *pool)
+{
+    const GPtrArray *models = models_of(nodes, pool);
+    EACH(const MachineModel, model, models) {
+        if (model->nodes->len == 1) {
+            if (models->len > 1)
+                note(model->nodes->pdata[0], pool, HEALTH_UNKNOWN, NULL,
+                     "no other node is of its model, so it was compared with none");
+            continue;
+        }
+        EACH(Node, node, model->nodes)
+            compare_build(node, model, pool);
+        compare_traits(model->nodes, pool);
+        EACH(Node, node, model->nodes)
+            if (!stands_out(node))
+                note(node, pool, HEALTH_PASS, NULL, "it lacks nothing that the other nodes of its model have");
+    }
 }

@@ -7,6 +7,9 @@
 #define INTERFACES "/sys/class/net"
 #define REPEAT_MARK "#" /* and a number follow a name that a paste has more than once */
 
+#define CHECK_CABLE "reseat or replace its cable and transceivers, and look at the switch's port"
+#define SET_MTU "give every port on that network the same MTU, as with 'ip link set NAME mtu 9000'"
+
 typedef struct {
     const Folder *files;
     const char *name;

@@ -9,7 +9,6 @@
 
 enum { NO_LID = 0xffff, SEVERAL = 3 };
 
-#define CHECK_CABLE "reseat or replace its cable and transceivers, and look at the switch's port"
 #define CONGESTION "look for congestion and for flow control that is set wrongly, at both ends and between"
 
 static const CounterRule port_counters[] = {

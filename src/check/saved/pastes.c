@@ -1,7 +1,11 @@
 #include "check/saved/pastes.h"
 
+#include "check/health/ports.h"
+
 static const PasteForm *const forms[] = {
     &paste_log,
+    &paste_ibstat,
+    &paste_lspci,
     NULL,
 };
 
@@ -20,4 +24,12 @@ Snapshot *paste_read(const char *text)
         (*form)->convert(text, snapshot);
     snapshot_sort(snapshot);
     return snapshot;
+}
+
+const char *paste_unique_name(Snapshot *snapshot, GHashTable *seen, const char *name)
+{
+    char *kept = pool_text(snapshot->pool, name);
+    guint count = GPOINTER_TO_UINT(g_hash_table_lookup(seen, kept)) + 1;
+    g_hash_table_insert(seen, kept, GUINT_TO_POINTER(count));
+    return count == 1 ? kept : pool_printf(snapshot->pool, "%s" REPEAT_MARK "%u", name, count);
 }

@@ -10,9 +10,13 @@ typedef struct {
     void (*convert)(const char *text, Snapshot *snapshot);
 } PasteForm;
 
-extern const PasteForm paste_log;
+extern const PasteForm paste_log, paste_ibstat, paste_lspci;
 
 bool paste_starts(const char *line);
 
 /* The items of every form in TEXT. It may have none. */
 Snapshot *paste_read(const char *text);
+
+/* NAME, in the snapshot's pool. If SEEN shows that the text had it before, as one of several machines does, it
+ * gets a number, so that the first cannot hide the others. */
+const char *paste_unique_name(Snapshot *snapshot, GHashTable *seen, const char *name);

@@ -1,0 +1,273 @@
+#include "check/health/traits.h"
+
+#include "base/text.h"
+#include "check/health/inspection.h"
+#include "check/health/pci-tree.h"
+#include "check/health/ports.h"
+
+#include <math.h>
+
+/* One DIMM of 48 is 2% of the memory, and kernels differ by up to a GiB in what they keep back. */
+#define MEMORY_SLACK 0.015
+#define LEAST_MEMORY_SLACK 0x1p30
+#define FIND_PART "look for it in the kernel log and the BMC's, and reseat or replace it"
+#define CHECK_SLOTS "compare its cards' slots and its BIOS settings with those of its peers"
+
+static const TraitRule
+    memory = { "memory", ODD_IF_SHORT, "look for a DIMM that is missing or disabled, with 'dmidecode -t memory'" },
+    disks = { "disks", ODD_IF_SHORT, FIND_PART, .cloud_varies = true, .absent_is_none = true },
+    plain_nics = { "NICs", ODD_IF_SHORT, FIND_PART, .cloud_varies = true, .absent_is_none = true },
+    rdma_nics = { "RDMA NICs", ODD_IF_SHORT, FIND_PART, .absent_is_none = true },
+    rdma_ports = { "RDMA ports", ODD_IF_SHORT, "look for the NICs' driver in the kernel log", .absent_is_none = true },
+    active_ports = { "active RDMA ports", ODD_IF_WORSE, CHECK_CABLE },
+    rdma_rate = { "rate", ODD_IF_WORSE, CHECK_CABLE },
+    lit_ports = { "Ethernet ports with a carrier", ODD_IF_WORSE, CHECK_CABLE, .cloud_varies = true },
+    ethernet_speed = { "speed", ODD_IF_WORSE, CHECK_CABLE },
+    ethernet_mtu = { "MTU", ODD_IF_MINORITY, SET_MTU },
+    pcie_path = { "PCIe path", ODD_IF_WORSE, CHECK_SLOTS },
+    numa_placement = { "NUMA placement", ODD_IF_RARE, CHECK_SLOTS },
+    pcie_placement = { "PCIe placement", ODD_IF_RARE, CHECK_SLOTS },
+    gpudirect = { "GPUDirect RDMA", ODD_IF_WORSE, "run 'modprobe nvidia_peermem', and have it loaded at each boot" },
+    gpu_driver = { "GPU driver", ODD_IF_OLDER, "install the same driver on every node" },
+    vbios = { "VBIOS", ODD_IF_OLDER, "have the vendor give every GPU the same firmware" },
+    nic_firmware = { "NIC firmware", ODD_IF_OLDER, "give every such NIC the same firmware" },
+    bios = { "BIOS", ODD_IF_OLDER, "give every node the same BIOS", .cloud_varies = true },
+    kernel = { "kernel", ODD_NEVER, "boot every node with the same kernel" },
+    microcode = { "microcode", ODD_NEVER, "give every node the same BIOS and microcode package" };
+
+int trait_version_compare(const char *one, const char *other)
+{
+    static const char digits[] = "0123456789abcdefABCDEF";
+    while (*one && *other) {
+        size_t length = strspn(one, digits), other_length = strspn(other, digits);
+        if (length != other_length)
+            return length < other_length ? -1 : 1;
+        length = MAX(length, 1);
+        int order = g_ascii_strncasecmp(one, other, length);
+        if (order)
+            return order;
+        one += length;
+        other += length;
+    }
+    return (*one != '\0') - (*other != '\0');
+}
+
+typedef struct {
+    const Inspection *inspection;
+    Pool *pool;
+    GArray *all;
+} TraitList;
+
+/* Its texts are copied, since they may be the snapshot's. One with no text is unknown, and is left out. */
+static Trait *add(const TraitList *list, Trait trait)
+{
+    if (!trait.text || !*trait.text)
+        return NULL;
+    trait.of = trait.of ? pool_text(list->pool, trait.of) : "";
+    trait.text = pool_text(list->pool, trait.text);
+    trait.part = pool_text(list->pool, trait.part);
+    g_array_append_val(list->all, trait);
+    return &g_array_index(list->all, Trait, list->all->len - 1);
+}
+
+static Trait *find(const TraitList *list, const TraitRule *rule, const char *of)
+{
+    for (guint i = list->all->len; i-- > 0;) {
+        Trait *trait = &g_array_index(list->all, Trait, i);
+        if (trait->rule == rule && text_is(trait->of, of))
+            return trait;
+    }
+    return NULL;
+}
+
+/* Counts one more part, if it COUNTS. NAME is NULL where names differ from boot to boot. */
+static void count(const TraitList *list, const TraitRule *rule, const char *of, const char *name, bool counts)
+{
+    Trait *trait = find(list, rule, of) ?: add(list, (Trait){ rule, of, .text = "0", .names = pool_array(list->pool) });
+    if (!counts)
+        return;
+    trait->text = pool_printf(list->pool, "%d", (int)++trait->amount);
+    if (name)
+        g_ptr_array_add((GPtrArray *)trait->names, pool_text(list->pool, name));
+}
+
+/* Names and addresses differ between healthy nodes, so like parts are matched by their order of merit. */
+static void add_ranked(const TraitList *list, Trait trait)
+{
+    for (guint i = 0; i < list->all->len; i++) {
+        Trait *other = &g_array_index(list->all, Trait, i);
+        if (other->rule != trait.rule || !text_is(other->of, trait.of))
+            continue;
+        if (other->amount >= trait.amount)
+            trait.rank++;
+        else
+            other->rank++;
+    }
+    add(list, trait);
+}
+
+/* Of the versions of like parts, the oldest stands for all. */
+static void add_version(const TraitList *list, Trait trait)
+{
+    Trait *known = find(list, trait.rule, trait.of ?: "");
+    if (!known) {
+        add(list, trait);
+    } else if (trait.text && *trait.text && trait_version_compare(trait.text, known->text) < 0) {
+        known->text = pool_text(list->pool, trait.text);
+        known->part = pool_text(list->pool, trait.part);
+    }
+}
+
+/* "4 x (1 GPU and 1 NIC), 1 x (2 NICs)", from texts that it sorts. */
+static char *tally_texts(GPtrArray *texts)
+{
+    GString *out = g_string_new(NULL);
+    guint same = 0;
+    g_ptr_array_sort(texts, compare_texts);
+    EACH(const char, text, texts) {
+        same++;
+        if (text_index + 1 < texts->len && text_is(text, texts->pdata[text_index + 1]))
+            continue;
+        g_string_append_printf(out, "%s%u %s", out->len ? ", " : "", same, text);
+        same = 0;
+    }
+    return g_string_free(out, FALSE);
+}
+
+/* Only nodes with as many cards are compared, so that a missing one is not reported again. */
+static void add_placement(const TraitList *list)
+{
+    g_autoptr(GPtrArray) numa = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) roots = g_ptr_array_new_with_free_func(g_free);
+    guint cards[PCI_KIND_COUNT] = { 0 }, rooted = 0;
+    EACH(const PciDevice, device, list->inspection->pci) {
+        guint gpus = device->cards[PCI_GPU], nics = device->cards[PCI_RDMA_NIC];
+        cards[device->kind]++;
+        if (!device->parent && device->bridge && gpus + nics > 0) {
+            rooted += gpus + nics;
+            g_ptr_array_add(roots, g_strdup_printf("with %u GPU%s and %u NIC%s", gpus, plural(gpus), nics, plural(nics)));
+        }
+        double node = device->kind >= PCI_RDMA_NIC ? folder_number(device->files, "numa_node") : NAN;
+        if (node >= 0)
+            g_ptr_array_add(numa, g_strdup_printf("%s on node %.0f", device->kind == PCI_GPU ? "GPUs" : "NICs", node));
+    }
+    guint all = cards[PCI_GPU] + cards[PCI_RDMA_NIC];
+    g_autofree char *of = g_strdup_printf("%u GPUs and %u RDMA NICs", cards[PCI_GPU], cards[PCI_RDMA_NIC]);
+    g_autofree char *by_node = tally_texts(numa), *by_root = tally_texts(roots);
+    g_autofree char *ports = g_strconcat("root ports: ", by_root, NULL);
+    /* A cloud gives a small instance whichever cards are free. */
+    if (all < 2)
+        return;
+    if (numa->len == all)
+        add(list, (Trait){ &numa_placement, of, .text = by_node });
+    if (rooted == all)
+        add(list, (Trait){ &pcie_placement, of, .text = ports });
+}
+
+static void add_cards(const TraitList *list, MachineTraits *traits)
+{
+    GPtrArray *addresses = pool_array(list->pool);
+    const PciDevice *gpu = NULL;
+    EACH(const PciDevice, card, list->inspection->pci) {
+        if (card->kind == PCI_GPU) {
+            g_ptr_array_add(addresses, pool_text(list->pool, card->address));
+            /* A card for the console is a display controller, whose class is the lowest. */
+            gpu = !gpu || strcmp(card->class, gpu->class) > 0 ? card : gpu;
+        }
+        if (card->kind == PCI_NIC || card->kind == PCI_RDMA_NIC)
+            count(list, card->kind == PCI_NIC ? &plain_nics : &rdma_nics, card->model, card->address, true);
+        double capacity = card->path.speed * card->path.width;
+        if (card->kind >= PCI_RDMA_NIC && capacity > 0)
+            add_ranked(list, (Trait){ &pcie_path, card->model, .text = pci_link_name(card->path).text,
+                                      .amount = capacity, .part = card->address });
+    }
+    traits->gpu_model = gpu ? pool_text(list->pool, gpu->model) : "";
+    traits->gpu_addresses = addresses;
+    traits->gpus = traits->sees_devices ? addresses->len : NAN;
+    add_placement(list);
+}
+
+static void add_ports(const TraitList *list)
+{
+    const Inspection *inspection = list->inspection;
+    char text[32];
+    EACH(const RdmaPort, port, inspection->rdma_ports) {
+        if (port->virtual_function)
+            continue;
+        count(list, &rdma_ports, "", port->name, true);
+        count(list, &active_ports, port->model, port->name, port->active);
+        add_version(list, (Trait){ &nic_firmware, port->model, .text = folder_text(port->device, "fw_ver"), .part = port->label });
+        g_snprintf(text, sizeof text, "%g Gb/s", port->rate);
+        if (port->active && port->rate > 0)
+            add_ranked(list, (Trait){ &rdma_rate, port->model, .text = text, .amount = port->rate, .part = port->label });
+    }
+    EACH(const Interface, port, inspection->interfaces) {
+        if (!port->wired)
+            continue;
+        const char *model = port->model ?: "", *mtu = folder_text(port->files, "mtu");
+        count(list, &lit_ports, model, port->name, port->carrier);
+        g_snprintf(text, sizeof text, "%g Gb/s", port->speed);
+        if (port->carrier && port->speed > 0)
+            add_ranked(list, (Trait){ &ethernet_speed, model, .text = text, .amount = port->speed, .part = port->label });
+        if (port->carrier && mtu)
+            add_ranked(list, (Trait){ &ethernet_mtu, model, .text = mtu, .amount = snapshot_leading_number(mtu), .part = port->label });
+    }
+    GpuDirect way = gpudirect_read(inspection->now);
+    if (way != GPUDIRECT_UNKNOWN && inspection->node->rdma_ports > 0)
+        add(list, (Trait){ &gpudirect, .text = way == GPUDIRECT_NONE ? "off" : "on", .amount = way != GPUDIRECT_NONE });
+}
+
+static void add_host(const TraitList *list)
+{
+    const Snapshot *now = list->inspection->now;
+    const Node *node = list->inspection->node;
+    if (node->memory > 0)
+        add(list, (Trait){ &memory, .text = pool_printf(now->pool, "%.0f GiB", node->memory / 0x1p30),
+                           .amount = node->memory, .slack = fmax(MEMORY_SLACK * node->memory, LEAST_MEMORY_SLACK) });
+    EACH(const Folder, disk, folders_in(now, "/sys/block"))
+        count(list, &disks, "", NULL, folder_number(disk, "size") > 0 && folder_number(disk, "removable") != 1);
+    add(list, (Trait){ &kernel, .text = snapshot_text(now, "/proc/sys/kernel/osrelease") });
+    add(list, (Trait){ &bios, .text = snapshot_text(now, "/sys/class/dmi/id/bios_version") });
+    add(list, (Trait){ &microcode, .text = snapshot_field(now, "/proc/cpuinfo", "microcode") });
+    const GpuDriver *driver = node->machine->driver;
+    add(list, (Trait){ &gpu_driver, .text = (driver ? driver->version : NULL)
+                                                ?: snapshot_text(now, "/sys/module/nvidia/version")
+                                                ?: snapshot_text(now, "/sys/module/amdgpu/version") });
+    EACH(const Gpu, gpu, driver ? driver->gpus : NULL)
+        add_version(list, (Trait){ &vbios, gpu->name, .text = gpu->vbios, .part = gpu->bus_id });
+}
+
+static bool shows_all_devices(const Inspection *inspection)
+{
+    const GArray *items = inspection->now->items;
+    for (guint i = 0; i < items->len; i++) {
+        const SnapshotItem *item = &g_array_index(items, SnapshotItem, i);
+        if (item->state == ITEM_TIMED_OUT && g_str_has_prefix(item->key, "/sys/"))
+            return false;
+    }
+    return inspection->pci->len > 0 && !isnan(inspection->node->rdma_ports);
+}
+
+/* A paste does not say which machine it is of, and one that is cut short would seem to lack parts. */
+void health_keep_traits(const Inspection *inspection)
+{
+    const Snapshot *now = inspection->now;
+    Pool *pool = inspection->pool;
+    if (!now->whole)
+        return;
+    MachineTraits *traits = pool_alloc(pool, sizeof *traits);
+    *traits = (MachineTraits){
+        .product = pool_text(pool, snapshot_text(now, "/sys/class/dmi/id/product_name") ?: ""),
+        .cpu_model = pool_text(pool, snapshot_field(now, "/proc/cpuinfo", "model name")
+                                         ?: snapshot_field(now, "/proc/cpuinfo", "CPU part") ?: ""),
+        .cpus = inspection->node->cpus,
+        .virtual = inspection->virtual,
+        .sees_devices = shows_all_devices(inspection),
+        .all = pool_values(pool, sizeof(Trait)),
+    };
+    TraitList list = { inspection, pool, traits->all };
+    add_host(&list);
+    add_cards(&list, traits);
+    add_ports(&list);
+    inspection->node->machine->traits = traits;
+}
