@@ -35,6 +35,10 @@ X550: Part = ("0x020000", INTEL, "0x1563", "ixgbe")
 NVME: Part = ("0x010802", "0x144d", "0xa80a", "nvme")
 
 
+def _uuid(noise: random.Random) -> str:
+    return f"{noise.getrandbits(32):08x}-0000-4000-8000-{noise.getrandbits(48):012x}"
+
+
 def _put(items: Items, directory: str, files: dict[str, object]) -> None:
     items.update({f"{directory}/{name}": str(text) for name, text in files.items()})
 
@@ -159,7 +163,7 @@ def _host(items: Items, name: str, noise: random.Random) -> None:
         "microcode\t: 0x2b000620\nflags\t\t: fpu sse2 avx2 avx512f amx_tile"
     )
     items["/proc/driver/nvidia/version"] = f"NVRM version: NVIDIA UNIX Open Kernel Module for x86_64  {DRIVER}"
-    boot = f"{noise.getrandbits(32):08x}-0000-4000-8000-{noise.getrandbits(48):012x}"
+    boot = _uuid(noise)
     _put(items, "/proc/sys/kernel", {"hostname": name, "osrelease": "6.8.0-60-generic", "random/boot_id": boot})
     _put(items, "/sys/class/dmi/id", {"sys_vendor": "Example", "product_name": "HGX-8", "bios_version": "2.4.1"})
     cpus: dict[str, object] = {"online": "0-223", "present": "0-223", "smt/control": "on"}
@@ -175,15 +179,15 @@ def _host(items: Items, name: str, noise: random.Random) -> None:
     items["/dev/kmsg"] = "5,0,0,-;Linux version 6.8.0-60-generic\n6,1,9000000,-;nvidia-nvlink: Nvlink Core is up"
 
 
-def _smi(noise: random.Random) -> str:
+def _smi(uuids: list[str], noise: random.Random) -> str:
     report = f"==============NVSMI LOG==============\n\nDriver Version : {DRIVER}\nCUDA Version : 13.0\n\n"
     report += f"Attached GPUs : {len(GPUS)}\n"
-    for address in GPUS:
+    for address, uuid in zip(GPUS, uuids):
         report += f"""GPU 0000{address.upper()}
     Product Name : NVIDIA H100 80GB HBM3
     Persistence Mode : Enabled
     Serial Number : 165{noise.randrange(10**10):010}
-    GPU UUID : GPU-{noise.getrandbits(32):08x}-0000-4000-8000-{noise.getrandbits(48):012x}
+    GPU UUID : {uuid}
     VBIOS Version : 96.00.99.00.01
     PCI
         Bus Id : 0000{address.upper()}
@@ -226,7 +230,10 @@ def items(name: str) -> Items:
     found = {"date": "1767225600"}
     _host(found, name, noise)
     _bus(found, noise)
-    found["nvidia-smi -q"] = _smi(noise)
+    uuids = [f"GPU-{_uuid(noise)}" for _ in GPUS]
+    found["nvidia-smi -q"] = _smi(uuids, noise)
+    links = "".join(f"\n\t Link {link}: 26.562 GB/s" for link in range(18))
+    found["nvidia-smi nvlink -s"] = "\n".join(f"GPU {gpu}: NVIDIA H100 80GB HBM3 (UUID: {uuid}){links}" for gpu, uuid in enumerate(uuids))
     return found
 
 

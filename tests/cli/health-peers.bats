@@ -52,7 +52,7 @@ EOF
 2+1|fail|net/ens1f1/mtu=1500|MTU of ens1f1 (0000:07:00.1): 1500, where 2 other nodes have 9000
 2+1|fail|~32.0 GT/s~16.0 GT/s|PCIe path of 0000:13:00.0: 16 GT/s x16, where 2 other nodes have 32 GT/s x16
 2+1|fail|pci/13:00.0/numa_node=1|3 GPUs on node 0, 5 GPUs on node 1
-2+1|fail|pci/14:00.0/@=/pci0000:28/0000:28:01.0/0000:29:00.0/0000:2a:1f.0/0000:14:00.0|1 with 1 GPU and 2 NICs
+2+1|fail|pci/14:00.0/@=../../../devices/pci0000:28/0000:28:01.0/0000:29:00.0/0000:2a:1f.0/0000:14:00.0|1 with 1 GPU and 2 NICs
 EOF
     each_fleet "~Open Kernel~Kernel" <<<"2+1|fail|-nvidia_peermem|GPUDirect RDMA: off, where 2 other nodes have on"
 }
@@ -62,7 +62,7 @@ EOF
 3+1|fail|~28.41.1000~28.39.1002|: 28.39.1002, where 3 other nodes have 28.41.1000
 3+1|warn|~28.41.1000~28.100.1|: 28.100.1, where 3 other nodes have 28.41.1000
 3+2|warn|~28.41.1000~28.39.1002|NIC firmware
-3+1|fail|~96.00.99~96.00.8D|VBIOS of 0000:13:00.0: 96.00.8D.00.01, where 3 other nodes have 96.00.99.00.01
+3+1|fail|~96.00.99~96.00.8D|0000:13:00.0: 96.00.8D.00.01, where 3 other nodes have 96.00.99.00.01
 3+1|fail|~580.105.08~580.95.05|GPU driver: 580.95.05, where 3 other nodes have 580.105.08
 3+1|fail|/sys/class/dmi/id/bios_version=2.3.9|BIOS: 2.3.9, where 3 other nodes have 2.4.1
 3+1|warn|~6.8.0-60~6.8.0-59|kernel: 6.8.0-59-generic, where 3 other nodes have 6.8.0-60-generic

@@ -11,11 +11,11 @@ static const CounterRule counters[] = {
     { 0 },
 };
 
-/* A machine that is on Wi-Fi has its cable pulled as a matter of course. */
+/* A machine with Wi-Fi has its cable pulled as a matter of course. */
 static bool has_wifi(const Inspection *inspection)
 {
     EACH(const Interface, interface, inspection->interfaces)
-        if (interface->carrier && folder_text(interface->files, "phy80211@"))
+        if (folder_text(interface->files, "phy80211@"))
             return true;
     return false;
 }

@@ -39,8 +39,8 @@ static Interface *read_interface(const Snapshot *snapshot, const Folder *files)
                  !folder_text(files, "phy80211@") && !folder_text(files, "device/physfn@") &&
                  !folder_text(files, "bonding/slaves"),
         .enabled = enabled,
-        .carrier = carrier == 1 || (isnan(carrier) && text_is(state, "up")),
-        .no_carrier = carrier == 0 || (isnan(carrier) && (text_is(state, "down") || !enabled)),
+        .carrier = enabled && (carrier == 1 || (isnan(carrier) && text_is(state, "up"))),
+        .no_carrier = !enabled || carrier == 0 || (isnan(carrier) && text_is(state, "down")),
         .speed = megabits > 0 && megabits < G_MAXINT32 ? megabits / 1000 : NAN,
     };
     return interface;

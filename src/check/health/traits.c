@@ -10,6 +10,7 @@
 /* One DIMM of 48 is 2% of the memory, and kernels differ by up to a GiB in what they keep back. */
 #define MEMORY_SLACK 0.015
 #define LEAST_MEMORY_SLACK 0x1p30
+#define WHOLE_SERVER 8 /* GPUs */
 #define FIND_PART "look for it in the kernel log and the BMC's, and reseat or replace it"
 #define CHECK_SLOTS "compare its cards' slots and its BIOS settings with those of its peers"
 
@@ -156,7 +157,7 @@ static void add_placement(const TraitList *list)
     g_autofree char *by_node = tally_texts(numa), *by_root = tally_texts(roots);
     g_autofree char *ports = g_strconcat("root ports: ", by_root, NULL);
     /* A cloud gives a small instance whichever cards are free. */
-    if (all < 2)
+    if (all < 2 || (list->inspection->virtual && cards[PCI_GPU] < WHOLE_SERVER))
         return;
     if (numa->len == all)
         add(list, (Trait){ &numa_placement, of, .text = by_node });

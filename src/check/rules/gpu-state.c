@@ -256,7 +256,7 @@ static char *width_unknown(const GpuInContext *subject)
 {
     const double *v = subject->values;
     return SAY_IF(isnan(v[GPU_PCIE_WIDTH] + v[GPU_PCIE_WIDTH_MAX]) &&
-                      !subject->driver->vendor->true_link_width,
+                      !subject->driver->vendor->health_files,
                   "the link's width is not reported");
 }
 

@@ -49,6 +49,7 @@ static const Reading readings[] = {
     { "temperature/", "gpu_temp_tlimit gpu_t.limit_temp gpu_current_t.limit_temp", GPU_TEMPERATURE_MARGIN, AS_NUMBER, 1 },
     { "temperature/", "memory_temp memory_current_temp", GPU_MEMORY_TEMPERATURE, AS_NUMBER, 1 },
     { "temperature/", "gpu_temp_max_mem_threshold memory_max_operating_temp", GPU_MEMORY_TEMPERATURE_LIMIT, AS_NUMBER, 1 },
+    { "", "persistence_mode", GPU_PERSISTENCE, AS_NUMBER, 1 },
     { "", "fan_speed", GPU_FAN, AS_NUMBER, 0.01 },
     { "", "performance_state", GPU_PERFORMANCE_STATE, AS_NUMBER, 1 },
     { "clocks/", "graphics_clock graphics", GPU_CLOCK, AS_NUMBER, 1 },
