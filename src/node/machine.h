@@ -36,7 +36,7 @@ struct MachineDetails {
     double load; /* processes that compete with us */
     const char *governor;
     double cpus_online, cpus_allowed, cpu_quota, memory_limit;
-    const char *directory; /* whose disk was measured */
+    const char *directory;                                            /* whose disk was measured */
     double open_files, address_space, cpu_time, processes, file_size; /* infinity for none */
     OpenclDetails opencl;
 };

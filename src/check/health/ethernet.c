@@ -38,7 +38,8 @@ static void judge_bond(const Inspection *inspection, const Interface *bond, cons
     for (char **name = earlier; *name; name++)
         if (**name && !g_strv_contains((const char *const *)members, *name))
             inspection_note(inspection, LAYER_NETWORK, HEALTH_FAIL, "look for its driver in the kernel log",
-                            "%s has lost a member: %s has left it since the earlier snapshot", bond->name, *name);
+                            "%s has lost a member: %s has left it since the earlier snapshot", bond->name,
+                            *name);
 }
 
 static bool is_bonded(const Inspection *inspection, const Interface *port)
@@ -53,8 +54,9 @@ static void judge_dark_port(const Inspection *inspection, const Interface *port,
                 folder_number(port->files, "statistics/rx_packets") > 0;
     if (!is_bonded(inspection, port) && (just_now || (used && port->enabled)))
         inspection_note(inspection, LAYER_NETWORK, has_wifi(inspection) ? HEALTH_WARN : HEALTH_FAIL,
-                        "if it is not needed, set it down; otherwise " CHECK_CABLE, "%s has lost its carrier%s",
-                        port->label, just_now ? " since the earlier snapshot" : "");
+                        "if it is not needed, set it down; otherwise " CHECK_CABLE,
+                        "%s has lost its carrier%s", port->label,
+                        just_now ? " since the earlier snapshot" : "");
 }
 
 /* Like ports may serve different networks, so only those of one bond must agree. */
@@ -65,7 +67,8 @@ static void judge_beside_like(const Inspection *inspection, const Interface *por
     guint same_mtu = 0, different_mtu = 0;
     bool partner = false;
     EACH(const Interface, other, inspection->interfaces) {
-        if (other == port || !other->wired || !other->carrier || !port->model || !text_is(other->model, port->model))
+        if (other == port || !other->wired || !other->carrier || !port->model ||
+            !text_is(other->model, port->model))
             continue;
         if (other->speed > port->speed && !partner) {
             faster = other;
@@ -80,8 +83,9 @@ static void judge_beside_like(const Inspection *inspection, const Interface *por
     }
     if (faster)
         inspection_note(inspection, LAYER_NETWORK, partner ? HEALTH_FAIL : HEALTH_WARN,
-                        "unless its network is that slow, " CHECK_CABLE, "%s runs at %g Gb/s, where %s, %s, runs at %g",
-                        port->label, port->speed, faster->name, partner ? "in the same bond" : "which is like it", faster->speed);
+                        "unless its network is that slow, " CHECK_CABLE,
+                        "%s runs at %g Gb/s, where %s, %s, runs at %g", port->label, port->speed,
+                        faster->name, partner ? "in the same bond" : "which is like it", faster->speed);
     if (same_mtu == 0 && different_mtu >= 2)
         inspection_note(inspection, LAYER_NETWORK, HEALTH_WARN, SET_MTU,
                         "%s has an MTU of %.0f, where %s, which is like it, has %.0f", port->label, mtu,
@@ -92,16 +96,19 @@ static void judge_lit_port(const Inspection *inspection, const Interface *port, 
 {
     /* An emulated NIC may say anything. */
     if (text_is(folder_text(port->files, "duplex"), "half") && !inspection->virtual)
-        inspection_note(inspection, LAYER_NETWORK, HEALTH_FAIL, "turn autonegotiation on at both ends, or replace the cable",
+        inspection_note(inspection, LAYER_NETWORK, HEALTH_FAIL,
+                        "turn autonegotiation on at both ends, or replace the cable",
                         "%s runs at half duplex", port->label);
     if (before && port->speed < before->speed)
         inspection_note(inspection, LAYER_NETWORK, HEALTH_FAIL, CHECK_CABLE, "%s fell from %g to %g Gb/s",
                         port->label, before->speed, port->speed);
     else if (port->speed < 1 && !inspection->virtual)
-        inspection_note(inspection, LAYER_NETWORK, HEALTH_WARN, "unless its network is that slow, " CHECK_CABLE,
-                        "%s runs at only %g Mb/s", port->label, 1000 * port->speed);
+        inspection_note(inspection, LAYER_NETWORK, HEALTH_WARN,
+                        "unless its network is that slow, " CHECK_CABLE, "%s runs at only %g Mb/s",
+                        port->label, 1000 * port->speed);
     judge_beside_like(inspection, port);
-    counters_judge(inspection, LAYER_NETWORK, counters, port->label, port->files, before ? before->files : NULL);
+    counters_judge(inspection, LAYER_NETWORK, counters, port->label, port->files,
+                   before ? before->files : NULL);
 }
 
 void health_judge_ethernet(const Inspection *inspection)
@@ -119,5 +126,6 @@ void health_judge_ethernet(const Inspection *inspection)
             judge_dark_port(inspection, interface, before);
     }
     if (lit && !inspection_found(inspection, earlier, HEALTH_FAIL))
-        inspection_note(inspection, LAYER_NETWORK, HEALTH_PASS, NULL, "%u Ethernet port%s up", lit, lit == 1 ? " is" : "s are");
+        inspection_note(inspection, LAYER_NETWORK, HEALTH_PASS, NULL, "%u Ethernet port%s up", lit,
+                        lit == 1 ? " is" : "s are");
 }

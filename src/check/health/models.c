@@ -20,8 +20,10 @@ static bool differ(const char *one, const char *other)
 static bool is_variant(const MachineModel *few, const MachineModel *many)
 {
     const MachineTraits *own = few->usual, *usual = many->usual;
-    bool other_cpu = differ(own->cpu_model, usual->cpu_model), other_gpu = differ(own->gpu_model, usual->gpu_model),
-         cpus_differ = islessgreater(own->cpus, usual->cpus), gpus_differ = islessgreater(own->gpus, usual->gpus);
+    bool other_cpu = differ(own->cpu_model, usual->cpu_model),
+         other_gpu = differ(own->gpu_model, usual->gpu_model),
+         cpus_differ = islessgreater(own->cpus, usual->cpus),
+         gpus_differ = islessgreater(own->gpus, usual->gpus);
     bool one_side = !(other_cpu || cpus_differ) || !(other_gpu || gpus_differ);
     /* A cloud has one product name for all its sizes. A real socket takes its GPUs with it. */
     if (differ(own->product, usual->product) || (own->virtual && (cpus_differ || !one_side)))
@@ -60,8 +62,8 @@ static GPtrArray *builds_of(const GPtrArray *nodes, Pool *pool)
         const MachineTraits *traits = node->machine ? node->machine->traits : NULL;
         if (!traits)
             continue;
-        char *key = pool_printf(pool, "%s\n%s\n%s\n%g %g", traits->product, traits->cpu_model, traits->gpu_model,
-                                traits->cpus, traits->gpus);
+        char *key = pool_printf(pool, "%s\n%s\n%s\n%g %g", traits->product, traits->cpu_model,
+                                traits->gpu_model, traits->cpus, traits->gpus);
         Build *build = g_hash_table_lookup(by_key, key);
         if (!build) {
             build = pool_alloc(pool, sizeof *build);
@@ -88,7 +90,8 @@ GPtrArray *models_of(const GPtrArray *nodes, Pool *pool)
     EACH(Build, build, builds)
         for (guint i = 0; i < MIN(builds->len, MOST_CANDIDATES) && !build->judged_as; i++) {
             Build *other = builds->pdata[i];
-            if (root_of(other) != build && count_unknown(other->model.usual) <= count_unknown(build->model.usual) &&
+            if (root_of(other) != build &&
+                count_unknown(other->model.usual) <= count_unknown(build->model.usual) &&
                 is_variant(&build->model, &other->model))
                 build->judged_as = other;
         }

@@ -1,5 +1,5 @@
-/* Sorts nodes into the models that they were delivered as. A node that has lost a socket or a GPU, or that has
- * the wrong CPU, stays with its like. fleet/delivery.c reasons in the same way about a run's nodes. */
+/* Sorts nodes into the models that they were delivered as. A node that has lost a socket or a GPU, or that
+ * has the wrong CPU, stays with its like. fleet/delivery.c reasons in the same way about a run's nodes. */
 #pragma once
 
 #include "check/health/traits.h"

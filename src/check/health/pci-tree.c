@@ -63,8 +63,9 @@ static PciDevice *read_device(Pool *pool, const Folder *files, GHashTable *rdma)
     return device;
 }
 
-/* A path reads pciDOMAIN:BUS/ROOT_PORT/UPSTREAM_PORT/DOWNSTREAM_PORT/CARD, with a pair for each switch. Behind
- * Intel's VMD it starts again. A parent's path is shorter than its child's, so there can be no cycle. */
+/* A path reads pciDOMAIN:BUS/ROOT_PORT/UPSTREAM_PORT/DOWNSTREAM_PORT/CARD, with a pair for each switch.
+ * Behind Intel's VMD it starts again. A parent's path is shorter than its child's, so there can be no cycle.
+ */
 static void find_parent(PciDevice *device, GHashTable *by_address)
 {
     const char *path = folder_text(device->files, "@") ?: "", *above = NULL, *own = NULL;

@@ -41,7 +41,8 @@ GPtrArray *pci_tree_read(const Snapshot *snapshot, bool virtual);
 const char *pci_kind_name(PciKind kind);
 const char *pci_id(Pool *pool, const char *vendor, const char *device); /* from sysfs's 0x10de and 0x2330 */
 
-/* Whether DEVICE's link is a real one. An AMD card has bridges of its own, and only the link above them is. */
+/* Whether DEVICE's link is a real one. An AMD card has bridges of its own, and only the link above them is.
+ */
 bool pci_has_link(const PciDevice *device);
 
 /* The lesser speed and the lesser width, of those that are known. */

@@ -7,15 +7,16 @@
 #include <math.h>
 
 enum {
-    IDLE_SPEED = 5,   /* GT/s; a GPU with no work may slow its link to this or less */
+    IDLE_SPEED = 5,    /* GT/s; a GPU with no work may slow its link to this or less */
     WORKING_STATE = 2, /* the lowest of NVIDIA's performance states in which it keeps its link fast */
-    ALL_ONES = 63,    /* the width that a device which does not answer seems to have */
+    ALL_ONES = 63,     /* the width that a device which does not answer seems to have */
     FEW_ERRORS = 80,
     MANY_ERRORS = 1000,
     ACS_DIVERTS = 0x1 | 0x4 | 0x8, /* source validation, and the redirection of requests and completions */
 };
 #define ERRORS_PER_MINUTE 0.06 /* for each GT/s of each lane */
-#define RESEAT "reseat the card and any riser or cable on that link, and check the slot's settings in the BIOS"
+#define RESEAT                                                                                               \
+    "reseat the card and any riser or cable on that link, and check the slot's settings in the BIOS"
 
 /* The cards that are built for a narrower link than they report: the T4 and L40S, and those of Grace systems,
  * which reach their CPU by another way. */
@@ -60,8 +61,8 @@ static const char *label(const Inspection *inspection, const PciDevice *device)
 {
     const PciDevice *card = device->card;
     if (!card || card == device)
-        return pool_printf(inspection->now->pool, "%s %s", device->bridge ? "bridge" : pci_kind_name(device->kind),
-                           device->address);
+        return pool_printf(inspection->now->pool, "%s %s",
+                           device->bridge ? "bridge" : pci_kind_name(device->kind), device->address);
     return pool_printf(inspection->now->pool, "bridge %s, above %s %s", device->address,
                        pci_kind_name(card->kind), card->address);
 }
@@ -108,18 +109,21 @@ static bool judge_link(const Inspection *inspection, const PciDevice *device)
     if (!slow && !narrow)
         return false;
     bool idle = slow && may_be_idle(inspection, device, now);
-    bool odd = its_like_do_better(inspection, card, (PciLink){ slow && !idle ? now.speed : NAN, narrow ? now.width : NAN });
+    bool odd = its_like_do_better(inspection, card,
+                                  (PciLink){ slow && !idle ? now.speed : NAN, narrow ? now.width : NAN });
     narrow &= !(idle && is_for_a_screen(card)) && (odd || !is_narrow_by_design(card, now.width));
     if (idle && !narrow) {
         if (!its_like_do_better(inspection, card, (PciLink){ now.speed, NAN }))
             return true;
-        inspection_note(inspection, LAYER_PCIE, HEALTH_WARN, "check it again under load; if it stays slow, " RESEAT,
+        inspection_note(inspection, LAYER_PCIE, HEALTH_WARN,
+                        "check it again under load; if it stays slow, " RESEAT,
                         "%s: the link runs at %s, where its like are faster; it may only be idle",
                         label(inspection, device), pci_link_name(now).text);
     } else if (port && (slow || narrow)) {
-        inspection_note(inspection, LAYER_PCIE, carries_jobs(device) || odd ? HEALTH_FAIL : HEALTH_WARN, RESEAT,
-                        "%s: the link to %s runs at %s, though both ends can do %s", label(inspection, device),
-                        port->address, pci_link_name(now).text, pci_link_name(most).text);
+        inspection_note(inspection, LAYER_PCIE, carries_jobs(device) || odd ? HEALTH_FAIL : HEALTH_WARN,
+                        RESEAT, "%s: the link to %s runs at %s, though both ends can do %s",
+                        label(inspection, device), port->address, pci_link_name(now).text,
+                        pci_link_name(most).text);
     } else if (narrow || (slow && (odd || !inspection->virtual))) {
         inspection_note(inspection, LAYER_PCIE, odd && carries_jobs(device) ? HEALTH_FAIL : HEALTH_WARN,
                         "unless the slot allows no more, " RESEAT, "%s: the link runs at %s of %s%s",
@@ -159,7 +163,8 @@ static double error_total(const PciDevice *device, const char *file)
     return blank ? snapshot_leading_number(blank + 1) : NAN;
 }
 
-static void judge_corrected_errors(const Inspection *inspection, const PciDevice *device, const PciDevice *before)
+static void judge_corrected_errors(const Inspection *inspection, const PciDevice *device,
+                                   const PciDevice *before)
 {
     double total = error_total(device, "aer_dev_correctable");
     if (!(total > FEW_ERRORS))
@@ -191,9 +196,10 @@ static void judge_errors(const Inspection *inspection, const PciDevice *device, 
                         "%s: %.0f uncorrected PCIe error%s since the earlier snapshot",
                         label(inspection, device), newly_lost, plural(newly_lost));
     else if (lost > 0) /* probing a healthy device can cause a few */
-        inspection_note(inspection, LAYER_PCIE, lost > FEW_ERRORS && carries_jobs(device) ? HEALTH_FAIL : HEALTH_WARN,
-                        "if they rise under load, " RESEAT, "%s: %.0f uncorrected PCIe error%s since the boot",
-                        label(inspection, device), lost, plural(lost));
+        inspection_note(
+            inspection, LAYER_PCIE, lost > FEW_ERRORS && carries_jobs(device) ? HEALTH_FAIL : HEALTH_WARN,
+            "if they rise under load, " RESEAT, "%s: %.0f uncorrected PCIe error%s since the boot",
+            label(inspection, device), lost, plural(lost));
     judge_corrected_errors(inspection, device, before);
 }
 
@@ -223,8 +229,10 @@ static void judge_acs(const Inspection *inspection)
         if (!control || !(g_ascii_strtoull(control, NULL, 16) & ACS_DIVERTS))
             continue;
         const PciDevice *above = device->parent;
-        Health own = count_peers(device) && above && above->cards[PCI_GPU] && count_peers(above) > count_peers(device)
-                         ? HEALTH_FAIL : HEALTH_WARN;
+        Health own =
+            count_peers(device) && above && above->cards[PCI_GPU] && count_peers(above) > count_peers(device)
+                ? HEALTH_FAIL
+                : HEALTH_WARN;
         diverting++;
         worst = own > health ? device : worst;
         health = MAX(health, own);
@@ -249,8 +257,8 @@ static void judge_lone_port(const Inspection *inspection, const PciDevice *port)
     if (!port->faces_cpu && !port->children && !inspection->now->whole && port->now.speed > IDLE_SPEED &&
         (port->now.speed < port->most.speed || port->now.width < port->most.width))
         inspection_note(inspection, LAYER_PCIE, HEALTH_UNKNOWN, NULL,
-                        "bridge %s runs at %s of %s, and the other end of its link is not shown", port->address,
-                        pci_link_name(port->now).text, pci_link_name(port->most).text);
+                        "bridge %s runs at %s of %s, and the other end of its link is not shown",
+                        port->address, pci_link_name(port->now).text, pci_link_name(port->most).text);
 }
 
 static void judge_changes(const Inspection *inspection)
@@ -283,12 +291,14 @@ static void sum_up(const Inspection *inspection)
                 least = pci_link_least(least, card->path);
             }
         if (count)
-            g_string_append_printf(cards, "%s%u %s%s", cards->len ? ", " : "", count, pci_kind_name(kind), plural(count));
+            g_string_append_printf(cards, "%s%u %s%s", cards->len ? ", " : "", count, pci_kind_name(kind),
+                                   plural(count));
         if (count && kind == PCI_GPU)
             g_string_append_printf(cards, " (%s)", pci_link_name(least).text);
     }
     if (cards->len)
-        inspection_note(inspection, LAYER_PCIE, HEALTH_PASS, NULL, "no link is degraded on the way to %s", cards->str);
+        inspection_note(inspection, LAYER_PCIE, HEALTH_PASS, NULL, "no link is degraded on the way to %s",
+                        cards->str);
 }
 
 void health_judge_pcie(const Inspection *inspection)
@@ -296,8 +306,10 @@ void health_judge_pcie(const Inspection *inspection)
     guint earlier = inspection->node->findings->len;
     bool idle = false, hidden = false;
     EACH(const PciDevice, device, inspection->pci) {
-        if (device->card && folder_number(device->files, "current_link_width") == ALL_ONES && !is_asleep(device))
-            inspection_note(inspection, LAYER_PCIE, HEALTH_FAIL, "power the node off and on; if it recurs, " RESEAT,
+        if (device->card && folder_number(device->files, "current_link_width") == ALL_ONES &&
+            !is_asleep(device))
+            inspection_note(inspection, LAYER_PCIE, HEALTH_FAIL,
+                            "power the node off and on; if it recurs, " RESEAT,
                             "%s is listed, but does not answer on the bus", label(inspection, device));
         else if (stands_for_link(device))
             idle |= judge_link(inspection, device);
@@ -309,9 +321,11 @@ void health_judge_pcie(const Inspection *inspection)
     if (!inspection_found(inspection, earlier, HEALTH_WARN))
         sum_up(inspection);
     if (idle)
-        inspection_note(inspection, LAYER_PCIE, HEALTH_UNKNOWN, NULL, "the speed of an idle GPU's link, which drops to save power");
+        inspection_note(inspection, LAYER_PCIE, HEALTH_UNKNOWN, NULL,
+                        "the speed of an idle GPU's link, which drops to save power");
     if (hidden)
-        inspection_note(inspection, LAYER_PCIE, HEALTH_UNKNOWN, NULL, "the link of a GPU or an RDMA NIC is not shown");
+        inspection_note(inspection, LAYER_PCIE, HEALTH_UNKNOWN, NULL,
+                        "the link of a GPU or an RDMA NIC is not shown");
     judge_changes(inspection);
     judge_acs(inspection);
 }

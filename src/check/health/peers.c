@@ -46,7 +46,8 @@ static char *name_missing(const GPtrArray *own, const GPtrArray *usual)
 static Figure others_have(guint count)
 {
     Figure words;
-    g_snprintf(words.text, sizeof words.text, count == 1 ? "%u other node has" : "%u other nodes have", count);
+    g_snprintf(words.text, sizeof words.text, count == 1 ? "%u other node has" : "%u other nodes have",
+               count);
     return words;
 }
 
@@ -58,8 +59,11 @@ static void report(const Camp *camp, const Camp *usual, Health health, Pool *poo
         const char *about = own->part ?: own->of;
         g_autofree char *missing = name_missing(own->names, theirs->names);
         note(each->node, pool, excused ? HEALTH_WARN : health, own->rule->hint, "%s%s%s: %s, where %s %s%s",
-             own->rule->title, own->part ? " of " : *about ? " for " : "", about, own->text,
-             others_have(usual->count).text, theirs->text, missing);
+             own->rule->title,
+             own->part ? " of "
+             : *about  ? " for "
+                       : "",
+             about, own->text, others_have(usual->count).text, theirs->text, missing);
     }
 }
 
@@ -131,9 +135,10 @@ static Health weigh_difference(const Camp *camp, const Camp *usual)
     const Trait *own = camp->first->trait;
     OddIf odd_if = own->rule->odd_if;
     bool rare = nodes_are_outnumbered(camp->count, usual->count);
-    bool fault = (odd_if == ODD_IF_RARE && rare) ||
-                 (odd_if == ODD_IF_MINORITY && usual->count >= 2 * (guint64)camp->count) ||
-                 (odd_if == ODD_IF_OLDER && rare && trait_version_compare(own->text, usual->first->trait->text) < 0);
+    bool fault =
+        (odd_if == ODD_IF_RARE && rare) ||
+        (odd_if == ODD_IF_MINORITY && usual->count >= 2 * (guint64)camp->count) ||
+        (odd_if == ODD_IF_OLDER && rare && trait_version_compare(own->text, usual->first->trait->text) < 0);
     return fault ? HEALTH_FAIL : HEALTH_WARN;
 }
 
@@ -170,7 +175,8 @@ static void compare_trait(GArray *holdings, const GPtrArray *nodes, Pool *pool)
     if (example->rule->absent_is_none)
         add_those_with_none(holdings, nodes, &none);
     g_autoptr(GArray) camps = camps_of(holdings);
-    (is_amount(example->rule) ? compare_amounts : compare_values)((const Camp *)(const void *)camps->data, camps->len, pool);
+    (is_amount(example->rule) ? compare_amounts : compare_values)((const Camp *)(const void *)camps->data,
+                                                                  camps->len, pool);
 }
 
 static guint hash_trait(const void *data)
@@ -216,14 +222,16 @@ static void compare_build(Node *node, const MachineModel *model, Pool *pool)
              own->cpu_model, others.text, usual->cpu_model);
     else if (islessgreater(own->cpus, usual->cpus))
         note(node, pool, own->cpus < usual->cpus ? HEALTH_FAIL : HEALTH_WARN,
-             "compare its sockets, cores and SMT with its peers' in 'lscpu' and the BIOS", "CPUs: %.0f, where %s %.0f",
-             own->cpus, others.text, usual->cpus);
+             "compare its sockets, cores and SMT with its peers' in 'lscpu' and the BIOS",
+             "CPUs: %.0f, where %s %.0f", own->cpus, others.text, usual->cpus);
     if (*own->gpu_model && *usual->gpu_model && !text_is(own->gpu_model, usual->gpu_model))
-        note(node, pool, HEALTH_FAIL, order, "GPU model: %s, where %s %s", own->gpu_model, others.text, usual->gpu_model);
+        note(node, pool, HEALTH_FAIL, order, "GPU model: %s, where %s %s", own->gpu_model, others.text,
+             usual->gpu_model);
     g_autofree char *missing = name_missing(own->gpu_addresses, usual->gpu_addresses);
     if (islessgreater(own->gpus, usual->gpus))
         note(node, pool, own->gpus < usual->gpus ? HEALTH_FAIL : HEALTH_WARN,
-             own->gpus < usual->gpus ? "power the node off and on; if the GPU stays away, have it replaced" : order,
+             own->gpus < usual->gpus ? "power the node off and on; if the GPU stays away, have it replaced"
+                                     : order,
              "GPUs on the bus: %.0f, where %s %.0f%s", own->gpus, others.text, usual->gpus, missing);
 }
 
@@ -250,6 +258,7 @@ void health_compare(const GPtrArray *nodes, Pool *pool)
         compare_traits(model->nodes, pool);
         EACH(Node, node, model->nodes)
             if (!stands_out(node))
-                note(node, pool, HEALTH_PASS, NULL, "it lacks nothing that the other nodes of its model have");
+                note(node, pool, HEALTH_PASS, NULL,
+                     "it lacks nothing that the other nodes of its model have");
     }
 }

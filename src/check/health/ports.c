@@ -112,7 +112,8 @@ GPtrArray *rdma_ports_read(const Snapshot *snapshot, const GPtrArray *interfaces
         const GPtrArray *all = folders_in(snapshot, RDMA_DEVICES "/%s/ports", device->name);
         EACH(const Folder, files, all) {
             RdmaPort *port = read_port(snapshot, device, files);
-            const Interface *interface = port->interface = find_interface(snapshot, interfaces, port, all->len);
+            const Interface *interface = port->interface =
+                find_interface(snapshot, interfaces, port, all->len);
             /* EFA always calls itself active. It works with its interface set down, which has no carrier. */
             bool cut = port->efa && interface && interface->enabled &&
                        (interface->no_carrier || text_is(folder_text(interface->files, "operstate"), "down"));

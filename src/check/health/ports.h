@@ -13,13 +13,13 @@
 typedef struct {
     const Folder *files;
     const char *name;
-    const char *label;  /* with its PCI address */
-    const char *model;  /* of its card, or NULL */
-    const char *master; /* the bond or bridge that it is part of, or NULL */
-    bool wired;         /* an Ethernet port: not Wi-Fi, USB, a bond or a virtual function */
-    bool enabled;       /* it has not been set down */
+    const char *label;        /* with its PCI address */
+    const char *model;        /* of its card, or NULL */
+    const char *master;       /* the bond or bridge that it is part of, or NULL */
+    bool wired;               /* an Ethernet port: not Wi-Fi, USB, a bond or a virtual function */
+    bool enabled;             /* it has not been set down */
     bool carrier, no_carrier; /* neither if that is unknown */
-    double speed;       /* in Gb/s, or NaN */
+    double speed;             /* in Gb/s, or NaN */
 } Interface;
 
 /* The numbers in a port's files `state` and `phys_state`. */
@@ -28,10 +28,10 @@ enum { PHYSICAL_POLLING = 2, PHYSICAL_DISABLED, PHYSICAL_TRAINING, PHYSICAL_UP, 
 
 typedef struct {
     const Folder *device, *files;
-    const Interface *interface; /* may be NULL */
-    const char *name;           /* "mlx5_0/1" */
-    const char *label;          /* "mlx5_0 port 1 (0000:1a:00.0)" */
-    const char *model;          /* ports that are alike have the same: their card's and their link layer */
+    const Interface *interface;   /* may be NULL */
+    const char *name;             /* "mlx5_0/1" */
+    const char *label;            /* "mlx5_0 port 1 (0000:1a:00.0)" */
+    const char *model;            /* ports that are alike have the same: their card's and their link layer */
     double state, physical, rate; /* NaN if unknown; the rate is in Gb/s */
     bool active, infiniband, efa, virtual_function;
     bool software; /* as Soft-RoCE is */

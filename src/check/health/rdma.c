@@ -16,7 +16,8 @@ static const CounterRule port_counters[] = {
     { "hw_counters/link_downed", HEALTH_FAIL, 0, 5, 0, "the link flaps", CHECK_CABLE },
     { "counters/symbol_error", HEALTH_FAIL, 120, 1000, 65535, "bits arrive damaged", CHECK_CABLE },
     { "counters/link_error_recovery", HEALTH_FAIL, 5 * 60, 100, 255, "the link retrains", CHECK_CABLE },
-    { "counters/port_rcv_errors", HEALTH_FAIL, 10 * 3600, 1000, 65535, "packets arrive damaged", CHECK_CABLE },
+    { "counters/port_rcv_errors", HEALTH_FAIL, 10 * 3600, 1000, 65535, "packets arrive damaged",
+      CHECK_CABLE },
     { "counters/local_link_integrity_errors", HEALTH_FAIL, 0, 1, 15, "the link is unsound", CHECK_CABLE },
     { "counters/excessive_buffer_overrun_errors", HEALTH_FAIL, 0, 1, 15, "its buffers overrun", CHECK_CABLE },
     { "hw_counters/rnr_nak_retry_err", HEALTH_FAIL, 0, 0, 0, "connections ran out of retries",
@@ -78,7 +79,8 @@ static const char *sign_of_use(const RdmaPort *port, const RdmaPort *before)
         return "it was active in the earlier snapshot";
     if (port->efa)
         return "an EFA device needs no cable";
-    if (folder_number(files, "counters/link_downed") > 0 || folder_number(files, "hw_counters/link_downed") > 0)
+    if (folder_number(files, "counters/link_downed") > 0 ||
+        folder_number(files, "hw_counters/link_downed") > 0)
         return "link_downed shows that it has been up";
     if (folder_number(files, "counters/port_rcv_packets") > 0 ||
         folder_number(files, "counters/port_xmit_packets") > 0 ||
@@ -88,7 +90,8 @@ static const char *sign_of_use(const RdmaPort *port, const RdmaPort *before)
         return "a subnet manager has reached it before";
     if (folder_number(interface, "carrier_up_count") > 0)
         return "its interface has had a carrier";
-    if (port->state >= PORT_INIT || port->physical == PHYSICAL_TRAINING || port->physical == PHYSICAL_RECOVERING)
+    if (port->state >= PORT_INIT || port->physical == PHYSICAL_TRAINING ||
+        port->physical == PHYSICAL_RECOVERING)
         return "it has a cable";
     return NULL;
 }
@@ -108,7 +111,8 @@ static void judge_idle_port(const Inspection *inspection, const GPtrArray *ports
 {
     if (isnan(port->state)) {
         SnapshotItem item = folder_item(port->files, "state");
-        inspection_note(inspection, LAYER_RDMA, item.state == ITEM_DENIED ? HEALTH_UNKNOWN : HEALTH_UNVERIFIED,
+        inspection_note(inspection, LAYER_RDMA,
+                        item.state == ITEM_DENIED ? HEALTH_UNKNOWN : HEALTH_UNVERIFIED,
                         "look for its driver in the kernel log", "the state of %s cannot be read%s%s",
                         port->label, *item.text ? ": " : "", item.text);
         return;
@@ -118,12 +122,14 @@ static void judge_idle_port(const Inspection *inspection, const GPtrArray *ports
     bool set_down = port->interface && !port->interface->enabled && !port->infiniband;
     guint like = count_like(ports, port, false), up = count_like(ports, port, true);
     if ((port->state == PORT_INIT || port->state == PORT_ARMED) && port->physical == PHYSICAL_UP) {
-        inspection_note(inspection, LAYER_RDMA, HEALTH_FAIL,
-                        "start a subnet manager on that fabric, such as opensm, or see why it ignores the port",
-                        "%s has a link, but no subnet manager has made it active (%s)", port->label, state);
+        inspection_note(
+            inspection, LAYER_RDMA, HEALTH_FAIL,
+            "start a subnet manager on that fabric, such as opensm, or see why it ignores the port",
+            "%s has a link, but no subnet manager has made it active (%s)", port->label, state);
     } else if (sign) {
         /* Booting can bring every Ethernet port up for a moment, to look for a DHCP server. */
-        bool spare = is_for_management(ports, port) && (set_down || !port->interface) && !(before && before->active);
+        bool spare =
+            is_for_management(ports, port) && (set_down || !port->interface) && !(before && before->active);
         inspection_note(inspection, LAYER_RDMA, spare ? HEALTH_WARN : HEALTH_FAIL,
                         set_down    ? "its interface is set down: bring it up with 'ip link set NAME up'"
                         : port->efa ? "restart the instance, and have it replaced if that does not help"
@@ -166,8 +172,8 @@ static void judge_rate(const Inspection *inspection, const GPtrArray *ports, con
                         port->label, before->rate, port->rate);
     else if (best != port && !port->software && !is_on_another_fabric(ports, port, best))
         inspection_note(inspection, LAYER_RDMA, is_for_management(ports, port) ? HEALTH_WARN : HEALTH_FAIL,
-                        CHECK_CABLE, "%s runs at %g Gb/s, where %s, which is like it, runs at %g", port->label,
-                        port->rate, best->device->name, best->rate);
+                        CHECK_CABLE, "%s runs at %g Gb/s, where %s, which is like it, runs at %g",
+                        port->label, port->rate, best->device->name, best->rate);
     else if (port->infiniband && (strstr(text, "(1X") || strstr(text, "SDR")))
         inspection_note(inspection, LAYER_RDMA, HEALTH_WARN, CHECK_CABLE,
                         "%s runs at %s, which is what a bad link falls back to", port->label, text);
@@ -176,7 +182,8 @@ static void judge_rate(const Inspection *inspection, const GPtrArray *ports, con
 static void judge_counters(const Inspection *inspection, const RdmaPort *port, const RdmaPort *before)
 {
     guint earlier = inspection->node->findings->len;
-    counters_judge(inspection, LAYER_RDMA, port_counters, port->label, port->files, before ? before->files : NULL);
+    counters_judge(inspection, LAYER_RDMA, port_counters, port->label, port->files,
+                   before ? before->files : NULL);
     counters_judge(inspection, LAYER_RDMA, device_counters, port->label, port->device,
                    before ? before->device : NULL);
     if (!inspection_found(inspection, earlier, HEALTH_FAIL) && port->interface && before && before->interface)
@@ -207,10 +214,12 @@ static void judge_undriven_cards(const Inspection *inspection)
             continue;
         bool odd = false;
         EACH(const PciDevice, other, devices)
-            odd |= text_is(other->model, card->model) && !other->passed_through && folder_text(other->files, "driver@");
+            odd |= text_is(other->model, card->model) && !other->passed_through &&
+                   folder_text(other->files, "driver@");
         inspection_note(inspection, LAYER_RDMA, odd ? HEALTH_FAIL : HEALTH_WARN,
                         "load its driver; the kernel log says why one refused a card",
-                        "RDMA NIC %s is bound to no driver%s", card->address, odd ? ", though its like are" : "");
+                        "RDMA NIC %s is bound to no driver%s", card->address,
+                        odd ? ", though its like are" : "");
     }
 }
 
@@ -227,14 +236,17 @@ static void judge_gpudirect(const Inspection *inspection, const GPtrArray *ports
     } findings[] = {
         [GPUDIRECT_UNKNOWN] = { HEALTH_UNKNOWN, "whether GPUDirect RDMA is possible is not shown" },
         [GPUDIRECT_NONE] = { HEALTH_WARN,
-                             "GPUDirect RDMA is off: nvidia_peermem is not loaded, and DMA-BUF needs NVIDIA's "
+                             "GPUDirect RDMA is off: nvidia_peermem is not loaded, and DMA-BUF needs "
+                             "NVIDIA's "
                              "open driver and Linux 5.12",
-                             "run 'modprobe nvidia_peermem', or traffic between GPUs goes through host memory" },
+                             "run 'modprobe nvidia_peermem', or traffic between GPUs goes through host "
+                             "memory" },
         [GPUDIRECT_DMA_BUF] = { HEALTH_PASS, "GPUDirect RDMA can use DMA-BUF" },
         [GPUDIRECT_MODULE] = { HEALTH_PASS, "GPUDirect RDMA has its kernel module" },
     };
     GpuDirect way = gpudirect_read(inspection->now);
-    inspection_note(inspection, LAYER_RDMA, findings[way].health, findings[way].hint, "%s", findings[way].message);
+    inspection_note(inspection, LAYER_RDMA, findings[way].health, findings[way].hint, "%s",
+                    findings[way].message);
 }
 
 /* check/rules/machine.c judges it, since a run's own checks have no snapshot. */
@@ -269,7 +281,8 @@ static void sum_up(const Inspection *inspection, const GPtrArray *ports, guint a
     EACH(const RdmaPort, port, ports)
         infiniband |= port->infiniband;
     if (active == 0 && infiniband)
-        inspection_note(inspection, LAYER_RDMA, HEALTH_WARN, "if it should be on a fabric, look at its cables",
+        inspection_note(inspection, LAYER_RDMA, HEALTH_WARN,
+                        "if it should be on a fabric, look at its cables",
                         "no port is active, and none shows a sign of ever having been up");
     else
         inspection_note(inspection, LAYER_RDMA, HEALTH_PASS, NULL, "%u of %u port%s %s active%s", active,
@@ -293,7 +306,8 @@ void health_judge_rdma(const Inspection *inspection)
         inspection_note(inspection, LAYER_RDMA, HEALTH_UNKNOWN, NULL, RDMA_DEVICES " cannot be read");
         return;
     }
-    const GPtrArray *ports = ports_to_judge(inspection), *earlier_ports = rdma_ports_read(inspection->before, interfaces_read(inspection->before));
+    const GPtrArray *ports = ports_to_judge(inspection),
+                    *earlier_ports = rdma_ports_read(inspection->before, interfaces_read(inspection->before));
     guint earlier = inspection->node->findings->len, active = 0;
     bool of_one_node = true;
     EACH(const RdmaPort, port, ports) {

@@ -15,11 +15,13 @@
 #define CHECK_SLOTS "compare its cards' slots and its BIOS settings with those of its peers"
 
 static const TraitRule
-    memory = { "memory", ODD_IF_SHORT, "look for a DIMM that is missing or disabled, with 'dmidecode -t memory'" },
+    memory = { "memory", ODD_IF_SHORT,
+               "look for a DIMM that is missing or disabled, with 'dmidecode -t memory'" },
     disks = { "disks", ODD_IF_SHORT, FIND_PART, .cloud_varies = true, .absent_is_none = true },
     plain_nics = { "NICs", ODD_IF_SHORT, FIND_PART, .cloud_varies = true, .absent_is_none = true },
     rdma_nics = { "RDMA NICs", ODD_IF_SHORT, FIND_PART, .absent_is_none = true },
-    rdma_ports = { "RDMA ports", ODD_IF_SHORT, "look for the NICs' driver in the kernel log", .absent_is_none = true },
+    rdma_ports = { "RDMA ports", ODD_IF_SHORT, "look for the NICs' driver in the kernel log",
+                   .absent_is_none = true },
     active_ports = { "active RDMA ports", ODD_IF_WORSE, CHECK_CABLE },
     rdma_rate = { "rate", ODD_IF_WORSE, CHECK_CABLE },
     lit_ports = { "Ethernet ports with a carrier", ODD_IF_WORSE, CHECK_CABLE, .cloud_varies = true },
@@ -28,7 +30,8 @@ static const TraitRule
     pcie_path = { "PCIe path", ODD_IF_WORSE, CHECK_SLOTS },
     numa_placement = { "NUMA placement", ODD_IF_RARE, CHECK_SLOTS },
     pcie_placement = { "PCIe placement", ODD_IF_RARE, CHECK_SLOTS },
-    gpudirect = { "GPUDirect RDMA", ODD_IF_WORSE, "run 'modprobe nvidia_peermem', and have it loaded at each boot" },
+    gpudirect = { "GPUDirect RDMA", ODD_IF_WORSE,
+                  "run 'modprobe nvidia_peermem', and have it loaded at each boot" },
     gpu_driver = { "GPU driver", ODD_IF_OLDER, "install the same driver on every node" },
     vbios = { "VBIOS", ODD_IF_OLDER, "have the vendor give every GPU the same firmware" },
     nic_firmware = { "NIC firmware", ODD_IF_OLDER, "give every such NIC the same firmware" },
@@ -84,7 +87,8 @@ static Trait *find(const TraitList *list, const TraitRule *rule, const char *of)
 /* Counts one more part, if it COUNTS. NAME is NULL where names differ from boot to boot. */
 static void count(const TraitList *list, const TraitRule *rule, const char *of, const char *name, bool counts)
 {
-    Trait *trait = find(list, rule, of) ?: add(list, (Trait){ rule, of, .text = "0", .names = pool_array(list->pool) });
+    Trait *trait =
+        find(list, rule, of) ?: add(list, (Trait){ rule, of, .text = "0", .names = pool_array(list->pool) });
     if (!counts)
         return;
     trait->text = pool_printf(list->pool, "%d", (int)++trait->amount);
@@ -146,11 +150,13 @@ static void add_placement(const TraitList *list)
         cards[device->kind]++;
         if (!device->parent && device->bridge && gpus + nics > 0) {
             rooted += gpus + nics;
-            g_ptr_array_add(roots, g_strdup_printf("with %u GPU%s and %u NIC%s", gpus, plural(gpus), nics, plural(nics)));
+            g_ptr_array_add(
+                roots, g_strdup_printf("with %u GPU%s and %u NIC%s", gpus, plural(gpus), nics, plural(nics)));
         }
         double node = device->kind >= PCI_RDMA_NIC ? folder_number(device->files, "numa_node") : NAN;
         if (node >= 0)
-            g_ptr_array_add(numa, g_strdup_printf("%s on node %.0f", device->kind == PCI_GPU ? "GPUs" : "NICs", node));
+            g_ptr_array_add(
+                numa, g_strdup_printf("%s on node %.0f", device->kind == PCI_GPU ? "GPUs" : "NICs", node));
     }
     guint all = cards[PCI_GPU] + cards[PCI_RDMA_NIC];
     g_autofree char *of = g_strdup_printf("%u GPUs and %u RDMA NICs", cards[PCI_GPU], cards[PCI_RDMA_NIC]);
@@ -197,10 +203,12 @@ static void add_ports(const TraitList *list)
             continue;
         count(list, &rdma_ports, "", port->name, true);
         count(list, &active_ports, port->model, port->name, port->active);
-        add_version(list, (Trait){ &nic_firmware, port->model, .text = folder_text(port->device, "fw_ver"), .part = port->label });
+        add_version(list, (Trait){ &nic_firmware, port->model, .text = folder_text(port->device, "fw_ver"),
+                                   .part = port->label });
         g_snprintf(text, sizeof text, "%g Gb/s", port->rate);
         if (port->active && port->rate > 0)
-            add_ranked(list, (Trait){ &rdma_rate, port->model, .text = text, .amount = port->rate, .part = port->label });
+            add_ranked(list, (Trait){ &rdma_rate, port->model, .text = text, .amount = port->rate,
+                                      .part = port->label });
     }
     EACH(const Interface, port, inspection->interfaces) {
         if (!port->wired)
@@ -209,13 +217,16 @@ static void add_ports(const TraitList *list)
         count(list, &lit_ports, model, port->name, port->carrier);
         g_snprintf(text, sizeof text, "%g Gb/s", port->speed);
         if (port->carrier && port->speed > 0)
-            add_ranked(list, (Trait){ &ethernet_speed, model, .text = text, .amount = port->speed, .part = port->label });
+            add_ranked(list, (Trait){ &ethernet_speed, model, .text = text, .amount = port->speed,
+                                      .part = port->label });
         if (port->carrier && mtu)
-            add_ranked(list, (Trait){ &ethernet_mtu, model, .text = mtu, .amount = snapshot_leading_number(mtu), .part = port->label });
+            add_ranked(list, (Trait){ &ethernet_mtu, model, .text = mtu,
+                                      .amount = snapshot_leading_number(mtu), .part = port->label });
     }
     GpuDirect way = gpudirect_read(inspection->now);
     if (way != GPUDIRECT_UNKNOWN && inspection->node->rdma_ports > 0)
-        add(list, (Trait){ &gpudirect, .text = way == GPUDIRECT_NONE ? "off" : "on", .amount = way != GPUDIRECT_NONE });
+        add(list, (Trait){ &gpudirect, .text = way == GPUDIRECT_NONE ? "off" : "on",
+                           .amount = way != GPUDIRECT_NONE });
 }
 
 static void add_host(const TraitList *list)
@@ -224,9 +235,11 @@ static void add_host(const TraitList *list)
     const Node *node = list->inspection->node;
     if (node->memory > 0)
         add(list, (Trait){ &memory, .text = pool_printf(now->pool, "%.0f GiB", node->memory / 0x1p30),
-                           .amount = node->memory, .slack = fmax(MEMORY_SLACK * node->memory, LEAST_MEMORY_SLACK) });
+                           .amount = node->memory,
+                           .slack = fmax(MEMORY_SLACK * node->memory, LEAST_MEMORY_SLACK) });
     EACH(const Folder, disk, folders_in(now, "/sys/block"))
-        count(list, &disks, "", NULL, folder_number(disk, "size") > 0 && folder_number(disk, "removable") != 1);
+        count(list, &disks, "", NULL,
+              folder_number(disk, "size") > 0 && folder_number(disk, "removable") != 1);
     add(list, (Trait){ &kernel, .text = snapshot_text(now, "/proc/sys/kernel/osrelease") });
     add(list, (Trait){ &bios, .text = snapshot_text(now, "/sys/class/dmi/id/bios_version") });
     add(list, (Trait){ &microcode, .text = snapshot_field(now, "/proc/cpuinfo", "microcode") });

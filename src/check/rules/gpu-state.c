@@ -255,8 +255,7 @@ static char *narrow_link(const GpuInContext *subject)
 static char *width_unknown(const GpuInContext *subject)
 {
     const double *v = subject->values;
-    return SAY_IF(isnan(v[GPU_PCIE_WIDTH] + v[GPU_PCIE_WIDTH_MAX]) &&
-                      !subject->driver->vendor->health_files,
+    return SAY_IF(isnan(v[GPU_PCIE_WIDTH] + v[GPU_PCIE_WIDTH_MAX]) && !subject->driver->vendor->health_files,
                   "the link's width is not reported");
 }
 

@@ -7,7 +7,8 @@
 /* A state's number is its place in its list. */
 static const char *const states[] = { "???", "Down", "Initializing", "Armed", "Active", NULL };
 static const char *const physical_states[] = {
-    "No state change", "Sleep", "Polling", "Disabled", "PortConfigurationTraining", "LinkUp", "LinkErrorRecovery", "PhyTest", NULL
+    "No state change",   "Sleep",   "Polling", "Disabled", "PortConfigurationTraining", "LinkUp",
+    "LinkErrorRecovery", "PhyTest", NULL
 };
 
 static const struct {
@@ -15,14 +16,10 @@ static const struct {
     bool of_port;
     const char *const *numbered;
 } fields[] = {
-    { "CA type", "hca_type" },
-    { "Firmware version", "fw_ver" },
-    { "State", "state", true, states },
-    { "Physical state", "phys_state", true, physical_states },
-    { "Rate", "rate", true },
-    { "Base lid", "lid", true },
-    { "SM lid", "sm_lid", true },
-    { "Link layer", "link_layer", true },
+    { "CA type", "hca_type" },          { "Firmware version", "fw_ver" },
+    { "State", "state", true, states }, { "Physical state", "phys_state", true, physical_states },
+    { "Rate", "rate", true },           { "Base lid", "lid", true },
+    { "SM lid", "sm_lid", true },       { "Link layer", "link_layer", true },
 };
 
 /* For a single port it starts with "CA: 'mlx5_0'". */

@@ -40,8 +40,10 @@ static const PciName classes[] = {
 };
 
 static const PciName vendors[] = {
-    { "NVIDIA", "0x10de" },   { "Advanced Micro Devices, Inc. [AMD/ATI]", "0x1002" },
-    { "Mellanox", "0x15b3" }, { "Intel", "0x8086" },
+    { "NVIDIA", "0x10de" },
+    { "Advanced Micro Devices, Inc. [AMD/ATI]", "0x1002" },
+    { "Mellanox", "0x15b3" },
+    { "Intel", "0x8086" },
     { 0 },
 };
 
@@ -56,10 +58,12 @@ static const char *id_of(const PciName *names, const char *text)
 static size_t address_length(const char *line)
 {
     size_t length = strspn(line, "0123456789abcdef:.");
-    bool fits = length == strlen("3b:00.0") || (length >= strlen("0000:3b:00.0") && length <= 16 && line[length - 8] == ':');
+    bool fits = length == strlen("3b:00.0") ||
+                (length >= strlen("0000:3b:00.0") && length <= 16 && line[length - 8] == ':');
     return fits && line[length] == ' ' && line[length - 2] == '.' && line[length - 5] == ':' &&
                    g_ascii_isalnum(line[length + 1]) && strstr(line + length, ": ")
-               ? length : 0;
+               ? length
+               : 0;
 }
 
 static bool starts(const char *line)
@@ -95,7 +99,8 @@ static Listed *add_device(const PciListing *listing, const char *line, size_t le
 {
     Pool *pool = listing->snapshot->pool;
     const char *class = line + length + 1, *description = strstr(class, ": ") + 2;
-    g_autofree char *address = g_strdup_printf("%s%.*s", length == strlen("3b:00.0") ? "0000:" : "", (int)length, line);
+    g_autofree char *address =
+        g_strdup_printf("%s%.*s", length == strlen("3b:00.0") ? "0000:" : "", (int)length, line);
     g_autofree char *model = model_of(description);
     Listed *device = pool_alloc(pool, sizeof *device);
     device->address = paste_unique_name(listing->snapshot, listing->seen, address);
@@ -142,7 +147,8 @@ static void add_detail(const PciListing *listing, Listed *device, const char *li
     } else if (g_str_has_prefix(line, "Kernel driver in use:")) {
         add_file(listing, device, "driver@", after(line, "use: "));
     } else if (g_str_has_prefix(line, "Bus:") && after(line, "secondary=")) {
-        g_hash_table_insert(listing->bridges, (void *)bus_key(listing, device->address, after(line, "secondary=")), device);
+        g_hash_table_insert(listing->bridges,
+                            (void *)bus_key(listing, device->address, after(line, "secondary=")), device);
     } else if (g_str_has_prefix(line, "Capabilities:")) {
         device->faces_away |= strstr(line, ") Root Port") || strstr(line, ") Downstream Port");
     }
@@ -153,7 +159,8 @@ static void add_path(const PciListing *listing, const Listed *device)
 {
     g_autoptr(GString) path = g_string_new(device->address);
     const Listed *top = device, *above;
-    for (int hops = 0; hops < MOST_HOPS && (above = g_hash_table_lookup(listing->bridges, top->bus)); hops++) {
+    for (int hops = 0; hops < MOST_HOPS && (above = g_hash_table_lookup(listing->bridges, top->bus));
+         hops++) {
         top = above;
         g_string_prepend(g_string_prepend_c(path, '/'), top->address);
     }

@@ -17,6 +17,6 @@ bool paste_starts(const char *line);
 /* The items of every form in TEXT. It may have none. */
 Snapshot *paste_read(const char *text);
 
-/* NAME, in the snapshot's pool. If SEEN shows that the text had it before, as one of several machines does, it
- * gets a number, so that the first cannot hide the others. */
+/* NAME, in the snapshot's pool. If SEEN shows that the text had it before, as one of several machines does,
+ * it gets a number, so that the first cannot hide the others. */
 const char *paste_unique_name(Snapshot *snapshot, GHashTable *seen, const char *name);

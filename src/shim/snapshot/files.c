@@ -40,7 +40,8 @@ static bool carries_software_rdma(const char *directory)
 /* A host of containers has hundreds of virtual interfaces. */
 static bool is_real_interface(const char *directory)
 {
-    return has_file(directory, "device") || has_file(directory, "bonding") || carries_software_rdma(directory);
+    return has_file(directory, "device") || has_file(directory, "bonding") ||
+           carries_software_rdma(directory);
 }
 
 static bool has_device(const char *directory)
@@ -104,14 +105,15 @@ static const FileSet rdma[] = {
     { "/sys/class/infiniband/*/ports/*/counters",
       "link_downed link_error_recovery symbol_error port_rcv_errors port_rcv_packets port_xmit_packets "
       "port_xmit_discards local_link_integrity_errors excessive_buffer_overrun_errors" },
-    { "/sys/class/infiniband/*/ports/*/hw_counters",
-      "link_downed rnr_nak_retry_err local_ack_timeout_err roce_slow_restart rx_drops retrans_timeout_events" },
+    { "/sys/class/infiniband/*/ports/*/hw_counters", "link_downed rnr_nak_retry_err local_ack_timeout_err "
+                                                     "roce_slow_restart rx_drops retrans_timeout_events" },
     { 0 },
 };
 
 static const FileSet ethernet[] = {
     { "/sys/class/net/*",
-      "device@ device/driver@ device/physfn@ phy80211@ master@ type flags operstate carrier carrier_up_count carrier_down_count speed "
+      "device@ device/driver@ device/physfn@ phy80211@ master@ type flags operstate carrier carrier_up_count "
+      "carrier_down_count speed "
       "duplex mtu bonding/slaves statistics/rx_packets statistics/rx_crc_errors",
       is_real_interface },
     { 0 },
