@@ -162,10 +162,18 @@ def _host(items: Items, name: str, noise: random.Random) -> None:
         "processor\t: 0\nvendor_id\t: GenuineIntel\nmodel name\t: Intel(R) Xeon(R) Platinum 8480C\n"
         "microcode\t: 0x2b000620\nflags\t\t: fpu sse2 avx2 avx512f amx_tile"
     )
-    items["/proc/driver/nvidia/version"] = f"NVRM version: NVIDIA UNIX Open Kernel Module for x86_64  {DRIVER}"
+    items["/proc/driver/nvidia/version"] = (
+        f"NVRM version: NVIDIA UNIX Open Kernel Module for x86_64  {DRIVER}"
+    )
     boot = _uuid(noise)
-    _put(items, "/proc/sys/kernel", {"hostname": name, "osrelease": "6.8.0-60-generic", "random/boot_id": boot})
-    _put(items, "/sys/class/dmi/id", {"sys_vendor": "Example", "product_name": "HGX-8", "bios_version": "2.4.1"})
+    _put(
+        items, "/proc/sys/kernel", {"hostname": name, "osrelease": "6.8.0-60-generic", "random/boot_id": boot}
+    )
+    _put(
+        items,
+        "/sys/class/dmi/id",
+        {"sys_vendor": "Example", "product_name": "HGX-8", "bios_version": "2.4.1"},
+    )
     cpus: dict[str, object] = {"online": "0-223", "present": "0-223", "smt/control": "on"}
     _put(items, "/sys/devices/system/cpu", {**cpus, "cpu0/cpufreq/scaling_governor": "performance"})
     for node, cpulist in enumerate(("0-55,112-167", "56-111,168-223")):
@@ -176,7 +184,9 @@ def _host(items: Items, name: str, noise: random.Random) -> None:
     items["/proc/self/mountinfo"] = "29 1 259:2 / / rw,relatime - ext4 /dev/nvme0n1p2 rw"
     items["statvfs /"] = "3779301580800 3401371422720 234422272 233000000"
     items["blocked processes"] = ""
-    items["/dev/kmsg"] = "5,0,0,-;Linux version 6.8.0-60-generic\n6,1,9000000,-;nvidia-nvlink: Nvlink Core is up"
+    items["/dev/kmsg"] = (
+        "5,0,0,-;Linux version 6.8.0-60-generic\n6,1,9000000,-;nvidia-nvlink: Nvlink Core is up"
+    )
 
 
 def _smi(uuids: list[str], noise: random.Random) -> str:
@@ -233,7 +243,9 @@ def items(name: str) -> Items:
     uuids = [f"GPU-{_uuid(noise)}" for _ in GPUS]
     found["nvidia-smi -q"] = _smi(uuids, noise)
     links = "".join(f"\n\t Link {link}: 26.562 GB/s" for link in range(18))
-    found["nvidia-smi nvlink -s"] = "\n".join(f"GPU {gpu}: NVIDIA H100 80GB HBM3 (UUID: {uuid}){links}" for gpu, uuid in enumerate(uuids))
+    found["nvidia-smi nvlink -s"] = "\n".join(
+        f"GPU {gpu}: NVIDIA H100 80GB HBM3 (UUID: {uuid}){links}" for gpu, uuid in enumerate(uuids)
+    )
     return found
 
 

@@ -105,9 +105,24 @@ static RdmaPort *read_port(const Snapshot *snapshot, const Folder *device, const
     return port;
 }
 
+static void count_like(const GPtrArray *ports, Pool *pool)
+{
+    GHashTable *by_model = pool_text_table(pool);
+    EACH(RdmaPort, port, ports) {
+        LikePorts *like = g_hash_table_lookup(by_model, port->model);
+        if (!like)
+            g_hash_table_insert(by_model, (void *)port->model, like = pool_alloc(pool, sizeof *like));
+        like->count += !port->virtual_function;
+        like->active += !port->virtual_function && port->active;
+        port->like = like;
+    }
+}
+
 GPtrArray *rdma_ports_read(const Snapshot *snapshot, const GPtrArray *interfaces)
 {
-    GPtrArray *ports = snapshot ? pool_array(snapshot->pool) : NULL;
+    if (!snapshot)
+        return NULL;
+    GPtrArray *ports = pool_array(snapshot->pool);
     EACH(const Folder, device, folders_in(snapshot, RDMA_DEVICES)) {
         const GPtrArray *all = folders_in(snapshot, RDMA_DEVICES "/%s/ports", device->name);
         EACH(const Folder, files, all) {
@@ -122,6 +137,7 @@ GPtrArray *rdma_ports_read(const Snapshot *snapshot, const GPtrArray *interfaces
             g_ptr_array_add(ports, port);
         }
     }
+    count_like(ports, snapshot->pool);
     return ports;
 }
 

@@ -26,8 +26,14 @@ typedef struct {
 enum { PORT_DOWN = 1, PORT_INIT, PORT_ARMED, PORT_ACTIVE };
 enum { PHYSICAL_POLLING = 2, PHYSICAL_DISABLED, PHYSICAL_TRAINING, PHYSICAL_UP, PHYSICAL_RECOVERING };
 
+/* The ports of one model, apart from virtual functions. */
+typedef struct {
+    guint count, active;
+} LikePorts;
+
 typedef struct {
     const Folder *device, *files;
+    const LikePorts *like;
     const Interface *interface;   /* may be NULL */
     const char *name;             /* "mlx5_0/1" */
     const char *label;            /* "mlx5_0 port 1 (0000:1a:00.0)" */

@@ -51,21 +51,12 @@ static const RdmaPort *port_named(const GPtrArray *ports, const char *name)
     return NULL;
 }
 
-static guint count_like(const GPtrArray *ports, const RdmaPort *port, bool only_active)
-{
-    guint count = 0;
-    EACH(const RdmaPort, other, ports)
-        count += text_is(other->model, port->model) && (other->active || !only_active);
-    return count;
-}
-
 /* Nothing marks a NIC as one for management or storage, but it is on Ethernet, and has fewer of its like than
  * the NICs that jobs use. */
 static bool is_for_management(const GPtrArray *ports, const RdmaPort *port)
 {
-    guint like = count_like(ports, port, false);
     EACH(const RdmaPort, other, ports)
-        if (!port->infiniband && !port->efa && count_like(ports, other, true) > like)
+        if (!port->infiniband && !port->efa && other->like->active > port->like->count)
             return true;
     return false;
 }
@@ -120,7 +111,7 @@ static void judge_idle_port(const Inspection *inspection, const GPtrArray *ports
     g_autofree char *state = describe_state(port);
     const char *sign = sign_of_use(port, before);
     bool set_down = port->interface && !port->interface->enabled && !port->infiniband;
-    guint like = count_like(ports, port, false), up = count_like(ports, port, true);
+    guint like = port->like->count, up = port->like->active;
     if ((port->state == PORT_INIT || port->state == PORT_ARMED) && port->physical == PHYSICAL_UP) {
         inspection_note(
             inspection, LAYER_RDMA, HEALTH_FAIL,
@@ -150,7 +141,7 @@ static bool is_on_another_fabric(const GPtrArray *ports, const RdmaPort *port, c
     double own = folder_number(port->files, "sm_lid"), theirs = folder_number(best->files, "sm_lid");
     guint agreeing = 0;
     EACH(const RdmaPort, other, ports) {
-        if (!other->active || other->rate != best->rate || !text_is(other->model, port->model))
+        if (!other->active || other->rate != best->rate || other->like != port->like)
             continue;
         if (folder_number(other->files, "sm_lid") != theirs)
             return false;
@@ -165,7 +156,7 @@ static void judge_rate(const Inspection *inspection, const GPtrArray *ports, con
     const char *text = folder_text(port->files, "rate") ?: "";
     const RdmaPort *best = port;
     EACH(const RdmaPort, other, ports)
-        if (other->active && other->rate > best->rate && text_is(other->model, port->model))
+        if (other->active && other->rate > best->rate && other->like == port->like)
             best = other;
     if (before && before->active && port->rate < before->rate)
         inspection_note(inspection, LAYER_RDMA, HEALTH_FAIL, CHECK_CABLE, "%s fell from %g to %g Gb/s",
@@ -196,7 +187,7 @@ static void judge_firmware(const Inspection *inspection, const GPtrArray *ports,
     const char *own = folder_text(port->device, "fw_ver");
     EACH(const RdmaPort, other, ports) {
         const char *theirs = folder_text(other->device, "fw_ver");
-        if (own && theirs && text_is(other->model, port->model) && strverscmp(own, theirs) < 0) {
+        if (own && theirs && other->like == port->like && strverscmp(own, theirs) < 0) {
             inspection_note(inspection, LAYER_RDMA, HEALTH_WARN, "give like cards the same firmware",
                             "%s has firmware %s, where %s, which is like it, has %s", port->label, own,
                             other->device->name, theirs);
