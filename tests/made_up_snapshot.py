@@ -259,17 +259,35 @@ def text(name: str, found: Items) -> str:
     return "\n".join([*lines, "end of snapshot\n"])
 
 
-def snapshot(name: str) -> str:
-    return text(name, items(name))
+def _pad(found: Items) -> None:
+    """Brings it to the size of a real one, with 3,000 lines of log and 200 lines of report for each GPU."""
+    found["/dev/kmsg"] += "".join(
+        f"\n6,{line},{9_000_000 + line},-;pci 0000:{line % 256:02x}:00.0: "
+        f"BAR 0 [mem 0x{line:08x}000-0x{line:08x}fff 64bit pref]: assigned"
+        for line in range(2, 3000)
+    )
+    unread = "".join(f"        {f'Reading {line}':<34}: N/A\n" for line in range(165))
+    found["nvidia-smi -q"] = found["nvidia-smi -q"].replace("    Processes :", f"    Others\n{unread}    Processes :")
+    counters = "".join(f"\n\t Link {link}: {kind} Errors: 0" for link in range(18) for kind in ("Replay", "Recovery", "CRC"))
+    headings = (line for line in found["nvidia-smi nvlink -s"].split("\n") if line.startswith("GPU"))
+    found["nvidia-smi nvlink -e"] = "\n".join(heading + counters for heading in headings)
+
+
+def snapshot(name: str, full_size: bool = False) -> str:
+    found = items(name)
+    if full_size:
+        _pad(found)
+    return text(name, found)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Prints snapshots of made-up healthy servers.")
     parser.add_argument("names", nargs="*", metavar="NAME")
     parser.add_argument("--count", type=int, default=0, help="this many more, from gpu0001 on")
+    parser.add_argument("--full-size", action="store_true", help="with as much to read as a real one has")
     options = parser.parse_args()
     for name in options.names + [f"gpu{number + 1:04}" for number in range(options.count)]:
-        sys.stdout.write(snapshot(name))
+        sys.stdout.write(snapshot(name, options.full_size))
 
 
 if __name__ == "__main__":

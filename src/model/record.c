@@ -379,6 +379,7 @@ static bool on_step(Record *record, json_t *event, Error **err)
     size_t i;
     json_t *item;
     bool any_overruled = false, any_ok = false;
+    const char *first_node = NULL;
     json_array_foreach(json_at(event, "attempts"), i, item) {
         Attempt *attempt =
             pool_keep(record->pool, attempt_from_json(item, err), (GDestroyNotify)attempt_free);
@@ -388,6 +389,7 @@ static bool on_step(Record *record, json_t *event, Error **err)
         g_autoptr(Error) lack = NULL;
         if (shortfall_of(record, step, attempt, &lack) == SHORTFALL_DISQUALIFIES)
             attempt_fail_with(attempt, OUTCOME_UNSTARTED, lack);
+        first_node = i == 0 ? attempt->node : first_node;
         any_ok |= attempt->outcome == OUTCOME_OK;
         g_ptr_array_add(step->attempts, attempt);
         if (severity(attempt) > (step->cause ? severity(step->cause) : 0))
@@ -405,7 +407,7 @@ static bool on_step(Record *record, json_t *event, Error **err)
     bench_case->seconds += step->seconds;
     if (step->outcome == OUTCOME_OK) {
         ++*(step->warmup ? &bench_case->warmups : &bench_case->runs);
-        keep_to_node(record, bench_case, ((Attempt *)step->attempts->pdata[0])->node);
+        keep_to_node(record, bench_case, first_node);
     }
     bool had_failed = case_out_of_retries(bench_case);
     bench_case->blocked = step->outcome == OUTCOME_UNSTARTED || fault == FAULT_SETUP;
