@@ -1,12 +1,11 @@
 #include "engine/slurm/listing.h"
 
+#include "base/hostlist.h"
 #include "base/os/file.h"
 #include "base/quantity.h"
 #include "base/text.h"
 
 #include <math.h>
-
-enum { MOST_NAMES = 100000, LONGEST_NAME = 255 };
 
 static char **split(const char *text, const char *separator, int most, Pool *pool)
 {
@@ -110,9 +109,7 @@ json_t *listing_switches(const char *topology, Pool *pool)
     for (bool more = g_regex_match(leaf, topology, 0, &match); more; more = g_match_info_next(match, NULL)) {
         g_auto(GStrv) parts = g_match_info_fetch_all(match);
         g_autoptr(Pool) scratch = pool_new();
-        GPtrArray *names = pool_array(scratch);
-        hostlist_expand(parts[3], names, scratch, NULL);
-        EACH(const char, name, names)
+        EACH(const char, name, hostlist_expand(parts[3], scratch, NULL))
             json_object_set_new(switches, name, json_text(*parts[1] ? parts[1] : parts[2]));
     }
     return switches;
@@ -159,48 +156,4 @@ int listing_gpus(const SinfoRow *node, const char *type, const char **model, Poo
             *model = pool_printf(pool, "%s%s%s", *model ? *model : "", *model ? " + " : "", parts[1]);
     }
     return count;
-}
-
-/* Adds each name that starts with STEM and goes on as the first LENGTH bytes of PATTERN. */
-// NOLINTNEXTLINE(misc-no-recursion): once for each bracket in a name of bounded length
-static bool expand(const char *stem, const char *pattern, size_t length, GPtrArray *names, Pool *pool)
-{
-    const char *at = memchr(pattern, '[', length), *close = memchr(pattern, ']', length);
-    if (names->len >= MOST_NAMES || strlen(stem) > LONGEST_NAME || !at != !close || close < at)
-        return false;
-    if (!at) {
-        g_ptr_array_add(names, pool_printf(pool, "%s%.*s", stem, (int)length, pattern));
-        return true;
-    }
-    int plain = (int)(at - pattern);
-    for (char *end; at < close; at = end) {
-        if (!g_ascii_isdigit(*++at))
-            return false;
-        guint64 first = g_ascii_strtoull(at, &end, 10), last = first;
-        int width = (int)(end - at);
-        if (*end == '-' && g_ascii_isdigit(end[1]))
-            last = g_ascii_strtoull(end + 1, &end, 10);
-        if (last < first || last > G_MAXINT || (*end != ',' && end != close))
-            return false;
-        for (guint64 number = first; number <= last; number++) {
-            g_autofree char *longer = g_strdup_printf("%s%.*s%0*d", stem, plain, pattern, width, (int)number);
-            if (!expand(longer, close + 1, length - (size_t)(close + 1 - pattern), names, pool))
-                return false;
-        }
-    }
-    return true;
-}
-
-bool hostlist_expand(const char *list, GPtrArray *names, Pool *pool, Error **err)
-{
-    for (const char *item = list, *end; *item; item = end + (*end != '\0')) {
-        bool inside = false;
-        for (end = item; *end && (inside || *end != ','); end++)
-            inside = *end == '[' || (inside && *end != ']');
-        if (end > item && !expand("", item, (size_t)(end - item), names, pool)) {
-            error_set(err, "'%.200s' is not a list of up to %d nodes", list, MOST_NAMES);
-            return error_hint(err, "write it as for sbatch --nodelist, such as gpu[01-04,07]");
-        }
-    }
-    return true;
 }

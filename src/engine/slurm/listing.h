@@ -41,6 +41,3 @@ int listing_gpus(const SinfoRow *node, const char *type, const char **model, Poo
 
 /* Whether JOB has yet to end, or to be told to. */
 bool job_is_live(const SlurmJob *job);
-
-/* Appends the names in a list such as "gpu[01-04,07],cpu1" to NAMES, which does not own them. */
-bool hostlist_expand(const char *list, GPtrArray *names, Pool *pool, Error **err);

@@ -1,5 +1,6 @@
 #include "engine/slurm/nodes.h"
 
+#include "base/hostlist.h"
 #include "base/text.h"
 #include "engine/slurm/node.h"
 #include "model/selector.h"
@@ -99,10 +100,10 @@ static bool no_node(const Slurm *slurm, const char *name, Error **err)
 static bool name_nodes(const Session *session, Placement *placement, const char *const *lists, Pool *pool,
                        Error **err)
 {
-    GPtrArray *names = pool_array(pool);
-    for (; *lists; lists++)
-        if (!hostlist_expand(*lists, names, pool, err))
-            return false;
+    g_autofree char *joined = g_strjoinv(",", (char **)lists);
+    const GPtrArray *names = hostlist_expand(joined, pool, err);
+    if (!names)
+        return false;
     placement->names = NULL;
     EACH(const char, name, names) {
         if (!find_row(session, name))
