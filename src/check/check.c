@@ -186,3 +186,16 @@ GPtrArray *check_before_run(const Survey *survey, const SuiteNeeds *needs)
         spell_out(entry, needs->pool);
     return merged.findings;
 }
+
+GPtrArray *check_node_itself(const Survey *survey, SuiteNeeds *needs, bool before_run)
+{
+    Checkup *checkup = pool_keep(needs->pool, checkup_new(), (GDestroyNotify)checkup_free);
+    suite_needs_settle(needs, survey);
+    rules_judge(checkup, survey, needs, before_run);
+    GPtrArray *findings = pool_array(needs->pool);
+    EACH(Finding, finding, ((Subject *)checkup->nodes->pdata[0])->findings)
+        if (finding->layer != LAYER_REQUIRE &&
+            (finding->layer != LAYER_CAPACITY || finding->health != HEALTH_FAIL))
+            g_ptr_array_add(findings, finding);
+    return findings;
+}

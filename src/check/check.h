@@ -23,3 +23,7 @@ void check_survey(Checkup *checkup, const Survey *survey, const SurveyRequest *r
 
 /* The RunFindings that are no pass, for a run with those NEEDS. They are in the pool of NEEDS. */
 GPtrArray *check_before_run(const Survey *survey, const SuiteNeeds *needs);
+
+/* The Findings about the one machine of SURVEY, without those that compare it with what NEEDS ask for, which
+ * whoever plans for that machine makes. They are in the pool of NEEDS. */
+GPtrArray *check_node_itself(const Survey *survey, SuiteNeeds *needs, bool before_run);

@@ -1,6 +1,7 @@
 #include "base/os/interrupt.h"
 #include "base/text.h"
 #include "cli/common/command.h"
+#include "cli/common/runs.h"
 #include "engine/engine.h"
 #include "run/tuning.h"
 #include "suite/load.h"
@@ -16,6 +17,8 @@ static const Option options[] = {
     { "context", 0, OPTION_TEXT, offsetof(Options, overrides.context), "NAME", "The kubeconfig context" },
     { "namespace", 'n', OPTION_TEXT, offsetof(Options, overrides.namespace), "NAME",
       "The Kubernetes namespace" },
+    { "nodes", 'l', OPTION_TEXT, offsetof(Options, overrides.nodes.selector), "NODES",
+      "The nodes to reach by ssh: a host list, or @FILE" },
     { "dry-run", 0, OPTION_FLAG, offsetof(Options, dry_run), .help = "Only list what would go" },
     { 0 },
 };
@@ -41,14 +44,22 @@ static bool clean_engine(const Engine *engine, const Suite *suite, const Options
     return true;
 }
 
-static int clean(const void *values, G_GNUC_UNUSED const Arguments *arguments)
+static int clean(const void *values, const Arguments *arguments)
 {
     const Options *given = values;
     g_autoptr(Problems) problems = problems_new();
-    /* Engines take their settings from a suite, so this makes one with nothing but defaults. */
-    g_autoptr(Suite) suite = suite_from_command(WORDS("clean"), &given->overrides, problems);
+    const char *name = arguments->operands->len ? arguments->operands->pdata[0] : NULL;
+    /* Engines take their settings from a suite, so without one this makes one with nothing but defaults. */
+    g_autoptr(Suite) suite = name ? command_load_suite(name, &given->overrides, problems)
+                                  : suite_from_command(WORDS("clean"), &given->overrides, problems);
     if (!print_problems(problems))
         return EXIT_USAGE;
+    if (given->overrides.nodes.selector && !engine_is_cluster(engine_find(suite->engine.type, NULL)))
+        return print_usage_error("add -e ssh", "--nodes names the nodes of a cluster");
+    Options chosen = *given;
+    if (name)
+        chosen.overrides.engine = suite->engine.type;
+    given = &chosen;
     interrupt_catch();
     int count = 0;
     g_autoptr(Error) err = NULL;
@@ -60,17 +71,19 @@ static int clean(const void *values, G_GNUC_UNUSED const Arguments *arguments)
                                                          : !engine_is_cluster(*engine)))
             good &= clean_engine(*engine, suite, given, &count);
     if (good && count == 0)
-        print_result(g_strdup("nothing to clean\n"));
+        print_result(g_strdup(NOTHING_TO_CLEAN "\n"));
     return interrupt_signal() ? 128 + interrupt_signal() : good ? 0 : EXIT_NOT_JUDGED;
 }
 
 const Command command_clean = {
-    { "clean", NULL, "Remove what killed runs left behind",
+    { "clean", "[SUITE]", "Remove what killed runs left behind",
       "It touches only what seatrial labelled, and nothing of a run that is still going. Results are never "
-      "removed.",
+      "removed. With SUITE, it looks only where that would run, and uses its engine's settings.",
       options,
       "seatrial clean\n"
-      "seatrial clean -e kubernetes -n bench --dry-run\n" },
+      "seatrial clean -e kubernetes -n bench --dry-run\n"
+      "seatrial clean -e ssh --nodes 'gpu[01-64]'\n" },
     sizeof(Options),
+    .most = 1,
     .run = clean,
 };

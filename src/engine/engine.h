@@ -20,6 +20,8 @@ typedef enum {
     CAN_ELEVATE = 1 << 12,   /* it can ask for the rights to see all of a node, for a snapshot */
 } Capability;
 
+#define NOTHING_TO_CLEAN "nothing to clean" /* all that `seatrial clean` prints if it finds nothing */
+
 typedef struct Engine Engine;
 typedef struct TuningAgentOps TuningAgentOps;
 
@@ -78,6 +80,9 @@ struct Engine {
      * read, such as a host list, with names. What goes wrong is among the survey's findings, and is also its
      * failure if no run can be planned without it. */
     Survey *(*nodes)(Session *session, const SurveyRequest *request);
+    /* Whether BENCH_CASE can be run on PLANNED, one of its nodes. If not, that is the reason to give before
+     * any other, since nothing else may be known of the node. Optional. */
+    bool (*reaches)(const Session *session, const Case *bench_case, const Node *planned, Error **err);
     /* Once before any prepare, if there is still work to do. Optional. */
     bool (*setup)(Session *session, Error **err);
     /* For each member of each case, before anything is timed: checks and pulls. Adds to the case's

@@ -113,8 +113,17 @@ static void weigh_memory(Kind *kind)
     kind->small_ones_are_odd = kind->count > 1 && nodes_are_outnumbered(small, kind->count - small);
 }
 
+/* A node that could not be reached has been planned with nothing known of it, which is no evidence against
+ * it. */
+static bool is_described(const Node *node)
+{
+    return node->hardware || node_cpu_count(node) > 0 || node_gpu_count(node) > 0;
+}
+
 static void count_in(Delivery *delivery, const Node *node, guint count)
 {
+    if (!is_described(node))
+        return;
     Kind *kind = kind_of(delivery, node);
     kind->count += count;
     if (node->usable_memory > 0)
@@ -179,6 +188,8 @@ const char *delivery_kind(Delivery *delivery, const Node *node)
 
 const char *delivery_oddity(Delivery *delivery, const Node *node)
 {
+    if (!is_described(node))
+        return NULL;
     const Kind *kind = judged_kind(delivery, node);
     if (kind->odd)
         return pool_printf(delivery->pool, "%s has %s, where %u others have %s", node->name, kind->name,

@@ -81,7 +81,8 @@ bool prepare_cases(Run *run, Session *session, Pool *pool, Error **err)
                    false, err);
 }
 
-/* A node that is down is not waited for, and must not just be missing from the snapshots. */
+/* A node that is down is not waited for, and must not just be missing from the snapshots. An engine that has
+ * `reaches` knows the cause, and refuses the node itself. */
 static bool refuse_down_nodes(Run *run, const Survey *survey, Error **err)
 {
     static const Error down = { "its scheduler says that it is down or drained", "reach it with -e ssh" };
@@ -102,7 +103,8 @@ bool prepare_snapshots(Run *run, Session *session, SuiteNeeds *needs, Error **er
     EACH(const Placement, placement, needs->placements)
         if (!survey_choose(survey, placement, err))
             return false;
-    return snapshots_plan_nodes(run, session, needs, err) && refuse_down_nodes(run, survey, err) &&
+    return snapshots_plan_nodes(run, session, needs, err) &&
+           (engine->reaches || refuse_down_nodes(run, survey, err)) &&
            (run->record->snapshots->len == 0 || !engine->setup || engine->setup(session, err));
 }
 
@@ -117,6 +119,9 @@ GPtrArray *prepare_members(const Session *session, const Step *step, Pool *pool,
 {
     const Case *bench_case = step->bench_case;
     bool fits = true;
+    EACH(const Node, node, bench_case->team)
+        fits =
+            fits && (!session->engine->reaches || session->engine->reaches(session, bench_case, node, err));
     EACH(const Node, node, bench_case->team)
         if (fits && !bench_case->snapshot && case_measures_on(bench_case, node_index))
             fits = session_fits(session, &bench_case->needs, node, err);

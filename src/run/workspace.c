@@ -41,7 +41,7 @@ bool workspace_announced(const Job *job)
 }
 
 /* Tries it, since free blocks say nothing of quotas. */
-static bool disk_is_full(const Session *session)
+bool workspace_disk_is_full(const Session *session)
 {
     static const char zeros[PROBE_BYTES];
     g_autofree char *path = session_path(session, ".probe");
@@ -81,7 +81,7 @@ void workspace_read(const Job *job, bool overruled, CaseFacts *facts, Error **tr
         return;
     /* A log that was cut off could end in half a number. */
     bool from_log = workload_matches_output(member->workload) || readers_read_log(member->workload);
-    if ((attempt->outcome != OUTCOME_OK || overruled || from_log) && disk_is_full(job->session)) {
+    if ((attempt->outcome != OUTCOME_OK || overruled || from_log) && workspace_disk_is_full(job->session)) {
         attempt_fail(attempt, OUTCOME_INTERRUPTED, "the disk filled up");
         error_set(trouble, "the disk that holds %s is full", job->session->dir);
         error_hint(trouble, "make room on it; no finished attempt is lost");

@@ -9,6 +9,8 @@ bool workspace_create(const Job *job, const Secrets *secrets, Error **err);
 /* Whether a supporting member's output has its `ready` pattern yet, if it has one. */
 bool workspace_announced(const Job *job);
 
+bool workspace_disk_is_full(const Session *session);
+
 /* Completes an ended job's attempt with its samples or the end of its output, and puts both on disk.
  * Sets TROUBLE if the disk is full, since the attempt may then have failed through no fault of its own.
  * OVERRULED says that a safety rule will keep it from counting, so its tail is kept too. */

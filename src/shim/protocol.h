@@ -62,6 +62,9 @@ enum { SNAPSHOT_USUAL_S = 60 };
 /* Set where the numbers in a visibility variable are only a guess, since the scheduler named no devices. */
 #define GUESSED_GPUS_VARIABLE "SEATRIAL_GPUS_GUESSED"
 
+/* If set, a path that leads to the shim on every node of a team, for mpirun to start it by. */
+#define SHIM_PATH_VARIABLE "SEATRIAL_SHIM_PATH"
+
 /* MPI on several nodes needs the run's secret in the shim's environment, as hexadecimal digits. */
 #define SECRET_VARIABLE "SEATRIAL_RUN_SECRET"
 enum { SECRET_LENGTH = 32, ROSTER_MOST = 256 << 10 };

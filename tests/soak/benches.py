@@ -23,6 +23,7 @@ class Bench:
     litter: list[str] = field(default_factory=list)  # a command that lists what runs have left
     contained: bool = False
     nodes: bool = False
+    hosts: str = ""  # for an engine that has to be told which nodes there are
 
 
 def containers(engine):
@@ -30,6 +31,11 @@ def containers(engine):
 
 
 OBJECTS = ["kubectl", "get", "jobs,pods,configmaps,secrets,leases", "-l", "seatrial/run", "-o", "name"]
+ON_HOSTS = [
+    "sh",
+    "-c",
+    "pgrep -l '^st-'; for n in 7 8; do find /proc/$(cat /run/lab/node$n.pid)/root/tmp/ -name 'seatrial*'; done",
+]
 BENCHES = {
     bench.engine: bench
     for bench in (
@@ -39,6 +45,7 @@ BENCHES = {
         Bench("apptainer", 20, 0.5, "engines", contained=True),
         Bench("kubernetes", 20, 3, "cluster", OBJECTS, contained=True, nodes=True),
         Bench("slurm", 20, 2, "slurm", ["squeue", "--noheader"], nodes=True),
+        Bench("ssh", 20, 0.3, "ssh", ON_HOSTS, nodes=True, hosts="node[7-8]"),
     )
 }
 
@@ -80,6 +87,8 @@ def shared_directory(bench, folder):
     if bench.engine == "kubernetes":
         there = Path("/srv") / folder.name
         here = Path(os.environ["SEATRIAL_LAB_DIR"]) / "cluster" / "srv" / folder.name
+    elif bench.engine == "ssh":
+        here = there = Path("/run/lab") / folder.name
     here.mkdir()
     here.chmod(0o777)
     (here / "entries").touch()

@@ -39,6 +39,8 @@ def make_suite(bench, study, runs, image, ledger):
         return workload(COMMAND.replace("NAME", name).replace("LEDGER", path), metrics=metrics, **more)
 
     suite = {"engine": {"type": bench.engine}, "repeat": runs, "workloads": {"a": measured("a")}}
+    if bench.hosts:
+        suite["nodes"] = bench.hosts
     if study == "plain":
         suite["workloads"]["b"] = measured("b")
     elif study == "sweep":
@@ -49,7 +51,7 @@ def make_suite(bench, study, runs, image, ledger):
     else:
         suite["fleet"] = True
         if bench.nodes:
-            suite["nodes"] = "all"
+            suite["nodes"] = bench.hosts or "all"
             suite["workloads"]["pairs"] = measured("pairs", span=2, launcher="torchrun")
     return suite
 

@@ -1,5 +1,6 @@
 #include "workloads/collective/launch.h"
 
+#include "base/os/file.h"
 #include "base/os/process.h"
 #include "base/quantity.h"
 #include "base/text.h"
@@ -100,9 +101,12 @@ static void reap(void *pid)
 
 bool launch_siblings(const Launch *launch, long port, Pool *pool, Error **err)
 {
+    /* Where the ssh engine brings its own libraries, /proc/self/exe is the loader, and a script stands for
+     * us. */
+    g_autofree char *self = file_own_program("seatrial-workload", NULL);
     for (long i = 1; !launch->sibling && i < launch->family; i++) {
         g_autoptr(GPtrArray) words = words_new();
-        words_add(words, "/proc/self/exe", "collective", NULL);
+        words_add(words, self ?: "/proc/self/exe", "collective", NULL);
         words_extend(words, (const char *const *)launch->argv);
         words_addf(words, "--ngpus=%ld", launch->family);
         words_addf(words, "--sibling=%ld", i);

@@ -1,25 +1,15 @@
-/* The dynamic loader itself says which libraries a program needs, as it does for ldd. */
 #include "image/build/contents.h"
 
 #include "base/os/file.h"
 #include "base/os/process.h"
 #include "base/text.h"
+#include "image/build/libraries.h"
 
 #include <glob.h>
 #include <stdlib.h>
 
-#define TRACE_TIMEOUT_S 30.0
+#define OMPI_INFO_S 30.0
 #define MPI_LIBRARY "libmpi.so.40"
-
-/* These libraries are opened at run time, so no program lists them. Each group goes in if it loads on this
- * host. */
-static const char *const optional_libraries[] = {
-    "libopenblas.so.0",
-    "libOpenCL.so.1",
-    /* The GPU drivers that an engine injects, and nvidia-smi, take these from the image. */
-    "libdl.so.2 libm.so.6 libpthread.so.0 librt.so.1 libutil.so.1 libgcc_s.so.1",
-    NULL,
-};
 
 /* These plug-ins of Open MPI are left out. Those for fabrics need drivers that the image lacks, and those for
  * files and OpenSHMEM are not used. */
@@ -45,53 +35,6 @@ static const ImageFile fixed_files[] = {
     { "tmp/", 01777 },
     { "var/tmp/", 01777 },
 };
-
-/* Reads "NAME => PATH (ADDRESS)" and, for the loader itself, "PATH (ADDRESS)". */
-static bool read_trace_line(char *line, GHashTable *found, Error **err)
-{
-    char *address = g_strrstr(line, " (0x"), *arrow = strstr(line, " => ");
-    if (address)
-        *address = '\0';
-    if (arrow)
-        *arrow = '\0';
-    if (arrow && !address) {
-        error_set(err, "cannot find the library %s", line);
-        return error_hint(err, "install it, or add its directory to LD_LIBRARY_PATH");
-    }
-    if (address && (arrow || *line == '/'))
-        g_hash_table_insert(found, g_strdup(line), g_strdup(arrow ? arrow + 4 : line));
-    return true;
-}
-
-static GHashTable *libraries_new(void)
-{
-    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-}
-
-/* Adds what PROGRAM and the libraries in PRELOAD need to LIBRARIES, or on failure nothing. */
-static bool trace(const char *program, const char *preload, GHashTable *libraries, Error **err)
-{
-    g_auto(GStrv) env = g_environ_setenv(g_get_environ(), "LD_TRACE_LOADED_OBJECTS", "1", TRUE);
-    env = g_environ_setenv(env, "LD_PRELOAD", preload, TRUE);
-    g_auto(Output) output = { 0 };
-    if (!process_capture(WORDS(program, "--version"), (const char *const *)env, TRACE_TIMEOUT_S,
-                         CAPTURE_INTERRUPTIBLE, &output, err))
-        return false;
-    if (output.status != 0) {
-        g_autofree char *cause = text_excerpt(output.err, 200);
-        return error_set(err, "cannot list the libraries of %s: %s", program, cause);
-    }
-    g_autoptr(GHashTable) found = libraries_new();
-    g_auto(GStrv) lines = g_strsplit(output.out, "\n", -1);
-    for (char **line = lines; *line; line++)
-        if (!read_trace_line(g_strstrip(*line), found, err))
-            return error_prefix(err, "%s", program);
-    GHashTableIter each;
-    void *name, *source;
-    for (g_hash_table_iter_init(&each, found); g_hash_table_iter_next(&each, &name, &source);)
-        g_hash_table_insert(libraries, g_strdup(name), g_strdup(source));
-    return true;
-}
 
 static bool has_path(const GPtrArray *layer, const char *path)
 {
@@ -144,7 +87,7 @@ static bool trace_plugins(Pool *pool, const char *program, const char *dir, GHas
     EACH(const char, plugin, plugins)
         if (!g_regex_match_simple(UNWANTED_PLUGINS, plugin, 0, 0))
             g_string_append_printf(preload, " %s", plugin);
-    return trace(program, preload->str, libraries, err);
+    return libraries_trace(program, preload->str, libraries, err);
 }
 
 /* From the lines "path:NAME:DIRECTORY". */
@@ -159,7 +102,7 @@ static const char *mpi_dir(Pool *pool, const Output *info, const char *name)
 static bool add_mpi(Pool *pool, GPtrArray *layer, GHashTable *libraries, Error **err)
 {
     g_auto(Output) info = { 0 };
-    if (!process_capture(WORDS("ompi_info", "--path", "all", "--parsable"), NULL, TRACE_TIMEOUT_S,
+    if (!process_capture(WORDS("ompi_info", "--path", "all", "--parsable"), NULL, OMPI_INFO_S,
                          CAPTURE_INTERRUPTIBLE, &info, err))
         return false;
     const char *bin = mpi_dir(pool, &info, "bindir"), *mpirun = pool_printf(pool, "%s/orterun", bin);
@@ -209,10 +152,10 @@ Contents *contents_gather(ImageKind kind, Pool *pool, Error **err)
     g_autofree char *shim = workload ? file_own_program("seatrial-shim", err) : NULL;
     g_autofree char *seatrial = shim ? file_own_program("seatrial", err) : NULL;
     g_autoptr(GHashTable) libraries = libraries_new();
-    if (!seatrial || !trace(workload, "", libraries, err) || !trace(seatrial, "", libraries, err))
+    if (!seatrial || !libraries_trace(workload, "", libraries, err) ||
+        !libraries_trace(seatrial, "", libraries, err))
         return NULL;
-    for (const char *const *group = optional_libraries; *group; group++)
-        trace(workload, *group, libraries, NULL);
+    libraries_trace_optional(workload, libraries);
 
     Contents *contents = pool_alloc(pool, sizeof *contents);
     GPtrArray *system = contents->layers[LAYER_SYSTEM] = pool_array(pool);

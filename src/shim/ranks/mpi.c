@@ -2,6 +2,7 @@
 
 #include "base/os/small-files.h"
 #include "model/ranks.h"
+#include "shim/protocol.h"
 #include "shim/ranks/rank.h"
 #include "shim/wire.h"
 
@@ -80,8 +81,9 @@ char **mpi_prepare(char **argv, const Peer *peers, int ranks, bool itself)
 {
     static char self[PATH_MAX], world[16];
     /* A ConfigMap's files really lie in a directory that is named anew for each pod. */
-    if (access(POD_SHIM, X_OK) == 0)
-        strcpy(self, POD_SHIM); // NOLINT(clang-analyzer-security.insecureAPI.strcpy)
+    const char *common = getenv(SHIM_PATH_VARIABLE) ?: POD_SHIM;
+    if (access(common, X_OK) == 0)
+        snprintf(self, sizeof self, "%s", common);
     else if (readlink("/proc/self/exe", self, sizeof self - 1) < 0)
         return NULL;
     if (symlink(self, path_of(FILE_AGENT)) != 0 || !rsh_save_secret(path_of(FILE_SECRET)) ||

@@ -1,0 +1,18 @@
+/* The shared libraries that seatrial's programs need on a machine that has none of them. */
+#pragma once
+
+#include "base/error.h"
+
+#define LIBRARY_BLAS "libopenblas.so.0"
+
+/* GPU drivers, and nvidia-smi, take these from whichever glibc they are loaded beside. */
+#define LIBRARIES_OF_DRIVERS "libdl.so.2 libm.so.6 libpthread.so.0 librt.so.1 libutil.so.1 libgcc_s.so.1"
+
+/* An empty table from a library's name to its file here. The loader's name is its path. */
+GHashTable *libraries_new(void);
+
+/* Adds what PROGRAM and the libraries in PRELOAD need to LIBRARIES, or on failure nothing. */
+bool libraries_trace(const char *program, const char *preload, GHashTable *libraries, Error **err);
+
+/* Adds those that seatrial-workload, at the path WORKLOAD, opens at run time, as far as they load here. */
+void libraries_trace_optional(const char *workload, GHashTable *libraries);

@@ -1,0 +1,10 @@
+/* What a server says of its node. */
+#pragma once
+
+#include "server/state.h"
+
+/* The address at which the other nodes can reach this one, and what tells it from any other machine. */
+json_t *server_introduce(void);
+
+/* Answers the runner's QUESTION, and keeps the survey for the members that follow. */
+json_t *server_survey(Server *server, const json_t *question);
