@@ -160,7 +160,7 @@ bool run_take_snapshots(Run *run, SuiteNeeds *needs, const RunObserver *observer
 {
     interrupt_catch();
     Runner runner = { run, observer, { .say = observer->say, .listener = observer->data } };
-    g_autoptr(GHashTable) refusals = runner.refusals = refusals_new();
+    G_GNUC_UNUSED g_autoptr(GHashTable) refusals = runner.refusals = refusals_new();
     if (prepare_session(run, &runner.session, &runner.trouble) &&
         prepare_snapshots(run, &runner.session, needs, &runner.trouble))
         take_snapshots(&runner, 0);
