@@ -15,14 +15,40 @@ static bool says_anything(const Subject *subject)
     return false;
 }
 
+/* Adds to CHOSEN the saved machines that --nodes leaves in. Beside a cluster's objects it chooses among
+ * those, and a machine that is none of their nodes stays. A suite's own `nodes:` does not apply to a machine.
+ */
+static void choose_machines(Survey *chosen, const SuiteNeeds *needs, const SavedFacts *saved)
+{
+    const Placement *choice = needs->placements->pdata[0];
+    const GPtrArray *names =
+        needs->narrowed && !saved->cluster->objects ? choice->names ?: choice->words : NULL;
+    GHashTable *wanted = pool_text_table(needs->pool);
+    EACH(char, name, names)
+        g_hash_table_add(wanted, name);
+    EACH(Node, node, saved->machines) {
+        const Node *twin = needs->narrowed ? survey_node(saved->cluster->survey, node->name) : NULL;
+        if (names ? g_hash_table_contains(wanted, node->name) : !twin || placement_selects(choice, twin))
+            survey_add(chosen, node);
+    }
+    EACH(const char, name, names)
+        if (!g_hash_table_contains(chosen->by_name, name)) {
+            subject_note(saved->whole, LAYER_NODE, HEALTH_UNVERIFIED,
+                         "there is no node named %s in what was read", name);
+            subject_hint(saved->whole,
+                         "give --from that node's snapshot; without --nodes, the check lists what it has");
+        }
+}
+
 void check_saved(Checkup *checkup, SuiteNeeds *needs, const SavedFacts *saved)
 {
     Survey *reports = survey_new(needs->pool), *cluster = saved->cluster->survey;
     reports->local = true;
-    EACH(Node, node, saved->machines)
-        survey_add(reports, node);
-    health_compare(reports->nodes, needs->pool);
+    reports->listed = !saved->cluster->objects;
+    health_compare(saved->machines, needs->pool);
     cluster_count_gpus(saved->cluster);
+    suite_needs_prefer_names(needs, cluster->by_name);
+    choose_machines(reports, needs, saved);
     suite_needs_settle(needs, reports->nodes->len ? reports : cluster);
     rules_judge(checkup, reports, needs, false);
     if (saved->cluster->objects > 0)
@@ -51,6 +77,12 @@ bool check_files(Checkup *checkup, SuiteNeeds *needs, const GPtrArray *paths, Si
     EACH(const char, path, paths)
         if (!saved_read(&saved, path, err))
             return false;
+    const Placement *choice = needs->placements->pdata[0];
+    if (needs->narrowed && saved.machines->len && !saved.cluster->objects && !choice->names &&
+        !choice->words) {
+        error_set(err, "--nodes is a label selector, and the machines in these files have no labels");
+        return error_hint(err, "give their names, or add the output of 'kubectl get nodes -o json'");
+    }
     check_saved(checkup, needs, &saved);
     return true;
 }
@@ -151,11 +183,13 @@ static void collect(MergedFindings *merged, const Subject *subject)
                                   "keep to the nodes that qualify, with nodes: or pod.node_selector" });
         }
         /* On a cluster, only a node that a case names is kept from running by its own failure. */
-        if (!merged->local && finding.health == HEALTH_FAIL &&
+        bool of_selection = !merged->local && !subject->name && found->layer == LAYER_REQUIRE;
+        if (!merged->local && finding.health == HEALTH_FAIL && !of_selection &&
             !suite_needs_node(merged->needs, subject->name))
             finding.health = HEALTH_WARN;
         g_autofree char *key = g_strdup_printf("%d %s", finding.health, finding.message);
         RunFinding *entry = entry_for(merged, key, &finding);
+        entry->of_selection = of_selection;
         if (!merged->local && subject->name)
             g_ptr_array_add(entry->nodes, pool_text(merged->needs->pool, subject->name));
     }

@@ -29,8 +29,8 @@ static const Option options[] = {
     { "from", 0, OPTION_LIST, offsetof(Options, from), "FILE",
       "Judge snapshots, or saved output of kubectl, nvidia-smi or dmesg, instead; - is standard input; may "
       "be repeated" },
-    { "nodes", 'l', OPTION_TEXT, offsetof(Options, nodes), "SELECTOR",
-      "Only the nodes with these labels (default: those that the suite runs on)" },
+    { "nodes", 'l', OPTION_TEXT, offsetof(Options, nodes), "NODES",
+      "Only these: names, a host list or a label selector (default: those that the suite runs on)" },
     { "only", 0, OPTION_LIST, offsetof(Options, overrides.only), "NAME",
       "Check for just this workload; may be repeated" },
     PLACE_OPTIONS(Options),
@@ -167,9 +167,8 @@ static int check(const void *values, const Arguments *arguments)
     g_autoptr(Checkup) checkup = checkup_new();
     if (err || (given->from && !check_files(checkup, needs, given->from, since, &err)))
         return print_error(err, EXIT_USAGE);
-    if (engine && given->nodes && !engine_is_cluster(engine))
-        return print_usage_error("add -e kubernetes, -e slurm or --from FILE",
-                                 "--nodes chooses among the nodes of a cluster");
+    if (engine && !engine_accepts_nodes(engine, &overrides.nodes, &err))
+        return print_error(err, EXIT_USAGE);
     if (engine) {
         interrupt_catch();
         Session model = { engine, suite, "check", pool_keep(pool, g_get_current_dir(), g_free) };

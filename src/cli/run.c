@@ -33,8 +33,8 @@ static const Option options[] = {
     { "image", 0, OPTION_TEXT, offsetof(Options, overrides.image), "IMAGE",
       "The image for COMMAND, or for every workload that is no builtin" },
     PLACE_OPTIONS(Options),
-    { "nodes", 'l', OPTION_TEXT, offsetof(Options, overrides.nodes.selector), "SELECTOR",
-      "Run once on each node with these labels, or on all" },
+    { "nodes", 'l', OPTION_TEXT, offsetof(Options, overrides.nodes.selector), "NODES",
+      "Run once on each of these: names, a host list such as gpu[01-08], a label selector, or all" },
     { "retest", 0, OPTION_TEXT, offsetof(Options, retest), "DIR",
       "In place of SUITE: that fleet's run again, on just its suspects" },
     { "dry-run", 0, OPTION_FLAG, offsetof(Options, dry_run),
@@ -50,7 +50,7 @@ static Suite *retest_suite(const char *dir, const Overrides *overrides, Problems
     const Result *result = command_read_result(dir, pool);
     if (!result)
         return NULL;
-    if (!result->suspects->len) {
+    if (!result->suspects->len && !array_length(result->uncleared)) {
         problems_add(problems, (Position){ 0 }, "the run in %s has no suspects", dir);
         problems_hint(problems,
                       "only a suite with `fleet:` names any; to run another on some nodes, use --nodes");

@@ -122,10 +122,8 @@ static int snapshot(const void *values, const Arguments *arguments)
         error_errno(&err, "cannot write %s", output);
     if (err)
         return print_error(err, EXIT_USAGE);
-    if (given->overrides.nodes.selector && !engine_is_cluster(engine) &&
-        !text_is(given->overrides.nodes.selector, g_get_host_name()))
-        return print_usage_error("add -e kubernetes, -e slurm or -e ssh",
-                                 "--nodes chooses among the nodes of a cluster");
+    if (!engine_accepts_nodes(engine, &given->overrides.nodes, &err))
+        return print_error(err, EXIT_USAGE);
 
     interrupt_catch();
     g_autoptr(GString) text = g_string_new(NULL);

@@ -16,7 +16,7 @@ typedef enum {
     CAN_NODES = 1 << 5,   /* nodes: */
     CAN_SERVE = 1 << 6,   /* launcher: client, whose members must reach each other */
     CAN_GROW = 1 << 7, /* where the scheduler chooses, it may add a node that is larger than any there is */
-    CAN_HOST_LISTS = 1 << 8, /* a selector may be a host list, such as gpu[01-08] */
+    CAN_HOST_LISTS = 1 << 8, /* its `nodes` alone says whether a choice of nodes is well formed */
     CAN_ELEVATE = 1 << 12,   /* it can ask for the rights to see all of a node, for a snapshot */
 } Capability;
 
@@ -124,6 +124,9 @@ static inline bool engine_is_cluster(const Engine *engine)
 {
     return engine->can & CAN_NODES;
 }
+
+/* Whether ENGINE can keep to CHOICE. One for a single machine can, if that is all that CHOICE names. */
+bool engine_accepts_nodes(const Engine *engine, const NodeChoice *choice, Error **err);
 
 /* Whether ENGINE can do all that MEMBER asks for. */
 bool engine_accepts(const Engine *engine, const Member *member, Error **err);

@@ -1,5 +1,6 @@
 #include "engine/engine.h"
 
+#include "base/hostlist.h"
 #include "base/text.h"
 
 #define DECLARE(name) extern const Engine engine_##name;
@@ -23,18 +24,53 @@ const Engine *engine_find(const char *name, Error **err)
     return NULL;
 }
 
-static bool lacks(const Engine *engine, Capability capability, const char *what, Error **err)
+/* The end of a hint. The caller frees it. */
+static char *engines_that_can(Capability capability)
 {
-    if (engine->can & capability)
-        return false;
-    g_autoptr(GString) able = g_string_new(NULL);
+    GString *able = g_string_new(NULL);
     for (const Engine *const *other = engines; *other; other++)
         if ((*other)->can & capability)
             g_string_append_printf(able, "%s%s",
                                    able->len ? ", " : ", or choose another engine with -e: ", (*other)->name);
+    return g_string_free(able, FALSE);
+}
+
+static bool lacks(const Engine *engine, Capability capability, const char *what, Error **err)
+{
+    if (engine->can & capability)
+        return false;
+    g_autofree char *others = engines_that_can(capability);
     error_set(err, "the %s engine cannot %s", engine->name, what);
-    error_hint(err, "take that out of the suite%s", able->str);
+    error_hint(err, "take that out of the suite%s", others);
     return true;
+}
+
+/* Either name may lack the domain that the other has. */
+static bool is_this_machine(const char *name)
+{
+    const char *own = g_get_host_name();
+    size_t common = MIN(strlen(name), strlen(own));
+    return text_is(name, "localhost") || (g_ascii_strncasecmp(name, own, common) == 0 &&
+                                          strchr(".", name[common]) && strchr(".", own[common]));
+}
+
+bool engine_accepts_nodes(const Engine *engine, const NodeChoice *choice, Error **err)
+{
+    if (engine_is_cluster(engine) || !nodes_chosen(choice) || text_is(choice->selector, "all"))
+        return true;
+    g_autoptr(Pool) pool = pool_new();
+    g_autofree char *list =
+        choice->names ? g_strjoinv(",", (char **)choice->names) : g_strdup(choice->selector);
+    const GPtrArray *names = hostlist_expand(list, pool, err);
+    EACH(const char, name, names)
+        if (!is_this_machine(name)) {
+            error_set(
+                err, "the %s engine cannot choose nodes: it runs only on this machine, %s, which is not '%s'",
+                engine->name, g_get_host_name(), name);
+            g_autofree char *others = engines_that_can(CAN_NODES);
+            return error_hint(err, "take out --nodes or 'nodes:'%s", others);
+        }
+    return names;
 }
 
 bool engine_accepts(const Engine *engine, const Member *member, Error **err)
@@ -56,9 +92,7 @@ bool engine_accepts(const Engine *engine, const Member *member, Error **err)
              lacks(engine, CAN_LIMIT, "limit CPUs or memory", err)) &&
            !(resources->cpuset && lacks(engine, CAN_PIN, "choose CPUs with cpuset", err)) &&
            !(!member->alone && lacks(engine, CAN_GROUP, "start several members together", err)) &&
-           !(nodes_chosen(&member->bench_case->workload->nodes) &&
-             !text_is(member->bench_case->workload->nodes.selector, "all") &&
-             lacks(engine, CAN_NODES, "choose nodes", err));
+           engine_accepts_nodes(engine, &member->bench_case->workload->nodes, err);
 }
 
 char **engine_environment(const Suite *suite)

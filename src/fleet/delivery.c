@@ -24,6 +24,8 @@ struct Delivery {
     const char *name;
     GPtrArray *kinds;
     GHashTable *by_name;
+    GHashTable *by_node; /* the Kind that each node was judged as, where the kinds were first found */
+    const Record *record;
     Pool *pool;
 };
 
@@ -120,25 +122,48 @@ static bool is_described(const Node *node)
     return node->hardware || node_cpu_count(node) > 0 || node_gpu_count(node) > 0;
 }
 
-static void count_in(Delivery *delivery, const Node *node, guint count)
+static Kind *count_in(Delivery *delivery, const Node *node, guint count)
 {
     if (!is_described(node))
-        return;
+        return NULL;
     Kind *kind = kind_of(delivery, node);
     kind->count += count;
     if (node->usable_memory > 0)
         g_array_append_val(kind->memories, node->usable_memory);
+    return kind;
+}
+
+/* A retest may meet a kind that the first run did not. */
+static const Kind *judged_kind(Delivery *delivery, const Node *node)
+{
+    Kind *kind = kind_of(delivery, node);
+    if (!kind->usual)
+        find_usual(delivery, kind);
+    return kind;
+}
+
+/* The kind that it is judged as may itself differ only in its reserve from a commoner one. */
+static const Kind *usual_kind(Delivery *delivery, const Node *node)
+{
+    const Kind *usual = judged_kind(delivery, node)->usual;
+    for (guint left = delivery->kinds->len; left > 0 && usual->usual && !usual->odd; left--)
+        usual = usual->usual;
+    return usual;
 }
 
 static Delivery *delivery_new(const Record *record, const char *name, const GPtrArray *nodes, Pool *pool)
 {
     Delivery *delivery = pool_alloc(pool, sizeof *delivery);
-    *delivery = (Delivery){ name, pool_array(pool), pool_text_table(pool), pool };
+    *delivery =
+        (Delivery){ name, pool_array(pool), pool_text_table(pool), pool_text_table(pool), record, pool };
     json_t *saved = json_object_get(json_at(record->suite->fleet.retest, "delivery"), name), *item;
     size_t i;
-    json_array_foreach(saved, i, item)
-        count_in(delivery, node_from_json(item, pool),
-                 (guint)CLAMP(json_integer_value(json_at(item, "count")), 0, G_MAXINT));
+    json_array_foreach(saved, i, item) {
+        Kind *kind = count_in(delivery, node_from_json(item, pool),
+                              (guint)CLAMP(json_integer_value(json_at(item, "count")), 0, G_MAXINT));
+        EACH_JSON(member, json_at(item, "nodes"))
+        g_hash_table_insert(delivery->by_node, (void *)(json_string_value(member) ?: ""), kind);
+    }
     if (!saved) {
         EACH(const Node, node, nodes)
             count_in(delivery, node, 1);
@@ -147,6 +172,9 @@ static Delivery *delivery_new(const Record *record, const char *name, const GPtr
         weigh_memory(kind);
         find_usual(delivery, kind);
     }
+    EACH(const Node, node, nodes)
+        if (!saved && node->name && is_described(node))
+            g_hash_table_insert(delivery->by_node, (void *)node->name, (void *)usual_kind(delivery, node));
     return delivery;
 }
 
@@ -168,35 +196,72 @@ Delivery *delivery_of_cases(const Record *record, const LikeCases *like, Pool *p
     return delivery_new(record, like->name, nodes, pool);
 }
 
-/* A retest may meet a kind that the first run did not. */
-static const Kind *judged_kind(Delivery *delivery, const Node *node)
+const char *delivery_source(const Suite *suite)
 {
-    Kind *kind = kind_of(delivery, node);
-    if (!kind->usual)
-        find_usual(delivery, kind);
-    return kind;
+    return json_text_at(suite->fleet.retest, "described_by") ?: suite->engine.type;
+}
+
+/* Each engine has its own words for the same hardware, so a retest through another knows NODE by its name.
+ * NULL in any other run. */
+static const Kind *kind_by_name(const Delivery *delivery, const Node *node)
+{
+    const Suite *suite = delivery->record->suite;
+    return node->name && !text_is(delivery_source(suite), suite->engine.type)
+               ? g_hash_table_lookup(delivery->by_node, node->name)
+               : NULL;
+}
+
+/* A sound node of that KIND, as this run's engine describes it; or NULL. */
+static const Node *find_partner(const Delivery *delivery, const Kind *kind)
+{
+    const Suite *suite = delivery->record->suite;
+    EACH(const Workload, workload, suite->workloads)
+        EACH(const Node, node, record_later_nodes(delivery->record, workload))
+            if (kind_by_name(delivery, node) == kind && !fleet_retests_node(&suite->fleet, node->name))
+                return node;
+    return NULL;
+}
+
+static const char *memory_oddity(const Delivery *delivery, const Node *node, double usual)
+{
+    return pool_printf(delivery->pool, "%s has %s of memory, where the others have %s", node->name,
+                       bytes_rounded(node->usable_memory).text, bytes_rounded(usual).text);
+}
+
+/* Engines also count CPUs and memory differently, so a partner is a better measure than the first run is. */
+static const char *oddity_by_name(const Delivery *delivery, const Kind *kind, const Node *node)
+{
+    if (!fleet_retests_node(&delivery->record->suite->fleet, node->name))
+        return NULL;
+    const Node *partner = find_partner(delivery, kind), *usual = partner ?: kind->example;
+    if (node_gpu_count(node) < node_gpu_count(kind->example) ||
+        (node_cpu_count(node) && node_cpu_count(node) <= (1 - RESERVED) * node_cpu_count(usual)) ||
+        (partner && !text_is(node->model, partner->model))) {
+        g_autofree char *own = describe(node), *theirs = partner ? describe(partner) : g_strdup(kind->name);
+        return pool_printf(delivery->pool, "%s has %s, where others have %s", node->name, own, theirs);
+    }
+    if (kind->small_ones_are_odd && node->usable_memory < (1 - RESERVED) * usual->usable_memory)
+        return memory_oddity(delivery, node, usual->usable_memory);
+    return NULL;
 }
 
 const char *delivery_kind(Delivery *delivery, const Node *node)
 {
-    /* The kind that it is judged as may itself differ only in its reserve from a commoner one. */
-    const Kind *usual = judged_kind(delivery, node)->usual;
-    for (guint left = delivery->kinds->len; left > 0 && usual->usual && !usual->odd; left--)
-        usual = usual->usual;
-    return usual->name;
+    return (kind_by_name(delivery, node) ?: usual_kind(delivery, node))->name;
 }
 
 const char *delivery_oddity(Delivery *delivery, const Node *node)
 {
     if (!is_described(node))
         return NULL;
+    if (kind_by_name(delivery, node))
+        return oddity_by_name(delivery, kind_by_name(delivery, node), node);
     const Kind *kind = judged_kind(delivery, node);
     if (kind->odd)
         return pool_printf(delivery->pool, "%s has %s, where %u others have %s", node->name, kind->name,
                            kind->usual->count, kind->usual->name);
     if (kind->small_ones_are_odd && lacks_memory(kind, node->usable_memory))
-        return pool_printf(delivery->pool, "%s has %s of memory, where the others have %s", node->name,
-                           bytes_rounded(node->usable_memory).text, bytes_rounded(kind->memory).text);
+        return memory_oddity(delivery, node, kind->memory);
     return NULL;
 }
 
@@ -211,6 +276,7 @@ guint delivery_kind_count(const Delivery *delivery)
 void delivery_save(const Delivery *delivery, json_t *saved)
 {
     json_t *kinds = json_array();
+    GList *names = g_list_sort(g_hash_table_get_keys(delivery->by_node), (GCompareFunc)g_strcmp0);
     EACH(const Kind, kind, delivery->kinds) {
         Node typical = { .usable_cpus = kind->example->usable_cpus,
                          .usable_memory = kind->small_ones_are_odd ? kind->memory : NAN,
@@ -219,7 +285,12 @@ void delivery_save(const Delivery *delivery, json_t *saved)
         json_t *item = node_to_json(&typical, node_offer(kind->example));
         json_object_del(item, "name");
         json_object_set_new(item, "count", json_integer(kind->count));
+        json_object_set_new(item, "nodes", json_array());
+        for (const GList *name = names; name; name = name->next)
+            if (g_hash_table_lookup(delivery->by_node, name->data) == kind)
+                json_array_append_new(json_at(item, "nodes"), json_text(name->data));
         json_array_append_new(kinds, item);
     }
+    g_list_free(names);
     json_object_set_new(saved, delivery->name, kinds);
 }

@@ -12,6 +12,9 @@ typedef struct Delivery Delivery;
 Delivery *delivery_of_cases(const Record *record, const LikeCases *like, Pool *pool);
 Delivery *delivery_of_stage(const Record *record, const Workload *workload, Pool *pool);
 
+/* The engine in whose words the kinds are described. In a retest it is that of the first run. */
+const char *delivery_source(const Suite *suite);
+
 /* The kind as which NODE is judged, as in "H100, 96 CPUs, 8 GPUs". It is interned. Baselines are saved under
  * it, so it must not change. */
 const char *delivery_kind(Delivery *delivery, const Node *node);

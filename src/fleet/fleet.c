@@ -1,6 +1,7 @@
 #include "fleet/fleet.h"
 
 #include "fleet/blame.h"
+#include "fleet/clearance.h"
 #include "fleet/delivery.h"
 #include "fleet/health.h"
 #include "fleet/holds.h"
@@ -63,6 +64,7 @@ Result *fleet_judge(const Record *record, GPtrArray *retests)
     if (record->suite->fleet.enabled)
         judge_fleet(result, retests);
     judge_conclude(result);
+    clearance_decide(result);
     return result;
 }
 

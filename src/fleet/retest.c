@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "fleet/delivery.h"
+#include "fleet/stages.h"
 #include "model/answers.h"
 
 #include <math.h>
@@ -113,41 +114,75 @@ static void add_partners(json_t *nodes, const Result *result, const Workload *wo
             add_node(nodes, node);
 }
 
-/* Adds the nodes that share a rack with a suspect, or all of them if the teams are not made by rack. */
-static void add_team_mates(json_t *nodes, const Record *record, const Workload *workload,
+/* Adds the nodes that share a rack with a suspect, or all of them if the teams are not made by rack. Those
+ * that were starved or could not run alone stay out, as they did the first time. */
+static void add_team_mates(json_t *nodes, const Result *result, const Workload *workload,
                            const json_t *suspects)
 {
-    g_autoptr(GHashTable) racks = g_hash_table_new(g_str_hash, g_str_equal);
-    EACH(const Node, node, record_later_nodes(record, workload))
+    const GPtrArray *all = record_later_nodes(result->record, workload);
+    g_autoptr(GHashTable) racks = g_hash_table_new(g_str_hash, g_str_equal),
+                          untried = stages_untried_nodes(result);
+    EACH(const Node, node, all)
         if (node->group && has_node(suspects, node))
             g_hash_table_add(racks, (void *)node->group);
-    EACH(const Node, node, record_later_nodes(record, workload))
-        if (!workload->span.by || (node->group && g_hash_table_contains(racks, node->group)))
+    EACH(const Node, node, all)
+        if (node->name && !g_hash_table_contains(untried, node->name) &&
+            (!workload->span.by || (node->group && g_hash_table_contains(racks, node->group))))
             add_node(nodes, node);
 }
 
-static bool found_fault(const Result *result, const Workload *workload)
-{
-    EACH(const CaseResult, each, result->cases)
-        if (each->bench_case->workload == workload &&
-            (each->standing.complaint || each->verdict == VERDICT_FAIL))
-            return true;
-    return false;
-}
-
-/* The nodes on which WORKLOAD runs again, or NULL if it is left out. Teams larger than pairs take many sound
- * nodes, so they run only if they found a fault or have a gate. */
+/* The nodes on which WORKLOAD runs again. NULL if it runs by rack, and no suspect has a mate in one. */
 static json_t *nodes_for(const Result *result, const Workload *workload, json_t *suspects)
 {
-    bool large = spans(&workload->span) && workload->span.nodes != 2;
-    if (large && !workload_has_gate(workload) && !found_fault(result, workload))
-        return NULL;
-    json_t *nodes = json_copy(suspects);
-    if (workload->span.nodes > 1)
+    const Span *span = &workload->span;
+    json_auto_t *nodes = json_copy(suspects);
+    if (span->nodes > 1)
         add_partners(nodes, result, workload, suspects);
-    if (large && (workload->span.nodes <= 0 || json_object_size(nodes) < (size_t)workload->span.nodes))
-        add_team_mates(nodes, result->record, workload, suspects);
-    return nodes;
+    if (span->by || span->nodes < 0 || (span->nodes > 2 && json_object_size(nodes) < (size_t)span->nodes))
+        add_team_mates(nodes, result, workload, suspects);
+    if (!span->by)
+        return json_incref(nodes);
+    g_autoptr(GHashTable) racks = g_hash_table_new(g_str_hash, g_str_equal);
+    EACH(const Node, node, record_later_nodes(result->record, workload))
+        if (node->group && has_node(nodes, node) && !g_hash_table_add(racks, (void *)node->group))
+            return json_incref(nodes);
+    return NULL;
+}
+
+/* The rack of each of NODES. Another engine has no labels, and among few nodes another label might be chosen.
+ */
+static json_t *racks_of(const Record *record, const Workload *workload, const json_t *nodes)
+{
+    json_t *racks = json_object();
+    EACH(const Node, node, record_later_nodes(record, workload))
+        if (has_node(nodes, node))
+            json_object_set_new(racks, node->name, json_text(node->group));
+    return racks;
+}
+
+/* The nodes of the suspects, and those that an earlier retest has left in doubt. */
+static json_t *suspects_of(const Result *result, bool with_fabric)
+{
+    json_t *names = json_object();
+    EACH(const Suspect, suspect, result->suspects)
+        if (with_fabric || suspect->kind != SUSPECT_FABRIC)
+            EACH(const Node, node, suspect->nodes)
+                add_node(names, node);
+    EACH(const char, name, result->uncleared)
+        json_object_set_new(names, name, json_true());
+    return names;
+}
+
+/* A scheduler's commands still apply when the retest reaches the nodes in another way. */
+static json_t *scheduler_of(const Record *record)
+{
+    const EngineFacts *own = &record->engine;
+    if (!own->cordon)
+        return json_incref(json_at(record->suite->fleet.retest, "scheduler"));
+    return engine_facts_to_json(&(EngineFacts){ .cordon = own->cordon,
+                                                .uncordon = own->uncordon,
+                                                .reserve = own->reserve,
+                                                .unreserve = own->unreserve });
 }
 
 static bool used_gpus(const Result *result)
@@ -164,15 +199,14 @@ json_t *retest_suite_tree(const Result *result, bool name_nodes)
     json_t *tree = json_deep_copy(suite->resolved), *workloads = json_at(tree, "workloads"),
            *left_out = json_array();
     json_array_extend(left_out, json_at(suite->fleet.retest, "left_out"));
-    json_auto_t *suspects = json_object();
-    EACH(const Suspect, suspect, result->suspects)
-        EACH(const Node, node, suspect->nodes)
-            add_node(suspects, node);
+    json_auto_t *suspects = suspects_of(result, true), *racks = json_object();
     EACH(const Workload, workload, suite->workloads) {
         json_auto_t *nodes = nodes_for(result, workload, suspects);
         json_t *settings = json_object_get(workloads, workload->name);
         if (nodes && !workload->support && name_nodes)
             json_object_set_new(settings, "nodes", node_choice(nodes));
+        if (nodes && record_later_nodes(result->record, workload))
+            json_object_set_new(racks, workload->name, racks_of(result->record, workload, nodes));
         /* The suspects may have lost their GPUs, and `auto` would then pass them on their CPUs. */
         if (workload->each_gpu == EACH_GPU_AUTO && used_gpus(result))
             json_object_set_new(settings, "each_gpu", json_string("together"));
@@ -181,9 +215,28 @@ json_t *retest_suite_tree(const Result *result, bool name_nodes)
             json_object_del(workloads, workload->name);
         }
     }
+    json_object_del(json_at(tree, "require"), "nodes");
     json_object_set_new(json_at(tree, "fleet"), "baseline", baseline_of(result));
     json_object_set_new(json_at(tree, "fleet"), "retest",
-                        json_pack("{so so so}", "delivery", deliveries_of(result), "links", links_of(result),
-                                  "left_out", left_out));
+                        json_pack("{so ss so so so sO so*}", "delivery", deliveries_of(result),
+                                  "described_by", delivery_source(suite), "links", links_of(result),
+                                  "left_out", left_out, "suspects", suspects_of(result, false), "racks",
+                                  racks, "scheduler", scheduler_of(result->record)));
     return tree;
+}
+
+const GPtrArray *retest_fit_nodes(const Suite *suite, const Workload *workload, const GPtrArray *nodes,
+                                  Pool *pool)
+{
+    const json_t *racks = json_object_get(json_at(suite->fleet.retest, "racks"), workload->name);
+    if (!racks)
+        return nodes;
+    GPtrArray *kept = pool_array(pool);
+    EACH(Node, node, nodes) {
+        const json_t *rack = node->name ? json_object_get(racks, node->name) : NULL;
+        node->group = rack ? json_string_value(rack) : node->group;
+        if (!(node->down || node->cordoned) || fleet_retests_node(&suite->fleet, node->name))
+            g_ptr_array_add(kept, node);
+    }
+    return kept->len ? kept : nodes;
 }

@@ -7,3 +7,8 @@
 /* The suite of RESULT cut down to its suspects, as a tree for suite_from_node. NAME_NODES is whether its
  * engine can run on chosen nodes. */
 json_t *retest_suite_tree(const Result *result, bool name_nodes);
+
+/* For a later stage of a retest: puts NODES back in the racks of the first run, and leaves out the partners
+ * that have since gone out of service. For any other workload it returns NODES as they are. */
+const GPtrArray *retest_fit_nodes(const Suite *suite, const Workload *workload, const GPtrArray *nodes,
+                                  Pool *pool);

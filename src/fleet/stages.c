@@ -30,19 +30,25 @@ static void add_names(GHashTable *names, const GPtrArray *nodes)
             g_hash_table_add(names, (void *)node->name);
 }
 
-/* The names of the nodes to leave out of STAGE: the suspects, and those that were starved or could not run
- * alone. Only earlier stages count, so that what a stage itself finds does not change its teams. */
-static GHashTable *unusable_nodes(const Result *result, Stage stage)
+GHashTable *stages_untried_nodes(const Result *result)
 {
     GHashTable *names = g_hash_table_new(g_str_hash, g_str_equal);
-    EACH(const Suspect, suspect, result->suspects)
-        if (suspect->faults->len ||
-            stage_of(((CaseResult *)suspect->evidence->pdata[0])->bench_case->workload) < stage)
-            add_names(names, suspect->nodes);
     EACH(const CaseResult, each, result->cases)
         if (stage_of(each->bench_case->workload) == STAGE_ALONE &&
             (!each->measured || each->standing.starved))
             add_names(names, each->bench_case->team);
+    return names;
+}
+
+/* The names of the nodes to leave out of STAGE: the suspects, and those that were starved or could not run
+ * alone. Only earlier stages count, so that what a stage itself finds does not change its teams. */
+static GHashTable *unusable_nodes(const Result *result, Stage stage)
+{
+    GHashTable *names = stages_untried_nodes(result);
+    EACH(const Suspect, suspect, result->suspects)
+        if (suspect->faults->len ||
+            stage_of(((CaseResult *)suspect->evidence->pdata[0])->bench_case->workload) < stage)
+            add_names(names, suspect->nodes);
     return names;
 }
 

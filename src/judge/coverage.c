@@ -99,9 +99,9 @@ static void claim_checks(Result *result)
         if (finding->health == HEALTH_UNKNOWN || finding->health == HEALTH_UNVERIFIED)
             result_claim(result, (Claim){ ABOUT_HEALTH, CLAIM_NOT_COVERED, finding->message, finding->hint });
         if (finding->health != HEALTH_FAIL || g_hash_table_contains(barring, finding) ||
-            !record->resumes->len)
+            !(record->resumes->len || each->of_selection))
             continue;
-        if (record->suite->fleet.enabled)
+        if (record->suite->fleet.enabled || each->of_selection)
             result_claim(result, (Claim){ ABOUT_HEALTH, CLAIM_BROKEN, finding->message, finding->hint });
         else
             result_warn(result, WARN_RESUMED, "a check failed when the run was resumed: %s",

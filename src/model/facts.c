@@ -79,6 +79,9 @@ RunHome run_home_from_json(const json_t *object)
 void engine_facts_clear(EngineFacts *facts)
 {
     g_strfreev(facts->cordon);
+    g_strfreev(facts->uncordon);
+    g_strfreev(facts->reserve);
+    g_strfreev(facts->unreserve);
     g_strfreev(facts->imported);
     json_decref(facts->tuned);
     *facts = (EngineFacts){ 0 };
@@ -92,11 +95,14 @@ json_t *engine_facts_to_json(const EngineFacts *facts)
             ? json_pack("{sO* so*}", "nodes", facts->tuned, "unrestored", text_or_absent(facts->unrestored))
             : NULL;
     return json_pack(
-        "{so* so* so* so* so* so* so* so* so* so*}", "version", text_or_absent(facts->version), "context",
-        facts->namespace ? json_text(facts->context) : NULL, "namespace", text_or_absent(facts->namespace),
-        "partition", text_or_absent(facts->partition), "cluster", text_or_absent(facts->cluster),
-        "cluster_id", text_or_absent(facts->cluster_id), "place", text_or_absent(facts->place), "cordon",
-        words_or_absent(facts->cordon), "imported", words_or_absent(facts->imported), "tune", tune);
+        "{so* so* so* so* so* so* so* so* so* so* so* so* so* so*}", "version",
+        text_or_absent(facts->version), "context", facts->namespace ? json_text(facts->context) : NULL,
+        "namespace", text_or_absent(facts->namespace), "partition", text_or_absent(facts->partition),
+        "cluster", text_or_absent(facts->cluster), "cluster_id", text_or_absent(facts->cluster_id), "place",
+        text_or_absent(facts->place), "cordon", words_or_absent(facts->cordon), "uncordon",
+        words_or_absent(facts->uncordon), "reserve", words_or_absent(facts->reserve), "unreserve",
+        words_or_absent(facts->unreserve), "cordon_note", text_or_absent(facts->cordon_note), "imported",
+        words_or_absent(facts->imported), "tune", tune);
 }
 
 EngineFacts engine_facts_from_json(const json_t *object)
@@ -109,6 +115,10 @@ EngineFacts engine_facts_from_json(const json_t *object)
                           .cluster_id = interned_at(object, "cluster_id"),
                           .place = interned_at(object, "place"),
                           .cordon = words_at(object, "cordon"),
+                          .uncordon = words_at(object, "uncordon"),
+                          .reserve = words_at(object, "reserve"),
+                          .unreserve = words_at(object, "unreserve"),
+                          .cordon_note = interned_at(object, "cordon_note"),
                           .imported = words_at(object, "imported"),
                           .tuned = json_incref(json_at(object, "tune.nodes")),
                           .unrestored = interned_at(object, "tune.unrestored") };

@@ -54,9 +54,14 @@ typedef struct {
     const char *cluster, *cluster_id; /* its address or name, and what tells it from a later one there */
     const char *place;                /* where the workloads ran, if not on the runner's machine */
     char **cordon;                    /* a command that keeps work off the node CORDON_NODE */
-    char **imported;                  /* the files that were read */
-    json_t *tuned;                    /* what the tuning agents said of each node's settings */
-    const char *unrestored;           /* why some of those settings could not be put back */
+    char **uncordon;                  /* one that returns it to service */
+    /* If the run was in a reservation that holds suspects: a command that shrinks it to the list CORDON_NODE,
+     * and one that ends it. */
+    char **reserve, **unreserve;
+    const char *cordon_note; /* how a retest reaches such a node, if it cannot simply run there */
+    char **imported;         /* the files that were read */
+    json_t *tuned;           /* what the tuning agents said of each node's settings */
+    const char *unrestored;  /* why some of those settings could not be put back */
 } EngineFacts;
 
 void engine_facts_clear(EngineFacts *facts);

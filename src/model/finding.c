@@ -50,8 +50,12 @@ json_t *finding_to_json(const Finding *finding, const GPtrArray *nodes)
 json_t *run_findings_to_json(const GPtrArray *findings)
 {
     json_t *array = json_array();
-    EACH(const RunFinding, each, findings)
-        json_array_append_new(array, finding_to_json(&each->finding, each->nodes));
+    EACH(const RunFinding, each, findings) {
+        json_t *object = finding_to_json(&each->finding, each->nodes);
+        if (each->of_selection)
+            json_object_set_new(object, "of_selection", json_true());
+        json_array_append_new(array, object);
+    }
     return array;
 }
 
@@ -75,7 +79,8 @@ GPtrArray *run_findings_from_json(const json_t *array, Pool *pool)
     json_t *object, *name;
     json_array_foreach(array, i, object) {
         RunFinding *each = pool_alloc(pool, sizeof *each);
-        *each = (RunFinding){ finding_from_json(object), pool_array(pool) };
+        *each = (RunFinding){ finding_from_json(object), pool_array(pool),
+                              json_is_true(json_at(object, "of_selection")) };
         json_array_foreach(json_at(object, "nodes"), j, name)
             if (json_is_string(name))
                 g_ptr_array_add(each->nodes, (void *)json_string_value(name));

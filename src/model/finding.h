@@ -69,8 +69,10 @@ json_t *finding_to_json(const Finding *finding, const GPtrArray *nodes);
 /* A finding of the checks before a run. One that fails keeps the cases on its nodes from running, or every
  * case if it names no node. */
 typedef struct {
-    Finding finding;  /* its message stands alone: it starts with the layer and the nodes */
-    GPtrArray *nodes; /* of names */
+    Finding finding;   /* its message stands alone: it starts with the layer and the nodes */
+    GPtrArray *nodes;  /* of names */
+    bool of_selection; /* it is about how many nodes there are: it fails the run, and keeps no case from
+                          running */
 } RunFinding;
 
 /* The JSON array of a "checks" event, and back. The result points into ARRAY. */

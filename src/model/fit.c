@@ -6,8 +6,6 @@
 
 #include <math.h>
 
-#define CORDON_TAINT "node.kubernetes.io/unschedulable"
-
 bool needs_tolerate(const Needs *needs, const Taint *taint)
 {
     EACH(const Toleration, toleration, needs->pod->tolerations) {

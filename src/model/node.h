@@ -39,6 +39,8 @@ typedef struct {
     const char *key, *value;
 } Label;
 
+#define CORDON_TAINT "node.kubernetes.io/unschedulable"
+
 /* One that keeps pods off. */
 typedef struct {
     const char *key, *value, *effect;

@@ -1,5 +1,6 @@
 #include "model/placement.h"
 
+#include "base/hostlist.h"
 #include "base/text.h"
 #include "model/selector.h"
 
@@ -8,10 +9,43 @@ void placement_name(Placement *placement, const char *name, Pool *pool)
     if (!placement->names) {
         placement->names = pool_array(pool);
         placement->named = pool_text_table(pool);
-        placement->selector = NULL;
+        placement->selector = placement->words = NULL;
     }
     if (g_hash_table_add(placement->named, (void *)name))
         g_ptr_array_add(placement->names, (void *)name);
+}
+
+static void name_all(Placement *placement, const GPtrArray *names, Pool *pool)
+{
+    placement->names = NULL;
+    EACH(const char, name, names)
+        placement_name(placement, name, pool);
+}
+
+bool placement_parse(Placement *placement, Pool *pool, Error **err)
+{
+    const char *text = placement->choice.selector;
+    if (placement->choice.names || (text && strpbrk(text, "[]"))) {
+        g_autofree char *list = text ? g_strdup(text) : g_strjoinv(",", (char **)placement->choice.names);
+        const GPtrArray *names = hostlist_expand(list, pool, err);
+        name_all(placement, names, pool);
+        return names;
+    }
+    if (!text || !placement_is_free(placement))
+        return true;
+    placement->selector = selector_parse(pool, text, err);
+    if (array_length(placement->selector) && !strpbrk(text, "=!(/"))
+        placement->words = hostlist_expand(text, pool, NULL);
+    return placement->selector;
+}
+
+void placement_prefer_names(Placement *placement, GHashTable *node_names, Pool *pool)
+{
+    bool named = false;
+    EACH(const char, word, placement->words)
+        named |= g_hash_table_contains(node_names, word);
+    if (named)
+        name_all(placement, placement->words, pool);
 }
 
 /* Any other taint may mean that something is wrong with a node, which a run should report, not pass over. */
@@ -63,6 +97,7 @@ static SuiteNeeds *suite_needs_unplaced(Pool *pool, const Suite *suite)
 SuiteNeeds *suite_needs_new(Pool *pool, const Suite *suite, const char *selector)
 {
     SuiteNeeds *needs = suite_needs_unplaced(pool, suite);
+    needs->narrowed = selector && !text_is(selector, "all");
     EACH(Placement, placement, needs->placements) {
         placement->choice = selector || !suite ? (NodeChoice){ selector } : placement->needs.workload->nodes;
         for (const char **name = placement->choice.names; name && *name; name++)
@@ -95,10 +130,15 @@ SuiteNeeds *suite_needs_of_run(Pool *pool, const Record *record)
 bool suite_needs_parse(SuiteNeeds *needs, Error **err)
 {
     EACH(Placement, placement, needs->placements)
-        if (placement->choice.selector && placement_is_free(placement) &&
-            !(placement->selector = selector_parse(needs->pool, placement->choice.selector, err)))
+        if (!placement_parse(placement, needs->pool, err))
             return false;
     return true;
+}
+
+void suite_needs_prefer_names(const SuiteNeeds *needs, GHashTable *node_names)
+{
+    EACH(Placement, placement, needs->placements)
+        placement_prefer_names(placement, node_names, needs->pool);
 }
 
 bool suite_needs_gpus(const SuiteNeeds *needs)

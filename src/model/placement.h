@@ -9,6 +9,7 @@ typedef struct {
     Needs needs;
     NodeChoice choice;   /* as it was written */
     GPtrArray *selector; /* or NULL */
+    GPtrArray *words;    /* of a selector that is only bare words, which may yet be names; or NULL */
     GPtrArray *names;    /* in the order given; NULL unless it names its nodes */
     GHashTable *named;   /* the same, as a set */
 } Placement;
@@ -22,6 +23,12 @@ static inline bool placement_is_free(const Placement *placement)
 /* Makes NAME, which is not copied, one of its nodes. It then has no selector. */
 void placement_name(Placement *placement, const char *name, Pool *pool);
 
+/* Reads its choice as a host list, or else as a selector. Harmless if repeated. */
+bool placement_parse(Placement *placement, Pool *pool, Error **err);
+
+/* Takes its bare words for names if one of them is a key of NODE_NAMES. Otherwise they stay labels. */
+void placement_prefer_names(Placement *placement, GHashTable *node_names, Pool *pool);
+
 /* Whether NODE is among those that it runs on, or that the scheduler chooses from. */
 bool placement_selects(const Placement *placement, const Node *node);
 
@@ -34,6 +41,7 @@ typedef struct {
     GPtrArray *placements;   /* one for each measured workload, or a single one without a suite */
     const GpuVendor *vendor; /* the first that a workload asks for, or NULL */
     Pool *pool;
+    bool narrowed; /* a choice other than `all` has taken the place of the suite's */
 } SuiteNeeds;
 
 /* SUITE may be NULL. SELECTOR, unless NULL, takes the place of the suite's choice of nodes. */
@@ -42,8 +50,9 @@ SuiteNeeds *suite_needs_new(Pool *pool, const Suite *suite, const char *selector
 /* For a run that is already planned, which keeps to its nodes and to its choice of CPU or GPU. */
 SuiteNeeds *suite_needs_of_run(Pool *pool, const Record *record);
 
-/* Parses each selector that the source of the nodes has not replaced with names. */
+/* These do the same as their namesakes above, for each placement. */
 bool suite_needs_parse(SuiteNeeds *needs, Error **err);
+void suite_needs_prefer_names(const SuiteNeeds *needs, GHashTable *node_names);
 
 /* Whether it asks for GPUs, in `require:` or in a workload, or may yet do so. */
 bool suite_needs_gpus(const SuiteNeeds *needs);

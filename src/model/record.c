@@ -228,7 +228,7 @@ static void bar_cases(Record *record)
     g_autoptr(GHashTable) by_node = g_hash_table_new(g_str_hash, g_str_equal);
     const Finding *everywhere = NULL;
     EACH(RunFinding, each, record->findings) {
-        if (each->finding.health != HEALTH_FAIL)
+        if (each->finding.health != HEALTH_FAIL || each->of_selection)
             continue;
         if (!everywhere && each->nodes->len == 0)
             everywhere = &each->finding;

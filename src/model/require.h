@@ -7,4 +7,6 @@ typedef struct {
     double gpu_memory;
     const char *gpu_model; /* whole words of the name */
     const char *driver;    /* "535" for that or later, or bounds such as ">=535.104, <560" */
+    long rdma_ports;
+    long nodes; /* this one is about the whole selection */
 } Require;

@@ -188,6 +188,8 @@ typedef struct {
     GPtrArray *warnings;   /* of Warning */
     /* See model/answers.h. */
     GPtrArray *sweeps, *slowdowns, *peers, *suspects;
+    /* Of names: the suspects of the earlier run that this retest has cleared, and the others. May be NULL. */
+    GPtrArray *cleared, *uncleared;
     Pool *pool;
 } Result;
 

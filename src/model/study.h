@@ -32,5 +32,11 @@ typedef struct {
     json_t *baseline; /* by class and metric, {count, median, deviation}: in place of the peers in the run */
     bool skip_snapshots;
     bool tiered;    /* it is built to be slower between racks than within one */
-    json_t *retest; /* {delivery, links, left_out}: what a retest must know of the first run; or NULL */
+    json_t *retest; /* what a retest must know of the first run, as fleet/retest.c writes it; or NULL */
 } FleetSettings;
+
+/* Whether this is a retest, and NODE, which may be NULL, is one of those that it is to clear. */
+static inline bool fleet_retests_node(const FleetSettings *fleet, const char *node)
+{
+    return node && json_object_get(json_at(fleet->retest, "suspects"), node);
+}

@@ -86,8 +86,9 @@ GPtrArray *survey_choose(const Survey *survey, const Placement *placement, Error
                 g_ptr_array_add(chosen, node);
     if (chosen->len)
         return chosen;
-    error_set(err, "no node matches '%s'%s", placement->choice.selector,
-              json_object_size(placement->needs.pod->node_selector) ? " and pod.node_selector" : "");
+    error_set(err, "no node matches '%s'%s%s", placement->choice.selector,
+              json_object_size(placement->needs.pod->node_selector) ? " and pod.node_selector" : "",
+              placement->words ? ", by name or by label" : "");
     error_hint(err, "see 'kubectl get nodes --show-labels'");
     return NULL;
 }

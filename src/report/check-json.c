@@ -24,11 +24,11 @@ static json_t *group_json(const GPtrArray *group)
 static json_t *node_json(const Subject *node)
 {
     const Node *has = &node->node;
-    return json_pack("{sssssisososososososo}", "name", node->name, "status", health_name(node->health),
+    return json_pack("{sssssisosososososososo}", "name", node->name, "status", health_name(node->health),
                      "group", node->group, "cpus", json_figure(has->cpus), "memory", json_figure(has->memory),
                      "disk", json_figure(has->disk), "gpus", json_figure(has->gpus.granted), "gpu_model",
                      json_text(has->gpus.model), "gpu_memory", json_figure(has->gpus.memory), "driver",
-                     json_text(has->gpus.driver));
+                     json_text(has->gpus.driver), "rdma_ports", json_figure(has->rdma_ports));
 }
 
 char *report_check_json(const Checkup *checkup)

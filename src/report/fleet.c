@@ -2,23 +2,56 @@
 
 #include "base/text.h"
 
+/* MODEL is an array of words, in which CORDON_NODE stands for NODE. */
+static json_t *command_for(const json_t *model, const char *node)
+{
+    g_autoptr(GPtrArray) words = words_new();
+    EACH_JSON(word, model)
+    {
+        g_auto(GStrv) parts = g_strsplit(json_string_value(word) ?: "", CORDON_NODE, -1);
+        g_ptr_array_add(words, g_strjoinv(node, parts));
+    }
+    g_autofree char *line = text_shell_words(words_end(words));
+    return json_text(line);
+}
+
+/* OWN is the engine's command. A retest through an engine that has none gives the first run's, under KEY. */
+static json_t *commands_for(const Result *result, char **own, const char *key, const GPtrArray *nodes)
+{
+    json_auto_t *model =
+        own ? json_words((const char *const *)own)
+            : json_incref(json_at(json_at(result->record->suite->fleet.retest, "scheduler"), key));
+    json_t *commands = json_array();
+    EACH(const char, node, nodes)
+        if (json_array_size(model))
+            json_array_append_new(commands, command_for(model, node));
+    return commands;
+}
+
 json_t *fleet_cordon_commands(const Result *result)
 {
-    json_t *commands = json_array();
-    char **model = result->record->engine.cordon;
-    if (!model)
+    g_autoptr(GPtrArray) nodes = g_ptr_array_new();
+    EACH(const Suspect, suspect, result->suspects)
+        if (suspect->kind == SUSPECT_NODE)
+            g_ptr_array_add(nodes, (void *)suspect->name);
+    return commands_for(result, result->record->engine.cordon, "cordon", nodes);
+}
+
+json_t *fleet_uncordon_commands(const Result *result)
+{
+    const EngineFacts *own = &result->record->engine;
+    /* A node that ran a job in the reservation has been resumed already. */
+    json_t *commands =
+        commands_for(result, own->uncordon, "uncordon", own->unreserve ? NULL : result->cleared);
+    if (!array_length(result->cleared))
         return commands;
-    EACH(const Suspect, suspect, result->suspects) {
-        if (suspect->kind != SUSPECT_NODE)
-            continue;
-        g_autoptr(GPtrArray) words = words_new();
-        for (char **word = model; *word; word++) {
-            g_auto(GStrv) parts = g_strsplit(*word, CORDON_NODE, -1);
-            g_ptr_array_add(words, g_strjoinv(suspect->name, parts));
-        }
-        g_autofree char *line = text_shell_words(words_end(words));
-        json_array_append_new(commands, json_text(line));
-    }
+    g_autoptr(GPtrArray) left = words_new(), list = words_new();
+    EACH(const char, name, result->uncleared)
+        words_add(left, name, NULL);
+    g_ptr_array_add(list, g_strjoinv(",", (char **)words_end(left)));
+    json_auto_t *last = result->uncleared->len ? commands_for(result, own->reserve, "reserve", list)
+                                               : commands_for(result, own->unreserve, "unreserve", list);
+    json_array_extend(commands, last);
     return commands;
 }
 

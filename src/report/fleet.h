@@ -7,5 +7,8 @@
  * has none. */
 json_t *fleet_cordon_commands(const Result *result);
 
+/* Likewise, the commands that return to service the nodes that a retest has cleared, and no others. */
+json_t *fleet_uncordon_commands(const Result *result);
+
 /* By node name: the node's own identifiers, and under "gpus" those of the GPUs that the run saw on it. */
 json_t *fleet_serials(const Result *result);

@@ -19,6 +19,14 @@ static json_t *names_json(const GPtrArray *nodes)
     return names;
 }
 
+static json_t *texts_json(const GPtrArray *texts)
+{
+    json_t *array = json_array();
+    EACH(const char, text, texts)
+        json_array_append_new(array, json_text(text));
+    return array;
+}
+
 static json_t *evidence_json(const CaseResult *result)
 {
     const Standing *standing = &result->standing;
@@ -57,6 +65,7 @@ json_t *fleet_json(const Result *result)
         json_array_append_new(suspects, suspect_json(suspect, serials));
     EACH(const Peers, peers, result->peers)
         json_array_append_new(classes, peers_json(peers));
-    return json_pack("{so so so}", "suspects", suspects, "cordon", fleet_cordon_commands(result), "peers",
-                     classes);
+    return json_pack("{so so so so so so}", "suspects", suspects, "cordon", fleet_cordon_commands(result),
+                     "cleared", texts_json(result->cleared), "not_cleared", texts_json(result->uncleared),
+                     "uncordon", fleet_uncordon_commands(result), "peers", classes);
 }

@@ -66,6 +66,9 @@ char *report_junit(const Result *result, G_GNUC_UNUSED const char *dir)
     }
     g_autoptr(GString) coverage = g_string_new(NULL);
     claims_append_coverage(coverage, result->all_claims, "case", PAGE_WIDTH);
+    EACH(const Errand, errand, words_errands(&page, result))
+        g_string_append_printf(coverage, "%s\n%s%s", errand->sentence, errand->commands,
+                               *errand->commands ? "\n" : "");
     page_add(&page, "    <system-out>%s</system-out>\n", page_markup(&page, coverage->str));
     page_add(&page, "  </testsuite>\n</testsuites>\n");
     return page_end(&page);

@@ -70,6 +70,11 @@ static void add_suspects(Page *page, const Result *result)
     }
     if (result->suspects->len > MOST_ITEMS)
         page_add(page, "%u more suspects are in result.json.\n\n", result->suspects->len - MOST_ITEMS);
+    EACH(const Errand, errand, words_errands(page, result)) {
+        page_add(page, "%s%s\n\n", errand_index ? "" : "## Service\n\n", escaped(page, errand->sentence));
+        if (*errand->commands)
+            add_code(page, errand->commands);
+    }
 }
 
 static void add_studies(Page *page, const Result *result)

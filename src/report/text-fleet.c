@@ -39,21 +39,29 @@ static void add_suspect(Page *page, const Suspect *suspect, const json_t *serial
         page_add(page, "  log: %s/%s\n", page->dir, page_clean(page, failed->log));
 }
 
+static void add_errands(Page *page, const Result *result)
+{
+    const GPtrArray *errands = words_errands(page, result);
+    EACH(const Errand, errand, errands) {
+        page_paragraph(page, 0, "", errand->sentence);
+        g_auto(GStrv) lines = g_strsplit(page_clean(page, errand->commands), "\n", -1);
+        for (char **line = lines; *line; line++)
+            page_add(page, "  %s\n", *line);
+    }
+    if (errands->len)
+        page_add(page, "\n");
+}
+
 void page_fleet(Page *page, const Result *result)
 {
     add_peers(page, result);
-    if (!result->suspects->len)
-        return;
-    json_auto_t *serials = fleet_serials(result), *commands = fleet_cordon_commands(result);
+    json_auto_t *serials = fleet_serials(result);
     EACH(const Suspect, suspect, result->suspects)
         if (suspect_index < MOST_SUSPECTS)
             add_suspect(page, suspect, serials);
     if (result->suspects->len > MOST_SUSPECTS)
         page_add(page, "and %u more suspects, in result.json\n", result->suspects->len - MOST_SUSPECTS);
-    page_add(page, "\n%s",
-             json_array_size(commands) ? "seatrial has changed no node. To keep work off the bad ones:\n"
-                                       : "");
-    for (size_t i = 0; i < json_array_size(commands); i++)
-        page_add(page, "  %s\n", page_clean(page, json_string_value(json_array_get(commands, i))));
-    page_add(page, "To test just the suspects again:\n  %s\n\n", words_retest(page));
+    if (result->suspects->len)
+        page_add(page, "\n");
+    add_errands(page, result);
 }

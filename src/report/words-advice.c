@@ -45,6 +45,13 @@ GPtrArray *words_advice(Page *page, const Result *result)
         g_ptr_array_add(advice,
                         pool_printf(pool, "Have the suspect%s below looked at, and then test again with: %s",
                                     plural(result->suspects->len), words_retest(page)));
+    else if (array_length(result->uncleared))
+        g_ptr_array_add(advice,
+                        pool_printf(pool, "Not every suspect is cleared. Test the rest again with: %s",
+                                    words_retest(page)));
+    if (array_length(result->cleared))
+        g_ptr_array_add(advice, pool_printf(pool, "Return the %u cleared node%s below to service.",
+                                            result->cleared->len, plural(result->cleared->len)));
     advise_on_cases(page, result, advice);
     EACH(const Sweep, sweep, result->sweeps)
         if (advice->len < MOST_ADVICE)

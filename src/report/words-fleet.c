@@ -1,8 +1,9 @@
 /* The words about a fleet's suspects. */
 #include "base/text.h"
+#include "report/fleet.h"
 #include "report/words.h"
 
-enum { MOST_SERIALS = 2 };
+enum { MOST_SERIALS = 2, MOST_NAMES = 8 };
 
 const char *words_suspect(Page *page, const Suspect *suspect)
 {
@@ -58,4 +59,52 @@ GPtrArray *words_findings(Page *page, const Suspect *suspect, const json_t *seri
 const char *words_retest(Page *page)
 {
     return pool_keep(page->pool, text_shell_words(WORDS("seatrial", "run", "--retest", page->dir)), g_free);
+}
+
+static const char *list_names(Page *page, const GPtrArray *names)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    EACH(const char, name, names)
+        if (name_index < MOST_NAMES)
+            g_string_append_printf(text, "%s%s", name_index ? ", " : "", name);
+    if (names->len > MOST_NAMES)
+        g_string_append_printf(text, " and %u more", names->len - MOST_NAMES);
+    return pool_text(page->pool, text->str);
+}
+
+static void add_errand(Page *page, GPtrArray *errands, const char *sentence, const json_t *commands)
+{
+    g_autoptr(GString) lines = g_string_new(NULL);
+    EACH_JSON(command, commands)
+    g_string_append_printf(lines, "%s%s", lines->len ? "\n" : "", json_string_value(command));
+    Errand *errand = pool_alloc(page->pool, sizeof *errand);
+    *errand = (Errand){ sentence, pool_text(page->pool, lines->str) };
+    g_ptr_array_add(errands, errand);
+}
+
+GPtrArray *words_errands(Page *page, const Result *result)
+{
+    GPtrArray *errands = pool_array(page->pool);
+    json_auto_t *cordon = fleet_cordon_commands(result), *uncordon = fleet_uncordon_commands(result),
+                *retest = json_pack("[o]", json_text(words_retest(page)));
+    if (array_length(result->cleared))
+        add_errand(page, errands,
+                   pool_printf(page->pool, "This retest has cleared %s.%s", list_names(page, result->cleared),
+                               !json_array_size(uncordon)  ? ""
+                               : result->cleared->len == 1 ? " To return it to service:"
+                                                           : " To return them to service:"),
+                   uncordon);
+    if (array_length(result->uncleared))
+        add_errand(page, errands,
+                   pool_printf(page->pool,
+                               "This retest has not cleared %s: that takes a pass in every stage.",
+                               list_names(page, result->uncleared)),
+                   NULL);
+    if (json_array_size(cordon))
+        add_errand(page, errands, "seatrial has changed no node. To keep work off the bad ones:", cordon);
+    if (*page->dir && (result->suspects->len || array_length(result->uncleared)))
+        add_errand(page, errands, "To test just the suspects again:", retest);
+    if (json_array_size(cordon) && result->record->engine.cordon_note)
+        add_errand(page, errands, result->record->engine.cordon_note, NULL);
+    return errands;
 }

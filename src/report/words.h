@@ -70,3 +70,12 @@ const char *words_suspect(Page *page, const Suspect *suspect);
 /* Of text: up to MOST pieces of evidence, and then its nodes' identifiers among SERIALS. */
 GPtrArray *words_findings(Page *page, const Suspect *suspect, const json_t *serials, guint most);
 const char *words_retest(Page *page);
+
+/* Something for the operator to do about a fleet's nodes. */
+typedef struct {
+    const char *sentence;
+    const char *commands; /* each on a line of its own; may be empty */
+} Errand;
+
+/* Of Errand: which nodes to return to service, which to take out of it, and how to test those again. */
+GPtrArray *words_errands(Page *page, const Result *result);

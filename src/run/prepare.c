@@ -4,6 +4,7 @@
 #include "base/os/sysroot.h"
 #include "base/text.h"
 #include "check/check.h"
+#include "fleet/retest.h"
 #include "fleet/stages.h"
 #include "plan/cases.h"
 #include "plan/plan.h"
@@ -40,6 +41,11 @@ static bool plan_workload(const Session *session, const Placement *placement, js
         return error_prefix(err, "%s", workload->name);
     const char *by = workload->span.by;
     nodes_group(nodes, by && !text_is(by, SPAN_TOPOLOGY) ? by : suite->fleet.topology);
+    guint chosen = nodes->len;
+    nodes = retest_fit_nodes(suite, workload, nodes, session->survey->pool);
+    if (nodes->len < chosen)
+        session_say(session, "%s: leaving out %u of the partners, as out of service", workload->name,
+                    chosen - nodes->len);
     /* A dry run shows a later stage as it would be if every node were sound. */
     bool waits = stage_comes_later(suite, workload), optional = waits && text_is(by, SPAN_TOPOLOGY);
     json_auto_t *unused = json_array();

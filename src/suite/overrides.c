@@ -25,6 +25,7 @@ static void set_engine(const Overrides *overrides, EngineSettings *engine, Readi
     set_key(shape, "namespace", engine, overrides->namespace, "--namespace", reading);
     set_key(shape, "partition", engine, overrides->partition, "--partition", reading);
     set_key(shape, "account", engine, overrides->account, "--account", reading);
+    set_key(shape, "reservation", engine, overrides->reservation, "--reservation", reading);
     set_key(shape, "builtin_image", engine, overrides->builtin_image, "--builtin-image", reading);
     if (!text_is(engine->type, written))
         engine->program = NULL; /* it was another engine's */

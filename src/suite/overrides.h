@@ -6,7 +6,7 @@
 
 /* They become part of the suite, and so of its hash. */
 typedef struct {
-    const char *engine, *context, *namespace, *partition, *account, *builtin_image;
+    const char *engine, *context, *namespace, *partition, *account, *reservation, *builtin_image;
     NodeChoice nodes; /* must outlive the suite */
     long runs;
     const char *timeout, *tolerance, *image;

@@ -15,6 +15,8 @@ static const Field require_fields[] = {
     { "driver", &field_text, offsetof(Require, driver), "The oldest GPU driver, or bounds on its version",
       .pattern = "^" BOUND "(," BOUND ")*$",
       .example = "write 535 for that or later, or \">=535.104, <560\"" },
+    { "rdma_ports", &field_count, offsetof(Require, rdma_ports), "The least number of active RDMA ports" },
+    { "nodes", &field_count, offsetof(Require, nodes), "The least number of selected nodes that are up" },
     { 0 },
 };
 

@@ -78,8 +78,9 @@ static void check_nodes(G_GNUC_UNUSED void *value, const YamlNode *map, Reading 
 }
 
 static const Field nodes_fields[] = {
-    { "selector", &field_text, offsetof(NodeChoice, selector), "A label selector, or all" },
-    { "names", &field_words, offsetof(NodeChoice, names), "Node names" },
+    { "selector", &field_text, offsetof(NodeChoice, selector),
+      "Names, a host list, a label selector, or all" },
+    { "names", &field_words, offsetof(NodeChoice, names), "Node names or host lists" },
     { 0 },
 };
 

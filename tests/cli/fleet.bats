@@ -19,6 +19,9 @@ suite() {
     sed "s/^/  /; s/\*rate/{rate: {match: 'rate (.*)'}}/" >>suite.yaml
 }
 
+# Saves two jobs on each node, where a test is not about their health.
+without_snapshots() { sed -i 's/^fleet: true/fleet: {skip_snapshots: true}/' suite.yaml; }
+
 @test "a node far behind its only twin fails, and its retest has the stage and the gate that it never reached" {
     nodes '[{name: "a", env: {RATE: "600"}}, {name: "b", env: {RATE: "100"}}]'
     suite <<'END'
@@ -33,6 +36,62 @@ END
     exits 1 seatrial run --retest first -o second
     says "rate is 10.00, below its min of 150" "alone's rate is held to a baseline"
     conforms suite second/suite.json
+}
+
+@test "a retest says how to reach a drained suspect, and returns to service only the nodes that it cleared" {
+    nodes '[{name: "a"}, {name: "b", env: {CODE: "1"}}, {name: "c", env: {CODE: "1"}}]'
+    suite <<'END'
+alone: {command: 'echo rate 100; exit ${CODE:-0}', metrics: *rate}
+all: {command: 'echo rate 10', span: all, metrics: *rate}
+END
+    without_snapshots
+    echo 'require: {nodes: 3}' >>suite.yaml
+    exits 1 seatrial run suite.yaml -o first --min alone.rate=50 --min all.rate=5
+    says "nodename=b state=drain" "seatrial run --retest first" "Add -e ssh"
+
+    nodes '[{name: "a"}, {name: "b"}, {name: "c", state: "drained"}]'
+    exits 3 seatrial run --retest first -o second
+    says "c is drained" "retest with -e ssh" "nodes=c users=" "has cleared b. To return it to service" \
+        "has not cleared c" "seatrial run --retest second"
+    never_says "suspect node" "state=drain"
+    conforms result second/result.json
+    holds '.fleet | .cleared == ["b"] and .not_cleared == ["c"] and .uncordon == ["scontrol update nodename=b state=resume"]' second/result.json
+    holds '.cases[-1] | .workload == "all" and .nodes == ["a", "b"]' second/result.json
+    for format in text markdown html junit; do
+        exits 0 seatrial report second -f $format
+        says "scontrol update nodename=b state=resume"
+    done
+
+    # A node that has just been resumed does not respond yet.
+    nodes '[{name: "a"}, {name: "b", state: "idle*"}, {name: "c", state: "drained"}]'
+    exits 3 seatrial run --retest first --reservation seatrial-retest --json
+    holds '.fleet.uncordon == ["scontrol update reservationname=seatrial-retest nodes=c"]'
+
+    nodes '[{name: "a"}, {name: "b"}, {name: "c"}]'
+    exits 0 seatrial run --retest second --only alone
+    says "has not cleared c"
+    never_says state=resume
+}
+
+@test "a retest on the node itself is held to the first run's figures, and gives the scheduler's commands" {
+    nodes "[{name: \"a\"}, {name: \"b\"}, {name: \"$HOSTNAME\", env: {RATE: \"50\"}}]"
+    suite <<<"alone: {command: 'echo rate \${RATE:-100}', metrics: *rate}"
+    without_snapshots
+    exits 1 seatrial run suite.yaml -o first
+    RATE=60 exits 1 seatrial run --retest first -e native -o second
+    says "40% below" "nodename=$HOSTNAME state=drain"
+    exits 0 seatrial run --retest second -e native
+    says "held to a baseline of 2" "scontrol update nodename=$HOSTNAME state=resume"
+}
+
+@test "too few nodes fail a run, and those that are there are still tested" {
+    nodes '[{name: "n1"}, {name: "n2"}, {name: "other"}]'
+    suite <<<"w: {command: 'echo rate 100', metrics: *rate}"
+    without_snapshots
+    echo 'require: {nodes: 3, rdma_ports: 8}' >>suite.yaml
+    exits 1 seatrial run suite.yaml --nodes 'n[1-2]' -o out
+    says "nodes: needs 3, and 2 of the 2 selected are up"
+    holds '[.cases[].verdict] == ["pass", "pass"] and .fleet.suspects == []' out/result.json
 }
 
 @test "a typo in the last stage is not blamed on the fabric" {

@@ -15,8 +15,16 @@ throttle() {
     "$LAB" node-exec node2 sh -c "echo $1 | tee /sys/fs/cgroup/cpu*/kubepods/cpu.cfs_quota_us"
 }
 
+# condition JSON: patches one of node2's conditions.
+condition() {
+    MONITORED=1
+    admin patch node node2 --subresource=status -p "{\"status\": {\"conditions\": [$1]}}"
+}
+
 teardown() {
+    [[ -z ${MONITORED:-} ]] || condition '{"type": "XidCriticalError", "$patch": "delete"}'
     [[ -z ${THROTTLED:-} ]] || throttle -1
+    [[ -z ${THROTTLED:-} ]] || admin uncordon node2
     run_teardown
 }
 
@@ -43,9 +51,22 @@ teardown() {
     [[ -z $(admin get nodes -o jsonpath='{.items[*].spec.unschedulable}') ]]
 
     throttle -1
+    admin cordon node2
     exits 0 timeout 150 seatrial run --retest slow --json
+    holds '.fleet | .cleared == ["node2"] and (.uncordon[0] | startswith("kubectl uncordon node2"))'
     holds '[.cases[] | .workload, .nodes] == ["matmul", ["node2"], "pairs", ["node1", "node2"]]'
     eventually nothing_is_left
+}
+
+@test "a node that a monitor calls broken fails its fleet, and runs nothing" {
+    suite <<'END'
+w: {image: IMAGE, command: ["true"]}
+END
+    echo 'fleet: true' >>suite.yaml
+    condition '{"type": "XidCriticalError", "status": "True", "reason": "Xid79"}'
+    runs_with 1 --nodes 'node[1-2]'
+    holds '[.fleet.suspects[].name] == ["node2"] and [.cases[].attempts | length] == [1, 0]'
+    holds '.cases[1].reason | test("XidCriticalError=True: Xid79")'
 }
 
 @test "a sweep goes on past a point that is killed and one that fits nowhere" {

@@ -13,6 +13,7 @@ setup() {
     cd "$BATS_TEST_TMPDIR" || return
 }
 
+responds() { [[ -n $(sinfo -hr -n "$1" -o %N) ]]; }
 both_idle() { [[ $(sinfo -hp main -o '%D %t') == '2 idle' ]]; }
 
 teardown() {
@@ -21,6 +22,7 @@ teardown() {
     [[ -z ${RUNNER:-} ]] || kill_runner
     rm -f "$SEATRIAL_LAB_HOOKS"/{health-check,prolog}
     scancel --me
+    scontrol delete reservationname=seatrial-retest 2>/dev/null || :
     scontrol update nodename=node1 state=resume 2>/dev/null || :
     scontrol update nodename=node2 state=resume 2>/dev/null || :
     eventually both_idle

@@ -184,3 +184,24 @@ END
     exits 1 seatrial run suite.yaml
     says "suspect node node2" "scontrol update nodename=node2 state=drain"
 }
+
+@test "the commands that the reports give take a suspect out of service, through a retest, and back" {
+    suite <<'END'
+alone: {command: '[ $(hostname) = node1 ] || [ -e {{suite_dir}}/mended ]'}
+all: {command: 'true', span: all}
+END
+    printf '%s\n' 'fleet: true' 'telemetry: false' >>suite.yaml
+    exits 1 seatrial run suite.yaml -o first
+    jq -r '.fleet.cordon[]' first/result.json | sh -e
+    touch mended
+    exits 3 seatrial run --retest first -o second
+    says "node2 is drained" "has not cleared node2"
+
+    jq -r '.cases[0].hint' second/result.json | grep -o "scontrol [^']*" | sh -e
+    eventually responds node2
+    exits 0 timeout 100 seatrial run --retest second --reservation seatrial-retest -o third
+    holds '[.cases[].nodes] == [["node2"], ["node1", "node2"]] and .fleet.cleared == ["node2"]' third/result.json
+    run ! srun --immediate=2 -w node2 true
+    jq -r '.fleet.uncordon[]' third/result.json | sh -e
+    timeout 60 srun -w node2 true
+}

@@ -26,7 +26,29 @@ static const char *run_suite(MadeUpFleet *fleet, const Suite *suite)
 static const Suite *retest_of(const MadeUpFleet *fleet)
 {
     json_auto_t *tree = retest_suite_tree(fleet->result, true);
+    if (fleet->bare)
+        json_object_set_new(json_at(tree, "engine"), "type", json_string("slurm"));
     return suite_from_tree(yaml_node_from_json(tree, "retest"), pool);
+}
+
+static const char *cleared(const MadeUpFleet *fleet)
+{
+    const char *text = "";
+    EACH(const char, name, fleet->result->cleared)
+        text = pool_printf(pool, "%s%s%s", text, *text ? " " : "", name);
+    return text;
+}
+
+/* The size of the one team that ran WORKLOAD. */
+static guint team_size(const MadeUpFleet *fleet, const char *workload)
+{
+    guint size = 0;
+    EACH(const Case, bench_case, fleet->result->record->cases)
+        if (text_is(bench_case->workload->name, workload)) {
+            g_assert_cmpuint(size, ==, 0);
+            size = bench_case->team->len;
+        }
+    return size;
 }
 
 #define ASSERT_GIVES(fleet, answer) g_assert_cmpstr(run_suite(fleet, suite_of(fleet, pool)), ==, answer)
@@ -280,12 +302,56 @@ static void test_a_retest_has_the_suspect_with_partners_and_the_fleets_figures(v
     const Suite *suite = retest_of(fleet);
     g_assert_cmpuint(g_strv_length((char **)suite_workload(suite, "alone")->nodes.names), ==, 1);
     g_assert_cmpuint(g_strv_length((char **)suite_workload(suite, "pairs")->nodes.names), ==, 4);
-    g_assert_null(suite_workload(suite, "all"));
     ASSERT_RETEST_GIVES(fleet, "fail: node n7");
+    g_assert_cmpstr(cleared(fleet), ==, "");
     fleet->nodes[7].nic_loss = 0;
     ASSERT_RETEST_GIVES(fleet, "pass");
     g_assert_nonnull(claim_of(fleet, CLAIM_HELD, "alone's rate is held to a baseline of 64"));
-    g_assert_nonnull(claim_of(fleet, CLAIM_NOT_COVERED, "all, which a retest leaves out"));
+    g_assert_cmpuint(team_size(fleet, "racks"), ==, USUAL_RACK);
+    g_assert_cmpuint(team_size(fleet, "all"), ==, 64);
+    g_assert_cmpstr(cleared(fleet), ==, "n7");
+}
+
+static void test_a_retest_clears_only_the_nodes_that_pass_every_stage(void)
+{
+    MadeUpFleet *fleet = fleet_of(32);
+    fleet->nodes[1].loss = fleet->nodes[2].nic_loss = fleet->nodes[3].loss = fleet->nodes[4].loss = 0.5;
+    ASSERT_GIVES(fleet, "fail: node n1; node n2; node n3; node n4");
+    fleet->nodes[1] = (MadeUpNode){ .cordoned = true };
+    fleet->nodes[3].starved = true;
+    ASSERT_RETEST_GIVES(fleet, "fail: node n2; node n4");
+    g_assert_cmpstr(cleared(fleet), ==, "n1");
+
+    /* n3 was no suspect of that retest, and is still owed one. n1 is now a partner that is out of service. */
+    fleet->nodes[2] = fleet->nodes[3] = fleet->nodes[4] = (MadeUpNode){ .cordoned = true };
+    const Suite *again = retest_of(fleet);
+    fleet->whole_loss = 0.9;
+    g_assert_true(g_str_has_prefix(run_suite(fleet, again), "fail: fabric all"));
+    g_assert_cmpstr(cleared(fleet), ==, "");
+    fleet->whole_loss = 0;
+    g_assert_cmpstr(run_suite(fleet, again), ==, "pass");
+    g_assert_cmpstr(cleared(fleet), ==, "n2 n4 n3");
+    g_assert_cmpuint(team_size(fleet, "all"), ==, 31);
+}
+
+static void test_a_retest_through_another_engine_keeps_the_first_runs_figures_and_racks(void)
+{
+    MadeUpFleet *fleet = fleet_of(32);
+    fleet->nodes[1].loss = 0.3;
+    fleet->nodes[2].cpus = USUAL_CPUS / 2;
+    fleet->nodes[3].model = "other";
+    fleet->nodes[4].memory = 448e9;
+    ASSERT_GIVES(fleet, "fail: node n1; node n2; node n3; node n4");
+    fleet->bare = true;
+    ASSERT_RETEST_GIVES(fleet, "fail: node n1; node n2; node n3; node n4");
+    g_assert_nonnull(
+        claim_of(fleet, CLAIM_BROKEN, "n2 has bare metal, 64 CPUs, where others have bare metal, 128"));
+    memset(fleet->nodes, 0, sizeof fleet->nodes);
+    ASSERT_RETEST_GIVES(fleet, "pass");
+    g_assert_nonnull(claim_of(fleet, CLAIM_HELD, "alone's rate is held to a baseline"));
+    g_assert_nonnull(claim_of(fleet, CLAIM_HELD, "pairs's rate is held to a baseline"));
+    g_assert_cmpuint(team_size(fleet, "racks"), ==, USUAL_RACK);
+    g_assert_cmpstr(cleared(fleet), ==, "n1 n2 n3 n4");
 }
 
 static void test_a_retest_keeps_the_gates_of_stages_that_were_never_reached(void)
@@ -348,6 +414,10 @@ int main(int argc, char **argv)
     g_test_add_func("/fleet/a-starved-node-is-not-judged", test_a_starved_node_is_not_judged);
     g_test_add_func("/fleet/a-retest-has-the-suspect-with-partners-and-the-fleets-figures",
                     test_a_retest_has_the_suspect_with_partners_and_the_fleets_figures);
+    g_test_add_func("/fleet/a-retest-clears-only-the-nodes-that-pass-every-stage",
+                    test_a_retest_clears_only_the_nodes_that_pass_every_stage);
+    g_test_add_func("/fleet/a-retest-through-another-engine-keeps-the-first-runs-figures-and-racks",
+                    test_a_retest_through_another_engine_keeps_the_first_runs_figures_and_racks);
     g_test_add_func("/fleet/a-retest-keeps-the-gates-of-stages-that-were-never-reached",
                     test_a_retest_keeps_the_gates_of_stages_that_were_never_reached);
     g_test_add_func("/fleet/suspects-that-fail-a-retest-alike-are-still-suspects",

@@ -18,7 +18,7 @@ typedef struct {
     int link_to; /* the node, counted from 1, to which its link has LINK_LOSS */
     double link_loss;
     int exit_code, team_exit_code; /* of its cases alone, and of its teams */
-    bool starved;
+    bool starved, cordoned;
     int cpus; /* 0 for the usual number */
     double memory;
     const char *model;
@@ -29,6 +29,7 @@ typedef struct {
     const char *settings;                      /* of `fleet:` */
     const char *alone, *pairs, *racks, *whole; /* of each workload's metric */
     const char *program;                       /* in place of a command */
+    bool bare; /* its nodes are seen without a scheduler: in other words, by thread, and in no rack */
     MadeUpNode nodes[MOST_NODES];
     double uplink_loss[MOST_NODES], switch_loss[MOST_NODES]; /* by rack; a switch slows only its whole rack */
     double spine_loss, whole_loss;
@@ -138,6 +139,12 @@ static inline GPtrArray *nodes_of(const MadeUpFleet *fleet, const Workload *work
         node->usable_memory = fleet->nodes[n].memory ?: 512e9;
         node->group = pool_printf(pool, "r%d", rack_of(fleet, n));
         node->model = node->hardware = fleet->nodes[n].model;
+        node->cordoned = fleet->nodes[n].cordoned;
+        if (fleet->bare) {
+            node->model = node->hardware = pool_printf(pool, "bare %s", node->model ?: "metal");
+            node->usable_cpus *= 2;
+            node->group = NULL;
+        }
         if (!workload->nodes.names || g_strv_contains(workload->nodes.names, node->name))
             g_ptr_array_add(nodes, node);
     }
@@ -149,7 +156,7 @@ static inline Record *plan(const MadeUpFleet *fleet, const Suite *suite, Pool *p
     Record *record = pool_keep(pool, record_new(suite), (GDestroyNotify)record_free);
     json_t *cases = json_array(), *later = json_object();
     EACH(const Workload, workload, suite->workloads) {
-        const GPtrArray *nodes = nodes_of(fleet, workload, pool);
+        const GPtrArray *nodes = retest_fit_nodes(suite, workload, nodes_of(fleet, workload, pool), pool);
         if (!stage_comes_later(suite, workload)) {
             g_assert_true(cases_expand(suite, workload, nodes, cases, NULL));
             continue;

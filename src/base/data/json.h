@@ -45,3 +45,9 @@ char *json_describe(const json_t *value);
 
 /* "a, b, c", or "no keys". */
 char *json_list_keys(const json_t *object);
+
+/* Loops over a JSON array, which may be NULL. */
+#define EACH_JSON(item, array)                                                                               \
+    for (size_t item##_index = 0, item##_more = 1; item##_more; item##_more = 0)                             \
+        for (json_t *item##_all = (json_t *)(array), *item;                                                  \
+             (item = json_array_get(item##_all, item##_index)); item##_index++)

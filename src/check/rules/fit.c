@@ -68,7 +68,8 @@ static void judge_other_pods(Subject *subject, const Needs *needs, const Cluster
 
 static void judge_scheduling(Subject *subject, const Taint *taint, bool chosen, const RuleInput *input)
 {
-    if (subject->node.cordoned) {
+    const Suite *suite = input->needs->suite;
+    if (subject->node.cordoned && !(suite && fleet_retests_node(&suite->fleet, subject->name))) {
         subject_note(subject, LAYER_SCHEDULING, HEALTH_WARN, "it is cordoned");
         subject_hint(subject, "when it is fit for work, run 'kubectl uncordon %s'", subject->name);
     } else if (taint && (chosen || (subject->node.gpus.vendor && input->gpus_matter))) {
@@ -110,17 +111,20 @@ void rules_judge_fit(Subject *subject, const RuleInput *input)
         rules_judge_require(subject, &input->needs->require);
 }
 
+/* Where only some objects were saved, a node that none of them mentions may still exist. */
 static void judge_names(Subject *whole, const RuleInput *input)
 {
     const Survey *survey = input->survey;
+    bool known = nodes_are_known(survey);
     g_autoptr(GHashTable) missing = g_hash_table_new(g_str_hash, g_str_equal);
     EACH(const Placement, placement, input->needs->placements)
-        EACH(char, name, placement->names) {
+        EACH(char, name, placement->names ?: known ? NULL : placement->words) {
             const Node *node = survey_node(survey, name);
-            if ((node && (!node->kube || node->kube->described)) || !g_hash_table_add(missing, name))
+            if ((node && (!known || !node->kube || node->kube->described)) ||
+                !g_hash_table_add(missing, name))
                 continue;
             subject_note(whole, LAYER_NODE, survey->listed ? HEALTH_FAIL : HEALTH_UNVERIFIED,
-                         "there is no node named %s", name);
+                         "there is no node named %s%s", name, known ? "" : " in what was read");
             subject_hint(whole, "'%s' lists them", survey->cluster ? "kubectl get nodes" : "sinfo -N");
         }
 }
@@ -157,7 +161,11 @@ static void judge_placement(Subject *whole, const Placement *placement, const Ru
         taken = fit_is_whole(&fit);
     }
     if (placement->selector && !matched && !subject_has(whole, LAYER_NODE, HEALTH_FAIL)) {
-        subject_note(whole, LAYER_NODE, HEALTH_FAIL, "no node matches the selector");
+        if (placement->words)
+            subject_note(whole, LAYER_NODE, HEALTH_FAIL, "no node matches '%s', by name or by label",
+                         placement->choice.selector);
+        else
+            subject_note(whole, LAYER_NODE, HEALTH_FAIL, "no node matches the selector");
         subject_hint(whole, "'kubectl get nodes --show-labels' lists their labels");
     } else if (placement_is_free(placement) && !placement->needs.workload && !matched) {
         subject_note(whole, LAYER_NODE, HEALTH_FAIL, "the cluster has no nodes");
@@ -171,8 +179,44 @@ void rules_judge_placements(Subject *whole, const RuleInput *input)
     if (nodes_are_known(input->survey)) {
         EACH(const Placement, placement, input->needs->placements)
             judge_placement(whole, placement, input);
-        judge_names(whole, input);
     } else if (whole->checkup->nodes->len == 0) {
         rules_judge_require(whole, &input->needs->require);
+    }
+    if (nodes_are_known(input->survey) || (input->survey->cluster && input->survey->cluster->objects))
+        judge_names(whole, input);
+}
+
+void rules_judge_node_count(Subject *whole, const RuleInput *input)
+{
+    const Survey *survey = input->survey;
+    long wanted = input->needs->require.nodes, selected = 0, stated = 0, up = 0;
+    /* Where saved machines come with their cluster's objects, those are counted. */
+    if (!wanted || (survey->local && !survey->listed))
+        return;
+    /* So that one suite serves a cluster's acceptance and each node's own health check. */
+    if (survey->local && survey->nodes->len <= 1 && wanted > 1) {
+        subject_note(whole, LAYER_REQUIRE, HEALTH_UNKNOWN, "nodes: needs %ld, which one machine cannot show",
+                     wanted);
+        return;
+    }
+    EACH(const Node, node, survey->nodes) {
+        if (!rules_select(node, input))
+            continue;
+        bool has_state = !node->kube || node->kube->ready;
+        selected++;
+        stated += has_state;
+        up += has_state && !node->down;
+    }
+    if (up >= wanted) {
+        subject_note(whole, LAYER_REQUIRE, HEALTH_PASS, "nodes: needs %ld", wanted);
+    } else if (!stated && !survey->listed) {
+        subject_note(whole, LAYER_REQUIRE, HEALTH_UNVERIFIED,
+                     "nodes: needs %ld, and nothing here says how many are up", wanted);
+        subject_hint(whole, "check the cluster itself, or its 'kubectl get nodes -o json'");
+    } else {
+        subject_note(whole, LAYER_REQUIRE, HEALTH_FAIL, "nodes: needs %ld, and %ld of the %ld selected %s up",
+                     wanted, up, selected, up == 1 ? "is" : "are");
+        subject_hint(whole,
+                     "look for nodes that are down or never joined, or change require.nodes in the suite");
     }
 }

@@ -32,9 +32,6 @@ static void judge_kubelet(Subject *subject, const Node *node)
                      node->kube->ready_reason ? ": " : "",
                      node->kube->ready_reason ? node->kube->ready_reason : "");
         subject_hint(subject, "see 'kubectl describe node %s', and the kubelet's log there", node->name);
-    } else if (node->kube->pressure) {
-        subject_note(subject, LAYER_NODE, HEALTH_WARN, "it reports %s", node->kube->pressure);
-        subject_hint(subject, "pods may be refused or evicted: see 'kubectl describe node %s'", node->name);
     } else {
         subject_note(subject, LAYER_NODE, HEALTH_PASS, "Ready");
     }
@@ -283,6 +280,8 @@ void rules_judge_kube_node(Subject *subject, const RuleInput *input)
 {
     const Node *node = &subject->node;
     judge_kubelet(subject, node);
+    if (!node->down)
+        rules_judge_conditions(subject, input);
     if (input->gpus_matter && !node->down &&
         (node->gpus.vendor || (!node->kube->described && node->kube->operands->len > 0)))
         judge_gpu_stack(subject, node, input->survey->cluster);

@@ -13,6 +13,7 @@ void rules_judge_gpus(Subject *subject, const GpuDriver *driver, const GpuDriver
 
 /* For a node that has KubeDetails, and for its cluster once the nodes are in the checkup. */
 void rules_judge_kube_node(Subject *subject, const RuleInput *input);
+void rules_judge_conditions(Subject *subject, const RuleInput *input);
 void rules_judge_operand(Subject *subject, const Operand *operand, bool gpus_work);
 void rules_judge_network(Subject *subject, const Cluster *cluster, const Needs *needs);
 void rules_judge_cluster(Checkup *checkup, const RuleInput *input);
@@ -21,6 +22,7 @@ void rules_judge_cluster(Checkup *checkup, const RuleInput *input);
 bool rules_select(const Node *node, const RuleInput *input); /* whether the check is about NODE */
 void rules_judge_fit(Subject *subject, const RuleInput *input);
 void rules_judge_placements(Subject *whole, const RuleInput *input);
+void rules_judge_node_count(Subject *whole, const RuleInput *input);
 void rules_judge_require(Subject *subject, const Require *require);
 
 /* Compares dotted numbers as far as BOUND goes, so 535.104.05 equals 535 and 535.104.5. */

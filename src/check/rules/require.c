@@ -61,17 +61,22 @@ static bool model_fits(const char *models, const char *wanted)
     return *each;
 }
 
+static const char *how_to_learn(const char *key)
+{
+    if (text_is(key, "rdma_ports"))
+        return "add --deep to 'seatrial check', which then looks inside the nodes";
+    return g_str_has_prefix(key, "gpu_") || text_is(key, "driver")
+               ? "check the node's 'nvidia-smi -q' with --from, or label it with GPU feature discovery"
+               : "check the machine itself, or its 'kubectl get node -o json'";
+}
+
 /* HAS is NULL if it is unknown. */
 static void hold(Subject *subject, const char *key, const char *wanted, const char *has, bool fits)
 {
     if (!has) {
         subject_note(subject, LAYER_REQUIRE, HEALTH_UNVERIFIED,
                      "%s: needs %s, and nothing here says what it has", key, wanted);
-        subject_hint(
-            subject,
-            g_str_has_prefix(key, "gpu_") || text_is(key, "driver")
-                ? "check the node's 'nvidia-smi -q' with --from, or label it with GPU feature discovery"
-                : "check the machine itself, or its 'kubectl get node -o json'");
+        subject_hint(subject, "%s", how_to_learn(key));
     } else if (fits) {
         subject_note(subject, LAYER_REQUIRE, HEALTH_PASS, "%s: needs %s", key, wanted);
     } else {
@@ -109,4 +114,5 @@ void rules_judge_require(Subject *subject, const Require *require)
     hold_amount(subject, "cpus", require->cpus, node->cpus, number_exact);
     hold_amount(subject, "memory", require->memory, node->memory, bytes_rounded);
     hold_amount(subject, "disk", require->disk, node->disk, bytes_rounded);
+    hold_amount(subject, "rdma_ports", require->rdma_ports, node->rdma_ports, number_exact);
 }

@@ -35,4 +35,5 @@ void rules_judge(Checkup *checkup, const Survey *survey, const SuiteNeeds *needs
         rules_judge_cluster(checkup, &input);
     if (!survey->local)
         rules_judge_placements(checkup->whole, &input);
+    rules_judge_node_count(checkup->whole, &input);
 }

@@ -11,6 +11,7 @@
     { "namespace", 'n', OPTION_TEXT, offsetof(type, overrides.namespace), "NAME", "The Kubernetes namespace" }, \
     { "partition", 0, OPTION_TEXT, offsetof(type, overrides.partition), "NAME", "The Slurm partition" }, \
     { "account", 0, OPTION_TEXT, offsetof(type, overrides.account), "NAME", "The Slurm account" }, \
+    { "reservation", 0, OPTION_TEXT, offsetof(type, overrides.reservation), "NAME", "The Slurm reservation" }, \
     { "builtin-image", 0, OPTION_TEXT, offsetof(type, overrides.builtin_image), "IMAGE", \
       "seatrial's own image, where the nodes can pull it" }
 // clang-format on

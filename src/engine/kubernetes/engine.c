@@ -71,6 +71,7 @@ static bool kubernetes_open(Session *session, Error **err)
         return false;
     const char *context = g_intern_string(kube_context(cluster->kube));
     bool named = context && *context;
+    const char *client = cluster->openshift ? "oc" : "kubectl", *option = named ? "--context" : NULL;
     session->facts = (EngineFacts){
         .version = g_intern_string(kube_version(cluster->kube)),
         .context = context,
@@ -78,8 +79,8 @@ static bool kubernetes_open(Session *session, Error **err)
         .cluster = g_intern_string(kube_server(cluster->kube)),
         .cluster_id = session->record ? cluster_id(cluster->kube) : NULL,
         .place = named ? context : "this cluster",
-        .cordon = g_strdupv((char **)WORDS(cluster->openshift ? "oc" : "kubectl", "cordon", CORDON_NODE,
-                                           named ? "--context" : NULL, context)),
+        .cordon = g_strdupv((char **)WORDS(client, "cordon", CORDON_NODE, option, context)),
+        .uncordon = g_strdupv((char **)WORDS(client, "uncordon", CORDON_NODE, option, context)),
     };
     if (session->inherited_id && lease_is_abandoned(cluster->kube, session->inherited_id))
         session->run_id = session->inherited_id;

@@ -264,6 +264,10 @@ static void add_placement(const Draft *draft, json_t *spec, const json_t *labels
                                             ?: toleration->value ? "Equal"
                                                                  : "Exists",
                                         "value", toleration->value, "effect", toleration->effect));
+    /* A suspect stays cordoned until its retest has cleared it. */
+    if (fleet_retests_node(&draft->input->session->suite->fleet, draft->input->member->node.name))
+        json_array_append_new(tolerations, json_pack("{ss ss ss}", "key", CORDON_TAINT, "operator", "Exists",
+                                                     "effect", "NoSchedule"));
     EACH(const DeviceClaim, claim, draft->pod.claims)
         json_array_append_new(claims, json_pack("{ss ss* ss*}", "name",
                                                 pool_printf(draft->pool, "claim-%u", claim_index),

@@ -59,6 +59,7 @@ Survey *nodes_survey_cluster(const Session *session, Kube *kube, const SurveyReq
         g_autoptr(Error) err = NULL;
         Cluster *cluster = cluster_new(needs);
         bool listed = live_read_nodes(cluster, kube, &err);
+        suite_needs_prefer_names(needs, cluster->survey->by_name);
         if (listed && await_gpus && clock_now() < deadline && !interrupt_signal() &&
             gpus_are_awaited(needs, cluster->survey))
             continue;

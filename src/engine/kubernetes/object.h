@@ -19,12 +19,6 @@
 
 #define WORKLOAD_CONTAINER "workload"
 
-/* Loops over a JSON array, which may be NULL. */
-#define EACH_JSON(item, array)                                                                               \
-    for (size_t item##_index = 0, item##_more = 1; item##_more; item##_more = 0)                             \
-        for (json_t *item##_all = (json_t *)(array), *item;                                                  \
-             (item = json_array_get(item##_all, item##_index)); item##_index++)
-
 /* Never NULL. */
 static inline const char *text_at(const json_t *object, const char *path)
 {

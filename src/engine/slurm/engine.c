@@ -2,6 +2,7 @@
 #include "base/os/file.h"
 #include "base/text.h"
 #include "engine/shim/shim.h"
+#include "engine/slurm/drained.h"
 #include "engine/slurm/jobs.h"
 #include "engine/slurm/nodes.h"
 #include "engine/slurm/payload.h"
@@ -42,8 +43,7 @@ static bool slurm_open(Session *session, Error **err)
         session->facts.cluster = cluster_name(session);
         session->facts.partition = g_intern_string(nodes_partition(session));
     }
-    session->facts.cordon = g_strdupv(
-        (char **)WORDS("scontrol", "update", "nodename=" CORDON_NODE, "state=drain", "reason=seatrial"));
+    drained_describe(session);
     if (!*version || g_ascii_strtod(version, NULL) >= OLDEST_VERSION)
         return true;
     error_set(err, "this is Slurm %s, and seatrial needs " G_STRINGIFY(OLDEST_VERSION) " or later", version);
@@ -59,7 +59,8 @@ static void slurm_close(Session *session)
 
 static bool slurm_prepare(Session *session, const Member *member, CaseFacts *facts, Error **err)
 {
-    return script_fits(member, err) && payload_prepare(session, member, facts, err);
+    return drained_allows(session, member, err) && script_fits(member, err) &&
+           payload_prepare(session, member, facts, err);
 }
 
 /* The first member speaks for the step. */

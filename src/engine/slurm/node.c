@@ -79,18 +79,26 @@ static void read_gpus(Node *node, const SinfoRow *row, const char *sign, const c
 }
 
 /* A state is a word, and then perhaps a mark: '*' for a node that does not answer. */
-static void read_state(Node *node, const SinfoRow *row, Pool *pool)
+static void read_state(Node *node, const SinfoRow *row, bool retested, Pool *pool)
 {
     node->findings = pool_array(pool);
-    node->down = matches("^(down|drain|fail|future|inval|unknown|error)|\\*$", row->state);
-    if (node->down || matches("^(alloc|mixed|maint|reserved|reboot)", row->state)) {
+    /* A suspect was drained on the report's advice, so that is no new evidence against it. */
+    node->cordoned = retested && matches("^drain[^*]*$", row->state);
+    /* And one that has just been resumed is silent until its slurmd registers again. Its jobs wait for that.
+     */
+    bool returning = retested && matches("^(idle|maint|reserved).*\\*$", row->state);
+    node->down = !node->cordoned && !returning &&
+                 matches("^(down|drain|fail|future|inval|unknown|error)|\\*$", row->state);
+    if (node->down || node->cordoned || returning ||
+        matches("^(alloc|mixed|maint|reserved|reboot)", row->state)) {
         Finding *finding = findings_add(node->findings, pool, node->down ? LAYER_NODE : LAYER_SCHEDULING,
                                         node->down ? HEALTH_FAIL : HEALTH_WARN, "Slurm has it as %.*s%s%s%s",
                                         (int)strspn(row->state, G_CSET_a_2_z "_+"), row->state,
                                         strchr(row->state, '*') ? " and not responding" : "",
                                         *row->reason ? ": " : "", row->reason);
-        finding->hint = node->down ? "mend it, and then: scontrol update nodename=NODE state=resume"
-                                   : "jobs for it may have to wait, for up to engine.queue_timeout";
+        finding->hint = node->down       ? "mend it, and then: scontrol update nodename=NODE state=resume"
+                        : node->cordoned ? "it takes no job until it is resumed"
+                                         : "jobs for it may have to wait, for up to engine.queue_timeout";
     } else {
         findings_add(node->findings, pool, LAYER_NODE, HEALTH_PASS, "Slurm has it in service");
     }
@@ -100,9 +108,10 @@ static void read_state(Node *node, const SinfoRow *row, Pool *pool)
             ->hint = "choose another with engine.partition or --partition";
 }
 
-Node *slurm_node(const SinfoRow *row, const char *leaf, const Overhead *overhead,
-                 const SlurmSettings *settings, Pool *pool)
+Node *slurm_node(const SinfoRow *row, const char *leaf, const Overhead *overhead, const Suite *suite,
+                 Pool *pool)
 {
+    const SlurmSettings *settings = &suite->engine.slurm;
     Node *node = node_new(pool, row->name);
     node->cpus = row->cpus;
     node->memory = row->memory;
@@ -125,6 +134,6 @@ Node *slurm_node(const SinfoRow *row, const char *leaf, const Overhead *overhead
     node->hardware = node->gpus.model ? pool_printf(pool, "%s, %d CPUs", node->gpus.model, row->cpus)
                                       : pool_printf(pool, "%d CPUs", row->cpus);
     node->model = node->gpus.model;
-    read_state(node, row, pool);
+    read_state(node, row, fleet_retests_node(&suite->fleet, row->name), pool);
     return node;
 }

@@ -1,9 +1,7 @@
 #include "engine/slurm/nodes.h"
 
-#include "base/hostlist.h"
 #include "base/text.h"
 #include "engine/slurm/node.h"
-#include "model/selector.h"
 
 #include <netdb.h>
 
@@ -97,47 +95,29 @@ static bool no_node(const Slurm *slurm, const char *name, Error **err)
     return nearest ? error_hint(err, "did you mean '%s'?", nearest) : error_hint(err, "see 'sinfo -N'");
 }
 
-static bool name_nodes(const Session *session, Placement *placement, const char *const *lists, Pool *pool,
-                       Error **err)
-{
-    g_autofree char *joined = g_strjoinv(",", (char **)lists);
-    const GPtrArray *names = hostlist_expand(joined, pool, err);
-    if (!names)
-        return false;
-    placement->names = NULL;
-    EACH(const char, name, names) {
-        if (!find_row(session, name))
-            return no_node(session->state, name, err);
-        placement_name(placement, name, pool);
-    }
-    return true;
-}
-
-/* So that --nodes takes what sbatch --nodelist does, too. */
-static bool is_hostlist(const Slurm *slurm, const char *selector)
-{
-    g_autofree char *first = g_strndup(selector, strcspn(selector, ","));
-    EACH(const SinfoRow, node, slurm->listed)
-        if (text_is(node->name, first))
-            return true;
-    return strchr(selector, '[');
-}
-
 static bool resolve_choice(const Session *session, Placement *placement, const Survey *survey, Error **err)
 {
     const Slurm *slurm = session->state;
     const NodeChoice *choice = &placement->choice;
     if (!nodes_chosen(choice))
         return true;
-    if (choice->names || is_hostlist(slurm, choice->selector))
-        return name_nodes(session, placement, choice->names ?: WORDS(choice->selector), survey->pool, err);
-    if (!(placement->selector = selector_parse(survey->pool, choice->selector, err)))
+    if (!placement_parse(placement, survey->pool, err))
         return false;
+    g_autoptr(GHashTable) in_any_partition = g_hash_table_new(g_str_hash, g_str_equal);
+    EACH(const SinfoRow, row, slurm->listed)
+        g_hash_table_add(in_any_partition, (void *)row->name);
+    placement_prefer_names(placement, in_any_partition, survey->pool);
+    EACH(const char, name, placement->names)
+        if (!find_row(session, name))
+            return no_node(slurm, name, err);
+    if (placement->names)
+        return true;
     EACH(const Node, node, survey->nodes)
         if (placement_selects(placement, node))
             return true;
-    error_set(err, "no node of the partition %s matches '%s'",
-              ((SinfoRow *)slurm->nodes->pdata[0])->partition, choice->selector);
+    error_set(err, "no node of the partition %s matches '%s'%s",
+              ((SinfoRow *)slurm->nodes->pdata[0])->partition, choice->selector,
+              placement->words ? ", by name or by label" : "");
     return error_hint(err,
                       "a node's labels are its features, 'gpu' and 'switch': see sinfo -N -o '%%N %%f %%G'");
 }
@@ -155,9 +135,9 @@ static void add_nodes(const Session *session, Survey *survey)
     const json_t *switches = listing_switches(topology, survey->pool);
     GHashTable *overheads = listing_overheads(details, survey->pool);
     EACH(const SinfoRow, row, slurm->nodes)
-        survey_add(survey, slurm_node(row, json_string_value(json_object_get(switches, row->name)),
-                                      g_hash_table_lookup(overheads, row->name),
-                                      &session->suite->engine.slurm, survey->pool));
+        survey_add(survey,
+                   slurm_node(row, json_string_value(json_object_get(switches, row->name)),
+                              g_hash_table_lookup(overheads, row->name), session->suite, survey->pool));
     survey->listed = true;
 }
 

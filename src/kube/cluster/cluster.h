@@ -51,18 +51,24 @@ typedef struct {
     bool takes_gpus;
 } DaemonSet;
 
+/* One of a node's status.conditions. A text that it lacks is empty. */
+typedef struct {
+    const char *type, *status, *reason, *message;
+} NodeCondition;
+
 /* What only Kubernetes says of a Node. */
 struct KubeDetails {
-    bool described; /* its Node object was read; otherwise other objects only mention it */
-    const char *ready, *ready_reason, *pressure; /* "True", "KubeletReady", "DiskPressure"; may be NULL */
-    bool sick;                                   /* a label or a taint calls a GPU unhealthy */
-    const GpuVendor *card;                       /* whose GPU its labels show, or NULL */
-    const char *model;                           /* as they name it, or NULL */
-    double labelled, replicas;                   /* their count of cards, and of pods for each; or NaN */
-    GPtrArray *resources, *pools, *operands;     /* of PluginResource, DevicePool and Operand */
-    long refused_pods;                           /* that its kubelet could not give GPUs */
-    GPtrArray *networks;                         /* the names of the GKE Networks that it offers */
-    GPtrArray *daemons;                          /* of Daemon; may be NULL */
+    bool described;                   /* its Node object was read; otherwise other objects only mention it */
+    const char *ready, *ready_reason; /* "True", "KubeletReady"; may be NULL */
+    GPtrArray *conditions;            /* of NodeCondition: all but Ready. May be NULL */
+    bool sick;                        /* a label or a taint calls a GPU unhealthy */
+    const GpuVendor *card;            /* whose GPU its labels show, or NULL */
+    const char *model;                /* as they name it, or NULL */
+    double labelled, replicas;        /* their count of cards, and of pods for each; or NaN */
+    GPtrArray *resources, *pools, *operands; /* of PluginResource, DevicePool and Operand */
+    long refused_pods;                       /* that its kubelet could not give GPUs */
+    GPtrArray *networks;                     /* the names of the GKE Networks that it offers */
+    GPtrArray *daemons;                      /* of Daemon; may be NULL */
     const char
         *small_image; /* the smallest that it holds, which is usually that of pods' sandboxes; or NULL */
 };

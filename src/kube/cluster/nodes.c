@@ -115,10 +115,18 @@ static void read_conditions(Cluster *cluster, Node *node, const json_t *object)
         if (text_is(type, "Ready")) {
             kube->ready = cluster_text_at(cluster, item, "status");
             kube->ready_reason = cluster_text_at(cluster, item, "message");
-        } else if ((g_str_has_suffix(type, "Pressure") || text_is(type, "NetworkUnavailable")) &&
-                   text_is(json_text_at(item, "status"), "True")) {
-            kube->pressure = cluster_text(cluster, type);
+            continue;
         }
+        /* YAML that was written by hand may have a status without quotes. */
+        const json_t *status = json_at(item, "status");
+        NodeCondition *condition = pool_alloc(cluster->pool, sizeof *condition);
+        *condition = (NodeCondition){ cluster_text(cluster, type),
+                                      json_is_boolean(status) ? (json_is_true(status) ? "True" : "False")
+                                                              : cluster_text_at(cluster, item, "status") ?: "",
+                                      cluster_text_at(cluster, item, "reason") ?: "",
+                                      cluster_text_at(cluster, item, "message") ?: "" };
+        kube->conditions = kube->conditions ?: pool_array(cluster->pool);
+        g_ptr_array_add(kube->conditions, condition);
     }
     node->down = kube->ready && !text_is(kube->ready, "True");
 }

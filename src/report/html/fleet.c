@@ -95,7 +95,7 @@ static void add_peers(Page *page, const Result *result)
 
 static void add_suspects(Page *page, const Result *result)
 {
-    json_auto_t *serials = fleet_serials(result), *commands = fleet_cordon_commands(result);
+    json_auto_t *serials = fleet_serials(result);
     html_heading(page, "Suspects");
     EACH(const Suspect, suspect, result->suspects) {
         if (suspect_index == MOST_SUSPECTS)
@@ -104,12 +104,17 @@ static void add_suspects(Page *page, const Result *result)
         html_list(page, words_findings(page, suspect, serials, MOST_EVIDENCE), G_MAXUINT);
     }
     html_left_out(page, result->suspects->len - MIN(result->suspects->len, MOST_SUSPECTS), "suspects");
-    if (!json_array_size(commands))
-        return;
-    page_add(page, "<p>seatrial has changed no node. To keep work off the bad ones:</p>\n<pre>");
-    for (size_t i = 0; i < json_array_size(commands); i++)
-        page_add(page, "%s\n", page_markup(page, json_string_value(json_array_get(commands, i))));
-    page_add(page, "</pre>\n");
+}
+
+static void add_errands(Page *page, const GPtrArray *errands)
+{
+    if (errands->len)
+        html_heading(page, "Service");
+    EACH(const Errand, errand, errands) {
+        html_text(page, "p", errand->sentence);
+        if (*errand->commands)
+            html_text(page, "pre", errand->commands);
+    }
 }
 
 void html_fleet(Page *page, const Result *result)
@@ -122,4 +127,5 @@ void html_fleet(Page *page, const Result *result)
     }
     if (result->suspects->len)
         add_suspects(page, result);
+    add_errands(page, words_errands(page, result));
 }
