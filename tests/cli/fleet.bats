@@ -84,6 +84,17 @@ END
     says "held to a baseline of 2" "scontrol update nodename=$HOSTNAME state=resume"
 }
 
+@test "a fleet's snapshots and a deep check count each node's RDMA ports" {
+    mkdir -p tree/sys/class/infiniband
+    nodes "[{name: \"a\", env: {SEATRIAL_SYSROOT: \"$PWD/tree\"}}]"
+    suite <<<"w: {command: 'true'}"
+    echo 'require: {rdma_ports: 1}' >>suite.yaml
+    exits 1 seatrial run suite.yaml
+    says "suspect node a" "rdma_ports: needs 1, has 0"
+    exits 1 seatrial check suite.yaml --deep
+    says "rdma_ports: needs 1, has 0"
+}
+
 @test "too few nodes fail a run, and those that are there are still tested" {
     nodes '[{name: "n1"}, {name: "n2"}, {name: "other"}]'
     suite <<<"w: {command: 'echo rate 100', metrics: *rate}"

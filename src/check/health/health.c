@@ -94,5 +94,6 @@ void health_merge(Node *node, const Node *seen, Pool *pool)
     if (!seen->machine)
         return;
     node->machine = seen->machine;
+    node->rdma_ports = seen->rdma_ports;
     health_merge_gpus(node, seen, pool);
 }

@@ -106,9 +106,13 @@ void rules_judge_fit(Subject *subject, const RuleInput *input)
     if (cluster && hungriest)
         judge_other_pods(subject, hungriest, cluster);
     judge_scheduling(subject, taint, chosen, input);
+    /* A fleet's RDMA ports are counted in its snapshots, which come later. */
+    Require require = input->needs->require;
+    if (input->before_run && input->needs->suite->fleet.enabled && !input->needs->suite->fleet.skip_snapshots)
+        require.rdma_ports = 0;
     /* A check also holds the nodes that have too few GPUs to be given the workload. */
     if (chosen || subject->open || (!input->before_run && !node->cordoned && !taint))
-        rules_judge_require(subject, &input->needs->require);
+        rules_judge_require(subject, &require);
 }
 
 /* Where only some objects were saved, a node that none of them mentions may still exist. */

@@ -12,6 +12,7 @@ Subject *rules_judge_inside(Checkup *checkup, const Node *node, const SuiteNeeds
     if (node->machine)
         rules_judge_machine(
             subject, &(RuleInput){ needs, .before_run = true, .gpus_asked = asked, .gpus_matter = asked });
+    rules_judge_require(subject, &(Require){ .rdma_ports = needs->require.rdma_ports });
     return subject;
 }
 
