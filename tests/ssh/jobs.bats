@@ -201,3 +201,23 @@ END
     says "suspect node node2"
     is_quiet
 }
+
+@test "a suspect of a run under Slurm is retested and cleared over ssh" {
+    mkdir bin jobs
+    for client in sinfo scontrol sbatch squeue scancel srun; do ln -s "$ROOT/tests/stand-ins/slurm/clients" bin/$client; done
+    printf '%s\n' 'fleet: true' 'repeat: 1' "workloads: {w: {command: '[ -z \"\$SICK\" ]'}}" >suite.yaml
+    PATH=$PWD/bin:$PATH STAND_IN_JOBS=$PWD/jobs STAND_IN_NODES='[{"name": "node4"}, {"name": "node5", "env": {"SICK": "1"}}]' \
+        exits 1 seatrial run suite.yaml -e slurm -o first
+    exits 0 seatrial run --retest first -e ssh
+    says "cleared node5" "scontrol update nodename=node5 state=resume"
+    nothing_is_left
+}
+
+@test "snapshots come from each kind of node, and one that cannot be reached keeps the file from passing" {
+    exits 0 seatrial snapshot -e ssh --nodes 'node[1-8]' -o all.txt
+    [[ $(grep -c '^read /proc/sys/kernel/hostname = node[1-8]$' all.txt) == 8 ]]
+    exits 3 seatrial snapshot -e ssh --nodes node1,nowhere.invalid -o some.txt
+    exits 3 seatrial check --from some.txt
+    says nowhere.invalid "it gave no snapshot"
+    nothing_is_left
+}
