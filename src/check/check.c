@@ -116,6 +116,15 @@ GPtrArray *check_select(const Survey *survey, const SuiteNeeds *needs)
     return chosen;
 }
 
+/* Whether the node's own findings already say why it gave no snapshot, and keep it from passing. */
+static bool is_out_of_reach(const Node *node)
+{
+    EACH(const Finding, finding, node->findings)
+        if (finding->layer <= LAYER_NODE && finding->health >= HEALTH_UNVERIFIED)
+            return true;
+    return node->down;
+}
+
 void check_merge_snapshots(const Survey *survey, const SuiteNeeds *needs, const GPtrArray *seen)
 {
     Pool *pool = needs->pool;
@@ -126,9 +135,9 @@ void check_merge_snapshots(const Survey *survey, const SuiteNeeds *needs, const 
     EACH(Node, node, check_select(survey, needs)) {
         const Node *inside = g_hash_table_lookup(by_name, node->name);
         node->findings = node->findings ?: pool_array(pool);
-        if (inside)
+        if (inside && (inside->machine || !is_out_of_reach(node)))
             health_merge(node, inside, pool);
-        else if (!node->down)
+        else if (!is_out_of_reach(node))
             findings_add(node->findings, pool, LAYER_ACCESS, HEALTH_UNVERIFIED, "it gave no snapshot");
     }
 }

@@ -78,6 +78,11 @@ void health_claim_nodes(Result *result, Suspects *suspects)
     }
     EACH(const AlikeFindings, alike, all)
         claim(result, alike, health->nodes->len);
+    if (json_is_true(json_at(result->record->suite->fleet.retest, "compared")) && health->nodes->len < 2)
+        result_claim(result,
+                     (Claim){ ABOUT_HEALTH, CLAIM_UNPROVEN,
+                              "the suspect differed from its peers, and none is left to compare it with",
+                              "retest when they are back in service" });
     if (sound)
         result_claim(result,
                      (Claim){ ABOUT_HEALTH, CLAIM_HELD,

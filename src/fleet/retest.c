@@ -4,8 +4,11 @@
 #include "fleet/delivery.h"
 #include "fleet/stages.h"
 #include "model/answers.h"
+#include "model/checkup.h"
 
 #include <math.h>
+
+enum { WITNESSES_FOR_EACH = 10 }; /* which outnumbers any number of suspects: see nodes_are_outnumbered */
 
 /* A retest of a retest keeps the figures of the stages that the first retest did not reach. */
 static json_t *baseline_of(const Result *result)
@@ -131,6 +134,43 @@ static void add_team_mates(json_t *nodes, const Result *result, const Workload *
             add_node(nodes, node);
 }
 
+static bool was_odd_one_out(const Suspect *suspect)
+{
+    EACH(const Finding, fault, suspect->faults)
+        if (fault->layer == LAYER_PEERS || fault->layer == LAYER_RDMA)
+            return true;
+    return false;
+}
+
+/* A fault that showed only beside the snapshots of other nodes can show again only beside enough of those.
+ * This is the set of them, with those of the suspects' own models first. */
+static json_t *witnesses_of(const Result *result, const json_t *suspects)
+{
+    const Record *record = result->record;
+    json_t *witnesses = json_object();
+    size_t odd =
+        json_is_true(json_at(record->suite->fleet.retest, "compared")) ? array_length(result->uncleared) : 0;
+    EACH(const Suspect, suspect, result->suspects)
+        odd += was_odd_one_out(suspect);
+    if (odd == 0 || !record->health)
+        return witnesses;
+    g_autoptr(GHashTable) models = g_hash_table_new(g_str_hash, g_str_equal),
+                          sound = g_hash_table_new(g_str_hash, g_str_equal);
+    EACH(const Subject, subject, record->health->nodes)
+        if (subject->health <= HEALTH_WARN)
+            g_hash_table_add(sound, (void *)subject->name);
+    EACH(const Case, snapshot, record->snapshots)
+        if (has_node(suspects, &snapshot->node))
+            g_hash_table_add(models, (void *)(snapshot->node.model ?: ""));
+    for (int alike = 1; alike >= 0; alike--)
+        EACH(const Case, snapshot, record->snapshots)
+            if (json_object_size(witnesses) < WITNESSES_FOR_EACH * odd &&
+                !has_node(suspects, &snapshot->node) && g_hash_table_contains(sound, snapshot->node.name) &&
+                g_hash_table_contains(models, snapshot->node.model ?: "") == alike)
+                add_node(witnesses, &snapshot->node);
+    return witnesses;
+}
+
 /* The nodes on which WORKLOAD runs again. NULL if it runs by rack, and no suspect has a mate in one. */
 static json_t *nodes_for(const Result *result, const Workload *workload, json_t *suspects)
 {
@@ -199,13 +239,21 @@ json_t *retest_suite_tree(const Result *result, bool name_nodes)
     json_t *tree = json_deep_copy(suite->resolved), *workloads = json_at(tree, "workloads"),
            *left_out = json_array();
     json_array_extend(left_out, json_at(suite->fleet.retest, "left_out"));
-    json_auto_t *suspects = suspects_of(result, true), *racks = json_object();
+    json_auto_t *suspects = suspects_of(result, true), *racks = json_object(),
+                *witnesses = witnesses_of(result, suspects);
+    bool compared = name_nodes && json_object_size(witnesses);
     EACH(const Workload, workload, suite->workloads) {
         json_auto_t *nodes = nodes_for(result, workload, suspects);
         json_t *settings = json_object_get(workloads, workload->name);
+        /* They run one workload, so that their snapshots are taken. */
+        bool witnessed = nodes && !workload->support && json_object_size(witnesses);
+        if (witnessed) {
+            json_object_update(nodes, witnesses);
+            json_object_clear(witnesses);
+        }
         if (nodes && !workload->support && name_nodes)
             json_object_set_new(settings, "nodes", node_choice(nodes));
-        if (nodes && record_later_nodes(result->record, workload))
+        if (witnessed || (nodes && record_later_nodes(result->record, workload)))
             json_object_set_new(racks, workload->name, racks_of(result->record, workload, nodes));
         /* The suspects may have lost their GPUs, and `auto` would then pass them on their CPUs. */
         if (workload->each_gpu == EACH_GPU_AUTO && used_gpus(result))
@@ -218,10 +266,11 @@ json_t *retest_suite_tree(const Result *result, bool name_nodes)
     json_object_del(json_at(tree, "require"), "nodes");
     json_object_set_new(json_at(tree, "fleet"), "baseline", baseline_of(result));
     json_object_set_new(json_at(tree, "fleet"), "retest",
-                        json_pack("{so ss so so so sO so*}", "delivery", deliveries_of(result),
-                                  "described_by", delivery_source(suite), "links", links_of(result),
-                                  "left_out", left_out, "suspects", suspects_of(result, false), "racks",
-                                  racks, "scheduler", scheduler_of(result->record)));
+                        json_pack("{sb so ss so so so sO so*}", "compared", compared, "delivery",
+                                  deliveries_of(result), "described_by", delivery_source(suite), "links",
+                                  links_of(result), "left_out", left_out, "suspects",
+                                  suspects_of(result, false), "racks", racks, "scheduler",
+                                  scheduler_of(result->record)));
     return tree;
 }
 

@@ -14,7 +14,16 @@ bool snapshot_starts(const char *line)
 
 bool snapshot_ends(const char *line)
 {
-    return g_str_has_prefix(line, SNAPSHOT_END);
+    if (!g_str_has_prefix(line, SNAPSHOT_END))
+        return false;
+    line += strlen(SNAPSHOT_END);
+    line += strspn(line, " \t");
+    return !*line || *line == '\n';
+}
+
+bool snapshot_is_mentioned(const char *line)
+{
+    return strstr(line, "read " KEY_DATE " = ") || strstr(line, SNAPSHOT_END);
 }
 
 static char *line_after(char *text)
@@ -134,6 +143,8 @@ Snapshot *snapshot_parse(char *text, Error **err)
         g_array_append_val(snapshot->items, item);
     }
     snapshot_sort(snapshot);
+    /* Two dates mean that one snapshot was cut off, and ran into the next. */
+    snapshot->whole &= snapshot_items(snapshot, KEY_DATE)->len <= 1;
     snapshot->name = *g_strchug(name) ? name : snapshot_text(snapshot, "/proc/sys/kernel/hostname");
     return g_steal_pointer(&snapshot);
 }

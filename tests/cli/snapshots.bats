@@ -70,13 +70,22 @@ tool() { printf '#!/bin/sh\n%s\n' "$2" >"bin/$1" && chmod +x "bin/$1"; }
     holds "(.cause | del(.nodes)) == $live"
 }
 
-@test "a snapshot that is cut short, or of a later format, does not pass" {
+@test "a snapshot that is cut short, mangled, counted twice or of a later format does not pass" {
     machine tree
     seatrial snapshot --root tree >node.txt
     exits 0 seatrial check --from node.txt
     { head -n -1 node.txt; cat node.txt; } >cut.txt
     exits 3 seatrial check --from cut.txt
     says "its snapshot is cut short"
+    { head -c -1 node.txt; cat node.txt; } >joined.txt
+    { cat node.txt; tail -n +2 node.txt; } >headless.txt
+    { cat node.txt; sed 's/^/gpu7: /' node.txt; } >prefixed.txt
+    { echo '[    0.000000] Linux version 6.1'; sed 's/^/gpu7: /' "$ROOT/tests/stand-ins/nvml/two-gpus.xml"; } >unread.txt
+    for file in joined headless prefixed unread; do exits 3 seatrial check --from $file.txt; done
+    says "unread.txt:" "this output of nvidia-smi was not read"
+    printf 'require: {nodes: 2}\nworkloads: {w: {command: x}}\n' >suite.yaml
+    exits 1 seatrial check suite.yaml --from node.txt --from node.txt
+    says "needs 2, and 1 of"
     sed '1s/1$/2/' node.txt >later.txt
     exits 2 seatrial check --from later.txt
     says "later.txt:1: it is a snapshot of format 2"
@@ -130,6 +139,13 @@ tool() { printf '#!/bin/sh\n%s\n' "$2" >"bin/$1" && chmod +x "bin/$1"; }
     CODE=14 seatrial snapshot --root tree >node.txt
     exits 1 seatrial check --from node.txt
     says "InfoROM is corrupt"
+    tool nvidia-smi "[ \$1 != nvlink ] || exit \$CODE; cat '$ROOT/tests/stand-ins/nvml/two-gpus.xml'"
+    CODE=255 seatrial snapshot --root tree >node.txt
+    exits 3 seatrial check --from node.txt
+    says "'nvidia-smi nvlink -s' failed"
+    export CODE=3
+    seatrial snapshot --root tree >node.txt
+    exits 0 seatrial check --from node.txt
     nvidia_machine more 3
     cp -a more/sys tree
     seatrial snapshot --root tree >node.txt
@@ -147,6 +163,9 @@ tool() { printf '#!/bin/sh\n%s\n' "$2" >"bin/$1" && chmod +x "bin/$1"; }
     put $card/hwmon/hwmon3/temp2_crit 100000
     put $card/hwmon/hwmon3/temp2_input 40000
     exits 0 seatrial check --root tree
+    seatrial snapshot --root tree | sed -E 's|^read (.*temp2_input) = .*|failed \1 = Input/output error|' >node.txt
+    exits 1 seatrial check --from node.txt
+    says "reading is itself an error: 0000:10:00.0"
     put $card/ras/umc_err_count $'ue: 2\nce: 0'
     put $card/hwmon/hwmon3/temp2_input 104000
     exits 1 seatrial check --root tree
@@ -229,4 +248,20 @@ tool() { printf '#!/bin/sh\n%s\n' "$2" >"bin/$1" && chmod +x "bin/$1"; }
     says "verdict not-judged"
     exits 1 seatrial resume out --json
     holds '(.fleet.suspects[0].faults[0].message | test("Xid 79")) and (.cases[0].attempts | length) == 1'
+}
+
+@test "a node that differs from its peers is compared with them again in its retest" {
+    cluster a b c
+    for port in {a,c}/sys/class/infiniband/mlx5_{0,1}/ports/1 b/sys/class/infiniband/mlx5_0/ports/1; do
+        put "$port/state" "4: ACTIVE"
+        put "$port/link_layer" InfiniBand
+    done
+    fleet true
+    sed -i '/pairs:/d' suite.yaml
+    exits 1 seatrial run suite.yaml -o first
+    exits 1 seatrial run --retest first -o second
+    says "suspect node b"
+    cp -r a/sys b
+    exits 0 seatrial run --retest second
+    says "cleared b"
 }

@@ -8,7 +8,7 @@
 
 #include <math.h>
 
-enum { SMI_EXIT_INFOROM = 14, LONGEST_QUOTE = 160 };
+enum { SMI_EXIT_UNSUPPORTED = 3, SMI_EXIT_INFOROM = 14, LONGEST_QUOTE = 160 };
 
 static GPtrArray *read_cards(Pool *pool, const Snapshot *snapshot)
 {
@@ -148,6 +148,23 @@ static int count_like_cards(const Snapshot *snapshot, const GPtrArray *cards, co
     return most;
 }
 
+/* A GPU that has no NVLinks answers that the query is not supported. */
+static void judge_link_listing(Node *node, Pool *pool, const Snapshot *snapshot)
+{
+    SnapshotItem listing = snapshot_item(snapshot, KEY_SMI_NVLINK_STATES);
+    double code = snapshot_number(snapshot, KEY_EXIT_CODE KEY_SMI_NVLINK_STATES);
+    bool listed = false, erred = strstr(listing.text, "Unknown Error");
+    EACH(const Gpu, gpu, node->machine->driver->gpus)
+        listed |= !isnan(gpu->values[GPU_NVLINKS_UP]);
+    if (node->machine->driver->broken ||
+        !(erred || (!listed && (listing.state == ITEM_FAILED || code > 0) && code != SMI_EXIT_UNSUPPORTED)))
+        return;
+    g_autofree char *said = text_excerpt(listing.text + strspn(listing.text, " \n"), LONGEST_QUOTE);
+    findings_add(node->findings, pool, LAYER_FABRIC, HEALTH_UNVERIFIED,
+                 "'" KEY_SMI_NVLINK_STATES "' failed%s%s", *said ? ": " : "", said)
+        ->hint = LOOK_IN_LOG;
+}
+
 static void judge_reading(Node *node, Pool *pool, const Snapshot *snapshot, const HealthOptions *options)
 {
     const GpuDriver *driver = node->machine->driver;
@@ -201,6 +218,7 @@ void health_read_gpus(Node *node, Pool *pool, const Snapshot *now, const Snapsho
         machine_take_gpus(node, pool, machine->driver);
     node->gpus.present = fmax(node->gpus.present, present);
     judge_reading(node, pool, now, options);
+    judge_link_listing(node, pool, now);
 }
 
 /* A scheduler may count each part of a card, as it does with MIG and with AMD's partitions. */

@@ -22,6 +22,24 @@ static void judge_hung_files(const Inspection *inspection)
                             "reading %s hung, and the files after it were not read", item->key);
 }
 
+/* A card that is asleep, or lacks a sensor, gives other errors than these. */
+static void judge_failed_sensors(const Inspection *inspection)
+{
+    EACH(const SnapshotItem, item, snapshot_items(inspection->now, PCI_DEVICES "/")) {
+        if (item->state != ITEM_FAILED ||
+            !(g_str_has_suffix(item->key, "_err_count") || g_str_has_suffix(item->key, "_input")) ||
+            !g_strv_contains(
+                WORDS("Input/output error", "Timer expired", "Connection timed out", "No such device"),
+                item->text))
+            continue;
+        inspection_note(
+            inspection, LAYER_HARDWARE, HEALTH_FAIL,
+            "look for the GPU's driver in the kernel log; reboot, and replace the GPU if it recurs",
+            "a GPU's reading is itself an error: %s: %s", item->key + strlen(PCI_DEVICES "/"), item->text);
+        return;
+    }
+}
+
 /* Counters start again at a boot, so BEFORE is of no use after one. */
 static const Snapshot *same_boot(const Snapshot *now, const Snapshot *before)
 {
@@ -46,6 +64,7 @@ void health_inspect(Node *node, Pool *pool, const Snapshot *now, const Snapshot 
                         "it rebooted between the two snapshots");
     health_read_sysfs_gpus(node->machine, pool, now, inspection.before);
     judge_hung_files(&inspection);
+    judge_failed_sensors(&inspection);
     health_judge_kernel_log(&inspection);
     health_judge_host(&inspection);
     health_judge_pcie(&inspection);

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "kube/cluster/gpus.h"
+#include "node/machine.h"
 
 /* Whether anything is known of which nodes there are. */
 static bool nodes_are_known(const Survey *survey)
@@ -108,7 +109,8 @@ void rules_judge_fit(Subject *subject, const RuleInput *input)
     judge_scheduling(subject, taint, chosen, input);
     /* A fleet's RDMA ports are counted in its snapshots, which come later. */
     Require require = input->needs->require;
-    if (input->before_run && input->needs->suite->fleet.enabled && !input->needs->suite->fleet.skip_snapshots)
+    const Suite *suite = input->needs->suite;
+    if (input->before_run && suite && suite->fleet.enabled && !suite->fleet.skip_snapshots)
         require.rdma_ports = 0;
     /* A check also holds the nodes that have too few GPUs to be given the workload. */
     if (chosen || subject->open || (!input->before_run && !node->cordoned && !taint))
@@ -190,6 +192,15 @@ void rules_judge_placements(Subject *whole, const RuleInput *input)
         judge_names(whole, input);
 }
 
+/* Several files may tell of one machine. Only a snapshot says which, so the rest count only where there is
+ * none, and then only the GPUs' reports. */
+static bool is_another_machine(const Node *node, bool snapshots, GHashTable *names)
+{
+    const MachineDetails *machine = node->machine;
+    return machine && (snapshots ? machine->cards != NULL : machine->driver != NULL) &&
+           g_hash_table_add(names, (void *)node->name);
+}
+
 void rules_judge_node_count(Subject *whole, const RuleInput *input)
 {
     const Survey *survey = input->survey;
@@ -203,8 +214,12 @@ void rules_judge_node_count(Subject *whole, const RuleInput *input)
                      wanted);
         return;
     }
+    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+    bool snapshots = false;
+    EACH(const Node, node, survey->nodes)
+        snapshots |= node->machine && node->machine->cards;
     EACH(const Node, node, survey->nodes) {
-        if (!rules_select(node, input))
+        if (!rules_select(node, input) || (survey->local && !is_another_machine(node, snapshots, names)))
             continue;
         bool has_state = !node->kube || node->kube->ready;
         selected++;

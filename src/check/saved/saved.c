@@ -9,13 +9,13 @@
 #include "kube/objects/objects.h"
 #include "node/machine.h"
 
-enum { MOST_BANNER_LINES = 100000 };
+enum { MOST_BANNER_LINES = 100000, LINE_START = 200 };
 
 typedef enum { FORM_NONE, FORM_JSON, FORM_YAML, FORM_SNAPSHOT, FORM_TEXT } Form;
 
 static Form form_of(const char *start, size_t size)
 {
-    g_autofree char *line = g_strndup(start, MIN(size, 200));
+    g_autofree char *line = g_strndup(start, MIN(size, LINE_START));
     const char *text = line + strspn(line, " \t");
     if (snapshot_starts(line))
         return FORM_SNAPSHOT;
@@ -31,6 +31,41 @@ static Form form_of(const char *start, size_t size)
     return smi_starts(text) || smi_nvlinks_start(text) || tables_start(text) || paste_starts(text)
                ? FORM_TEXT
                : FORM_NONE;
+}
+
+/* Notes a line that is part of no snapshot and shows that the file has evidence, in case it turns out to be
+ * unreadable. A log beside it must not then pass for the whole node. */
+static void note_evidence(SavedFacts *saved, const SavedInput *input, const char *start, size_t size)
+{
+    char line[LINE_START + 1];
+    *(char *)mempcpy(line, start, MIN(size, LINE_START)) = '\0';
+    if (!saved->stray_snapshot && snapshot_is_mentioned(line))
+        saved->stray_snapshot = input->line;
+    if (!saved->smi_output &&
+        (strstr(line, "=NVSMI LOG=") || strstr(line, "| NVIDIA-SMI ") || strstr(line, "<nvidia_smi_log")))
+        saved->smi_output = input->line;
+}
+
+static void note_unread(SavedFacts *saved, const char *name, guint machines_before)
+{
+    bool reported = false;
+    for (guint i = machines_before; i < saved->machines->len; i++) {
+        const MachineDetails *machine = ((const Node *)saved->machines->pdata[i])->machine;
+        reported |= machine && machine->driver;
+    }
+    if (saved->stray_snapshot) {
+        subject_note(saved->whole, LAYER_ACCESS, HEALTH_UNVERIFIED,
+                     "%s:%ld: a snapshot has lost its first line, or its lines have gained a prefix", name,
+                     saved->stray_snapshot);
+        subject_hint(saved->whole,
+                     "keep what 'seatrial snapshot' prints unchanged; its -e ssh takes many at once");
+    }
+    if (saved->smi_output && !reported) {
+        subject_note(saved->whole, LAYER_ACCESS, HEALTH_UNVERIFIED,
+                     "%s:%ld: this output of nvidia-smi was not read", name, saved->smi_output);
+        subject_hint(saved->whole, "save what 'nvidia-smi -q' prints, with nothing before its lines");
+    }
+    saved->stray_snapshot = saved->smi_output = 0;
 }
 
 static bool too_large(const SavedInput *input, Error **err)
@@ -102,6 +137,7 @@ static bool read_text(SavedFacts *saved, SavedInput *input, Error **err)
         Form form = g_ascii_isspace(*line) ? FORM_NONE : form_of(line, size);
         if (form != FORM_NONE && form != FORM_TEXT)
             break;
+        note_evidence(saved, input, line, size);
         if (g_string_append_len(bytes, line, (gssize)size)->len > SAVED_MOST_TEXT_MIB * MIB)
             return too_large(input, err);
     }
@@ -148,18 +184,22 @@ static bool read_form(SavedFacts *saved, SavedInput *input, Form form, Error **e
 static bool read_forms(SavedFacts *saved, SavedInput *input, Error **err)
 {
     long before = saved->cluster->objects + saved->machines->len + saved->lists;
+    guint machines = saved->machines->len;
     size_t size;
     const char *line;
     for (int skipped = 0; skipped < MOST_BANNER_LINES && (line = input_peek_line(input, &size));) {
         Form form = form_of(line, size);
-        if (form == FORM_NONE)
+        if (form == FORM_NONE) {
+            note_evidence(saved, input, line, size);
             input_take(input, size);
-        else if (!read_form(saved, input, form, err))
+        } else if (!read_form(saved, input, form, err)) {
             return false;
+        }
         skipped = form == FORM_NONE ? skipped + 1 : 0;
     }
     if (input->failure)
         return error_set(err, "cannot read %s: %s", input->name, g_strerror(input->failure));
+    note_unread(saved, input->name, machines);
     if (saved->cluster->objects + saved->machines->len + saved->lists > before)
         return true;
     error_set(err, "%s: there is nothing in it to check", input->name);

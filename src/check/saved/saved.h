@@ -12,6 +12,7 @@ typedef struct {
     Subject *whole;
     HealthOptions options;
     long lists;
+    long stray_snapshot, smi_output; /* in the present file, the first line of each, or 0 */
 } SavedFacts;
 
 enum { SAVED_MOST_TEXT_MIB = 256 }; /* for what cannot be read in pieces */
