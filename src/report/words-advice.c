@@ -35,7 +35,9 @@ GPtrArray *words_advice(Page *page, const Result *result)
         if (claim->state > CLAIM_HELD && advice->len < MOST_ADVICE &&
             (record->ended || claim->text == record->halt.message))
             g_ptr_array_add(advice, pool_printf(pool, "%s: %s. Next: %s.",
-                                                record->ended ? "The run as a whole" : "It stopped",
+                                                !record->ended                 ? "It stopped"
+                                                : claim->topic == ABOUT_HEALTH ? "Health"
+                                                                               : "The run as a whole",
                                                 claim->text, claim->hint ?: "mend that"));
     if (!record->ended)
         g_ptr_array_add(

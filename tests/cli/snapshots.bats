@@ -257,6 +257,9 @@ tool() { printf '#!/bin/sh\n%s\n' "$2" >"bin/$1" && chmod +x "bin/$1"; }
         put "$port/link_layer" InfiniBand
     done
     fleet true
+    sed '/alone:/d; s/\*rate/{rate: {match: "rate (.*)", min: 1}}/' suite.yaml >pairs.yaml
+    exits 1 seatrial run pairs.yaml -o untried # in which b has no case at all
+    grep -q 'fail.*: 1 node<' untried/report.html
     sed -i '/pairs:/d' suite.yaml
     exits 1 seatrial run suite.yaml -o first
     exits 1 seatrial run --retest first -o second

@@ -1,6 +1,7 @@
 /* The map of a fleet's nodes, its suspects, and how the peers are spread. */
 #include "report/fleet.h"
 #include "base/text.h"
+#include "model/checkup.h"
 #include "report/html/chart.h"
 #include "report/html/html.h"
 
@@ -19,6 +20,17 @@ static int by_verdict_and_place(const void *a, const void *b)
     return (int)other->verdict - (int)one->verdict ?: strverscmp(one->node->group ?: "", other->node->group ?: "") ?: strverscmp(one->node->name, other->node->name);
 }
 
+static NodeTile *tile_of(GPtrArray *tiles, GHashTable *by_name, const Node *node, Pool *pool)
+{
+    NodeTile *tile = g_hash_table_lookup(by_name, node->name);
+    if (!tile) {
+        g_ptr_array_add(tiles, tile = pool_alloc(pool, sizeof *tile));
+        g_hash_table_insert(by_name, (void *)node->name, tile);
+        tile->node = node;
+    }
+    return tile;
+}
+
 /* In a fleet, the partner of a bad node is not to blame for their failure. */
 static GPtrArray *tiles_of(const Result *result, Pool *pool)
 {
@@ -28,20 +40,20 @@ static GPtrArray *tiles_of(const Result *result, Pool *pool)
     EACH(const CaseResult, each, result->cases)
         if (each->bench_case->node.name)
             EACH(const Node, node, each->bench_case->team) {
-                NodeTile *tile = g_hash_table_lookup(by_name, node->name);
-                if (!tile) {
-                    g_ptr_array_add(tiles, tile = pool_alloc(pool, sizeof *tile));
-                    g_hash_table_insert(by_name, (void *)node->name, tile);
-                    tile->node = node;
-                }
+                NodeTile *tile = tile_of(tiles, by_name, node, pool);
                 if (!fleet || each->verdict != VERDICT_FAIL)
                     tile->verdict = MAX(tile->verdict, each->verdict);
             }
+    EACH(const Subject, subject, result->record->health ? result->record->health->nodes : NULL)
+        if (subject->health == HEALTH_UNVERIFIED) {
+            NodeTile *tile = tile_of(tiles, by_name, &subject->node, pool);
+            tile->verdict = MAX(tile->verdict, VERDICT_NOT_JUDGED);
+        }
     EACH(const Suspect, suspect, result->suspects)
         if (suspect->kind != SUSPECT_FABRIC)
             EACH(const Node, node, suspect->nodes)
                 if (node->name)
-                    ((NodeTile *)g_hash_table_lookup(by_name, node->name))->verdict = VERDICT_FAIL;
+                    tile_of(tiles, by_name, node, pool)->verdict = VERDICT_FAIL;
     g_ptr_array_sort(tiles, by_verdict_and_place);
     return tiles;
 }
