@@ -2,6 +2,7 @@
  */
 #include "base/text.h"
 #include "check/health/inspection.h"
+#include "check/health/kernel-log.h"
 #include "check/health/log-search.h"
 
 #define XID(address, code) "NVRM: Xid (PCI:0000:" address ":00): " code ", text"
@@ -100,6 +101,30 @@ static void test_what_the_load_overwrote_is_taken_from_the_earlier_log(void)
               "unknown kernel|part of the kernel log from the time of the load has been overwritten"));
 }
 
+#define LOST "| Jan 10 10:50:00 n1 systemd-networkd[900]: eno1: Lost carrier\n"
+
+static void assert_flaps(const char *between, const char *expected)
+{
+    g_autofree char *items =
+        g_strconcat("read " KEY_SAVED_LOG "\n| Jan 10 10:00:00 n1 kernel: start\n" LOST LOST LOST "| ",
+                    between, "\n" LOST LOST "|", NULL);
+    assert_findings(judge(health_judge_kernel_log, items, NULL, (Since){ 0 }), WORDS(expected));
+}
+
+static void test_a_link_flaps_only_within_one_boot_of_its_host(void)
+{
+    assert_flaps("Jan 10 10:50:00 n1 kernel: [    0.000000] Linux version 5.15.0", "pass kernel");
+    assert_flaps("-- Boot 0f --", "pass kernel");
+    assert_flaps("-- Reboot --", "pass kernel");
+    assert_flaps("Jan 10 10:50:00 n2 kernel: Linux version 5.15.0",
+                 "on n1, interface eno1: its link is flapping");
+    assert_flaps("Jan 10 10:50:00 n1 agent[7]: Linux version 5.15.0", "its link is flapping");
+    assert_row(
+        "pass kernel", "",
+        "[ 50.000000] ib6: Lost carrier\n[ 60.000000] ib6: Lost carrier\n[ 70.000000] ib6: Lost carrier\n"
+        "[ 50.000000] ib6: Lost carrier\n[ 60.000000] ib6: Lost carrier");
+}
+
 static void assert_host(const char *items, const char *before, const char *const *expected)
 {
     assert_findings(judge(health_judge_host, items, before, (Since){ 0 }), expected);
@@ -138,12 +163,61 @@ static void test_a_disk_that_goes_and_a_new_event_are_noticed(void)
             "fail chassis|the BMC logged \"Processor CPU1: IERR\" at Pre-Init 0000000012, during the load"));
 }
 
+static void test_a_full_volume_of_a_container_only_warns(void)
+{
+    static const char *const rows[][2] = {
+        { "warn disk", "/var/lib/kubelet/pods/1a/volumes/kubernetes.io~csi/pvc-1/mount" },
+        { "warn disk", "/data/k/plugins/kubernetes.io/csi/ebs.csi.aws.com/0f/globalmount" },
+        { "warn disk", "/var/lib/docker/volumes/db/_data" },
+        { "warn disk", "/home/ada/.local/share/containers/storage/volumes/db/_data" },
+        { "fail disk", "/var/lib/kubelet" },
+        { "fail disk", "/var/lib/kubelet/pods" },
+        { "fail disk", "/var/lib/docker/volumes" },
+        { "fail disk", "/bootstrap" },
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        g_autofree char *items =
+            g_strdup_printf("read " KEY_MOUNTS " = 90 29 8:16 / %s rw - ext4 /dev/sdb rw\n"
+                            "read " KEY_STATVFS "%s = 1e10 0 6e5 5e5",
+                            rows[i][1], rows[i][1]);
+        assert_host(items, NULL, WORDS(rows[i][0]));
+    }
+}
+
+static void test_each_state_of_a_sensor_has_its_meaning(void)
+{
+    static const char *const rows[][2] = {
+        { "fail chassis", "32.1 | Presence Detected, Memory Device Disabled" },
+        { "fail chassis", "32.1 | Correctable ECC, Parity" },
+        { "fail chassis", "7.1 | Drive Present, In Failed Array" },
+        { "fail chassis", "7.1 | Drive Present, In Critical Array" },
+        { "fail chassis", "3.1 | Presence detected, Disabled" },
+        { "fail chassis", "3.1 | FRB2/Hang in POST failure" },
+        { "warn chassis", "3.1 | Presence detected, Throttled" },
+        { "warn chassis", "7.1 | Drive Present, Rebuild In Progress" },
+        { "warn chassis", "40.1 | Failed, Presence Detected" },
+        { "warn chassis", "10.1 | AC out-of-range, but present" },
+        { "pass chassis", "7.1 | Drive Present, Hot Spare, Parity Check In Progress" },
+        { "pass chassis", "11.1 | Disabled" },
+        { "pass chassis", "7.1 | Limit Not Exceeded" },
+        { "pass chassis", "7.1 | Fully Redundant" },
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        g_autofree char *items = g_strconcat(
+            "read " KEY_IPMI_EVENTS "\nread " KEY_IPMI_SENSORS " = A | c9h | ok | ", rows[i][1], NULL);
+        assert_host(items, NULL, WORDS(rows[i][0]));
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/log/lines", test_each_line_has_its_meaning_and_each_rule_its_line);
     g_test_add_func("/log/load", test_lines_of_the_load_count_whatever_since_says);
     g_test_add_func("/log/overwritten", test_what_the_load_overwrote_is_taken_from_the_earlier_log);
+    g_test_add_func("/log/boots", test_a_link_flaps_only_within_one_boot_of_its_host);
+    g_test_add_func("/host/volumes", test_a_full_volume_of_a_container_only_warns);
+    g_test_add_func("/host/sensors", test_each_state_of_a_sensor_has_its_meaning);
     g_test_add_func("/host/edac", test_corrected_memory_errors_are_judged_by_their_increase);
     g_test_add_func("/host/stuck", test_a_process_is_stuck_only_if_it_never_ran);
     g_test_add_func("/host/changes", test_a_disk_that_goes_and_a_new_event_are_noticed);

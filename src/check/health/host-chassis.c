@@ -13,9 +13,10 @@ typedef struct {
     const char *words; /* in any case */
     Health as_state;
     Health as_event; /* only a warning where the sensors would show it if it lasted */
+    enum { ANYWHERE, ALONE, ALONE_OF_A_CPU } fit; /* ALONE is for words that harmless states have too */
 } ChassisSign;
 
-/* A discrete sensor's status is "ok" whatever it reads. The first row that fits counts. */
+/* A discrete sensor's status is "ok" whatever it reads. The first row that fits one of its states counts. */
 static const ChassisSign signs[] = {
     { "Failure Deasserted", HEALTH_PASS, HEALTH_PASS },
     { "Failure detected", HEALTH_FAIL, HEALTH_WARN },
@@ -25,24 +26,85 @@ static const ChassisSign signs[] = {
     { "Drive Fault", HEALTH_FAIL, HEALTH_WARN },
     { "Non-recoverable", HEALTH_FAIL, HEALTH_WARN },
     { "to Critical", HEALTH_FAIL, HEALTH_WARN },
+    { "In Failed Array", HEALTH_FAIL, HEALTH_WARN },
+    { "In Critical Array", HEALTH_FAIL, HEALTH_WARN },
+    { "Rebuild Aborted", HEALTH_FAIL, HEALTH_WARN },
+    { "Critical Overtemperature", HEALTH_FAIL, HEALTH_WARN },
+    { "Configuration Error", HEALTH_FAIL, HEALTH_WARN },
+    { "Fault Status", HEALTH_FAIL, HEALTH_WARN },
+    { "Power Control Failure", HEALTH_FAIL, HEALTH_WARN },
+    { "Soft-power control failure", HEALTH_FAIL, HEALTH_WARN },
     { "Uncorrectable", HEALTH_FAIL, HEALTH_FAIL },
     { "IERR", HEALTH_FAIL, HEALTH_FAIL },
     { "Thermal Trip", HEALTH_FAIL, HEALTH_FAIL },
     { "Bus Fatal Error", HEALTH_FAIL, HEALTH_FAIL },
     { "PCI SERR", HEALTH_FAIL, HEALTH_FAIL },
     { "PCI PERR", HEALTH_FAIL, HEALTH_FAIL },
+    { "Fatal NMI", HEALTH_FAIL, HEALTH_FAIL },
+    { "Memory Device Disabled", HEALTH_FAIL, HEALTH_FAIL },
+    { "Memory Scrub Failed", HEALTH_FAIL, HEALTH_FAIL },
+    { "Parity", HEALTH_FAIL, HEALTH_FAIL, ALONE },
+    { "Disabled", HEALTH_FAIL, HEALTH_FAIL, ALONE_OF_A_CPU },
+    { "FRB1/", HEALTH_FAIL, HEALTH_FAIL },
+    { "FRB2/", HEALTH_FAIL, HEALTH_FAIL },
+    { "FRB3/", HEALTH_FAIL, HEALTH_FAIL },
+    { "system hardware failure", HEALTH_FAIL, HEALTH_FAIL },
     { "Predictive Failure", HEALTH_WARN, HEALTH_WARN },
     { "Redundancy Degraded", HEALTH_WARN, HEALTH_WARN },
     { "Config Error", HEALTH_WARN, HEALTH_WARN },
-    { "ECC logging limit reached", HEALTH_WARN, HEALTH_WARN },
+    { "Correctable", HEALTH_WARN, HEALTH_WARN },
+    { "Non-Redundant", HEALTH_WARN, HEALTH_WARN },
+    { "to Non-critical", HEALTH_WARN, HEALTH_WARN },
+    { "to Degraded", HEALTH_WARN, HEALTH_WARN },
+    { "Bus Degraded", HEALTH_WARN, HEALTH_WARN },
+    { "Bus Timeout", HEALTH_WARN, HEALTH_WARN },
+    { "Channel check NMI", HEALTH_WARN, HEALTH_WARN },
+    { "AC out-of-range", HEALTH_WARN, HEALTH_WARN },
+    { "Throttled", HEALTH_WARN, HEALTH_WARN },
+    { "Limit Exceeded", HEALTH_WARN, HEALTH_WARN },
+    { "Performance Lags", HEALTH_WARN, HEALTH_WARN },
+    { "Install Error", HEALTH_WARN, HEALTH_WARN },
+    { "Rebuild In Progress", HEALTH_WARN, HEALTH_WARN },
+    { "Unrecoverable", HEALTH_WARN, HEALTH_WARN },
+    { "No usable system memory", HEALTH_WARN, HEALTH_WARN },
+    { "No system memory", HEALTH_WARN, HEALTH_WARN },
+    { "BIOS corruption", HEALTH_WARN, HEALTH_WARN },
+    { "CPU voltage mismatch", HEALTH_WARN, HEALTH_WARN },
+    { "CPU speed mismatch", HEALTH_WARN, HEALTH_WARN },
+    { "Unknown Error", HEALTH_WARN, HEALTH_WARN },
+    { "Unknown Hang", HEALTH_WARN, HEALTH_WARN },
+    { "Sensor failure", HEALTH_WARN, HEALTH_WARN },
+    { "FRU failure", HEALTH_WARN, HEALTH_WARN },
+    { "degraded or unavailable", HEALTH_WARN, HEALTH_WARN },
+    { "controller off-line", HEALTH_WARN, HEALTH_WARN },
+    { "controller unavailable", HEALTH_WARN, HEALTH_WARN },
+    { "incompatibility detected", HEALTH_WARN, HEALTH_WARN },
+    { "Invalid or unsupported", HEALTH_WARN, HEALTH_WARN },
+    { "Log full", HEALTH_WARN, HEALTH_WARN },
+    { "All event logging disabled", HEALTH_WARN, HEALTH_WARN },
+    { "Failed", HEALTH_WARN, HEALTH_WARN, ALONE },
+    { "Low", HEALTH_WARN, HEALTH_WARN, ALONE },
+    { "Run-time critical stop", HEALTH_PASS, HEALTH_WARN },
+    { "Hard reset", HEALTH_PASS, HEALTH_WARN, ALONE },
     { "er Critical going", HEALTH_PASS, HEALTH_WARN },
     { NULL, HEALTH_PASS, HEALTH_PASS },
 };
 
-static const ChassisSign *sign_in(const char *text)
+static bool fits(const ChassisSign *sign, const GPtrArray *states, bool of_a_cpu)
 {
+    EACH(const char, state, states)
+        if (sign->fit == ANYWHERE
+                ? strcasestr(state, sign->words) != NULL
+                : g_ascii_strcasecmp(state, sign->words) == 0 && (sign->fit == ALONE || of_a_cpu))
+            return true;
+    return false;
+}
+
+static const ChassisSign *sign_in(const Snapshot *snapshot, const char *text, bool of_a_cpu)
+{
+    const GPtrArray *states = tool_text_fields(snapshot, text, ",");
     const ChassisSign *sign = signs;
-    while (sign->words && !strcasestr(text, sign->words))
+    while (sign->words && !fits(sign, states, of_a_cpu))
         sign++;
     return sign;
 }
@@ -66,8 +128,9 @@ static bool judge_sensors(const Inspection *inspection, const char *text)
             continue;
         any = true;
         const char *name = fields->pdata[0], *reading = fields->pdata[4];
+        bool of_a_cpu = g_str_has_prefix(fields->pdata[3], "3."); /* IPMI's number for that entity */
         Health crossed = health_of_status(fields->pdata[2]),
-               health = MAX(crossed, sign_in(reading)->as_state);
+               health = MAX(crossed, sign_in(inspection->now, reading, of_a_cpu)->as_state);
         if (health != HEALTH_PASS && noted[health]++ < MOST_FINDINGS)
             inspection_note(inspection, LAYER_CHASSIS, health, "check that part, its cables and its cooling",
                             "the BMC's sensor %s reads %s%s", name, reading,
@@ -115,7 +178,8 @@ static void judge_events(const Inspection *inspection, const char *text)
         const char *date = fields->pdata[1], *time = fields->pdata[2];
         double when = event_date(now, date, time);
         bool under_load = earlier && !strstr(earlier, lines->pdata[i]), recent = under_load || when >= first;
-        Health health = sign_in(fields->pdata[4])->as_event;
+        Health health =
+            sign_in(now, fields->pdata[4], g_str_has_prefix(fields->pdata[3], "Processor"))->as_event;
         char *event =
             pool_printf(now->pool, "%s: %s", (const char *)fields->pdata[3], (const char *)fields->pdata[4]);
         if (health != HEALTH_PASS && (recent || when >= first - CLOCK_DOUBT_S) &&

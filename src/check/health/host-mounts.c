@@ -132,16 +132,45 @@ static bool takes_writes(const MountEntry *mount)
     return !lists(mount->shared_options, "ro") && !g_str_has_prefix(mount->type, "fuse");
 }
 
+/* Jobs do not need the room on it, or only the one pod or container does whose volume it is. The kubelet's
+ * and the engines' directories can be moved, so only the end of each is looked for. */
+static bool room_is_optional(const char *point)
+{
+    static const char *const starts[] = { "/boot/", "/efi/", "/media/", "/run/media/" };
+    static const char *const parents[] = {
+        "/kubelet/pods/",
+        "/kubelet/plugins/",
+        "/volumes/kubernetes.io~",
+        "/volume-subpaths/",
+        "/plugins/kubernetes.io/",
+        "/docker/volumes/",
+        "/docker/plugins/",
+        "/docker/containers/",
+        "/docker/overlay2/",
+        "/docker/devicemapper/mnt/",
+        "/containers/storage/volumes/",
+        "/containers/storage/overlay/",
+        "/storage/overlay-containers/",
+        "/lib/nerdctl/",
+        "/io.containerd.runtime.v2.task/",
+        "/io.containerd.grpc.v1.cri/",
+    };
+    g_autofree char *directory = g_strconcat(point, "/", NULL);
+    bool optional = false;
+    for (size_t i = 0; i < G_N_ELEMENTS(starts); i++)
+        optional |= g_str_has_prefix(directory, starts[i]);
+    for (size_t i = 0; i < G_N_ELEMENTS(parents); i++)
+        optional |= strstr(point, parents[i]) != NULL;
+    return optional;
+}
+
 /* The messages give limits and not what is left, so that nodes with one shared file system read alike. */
 static void judge_room(const Inspection *inspection, const MountEntry *mount, const char *figures)
 {
     char *at = (char *)figures;
     double bytes = g_ascii_strtod(at, &at), free_bytes = g_ascii_strtod(at, &at),
            files = g_ascii_strtod(at, &at), free_files = g_ascii_strtod(at, &at);
-    static const char *const unused_by_jobs[] = { "/boot", "/efi", "/media/", "/run/media/" };
-    Health full = lists(mount->options, "ro") ? HEALTH_WARN : HEALTH_FAIL;
-    for (size_t i = 0; i < G_N_ELEMENTS(unused_by_jobs); i++)
-        full = g_str_has_prefix(mount->point, unused_by_jobs[i]) ? HEALTH_WARN : full;
+    Health full = lists(mount->options, "ro") || room_is_optional(mount->point) ? HEALTH_WARN : HEALTH_FAIL;
     if (free_bytes < fmin(FULL_SHARE * bytes, FULL_BYTES))
         inspection_note(inspection, LAYER_DISK, full, "free some space on it",
                         "%s is full: under %s of its %s is free", mount->point,

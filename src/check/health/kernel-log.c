@@ -11,7 +11,7 @@ bool kernel_log_has_line(const char *start)
 {
     LogLine line = log_line_read(start);
     LogMatch match;
-    return line.author != LOGGED_BY_OTHER || log_search(&start, line.end, &match);
+    return line.author != LOGGED_BY_OTHER || (log_search(&start, line.end, &match) && !match.rule->clue);
 }
 
 static const char *since_words(Since since)
@@ -37,7 +37,7 @@ static void judge_saved(const Inspection *inspection, const char *log)
     LogMatch match;
     for (at = log; log_search(&at, end, &match);) {
         LineAge age = log_window_place(&window, &match.line);
-        if (age != LINE_OLD)
+        if (age != LINE_OLD || match.rule->clue)
             log_tallies_add(&tallies, &match, false, age == LINE_IN_DOUBT);
     }
     bool clean = !log_tallies_report(&tallies, inspection, log);
@@ -113,7 +113,7 @@ static void tally(LogTallies *tallies, const LogWindow *window, const char *log,
     for (const char *end = strchr(log, '\0'); log_search(&log, end, &match) && !(match.line.time >= until);) {
         bool under_load = match.line.time > load_start;
         LineAge age = under_load ? LINE_RECENT : log_window_place(window, &match.line);
-        if (age != LINE_OLD)
+        if (age != LINE_OLD || match.rule->clue)
             log_tallies_add(tallies, &match, under_load, age == LINE_IN_DOUBT);
     }
 }

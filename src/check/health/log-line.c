@@ -9,6 +9,7 @@
 
 enum { MOST_NUMBERS = 8, DAY_S = 86400 };
 
+#define FABRIC_MANAGER_PREFIX "[M _N N N:N:N] [W] [tid N]"
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
 
 static int month_at(const char *text)
@@ -140,7 +141,7 @@ static bool take_bracketed_time(const char **at, LogLine *line)
         set_date(line, n[5], n[0], n[1], n + 2);
         /* A web server's log has the same dates, and then a level in brackets. */
         line->author = **at == '[' ? line->author : LOGGED_BY_KERNEL;
-    } else if (take(at, "[M _N N N:N:N] [W] [tid N]", n)) {
+    } else if (take(at, FABRIC_MANAGER_PREFIX, n)) {
         set_date(line, n[2], n[0], n[1], n + 3);
         line->author = LOGGED_BY_FABRIC_MANAGER;
     } else if (skip(at, "[M_N N:N]") || skip(at, "[_+N.999999]")) { /* dmesg -H */
@@ -156,6 +157,28 @@ static void set_host(LogLine *line, const char *name, size_t length)
     g_snprintf(line->host, sizeof line->host, "%.*s", (int)MIN(length, sizeof line->host), name);
 }
 
+/* The journal takes the first word of a line that root wrote to /dev/kmsg for its program's name, if that
+ * word ends in a colon. These are the first words of the messages that have rules. */
+static bool starts_kernels_message(const char *name)
+{
+    static const char *const words[] = {
+        "NVRM",   "nvidia-nvswitch",
+        "amdgpu", "mce",
+        "MCE",    "NMI",
+        "CPU",    "watchdog",
+        "BUG",    "Oops",
+        "INFO",   "rcu",
+        "nfs",    "BTRFS",
+        "ata",    "blk_update_request",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(words); i++) {
+        const char *rest = g_str_has_prefix(name, words[i]) ? name + strlen(words[i]) : "";
+        if (skip(&rest, ": ") || skip(&rest, "N: "))
+            return true;
+    }
+    return false;
+}
+
 /* Takes "HOST PROGRAM[PID]: ". After a time that dmesg also writes, many of the kernel's own messages look
  * like that, so only the kernel's name or a PID is believed there. */
 static void take_sender(const char **at, LogLine *line)
@@ -165,19 +188,23 @@ static void take_sender(const char **at, LogLine *line)
     double uptime;
     if (length == 0 || !skip(&program, " "))
         return;
-    if (skip(&program, "kernel: _")) {
+    if (skip(&program, "kernel: _") || skip(&program, "kernel[N]: _")) {
         line->author = LOGGED_BY_KERNEL;
         set_host(line, host, length);
         take_uptime(&program, &uptime);
         *at = program;
         return;
     }
+    const char *name = program;
     program += strspn(program, NAME_CHARACTERS "/()@");
     if (skip(&program, "[N]: ") || (line->author != LOGGED_BY_KERNEL && skip(&program, ": "))) {
         if (line->author != LOGGED_BY_KERNEL)
             set_host(line, host, length);
         line->author = LOGGED_BY_OTHER;
-        *at = program;
+        *at = starts_kernels_message(name) ? name : program;
+        /* A fabric manager in a container logs under the container's name. */
+        if (*at != name && !g_str_has_prefix(name, "unknown: ") && !skip(&program, FABRIC_MANAGER_PREFIX))
+            line->program = name;
     }
 }
 

@@ -15,6 +15,7 @@ typedef enum {
 
 typedef struct {
     const char *message, *end; /* both point into the log */
+    const char *program;       /* where its name starts, if a program other than the kernel logged the line */
     LogAuthor author;
     LogClock clock;
     double time;     /* in seconds, or NaN. A date without a year gets the last that is not in the future */

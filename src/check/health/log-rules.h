@@ -12,6 +12,15 @@ typedef struct {
 
 enum { LOG_SHORTEST_MARK = 7, LOG_BURST_LINES = 5 };
 
+/* What a line that is no fault tells about later ones. An adapter's SCSI host number is the code. */
+typedef enum {
+    LOG_CLUE_NONE,
+    LOG_CLUE_BOOT,
+    LOG_CLUE_USB_ADAPTER,
+    LOG_CLUE_OTHER_ADAPTER,
+    LOG_CLUE_DISK
+} LogClue;
+
 typedef struct {
     const char *mark; /* every such line has it, and few others do */
     /* What the message must match too, or NULL. Its group "part" names the part, which is otherwise the first
@@ -22,8 +31,10 @@ typedef struct {
     const char *code_name;
     const LogMeaning *(*decode)(int code, const LogLine *line); /* replaces meaning; NULL for no fault */
     int more_lines;                                             /* that the pattern may go on over */
-    bool burst;         /* it takes LOG_BURST_LINES lines within a day */
-    const char *excuse; /* in a log that has this text anywhere, it only warns */
+    bool burst;          /* it takes LOG_BURST_LINES lines within a day and a boot */
+    const char *excuse;  /* in a log that has this text anywhere, it only warns */
+    const char *program; /* part of the name of the one program besides the kernel that may log it */
+    LogClue clue;
 } LogRule;
 
 /* It ends with a row of zeros. Of the rules with one mark, the first that matches takes the line. */

@@ -6,7 +6,7 @@
 /* The search looks at four bytes at every fourth place. Wherever a mark lies, one such look falls on the
  * piece of it that starts at its first, second, third or fourth byte, so those pieces are indexed. */
 enum { PIECE = sizeof(uint32_t), STRIDE = LOG_SHORTEST_MARK - PIECE + 1, HASH_BITS = 15 };
-enum { MOST_RULES = 128, LONGEST_SUBJECT = 4096 };
+enum { MOST_RULES = 192, LONGEST_SUBJECT = 4096 };
 
 /* A piece's number is 1 + STRIDE * its rule's index + its place in the mark, and 0 ends a chain. */
 static uint16_t first_piece[1 << HASH_BITS], next_piece[1 + STRIDE * MOST_RULES];
@@ -46,7 +46,8 @@ static void name_part(LogMatch *match, const GMatchInfo *found)
 {
     static GRegex *address;
     g_autofree char *part = g_match_info_fetch_named(found, "part");
-    if (!part && match->rule->noun) {
+    if ((!part || !*part) && match->rule->noun) {
+        g_free(part);
         g_autoptr(GMatchInfo) first =
             find(&address, PCI_ADDRESS_PATTERN, match->line.message, match->line.end);
         part = first ? g_match_info_fetch(first, 0) : NULL;
@@ -54,10 +55,19 @@ static void name_part(LogMatch *match, const GMatchInfo *found)
     g_strlcpy(match->part, part ?: "", sizeof match->part);
 }
 
+/* Monitors and shells quote the kernel's messages, in their patterns and their commands. */
+static bool may_have_logged(const LogRule *rule, const LogLine *line)
+{
+    return !line->program || (rule->program && memmem(line->program, (size_t)(line->message - line->program),
+                                                      rule->program, strlen(rule->program)));
+}
+
 /* Returns where the match ends, or NULL if there is none. */
 static const char *apply(const LogRule *rule, LogMatch *match)
 {
     static GRegex *compiled[MOST_RULES];
+    if (!may_have_logged(rule, &match->line))
+        return NULL;
     const char *end = match->line.end;
     for (int i = 0; i < rule->more_lines && *end; i++)
         end = strchrnul(end + 1, '\n');
@@ -75,7 +85,7 @@ static const char *apply(const LogRule *rule, LogMatch *match)
     return match->line.message + stop;
 }
 
-/* A ticket shows the command that searched the log, and sudo logs it. */
+/* A ticket shows the command that searched the log. */
 static bool is_a_search(const LogLine *line)
 {
     return line->author == LOGGED_BY_OTHER &&

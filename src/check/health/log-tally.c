@@ -7,7 +7,9 @@ enum { MOST_FINDINGS = 20, MOST_TALLIES = 10000, LONGEST_QUOTE = 200, DAY_S = 86
 typedef struct {
     LogMatch last;
     long lines, under_load;
-    bool in_doubt, burst;
+    bool in_doubt, burst, on_usb;
+    guint boot;
+    long lines_of_boot;
     double times[LOG_BURST_LINES]; /* of the latest lines, as a ring */
     Health health;
     guint rank; /* among those of the same meaning */
@@ -15,29 +17,47 @@ typedef struct {
 
 LogTallies log_tallies_new(Pool *pool)
 {
-    return (LogTallies){ pool, pool_text_table(pool), pool_array(pool) };
+    return (LogTallies){ pool, pool_text_table(pool), pool_array(pool), { pool, pool_text_table(pool) } };
+}
+
+/* Every shutdown takes a link down, so only the lines of one boot make a burst. */
+static void watch_for_burst(LogTally *tally, const LogLine *line, guint boot)
+{
+    if (boot != tally->boot || (line->clock == LOG_CLOCK_UPTIME && line->time < tally->last.line.time - 1))
+        tally->lines_of_boot = 0;
+    tally->boot = boot;
+    tally->times[tally->lines_of_boot++ % LOG_BURST_LINES] = line->time;
+    /* Lines without times may all be of one day. */
+    tally->burst |= tally->lines_of_boot >= LOG_BURST_LINES &&
+                    !(line->time - tally->times[tally->lines_of_boot % LOG_BURST_LINES] > DAY_S);
 }
 
 void log_tallies_add(LogTallies *all, const LogMatch *match, bool under_load, bool in_doubt)
 {
+    const char *host = all->name_hosts ? match->line.host : "";
+    if (match->rule->clue) {
+        log_context_learn(&all->context, host, match);
+        return;
+    }
+    bool on_usb = match->meaning->layer == LAYER_DISK && log_context_on_usb(&all->context, host, match->part);
     char key[512];
-    int kind = g_snprintf(key, sizeof key, "%d %s", match->meaning->layer, match->meaning->what);
+    int kind = g_snprintf(key, sizeof key, "%d %d %d %s", match->meaning->layer, match->meaning->health,
+                          on_usb, match->meaning->what);
     /* A log that names parts without end must not fill the memory, so the later ones share a tally. */
     if (all->tallies->len < MOST_TALLIES)
-        g_snprintf(key + kind, sizeof key - (size_t)kind, "\n%d %s %s", match->code, match->part,
-                   all->name_hosts ? match->line.host : "");
+        g_snprintf(key + kind, sizeof key - (size_t)kind, "\n%d %s %s", match->code, match->part, host);
     LogTally *tally = g_hash_table_lookup(all->by_key, key);
     if (!tally) {
         g_ptr_array_add(all->tallies, tally = pool_alloc(all->pool, sizeof *tally));
         g_hash_table_insert(all->by_key, pool_text(all->pool, key), tally);
     }
+    if (match->rule->burst)
+        watch_for_burst(tally, &match->line, log_context_boot(&all->context, host));
     tally->last = *match;
-    tally->times[tally->lines++ % LOG_BURST_LINES] = match->line.time;
+    tally->lines++;
     tally->under_load += under_load;
     tally->in_doubt |= in_doubt;
-    /* Lines without times may all be of one day. */
-    tally->burst |= tally->lines >= LOG_BURST_LINES &&
-                    !(match->line.time - tally->times[tally->lines % LOG_BURST_LINES] > DAY_S);
+    tally->on_usb = on_usb;
 }
 
 static void report(const LogTallies *all, const Inspection *inspection, const LogTally *tally)
@@ -48,8 +68,8 @@ static void report(const LogTallies *all, const Inspection *inspection, const Lo
     if (all->name_hosts && *line->host)
         g_string_append_printf(text, "on %s, ", line->host);
     if (match->rule->noun)
-        g_string_append_printf(text, "%s %s: ", match->rule->noun,
-                               *match->part ? match->part : "(not named)");
+        g_string_append_printf(text, "%s %s%s: ", match->rule->noun,
+                               *match->part ? match->part : "(not named)", tally->on_usb ? " (USB)" : "");
     if (match->rule->code_name)
         g_string_append_printf(text, "%s %d, ", match->rule->code_name, match->code);
     g_string_append_printf(text, "%s (%ld line%s in the log", match->meaning->what, tally->lines,
@@ -82,7 +102,8 @@ bool log_tallies_report(LogTallies *all, const Inspection *inspection, const cha
         const LogMeaning *meaning = tally->last.meaning;
         if (rule->burst && !tally->burst)
             continue;
-        tally->health = rule->excuse && strstr(log, rule->excuse) ? HEALTH_WARN : meaning->health;
+        bool excused = tally->on_usb || (rule->excuse && strstr(log, rule->excuse));
+        tally->health = excused ? HEALTH_WARN : meaning->health;
         tally->rank = GPOINTER_TO_UINT(g_hash_table_lookup(ranks, meaning)) + 1;
         g_hash_table_insert(ranks, (void *)meaning, GUINT_TO_POINTER(tally->rank));
         g_ptr_array_add(due, tally);

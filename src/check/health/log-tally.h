@@ -2,16 +2,19 @@
 #pragma once
 
 #include "check/health/inspection.h"
-#include "check/health/log-search.h"
+#include "check/health/log-context.h"
 
 typedef struct {
     Pool *pool;
     GHashTable *by_key;
     GPtrArray *tallies;
+    LogContext context;
     bool name_hosts; /* the log is of several */
 } LogTallies;
 
 LogTallies log_tallies_new(Pool *pool);
+
+/* A match with a clue is not counted, and should be added however old it is. */
 void log_tallies_add(LogTallies *all, const LogMatch *match, bool under_load, bool in_doubt);
 
 /* Returns whether there was anything to report. */
