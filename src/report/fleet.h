@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/answers.h"
+#include "model/checkup.h"
 
 /* For each node that is a suspect in its own right, the command that keeps work off it. Empty if the engine
  * has none. */

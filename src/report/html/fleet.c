@@ -1,7 +1,6 @@
 /* The map of a fleet's nodes, its suspects, and how the peers are spread. */
 #include "report/fleet.h"
 #include "base/text.h"
-#include "model/checkup.h"
 #include "report/html/chart.h"
 #include "report/html/html.h"
 
