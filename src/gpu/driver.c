@@ -66,6 +66,8 @@ const char *gpu_value_name(GpuValue value)
         [GPU_NVLINKS] = "nvlinks",
         [GPU_NVLINKS_UP] = "nvlinks_up",
         [GPU_NVLINKS_DOWN] = "nvlinks_down",
+        [GPU_NVLINK_SPEED] = "nvlink_speed",
+        [GPU_NVLINK_SPEED_BEST] = "nvlink_speed_best",
         [GPU_NVLINK_CRC_ERRORS] = "nvlink_crc_errors",
         [GPU_NVLINK_BAD_PACKETS] = "nvlink_bad_packets",
         [GPU_NVLINK_RECOVERIES] = "nvlink_recoveries",
@@ -107,6 +109,21 @@ GArray *gpu_driver_processes(GpuDriver *driver, Gpu *gpu)
 void gpu_driver_break(GpuDriver *driver, Error *error)
 {
     driver->broken = pool_keep(driver->pool, error, (GDestroyNotify)error_free);
+}
+
+bool gpu_name_has(const Gpu *gpu, const char *const *words)
+{
+    for (; gpu->name && *words; words++)
+        if (strstr(gpu->name, *words))
+            return true;
+    return false;
+}
+
+bool gpu_is_module(const Gpu *gpu)
+{
+    return gpu_name_has(gpu, WORDS("SXM", "HBM3", "PG50", " H20", " H800", "B100", "B200", "B300", "MI300X",
+                                   "MI325X", "MI350X", "MI355X")) &&
+           !gpu_name_has(gpu, WORDS("PCIe", "PCIE", "NVL", "GH200"));
 }
 
 void gpu_heed_recovery(Gpu *gpu)

@@ -64,7 +64,9 @@ typedef enum {
     GPU_PCIE_REPLAYS,
     GPU_NVLINKS, /* how many it has */
     GPU_NVLINKS_UP,
-    GPU_NVLINKS_DOWN,      /* a mask of their numbers */
+    GPU_NVLINKS_DOWN, /* a mask of their numbers */
+    GPU_NVLINK_SPEED, /* GB/s, of the slowest that is up */
+    GPU_NVLINK_SPEED_BEST,
     GPU_NVLINK_CRC_ERRORS, /* this and the next three are sums over its links */
     GPU_NVLINK_BAD_PACKETS,
     GPU_NVLINK_RECOVERIES,
@@ -78,6 +80,11 @@ typedef enum {
     GPU_FABRIC_MISCONFIGURED,
     GPU_VALUE_COUNT
 } GpuValue;
+
+/* Speeds within this fraction are the same, since one with its coding overhead is 26.562 and without it 25.
+ */
+#define NVLINK_SPEED_SLACK 0.1
+#define SEE_LINKS "see 'nvidia-smi nvlink -s'; reset the GPU, and reseat it if links stay down or slow"
 
 /* Its key in JSON. Snapshots hold these, so a name never changes. */
 const char *gpu_value_name(GpuValue value);
@@ -148,6 +155,11 @@ GpuDriver *gpu_driver_new(Pool *pool, const GpuVendor *vendor);
 Gpu *gpu_driver_add(GpuDriver *driver);                    /* with every value unknown */
 GArray *gpu_driver_processes(GpuDriver *driver, Gpu *gpu); /* makes them known, and none if they were not */
 void gpu_driver_break(GpuDriver *driver, Error *error);    /* takes ERROR */
+
+bool gpu_name_has(const Gpu *gpu, const char *const *words); /* any of them */
+
+/* A module sits on a board with its like and is wired to them, whereas a PCIe card may have no bridge. */
+bool gpu_is_module(const Gpu *gpu);
 
 /* Gives GPU the fault that its GPU_RECOVERY stands for, unless it has one. */
 void gpu_heed_recovery(Gpu *gpu);

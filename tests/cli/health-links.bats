@@ -41,7 +41,7 @@ EOF
 
 @test "RDMA rates, totals, firmware, GPUDirect and locked memory" {
     each_case rdma <<EOF
-fail|$PORT/rate=200 Gb/sec (2X NDR)|mlx5_3 port 1 (0000:5c:00.0) runs at 200 Gb/s, where mlx5_0
+warn|$PORT/rate=200 Gb/sec (2X NDR)|mlx5_3 port 1 (0000:5c:00.0) runs at 200 Gb/s, where mlx5_0
 clean|$PORT/rate=200 Gb/sec (2X NDR); $PORT/sm_lid=0x7|7 at 400 Gb/s, 1 at 200 Gb/s
 warn|$ROCE/rate=25 Gb/sec (1X EDR)|runs at 25 Gb/s
 warn|~400 Gb/sec .4X NDR.~10 Gb/sec (4X SDR)|what a bad link falls back to
@@ -148,7 +148,7 @@ put() { mkdir -p "$(dirname "root/sys/$1")" && echo "$2" >"root/sys/$1"; }
     exits 1 seatrial check --from two
     says "mlx5_0#2 port 1 has a link, but no subnet manager"
     sed '0,/Rate: 200/s//Rate: 100/' "$SEEDS/ibstat.txt" >slow
-    exits 1 seatrial check --from slow
+    exits 0 seatrial check --from slow
     says "mlx5_0 port 1 runs at 100 Gb/s, where mlx5_1"
     head -n 16 "$SEEDS/ibstat.txt" >short
     exits 3 seatrial check --from short

@@ -92,7 +92,7 @@ static const ReportField fields[] = {
     { "processes/process_info/pid", "Processes/Process ID", NULL },
 };
 
-/* Changes are NAME=VALUE, between semicolons. NAME ends a path of the XML, or is "links" (one digit for each), or
+/* Changes are NAME=VALUE, between semicolons. NAME ends a path of the XML, or is "links" (1, 0 or s for each), or
  * a counter of the first link, or "inforom". With a * in front, the change is to both GPUs. */
 typedef struct {
     const char *changes;
@@ -175,6 +175,8 @@ static const Example examples[] = {
     { NO_FABRIC "*links=1110", HEALTH_FAIL, "3 of 4 NVLinks are up; down: link 3" },
     { NO_FABRIC "links=0000", HEALTH_FAIL, GPU_1 ": no NVLink is up, where another GPU has 4" },
     { "*product_name=NVIDIA X1;*links=0000", HEALTH_FAIL, "no NVLink is up" },
+    { "links=ssss", HEALTH_FAIL, GPU_1 ": an NVLink runs at 12.5 GB/s, where others run at 26.562" },
+    { "*links=11s1", HEALTH_FAIL, "an NVLink runs at 12.5 GB/s, where others run at 26.562" },
     { "links=", HEALTH_UNVERIFIED, "its NVLinks are not reported, where another GPU has 4 up" },
     { "*links=", HEALTH_UNKNOWN, "the state of the NVLinks is not reported" },
     { "current_mig=Enabled;links=0000", HEALTH_PASS, "1 of them in MIG mode" },
@@ -203,6 +205,7 @@ static const Example examples[] = {
     { "remapped_row_unc=600", HEALTH_FAIL, "600 rows remapped for uncorrected errors in", "remapped_row_unc=600" },
     { "hw_therm_slowdown=5000000 us", HEALTH_FAIL, "5 s of slowdown for heat by the hardware during the run", "" },
     { "Recovery Errors=3", HEALTH_FAIL, "1 NVLink recovery during the run", "Recovery Errors=2" },
+    { "*links=ssss", HEALTH_FAIL, "an NVLink fell from 26.562 to 12.5 GB/s during the run", "" },
     { "CRC Errors=5000", HEALTH_WARN, "5000 NVLink CRC errors during the run", "CRC Errors=0" },
     { "CRC Errors=7000", HEALTH_FAIL, "7000 NVLink CRC errors during the run", "CRC Errors=0" },
     { PCIE_CARDS "*links=0000", HEALTH_FAIL, "no NVLink is up", PCIE_CARDS },
@@ -268,12 +271,14 @@ static void describe_links(Pool *pool, const char *changes, GString *listing, GS
         const char *links = changed(pool, changes, gpu, "links", "1111");
         g_string_append_printf(state, "%d/nvlinks=%s\n", gpu, links);
         g_string_append_printf(listing, "GPU %d: NVIDIA H100 (UUID: GPU-a%d)\n", gpu, gpu);
-        if (*links && !strchr(links, '1'))
+        if (*links && !strpbrk(links, "1s"))
             g_string_append(listing,
                             "NVML: Unable to retrieve NVLink information as all links are inActive\n");
-        for (int link = 0; strchr(links, '1') && links[link]; link++)
+        for (int link = 0; strpbrk(links, "1s") && links[link]; link++)
             g_string_append_printf(listing, "\t Link %d: %s\n", link,
-                                   links[link] == '1' ? "26.562 GB/s" : "<inactive>");
+                                   links[link] == '1'   ? "26.562 GB/s"
+                                   : links[link] == 's' ? "12.5 GB/s"
+                                                        : "<inactive>");
     }
     for (char **change = list; *change; change++)
         if (g_ascii_isupper(**change)) {

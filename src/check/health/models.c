@@ -36,9 +36,20 @@ static bool is_variant(const MachineModel *few, const MachineModel *many)
         return false;
     /* These are so unlike a real model that more nodes may share the fault. */
     bool lost_socket = !gpus_differ && 2 * own->cpus == usual->cpus,
-         lost_gpu = !cpus_differ && own->gpus == usual->gpus - 1 && usual->gpus > 2;
+         lost_gpus = !cpus_differ && 2 * own->gpus > usual->gpus;
+    if (lost_gpus && own->gpus > 4 && fmod(own->gpus, 2) == 1) /* no server is sold with five or seven */
+        return true;
     return nodes_are_outnumbered(few->usual_count, many->usual_count) ||
-           ((lost_socket || lost_gpu) && (guint64)many->usual_count * 2 >= few->usual_count);
+           ((lost_socket || lost_gpus) && (guint64)many->usual_count * 2 >= few->usual_count);
+}
+
+static bool may_lack_parts(const MachineModel *few, const MachineModel *many)
+{
+    const MachineTraits *own = few->usual, *usual = many->usual;
+    return !own->virtual && text_is(own->product, usual->product) &&
+           text_is(own->cpu_model, usual->cpu_model) && !differ(own->gpu_model, usual->gpu_model) &&
+           own->cpus <= usual->cpus && own->gpus <= usual->gpus &&
+           many->usual_count >= 2 * (guint64)few->usual_count;
 }
 
 static Build *root_of(Build *build)
@@ -103,5 +114,9 @@ GPtrArray *models_of(const GPtrArray *nodes, Pool *pool)
         EACH(Node, node, build->model.nodes)
             g_ptr_array_add(root_of(build)->model.nodes, node);
     }
+    EACH(MachineModel, model, models)
+        for (guint i = 0; i < MIN(models->len, MOST_CANDIDATES) && !model->fuller; i++)
+            if (may_lack_parts(model, models->pdata[i]))
+                model->fuller = models->pdata[i];
     return models;
 }

@@ -4,10 +4,13 @@
 
 #include "check/health/traits.h"
 
-typedef struct {
+typedef struct MachineModel {
     const MachineTraits *usual; /* those of a node with the model's own CPUs and GPUs */
     guint usual_count;          /* of the nodes that have those */
     GPtrArray *nodes;
+    /* A more common model that this may be with parts missing, though it could also be sold as it is; or
+     * NULL. */
+    const struct MachineModel *fuller;
 } MachineModel;
 
 /* Of MachineModel, in POOL, for those of NODES that have traits. */

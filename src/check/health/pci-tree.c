@@ -5,6 +5,7 @@
 #include <math.h>
 
 #define MELLANOX "0x15b3"
+#define NVIDIA "0x10de"
 #define AMD_GRAPHICS "0x1002"
 enum { MOST_LANES = 32 };
 
@@ -28,11 +29,10 @@ static PciKind kind_of(const PciDevice *device, GHashTable *rdma)
     const GpuVendor *maker = gpu_vendor_of_device(device->vendor, class);
     if (maker)
         return text_is(device->address, maker->integrated_address) ? PCI_OTHER : PCI_GPU;
-    bool ethernet = g_str_has_prefix(class, "0x0200");
     if (g_hash_table_contains(rdma, device->address) || g_str_has_prefix(class, "0x0207") ||
-        g_str_has_prefix(class, "0x0c06") || (ethernet && text_is(device->vendor, MELLANOX)))
+        g_str_has_prefix(class, "0x0c06") || (device->ethernet && text_is(device->vendor, MELLANOX)))
         return PCI_RDMA_NIC;
-    return ethernet ? PCI_NIC : g_str_has_prefix(class, "0x01") ? PCI_DISK : PCI_OTHER;
+    return device->ethernet ? PCI_NIC : g_str_has_prefix(class, "0x01") ? PCI_DISK : PCI_OTHER;
 }
 
 /* A device with no link of its own says 0 or 255 lanes, and one that does not answer says 63. */
@@ -57,6 +57,8 @@ static PciDevice *read_device(Pool *pool, const Folder *files, GHashTable *rdma)
         .most = read_link(files, "max_link_speed", "max_link_width"),
     };
     device->bridge = g_str_has_prefix(device->class, "0x0604");
+    device->ethernet = g_str_has_prefix(device->class, "0x0200");
+    device->nvswitch = g_str_has_prefix(device->class, "0x0680") && text_is(device->vendor, NVIDIA);
     device->kind = kind_of(device, rdma);
     if (device->kind != PCI_OTHER)
         device->model = pci_id(pool, device->vendor, folder_text(files, "device") ?: "");

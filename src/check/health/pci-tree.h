@@ -18,7 +18,7 @@ typedef struct PciDevice {
     const char *class, *vendor; /* as sysfs writes them; empty if unknown */
     const char *model;          /* "10de:2330". NULL for PCI_OTHER, which virtual functions are too */
     PciKind kind;
-    bool bridge;
+    bool bridge, ethernet, nvswitch;
     bool passed_through; /* to a virtual machine */
     /* Its link leads towards the CPU, as a card's does. That of a root port, or of a switch's downstream
      * port, leads away. */

@@ -51,20 +51,36 @@ static Figure others_have(guint count)
     return words;
 }
 
+static bool has_failed_on(const Node *node, const char *subject)
+{
+    EACH(const Finding, finding, node->findings)
+        if (finding->layer == LAYER_PEERS && finding->health == HEALTH_FAIL &&
+            g_str_has_prefix(finding->message, subject))
+            return true;
+    return false;
+}
+
+static void report_one(const Holding *holding, const Camp *usual, Health health, Pool *pool)
+{
+    const Trait *own = holding->trait, *theirs = usual->first->trait;
+    const char *about = own->part ?: own->of;
+    g_autofree char *subject = g_strconcat(own->rule->title,
+                                           own->part ? " of "
+                                           : *about  ? " for "
+                                                     : "",
+                                           about, ": ", NULL);
+    if (own->part && has_failed_on(holding->node, subject)) /* a port's rate is compared in two ways */
+        return;
+    bool excused = own->rule->cloud_varies && holding->node->machine->traits->virtual;
+    g_autofree char *missing = name_missing(own->names, theirs->names);
+    note(holding->node, pool, excused ? HEALTH_WARN : health, own->rule->hint, "%s%s, where %s %s%s", subject,
+         own->text, others_have(usual->count).text, theirs->text, missing);
+}
+
 static void report(const Camp *camp, const Camp *usual, Health health, Pool *pool)
 {
-    for (const Holding *each = camp->first; each < camp->first + camp->count; each++) {
-        const Trait *own = each->trait, *theirs = usual->first->trait;
-        bool excused = own->rule->cloud_varies && each->node->machine->traits->virtual;
-        const char *about = own->part ?: own->of;
-        g_autofree char *missing = name_missing(own->names, theirs->names);
-        note(each->node, pool, excused ? HEALTH_WARN : health, own->rule->hint, "%s%s%s: %s, where %s %s%s",
-             own->rule->title,
-             own->part ? " of "
-             : *about  ? " for "
-                       : "",
-             about, own->text, others_have(usual->count).text, theirs->text, missing);
-    }
+    for (const Holding *each = camp->first; each < camp->first + camp->count; each++)
+        report_one(each, usual, health, pool);
 }
 
 static bool is_amount(const TraitRule *rule)
@@ -98,14 +114,17 @@ static GArray *camps_of(GArray *holdings)
     return camps;
 }
 
-/* The FEW nodes of CAMP have less than MANY others, of which the most are in USUAL. */
-static Health weigh_shortfall(const Camp *camp, const Camp *usual, guint many)
+/* The FEW nodes of CAMP, of which OWN is one's trait, have less than MANY others, of which the most are in
+ * USUAL. Faults only take away, so what one node shows to be possible counts for all, unless it may be a
+ * spare. */
+static Health weigh_shortfall(const Trait *own, const Camp *camp, const Camp *usual, guint many)
 {
-    const Trait *own = camp->first->trait;
     double all = usual->first->trait->amount;
     guint few = camp->count;
     if (own->rule->odd_if == ODD_IF_WORSE)
-        return many >= few ? HEALTH_FAIL : nodes_are_outnumbered(many, few) ? HEALTH_PASS : HEALTH_WARN;
+        return many >= few || !own->optional      ? HEALTH_FAIL
+               : nodes_are_outnumbered(many, few) ? HEALTH_PASS
+                                                  : HEALTH_WARN;
     bool nearly = own->amount > NEARLY_ALL * all || (own->amount == all - 1 && all > 2);
     if (nodes_are_outnumbered(few, many) || (nearly && many >= few))
         return HEALTH_FAIL;
@@ -119,10 +138,14 @@ static void compare_amounts(const Camp *camps, guint count, Pool *pool)
     const Camp *usual = camps; /* the largest of those that have more */
     guint many = camps->count;
     for (const Camp *camp = camps + 1; camp < camps + count; camp++) {
-        Health health = weigh_shortfall(camp, usual, many);
-        if (health != HEALTH_PASS)
-            report(camp, usual, health, pool);
-        else if (nodes_are_outnumbered(many, camp->count))
+        bool reported = false;
+        for (const Holding *each = camp->first; each < camp->first + camp->count; each++) {
+            Health health = weigh_shortfall(each->trait, camp, usual, many);
+            if (health != HEALTH_PASS)
+                report_one(each, usual, health, pool);
+            reported |= health != HEALTH_PASS;
+        }
+        if (!reported && nodes_are_outnumbered(many, camp->count))
             for (const Camp *richer = camps; richer < camp; richer++)
                 report(richer, camp, HEALTH_WARN, pool);
         many += camp->count;
@@ -211,8 +234,9 @@ static void compare_traits(const GPtrArray *nodes, Pool *pool)
         compare_trait(holdings, nodes, pool);
 }
 
-/* models_of has already found that a node which differs in these is no model of its own. */
-static void compare_build(Node *node, const MachineModel *model, Pool *pool)
+/* models_of has already found how likely a node which differs in these is to be a model of its own. LACKING
+ * is the verdict on one that has fewer CPUs or GPUs. */
+static void compare_build(Node *node, const MachineModel *model, Health lacking, Pool *pool)
 {
     const MachineTraits *own = node->machine->traits, *usual = model->usual;
     const char *order = "compare it with what was ordered";
@@ -221,7 +245,7 @@ static void compare_build(Node *node, const MachineModel *model, Pool *pool)
         note(node, pool, own->virtual ? HEALTH_WARN : HEALTH_FAIL, order, "CPU model: %s, where %s %s",
              own->cpu_model, others.text, usual->cpu_model);
     else if (islessgreater(own->cpus, usual->cpus))
-        note(node, pool, own->cpus < usual->cpus ? HEALTH_FAIL : HEALTH_WARN,
+        note(node, pool, own->cpus < usual->cpus ? lacking : HEALTH_WARN,
              "compare its sockets, cores and SMT with its peers' in 'lscpu' and the BIOS",
              "CPUs: %.0f, where %s %.0f", own->cpus, others.text, usual->cpus);
     if (*own->gpu_model && *usual->gpu_model && !text_is(own->gpu_model, usual->gpu_model))
@@ -229,7 +253,7 @@ static void compare_build(Node *node, const MachineModel *model, Pool *pool)
              usual->gpu_model);
     g_autofree char *missing = name_missing(own->gpu_addresses, usual->gpu_addresses);
     if (islessgreater(own->gpus, usual->gpus))
-        note(node, pool, own->gpus < usual->gpus ? HEALTH_FAIL : HEALTH_WARN,
+        note(node, pool, own->gpus < usual->gpus ? lacking : HEALTH_WARN,
              own->gpus < usual->gpus ? "power the node off and on; if the GPU stays away, have it replaced"
                                      : order,
              "GPUs on the bus: %.0f, where %s %.0f%s", own->gpus, others.text, usual->gpus, missing);
@@ -247,6 +271,9 @@ void health_compare(const GPtrArray *nodes, Pool *pool)
 {
     const GPtrArray *models = models_of(nodes, pool);
     EACH(const MachineModel, model, models) {
+        if (model->fuller)
+            EACH(Node, node, model->nodes)
+                compare_build(node, model->fuller, HEALTH_WARN, pool);
         if (model->nodes->len == 1) {
             if (models->len > 1)
                 note(model->nodes->pdata[0], pool, HEALTH_UNKNOWN, NULL,
@@ -254,7 +281,7 @@ void health_compare(const GPtrArray *nodes, Pool *pool)
             continue;
         }
         EACH(Node, node, model->nodes)
-            compare_build(node, model, pool);
+            compare_build(node, model, HEALTH_FAIL, pool);
         compare_traits(model->nodes, pool);
         EACH(Node, node, model->nodes)
             if (!stands_out(node))

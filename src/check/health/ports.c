@@ -89,6 +89,7 @@ static RdmaPort *read_port(const Snapshot *snapshot, const Folder *device, const
         .name = pool_printf(pool, "%s/%s", device->name, files->name),
         .label = pool_printf(pool, address ? "%s port %s (%s)" : "%s port %s%s", device->name, files->name,
                              address ?: ""),
+        .card = address ? pool_printf(pool, "%.*s", (int)strlen(address) - 1, address) : device->name,
         .state = folder_number(files, "state"),
         .physical = folder_number(files, "phys_state"),
         .rate = folder_number(files, "rate"),
@@ -107,15 +108,38 @@ static RdmaPort *read_port(const Snapshot *snapshot, const Folder *device, const
 
 static void count_like(const GPtrArray *ports, Pool *pool)
 {
-    GHashTable *by_model = pool_text_table(pool);
+    GHashTable *by_model = pool_text_table(pool), *cards = pool_text_table(pool),
+               *active_cards = pool_text_table(pool);
+    guint most_active = 0;
     EACH(RdmaPort, port, ports) {
         LikePorts *like = g_hash_table_lookup(by_model, port->model);
         if (!like)
             g_hash_table_insert(by_model, (void *)port->model, like = pool_alloc(pool, sizeof *like));
-        like->count += !port->virtual_function;
-        like->active += !port->virtual_function && port->active;
         port->like = like;
+        if (port->virtual_function)
+            continue;
+        char *card = pool_printf(pool, "%s %s", port->card, port->model);
+        like->count++;
+        like->active += port->active;
+        like->cards += g_hash_table_add(cards, card);
+        like->active_cards += port->active && g_hash_table_add(active_cards, card);
+        most_active = MAX(most_active, like->active);
     }
+    EACH(const RdmaPort, port, ports)
+        ((LikePorts *)port->like)->lesser = most_active > port->like->count;
+}
+
+bool rdma_port_is_for_management(const RdmaPort *port)
+{
+    return !port->infiniband && !port->efa && port->like->lesser;
+}
+
+const RdmaPort *rdma_port_on_card(const GPtrArray *ports, const char *address)
+{
+    EACH(const RdmaPort, port, ports)
+        if (g_str_has_prefix(address, port->card))
+            return port;
+    return NULL;
 }
 
 GPtrArray *rdma_ports_read(const Snapshot *snapshot, const GPtrArray *interfaces)

@@ -8,6 +8,7 @@
 #define REPEAT_MARK "#" /* and a number follow a name that a paste has more than once */
 
 #define CHECK_CABLE "reseat or replace its cable and transceivers, and look at the switch's port"
+#define LOAD_RDMA_DRIVER "load its RDMA module, such as mlx5_ib; the kernel log says why one refused a card"
 #define SET_MTU "give every port on that network the same MTU, as with 'ip link set NAME mtu 9000'"
 
 typedef struct {
@@ -29,6 +30,8 @@ enum { PHYSICAL_POLLING = 2, PHYSICAL_DISABLED, PHYSICAL_TRAINING, PHYSICAL_UP, 
 /* The ports of one model, apart from virtual functions. */
 typedef struct {
     guint count, active;
+    guint cards, active_cards; /* those that have these ports, and those that have an active one */
+    bool lesser;               /* another model has more ports active than this one has in all */
 } LikePorts;
 
 typedef struct {
@@ -38,6 +41,7 @@ typedef struct {
     const char *name;             /* "mlx5_0/1" */
     const char *label;            /* "mlx5_0 port 1 (0000:1a:00.0)" */
     const char *model;            /* ports that are alike have the same: their card's and their link layer */
+    const char *card;             /* "0000:1a:00.", which a card's functions share; or its device's name */
     double state, physical, rate; /* NaN if unknown; the rate is in Gb/s */
     bool active, infiniband, efa, virtual_function;
     bool software; /* as Soft-RoCE is */
@@ -48,6 +52,14 @@ GPtrArray *interfaces_read(const Snapshot *snapshot);
 GPtrArray *rdma_ports_read(const Snapshot *snapshot, const GPtrArray *interfaces);
 
 const Interface *interface_named(const GPtrArray *interfaces, const char *name); /* or NULL */
+
+/* Nothing marks a NIC as one for management or storage, but it is on Ethernet, and has fewer of its like than
+ * the NICs that jobs use. */
+bool rdma_port_is_for_management(const RdmaPort *port);
+
+/* The first of PORTS on the card that has the PCI function at ADDRESS, or NULL. Any function will do, since
+ * two that are bonded have one RDMA device between them. */
+const RdmaPort *rdma_port_on_card(const GPtrArray *ports, const char *address);
 
 /* How NICs can reach the memory of NVIDIA's GPUs. */
 typedef enum { GPUDIRECT_UNKNOWN, GPUDIRECT_NONE, GPUDIRECT_DMA_BUF, GPUDIRECT_MODULE } GpuDirect;

@@ -51,16 +51,6 @@ static const RdmaPort *port_named(const GPtrArray *ports, const char *name)
     return NULL;
 }
 
-/* Nothing marks a NIC as one for management or storage, but it is on Ethernet, and has fewer of its like than
- * the NICs that jobs use. */
-static bool is_for_management(const GPtrArray *ports, const RdmaPort *port)
-{
-    EACH(const RdmaPort, other, ports)
-        if (!port->infiniband && !port->efa && other->like->active > port->like->count)
-            return true;
-    return false;
-}
-
 /* The evidence that a port which is down has been up, or NULL. */
 static const char *sign_of_use(const RdmaPort *port, const RdmaPort *before)
 {
@@ -97,6 +87,24 @@ static char *describe_state(const RdmaPort *port)
                        physical ? physical + strspn(physical, "0123456789: ") : NULL, NULL);
 }
 
+/* Whether a port that was never up stands out from its like. The second port of a card often has no cable,
+ * and so has an Ethernet card or two, but few buy a card for a fabric and leave it unused. */
+static bool should_have_a_cable(const Inspection *inspection, const GPtrArray *ports, const RdmaPort *port)
+{
+    const LikePorts *like = port->like;
+    bool card_is_used = false, infiniband_is_used = false;
+    EACH(const RdmaPort, other, ports) {
+        card_is_used |= other->active && text_is(other->card, port->card);
+        infiniband_is_used |= other->active && other->infiniband;
+    }
+    if ((like->active >= SEVERAL && 2 * like->active > like->count) ||
+        (port->infiniband && !infiniband_is_used))
+        return true;
+    /* A paste does not show which ports share a card. */
+    return !card_is_used && !like->lesser &&
+           (like->cards >= SEVERAL || (port->infiniband && inspection->now->whole));
+}
+
 static void judge_idle_port(const Inspection *inspection, const GPtrArray *ports, const RdmaPort *port,
                             const RdmaPort *before)
 {
@@ -111,7 +119,6 @@ static void judge_idle_port(const Inspection *inspection, const GPtrArray *ports
     g_autofree char *state = describe_state(port);
     const char *sign = sign_of_use(port, before);
     bool set_down = port->interface && !port->interface->enabled && !port->infiniband;
-    guint like = port->like->count, up = port->like->active;
     if ((port->state == PORT_INIT || port->state == PORT_ARMED) && port->physical == PHYSICAL_UP) {
         inspection_note(
             inspection, LAYER_RDMA, HEALTH_FAIL,
@@ -119,18 +126,21 @@ static void judge_idle_port(const Inspection *inspection, const GPtrArray *ports
             "%s has a link, but no subnet manager has made it active (%s)", port->label, state);
     } else if (sign) {
         /* Booting can bring every Ethernet port up for a moment, to look for a DHCP server. */
-        bool spare =
-            is_for_management(ports, port) && (set_down || !port->interface) && !(before && before->active);
+        bool spare = rdma_port_is_for_management(port) && (set_down || !port->interface) &&
+                     !(before && before->active);
         inspection_note(inspection, LAYER_RDMA, spare ? HEALTH_WARN : HEALTH_FAIL,
                         set_down    ? "its interface is set down: bring it up with 'ip link set NAME up'"
                         : port->efa ? "restart the instance, and have it replaced if that does not help"
                                     : CHECK_CABLE,
                         "%s is down (%s), though %s", port->label, state, sign);
-    } else if (up >= SEVERAL && 2 * up > like) {
+    } else if (should_have_a_cable(inspection, ports, port)) {
+        guint up = port->like->active;
+        g_autofree char *others = up ? g_strdup_printf("but %u like it %s active", up, up == 1 ? "is" : "are")
+                                     : g_strdup("and none like it is active");
         inspection_note(inspection, LAYER_RDMA, HEALTH_WARN,
                         "if it should have a cable, " CHECK_CABLE "; require.rdma_ports makes this a failure",
-                        "%s is down (%s) and shows no sign of ever having been up, but %u like it are active",
-                        port->label, state, up);
+                        "%s is down (%s) and shows no sign of ever having been up, %s", port->label, state,
+                        others);
     }
 }
 
@@ -162,9 +172,10 @@ static void judge_rate(const Inspection *inspection, const GPtrArray *ports, con
         inspection_note(inspection, LAYER_RDMA, HEALTH_FAIL, CHECK_CABLE, "%s fell from %g to %g Gb/s",
                         port->label, before->rate, port->rate);
     else if (best != port && !port->software && !is_on_another_fabric(ports, port, best))
-        inspection_note(inspection, LAYER_RDMA, is_for_management(ports, port) ? HEALTH_WARN : HEALTH_FAIL,
-                        CHECK_CABLE, "%s runs at %g Gb/s, where %s, which is like it, runs at %g",
-                        port->label, port->rate, best->device->name, best->rate);
+        inspection_note(inspection, LAYER_RDMA, HEALTH_WARN,
+                        "unless it is on a slower fabric, as for storage, " CHECK_CABLE,
+                        "%s runs at %g Gb/s, where %s, which is like it, runs at %g", port->label, port->rate,
+                        best->device->name, best->rate);
     else if (port->infiniband && (strstr(text, "(1X") || strstr(text, "SDR")))
         inspection_note(inspection, LAYER_RDMA, HEALTH_WARN, CHECK_CABLE,
                         "%s runs at %s, which is what a bad link falls back to", port->label, text);
@@ -211,6 +222,26 @@ static void judge_undriven_cards(const Inspection *inspection)
                         "load its driver; the kernel log says why one refused a card",
                         "RDMA NIC %s is bound to no driver%s", card->address,
                         odd ? ", though its like are" : "");
+    }
+}
+
+/* This only warns, because a container may have been given just some of the node's devices. */
+static void judge_portless_cards(const Inspection *inspection)
+{
+    if (!inspection->now->whole)
+        return;
+    const GPtrArray *ports = inspection->rdma_ports;
+    EACH(const PciDevice, card, inspection->pci) {
+        if (card->kind != PCI_RDMA_NIC || card->passed_through || !folder_text(card->files, "driver@") ||
+            rdma_port_on_card(ports, card->address))
+            continue;
+        bool odd = false;
+        EACH(const PciDevice, other, inspection->pci)
+            odd |= text_is(other->model, card->model) && rdma_port_on_card(ports, other->address);
+        if (odd || !card->ethernet)
+            inspection_note(inspection, LAYER_RDMA, HEALTH_WARN, LOAD_RDMA_DRIVER,
+                            "RDMA NIC %s has its driver, but no RDMA device%s", card->address,
+                            odd ? ", though its like have one" : "");
     }
 }
 
@@ -268,16 +299,8 @@ static void sum_up(const Inspection *inspection, const GPtrArray *ports, guint a
             break;
         g_string_append_printf(rates, "%s%u at %g Gb/s", rates->len ? ", " : ": ", count, above = rate);
     }
-    bool infiniband = false;
-    EACH(const RdmaPort, port, ports)
-        infiniband |= port->infiniband;
-    if (active == 0 && infiniband)
-        inspection_note(inspection, LAYER_RDMA, HEALTH_WARN,
-                        "if it should be on a fabric, look at its cables",
-                        "no port is active, and none shows a sign of ever having been up");
-    else
-        inspection_note(inspection, LAYER_RDMA, HEALTH_PASS, NULL, "%u of %u port%s %s active%s", active,
-                        ports->len, plural(ports->len), active == 1 ? "is" : "are", rates->str);
+    inspection_note(inspection, LAYER_RDMA, HEALTH_PASS, NULL, "%u of %u port%s %s active%s", active,
+                    ports->len, plural(ports->len), active == 1 ? "is" : "are", rates->str);
 }
 
 /* Virtual functions come and go with the pods or guests that use them. They count only where a container sees
@@ -318,6 +341,7 @@ void health_judge_rdma(const Inspection *inspection)
             inspection_note(inspection, LAYER_RDMA, HEALTH_FAIL, "look for its driver in the kernel log",
                             "%s has disappeared since the earlier snapshot", before->label);
     judge_undriven_cards(inspection);
+    judge_portless_cards(inspection);
     if (ports->len && !inspection_found(inspection, earlier, HEALTH_UNVERIFIED))
         sum_up(inspection, ports, active);
     judge_gpudirect(inspection, ports);

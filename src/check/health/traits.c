@@ -1,7 +1,7 @@
 #include "check/health/traits.h"
 
 #include "base/text.h"
-#include "check/health/inspection.h"
+#include "check/health/board.h"
 #include "check/health/pci-tree.h"
 #include "check/health/ports.h"
 
@@ -10,7 +10,7 @@
 /* One DIMM of 48 is 2% of the memory, and kernels differ by up to a GiB in what they keep back. */
 #define MEMORY_SLACK 0.015
 #define LEAST_MEMORY_SLACK 0x1p30
-#define WHOLE_SERVER 8 /* GPUs */
+#define SEVERAL 3
 #define FIND_PART "look for it in the kernel log and the BMC's, and reseat or replace it"
 #define CHECK_SLOTS "compare its cards' slots and its BIOS settings with those of its peers"
 
@@ -22,12 +22,17 @@ static const TraitRule
     rdma_nics = { "RDMA NICs", ODD_IF_SHORT, FIND_PART, .absent_is_none = true },
     rdma_ports = { "RDMA ports", ODD_IF_SHORT, "look for the NICs' driver in the kernel log",
                    .absent_is_none = true },
+    portless_nics = { "NICs with no RDMA device", ODD_IF_WORSE, LOAD_RDMA_DRIVER },
     active_ports = { "active RDMA ports", ODD_IF_WORSE, CHECK_CABLE },
     rdma_rate = { "rate", ODD_IF_WORSE, CHECK_CABLE },
     lit_ports = { "Ethernet ports with a carrier", ODD_IF_WORSE, CHECK_CABLE, .cloud_varies = true },
     ethernet_speed = { "speed", ODD_IF_WORSE, CHECK_CABLE },
     ethernet_mtu = { "MTU", ODD_IF_MINORITY, SET_MTU },
     pcie_path = { "PCIe path", ODD_IF_WORSE, CHECK_SLOTS },
+    nvswitches = { "NVSwitches", ODD_IF_WORSE,
+                   "power the node off and on; if one stays away, have the board repaired" },
+    nvlinks = { "active NVLinks", ODD_IF_WORSE, SEE_LINKS },
+    nvlink_speed = { "NVLink speed", ODD_IF_WORSE, SEE_LINKS },
     numa_placement = { "NUMA placement", ODD_IF_RARE, CHECK_SLOTS },
     pcie_placement = { "PCIe placement", ODD_IF_RARE, CHECK_SLOTS },
     gpudirect = { "GPUDirect RDMA", ODD_IF_WORSE,
@@ -84,16 +89,30 @@ static Trait *find(const TraitList *list, const TraitRule *rule, const char *of)
     return NULL;
 }
 
-/* Counts one more part, if it COUNTS. NAME is NULL where names differ from boot to boot. */
-static void count(const TraitList *list, const TraitRule *rule, const char *of, const char *name, bool counts)
+/* Counts one more part, if it COUNTS. NAME is NULL where names differ from boot to boot. The trait that it
+ * returns lasts until the next is added. */
+static Trait *count(const TraitList *list, const TraitRule *rule, const char *of, const char *name,
+                    bool counts)
 {
     Trait *trait =
         find(list, rule, of) ?: add(list, (Trait){ rule, of, .text = "0", .names = pool_array(list->pool) });
     if (!counts)
-        return;
+        return trait;
     trait->text = pool_printf(list->pool, "%d", (int)++trait->amount);
     if (name)
         g_ptr_array_add((GPtrArray *)trait->names, pool_text(list->pool, name));
+    return trait;
+}
+
+/* Of the amounts of like parts, the least stands for all. */
+static void add_least(const TraitList *list, Trait trait)
+{
+    const Trait *known = find(list, trait.rule, trait.of);
+    if (known && known->amount <= trait.amount)
+        return;
+    if (known)
+        g_array_remove_index(list->all, (guint)(known - &g_array_index(list->all, Trait, 0)));
+    add(list, trait);
 }
 
 /* Names and addresses differ between healthy nodes, so like parts are matched by their order of merit. */
@@ -163,12 +182,22 @@ static void add_placement(const TraitList *list)
     g_autofree char *by_node = tally_texts(numa), *by_root = tally_texts(roots);
     g_autofree char *ports = g_strconcat("root ports: ", by_root, NULL);
     /* A cloud gives a small instance whichever cards are free. */
-    if (all < 2 || (list->inspection->virtual && cards[PCI_GPU] < WHOLE_SERVER))
+    if (all < 2 || (list->inspection->virtual && cards[PCI_GPU] < WHOLE_BOARD))
         return;
     if (numa->len == all)
         add(list, (Trait){ &numa_placement, of, .text = by_node });
     if (rooted == all)
         add(list, (Trait){ &pcie_placement, of, .text = ports });
+}
+
+/* Its amount is negative, since fewer are better. A plain Ethernet card or two may do without RDMA. */
+static void count_portless(const TraitList *list, const PciDevice *card, bool portless)
+{
+    Trait *trait = find(list, &portless_nics, card->model)
+                       ?: add(list, (Trait){ &portless_nics, card->model, .text = "0" });
+    trait->amount -= portless;
+    trait->text = pool_printf(list->pool, "%d", (int)-trait->amount);
+    trait->optional = card->ethernet && -trait->amount < SEVERAL;
 }
 
 static void add_cards(const TraitList *list, MachineTraits *traits)
@@ -183,15 +212,80 @@ static void add_cards(const TraitList *list, MachineTraits *traits)
         }
         if (card->kind == PCI_NIC || card->kind == PCI_RDMA_NIC)
             count(list, card->kind == PCI_NIC ? &plain_nics : &rdma_nics, card->model, card->address, true);
+        const RdmaPort *port = card->kind == PCI_RDMA_NIC
+                                   ? rdma_port_on_card(list->inspection->rdma_ports, card->address)
+                                   : NULL;
+        if (card->kind == PCI_RDMA_NIC && !card->passed_through && traits->sees_devices)
+            count_portless(list, card, !port);
+        bool optional = list->inspection->virtual ||
+                        (port ? rdma_port_is_for_management(port) : card->ethernet);
         double capacity = card->path.speed * card->path.width;
         if (card->kind >= PCI_RDMA_NIC && capacity > 0)
             add_ranked(list, (Trait){ &pcie_path, card->model, .text = pci_link_name(card->path).text,
-                                      .amount = capacity, .part = card->address });
+                                      .amount = capacity, .optional = optional, .part = card->address });
     }
     traits->gpu_model = gpu ? pool_text(list->pool, gpu->model) : "";
     traits->gpu_addresses = addresses;
     traits->gpus = traits->sees_devices ? addresses->len : NAN;
     add_placement(list);
+}
+
+static void add_nvlinks(const TraitList *list, const MachineTraits *traits)
+{
+    const Inspection *inspection = list->inspection;
+    /* The links of a virtual machine depend on which part of a board it was given. */
+    if (inspection->virtual && !(traits->gpus >= WHOLE_BOARD))
+        return;
+    if (traits->sees_devices && *traits->gpu_model) {
+        count(list, &nvswitches, traits->gpu_model, NULL, false);
+        EACH(const PciDevice, device, inspection->pci)
+            if (device->nvswitch)
+                count(list, &nvswitches, traits->gpu_model, device->address, true);
+    }
+    const GpuDriver *driver = inspection->node->machine->driver;
+    if (!driver)
+        return;
+    Pool *pool = inspection->now->pool;
+    EACH(const Gpu, gpu, driver->gpus) {
+        if (!gpu->name || gpu->values[GPU_MIG] == 1) /* MIG switches the links off */
+            continue;
+        double up = gpu->values[GPU_NVLINKS_UP], speed = gpu->values[GPU_NVLINK_SPEED];
+        const char *part = pool_printf(pool, "GPU %d", gpu->index);
+        if (up >= 0)
+            add_least(list, (Trait){ &nvlinks, gpu->name, .text = pool_printf(pool, "%.0f", up), .amount = up,
+                                     .optional = !gpu_is_module(gpu), .part = part });
+        if (speed > 0)
+            add_least(list, (Trait){ &nvlink_speed, gpu->name, .text = pool_printf(pool, "%g GB/s", speed),
+                                     .amount = speed, .slack = NVLINK_SPEED_SLACK * speed, .part = part });
+    }
+}
+
+/* Whether a node could have been ordered with just these ports of PORT's model active: they are for
+ * management, or each card has one cable, or none is down and they are a round number. */
+static bool is_a_full_set(const RdmaPort *port)
+{
+    const LikePorts *like = port->like;
+    if (like->active == like->count && !(like->count & (like->count - 1)))
+        return true;
+    return rdma_port_is_for_management(port) ||
+           (like->count > like->cards && like->active == like->cards && like->active_cards == like->cards);
+}
+
+/* A port is also held to the very same one on other nodes. By rank alone, nodes that each have another slow
+ * port would agree. */
+static void add_rate(const TraitList *list, const RdmaPort *port)
+{
+    Pool *pool = list->inspection->now->pool;
+    Trait rate = { &rdma_rate,
+                   port->model,
+                   .text = pool_printf(pool, "%g Gb/s", port->rate),
+                   .amount = port->rate,
+                   .optional = port->software || rdma_port_is_for_management(port),
+                   .part = port->label };
+    add_ranked(list, rate);
+    rate.of = pool_printf(pool, "%s %s", port->model, port->label);
+    if (!rate.optional)
+        add(list, rate);
 }
 
 static void add_ports(const TraitList *list)
@@ -202,23 +296,21 @@ static void add_ports(const TraitList *list)
         if (port->virtual_function)
             continue;
         count(list, &rdma_ports, "", port->name, true);
-        count(list, &active_ports, port->model, port->name, port->active);
+        count(list, &active_ports, port->model, port->name, port->active)->optional = is_a_full_set(port);
         add_version(list, (Trait){ &nic_firmware, port->model, .text = folder_text(port->device, "fw_ver"),
                                    .part = port->label });
-        g_snprintf(text, sizeof text, "%g Gb/s", port->rate);
         if (port->active && port->rate > 0)
-            add_ranked(list, (Trait){ &rdma_rate, port->model, .text = text, .amount = port->rate,
-                                      .part = port->label });
+            add_rate(list, port);
     }
     EACH(const Interface, port, inspection->interfaces) {
         if (!port->wired)
             continue;
         const char *model = port->model ?: "", *mtu = folder_text(port->files, "mtu");
-        count(list, &lit_ports, model, port->name, port->carrier);
+        count(list, &lit_ports, model, port->name, port->carrier)->optional = true;
         g_snprintf(text, sizeof text, "%g Gb/s", port->speed);
         if (port->carrier && port->speed > 0)
             add_ranked(list, (Trait){ &ethernet_speed, model, .text = text, .amount = port->speed,
-                                      .part = port->label });
+                                      .optional = true, .part = port->label });
         if (port->carrier && mtu)
             add_ranked(list, (Trait){ &ethernet_mtu, model, .text = mtu,
                                       .amount = snapshot_leading_number(mtu), .part = port->label });
@@ -227,6 +319,13 @@ static void add_ports(const TraitList *list)
     if (way != GPUDIRECT_UNKNOWN && inspection->node->rdma_ports > 0)
         add(list, (Trait){ &gpudirect, .text = way == GPUDIRECT_NONE ? "off" : "on",
                            .amount = way != GPUDIRECT_NONE });
+}
+
+static void add_vbios(const TraitList *list, const GpuDriver *driver)
+{
+    if (driver)
+        EACH(const Gpu, gpu, driver->gpus)
+            add_version(list, (Trait){ &vbios, gpu->name, .text = gpu->vbios, .part = gpu->bus_id });
 }
 
 static void add_host(const TraitList *list)
@@ -247,8 +346,8 @@ static void add_host(const TraitList *list)
     add(list, (Trait){ &gpu_driver, .text = (driver ? driver->version : NULL)
                                                 ?: snapshot_text(now, "/sys/module/nvidia/version")
                                                 ?: snapshot_text(now, "/sys/module/amdgpu/version") });
-    EACH(const Gpu, gpu, driver ? driver->gpus : NULL)
-        add_version(list, (Trait){ &vbios, gpu->name, .text = gpu->vbios, .part = gpu->bus_id });
+    add_vbios(list, driver);
+    add_vbios(list, node->machine->sysfs_driver);
 }
 
 static bool shows_all_devices(const Inspection *inspection)
@@ -282,6 +381,7 @@ void health_keep_traits(const Inspection *inspection)
     TraitList list = { inspection, pool, traits->all };
     add_host(&list);
     add_cards(&list, traits);
+    add_nvlinks(&list, traits);
     add_ports(&list);
     inspection->node->machine->traits = traits;
 }

@@ -8,7 +8,7 @@
 /* When a difference is a fault. Any other only warns, unless the fleet is simply mixed. */
 typedef enum {
     ODD_IF_SHORT,    /* it has fewer parts, and is outnumbered, or lacks too little to be another model */
-    ODD_IF_WORSE,    /* it has less than at least half of the nodes */
+    ODD_IF_WORSE,    /* it has less than any node, or where more is optional, than half of them */
     ODD_IF_RARE,     /* it differs and is outnumbered */
     ODD_IF_MINORITY, /* it differs from twice as many */
     ODD_IF_OLDER,    /* it is outnumbered by a newer version */
@@ -30,6 +30,7 @@ typedef struct {
     const char *text;
     double amount;          /* for the first two of OddIf */
     double slack;           /* by which amounts may differ and still be the same */
+    bool optional;          /* a healthy node may have just this much, beside a few that have more */
     const char *part;       /* the one that it is of, or NULL */
     const GPtrArray *names; /* of the parts that it counts, or NULL */
 } Trait;

@@ -267,21 +267,6 @@ static char *full_width(const GpuInContext *subject)
 
 /* NVLink and the NVSwitch fabric. */
 
-static bool name_has(const Gpu *gpu, const char *const *words)
-{
-    for (; gpu->name && *words; words++)
-        if (strstr(gpu->name, *words))
-            return true;
-    return false;
-}
-
-/* A module's links are wired on its board, whereas a PCIe card may have no bridge, or only some. */
-static bool is_module(const Gpu *gpu)
-{
-    return name_has(gpu, WORDS("SXM", "HBM3", "PG50", " H20", " H800", "B100", "B200", "B300")) &&
-           !name_has(gpu, WORDS("PCIe", "PCIE", "NVL", "GH200"));
-}
-
 /* How many are up, or NaN if that says nothing, since MIG switches them off. */
 static double links_up(const GpuInContext *subject)
 {
@@ -293,7 +278,7 @@ static bool needs_its_links(const GpuInContext *subject)
 {
     bool alone = subject->driver->attached == 1 && subject->gpu->index == 0;
     return !isnan(subject->values[GPU_FABRIC]) ||
-           (is_module(subject->gpu) && (!alone || links_up(subject) > 0));
+           (gpu_is_module(subject->gpu) && (!alone || links_up(subject) > 0));
 }
 
 static char *links_down(const GpuInContext *subject)
@@ -322,17 +307,29 @@ static char *links_broken(const GpuInContext *subject)
     double up = links_up(subject);
     bool fewer = up < best_of_its_like(subject, GPU_NVLINKS_UP);
     /* The export models have links that are switched off for good. */
-    bool partial = up < subject->values[GPU_NVLINKS] && !name_has(subject->gpu, WORDS("A800", "H800"));
-    bool broken =
-        needs_its_links(subject) ? up == 0 || partial || fewer : fewer && (up > 0 || is_module(subject->gpu));
+    bool partial = up < subject->values[GPU_NVLINKS] && !gpu_name_has(subject->gpu, WORDS("A800", "H800"));
+    bool broken = needs_its_links(subject) ? up == 0 || partial || fewer
+                                           : fewer && (up > 0 || gpu_is_module(subject->gpu));
     bool lost = subject->before && up < subject->before->values[GPU_NVLINKS_UP];
     return broken || lost ? links_down(subject) : NULL;
+}
+
+static char *links_slow(const GpuInContext *subject)
+{
+    double speed = subject->values[GPU_NVLINK_SPEED],
+           best =
+               fmax(subject->values[GPU_NVLINK_SPEED_BEST], best_of_its_like(subject, GPU_NVLINK_SPEED_BEST)),
+           before = subject->before ? subject->before->values[GPU_NVLINK_SPEED] : NAN;
+    if (speed < (1 - NVLINK_SPEED_SLACK) * before)
+        return g_strdup_printf("an NVLink fell from %g to %g GB/s during the run", before, speed);
+    return SAY_IF(speed < (1 - NVLINK_SPEED_SLACK) * best,
+                  "an NVLink runs at %g GB/s, where others run at %g", speed, best);
 }
 
 static char *links_doubtful(const GpuInContext *subject)
 {
     double up = links_up(subject);
-    bool doubtful = up == 0 ? is_module(subject->gpu) || best_of_its_like(subject, GPU_NVLINKS_UP) > 0
+    bool doubtful = up == 0 ? gpu_is_module(subject->gpu) || best_of_its_like(subject, GPU_NVLINKS_UP) > 0
                             : up < subject->values[GPU_NVLINKS];
     return doubtful ? links_down(subject) : NULL;
 }
@@ -455,7 +452,6 @@ typedef struct {
 
 #define FLAG(value, evidence) .flag = (value), .text = (evidence)
 #define RESET .vendor_fix = FIX_RESET
-#define SEE_LINKS "see 'nvidia-smi nvlink -s'; reset the GPU, and reseat it if links stay down"
 #define SEE_FABRIC                                                                                           \
     "see Fabric in 'nvidia-smi -q' and the fabric manager's log; reset the GPU, and check its switches and " \
     "cables"
@@ -505,6 +501,7 @@ static const StateRule rules[] = {
       .fix = "install and start nvidia-fabricmanager, of the same version as the driver" },
     { LAYER_FABRIC, HEALTH_FAIL, fabric_unhealthy, .fix = SEE_FABRIC },
     { LAYER_FABRIC, HEALTH_FAIL, links_broken, .fix = SEE_LINKS },
+    { LAYER_FABRIC, HEALTH_FAIL, links_slow, .fix = SEE_LINKS },
     { LAYER_FABRIC, HEALTH_UNVERIFIED, links_hidden, .fix = SEE_LINKS },
     { LAYER_FABRIC, HEALTH_WARN, links_doubtful, .fix = SEE_LINKS },
     { LAYER_FABRIC, HEALTH_WARN, FLAG(GPU_FABRIC_ROUTE_RECOVERY, "the NVSwitch fabric is recovering a route"),

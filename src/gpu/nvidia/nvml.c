@@ -185,6 +185,20 @@ static double count_nvlinks(NvmlGpu *gpu, GpuValue value)
     return count;
 }
 
+/* PICK is fmin or fmax. */
+static double nvlink_speed(NvmlGpu *gpu, double (*pick)(double, double))
+{
+    double picked = NAN;
+    for (unsigned link = 0, active = 0; link < MOST_NVLINKS; link++) {
+        if (ASK(gpu, DeviceGetNvLinkState, link, &active) != STATUS_OK || !active)
+            continue;
+        double speed = read_field(gpu, FIELD_NVLINK_SPEED, link) / 1e3;
+        if (speed > 0)
+            picked = pick(picked, speed);
+    }
+    return picked;
+}
+
 /* Older drivers have no fields for these. */
 static double old_nvlink_errors(NvmlGpu *gpu, unsigned link, GpuValue value)
 {
@@ -392,6 +406,10 @@ double nvml_read(NvmlGpu *gpu, GpuValue value)
     case GPU_NVLINKS_UP:
     case GPU_NVLINKS_DOWN:
         return count_nvlinks(gpu, value);
+    case GPU_NVLINK_SPEED:
+        return nvlink_speed(gpu, fmin);
+    case GPU_NVLINK_SPEED_BEST:
+        return nvlink_speed(gpu, fmax);
     case GPU_NVLINK_CRC_ERRORS:
     case GPU_NVLINK_BAD_PACKETS:
     case GPU_NVLINK_RECOVERIES:

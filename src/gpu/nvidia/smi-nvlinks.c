@@ -97,6 +97,14 @@ static void read_counter(NvlinkReader *reader, const char *label, const char *co
             add(reader, nvlink_counters[i].sum, (double)g_ascii_strtoull(count, NULL, 10));
 }
 
+static void read_speed(NvlinkReader *reader, double speed)
+{
+    double *sums = reader->sums, *values = reader->gpu->values;
+    values[GPU_NVLINK_SPEED] = sums[GPU_NVLINK_SPEED] =
+        sums[GPU_NVLINK_SPEED] > 0 ? fmin(sums[GPU_NVLINK_SPEED], speed) : speed;
+    values[GPU_NVLINK_SPEED_BEST] = sums[GPU_NVLINK_SPEED_BEST] = fmax(sums[GPU_NVLINK_SPEED_BEST], speed);
+}
+
 /* A link that sleeps to save power wakes when it is needed. */
 static void read_state(NvlinkReader *reader, int link, const char *state)
 {
@@ -104,6 +112,8 @@ static void read_state(NvlinkReader *reader, int link, const char *state)
          up = speed ? g_ascii_strtod(state, NULL) > 0 : !!strcasestr(state, "sleep");
     if (!speed && !up && !strcasestr(state, "inactive"))
         return;
+    if (up && strstr(state, "GB/s"))
+        read_speed(reader, g_ascii_strtod(state, NULL));
     add(reader, GPU_NVLINKS, 1);
     add(reader, GPU_NVLINKS_UP, up);
     add(reader, GPU_NVLINKS_DOWN, !up && link < LINKS_IN_MASK ? ldexp(1, link) : 0);

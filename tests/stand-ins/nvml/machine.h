@@ -11,6 +11,7 @@
  *   all/driver_version=550.54.15         0/processes/process_info/pid=4242 (several: "1,2")
  *   0/link3/Replay Errors=7 (as `nvidia-smi nvlink -e` labels it)
  *
+ * A link is 1 if it is up, 0 if it is down, and s if it is slow.
  * A value such as "Unknown Error" or "GPU is lost" makes the call that reads it give that status.
  * A lock shows as the keys locked_clock and locked_memory_clock, which are 0 once it is reset. */
 #pragma once

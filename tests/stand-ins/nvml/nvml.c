@@ -240,7 +240,7 @@ static double compute_mode(NvmlHandle gpu)
 static double nvlink(NvmlHandle gpu, unsigned link)
 {
     const char *links = machine_text(INDEX(gpu), "nvlinks");
-    return links && link < strlen(links) ? (double)(links[link] == '1') : NAN;
+    return links && link < strlen(links) ? (double)(links[link] != '0') : NAN;
 }
 
 /* The place of the text at KEY among WORDS, counted from 1; or 0. */
@@ -318,6 +318,8 @@ static double field_value(NvmlHandle gpu, const NvmlField *field)
     for (size_t i = 0; i < G_N_ELEMENTS(nvlink_counters); i++)
         if (nvlink_counters[i].field == field->id)
             return nvlink_errors(gpu, field->scope, nvlink_counters[i].label);
+    if (field->id == FIELD_NVLINK_SPEED && nvlink(gpu, field->scope) == 1)
+        return machine_text(INDEX(gpu), "nvlinks")[field->scope] == 's' ? 12500 : 26562;
     unsigned action =
         word_at(gpu, "gpu_recovery_action", WORDS("None", "Reset", "Reboot", "Drain P2P", "Drain and Reset"));
     return field->id == FIELD_RECOVERY_ACTION && action ? action - 1.0 : NAN;
