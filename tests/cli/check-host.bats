@@ -89,9 +89,9 @@ END
 }
 
 @test "a card that the driver does not show is pointed out" {
-    for bus in 17 37 57; do card "0000:$bus:00.0" 0x10de nvidia; done
+    for bus in 17 37 57 77; do card "0000:$bus:00.0" 0x10de nvidia; done
     checked 0
-    says "the driver shows 2 of the 3 NVIDIA GPUs on the bus"
+    says "the driver shows 2 of the 4 NVIDIA GPUs on the bus"
 }
 
 @test "NVIDIA's library on a machine without its cards only warns" {

@@ -146,11 +146,11 @@ tool() { printf '#!/bin/sh\n%s\n' "$2" >"bin/$1" && chmod +x "bin/$1"; }
     export CODE=3
     seatrial snapshot --root tree >node.txt
     exits 0 seatrial check --from node.txt
-    nvidia_machine more 3
+    nvidia_machine more 4
     cp -a more/sys tree
     seatrial snapshot --root tree >node.txt
     exits 3 seatrial check --from node.txt
-    says "the health of 1 of the 3 NVIDIA GPUs"
+    says "the health of 2 of the 4 NVIDIA GPUs"
 }
 
 @test "AMD's health comes from sysfs, live and saved, and the file that reading clears is left alone" {
