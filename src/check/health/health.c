@@ -2,6 +2,7 @@
 
 #include "base/os/cpus.h"
 #include "base/text.h"
+#include "check/health/board.h"
 #include "check/health/gpus.h"
 #include "check/health/inspection.h"
 #include "check/health/pci-tree.h"
@@ -67,6 +68,7 @@ void health_inspect(Node *node, Pool *pool, const Snapshot *now, const Snapshot 
     judge_failed_sensors(&inspection);
     health_judge_kernel_log(&inspection);
     health_judge_host(&inspection);
+    health_judge_board(&inspection);
     health_judge_pcie(&inspection);
     health_judge_rdma(&inspection);
     health_judge_ethernet(&inspection);

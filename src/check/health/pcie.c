@@ -1,6 +1,5 @@
 /* The PCIe links between the CPUs and the GPUs, NICs and disks. */
 #include "base/text.h"
-#include "check/health/board.h"
 #include "check/health/counters.h"
 #include "check/health/pci-tree.h"
 #include "node/machine.h"
@@ -304,7 +303,6 @@ static void sum_up(const Inspection *inspection)
 
 void health_judge_pcie(const Inspection *inspection)
 {
-    health_judge_board(inspection);
     guint earlier = inspection->node->findings->len;
     bool idle = false, hidden = false;
     EACH(const PciDevice, device, inspection->pci) {
