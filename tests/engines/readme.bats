@@ -9,7 +9,7 @@ load helpers
     for command in "${commands[@]}"; do
         KUBECONFIG=/dev/null run bash -c "$command"
         case $command:$status in
-        *gpu*:3 | *kubernetes*:[13] | *slurm*:3 | 'seatrial check':1 | *:0) ;;
+        *gpu*:3 | *kubernetes*:[13] | *slurm*:3 | *ssh*:3 | 'seatrial check':1 | *:0) ;;
         *) echo "$command: exit status $status" && false ;;
         esac
     done
