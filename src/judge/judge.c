@@ -79,7 +79,7 @@ static CaseResult *judge_case(const Case *bench_case, const Record *record, Pool
         if (metric_is_reported(metric))
             series_split(bench_case, metric, pool);
     const Step *last = case_last_step(bench_case);
-    if (case_out_of_retries(bench_case))
+    if (last && case_out_of_retries(bench_case))
         blame_step(result, bench_case->disproved ?: last, CLAIM_BROKEN);
     else if ((result->measured = !bench_case->blocked && series_complete(bench_case)))
         case_claim(result, (Claim){ ABOUT_COMPLETION, CLAIM_HELD,
@@ -88,7 +88,7 @@ static CaseResult *judge_case(const Case *bench_case, const Record *record, Pool
     else if (bench_case->barred)
         case_claim(result, (Claim){ ABOUT_HEALTH, CLAIM_BROKEN, bench_case->barred->message,
                                     bench_case->barred->hint });
-    else if (bench_case->blocked)
+    else if (last && bench_case->blocked)
         blame_step(result, last, CLAIM_UNPROVEN);
     else
         explain_unfinished(result, record, pool);

@@ -52,7 +52,7 @@ bool snapshots_plan_nodes(Run *run, const Session *session, const SuiteNeeds *ne
         const GpuOffer *offer = NULL;
         EACH(const GpuOffer, each, node->gpus.offers)
             offer = offer ?: each->count > 0 && !each->for_own_claims ? each : NULL;
-        if (node->name)
+        if (node->name && model)
             json_array_append_new(nodes, entry(model, node_to_json(node, offer), offer));
     }
     return log_round(run, session, MOMENT_BEFORE, nodes, err);

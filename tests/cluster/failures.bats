@@ -81,10 +81,14 @@ END
     suite <<'END'
 hoarder:
   image: IMAGE
-  command: head -c 3000000 /dev/zero >big; echo last words; sleep 140
+  command: echo last words; until [ -e go ]; do sleep 0.1; done; head -c 3000000 /dev/zero >big; sleep 140
   pod: {limits: {ephemeral-storage: 2Mi}}
 END
-    runs_with 1
+    in_background
+    # The kubelet removes the log with the pod, and may do so before anyone has read it.
+    eventually logged 1 'last words'
+    admin exec "$(pod_of hoarder)" -- touch /results/go
+    finishes_with 1
     ends hoarder lost 'evicted' 'ephemeral local storage'
     logged 1 'last words'
 }

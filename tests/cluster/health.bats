@@ -50,8 +50,7 @@ teardown() {
     exits 0 admin logs -n seatrial-health job/sound
     says "nothing was found broken on 2 nodes" "kernel"
 
-    GPU_NODE=node2
-    "$LAB" add-gpus node2 2
+    give_gpus node2 2
     start_job broken
     admin wait -n seatrial-health --for=condition=failed job/broken --timeout=120s
     exits 0 admin logs -n seatrial-health job/broken
