@@ -47,7 +47,10 @@ def main() -> None:
             sys.exit(f"the check did not find just the one sick node among {NODES}: {failed}")
         figure(f"{NODES:,} snapshots, {path.stat().st_size / 1e6:.0f} MB", seconds, "s", at_most=5)
         figure("  peak memory", megabytes, "MB", at_most=500)
-        figure("  time over that of `grep -Ei` for errors", seconds / timed("grep", "-Eic", "xid|error|down", path)[0])
+        figure(
+            "  time over that of `grep -Ei` for errors",
+            seconds / timed("grep", "-Eic", "xid|error|down", path)[0],
+        )
     figure("`check --brief` on this machine", timed(SEATRIAL, "check", "--brief")[0], "s", at_most=1)
     os.environ["LD_LIBRARY_PATH"] = str(BUILD / "stand-ins" / "nvml")
     figure("  with the stand-in for NVML", timed(SEATRIAL, "check", "--brief")[0], "s", at_most=1)

@@ -267,8 +267,12 @@ def _pad(found: Items) -> None:
         for line in range(2, 3000)
     )
     unread = "".join(f"        {f'Reading {line}':<34}: N/A\n" for line in range(165))
-    found["nvidia-smi -q"] = found["nvidia-smi -q"].replace("    Processes :", f"    Others\n{unread}    Processes :")
-    counters = "".join(f"\n\t Link {link}: {kind} Errors: 0" for link in range(18) for kind in ("Replay", "Recovery", "CRC"))
+    found["nvidia-smi -q"] = found["nvidia-smi -q"].replace(
+        "    Processes :", f"    Others\n{unread}    Processes :"
+    )
+    counters = "".join(
+        f"\n\t Link {link}: {kind} Errors: 0" for link in range(18) for kind in ("Replay", "Recovery", "CRC")
+    )
     headings = (line for line in found["nvidia-smi nvlink -s"].split("\n") if line.startswith("GPU"))
     found["nvidia-smi nvlink -e"] = "\n".join(heading + counters for heading in headings)
 

@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 
+#include <unistd.h>
+
 #define WITHHELD "(not saved)"
 
 static bool matches(const char *pattern, const char *text)
