@@ -311,7 +311,9 @@ void local_release(Job *job)
 {
     remote_job_release(job);
     g_autofree char *private = local_scratch(job->session, job->member);
-    if (!job->unsaved)
+    /* The shim of a runner that was just killed may save its report there in the middle of this, but only
+     * once. */
+    if (!job->unsaved && !file_remove_tree(private, NULL))
         file_remove_tree(private, NULL);
 }
 
