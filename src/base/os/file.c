@@ -117,7 +117,8 @@ bool file_make_dirs(const char *path, Error **err)
 static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *about, G_GNUC_UNUSED int kind,
                         G_GNUC_UNUSED struct FTW *walk)
 {
-    return remove(path);
+    /* Another process may have removed it first, as a shim does with its report. */
+    return remove(path) != 0 && errno != ENOENT ? -1 : 0;
 }
 
 bool file_remove_tree(const char *path, Error **err)
