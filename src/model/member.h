@@ -55,3 +55,12 @@ static inline long member_gpu_count(const Member *member)
 {
     return member->resources.gpus < 0 ? node_gpu_count(&member->node) : member->resources.gpus;
 }
+
+/* Whether it runs in a container on a node that Slurm or ssh reaches. */
+static inline bool member_is_contained(const Member *member, const Suite *suite)
+{
+    SlurmContainer choice = suite->engine.slurm.container;
+    if (member->bench_case->snapshot) /* a container would only hide the node */
+        return false;
+    return choice == CONTAINER_AUTO ? member->image != NULL : choice == CONTAINER_APPTAINER;
+}

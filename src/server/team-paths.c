@@ -3,7 +3,6 @@
 #include "base/os/file.h"
 #include "base/text.h"
 #include "engine/native/native.h"
-#include "engine/ssh/wire/member-json.h"
 #include "engine/ssh/wire/protocol.h"
 #include "server/directories.h"
 #include "shim/protocol.h"

@@ -1,5 +1,6 @@
 #include "check/health/log-rules.h"
 
+#include "check/health/ports.h"
 #include "check/health/xid.h"
 
 #define PART(pattern) "(?<part>" pattern ")"
@@ -34,7 +35,6 @@
 #define REPAIR "check the disk beneath it, then unmount the file system and repair it"
 #define READ_TRACE "read the trace after that line for the driver at fault, and reboot"
 #define COOL "check the fans, the airflow and the inlet temperature"
-#define CHECK_CABLE "reseat or replace its cable and transceivers, and look at the switch's port"
 
 #define OFF_THE_BUS FAILS(HARDWARE, "it fell off the bus", POWER_CYCLE)
 #define NO_START(layer) FAILS(layer, "the driver could not start it", POWER_CYCLE)

@@ -10,17 +10,9 @@
 
 #include <math.h>
 
-static bool is_contained(const Session *session, const Member *member)
-{
-    SlurmContainer choice = session->suite->engine.slurm.container;
-    if (member->bench_case->snapshot) /* a container would only hide the node */
-        return false;
-    return choice == CONTAINER_AUTO ? member->image != NULL : choice == CONTAINER_APPTAINER;
-}
-
 bool payload_is_bare(const Session *session, const Member *member)
 {
-    return is_contained(session, member) && !session->suite->shim;
+    return member_is_contained(member, session->suite) && !session->suite->shim;
 }
 
 double payload_mebibytes(const Member *member)
@@ -71,7 +63,7 @@ static bool suits_the_host(const Member *member, Error **err)
 
 bool payload_prepare(Session *session, const Member *member, CaseFacts *facts, Error **err)
 {
-    if (!is_contained(session, member))
+    if (!member_is_contained(member, session->suite))
         return suits_the_host(member, err);
     Session *container = container_for(session, err);
     return container && container->engine->prepare(container, member, facts, err);
@@ -80,7 +72,7 @@ bool payload_prepare(Session *session, const Member *member, CaseFacts *facts, E
 void payload_retire(Session *session, const Member *member, CaseFacts *facts)
 {
     Session *container = &((Slurm *)session->state)->container;
-    if (container->engine && is_contained(session, member))
+    if (container->engine && member_is_contained(member, session->suite))
         container->engine->retire(container, member, facts);
 }
 
@@ -133,7 +125,7 @@ bool payload_make(Session *session, const Member *member, int first_cpu, Payload
               *env = pool_keep(pool, words_new(), (GDestroyNotify)g_ptr_array_unref);
     Member unlimited = *member;
     unlimited.resources = (Resources){ .gpus = member->resources.gpus, member->resources.gpu_vendor };
-    bool contained = is_contained(session, member), boxed = contained && session->suite->shim;
+    bool contained = member_is_contained(member, session->suite), boxed = contained && session->suite->shim;
     if (!boxed) {
         if (!add_shim(words, session, &unlimited, err))
             return false;

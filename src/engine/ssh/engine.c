@@ -6,7 +6,6 @@
 #include "engine/ssh/nodes.h"
 #include "engine/ssh/ssh.h"
 #include "engine/ssh/tuning-agents.h"
-#include "engine/ssh/wire/member-json.h"
 #include "engine/ssh/wire/protocol.h"
 
 enum { VERSION_S = 20, CLEAN_S = 360 };

@@ -4,7 +4,6 @@
 #include "base/quantity.h"
 #include "base/text.h"
 #include "engine/ssh/wire/files.h"
-#include "engine/ssh/wire/member-json.h"
 #include "engine/ssh/wire/protocol.h"
 #include "plan/cases.h"
 

@@ -11,14 +11,6 @@ static const char *name_in(const Suite *suite, const Workload *workload)
     return suite_workload(suite, workload->name) == workload ? workload->name : NULL;
 }
 
-bool member_is_contained(const Member *member, const Suite *suite)
-{
-    SlurmContainer choice = suite->engine.slurm.container;
-    if (member->bench_case->snapshot) /* a container would only hide the node */
-        return false;
-    return choice == CONTAINER_AUTO ? member->image != NULL : choice == CONTAINER_APPTAINER;
-}
-
 static const char *vendor_name(const GpuVendor *vendor)
 {
     return vendor ? vendor->name : NULL;

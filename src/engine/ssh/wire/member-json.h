@@ -7,6 +7,3 @@ json_t *member_to_json(const Member *member, const Suite *suite);
 
 /* SUITE is the node's copy, and SUITE_DIR takes the place of SUITE_DIR_TOKEN. POOL owns the result. */
 Member *member_from_json(json_t *object, const Suite *suite, const char *suite_dir, Pool *pool);
-
-/* Whether it runs in a container on its node. */
-bool member_is_contained(const Member *member, const Suite *suite);
