@@ -183,8 +183,8 @@ static void gather(Gathering *gathering, const LikeCases *like)
 
 static const char *whose(const CaseResult *result, const MetricResult *metric, const Weakest *weakest)
 {
-    if (weakest->gpu)
-        return pool_printf(result->pool, " of %s", weakest->gpu);
+    if (weakest->part)
+        return pool_printf(result->pool, " of %s", weakest->part->name);
     if (weakest->copy >= 0)
         return pool_printf(result->pool, " of %s %d", result->bench_case->needs.each_gpu ? "GPU" : "copy",
                            weakest->copy);

@@ -36,13 +36,14 @@ static void split_by_copy(const Case *bench_case, MetricResult *metric, guint co
     }
 }
 
-static GpuSeries *series_of_gpu(GPtrArray *gpus, const char *uuid, int copy, Pool *pool)
+static PartSeries *series_of_gpu(GPtrArray *gpus, const char *uuid, int copy, Pool *pool)
 {
-    EACH(GpuSeries, gpu, gpus)
-        if (text_is(gpu->uuid, uuid))
+    EACH(PartSeries, gpu, gpus)
+        if (text_is(gpu->name, uuid))
             return gpu;
-    GpuSeries *gpu = pool_alloc(pool, sizeof *gpu);
-    *gpu = (GpuSeries){ uuid, copy, pool_values(pool, sizeof(double)) };
+    PartSeries *gpu = pool_alloc(pool, sizeof *gpu);
+    *gpu = (PartSeries){ uuid, .gpus = { uuid }, .copy = copy, .link = NAN,
+                         .samples = pool_values(pool, sizeof(double)) };
     g_ptr_array_add(gpus, gpu);
     return gpu;
 }
@@ -59,11 +60,11 @@ static GPtrArray *split_by_gpu(const Case *bench_case, const char *name, guint c
             const char *uuid = attempt_gpu(bench_case, step->attempts->pdata[copy]);
             if (!uuid)
                 return NULL;
-            GpuSeries *gpu = series_of_gpu(gpus, uuid, (int)copy, pool);
+            PartSeries *gpu = series_of_gpu(gpus, uuid, (int)copy, pool);
             gpu->copy = gpu->copy == (int)copy && count > 1 ? gpu->copy : -1;
             g_array_append_val(gpu->samples, value);
         }
-    EACH(GpuSeries, gpu, gpus)
+    EACH(PartSeries, gpu, gpus)
         gpu->interval = stats_interval((const double *)(const void *)gpu->samples->data, gpu->samples->len);
     return gpus;
 }
@@ -79,7 +80,8 @@ void series_split(const Case *bench_case, MetricResult *metric, Pool *pool)
     if (count > 1)
         split_by_copy(bench_case, metric, count, pool);
     if (needs_gpu(&bench_case->needs))
-        metric->gpus = split_by_gpu(bench_case, metric->name, count, pool);
+        metric->parts = split_by_gpu(bench_case, metric->name, count, pool);
+    metric->by_gpu = metric->parts;
 }
 
 /* Where copies may have changed GPUs between runs and nothing tells which had which, the slow GPU is still
@@ -105,10 +107,10 @@ Weakest series_weakest(const Case *bench_case, const MetricResult *metric)
 {
     double sign = metric->better == BETTER_HIGHER ? 1 : -1;
     Weakest weakest = { metric->interval.value, -1 };
-    if (metric->gpus) {
-        EACH(const GpuSeries, gpu, metric->gpus)
+    if (metric->parts) {
+        EACH(const PartSeries, gpu, metric->parts)
             if (gpu_index == 0 || sign * gpu->interval.value < sign * weakest.value)
-                weakest = (Weakest){ gpu->interval.value, gpu->copy, gpu->uuid };
+                weakest = (Weakest){ gpu->interval.value, gpu->copy, gpu };
     } else if (metric->copy_count && needs_gpu(&bench_case->needs)) {
         weakest = worst_of_each_run(bench_case, metric, sign);
     } else {

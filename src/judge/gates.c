@@ -109,9 +109,9 @@ static void hold_to(const Bound *bound, bool complete)
                bound->limit == 0 ? "read the logs of those runs" : BROKEN_HINT);
     } else if (!every_run) {
         /* A single copy may have had another GPU in each run, and then each of those must meet the gate. */
-        if (metric->copy_count == 0)
-            EACH(const GpuSeries, gpu, metric->gpus)
-                hold_median(bound, gpu->uuid, gpu->samples);
+        if (metric->by_gpu && metric->copy_count == 0)
+            EACH(const PartSeries, gpu, metric->parts)
+                hold_median(bound, gpu->name, gpu->samples);
         hold_median(bound, NULL, values);
     }
 }

@@ -42,20 +42,38 @@ typedef struct {
     GArray *values;
 } Peers;
 
-/* The samples of one metric that came from one GPU. */
+/* What healthy hardware gives for one figure. BASIS is NULL where that is not known. */
 typedef struct {
-    const char *uuid;
-    int copy;        /* the one of several that had it in every run, or -1 */
-    GArray *samples; /* of double */
-    Interval interval;
-} GpuSeries;
+    const char *basis; /* whose figure it is: "the H100 SXM", "its 400 Gb/s link" */
+    double expected;
+    double limit; /* the floor; or the ceiling, where lower is better */
+} Expectation;
 
-/* The figure of a case's worst GPU or copy, or the case's own if it has no such parts. */
+/* The samples of one metric that came from one part of a node: a GPU, or whatever the workload names. */
+typedef struct {
+    const char *name;    /* a GPU's UUID, "mlx5_3", "GPU 2 to GPU 5" */
+    const char *serial;  /* as the workload gave it, or NULL */
+    const char *gpus[2]; /* the UUIDs of the GPU that it is, or of the two that it joins; otherwise NULL */
+    int copy;            /* the one of several that had it in every run, or -1 */
+    double link;         /* the rate of its own link in the metric's unit, or NaN */
+    GArray *samples;     /* of double */
+    Interval interval;
+    Expectation expectation;
+    const char *shortfall; /* how it falls short of that or of its peers, as a clause; or NULL */
+} PartSeries;
+
+/* The figure of a case's worst part or copy, or the case's own if it has neither. */
 typedef struct {
     double value;
-    int copy;        /* whose it is, or -1 */
-    const char *gpu; /* whose it is, by UUID, or NULL */
+    int copy;               /* whose it is, or -1 */
+    const PartSeries *part; /* whose it is, or NULL */
 } Weakest;
+
+/* The UUID of the GPU whose figure it is, or NULL. */
+static inline const char *weakest_gpu(const Weakest *weakest)
+{
+    return weakest->part && !weakest->part->gpus[1] ? weakest->part->gpus[0] : NULL;
+}
 
 typedef struct {
     const char *name, *unit;
@@ -67,9 +85,11 @@ typedef struct {
     Interval interval;
     Interval *copies; /* of a reported metric, where several copies have it */
     guint copy_count;
-    GPtrArray *gpus;    /* of GpuSeries, likewise; NULL unless the GPU of every sample is known */
-    const Peers *peers; /* in a fleet, or NULL */
-    const Peers *pairs; /* for a larger team, the same figure of the pairs; or NULL */
+    GPtrArray *parts;        /* of PartSeries, likewise; NULL unless the part of every sample is known */
+    bool by_gpu;             /* its parts are the GPUs that its copies ran on, and not the workload's own */
+    Expectation expectation; /* of its weakest part or copy, or else of the whole */
+    const Peers *peers;      /* in a fleet, or NULL */
+    const Peers *pairs;      /* for a larger team, the same figure of the pairs; or NULL */
     bool gated;
     Verdict gate;
     guint runs_beyond; /* its gate */

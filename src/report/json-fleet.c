@@ -36,7 +36,7 @@ static json_t *evidence_json(const CaseResult *result)
                      standing->metric ? json_figure(standing->weakest.value) : json_null(), "copy",
                      standing->metric && standing->weakest.copy >= 0 ? json_integer(standing->weakest.copy)
                                                                      : json_null(),
-                     "gpu", json_text(standing->weakest.gpu), "peers",
+                     "gpu", json_text(weakest_gpu(&standing->weakest)), "peers",
                      standing->metric ? peers_json(standing->metric->peers) : json_null());
 }
 

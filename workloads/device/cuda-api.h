@@ -7,6 +7,7 @@ typedef struct CUctx_st *CudaContext;
 typedef struct CUmod_st *CudaModule;
 typedef struct CUfunc_st *CudaFunction;
 typedef struct CUstream_st *CudaStream;
+typedef struct CUevent_st *CudaEvent;
 typedef struct CUuuid_st CudaUuid; /* 16 bytes */
 typedef unsigned long long CudaPointer;
 
@@ -49,5 +50,9 @@ typedef unsigned long long CudaPointer;
     X(unsigned, cuLaunchKernel,                                                                              \
       (CudaFunction, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, CudaStream,       \
        void **, void **))                                                                                    \
+    X(unsigned, cuEventCreate, (CudaEvent *, unsigned))                                                      \
+    X(unsigned, cuEventDestroy_v2, (CudaEvent))                                                              \
+    X(unsigned, cuEventRecord, (CudaEvent, CudaStream))                                                      \
+    X(unsigned, cuEventElapsedTime, (float *, CudaEvent, CudaEvent))                                         \
     X(unsigned, cuStreamQuery, (CudaStream))                                                                 \
     X(unsigned, cuStreamSynchronize, (CudaStream))

@@ -16,6 +16,7 @@ static struct {
 typedef struct {
     int device;
     Pool *pool;
+    CudaEvent marks[2]; /* the start and the end of the timer */
 } State;
 
 static bool succeeded(unsigned status, const char *call, Error **err)
@@ -195,6 +196,30 @@ static bool poll_device(G_GNUC_UNUSED void *state, bool *finished, Error **err)
     return status == CUDA_NOT_READY || succeeded(status, "cuStreamQuery", err);
 }
 
+static void destroy_event(void *event)
+{
+    cuda.cuEventDestroy_v2(event);
+}
+
+static bool mark(void *data, bool end, Error **err)
+{
+    State *state = data;
+    CudaEvent *event = &state->marks[end];
+    if (!*event && !(CALL(cuEventCreate, event, 0) && pool_keep(state->pool, *event, destroy_event)))
+        return false;
+    return CALL(cuEventRecord, *event, NULL);
+}
+
+static bool elapsed(void *data, double *seconds, Error **err)
+{
+    const State *state = data;
+    float milliseconds;
+    if (!CALL(cuEventElapsedTime, &milliseconds, state->marks[0], state->marks[1]))
+        return false;
+    *seconds = 1e-3 * milliseconds;
+    return true;
+}
+
 const Driver driver_cuda = {
     .list = list,
     .open = open_device,
@@ -208,4 +233,6 @@ const Driver driver_cuda = {
     .kernel = find_kernel,
     .launch = launch,
     .poll = poll_device,
+    .mark = mark,
+    .elapsed = elapsed,
 };

@@ -19,6 +19,7 @@ struct Device {
     GHashTable *programs; /* by name */
     bool busy;            /* work may be queued */
     char *fault;          /* why earlier work failed; nothing computed since can be trusted */
+    double timer_start;   /* by the host's clock */
     bool hung;            /* any further call to the driver might never return */
 };
 
@@ -200,6 +201,31 @@ bool device_wait(Device *device, Error **err)
         return true;
     error_set(err, "%s failed while running: %s", device->info.id, device->fault);
     return error_hint(err, "see what dmesg says of the device (NVIDIA's faults are marked Xid)");
+}
+
+static bool mark(Device *device, bool end, Error **err)
+{
+    device->busy = true;
+    return device->driver->mark(device->state, end, err) ||
+           error_prefix(err, "cannot time %s", device->info.id);
+}
+
+bool device_timer_start(Device *device, Error **err)
+{
+    if (!device_wait(device, err))
+        return false;
+    device->timer_start = clock_now();
+    return !device->driver->mark || mark(device, false, err);
+}
+
+bool device_timer_stop(Device *device, double *seconds, Error **err)
+{
+    bool own_clock = device->driver->mark;
+    if ((own_clock && !mark(device, true, err)) || !device_wait(device, err))
+        return false;
+    *seconds = clock_now() - device->timer_start;
+    return !own_clock || device->driver->elapsed(device->state, seconds, err) ||
+           error_prefix(err, "cannot time %s", device->info.id);
 }
 
 bool device_poll(Device *device, bool *finished, Error **err)

@@ -55,6 +55,12 @@ bool device_wait(Device *device, Error **err);
 /* Whether all queued work has finished, a vendor library's included. Never blocks. */
 bool device_poll(Device *device, bool *finished, Error **err);
 
+/* Times the work that is asked for between the two, a vendor library's included. A CUDA GPU does that by its
+ * own clock, so that a host which is busy or late cannot make it look slow. Stopping waits, as device_wait
+ * does. These two apply to the CPU as well. */
+bool device_timer_start(Device *device, Error **err);
+bool device_timer_stop(Device *device, double *seconds, Error **err);
+
 /* Memory on the device, holding a copy of INITIAL. If that is NULL every bit is set, so that a number which
  * no kernel wrote reads as NaN. */
 DeviceBuffer *buffer_new(Device *device, size_t size, const void *initial, Error **err);

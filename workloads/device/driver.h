@@ -21,6 +21,10 @@ typedef struct {
     bool (*launch)(void *state, void *kernel, size_t groups, size_t group, const KernelArgument *arguments,
                    Error **err);
     bool (*poll)(void *state, bool *finished, Error **err); /* never blocks */
+    /* Queues the start or the END of a timer, and reads it once both have been reached. Both are NULL where
+     * the host's clock must do. */
+    bool (*mark)(void *state, bool end, Error **err);
+    bool (*elapsed)(void *state, double *seconds, Error **err);
 } Driver;
 
 extern const Driver driver_cpu, driver_opencl, driver_cuda; /* the CPU's has list alone */

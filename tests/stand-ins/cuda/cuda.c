@@ -3,6 +3,8 @@
  * fails) or "idle" (not even those run). */
 #include "workloads/device/cuda-api.h"
 
+#include "src/base/os/clock.h"
+
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -102,5 +104,9 @@ unsigned cuMemFreeHost(void *memory) DOES(free(memory))
 unsigned cuMemcpyHtoD_v2(CudaPointer to, const void *from, size_t size) DOES(memcpy((void *)to, from, size))
 unsigned cuMemcpyDtoH_v2(void *to, CudaPointer from, size_t size) DOES(memcpy(to, (void *)from, size))
 unsigned cuMemsetD8_v2(CudaPointer to, unsigned char byte, size_t size) DOES(memset((void *)to, byte, size))
+unsigned cuEventCreate(CudaEvent *event, UNUSED unsigned flags) DOES(*event = malloc(sizeof(double)))
+unsigned cuEventDestroy_v2(CudaEvent event) DOES(free(event))
+unsigned cuEventRecord(CudaEvent event, UNUSED CudaStream stream) DOES(*(double *)event = clock_now())
+unsigned cuEventElapsedTime(float *ms, CudaEvent start, CudaEvent end) DOES(*ms = (float)(1e3 * (*(double *)end - *(double *)start)))
 unsigned cuModuleUnload(UNUSED CudaModule module) DOES()
 unsigned cuStreamSynchronize(UNUSED CudaStream stream) DOES()
