@@ -4,7 +4,7 @@ function(cuda_stand_in name suffix)
     set_target_properties(stand-in-${name} PROPERTIES OUTPUT_NAME ${name} SUFFIX ${suffix}
         LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/stand-ins/cuda")
     target_include_directories(stand-in-${name} PRIVATE "${PROJECT_SOURCE_DIR}")
-    target_link_libraries(stand-in-${name} PRIVATE PkgConfig::BASE Threads::Threads m)
+    target_link_libraries(stand-in-${name} PRIVATE stand-in-node Threads::Threads m)
     add_dependencies(checks stand-in-${name})
 endfunction()
 cuda_stand_in(cuda .so.1)
