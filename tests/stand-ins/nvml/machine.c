@@ -1,5 +1,7 @@
 #include "machine.h"
 
+#include "tests/stand-ins/node/node.h"
+
 #include <stdio.h>
 #include <string.h>
 
@@ -62,18 +64,62 @@ unsigned machine_gpus(void)
     return gpus;
 }
 
+static const char *value_for(const char *change, const char *key)
+{
+    size_t length = strlen(key);
+    return strncmp(change, key, length) == 0 && change[length] == '=' ? change + length + 1 : NULL;
+}
+
 static const char *lookup(char **changes, int gpu, const char *key)
 {
     g_autofree char *own = g_strdup_printf("%d/%s", gpu, key), *shared = g_strconcat("all/", key, NULL);
     for (guint i = g_strv_length(changes); i-- > 0;) {
-        g_auto(GStrv) pair = g_strsplit(changes[i], "=", 2);
-        if (pair[0] && pair[1] && (strcmp(pair[0], own) == 0 || strcmp(pair[0], shared) == 0))
-            return g_intern_string(pair[1]);
+        const char *value = value_for(changes[i], own) ?: value_for(changes[i], shared);
+        if (value)
+            return g_intern_string(value);
     }
     if (!recorded)
         return NULL;
     const char *text = g_hash_table_lookup(recorded, own);
     return text ? text : g_hash_table_lookup(recorded, shared);
+}
+
+/* What the stand-in for CUDA says that GPU is doing, or NULL. */
+static char *load_of(int gpu)
+{
+    if (gpu < 0 || !stand_in_node())
+        return NULL;
+    g_autofree char *path = g_strdup_printf("%s/%s.gpu%d.busy", stand_in_directory(), stand_in_node(), gpu);
+    char *word = NULL;
+    return g_file_get_contents(path, &word, NULL, NULL) ? g_strstrip(word) : NULL;
+}
+
+/* What any healthy GPU shows at KEY under a load, or NULL if that is as when it is idle. */
+static const char *usual_under_load(char **changes, int gpu, const char *key, bool tensor)
+{
+    if (strcmp(key, "utilization/gpu_util") == 0)
+        return "100 %";
+    if (strcmp(key, "fb_memory_usage/used") == 0)
+        return "2048 MiB";
+    if (g_str_has_suffix(key, "_gpu_idle"))
+        return "Not Active";
+    if (strcmp(key, "clocks/graphics_clock") == 0)
+        return lookup(changes, gpu, "max_clocks/graphics_clock");
+    const char *limit = g_str_has_suffix(key, "/power_draw")
+                            ? lookup(changes, gpu, "gpu_power_readings/current_power_limit")
+                            : NULL;
+    if (!limit)
+        return NULL;
+    g_autofree char *watts = g_strdup_printf("%.2f W", g_ascii_strtod(limit, NULL) * (tensor ? 0.98 : 0.5));
+    return g_intern_string(watts);
+}
+
+static const char *lookup_under_load(char **changes, int gpu, const char *key, const char *load)
+{
+    g_autofree char *own = g_strconcat(load, "/", key, NULL), *busy = g_strconcat("busy/", key, NULL);
+    return lookup(changes, gpu, own)
+               ?: lookup(changes, gpu, busy)
+               ?: usual_under_load(changes, gpu, key, strcmp(load, "tensor") == 0);
 }
 
 const char *machine_text(int gpu, const char *keys)
@@ -84,9 +130,10 @@ const char *machine_text(int gpu, const char *keys)
     else if (own_changes)
         state = g_strdup(own_changes->str);
     g_auto(GStrv) changes = g_strsplit(state ? state : "", "\n", -1), choices = g_strsplit(keys, "|", -1);
+    g_autofree char *load = load_of(gpu);
     const char *text = NULL;
     for (char **key = choices; *key && !text; key++)
-        text = lookup(changes, gpu, *key);
+        text = (load ? lookup_under_load(changes, gpu, *key, load) : NULL) ?: lookup(changes, gpu, *key);
     return text;
 }
 

@@ -13,7 +13,13 @@
  *
  * A link is 1 if it is up, 0 if it is down, and s if it is slow.
  * A value such as "Unknown Error" or "GPU is lost" makes the call that reads it give that status.
- * A lock shows as the keys locked_clock and locked_memory_clock, which are 0 once it is reset. */
+ * A lock shows as the keys locked_clock and locked_memory_clock, which are 0 once it is reset.
+ *
+ * On a simulated node (../node/node.h), the stand-in for CUDA writes "busy" or "tensor" to DIR/NAME.gpuN.busy
+ * while it works. That GPU then shows a load, and under "tensor" draws nearly all of its power limit. A
+ * change whose KEY starts with one of these words holds only for so long, and "busy" holds under both:
+ *
+ *   3/tensor/gpu_power_readings/power_draw=310 W      3/busy/temperature/gpu_temp=86 C */
 #pragma once
 
 #include <glib.h>
