@@ -22,12 +22,16 @@ typedef struct {
     long retries;
 } Policy;
 
+/* AUTO takes the RDMA devices of a node that has any. REQUIRED refuses a node that has none. */
+typedef enum { RDMA_NO, RDMA_REQUIRED, RDMA_AUTO } RdmaWish;
+
 /* Zero or NULL means no limit. */
 typedef struct {
     double cpus, memory;
     const char *cpuset;
     long gpus;      /* -1 for all */
     int gpu_vendor; /* an index into gpu_vendor_names */
+    RdmaWish rdma;
 } Resources;
 
 /* Has one of SOURCE, CLAIM, NFS and MEMORY. */

@@ -38,7 +38,8 @@ static void search_node(const YamlNode *node, ParameterSearch *search)
 static bool check_setting(const char *name, const json_t *values, const YamlNode *list, Position at,
                           Reading *reading)
 {
-    bool resource = shape_field(&resources_shape, name, NULL) && !text_is(name, "gpu_vendor");
+    bool resource =
+        shape_field(&resources_shape, name, NULL) && !g_strv_contains(WORDS("gpu_vendor", "rdma"), name);
     if (!resource && !text_is(name, "copies") && !text_is(name, "image"))
         return false;
     for (size_t i = 0; i < json_array_size(values); i++) {

@@ -66,6 +66,29 @@ static void check_resources(void *value, const YamlNode *map, Reading *reading)
         field_failed(&(Field){ "cpuset" }, yaml_node_get(map, "cpuset"), err, reading);
 }
 
+static bool read_rdma(const Field *field, const YamlNode *node, void *out, Reading *reading)
+{
+    int choice;
+    if (!field_choice.read(&(Field){ field->key, .choices = WORDS("false", "true", "auto") }, node, &choice,
+                           reading))
+        return false;
+    *(RdmaWish *)out = (RdmaWish)choice;
+    return true;
+}
+
+static json_t *write_rdma(G_GNUC_UNUSED const Field *field, const void *value)
+{
+    RdmaWish wish = *(const RdmaWish *)value;
+    return wish == RDMA_AUTO ? json_string("auto") : wish ? json_true() : NULL;
+}
+
+static json_t *describe_rdma(G_GNUC_UNUSED const Field *field)
+{
+    return json_pack("{s[bbs]}", "enum", false, true, "auto");
+}
+
+static const FieldType field_rdma = { read_rdma, write_rdma, describe_rdma };
+
 static const Field resources_fields[] = {
     { "cpus", &field_quantity, offsetof(Resources, cpus), "A CPU quota, such as 2 or 500m", .min = 0.01,
       .max = CPUS_MOST, .example = "2 or 500m" },
@@ -76,6 +99,8 @@ static const Field resources_fields[] = {
       .keyword = "all" },
     { "gpu_vendor", &field_choice, offsetof(Resources, gpu_vendor),
       "Whose GPUs, where a machine has several kinds", .choices = gpu_vendor_names },
+    { "rdma", &field_rdma, offsetof(Resources, rdma),
+      "Whether it is given the node's RDMA devices: true, or auto for wherever there are any" },
     { 0 },
 };
 

@@ -18,9 +18,9 @@ static const char *vendor_name(const GpuVendor *vendor)
 
 static json_t *resources_to_json(const Resources *resources)
 {
-    return json_pack("{sf sf ss* sI si}", "cpus", resources->cpus, "memory", resources->memory, "cpuset",
+    return json_pack("{sf sf ss* sI si si}", "cpus", resources->cpus, "memory", resources->memory, "cpuset",
                      resources->cpuset, "gpus", (json_int_t)resources->gpus, "gpu_vendor",
-                     resources->gpu_vendor);
+                     resources->gpu_vendor, "rdma", resources->rdma);
 }
 
 json_t *member_to_json(const Member *member, const Suite *suite)
@@ -74,7 +74,8 @@ static Resources resources_from_json(const json_t *object)
                         .memory = json_figure_at(object, "memory"),
                         .cpuset = json_text_at(object, "cpuset"),
                         .gpus = number_at(object, "gpus"),
-                        .gpu_vendor = number_at(object, "gpu_vendor") };
+                        .gpu_vendor = number_at(object, "gpu_vendor"),
+                        .rdma = (RdmaWish)number_at(object, "rdma") };
 }
 
 static const char *with_suite_dir(const char *text, const char *suite_dir, Pool *pool)
