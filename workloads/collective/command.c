@@ -11,7 +11,7 @@
 enum { MOST_REPETITIONS = 10000000, MOST_SIBLINGS = 256, CPU_RANKS = 2 };
 
 typedef struct {
-    const char *operation, *least, *most, *step;
+    const char *operation, *least, *most, *step, *per_rank;
     Orders orders; /* in part */
     long port;
 } Options;
@@ -26,6 +26,10 @@ static const Option option_table[] = {
     { "stepbytes", 'i', OPTION_TEXT, AT(step), "SIZE", "Add this to each size for the next", "1M" },
     { "stepfactor", 'f', OPTION_COUNT, AT(orders.sweep.factor), "N", "Multiply by this instead", .min = 1,
       .max = 1 << 20 },
+    { "per-rank", 0, OPTION_TEXT, AT(per_rank), "SIZE",
+      "In place of -b and -e, one size: this much for each rank, up to 1/16 of the device's memory" },
+    { "latency", 0, OPTION_FLAG, AT(orders.sweep.latency),
+      .help = "Also run the smallest message, and score its time" },
     { "iters", 'n', OPTION_COUNT, AT(orders.sweep.iterations), "N", "Timed repetitions at each size", "20", 1,
       MOST_REPETITIONS },
     { "warmup_iters", 'w', OPTION_COUNT, AT(orders.sweep.warmups), "N", "Untimed repetitions before those",
@@ -57,8 +61,13 @@ static bool settle_sweep(const Options *options, Sweep *sweep, Error **err)
     if (!(sweep->operation = operation_find(options->operation, err)) ||
         !read_size(options->least, "-b", &sweep->least, err) ||
         !read_size(options->most, "-e", &sweep->most, err) ||
-        !read_size(options->step, "-i", &sweep->step, err))
+        !read_size(options->step, "-i", &sweep->step, err) ||
+        !read_size(options->per_rank, "--per-rank", &sweep->per_rank, err))
         return false;
+    if (options->per_rank && (options->least || options->most)) {
+        error_set(err, "--per-rank sets the size, and so do -b and -e");
+        return error_hint(err, "give one or the other");
+    }
     if (!options->most)
         sweep->most = MAX(USUAL_SIZE, sweep->least);
     if (!options->least)
@@ -111,7 +120,7 @@ static bool settle_device(const Trial *trial, Orders *orders, Error **err)
         orders->launch.family = CPU_RANKS;
     double need =
         2 * (double)orders->sweep.most * (double)(device->kind == DEVICE_CPU ? orders->launch.family : 1);
-    if (need <= 0.9 * (double)device->memory)
+    if (orders->sweep.per_rank || need <= 0.9 * (double)device->memory)
         return true;
     error_set(err, "%s has %s, which is too little for buffers of %s in all", device->id,
               bytes_rounded((double)device->memory).text, bytes_rounded(need).text);

@@ -36,6 +36,7 @@ static bool read_torchrun(Launch *launch, Error **err)
     if (!read_number("WORLD_SIZE", 1, MOST_RANKS, &launch->processes, err) ||
         !read_number("RANK", 0, launch->processes - 1, &launch->process, err) ||
         !read_number("LOCAL_RANK", 0, MOST_RANKS, &launch->local_process, err) ||
+        !read_number("GROUP_RANK", 0, MOST_RANKS, &launch->group, err) ||
         !read_number("MASTER_PORT", 1, G_MAXUINT16, &launch->port, err))
         return false;
     /* torchrun itself then listens on MASTER_PORT. */

@@ -11,6 +11,7 @@ typedef enum { LAUNCHER_NONE, LAUNCHER_TORCHRUN, LAUNCHER_MPI } Launcher;
 typedef struct {
     Launcher launcher;
     long process, processes, local_process; /* as the launcher counts them; under MPI, only a forecast */
+    long group;                             /* torchrun's number for its node, or 0 */
     const char *address;                    /* where rank 0 listens, except under MPI */
     long port;                              /* 0 for any */
     /* A process may stand for several ranks. It is the first of them, and starts its siblings. */

@@ -196,7 +196,7 @@ bool link_exchange(const Link *to, const void *out, size_t out_size, const Link 
         struct pollfd fds[] = { { unsent ? to->fd : -1, POLLOUT }, { unread ? from->fd : -1, POLLIN } };
         if (poll(fds, 2, SLOW_MS) == 0) {
             slow = true;
-            watch_detail("waiting for %s", (unread ? from : to)->name);
+            watch_await((unread ? from : to)->name);
         }
     }
     if (slow)

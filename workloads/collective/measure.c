@@ -2,17 +2,22 @@
  * filled before the clock starts and checked after it stops. */
 #include "workloads/collective/measure.h"
 
-#include "base/os/clock.h"
 #include "base/os/file.h"
 #include "base/quantity.h"
 #include "workloads/collective/watch.h"
 
 enum { ALIGNMENT = 64, LONGEST_LED = 16 << 20 }; /* elements */
 
-/* On the host a batch stays in cache, as a loop over one buffer does. A GPU's must hide its launches. */
-size_t measure_batch_length(const DeviceInfo *device)
+size_t measure_largest_message(const MeasureSetup *setup)
 {
-    return (device->kind == DEVICE_CPU ? MIB / 4 : MIN(1024 * MIB, device->memory / 16)) / sizeof(float);
+    return MIN(setup->memory / 16, setup->on_host ? 256 * MIB : SIZE_MAX);
+}
+
+/* The elements of each buffer that a batch of short operations may take up. On the host a batch stays in
+ * cache, as a loop over one buffer does. A GPU's must hide its launches. */
+static size_t batch_length(const MeasureSetup *setup)
+{
+    return (setup->on_host ? MIB / 4 : MIN(1024 * MIB, setup->memory / 16)) / sizeof(float);
 }
 
 static size_t aligned(size_t length)
@@ -30,14 +35,15 @@ static size_t leading(const MeasureSetup *setup, size_t length)
 static size_t batch_size(const MeasureSetup *setup, size_t length, long left)
 {
     size_t lead = leading(setup, length);
-    return lead + MIN(MAX(setup->batch_length / aligned(length), 1 + lead), (size_t)left);
+    return lead + MIN(MAX(batch_length(setup) / aligned(length), 1 + lead), (size_t)left);
 }
 
 size_t measure_buffer_length(const MeasureSetup *setup, size_t length)
 {
-    size_t most = (size_t)MAX(setup->sweep->iterations, setup->sweep->warmups);
+    const Sweep *sweep = setup->sweep;
+    size_t most = (size_t)MAX(MAX(sweep->iterations, sweep->warmups), sweep->latency * LATENCY_ITERATIONS);
     size_t led = setup->on_host ? aligned(MIN(length, LONGEST_LED)) : 0;
-    return MAX(aligned(length), led + MAX(2 * led, MIN(setup->batch_length, most * aligned(length))));
+    return MAX(aligned(length), led + MAX(2 * led, MIN(batch_length(setup), most * aligned(length))));
 }
 
 /* The sum of what ranks FIRST to LAST send, from their element AT on. */
@@ -109,13 +115,16 @@ static bool run_batch(MeasureSetup *setup, const Call *calls, size_t slots, size
             return false;
     if (!transport->barrier(err) || (lead && !transport->start(&calls[0], err)))
         return false;
-    double start = clock_now();
+    if (!device_timer_start(setup->device, err))
+        return false;
     for (size_t i = lead; i < slots; i++)
         if (!transport->start(&calls[i], err))
             return false;
-    if (transport->finish && !transport->finish(err))
+    double seconds;
+    if (!device_timer_mark_end(setup->device, err) || (transport->finish && !transport->finish(err)) ||
+        !device_timer_stop(setup->device, &seconds, err))
         return false;
-    timing->seconds += clock_now() - start;
+    timing->seconds += seconds;
     /* Checking would take memory bandwidth, or the CPU itself, from a rank that is still being timed. */
     if (!transport->barrier(err))
         return false;
@@ -148,12 +157,12 @@ static bool repeat(MeasureSetup *setup, size_t count, Place place, long times, T
     return true;
 }
 
-bool measure(MeasureSetup *setup, size_t count, Place place, Timing *timing, Error **err)
+bool measure(MeasureSetup *setup, size_t count, long iterations, Place place, Timing *timing, Error **err)
 {
     *timing = (Timing){ 0 };
     if (!repeat(setup, count, place, setup->sweep->warmups, timing, err) ||
-        !repeat(setup, count, place, setup->sweep->iterations, timing, err))
+        !repeat(setup, count, place, iterations, timing, err))
         return false;
-    timing->seconds /= (double)setup->sweep->iterations;
+    timing->seconds /= (double)iterations;
     return true;
 }

@@ -9,9 +9,10 @@ typedef struct {
     const Sweep *sweep;
     const World *world;
     const Transport *transport;
+    Device *device;
     Buffers *buffers;
     bool on_host;
-    size_t batch_length;  /* the same on every rank */
+    size_t memory;        /* the least that any rank's device has */
     uint32_t repetitions; /* so far */
 } MeasureSetup;
 
@@ -21,11 +22,11 @@ typedef struct {
     uint64_t wrong; /* elements, warm-ups included */
 } Timing;
 
-/* The elements of each buffer that a batch of short operations may take up. */
-size_t measure_batch_length(const DeviceInfo *device);
+/* The bytes that a message may have, when its size is ours to choose. */
+size_t measure_largest_message(const MeasureSetup *setup);
 
 /* The length that buffers need, when the longest operation has LENGTH elements. */
 size_t measure_buffer_length(const MeasureSetup *setup, size_t length);
 
 /* Every rank calls this together. COUNT is that of one block. */
-bool measure(MeasureSetup *setup, size_t count, Place place, Timing *timing, Error **err);
+bool measure(MeasureSetup *setup, size_t count, long iterations, Place place, Timing *timing, Error **err);

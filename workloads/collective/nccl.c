@@ -1,6 +1,7 @@
 /* Collectives on NVIDIA GPUs. They go on the default stream, in order with the kernels that fill and check.
  */
 #include "base/text.h"
+#include "workloads/collective/capture.h"
 #include "workloads/collective/nccl-api.h"
 #include "workloads/collective/watch.h"
 #include "workloads/collective/world.h"
@@ -24,7 +25,12 @@ static bool succeeded(unsigned status, const char *call, Error **err)
         return true;
     g_autofree char *detail = g_strstrip(g_strdup(nccl.ncclGetLastError(NULL)));
     error_set(err, "%s: %s%s%s", call, nccl.ncclGetErrorString(status), *detail ? ": " : "", detail);
-    return error_hint(err, "NCCL_DEBUG=INFO in the environment makes NCCL say more");
+    NodeTransport seen = NODE_TRANSPORT_UNKNOWN;
+    capture_read(&seen);
+    if (seen.obstacle == OBSTACLE_LOCKED_MEMORY)
+        return error_hint(err, "%s", transport_remedy(&seen));
+    return error_hint(err, "NCCL says more in the rank's nccl-N.log among the results, or on the terminal "
+                           "with NCCL_DEBUG=INFO");
 }
 
 #define CALL(function, ...) succeeded(nccl.function(__VA_ARGS__), #function, err)
@@ -84,7 +90,7 @@ static bool start(const Call *call, Error **err)
     g_assert_not_reached();
 }
 
-/* Spins, since this is timed. A broken network leaves the kernel running, and shows only as NCCL's state. */
+/* A broken network leaves the kernel running, and shows only as NCCL's state. */
 static bool finish(Error **err)
 {
     for (bool finished = false; !finished;) {
@@ -96,10 +102,12 @@ static bool finish(Error **err)
     return true;
 }
 
-/* The GPUs leave this within microseconds of each other, which the hosts' own barrier does not promise. */
+/* The hosts meet first, since only there can a rank that is stuck be told from those that wait for it. The
+ * GPUs then leave within microseconds of each other, which the hosts do not. */
 static bool barrier(Error **err)
 {
-    return start(&(Call){ ALL_REDUCE, token, token, 1 }, err) && finish(err);
+    return device_wait(gpu, err) && world->barrier(err) &&
+           start(&(Call){ ALL_REDUCE, token, token, 1 }, err) && finish(err);
 }
 
 static void leave(void *group)

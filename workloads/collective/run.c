@@ -2,7 +2,9 @@
 
 #include "base/quantity.h"
 #include "base/text.h"
+#include "workloads/collective/capture.h"
 #include "workloads/collective/measure.h"
+#include "workloads/collective/route.h"
 #include "workloads/collective/table.h"
 #include "workloads/collective/watch.h"
 
@@ -14,11 +16,13 @@ typedef struct {
     const Orders *orders;
     Trial *trial;
     MeasureSetup setup;
-    size_t sizes[MOST_SIZES];
+    Sweep sweep;                  /* that of the orders, once it is fitted to the ranks */
+    size_t sizes[1 + MOST_SIZES]; /* with --latency, the first is the smallest message */
     int size_count;
     /* Rank 0 alone has these: */
     Peer *peers;
-    Row rows[MOST_SIZES];
+    GArray *routes;
+    Row rows[1 + MOST_SIZES];
     int failed_checks;
     char *first_failure;
 } CollectiveRun;
@@ -29,7 +33,8 @@ static Pool *pool;
 static bool orders_suit(const Orders *orders, int ranks, Error **err)
 {
     const Sweep *sweep = &orders->sweep;
-    size_t sizes[MOST_SIZES], largest = sizes[sweep_sizes(sweep, sizes) - 1];
+    size_t sizes[MOST_SIZES],
+        largest = sweep->per_rank ? sweep->per_rank * (size_t)ranks : sizes[sweep_sizes(sweep, sizes) - 1];
     if (!launch_expects(&orders->launch, ranks, orders->ranks, err))
         return false;
     if (ranks > MOST_RANKS)
@@ -39,14 +44,14 @@ static bool orders_suit(const Orders *orders, int ranks, Error **err)
     if (operation_count(sweep->operation, largest, ranks) > 0)
         return true;
     error_set(err, "%zu bytes are too few for %s among %d ranks", largest, sweep->operation->name, ranks);
-    return error_hint(err, "raise -e");
+    return error_hint(err, "raise %s", sweep->per_rank ? "--per-rank" : "-e");
 }
 
 static Peer describe_self(const Orders *orders)
 {
     const Sweep *sweep = &orders->sweep;
     const DeviceInfo *device = &orders->device;
-    Peer self = { .pid = getpid(), .batch_length = measure_batch_length(device) };
+    Peer self = { .pid = getpid(), .group = (int)orders->launch.group, .memory = device->memory };
     long index = 0;
     if (device->kind == DEVICE_CUDA)
         count_parse(strchr(device->id, ':') + 1, 0, G_MAXINT, &index, NULL);
@@ -56,9 +61,10 @@ static Peer describe_self(const Orders *orders)
     g_strlcpy(self.pci, device->pci, sizeof self.pci);
     g_strlcpy(self.uuid, device->uuid, sizeof self.uuid);
     g_snprintf(self.orders, sizeof self.orders,
-               "%s on the %s -b %zu -e %zu -i %zu -f %ld -n %ld -w %ld -r %ld", sweep->operation->name,
+               "%s on the %s -b %zu -e %zu -i %zu -f %ld -n %ld -w %ld -r %ld%s%s%s", sweep->operation->name,
                device->type, sweep->least, sweep->most, sweep->step, sweep->factor, sweep->iterations,
-               sweep->warmups, sweep->root);
+               sweep->warmups, sweep->root, sweep->per_rank ? " --per-rank " : "",
+               sweep->per_rank ? size_name(sweep->per_rank).text : "", sweep->latency ? " --latency" : "");
     return self;
 }
 
@@ -70,7 +76,7 @@ static void make_printable(char *field, size_t size)
     g_strlcpy(field, clean, size);
 }
 
-/* Rank 0 learns who is there, and settles the size of a batch. */
+/* Rank 0 learns who is there, and tells all how much memory they can count on. */
 static bool introduce(CollectiveRun *run, Error **err)
 {
     const World *world = run->setup.world;
@@ -90,10 +96,20 @@ static bool introduce(CollectiveRun *run, Error **err)
             error_set(err, "rank %d on %s runs '%s', not '%s'", i, peer->host, peer->orders, self.orders);
             return error_hint(err, "give every rank the same options");
         }
-        self.batch_length = MIN(self.batch_length, peer->batch_length);
+        self.memory = MIN(self.memory, peer->memory);
     }
-    run->setup.batch_length = self.batch_length;
-    return world->share(&run->setup.batch_length, sizeof run->setup.batch_length, err);
+    run->setup.memory = self.memory;
+    return world->share(&run->setup.memory, sizeof run->setup.memory, err);
+}
+
+static void choose_sizes(CollectiveRun *run)
+{
+    Sweep *sweep = &run->sweep;
+    int ranks = run->setup.world->size;
+    size_t smallest = 16 * operation_blocks(sweep->operation, ranks);
+    sweep_fit(sweep, ranks, MAX(measure_largest_message(&run->setup), smallest));
+    run->sizes[0] = smallest;
+    run->size_count = sweep->latency + sweep_sizes(sweep, run->sizes + sweep->latency);
 }
 
 static void close_device(void *device)
@@ -113,15 +129,19 @@ static bool set_up(CollectiveRun *run, Error **err)
         mpi ? world_of_mpi(pool, err) : world_of_tcp(&orders->launch, pool, err);
     if (!world || (mpi && !orders_suit(orders, world->size, err)) || !introduce(run, err))
         return false;
+    choose_sizes(run);
     watch_step("preparing %s", orders->device.id);
     Trial opening = *run->trial;
     opening.device = orders->device.id;
-    Device *device = pool_keep(pool, device_open(&opening, err), close_device);
+    Device *device = setup->device = pool_keep(pool, device_open(&opening, err), close_device);
     g_string_truncate(opening.text, 0); /* the table names every rank's */
     const Operation *operation = setup->sweep->operation;
-    size_t count = operation_count(operation, run->sizes[run->size_count - 1], world->size);
+    size_t count =
+        operation_count(operation, MAX(run->sizes[0], run->sizes[run->size_count - 1]), world->size);
     size_t length = measure_buffer_length(setup, count * operation_blocks(operation, world->size));
     if (!device || !(setup->buffers = buffers_new(device, length, pool, err)))
+        return false;
+    if (!setup->on_host && !capture_start(world->rank, run->trial->progress, err))
         return false;
     setup->transport = orders->device.kind == DEVICE_CUDA ? transport_of_nccl(world, device, pool, err)
                        : mpi                              ? transport_of_mpi()
@@ -154,7 +174,7 @@ static void combine(CollectiveRun *run, Row *row, Place place, const Timing *tim
     row->at[place].busbw = row->at[place].algbw * operation_bus_factor(sweep->operation, ranks);
 }
 
-static bool measure_row(CollectiveRun *run, size_t asked, Row *row, Error **err)
+static bool measure_row(CollectiveRun *run, size_t asked, long iterations, Row *row, Error **err)
 {
     const World *world = run->setup.world;
     const Operation *operation = run->setup.sweep->operation;
@@ -163,7 +183,7 @@ static bool measure_row(CollectiveRun *run, size_t asked, Row *row, Error **err)
     g_autofree Timing *timings = g_new(Timing, world->size);
     for (Place place = 0; count && place < PLACES; place++) {
         Timing mine;
-        if (!measure(&run->setup, count, place, &mine, err) ||
+        if (!measure(&run->setup, count, iterations, place, &mine, err) ||
             !world->gather(&mine, timings, sizeof mine, err))
             return false;
         if (world->rank == 0)
@@ -179,7 +199,8 @@ static bool measure_rows(CollectiveRun *run, Error **err)
     if (out)
         table_begin(out, setup->sweep, setup->transport->library, run->peers, setup->world->size);
     for (int i = 0; i < run->size_count; i++) {
-        if (!measure_row(run, run->sizes[i], &run->rows[i], err))
+        long least = run->sweep.latency && i == 0 ? LATENCY_ITERATIONS : 1;
+        if (!measure_row(run, run->sizes[i], MAX(run->sweep.iterations, least), &run->rows[i], err))
             return false;
         if (out)
             table_add(out, setup->sweep, &run->rows[i]);
@@ -216,9 +237,17 @@ static void summarise(const CollectiveRun *run, Trial *trial)
                                               describe_place(row, OUT_OF_PLACE), "in_place",
                                               describe_place(row, IN_PLACE)));
         g_autofree char *name = g_strconcat("busbw_", size_name(row->asked).text, NULL);
-        trial_score(trial, name, row->at[OUT_OF_PLACE].busbw, "GB/s");
+        if (!sweep->per_rank && row >= run->rows + sweep->latency)
+            trial_score(trial, name, row->at[OUT_OF_PLACE].busbw, "GB/s");
     }
-    trial_score(trial, "busbw", run->rows[run->size_count - 1].at[OUT_OF_PLACE].busbw, "GB/s");
+    const Row *last = &run->rows[run->size_count - 1];
+    trial_score(trial, "busbw", last->at[OUT_OF_PLACE].busbw, "GB/s");
+    if (sweep->latency)
+        trial_score(trial, "latency", 1e6 * run->rows[0].at[OUT_OF_PLACE].seconds, "us");
+    if (!run->setup.on_host)
+        routes_expect(run->routes, sweep->operation, last->bytes, run->peers, trial);
+    if (run->routes->len)
+        routes_report(run->routes, trial);
     json_auto_t *run_info =
         json_pack("{ss si sI sI}", "collective", sweep->operation->name, "ranks", ranks, "iterations",
                   (json_int_t)sweep->iterations, "warmups", (json_int_t)sweep->warmups);
@@ -228,6 +257,15 @@ static void summarise(const CollectiveRun *run, Trial *trial)
     json_object_set_new(trial->report, "sizes", rows);
     if (ranks == 1)
         g_string_append(trial->text, "warning: there is one rank, so no link was measured\n");
+}
+
+/* Open MPI does not say which network it used. */
+static bool trace_routes(CollectiveRun *run, Error **err)
+{
+    const MeasureSetup *setup = &run->setup;
+    run->routes = pool_values(pool, sizeof(Route));
+    return (setup->on_host && run->orders->launch.launcher == LAUNCHER_MPI) ||
+           routes_gather(setup->world, setup->on_host ? NETWORK_TCP : NULL, run->peers, run->routes, err);
 }
 
 /* The others wait here for rank 0, and so fail if it does. */
@@ -242,11 +280,12 @@ bool collective_run(const Orders *orders, Trial *trial, Error **err)
 {
     pool = pool_new();
     CollectiveRun *run = pool_alloc(pool, sizeof *run);
-    *run = (CollectiveRun){ orders, trial, { &orders->sweep, .on_host = orders->device.kind == DEVICE_CPU } };
-    run->size_count = sweep_sizes(&orders->sweep, run->sizes);
+    *run = (CollectiveRun){
+        orders, trial, { &run->sweep, .on_host = orders->device.kind == DEVICE_CPU }, orders->sweep
+    };
     int rank = launch_rank(&orders->launch);
     if (!watch_start(rank, orders->timeout, err) || !set_up(run, err) || !measure_rows(run, err) ||
-        !part(run->setup.world, err))
+        !trace_routes(run, err) || !part(run->setup.world, err))
         return run->first_failure ? false : error_prefix(err, "rank %d on %s", rank, g_get_host_name());
     trial->silent = run->setup.world->rank != 0;
     if (!trial->silent)

@@ -33,3 +33,9 @@ int sweep_sizes(const Sweep *sweep, size_t sizes[MOST_SIZES])
     }
     return count;
 }
+
+void sweep_fit(Sweep *sweep, int ranks, size_t largest)
+{
+    if (sweep->per_rank)
+        sweep->least = sweep->most = MIN(sweep->per_rank * (size_t)ranks, largest);
+}

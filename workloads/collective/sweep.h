@@ -5,7 +5,7 @@
 
 #include <stdint.h>
 
-enum { MOST_SIZES = 200 };
+enum { MOST_SIZES = 200, LATENCY_ITERATIONS = 50 /* at least */ };
 
 typedef enum { OUT_OF_PLACE, IN_PLACE, PLACES } Place;
 extern const char *const place_names[PLACES];
@@ -18,6 +18,8 @@ typedef struct {
     size_t least, most, step; /* bytes */
     long factor;              /* which replaces the step, if above 1 */
     long iterations, warmups, root, whose;
+    size_t per_rank; /* bytes; unless it is 0, sweep_fit makes the one size from it */
+    bool latency;    /* the smallest message goes first */
 } Sweep;
 
 /* Reads 512, 64K, 1.5M or 1GiB. Every unit is a power of 1024. */
@@ -25,6 +27,9 @@ bool size_parse(const char *text, size_t *bytes, Error **err);
 
 /* Fills SIZES and returns how many there are, or MOST_SIZES + 1 if there are more than fit. */
 int sweep_sizes(const Sweep *sweep, size_t sizes[MOST_SIZES]);
+
+/* With per_rank, sets the size for that many RANKS, and no more than LARGEST. */
+void sweep_fit(Sweep *sweep, int ranks, size_t largest);
 
 typedef struct {
     size_t asked, bytes, count; /* bytes is what is left of asked after rounding */

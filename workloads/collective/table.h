@@ -10,7 +10,8 @@ typedef struct {
     char host[64], name[96], pci[24], uuid[48];
     char orders[192]; /* its options, which must be everyone's */
     int pid, device;
-    uint64_t batch_length;
+    int group;       /* its launcher's number for its node, since two may have one name */
+    uint64_t memory; /* of its device */
 } Peer;
 
 void table_begin(FILE *out, const Sweep *sweep, const char *library, const Peer *peers, int ranks);

@@ -9,12 +9,12 @@
 #include <sys/epoll.h>
 #include <unistd.h>
 
-enum { LOOK_EVERY_MS = 200 };
+enum { LOOK_EVERY_MS = 200, GRACE_SECONDS = 2 };
 
 static struct {
     GMutex lock;
     int rank, ranks_fd;
-    double seconds, deadline;
+    double seconds, deadline, grace;
     bool released;
     char *step, *detail;
 } watch;
@@ -36,7 +36,7 @@ static void *keep_watch(G_GNUC_UNUSED void *unused)
         g_mutex_lock(&watch.lock);
         if (ended && !watch.released)
             give_up(g_strdup_printf(RANK_ENDED, (char *)event.data.ptr), RANK_ENDED_HINT);
-        if (clock_now() > watch.deadline)
+        if (clock_now() > watch.deadline + watch.grace)
             give_up(g_strdup_printf("not done after %s", duration_rounded(watch.seconds).text),
                     "see that every rank is running and that they can reach each other; if they are only "
                     "slow, raise --timeout");
@@ -63,6 +63,7 @@ void watch_step(const char *format, ...)
     g_mutex_lock(&watch.lock);
     g_free(watch.step);
     g_clear_pointer(&watch.detail, g_free);
+    watch.grace = 0;
     watch.step = FORMAT_ARGUMENTS(format);
     watch.deadline = clock_now() + watch.seconds;
     g_mutex_unlock(&watch.lock);
@@ -74,6 +75,16 @@ void watch_detail(const char *format, ...)
     g_mutex_lock(&watch.lock);
     g_free(watch.detail);
     watch.detail = detail ? g_strdup_printf(" (%s)", detail) : NULL;
+    watch.grace = 0;
+    g_mutex_unlock(&watch.lock);
+}
+
+/* The others wait for rank 0, which alone knows for whom it waits in turn. */
+void watch_await(const char *name)
+{
+    watch_detail("waiting for %s", name);
+    g_mutex_lock(&watch.lock);
+    watch.grace = watch.rank ? 2 * GRACE_SECONDS : GRACE_SECONDS;
     g_mutex_unlock(&watch.lock);
 }
 

@@ -12,6 +12,10 @@ void watch_step(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* Says what the step is waiting for just now, or with NULL that the wait is over. The clock runs on. */
 void watch_detail(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
+/* As watch_detail, for a wait for the rank called NAME. The wait may then last a little longer, so that the
+ * rank which is stuck is the first to end, and is blamed. */
+void watch_await(const char *name);
+
 /* The far end of FD closes when the rank called NAME ends. NAME must outlive the watch. */
 void watch_rank(int fd, const char *name);
 

@@ -20,6 +20,7 @@ struct Device {
     bool busy;            /* work may be queued */
     char *fault;          /* why earlier work failed; nothing computed since can be trusted */
     double timer_start;   /* by the host's clock */
+    bool timer_marked;    /* its end is queued already */
     bool hung;            /* any further call to the driver might never return */
 };
 
@@ -215,13 +216,21 @@ bool device_timer_start(Device *device, Error **err)
     if (!device_wait(device, err))
         return false;
     device->timer_start = clock_now();
+    device->timer_marked = false;
     return !device->driver->mark || mark(device, false, err);
+}
+
+bool device_timer_mark_end(Device *device, Error **err)
+{
+    bool needed = device->driver->mark && !device->timer_marked;
+    device->timer_marked = true;
+    return !needed || mark(device, true, err);
 }
 
 bool device_timer_stop(Device *device, double *seconds, Error **err)
 {
     bool own_clock = device->driver->mark;
-    if ((own_clock && !mark(device, true, err)) || !device_wait(device, err))
+    if (!device_timer_mark_end(device, err) || !device_wait(device, err))
         return false;
     *seconds = clock_now() - device->timer_start;
     return !own_clock || device->driver->elapsed(device->state, seconds, err) ||

@@ -60,6 +60,9 @@ bool device_poll(Device *device, bool *finished, Error **err);
  * does. These two apply to the CPU as well. */
 bool device_timer_start(Device *device, Error **err);
 bool device_timer_stop(Device *device, double *seconds, Error **err);
+/* Ends the timed work without waiting, for a caller that has its own way to wait before it stops the timer.
+ */
+bool device_timer_mark_end(Device *device, Error **err);
 
 /* Memory on the device, holding a copy of INITIAL. If that is NULL every bit is set, so that a number which
  * no kernel wrote reads as NaN. */
