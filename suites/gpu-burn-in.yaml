@@ -1,6 +1,7 @@
 # For longer: seatrial run gpu-burn-in --sweep duration=4h --timeout 5h
 name: gpu-burn-in
 description: The same as burn-in, on all the GPUs at once.
+hardware: true
 repeat: 1
 timeout: 1h
 order: sequence
@@ -9,6 +10,7 @@ workloads:
     builtin: matmul
     each_gpu: together
     args: [--device, "{{device}}", --precision, fp32, --duration, "{{duration}}", --max-fall, 10%]
+    sustained: true
     matrix: {duration: [10m]}
     metrics:
       fp32: {reference: 175}

@@ -1,6 +1,7 @@
 # The references are those of `standard`, so a GPU's score is on the same scale as a CPU's.
 name: gpu-smoke
 description: Shows that each GPU computes, and gets the right answers, in seconds.
+hardware: true
 repeat: 1
 timeout: 5m
 workloads:

@@ -6,6 +6,8 @@
 #include "report/report.h"
 #include "suite/load.h"
 
+#include <math.h>
+
 typedef struct {
     Overrides overrides;
     const char *output, *retest, *metrics_file;
@@ -21,6 +23,10 @@ static const Option options[] = {
       .max = 1000000 },
     { "timeout", 0, OPTION_TEXT, offsetof(Options, overrides.timeout), "TIME",
       "The limit for each attempt, such as 90s or 2h, or none" },
+    { "level", 0, OPTION_TEXT, offsetof(Options, overrides.level), "LEVEL",
+      "One of the suite's levels; acceptance has quick, standard and long" },
+    { "hardware", 0, OPTION_TEXT, offsetof(Options, overrides.hardware), "FILE",
+      "What the hardware should do, in addition to the built-in table or in its place" },
     { "sweep", 0, OPTION_LIST, offsetof(Options, overrides.sweeps), "KEY=V,V...",
       "Run each value of a resource or a {{KEY}}; may be repeated" },
     { "tolerance", 0, OPTION_TEXT, offsetof(Options, overrides.tolerance), "PERCENT",
@@ -65,12 +71,13 @@ static Suite *retest_suite(const char *dir, const Overrides *overrides, Problems
 static int dry_run(const Suite *suite, bool json)
 {
     g_autoptr(Error) err = NULL;
-    json_auto_t *cases = run_describe(suite, &err);
+    double seconds;
+    json_auto_t *cases = run_describe(suite, &seconds, &err);
     if (!cases)
         return print_error(err, EXIT_NOT_JUDGED);
-    json_auto_t *whole =
-        json_pack("{sO ss sO}", "suite", suite->resolved, "hash", suite->hash, "cases", cases);
-    print_result(json ? json_format(whole, STYLE_PRETTY) : report_dry_run(suite, cases));
+    json_auto_t *whole = json_pack("{sO ss sO so}", "suite", suite->resolved, "hash", suite->hash, "cases",
+                                   cases, "estimated_seconds", json_figure(round(seconds)));
+    print_result(json ? json_format(whole, STYLE_PRETTY) : report_dry_run(suite, cases, seconds));
     return 0;
 }
 
@@ -114,7 +121,7 @@ const Command command_run = {
       options,
       "seatrial run quick\n"
       "seatrial run suite.yaml -e podman -o results/today\n"
-      "seatrial run acceptance -e kubernetes --min pairs.busbw=150\n"
+      "seatrial run acceptance -e ssh --nodes 'gpu[01-64]' --level quick\n"
       "seatrial run --runs 10 -- gzip -c big.log\n"
       "seatrial run --sweep level=1,6,9 -- gzip -c '-{{level}}' big.log\n" },
     sizeof(Options),

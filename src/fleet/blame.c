@@ -16,22 +16,7 @@ static bool load_could_explain(const CaseResult *result)
     EACH(const MetricResult, metric, result->metrics)
         if (metric->gate == VERDICT_FAIL && metric->declared->max == 0)
             return false;
-    return result->standing.complaint && (result->measured || timed_out(result));
-}
-
-/* A sign that at least half of its runs were starved, since it is their median that fell short; or NULL. */
-static const Flag *find_starvation(const Record *record, const CaseResult *result)
-{
-    const Flag *found = NULL;
-    int lead = 0;
-    EACH(const Step, step, result->bench_case->steps) {
-        if (result->measured ? !step_counts(step) : step->cause != result->evidence)
-            continue;
-        const Flag *flag = flags_starvation(record, step, result->pool);
-        found = found ?: flag;
-        lead += flag ? 1 : -1;
-    }
-    return lead >= 0 ? found : NULL;
+    return result->standing.complaint && !result->gpu_faults && (result->measured || timed_out(result));
 }
 
 /* Puts CLAIM in the place of all that stands against RESULT. */
@@ -45,16 +30,16 @@ static void replace_objections(CaseResult *result, Claim claim)
 
 static void excuse_if_starved(const Record *record, CaseResult *result)
 {
-    const Flag *flag = load_could_explain(result) ? find_starvation(record, result) : NULL;
+    const Flag *flag = load_could_explain(result) ? flags_starvation(record, result) : NULL;
     if (!flag)
         return;
     Standing *standing = &result->standing;
-    replace_objections(result, (Claim){ ABOUT_SPEED, CLAIM_UNPROVEN,
-                                        pool_printf(result->pool, "it was starved: %s, and %s", flag->message,
-                                                    standing->complaint),
-                                        "stop the other load, and test it again" });
-    EACH(MetricResult, metric, result->metrics)
+    replace_objections(result, starvation_claim(flag, standing->complaint, result->pool));
+    EACH(MetricResult, metric, result->metrics) {
         metric->gate = MIN(metric->gate, VERDICT_NOT_JUDGED);
+        EACH(PartSeries, part, metric->parts)
+            part->shortfall = NULL;
+    }
     standing->complaint = standing->lag = NULL;
     standing->starved = true;
 }
@@ -64,10 +49,11 @@ static bool attempt_failed(const CaseResult *result)
     return result->evidence && outcome_is_failure(result->evidence->outcome);
 }
 
+/* A floor counts only if all of a node's parts missed it. Otherwise those that did are to blame. */
 static const char *missed_gate(const CaseResult *result)
 {
     EACH(const MetricResult, metric, result->metrics)
-        if (metric->gate == VERDICT_FAIL)
+        if (metric->gate == VERDICT_FAIL || metric->below_floor == MAX(1, array_length(metric->parts)))
             return metric->name;
     return NULL;
 }

@@ -1,6 +1,7 @@
 #include "fleet/clearance.h"
 
 #include "fleet/like.h"
+#include "fleet/roster.h"
 #include "model/answers.h"
 #include "model/checkup.h"
 
@@ -52,13 +53,13 @@ static GHashTable *doubted_nodes(const Result *result, Pool *pool)
     return doubted;
 }
 
-/* The names of the nodes that passed WORKLOAD, or have no rack to run it in. */
+/* The names of the nodes that passed WORKLOAD, need not run it, or have no rack to run it in. */
 static GHashTable *nodes_through(const Result *result, const Workload *workload, Pool *pool)
 {
-    GHashTable *through = pool_text_table(pool);
+    GHashTable *through = roster_excused(result, workload, pool);
     EACH(const CaseResult, each, result->cases)
         if (each->bench_case->workload == workload && each->verdict == VERDICT_PASS &&
-            (each->bench_case->team->len > 1 || !record_later_nodes(result->record, workload)))
+            (each->bench_case->team->len > 1 || stage_of(workload) < STAGE_PAIRS))
             add_names(through, each->bench_case->team);
     if (!workload->span.by)
         return through;

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "fleet/delivery.h"
 #include "fleet/peers.h"
+#include "fleet/roster.h"
 #include "plan/teams.h"
 
 #include <math.h>
@@ -33,32 +34,39 @@ static Claim claim_at_odds(const char *figure, const Peers *peers, const char *h
                     pool_printf(pool, "run it more often, with --runs, or %s", hint) };
 }
 
-/* What holds METRIC. Every case that has the same peers makes the same claim. */
+/* What holds METRIC. Every case that has the same peers and floor makes the same claim. */
 static Claim claim_figure(Result *result, const Workload *workload, const MetricResult *metric)
 {
     Pool *pool = result->pool;
     const Peers *peers = metric->peers;
     const char *figure = pool_printf(pool, "%s's %s", workload->name, metric->name),
                *hint = gate_hint(workload, metric, pool);
-    bool gate = metric_is_held_by_gate(metric), compared = peers && !isnan(peers->limit),
-         at_odds = compared && peers->at_odds;
-    /* A gate settles a small disagreement. It may be far too loose to speak for a large one. */
-    if (at_odds && (!gate || peers->far_apart))
-        return claim_at_odds(figure, peers, gate ? "find out why they differ" : hint, pool);
+    bool gate = metric_is_held_by_gate(metric), floor = metric_is_held_by_floor(metric),
+         compared = peers && !isnan(peers->limit), at_odds = compared && peers->at_odds;
+    /* A gate or a floor settles a small disagreement. It may be far too loose to speak for a large one. */
+    if (at_odds && (!(gate || floor) || peers->far_apart))
+        return claim_at_odds(figure, peers, gate || floor ? "find out why they differ" : hint, pool);
     if (at_odds)
         result_warn(result, WARN_FLEET, "%s", claim_at_odds(figure, peers, hint, pool).text);
 
     g_autoptr(GPtrArray) holders = words_new();
     if (gate)
         words_add(holders, "its gate", NULL);
+    if (floor)
+        words_add(holders, metric_floor_text(metric, pool), NULL);
     if (compared && peers->from_baseline)
         words_addf(holders, "a baseline of %u", peers->best.count);
     else if (compared && !at_odds) {
         guint others = (peers->best.count > 1 ? peers->best.count : peers->count) - 1;
         words_addf(holders, "%u peer%s", others, plural(others));
     }
-    if (metric->pairs && !gate)
-        words_addf(holders, "%.0f%% of what the pairs showed", 100 * LEAST_SHARE_OF_PAIRS);
+    if (metric->pairs && !gate && metric->better == BETTER_HIGHER)
+        words_addf(holders, "%.0f%% of what the pairs showed", 100 * share_of_pairs(result->record->suite));
+    else if (metric->pairs && !gate)
+        words_add(holders, "what the pairs showed", NULL);
+    if (holders->len == 0 && metric->declared->optional)
+        return (Claim){ ABOUT_SPEED, CLAIM_NOT_COVERED,
+                        pool_printf(pool, "%s, which has no floor and no peer", figure), hint };
     if (holders->len == 0)
         return (Claim){ ABOUT_SPEED, CLAIM_UNPROVEN,
                         pool_printf(pool, "%s is held to nothing: it has no gate, and %s", figure,
@@ -67,9 +75,9 @@ static Claim claim_figure(Result *result, const Workload *workload, const Metric
                         hint };
     if (gate && metric_is_only_capped(metric))
         leave_out(result, "how nodes compare in %s, which does not say what is better", figure);
-    else if (!gate && compared)
+    else if (!gate && !floor && compared)
         leave_out(result, "a fleet that is slow throughout in %s", figure);
-    else if (!gate)
+    else if (!gate && !floor)
         leave_out(result, "a smaller loss in %s, which has no gate", figure);
     g_autofree char *list = g_strjoinv(" and to ", (char **)words_end(holders));
     return (Claim){ ABOUT_SPEED, CLAIM_HELD, pool_printf(pool, "%s is held to %s", figure, list) };
@@ -77,7 +85,7 @@ static Claim claim_figure(Result *result, const Workload *workload, const Metric
 
 void holds_claim_figures(Result *result, const LikeCases *like)
 {
-    g_autoptr(GHashTable) made = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+    g_autoptr(GHashTable) made = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
                           told = g_hash_table_new(NULL, NULL);
     EACH(CaseResult, each, like->cases) {
         if (!each->measured || each->standing.complaint || each->standing.starved)
@@ -86,10 +94,12 @@ void holds_claim_figures(Result *result, const LikeCases *like)
         EACH(const MetricResult, metric, each->metrics) {
             if (!metric->declared || metric->gate == VERDICT_FAIL)
                 continue;
-            const void *key = metric->peers ? (const void *)metric->peers : metric->declared;
+            g_autofree char *key =
+                g_strdup_printf("%p %p", metric->peers ? (const void *)metric->peers : metric->declared,
+                                metric_is_held_by_floor(metric) ? metric->expectation.basis : NULL);
             Claim *claim = g_hash_table_lookup(made, key);
             if (!claim) {
-                g_hash_table_insert(made, (void *)key, claim = g_new(Claim, 1));
+                g_hash_table_insert(made, g_steal_pointer(&key), claim = g_new(Claim, 1));
                 *claim = claim_figure(result, like->workload, metric);
             }
             case_claim(each, *claim);
@@ -123,6 +133,34 @@ static void claim_not_run(Result *result, const Workload *workload)
                                       workload->span.by ? "name a rack's label with fleet.topology" : NULL });
 }
 
+static bool is_repeat(const Result *result, const Workload *workload, Pool *pool)
+{
+    GHashTable *excused = roster_excused(result, workload, pool);
+    EACH(const Node, node, stage_nodes(result->record, workload, pool))
+        if (g_hash_table_contains(excused, node->name))
+            return true;
+    return false;
+}
+
+/* For a workload that has no case, because no node is what it is for. */
+static void claim_left_out(Result *result, const Workload *workload)
+{
+    static const char *const lacks[] = { [ONLY_WITH_GPUS] = "no node has a GPU",
+                                         [ONLY_WITH_SEVERAL_GPUS] = "no node has several whole GPUs",
+                                         [ONLY_WITH_RDMA] = "too few nodes show an active RDMA port",
+                                         [ONLY_WITH_SEVERAL_NODES] = "there is only one node" };
+    const char *why = lacks[workload->only_with];
+    if (workload_has_gate(workload))
+        result_claim(result, (Claim){ ABOUT_GATE, CLAIM_UNPROVEN,
+                                      pool_printf(result->pool, "%s has a gate, and was not run, since %s",
+                                                  workload->name, why),
+                                      "take the gate away, or find out why the hardware is missing" });
+    else if (workload->only_with == ONLY_WITH_RDMA)
+        leave_out(result, "%s, since %s", workload->name, why);
+    else if (workload->only_with == ONLY_WITH_SEVERAL_NODES)
+        leave_out(result, "the network, since %s", why);
+}
+
 void holds_claim_stages(Result *result)
 {
     const Record *record = result->record;
@@ -131,10 +169,15 @@ void holds_claim_stages(Result *result)
     EACH(const Case, bench_case, record->cases)
         g_hash_table_add(planned, (void *)bench_case->workload);
     EACH(const Workload, workload, record->suite->workloads) {
-        guint nodes = array_length(record_later_nodes(record, workload));
-        if (nodes && !g_hash_table_contains(planned, workload))
+        g_autoptr(Pool) pool = pool_new();
+        guint nodes = stage_nodes(record, workload, pool)->len;
+        bool ran = g_hash_table_contains(planned, workload);
+        if (!ran && !nodes && workload->only_with)
+            claim_left_out(result, workload);
+        else if (!ran && nodes && !is_repeat(result, workload, pool))
             claim_not_run(result, workload);
-        else if (workload->span.nodes == 2 && !settings->all_pairs && nodes > FEW_NODES)
+        else if (workload->span.nodes == 2 && !settings->all_pairs &&
+                 (nodes > FEW_NODES || (workload->span.rounds && nodes > workload->span.rounds + 1)))
             leave_out(result, "the links that no pair crossed, which fleet.all_pairs would try");
     }
     size_t i;

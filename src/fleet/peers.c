@@ -9,6 +9,7 @@
 #include <math.h>
 
 #define USUAL_EFFECT 0.10
+#define SIBLING_EFFECT 0.20  /* the parts of one node are few, and may sit in warmer or cooler places */
 #define START_UP_SECONDS 0.5 /* by which the wall times of like commands may differ for no reason */
 #define MOST_GROWTH 1.25     /* a team's figure that is further above the pairs' grows with its size */
 
@@ -40,6 +41,11 @@ bool metric_is_held_by_gate(const MetricResult *metric)
             !isnan(metric->better == BETTER_HIGHER ? metric->declared->min : metric->declared->max));
 }
 
+static double sign_of(const MetricResult *metric)
+{
+    return metric->better == BETTER_HIGHER ? 1 : -1;
+}
+
 /* Of interned text, sorted. */
 static GPtrArray *kinds_in(const Case *bench_case, Delivery *delivery)
 {
@@ -60,16 +66,20 @@ static const Peers *shown_by_pairs(const Gathering *gathering, const LikeCases *
 {
     const PairFigure *same = NULL, *any = NULL;
     bool ambiguous = false;
+    double sign = sign_of(metric);
     EACH(const PairFigure, figure, gathering->pair_figures) {
         const Peers *peers = figure->peers;
         if (!text_is(peers->metric, metric->name) || !text_is(peers->unit, metric->unit) ||
-            peers->better != BETTER_HIGHER || metric->better != BETTER_HIGHER || !(peers->best.median > 0) ||
+            peers->better != metric->better || !(peers->best.median > 0) ||
             !text_is(figure->like->params, like->params) || !g_ptr_array_find(kinds, figure->kind, NULL))
             continue;
         const PairFigure **slowest =
             workloads_run_the_same(figure->like->workload, like->workload) ? &same : &any;
+        /* Only a suite that gives the share says that its times are a collective's. */
+        if (sign < 0 && !(gathering->result->record->suite->fleet.share_of_pairs && slowest == &same))
+            continue;
         ambiguous |= slowest == &any && any && any->like != figure->like;
-        if (!*slowest || peers->best.median < (*slowest)->peers->best.median)
+        if (!*slowest || sign * peers->best.median < sign * (*slowest)->peers->best.median)
             *slowest = figure;
     }
     return same ? same->peers : any && !ambiguous ? any->peers : NULL;
@@ -79,6 +89,7 @@ static const Peers *shown_by_pairs(const Gathering *gathering, const LikeCases *
 static bool size_matters(const Case *bench_case, const MetricResult *metric)
 {
     return !bench_case->workload->span.by || bench_case->team->len < 3 || !metric->pairs ||
+           metric->better == BETTER_LOWER ||
            metric->interval.value > MOST_GROWTH * metric->pairs->best.median;
 }
 
@@ -122,6 +133,12 @@ static Peers *peers_of(Gathering *gathering, const char *class, const MetricResu
     return peers;
 }
 
+/* DECLARED may be NULL. */
+static double effect_on(const Metric *declared, const FleetSettings *settings)
+{
+    return declared && declared->effect ? declared->effect : settings->effect ?: USUAL_EFFECT;
+}
+
 static void summarise(Peers *peers, const FleetSettings *settings, const Case *example)
 {
     const json_t *saved = json_object_get(json_object_get(settings->baseline, peers->class), peers->metric);
@@ -130,8 +147,8 @@ static void summarise(Peers *peers, const FleetSettings *settings, const Case *e
     Consensus baseline = { usable ? (guint)count : 0, json_figure_at(saved, "median"),
                            fmax(0, json_figure_at(saved, "deviation")) };
     bool timed = usage_metric(peers->metric) && !workload_metric(example->workload, peers->metric);
-    ConsensusRules rules = { settings->effect ?: USUAL_EFFECT, timed ? START_UP_SECONDS : 0, peers->primary,
-                             case_is_pair(example) };
+    ConsensusRules rules = { effect_on(workload_metric(example->workload, peers->metric), settings),
+                             timed ? START_UP_SECONDS : 0, peers->primary, case_is_pair(example) };
     consensus_find(peers, &rules, usable ? &baseline : NULL);
 }
 
@@ -191,33 +208,105 @@ static const char *whose(const CaseResult *result, const MetricResult *metric, c
     return metric->copy_count ? " of the worst copy in each run" : "";
 }
 
-/* How METRIC lags behind its peers, or behind what the pairs showed; or NULL. */
-static const char *find_lag(const CaseResult *result, const MetricResult *metric, const Weakest *weakest)
+/* "fp64 of GPU 3 is 10 GFLOP/s". */
+static const char *state(const CaseResult *result, const MetricResult *metric, const Weakest *figure)
 {
-    const Peers *peers = metric->peers;
-    double value = weakest->value, sign = metric->better == BETTER_HIGHER ? 1 : -1, best = peers->best.median;
-    bool outlier = sign * value < sign * peers->limit && !(best == 0 && metric->gated);
-    if (!outlier && !(metric->pairs && !metric_is_held_by_gate(metric) &&
-                      value < LEAST_SHARE_OF_PAIRS * metric->pairs->best.median))
+    return pool_printf(result->pool, "%s%s is %s%s%s", metric->name, whose(result, metric, figure),
+                       number_rounded(figure->value, 4).text, metric->unit ? " " : "", metric->unit ?: "");
+}
+
+/* How FIGURE is past the limit of PEERS, which are so many of a SORT; or NULL. */
+static const char *lag_behind(const CaseResult *result, const MetricResult *metric, const Weakest *figure,
+                              const Peers *peers, const char *sort)
+{
+    double value = figure->value, best = peers->best.median;
+    if (!(sign_of(metric) * value < sign_of(metric) * peers->limit) || (best == 0 && metric->gated))
         return NULL;
     Pool *pool = result->pool;
-    const char *found = pool_printf(pool, "%s%s is %s%s%s", metric->name, whose(result, metric, weakest),
-                                    number_rounded(value, 4).text, peers->unit ? " " : "", peers->unit ?: "");
-    if (!outlier)
-        return pool_printf(pool, "%s, less than %.0f%% of the %s that pairs reach", found,
-                           100 * LEAST_SHARE_OF_PAIRS, number_rounded(metric->pairs->best.median, 4).text);
     const char *group = peers->best.count == peers->count ? "the median of"
                         : peers->best.count == 1
                             ? "the best of"
                             : pool_printf(pool, "the median of the best %u of", peers->best.count);
-    return pool_printf(pool, "%s, %s%s %s %u alike, %s", found,
+    return pool_printf(pool, "%s, %s%s %s %u %s, %s", state(result, metric, figure),
                        best ? pool_printf(pool, "%.0f%% ", 100 * fabs(value / best - 1)) : "",
-                       value < best ? "below" : "above", group, peers->count, number_rounded(best, 4).text);
+                       value < best ? "below" : "above", group, peers->count, sort,
+                       number_rounded(best, 4).text);
+}
+
+/* A collective's latency grows at most with the number of nodes, as it does in a ring. */
+static const char *lag_behind_pairs(const CaseResult *result, const MetricResult *metric,
+                                    const Weakest *figure, double share)
+{
+    if (!metric->pairs || metric_is_held_by_gate(metric))
+        return NULL;
+    double pairs = metric->pairs->best.median, most = pairs * result->bench_case->team->len / 2 / share;
+    if (metric->better == BETTER_HIGHER ? !(figure->value < share * pairs) : !(figure->value > most))
+        return NULL;
+    return metric->better == BETTER_HIGHER
+               ? pool_printf(result->pool, "%s, less than %.0f%% of the %s that pairs reach",
+                             state(result, metric, figure), 100 * share, number_rounded(pairs, 4).text)
+               : pool_printf(result->pool, "%s, and the %s of the pairs allows at most %s",
+                             state(result, metric, figure), number_rounded(pairs, 4).text,
+                             number_rounded(most, 4).text);
+}
+
+/* Parts are alike if they have one kind, one link and one model. */
+static char *likeness(const PartSeries *part)
+{
+    return g_strdup_printf("%s\n%s\n%s", part->kind ?: "",
+                           part->link > 0 ? number_rounded(part->link, 3).text : "",
+                           part->origin && part->origin->device ? part->origin->device : "");
+}
+
+/* Holds each part to the fleet, and to the like parts of its own node. A node is compared with other nodes by
+ * its worst part, so without the second, nodes that each had one slow part would agree. Returns how the first
+ * part that only the second finds lags, or NULL. */
+static const char *hold_parts(const CaseResult *result, const MetricResult *metric,
+                              const FleetSettings *settings)
+{
+    g_autoptr(Pool) pool = pool_new();
+    GHashTable *by_likeness = pool_text_table(pool);
+    GPtrArray *siblings = pool_array(pool); /* of Peers, for each part */
+    EACH(const PartSeries, part, metric->parts) {
+        char *key = pool_keep(pool, likeness(part), g_free);
+        Peers *peers = g_hash_table_lookup(by_likeness, key);
+        if (!peers) {
+            g_hash_table_insert(by_likeness, key, peers = pool_alloc(pool, sizeof *peers));
+            *peers = (Peers){ .better = metric->better, .values = pool_values(pool, sizeof(double)) };
+        }
+        g_array_append_val(peers->values, part->interval.value);
+        g_ptr_array_add(siblings, peers);
+    }
+    const char *first = NULL;
+    EACH(PartSeries, part, metric->parts) {
+        Peers *peers = siblings->pdata[part_index];
+        if (!peers->count)
+            consensus_find(peers,
+                           &(ConsensusRules){ fmax(effect_on(metric->declared, settings), SIBLING_EFFECT),
+                                              .primary = true },
+                           NULL);
+        Weakest figure = { part->interval.value, part->copy, part };
+        const char *in_fleet = lag_behind(result, metric, &figure, metric->peers, "alike"),
+                   *in_node = metric->declared && !in_fleet
+                                  ? lag_behind(result, metric, &figure, peers, "like it beside it")
+                                  : NULL;
+        part->shortfall = part->shortfall ?: in_fleet ?: in_node;
+        first = first ?: in_node;
+    }
+    return first;
+}
+
+/* How METRIC lags behind its peers, or behind what the pairs showed; or NULL. */
+static const char *find_lag(const CaseResult *result, const MetricResult *metric, const Weakest *weakest,
+                            const Suite *suite)
+{
+    const char *of_part = metric->parts ? hold_parts(result, metric, &suite->fleet) : NULL;
+    return lag_behind(result, metric, weakest, metric->peers, "alike") ?: of_part ?: lag_behind_pairs(result, metric, weakest, share_of_pairs(suite));
 }
 
 /* Sets a case's standing from the metric that is furthest behind its peers. One that lags comes first, and
- * then one that failed its gate. */
-static void place(CaseResult *result)
+ * then one that failed its gate or its floor. */
+static void place(CaseResult *result, const Suite *suite)
 {
     Standing *standing = &result->standing;
     double furthest = -INFINITY;
@@ -225,9 +314,9 @@ static void place(CaseResult *result)
         if (!metric->peers)
             continue;
         Weakest weakest = series_weakest(result->bench_case, metric);
-        const char *lag = find_lag(result, metric, &weakest);
-        double best = metric->peers->best.median, sign = metric->better == BETTER_HIGHER ? 1 : -1;
-        double behind = (lag ? 2e6 : 0) + (metric->gate == VERDICT_FAIL ? 1e6 : 0) +
+        const char *lag = find_lag(result, metric, &weakest, suite);
+        double best = metric->peers->best.median, sign = sign_of(metric);
+        double behind = (lag ? 2e6 : 0) + (metric->gate == VERDICT_FAIL || metric->below_floor ? 1e6 : 0) +
                         (best ? sign * (best - weakest.value) / fabs(best) : 0);
         if (standing->metric && !(behind > furthest))
             continue;
@@ -245,5 +334,5 @@ void peers_judge(Result *result, const GPtrArray *all)
     EACH(const LikeCases, like, all)
         gather(&gathering, like);
     EACH(CaseResult, each, result->cases)
-        place(each);
+        place(each, result->record->suite);
 }

@@ -5,7 +5,10 @@
 #include "fleet/like.h"
 
 /* The least share of the pairs' figure that a larger team must reach. */
-#define LEAST_SHARE_OF_PAIRS 0.4
+static inline double share_of_pairs(const Suite *suite)
+{
+    return suite->fleet.share_of_pairs ?: 0.4;
+}
 
 /* Fills in RESULT's peers, and the standing of each case in ALL, which is of LikeCases. It changes no
  * verdict.

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "fleet/delivery.h"
-#include "fleet/stages.h"
+#include "fleet/roster.h"
 #include "model/answers.h"
 #include "model/checkup.h"
 
@@ -123,8 +123,7 @@ static void add_team_mates(json_t *nodes, const Result *result, const Workload *
                            const json_t *suspects)
 {
     const GPtrArray *all = record_later_nodes(result->record, workload);
-    g_autoptr(GHashTable) racks = g_hash_table_new(g_str_hash, g_str_equal),
-                          untried = stages_untried_nodes(result);
+    g_autoptr(GHashTable) racks = g_hash_table_new(g_str_hash, g_str_equal), untried = roster_untried(result);
     EACH(const Node, node, all)
         if (node->group && has_node(suspects, node))
             g_hash_table_add(racks, (void *)node->group);
@@ -233,6 +232,19 @@ static bool used_gpus(const Result *result)
     return false;
 }
 
+/* Whether WORKLOAD's `only_with` was met by every one of the SUSPECTS. */
+static bool is_for_all(const Result *result, const Workload *workload, json_t *suspects)
+{
+    g_autoptr(Pool) pool = pool_new();
+    GHashTable *meant = roster_meant(result->record, workload, pool);
+    const char *name;
+    json_t *unused;
+    json_object_foreach(suspects, name, unused)
+        if (!g_hash_table_contains(meant, name))
+            return false;
+    return true;
+}
+
 json_t *retest_suite_tree(const Result *result, bool name_nodes)
 {
     const Suite *suite = result->record->suite;
@@ -258,6 +270,9 @@ json_t *retest_suite_tree(const Result *result, bool name_nodes)
         /* The suspects may have lost their GPUs, and `auto` would then pass them on their CPUs. */
         if (workload->each_gpu == EACH_GPU_AUTO && used_gpus(result))
             json_object_set_new(settings, "each_gpu", json_string("together"));
+        /* Nor may they be let off a stage because their ports or their partners have gone since. */
+        if (workload->only_with && is_for_all(result, workload, suspects))
+            json_object_del(settings, "only_with");
         if (!nodes) {
             json_array_append_new(left_out, json_string(workload->name));
             json_object_del(workloads, workload->name);

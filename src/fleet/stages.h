@@ -3,12 +3,15 @@
 #pragma once
 
 #include "model/result.h"
+#include "plan/estimate.h"
 
 /* Whether WORKLOAD waits for a later stage. Then the "plan" event lists its nodes, in place of its cases. */
 bool stage_comes_later(const Suite *suite, const Workload *workload);
 
-/* The names of the nodes that were starved or could not run alone. The caller frees the set. */
-GHashTable *stages_untried_nodes(const Result *result);
+/* The cases of all later stages, and the steps and seconds of those that are not yet planned, as they would
+ * be if every node were sound. */
+json_t *stages_foresee(const Record *record, Error **err);
+Estimate stages_estimate(const Record *record);
 
 /* The cases of the next round, for a "round" event; empty if the run is complete. */
 json_t *stages_next(const Record *record, Error **err);

@@ -1,4 +1,5 @@
-/* Splits a case's samples by copy and by GPU, so that one slow part cannot hide among the others. */
+/* Splits a case's samples by copy, by GPU and by the parts that its workload names, so that one slow part
+ * cannot hide among the others. */
 #include "base/text.h"
 #include "judge/series.h"
 #include "judge/stats.h"
@@ -62,11 +63,44 @@ static GPtrArray *split_by_gpu(const Case *bench_case, const char *name, guint c
                 return NULL;
             PartSeries *gpu = series_of_gpu(gpus, uuid, (int)copy, pool);
             gpu->copy = gpu->copy == (int)copy && count > 1 ? gpu->copy : -1;
+            gpu->origin = ((Attempt *)step->attempts->pdata[copy])->breakdown;
             g_array_append_val(gpu->samples, value);
         }
-    EACH(PartSeries, gpu, gpus)
-        gpu->interval = stats_interval((const double *)(const void *)gpu->samples->data, gpu->samples->len);
     return gpus;
+}
+
+/* Returns NULL if the workload names none. */
+static GPtrArray *split_by_part(const Case *bench_case, const char *name, Pool *pool)
+{
+    g_autoptr(GHashTable) by_name = NULL; /* names are interned */
+    GPtrArray *parts = NULL;
+    EACH(const Step, step, bench_case->steps) {
+        const Breakdown *origin = step_counts(step) ? ((Attempt *)step->attempts->pdata[0])->breakdown : NULL;
+        for (guint i = 0; origin && i < origin->parts->len; i++) {
+            const PartSample *sample = &g_array_index(origin->parts, PartSample, i);
+            if (!text_is(sample->metric, name))
+                continue;
+            by_name = by_name ?: g_hash_table_new(NULL, NULL);
+            parts = parts ?: pool_array(pool);
+            PartSeries *part = g_hash_table_lookup(by_name, sample->name);
+            if (!part) {
+                part = pool_alloc(pool, sizeof *part);
+                *part = (PartSeries){ sample->name,
+                                      sample->serial,
+                                      { sample->gpus[0], sample->gpus[1] },
+                                      .copy = -1,
+                                      .kind = sample->kind,
+                                      .link = NAN,
+                                      .samples = pool_values(pool, sizeof(double)) };
+                g_hash_table_insert(by_name, (void *)sample->name, part);
+                g_ptr_array_add(parts, part);
+            }
+            part->link = fmax(part->link, sample->link);
+            part->origin = origin;
+            g_array_append_val(part->samples, sample->value);
+        }
+    }
+    return parts;
 }
 
 void series_split(const Case *bench_case, MetricResult *metric, Pool *pool)
@@ -75,13 +109,17 @@ void series_split(const Case *bench_case, MetricResult *metric, Pool *pool)
     EACH(const Step, step, bench_case->steps)
         if (!count && step_counts(step))
             count = count_copies(step, metric->name);
-    if (count == 0 || bench_case->team->len > 1)
-        return;
-    if (count > 1)
+    if (count == 1 || (count && workload_has_ranks(bench_case->workload)))
+        metric->parts = split_by_part(bench_case, metric->name, pool);
+    if (count > 1 && bench_case->team->len == 1)
         split_by_copy(bench_case, metric, count, pool);
-    if (needs_gpu(&bench_case->needs))
+    if (count && !metric->parts && bench_case->team->len == 1 && needs_gpu(&bench_case->needs)) {
         metric->parts = split_by_gpu(bench_case, metric->name, count, pool);
-    metric->by_gpu = metric->parts;
+        metric->by_gpu = metric->parts;
+    }
+    EACH(PartSeries, part, metric->parts)
+        part->interval =
+            stats_interval((const double *)(const void *)part->samples->data, part->samples->len);
 }
 
 /* Where copies may have changed GPUs between runs and nothing tells which had which, the slow GPU is still
@@ -108,9 +146,9 @@ Weakest series_weakest(const Case *bench_case, const MetricResult *metric)
     double sign = metric->better == BETTER_HIGHER ? 1 : -1;
     Weakest weakest = { metric->interval.value, -1 };
     if (metric->parts) {
-        EACH(const PartSeries, gpu, metric->parts)
-            if (gpu_index == 0 || sign * gpu->interval.value < sign * weakest.value)
-                weakest = (Weakest){ gpu->interval.value, gpu->copy, gpu };
+        EACH(const PartSeries, part, metric->parts)
+            if (part_index == 0 || sign * part->interval.value < sign * weakest.value)
+                weakest = (Weakest){ part->interval.value, part->copy, part };
     } else if (metric->copy_count && needs_gpu(&bench_case->needs)) {
         weakest = worst_of_each_run(bench_case, metric, sign);
     } else {

@@ -26,26 +26,33 @@ static const char *list_names(const GPtrArray *names, Pool *pool)
  * names.
  */
 static void leave_out(Result *result, ClaimTopic topic, const char *format,
-                      bool (*is_left_out)(const Workload *))
+                      bool (*is_left_out)(const Result *, const Workload *))
 {
     GPtrArray *names = pool_array(result->pool);
     EACH(const Workload, workload, result->record->suite->workloads)
-        if (!workload->support && is_left_out(workload))
+        if (!workload->support && is_left_out(result, workload))
             g_ptr_array_add(names, (void *)workload->name);
     if (names->len)
         result_claim(result, (Claim){ topic, CLAIM_NOT_COVERED,
                                       pool_printf(result->pool, format, list_names(names, result->pool)) });
 }
 
-static bool has_no_gate(const Workload *workload)
+static bool is_held_to_nothing(const Result *result, const Workload *workload)
 {
-    EACH(const Metric, metric, workload->metrics)
-        if (metric_has_gate(metric))
-            return false;
-    return true;
+    bool floors = false;
+    EACH(const CaseResult, each, result->record->suite->hardware.enabled ? result->cases : NULL) {
+        if (each->bench_case->workload != workload)
+            continue;
+        floors = false;
+        EACH(const MetricResult, metric, each->metrics)
+            floors |= metric_is_held_by_floor(metric);
+        if (!floors)
+            break;
+    }
+    return !floors && !workload_has_gate(workload);
 }
 
-static bool checks_no_answer(const Workload *workload)
+static bool checks_no_answer(G_GNUC_UNUSED const Result *result, const Workload *workload)
 {
     return !workload->builtin && !workload->reads_tool_log;
 }
@@ -131,7 +138,7 @@ void judge_coverage(Result *result)
                                       pool_printf(result->pool, "%s, which --only left out",
                                                   record->header.left_out ?: "some workloads") });
     if (!record->suite->fleet.enabled)
-        leave_out(result, ABOUT_SPEED, "the speed of %s, which no gate holds", has_no_gate);
+        leave_out(result, ABOUT_SPEED, "the speed of %s, which no gate holds", is_held_to_nothing);
     leave_out(result, ABOUT_COMPLETION, "whether the answers of %s are right, beyond the exit code",
               checks_no_answer);
     EACH(CaseResult, each, result->cases) {

@@ -99,7 +99,7 @@ static void flag_attempt(FlagTarget target, const Record *record)
     }
 }
 
-const Flag *flags_starvation(const Record *record, const Step *step, Pool *pool)
+static const Flag *starvation_in(const Record *record, const Step *step, Pool *pool)
 {
     g_autoptr(GPtrArray) flags = g_ptr_array_new();
     EACH(const Attempt, attempt, step->attempts)
@@ -110,6 +110,27 @@ const Flag *flags_starvation(const Record *record, const Step *step, Pool *pool)
             each->kind == FLAG_GPU_BUSY)
             return each;
     return NULL;
+}
+
+const Flag *flags_starvation(const Record *record, const CaseResult *result)
+{
+    const Flag *found = NULL;
+    int lead = 0;
+    EACH(const Step, step, result->bench_case->steps) {
+        if (result->measured ? !step_counts(step) : step->cause != result->evidence)
+            continue;
+        const Flag *flag = starvation_in(record, step, result->pool);
+        found = found ?: flag;
+        lead += flag ? 1 : -1;
+    }
+    return lead >= 0 ? found : NULL;
+}
+
+Claim starvation_claim(const Flag *flag, const char *complaint, Pool *pool)
+{
+    return (Claim){ ABOUT_SPEED, CLAIM_UNPROVEN,
+                    pool_printf(pool, "it was starved: %s, and %s", flag->message, complaint),
+                    "stop the other load, and test it again" };
 }
 
 static long count_flagged_steps(const GPtrArray *flags, FlagKind kind)

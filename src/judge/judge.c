@@ -1,6 +1,7 @@
 #include "judge/judge.h"
 
 #include "judge/coverage.h"
+#include "judge/expected.h"
 #include "judge/flags.h"
 #include "judge/gates.h"
 #include "judge/power.h"
@@ -93,6 +94,8 @@ static CaseResult *judge_case(const Case *bench_case, const Record *record, Pool
     else
         explain_unfinished(result, record, pool);
     (result->measured ? judge_gates : judge_gates_so_far)(result);
+    if (result->measured)
+        judge_expected(result, record);
     return result;
 }
 
@@ -129,6 +132,7 @@ void judge_conclude(Result *result)
     judge_slowdown_answers(result);
     judge_power(result);
     judge_coverage(result);
+    judge_expected_coverage(result);
     result->all_claims = pool_array(result->pool);
     EACH(Claim, claim, result->claims)
         g_ptr_array_add(result->all_claims, claim);

@@ -120,7 +120,8 @@ static void add_metric(GPtrArray *metrics, const Case *bench_case, const char *n
     }
     metric->interval = stats_interval(samples_of(metric), metric->samples->len);
     if (metric->samples->len ||
-        (declared && (bench_case->runs || (bench_case->warmups && metric_gates_every_run(declared)))))
+        (declared && !metric_may_be_absent(declared) &&
+         (bench_case->runs || (bench_case->warmups && metric_gates_every_run(declared)))))
         g_ptr_array_add(metrics, metric);
 }
 

@@ -20,7 +20,7 @@ Combine series_combination(const Step *step, const char *name);
  */
 double series_extreme(const Step *step, const char *name, int sign);
 
-/* Fills in each copy's own interval, if several have METRIC, and each GPU's, if those are known. */
+/* Fills in each copy's own interval, if several have METRIC, and each part's, if those are known. */
 void series_split(const Case *bench_case, MetricResult *metric, Pool *pool);
 
 /* One slow GPU of eight would all but vanish in their sum, so a case is as good as its weakest part. */

@@ -26,6 +26,7 @@ static const JsonKey note_keys[] = {
     { "wrong_answer", &json_as_flag, offsetof(Attempt, wrong_answer) },
     { "granted", &json_as_grant, offsetof(Attempt, grant) },
     { "gpu_uuid", &json_as_text, offsetof(Attempt, gpu_uuid) },
+    { "breakdown", &json_as_breakdown, offsetof(Attempt, breakdown) },
     { "telemetry", &json_as_telemetry, offsetof(Attempt, telemetry) },
     { 0 },
 };
@@ -46,6 +47,7 @@ void attempt_free(Attempt *attempt)
         g_free(TEXT(attempt, i));
     g_array_unref(attempt->samples);
     grant_free(attempt->grant);
+    breakdown_free(attempt->breakdown);
     telemetry_free(attempt->telemetry);
     json_decref(attempt->notes);
     g_free(attempt);

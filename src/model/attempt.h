@@ -1,6 +1,7 @@
 /* One execution of one member of a step. */
 #pragma once
 
+#include "model/breakdown.h"
 #include "model/grant.h"
 #include "model/telemetry.h"
 
@@ -49,6 +50,7 @@ typedef struct {
     bool wrong_answer;           /* a tool's own check of its results failed */
     Grant *grant;                /* what it really got; NULL if no shim could tell */
     const char *gpu_uuid;        /* interned: the GPU that its summary says it computed on, or NULL */
+    Breakdown *breakdown;        /* NULL unless its summary names a device or parts */
     Telemetry *telemetry;        /* NULL if the sensors were off, or it was too brief */
     json_t *notes;               /* NULL, or an object of the notes that only pass through to the result */
 } Attempt;

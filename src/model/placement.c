@@ -109,6 +109,7 @@ SuiteNeeds *suite_needs_new(Pool *pool, const Suite *suite, const char *selector
 SuiteNeeds *suite_needs_of_run(Pool *pool, const Record *record)
 {
     SuiteNeeds *needs = suite_needs_unplaced(pool, record->suite);
+    GPtrArray *planned = pool_array(pool);
     EACH(Placement, placement, needs->placements) {
         const Workload *workload = placement->needs.workload;
         const GPtrArray *later = record_later_nodes(record, workload);
@@ -123,7 +124,10 @@ SuiteNeeds *suite_needs_of_run(Pool *pool, const Record *record)
             if (node->name)
                 placement_name(placement, node->name, pool);
         needs_settle(&placement->needs, nodes);
+        if (nodes->len || !workload->only_with)
+            g_ptr_array_add(planned, placement);
     }
+    needs->placements = planned;
     return needs;
 }
 

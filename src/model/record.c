@@ -450,3 +450,12 @@ bool record_apply(Record *record, json_t *event, Error **err)
             return kinds[i].apply(record, event, err);
     return error_set(err, "it has an unknown event");
 }
+
+const Breakdown *case_breakdown(const Case *bench_case)
+{
+    const Breakdown *latest = NULL;
+    EACH(const Step, step, bench_case->steps)
+        if (step_counts(step) && step->attempts->len)
+            latest = ((Attempt *)step->attempts->pdata[0])->breakdown;
+    return latest;
+}

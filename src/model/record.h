@@ -159,3 +159,6 @@ static inline Step *case_last_step(const Case *bench_case)
 
 /* Its step that has started and not ended, or NULL. */
 Step *case_open_step(const Case *bench_case);
+
+/* That of its first member in its latest step that gave samples, or NULL. */
+const Breakdown *case_breakdown(const Case *bench_case);

@@ -91,3 +91,17 @@ bool interval_is_vague(Interval interval)
            : interval.high < 0 ? interval.low < WIDEST * interval.high
                                : interval.high - interval.low > WIDEST * fabs(interval.value);
 }
+
+bool metric_is_held_by_floor(const MetricResult *metric)
+{
+    EACH(const PartSeries, part, metric->parts)
+        if (!part->expectation.basis)
+            return false;
+    return metric->expectation.basis;
+}
+
+const char *metric_floor_text(const MetricResult *metric, Pool *pool)
+{
+    return pool_printf(pool, "the %s of %s", metric->better == BETTER_LOWER ? "ceiling" : "floor",
+                       metric->expectation.basis);
+}

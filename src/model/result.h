@@ -42,21 +42,16 @@ typedef struct {
     GArray *values;
 } Peers;
 
-/* What healthy hardware gives for one figure. BASIS is NULL where that is not known. */
-typedef struct {
-    const char *basis; /* whose figure it is: "the H100 SXM", "its 400 Gb/s link" */
-    double expected;
-    double limit; /* the floor; or the ceiling, where lower is better */
-} Expectation;
-
 /* The samples of one metric that came from one part of a node: a GPU, or whatever the workload names. */
 typedef struct {
     const char *name;    /* a GPU's UUID, "mlx5_3", "GPU 2 to GPU 5" */
     const char *serial;  /* as the workload gave it, or NULL */
     const char *gpus[2]; /* the UUIDs of the GPU that it is, or of the two that it joins; otherwise NULL */
     int copy;            /* the one of several that had it in every run, or -1 */
-    double link;         /* the rate of its own link in the metric's unit, or NaN */
-    GArray *samples;     /* of double */
+    const char *kind;    /* only parts of one kind, with one link, are each other's peers. May be NULL */
+    const Breakdown *origin; /* of its latest sample, or NULL */
+    double link;             /* the rate of its own link in the metric's unit, or NaN */
+    GArray *samples;         /* of double */
     Interval interval;
     Expectation expectation;
     const char *shortfall; /* how it falls short of that or of its peers, as a clause; or NULL */
@@ -93,12 +88,17 @@ typedef struct {
     bool gated;
     Verdict gate;
     guint runs_beyond; /* its gate */
+    guint below_floor; /* how many of its parts are past their expectation's limit; a whole counts as one */
 } MetricResult;
 
 static inline bool metric_has_reference(const MetricResult *metric)
 {
     return metric->declared && metric->declared->reference;
 }
+
+/* Whether it, or every one of its parts, has an expectation. */
+bool metric_is_held_by_floor(const MetricResult *metric);
+const char *metric_floor_text(const MetricResult *metric, Pool *pool); /* "the floor of the H100 SXM" */
 
 /* Primary, or else one of the workload's own figures. */
 static inline bool metric_is_reported(const MetricResult *metric)
@@ -165,6 +165,7 @@ typedef struct {
     GPtrArray *metrics;        /* of MetricResult */
     GPtrArray *flags;          /* of Flag */
     GrantRange granted;        /* to its measured attempts */
+    guint gpu_faults;          /* its GPUs that were slowed down, or did not reach their power */
     Power power;
     Standing standing;
     Pool *pool; /* the Result's */

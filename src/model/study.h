@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
     long nodes;     /* in each team; -1 for all, 0 if it does not span */
     const char *by; /* in place of that: a node label, or SPAN_TOPOLOGY */
+    long rounds;    /* the most in which a fleet's pairs first meet; 0 for as many as it takes */
 } Span;
 
 #define SPAN_TOPOLOGY "topology"
@@ -31,7 +32,9 @@ typedef struct {
     const char *topology; /* the label that names a node's rack; NULL for the first known one */
     json_t *baseline; /* by class and metric, {count, median, deviation}: in place of the peers in the run */
     bool skip_snapshots;
-    bool tiered;    /* it is built to be slower between racks than within one */
+    bool skip_repeats;     /* a team does not run what it has run already as another workload */
+    double share_of_pairs; /* that a larger team must reach; 0 for the default */
+    bool tiered;           /* it is built to be slower between racks than within one */
     json_t *retest; /* what a retest must know of the first run, as fleet/retest.c writes it; or NULL */
 } FleetSettings;
 

@@ -141,6 +141,11 @@ bool metric_has_gate(const Metric *metric)
 }
 
 /* A limit of 0 counts errors, and equal limits ask for an exact value. Neither is about a typical run. */
+bool metric_may_be_absent(const Metric *metric)
+{
+    return metric->optional && !metric_has_gate(metric) && !metric->reference;
+}
+
 bool metric_gates_every_run(const Metric *metric)
 {
     return metric->gate ? metric->gate == GATE_EVERY_RUN

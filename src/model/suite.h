@@ -3,6 +3,7 @@
 
 #include "base/data/json.h"
 #include "engine/list.h"
+#include "model/hardware.h"
 #include "model/pod.h"
 #include "model/require.h"
 #include "model/study.h"
@@ -68,9 +69,12 @@ typedef struct {
     double min, max;  /* NaN for no gate */
     Combine combine;
     GateOn gate;
+    bool optional; /* only some hardware has it, and a fleet need not hold it to anything */
+    double effect; /* in place of the fleet's; or 0 */
 } Metric;
 
 bool metric_has_gate(const Metric *metric);
+bool metric_may_be_absent(const Metric *metric); /* a gate is never passed over */
 bool metric_gates_every_run(const Metric *metric);
 char *metric_gate_text(const Metric *metric); /* "min 1, max 2". The caller frees it */
 
@@ -90,6 +94,15 @@ typedef struct {
 typedef enum { EACH_GPU_NO, EACH_GPU_SINGLY, EACH_GPU_TOGETHER, EACH_GPU_AUTO } EachGpu;
 
 typedef enum { LAUNCHER_NONE, LAUNCHER_TORCHRUN, LAUNCHER_MPI, LAUNCHER_CLIENT } Launcher;
+
+/* What a workload is for. Where that is missing it is left out, and is no failure. */
+typedef enum {
+    ONLY_WITH_ANYTHING,
+    ONLY_WITH_GPUS,
+    ONLY_WITH_SEVERAL_GPUS,
+    ONLY_WITH_RDMA,
+    ONLY_WITH_SEVERAL_NODES
+} OnlyWith;
 
 /* Which nodes of a cluster to run on, once each. With none of these, the scheduler picks one. */
 typedef struct {
@@ -111,6 +124,9 @@ typedef struct {
     json_t *matrix;      /* parameter to array of strings */
     long copies;
     EachGpu each_gpu;
+    OnlyWith only_with;
+    bool sustained;  /* it must bring its GPUs to their power, with no slowdown */
+    double overhead; /* the seconds that a run takes beyond a builtin's --duration, for estimates; or 0 */
     NodeChoice nodes;
     Span span;
     Launcher launcher;      /* as written: see workload_launcher */
@@ -148,6 +164,14 @@ typedef struct {
 enum { SHORTEST_SECRET = 4 }; /* to mask less would be to mask everywhere */
 #define URL_PASSWORD "://[^/@:\\s]*:([^/\\s]+)@"
 
+/* A number that is not given is 0. */
+typedef struct {
+    const char *name;
+    long runs, rounds;
+    double timeout;
+    json_t *values; /* an object of strings */
+} Level;
+
 typedef enum { ORDER_INTERLEAVED, ORDER_SEQUENCE } Order;
 typedef enum { ON_FAILURE_CONTINUE, ON_FAILURE_STOP } OnFailure;
 typedef enum { PULL_MISSING, PULL_ALWAYS, PULL_NEVER, PULL_ON_USE } Pull;
@@ -164,6 +188,10 @@ typedef struct {
     Interference interference;
     double tolerance; /* the loss that a study accepts; 0 for the default */
     FleetSettings fleet;
+    HardwareTable hardware;         /* the user's own */
+    HardwareTable shipped_hardware; /* empty unless that is enabled */
+    const char *level;
+    GPtrArray *levels; /* of Level; cleared once the workloads have taken the chosen one */
     Order order;
     OnFailure on_failure;
     Pull pull;

@@ -2,8 +2,6 @@
 
 #include "judge/series.h"
 
-#include <math.h>
-
 /* The cases of one node, or of one team, that still want steps, in the order of the suite. */
 typedef GPtrArray Lane;
 
@@ -148,30 +146,4 @@ void plan_step_ended(Plan *plan, Case *bench_case)
     plan->troubled |= bench_case->blocked;
     if (!case_wants_step(bench_case))
         g_ptr_array_remove(lane_of(plan, bench_case), bench_case);
-}
-
-Estimate plan_estimate(const Record *record)
-{
-    g_autoptr(GHashTable) nodes = g_hash_table_new(g_str_hash, g_str_equal);
-    Estimate estimate = { 0 };
-    double spent = 0;
-    long untimed = 0;
-    EACH(const Case, bench_case, record->cases) {
-        const Repeat *repeat = &bench_case->workload->policy.repeat;
-        long done = bench_case->warmups + bench_case->runs + bench_case->failures, left = 0;
-        if (case_wants_step(bench_case)) {
-            left = repeat->warmup - bench_case->warmups +
-                   MAX(1, MAX(repeat->runs, repeat->min) - bench_case->runs);
-            g_hash_table_add(nodes, (void *)(bench_case->node.name ? bench_case->node.name : ""));
-        }
-        estimate.done += done;
-        estimate.total += done + left;
-        estimate.seconds += done ? (double)left * bench_case->seconds / (double)done : 0;
-        untimed += done ? 0 : left;
-        spent += bench_case->seconds;
-    }
-    /* A case that has not run yet is taken to be like those that have. */
-    estimate.seconds += estimate.done ? (double)untimed * spent / (double)estimate.done : NAN;
-    estimate.seconds /= (double)CLAMP((long)g_hash_table_size(nodes), 1, record->suite->engine.parallel);
-    return estimate;
 }

@@ -17,10 +17,3 @@ void plan_step_ended(Plan *plan, Case *bench_case);
 
 bool case_wants_step(const Case *bench_case);
 bool case_wants_warmup(const Case *bench_case);
-
-typedef struct {
-    long done, total; /* steps; the total grows while a case is not yet precise */
-    double seconds;   /* still to go; NaN until a step has ended */
-} Estimate;
-
-Estimate plan_estimate(const Record *record);

@@ -56,11 +56,12 @@ GPtrArray *teams_of(const Span *span, const GPtrArray *nodes, Pool *pool)
 
 /* The circle method: the last seat stays, and the others move round by one. An odd number has an empty seat.
  */
-GPtrArray *teams_of_all_pairs(const GPtrArray *nodes, Pool *pool)
+GPtrArray *teams_of_all_pairs(const GPtrArray *nodes, long rounds, Pool *pool)
 {
     GPtrArray *teams = pool_array(pool);
     guint moving = (nodes->len - 1) | 1;
-    for (guint round = 0; nodes->len > 1 && round < moving; round++)
+    guint last = rounds ? MIN(moving, MAX((guint)rounds, 1 + nodes->len % 2)) : moving;
+    for (guint round = 0; nodes->len > 1 && round < last; round++)
         for (guint k = 0; k <= moving / 2; k++) {
             guint one = (round + k) % moving, other = k ? (round + moving - k) % moving : moving;
             if (other < nodes->len)
@@ -77,10 +78,10 @@ static void add_pair(GPtrArray *teams, const GPtrArray *nodes, guint one, guint 
 /* The first round pairs each node in the first half with one in the second, because a rack's uplink is tried
  * only by a pair that crosses it. Those pairs could all be slow, and agree. So neighbours also meet, mostly
  * within their racks: if two nodes in five are healthy, some block has two of them. */
-GPtrArray *teams_of_telling_pairs(const GPtrArray *nodes, Pool *pool)
+GPtrArray *teams_of_telling_pairs(const GPtrArray *nodes, long rounds, Pool *pool)
 {
     if (nodes->len <= FEW_NODES)
-        return teams_of_all_pairs(nodes, pool);
+        return teams_of_all_pairs(nodes, rounds < BLOCK ? rounds : 0, pool);
     GPtrArray *teams = pool_array(pool);
     guint half = nodes->len / 2, blocks = (nodes->len + BLOCK - 1) / BLOCK,
           sample = MIN(blocks, SAMPLED_BLOCKS);
@@ -89,9 +90,10 @@ GPtrArray *teams_of_telling_pairs(const GPtrArray *nodes, Pool *pool)
     if (nodes->len % 2)
         add_pair(teams, nodes, 0, nodes->len - 1, pool);
     /* Flipping the low bits of a node's place in one of three ways gives a block's three rounds. */
-    for (guint flip = 1; flip < BLOCK; flip++)
+    guint flips = (rounds ? (guint)rounds : BLOCK) - 1;
+    for (guint flip = 1; flip <= flips; flip++)
         for (guint k = 0; k < sample; k++) {
-            if (blocks >= MANY_BLOCKS && flip != 1 + k % (BLOCK - 1))
+            if (blocks >= MANY_BLOCKS && flip != 1 + k % flips)
                 continue;
             guint first = k * blocks / sample * BLOCK;
             for (guint one = first; one < first + BLOCK; one++) {

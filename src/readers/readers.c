@@ -75,6 +75,8 @@ static bool read_declared(const AttemptOutput *output, const Metric *metric, Att
     if (metric->match && !read_match(output, metric, attempt, err))
         return false;
     const Sample *sample = attempt_sample(attempt, metric->name);
+    if (!sample && metric_may_be_absent(metric))
+        return true;
     if (!sample && format_named(output->workload->reader) && !usage_metric(metric->name)) {
         g_autoptr(GPtrArray) names = words_new();
         for (guint i = 0; i < attempt->samples->len; i++)

@@ -158,6 +158,35 @@ static void keep_fact(json_t **fact, json_t *value)
     *fact = json_incref(value);
 }
 
+/* A HEP workload has free use of "report", so its parts and figures count only if they are named after
+ * scores. */
+static json_t *of_scores(const json_t *section, json_t *scores)
+{
+    json_t *kept = json_object(), *unused;
+    const char *name;
+    json_object_foreach(scores, name, unused)
+        if (json_object_get(section, name))
+            json_object_set(kept, name, json_object_get(section, name));
+    return kept;
+}
+
+static bool read_breakdown(const json_t *summary, json_t *scores, Attempt *attempt, Error **err)
+{
+    json_auto_t *object = json_pack("{sO* sO* so so}", "device", json_at(summary, "app.name"), "units",
+                                    json_at(summary, "app.compute_units"), "parts",
+                                    of_scores(json_at(summary, "report.parts"), scores), "expect",
+                                    of_scores(json_at(summary, "report.expect"), scores));
+    g_autoptr(Breakdown) breakdown = breakdown_from_json(object, err);
+    if (!breakdown)
+        return error_hint(err,
+                          "write them like \"parts\": {\"SCORE\": [{\"name\": \"eth0\", \"value\": 1.5}]}");
+    breakdown_free(attempt->breakdown);
+    attempt->breakdown = breakdown->device || breakdown->parts->len || breakdown->figures->len
+                             ? g_steal_pointer(&breakdown)
+                             : NULL;
+    return true;
+}
+
 static bool read_layout(const AttemptOutput *output, bool flat, Attempt *attempt, CaseFacts *facts,
                         Error **err)
 {
@@ -175,6 +204,8 @@ static bool read_layout(const AttemptOutput *output, bool flat, Attempt *attempt
         if (!scores || metric->match || usage_metric(metric->name))
             continue;
         declares = true;
+        if (metric_may_be_absent(metric) && !metric->key && !json_object_get(scores, metric->name))
+            continue;
         attempt_add_sample(attempt, metric->name,
                            declared_value(metric, summary, scores, prefix, at, problems),
                            json_string_value(json_object_get(units, metric->name)));
@@ -187,7 +218,7 @@ static bool read_layout(const AttemptOutput *output, bool flat, Attempt *attempt
                                json_string_value(json_object_get(units, name)));
     if (problems->errors)
         return problems_to_error(problems, err);
-    if (output->gpu && !summary_check_gpu(summary, err))
+    if ((output->gpu && !summary_check_gpu(summary, err)) || !read_breakdown(summary, scores, attempt, err))
         return error_prefix(err, "%s", path);
     const char *uuid = json_text_at(summary, "app.uuid");
     if (uuid && gpu_id_is_uuid(uuid) && strlen(uuid) < sizeof((GpuDevice *)NULL)->uuid)

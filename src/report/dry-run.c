@@ -4,6 +4,8 @@
 #include "base/text.h"
 #include "report/report.h"
 
+#include <math.h>
+
 G_GNUC_PRINTF(2, 3) static void add_comment(GString *out, const char *format, ...)
 {
     g_autofree char *text = FORMAT_ARGUMENTS(format), *line = text_excerpt(text, 1000);
@@ -39,13 +41,18 @@ static void add_launch(GString *out, const json_t *launch)
     g_string_append_printf(out, "%s\n", line);
 }
 
-char *report_dry_run(const Suite *suite, const json_t *cases)
+char *report_dry_run(const Suite *suite, const json_t *cases, double seconds)
 {
     GString *out = g_string_new(NULL);
     size_t i, j;
     json_t *each, *launch;
     add_comment(out, "%s on %s: %zu case%s, suite hash %.12s", suite->name, suite->engine.type,
                 json_array_size(cases), plural(json_array_size(cases)), suite->hash);
+    if (seconds > 0)
+        add_comment(out, "%s%s%sit would take about %s, apart from queues%s",
+                    suite->level ? "at the level " : "", suite->level ?: "", suite->level ? " " : "",
+                    duration_rounded(seconds < 90 ? round(seconds) : 60 * round(seconds / 60)).text,
+                    suite->fleet.enabled ? ", pulls and retests" : " and pulls");
     json_array_foreach(cases, i, each) {
         const Policy *policy = &suite_workload(suite, json_text_at(each, "workload"))->policy;
         g_autofree char *repeat = describe_repeat(&policy->repeat);

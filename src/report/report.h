@@ -22,4 +22,4 @@ char *report_comparison_text(const Comparison *comparison);
 char *report_comparison_json(const Comparison *comparison);
 
 /* What run_describe found, for people; or as YAML documents if the engine gave manifests. */
-char *report_dry_run(const Suite *suite, const json_t *cases);
+char *report_dry_run(const Suite *suite, const json_t *cases, double seconds);

@@ -1,4 +1,5 @@
 /* A dry run: the same planning, with no directory and nothing started. */
+#include "fleet/stages.h"
 #include "run/prepare.h"
 
 static json_t *describe_case(const Run *run, Session *session, Case *bench_case)
@@ -21,7 +22,14 @@ static json_t *describe_case(const Run *run, Session *session, Case *bench_case)
                      json_text(err ? err->hint : NULL));
 }
 
-json_t *run_describe(const Suite *suite, Error **err)
+static bool plan_later_stages(Run *run, Error **err)
+{
+    json_auto_t *cases = stages_foresee(run->record, err);
+    return cases && (json_array_size(cases) == 0 ||
+                     run_log(run, json_pack("{ss sO}", "event", "round", "cases", cases), false, err));
+}
+
+json_t *run_describe(const Suite *suite, double *seconds, Error **err)
 {
     g_autoptr(Run) run = g_new0(Run, 1);
     *run = (Run){ .dir = g_strdup("/RUN"), .record = record_new(suite), .secrets = secrets_new(suite) };
@@ -29,7 +37,9 @@ json_t *run_describe(const Suite *suite, Error **err)
     Session session = { .dry = true };
     json_t *cases = NULL;
     if (run_log(run, json_pack("{ss ss}", "event", "run", "id", "dryrun"), false, err) &&
-        prepare_session(run, &session, err) && prepare_cases(run, &session, pool, err)) {
+        prepare_session(run, &session, err) && prepare_cases(run, &session, pool, err) &&
+        plan_later_stages(run, err)) {
+        *seconds = plan_estimate(run->record).seconds;
         cases = json_array();
         EACH(Case, bench_case, run->record->cases)
             json_array_append_new(cases, describe_case(run, &session, bench_case));

@@ -6,6 +6,7 @@
 #include "check/check.h"
 #include "fleet/retest.h"
 #include "fleet/stages.h"
+#include "fleet/teams.h"
 #include "plan/cases.h"
 #include "plan/plan.h"
 #include "run/home.h"
@@ -46,12 +47,13 @@ static bool plan_workload(const Session *session, const Placement *placement, js
     if (nodes->len < chosen)
         session_say(session, "%s: leaving out %u of the partners, as out of service", workload->name,
                     chosen - nodes->len);
-    /* A dry run shows a later stage as it would be if every node were sound. */
+    nodes = stage_nodes_for(workload, nodes, session->survey->pool);
+    if (nodes->len == 0 && workload->only_with)
+        return true;
+    /* A later stage is expanded here only to find its mistakes before anything has run. */
     bool waits = stage_comes_later(suite, workload), optional = waits && text_is(by, SPAN_TOPOLOGY);
     json_auto_t *unused = json_array();
-    if (!cases_expand(suite, workload, nodes, waits && !session->dry ? unused : cases,
-                      optional ? NULL : err) &&
-        !optional)
+    if (!cases_expand(suite, workload, nodes, waits ? unused : cases, optional ? NULL : err) && !optional)
         return false;
     if (!waits)
         return true;

@@ -55,5 +55,6 @@ bool run_execute(Run *run, const RunObserver *observer, Error **err);
 /* Takes a snapshot of each node that NEEDS select, and runs nothing else. run/health.h reads them. */
 bool run_take_snapshots(Run *run, SuiteNeeds *needs, const RunObserver *observer, Error **err);
 
-/* What run_execute would start: [{case, runs, members: [the engine's description or {error}]}]. */
-json_t *run_describe(const Suite *suite, Error **err);
+/* What run_execute would start: [{case, runs, members: [the engine's description or {error}]}]. SECONDS gets
+ * about how long that would take, or NaN. */
+json_t *run_describe(const Suite *suite, double *seconds, Error **err);

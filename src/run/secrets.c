@@ -181,6 +181,10 @@ void secrets_mask_attempt(const Secrets *secrets, Attempt *attempt, const Worklo
     secrets_mask_text(secrets, attempt->hint);
     secrets_mask_text(secrets, attempt->tail);
     replace_json(secrets, &attempt->notes, false);
+    json_auto_t *breakdown = json_as_breakdown.write(&attempt->breakdown);
+    replace_json(secrets, &breakdown, false);
+    breakdown_free(attempt->breakdown);
+    json_as_breakdown.read(&attempt->breakdown, breakdown);
     for (guint i = 0; i < attempt->samples->len; i++) {
         Sample *sample = &g_array_index(attempt->samples, Sample, i);
         g_autofree char *name = masked_text(secrets, sample->name),

@@ -5,6 +5,8 @@
 #include "model/template.h"
 #include "readers/formats.h"
 #include "suite/builtin.h"
+#include "suite/hardware.h"
+#include "suite/levels.h"
 #include "suite/pipes.h"
 #include "suite/secrets.h"
 #include "suite/shapes.h"
@@ -37,11 +39,11 @@ static void inherit(Suite *suite, const YamlNode *root, Reading *reading)
     suite->nodes = (NodeChoice){ 0 };
 }
 
-static void check_whole(const Suite *suite, const YamlNode *root, Reading *reading)
+static void check_whole(const Suite *suite, const Level *level, const YamlNode *root, Reading *reading)
 {
     bool measured = false;
     EACH(const Workload, workload, suite->workloads) {
-        workload_check_in_suite(workload, suite,
+        workload_check_in_suite(workload, suite, level,
                                 yaml_node_get(yaml_node_get(root, "workloads"), workload->name), reading);
         measured |= !workload->support;
     }
@@ -91,10 +93,19 @@ static Suite *read_suite(const YamlNode *root, const char *dir, const Overrides 
     if (!suite->name)
         suite->name = name_from_file(root->at.file, suite->pool);
     inherit(suite, root, &reading);
+    const Level *level = levels_apply(suite, overrides ? overrides->level : NULL, root, &reading);
+    const char *own_table = overrides ? overrides->hardware : NULL;
+    if (own_table)
+        hardware_add_file(&suite->hardware, own_table, &reading);
+    if (suite->hardware.enabled)
+        hardware_read_shipped(&suite->shipped_hardware, &reading);
+    if (!saved && suite->hardware.enabled)
+        hardware_check_figures(
+            suite, own_table ? (Position){ .file = own_table } : key_position(root, "hardware"), &reading);
     if (overrides)
         overrides_apply(overrides, suite, &reading);
     if (!saved)
-        check_whole(suite, root, &reading);
+        check_whole(suite, level, root, &reading);
     if (problems->errors)
         return NULL;
     EACH(Workload, workload, suite->workloads) {

@@ -67,6 +67,10 @@ static const Field metric_fields[] = {
     { "combine", &field_choice, offsetof(Metric, combine),
       "How the values of copies make one; by default rates add up, and times and shares take the worst",
       .choices = combinations },
+    { "optional", &field_flag, offsetof(Metric, optional),
+      "Only some hardware has this score, and a fleet need not hold it to anything" },
+    { "effect", &field_percent, offsetof(Metric, effect),
+      "In a fleet, in place of fleet.effect for this metric", .max = 100 },
     { 0 },
 };
 

@@ -9,7 +9,8 @@ typedef struct {
     const char *engine, *context, *namespace, *partition, *account, *reservation, *builtin_image;
     NodeChoice nodes; /* must outlive the suite */
     long runs;
-    const char *timeout, *tolerance, *image;
+    const char *timeout, *tolerance, *image, *level;
+    const char *hardware; /* a file */
     GPtrArray *only;      /* of workload names */
     GPtrArray *sweeps;    /* of KEY=V,V... */
     GPtrArray *min, *max; /* of WORKLOAD.METRIC=VALUE */

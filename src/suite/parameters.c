@@ -130,6 +130,21 @@ static void check_gates(const Workload *workload, const YamlNode *map, Reading *
     }
 }
 
+static void check_prerequisites(const Workload *workload, const Suite *suite, const YamlNode *map,
+                                Reading *reading)
+{
+    if (workload->only_with && !suite->fleet.enabled) {
+        problems_add(reading->problems, key_position(map, "only_with"),
+                     "only_with is for the workloads of a fleet");
+        problems_hint(reading->problems, "add fleet: true to the suite");
+    }
+    if (workload->sustained && !suite->hardware.enabled) {
+        problems_add(reading->problems, key_position(map, "sustained"),
+                     "sustained needs to know the power of the GPUs");
+        problems_hint(reading->problems, "add hardware: true to the suite");
+    }
+}
+
 /* Whether it runs only as a client, or as the server of clients. */
 static bool has_server(const Workload *workload, const Suite *suite)
 {
@@ -153,8 +168,8 @@ static void refuse_late(G_GNUC_UNUSED GString *out, const char *name, void *data
     problems_hint(search->reading->problems, "pass it in command, args or env");
 }
 
-void workload_check_in_suite(const Workload *workload, const Suite *suite, const YamlNode *map,
-                             Reading *reading)
+void workload_check_in_suite(const Workload *workload, const Suite *suite, const Level *level,
+                             const YamlNode *map, Reading *reading)
 {
     g_autoptr(GPtrArray) known = words_new();
     g_autoptr(GHashTable) used = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -184,11 +199,18 @@ void workload_check_in_suite(const Workload *workload, const Suite *suite, const
     search_node(yaml_node_get(map, "files"), &search);
     search_node(yaml_node_get(map, "image"), &search);
     search = (ParameterSearch){ words_end(known), used, note_placeholder, NULL, reading };
-    for (const char *const *key = WORDS("command", "args", "env", "files", "image"); *key; key++)
+    for (const char *const *key = WORDS("command", "env", "files", "image"); *key; key++)
         search_node(yaml_node_get(map, *key), &search);
+    g_autoptr(GPtrArray) in_args = words_new();
+    words_extend(in_args, search.known);
+    json_object_foreach(level ? level->values : NULL, name, values)
+        words_add(in_args, name, NULL);
+    search.known = words_end(in_args);
+    search_node(yaml_node_get(map, "args"), &search);
     check_matrix(workload, map, used, reading);
     check_companions(workload, suite, map, reading);
     check_gates(workload, map, reading);
+    check_prerequisites(workload, suite, map, reading);
     if (workload->each_gpu == EACH_GPU_SINGLY && !g_hash_table_contains(used, "gpu") &&
         (!g_hash_table_contains(used, "device") || json_object_get(workload->matrix, "device"))) {
         problems_add(reading->problems, key_position(map, "each_gpu"),

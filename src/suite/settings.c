@@ -1,5 +1,6 @@
 /* The keys at the top of a suite, and those that a workload may override. */
 #include "base/text.h"
+#include "suite/levels.h"
 #include "suite/shapes.h"
 
 enum { DEFAULT_RUNS = 5, DEFAULT_MIN = 3, DEFAULT_MAX = 30 };
@@ -162,6 +163,12 @@ static const Field suite_fields[] = {
       "The loss that a smaller allocation or a neighbour may cause (5%)" },
     { "fleet", &field_struct, offsetof(Suite, fleet),
       "Judge each node against its peers, and find the bad ones", .shape = &fleet_shape },
+    { "hardware", &field_struct, offsetof(Suite, hardware),
+      "Hold declared metrics to what their hardware should do", .shape = &hardware_shape },
+    { "levels", &field_named, offsetof(Suite, levels),
+      "How long and how often to run, by the name that --level takes", .pattern = NAME_PATTERN,
+      .example = NAME_EXAMPLE, .shape = &level_shape },
+    { "level", &field_text, offsetof(Suite, level), "The level without --level (the first)" },
     { "order", &field_choice, offsetof(Suite, order),
       "Whether cases take turns, or each finishes before the next", "interleaved", .choices = orders },
     { "on_failure", &field_choice, offsetof(Suite, on_failure), "What the other cases do when one fails",

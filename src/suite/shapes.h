@@ -17,7 +17,7 @@ enum {
 
 extern const Shape suite_shape, workload_shape, metric_shape, policy_shape, nodes_shape, resources_shape;
 extern const Shape require_shape, mount_shape;
-extern const Shape telemetry_shape, tune_shape;
+extern const Shape telemetry_shape, tune_shape, hardware_shape;
 extern const Shape interference_shape, span_shape, fleet_shape;
 
 extern const FieldType field_regex; /* const char *; .min is the number of groups that it must capture */
@@ -25,7 +25,8 @@ extern const FieldType field_regex; /* const char *; .min is the number of group
 /* Reports each key of MAP's member KEY that is no engine's name. */
 void check_engine_names(const YamlNode *map, const char *key, Reading *reading);
 
-/* The rules that need the whole suite, or the command line's changes to it. MAP is the workload's. */
-void workload_check_in_suite(const Workload *workload, const Suite *suite, const YamlNode *map,
-                             Reading *reading);
+/* The rules that need the whole suite, or the command line's changes to it. MAP is the workload's, and
+ * LEVEL the chosen one or NULL. */
+void workload_check_in_suite(const Workload *workload, const Suite *suite, const Level *level,
+                             const YamlNode *map, Reading *reading);
 void interference_check(const Suite *suite, const YamlNode *root, Reading *reading);

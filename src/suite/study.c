@@ -33,6 +33,8 @@ static const Field span_fields[] = {
       .max = 100000, .keyword = "all" },
     { "by", &field_text, offsetof(Span, by),
       "The nodes with one value of this label run it as one; topology finds the label" },
+    { "rounds", &field_count, offsetof(Span, rounds),
+      "In a fleet, the most rounds in which pairs meet before any retest", .min = 1, .max = 4 },
     { 0 },
 };
 
@@ -58,6 +60,10 @@ static const Field fleet_fields[] = {
       "The network is built to be slower between racks, so pairs across them are judged apart" },
     { "skip_snapshots", &field_flag, offsetof(FleetSettings, skip_snapshots),
       "Do not look inside the nodes before and after the load" },
+    { "skip_repeats", &field_flag, offsetof(FleetSettings, skip_repeats),
+      "Leave out a team that has run the same command in an earlier stage, unless this one has a gate" },
+    { "share_of_pairs", &field_percent, offsetof(FleetSettings, share_of_pairs),
+      "The share of the pairs' figure that a larger team must reach (40%)" },
     { "retest", &field_json, offsetof(FleetSettings, retest),
       "The rest of what --retest knows of the earlier fleet, as it writes it" },
     { 0 },

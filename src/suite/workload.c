@@ -15,6 +15,7 @@
 
 static const char *const builtin_names[] = { BUILTINS(NAME) NULL };
 static const char *const each_gpus[] = { "no", "singly", "together", "auto", NULL };
+static const char *const only_withs[] = { "anything", "gpus", "several-gpus", "rdma", "several-nodes", NULL };
 static const char *const launchers[] = { "auto", "torchrun", "mpi", "client", NULL };
 
 static bool read_command(const Field *field, const YamlNode *node, void *out, Reading *reading)
@@ -210,6 +211,12 @@ static const Field workload_fields[] = {
       "Run once for each GPU, which {{gpu}} numbers: singly, together, or auto for together unless no node "
       "has one",
       .choices = each_gpus },
+    { "only_with", &field_choice, offsetof(Workload, only_with),
+      "In a fleet, leave it out where the nodes lack this", .choices = only_withs },
+    { "sustained", &field_flag, offsetof(Workload, sustained),
+      "It must bring its GPUs to their power, with no slowdown" },
+    { "overhead", &field_duration, offsetof(Workload, overhead),
+      "What a run takes beyond a builtin's --duration, for estimates" },
     { "nodes", &field_struct, offsetof(Workload, nodes), "Run once on each of these nodes",
       .shape = &nodes_shape },
     { "span", &field_struct, offsetof(Workload, span), "Run it on several of its nodes as one",

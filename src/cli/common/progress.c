@@ -5,8 +5,8 @@
 #include "base/text.h"
 #include "cli/common/command.h"
 #include "cli/common/outlet.h"
+#include "fleet/stages.h"
 #include "judge/series.h"
-#include "plan/plan.h"
 
 #include <math.h>
 #include <sys/ioctl.h>
@@ -23,6 +23,8 @@ struct Progress {
     const Step *latest;
     int running;
     Estimate estimate;
+    Estimate later; /* of the stages that were not yet planned when the record had PLANNED cases */
+    guint planned;
     double began, estimated, drawn;
     int shown; /* characters on the live line */
 };
@@ -83,7 +85,12 @@ static void say(void *data, const char *text)
 
 static void refresh(Progress *progress)
 {
+    if (progress->planned != progress->record->cases->len)
+        progress->later = stages_estimate(progress->record);
+    progress->planned = progress->record->cases->len;
     progress->estimate = plan_estimate(progress->record);
+    progress->estimate.total += progress->later.total;
+    progress->estimate.seconds += progress->later.seconds;
     progress->estimated = clock_now();
 }
 
@@ -106,8 +113,10 @@ static char *describe_end(const Step *step)
 {
     if (step->cause)
         return g_strdup(step->cause->reason ? step->cause->reason : outcome_names[step->outcome]);
-    const GPtrArray *metrics = step->bench_case->workload->metrics;
-    const Metric *first = array_length(metrics) ? metrics->pdata[0] : &usage_metrics[USAGE_WALL_TIME];
+    const Metric *first = NULL;
+    EACH(const Metric, metric, step->bench_case->workload->metrics)
+        first = first ?: isnan(series_value(step, metric->name, NULL)) ? NULL : metric;
+    first = first ?: &usage_metrics[USAGE_WALL_TIME];
     const char *unit = first->unit;
     double value = series_value(step, first->name, &unit);
     return g_strdup_printf("%s %s%s%s", first->name, number_rounded(value, 4).text, unit ? " " : "",

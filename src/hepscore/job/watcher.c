@@ -69,7 +69,7 @@ static void on_step_ended(void *data, const Step *step)
 
 static void log_command_lines(const HepJob *job, const Suite *suite)
 {
-    json_auto_t *cases = run_describe(suite, NULL);
+    json_auto_t *cases = run_describe(suite, &(double){ 0 }, NULL);
     json_t *item, *word;
     size_t i, j;
     json_array_foreach(cases, i, item) {

@@ -1,0 +1,173 @@
+#include "judge/expected.h"
+
+#include "base/quantity.h"
+#include "base/text.h"
+#include "judge/flags.h"
+#include "judge/gpu-load.h"
+#include "judge/series.h"
+#include "model/checkup.h"
+
+#include <math.h>
+
+#define LEAST_MEMORY 0.9 /* of the data sheet's, of which the driver and ECC take some */
+
+/* ORIGIN may be NULL. LINK is a part's own, or NaN. */
+static Expectation expect(const Suite *suite, const Case *bench_case, const MetricResult *metric,
+                          const Breakdown *origin, double link)
+{
+    FigureChoice choice = breakdown_figure(origin, metric->name);
+    return hardware_expect(&suite->hardware, &suite->shipped_hardware,
+                           &(HardwareQuery){ bench_case->workload->name, metric->name, metric->unit,
+                                             metric->better == BETTER_LOWER, choice.figure,
+                                             origin ? origin->device : NULL, origin ? origin->units : -1,
+                                             link > 0 ? link : choice.link });
+}
+
+/* How VALUE, which is that of PART unless that is NULL, is past the limit; or NULL. */
+static const char *find_shortfall(const MetricResult *metric, const char *part, double value,
+                                  const Expectation *expectation, Pool *pool)
+{
+    bool lower = metric->better == BETTER_LOWER;
+    if (!expectation->basis || !(lower ? value > expectation->limit : value < expectation->limit))
+        return NULL;
+    return pool_printf(pool, "%s%s%s is %s%s%s, %.0f%% of the %s that is expected of %s, and %s of %s",
+                       metric->name, part ? " of " : "", part ?: "", number_rounded(value, 4).text,
+                       metric->unit ? " " : "", metric->unit ?: "", 100 * value / expectation->expected,
+                       number_rounded(expectation->expected, 4).text, expectation->basis,
+                       lower ? "above its ceiling" : "below its floor",
+                       number_rounded(expectation->limit, 4).text);
+}
+
+/* Returns how METRIC, or the first of its parts to do so, falls short; or NULL. */
+static const char *hold_metric(CaseResult *result, MetricResult *metric, const Suite *suite)
+{
+    const Case *bench_case = result->bench_case;
+    const char *first = NULL;
+    EACH(PartSeries, part, metric->parts) {
+        part->expectation = expect(suite, bench_case, metric, part->origin, part->link);
+        part->shortfall =
+            find_shortfall(metric, part->name, part->interval.value, &part->expectation, result->pool);
+        metric->below_floor += part->shortfall != NULL;
+        first = first ?: part->shortfall;
+    }
+    Weakest weakest = series_weakest(bench_case, metric);
+    if (weakest.part) {
+        metric->expectation = weakest.part->expectation;
+        return first;
+    }
+    metric->expectation = expect(suite, bench_case, metric, case_breakdown(bench_case), NAN);
+    first = find_shortfall(metric, NULL, weakest.value, &metric->expectation, result->pool);
+    metric->below_floor = first != NULL;
+    return first;
+}
+
+static void claim_shortfall(CaseResult *result, const MetricResult *metric, const char *shortfall,
+                            const Record *record)
+{
+    Pool *pool = result->pool;
+    guint others = metric->below_floor - 1;
+    const char *text = others ? pool_printf(pool, "%s; so %s %u more of its %u", shortfall,
+                                            others > 1 ? "are" : "is", others, metric->parts->len)
+                              : shortfall;
+    /* A fleet excuses a starved node by itself, whatever it fell short of. */
+    const Flag *starved = record->suite->fleet.enabled ? NULL : flags_starvation(record, result);
+    case_claim(
+        result,
+        starved ? starvation_claim(starved, text, pool)
+                : (Claim){ ABOUT_SPEED, CLAIM_BROKEN, text,
+                           "look at its clocks, power, cooling and links; if it is meant to be so, give its "
+                           "figures with --hardware" });
+}
+
+void judge_expected(CaseResult *result, const Record *record)
+{
+    const Suite *suite = record->suite;
+    if (!suite->hardware.enabled)
+        return;
+    EACH(MetricResult, metric, result->metrics) {
+        /* A neighbour slows its victim on purpose. */
+        if (!metric->declared || result->bench_case->neighbours)
+            continue;
+        const char *shortfall = hold_metric(result, metric, suite);
+        if (shortfall)
+            claim_shortfall(result, metric, shortfall, record);
+        else if (metric_is_held_by_floor(metric) && !suite->fleet.enabled)
+            case_claim(result, (Claim){ ABOUT_SPEED, CLAIM_HELD,
+                                        pool_printf(result->pool, "%s's %s is held to %s",
+                                                    result->bench_case->workload->name, metric->name,
+                                                    metric_floor_text(metric, result->pool)) });
+    }
+    judge_gpu_load(result, record);
+}
+
+static const HardwareModel *model_of(const Suite *suite, const char *device, int units)
+{
+    return hardware_own_model(&suite->hardware, &suite->shipped_hardware, device, units)
+               ?: hardware_model(&suite->shipped_hardware, device, units);
+}
+
+static void claim_memory(Result *result)
+{
+    const Record *record = result->record;
+    EACH(const Subject, subject, record->health ? record->health->nodes : NULL) {
+        const NodeGpus *gpus = &subject->node.gpus;
+        const HardwareModel *model = model_of(record->suite, gpus->model, -1);
+        if (model && gpus->memory < LEAST_MEMORY * model->memory)
+            result_claim(
+                result,
+                (Claim){
+                    ABOUT_HARDWARE, CLAIM_BROKEN,
+                    pool_printf(result->pool, "a GPU of %s has %s of memory, and the %s should have %s",
+                                subject->name, bytes_rounded(gpus->memory).text, model->name,
+                                bytes_rounded(model->memory).text),
+                    "compare it with the order; if it is meant to be so, give its memory with --hardware" });
+    }
+}
+
+static bool has_stated_figure(const CaseResult *result)
+{
+    EACH(const MetricResult, metric, result->metrics)
+        if (metric->expectation.stated)
+            return true;
+    return false;
+}
+
+void judge_expected_coverage(Result *result)
+{
+    const Suite *suite = result->record->suite;
+    if (!suite->hardware.enabled)
+        return;
+    g_autoptr(GHashTable) unknown = g_hash_table_new(NULL, NULL); /* names are interned */
+    const Breakdown *example = NULL;
+    bool applied = false, complete = result->cases->len > 0;
+    EACH(const CaseResult, each, result->cases) {
+        const Breakdown *origin = case_breakdown(each->bench_case);
+        complete &= each->measured;
+        applied |= has_stated_figure(each);
+        if (!origin || !origin->device)
+            continue;
+        example = example ?: origin;
+        applied |= hardware_own_model(&suite->hardware, &suite->shipped_hardware, origin->device,
+                                      origin->units) != NULL;
+        if (needs_gpu(&each->bench_case->needs) && !model_of(suite, origin->device, origin->units) &&
+            g_hash_table_add(unknown, (void *)origin->device))
+            result_claim(result, (Claim){ ABOUT_SPEED, CLAIM_NOT_COVERED,
+                                          pool_printf(result->pool,
+                                                      "what the %s should do, which seatrial does not know",
+                                                      origin->device),
+                                          "give its figures with --hardware" });
+    }
+    /* The user believes that something is being held to these figures. A retest has only some of the fleet.
+     */
+    if (complete && !applied && hardware_has_entries(&suite->hardware) && !suite->fleet.retest &&
+        !result->record->header.partial)
+        result_claim(
+            result,
+            (Claim){ ABOUT_SPEED, CLAIM_UNPROVEN,
+                     "none of the hardware's figures that were given applies to this run",
+                     example ? pool_printf(result->pool,
+                                           "name a model as its driver does, such as '%s' with units: %d",
+                                           example->device, example->units)
+                             : "put them under `figures`, since the workloads name no device" });
+    claim_memory(result);
+}

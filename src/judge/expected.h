@@ -1,0 +1,12 @@
+/* Holds a case to what its hardware should do, if the suite has `hardware:`. docs/expected.md has the rules.
+ */
+#pragma once
+
+#include "model/result.h"
+
+/* For a case that was measured: fills in the expectations of its declared metrics and of their parts, and
+ * makes the claims about its floors and about its GPUs under load. */
+void judge_expected(CaseResult *result, const Record *record);
+
+/* For the whole run, once each case has been judged. */
+void judge_expected_coverage(Result *result);
