@@ -14,9 +14,9 @@ void trial_part(Trial *trial, const char *score, TrialPart part)
         json_object_set_new(parts, score, json_array());
     json_array_append_new(
         json_object_get(parts, score),
-        json_pack("{so so so* ss* so*}", "name", json_text(part.name), "value", json_figure(part.value),
+        json_pack("{so so so* ss* so* ss*}", "name", json_text(part.name), "value", json_figure(part.value),
                   "link", part.link > 0 ? json_figure(part.link) : NULL, "serial", part.serial, "gpus",
-                  part.gpus[0] ? json_pack("[s s*]", part.gpus[0], part.gpus[1]) : NULL));
+                  part.gpus[0] ? json_pack("[s s*]", part.gpus[0], part.gpus[1]) : NULL, "kind", part.kind));
 }
 
 void trial_expect(Trial *trial, const char *score, const char *figure, double link)

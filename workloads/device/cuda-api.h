@@ -17,6 +17,10 @@ typedef unsigned long long CudaPointer;
     X(CUDA_NO_BINARY, CUDA_ERROR_NO_BINARY_FOR_GPU, 209)                                                     \
     X(CUDA_NEWER_PTX, CUDA_ERROR_UNSUPPORTED_PTX_VERSION, 222)                                               \
     X(CUDA_NOT_READY, CUDA_ERROR_NOT_READY, 600)                                                             \
+    X(CUDA_STREAM_APART, CU_STREAM_NON_BLOCKING, 1)                                                          \
+    X(CUDA_PEER_RANK, CU_DEVICE_P2P_ATTRIBUTE_PERFORMANCE_RANK, 1)                                           \
+    X(CUDA_PEER_ACCESS, CU_DEVICE_P2P_ATTRIBUTE_ACCESS_SUPPORTED, 2)                                         \
+    X(CUDA_PEER_ATOMICS, CU_DEVICE_P2P_ATTRIBUTE_NATIVE_ATOMIC_SUPPORTED, 3)                                 \
     X(CUDA_MULTIPROCESSORS, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16)                                    \
     X(CUDA_L2_BYTES, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, 38)                                                  \
     X(CUDA_MAJOR, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)                                          \
@@ -37,12 +41,19 @@ typedef unsigned long long CudaPointer;
     X(unsigned, cuDevicePrimaryCtxRetain, (CudaContext *, int))                                              \
     X(unsigned, cuDevicePrimaryCtxRelease_v2, (int))                                                         \
     X(unsigned, cuCtxSetCurrent, (CudaContext))                                                              \
+    X(unsigned, cuDeviceGetP2PAttribute, (int *, unsigned, int, int))                                        \
+    X(unsigned, cuCtxEnablePeerAccess, (CudaContext, unsigned))                                              \
+    X(unsigned, cuCtxDisablePeerAccess, (CudaContext))                                                       \
+    X(unsigned, cuMemGetInfo_v2, (size_t *, size_t *))                                                       \
     X(unsigned, cuMemAlloc_v2, (CudaPointer *, size_t))                                                      \
     X(unsigned, cuMemFree_v2, (CudaPointer))                                                                 \
     X(unsigned, cuMemAllocHost_v2, (void **, size_t))                                                        \
     X(unsigned, cuMemFreeHost, (void *))                                                                     \
     X(unsigned, cuMemcpyHtoD_v2, (CudaPointer, const void *, size_t))                                        \
     X(unsigned, cuMemcpyDtoH_v2, (void *, CudaPointer, size_t))                                              \
+    X(unsigned, cuMemcpyHtoDAsync_v2, (CudaPointer, const void *, size_t, CudaStream))                       \
+    X(unsigned, cuMemcpyDtoHAsync_v2, (void *, CudaPointer, size_t, CudaStream))                             \
+    X(unsigned, cuMemcpyPeerAsync, (CudaPointer, CudaContext, CudaPointer, CudaContext, size_t, CudaStream)) \
     X(unsigned, cuMemsetD8_v2, (CudaPointer, unsigned char, size_t))                                         \
     X(unsigned, cuModuleLoadData, (CudaModule *, const void *))                                              \
     X(unsigned, cuModuleUnload, (CudaModule))                                                                \
@@ -54,5 +65,7 @@ typedef unsigned long long CudaPointer;
     X(unsigned, cuEventDestroy_v2, (CudaEvent))                                                              \
     X(unsigned, cuEventRecord, (CudaEvent, CudaStream))                                                      \
     X(unsigned, cuEventElapsedTime, (float *, CudaEvent, CudaEvent))                                         \
+    X(unsigned, cuStreamCreate, (CudaStream *, unsigned))                                                    \
+    X(unsigned, cuStreamDestroy_v2, (CudaStream))                                                            \
     X(unsigned, cuStreamQuery, (CudaStream))                                                                 \
     X(unsigned, cuStreamSynchronize, (CudaStream))
