@@ -84,6 +84,9 @@ static int report(const void *values, const Arguments *arguments)
         return write_zip(result, dir, given->output, &err) ? 0 : print_error(err, EXIT_USAGE);
     g_autofree char *text =
         on_screen ? report_terminal(result, dir, colour_wanted(STDOUT_FILENO)) : format->write(result, dir);
+    if (!text)
+        return print_usage_error("save a run in which some node passed, and that declares its metrics",
+                                 "%s has no figure that could stand for healthy hardware", dir);
     if (given->output)
         return file_write(given->output, text, 0666, &err) ? 0 : print_error(err, EXIT_USAGE);
     print_result(g_steal_pointer(&text));

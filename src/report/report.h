@@ -5,11 +5,12 @@
 #include "model/comparison.h"
 #include "model/result.h"
 
-/* A format is a function report_NAME, and a row here with the ending of its files. */
+/* A format is a function report_NAME, and a row here with the ending of its files. Only
+ * report_hardware can return NULL, which it does if no figure passed. */
 #define REPORT_FORMATS(X)                                                                                    \
     X(text, ".txt")                                                                                          \
     X(html, ".html")                                                                                         \
-    X(json, ".json") X(csv, ".csv") X(markdown, ".md") X(junit, ".xml") X(prometheus, ".prom")
+    X(json, ".json") X(csv, ".csv") X(markdown, ".md") X(junit, ".xml") X(prometheus, ".prom") X(hardware, ".yaml")
 
 typedef char *ReportWriter(const Result *result, const char *dir);
 
