@@ -1,0 +1,10 @@
+# build/stand-ins/perftest/, for PATH: one program under the names of four.
+set(folder "${PROJECT_BINARY_DIR}/stand-ins/perftest")
+add_executable(stand-in-perftest EXCLUDE_FROM_ALL "${CMAKE_CURRENT_LIST_DIR}/perftest.c")
+set_target_properties(stand-in-perftest PROPERTIES OUTPUT_NAME ib_write_bw RUNTIME_OUTPUT_DIRECTORY "${folder}")
+target_link_libraries(stand-in-perftest PRIVATE stand-in-node m)
+add_dependencies(checks stand-in-perftest)
+file(MAKE_DIRECTORY "${folder}")
+foreach(name ib_write_lat ib_send_bw ib_send_lat)
+    file(CREATE_LINK ib_write_bw "${folder}/${name}" SYMBOLIC)
+endforeach()
