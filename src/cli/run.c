@@ -56,7 +56,7 @@ static Suite *retest_suite(const char *dir, const Overrides *overrides, Problems
     const Result *result = command_read_result(dir, pool);
     if (!result)
         return NULL;
-    if (!result->suspects->len && !array_length(result->uncleared)) {
+    if (!retest_has_nodes(result)) {
         problems_add(problems, (Position){ 0 }, "the run in %s has no suspects", dir);
         problems_hint(problems,
                       "only a suite with `fleet:` names any; to run another on some nodes, use --nodes");

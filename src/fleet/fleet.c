@@ -1,7 +1,7 @@
 #include "fleet/fleet.h"
 
+#include "fleet/acceptance.h"
 #include "fleet/blame.h"
-#include "fleet/clearance.h"
 #include "fleet/delivery.h"
 #include "fleet/health.h"
 #include "fleet/holds.h"
@@ -64,12 +64,14 @@ Result *fleet_judge(const Record *record, GPtrArray *retests)
     if (record->suite->fleet.enabled)
         judge_fleet(result, retests);
     judge_conclude(result);
-    clearance_decide(result);
     return result;
 }
 
 Result *result_from_record(const Record *record)
 {
     g_autoptr(GPtrArray) retests = g_ptr_array_new();
-    return fleet_judge(record, retests);
+    Result *result = fleet_judge(record, retests);
+    if (record->suite->fleet.enabled)
+        acceptance_decide(result);
+    return result;
 }

@@ -46,7 +46,7 @@ static void claim(Result *result, const AlikeFindings *alike, guint nodes)
                                       finding->health == HEALTH_FAIL         ? CLAIM_BROKEN
                                       : finding->health == HEALTH_UNVERIFIED ? CLAIM_UNPROVEN
                                                                              : CLAIM_NOT_COVERED,
-                                      text, finding->hint });
+                                      text, finding->hint, .of_nodes = true });
 }
 
 void health_claim_nodes(Result *result, Suspects *suspects)

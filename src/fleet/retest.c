@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "fleet/delivery.h"
 #include "fleet/roster.h"
-#include "model/answers.h"
 #include "model/checkup.h"
 
 #include <math.h>
@@ -40,10 +39,20 @@ static json_t *deliveries_of(const Result *result)
     return saved;
 }
 
-/* The pairs that must meet again, since the fault may lie between them. */
+static bool is_accepted(const Result *result, const json_t *name)
+{
+    const NodeRuling *ruling = acceptance_find(result->acceptance, json_string_value(name));
+    return ruling && ruling->status == NODE_ACCEPTED;
+}
+
+/* The pairs that must meet again, since the fault may lie between them. Those of an earlier run may not have
+ * met in this one, unless it has accepted both. */
 static json_t *links_of(const Result *result)
 {
     json_t *links = json_array();
+    EACH_JSON(link, json_at(result->record->suite->fleet.retest, "links"))
+    if (!is_accepted(result, json_array_get(link, 0)) || !is_accepted(result, json_array_get(link, 1)))
+        json_array_append(links, link);
     EACH(const Suspect, suspect, result->suspects)
         if ((suspect->kind == SUSPECT_LINK || suspect->kind == SUSPECT_PAIR) && suspect->nodes->len == 2)
             json_array_append_new(links,
@@ -133,7 +142,7 @@ static void add_team_mates(json_t *nodes, const Result *result, const Workload *
             add_node(nodes, node);
 }
 
-static bool was_odd_one_out(const Suspect *suspect)
+bool retest_needs_witnesses(const Suspect *suspect)
 {
     EACH(const Finding, fault, suspect->faults)
         if (fault->layer == LAYER_PEERS || fault->layer == LAYER_RDMA)
@@ -150,7 +159,7 @@ static json_t *witnesses_of(const Result *result, const json_t *suspects)
     size_t odd =
         json_is_true(json_at(record->suite->fleet.retest, "compared")) ? array_length(result->uncleared) : 0;
     EACH(const Suspect, suspect, result->suspects)
-        odd += was_odd_one_out(suspect);
+        odd += retest_needs_witnesses(suspect);
     if (odd == 0 || !record->health)
         return witnesses;
     g_autoptr(GHashTable) models = g_hash_table_new(g_str_hash, g_str_equal),
@@ -199,17 +208,50 @@ static json_t *racks_of(const Record *record, const Workload *workload, const js
     return racks;
 }
 
-/* The nodes of the suspects, and those that an earlier retest has left in doubt. */
-static json_t *suspects_of(const Result *result, bool with_fabric)
+/* The nodes of the suspects but for the fabric, and those that an earlier retest has left in doubt. */
+static json_t *suspects_of(const Result *result)
 {
     json_t *names = json_object();
     EACH(const Suspect, suspect, result->suspects)
-        if (with_fabric || suspect->kind != SUSPECT_FABRIC)
+        if (suspect->kind != SUSPECT_FABRIC)
             EACH(const Node, node, suspect->nodes)
                 add_node(names, node);
     EACH(const char, name, result->uncleared)
         json_object_set_new(names, name, json_true());
     return names;
+}
+
+/* The rest of the nodes that must go through every stage again, and that nobody was told to take out of
+ * service: those of a suspect fabric, the far ends of links, and those that could not be judged. Where no node
+ * was accepted the set-up may be at fault, and a retest would blame that on the nodes. */
+static json_t *others_of(const Result *result, const json_t *suspects)
+{
+    const Acceptance *acceptance = result->acceptance;
+    const json_t *retest = result->record->suite->fleet.retest;
+    json_auto_t *names = json_object(), *links = links_of(result);
+    EACH(const Suspect, suspect, result->suspects)
+        EACH(const Node, node, suspect->nodes)
+            add_node(names, node);
+    EACH_JSON(link, links)
+    EACH_JSON(end, link)
+    json_object_set_new(names, json_string_value(end), json_true());
+    bool set_up = acceptance_count(acceptance, NODE_ACCEPTED) > 0;
+    EACH(const NodeRuling, ruling, acceptance->counted)
+        if (ruling->status != NODE_ACCEPTED && (retest || (set_up && ruling->objection)))
+            add_node(names, ruling->node);
+    const char *name;
+    json_t *unused;
+    json_object_foreach((json_t *)suspects, name, unused)
+        json_object_del(names, name);
+    return json_incref(names);
+}
+
+bool retest_has_nodes(const Result *result)
+{
+    if (!result->acceptance)
+        return false;
+    json_auto_t *suspects = suspects_of(result), *others = others_of(result, suspects);
+    return result->suspects->len || json_object_size(suspects) || json_object_size(others);
 }
 
 /* A scheduler's commands still apply when the retest reaches the nodes in another way. */
@@ -251,8 +293,10 @@ json_t *retest_suite_tree(const Result *result, bool name_nodes)
     json_t *tree = json_deep_copy(suite->resolved), *workloads = json_at(tree, "workloads"),
            *left_out = json_array();
     json_array_extend(left_out, json_at(suite->fleet.retest, "left_out"));
-    json_auto_t *suspects = suspects_of(result, true), *racks = json_object(),
-                *witnesses = witnesses_of(result, suspects);
+    json_auto_t *accused = suspects_of(result), *others = others_of(result, accused),
+                *suspects = json_copy(accused), *racks = json_object();
+    json_object_update(suspects, others);
+    json_auto_t *witnesses = witnesses_of(result, suspects);
     bool compared = name_nodes && json_object_size(witnesses);
     EACH(const Workload, workload, suite->workloads) {
         json_auto_t *nodes = nodes_for(result, workload, suspects);
@@ -280,12 +324,16 @@ json_t *retest_suite_tree(const Result *result, bool name_nodes)
     }
     json_object_del(json_at(tree, "require"), "nodes");
     json_object_set_new(json_at(tree, "fleet"), "baseline", baseline_of(result));
+    const RunHeader *header = &result->record->header;
+    const char *never_run = suite->fleet.retest ? json_text_at(suite->fleet.retest, "only_left_out")
+                            : header->partial   ? header->left_out ?: "some workloads"
+                                                : NULL;
     json_object_set_new(json_at(tree, "fleet"), "retest",
-                        json_pack("{sb so ss so so so sO so*}", "compared", compared, "delivery",
+                        json_pack("{sb so ss so so sO sO sO so* ss* ss*}", "compared", compared, "delivery",
                                   deliveries_of(result), "described_by", delivery_source(suite), "links",
-                                  links_of(result), "left_out", left_out, "suspects",
-                                  suspects_of(result, false), "racks", racks, "scheduler",
-                                  scheduler_of(result->record)));
+                                  links_of(result), "left_out", left_out, "suspects", accused, "others", others,
+                                  "racks", racks, "scheduler", scheduler_of(result->record), "follows", header->id,
+                                  "only_left_out", never_run));
     return tree;
 }
 

@@ -2,11 +2,17 @@
  * the whole fleet as a baseline. */
 #pragma once
 
-#include "model/result.h"
+#include "model/answers.h"
 
 /* The suite of RESULT cut down to its suspects, as a tree for suite_from_node. NAME_NODES is whether its
  * engine can run on chosen nodes. */
 json_t *retest_suite_tree(const Result *result, bool name_nodes);
+
+/* Whether the fault of SUSPECT may show only beside the snapshots of other nodes. */
+bool retest_needs_witnesses(const Suspect *suspect);
+
+/* Whether RESULT has any node that a retest would take up. */
+bool retest_has_nodes(const Result *result);
 
 /* For a later stage of a retest: puts NODES back in the racks of the first run, and leaves out the partners
  * that have since gone out of service. For any other workload it returns NODES as they are. */

@@ -109,7 +109,8 @@ static void claim_checks(Result *result)
             !(record->resumes->len || each->of_selection))
             continue;
         if (record->suite->fleet.enabled || each->of_selection)
-            result_claim(result, (Claim){ ABOUT_HEALTH, CLAIM_BROKEN, finding->message, finding->hint });
+            result_claim(result, (Claim){ ABOUT_HEALTH, CLAIM_BROKEN, finding->message, finding->hint,
+                                          .of_nodes = each->nodes->len || each->of_selection });
         else
             result_warn(result, WARN_RESUMED, "a check failed when the run was resumed: %s",
                         finding->message);

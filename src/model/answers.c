@@ -45,3 +45,43 @@ const char *suspect_kind_name(SuspectKind kind)
     static const char *const names[] = { "node", "link", "pair", "rack", "fabric" };
     return names[kind];
 }
+
+const char *const node_status_names[NODE_STATUS_COUNT] = { "accepted", "not_judged", "implicated", "suspect" };
+
+Acceptance *acceptance_new(Pool *pool)
+{
+    Acceptance *acceptance = pool_alloc(pool, sizeof *acceptance);
+    *acceptance = (Acceptance){ pool_array(pool), pool_array(pool), pool_text_table(pool) };
+    return acceptance;
+}
+
+NodeRuling *acceptance_add(Acceptance *acceptance, Pool *pool, const Node *node)
+{
+    NodeRuling *ruling = acceptance_find(acceptance, node_title(node));
+    if (ruling)
+        return ruling;
+    ruling = pool_alloc(pool, sizeof *ruling);
+    *ruling = (NodeRuling){ node_title(node), node, .passed = pool_array(pool), .owed = pool_array(pool) };
+    g_hash_table_insert(acceptance->by_name, (void *)ruling->name, ruling);
+    g_ptr_array_add(acceptance->nodes, ruling);
+    return ruling;
+}
+
+NodeRuling *acceptance_find(const Acceptance *acceptance, const char *node)
+{
+    return acceptance && node ? g_hash_table_lookup(acceptance->by_name, node) : NULL;
+}
+
+const NodeInventory *acceptance_inventory(const Acceptance *acceptance, const char *node)
+{
+    const NodeRuling *ruling = acceptance_find(acceptance, node);
+    return ruling ? ruling->inventory : NULL;
+}
+
+guint acceptance_count(const Acceptance *acceptance, NodeStatus status)
+{
+    guint count = 0;
+    EACH(const NodeRuling, ruling, acceptance->counted)
+        count += ruling->status == status;
+    return count;
+}

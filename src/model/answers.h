@@ -2,6 +2,7 @@
  * fleet's suspects. */
 #pragma once
 
+#include "model/parts.h"
 #include "model/result.h"
 
 typedef struct {
@@ -71,10 +72,90 @@ typedef struct {
 typedef enum { SUSPECT_NODE, SUSPECT_LINK, SUSPECT_PAIR, SUSPECT_RACK, SUSPECT_FABRIC } SuspectKind;
 const char *suspect_kind_name(SuspectKind kind);
 
+/* A part that the evidence against a suspect points to. */
+typedef struct {
+    const Part *part;
+    const char *node;  /* whose it is; NULL for a rail of many nodes */
+    GPtrArray *faults; /* of text: the findings and failures that name it */
+} SuspectPart;
+
+/* The figure of one case among its peers: that of its worst part, if it has parts. */
+typedef struct {
+    double value;
+    const Case *bench_case;
+} PeerFigure;
+
+/* One figure that falls short. */
+typedef struct {
+    const SuspectPart *part; /* or NULL */
+    const CaseResult *result;
+    const MetricResult *metric;
+    const PartSeries *series; /* NULL if it is the case's own */
+    double value;
+    Expectation expectation;
+    const GArray *peers; /* of PeerFigure, from the least up, with RESULT's own among them. May be NULL */
+} SuspectFigure;
+
+/* The log of an attempt that shows a fault. */
+typedef struct {
+    const char *path; /* relative to the run's directory */
+    const char *text; /* its start and its end; NULL if it has not been read, or cannot be */
+} SuspectLog;
+
 typedef struct {
     SuspectKind kind;
     const char *name, *conclusion;
     GPtrArray *nodes;    /* of Node */
     GPtrArray *evidence; /* of CaseResult */
     GPtrArray *faults;   /* of Finding: what its snapshots show. It has some of these, or of those */
+    /* fleet/dossiers.h fills in the rest. */
+    GPtrArray *parts, *figures, *logs;
+    GPtrArray *repeat; /* of words: the options with which a retest runs just what shows the fault */
 } Suspect;
+
+/* From best to worst. A node is implicated if it shares a failure that no test has pinned on it: that of a
+ * link, a rack or the fabric, or one that all nodes had. */
+typedef enum { NODE_ACCEPTED, NODE_NOT_JUDGED, NODE_IMPLICATED, NODE_SUSPECT, NODE_STATUS_COUNT } NodeStatus;
+extern const char *const node_status_names[NODE_STATUS_COUNT];
+
+/* What a fleet's run has shown of one node. */
+typedef struct {
+    const char *name;
+    const Node *node;
+    NodeStatus status;
+    const char *why;   /* a clause, which leaves out its name; NULL if it is accepted */
+    Verdict objection; /* the worst that stands against this node in particular */
+    GPtrArray *passed; /* of names: the workloads that it came through */
+    GPtrArray *owed;   /* likewise, those that apply to it and that it did not */
+    const NodeInventory *inventory; /* NULL unless a report needs it */
+} NodeRuling;
+
+struct Acceptance {
+    GPtrArray *nodes;   /* of NodeRuling, by name */
+    GPtrArray *counted; /* those, but for the partners in a retest against which nothing stands */
+    GHashTable *by_name;
+    guint absent;      /* nodes that the suite requires, and that were not there to be tested */
+    const char *doubt; /* what is unproven of the run as a whole, so that it accepts no node; or NULL */
+};
+
+Acceptance *acceptance_new(Pool *pool);
+
+/* Finds the ruling on NODE, or adds one that accepts it. */
+NodeRuling *acceptance_add(Acceptance *acceptance, Pool *pool, const Node *node);
+
+/* NULL if there is none, or if either argument is. */
+NodeRuling *acceptance_find(const Acceptance *acceptance, const char *node);
+const NodeInventory *acceptance_inventory(const Acceptance *acceptance, const char *node);
+
+guint acceptance_count(const Acceptance *acceptance, NodeStatus status); /* among the counted */
+
+static inline guint acceptance_total(const Acceptance *acceptance)
+{
+    return acceptance->counted->len + acceptance->absent;
+}
+
+/* What suspects and rulings call a node that a scheduler was left to choose. */
+static inline const char *node_title(const Node *node)
+{
+    return node->name ?: "?";
+}

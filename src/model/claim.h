@@ -40,6 +40,7 @@ typedef struct {
     ClaimState state;
     const char *text; /* a clause: what was shown, or else what went wrong or is missing */
     const char *hint; /* what to do next; may be NULL */
+    bool of_nodes;    /* though it is the run's, it says nothing of a node that lacks the finding behind it */
 } Claim;
 
 /* Appends a copy of CLAIM, in POOL, to CLAIMS. Its texts are not copied. */

@@ -195,6 +195,8 @@ typedef struct {
         *pattern; /* the format that it was made from, which tells different warnings of one cause apart */
 } Warning;
 
+typedef struct Acceptance Acceptance; /* model/answers.h */
+
 typedef struct {
     const Record *record;
     GPtrArray *claims;     /* of Claim: those about the run as a whole. Each case has its own */
@@ -211,6 +213,7 @@ typedef struct {
     GPtrArray *sweeps, *slowdowns, *peers, *suspects;
     /* Of names: the suspects of the earlier run that this retest has cleared, and the others. May be NULL. */
     GPtrArray *cleared, *uncleared;
+    Acceptance *acceptance; /* NULL unless it is a fleet's */
     Pool *pool;
 } Result;
 

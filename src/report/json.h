@@ -6,3 +6,9 @@
 json_t *sweeps_json(const Result *result);
 json_t *interference_json(const Result *result);
 json_t *fleet_json(const Result *result);
+
+json_t *acceptance_json(const Acceptance *acceptance);
+json_t *suspect_part_json(const SuspectPart *part);
+
+/* With VALUE as a share of it. Null if nothing was expected. */
+json_t *expectation_json(Expectation expectation, double value);

@@ -3,9 +3,9 @@
 #include "base/os/clock.h"
 #include "base/os/file.h"
 #include "base/text.h"
-#include "fleet/fleet.h"
 #include "report/report.h"
 #include "run/bundle.h"
+#include "run/evidence.h"
 #include "run/home.h"
 #include "suite/load.h"
 
@@ -32,7 +32,7 @@ static const Result *read_directory(const char *dir, Pool *pool, Problems *probl
         suite ? pool_keep(pool, run_open(dir, suite, RUN_READ, &err), (GDestroyNotify)run_free) : NULL;
     if (err)
         problems_add_error(problems, err);
-    return run ? pool_keep(pool, result_from_record(run->record), (GDestroyNotify)result_free) : NULL;
+    return run ? pool_keep(pool, run_result(run), (GDestroyNotify)result_free) : NULL;
 }
 
 const Result *run_read_result(const char *path, Pool *pool, Problems *problems)

@@ -5,9 +5,9 @@
 #include "cli/common/command.h"
 #include "cli/common/metrics-file.h"
 #include "cli/common/progress.h"
-#include "fleet/fleet.h"
 #include "hepscore/translate.h"
 #include "report/report.h"
+#include "run/evidence.h"
 #include "suite/load.h"
 
 #include <unistd.h>
@@ -38,7 +38,7 @@ Result *command_execute_quietly(Run *run, char **json, Error **err)
     g_autoptr(Progress) progress = progress_new(run->record);
     RunObserver observer = progress_observer(progress);
     bool whole = run_execute(run, &observer, err);
-    Result *result = result_from_record(run->record);
+    Result *result = run_result(run);
     run_save_result(run, result, json, whole ? err : NULL);
     return result;
 }

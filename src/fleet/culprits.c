@@ -1,0 +1,257 @@
+#include "fleet/culprits.h"
+
+#include "base/text.h"
+#include "fleet/mentions.h"
+#include "model/shortfall.h"
+
+typedef struct {
+    Result *result;
+    Suspect *suspect;
+    const char *node;               /* NULL unless the suspect is one node */
+    const NodeInventory *inventory; /* likewise */
+    NodeInventory *unlisted;        /* the parts that no inventory has, such as paths */
+    Pool *scratch;
+} Inquiry;
+
+static SuspectPart *blame(const Inquiry *inquiry, const Part *part, const char *node)
+{
+    EACH(SuspectPart, known, inquiry->suspect->parts)
+        if (known->part == part)
+            return known;
+    Pool *pool = inquiry->result->pool;
+    SuspectPart *blamed = pool_alloc(pool, sizeof *blamed);
+    *blamed = (SuspectPart){ part, node, pool_array(pool) };
+    g_ptr_array_add(inquiry->suspect->parts, blamed);
+    return blamed;
+}
+
+static const Part *unlisted(const Inquiry *inquiry, Part part)
+{
+    return node_inventory_find(inquiry->unlisted, part.kind, part.name)
+               ?: node_inventory_add(inquiry->unlisted, inquiry->result->pool, part);
+}
+
+static const Part *gpu_of(const Inquiry *inquiry, const char *uuid)
+{
+    return node_inventory_find(inquiry->inventory, PART_GPU, uuid)
+               ?: unlisted(inquiry, (Part){ PART_GPU, uuid, .uuid = uuid });
+}
+
+static bool is_blamed(const Inquiry *inquiry, const Part *part)
+{
+    EACH(const SuspectPart, known, inquiry->suspect->parts)
+        if (known->part == part)
+            return true;
+    return false;
+}
+
+static void add_fault(const Inquiry *inquiry, const Part *part, const char *text)
+{
+    GPtrArray *faults = blame(inquiry, part, inquiry->node)->faults;
+    if (!g_ptr_array_find_with_equal_func(faults, text, g_str_equal, NULL))
+        g_ptr_array_add(faults, (void *)text);
+}
+
+/* The names of sensors and mounts are common words and paths, so they count only in their own layers. */
+static void blame_finding(const Inquiry *inquiry, const Finding *finding)
+{
+    EACH(const Part, part, mentions_of_parts(finding->message, inquiry->inventory, inquiry->scratch))
+        if ((part->kind == PART_SENSOR) == (finding->layer == LAYER_CHASSIS && part->kind != PART_DIMM) &&
+            (part->kind != PART_MOUNT || finding->layer == LAYER_DISK))
+            add_fault(inquiry, part, finding->message);
+}
+
+/* Each rank of a job fails when any does, and names its own GPU as it goes, so there only a NIC counts. */
+static void blame_in_error(const Inquiry *inquiry, const CaseResult *each, const char *error)
+{
+    bool ranks = workload_has_ranks(each->bench_case->workload);
+    EACH(const Part, part, mentions_of_parts(error, inquiry->inventory, inquiry->scratch))
+        if (part->kind == PART_NIC || (part->kind == PART_GPU && !ranks))
+            add_fault(inquiry, part, each->reason);
+}
+
+static void blame_failure(const Inquiry *inquiry, const CaseResult *each)
+{
+    const Case *bench_case = each->bench_case;
+    const Attempt *cause = each->evidence;
+    if (attempt_gpu(bench_case, cause)) {
+        /* A copy that sees only its own GPU calls it GPU 0, so its words are not searched. */
+        EACH(const Step, step, bench_case->steps)
+            EACH(const Attempt, attempt, step->attempts)
+                if (step->cause == cause && outcome_is_failure(attempt->outcome) &&
+                    attempt_gpu(bench_case, attempt))
+                    add_fault(inquiry, gpu_of(inquiry, attempt_gpu(bench_case, attempt)),
+                              attempt == cause ? each->reason : attempt->reason ?: each->reason);
+        return;
+    }
+    const char *tail = cause->tail ?: "";
+    blame_in_error(inquiry, each, cause->reason ?: "");
+    blame_in_error(inquiry, each, strrchr(tail, '\n') ?: tail);
+}
+
+/* A case that was measured can still be failed for a GPU, as for one that never reached its power. */
+static void blame_claims(const Inquiry *inquiry, const CaseResult *each)
+{
+    EACH(const Claim, claim, each->claims)
+        if (claim->state == CLAIM_BROKEN && claim->topic != ABOUT_SPEED && claim->topic != ABOUT_GATE)
+            EACH(const Part, part, mentions_of_parts(claim->text, inquiry->inventory, inquiry->scratch))
+                if (part->kind == PART_GPU)
+                    add_fault(inquiry, part, claim->text);
+}
+
+static void add_figure(const Inquiry *inquiry, const SuspectPart *part, const CaseResult *each,
+                       const MetricResult *metric, const PartSeries *series)
+{
+    SuspectFigure *figure = pool_alloc(inquiry->result->pool, sizeof *figure);
+    bool weakest = metric == each->standing.metric && metric->gate != VERDICT_FAIL;
+    *figure = (SuspectFigure){ part,
+                               each,
+                               metric,
+                               series,
+                               series    ? series->interval.value
+                               : weakest ? each->standing.weakest.value
+                                         : metric->interval.value,
+                               series ? series->expectation : metric->expectation };
+    g_ptr_array_add(inquiry->suspect->figures, figure);
+}
+
+static bool falls_short(const CaseResult *each, const PartSeries *series)
+{
+    return series->shortfall || (each->standing.lag && each->standing.weakest.part == series);
+}
+
+/* The GPUs to which the paths from GPU lead: all of those, or only the slow ones. */
+static GPtrArray *far_ends(const Inquiry *inquiry, const CaseResult *each, const MetricResult *metric,
+                           const char *gpu, bool slow)
+{
+    GPtrArray *ends = pool_array(inquiry->scratch);
+    EACH(const PartSeries, path, metric->parts)
+        for (int end = 0; path->gpus[1] && end < 2; end++)
+            if (text_is(path->gpus[end], gpu) && (!slow || falls_short(each, path)) &&
+                !g_ptr_array_find_with_equal_func(ends, path->gpus[!end], g_str_equal, NULL))
+                g_ptr_array_add(ends, (void *)path->gpus[!end]);
+    return ends;
+}
+
+/* Whether GPU accounts for its slow paths: it has several, and either no other path is slow, or most of its own
+ * are while PARTNER has a sound one. */
+static bool is_common_end(const Inquiry *inquiry, const CaseResult *each, const MetricResult *metric,
+                          const char *gpu, const char *partner)
+{
+    bool in_all = true;
+    EACH(const PartSeries, path, metric->parts)
+        in_all &= !falls_short(each, path) || text_is(path->gpus[0], gpu) || text_is(path->gpus[1], gpu);
+    guint slow = far_ends(inquiry, each, metric, gpu, true)->len,
+          all = far_ends(inquiry, each, metric, gpu, false)->len;
+    return slow > 1 && (in_all || (slow == all && far_ends(inquiry, each, metric, partner, true)->len < all));
+}
+
+static const Part *part_of_path(const Inquiry *inquiry, const CaseResult *each, const MetricResult *metric,
+                                const PartSeries *path)
+{
+    const Part *ends[] = { gpu_of(inquiry, path->gpus[0]), gpu_of(inquiry, path->gpus[1]) };
+    guint slow = 0;
+    EACH(const PartSeries, other, metric->parts)
+        slow += falls_short(each, other);
+    if (slow == metric->parts->len && slow > 2)
+        return unlisted(inquiry, (Part){ PART_PATH, "every path between its GPUs" });
+    for (int end = 0; end < 2; end++)
+        if (is_common_end(inquiry, each, metric, path->gpus[end], path->gpus[!end]))
+            return ends[end];
+    for (int end = 0; end < 2; end++)
+        if (is_blamed(inquiry, ends[end]) && far_ends(inquiry, each, metric, path->gpus[end], true)->len > 1)
+            return ends[end];
+    /* Both directions are one part. */
+    int first = strverscmp(ends[0]->name, ends[1]->name) > 0;
+    const Part *one = ends[first], *other = ends[!first];
+    return unlisted(inquiry, (Part){ PART_PATH, pool_printf(inquiry->scratch, "%s to %s", one->name, other->name),
+                                     .serial = one->serial && other->serial
+                                                   ? pool_printf(inquiry->scratch, "%s and %s", one->serial,
+                                                                 other->serial)
+                                                   : NULL });
+}
+
+/* The NIC of INVENTORY, which may be NULL, that SERIES was measured on; or NULL. */
+static const Part *nic_of(const Inquiry *inquiry, const NodeInventory *inventory, const PartSeries *series)
+{
+    if (inventory)
+        EACH(const Part, part, mentions_of_parts(series->name, inventory, inquiry->scratch))
+            if (part->kind == PART_NIC && !part->missing)
+                return part;
+    return NULL;
+}
+
+/* Either end of a slow rail may be at fault, so a vendor is told of the NICs at both. */
+static const Part *rail_of(const Inquiry *inquiry, const PartSeries *series)
+{
+    g_autoptr(GString) serials = g_string_new(NULL);
+    EACH(const Node, node, inquiry->suspect->nodes) {
+        const Part *nic = nic_of(inquiry, acceptance_inventory(inquiry->result->acceptance, node->name), series);
+        if (nic && nic->serial && inquiry->suspect->nodes->len == 2)
+            g_string_append_printf(serials, "%s%s on %s", serials->len ? " and " : "", nic->serial, node->name);
+    }
+    return unlisted(inquiry, (Part){ PART_RAIL, series->name, .serial = serials->str });
+}
+
+static const Part *part_of_series(const Inquiry *inquiry, const CaseResult *each, const MetricResult *metric,
+                                  const PartSeries *series)
+{
+    if (!inquiry->node)
+        return rail_of(inquiry, series);
+    if (series->gpus[1])
+        return part_of_path(inquiry, each, metric, series);
+    if (series->gpus[0])
+        return gpu_of(inquiry, series->gpus[0]);
+    /* A team's serial number may be that of the part on another node. */
+    bool alone = each->bench_case->team->len == 1;
+    return nic_of(inquiry, inquiry->inventory, series)
+               ?: unlisted(inquiry, (Part){ PART_OTHER, series->name, .serial = alone ? series->serial : NULL });
+}
+
+/* The CPUs of the suspect, if that is what EACH ran on by itself; otherwise NULL. */
+static const SuspectPart *blame_cpus(const Inquiry *inquiry, const CaseResult *each)
+{
+    const Case *bench_case = each->bench_case;
+    if (!inquiry->node || bench_case->team->len > 1 ||
+        !text_is(json_text_at(bench_case->facts.app, "device_id"), "cpu"))
+        return NULL;
+    return blame(inquiry,
+                 unlisted(inquiry, (Part){ PART_CPU, "CPUs and memory", .model = inquiry->inventory->cpu_model }),
+                 inquiry->node);
+}
+
+static void blame_figures(const Inquiry *inquiry, const CaseResult *each)
+{
+    EACH(const MetricResult, metric, each->metrics) {
+        guint before = inquiry->suspect->figures->len;
+        EACH(const PartSeries, series, metric->parts)
+            if (falls_short(each, series))
+                add_figure(inquiry, blame(inquiry, part_of_series(inquiry, each, metric, series), inquiry->node),
+                           each, metric, series);
+        if (inquiry->suspect->figures->len == before &&
+            (metric->gate == VERDICT_FAIL || metric->below_floor ||
+             (each->standing.lag && each->standing.metric == metric)))
+            add_figure(inquiry, blame_cpus(inquiry, each), each, metric, NULL);
+    }
+}
+
+void culprits_find(Result *result, Suspect *suspect, const GPtrArray *cases)
+{
+    g_autoptr(Pool) scratch = pool_new();
+    const char *node = suspect->kind == SUSPECT_NODE ? suspect->name : NULL;
+    const Inquiry inquiry = { result, suspect, node, acceptance_inventory(result->acceptance, node),
+                              node_inventory_new(result->pool), scratch };
+    suspect->parts = pool_array(result->pool);
+    suspect->figures = pool_array(result->pool);
+    EACH(const Finding, fault, suspect->faults)
+        blame_finding(&inquiry, fault);
+    EACH(const CaseResult, each, cases) {
+        if (node && each->evidence)
+            blame_failure(&inquiry, each);
+        else if (node && !each->measured && each->bench_case->barred)
+            blame_finding(&inquiry, each->bench_case->barred);
+        else if (node && each->bench_case->team->len == 1)
+            blame_claims(&inquiry, each);
+        blame_figures(&inquiry, each);
+    }
+}

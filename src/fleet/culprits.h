@@ -1,0 +1,8 @@
+/* Narrows a suspect down to its parts, and lists the figures that fall short. */
+#pragma once
+
+#include "model/answers.h"
+
+/* Fills in the parts and the figures of SUSPECT. CASES is the part of its evidence that speaks against it. Its
+ * nodes must have their inventories, unless it is a rack or the fabric. */
+void culprits_find(Result *result, Suspect *suspect, const GPtrArray *cases);

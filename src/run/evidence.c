@@ -1,0 +1,117 @@
+#include "run/evidence.h"
+
+#include "base/os/file.h"
+#include "base/text.h"
+#include "check/node-inventory.h"
+#include "fleet/dossiers.h"
+#include "fleet/fleet.h"
+#include "run/health.h"
+#include "run/node-history.h"
+#include "run/unmasked.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+
+/* Of a log, this many bytes are kept from its start, and twice as many from its end. */
+enum { LOG_START = 2048, LOG_KEPT = 3 * LOG_START, MOST_WITH_LOGS = 200 };
+
+typedef struct {
+    const Run *run;
+    Result *result;
+    GHashTable *histories;    /* of NodeHistory, by name */
+    GHashTable *sound_models; /* of NodeInventory or NULL, by a node's model */
+} SnapshotSource;
+
+static void read_snapshots(NodeInventory *inventory, const SnapshotSource *source, const NodeHistory *history)
+{
+    for (Moment moment = MOMENT_BEFORE; moment <= MOMENT_AFTER; moment++) {
+        const Case *taken = history->taken[moment];
+        g_autoptr(Snapshot) snapshot = taken ? snapshot_parse(run_read_snapshot(source->run, taken), NULL) : NULL;
+        if (!snapshot || snapshot_item(snapshot, KEY_NO_SNAPSHOT).state != ITEM_ABSENT)
+            continue;
+        node_inventory_read(inventory, source->result->pool, snapshot);
+        EACH(const Step, step, taken->steps)
+            EACH(const Attempt, attempt, step->attempts)
+                inventory->snapshots[moment] = attempt->log ?: inventory->snapshots[moment];
+    }
+}
+
+/* The inventory of a node of that MODEL against which nothing stands, or failing that of any such; or NULL. */
+static const NodeInventory *sound_inventory(const SnapshotSource *source, const char *model)
+{
+    if (g_hash_table_contains(source->sound_models, model ?: ""))
+        return g_hash_table_lookup(source->sound_models, model ?: "");
+    const NodeHistory *chosen = NULL;
+    EACH(const NodeRuling, ruling, source->result->acceptance->nodes) {
+        const NodeHistory *history = g_hash_table_lookup(source->histories, ruling->name);
+        if (history && ruling->status != NODE_SUSPECT && history->taken[MOMENT_BEFORE] &&
+            (!chosen || (!text_is(chosen->node->model, model) && text_is(history->node->model, model))))
+            chosen = history;
+    }
+    NodeInventory *inventory = chosen ? node_inventory_new(source->result->pool) : NULL;
+    if (chosen)
+        read_snapshots(inventory, source, chosen);
+    g_hash_table_insert(source->sound_models, (void *)(model ?: ""), inventory);
+    return inventory;
+}
+
+static void read_inventory(NodeInventory *inventory, const char *node, void *data)
+{
+    const SnapshotSource *source = data;
+    const NodeHistory *history = g_hash_table_lookup(source->histories, node);
+    if (!history)
+        return;
+    read_snapshots(inventory, source, history);
+    const NodeInventory *sound = inventory->parts->len ? sound_inventory(source, history->node->model) : NULL;
+    if (sound)
+        node_inventory_add_missing(inventory, source->result->pool, sound);
+}
+
+/* A report is passed on, so it takes nothing from outside the run, and no secret that has yet to be masked. */
+static int open_log(const Run *run, const char *log)
+{
+    g_autofree char *path = g_build_filename(run->dir, log, NULL), *parent = g_path_get_dirname(path),
+                    *top = realpath(run->dir, NULL), *dir = realpath(parent, NULL);
+    if (!top || !dir || !g_str_has_prefix(dir, top) || dir[strlen(top)] != '/')
+        return -1;
+    for (; strlen(dir) > strlen(top); *strrchr(dir, '/') = '\0')
+        if (unmasked_is_marked(dir))
+            return -1;
+    return file_open_regular(path, O_RDONLY, NULL);
+}
+
+static char *read_log(const Run *run, const char *log)
+{
+    auto_fd int fd = open_log(run, log);
+    off_t size = fd < 0 ? -1 : lseek(fd, 0, SEEK_END);
+    if (size < 0)
+        return NULL;
+    char start[LOG_KEPT], end[LOG_KEPT - LOG_START];
+    bool whole = size <= LOG_KEPT;
+    ssize_t first = pread(fd, start, whole ? LOG_KEPT : LOG_START, 0),
+            last = whole ? 0 : pread(fd, end, sizeof end, size - (off_t)sizeof end);
+    if (first < 0 || last < 0)
+        return NULL;
+    g_autoptr(GString) text = g_string_new_len(start, first);
+    if (!whole)
+        g_string_append_printf(text, "\n[... %lld bytes are left out here ...]\n", (long long)size - LOG_KEPT);
+    g_string_append_len(text, end, last);
+    return g_strchomp(text_printable(text->str, text->len));
+}
+
+Result *run_result(const Run *run)
+{
+    Result *result = result_from_record(run->record);
+    if (!result->acceptance)
+        return result;
+    g_autoptr(Pool) pool = pool_new();
+    SnapshotSource source = { run, result, pool_text_table(pool), pool_text_table(pool) };
+    EACH(NodeHistory, history, node_histories(run->record, pool))
+        g_hash_table_insert(source.histories, (void *)history->node->name, history);
+    dossiers_compile(result, read_inventory, &source);
+    EACH(const Suspect, suspect, result->suspects)
+        if (suspect_index < MOST_WITH_LOGS)
+            EACH(SuspectLog, log, suspect->logs)
+                log->text = pool_keep(result->pool, read_log(run, log->path), g_free);
+    return result;
+}

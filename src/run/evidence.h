@@ -1,0 +1,10 @@
+/* The result of a run, with the evidence that only its directory has: what each suspect node is made of, and
+ * the text of its logs. They are read at once, since the directory may be a zip that is unpacked for a moment.
+ */
+#pragma once
+
+#include "model/result.h"
+#include "run/run.h"
+
+/* RUN must outlive it. */
+Result *run_result(const Run *run);
