@@ -61,20 +61,56 @@ static void blame_finding(const Inquiry *inquiry, const Finding *finding)
             add_fault(inquiry, part, finding->message);
 }
 
+/* The NIC of INVENTORY, which may be NULL, that has that NAME; or NULL. A rail may be named after two, one on each
+ * node, and then its SERIAL tells which is whose. */
+static const Part *nic_of(const Inquiry *inquiry, const NodeInventory *inventory, const char *name,
+                          const char *serial)
+{
+    const Part *found = NULL;
+    EACH(const Part, part, mentions_of_parts(name, inventory, inquiry->scratch))
+        if (part->kind == PART_NIC && !part->missing &&
+            (!found || (serial && part->serial && strstr(serial, part->serial))))
+            found = part;
+    return found;
+}
+
+/* Either end of a slow rail may be at fault, so a vendor is told of the NICs at both. */
+static const Part *rail_of(const Inquiry *inquiry, const char *name, const char *serial)
+{
+    g_autoptr(GString) serials = g_string_new(NULL);
+    EACH(const Node, node, inquiry->suspect->kind <= SUSPECT_PAIR ? inquiry->suspect->nodes : NULL) {
+        const Part *nic = nic_of(inquiry, acceptance_inventory(inquiry->result->acceptance, node->name), name, serial);
+        if (nic && nic->serial)
+            g_string_append_printf(serials, "%s%s on %s", serials->len ? ", " : "", nic->serial, node->name);
+    }
+    return unlisted(inquiry, (Part){ PART_RAIL, name, .serial = serials->str });
+}
+
 /* Each rank of a job fails when any does, and names its own GPU as it goes, so there only a NIC counts. */
 static void blame_in_error(const Inquiry *inquiry, const CaseResult *each, const char *error)
 {
+    const NodeInventory *inventory =
+        inquiry->inventory ?: acceptance_inventory(inquiry->result->acceptance, each->bench_case->node.name);
     bool ranks = workload_has_ranks(each->bench_case->workload);
-    EACH(const Part, part, mentions_of_parts(error, inquiry->inventory, inquiry->scratch))
-        if (part->kind == PART_NIC || (part->kind == PART_GPU && !ranks))
-            add_fault(inquiry, part, each->reason);
+    EACH(const Part, part, mentions_of_parts(error, inventory, inquiry->scratch))
+        if (part->kind == PART_NIC || (part->kind == PART_GPU && !ranks && inquiry->node))
+            add_fault(inquiry, inquiry->node ? part : rail_of(inquiry, part->name, NULL), each->reason);
+}
+
+/* The last line of TAIL that is not indented, as a hint or a trace is, with what follows it. */
+static const char *last_words(const char *tail)
+{
+    const char *last = tail;
+    for (const char *at = tail; (at = strchr(at, '\n')); at++)
+        last = at[1] && !g_ascii_isspace(at[1]) ? at + 1 : last;
+    return last;
 }
 
 static void blame_failure(const Inquiry *inquiry, const CaseResult *each)
 {
     const Case *bench_case = each->bench_case;
     const Attempt *cause = each->evidence;
-    if (attempt_gpu(bench_case, cause)) {
+    if (inquiry->node && attempt_gpu(bench_case, cause)) {
         /* A copy that sees only its own GPU calls it GPU 0, so its words are not searched. */
         EACH(const Step, step, bench_case->steps)
             EACH(const Attempt, attempt, step->attempts)
@@ -84,9 +120,10 @@ static void blame_failure(const Inquiry *inquiry, const CaseResult *each)
                               attempt == cause ? each->reason : attempt->reason ?: each->reason);
         return;
     }
-    const char *tail = cause->tail ?: "";
     blame_in_error(inquiry, each, cause->reason ?: "");
-    blame_in_error(inquiry, each, strrchr(tail, '\n') ?: tail);
+    /* A workload that hung or was killed had no say in its last line. */
+    if (cause->outcome == OUTCOME_FAILED && cause->tail && !cause->signal)
+        blame_in_error(inquiry, each, last_words(cause->tail));
 }
 
 /* A case that was measured can still be failed for a GPU, as for one that never reached its power. */
@@ -171,40 +208,18 @@ static const Part *part_of_path(const Inquiry *inquiry, const CaseResult *each, 
                                                    : NULL });
 }
 
-/* The NIC of INVENTORY, which may be NULL, that SERIES was measured on; or NULL. */
-static const Part *nic_of(const Inquiry *inquiry, const NodeInventory *inventory, const PartSeries *series)
-{
-    if (inventory)
-        EACH(const Part, part, mentions_of_parts(series->name, inventory, inquiry->scratch))
-            if (part->kind == PART_NIC && !part->missing)
-                return part;
-    return NULL;
-}
-
-/* Either end of a slow rail may be at fault, so a vendor is told of the NICs at both. */
-static const Part *rail_of(const Inquiry *inquiry, const PartSeries *series)
-{
-    g_autoptr(GString) serials = g_string_new(NULL);
-    EACH(const Node, node, inquiry->suspect->nodes) {
-        const Part *nic = nic_of(inquiry, acceptance_inventory(inquiry->result->acceptance, node->name), series);
-        if (nic && nic->serial && inquiry->suspect->nodes->len == 2)
-            g_string_append_printf(serials, "%s%s on %s", serials->len ? " and " : "", nic->serial, node->name);
-    }
-    return unlisted(inquiry, (Part){ PART_RAIL, series->name, .serial = serials->str });
-}
-
 static const Part *part_of_series(const Inquiry *inquiry, const CaseResult *each, const MetricResult *metric,
                                   const PartSeries *series)
 {
     if (!inquiry->node)
-        return rail_of(inquiry, series);
+        return rail_of(inquiry, series->name, series->serial);
     if (series->gpus[1])
         return part_of_path(inquiry, each, metric, series);
     if (series->gpus[0])
         return gpu_of(inquiry, series->gpus[0]);
     /* A team's serial number may be that of the part on another node. */
     bool alone = each->bench_case->team->len == 1;
-    return nic_of(inquiry, inquiry->inventory, series)
+    return nic_of(inquiry, inquiry->inventory, series->name, series->serial)
                ?: unlisted(inquiry, (Part){ PART_OTHER, series->name, .serial = alone ? series->serial : NULL });
 }
 
@@ -246,7 +261,7 @@ void culprits_find(Result *result, Suspect *suspect, const GPtrArray *cases)
     EACH(const Finding, fault, suspect->faults)
         blame_finding(&inquiry, fault);
     EACH(const CaseResult, each, cases) {
-        if (node && each->evidence)
+        if (each->evidence)
             blame_failure(&inquiry, each);
         else if (node && !each->measured && each->bench_case->barred)
             blame_finding(&inquiry, each->bench_case->barred);

@@ -61,6 +61,8 @@ static bool is_overshadowed(const Part *part, const GPtrArray *found)
 
 GPtrArray *mentions_of_parts(const char *text, const NodeInventory *inventory, Pool *pool)
 {
+    if (!inventory)
+        return NULL;
     g_autofree char *own = without_comparison(text), *lower = g_ascii_strdown(own, -1);
     GPtrArray *found = pool_array(pool), *kept = pool_array(pool);
     bool placed[PART_OTHER + 1] = { false }, card = false;

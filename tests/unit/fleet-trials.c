@@ -6,12 +6,12 @@
 #define LEAST_LOSS 0.3
 #define MOST_BAD 0.6
 
-typedef enum { PART_NODE, PART_NIC, PART_LINK, PART_UPLINK, PART_SPINE, PART_COUNT } Part;
+typedef enum { PLANT_NODE, PLANT_NIC, PLANT_LINK, PLANT_UPLINK, PLANT_SPINE, PLANT_COUNT } Plant;
 static const char *const part_names[] = { "nodes", "NICs", "links", "uplinks", "spines" };
 
 typedef struct {
     int faulty, false_passes, healthy_fleets, healthy_passes, most_rounds;
-    int parts[PART_COUNT], named[PART_COUNT]; /* of those that have healthy peers */
+    int parts[PLANT_COUNT], named[PLANT_COUNT]; /* of those that have healthy peers */
     int healthy, blamed;
 } Score;
 
@@ -69,9 +69,9 @@ static void make_faults(MadeUpFleet *fleet, GRand *random)
 {
     int draw = g_rand_int_range(random, 0, 6), racks = rack_count(fleet);
     int kinds = draw == 0  ? 0
-                : draw < 4 ? 1 << g_rand_int_range(random, 0, PART_COUNT)
-                           : g_rand_int_range(random, 1, 1 << PART_COUNT);
-    bool nodes = kinds & 1 << PART_NODE, nics = kinds & 1 << PART_NIC, bad[MOST_NODES] = { false },
+                : draw < 4 ? 1 << g_rand_int_range(random, 0, PLANT_COUNT)
+                           : g_rand_int_range(random, 1, 1 << PLANT_COUNT);
+    bool nodes = kinds & 1 << PLANT_NODE, nics = kinds & 1 << PLANT_NIC, bad[MOST_NODES] = { false },
          slow[MOST_NODES] = { false };
     if (nodes || nics)
         pick(bad, g_rand_int_range(random, 1, (int)(MOST_BAD * fleet->count) + 1), fleet->count, random);
@@ -79,13 +79,13 @@ static void make_faults(MadeUpFleet *fleet, GRand *random)
         if (bad[n])
             *(nodes && (!nics || g_rand_boolean(random)) ? &fleet->nodes[n].loss
                                                          : &fleet->nodes[n].nic_loss) = some_loss(random);
-    if (kinds & 1 << PART_LINK)
+    if (kinds & 1 << PLANT_LINK)
         break_links(fleet, random);
-    if (kinds & 1 << PART_UPLINK && racks > 1)
+    if (kinds & 1 << PLANT_UPLINK && racks > 1)
         pick(slow, g_rand_int_range(random, 1, (int)(MOST_BAD * racks) + 1), racks, random);
     for (int rack = 0; rack < racks; rack++)
         fleet->uplink_loss[rack] = slow[rack] ? some_loss(random) : 0;
-    if (kinds & 1 << PART_SPINE && racks > 1)
+    if (kinds & 1 << PLANT_SPINE && racks > 1)
         fleet->spine_loss = some_loss(random);
 }
 
@@ -122,7 +122,7 @@ static void read_suspects(const MadeUpFleet *fleet, Named *named)
     }
 }
 
-static void count_part(Score *score, Part part, bool has_healthy_peers, bool named)
+static void count_part(Score *score, Plant part, bool has_healthy_peers, bool named)
 {
     score->parts[part] += has_healthy_peers;
     score->named[part] += has_healthy_peers && named;
@@ -147,13 +147,13 @@ static bool count_parts(const MadeUpFleet *fleet, const Named *named, Score *sco
         int rack = rack_of(fleet, n), far = own->link_to ? rack_of(fleet, own->link_to - 1) : rack;
         bool way_out = fleet->uplink_loss[rack] == 0 && fleet->spine_loss == 0;
         if (own->loss > 0)
-            count_part(score, PART_NODE, true, named->node[n]);
+            count_part(score, PLANT_NODE, true, named->node[n]);
         /* A rack all of whose adapters are bad cannot be told from one with a bad switch. */
         if (own->nic_loss > 0)
-            count_part(score, PART_NIC, healthy[rack] > 1 || (way_out && sound > 1),
+            count_part(score, PLANT_NIC, healthy[rack] > 1 || (way_out && sound > 1),
                        named->node[n] || (!healthy[rack] && named->rack[rack]));
         if (own->link_to)
-            count_part(score, PART_LINK,
+            count_part(score, PLANT_LINK,
                        way_out && fleet->uplink_loss[far] == 0 && sound > 3 && !is_bad(own) &&
                            !is_bad(&fleet->nodes[own->link_to - 1]) &&
                            (far == rack || healthy[rack] + healthy[far] > 2),
@@ -162,11 +162,11 @@ static bool count_parts(const MadeUpFleet *fleet, const Named *named, Score *sco
     }
     for (int rack = 0; rack < rack_count(fleet); rack++) {
         if (fleet->uplink_loss[rack] > 0)
-            count_part(score, PART_UPLINK, healthy[rack] > 1 && open > 1, named->rack[rack]);
+            count_part(score, PLANT_UPLINK, healthy[rack] > 1 && open > 1, named->rack[rack]);
         faulty |= fleet->uplink_loss[rack] > 0;
     }
     if (fleet->spine_loss > 0)
-        count_part(score, PART_SPINE, paired > 1, named->fabric);
+        count_part(score, PLANT_SPINE, paired > 1, named->fabric);
     return faulty || fleet->spine_loss > 0;
 }
 
@@ -237,7 +237,7 @@ static void test_faulty_fleets_never_pass_and_the_right_parts_are_named(void)
             "nodes were blamed; up to %d rounds of pairs",
             sizes[i].least, sizes[i].most, score.false_passes, score.faulty, score.healthy_passes,
             score.healthy_fleets, score.blamed, score.healthy, score.most_rounds);
-        for (Part part = 0; part < PART_COUNT; part++) {
+        for (Plant part = 0; part < PLANT_COUNT; part++) {
             g_test_message("    %d of %d %s were named", score.named[part], score.parts[part],
                            part_names[part]);
             parts += score.parts[part];
@@ -250,7 +250,7 @@ static void test_faulty_fleets_never_pass_and_the_right_parts_are_named(void)
         all.healthy_fleets += score.healthy_fleets;
         all.healthy_passes += score.healthy_passes;
     }
-    for (Part part = 0; part < PART_COUNT; part++)
+    for (Plant part = 0; part < PLANT_COUNT; part++)
         g_assert_cmpint(all.parts[part], >=, 10);
     g_assert_cmpint(all.false_passes, ==, 0);
     g_assert_cmpint(100L * named, >=, 99L * parts);
