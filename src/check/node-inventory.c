@@ -52,7 +52,8 @@ static void read_host(const Stocktaking *stock)
     if (isnan(inventory->cpus) && online && cpuset_parse(online, &set, NULL))
         inventory->cpus = cpuset_count(&set);
     if (isnan(inventory->memory))
-        inventory->memory = 1024 * snapshot_leading_number(snapshot_field(snapshot, "/proc/meminfo", "MemTotal"));
+        inventory->memory =
+            1024 * snapshot_leading_number(snapshot_field(snapshot, "/proc/meminfo", "MemTotal"));
 }
 
 static void read_driver(const Stocktaking *stock, const GpuDriver *driver)
@@ -66,9 +67,9 @@ static void read_driver(const Stocktaking *stock, const GpuDriver *driver)
         const char *address = gpu->bus_id ? pool_keep(pool, g_ascii_strdown(gpu->bus_id, -1), g_free) : NULL;
         if (address && strcspn(address, ":") == 8 && g_str_has_prefix(address, "0000"))
             address += 4;
-        add(stock, (Part){ PART_GPU, pool_printf(pool, "GPU %d", gpu->index), .model = gpu->name,
-                           .firmware = gpu->vbios, .address = address, .uuid = gpu->uuid,
-                           .serial = gpu->serial });
+        add(stock,
+            (Part){ PART_GPU, pool_printf(pool, "GPU %d", gpu->index), .model = gpu->name,
+                    .firmware = gpu->vbios, .address = address, .uuid = gpu->uuid, .serial = gpu->serial });
     }
 }
 
@@ -82,7 +83,8 @@ static void read_gpus(const Stocktaking *stock)
     health_read_sysfs_gpus(node->machine, pool, stock->snapshot, NULL);
     read_driver(stock, node->machine->driver);
     read_driver(stock, node->machine->sysfs_driver);
-    set_fact(stock, &stock->inventory->gpu_driver, snapshot_text(stock->snapshot, "/sys/module/amdgpu/version"));
+    set_fact(stock, &stock->inventory->gpu_driver,
+             snapshot_text(stock->snapshot, "/sys/module/amdgpu/version"));
 }
 
 /* NULL for a device that is not on the PCI bus. */
@@ -114,23 +116,26 @@ static void read_disks(const Stocktaking *stock)
     const Snapshot *snapshot = stock->snapshot;
     EACH(const Folder, disk, folders_in(snapshot, "/sys/block")) {
         const char *name = disk->name, *space = g_str_has_prefix(name, "nvme") ? strchr(name + 1, 'n') : NULL,
-                   *controller = space ? pool_printf(snapshot->pool, "%.*s", (int)(space - name), name) : NULL;
+                   *controller =
+                       space ? pool_printf(snapshot->pool, "%.*s", (int)(space - name), name) : NULL;
         add(stock,
-            (Part){ PART_DISK, name, controller, folder_text(disk, "device/model"),
-                    controller ? snapshot_text(snapshot, "/sys/class/nvme/%s/firmware_rev", controller) : NULL,
-                    controller ? pci_address(snapshot_text(snapshot, "/sys/class/nvme/%s/address", controller))
-                               : NULL,
-                    .serial = folder_text(disk, "device/serial") });
+            (Part){
+                PART_DISK, name, controller, folder_text(disk, "device/model"),
+                controller ? snapshot_text(snapshot, "/sys/class/nvme/%s/firmware_rev", controller) : NULL,
+                controller ? pci_address(snapshot_text(snapshot, "/sys/class/nvme/%s/address", controller))
+                           : NULL,
+                .serial = folder_text(disk, "device/serial") });
     }
     /* A controller that has died has no disk left. */
     EACH(const Folder, controller, folders_in(snapshot, "/sys/class/nvme"))
-        add(stock, (Part){ PART_DISK, controller->name, NULL, folder_text(controller, "model"),
-                           folder_text(controller, "firmware_rev"),
-                           pci_address(folder_text(controller, "address")),
-                           .serial = folder_text(controller, "serial") });
+        add(stock,
+            (Part){ PART_DISK, controller->name, NULL, folder_text(controller, "model"),
+                    folder_text(controller, "firmware_rev"), pci_address(folder_text(controller, "address")),
+                    .serial = folder_text(controller, "serial") });
     EACH(const char, line, tool_text_lines(snapshot, snapshot_text(snapshot, "/proc/mdstat")))
         if (g_str_has_prefix(line, "md"))
-            add(stock, (Part){ PART_DISK, pool_printf(snapshot->pool, "%.*s", (int)strcspn(line, " "), line) });
+            add(stock,
+                (Part){ PART_DISK, pool_printf(snapshot->pool, "%.*s", (int)strcspn(line, " "), line) });
 }
 
 /* Adds a part of KIND that is named by one FIELD of each line of the item KEY. */
@@ -150,9 +155,12 @@ static void read_bus(const Stocktaking *stock)
 {
     static const PartKind kinds[PCI_KIND_COUNT] = { PART_PCI, PART_DISK, PART_NIC, PART_NIC, PART_GPU };
     EACH(const PciDevice, device, pci_tree_read(stock->snapshot, false)) {
-        const char *noun = device->bridge ? "bridge" : device->nvswitch ? "NVSwitch" : pci_kind_name(device->kind);
-        add(stock, (Part){ kinds[device->kind], pool_printf(stock->snapshot->pool, "%s %s", noun, device->address),
-                           .model = device->model, .address = device->address });
+        const char *noun = device->bridge     ? "bridge"
+                           : device->nvswitch ? "NVSwitch"
+                                              : pci_kind_name(device->kind);
+        add(stock,
+            (Part){ kinds[device->kind], pool_printf(stock->snapshot->pool, "%s %s", noun, device->address),
+                    .model = device->model, .address = device->address });
     }
 }
 
@@ -180,16 +188,20 @@ void node_inventory_add_missing(NodeInventory *inventory, Pool *pool, const Node
         if (part->kind != PART_NIC && !part->address)
             continue;
         Part *own = node_inventory_in_place_of(inventory, part);
-        if (own && own->kind == PART_NIC && !own->alias && !node_inventory_find(inventory, PART_NIC, part->name))
+        if (own && own->kind == PART_NIC && !own->alias &&
+            !node_inventory_find(inventory, PART_NIC, part->name))
             own->alias = part->name; /* its driver has given it no name */
         if (own)
             continue;
         bool by_name = part->kind == PART_PCI ||
                        (part->kind == PART_NIC && !node_inventory_find(inventory, PART_NIC, part->name));
-        g_autofree char *name =
-            by_name ? g_strdup(part->name)
-                    : g_strdup_printf("%s %s", part->kind == PART_GPU ? "GPU" : part->kind == PART_NIC ? "NIC" : "disk",
-                                      part->address);
-        node_inventory_add(inventory, pool, (Part){ part->kind, name, .address = part->address, .missing = true });
+        g_autofree char *name = by_name ? g_strdup(part->name)
+                                        : g_strdup_printf("%s %s",
+                                                          part->kind == PART_GPU   ? "GPU"
+                                                          : part->kind == PART_NIC ? "NIC"
+                                                                                   : "disk",
+                                                          part->address);
+        node_inventory_add(inventory, pool,
+                           (Part){ part->kind, name, .address = part->address, .missing = true });
     }
 }

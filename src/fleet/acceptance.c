@@ -62,9 +62,9 @@ static void gather_objections(Acceptance *acceptance, const Result *result)
     Pool *pool = result->pool;
     EACH(const Suspect, suspect, result->suspects) {
         bool own = suspect->kind == SUSPECT_NODE;
-        const char *why =
-            own ? suspect->conclusion
-                : pool_printf(pool, "the %s %s is a suspect", suspect_kind_name(suspect->kind), suspect->name);
+        const char *why = own ? suspect->conclusion
+                              : pool_printf(pool, "the %s %s is a suspect", suspect_kind_name(suspect->kind),
+                                            suspect->name);
         EACH(const Node, node, suspect->nodes) {
             NodeRuling *ruling = acceptance_find(acceptance, node_title(node));
             withhold(ruling, own ? NODE_SUSPECT : NODE_IMPLICATED, why);
@@ -104,7 +104,8 @@ static GHashTable *nodes_through(const Result *result, const Workload *workload,
     return through;
 }
 
-/* The names of the nodes that WORKLOAD is for. One that runs by rack is not for a node with no mate in one. */
+/* The names of the nodes that WORKLOAD is for. One that runs by rack is not for a node with no mate in one.
+ */
 static GHashTable *nodes_due(const Record *record, const Workload *workload, Pool *pool)
 {
     GHashTable *due = pool_text_table(pool), *racks = pool_text_table(pool), *shared = pool_text_table(pool);
@@ -139,7 +140,10 @@ const char *acceptance_why_owed(const GPtrArray *owed, Pool *pool)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     EACH(const char, name, owed)
-        g_string_append_printf(text, "%s%s", !name_index ? "" : name_index + 1 < owed->len ? ", " : " or ",
+        g_string_append_printf(text, "%s%s",
+                               !name_index                  ? ""
+                               : name_index + 1 < owed->len ? ", "
+                                                            : " or ",
                                name);
     return pool_printf(pool, "no pass in %s", owed->len ? text->str : "any workload");
 }
@@ -183,8 +187,9 @@ static void clear_suspects(Result *result, json_t *suspects)
     const char *name;
     json_t *unused;
     json_object_foreach(suspects, name, unused)
-        g_ptr_array_add(acceptance_find(result->acceptance, name)->status == NODE_ACCEPTED ? result->cleared
-                                                                                           : result->uncleared,
+        g_ptr_array_add(acceptance_find(result->acceptance, name)->status == NODE_ACCEPTED
+                            ? result->cleared
+                            : result->uncleared,
                         (void *)name);
 }
 

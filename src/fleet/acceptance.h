@@ -1,5 +1,5 @@
-/* Which of a fleet's nodes are accepted, and which of an earlier run's suspects a retest has cleared. A node is
- * accepted by what it passed itself, so one that is bad does not hold back another. */
+/* Which of a fleet's nodes are accepted, and which of an earlier run's suspects a retest has cleared. A node
+ * is accepted by what it passed itself, so one that is bad does not hold back another. */
 #pragma once
 
 #include "model/answers.h"

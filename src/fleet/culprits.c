@@ -61,8 +61,8 @@ static void blame_finding(const Inquiry *inquiry, const Finding *finding)
             add_fault(inquiry, part, finding->message);
 }
 
-/* The NIC of INVENTORY, which may be NULL, that has that NAME; or NULL. A rail may be named after two, one on each
- * node, and then its SERIAL tells which is whose. */
+/* The NIC of INVENTORY, which may be NULL, that has that NAME; or NULL. A rail may be named after two, one on
+ * each node, and then its SERIAL tells which is whose. */
 static const Part *nic_of(const Inquiry *inquiry, const NodeInventory *inventory, const char *name,
                           const char *serial)
 {
@@ -79,7 +79,8 @@ static const Part *rail_of(const Inquiry *inquiry, const char *name, const char 
 {
     g_autoptr(GString) serials = g_string_new(NULL);
     EACH(const Node, node, inquiry->suspect->kind <= SUSPECT_PAIR ? inquiry->suspect->nodes : NULL) {
-        const Part *nic = nic_of(inquiry, acceptance_inventory(inquiry->result->acceptance, node->name), name, serial);
+        const Part *nic =
+            nic_of(inquiry, acceptance_inventory(inquiry->result->acceptance, node->name), name, serial);
         if (nic && nic->serial)
             g_string_append_printf(serials, "%s%s on %s", serials->len ? ", " : "", nic->serial, node->name);
     }
@@ -170,8 +171,8 @@ static GPtrArray *far_ends(const Inquiry *inquiry, const CaseResult *each, const
     return ends;
 }
 
-/* Whether GPU accounts for its slow paths: it has several, and either no other path is slow, or most of its own
- * are while PARTNER has a sound one. */
+/* Whether GPU accounts for its slow paths: it has several, and either no other path is slow, or most of its
+ * own are while PARTNER has a sound one. */
 static bool is_common_end(const Inquiry *inquiry, const CaseResult *each, const MetricResult *metric,
                           const char *gpu, const char *partner)
 {
@@ -201,11 +202,11 @@ static const Part *part_of_path(const Inquiry *inquiry, const CaseResult *each, 
     /* Both directions are one part. */
     int first = strverscmp(ends[0]->name, ends[1]->name) > 0;
     const Part *one = ends[first], *other = ends[!first];
-    return unlisted(inquiry, (Part){ PART_PATH, pool_printf(inquiry->scratch, "%s to %s", one->name, other->name),
-                                     .serial = one->serial && other->serial
-                                                   ? pool_printf(inquiry->scratch, "%s and %s", one->serial,
-                                                                 other->serial)
-                                                   : NULL });
+    return unlisted(
+        inquiry, (Part){ PART_PATH, pool_printf(inquiry->scratch, "%s to %s", one->name, other->name),
+                         .serial = one->serial && other->serial ? pool_printf(inquiry->scratch, "%s and %s",
+                                                                              one->serial, other->serial)
+                                                                : NULL });
 }
 
 static const Part *part_of_series(const Inquiry *inquiry, const CaseResult *each, const MetricResult *metric,
@@ -220,7 +221,8 @@ static const Part *part_of_series(const Inquiry *inquiry, const CaseResult *each
     /* A team's serial number may be that of the part on another node. */
     bool alone = each->bench_case->team->len == 1;
     return nic_of(inquiry, inquiry->inventory, series->name, series->serial)
-               ?: unlisted(inquiry, (Part){ PART_OTHER, series->name, .serial = alone ? series->serial : NULL });
+               ?: unlisted(inquiry,
+                           (Part){ PART_OTHER, series->name, .serial = alone ? series->serial : NULL });
 }
 
 /* The CPUs of the suspect, if that is what EACH ran on by itself; otherwise NULL. */
@@ -230,9 +232,10 @@ static const SuspectPart *blame_cpus(const Inquiry *inquiry, const CaseResult *e
     if (!inquiry->node || bench_case->team->len > 1 ||
         !text_is(json_text_at(bench_case->facts.app, "device_id"), "cpu"))
         return NULL;
-    return blame(inquiry,
-                 unlisted(inquiry, (Part){ PART_CPU, "CPUs and memory", .model = inquiry->inventory->cpu_model }),
-                 inquiry->node);
+    return blame(
+        inquiry,
+        unlisted(inquiry, (Part){ PART_CPU, "CPUs and memory", .model = inquiry->inventory->cpu_model }),
+        inquiry->node);
 }
 
 static void blame_figures(const Inquiry *inquiry, const CaseResult *each)
@@ -241,8 +244,9 @@ static void blame_figures(const Inquiry *inquiry, const CaseResult *each)
         guint before = inquiry->suspect->figures->len;
         EACH(const PartSeries, series, metric->parts)
             if (falls_short(each, series))
-                add_figure(inquiry, blame(inquiry, part_of_series(inquiry, each, metric, series), inquiry->node),
-                           each, metric, series);
+                add_figure(inquiry,
+                           blame(inquiry, part_of_series(inquiry, each, metric, series), inquiry->node), each,
+                           metric, series);
         if (inquiry->suspect->figures->len == before &&
             (metric->gate == VERDICT_FAIL || metric->below_floor ||
              (each->standing.lag && each->standing.metric == metric)))
@@ -254,8 +258,12 @@ void culprits_find(Result *result, Suspect *suspect, const GPtrArray *cases)
 {
     g_autoptr(Pool) scratch = pool_new();
     const char *node = suspect->kind == SUSPECT_NODE ? suspect->name : NULL;
-    const Inquiry inquiry = { result, suspect, node, acceptance_inventory(result->acceptance, node),
-                              node_inventory_new(result->pool), scratch };
+    const Inquiry inquiry = { result,
+                              suspect,
+                              node,
+                              acceptance_inventory(result->acceptance, node),
+                              node_inventory_new(result->pool),
+                              scratch };
     suspect->parts = pool_array(result->pool);
     suspect->figures = pool_array(result->pool);
     EACH(const Finding, fault, suspect->faults)

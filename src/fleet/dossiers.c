@@ -32,7 +32,8 @@ static void add_what_the_run_saw(const Result *result, GHashTable *inventories)
                 Part *part = node_inventory_find(inventory, PART_GPU, gpu->uuid);
                 /* In a container that has one GPU, that one is number 0. */
                 if (!part)
-                    part = node_inventory_add(inventory, pool, (Part){ PART_GPU, gpu->uuid, .uuid = gpu->uuid });
+                    part =
+                        node_inventory_add(inventory, pool, (Part){ PART_GPU, gpu->uuid, .uuid = gpu->uuid });
                 part->serial = part->serial ?: gpu->serial;
             }
         }
@@ -69,7 +70,8 @@ static void take_inventories(Result *result, InventoryReader *read, void *data)
     EACH(NodeRuling, ruling, result->acceptance->nodes)
         if (g_hash_table_contains(wanted, ruling->name) ||
             fleet_retests_node(&result->record->suite->fleet, ruling->name))
-            g_hash_table_insert(inventories, (void *)ruling->name, take_inventory(result, ruling, read, data));
+            g_hash_table_insert(inventories, (void *)ruling->name,
+                                take_inventory(result, ruling, read, data));
     if (g_hash_table_size(inventories))
         add_what_the_run_saw(result, inventories);
 }
@@ -83,8 +85,8 @@ static bool has_other_suspect(const Result *result, const Suspect *suspect, cons
     return false;
 }
 
-/* The evidence that speaks against SUSPECT. A test with another suspect shows the faults of both, so it counts
- * only if there is no other. */
+/* The evidence that speaks against SUSPECT. A test with another suspect shows the faults of both, so it
+ * counts only if there is no other. */
 static GPtrArray *telling_cases(const Result *result, const Suspect *suspect, Pool *pool)
 {
     GPtrArray *own = pool_array(pool), *shared = pool_array(pool);
@@ -103,9 +105,9 @@ static GHashTable *peer_figures(Result *result, Pool *pool)
     EACH(const CaseResult, each, result->cases)
         EACH(const MetricResult, metric, each->metrics)
             if (metric->peers && !each->bench_case->retest)
-                g_array_append_vals(g_hash_table_lookup(all, metric->peers),
-                                    &(PeerFigure){ series_weakest(each->bench_case, metric).value, each->bench_case },
-                                    1);
+                g_array_append_vals(
+                    g_hash_table_lookup(all, metric->peers),
+                    &(PeerFigure){ series_weakest(each->bench_case, metric).value, each->bench_case }, 1);
     EACH(const Peers, peers, result->peers)
         g_array_sort(g_hash_table_lookup(all, peers), compare_doubles);
     return all;
@@ -119,8 +121,9 @@ static const Attempt *attempt_behind(const SuspectFigure *figure)
     const Attempt *found = NULL;
     EACH(const Step, step, bench_case->steps)
         EACH(const Attempt, attempt, step->attempts)
-            if (step_counts(step) && (gpu ? text_is(attempt_gpu(bench_case, attempt), gpu)
-                                          : (int)attempt_index == MAX(0, figure->result->standing.weakest.copy)))
+            if (step_counts(step) &&
+                (gpu ? text_is(attempt_gpu(bench_case, attempt), gpu)
+                     : (int)attempt_index == MAX(0, figure->result->standing.weakest.copy)))
                 found = attempt;
     return found;
 }
@@ -171,7 +174,8 @@ static void add_witnesses(GPtrArray *nodes, const Result *result, const Suspect 
     const Node *own = acceptance_find(result->acceptance, suspect->name)->node;
     for (int alike = 1; alike >= 0; alike--)
         EACH(const NodeRuling, ruling, result->acceptance->nodes)
-            if (nodes->len <= WITNESSES && !ruling->objection && text_is(ruling->node->model, own->model) == alike)
+            if (nodes->len <= WITNESSES && !ruling->objection &&
+                text_is(ruling->node->model, own->model) == alike)
                 add_once(nodes, ruling->node->name);
 }
 

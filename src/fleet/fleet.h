@@ -7,6 +7,6 @@
 /* The result of any run, whether or not it is a fleet's. RECORD must outlive it. */
 Result *result_from_record(const Record *record);
 
-/* Does the same but for accepting the nodes, and appends to RETESTS each Retest that would narrow the suspects
- * down. The result owns those. */
+/* Does the same but for accepting the nodes, and appends to RETESTS each Retest that would narrow the
+ * suspects down. The result owns those. */
 Result *fleet_judge(const Record *record, GPtrArray *retests);

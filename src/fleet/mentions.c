@@ -46,7 +46,8 @@ static bool has_address(const char *text, const char *address)
 static char *without_comparison(const char *text)
 {
     const char *start = strstr(text, ", where ");
-    return start ? g_strdup_printf("%.*s%s", (int)(start - text), text, strchrnul(start, ';')) : g_strdup(text);
+    return start ? g_strdup_printf("%.*s%s", (int)(start - text), text, strchrnul(start, ';'))
+                 : g_strdup(text);
 }
 
 /* Whether PART is named only as a piece of the longer name of another of FOUND. */

@@ -222,8 +222,8 @@ static json_t *suspects_of(const Result *result)
 }
 
 /* The rest of the nodes that must go through every stage again, and that nobody was told to take out of
- * service: those of a suspect fabric, the far ends of links, and those that could not be judged. Where no node
- * was accepted the set-up may be at fault, and a retest would blame that on the nodes. */
+ * service: those of a suspect fabric, the far ends of links, and those that could not be judged. Where no
+ * node was accepted the set-up may be at fault, and a retest would blame that on the nodes. */
 static json_t *others_of(const Result *result, const json_t *suspects)
 {
     const Acceptance *acceptance = result->acceptance;
@@ -331,9 +331,9 @@ json_t *retest_suite_tree(const Result *result, bool name_nodes)
     json_object_set_new(json_at(tree, "fleet"), "retest",
                         json_pack("{sb so ss so so sO sO sO so* ss* ss*}", "compared", compared, "delivery",
                                   deliveries_of(result), "described_by", delivery_source(suite), "links",
-                                  links_of(result), "left_out", left_out, "suspects", accused, "others", others,
-                                  "racks", racks, "scheduler", scheduler_of(result->record), "follows", header->id,
-                                  "only_left_out", never_run));
+                                  links_of(result), "left_out", left_out, "suspects", accused, "others",
+                                  others, "racks", racks, "scheduler", scheduler_of(result->record),
+                                  "follows", header->id, "only_left_out", never_run));
     return tree;
 }
 

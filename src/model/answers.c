@@ -46,7 +46,8 @@ const char *suspect_kind_name(SuspectKind kind)
     return names[kind];
 }
 
-const char *const node_status_names[NODE_STATUS_COUNT] = { "accepted", "not_judged", "implicated", "suspect" };
+const char *const node_status_names[NODE_STATUS_COUNT] = { "accepted", "not_judged", "implicated",
+                                                           "suspect" };
 
 Acceptance *acceptance_new(Pool *pool)
 {

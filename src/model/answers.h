@@ -123,10 +123,10 @@ typedef struct {
     const char *name;
     const Node *node;
     NodeStatus status;
-    const char *why;   /* a clause, which leaves out its name; NULL if it is accepted */
-    Verdict objection; /* the worst that stands against this node in particular */
-    GPtrArray *passed; /* of names: the workloads that it came through */
-    GPtrArray *owed;   /* likewise, those that apply to it and that it did not */
+    const char *why;                /* a clause, which leaves out its name; NULL if it is accepted */
+    Verdict objection;              /* the worst that stands against this node in particular */
+    GPtrArray *passed;              /* of names: the workloads that it came through */
+    GPtrArray *owed;                /* likewise, those that apply to it and that it did not */
     const NodeInventory *inventory; /* NULL unless a report needs it */
 } NodeRuling;
 

@@ -15,7 +15,8 @@ json_t *fleet_uncordon_commands(const Result *result);
 json_t *fleet_serials(const Result *result);
 
 /* The inventory of NODE, if it belongs in a report on SUSPECT; or NULL. A rack's would run to pages. */
-static inline const NodeInventory *suspect_inventory(const Result *result, const Suspect *suspect, const Node *node)
+static inline const NodeInventory *suspect_inventory(const Result *result, const Suspect *suspect,
+                                                     const Node *node)
 {
     return suspect->kind <= SUSPECT_PAIR ? acceptance_inventory(result->acceptance, node_title(node)) : NULL;
 }

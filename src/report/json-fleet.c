@@ -72,9 +72,10 @@ static json_t *figure_json(const Suspect *suspect, const SuspectFigure *figure)
     const Case *bench_case = figure->result->bench_case;
     return json_pack("{si ss so so so so so so so}", "case", bench_case->index, "workload",
                      bench_case->workload->name, "metric", json_text(figure->metric->name), "unit",
-                     json_text(figure->metric->unit), "part", has_part ? json_integer(part) : json_null(), "of",
-                     json_text(figure->series ? figure->series->name : NULL), "value", json_figure(figure->value),
-                     "expected", expectation_json(figure->expectation, figure->value), "peers",
+                     json_text(figure->metric->unit), "part", has_part ? json_integer(part) : json_null(),
+                     "of", json_text(figure->series ? figure->series->name : NULL), "value",
+                     json_figure(figure->value), "expected",
+                     expectation_json(figure->expectation, figure->value), "peers",
                      figure->metric->peers ? peers_json(figure->metric->peers) : json_null());
 }
 
@@ -86,9 +87,9 @@ static json_t *inventory_json(const NodeInventory *inventory)
             json_array_append_new(parts, part_json(part));
     for (Moment moment = MOMENT_BEFORE; moment <= MOMENT_AFTER; moment++)
         json_object_set_new(snapshots, moment_names[moment], json_text(inventory->snapshots[moment]));
-    return json_pack("{so so so so so so so so so so so so}", "product", json_text(inventory->product), "serial",
-                     json_text(inventory->serial), "system_uuid", json_text(inventory->system_uuid), "bios",
-                     json_text(inventory->bios), "os", json_text(inventory->os), "kernel",
+    return json_pack("{so so so so so so so so so so so so}", "product", json_text(inventory->product),
+                     "serial", json_text(inventory->serial), "system_uuid", json_text(inventory->system_uuid),
+                     "bios", json_text(inventory->bios), "os", json_text(inventory->os), "kernel",
                      json_text(inventory->kernel), "cpu_model", json_text(inventory->cpu_model), "cpus",
                      json_figure(inventory->cpus), "memory", json_figure(inventory->memory), "gpu_driver",
                      json_text(inventory->gpu_driver), "parts", parts, "snapshots", snapshots);
@@ -115,8 +116,9 @@ static json_t *dossier_json(const Result *result, const Suspect *suspect)
 json_t *acceptance_json(const Acceptance *acceptance)
 {
     json_t *reasons = json_object(),
-           *object = json_pack("{si si si}", "total", (int)acceptance_total(acceptance), "count",
-                               (int)acceptance_count(acceptance, NODE_ACCEPTED), "absent", (int)acceptance->absent);
+           *object =
+               json_pack("{si si si}", "total", (int)acceptance_total(acceptance), "count",
+                         (int)acceptance_count(acceptance, NODE_ACCEPTED), "absent", (int)acceptance->absent);
     for (NodeStatus status = 0; status < NODE_STATUS_COUNT; status++)
         json_object_set_new(object, node_status_names[status], json_array());
     EACH(const NodeRuling, ruling, acceptance->counted) {
@@ -138,9 +140,10 @@ static json_t *suspect_json(const Result *result, const Suspect *suspect, const 
     EACH(const Node, node, suspect->nodes)
         if (node->name && json_object_get(all_serials, node->name))
             json_object_set(serials, node->name, json_object_get(all_serials, node->name));
-    json_t *object = json_pack("{ss so so ss so so so}", "kind", suspect_kind_name(suspect->kind), "name",
-                     json_text(suspect->name), "nodes", names_json(suspect->nodes), "conclusion",
-                     suspect->conclusion, "evidence", evidence, "faults", faults, "serials", serials);
+    json_t *object =
+        json_pack("{ss so so ss so so so}", "kind", suspect_kind_name(suspect->kind), "name",
+                  json_text(suspect->name), "nodes", names_json(suspect->nodes), "conclusion",
+                  suspect->conclusion, "evidence", evidence, "faults", faults, "serials", serials);
     json_auto_t *dossier = dossier_json(result, suspect);
     json_object_update(object, dossier);
     return object;
@@ -156,7 +159,9 @@ json_t *fleet_json(const Result *result)
         json_array_append_new(suspects, suspect_json(result, suspect, serials));
     EACH(const Peers, peers, result->peers)
         json_array_append_new(classes, peers_json(peers));
-    return json_pack("{so so so so so so so so}", "acceptance", acceptance_json(result->acceptance), "follows", json_text(json_text_at(result->record->suite->fleet.retest, "follows")), "suspects", suspects, "cordon", fleet_cordon_commands(result),
-                     "cleared", texts_json(result->cleared), "not_cleared", texts_json(result->uncleared),
-                     "uncordon", fleet_uncordon_commands(result), "peers", classes);
+    return json_pack("{so so so so so so so so}", "acceptance", acceptance_json(result->acceptance),
+                     "follows", json_text(json_text_at(result->record->suite->fleet.retest, "follows")),
+                     "suspects", suspects, "cordon", fleet_cordon_commands(result), "cleared",
+                     texts_json(result->cleared), "not_cleared", texts_json(result->uncleared), "uncordon",
+                     fleet_uncordon_commands(result), "peers", classes);
 }

@@ -26,7 +26,8 @@ static void read_snapshots(NodeInventory *inventory, const SnapshotSource *sourc
 {
     for (Moment moment = MOMENT_BEFORE; moment <= MOMENT_AFTER; moment++) {
         const Case *taken = history->taken[moment];
-        g_autoptr(Snapshot) snapshot = taken ? snapshot_parse(run_read_snapshot(source->run, taken), NULL) : NULL;
+        g_autoptr(Snapshot) snapshot =
+            taken ? snapshot_parse(run_read_snapshot(source->run, taken), NULL) : NULL;
         if (!snapshot || snapshot_item(snapshot, KEY_NO_SNAPSHOT).state != ITEM_ABSENT)
             continue;
         node_inventory_read(inventory, source->result->pool, snapshot);
@@ -36,7 +37,8 @@ static void read_snapshots(NodeInventory *inventory, const SnapshotSource *sourc
     }
 }
 
-/* The inventory of a node of that MODEL against which nothing stands, or failing that of any such; or NULL. */
+/* The inventory of a node of that MODEL against which nothing stands, or failing that of any such; or NULL.
+ */
 static const NodeInventory *sound_inventory(const SnapshotSource *source, const char *model)
 {
     if (g_hash_table_contains(source->sound_models, model ?: ""))
@@ -67,7 +69,8 @@ static void read_inventory(NodeInventory *inventory, const char *node, void *dat
         node_inventory_add_missing(inventory, source->result->pool, sound);
 }
 
-/* A report is passed on, so it takes nothing from outside the run, and no secret that has yet to be masked. */
+/* A report is passed on, so it takes nothing from outside the run, and no secret that has yet to be masked.
+ */
 static int open_log(const Run *run, const char *log)
 {
     g_autofree char *path = g_build_filename(run->dir, log, NULL), *parent = g_path_get_dirname(path),
@@ -94,7 +97,8 @@ static char *read_log(const Run *run, const char *log)
         return NULL;
     g_autoptr(GString) text = g_string_new_len(start, first);
     if (!whole)
-        g_string_append_printf(text, "\n[... %lld bytes are left out here ...]\n", (long long)size - LOG_KEPT);
+        g_string_append_printf(text, "\n[... %lld bytes are left out here ...]\n",
+                               (long long)size - LOG_KEPT);
     g_string_append_len(text, end, last);
     return g_strchomp(text_printable(text->str, text->len));
 }

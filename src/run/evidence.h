@@ -1,5 +1,6 @@
 /* The result of a run, with the evidence that only its directory has: what each suspect node is made of, and
- * the text of its logs. They are read at once, since the directory may be a zip that is unpacked for a moment.
+ * the text of its logs. They are read at once, since the directory may be a zip that is unpacked for a
+ * moment.
  */
 #pragma once
 

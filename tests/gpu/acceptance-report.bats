@@ -52,7 +52,7 @@ ib/mlx5_4/ports/1/rate=200 Gb/sec (2X NDR)|["nic mlx5_4"]
 ib/mlx5_5/ports/1/state=1: DOWN; ib/mlx5_5/ports/1/phys_state=2: Polling|["nic mlx5_5"]
 -infiniband/mlx5_1/; -0000:2c:00.0|["nic mlx5_1"]
 pci/40:01.0/current_link_width=8; pci/41:00.0/current_link_width=8|["gpu GPU 2"]
-/sys/block/nvme3n1/device/state=offline|["disk nvme3n1"]
+/sys/class/nvme/nvme3/state=dead|["disk nvme3n1"]
 /sys/devices/system/edac/mc/mc0/dimm2/dimm_label=CPU0_A2; /sys/devices/system/edac/mc/mc0/dimm2/dimm_ue_count=1|["dimm CPU0_A2"]
 END
 }
