@@ -12,7 +12,7 @@ function(cuda_stand_in name version)
 endfunction()
 cuda_stand_in(cuda 1 kernels.c machine.c products.c)
 cuda_stand_in(cublas 13)
-cuda_stand_in(nccl 2)
+cuda_stand_in(nccl 2 nccl-node.c)
 
 # NVIDIA's headers, where there are any, to hold our declarations against.
 if(NVCC AND TARGET test-declarations)
