@@ -2,7 +2,7 @@
  * them only by these names. */
 #pragma once
 
-#define BUILTINS(X) X(track) X(risk) X(matmul) X(memory) X(collective) X(rdma)
+#define BUILTINS(X) X(track) X(risk) X(matmul) X(memory) X(patterns) X(copies) X(collective) X(rdma)
 
 /* seatrial sets this, and a builtin's exit code then says whose fault it was. Without it, 2 is for whatever
  * is found before the start, and 1 for the rest. */

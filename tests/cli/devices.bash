@@ -14,3 +14,14 @@ has_cuda_kernels() { grep -q '"check"' "$BUILD/workloads/kernel_images.c"; }
 need_cuda_kernels() { has_cuda_kernels || skip "built without the CUDA toolkit"; }
 
 gave_no_score() { never_says GFLOP/s && never_says GB/s && [[ ! -e summary.json ]]; }
+
+# simulate LINE...: describes a node of healthy GPUs that never rest. The lines continue its [gpu] group.
+simulate() {
+    need_cuda_kernels
+    printf '%s\n' '[gpu]' rest=0 "$@" >node.ini
+}
+
+# on_node ARGUMENT...: seatrial-workload, on that node.
+on_node() {
+    STAND_IN_NODE=$PWD/node.ini LD_LIBRARY_PATH=$BUILD/stand-ins/cuda:$BUILD/stand-ins/cblas seatrial-workload "$@"
+}

@@ -13,6 +13,7 @@ typedef unsigned long long CudaPointer;
 
 /* Ours, NVIDIA's, value. */
 #define CUDA_CONSTANTS(X)                                                                                    \
+    X(CUDA_NO_MEMORY, CUDA_ERROR_OUT_OF_MEMORY, 2)                                                           \
     X(CUDA_NO_DEVICE, CUDA_ERROR_NO_DEVICE, 100)                                                             \
     X(CUDA_NO_BINARY, CUDA_ERROR_NO_BINARY_FOR_GPU, 209)                                                     \
     X(CUDA_NEWER_PTX, CUDA_ERROR_UNSUPPORTED_PTX_VERSION, 222)                                               \

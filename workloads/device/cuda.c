@@ -16,6 +16,8 @@ static struct {
 typedef struct {
     int device;
     Pool *pool;
+    CudaContext context;
+    CudaStream beside;  /* for COPY_BESIDE, or NULL */
     CudaEvent marks[2]; /* the start and the end of the timer */
 } State;
 
@@ -93,22 +95,36 @@ static void release_context(void *state)
     cuda.cuDevicePrimaryCtxRelease_v2(((State *)state)->device);
 }
 
+static bool select_context(void *state, Error **err)
+{
+    return CALL(cuCtxSetCurrent, ((State *)state)->context);
+}
+
 /* The primary context is the one that cuBLAS uses too. */
 static void *open_device(int index, Pool *pool, Error **err)
 {
     State *state = pool_alloc(pool, sizeof *state);
     state->pool = pool;
-    CudaContext context;
-    if (!CALL(cuDeviceGet, &state->device, index) || !CALL(cuDevicePrimaryCtxRetain, &context, state->device))
+    if (!CALL(cuDeviceGet, &state->device, index) ||
+        !CALL(cuDevicePrimaryCtxRetain, &state->context, state->device))
         return NULL;
     pool_keep(pool, state, release_context);
-    return CALL(cuCtxSetCurrent, context) ? state : NULL;
+    return select_context(state, err) ? state : NULL;
+}
+
+static bool free_memory(G_GNUC_UNUSED void *state, size_t *bytes, Error **err)
+{
+    return CALL(cuMemGetInfo_v2, bytes, &(size_t){ 0 });
 }
 
 static void *allocate(G_GNUC_UNUSED void *state, size_t size, Error **err)
 {
     CudaPointer pointer;
-    return CALL(cuMemAlloc_v2, &pointer, size) ? (void *)pointer : NULL;
+    unsigned status = cuda.cuMemAlloc_v2(&pointer, size);
+    if (succeeded(status, "cuMemAlloc_v2", err))
+        return (void *)pointer;
+    error_cause(err, status == CUDA_NO_MEMORY ? CAUSE_SETUP : CAUSE_HARDWARE);
+    return NULL;
 }
 
 static void release(void *buffer)
@@ -139,6 +155,58 @@ static bool read_buffer(G_GNUC_UNUSED void *state, void *buffer, size_t offset, 
                         Error **err)
 {
     return CALL(cuMemcpyDtoH_v2, to, (CudaPointer)buffer + offset, size);
+}
+
+static void destroy_stream(void *stream)
+{
+    cuda.cuStreamDestroy_v2(stream);
+}
+
+static bool stream_of(State *state, CopyLane lane, CudaStream *stream, Error **err)
+{
+    if (lane == COPY_BESIDE && !state->beside &&
+        !(CALL(cuStreamCreate, &state->beside, CUDA_STREAM_APART) &&
+          pool_keep(state->pool, state->beside, destroy_stream)))
+        return false;
+    *stream = lane == COPY_BESIDE ? state->beside : NULL;
+    return true;
+}
+
+static bool queue_write(void *state, void *buffer, const void *from, size_t size, CopyLane lane, Error **err)
+{
+    CudaStream stream;
+    return stream_of(state, lane, &stream, err) &&
+           CALL(cuMemcpyHtoDAsync_v2, (CudaPointer)buffer, from, size, stream);
+}
+
+static bool queue_read(void *state, void *buffer, void *to, size_t size, CopyLane lane, Error **err)
+{
+    CudaStream stream;
+    return stream_of(state, lane, &stream, err) &&
+           CALL(cuMemcpyDtoHAsync_v2, to, (CudaPointer)buffer, size, stream);
+}
+
+static bool describe_peer(void *state, void *other, DevicePeer *out, Error **err)
+{
+    int from = ((State *)state)->device, to = ((State *)other)->device, access, atomics = 0, rank = 0;
+    if (!CALL(cuDeviceGetP2PAttribute, &access, CUDA_PEER_ACCESS, from, to) ||
+        (access && !(CALL(cuDeviceGetP2PAttribute, &atomics, CUDA_PEER_ATOMICS, from, to) &&
+                     CALL(cuDeviceGetP2PAttribute, &rank, CUDA_PEER_RANK, from, to))))
+        return false;
+    *out = (DevicePeer){ access, atomics, rank };
+    return true;
+}
+
+static bool reach(void *other, bool allowed, Error **err)
+{
+    CudaContext peer = ((State *)other)->context;
+    return allowed ? CALL(cuCtxEnablePeerAccess, peer, 0) : CALL(cuCtxDisablePeerAccess, peer);
+}
+
+static bool queue_to_peer(void *state, void *from, void *other, void *to, size_t size, Error **err)
+{
+    return CALL(cuMemcpyPeerAsync, (CudaPointer)to, ((State *)other)->context, (CudaPointer)from,
+                ((State *)state)->context, size, NULL);
 }
 
 static bool fill(G_GNUC_UNUSED void *state, void *buffer, uint8_t byte, size_t size, Error **err)
@@ -189,9 +257,12 @@ static bool launch(G_GNUC_UNUSED void *state, void *kernel, size_t groups, size_
     return CALL(cuLaunchKernel, kernel, (unsigned)groups, 1, 1, (unsigned)group, 1, 1, 0, NULL, values, NULL);
 }
 
-static bool poll_device(G_GNUC_UNUSED void *state, bool *finished, Error **err)
+static bool poll_device(void *state, bool *finished, Error **err)
 {
+    CudaStream beside = ((State *)state)->beside;
     unsigned status = cuda.cuStreamQuery(NULL);
+    if (status == 0 && beside)
+        status = cuda.cuStreamQuery(beside);
     *finished = status == 0;
     return status == CUDA_NOT_READY || succeeded(status, "cuStreamQuery", err);
 }
@@ -235,4 +306,11 @@ const Driver driver_cuda = {
     .poll = poll_device,
     .mark = mark,
     .elapsed = elapsed,
+    .select = select_context,
+    .free_memory = free_memory,
+    .queue_write = queue_write,
+    .queue_read = queue_read,
+    .peer = describe_peer,
+    .reach = reach,
+    .queue_to_peer = queue_to_peer,
 };

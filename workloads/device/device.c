@@ -69,6 +69,7 @@ bool device_list(DeviceKind kind, int threads, GArray *found, Error **err)
     for (guint i = first; i < found->len; i++) {
         DeviceInfo *info = &g_array_index(found, DeviceInfo, i);
         info->kind = kind;
+        info->index = (int)(i - first);
         g_snprintf(info->id, sizeof info->id, kind == DEVICE_CPU ? "%s" : "%s:%u", kind_names[kind],
                    i - first);
     }
@@ -128,12 +129,23 @@ json_t *device_describe(const DeviceInfo *info)
     return object;
 }
 
+const char *device_identity(const DeviceInfo *info)
+{
+    return *info->uuid ? info->uuid : *info->pci ? info->pci : info->name;
+}
+
 /* Opening and waiting */
+
+/* CUDA's calls go to whichever device the thread chose last, so this comes before each. */
+static bool choose(const Device *device, Error **err)
+{
+    return !device->state || !device->driver->select || device->driver->select(device->state, err);
+}
 
 static void free_buffer(void *data)
 {
     DeviceBuffer *buffer = data;
-    if (!buffer->device->hung)
+    if (!buffer->device->hung && choose(buffer->device, NULL))
         buffer->device->driver->release(buffer->handle);
     g_free(buffer);
 }
@@ -169,8 +181,10 @@ void device_close(Device *device)
     device_wait(device, NULL);
     g_ptr_array_unref(device->buffers);
     g_hash_table_unref(device->programs);
-    if (!device->hung)
+    if (!device->hung) {
+        choose(device, NULL);
         pool_free(device->pool);
+    }
     g_free(device->fault);
     g_free(device);
 }
@@ -180,6 +194,14 @@ const DeviceInfo *device_info(const Device *device)
     return &device->info;
 }
 
+bool device_free_memory(Device *device, size_t *bytes, Error **err)
+{
+    *bytes = device->info.memory;
+    return !device->driver->free_memory ||
+           (choose(device, err) && device->driver->free_memory(device->state, bytes, err)) ||
+           error_prefix(err, "cannot tell how much memory is free on %s", device->info.id);
+}
+
 /* Polls, because the drivers' own waits have no deadline. */
 bool device_wait(Device *device, Error **err)
 {
@@ -187,7 +209,7 @@ bool device_wait(Device *device, Error **err)
         g_autoptr(Error) cause = NULL;
         bool finished = false;
         double waited = clock_now() - start;
-        if (!device->driver->poll(device->state, &finished, &cause)) {
+        if (!choose(device, &cause) || !device->driver->poll(device->state, &finished, &cause)) {
             device->fault = g_strdup(cause->message);
         } else if (finished) {
             device->busy = false;
@@ -207,7 +229,7 @@ bool device_wait(Device *device, Error **err)
 static bool mark(Device *device, bool end, Error **err)
 {
     device->busy = true;
-    return device->driver->mark(device->state, end, err) ||
+    return (choose(device, err) && device->driver->mark(device->state, end, err)) ||
            error_prefix(err, "cannot time %s", device->info.id);
 }
 
@@ -239,7 +261,7 @@ bool device_timer_stop(Device *device, double *seconds, Error **err)
 
 bool device_poll(Device *device, bool *finished, Error **err)
 {
-    return device->driver->poll(device->state, finished, err) ||
+    return (choose(device, err) && device->driver->poll(device->state, finished, err)) ||
            error_prefix(err, "%s failed while running", device->info.id);
 }
 
@@ -251,7 +273,7 @@ DeviceBuffer *buffer_new(Device *device, size_t size, const void *initial, Error
     void *handle = NULL;
     if (size > info->largest_buffer)
         error_set(err, "its limit is %s", bytes_rounded((double)info->largest_buffer).text);
-    else
+    else if (choose(device, err))
         handle = device->driver->allocate(device->state, MAX(size, 1), err);
     if (!handle) {
         error_cause(err, CAUSE_SETUP);
@@ -283,7 +305,9 @@ bool buffer_write(DeviceBuffer *to, size_t offset, const void *from, size_t size
     Device *device = to->device;
     g_assert(offset <= to->size && size <= to->size - offset);
     return device_wait(device, err) &&
-           (size == 0 || device->driver->write(device->state, to->handle, offset, from, size, err) ||
+           (size == 0 ||
+            (choose(device, err) &&
+             device->driver->write(device->state, to->handle, offset, from, size, err)) ||
             error_prefix(err, "cannot copy to %s", device->info.id));
 }
 
@@ -292,7 +316,9 @@ bool buffer_read(DeviceBuffer *from, size_t offset, void *to, size_t size, Error
     Device *device = from->device;
     g_assert(offset <= from->size && size <= from->size - offset);
     return device_wait(device, err) &&
-           (size == 0 || device->driver->read(device->state, from->handle, offset, to, size, err) ||
+           (size == 0 ||
+            (choose(device, err) &&
+             device->driver->read(device->state, from->handle, offset, to, size, err)) ||
             error_prefix(err, "cannot copy from %s", device->info.id));
 }
 
@@ -301,8 +327,33 @@ bool buffer_fill(DeviceBuffer *buffer, uint8_t byte, Error **err)
     Device *device = buffer->device;
     device->busy = true;
     return buffer->size == 0 ||
-           device->driver->fill(device->state, buffer->handle, byte, buffer->size, err) ||
+           (choose(device, err) &&
+            device->driver->fill(device->state, buffer->handle, byte, buffer->size, err)) ||
            error_prefix(err, "cannot write on %s", device->info.id);
+}
+
+bool buffer_queue_write(DeviceBuffer *to, const void *from, size_t size, CopyLane lane, Error **err)
+{
+    Device *device = to->device;
+    if (!device->driver->queue_write)
+        return buffer_write(to, 0, from, size, err);
+    g_assert(size <= to->size);
+    device->busy = true;
+    return (choose(device, err) &&
+            device->driver->queue_write(device->state, to->handle, from, size, lane, err)) ||
+           error_prefix(err, "cannot copy to %s", device->info.id);
+}
+
+bool buffer_queue_read(DeviceBuffer *from, void *to, size_t size, CopyLane lane, Error **err)
+{
+    Device *device = from->device;
+    if (!device->driver->queue_read)
+        return buffer_read(from, 0, to, size, err);
+    g_assert(size <= from->size);
+    device->busy = true;
+    return (choose(device, err) &&
+            device->driver->queue_read(device->state, from->handle, to, size, lane, err)) ||
+           error_prefix(err, "cannot copy from %s", device->info.id);
 }
 
 void *buffer_handle(const DeviceBuffer *buffer)
@@ -313,7 +364,7 @@ void *buffer_handle(const DeviceBuffer *buffer)
 
 void *device_host_memory(Device *device, size_t size, Error **err)
 {
-    void *memory = device->driver->allocate_host(device->state, size, err);
+    void *memory = choose(device, err) ? device->driver->allocate_host(device->state, size, err) : NULL;
     if (memory)
         return memory;
     error_prefix(err, "cannot lock %s of host memory for %s", bytes_rounded((double)size).text,
@@ -322,10 +373,35 @@ void *device_host_memory(Device *device, size_t size, Error **err)
     return NULL;
 }
 
+/* Peers */
+
+bool device_peer(Device *from, Device *to, DevicePeer *out, Error **err)
+{
+    return from->driver->peer(from->state, to->state, out, err);
+}
+
+bool device_join(Device *one, Device *other, bool joined, Error **err)
+{
+    return choose(one, err) && one->driver->reach(other->state, joined, err) && choose(other, err) &&
+           other->driver->reach(one->state, joined, err);
+}
+
+bool buffer_queue_to_peer(DeviceBuffer *from, DeviceBuffer *to, Error **err)
+{
+    Device *device = from->device;
+    g_assert(from->size <= to->size);
+    device->busy = true;
+    return device_wait(to->device, err) && choose(device, err) &&
+           device->driver->queue_to_peer(device->state, from->handle, to->device->state, to->handle,
+                                         from->size, err);
+}
+
 /* Kernels */
 
 DeviceKernel *device_kernel(Device *device, const char *program, const char *name, Error **err)
 {
+    if (!choose(device, err))
+        return NULL;
     void *built = g_hash_table_lookup(device->programs, program);
     if (!built)
         built = device->driver->build(device->state, program, err);
@@ -355,7 +431,7 @@ bool kernel_launch(DeviceKernel *kernel, size_t items, size_t group, const Kerne
     }
     device->busy = true;
     return items == 0 ||
-           device->driver->launch(device->state, kernel->handle, (items + group - 1) / group, group, values,
-                                  err) ||
+           (choose(device, err) && device->driver->launch(device->state, kernel->handle,
+                                                          (items + group - 1) / group, group, values, err)) ||
            error_prefix(err, "cannot launch %s on %s", kernel->name, device->info.id);
 }

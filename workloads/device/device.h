@@ -7,7 +7,8 @@
  *     kernel_launch(scale, count, 128, ARGUMENTS(ARG_BUFFER(x), ARG(double, 2), ARG(uint64_t, count)), err);
  *     buffer_read(x, 0, numbers, size, err);
  *
- * Work runs in the order in which it was asked for. Use a device from the thread that opened it. */
+ * Work runs in the order in which it was asked for. Use a device from the thread that opened it, which
+ * may have several open. */
 #pragma once
 
 #include "workloads/common/workload.h"
@@ -26,6 +27,7 @@ typedef struct {
     int capability;                            /* CUDA's, as 90 for 9.0; otherwise 0 */
     size_t memory, largest_buffer, cache;      /* in bytes; the last two are 0 for DEVICE_CPU */
     bool fp64;
+    int index; /* among those of its kind */
 } DeviceInfo;
 
 typedef struct Device Device;
@@ -47,6 +49,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Device, device_close)
 
 const DeviceInfo *device_info(const Device *device);
 json_t *device_describe(const DeviceInfo *info);
+const char *device_identity(const DeviceInfo *info); /* its UUID, or else its PCI address or its name */
+
+/* The bytes that no process is using. OpenCL does not tell, so there it is all that the device has. */
+bool device_free_memory(Device *device, size_t *bytes, Error **err);
 
 /* Waits for all that was launched, and reports its faults. Gives up after ten minutes, so keep a launch to
  * seconds. It notices the end about 0.1 ms late, or 0.2% if that is more. */
@@ -74,6 +80,27 @@ bool buffer_write(DeviceBuffer *to, size_t offset, const void *from, size_t size
 bool buffer_read(DeviceBuffer *from, size_t offset, void *to, size_t size, Error **err);
 /* This one is queued, like a launch. */
 bool buffer_fill(DeviceBuffer *buffer, uint8_t byte, Error **err);
+
+typedef enum {
+    COPY_IN_ORDER, /* with the device's other work, so that a timer includes it */
+    COPY_BESIDE,   /* while that work goes on; only CUDA has this */
+} CopyLane;
+
+/* These copy the start of a buffer from or to device_host_memory. CUDA queues them, like a launch. */
+bool buffer_queue_write(DeviceBuffer *to, const void *from, size_t size, CopyLane lane, Error **err);
+bool buffer_queue_read(DeviceBuffer *from, void *to, size_t size, CopyLane lane, Error **err);
+
+/* What CUDA says of the way from one GPU to another. These three functions are for CUDA alone. */
+typedef struct {
+    bool access, atomics; /* whether it can reach the other's memory, and do atomic operations there */
+    int rank;             /* the same for paths that are equally fast */
+} DevicePeer;
+
+bool device_peer(Device *from, Device *to, DevicePeer *out, Error **err);
+/* Lets each reach the other's memory, or no longer. Without that, copies go through the host's. */
+bool device_join(Device *one, Device *other, bool joined, Error **err);
+/* Queues a copy of all of FROM on its own device, after waiting for that of TO. */
+bool buffer_queue_to_peer(DeviceBuffer *from, DeviceBuffer *to, Error **err);
 
 /* The CUdeviceptr or cl_mem, for a vendor's library. CUDA's work is on the default stream. */
 void *buffer_handle(const DeviceBuffer *buffer);

@@ -25,6 +25,15 @@ typedef struct {
      * the host's clock must do. */
     bool (*mark)(void *state, bool end, Error **err);
     bool (*elapsed)(void *state, double *seconds, Error **err);
+
+    /* Only CUDA has the rest. Select makes this device the one that later calls go to. */
+    bool (*select)(void *state, Error **err);
+    bool (*free_memory)(void *state, size_t *bytes, Error **err);
+    bool (*queue_write)(void *state, void *buffer, const void *from, size_t size, CopyLane lane, Error **err);
+    bool (*queue_read)(void *state, void *buffer, void *to, size_t size, CopyLane lane, Error **err);
+    bool (*peer)(void *state, void *other, DevicePeer *out, Error **err);
+    bool (*reach)(void *other, bool allowed, Error **err);
+    bool (*queue_to_peer)(void *state, void *from, void *other, void *to, size_t size, Error **err);
 } Driver;
 
 extern const Driver driver_cpu, driver_opencl, driver_cuda; /* the CPU's has list alone */

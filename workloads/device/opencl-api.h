@@ -15,6 +15,7 @@ typedef struct _cl_event *ClEvent;
 
 /* Ours, Khronos's, value. */
 #define OPENCL_CONSTANTS(X)                                                                                  \
+    X(OPENCL_NO_MEMORY, CL_MEM_OBJECT_ALLOCATION_FAILURE, -4)                                                \
     X(OPENCL_TYPE_CPU, CL_DEVICE_TYPE_CPU, 2)                                                                \
     X(OPENCL_TYPE_GPU, CL_DEVICE_TYPE_GPU, 4)                                                                \
     X(OPENCL_TYPE_ACCELERATOR, CL_DEVICE_TYPE_ACCELERATOR, 8)                                                \

@@ -216,8 +216,9 @@ static bool fill(void *data, void *buffer, uint8_t byte, size_t size, Error **er
     memset(pattern, byte, sizeof pattern);
     size_t width = MIN(size & -size, sizeof pattern);
     ClEvent event;
-    if (!CALL(clEnqueueFillBuffer, state->queue, buffer, pattern, width, 0, size, 0, NULL, &event))
-        return false;
+    int status = cl.clEnqueueFillBuffer(state->queue, buffer, pattern, width, 0, size, 0, NULL, &event);
+    if (!succeeded(status, "clEnqueueFillBuffer", err))
+        return error_cause(err, status == OPENCL_NO_MEMORY ? CAUSE_SETUP : CAUSE_UNSTATED);
     g_queue_push_tail(&state->pending, event);
     return true;
 }

@@ -1,5 +1,6 @@
 #include "workloads/matmul/cblas.h"
 
+#include "base/os/clock.h"
 #include "base/text.h"
 #include "workloads/common/simd.h"
 #include "workloads/device/library.h"
@@ -71,4 +72,20 @@ void cblas_multiply(const Problem *problem, Tile tile, const void *a, const void
         GEMM(cblas_dgemm, double);
     else
         GEMM(cblas_sgemm, float);
+}
+
+bool cblas_is_slower_than(double gigaflops)
+{
+    enum { ROWS = 120, TRIES = 5 };
+    const Problem problem = { FP64, ROWS };
+    size_t size = problem_input_size(&problem);
+    g_autofree char *a = g_malloc(size), *c = g_malloc(size);
+    memset(a, 0x3f, size); /* a library may skip zeros */
+    for (int try = 0; try < TRIES; try++) {
+        double start = clock_now();
+        cblas_multiply(&problem, (Tile){ 0, ROWS, 0, ROWS }, a, a, c);
+        if (2e-9 * ROWS * ROWS * ROWS >= gigaflops * (clock_now() - start))
+            return false;
+    }
+    return true;
 }

@@ -27,3 +27,6 @@ bool cblas_load(const char *file, Pool *pool, const char **library, const char *
 
 /* Computes one tile of C. */
 void cblas_multiply(const Problem *problem, Tile tile, const void *a, const void *b, void *c);
+
+/* Whether the library is slower on one thread here than GIGAFLOPS, in each of several small products. */
+bool cblas_is_slower_than(double gigaflops);

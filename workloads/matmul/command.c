@@ -2,27 +2,43 @@
 #include "base/quantity.h"
 #include "base/text.h"
 #include "workloads/common/peak.h"
+#include "workloads/matmul/cblas.h"
 #include "workloads/matmul/measure.h"
 
 #include <math.h>
 
 #define FALLING 0.1 /* a burn-in that loses more of its rate than this says so */
 
+/* A healthy GPU starts cold and boosted. With --max-fall it is first given this share of the time to settle.
+ */
+#define SETTLING_SHARE 0.2
+#define LONGEST_SETTLING 30.0
+
+/* Below this many GFLOP/s on a thread, one product of the CPU's default size would take half a minute. */
+#define CRAWLING 0.5
+enum { CPU_ROWS = 240, FEWEST_ROWS = 16 };
+
 typedef struct {
     const char *precisions, *blas, *max_fall;
     long size, seed;
     double duration;
+    bool pulse, overlap;
 } Options;
 
 static const Option option_table[] = {
     { "precision", 'p', OPTION_TEXT, offsetof(Options, precisions), "LIST",
-      "Of fp64, fp32 and, with cuBLAS, tf32, fp16, bf16 (default: all that the device has)" },
+      "Of fp64, fp32 and, with cuBLAS, tf32, fp16, bf16; A|B is the first that the device has (default: "
+      "all)" },
     { "size", 'n', OPTION_COUNT, offsetof(Options, size), "N",
-      "Rows of each square matrix (default: enough to fill the device)", .min = 16, .max = 32768 },
+      "Rows of each square matrix (default: enough to fill the device)", .min = FEWEST_ROWS, .max = 32768 },
     { "duration", 0, OPTION_DURATION, offsetof(Options, duration), "TIME",
       "Multiply for this long, shared among the precisions (default: 1 s for each)" },
     { "max-fall", 0, OPTION_TEXT, offsetof(Options, max_fall), "PERCENT",
       "Fail if a rate falls by more than this from its first tenth to its last" },
+    { "pulse", 0, OPTION_FLAG, offsetof(Options, pulse),
+      .help = "Afterwards swing between idle and full load, for a tenth as long" },
+    { "overlap", 0, OPTION_FLAG, offsetof(Options, overlap),
+      .help = "On CUDA, also score the share of the rate that is kept beside copies from and to the host" },
     { "blas", 0, OPTION_TEXT, offsetof(Options, blas), "FILE",
       "The CBLAS or cuBLAS to load, or 'own' for the kernel that OpenCL uses" },
     { "seed", 0, OPTION_COUNT, offsetof(Options, seed), "N",
@@ -50,30 +66,53 @@ static const char *obstacle(const MatmulPlan *plan, Precision precision)
                : NULL;
 }
 
-static bool choose_precisions(const char *list, MatmulPlan *plan, Error **err)
+static bool parse_precision(const char *word, Precision *out, Error **err)
 {
     const char *names[PRECISIONS + 1] = { 0 };
-    for (Precision p = 0; p < PRECISIONS; p++) {
-        names[p] = formats[p].name;
+    for (*out = 0; *out < PRECISIONS; ++*out) {
+        names[*out] = formats[*out].name;
+        if (g_ascii_strcasecmp(word, names[*out]) == 0)
+            return true;
+    }
+    g_autofree char *hint = text_suggest(word, names, "the precisions are");
+    error_set(err, "unknown precision '%s'", word);
+    return error_hint(err, "%s", hint);
+}
+
+/* Adds the first of ALTERNATIVES, such as "bf16|fp16", that the device has. */
+static bool choose_precision(const char *alternatives, MatmulPlan *plan, Error **err)
+{
+    g_auto(GStrv) words = g_strsplit(alternatives, "|", -1);
+    Precision chosen = PRECISIONS, p = PRECISIONS;
+    for (char **word = words; *word; word++) {
+        if (!parse_precision(g_strstrip(*word), &p, err))
+            return false;
+        if (chosen == PRECISIONS && !obstacle(plan, p))
+            chosen = p;
+    }
+    if (!*words)
+        return parse_precision("", &p, err);
+    if (chosen < PRECISIONS) {
+        plan->precisions |= 1U << chosen;
+        return true;
+    }
+    g_autofree char *wanted = g_strjoinv(" or ", words);
+    error_set(err, "%s cannot multiply in %s: %s", plan->device.id, wanted, obstacle(plan, p));
+    if (plan->device.kind == DEVICE_OPENCL && formats[p].capability)
+        return error_hint(err, "--precision fp32 loads it without its matrix units; for those, run its "
+                               "vendor's own tool, such as rocblas-bench, as a workload's command");
+    return error_hint(err, "leave --precision out to use all that it has");
+}
+
+static bool choose_precisions(const char *list, MatmulPlan *plan, Error **err)
+{
+    for (Precision p = 0; p < PRECISIONS; p++)
         if (!list && !obstacle(plan, p))
             plan->precisions |= 1U << p;
-    }
     g_auto(GStrv) words = g_strsplit(list ? list : "", ",", -1);
-    for (char **word = words; *word; word++) {
-        Precision p = 0;
-        while (p < PRECISIONS && g_ascii_strcasecmp(g_strstrip(*word), names[p]) != 0)
-            p++;
-        if (p == PRECISIONS) {
-            g_autofree char *hint = text_suggest(*word, names, "the precisions are");
-            error_set(err, "unknown precision '%s'", *word);
-            return error_hint(err, "%s", hint);
-        }
-        if (obstacle(plan, p)) {
-            error_set(err, "%s cannot multiply in %s: %s", plan->device.id, names[p], obstacle(plan, p));
-            return error_hint(err, "leave --precision out to use all that it has");
-        }
-        plan->precisions |= 1U << p;
-    }
+    for (char **word = words; *word; word++)
+        if (!choose_precision(*word, plan, err))
+            return false;
     return plan->precisions || error_set(err, "--precision names none");
 }
 
@@ -81,6 +120,19 @@ static bool choose_precisions(const char *list, MatmulPlan *plan, Error **err)
 static double bytes_needed(const MatmulPlan *plan)
 {
     return 4 * pow((double)plan->n, 2) * (plan->precisions & 1U << FP64 ? 8 : 4);
+}
+
+/* A device that is too small for the default gets a size that is the same in every precision, and that leaves
+ * room for a round of products. */
+static void fit_device(MatmulPlan *plan)
+{
+    double memory = (double)plan->device.memory;
+    if (bytes_needed(plan) <= 0.9 * memory)
+        return;
+    MatmulPlan widest = { .precisions = 1U << FP64, .n = plan->n };
+    while (widest.n > FEWEST_ROWS && bytes_needed(&widest) > memory / 8)
+        widest.n /= 2;
+    plan->n = widest.n;
 }
 
 static bool choose_size(long asked, int threads, MatmulPlan *plan, Error **err)
@@ -92,10 +144,12 @@ static bool choose_size(long asked, int threads, MatmulPlan *plan, Error **err)
     if (asked)
         plan->n = (size_t)asked;
     else if (plan->device.kind == DEVICE_CPU) /* the same work for each thread */
-        plan->n = 240 * (size_t)round(8 * cbrt(threads));
+        plan->n = CPU_ROWS * (size_t)round(8 * cbrt(threads));
     else
         plan->n = text_is(plan->device.type, "cpu") ? 512 : plan->own_kernel ? 4096 : 8192;
-    /* Shrinking the default instead would give a lower rate that looked like a slower device. */
+    if (!asked && !text_is(plan->device.type, "cpu"))
+        fit_device(plan);
+    /* Shrinking the default for the host's sake would give a lower rate that looked like a slower device. */
     if (bytes_needed(plan) <= 0.9 * memory)
         return true;
     error_set(
@@ -114,6 +168,10 @@ static bool settle(const Options *options, const Trial *trial, MatmulPlan *plan,
     if (kind == (plan->own_kernel ? DEVICE_CPU : DEVICE_OPENCL)) {
         error_set(err, "%s cannot use --blas %s", plan->device.id, options->blas);
         return error_hint(err, "the CPU uses a library, OpenCL uses 'own', and CUDA either");
+    }
+    if (options->overlap && kind != DEVICE_CUDA) {
+        error_set(err, "%s cannot copy beside its products", plan->device.id);
+        return error_hint(err, "leave --overlap out, or give --device cuda");
     }
     if (options->max_fall)
         percent_parse(options->max_fall, &plan->max_fall, NULL);
@@ -178,7 +236,36 @@ static void publish(Trial *trial, const char *name, const Measurement *measured,
     if (burn_in)
         g_string_append_printf(trial->text, falling ? "; THE RATE FELL BY %.0f%%" : "; the rate held",
                                100 * fall);
+    if (measured->swings) {
+        json_object_set_new(json_object_get(trial->report, name), "swings", json_integer(measured->swings));
+        g_string_append_printf(trial->text, "; %d swings from idle to full load", measured->swings);
+    }
     g_string_append_c(trial->text, '\n');
+}
+
+static bool score_precision(const Options *options, const MatmulPlan *plan, const Problem *problem,
+                            const Measurement *measured, Team *team, Trial *trial, Error **err)
+{
+    const char *name = formats[problem->precision].name;
+    double fall = meter_fall(&measured->meter);
+    if (options->max_fall && measured->meter.count < 2) {
+        error_set(err, "one %s product took all the time, so a fall in the rate cannot be seen", name);
+        return error_hint(err, "choose a longer --duration or a smaller --size");
+    }
+    if (fall > plan->max_fall) {
+        error_set(err, "the %s rate of %s fell by %.0f%% in %s, and --max-fall allows %s", name,
+                  plan->device.id, 100 * fall, duration_rounded(measured->meter.duration).text,
+                  options->max_fall);
+        return error_hint(err, "look at its cooling and its power limit, and for other work on it");
+    }
+    publish(trial, name, measured,
+            plan->device.kind == DEVICE_CPU ? team_peak(team, problem->precision) : NAN,
+            options->duration > 0 && measured->meter.count > 1);
+    if (plan->own_kernel) {
+        g_autofree char *figure = g_strconcat(name, "_own", NULL);
+        trial_expect(trial, name, figure, 0);
+    }
+    return true;
 }
 
 static bool run(const void *data, Trial *trial, Error **err)
@@ -196,6 +283,10 @@ static bool run(const void *data, Trial *trial, Error **err)
                                                : multiplier_cublas(options->blas, device, pool, err);
     if (!multiplier)
         return false;
+    if (on_cpu && !options->size && cblas_is_slower_than(CRAWLING)) {
+        plan.n = CPU_ROWS;
+        g_string_append(trial->text, "warning: this CPU or its library is too slow for the default size\n");
+    }
 
     Problem problem = { .n = plan.n,
                         .seed = options->seed ? options->seed : g_random_int_range(1, G_MAXINT32) };
@@ -209,26 +300,21 @@ static bool run(const void *data, Trial *trial, Error **err)
                            multiplier->kernel ? ", kernel " : "",
                            multiplier->kernel ? multiplier->kernel : "", plan.n, plan.n);
 
+    bool settles = options->max_fall && !text_is(plan.device.type, "cpu");
+    double settling = settles ? fmin(SETTLING_SHARE * each, LONGEST_SETTLING) : 0, overlap = INFINITY;
+    Schedule schedule = { settling, each - settling, options->pulse, options->overlap };
     for (problem.precision = 0; problem.precision < PRECISIONS; problem.precision++) {
         if (!(plan.precisions & 1U << problem.precision))
             continue;
-        const char *name = formats[problem.precision].name;
         Measurement measured;
-        if (!measure_products(multiplier, &problem, team, each, &measured, err))
+        if (!measure_products(multiplier, device, &problem, team, schedule, &measured, err))
             return error_prefix(err, "%s", plan.device.id);
-        double fall = meter_fall(&measured.meter);
-        if (options->max_fall && measured.meter.count < 2) {
-            error_set(err, "one %s product took all the time, so a fall in the rate cannot be seen", name);
-            return error_hint(err, "choose a longer --duration or a smaller --size");
-        }
-        if (fall > plan.max_fall) {
-            error_set(err, "the %s rate of %s fell by %.0f%% in %s, and --max-fall allows %s", name,
-                      plan.device.id, 100 * fall, duration_rounded(each).text, options->max_fall);
-            return error_hint(err, "look at its cooling and its power limit, and for other work on it");
-        }
-        publish(trial, name, &measured, on_cpu ? team_peak(team, problem.precision) : NAN,
-                options->duration > 0 && measured.meter.count > 1);
+        if (!score_precision(options, &plan, &problem, &measured, team, trial, err))
+            return false;
+        overlap = fmin(overlap, measured.overlap);
     }
+    if (options->overlap)
+        trial_score(trial, "overlap", 100 * overlap, "%");
     return true;
 }
 

@@ -3,11 +3,17 @@
 #include "base/os/clock.h"
 #include "base/quantity.h"
 #include "workloads/common/pages.h"
+#include "workloads/matmul/traffic.h"
 
 #include <math.h>
 
 /* Products are queued in rounds of about this long, beside which launching and waiting take no time. */
 #define ROUND_SECONDS 0.05
+
+/* The phases that follow the scored one each take this share of its time, within these limits. */
+#define PHASE_SHARE 0.1
+#define LONGEST_PHASE 30.0
+enum { FEWEST_PHASE_ROUNDS = 6 };
 
 typedef struct {
     Multiplier *multiplier;
@@ -15,6 +21,8 @@ typedef struct {
     char *first; /* the product that passed the check */
     double start;
     Measurement *out;
+    Device *device;
+    size_t count; /* of products in a round */
 } MatmulRun;
 
 static bool blame(const MatmulRun *run, size_t product, Error **err)
@@ -82,17 +90,49 @@ static bool establish_first(const MatmulRun *run, Team *team, Error **err)
            (difference.found || error_set(err, "the device does not run the kernel that verifies products"));
 }
 
-static bool time_round(const MatmulRun *run, size_t count, double *seconds, Error **err)
+/* TRAFFIC may be NULL. */
+static bool time_round(const MatmulRun *run, const Traffic *traffic, double *seconds, Error **err)
 {
-    double start = clock_now();
-    if (!run->multiplier->multiply(run->multiplier, count, err))
-        return false;
-    *seconds = clock_now() - start;
-    return verify(run, count, err);
+    return device_timer_start(run->device, err) && (!traffic || traffic_start(traffic, err)) &&
+           run->multiplier->multiply(run->multiplier, run->count, err) &&
+           device_timer_stop(run->device, seconds, err) && verify(run, run->count, err) &&
+           (!traffic || traffic_verify(traffic, err));
 }
 
-bool measure_products(Multiplier *multiplier, const Problem *problem, Team *team, double duration,
-                      Measurement *out, Error **err)
+/* Each burst starts at a multiple of its period on the host's clock, so that all the GPUs of a node swing at
+ * once, which is what strains its power supplies. */
+static bool pulse(const MatmulRun *run, double duration, Error **err)
+{
+    static const double periods[] = { 0.1, 0.2, 0.4 };
+    double start = clock_now(), seconds;
+    while (run->out->swings < FEWEST_PHASE_ROUNDS || clock_now() - start < duration) {
+        double now = clock_now(), period = periods[(size_t)now % G_N_ELEMENTS(periods)];
+        g_usleep((gulong)(1e6 * (ceil(now / period + 0.25) * period - now)));
+        run->out->swings++;
+        if (!time_round(run, NULL, &seconds, err))
+            return error_prefix(err, "in swing %d from idle to full load", run->out->swings);
+    }
+    return true;
+}
+
+/* Rounds with and without copies take turns, so that both meet the same heat. */
+static bool overlap(const MatmulRun *run, const Traffic *traffic, double duration, Error **err)
+{
+    g_autoptr(GArray) shares = g_array_new(FALSE, FALSE, sizeof(double));
+    for (double start = clock_now();
+         shares->len < FEWEST_PHASE_ROUNDS / 2 || clock_now() - start < duration;) {
+        double alone, beside;
+        if (!time_round(run, NULL, &alone, err) || !time_round(run, traffic, &beside, err))
+            return error_prefix(err, "beside copies from and to the host");
+        g_array_append_vals(shares, &(double){ alone / beside }, 1);
+    }
+    g_array_sort(shares, compare_doubles);
+    run->out->overlap = g_array_index(shares, double, shares->len / 2);
+    return true;
+}
+
+bool measure_products(Multiplier *multiplier, Device *device, const Problem *problem, Team *team,
+                      Schedule schedule, Measurement *out, Error **err)
 {
     g_autoptr(Pool) pool = pool_new();
     size_t input = problem_input_size(problem);
@@ -102,19 +142,28 @@ bool measure_products(Multiplier *multiplier, const Problem *problem, Team *team
         return false;
     problem_fill(problem, team, inputs, inputs + input);
     *out = (Measurement){ 0 };
-    MatmulRun run = { multiplier, problem, first, clock_now(), out };
+    MatmulRun run = { multiplier, problem, first, clock_now(), out, device, 1 };
     if (!multiplier->load(multiplier, problem, inputs, inputs + input, pool, err) ||
         !establish_first(&run, team, err))
         return false;
 
     double seconds = ROUND_SECONDS, gigaflop = 2e-9 * pow((double)problem->n, 3);
-    if (multiplier->slots > 1 && !time_round(&run, 1, &seconds, err))
+    if (multiplier->slots > 1 && !time_round(&run, NULL, &seconds, err))
         return false;
-    size_t count = (size_t)fmin(ceil(ROUND_SECONDS / seconds), (double)multiplier->slots);
-    out->meter = meter_start(duration);
-    do {
-        if (!time_round(&run, count, &seconds, err))
+    run.count = (size_t)fmin(ceil(ROUND_SECONDS / seconds), (double)multiplier->slots);
+    for (double start = clock_now(); clock_now() - start < schedule.settling;)
+        if (!time_round(&run, NULL, &seconds, err))
             return false;
-    } while (meter_add(&out->meter, (double)count * gigaflop, seconds, clock_now()));
-    return true;
+    out->meter = meter_start(schedule.duration);
+    do {
+        if (!time_round(&run, NULL, &seconds, err))
+            return false;
+    } while (meter_add(&out->meter, (double)run.count * gigaflop, seconds, clock_now()));
+
+    double phase = fmin(PHASE_SHARE * schedule.duration, LONGEST_PHASE);
+    Traffic traffic;
+    if (schedule.overlap && !(traffic_init(&traffic, device, inputs, input, seconds, pool, err) &&
+                              overlap(&run, &traffic, phase, err)))
+        return false;
+    return !schedule.pulse || pulse(&run, phase, err);
 }

@@ -18,7 +18,7 @@ struct Multiplier {
     /* Makes ready for PROBLEM, until POOL, which also owns A and B, is freed. */
     bool (*load)(Multiplier *self, const Problem *problem, const void *a, const void *b, Pool *pool,
                  Error **err);
-    /* Fills the first COUNT slots, and waits for that. */
+    /* Fills the first COUNT slots, or on a device queues that. */
     bool (*multiply)(Multiplier *self, size_t count, Error **err);
     bool (*read)(Multiplier *self, size_t slot, size_t offset, void *to, size_t size, Error **err);
     /* Gives the product to compare with. It lasts as long as the pool. */

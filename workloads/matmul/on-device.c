@@ -59,7 +59,7 @@ static bool multiply(Multiplier *base, size_t count, Error **err)
     for (size_t i = 0; i < count; i++)
         if (!start_product(self, self->slots[i], err))
             return false;
-    return device_wait(self->device, err);
+    return true;
 }
 
 static bool read_slot(Multiplier *base, size_t slot, size_t offset, void *to, size_t size, Error **err)

@@ -6,6 +6,7 @@
 /* Passes are timed in rounds of up to this long, beside which starting and waiting take no time. */
 #define ROUND_SECONDS 0.1
 enum { MOST_PASSES = 100000, TRIES = 2 };
+enum { MOST_CUDA_PASSES = 15 }; /* its own clock leaves the waiting out, so a round need not be long */
 
 const char *const operation_names[OPERATIONS] = { "copy", "triad" };
 
@@ -13,9 +14,12 @@ static bool time_passes(Arrays *arrays, Operation operation, int kind, long pass
                         Error **err)
 {
     double start = clock_now();
-    if (!arrays->run(arrays, operation, kind, passes, err))
+    Device *device = arrays->device;
+    if ((device && !device_timer_start(device, err)) || !arrays->run(arrays, operation, kind, passes, err))
         return false;
     *seconds = clock_now() - start;
+    if (device && !device_timer_stop(device, seconds, err))
+        return false;
     while (passes-- > 0)
         chain_next(&arrays->chain, operation);
     return true;
@@ -54,8 +58,9 @@ bool arrays_measure(Arrays *arrays, Operation operation, double duration, Meter 
     *kind = arrays->kinds[best];
 
     double each_round = fmin(duration / METER_WINDOWS, ROUND_SECONDS);
+    bool on_cuda = arrays->device && device_info(arrays->device)->kind == DEVICE_CUDA;
     /* Six copies leave each set where it was, as doing nothing would: neither a round nor the whole may. */
-    long passes = (long)fmin(ceil(each_round / shortest), MOST_PASSES) | 1;
+    long passes = (long)fmin(ceil(each_round / shortest), on_cuda ? MOST_CUDA_PASSES : MOST_PASSES) | 1;
     double gigabytes = 1e-9 * (operation == COPY ? 2 : 3) * sizeof(double) * (double)arrays->length;
     *meter = meter_start(duration);
     do {

@@ -17,9 +17,11 @@ struct Arrays {
     const char *const *kinds; /* of kernel, NULL-terminated: the fastest is used */
     Chain chain;
 
-    /* Does PASSES from the chain as it stands, and waits for them. It does not advance the chain. */
+    /* Does PASSES from the chain as it stands, or on a device queues them. It does not advance the chain. */
     bool (*run)(Arrays *self, Operation operation, int kind, long passes, Error **err);
     bool (*check)(Arrays *self, int array, Mismatch *mismatch, Error **err);
+
+    Device *device; /* or NULL for the host's memory */
 };
 
 /* Both fill the arrays. POOL owns the result. arrays_on_cpu binds each member of TEAM to its place. */

@@ -5,7 +5,6 @@ enum { PIECE = 4 << 20 }; /* elements */
 
 typedef struct {
     Arrays base;
-    Device *device;
     Team *team;
     DeviceKernel *kernels[OPERATIONS];
     DeviceBuffer *arrays[3];
@@ -77,14 +76,14 @@ static bool run(Arrays *base, Operation operation, G_GNUC_UNUSED int kind, long 
                            err))
             return false;
     }
-    return device_wait(self->device, err);
+    return true;
 }
 
 Arrays *arrays_on_device(size_t length, Device *device, Team *team, Pool *pool, Error **err)
 {
     static const char *const kinds[] = { "16-byte accesses", NULL };
     OnDevice *self = pool_alloc(pool, sizeof *self);
-    *self = (OnDevice){ { length, kinds, CHAIN_START, run, check }, device, team };
+    *self = (OnDevice){ { length, kinds, CHAIN_START, run, check, device }, team };
     for (Operation operation = 0; operation < OPERATIONS; operation++) {
         self->kernels[operation] = device_kernel(device, "memory", operation_names[operation], err);
         if (!self->kernels[operation])

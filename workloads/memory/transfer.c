@@ -32,11 +32,11 @@ bool transfer_measure(Device *device, size_t size, double duration, Meter *to_de
 
     for (size_t trip = 0;; trip++) {
         const char *sent = source + trip % OFFSETS * PAGE;
-        double start = clock_now();
-        if (!buffer_write(buffer, 0, sent, size, err))
-            return false;
-        double turn = clock_now();
-        if (!buffer_read(buffer, 0, received, size, err))
+        double there, back;
+        if (!device_timer_start(device, err) || !buffer_queue_write(buffer, sent, size, COPY_IN_ORDER, err) ||
+            !device_timer_stop(device, &there, err) || !device_timer_start(device, err) ||
+            !buffer_queue_read(buffer, received, size, COPY_IN_ORDER, err) ||
+            !device_timer_stop(device, &back, err))
             return false;
         double end = clock_now();
         if (!compare(sent, received, size, err))
@@ -45,8 +45,8 @@ bool transfer_measure(Device *device, size_t size, double duration, Meter *to_de
             *to_device = *from_device = meter_start(duration);
             continue;
         }
-        meter_add(to_device, 1e-9 * (double)size, turn - start, end);
-        if (!meter_add(from_device, 1e-9 * (double)size, end - turn, end))
+        meter_add(to_device, 1e-9 * (double)size, there, end);
+        if (!meter_add(from_device, 1e-9 * (double)size, back, end))
             return true;
     }
 }

@@ -3,8 +3,8 @@
 
 #include "workloads/device/portable.h"
 
-enum { CELLS_ALIKE, CELLS_ADDRESSED, CELLS_RANDOM, CELLS_UNKNOWN };
-enum { MOST_WRONG_CELLS = 16 };
+enum { CELLS_ALIKE, CELLS_ADDRESSED, CELLS_RANDOM };
+enum { CELL_BYTES = 8, MOST_WRONG_CELLS = 16 };
 
 typedef struct {
     uint64_t kind, seed;

@@ -1,5 +1,14 @@
 /* A plain CBLAS for C = A B', which goes wrong as STAND_IN_FAULT says, from call STAND_IN_CALL of a process.
- */
+ *
+ * With $STAND_IN_NODE it computes each product once, and then only sleeps, so that a node multiplies at
+ * 0.1 GFLOP/s however many threads share the work. That is slow enough for matmul to choose small matrices.
+ * It is also built as libopenblas.so.0, for LD_LIBRARY_PATH. Keys of [cpu]:
+ *
+ *     speed    1, a factor on that rate; keep it below 4
+ *     fault    as STAND_IN_FAULT: "entry" (one is wrong), "bit", "coarse", "idle", "slow" or "crash" */
+#include "src/base/os/clock.h"
+#include "tests/stand-ins/node/node.h"
+
 #include <math.h>
 #include <signal.h>
 #include <stdbool.h>
@@ -12,7 +21,8 @@ static long calls;
 
 static bool fault(const char *name)
 {
-    const char *chosen = getenv("STAND_IN_FAULT"), *call = getenv("STAND_IN_CALL");
+    const char *chosen = stand_in_text(NULL, "cpu", "fault", getenv("STAND_IN_FAULT")),
+               *call = getenv("STAND_IN_CALL");
     return chosen && strcmp(chosen, name) == 0 && calls >= (call ? strtol(call, NULL, 10) : 1);
 }
 
@@ -22,6 +32,23 @@ static double coarse(double value)
     int exponent;
     double mantissa = frexp(value, &exponent);
     return ldexp(round(mantissa * 2048), exponent - 11);
+}
+
+/* Whether a simulated node's last product was of the same matrices, which matmul never changes. */
+static bool repeats(const void *a, const void *b, int m, int n, int k, size_t width)
+{
+    static uintptr_t last[6];
+    uintptr_t now[] = { (uintptr_t)a, (uintptr_t)b, m, n, k, width };
+    bool same = stand_in_node() && memcmp(last, now, sizeof now) == 0;
+    memcpy(last, now, sizeof now);
+    return same;
+}
+
+static void pace(double start, double k)
+{
+    double left = start + 2e-8 * k * k * k / stand_in_number(NULL, "cpu", "speed", 1) - clock_now();
+    if (stand_in_node() && left > 0)
+        g_usleep((gulong)(1e6 * left));
 }
 
 #define GEMM(name, real)                                                                                     \
@@ -36,14 +63,18 @@ static double coarse(double value)
             return;                                                                                          \
         if (fault("slow"))                                                                                   \
             usleep(100000);                                                                                  \
-        bool rough = fault("coarse");                                                                        \
+        static real *kept;                                                                                   \
+        double start = clock_now();                                                                          \
+        bool rough = fault("coarse"), known = repeats(a, b, m, n, k, sizeof(real));                          \
+        kept = g_renew(real, kept, (size_t)m * n);                                                           \
         for (int i = 0; i < m; i++)                                                                          \
             for (int j = 0; j < n; j++) {                                                                    \
-                real sum = 0;                                                                                \
-                for (int l = 0; l < k; l++)                                                                  \
+                real sum = known ? kept[i * n + j] : 0;                                                      \
+                for (int l = 0; l < k && !known; l++)                                                        \
                     sum += (rough ? (real)coarse(a[i * lda + l]) : a[i * lda + l]) * b[j * ldb + l];         \
-                c[i * ldc + j] = sum;                                                                        \
+                c[i * ldc + j] = kept[i * n + j] = sum;                                                      \
             }                                                                                                \
+        pace(start, k);                                                                                      \
         if (fault("entry"))                                                                                  \
             c[5 * ldc + 7] += (real)0.01;                                                                    \
         if (fault("bit"))                                                                                    \

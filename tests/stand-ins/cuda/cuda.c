@@ -22,8 +22,8 @@
  * memory is also the one half of it lower fault                     as STAND_IN_FAULT, or "init" (cuInit
  * fails where this GPU is visible), "lost" (CUDA does not list it), "hang" (launched work never ends),
  * "swings" (it faults when the load comes and goes) or "corrupt" (a bit flips on the way to the host) rest
- * 300, in [gpu] alone: reading a timer sleeps for this many times the CPU time used since the last, up to
- * 0.25 s, unless only NCCL was timed
+ * 300, in [gpu] alone: reading a timer sleeps for this many times the CPU time used for each GPU since the
+ * last, up to 0.25 s, unless only NCCL was timed
  *
  * Keys of [path], or of one [path A B], which also serves for the way back:
  *
@@ -105,7 +105,7 @@ unsigned cuDeviceGetAttribute(int *value, unsigned attribute, int device)
 unsigned cuMemAlloc_v2(CudaPointer *pointer, size_t size)
 {
     *pointer = (CudaPointer)gpu_allocate(current, size);
-    return *pointer ? 0 : OUT_OF_MEMORY;
+    return *pointer ? 0 : CUDA_NO_MEMORY;
 }
 
 unsigned cuMemGetInfo_v2(size_t *free, size_t *total)

@@ -241,6 +241,10 @@ void machine_rest(void)
     static double used;
     double since = clock_read(CLOCK_PROCESS_CPUTIME_ID) - used;
     used += since;
+    int open = 0;
+    for (int i = 0; i < MOST_GPUS; i++)
+        open += gpus[i].users > 0;
+    since /= MAX(open, 1);
     g_usleep((gulong)(1e6 * fmin(since * stand_in_number(NULL, "gpu", "rest", 300), LONGEST_REST)));
     rested = clock_now();
 }

@@ -10,7 +10,7 @@
 enum { MOST_GPUS = 32 };
 
 /* CUDA's codes. */
-enum { OUT_OF_MEMORY = 2, INVALID_DEVICE = 101, ILLEGAL_ADDRESS = 700, LAUNCH_FAILED = 719, UNKNOWN = 999 };
+enum { INVALID_DEVICE = 101, ILLEGAL_ADDRESS = 700, LAUNCH_FAILED = 719, UNKNOWN = 999 };
 
 typedef struct CUctx_st {
     int index;
