@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 #include "check/health/health.h"
+#include "check/heat.h"
+#include "check/refusals.h"
 #include "check/rules/rules.h"
 
 #include <math.h>
@@ -70,7 +72,7 @@ static void keep_earlier_faults(Subject *subject, const Subject *earlier)
     }
 }
 
-Checkup *fleet_check_finish(FleetCheck *check)
+Checkup *fleet_check_finish(FleetCheck *check, const Record *record)
 {
     Pool *pool = check->needs->pool;
     /* Where no node at all gives a snapshot, the site does not allow them, and no node stands out by that. */
@@ -86,11 +88,15 @@ Checkup *fleet_check_finish(FleetCheck *check)
     Checkup *checkup = checkup_new();
     g_autoptr(Checkup) before = checkup_new();
     EACH(const Node, node, check->nodes) {
-        Subject *subject = rules_judge_inside(checkup, node, check->needs);
-        const Node *was = check->earlier->pdata[node_index];
-        if (was)
-            keep_earlier_faults(subject, rules_judge_inside(before, was, check->needs));
+        rules_judge_inside(checkup, node, check->needs);
+        rules_judge_inside(before, check->earlier->pdata[node_index] ?: node, check->needs);
     }
+    refusals_apply(checkup);
+    refusals_apply(before);
+    EACH(Subject, subject, checkup->nodes)
+        if (check->earlier->pdata[subject_index])
+            keep_earlier_faults(subject, before->nodes->pdata[subject_index]);
+    heat_compare(checkup, record);
     checkup_finish(checkup);
     return checkup;
 }

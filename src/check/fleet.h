@@ -15,5 +15,5 @@ FleetCheck *fleet_check_new(const SuiteNeeds *needs);
 void fleet_check_add(FleetCheck *check, const Node *planned, bool gpus, const Snapshot *before,
                      const Snapshot *after);
 
-/* The caller frees the checkup, before the pool. */
-Checkup *fleet_check_finish(FleetCheck *check);
+/* RECORD has what the sensors showed under the load. The caller frees the checkup, before the pool. */
+Checkup *fleet_check_finish(FleetCheck *check, const Record *record);

@@ -61,11 +61,20 @@ void subject_note(Subject *subject, Layer layer, Health health, const char *form
     g_ptr_array_add(subject->findings, finding);
 }
 
+static Finding *last_note(const Subject *subject)
+{
+    return subject->findings->pdata[subject->findings->len - 1];
+}
+
 void subject_hint(Subject *subject, const char *format, ...)
 {
     g_autofree char *hint = FORMAT_ARGUMENTS(format);
-    Finding *last = subject->findings->pdata[subject->findings->len - 1];
-    last->hint = keep(subject->checkup, hint);
+    last_note(subject)->hint = keep(subject->checkup, hint);
+}
+
+void subject_refuse(Subject *subject, Refusal refusal)
+{
+    last_note(subject)->refusal = refusal;
 }
 
 void subject_note_error(Subject *subject, Layer layer, Health health, const Error *error)
@@ -77,9 +86,11 @@ void subject_note_error(Subject *subject, Layer layer, Health health, const Erro
 
 void subject_note_all(Subject *subject, const GPtrArray *findings)
 {
-    EACH(const Finding, finding, findings)
+    EACH(const Finding, finding, findings) {
         subject_note_error(subject, finding->layer, finding->health,
                            &(Error){ (char *)finding->message, (char *)finding->hint });
+        subject_refuse(subject, finding->refusal);
+    }
 }
 
 bool subject_has(const Subject *subject, Layer layer, Health health)

@@ -42,6 +42,7 @@ void checkup_leave_out(Checkup *checkup, const char *what);
 /* The text may come from a cluster or a file: it is made into one printable line. */
 void subject_note(Subject *subject, Layer layer, Health health, const char *format, ...) G_GNUC_PRINTF(4, 5);
 void subject_hint(Subject *subject, const char *format, ...) G_GNUC_PRINTF(2, 3); /* for the last note */
+void subject_refuse(Subject *subject, Refusal refusal);                           /* likewise */
 void subject_note_error(Subject *subject, Layer layer, Health health, const Error *error);
 void subject_note_all(Subject *subject, const GPtrArray *findings);
 

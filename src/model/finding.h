@@ -48,6 +48,14 @@ typedef enum {
     HEALTH_FAIL,
 } Health;
 
+/* Whether a warning keeps a fleet's run from accepting the node. A machine that is in use may live with what
+ * no buyer should take. */
+typedef enum {
+    REFUSE_NEVER,
+    REFUSE_IF_ODD, /* unless most nodes of its model have a warning with the same hint, as when it is meant */
+    REFUSE_ALWAYS,
+} Refusal;
+
 const char *layer_name(Layer layer);
 const char *health_name(Health health);
 
@@ -56,6 +64,7 @@ typedef struct {
     Health health;
     const char *message; /* never names the node, so that alike nodes have the same */
     const char *hint;    /* may be NULL */
+    Refusal refusal;
 } Finding;
 
 /* Appends a Finding in POOL to FINDINGS, and returns it so that it can be given a hint. */

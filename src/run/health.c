@@ -74,5 +74,5 @@ void run_judge_health(Run *run)
         if (first || last)
             fleet_check_add(check, history->node, history->gpus, first, last);
     }
-    record->health = pool_keep(pool, fleet_check_finish(check), (GDestroyNotify)checkup_free);
+    record->health = pool_keep(pool, fleet_check_finish(check, record), (GDestroyNotify)checkup_free);
 }

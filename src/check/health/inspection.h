@@ -22,9 +22,9 @@ typedef struct {
     bool virtual; /* the node is a virtual machine */
 } Inspection;
 
-/* Adds a finding to the node. HINT may be NULL, and is copied. */
-void inspection_note(const Inspection *inspection, Layer layer, Health health, const char *hint,
-                     const char *format, ...) G_GNUC_PRINTF(5, 6);
+/* Adds a finding to the node, and returns it. HINT may be NULL, and is copied. */
+Finding *inspection_note(const Inspection *inspection, Layer layer, Health health, const char *hint,
+                         const char *format, ...) G_GNUC_PRINTF(5, 6);
 
 /* Whether any of the node's findings after its first EARLIER is as bad as HEALTH. */
 bool inspection_found(const Inspection *inspection, guint earlier, Health health);

@@ -26,6 +26,11 @@
         LAYER_##layer, HEALTH_WARN, what, fix                                                                \
     }
 
+#define STANDS_OUT(when, layer, what, fix)                                                                   \
+    {                                                                                                        \
+        LAYER_##layer, HEALTH_WARN, what, fix, LOG_##when                                                    \
+    }
+
 #define POWER_CYCLE "drain the node and power-cycle it; if it recurs, reseat or replace the card"
 #define RESEAT "reseat that device, its riser and its cables; replace it if that does not help"
 #define WATCH "nothing yet; have that part looked at if it keeps recurring"
@@ -179,13 +184,16 @@ const LogRule log_rules[] = {
     { " synd 0x", "mlx5.* synd 0x\\w+: (?:irisc not responding|HW fatal error)", "NIC",
       FAILS(RDMA, "its firmware stopped", POWER_CYCLE) },
     { " synd 0x", "mlx5.* synd 0x\\w+: (?!unrecoverable)", "NIC",
-      WARNS(RDMA, "its firmware reported an error", WATCH) },
+      STANDS_OUT(ODD_UNDER_LOAD, RDMA, "its firmware reported an error", WATCH) },
     { "insufficient power on the PCIe", "mlx5", "NIC",
-      WARNS(RDMA, "its slot offers too little power", "if its ports go down, move it to a 75 W slot") },
-    { "Port module event", "High Temperature", "NIC", WARNS(RDMA, "a transceiver is too hot", COOL) },
-    { "Port module event", "event\\[error\\]", "NIC", WARNS(RDMA, "a cable has a fault", CHECK_CABLE) },
+      STANDS_OUT(ODD, RDMA, "its slot offers too little power",
+                 "if its ports go down, move it to a 75 W slot") },
+    { "Port module event", "High Temperature", "NIC",
+      STANDS_OUT(ODD, RDMA, "a transceiver is too hot", COOL) },
+    { "Port module event", "event\\[error\\]", "NIC",
+      STANDS_OUT(ODD_UNDER_LOAD, RDMA, "a cable has a fault", CHECK_CABLE) },
     { "Port module event", "Cable unplugged", "NIC", .decode = unplugged_meaning },
-    { "High temperature on sensors", "mlx5", "NIC", WARNS(RDMA, "it is too hot", COOL) },
+    { "High temperature on sensors", "mlx5", "NIC", STANDS_OUT(ODD, RDMA, "it is too hot", COOL) },
     { "TX timeout detected", "mlx5", "NIC", WARNS(RDMA, "a transmit queue hung", WATCH) },
     { "NETDEV WATCHDOG", INTERFACE "(?: \\(\\w+\\))?: (?:NETDEV WATCHDOG: )?(?:CPU: \\d+: )?transmit queue",
       "interface", WARNS(NETWORK, "a transmit queue hung", WATCH) },
@@ -259,10 +267,10 @@ const LogRule log_rules[] = {
     { "soft lockup", "BUG: soft lockup - CPU", NULL, FAILS(KERNEL, "a CPU locked up", READ_TRACE) },
     { "hard LOCKUP", "detected hard LOCKUP", NULL, FAILS(KERNEL, "a CPU locked up", READ_TRACE) },
     { "detected stall", "rcu\\w* (?:self-)?detected stall", NULL,
-      WARNS(KERNEL, "a CPU stalled", READ_TRACE) },
+      STANDS_OUT(ODD_UNDER_LOAD, KERNEL, "a CPU stalled", READ_TRACE) },
     { "blocked for more than", "task .*:\\d+ blocked", NULL,
-      WARNS(KERNEL, "tasks hung",
-            "read the trace after that line for the disk, mount or driver that they waited for") },
+      STANDS_OUT(ODD_UNDER_LOAD, KERNEL, "tasks hung",
+                 "read the trace after that line for the disk, mount or driver that they waited for") },
     { "Kernel panic", "panic - not syncing", NULL, FAILS(KERNEL, "the kernel panicked", READ_TRACE) },
     { "kernel BUG at", "BUG at \\S+:\\d+!", NULL, OOPS },
     /* Every architecture numbers its oopses so, whatever it calls them. */
@@ -276,7 +284,7 @@ const LogRule log_rules[] = {
     { "BUG: kernel NULL", "pointer dereference", NULL, OOPS },
     { "nable to handle ", "to handle (?:page fault|kernel (?:paging|NULL))", NULL, OOPS },
     { "Out of memory: Kill", "process \\d+", NULL,
-      WARNS(KERNEL, "the machine ran out of memory and killed a process",
-            "give jobs memory limits, and see that no daemon was killed") },
+      STANDS_OUT(ODD_UNDER_LOAD, KERNEL, "the machine ran out of memory and killed a process",
+                 "give jobs memory limits, and see that no daemon was killed") },
     { 0 },
 };

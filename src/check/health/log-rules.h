@@ -8,6 +8,8 @@ typedef struct {
     Layer layer;
     Health health;
     const char *what, *fix;
+    /* For a warning: when it makes a fleet refuse a node whose peers do not have it. */
+    enum { LOG_TOLERATED, LOG_ODD_UNDER_LOAD, LOG_ODD } odd;
 } LogMeaning;
 
 enum { LOG_SHORTEST_MARK = 7, LOG_BURST_LINES = 5 };

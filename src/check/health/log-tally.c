@@ -81,8 +81,11 @@ static void report(const LogTallies *all, const Inspection *inspection, const Lo
     g_autofree char *message =
         g_strndup(line->message, MIN((size_t)(line->end - line->message), 8UL * LONGEST_QUOTE));
     g_autofree char *quote = text_excerpt(g_strchomp(message), LONGEST_QUOTE);
-    inspection_note(inspection, match->meaning->layer, tally->health, match->meaning->fix, "%s): \"%s\"",
-                    text->str, quote);
+    const LogMeaning *meaning = match->meaning;
+    Finding *finding = inspection_note(inspection, meaning->layer, tally->health, meaning->fix, "%s): \"%s\"",
+                                       text->str, quote);
+    if (meaning->odd == LOG_ODD || (meaning->odd == LOG_ODD_UNDER_LOAD && tally->under_load > 0))
+        finding->refusal = REFUSE_IF_ODD;
 }
 
 /* The worst come first, and among those one of each meaning, so that a flood of one hides no other. */

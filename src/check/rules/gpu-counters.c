@@ -17,6 +17,7 @@ typedef struct {
     const char *fix;
     double per_minute; /* if set, a count fails only if it is known to have come faster than this */
     bool lifetime;     /* the total outlasts a reboot, and shows wear whatever the increase */
+    bool slows;        /* a fleet refuses a GPU whose total warns */
 } CounterRule;
 
 #define NEVER INFINITY
@@ -35,7 +36,7 @@ static const CounterRule rules[] = {
     { LAYER_ECC, GPU_ECC_UNCORRECTED_LIFETIME, "uncorrected memory error", "uncorrected memory errors",
       { 0, NEVER }, { 0, 0 }, REPLACE_GPU_IF_MORE, .lifetime = true },
     { LAYER_ECC, GPU_REMAPPED_CORRECTED, "row remapped for corrected errors", "rows remapped for corrected errors",
-      { 10, 511 }, { 0, 10 }, REPLACE_GPU_IF_MORE, .lifetime = true },
+      { 10, 511 }, { 0, 10 }, REPLACE_GPU_IF_MORE, .lifetime = true, .slows = true },
     { LAYER_ECC, GPU_REMAPPED_UNCORRECTED, "row remapped for uncorrected errors", "rows remapped for uncorrected errors",
       { 0, 511 }, { 0, 0 }, REPLACE_GPU_IF_MORE, .lifetime = true },
     { LAYER_ECC, GPU_RETIRED_PAGES, "memory page retired", "memory pages retired",
@@ -80,13 +81,16 @@ static void apply(GArray *remarks, const CounterRule *rule, const GpuInContext *
     Health health = MAX(by_increase, by_total);
     if (health == HEALTH_PASS)
         return;
-    double count = by_increase == health ? increase : total;
-    const char *when = by_increase == health ? "during the run"
-                       : rule->lifetime      ? "in its lifetime"
-                                             : "since the driver was loaded";
+    bool worn = rule->slows && health == HEALTH_WARN && by_total == HEALTH_WARN,
+         rose = by_increase == health && !worn;
+    double count = rose ? increase : total;
+    const char *when = rose             ? "during the run"
+                       : rule->lifetime ? "in its lifetime"
+                                        : "since the driver was loaded";
     Remark remark = { rule->layer, health,
                       g_strdup_printf("%.0f %s %s", count, count == 1 ? rule->one : rule->many, when),
-                      health == HEALTH_FAIL && rule->lifetime ? REPLACE_GPU : rule->fix };
+                      health == HEALTH_FAIL && rule->lifetime ? REPLACE_GPU : rule->fix,
+                      worn ? REFUSE_ALWAYS : REFUSE_NEVER };
     g_array_append_val(remarks, remark);
 }
 

@@ -19,11 +19,21 @@ typedef struct {
     Health health;
     char *evidence;  /* owned */
     const char *fix; /* may be NULL */
+    Refusal refusal;
 } Remark;
 
 /* Each appends to REMARKS, an array of Remark. */
 void gpu_remark_on_state(GArray *remarks, const GpuInContext *subject);
 void gpu_remark_on_counters(GArray *remarks, const GpuInContext *subject);
+
+/* Appends "GPU 2 (0000:75:00.0): EVIDENCE (serial 1650000000002)". A fault reads as a sentence, without the
+ * colon. */
+void gpu_describe(GString *text, const Gpu *gpu, const char *evidence);
+
+/* The temperature at which it slows down, or NaN. */
+double gpu_temperature_limit(const Gpu *gpu);
+
+enum { NEAR_LIMIT_C = 5 };
 
 #define REPLACE_GPU "replace the GPU"
 #define REPLACE_GPU_IF_MORE "replace the GPU if that number grows"

@@ -8,10 +8,11 @@
 
 enum {
     PROCESSES_SHOWN = 3,
-    NEAR_LIMIT_C = 5,
     LEAST_LIMIT_C = 30, /* a lower one is a margin, or stands for none */
     HOT_C = 90,         /* for a GPU that states no limit */
     HBM_LIMIT_C = 95,   /* likewise */
+    FAR_HOTTER_C = 20,
+    LEFT_OVER_BYTES = 1 << 30,
 };
 
 /* The evidence, or NULL if the rule does not hold. The caller frees it. */
@@ -177,6 +178,11 @@ static double margin(const double *v)
 {
     double limit = fmin(limit_or_nan(v[GPU_TEMPERATURE_LIMIT]), limit_or_nan(v[GPU_TEMPERATURE_SLOWDOWN]));
     return isnan(v[GPU_TEMPERATURE_MARGIN]) ? limit - v[GPU_TEMPERATURE] : v[GPU_TEMPERATURE_MARGIN];
+}
+
+double gpu_temperature_limit(const Gpu *gpu)
+{
+    return gpu->values[GPU_TEMPERATURE] + margin(gpu->values);
 }
 
 static char *heat(const char *part, double celsius, double left, double most_left)
@@ -439,6 +445,47 @@ static char *not_in_use(const GpuInContext *subject)
     return SAY_IF(use_is_known(subject), "not in use");
 }
 
+/* Which warnings a fleet refuses. */
+
+static Refusal if_odd(G_GNUC_UNUSED const GpuInContext *subject)
+{
+    return REFUSE_IF_ODD;
+}
+
+/* A workstation's card is sold with ECC off. */
+static Refusal if_odd_or_module(const GpuInContext *subject)
+{
+    return gpu_is_module(subject->gpu) ? REFUSE_ALWAYS : REFUSE_IF_ODD;
+}
+
+/* A snapshot is taken when the load has ended, but a passive card may still be cooling down. */
+static Refusal if_hotter_than_its_like(const GpuInContext *subject)
+{
+    static const GpuValue sensors[] = { GPU_TEMPERATURE, GPU_MEMORY_TEMPERATURE };
+    EACH(const Gpu, other, subject->driver->gpus)
+        for (size_t i = 0;
+             other->name && text_is(other->name, subject->gpu->name) && i < G_N_ELEMENTS(sensors); i++)
+            if (subject->values[sensors[i]] >= other->values[sensors[i]] + FAR_HOTTER_C &&
+                !(subject->values[GPU_UTILISATION] > 0))
+                return REFUSE_ALWAYS;
+    return REFUSE_NEVER;
+}
+
+/* A display server or a monitor holds less, and other work that merely overlapped the run is no fault. */
+static Refusal if_left_over(const GpuInContext *subject)
+{
+    const GArray *now = subject->gpu->processes,
+                 *before = subject->before ? subject->before->processes : NULL;
+    for (guint i = 0; now && before && i < now->len; i++) {
+        const GpuProcess *process = &g_array_index(now, GpuProcess, i);
+        for (guint j = 0; j < before->len; j++)
+            if (process->pid == g_array_index(before, GpuProcess, j).pid &&
+                process->memory >= LEFT_OVER_BYTES)
+                return REFUSE_ALWAYS;
+    }
+    return REFUSE_NEVER;
+}
+
 typedef struct {
     Layer layer;
     Health health;
@@ -448,6 +495,7 @@ typedef struct {
     const char *fix; /* if NULL, the vendor's own words for VENDOR_FIX */
     GpuValue flag;
     GpuFix vendor_fix;
+    Refusal (*refusal)(const GpuInContext *subject); /* may be NULL */
 } StateRule;
 
 #define FLAG(value, evidence) .flag = (value), .text = (evidence)
@@ -478,7 +526,7 @@ static const StateRule rules[] = {
     { LAYER_ECC, HEALTH_FAIL, FLAG(GPU_TPC_REPAIR_PENDING, "a processing cluster (TPC) has a repair pending"), RESET },
     { LAYER_ECC, HEALTH_WARN, FLAG(GPU_BANKS_WITHOUT_SPARES, "a memory bank has no spare row left"),
       .fix = "plan to replace the GPU: the next bad row of that bank cannot be remapped" },
-    { LAYER_ECC, HEALTH_WARN, ecc_off, .vendor_fix = FIX_ECC_OFF },
+    { LAYER_ECC, HEALTH_WARN, ecc_off, .vendor_fix = FIX_ECC_OFF, .refusal = if_odd_or_module },
     { LAYER_ECC, HEALTH_UNKNOWN, ecc_unknown },
     { LAYER_ECC, HEALTH_PASS, ecc_sound },
 
@@ -487,9 +535,10 @@ static const StateRule rules[] = {
     { LAYER_CLOCKS, HEALTH_FAIL, hardware_slowdown, .fix = "check the cooling and the power supplies" },
     { LAYER_CLOCKS, HEALTH_FAIL, too_hot, .fix = CHECK_COOLING },
     { LAYER_CLOCKS, HEALTH_WARN, software_thermal, .fix = "check the cooling" },
-    { LAYER_CLOCKS, HEALTH_WARN, nearly_too_hot, .fix = CHECK_COOLING },
-    { LAYER_CLOCKS, HEALTH_WARN, low_power_limit, .vendor_fix = FIX_POWER_LIMIT },
-    { LAYER_CLOCKS, HEALTH_WARN, low_application_clock, .fix = "unless that is meant, restore it with 'nvidia-smi -rac'" },
+    { LAYER_CLOCKS, HEALTH_WARN, nearly_too_hot, .fix = CHECK_COOLING, .refusal = if_hotter_than_its_like },
+    { LAYER_CLOCKS, HEALTH_WARN, low_power_limit, .vendor_fix = FIX_POWER_LIMIT, .refusal = if_odd },
+    { LAYER_CLOCKS, HEALTH_WARN, low_application_clock, .fix = "unless that is meant, restore it with 'nvidia-smi -rac'",
+      .refusal = if_odd },
     { LAYER_CLOCKS, HEALTH_UNKNOWN, throttling_unknown },
     { LAYER_CLOCKS, HEALTH_PASS, not_throttled },
 
@@ -513,7 +562,8 @@ static const StateRule rules[] = {
     { LAYER_FABRIC, HEALTH_PASS, registered },
 
     { LAYER_PROCESSES, HEALTH_FAIL, prohibited, .fix = "allow them with 'nvidia-smi -c DEFAULT'" },
-    { LAYER_PROCESSES, HEALTH_WARN, in_use, .fix = "wait for that work or stop it: it would slow a benchmark" },
+    { LAYER_PROCESSES, HEALTH_WARN, in_use, .fix = "wait for that work or stop it: it would slow a benchmark",
+      .refusal = if_left_over },
     { LAYER_PROCESSES, HEALTH_UNKNOWN, use_unknown },
     { LAYER_PROCESSES, HEALTH_PASS, not_in_use },
 };
@@ -525,7 +575,8 @@ void gpu_remark_on_state(GArray *remarks, const GpuInContext *subject)
         Remark remark = { rule->layer, rule->health,
                           rule->evidence ? rule->evidence(subject)
                                          : SAY_IF(subject->values[rule->flag] > 0, "%s", rule->text),
-                          rule->fix ?: subject->driver->vendor->fixes[rule->vendor_fix] };
+                          rule->fix ?: subject->driver->vendor->fixes[rule->vendor_fix],
+                          rule->refusal ? rule->refusal(subject) : REFUSE_NEVER };
         if (remark.evidence)
             g_array_append_val(remarks, remark);
     }

@@ -23,8 +23,7 @@ static const char *place_of(const Gpu *gpu)
     return gpu->bus_id + (g_str_has_prefix(gpu->bus_id, "00000000:") ? 4 : 0);
 }
 
-/* "GPU 2 (0000:75:00.0): EVIDENCE (serial 1650000000002)". A fault reads as a sentence, without the colon. */
-static void describe_one(GString *text, const Gpu *gpu, const char *evidence)
+void gpu_describe(GString *text, const Gpu *gpu, const char *evidence)
 {
     g_string_append_printf(text, "GPU %d", gpu->index);
     if (place_of(gpu))
@@ -65,7 +64,7 @@ static void say(Subject *subject, const SharedRemark *shared, const GpuDriver *d
         g_autoptr(GString) text = g_string_new(NULL);
         count = wrong ? MIN(shared->gpus->len - first, GPUS_PER_FINDING) : shared->gpus->len;
         if (wrong && count == 1)
-            describe_one(text, gpus[0], remark->evidence);
+            gpu_describe(text, gpus[0], remark->evidence);
         else if (count == driver->gpus->len && remark->layer != LAYER_HARDWARE)
             g_string_append(text, remark->evidence);
         else
@@ -75,6 +74,7 @@ static void say(Subject *subject, const SharedRemark *shared, const GpuDriver *d
         subject_note(subject, remark->layer, remark->health, "%s", text->str);
         if (remark->fix)
             subject_hint(subject, "%s", remark->fix);
+        subject_refuse(subject, remark->refusal);
     }
 }
 
@@ -83,7 +83,8 @@ static void share(GArray *all, Remark remark, const Gpu *gpu)
 {
     for (guint i = 0; i < all->len; i++) {
         SharedRemark *shared = &g_array_index(all, SharedRemark, i);
-        if (shared->remark.health == remark.health && text_is(shared->remark.evidence, remark.evidence)) {
+        if (shared->remark.health == remark.health && shared->remark.refusal == remark.refusal &&
+            text_is(shared->remark.evidence, remark.evidence)) {
             g_ptr_array_add(shared->gpus, (void *)gpu);
             g_free(remark.evidence);
             return;

@@ -182,9 +182,11 @@ static void warn_of_limit(Subject *subject, const char *what, Figure limit, cons
 /* It only warns, since the limit is that of one process, and a job may be given another. */
 static void judge_locked_memory(Subject *subject, const MachineDetails *machine)
 {
-    if (machine->rdma && machine->locked_memory < LITTLE_LOCKED_MEMORY)
+    if (machine->rdma && machine->locked_memory < LITTLE_LOCKED_MEMORY) {
         warn_of_limit(subject, "locked memory, which RDMA needs,", bytes_rounded(machine->locked_memory),
                       "-l unlimited");
+        subject_refuse(subject, REFUSE_IF_ODD);
+    }
 }
 
 static void judge_limits(Subject *subject, const MachineDetails *machine)
