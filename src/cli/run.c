@@ -25,6 +25,8 @@ static const Option options[] = {
       "The limit for each attempt, such as 90s or 2h, or none" },
     { "level", 0, OPTION_TEXT, offsetof(Options, overrides.level), "LEVEL",
       "One of the suite's levels; acceptance has quick, standard and long" },
+    { "sockets", 0, OPTION_FLAG, offsetof(Options, overrides.sockets),
+      .help = "The nodes are meant to use TCP: keep NCCL off RDMA, and leave out the tests of RDMA" },
     { "hardware", 0, OPTION_TEXT, offsetof(Options, overrides.hardware), "FILE",
       "What the hardware should do, in addition to the built-in table or in its place" },
     { "sweep", 0, OPTION_LIST, offsetof(Options, overrides.sweeps), "KEY=V,V...",

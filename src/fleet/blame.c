@@ -16,7 +16,8 @@ static bool load_could_explain(const CaseResult *result)
     EACH(const MetricResult, metric, result->metrics)
         if (metric->gate == VERDICT_FAIL && metric->declared->max == 0)
             return false;
-    return result->standing.complaint && !result->gpu_faults && (result->measured || timed_out(result));
+    return result->standing.complaint && !result->gpu_faults && !result->strays &&
+           (result->measured || timed_out(result));
 }
 
 /* Puts CLAIM in the place of all that stands against RESULT. */
@@ -101,6 +102,8 @@ static GPtrArray *find_common_failure(const Record *record, const LikeCases *lik
     EACH(const CaseResult, each, like->cases)
         any_started |= !each->bench_case->blocked;
     EACH(CaseResult, each, like->cases) {
+        if (each->strays)
+            return NULL;
         if (each->standing.starved || (any_started && each->bench_case->blocked))
             continue;
         bool fails = each->verdict == VERDICT_FAIL || attempt_failed(each);

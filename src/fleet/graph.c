@@ -54,6 +54,14 @@ static PairEnd *end_of(PairGraph *graph, GHashTable *by_name, const Node *node, 
     return end;
 }
 
+static bool is_astray(const CaseResult *result, const PairEnd *end)
+{
+    EACH(const Stray, stray, result->strays)
+        if (text_is(stray->node->name, end->node->name))
+            return true;
+    return result->strays && result->strays->len == 0;
+}
+
 PairGraph pair_graph(const GPtrArray *results, Delivery *delivery, Pool *pool)
 {
     PairGraph graph = { pool_array(pool), pool_array(pool), pool_array(pool) };
@@ -63,7 +71,10 @@ PairGraph pair_graph(const GPtrArray *results, Delivery *delivery, Pool *pool)
         PairEnd *one = end_of(&graph, by_name, team->pdata[0], delivery, pool),
                 *other = end_of(&graph, by_name, team->pdata[1], delivery, pool);
         PairTest *test = pool_alloc(pool, sizeof *test);
-        *test = (PairTest){ result, one, other, result->standing.sound, result->standing.complaint != NULL };
+        *test = (PairTest){ result, one, other, result->standing.sound,
+                            result->standing.complaint && !result->strays };
+        one->astray |= is_astray(result, one);
+        other->astray |= is_astray(result, other);
         one->good |= test->sound;
         other->good |= test->sound;
         g_ptr_array_add(one->tests, test);

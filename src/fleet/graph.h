@@ -20,6 +20,7 @@ typedef struct {
     GPtrArray *met;   /* of PairEnd: each partner once, those of the next round included */
     guint bookings;   /* for the next round */
     bool waiting;     /* a retest may yet say more of it */
+    bool astray;      /* its own log shows that its tests can say nothing of its partners */
     bool good;        /* one of its tests was sound */
 } PairEnd;
 

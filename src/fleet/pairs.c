@@ -101,7 +101,7 @@ static bool book_partner(PairAnalysis *analysis, PairEnd *end, PartnerTest *suit
     for (guint step = 1; analysis->round && step < ends->len && seen < NEAR_ENOUGH; step++) {
         guint offset = step % 2 ? (step + 1) / 2 : ends->len - step / 2;
         PairEnd *other = ends->pdata[(end->place + offset) % ends->len];
-        if (other->kind != kind || !suits(end, other) || pair_has_met(end, other))
+        if (other->kind != kind || other->astray || !suits(end, other) || pair_has_met(end, other))
             continue;
         chosen = chosen && chosen->bookings <= other->bookings ? chosen : other;
         seen = chosen->bookings ? seen + 1 : NEAR_ENOUGH;
@@ -129,6 +129,21 @@ static bool has_poor_test(const PairEnd *end)
         if (test->poor)
             return true;
     return false;
+}
+
+static bool is_any(G_GNUC_UNUSED const PairEnd *end, G_GNUC_UNUSED const PairEnd *partner)
+{
+    return true;
+}
+
+/* A node that has met only strays has not been tested yet. */
+static void test_afresh(PairAnalysis *analysis, PairEnd *end)
+{
+    EACH(const PairEnd, partner, end->met)
+        if (!partner->astray)
+            return;
+    if (!book_partner(analysis, end, is_good_on_a_clear_path))
+        book_partner(analysis, end, is_any);
 }
 
 /* Judges a node that has never been in a sound test. Where no good partner is on a clear path, it tries both
@@ -315,8 +330,10 @@ void pairs_judge(Result *result, const GPtrArray *tests, Delivery *delivery, Sus
     PairAnalysis analysis = { result, suspects, retests, pair_graph(tests, delivery, pool),
                               next_round(result->record, tests) };
     EACH(PairEnd, end, analysis.graph.ends)
-        if (!end->good && has_poor_test(end))
+        if (!end->good && !end->astray && has_poor_test(end))
             judge_node(&analysis, end);
+        else if (!end->good && !end->astray)
+            test_afresh(&analysis, end);
     EACH(PairRack, rack, analysis.graph.racks)
         if (!rack->open && has_good_node(rack))
             judge_uplinks(&analysis, rack);

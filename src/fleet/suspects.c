@@ -67,6 +67,17 @@ void suspects_accuse_odd_node(Suspects *suspects, const Node *node, const char *
     suspects_include(suspects, suspect, node);
 }
 
+void suspects_accuse_strays(Suspects *suspects, CaseResult *each)
+{
+    EACH(const Stray, stray, each->strays)
+        suspects_include(
+            suspects,
+            suspects_accuse(suspects, SUSPECT_NODE, stray->node->name ?: "?", stray->conclusion, each),
+            stray->node);
+    if (each->strays->len == 0)
+        each->standing.echoes = !g_hash_table_add(suspects->members, (void *)each->reason);
+}
+
 void suspects_accuse_team(Suspects *suspects, CaseResult *each)
 {
     const Case *bench_case = each->bench_case;

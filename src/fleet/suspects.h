@@ -19,6 +19,10 @@ void suspects_accuse_team(Suspects *suspects, CaseResult *each);
 /* Blames NODE, of EVIDENCE's team, for the ODDITY of its hardware. */
 void suspects_accuse_odd_node(Suspects *suspects, const Node *node, const char *oddity, CaseResult *evidence);
 
+/* Blames the nodes of EACH whose own logs show why it failed. Where all went astray alike none is a suspect,
+ * and the first such case speaks for the rest. */
+void suspects_accuse_strays(Suspects *suspects, CaseResult *each);
+
 Suspect *suspects_find(const Suspects *suspects, SuspectKind kind, const char *name); /* or NULL */
 
 /* Puts them in the order in which reports show them. */

@@ -8,6 +8,7 @@
 #include "judge/score.h"
 #include "judge/series.h"
 #include "judge/studies.h"
+#include "judge/transport.h"
 #include "judge/warnings.h"
 #include "model/fault.h"
 #include "model/shortfall.h"
@@ -118,6 +119,7 @@ Result *judge_cases(const Record *record)
     EACH(const Step, step, record->steps)
         if (!step->bench_case->snapshot)
             add_grants(&result->granted, step);
+    judge_transport(result);
     judge_interference(result);
     judge_sweeps(result);
     return result;

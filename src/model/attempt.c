@@ -1,6 +1,7 @@
 #include "model/attempt.h"
 
 #include "base/text.h"
+#include "transport/transport.h"
 
 #include <math.h>
 
@@ -27,6 +28,7 @@ static const JsonKey note_keys[] = {
     { "granted", &json_as_grant, offsetof(Attempt, grant) },
     { "gpu_uuid", &json_as_text, offsetof(Attempt, gpu_uuid) },
     { "breakdown", &json_as_breakdown, offsetof(Attempt, breakdown) },
+    { "transport", &json_as_transports, offsetof(Attempt, transports) },
     { "telemetry", &json_as_telemetry, offsetof(Attempt, telemetry) },
     { 0 },
 };
@@ -49,6 +51,8 @@ void attempt_free(Attempt *attempt)
     grant_free(attempt->grant);
     breakdown_free(attempt->breakdown);
     telemetry_free(attempt->telemetry);
+    if (attempt->transports)
+        g_array_unref(attempt->transports);
     json_decref(attempt->notes);
     g_free(attempt);
 }

@@ -52,6 +52,7 @@ typedef struct {
     const char *gpu_uuid;        /* interned: the GPU that its summary says it computed on, or NULL */
     Breakdown *breakdown;        /* NULL unless its summary names a device or parts */
     Telemetry *telemetry;        /* NULL if the sensors were off, or it was too brief */
+    GArray *transports;          /* of NodeTransport: what carried its collectives; or NULL */
     json_t *notes;               /* NULL, or an object of the notes that only pass through to the result */
 } Attempt;
 

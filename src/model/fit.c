@@ -153,7 +153,8 @@ static bool refuse_undrivable(const Fit *fit, const Needs *needs, const Node *no
     if (fit->undrivable == UNDRIVABLE_RANKS)
         return error_hint(err, by_build ? "build seatrial with nvcc in PATH, or name an image that was with "
                                           "--builtin-image"
-                                        : "run the maker's own tests of collectives, such as rccl-tests");
+                                        : "run the maker's own tests of collectives; on AMD, run rccl-tests "
+                                          "with 'reader: nccl-tests', as docs/collective.md shows");
     return error_hint(err, "install libOpenCL.so.1 and name the maker's library in /etc/OpenCL/vendors%s",
                       by_build ? ", or build seatrial with nvcc in PATH" : "");
 }

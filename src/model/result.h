@@ -155,6 +155,12 @@ typedef struct {
     Weakest weakest;            /* by that metric */
 } Standing;
 
+/* A node whose collectives did not go the way that they should, as its own log shows. */
+typedef struct {
+    const Node *node;
+    const char *conclusion; /* what happened, and what to do */
+} Stray;
+
 typedef struct {
     const Case *bench_case;
     GPtrArray *claims; /* of Claim; add to them with case_claim, which keeps the next three in step */
@@ -168,6 +174,9 @@ typedef struct {
     guint gpu_faults;          /* its GPUs that were slowed down, or did not reach their power */
     Power power;
     Standing standing;
+    /* Of Stray, where they explain why it failed; otherwise NULL. It is empty if all nodes went astray alike.
+     */
+    GPtrArray *strays;
     Pool *pool; /* the Result's */
 } CaseResult;
 

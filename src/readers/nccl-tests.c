@@ -1,6 +1,7 @@
 /* nccl-tests and rccl-tests. A row is printed in three pieces, and other output can land between them. */
 #include "base/text.h"
 #include "readers/formats.h"
+#include "transport/nccl-log.h"
 
 #include <math.h>
 
@@ -26,6 +27,7 @@ typedef struct {
 typedef struct {
     ToolRun *run;
     bool begun, headed, bounded, averaged; /* it has had # nThread; the headings; each line of the footer */
+    bool closed;                           /* it has been given its transports */
     bool has_redop, has_root, counts_wrong;
     int width, check; /* the cells in half a row, and which of them is the check */
     long ranks;
@@ -336,8 +338,19 @@ static void read_nccl_tests(ToolLog *log)
 {
     NcclTable table = { 0 };
     Lines lines = { log->text };
-    while (lines_next(&lines))
+    g_autoptr(GArray) hosts = g_array_new(FALSE, FALSE, sizeof(NodeTransport));
+    while (lines_next(&lines)) {
         read_line(&table, log, lines.text, lines.number);
+        nccl_log_read_line(hosts, lines.text);
+        /* What NCCL says after a table's footer belongs to the next. */
+        if (table.run && table.averaged && !table.closed) {
+            table.closed = true;
+            if (hosts->len > 1)
+                table.run->attempt->transports = g_array_ref(hosts);
+            g_array_unref(hosts);
+            hosts = g_array_new(FALSE, FALSE, sizeof(NodeTransport));
+        }
+    }
     end_table(&table, lines.number);
 }
 

@@ -4,6 +4,7 @@
 #include "base/os/file.h"
 #include "base/text.h"
 #include "gpu/devices.h"
+#include "transport/transport.h"
 
 #include <fcntl.h>
 #include <glob.h>
@@ -223,6 +224,8 @@ static bool read_layout(const AttemptOutput *output, bool flat, Attempt *attempt
     const char *uuid = json_text_at(summary, "app.uuid");
     if (uuid && gpu_id_is_uuid(uuid) && strlen(uuid) < sizeof((GpuDevice *)NULL)->uuid)
         attempt->gpu_uuid = g_intern_string(uuid);
+    if (output->workload->builtin && !attempt->transports)
+        json_as_transports.read(&attempt->transports, json_at(summary, "report.transport"));
     keep_fact(&facts->app, json_at(summary, "app"));
     keep_fact(&facts->run_info, json_at(summary, "run_info"));
     return true;

@@ -2,7 +2,7 @@
 
 #include "base/os/file.h"
 #include "readers/match.h"
-#include "readers/readers.h"
+#include "readers/transport.h"
 #include "run/unmasked.h"
 
 #include <errno.h>
@@ -77,6 +77,8 @@ void workspace_read(const Job *job, bool overruled, CaseFacts *facts, Error **tr
                                           member->resources.gpus != 0 || member->workload->gpu_in_engine_args,
                                           least_processes(&member->role) },
                         attempt, facts);
+    if (!member->support && member->role.nodes > 1)
+        readers_read_transport(&(AttemptOutput){ member->workload, log, results }, attempt);
     if (attempt->outcome == OUTCOME_STOPPED)
         return;
     /* A log that was cut off could end in half a number. */

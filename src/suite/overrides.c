@@ -74,6 +74,25 @@ static void keep_only(const GPtrArray *names, Suite *suite, Reading *reading)
     suite->workloads = kept;
 }
 
+/* NCCL would take any port that can do RoCE, even where the network is not set up for that. */
+static void ask_for_sockets(Suite *suite, Pool *pool)
+{
+    GPtrArray *kept = pool_array(pool);
+    EACH(Workload, workload, suite->workloads) {
+        if (text_is(workload->builtin, "rdma"))
+            continue;
+        g_ptr_array_add(kept, workload);
+        if (!workload_has_ranks(workload))
+            continue;
+        workload->env = json_keep(pool, json_copy(workload->env) ?: json_object());
+        json_object_set_new(workload->env, "NCCL_IB_DISABLE", json_string("1"));
+        json_object_set_new(workload->env, "NCCL_NET", json_string("Socket"));
+        workload->resources.rdma = RDMA_NO;
+    }
+    if (kept->len)
+        suite->workloads = kept;
+}
+
 static void add_sweep(const char *sweep, Suite *suite, Reading *reading)
 {
     g_auto(GStrv) halves = g_strsplit(sweep, "=", 2);
@@ -154,6 +173,8 @@ void overrides_apply(const Overrides *overrides, Suite *suite, Reading *reading)
     const GPtrArray *written = suite->workloads;
     if (overrides->only)
         keep_only(overrides->only, suite, reading);
+    if (overrides->sockets)
+        ask_for_sockets(suite, reading->pool);
     EACH(const char, gate, overrides->min)
         add_gate(gate, "--min", written, suite, reading);
     EACH(const char, gate, overrides->max)

@@ -11,6 +11,7 @@ typedef struct {
     long runs;
     const char *timeout, *tolerance, *image, *level;
     const char *hardware; /* a file */
+    bool sockets;
     GPtrArray *only;      /* of workload names */
     GPtrArray *sweeps;    /* of KEY=V,V... */
     GPtrArray *min, *max; /* of WORKLOAD.METRIC=VALUE */

@@ -81,8 +81,7 @@ static Obstacle obstacle_in(const char *text)
     if ((after(text, "Call to ibv_reg_mr") || after(text, "Call to ibv_create_")) &&
         strstr(text, "Cannot allocate memory"))
         return OBSTACLE_LOCKED_MEMORY;
-    if (((value = after(text, "NCCL_IB_DISABLE set by environment to ")) && *value != '0') ||
-        after(text, "NCCL_NET set by environment to Socket"))
+    if ((value = after(text, "NCCL_IB_DISABLE set by environment to ")) && *value != '0')
         return OBSTACLE_DISABLED;
     return after(text, "Failed to open libibverbs")  ? OBSTACLE_NO_LIBRARY
            : after(text, "NET/IB : No device found") ? OBSTACLE_NO_DEVICE

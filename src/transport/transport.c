@@ -72,7 +72,8 @@ char *transport_describe(const NodeTransport *node)
 const char *transport_remedy(const NodeTransport *node)
 {
     static const char *const remedies[] = {
-        [OBSTACLE_NONE] = "see in NCCL's log why it passed over RDMA; EFA needs the aws-ofi-nccl plugin",
+        [OBSTACLE_NONE] = "see in NCCL's log why it passed over RDMA: look for NCCL_NET in the node's "
+                          "environment and nccl.conf, and on EFA for the aws-ofi-nccl plugin",
         [OBSTACLE_NO_DEVICE] =
             "NCCL found no RDMA device: a container needs 'resources: {rdma: auto}', the NIC needs its "
             "verbs provider and /dev/infiniband, EFA needs the aws-ofi-nccl plugin, and NCCL_IB_HCA must "

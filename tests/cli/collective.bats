@@ -88,6 +88,31 @@ adds_up() {
     conforms summary summary.json
 }
 
+@test "--per-rank grows with the ranks up to a share of the memory, and --latency adds the smallest message" {
+    exits 0 collective --op all_gather -g 3 --per-rank 4K --latency -n 1 --json
+    holds '.report | [.sizes[].bytes] == [48, 12288] and .units == {busbw: "GB/s", latency: "us"} and
+        ."wl-scores" == {busbw: .sizes[1].out_of_place.busbw, latency: .sizes[0].out_of_place.time_us}'
+    need_cuda_kernels
+    exits 0 fake_cuda none collective --device cuda --per-rank 1G -n 1 -w 0 --json
+    holds '[.report.sizes[].bytes] == [4194304]'
+}
+
+@test "NCCL's log is kept, and the user still gets what NCCL_DEBUG asks for" {
+    need_cuda_kernels
+    exits 0 fake_cuda none collective --device cuda -e 1K
+    never_says "NCCL INFO"
+    grep -q "Using network Socket" nccl-1.log
+    NCCL_DEBUG=INFO NCCL_DEBUG_SUBSYS=^INIT exits 0 fake_cuda none collective --device cuda -e 1K
+    says "NCCL INFO Using network Socket"
+    NCCL_DEBUG=WARN exits 1 fake_cuda none env NCCL_NET=IB seatrial-workload collective --device cuda -e 1K
+    grep -q "NCCL WARN Error: network IB not found" nccl-[01].log
+    never_says "NCCL INFO NET"
+    unset SEATRIAL_RESULTS
+    NCCL_DEBUG=INFO NCCL_DEBUG_FILE=mine.%p exits 0 fake_cuda none collective --device cuda -e 1K --json
+    holds '.report.transport[0].network == "Socket"'
+    [[ $(grep -l "Using network Socket" mine.[0-9]* | wc -l) == 2 ]]
+}
+
 @test "one flipped bit in any repetition fails, with no score" {
     need_cuda_kernels
     # A warm-up and three repetitions, out of place and then in place.
@@ -197,6 +222,7 @@ adds_up() {
 -b 8 -e 1G|with -f 2
 -b 1024G|too little for buffers
 -n 0|--iters
+--per-rank 1M -e 1G|--per-rank sets the size
 END
     RANK=0 exits 2 collective
     says "RANK is set, but WORLD_SIZE is not"

@@ -141,6 +141,9 @@ static bool set_up(CollectiveRun *run, Error **err)
     size_t length = measure_buffer_length(setup, count * operation_blocks(operation, world->size));
     if (!device || !(setup->buffers = buffers_new(device, length, pool, err)))
         return false;
+    /* Once they are in NCCL, a rank whose GPU has hung could not be told from those that wait for it. */
+    if (!world->barrier(err))
+        return false;
     if (!setup->on_host && !capture_start(world->rank, run->trial->progress, err))
         return false;
     setup->transport = orders->device.kind == DEVICE_CUDA ? transport_of_nccl(world, device, pool, err)
