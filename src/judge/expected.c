@@ -112,7 +112,8 @@ static void claim_memory(Result *result)
     EACH(const Subject, subject, record->health ? record->health->nodes : NULL) {
         const NodeGpus *gpus = &subject->node.gpus;
         const HardwareModel *model = model_of(record->suite, gpus->model, -1);
-        model = model && model->memory ? model : hardware_model(&record->suite->shipped_hardware, gpus->model, -1);
+        model = model && model->memory ? model
+                                       : hardware_model(&record->suite->shipped_hardware, gpus->model, -1);
         if (model && gpus->memory < LEAST_MEMORY * model->memory)
             result_claim(
                 result,

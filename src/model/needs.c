@@ -69,7 +69,7 @@ Needs needs_of_workload(const Workload *workload, Pool *pool)
         most.resources.memory = MAX(most.resources.memory, one.resources.memory);
     }
     /* It is planned only where there are GPUs, so it asks for none of the nodes as a whole. */
-    if (workload->only_with == ONLY_WITH_GPUS || workload->only_with == ONLY_WITH_SEVERAL_GPUS) {
+    if (workload_is_only_for_gpus(workload)) {
         most.each_gpu = needs_gpu(&most) || most.each_gpu ? EACH_GPU_AUTO : EACH_GPU_NO;
         most.gpus = most.resources.gpus = 0;
     }

@@ -169,7 +169,8 @@ typedef struct {
     const char *name;
     long runs, rounds;
     double timeout;
-    json_t *values; /* an object of strings */
+    json_t *values;       /* an object of strings */
+    const char **without; /* names of workloads */
 } Level;
 
 typedef enum { ORDER_INTERLEAVED, ORDER_SEQUENCE } Order;
@@ -226,6 +227,11 @@ Better metric_better(const Workload *workload, const char *name); /* never BETTE
 static inline Launcher workload_launcher(const Workload *workload)
 {
     return workload->launcher ?: spans(&workload->span) ? LAUNCHER_TORCHRUN : LAUNCHER_NONE;
+}
+
+static inline bool workload_is_only_for_gpus(const Workload *workload)
+{
+    return workload->only_with == ONLY_WITH_GPUS || workload->only_with == ONLY_WITH_SEVERAL_GPUS;
 }
 
 /* Whether its copies are ranks of one job, for which rank 0 speaks. */

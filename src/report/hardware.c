@@ -25,8 +25,9 @@ static SavedModel *model_for(GPtrArray *models, const Breakdown *origin, Pool *p
 {
     origin = origin && origin->device ? origin : NULL;
     EACH(SavedModel, model, models)
-        if (origin && model->origin ? origin->device == model->origin->device && origin->units == model->origin->units
-                                    : origin == model->origin)
+        if (origin && model->origin
+                ? origin->device == model->origin->device && origin->units == model->origin->units
+                : origin == model->origin)
             return model;
     SavedModel *model = pool_alloc(pool, sizeof *model);
     *model = (SavedModel){ origin, pool_array(pool) };
@@ -34,7 +35,8 @@ static SavedModel *model_for(GPtrArray *models, const Breakdown *origin, Pool *p
     return model;
 }
 
-static SavedFigure *add_value(SavedModel *model, const char *name, const MetricResult *metric, double value, Pool *pool)
+static SavedFigure *add_value(SavedModel *model, const char *name, const MetricResult *metric, double value,
+                              Pool *pool)
 {
     SavedFigure *figure = NULL;
     EACH(SavedFigure, known, model->figures)
@@ -51,7 +53,8 @@ static void add_metric(GPtrArray *models, const Case *bench_case, const MetricRe
 {
     g_autofree char *name = g_strconcat(bench_case->workload->name, ".", metric->name, NULL);
     EACH(const PartSeries, part, metric->parts) {
-        SavedFigure *figure = add_value(model_for(models, part->origin, pool), name, metric, part->interval.value, pool);
+        SavedFigure *figure =
+            add_value(model_for(models, part->origin, pool), name, metric, part->interval.value, pool);
         const PartSeries *first = figure->example->parts ? figure->example->parts->pdata[0] : part;
         figure->mixed |= part->kind != first->kind || part->link < first->link || part->link > first->link;
     }
@@ -60,8 +63,8 @@ static void add_metric(GPtrArray *models, const Case *bench_case, const MetricRe
                   metric->copy_count ? metric->copies[i].value : metric->interval.value, pool);
 }
 
-/* A figure is known by its workload and its metric alone, so one that depends on a matrix's value or on the size
- * of the fleet cannot be saved. */
+/* A figure is known by its workload and its metric alone, so one that depends on a matrix's value or on the
+ * size of the fleet cannot be saved. */
 static bool speaks_for_hardware(const CaseResult *each, GHashTable *suspects)
 {
     const Case *bench_case = each->bench_case;
@@ -88,7 +91,8 @@ static int ascending(const void *a, const void *b)
 static Figure four_digits(double value)
 {
     Figure figure;
-    return number_exact(g_ascii_strtod(g_ascii_formatd(figure.text, sizeof figure.text, "%.4g", value), NULL));
+    return number_exact(
+        g_ascii_strtod(g_ascii_formatd(figure.text, sizeof figure.text, "%.4g", value), NULL));
 }
 
 static void append_figures(GString *out, const SavedModel *model, const char *indent)
@@ -104,8 +108,8 @@ static void append_figures(GString *out, const SavedModel *model, const char *in
         if (figure->mixed || !(limit > 0 && median > 0))
             continue;
         append_quoted(out, indent, figure->name, ": ");
-        g_string_append_printf(out, "{expected: %s, %s: %s}\n", four_digits(median).text, lower ? "ceiling" : "floor",
-                               four_digits(limit).text);
+        g_string_append_printf(out, "{expected: %s, %s: %s}\n", four_digits(median).text,
+                               lower ? "ceiling" : "floor", four_digits(limit).text);
     }
 }
 
@@ -116,7 +120,9 @@ static bool append_model(GString *out, const SavedModel *model, const Record *re
     g_autoptr(GString) figures = g_string_new(NULL);
     append_figures(figures, model, origin ? "      " : "  ");
     if (figures->len && origin) {
-        g_autofree char *title = origin->units > 0 ? g_strdup_printf("%s with %d units", origin->device, origin->units) : g_strdup(origin->device);
+        g_autofree char *title = origin->units > 0
+                                     ? g_strdup_printf("%s with %d units", origin->device, origin->units)
+                                     : g_strdup(origin->device);
         append_quoted(out, "  ", title, ":\n");
         append_quoted(out, "    names: [", origin->device, "]\n");
         if (origin->units > 0)
@@ -144,7 +150,9 @@ char *report_hardware(const Result *result, G_GNUC_UNUSED const char *dir)
     bool any = false;
     EACH(const SavedModel, model, models)
         any |= append_model(model->origin ? named : unnamed, model, result->record);
-    return any ? g_strconcat("# What the nodes that passed have measured. Hold others to it with: seatrial run SUITE --hardware FILE\n",
-                             named->len ? "models:\n" : "", named->str, unnamed->len ? "figures:\n" : "", unnamed->str, NULL)
+    return any ? g_strconcat("# What the nodes that passed have measured. Hold others to it with: seatrial "
+                             "run SUITE --hardware FILE\n",
+                             named->len ? "models:\n" : "", named->str, unnamed->len ? "figures:\n" : "",
+                             unnamed->str, NULL)
                : NULL;
 }

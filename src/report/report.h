@@ -10,7 +10,8 @@
 #define REPORT_FORMATS(X)                                                                                    \
     X(text, ".txt")                                                                                          \
     X(html, ".html")                                                                                         \
-    X(json, ".json") X(csv, ".csv") X(markdown, ".md") X(junit, ".xml") X(prometheus, ".prom") X(hardware, ".yaml")
+    X(json, ".json")                                                                                         \
+    X(csv, ".csv") X(markdown, ".md") X(junit, ".xml") X(prometheus, ".prom") X(hardware, ".yaml")
 
 typedef char *ReportWriter(const Result *result, const char *dir);
 

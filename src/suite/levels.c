@@ -11,6 +11,7 @@ static const Field level_fields[] = {
       "The limit for each attempt of a workload that has none of its own" },
     { "rounds", &field_count, offsetof(Level, rounds),
       "The most rounds in which a fleet's nodes meet in pairs", .min = 1, .max = 4 },
+    { "without", &field_words, offsetof(Level, without), "The workloads that this level leaves out" },
     { "values", &field_texts, offsetof(Level, values), "What each {{NAME}} stands for in the workloads' args",
       .pattern = VARIABLE_PATTERN, .example = VARIABLE_EXAMPLE },
     { 0 },
@@ -46,6 +47,20 @@ static void apply(const Level *level, Workload *workload, const YamlNode *map, P
         *word = fill_in(*word, level->values, pool);
 }
 
+static void leave_out(Suite *suite, const Level *level, Position at, Reading *reading)
+{
+    for (const char **name = level->without; name && *name; name++) {
+        const Workload *workload = suite_workload(suite, *name);
+        if (workload && !workload_has_gate(workload)) {
+            g_ptr_array_remove(suite->workloads, (void *)workload);
+            continue;
+        }
+        problems_add(reading->problems, at, "the level '%s' leaves out '%.100s', which %s", level->name,
+                     *name, workload ? "has a gate" : "is not a workload of this suite");
+        problems_hint(reading->problems, "take it out of 'without'");
+    }
+}
+
 static const Level *choose(const Suite *suite, const char *name, Position at, Reading *reading)
 {
     g_autoptr(GPtrArray) names = words_new();
@@ -77,6 +92,7 @@ const Level *levels_apply(Suite *suite, const char *asked, const YamlNode *root,
         return NULL;
     EACH(Workload, workload, suite->workloads)
         apply(level, workload, yaml_node_get(root, "workloads")->items->pdata[workload_index], reading->pool);
+    leave_out(suite, level, key_position(root, "levels"), reading);
     suite->level = level->name;
     suite->levels = NULL;
     return level;

@@ -91,7 +91,8 @@ static void check_matrix(const Workload *workload, const YamlNode *map, GHashTab
             return;
         }
         check_values(name, values, list, at, reading);
-        bool decides_auto = workload->each_gpu == EACH_GPU_AUTO && text_is(name, "device");
+        bool decides_auto =
+            (workload->each_gpu == EACH_GPU_AUTO || workload->only_with) && text_is(name, "device");
         if (check_setting(name, values, list, at, reading) || decides_auto ||
             g_hash_table_contains(used, name))
             continue;

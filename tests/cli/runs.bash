@@ -44,6 +44,6 @@ logged() { [[ $(grep -rls --include output.log "$2" out | wc -l) == "$1" ]]; }
 
 # Writes the built-in suite at a size for two nodes that share one machine.
 small_acceptance() {
-    seatrial suites acceptance | sed -E 's/--duration, [0-9]+s/--duration, 1s, --threads, 1/; s/1G,/4M,/g
-        s/"fp64,fp32"/fp64, --size, 512/; s/, fp32: \{\}//; s/^repeat.*/repeat: 1/' >suite.yaml
+    seatrial suites acceptance | sed -E 's/--duration, "[{a-z}]+"/--duration, 1s, --threads, 1/; s/64M,/2M,/
+        s/"fp64,fp32"/fp64, --size, 512/; s/, fp32: \{\}//; s/^    runs: .*/    runs: 1/' >suite.yaml
 }

@@ -26,6 +26,7 @@ typedef struct {
 
 typedef struct {
     int count, rack_size;
+    int gpus;                                  /* of each node */
     const char *settings;                      /* of `fleet:` */
     const char *alone, *pairs, *racks, *whole; /* of each workload's metric */
     const char *program;                       /* in place of a command */
@@ -140,6 +141,9 @@ static inline GPtrArray *nodes_of(const MadeUpFleet *fleet, const Workload *work
         node->group = pool_printf(pool, "r%d", rack_of(fleet, n));
         node->model = node->hardware = fleet->nodes[n].model;
         node->cordoned = fleet->nodes[n].cordoned;
+        node->gpus.present = fleet->gpus;
+        if (fleet->gpus)
+            node_add_offer(node, pool, (GpuOffer){ gpu_vendor_or_usual(NULL), fleet->gpus });
         if (fleet->bare) {
             node->model = node->hardware = pool_printf(pool, "bare %s", node->model ?: "metal");
             node->usable_cpus *= 2;
@@ -163,7 +167,8 @@ static inline Record *plan(const MadeUpFleet *fleet, const Suite *suite, Pool *p
         }
         json_object_set_new(later, workload->name, json_array());
         EACH(const Node, node, nodes)
-            json_array_append_new(json_object_get(later, workload->name), node_to_json(node, NULL));
+            json_array_append_new(json_object_get(later, workload->name),
+                                  node_to_json(node, node_offer(node)));
     }
     apply(record, json_pack("{ss ss}", "event", "run", "id", "x"));
     apply(record, json_pack("{ss so so}", "event", "plan", "cases", cases, "fleet", later));
