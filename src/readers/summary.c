@@ -217,6 +217,11 @@ static bool read_layout(const AttemptOutput *output, bool flat, Attempt *attempt
             (!declares || json_is_number(value)))
             attempt_add_sample(attempt, name, number_in(scores, prefix, name, at, problems),
                                json_string_value(json_object_get(units, name)));
+    /* A builtin's scores in microseconds are latencies. */
+    for (guint i = 0; output->workload->builtin && i < attempt->samples->len; i++) {
+        Sample *sample = &g_array_index(attempt->samples, Sample, i);
+        sample->lower |= text_is(sample->unit, "us");
+    }
     if (problems->errors)
         return problems_to_error(problems, err);
     if ((output->gpu && !summary_check_gpu(summary, err)) || !read_breakdown(summary, scores, attempt, err))

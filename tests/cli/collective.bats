@@ -237,11 +237,12 @@ repeat: 1
 workloads:
   links:
     builtin: collective
-    args: [--device, auto, --op, "{{op}}", -b, 1K, -e, 1M, -f, 1024, -n, 2]
+    args: [--device, auto, --op, "{{op}}", -b, 1K, -e, 1M, -f, 1024, -n, 2, --latency]
     matrix: {op: [all_reduce, alltoall]}
     metrics:
       busbw_1MiB: {min: 1e9}
 END
     exits 1 seatrial run suite.yaml -o run --json
     holds '.cases | length == 2 and all(.attempts[0].outcome == "ok" and (.reason | contains("busbw_1MiB")))'
+    holds '.cases[0].metrics.latency.better == "lower"'
 }

@@ -211,3 +211,46 @@ END
     exits 1 fake_cuda none seatrial run suite.yaml -o refused
     says "Duplicate GPU detected"
 }
+
+@test "ports that only a snapshot shows count too, since a pod may not see them" {
+    mkdir bare
+    sed -i 's/skip_snapshots: true/enabled: true/; /^  all:/d' suite.yaml
+    sed -i "s|^    span: 2|&\n    env: {SEATRIAL_SYSROOT: $PWD/bare}|" suite.yaml
+    NODES=a,b runs 1
+    says "on all 2 nodes, NCCL fell back to sockets"
+}
+
+@test "on AMD's GPUs the collective is not judged, and rccl-tests' table and log are read" {
+    STAND_IN_NODES=$(jq -c 'map(.gres = "gpu:mi300x:2")' <<<"$STAND_IN_NODES")
+    NODES=a,b runs 3
+    says "which has no collectives" "run rccl-tests with 'reader: nccl-tests'"
+    # As its src/common.cu prints it.
+    cat >rccl.log <<'END'
+# nThread 1 nGpus 1 minBytes 1073741824 maxBytes 1073741824 step: 1048576(bytes) warmup iters: 5 iters: 20 agg iters: 1 validation: 1 graph: 0
+#
+rccl-tests: Version develop:0000000
+# Using devices
+#   Rank  0 Pid     11 on          a device  0 [0000:05:00.0] AMD Instinct MI300X
+#   Rank  1 Pid     12 on          b device  0 [0000:05:00.0] AMD Instinct MI300X
+a:11:21 [0] NCCL INFO Using network IB
+b:12:22 [0] NCCL INFO Using network IB
+a:11:21 [0] NCCL INFO Channel 00/0 : 1[5000] -> 0[5000] [receive] via NET/IB/0/GDRDMA comm 0x1f00 nRanks 02
+b:12:22 [0] NCCL INFO Channel 00/0 : 0[5000] -> 1[5000] [receive] via NET/IB/0/GDRDMA comm 0x1f00 nRanks 02
+#
+#                                                              out-of-place                       in-place
+#       size         count      type   redop    root     time   algbw   busbw #wrong     time   algbw   busbw #wrong
+#        (B)    (elements)                               (us)  (GB/s)  (GB/s)            (us)  (GB/s)  (GB/s)
+  1073741824     134217728     float    none      -1    11930   90.00   45.00      0    11930   90.00   45.00      0
+# Errors with asterisks indicate errors that have exceeded the maximum threshold.
+# Out of bounds values : 0 OK
+# Avg bus bandwidth    : 45
+#
+END
+    rm -r run
+    exits 0 seatrial import rccl.log -o run
+    holds '.cases[0].metrics.busbw_1GiB.value == 45' run/result.json
+    claims held "NCCL used IB, with GPUDirect"
+    sed -i '/^b:/ {s/network IB/network Socket/; /Channel/d}' rccl.log
+    exits 1 seatrial import rccl.log -o mixed
+    says "on b, NCCL fell back to sockets"
+}
