@@ -19,8 +19,9 @@ bool traffic_init(Traffic *traffic, Device *device, const void *data, size_t siz
     size = MIN(size, LARGEST_COPY);
     char *host = device_host_memory(device, 2 * size, err);
     DeviceBuffer *buffer = host ? buffer_new(device, size, NULL, err) : NULL;
-    if (!pool_keep(pool, buffer, (GDestroyNotify)buffer_release))
+    if (!buffer)
         return false;
+    pool_keep(pool, buffer, (GDestroyNotify)buffer_release);
     *traffic = (Traffic){ buffer, memcpy(host, data, size), host + size, size };
     double trip;
     if (!device_timer_start(device, err) || !queue_trip(traffic, COPY_IN_ORDER, err) ||

@@ -65,11 +65,14 @@ static void pace(double start, double k)
             usleep(100000);                                                                                  \
         static real *kept;                                                                                   \
         double start = clock_now();                                                                          \
-        bool rough = fault("coarse"), known = repeats(a, b, m, n, k, sizeof(real));                          \
-        kept = g_renew(real, kept, (size_t)m * n);                                                           \
+        bool rough = fault("coarse"), known = repeats(a, b, m, n, k, sizeof(real)) && kept;                  \
+        if (!known) {                                                                                        \
+            g_free(kept);                                                                                    \
+            kept = g_new0(real, (size_t)m * n);                                                              \
+        }                                                                                                    \
         for (int i = 0; i < m; i++)                                                                          \
             for (int j = 0; j < n; j++) {                                                                    \
-                real sum = known ? kept[i * n + j] : 0;                                                      \
+                real sum = kept[i * n + j];                                                                  \
                 for (int l = 0; l < k && !known; l++)                                                        \
                     sum += (rough ? (real)coarse(a[i * lda + l]) : a[i * lda + l]) * b[j * ldb + l];         \
                 c[i * ldc + j] = kept[i * n + j] = sum;                                                      \

@@ -2,6 +2,8 @@
  */
 #pragma once
 
+#include <stdbool.h>
+
 /* Advances the clock that events read, and takes no real time. Without $STAND_IN_NODE that clock is the
  * host's, and this does nothing. */
 void stand_in_gpu_spend(double seconds);
@@ -24,7 +26,7 @@ typedef struct {
     void *c;
     long stride, m, n, k;
     NumberType type;
-    int own_kernel; /* rather than cuBLAS's */
+    bool own_kernel; /* rather than cuBLAS's */
 } Product;
 
-void stand_in_gpu_multiply(const Product *product);
+void stand_in_gpu_multiply(const Product *it);

@@ -13,11 +13,10 @@ enum { MOST_GPUS = 32 };
 enum { INVALID_DEVICE = 101, ILLEGAL_ADDRESS = 700, LAUNCH_FAILED = 719, UNKNOWN = 999 };
 
 typedef struct CUctx_st {
-    int index;
+    int index, capability;
     char group[16], name[128], pci[24];
     uint8_t uuid[16];
     size_t memory;
-    int capability;
 
     int users, busy_file;
     const char *activity;
