@@ -22,6 +22,10 @@ setup_file() {
     start healthy cuda:1 --only={matmul,memory,patterns,copies,one-rank,two-ranks}
     simulate count=1 rest=50 stuck_bit=0.9
     start faulty cuda:0 --only={burn,patterns,copies}
+    nvidia_machine tree 2
+    sed "s/GPU-0[0-]*1</$(uuid_of 1)</" "$ROOT/tests/stand-ins/nvml/two-gpus.xml" >machine.xml
+    simulate count=2 rest=50 name='NVIDIA A100-SXM4-80GB' '[gpu 0]' uuid="$(uuid_of 0)" '[gpu 1]' uuid="$(uuid_of 1)"
+    SEATRIAL_SYSROOT=$PWD/tree NVML_MACHINE=$PWD/machine.xml start whole cuda:0 --only=acceptance --output=run
     wait "${started[@]}"
 }
 
@@ -34,4 +38,9 @@ setup_file() {
 @test "gpu-check goes on after a failure, and names it" {
     exits 0 cat "$BATS_FILE_TMPDIR/faulty.log"
     says "burn: fall" "burn: overlap" "cuda:0 patterns: FAILED" "wrong bits" "copies: to_device" "1 failed" "exit 1"
+}
+
+@test "gpu-check accepts this machine as a fleet of one" {
+    exits 0 cat "$BATS_FILE_TMPDIR/whole.log"
+    says "burn's bf16 is held to the floor" gpu_to_gpu "verdict pass" "exit 0"
 }
