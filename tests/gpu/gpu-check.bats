@@ -15,8 +15,11 @@ start() {
     started+=($!)
 }
 
+setup() { need_cuda_kernels; }
+
 setup_file() {
     cd "$BATS_FILE_TMPDIR" || return
+    has_cuda_kernels || return 0
     local started=()
     simulate count=2 rest=50
     start healthy cuda:1 --only={matmul,memory,patterns,copies,one-rank,two-ranks}

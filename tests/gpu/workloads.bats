@@ -111,10 +111,10 @@ card() {
 }
 
 @test "a GPU may lose rate as it first heats up, but not go on losing it" {
-    simulate fall=0.5 '[gpu 0]' fall_seconds=0.3 '[gpu 1]' fall_seconds=4
-    exits 0 on_node matmul --device cuda:0 --precision bf16 --duration 2s --max-fall 1% --json
+    simulate rest=20 fall=0.5 '[gpu 0]' fall_seconds=0.3 '[gpu 1]' fall_seconds=600
+    exits 0 on_node matmul --device cuda:0 --precision bf16 --duration 2s --max-fall 0.01% --json
     holds '.report["wl-scores"].bf16 | round == 332500'
-    exits 1 on_node matmul --device cuda:1 --precision bf16 --duration 2s --max-fall 1%
+    exits 1 on_node matmul --device cuda:1 --precision bf16 --duration 2s --max-fall 0.01%
     says "the bf16 rate of cuda:1 fell by"
 }
 
