@@ -1,7 +1,8 @@
-# Seatrial with cuBLAS and NCCL, which `seatrial image build` leaves out, and all of Open MPI. See docs/images.md.
+# Seatrial on NVIDIA's own cuBLAS and NCCL, with rdma-core, perftest and all of Open MPI. See docs/images.md.
 #   podman build -t seatrial-gpu .
-# BASE is any Debian or Ubuntu image, such as rocm/dev-ubuntu-24.04 for AMD's GPUs.
-ARG BASE=docker.io/nvidia/cuda:12.6.3-runtime-ubuntu24.04
+# A package installs this file, with the sources, in /usr/share/seatrial/source; give that in place of the dot.
+# BASE is any Debian or Ubuntu image, such as rocm/dev-ubuntu-24.04 for AMD's GPUs. Blackwell needs CUDA 12.8 or later.
+ARG BASE=docker.io/nvidia/cuda:12.9.1-runtime-ubuntu24.04
 
 FROM ${BASE} AS build
 ARG DEBIAN_FRONTEND=noninteractive
@@ -12,8 +13,10 @@ RUN apt-get -qq update && apt-get -qq install -y --no-install-recommends make \
         ${CUDA_VERSION:+cuda-nvcc-$(echo "$CUDA_VERSION" | cut -d. -f1,2 | tr . -)} \
     && scripts/install-packages build
 COPY . .
+# Each GPU from V100 to Blackwell gets machine code, since a driver older than nvcc cannot compile its PTX.
 # The packages that hold the programs' libraries have other names in each release, so dpkg is asked.
-RUN make && install -D -s -t /opt/seatrial/bin $(find build -maxdepth 1 -type f -name 'seatrial*' -executable) \
+RUN make CMAKE_FLAGS="${CUDA_VERSION:+-DCUDA=ON} '-DCUDA_ARCHITECTURES=70;75;80;90;100;120'" \
+    && install -D -s -t /opt/seatrial/bin $(find build -maxdepth 1 -type f -name 'seatrial*' -executable) \
     && ldd /opt/seatrial/bin/* | awk '$2 == "=>" { print "*-linux-*/" $1 }' | sort -u | xargs dpkg -S \
     | cut -d: -f1 | sort -u >/opt/seatrial/packages
 
@@ -21,7 +24,7 @@ FROM ${BASE}
 ARG DEBIAN_FRONTEND=noninteractive
 COPY --from=build /opt/seatrial /opt/seatrial
 RUN apt-get -qq update && apt-get -qq install -y --no-install-recommends $(cat /opt/seatrial/packages) \
-        libopenblas0-serial ocl-icd-libopencl1 openmpi-bin \
+        libopenblas0-serial ocl-icd-libopencl1 openmpi-bin rdma-core ibverbs-providers perftest \
     && rm -rf /var/lib/apt/lists/* \
     && mkdir -p /etc/OpenCL/vendors && echo libnvidia-opencl.so.1 >/etc/OpenCL/vendors/nvidia.icd \
     && install -d -m 1777 /results \

@@ -6,6 +6,14 @@ install(DIRECTORY docs examples deploy networks schemas DESTINATION "${CMAKE_INS
     USE_SOURCE_PERMISSIONS)
 install(FILES README.md LICENSE DESTINATION "${CMAKE_INSTALL_DOCDIR}")
 
+# The Containerfile compiles seatrial for its base and that base's CUDA, so all that it needs goes with it.
+set(source_dir "${CMAKE_INSTALL_DATADIR}/seatrial/source")
+install(FILES Containerfile CMakeLists.txt Makefile LICENSE DESTINATION "${source_dir}")
+install(DIRECTORY cmake src workloads suites networks DESTINATION "${source_dir}" USE_SOURCE_PERMISSIONS)
+install(DIRECTORY hardware DESTINATION "${source_dir}" OPTIONAL)
+install(PROGRAMS scripts/install-packages DESTINATION "${source_dir}/scripts")
+install(FILES scripts/packages.txt DESTINATION "${source_dir}/scripts")
+
 # The links to stand in for hep-score are kept off the PATH, where they could collide with the real one.
 file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/links")
 foreach(name hep-score hepscore)

@@ -1,6 +1,5 @@
 #include "check/check.h"
 
-#include "check/images.h"
 #include "check/rules/rules.h"
 #include "check/saved/saved.h"
 #include "gpu/api.h"
@@ -149,9 +148,6 @@ void check_survey(Checkup *checkup, const Survey *survey, const SurveyRequest *r
     rules_judge(checkup, survey, needs, false);
     subject_note(survey->local ? checkup->nodes->pdata[0] : checkup->whole, LAYER_RUNTIME, HEALTH_PASS,
                  "this build of seatrial drives GPUs through %s", gpu_apis_of_build());
-    /* A run finds out from the nodes themselves, which have the routes and the secrets. */
-    if (survey->cluster && needs->suite)
-        check_images(needs->suite, request->seconds, checkup->whole);
 }
 
 /* Gathers the findings that read the same, with the nodes that have them. */

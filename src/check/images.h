@@ -1,7 +1,9 @@
-/* Asks the registry of each of a suite's images whether it has it. */
+/* Whether a Kubernetes cluster's nodes can get each of a suite's images. A run finds that out from the nodes
+ * themselves, which have the routes and the secrets. */
 #pragma once
 
 #include "model/checkup.h"
+#include "model/survey.h"
 
-/* SECONDS is for each registry to answer. */
-void check_images(const Suite *suite, double seconds, Subject *whole);
+/* RUN is the command that would run REQUEST's suite, for a hint. */
+void check_images(Checkup *checkup, const Survey *survey, const SurveyRequest *request, const char *run);

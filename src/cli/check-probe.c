@@ -1,6 +1,9 @@
 #include "cli/check-probe.h"
 
+#include "base/text.h"
 #include "cli/common/runs.h"
+#include "gpu/api.h"
+#include "model/builtins.h"
 #include "suite/load.h"
 
 #define PROBE_SUITE "gpu-smoke"
@@ -28,6 +31,22 @@ static Suite *probe_suite(const Suite *model, json_t *nodes)
     return suite_from_node(root, model->dir, NULL, problems);
 }
 
+/* A builtin that lacks a library says nothing of the GPU, with one exception. Most need only CUDA's driver,
+ * so if none of them runs, the node does not hand that to its workloads. */
+static bool blames_node(const CaseResult *worst, const GPtrArray *cases)
+{
+    const Case *bench_case = worst->bench_case;
+    if (worst->verdict == VERDICT_FAIL)
+        return true;
+    if (!worst->evidence || worst->evidence->exit_code != BUILTIN_EXIT_SETUP ||
+        !text_is(needs_api(&bench_case->needs, bench_case->node.gpus.vendor), API_CUDA))
+        return false;
+    EACH(const CaseResult, each, cases)
+        if (!each->evidence || each->evidence->exit_code != BUILTIN_EXIT_SETUP)
+            return false;
+    return true;
+}
+
 /* The worst of a node's cases speaks for it. */
 static void note_node(Subject *node, const GPtrArray *cases, const char *dir)
 {
@@ -42,9 +61,7 @@ static void note_node(Subject *node, const GPtrArray *cases, const char *dir)
         return;
     }
     const char *said = worst->evidence ? worst->evidence->tail : NULL;
-    /* The suite is our own, so what keeps it from running there is a fault of the node's software. */
-    bool broken =
-        worst->verdict == VERDICT_FAIL || (worst->evidence && outcome_is_failure(worst->evidence->outcome));
+    bool broken = blames_node(worst, cases);
     subject_note(node, LAYER_PROBE, broken ? HEALTH_FAIL : HEALTH_UNVERIFIED, "%s on GPU %d: %s%s%s",
                  worst->bench_case->workload->name, MAX(0, worst->bench_case->gpu), worst->reason,
                  said ? ": " : "", said ? said : "");

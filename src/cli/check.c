@@ -5,6 +5,7 @@
 #include "base/os/interrupt.h"
 #include "base/os/sysroot.h"
 #include "base/text.h"
+#include "check/images.h"
 #include "cli/check-probe.h"
 #include "cli/common/command.h"
 #include "cli/common/runs.h"
@@ -104,8 +105,25 @@ static void look_inside_cluster(Checkup *checkup, const Session *session, SuiteN
         subject_note_error(checkup->whole, LAYER_ACCESS, HEALTH_UNVERIFIED, err);
 }
 
-static void check_live(Checkup *checkup, SuiteNeeds *needs, const Session *model, const Options *given,
-                       Since since)
+/* The command that runs the suite NAME where it is being checked. The caller frees it. */
+static char *run_command(const char *name, const Options *given)
+{
+    const Overrides *place = &given->overrides;
+    const char *const pairs[][2] = { { "-e", place->engine },
+                                     { "--context", place->context },
+                                     { "-n", place->namespace },
+                                     { "--nodes", given->nodes } };
+    g_autoptr(GPtrArray) words = words_new();
+    words_add(words, "seatrial", "run", name, NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(pairs); i++)
+        if (pairs[i][1])
+            words_add(words, pairs[i][0], pairs[i][1], NULL);
+    return text_shell_words(words_end(words));
+}
+
+/* NAME is the suite as the user gave it, or NULL. */
+static void check_live(Checkup *checkup, SuiteNeeds *needs, const Session *model, const char *name,
+                       const Options *given, Since since)
 {
     const Engine *engine = model->engine;
     g_autoptr(Error) err = NULL;
@@ -119,6 +137,9 @@ static void check_live(Checkup *checkup, SuiteNeeds *needs, const Session *model
         look_inside_cluster(checkup, &session, needs, given, since);
     if (survey)
         check_survey(checkup, survey, &request);
+    g_autofree char *run = survey && survey->cluster && name ? run_command(name, given) : NULL;
+    if (run)
+        check_images(checkup, survey, &request, run);
 
     Subject *subject = cluster ? checkup->whole : checkup->nodes->pdata[0];
     const char *version = session.facts.version;
@@ -172,7 +193,7 @@ static int check(const void *values, const Arguments *arguments)
     if (engine) {
         interrupt_catch();
         Session model = { engine, suite, "check", pool_keep(pool, g_get_current_dir(), g_free) };
-        check_live(checkup, needs, &model, given, since);
+        check_live(checkup, needs, &model, name, given, since);
         if (given->probe && !interrupt_signal())
             check_probe(checkup, suite, engine_is_cluster(engine), given->output);
     }

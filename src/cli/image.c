@@ -9,12 +9,20 @@
 
 typedef struct {
     const char *output, *name, *platform;
-    bool gzip, mpi, json;
+    bool gzip, gpu, rdma, opencl, mpi, json;
+    GPtrArray *cuda_from;
     RegistryOptions registry;
 } Options;
 
 // clang-format off
-#define MPI_OPTION { "mpi", 0, OPTION_FLAG, offsetof(Options, mpi), .help = "Add this host's Open MPI" }
+#define PART_OPTIONS \
+    { "gpu", 0, OPTION_FLAG, offsetof(Options, gpu), .help = "Add cuBLAS and NCCL, and all that --rdma adds" }, \
+    { "cuda-from", 0, OPTION_LIST, offsetof(Options, cuda_from), "PATH", \
+      "Take those two from this toolkit, directory or wheel, and not from wherever this host has them; may be " \
+      "repeated" }, \
+    { "rdma", 0, OPTION_FLAG, offsetof(Options, rdma), .help = "Add this host's verbs libraries and perftest" }, \
+    { "opencl", 0, OPTION_FLAG, offsetof(Options, opencl), .help = "Add this host's OpenCL runtimes, such as PoCL" }, \
+    { "mpi", 0, OPTION_FLAG, offsetof(Options, mpi), .help = "Add this host's Open MPI" }
 #define REGISTRY_OPTIONS \
     { "plain-http", 0, OPTION_FLAG, offsetof(Options, registry.plain_http), \
       .help = "The registry has no TLS (not needed on loopback)" }, \
@@ -28,11 +36,11 @@ static const Option build_options[] = {
     { "name", 't', OPTION_TEXT, offsetof(Options, name), "NAME",
       "The image's name (default: localhost/seatrial:VERSION-HASH)" },
     { "gzip", 0, OPTION_FLAG, offsetof(Options, gzip), .help = "Compress the layers" },
-    MPI_OPTION,
+    PART_OPTIONS,
     { 0 },
 };
 
-static const Option push_options[] = { MPI_OPTION, REGISTRY_OPTIONS, { 0 } };
+static const Option push_options[] = { PART_OPTIONS, REGISTRY_OPTIONS, { 0 } };
 
 static const Option check_options[] = {
     { "platform", 0, OPTION_TEXT, offsetof(Options, platform), "OS/ARCH",
@@ -60,15 +68,16 @@ static int fail(const Error *error, int exit_code)
     return print_error(error, interrupt_signal() ? 128 + interrupt_signal() : exit_code);
 }
 
-static ImageKind kind_of(const Options *options)
+static ImageRecipe recipe_of(const Options *options)
 {
-    return options->mpi ? IMAGE_WITH_MPI : IMAGE_BASIC;
+    bool gpu = options->gpu || array_length(options->cuda_from);
+    return (ImageRecipe){ (gpu ? IMAGE_GPU : 0) | (options->rdma ? IMAGE_RDMA : 0) |
+                              (options->opencl ? IMAGE_OPENCL : 0) | (options->mpi ? IMAGE_MPI : 0),
+                          options->cuda_from };
 }
 
-static char *choose_name(const char *wanted, ImageKind kind, Error **err)
+static char *read_name(const char *wanted, Error **err)
 {
-    if (!wanted)
-        return image_builtin_name(kind, err);
     g_autoptr(Reference) reference = reference_parse(wanted, err);
     if (reference && reference->digest)
         error_set(err, "--name takes a tag, not a digest");
@@ -81,10 +90,16 @@ static int build(const void *values, G_GNUC_UNUSED const Arguments *arguments)
     const char *path = options->output;
     g_autoptr(Error) err = NULL;
     interrupt_catch();
-    g_autofree char *name = choose_name(options->name, kind_of(options), &err);
-    if (!name)
-        return fail(err, options->name ? EXIT_USAGE : EXIT_NOT_JUDGED);
-    if (!image_build(path, name, kind_of(options), options->gzip ? IMAGE_GZIP : IMAGE_PLAIN, &err))
+    g_autofree char *given = options->name ? read_name(options->name, &err) : NULL;
+    if (err)
+        return fail(err, EXIT_USAGE);
+    g_autoptr(Pool) pool = pool_new();
+    ImageRecipe recipe = recipe_of(options);
+    const ImageContents *contents = image_gather(&recipe, pool, &err);
+    if (!contents)
+        return fail(err, EXIT_NOT_JUDGED);
+    const char *name = given ?: image_name(contents);
+    if (!image_write(contents, path, name, options->gzip ? IMAGE_GZIP : IMAGE_PLAIN, &err))
         return fail(err, EXIT_NOT_JUDGED);
     print_remark("wrote %s, for %s\n", path, image_host_platform());
     print_result(g_strconcat(name, "\n", NULL));
@@ -105,12 +120,16 @@ static int push(const void *values, const Arguments *arguments)
     g_autoptr(Reference) reference = reference_parse(name, &err);
     if (!reference)
         return fail(err, EXIT_USAGE);
-    if (count == 2 && options->mpi)
-        return print_usage_error("give --mpi to 'image build'", "an archive is pushed as it is");
+    ImageRecipe recipe = recipe_of(options);
+    if (count == 2 && recipe.parts) {
+        g_autofree char *parts = image_options(recipe.parts),
+                        *hint = g_strdup_printf("give%s to 'image build'", parts);
+        return print_usage_error(hint, "an archive is pushed as it is");
+    }
     g_autoptr(Registry) registry = registry_new(reference, &options->registry);
     g_autofree char *digest = NULL;
     RegistryStatus status = count == 2 ? registry_push(registry, arguments->operands->pdata[0], &digest, &err)
-                                       : image_publish(registry, kind_of(options), &digest, &err);
+                                       : image_publish(registry, &recipe, &digest, &err);
     if (status != REGISTRY_OK)
         return fail(err, outcomes[status].exit_code);
     print_result(g_strdup_printf("%s/%s@%s\n", reference->registry, reference->repository, digest));
@@ -180,7 +199,8 @@ static int check(const void *values, const Arguments *arguments)
 static const Command command_build = {
     { "image build", "", "Write an OCI archive of the built-in workloads",
       "It needs no engine and no network.", build_options,
-      "seatrial image build -o seatrial.tar && podman load -i seatrial.tar\n" },
+      "seatrial image build -o seatrial.tar && podman load -i seatrial.tar\n"
+      "seatrial image build --gpu --cuda-from wheels/\n" },
     sizeof(Options),
     .run = build,
 };
@@ -189,7 +209,8 @@ static const Command command_push = {
     { "image push", "[ARCHIVE] REGISTRY/NAME:TAG",
       "Send seatrial's own image, or the one in ARCHIVE, to a registry",
       "Logins are those of podman, docker and apptainer.", push_options,
-      "seatrial image push registry.example.org/team/seatrial:1\n" },
+      "seatrial image push registry.example.org/team/seatrial:1\n"
+      "seatrial image push --gpu registry.example.org/team/seatrial-gpu:1\n" },
     sizeof(Options),
     .least = 1,
     .most = 2,

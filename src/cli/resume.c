@@ -5,7 +5,7 @@
 #include "run/home.h"
 
 typedef struct {
-    const char *metrics_file, *suite_dir;
+    const char *metrics_file, *suite_dir, *builtin_image;
     bool json;
 } Options;
 
@@ -13,6 +13,8 @@ static const Option options[] = {
     METRICS_FILE_OPTION(Options),
     { "suite-dir", 0, OPTION_TEXT, offsetof(Options, suite_dir), "DIR",
       "Where the suite's directory is, if it has moved" },
+    { "builtin-image", 0, OPTION_TEXT, offsetof(Options, builtin_image), "IMAGE",
+      "Run what is left of the builtins in this image, as after the nodes could not pull one" },
     { "json", 0, OPTION_FLAG, offsetof(Options, json), .help = "Print the result as JSON" },
     { 0 },
 };
@@ -25,6 +27,13 @@ static int resume(const void *values, const Arguments *arguments)
     json_auto_t *header = run_read_header(dir, &err);
     if (!header || !metrics_file_check(given->metrics_file, &err))
         return print_error(err, EXIT_USAGE);
+    const char *image = given->builtin_image;
+    if (image && (!*image || !g_utf8_validate(image, -1, NULL)))
+        return print_usage_error("give the name that `seatrial image push` printed",
+                                 "--builtin-image needs the name of an image");
+    if (image && json_at(header, "origin.hep-score"))
+        return print_usage_error("leave out --builtin-image", "%s is hep-score's run, and has no builtins",
+                                 dir);
     if (json_at(header, "origin.hep-score"))
         return hep_resume(dir, print_hep_score_log);
     if (json_at(header, "origin.import"))
@@ -39,13 +48,16 @@ static int resume(const void *values, const Arguments *arguments)
     g_autoptr(Run) run = run_open(dir, suite, RUN_RESUME, &err);
     if (!run || (!run_is_settled(run) && !home_find(run, suite, given->suite_dir, &err)))
         return print_error(err, EXIT_USAGE);
+    if (image && !run_is_settled(run) && !run_set_builtin_image(run, suite, image, &err))
+        return print_error(err, EXIT_USAGE);
     return command_execute(run, dir, given->json, given->metrics_file);
 }
 
 const Command command_resume = {
     { "resume", "DIR", "Finish a run that was cut short",
       "No finished attempt is repeated. Cases that could not be started get another try.", options,
-      "seatrial resume results/today\n" },
+      "seatrial resume results/today\n"
+      "seatrial resume results/today --builtin-image registry.example.org/team/seatrial-gpu:1\n" },
     sizeof(Options),
     .least = 1,
     .most = 1,

@@ -2,7 +2,6 @@
  * nothing outside this folder compares engine names. */
 #pragma once
 
-#include "image/build/build.h"
 #include "model/member.h"
 #include "model/survey.h"
 
@@ -147,9 +146,6 @@ const Node *session_node(const Session *session, const Needs *needs, const Node 
 
 /* Whether that node has what NEEDS ask for, as far as is known. */
 bool session_fits(const Session *session, const Needs *needs, const Node *planned, Error **err);
-
-/* The form of seatrial's own image that the suite's builtins need. */
-ImageKind session_image_kind(const Session *session);
 
 /* A line of progress for the user. */
 void session_say(const Session *session, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -150,14 +150,6 @@ bool session_fits(const Session *session, const Needs *needs, const Node *planne
                       err);
 }
 
-ImageKind session_image_kind(const Session *session)
-{
-    EACH(const Workload, workload, session->suite->workloads)
-        if (workload->builtin && !workload->image && workload->launcher == LAUNCHER_MPI)
-            return IMAGE_WITH_MPI;
-    return IMAGE_BASIC;
-}
-
 void session_say(const Session *session, const char *format, ...)
 {
     g_autofree char *text = FORMAT_ARGUMENTS(format);

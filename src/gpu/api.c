@@ -4,7 +4,12 @@
 
 bool gpu_build_has_cuda(void)
 {
-    return SEATRIAL_HAS_CUDA;
+    return SEATRIAL_CUDA_MAJOR > 0;
+}
+
+int gpu_build_cuda_major(void)
+{
+    return SEATRIAL_CUDA_MAJOR;
 }
 
 const char *gpu_api_of_build(const GpuVendor *vendor)

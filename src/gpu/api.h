@@ -13,6 +13,9 @@
 /* Whether this build has kernels for CUDA, which takes nvcc. Those for OpenCL are always there. */
 bool gpu_build_has_cuda(void);
 
+/* The major version of that nvcc, or 0. */
+int gpu_build_cuda_major(void);
+
 /* The one through which this build drives VENDOR's GPUs. */
 const char *gpu_api_of_build(const GpuVendor *vendor);
 

@@ -3,6 +3,8 @@
 #include "base/os/file.h"
 
 #include <fcntl.h>
+#include <stdint.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 GBytes *mapped_fd(int fd, const char *name, Error **err)
@@ -24,4 +26,11 @@ GBytes *mapped_file(const char *path, Error **err)
 {
     auto_fd int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     return mapped_fd(fd, path, err);
+}
+
+void mapped_release(const void *data, size_t size)
+{
+    size_t into_page = (uintptr_t)data % (size_t)sysconf(_SC_PAGESIZE);
+    if (size > 0)
+        madvise((char *)data - into_page, into_page + size, MADV_DONTNEED);
 }

@@ -5,3 +5,7 @@
 
 GBytes *mapped_file(const char *path, Error **err);
 GBytes *mapped_fd(int fd, const char *name, Error **err); /* FD may be closed afterwards */
+
+/* Gives back the memory that reading SIZE bytes at DATA took, which must be part of such a file. They can
+ * still be read. */
+void mapped_release(const void *data, size_t size);

@@ -2,6 +2,7 @@
 
 #include "base/os/file.h"
 #include "base/os/interrupt.h"
+#include "image/mapped.h"
 
 #include <archive.h>
 #include <archive_entry.h>
@@ -15,7 +16,7 @@ struct TarWriter {
     struct archive *archive;
     int fd;
     const char *name;
-    GChecksum *sum;
+    GChecksum *sum, *gzip_sum;
     z_stream *gzip;
 };
 
@@ -28,7 +29,9 @@ static bool deflate_out(TarWriter *tar, const void *bytes, size_t size, int flus
         tar->gzip->next_out = chunk;
         tar->gzip->avail_out = sizeof chunk;
         deflate(tar->gzip, flush);
-        if (!file_write_all(tar->fd, chunk, sizeof chunk - tar->gzip->avail_out))
+        size_t made = sizeof chunk - tar->gzip->avail_out;
+        g_checksum_update(tar->gzip_sum, chunk, (gssize)made);
+        if (!file_write_all(tar->fd, chunk, made))
             return false;
     } while (tar->gzip->avail_out == 0);
     return true;
@@ -56,6 +59,7 @@ TarWriter *tar_writer_new(int fd, const char *name, TarFlags flags)
     if (flags & TAR_HASHED)
         tar->sum = g_checksum_new(G_CHECKSUM_SHA256);
     if (flags & TAR_GZIP) {
+        tar->gzip_sum = g_checksum_new(G_CHECKSUM_SHA256);
         tar->gzip = g_new0(z_stream, 1);
         deflateInit2(tar->gzip, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW_BITS, 8, Z_DEFAULT_STRATEGY);
     }
@@ -74,6 +78,7 @@ void tar_writer_free(TarWriter *tar)
         deflateEnd(tar->gzip);
     g_free(tar->gzip);
     g_checksum_free(tar->sum);
+    g_checksum_free(tar->gzip_sum);
     g_free(tar);
 }
 
@@ -82,16 +87,47 @@ static bool write_failed(TarWriter *tar, Error **err)
     return error_set(err, "cannot write %s: %s", tar->name, archive_error_string(tar->archive));
 }
 
-bool tar_add(TarWriter *tar, const char *path, int mode, const void *bytes, size_t size, Error **err)
+static bool add_header(TarWriter *tar, const char *path, int mode, size_t size, const char *link, Error **err)
 {
     struct archive_entry *entry = archive_entry_new();
+    mode_t type = link ? AE_IFLNK : g_str_has_suffix(path, "/") ? AE_IFDIR : AE_IFREG;
     archive_entry_set_pathname(entry, path);
-    archive_entry_set_mode(entry, (g_str_has_suffix(path, "/") ? AE_IFDIR : AE_IFREG) | (mode_t)mode);
+    archive_entry_set_symlink(entry, link);
+    archive_entry_set_mode(entry, type | (mode_t)mode);
     archive_entry_set_size(entry, (la_int64_t)size);
-    bool written = archive_write_header(tar->archive, entry) == ARCHIVE_OK &&
-                   (size == 0 || archive_write_data(tar->archive, bytes, size) == (la_ssize_t)size);
+    bool written = archive_write_header(tar->archive, entry) == ARCHIVE_OK;
     archive_entry_free(entry);
     return written || write_failed(tar, err);
+}
+
+static bool add_data(TarWriter *tar, const void *bytes, size_t size, Error **err)
+{
+    return size == 0 || archive_write_data(tar->archive, bytes, size) == (la_ssize_t)size ||
+           write_failed(tar, err);
+}
+
+bool tar_add(TarWriter *tar, const char *path, int mode, const void *bytes, size_t size, Error **err)
+{
+    return add_header(tar, path, mode, size, NULL, err) && add_data(tar, bytes, size, err);
+}
+
+bool tar_add_link(TarWriter *tar, const char *path, const char *target, Error **err)
+{
+    return add_header(tar, path, 0777, 0, target, err);
+}
+
+bool tar_add_mapped(TarWriter *tar, const char *path, int mode, GBytes *file, Error **err)
+{
+    size_t size;
+    const char *data = g_bytes_get_data(file, &size);
+    if (!add_header(tar, path, mode, size, NULL, err))
+        return false;
+    for (size_t at = 0; at < size; at += MIB) {
+        if (!add_data(tar, data + at, MIN(MIB, size - at), err))
+            return false;
+        mapped_release(data + at, MIN(MIB, size - at));
+    }
+    return true;
 }
 
 bool tar_finish(TarWriter *tar, Error **err)
@@ -105,6 +141,11 @@ bool tar_finish(TarWriter *tar, Error **err)
 char *tar_digest(TarWriter *tar)
 {
     return g_strconcat("sha256:", g_checksum_get_string(tar->sum), NULL);
+}
+
+char *tar_written_digest(TarWriter *tar)
+{
+    return g_strconcat("sha256:", g_checksum_get_string(tar->gzip_sum ?: tar->sum), NULL);
 }
 
 static bool list_entries(struct archive *archive, GBytes *bytes, GHashTable *files, Error **err)

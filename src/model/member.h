@@ -56,11 +56,18 @@ static inline long member_gpu_count(const Member *member)
     return member->resources.gpus < 0 ? node_gpu_count(&member->node) : member->resources.gpus;
 }
 
+/* The image that the suite gives it, or NULL. */
+static inline const char *member_named_image(const Member *member, const Suite *suite)
+{
+    return member->image ?: member->builtin ? suite->engine.builtin_image : NULL;
+}
+
 /* Whether it runs in a container on a node that Slurm or ssh reaches. */
 static inline bool member_is_contained(const Member *member, const Suite *suite)
 {
     SlurmContainer choice = suite->engine.slurm.container;
     if (member->bench_case->snapshot) /* a container would only hide the node */
         return false;
-    return choice == CONTAINER_AUTO ? member->image != NULL : choice == CONTAINER_APPTAINER;
+    return choice == CONTAINER_AUTO ? member_named_image(member, suite) != NULL
+                                    : choice == CONTAINER_APPTAINER;
 }

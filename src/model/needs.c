@@ -9,8 +9,7 @@ static void fill_parameter(GString *out, const char *name, void *params)
     g_string_append(out, json_text_at(params, name) ?: "{{}}");
 }
 
-/* The last --device among a builtin's arguments, in any spelling that it accepts, or NULL. */
-static char *device_argument(const Workload *workload, const json_t *params)
+char *needs_device_argument(const Workload *workload, const json_t *params)
 {
     g_autoptr(GPtrArray) words = words_new();
     for (const char **word = workload->args; word && *word; word++)
@@ -29,7 +28,7 @@ static char *device_argument(const Workload *workload, const json_t *params)
 /* An OpenCL device may be a CPU, so only CUDA's count. */
 int needs_named_gpu(const Workload *workload, const json_t *values)
 {
-    g_autofree char *device = workload->builtin ? device_argument(workload, values) : NULL;
+    g_autofree char *device = workload->builtin ? needs_device_argument(workload, values) : NULL;
     long index = 0;
     if (!device || (!text_is(device, "cuda") && !g_str_has_prefix(device, "cuda:")))
         return NAMES_NO_GPU;

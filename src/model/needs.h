@@ -27,6 +27,10 @@ Needs needs_of_workload(const Workload *workload, Pool *pool);
  * whose GPUs are lost, hidden or out of reach cannot pass on its CPU. */
 void needs_settle(Needs *needs, const GPtrArray *nodes);
 
+/* The last --device among a builtin's arguments, in any spelling that it accepts and in lower case, or NULL.
+ * The caller frees it. */
+char *needs_device_argument(const Workload *workload, const json_t *params);
+
 enum { NAMES_NO_GPU = -1, NAMES_SOME_GPU = -2 };
 
 /* A builtin can name a GPU without asking the engine for one. Returns the N of its --device cuda:N, with

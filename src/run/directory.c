@@ -4,8 +4,10 @@
 #include "base/os/sysroot.h"
 #include "base/text.h"
 #include "node/inventory.h"
+#include "plan/plan.h"
 #include "run/health.h"
 #include "run/home.h"
+#include "suite/load.h"
 
 char *run_suite_path(const char *dir)
 {
@@ -44,8 +46,8 @@ void run_free(Run *run)
 static json_t *arrival(Run *run, const char *kind)
 {
     run->host = inventory_take(sysroot());
-    return json_pack("{ss ss sf sO}", "event", kind, "version", SEATRIAL_VERSION, "started", clock_date(),
-                     "host", run->host);
+    return json_pack("{ss ss sf sO ss*}", "event", kind, "version", SEATRIAL_VERSION, "started", clock_date(),
+                     "host", run->host, "builtin_image", run->record->suite->engine.builtin_image);
 }
 
 static bool claim_empty(const char *dir, Error **err)
@@ -143,6 +145,22 @@ bool run_log_engine(Run *run, const EngineFacts *facts, bool sync, Error **err)
 {
     return run_log(run, json_pack("{ss so}", "event", "engine", "facts", engine_facts_to_json(facts)), sync,
                    err);
+}
+
+/* The engines themselves keep a case that began in one image from going on in another. The journal's record
+ * of each runner says which image it had, so suite.json can hold the one that is in force. */
+bool run_set_builtin_image(Run *run, Suite *suite, const char *image, Error **err)
+{
+    EACH(const Case, bench_case, run->record->cases)
+        if (bench_case->workload->builtin && bench_case->runs && !bench_case->facts.image &&
+            (bench_case->blocked || case_wants_step(bench_case))) {
+            error_set(err, "%s has samples from outside any image, and new ones would not belong with those",
+                      bench_case->label);
+            return error_hint(err, "resume without --builtin-image, or start a new run");
+        }
+    suite_set_builtin_image(suite, image);
+    g_autofree char *path = run_suite_path(run->dir), *text = json_format(suite->resolved, STYLE_PRETTY);
+    return file_replace(path, text, err);
 }
 
 bool run_arrive(Run *run, Error **err)

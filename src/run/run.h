@@ -34,6 +34,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)
 bool run_log(Run *run, json_t *event, bool sync, Error **err);
 bool run_log_engine(Run *run, const EngineFacts *facts, bool sync, Error **err);
 
+/* For a run that is about to be resumed: its builtins use IMAGE from now on. SUITE is the run's own. */
+bool run_set_builtin_image(Run *run, Suite *suite, const char *image, Error **err);
+
 /* Records that this process takes over a run that another began. */
 bool run_arrive(Run *run, Error **err);
 

@@ -158,6 +158,14 @@ Suite *suite_reload(const char *path, const char *dir, Problems *problems)
     return read_suite(root, dir, NULL, resolved, problems);
 }
 
+void suite_set_builtin_image(Suite *suite, const char *image)
+{
+    suite->engine.builtin_image = pool_text(suite->pool, image);
+    json_object_set_new(json_at(suite->resolved, "engine"), "builtin_image", json_text(image));
+    EACH(Workload, workload, suite->workloads)
+        workload->own_builtin = false;
+}
+
 char *suite_escape(const char *text, const char *const *keep)
 {
     GString *out = g_string_new(NULL);

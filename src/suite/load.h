@@ -21,6 +21,9 @@ Suite *suite_from_command(const char *const *argv, const Overrides *overrides, P
  * out. */
 Suite *suite_reload(const char *path, const char *dir, Problems *problems);
 
+/* Gives a loaded suite another engine.builtin_image, which is no part of its hash. */
+void suite_set_builtin_image(Suite *suite, const char *image);
+
 /* TEXT with its {{braces}} escaped, for a program that puts someone's words into a suite. Placeholders
  * named in KEEP, which may be NULL, stay live. */
 char *suite_escape(const char *text, const char *const *keep);

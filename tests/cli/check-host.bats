@@ -170,6 +170,27 @@ END
     holds '.suite.name == "gpu-smoke" and (.cases | length) == 4' out/result.json
 }
 
+@test "--probe blames a node that gives its workloads no driver, but not one that only lacks cuBLAS" {
+    need_cuda_kernels
+    put dev/nvidiactl ""
+    card 0000:07:00.0 0x10de nvidia
+    put dev/nvidia0 ""
+    # No stand-in runs the other builtins' kernels, so those only report.
+    mkdir bin && cp "$BUILD"/seatrial{,-shim} bin/
+    cat >bin/seatrial-workload <<END
+#!/bin/sh
+[ "\$1" != matmul ] || exec "$BUILD/seatrial-workload" "\$@" --size 64 --blas "$PWD/absent/libcublas.so"
+echo '{"report": {"wl-scores": {"track": 1e9, "risk": 1e9, "copy": 1e9, "triad": 1e9}}}' >"\$SEATRIAL_RESULTS/summary.json"
+END
+    chmod +x bin/seatrial-workload
+    export SEATRIAL_SYSROOT=$PWD/tree
+    PATH=$PWD/bin:$PATH LD_LIBRARY_PATH=$LD_LIBRARY_PATH:$BUILD/stand-ins/cuda checked 3 --probe -o lacking
+    says "matmul on GPU 0" "cannot start cuBLAS" "seatrial image push --gpu"
+    ldconfig -p | grep -qF libcuda.so.1 && return
+    checked 1 --probe -o driverless
+    says "the lowest broken layer is probe" libcuda.so.1
+}
+
 @test "--probe is no pass where there is no GPU, and needs a live machine" {
     without_nvidia
     checked 3 --probe

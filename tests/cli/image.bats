@@ -1,6 +1,8 @@
 #!/usr/bin/env bats
 # image build, without an engine. tests/engines/image.bats loads and runs the result.
 load helpers
+load devices
+load image
 
 setup_file() {
     cd "$BATS_FILE_TMPDIR" || return
@@ -70,6 +72,55 @@ copy_programs() { mkdir bin && cp "$BUILD"/seatrial{,-shim,-workload} bin/; }
     tar -xOf seatrial-image.tar "$(tar -xOf seatrial-image.tar manifest.json | jq -r '.[0].Layers[0]')" | tar -t >files
     for file in usr/bin/mpirun usr/bin/orted libmpi.so.40 mca_btl_tcp.so; do grep -q "$file\$" files; done
     run ! grep -E 'libfabric|libucp' files
+}
+
+@test "--gpu takes cuBLAS from a wheel and NCCL from an environment, and never the driver" {
+    need_gpu_image
+    mkdir driver wheels tmp
+    made_up_library driver/libcuda.so.1
+    made_up_library "wheel/nvidia/cublas/lib/libcublasLt.so.$CUDA"
+    made_up_library "wheel/nvidia/cublas/lib/libcublas.so.$CUDA" "" "wheel/nvidia/cublas/lib/libcublasLt.so.$CUDA"
+    (cd wheel && python3 -m zipfile -c ../wheels/nvidia_cublas-1-py3-none-any.whl nvidia)
+    made_up_library "old/lib/libnccl.so.2" "NCCL version 2.9.9+cuda10.2"
+    nccl="my env/lib/python3.12/site-packages/nvidia/nccl/lib/libnccl.so.2"
+    made_up_library "$nccl" "NCCL version 2.27.3+cuda$CUDA.0" driver/libcuda.so.1
+    TMPDIR=$PWD/tmp LD_LIBRARY_PATH=$PWD/driver exits 0 seatrial image build --gpu --cuda-from old --cuda-from wheels \
+        --cuda-from "my env"
+    [[ -z $(ls tmp) ]]
+    # The first layer is that of every form, so a registry keeps it once.
+    [[ $(layers seatrial-image.tar | head -n 1) == "$(layers "$BATS_FILE_TMPDIR/seatrial-image.tar" | head -n 1)" ]]
+    mkdir root
+    for layer in $(layers seatrial-image.tar | sed -n 2,3p); do tar -xOf seatrial-image.tar "$layer" | tar -C root -x; done
+    cmp "$(find root -name libnccl.so.2)" "$nccl"
+    cmp "$(find root -name "libcublasLt.so.$CUDA")" "wheel/nvidia/cublas/lib/libcublasLt.so.$CUDA"
+    [[ -z $(find root -name 'libcuda.*') && -x root/usr/bin/ib_write_lat && -s root/etc/libibverbs.d/mlx5.driver ]]
+    # NCCL opens libmlx5 by this name, and must get the very library that libibverbs has loaded.
+    [[ $(readlink "$(find root -name 'libmlx5-rdmav*.so')") == */libmlx5.so.1 ]]
+}
+
+@test "all that a form of the image lacks is named at once, with how to get it" {
+    exits 3 env PATH="$BUILD" seatrial image build --rdma
+    says "cannot put perftest in the image: ib_write_bw is not in PATH" "install the package perftest"
+    mkdir empty
+    OCL_ICD_VENDORS=empty exits 3 seatrial image build --opencl
+    says "cannot put an OpenCL runtime in the image"
+    exits 2 seatrial image push --gpu other.tar registry.example.org/a:1
+    says "an archive is pushed as it is" "give --gpu to 'image build'"
+    if ! has_cuda_kernels; then
+        exits 3 seatrial image build --gpu
+        says "has no kernels for CUDA" --rdma
+        return
+    fi
+    made_up_library old/libnccl.so.2 "NCCL version 2.9.9+cuda10.2"
+    SEATRIAL_CUDA_FROM=empty:old exits 3 seatrial image build --gpu
+    says "cannot put cuBLAS in the image: there is no libcublas.so." "in empty, old" "libnccl.so.2 will not do: it is for CUDA 10" \
+        "pip download --no-deps 'nvidia-cublas" "pip download --no-deps 'nvidia-nccl-cu"
+    echo torn >cut.whl
+    exits 3 seatrial image build --cuda-from cut.whl
+    says "cannot unpack cut.whl: it is not a wheel"
+    exits 3 seatrial image build --cuda-from absent
+    says "cannot read absent"
+    [[ ! -e seatrial-image.tar ]]
 }
 
 @test "mistakes in usage are explained" {

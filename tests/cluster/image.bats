@@ -26,3 +26,40 @@ END
     need_lab
     runs "$(seatrial image push --plain-http 10.77.0.1:5000/image-test:1)"
 }
+
+@test "check and run say that the nodes cannot pull the image for builtins, and their two commands mend it" {
+    need_lab
+    pushed=10.77.0.1:5000/image-test/mended:1
+    cat >suite.yaml <<'END'
+engine: {type: kubernetes, plain_http: true}
+nodes: node1
+repeat: 1
+workloads:
+  first: {builtin: track, args: [--particles, 64, --turns, 1]}
+  second: {builtin: memory, args: [--size, 1Mi, --duration, 10ms]}
+END
+    # Another test may have left this build's own image on the nodes.
+    mkdir bin && cp "$BUILD"/seatrial{,-shim,-workload} bin/
+    echo "$NAMESPACE" >>bin/seatrial-workload
+    PATH=$PWD/bin:$PATH
+    exits 3 seatrial check suite.yaml
+    says "the nodes cannot pull the image for builtins: localhost/seatrial:" "seatrial image push REGISTRY/" \
+        "seatrial run suite.yaml --builtin-image REGISTRY/"
+    exits 1 seatrial check suite.yaml --builtin-image $pushed
+    says "the nodes cannot pull the image for builtins" "seatrial image push REGISTRY/"
+
+    exits 3 seatrial run suite.yaml -o out
+    says "cannot pull the image localhost/seatrial:" "seatrial image push REGISTRY/" "seatrial resume $PWD/out --builtin-image"
+    # The node was asked once, and not for each case.
+    [[ $(admin get events -o json | jq '[.items[] | select(.reason == "Scheduled")] | length') == 1 ]]
+
+    seatrial image push --plain-http $pushed
+    exits 0 seatrial check suite.yaml --builtin-image $pushed
+    exits 0 seatrial resume out --builtin-image $pushed --json
+    holds "[.cases[].image] | unique == [\"$pushed\"]"
+    [[ $(jq -r 'select(.event == "resume") | .builtin_image' out/journal.jsonl) == "$pushed" ]]
+
+    sed -i 's/\[--particles/[--device, opencl, --particles/' suite.yaml
+    exits 3 seatrial check suite.yaml --builtin-image $pushed
+    says "the suite needs an OpenCL runtime, which $pushed lacks" "seatrial image push --opencl REGISTRY/"
+}

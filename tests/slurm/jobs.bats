@@ -108,6 +108,24 @@ END
     nothing_is_left
 }
 
+@test "--builtin-image runs builtins in that image, through a fleet's stages and after a resume" {
+    cat >suite.yaml <<'END'
+engine: {type: slurm}
+fleet: {skip_snapshots: true}
+repeat: 1
+workloads:
+  track: {builtin: track, args: [--particles, 64, --turns, 1, --threads, 1], metrics: {track: {min: 1}}}
+  pairs: {builtin: collective, span: 2, args: [-b, 1K, -e, 1K, -n, 2], metrics: {busbw: {min: 1e-9}}}
+END
+    exits 3 seatrial run suite.yaml -o out --builtin-image ./absent.sif
+    says "the image does not exist at $PWD/absent.sif"
+    seatrial image build -o own.tar
+    exits 0 seatrial resume out --builtin-image "oci-archive:$PWD/own.tar" --json
+    holds "[.cases[] | select(.workload == \"pairs\")] | length == 1"
+    holds "[.cases[].image] | unique == [\"oci-archive:$PWD/own.tar\"]"
+    nothing_is_left
+}
+
 @test "MPI's ranks, and a client and its server, span the nodes in one job" {
     suite <<'END'
 mpi:

@@ -60,6 +60,17 @@ scores() { says "verdict pass" && [[ $output =~ score\ +[0-9] ]]; }
     scores
 }
 
+@test "the .deb has all that its Containerfile builds from" {
+    dpkg -x "$BUILD"/packages/seatrial*.deb unpacked
+    source=unpacked/usr/share/seatrial/source
+    cmp $source/Containerfile "$ROOT/Containerfile"
+    exits 0 make -C $source "$PWD/fresh/build.ninja" BUILD="$PWD/fresh" CMAKE_FLAGS=-DCUDA=OFF
+    # Every input must be there for ninja to plan the build, and every header for a file to compile.
+    exits 0 ninja -C fresh -t inputs all
+    while read -r input; do [[ $input != "$PWD/$source"/* || -e $input ]]; done <<<"$output"
+    exits 0 ninja -C fresh builtin_suites.c seatrial-shim
+}
+
 @test "the .rpm has the same programs, and needs what they load" {
     exits 0 rpm -qp --list --requires "$BUILD"/packages/seatrial*.rpm
     says /usr/bin/seatrial-shim /usr/bin/seatrial-workload /usr/share/man/man1/seatrial.1 libopenblas.so.0 libcurl.so.4

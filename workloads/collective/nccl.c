@@ -42,7 +42,8 @@ bool nccl_load(Error **err)
         return true;
     error_prefix(err, "cannot load NCCL");
     return error_hint(err, "install NCCL 2.13 or later (libnccl2), or add its directory to LD_LIBRARY_PATH; "
-                           "for an image that has it, build seatrial's Containerfile");
+                           "for an image that has it, run `seatrial image push --gpu REGISTRY/NAME:TAG` and "
+                           "give that to --builtin-image");
 }
 
 static bool pass(const float *out, int to, float *in, int from, size_t count, Error **err)

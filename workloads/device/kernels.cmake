@@ -1,6 +1,7 @@
 # Embeds each workloads/FOLDER/NAME.kernel as source for OpenCL and, given nvcc, as a fat binary for CUDA.
 set(CUDA AUTO CACHE STRING "Compile the kernels for CUDA: ON, OFF, or AUTO for wherever nvcc works")
-set(CUDA_ARCHITECTURES "80;90" CACHE STRING "GPUs that get machine code; drivers compile PTX for the rest")
+set(CUDA_ARCHITECTURES "80;90;100;120" CACHE STRING
+    "GPUs that get machine code, as far as nvcc knows them; drivers compile PTX for the rest")
 
 set(kernels_dir "${CMAKE_CURRENT_BINARY_DIR}/kernels")
 if(CUDA)
@@ -23,15 +24,24 @@ if(CUDA AND NOT CUDA STREQUAL "AUTO" AND NOT NVCC_TARGET)
     message(FATAL_ERROR "CUDA is ON, but no nvcc works: put one in PATH, or name it with -DNVCC=")
 endif()
 
+set(cuda_major 0)
+set(codes compute_${NVCC_TARGET})
 if(CUDA AND NVCC_TARGET)
-    target_compile_definitions(gpu-api PRIVATE SEATRIAL_HAS_CUDA=1)
-else()
-    target_compile_definitions(gpu-api PRIVATE SEATRIAL_HAS_CUDA=0)
+    execute_process(COMMAND "${NVCC}" --version OUTPUT_VARIABLE version)
+    string(REGEX MATCH "release ([0-9]+)" version "${version}")
+    set(cuda_major ${CMAKE_MATCH_1})
+    # Blackwell's 100 and 120 came with CUDA 12.8.
+    execute_process(COMMAND "${NVCC}" --list-gpu-code OUTPUT_VARIABLE known ERROR_QUIET)
+    foreach(architecture IN LISTS CUDA_ARCHITECTURES)
+        string(REGEX MATCH "[0-9]+" number "${architecture}")
+        if(known MATCHES "sm_${number}\n")
+            string(APPEND codes ",sm_${architecture}")
+        else()
+            message(STATUS "${NVCC} does not know sm_${architecture}, so such a GPU will compile PTX")
+        endif()
+    endforeach()
 endif()
-
-set(codes ${CUDA_ARCHITECTURES})
-list(TRANSFORM codes PREPEND sm_)
-string(JOIN "," codes compute_${NVCC_TARGET} ${codes})
+target_compile_definitions(gpu-api PRIVATE SEATRIAL_CUDA_MAJOR=${cuda_major})
 
 file(GLOB kernels CONFIGURE_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/*/*.kernel")
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/*.h")

@@ -33,8 +33,10 @@ Cublas *cublas_open(const char *file, Pool *pool, const char **library, Error **
         !CALL(cublasCreate_v2, &handle) ||
         !CALL(cublasGetVersion_v2, pool_keep(pool, handle, destroy), &version)) {
         error_prefix(err, "cannot start cuBLAS");
-        error_hint(err, "give --blas a libcublas.so that suits the driver; '--blas own' needs none, but is "
-                        "slower and has only fp64 and fp32");
+        error_hint(err,
+                   "install a cuBLAS that suits the driver, or name it with --blas; for an image that has "
+                   "it, run `seatrial image push --gpu REGISTRY/NAME:TAG` and give that to --builtin-image; "
+                   "'--blas own' needs none, but is slower and has only fp64 and fp32");
         return NULL;
     }
     int major = version >= 100000 ? 10000 : 1000; /* the encoding gained a digit within version 11 */

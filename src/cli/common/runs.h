@@ -13,7 +13,7 @@
     { "account", 0, OPTION_TEXT, offsetof(type, overrides.account), "NAME", "The Slurm account" }, \
     { "reservation", 0, OPTION_TEXT, offsetof(type, overrides.reservation), "NAME", "The Slurm reservation" }, \
     { "builtin-image", 0, OPTION_TEXT, offsetof(type, overrides.builtin_image), "IMAGE", \
-      "seatrial's own image, where the nodes can pull it" }
+      "The image for builtins, such as one from `seatrial image push`" }
 // clang-format on
 
 /* NAME is a suite's file, a built-in suite, or a hep-score config. */

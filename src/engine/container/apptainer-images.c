@@ -83,7 +83,7 @@ static void ask_registry(const Session *session, Image *image, const char *sourc
         image->workdir = pool_text(pool, config.working_dir);
 }
 
-/* Without FUSE a user can run only an unpacked image. Our own is small, and quickest that way. */
+/* Without FUSE a user can run only an unpacked image. Our own is quickest that way. */
 static bool convert(const Session *session, Image *image, const char *source, Error **err)
 {
     Client *client = session->state;
@@ -112,11 +112,10 @@ static bool obtain(Session *session, Image *image, Error **err)
 {
     Pool *pool = ((Client *)session->state)->pool;
     if (client_image_is_ours(session, image->name)) {
-        g_autofree char *archive = client_image_store(session, "builtin.tar"),
-                        *source = g_strconcat("docker-archive:", archive, NULL);
-        session_say(session, "loading %s", image->name);
-        bool made = image_build(archive, image->name, session_image_kind(session), IMAGE_PLAIN, err) &&
-                    convert(session, image, source, err);
+        g_autofree char *archive = client_write_own_image(session, err);
+        if (!archive)
+            return false;
+        bool made = convert(session, image, pool_printf(pool, "docker-archive:%s", archive), err);
         image->digest = hash_file(archive, pool);
         unlink(archive);
         return made;
@@ -165,7 +164,7 @@ static void empty_own_cache(const Session *session)
 void apptainer_retire(Session *session, const Member *member, G_GNUC_UNUSED CaseFacts *facts)
 {
     Image *image = client_image(session, member);
-    if (!image || --image->users > 0 || !image->fetched)
+    if (!image || !client_retire_image(session, image) || !image->fetched)
         return;
     if (image->handle != image->name)
         file_remove_tree(image->handle, NULL);

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "engine/container/diagnose.h"
 #include "engine/local/local.h"
-#include "image/build/build.h"
+#include "image/choice.h"
 
 #define STORE ".seatrial-images"
 
@@ -70,24 +70,31 @@ char *client_call(const Session *session, const char *const *arguments, double s
 const char *client_image_name(const Session *session, const Member *member, Error **err)
 {
     Client *client = session->state;
-    if (member->image)
-        return member->image;
+    const char *named = member_named_image(member, session->suite);
+    if (named)
+        return named;
     if (!member->builtin) {
         error_set(err, "it has no image for %s to run", client->program);
         error_hint(err, "give it one with 'image' (or --image), or use the native engine");
         return NULL;
     }
-    if (session->suite->engine.builtin_image)
-        return session->suite->engine.builtin_image;
-    if (!client->builtin_name)
-        client->builtin_name =
-            pool_keep(client->pool, image_builtin_name(session_image_kind(session), err), g_free);
-    return client->builtin_name;
+    if (!client->own)
+        client->own = image_gather_for(session->suite, session->survey, client->pool, err);
+    return client->own ? image_name(client->own) : NULL;
 }
 
 bool client_image_is_ours(const Session *session, const char *name)
 {
-    return text_is(name, ((const Client *)session->state)->builtin_name);
+    const Client *client = session->state;
+    return client->own && text_is(name, image_name(client->own));
+}
+
+char *client_write_own_image(const Session *session, Error **err)
+{
+    const ImageContents *own = ((const Client *)session->state)->own;
+    g_autofree char *archive = client_image_store(session, "builtin.tar");
+    session_say(session, "loading %s", image_name(own));
+    return image_write(own, archive, image_name(own), IMAGE_PLAIN, err) ? g_steal_pointer(&archive) : NULL;
 }
 
 char *client_image_store(const Session *session, const char *name)
@@ -102,6 +109,12 @@ Image *client_image(const Session *session, const Member *member)
 {
     const char *name = client_image_name(session, member, NULL);
     return name ? g_hash_table_lookup(((const Client *)session->state)->images, name) : NULL;
+}
+
+/* A fleet's later stages and retests are not planned yet, so its images stay until the session closes. */
+bool client_retire_image(const Session *session, Image *image)
+{
+    return --image->users == 0 && !session->suite->fleet.enabled;
 }
 
 static bool mounts_exist(const Session *session, const Member *member, Error **err)
@@ -126,6 +139,9 @@ bool client_prepare(Session *session, const Member *member, ImageFetch *fetch, C
     if (!image) {
         image = pool_alloc(client->pool, sizeof *image);
         image->handle = image->name = pool_text(client->pool, name);
+        /* What needs none of these still runs, and the rest is then not judged. */
+        EACH(const Error, gap, client_image_is_ours(session, name) ? image_gaps(client->own) : NULL)
+            session_say(session, "warning: %s%s%s", gap->message, gap->hint ? ": " : "", gap->hint ?: "");
         /* The shim has to know the entry point that it replaces, so with it the image cannot wait. */
         bool later = session->suite->pull == PULL_ON_USE && !session->suite->shim &&
                      !client_image_is_ours(session, name);

@@ -3,6 +3,7 @@
 
 #include "base/os/process.h"
 #include "engine/engine.h"
+#include "image/build/build.h"
 
 #define CLIENT_TIMEOUT_S 120.0 /* for anything but a pull */
 
@@ -21,10 +22,10 @@ typedef struct {
 typedef struct {
     const char *program;
     char **env;
-    bool lookalike;     /* podman answering to "docker", or singularity to "apptainer" */
-    GHashTable *images; /* by name */
-    const char *builtin_name;
-    bool stored; /* client_image_store has been used */
+    bool lookalike;           /* podman answering to "docker", or singularity to "apptainer" */
+    GHashTable *images;       /* by name */
+    const ImageContents *own; /* of the image that seatrial makes of itself, once one was needed */
+    bool stored;              /* client_image_store has been used */
     Pool *pool;
 } Client;
 
@@ -44,6 +45,9 @@ const char *client_image_name(const Session *session, const Member *member, Erro
 /* Whether NAME is the image that seatrial makes of itself. */
 bool client_image_is_ours(const Session *session, const char *name);
 
+/* Writes that image into the run's store. The caller frees and removes the path. */
+char *client_write_own_image(const Session *session, Error **err);
+
 /* Where a run keeps the images that it makes or converts. The caller frees it. */
 char *client_image_store(const Session *session, const char *name);
 
@@ -53,3 +57,6 @@ bool client_prepare(Session *session, const Member *member, ImageFetch *fetch, C
 
 /* MEMBER's image, or NULL if it has not been prepared. */
 Image *client_image(const Session *session, const Member *member);
+
+/* A case that used IMAGE has ended. Returns whether the run has no more use for it. */
+bool client_retire_image(const Session *session, Image *image);

@@ -2,7 +2,6 @@
 #include "base/os/file.h"
 #include "base/text.h"
 #include "engine/container/oci.h"
-#include "image/build/build.h"
 
 /* So that one suite can serve apptainer too. */
 static const char *plain_name(const char *name)
@@ -60,11 +59,11 @@ static bool bring(const Session *session, const Image *image, Error **err)
     double seconds = session->suite->engine.pull_timeout;
     g_autofree char *output = NULL;
     if (client_image_is_ours(session, image->name)) {
-        g_autofree char *archive = client_image_store(session, "builtin.tar");
-        session_say(session, "loading %s", image->name);
-        if (image_build(archive, image->name, session_image_kind(session), IMAGE_PLAIN, err))
-            output = client_call(session, WORDS("load", "--quiet", "--input", archive), seconds,
-                                 CAPTURE_INTERRUPTIBLE, err);
+        g_autofree char *archive = client_write_own_image(session, err);
+        if (!archive)
+            return false;
+        output = client_call(session, WORDS("load", "--quiet", "--input", archive), seconds,
+                             CAPTURE_INTERRUPTIBLE, err);
         unlink(archive);
     } else {
         session_say(session, "pulling %s", image->name);
@@ -110,7 +109,7 @@ void oci_retire(Session *session, const Member *member, CaseFacts *facts)
     Image seen = *image;
     if (!image->digest && inspect(session, &seen, NULL))
         facts->digest = g_intern_string(seen.digest);
-    if (--image->users == 0)
+    if (client_retire_image(session, image))
         remove_image(session, image);
 }
 

@@ -194,6 +194,7 @@ static bool container_waits(const json_t *status, Trouble *trouble)
             matches(message, "timeout|timed out|too ?many ?requests|\\b50[234] |EOF|reset by peer|QPS");
         found(trouble, "pull", OUTCOME_UNSTARTED, passing ? PASSING_S : 0, "cannot pull the image %s: %s",
               text_at(status, "image"), message);
+        trouble->unpulled = g_intern_string(text_at(status, "name"));
         return advise(
             trouble, "check the name with 'seatrial image check'; a private registry needs pod.pull_secrets");
     }

@@ -21,8 +21,9 @@ typedef struct {
     Outcome outcome;
     double patience; /* how long it must last to count; infinity if it only explains a timeout */
     Error *error;
-    char *container; /* another whose log tells more, or NULL */
-    bool log_gone;   /* there is no point in waiting for the log */
+    char *container;      /* another whose log tells more, or NULL */
+    const char *unpulled; /* interned: the container whose image cannot be pulled, or NULL */
+    bool log_gone;        /* there is no point in waiting for the log */
 } Trouble;
 
 Trouble diagnose(const PodEvidence *evidence);

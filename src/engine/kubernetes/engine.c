@@ -28,6 +28,7 @@ typedef struct {
     bool secrets_sent, began;
     GHashTable *claims_sent; /* for claims_send */
     json_t *images;          /* for program_find */
+    json_t *imageless;       /* by node, why it cannot pull the image for builtins: {message, hint} */
     json_t *image_ids;       /* by case label, as nodes have reported them */
 } KubernetesSession;
 
@@ -64,6 +65,7 @@ static bool kubernetes_open(Session *session, Error **err)
         (KubernetesSession){ .claims_sent = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                              .mark = g_random_int(),
                              .images = json_object(),
+                             .imageless = json_object(),
                              .image_ids = json_object() };
     if (session->dry && session->run_id)
         return setup_validate(session->suite, err);
@@ -280,6 +282,15 @@ static bool kubernetes_prepare(Session *session, const Member *member, CaseFacts
     return true;
 }
 
+/* A node that could not pull that image is not asked again for each of its other cases. */
+static bool may_have_image(const KubernetesSession *cluster, const Member *member, Error **err)
+{
+    const json_t *why = member->builtin && !member->image && member->node.name
+                            ? json_object_get(cluster->imageless, member->node.name)
+                            : NULL;
+    return !why || error_copy(err, &(Error){ (char *)text_at(why, "message"), (char *)text_at(why, "hint") });
+}
+
 static bool kubernetes_start(Job *job, Error **err)
 {
     KubernetesSession *cluster = job->session->state;
@@ -288,7 +299,7 @@ static bool kubernetes_start(Job *job, Error **err)
     cluster->began = true;
     if (take_over(job, detached_job(cluster, job->member)))
         return true;
-    g_autofree char *token = shim_make_secret(err);
+    g_autofree char *token = may_have_image(cluster, job->member, err) ? shim_make_secret(err) : NULL;
     json_auto_t *manifest = token ? make_job(job->session, job->member, token, err) : NULL;
     if (!manifest)
         return false;
@@ -312,6 +323,10 @@ static void kubernetes_release(Job *job)
     const json_t *image_id = json_object_get(job->attempt->notes, NOTE_IMAGE_ID);
     if (image_id && !job->member->support)
         json_object_set(cluster->image_ids, job->member->bench_case->label, (json_t *)image_id);
+    if (job->member->node.name && pod_job_lacks_builtin_image(job))
+        json_object_set_new(cluster->imageless, job->member->node.name,
+                            json_pack("{so so}", "message", json_text(job->attempt->reason), "hint",
+                                      json_text(job->attempt->hint)));
     pod_job_release(job, cluster->tracker);
 }
 
@@ -348,6 +363,7 @@ static void kubernetes_close(Session *session)
     kube_close(cluster->kube);
     g_hash_table_unref(cluster->claims_sent);
     json_decref(cluster->images);
+    json_decref(cluster->imageless);
     json_decref(cluster->image_ids);
     g_free(cluster);
 }

@@ -37,7 +37,7 @@ typedef struct {
     double reported;   /* when the shim's report was all here, or 0 */
     double overdue;    /* since when it has been, or 0 */
     double unanswered; /* when the request to create the Job was given up on, or 0 */
-    bool adopted, deleted, detached;
+    bool adopted, deleted, detached, lacks_builtin_image;
 } PodJob;
 
 static void on_helper_log(const char *bytes, size_t size, void *data)
@@ -91,6 +91,8 @@ static void fail(PodJob *self, Outcome outcome, const Error *error)
 {
     if (self->transfer)
         transfer_finish_log(self->transfer);
+    self->lacks_builtin_image =
+        error == self->watch.trouble.error && trouble_watch_lacks_builtin_image(&self->watch);
     attempt_fail_with(self->remote.job->attempt, outcome, error);
     finish(self);
 }
@@ -405,6 +407,12 @@ void pod_job_begin(Job *job, Tracker *tracker, const json_t *manifest, bool adop
 }
 
 /* Without a state it was not adopted, but an earlier runner may still have left its Job. */
+bool pod_job_lacks_builtin_image(const Job *job)
+{
+    const PodJob *self = job->state;
+    return self && self->lacks_builtin_image;
+}
+
 void pod_job_release(Job *job, Tracker *tracker)
 {
     if (!job->state)

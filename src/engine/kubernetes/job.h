@@ -7,4 +7,8 @@
 
 /* MANIFEST is created first, unless ADOPTED. */
 void pod_job_begin(Job *job, Tracker *tracker, const json_t *manifest, bool adopted);
+
+/* Whether it ended because its node cannot pull the image for builtins. */
+bool pod_job_lacks_builtin_image(const Job *job);
+
 void pod_job_release(Job *job, Tracker *tracker);

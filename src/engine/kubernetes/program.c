@@ -1,16 +1,18 @@
 #include "engine/kubernetes/program.h"
 
 #include "engine/kubernetes/object.h"
-#include "image/build/build.h"
+#include "image/choice.h"
 #include "image/registry/registry.h"
 
-static const char *builtin_image(const Session *session, json_t *known, Error **err)
+const char *program_builtin_image(const Session *session, json_t *known, Error **err)
 {
     if (session->suite->engine.builtin_image)
         return session->suite->engine.builtin_image;
-    g_autofree char *name = json_at(known, "") ? NULL : image_builtin_name(session_image_kind(session), err);
-    if (name)
-        json_object_set_new(known, "", json_string(name));
+    g_autoptr(Pool) pool = pool_new();
+    const ImageContents *own =
+        json_at(known, "") ? NULL : image_gather_for(session->suite, session->survey, pool, err);
+    if (own)
+        json_object_set_new(known, "", json_string(image_name(own)));
     return json_text_at(known, "");
 }
 
@@ -58,7 +60,7 @@ bool program_find(const Session *session, const Member *member, json_t *known, P
     const char *image = member->image;
     *program = (Program){ .dir = member->workload->workdir ?: CONTAINER_RESULTS };
     if (member->builtin || member->bench_case->snapshot) {
-        if (!image && !(image = builtin_image(session, known, err)))
+        if (!image && !(image = program_builtin_image(session, known, err)))
             return false;
         words_add(argv, member->builtin ? IMAGE_ENTRYPOINT : NULL, NULL);
     } else if (!image) {

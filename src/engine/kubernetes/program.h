@@ -13,3 +13,6 @@ typedef struct {
  * supply it. KNOWN is an object that remembers the answers. POOL owns the result. */
 bool program_find(const Session *session, const Member *member, json_t *known, Pool *pool, Program *program,
                   Error **err);
+
+/* The image for builtins: the one that the suite names, or else this build's own. KNOWN is as above. */
+const char *program_builtin_image(const Session *session, json_t *known, Error **err);

@@ -2,7 +2,9 @@
 
 #include "base/os/clock.h"
 #include "base/quantity.h"
+#include "engine/kubernetes/manifest.h"
 #include "engine/kubernetes/object.h"
+#include "image/choice.h"
 
 enum { NODES_EVERY_S = 5, TELL_AFTER_S = 10 };
 
@@ -38,6 +40,20 @@ static void ask_about_nodes(TroubleWatch *watch, double now)
     watch->node_query = kube_call(watch->kube, &(KubeRequest){ .path = path }, on_nodes, watch);
 }
 
+static bool is_builtin_image(const TroubleWatch *watch, const Trouble *trouble)
+{
+    const Member *member = watch->job->member;
+    return text_is(trouble->unpulled, WORKLOAD_CONTAINER) && member->builtin && !member->image;
+}
+
+static void advise_on_builtin_image(const Session *session, Trouble *trouble)
+{
+    g_autofree char *resume = text_shell_words(WORDS("seatrial", "resume", session->dir)),
+                    *remedy = image_remedy(image_parts_for(session->suite, session->survey), resume);
+    error_hint(&trouble->error, "%s%s", remedy,
+               session->suite->engine.builtin_image ? "; a private registry needs pod.pull_secrets" : "");
+}
+
 static void update_trouble(TroubleWatch *watch, bool started, double now)
 {
     const Observation *seen = watch->seen;
@@ -53,6 +69,8 @@ static void update_trouble(TroubleWatch *watch, bool started, double now)
         .others_of_ours = seen->crowded,
         .queue_timeout = watch->job->session->suite->engine.kubernetes.queue_timeout,
     });
+    if (is_builtin_image(watch, &trouble))
+        advise_on_builtin_image(watch->job->session, &trouble);
     /* While the API server is away the trouble may have passed unseen, so that time does not count. */
     if (!text_is(trouble.kind, watch->trouble.kind) || trouble.patience < watch->trouble.patience ||
         (trouble.patience > 0 && kube_is_away(watch->kube)))
@@ -88,6 +106,11 @@ bool trouble_watch_counts(const TroubleWatch *watch)
     double deadline = watch->since + watch->trouble.patience;
     return watch->trouble.kind && clock_now() >= deadline &&
            (watch->trouble.patience == 0 || kube_has_caught_up(watch->kube, deadline));
+}
+
+bool trouble_watch_lacks_builtin_image(const TroubleWatch *watch)
+{
+    return is_builtin_image(watch, &watch->trouble) && watch->trouble.patience == 0;
 }
 
 void trouble_watch_explain_delay(const TroubleWatch *watch, double seconds, Error **err)

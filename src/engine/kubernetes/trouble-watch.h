@@ -28,5 +28,8 @@ void trouble_watch_clear(TroubleWatch *watch);
 /* Whether there is a trouble that has lasted long enough to end the attempt. */
 bool trouble_watch_counts(const TroubleWatch *watch);
 
+/* Whether the trouble is that the node cannot pull the image for builtins, for a cause that will not pass. */
+bool trouble_watch_lacks_builtin_image(const TroubleWatch *watch);
+
 /* Sets ERR to the best account of why the pod has not started within SECONDS. */
 void trouble_watch_explain_delay(const TroubleWatch *watch, double seconds, Error **err);

@@ -7,6 +7,7 @@
 #include "engine/kubernetes/manifest.h"
 #include "engine/kubernetes/object.h"
 #include "engine/kubernetes/patch.h"
+#include "engine/kubernetes/program.h"
 #include "image/build/build.h"
 #include "kube/call.h"
 
@@ -133,9 +134,8 @@ static void note_survivor(json_t *pod, void *jobs)
 static bool create_agents(TuningAgents *agents, const char *path, Error **err)
 {
     AgentPods *pods = agents->state;
-    const char *node, *given = agents->session->suite->engine.builtin_image;
-    g_autofree char *image =
-        given ? g_strdup(given) : image_builtin_name(session_image_kind(agents->session), err);
+    json_auto_t *known = json_object();
+    const char *node, *image = program_builtin_image(agents->session, known, err);
     json_auto_t *survivors = json_object();
     if (!image || kube_list(pods->kube, path, note_survivor, survivors, err) != KUBE_OK)
         return false;

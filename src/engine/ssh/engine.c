@@ -42,7 +42,8 @@ static json_t *ssh_describe(Session *session, const Member *member, G_GNUC_UNUSE
     words_extend(words, member->args);
     g_autofree char *login = text_shell_words(words_end(client)),
                     *command = text_shell_words(words_end(words)), *comment = text_excerpt(login, 2000),
-                    *image = text_excerpt(member->image ?: "seatrial's own image", 500),
+                    *image = text_excerpt(
+                        member_named_image(member, session->suite) ?: "seatrial's own image", 500),
                     *text =
                         g_strdup_printf("# on %s%s%s, through: %s\n%s", member->node.name,
                                         contained ? " in " : "", contained ? image : "", comment, command);

@@ -87,7 +87,7 @@ static GPtrArray *paths_of(const Member *member, const Suite *suite, Pool *pool)
         for (const char *at = *text; (at = strstr(at, SUITE_DIR_TOKEN));)
             g_ptr_array_add(paths, (void *)path_at(at += strlen(SUITE_DIR_TOKEN), suite->dir, pool));
     if (member_is_contained(member, suite)) {
-        g_ptr_array_add(paths, (void *)member->image);
+        g_ptr_array_add(paths, (void *)member_named_image(member, suite));
         EACH(const Mount, mount, member->workload->mounts)
             g_ptr_array_add(paths, (void *)mount->source);
     } else if (member->workload->workdir) {

@@ -9,7 +9,6 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
-#include <zlib.h>
 
 #if defined(__x86_64__)
 #define ARCHITECTURE "amd64"
@@ -37,55 +36,21 @@ const char *image_host_platform(void)
     return "linux/" ARCHITECTURE;
 }
 
-static GBytes *content_of(const ImageFile *file, Error **err)
+/* The pool owns it. */
+static json_t *descriptor_of(Build *build, const char *type, const char *digest, size_t size)
 {
-    if (file->source)
-        return mapped_file(file->source, err);
-    return g_bytes_new_static(file->text, file->text ? strlen(file->text) : 0);
-}
-
-/* A CRC for each file tells builds apart, at a tenth of the cost of SHA-256. */
-static char *name_contents(const Contents *contents, Error **err)
-{
-    g_autofree char *config = json_format(contents->config, STYLE_SORTED);
-    g_autoptr(GString) listing = g_string_new(config);
-    for (int layer = 0; layer < IMAGE_LAYERS; layer++)
-        EACH(const ImageFile, file, contents->layers[layer]) {
-            g_autoptr(GBytes) bytes = content_of(file, err);
-            if (!bytes)
-                return NULL;
-            size_t size = g_bytes_get_size(bytes);
-            g_string_append_printf(listing, "\n%s %o %zu %lx", file->path, (unsigned)file->mode, size,
-                                   crc32_z(0, g_bytes_get_data(bytes, NULL), size));
-        }
-    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, listing->str, -1);
-    return g_strdup_printf("localhost/seatrial:" SEATRIAL_VERSION "-%.12s", hash);
-}
-
-char *image_builtin_name(ImageKind kind, Error **err)
-{
-    g_autoptr(Pool) pool = pool_new();
-    const Contents *contents = contents_gather(kind, pool, err);
-    return contents ? name_contents(contents, err) : NULL;
-}
-
-/* Stores a blob and returns its descriptor, which the pool owns. DIGEST is computed if it is NULL. */
-static json_t *add_blob(Build *build, const char *type, const void *bytes, size_t size, const char *digest,
-                        Error **err)
-{
-    g_autofree char *known = digest ? g_strdup(digest) : oci_digest(bytes, size);
-    g_autofree char *path = oci_blob_path(known);
-    if (!tar_add(build->archive, path, 0644, bytes, size, err))
-        return NULL;
     return json_keep(build->pool,
-                     json_pack("{ss ss sI}", "mediaType", type, "digest", known, "size", (json_int_t)size));
+                     json_pack("{ss ss sI}", "mediaType", type, "digest", digest, "size", (json_int_t)size));
 }
 
-/* These two take the reference to DOCUMENT. */
+/* These two take the reference to DOCUMENT. The first returns the blob's descriptor. */
 static json_t *add_json_blob(Build *build, const char *type, json_t *document, Error **err)
 {
-    g_autofree char *text = json_format(json_keep(build->pool, document), STYLE_COMPACT);
-    return add_blob(build, type, text, strlen(text), NULL, err);
+    g_autofree char *text = json_format(json_keep(build->pool, document), STYLE_COMPACT),
+                    *digest = oci_digest(text, strlen(text)), *path = oci_blob_path(digest);
+    return tar_add(build->archive, path, 0644, text, strlen(text), err)
+               ? descriptor_of(build, type, digest, strlen(text))
+               : NULL;
 }
 
 static bool add_json_file(Build *build, const char *path, json_t *document, Error **err)
@@ -104,6 +69,16 @@ static int open_scratch(Build *build, char **path, Error **err)
     return fd;
 }
 
+static bool add_file(TarWriter *tar, const ImageFile *file, Error **err)
+{
+    if (file->link)
+        return tar_add_link(tar, file->path, file->link, err);
+    if (!file->source)
+        return tar_add(tar, file->path, file->mode, file->text, file->text ? strlen(file->text) : 0, err);
+    g_autoptr(GBytes) bytes = mapped_file(file->source, err);
+    return bytes && tar_add_mapped(tar, file->path, file->mode, bytes, err);
+}
+
 /* A layer is named after its digest, so it passes through a scratch file. */
 static json_t *add_layer(Build *build, const GPtrArray *files, json_t *diff_ids, Error **err)
 {
@@ -114,19 +89,18 @@ static json_t *add_layer(Build *build, const GPtrArray *files, json_t *diff_ids,
     unlink(scratch);
     bool gzip = build->packing == IMAGE_GZIP;
     g_autoptr(TarWriter) tar = tar_writer_new(fd, build->path, TAR_HASHED | (gzip ? TAR_GZIP : TAR_PLAIN));
-    EACH(const ImageFile, file, files) {
-        g_autoptr(GBytes) bytes = content_of(file, err);
-        if (!bytes || !tar_add(tar, file->path, file->mode, g_bytes_get_data(bytes, NULL),
-                               g_bytes_get_size(bytes), err))
+    EACH(const ImageFile, file, files)
+        if (!add_file(tar, file, err))
             return NULL;
-    }
     g_autoptr(GBytes) layer = tar_finish(tar, err) ? mapped_fd(fd, build->path, err) : NULL;
     if (!layer)
         return NULL;
-    g_autofree char *diff_id = tar_digest(tar);
+    g_autofree char *diff_id = tar_digest(tar), *digest = tar_written_digest(tar),
+                    *path = oci_blob_path(digest);
     json_array_append_new(diff_ids, json_string(diff_id));
-    return add_blob(build, gzip ? OCI_LAYER "+gzip" : OCI_LAYER, g_bytes_get_data(layer, NULL),
-                    g_bytes_get_size(layer), gzip ? NULL : diff_id, err);
+    return tar_add_mapped(build->archive, path, 0644, layer, err)
+               ? descriptor_of(build, gzip ? OCI_LAYER "+gzip" : OCI_LAYER, digest, g_bytes_get_size(layer))
+               : NULL;
 }
 
 static json_t *blob_path(const json_t *descriptor)
@@ -135,10 +109,12 @@ static json_t *blob_path(const json_t *descriptor)
     return json_string(path);
 }
 
-static bool add_image(Build *build, const Contents *contents, const char *name, Error **err)
+static bool add_image(Build *build, const ImageContents *contents, const char *name, Error **err)
 {
     json_auto_t *layers = json_array(), *layer_paths = json_array(), *diff_ids = json_array();
     for (int i = 0; i < IMAGE_LAYERS; i++) {
+        if (contents->layers[i]->len == 0)
+            continue;
         json_t *layer = add_layer(build, contents->layers[i], diff_ids, err);
         if (!layer)
             return false;
@@ -174,7 +150,8 @@ static bool add_image(Build *build, const Contents *contents, const char *name, 
                          err);
 }
 
-bool image_build(const char *path, const char *name, ImageKind kind, ImagePacking packing, Error **err)
+bool image_write(const ImageContents *contents, const char *path, const char *name, ImagePacking packing,
+                 Error **err)
 {
     struct stat about;
     if (stat(path, &about) == 0 && !S_ISREG(about.st_mode)) {
@@ -182,10 +159,6 @@ bool image_build(const char *path, const char *name, ImageKind kind, ImagePackin
         return error_hint(err, "name a file, such as seatrial-image.tar");
     }
     g_autoptr(Pool) pool = pool_new();
-    const Contents *contents = contents_gather(kind, pool, err);
-    if (!contents || (!name && !(name = pool_keep(pool, name_contents(contents, err), g_free))))
-        return false;
-
     Build build = { pool, path, packing };
     char *partial;
     auto_fd int fd = open_scratch(&build, &partial, err);

@@ -2,20 +2,53 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/pool.h"
 
 #define IMAGE_BIN "/opt/seatrial/bin" /* holds seatrial, seatrial-shim and seatrial-workload */
 #define IMAGE_ENTRYPOINT IMAGE_BIN "/seatrial-workload"
 #define IMAGE_USER "65532:65532"
+#define IMAGE_LOCAL "localhost/" /* begins the name of an image that is in no registry */
 
+/* What it may hold besides those programs. */
 typedef enum {
-    IMAGE_BASIC,
-    IMAGE_WITH_MPI, /* this host's Open MPI too */
-} ImageKind;
+    IMAGE_MPI = 1 << 0,  /* Open MPI */
+    IMAGE_CUDA = 1 << 1, /* cuBLAS and NCCL */
+    IMAGE_RDMA = 1 << 2, /* the verbs libraries and perftest */
+    IMAGE_OPENCL = 1 << 3,
+    IMAGE_GPU = IMAGE_CUDA | IMAGE_RDMA,
+} ImageParts;
 
-/* localhost/seatrial:VERSION-HASH, which changes whenever the image's contents would. Writes nothing. */
-char *image_builtin_name(ImageKind kind, Error **err);
+/* The options of `seatrial image build` that add PARTS, each after a space. The caller frees them. */
+char *image_options(ImageParts parts);
 
-/* The platform of that image, such as linux/amd64. */
+/* The image says in this label what it has. */
+#define IMAGE_PARTS_LABEL "seatrial.contents"
+
+/* What an image whose label is LABEL lacks of PARTS, in words; NULL if nothing, or if LABEL is NULL. The
+ * caller frees it. */
+char *image_lacks(const char *label, ImageParts parts);
+
+/* Places to take cuBLAS and NCCL from, with colons between, for a recipe that names none. */
+#define IMAGE_CUDA_VARIABLE "SEATRIAL_CUDA_FROM"
+
+typedef struct {
+    ImageParts parts;
+    const GPtrArray *cuda_from; /* directories and wheels; without any, this host is searched */
+    bool makeshift; /* what this host cannot supply is left out, but for MPI, and image_gaps lists it */
+} ImageRecipe;
+
+typedef struct ImageContents ImageContents;
+
+/* Finds the files. POOL owns the result, and whatever had to be unpacked for it. */
+const ImageContents *image_gather(const ImageRecipe *recipe, Pool *pool, Error **err);
+
+/* localhost/seatrial:VERSION-HASH, which changes whenever the contents do. */
+const char *image_name(const ImageContents *contents);
+
+/* An Error for each thing that a makeshift image lacks. */
+const GPtrArray *image_gaps(const ImageContents *contents);
+
+/* The platform of the image, such as linux/amd64. */
 const char *image_host_platform(void);
 
 typedef enum {
@@ -24,5 +57,6 @@ typedef enum {
 } ImagePacking;
 
 /* Writes the image to PATH, whole or not at all, as an OCI archive that is a docker-archive too. The same
- * files give the same bytes. NAME is what an engine calls it once loaded; NULL means image_builtin_name. */
-bool image_build(const char *path, const char *name, ImageKind kind, ImagePacking packing, Error **err);
+ * files give the same bytes. NAME is what an engine calls it once loaded. */
+bool image_write(const ImageContents *contents, const char *path, const char *name, ImagePacking packing,
+                 Error **err);

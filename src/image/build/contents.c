@@ -1,188 +1,95 @@
 #include "image/build/contents.h"
 
 #include "base/os/file.h"
-#include "base/os/process.h"
 #include "base/text.h"
 #include "image/build/libraries.h"
 
 #include <glob.h>
 #include <stdlib.h>
 
-#define OMPI_INFO_S 30.0
-#define MPI_LIBRARY "libmpi.so.40"
-
-/* These plug-ins of Open MPI are left out. Those for fabrics need drivers that the image lacks, and those for
- * files and OpenSHMEM are not used. */
-#define UNWANTED_PLUGINS                                                                                     \
-    "_(ofi|ucx|uct|ucc|hcoll|psm2?|openib|usnic)\\.so$|/"                                                    \
-    "mca_(atomic|memheap|scoll|spml|sshmem|io|fbtl|fcoll|fs|"                                                \
-    "sharedfp)_"
-
-/* Where GKE, apptainer --nv and the NVIDIA container toolkit put the driver. */
-#define DRIVER_PATH                                                                                          \
-    "/usr/local/nvidia/lib64:/usr/local/nvidia/lib:/.singularity.d/libs:/usr/lib64:"                         \
-    "/usr/lib/x86_64-linux-gnu:/usr/lib/aarch64-linux-gnu"
-
-static const ImageFile fixed_files[] = {
-    { "dev/", 0755 },
-    { "etc/OpenCL/vendors/nvidia.icd", 0644, .text = "libnvidia-opencl.so.1\n" },
-    { "etc/group", 0644, .text = "root:x:0:\nseatrial:x:65532:\n" },
-    { "etc/passwd", 0644,
-      .text = "root:x:0:0::/tmp:/sbin/nologin\nseatrial:x:65532:65532::/tmp:/sbin/nologin\n" },
-    { "proc/", 0755 },
-    { "results/", 01777 },
-    { "sys/", 0755 },
-    { "tmp/", 01777 },
-    { "var/tmp/", 01777 },
-};
-
-static bool has_path(const GPtrArray *layer, const char *path)
+static void append(ImageContents *contents, ImageFile file)
 {
-    EACH(const ImageFile, file, layer)
-        if (text_is(file->path, path))
-            return true;
-    return false;
-}
-
-/* Adds FILE and whichever of its parents are not there yet. */
-static void add_file(Pool *pool, GPtrArray *layer, ImageFile file)
-{
-    if (has_path(layer, file.path))
-        return;
+    Pool *pool = contents->pool;
+    GPtrArray *layer = contents->layers[contents->layer];
+    EACH(const ImageFile, other, layer)
+        if (text_is(other->path, file.path))
+            return;
     size_t parent = strlen(file.path) - 1;
     while (parent > 0 && file.path[parent - 1] != '/')
         parent--;
     if (parent > 0)
-        add_file(pool, layer, (ImageFile){ pool_printf(pool, "%.*s", (int)parent, file.path), 0755 });
-    ImageFile *kept = pool_alloc(pool, sizeof *kept);
-    *kept = file;
-    g_ptr_array_add(layer, kept);
+        append(contents, (ImageFile){ pool_printf(pool, "%.*s", (int)parent, file.path), 0755 });
+    g_ptr_array_add(layer, memcpy(pool_alloc(pool, sizeof file), &file, sizeof file));
 }
 
-static void add_copy(Pool *pool, GPtrArray *layer, const char *dir, const char *name, const char *source)
+void contents_add(ImageContents *contents, ImageFile file)
 {
-    g_autofree char *path = file_absolute(dir, name);
-    add_file(pool, layer, (ImageFile){ pool_text(pool, path + 1), 0755, pool_text(pool, source) });
+    if (g_hash_table_add(contents->paths, (void *)file.path))
+        append(contents, file);
 }
 
-/* Open MPI */
-
-/* The paths in DIR that match PATTERN. */
-static GPtrArray *files_in(Pool *pool, const char *dir, const char *pattern)
+void contents_add_copy(ImageContents *contents, const char *path, const char *source)
 {
+    Pool *pool = contents->pool;
+    const char *plain = pool_keep(pool, file_absolute("/", path), g_free);
+    contents_add(contents, (ImageFile){ plain + 1, 0755, pool_text(pool, source) });
+}
+
+void contents_add_library(ImageContents *contents, const char *name, const char *source)
+{
+    Pool *pool = contents->pool;
+    char *path = pool_keep(pool, file_absolute(contents->library_dir, name), g_free),
+         *real = pool_keep(pool, realpath(source, NULL), free) ?: pool_text(pool, source);
+    const char *first = g_hash_table_lookup(contents->copies, real);
+    if (first) {
+        contents_add(contents, (ImageFile){ path + 1, 0777, .link = first });
+    } else if (!g_hash_table_contains(contents->paths, path + 1)) {
+        g_hash_table_insert(contents->copies, real, path);
+        contents_add_copy(contents, path, real);
+    }
+}
+
+/* In order, so that it is always the same name that gets the copy. */
+void contents_add_libraries(ImageContents *contents, GHashTable *libraries)
+{
+    g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(libraries), (GCompareFunc)g_strcmp0);
+    for (const GList *name = names; name; name = name->next)
+        contents_add_library(contents, name->data, g_hash_table_lookup(libraries, name->data));
+}
+
+bool contents_add_needs(ImageContents *contents, const char *file, Error **err)
+{
+    g_autoptr(GHashTable) libraries = libraries_new();
+    if (!contents->loader)
+        return error_set(err, "cannot list the libraries of %s, since seatrial has no dynamic loader", file);
+    if (!libraries_trace_file(contents->loader, file, libraries, err))
+        return false;
+    contents_add_libraries(contents, libraries);
+    return true;
+}
+
+const char *contents_find_library(ImageContents *contents, const char *name)
+{
+    g_autoptr(GHashTable) libraries = libraries_new();
+    libraries_trace(contents->workload, name, libraries, NULL);
+    const char *listed = g_hash_table_lookup(libraries, name);
+    return listed ? pool_keep(contents->pool, realpath(listed, NULL), free) : NULL;
+}
+
+GPtrArray *contents_match(ImageContents *contents, const char *dir, const char *pattern)
+{
+    Pool *pool = contents->pool;
     GPtrArray *files = pool_array(pool);
+    g_autofree char *literal = text_replace(dir, "[][*?\\\\]", "\\\\\\0");
     glob_t found = { 0 };
-    glob(pool_printf(pool, "%s/%s", dir, pattern), 0, NULL, &found);
+    glob(pool_printf(pool, "%s/%s", literal, pattern), 0, NULL, &found);
     for (size_t i = 0; i < found.gl_pathc; i++)
         g_ptr_array_add(files, pool_text(pool, found.gl_pathv[i]));
     globfree(&found);
     return files;
 }
 
-static bool trace_plugins(Pool *pool, const char *program, const char *dir, GHashTable *libraries,
-                          Error **err)
+const char *contents_parent(ImageContents *contents, const char *path)
 {
-    g_autoptr(GString) preload = g_string_new(MPI_LIBRARY);
-    GPtrArray *plugins = files_in(pool, dir, "*mca_*.so");
-    EACH(const char, plugin, plugins)
-        if (!g_regex_match_simple(UNWANTED_PLUGINS, plugin, 0, 0))
-            g_string_append_printf(preload, " %s", plugin);
-    return libraries_trace(program, preload->str, libraries, err);
-}
-
-/* From the lines "path:NAME:DIRECTORY". */
-static const char *mpi_dir(Pool *pool, const Output *info, const char *name)
-{
-    const char *key = pool_printf(pool, "path:%s:", name), *line = strstr(info->out, key);
-    const char *dir = line ? line + strlen(key) : "/nonexistent";
-    return pool_printf(pool, "%.*s", (int)strcspn(dir, "\n"), dir);
-}
-
-/* All but its libraries stay where they are on this host, since those places are compiled in. */
-static bool add_mpi(Pool *pool, GPtrArray *layer, GHashTable *libraries, Error **err)
-{
-    g_auto(Output) info = { 0 };
-    if (!process_capture(WORDS("ompi_info", "--path", "all", "--parsable"), NULL, OMPI_INFO_S,
-                         CAPTURE_INTERRUPTIBLE, &info, err))
-        return false;
-    const char *bin = mpi_dir(pool, &info, "bindir"), *mpirun = pool_printf(pool, "%s/orterun", bin);
-    if (access(mpirun, X_OK) != 0)
-        return error_errno(err, "%s", mpirun);
-    for (const char *const *dir = WORDS(bin, "/usr/bin"); *dir; dir++) {
-        add_copy(pool, layer, *dir, "mpirun", mpirun);
-        add_copy(pool, layer, *dir, "orted", pool_printf(pool, "%s/orted", bin));
-    }
-    const GPtrArray *texts[] = { files_in(pool, mpi_dir(pool, &info, "pkgdatadir"), "help-*.txt"),
-                                 files_in(pool, mpi_dir(pool, &info, "sysconfdir"),
-                                          "openmpi-default-hostfile") };
-    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
-        EACH(const char, text, texts[i])
-            add_copy(pool, layer, "/", text, text);
-    if (!trace_plugins(pool, mpirun, mpi_dir(pool, &info, "pkglibdir"), libraries, err))
-        return false;
-    if (!g_hash_table_contains(libraries, MPI_LIBRARY))
-        return error_set(err, "cannot find the library " MPI_LIBRARY);
-    const char *listed = g_hash_table_lookup(libraries, "libpmix.so.2");
-    const char *pmix = listed ? pool_keep(pool, realpath(listed, NULL), free) : NULL;
-    g_autofree char *pmix_dir = pmix ? g_path_get_dirname(pmix) : NULL;
-    return !pmix || trace_plugins(pool, mpirun, pool_printf(pool, "%s/pmix", pmix_dir), libraries, err);
-}
-
-/* The whole */
-
-static int compare_paths(const void *a, const void *b)
-{
-    return strcmp((*(const ImageFile *const *)a)->path, (*(const ImageFile *const *)b)->path);
-}
-
-static json_t *make_config(const char *library_dir)
-{
-    /* NVIDIA_VISIBLE_DEVICES stays unset: on Kubernetes it would hand out GPUs that nobody asked for. */
-    return json_pack("{s[s] s[s s+ s] ss ss s{ss ss}}", "Entrypoint", IMAGE_ENTRYPOINT, "Env",
-                     "PATH=" IMAGE_BIN ":/usr/local/nvidia/bin:/usr/local/bin:/usr/bin:/bin",
-                     "LD_LIBRARY_PATH=" DRIVER_PATH ":", library_dir,
-                     "NVIDIA_DRIVER_CAPABILITIES=compute,utility", "User", IMAGE_USER, "WorkingDir",
-                     "/results", "Labels", "org.opencontainers.image.title", "seatrial",
-                     "org.opencontainers.image.version", SEATRIAL_VERSION);
-}
-
-Contents *contents_gather(ImageKind kind, Pool *pool, Error **err)
-{
-    g_autofree char *workload = file_own_program("seatrial-workload", err);
-    g_autofree char *shim = workload ? file_own_program("seatrial-shim", err) : NULL;
-    g_autofree char *seatrial = shim ? file_own_program("seatrial", err) : NULL;
-    g_autoptr(GHashTable) libraries = libraries_new();
-    if (!seatrial || !libraries_trace(workload, "", libraries, err) ||
-        !libraries_trace(seatrial, "", libraries, err))
-        return NULL;
-    libraries_trace_optional(workload, libraries);
-
-    Contents *contents = pool_alloc(pool, sizeof *contents);
-    GPtrArray *system = contents->layers[LAYER_SYSTEM] = pool_array(pool);
-    GPtrArray *programs = contents->layers[LAYER_PROGRAMS] = pool_array(pool);
-    add_copy(pool, programs, IMAGE_BIN, "seatrial-workload", workload);
-    add_copy(pool, programs, IMAGE_BIN, "seatrial-shim", shim);
-    add_copy(pool, programs, IMAGE_BIN, "seatrial", seatrial);
-    for (size_t i = 0; i < G_N_ELEMENTS(fixed_files); i++)
-        add_file(pool, system, fixed_files[i]);
-    if (kind == IMAGE_WITH_MPI && !add_mpi(pool, system, libraries, err)) {
-        error_prefix(err, "cannot put Open MPI in the image");
-        error_hint(err,
-                   "install Open MPI 3 or 4 (apt: openmpi-bin) with ompi_info in PATH, or build seatrial's "
-                   "Containerfile and name it in engine.builtin_image");
-        return NULL;
-    }
-
-    /* Libraries go in libc's folder, where the loader finds them even if a suite replaces LD_LIBRARY_PATH. */
-    const char *libc = g_hash_table_lookup(libraries, "libc.so.6");
-    g_autofree char *library_dir = libc ? g_path_get_dirname(libc) : g_strdup("/lib");
-    GHashTableIter each;
-    void *name, *source;
-    for (g_hash_table_iter_init(&each, libraries); g_hash_table_iter_next(&each, &name, &source);)
-        add_copy(pool, system, library_dir, name, source);
-
-    g_ptr_array_sort(system, compare_paths);
-    g_ptr_array_sort(programs, compare_paths);
-    contents->config = json_keep(pool, make_config(library_dir));
-    return contents;
+    return pool_keep(contents->pool, g_path_get_dirname(path), g_free);
 }

@@ -1,6 +1,7 @@
 /* The dynamic loader itself says which libraries a program needs, as it does for ldd. */
 #include "image/build/libraries.h"
 
+#include "base/os/file.h"
 #include "base/os/process.h"
 #include "base/text.h"
 
@@ -14,6 +15,9 @@ static bool read_trace_line(char *line, GHashTable *found, Error **err)
         *address = '\0';
     if (arrow)
         *arrow = '\0';
+    /* The engine mounts the node's own driver, and a copy of this host's would hide it. */
+    if (g_str_has_prefix(line, "libcuda.so") || g_str_has_prefix(line, "libnvidia-"))
+        return true;
     if (arrow && !address) {
         error_set(err, "cannot find the library %s", line);
         return error_hint(err, "install it, or add its directory to LD_LIBRARY_PATH");
@@ -28,13 +32,14 @@ GHashTable *libraries_new(void)
     return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 }
 
-bool libraries_trace(const char *program, const char *preload, GHashTable *libraries, Error **err)
+static bool trace(const char *const *argv, const char *program, const char *preload, GHashTable *libraries,
+                  Error **err)
 {
     g_auto(GStrv) env = g_environ_setenv(g_get_environ(), "LD_TRACE_LOADED_OBJECTS", "1", TRUE);
     env = g_environ_setenv(env, "LD_PRELOAD", preload, TRUE);
     g_auto(Output) output = { 0 };
-    if (!process_capture(WORDS(program, "--version"), (const char *const *)env, TRACE_TIMEOUT_S,
-                         CAPTURE_INTERRUPTIBLE, &output, err))
+    if (!process_capture(argv, (const char *const *)env, TRACE_TIMEOUT_S, CAPTURE_INTERRUPTIBLE, &output,
+                         err))
         return false;
     if (output.status != 0) {
         g_autofree char *cause = text_excerpt(output.err, 200);
@@ -50,6 +55,28 @@ bool libraries_trace(const char *program, const char *preload, GHashTable *libra
     for (g_hash_table_iter_init(&each, found); g_hash_table_iter_next(&each, &name, &source);)
         g_hash_table_insert(libraries, g_strdup(name), g_strdup(source));
     return true;
+}
+
+bool libraries_trace(const char *program, const char *preload, GHashTable *libraries, Error **err)
+{
+    return trace(WORDS(program, "--version"), program, preload, libraries, err);
+}
+
+bool libraries_trace_file(const char *loader, const char *file, GHashTable *libraries, Error **err)
+{
+    g_autofree char *whole = file_absolute(NULL, file), *dir = g_path_get_dirname(whole),
+                    *path = g_strjoin(":", dir, g_getenv("LD_LIBRARY_PATH"), NULL);
+    return trace(WORDS(loader, "--library-path", path, whole), file, "", libraries, err);
+}
+
+const char *libraries_loader(GHashTable *libraries)
+{
+    GHashTableIter each;
+    void *name;
+    for (g_hash_table_iter_init(&each, libraries); g_hash_table_iter_next(&each, &name, NULL);)
+        if (*(char *)name == '/' && g_str_has_prefix(strrchr(name, '/'), "/ld"))
+            return name;
+    return NULL;
 }
 
 void libraries_trace_optional(const char *workload, GHashTable *libraries)

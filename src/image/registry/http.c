@@ -7,6 +7,7 @@
 #include "base/os/interrupt.h"
 #include "base/quantity.h"
 #include "base/text.h"
+#include "image/mapped.h"
 #include "image/registry/url.h"
 
 #include <math.h>
@@ -25,6 +26,7 @@ struct Http {
 typedef struct {
     HttpResponse *response;
     GBytes *body;
+    bool mapped_body;
     size_t sent, field_bytes;
     char cause[CURL_ERROR_SIZE];
 } HttpTransfer;
@@ -90,6 +92,8 @@ static size_t on_upload(char *bytes, size_t size, size_t count, void *data)
     size_t length = MIN(size * count, total - transfer->sent);
     if (length > 0)
         memcpy(bytes, body + transfer->sent, length);
+    if (transfer->mapped_body)
+        mapped_release(body + transfer->sent, length);
     transfer->sent += length;
     return length;
 }
@@ -202,7 +206,7 @@ static bool send_once(Http *http, const HttpRequest *request, HttpResponse *resp
         error_set(err, "the registry points to %s, which is not encrypted", origin);
         return error_hint(err, "if you trust the network, ask for plain HTTP (--plain-http)");
     }
-    HttpTransfer transfer = { response, request->body };
+    HttpTransfer transfer = { response, request->body, request->mapped_body };
     configure(http, request, origin, &transfer);
     struct curl_slist *fields = add_field(NULL, "Accept", request->accept);
     fields = add_field(fields, "Content-Type", request->content_type);

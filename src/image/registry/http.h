@@ -14,6 +14,7 @@ typedef struct {
     const char *accept, *content_type; /* may be NULL */
     const char *authorization;         /* may be NULL; it goes to the origin of URL and nowhere else */
     GBytes *body;                      /* may be NULL */
+    bool mapped_body;                  /* it is part of a file from image/mapped.h */
     bool secret_body;                  /* then no redirect is followed */
     double deadline;                   /* as clock_now counts */
 } HttpRequest;

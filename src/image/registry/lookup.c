@@ -248,7 +248,8 @@ RegistryStatus registry_config(Registry *registry, const char *platform, ImageCo
     *config = (ImageConfig){ copy_words(json_at(document, "config.Entrypoint")),
                              copy_words(json_at(document, "config.Cmd")),
                              copy_text(json_at(document, "config.User")),
-                             copy_text(json_at(document, "config.WorkingDir")) };
+                             copy_text(json_at(document, "config.WorkingDir")),
+                             json_incref(json_at(document, "config.Labels")) };
     return REGISTRY_OK;
 }
 
@@ -258,5 +259,6 @@ void image_config_clear(ImageConfig *config)
     g_strfreev(config->cmd);
     g_free(config->user);
     g_free(config->working_dir);
+    json_decref(config->labels);
     *config = (ImageConfig){ 0 };
 }

@@ -37,7 +37,8 @@ static RegistryStatus push_blob(Registry *registry, const Blob *blob, Error **er
     g_autofree char *place = url_resolve(response.url, response_field(&response, "location"));
     g_autoptr(GString) url = g_string_new(place);
     url_add_query(url, "digest", blob->digest);
-    HttpRequest put = { "PUT", url->str, .content_type = "application/octet-stream", .body = blob->bytes };
+    HttpRequest put = { "PUT", url->str, .content_type = "application/octet-stream", .body = blob->bytes,
+                        .mapped_body = true };
     return send_expecting(registry, put, 201, "to store a layer", &response, err);
 }
 

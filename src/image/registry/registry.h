@@ -1,6 +1,7 @@
 /* A client for one repository of an OCI registry. Calls block, under a deadline, and give up on Ctrl-C. */
 #pragma once
 
+#include "base/data/json.h"
 #include "image/reference.h"
 
 typedef enum {
@@ -36,6 +37,7 @@ RegistryStatus registry_tags(Registry *registry, GPtrArray **tags, Error **err);
 typedef struct {
     char **entrypoint, **cmd; /* empty if unset */
     char *user, *working_dir; /* "" if unset */
+    json_t *labels;           /* may be NULL */
 } ImageConfig;
 
 void image_config_clear(ImageConfig *config);

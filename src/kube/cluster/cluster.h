@@ -69,6 +69,8 @@ struct KubeDetails {
     long refused_pods;                       /* that its kubelet could not give GPUs */
     GPtrArray *networks;                     /* the names of the GKE Networks that it offers */
     GPtrArray *daemons;                      /* of Daemon; may be NULL */
+    GPtrArray *images;                       /* every name of each image that it lists; may be NULL */
+    bool lists_all_images;                   /* a kubelet lists only its largest ones */
     const char
         *small_image; /* the smallest that it holds, which is usually that of pods' sandboxes; or NULL */
 };

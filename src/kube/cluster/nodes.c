@@ -178,6 +178,7 @@ static void read_resources(Cluster *cluster, Node *node, const json_t *object)
 /* An image's names are its digests and then its tags. */
 static void read_images(Cluster *cluster, Node *node, const json_t *object)
 {
+    enum { LISTED_IMAGES = 50 }; /* the default of the kubelet's nodeStatusMaxImages */
     const json_t *smallest = NULL;
     size_t i;
     json_t *image;
@@ -185,6 +186,11 @@ static void read_images(Cluster *cluster, Node *node, const json_t *object)
         if (json_array_size(json_object_get(image, "names")) &&
             (!smallest || json_figure_at(image, "sizeBytes") < json_figure_at(smallest, "sizeBytes")))
             smallest = image;
+    node->kube->lists_all_images = json_array_size(json_at(object, "status.images")) < LISTED_IMAGES;
+    node->kube->images = pool_array(cluster->pool);
+    json_array_foreach(json_at(object, "status.images"), i, image)
+        EACH_JSON(name, json_object_get(image, "names"))
+    g_ptr_array_add(node->kube->images, (void *)cluster_text(cluster, json_string_value(name)));
     const json_t *names = json_object_get(smallest, "names");
     node->kube->small_image =
         cluster_text(cluster, json_string_value(json_array_get(names, json_array_size(names) - 1)));

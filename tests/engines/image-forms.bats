@@ -1,0 +1,72 @@
+#!/usr/bin/env bats
+# The forms of seatrial's own image for GPUs and OpenCL, in the real engines.
+load helpers
+load ../cli/devices
+load ../cli/gpu-machine
+load ../cli/image
+
+DRIVER=/usr/local/nvidia/lib64/libcuda.so.1
+
+# on_gpu CODE COMMAND...: as exits, on a machine with one GPU, whose CDI spec mounts the stand-in driver.
+on_gpu() {
+    need_no_real_gpu
+    [[ -e tree ]] || nvidia_machine tree 1
+    mkdir -p /etc/cdi
+    cat >/etc/cdi/stand-in.json <<END
+{"cdiVersion": "0.5.0", "kind": "nvidia.com/gpu", "devices": [{"name": "$(uuid_of 0)", "containerEdits": {"env": ["GIVEN=1"]}},
+   {"name": "0", "containerEdits": {"env": ["GIVEN=1"]}}],
+ "containerEdits": {"deviceNodes": [{"path": "/dev/nvidia0", "type": "c", "major": 1, "minor": 3}],
+   "mounts": [{"hostPath": "$BUILD/stand-ins/cuda/libcuda.so.1", "containerPath": "$DRIVER", "options": ["ro", "bind"]}]}}
+END
+    SEATRIAL_SYSROOT=$PWD/tree exits "$@"
+}
+
+@test "the real cuBLAS, NCCL and perftest load in the image that --gpu makes" {
+    need_gpu_image
+    run seatrial image build --gpu -o gpu.tar --name localhost/image-forms:gpu
+    [[ $output != *"there is no lib"* ]] || skip "no cuBLAS or no NCCL"
+    podman load -qi gpu.tar
+    rm gpu.tar
+    inside=(podman run --rm --network none -v "$BUILD/stand-ins/cuda/libcuda.so.1:$DRIVER:ro")
+    # Each gets as far as its first call into the driver, which the stand-in does not satisfy.
+    run "${inside[@]}" localhost/image-forms:gpu matmul --device cuda --size 64
+    says "cannot start cuBLAS: cublasCreate_v2: the library was not initialized"
+    run "${inside[@]}" localhost/image-forms:gpu collective --device cuda -e 1K
+    [[ $output =~ nccl[A-Za-z]+:\  ]]
+    never_says "cannot load NCCL"
+    run "${inside[@]}" --entrypoint ib_write_bw localhost/image-forms:gpu --version
+    says "Version: "
+    podman rmi localhost/image-forms:gpu
+}
+
+@test "a GPU's run gets CUDA's libraries in its image, is not judged where the host has none, and resumes in one that has" {
+    need_gpu_image
+    mkdir empty toolkit
+    cp "$BUILD"/stand-ins/cuda/libcublas.so.* "toolkit/libcublas.so.$CUDA"
+    cp "$BUILD/stand-ins/cuda/libnccl.so.2" toolkit/
+    cat >suite.yaml <<'END'
+engine: {type: podman}
+repeat: 1
+workloads:
+  nccl: {builtin: collective, resources: {gpus: 1}, args: [--device, cuda, -e, 1K, -n, 2]}
+END
+    SEATRIAL_CUDA_FROM=empty on_gpu 3 seatrial run suite.yaml -o lacking
+    says "warning: cannot put NCCL in the image" "cannot load NCCL" "seatrial image push --gpu"
+
+    SEATRIAL_CUDA_FROM=toolkit on_gpu 0 seatrial run suite.yaml -o whole --json
+    says "loading localhost/seatrial:"
+    image=$(jq -r '.cases[0].image' <<<"$output")
+    on_gpu 0 seatrial resume lacking --builtin-image "$image" --json
+    never_says loading
+    holds ".cases[0].image == \"$image\""
+}
+
+@test "a builtin on OpenCL gets PoCL in its image, in podman and in apptainer" {
+    [[ -e /etc/OpenCL/vendors/pocl.icd ]] || skip "no PoCL"
+    echo '{repeat: 1, workloads: {track: {builtin: track, args: [--device, opencl, --particles, 64, --turns, 1]}}}' >suite.yaml
+    for engine in podman apptainer; do
+        exits 0 seatrial run suite.yaml -e $engine -o $engine --json
+        holds '.cases[0].metrics.track.value > 0'
+        grep -q "Portable Computing Language" $engine/attempts/track*/1/output.log
+    done
+}
