@@ -14,7 +14,10 @@ setup() {
 }
 
 # cluster FILTER: two nodes, a and b, each changed by FILTER, and whatever is on standard input.
-cluster() { { node a "$1"' | tag("own"; "a")' && node b "$1" && cat; } | listed >cluster.json; }
+cluster() { { node a "$HOLDS | $1"' | tag("own"; "a")' && node b "$HOLDS | $1" && cat; } | listed >cluster.json; }
+
+HOLDS='.status.images = [{names: ["localhost/held:1"], sizeBytes: 1}]'
+is_fit() { exits 0 seatrial check acceptance --builtin-image localhost/held:1 "$@"; }
 
 # plans SUITE [ARGUMENT...]: the dry run's cases become the output.
 plans() {
@@ -41,9 +44,22 @@ SHARED=$H100' | gpus(8; 8) | tag("nvidia.com/gpu.count"; "2") | tag("nvidia.com/
     done
 }
 
+@test "check says when the nodes cannot get the image for builtins, and which form to push" {
+    cluster "$H100" </dev/null
+    exits 3 seatrial check acceptance --only matmul -n bench
+    form=
+    ! has_cuda_kernels || form=" --gpu"
+    says "the nodes cannot pull the image for builtins: localhost/seatrial:" "2 of 2 do not list it" \
+        "seatrial image push$form REGISTRY/" "seatrial run acceptance -n bench --builtin-image REGISTRY/"
+    # A kubelet lists only 50 images, so a full list proves nothing.
+    cluster '.status.images = [range(50) | {names: ["other:\(.)"], sizeBytes: 1}]' </dev/null
+    is_fit --only matmul
+    says "unknown images" "seatrial image push REGISTRY/"
+}
+
 @test "a cluster in which nothing shows a GPU is accepted on its CPUs, and so is any when that is asked for" {
     cluster . </dev/null
-    exits 0 seatrial check acceptance
+    is_fit
     plans acceptance
     holds 'length > 0 and all(.params.device == "cpu" and .error == null)'
     holds "$PODS"' | all(.containers[0].command | index("--gpu-vendor=any"))'
@@ -61,7 +77,7 @@ SHARED=$H100' | gpus(8; 8) | tag("nvidia.com/gpu.count"; "2") | tag("nvidia.com/
 
 @test "nodes that DRA serves run on their GPUs" {
     cluster "$OPERATOR" < <(slice a-gpus a 4 && slice b-gpus b 4)
-    exits 0 seatrial check acceptance --only matmul,memory
+    is_fit --only matmul,memory
     plans acceptance
     holds "$PODS"' | length == 8 and all(.resourceClaims[0].resourceClaimTemplateName == "seatrial-dryrun-1-gpu.nvidia.com"
         and .containers[0].resources == {claims: [{name: .resourceClaims[0].name}]})'
@@ -78,7 +94,7 @@ SHARED=$H100' | gpus(8; 8) | tag("nvidia.com/gpu.count"; "2") | tag("nvidia.com/
         [null, 1, {"nvidia.com/gpu": "1"}], ["nvidia.com/mig-3g.40gb", 2, {"nvidia.com/mig-3g.40gb": "1"}],
         ["nvidia.com/mig-1g.10gb", 7, {"nvidia.com/mig-1g.10gb": "1"}]]'
     cluster "$SLICED" </dev/null
-    exits 0 seatrial check acceptance --only matmul,memory
+    is_fit --only matmul,memory
     plans gpu-smoke --only memory --nodes own=a
     holds '[.[].members[0].spec.template.spec.containers[0].command[] | select(startswith("--gpu-slice="))]
         == [range(7) | "--gpu-slice=\(.)"]'
@@ -98,7 +114,7 @@ SHARED=$H100' | gpus(8; 8) | tag("nvidia.com/gpu.count"; "2") | tag("nvidia.com/
 @test "every card is planned, whatever else the node offers and however it is labelled" {
     planned() {
         cluster "$1" </dev/null
-        exits 0 seatrial check acceptance --only matmul
+        is_fit --only matmul
         plans acceptance --only matmul --nodes own=a
         holds '[.[] | [(.members | length), (.members[0].spec.template.spec.containers[0].resources.limits | keys[])]] == '"$2"
     }
