@@ -40,7 +40,8 @@ SHARED=$H100' | gpus(8; 8) | tag("nvidia.com/gpu.count"; "2") | tag("nvidia.com/
         exits 1 seatrial check acceptance
         exits 1 seatrial check acceptance --from cluster.json
         plans acceptance
-        holds 'length > 0 and all(.params.device != "cpu" and .members == [] and (.error | test("has none that can be used")))'
+        holds 'map(select(.workload | test("^(host|nics|rails)") | not)) | length > 0
+            and all(.params.device != "cpu" and .members == [] and (.error | test("has (none that can be used|0)")))'
     done
 }
 
@@ -61,7 +62,8 @@ SHARED=$H100' | gpus(8; 8) | tag("nvidia.com/gpu.count"; "2") | tag("nvidia.com/
     cluster . </dev/null
     is_fit
     plans acceptance
-    holds 'length > 0 and all(.params.device == "cpu" and .error == null)'
+    holds '(map(.workload) | unique) == ["matmul", "memory", "nics", "pairs", "rails"] and all(.error == null)
+        and all(.params.device == "cpu" or (.workload | test("nics|rails")))'
     holds "$PODS"' | all(.containers[0].command | index("--gpu-vendor=any"))'
     cluster "$H100 | gpus(8; 0)" </dev/null
     plans acceptance --sweep device=cpu
@@ -83,7 +85,7 @@ SHARED=$H100' | gpus(8; 8) | tag("nvidia.com/gpu.count"; "2") | tag("nvidia.com/
         and .containers[0].resources == {claims: [{name: .resourceClaims[0].name}]})'
     holds 'all(.params.device != "cpu")'
     has_cuda_kernels || return 0
-    holds '.[] | select(.workload == "all") | [.members[].spec.template.spec.resourceClaims[0].resourceClaimTemplateName]
+    holds '.[] | select(.workload == "pairs") | [.members[].spec.template.spec.resourceClaims[0].resourceClaimTemplateName]
         == ["seatrial-dryrun-4-gpu.nvidia.com", "seatrial-dryrun-4-gpu.nvidia.com"]'
 }
 
