@@ -239,7 +239,9 @@ static const char *lag_behind_pairs(const CaseResult *result, const MetricResult
 {
     if (!metric->pairs || metric_is_held_by_gate(metric))
         return NULL;
-    double pairs = metric->pairs->best.median, most = pairs * result->bench_case->team->len / 2 / share;
+    double pairs = metric->pairs->best.median,
+           most = pairs * result->bench_case->team->len / 2 *
+                  fmax(1 / share, 1 + (metric->declared ? metric->declared->effect : 0));
     if (metric->better == BETTER_HIGHER ? !(figure->value < share * pairs) : !(figure->value > most))
         return NULL;
     return metric->better == BETTER_HIGHER

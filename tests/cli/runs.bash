@@ -42,8 +42,8 @@ ends() {
 # logged COUNT TEXT: that many attempts have printed TEXT so far.
 logged() { [[ $(grep -rls --include output.log "$2" out | wc -l) == "$1" ]]; }
 
-# Writes the built-in suite at a size for two nodes that share one machine.
+# Writes the built-in suite at a size for two nodes that share one machine, where latencies are all noise.
 small_acceptance() {
-    seatrial suites acceptance | sed -E 's/--duration, "[{a-z}]+"/--duration, 1s, --threads, 1/; s/64M,/2M,/
+    seatrial suites acceptance | sed -E 's/--duration, "[{a-z}]+"/--duration, 1s, --threads, 1/; s/64M, --latency,/2M,/
         s/"fp64,fp32"/fp64, --size, 512/; s/, fp32: \{\}//; s/^    runs: .*/    runs: 1/' >suite.yaml
 }

@@ -33,7 +33,7 @@ teardown() {
     small_acceptance
     # The lab's nodes share one machine, so they differ by more than real ones. Their one pair has no peer.
     # Each also sees the other's work as load, which would excuse the slowed one.
-    sed -i 's/^fleet: true/fleet: {effect: 70%}\ntelemetry: false/' suite.yaml
+    sed -i 's/^fleet: {/telemetry: false\nfleet: {effect: 70%, /' suite.yaml
     admin label --overwrite nodes --all rack=a
     runs_with 0 --min pairs.busbw=0.001 --min racks.busbw=0.001 --min all.busbw=0.001
     admin label nodes --all rack-

@@ -189,7 +189,7 @@ END
 @test "acceptance runs in stages with the host file's racks, and a fleet names the node that fails" {
     small_acceptance
     # The lab's nodes share one machine, so they differ by more than real ones.
-    sed -i 's/^fleet: true/fleet: {effect: 95%}/' suite.yaml
+    sed -i 's/^fleet: {/fleet: {effect: 95%, /' suite.yaml
     printf '%s\r\n' 'node4 rack=a' 'node[5,6] rack=b' >hosts
     exits 0 timeout 150 seatrial run suite.yaml -e ssh --nodes hosts -o accepted --only memory,pairs,all \
         --min pairs.busbw=0.0001 --min all.busbw=0.0001 --json
