@@ -55,13 +55,14 @@ workloads:
     builtin: matmul
     only_with: gpus
     each_gpu: together
-    args: [--device, "{{device}}", --precision, "bf16|fp16", --duration, "{{burn}}", --max-fall, 15%, --pulse]
+    args: [--device, "{{device}}", --precision, "bf16|fp16", --duration, "{{burn}}", --max-fall, 15%, --pulse, --overlap]
     sustained: true
     repeat: 1
     overhead: 7s
     metrics:
       bf16: &tensor {optional: true, effect: 15%}
       fp16: *tensor
+      overlap: *tensor
   host:
     builtin: matmul
     only_with: gpus
