@@ -24,7 +24,7 @@ typedef struct {
 
 /* The cases that did the same work. */
 typedef struct {
-    GHashTable *direct; /* the models of GPU that had GPUDirect on some node */
+    GHashTable *direct; /* the kinds of hardware that had GPUDirect on some node */
     GHashTable *nodes;  /* by name */
     const Usage *first; /* of those whose network is known */
     bool differs;       /* some node has not the lapse of the first */
@@ -137,9 +137,9 @@ static bool used_rdma(const Usage *usage)
            !transport_is_nvlink(&usage->used);
 }
 
-static const char *model_of(const Usage *usage)
+static const char *hardware_of(const Usage *usage)
 {
-    return (usage->node ? usage->node->gpus.model : NULL) ?: "";
+    return (usage->node ? usage->node->hardware ?: usage->node->gpus.model : NULL) ?: "";
 }
 
 static guint count_with_ports(const Team *team)
@@ -163,7 +163,7 @@ static void find_lapses(Team *team)
         else if (used->obstacle == OBSTACLE_LOCKED_MEMORY && !team->result->measured)
             usage->lapse = LAPSE_LOCKED_MEMORY;
         else if (used_rdma(usage) && used->gpudirect == DIRECT_OFF &&
-                 g_hash_table_contains(work->direct, model_of(usage)))
+                 g_hash_table_contains(work->direct, hardware_of(usage)))
             usage->lapse = LAPSE_NO_DIRECT;
         if (!is_known(usage))
             continue;
@@ -338,7 +338,7 @@ void judge_transport(Result *result)
         gather_usages(team, with_ports, pool);
         EACH(const Usage, usage, team->usages)
             if (usage->used.gpudirect & DIRECT_ON)
-                g_hash_table_add(team->work->direct, (void *)model_of(usage));
+                g_hash_table_add(team->work->direct, (void *)hardware_of(usage));
         if (team->usages->len > 1)
             g_ptr_array_add(teams, team);
     }

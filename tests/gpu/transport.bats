@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Which network carried a collective, on simulated nodes of a stand-in for Slurm.
-# shellcheck disable=SC2016 # the dollars are for jq and the scripts
+# shellcheck disable=SC2016,SC2030,SC2031 # the dollars are for jq, and each test sets its own NODES
 load ../cli/helpers
 load ../cli/devices
 load ../cli/gpu-machine
