@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cli/common/command.h"
 #include "cli/common/runs.h"
+#include "fleet/chain.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -62,6 +63,52 @@ static bool write_zip(const Result *result, const char *dir, const char *output,
     return false;
 }
 
+/* Takes TEXT, and returns EXIT_CODE unless it cannot be written. */
+static int deliver(char *text, const char *output, int exit_code)
+{
+    g_autoptr(Error) err = NULL;
+    if (!output) {
+        print_result(text);
+        return exit_code;
+    }
+    bool written = file_write(output, text, 0666, &err);
+    g_free(text);
+    return written ? exit_code : print_error(err, EXIT_USAGE);
+}
+
+#define CHAIN_ROW(name) { #name, report_chain_##name },
+#define CHAIN_NAME(name) " " #name
+
+static int report_chain(const GPtrArray *dirs, const ReportFormat *format, const char *output)
+{
+    static const struct {
+        const char *name;
+        ChainWriter *write;
+    } writers[] = { CHAIN_FORMATS(CHAIN_ROW) };
+    ChainWriter *write = NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(writers); i++)
+        write = text_is(writers[i].name, format->name) ? writers[i].write : write;
+    if (!write)
+        return print_usage_error("report on one run, or choose one of:" CHAIN_FORMATS(CHAIN_NAME),
+                                 "a run and its retests have no format '%s'", format->name);
+    g_autoptr(Pool) pool = pool_new();
+    g_autoptr(Error) err = NULL;
+    GPtrArray *runs = pool_array(pool);
+    EACH(const char, dir, dirs) {
+        ChainRun *run = pool_alloc(pool, sizeof *run);
+        *run = (ChainRun){ command_read_result(dir, pool), dir };
+        if (!run->result)
+            return EXIT_USAGE;
+        g_ptr_array_add(runs, run);
+    }
+    const Chain *chain = chain_judge(runs, pool, &err);
+    if (!chain)
+        return print_error(err, EXIT_USAGE);
+    bool on_screen = write == report_chain_text && !output;
+    return deliver(on_screen ? report_chain_terminal(chain, colour_wanted(STDOUT_FILENO)) : write(chain), output,
+                   verdict_exit_code(chain->verdict));
+}
+
 static int report(const void *values, const Arguments *arguments)
 {
     const Options *given = values;
@@ -72,6 +119,8 @@ static int report(const void *values, const Arguments *arguments)
             text_suggest(given->format, WORDS(REPORT_FORMATS(NAME) "zip"), "the formats are");
         return print_usage_error(hint, "unknown format '%s'", given->format);
     }
+    if (arguments->operands->len > 1)
+        return report_chain(arguments->operands, format, given->output);
     g_autoptr(Pool) pool = pool_new();
     g_autoptr(Error) err = NULL;
     const Result *result = command_read_result(dir, pool);
@@ -82,27 +131,25 @@ static int report(const void *values, const Arguments *arguments)
         fprintf(stderr, "warning: the run is unfinished\n");
     if (!format->write)
         return write_zip(result, dir, given->output, &err) ? 0 : print_error(err, EXIT_USAGE);
-    g_autofree char *text =
+    char *text =
         on_screen ? report_terminal(result, dir, colour_wanted(STDOUT_FILENO)) : format->write(result, dir);
     if (!text)
         return print_usage_error("save a run in which some node passed, and that declares its metrics",
                                  "%s has no figure that could stand for healthy hardware", dir);
-    if (given->output)
-        return file_write(given->output, text, 0666, &err) ? 0 : print_error(err, EXIT_USAGE);
-    print_result(g_steal_pointer(&text));
-    return 0;
+    return deliver(text, given->output, 0);
 }
 
 const Command command_report = {
-    { "report", "DIR", "Show the result of a run again, in any format",
+    { "report", "DIR [RETEST...]", "Show the result of a run again, in any format",
       "DIR may also be a zip that this command has made. It is judged afresh from the journal, so the run "
-      "may be unfinished or still going. Exits with 0 whatever the verdict.",
+      "may be unfinished or still going. Exits with 0 whatever the verdict. A fleet's run with its retests, in any order, makes one document, and then the exit code is that of their verdict.",
       options,
       "seatrial report results/today\n"
       "seatrial report results/today -f json | jq .score\n"
-      "seatrial report results/today -o today.zip\n" },
+      "seatrial report results/today -o today.zip\n"
+      "seatrial report first second third -o acceptance.html\n" },
     sizeof(Options),
     .least = 1,
-    .most = 1,
+    .most = -1,
     .run = report,
 };

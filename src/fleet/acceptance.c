@@ -62,9 +62,7 @@ static void gather_objections(Acceptance *acceptance, const Result *result)
     Pool *pool = result->pool;
     EACH(const Suspect, suspect, result->suspects) {
         bool own = suspect->kind == SUSPECT_NODE;
-        const char *why = own ? suspect->conclusion
-                              : pool_printf(pool, "the %s %s is a suspect", suspect_kind_name(suspect->kind),
-                                            suspect->name);
+        const char *why = own ? suspect->conclusion : suspect_as_reason(suspect, pool);
         EACH(const Node, node, suspect->nodes) {
             NodeRuling *ruling = acceptance_find(acceptance, node_title(node));
             withhold(ruling, own ? NODE_SUSPECT : NODE_IMPLICATED, why);

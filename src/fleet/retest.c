@@ -287,7 +287,7 @@ static bool is_for_all(const Result *result, const Workload *workload, json_t *s
     return true;
 }
 
-json_t *retest_suite_tree(const Result *result, bool name_nodes)
+json_t *retest_suite_tree(const Result *result, const char *dir, bool name_nodes)
 {
     const Suite *suite = result->record->suite;
     json_t *tree = json_deep_copy(suite->resolved), *workloads = json_at(tree, "workloads"),
@@ -334,6 +334,10 @@ json_t *retest_suite_tree(const Result *result, bool name_nodes)
                                   links_of(result), "left_out", left_out, "suspects", accused, "others",
                                   others, "racks", racks, "scheduler", scheduler_of(result->record),
                                   "follows", header->id, "only_left_out", never_run));
+    json_t *earlier = json_array();
+    json_array_extend(earlier, json_at(suite->fleet.retest, "earlier"));
+    json_array_append_new(earlier, json_text(dir));
+    json_object_set_new(json_at(tree, "fleet.retest"), "earlier", earlier);
     return tree;
 }
 

@@ -4,9 +4,9 @@
 
 #include "model/answers.h"
 
-/* The suite of RESULT cut down to its suspects, as a tree for suite_from_node. NAME_NODES is whether its
- * engine can run on chosen nodes. */
-json_t *retest_suite_tree(const Result *result, bool name_nodes);
+/* The suite of RESULT cut down to its suspects, as a tree for suite_from_node. DIR is where the user
+ * has that run. NAME_NODES is whether its engine can run on chosen nodes. */
+json_t *retest_suite_tree(const Result *result, const char *dir, bool name_nodes);
 
 /* Whether the fault of SUSPECT may show only beside the snapshots of other nodes. */
 bool retest_needs_witnesses(const Suspect *suspect);

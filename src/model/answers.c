@@ -46,6 +46,14 @@ const char *suspect_kind_name(SuspectKind kind)
     return names[kind];
 }
 
+const char *suspect_as_reason(const Suspect *suspect, Pool *pool)
+{
+    return suspect->kind == SUSPECT_FABRIC
+               ? "the fabric is a suspect"
+               : pool_printf(pool, "the %s %s%s is a suspect", suspect_kind_name(suspect->kind),
+                             suspect->kind == SUSPECT_LINK ? "between " : "", suspect->name);
+}
+
 const char *const node_status_names[NODE_STATUS_COUNT] = { "accepted", "not_judged", "implicated",
                                                            "suspect" };
 

@@ -113,6 +113,9 @@ typedef struct {
     GPtrArray *repeat; /* of words: the options with which a retest runs just what shows the fault */
 } Suspect;
 
+/* "the rack r1 is a suspect", in POOL. */
+const char *suspect_as_reason(const Suspect *suspect, Pool *pool);
+
 /* From best to worst. A node is implicated if it shares a failure that no test has pinned on it: that of a
  * link, a rack or the fabric, or one that all nodes had. */
 typedef enum { NODE_ACCEPTED, NODE_NOT_JUDGED, NODE_IMPLICATED, NODE_SUSPECT, NODE_STATUS_COUNT } NodeStatus;

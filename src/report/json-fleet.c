@@ -49,7 +49,7 @@ static json_t *evidence_json(const CaseResult *result)
                      standing->metric ? peers_json(standing->metric->peers) : json_null());
 }
 
-static json_t *part_json(const Part *part)
+json_t *part_json(const Part *part)
 {
     return json_pack("{so ss so so so so so sb}", "name", json_text(part->name), "kind",
                      part_kind_name(part->kind), "serial", json_text(part->serial), "address",
@@ -57,7 +57,7 @@ static json_t *part_json(const Part *part)
                      "firmware", json_text(part->firmware), "missing", part->missing);
 }
 
-json_t *suspect_part_json(const SuspectPart *part)
+static json_t *suspect_part_json(const SuspectPart *part)
 {
     json_t *object = part_json(part->part);
     json_object_set_new(object, "node", json_text(part->node));
@@ -130,7 +130,7 @@ json_t *acceptance_json(const Acceptance *acceptance)
     return object;
 }
 
-static json_t *suspect_json(const Result *result, const Suspect *suspect, const json_t *all_serials)
+json_t *suspect_json(const Result *result, const Suspect *suspect, const json_t *all_serials)
 {
     json_t *evidence = json_array(), *faults = json_array(), *serials = json_object();
     EACH(const Finding, fault, suspect->faults)

@@ -8,7 +8,10 @@ json_t *interference_json(const Result *result);
 json_t *fleet_json(const Result *result);
 
 json_t *acceptance_json(const Acceptance *acceptance);
-json_t *suspect_part_json(const SuspectPart *part);
+json_t *part_json(const Part *part);
+
+/* ALL_SERIALS is from fleet_serials, or is NULL. */
+json_t *suspect_json(const Result *result, const Suspect *suspect, const json_t *all_serials);
 
 /* With VALUE as a share of it. Null if nothing was expected. */
 json_t *expectation_json(Expectation expectation, double value);

@@ -24,9 +24,10 @@ static void add_case(Page *page, const CaseResult *result, const char *suite)
     page_add(page, "      <system-out>");
     EACH(const MetricResult, metric, result->metrics)
         if (!metric->detail)
-            page_add(page, "%s: %s %s\n", page_markup(page, metric->name),
+            page_add(page, "%s: %s %s%s\n", page_markup(page, metric->name),
                      page_number(page, metric->interval.value, PAGE_DIGITS),
-                     page_markup(page, metric->unit ?: ""));
+                     page_markup(page, metric->unit ?: ""),
+   metric->expectation.basis ? pool_printf(page->pool, ", %s of what was expected", words_percent(page, metric_share(metric))) : "");
     page_add(page, "</system-out>\n    </testcase>\n");
 }
 
@@ -65,6 +66,8 @@ char *report_junit(const Result *result, G_GNUC_UNUSED const char *dir)
         page_add(&page, "    </testcase>\n");
     }
     g_autoptr(GString) coverage = g_string_new(NULL);
+    if (result->acceptance)
+        g_string_append_printf(coverage, "%s\n", words_acceptance(&page, result));
     claims_append_coverage(coverage, result->all_claims, "case", PAGE_WIDTH);
     EACH(const Errand, errand, words_errands(&page, result))
         g_string_append_printf(coverage, "%s\n%s%s", errand->sentence, errand->commands,

@@ -1,7 +1,7 @@
 /* For a ticket or a pull request, in GitHub's dialect. */
 #include "base/text.h"
 #include "report/claims.h"
-#include "report/fleet.h"
+#include "report/layout.h"
 #include "report/report.h"
 #include "report/words.h"
 
@@ -59,14 +59,31 @@ static void add_list(Page *page, const char *title, const GPtrArray *items)
         page_add(page, "\n");
 }
 
+static void add_heading(Page *page, int level, const char *title)
+{
+    page_add(page, "%.*s %s\n\n", level, "####", escaped(page, title));
+}
+
+static void add_paragraph(Page *page, const char *text)
+{
+    if (*text)
+        page_add(page, "%s\n\n", escaped(page, text));
+}
+
+static void add_items(Page *page, const GPtrArray *items)
+{
+    add_list(page, NULL, items);
+}
+
+static const Layout layout = { add_heading, add_paragraph, add_items, add_sheet, add_code, layout_dossier };
+
 static void add_suspects(Page *page, const Result *result)
 {
-    json_auto_t *serials = fleet_serials(result);
     EACH(const Suspect, suspect, result->suspects) {
         if (suspect_index == MOST_ITEMS)
             break;
         page_add(page, "## Suspect %s\n\n", escaped(page, words_suspect(page, suspect)));
-        add_list(page, NULL, words_findings(page, suspect, serials, MOST_ITEMS));
+        layout_dossier(page, &layout, result, suspect);
     }
     if (result->suspects->len > MOST_ITEMS)
         page_add(page, "%u more suspects are in result.json.\n\n", result->suspects->len - MOST_ITEMS);
@@ -96,9 +113,10 @@ static void add_studies(Page *page, const Result *result)
 static void add_failures(Page *page, const Result *result)
 {
     const GPtrArray *cases = cases_worst_first(result, page->pool);
+    GHashTable *accused = cases_of_suspects(result, page->pool);
     guint count = 0;
     EACH(const CaseResult, each, cases) {
-        if (!each->reason || each->standing.echoes || count++ >= MOST_ITEMS)
+        if (!each->reason || each->standing.echoes || g_hash_table_contains(accused, each) || count++ >= MOST_ITEMS)
             continue;
         page_add(page, "## %s: %s\n\nReason: %s\n\n", escaped(page, each->bench_case->label),
                  verdict_name(each->verdict), escaped(page, each->reason));
@@ -107,14 +125,43 @@ static void add_failures(Page *page, const Result *result)
     }
 }
 
+static void add_fleet_opening(Page *page, const char *count, const GPtrArray *rulings, Verdict verdict, const Record *record)
+{
+    page_add(page, "# %s\n\n**Verdict: %s**%s. The run: %s.\n\n", count, verdict_name(verdict),
+             record->ended ? "" : " (the run is unfinished)", escaped(page, words_heading(page, record)));
+    add_list(page, NULL, rulings);
+}
+
+char *report_chain_markdown(const Chain *chain)
+{
+    Page page = page_begin("", false);
+    add_fleet_opening(&page, words_chain_acceptance(&page, chain), words_chain_rulings(&page, chain), chain->verdict,
+                      chain_first(chain)->result->record);
+    layout_chain(&page, &layout, chain);
+    g_string_truncate(page.out, page.out->len - 1);
+    return page_end(&page);
+}
+
 char *report_markdown(const Result *result, const char *dir)
 {
     Page page = page_begin(dir, false);
-    page_add(&page, "# %s\n\n**Verdict: %s**%s. Score: %s.\n\n",
-             escaped(&page, words_heading(&page, result->record)), verdict_name(result->verdict),
-             result->record->ended ? "" : " (the run is unfinished)", words_score(&page, result));
-    add_list(&page, NULL, words_advice(&page, result));
-    add_sheet(&page, sheet_of_cases(&page, result, MOST_ROWS));
+    if (result->acceptance) {
+        add_fleet_opening(&page, words_acceptance(&page, result), words_rulings(&page, result->acceptance, result),
+                          result->verdict, result->record);
+        if (shows_score(result))
+            page_add(&page, "Score: %s.\n\n", words_score(&page, result));
+        add_list(&page, "What to do next", words_advice(&page, result));
+        if (result->peers->len) {
+            add_heading(&page, 2, "Figures");
+            add_sheet(&page, sheet_of_peers(&page, result));
+        }
+    } else {
+        page_add(&page, "# %s\n\n**Verdict: %s**%s. Score: %s.\n\n",
+                 escaped(&page, words_heading(&page, result->record)), verdict_name(result->verdict),
+                 result->record->ended ? "" : " (the run is unfinished)", words_score(&page, result));
+        add_list(&page, NULL, words_advice(&page, result));
+        add_sheet(&page, sheet_of_cases(&page, result, MOST_ROWS));
+    }
     if (words_granted(&page, result))
         page_add(&page, "Granted: %s.\n\n", words_granted(&page, result));
     add_studies(&page, result);

@@ -53,3 +53,6 @@ void page_sheet(Page *page, Sheet sheet);
 void page_sweeps(Page *page, const Result *result);
 void page_interference(Page *page, const Result *result);
 void page_fleet(Page *page, const Result *result);
+
+/* The opening of a fleet's report. */
+void page_acceptance(Page *page, const char *count, const GPtrArray *rulings);

@@ -2,8 +2,8 @@
 #include "base/quantity.h"
 #include "base/text.h"
 #include "report/check.h"
-#include "report/page.h"
 #include "report/report.h"
+#include "report/words.h"
 
 #include <math.h>
 
@@ -68,6 +68,12 @@ static void add_run(Page *page, const Result *result, const char *suite)
             count += claim->state == state;
         page_add(page, "seatrial_claims{%s,state=\"%s\"} %u\n", suite, claim_state_names[state], count);
     }
+    if (!result->acceptance)
+        return;
+    add_family(page, "nodes", "How many of a fleet's nodes have each status.");
+    for (NodeStatus status = 0; status < NODE_STATUS_COUNT; status++)
+        page_add(page, "seatrial_nodes{%s,status=\"%s\"} %u\n", suite, node_status_names[status],
+                 acceptance_count(result->acceptance, status));
 }
 
 /* LABELS has those of each case. */
@@ -75,7 +81,8 @@ static void add_metrics(Page *page, const Result *result, const GPtrArray *label
 {
     static const char *const families[][2] = { { "metric", "The median of a metric's samples so far." },
                                                { "metric_low", "The lower bound of its 95% interval." },
-                                               { "metric_high", "The upper bound of its 95% interval." } };
+                                               { "metric_high", "The upper bound of its 95% interval." },
+ { "metric_of_expected", "The figure of its worst part, as a share of what was expected." } };
     for (size_t i = 0; i < G_N_ELEMENTS(families); i++) {
         add_family(page, families[i][0], families[i][1]);
         EACH(const CaseResult, each, result->cases)
@@ -86,7 +93,7 @@ static void add_metrics(Page *page, const Result *result, const GPtrArray *label
                                   label(page, "unit", metric->unit), NULL);
                     add_value(
                         page, families[i][0], all,
-                        (double[]){ metric->interval.value, metric->interval.low, metric->interval.high }[i]);
+                        (double[]){ metric->interval.value, metric->interval.low, metric->interval.high, metric_share(metric) }[i]);
                 }
     }
 }

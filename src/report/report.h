@@ -2,6 +2,7 @@
  * the user would type it. */
 #pragma once
 
+#include "model/chain.h"
 #include "model/comparison.h"
 #include "model/result.h"
 
@@ -19,6 +20,16 @@ typedef char *ReportWriter(const Result *result, const char *dir);
 REPORT_FORMATS(DECLARE_WRITER)
 
 char *report_terminal(const Result *result, const char *dir, bool colour); /* the text, perhaps in colour */
+
+/* A run and its retests as one document. */
+#define CHAIN_FORMATS(X) X(text) X(html) X(json) X(markdown)
+
+typedef char *ChainWriter(const Chain *chain);
+
+#define DECLARE_CHAIN_WRITER(name) ChainWriter report_chain_##name;
+CHAIN_FORMATS(DECLARE_CHAIN_WRITER)
+
+char *report_chain_terminal(const Chain *chain, bool colour);
 
 char *report_comparison_text(const Comparison *comparison);
 char *report_comparison_json(const Comparison *comparison);

@@ -32,7 +32,7 @@ GPtrArray *words_advice(Page *page, const Result *result)
     GPtrArray *advice = pool_array(pool);
     const Record *record = result->record;
     EACH(const Claim, claim, result->claims)
-        if (claim->state > CLAIM_HELD && advice->len < MOST_ADVICE &&
+        if (claim->state > CLAIM_HELD && !claim_is_of_suspect(result, claim) && advice->len < MOST_ADVICE &&
             (record->ended || claim->text == record->halt.message))
             g_ptr_array_add(advice, pool_printf(pool, "%s: %s. Next: %s.",
                                                 !record->ended                 ? "It stopped"

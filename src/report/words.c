@@ -88,6 +88,37 @@ const char *words_ratio(Page *page, const MetricResult *metric, bool measured)
     return measured && metric_has_reference(metric) ? page_number(page, metric_ratio(metric).value, 3) : "";
 }
 
+double metric_share(const MetricResult *metric)
+{
+    double (*worse)(double, double) = metric->better == BETTER_LOWER ? fmax : fmin;
+    double worst = NAN;
+    EACH(const PartSeries, part, metric->parts)
+        if (part->expectation.basis)
+            worst = worse(worst, part->interval.value / part->expectation.expected);
+    if (metric->parts || !metric->expectation.basis)
+        return worst;
+    for (guint i = 0; i < metric->copy_count; i++)
+        worst = worse(worst, metric->copies[i].value);
+    return (metric->copy_count ? worst : metric->interval.value) / metric->expectation.expected;
+}
+
+GHashTable *cases_of_suspects(const Result *result, Pool *pool)
+{
+    GHashTable *accused = pool_keep(pool, g_hash_table_new(NULL, NULL), (GDestroyNotify)g_hash_table_unref);
+    EACH(const Suspect, suspect, result->suspects)
+        EACH(CaseResult, each, suspect->evidence)
+            g_hash_table_add(accused, each);
+    return accused;
+}
+
+bool claim_is_of_suspect(const Result *result, const Claim *claim)
+{
+    EACH(const RunFinding, each, result->record->findings)
+        if (each->finding.message == claim->text)
+            return false;
+    return claim->of_nodes && claim->state == CLAIM_BROKEN;
+}
+
 Scale scale_of(const char *unit, double typical)
 {
     return text_is(unit, "B")                    ? (Scale){ MIB, "MiB" }
@@ -118,7 +149,7 @@ static void add_metric_row(Page *page, Sheet *sheet, const CaseResult *result, c
     sheet_add(
         page, sheet, result->bench_case->label, verdict_name(result->verdict), metric->name,
         page_number(page, shown.value, PAGE_DIGITS), page_interval(page, metric, shown, PAGE_DIGITS),
-        scale.unit, words_ratio(page, metric, result->measured),
+        scale.unit, words_percent(page, metric_share(metric)), words_ratio(page, metric, result->measured),
         pool_printf(page->pool, "%s%s", words_gate(page, metric),
                     metric->gated && scale.divisor != 1 ? pool_printf(page->pool, " %s", metric->unit) : ""),
         pool_printf(page->pool, "%u", metric->samples->len));
@@ -126,8 +157,8 @@ static void add_metric_row(Page *page, Sheet *sheet, const CaseResult *result, c
 
 Sheet sheet_of_cases(Page *page, const Result *result, guint most)
 {
-    Sheet sheet = sheet_new(page, "lllrllrlr");
-    sheet_add(page, &sheet, "case", "verdict", "metric", "median", "95% interval", "unit", "ratio", "gate",
+    Sheet sheet = sheet_new(page, "lllrllrrlr");
+    sheet_add(page, &sheet, "case", "verdict", "metric", "median", "95% interval", "unit", "of expected", "ratio", "gate",
               "runs");
     const GPtrArray *cases = cases_worst_first(result, page->pool);
     EACH(const CaseResult, each, cases) {
@@ -141,7 +172,7 @@ Sheet sheet_of_cases(Page *page, const Result *result, guint most)
                 add_metric_row(page, &sheet, each, metric);
         if (sheet.rows->len == before)
             sheet_add(page, &sheet, each->bench_case->label, verdict_name(each->verdict), "", "", "", "", "",
-                      "", "0");
+                      "", "", "0");
     }
     sheet_trim(&sheet);
     return sheet;

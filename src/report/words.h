@@ -1,10 +1,18 @@
 /* What every format for people says, before it is laid out. Nothing here is escaped; the page owns it all. */
 #pragma once
 
+#include "model/chain.h"
 #include "report/page.h"
 
 const char *words_heading(Page *page, const Record *record); /* "quick, native on ..." */
 const char *words_score(Page *page, const Result *result);
+
+/* A fleet is seldom run for a score, so its report does not say that there is none. */
+static inline bool shows_score(const Result *result)
+{
+    return result->scored || !result->acceptance;
+}
+
 const char *words_granted(Page *page, const Result *result); /* "2 CPUs and 4 GiB...", or NULL if unknown */
 const char *words_percent(Page *page, double share);         /* empty for NaN */
 const char *words_gate(Page *page, const MetricResult *metric); /* "min 1, max 2", or empty */
@@ -14,6 +22,15 @@ const char *words_with_interval(Page *page, const char *estimate, Interval inter
 
 /* To its reference. Empty without one, or unless its case was MEASURED. */
 const char *words_ratio(Page *page, const MetricResult *metric, bool measured);
+
+/* How the figure of its worst part or copy, or else its own, compares with what was expected; or NaN. */
+double metric_share(const MetricResult *metric);
+
+/* The set of CaseResult that are evidence against some suspect, whose own section speaks for them. */
+GHashTable *cases_of_suspects(const Result *result, Pool *pool);
+
+/* Whether CLAIM only repeats what a suspect's snapshot shows. */
+bool claim_is_of_suspect(const Result *result, const Claim *claim);
 
 /* Of text: every warning, those that matter most first. */
 GPtrArray *words_warnings(const Result *result, Pool *pool);
@@ -65,10 +82,35 @@ const char *words_matrix_legend(const Result *result); /* NULL if no cell needs 
 Sheet sheet_of_slowdowns(Page *page, const Result *result);
 const char *words_slowdown_answer(Page *page, const Result *result);
 
-/* Fleets. */
+/* Fleets. The count is "61 of 64 nodes accepted", or NULL for a run that is no fleet's. */
+const char *words_acceptance(Page *page, const Result *result);
+const char *words_chain_acceptance(Page *page, const Chain *chain);
+
+/* Of text: which nodes are not accepted, and why. RESULT has their faulty parts, and may be NULL. */
+GPtrArray *words_rulings(Page *page, const Acceptance *acceptance, const Result *result);
+GPtrArray *words_chain_rulings(Page *page, const Chain *chain);
+
+const char *words_names(Page *page, const GPtrArray *names);    /* "a, b and 9 more" */
+const char *words_joined(Page *page, const GPtrArray *clauses); /* with semicolons */
+
+/* A row for each set of peers. Its last column has their class, where a workload has several. */
+Sheet sheet_of_peers(Page *page, const Result *result);
+
+/* Suspects. What is BRIEF is for a terminal. */
 const char *words_suspect(Page *page, const Suspect *suspect);
-/* Of text: up to MOST pieces of evidence, and then its nodes' identifiers among SERIALS. */
-GPtrArray *words_findings(Page *page, const Suspect *suspect, const json_t *serials, guint most);
+const char *words_part_name(Page *page, const Part *part);          /* "NIC mlx5_3" */
+const char *words_part(Page *page, const Part *part);               /* and its identifiers */
+const char *words_blamed_parts(Page *page, const Suspect *suspect); /* " (GPU 3, NIC mlx5_3)", or empty */
+const char *words_repeat(Page *page, const Suspect *suspect);       /* the command that reproduces it */
+Sheet sheet_of_figures(Page *page, const Suspect *suspect, guint most, bool brief);
+
+/* Each is of text: its evidence, with like tests as one; its figures among those of named peers; the paths of
+ * the snapshots that show its faults; and the facts of a node. */
+GPtrArray *words_findings(Page *page, const Suspect *suspect, guint most, bool brief);
+GPtrArray *words_comparisons(Page *page, const Result *result, const Suspect *suspect, guint most, bool brief);
+GPtrArray *words_snapshots(Page *page, const Result *result, const Suspect *suspect);
+GPtrArray *words_inventory(Page *page, const NodeInventory *inventory);
+
 const char *words_retest(Page *page);
 
 /* Something for the operator to do about a fleet's nodes. */

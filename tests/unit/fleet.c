@@ -25,7 +25,7 @@ static const char *run_suite(MadeUpFleet *fleet, const Suite *suite)
 
 static const Suite *retest_of(const MadeUpFleet *fleet)
 {
-    json_auto_t *tree = retest_suite_tree(fleet->result, true);
+    json_auto_t *tree = retest_suite_tree(fleet->result, "first", true);
     if (fleet->bare)
         json_object_set_new(json_at(tree, "engine"), "type", json_string("slurm"));
     return suite_from_tree(yaml_node_from_json(tree, "retest"), pool);

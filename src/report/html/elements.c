@@ -3,6 +3,7 @@
 
 /* A longer table starts closed, which spares the browser from laying it out. */
 enum { MOST_OPEN_ROWS = 120 };
+enum { MOST_ITEMS = 100 };
 
 void html_text(Page *page, const char *element, const char *text)
 {
@@ -64,3 +65,26 @@ void html_sheet(Page *page, Sheet sheet)
     page_add(page, "</table></div>%s\n", closed ? "</details>" : "");
     html_left_out(page, sheet.left_out, "cases");
 }
+
+static void add_heading(Page *page, int level, const char *title)
+{
+    html_text(page, pool_printf(page->pool, "h%d", level), title);
+}
+
+static void add_paragraph(Page *page, const char *text)
+{
+    html_text(page, "p", text);
+}
+
+static void add_list(Page *page, const GPtrArray *items)
+{
+    if (items->len)
+        html_list(page, items, MOST_ITEMS);
+}
+
+static void add_code(Page *page, const char *text)
+{
+    html_text(page, "pre", text);
+}
+
+const Layout html_layout = { add_heading, add_paragraph, add_list, html_sheet, add_code, layout_dossier };

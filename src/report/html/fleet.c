@@ -1,12 +1,11 @@
 /* The map of a fleet's nodes, its suspects, and how the peers are spread. */
-#include "report/fleet.h"
 #include "base/text.h"
 #include "report/html/chart.h"
 #include "report/html/html.h"
 
 #include <math.h>
 
-enum { MOST_NAMED = 128, MOST_SUSPECTS = 200, MOST_EVIDENCE = 8, MOST_STRIPS = 40 };
+enum { MOST_NAMED = 128, MOST_SUSPECTS = 200, MOST_STRIPS = 40 };
 
 typedef struct {
     const Node *node;
@@ -30,29 +29,20 @@ static NodeTile *tile_of(GPtrArray *tiles, GHashTable *by_name, const Node *node
     return tile;
 }
 
-/* In a fleet, the partner of a bad node is not to blame for their failure. */
 static GPtrArray *tiles_of(const Result *result, Pool *pool)
 {
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
     GPtrArray *tiles = pool_array(pool);
-    bool fleet = result->record->suite->fleet.enabled;
-    EACH(const CaseResult, each, result->cases)
+    EACH(const NodeRuling, ruling, result->acceptance ? result->acceptance->nodes : NULL)
+        if (ruling->node->name)
+            tile_of(tiles, by_name, ruling->node, pool)->verdict =
+                ruling->status == NODE_ACCEPTED ? VERDICT_PASS : ruling->objection ?: VERDICT_NOT_JUDGED;
+    EACH(const CaseResult, each, result->acceptance ? NULL : result->cases)
         if (each->bench_case->node.name)
             EACH(const Node, node, each->bench_case->team) {
                 NodeTile *tile = tile_of(tiles, by_name, node, pool);
-                if (!fleet || each->verdict != VERDICT_FAIL)
-                    tile->verdict = MAX(tile->verdict, each->verdict);
+                tile->verdict = MAX(tile->verdict, each->verdict);
             }
-    EACH(const Subject, subject, result->record->health ? result->record->health->nodes : NULL)
-        if (subject->health == HEALTH_UNVERIFIED) {
-            NodeTile *tile = tile_of(tiles, by_name, &subject->node, pool);
-            tile->verdict = MAX(tile->verdict, VERDICT_NOT_JUDGED);
-        }
-    EACH(const Suspect, suspect, result->suspects)
-        if (suspect->kind != SUSPECT_FABRIC)
-            EACH(const Node, node, suspect->nodes)
-                if (node->name)
-                    tile_of(tiles, by_name, node, pool)->verdict = VERDICT_FAIL;
     g_ptr_array_sort(tiles, by_verdict_and_place);
     return tiles;
 }
@@ -106,13 +96,14 @@ static void add_peers(Page *page, const Result *result)
 
 static void add_suspects(Page *page, const Result *result)
 {
-    json_auto_t *serials = fleet_serials(result);
     html_heading(page, "Suspects");
     EACH(const Suspect, suspect, result->suspects) {
         if (suspect_index == MOST_SUSPECTS)
             break;
+        page_add(page, "<section class=suspect>\n");
         html_text(page, "h3", words_suspect(page, suspect));
-        html_list(page, words_findings(page, suspect, serials, MOST_EVIDENCE), G_MAXUINT);
+        layout_dossier(page, &html_layout, result, suspect);
+        page_add(page, "</section>\n");
     }
     html_left_out(page, result->suspects->len - MIN(result->suspects->len, MOST_SUSPECTS), "suspects");
 }
@@ -134,9 +125,13 @@ void html_fleet(Page *page, const Result *result)
     if (tiles->len > 1 || result->peers->len) {
         html_heading(page, "Nodes");
         add_map(page, tiles);
-        add_peers(page, result);
+        html_sheet(page, sheet_of_peers(page, result));
     }
     if (result->suspects->len)
         add_suspects(page, result);
     add_errands(page, words_errands(page, result));
+    if (result->peers->len) {
+        html_heading(page, "How the figures are spread");
+        add_peers(page, result);
+    }
 }

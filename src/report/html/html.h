@@ -1,7 +1,10 @@
 /* The parts of report.html. It is all drawn here, so it needs its script only to sort tables. */
 #pragma once
 
+#include "report/layout.h"
 #include "report/words.h"
+
+extern const Layout html_layout;
 
 void html_heading(Page *page, const char *title);
 void html_text(Page *page, const char *element, const char *text); /* the element, holding TEXT */

@@ -26,6 +26,10 @@ static void add_strip(Page *page, const CaseResult *result, const MetricResult *
         strip.marks[1] = (Mark){ "min", declared->min / scale.divisor, true };
         strip.marks[2] = (Mark){ "max", declared->max / scale.divisor, true };
     }
+    /* The samples of several copies are their sum, and the floor is that of one. */
+    if (metric->expectation.basis && !metric->copy_count && isnan(strip.marks[1].value))
+        strip.marks[1] = (Mark){ metric->better == BETTER_LOWER ? "ceiling" : "floor",
+                                 metric->expectation.limit / scale.divisor, true };
     strip_draw(page, &strip);
 }
 

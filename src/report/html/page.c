@@ -13,8 +13,9 @@ enum { MOST_FAILURES = 50, MOST_WARNINGS = 100, MOST_FACTS = 200, LONGEST_SUITE 
 extern const Embedded report_assets[];
 
 /* The policy lets nothing load and only our own script run, whatever a name or a log might hold. */
-static void add_head(Page *page, const Result *result, const char *script)
+static void add_head(Page *page, const Suite *suite, Verdict verdict)
 {
+    const char *script = embedded_find(report_assets, "sort")->data;
     g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
     guint8 digest[32];
     g_checksum_update(sum, (const guchar *)script, -1);
@@ -26,16 +27,33 @@ static void add_head(Page *page, const Result *result, const char *script)
              "<meta http-equiv=Content-Security-Policy content=\"default-src 'none'; style-src "
              "'unsafe-inline'; script-src 'sha256-%s'\">\n"
              "<title>%s: %s</title>\n<style>\n%s</style>\n",
-             hash, page_markup(page, result->record->suite->name), verdict_name(result->verdict),
+             hash, page_markup(page, suite->name), verdict_name(verdict),
              embedded_find(report_assets, "report")->data);
+}
+
+static char *end_page(Page *page)
+{
+    page_add(page, "<script>%s</script>\n</html>\n", embedded_find(report_assets, "sort")->data);
+    return page_end(page);
+}
+
+static void add_count(Page *page, const char *count, const GPtrArray *rulings, Verdict verdict, const Record *record)
+{
+    page_add(page, "<header class=%s>\n<h1>%s</h1>\n<p class=score>Verdict: %s%s</p>\n", verdict_name(verdict), count,
+             html_verdict(page, verdict), record->ended ? "" : " (the run is unfinished)");
+    html_layout.list(page, rulings);
 }
 
 static void add_opening(Page *page, const Result *result)
 {
     const Record *record = result->record;
-    page_add(page, "<header class=%s>\n<h1>%s%s</h1>\n<p class=score>Score: %s</p>\n",
-             verdict_name(result->verdict), html_verdict(page, result->verdict),
-             record->ended ? "" : " (the run is unfinished)", words_score(page, result));
+    if (result->acceptance)
+        add_count(page, words_acceptance(page, result), words_rulings(page, result->acceptance, result), result->verdict, record);
+    else
+        page_add(page, "<header class=%s>\n<h1>%s%s</h1>\n", verdict_name(result->verdict),
+                 html_verdict(page, result->verdict), record->ended ? "" : " (the run is unfinished)");
+    if (shows_score(result))
+        page_add(page, "<p class=score>Score: %s</p>\n", words_score(page, result));
     if (!isnan(result->score_per_watt))
         page_add(page, "<p>Score per watt: %s</p>\n", page_number(page, result->score_per_watt, PAGE_DIGITS));
     g_autofree char *started = text_date(record->header.arrival.started);
@@ -54,11 +72,12 @@ static void add_coverage(Page *page, const Result *result, ClaimState state, con
     html_list(page, clauses, MOST_WARNINGS);
 }
 
-static void add_failures(Page *page, const GPtrArray *cases)
+static void add_failures(Page *page, const Result *result, const GPtrArray *cases)
 {
+    GHashTable *accused = cases_of_suspects(result, page->pool);
     guint count = 0;
     EACH(const CaseResult, each, cases) {
-        if (!each->reason || each->standing.echoes || count++ >= MOST_FAILURES)
+        if (!each->reason || each->standing.echoes || g_hash_table_contains(accused, each) || count++ >= MOST_FAILURES)
             continue;
         if (count == 1)
             html_heading(page, "Cases that did not pass");
@@ -98,7 +117,7 @@ static void add_facts(Page *page, Sheet *sheet, const char *path, json_t *value)
 static void add_machine(Page *page, const Result *result)
 {
     const Record *record = result->record;
-    html_heading(page, "The machine");
+    html_heading(page, record->engine.place ? "The engine and the runner" : "The machine");
     Sheet sheet = sheet_new(page, "ll");
     sheet_add(page, &sheet, "fact", "value");
     sheet_add(page, &sheet, "engine", record_engine_name(record));
@@ -135,18 +154,17 @@ static void add_suite(Page *page, const Record *record)
 char *report_html(const Result *result, const char *dir)
 {
     Page page = page_begin(dir, false);
-    const char *script = embedded_find(report_assets, "sort")->data;
     const GPtrArray *cases = cases_worst_first(result, page.pool);
-    add_head(&page, result, script);
+    add_head(&page, result->record->suite, result->verdict);
     add_opening(&page, result);
+    html_fleet(&page, result);
     add_coverage(&page, result, CLAIM_HELD, "What the verdict covers");
     add_coverage(&page, result, CLAIM_NOT_COVERED, "Not covered");
-    html_fleet(&page, result);
     html_sweeps(&page, result);
     html_interference(&page, result);
     html_metrics(&page, result, cases);
     html_bandwidth(&page, cases);
-    add_failures(&page, cases);
+    add_failures(&page, result, cases);
     if (result->warnings->len) {
         html_heading(&page, "Warnings");
         html_list(&page, words_warnings(result, page.pool), MOST_WARNINGS);
@@ -154,6 +172,16 @@ char *report_html(const Result *result, const char *dir)
     html_telemetry(&page, cases);
     add_machine(&page, result);
     add_suite(&page, result->record);
-    page_add(&page, "<script>%s</script>\n</html>\n", script);
-    return page_end(&page);
+    return end_page(&page);
+}
+
+char *report_chain_html(const Chain *chain)
+{
+    Page page = page_begin("", false);
+    const Record *first = chain_first(chain)->result->record;
+    add_head(&page, first->suite, chain->verdict);
+    add_count(&page, words_chain_acceptance(&page, chain), words_chain_rulings(&page, chain), chain->verdict, first);
+    page_add(&page, "<p class=note>%s</p>\n</header>\n", page_markup(&page, words_heading(&page, first)));
+    layout_chain(&page, &html_layout, chain);
+    return end_page(&page);
 }

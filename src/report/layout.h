@@ -1,0 +1,24 @@
+/* The few elements of a document, so that one text can be written in several formats. Each escapes what it is
+ * given. */
+#pragma once
+
+#include "model/chain.h"
+#include "report/page.h"
+
+typedef struct Layout Layout;
+
+struct Layout {
+    void (*heading)(Page *page, int level, const char *title); /* a section has the level 2 */
+    void (*paragraph)(Page *page, const char *text);
+    void (*list)(Page *page, const GPtrArray *items);
+    void (*sheet)(Page *page, Sheet sheet);
+    void (*code)(Page *page, const char *text);
+    /* What is known of a suspect, below its heading. */
+    void (*dossier)(Page *page, const Layout *layout, const Result *result, const Suspect *suspect);
+};
+
+/* All of that, so that the document can go to a vendor by itself. */
+void layout_dossier(Page *page, const Layout *layout, const Result *result, const Suspect *suspect);
+
+/* The document on a run and its retests, below its opening. */
+void layout_chain(Page *page, const Layout *layout, const Chain *chain);
