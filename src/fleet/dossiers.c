@@ -104,7 +104,7 @@ static GHashTable *peer_figures(Result *result, Pool *pool)
         g_hash_table_insert(all, (void *)peers, pool_values(result->pool, sizeof(PeerFigure)));
     EACH(const CaseResult, each, result->cases)
         EACH(const MetricResult, metric, each->metrics)
-            if (metric->peers && !each->bench_case->retest)
+            if (metric->peers && each->standing.sound && !each->bench_case->retest)
                 g_array_append_vals(
                     g_hash_table_lookup(all, metric->peers),
                     &(PeerFigure){ series_weakest(each->bench_case, metric).value, each->bench_case }, 1);
@@ -179,6 +179,17 @@ static void add_witnesses(GPtrArray *nodes, const Result *result, const Suspect 
                 add_once(nodes, ruling->node->name);
 }
 
+/* Whether a larger team that runs WORKLOAD may be held to what OTHER showed of the pairs. */
+static bool is_held_to(const Workload *workload, const Workload *other)
+{
+    if (other->span.nodes != 2)
+        return false;
+    EACH(const Metric, metric, workload->metrics)
+        if (workload_metric(other, metric->name))
+            return true;
+    return array_length(workload->metrics) == 0;
+}
+
 /* A retest has the first run's figures to judge by, so even one node can be found slow in it. A finding may
  * show only under load, so it takes every workload that a node runs alone. A larger team is held to the
  * pairs, so it takes those too. */
@@ -198,7 +209,7 @@ static void choose_repeat(const Result *result, Suspect *suspect, const GPtrArra
     }
     const Case *first = cases->len ? ((CaseResult *)cases->pdata[0])->bench_case : NULL;
     EACH(const Workload, workload, result->record->suite->workloads) {
-        bool wanted = first ? largest > 1 && !case_is_pair(first) && workload->span.nodes == 2
+        bool wanted = first ? largest > 1 && !case_is_pair(first) && is_held_to(first->workload, workload)
                             : !spans(&workload->span);
         if (wanted && !workload->support)
             add_once(workloads, workload->name);

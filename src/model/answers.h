@@ -93,7 +93,7 @@ typedef struct {
     const PartSeries *series; /* NULL if it is the case's own */
     double value;
     Expectation expectation;
-    const GArray *peers; /* of PeerFigure, from the least up, with RESULT's own among them. May be NULL */
+    const GArray *peers; /* of PeerFigure, from the least up: the sound ones. May be NULL */
 } SuspectFigure;
 
 /* The log of an attempt that shows a fault. */

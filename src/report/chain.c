@@ -1,7 +1,7 @@
 /* A run and its retests as one document. */
 #include "base/text.h"
 #include "report/claims.h"
-#include "report/layout.h"
+#include "report/typesetter.h"
 #include "report/words.h"
 
 enum { MOST_STORIES = 200 };
@@ -11,7 +11,7 @@ static const char *date_of(Page *page, const ChainRun *run)
     return pool_keep(page->pool, text_date(run->result->record->header.arrival.started), g_free);
 }
 
-static void add_runs(Page *page, const Layout *layout, const Chain *chain)
+static void add_runs(Page *page, const Typesetter *typesetter, const Chain *chain)
 {
     GPtrArray *lines = pool_array(page->pool);
     EACH(const ChainRun, run, chain->runs) {
@@ -22,8 +22,8 @@ static void add_runs(Page *page, const Layout *layout, const Chain *chain)
                                            date_of(page, run), verdict_name(run->result->verdict),
                                            words_acceptance(page, run->result), limit));
     }
-    layout->heading(page, 2, "The runs");
-    layout->list(page, lines);
+    typesetter->heading(page, 2, "The runs");
+    typesetter->list(page, lines);
 }
 
 static const char *identity_of(const Part *part)
@@ -63,17 +63,17 @@ static const char *describe_sequel(Page *page, const Sequel *sequel)
 }
 
 /* The paths and commands of a dossier are those of its own run. */
-static void add_dossier(Page *page, const Layout *layout, const ChainRun *run, const Suspect *suspect)
+static void add_dossier(Page *page, const Typesetter *typesetter, const ChainRun *run, const Suspect *suspect)
 {
     page->dir = run->dir;
-    layout->heading(page, 4, pool_printf(page->pool, "What %s found: %s", run->dir, suspect->conclusion));
-    layout->dossier(page, layout, run->result, suspect);
+    typesetter->heading(page, 4, pool_printf(page->pool, "What %s found: %s", run->dir, suspect->conclusion));
+    typesetter->dossier(page, typesetter, run->result, suspect);
 }
 
-static void add_story(Page *page, const Layout *layout, const Story *story)
+static void add_story(Page *page, const Typesetter *typesetter, const Story *story)
 {
     const Suspect *suspect = story->suspect;
-    layout->heading(page, 3,
+    typesetter->heading(page, 3,
                     pool_printf(page->pool, "%s %s: %s", suspect_kind_name(suspect->kind), suspect->name,
                                 story->settled ? "cleared" : "not cleared"));
     GPtrArray *lines = pool_array(page->pool);
@@ -86,27 +86,27 @@ static void add_story(Page *page, const Layout *layout, const Story *story)
     }
     if (story->sequels->len == 0)
         g_ptr_array_add(lines, "no retest has taken it up since");
-    layout->list(page, lines);
-    add_dossier(page, layout, story->run, suspect);
+    typesetter->list(page, lines);
+    add_dossier(page, typesetter, story->run, suspect);
     if (relapse)
-        add_dossier(page, layout, relapse->run, relapse->again);
+        add_dossier(page, typesetter, relapse->run, relapse->again);
 }
 
-static void add_stories(Page *page, const Layout *layout, const Chain *chain)
+static void add_stories(Page *page, const Typesetter *typesetter, const Chain *chain)
 {
     if (chain->stories->len)
-        layout->heading(page, 2, "Suspects");
+        typesetter->heading(page, 2, "Suspects");
     guint count = 0;
     for (int settled = 0; settled < 2; settled++)
         EACH(const Story, story, chain->stories)
             if (story->settled == settled && count++ < MOST_STORIES)
-                add_story(page, layout, story);
+                add_story(page, typesetter, story);
     if (count > MOST_STORIES)
-        layout->paragraph(page, pool_printf(page->pool, "%u more suspects are in the JSON.", count - MOST_STORIES));
+        typesetter->paragraph(page, pool_printf(page->pool, "%u more suspects are in the JSON.", count - MOST_STORIES));
 }
 
 /* A retest takes up what the run that it follows has left, so one that only repeated a test is passed over. */
-static void add_next_step(Page *page, const Layout *layout, const Chain *chain)
+static void add_next_step(Page *page, const Typesetter *typesetter, const Chain *chain)
 {
     if (chain->verdict == VERDICT_PASS)
         return;
@@ -114,29 +114,29 @@ static void add_next_step(Page *page, const Layout *layout, const Chain *chain)
     EACH(const ChainRun, run, chain->runs)
         latest = run->flaw || run->narrowed || run->result->verdict == VERDICT_PASS ? latest : run;
     page->dir = latest->dir;
-    layout->heading(page, 2, "What to do next");
+    typesetter->heading(page, 2, "What to do next");
     if (chain_first(chain)->result->acceptance->doubt || chain->acceptance->absent) {
-        layout->paragraph(page, "No retest can make up for what the first run lacks. Resume it if it is unfinished, "
+        typesetter->paragraph(page, "No retest can make up for what the first run lacks. Resume it if it is unfinished, "
                                 "and otherwise run the whole fleet again.");
         return;
     }
-    layout->paragraph(page, "Have the nodes that are left looked at, and test them again with:");
-    layout->code(page, words_retest(page));
+    typesetter->paragraph(page, "Have the nodes that are left looked at, and test them again with:");
+    typesetter->code(page, words_retest(page));
 }
 
-void layout_chain(Page *page, const Layout *layout, const Chain *chain)
+void typeset_chain(Page *page, const Typesetter *typesetter, const Chain *chain)
 {
     const Result *first = chain_first(chain)->result;
-    add_runs(page, layout, chain);
-    add_next_step(page, layout, chain);
-    add_stories(page, layout, chain);
+    add_runs(page, typesetter, chain);
+    add_next_step(page, typesetter, chain);
+    add_stories(page, typesetter, chain);
     if (first->peers->len) {
-        layout->heading(page, 2, "The figures of the first run");
-        layout->sheet(page, sheet_of_peers(page, first));
+        typesetter->heading(page, 2, "The figures of the first run");
+        typesetter->sheet(page, sheet_of_peers(page, first));
     }
     const GPtrArray *gaps = claims_clauses(first->all_claims, CLAIM_NOT_COVERED, "case", page->pool);
     if (gaps->len) {
-        layout->heading(page, 2, "Not covered by the first run");
-        layout->list(page, gaps);
+        typesetter->heading(page, 2, "Not covered by the first run");
+        typesetter->list(page, gaps);
     }
 }

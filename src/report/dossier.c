@@ -1,12 +1,12 @@
 /* A suspect, at length. */
 #include "base/text.h"
 #include "report/fleet.h"
-#include "report/layout.h"
+#include "report/typesetter.h"
 #include "report/words.h"
 
 enum { MOST_EVIDENCE = 12, MOST_FIGURES = 24, MOST_COMPARISONS = 6 };
 
-static void add_parts(Page *page, const Layout *layout, const Suspect *suspect)
+static void add_parts(Page *page, const Typesetter *typesetter, const Suspect *suspect)
 {
     Sheet sheet = sheet_new(page, "lllll");
     sheet_add(page, &sheet, "faulty part", "serial number", "PCI address", "UUID", "model");
@@ -16,22 +16,22 @@ static void add_parts(Page *page, const Layout *layout, const Suspect *suspect)
     }
     sheet_trim(&sheet);
     if (suspect->parts->len)
-        layout->sheet(page, sheet);
+        typesetter->sheet(page, sheet);
 }
 
-static void add_figures(Page *page, const Layout *layout, const Result *result, const Suspect *suspect)
+static void add_figures(Page *page, const Typesetter *typesetter, const Result *result, const Suspect *suspect)
 {
     if (suspect->figures->len == 0)
         return;
-    layout->heading(page, 4, "Its figures");
-    layout->sheet(page, sheet_of_figures(page, suspect, MOST_FIGURES, false));
-    layout->list(page, words_comparisons(page, result, suspect, MOST_COMPARISONS, false));
+    typesetter->heading(page, 4, "Its figures");
+    typesetter->sheet(page, sheet_of_figures(page, suspect, MOST_FIGURES, false));
+    typesetter->list(page, words_comparisons(page, result, suspect, MOST_COMPARISONS, false));
 }
 
-static void add_inventory(Page *page, const Layout *layout, const char *node, const NodeInventory *inventory)
+static void add_inventory(Page *page, const Typesetter *typesetter, const char *node, const NodeInventory *inventory)
 {
-    layout->heading(page, 4, pool_printf(page->pool, "Inventory of %s", node));
-    layout->paragraph(page, words_joined(page, words_inventory(page, inventory)));
+    typesetter->heading(page, 4, pool_printf(page->pool, "Inventory of %s", node));
+    typesetter->paragraph(page, words_joined(page, words_inventory(page, inventory)));
     Sheet sheet = sheet_new(page, "lllll");
     sheet_add(page, &sheet, "part", "model", "serial number", "firmware", "PCI address");
     EACH(const Part, part, inventory->parts)
@@ -39,35 +39,35 @@ static void add_inventory(Page *page, const Layout *layout, const char *node, co
             sheet_add(page, &sheet, part->name, part->model, part->serial, part->firmware, part->address);
     sheet_trim(&sheet);
     if (sheet.rows->len > 1)
-        layout->sheet(page, sheet);
+        typesetter->sheet(page, sheet);
 }
 
-static void add_logs(Page *page, const Layout *layout, const Result *result, const Suspect *suspect)
+static void add_logs(Page *page, const Typesetter *typesetter, const Result *result, const Suspect *suspect)
 {
     const GPtrArray *snapshots = words_snapshots(page, result, suspect);
     if (suspect->logs->len || snapshots->len)
-        layout->heading(page, 4, "Raw evidence");
+        typesetter->heading(page, 4, "Raw evidence");
     EACH(const char, path, snapshots)
-        layout->paragraph(page, pool_printf(page->pool, "Snapshot: %s", path));
+        typesetter->paragraph(page, pool_printf(page->pool, "Snapshot: %s", path));
     EACH(const SuspectLog, log, suspect->logs) {
-        layout->paragraph(page, pool_printf(page->pool, "Log: %s/%s%s", page->dir, log->path,
+        typesetter->paragraph(page, pool_printf(page->pool, "Log: %s/%s%s", page->dir, log->path,
                                             !log->text   ? ", which is not copied here"
                                             : *log->text ? ""
                                                          : ", which is empty"));
         if (log->text && *log->text)
-            layout->code(page, log->text);
+            typesetter->code(page, log->text);
     }
 }
 
-void layout_dossier(Page *page, const Layout *layout, const Result *result, const Suspect *suspect)
+void typeset_dossier(Page *page, const Typesetter *typesetter, const Result *result, const Suspect *suspect)
 {
-    add_parts(page, layout, suspect);
-    layout->list(page, words_findings(page, suspect, MOST_EVIDENCE, false));
-    layout->paragraph(page, "To reproduce it:");
-    layout->code(page, words_repeat(page, suspect));
-    add_figures(page, layout, result, suspect);
+    add_parts(page, typesetter, suspect);
+    typesetter->list(page, words_findings(page, suspect, MOST_EVIDENCE, false));
+    typesetter->paragraph(page, "To reproduce it:");
+    typesetter->code(page, words_repeat(page, suspect));
+    add_figures(page, typesetter, result, suspect);
     EACH(const Node, node, suspect->nodes)
         if (suspect_inventory(result, suspect, node))
-            add_inventory(page, layout, node_title(node), suspect_inventory(result, suspect, node));
-    add_logs(page, layout, result, suspect);
+            add_inventory(page, typesetter, node_title(node), suspect_inventory(result, suspect, node));
+    add_logs(page, typesetter, result, suspect);
 }

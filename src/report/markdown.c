@@ -1,7 +1,7 @@
 /* For a ticket or a pull request, in GitHub's dialect. */
 #include "base/text.h"
 #include "report/claims.h"
-#include "report/layout.h"
+#include "report/typesetter.h"
 #include "report/report.h"
 #include "report/words.h"
 
@@ -75,7 +75,7 @@ static void add_items(Page *page, const GPtrArray *items)
     add_list(page, NULL, items);
 }
 
-static const Layout layout = { add_heading, add_paragraph, add_items, add_sheet, add_code, layout_dossier };
+static const Typesetter typesetter = { add_heading, add_paragraph, add_items, add_sheet, add_code, typeset_dossier };
 
 static void add_suspects(Page *page, const Result *result)
 {
@@ -83,7 +83,7 @@ static void add_suspects(Page *page, const Result *result)
         if (suspect_index == MOST_ITEMS)
             break;
         page_add(page, "## Suspect %s\n\n", escaped(page, words_suspect(page, suspect)));
-        layout_dossier(page, &layout, result, suspect);
+        typeset_dossier(page, &typesetter, result, suspect);
     }
     if (result->suspects->len > MOST_ITEMS)
         page_add(page, "%u more suspects are in result.json.\n\n", result->suspects->len - MOST_ITEMS);
@@ -137,7 +137,7 @@ char *report_chain_markdown(const Chain *chain)
     Page page = page_begin("", false);
     add_fleet_opening(&page, words_chain_acceptance(&page, chain), words_chain_rulings(&page, chain), chain->verdict,
                       chain_first(chain)->result->record);
-    layout_chain(&page, &layout, chain);
+    typeset_chain(&page, &typesetter, chain);
     g_string_truncate(page.out, page.out->len - 1);
     return page_end(&page);
 }

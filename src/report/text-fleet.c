@@ -1,11 +1,11 @@
 /* The text report's section on a fleet: how its nodes compare, and which to send back. */
 #include "base/text.h"
 #include "report/fleet.h"
-#include "report/layout.h"
+#include "report/typesetter.h"
 #include "report/report.h"
 #include "report/words.h"
 
-enum { MOST_IN_FULL = 12, MOST_SUSPECTS = 50, MOST_EVIDENCE = 6, MOST_PARTS = 8, MOST_FIGURES = 8 };
+enum { MOST_IN_FULL = 12, MOST_SUSPECTS = 50, MOST_EVIDENCE = 6, MOST_BLAMED = 8, MOST_FIGURES = 8 };
 
 /* The class of a figure is too long for a column, and so heads its rows. */
 static void add_peers(Page *page, const Result *result)
@@ -27,13 +27,13 @@ static void add_peers(Page *page, const Result *result)
     page_add(page, "\n");
 }
 
-static void add_dossier(Page *page, G_GNUC_UNUSED const Layout *layout, const Result *result, const Suspect *suspect)
+static void add_dossier(Page *page, G_GNUC_UNUSED const Typesetter *typesetter, const Result *result, const Suspect *suspect)
 {
     EACH(const SuspectPart, blamed, suspect->parts)
-        if (blamed_index < MOST_PARTS)
+        if (blamed_index < MOST_BLAMED)
             page_paragraph(page, 2, "part   ", words_part(page, blamed->part));
-    if (suspect->parts->len > MOST_PARTS)
-        page_add(page, "         and %u more, in result.json\n", suspect->parts->len - MOST_PARTS);
+    if (suspect->parts->len > MOST_BLAMED)
+        page_add(page, "         and %u more, in result.json\n", suspect->parts->len - MOST_BLAMED);
     EACH(const char, line, words_findings(page, suspect, MOST_EVIDENCE, true))
         page_paragraph(page, 2, "- ", line);
     Sheet figures = sheet_of_figures(page, suspect, MOST_FIGURES, true);
@@ -126,11 +126,11 @@ void page_acceptance(Page *page, const char *count, const GPtrArray *rulings)
 
 char *report_chain_terminal(const Chain *chain, bool colour)
 {
-    static const Layout layout = { add_heading, add_paragraph, add_list, page_sheet, add_code, add_dossier };
+    static const Typesetter typesetter = { add_heading, add_paragraph, add_list, page_sheet, add_code, add_dossier };
     Page page = page_begin("", colour);
     page_acceptance(&page, words_chain_acceptance(&page, chain), words_chain_rulings(&page, chain));
     page_paragraph(&page, 0, "", words_heading(&page, chain_first(chain)->result->record));
-    layout_chain(&page, &layout, chain);
+    typeset_chain(&page, &typesetter, chain);
     page_add(&page, "\nnodes    %s\nverdict  %s\n", words_chain_acceptance(&page, chain), page_verdict(&page, chain->verdict));
     return page_end(&page);
 }

@@ -18,7 +18,7 @@ const char *words_part_name(Page *page, const Part *part)
 {
     static const char *const nouns[PART_OTHER + 1] = {
         [PART_NIC] = "NIC ",   [PART_RAIL] = "rail ",         [PART_DIMM] = "DIMM ",
-        [PART_DISK] = "disk ", [PART_MOUNT] = "file system ", [PART_SENSOR] = "sensor ",
+        [PART_DISK] = "disk ", [PART_MOUNT] = "file system ", [PART_SENSOR] = "sensor ", [PART_PATH] = "path ",
     };
     const char *noun = nouns[part->kind] && !strstr(part->name, nouns[part->kind]) ? nouns[part->kind] : "";
     return pool_printf(page->pool, "%s%s%s", part->missing ? "missing " : "", noun, part->name);
@@ -203,18 +203,13 @@ static guint spaced(guint n, guint count, guint most)
 
 static void append_peers(GString *text, Page *page, const SuspectFigure *figure, guint most)
 {
-    g_autoptr(GPtrArray) others = g_ptr_array_new();
-    for (guint i = 0; figure->peers && i < figure->peers->len; i++) {
-        PeerFigure *peer = &g_array_index(figure->peers, PeerFigure, i);
-        if (peer->bench_case != figure->result->bench_case)
-            g_ptr_array_add(others, peer);
-    }
-    if (others->len > most)
-        g_string_append_printf(text, "; %u of its %u peers, from the least to the most, have", most, others->len);
-    else if (others->len)
-        g_string_append(text, others->len > 1 ? "; its peers have" : "; its peer has");
-    for (guint n = 0; n < MIN(others->len, most); n++) {
-        const PeerFigure *peer = others->pdata[spaced(n, others->len, most)];
+    guint count = figure->peers ? figure->peers->len : 0;
+    if (count > most)
+        g_string_append_printf(text, "; its %u sound peers range over", count);
+    else if (count)
+        g_string_append(text, count > 1 ? "; its sound peers have" : "; its sound peer has");
+    for (guint n = 0; n < MIN(count, most); n++) {
+        const PeerFigure *peer = &g_array_index(figure->peers, PeerFigure, spaced(n, count, most));
         const GPtrArray *team = peer->bench_case->team;
         g_string_append_printf(text, "%s %s (%s", n ? "," : "", page_number(page, peer->value, PAGE_DIGITS),
                                node_title(&peer->bench_case->node));
@@ -293,7 +288,7 @@ GPtrArray *words_inventory(Page *page, const NodeInventory *inventory)
 {
     GPtrArray *facts = pool_array(page->pool);
     add_fact(page, facts, "", inventory->product);
-    add_fact(page, facts, "chassis serial ", inventory->serial);
+    add_fact(page, facts, "chassis serial ", inventory->serial ?: inventory->product ? "unknown" : NULL);
     add_fact(page, facts, "system UUID ", inventory->system_uuid);
     add_fact(page, facts, "BIOS ", inventory->bios);
     add_fact(page, facts, "", inventory->os);

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# What a fleet's report says of its suspects, on made-up Slurm nodes. tests/unit/acceptance.c has the rules by which
+# What a fleet's report says of its suspects, on made-up Slurm nodes. tests/unit/chain.c has the rules by which
 # nodes are counted.
 # shellcheck disable=SC2016 # single-quoted text is for jq
 load ../cli/helpers
@@ -55,4 +55,77 @@ pci/40:01.0/current_link_width=8; pci/41:00.0/current_link_width=8|["gpu GPU 2"]
 /sys/class/nvme/nvme3/state=dead|["disk nvme3n1"]
 /sys/devices/system/edac/mc/mc0/dimm2/dimm_label=CPU0_A2; /sys/devices/system/edac/mc/mc0/dimm2/dimm_ue_count=1|["dimm CPU0_A2"]
 END
+}
+
+@test "every form opens with the count, and the documents stand alone" {
+    exits 0 seatrial report first
+    [[ ${lines[0]} == "3 of 5 nodes accepted" && $(wc -L <<<"$output") -le 80 ]]
+    says "2 faulty: b (GPU 3, path GPU 2 to GPU 5), c (GPU 6, NIC mlx5_2)" "parts fp64 5 20,000 54,000 54,000 GFLOP/s 37-99%" \
+        "GPU 3, serial $(serial_of b 3), at 0000:5b:00.0" "54,000 (e)" "b: Example HGX-8"
+    exits 0 seatrial report first -f markdown
+    [[ ${lines[0]} == "# 3 of 5 nodes accepted" ]]
+    says "| GPU 3 | 20,000 | GFLOP/s | 54,400 | 37% | 32,640 |" "$(serial_of b 0)" "28.41.1000" "measuring <b>b</b>"
+    exits 0 seatrial report first -f prometheus
+    grep -x 'seatrial_nodes{suite="suite",status="accepted"} 3' <<<"$output"
+    grep 'seatrial_metric_of_expected{.*node="b",metric="fp64".*} 0.367' <<<"$output"
+
+    seatrial report first -o first.zip
+    rm -r first
+    exits 0 seatrial report first.zip -f html
+    says "<h1>3 of 5 nodes accepted</h1>" "$(serial_of c 6)" "measuring &lt;b&gt;c&lt;/b&gt;" "54,350 (GPU 7)"
+}
+
+@test "a log is cut in the middle, and none is taken from outside the run" {
+    log=$(seatrial report first -f json | jq -r '.fleet.suspects[0].logs[0]')
+    { echo "the start"; seq 100000; echo "the end"; } >"first/$log"
+    exits 0 seatrial report first -f markdown
+    says "the start" "bytes are left out here" "the end"
+    ((${#output} < 50000))
+    mkdir outside && echo "not for a vendor" >outside/output.log
+    rm -r "first/${log%/*}" && ln -s "$PWD/outside" "first/${log%/*}"
+    exits 0 seatrial report first -f markdown
+    says "which is not copied here"
+    never_says "not for a vendor"
+}
+
+@test "the command that is given reproduces the fault, and passes once that is mended" {
+    mv first "it's first"
+    command=$(seatrial report "it's first" | sed -n 's/^  repeat //p' | head -1)
+    exits 1 sh -c "$command --json"
+    holds '[.cases[].nodes] == [["b"]] and [.fleet.suspects[].parts[].name] == ["GPU 3", "GPU 2 to GPU 5"]' <(
+        give_snapshots seatrial-runs/* && seatrial report seatrial-runs/* -f json
+    )
+    mend b
+    exits 0 sh -c "$command"
+    says "0 of 2 retested nodes accepted" "--only left out all"
+}
+
+@test "a run and its retests make one document, which tells whether a part was replaced" {
+    mend b
+    exits 1 seatrial run --retest first -o second
+    says "1 of 2 retested nodes accepted" "seatrial report first second -o acceptance.html"
+    give_snapshots second
+    give_snapshot second b "~$(serial_of b 3)~1659999999999"
+    exits 1 seatrial report second first
+    says "4 of 5 nodes accepted, 1 after a retest" "node c: not cleared" "seatrial run --retest second" \
+        "GPU 3 was replaced: its serial number was $(serial_of b 3), and is now 1659999999999" \
+        "it was a suspect again (GPU 6, NIC mlx5_2); GPU 6 is the same part"
+
+    mend c
+    exits 0 seatrial run --retest second -o third
+    give_snapshots third
+    seatrial report third -o third.zip
+    for format in text markdown html; do
+        exits 0 seatrial report third.zip first second -f $format
+        says "5 of 5 nodes accepted, 2 after a retest" "node c: cleared" "--retest second --only parts --nodes c"
+    done
+    exits 0 seatrial report third first second -o all.json
+    conforms chain all.json
+    holds '.after_retest == ["b", "c"] and [.runs[].path] == ["first", "second", "third"] and
+        [.suspects[].retests | map(.passed)] == [[true], [false, true]] and .suspects[0].retests[0].parts[0].changed' all.json
+
+    exits 2 seatrial report first third
+    says "third follows the run" "which is not among these"
+    exits 2 seatrial report first second -f csv
+    says "no format 'csv'" "text html json markdown"
 }

@@ -289,7 +289,7 @@ static void test_a_retest_without_partners_clears_nobody(void)
 {
     Cluster cluster = { 4, .workload = "pairs", .metric = "busbw", 0, EVERY, 0.4 };
     ASSERT_GIVES(&cluster, "fail: node n0");
-    json_auto_t *tree = retest_suite_tree(cluster.result, true);
+    json_auto_t *tree = retest_suite_tree(cluster.result, "first", true);
     const Suite *retest = suite_from_tree(yaml_node_from_json(tree, "retest"), pool);
     Cluster mended = { 4 }, deserted = { 1 };
     g_assert_cmpstr(run_suite(&mended, retest), ==, "pass");

@@ -1,10 +1,10 @@
 /* The parts of report.html. It is all drawn here, so it needs its script only to sort tables. */
 #pragma once
 
-#include "report/layout.h"
+#include "report/typesetter.h"
 #include "report/words.h"
 
-extern const Layout html_layout;
+extern const Typesetter html_typesetter;
 
 void html_heading(Page *page, const char *title);
 void html_text(Page *page, const char *element, const char *text); /* the element, holding TEXT */

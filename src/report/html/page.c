@@ -41,7 +41,7 @@ static void add_count(Page *page, const char *count, const GPtrArray *rulings, V
 {
     page_add(page, "<header class=%s>\n<h1>%s</h1>\n<p class=score>Verdict: %s%s</p>\n", verdict_name(verdict), count,
              html_verdict(page, verdict), record->ended ? "" : " (the run is unfinished)");
-    html_layout.list(page, rulings);
+    html_typesetter.list(page, rulings);
 }
 
 static void add_opening(Page *page, const Result *result)
@@ -182,6 +182,6 @@ char *report_chain_html(const Chain *chain)
     add_head(&page, first->suite, chain->verdict);
     add_count(&page, words_chain_acceptance(&page, chain), words_chain_rulings(&page, chain), chain->verdict, first);
     page_add(&page, "<p class=note>%s</p>\n</header>\n", page_markup(&page, words_heading(&page, first)));
-    layout_chain(&page, &html_layout, chain);
+    typeset_chain(&page, &html_typesetter, chain);
     return end_page(&page);
 }

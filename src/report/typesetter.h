@@ -5,20 +5,20 @@
 #include "model/chain.h"
 #include "report/page.h"
 
-typedef struct Layout Layout;
+typedef struct Typesetter Typesetter;
 
-struct Layout {
+struct Typesetter {
     void (*heading)(Page *page, int level, const char *title); /* a section has the level 2 */
     void (*paragraph)(Page *page, const char *text);
     void (*list)(Page *page, const GPtrArray *items);
     void (*sheet)(Page *page, Sheet sheet);
     void (*code)(Page *page, const char *text);
     /* What is known of a suspect, below its heading. */
-    void (*dossier)(Page *page, const Layout *layout, const Result *result, const Suspect *suspect);
+    void (*dossier)(Page *page, const Typesetter *typesetter, const Result *result, const Suspect *suspect);
 };
 
 /* All of that, so that the document can go to a vendor by itself. */
-void layout_dossier(Page *page, const Layout *layout, const Result *result, const Suspect *suspect);
+void typeset_dossier(Page *page, const Typesetter *typesetter, const Result *result, const Suspect *suspect);
 
 /* The document on a run and its retests, below its opening. */
-void layout_chain(Page *page, const Layout *layout, const Chain *chain);
+void typeset_chain(Page *page, const Typesetter *typesetter, const Chain *chain);
