@@ -105,8 +105,8 @@ static int report_chain(const GPtrArray *dirs, const ReportFormat *format, const
     if (!chain)
         return print_error(err, EXIT_USAGE);
     bool on_screen = write == report_chain_text && !output;
-    return deliver(on_screen ? report_chain_terminal(chain, colour_wanted(STDOUT_FILENO)) : write(chain), output,
-                   verdict_exit_code(chain->verdict));
+    return deliver(on_screen ? report_chain_terminal(chain, colour_wanted(STDOUT_FILENO)) : write(chain),
+                   output, verdict_exit_code(chain->verdict));
 }
 
 static int report(const void *values, const Arguments *arguments)
@@ -142,7 +142,8 @@ static int report(const void *values, const Arguments *arguments)
 const Command command_report = {
     { "report", "DIR [RETEST...]", "Show the result of a run again, in any format",
       "DIR may also be a zip that this command has made. It is judged afresh from the journal, so the run "
-      "may be unfinished or still going. Exits with 0 whatever the verdict. A fleet's run with its retests, in any order, makes one document, and then the exit code is that of their verdict.",
+      "may be unfinished or still going. Exits with 0 whatever the verdict. A fleet's run with its retests, "
+      "in any order, makes one document, and then the exit code is that of their verdict.",
       options,
       "seatrial report results/today\n"
       "seatrial report results/today -f json | jq .score\n"

@@ -65,7 +65,8 @@ static Suite *retest_suite(const char *dir, const Overrides *overrides, Problems
         return NULL;
     }
     const Suite *earlier = result->record->suite;
-    json_auto_t *tree = retest_suite_tree(result, dir, engine_find(earlier->engine.type, NULL)->can & CAN_NODES);
+    json_auto_t *tree =
+        retest_suite_tree(result, dir, engine_find(earlier->engine.type, NULL)->can & CAN_NODES);
     g_autoptr(YamlNode) root = yaml_node_from_json(tree, dir);
     return suite_from_node(root, result->record->home.suite_dir ?: earlier->dir, overrides, problems);
 }

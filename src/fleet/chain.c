@@ -40,7 +40,8 @@ static bool check_runs(const GPtrArray *runs, Error **err)
         else if (!retest && first)
             error_set(err, "neither %s nor %s is a retest", first->dir, run->dir);
         else if (retest && !follows(run))
-            error_set(err, "%s is a retest by an older seatrial, and does not say which run it follows", run->dir);
+            error_set(err, "%s is a retest by an older seatrial, and does not say which run it follows",
+                      run->dir);
         else if (retest && !find_run(runs, follows(run)))
             error_set(err, "%s follows the run %s, which is not among these", run->dir, follows(run));
         else {
@@ -60,7 +61,8 @@ static GPtrArray *put_in_order(const GPtrArray *runs, Pool *pool)
         ChainRun *next = NULL;
         EACH(ChainRun, run, runs)
             if (!g_ptr_array_find(ordered, run, NULL) && (!follows(run) || find_run(ordered, follows(run))) &&
-                (!next || run->result->record->header.arrival.started < next->result->record->header.arrival.started))
+                (!next ||
+                 run->result->record->header.arrival.started < next->result->record->header.arrival.started))
                 next = run;
         if (!next)
             return ordered;
@@ -102,7 +104,8 @@ static bool is_narrowed(const Suite *suite)
     EACH(const Workload, workload, suite->workloads) {
         const char *name;
         json_t *unused;
-        json_object_foreach(json_object_get(json_at(suite->fleet.retest, "racks"), workload->name), name, unused)
+        json_object_foreach(json_object_get(json_at(suite->fleet.retest, "racks"), workload->name), name,
+                            unused)
             if (stage_of(workload) >= STAGE_PAIRS &&
                 !(workload->nodes.names && g_strv_contains(workload->nodes.names, name)))
                 return true;
@@ -168,7 +171,8 @@ static void rule_on_nodes(Chain *chain, Pool *pool)
             g_ptr_array_add(ruling->objection ? ruling->owed : ruling->passed, name);
         bool withheld = ruling->status != NODE_ACCEPTED;
         EACH(const ChainRun, run, chain->runs) {
-            const NodeRuling *later = run_index ? acceptance_find(run->result->acceptance, ruling->name) : NULL;
+            const NodeRuling *later =
+                run_index ? acceptance_find(run->result->acceptance, ruling->name) : NULL;
             if (later)
                 follow_up(ruling, later, run, pool);
             withheld |= ruling->status != NODE_ACCEPTED;
@@ -212,10 +216,13 @@ static void conclude(Chain *chain, Pool *pool)
     }
     if (acceptance->absent)
         claim(chain, pool, CLAIM_BROKEN, "the fleet has fewer nodes than the suite requires");
-    if (claims_verdict(chain_first(chain)->result->claims, &decisive) == VERDICT_FAIL && acceptance->doubt == decisive->text)
+    if (claims_verdict(chain_first(chain)->result->claims, &decisive) == VERDICT_FAIL &&
+        acceptance->doubt == decisive->text)
         claim(chain, pool, CLAIM_BROKEN, decisive->text);
-    static const ClaimState states[] = { [VERDICT_PASS] = CLAIM_UNPROVEN, [VERDICT_INCONCLUSIVE] = CLAIM_UNDECIDED,
-                                         [VERDICT_NOT_JUDGED] = CLAIM_UNPROVEN, [VERDICT_FAIL] = CLAIM_BROKEN };
+    static const ClaimState states[] = { [VERDICT_PASS] = CLAIM_UNPROVEN,
+                                         [VERDICT_INCONCLUSIVE] = CLAIM_UNDECIDED,
+                                         [VERDICT_NOT_JUDGED] = CLAIM_UNPROVEN,
+                                         [VERDICT_FAIL] = CLAIM_BROKEN };
     EACH(NodeRuling, ruling, acceptance->nodes) {
         if (acceptance->doubt)
             withhold(ruling, NODE_NOT_JUDGED, acceptance->doubt);

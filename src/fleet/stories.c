@@ -41,12 +41,13 @@ static PartHistory history_of(const Part *part, const NodeInventory *later)
     now = now && !now->missing ? now : NULL;
     bool serials = now && part->serial && now->serial, uuids = now && part->uuid && now->uuid;
     return (PartHistory){ part, now, serials || uuids,
-                          serials ? !text_is(part->serial, now->serial) : uuids && !text_is(part->uuid, now->uuid) };
+                          serials ? !text_is(part->serial, now->serial)
+                                  : uuids && !text_is(part->uuid, now->uuid) };
 }
 
 /* A part that was not blamed may have been changed too, as one end of a slow path would be. */
-static GPtrArray *compare_parts(const Suspect *suspect, const NodeInventory *before, const NodeInventory *after,
-                                Pool *pool)
+static GPtrArray *compare_parts(const Suspect *suspect, const NodeInventory *before,
+                                const NodeInventory *after, Pool *pool)
 {
     GPtrArray *parts = pool_array(pool);
     EACH(const Part, part, before && after ? before->parts : NULL) {
@@ -77,7 +78,8 @@ static Sequel *sequel_in(const ChainRun *run, const Suspect *suspect, Pool *pool
                     json_object_get(json_at(retest, "others"), node->name));
         taken |= own;
         if (!why && ruling && ruling->why)
-            why = suspect->nodes->len > 1 ? pool_printf(pool, "%s: %s", node->name, ruling->why) : ruling->why;
+            why =
+                suspect->nodes->len > 1 ? pool_printf(pool, "%s: %s", node->name, ruling->why) : ruling->why;
     }
     const Suspect *again = same_suspect(run->result, suspect);
     if (!taken && !again)
@@ -85,7 +87,8 @@ static Sequel *sequel_in(const ChainRun *run, const Suspect *suspect, Pool *pool
     why = why ?: run->flaw;
     if (!why && run->narrowed)
         why = "--nodes left some nodes out of its teams";
-    if (!why && (suspect->kind == SUSPECT_LINK || suspect->kind == SUSPECT_PAIR) && !have_met(run->result, suspect))
+    if (!why && (suspect->kind == SUSPECT_LINK || suspect->kind == SUSPECT_PAIR) &&
+        !have_met(run->result, suspect))
         why = "its two nodes did not pass together";
     Sequel *sequel = pool_alloc(pool, sizeof *sequel);
     *sequel = (Sequel){ run, again, !again && !why, again ? NULL : why };

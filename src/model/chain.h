@@ -5,9 +5,9 @@
 
 typedef struct {
     const Result *result;
-    const char *dir;   /* as the user would type it */
-    const char *flaw;  /* why the passes of a retest prove nothing, or NULL */
-    bool narrowed;     /* --nodes took nodes out of its teams, so that only its passes alone count */
+    const char *dir;  /* as the user would type it */
+    const char *flaw; /* why the passes of a retest prove nothing, or NULL */
+    bool narrowed;    /* --nodes took nodes out of its teams, so that only its passes alone count */
 } ChainRun;
 
 /* A part of a suspect node, and what a retest found in its place. */

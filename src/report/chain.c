@@ -15,11 +15,13 @@ static void add_runs(Page *page, const Typesetter *typesetter, const Chain *chai
 {
     GPtrArray *lines = pool_array(page->pool);
     EACH(const ChainRun, run, chain->runs) {
-        const char *limit = run->flaw       ? pool_printf(page->pool, ". Its passes do not count, since %s", run->flaw)
-                            : run->narrowed ? ". Its passes in teams do not count, since --nodes made them smaller"
-                                            : "";
-        g_ptr_array_add(lines, pool_printf(page->pool, "%s (%s), %s: %s, %s%s", run->dir, run->result->record->header.id,
-                                           date_of(page, run), verdict_name(run->result->verdict),
+        const char *limit =
+            run->flaw       ? pool_printf(page->pool, ". Its passes do not count, since %s", run->flaw)
+            : run->narrowed ? ". Its passes in teams do not count, since --nodes made them smaller"
+                            : "";
+        g_ptr_array_add(lines, pool_printf(page->pool, "%s (%s), %s: %s, %s%s", run->dir,
+                                           run->result->record->header.id, date_of(page, run),
+                                           verdict_name(run->result->verdict),
                                            words_acceptance(page, run->result), limit));
     }
     typesetter->heading(page, 2, "The runs");
@@ -38,13 +40,14 @@ static const char *describe_history(Page *page, const PartHistory *history)
     if (!after)
         return pool_printf(pool, "%s was not seen", before->name);
     if (before->missing)
-        return pool_printf(pool, "%s is there again, with the serial number %s", before->name, identity_of(after));
+        return pool_printf(pool, "%s is there again, with the serial number %s", before->name,
+                           identity_of(after));
     if (!history->known)
         return pool_printf(pool, "whether %s was replaced is not known", before->name);
     return history->changed ? pool_printf(pool, "%s was replaced: its serial number was %s, and is now %s",
                                           before->name, identity_of(before), identity_of(after))
-                            : pool_printf(pool, "%s is the same part, with the serial number %s", before->name,
-                                          identity_of(after));
+                            : pool_printf(pool, "%s is the same part, with the serial number %s",
+                                          before->name, identity_of(after));
 }
 
 static const char *describe_sequel(Page *page, const Sequel *sequel)
@@ -74,8 +77,8 @@ static void add_story(Page *page, const Typesetter *typesetter, const Story *sto
 {
     const Suspect *suspect = story->suspect;
     typesetter->heading(page, 3,
-                    pool_printf(page->pool, "%s %s: %s", suspect_kind_name(suspect->kind), suspect->name,
-                                story->settled ? "cleared" : "not cleared"));
+                        pool_printf(page->pool, "%s %s: %s", suspect_kind_name(suspect->kind), suspect->name,
+                                    story->settled ? "cleared" : "not cleared"));
     GPtrArray *lines = pool_array(page->pool);
     g_ptr_array_add(lines, pool_printf(page->pool, "%s, %s: it was a suspect%s", story->run->dir,
                                        date_of(page, story->run), words_blamed_parts(page, suspect)));
@@ -102,10 +105,12 @@ static void add_stories(Page *page, const Typesetter *typesetter, const Chain *c
             if (story->settled == settled && count++ < MOST_STORIES)
                 add_story(page, typesetter, story);
     if (count > MOST_STORIES)
-        typesetter->paragraph(page, pool_printf(page->pool, "%u more suspects are in the JSON.", count - MOST_STORIES));
+        typesetter->paragraph(
+            page, pool_printf(page->pool, "%u more suspects are in the JSON.", count - MOST_STORIES));
 }
 
-/* A retest takes up what the run that it follows has left, so one that only repeated a test is passed over. */
+/* A retest takes up what the run that it follows has left, so one that only repeated a test is passed over.
+ */
 static void add_next_step(Page *page, const Typesetter *typesetter, const Chain *chain)
 {
     if (chain->verdict == VERDICT_PASS)
@@ -116,8 +121,9 @@ static void add_next_step(Page *page, const Typesetter *typesetter, const Chain 
     page->dir = latest->dir;
     typesetter->heading(page, 2, "What to do next");
     if (chain_first(chain)->result->acceptance->doubt || chain->acceptance->absent) {
-        typesetter->paragraph(page, "No retest can make up for what the first run lacks. Resume it if it is unfinished, "
-                                "and otherwise run the whole fleet again.");
+        typesetter->paragraph(
+            page, "No retest can make up for what the first run lacks. Resume it if it is unfinished, "
+                  "and otherwise run the whole fleet again.");
         return;
     }
     typesetter->paragraph(page, "Have the nodes that are left looked at, and test them again with:");

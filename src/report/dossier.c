@@ -12,14 +12,16 @@ static void add_parts(Page *page, const Typesetter *typesetter, const Suspect *s
     sheet_add(page, &sheet, "faulty part", "serial number", "PCI address", "UUID", "model");
     EACH(const SuspectPart, blamed, suspect->parts) {
         const Part *part = blamed->part;
-        sheet_add(page, &sheet, words_part_name(page, part), part->serial, part->address, part->uuid, part->model);
+        sheet_add(page, &sheet, words_part_name(page, part), part->serial, part->address, part->uuid,
+                  part->model);
     }
     sheet_trim(&sheet);
     if (suspect->parts->len)
         typesetter->sheet(page, sheet);
 }
 
-static void add_figures(Page *page, const Typesetter *typesetter, const Result *result, const Suspect *suspect)
+static void add_figures(Page *page, const Typesetter *typesetter, const Result *result,
+                        const Suspect *suspect)
 {
     if (suspect->figures->len == 0)
         return;
@@ -28,7 +30,8 @@ static void add_figures(Page *page, const Typesetter *typesetter, const Result *
     typesetter->list(page, words_comparisons(page, result, suspect, MOST_COMPARISONS, false));
 }
 
-static void add_inventory(Page *page, const Typesetter *typesetter, const char *node, const NodeInventory *inventory)
+static void add_inventory(Page *page, const Typesetter *typesetter, const char *node,
+                          const NodeInventory *inventory)
 {
     typesetter->heading(page, 4, pool_printf(page->pool, "Inventory of %s", node));
     typesetter->paragraph(page, words_joined(page, words_inventory(page, inventory)));
@@ -51,9 +54,9 @@ static void add_logs(Page *page, const Typesetter *typesetter, const Result *res
         typesetter->paragraph(page, pool_printf(page->pool, "Snapshot: %s", path));
     EACH(const SuspectLog, log, suspect->logs) {
         typesetter->paragraph(page, pool_printf(page->pool, "Log: %s/%s%s", page->dir, log->path,
-                                            !log->text   ? ", which is not copied here"
-                                            : *log->text ? ""
-                                                         : ", which is empty"));
+                                                !log->text   ? ", which is not copied here"
+                                                : *log->text ? ""
+                                                             : ", which is empty"));
         if (log->text && *log->text)
             typesetter->code(page, log->text);
     }

@@ -12,8 +12,8 @@ static json_t *run_json(const ChainRun *run)
     return json_pack("{so so so ss ss so so sb}", "id", json_text(header->id), "follows",
                      json_text(json_text_at(result->record->suite->fleet.retest, "follows")), "path",
                      json_text(run->dir), "started", started, "verdict", verdict_name(result->verdict),
-                     "acceptance", acceptance_json(result->acceptance), "flaw", json_text(run->flaw), "narrowed",
-                     run->narrowed);
+                     "acceptance", acceptance_json(result->acceptance), "flaw", json_text(run->flaw),
+                     "narrowed", run->narrowed);
 }
 
 static json_t *id_json(const ChainRun *run)
@@ -25,12 +25,14 @@ static json_t *sequel_json(const Sequel *sequel)
 {
     json_t *parts = json_array();
     EACH(const PartHistory, history, sequel->parts)
-        json_array_append_new(parts, json_pack("{so so so}", "before", part_json(history->before), "after",
-                                               history->after ? part_json(history->after) : json_null(), "changed",
-                                               history->known ? json_boolean(history->changed) : json_null()));
+        json_array_append_new(parts,
+                              json_pack("{so so so}", "before", part_json(history->before), "after",
+                                        history->after ? part_json(history->after) : json_null(), "changed",
+                                        history->known ? json_boolean(history->changed) : json_null()));
     return json_pack("{so sb so so so}", "run", id_json(sequel->run), "passed", sequel->passed, "reason",
                      json_text(sequel->why), "found",
-                     sequel->again ? suspect_json(sequel->run->result, sequel->again, NULL) : json_null(), "parts", parts);
+                     sequel->again ? suspect_json(sequel->run->result, sequel->again, NULL) : json_null(),
+                     "parts", parts);
 }
 
 static json_t *story_json(const Story *story)
@@ -39,8 +41,8 @@ static json_t *story_json(const Story *story)
     EACH(const Sequel, sequel, story->sequels)
         json_array_append_new(sequels, sequel_json(sequel));
     return json_pack("{ss so sb so so so}", "kind", suspect_kind_name(story->suspect->kind), "name",
-                     json_text(story->suspect->name), "cleared", story->settled, "run", id_json(story->run), "found",
-                     suspect_json(story->run->result, story->suspect, NULL), "retests", sequels);
+                     json_text(story->suspect->name), "cleared", story->settled, "run", id_json(story->run),
+                     "found", suspect_json(story->run->result, story->suspect, NULL), "retests", sequels);
 }
 
 char *report_chain_json(const Chain *chain)

@@ -27,7 +27,9 @@ static void add_case(Page *page, const CaseResult *result, const char *suite)
             page_add(page, "%s: %s %s%s\n", page_markup(page, metric->name),
                      page_number(page, metric->interval.value, PAGE_DIGITS),
                      page_markup(page, metric->unit ?: ""),
-   metric->expectation.basis ? pool_printf(page->pool, ", %s of what was expected", words_percent(page, metric_share(metric))) : "");
+                     metric->expectation.basis ? pool_printf(page->pool, ", %s of what was expected",
+                                                             words_percent(page, metric_share(metric)))
+                                               : "");
     page_add(page, "</system-out>\n    </testcase>\n");
 }
 

@@ -1,8 +1,8 @@
 /* For a ticket or a pull request, in GitHub's dialect. */
 #include "base/text.h"
 #include "report/claims.h"
-#include "report/typesetter.h"
 #include "report/report.h"
+#include "report/typesetter.h"
 #include "report/words.h"
 
 enum { MOST_ROWS = 200, MOST_ITEMS = 50 };
@@ -75,7 +75,8 @@ static void add_items(Page *page, const GPtrArray *items)
     add_list(page, NULL, items);
 }
 
-static const Typesetter typesetter = { add_heading, add_paragraph, add_items, add_sheet, add_code, typeset_dossier };
+static const Typesetter typesetter = { add_heading, add_paragraph, add_items,
+                                       add_sheet,   add_code,      typeset_dossier };
 
 static void add_suspects(Page *page, const Result *result)
 {
@@ -116,7 +117,8 @@ static void add_failures(Page *page, const Result *result)
     GHashTable *accused = cases_of_suspects(result, page->pool);
     guint count = 0;
     EACH(const CaseResult, each, cases) {
-        if (!each->reason || each->standing.echoes || g_hash_table_contains(accused, each) || count++ >= MOST_ITEMS)
+        if (!each->reason || each->standing.echoes || g_hash_table_contains(accused, each) ||
+            count++ >= MOST_ITEMS)
             continue;
         page_add(page, "## %s: %s\n\nReason: %s\n\n", escaped(page, each->bench_case->label),
                  verdict_name(each->verdict), escaped(page, each->reason));
@@ -125,7 +127,8 @@ static void add_failures(Page *page, const Result *result)
     }
 }
 
-static void add_fleet_opening(Page *page, const char *count, const GPtrArray *rulings, Verdict verdict, const Record *record)
+static void add_fleet_opening(Page *page, const char *count, const GPtrArray *rulings, Verdict verdict,
+                              const Record *record)
 {
     page_add(page, "# %s\n\n**Verdict: %s**%s. The run: %s.\n\n", count, verdict_name(verdict),
              record->ended ? "" : " (the run is unfinished)", escaped(page, words_heading(page, record)));
@@ -135,8 +138,8 @@ static void add_fleet_opening(Page *page, const char *count, const GPtrArray *ru
 char *report_chain_markdown(const Chain *chain)
 {
     Page page = page_begin("", false);
-    add_fleet_opening(&page, words_chain_acceptance(&page, chain), words_chain_rulings(&page, chain), chain->verdict,
-                      chain_first(chain)->result->record);
+    add_fleet_opening(&page, words_chain_acceptance(&page, chain), words_chain_rulings(&page, chain),
+                      chain->verdict, chain_first(chain)->result->record);
     typeset_chain(&page, &typesetter, chain);
     g_string_truncate(page.out, page.out->len - 1);
     return page_end(&page);
@@ -146,8 +149,8 @@ char *report_markdown(const Result *result, const char *dir)
 {
     Page page = page_begin(dir, false);
     if (result->acceptance) {
-        add_fleet_opening(&page, words_acceptance(&page, result), words_rulings(&page, result->acceptance, result),
-                          result->verdict, result->record);
+        add_fleet_opening(&page, words_acceptance(&page, result),
+                          words_rulings(&page, result->acceptance, result), result->verdict, result->record);
         if (shows_score(result))
             page_add(&page, "Score: %s.\n\n", words_score(&page, result));
         add_list(&page, "What to do next", words_advice(&page, result));

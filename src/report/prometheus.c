@@ -79,10 +79,12 @@ static void add_run(Page *page, const Result *result, const char *suite)
 /* LABELS has those of each case. */
 static void add_metrics(Page *page, const Result *result, const GPtrArray *labels)
 {
-    static const char *const families[][2] = { { "metric", "The median of a metric's samples so far." },
-                                               { "metric_low", "The lower bound of its 95% interval." },
-                                               { "metric_high", "The upper bound of its 95% interval." },
- { "metric_of_expected", "The figure of its worst part, as a share of what was expected." } };
+    static const char *const families[][2] = {
+        { "metric", "The median of a metric's samples so far." },
+        { "metric_low", "The lower bound of its 95% interval." },
+        { "metric_high", "The upper bound of its 95% interval." },
+        { "metric_of_expected", "The figure of its worst part, as a share of what was expected." }
+    };
     for (size_t i = 0; i < G_N_ELEMENTS(families); i++) {
         add_family(page, families[i][0], families[i][1]);
         EACH(const CaseResult, each, result->cases)
@@ -91,9 +93,9 @@ static void add_metrics(Page *page, const Result *result, const GPtrArray *label
                     g_autofree char *all =
                         g_strjoin(",", labels->pdata[each_index], label(page, "metric", metric->name),
                                   label(page, "unit", metric->unit), NULL);
-                    add_value(
-                        page, families[i][0], all,
-                        (double[]){ metric->interval.value, metric->interval.low, metric->interval.high, metric_share(metric) }[i]);
+                    add_value(page, families[i][0], all,
+                              (double[]){ metric->interval.value, metric->interval.low, metric->interval.high,
+                                          metric_share(metric) }[i]);
                 }
     }
 }

@@ -1,8 +1,8 @@
 /* The text report's section on a fleet: how its nodes compare, and which to send back. */
 #include "base/text.h"
 #include "report/fleet.h"
-#include "report/typesetter.h"
 #include "report/report.h"
+#include "report/typesetter.h"
 #include "report/words.h"
 
 enum { MOST_IN_FULL = 12, MOST_SUSPECTS = 50, MOST_EVIDENCE = 6, MOST_BLAMED = 8, MOST_FIGURES = 8 };
@@ -27,7 +27,8 @@ static void add_peers(Page *page, const Result *result)
     page_add(page, "\n");
 }
 
-static void add_dossier(Page *page, G_GNUC_UNUSED const Typesetter *typesetter, const Result *result, const Suspect *suspect)
+static void add_dossier(Page *page, G_GNUC_UNUSED const Typesetter *typesetter, const Result *result,
+                        const Suspect *suspect)
 {
     EACH(const SuspectPart, blamed, suspect->parts)
         if (blamed_index < MOST_BLAMED)
@@ -51,7 +52,8 @@ static void add_dossier(Page *page, G_GNUC_UNUSED const Typesetter *typesetter, 
     if (snapshots->len)
         page_add(page, "  log    %s\n", page_clean(page, snapshots->pdata[snapshots->len - 1]));
     if (suspect->logs->len)
-        page_add(page, "  log    %s/%s\n", page->dir, page_clean(page, ((SuspectLog *)suspect->logs->pdata[0])->path));
+        page_add(page, "  log    %s/%s\n", page->dir,
+                 page_clean(page, ((SuspectLog *)suspect->logs->pdata[0])->path));
     page_add(page, "  repeat %s\n\n", page_clean(page, words_repeat(page, suspect)));
 }
 
@@ -126,12 +128,14 @@ void page_acceptance(Page *page, const char *count, const GPtrArray *rulings)
 
 char *report_chain_terminal(const Chain *chain, bool colour)
 {
-    static const Typesetter typesetter = { add_heading, add_paragraph, add_list, page_sheet, add_code, add_dossier };
+    static const Typesetter typesetter = { add_heading, add_paragraph, add_list,
+                                           page_sheet,  add_code,      add_dossier };
     Page page = page_begin("", colour);
     page_acceptance(&page, words_chain_acceptance(&page, chain), words_chain_rulings(&page, chain));
     page_paragraph(&page, 0, "", words_heading(&page, chain_first(chain)->result->record));
     typeset_chain(&page, &typesetter, chain);
-    page_add(&page, "\nnodes    %s\nverdict  %s\n", words_chain_acceptance(&page, chain), page_verdict(&page, chain->verdict));
+    page_add(&page, "\nnodes    %s\nverdict  %s\n", words_chain_acceptance(&page, chain),
+             page_verdict(&page, chain->verdict));
     return page_end(&page);
 }
 

@@ -9,8 +9,8 @@ enum { MOST_REASONS = 6, MOST_NAMES = 8 };
 static const char *count_nodes(Page *page, const Acceptance *acceptance, const char *sort)
 {
     guint total = acceptance_total(acceptance);
-    return pool_printf(page->pool, "%u of %u %snode%s accepted", acceptance_count(acceptance, NODE_ACCEPTED), total,
-                       sort, plural(total));
+    return pool_printf(page->pool, "%u of %u %snode%s accepted", acceptance_count(acceptance, NODE_ACCEPTED),
+                       total, sort, plural(total));
 }
 
 const char *words_acceptance(Page *page, const Result *result)
@@ -25,7 +25,8 @@ const char *words_acceptance(Page *page, const Result *result)
 const char *words_chain_acceptance(Page *page, const Chain *chain)
 {
     const char *count = count_nodes(page, chain->acceptance, "");
-    return chain->mended->len ? pool_printf(page->pool, "%s, %u after a retest", count, chain->mended->len) : count;
+    return chain->mended->len ? pool_printf(page->pool, "%s, %u after a retest", count, chain->mended->len)
+                              : count;
 }
 
 const char *words_names(Page *page, const GPtrArray *names)
@@ -58,11 +59,12 @@ static void add_reasons(Page *page, GPtrArray *lines, const Acceptance *acceptan
     EACH(const char, why, reasons) {
         const GPtrArray *names = g_hash_table_lookup(by_reason, why);
         g_autofree char *brief = text_excerpt(why, 200);
-        g_ptr_array_add(lines, pool_printf(page->pool, "%u %s (%s): %s", names->len, label, words_names(page, names), brief));
+        g_ptr_array_add(lines, pool_printf(page->pool, "%u %s (%s): %s", names->len, label,
+                                           words_names(page, names), brief));
     }
     if (rest->len)
-        g_ptr_array_add(lines, pool_printf(page->pool, "%u more %s (%s), for reasons that are in the JSON", rest->len,
-                                           label, words_names(page, rest)));
+        g_ptr_array_add(lines, pool_printf(page->pool, "%u more %s (%s), for reasons that are in the JSON",
+                                           rest->len, label, words_names(page, rest)));
 }
 
 GPtrArray *words_rulings(Page *page, const Acceptance *acceptance, const Result *result)
@@ -78,12 +80,13 @@ GPtrArray *words_rulings(Page *page, const Acceptance *acceptance, const Result 
         g_ptr_array_add(suspects, pool_printf(page->pool, "%s%s", ruling->name, parts));
     }
     if (suspects->len)
-        g_ptr_array_add(lines, pool_printf(page->pool, "%u faulty: %s", suspects->len, words_names(page, suspects)));
+        g_ptr_array_add(lines,
+                        pool_printf(page->pool, "%u faulty: %s", suspects->len, words_names(page, suspects)));
     add_reasons(page, lines, acceptance, NODE_IMPLICATED, "held back");
     add_reasons(page, lines, acceptance, NODE_NOT_JUDGED, "not judged");
     if (acceptance->absent)
-        g_ptr_array_add(lines, pool_printf(page->pool, "%u absent: the suite requires %u nodes", acceptance->absent,
-                                           acceptance_total(acceptance)));
+        g_ptr_array_add(lines, pool_printf(page->pool, "%u absent: the suite requires %u nodes",
+                                           acceptance->absent, acceptance_total(acceptance)));
     return lines;
 }
 

@@ -47,7 +47,8 @@ GPtrArray *words_errands(Page *page, const Result *result)
                 *retest = json_pack("[o]", json_text(words_retest(page)));
     if (array_length(result->cleared))
         add_errand(page, errands,
-                   pool_printf(page->pool, "This retest has cleared %s.%s", words_names(page, result->cleared),
+                   pool_printf(page->pool, "This retest has cleared %s.%s",
+                               words_names(page, result->cleared),
                                !json_array_size(uncordon)  ? ""
                                : result->cleared->len == 1 ? " To return it to service:"
                                                            : " To return them to service:"),
@@ -65,7 +66,8 @@ GPtrArray *words_errands(Page *page, const Result *result)
     else if (*page->dir && is_worth_a_retest(result))
         add_errand(page, errands, "To test just the nodes that were not judged:", retest);
     if (*page->dir && json_text_at(result->record->suite->fleet.retest, "follows"))
-        add_errand(page, errands, "For one document on the first run and all its retests:", chain_command(page, result));
+        add_errand(page, errands,
+                   "For one document on the first run and all its retests:", chain_command(page, result));
     if (json_array_size(cordon) && result->record->engine.cordon_note)
         add_errand(page, errands, result->record->engine.cordon_note, NULL);
     return errands;

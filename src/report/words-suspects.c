@@ -18,7 +18,8 @@ const char *words_part_name(Page *page, const Part *part)
 {
     static const char *const nouns[PART_OTHER + 1] = {
         [PART_NIC] = "NIC ",   [PART_RAIL] = "rail ",         [PART_DIMM] = "DIMM ",
-        [PART_DISK] = "disk ", [PART_MOUNT] = "file system ", [PART_SENSOR] = "sensor ", [PART_PATH] = "path ",
+        [PART_DISK] = "disk ", [PART_MOUNT] = "file system ", [PART_SENSOR] = "sensor ",
+        [PART_PATH] = "path ",
     };
     const char *noun = nouns[part->kind] && !strstr(part->name, nouns[part->kind]) ? nouns[part->kind] : "";
     return pool_printf(page->pool, "%s%s%s", part->missing ? "missing " : "", noun, part->name);
@@ -41,7 +42,8 @@ const char *words_blamed_parts(Page *page, const Suspect *suspect)
     g_autoptr(GString) text = g_string_new(NULL);
     EACH(const SuspectPart, blamed, suspect->parts)
         if (blamed_index < MOST_PARTS_IN_BRIEF)
-            g_string_append_printf(text, "%s%s", blamed_index ? ", " : "", words_part_name(page, blamed->part));
+            g_string_append_printf(text, "%s%s", blamed_index ? ", " : "",
+                                   words_part_name(page, blamed->part));
     if (array_length(suspect->parts) > MOST_PARTS_IN_BRIEF)
         g_string_append_printf(text, " and %u more", suspect->parts->len - MOST_PARTS_IN_BRIEF);
     return text->len ? pool_printf(page->pool, " (%s)", text->str) : "";
@@ -59,13 +61,16 @@ static const char *with_gpu_names(Page *page, const Suspect *suspect, const char
     return text;
 }
 
-static const char *describe_evidence(Page *page, const Suspect *suspect, const CaseResult *evidence, guint more)
+static const char *describe_evidence(Page *page, const Suspect *suspect, const CaseResult *evidence,
+                                     guint more)
 {
     const Standing *standing = &evidence->standing;
     const Peers *peers = standing->metric ? standing->metric->peers : NULL;
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, "%s: %s", evidence->bench_case->label,
-                    standing->complaint ?: standing->sound ? "sound" : "not measured");
+                    standing->complaint
+                        ?: standing->sound ? "sound"
+                                           : "not measured");
     /* Any other complaint has its peers in it already. */
     if (standing->complaint && peers && peers->count > 1 && standing->metric->gate == VERDICT_FAIL)
         g_string_append_printf(text, "; the %u alike have %s", peers->count,
@@ -190,7 +195,8 @@ Sheet sheet_of_figures(Page *page, const Suspect *suspect, guint most, bool brie
                   compared && !of_whole && !brief ? page_number(page, peers->limit, PAGE_DIGITS) : "");
     }
     if (worst->len > most)
-        sheet_add(page, &sheet, pool_printf(page->pool, "and %u more", worst->len - most), "", "", "", "", "", "", "", "");
+        sheet_add(page, &sheet, pool_printf(page->pool, "and %u more", worst->len - most), "", "", "", "", "",
+                  "", "", "");
     sheet_trim(&sheet);
     return sheet;
 }
@@ -221,7 +227,8 @@ static void append_peers(GString *text, Page *page, const SuspectFigure *figure,
     }
 }
 
-static void append_siblings(GString *text, Page *page, const NodeInventory *inventory, const SuspectFigure *figure)
+static void append_siblings(GString *text, Page *page, const NodeInventory *inventory,
+                            const SuspectFigure *figure)
 {
     g_autoptr(GPtrArray) sound = g_ptr_array_new();
     EACH(PartSeries, part, figure->series ? figure->metric->parts : NULL)
@@ -231,7 +238,8 @@ static void append_siblings(GString *text, Page *page, const NodeInventory *inve
         const PartSeries *part = sound->pdata[spaced(n, sound->len, MOST_SIBLINGS)];
         const Part *gpu = node_inventory_find(inventory, PART_GPU, part->name);
         g_string_append_printf(text, "%s %s (%s)", n ? "," : "; the sound parts beside it have",
-                               page_number(page, part->interval.value, PAGE_DIGITS), gpu ? gpu->name : part->name);
+                               page_number(page, part->interval.value, PAGE_DIGITS),
+                               gpu ? gpu->name : part->name);
     }
 }
 
@@ -281,7 +289,8 @@ static void add_cards(Page *page, GPtrArray *facts, const NodeInventory *invento
         g_hash_table_insert(counts, sort, GUINT_TO_POINTER(count + 1));
     }
     EACH(const char, sort, sorts)
-        g_ptr_array_add(facts, pool_printf(page->pool, "%u x %s", GPOINTER_TO_UINT(g_hash_table_lookup(counts, sort)), sort));
+        g_ptr_array_add(facts, pool_printf(page->pool, "%u x %s",
+                                           GPOINTER_TO_UINT(g_hash_table_lookup(counts, sort)), sort));
 }
 
 GPtrArray *words_inventory(Page *page, const NodeInventory *inventory)
@@ -294,10 +303,12 @@ GPtrArray *words_inventory(Page *page, const NodeInventory *inventory)
     add_fact(page, facts, "", inventory->os);
     add_fact(page, facts, "kernel ", inventory->kernel);
     if (inventory->cpus > 0)
-        g_ptr_array_add(facts, pool_printf(page->pool, "%g CPU%s%s%s", inventory->cpus, plural(inventory->cpus),
-                                           inventory->cpu_model ? " of " : "", inventory->cpu_model ?: ""));
+        g_ptr_array_add(facts,
+                        pool_printf(page->pool, "%g CPU%s%s%s", inventory->cpus, plural(inventory->cpus),
+                                    inventory->cpu_model ? " of " : "", inventory->cpu_model ?: ""));
     if (inventory->memory > 0)
-        g_ptr_array_add(facts, pool_printf(page->pool, "%s of memory", bytes_rounded(inventory->memory).text));
+        g_ptr_array_add(facts,
+                        pool_printf(page->pool, "%s of memory", bytes_rounded(inventory->memory).text));
     add_cards(page, facts, inventory, PART_GPU);
     add_fact(page, facts, "GPU driver ", inventory->gpu_driver);
     add_cards(page, facts, inventory, PART_NIC);
@@ -315,7 +326,8 @@ const char *words_joined(Page *page, const GPtrArray *clauses)
 GPtrArray *words_snapshots(Page *page, const Result *result, const Suspect *suspect)
 {
     GPtrArray *paths = pool_array(page->pool);
-    const NodeInventory *inventory = suspect->faults->len ? acceptance_inventory(result->acceptance, suspect->name) : NULL;
+    const NodeInventory *inventory =
+        suspect->faults->len ? acceptance_inventory(result->acceptance, suspect->name) : NULL;
     for (Moment moment = MOMENT_BEFORE; inventory && moment <= MOMENT_AFTER; moment++)
         if (inventory->snapshots[moment])
             g_ptr_array_add(paths, pool_printf(page->pool, "%s/%s", page->dir, inventory->snapshots[moment]));

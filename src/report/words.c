@@ -158,8 +158,8 @@ static void add_metric_row(Page *page, Sheet *sheet, const CaseResult *result, c
 Sheet sheet_of_cases(Page *page, const Result *result, guint most)
 {
     Sheet sheet = sheet_new(page, "lllrllrrlr");
-    sheet_add(page, &sheet, "case", "verdict", "metric", "median", "95% interval", "unit", "of expected", "ratio", "gate",
-              "runs");
+    sheet_add(page, &sheet, "case", "verdict", "metric", "median", "95% interval", "unit", "of expected",
+              "ratio", "gate", "runs");
     const GPtrArray *cases = cases_worst_first(result, page->pool);
     EACH(const CaseResult, each, cases) {
         guint before = sheet.rows->len;

@@ -107,7 +107,8 @@ Sheet sheet_of_figures(Page *page, const Suspect *suspect, guint most, bool brie
 /* Each is of text: its evidence, with like tests as one; its figures among those of named peers; the paths of
  * the snapshots that show its faults; and the facts of a node. */
 GPtrArray *words_findings(Page *page, const Suspect *suspect, guint most, bool brief);
-GPtrArray *words_comparisons(Page *page, const Result *result, const Suspect *suspect, guint most, bool brief);
+GPtrArray *words_comparisons(Page *page, const Result *result, const Suspect *suspect, guint most,
+                             bool brief);
 GPtrArray *words_snapshots(Page *page, const Result *result, const Suspect *suspect);
 GPtrArray *words_inventory(Page *page, const NodeInventory *inventory);
 

@@ -147,10 +147,16 @@ static bool is_needed(const char *name)
                                  0));
 }
 
-/* Adds the entry's line to FOUND. */
-static bool read_entry(Reader *zip, const char *name, const char *dir, GHashTable *found, Error **err)
+/* These names come from the zip's own journal, so one that leads upwards is passed over. */
+static bool is_wanted(const char *name, GHashTable *wanted)
 {
-    bool kept = is_needed(name);
+    return g_hash_table_contains(wanted, name) && !g_str_has_prefix(name, "../") && !strstr(name, "/../");
+}
+
+/* Adds the entry's line to FOUND, and writes it into DIR if it is KEPT. */
+static bool read_entry(Reader *zip, const char *name, bool kept, const char *dir, GHashTable *found,
+                       Error **err)
+{
     g_autofree char *path = g_build_filename(dir, name, NULL), *parent = g_path_get_dirname(path);
     if (kept && !file_make_dirs(parent, err))
         return false;
@@ -190,7 +196,8 @@ static bool check_sums(const char *dir, GHashTable *found, Error **err)
                      strstr(wrong, "  ") ? strstr(wrong, "  ") + 2 : SUMS);
 }
 
-static bool unpack(const char *path, const char *dir, Error **err)
+/* WANTED is NULL in the first pass, which reads and checks every file. */
+static bool unpack(const char *path, const char *dir, GHashTable *wanted, Error **err)
 {
     g_autoptr(Reader) zip = archive_read_new();
     g_autoptr(GHashTable) found = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -202,17 +209,23 @@ static bool unpack(const char *path, const char *dir, Error **err)
         if (status < ARCHIVE_WARN)
             return zip_failed(zip, "it is damaged", err);
         const char *name = archive_entry_pathname(entry) ?: archive_entry_pathname_utf8(entry) ?: "";
-        if (archive_entry_filetype(entry) == AE_IFREG &&
-            !read_entry(zip, strchr(name, '/') ? strchr(name, '/') + 1 : name, dir, found, err))
+        name = strchr(name, '/') ? strchr(name, '/') + 1 : name;
+        if (archive_entry_filetype(entry) == AE_IFREG && (!wanted || is_wanted(name, wanted)) &&
+            !read_entry(zip, name, wanted || is_needed(name), dir, found, err))
             return false;
     }
-    return check_sums(dir, found, err);
+    return wanted || check_sums(dir, found, err);
 }
 
 bool bundle_unpack(const char *path, const char *dir, Error **err)
 {
-    if (unpack(path, dir, err))
+    if (unpack(path, dir, NULL, err))
         return true;
     error_prefix(err, "%s", path);
     return error_hint(err, "give a run's directory, or a zip that `seatrial report DIR -f zip` has made");
+}
+
+bool bundle_unpack_more(const char *path, const char *dir, GHashTable *names, Error **err)
+{
+    return unpack(path, dir, names, err);
 }

@@ -4,6 +4,8 @@
 #include "base/embedded.h"
 #include "base/error.h"
 
+#include <glib.h>
+
 /* Writes the regular files of DIR to FD, in a folder named as DIR is. Those in FRESH, which ends with { 0 },
  * take the place of any of the same name. LEFT_OUT gets the names of the directories that may still hold
  * secrets. */
@@ -11,3 +13,6 @@ bool bundle_write(const char *dir, const Embedded *fresh, int fd, GPtrArray *lef
 
 /* Checks every file in the zip at PATH, and leaves in DIR those that run_open reads. */
 bool bundle_unpack(const char *path, const char *dir, Error **err);
+
+/* After that, adds to DIR those files of the zip that are in the set NAMES. */
+bool bundle_unpack_more(const char *path, const char *dir, GHashTable *names, Error **err);

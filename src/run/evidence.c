@@ -5,6 +5,7 @@
 #include "check/node-inventory.h"
 #include "fleet/dossiers.h"
 #include "fleet/fleet.h"
+#include "run/bundle.h"
 #include "run/health.h"
 #include "run/node-history.h"
 #include "run/unmasked.h"
@@ -71,10 +72,10 @@ static void read_inventory(NodeInventory *inventory, const char *node, void *dat
 
 /* A report is passed on, so it takes nothing from outside the run, and no secret that has yet to be masked.
  */
-static int open_log(const Run *run, const char *log)
+static int open_log(const char *run_dir, const char *log)
 {
-    g_autofree char *path = g_build_filename(run->dir, log, NULL), *parent = g_path_get_dirname(path),
-                    *top = realpath(run->dir, NULL), *dir = realpath(parent, NULL);
+    g_autofree char *path = g_build_filename(run_dir, log, NULL), *parent = g_path_get_dirname(path),
+                    *top = realpath(run_dir, NULL), *dir = realpath(parent, NULL);
     if (!top || !dir || !g_str_has_prefix(dir, top) || dir[strlen(top)] != '/')
         return -1;
     for (; strlen(dir) > strlen(top); *strrchr(dir, '/') = '\0')
@@ -83,9 +84,9 @@ static int open_log(const Run *run, const char *log)
     return file_open_regular(path, O_RDONLY, NULL);
 }
 
-static char *read_log(const Run *run, const char *log)
+static char *read_log(const char *run_dir, const char *log)
 {
-    auto_fd int fd = open_log(run, log);
+    auto_fd int fd = open_log(run_dir, log);
     off_t size = fd < 0 ? -1 : lseek(fd, 0, SEEK_END);
     if (size < 0)
         return NULL;
@@ -103,6 +104,33 @@ static char *read_log(const Run *run, const char *log)
     return g_strchomp(text_printable(text->str, text->len));
 }
 
+static GPtrArray *logs_of(const Result *result)
+{
+    GPtrArray *logs = g_ptr_array_new();
+    EACH(const Suspect, suspect, result->suspects)
+        if (suspect_index < MOST_WITH_LOGS)
+            EACH(SuspectLog, log, suspect->logs)
+                g_ptr_array_add(logs, log);
+    return logs;
+}
+
+static void read_logs(const Result *result, const char *dir)
+{
+    g_autoptr(GPtrArray) logs = logs_of(result);
+    EACH(SuspectLog, log, logs)
+        log->text = pool_keep(result->pool, read_log(dir, log->path), g_free);
+}
+
+void run_read_zipped_logs(const Result *result, const char *zip, const char *dir)
+{
+    g_autoptr(GPtrArray) logs = logs_of(result);
+    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+    EACH(const SuspectLog, log, logs)
+        g_hash_table_add(names, (void *)log->path);
+    if (logs->len && bundle_unpack_more(zip, dir, names, NULL))
+        read_logs(result, dir);
+}
+
 Result *run_result(const Run *run)
 {
     Result *result = result_from_record(run->record);
@@ -113,9 +141,6 @@ Result *run_result(const Run *run)
     EACH(NodeHistory, history, node_histories(run->record, pool))
         g_hash_table_insert(source.histories, (void *)history->node->name, history);
     dossiers_compile(result, read_inventory, &source);
-    EACH(const Suspect, suspect, result->suspects)
-        if (suspect_index < MOST_WITH_LOGS)
-            EACH(SuspectLog, log, suspect->logs)
-                log->text = pool_keep(result->pool, read_log(run, log->path), g_free);
+    read_logs(result, run->dir);
     return result;
 }

@@ -9,3 +9,7 @@
 
 /* RUN must outlive it. */
 Result *run_result(const Run *run);
+
+/* For a RESULT that was read from ZIP by way of DIR, into which only its journal and snapshots were unpacked.
+ * A report says of a log that cannot be had that it is not copied. */
+void run_read_zipped_logs(const Result *result, const char *zip, const char *dir);

@@ -46,6 +46,8 @@ const Result *run_read_result(const char *path, Pool *pool, Problems *problems)
         error_hint(&err, "set TMPDIR to a directory that you can write in");
     }
     const Result *result = dir && bundle_unpack(path, dir, &err) ? read_directory(dir, pool, problems) : NULL;
+    if (result)
+        run_read_zipped_logs(result, path, dir);
     if (dir)
         file_remove_tree(dir, NULL);
     if (err)

@@ -34,7 +34,8 @@ static const Result *retest_with(MadeUpFleet *fleet, const Result *earlier, cons
 {
     json_auto_t *tree = retest_suite_tree(earlier, "earlier", true);
     if (path)
-        g_assert_cmpint(json_object_set_new(json_at(tree, path), key, json_loads(value, JSON_DECODE_ANY, NULL)), ==, 0);
+        g_assert_cmpint(
+            json_object_set_new(json_at(tree, path), key, json_loads(value, JSON_DECODE_ANY, NULL)), ==, 0);
     return run_suite(fleet, suite_from_tree(yaml_node_from_json(tree, "retest"), pool));
 }
 
@@ -92,14 +93,16 @@ static void test_bad_nodes_do_not_hold_back_the_rest(void)
     fleet->nodes[3].loss = fleet->nodes[20].nic_loss = 0.5;
     fleet->nodes[40].exit_code = 127;
     const Result *first = run(fleet);
-    ASSERT_STARTS(opening(first), "fail: 61 of 64 nodes accepted; 2 faulty: n3, n20; 1 not judged (n40): alone: its set-up");
+    ASSERT_STARTS(opening(first),
+                  "fail: 61 of 64 nodes accepted; 2 faulty: n3, n20; 1 not judged (n40): alone: its set-up");
 
     mend(fleet);
     fleet->nodes[20].nic_loss = 0.5;
     const Result *second = retest(fleet, first);
     g_assert_cmpstr(opening(second), ==, "fail: 2 of 3 retested nodes accepted; 1 faulty: n20");
     g_assert_cmpuint(second->cleared->len, ==, 1); /* n40 was never taken out of service */
-    g_assert_cmpstr(TOGETHER(second, first), ==, "fail: 63 of 64 nodes accepted, 2 after a retest; 1 faulty: n20");
+    g_assert_cmpstr(TOGETHER(second, first), ==,
+                    "fail: 63 of 64 nodes accepted, 2 after a retest; 1 faulty: n20");
 
     mend(fleet);
     const Result *third = retest(fleet, second);
@@ -114,10 +117,12 @@ static void test_a_stage_that_was_never_reached_is_owed(void)
     MadeUpFleet *fleet = fleet_of(2, 0);
     fleet->nodes[1].loss = 0.6;
     const Result *first = run(fleet);
-    g_assert_cmpstr(opening(first), ==,
-                    "fail: 0 of 2 nodes accepted; 1 faulty: n1; 1 not judged (n0): no pass in pairs, racks or all");
+    g_assert_cmpstr(
+        opening(first), ==,
+        "fail: 0 of 2 nodes accepted; 1 faulty: n1; 1 not judged (n0): no pass in pairs, racks or all");
     mend(fleet);
-    g_assert_cmpstr(TOGETHER(first, retest(fleet, first)), ==, "pass: 2 of 2 nodes accepted, 2 after a retest");
+    g_assert_cmpstr(TOGETHER(first, retest(fleet, first)), ==,
+                    "pass: 2 of 2 nodes accepted, 2 after a retest");
 }
 
 static void test_what_is_unproven_of_the_run_accepts_no_node(void)
@@ -128,8 +133,9 @@ static void test_what_is_unproven_of_the_run_accepts_no_node(void)
     mend(fleet);
     record->ended = 0;
     g_autoptr(Result) unfinished = result_from_record(record);
-    g_assert_cmpstr(opening(unfinished), ==,
-                    "fail: 0 of 4 nodes accepted; 1 faulty: n1; 3 not judged (n0, n2, n3): the run is unfinished");
+    g_assert_cmpstr(
+        opening(unfinished), ==,
+        "fail: 0 of 4 nodes accepted; 1 faulty: n1; 3 not judged (n0, n2, n3): the run is unfinished");
     ASSERT_STARTS(TOGETHER(unfinished, retest(fleet, unfinished)), "not-judged: 0 of 4");
 
     record->ended = 1;
@@ -137,8 +143,9 @@ static void test_what_is_unproven_of_the_run_accepts_no_node(void)
     record->header.left_out = "burn";
     g_autoptr(Result) partial = result_from_record(record);
     const Result *second = retest(fleet, partial);
-    g_assert_cmpstr(opening(second), ==,
-                    "pass: 0 of 1 retested node accepted; 1 not judged (n1): in the first run, --only left out burn");
+    g_assert_cmpstr(
+        opening(second), ==,
+        "pass: 0 of 1 retested node accepted; 1 not judged (n1): in the first run, --only left out burn");
     g_assert_cmpuint(acceptance_count(partial->acceptance, NODE_ACCEPTED), ==, 0);
     g_assert_nonnull(strstr(TOGETHER(partial, second), ": 0 of 4 nodes accepted"));
 }
@@ -147,7 +154,8 @@ static void test_a_fleet_that_fails_throughout_has_no_accepted_node(void)
 {
     MadeUpFleet *fleet = fleet_of(3, 0);
     fleet->alone = "min: 200";
-    ASSERT_STARTS(opening(run(fleet)), "fail: 0 of 3 nodes accepted; 3 held back (n0, n1, n2): alone: all 3 nodes");
+    ASSERT_STARTS(opening(run(fleet)),
+                  "fail: 0 of 3 nodes accepted; 3 held back (n0, n1, n2): alone: all 3 nodes");
     g_assert_false(retest_has_nodes(fleet->result));
 }
 
@@ -158,8 +166,9 @@ static void test_a_link_is_cleared_only_when_its_ends_have_met(void)
     fleet->racks = fleet->whole = "min: 1";
     fleet->nodes[1] = (MadeUpNode){ .link_to = 6, .link_loss = 0.5 };
     const Result *first = run(fleet);
-    g_assert_cmpstr(opening(first), ==,
-                    "fail: 6 of 8 nodes accepted; 2 held back (n1, n5): the link between n1 and n5 is a suspect");
+    g_assert_cmpstr(
+        opening(first), ==,
+        "fail: 6 of 8 nodes accepted; 2 held back (n1, n5): the link between n1 and n5 is a suspect");
 
     fleet->nodes[5].starved = true;
     fleet->nodes[5].loss = 0.6;
@@ -168,7 +177,8 @@ static void test_a_link_is_cleared_only_when_its_ends_have_met(void)
     fleet->nodes[5] = (MadeUpNode){ 0 };
     ASSERT_STARTS(TOGETHER(first, second, retest(fleet, second)), "fail: 6 of 8");
     mend(fleet);
-    g_assert_cmpstr(TOGETHER(first, second, retest(fleet, second)), ==, "pass: 8 of 8 nodes accepted, 2 after a retest");
+    g_assert_cmpstr(TOGETHER(first, second, retest(fleet, second)), ==,
+                    "pass: 8 of 8 nodes accepted, 2 after a retest");
 }
 
 static void test_a_rack_or_the_fabric_holds_back_its_nodes(void)
@@ -179,16 +189,21 @@ static void test_a_rack_or_the_fabric_holds_back_its_nodes(void)
     g_assert_cmpstr(opening(first), ==,
                     "fail: 12 of 16 nodes accepted; 4 held back (n4, n5, n6, n7): the rack r1 is a suspect");
     fleet->switch_loss[1] = 0;
-    g_assert_cmpstr(TOGETHER(first, retest(fleet, first)), ==, "pass: 16 of 16 nodes accepted, 4 after a retest");
+    g_assert_cmpstr(TOGETHER(first, retest(fleet, first)), ==,
+                    "pass: 16 of 16 nodes accepted, 4 after a retest");
 
-    /* The mended nodes come back to a fabric that has gone bad, and that counts against their partners too. */
+    /* The mended nodes come back to a fabric that has gone bad, and that counts against their partners too.
+     */
     fleet->whole_loss = 0.9;
     const Result *second = retest(fleet, first);
     ASSERT_STARTS(TOGETHER(first, second), "fail: 0 of 16 nodes accepted; 16 held back");
     fleet->whole_loss = 0;
-    ASSERT_STARTS(TOGETHER(first, second, retest_with(fleet, second, "workloads.all", "nodes", "{\"names\": [\"n0\", \"n1\", \"n2\"]}")),
+    ASSERT_STARTS(TOGETHER(first, second,
+                           retest_with(fleet, second, "workloads.all", "nodes",
+                                       "{\"names\": [\"n0\", \"n1\", \"n2\"]}")),
                   "fail: 0 of 16");
-    g_assert_cmpstr(TOGETHER(first, second, retest(fleet, second)), ==, "pass: 16 of 16 nodes accepted, 16 after a retest");
+    g_assert_cmpstr(TOGETHER(first, second, retest(fleet, second)), ==,
+                    "pass: 16 of 16 nodes accepted, 16 after a retest");
 }
 
 static void test_an_easier_retest_proves_nothing(void)
@@ -196,7 +211,8 @@ static void test_an_easier_retest_proves_nothing(void)
     MadeUpFleet *fleet = fleet_of(4, 0);
     fleet->alone = "min: 99";
     fleet->nodes[2].loss = 0.05;
-    const Result *first = run(fleet), *easier = retest_with(fleet, first, "workloads.alone.metrics.rate", "min", "10");
+    const Result *first = run(fleet),
+                 *easier = retest_with(fleet, first, "workloads.alone.metrics.rate", "min", "10");
     g_assert_cmpstr(opening(easier), ==, "pass: 1 of 1 retested node accepted");
     g_assert_cmpstr(TOGETHER(first, easier), ==, "fail: 3 of 4 nodes accepted; 1 faulty: n2");
     mend(fleet);
@@ -212,7 +228,8 @@ static void test_a_fault_that_comes_back_takes_the_acceptance_away(void)
     mend(fleet);
     const Result *good = retest(fleet, first);
     fleet->nodes[2].loss = 0.6;
-    g_assert_cmpstr(TOGETHER(retest(fleet, first), good, first), ==, "fail: 3 of 4 nodes accepted; 1 faulty: n2");
+    g_assert_cmpstr(TOGETHER(retest(fleet, first), good, first), ==,
+                    "fail: 3 of 4 nodes accepted; 1 faulty: n2");
 }
 
 static void test_a_node_that_stays_out_of_reach_is_not_judged(void)
@@ -221,9 +238,11 @@ static void test_a_node_that_stays_out_of_reach_is_not_judged(void)
     fleet->nodes[4].exit_code = 127;
     const Result *first = run(fleet);
     g_assert_true(retest_has_nodes(first));
-    ASSERT_STARTS(TOGETHER(first, retest(fleet, first)), "not-judged: 4 of 5 nodes accepted; 1 not judged (n4)");
+    ASSERT_STARTS(TOGETHER(first, retest(fleet, first)),
+                  "not-judged: 4 of 5 nodes accepted; 1 not judged (n4)");
     mend(fleet);
-    g_assert_cmpstr(TOGETHER(first, retest(fleet, first)), ==, "pass: 5 of 5 nodes accepted, 1 after a retest");
+    g_assert_cmpstr(TOGETHER(first, retest(fleet, first)), ==,
+                    "pass: 5 of 5 nodes accepted, 1 after a retest");
 }
 
 int main(int argc, char **argv)
@@ -231,14 +250,21 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     pool = pool_new();
     g_test_add_func("/chain/bad-nodes-do-not-hold-back-the-rest", test_bad_nodes_do_not_hold_back_the_rest);
-    g_test_add_func("/chain/a-stage-that-was-never-reached-is-owed", test_a_stage_that_was_never_reached_is_owed);
-    g_test_add_func("/chain/what-is-unproven-of-the-run-accepts-no-node", test_what_is_unproven_of_the_run_accepts_no_node);
-    g_test_add_func("/chain/a-fleet-that-fails-throughout-has-no-accepted-node", test_a_fleet_that_fails_throughout_has_no_accepted_node);
-    g_test_add_func("/chain/a-link-is-cleared-only-when-its-ends-have-met", test_a_link_is_cleared_only_when_its_ends_have_met);
-    g_test_add_func("/chain/a-rack-or-the-fabric-holds-back-its-nodes", test_a_rack_or_the_fabric_holds_back_its_nodes);
+    g_test_add_func("/chain/a-stage-that-was-never-reached-is-owed",
+                    test_a_stage_that_was_never_reached_is_owed);
+    g_test_add_func("/chain/what-is-unproven-of-the-run-accepts-no-node",
+                    test_what_is_unproven_of_the_run_accepts_no_node);
+    g_test_add_func("/chain/a-fleet-that-fails-throughout-has-no-accepted-node",
+                    test_a_fleet_that_fails_throughout_has_no_accepted_node);
+    g_test_add_func("/chain/a-link-is-cleared-only-when-its-ends-have-met",
+                    test_a_link_is_cleared_only_when_its_ends_have_met);
+    g_test_add_func("/chain/a-rack-or-the-fabric-holds-back-its-nodes",
+                    test_a_rack_or_the_fabric_holds_back_its_nodes);
     g_test_add_func("/chain/an-easier-retest-proves-nothing", test_an_easier_retest_proves_nothing);
-    g_test_add_func("/chain/a-fault-that-comes-back-takes-the-acceptance-away", test_a_fault_that_comes_back_takes_the_acceptance_away);
-    g_test_add_func("/chain/a-node-that-stays-out-of-reach-is-not-judged", test_a_node_that_stays_out_of_reach_is_not_judged);
+    g_test_add_func("/chain/a-fault-that-comes-back-takes-the-acceptance-away",
+                    test_a_fault_that_comes_back_takes_the_acceptance_away);
+    g_test_add_func("/chain/a-node-that-stays-out-of-reach-is-not-judged",
+                    test_a_node_that_stays_out_of_reach_is_not_judged);
     int status = g_test_run();
     pool_free(pool);
     return status;

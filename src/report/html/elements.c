@@ -87,4 +87,5 @@ static void add_code(Page *page, const char *text)
     html_text(page, "pre", text);
 }
 
-const Typesetter html_typesetter = { add_heading, add_paragraph, add_list, html_sheet, add_code, typeset_dossier };
+const Typesetter html_typesetter = { add_heading, add_paragraph, add_list,
+                                     html_sheet,  add_code,      typeset_dossier };

@@ -37,10 +37,12 @@ static char *end_page(Page *page)
     return page_end(page);
 }
 
-static void add_count(Page *page, const char *count, const GPtrArray *rulings, Verdict verdict, const Record *record)
+static void add_count(Page *page, const char *count, const GPtrArray *rulings, Verdict verdict,
+                      const Record *record)
 {
-    page_add(page, "<header class=%s>\n<h1>%s</h1>\n<p class=score>Verdict: %s%s</p>\n", verdict_name(verdict), count,
-             html_verdict(page, verdict), record->ended ? "" : " (the run is unfinished)");
+    page_add(page, "<header class=%s>\n<h1>%s</h1>\n<p class=score>Verdict: %s%s</p>\n",
+             verdict_name(verdict), count, html_verdict(page, verdict),
+             record->ended ? "" : " (the run is unfinished)");
     html_typesetter.list(page, rulings);
 }
 
@@ -48,7 +50,8 @@ static void add_opening(Page *page, const Result *result)
 {
     const Record *record = result->record;
     if (result->acceptance)
-        add_count(page, words_acceptance(page, result), words_rulings(page, result->acceptance, result), result->verdict, record);
+        add_count(page, words_acceptance(page, result), words_rulings(page, result->acceptance, result),
+                  result->verdict, record);
     else
         page_add(page, "<header class=%s>\n<h1>%s%s</h1>\n", verdict_name(result->verdict),
                  html_verdict(page, result->verdict), record->ended ? "" : " (the run is unfinished)");
@@ -77,7 +80,8 @@ static void add_failures(Page *page, const Result *result, const GPtrArray *case
     GHashTable *accused = cases_of_suspects(result, page->pool);
     guint count = 0;
     EACH(const CaseResult, each, cases) {
-        if (!each->reason || each->standing.echoes || g_hash_table_contains(accused, each) || count++ >= MOST_FAILURES)
+        if (!each->reason || each->standing.echoes || g_hash_table_contains(accused, each) ||
+            count++ >= MOST_FAILURES)
             continue;
         if (count == 1)
             html_heading(page, "Cases that did not pass");
@@ -180,7 +184,8 @@ char *report_chain_html(const Chain *chain)
     Page page = page_begin("", false);
     const Record *first = chain_first(chain)->result->record;
     add_head(&page, first->suite, chain->verdict);
-    add_count(&page, words_chain_acceptance(&page, chain), words_chain_rulings(&page, chain), chain->verdict, first);
+    add_count(&page, words_chain_acceptance(&page, chain), words_chain_rulings(&page, chain), chain->verdict,
+              first);
     page_add(&page, "<p class=note>%s</p>\n</header>\n", page_markup(&page, words_heading(&page, first)));
     typeset_chain(&page, &html_typesetter, chain);
     return end_page(&page);
