@@ -35,6 +35,7 @@ static const Option options[] = {
     { "only", 0, OPTION_LIST, offsetof(Options, overrides.only), "NAME",
       "Check for just this workload; may be repeated" },
     PLACE_OPTIONS(Options),
+    NETWORK_OPTION(Options),
     { "deep", 0, OPTION_FLAG, offsetof(Options, deep),
       .help = "Also look inside each node of a cluster, by running a small job there; on this machine, wait "
               "for smartctl and ipmitool" },

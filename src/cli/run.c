@@ -41,6 +41,7 @@ static const Option options[] = {
     { "image", 0, OPTION_TEXT, offsetof(Options, overrides.image), "IMAGE",
       "The image for COMMAND, or for every workload that is no builtin" },
     PLACE_OPTIONS(Options),
+    NETWORK_OPTION(Options),
     { "nodes", 'l', OPTION_TEXT, offsetof(Options, overrides.nodes.selector), "NODES",
       "Run once on each of these: names, a host list such as gpu[01-08], a label selector, or all" },
     { "retest", 0, OPTION_TEXT, offsetof(Options, retest), "DIR",

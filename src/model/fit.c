@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "gpu/api.h"
 #include "model/needs.h"
+#include "model/rdma.h"
 
 #include <math.h>
 
@@ -32,7 +33,8 @@ static void fit_taints(Fit *fit, const Needs *needs, const Node *node)
 {
     fit->cordoned = node->cordoned && !needs_tolerate(needs, &(Taint){ CORDON_TAINT, "", "NoSchedule" });
     EACH(const Taint, taint, node->taints) {
-        if (needs_tolerate(needs, taint) || (taint->for_gpus && (needs_gpu(needs) || needs->any_work)))
+        if (needs_tolerate(needs, taint) ||
+            (taint->for_gpus && (needs_gpu(needs) || needs->resources.rdma || needs->any_work)))
             continue;
         if (text_is(taint->key, CORDON_TAINT))
             fit->cordoned = true;
@@ -102,6 +104,7 @@ Fit needs_fit(const Needs *needs, const Node *node)
                                     : NAN };
     fit.few_gpus = fit.gpus < (double)needs->gpus;
     fit.undrivable = find_undrivable(needs, node, offer);
+    fit.no_rdma = needs->resources.rdma == RDMA_REQUIRED && rdma_is_unoffered(needs, node);
     fit_taints(&fit, needs, node);
     if (node->allocatable)
         fit_resources(&fit, needs, node);
@@ -165,6 +168,10 @@ bool fit_refuse(const Fit *fit, const Needs *needs, const Node *node, const char
         return refuse_gpus(fit, needs, node, title, err);
     if (fit->undrivable)
         return refuse_undrivable(fit, needs, node, title, err);
+    if (fit->no_rdma) {
+        error_set(err, "it asks for RDMA, and %s offers no such resource", title);
+        return error_hint(err, RDMA_INSTALL_PLUGIN);
+    }
     g_autofree char *lack = fit->few_cpus ? NULL : lacking_resource(fit);
     if (lack)
         error_set(err, "%s %s", title, lack);

@@ -71,6 +71,7 @@ typedef struct {
     const Taint *taint; /* the first that is not tolerated, or NULL */
     double gpus;        /* how many it offers to these needs */
     bool few_gpus, few_cpus;
+    bool no_rdma; /* it insists on RDMA devices, and the node offers none */
     Undrivable undrivable;
     const char *resource;      /* another that a pod asks too much of, or NULL */
     double offered, requested; /* of that; OFFERED is NaN if the node does not list the resource */
@@ -82,7 +83,8 @@ Fit needs_fit(const Needs *needs, const Node *node);
  * an extension of the scheduler hands out. */
 static inline bool fit_is_short(const Fit *fit)
 {
-    return fit->few_gpus || fit->few_cpus || fit->undrivable || (fit->resource && fit->offered >= 0);
+    return fit->few_gpus || fit->few_cpus || fit->no_rdma || fit->undrivable ||
+           (fit->resource && fit->offered >= 0);
 }
 
 /* Whether the node is large enough, and open to the workload now. */

@@ -11,8 +11,10 @@ typedef struct {
 
 struct Network {
     const char *name, *description, *machine_type;
+    /* GPUS is 0, except on GKE, where the network moves all of a node's NICs into one pod. */
     long gpus, nics, rdma_nics, mtu;
-    json_t *daemon_sets; /* each one's name, to the address of its manifest */
+    json_t *daemon_sets;  /* each one's name, to the address of its manifest */
+    const char **devices; /* patterns for the resource that brings the RDMA devices; the first offered wins */
     const char *installer;
     GPtrArray *releases; /* of Release */
     const char *plugin;

@@ -299,7 +299,7 @@ char *gke_script(const GkeOrder *order, const Network *network, Error **err)
     NetworkPlan layout = { order, network, pool, pool_array(pool) };
     if (!values_are_valid(order, err) || !divide_range(&layout, err))
         return NULL;
-    if (!network->machine_type || !accelerator(network)) {
+    if (!network->gpus || !network->machine_type || !accelerator(network)) {
         error_set(err, "the network %s does not say which machines to create", network->name);
         error_hint(err, "give it machine_type, and cloud.google.com/gke-accelerator in pod.node_selector");
         return NULL;

@@ -4,6 +4,7 @@
 #include "base/os/small-files.h"
 #include "base/os/sysroot.h"
 #include "shim/channel/link.h"
+#include "shim/process/rdma.h"
 #include "shim/process/tree.h"
 #include "shim/protocol.h"
 
@@ -34,6 +35,13 @@ bool command_prepare(const Invocation *invocation, Report *report)
     if (invocation->first_cpu)
         limits_take((int)strtol(invocation->first_cpu, NULL, 10), invocation->limits.cpus);
     report->unmet = limits_unmet(&invocation->limits, report->detail, sizeof report->detail);
+    if (invocation->rdma)
+        rdma_unlock_memory();
+    if (!report->unmet && invocation->needs_rdma && !rdma_is_usable()) {
+        snprintf(report->detail, sizeof report->detail,
+                 "it asks for RDMA, and can use no device in " RDMA_DEVICE_DIR);
+        report->unmet = UNMET_RDMA;
+    }
     if (report->unmet) {
         report->end = END_UNSTARTED;
         return false;

@@ -21,6 +21,7 @@ typedef struct {
     TeamOptions team;
     const char *first_cpu; /* if set, take limits.cpus of the allowed CPUs, from this many in */
     bool pin;              /* apply limits.cpuset, as well as checking it */
+    bool rdma, needs_rdma; /* it may use RDMA; it cannot do without */
     bool repeat;           /* run it again whenever it exits with 0 */
     bool client;           /* an engine's client, whose helpers need time to finish */
 } Invocation;

@@ -36,6 +36,7 @@ static bool parse(int argc, char **argv, Invocation *invocation)
         { "home", required_argument, NULL, 'H' }, /* follows each --group */
         { "first-cpu", required_argument, NULL, 'f' },
         { "pin", no_argument, NULL, 'p' },
+        { "rdma", optional_argument, NULL, 'M' }, /* "=required" */
         { "repeat", no_argument, NULL, 'R' },
         { "client", no_argument, NULL, 'C' },
         { "sensors", no_argument, NULL, 'S' },
@@ -91,6 +92,10 @@ static bool parse(int argc, char **argv, Invocation *invocation)
             break;
         case 'p':
             invocation->pin = true;
+            break;
+        case 'M':
+            invocation->rdma = true;
+            invocation->needs_rdma = optarg;
             break;
         case 'R':
             invocation->repeat = true;

@@ -42,6 +42,9 @@ enum { SHIM_CONTROL_FD = 3, SHIM_EVENTS_FD = 4 };
 #define UNMET_CPUS "cpus"
 #define UNMET_MEMORY "memory"
 #define UNMET_CPUSET "cpuset"
+#define UNMET_RDMA "rdma"
+
+#define RDMA_DEVICE_DIR "/dev/infiniband"
 
 /* A command that starts with this word is the shim's own: it prints a snapshot of its node. */
 #define SHIM_SNAPSHOT "seatrial:snapshot"

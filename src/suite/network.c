@@ -42,6 +42,11 @@ static void choose_release(const Network *network, const YamlNode *map, Reading 
 static void check_network(void *value, const YamlNode *map, Reading *reading)
 {
     const Network *network = value;
+    keys_exclude(map, "gpus", "devices", "GKE's networks have gpus, and the others have devices", reading);
+    if (!yaml_node_get(map, "gpus") && !yaml_node_get(map, "devices")) {
+        problems_add(reading->problems, map->at, "a network needs 'gpus' or 'devices'");
+        problems_hint(reading->problems, "start from a built-in one, as in {from: infiniband}");
+    }
     if (network->installer && !json_object_get(network->daemon_sets, network->installer)) {
         problems_add(reading->problems, key_position(map, "installer"), "%s is not among the daemon_sets",
                      network->installer);
@@ -69,8 +74,11 @@ static const Field network_fields[] = {
     { "description", &field_text, offsetof(Network, description), "What it is for" },
     { "machine_type", &field_text, offsetof(Network, machine_type), "The machine that provision asks for",
       .pattern = OBJECT_PATTERN, .example = OBJECT_EXAMPLE },
-    { "gpus", &field_count, offsetof(Network, gpus), "The GPUs of a node, which a pod takes all of",
-      .required = true, .min = 1, .max = 1024 },
+    { "gpus", &field_count, offsetof(Network, gpus), "On GKE, the GPUs of a node, which a pod takes all of",
+      .min = 1, .max = 1024 },
+    { "devices", &field_words, offsetof(Network, devices),
+      "Elsewhere, the resource that brings the RDMA devices; * is any text, and the first on offer is "
+      "taken" },
     { "nics", &field_count, offsetof(Network, nics), "A node's NICs besides eth0 and those for RDMA",
       .max = MOST_NICS },
     { "rdma_nics", &field_count, offsetof(Network, rdma_nics), "Its NICs for RDMA", .max = MOST_NICS },
@@ -203,14 +211,17 @@ const Network *network_load(const char *name, Pool *pool, Problems *problems)
     return problems->errors ? NULL : network;
 }
 
-void network_check_workload(const Workload *workload, const YamlNode *map, Reading *reading)
+void network_check_workload(Workload *workload, const YamlNode *map, Reading *reading)
 {
     const Network *network = workload->pod.network;
-    if (!network)
+    if (network && network->devices)
+        workload->resources.rdma = RDMA_REQUIRED;
+    /* A test of the NICs alone needs no GPU. */
+    if (!network || !network->gpus || text_is(workload->builtin, "rdma"))
         return;
     long gpus = workload->resources.gpus;
     bool all = gpus < 0 || gpus == network->gpus;
-    if (workload->each_gpu == EACH_GPU_TOGETHER) /* ranks share one pod, and mere copies have one each */
+    if (workload->each_gpu >= EACH_GPU_TOGETHER) /* ranks share one pod, and mere copies have one each */
         all = workload_has_ranks(workload);
     if (all && !json_object_get(workload->matrix, "gpus"))
         return;

@@ -17,4 +17,4 @@ const Embedded *builtin_network_find(const char *name, Error **err);
 const Network *network_load(const char *name, Pool *pool, Problems *problems);
 
 /* Holds WORKLOAD, which was read from MAP, to what its network demands. */
-void network_check_workload(const Workload *workload, const YamlNode *map, Reading *reading);
+void network_check_workload(Workload *workload, const YamlNode *map, Reading *reading);

@@ -1,6 +1,7 @@
 #include "suite/overrides.h"
 
 #include "base/text.h"
+#include "suite/network.h"
 #include "suite/shapes.h"
 
 #include <math.h>
@@ -167,6 +168,25 @@ static void add_gate(const char *gate, const char *option, const GPtrArray *writ
     }
 }
 
+/* It is for the workloads that ask for RDMA, span nodes, or name a network already. */
+static void set_network(const char *name, Suite *suite, Reading *reading)
+{
+    g_autoptr(YamlNode) option = yaml_node_new(YAML_MAP, (Position){ .file = "--network" });
+    Workload given = { 0 };
+    set_key(&workload_shape, "network", &given, name, "--network", reading);
+    bool used = false;
+    EACH(Workload, workload, suite->workloads)
+        if (workload->resources.rdma || spans(&workload->span) || workload->pod.network) {
+            used = true;
+            workload->pod.network = given.pod.network;
+            network_check_workload(workload, option, reading);
+        }
+    if (used)
+        return;
+    problems_add(reading->problems, option->at, "no workload spans nodes or asks for RDMA");
+    problems_hint(reading->problems, "leave it out, or give a workload resources: {rdma: true}");
+}
+
 void overrides_apply(const Overrides *overrides, Suite *suite, Reading *reading)
 {
     set_engine(overrides, &suite->engine, reading);
@@ -175,6 +195,8 @@ void overrides_apply(const Overrides *overrides, Suite *suite, Reading *reading)
         keep_only(overrides->only, suite, reading);
     if (overrides->sockets)
         ask_for_sockets(suite, reading->pool);
+    if (overrides->network)
+        set_network(overrides->network, suite, reading);
     EACH(const char, gate, overrides->min)
         add_gate(gate, "--min", written, suite, reading);
     EACH(const char, gate, overrides->max)

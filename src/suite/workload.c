@@ -226,7 +226,7 @@ static const Field workload_fields[] = {
     { "pod", &field_struct, offsetof(Workload, pod), "Settings for its pods on Kubernetes",
       .shape = &pod_shape },
     { "network", &field_network, offsetof(Workload, pod.network),
-      "GPUDirect on Kubernetes: tcpxo, tcpxo-multi, tcpx, rdma, or a file like theirs" },
+      "Its fast network on Kubernetes: infiniband, roce, efa, tcpxo, tcpxo-multi, tcpx, rdma, or a file" },
     { "beside", &field_words, offsetof(Workload, beside),
       "Workloads that start first and are kept running while this one is measured" },
     { "support", &field_flag, offsetof(Workload, support),

@@ -92,9 +92,9 @@ has() { for flag in "${@:2}"; do grep -qxF -- "$flag" "cloud/$1" || { echo "no $
     grep -q 192.168.4.0/22 up.sh
 }
 
-@test "the scripts of every built-in network pass shellcheck" {
+@test "the scripts of every built-in network of GKE pass shellcheck" {
     command -v shellcheck || skip "no shellcheck"
-    for network in $(seatrial provision network | grep -o '^[a-z-]*'); do
+    for network in $(seatrial provision network | grep -o '^[a-z-]*' | grep -vx 'infiniband\|roce\|efa'); do
         scripts --network "$network" --compact --cluster-version 1.32
         mv up.sh "up-$network.sh"
     done

@@ -26,7 +26,7 @@ parts() { holds ".report.parts.$1 | INDEX(.name) | $2"; }
 
 @test "every NIC that fails is named, and the others are still tested" {
     for i in 0 1 2 3; do nic a mlx5_$i 0000:${i}a:00.0; done
-    printf '[nic mlx5_0]\nfault=completion\n[nic mlx5_1]\nfault=open\n[nic mlx5_2]\nfault=clock\n' >a.ini
+    printf '[nic mlx5_0]\nfault=completion\n[nic mlx5_1]\nfault=open\n[nic mlx5_2]\nloopback=0\n' >a.ini
     exits 1 on a -w .
     says "mlx5_0 (serial guid-a-mlx5_0): ib_write_bw failed: Failed status 11" \
         "mlx5_1 (serial guid-a-mlx5_1): ib_write_bw failed: Couldn't get context" \
@@ -84,6 +84,15 @@ parts() { holds ".report.parts.$1 | INDEX(.name) | $2"; }
     says "this perftest cannot run the test" "--nonsense"
     RANK=0 WORLD_SIZE=3 MASTER_ADDR=127.0.0.1 MASTER_PORT=1 exits 2 on a
     says "there are 3 ranks, and rdma takes one or two"
+    # The clock serves as a counter that rises, which is much for so slow a port.
+    nic busy mlx5_0 0000:1a:00.0 'ports/1/rate=0.000000001 Gb/sec'
+    mkdir busy/sys/class/infiniband/mlx5_0/ports/1/counters
+    ln -s /proc/uptime busy/sys/class/infiniband/mlx5_0/ports/1/counters/port_rcv_data
+    exits 2 on busy
+    says "mlx5_0 is in use"
+    printf '[nic]\nfault=clock\n' >a.ini
+    exits 2 on a
+    says "perftest could not calibrate its clock in 8 tests of mlx5_0"
     printf '[nic]\nfault=memlock\n' >a.ini
     ulimit -l 64
     exits 2 on a

@@ -13,7 +13,7 @@ ended() {
 # reports NAME PROGRAM COLUMN SCORE: the score is the least that PROGRAM printed in that column.
 reports() {
     local least
-    least=$(awk -v program="$2" -v column="$3" '/\$ ib_/ { on = $2 == program } on && /^ [0-9]+ / { print $column }' "$1.log" |
+    least=$(awk -v program="$2" -v column="$3" '/\$ ib_/ { on = $2 == program } on && /^ [0-9]+ / && $column + 0 > 0 { print $column }' "$1.log" |
         sort -g | head -n 1)
     holds ".report[\"wl-scores\"].$4 | . > 0 and . == $least" "$1.json"
 }
@@ -36,7 +36,7 @@ reports() {
 
 @test "a rail that loses every packet is named" {
     ended cut 1
-    says "seatrial-workload: rxe0 and rxe1 (serial" "ib_write_bw failed on" "Failed status"
+    says "seatrial-workload: rxe0 and rxe1 (serial" "check that rail's cables"
 }
 
 @test "a device that may not be opened, and too little locked memory, are faults of the set-up" {

@@ -1,6 +1,7 @@
 #include "workloads/rdma/addresses.h"
 
 #include "base/os/file.h"
+#include "base/os/sysroot.h"
 #include "base/text.h"
 
 #include <arpa/inet.h>
@@ -60,10 +61,16 @@ static const char *read_roce(Nic *nic, const char *files, Pool *pool)
     nic->unaddressed = best == GID_LINK_LOCAL;
     if (!best && access(pool_printf(pool, "%s/gids", files), F_OK) == 0) {
         nic->left_out = "its network interface has no address here";
-        nic->remedy = "RoCE needs the port's own interface: give it an address, and in a container use the "
-                      "host's network, as with pod: {host_network: true}";
+        nic->remedy = "RoCE needs the port's own interface: give it an address, and give pods the host's "
+                      "network with --network roce";
     }
-    return pool_keep(pool, file_value("%s/gid_attrs/ndevs/%d", files, MAX(nic->gid_index, 0)), g_free);
+    const char *interface =
+        pool_keep(pool, file_value("%s/gid_attrs/ndevs/%d", files, MAX(nic->gid_index, 0)), g_free);
+    /* As with the NIC that speeds up a cloud machine's ordinary network, and is not allowed to do RoCE. */
+    if (nic->unaddressed && interface &&
+        access(pool_printf(pool, "%s/sys/class/net/%s/master", sysroot(), interface), F_OK) == 0)
+        nic->left_out = "its network interface only serves another";
+    return interface;
 }
 
 /* Two limited members of a partition cannot reach each other, and a tenant is often one of the first. */

@@ -10,7 +10,7 @@
 #include <poll.h>
 #include <sys/wait.h>
 
-enum { LOOK_EVERY_US = 10000, GRACE_S = 10 };
+enum { LOOK_EVERY_US = 10000, GRACE_S = 10, MOST_TIMINGS = 8 };
 
 #define FULL_SHARE 0.9 /* of its link. A rail that reaches this was not held back by another */
 
@@ -154,7 +154,9 @@ static bool conclude(const Bench *bench, Test test, Rail *rail, const json_t *en
     g_autofree char *failure = describe_failure(bench, ends);
     double figure = perftest_figure(test, output_of(ends[test != TEST_OUTWARD]));
     *(test == TEST_LATENCY ? &rail->latency : &rail->bandwidth[test != TEST_OUTWARD]) = figure;
-    if (failure || isnan(figure))
+    rail->untimed =
+        !failure && isnan(figure) && perftest_lost_its_clock(output_of(ends[test != TEST_OUTWARD]));
+    if (failure || (isnan(figure) && !rail->untimed))
         rail->failure = pool_printf(pool, "%s %s", perftest_program(test, rail->ends[0]),
                                     failure ?: "printed no figure above 0");
     rail->unreachable =
@@ -194,6 +196,26 @@ static bool run_test(const Bench *bench, Test test, const GPtrArray *rails, Pool
     return true;
 }
 
+static bool run_alone(const Bench *bench, Test test, Rail *rail, Pool *pool, Error **err)
+{
+    GPtrArray *alone = pool_array(pool);
+    g_ptr_array_add(alone, rail);
+    return run_test(bench, test, alone, pool, err);
+}
+
+/* A test that perftest could not time says nothing of the NIC. */
+static bool insist_on_timing(const Bench *bench, Test test, Rail *rail, Pool *pool, Error **err)
+{
+    for (int runs = 1; rail->untimed && runs < MOST_TIMINGS; runs++)
+        if (!run_alone(bench, test, rail, pool, err))
+            return false;
+    if (!rail->untimed)
+        return true;
+    error_set(err, "perftest could not calibrate its clock in %d tests of %s", MOST_TIMINGS, rail->name);
+    error_hint(err, "stop whatever else keeps the CPUs busy, and lift any CPU quota");
+    return error_cause(err, CAUSE_SETUP);
+}
+
 /* Rails that are apart within each node can still meet in the fabric. So that this never lowers a figure,
  * one that falls short in company is measured alone. */
 static bool measure_batch(const Bench *bench, const GPtrArray *batch, Pool *pool, Error **err)
@@ -204,12 +226,10 @@ static bool measure_batch(const Bench *bench, const GPtrArray *batch, Pool *pool
         if (!run_test(bench, test, batch, pool, err))
             return false;
         EACH(Rail, rail, batch) {
-            if (batch->len == 1 || test == TEST_LATENCY ||
-                !(rail->bandwidth[test != TEST_OUTWARD] < FULL_SHARE * rail->link))
-                continue;
-            GPtrArray *alone = pool_array(pool);
-            g_ptr_array_add(alone, rail);
-            if (!run_test(bench, test, alone, pool, err))
+            bool crowded = batch->len > 1 && test != TEST_LATENCY &&
+                           rail->bandwidth[test != TEST_OUTWARD] < FULL_SHARE * rail->link;
+            if ((crowded && !run_alone(bench, test, rail, pool, err)) ||
+                !insist_on_timing(bench, test, rail, pool, err))
                 return false;
         }
     }

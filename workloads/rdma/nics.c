@@ -1,6 +1,7 @@
 #include "workloads/rdma/nics.h"
 
 #include "base/data/json-struct.h"
+#include "base/os/clock.h"
 #include "base/os/file.h"
 #include "base/os/sysroot.h"
 #include "base/text.h"
@@ -11,7 +12,8 @@
 #include <fcntl.h>
 
 /* The numbers that a port's `state` and `phys_state`, and a device's `node_type`, start with. */
-enum { PORT_ACTIVE = 4, PHYSICAL_POLLING = 2, PHYSICAL_UP = 5, NODE_IWARP = 4, MOST_VPD = 4096 };
+enum { PORT_ACTIVE = 4, PHYSICAL_POLLING = 2, PHYSICAL_UP = 5, NODE_IWARP = 4 };
+enum { MOST_VPD = 4096, WATCH_US = 100000 };
 
 static const char *value_in(Pool *pool, const char *dir, const char *file)
 {
@@ -144,6 +146,28 @@ static void leave_out_virtual_functions(const GPtrArray *nics, const char *devic
     }
 }
 
+/* The counters are in words of four bytes. */
+static void watch_traffic(const GPtrArray *nics, const char *devices, Pool *pool)
+{
+    static const char *const counters[] = { "port_xmit_data", "port_rcv_data" };
+    double(*first)[2] = pool_alloc(pool, sizeof *first * (nics->len + 1)), start = clock_now();
+    bool any = false;
+    for (int look = 0; look < 2; look++) {
+        g_usleep(any ? WATCH_US : 0);
+        EACH(Nic, nic, nics)
+            for (int i = 0; i < 2 && !nic->left_out; i++) {
+                double words = number_in(devices, pool_printf(pool, "%s/ports/%d/counters/%s", nic->device,
+                                                              nic->port, counters[i]));
+                any |= words >= 0;
+                if (look == 0)
+                    first[nic_index][i] = words;
+                else if (first[nic_index][i] >= 0)
+                    nic->traffic =
+                        MAX(nic->traffic, (words - first[nic_index][i]) * 32e-9 / (clock_now() - start));
+            }
+    }
+}
+
 GPtrArray *nics_read(Pool *pool)
 {
     const char *devices = pool_printf(pool, "%s/sys/class/infiniband", sysroot());
@@ -156,6 +180,7 @@ GPtrArray *nics_read(Pool *pool)
     }
     g_ptr_array_sort(nics, compare_places);
     leave_out_virtual_functions(nics, devices, pool);
+    watch_traffic(nics, devices, pool);
     return nics;
 }
 

@@ -15,6 +15,7 @@ typedef struct {
     const char *subnet;  /* the InfiniBand prefix, or the IP network; NULL if unknown */
     int numa_node, gid_index, pkey_index; /* -1 if unknown, or if perftest may choose */
     double link;                          /* in Gb/s; 0 if no figure follows from the port's rate */
+    double traffic;                       /* what others are sending or receiving through it, in Gb/s */
     bool software;                        /* the CPU does the NIC's work, as in Soft-RoCE */
     bool bond, virtual_function;
     bool unaddressed;     /* RoCE with a link-local address only */
@@ -28,7 +29,8 @@ typedef struct {
 #define LAYER_EFA "efa"
 
 #define GIVE_DEVICES                                                                                         \
-    "in a container or a pod, give the workload resources: {rdma: true}; on a host, run 'modprobe "          \
+    "a container needs resources: {rdma: true}, and a pod also an RDMA device plugin on its node, such as "  \
+    "NVIDIA's Network Operator installs; on a host, run 'modprobe "                                          \
     "ib_uverbs' and see that you may write to /dev/infiniband/uverbs*"
 
 /* Of Nic: every port, in the order of the PCI bus. */

@@ -124,6 +124,11 @@ bool perftest_got_no_answer(const char *output)
                          "Incompatibility issue with GID");
 }
 
+bool perftest_lost_its_clock(const char *output)
+{
+    return strstr(output, "Correlation coefficient r^2");
+}
+
 char *perftest_complaint(const char *output)
 {
     static const char pattern[] =

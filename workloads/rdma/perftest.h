@@ -25,6 +25,10 @@ bool perftest_blames_setup(const char *output, const Nic *nic, Error **err);
 /* Whether it shows that the other end never answered over the fabric. */
 bool perftest_got_no_answer(const char *output);
 
+/* Whether it shows that perftest could not calibrate its clock, as happens when it is interrupted meanwhile.
+ * Its table then has zeros, whatever the NIC did. */
+bool perftest_lost_its_clock(const char *output);
+
 /* The first line of OUTPUT that tells of an error, or NULL. The caller frees it. */
 char *perftest_complaint(const char *output);
 

@@ -1,8 +1,11 @@
 #include "workloads/rdma/rails.h"
 
+#include "base/quantity.h"
 #include "base/text.h"
 
 enum { BRIDGE_FUNCTIONS = 4 };
+
+#define BUSY_SHARE 0.05 /* of a link */
 
 static bool is_named(const Nic *nic, const char *name)
 {
@@ -75,6 +78,22 @@ static void leave_out_management(const GPtrArray *nics)
         }
 }
 
+/* Other traffic would make a healthy port look slow. That of a storage port may never stop. */
+static bool none_is_busy(const GPtrArray *nics, Error **err)
+{
+    EACH(Nic, nic, nics) {
+        if (nic->left_out || !nic->link || nic->traffic < BUSY_SHARE * nic->link)
+            continue;
+        if (!nic->secondary) {
+            error_set(err, "%s is in use, with %s Gb/s of other traffic", nic->name,
+                      number_rounded(nic->traffic, 3).text);
+            return error_hint(err, "stop whatever uses it, or choose other ports with --nic");
+        }
+        nic->left_out = "it is in use, and seems to be for storage";
+    }
+    return true;
+}
+
 static bool any_is_left(const GPtrArray *nics, Error **err)
 {
     const Nic *example = NULL;
@@ -98,7 +117,8 @@ bool rails_choose_nics(const GPtrArray *nics, const GPtrArray *names, Error **er
         leave_out_bridges(nics);
         leave_out_management(nics);
     }
-    return ((!names || !nics->len || keep_only(nics, names, err)) && any_is_left(nics, err)) ||
+    return ((!names || !nics->len || keep_only(nics, names, err)) && none_is_busy(nics, err) &&
+            any_is_left(nics, err)) ||
            error_cause(err, CAUSE_SETUP);
 }
 

@@ -12,6 +12,7 @@ typedef struct {
     double bandwidth[2]; /* from each end, in Gb/s; in loopback only the second, the client's */
     double latency;      /* in microseconds */
     const char *failure; /* or NULL */
+    bool untimed;        /* its last test ran, but perftest could not time it */
     bool unreachable;    /* the failure was that neither end heard the other */
 } Rail;
 

@@ -100,6 +100,7 @@ void rules_judge_fit(Subject *subject, const RuleInput *input)
             hungriest = needs;
         if (cluster && needs->pod->network)
             rules_judge_network(subject, cluster, needs);
+        rules_judge_rdma_offer(subject, needs);
         taint = taint ?: fit.taint;
         chosen |= bound;
         subject->open |= !bound && fit_is_whole(&fit);

@@ -1,9 +1,10 @@
-/* Whether a node can serve a workload's `network:`. */
+/* Whether a node can serve a workload's `network:`, and its wish for RDMA. */
 #include "model/network.h"
 #include "base/text.h"
 #include "check/rules/parts.h"
 #include "image/reference.h"
 #include "kube/cluster/network.h"
+#include "model/rdma.h"
 
 /* Its pod on NODE, or the DaemonSet if none of its pods was read. NULL unless that is in order. */
 static const Daemon *judge_daemon(Subject *subject, const Node *node, const Cluster *cluster,
@@ -115,7 +116,7 @@ void rules_judge_network(Subject *subject, const Cluster *cluster, const Needs *
                      plural(gpus), network->name, network->gpus);
         subject_hint(subject, "compare 'lspci' with 'nvidia-smi -L' there, and read the device plugin's log");
     }
-    if (node->kube->described)
+    if (node->kube->described && network->gpus)
         judge_nics(subject, node, needs->pod);
     const char *name;
     json_t *manifest;
@@ -124,5 +125,19 @@ void rules_judge_network(Subject *subject, const Cluster *cluster, const Needs *
         if (daemon && text_is(name, network->installer) && network->releases && network_sidecar(network))
             judge_pair(subject, network, daemon);
     }
+    drop_repeats(subject->findings, earlier);
+}
+
+/* Node Feature Discovery, which NVIDIA's operators install, labels the nodes that have RDMA NICs. */
+void rules_judge_rdma_offer(Subject *subject, const Needs *needs)
+{
+    const Node *node = &subject->node;
+    guint earlier = subject->findings->len;
+    if (needs->resources.rdma != RDMA_AUTO || !rdma_is_unoffered(needs, node) ||
+        !text_is(node_label(node, "feature.node.kubernetes.io/rdma.capable"), "true"))
+        return;
+    subject_note(subject, LAYER_NETWORK, HEALTH_WARN,
+                 "it has RDMA NICs, and offers pods no resource for them");
+    subject_hint(subject, RDMA_INSTALL_PLUGIN);
     drop_repeats(subject->findings, earlier);
 }

@@ -15,6 +15,7 @@ void rules_judge_gpus(Subject *subject, const GpuDriver *driver, const GpuDriver
 void rules_judge_kube_node(Subject *subject, const RuleInput *input);
 void rules_judge_conditions(Subject *subject, const RuleInput *input);
 void rules_judge_operand(Subject *subject, const Operand *operand, bool gpus_work);
+void rules_judge_rdma_offer(Subject *subject, const Needs *needs);
 void rules_judge_network(Subject *subject, const Cluster *cluster, const Needs *needs);
 void rules_judge_cluster(Checkup *checkup, const RuleInput *input);
 

@@ -14,6 +14,9 @@
     { "reservation", 0, OPTION_TEXT, offsetof(type, overrides.reservation), "NAME", "The Slurm reservation" }, \
     { "builtin-image", 0, OPTION_TEXT, offsetof(type, overrides.builtin_image), "IMAGE", \
       "The image for builtins, such as one from `seatrial image push`" }
+#define NETWORK_OPTION(type) \
+    { "network", 0, OPTION_TEXT, offsetof(type, overrides.network), "NAME", \
+      "The pods' fast network, such as infiniband, roce, efa or tcpxo, or a file" }
 // clang-format on
 
 /* NAME is a suite's file, a built-in suite, or a hep-score config. */

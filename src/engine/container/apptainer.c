@@ -5,6 +5,7 @@
 #include "base/quantity.h"
 #include "base/text.h"
 #include "engine/container/launch.h"
+#include "engine/container/rdma.h"
 #include "engine/local/gpus.h"
 
 #include <sys/prctl.h>
@@ -55,6 +56,8 @@ static void add_resources(GPtrArray *words, const Member *member)
     EACH(const Mount, mount, member->workload->mounts)
         if (mount->memory)
             words_add(words, "-B", "/dev/shm", NULL);
+    if (resources->rdma)
+        rdma_add_bind(words);
     if (!resources->gpus)
         return;
     const GpuVendor *vendor = member->gpu_vendor;

@@ -5,6 +5,7 @@
 #include "base/quantity.h"
 #include "base/text.h"
 #include "engine/container/launch.h"
+#include "engine/container/rdma.h"
 #include "engine/local/gpus.h"
 
 #include <sys/stat.h>
@@ -85,6 +86,13 @@ static void add_device_files(GPtrArray *words, const Session *session, const Mem
         words_addf(words, "--group-add=%u", device.st_gid);
 }
 
+/* Docker's daemon is root's, unless it listens in a user's own runtime directory. */
+static bool is_rootless(const Session *session)
+{
+    const char *daemon = g_environ_getenv(((const Client *)session->state)->env, "DOCKER_HOST");
+    return is_podman(session) ? geteuid() != 0 : daemon && strstr(daemon, "/run/user/");
+}
+
 static void add_resources(GPtrArray *words, const Session *session, const Member *member)
 {
     const Resources *resources = &member->resources;
@@ -98,6 +106,8 @@ static void add_resources(GPtrArray *words, const Session *session, const Member
     }
     if (resources->gpus)
         (member->gpu_vendor->cdi_kind ? add_runtime_gpus : add_device_files)(words, session, member);
+    if (resources->rdma)
+        rdma_add_oci_options(words, session, member, is_rootless(session));
     EACH(const Mount, mount, member->workload->mounts) {
         if (mount->memory && text_is(mount->target, "/dev/shm"))
             words_addf(words, "--shm-size=%.0f", mount->memory);

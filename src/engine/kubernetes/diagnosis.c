@@ -269,7 +269,7 @@ static bool refused(const PodEvidence *evidence, Trouble *trouble)
         full ? "ask for less under resources, or for more quota; engine.queue_timeout waits for it"
         : matches(message, "must specify") ? "this namespace's quota needs resources.cpus and .memory"
         : matches(message, "PodSecurity")
-            ? "host mounts, pod.host_network and pod.privileged need a namespace labelled "
+            ? "host mounts, RDMA, pod.host_network and pod.privileged need a namespace labelled "
               "pod-security.kubernetes.io/enforce=privileged; NFS and root need baseline"
         : matches(message, "security context constraint")
             ? "leave pod.user unset, or grant pod.service_account an SCC that allows the rest"

@@ -8,7 +8,8 @@ typedef struct {
     PodSettings pod;
     Pool *pool;
     json_t *annotations, *volumes;
-    json_t *mounts; /* those that sidecars share */
+    json_t *mounts;    /* those that sidecars share */
+    bool locks_memory; /* as RDMA does */
 } Draft;
 
 /* Takes VALUE, and leaves it out if it is null or empty. */
@@ -34,6 +35,12 @@ bool draft_add_mounts(const Draft *draft, Error **err);
 
 /* The workload's `files:`, into MOUNTS. */
 bool draft_add_files(const Draft *draft, json_t *mounts, Error **err);
+
+/* The node's RDMA resources, into the draft's pod settings, if the workload asks for them. */
+void draft_ask_for_rdma(Draft *draft);
+
+/* What it takes to lock memory for those, into the workload's security CONTEXT. */
+void draft_allow_locking(const Draft *draft, json_t *context);
 
 /* The environment, profile and patch of the workload's network, if it has one, into the finished POD. */
 void draft_add_network(const Draft *draft, json_t *pod);

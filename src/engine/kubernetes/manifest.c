@@ -300,6 +300,7 @@ static json_t *pod_spec(const Draft *draft, const json_t *labels, Error **err)
            *workload = container(draft, WORKLOAD_CONTAINER, input->program.image);
     EACH(const Sidecar, sidecar, draft->pod.sidecars)
         json_array_append_new(first, sidecar_container(draft, sidecar));
+    draft_allow_locking(draft, json_at(workload, "securityContext"));
     put(workload, "command", shim_command(draft));
     put(workload, "args", verbatim_words(input->program.argv));
 
@@ -339,6 +340,7 @@ json_t *manifest_job(const ManifestInput *input, Error **err)
                     json_keep(pool, json_array()),
                     json_keep(pool, json_array()) };
     ask_for_gpus(&draft);
+    draft_ask_for_rdma(&draft);
     /* An autoscaler would otherwise move a pod that is hours into its measurement. */
     draft.annotations = json_keep(pool, json_pack("{ss ss ss}", "seatrial/case", member->bench_case->label,
                                                   "cluster-autoscaler.kubernetes.io/safe-to-evict", "false",

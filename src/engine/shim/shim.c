@@ -56,6 +56,8 @@ void shim_add_limits(GPtrArray *words, const Resources *resources)
         words_addf(words, "--memory=%s", number_exact(resources->memory).text);
     if (resources->cpuset)
         words_addf(words, "--cpuset=%s", resources->cpuset);
+    if (resources->rdma)
+        words_add(words, resources->rdma == RDMA_REQUIRED ? "--rdma=required" : "--rdma", NULL);
 }
 
 void shim_add_options(GPtrArray *words, const Session *session, const Member *member)
@@ -137,6 +139,10 @@ void shim_conclude(Job *job, const json_t *report)
         attempt_hint(attempt, "raise 'timeout' if it needs longer");
     } else if (text_is(end, END_STOPPED)) {
         attempt->outcome = OUTCOME_STOPPED;
+    } else if (text_is(json_text_at(report, "unmet"), UNMET_RDMA)) {
+        attempt_fail(attempt, OUTCOME_UNSTARTED, "%s", detail ?: "it has no RDMA device");
+        attempt_hint(attempt, "on a node with RDMA ports, run 'modprobe ib_uverbs' and see that the user may "
+                              "write to " RDMA_DEVICE_DIR "/uverbs*; to run without them, write rdma: auto");
     } else if (text_is(end, END_UNSTARTED)) {
         json_int_t error = json_integer_value(json_at(report, "errno"));
         attempt_fail(attempt, OUTCOME_UNSTARTED, "%s", detail ? detail : "it could not be started");

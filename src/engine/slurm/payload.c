@@ -3,6 +3,7 @@
 #include "base/os/file.h"
 #include "base/text.h"
 #include "engine/container/launch.h"
+#include "engine/container/rdma.h"
 #include "engine/native/native.h"
 #include "engine/shim/sensing.h"
 #include "engine/shim/shim.h"
@@ -126,6 +127,8 @@ bool payload_make(Session *session, const Member *member, int first_cpu, Payload
     Member unlimited = *member;
     unlimited.resources = (Resources){ .gpus = member->resources.gpus, member->resources.gpu_vendor };
     bool contained = member_is_contained(member, session->suite), boxed = contained && session->suite->shim;
+    if (contained && member->resources.rdma)
+        rdma_add_late_bind(words);
     if (!boxed) {
         if (!add_shim(words, session, &unlimited, err))
             return false;

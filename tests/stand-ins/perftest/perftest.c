@@ -208,8 +208,10 @@ static double measure(const End *own, const End *other)
         fail_completion(11, 0x89);
     if (strcmp(own->fabric, other->fabric) != 0 || own->ethernet != other->ethernet || wire.factor <= 0)
         fail_completion(12, 0x81);
-    if (has_fault(own, "clock", true))
+    if (has_fault(own, "clock", true)) {
+        fputs("Correlation coefficient r^2: 0.85761 < 0.9\n", stderr);
         return 0;
+    }
     if (given.latency)
         return ((own->latency + other->latency) / 2 + wire.latency) * g_random_double_range(0.99, 1.01);
     return (loopback ? own->loopback : fmin(fmin(own->wire, other->wire), own->send) * wire.factor) *
