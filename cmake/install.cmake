@@ -9,8 +9,7 @@ install(FILES README.md LICENSE DESTINATION "${CMAKE_INSTALL_DOCDIR}")
 # The Containerfile compiles seatrial for its base and that base's CUDA, so all that it needs goes with it.
 set(source_dir "${CMAKE_INSTALL_DATADIR}/seatrial/source")
 install(FILES Containerfile CMakeLists.txt Makefile LICENSE DESTINATION "${source_dir}")
-install(DIRECTORY cmake src workloads suites networks DESTINATION "${source_dir}" USE_SOURCE_PERMISSIONS)
-install(DIRECTORY hardware DESTINATION "${source_dir}" OPTIONAL)
+install(DIRECTORY cmake src workloads suites networks hardware DESTINATION "${source_dir}" USE_SOURCE_PERMISSIONS)
 install(PROGRAMS scripts/install-packages DESTINATION "${source_dir}/scripts")
 install(FILES scripts/packages.txt DESTINATION "${source_dir}/scripts")
 
