@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "gpu/api.h"
+#include "model/rdma.h"
 
 #define EXAMPLE_IMAGE "REGISTRY/seatrial:" SEATRIAL_VERSION
 
@@ -11,12 +12,15 @@ static bool calls_cuda_libraries(const Workload *workload)
     return text_is(workload->builtin, "matmul") || text_is(workload->builtin, "collective");
 }
 
-static bool runs_perftest(const Workload *workload, const GPtrArray *nodes)
+/* Only Kubernetes tells beforehand that a node has no RDMA devices. */
+static bool runs_perftest(const Needs *needs, const GPtrArray *nodes)
 {
-    bool runs = workload->resources.rdma != RDMA_AUTO;
+    if (!text_is(needs->workload->builtin, "rdma"))
+        return false;
     EACH(const Node, node, nodes)
-        runs |= node->rdma_ports > 0;
-    return runs && text_is(workload->builtin, "rdma");
+        if (!rdma_is_unoffered(needs, node))
+            return true;
+    return array_length(nodes) == 0;
 }
 
 static ImageParts parts_on_node(const Needs *needs, const Node *node)
@@ -33,7 +37,7 @@ static ImageParts parts_for_workload(const Workload *workload, const GPtrArray *
 {
     Needs needs = needs_of_workload(workload, pool);
     ImageParts parts = (workload->launcher == LAUNCHER_MPI ? IMAGE_MPI : 0) |
-                       (runs_perftest(workload, nodes) ? IMAGE_RDMA : 0);
+                       (runs_perftest(&needs, nodes) ? IMAGE_RDMA : 0);
     for (size_t point = 0, points = workload_points(workload); point < points; point++) {
         json_auto_t *params = workload_params(workload, point);
         g_autofree char *device = needs_device_argument(workload, params);

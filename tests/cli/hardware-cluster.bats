@@ -52,9 +52,12 @@ SHARED=$H100' | gpus(8; 8) | tag("nvidia.com/gpu.count"; "2") | tag("nvidia.com/
     ! has_cuda_kernels || form=" --gpu"
     says "the nodes cannot pull the image for builtins: localhost/seatrial:" "2 of 2 do not list it" \
         "seatrial image push$form REGISTRY/" "seatrial run acceptance -n bench --builtin-image REGISTRY/"
+    cluster 'offer("rdma/ib"; 8; 8)' </dev/null
+    exits 3 seatrial check acceptance
+    says "seatrial image push --rdma REGISTRY/"
     # A kubelet lists only 50 images, so a full list proves nothing.
     cluster '.status.images = [range(50) | {names: ["other:\(.)"], sizeBytes: 1}]' </dev/null
-    is_fit --only matmul
+    is_fit
     says "unknown images" "seatrial image push REGISTRY/"
 }
 

@@ -95,6 +95,16 @@ END
     is_quiet
 }
 
+@test "--builtin-image runs builtins in that image, and engine.container in one that the node makes" {
+    seatrial image build -o "$(root_of 1)/tmp/lab-own.tar"
+    suite node1 <<<'track: {builtin: track, args: [--particles, 64, --turns, 1, --threads, 1]}'
+    exits 0 seatrial run suite.yaml -o named --json --builtin-image oci-archive:/tmp/lab-own.tar
+    holds '.cases[0] | .image == "oci-archive:/tmp/lab-own.tar" and .metrics.track.value > 0'
+    sed -i 's/type: ssh,/& container: apptainer/' suite.yaml
+    exits 0 seatrial run suite.yaml -o made --json
+    holds '.cases[0] | (.image | startswith("localhost/seatrial:")) and .metrics.track.value > 0'
+}
+
 @test "an image runs in the node's apptainer or podman, and is refused where there is neither" {
     mkdir -p image/{bin,dev,etc,proc,sys,tmp,var/tmp} data
     cp /bin/busybox image/bin/
