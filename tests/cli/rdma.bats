@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # seatrial-workload rdma, on made-up ports and a stand-in for perftest. tests/vm has the real one.
+# shellcheck disable=SC2154 # bats sets stderr
 load helpers
 load rdma-nodes
 
