@@ -141,9 +141,9 @@ const char *acceptance_why_owed(const GPtrArray *owed, Pool *pool)
         g_string_append_printf(text, "%s%s",
                                !name_index                  ? ""
                                : name_index + 1 < owed->len ? ", "
-                                                            : " or ",
+                                                            : " and ",
                                name);
-    return pool_printf(pool, "no pass in %s", owed->len ? text->str : "any workload");
+    return pool_printf(pool, "it has yet to pass %s", owed->len ? text->str : "any workload");
 }
 
 /* What is missing or broken that could concern any node, or NULL. */
@@ -157,7 +157,8 @@ static const char *doubt_of_run(const Result *result)
             return claim->text;
     if (record->header.partial)
         return pool_printf(result->pool, "--only left out %s", record->header.left_out ?: "some workloads");
-    return NULL;
+    const char *lost = json_text_at(record->suite->fleet.retest, LEFT_OUT_SINCE);
+    return lost ? pool_printf(result->pool, "in an earlier retest, --only left out %s", lost) : NULL;
 }
 
 /* A count that is whole must never stand above a verdict that is no pass. */
@@ -213,7 +214,7 @@ void acceptance_decide(Result *result)
     if (json_at(retest, "suspects"))
         clear_suspects(result, json_at(retest, "suspects"));
     /* A suspect is cleared of what was found, and still owes what the first run never had in its suite. */
-    if (json_text_at(retest, "only_left_out"))
+    if (json_text_at(retest, LEFT_OUT_AT_FIRST))
         cast_doubt(acceptance, pool_printf(result->pool, "in the first run, --only left out %s",
-                                           json_text_at(retest, "only_left_out")));
+                                           json_text_at(retest, LEFT_OUT_AT_FIRST)));
 }

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "fleet/mentions.h"
+#include "model/fault.h"
 #include "model/shortfall.h"
 
 typedef struct {
@@ -52,12 +53,16 @@ static void add_fault(const Inquiry *inquiry, const Part *part, const char *text
         g_ptr_array_add(faults, (void *)text);
 }
 
-/* The names of sensors and mounts are common words and paths, so they count only in their own layers. */
+/* The names of sensors and mounts are common words and paths, so they count only in their own layers, or where
+ * a node is compared with others. A BMC has its own numbers for GPUs, so beside a sensor no other part counts. */
 static void blame_finding(const Inquiry *inquiry, const Finding *finding)
 {
-    EACH(const Part, part, mentions_of_parts(finding->message, inquiry->inventory, inquiry->scratch))
-        if ((part->kind == PART_SENSOR) == (finding->layer == LAYER_CHASSIS && part->kind != PART_DIMM) &&
-            (part->kind != PART_MOUNT || finding->layer == LAYER_DISK))
+    const GPtrArray *parts = mentions_of_parts(finding->message, inquiry->inventory, inquiry->scratch);
+    bool of_peers = finding->layer == LAYER_PEERS, of_bmc = finding->layer == LAYER_CHASSIS;
+    EACH(const Part, part, parts)
+        of_bmc |= of_peers && part->kind == PART_SENSOR;
+    EACH(const Part, part, parts)
+        if ((part->kind == PART_SENSOR) == of_bmc && (part->kind != PART_MOUNT || of_peers || finding->layer == LAYER_DISK))
             add_fault(inquiry, part, finding->message);
 }
 
@@ -98,15 +103,6 @@ static void blame_in_error(const Inquiry *inquiry, const CaseResult *each, const
             add_fault(inquiry, inquiry->node ? part : rail_of(inquiry, part->name, NULL), each->reason);
 }
 
-/* The last line of TAIL that is not indented, as a hint or a trace is, with what follows it. */
-static const char *last_words(const char *tail)
-{
-    const char *last = tail;
-    for (const char *at = tail; (at = strchr(at, '\n')); at++)
-        last = at[1] && !g_ascii_isspace(at[1]) ? at + 1 : last;
-    return last;
-}
-
 static void blame_failure(const Inquiry *inquiry, const CaseResult *each)
 {
     const Case *bench_case = each->bench_case;
@@ -122,9 +118,7 @@ static void blame_failure(const Inquiry *inquiry, const CaseResult *each)
         return;
     }
     blame_in_error(inquiry, each, cause->reason ?: "");
-    /* A workload that hung or was killed had no say in its last line. */
-    if (cause->outcome == OUTCOME_FAILED && cause->tail && !cause->signal)
-        blame_in_error(inquiry, each, last_words(cause->tail));
+    blame_in_error(inquiry, each, failure_last_words(cause));
 }
 
 /* A case that was measured can still be failed for a GPU, as for one that never reached its power. */
@@ -156,6 +150,15 @@ static void add_figure(const Inquiry *inquiry, const SuspectPart *part, const Ca
 static bool falls_short(const CaseResult *each, const PartSeries *series)
 {
     return series->shortfall || (each->standing.lag && each->standing.weakest.part == series);
+}
+
+/* A GPU that was slowed down has a shortfall even where its figure is sound. */
+static bool has_only_gpu_fault(const CaseResult *each, const MetricResult *metric, const PartSeries *series)
+{
+    double sign = metric->better == BETTER_HIGHER ? 1 : -1, value = sign * series->interval.value;
+    return each->gpu_faults && metric->by_gpu && !(series->expectation.basis && value < sign * series->expectation.limit) &&
+           !(metric->peers && value < sign * metric->peers->limit) &&
+           !(each->standing.lag && each->standing.metric == metric);
 }
 
 /* The GPUs to which the paths from GPU lead: all of those, or only the slow ones. */
@@ -243,7 +246,7 @@ static void blame_figures(const Inquiry *inquiry, const CaseResult *each)
     EACH(const MetricResult, metric, each->metrics) {
         guint before = inquiry->suspect->figures->len;
         EACH(const PartSeries, series, metric->parts)
-            if (falls_short(each, series))
+            if (falls_short(each, series) && !has_only_gpu_fault(each, metric, series))
                 add_figure(inquiry,
                            blame(inquiry, part_of_series(inquiry, each, metric, series), inquiry->node), each,
                            metric, series);

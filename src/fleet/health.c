@@ -1,6 +1,7 @@
 #include "fleet/health.h"
 
 #include "base/text.h"
+#include "judge/expected.h"
 #include "model/checkup.h"
 
 /* The findings that read the same, and the nodes that have them. */
@@ -59,8 +60,14 @@ void health_claim_nodes(Result *result, Suspects *suspects)
     GPtrArray *all = pool_array(pool);
     guint sound = 0;
     EACH(const Subject, subject, health->nodes) {
-        sound += subject->node.machine && subject->health <= HEALTH_WARN;
-        EACH(const Finding, finding, subject->findings) {
+        const Finding *small = judge_expected_memory(result->record->suite, &subject->node.gpus, result->pool);
+        GPtrArray *findings = pool_array(pool);
+        EACH(Finding, finding, subject->findings)
+            g_ptr_array_add(findings, finding);
+        if (small)
+            g_ptr_array_add(findings, (void *)small);
+        sound += subject->node.machine && subject->health <= HEALTH_WARN && !small;
+        EACH(const Finding, finding, findings) {
             if (finding->health == HEALTH_PASS ||
                 (finding->health == HEALTH_UNVERIFIED && g_hash_table_contains(explained, subject->name)))
                 continue;

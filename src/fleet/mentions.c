@@ -28,19 +28,20 @@ static bool has_name(const char *text, PartKind kind, const char *name)
     return false;
 }
 
-/* An Xid leaves out the function, and a driver pads the domain. TEXT is in lower case. */
-static bool has_address(const char *text, const char *address)
+/* Where TEXT, which is in lower case, first has ADDRESS; or NULL. An Xid leaves out the function, and a driver
+ * pads the domain. */
+static const char *find_address(const char *text, const char *address)
 {
     const char *dot = address ? strrchr(address, '.') : NULL;
     if (!dot || dot == address)
-        return false;
+        return NULL;
     g_autofree char *slot = g_strndup(address, (size_t)(dot - address));
     for (const char *at = text; (at = strstr(at, slot)); at++) {
         const char *end = at + strlen(slot);
         if (g_str_has_prefix(end, *end == '.' && g_ascii_isdigit(end[1]) ? dot : "") && !is_in_a_word(*end))
-            return true;
+            return at;
     }
-    return false;
+    return NULL;
 }
 
 static char *without_comparison(const char *text)
@@ -66,20 +67,28 @@ GPtrArray *mentions_of_parts(const char *text, const NodeInventory *inventory, P
         return NULL;
     g_autofree char *own = without_comparison(text), *lower = g_ascii_strdown(own, -1);
     GPtrArray *found = pool_array(pool), *kept = pool_array(pool);
-    bool placed[PART_OTHER + 1] = { false }, card = false;
-    EACH(Part, part, inventory->parts)
-        if (has_address(lower, part->address) || has_name(own, part->kind, part->uuid)) {
-            g_ptr_array_add(found, part);
-            placed[part->kind] = true;
-            card |= part->kind != PART_PCI;
+    const Part *first = NULL;
+    const char *earliest = NULL;
+    bool gpu_placed = false;
+    EACH(Part, part, inventory->parts) {
+        const char *at = find_address(lower, part->address);
+        if (at && (!earliest || at < earliest)) {
+            earliest = at;
+            first = part;
         }
+        if (at || has_name(own, part->kind, part->uuid)) {
+            g_ptr_array_add(found, part);
+            gpu_placed |= part->kind == PART_GPU;
+        }
+    }
     /* The numbers of GPUs shift when one is lost, so an address or a UUID overrules them. */
     EACH(Part, part, inventory->parts)
-        if (!(part->kind == PART_GPU && placed[PART_GPU]) && !g_ptr_array_find(found, part, NULL) &&
+        if (!(part->kind == PART_GPU && gpu_placed) && !g_ptr_array_find(found, part, NULL) &&
             (has_name(own, part->kind, part->name) || has_name(own, part->kind, part->alias)))
             g_ptr_array_add(found, part);
+    bool of_bridge = first && first->kind == PART_PCI && !first->missing;
     EACH(Part, part, found)
-        if (!(card && part->kind == PART_PCI) && !is_overshadowed(part, found))
+        if ((of_bridge ? part == first : part->kind != PART_PCI || part->missing) && !is_overshadowed(part, found))
             g_ptr_array_add(kept, part);
     return kept;
 }

@@ -5,6 +5,6 @@
 #include "model/parts.h"
 
 /* Of Part, in POOL: those of INVENTORY that TEXT names. What follows ", where " is a sound part to compare
- * with, and does not count. The bridges above a card do not either, if the card is named. NULL if INVENTORY
- * is. */
+ * with, and does not count. A text that starts with a bridge is about that, and any other is not about its
+ * bridges. NULL if INVENTORY is. */
 GPtrArray *mentions_of_parts(const char *text, const NodeInventory *inventory, Pool *pool);

@@ -1,6 +1,7 @@
 #include "fleet/retest.h"
 
 #include "base/text.h"
+#include "fleet/acceptance.h"
 #include "fleet/delivery.h"
 #include "fleet/roster.h"
 #include "model/checkup.h"
@@ -287,6 +288,23 @@ static bool is_for_all(const Result *result, const Workload *workload, json_t *s
     return true;
 }
 
+/* Tells RETEST of the runs before it. What --only left out of one is missing from the suites of all that follow. */
+static void add_lineage(json_t *retest, const Record *record, const char *dir)
+{
+    const json_t *before = record->suite->fleet.retest;
+    json_t *earlier = json_array();
+    json_array_extend(earlier, json_at(before, "earlier"));
+    json_array_append_new(earlier, json_text(dir));
+    json_object_set_new(retest, "earlier", earlier);
+    json_object_set_new(retest, "follows", json_text(record->header.id));
+    for (const char *const *key = WORDS(LEFT_OUT_AT_FIRST, LEFT_OUT_SINCE); *key; key++)
+        if (json_at(before, *key))
+            json_object_set(retest, *key, json_at(before, *key));
+    if (record->header.partial)
+        json_object_set_new(retest, before ? LEFT_OUT_SINCE : LEFT_OUT_AT_FIRST,
+                            json_text(record->header.left_out ?: "some workloads"));
+}
+
 json_t *retest_suite_tree(const Result *result, const char *dir, bool name_nodes)
 {
     const Suite *suite = result->record->suite;
@@ -324,20 +342,12 @@ json_t *retest_suite_tree(const Result *result, const char *dir, bool name_nodes
     }
     json_object_del(json_at(tree, "require"), "nodes");
     json_object_set_new(json_at(tree, "fleet"), "baseline", baseline_of(result));
-    const RunHeader *header = &result->record->header;
-    const char *never_run = suite->fleet.retest ? json_text_at(suite->fleet.retest, "only_left_out")
-                            : header->partial   ? header->left_out ?: "some workloads"
-                                                : NULL;
     json_object_set_new(json_at(tree, "fleet"), "retest",
-                        json_pack("{sb so ss so so sO sO sO so* ss* ss*}", "compared", compared, "delivery",
+                        json_pack("{sb so ss so so sO sO sO so*}", "compared", compared, "delivery",
                                   deliveries_of(result), "described_by", delivery_source(suite), "links",
-                                  links_of(result), "left_out", left_out, "suspects", accused, "others",
-                                  others, "racks", racks, "scheduler", scheduler_of(result->record),
-                                  "follows", header->id, "only_left_out", never_run));
-    json_t *earlier = json_array();
-    json_array_extend(earlier, json_at(suite->fleet.retest, "earlier"));
-    json_array_append_new(earlier, json_text(dir));
-    json_object_set_new(json_at(tree, "fleet.retest"), "earlier", earlier);
+                                  links_of(result), "left_out", left_out, "suspects", accused, "others", others,
+                                  "racks", racks, "scheduler", scheduler_of(result->record)));
+    add_lineage(json_at(tree, "fleet.retest"), result->record, dir);
     return tree;
 }
 

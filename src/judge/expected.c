@@ -5,7 +5,6 @@
 #include "judge/flags.h"
 #include "judge/gpu-load.h"
 #include "judge/series.h"
-#include "model/checkup.h"
 
 #include <math.h>
 
@@ -106,24 +105,18 @@ static const HardwareModel *model_of(const Suite *suite, const char *device, int
                ?: hardware_model(&suite->shipped_hardware, device, units);
 }
 
-static void claim_memory(Result *result)
+const Finding *judge_expected_memory(const Suite *suite, const NodeGpus *gpus, Pool *pool)
 {
-    const Record *record = result->record;
-    EACH(const Subject, subject, record->health ? record->health->nodes : NULL) {
-        const NodeGpus *gpus = &subject->node.gpus;
-        const HardwareModel *model = model_of(record->suite, gpus->model, -1);
-        model = model && model->memory ? model
-                                       : hardware_model(&record->suite->shipped_hardware, gpus->model, -1);
-        if (model && gpus->memory < LEAST_MEMORY * model->memory)
-            result_claim(
-                result,
-                (Claim){
-                    ABOUT_HARDWARE, CLAIM_BROKEN,
-                    pool_printf(result->pool, "a GPU of %s has %s of memory, and the %s should have %s",
-                                subject->name, bytes_rounded(gpus->memory).text, model->name,
-                                bytes_rounded(model->memory).text),
-                    "compare it with the order; if it is meant to be so, give its memory with --hardware" });
-    }
+    const HardwareModel *model = suite->hardware.enabled ? model_of(suite, gpus->model, -1) : NULL;
+    if (model && !model->memory)
+        model = hardware_model(&suite->shipped_hardware, gpus->model, -1);
+    if (!model || !(gpus->memory < LEAST_MEMORY * model->memory))
+        return NULL;
+    Finding *finding =
+        findings_add(pool_array(pool), pool, LAYER_HARDWARE, HEALTH_FAIL, "a GPU has %s of memory, and the %s should have %s",
+                     bytes_rounded(gpus->memory).text, model->name, bytes_rounded(model->memory).text);
+    finding->hint = "compare it with the order; if it is meant to be so, give its memory with --hardware";
+    return finding;
 }
 
 static bool has_stated_figure(const CaseResult *result)
@@ -171,5 +164,4 @@ void judge_expected_coverage(Result *result)
                                            "name a model as its driver does, such as '%s' with units: %d",
                                            example->device, example->units)
                              : "put them under `figures`, since the workloads name no device" });
-    claim_memory(result);
 }

@@ -10,3 +10,6 @@ void judge_expected(CaseResult *result, const Record *record);
 
 /* For the whole run, once each case has been judged. */
 void judge_expected_coverage(Result *result);
+
+/* A finding in POOL if one of a node's GPUS has less memory than its model should; otherwise NULL. */
+const Finding *judge_expected_memory(const Suite *suite, const NodeGpus *gpus, Pool *pool);

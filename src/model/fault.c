@@ -2,6 +2,8 @@
 
 #include "model/builtins.h"
 
+#include <string.h>
+
 /* A shell's, and the dynamic loader's, for a program or a library that is not there or cannot be run. */
 enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 
@@ -40,4 +42,14 @@ Fault fault_of(const Record *record, const Case *bench_case, const Attempt *atte
                    (builtin && code == BUILTIN_EXIT_SETUP)
                ? FAULT_SETUP
                : FAULT_UNKNOWN;
+}
+
+const char *failure_last_words(const Attempt *attempt)
+{
+    if (attempt->outcome != OUTCOME_FAILED || attempt->signal || !attempt->tail)
+        return "";
+    const char *last = attempt->tail;
+    for (const char *at = last; (at = strchr(at, '\n')); at++)
+        last = at[1] && !g_ascii_isspace(at[1]) ? at + 1 : last;
+    return last;
 }

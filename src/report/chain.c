@@ -69,7 +69,7 @@ static const char *describe_sequel(Page *page, const Sequel *sequel)
 static void add_dossier(Page *page, const Typesetter *typesetter, const ChainRun *run, const Suspect *suspect)
 {
     page->dir = run->dir;
-    typesetter->heading(page, 4, pool_printf(page->pool, "What %s found: %s", run->dir, suspect->conclusion));
+    typesetter->heading(page, 4, pool_printf(page->pool, "As found in %s: %s", run->dir, suspect->conclusion));
     typesetter->dossier(page, typesetter, run->result, suspect);
 }
 
@@ -127,7 +127,7 @@ static void add_next_step(Page *page, const Typesetter *typesetter, const Chain 
         return;
     }
     typesetter->paragraph(page, "Have the nodes that are left looked at, and test them again with:");
-    typesetter->code(page, words_retest(page));
+    typesetter->code(page, words_retest(page, latest->result));
 }
 
 void typeset_chain(Page *page, const Typesetter *typesetter, const Chain *chain)

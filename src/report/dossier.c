@@ -33,8 +33,11 @@ static void add_figures(Page *page, const Typesetter *typesetter, const Result *
 static void add_inventory(Page *page, const Typesetter *typesetter, const char *node,
                           const NodeInventory *inventory)
 {
+    const GPtrArray *facts = words_inventory(page, inventory, false);
+    if (facts->len == 0)
+        return;
     typesetter->heading(page, 4, pool_printf(page->pool, "Inventory of %s", node));
-    typesetter->paragraph(page, words_joined(page, words_inventory(page, inventory)));
+    typesetter->paragraph(page, pool_printf(page->pool, "The node: %s.", words_joined(page, facts)));
     Sheet sheet = sheet_new(page, "lllll");
     sheet_add(page, &sheet, "part", "model", "serial number", "firmware", "PCI address");
     EACH(const Part, part, inventory->parts)

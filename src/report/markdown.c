@@ -66,8 +66,7 @@ static void add_heading(Page *page, int level, const char *title)
 
 static void add_paragraph(Page *page, const char *text)
 {
-    if (*text)
-        page_add(page, "%s\n\n", escaped(page, text));
+    page_add(page, "%s\n\n", escaped(page, text));
 }
 
 static void add_items(Page *page, const GPtrArray *items)
@@ -83,7 +82,7 @@ static void add_suspects(Page *page, const Result *result)
     EACH(const Suspect, suspect, result->suspects) {
         if (suspect_index == MOST_ITEMS)
             break;
-        page_add(page, "## Suspect %s\n\n", escaped(page, words_suspect(page, suspect)));
+        page_add(page, "%s### Suspect %s\n\n", suspect_index ? "" : "## Suspects\n\n", escaped(page, words_suspect(page, suspect)));
         typeset_dossier(page, &typesetter, result, suspect);
     }
     if (result->suspects->len > MOST_ITEMS)

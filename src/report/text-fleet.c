@@ -44,7 +44,7 @@ static void add_dossier(Page *page, G_GNUC_UNUSED const Typesetter *typesetter, 
         page_paragraph(page, 2, "peers  ", line);
     EACH(const Node, node, suspect->nodes) {
         const NodeInventory *inventory = suspect_inventory(result, suspect, node);
-        const char *facts = inventory ? words_joined(page, words_inventory(page, inventory)) : "";
+        const char *facts = inventory ? words_joined(page, words_inventory(page, inventory, true)) : "";
         if (*facts)
             page_paragraph(page, 2, "node   ", pool_printf(page->pool, "%s: %s", node_title(node), facts));
     }

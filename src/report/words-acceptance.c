@@ -127,17 +127,34 @@ static const char *describe_shares(Page *page, Extent share)
     return text_is(least, most) ? most : pool_printf(page->pool, "%.0f-%s", 100 * share.least, most);
 }
 
+/* How many bytes the two texts share at their ends. */
+static size_t shared_ending(const char *one, const char *other)
+{
+    size_t length = 0, one_size = strlen(one), other_size = strlen(other);
+    while (length < MIN(one_size, other_size) && one[one_size - length - 1] == other[other_size - length - 1])
+        length++;
+    return length;
+}
+
+/* The class of PEERS without the hardware that all classes of its workload have. It is empty if there is no
+ * other, since it then tells nothing apart. */
+static const char *short_class(Page *page, const Result *result, GHashTable *summaries, const Peers *peers)
+{
+    const PeerSummary *own = g_hash_table_lookup(summaries, peers);
+    size_t size = strlen(peers->class), shared = size;
+    bool mixed = false;
+    EACH(const Peers, other, result->peers)
+        if (((PeerSummary *)g_hash_table_lookup(summaries, other))->workload == own->workload) {
+            shared = MIN(shared, shared_ending(peers->class, other->class));
+            mixed |= other != peers && text_is(other->metric, peers->metric);
+        }
+    const char *rest = peers->class + size - shared, *cut = strstr(rest, " nodes of ");
+    return !mixed ? "" : cut ? pool_printf(page->pool, "%.*s nodes", (int)(cut - peers->class), peers->class) : peers->class;
+}
+
 Sheet sheet_of_peers(Page *page, const Result *result)
 {
-    GHashTable *summaries = summarise(result, page->pool), *first_class = pool_text_table(page->pool),
-               *mixed = pool_text_table(page->pool);
-    EACH(const Peers, peers, result->peers) {
-        void *workload = (void *)((PeerSummary *)g_hash_table_lookup(summaries, peers))->workload->name;
-        if (!g_hash_table_contains(first_class, workload))
-            g_hash_table_insert(first_class, workload, (void *)peers->class);
-        else if (!text_is(g_hash_table_lookup(first_class, workload), peers->class))
-            g_hash_table_add(mixed, workload);
-    }
+    GHashTable *summaries = summarise(result, page->pool);
     Sheet sheet = sheet_new(page, "lrrrrlrl");
     sheet_add(page, &sheet, "figure", "cases", "least", "median", "most", "unit", "of expected", "class");
     EACH(const Peers, peers, result->peers) {
@@ -147,7 +164,7 @@ Sheet sheet_of_peers(Page *page, const Result *result)
                   pool_printf(page->pool, "%u", peers->count), page_number(page, peers->least, PAGE_DIGITS),
                   page_number(page, peers->median, PAGE_DIGITS), page_number(page, peers->most, PAGE_DIGITS),
                   peers->unit, describe_shares(page, summary->share),
-                  g_hash_table_contains(mixed, workload) ? peers->class : "");
+                  short_class(page, result, summaries, peers));
     }
     sheet_trim(&sheet);
     return sheet;

@@ -46,11 +46,11 @@ GPtrArray *words_advice(Page *page, const Result *result)
     if (result->suspects->len)
         g_ptr_array_add(advice,
                         pool_printf(pool, "Have the suspect%s below looked at, and then test again with: %s",
-                                    plural(result->suspects->len), words_retest(page)));
+                                    plural(result->suspects->len), words_retest(page, result)));
     else if (array_length(result->uncleared))
         g_ptr_array_add(advice,
                         pool_printf(pool, "Not every suspect is cleared. Test the rest again with: %s",
-                                    words_retest(page)));
+                                    words_retest(page, result)));
     if (array_length(result->cleared))
         g_ptr_array_add(advice, pool_printf(pool, "Return the %u cleared node%s below to service.",
                                             result->cleared->len, plural(result->cleared->len)));

@@ -3,9 +3,13 @@
 #include "report/fleet.h"
 #include "report/words.h"
 
-const char *words_retest(Page *page)
+/* A retest that --only has narrowed lacks the other stages, so the next one starts from the run before it. */
+const char *words_retest(Page *page, const Result *result)
 {
-    return pool_keep(page->pool, text_shell_words(WORDS("seatrial", "run", "--retest", page->dir)), g_free);
+    const json_t *earlier = json_at(result->record->suite->fleet.retest, "earlier");
+    const char *before = json_string_value(json_array_get(earlier, json_array_size(earlier) - 1)),
+               *dir = before && result->record->header.partial ? before : page->dir;
+    return pool_keep(page->pool, text_shell_words(WORDS("seatrial", "run", "--retest", dir)), g_free);
 }
 
 static void add_errand(Page *page, GPtrArray *errands, const char *sentence, const json_t *commands)
@@ -44,7 +48,7 @@ GPtrArray *words_errands(Page *page, const Result *result)
 {
     GPtrArray *errands = pool_array(page->pool);
     json_auto_t *cordon = fleet_cordon_commands(result), *uncordon = fleet_uncordon_commands(result),
-                *retest = json_pack("[o]", json_text(words_retest(page)));
+                *retest = json_pack("[o]", json_text(words_retest(page, result)));
     if (array_length(result->cleared))
         add_errand(page, errands,
                    pool_printf(page->pool, "This retest has cleared %s.%s",
@@ -65,7 +69,7 @@ GPtrArray *words_errands(Page *page, const Result *result)
         add_errand(page, errands, "To test just the suspects again:", retest);
     else if (*page->dir && is_worth_a_retest(result))
         add_errand(page, errands, "To test just the nodes that were not judged:", retest);
-    if (*page->dir && json_text_at(result->record->suite->fleet.retest, "follows"))
+    if (*page->dir && !result->record->header.partial && json_at(result->record->suite->fleet.retest, "earlier"))
         add_errand(page, errands,
                    "For one document on the first run and all its retests:", chain_command(page, result));
     if (json_array_size(cordon) && result->record->engine.cordon_note)

@@ -1,6 +1,7 @@
 /* The words about one suspect: its parts, its evidence, its figures and its node. */
 #include "base/quantity.h"
 #include "base/text.h"
+#include "model/fault.h"
 #include "report/fleet.h"
 #include "report/words.h"
 
@@ -78,6 +79,9 @@ static const char *describe_evidence(Page *page, const Suspect *suspect, const C
     EACH(const Claim, claim, evidence->claims)
         if (claim->state == CLAIM_BROKEN && claim->topic == ABOUT_HEALTH && !strstr(text->str, claim->text))
             g_string_append_printf(text, "; %s", claim->text);
+    const char *said = evidence->evidence ? failure_last_words(evidence->evidence) : "";
+    if (*said)
+        g_string_append_printf(text, "; it said \"%.*s\"", (int)strcspn(said, "\n"), said);
     if (more)
         g_string_append_printf(text, " (and %u more test%s like it)", more, plural(more));
     return with_gpu_names(page, suspect, pool_text(page->pool, text->str));
@@ -293,25 +297,27 @@ static void add_cards(Page *page, GPtrArray *facts, const NodeInventory *invento
                                            GPOINTER_TO_UINT(g_hash_table_lookup(counts, sort)), sort));
 }
 
-GPtrArray *words_inventory(Page *page, const NodeInventory *inventory)
+GPtrArray *words_inventory(Page *page, const NodeInventory *inventory, bool brief)
 {
     GPtrArray *facts = pool_array(page->pool);
     add_fact(page, facts, "", inventory->product);
     add_fact(page, facts, "chassis serial ", inventory->serial ?: inventory->product ? "unknown" : NULL);
-    add_fact(page, facts, "system UUID ", inventory->system_uuid);
+    add_fact(page, facts, "system UUID ", brief && inventory->serial ? NULL : inventory->system_uuid);
     add_fact(page, facts, "BIOS ", inventory->bios);
-    add_fact(page, facts, "", inventory->os);
+    add_fact(page, facts, "", brief ? NULL : inventory->os);
     add_fact(page, facts, "kernel ", inventory->kernel);
+    const char *cpu_model = brief ? NULL : inventory->cpu_model;
     if (inventory->cpus > 0)
         g_ptr_array_add(facts,
                         pool_printf(page->pool, "%g CPU%s%s%s", inventory->cpus, plural(inventory->cpus),
-                                    inventory->cpu_model ? " of " : "", inventory->cpu_model ?: ""));
+                                    cpu_model ? " of " : "", cpu_model ?: ""));
     if (inventory->memory > 0)
         g_ptr_array_add(facts,
                         pool_printf(page->pool, "%s of memory", bytes_rounded(inventory->memory).text));
     add_cards(page, facts, inventory, PART_GPU);
     add_fact(page, facts, "GPU driver ", inventory->gpu_driver);
-    add_cards(page, facts, inventory, PART_NIC);
+    if (!brief)
+        add_cards(page, facts, inventory, PART_NIC);
     return facts;
 }
 

@@ -93,7 +93,7 @@ GPtrArray *words_chain_rulings(Page *page, const Chain *chain);
 const char *words_names(Page *page, const GPtrArray *names);    /* "a, b and 9 more" */
 const char *words_joined(Page *page, const GPtrArray *clauses); /* with semicolons */
 
-/* A row for each set of peers. Its last column has their class, where a workload has several. */
+/* A row for each set of peers. Its last column has their class, where a figure has several. */
 Sheet sheet_of_peers(Page *page, const Result *result);
 
 /* Suspects. What is BRIEF is for a terminal. */
@@ -110,9 +110,9 @@ GPtrArray *words_findings(Page *page, const Suspect *suspect, guint most, bool b
 GPtrArray *words_comparisons(Page *page, const Result *result, const Suspect *suspect, guint most,
                              bool brief);
 GPtrArray *words_snapshots(Page *page, const Result *result, const Suspect *suspect);
-GPtrArray *words_inventory(Page *page, const NodeInventory *inventory);
+GPtrArray *words_inventory(Page *page, const NodeInventory *inventory, bool brief);
 
-const char *words_retest(Page *page);
+const char *words_retest(Page *page, const Result *result);
 
 /* Something for the operator to do about a fleet's nodes. */
 typedef struct {

@@ -51,7 +51,8 @@ parts_of() { jq -c --arg name "$1" '[.fleet.suspects[] | select(.name == $name) 
 ib/mlx5_4/ports/1/rate=200 Gb/sec (2X NDR)|["nic mlx5_4"]
 ib/mlx5_5/ports/1/state=1: DOWN; ib/mlx5_5/ports/1/phys_state=2: Polling|["nic mlx5_5"]
 -infiniband/mlx5_1/; -0000:2c:00.0|["nic mlx5_1"]
-pci/40:01.0/current_link_width=8; pci/41:00.0/current_link_width=8|["gpu GPU 2"]
+pci/40:01.0/current_link_width=8; pci/41:00.0/current_link_width=8|["pci bridge 0000:41:00.0"]
+pci/42:00.0/current_link_width=8; pci/43:00.0/current_link_width=8|["gpu GPU 2"]
 /sys/class/nvme/nvme3/state=dead|["disk nvme3n1"]
 /sys/devices/system/edac/mc/mc0/dimm2/dimm_label=CPU0_A2; /sys/devices/system/edac/mc/mc0/dimm2/dimm_ue_count=1|["dimm CPU0_A2"]
 END
@@ -96,8 +97,12 @@ END
         give_snapshots seatrial-runs/* && seatrial report seatrial-runs/* -f json
     )
     mend b
-    exits 0 sh -c "$command"
-    says "0 of 2 retested nodes accepted" "--only left out all"
+    exits 0 sh -c "$command -o repeated"
+    says "0 of 2 retested nodes accepted" "--only left out all" "seatrial run --retest 'it'"
+    # Its own suite lacks the other stages, so no retest of it can clear a node.
+    mend c
+    exits 0 seatrial run --retest repeated --json
+    holds '.fleet | .cleared == [] and .acceptance.count == 0'
 }
 
 @test "a run and its retests make one document, which tells whether a part was replaced" {
@@ -128,4 +133,16 @@ END
     says "third follows the run" "which is not among these"
     exits 2 seatrial report first second -f csv
     says "no format 'csv'" "text html json markdown"
+}
+
+@test "a BMC's number for a GPU is not taken for the driver's" {
+    give_snapshot first d 'ipmitool sdr elist=GPU 3 Temp | 30h | cr | 7.1 | 99 degrees C'
+    exits 0 seatrial report first -f json
+    [[ $(parts_of d) == '["sensor GPU 3 Temp"]' ]]
+}
+
+@test "a GPU with too little memory counts against its own node alone" {
+    give_snapshot first d '~Total : 81559 MiB~Total : 40000 MiB'
+    exits 0 seatrial report first
+    says "2 of 5 nodes accepted" "suspect node d" "39.1 GiB of memory, and the H100 SXM should have"
 }

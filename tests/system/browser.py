@@ -116,6 +116,7 @@ with start_browser() as browser:
         assert "bus bandwidth (GB/s)" in text and "message size" in text and "1 GiB" in text
 
         text = show("fleet", width, scheme)
+        assert text.startswith("950 of 1000 nodes accepted") and "To reproduce it" in text
         assert [tile.text for tile in select(".map span")[:2]] == ["✕ n7", "✕ n27"]
         assert len(select(".map span, .map i")) == 1000 and "kubectl cordon n7" in text
 assert Path("fleet/report.html").stat().st_size <= 5e6

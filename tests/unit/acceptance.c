@@ -1,5 +1,7 @@
 /* The shipped acceptance suite, with its floors, on made-up measurements of H100 servers. tests/drill runs it
  * with the real workloads. */
+#include "fleet/chain.h"
+#include "fleet/dossiers.h"
 #include "made-up-fleet.h"
 #include "report/report.h"
 
@@ -138,11 +140,12 @@ static Record *plan_cluster(const Cluster *cluster, const Suite *suite)
 static const char *run_suite(Cluster *cluster, const Suite *suite)
 {
     Record *record = plan_cluster(cluster, suite);
-    for (guint done = 0; done < record->cases->len;) {
+    guint done = 0;
+    do {
         for (; done < record->cases->len; done++)
             run_case(cluster, record, record->cases->pdata[done]);
         apply(record, json_pack("{ss so}", "event", "round", "cases", stages_next(record, NULL)));
-    }
+    } while (done < record->cases->len);
     apply(record, json_pack("{ss si}", "event", "end", "ended", 1));
     cluster->result = pool_keep(pool, result_from_record(record), (GDestroyNotify)result_free);
     g_autoptr(GString) text = g_string_new(verdict_name(cluster->result->verdict));
@@ -356,6 +359,58 @@ static void test_only_the_very_model_gets_its_floor(void)
     g_assert_cmpfloat(floor_of("NVIDIA L40S", 142, "network", 100), ==, 0);
 }
 
+/* OPTIONS are the words of --only and --nodes, or NULL. */
+static const Suite *retest_of(const Result *result, const GPtrArray *options)
+{
+    Overrides overrides = { 0 };
+    for (guint i = 0; i < array_length(options); i += 2)
+        if (text_is(options->pdata[i], "--only"))
+            g_ptr_array_add(overrides.only = pool_array(pool), options->pdata[i + 1]);
+        else
+            overrides.nodes.names = pool_keep(pool, g_strsplit(options->pdata[i + 1], ",", -1), (GDestroyNotify)g_strfreev);
+    json_auto_t *tree = retest_suite_tree(result, "first", true);
+    g_autoptr(YamlNode) root = yaml_node_from_json(tree, "retest");
+    g_autoptr(Problems) problems = problems_new();
+    Suite *suite = suite_from_node(root, "/", &overrides, problems);
+    g_assert_nonnull(suite);
+    return pool_keep(pool, suite, (GDestroyNotify)suite_free);
+}
+
+static void test_each_fault_is_reproduced_by_its_command_and_cleared_once_mended(void)
+{
+    for (size_t row = 0; row < G_N_ELEMENTS(healthy); row++) {
+        bool by_gpu = g_strv_contains(WORDS("matmul", "memory", "patterns", "burn"), healthy[row].workload);
+        const char *part = by_gpu ? "GPU-n4-3" : healthy[row].part ? pool_printf(pool, healthy[row].part, 3) : NULL;
+        Cluster cluster = { 9, 3, .workload = healthy[row].workload, healthy[row].metric, 4, part ? 3 : EVERY,
+                            strstr(healthy[row].metric, "latency") ? 30 : 0.3 };
+        g_test_message("%s %s", cluster.workload, cluster.metric);
+        run_suite(&cluster, acceptance(&cluster));
+        Result *first = (Result *)cluster.result;
+        dossiers_compile(first, NULL, NULL);
+        g_assert_cmpuint(first->suspects->len, ==, 1);
+        const Suspect *suspect = first->suspects->pdata[0];
+        g_assert_cmpuint(suspect->figures->len, >, 0);
+        g_assert_cmpuint(suspect->parts->len, ==, part != NULL);
+        EACH(const SuspectPart, blamed, suspect->parts)
+            g_assert_cmpstr(blamed->part->name, ==, part);
+        const Suite *repeat = retest_of(first, suspect->repeat);
+        run_suite(&cluster, repeat);
+        g_assert_cmpint(cluster.result->verdict, ==, VERDICT_FAIL);
+
+        cluster.factor = 1;
+        g_assert_cmpstr(run_suite(&cluster, repeat), ==, "pass");
+        g_assert_cmpstr(run_suite(&cluster, retest_of(first, NULL)), ==, "pass");
+        ((Record *)cluster.result->record)->header.id = "retest";
+        g_autoptr(GPtrArray) runs = g_ptr_array_new();
+        ChainRun both[] = { { first, "first" }, { cluster.result, "second" } };
+        g_ptr_array_add(runs, &both[0]);
+        g_ptr_array_add(runs, &both[1]);
+        const Chain *chain = chain_judge(runs, pool, NULL);
+        g_assert_cmpuint(acceptance_count(chain->acceptance, NODE_ACCEPTED), ==, 9);
+        g_assert_cmpint(chain->verdict, ==, VERDICT_PASS);
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -382,5 +437,6 @@ int main(int argc, char **argv)
                     test_each_shipped_floor_is_loose_and_catches_half_speed);
     g_test_add_func("/acceptance/only-the-very-model-gets-its-floor",
                     test_only_the_very_model_gets_its_floor);
+    g_test_add_func("/acceptance/each-fault-is-reproduced-by-its-command-and-cleared-once-mended", test_each_fault_is_reproduced_by_its_command_and_cleared_once_mended);
     return g_test_run();
 }

@@ -119,7 +119,7 @@ static void test_a_stage_that_was_never_reached_is_owed(void)
     const Result *first = run(fleet);
     g_assert_cmpstr(
         opening(first), ==,
-        "fail: 0 of 2 nodes accepted; 1 faulty: n1; 1 not judged (n0): no pass in pairs, racks or all");
+        "fail: 0 of 2 nodes accepted; 1 faulty: n1; 1 not judged (n0): it has yet to pass pairs, racks and all");
     mend(fleet);
     g_assert_cmpstr(TOGETHER(first, retest(fleet, first)), ==,
                     "pass: 2 of 2 nodes accepted, 2 after a retest");
