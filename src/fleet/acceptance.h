@@ -4,7 +4,8 @@
 
 #include "model/answers.h"
 
-/* Keys of a retest's settings: the workloads that --only left out of the first run, and of an earlier retest. */
+/* Keys of a retest's settings: the workloads that --only left out of the first run, and of an earlier retest.
+ */
 #define LEFT_OUT_AT_FIRST "only_left_out"
 #define LEFT_OUT_SINCE "only_left_out_since"
 

@@ -53,8 +53,9 @@ static void add_fault(const Inquiry *inquiry, const Part *part, const char *text
         g_ptr_array_add(faults, (void *)text);
 }
 
-/* The names of sensors and mounts are common words and paths, so they count only in their own layers, or where
- * a node is compared with others. A BMC has its own numbers for GPUs, so beside a sensor no other part counts. */
+/* The names of sensors and mounts are common words and paths, so they count only in their own layers, or
+ * where a node is compared with others. A BMC has its own numbers for GPUs, so beside a sensor no other part
+ * counts. */
 static void blame_finding(const Inquiry *inquiry, const Finding *finding)
 {
     const GPtrArray *parts = mentions_of_parts(finding->message, inquiry->inventory, inquiry->scratch);
@@ -62,7 +63,8 @@ static void blame_finding(const Inquiry *inquiry, const Finding *finding)
     EACH(const Part, part, parts)
         of_bmc |= of_peers && part->kind == PART_SENSOR;
     EACH(const Part, part, parts)
-        if ((part->kind == PART_SENSOR) == of_bmc && (part->kind != PART_MOUNT || of_peers || finding->layer == LAYER_DISK))
+        if ((part->kind == PART_SENSOR) == of_bmc &&
+            (part->kind != PART_MOUNT || of_peers || finding->layer == LAYER_DISK))
             add_fault(inquiry, part, finding->message);
 }
 
@@ -156,7 +158,8 @@ static bool falls_short(const CaseResult *each, const PartSeries *series)
 static bool has_only_gpu_fault(const CaseResult *each, const MetricResult *metric, const PartSeries *series)
 {
     double sign = metric->better == BETTER_HIGHER ? 1 : -1, value = sign * series->interval.value;
-    return each->gpu_faults && metric->by_gpu && !(series->expectation.basis && value < sign * series->expectation.limit) &&
+    return each->gpu_faults && metric->by_gpu &&
+           !(series->expectation.basis && value < sign * series->expectation.limit) &&
            !(metric->peers && value < sign * metric->peers->limit) &&
            !(each->standing.lag && each->standing.metric == metric);
 }

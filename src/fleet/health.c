@@ -60,7 +60,8 @@ void health_claim_nodes(Result *result, Suspects *suspects)
     GPtrArray *all = pool_array(pool);
     guint sound = 0;
     EACH(const Subject, subject, health->nodes) {
-        const Finding *small = judge_expected_memory(result->record->suite, &subject->node.gpus, result->pool);
+        const Finding *small =
+            judge_expected_memory(result->record->suite, &subject->node.gpus, result->pool);
         GPtrArray *findings = pool_array(pool);
         EACH(Finding, finding, subject->findings)
             g_ptr_array_add(findings, finding);

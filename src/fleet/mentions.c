@@ -28,8 +28,8 @@ static bool has_name(const char *text, PartKind kind, const char *name)
     return false;
 }
 
-/* Where TEXT, which is in lower case, first has ADDRESS; or NULL. An Xid leaves out the function, and a driver
- * pads the domain. */
+/* Where TEXT, which is in lower case, first has ADDRESS; or NULL. An Xid leaves out the function, and a
+ * driver pads the domain. */
 static const char *find_address(const char *text, const char *address)
 {
     const char *dot = address ? strrchr(address, '.') : NULL;
@@ -88,7 +88,8 @@ GPtrArray *mentions_of_parts(const char *text, const NodeInventory *inventory, P
             g_ptr_array_add(found, part);
     bool of_bridge = first && first->kind == PART_PCI && !first->missing;
     EACH(Part, part, found)
-        if ((of_bridge ? part == first : part->kind != PART_PCI || part->missing) && !is_overshadowed(part, found))
+        if ((of_bridge ? part == first : part->kind != PART_PCI || part->missing) &&
+            !is_overshadowed(part, found))
             g_ptr_array_add(kept, part);
     return kept;
 }

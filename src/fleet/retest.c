@@ -288,7 +288,8 @@ static bool is_for_all(const Result *result, const Workload *workload, json_t *s
     return true;
 }
 
-/* Tells RETEST of the runs before it. What --only left out of one is missing from the suites of all that follow. */
+/* Tells RETEST of the runs before it. What --only left out of one is missing from the suites of all that
+ * follow. */
 static void add_lineage(json_t *retest, const Record *record, const char *dir)
 {
     const json_t *before = record->suite->fleet.retest;
@@ -345,8 +346,8 @@ json_t *retest_suite_tree(const Result *result, const char *dir, bool name_nodes
     json_object_set_new(json_at(tree, "fleet"), "retest",
                         json_pack("{sb so ss so so sO sO sO so*}", "compared", compared, "delivery",
                                   deliveries_of(result), "described_by", delivery_source(suite), "links",
-                                  links_of(result), "left_out", left_out, "suspects", accused, "others", others,
-                                  "racks", racks, "scheduler", scheduler_of(result->record)));
+                                  links_of(result), "left_out", left_out, "suspects", accused, "others",
+                                  others, "racks", racks, "scheduler", scheduler_of(result->record)));
     add_lineage(json_at(tree, "fleet.retest"), result->record, dir);
     return tree;
 }

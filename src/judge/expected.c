@@ -113,8 +113,9 @@ const Finding *judge_expected_memory(const Suite *suite, const NodeGpus *gpus, P
     if (!model || !(gpus->memory < LEAST_MEMORY * model->memory))
         return NULL;
     Finding *finding =
-        findings_add(pool_array(pool), pool, LAYER_HARDWARE, HEALTH_FAIL, "a GPU has %s of memory, and the %s should have %s",
-                     bytes_rounded(gpus->memory).text, model->name, bytes_rounded(model->memory).text);
+        findings_add(pool_array(pool), pool, LAYER_HARDWARE, HEALTH_FAIL,
+                     "a GPU has %s of memory, and the %s should have %s", bytes_rounded(gpus->memory).text,
+                     model->name, bytes_rounded(model->memory).text);
     finding->hint = "compare it with the order; if it is meant to be so, give its memory with --hardware";
     return finding;
 }

@@ -69,7 +69,8 @@ static const char *describe_sequel(Page *page, const Sequel *sequel)
 static void add_dossier(Page *page, const Typesetter *typesetter, const ChainRun *run, const Suspect *suspect)
 {
     page->dir = run->dir;
-    typesetter->heading(page, 4, pool_printf(page->pool, "As found in %s: %s", run->dir, suspect->conclusion));
+    typesetter->heading(page, 4,
+                        pool_printf(page->pool, "As found in %s: %s", run->dir, suspect->conclusion));
     typesetter->dossier(page, typesetter, run->result, suspect);
 }
 

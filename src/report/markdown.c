@@ -82,7 +82,8 @@ static void add_suspects(Page *page, const Result *result)
     EACH(const Suspect, suspect, result->suspects) {
         if (suspect_index == MOST_ITEMS)
             break;
-        page_add(page, "%s### Suspect %s\n\n", suspect_index ? "" : "## Suspects\n\n", escaped(page, words_suspect(page, suspect)));
+        page_add(page, "%s### Suspect %s\n\n", suspect_index ? "" : "## Suspects\n\n",
+                 escaped(page, words_suspect(page, suspect)));
         typeset_dossier(page, &typesetter, result, suspect);
     }
     if (result->suspects->len > MOST_ITEMS)

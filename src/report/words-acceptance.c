@@ -149,7 +149,9 @@ static const char *short_class(Page *page, const Result *result, GHashTable *sum
             mixed |= other != peers && text_is(other->metric, peers->metric);
         }
     const char *rest = peers->class + size - shared, *cut = strstr(rest, " nodes of ");
-    return !mixed ? "" : cut ? pool_printf(page->pool, "%.*s nodes", (int)(cut - peers->class), peers->class) : peers->class;
+    return !mixed ? ""
+           : cut  ? pool_printf(page->pool, "%.*s nodes", (int)(cut - peers->class), peers->class)
+                  : peers->class;
 }
 
 Sheet sheet_of_peers(Page *page, const Result *result)

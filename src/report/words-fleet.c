@@ -69,7 +69,8 @@ GPtrArray *words_errands(Page *page, const Result *result)
         add_errand(page, errands, "To test just the suspects again:", retest);
     else if (*page->dir && is_worth_a_retest(result))
         add_errand(page, errands, "To test just the nodes that were not judged:", retest);
-    if (*page->dir && !result->record->header.partial && json_at(result->record->suite->fleet.retest, "earlier"))
+    if (*page->dir && !result->record->header.partial &&
+        json_at(result->record->suite->fleet.retest, "earlier"))
         add_errand(page, errands,
                    "For one document on the first run and all its retests:", chain_command(page, result));
     if (json_array_size(cordon) && result->record->engine.cordon_note)

@@ -367,7 +367,8 @@ static const Suite *retest_of(const Result *result, const GPtrArray *options)
         if (text_is(options->pdata[i], "--only"))
             g_ptr_array_add(overrides.only = pool_array(pool), options->pdata[i + 1]);
         else
-            overrides.nodes.names = pool_keep(pool, g_strsplit(options->pdata[i + 1], ",", -1), (GDestroyNotify)g_strfreev);
+            overrides.nodes.names =
+                pool_keep(pool, g_strsplit(options->pdata[i + 1], ",", -1), (GDestroyNotify)g_strfreev);
     json_auto_t *tree = retest_suite_tree(result, "first", true);
     g_autoptr(YamlNode) root = yaml_node_from_json(tree, "retest");
     g_autoptr(Problems) problems = problems_new();
@@ -380,8 +381,15 @@ static void test_each_fault_is_reproduced_by_its_command_and_cleared_once_mended
 {
     for (size_t row = 0; row < G_N_ELEMENTS(healthy); row++) {
         bool by_gpu = g_strv_contains(WORDS("matmul", "memory", "patterns", "burn"), healthy[row].workload);
-        const char *part = by_gpu ? "GPU-n4-3" : healthy[row].part ? pool_printf(pool, healthy[row].part, 3) : NULL;
-        Cluster cluster = { 9, 3, .workload = healthy[row].workload, healthy[row].metric, 4, part ? 3 : EVERY,
+        const char *part = by_gpu              ? "GPU-n4-3"
+                           : healthy[row].part ? pool_printf(pool, healthy[row].part, 3)
+                                               : NULL;
+        Cluster cluster = { 9,
+                            3,
+                            .workload = healthy[row].workload,
+                            healthy[row].metric,
+                            4,
+                            part ? 3 : EVERY,
                             strstr(healthy[row].metric, "latency") ? 30 : 0.3 };
         g_test_message("%s %s", cluster.workload, cluster.metric);
         run_suite(&cluster, acceptance(&cluster));
@@ -437,6 +445,7 @@ int main(int argc, char **argv)
                     test_each_shipped_floor_is_loose_and_catches_half_speed);
     g_test_add_func("/acceptance/only-the-very-model-gets-its-floor",
                     test_only_the_very_model_gets_its_floor);
-    g_test_add_func("/acceptance/each-fault-is-reproduced-by-its-command-and-cleared-once-mended", test_each_fault_is_reproduced_by_its_command_and_cleared_once_mended);
+    g_test_add_func("/acceptance/each-fault-is-reproduced-by-its-command-and-cleared-once-mended",
+                    test_each_fault_is_reproduced_by_its_command_and_cleared_once_mended);
     return g_test_run();
 }

@@ -117,9 +117,9 @@ static void test_a_stage_that_was_never_reached_is_owed(void)
     MadeUpFleet *fleet = fleet_of(2, 0);
     fleet->nodes[1].loss = 0.6;
     const Result *first = run(fleet);
-    g_assert_cmpstr(
-        opening(first), ==,
-        "fail: 0 of 2 nodes accepted; 1 faulty: n1; 1 not judged (n0): it has yet to pass pairs, racks and all");
+    g_assert_cmpstr(opening(first), ==,
+                    "fail: 0 of 2 nodes accepted; 1 faulty: n1; 1 not judged (n0): it has yet to pass pairs, "
+                    "racks and all");
     mend(fleet);
     g_assert_cmpstr(TOGETHER(first, retest(fleet, first)), ==,
                     "pass: 2 of 2 nodes accepted, 2 after a retest");
