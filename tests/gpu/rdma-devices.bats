@@ -1,8 +1,8 @@
 #!/usr/bin/env bats
 # resources.rdma: what a process and a pod are given. tests/engines, tests/slurm and tests/cluster run them for real.
 # shellcheck disable=SC2016 # single-quoted text is for jq
-load helpers
-load check-objects
+load ../cli/helpers
+load ../cli/check-objects
 
 setup() {
     cd "$BATS_TEST_TMPDIR" || return
