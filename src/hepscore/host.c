@@ -89,6 +89,14 @@ void hep_host_check(const HepHost *host, const HepConfig *config, const char *ou
     if (cores > host->cores)
         problems_warn(problems, nowhere, "ncores is %ld, but only %d cores are available", cores,
                       host->cores);
+    /* hep-score counts the cores that it may run on, and takes no notice of a quota. */
+    if (host->node->machine->cpu_quota < (double)MIN(cores, host->cores)) {
+        problems_warn(problems, nowhere,
+                      "a quota allows the time of %g CPUs, and the workloads will load %ld cores, so the "
+                      "score will be too low",
+                      host->node->machine->cpu_quota, cores);
+        problems_hint(problems, "run it outside this cgroup, or narrow it to that many cores with taskset");
+    }
     if (config->userns && !config->docker && !host->userns)
         problems_warn(problems, nowhere, "user namespaces are not usable here, so none is asked for");
     EACH(const HepWorkload, workload, config->workloads)

@@ -79,7 +79,7 @@ teardown() { [[ -z ${RUNNER:-} ]] || kill -KILL "$RUNNER" 2>/dev/null || true; }
     scored 0
     launched "singularity|run|-i|-c|-e|-B|R/a/run0:/results|-B|/tmp|docker://registry.example.org/wl/a:v1|-W|--ratio|0.5|--extra|--n 1; {{copy}}"
     says "the argument 'extra' is passed on as one word" "the argument 'resultsdir' is left out"
-    holds '.seatrial.warnings | length == 4' "$R/Test.json"
+    holds '.seatrial.warnings | map(select(test("quota") | not)) | length == 4' "$R/Test.json"
 }
 
 @test "a config that would crash hep-score or score nothing is refused before any run" {

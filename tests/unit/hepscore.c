@@ -1,5 +1,6 @@
 #include "base/data/yaml.h"
 #include "hepscore/config/python.h"
+#include "hepscore/host.h"
 #include "hepscore/score/arithmetic.h"
 #include "hepscore/translate.h"
 #include "suite/load.h"
@@ -91,6 +92,19 @@ static void test_config_becomes_an_ordinary_suite_on_its_own_scale(void)
     g_assert_cmpint(workload->policy.repeat.runs, ==, 3);
 }
 
+static void test_a_cpu_quota_below_the_cores_is_warned_of(void)
+{
+    for (int quota = 2; quota <= 64; quota += 62) {
+        MachineDetails machine = { .cpu_quota = quota };
+        Node node = { .machine = &machine };
+        HepHost host = { .node = &node, .cores = 64, .disk = 1e15 };
+        g_autoptr(Problems) problems = problems_new();
+        hep_host_check(&host, &(HepConfig){ .docker = true }, "out", problems);
+        g_assert_cmpuint(problems->errors, ==, 0);
+        g_assert_cmpuint(problems->all->len, ==, quota < 64);
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -101,5 +115,7 @@ int main(int argc, char **argv)
                     test_rounding_is_by_the_exact_binary_value);
     g_test_add_func("/hepscore/config-becomes-an-ordinary-suite-on-its-own-scale",
                     test_config_becomes_an_ordinary_suite_on_its_own_scale);
+    g_test_add_func("/hepscore/a-cpu-quota-below-the-cores-is-warned-of",
+                    test_a_cpu_quota_below_the_cores_is_warned_of);
     return g_test_run();
 }
