@@ -7,12 +7,17 @@
 enum { CONTEXT = 64 };
 
 /* A minus is a sign unless it follows a word. Commas that make no one number, as in 1.5,2.5, part a list. */
-#define SIGN "(?:(?<![\\w)\\]-])-)?"
-#define THOUSANDS "(?:[,']|\\xc2\\xa0|\\xe2\\x80\\xaf)"
+#define SIGN "(?:(?<![\\w)\\]-])(?:-|\\xe2\\x88\\x92))?"
+#define THOUSANDS "(?:[,']|\\xc2\\xa0|\\xe2\\x80[\\xaf\\x89\\x99])"
 #define GROUPED "\\d{1,3}(?:" THOUSANDS "\\d\\d)*(?:" THOUSANDS "\\d{3})+(?:[.,]\\d+)?"
 #define DECIMAL_COMMA "\\d+(?:\\.\\d{3})*,\\d+"
 #define PLAIN "\\d+(?::\\d\\d(?!\\d))*(?:\\.\\d+|\\.(?=[eE][-+]?\\d))?|(?<![\\w.])\\.\\d+"
-#define NUMBER SIGN "(?:(?<!\\d,)(?:" GROUPED "|" DECIMAL_COMMA ")(?![.,]?\\d)|" PLAIN ")(?:[eE][-+]?\\d+)?"
+/* Digits with underscores are a number only where they are no part of a name. */
+#define OTHER                                                                                                \
+    "(?<![\\w.])(?:0[xX][[:xdigit:]]+|\\d{1,3}(?:_\\d{3})+(?:\\.\\d+)?|\\d{1,3}(?:\\.\\d{3}){2,}(?![.,]))(?" \
+    "!\\w)"
+#define EXPONENT "(?:[eE][-+]?\\d+|[dD][-+]\\d\\d(?!\\w))?"
+#define NUMBER SIGN "(?:" OTHER "|(?<!\\d,)(?:" GROUPED "|" DECIMAL_COMMA ")(?![.,]?\\d)|" PLAIN ")" EXPONENT
 
 static bool spells(const char *pattern, char separator, bool before)
 {
@@ -42,6 +47,11 @@ char *cut_number(const char *pattern, const char *line, size_t length, size_t st
         if (((size_t)from < start && !is_meant(pattern, line[start - 1], true)) ||
             ((size_t)to > end && !is_meant(pattern, line[end], false)))
             return g_match_info_fetch(info, 0);
+        /* Tools such as fio write 950 and then 12.3k. A pattern that goes on after its group has seen to
+         * that. */
+        if ((size_t)to == end && end < length && line[end] == 'k' && g_str_has_suffix(pattern, ")") &&
+            (end + 1 == length || !g_ascii_isalnum(line[end + 1])))
+            return g_strndup(line + from, end + 1 - (size_t)from);
     }
     return NULL;
 }
