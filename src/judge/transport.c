@@ -266,6 +266,14 @@ static void claim_unknown(CaseResult *result, const Usage *usage)
                    "read nccl-N.log among the results; use NCCL 2.13 or later, and this release's own image");
 }
 
+static bool has_warning(const Result *whole, const char *start)
+{
+    EACH(const Warning, each, whole->warnings)
+        if (g_str_has_prefix(each->text, start))
+            return true;
+    return false;
+}
+
 static void claim_usage(Result *whole, const Team *team, const Usage *usage, bool could)
 {
     CaseResult *result = team->result;
@@ -284,6 +292,10 @@ static void claim_usage(Result *whole, const Team *team, const Usage *usage, boo
                                                         : "",
                                             NULL);
         claim_once(result, CLAIM_HELD, text, NULL);
+        const char *warning = "NCCL used sockets between hosts, which is far slower than RDMA";
+        if (whole->record->header.imported && !has_warning(whole, warning))
+            result_warn(whole, WARN_FLEET, "%s; if %s has RDMA ports, %s", warning, usage->name,
+                        transport_remedy(&usage->used));
         if (team->asked ? could : !looked)
             claim_once(result, CLAIM_NOT_COVERED,
                        team->asked ? "RDMA, since the suite asks for sockets"
@@ -292,10 +304,7 @@ static void claim_usage(Result *whole, const Team *team, const Usage *usage, boo
     } else {
         claim_once(result, CLAIM_HELD, way, NULL);
         const char *warning = "NCCL ran without GPUDirect RDMA, so its data went through the hosts' memory";
-        bool warned = usage->used.gpudirect != DIRECT_OFF || !usage->has_ports;
-        EACH(const Warning, each, whole->warnings)
-            warned |= g_str_has_prefix(each->text, warning);
-        if (!warned)
+        if (usage->used.gpudirect == DIRECT_OFF && usage->has_ports && !has_warning(whole, warning))
             result_warn(whole, WARN_FLEET, "%s; on %s and its like, " DIRECT_REMEDY, warning, usage->name);
     }
 }

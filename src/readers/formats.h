@@ -19,3 +19,7 @@ const ToolFormat *format_named(const char *name); /* or NULL */
  * an error if there are none. */
 GPtrArray *formats_read(const ToolFormat *format, const char *file, const char *bytes, size_t size,
                         Error **err);
+
+/* Likewise for the output of a COMMAND, whose options may tell what the log does not. */
+GPtrArray *formats_read_output(const ToolFormat *format, const char *file, const char *bytes, size_t size,
+                               const char *command, Error **err);

@@ -1,4 +1,4 @@
-/* hep-score's result file, in JSON or YAML. */
+/* hep-score's result file, in JSON or YAML, or the HEP Benchmark Suite's report that holds one. */
 #include "base/data/yaml.h"
 #include "base/os/file.h"
 #include "base/text.h"
@@ -46,6 +46,13 @@ static void read_result(ToolRun *run, const json_t *result)
     check_gpus(run, json_at(result, "benchmarks"));
     json_object_foreach(json_at(result, "wl-scores"), workload, scores)
         add_scores(run, workload, scores);
+    json_object_foreach(json_at(result, "benchmarks"), workload, scores)
+        if (json_object_size(json_at(result, "wl-scores")) && *workload != '.' &&
+            json_at(scores, "version") &&
+            !json_object_size(json_object_get(json_at(result, "wl-scores"), workload)))
+            tool_run_fail(run, 0, "the workload '%s' has no scores", workload);
+    tool_run_label_number(run->variant, "ncores", json_figure_at(result, "settings.ncores"));
+    tool_run_label_number(run->variant, "cores", json_figure_at(result, "environment.available_cores"));
     tool_run_label(run->params, "benchmark", json_text_at(result, "app_info.name"));
     tool_run_label(run->params, "benchmark", json_text_at(result, "settings.name"));
     tool_run_label(run->setting, "config", json_text_at(result, "app_info.hash"));
@@ -76,6 +83,17 @@ static void read_hep_score(ToolLog *log)
         ToolRun *run = tool_run_begin(log);
         documents_vouch(&documents, run);
         read_result(run, documents.object);
+    }
+    if (!strstr(log->text, "\"profiles\""))
+        return;
+    /* A report that is broken has been found above. */
+    for (documents = (Documents){ log->text, "profiles" }; documents_next(&documents);) {
+        const json_t *result = json_at(documents.object, "profiles.hepscore");
+        if (!result)
+            continue;
+        ToolRun *run = tool_run_begin(log);
+        read_result(run, result);
+        tool_run_label(run->variant, "host", json_text_at(documents.object, "host.hostname"));
     }
 }
 

@@ -66,7 +66,8 @@ static char *after_name(char *at)
     for (; g_ascii_isalnum(*end) || *end == '-' || *end == '_' || *end == '.'; end++)
         digit |= g_ascii_isdigit(*end);
     if (*end == ':')
-        return digit && (end[1] == ' ' || end[1] == '\n') ? end + 1 : NULL;
+        return digit && !g_str_has_prefix(at, "iperf3:") && (end[1] == ' ' || end[1] == '\n') ? end + 1
+                                                                                              : NULL;
     return after_shape(end, " _|");
 }
 
@@ -119,13 +120,35 @@ static char *unwrap_docker(const char *text)
     return plain_text(inner->str, inner->len);
 }
 
-static void drop_known_prefixes(char *text)
+/* Whether pdsh wrote TEXT for hosts that have no digit in their names: every line starts with one of a few.
+ */
+static bool has_bare_names(char *text)
+{
+    g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    guint lines = 0;
+    for (char *at = text, *end; *at; at = strchrnul(at, '\n'), at += !!*at) {
+        if (*at == '\n' || g_str_has_prefix(at, "pdsh@"))
+            continue;
+        if (!(end = after_shape(at, "@:")) || !strchr(" \n", *end) || g_str_has_prefix(at, "stress-ng:"))
+            return false;
+        g_hash_table_add(names, g_strndup(at, (size_t)(end - at)));
+        lines++;
+    }
+    return g_hash_table_size(names) > 1 && lines >= 3 * g_hash_table_size(names);
+}
+
+static void drop_known_prefixes(char *text, PrefixSeen *seen, void *data)
 {
     char *to = text;
+    bool bare = has_bare_names(text);
+    size_t line = 0;
     for (char *from = text, *next; *from;) {
         char *end = strchrnul(from, '\n');
-        for (int i = 0; i < 8 && (next = after_prefix(from)); i++)
+        for (int i = 0; i < 8 && (next = bare && !i ? after_shape(from, "@:") : after_prefix(from)); i++) {
+            if (seen)
+                seen(data, line, from, (size_t)(next - from));
             from = next + (*next == ' ' || *next == '\t');
+        }
         /* A container runtime's files say whether the line is Full, or a Part of one. */
         bool stream = g_str_has_prefix(from, "std"), part = stream && (next = after_shape(from, "stdaaa P "));
         if (part || (stream && (next = after_shape(from, "stdaaa F")))) {
@@ -136,7 +159,7 @@ static void drop_known_prefixes(char *text)
         to = copy_untagged(to, from, end);
         from = end + !!*end;
         if (from > end && !part)
-            *to++ = '\n';
+            *to++ = '\n', line++;
     }
     *to = '\0';
 }
@@ -166,6 +189,11 @@ static void drop_common_prefix(char *text)
 
 char *log_clean(const char *bytes, size_t size)
 {
+    return log_clean_noting(bytes, size, NULL, NULL);
+}
+
+char *log_clean_noting(const char *bytes, size_t size, PrefixSeen *seen, void *data)
+{
     char *text = plain_text(bytes, size);
     if (text && g_str_has_prefix(text, DOCKER_LINE)) {
         g_autofree char *wrapped = text;
@@ -173,7 +201,7 @@ char *log_clean(const char *bytes, size_t size)
     }
     if (!text)
         return NULL;
-    drop_known_prefixes(text);
+    drop_known_prefixes(text, seen, data);
     drop_common_prefix(text);
     return text;
 }

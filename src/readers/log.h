@@ -11,6 +11,10 @@
  * The caller frees it. */
 char *log_clean(const char *bytes, size_t size);
 
+/* Is told of each PREFIX that is dropped, from left to right. LINE counts from 0 in the cleaned text. */
+typedef void PrefixSeen(void *data, size_t line, const char *prefix, size_t length);
+char *log_clean_noting(const char *bytes, size_t size, PrefixSeen *seen, void *data);
+
 /* Walks a text, which is whole again once lines_next has returned false. Start with { TEXT }. */
 typedef struct {
     char *rest;

@@ -25,8 +25,9 @@ static void add_times(ToolRun *run, GArray *times)
 /* alpr says these, goes on to the next image, and still exits with 0. */
 static void find_complaints(ToolRun *run, const char *text)
 {
-    static const char *const complaints[] = { "Image file not found", "Image invalid", "Unknown file type",
-                                              "Error loading OpenALPR" };
+    static const char *const complaints[] = { "Image file not found", "Image invalid",
+                                              "Unknown file type",    "Error loading OpenALPR",
+                                              "Video file not found", "Caught exception in OpenALPR" };
     for (size_t i = 0; i < G_N_ELEMENTS(complaints); i++) {
         const char *found = strstr(text, complaints[i]);
         if (found)
@@ -40,10 +41,13 @@ static void read_openalpr(ToolLog *log)
     g_autoptr(GArray) times = g_array_new(FALSE, FALSE, sizeof(double));
     ToolRun *run = NULL;
     size_t plates = 0;
+    double pixels = 0;
     while (documents_next(&documents)) {
         const json_t *image = documents.object;
         double time = json_figure_at(image, "processing_time_ms");
         run = run ? run : tool_run_begin(log);
+        run->line = 1;
+        pixels += json_figure_at(image, "img_width") * json_figure_at(image, "img_height");
         documents_vouch(&documents, run);
         if (!(time > 0))
             tool_run_fail(run, documents.line, "an image has no processing_time_ms above 0");
@@ -54,6 +58,8 @@ static void read_openalpr(ToolLog *log)
         find_complaints(run, log->text);
     if (times->len) {
         add_times(run, times);
+        /* The log does not name the images, but other sizes are other work. */
+        tool_run_label_number(run->variant, "pixels", round(pixels / times->len));
         tool_run_add(run, "plates", (double)plates, (Measure){ 0 });
     }
 }

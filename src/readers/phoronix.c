@@ -13,7 +13,7 @@ typedef struct {
 } PhoronixEntry;
 
 typedef struct {
-    const char *profile, *title, *description, *scale, *proportion, *display;
+    const char *profile, *title, *description, *scale, *proportion, *display, *version, *arguments;
     const char *name;
     GPtrArray *entries;
 } Test;
@@ -46,7 +46,7 @@ static void on_start(XmlWalk *walk, const char *name, G_GNUC_UNUSED const char *
         file->in_system = text_is(name, "System");
         file->test = text_is(name, "Result") ? pool_alloc(file->pool, sizeof(Test)) : NULL;
         if (file->test) {
-            *file->test = (Test){ "", "", "", "", "", "", .entries = pool_array(file->pool) };
+            *file->test = (Test){ "", "", "", "", "", "", "", "", .entries = pool_array(file->pool) };
             g_ptr_array_add(file->tests, file->test);
         }
     } else if (walk->depth == 4 && file->test) {
@@ -63,6 +63,8 @@ static const char **field_named(File *file, int depth, const char *name)
         return text_is(name, "Identifier")      ? &test->profile
                : text_is(name, "Title")         ? &test->title
                : text_is(name, "Description")   ? &test->description
+               : text_is(name, "AppVersion")    ? &test->version
+               : text_is(name, "Arguments")     ? &test->arguments
                : text_is(name, "Scale")         ? &test->scale
                : text_is(name, "Proportion")    ? &test->proportion
                : text_is(name, "DisplayFormat") ? &test->display
@@ -132,9 +134,11 @@ static void add_entry(ToolRun *run, const Test *test, const PhoronixEntry *entry
 {
     double value = word_number((Word){ entry->value, (int)strlen(entry->value) });
     bool side = !*test->profile; /* such as the time that it took to install */
+    json_auto_t *about = strstr(entry->json, "\"error\"") ? json_loads(entry->json, 0, NULL) : NULL;
+    const char *cause = json_text_at(about, "error");
+    if (*entry->value && cause && *cause && !side) /* The value is the mean of the runs that were left. */
+        tool_run_fail(run, entry->line, "a run of %s failed: %s", test->name, cause);
     if (!*entry->value && !side) {
-        json_auto_t *about = json_loads(entry->json, 0, NULL);
-        const char *cause = json_text_at(about, "error");
         tool_run_fail(run, entry->line, "%s has no result%s%s", test->name, cause ? ": " : "",
                       cause ? cause : "");
     } else if (strstr(test->display, "PASS_FAIL")) {
@@ -145,6 +149,8 @@ static void add_entry(ToolRun *run, const Test *test, const PhoronixEntry *entry
         return;
     } else if (isnan(value) && !side) {
         tool_run_fail(run, entry->line, "%s: expected a number, found '%s'", test->name, entry->value);
+    } else if (value == 0 && !side && text_is(test->proportion, "HIB")) {
+        tool_run_fail(run, entry->line, "%s has a result of 0", test->name);
     }
     if (repeated)
         return;
@@ -157,6 +163,18 @@ static void add_entry(ToolRun *run, const Test *test, const PhoronixEntry *entry
         json_object_set_new(json_at(run->attempt->notes, "runs"), test->name, json_text(entry->raw));
 }
 
+/* A metric's name leaves out the versions and the arguments, so a digest of them tells unlike runs apart. It
+ * does not depend on the order of the tests. */
+static void add_to_digest(ToolRun *run, const Test *test)
+{
+    g_autofree char *all = g_strjoin("\n", test->profile, test->version, test->arguments, test->scale, NULL),
+                    *hash = g_compute_checksum_for_string(G_CHECKSUM_MD5, all, -1);
+    hash[8] = '\0';
+    guint64 sum = g_ascii_strtoull(json_text_at(run->variant, "tests") ?: "0", NULL, 16) +
+                  g_ascii_strtoull(hash, NULL, 16);
+    json_object_set_new(run->variant, "tests", json_sprintf("%08x", (guint32)sum));
+}
+
 static void add_tests(File *file)
 {
     g_autoptr(GHashTable) latest = g_hash_table_new(NULL, NULL); /* the last test that each run had */
@@ -165,6 +183,8 @@ static void add_tests(File *file)
         EACH(const PhoronixEntry, entry, test->entries) {
             ToolRun *run = system_named(file, entry->system);
             add_entry(run, test, entry, g_hash_table_lookup(latest, run) == test);
+            if (*test->profile)
+                add_to_digest(run, test);
             g_hash_table_insert(latest, run, test);
         }
 }

@@ -149,6 +149,32 @@ static bool overlap(const ToolRun *a, const ToolRun *b)
     return false;
 }
 
+/* One command may sweep several ranges of sizes, or run copies of a tool, and still measure one thing. */
+static bool is_alike(const ToolRun *a, const ToolRun *b)
+{
+    json_auto_t *first = json_copy(a->variant), *second = json_copy(b->variant);
+    for (const char *const *key = WORDS("sizes", "source"); *key; key++)
+        json_object_del(first, *key), json_object_del(second, *key);
+    return json_equal(a->params, b->params) && json_equal(a->setting, b->setting) &&
+           json_equal(first, second);
+}
+
+/* The peak of several ranges of sizes is the highest of theirs. */
+static void raise_peaks(const GPtrArray *runs, GArray *samples)
+{
+    const json_t *sizes = json_at(((ToolRun *)runs->pdata[0])->variant, "sizes");
+    bool ranges = false;
+    double peak = 0;
+    EACH(const ToolRun, run, runs) {
+        const Sample *sample = sizes ? attempt_sample(run->attempt, "peak_busbw") : NULL;
+        ranges |= sample && !json_equal(sizes, json_at(run->variant, "sizes"));
+        peak = sample ? MAX(peak, sample->value) : peak;
+    }
+    for (guint i = 0; ranges && i < samples->len; i++)
+        if (text_is(g_array_index(samples, Sample, i).name, "peak_busbw"))
+            g_array_index(samples, Sample, i).value = peak;
+}
+
 /* An attempt is one sample, so what the tool repeated counts by its median. Returns the first run. */
 static ToolRun *merge_runs(GPtrArray *runs)
 {
@@ -157,9 +183,9 @@ static ToolRun *merge_runs(GPtrArray *runs)
         const ToolRun *run = runs->pdata[i];
         const GArray *samples = run->attempt->samples;
         whole->attempt->wrong_answer |= run->attempt->wrong_answer;
-        bool alike = json_equal(run->params, whole->params) && json_equal(run->setting, whole->setting);
-        if (run->attempt->outcome != OUTCOME_OK && whole->attempt->outcome == OUTCOME_OK)
-            fail_with_rows(whole->attempt, OUTCOME_FAILED,
+        bool alike = is_alike(run, whole);
+        if (run->attempt->outcome != OUTCOME_OK && !outcome_is_failure(whole->attempt->outcome))
+            fail_with_rows(whole->attempt, run->attempt->outcome,
                            &(Error){ run->attempt->reason, run->attempt->hint });
         if (alike || (whole->attempt->outcome == OUTCOME_OK && !overlap(whole, run))) {
             g_array_append_vals(whole->attempt->samples, samples->data, samples->len);
@@ -168,6 +194,7 @@ static ToolRun *merge_runs(GPtrArray *runs)
             attempt_hint(whole->attempt, "give each kind a workload of its own, or use a matrix");
         }
     }
+    raise_peaks(runs, whole->attempt->samples);
     tool_run_end(whole);
     return whole;
 }
@@ -180,7 +207,10 @@ static GPtrArray *read_runs(const AttemptOutput *output, const ToolFormat *forma
     size_t size;
     g_autofree char *bytes = fd < 0 ? NULL : file_read(path, LOG_LIMIT, &size, err);
     const char *shown = pool_keep(pool, path ? g_path_get_basename(path) : NULL, g_free);
-    return bytes ? formats_read(format, shown, bytes, size, err) : NULL;
+    const Workload *workload = output->workload;
+    g_autofree char *words = workload->command.argv ? text_shell_words(workload->command.argv) : NULL;
+    return bytes ? formats_read_output(format, shown, bytes, size, words ?: workload->command.script, err)
+                 : NULL;
 }
 
 static void collect_format(const AttemptOutput *output, const ToolFormat *format, Attempt *attempt)
@@ -197,13 +227,14 @@ static void collect_format(const AttemptOutput *output, const ToolFormat *format
     g_array_append_vals(attempt->samples, read->samples->data, read->samples->len);
     attempt->wrong_answer = read->wrong_answer;
     attempt_append_notes(attempt, read->notes);
+    if (!outcome_is_failure(read->outcome))
+        check_processes(output, runs, attempt);
     if (read->outcome != OUTCOME_OK && attempt->outcome == OUTCOME_OK) {
-        fail_with_rows(attempt, OUTCOME_FAILED, &(Error){ read->reason, read->hint });
+        fail_with_rows(attempt, read->outcome, &(Error){ read->reason, read->hint });
     } else if (read->outcome != OUTCOME_OK && read->samples->len && attempt->reason) {
         g_autofree char *ending = attempt->reason;
         attempt->reason = g_strconcat(ending, "; ", read->reason, NULL);
     }
-    check_processes(output, runs, attempt);
     readers_check(output, attempt);
 }
 

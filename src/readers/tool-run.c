@@ -12,7 +12,8 @@ ToolRun *tool_run_begin(ToolLog *log)
     if (log->runs->len > MOST_TOOL_RUNS)
         return log->runs->pdata[MOST_TOOL_RUNS];
     ToolRun *run = g_new(ToolRun, 1);
-    *run = (ToolRun){ log->format, log->file, attempt_new(), json_object(), json_object() };
+    *run = (ToolRun){ log->format,   log->file,     attempt_new(),        json_object(),
+                      json_object(), json_object(), .places = log->places };
     g_ptr_array_add(log->runs, run);
     if (log->runs->len > MOST_TOOL_RUNS)
         tool_run_fail(run, 0, "it has more than the limit of %d runs", MOST_TOOL_RUNS);
@@ -24,6 +25,7 @@ void tool_run_free(ToolRun *run)
     attempt_free(run->attempt);
     json_decref(run->params);
     json_decref(run->setting);
+    json_decref(run->variant);
     g_free(run);
 }
 
@@ -47,9 +49,12 @@ void tool_run_add_of(ToolRun *run, const char *subject, const char *name, double
 void tool_run_fail(ToolRun *run, long line, const char *format, ...)
 {
     Attempt *attempt = run->attempt;
-    if (attempt->outcome != OUTCOME_OK)
+    if (outcome_is_failure(attempt->outcome))
         return;
     g_autofree char *whole = FORMAT_ARGUMENTS(format), *cause = text_excerpt(whole, 400);
+    if (run->places && line > 0 && line <= (long)run->places->len)
+        line = g_array_index(run->places, guint, line - 1);
+    g_free(attempt->reason);
     attempt->outcome = OUTCOME_FAILED;
     attempt->reason = line ? g_strdup_printf("%s:%ld: %s", run->file, line, cause)
                            : g_strdup_printf("%s: %s", run->file, cause);
@@ -59,6 +64,14 @@ void tool_run_fail(ToolRun *run, long line, const char *format, ...)
 void tool_run_cut_off(ToolRun *run, long line, const char *lacking)
 {
     tool_run_fail(run, line, "the run is cut off: it lacks %s", lacking);
+}
+
+void tool_run_not_judged(ToolRun *run, const char *why, const char *hint)
+{
+    if (run->attempt->outcome != OUTCOME_OK)
+        return;
+    attempt_fail(run->attempt, OUTCOME_UNSTARTED, "%s: %s", run->file, why);
+    attempt_hint(run->attempt, "%s", hint);
 }
 
 void tool_run_label(json_t *labels, const char *key, const char *value)
@@ -72,6 +85,12 @@ void tool_run_label_word(json_t *labels, const char *key, Word word)
 {
     g_autofree char *value = g_strndup(word.at, (size_t)word.length);
     tool_run_label(labels, key, value);
+}
+
+void tool_run_label_number(json_t *labels, const char *key, double value)
+{
+    if (isfinite(value) && value != 0)
+        json_object_set_new(labels, key, json_sprintf("%.15g", value));
 }
 
 /* Gives the first sample of each name the median of them all. REPEATS has the others, by its position. */
@@ -107,7 +126,7 @@ void tool_run_end(ToolRun *run)
         g_array_append_val((GArray *)g_hash_table_lookup(repeats, position), sample.value);
     }
     take_medians(g_array_set_size(samples, kept), repeats);
-    if (!kept)
+    if (!kept && run->attempt->outcome == OUTCOME_OK)
         tool_run_fail(run, 0, "the run has no results");
 }
 

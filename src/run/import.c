@@ -40,7 +40,8 @@ static Group *add_group(GPtrArray *groups, const Workload *workload, Pool *pool)
 static void add_tool_run(GPtrArray *groups, GHashTable *by_kind, const Workload *workload, ToolRun *tool_run,
                          Pool *pool)
 {
-    json_auto_t *kind = json_pack("[sOO]", workload->name, tool_run->params, tool_run->setting);
+    json_auto_t *kind =
+        json_pack("[sOOO]", workload->name, tool_run->params, tool_run->setting, tool_run->variant);
     char *key = pool_keep(pool, json_format(kind, STYLE_SORTED), g_free);
     Group *group = g_hash_table_lookup(by_kind, key);
     if (!group)
@@ -149,6 +150,11 @@ bool import_record(Run *run, const GPtrArray *files, Error **err)
             g_hash_table_add(seen, (void *)workload);
         }
     }
+    tell_apart(groups, pool);
+    /* What still shares its name differs in its variant. */
+    EACH(const Group, group, groups)
+        EACH(ToolRun, tool_run, group->tool_runs)
+            json_object_update_missing(tool_run->setting, tool_run->variant);
     tell_apart(groups, pool);
     EACH(const Workload, workload, run->record->suite->workloads)
         if (!g_hash_table_contains(seen, workload))
