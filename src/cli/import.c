@@ -3,9 +3,10 @@
 #include "base/text.h"
 #include "cli/common/command.h"
 #include "cli/common/runs.h"
-#include "fleet/fleet.h"
 #include "readers/formats.h"
 #include "report/report.h"
+#include "run/evidence.h"
+#include "run/import-runs.h"
 #include "run/import-suite.h"
 
 typedef struct {
@@ -46,7 +47,8 @@ static Imported *read_file(const char *path, const ToolFormat *format, Pool *poo
                        file : NULL;
 }
 
-static int record(const Suite *suite, const GPtrArray *files, const Options *given)
+/* The run is made of FILES, or else of JOINED. */
+static int record(const Suite *suite, const GPtrArray *files, const JoinedRuns *joined, const Options *given)
 {
     g_autoptr(Error) err = NULL;
     g_autofree char *dir = given->output ? g_strdup(given->output) : run_new_directory(suite);
@@ -54,9 +56,9 @@ static int record(const Suite *suite, const GPtrArray *files, const Options *giv
     g_autoptr(Run) run = run_create(dir, suite, origin, &err);
     if (!run)
         return print_error(err, EXIT_USAGE);
-    if (!import_record(run, files, &err))
+    if (files ? !import_record(run, files, &err) : !joined_runs_record(joined, run, &err))
         return print_error(err, EXIT_NOT_JUDGED);
-    g_autoptr(Result) result = result_from_record(run->record);
+    g_autoptr(Result) result = run_result(run);
     char *json = NULL;
     bool saved = run_save_result(run, result, given->json ? &json : NULL, &err);
     print_result(json ?: report_terminal(result, dir, colour_wanted(STDOUT_FILENO)));
@@ -65,10 +67,39 @@ static int record(const Suite *suite, const GPtrArray *files, const Options *giv
     return verdict_exit_code(result->verdict);
 }
 
+static int import_runs(const GPtrArray *dirs, const Options *given)
+{
+    if (given->reader || given->suite || given->only)
+        return print_usage_error("leave out --reader, --suite and --only",
+                                 "runs are judged by the suite that they ran");
+    g_autoptr(Pool) pool = pool_new();
+    g_autoptr(Problems) problems = problems_new();
+    const JoinedRuns *joined = joined_runs_read(dirs, pool, problems);
+    return print_problems(problems) && joined ? record(joined_runs_suite(joined), NULL, joined, given)
+                                              : EXIT_USAGE;
+}
+
+static guint count_runs(const GPtrArray *paths)
+{
+    guint count = 0;
+    EACH(const char, path, paths) {
+        g_autofree char *journal = journal_path(path);
+        count += g_file_test(journal, G_FILE_TEST_EXISTS);
+    }
+    return count;
+}
+
 static int import(const void *values, const Arguments *arguments)
 {
     const Options *given = values;
     const ToolFormat *format = format_named(given->reader);
+    guint runs = count_runs(arguments->operands);
+    if (runs == arguments->operands->len)
+        return import_runs(arguments->operands, given);
+    if (runs)
+        return print_usage_error("import the runs and the logs apart",
+                                 "only %u of the %u paths %s a run's directory", runs,
+                                 arguments->operands->len, runs == 1 ? "is" : "are");
     if (given->reader && !format)
         return refuse_reader(given->reader);
     if (given->only && !given->suite)
@@ -86,17 +117,19 @@ static int import(const void *values, const Arguments *arguments)
     }
     g_autoptr(Suite) suite =
         problems->errors ? NULL : import_suite(given->suite, given->only, files, problems);
-    return print_problems(problems) ? record(suite, files, given) : EXIT_USAGE;
+    return print_problems(problems) ? record(suite, files, NULL, given) : EXIT_USAGE;
 }
 
 const Command command_import = {
-    { "import", "FILE...", "Turn other tools' logs into a run, and judge it",
+    { "import", "FILE... | RUN...", "Judge other tools' logs, or join runs into a fleet",
       "It reads nccl-tests (and rccl-tests), phoronix (composite.xml), tf_cnn_benchmarks, openalpr, fio, "
-      "iperf3, stress-ng, sysbench, osu and hep-score. Runs of the same thing become the samples of one "
-      "case. Exits as `run` does.",
+      "iperf3, stress-ng, sysbench, osu, hep-score, dcgm (dcgmi diag), perftest, nvbandwidth, gpu-burn, hpl, "
+      "stream and hyperfine. Runs of the same thing become the samples of one case. Given the directories of "
+      "seatrial's own runs of one suite, it judges their nodes as a fleet. Exits as `run` does.",
       options,
       "seatrial import all_reduce.log\n"
-      "seatrial import logs/*.json --suite gates.yaml -o results/vendor\n" },
+      "seatrial import logs/*.json --suite gates.yaml -o results/vendor\n"
+      "seatrial import results/node* -o results/fleet\n" },
     sizeof(Options),
     .least = 1,
     .most = -1,

@@ -149,7 +149,8 @@ static void claim_left_out(Result *result, const Workload *workload)
                                          [ONLY_WITH_SEVERAL_GPUS] = "no node has several whole GPUs",
                                          [ONLY_WITH_RDMA] = "too few nodes show an active RDMA port",
                                          [ONLY_WITH_SEVERAL_NODES] = "there is only one node" };
-    const char *why = lacks[workload->only_with];
+    bool apart = result->record->header.imported && spans(&workload->span);
+    const char *why = apart ? "the nodes were tested apart" : lacks[workload->only_with];
     if (workload_has_gate(workload))
         result_claim(result, (Claim){ ABOUT_GATE, CLAIM_UNPROVEN,
                                       pool_printf(result->pool, "%s has a gate, and was not run, since %s",

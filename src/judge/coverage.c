@@ -52,6 +52,12 @@ static bool is_held_to_nothing(const Result *result, const Workload *workload)
     return !floors && !workload_has_gate(workload);
 }
 
+/* The other kind of import joins runs into a fleet, and keeps all that they knew of their nodes. */
+static bool is_made_of_logs(const Record *record)
+{
+    return record->header.imported && !record->suite->fleet.enabled;
+}
+
 static bool checks_no_answer(G_GNUC_UNUSED const Result *result, const Workload *workload)
 {
     return !workload->builtin && !workload->reads_tool_log;
@@ -77,7 +83,7 @@ static void claim_hardware(CaseResult *result, const Record *record)
     else
         case_claim(result, (Claim){ ABOUT_HARDWARE, CLAIM_HELD, "had the hardware that it asked for" });
 
-    if (!needs_gpu(&result->bench_case->needs) || record->header.imported)
+    if (!needs_gpu(&result->bench_case->needs) || is_made_of_logs(record))
         return;
     if (unwatched && record->suite->fleet.enabled)
         case_claim(
@@ -106,7 +112,7 @@ static void claim_checks(Result *result)
         if (finding->health == HEALTH_UNKNOWN || finding->health == HEALTH_UNVERIFIED)
             result_claim(result, (Claim){ ABOUT_HEALTH, CLAIM_NOT_COVERED, finding->message, finding->hint });
         if (finding->health != HEALTH_FAIL || g_hash_table_contains(barring, finding) ||
-            !(record->resumes->len || each->of_selection))
+            !(record->resumes->len || record->header.imported || each->of_selection))
             continue;
         if (record->suite->fleet.enabled || each->of_selection)
             result_claim(result, (Claim){ ABOUT_HEALTH, CLAIM_BROKEN, finding->message, finding->hint,
@@ -118,10 +124,10 @@ static void claim_checks(Result *result)
     if (record->findings && !failed)
         result_claim(result,
                      (Claim){ ABOUT_HEALTH, CLAIM_HELD, "the checks before the run found nothing broken" });
-    const char *unseen = record->header.imported ? "the machines that wrote the logs"
+    const char *unseen = is_made_of_logs(record) ? "the machines that wrote the logs"
                          : record->engine.place  ? UNSEEN_IN_A_CLUSTER
                                                  : UNSEEN_ON_A_MACHINE;
-    if ((record->findings && !record->health) || record->header.imported)
+    if ((record->findings && !record->health) || is_made_of_logs(record))
         result_claim(result, (Claim){ ABOUT_HEALTH, CLAIM_NOT_COVERED, unseen });
 }
 
@@ -138,6 +144,9 @@ void judge_coverage(Result *result)
         result_claim(result, (Claim){ ABOUT_COMPLETION, CLAIM_NOT_COVERED,
                                       pool_printf(result->pool, "%s, which --only left out",
                                                   record->header.left_out ?: "some workloads") });
+    if (record->header.imported && !is_made_of_logs(record))
+        result_claim(result, (Claim){ ABOUT_COMPLETION, CLAIM_NOT_COVERED,
+                                      "the network between the nodes of different runs" });
     if (!record->suite->fleet.enabled)
         leave_out(result, ABOUT_SPEED, "the speed of %s, which no gate holds", is_held_to_nothing);
     leave_out(result, ABOUT_COMPLETION, "whether the answers of %s are right, beyond the exit code",
