@@ -5,7 +5,11 @@
 
 #define TOOL_FORMATS(X)                                                                                      \
     X(nccl_tests)                                                                                            \
-    X(phoronix) X(tf_cnn_benchmarks) X(openalpr) X(fio) X(iperf3) X(stress_ng) X(sysbench) X(osu) X(hep_score)
+    X(phoronix)                                                                                              \
+    X(tf_cnn_benchmarks)                                                                                     \
+    X(openalpr)                                                                                              \
+    X(fio) X(iperf3) X(stress_ng) X(sysbench) X(osu) X(hep_score) X(dcgm) X(perftest) X(nvbandwidth)         \
+        X(gpu_burn) X(hpl) X(stream) X(hyperfine)
 
 #define DECLARE_FORMAT(name) extern const ToolFormat format_##name;
 TOOL_FORMATS(DECLARE_FORMAT)

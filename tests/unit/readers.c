@@ -21,6 +21,16 @@ static const struct {
     { "sysbench.log", "transactions_per_second", 500.5, "time (avg/stddev)" },
     { "osu.log", "bandwidth_4MiB", 12010.75, NULL },
     { "hep-score.json", "a-bmk_gen", 4.5, "\"success\"}" },
+    { "dcgm.json", "to_device", 52.5, "}\n}" },
+    { "dcgm.log", "to_device", 52.5, "-+" },
+    { "perftest.log", "bandwidth_64KiB", 390.5, "820\n--------------------" },
+    { "perftest.json", "bandwidth_64KiB", 390.5, "}\n}" },
+    { "nvbandwidth.log", "host_to_device_memcpy_ce", 52.5, "The reported results" },
+    { "nvbandwidth.json", "device_to_device_bidirectional_memcpy_read_ce_total", 778.5, "}\n}" },
+    { "gpu-burn.log", "gflops", 48500, "GPU 1: OK" },
+    { "hpl.log", "gflops", 500.25, "End of Tests." },
+    { "stream.log", "triad", 160000.5, "Solution Validates" },
+    { "hyperfine.json", "seconds", 0.25, "]\n}" },
 };
 
 static char *fixture(const char *name)

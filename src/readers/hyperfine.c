@@ -1,0 +1,68 @@
+/* hyperfine's JSON. Each time that it ran a command is a run. */
+#include "readers/documents.h"
+#include "readers/formats.h"
+
+#include <math.h>
+
+/* REPEAT counts the benchmarks of this command in the file, which may differ in what prepared them. */
+static ToolRun *begin_run(ToolLog *log, const json_t *result, json_int_t repeat)
+{
+    ToolRun *run = tool_run_begin(log);
+    const char *name;
+    json_t *value;
+    json_object_foreach(json_at(result, "parameters"), name, value)
+        if (strcmp(name, "command") != 0)
+            tool_run_label(run->setting, name, json_string_value(value));
+    tool_run_label(run->params, "command", json_text_at(result, "command"));
+    if (repeat > 1 && !json_object_size(run->setting))
+        json_object_set_new(run->setting, "benchmark", json_sprintf("%lld", repeat));
+    return run;
+}
+
+static void read_result(ToolLog *log, const json_t *result, json_int_t repeat, long line)
+{
+    const json_t *times = json_at(result, "times"), *codes = json_at(result, "exit_codes");
+    if (!json_array_size(times))
+        tool_run_fail(begin_run(log, result, repeat), line, "a command has no times");
+    EACH_JSON(time, times)
+    {
+        ToolRun *run = begin_run(log, result, repeat);
+        double code = json_figure_value(json_array_get(codes, time_index));
+        double memory = json_figure_value(json_array_get(json_at(result, "memory_usage_byte"), time_index));
+        /* Old releases have no exit codes. Null stands for a signal. */
+        if (codes && isnan(code))
+            tool_run_fail(run, 0, "run %zu of the command has no exit code: a signal ended it",
+                          time_index + 1);
+        else if (codes && code != 0)
+            tool_run_fail(run, 0, "run %zu of the command exited with %.0f", time_index + 1, code);
+        if (!(json_figure_value(time) >= 0))
+            tool_run_fail(run, 0, "run %zu of the command has no time", time_index + 1);
+        tool_run_add(run, "seconds", json_figure_value(time), (Measure){ "s", .lower = true });
+        tool_run_add(run, "memory", memory > 0 ? memory : NAN,
+                     (Measure){ "B", .lower = true, .detail = true });
+    }
+}
+
+static void read_hyperfine(ToolLog *log)
+{
+    Documents documents = { strstr(log->text, "\"command\"") ? log->text : "", "results" };
+    while (documents_next(&documents)) {
+        json_auto_t *counts = json_object();
+        if (!documents.object)
+            documents_vouch(&documents, tool_run_begin(log));
+        EACH_JSON(result, json_at(documents.object, "results"))
+        {
+            const char *command = json_text_at(result, "command");
+            if (!command)
+                continue;
+            json_int_t repeat = json_integer_value(json_object_get(counts, command)) + 1;
+            json_object_set_new(counts, command, json_integer(repeat));
+            read_result(log, result, repeat, documents.line);
+        }
+    }
+}
+
+const ToolFormat format_hyperfine = { "hyperfine",
+                                      { "\"exit_codes\"", "\"times\": [", "Range (min " },
+                                      "run hyperfine with --export-json, and give that file",
+                                      read_hyperfine };

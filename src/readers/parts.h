@@ -1,0 +1,8 @@
+/* A figure that a tool gives for each GPU or path of a node. */
+#pragma once
+
+#include "readers/tool-run.h"
+
+/* VALUES is an object of numbers, by the part's name. The metric is the worst of them, since a sum or a mean
+ * would hide a slow one, and the attempt lists them all as its parts. Adds nothing if there are none. */
+void tool_run_add_parts(ToolRun *run, const char *metric, json_t *values, Measure measure);
