@@ -128,13 +128,22 @@ static const Attempt *attempt_behind(const SuspectFigure *figure)
     return found;
 }
 
-static void add_log(Suspect *suspect, const Attempt *attempt, Pool *pool)
+static void add_log(Suspect *suspect, const Attempt *attempt, const char *focus, Pool *pool)
 {
     if (!attempt || !attempt->log || suspect->logs->len == MOST_LOGS)
         return;
     SuspectLog *log = pool_alloc(pool, sizeof *log);
-    log->path = attempt->log;
+    *log = (SuspectLog){ attempt->log, focus };
     g_ptr_array_add(suspect->logs, log);
+}
+
+/* The name of a part that was blamed for the failure of EACH, or NULL. */
+static const char *failed_part(const Suspect *suspect, const CaseResult *each)
+{
+    EACH(const SuspectPart, blamed, suspect->parts)
+        if (g_ptr_array_find(blamed->faults, each->reason, NULL))
+            return blamed->part->name;
+    return NULL;
 }
 
 /* One for each workload, with the failures first. */
@@ -144,13 +153,13 @@ static void choose_logs(Suspect *suspect, const GPtrArray *cases, Pool *pool)
     suspect->logs = pool_array(pool);
     EACH(const CaseResult, each, cases)
         if (each->evidence && g_hash_table_add(shown, (void *)each->bench_case->workload))
-            add_log(suspect, each->evidence, pool);
+            add_log(suspect, each->evidence, failed_part(suspect, each), pool);
     EACH(const SuspectFigure, figure, suspect->figures)
         if (g_hash_table_add(shown, (void *)figure->result->bench_case->workload))
-            add_log(suspect, attempt_behind(figure), pool);
+            add_log(suspect, attempt_behind(figure), figure->series ? figure->series->name : NULL, pool);
     EACH(const CaseResult, each, cases)
         if (g_hash_table_add(shown, (void *)each->bench_case->workload))
-            add_log(suspect, attempt_behind(&(SuspectFigure){ .result = each }), pool);
+            add_log(suspect, attempt_behind(&(SuspectFigure){ .result = each }), NULL, pool);
 }
 
 static void add_once(GPtrArray *names, const char *name)

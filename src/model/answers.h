@@ -98,8 +98,10 @@ typedef struct {
 
 /* The log of an attempt that shows a fault. */
 typedef struct {
-    const char *path; /* relative to the run's directory */
-    const char *text; /* its start and its end; NULL if it has not been read, or cannot be */
+    const char *path;  /* relative to the run's directory */
+    const char *focus; /* the name by which it knows the faulty part, or NULL */
+    const char *text;  /* its start, its end, and where it first has FOCUS; NULL if it has not been read, or
+                          cannot be */
 } SuspectLog;
 
 typedef struct {

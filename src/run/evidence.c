@@ -13,8 +13,10 @@
 #include <fcntl.h>
 #include <stdlib.h>
 
-/* Of a log, this many bytes are kept from its start, and twice as many from its end. */
-enum { LOG_START = 2048, LOG_KEPT = 3 * LOG_START, MOST_WITH_LOGS = 200 };
+/* Of a long log, these many bytes are kept from its start, from where it comes to the faulty part, and from
+ * its end. The part is looked for only in the first LOG_SEARCHED. */
+enum { LOG_START = 1024, LOG_FOCUS = 4096, LOG_END = 3072, LOG_SEARCHED = 1 << 20 };
+enum { MOST_WITH_LOGS = 200 };
 
 typedef struct {
     const Run *run;
@@ -84,24 +86,46 @@ static int open_log(const char *run_dir, const char *log)
     return file_open_regular(path, O_RDONLY, NULL);
 }
 
-static char *read_log(const char *run_dir, const char *log)
+/* Appends the bytes of FD from FROM up to TO, but for those before *DONE, and moves that on. */
+static bool append_range(GString *text, int fd, off_t *done, off_t from, off_t to)
 {
-    auto_fd int fd = open_log(run_dir, log);
-    off_t size = fd < 0 ? -1 : lseek(fd, 0, SEEK_END);
+    if (from > *done)
+        g_string_append_printf(text, "\n[... %lld bytes are left out here ...]\n", (long long)(from - *done));
+    from = MAX(from, *done);
+    if (to <= from)
+        return true;
+    g_autofree char *bytes = g_malloc((size_t)(to - from));
+    ssize_t size = pread(fd, bytes, (size_t)(to - from), from);
+    g_string_append_len(text, bytes, MAX(size, 0));
+    *done = to;
+    return size >= 0;
+}
+
+/* Where the first line that has FOCUS starts, or 0. */
+static off_t find_focus(int fd, const char *focus)
+{
+    g_autofree char *bytes = g_malloc(LOG_SEARCHED);
+    ssize_t size = pread(fd, bytes, LOG_SEARCHED, 0);
+    const char *at = size > 0 ? memmem(bytes, (size_t)size, focus, strlen(focus)) : NULL;
+    if (!at)
+        return 0;
+    const char *line_end = memrchr(bytes, '\n', (size_t)(at - bytes));
+    return MAX(line_end ? line_end + 1 - bytes : 0, at - bytes - LOG_START);
+}
+
+static char *read_log(const char *run_dir, const SuspectLog *log)
+{
+    auto_fd int fd = open_log(run_dir, log->path);
+    off_t size = fd < 0 ? -1 : lseek(fd, 0, SEEK_END), done = 0;
     if (size < 0)
         return NULL;
-    char start[LOG_KEPT], end[LOG_KEPT - LOG_START];
-    bool whole = size <= LOG_KEPT;
-    ssize_t first = pread(fd, start, whole ? LOG_KEPT : LOG_START, 0),
-            last = whole ? 0 : pread(fd, end, sizeof end, size - (off_t)sizeof end);
-    if (first < 0 || last < 0)
-        return NULL;
-    g_autoptr(GString) text = g_string_new_len(start, first);
-    if (!whole)
-        g_string_append_printf(text, "\n[... %lld bytes are left out here ...]\n",
-                               (long long)size - LOG_KEPT);
-    g_string_append_len(text, end, last);
-    return g_strchomp(text_printable(text->str, text->len));
+    off_t end = size > LOG_START + LOG_FOCUS + LOG_END ? size - LOG_END : 0,
+          focus = end && log->focus ? MIN(find_focus(fd, log->focus), end) : 0;
+    g_autoptr(GString) text = g_string_new(NULL);
+    bool read = append_range(text, fd, &done, 0, MIN(LOG_START, size)) &&
+                append_range(text, fd, &done, focus, MIN(focus + LOG_FOCUS, size)) &&
+                append_range(text, fd, &done, end, size);
+    return read ? g_strchomp(text_printable(text->str, text->len)) : NULL;
 }
 
 static GPtrArray *logs_of(const Result *result)
@@ -118,7 +142,7 @@ static void read_logs(const Result *result, const char *dir)
 {
     g_autoptr(GPtrArray) logs = logs_of(result);
     EACH(SuspectLog, log, logs)
-        log->text = pool_keep(result->pool, read_log(dir, log->path), g_free);
+        log->text = pool_keep(result->pool, read_log(dir, log), g_free);
 }
 
 void run_read_zipped_logs(const Result *result, const char *zip, const char *dir)

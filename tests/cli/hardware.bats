@@ -186,6 +186,13 @@ END
     says "speed of the worst copy in each run is 50"
 }
 
+@test "a GPU whose copy fails is the part that is blamed" {
+    eight_gpus
+    suite "repeat: 1, telemetry: false, fleet: true" "command: [test, '{{copy}}', '!=', '5'], each_gpu: together"
+    runs 1
+    holds '[.fleet.suspects[].parts[] | .kind, .uuid] == ["gpu", "'"$(uuid_of 5)"'"]' run/result.json
+}
+
 @test "a gate holds for each GPU that a single copy was given" {
     eight_gpus
     dealt_a_gpu

@@ -78,9 +78,9 @@ END
 
 @test "a log is cut in the middle, and none is taken from outside the run" {
     log=$(seatrial report first -f json | jq -r '.fleet.suspects[0].logs[0]')
-    { echo "the start"; seq 100000; echo "the end"; } >"first/$log"
+    { echo "the start"; seq 50000; echo "now GPU 3"; seq 50000; echo "the end"; } >"first/$log"
     exits 0 seatrial report first -f markdown
-    says "the start" "bytes are left out here" "the end"
+    says "the start" "bytes are left out here ...] now GPU 3 1 2" "50000 the end"
     ((${#output} < 50000))
     mkdir outside && echo "not for a vendor" >outside/output.log
     rm -r "first/${log%/*}" && ln -s "$PWD/outside" "first/${log%/*}"
