@@ -242,7 +242,7 @@ Chain *chain_judge(const GPtrArray *runs, Pool *pool, Error **err)
         return NULL;
     Chain *chain = pool_alloc(pool, sizeof *chain);
     *chain = (Chain){ put_in_order(runs, pool), .mended = pool_array(pool), .claims = pool_array(pool) };
-    if (chain->runs->len < runs->len) {
+    if (array_length(chain->runs) < array_length(runs)) {
         error_set(err, "these retests follow each other in a circle");
         error_hint(err, ONE_CHAIN);
         return NULL;

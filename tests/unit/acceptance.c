@@ -422,7 +422,7 @@ static void test_each_fault_is_reproduced_by_its_command_and_cleared_once_mended
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    g_autoptr(Pool) owned = pool = pool_new();
+    G_GNUC_UNUSED g_autoptr(Pool) owned = pool = pool_new();
     g_test_add_func("/acceptance/a-healthy-fleet-of-any-size-needs-no-number",
                     test_a_healthy_fleet_of_any_size_needs_no_number);
     g_test_add_func("/acceptance/a-stage-that-repeats-another-is-left-out-unless-it-has-a-gate",
