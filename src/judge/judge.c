@@ -1,5 +1,6 @@
 #include "judge/judge.h"
 
+#include "base/text.h"
 #include "judge/coverage.h"
 #include "judge/expected.h"
 #include "judge/flags.h"
@@ -10,19 +11,46 @@
 #include "judge/studies.h"
 #include "judge/transport.h"
 #include "judge/warnings.h"
+#include "model/builtins.h"
 #include "model/fault.h"
 #include "model/shortfall.h"
 
 #include <math.h>
 
+/* The first error in what a builtin printed last, or NULL. */
+static const char *builtin_error(const Attempt *attempt, Pool *pool)
+{
+    static const char mark[] = "seatrial-workload: ";
+    const char *line = attempt->tail && !attempt->beside ? strstr(attempt->tail, mark) : NULL;
+    if (!line)
+        return NULL;
+    line += strlen(mark);
+    return pool_printf(pool, "%.*s", (int)strcspn(line, "\n"), line);
+}
+
+/* A list of suspects shows no logs. The rank that ended first may only have lost the one that knew why. */
+static const char *add_builtin_error(const char *reason, const Step *step, Pool *pool)
+{
+    const char *own = builtin_error(step->cause, pool),
+               *first = workload_has_ranks(step->bench_case->workload)
+                            ? builtin_error(step->attempts->pdata[0], pool)
+                            : NULL;
+    if (own)
+        reason = pool_printf(pool, "%s: %s", reason, own);
+    return first && !text_is(first, own) ? pool_printf(pool, "%s; %s", reason, first) : reason;
+}
+
 /* STATE is broken if STEP is why the case failed, and unproven if it is why it could not be judged. */
-static void blame_step(CaseResult *result, const Step *step, ClaimState state)
+static void blame_step(CaseResult *result, const Step *step, ClaimState state, bool in_fleet)
 {
     Pool *pool = result->pool;
     const Case *bench_case = result->bench_case;
     const Attempt *cause = result->evidence = step->cause;
     const char *reason = cause && cause->reason ? cause->reason : outcome_names[step->outcome],
                *hint = cause ? cause->hint : NULL;
+    if (cause && cause->outcome == OUTCOME_FAILED && cause->exit_code == BUILTIN_EXIT_WRONG &&
+        bench_case->workload->builtin && in_fleet)
+        reason = add_builtin_error(reason, step, pool);
     if (cause && cause->beside)
         reason = pool_printf(pool, "'%s', which runs beside it: %s", cause->beside, reason);
     else if (cause && !workload_has_ranks(bench_case->workload) && step->attempts->len > 1 &&
@@ -82,7 +110,7 @@ static CaseResult *judge_case(const Case *bench_case, const Record *record, Pool
             series_split(bench_case, metric, pool);
     const Step *last = case_last_step(bench_case);
     if (last && case_out_of_retries(bench_case))
-        blame_step(result, bench_case->disproved ?: last, CLAIM_BROKEN);
+        blame_step(result, bench_case->disproved ?: last, CLAIM_BROKEN, record->suite->fleet.enabled);
     else if ((result->measured = !bench_case->blocked && series_complete(bench_case)))
         case_claim(result, (Claim){ ABOUT_COMPLETION, CLAIM_HELD,
                                     bench_case->workload->builtin ? "ran to its end, with the right answers"
@@ -91,7 +119,7 @@ static CaseResult *judge_case(const Case *bench_case, const Record *record, Pool
         case_claim(result, (Claim){ ABOUT_HEALTH, CLAIM_BROKEN, bench_case->barred->message,
                                     bench_case->barred->hint });
     else if (last && bench_case->blocked)
-        blame_step(result, last, CLAIM_UNPROVEN);
+        blame_step(result, last, CLAIM_UNPROVEN, record->suite->fleet.enabled);
     else
         explain_unfinished(result, record, pool);
     (result->measured ? judge_gates : judge_gates_so_far)(result);
