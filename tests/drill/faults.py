@@ -105,7 +105,9 @@ def _(node, gpu, nic):
 
 @form(3, "the module is not loaded")
 def _(node, gpu, nic):
-    without_driver(node, "NVIDIA-SMI has failed because it couldn't communicate with the NVIDIA driver.", 9, 9)
+    without_driver(
+        node, "NVIDIA-SMI has failed because it couldn't communicate with the NVIDIA driver.", 9, 9
+    )
     node.remove("/dev/nvidia", "/proc/driver/nvidia", "/sys/module/nvidia")
     node.remove(*(f"{PCI}/{each.address}/driver@" for each in node.gpus))
     return "(?i)driver", ""
@@ -197,7 +199,9 @@ def _(node, gpu, nic):
 def _(node, gpu, nic):
     def strike():
         gpu.show(uncorrected=1, uncorrected_ever=1)
-        node.log(f"{gpu.xid} 48, An uncorrectable double bit error (DBE) has been detected on GPU in the framebuffer")
+        node.log(
+            f"{gpu.xid} 48, An uncorrectable double bit error (DBE) has been detected on GPU in the framebuffer"
+        )
 
     node.under_load.append(strike)
     return gpu, "uncorrect"
@@ -348,7 +352,7 @@ def _(node, gpu, nic):
 @form(25, "its products are 30% slow while copies run beside them")
 def _(node, gpu, nic):
     gpu.speeds["overlap"] = 0.7
-    return gpu, ""
+    return gpu, "overlap"
 
 
 # PCIe
@@ -427,13 +431,17 @@ def _(node, gpu, nic):
 
 @form(33, "replays and CRC errors on one link, under the load")
 def _(node, gpu, nic):
-    node.under_load.append(lambda: gpu.link_errors.update({(7, "Replay Errors"): 212, (7, "CRC Errors"): 1460}))
+    node.under_load.append(
+        lambda: gpu.link_errors.update({(7, "Replay Errors"): 212, (7, "CRC Errors"): 1460})
+    )
     return gpu, "NVLink"
 
 
 @form(33, "Xid 74")
 def _(node, gpu, nic):
-    node.log(f"{gpu.xid} 74, NVLink: fatal error detected on link 9(0x0, 0x0, 0x10000, 0x0, 0x0, 0x0)", ago=3000)
+    node.log(
+        f"{gpu.xid} 74, NVLink: fatal error detected on link 9(0x0, 0x0, 0x10000, 0x0, 0x0, 0x0)", ago=3000
+    )
     return gpu, "NVLink"
 
 
@@ -481,7 +489,13 @@ def _(node, gpu, nic):
 
 @form(38, "a port has been without a link since the boot")
 def _(node, gpu, nic):
-    port = {"state": "1: DOWN", "phys_state": "2: Polling", "rate": "10 Gb/sec (4X SDR)", "lid": "0xffff", "sm_lid": "0x0"}
+    port = {
+        "state": "1: DOWN",
+        "phys_state": "2: Polling",
+        "rate": "10 Gb/sec (4X SDR)",
+        "lid": "0xffff",
+        "sm_lid": "0x0",
+    }
     node.files |= {key: "0" for key in node.files if key.startswith(f"{nic.port}/counters/")}
     node.files |= {f"{nic.port}/{name}": text for name, text in port.items()}
     node.nics.remove(nic)
@@ -545,20 +559,24 @@ def _(node, gpu, nic):
 @form(44, "no peermem, under a driver without DMA-BUF", "network")
 def _(node, gpu, nic):
     node.remove("/sys/module/nvidia_peermem/")
-    node.files["/proc/driver/nvidia/version"] = f"NVRM version: NVIDIA UNIX x86_64 Kernel Module  {node.driver}"
+    node.files["/proc/driver/nvidia/version"] = (
+        f"NVRM version: NVIDIA UNIX x86_64 Kernel Module  {node.driver}"
+    )
     node.groups["nccl"]["gpudirect"] = 0
     return "GPUDirect", ""
 
 
 @form(44, "NCCL finds no verbs library on one node, and uses sockets", "network")
 def _(node, gpu, nic):
-    node.groups["nccl"]["network"] = "Socket"
+    node.groups["nccl"]["fault"] = "no-verbs"
     return "(?i)socket", ""
 
 
 @form(45, "8 MiB, where its peers have no limit")
 def _(node, gpu, nic):
     node.files["/proc/self/limits"] = node.files["/proc/self/limits"].replace("unlimited", "8388608  ")
+    node.groups["nccl"]["fault"] = "memlock"
+    node.groups["nic"] = {"fault": "memlock"}
     return "locked memory", ""
 
 
@@ -597,19 +615,25 @@ def _(node, gpu, nic):
 
 @form(49, "one node flips a bit of what it receives from others", "network")
 def _(node, gpu, nic):
-    node.groups["nccl"]["fault"] = "flip"
+    node.groups["nccl"]["fault"] = "corrupt"
     return "", "(?i)wrong"
 
 
 @form(49, "one node hangs in collectives with others", "network", waits=True)
 def _(node, gpu, nic):
     node.groups["nccl"]["fault"] = "hang"
-    return "", "(?i)time|hung|hang|finish"
+    return "", "not done after|timed out"
 
 
 @form(50, "a storage port has lost its carrier")
 def _(node, gpu, nic):
-    port = {"operstate": "down", "carrier": "0", "carrier_down_count": "2", "speed": "-1", "duplex": "unknown"}
+    port = {
+        "operstate": "down",
+        "carrier": "0",
+        "carrier_down_count": "2",
+        "speed": "-1",
+        "duplex": "unknown",
+    }
     node.files |= {f"/sys/class/net/ens1f1/{name}": text for name, text in port.items()}
     node.files["/sys/class/infiniband/mlx5_9/ports/1/state"] = "1: DOWN"
     node.files["/sys/class/infiniband/mlx5_9/ports/1/phys_state"] = "3: Disabled"
@@ -653,7 +677,9 @@ def dimm_errors(node, kind: str, count: int) -> str:
     node.add(f"{controller}/{kind}_count", count)
     node.add(f"{controller}/dimm5/dimm_{kind}_count", count)
     label = node.files[f"{controller}/dimm5/dimm_label"]
-    node.log(f"EDAC MC1: 1 {kind.upper()} memory read error on {label} (channel:2 slot:1 page:0x2f1c3a)", ago=600)
+    node.log(
+        f"EDAC MC1: 1 {kind.upper()} memory read error on {label} (channel:2 slot:1 page:0x2f1c3a)", ago=600
+    )
     return label
 
 
@@ -676,7 +702,7 @@ def _(node, gpu, nic):
 
 @form(54, "a product on the CPU has a wrong entry")
 def _(node, gpu, nic):
-    node.groups["cpu"]["wrong_every"] = 5
+    node.groups["cpu"]["fault"] = "entry"
     return "host|cpu|CPU", "(?i)wrong|differ"
 
 
@@ -704,7 +730,9 @@ def _(node, gpu, nic):
 
 @form(56, "errors have made /scratch read-only")
 def _(node, gpu, nic):
-    node.files["/proc/self/mountinfo"] = node.files["/proc/self/mountinfo"].replace("nvme1n1 rw", "nvme1n1 ro")
+    node.files["/proc/self/mountinfo"] = node.files["/proc/self/mountinfo"].replace(
+        "nvme1n1 rw", "nvme1n1 ro"
+    )
     node.log("EXT4-fs (nvme1n1): Remounting filesystem read-only", ago=4000, level=2)
     return "/scratch|nvme1n1", "read-only"
 

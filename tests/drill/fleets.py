@@ -9,17 +9,24 @@ import subprocess
 import time
 from pathlib import Path
 
-import hosts
 from faults import Form
 from gpus import Gpu
 from nodes import Nic, Node, key_file
 from score import Planted
 
 ROOT = Path(__file__).resolve().parents[2]
-LIBRARIES = ("nvml", "cuda", "nccl", "cblas")
+LIBRARIES = ("nvml", "cuda", "cblas")
 RUN_SECONDS = 1000
 # For each scope of fault: the most faults in one fleet, and the sound nodes beside them.
-COMPANY = {"node": (12, 4), "network": (3, 5), "link": (1, 8), "rack": (1, 8), "fabric": (1, 8), "amd": (3, 2)}
+COMPANY = {
+    "node": (12, 4),
+    "network": (3, 5),
+    "link": (1, 8),
+    "rack": (1, 8),
+    "fabric": (1, 8),
+    "amd": (3, 2),
+}
+ON_NODES = ("node", "network", "amd")
 LEAST_NODES = 8
 
 
@@ -31,14 +38,17 @@ class Fleet:
         self.noise = random.Random(f"{seed} {number}")
         self.nodes, self.fabric, self.planted = [], {}, []
 
-    def build(self, size: int | None = None):
-        on_nodes = self.scope in ("node", "network", "amd")
-        size = size or max(on_nodes * len(self.forms) + COMPANY[self.scope][1], LEAST_NODES)
-        for index in range(size):
-            rack = f"r{self.number}{'ab'[index >= size // 2]}"
-            self.nodes.append(Node(f"gpu{self.number}{index + 1:02}", rack, self._seed, self._data))
+    def build(self, names: tuple[str, ...] | None, gpus: int):
+        """NAMES are those of a cluster whose nodes are given."""
+        on_nodes = self.scope in ON_NODES
+        size = max(on_nodes * len(self.forms) + COMPANY[self.scope][1], LEAST_NODES)
+        names = names or [f"gpu{self.number}{index + 1:02}" for index in range(size)]
+        for index, name in enumerate(names):
+            node = Node(name, f"r{self.number}{'ab'[index >= len(names) // 2]}", self._seed, self._data)
+            node.keep_gpus(gpus)
             if self.scope == "amd":
-                self.nodes[-1].make_amd()
+                node.make_amd()
+            self.nodes.append(node)
         for form, node in zip(self.forms, self.noise.sample(self.nodes, len(self.forms))):
             self.planted.append(self._plant_on(node, form) if on_nodes else self._plant_between(form))
 
@@ -71,7 +81,9 @@ class Fleet:
         suite = os.environ.get("DRILL_SUITE", "acceptance --level quick").split()
         command = [build / "seatrial", "run", *suite, *options, "--output", out / self.name]
         with (out / f"{self.name}.txt").open("w") as report:
-            runner = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=report, stderr=report, cwd=out)
+            runner = subprocess.Popen(
+                command, stdin=subprocess.DEVNULL, stdout=report, stderr=report, cwd=out
+            )
         deadline = time.monotonic() + RUN_SECONDS
         while runner.poll() is None:
             if time.monotonic() > deadline:
@@ -87,21 +99,6 @@ class Fleet:
         result = out / self.name / "result.json"
         return json.loads(result.read_text()) if result.exists() else None
 
-    def accept_by_ssh(self, directory: Path, build: Path, out: Path) -> dict | None:
-        daemons = []
-        try:
-            for index, node in enumerate(self.nodes):
-                (directory / f"{node.name}.tmp").mkdir()
-                settings = variables(directory / node.name, build) | {"TMPDIR": f"{directory}/{node.name}.tmp"}
-                log = directory / f"{node.name}.sshd"
-                daemons.append(hosts.start(node.name, 100 * self.number + index, settings, log))
-            (directory / "hosts").write_text("".join(f"{node.name} rack={node.rack}\n" for node in self.nodes))
-            return self.accept(directory, build, out, ["-e", "ssh", "--nodes", f"@{directory}/hosts"])
-        finally:
-            for daemon in daemons:
-                daemon.terminate()
-                daemon.wait()
-
 
 def variables(node: Path, build: Path) -> dict[str, str]:
     """What makes a process see the node whose files start with the path NODE."""
@@ -112,18 +109,20 @@ def variables(node: Path, build: Path) -> dict[str, str]:
         "NVML_STATE": f"{node}.nvml",
         "OCL_ICD_VENDORS": f"{node}.tools",  # which has none, so that no OpenCL of this machine's is found
         "LD_LIBRARY_PATH": ":".join(f"{build}/stand-ins/{name}" for name in LIBRARIES),
-        "PATH": f"{ROOT}/tests/stand-ins/tools:{build}/stand-ins/perftest:/usr/bin:/bin",
+        "PATH": f"{build}/stand-ins/tools:{build}/stand-ins/perftest:/usr/bin:/bin",
     }
 
 
-def deal(forms: list[Form], healthy: int, seed: int, data: Path | None) -> list[Fleet]:
+def deal(forms: list[Form], healthy: int, seed: int, data: Path | None, singly: bool = False) -> list[Fleet]:
     """The fleets that will take longest come first."""
     noise, hands = random.Random(seed), []
     for scope, (most, _) in COMPANY.items():
         own = [form for form in forms if form.scope == scope]
         noise.shuffle(own)
-        count = -(-len(own) // most)
+        count = len(own) if singly else -(-len(own) // most)
         hands += [(scope, own[first::count]) for first in range(count)]
     hands += [("node", [])] * healthy
-    hands.sort(key=lambda hand: (not any(form.waits for form in hand[1]), hand[0] == "node" and bool(hand[1])))
+    hands.sort(
+        key=lambda hand: (not any(form.waits for form in hand[1]), hand[0] == "node" and bool(hand[1]))
+    )
     return [Fleet(number, scope, hand, seed, data) for number, (scope, hand) in enumerate(hands, 1)]

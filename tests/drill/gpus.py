@@ -104,7 +104,11 @@ def _recorded(data: Path | None):
 
 def heat(celsius: int, memory: int | None = None) -> dict[str, str]:
     memory = memory or celsius + 7
-    return {"celsius": f"{celsius} C", "margin": f"{LIMIT_CELSIUS - celsius} C", "memory_celsius": f"{memory} C"}
+    return {
+        "celsius": f"{celsius} C",
+        "margin": f"{LIMIT_CELSIUS - celsius} C",
+        "memory_celsius": f"{memory} C",
+    }
 
 
 class Gpu:

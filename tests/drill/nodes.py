@@ -90,12 +90,22 @@ class Node:
         return self.files[f"{PCI}/{address}/@"].split("/")[-1 - hops]
 
     def unplug(self, gpu: Gpu):
-        self.remove(f"{PCI}/{gpu.address}/", f"/proc/driver/nvidia/gpus/{gpu.address}/", "/dev/nvidia7")
+        self.remove(
+            f"{PCI}/{gpu.address}/",
+            f"/proc/driver/nvidia/gpus/{gpu.address}/",
+            f"/dev/nvidia{len(self.gpus) - 1}",
+        )
         self.gpus.remove(gpu)
         for index, each in enumerate(self.gpus):
             each.index = index
             each.show(minor=index)
             self._list(each)
+
+    def keep_gpus(self, count: int):
+        """A smaller server has no NVSwitches."""
+        for gpu in self.gpus[count:]:
+            self.unplug(gpu)
+            self.remove(f"{PCI}/0000:e")
 
     def say(self, command: str, old: str, new: str, code: int = 0):
         """Alters what a tool prints."""
@@ -136,10 +146,16 @@ class Node:
         files |= {"/scratch/.keep": "", "/home/shared/.keep": ""}
         for disk in range(8):
             about = {key: files[f"/sys/class/nvme/nvme{disk}/{key}"] for key in ("model", "serial")}
-            self.tools[f"smartctl -H -A -i /dev/nvme{disk}"] = (0, SMART.format(used=noise.randrange(4), **about))
+            self.tools[f"smartctl -H -A -i /dev/nvme{disk}"] = (
+                0,
+                SMART.format(used=noise.randrange(4), **about),
+            )
         sensors = [f"Fan{n:<13} | 3{n}h | ok  |  7.1 | {noise.randrange(70, 80)}20 RPM" for n in range(1, 9)]
         sensors += [f"PS{n} Status       | 6{n}h | ok  | 10.{n} | Presence detected" for n in range(1, 7)]
-        sensors += ["Inlet Temp       | 04h | ok  |  7.1 | 23 degrees C", "Fan9             | 39h | ns  |  7.1 | Disabled"]
+        sensors += [
+            "Inlet Temp       | 04h | ok  |  7.1 | 23 degrees C",
+            "Fan9             | 39h | ns  |  7.1 | Disabled",
+        ]
         self.tools["ipmitool sdr elist"] = (0, "\n".join(sensors) + "\n")
         cleared = "   1 | 01/05/2024 | 10:00:00 | Event Logging Disabled #0x72 | Log area reset/cleared | Asserted\n"
         self.tools["ipmitool sel elist last 50"] = (0, cleared)
@@ -161,7 +177,9 @@ class Node:
             gpu.show(**heat(idle), replays=noise.choice((0, 0, 3, 120)))
             gpu.under["busy"] = heat(idle + noise.randrange(12, 18))
             gpu.under["tensor"] = heat(idle + noise.randrange(30, 38)) | {"power_cap": "Active"}
-        noise.choice(self.gpus).show(corrected=noise.randrange(4), corrected_ever=17, rows_corrected=noise.randrange(3))
+        noise.choice(self.gpus).show(
+            corrected=noise.randrange(4), corrected_ever=17, rows_corrected=noise.randrange(3)
+        )
         gpu, nic = noise.choice(self.gpus), noise.choice(self.nics)
         self.add(f"{nic.port}/counters/symbol_error", noise.randrange(20))
         self.add(f"{PCI}/{nic.address}/aer_dev_correctable", noise.randrange(9))
@@ -194,18 +212,29 @@ class Node:
             return value * lean * (1 + spread * max(-2.5, min(2.5, self.noise.gauss(0, 1))))
 
         for gpu in self.gpus:
-            gpu.speeds = {"speed": about(1, 0.015), "memory_rate": about(3000, 0.005), "path_factor": about(1, 0.005)}
+            gpu.speeds = {
+                "speed": about(1, 0.015),
+                "memory_rate": about(3000, 0.005),
+                "path_factor": about(1, 0.005),
+            }
             gpu.speeds |= {way: about(54, 0.015) for way in ("to_device", "from_device")}
             gpu.speeds["fall"] = self.noise.uniform(0, 0.04)
         for nic in self.nics:
-            nic.speeds = {"loopback": about(384, 0.005), "wire": about(384, 0.005), "latency": about(1.7, 0.03)}
-        self.groups |= {"cpu": {"speed": about(1, 0.015)}, "nccl": {}}
+            nic.speeds = {
+                "loopback": about(384, 0.005),
+                "wire": about(384, 0.005),
+                "latency": about(1.7, 0.03),
+            }
+        # The CPU is timed by the real clock. Its products are long, so that waiting for a real CPU hardly counts.
+        self.groups |= {"cpu": {"speed": about(0.15, 0.015)}, "nccl": {}}
 
     def report(self) -> str:
         """What `nvidia-smi -q` prints."""
         head = {"Driver Version": self.driver, "CUDA Version": "13.0", "Attached GPUs": len(self.gpus)}
         lines = "".join(f"{name:<41} : {value}\n" for name, value in head.items())
-        return f"\n==============NVSMI LOG==============\n\n{lines}" + "\n".join(gpu.text() for gpu in self.gpus)
+        return f"\n==============NVSMI LOG==============\n\n{lines}" + "\n".join(
+            gpu.text() for gpu in self.gpus
+        )
 
     def _answers(self) -> dict[str, tuple[int | str, str]]:
         def each(part):
@@ -218,7 +247,10 @@ class Node:
         } | self.tools
 
     def _description(self) -> str:
-        groups = {**self.groups, "gpu": {"count": len(self.gpus), "name": MODEL, **self.groups.get("gpu", {})}}
+        groups = {
+            **self.groups,
+            "gpu": {"count": len(self.gpus), "name": MODEL, **self.groups.get("gpu", {})},
+        }
         for gpu in self.gpus:
             groups[f"gpu {gpu.index}"] = {"uuid": gpu.uuid, "pci": gpu.address, **gpu.speeds}
         groups |= {f"nic {nic.name}": nic.speeds for nic in self.nics}
@@ -251,7 +283,9 @@ class Node:
         for command, (code, text) in self._answers().items():
             tree[f"{self.name}.tools/{re.sub('[ /]', '_', command)}"] = f"{code}\n{text}"
         versions = f"<driver_version>{self.driver}</driver_version><cuda_version>13.0</cuda_version>"
-        tree[f"{self.name}.xml"] = f"<nvidia_smi_log>{versions}{''.join(map(Gpu.xml, self.gpus))}</nvidia_smi_log>"
+        tree[f"{self.name}.xml"] = (
+            f"<nvidia_smi_log>{versions}{''.join(map(Gpu.xml, self.gpus))}</nvidia_smi_log>"
+        )
         changes = [f"{gpu.index}/{line}\n" for gpu in self.gpus for line in gpu.changes()]
         tree[f"{self.name}.nvml"] = "".join(changes) + f"all/nvmlInit_v2={self.nvml_status}\n"
         tree[f"{self.name}.ini"] = self._description()
@@ -314,7 +348,9 @@ class Node:
                 "hwmon/hwmon0/temp2_crit": "100000",
                 f"drm/renderD{128 + gpu.index}/dev": f"226:{128 + gpu.index}",
             }
-            card |= {f"ras/{block}_err_count": "ue: 0\nce: 0" for block in ("umc", "gfx", "sdma", "xgmi_wafl")}
+            card |= {
+                f"ras/{block}_err_count": "ue: 0\nce: 0" for block in ("umc", "gfx", "sdma", "xgmi_wafl")
+            }
             self.files |= {f"{PCI}/{gpu.address}/{name}": text for name, text in card.items()}
             self.files[f"/dev/dri/renderD{128 + gpu.index}"] = ""
         self.files["/dev/kmsg"] = "5,0,0,-;Linux version 6.8.0-60-generic"
@@ -322,7 +358,8 @@ class Node:
 
 def key_file(groups: dict[str, dict]) -> str:
     return "".join(
-        f"[{group}]\n" + "".join(f"{key}={value}\n" for key, value in keys.items()) for group, keys in groups.items()
+        f"[{group}]\n" + "".join(f"{key}={value}\n" for key, value in keys.items())
+        for group, keys in groups.items()
     )
 
 

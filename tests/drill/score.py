@@ -39,7 +39,9 @@ def _findings(suspect: dict) -> list[str]:
     for each in suspect["evidence"]:
         if each["complaint"]:
             gpu = each.get("gpu") or ""
-            texts.append(f"{each['workload']}: {each['complaint']}" + ("" if gpu in each["complaint"] else f" ({gpu})"))
+            texts.append(
+                f"{each['workload']}: {each['complaint']}" + ("" if gpu in each["complaint"] else f" ({gpu})")
+            )
     return texts
 
 
@@ -82,7 +84,13 @@ def score_run(score: Score, fleet: str, planted: list[Planted], result: dict | N
     for each in planted:
         each.named, each.said = _judge(each, result, alarms) if result else (False, "the run left no result")
     if not planted and not alarms and (not result or result["verdict"] != "pass"):
-        doubts = [claim["text"] for claim in (result or {}).get("claims", []) if claim["state"] not in ("held", "not-covered")]
-        alarms.append(f"healthy, and {result['verdict'] if result else 'without a result'}: {'; '.join(doubts[:3])}")
+        doubts = [
+            claim["text"]
+            for claim in (result or {}).get("claims", [])
+            if claim["state"] not in ("held", "not-covered")
+        ]
+        alarms.append(
+            f"healthy, and {result['verdict'] if result else 'without a result'}: {'; '.join(doubts[:3])}"
+        )
     score.planted += planted
     score.false_alarms += [f"{fleet}: {alarm}" for alarm in alarms]

@@ -65,11 +65,18 @@ class Scoring(unittest.TestCase):
                 self.assertEqual(line([ecc_off()], outcome), "0 of 1 faults named, 1 false alarms")
 
     def test_every_form_must_be_named(self):
-        self.assertEqual(line([ecc_off(), ecc_off("b")], result(suspect("a"))), "0 of 1 faults named, 0 false alarms")
+        self.assertEqual(
+            line([ecc_off(), ecc_off("b")], result(suspect("a"))), "0 of 1 faults named, 0 false alarms"
+        )
 
     def test_a_healthy_fleet_must_pass(self):
         self.assertEqual(line([], result(verdict="pass")), "0 of 1 faults named, 0 false alarms")
-        for outcome in (None, result(verdict="not-judged"), result(verdict="inconclusive"), result(suspect("a"))):
+        for outcome in (
+            None,
+            result(verdict="not-judged"),
+            result(verdict="inconclusive"),
+            result(suspect("a")),
+        ):
             with self.subTest(outcome):
                 self.assertEqual(line([], outcome), "0 of 1 faults named, 1 false alarms")
 

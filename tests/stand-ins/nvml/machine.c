@@ -2,8 +2,16 @@
 
 #include "tests/stand-ins/node/node.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+const char *const reason_names[REASON_COUNT] = {
+    "gpu_idle",   "applications_clocks_setting", "sw_power_cap",        "hw_slowdown",
+    "sync_boost", "sw_thermal_slowdown",         "hw_thermal_slowdown", "hw_power_brake_slowdown",
+};
 
 static GHashTable *recorded; /* "0/pci/pci_bus_id" to text */
 static GString *own_changes; /* where there is no state file */
@@ -84,14 +92,20 @@ static const char *lookup(char **changes, int gpu, const char *key)
     return text ? text : g_hash_table_lookup(recorded, shared);
 }
 
-/* What the stand-in for CUDA says that GPU is doing, or NULL. */
+/* What the stand-in for CUDA says that GPU is doing, or NULL. A process that was killed leaves its file, but
+ * no lock on it. */
 static char *load_of(int gpu)
 {
     if (gpu < 0 || !stand_in_node())
         return NULL;
     g_autofree char *path = g_strdup_printf("%s/%s.gpu%d.busy", stand_in_directory(), stand_in_node(), gpu);
-    char *word = NULL;
-    return g_file_get_contents(path, &word, NULL, NULL) ? g_strstrip(word) : NULL;
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return NULL;
+    char word[16] = "";
+    bool held = flock(file, LOCK_EX | LOCK_NB) != 0 && read(file, word, sizeof word - 1) > 0;
+    close(file);
+    return held ? g_strdup(g_strstrip(word)) : NULL;
 }
 
 /* What any healthy GPU shows at KEY under a load, or NULL if that is as when it is idle. */

@@ -27,6 +27,10 @@
 
 #pragma GCC visibility push(hidden)
 
+/* The reasons for a lower clock, in the order of their bits. */
+enum { REASON_COUNT = 8 };
+extern const char *const reason_names[REASON_COUNT];
+
 bool machine_load(void);
 unsigned machine_gpus(void);
 

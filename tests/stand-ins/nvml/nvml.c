@@ -200,15 +200,11 @@ static double current_clock(NvmlHandle gpu, unsigned domain)
 
 static double clock_reasons(NvmlHandle gpu)
 {
-    static const char *const names[] = {
-        "gpu_idle",   "applications_clocks_setting", "sw_power_cap",        "hw_slowdown",
-        "sync_boost", "sw_thermal_slowdown",         "hw_thermal_slowdown", "hw_power_brake_slowdown",
-    };
     double mask = 0;
-    for (unsigned bit = 0; bit < G_N_ELEMENTS(names); bit++) {
+    for (unsigned bit = 0; bit < REASON_COUNT; bit++) {
         g_autofree char *keys = g_strdup_printf(
             "clocks_event_reasons/clocks_event_reason_%s|clocks_throttle_reasons/clocks_throttle_reason_%s",
-            names[bit], names[bit]);
+            reason_names[bit], reason_names[bit]);
         mask += number(gpu, keys) * (1 << bit);
     }
     return mask;

@@ -1,0 +1,11 @@
+# build/stand-ins/tools/, for PATH: one program under the names of three.
+set(folder "${PROJECT_BINARY_DIR}/stand-ins/tools")
+add_executable(stand-in-tools EXCLUDE_FROM_ALL "${CMAKE_CURRENT_LIST_DIR}/tools.c" "${CMAKE_CURRENT_LIST_DIR}/../nvml/machine.c")
+set_target_properties(stand-in-tools PROPERTIES OUTPUT_NAME nvidia-smi RUNTIME_OUTPUT_DIRECTORY "${folder}")
+target_compile_definitions(stand-in-tools PRIVATE DEFAULT_MACHINE="")
+target_link_libraries(stand-in-tools PRIVATE stand-in-node)
+add_dependencies(checks stand-in-tools)
+file(MAKE_DIRECTORY "${folder}")
+foreach(name smartctl ipmitool)
+    file(CREATE_LINK nvidia-smi "${folder}/${name}" SYMBOLIC)
+endforeach()
