@@ -51,10 +51,32 @@ static bool is_harmless(const char *text, const char *at)
     return false;
 }
 
-static int compare_places(const void *a, const void *b)
+enum { START = 4, HASH_BITS = 12 }; /* No sign is shorter than START. */
+
+static guint hash_start(const char *at)
 {
-    const char *first = *(const char *const *)a, *second = *(const char *const *)b;
-    return (first > second) - (first < second);
+    guint32 bytes;
+    memcpy(&bytes, at, START);
+    return bytes * 0x9e3779b1U >> (32 - HASH_BITS);
+}
+
+/* Adds to PLACES the first sign in each line. One pass that rules out most bytes by a hash is several times
+ * as fast as a search for each sign. */
+static void find_signs(const char *text, GPtrArray *places)
+{
+    bool starts[1 << HASH_BITS] = { false };
+    for (size_t i = 0; i < G_N_ELEMENTS(signs); i++)
+        starts[hash_start(signs[i])] = true;
+    for (const char *at = text, *end = text + strlen(text); end - at >= START; at++) {
+        if (!starts[hash_start(at)])
+            continue;
+        for (size_t i = 0; i < G_N_ELEMENTS(signs); i++)
+            if (*at == *signs[i] && strncmp(at, signs[i], strlen(signs[i])) == 0 && !is_harmless(text, at)) {
+                g_ptr_array_add(places, (void *)at);
+                at = strchrnul(at, '\n') - 1;
+                break;
+            }
+    }
 }
 
 static int compare_lines(const void *a, const void *b)
@@ -72,12 +94,8 @@ void crashes_find(ToolLog *log, guint first)
             g_ptr_array_add(runs, log->runs->pdata[i]);
     if (!runs->len && (first == 0 || first < log->runs->len))
         return;
-    for (size_t i = 0; i < G_N_ELEMENTS(signs); i++)
-        for (const char *at = log->text; (at = strstr(at, signs[i])); at = strchrnul(at, '\n'))
-            if (!is_harmless(log->text, at))
-                g_ptr_array_add(places, (void *)at);
+    find_signs(log->text, places);
     g_ptr_array_sort(runs, compare_lines);
-    g_ptr_array_sort(places, compare_places);
     ToolRun *run = NULL;
     const char *start = log->text;
     long line = 1;

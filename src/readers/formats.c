@@ -92,7 +92,7 @@ static void fail_silent_hosts(ToolLog *log, const GPtrArray *sources, const GPtr
     EACH(const ToolFormat, format, formats)
         any &= format->writers == WRITERS_ALONE;
     EACH(const LogSource, source, sources) {
-        if (!any || !source->host || has_results(source, formats))
+        if (!any || !source->host || !source->places->len || has_results(source, formats))
             continue;
         ToolRun *run = tool_run_begin(log);
         tool_run_label(run->variant, "source", source->name);

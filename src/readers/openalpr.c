@@ -47,7 +47,8 @@ static void read_openalpr(ToolLog *log)
         double time = json_figure_at(image, "processing_time_ms");
         run = run ? run : tool_run_begin(log);
         run->line = 1;
-        pixels += json_figure_at(image, "img_width") * json_figure_at(image, "img_height");
+        pixels += json_number_value(json_object_get(image, "img_width")) *
+                  json_number_value(json_object_get(image, "img_height"));
         documents_vouch(&documents, run);
         if (!(time > 0))
             tool_run_fail(run, documents.line, "an image has no processing_time_ms above 0");
@@ -56,7 +57,7 @@ static void read_openalpr(ToolLog *log)
     }
     if (run)
         find_complaints(run, log->text);
-    if (times->len) {
+    if (run && times->len) {
         add_times(run, times);
         /* The log does not name the images, but other sizes are other work. */
         tool_run_label_number(run->variant, "pixels", round(pixels / times->len));

@@ -59,6 +59,7 @@ static const char *const variants[][2] = {
 typedef struct {
     ToolRun *run;
     bool started, finished;
+    bool working;         /* its options have all been printed */
     bool checkpoint;      /* the current report is not the last */
     bool files;           /* it is 1.1's report on files, which has no counts and ends at its latencies */
     double reads, writes; /* queries */
@@ -119,9 +120,6 @@ static void read_figures(ToolRun *run, const Lines *lines)
 static void read_options(ToolRun *run, const char *text)
 {
     tool_run_label_word(run->params, "threads", word_after(text, "Number of threads:"));
-    for (size_t i = 0; i < G_N_ELEMENTS(tests); i++)
-        if (strstr(text, tests[i][0]))
-            tool_run_label(run->params, "test", tests[i][1]);
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
         tool_run_label(run->setting, settings[i][1], line_after(text, settings[i][0]));
     for (size_t i = 0; i < G_N_ELEMENTS(variants); i++)
@@ -187,10 +185,17 @@ static void read_line(Bench *bench, const Lines *lines)
         return;
     bench->checkpoint |= !!strstr(text, "Checkpoint report:");
     if (run->attempt->samples->len == 0) {
-        read_options(run, text);
+        for (size_t i = 0; i < G_N_ELEMENTS(tests); i++)
+            if (strstr(text, tests[i][0]))
+                tool_run_label(run->params, "test", tests[i][1]);
+        if (!bench->working)
+            read_options(run, text);
+        bench->working |= !!strstr(text, "Threads started");
         bench->reads = fmax(bench->reads, word_number(word_after(text, " read: ")));
         bench->writes = fmax(bench->writes, word_number(word_after(text, " write: ")));
     }
+    if (!strpbrk(text, G_CSET_DIGITS) && !strstr(text, "stddev"))
+        return;
     if (strstr(text, "IOPS="))
         read_file_rates(bench, lines);
     else

@@ -430,6 +430,9 @@ static void test_a_host_s_failure_is_its_own(void)
     assert_reason(hosts->pdata[0], OUTCOME_OK, NULL);
     assert_reason(hosts->pdata[1], OUTCOME_FAILED, "log:2: node2 gave no results, and said 'No space left'");
 
+    g_autofree char *one = mixed("node1: ", stress, "", "\n"), *cut = g_strconcat(one, "node2: ", NULL);
+    g_ptr_array_unref(read_text(cut, 1));
+
     g_autofree char *both = mixed("node1: ", stress, "node2: ", stress),
                     *lost = g_strconcat(both, "pdsh@login: node3: ssh exited with exit code 255\n", NULL);
     g_autoptr(GPtrArray) reached = read_text(lost, 3);
