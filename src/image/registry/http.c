@@ -92,8 +92,9 @@ static size_t on_upload(char *bytes, size_t size, size_t count, void *data)
     size_t length = MIN(size * count, total - transfer->sent);
     if (length > 0)
         memcpy(bytes, body + transfer->sent, length);
-    if (transfer->mapped_body)
-        mapped_release(body + transfer->sent, length);
+    /* From the start, since reading a page also brings back its neighbours. */
+    if (transfer->mapped_body && transfer->sent / MIB != (transfer->sent + length) / MIB)
+        mapped_release(body, transfer->sent);
     transfer->sent += length;
     return length;
 }
