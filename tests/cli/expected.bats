@@ -18,6 +18,8 @@ END
     exits 1 seatrial run suite.yaml -o slow
     says "24% of the 51,000 that is expected of the H200 SXM" "floor of 30,600" "--hardware"
     conforms result slow/result.json
+    says "of expected" "fp32 12,240 24%"
+    holds '.cases[0].metrics.fp32.expected | .share == 0.24 and .limit == 30600' slow/result.json
     exits 2 seatrial report slow -f hardware
     says "no figure that could stand for healthy hardware"
 
