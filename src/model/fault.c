@@ -46,7 +46,7 @@ Fault fault_of(const Record *record, const Case *bench_case, const Attempt *atte
 
 const char *failure_last_words(const Attempt *attempt)
 {
-    if (attempt->outcome != OUTCOME_FAILED || attempt->signal || !attempt->tail)
+    if (attempt->outcome != OUTCOME_FAILED || attempt->signal || attempt->exit_code == 0 || !attempt->tail)
         return "";
     const char *last = attempt->tail;
     for (const char *at = last; (at = strchr(at, '\n')); at++)

@@ -12,7 +12,7 @@ typedef enum {
 Fault fault_of(const Record *record, const Case *bench_case, const Attempt *attempt);
 
 /* The end of a failed ATTEMPT's log, from its last line that is not indented, as a hint or a trace is. It is
- * empty if the attempt hung or was killed, and so had no say in its last line. */
+ * empty unless the attempt itself exited with an error, which its last line may then explain. */
 const char *failure_last_words(const Attempt *attempt);
 
 /* What to do about a fault of the set-up, if the attempt has no hint of its own. */
