@@ -37,7 +37,7 @@ static int resume(const void *values, const Arguments *arguments)
     if (json_at(header, "origin.hep-score"))
         return hep_resume(dir, print_hep_score_log);
     if (json_at(header, "origin.import"))
-        return print_usage_error("import the logs again, into a new directory",
+        return print_usage_error("import the logs or the runs again, into a new directory",
                                  "%s was imported, so there is nothing to run", dir);
     g_autoptr(Problems) problems = problems_new();
     g_autoptr(Suite) suite = run_read_suite(dir, problems);

@@ -169,7 +169,7 @@ static void read_sum(BandwidthRun *state, const Word *words, long line)
     double sum = 0;
     for (guint i = 0; i < count; i++)
         sum += isnan(cells[i]) ? 0 : cells[i];
-    if (count && fabs(sum - g_ascii_strtod(words[1].at, NULL)) <= 0.01 * (count + 1))
+    if (count && state->columns && fabs(sum - g_ascii_strtod(words[1].at, NULL)) <= 0.01 * (count + 1))
         add_matrix(state, key, cells, (int)count / state->columns, line);
     else
         tool_run_fail(state->run, line, "the cells of %s do not add up to its sum", key);

@@ -19,6 +19,7 @@ struct JoinedRuns {
     const char *first;    /* the directory of the run that the others are compared with */
     json_t *shared;       /* what the first run's suite says of the work */
     const char *version;  /* of the seatrial that made the first */
+    bool gpus;            /* some node of the first has one */
     const char *left_out; /* by --only, or NULL */
     GHashTable *homes;    /* the SourceRun of each node, by its name */
     json_t *later_nodes;  /* by workload, as in the event "plan" */
@@ -78,6 +79,15 @@ static bool check_alone(const Record *record, const char *dir, Error **err)
     return true;
 }
 
+static bool has_gpus(const Record *record)
+{
+    EACH(const Case, bench_case, record->cases)
+        EACH(const Node, node, bench_case->team)
+            if (node->gpus.present > 0)
+                return true;
+    return false;
+}
+
 static bool check_alike(JoinedRuns *joined, const Record *record, const char *dir, Error **err)
 {
     json_auto_t *work = work_of(record->suite);
@@ -86,11 +96,18 @@ static bool check_alike(JoinedRuns *joined, const Record *record, const char *di
         joined->shared = json_keep(joined->pool, json_incref(work));
         joined->version = pool_text(joined->pool, version);
         joined->first = dir;
+        joined->gpus = has_gpus(record);
     }
     g_autofree char *key = difference(joined->shared, work);
     if (key) {
         error_set(err, "the suites of %s and %s differ in %s", joined->first, dir, key);
         return error_hint(err, "nodes are peers only if they did the same work: import each kind by itself");
+    }
+    /* Alone, a node that has lost all its GPUs is tested as if it never had any. */
+    if (has_gpus(record) != joined->gpus) {
+        error_set(err, "the run in %s found GPUs, and that in %s found none",
+                  joined->gpus ? joined->first : dir, joined->gpus ? dir : joined->first);
+        return error_hint(err, "find out why they are missing, or import each kind of node by itself");
     }
     EACH(const Workload, workload, record->suite->workloads)
         if (workload->builtin && !text_is(version, joined->version)) {

@@ -23,8 +23,10 @@ as() {
 
     exits 0 seatrial run suite.yaml --min w.rate=1 -o gated
     sed -i '$d' b/journal.jsonl
-    exits 2 seatrial import a ./a b gated sound -o refused
+    sed -i 's/"gpus":0/"gpus":8/' d/journal.jsonl
+    exits 2 seatrial import a ./a b d gated sound -o refused
     says "both runs of the node 'a'" "the run in b is unfinished" "differ in workloads.w.metrics.rate.min" "sound is an import"
+    says "the run in d found GPUs"
     [[ ! -e refused ]]
 }
 
