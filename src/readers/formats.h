@@ -3,13 +3,11 @@
 
 #include "readers/tool-run.h"
 
-#define TOOL_FORMATS(X)                                                                                      \
-    X(nccl_tests)                                                                                            \
-    X(phoronix)                                                                                              \
-    X(tf_cnn_benchmarks)                                                                                     \
-    X(openalpr)                                                                                              \
-    X(fio) X(iperf3) X(stress_ng) X(sysbench) X(osu) X(hep_score) X(dcgm) X(perftest) X(nvbandwidth)         \
-        X(gpu_burn) X(hpl) X(stream) X(hyperfine)
+// clang-format off
+#define TOOL_FORMATS(X) \
+    X(nccl_tests) X(phoronix) X(tf_cnn_benchmarks) X(openalpr) X(fio) X(iperf3) X(stress_ng) X(sysbench) \
+    X(osu) X(hep_score) X(dcgm) X(perftest) X(nvbandwidth) X(gpu_burn) X(hpl) X(stream) X(hyperfine)
+// clang-format on
 
 #define DECLARE_FORMAT(name) extern const ToolFormat format_##name;
 TOOL_FORMATS(DECLARE_FORMAT)
