@@ -126,6 +126,15 @@ static GPtrArray *find_common_failure(const Record *record, const LikeCases *lik
     return enough ? g_steal_pointer(&failed) : NULL;
 }
 
+/* Slow pairs that all cross racks may owe that to one rack, which pairs within the racks would show. */
+static bool awaits_neighbours(const Record *record, const GPtrArray *failed)
+{
+    EACH(const CaseResult, each, failed)
+        if (!each->measured || !case_is_pair(each->bench_case) || !team_crosses_racks(each->bench_case->team))
+            return false;
+    return !record->ended;
+}
+
 static void state_common_failure(const Record *record, const GPtrArray *failed, guint nodes)
 {
     /* One that also lags is shown as a suspect, and so cannot speak for the others. */
@@ -158,6 +167,6 @@ void blame_review(const Record *record, const LikeCases *like)
     guint nodes = 0;
     g_autoptr(GPtrArray) failed =
         record->suite->fleet.retest ? NULL : find_common_failure(record, like, &nodes);
-    if (failed)
+    if (failed && !awaits_neighbours(record, failed))
         state_common_failure(record, failed, nodes);
 }

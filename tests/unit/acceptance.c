@@ -8,7 +8,7 @@
 #include <glib/gstdio.h>
 
 #define H100 "NVIDIA H100 80GB HBM3"
-enum { PARTS = 8, EVERY = -1 };
+enum { PARTS = 8, EVERY = -1, SECOND_RACK = -2 };
 
 /* What a healthy server measures. These are written apart from the table, so that a slip in that shows. */
 static const struct {
@@ -57,7 +57,8 @@ static bool is_hit(const Cluster *cluster, const Case *bench_case, int part)
 {
     bool has_node = false;
     EACH(const Node, node, bench_case->team)
-        has_node |= cluster->node == EVERY || cluster->node == number_of(node);
+        has_node |= cluster->node == EVERY || cluster->node == number_of(node) ||
+                    (cluster->node == SECOND_RACK && text_is(node->group, "r1"));
     return has_node && text_is(cluster->workload, bench_case->workload->name) &&
            (cluster->part == EVERY || cluster->part == part);
 }
@@ -252,6 +253,14 @@ static void test_a_slow_rail_is_put_down_to_its_node(void)
     }
 }
 
+static void test_a_slow_rack_does_not_hold_back_the_other(void)
+{
+    Cluster cluster = { 8, .workload = "rails", .metric = "write_bw", SECOND_RACK, EVERY, 0.4 };
+    g_assert_true(g_str_has_prefix(run_suite(&cluster, acceptance(&cluster)), "fail: rack r1 ("));
+    g_assert_cmpuint(cluster.result->suspects->len, ==, 1);
+    g_assert_false(says(&cluster, CLAIM_BROKEN, "failed alike"));
+}
+
 static void test_a_gpu_must_reach_its_power_with_no_slowdown(void)
 {
     Cluster weak = { 2, .workload = "burn", .node = 1, .part = 4, .watts = 350 };
@@ -433,6 +442,8 @@ int main(int argc, char **argv)
                     test_a_part_above_its_floor_is_named_by_those_beside_it);
     g_test_add_func("/acceptance/a-slow-rail-is-put-down-to-its-node",
                     test_a_slow_rail_is_put_down_to_its_node);
+    g_test_add_func("/acceptance/a-slow-rack-does-not-hold-back-the-other",
+                    test_a_slow_rack_does_not_hold_back_the_other);
     g_test_add_func("/acceptance/a-gpu-must-reach-its-power-with-no-slowdown",
                     test_a_gpu_must_reach_its_power_with_no_slowdown);
     g_test_add_func("/acceptance/a-saved-run-holds-a-gpu-that-is-not-in-the-table",
