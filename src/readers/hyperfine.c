@@ -1,4 +1,5 @@
 /* hyperfine's JSON. Each time that it ran a command is a run. */
+#include "base/text.h"
 #include "readers/documents.h"
 #include "readers/formats.h"
 
@@ -12,35 +13,48 @@ static ToolRun *begin_run(ToolLog *log, const json_t *result, json_int_t repeat)
     json_t *value;
     json_object_foreach(json_at(result, "parameters"), name, value)
         if (strcmp(name, "command") != 0)
-            tool_run_label(run->setting, name, json_string_value(value));
+            tool_run_label(run->setting, name, json_string_value(value) ?: json_text_at(value, "value"));
     tool_run_label(run->params, "command", json_text_at(result, "command"));
+    tool_run_label(run->setting, "name", json_text_at(result, "name"));
     if (repeat > 1 && !json_object_size(run->setting))
         json_object_set_new(run->setting, "benchmark", json_sprintf("%lld", repeat));
     return run;
 }
 
+/* NUMBER counts from 1. A code of NaN stands for a signal. */
+static void add_execution(ToolRun *run, size_t number, double seconds, double memory, double code)
+{
+    if (isnan(code))
+        tool_run_fail(run, 0, "run %zu of the command has no exit code: a signal ended it", number);
+    else if (code != 0)
+        tool_run_fail(run, 0, "run %zu of the command exited with %.0f", number, code);
+    if (!(seconds >= 0))
+        tool_run_fail(run, 0, "run %zu of the command has no time", number);
+    tool_run_add(run, "seconds", seconds, (Measure){ "s", .lower = true });
+    tool_run_add(run, "memory", memory > 0 ? memory : NAN, (Measure){ "B", .lower = true, .detail = true });
+}
+
+static double measured(const json_t *measurement, const char *name, const char *unit)
+{
+    const json_t *quantity = json_at(measurement, name);
+    return text_is(json_text_at(quantity, "unit"), unit) ? json_figure_at(quantity, "value") : NAN;
+}
+
+/* Release 2 has an object for each run. Before it there were arrays side by side, and at first none of exit
+ * codes. */
 static void read_result(ToolLog *log, const json_t *result, json_int_t repeat, long line)
 {
-    const json_t *times = json_at(result, "times"), *codes = json_at(result, "exit_codes");
-    if (!json_array_size(times))
+    const json_t *times = json_at(result, "times"), *codes = json_at(result, "exit_codes"),
+                 *measurements = json_at(result, "measurements");
+    if (!json_array_size(times) && !json_array_size(measurements))
         tool_run_fail(begin_run(log, result, repeat), line, "a command has no times");
     EACH_JSON(time, times)
-    {
-        ToolRun *run = begin_run(log, result, repeat);
-        double code = json_figure_value(json_array_get(codes, time_index));
-        double memory = json_figure_value(json_array_get(json_at(result, "memory_usage_byte"), time_index));
-        /* Old releases have no exit codes. Null stands for a signal. */
-        if (codes && isnan(code))
-            tool_run_fail(run, 0, "run %zu of the command has no exit code: a signal ended it",
-                          time_index + 1);
-        else if (codes && code != 0)
-            tool_run_fail(run, 0, "run %zu of the command exited with %.0f", time_index + 1, code);
-        if (!(json_figure_value(time) >= 0))
-            tool_run_fail(run, 0, "run %zu of the command has no time", time_index + 1);
-        tool_run_add(run, "seconds", json_figure_value(time), (Measure){ "s", .lower = true });
-        tool_run_add(run, "memory", memory > 0 ? memory : NAN,
-                     (Measure){ "B", .lower = true, .detail = true });
-    }
+    add_execution(begin_run(log, result, repeat), time_index + 1, json_figure_value(time),
+                  json_figure_value(json_array_get(json_at(result, "memory_usage_byte"), time_index)),
+                  codes ? json_figure_value(json_array_get(codes, time_index)) : 0);
+    EACH_JSON(each, measurements)
+    add_execution(begin_run(log, result, repeat), each_index + 1, measured(each, "time_wall_clock", "second"),
+                  measured(each, "memory_peak_resident", "byte"), json_figure_at(each, "exit_code"));
 }
 
 static void read_hyperfine(ToolLog *log)
@@ -63,6 +77,7 @@ static void read_hyperfine(ToolLog *log)
 }
 
 const ToolFormat format_hyperfine = { "hyperfine",
-                                      { "\"exit_codes\"", "\"times\": [", "Range (min " },
+                                      { "\"exit_codes\"", "\"times\": [", "\"hyperfine_version\"",
+                                        "Range (min " },
                                       "run hyperfine with --export-json, and give that file",
                                       read_hyperfine };
