@@ -137,6 +137,10 @@ static void read_hpl(ToolLog *log)
                 finish(&job, log, lines.number);
             line_words(line, &job.program, 1);
             job.begun = true;
+        } else if (g_str_has_prefix(line, "Begin of HPL section")) {
+            job.program.length = 0; /* HPC Challenge has printed the banner at its start, and does so again */
+        } else if (strcmp(line, "Success=0") == 0) {
+            tool_run_fail(tool_run_begin(log), lines.number, "another test of HPC Challenge failed");
         } else if (g_str_has_prefix(line, "T/V  ")) {
             job.begun = true;
         } else if (job.begun && lines.ended && rows->len <= MOST_TOOL_RUNS && parse_row(line, &row)) {
