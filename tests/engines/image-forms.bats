@@ -43,7 +43,8 @@ END
     need_gpu_image
     mkdir empty toolkit
     cp "$BUILD"/stand-ins/cuda/libcublas.so.* "toolkit/libcublas.so.$CUDA"
-    cp "$BUILD/stand-ins/cuda/libnccl.so.2" toolkit/
+    # Like the real one, it says which CUDA it is for.
+    LC_ALL=C sed "s/+cuda[0-9][0-9]/+cuda$CUDA/g" "$BUILD/stand-ins/cuda/libnccl.so.2" >toolkit/libnccl.so.2
     cat >suite.yaml <<'END'
 engine: {type: podman}
 repeat: 1
