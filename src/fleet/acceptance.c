@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "fleet/like.h"
+#include "fleet/part-counts.h"
 #include "fleet/roster.h"
 #include "model/checkup.h"
 
@@ -84,8 +85,9 @@ static void gather_objections(Acceptance *acceptance, const Result *result)
         EACH(const char, name, each->nodes)
             if (each->finding.health == HEALTH_FAIL)
                 object(acceptance_find(acceptance, name), VERDICT_FAIL, each->finding.message);
+    GHashTable *tested = part_counts_tested(result, pool);
     EACH(const Subject, subject, result->record->health ? result->record->health->nodes : NULL)
-        EACH(const Finding, finding, subject->findings)
+        EACH(const Finding, finding, part_counts_findings(result, tested, subject))
             if (finding->health == HEALTH_UNVERIFIED)
                 object(acceptance_find(acceptance, subject->name), VERDICT_NOT_JUDGED, finding->message);
 }

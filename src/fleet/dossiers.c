@@ -96,6 +96,23 @@ static GPtrArray *telling_cases(const Result *result, const Suspect *suspect, Po
     return own->len || suspect->faults->len ? own : shared;
 }
 
+/* Each case counts with its worst part of a kind. */
+static void add_kinds(GHashTable *all, const Case *bench_case, const MetricResult *metric, Pool *pool)
+{
+    EACH(const PartSeries, part, metric->parts) {
+        if (!part->peers)
+            continue;
+        GArray *figures = g_hash_table_lookup(all, part->peers);
+        if (!figures)
+            g_hash_table_insert(all, (void *)part->peers, figures = pool_values(pool, sizeof(PeerFigure)));
+        PeerFigure *last = figures->len ? &g_array_index(figures, PeerFigure, figures->len - 1) : NULL;
+        if (last && last->bench_case == bench_case)
+            last->value = (metric->better == BETTER_HIGHER ? fmin : fmax)(last->value, part->interval.value);
+        else
+            g_array_append_vals(figures, &(PeerFigure){ part->interval.value, bench_case }, 1);
+    }
+}
+
 /* Of arrays of PeerFigure, by Peers. */
 static GHashTable *peer_figures(Result *result, Pool *pool)
 {
@@ -104,12 +121,16 @@ static GHashTable *peer_figures(Result *result, Pool *pool)
         g_hash_table_insert(all, (void *)peers, pool_values(result->pool, sizeof(PeerFigure)));
     EACH(const CaseResult, each, result->cases)
         EACH(const MetricResult, metric, each->metrics)
-            if (metric->peers && each->standing.sound && !each->bench_case->retest)
+            if (metric->peers && each->standing.sound && !each->bench_case->retest) {
+                add_kinds(all, each->bench_case, metric, result->pool);
                 g_array_append_vals(
                     g_hash_table_lookup(all, metric->peers),
                     &(PeerFigure){ series_weakest(each->bench_case, metric).value, each->bench_case }, 1);
-    EACH(const Peers, peers, result->peers)
-        g_array_sort(g_hash_table_lookup(all, peers), compare_doubles);
+            }
+    GHashTableIter iter;
+    g_hash_table_iter_init(&iter, all);
+    for (void *figures; g_hash_table_iter_next(&iter, NULL, &figures);)
+        g_array_sort(figures, compare_doubles);
     return all;
 }
 
@@ -245,7 +266,7 @@ void dossiers_compile(Result *result, InventoryReader *read, void *data)
         const GPtrArray *cases = telling_cases(result, suspect, pool);
         culprits_find(result, suspect, cases);
         EACH(SuspectFigure, figure, suspect->figures)
-            figure->peers = g_hash_table_lookup(peers, figure->metric->peers);
+            figure->peers = g_hash_table_lookup(peers, metric_peers_of(figure->metric, figure->series));
         choose_logs(suspect, cases, result->pool);
         choose_repeat(result, suspect, cases, pool);
     }

@@ -1,6 +1,7 @@
 #include "fleet/health.h"
 
 #include "base/text.h"
+#include "fleet/part-counts.h"
 #include "judge/expected.h"
 #include "model/checkup.h"
 
@@ -56,18 +57,18 @@ void health_claim_nodes(Result *result, Suspects *suspects)
     if (!health)
         return;
     g_autoptr(Pool) pool = pool_new();
-    GHashTable *explained = explained_nodes(result, pool), *by_text = pool_text_table(pool);
+    GHashTable *explained = explained_nodes(result, pool), *by_text = pool_text_table(pool),
+               *tested = part_counts_tested(result, pool);
     GPtrArray *all = pool_array(pool);
     guint sound = 0;
     EACH(const Subject, subject, health->nodes) {
         const Finding *small =
             judge_expected_memory(result->record->suite, &subject->node.gpus, result->pool);
-        GPtrArray *findings = pool_array(pool);
-        EACH(Finding, finding, subject->findings)
-            g_ptr_array_add(findings, finding);
+        GPtrArray *findings = part_counts_findings(result, tested, subject);
         if (small)
             g_ptr_array_add(findings, (void *)small);
-        sound += subject->node.machine && subject->health <= HEALTH_WARN && !small;
+        sound += subject->node.machine && subject->health <= HEALTH_WARN &&
+                 findings->len == subject->findings->len;
         EACH(const Finding, finding, findings) {
             if (finding->health == HEALTH_PASS ||
                 (finding->health == HEALTH_UNVERIFIED && g_hash_table_contains(explained, subject->name)))

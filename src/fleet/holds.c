@@ -150,12 +150,17 @@ static void claim_left_out(Result *result, const Workload *workload)
                                          [ONLY_WITH_RDMA] = "too few nodes show an active RDMA port",
                                          [ONLY_WITH_SEVERAL_NODES] = "there is only one node" };
     bool apart = result->record->header.imported && spans(&workload->span);
-    const char *why = apart ? "the nodes were tested apart" : lacks[workload->only_with];
+    bool on_cpus = workload_is_only_for_gpus(workload) && stage_keeps_to_cpus(workload);
+    const char *why = apart     ? "the nodes were tested apart"
+                      : on_cpus ? "the run was kept to the CPUs"
+                                : lacks[workload->only_with];
     if (workload_has_gate(workload))
         result_claim(result, (Claim){ ABOUT_GATE, CLAIM_UNPROVEN,
                                       pool_printf(result->pool, "%s has a gate, and was not run, since %s",
                                                   workload->name, why),
                                       "take the gate away, or find out why the hardware is missing" });
+    else if (on_cpus)
+        leave_out(result, "the GPUs, since %s", why);
     else if (workload->only_with == ONLY_WITH_RDMA)
         leave_out(result, "%s, since %s", workload->name, why);
     else if (workload->only_with == ONLY_WITH_SEVERAL_NODES)

@@ -133,6 +133,49 @@ static Peers *peers_of(Gathering *gathering, const char *class, const MetricResu
     return peers;
 }
 
+/* Parts are alike if they have one kind, one link and one model. */
+static char *likeness(const PartSeries *part)
+{
+    return g_strdup_printf("%s, %s, %s", part->kind ?: "",
+                           part->link > 0 ? number_rounded(part->link, 3).text : "",
+                           part->origin && part->origin->device ? part->origin->device : "");
+}
+
+static Peers *peers_of_kind(Peers *all, const char *kind, Pool *pool)
+{
+    g_autofree char *class = g_strconcat(all->class, "; parts: ", kind, NULL);
+    EACH(Peers, known, all->kinds)
+        if (text_is(known->class, class))
+            return known;
+    Peers *peers = pool_alloc(pool, sizeof *peers);
+    *peers = (Peers){
+        pool_text(pool, class), all->metric, all->unit,       all->better,
+        .least = NAN,           .most = NAN, .primary = true, .values = pool_values(pool, sizeof(double))
+    };
+    g_ptr_array_add(all->kinds = all->kinds ?: pool_array(pool), peers);
+    return peers;
+}
+
+/* A node's worst part is always of its slowest kind, such as a NIC for storage. So where it has several
+ * kinds, the worst part of each is compared too. */
+static void gather_kinds(Peers *all, const Case *bench_case, const MetricResult *metric, Pool *pool)
+{
+    g_autoptr(GHashTable) worst = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    EACH(PartSeries, part, metric->declared ? metric->parts : NULL) {
+        g_autofree char *kind = likeness(part);
+        const PartSeries *known = g_hash_table_lookup(worst, kind);
+        if (!known || sign_of(metric) * part->interval.value < sign_of(metric) * known->interval.value)
+            g_hash_table_insert(worst, g_steal_pointer(&kind), part);
+    }
+    EACH(PartSeries, part, g_hash_table_size(worst) > 1 ? metric->parts : NULL) {
+        g_autofree char *kind = likeness(part);
+        Peers *peers = peers_of_kind(all, kind, pool);
+        part->peers = peers;
+        if (!bench_case->retest && g_hash_table_lookup(worst, kind) == part)
+            g_array_append_val(peers->values, part->interval.value);
+    }
+}
+
 /* DECLARED may be NULL. */
 static double effect_on(const Metric *declared, const FleetSettings *settings)
 {
@@ -187,6 +230,7 @@ static void gather(Gathering *gathering, const LikeCases *like)
             peers->primary |= metric->primary;
             if (!bench_case->retest)
                 g_array_append_val(peers->values, value);
+            gather_kinds(peers, bench_case, metric, result->pool);
             if (result->peers->len > known && case_is_pair(bench_case)) {
                 PairFigure *figure = pool_alloc(gathering->pool, sizeof *figure);
                 *figure = (PairFigure){ peers, like, kinds->pdata[0] };
@@ -194,8 +238,12 @@ static void gather(Gathering *gathering, const LikeCases *like)
             }
         }
     }
-    for (guint i = first; example && i < result->peers->len; i++)
-        summarise(result->peers->pdata[i], settings, example);
+    for (guint i = first; example && i < result->peers->len; i++) {
+        Peers *peers = result->peers->pdata[i];
+        summarise(peers, settings, example);
+        EACH(Peers, kind, peers->kinds)
+            summarise(kind, settings, example);
+    }
 }
 
 static const char *whose(const CaseResult *result, const MetricResult *metric, const Weakest *weakest)
@@ -252,17 +300,9 @@ static const char *lag_behind_pairs(const CaseResult *result, const MetricResult
                              number_rounded(most, 4).text);
 }
 
-/* Parts are alike if they have one kind, one link and one model. */
-static char *likeness(const PartSeries *part)
-{
-    return g_strdup_printf("%s\n%s\n%s", part->kind ?: "",
-                           part->link > 0 ? number_rounded(part->link, 3).text : "",
-                           part->origin && part->origin->device ? part->origin->device : "");
-}
-
 /* Holds each part to the fleet, and to the like parts of its own node. A node is compared with other nodes by
  * its worst part, so without the second, nodes that each had one slow part would agree. Returns how the first
- * part that only the second finds lags, or NULL. */
+ * part lags that is behind only those of its own kind, or NULL. */
 static const char *hold_parts(const CaseResult *result, const MetricResult *metric,
                               const FleetSettings *settings)
 {
@@ -288,12 +328,13 @@ static const char *hold_parts(const CaseResult *result, const MetricResult *metr
                                               .primary = true },
                            NULL);
         Weakest figure = { part->interval.value, part->copy, part };
-        const char *in_fleet = lag_behind(result, metric, &figure, metric->peers, "alike"),
-                   *in_node = metric->declared && !in_fleet
-                                  ? lag_behind(result, metric, &figure, peers, "like it beside it")
-                                  : NULL;
-        part->shortfall = part->shortfall ?: in_fleet ?: in_node;
-        first = first ?: in_node;
+        const char *in_fleet = lag_behind(result, metric, &figure, metric->peers, "alike"), *in_kind = NULL;
+        if (!in_fleet && part->peers)
+            in_kind = lag_behind(result, metric, &figure, part->peers, "alike");
+        if (!in_fleet && !in_kind && metric->declared)
+            in_kind = lag_behind(result, metric, &figure, peers, "like it beside it");
+        part->shortfall = part->shortfall ?: in_fleet ?: in_kind;
+        first = first ?: in_kind;
     }
     return first;
 }

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "fleet/acceptance.h"
 #include "fleet/delivery.h"
+#include "fleet/part-counts.h"
 #include "fleet/roster.h"
 #include "model/checkup.h"
 
@@ -10,19 +11,26 @@
 
 enum { WITNESSES_FOR_EACH = 10 }; /* which outnumbers any number of suspects: see nodes_are_outnumbered */
 
+static void add_to_baseline(json_t *baseline, const Peers *peers)
+{
+    if (isnan(peers->limit) || peers->at_odds)
+        return;
+    if (!json_is_object(json_object_get(baseline, peers->class)))
+        json_object_set_new(baseline, peers->class, json_object());
+    json_object_set_new(json_object_get(baseline, peers->class), peers->metric,
+                        json_pack("{si sf sf}", "count", (int)peers->best.count, "median", peers->best.median,
+                                  "deviation", peers->best.deviation));
+}
+
 /* A retest of a retest keeps the figures of the stages that the first retest did not reach. */
 static json_t *baseline_of(const Result *result)
 {
     const json_t *earlier = result->record->suite->fleet.baseline;
     json_t *baseline = json_is_object(earlier) ? json_deep_copy(earlier) : json_object();
     EACH(const Peers, peers, result->peers) {
-        if (isnan(peers->limit) || peers->at_odds)
-            continue;
-        if (!json_is_object(json_object_get(baseline, peers->class)))
-            json_object_set_new(baseline, peers->class, json_object());
-        json_object_set_new(json_object_get(baseline, peers->class), peers->metric,
-                            json_pack("{si sf sf}", "count", (int)peers->best.count, "median",
-                                      peers->best.median, "deviation", peers->best.deviation));
+        add_to_baseline(baseline, peers);
+        EACH(const Peers, kind, peers->kinds)
+            add_to_baseline(baseline, kind);
     }
     return baseline;
 }
@@ -348,6 +356,7 @@ json_t *retest_suite_tree(const Result *result, const char *dir, bool name_nodes
                                   deliveries_of(result), "described_by", delivery_source(suite), "links",
                                   links_of(result), "left_out", left_out, "suspects", accused, "others",
                                   others, "racks", racks, "scheduler", scheduler_of(result->record)));
+    json_object_set_new(json_at(tree, "fleet.retest"), PART_COUNTS, part_counts_save(result, suspects));
     add_lineage(json_at(tree, "fleet.retest"), result->record, dir);
     return tree;
 }

@@ -16,8 +16,7 @@ Stage stage_of(const Workload *workload)
                                                    : STAGE_ALONE;
 }
 
-/* As with --sweep device=cpu, which tests just the CPUs of nodes that have GPUs. */
-static bool keeps_to_cpus(const Workload *workload)
+bool stage_keeps_to_cpus(const Workload *workload)
 {
     const json_t *devices = json_object_get(workload->matrix, PARAM_DEVICE);
     return json_array_size(devices) == 1 && text_is(json_string_value(json_array_get(devices, 0)), "cpu");
@@ -31,7 +30,7 @@ const GPtrArray *stage_nodes_for(const Workload *workload, const GPtrArray *node
     EACH(const Node, node, nodes)
         any_gpu |= node->gpus.present > 0;
     GPtrArray *kept = pool_array(pool);
-    if (workload_is_only_for_gpus(workload) && keeps_to_cpus(workload))
+    if (workload_is_only_for_gpus(workload) && stage_keeps_to_cpus(workload))
         return kept;
     EACH(Node, node, nodes) {
         const GpuOffer *offer = node_offer(node);

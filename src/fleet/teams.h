@@ -8,6 +8,9 @@ typedef enum { STAGE_ALONE, STAGE_PORTS, STAGE_PAIRS, STAGE_GROUPS, STAGE_ALL } 
 
 Stage stage_of(const Workload *workload);
 
+/* As with --sweep device=cpu, which tests just the CPUs of nodes that have GPUs. */
+bool stage_keeps_to_cpus(const Workload *workload);
+
 /* Those of NODES that WORKLOAD's `only_with` is for, as far as their source tells. */
 const GPtrArray *stage_nodes_for(const Workload *workload, const GPtrArray *nodes, Pool *pool);
 

@@ -48,6 +48,7 @@ static void accuse(LoadReview *review, const GpuTelemetry *gpu, const char *what
     case_claim(result, (Claim){ ABOUT_HEALTH, CLAIM_BROKEN, text, hint });
 }
 
+/* GPU is NULL if the sampler saw only others than the one that did the work. */
 static void hold_power(LoadReview *review, const GpuTelemetry *gpu, const Breakdown *origin)
 {
     const Suite *suite = review->suite;
@@ -57,7 +58,10 @@ static void hold_power(LoadReview *review, const GpuTelemetry *gpu, const Breakd
                           origin ? origin->device : NULL, origin ? origin->units : -1, NAN });
     if (!power.basis)
         return;
-    review->unread += isnan(gpu->watts_most);
+    if (!gpu || isnan(gpu->watts_most)) {
+        review->unread++;
+        return;
+    }
     review->at_power += gpu->watts_most >= power.limit;
     if (gpu->watts_most < power.limit)
         accuse(review, gpu,
@@ -74,6 +78,7 @@ static void review_attempt(LoadReview *review, const Attempt *attempt)
     bool sustained = review->result->bench_case->workload->sustained;
     const GPtrArray *gpus = attempt->telemetry ? attempt->telemetry->gpus : NULL;
     review->unread += sustained && !array_length(gpus);
+    bool seen = false;
     EACH(const GpuTelemetry, gpu, gpus) {
         for (size_t i = 0; i < G_N_ELEMENTS(slowdowns); i++)
             if (gpu->throttle_reasons.seen[slowdowns[i].reason] && (sustained || slowdowns[i].any_load))
@@ -81,9 +86,13 @@ static void review_attempt(LoadReview *review, const Attempt *attempt)
                        pool_printf(review->result->pool, "was slowed down %s", slowdowns[i].cause),
                        slowdowns[i].hint);
         /* A copy may see GPUs that it does not use. */
-        if (sustained && (!attempt->gpu_uuid || !gpu->uuid || text_is(attempt->gpu_uuid, gpu->uuid)))
+        if (sustained && (!attempt->gpu_uuid || !gpu->uuid || text_is(attempt->gpu_uuid, gpu->uuid))) {
             hold_power(review, gpu, attempt->breakdown);
+            seen = true;
+        }
     }
+    if (sustained && !seen)
+        hold_power(review, NULL, attempt->breakdown);
 }
 
 void judge_gpu_load(CaseResult *result, const Record *record)

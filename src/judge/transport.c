@@ -19,6 +19,7 @@ typedef struct {
     const char *name;
     NodeTransport used;
     bool has_ports;
+    bool has_idle_ports; /* none is active, and its snapshot says that some should be */
     Lapse lapse;
 } Usage;
 
@@ -94,7 +95,7 @@ static Usage *find_usage(const Team *team, const Attempt *attempt, guint place, 
     return add_usage(team->usages, NULL, pool_text(pool, host), pool);
 }
 
-static void gather_usages(Team *team, GHashTable *with_ports, Pool *pool)
+static void gather_usages(Team *team, GHashTable *with_ports, GHashTable *with_idle_ports, Pool *pool)
 {
     const Case *bench_case = team->result->bench_case;
     EACH(const Node, node, bench_case->team)
@@ -109,6 +110,7 @@ static void gather_usages(Team *team, GHashTable *with_ports, Pool *pool)
         usage->has_ports = usage->used.rdma_ports > 0 || *usage->used.nics ||
                            (usage->node && usage->node->rdma_ports > 0) ||
                            g_hash_table_contains(with_ports, usage->name);
+        usage->has_idle_ports = !usage->has_ports && g_hash_table_contains(with_idle_ports, usage->name);
         with += usage->node && usage->has_ports;
     }
     /* Hosts that the log calls by other names are still the team's nodes. */
@@ -274,6 +276,26 @@ static bool has_warning(const Result *whole, const char *start)
     return false;
 }
 
+/* A fabric that was never cabled or switched on leaves every node on sockets, and they all agree. Returns
+ * whether TEAM may be such a case. */
+static bool claim_idle_ports(const Team *team)
+{
+    const Usage *idle = NULL;
+    guint count = 0;
+    EACH(const Usage, usage, team->usages) {
+        count += usage->has_ports || usage->has_idle_ports;
+        if (!idle && usage->has_idle_ports && transport_is_sockets(&usage->used))
+            idle = usage;
+    }
+    if (!idle || count < 2 || team->asked)
+        return false;
+    claim_once(team->result, CLAIM_UNPROVEN,
+               pool_printf(team->result->pool, "NCCL used sockets, and %s has RDMA NICs with no active port",
+                           idle->name),
+               "bring up the ports that its snapshot warns of" OR_ASK);
+    return true;
+}
+
 static void claim_usage(Result *whole, const Team *team, const Usage *usage, bool could)
 {
     CaseResult *result = team->result;
@@ -331,11 +353,14 @@ void judge_transport(Result *result)
 {
     const Record *record = result->record;
     g_autoptr(Pool) pool = pool_new();
-    GHashTable *with_ports = pool_text_table(pool), *works = pool_text_table(pool);
+    GHashTable *with_ports = pool_text_table(pool), *with_idle_ports = pool_text_table(pool),
+               *works = pool_text_table(pool);
     GPtrArray *teams = pool_array(pool);
     EACH(const Subject, subject, record->health ? record->health->nodes : NULL)
         if (subject->node.rdma_ports > 0)
             g_hash_table_add(with_ports, (void *)subject->name);
+        else if (subject_has(subject, LAYER_RDMA, HEALTH_WARN) && subject->node.rdma_ports == 0)
+            g_hash_table_add(with_idle_ports, (void *)subject->name);
     EACH(CaseResult, each, result->cases) {
         const Case *bench_case = each->bench_case;
         if (!runs_collectives(bench_case->workload) ||
@@ -344,7 +369,7 @@ void judge_transport(Result *result)
         Team *team = pool_alloc(pool, sizeof *team);
         *team =
             (Team){ each, pool_array(pool), work_of(works, bench_case, pool), asks_for_sockets(bench_case) };
-        gather_usages(team, with_ports, pool);
+        gather_usages(team, with_ports, with_idle_ports, pool);
         EACH(const Usage, usage, team->usages)
             if (usage->used.gpudirect & DIRECT_ON)
                 g_hash_table_add(team->work->direct, (void *)hardware_of(usage));
@@ -354,7 +379,7 @@ void judge_transport(Result *result)
     EACH(Team, team, teams)
         find_lapses(team);
     EACH(const Team, team, teams) {
-        if (claim_lapses(team) || !team->result->measured)
+        if (claim_lapses(team) || !team->result->measured || claim_idle_ports(team))
             continue;
         bool could = count_with_ports(team) > 1;
         EACH(const Usage, usage, team->usages)

@@ -51,7 +51,9 @@ static Expectation expect_figure(const HardwareFigure *figure, const HardwareQue
 static const HardwareFigure *figure_for(const GPtrArray *figures, const HardwareQuery *query)
 {
     g_autofree char *own_name = g_strconcat(query->workload, ".", query->metric, NULL);
-    return hardware_figure(figures, own_name) ?: hardware_figure(figures, query->figure);
+    /* A figure such as fp64_own is there because the one that is named after the metric would not do. */
+    bool variant = g_str_has_prefix(query->figure, query->metric);
+    return hardware_figure(figures, own_name) ?: hardware_figure(figures, query->figure) ?: variant ? NULL : hardware_figure(figures, query->metric);
 }
 
 static Expectation expect_of_model(const HardwareModel *model, const HardwareQuery *query)
@@ -61,8 +63,9 @@ static Expectation expect_of_model(const HardwareModel *model, const HardwareQue
                  : (Expectation){ 0 };
 }
 
-static Expectation expect_of_link(const HardwareTable *table, const HardwareModel *model,
-                                  const HardwareQuery *query)
+/* OWN and MODEL are the user's entry for the device and the shipped one. Either may be NULL. */
+static Expectation expect_of_link(const HardwareTable *table, const HardwareModel *own,
+                                  const HardwareModel *model, const HardwareQuery *query)
 {
     const HardwareFigure *share = query->link > 0 ? figure_for(table->shares, query) : NULL;
     if (!share)
@@ -75,7 +78,8 @@ static Expectation expect_of_link(const HardwareTable *table, const HardwareMode
         return of_link;
     HardwareQuery other = *query;
     other.figure = share->at_most;
-    Expectation bound = expect_of_model(model, &other);
+    Expectation bound = expect_of_model(own, &other);
+    bound = bound.basis ? bound : expect_of_model(model, &other);
     if (!bound.basis || bound.expected >= of_link.expected)
         return bound.basis ? of_link : bound;
     bound.limit = bound.expected * of_link.limit / of_link.expected;
@@ -97,9 +101,10 @@ const HardwareModel *hardware_own_model(const HardwareTable *own, const Hardware
 Expectation hardware_expect(const HardwareTable *own, const HardwareTable *shipped,
                             const HardwareQuery *query)
 {
-    const HardwareModel *model = hardware_model(shipped, query->device, query->units);
-    Expectation found = expect_of_model(hardware_own_model(own, shipped, query->device, query->units), query);
-    found = found.basis ? found : expect_of_link(own, model, query);
+    const HardwareModel *model = hardware_model(shipped, query->device, query->units),
+                        *own_model = hardware_own_model(own, shipped, query->device, query->units);
+    Expectation found = expect_of_model(own_model, query);
+    found = found.basis ? found : expect_of_link(own, own_model, model, query);
     found = found.basis ? found : expect_of_any(own, query);
     if (found.basis) {
         found.stated = true;
@@ -109,6 +114,6 @@ Expectation hardware_expect(const HardwareTable *own, const HardwareTable *shipp
      * and does not use it. */
     Expectation of_model = expect_of_model(model, query);
     if (!of_model.basis || model->pcie)
-        found = expect_of_link(shipped, model, query);
+        found = expect_of_link(shipped, own_model, model, query);
     return found.basis ? found : of_model.basis ? of_model : expect_of_any(shipped, query);
 }

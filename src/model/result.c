@@ -100,6 +100,11 @@ bool metric_is_held_by_floor(const MetricResult *metric)
     return metric->expectation.basis;
 }
 
+const Peers *metric_peers_of(const MetricResult *metric, const PartSeries *part)
+{
+    return part && part->peers && !isnan(part->peers->limit) ? part->peers : metric->peers;
+}
+
 const char *metric_floor_text(const MetricResult *metric, Pool *pool)
 {
     return pool_printf(pool, "the %s of %s", metric->better == BETTER_LOWER ? "ceiling" : "floor",

@@ -40,6 +40,7 @@ typedef struct {
     bool at_odds;       /* the values within the limit do not agree */
     bool far_apart;     /* and that is by far, not just for want of a group */
     GArray *values;
+    GPtrArray *kinds; /* of Peers: one for each kind of part, where a case has several. May be NULL */
 } Peers;
 
 /* The samples of one metric that came from one part of a node: a GPU, or whatever the workload names. */
@@ -54,6 +55,7 @@ typedef struct {
     GArray *samples;         /* of double */
     Interval interval;
     Expectation expectation;
+    const Peers *peers;    /* the fleet's parts of its kind, if its case has other kinds too; or NULL */
     const char *shortfall; /* how it falls short of that or of its peers, as a clause; or NULL */
 } PartSeries;
 
@@ -99,6 +101,9 @@ static inline bool metric_has_reference(const MetricResult *metric)
 /* Whether it, or every one of its parts, has an expectation. */
 bool metric_is_held_by_floor(const MetricResult *metric);
 const char *metric_floor_text(const MetricResult *metric, Pool *pool); /* "the floor of the H100 SXM" */
+
+/* Those that PART of METRIC is compared with, or NULL. PART may be NULL. */
+const Peers *metric_peers_of(const MetricResult *metric, const PartSeries *part);
 
 /* Primary, or else one of the workload's own figures. */
 static inline bool metric_is_reported(const MetricResult *metric)

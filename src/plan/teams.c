@@ -80,8 +80,9 @@ static void add_pair(GPtrArray *teams, const GPtrArray *nodes, guint one, guint 
  * within their racks: if two nodes in five are healthy, some block has two of them. */
 GPtrArray *teams_of_telling_pairs(const GPtrArray *nodes, long rounds, Pool *pool)
 {
-    if (nodes->len <= FEW_NODES)
-        return teams_of_all_pairs(nodes, rounds < BLOCK ? rounds : 0, pool);
+    /* The first two rounds of a circle may all cross the racks, and so could not show a slow spine. */
+    if (nodes->len <= FEW_NODES && (rounds != 2 || nodes->len < BLOCK))
+        return teams_of_all_pairs(nodes, rounds == 1 || rounds == 3 ? rounds : 0, pool);
     GPtrArray *teams = pool_array(pool);
     guint half = nodes->len / 2, blocks = (nodes->len + BLOCK - 1) / BLOCK,
           sample = MIN(blocks, SAMPLED_BLOCKS);

@@ -70,13 +70,13 @@ static json_t *figure_json(const Suspect *suspect, const SuspectFigure *figure)
     guint part;
     bool has_part = g_ptr_array_find(suspect->parts, figure->part, &part);
     const Case *bench_case = figure->result->bench_case;
-    return json_pack("{si ss so so so so so so so}", "case", bench_case->index, "workload",
-                     bench_case->workload->name, "metric", json_text(figure->metric->name), "unit",
-                     json_text(figure->metric->unit), "part", has_part ? json_integer(part) : json_null(),
-                     "of", json_text(figure->series ? figure->series->name : NULL), "value",
-                     json_figure(figure->value), "expected",
-                     expectation_json(figure->expectation, figure->value), "peers",
-                     figure->metric->peers ? peers_json(figure->metric->peers) : json_null());
+    return json_pack(
+        "{si ss so so so so so so so}", "case", bench_case->index, "workload", bench_case->workload->name,
+        "metric", json_text(figure->metric->name), "unit", json_text(figure->metric->unit), "part",
+        has_part ? json_integer(part) : json_null(), "of",
+        json_text(figure->series ? figure->series->name : NULL), "value", json_figure(figure->value),
+        "expected", expectation_json(figure->expectation, figure->value), "peers",
+        figure->metric->peers ? peers_json(metric_peers_of(figure->metric, figure->series)) : json_null());
 }
 
 static json_t *inventory_json(const NodeInventory *inventory)

@@ -185,7 +185,7 @@ Sheet sheet_of_figures(Page *page, const Suspect *suspect, guint most, bool brie
     EACH(const SuspectFigure, figure, worst) {
         if (figure_index == most)
             break;
-        const Peers *peers = figure->metric->peers;
+        const Peers *peers = metric_peers_of(figure->metric, figure->series);
         const Expectation *expectation = &figure->expectation;
         bool compared = peers && !isnan(peers->limit);
         double expected = expectation->basis ? expectation->expected : NAN;

@@ -76,10 +76,20 @@ static void keep_only(const GPtrArray *names, Suite *suite, Reading *reading)
 }
 
 /* NCCL would take any port that can do RoCE, even where the network is not set up for that. */
-static void ask_for_sockets(Suite *suite, Pool *pool)
+static void ask_for_sockets(Suite *suite, Reading *reading)
 {
+    Pool *pool = reading->pool;
     GPtrArray *kept = pool_array(pool);
     EACH(Workload, workload, suite->workloads) {
+        /* It would clear a node without a look at the NICs for which that was a suspect. */
+        if (suite->fleet.retest &&
+            (text_is(workload->builtin, "rdma") ||
+             (workload_has_ranks(workload) && !text_is(json_text_at(workload->env, "NCCL_NET"), "Socket")))) {
+            problems_add(reading->problems, (Position){ .file = "--sockets" },
+                         "a retest keeps the network of the run that it follows");
+            problems_hint(reading->problems, "leave it out, or run the whole fleet again with --sockets");
+            return;
+        }
         if (text_is(workload->builtin, "rdma"))
             continue;
         g_ptr_array_add(kept, workload);
@@ -194,7 +204,7 @@ void overrides_apply(const Overrides *overrides, Suite *suite, Reading *reading)
     if (overrides->only)
         keep_only(overrides->only, suite, reading);
     if (overrides->sockets)
-        ask_for_sockets(suite, reading->pool);
+        ask_for_sockets(suite, reading);
     if (overrides->network)
         set_network(overrides->network, suite, reading);
     EACH(const char, gate, overrides->min)

@@ -220,6 +220,19 @@ END
     says "on all 2 nodes, NCCL fell back to sockets"
 }
 
+@test "sockets are no proof of a fleet whose InfiniBand has never come up" {
+    local port
+    for port in {a,b}/sys/class/infiniband/*/ports/1; do
+        echo '1: DOWN' >"$port/state"
+        echo '2: Polling' >"$port/phys_state"
+    done
+    for node in a b; do describe $node fault=sockets; done
+    sed -i 's/skip_snapshots: true/enabled: true/; /^  all:/d' suite.yaml
+    NODES=a,b runs 3
+    says "a has RDMA NICs with no active port" "--sockets"
+    NODES=a,b runs 0 --sockets
+}
+
 @test "on AMD's GPUs the collective is not judged, and rccl-tests' table and log are read" {
     STAND_IN_NODES=$(jq -c 'map(.gres = "gpu:mi300x:2")' <<<"$STAND_IN_NODES")
     NODES=a,b runs 3

@@ -2,7 +2,9 @@
  * with the real workloads. */
 #include "fleet/chain.h"
 #include "fleet/dossiers.h"
+#include "fleet/like.h"
 #include "made-up-fleet.h"
+#include "model/checkup.h"
 #include "report/report.h"
 
 #include <glib/gstdio.h>
@@ -48,6 +50,10 @@ typedef struct {
     double factor;
     const char *throttle;
     double watts;
+    bool unwatched;       /* the sampler sees another GPU in place of the one that is hit */
+    bool storage;         /* the last two NICs of each node have half the rate, and no fault */
+    double spine;         /* the factor on all that crosses the racks, or 0 */
+    int gpus, rdma_ports; /* that each node's snapshot shows; with no GPUs there are no snapshots */
     const Result *result;
 } Cluster;
 
@@ -63,18 +69,39 @@ static bool is_hit(const Cluster *cluster, const Case *bench_case, int part)
            (cluster->part == EVERY || cluster->part == part);
 }
 
+static bool is_for_storage(const Cluster *cluster, size_t row, int part)
+{
+    return cluster->storage && text_is(healthy[row].metric, "write_bw") && part >= PARTS - 2;
+}
+
 static double value_of(const Cluster *cluster, const Case *bench_case, size_t row, int part)
 {
     bool hit = is_hit(cluster, bench_case, part) && text_is(cluster->metric, healthy[row].metric);
+    if (is_for_storage(cluster, row, part))
+        return healthy[row].value / 2;
+    if (cluster->spine && healthy[row].link && team_crosses_racks(bench_case->team))
+        return healthy[row].value * cluster->spine;
     return healthy[row].value * (hit ? cluster->factor : 1) * (1 + 0.004 * ((bench_case->index + part) % 5));
 }
 
 static json_t *telemetry_of(const Cluster *cluster, const Case *bench_case, int copy, const char *uuid)
 {
     bool hit = is_hit(cluster, bench_case, copy);
-    return json_pack("{si s[{ss ss sf s[s*]}]}", "seconds", 10, "gpus", "uuid", uuid, "use", "busy",
-                     "watts_most", hit && cluster->watts ? cluster->watts : 690, "throttle_reasons",
+    return json_pack("{si s[{ss ss sf s[s*]}]}", "seconds", 10, "gpus", "uuid",
+                     hit && cluster->unwatched ? "GPU-other" : uuid, "use", "busy", "watts_most",
+                     hit && cluster->watts ? cluster->watts : 690, "throttle_reasons",
                      hit ? cluster->throttle : NULL);
+}
+
+static json_t *transports_of(const Case *bench_case)
+{
+    if (bench_case->team->len < 2 || !text_is(bench_case->workload->builtin, "collective"))
+        return NULL;
+    json_t *all = json_array();
+    EACH(const Node, node, bench_case->team)
+        json_array_append_new(
+            all, json_pack("{ss ss ss}", "host", node->name, "network", "IB", "gpudirect", "on"));
+    return all;
 }
 
 static json_t *attempt_of(const Cluster *cluster, const Case *bench_case, int copy, bool each_gpu)
@@ -90,9 +117,10 @@ static json_t *attempt_of(const Cluster *cluster, const Case *bench_case, int co
         for (int part = 0; healthy[row].part && part < PARTS; part++) {
             double value = value_of(cluster, bench_case, row, part);
             worst = strstr(name, "latency") ? fmax(worst, value) : fmin(worst, value);
-            json_array_append_new(
-                json_object_get(parts, name),
-                json_pack("{so sf}", "name", json_sprintf(healthy[row].part, part), "value", value));
+            json_array_append_new(json_object_get(parts, name),
+                                  json_pack("{so sf so*}", "name", json_sprintf(healthy[row].part, part),
+                                            "value", value, "link",
+                                            is_for_storage(cluster, row, part) ? json_real(200) : NULL));
         }
         json_object_set_new(metrics, name, json_real(worst));
         if (healthy[row].figure)
@@ -101,10 +129,11 @@ static json_t *attempt_of(const Cluster *cluster, const Case *bench_case, int co
     }
     const char *device = needs_gpu(&bench_case->needs) ? cluster->device ?: H100 : NULL,
                *uuid = pool_printf(pool, "GPU-%s-%d", bench_case->node.name, copy);
-    return json_pack("{ss si si so s{ss* so* s{ss* so so}}}", "outcome", "ok", "exit_code", 0, "copy", copy,
-                     "metrics", metrics, "notes", "gpu_uuid", each_gpu ? uuid : NULL, "telemetry",
-                     each_gpu ? telemetry_of(cluster, bench_case, copy, uuid) : NULL, "breakdown", "device",
-                     device, "parts", parts, "expect", expect);
+    return json_pack("{ss si si so s{ss* so* so* s{ss* so so}}}", "outcome", "ok", "exit_code", 0, "copy",
+                     copy, "metrics", metrics, "notes", "gpu_uuid", each_gpu ? uuid : NULL, "telemetry",
+                     each_gpu ? telemetry_of(cluster, bench_case, copy, uuid) : NULL, "transport",
+                     transports_of(bench_case), "breakdown", "device", device, "parts", parts, "expect",
+                     expect);
 }
 
 static void run_case(const Cluster *cluster, Record *record, const Case *bench_case)
@@ -137,10 +166,24 @@ static Record *plan_cluster(const Cluster *cluster, const Suite *suite)
     return plan(fleet, suite, pool);
 }
 
+static Checkup *health_of(const Cluster *cluster)
+{
+    Checkup *health = pool_keep(pool, checkup_new(), (GDestroyNotify)checkup_free);
+    for (int n = 0; n < cluster->count; n++) {
+        Node *node = node_new(pool, pool_printf(pool, "n%d", n));
+        node->gpus.present = node->gpus.usable = cluster->gpus;
+        node->rdma_ports = cluster->rdma_ports;
+        checkup_add_node(health, node);
+    }
+    checkup_finish(health);
+    return health;
+}
+
 /* Returns its verdict, its suspects, and the parts that fall short: "fail: node n3 (mlx5_2)". */
 static const char *run_suite(Cluster *cluster, const Suite *suite)
 {
     Record *record = plan_cluster(cluster, suite);
+    record->health = cluster->gpus ? health_of(cluster) : NULL;
     guint done = 0;
     do {
         for (; done < record->cases->len; done++)
@@ -153,7 +196,8 @@ static const char *run_suite(Cluster *cluster, const Suite *suite)
     EACH(const Suspect, suspect, cluster->result->suspects) {
         g_string_append_printf(text, "%s %s %s", suspect_index ? ";" : ":", suspect_kind_name(suspect->kind),
                                suspect->name);
-        EACH(const MetricResult, metric, ((CaseResult *)suspect->evidence->pdata[0])->metrics)
+        const CaseResult *first = suspect->evidence->len ? suspect->evidence->pdata[0] : NULL;
+        EACH(const MetricResult, metric, first ? first->metrics : NULL)
             EACH(const PartSeries, part, metric->parts)
                 if (part->shortfall)
                     g_string_append_printf(text, " (%s)", part->name);
@@ -275,6 +319,9 @@ static void test_a_gpu_must_reach_its_power_with_no_slowdown(void)
     hot.workload = "burn";
     hot.throttle = "power_cap";
     ASSERT_GIVES(&hot, "pass");
+    Cluster unseen = { 1, .workload = "burn", .part = 2, .unwatched = true };
+    ASSERT_GIVES(&unseen, "not-judged");
+    g_assert_true(says(&unseen, CLAIM_UNPROVEN, "could not be read"));
 }
 
 static void test_a_saved_run_holds_a_gpu_that_is_not_in_the_table(void)
@@ -428,6 +475,103 @@ static void test_each_fault_is_reproduced_by_its_command_and_cleared_once_mended
     }
 }
 
+static void test_a_slow_spine_is_found_at_the_quickest_level(void)
+{
+    for (int count = 3; count <= 9; count++)
+        for (int rack_size = 2; rack_size < count; rack_size++) {
+            Cluster cluster = { count, rack_size, .spine = 0.7 };
+            const char *answer = run_suite(&cluster, acceptance(&cluster));
+            g_test_message("%d nodes in racks of %d: %s", count, rack_size, answer);
+            g_assert_true(g_str_has_prefix(answer, "fail"));
+        }
+}
+
+static void test_slow_nics_cannot_hide_above_those_of_a_slower_kind(void)
+{
+    Cluster cluster = { 4, .workload = "nics", .metric = "write_bw", 2, EVERY, 1, .storage = true };
+    ASSERT_GIVES(&cluster, "pass");
+    cluster.factor = 0.7;
+    const char *found = "fail: node n2 (mlx5_0) (mlx5_1) (mlx5_2) (mlx5_3) (mlx5_4) (mlx5_5)";
+    ASSERT_GIVES(&cluster, found);
+    dossiers_compile((Result *)cluster.result, NULL, NULL);
+    const SuspectFigure *figure = ((Suspect *)cluster.result->suspects->pdata[0])->figures->pdata[0];
+    g_assert_cmpuint(figure->peers->len, ==, 3);
+    g_assert_cmpfloat(g_array_index(figure->peers, PeerFigure, 0).value, >, 380);
+    const Suite *retest = retest_of(cluster.result, NULL);
+    g_assert_cmpstr(run_suite(&cluster, retest), ==, found);
+    cluster.factor = 1;
+    g_assert_cmpstr(run_suite(&cluster, retest), ==, "pass");
+}
+
+static void test_a_node_is_not_accepted_on_some_of_its_gpus(void)
+{
+    Cluster cluster = { 2, .gpus = PARTS, .rdma_ports = PARTS };
+    ASSERT_GIVES(&cluster, "pass");
+    cluster.gpus = 2 * PARTS;
+    ASSERT_GIVES(&cluster, "not-judged");
+    g_assert_cmpstr(acceptance_find(cluster.result->acceptance, "n1")->why, ==,
+                    "it has 16 GPUs, of which the run was given only 8");
+}
+
+static void test_a_node_is_not_cleared_by_taking_a_part_out(void)
+{
+    Cluster first = { 1,   .workload = "nics", .metric = "write_bw", 0, 3,
+                      0.4, .gpus = PARTS,      .rdma_ports = PARTS };
+    ASSERT_GIVES(&first, "fail: node n0 (mlx5_3)");
+    Cluster no_nic = { 1, .gpus = PARTS, .rdma_ports = PARTS - 1 },
+            no_gpu = { 1, .gpus = PARTS - 1, .rdma_ports = PARTS },
+            whole = { 1, .gpus = PARTS, .rdma_ports = PARTS };
+    g_assert_cmpstr(run_suite(&no_nic, retest_of(first.result, NULL)), ==, "fail: node n0");
+    g_assert_true(says(&no_nic, CLAIM_BROKEN, "it has 7 active RDMA ports, and had 8 in an earlier run"));
+    g_assert_cmpstr(run_suite(&no_nic, retest_of(no_nic.result, NULL)), ==, "fail: node n0");
+    g_assert_cmpstr(run_suite(&no_gpu, retest_of(first.result, NULL)), ==, "fail: node n0");
+    g_assert_cmpstr(run_suite(&whole, retest_of(no_nic.result, NULL)), ==, "pass");
+}
+
+static bool retest_takes_sockets(bool had_them)
+{
+    Cluster cluster = { 2, .overrides.sockets = had_them, .workload = "memory", "triad", 0, 3, 0.4 };
+    ASSERT_GIVES(&cluster, "fail: node n0 (GPU-n0-3)");
+    json_auto_t *tree = retest_suite_tree(cluster.result, "first", true);
+    g_autoptr(YamlNode) root = yaml_node_from_json(tree, "retest");
+    g_autoptr(Problems) problems = problems_new();
+    g_autoptr(Suite) suite = suite_from_node(root, "/", &(Overrides){ .sockets = true }, problems);
+    return suite;
+}
+
+static void test_a_retest_cannot_drop_the_tests_of_rdma(void)
+{
+    g_assert_false(retest_takes_sockets(false));
+    g_assert_true(retest_takes_sockets(true));
+}
+
+/* FIGURES is the text of a --hardware file. */
+static Verdict verdict_with(const char *figures, Cluster cluster)
+{
+    g_autofree char *path = NULL;
+    close(g_file_open_tmp(NULL, &path, NULL));
+    g_assert_true(g_file_set_contents(path, figures, -1, NULL));
+    cluster.overrides.hardware = path;
+    run_suite(&cluster, acceptance(&cluster));
+    g_unlink(path);
+    return cluster.result->verdict;
+}
+
+static void test_each_figure_that_a_user_gives_is_applied(void)
+{
+    const char *by_metric = "figures: {triad: 3000, write_bw: {expected: 390, floor: 350}}";
+    Cluster nics = { 2, .workload = "nics", .metric = "write_bw", EVERY, EVERY, 1 };
+    g_assert_cmpint(verdict_with(by_metric, nics), ==, VERDICT_PASS);
+    nics.factor = 0.8;
+    g_assert_cmpint(verdict_with(by_metric, nics), ==, VERDICT_FAIL);
+
+    const char *new_model = "models: {Novel 9000: {figures: {all_reduce: 470}}}";
+    Cluster pairs = { 4, .device = "Novel 9000", .workload = "pairs", .metric = "busbw", EVERY, EVERY, 1 };
+    g_assert_cmpint(verdict_with(new_model, pairs), ==, VERDICT_PASS);
+    pairs.factor = 0.45;
+    g_assert_cmpint(verdict_with(new_model, pairs), ==, VERDICT_FAIL);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -458,5 +602,17 @@ int main(int argc, char **argv)
                     test_only_the_very_model_gets_its_floor);
     g_test_add_func("/acceptance/each-fault-is-reproduced-by-its-command-and-cleared-once-mended",
                     test_each_fault_is_reproduced_by_its_command_and_cleared_once_mended);
+    g_test_add_func("/acceptance/a-slow-spine-is-found-at-the-quickest-level",
+                    test_a_slow_spine_is_found_at_the_quickest_level);
+    g_test_add_func("/acceptance/slow-nics-cannot-hide-above-those-of-a-slower-kind",
+                    test_slow_nics_cannot_hide_above_those_of_a_slower_kind);
+    g_test_add_func("/acceptance/a-node-is-not-accepted-on-some-of-its-gpus",
+                    test_a_node_is_not_accepted_on_some_of_its_gpus);
+    g_test_add_func("/acceptance/a-node-is-not-cleared-by-taking-a-part-out",
+                    test_a_node_is_not_cleared_by_taking_a_part_out);
+    g_test_add_func("/acceptance/a-retest-cannot-drop-the-tests-of-rdma",
+                    test_a_retest_cannot_drop_the_tests_of_rdma);
+    g_test_add_func("/acceptance/each-figure-that-a-user-gives-is-applied",
+                    test_each_figure_that_a_user_gives_is_applied);
     return g_test_run();
 }
