@@ -61,8 +61,13 @@ static Suite *retest_suite(const char *dir, const Overrides *overrides, Problems
         return NULL;
     if (!retest_has_nodes(result)) {
         problems_add(problems, (Position){ 0 }, "the run in %s has no suspects", dir);
-        problems_hint(problems,
-                      "only a suite with `fleet:` names any; to run another on some nodes, use --nodes");
+        problems_hint(problems, "%s",
+                      !result->acceptance
+                          ? "only a suite with `fleet:` names any; to run another on some nodes, use --nodes"
+                      : result->verdict == VERDICT_PASS
+                          ? "it passed; to test some of its nodes again, run its suite with --nodes"
+                          : "no one node is to blame: mend what its report names, and then resume it or run "
+                            "the fleet again");
         return NULL;
     }
     const Suite *earlier = result->record->suite;

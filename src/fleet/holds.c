@@ -161,7 +161,7 @@ static void claim_left_out(Result *result, const Workload *workload)
                                       "take the gate away, or find out why the hardware is missing" });
     else if (on_cpus)
         leave_out(result, "the GPUs, since %s", why);
-    else if (workload->only_with == ONLY_WITH_RDMA)
+    else if (workload->only_with == ONLY_WITH_RDMA || result->cases->len == 0)
         leave_out(result, "%s, since %s", workload->name, why);
     else if (workload->only_with == ONLY_WITH_SEVERAL_NODES)
         leave_out(result, "the network, since %s", why);

@@ -13,7 +13,8 @@ typedef struct {
     const char *name; /* WORKLOAD.METRIC */
     const MetricResult *example;
     GArray *values;
-    bool mixed; /* its parts are of several kinds, for which one number would not do */
+    double held_to; /* the loosest floor or ceiling that any of them had, or NaN if none had one */
+    bool mixed;     /* its parts are of several kinds, for which one number would not do */
 } SavedFigure;
 
 typedef struct {
@@ -36,15 +37,17 @@ static SavedModel *model_for(GPtrArray *models, const Breakdown *origin, Pool *p
 }
 
 static SavedFigure *add_value(SavedModel *model, const char *name, const MetricResult *metric, double value,
-                              Pool *pool)
+                              const Expectation *expectation, Pool *pool)
 {
     SavedFigure *figure = NULL;
     EACH(SavedFigure, known, model->figures)
         figure = text_is(known->name, name) ? known : figure;
     if (!figure) {
         g_ptr_array_add(model->figures, figure = pool_alloc(pool, sizeof *figure));
-        *figure = (SavedFigure){ pool_text(pool, name), metric, pool_values(pool, sizeof(double)) };
+        *figure = (SavedFigure){ pool_text(pool, name), metric, pool_values(pool, sizeof(double)), NAN };
     }
+    if (expectation->basis)
+        figure->held_to = (metric->better == BETTER_LOWER ? fmax : fmin)(figure->held_to, expectation->limit);
     g_array_append_val(figure->values, value);
     return figure;
 }
@@ -53,14 +56,15 @@ static void add_metric(GPtrArray *models, const Case *bench_case, const MetricRe
 {
     g_autofree char *name = g_strconcat(bench_case->workload->name, ".", metric->name, NULL);
     EACH(const PartSeries, part, metric->parts) {
-        SavedFigure *figure =
-            add_value(model_for(models, part->origin, pool), name, metric, part->interval.value, pool);
+        SavedFigure *figure = add_value(model_for(models, part->origin, pool), name, metric,
+                                        part->interval.value, &part->expectation, pool);
         const PartSeries *first = figure->example->parts ? figure->example->parts->pdata[0] : part;
         figure->mixed |= part->kind != first->kind || part->link < first->link || part->link > first->link;
     }
     for (guint i = 0; !metric->parts && i < MAX(1, metric->copy_count); i++)
         add_value(model_for(models, case_breakdown(bench_case), pool), name, metric,
-                  metric->copy_count ? metric->copies[i].value : metric->interval.value, pool);
+                  metric->copy_count ? metric->copies[i].value : metric->interval.value, &metric->expectation,
+                  pool);
 }
 
 /* A figure is known by its workload and its metric alone, so one that depends on a matrix's value or on the
@@ -105,6 +109,8 @@ static void append_figures(GString *out, const SavedModel *model, const char *in
         bool lower = figure->example->better == BETTER_LOWER;
         double limit = lower ? fmax(median * (1 + margin), values[count - 1] * (1 + SLACK))
                              : fmin(median * (1 - margin), values[0] * (1 - SLACK));
+        /* The file takes the place of the built-in table, and must not let through what that would catch. */
+        limit = (lower ? fmin : fmax)(limit, figure->held_to);
         if (figure->mixed || !(limit > 0 && median > 0))
             continue;
         append_quoted(out, indent, figure->name, ": ");

@@ -47,7 +47,8 @@ static void keep_only(const GPtrArray *names, Suite *suite, Reading *reading)
             if (!workload) {
                 g_autofree char *hint = text_suggest(*name, words_end(known), "its workloads are");
                 problems_add(reading->problems, (Position){ .file = "--only" },
-                             "the suite has no workload '%s'", *name);
+                             "the suite has no workload '%s'%s%s", *name,
+                             suite->level ? " at the level " : "", suite->level ?: "");
                 problems_hint(reading->problems, "%s", hint);
                 return;
             }

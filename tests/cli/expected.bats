@@ -91,3 +91,16 @@ END
     says "no level 'lnog'" "long"
     exits 2 seatrial run quick --level long
 }
+
+@test "a run of acceptance that is narrowed to nothing says why" {
+    export SEATRIAL_SYSROOT=$PWD/bare
+    mkdir bare
+    exits 2 seatrial run acceptance -e native --level quick --only host-memory
+    says "no workload 'host-memory' at the level quick"
+    exits 3 seatrial run acceptance -e native --only burn -o none
+    says "burn, since no node has a GPU"
+    exits 2 seatrial run --retest none
+    says "no one node is to blame"
+    exits 3 seatrial run acceptance -e native --only burn --sweep device=cpu -o kept
+    says "the GPUs, since the run was kept to the CPUs"
+}

@@ -557,6 +557,16 @@ static Verdict verdict_with(const char *figures, Cluster cluster)
     return cluster.result->verdict;
 }
 
+static void test_a_saved_run_loosens_no_floor(void)
+{
+    Cluster cluster = { 1, .workload = "patterns", .metric = "coverage", EVERY, EVERY, 1 };
+    ASSERT_GIVES(&cluster, "pass");
+    g_autofree char *saved = report_hardware(cluster.result, "run");
+    g_assert_cmpint(verdict_with(saved, cluster), ==, VERDICT_PASS);
+    cluster.factor = 0.87;
+    g_assert_cmpint(verdict_with(saved, cluster), ==, VERDICT_FAIL);
+}
+
 static void test_each_figure_that_a_user_gives_is_applied(void)
 {
     const char *by_metric = "figures: {triad: 3000, write_bw: {expected: 390, floor: 350}}";
@@ -614,5 +624,6 @@ int main(int argc, char **argv)
                     test_a_retest_cannot_drop_the_tests_of_rdma);
     g_test_add_func("/acceptance/each-figure-that-a-user-gives-is-applied",
                     test_each_figure_that_a_user_gives_is_applied);
+    g_test_add_func("/acceptance/a-saved-run-loosens-no-floor", test_a_saved_run_loosens_no_floor);
     return g_test_run();
 }
