@@ -10,9 +10,15 @@ GHashTable *part_counts_tested(const Result *result, Pool *pool)
     EACH(const CaseResult, each, result->cases) {
         const Node *node = &each->bench_case->node;
         const GpuOffer *offer = node_offer(node);
-        if (each->measured && each->bench_case->needs.each_gpu && node->name && offer && !offer->sliced &&
+        if (each->measured && each->bench_case->needs.each_gpu && node->name && offer &&
             offer->count > GPOINTER_TO_INT(g_hash_table_lookup(tested, node->name)))
             g_hash_table_insert(tested, (void *)node->name, GINT_TO_POINTER(offer->count));
+    }
+    /* Nothing says how many cards a node's slices stand for. */
+    EACH(const Case, bench_case, result->record->cases) {
+        const GpuOffer *offer = node_offer(&bench_case->node);
+        if (offer && offer->sliced && bench_case->node.name)
+            g_hash_table_remove(tested, bench_case->node.name);
     }
     return tested;
 }

@@ -9,7 +9,8 @@
  * earlier one. The caller owns it. */
 json_t *part_counts_save(const Result *result, json_t *nodes);
 
-/* The most whole GPUs that each node was measured with by a workload that takes them all. It is by name. */
+/* The most GPUs that each node was measured with by a workload that takes them all. It is by name, and leaves
+ * out the nodes that have slices. */
 GHashTable *part_counts_tested(const Result *result, Pool *pool);
 
 /* SUBJECT's findings, with more if its snapshot shows more GPUs than were TESTED, or fewer parts than before.

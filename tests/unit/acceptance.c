@@ -511,6 +511,11 @@ static void test_a_node_is_not_accepted_on_some_of_its_gpus(void)
     ASSERT_GIVES(&cluster, "not-judged");
     g_assert_cmpstr(acceptance_find(cluster.result->acceptance, "n1")->why, ==,
                     "it has 16 GPUs, of which the run was given only 8");
+    /* The rest may have been tested as slices. */
+    const Record *record = cluster.result->record;
+    ((GpuOffer *)node_offer(&((Case *)record->cases->pdata[0])->node))->sliced = true;
+    g_autoptr(Result) sliced = result_from_record(record);
+    g_assert_cmpint(acceptance_find(sliced->acceptance, "n0")->status, ==, NODE_ACCEPTED);
 }
 
 static void test_a_node_is_not_cleared_by_taking_a_part_out(void)
