@@ -10,7 +10,6 @@ workloads:
     builtin: matmul
     each_gpu: together
     args: [--device, "{{device}}", --precision, fp32, --duration, "{{duration}}", --max-fall, 10%]
-    sustained: true
     matrix: {duration: [10m]}
     metrics:
       fp32: {reference: 175}
