@@ -3,11 +3,13 @@
 #include "check/check.h"
 #include "run/node-history.h"
 
-static bool needs_snapshot(const NodeHistory *history, Moment moment)
+/* A scheduler may start nothing on a node that a check has barred. Where seatrial goes to the node itself,
+ * that snapshot has the kernel log and the serial numbers that the vendor will ask for. */
+static bool needs_snapshot(const NodeHistory *history, Moment moment, const Engine *engine)
 {
     const Case *taken = history->taken[moment];
     if (moment == MOMENT_BEFORE)
-        return !history->barred && history->last_step < 0 && !(taken && taken->runs);
+        return (!history->barred || engine->reaches) && history->last_step < 0 && !(taken && taken->runs);
     return history->last_step >= 0 &&
            !(taken && taken->runs && case_last_step(taken)->id > history->last_step);
 }
@@ -34,8 +36,9 @@ bool snapshots_plan_fleet(Run *run, const Session *session, Moment moment, Error
     json_auto_t *nodes = json_array();
     EACH(const NodeHistory, history, node_histories(run->record, pool)) {
         /* On this machine the snapshot sees every GPU without being given any. */
-        bool gpus = history->gpus && engine_is_cluster(session->engine) && node_gpu_count(history->node) > 0;
-        if (history->model && needs_snapshot(history, moment))
+        bool gpus = history->gpus && !history->barred && engine_is_cluster(session->engine) &&
+                    node_gpu_count(history->node) > 0;
+        if (history->model && needs_snapshot(history, moment, session->engine))
             json_array_append_new(
                 nodes, entry(history->model, node_to_json(history->node, node_offer(history->node)), gpus));
     }
