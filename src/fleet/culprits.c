@@ -105,11 +105,24 @@ static void blame_in_error(const Inquiry *inquiry, const CaseResult *each, const
             add_fault(inquiry, inquiry->node ? part : rail_of(inquiry, part->name, NULL), each->reason);
 }
 
+/* Once a GPU has dropped out, the driver numbers the rest anew, and the copy that fails is then a sound one's. */
+static bool may_be_renumbered(const Inquiry *inquiry)
+{
+    EACH(const Finding, fault, inquiry->suspect->faults)
+        if (fault->layer == LAYER_HARDWARE)
+            EACH(const Part, part, mentions_of_parts(fault->message, inquiry->inventory, inquiry->scratch))
+                if (part->kind == PART_GPU)
+                    return true;
+    return false;
+}
+
 static void blame_failure(const Inquiry *inquiry, const CaseResult *each)
 {
     const Case *bench_case = each->bench_case;
     const Attempt *cause = each->evidence;
     if (inquiry->node && attempt_gpu(bench_case, cause)) {
+        if (may_be_renumbered(inquiry))
+            return;
         /* A copy that sees only its own GPU calls it GPU 0, so its words are not searched. */
         EACH(const Step, step, bench_case->steps)
             EACH(const Attempt, attempt, step->attempts)

@@ -27,7 +27,8 @@ static void add_what_the_run_saw(const Result *result, GHashTable *inventories)
             inventory->kernel = inventory->kernel ?: attempt->kernel;
             inventory->gpu_driver = inventory->gpu_driver ?: attempt->driver;
             EACH(const GpuTelemetry, gpu, attempt->telemetry ? attempt->telemetry->gpus : NULL) {
-                if (!gpu->uuid)
+                /* A GPU that has stopped answering is sampled under its number. */
+                if (!gpu->uuid || !gpu->uuid[strspn(gpu->uuid, G_CSET_DIGITS)])
                     continue;
                 Part *part = node_inventory_find(inventory, PART_GPU, gpu->uuid);
                 /* In a container that has one GPU, that one is number 0. */
