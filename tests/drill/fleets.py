@@ -16,7 +16,7 @@ from score import Planted
 
 ROOT = Path(__file__).resolve().parents[2]
 LIBRARIES = ("nvml", "cuda", "cblas")
-RUN_SECONDS = 1000
+RUN_SECONDS = 1800  # a hung collective waits out several deadlines
 # For each scope of fault: the most faults in one fleet, and the sound nodes beside them.
 COMPANY = {
     "node": (12, 4),

@@ -226,7 +226,7 @@ class Node:
                 "latency": about(1.7, 0.03),
             }
         # The CPU is timed by the real clock. Its products are long, so that waiting for a real CPU hardly counts.
-        self.groups |= {"cpu": {"speed": about(0.15, 0.015)}, "nccl": {}}
+        self.groups |= {"cpu": {"speed": about(0.05, 0.015)}, "nccl": {}}
 
     def report(self) -> str:
         """What `nvidia-smi -q` prints."""

@@ -11,7 +11,7 @@ class Planted:
 
     number: int
     how: str
-    kind: str  # of suspect: node, link or rack
+    kind: str  # of suspect: node, link, rack or fabric
     nodes: frozenset[str]
     words: tuple[str, ...]  # patterns for the part and the symptom, which one finding must all match
     innocent: tuple[str, ...] = ()  # patterns for the node's other parts of that kind
@@ -46,10 +46,15 @@ def _findings(suspect: dict) -> list[str]:
 
 
 def _is_about(suspect: dict, planted: Planted) -> bool:
+    """A rack or the fabric lists only those of its nodes that were still in the run."""
     nodes = set(suspect["nodes"])
     if suspect["kind"] != planted.kind:
         return False
-    return bool(nodes) and nodes <= planted.nodes if planted.kind == "rack" else nodes == planted.nodes
+    return (
+        bool(nodes) and nodes <= planted.nodes
+        if planted.kind in ("rack", "fabric")
+        else nodes == planted.nodes
+    )
 
 
 def _judge(planted: Planted, result: dict, alarms: list[str]) -> tuple[bool, str]:
