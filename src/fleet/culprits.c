@@ -105,7 +105,8 @@ static void blame_in_error(const Inquiry *inquiry, const CaseResult *each, const
             add_fault(inquiry, inquiry->node ? part : rail_of(inquiry, part->name, NULL), each->reason);
 }
 
-/* Once a GPU has dropped out, the driver numbers the rest anew, and the copy that fails is then a sound one's. */
+/* Once a GPU has dropped out, the driver numbers the rest anew, and the copy that fails is then a sound
+ * one's. */
 static bool may_be_renumbered(const Inquiry *inquiry)
 {
     EACH(const Finding, fault, inquiry->suspect->faults)
