@@ -88,7 +88,7 @@ static Expectation expect_of_link(const HardwareTable *table, const HardwareMode
 
 static Expectation expect_of_any(const HardwareTable *table, const HardwareQuery *query)
 {
-    return expect_figure(figure_for(table->figures, query), query, 1, g_strdup("hardware of its kind"));
+    return expect_figure(figure_for(table->figures, query), query, 1, g_strdup("sound hardware"));
 }
 
 const HardwareModel *hardware_own_model(const HardwareTable *own, const HardwareTable *shipped,
