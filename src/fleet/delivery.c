@@ -162,7 +162,7 @@ static Delivery *delivery_new(const Record *record, const char *name, const GPtr
         Kind *kind = count_in(delivery, node_from_json(item, pool),
                               (guint)CLAMP(json_integer_value(json_at(item, "count")), 0, G_MAXINT));
         EACH_JSON(member, json_at(item, "nodes"))
-        g_hash_table_insert(delivery->by_node, (void *)(json_string_value(member) ?: ""), kind);
+            g_hash_table_insert(delivery->by_node, (void *)(json_string_value(member) ?: ""), kind);
     }
     if (!saved) {
         EACH(const Node, node, nodes)

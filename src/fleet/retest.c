@@ -60,8 +60,8 @@ static json_t *links_of(const Result *result)
 {
     json_t *links = json_array();
     EACH_JSON(link, json_at(result->record->suite->fleet.retest, "links"))
-    if (!is_accepted(result, json_array_get(link, 0)) || !is_accepted(result, json_array_get(link, 1)))
-        json_array_append(links, link);
+        if (!is_accepted(result, json_array_get(link, 0)) || !is_accepted(result, json_array_get(link, 1)))
+            json_array_append(links, link);
     EACH(const Suspect, suspect, result->suspects)
         if ((suspect->kind == SUSPECT_LINK || suspect->kind == SUSPECT_PAIR) && suspect->nodes->len == 2)
             json_array_append_new(links,
@@ -242,8 +242,8 @@ static json_t *others_of(const Result *result, const json_t *suspects)
         EACH(const Node, node, suspect->nodes)
             add_node(names, node);
     EACH_JSON(link, links)
-    EACH_JSON(end, link)
-    json_object_set_new(names, json_string_value(end), json_true());
+        EACH_JSON(end, link)
+            json_object_set_new(names, json_string_value(end), json_true());
     bool set_up = acceptance_count(acceptance, NODE_ACCEPTED) > 0;
     EACH(const NodeRuling, ruling, acceptance->counted)
         if (ruling->status != NODE_ACCEPTED && (retest || (set_up && ruling->objection)))

@@ -192,10 +192,10 @@ static void read_json_result(Diagnosis *diagnosis, const json_t *result)
     take_status(diagnosis, json_text_at(result, "status") ?: "", gpu);
     take_warning(diagnosis, json_text_at(result, "warnings"));
     EACH_JSON(warning, json_at(result, "warnings"))
-    take_warning(diagnosis, json_text_at(warning, "warning") ?: json_text_at(warning, "warnings") ?: json_string_value(warning));
+        take_warning(diagnosis, json_text_at(warning, "warning") ?: json_text_at(warning, "warnings") ?: json_string_value(warning));
     take_info(diagnosis, json_text_at(result, "info"), gpu);
     EACH_JSON(info, json_at(result, "info"))
-    take_info(diagnosis, json_string_value(info), gpu);
+        take_info(diagnosis, json_string_value(info), gpu);
 }
 
 /* The output does not name its host, and this keeps the files of two nodes apart. */
@@ -216,16 +216,15 @@ static void read_json_output(ToolLog *log, const json_t *output, long line)
         tool_run_fail(diagnosis.run, line, "it could not run: %s", error);
     tool_run_label(diagnosis.run->setting, "first_gpu", first_serial(output));
     EACH_JSON(category, json_is_array(root) ? root : json_at(root, "test_categories"))
-    EACH_JSON(test, json_at(category, "tests"))
-    {
-        if (!json_is_object(test))
-            continue;
-        begin_test(&diagnosis, json_text_at(test, "name") ?: "?",
-                   text_is(json_text_at(category, "category"), "Deployment"), 0);
-        EACH_JSON(result, json_at(test, "results"))
-        read_json_result(&diagnosis, result);
-        read_json_result(&diagnosis, json_at(test, "test_summary"));
-    }
+        EACH_JSON(test, json_at(category, "tests")) {
+            if (!json_is_object(test))
+                continue;
+            begin_test(&diagnosis, json_text_at(test, "name") ?: "?",
+                       text_is(json_text_at(category, "category"), "Deployment"), 0);
+            EACH_JSON(result, json_at(test, "results"))
+                read_json_result(&diagnosis, result);
+            read_json_result(&diagnosis, json_at(test, "test_summary"));
+        }
     begin_test(&diagnosis, NULL, false, 0);
     if (!json_at(root, "test_categories"))
         tool_run_fail(diagnosis.run, line, "it lacks test_categories");
@@ -244,7 +243,7 @@ static void read_json(ToolLog *log, const char *key)
         else if (!iterations && !overall)
             read_json_output(log, documents.object, documents.line);
         EACH_JSON(output, iterations)
-        read_json_output(log, output, documents.line);
+            read_json_output(log, output, documents.line);
         if (overall && !text_is(overall, "Pass"))
             tool_run_fail(json_array_size(iterations) ? log->runs->pdata[log->runs->len - 1]
                                                       : tool_run_begin(log),

@@ -138,8 +138,7 @@ static void label_variant(ToolRun *run, const json_t *report)
     json_auto_t *names = json_object(), *hosts = json_object();
     const json_t *first = json_array_get(jobs_of(report), 0);
     label_options(run->variant, "", json_is_array(global) ? json_array_get(global, 0) : global);
-    EACH_JSON(job, jobs_of(report))
-    {
+    EACH_JSON(job, jobs_of(report)) {
         const char *name = json_text_at(job, "jobname") ?: "";
         bool same_name = text_is(name, json_text_at(first, "jobname"));
         g_autofree char *prefix = !same_name ? g_strdup(name)
@@ -218,9 +217,9 @@ static bool supersedes(const json_t *later, const json_t *earlier)
     if (!(seconds >= 0) || json_array_size(jobs_of(later)) != json_array_size(jobs_of(earlier)))
         return false;
     EACH_JSON(job, jobs_of(earlier))
-    if (!job_goes_on(job, json_array_get(jobs_of(later), job_index), isnan(gap) ? 1000 * (seconds + 1) : gap,
-                     &outlasts))
-        return false;
+        if (!job_goes_on(job, json_array_get(jobs_of(later), job_index),
+                         isnan(gap) ? 1000 * (seconds + 1) : gap, &outlasts))
+            return false;
     return outlasts;
 }
 

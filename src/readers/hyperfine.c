@@ -49,12 +49,13 @@ static void read_result(ToolLog *log, const json_t *result, json_int_t repeat, l
     if (!json_array_size(times) && !json_array_size(measurements))
         tool_run_fail(begin_run(log, result, repeat), line, "a command has no times");
     EACH_JSON(time, times)
-    add_execution(begin_run(log, result, repeat), time_index + 1, json_figure_value(time),
-                  json_figure_value(json_array_get(json_at(result, "memory_usage_byte"), time_index)),
-                  codes ? json_figure_value(json_array_get(codes, time_index)) : 0);
+        add_execution(begin_run(log, result, repeat), time_index + 1, json_figure_value(time),
+                      json_figure_value(json_array_get(json_at(result, "memory_usage_byte"), time_index)),
+                      codes ? json_figure_value(json_array_get(codes, time_index)) : 0);
     EACH_JSON(each, measurements)
-    add_execution(begin_run(log, result, repeat), each_index + 1, measured(each, "time_wall_clock", "second"),
-                  measured(each, "memory_peak_resident", "byte"), json_figure_at(each, "exit_code"));
+        add_execution(begin_run(log, result, repeat), each_index + 1,
+                      measured(each, "time_wall_clock", "second"),
+                      measured(each, "memory_peak_resident", "byte"), json_figure_at(each, "exit_code"));
 }
 
 static void read_hyperfine(ToolLog *log)
@@ -64,8 +65,7 @@ static void read_hyperfine(ToolLog *log)
         json_auto_t *counts = json_object();
         if (!documents.object)
             documents_vouch(&documents, tool_run_begin(log));
-        EACH_JSON(result, json_at(documents.object, "results"))
-        {
+        EACH_JSON(result, json_at(documents.object, "results")) {
             const char *command = json_text_at(result, "command");
             if (!command)
                 continue;

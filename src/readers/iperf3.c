@@ -12,8 +12,7 @@
 static void check_intervals(ToolRun *run, const json_t *test, const char *key, double rate)
 {
     double stalled = 0;
-    EACH_JSON(interval, json_at(test, "intervals"))
-    {
+    EACH_JSON(interval, json_at(test, "intervals")) {
         const json_t *sum = json_at(interval, key);
         bool idle = json_figure_at(sum, "bits_per_second") == 0 && !json_is_true(json_at(sum, "omitted"));
         stalled = idle ? stalled + json_figure_at(sum, "end") - json_figure_at(sum, "start") : 0;
@@ -26,8 +25,7 @@ static void check_intervals(ToolRun *run, const json_t *test, const char *key, d
 /* Each end knows one count at least, so a stream that worked has bytes on one side. */
 static void check_streams(ToolRun *run, const json_t *test, bool client)
 {
-    EACH_JSON(stream, json_at(test, "end.streams"))
-    {
+    EACH_JSON(stream, json_at(test, "end.streams")) {
         double sent = json_figure_at(stream, "sender.bytes"),
                received = json_figure_at(stream, "receiver.bytes");
         bool counted = json_figure_at(test, "start.test_start.bytes") > 0 ||

@@ -94,11 +94,10 @@ static void read_json_test(BandwidthRun *state, const json_t *test, long line)
     }
     g_array_set_size(state->cells, 0);
     state->columns = (int)json_array_size(json_array_get(matrix, 0));
-    EACH_JSON(row, matrix)
-    {
+    EACH_JSON(row, matrix) {
         whole &= (int)json_array_size(row) == state->columns;
         EACH_JSON(cell, row)
-        whole &= add_cell(state, (Word){ json_string_value(cell) ?: "", (int)json_string_length(cell) });
+            whole &= add_cell(state, (Word){ json_string_value(cell) ?: "", (int)json_string_length(cell) });
     }
     const double *cells = (const double *)(void *)state->cells->data;
     if (!whole || !state->columns) {
@@ -130,15 +129,14 @@ static void read_json(ToolLog *log, GArray *cells)
         if (json_at(root, "error"))
             tool_run_fail(state.run, documents.line, "it reports '%s'", json_text_at(root, "error") ?: "");
         note_buffer(state.run, json_text_at(root, "warning"));
-        EACH_JSON(device, json_at(root, "GPU Device list"))
-        {
+        EACH_JSON(device, json_at(root, "GPU Device list")) {
             const char *text = json_string_value(device) ?: "", *host = line_after(text, "): (");
             add_gpu(&state, line_after(text, ": ") ?: "");
             if (host)
                 tool_run_label_word(state.run->setting, "host", (Word){ host, (int)strcspn(host, ")") });
         }
         EACH_JSON(test, json_at(root, "testcases"))
-        read_json_test(&state, test, documents.line);
+            read_json_test(&state, test, documents.line);
         add_counts(&state, documents.line);
     }
 }

@@ -6,8 +6,7 @@
 static json_t *command_for(const json_t *model, const char *node)
 {
     g_autoptr(GPtrArray) words = words_new();
-    EACH_JSON(word, model)
-    {
+    EACH_JSON(word, model) {
         g_auto(GStrv) parts = g_strsplit(json_string_value(word) ?: "", CORDON_NODE, -1);
         g_ptr_array_add(words, g_strjoinv(node, parts));
     }

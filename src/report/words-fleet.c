@@ -16,7 +16,7 @@ static void add_errand(Page *page, GPtrArray *errands, const char *sentence, con
 {
     g_autoptr(GString) lines = g_string_new(NULL);
     EACH_JSON(command, commands)
-    g_string_append_printf(lines, "%s%s", lines->len ? "\n" : "", json_string_value(command));
+        g_string_append_printf(lines, "%s%s", lines->len ? "\n" : "", json_string_value(command));
     Errand *errand = pool_alloc(page->pool, sizeof *errand);
     *errand = (Errand){ sentence, pool_text(page->pool, lines->str) };
     g_ptr_array_add(errands, errand);
@@ -38,7 +38,7 @@ static const json_t *chain_command(Page *page, const Result *result)
     g_autoptr(GPtrArray) words = words_new();
     words_add(words, "seatrial", "report", NULL);
     EACH_JSON(dir, json_at(result->record->suite->fleet.retest, "earlier"))
-    words_add(words, json_string_value(dir) ?: "?", NULL);
+        words_add(words, json_string_value(dir) ?: "?", NULL);
     words_add(words, page->dir, "-o", "acceptance.html", NULL);
     g_autofree char *command = text_shell_words(words_end(words));
     return json_keep(page->pool, json_pack("[o]", json_text(command)));

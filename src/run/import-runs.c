@@ -144,8 +144,7 @@ static bool claim_nodes(JoinedRuns *joined, const Record *record, SourceRun *sou
 static void add_findings(JoinedRuns *joined, const Record *record, json_t *names)
 {
     json_auto_t *findings = run_findings_to_json(record->findings);
-    EACH_JSON(finding, findings)
-    {
+    EACH_JSON(finding, findings) {
         json_auto_t *nodes =
             json_incref(json_array_size(json_at(finding, "nodes")) ? json_at(finding, "nodes") : names);
         json_object_set_new(finding, "nodes", json_array());
@@ -173,7 +172,7 @@ static bool add_later_nodes(JoinedRuns *joined, const SourceRun *source, Error *
             continue;
         json_object_foreach(json_at(event, "fleet"), name, nodes) {
             EACH_JSON(node, nodes)
-            describe_node(node, source);
+                describe_node(node, source);
             if (!json_object_get(joined->later_nodes, name))
                 json_object_set_new(joined->later_nodes, name, json_array());
             json_array_extend(json_object_get(joined->later_nodes, name), nodes);
@@ -300,9 +299,8 @@ static bool adapt(json_t *event, const SourceRun *source, Offsets offsets)
     shift(event, "snapshot", offsets.snapshots);
     shift(event, "step", offsets.steps);
     EACH_JSON(item, json_at(event, "cases") ?: json_at(event, "nodes"))
-    describe_node(json_at(item, "target"), source);
-    EACH_JSON(attempt, json_at(event, "attempts"))
-    {
+        describe_node(json_at(item, "target"), source);
+    EACH_JSON(attempt, json_at(event, "attempts")) {
         move_path(attempt, "log", offsets.number);
         move_path(attempt, "results", offsets.number);
     }

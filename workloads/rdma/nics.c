@@ -208,8 +208,7 @@ json_t *nics_to_json(const GPtrArray *nics)
 GPtrArray *nics_from_json(const json_t *list, Pool *pool)
 {
     GPtrArray *nics = pool_array(pool);
-    EACH_JSON(object, list)
-    {
+    EACH_JSON(object, list) {
         Nic *nic = pool_alloc(pool, sizeof *nic);
         json_decref(json_struct_read(nic_keys, nic, object));
         if (!nic->name || !nic->device || !nic->model || !nic->layer || !(nic->link >= 0))

@@ -190,7 +190,7 @@ static void read_images(Cluster *cluster, Node *node, const json_t *object)
     node->kube->images = pool_array(cluster->pool);
     json_array_foreach(json_at(object, "status.images"), i, image)
         EACH_JSON(name, json_object_get(image, "names"))
-    g_ptr_array_add(node->kube->images, (void *)cluster_text(cluster, json_string_value(name)));
+            g_ptr_array_add(node->kube->images, (void *)cluster_text(cluster, json_string_value(name)));
     const json_t *names = json_object_get(smallest, "names");
     node->kube->small_image =
         cluster_text(cluster, json_string_value(json_array_get(names, json_array_size(names) - 1)));
