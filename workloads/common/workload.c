@@ -1,5 +1,8 @@
 #include "workloads/common/workload.h"
 
+#include "base/os/file.h"
+#include "base/quantity.h"
+
 static json_t *section(Trial *trial, const char *name)
 {
     if (!json_object_get(trial->report, name))
@@ -23,4 +26,12 @@ void trial_expect(Trial *trial, const char *score, const char *figure, double li
 {
     json_object_set_new(section(trial, "expect"), score,
                         json_pack("{ss so*}", "figure", figure, "link", link > 0 ? json_figure(link) : NULL));
+}
+
+bool size_is_valid(const char *asked, Error **err)
+{
+    double size;
+    if (asked && !quantity_parse(asked, &size, err))
+        return error_prefix(err, "--size");
+    return !asked || size >= (double)MIB || error_set(err, "--size %s is less than the least, 1Mi", asked);
 }

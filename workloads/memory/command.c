@@ -76,11 +76,7 @@ static bool settle(const Options *options, const Trial *trial, MemoryPlan *plan,
 
 static bool validate(const void *options, Error **err)
 {
-    const char *asked = ((const Options *)options)->size;
-    double size;
-    if (asked && !quantity_parse(asked, &size, err))
-        return error_prefix(err, "--size");
-    return !asked || size >= (double)MIB || error_set(err, "--size %s is less than the least, 1Mi", asked);
+    return size_is_valid(((const Options *)options)->size, err);
 }
 
 static bool check(const void *options, const Trial *trial, Error **err)

@@ -33,11 +33,7 @@ static double size_asked(const Options *options)
 
 static bool validate(const void *values, Error **err)
 {
-    const char *asked = ((const Options *)values)->size;
-    double size;
-    if (asked && !quantity_parse(asked, &size, err))
-        return error_prefix(err, "--size");
-    return !asked || size >= (double)MIB || error_set(err, "--size %s is less than the least, 1Mi", asked);
+    return size_is_valid(((const Options *)values)->size, err);
 }
 
 static bool check(const void *values, const Trial *trial, Error **err)
