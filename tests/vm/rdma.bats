@@ -10,19 +10,18 @@ ended() {
     [[ $(<"$1.status") == "$2" ]] || { echo "exit status $(<"$1.status"), not $2: $output"; return 1; }
 }
 
-# reports NAME PROGRAM COLUMN SCORE: the score is the least that PROGRAM printed in that column.
-reports() {
-    local least
-    least=$(awk -v program="$2" -v column="$3" '/\$ ib_/ { on = $2 == program } on && /^ [0-9]+ / && $column + 0 > 0 { print $column }' "$1.log" |
-        sort -g | head -n 1)
-    holds ".report[\"wl-scores\"].$4 | . > 0 and . == $least" "$1.json"
-}
+# printed NAME PROGRAM COLUMN: each figure that PROGRAM printed in that column.
+printed() { awk -v program="$2" -v column="$3" '/\$ ib_/ { on = $2 == program } on && /^ [0-9]+ / && $column + 0 > 0 { print $column }' "$1.log"; }
+
+# scores NAME SCORE VALUE
+scores() { holds ".report[\"wl-scores\"].$2 | . > 0 and . == $3" "$1.json"; }
 
 @test "a port is measured in loopback, at its routable address, and a nominal rate is no link" {
     ended loopback 0
     says "ib_write_bw -d rxe0 -i 1 -x 1 " "RDMA_Write BW Test" "RDMA_Write Latency Test" ":255:255:10:77:09:01"
-    reports loopback ib_write_bw 4 write_bw
-    reports loopback ib_write_lat 5 write_latency
+    scores loopback write_bw "$(printed loopback ib_write_bw 4 | tail -n 1)"
+    # Each end times the round trips itself, and the client comes last in the log.
+    scores loopback write_latency "$(printed loopback ib_write_lat 5 | tail -n 1)"
     holds '.report | .expect == {write_bw: {figure: "rdma"}} and (.parts.write_bw | map(.name)) == ["rxe0"]' loopback.json
 }
 
@@ -30,7 +29,7 @@ reports() {
     ended rail-second 0
     ended rail 0
     says "ib_write_bw -d rxe1" --reversed
-    reports rail ib_write_bw 4 write_bw
+    scores rail write_bw "$(printed rail ib_write_bw 4 | sort -g | head -n 1)"
     holds '.report.parts.write_latency | map(.name) == ["rxe0 and rxe1"]' rail.json
 }
 
