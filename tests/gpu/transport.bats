@@ -191,6 +191,12 @@ END
     says "rank 3 on $HOSTNAME: preparing cuda:1: not done after 2 s" "rank 3 on $HOSTNAME ended"
 }
 
+@test "wrong data is the reason that is given, and not the ranks that then lost touch" {
+    describe b fault=corrupt
+    exits 1 seatrial run suite.yaml --only pairs --json
+    holds '[.fleet.suspects[].name] == ["b"] and all(.cases[] | select(.verdict == "fail"); .reason | test("wrong element"))'
+}
+
 @test "two ranks may share a card if NCCL takes them for different hosts, and are then held to no figure" {
     nvidia_machine one 1
     export SEATRIAL_SYSROOT=$PWD/one

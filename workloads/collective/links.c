@@ -175,6 +175,7 @@ static bool advance(ssize_t moved, size_t *left, const Link *link, Error **err)
         *left -= (size_t)moved;
     if (moved > 0 || (moved < 0 && (errno == EAGAIN || errno == EINTR)))
         return true;
+    watch_outlast_cause();
     error_set(err, RANK_ENDED, link->name);
     return error_hint(err, RANK_ENDED_HINT);
 }

@@ -2,6 +2,7 @@
 
 #include "base/os/clock.h"
 #include "base/quantity.h"
+#include "model/builtins.h"
 
 #include <math.h>
 #include <pthread.h>
@@ -26,6 +27,12 @@ static G_GNUC_NORETURN void give_up(const char *cause, const char *hint)
     _exit(1);
 }
 
+void watch_outlast_cause(void)
+{
+    if (g_getenv(BUILTIN_FAULTS_VARIABLE))
+        g_usleep((gulong)GRACE_SECONDS * G_USEC_PER_SEC);
+}
+
 static void *keep_watch(G_GNUC_UNUSED void *unused)
 {
     for (;;) {
@@ -34,8 +41,10 @@ static void *keep_watch(G_GNUC_UNUSED void *unused)
         if (ended) /* the main thread may be about to say the same */
             g_usleep((gulong)LOOK_EVERY_MS * 1000);
         g_mutex_lock(&watch.lock);
-        if (ended && !watch.released)
+        if (ended && !watch.released) {
+            watch_outlast_cause();
             give_up(g_strdup_printf(RANK_ENDED, (char *)event.data.ptr), RANK_ENDED_HINT);
+        }
         if (clock_now() > watch.deadline + watch.grace)
             give_up(g_strdup_printf("not done after %s", duration_rounded(watch.seconds).text),
                     "see that every rank is running and that they can reach each other; if they are only "
