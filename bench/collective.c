@@ -73,14 +73,15 @@ int main(int argc, char **argv)
     MeasureSetup setup = { &sweep, world_of_mpi(pool, NULL), transport_of_mpi(), .on_host = true };
     if (!cpu || !sweep.operation || !setup.world)
         return 2;
-    setup.batch_length = measure_batch_length(device_info(cpu));
+    setup.device = cpu;
+    setup.memory = device_info(cpu)->memory;
     setup.buffers = buffers_new(cpu, measure_buffer_length(&setup, bytes / sizeof(float)), pool, NULL);
     Place place = sweep.operation->kind == BROADCAST ? IN_PLACE : OUT_OF_PLACE; /* MPI's has one buffer */
     for (long rounds = strtol(argv[4], NULL, 10); rounds > 0; rounds--) {
         Timing timing;
         print_slowest(setup.world, warm_loop(&setup, (int)(bytes / sizeof(float))), ' ');
-        if (!measure(&setup, operation_count(sweep.operation, bytes, setup.world->size), place, &timing,
-                     NULL) ||
+        if (!measure(&setup, operation_count(sweep.operation, bytes, setup.world->size), times, place,
+                     &timing, NULL) ||
             timing.wrong)
             return 1;
         print_slowest(setup.world, timing.seconds, ' ');

@@ -14,7 +14,8 @@ static const Field slurm_fields[] = {
     { "gpu_type", &field_text, offsetof(SlurmSettings, gpu_type), "The type of GPU to ask Slurm for",
       SLURM_NAME },
     { "container", &field_choice, offsetof(SlurmSettings, container),
-      "Which workloads Slurm and ssh run in a container: those with an image or engine.builtin_image, none, or all",
+      "Which workloads Slurm and ssh run in a container: those with an image or engine.builtin_image, "
+      "none, or all",
       .choices = containers },
     { "shared", &field_flag, offsetof(SlurmSettings, shared),
       "Ask Slurm for just the workload's resources, and not for whole nodes" },
