@@ -24,8 +24,8 @@ void watch_release_ranks(void);
 
 void watch_stop(void);
 
-/* For a rank that has only lost touch with another. seatrial blames the first to end, and a process closes its
- * sockets well before it has let go of its GPU, so this waits a little. */
+/* For a rank that has only lost touch with another. seatrial blames the first to end, and a process closes
+ * its sockets well before it has let go of its GPU, so this waits a little. */
 void watch_outlast_cause(void);
 
 #define RANK_ENDED "%s ended, or its connection broke"
