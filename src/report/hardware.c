@@ -86,11 +86,6 @@ static void append_quoted(GString *out, const char *before, const char *text, co
     g_string_append_printf(out, "%s%s%s", before, quoted, after);
 }
 
-static int ascending(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 /* Without the separators that a report's numbers have. */
 static Figure four_digits(double value)
 {
@@ -102,7 +97,7 @@ static Figure four_digits(double value)
 static void append_figures(GString *out, const SavedModel *model, const char *indent)
 {
     EACH(const SavedFigure, figure, model->figures) {
-        g_array_sort(figure->values, ascending);
+        g_array_sort(figure->values, compare_doubles);
         const double *values = (const double *)(const void *)figure->values->data;
         guint count = figure->values->len;
         double median = values[count / 2], margin = fmax(MARGIN, figure->example->declared->effect);

@@ -54,3 +54,11 @@ listed() { jq -s '{apiVersion: "v1", items: ., kind: "List"}'; }
 
 # suite TOP [WORKLOAD]: writes suite.yaml, with more YAML for its top and its one workload.
 suite() { printf '%s\nworkloads:\n  work: {command: [touch, "%s/ran"], %s}\n' "$1" "$PWD" "${2:-}" >suite.yaml; }
+
+# Puts a kubectl on the PATH whose cluster has the objects in cluster.json.
+serve_objects() {
+    mkdir bin
+    ln -s "$ROOT/tests/stand-ins/kubernetes/objects" bin/kubectl
+    export PATH=$PWD/bin:$PATH OBJECTS=$PWD/cluster.json KUBECONFIG=/dev/null
+    unset KUBERNETES_SERVICE_HOST
+}

@@ -5,10 +5,7 @@ load check-objects
 
 setup() {
     cd "$BATS_TEST_TMPDIR" || return
-    mkdir bin
-    ln -s "$ROOT/tests/stand-ins/kubernetes/objects" bin/kubectl
-    export PATH=$PWD/bin:$PATH OBJECTS=$PWD/cluster.json KUBECONFIG=/dev/null
-    unset KUBERNETES_SERVICE_HOST
+    serve_objects
     node n | jq '.metadata.name = ("gpu01", "gpu02", "gpu03") | if .metadata.name == "gpu03" then
         .metadata.labels.spare = "" else . end' | listed >cluster.json
 }

@@ -7,10 +7,7 @@ load devices
 
 setup() {
     cd "$BATS_TEST_TMPDIR" || return
-    mkdir bin
-    ln -s "$ROOT/tests/stand-ins/kubernetes/objects" bin/kubectl
-    export PATH=$PWD/bin:$PATH OBJECTS=$PWD/cluster.json KUBECONFIG=/dev/null
-    unset KUBERNETES_SERVICE_HOST
+    serve_objects
 }
 
 # cluster FILTER: two nodes, a and b, each changed by FILTER, and whatever is on standard input.

@@ -6,10 +6,7 @@ load ../cli/check-objects
 
 setup() {
     cd "$BATS_TEST_TMPDIR" || return
-    mkdir bin
-    ln -s "$ROOT/tests/stand-ins/kubernetes/objects" bin/kubectl
-    export PATH=$PWD/bin:$PATH OBJECTS=$PWD/cluster.json KUBECONFIG=/dev/null
-    unset KUBERNETES_SERVICE_HOST
+    serve_objects
 }
 
 # suite KEYS: one workload, on every node.
