@@ -19,8 +19,7 @@ static double student_within(double angle, int freedom)
     return odd ? (angle + sin(angle) * sum) * M_2_PI : sin(angle) * sum;
 }
 
-/* The size that Student's t exceeds with CHANCE. */
-static double student_quantile(double chance, size_t freedom)
+double student_quantile(double chance, size_t freedom)
 {
     static struct {
         double chance, value;

@@ -20,6 +20,9 @@ bool stats_precise(const double *samples, size_t n, double precision);
 /* The larger distance from the median to a bound, as a share of the median. */
 double interval_precision(Interval interval);
 
+/* The size that Student's t exceeds with CHANCE. */
+double student_quantile(double chance, size_t freedom);
+
 /* The standard deviation as a share of the mean; 0 for fewer than two samples. */
 double stats_variation(const double *samples, size_t n);
 
