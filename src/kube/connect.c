@@ -13,6 +13,7 @@
 
 enum { CLIENT_START_S = 30 };
 
+#define APPEND_SERVER_PATH "--append-server-path"
 #define POD_NAMESPACE_FILE "/var/run/secrets/kubernetes.io/serviceaccount/namespace"
 
 /* A parent-death signal would miss the children of a wrapper, and leave the socket behind. This shell waits
@@ -95,7 +96,10 @@ static bool spawn_proxy(Kube *kube, const KubeOptions *options, const char *dir,
     g_autoptr(GPtrArray) words = words_new();
     words_add(words, "/bin/sh", "-c", guard_script, "seatrial-proxy", dir, NULL);
     add_client(words, kube, options);
-    words_add(words, "proxy", "--unix-socket", kube->socket, NULL);
+    words_add(words, "proxy", NULL);
+    if (!kube->old_client) /* or it would drop the path from an address such as Rancher's */
+        words_add(words, APPEND_SERVER_PATH, NULL);
+    words_add(words, "--unix-socket", kube->socket, NULL);
 
     int banner[2] = { -1, -1 }, lifeline[2] = { -1, -1 };
     if (pipe2(banner, O_CLOEXEC) == 0 && pipe2(lifeline, O_CLOEXEC) == 0)
@@ -113,7 +117,7 @@ static bool spawn_proxy(Kube *kube, const KubeOptions *options, const char *dir,
 }
 
 /* The proxy prints a line once it listens. A wrapper around it may print others first. */
-static bool await_proxy(const Kube *kube, const char *dir, Error **err)
+static bool await_proxy(Kube *kube, const char *dir, Error **err)
 {
     struct pollfd fds[] = { { kube->banner, POLLIN, 0 }, { interrupt_fd(), POLLIN, 0 } };
     g_autoptr(GString) said = g_string_new(NULL);
@@ -129,11 +133,43 @@ static bool await_proxy(const Kube *kube, const char *dir, Error **err)
         ssize_t n = read(kube->banner, chunk, sizeof chunk);
         if (n <= 0) {
             g_autofree char *log = g_build_filename(dir, "log", NULL), *tail = file_tail(log, 3);
+            kube->old_client |= strstr(tail, "unknown flag: " APPEND_SERVER_PATH) != NULL;
             return client_failed(kube, tail, err);
         }
         g_string_append_len(said, chunk, n);
     }
     return true;
+}
+
+static void stop_proxy(Kube *kube)
+{
+    fd_close(&kube->lifeline);
+    if (kube->proxy > 0)
+        process_reap(kube->proxy, 2);
+    kube->proxy = 0;
+    fd_close(&kube->banner);
+}
+
+static bool start_proxy(Kube *kube, const KubeOptions *options, Error **err)
+{
+    const char *dir = make_private_dir(kube, err);
+    /* The two processes overlap, since most of their time goes to starting up. */
+    return dir && spawn_proxy(kube, options, dir, err) && read_kubeconfig(kube, options, err) &&
+           await_proxy(kube, dir, err);
+}
+
+static bool ask_version(Kube *kube, Error **err)
+{
+    json_auto_t *version = NULL;
+    KubeStatus status = kube_get(kube, "/version", &version, err);
+    if (status == KUBE_NOT_FOUND) {
+        error_prefix(err, "there is no Kubernetes API at %s", kube->server ?: "the cluster's address");
+        error_hint(err, kube->old_client ? "an address with a path needs kubectl 1.23 or later"
+                                         : "check the server's address in the kubeconfig");
+    }
+    if (status == KUBE_OK)
+        kube->version = pool_text(kube->pool, json_text_at(version, "gitVersion") ?: "unknown");
+    return status == KUBE_OK;
 }
 
 Kube *kube_open(const KubeOptions *options, Error **err)
@@ -144,17 +180,14 @@ Kube *kube_open(const KubeOptions *options, Error **err)
     *kube = (Kube){ .pool = pool_new(), .lifeline = -1, .banner = -1 };
     kube->blocking = curl_easy_init();
     kube->program = find_program(kube->pool, options->program, err);
-    const char *dir = kube->program ? make_private_dir(kube, err) : NULL;
-    /* The two processes overlap, since most of their time goes to starting up. */
-    if (!dir || !spawn_proxy(kube, options, dir, err) || !read_kubeconfig(kube, options, err) ||
-        !await_proxy(kube, dir, err))
-        return NULL;
-
-    json_auto_t *version = NULL;
-    if (kube_get(kube, "/version", &version, err) != KUBE_OK)
-        return NULL;
-    kube->version = pool_text(kube->pool, json_text_at(version, "gitVersion") ?: "unknown");
-    return g_steal_pointer(&kube);
+    bool started = kube->program && start_proxy(kube, options, err);
+    if (!started && kube->old_client) {
+        stop_proxy(kube);
+        if (err)
+            g_clear_pointer(err, error_free);
+        started = start_proxy(kube, options, err);
+    }
+    return started && ask_version(kube, err) ? g_steal_pointer(&kube) : NULL;
 }
 
 void kube_close(Kube *kube)
@@ -164,10 +197,7 @@ void kube_close(Kube *kube)
     g_clear_pointer(&kube->presence.call, kube_cancel);
     calls_free(kube->calls);
     curl_easy_cleanup(kube->blocking);
-    fd_close(&kube->lifeline);
-    if (kube->proxy > 0)
-        process_reap(kube->proxy, 2);
-    fd_close(&kube->banner);
+    stop_proxy(kube);
     pool_free(kube->pool);
     g_free(kube);
 }

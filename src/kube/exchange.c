@@ -5,6 +5,7 @@
 #include "base/os/file.h"
 #include "base/quantity.h"
 #include "base/text.h"
+#include "kube/roles.h"
 
 #include <math.h>
 
@@ -80,6 +81,7 @@ void exchange_begin_try(Exchange *exchange)
     double left = exchange->deadline - clock_now();
     g_string_truncate(exchange->body, 0);
     exchange->retry_after = 0;
+    exchange->contended = false;
     curl_easy_setopt(exchange->curl, CURLOPT_TIMEOUT_MS, left > 1e6 ? 0 : (long)fmax(1, 1000 * left));
 }
 
@@ -129,7 +131,7 @@ static KubeStatus transport_failed(const Exchange *exchange, CURLcode code, Erro
 }
 
 /* Admission answers 403 too; only the authorizer's message has this form. */
-static bool hint_missing_rule(const char *message, Error **err)
+static bool hint_missing_rule(const Kube *kube, const char *message, Error **err)
 {
     g_autoptr(GRegex) regex = g_regex_new("cannot (\\w+) resource \"([^\"]+)\" in API group \"([^\"]*)\" "
                                           "(?:in the namespace \"([^\"]+)\")?",
@@ -138,14 +140,22 @@ static bool hint_missing_rule(const char *message, Error **err)
     guint count = g_strv_length(parts);
     if (count < 5)
         return false;
-    bool namespaced = count > 5 && *parts[4];
-    error_hint(err, "ask for a %s%s with the rule {apiGroups: [\"%s\"], resources: [%s], verbs: [%s]}",
-               namespaced ? "Role in the namespace " : "ClusterRole", namespaced ? parts[4] : "", parts[3],
-               parts[2], parts[1]);
+    Right right = { parts[3], parts[2], parts[1], count > 5 && *parts[4] ? parts[4] : NULL };
+    g_autofree char *remedy = right_remedy(&right, kube->namespace);
+    error_hint(err, "%s", remedy);
     return true;
 }
 
-static KubeStatus server_refused(const Exchange *exchange, long http, Error **err)
+/* Admission charges each new object to the namespace's quotas, and refuses it if another client changed one
+ * at that moment, or if a new quota has not been counted yet. Nothing was created, and another try may
+ * succeed. A Conflict that lists causes is about the fields of an applied object, and stays. */
+static bool is_contended(const json_t *status)
+{
+    return (text_is(json_text_at(status, "reason"), "Conflict") && !json_at(status, "details.causes")) ||
+           strstr(json_text_at(status, "message") ?: "", "status unknown for quota");
+}
+
+static KubeStatus server_refused(Exchange *exchange, long http, Error **err)
 {
     json_auto_t *status = json_loads(exchange->body->str, 0, NULL);
     const char *said = json_text_at(status, "message");
@@ -160,17 +170,20 @@ static KubeStatus server_refused(const Exchange *exchange, long http, Error **er
         error_set(err, "%s", message);
     else
         error_set(err, "%s: HTTP %ld%s%s", exchange->what, http, *message ? ": " : "", message);
+    exchange->contended = is_contended(status);
+    if (exchange->contended)
+        error_hint(err, "the cluster said so at every try; run it again when the namespace is less busy");
     switch (http) {
     case 401:
         error_prefix(err, "the cluster '%s' does not accept the login", exchange->kube->context);
         error_hint(err, "log in again, until '%s get pods' works", exchange->kube->program);
         return KUBE_REFUSED;
     case 403:
-        return hint_missing_rule(message, err) ? KUBE_FORBIDDEN : KUBE_REFUSED;
+        return hint_missing_rule(exchange->kube, message, err) ? KUBE_FORBIDDEN : KUBE_REFUSED;
     case 404:
         return KUBE_NOT_FOUND;
     case 409:
-        return KUBE_CONFLICT;
+        return text_is(json_text_at(status, "reason"), "AlreadyExists") ? KUBE_EXISTS : KUBE_REFUSED;
     case 410:
         return KUBE_EXPIRED;
     default:
@@ -199,7 +212,7 @@ KubeStatus exchange_end_try(Exchange *exchange, CURLcode code, double *pause, Er
                                             : status == KUBE_UNREACHABLE && code != CURLE_COULDNT_CONNECT &&
                                                   (kube->version || http == 429);
     double wait = fmax(exchange->retry_after, exchange->backoff * g_random_double_range(1, 1.25));
-    if (passing && !exchange->once && clock_now() + wait < exchange->deadline)
+    if ((passing || exchange->contended) && !exchange->once && clock_now() + wait < exchange->deadline)
         *pause = wait;
     exchange->backoff = fmin(2 * exchange->backoff, MOST_BACKOFF_S);
     /* A caller that does its own retrying must not take such a denial for the last word. */

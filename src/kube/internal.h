@@ -18,6 +18,7 @@ struct Kube {
     Pool *pool;
     const char *program, *context, *namespace, *server, *version;
     const char *socket;
+    bool old_client; /* it is from before 1.23, and its proxy cannot keep the path of a server's address */
     pid_t proxy;
     int lifeline;     /* the proxy ends when this pipe closes */
     int banner;       /* the proxy's standard output */
@@ -39,6 +40,7 @@ typedef struct {
     GString *body;
     double began, deadline, backoff, retry_after;
     bool once;
+    bool contended; /* this try was refused only because of what others were doing at the time */
     bool overslept; /* the deadline has been moved, since this process was suspended as it passed */
 } Exchange;
 

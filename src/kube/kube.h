@@ -29,9 +29,9 @@ bool kube_is_away(const Kube *kube);
 
 typedef enum {
     KUBE_OK,
-    KUBE_FORBIDDEN,   /* by RBAC; the error's hint names the missing rule */
+    KUBE_FORBIDDEN,   /* by RBAC; the error's hint names the missing rule, and its file in deploy/ */
     KUBE_NOT_FOUND,   /* the object, or its whole API */
-    KUBE_CONFLICT,    /* it exists already, or has changed */
+    KUBE_EXISTS,      /* what was to be created is there already */
     KUBE_EXPIRED,     /* a resource version or a page token is too old */
     KUBE_REFUSED,     /* invalid, denied by admission, or not logged in */
     KUBE_UNREACHABLE, /* no usable answer by the deadline */
@@ -40,8 +40,8 @@ typedef enum {
 
 enum { KUBE_REQUEST_S = 30, KUBE_MOST_REPLY_MIB = 256 };
 
-/* Throttling, server errors and outages are retried until the deadline, so a POST may arrive twice: give
- * what it creates a fixed name, and expect KUBE_CONFLICT. */
+/* Throttling, server errors, outages and a quota's bookkeeping are retried until the deadline, so a POST may
+ * arrive twice: give what it creates a fixed name, and expect KUBE_EXISTS. */
 typedef struct {
     const char *method; /* NULL for GET */
     const char *path;   /* with its query: "/api/v1/nodes?labelSelector=a%3Db" */

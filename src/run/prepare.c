@@ -101,6 +101,15 @@ static bool refuse_down_nodes(Run *run, const Survey *survey, Error **err)
     return true;
 }
 
+/* A run can leave the choice of node to the scheduler, but snapshots are only of nodes that were listed. */
+static bool could_list_nodes(const Survey *survey, Error **err)
+{
+    EACH(const Finding, finding, survey->findings)
+        if (survey->nodes->len == 0 && finding->layer == LAYER_ACCESS && finding->health == HEALTH_UNVERIFIED)
+            return error_copy(err, &(Error){ (char *)finding->message, (char *)finding->hint });
+    return true;
+}
+
 bool prepare_snapshots(Run *run, Session *session, SuiteNeeds *needs, Error **err)
 {
     const Engine *engine = session->engine;
@@ -108,6 +117,8 @@ bool prepare_snapshots(Run *run, Session *session, SuiteNeeds *needs, Error **er
         session_survey(session, &(SurveyRequest){ SURVEY_RUN, DRIVER_SECONDS, sysroot(), needs });
     if (survey->failure)
         return error_copy(err, survey->failure);
+    if (!could_list_nodes(survey, err))
+        return false;
     EACH(const Placement, placement, needs->placements)
         if (!survey_choose(survey, placement, err))
             return false;

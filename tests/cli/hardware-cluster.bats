@@ -77,6 +77,19 @@ SHARED=$H100' | gpus(8; 8) | tag("nvidia.com/gpu.count"; "2") | tag("nvidia.com/
     holds '[.[] | [(.members | length), .error]] == [[8, null], [0, "it runs on each GPU, and b has none"]]'
 }
 
+@test "on OpenShift a pod that chooses its user names no seccomp profile, which anyuid would refuse" {
+    cluster . </dev/null
+    echo '{name: t, workloads: {usual: &w {image: i, command: [c], nodes: own=a}, root: {<<: *w, pod: {user: 0}},
+        fixed: {<<: *w, pod: {user: 1000}}}}' >suite.yaml
+    local profiles='map(.members[0].spec.template.spec.containers[0].securityContext | has("seccompProfile"))'
+    OPENSHIFT=v1.31.6 plans suite.yaml
+    holds "$profiles == [true, false, false]"
+    OPENSHIFT=v1.23.5 plans suite.yaml
+    holds "$profiles == [false, false, false]"
+    plans suite.yaml
+    holds "$profiles == [true, true, true]"
+}
+
 @test "nodes that DRA serves run on their GPUs" {
     cluster "$OPERATOR" < <(slice a-gpus a 4 && slice b-gpus b 4)
     is_fit --only matmul,memory

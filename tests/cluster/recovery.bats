@@ -226,7 +226,7 @@ END
     revoke leases
     touch "$SHARED/open"
     finishes_with 0
-    says 'cannot clean up' 'no result is lost' 'seatrial clean -e kubernetes'
+    says 'cannot clean up' 'no result is lost' 'seatrial clean -e kubernetes' deploy/role.yaml
     holds '.verdict == "pass"' out/result.json
 }
 

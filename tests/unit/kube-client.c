@@ -3,6 +3,7 @@
 #include "base/os/file.h"
 #include "base/text.h"
 #include "kube/call.h"
+#include "kube/roles.h"
 
 typedef struct {
     Kube *kube;
@@ -112,6 +113,63 @@ static void test_failures_are_told_apart(void)
     }
 }
 
+#define CONFLICT(reason, details)                                                                            \
+    "{'status': 409, 'body': {'message': 'no', 'reason': '" reason "', 'details': {" details "}}}"
+#define QUOTA_CHANGED CONFLICT("Conflict", "'kind': 'resourcequotas'")
+
+static void test_only_already_exists_means_that_it_exists(void)
+{
+    static const char *const replies[] = {
+        QUOTA_CHANGED,
+        REFUSAL(403, "jobs.batch is forbidden: status unknown for quota: q"),
+        "{'status': 201}",
+        CONFLICT("AlreadyExists", "'kind': 'jobs'"),
+        CONFLICT("Conflict", "'causes': [{'reason': 'FieldManagerConflict'}]"),
+        REFUSAL(409, "a webhook says no"),
+        QUOTA_CHANGED,
+        NULL,
+    };
+    g_autofree char *joined = g_strjoinv(",", (char **)replies),
+                    *script = g_strconcat("[", joined, "]", NULL);
+    g_auto(Server) server = server_start(script);
+    static const KubeStatus expected[] = { KUBE_OK, KUBE_EXISTS, KUBE_REFUSED, KUBE_REFUSED };
+    for (size_t i = 0; i < G_N_ELEMENTS(expected); i++)
+        g_assert_cmpint(kube_get(server.kube, "/x", NULL, NULL), ==, expected[i]);
+    KubeRequest last_try = { .path = "/x", .once = true };
+    g_assert_cmpint(kube_request(server.kube, &last_try, NULL, NULL), ==, KUBE_REFUSED);
+}
+
+static void test_old_client_is_run_without_the_new_option(void)
+{
+    g_setenv("BEFORE_1_23", "1", TRUE);
+    g_auto(Server) server = server_start("[]");
+    g_unsetenv("BEFORE_1_23");
+    g_assert_cmpstr(kube_version(server.kube), ==, "v1.34.0");
+}
+
+static void test_missing_right_names_the_file_that_grants_it(void)
+{
+    static const struct {
+        Right right;
+        const char *ending;
+    } rows[] = {
+        { { "batch", "jobs", "watch", "ours" }, "deploy/role.yaml" },
+        { { "", "pods/log", "get", "ours" }, "deploy/role.yaml" },
+        { { "", "pods", "list", "ours" }, "deploy/role.yaml" },
+        { { "", "pods", "list", "gpu-operator" }, "deploy/cluster-role.yaml" },
+        { { "", "pods", "list" }, "deploy/cluster-role.yaml" },
+        { { "", "nodes", "list" }, "deploy/cluster-role.yaml" },
+        { { "", "nodes", "patch" }, "do not have" },
+        { { "batch", "jobs", "create", "other" }, "do not have" },
+        { { "apps", "jobs", "create", "ours" }, "do not have" },
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        g_autofree char *remedy = right_remedy(&rows[i].right, "ours");
+        if (!g_str_has_suffix(remedy, rows[i].ending))
+            g_assert_cmpstr(remedy, ==, rows[i].ending);
+    }
+}
+
 static void test_silence_ends_at_the_deadline(void)
 {
     g_auto(Server) server = server_start("[]");
@@ -158,6 +216,12 @@ int main(int argc, char **argv)
     g_test_add_func("/kube/throttling-and-a-restart-are-survived",
                     test_throttling_and_a_restart_are_survived);
     g_test_add_func("/kube/failures-are-told-apart", test_failures_are_told_apart);
+    g_test_add_func("/kube/only-already-exists-means-that-it-exists",
+                    test_only_already_exists_means_that_it_exists);
+    g_test_add_func("/kube/old-client-is-run-without-the-new-option",
+                    test_old_client_is_run_without_the_new_option);
+    g_test_add_func("/kube/missing-right-names-the-file-that-grants-it",
+                    test_missing_right_names_the_file_that_grants_it);
     g_test_add_func("/kube/silence-ends-at-the-deadline", test_silence_ends_at_the_deadline);
     g_test_add_func("/kube/watch-outlives-expiry-and-broken-connections",
                     test_watch_outlives_expiry_and_broken_connections);

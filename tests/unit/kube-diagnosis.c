@@ -14,6 +14,9 @@ static json_t *parse(const char *yaml)
 }
 
 #define WORKLOAD(state) "containerStatuses: [{name: workload, image: i, state: " state "}]"
+#define WAITING(reason, message)                                                                             \
+    "{status: {" WORKLOAD("{waiting: {reason: " reason ", message: '" message "'}}") "}}"
+#define BACK_OFF "Back-off pulling image \"i\""
 #define SIDECAR(ended)                                                                                       \
     "{spec: {initContainers: [{name: s, restartPolicy: Always}]}, status: {" WORKLOAD(                       \
         "{terminated: {containerID: c, finishedAt: T5, exitCode: 0}}") ", initContainerStatuses: [{name: "   \
@@ -57,6 +60,19 @@ static const Row rows[] = {
     { "throttled-pull-gets-more-tries",
       "{status: {" WORKLOAD("{waiting: {reason: ErrImagePull, message: toomanyrequests}}") "}}", NULL,
       OUTCOME_UNSTARTED, LATER, "cannot pull the image i", "" },
+    { "throttled-pull-in-the-words-of-1.32",
+      WAITING("ImagePullBackOff", BACK_OFF ": ErrImagePull: pull QPS exceeded"), NULL, OUTCOME_UNSTARTED,
+      LATER, "QPS", "is busy" },
+    { "back-off-with-no-known-cause-waits-for-the-next-try", WAITING("ImagePullBackOff", BACK_OFF), NULL,
+      OUTCOME_UNSTARTED, LATER, "Back-off", "image check" },
+    { "pull-that-is-under-way-again-is-not-given-up", WAITING("ErrImagePull", "pull QPS exceeded"),
+      "{reason: Pulling}", OUTCOME_UNSTARTED, NEVER, "QPS", "" },
+    { "name-of-a-missing-image-is-no-cause",
+      WAITING("ErrImagePull", "failed to resolve \"timeout\": r.org:503/qps/timeout:1: not found"),
+      "{reason: Pulling}", OUTCOME_UNSTARTED, AT_ONCE, "not found", "image check" },
+    { "job-controller-meets-a-quota-conflict", NULL,
+      "{reason: FailedCreate, message: 'Error creating: Operation cannot be fulfilled on resourcequotas'}",
+      OUTCOME_UNSTARTED, LATER, "resourcequotas", "" },
     { "busy-node-is-waited-for",
       "{status: {conditions: [{type: PodScheduled, reason: Unschedulable, message: '1 Insufficient cpu. "
       "preemption: none'}]}}",
@@ -116,6 +132,35 @@ static void test_evicted_pod_that_had_started_is_lost(void)
     g_assert_cmpint(after.outcome, ==, OUTCOME_LOST);
 }
 
+/* As a kubelet before 1.32 words it. */
+static void test_back_off_keeps_the_earlier_cause(void)
+{
+    static const struct {
+        const char *pod, *event, *message;
+        bool waits;
+    } earlier[] = {
+        { WAITING("ErrImagePull", "pull QPS exceeded"), NULL, "i: pull QPS exceeded", true },
+        { WAITING("ErrImagePull", "manifest unknown"), NULL, "i: manifest unknown", false },
+        { WAITING("ImagePullBackOff", BACK_OFF),
+          "{involvedObject: {fieldPath: 'spec.containers{workload}'}, message: 'Failed to pull image \"i\": "
+          "not found'}",
+          "i: not found", false },
+        { WAITING("ImagePullBackOff", BACK_OFF),
+          "{involvedObject: {fieldPath: 'spec.initContainers{s}'}, message: 'Failed to pull image \"j\": not "
+          "found'}",
+          BACK_OFF, true },
+    };
+    json_auto_t *now = parse(WAITING("ImagePullBackOff", BACK_OFF));
+    for (size_t i = 0; i < G_N_ELEMENTS(earlier); i++) {
+        json_auto_t *failures = json_object(), *pod = parse(earlier[i].pod), *event = parse(earlier[i].event);
+        note_pull_failures(failures, pod, event);
+        note_pull_failures(failures, now, NULL);
+        g_auto(Trouble) trouble = diagnose(&(PodEvidence){ .pod = now, .pull_failures = failures });
+        g_assert_true(g_str_has_suffix(trouble.error->message, earlier[i].message));
+        g_assert_cmpint(trouble.patience > 0, ==, earlier[i].waits);
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -125,5 +170,6 @@ int main(int argc, char **argv)
     }
     g_test_add_func("/diagnosis/alike-nodes-are-grouped", test_alike_nodes_are_grouped);
     g_test_add_func("/diagnosis/evicted-after-start", test_evicted_pod_that_had_started_is_lost);
+    g_test_add_func("/diagnosis/back-off-keeps-the-earlier-cause", test_back_off_keeps_the_earlier_cause);
     return g_test_run();
 }

@@ -41,9 +41,9 @@ bool claims_send(const Session *session, Kube *kube, const Lease *lease, const M
                     *path = kube_path(kube, api, "resourceclaimtemplates");
     g_autoptr(Error) failure = NULL;
     KubeStatus status = kube_request(kube, &(KubeRequest){ "POST", path, template }, NULL, &failure);
-    if (status == KUBE_OK || status == KUBE_CONFLICT) /* an earlier runner of this run may have made it */
+    if (status == KUBE_OK || status == KUBE_EXISTS) /* an earlier runner of this run may have made it */
         return g_hash_table_add(sent, g_steal_pointer(&name));
     error_set(err, "cannot create the ResourceClaimTemplate for its GPUs: %s", failure->message);
-    return error_hint(err, "have an administrator bind the Role in deploy/role.yaml, or name a template of "
-                           "your own in pod.claims");
+    return error_hint(err, "%s%sname a template of your own in pod.claims", failure->hint ?: "",
+                      failure->hint ? "; or " : "");
 }

@@ -183,21 +183,60 @@ static bool helper_failed(const json_t *pod, const json_t *status, Trouble *trou
                           : "see its output in the log");
 }
 
-static bool container_waits(const json_t *status, Trouble *trouble)
+static const char *const status_lists[] = { "status.initContainerStatuses", "status.containerStatuses" };
+
+void note_pull_failures(json_t *failures, const json_t *pod, const json_t *event)
+{
+    const char *cause = strstr(text_at(event, "message"), "\": ");
+    bool failed = cause && g_str_has_prefix(text_at(event, "message"), "Failed to pull image");
+    for (size_t i = 0; i < G_N_ELEMENTS(status_lists); i++)
+        EACH_JSON(status, json_at(pod, status_lists[i])) {
+            const char *name = text_at(status, "name");
+            g_autofree char *field = g_strdup_printf("{%s}", name);
+            if (matches(text_at(status, "state.waiting.reason"), "^(ErrImagePull|RegistryUnavailable)$"))
+                json_object_set_new(failures, name, json_text(text_at(status, "state.waiting.message")));
+            else if (failed && g_str_has_suffix(text_at(event, "involvedObject.fieldPath"), field))
+                json_object_set_new(failures, name, json_text(cause + strlen("\": ")));
+        }
+}
+
+/* CAUSE is NULL if nothing has shown it. The kubelet's next try then will. */
+static double pull_patience(const PodEvidence *evidence, const char *cause)
+{
+    /* The image's name and address may contain any of these words. */
+    g_autofree char *words = text_replace(cause ?: "", "\"[^\" ]*\"|\\S*/\\S*", "");
+    if (cause &&
+        !matches(words, "timeout|timed out|deadline exceeded|too ?many ?requests|rate (limit|exceeded)|"
+                        " (429|50[0234]) |unavailable|\\bEOF\\b|reset by peer|\\bQPS\\b"))
+        return 0;
+    /* The status shows the last failure for as long as the next pull takes. */
+    return text_is(text_at(evidence->event, "reason"), "Pulling") ? INFINITY : PASSING_S;
+}
+
+static bool cannot_pull(const PodEvidence *evidence, const json_t *status, Trouble *trouble)
+{
+    const char *name = text_at(status, "name"), *message = text_at(status, "state.waiting.message");
+    const char *cause = matches(message, "^Back-off pulling image \"[^\"]*\"$")
+                            ? json_string_value(json_object_get(evidence->pull_failures, name))
+                            : message;
+    double patience = pull_patience(evidence, cause);
+    found(trouble, "pull", OUTCOME_UNSTARTED, patience, "cannot pull the image %s: %s",
+          text_at(status, "image"), cause ?: message);
+    trouble->unpulled = g_intern_string(name);
+    return advise(
+        trouble,
+        cause && patience > 0
+            ? "the registry or the kubelet is busy; resume the run later, or lower engine.parallel"
+            : "check the name with 'seatrial image check'; a private registry needs pod.pull_secrets");
+}
+
+static bool container_waits(const PodEvidence *evidence, const json_t *status, Trouble *trouble)
 {
     const char *reason = text_at(status, "state.waiting.reason"),
                *message = text_at(status, "state.waiting.message");
-    if (matches(
-            reason,
-            "ImagePull|ImageNeverPull|InvalidImageName|ImageInspectError|RegistryUnavailable|Signature")) {
-        bool passing =
-            matches(message, "timeout|timed out|too ?many ?requests|\\b50[234] |EOF|reset by peer|QPS");
-        found(trouble, "pull", OUTCOME_UNSTARTED, passing ? PASSING_S : 0, "cannot pull the image %s: %s",
-              text_at(status, "image"), message);
-        trouble->unpulled = g_intern_string(text_at(status, "name"));
-        return advise(
-            trouble, "check the name with 'seatrial image check'; a private registry needs pod.pull_secrets");
-    }
+    if (matches(reason,
+                "ImagePull|ImageNeverPull|InvalidImageName|ImageInspectError|RegistryUnavailable|Signature"))
+        return cannot_pull(evidence, status, trouble);
     if (!g_str_has_suffix(reason, "Error"))
         return false;
     found(trouble, "create", OUTCOME_UNSTARTED, matches(message, "timed out|deadline") ? PASSING_S : SETTLE_S,
@@ -218,12 +257,10 @@ static bool any_helper_failed(const PodEvidence *evidence, Trouble *trouble)
 
 static bool any_container_waits(const PodEvidence *evidence, Trouble *trouble)
 {
-    EACH_JSON(status, json_at(evidence->pod, "status.initContainerStatuses"))
-        if (container_waits(status, trouble))
-            return true;
-    EACH_JSON(status, json_at(evidence->pod, "status.containerStatuses"))
-        if (container_waits(status, trouble))
-            return true;
+    for (size_t i = 0; i < G_N_ELEMENTS(status_lists); i++)
+        EACH_JSON(status, json_at(evidence->pod, status_lists[i]))
+            if (container_waits(evidence, status, trouble))
+                return true;
     return false;
 }
 
@@ -257,11 +294,13 @@ static bool refused(const PodEvidence *evidence, Trouble *trouble)
     const char *cause = strstr(message, "is forbidden: ");
     cause = cause ? cause + strlen("is forbidden: ") : message;
     bool full = matches(message, "exceeded quota");
-    double patience = matches(message, "status unknown for quota|serviceaccount \"default\" not found")
-                          ? PASSING_S
-                      : full && evidence->queue_timeout > 0 ? evidence->queue_timeout
-                      : full && evidence->others_of_ours    ? INFINITY
-                                                            : SETTLE_S;
+    double patience =
+        matches(message,
+                "status unknown for quota|Operation cannot be fulfilled|serviceaccount \"default\" not found")
+            ? PASSING_S
+        : full && evidence->queue_timeout > 0 ? evidence->queue_timeout
+        : full && evidence->others_of_ours    ? INFINITY
+                                              : SETTLE_S;
     found(trouble, "refused", OUTCOME_UNSTARTED, patience, "the cluster refuses to create the pod: %s",
           cause);
     return advise(
@@ -272,7 +311,8 @@ static bool refused(const PodEvidence *evidence, Trouble *trouble)
             ? "host mounts, RDMA, pod.host_network and pod.privileged need a namespace labelled "
               "pod-security.kubernetes.io/enforce=privileged; NFS and root need baseline"
         : matches(message, "security context constraint")
-            ? "leave pod.user unset, or grant pod.service_account an SCC that allows the rest"
+            ? "leave pod.user unset, or set it and grant pod.service_account an SCC that allows the rest, "
+              "such as anyuid"
         : matches(message, "RuntimeClass") ? "set pod.runtime_class to one of 'kubectl get runtimeclass'"
                                            : "see the pod with --dry-run, and change it under pod:");
 }

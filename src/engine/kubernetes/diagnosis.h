@@ -6,8 +6,9 @@
 
 /* Any pointer may be NULL. */
 typedef struct {
-    const json_t *job, *pod; /* as last seen */
-    const json_t *event;     /* the latest about the pod, or about the Job while it has no pod */
+    const json_t *job, *pod;     /* as last seen */
+    const json_t *event;         /* the latest about the pod, or about the Job while it has no pod */
+    const json_t *pull_failures; /* see note_pull_failures */
     bool job_deleted, pod_deleted;
     bool node_down;
     bool started; /* the workload was seen to start, which the status of an evicted pod may no longer show */
@@ -25,6 +26,10 @@ typedef struct {
     const char *unpulled; /* interned: the container whose image cannot be pulled, or NULL */
     bool log_gone;        /* there is no point in waiting for the log */
 } Trouble;
+
+/* Keeps in FAILURES, an object, why each container's latest pull failed, as far as POD or EVENT says. Before
+ * Kubernetes 1.32 a pod's status loses the cause as soon as the kubelet backs off. */
+void note_pull_failures(json_t *failures, const json_t *pod, const json_t *event);
 
 Trouble diagnose(const PodEvidence *evidence);
 void trouble_clear(Trouble *trouble);

@@ -13,10 +13,12 @@
 #include "engine/kubernetes/snapshot-pod.h"
 #include "engine/kubernetes/tuning-agents.h"
 #include "engine/shim/shim.h"
+#include "kube/roles.h"
 #include "shim/protocol.h"
 #include "shim/wire.h"
 
-enum { FIRST_WITH_SIDECARS = 29 };
+/* Minor versions of Kubernetes. OpenShift 4.11, which brought the SCC restricted-v2, has 1.24. */
+enum { FIRST_WITH_SIDECARS = 29, FIRST_WITH_SCC_V2 = 24 };
 
 typedef struct {
     Kube *kube; /* in a dry run, NULL until something needs it */
@@ -113,7 +115,7 @@ static bool create_run_object(const Session *session, const char *kind, const ch
     };
     g_autoptr(Error) failure = NULL;
     KubeStatus status = kube_request(cluster->kube, &request, NULL, &failure);
-    if (status == KUBE_OK || status == KUBE_CONFLICT)
+    if (status == KUBE_OK || status == KUBE_EXISTS)
         return true;
     *err = g_steal_pointer(&failure);
     return error_prefix(err, "cannot create the run's %s", kind);
@@ -162,11 +164,12 @@ static bool kubernetes_setup(Session *session, Error **err)
     tracker_dismiss_journalled(cluster->tracker);
     if (!cluster->rights.proxy)
         session_say(session,
-                    "warning: pods/proxy is forbidden here, so only %s of an attempt's files can come back",
+                    "warning: pods/proxy is forbidden here, so only %s of an attempt's files can come back; "
+                    "deploy/role.yaml grants it",
                     bytes_rounded(FRAME_FILES_MOST).text);
     if (!cluster->rights.events)
         session_say(session, "warning: events are forbidden here, so a refused pod or a failed mount will "
-                             "show only as a timeout");
+                             "show only as a timeout; deploy/role.yaml grants them");
     const KubernetesSettings *settings = &session->suite->engine.kubernetes;
     return (settings->shim_image || send_shim(session, err)) &&
            setup_apply(session, cluster->kube, cluster->lease, err);
@@ -192,6 +195,12 @@ static Survey *kubernetes_nodes(Session *session, const SurveyRequest *request)
     return none;
 }
 
+static bool is_older_than(const Kube *kube, int minor)
+{
+    const char *version = kube_version(kube);
+    return g_str_has_prefix(version, "v1.") && g_ascii_strtoll(version + strlen("v1."), NULL, 10) < minor;
+}
+
 static json_t *make_job(Session *session, const Member *member, const char *token, Error **err)
 {
     const KubernetesSession *cluster = session->state;
@@ -204,13 +213,15 @@ static json_t *make_job(Session *session, const Member *member, const char *toke
     g_autofree char *objects = objects_name(session);
     if (member->bench_case->snapshot)
         member = snapshot_pod_member(session, member, pool);
-    ManifestInput input = { session,
-                            member,
-                            cluster->kube ? kube_namespace(cluster->kube)
-                                          : session->suite->engine.kubernetes.namespace,
-                            token,
-                            .objects = objects,
-                            .openshift = cluster->openshift };
+    ManifestInput input = {
+        session,
+        member,
+        cluster->kube ? kube_namespace(cluster->kube) : session->suite->engine.kubernetes.namespace,
+        token,
+        .objects = objects,
+        .openshift = cluster->openshift,
+        .old_sccs = cluster->openshift && is_older_than(cluster->kube, FIRST_WITH_SCC_V2)
+    };
     return program_find(session, member, cluster->images, pool, &input.program, err)
                ? manifest_job(&input, err)
                : NULL;
@@ -219,13 +230,6 @@ static json_t *make_job(Session *session, const Member *member, const char *toke
 static json_t *kubernetes_describe(Session *session, const Member *member, Error **err)
 {
     return make_job(session, member, "made-for-each-pod", err);
-}
-
-static bool lacks_sidecars(const Kube *kube)
-{
-    const char *version = kube_version(kube);
-    return g_str_has_prefix(version, "v1.") &&
-           g_ascii_strtoll(version + strlen("v1."), NULL, 10) < FIRST_WITH_SIDECARS;
 }
 
 /* The Job of a step of this case that an earlier runner lost contact with, or NULL. */
@@ -263,13 +267,14 @@ static bool kubernetes_prepare(Session *session, const Member *member, CaseFacts
     if (!job)
         return false;
     if (item_with(json_at(spec, "initContainers"), "restartPolicy", "Always") &&
-        lacks_sidecars(cluster->kube))
+        is_older_than(cluster->kube, FIRST_WITH_SIDECARS))
         return error_set(err, "sidecars need Kubernetes 1.%d, and this is %s", FIRST_WITH_SIDECARS,
                          kube_version(cluster->kube));
     if (!member->alone && !cluster->rights.proxy) {
         error_set(err, "pods are started together through pods/proxy, which is forbidden here");
-        return error_hint(err, "ask for the rule {apiGroups: [\"\"], resources: [pods/proxy], verbs: [get]}, "
-                               "or do without copies, beside and span");
+        const char *namespace = kube_namespace(cluster->kube);
+        g_autofree char *remedy = right_remedy(&(Right){ "", "pods/proxy", "get", namespace }, namespace);
+        return error_hint(err, "%s; or do without copies, beside and span", remedy);
     }
     if ((member->workload->secrets || shim_needs_secret(member)) && !cluster->secrets_sent &&
         !(cluster->secrets_sent = send_secrets(session, err)))
@@ -347,8 +352,8 @@ static void leave_cluster(const Session *session)
     else if (!lease_end(cluster->lease, &err))
         session_say(session,
                     "warning: cannot clean up: %s; no result is lost, and 'seatrial clean -e kubernetes' "
-                    "removes the rest",
-                    err->message);
+                    "removes the rest%s%s",
+                    err->message, err->hint ? "; first " : "", err->hint ?: "");
     else
         tracker_await_departure(cluster->tracker);
 }

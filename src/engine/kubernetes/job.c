@@ -315,7 +315,7 @@ static void on_created(KubeStatus status, G_GNUC_UNUSED json_t *reply, const Err
     self->creation = NULL;
     if (status == KUBE_UNREACHABLE)
         self->unanswered = clock_now();
-    if (status != KUBE_OK && status != KUBE_CONFLICT) {
+    if (status != KUBE_OK && status != KUBE_EXISTS) {
         error_set(&self->refusal, "cannot create the Job: %s", error->message);
         error_hint(&self->refusal, "%s",
                    error->hint ?: "see the Job with --dry-run, and change it under pod:");

@@ -138,7 +138,7 @@ Lease *lease_acquire(Kube *kube, const Session *session, Error **err)
     json_auto_t *wanted = lease_object(name, session);
     json_t *object = NULL;
     g_autoptr(Error) failure = NULL;
-    if (kube_request(kube, &(KubeRequest){ "POST", all, wanted }, &object, &failure) == KUBE_CONFLICT &&
+    if (kube_request(kube, &(KubeRequest){ "POST", all, wanted }, &object, &failure) == KUBE_EXISTS &&
         may_take_over(kube, session, &failure))
         kube_request(kube, &(KubeRequest){ "PATCH", path, wanted, MERGE_PATCH }, &object, &failure);
     if (!object) {

@@ -50,6 +50,15 @@ double seconds_to_run(const Member *member)
     return fmin(LONGEST_RUN_S, member->timeout);
 }
 
+/* OpenShift's anyuid, nonroot and hostmount-anyuid refuse a pod that names a seccomp profile, and its newer
+ * SCCs add the usual one themselves before Pod Security looks. So a pod that chooses its user names none. Any
+ * other still does, since anyuid would otherwise take it ahead of restricted-v2, and leave it its image's
+ * root. */
+static bool names_seccomp_profile(const Draft *draft)
+{
+    return !draft->input->openshift || !(draft->input->old_sccs || draft->pod.user || draft->locks_memory);
+}
+
 static json_t *security_context(const Draft *draft)
 {
     const PodSettings *pod = &draft->pod;
@@ -65,7 +74,8 @@ static json_t *security_context(const Draft *draft)
         return context;
     }
     put(context, "allowPrivilegeEscalation", json_false());
-    put(context, "seccompProfile", json_pack("{ss}", "type", "RuntimeDefault"));
+    if (names_seccomp_profile(draft))
+        put(context, "seccompProfile", json_pack("{ss}", "type", "RuntimeDefault"));
     if (user > 0 || !pod->user) {
         put(context, "runAsNonRoot", json_true());
         put(context, "capabilities", json_pack("{s[s]}", "drop", "ALL"));

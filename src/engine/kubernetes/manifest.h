@@ -11,6 +11,7 @@ typedef struct {
     Program program;
     const char *objects; /* the name of the runner's ConfigMap and Secret */
     bool openshift;      /* which chooses the user itself */
+    bool old_sccs;       /* it is an OpenShift whose restricted SCC refuses any seccomp profile */
 } ManifestInput;
 
 json_t *manifest_job(const ManifestInput *input, Error **err);

@@ -146,7 +146,8 @@ static void on_event_expired(G_GNUC_UNUSED json_t *event, G_GNUC_UNUSED void *da
 static void on_events_failed(G_GNUC_UNUSED KubeStatus status, const Error *error, void *data)
 {
     const Tracker *tracker = data;
-    session_say(tracker->session, "carrying on without events: %s", error->message);
+    session_say(tracker->session, "carrying on without events: %s%s%s", error->message,
+                error->hint ? "; " : "", error->hint ?: "");
 }
 
 static void on_watch_failed(G_GNUC_UNUSED KubeStatus status, const Error *error, void *data)
@@ -249,8 +250,8 @@ static void on_deleted(KubeStatus status, G_GNUC_UNUSED json_t *reply, const Err
     TrackedJob *tracked = data;
     tracked->deletion = NULL;
     if (status != KUBE_OK && status != KUBE_NOT_FOUND)
-        session_say(tracked->tracker->session, "cannot delete the Job %s%s: %s", tracked->tracker->prefix,
-                    tracked->member, error->message);
+        session_say(tracked->tracker->session, "cannot delete the Job %s%s: %s%s%s", tracked->tracker->prefix,
+                    tracked->member, error->message, error->hint ? "; " : "", error->hint ?: "");
 }
 
 void tracker_delete_job(Tracker *tracker, const char *member)

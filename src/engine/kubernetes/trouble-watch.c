@@ -57,10 +57,14 @@ static void advise_on_builtin_image(const Session *session, Trouble *trouble)
 static void update_trouble(TroubleWatch *watch, bool started, double now)
 {
     const Observation *seen = watch->seen;
+    watch->pull_failures = watch->pull_failures ?: json_object();
+    if (!started)
+        note_pull_failures(watch->pull_failures, seen->pod, seen->pod_event);
     Trouble trouble = diagnose(&(PodEvidence){
         .job = seen->job,
         .pod = seen->pod,
         .event = seen->pod ? seen->pod_event : seen->job_event,
+        .pull_failures = watch->pull_failures,
         .job_deleted = seen->job_deleted,
         .pod_deleted = seen->pod_deleted,
         .node_down = watch->node_down && !started,
@@ -69,7 +73,7 @@ static void update_trouble(TroubleWatch *watch, bool started, double now)
         .others_of_ours = seen->crowded,
         .queue_timeout = watch->job->session->suite->engine.kubernetes.queue_timeout,
     });
-    if (is_builtin_image(watch, &trouble))
+    if (is_builtin_image(watch, &trouble) && trouble.patience == 0)
         advise_on_builtin_image(watch->job->session, &trouble);
     /* While the API server is away the trouble may have passed unseen, so that time does not count. */
     if (!text_is(trouble.kind, watch->trouble.kind) || trouble.patience < watch->trouble.patience ||
@@ -98,6 +102,7 @@ void trouble_watch_clear(TroubleWatch *watch)
 {
     g_clear_pointer(&watch->node_query, kube_cancel);
     g_clear_pointer(&watch->fit.text, g_free);
+    g_clear_pointer(&watch->pull_failures, json_decref);
     trouble_clear(&watch->trouble);
 }
 

@@ -18,6 +18,7 @@ typedef struct {
     KubeCall *node_query;
     double first_update, nodes_asked;
     Misfit fit;
+    json_t *pull_failures;
     bool node_down, told_waiting;
 } TroubleWatch;
 

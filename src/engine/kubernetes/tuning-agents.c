@@ -70,8 +70,9 @@ static void on_deleted(json_t *pod, void *data)
 
 static void on_watch_failed(G_GNUC_UNUSED KubeStatus status, const Error *error, void *data)
 {
-    error_set(&((AgentPods *)data)->watch_failure, "cannot watch the pods that hold the settings: %s",
-              error->message);
+    AgentPods *pods = data;
+    error_copy(&pods->watch_failure, error);
+    error_prefix(&pods->watch_failure, "cannot watch the pods that hold the settings");
 }
 
 /* It asks for no GPU, which would leave none for the workload: NVIDIA's runtime gives it all by these
@@ -117,7 +118,7 @@ static bool create_job(const TuningAgents *agents, const TuningAgent *agent, con
     lease_adopt(pods->lease, job);
     g_autofree char *path = kube_path(pods->kube, BATCH_API, "jobs?fieldValidation=Strict");
     KubeStatus status = kube_request(pods->kube, &(KubeRequest){ "POST", path, job }, NULL, err);
-    if (status != KUBE_OK && status != KUBE_CONFLICT)
+    if (status != KUBE_OK && status != KUBE_EXISTS)
         return error_prefix(err, "cannot create the Job for %s", agent->node);
     g_clear_pointer(err, error_free);
     return true;
@@ -265,7 +266,7 @@ bool agent_pods_start(TuningAgents *agents, Kube *kube, const Lease *lease, Erro
         if (!awaited)
             return true;
         if (pods->watch_failure || interrupt_signal())
-            return error_set(err, "%s", pods->watch_failure ? pods->watch_failure->message : "interrupted");
+            return error_copy(err, pods->watch_failure ?: &(Error){ "interrupted" });
         if (clock_now() > deadline) {
             error_set(err, "%s: the settings were not made within %s", awaited->node,
                       duration_rounded(allowed).text);
