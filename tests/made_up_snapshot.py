@@ -149,7 +149,7 @@ def _bus(items: Items, noise: random.Random) -> None:
         _rdma(items, 8 + function, f"07:00.{function}", f"ens1f{function}", noise)
 
 
-def _host(items: Items, name: str, noise: random.Random) -> None:
+def host(items: Items, name: str, noise: random.Random) -> None:
     memory = 2_113_400_000 + noise.randrange(50_000)
     items["/proc/uptime"] = f"{noise.randrange(80_000, 90_000)}.25 18000000.50"
     items["/proc/loadavg"] = "0.08 0.05 0.01 1/2412 90210"
@@ -238,7 +238,7 @@ def items(name: str) -> Items:
     """The texts of the snapshot by their keys, for a test to alter."""
     noise = random.Random(name)
     found = {"date": "1767225600"}
-    _host(found, name, noise)
+    host(found, name, noise)
     _bus(found, noise)
     uuids = [f"GPU-{_uuid(noise)}" for _ in GPUS]
     found["nvidia-smi -q"] = _smi(uuids, noise)

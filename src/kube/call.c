@@ -1,14 +1,22 @@
 /* Drives libcurl's multi interface from GLib's main loop. */
 #include "kube/call.h"
 
+#include "base/os/alarm.h"
 #include "kube/internal.h"
 
 #include <glib-unix.h>
+#include <sys/epoll.h>
+#include <unistd.h>
+
+enum { EVENTS_AT_ONCE = 64 };
 
 typedef struct Calls {
     CURLM *multi;
-    guint timer;
-    GQueue active; /* of KubeCall: those that libcurl has */
+    int epoll; /* of libcurl's sockets */
+    guint watch;
+    Alarm timer;
+    GString *streamed; /* what a sink was last given, which must outlast a call that it cancels */
+    GQueue due;        /* of KubeCall: those that have bytes to stream, or whose try has finished */
 } Calls;
 
 struct KubeCall {
@@ -17,31 +25,40 @@ struct KubeCall {
     KubeSink *sink;
     KubeDone *done;
     void *data;
-    guint pause;
+    Ticket
+        ticket; /* it keeps its seat through its pauses, so a server that throttles us gets no more calls */
+    Alarm pause;
+    GList due; /* its link in that queue, with no data while it is out of it */
+    bool unparsed;
+    bool trying;   /* libcurl has it */
     bool finished; /* this try has, with CODE */
     CURLcode code;
 };
 
-static void begin_try(KubeCall *call)
+static void set_due(KubeCall *call, bool due)
 {
+    if (due && !call->due.data)
+        g_queue_push_tail_link(&call->calls->due, &call->due);
+    else if (!due && call->due.data)
+        g_queue_unlink(&call->calls->due, &call->due);
+    call->due.data = due ? call : NULL;
+}
+
+static void begin_try(void *data)
+{
+    KubeCall *call = data;
+    call->trying = true;
     call->finished = false;
     exchange_begin_try(&call->exchange);
-    g_queue_push_tail(&call->calls->active, call);
     curl_multi_add_handle(call->calls->multi, call->exchange.curl);
 }
 
 static void withdraw(KubeCall *call)
 {
-    if (g_queue_remove(&call->calls->active, call))
+    if (call->trying)
         curl_multi_remove_handle(call->calls->multi, call->exchange.curl);
-}
-
-static gboolean on_pause_over(void *data)
-{
-    KubeCall *call = data;
-    call->pause = 0;
-    begin_try(call);
-    return G_SOURCE_REMOVE;
+    call->trying = false;
+    set_due(call, false);
 }
 
 static void end_try(KubeCall *call)
@@ -51,11 +68,11 @@ static void end_try(KubeCall *call)
     KubeStatus status = exchange_end_try(&call->exchange, call->code, &pause, &error);
     if (pause > 0) {
         withdraw(call);
-        call->pause = g_timeout_add((guint)(1000 * pause), on_pause_over, call);
+        alarm_set(&call->pause, pause, begin_try, call);
         return;
     }
     json_auto_t *reply = NULL;
-    if (status == KUBE_OK && !call->sink)
+    if (status == KUBE_OK && !call->sink && !call->unparsed)
         exchange_parse(&call->exchange, &reply, NULL);
     KubeDone *done = call->done;
     void *data = call->data;
@@ -69,13 +86,15 @@ static bool has_bytes_to_stream(const KubeCall *call)
     return call->sink && call->exchange.body->len && exchange_accepted(&call->exchange);
 }
 
-static int compare_due(const void *item, G_GNUC_UNUSED const void *unused)
+static size_t on_body(char *bytes, size_t size, size_t count, void *data)
 {
-    const KubeCall *call = item;
-    return !call->finished && !has_bytes_to_stream(call);
+    KubeCall *call = data;
+    if (call->sink)
+        set_due(call, true);
+    return exchange_receive(&call->exchange, bytes, size * count);
 }
 
-/* Callbacks run here, outside libcurl's own, and each may change the queue: hence a fresh search. */
+/* Callbacks run here, outside libcurl's own, and each may cancel any call. */
 static void advance(Calls *calls, curl_socket_t fd, int events)
 {
     int count;
@@ -85,62 +104,70 @@ static void advance(Calls *calls, curl_socket_t fd, int events)
         curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, (char **)&call);
         call->finished = true;
         call->code = message->data.result;
+        set_due(call, true);
     }
-    for (GList *due; (due = g_queue_find_custom(&calls->active, NULL, compare_due));) {
-        KubeCall *call = due->data;
+    for (KubeCall *call; (call = g_queue_peek_head(&calls->due));) {
         if (has_bytes_to_stream(call)) {
-            g_autoptr(GString) bytes = call->exchange.body;
-            call->exchange.body = g_string_new(NULL);
+            GString *bytes = call->exchange.body;
+            call->exchange.body = g_string_truncate(calls->streamed, 0);
+            calls->streamed = bytes;
             call->exchange.once = true;
             call->sink(bytes->str, bytes->len, call->data);
-        } else {
+        } else if (call->finished) {
             end_try(call);
+        } else {
+            set_due(call, false);
         }
     }
 }
 
-static gboolean on_socket_ready(int fd, GIOCondition condition, void *data)
+/* A socket may have been closed, and its number given out again, since it was found ready. So libcurl is not
+ * told of an error, and finds any for itself. */
+static gboolean on_sockets_ready(int epoll, G_GNUC_UNUSED GIOCondition condition, void *data)
 {
-    advance(data, fd,
-            (condition & (G_IO_IN | G_IO_HUP) ? CURL_CSELECT_IN : 0) |
-                (condition & G_IO_OUT ? CURL_CSELECT_OUT : 0) |
-                (condition & G_IO_ERR ? CURL_CSELECT_ERR : 0));
+    struct epoll_event ready[EVENTS_AT_ONCE];
+    int count = epoll_wait(epoll, ready, EVENTS_AT_ONCE, 0);
+    for (int i = 0; i < count; i++)
+        advance(data, ready[i].data.fd,
+                (ready[i].events & ~EPOLLOUT ? CURL_CSELECT_IN : 0) |
+                    (ready[i].events & EPOLLOUT ? CURL_CSELECT_OUT : 0));
     return G_SOURCE_CONTINUE;
 }
 
-static int on_socket_wanted(G_GNUC_UNUSED CURL *curl, curl_socket_t fd, int what, void *data, void *source)
+static int on_socket_wanted(G_GNUC_UNUSED CURL *curl, curl_socket_t fd, int what, void *data,
+                            G_GNUC_UNUSED void *unused)
 {
-    Calls *calls = data;
-    if (source)
-        g_source_remove(GPOINTER_TO_UINT(source));
-    if (what != CURL_POLL_REMOVE) {
-        GIOCondition wanted = (what & CURL_POLL_IN ? G_IO_IN : 0) | (what & CURL_POLL_OUT ? G_IO_OUT : 0);
-        guint id = g_unix_fd_add(fd, wanted, on_socket_ready, calls);
-        curl_multi_assign(calls->multi, fd, GUINT_TO_POINTER(id));
-    }
+    const Calls *calls = data;
+    struct epoll_event wanted = { (what & CURL_POLL_IN ? EPOLLIN : 0) | (what & CURL_POLL_OUT ? EPOLLOUT : 0),
+                                  { .fd = fd } };
+    if (what == CURL_POLL_REMOVE)
+        epoll_ctl(calls->epoll, EPOLL_CTL_DEL, fd, NULL);
+    else if (epoll_ctl(calls->epoll, EPOLL_CTL_ADD, fd, &wanted) != 0)
+        epoll_ctl(calls->epoll, EPOLL_CTL_MOD, fd, &wanted);
     return 0;
 }
 
-static gboolean on_timer(void *data)
+static void on_timer(void *calls)
 {
-    Calls *calls = data;
-    calls->timer = 0;
     advance(calls, CURL_SOCKET_TIMEOUT, 0);
-    return G_SOURCE_REMOVE;
 }
 
 static int on_timer_wanted(G_GNUC_UNUSED CURLM *multi, long ms, void *data)
 {
     Calls *calls = data;
-    if (calls->timer)
-        g_source_remove(calls->timer);
-    calls->timer = ms < 0 ? 0 : g_timeout_add((guint)ms, on_timer, calls);
+    if (ms < 0)
+        alarm_clear(&calls->timer);
+    else
+        alarm_set(&calls->timer, (double)ms / 1000, on_timer, calls);
     return 0;
 }
 
 static Calls *calls_new(void)
 {
     Calls *calls = g_new0(Calls, 1);
+    calls->epoll = epoll_create1(EPOLL_CLOEXEC);
+    calls->watch = g_unix_fd_add(calls->epoll, G_IO_IN, on_sockets_ready, calls);
+    calls->streamed = g_string_new(NULL);
     calls->multi = curl_multi_init();
     curl_multi_setopt(calls->multi, CURLMOPT_SOCKETFUNCTION, on_socket_wanted);
     curl_multi_setopt(calls->multi, CURLMOPT_SOCKETDATA, calls);
@@ -154,9 +181,22 @@ void calls_free(Calls *calls)
     if (!calls)
         return;
     curl_multi_cleanup(calls->multi);
-    if (calls->timer)
-        g_source_remove(calls->timer);
+    alarm_clear(&calls->timer);
+    g_source_remove(calls->watch);
+    close(calls->epoll);
+    g_string_free(calls->streamed, TRUE);
     g_free(calls);
+}
+
+static void send_call(void *data)
+{
+    KubeCall *call = data;
+    CURL *curl = curl_easy_init();
+    exchange_attach(&call->exchange, curl);
+    curl_easy_setopt(curl, CURLOPT_PRIVATE, call);
+    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_body);
+    curl_easy_setopt(curl, CURLOPT_WRITEDATA, call);
+    begin_try(call);
 }
 
 KubeCall *kube_stream(Kube *kube, const KubeRequest *request, KubeSink *sink, KubeDone *done, void *data)
@@ -164,10 +204,15 @@ KubeCall *kube_stream(Kube *kube, const KubeRequest *request, KubeSink *sink, Ku
     if (!kube->calls)
         kube->calls = calls_new();
     KubeCall *call = g_new(KubeCall, 1);
-    *call = (KubeCall){ .calls = kube->calls, .sink = sink, .done = done, .data = data };
-    exchange_init(&call->exchange, kube, curl_easy_init(), request);
-    curl_easy_setopt(call->exchange.curl, CURLOPT_PRIVATE, call);
-    begin_try(call);
+    *call = (KubeCall){ .calls = kube->calls,
+                        .sink = sink,
+                        .done = done,
+                        .data = data,
+                        .ticket = { .granted = send_call, .data = call },
+                        .unparsed = request->unparsed };
+    exchange_init(&call->exchange, kube, request);
+    if (request->unqueued || turns_ask(kube_turns(kube, TURNS_REQUESTS), &call->ticket))
+        send_call(call);
     return call;
 }
 
@@ -176,11 +221,16 @@ KubeCall *kube_call(Kube *kube, const KubeRequest *request, KubeDone *done, void
     return kube_stream(kube, request, NULL, done, data);
 }
 
+bool kube_call_is_queued(const KubeCall *call)
+{
+    return ticket_waits(&call->ticket);
+}
+
 void kube_cancel(KubeCall *call)
 {
     withdraw(call);
-    if (call->pause)
-        g_source_remove(call->pause);
+    alarm_clear(&call->pause);
+    ticket_leave(&call->ticket);
     curl_easy_cleanup(call->exchange.curl);
     exchange_clear(&call->exchange);
     g_free(call);

@@ -1,6 +1,7 @@
 /* Starts and stops the proxy, and learns from the kubeconfig where it leads. */
 #include "kube/internal.h"
 
+#include "base/os/descriptors.h"
 #include "base/os/file.h"
 #include "base/os/interrupt.h"
 #include "base/os/process.h"
@@ -11,7 +12,7 @@
 #include <poll.h>
 #include <sys/un.h>
 
-enum { CLIENT_START_S = 30 };
+enum { CLIENT_START_S = 30, LEAST_DESCRIPTORS = 24 };
 
 #define APPEND_SERVER_PATH "--append-server-path"
 #define POD_NAMESPACE_FILE "/var/run/secrets/kubernetes.io/serviceaccount/namespace"
@@ -174,7 +175,7 @@ static bool ask_version(Kube *kube, Error **err)
 
 Kube *kube_open(const KubeOptions *options, Error **err)
 {
-    if (!curl_load(err))
+    if (!curl_load(err) || !descriptors_reserve(LEAST_DESCRIPTORS, "reaching a cluster", err))
         return NULL;
     g_autoptr(Kube) kube = g_new(Kube, 1);
     *kube = (Kube){ .pool = pool_new(), .lifeline = -1, .banner = -1 };
@@ -196,6 +197,8 @@ void kube_close(Kube *kube)
         return;
     g_clear_pointer(&kube->presence.call, kube_cancel);
     calls_free(kube->calls);
+    for (int kind = 0; kind < TURNS_KINDS; kind++)
+        turns_free(kube->turns[kind]);
     curl_easy_cleanup(kube->blocking);
     stop_proxy(kube);
     pool_free(kube->pool);

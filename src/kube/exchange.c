@@ -1,6 +1,7 @@
 /* One HTTP request: what is sent, what the answer means, and whether to try again. */
 #include "kube/internal.h"
 
+#include "base/data/json-prune.h"
 #include "base/os/clock.h"
 #include "base/os/file.h"
 #include "base/quantity.h"
@@ -14,11 +15,15 @@
 #define OVERSLEPT_S 2.0 /* a try ends at its deadline, so if it ends this much later, we were suspended */
 #define WARM_UP_S 5.0   /* a server that has just started denies everything until it has read the roles */
 
+size_t exchange_receive(Exchange *exchange, const char *bytes, size_t size)
+{
+    g_string_append_len(exchange->body, bytes, (gssize)size);
+    return exchange->body->len > KUBE_MOST_REPLY_MIB * MIB ? 0 : size;
+}
+
 static size_t on_body(char *bytes, size_t size, size_t count, void *data)
 {
-    Exchange *exchange = data;
-    g_string_append_len(exchange->body, bytes, (gssize)(size * count));
-    return exchange->body->len > KUBE_MOST_REPLY_MIB * MIB ? 0 : size * count;
+    return exchange_receive(data, bytes, size * count);
 }
 
 static size_t on_header(char *bytes, size_t size, size_t count, void *data)
@@ -31,42 +36,46 @@ static size_t on_header(char *bytes, size_t size, size_t count, void *data)
     return size * count;
 }
 
-void exchange_init(Exchange *exchange, Kube *kube, CURL *curl, const KubeRequest *request)
+void exchange_init(Exchange *exchange, Kube *kube, const KubeRequest *request)
 {
     const char *method = request->method ?: "GET";
-    double now = clock_now();
     *exchange = (Exchange){
         .kube = kube,
-        .curl = curl,
+        .url = g_strconcat("http://localhost", request->path, NULL),
+        .method = g_strdup(method),
+        .sent = request->body ? json_format(request->body, STYLE_COMPACT) : NULL,
+        .unread = request->unread,
         .what = g_strdup_printf("%s %.*s", method, (int)strcspn(request->path, "?"), request->path),
         .body = g_string_new(NULL),
-        .began = now,
-        .deadline = now + (request->seconds > 0 ? request->seconds : KUBE_REQUEST_S),
+        .seconds = request->seconds > 0 ? request->seconds : KUBE_REQUEST_S,
         .backoff = FIRST_BACKOFF_S,
         .once = request->once,
     };
-    g_autofree char *url = g_strconcat("http://localhost", request->path, NULL);
     g_autofree char *type = g_strconcat("Content-Type: ", request->content_type ?: "application/json", NULL);
     exchange->headers = curl_slist_append(curl_slist_append(NULL, type), "Expect:");
     if (request->header)
         exchange->headers = curl_slist_append(exchange->headers, request->header);
+}
 
+void exchange_attach(Exchange *exchange, CURL *curl)
+{
+    exchange->curl = curl;
+    exchange->began = clock_now();
+    exchange->deadline = exchange->began + exchange->seconds;
     curl_easy_reset(curl);
-    curl_easy_setopt(curl, CURLOPT_URL, url);
-    curl_easy_setopt(curl, CURLOPT_UNIX_SOCKET_PATH, kube->socket);
+    curl_easy_setopt(curl, CURLOPT_URL, exchange->url);
+    curl_easy_setopt(curl, CURLOPT_UNIX_SOCKET_PATH, exchange->kube->socket);
     curl_easy_setopt(curl, CURLOPT_PROXY, ""); /* http_proxy is for kubectl to honour */
     curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(curl, CURLOPT_USERAGENT, "seatrial/" SEATRIAL_VERSION);
-    curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, method);
+    curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, exchange->method);
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, exchange->headers);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_body);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, exchange);
     curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, on_header);
     curl_easy_setopt(curl, CURLOPT_HEADERDATA, exchange);
-    if (request->body) {
-        g_autofree char *text = json_format(request->body, STYLE_COMPACT);
-        curl_easy_setopt(curl, CURLOPT_COPYPOSTFIELDS, text);
-    }
+    if (exchange->sent)
+        curl_easy_setopt(curl, CURLOPT_POSTFIELDS, exchange->sent);
 }
 
 void exchange_clear(Exchange *exchange)
@@ -74,6 +83,9 @@ void exchange_clear(Exchange *exchange)
     curl_slist_free_all(exchange->headers);
     g_string_free(exchange->body, TRUE);
     g_free(exchange->what);
+    g_free(exchange->url);
+    g_free(exchange->method);
+    g_free(exchange->sent);
 }
 
 void exchange_begin_try(Exchange *exchange)
@@ -120,6 +132,12 @@ static KubeStatus transport_failed(const Exchange *exchange, CURLcode code, Erro
     if (code == CURLE_WRITE_ERROR) {
         error_set(err, "the reply to %s is larger than %d MiB", exchange->what, KUBE_MOST_REPLY_MIB);
         return KUBE_REFUSED;
+    }
+    /* libcurl does not say why it got no socket. */
+    auto_fd int probe = code == CURLE_COULDNT_CONNECT ? socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0) : -1;
+    if (code == CURLE_COULDNT_CONNECT && probe < 0) {
+        error_errno(err, "cannot open a connection for %s", exchange->what);
+        return KUBE_UNREACHABLE;
     }
     g_autofree char *cause =
         code == CURLE_OPERATION_TIMEDOUT
@@ -219,9 +237,12 @@ KubeStatus exchange_end_try(Exchange *exchange, CURLcode code, double *pause, Er
     return passing && exchange->once && status == KUBE_FORBIDDEN ? KUBE_UNREACHABLE : status;
 }
 
-KubeStatus exchange_parse(const Exchange *exchange, json_t **reply, Error **err)
+KubeStatus exchange_parse(Exchange *exchange, json_t **reply, Error **err)
 {
     json_error_t error;
+    if (exchange->unread)
+        g_string_truncate(exchange->body,
+                          json_prune(exchange->body->str, exchange->body->len, exchange->unread));
     *reply = json_loadb(exchange->body->str, exchange->body->len, 0, &error);
     if (*reply)
         return KUBE_OK;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/os/curl.h"
-#include "kube/kube.h"
+#include "kube/turns.h"
 
 #include <sys/types.h>
 
@@ -26,6 +26,7 @@ struct Kube {
     bool silent;      /* and it has not answered since */
     CURL *blocking;   /* kept between requests, for its connection */
     struct Calls *calls;
+    Turns *turns[TURNS_KINDS];
     Presence presence;
 };
 
@@ -34,17 +35,22 @@ void calls_free(struct Calls *calls);
 /* One request, through all its tries. */
 typedef struct {
     Kube *kube;
-    CURL *curl;
+    CURL *curl; /* NULL until it is attached */
     struct curl_slist *headers;
+    char *url, *method, *sent;
+    const char *const *unread;
     char *what; /* "GET /api/v1/nodes" */
     GString *body;
-    double began, deadline, backoff, retry_after;
+    double seconds, began, deadline, backoff, retry_after;
     bool once;
     bool contended; /* this try was refused only because of what others were doing at the time */
     bool overslept; /* the deadline has been moved, since this process was suspended as it passed */
 } Exchange;
 
-void exchange_init(Exchange *exchange, Kube *kube, CURL *curl, const KubeRequest *request);
+void exchange_init(Exchange *exchange, Kube *kube, const KubeRequest *request);
+void exchange_attach(Exchange *exchange, CURL *curl); /* its deadline counts from now */
+size_t exchange_receive(Exchange *exchange, const char *bytes,
+                        size_t size); /* returns what libcurl expects */
 void exchange_clear(Exchange *exchange);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Exchange, exchange_clear)
 
@@ -53,7 +59,7 @@ bool exchange_accepted(const Exchange *exchange); /* the reply so far has a stat
 
 /* Judges the try that ended with CODE. PAUSE gets the seconds to wait before another, or 0 for none. */
 KubeStatus exchange_end_try(Exchange *exchange, CURLcode code, double *pause, Error **err);
-KubeStatus exchange_parse(const Exchange *exchange, json_t **reply, Error **err);
+KubeStatus exchange_parse(Exchange *exchange, json_t **reply, Error **err);
 
 /* The request for the page of the collection at PATH that follows TOKEN, which may be NULL. */
 char *page_path(const char *path, const char *token);

@@ -51,6 +51,9 @@ typedef struct {
     double seconds;           /* for all tries together; 0 for KUBE_REQUEST_S; may be infinity */
     bool once;                /* no retries */
     bool cleanup;             /* carries on after Ctrl-C */
+    bool unqueued; /* on the main loop, it waits for no turn: it is one of few, or has had its own */
+    bool unparsed; /* on the main loop, only the status of the reply is wanted */
+    const char *const *unread; /* the keys to leave out of the reply, as for json_prune. It is not copied */
 } KubeRequest;
 
 /* REPLY, which may be NULL, gets a new reference on KUBE_OK. ERR is set otherwise. */
@@ -61,6 +64,8 @@ KubeStatus kube_get(Kube *kube, const char *path, json_t **reply, Error **err);
  * a time, so VISIT takes a reference to what it keeps. Items have no "kind". */
 typedef void KubeVisit(json_t *item, void *data);
 KubeStatus kube_list(Kube *kube, const char *path, KubeVisit *visit, void *data, Error **err);
+KubeStatus kube_list_without(Kube *kube, const char *path, const char *const *unread, KubeVisit *visit,
+                             void *data, Error **err);
 
 /* API/namespaces/NAMESPACE/ and the formatted rest: kube_path(kube, "/api/v1", "pods/%s", name). */
 char *kube_path(const Kube *kube, const char *api, const char *format, ...) G_GNUC_PRINTF(3, 4);

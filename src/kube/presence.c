@@ -35,7 +35,8 @@ bool kube_has_caught_up(Kube *kube, double since)
     if (!presence->call && !presence->caught_up) {
         presence->asked = clock_now();
         presence->call =
-            kube_call(kube, &(KubeRequest){ .path = "/version", .seconds = INFINITY }, on_answer, presence);
+            kube_call(kube, &(KubeRequest){ .path = "/version", .seconds = INFINITY, .unqueued = true },
+                      on_answer, presence);
     }
     return false;
 }

@@ -40,7 +40,8 @@ static KubeStatus perform(Exchange *exchange, bool cleanup, Error **err)
 KubeStatus kube_request(Kube *kube, const KubeRequest *request, json_t **reply, Error **err)
 {
     g_auto(Exchange) exchange;
-    exchange_init(&exchange, kube, kube->blocking, request);
+    exchange_init(&exchange, kube, request);
+    exchange_attach(&exchange, kube->blocking);
     KubeStatus status = perform(&exchange, request->cleanup, err);
     return status == KUBE_OK && reply ? exchange_parse(&exchange, reply, err) : status;
 }
@@ -64,10 +65,16 @@ const char *page_token(const json_t *page)
 
 KubeStatus kube_list(Kube *kube, const char *path, KubeVisit *visit, void *data, Error **err)
 {
+    return kube_list_without(kube, path, NULL, visit, data, err);
+}
+
+KubeStatus kube_list_without(Kube *kube, const char *path, const char *const *unread, KubeVisit *visit,
+                             void *data, Error **err)
+{
     g_autofree char *next = page_path(path, NULL);
     while (next) {
         json_auto_t *page = NULL;
-        KubeStatus status = kube_get(kube, next, &page, err);
+        KubeStatus status = kube_request(kube, &(KubeRequest){ .path = next, .unread = unread }, &page, err);
         if (status != KUBE_OK)
             return status;
         size_t i;

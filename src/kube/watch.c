@@ -1,6 +1,7 @@
 /* List, then watch from the list's version; list again whenever that version has expired. */
 #include "kube/call.h"
 
+#include "base/data/json-prune.h"
 #include "base/os/file.h"
 #include "base/text.h"
 #include "kube/internal.h"
@@ -73,9 +74,10 @@ static bool take_event(KubeWatch *watch, const json_t *event)
         return true;
     if (text_is(type, "DELETED")) {
         json_object_del(watch->known, uid);
-        return tell(watch, watch->watcher.deleted, object);
+        return !watch->watcher.deleted || tell(watch, watch->watcher.deleted, object);
     }
-    json_object_set(watch->known, uid, object);
+    if (watch->watcher.deleted)
+        json_object_set(watch->known, uid, object);
     return tell(watch, watch->watcher.changed, object);
 }
 
@@ -84,7 +86,10 @@ static void on_bytes(const char *bytes, size_t size, void *data)
     KubeWatch *watch = data;
     for (const char *end; (end = memchr(bytes, '\n', size)); size -= end + 1 - bytes, bytes = end + 1) {
         g_string_append_len(watch->partial, bytes, end - bytes);
-        json_auto_t *event = json_loadb(watch->partial->str, watch->partial->len, 0, NULL);
+        size_t length = watch->partial->len;
+        if (watch->watcher.unread)
+            length = json_prune(watch->partial->str, length, watch->watcher.unread);
+        json_auto_t *event = json_loadb(watch->partial->str, length, 0, NULL);
         g_string_truncate(watch->partial, 0);
         if (!take_event(watch, event))
             return;
@@ -145,7 +150,10 @@ static void on_page(KubeStatus status, json_t *page, const Error *error, void *d
     size_t i;
     json_t *item, *items = json_object_get(page, "items");
     json_array_foreach(items, i, item)
-        json_object_set(watch->listed, json_text_at(item, "metadata.uid"), item);
+        if (watch->watcher.deleted)
+            json_object_set(watch->listed, json_text_at(item, "metadata.uid"), item);
+        else if (!tell(watch, watch->watcher.changed, item))
+            return;
     if (page_token(page)) {
         request_page(watch, page_token(page));
     } else if (reconcile(watch)) {
@@ -157,7 +165,9 @@ static void on_page(KubeStatus status, json_t *page, const Error *error, void *d
 static void request_page(KubeWatch *watch, const char *token)
 {
     g_autofree char *path = page_path(watch->path, token);
-    KubeRequest request = { .path = path, .seconds = watch->watcher.patience };
+    KubeRequest request = {
+        .path = path, .seconds = watch->watcher.patience, .unqueued = true, .unread = watch->watcher.unread
+    };
     watch->call = kube_call(watch->kube, &request, on_page, watch);
 }
 
@@ -173,7 +183,7 @@ static void begin(KubeWatch *watch)
     g_autofree char *path =
         g_strdup_printf("%s&watch=1&allowWatchBookmarks=true&timeoutSeconds=%d", from, ROUND_S);
     g_string_truncate(watch->partial, 0);
-    KubeRequest request = { .path = path, .seconds = ROUND_S + 15, .once = true };
+    KubeRequest request = { .path = path, .seconds = ROUND_S + 15, .once = true, .unqueued = true };
     watch->call = kube_stream(watch->kube, &request, on_bytes, on_round_over, watch);
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/os/cgroup.h"
 #include "base/os/cpus.h"
+#include "base/os/descriptors.h"
 #include "base/os/file.h"
 #include "base/text.h"
 #include "gpu/api.h"
@@ -60,7 +61,7 @@ Node *machine_node(Pool *pool, const MachineRequest *request)
         .cpu_quota = cgroup_cpu_quota(root),
         .memory_limit = cgroup_memory_limit(root),
         .directory = pool_text(pool, request->directory),
-        .open_files = soft_limit(RLIMIT_NOFILE),
+        .open_files = (double)descriptors_given_limit().rlim_cur,
         .address_space = soft_limit(RLIMIT_AS),
         .cpu_time = soft_limit(RLIMIT_CPU),
         .locked_memory = soft_limit(RLIMIT_MEMLOCK),

@@ -7,9 +7,11 @@ typedef GPtrArray Lane;
 
 struct Plan {
     const Record *record;
-    GHashTable *by_team, *busy_nodes;
-    GQueue turns;   /* of the named nodes' lanes */
-    Lane *anywhere; /* goes last and alone, since the scheduler might put it on a node that is measuring */
+    GHashTable *by_team;
+    GHashTable
+        *busy_nodes; /* for each, a GQueue of the lanes that wait for it and are out of TURNS meanwhile */
+    GQueue turns;    /* of the named nodes' lanes */
+    Lane *anywhere;  /* goes last and alone, since the scheduler might put it on a node that is measuring */
     bool anywhere_busy;
     long busy;
     bool stops;    /* at the first failure */
@@ -49,7 +51,7 @@ Plan *plan_new(const Record *record, const GPtrArray *cases)
     plan->record = record;
     plan->pool = pool_new();
     plan->by_team = g_hash_table_new(g_str_hash, g_str_equal);
-    plan->busy_nodes = g_hash_table_new(g_str_hash, g_str_equal);
+    plan->busy_nodes = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_queue_free);
     plan->anywhere = pool_array(plan->pool);
     plan->stops = record->suite->on_failure == ON_FAILURE_STOP && cases == record->cases;
     EACH(Case, bench_case, cases) {
@@ -89,16 +91,24 @@ static Case *choose(const Lane *lane, Order order)
     return chosen;
 }
 
+static void free_node(Plan *plan, const char *name)
+{
+    GQueue *waiting = g_hash_table_lookup(plan->busy_nodes, name);
+    while (waiting && waiting->length)
+        g_queue_push_tail(&plan->turns, g_queue_pop_head(waiting));
+    g_hash_table_remove(plan->busy_nodes, name);
+}
+
 static void set_busy(Plan *plan, const Case *bench_case, bool busy)
 {
     plan->busy += busy ? 1 : -1;
     EACH(const Node, node, bench_case->team)
         if (!node->name)
             plan->anywhere_busy = busy;
-        else if (busy)
-            g_hash_table_add(plan->busy_nodes, (void *)node->name);
-        else
-            g_hash_table_remove(plan->busy_nodes, node->name);
+        else if (!busy)
+            free_node(plan, node->name);
+        else if (!g_hash_table_contains(plan->busy_nodes, node->name))
+            g_hash_table_insert(plan->busy_nodes, (void *)node->name, g_queue_new());
 }
 
 void plan_step_adopted(Plan *plan, const Case *bench_case)
@@ -106,22 +116,25 @@ void plan_step_adopted(Plan *plan, const Case *bench_case)
     set_busy(plan, bench_case, true);
 }
 
-static bool team_is_free(const Plan *plan, const Case *bench_case)
+/* The queue of a node of its team that is busy, or NULL. */
+static GQueue *queue_for(const Plan *plan, const Case *bench_case)
 {
+    GQueue *waiting = NULL;
     EACH(const Node, node, bench_case->team)
-        if (g_hash_table_contains(plan->busy_nodes, node->name))
-            return false;
-    return true;
+        if ((waiting = g_hash_table_lookup(plan->busy_nodes, node->name)))
+            break;
+    return waiting;
 }
 
 static Lane *free_lane(Plan *plan)
 {
-    for (guint left = plan->turns.length; left > 0 && !plan->anywhere_busy; left--) {
+    while (plan->turns.length && !plan->anywhere_busy) {
         Lane *lane = g_queue_pop_head(&plan->turns);
         if (lane->len == 0)
             continue;
-        g_queue_push_tail(&plan->turns, lane);
-        if (team_is_free(plan, lane->pdata[0]))
+        GQueue *waiting = queue_for(plan, lane->pdata[0]);
+        g_queue_push_tail(waiting ?: &plan->turns, lane);
+        if (!waiting)
             return lane;
     }
     return plan->busy == 0 && plan->anywhere->len ? plan->anywhere : NULL;

@@ -14,12 +14,18 @@ char *run_suite_path(const char *dir)
     return g_build_filename(dir, "suite.json", NULL);
 }
 
+bool run_log_all(Run *run, const json_t *events, bool sync, Error **err)
+{
+    bool logged = !run->journal || journal_append(run->journal, events, sync, err);
+    EACH_JSON(event, events)
+        logged = logged && record_apply(run->record, event, err);
+    return logged;
+}
+
 bool run_log(Run *run, json_t *event, bool sync, Error **err)
 {
-    bool logged = (!run->journal || journal_append(run->journal, event, sync, err)) &&
-                  record_apply(run->record, event, err);
-    json_decref(event);
-    return logged;
+    json_auto_t *events = json_pack("[o]", event);
+    return run_log_all(run, events, sync, err);
 }
 
 static Run *run_new(const char *dir, const Suite *suite)

@@ -129,19 +129,21 @@ static bool refuse_write(const Journal *journal, Error **err)
     return error_hint(err, "make room on that disk; no finished attempt is lost");
 }
 
-bool journal_append(Journal *journal, const json_t *event, bool sync, Error **err)
+bool journal_append(Journal *journal, const json_t *events, bool sync, Error **err)
 {
     int fd = fileno(journal->file);
-    g_autofree char *text = json_format(event, STYLE_COMPACT);
-    g_autofree char *line = g_strconcat(journal->unterminated ? "\n" : "", text, "\n", NULL);
-    size_t length = strlen(line);
+    g_autoptr(GString) lines = g_string_new(journal->unterminated ? "\n" : "");
+    EACH_JSON(event, events) {
+        json_append(lines, event, STYLE_COMPACT, 0);
+        g_string_append_c(lines, '\n');
+    }
     if ((!journal->reserved && !trim(journal)) || lseek(fd, journal->end, SEEK_SET) < 0 ||
-        !file_write_all(fd, line, length) || (sync && fdatasync(fd) != 0)) {
+        !file_write_all(fd, lines->str, lines->len) || (sync && fdatasync(fd) != 0)) {
         refuse_write(journal, err);
         trim(journal);
         return false;
     }
-    journal->end += (off_t)length;
+    journal->end += (off_t)lines->len;
     journal->unterminated = false;
     return true;
 }

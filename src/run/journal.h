@@ -19,8 +19,9 @@ json_t *journal_next(Journal *journal, Error **err);
 /* Names the line that journal_next last gave, in front of ERR. Returns false. */
 bool journal_blame(const Journal *journal, Error **err);
 
-/* Whole or not at all. With SYNC it returns once this and all earlier events are on disk. */
-bool journal_append(Journal *journal, const json_t *event, bool sync, Error **err);
+/* EVENTS is an array, which is written whole or not at all. With SYNC it returns once these and all earlier
+ * events are on disk. */
+bool journal_append(Journal *journal, const json_t *events, bool sync, Error **err);
 
 /* Claims disk space for later events, so that a workload that fills the disk cannot keep them out. */
 bool journal_reserve(Journal *journal, size_t bytes, Error **err);

@@ -1,5 +1,6 @@
 #include "run/prepare.h"
 
+#include "base/os/descriptors.h"
 #include "base/os/interrupt.h"
 #include "base/os/sysroot.h"
 #include "base/text.h"
@@ -14,6 +15,8 @@
 #include "run/snapshots.h"
 #include "run/step.h"
 
+enum { LEAST_DESCRIPTORS = 8 };
+
 bool prepare_session(Run *run, Session *session, Error **err)
 {
     session->suite = run->record->suite;
@@ -21,6 +24,8 @@ bool prepare_session(Run *run, Session *session, Error **err)
     session->dir = run->dir;
     session->resumed = run->record->resumes->len;
     home_enter(run, session);
+    if (!descriptors_reserve(LEAST_DESCRIPTORS, "a run", err))
+        return false;
     if (!(session->engine = engine_find(session->suite->engine.type, err)) || !session_open(session, err) ||
         !place_check(session, err))
         return false;
@@ -166,20 +171,30 @@ static bool log_facts(Run *run, const Case *bench_case, const CaseFacts *facts, 
                    false, err);
 }
 
+/* By image, the digest with which a case has been measured. */
+static GHashTable *measured_digests(const Record *record)
+{
+    GHashTable *digests = g_hash_table_new(g_str_hash, g_str_equal);
+    EACH(const Case, bench_case, record->cases) {
+        const CaseFacts *facts = &bench_case->facts;
+        if (bench_case->runs && facts->digest && facts->image &&
+            !g_hash_table_contains(digests, facts->image))
+            g_hash_table_insert(digests, (void *)facts->image, (void *)facts->digest);
+    }
+    return digests;
+}
+
 /* The digest with which BENCH_CASE, or another case that names the same image, has been measured; or NULL. */
-static const char *measured_digest(const Record *record, const Case *bench_case, const CaseFacts *now)
+static const char *measured_digest(GHashTable *digests, const Case *bench_case, const CaseFacts *now)
 {
     if (bench_case->runs && bench_case->facts.digest)
         return bench_case->facts.digest;
-    if (!now->digest) /* its image is pulled only on use */
-        return NULL;
-    EACH(const Case, other, record->cases)
-        if (other->runs && other->facts.digest && text_is(other->facts.image, now->image))
-            return other->facts.digest;
-    return NULL;
+    /* An image that is pulled only on use has no digest yet. */
+    return now->digest && now->image ? g_hash_table_lookup(digests, now->image) : NULL;
 }
 
-static bool prepare_case(Run *run, Session *session, Case *bench_case, GHashTable *refusals, Error **err)
+static bool prepare_case(Run *run, Session *session, Case *bench_case, GHashTable *digests,
+                         GHashTable *refusals, Error **err)
 {
     g_autoptr(Pool) pool = pool_new();
     g_autoptr(Error) cause = NULL;
@@ -192,7 +207,7 @@ static bool prepare_case(Run *run, Session *session, Case *bench_case, GHashTabl
     if (interrupt_signal())
         return true;
     const char *digest =
-        !cause && !bench_case->snapshot ? measured_digest(run->record, bench_case, &facts) : NULL;
+        !cause && !bench_case->snapshot ? measured_digest(digests, bench_case, &facts) : NULL;
     if (digest && !text_is(digest, facts.digest)) {
         error_set(&cause,
                   "its image has changed since the run began, so new samples would not belong with the old");
@@ -220,9 +235,10 @@ bool prepare_nodes(Run *run, Session *session, Error **err)
 
 bool prepare_work(Run *run, Session *session, const GPtrArray *cases, GHashTable *refusals, Error **err)
 {
+    g_autoptr(GHashTable) digests = measured_digests(run->record);
     EACH(Case, bench_case, cases)
         if (!interrupt_signal() && case_wants_step(bench_case) &&
-            !prepare_case(run, session, bench_case, refusals, err))
+            !prepare_case(run, session, bench_case, digests, refusals, err))
             return false;
     return true;
 }

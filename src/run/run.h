@@ -32,6 +32,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)
 
 /* Writes EVENT to the journal and applies it to the record, taking its reference. */
 bool run_log(Run *run, json_t *event, bool sync, Error **err);
+/* Likewise for each of an array of EVENTS, which stays the caller's. */
+bool run_log_all(Run *run, const json_t *events, bool sync, Error **err);
 bool run_log_engine(Run *run, const EngineFacts *facts, bool sync, Error **err);
 
 /* For a run that is about to be resumed: its builtins use IMAGE from now on. SUITE is the run's own. */

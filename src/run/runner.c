@@ -1,4 +1,5 @@
 /* The event loop: asks the plan for steps until it has none, or something stops the run. */
+#include "base/os/alarm.h"
 #include "base/os/clock.h"
 #include "base/os/interrupt.h"
 #include "base/text.h"
@@ -13,6 +14,10 @@
 
 #include <glib-unix.h>
 
+/* While more steps than this run at once, those that end within a short time are recorded together. */
+enum { FEW_STEPS = 32 };
+#define GATHERING_S 0.1
+
 typedef struct {
     Run *run;
     const RunObserver *observer;
@@ -20,7 +25,9 @@ typedef struct {
     StepHost host;
     Plan *plan;
     Tuning *tuning;
-    GPtrArray *running;
+    GHashTable *running; /* a set of RunningStep */
+    GPtrArray *over;     /* those of them that only wait to be recorded */
+    Alarm recording;
     GHashTable *refusals; /* see prepare_work */
     Error *trouble;       /* once set, nothing new starts */
     guint signal_watch;
@@ -28,7 +35,7 @@ typedef struct {
 
 static void announce(Runner *runner, RunningStep *running, const Step *step)
 {
-    g_ptr_array_add(runner->running, running);
+    g_hash_table_add(runner->running, running);
     if (runner->observer->step_started && !step->bench_case->snapshot)
         runner->observer->step_started(runner->observer->data, step);
 }
@@ -49,7 +56,7 @@ static void start_steps(Runner *runner)
 static void on_step_finished(RunningStep *running, Step *step, const Error *trouble, void *data)
 {
     Runner *runner = data;
-    g_ptr_array_remove_fast(runner->running, running);
+    g_hash_table_remove(runner->running, running);
     if (trouble && !runner->trouble)
         error_copy(&runner->trouble, trouble);
     if (!step->ended)
@@ -64,10 +71,30 @@ static void on_step_finished(RunningStep *running, Step *step, const Error *trou
         prepare_retire(runner->run, runner->host.session, step->bench_case, &runner->trouble);
 }
 
+static void record_steps(void *data)
+{
+    Runner *runner = data;
+    steps_finish(runner->over);
+    g_ptr_array_set_size(runner->over, 0);
+    start_steps(runner);
+}
+
+static void on_step_over(RunningStep *running, void *data)
+{
+    Runner *runner = data;
+    g_ptr_array_add(runner->over, running);
+    guint count = g_hash_table_size(runner->running);
+    bool gathers = count > FEW_STEPS && runner->over->len < count;
+    if (!gathers || !alarm_is_set(&runner->recording))
+        alarm_set(&runner->recording, gathers ? GATHERING_S : 0, record_steps, runner);
+}
+
 static gboolean on_signal(G_GNUC_UNUSED int fd, G_GNUC_UNUSED GIOCondition condition, void *data)
 {
     Runner *runner = data;
-    EACH(RunningStep, running, runner->running)
+    GHashTableIter each;
+    void *running;
+    for (g_hash_table_iter_init(&each, runner->running); g_hash_table_iter_next(&each, &running, NULL);)
         step_interrupt(running);
     runner->signal_watch = 0;
     return G_SOURCE_REMOVE;
@@ -76,8 +103,9 @@ static gboolean on_signal(G_GNUC_UNUSED int fd, G_GNUC_UNUSED GIOCondition condi
 static void loop(Runner *runner, Session *session, const GPtrArray *cases)
 {
     g_autoptr(Plan) plan = runner->plan = plan_new(runner->run->record, cases);
-    g_autoptr(GPtrArray) running = runner->running = g_ptr_array_new();
-    runner->host = (StepHost){ runner->run, session, on_step_finished, runner, runner->tuning };
+    g_autoptr(GHashTable) running = runner->running = g_hash_table_new(NULL, NULL);
+    G_GNUC_UNUSED g_autoptr(GPtrArray) over = runner->over = g_ptr_array_new();
+    runner->host = (StepHost){ runner->run, session, on_step_over, on_step_finished, runner, runner->tuning };
     runner->signal_watch = g_unix_fd_add(interrupt_fd(), G_IO_IN, on_signal, runner);
     EACH(Case, bench_case, cases) {
         Step *step = case_open_step(bench_case);
@@ -86,7 +114,8 @@ static void loop(Runner *runner, Session *session, const GPtrArray *cases)
             announce(runner, step_adopt(&runner->host, step), step);
         }
     }
-    for (start_steps(runner); running->len; start_steps(runner))
+    start_steps(runner);
+    while (g_hash_table_size(running))
         g_main_context_iteration(NULL, TRUE);
     g_clear_handle_id(&runner->signal_watch, g_source_remove);
 }

@@ -1,6 +1,8 @@
 #include "run/step.h"
 
+#include "base/os/alarm.h"
 #include "base/os/clock.h"
+#include "base/os/descriptors.h"
 #include "base/os/interrupt.h"
 #include "base/quantity.h"
 #include "model/safety.h"
@@ -9,9 +11,10 @@
 #include "run/ranks.h"
 #include "run/workspace.h"
 
-enum { READY_POLL_MS = 20, JOURNAL_RESERVE = 64 << 10, JOURNAL_RESERVE_EACH = 8 << 10 };
+#define READY_POLL_S 0.02
+enum { JOURNAL_RESERVE = 64 << 10, JOURNAL_RESERVE_EACH = 8 << 10 };
 
-typedef enum { SLOT_IDLE, SLOT_STARTING, SLOT_READY, SLOT_GOING, SLOT_ENDED } SlotState;
+typedef enum { SLOT_IDLE, SLOT_STARTING, SLOT_READY, SLOT_GOING, SLOT_ENDED, SLOT_STATES } SlotState;
 
 typedef struct {
     Job job; /* comes first, so that an engine's Job * can be cast back to its Slot */
@@ -23,31 +26,44 @@ struct RunningStep {
     StepHost host;
     Step *step;
     GPtrArray *slots;
-    const Slot *unready;     /* the supporting member that was waited for in vain */
-    double began, assembled; /* when it was started, and when all members had reached the barrier */
+    guint counts[2][SLOT_STATES]; /* of the measured slots and of the supporting ones, in each state */
+    const Slot *unready;          /* the supporting member that was waited for in vain */
+    double began, assembled;      /* when it was started, and when all members had reached the barrier */
+    double ended;                 /* when its last member did; 0 until then */
+    bool broken;                  /* a member has failed, or a supporting one has ended */
     bool stopping, interrupted;
-    guint wake;
+    Error *trouble;
+    Alarm wake;
     Pool *pool;
 };
 
-static gboolean advance(void *data);
+static void advance(void *data);
 
 /* Schedules advance(). Engines call back in the middle of their own work, so it must not run at once. */
-static void wake(RunningStep *running, guint milliseconds)
+static void wake(RunningStep *running, double seconds)
 {
-    g_clear_handle_id(&running->wake, g_source_remove);
-    running->wake = g_timeout_add(milliseconds, advance, running);
+    if (!running->ended)
+        alarm_set(&running->wake, seconds, advance, running);
+}
+
+static void set_state(Slot *slot, SlotState state)
+{
+    RunningStep *running = slot->job.owner;
+    bool support = slot->job.member->support;
+    running->counts[support][slot->state]--;
+    running->counts[support][slot->state = state]++;
+    running->broken |= state == SLOT_ENDED && (slot->job.attempt->outcome != OUTCOME_OK || support);
 }
 
 static void on_ready(Job *job)
 {
-    ((Slot *)job)->state = SLOT_READY;
+    set_state((Slot *)job, SLOT_READY);
     wake(job->owner, 0);
 }
 
 static void on_ended(Job *job)
 {
-    ((Slot *)job)->state = SLOT_ENDED;
+    set_state((Slot *)job, SLOT_ENDED);
     wake(job->owner, 0);
 }
 
@@ -55,7 +71,7 @@ static void start_slot(Slot *slot, const Secrets *secrets)
 {
     g_autoptr(Error) err = NULL;
     Job *job = &slot->job;
-    slot->state = SLOT_STARTING;
+    set_state(slot, SLOT_STARTING);
     if ((slot->engaged = workspace_create(job, secrets, &err)) && job->session->engine->start(job, &err))
         return;
     attempt_fail_with(job->attempt, OUTCOME_UNSTARTED, err);
@@ -68,7 +84,7 @@ static void stop_all(RunningStep *running)
     EACH(Slot, slot, running->slots)
         if (slot->state == SLOT_IDLE) {
             slot->job.attempt->outcome = OUTCOME_STOPPED;
-            slot->state = SLOT_ENDED;
+            set_state(slot, SLOT_ENDED);
         } else if (slot->state != SLOT_ENDED) {
             running->host.session->engine->stop(&slot->job);
         }
@@ -77,30 +93,34 @@ static void stop_all(RunningStep *running)
 /* Whether every supporting member, or every measured one, has come as far as STATE. */
 static bool all_reached(const RunningStep *running, bool support, SlotState state)
 {
-    EACH(const Slot, slot, running->slots)
-        if (slot->job.member->support == support && slot->state < state)
+    for (SlotState earlier = SLOT_IDLE; earlier < state; earlier++)
+        if (running->counts[support][earlier])
             return false;
     return true;
+}
+
+static bool everyone_reached(const RunningStep *running, SlotState state)
+{
+    return all_reached(running, false, state) && all_reached(running, true, state);
 }
 
 /* The barrier: starts every member, and returns whether all have come to it. */
 static bool assemble(RunningStep *running)
 {
-    EACH(Slot, slot, running->slots)
-        if (slot->state == SLOT_IDLE)
-            start_slot(slot, running->host.run->secrets);
-    EACH(const Slot, slot, running->slots)
-        if (slot->state < SLOT_READY ||
-            (slot->state == SLOT_ENDED && slot->job.attempt->outcome != OUTCOME_OK))
-            return false;
-    return true;
+    if (!everyone_reached(running, SLOT_STARTING))
+        EACH(Slot, slot, running->slots)
+            if (slot->state == SLOT_IDLE)
+                start_slot(slot, running->host.run->secrets);
+    return !running->broken && everyone_reached(running, SLOT_READY);
 }
 
 static void let_go(RunningStep *running, bool support)
 {
+    if (!running->counts[support][SLOT_READY])
+        return;
     EACH(Slot, slot, running->slots)
         if (slot->job.member->support == support && slot->state == SLOT_READY) {
-            slot->state = SLOT_GOING;
+            set_state(slot, SLOT_GOING);
             running->host.session->engine->go(&slot->job);
         }
 }
@@ -156,52 +176,71 @@ static void conclude(const RunningStep *running, const Job *job, bool interrupte
                                 : attempt->outcome == OUTCOME_STOPPED && attempt->beside;
     if (interrupted && !ended_as_planned)
         attempt_fail(attempt, OUTCOME_INTERRUPTED, "it was cut short");
+    /* Its report or its log may have been out of our reach, which says nothing against the node. */
+    else if (outcome_is_failure(attempt->outcome) && !descriptors_have_sufficed(trouble))
+        attempt_fail_with(attempt, OUTCOME_INTERRUPTED, *trouble);
 }
 
-static void finish(RunningStep *running)
+/* Returns the step's event for the journal. */
+static json_t *conclude_step(RunningStep *running)
 {
-    g_autoptr(Error) trouble = NULL;
     g_auto(CaseFacts) facts = { 0 };
-    json_auto_t *attempts = json_array();
-    bool displaced = !home_has_suite_dir(running->host.run, &trouble);
+    json_t *attempts = json_array();
+    bool displaced = !home_has_suite_dir(running->host.run, &running->trouble);
     bool interrupted = running->interrupted || interrupt_signal() || displaced;
     if (running->unready)
         blame_unready(running);
     else if (workload_launcher(running->step->bench_case->workload))
         ranks_blame(running->slots);
     EACH(Slot, slot, running->slots) {
-        conclude(running, &slot->job, interrupted, &facts, &trouble);
+        conclude(running, &slot->job, interrupted, &facts, &running->trouble);
         workspace_mask_attempt(&slot->job, running->host.run->secrets, &facts);
         json_array_append_new(attempts, attempt_to_json(slot->job.attempt));
     }
-    /* Its files are out of reach in a directory that has moved, so the step stays open for a resumed run. */
-    bool saved =
-        home_is_in_place(running->host.run, &trouble) &&
-        run_log(running->host.run,
-                end_event(running->step, clock_now() - running->began, json_incref(attempts), &facts), true,
-                &trouble);
+    return end_event(running->step, running->ended - running->began, attempts, &facts);
+}
+
+/* UNSAVED is why the step is not in the journal, or NULL. */
+static void release_step(RunningStep *running, const Error *unsaved)
+{
     EACH(Slot, slot, running->slots) {
-        slot->job.unsaved = !saved;
+        slot->job.unsaved = unsaved;
         if (slot->engaged)
             running->host.session->engine->release(&slot->job);
-        if (saved)
+        if (!unsaved)
             workspace_mask_files(&slot->job, running->host.run->secrets);
         g_free(slot->job.address);
     }
-    g_clear_handle_id(&running->wake, g_source_remove);
-    running->host.finished(running, running->step, trouble, running->host.data);
+    running->host.finished(running, running->step, unsaved ?: running->trouble, running->host.data);
+    error_free(running->trouble);
     pool_free(running->pool);
 }
 
-static gboolean advance(void *data)
+void steps_finish(const GPtrArray *over)
+{
+    Run *run = ((RunningStep *)over->pdata[0])->host.run;
+    g_autoptr(GPtrArray) jobs = g_ptr_array_new();
+    json_t *events = json_array();
+    EACH(RunningStep, running, over) {
+        json_array_append_new(events, conclude_step(running));
+        EACH(Job, job, running->slots)
+            g_ptr_array_add(jobs, job);
+    }
+    workspace_sync_logs(jobs);
+    /* Their files are out of reach in a directory that has moved, so the steps stay open for a resumed run.
+     */
+    g_autoptr(Error) unsaved = NULL;
+    if (home_is_in_place(run, &unsaved))
+        run_log_all(run, events, true, &unsaved);
+    json_decref(events);
+    EACH(RunningStep, running, over)
+        release_step(running, unsaved);
+}
+
+static void advance(void *data)
 {
     RunningStep *running = data;
-    running->wake = 0;
-    bool over = running->interrupted || all_reached(running, false, SLOT_ENDED);
-    EACH(const Slot, slot, running->slots)
-        over |= slot->state == SLOT_ENDED &&
-                (slot->job.attempt->outcome != OUTCOME_OK || slot->job.member->support);
-
+    bool over = running->interrupted || running->broken || all_reached(running, false, SLOT_ENDED);
     if (!over && !running->stopping && assemble(running)) {
         if (!running->assembled) {
             running->assembled = clock_now();
@@ -215,13 +254,15 @@ static gboolean advance(void *data)
                       clock_now() - running->assembled > running->host.session->suite->engine.start_timeout))
             running->unready = awaited;
         else
-            wake(running, READY_POLL_MS);
+            wake(running, READY_POLL_S);
     }
     if (over && !running->stopping)
         stop_all(running);
-    if (all_reached(running, false, SLOT_ENDED) && all_reached(running, true, SLOT_ENDED))
-        finish(running);
-    return G_SOURCE_REMOVE;
+    if (!everyone_reached(running, SLOT_ENDED))
+        return;
+    running->ended = clock_now();
+    alarm_clear(&running->wake);
+    running->host.over(running, running->host.data);
 }
 
 RunningStep *step_start(const StepHost *host, Step *step)
@@ -246,6 +287,7 @@ RunningStep *step_start(const StepHost *host, Step *step)
                            .ended = on_ended,
                            .owner = running };
         g_ptr_array_add(running->slots, slot);
+        running->counts[member->support][SLOT_IDLE]++;
     }
     wake(running, 0);
     return running;
@@ -257,9 +299,9 @@ RunningStep *step_adopt(const StepHost *host, Step *step)
     EACH(Slot, slot, running->slots) {
         Adoption adoption = host->session->engine->adopt(&slot->job);
         slot->engaged = true;
-        slot->state = adoption == ADOPT_RUNNING   ? SLOT_GOING
-                      : adoption == ADOPT_WAITING ? SLOT_STARTING
-                                                  : SLOT_ENDED;
+        set_state(slot, adoption == ADOPT_RUNNING   ? SLOT_GOING
+                        : adoption == ADOPT_WAITING ? SLOT_STARTING
+                                                    : SLOT_ENDED);
         if (adoption == ADOPT_GONE) {
             slot->job.attempt->outcome = OUTCOME_STOPPED;
             running->interrupted = true;

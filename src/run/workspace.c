@@ -9,7 +9,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-enum { TAIL_LINES = 8, PROBE_BYTES = 16384 };
+enum { TAIL_LINES = 8, PROBE_BYTES = 16384, MOST_SYNCED_SINGLY = 32 };
 
 bool workspace_create(const Job *job, const Secrets *secrets, Error **err)
 {
@@ -64,13 +64,9 @@ void workspace_read(const Job *job, bool overruled, CaseFacts *facts, Error **tr
     Attempt *attempt = job->attempt;
     g_autofree char *log = session_path(job->session, member->log),
                     *results = session_path(job->session, member->results);
-    struct stat about;
-    if (stat(log, &about) == 0) {
+    if (access(log, F_OK) == 0) {
         attempt->log = g_strdup(member->log);
         attempt->results = g_strdup(member->results);
-        /* Also keeps the write-back of a large log out of the next attempt's time. */
-        if (about.st_size > 0)
-            file_sync(log, NULL);
     }
     if (!member->support && member->role.node == 0 && !member->bench_case->snapshot)
         readers_collect(&(AttemptOutput){ member->workload, log, results,
@@ -90,6 +86,21 @@ void workspace_read(const Job *job, bool overruled, CaseFacts *facts, Error **tr
     }
     if ((attempt->outcome != OUTCOME_OK || overruled) && attempt->log && !attempt->tail)
         attempt->tail = file_tail(log, TAIL_LINES);
+}
+
+/* Each fsync may wait for the disk, so it is far quicker to flush their whole file system than many logs. */
+void workspace_sync_logs(const GPtrArray *jobs)
+{
+    const Session *session = ((const Job *)jobs->pdata[0])->session;
+    auto_fd int dir = jobs->len > MOST_SYNCED_SINGLY ? open(session->dir, O_RDONLY | O_CLOEXEC) : -1;
+    if (dir >= 0 && syncfs(dir) == 0)
+        return;
+    EACH(const Job, job, jobs) {
+        g_autofree char *log = session_path(session, job->member->log);
+        struct stat about;
+        if (stat(log, &about) == 0 && about.st_size > 0)
+            file_sync(log, NULL);
+    }
 }
 
 void workspace_mask_attempt(const Job *job, Secrets *secrets, CaseFacts *facts)

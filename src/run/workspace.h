@@ -23,3 +23,6 @@ void workspace_mask_files(const Job *job, Secrets *secrets);
 
 /* Masks the files of those attempts that an earlier runner had journalled and not yet masked. */
 void workspace_mask_ended(Run *run);
+
+/* Puts the logs of JOBS on disk. That also keeps their write-back out of the next attempt's time. */
+void workspace_sync_logs(const GPtrArray *jobs);

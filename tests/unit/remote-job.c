@@ -97,7 +97,7 @@ static void fake_clear(Fake *fake)
     remote_job_release(&fake->job);
     remote_job_release(&fake->job);
     g_assert_cmpint(fake->releases, ==, 1);
-    g_assert_null(g_main_context_find_source_by_user_data(NULL, &fake->remote));
+    g_assert_false(alarm_is_set(&fake->remote.timer) || alarm_is_set(&fake->remote.notice));
     attempt_free(fake->job.attempt);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Fake, fake_clear)

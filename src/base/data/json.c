@@ -11,7 +11,8 @@ static const char *const nonfinite_names[] = { "NaN", "Infinity", "-Infinity" };
 
 static const char *verbatim_text(const json_t *value)
 {
-    return json_string_length(value) > 1 && !*json_string_value(value) ? json_string_value(value) + 1 : NULL;
+    const char *text = json_is_string(value) ? json_string_value(value) : NULL;
+    return text && !*text && json_string_length(value) > 1 ? text + 1 : NULL;
 }
 
 json_t *json_verbatim(const char *number)
@@ -208,8 +209,13 @@ json_t *json_keep(Pool *pool, json_t *value)
 json_t *json_at(const json_t *value, const char *path)
 {
     for (const char *dot; (dot = strchr(path, '.')); path = dot + 1) {
-        g_autofree char *key = g_strndup(path, (size_t)(dot - path));
-        value = json_object_get(value, key);
+        char key[64]; /* this is called too often to allocate for any but an unusual key */
+        size_t length = (size_t)(dot - path);
+        g_autofree char *long_key = length < sizeof key ? NULL : g_strndup(path, length);
+        if (!long_key)
+            *(char *)mempcpy(key, path, length) = '\0';
+        if (!(value = json_object_get(value, long_key ?: key)))
+            return NULL;
     }
     return json_object_get(value, path);
 }

@@ -24,7 +24,11 @@ bool curl_load(Error **err)
     return true;
 }
 
-#define REAL(name) ((__typeof__(name) *)dlsym(library, #name))
+#define REAL(name)                                                                                           \
+    ({                                                                                                       \
+        static __typeof__(name) *found;                                                                      \
+        found = found ?: dlsym(library, #name);                                                              \
+    })
 
 // NOLINTBEGIN(bugprone-macro-parentheses,readability-inconsistent-declaration-parameter-name)
 #define FORWARD(result, name, parameters, ...)                                                               \
@@ -56,7 +60,6 @@ FORWARD(CURLM *, curl_multi_init, (void))
 FORWARD(CURLMcode, curl_multi_cleanup, (CURLM *multi), multi)
 FORWARD(CURLMcode, curl_multi_add_handle, (CURLM *multi, CURL *easy), multi, easy)
 FORWARD(CURLMcode, curl_multi_remove_handle, (CURLM *multi, CURL *easy), multi, easy)
-FORWARD(CURLMcode, curl_multi_assign, (CURLM *multi, curl_socket_t fd, void *data), multi, fd, data)
 FORWARD(CURLMsg *, curl_multi_info_read, (CURLM *multi, int *left), multi, left)
 FORWARD(CURLMcode, curl_multi_socket_action, (CURLM *multi, curl_socket_t fd, int events, int *running), multi, fd, events, running)
 FORWARD(struct curl_slist *, curl_slist_append, (struct curl_slist *list, const char *text), list, text)

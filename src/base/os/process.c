@@ -1,6 +1,7 @@
 #include "base/os/process.h"
 
 #include "base/os/clock.h"
+#include "base/os/descriptors.h"
 #include "base/os/file.h"
 #include "base/os/interrupt.h"
 #include "base/quantity.h"
@@ -32,12 +33,14 @@ pid_t process_spawn(const Spawn *spawn, Error **err)
 {
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    int lifted[PROCESS_MOST_FDS];
+    int lifted[PROCESS_MOST_FDS], cause = 0;
     for (int i = 0; i < PROCESS_MOST_FDS; i++) {
         /* Copied above the targets first, so that no dup2 overwrites a later one's source. */
         lifted[i] = spawn->fds[i] ? fcntl(spawn->fds[i], F_DUPFD_CLOEXEC, PROCESS_MOST_FDS) : -1;
         if (lifted[i] >= 0)
             posix_spawn_file_actions_adddup2(&actions, lifted[i], i);
+        else if (spawn->fds[i] > 0)
+            cause = errno;
         else if (i <= STDERR_FILENO)
             posix_spawn_file_actions_addopen(&actions, i, "/dev/null", O_RDWR, 0);
     }
@@ -54,10 +57,15 @@ pid_t process_spawn(const Spawn *spawn, Error **err)
     struct rlimit own;
     getrlimit(RLIMIT_LOCKS, &own);
     struct rlimit given = spawn->marked ? marked_limit(own) : own;
+    struct rlimit own_files, given_files = descriptors_given_limit();
+    getrlimit(RLIMIT_NOFILE, &own_files);
     setrlimit(RLIMIT_LOCKS, &given);
-    pid_t pid;
-    int cause = posix_spawnp(&pid, spawn->argv[0], &actions, &attributes, (char *const *)spawn->argv,
-                             spawn->env ? (char *const *)spawn->env : environ);
+    setrlimit(RLIMIT_NOFILE, &given_files);
+    pid_t pid = -1;
+    cause = cause
+                ?: posix_spawnp(&pid, spawn->argv[0], &actions, &attributes, (char *const *)spawn->argv,
+                                spawn->env ? (char *const *)spawn->env : environ);
+    setrlimit(RLIMIT_NOFILE, &own_files);
     setrlimit(RLIMIT_LOCKS, &own);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);

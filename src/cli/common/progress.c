@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 #define LEAST_REDRAW_S 0.1
-enum { BAR = 16 };
+enum { BAR = 16, CASES_PER_STEP = 128 };
 
 struct Progress {
     const Record *record;
@@ -25,6 +25,7 @@ struct Progress {
     Estimate estimate;
     Estimate later; /* of the stages that were not yet planned when the record had PLANNED cases */
     guint planned;
+    guint ends; /* of steps, since the estimate was made */
     double began, estimated, drawn;
     int shown; /* characters on the live line */
 };
@@ -92,6 +93,18 @@ static void refresh(Progress *progress)
     progress->estimate.total += progress->later.total;
     progress->estimate.seconds += progress->later.seconds;
     progress->estimated = clock_now();
+    progress->ends = 0;
+}
+
+/* An estimate visits every case. Where there are many, the steps between two estimates are only counted. */
+static void count_end(Progress *progress, const Step *step)
+{
+    Estimate *estimate = &progress->estimate;
+    guint cases = progress->record->cases->len;
+    estimate->done += step->outcome == OUTCOME_OK || outcome_is_failure(step->outcome);
+    if (++progress->ends * CASES_PER_STEP >= cases || cases != progress->planned ||
+        estimate->done >= estimate->total)
+        refresh(progress);
 }
 
 static void on_started(void *data, const Step *step)
@@ -127,7 +140,7 @@ static void on_ended(void *data, const Step *step)
 {
     Progress *progress = data;
     progress->running--;
-    refresh(progress);
+    count_end(progress, step);
     if (progress->live && step->outcome == OUTCOME_OK)
         return;
     g_autofree char *which = describe_step(step), *end = describe_end(step), *left = describe_left(progress);

@@ -12,9 +12,14 @@ enum {
     MOUNT_S = 10,
 };
 
+/* PATTERN is a literal. Each is compiled once, since every pod is diagnosed many times. */
 static bool matches(const char *text, const char *pattern)
 {
-    return g_regex_match_simple(pattern, text, G_REGEX_CASELESS, 0);
+    static GHashTable *compiled;
+    compiled = compiled ?: g_hash_table_new(NULL, NULL);
+    if (!g_hash_table_contains(compiled, pattern))
+        g_hash_table_insert(compiled, (void *)pattern, g_regex_new(pattern, G_REGEX_CASELESS, 0, NULL));
+    return *text && g_regex_match(g_hash_table_lookup(compiled, pattern), text, 0, NULL);
 }
 
 G_GNUC_PRINTF(5, 6)

@@ -34,9 +34,10 @@ typedef struct {
     KubeCall *creation, *helper_log;
     Error *refusal; /* of the Job itself */
     double created;
-    double reported;   /* when the shim's report was all here, or 0 */
-    double overdue;    /* since when it has been, or 0 */
-    double unanswered; /* when the request to create the Job was given up on, or 0 */
+    double waits_since; /* that time, or when the cluster was last seen working its way towards this Job */
+    double reported;    /* when the shim's report was all here, or 0 */
+    double overdue;     /* since when it has been, and has had its turn to be heard; or 0 */
+    double unanswered;  /* when the request to create the Job was given up on, or 0 */
     bool adopted, deleted, detached, lacks_builtin_image;
 } PodJob;
 
@@ -130,7 +131,10 @@ static void miss_report(PodJob *self)
 
 static void note_overdue(PodJob *self)
 {
-    self->overdue = remote_job_is_overdue(&self->remote) ? self->overdue ?: clock_now() : 0;
+    if (!remote_job_is_overdue(&self->remote))
+        self->overdue = 0;
+    else if (!self->overdue || (self->transfer && transfer_state(self->transfer)->queued))
+        self->overdue = clock_now();
     if (!self->remote.stopping)
         remote_job_forbear(&self->remote);
 }
@@ -201,7 +205,8 @@ static void review_unstarted(PodJob *self)
             fail(self, OUTCOME_STOPPED, &(Error){ "stopped before it started" });
         return;
     }
-    remote_job_extend(remote, self->created + allowed);
+    self->waits_since = fmax(self->waits_since, tracker_backlog_moved(self->tracker, self->member));
+    remote_job_extend(remote, self->waits_since + allowed);
     note_overdue(self);
     if (has_lost_contact(self)) {
         lose_contact(self);
@@ -284,15 +289,15 @@ static void review_started(PodJob *self)
     }
 }
 
-/* Called on any news of the Job, its pod or its log, and a few times a second besides. */
+/* Called on any news of the Job, its pod or its log, and at intervals besides. */
 static void review(void *data)
 {
     PodJob *self = data;
     if (!self->remote.live || self->remote.finishing)
         return;
     if (!self->transfer && workload_has_started(self->seen->pod)) {
-        self->transfer =
-            transfer_new(self->kube, name_of(self->seen->pod), self->token, &self->places, review, self);
+        self->transfer = transfer_new(self->kube, name_of(self->seen->pod), self->token,
+                                      !self->remote.job->member->alone, &self->places, review, self);
         if (!self->adopted)
             attempt_note(self->remote.job->attempt, "seconds_to_start",
                          json_real(round(10 * (clock_now() - self->created)) / 10));
@@ -305,7 +310,8 @@ static void review(void *data)
     }
     if (workload_has_reported(self->seen->pod))
         transfer_expect_report(self->transfer);
-    transfer_advance(self->transfer, pod_is_over(self));
+    transfer_advance(self->transfer, pod_is_over(self),
+                     !self->remote.stopping && remote_job_is_overdue(&self->remote));
     review_started(self);
 }
 
@@ -332,8 +338,10 @@ static void send_go(RemoteJob *remote)
 /* The next review deletes the Job. A pod that is already on its way out may be why the others failed. */
 static bool accept_stop(RemoteJob *remote)
 {
-    const PodJob *self = (PodJob *)remote;
+    PodJob *self = (PodJob *)remote;
     const Trouble *trouble = &self->watch.trouble;
+    if (self->creation && kube_call_is_queued(self->creation))
+        g_clear_pointer(&self->creation, kube_cancel);
     return !self->reported && !(self->transfer && trouble->kind && trouble->patience == 0);
 }
 
@@ -390,11 +398,12 @@ void pod_job_begin(Job *job, Tracker *tracker, const json_t *manifest, bool adop
                       .kube = tracker_kube(tracker),
                       .pool = pool_new(),
                       .created = clock_now(),
+                      .waits_since = clock_now(),
                       .adopted = adopted };
     remote_job_init(&self->remote, job, &transport);
     self->member = pool_text(self->pool, label_of(manifest, LABEL_MEMBER));
     self->seen = tracker_follow(tracker, self->member, review, self);
-    self->watch = (TroubleWatch){ job, self->kube, self->seen };
+    self->watch = (TroubleWatch){ job, self->kube, self->seen, tracker };
     self->token = pool_text(self->pool, manifest_token(manifest));
     self->places = (ArchivePlaces){ place(self, member->results), place(self, member->log),
                                     place(self, pool_printf(self->pool, "%s/.arriving", member->dir)) };
@@ -402,7 +411,8 @@ void pod_job_begin(Job *job, Tracker *tracker, const json_t *manifest, bool adop
     if (adopted || tracker_failure(tracker))
         return;
     g_autofree char *path = kube_path(self->kube, BATCH_API, "jobs?fieldValidation=Strict");
-    KubeRequest request = { "POST", path, manifest, .seconds = job->session->suite->engine.start_timeout };
+    KubeRequest request = { "POST", path, manifest, .seconds = job->session->suite->engine.start_timeout,
+                            .unparsed = true };
     self->creation = kube_call(self->kube, &request, on_created, self);
 }
 

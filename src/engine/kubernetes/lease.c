@@ -71,8 +71,9 @@ static gboolean on_renewal_due(void *data)
     Lease *lease = data;
     json_auto_t *beat = heartbeat();
     if (!lease->renewal)
-        lease->renewal = kube_call(lease->kube, &(KubeRequest){ "PATCH", lease->path, beat, MERGE_PATCH },
-                                   on_renewed, lease);
+        lease->renewal = kube_call(
+            lease->kube, &(KubeRequest){ "PATCH", lease->path, beat, MERGE_PATCH, .unqueued = true },
+            on_renewed, lease);
     return G_SOURCE_CONTINUE;
 }
 

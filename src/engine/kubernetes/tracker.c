@@ -3,16 +3,21 @@
 #include "base/os/clock.h"
 #include "engine/kubernetes/diagnosis.h"
 #include "engine/kubernetes/object.h"
+#include "engine/kubernetes/unread.h"
 #include "kube/call.h"
 
 #include <math.h>
 
-enum { TICK_MS = 250, QUOTA_LAG_S = 3, DELETE_S = 600, DEPARTURE_S = 15, DEPARTURE_POLL_MS = 50 };
+enum { TICK_MS = 250, CALLS_PER_TICK = 256 };
+enum { QUOTA_LAG_S = 3, DELETE_S = 600, DEPARTURE_S = 15, DEPARTURE_POLL_MS = 50 };
 
 typedef struct {
     Observation observation;
     Tracker *tracker;
     char *member;
+    json_t *left;   /* see tracker_job */
+    guint serial;   /* in the order in which members were followed, from 1 */
+    GList followed; /* its link in that queue, while its observation has a callback */
     bool dismissed, spared;
     KubeCall *deletion;
 } TrackedJob;
@@ -22,9 +27,14 @@ struct Tracker {
     Kube *kube;
     char *prefix;     /* of the names of its Jobs and pods */
     GHashTable *jobs; /* of TrackedJob, by member */
+    GQueue followed;  /* of TrackedJob; the first has waited longest for a tick */
+    guint serials;
     KubeWatch *watches[3];
     guint tick;
     bool away;
+    long pods;           /* of the run, that exist */
+    guint placed_serial; /* of the member whose pod was last given a node, at the time PLACED */
+    double placed;
     double pod_left; /* when a pod of the run was last deleted */
     Error *failure;
 };
@@ -33,6 +43,7 @@ static void tracked_job_free(void *data)
 {
     TrackedJob *tracked = data;
     g_clear_pointer(&tracked->deletion, kube_cancel);
+    json_decref(tracked->left);
     json_decref(tracked->observation.job);
     json_decref(tracked->observation.pod);
     json_decref(tracked->observation.job_event);
@@ -66,6 +77,7 @@ static void notify(TrackedJob *tracked)
     if (observation->changed) {
         observation->changed(observation->data);
     } else if (tracked->dismissed) {
+        replace(&tracked->left, NULL);
         replace(&observation->job, NULL);
         replace(&observation->job_event, NULL);
         replace(&observation->pod_event, NULL);
@@ -81,10 +93,26 @@ static void on_job(json_t *job, void *data)
     notify(tracked);
 }
 
+static void on_job_left(json_t *job, void *data)
+{
+    replace(&tracked_job_for(data, label_of(job, LABEL_MEMBER))->left, job);
+    on_job(job, data);
+}
+
 static void on_job_deleted(json_t *job, void *data)
 {
     tracked_job_for(data, label_of(job, LABEL_MEMBER))->observation.job_deleted = true;
     on_job(job, data);
+}
+
+static bool is_placed(const TrackedJob *tracked)
+{
+    return json_at(tracked->observation.pod, "spec.nodeName");
+}
+
+static bool has_pod(const TrackedJob *tracked)
+{
+    return tracked->observation.pod && !tracked->observation.pod_deleted;
 }
 
 static void see_pod(Tracker *tracker, json_t *pod, bool deleted)
@@ -94,6 +122,11 @@ static void see_pod(Tracker *tracker, json_t *pod, bool deleted)
         tracker->pod_left = clock_now();
     if (tracked->observation.pod && !text_is(name_of(tracked->observation.pod), name_of(pod)))
         return; /* a replacement, which is no part of this attempt */
+    if (!is_placed(tracked) && json_at(pod, "spec.nodeName")) {
+        tracker->placed = clock_now();
+        tracker->placed_serial = tracked->serial;
+    }
+    tracker->pods += !deleted - has_pod(tracked);
     replace(&tracked->observation.pod, pod);
     tracked->observation.pod_deleted = deleted;
     notify(tracked);
@@ -107,12 +140,6 @@ static void on_pod(json_t *pod, void *data)
 static void on_pod_deleted(json_t *pod, void *data)
 {
     see_pod(data, pod, true);
-}
-
-static gboolean has_pod(G_GNUC_UNUSED void *member, void *value, G_GNUC_UNUSED void *data)
-{
-    const TrackedJob *tracked = value;
-    return tracked->observation.pod && !tracked->observation.pod_deleted;
 }
 
 static void on_event(json_t *event, void *data)
@@ -133,14 +160,9 @@ static void on_event(json_t *event, void *data)
         observation->pulling |= text_is(text_at(event, "reason"), "Pulling");
     } else if (text_is(kind, "Job")) {
         replace(&observation->job_event, event);
-        observation->crowded =
-            clock_now() < tracker->pod_left + QUOTA_LAG_S || g_hash_table_find(tracker->jobs, has_pod, NULL);
+        observation->crowded = clock_now() < tracker->pod_left + QUOTA_LAG_S || tracker->pods > 0;
     }
     notify(tracked);
-}
-
-static void on_event_expired(G_GNUC_UNUSED json_t *event, G_GNUC_UNUSED void *data)
-{
 }
 
 static void on_events_failed(G_GNUC_UNUSED KubeStatus status, const Error *error, void *data)
@@ -166,10 +188,13 @@ static gboolean on_tick(void *data)
                     tracker->away ? "the API server does not answer; the pods go on, and so does the wait"
                                   : "the API server is back");
     }
-    g_autoptr(GList) all =
-        g_hash_table_get_values(tracker->jobs); /* a copy, since the callbacks may add entries */
-    for (const GList *link = all; link; link = link->next)
+    /* Where there are many, each gets a tick less often. News still reaches it at once. */
+    for (guint left = MIN(tracker->followed.length, CALLS_PER_TICK); left > 0 && tracker->followed.length;
+         left--) {
+        GList *link = g_queue_pop_head_link(&tracker->followed);
+        g_queue_push_tail_link(&tracker->followed, link);
         notify(link->data);
+    }
     return G_SOURCE_CONTINUE;
 }
 
@@ -190,20 +215,22 @@ Tracker *tracker_new(const Session *session, Kube *kube, bool events, Error **er
                           .tick = g_timeout_add(TICK_MS, on_tick, tracker) };
     g_autofree char *jobs = run_path(tracker, BATCH_API, "jobs"), *pods = run_path(tracker, CORE_API, "pods");
     g_autofree char *all_events = kube_path(kube, CORE_API, "events");
-    if (kube_list(kube, jobs, on_job, tracker, err) != KUBE_OK ||
-        kube_list(kube, pods, on_pod, tracker, err) != KUBE_OK) {
+    if (kube_list_without(kube, jobs, unread_of_left_jobs, on_job_left, tracker, err) != KUBE_OK ||
+        kube_list_without(kube, pods, unread_of_pods, on_pod, tracker, err) != KUBE_OK) {
         tracker_free(tracker);
         return NULL;
     }
     double patience = session->suite->engine.start_timeout;
-    tracker->watches[0] =
-        kube_watch(kube, jobs, &(KubeWatcher){ on_job, on_job_deleted, on_watch_failed, patience }, tracker);
-    tracker->watches[1] =
-        kube_watch(kube, pods, &(KubeWatcher){ on_pod, on_pod_deleted, on_watch_failed, patience }, tracker);
+    tracker->watches[0] = kube_watch(
+        kube, jobs, &(KubeWatcher){ on_job, on_job_deleted, on_watch_failed, patience, unread_of_jobs },
+        tracker);
+    tracker->watches[1] = kube_watch(
+        kube, pods, &(KubeWatcher){ on_pod, on_pod_deleted, on_watch_failed, patience, unread_of_pods },
+        tracker);
     if (events)
-        tracker->watches[2] =
-            kube_watch(kube, all_events,
-                       &(KubeWatcher){ on_event, on_event_expired, on_events_failed, INFINITY }, tracker);
+        tracker->watches[2] = kube_watch(
+            kube, all_events, &(KubeWatcher){ on_event, NULL, on_events_failed, INFINITY, unread_of_events },
+            tracker);
     return tracker;
 }
 
@@ -230,19 +257,40 @@ const Error *tracker_failure(const Tracker *tracker)
     return tracker->failure;
 }
 
+static void unfollow(TrackedJob *tracked)
+{
+    if (tracked->observation.changed)
+        g_queue_unlink(&tracked->tracker->followed, &tracked->followed);
+    tracked->observation.changed = NULL;
+}
+
 Observation *tracker_follow(Tracker *tracker, const char *member, void (*changed)(void *data), void *data)
 {
-    Observation *observation = &tracked_job_for(tracker, member)->observation;
-    observation->changed = changed;
-    observation->data = data;
-    return observation;
+    TrackedJob *tracked = tracked_job_for(tracker, member);
+    unfollow(tracked);
+    tracked->observation.changed = changed;
+    tracked->observation.data = data;
+    tracked->serial = ++tracker->serials;
+    tracked->followed.data = tracked;
+    g_queue_push_tail_link(&tracker->followed, &tracked->followed);
+    return &tracked->observation;
+}
+
+guint tracker_count_followed(const Tracker *tracker)
+{
+    return tracker->followed.length;
+}
+
+double tracker_backlog_moved(const Tracker *tracker, const char *member)
+{
+    const TrackedJob *tracked = g_hash_table_lookup(tracker->jobs, member);
+    return !is_placed(tracked) && tracker->placed_serial < tracked->serial ? tracker->placed : 0;
 }
 
 const json_t *tracker_job(const Tracker *tracker, const char *member)
 {
     const TrackedJob *tracked = g_hash_table_lookup(tracker->jobs, member);
-    return tracked && !tracked->dismissed && !tracked->observation.job_deleted ? tracked->observation.job
-                                                                               : NULL;
+    return tracked && !tracked->dismissed && !tracked->observation.job_deleted ? tracked->left : NULL;
 }
 
 static void on_deleted(KubeStatus status, G_GNUC_UNUSED json_t *reply, const Error *error, void *data)
@@ -260,15 +308,17 @@ void tracker_delete_job(Tracker *tracker, const char *member)
     g_autofree char *path = kube_path(tracker->kube, BATCH_API, "jobs/%s%s?propagationPolicy=Background",
                                       tracker->prefix, member);
     if (!tracked->deletion && !tracked->observation.job_deleted)
-        tracked->deletion = kube_call(tracker->kube, &(KubeRequest){ "DELETE", path, .seconds = DELETE_S },
-                                      on_deleted, tracked);
+        tracked->deletion =
+            kube_call(tracker->kube, &(KubeRequest){ "DELETE", path, .seconds = DELETE_S, .unparsed = true },
+                      on_deleted, tracked);
 }
 
 void tracker_dismiss(Tracker *tracker, const char *member)
 {
     TrackedJob *tracked = tracked_job_for(tracker, member);
     tracked->dismissed = true;
-    tracked->observation.changed = NULL;
+    unfollow(tracked);
+    notify(tracked);
     tracker_delete_job(tracker, member);
 }
 
@@ -276,20 +326,27 @@ void tracker_spare(Tracker *tracker, const char *member)
 {
     TrackedJob *tracked = tracked_job_for(tracker, member);
     tracked->spared = true;
-    tracked->observation.changed = NULL;
+    unfollow(tracked);
 }
 
-static gboolean is_stray(G_GNUC_UNUSED void *member, void *value, G_GNUC_UNUSED void *data)
+static bool is_stray(const TrackedJob *tracked)
 {
-    const TrackedJob *tracked = value;
     return tracked->observation.job && !tracked->dismissed && !tracked->spared &&
            !tracked->observation.changed;
 }
 
+static void dismiss_where(Tracker *tracker, bool (*applies)(const TrackedJob *tracked))
+{
+    GHashTableIter each;
+    void *member, *tracked;
+    for (g_hash_table_iter_init(&each, tracker->jobs); g_hash_table_iter_next(&each, &member, &tracked);)
+        if (applies(tracked))
+            tracker_dismiss(tracker, member);
+}
+
 void tracker_dismiss_strays(Tracker *tracker)
 {
-    for (const TrackedJob *tracked; (tracked = g_hash_table_find(tracker->jobs, is_stray, NULL));)
-        tracker_dismiss(tracker, tracked->member);
+    dismiss_where(tracker, is_stray);
 }
 
 bool step_may_have_left_job(const Step *step)
@@ -303,19 +360,17 @@ bool step_may_have_left_job(const Step *step)
     return step->ended;
 }
 
-static gboolean is_journalled(void *member, void *value, void *record)
+static bool is_journalled(const TrackedJob *tracked)
 {
-    const TrackedJob *tracked = value;
     const Step *step =
-        record_find_step(record, g_ascii_strtoll(label_of(tracked->observation.job, LABEL_STEP), NULL, 10));
-    return is_stray(member, value, NULL) && step && step->ended && !step_may_have_left_job(step);
+        record_find_step(tracked->tracker->session->record,
+                         g_ascii_strtoll(label_of(tracked->observation.job, LABEL_STEP), NULL, 10));
+    return is_stray(tracked) && step && step->ended && !step_may_have_left_job(step);
 }
 
 void tracker_dismiss_journalled(Tracker *tracker)
 {
-    void *record = (void *)tracker->session->record;
-    for (const TrackedJob *tracked; (tracked = g_hash_table_find(tracker->jobs, is_journalled, record));)
-        tracker_dismiss(tracker, tracked->member);
+    dismiss_where(tracker, is_journalled);
 }
 
 static gboolean is_undismissed(G_GNUC_UNUSED void *member, void *value, G_GNUC_UNUSED void *data)
@@ -337,10 +392,14 @@ static void count_leaving(json_t *pod, void *count)
 void tracker_await_departure(const Tracker *tracker)
 {
     g_autofree char *pods = run_path(tracker, CORE_API, "pods");
-    for (double deadline = clock_now() + DEPARTURE_S; clock_now() < deadline;
-         g_usleep(1000UL * DEPARTURE_POLL_MS)) {
+    for (double deadline = clock_now() + DEPARTURE_S; clock_now() < deadline;) {
         int leaving = 0;
-        if (kube_list(tracker->kube, pods, count_leaving, &leaving, NULL) != KUBE_OK || !leaving)
+        if (kube_list_without(tracker->kube, pods, unread_of_pods, count_leaving, &leaving, NULL) !=
+                KUBE_OK ||
+            !leaving)
             return;
+        /* A long list is dear to the server, and its pods will take longer to go. */
+        g_usleep(
+            (gulong)(1000 * fmin(DEPARTURE_POLL_MS + 2 * leaving, 1000 * fmax(0, deadline - clock_now()))));
     }
 }

@@ -6,13 +6,13 @@
 
 typedef struct Tracker Tracker;
 
-/* What is known of one member's Job. Any object may be NULL. */
+/* What is known of one member's Job. Any object may be NULL, and lacks the parts that unread.h tells of. */
 typedef struct {
     json_t *job, *pod, *job_event, *pod_event;
     bool job_deleted, pod_deleted;
     bool pulling;                /* it has had to pull an image */
     bool crowded;                /* other pods of the run were about when JOB_EVENT came */
-    void (*changed)(void *data); /* also called a few times a second, for whatever depends on time */
+    void (*changed)(void *data); /* also called at intervals, for whatever depends on time */
     void *data;
 } Observation;
 
@@ -29,8 +29,15 @@ Observation *tracker_follow(Tracker *tracker, const char *member, void (*changed
 void tracker_dismiss(Tracker *tracker, const char *member);
 void tracker_spare(Tracker *tracker, const char *member);
 
-const json_t *tracker_job(const Tracker *tracker, const char *member); /* NULL unless it exists */
-void tracker_delete_job(Tracker *tracker, const char *member);         /* in the background */
+/* The Job that an earlier runner left for MEMBER, with its pod's variables; NULL unless it still exists. */
+const json_t *tracker_job(const Tracker *tracker, const char *member);
+void tracker_delete_job(Tracker *tracker, const char *member); /* in the background */
+
+/* The cluster's controllers and its scheduler deal with some tens of pods a second. This is when they last
+ * placed one that was asked for before MEMBER's, if that has no node yet; otherwise 0. */
+double tracker_backlog_moved(const Tracker *tracker, const char *member);
+
+guint tracker_count_followed(const Tracker *tracker);
 
 /* Whether STEP has ended without a result, and no later step of its case has had one. Its Job, if it is still
  * there, is then for the next step to take over. */

@@ -6,6 +6,7 @@
 #include "engine/kubernetes/object.h"
 #include "engine/kubernetes/podlog.h"
 #include "kube/call.h"
+#include "kube/turns.h"
 
 #include <fcntl.h>
 #include <math.h>
@@ -24,6 +25,7 @@ enum {
 /* A request that is repeated until it has done its work. */
 typedef struct {
     KubeCall *call;
+    Ticket ticket;
     double heard, next_try;
     int failures; /* in a row, not counting those while the API server was away */
 } RepeatedCall;
@@ -38,12 +40,12 @@ struct Transfer {
 
     RepeatedCall log, proxy;
     bool last_read; /* this read of the log began after the pod had ended */
-    bool expects_report;
+    bool barrier;   /* the pod has one, and has yet to be let through */
+    bool overdue, expects_report;
     int rereads;
     PodLog *pod_log;
-    int fd;
-    GString *output; /* not yet written to FD */
-    bool written;
+    GString *output;        /* not yet written to its file */
+    bool written, replaced; /* that file has been written to; an archive's copy has taken its place */
     Digest digest;
 
     long port;
@@ -55,6 +57,12 @@ struct Transfer {
 static void hang_up(RepeatedCall *request)
 {
     g_clear_pointer(&request->call, kube_cancel);
+}
+
+static void end_turn(RepeatedCall *request)
+{
+    hang_up(request);
+    ticket_leave(&request->ticket);
 }
 
 static void note_end(const Transfer *transfer, RepeatedCall *request, bool failed)
@@ -79,15 +87,18 @@ static void notify_owner(Transfer *transfer)
     transfer->changed(transfer->data);
 }
 
+/* What an earlier runner kept stays until there is something to put in its place. An archive that has all
+ * the output takes the place of the file, and nothing is added to that. */
 static void write_output(Transfer *transfer)
 {
-    if (!transfer->output->len)
-        return;
-    /* What an earlier runner kept stays until there is something to put in its place. */
-    if ((!transfer->written && ftruncate(transfer->fd, 0) != 0) ||
-        !file_write_all(transfer->fd, transfer->output->str, transfer->output->len))
-        error_errno(&transfer->state.broken, "cannot write %s", transfer->places.output);
-    transfer->written = true;
+    if (transfer->output->len && !transfer->replaced) {
+        auto_fd int fd =
+            open(transfer->places.output,
+                 O_WRONLY | O_CREAT | O_CLOEXEC | (transfer->written ? O_APPEND : O_TRUNC), 0666);
+        if (fd < 0 || !file_write_all(fd, transfer->output->str, transfer->output->len))
+            error_errno(&transfer->state.broken, "cannot write %s", transfer->places.output);
+        transfer->written = true;
+    }
     g_string_truncate(transfer->output, 0);
 }
 
@@ -98,12 +109,20 @@ static void on_output(const char *bytes, size_t size, void *data)
     g_string_append_len(transfer->output, bytes, (gssize)size);
 }
 
+static bool feed_archive(Transfer *transfer, ArchiveReader *archive, const char *bytes, size_t size,
+                         Error **err)
+{
+    bool fine = archive_reader_feed(archive, bytes, size, err);
+    transfer->replaced |= archive_reader_contents(archive)->has_output;
+    return fine;
+}
+
 static void take_frame_line(Transfer *transfer, const char *base64)
 {
     gsize size;
     g_autofree char *bytes = (char *)g_base64_decode(base64, &size);
     g_autoptr(Error) damage = NULL;
-    if (!archive_reader_feed(transfer->frame, bytes, size, &damage)) {
+    if (!feed_archive(transfer, transfer->frame, bytes, size, &damage)) {
         error_set(&transfer->state.broken, "cannot unpack the results in the pod's log: %s", damage->message);
         g_clear_pointer(&transfer->frame, archive_reader_free);
     } else if (archive_reader_contents(transfer->frame)->complete) {
@@ -123,7 +142,7 @@ static void on_message(const char *line, void *data)
     /* An archive comes as a frame of lines in the log, or as a download through pods/proxy. The two share the
      * scratch file, so only one is under way at a time. */
     if (text_is(line, "begin") && !transfer->whole) {
-        hang_up(&transfer->proxy);
+        end_turn(&transfer->proxy);
         g_clear_pointer(&transfer->download, archive_reader_free);
         archive_reader_free(transfer->frame);
         transfer->frame = archive_reader_new(&transfer->places);
@@ -149,10 +168,17 @@ static void on_log_bytes(const char *bytes, size_t size, void *data)
     notify_owner(transfer);
 }
 
+static void end_read(Transfer *transfer, bool failed)
+{
+    note_end(transfer, &transfer->log, failed);
+    if (!transfer->overdue)
+        ticket_leave(&transfer->log.ticket);
+}
+
 static void on_log_end(KubeStatus status, G_GNUC_UNUSED json_t *reply, const Error *error, void *data)
 {
     Transfer *transfer = data;
-    note_end(transfer, &transfer->log, status != KUBE_OK);
+    end_read(transfer, status != KUBE_OK);
     bool hopeless = status == KUBE_NOT_FOUND || status == KUBE_FORBIDDEN || transfer->last_read;
     if (error && hopeless &&
         transfer->log.failures >= (transfer->last_read && status != KUBE_NOT_FOUND ? LOG_TRIES : 1)) {
@@ -172,7 +198,7 @@ static void read_log(Transfer *transfer, bool pod_ended)
         kube_path(transfer->kube, CORE_API, "pods/%s/log?container=" WORKLOAD_CONTAINER "&timestamps=true%s",
                   transfer->pod, pod_ended ? "" : "&follow=true");
     g_autofree char *path = kube_query(all, "sinceTime", pod_log_resume(transfer->pod_log));
-    KubeRequest request = { .path = path, .seconds = INFINITY, .once = true };
+    KubeRequest request = { .path = path, .seconds = INFINITY, .once = true, .unqueued = true };
     transfer->last_read = pod_ended;
     transfer->log.heard = clock_now();
     transfer->log.call = kube_stream(transfer->kube, &request, on_log_bytes, on_log_end, transfer);
@@ -201,7 +227,7 @@ static void on_proxy_bytes(const char *bytes, size_t size, void *data)
     transfer->proxy.heard = transfer->state.heard = clock_now();
     if (!transfer->download)
         return;
-    if (!archive_reader_feed(transfer->download, bytes, size, &damage)) {
+    if (!feed_archive(transfer, transfer->download, bytes, size, &damage)) {
         error_hint(&damage, "see whether the disk is full");
         proxy_failed(transfer, KUBE_UNREACHABLE, damage);
     } else if (archive_reader_contents(transfer->download)->complete) {
@@ -222,7 +248,8 @@ static void on_proxy_end(KubeStatus status, G_GNUC_UNUSED json_t *reply, const E
     if (error || transfer->download) {
         proxy_failed(transfer, status, error ?: &(Error){ "the download broke off" });
     } else {
-        transfer->going = false;
+        transfer->going = transfer->barrier = false;
+        ticket_leave(&transfer->proxy.ticket);
         transfer->proxy.failures = 0;
     }
     notify_owner(transfer);
@@ -234,18 +261,79 @@ static void ask_shim(Transfer *transfer)
     g_autofree char *listener = kube_path(transfer->kube, CORE_API, "pods/%s:%ld/proxy/%s", transfer->pod,
                                           transfer->port, transfer->waiting ? "parcel" : "go");
     g_autofree char *path = g_strjoin("?", listener, transfer->waiting ? NULL : transfer->roster, NULL);
-    KubeRequest request = { .path = path, .header = transfer->header, .seconds = INFINITY, .once = true };
+    KubeRequest request = {
+        .path = path, .header = transfer->header, .seconds = INFINITY, .once = true, .unqueued = true
+    };
     transfer->proxy.heard = clock_now();
     transfer->proxy.call = kube_stream(transfer->kube, &request, on_proxy_bytes, on_proxy_end, transfer);
 }
 
-void transfer_advance(Transfer *transfer, bool pod_ended)
+static void on_turn(void *transfer)
+{
+    notify_owner(transfer);
+}
+
+/* A read that is bringing in the results is left to end by itself. */
+static void on_turn_wanted(void *data)
+{
+    Transfer *transfer = data;
+    if (!transfer->overdue && !transfer->frame && !transfer->last_read)
+        end_turn(&transfer->log);
+    notify_owner(transfer);
+}
+
+/* Returns whether the log may be read now. That of a pod at its barrier has nothing to tell until the pod is
+ * let go, so it is followed only while there is room. */
+static bool take_log_turn(Transfer *transfer, bool pod_ended)
+{
+    Ticket *ticket = &transfer->log.ticket;
+    Turns *following = kube_turns(transfer->kube, TURNS_FOLLOWING);
+    bool prompt = pod_ended || transfer->overdue || (transfer->barrier && !transfer->state.ready);
+    if (!prompt && transfer->barrier && !turns_have_room(following)) {
+        end_turn(&transfer->log);
+        return false;
+    }
+    if (ticket->seated)
+        return true;
+    if (!prompt && transfer->barrier)
+        return false;
+    Turns *turns =
+        prompt && !turns_have_room(following) ? kube_turns(transfer->kube, TURNS_PROMPT) : following;
+    return ticket->turns != turns && turns_ask(turns, ticket);
+}
+
+/* It keeps its seat through its few tries. */
+static bool take_proxy_turn(Transfer *transfer)
+{
+    Ticket *ticket = &transfer->proxy.ticket;
+    Turns *turns = kube_turns(transfer->kube, transfer->waiting ? TURNS_DOWNLOADS : TURNS_GO);
+    return ticket->turns == turns ? ticket->seated : turns_ask(turns, ticket);
+}
+
+static void send_due_requests(Transfer *transfer, bool pod_ended, double now)
+{
+    const TransferState *state = &transfer->state;
+    bool read_due = now >= transfer->log.next_try || (pod_ended && !transfer->last_read);
+    if (state->drained || state->complete)
+        end_turn(&transfer->log);
+    else if ((read_due || transfer->log.call) && take_log_turn(transfer, pod_ended) && !transfer->log.call)
+        read_log(transfer, pod_ended);
+    if (transfer->proxy.call)
+        return;
+    if ((!transfer->going && !transfer->waiting) || state->blocked || pod_ended)
+        ticket_leave(&transfer->proxy.ticket);
+    else if (take_proxy_turn(transfer) && now >= transfer->proxy.next_try)
+        ask_shim(transfer);
+}
+
+void transfer_advance(Transfer *transfer, bool pod_ended, bool overdue)
 {
     TransferState *state = &transfer->state;
     double now = clock_now();
+    transfer->overdue = overdue;
     if (transfer->log.call && now > transfer->log.heard + (pod_ended ? END_SILENCE_S : LOG_SILENCE_S)) {
         hang_up(&transfer->log);
-        note_end(transfer, &transfer->log, true);
+        end_read(transfer, true);
     }
     double proxy_deadline = transfer->proxy.heard + PROXY_SILENCE_S;
     if (transfer->proxy.call && now > proxy_deadline && kube_has_caught_up(transfer->kube, proxy_deadline)) {
@@ -258,13 +346,8 @@ void transfer_advance(Transfer *transfer, bool pod_ended)
         error_hint(&state->blocked, "resume sooner, raise engine.linger, or set pod.keep_results");
     }
     state->complete = state->contents && (!state->contents->waiting || state->blocked);
-    bool last_read_due = pod_ended && !transfer->last_read;
-    if (!transfer->log.call && !state->drained && !state->complete &&
-        (now >= transfer->log.next_try || last_read_due))
-        read_log(transfer, pod_ended);
-    if (!transfer->proxy.call && (transfer->going || transfer->waiting) && !state->blocked && !pod_ended &&
-        now >= transfer->proxy.next_try)
-        ask_shim(transfer);
+    send_due_requests(transfer, pod_ended, now);
+    state->queued = ticket_waits(&transfer->log.ticket) || ticket_waits(&transfer->proxy.ticket);
 }
 
 void transfer_expect_report(Transfer *transfer)
@@ -276,11 +359,11 @@ void transfer_go(Transfer *transfer, const char *roster)
 {
     transfer->roster = roster;
     transfer->going = true;
-    transfer_advance(transfer, false);
+    transfer_advance(transfer, false, false);
 }
 
-Transfer *transfer_new(Kube *kube, const char *pod, const char *token, const ArchivePlaces *places,
-                       void (*changed)(void *data), void *data)
+Transfer *transfer_new(Kube *kube, const char *pod, const char *token, bool barrier,
+                       const ArchivePlaces *places, void (*changed)(void *data), void *data)
 {
     Transfer *transfer = g_new(Transfer, 1);
     *transfer = (Transfer){
@@ -292,7 +375,9 @@ Transfer *transfer_new(Kube *kube, const char *pod, const char *token, const Arc
         .changed = changed,
         .data = data,
         .pod_log = pod_log_new(token, &(PodLogSinks){ on_output, on_message }, transfer),
-        .fd = open(places->output, O_WRONLY | O_CREAT | O_CLOEXEC, 0666),
+        .log.ticket = { on_turn, on_turn_wanted, transfer },
+        .proxy.ticket = { on_turn, NULL, transfer },
+        .barrier = barrier,
         .output = g_string_new(NULL),
     };
     return transfer;
@@ -301,7 +386,7 @@ Transfer *transfer_new(Kube *kube, const char *pod, const char *token, const Arc
 bool transfer_finish_log(Transfer *transfer)
 {
     const ArchiveContents *contents = transfer->state.contents;
-    hang_up(&transfer->log);
+    end_turn(&transfer->log);
     pod_log_flush(transfer->pod_log);
     bool whole = contents && (contents->has_output || (contents->digest.length == transfer->digest.length &&
                                                        contents->digest.crc == transfer->digest.crc));
@@ -310,7 +395,8 @@ bool transfer_finish_log(Transfer *transfer)
                                "\n[seatrial: some output is missing above; this is how it ended]\n%s",
                                contents->tail ?: "");
     write_output(transfer);
-    fd_close(&transfer->fd);
+    if (!transfer->written && !transfer->replaced) /* a pod that has started has a log */
+        fd_close(&(int){ open(transfer->places.output, O_WRONLY | O_CREAT | O_CLOEXEC, 0666) });
     return whole;
 }
 
@@ -318,13 +404,12 @@ void transfer_free(Transfer *transfer)
 {
     if (!transfer)
         return;
-    hang_up(&transfer->log);
-    hang_up(&transfer->proxy);
+    end_turn(&transfer->log);
+    end_turn(&transfer->proxy);
     archive_reader_free(transfer->frame);
     archive_reader_free(transfer->download);
     archive_reader_free(transfer->whole);
     pod_log_free(transfer->pod_log);
-    fd_close(&transfer->fd);
     g_string_free(transfer->output, TRUE);
     error_free(transfer->state.blocked);
     error_free(transfer->state.broken);

@@ -6,7 +6,7 @@
 #include "engine/kubernetes/object.h"
 #include "image/choice.h"
 
-enum { NODES_EVERY_S = 5, TELL_AFTER_S = 10 };
+enum { NODES_EVERY_S = 5, MOST_QUERIES_PER_S = 20, TELL_AFTER_S = 10 };
 
 static void on_nodes(KubeStatus status, json_t *reply, G_GNUC_UNUSED const Error *error, void *data)
 {
@@ -31,8 +31,9 @@ static void ask_about_nodes(TroubleWatch *watch, double now)
 {
     const json_t *pod = watch->seen->pod;
     const char *placed = json_text_at(pod, "spec.nodeName"), *name = placed ?: watch->job->member->node.name;
-    bool stuck = placed ? now > watch->first_update + NODES_EVERY_S : pod_is_unschedulable(pod);
-    if (!stuck || watch->node_query || (watch->nodes_asked && now < watch->nodes_asked + NODES_EVERY_S))
+    double gap = MAX(NODES_EVERY_S, tracker_count_followed(watch->tracker) / MOST_QUERIES_PER_S);
+    bool stuck = placed ? now > watch->first_update + gap : pod_is_unschedulable(pod);
+    if (!stuck || watch->node_query || (watch->nodes_asked && now < watch->nodes_asked + gap))
         return;
     g_autofree char *field = name ? g_strconcat("metadata.name=", name, NULL) : NULL;
     g_autofree char *path = kube_query(CORE_API "/nodes?limit=500", "fieldSelector", field);

@@ -6,11 +6,12 @@
 #include "engine/kubernetes/tracker.h"
 #include "kube/call.h"
 
-/* The owner sets the first three fields and zeroes the rest. */
+/* The owner sets the first four fields and zeroes the rest. */
 typedef struct {
     const Job *job;
     Kube *kube;
     const Observation *seen;
+    const Tracker *tracker;
 
     Trouble trouble;
     double since; /* when that was first seen */

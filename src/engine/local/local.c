@@ -1,6 +1,7 @@
 #include "engine/local/local.h"
 
 #include "base/data/decode.h"
+#include "base/os/descriptors.h"
 #include "base/os/file.h"
 #include "base/os/process.h"
 #include "base/quantity.h"
@@ -245,6 +246,7 @@ bool local_start(Job *job, const Launch *launch, Error **err)
     g_autofree char *private = local_scratch(job->session, job->member);
     if (!shim)
         return false;
+    descriptors_raise_limit();
     auto_fd int log = open(log_path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666);
     if (log < 0 || mkdir(private, 0700) != 0)
         return error_errno(err, "cannot create %s", log < 0 ? log_path : private);
@@ -264,7 +266,7 @@ bool local_start(Job *job, const Launch *launch, Error **err)
         local->pid = process_spawn(&spawn, err);
     } else {
         error_errno(err, "cannot make a pipe");
-        error_hint(err, "raise the limit on open files (ulimit -n), or use fewer copies");
+        error_hint(err, "raise the hard limit on open files (ulimit -Hn), or use fewer copies");
     }
     fd_close(&control[0]);
     fd_close(&events[1]);

@@ -2,8 +2,6 @@
 
 #include "base/os/clock.h"
 
-#include <math.h>
-
 enum { USUAL_QUEUE_TIMEOUT_S = 3600, LONGEST_TIMER_S = 24 * 3600 };
 
 /* The last seconds before a deadline are counted one at a time, and only while the runner is awake. So after
@@ -23,7 +21,7 @@ RemoteLimits remote_limits(const Job *job)
     };
 }
 
-static gboolean on_timer(void *data);
+static void on_timer(void *data);
 
 /* The priority is low so that, after the runner was suspended, a report that has arrived is read first. */
 static void arm_timer(RemoteJob *remote)
@@ -31,8 +29,7 @@ static void arm_timer(RemoteJob *remote)
     double now = clock_now(), left = MAX(0, remote->deadline - now);
     double seconds = CLAMP(left - COUNTDOWN_S, MIN(left, COUNT_S), LONGEST_TIMER_S);
     remote->due = seconds < left ? now + seconds : remote->deadline;
-    g_clear_handle_id(&remote->timer, g_source_remove);
-    remote->timer = g_timeout_add_full(G_PRIORITY_LOW, (guint)ceil(seconds * 1000), on_timer, remote, NULL);
+    alarm_set_idle(&remote->timer, seconds, on_timer, remote);
 }
 
 static void set_deadline(RemoteJob *remote, double seconds)
@@ -56,10 +53,9 @@ static void miss_deadline(RemoteJob *remote)
 }
 
 /* The timer may ring early, since extending the deadline does not move it. */
-static gboolean on_timer(void *data)
+static void on_timer(void *data)
 {
     RemoteJob *remote = data;
-    remote->timer = 0;
     double left = remote->deadline - remote->due;
     if (left > 0)
         remote->deadline = MAX(remote->deadline, clock_now() + MIN(left, COUNTDOWN_S));
@@ -67,7 +63,6 @@ static gboolean on_timer(void *data)
         miss_deadline(remote);
     if (remote->live)
         arm_timer(remote);
-    return G_SOURCE_REMOVE;
 }
 
 void remote_job_extend(RemoteJob *remote, double until)
@@ -94,21 +89,19 @@ static bool is_ending(const RemoteJob *remote)
 }
 
 /* The runner may release the job from either callback. */
-static gboolean on_notice(void *data)
+static void on_notice(void *data)
 {
     RemoteJob *remote = data;
-    remote->notice = 0;
     if (!remote->live)
         remote->job->ended(remote->job);
     else if (!is_ending(remote))
         remote->job->ready(remote->job);
-    return G_SOURCE_REMOVE;
 }
 
 static void notify_runner(RemoteJob *remote)
 {
-    if (!remote->notice)
-        remote->notice = g_idle_add_full(G_PRIORITY_DEFAULT, on_notice, remote, NULL);
+    if (!alarm_is_set(&remote->notice))
+        alarm_set(&remote->notice, 0, on_notice, remote);
 }
 
 /* Phases only go forward. Progress wins no more time for a member that should be ending. */
@@ -167,7 +160,7 @@ void remote_job_end(RemoteJob *remote)
     if (!remote->live)
         return;
     remote->live = false;
-    g_clear_handle_id(&remote->timer, g_source_remove);
+    alarm_clear(&remote->timer);
     notify_runner(remote);
 }
 
@@ -205,7 +198,7 @@ void remote_job_release(Job *job)
     if (!remote)
         return;
     remote->live = false;
-    g_clear_handle_id(&remote->timer, g_source_remove);
-    g_clear_handle_id(&remote->notice, g_source_remove);
+    alarm_clear(&remote->timer);
+    alarm_clear(&remote->notice);
     remote->transport->release(remote);
 }

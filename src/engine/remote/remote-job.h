@@ -8,6 +8,7 @@
  * ignored. */
 #pragma once
 
+#include "base/os/alarm.h"
 #include "engine/engine.h"
 #include "shim/protocol.h"
 
@@ -59,7 +60,7 @@ struct RemoteJob {
     double deadline;
     double due; /* when the timer should ring */
     int misses; /* of the deadline, in a row */
-    guint timer, notice;
+    Alarm timer, notice;
 };
 
 /* What JOB's suite allows. A transport may adjust it. */

@@ -91,7 +91,6 @@ static bool spawn_client(Connection *connection, Error **err)
             process_spawn(&(Spawn){ request->argv, request->env, { input[0], output[1], errors[1] } }, err);
     } else {
         error_errno(err, "cannot make a pipe");
-        error_hint(err, "each node takes three open files: raise `ulimit -n`");
     }
     fd_close(&input[0]);
     fd_close(&output[1]);

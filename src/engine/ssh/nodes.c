@@ -1,5 +1,6 @@
 #include "engine/ssh/nodes.h"
 
+#include "base/os/descriptors.h"
 #include "base/os/interrupt.h"
 #include "base/text.h"
 #include "engine/ssh/hosts.h"
@@ -8,7 +9,7 @@
 #include "engine/ssh/wire/protocol.h"
 #include "model/selector.h"
 
-enum { SURVEY_SPARE_S = 30 };
+enum { SURVEY_SPARE_S = 30, PIPES_EACH = 3 };
 
 static void add_host(Survey *survey, Node *named)
 {
@@ -141,12 +142,32 @@ static void refuse_if_all_alike(const GPtrArray *hosts, Survey *survey)
     survey_fail(survey, err);
 }
 
+/* Every node stays connected throughout, so it is known beforehand whether they all can be. */
+static bool have_descriptors(const GPtrArray *hosts, Survey *survey)
+{
+    long unconnected = 0;
+    EACH(const Host, host, hosts)
+        unconnected += !host->connection;
+    g_autoptr(Error) err = NULL;
+    g_autofree char *what = g_strdup_printf("reaching %u node%s by ssh", hosts->len, plural(hosts->len));
+    if (descriptors_reserve(PIPES_EACH * unconnected, what, &err))
+        return true;
+    error_hint(&err, "%s; or take fewer nodes at a time, with --nodes", err->hint);
+    findings_add_error(survey->findings, survey->pool, LAYER_ACCESS, HEALTH_UNVERIFIED, err);
+    survey_fail(survey, err);
+    g_ptr_array_set_size(survey->nodes, 0);
+    EACH(Host, host, hosts)
+        host_dismiss(host, err);
+    return false;
+}
+
 Survey *ssh_nodes(Session *session, const SurveyRequest *request)
 {
     const Ssh *ssh = session->state;
     Survey *survey = ssh_name_nodes(session, request->needs);
     /* Without its GPUs, a node's cases cannot be listed. */
-    if (survey->failure || (request->purpose == SURVEY_DRY_RUN && !suite_needs_gpus(request->needs)))
+    if (survey->failure || (request->purpose == SURVEY_DRY_RUN && !suite_needs_gpus(request->needs)) ||
+        !have_descriptors(ssh->surveyed, survey))
         return survey;
     EACH(Host, host, ssh->surveyed)
         host_ask(host, SAY_SURVEY,

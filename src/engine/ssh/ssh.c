@@ -1,11 +1,10 @@
 #include "engine/ssh/ssh.h"
 
+#include "base/os/descriptors.h"
 #include "base/os/interrupt.h"
 #include "base/quantity.h"
 #include "base/text.h"
 #include "engine/ssh/wire/protocol.h"
-
-#include <sys/resource.h>
 
 enum { CLOSE_S = 90, NODE_NAME_MOST = 100 };
 
@@ -99,9 +98,7 @@ void host_dismiss(Host *host, const Error *why)
 static bool prepare_connections(Session *session, Error **err)
 {
     Ssh *ssh = session->state;
-    struct rlimit files;
-    if (!ssh->installer && getrlimit(RLIMIT_NOFILE, &files) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
+    descriptors_raise_limit();
     return (ssh->installer || (ssh->installer = installer_new(session->suite, ssh->pool, err))) &&
            (ssh->connections || (ssh->connections = connections_new(err)));
 }
