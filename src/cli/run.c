@@ -30,7 +30,7 @@ static const Option options[] = {
     { "hardware", 0, OPTION_TEXT, offsetof(Options, overrides.hardware), "FILE",
       "What the hardware should do, in addition to the built-in table or in its place" },
     { "sweep", 0, OPTION_LIST, offsetof(Options, overrides.sweeps), "KEY=V,V...",
-      "Run each value of a resource or a {{KEY}}; may be repeated" },
+      "Run each value of a resource or a {{KEY}}, or of one workload's as in redis.cpus; may be repeated" },
     { "tolerance", 0, OPTION_TEXT, offsetof(Options, overrides.tolerance), "PERCENT",
       "The loss that a smaller allocation or a neighbour may cause (default: 5%)" },
     { "min", 0, OPTION_LIST, offsetof(Options, overrides.min), "GATE",

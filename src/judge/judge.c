@@ -168,6 +168,7 @@ void judge_conclude(Result *result)
         g_ptr_array_add(result->all_claims, claim);
     EACH(const CaseResult, each, result->cases)
         EACH(Claim, claim, each->claims)
-            g_ptr_array_add(result->all_claims, claim);
+            if (!each->excused || claim->state <= CLAIM_HELD || claim->state == CLAIM_UNPROVEN)
+                g_ptr_array_add(result->all_claims, claim);
     result->verdict = claims_verdict(result->all_claims, NULL);
 }

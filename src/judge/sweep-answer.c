@@ -2,6 +2,8 @@
  * rules. */
 #include "base/text.h"
 #include "judge/disturbance.h"
+#include "judge/server-answer.h"
+#include "judge/server-use.h"
 #include "judge/stats.h"
 #include "judge/studies.h"
 
@@ -55,7 +57,8 @@ static bool can_be_ranked(Sweep *sweep)
         if (rivals > 1 && is_rival(point) && point->disturbance && !exact)
             return refuse(sweep, SWEEP_DISTURBED, point);
     }
-    return true;
+    /* Where the load generator is at its limit, the curve levels off whatever the server could do. */
+    return !sweep->top->client_limit || refuse(sweep, SWEEP_CLIENT_BOUND, sweep->top);
 }
 
 static void blame_noise(Sweep *sweep)
@@ -118,6 +121,8 @@ static bool has_seen_the_top(Sweep *sweep, const SweepPoint *choice)
 /* A quota is handed out for each period of 100 ms, so a run of about that length is hardly slowed by it. */
 static bool has_felt_its_quota(Sweep *sweep, const SweepPoint *choice)
 {
+    if (sweep->server)
+        return !server_outran_quota(sweep, choice) || refuse(sweep, SWEEP_TOO_SHORT, choice);
     const MetricResult *wall = case_metric(choice->result, sweep->metric->name),
                        *cpu = case_metric(choice->result, usage_metrics[USAGE_CPU_TIME].name);
     double quota = choice->resources.cpus * (double)choice->copies;
@@ -147,7 +152,9 @@ void judge_sweep_answers(Result *result)
     EACH(Sweep, sweep, result->sweeps) {
         EACH(SweepPoint, point, sweep->points)
             point->disturbance = case_disturbance(point->result);
-        if (!can_be_ranked(sweep))
+        if (sweep->by_gates)
+            server_answer(result, sweep);
+        if (sweep->by_gates || !can_be_ranked(sweep))
             continue;
         if (sweep->sizes)
             choose_size(sweep, suite_tolerance(result->record->suite));

@@ -2,8 +2,10 @@
 #include "base/os/cpus.h"
 #include "base/text.h"
 #include "judge/series.h"
+#include "judge/server-use.h"
 #include "judge/stats.h"
 #include "judge/studies.h"
+#include "model/servers.h"
 
 #include <math.h>
 
@@ -15,13 +17,14 @@ static bool varies(const Workload *workload, const char *key)
 }
 
 /* The parameters that a sweep of WORKLOAD runs along: the resources that vary, or if none does, all the
- * parameters that vary. SIZES is set in the first case. */
-static GPtrArray *axes_of(const Workload *workload, bool *sizes, Pool *pool)
+ * parameters that vary. SIZES is set in the first case. The resources are SERVER's, unless that is NULL. */
+static GPtrArray *axes_of(const Workload *workload, const Workload *server, bool *sizes, Pool *pool)
 {
     GPtrArray *axes = pool_array(pool);
     for (const char *const *key = resource_keys; *key; key++)
-        if (varies(workload, *key))
-            g_ptr_array_add(axes, (void *)*key);
+        if (varies(server ?: workload, *key))
+            g_ptr_array_add(axes,
+                            server ? pool_keep(pool, server_parameter(server, *key), g_free) : (void *)*key);
     *sizes = axes->len;
     if (*sizes)
         return axes;
@@ -67,9 +70,9 @@ static int by_size(const void *a, const void *b)
 
 /* How much POINT has of the resource that is swept, which its efficiency is relative to. NaN for a resource
  * such as memory, where twice as much is not expected to give twice the speed. */
-static double amount_of(const SweepPoint *point)
+static double amount_of(const Sweep *sweep, const SweepPoint *point)
 {
-    const Workload *workload = point->result->bench_case->workload;
+    const Workload *workload = sweep->server ?: sweep->workload;
     double each = varies(workload, "gpus")                                 ? gpus_of(point)
                   : varies(workload, "cpus") || varies(workload, "cpuset") ? cpus_of(point)
                   : varies(workload, "copies")                             ? 1
@@ -91,7 +94,7 @@ static double throttled_time(const Case *bench_case)
     return stats_interval((const double *)(const void *)times->data, times->len).value;
 }
 
-static SweepPoint *point_new(const CaseResult *result, Pool *pool)
+static SweepPoint *point_new(const CaseResult *result, const Workload *server, Pool *pool)
 {
     const Case *bench_case = result->bench_case;
     SweepPoint *point = pool_alloc(pool, sizeof *point);
@@ -103,6 +106,10 @@ static SweepPoint *point_new(const CaseResult *result, Pool *pool)
                            .share = interval_unknown,
                            .efficiency = NAN,
                            .throttled = throttled_time(bench_case) };
+    if (server) {
+        point->resources = workload_resources(server, server_params(server, bench_case->params, pool), pool);
+        server_use_measure(point, server);
+    }
     return point;
 }
 
@@ -129,7 +136,7 @@ static void compare_points(Sweep *sweep)
         first = first ? first : point;
         point->speedup =
             point == first ? (Interval){ 1, 1, 1 } : interval_ratio(point->throughput, first->throughput);
-        point->efficiency = point->speedup.value * amount_of(first) / amount_of(point);
+        point->efficiency = point->speedup.value * amount_of(sweep, first) / amount_of(sweep, point);
         if (point->result->verdict == VERDICT_PASS &&
             (!sweep->top || point->throughput.value > sweep->top->throughput.value))
             sweep->top = point;
@@ -175,9 +182,12 @@ void judge_sweeps(Result *result)
     EACH(const CaseResult, each, result->cases) {
         if (each->bench_case->workload != model.workload) {
             model.workload = each->bench_case->workload;
-            model.axes = axes_of(model.workload, &model.sizes, result->pool);
-            model.alternatives = model.sizes || varies(model.workload, "threads") ||
-                                 varies(model.workload, "image") || result->record->header.swept;
+            model.server = sized_server(result->record->suite, model.workload, NULL);
+            model.by_gates = model.server && workload_has_gate(model.workload);
+            model.axes = axes_of(model.workload, model.server, &model.sizes, result->pool);
+            model.alternatives = model.sizes || result->record->header.swept;
+            EACH(const char, axis, model.axes)
+                model.alternatives |= g_strv_contains(WORDS("threads", "image"), server_key(axis) ?: axis);
         }
         if (!array_length(model.axes) || result->record->suite->fleet.enabled)
             continue;
@@ -195,7 +205,7 @@ void judge_sweeps(Result *result)
             g_hash_table_insert(by_rest, g_steal_pointer(&key), sweep);
             g_ptr_array_add(result->sweeps, sweep);
         }
-        g_ptr_array_add(sweep->points, point_new(each, result->pool));
+        g_ptr_array_add(sweep->points, point_new(each, model.server, result->pool));
     }
     EACH(Sweep, sweep, result->sweeps)
         conclude(result, sweep);

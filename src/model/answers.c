@@ -32,7 +32,7 @@ json_t *sweep_resources(const Sweep *sweep)
     }
     if (has->cpuset)
         json_object_set_new(block, "cpuset", json_string(has->cpuset));
-    if (has->gpus || json_at(sweep->answer->result->bench_case->params, "gpus"))
+    if (has->gpus || json_at((sweep->server ?: sweep->workload)->matrix, "gpus"))
         json_object_set_new(block, "gpus",
                             has->gpus < 0 ? json_string("all") : json_sprintf("%ld", has->gpus));
     return block;

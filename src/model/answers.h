@@ -5,9 +5,20 @@
 #include "model/parts.h"
 #include "model/result.h"
 
+/* Medians over a point's runs. Each is NaN where unknown. */
+typedef struct {
+    double cpus, cpu_seconds;
+    double memory;      /* only under a limit, since its cgroup may otherwise be shared */
+    double throttled;   /* a share of the time */
+    double client_cpus; /* of the client's busiest copy */
+} ServerUse;
+
+/* Whether a server's size meets its client's gates. */
+typedef enum { ENOUGH_UNKNOWN, ENOUGH_YES, ENOUGH_NO } Enough;
+
 typedef struct {
     const CaseResult *result;
-    Resources resources;
+    Resources resources; /* the server's, if the sweep has one; THROTTLED too */
     long copies;
     /* NaN where unknown. Speed-up and efficiency are over the first point that was measured. */
     Interval throughput, speedup;
@@ -16,6 +27,10 @@ typedef struct {
     double throttled;        /* seconds in each run */
     const char *disturbance; /* what held it back in at least half of its runs, or NULL */
     bool contender;          /* the runs leave open that it is the best or, among sizes, that it is enough */
+    /* Only in a sweep of a server: */
+    ServerUse server;
+    const char *client_limit; /* how the client was itself the bottleneck, as a clause; or NULL */
+    Enough enough;
 } SweepPoint;
 
 /* Why a sweep has no answer. */
@@ -27,6 +42,8 @@ typedef enum {
     SWEEP_TOO_SHORT, /* a run ended before its CPU quota could act */
     SWEEP_TOO_FEW_RUNS,
     SWEEP_NOISE,
+    SWEEP_CLIENT_BOUND, /* the load generator was the bottleneck, and not the server */
+    SWEEP_INCONSISTENT, /* a size met the gates, and a larger one missed them */
 } SweepObstacle;
 
 /* The cases of a workload on one node that differ only along AXES. */
@@ -44,6 +61,8 @@ typedef struct {
     const SweepPoint *answer;  /* the smallest size that is proven enough, or else the proven winner */
     const SweepPoint *culprit; /* the one that OBSTACLE is about */
     SweepObstacle obstacle;
+    const Workload *server; /* whose sizes the points are, if they are not those of WORKLOAD; or NULL */
+    bool by_gates;          /* it has a server, and a size is enough if WORKLOAD meets its gates */
 } Sweep;
 
 static inline const SweepPoint *sweep_recommended(const Sweep *sweep)

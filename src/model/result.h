@@ -172,11 +172,12 @@ typedef struct {
     Verdict verdict;
     const char *reason, *hint; /* of the claim that decided it; NULL for a pass */
     const Attempt *evidence;   /* the attempt that the reason speaks of, or NULL */
-    bool measured;             /* it has all the samples that were asked for */
-    GPtrArray *metrics;        /* of MetricResult */
-    GPtrArray *flags;          /* of Flag */
-    GrantRange granted;        /* to its measured attempts */
-    guint gpu_faults;          /* its GPUs that were slowed down, or did not reach their power */
+    bool excused;       /* it tries a size of its server, so the gates that it misses count against nothing */
+    bool measured;      /* it has all the samples that were asked for */
+    GPtrArray *metrics; /* of MetricResult */
+    GPtrArray *flags;   /* of Flag */
+    GrantRange granted; /* to its measured attempts */
+    guint gpu_faults;   /* its GPUs that were slowed down, or did not reach their power */
     Power power;
     Standing standing;
     /* Of Stray, where they explain why it failed; otherwise NULL. It is empty if all nodes went astray alike.
@@ -243,6 +244,12 @@ void case_claim(CaseResult *result, Claim claim);
 
 const MetricResult *case_metric(const CaseResult *result, const char *name); /* or NULL */
 const MetricResult *case_main_metric(const CaseResult *result); /* the first primary one, or NULL */
+
+/* Whether its verdict weighs on the run's. */
+static inline bool case_has_trouble(const CaseResult *result)
+{
+    return result->verdict != VERDICT_PASS && !result->excused;
+}
 
 /* "ok", how its last attempt ended if that is why it has no figures, or else its verdict. */
 const char *case_outcome(const CaseResult *result);

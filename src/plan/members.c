@@ -3,6 +3,7 @@
 #include "base/quantity.h"
 #include "gpu/api.h"
 #include "model/builtins.h"
+#include "model/servers.h"
 #include "model/template.h"
 #include "plan/cases.h"
 
@@ -240,9 +241,9 @@ static void add_copies(GPtrArray *members, Member model, const Suite *suite, jso
     }
 }
 
-/* Each starts once on a node, however many need it. */
+/* Each starts once on a node, however many need it. PARAMS are the client's. */
 static void add_servers(GPtrArray *members, Member model, const Suite *suite, const Workload *client,
-                        Pool *pool)
+                        const json_t *params, Pool *pool)
 {
     for (const char **name = client->beside; name && *name; name++) {
         model.workload = suite_workload(suite, *name);
@@ -251,7 +252,7 @@ static void add_servers(GPtrArray *members, Member model, const Suite *suite, co
             there |= member->support && member->workload == model.workload &&
                      text_is(member->node.name, model.node.name);
         if (!there)
-            add_copies(members, model, suite, NULL, 1, pool);
+            add_copies(members, model, suite, server_params(model.workload, params, pool), 1, pool);
     }
 }
 
@@ -300,7 +301,7 @@ static void add_team(GPtrArray *members, const Suite *suite, const Case *bench_c
             if (!support && (ranks || node == 0))
                 add_copies(members, model, suite, bench_case->params, copies, pool);
             else if (support && (!client || node > 0 || nodes == 1))
-                add_servers(members, model, suite, bench_case->workload, pool);
+                add_servers(members, model, suite, bench_case->workload, bench_case->params, pool);
         }
 }
 
@@ -314,7 +315,7 @@ GPtrArray *members_of(const Suite *suite, const Step *step, Pool *pool, Error **
     Member support = { bench_case, .node = ((Member *)members->pdata[0])->node, .support = true };
     EACH(const Workload, neighbour, bench_case->neighbours) {
         json_t *params = neighbour_params(neighbour, bench_case, pool);
-        add_servers(members, support, suite, neighbour, pool);
+        add_servers(members, support, suite, neighbour, params, pool);
         support.workload = neighbour;
         add_copies(members, support, suite, params, workload_copies(neighbour, params), pool);
     }

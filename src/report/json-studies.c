@@ -10,15 +10,27 @@ static json_t *known_interval(Interval interval)
     return isnan(interval.value) ? json_null() : interval_json(interval);
 }
 
-static json_t *point_json(const SweepPoint *point)
+static json_t *server_json(const Sweep *sweep, const SweepPoint *point)
+{
+    const ServerUse *use = &point->server;
+    if (!sweep->server)
+        return json_null();
+    return json_pack("{so so so so so so}", "cpus_used", json_figure(use->cpus), "throttled_share",
+                     json_figure(use->throttled), "memory_used", json_figure(use->memory), "client_cpus",
+                     json_figure(use->client_cpus), "client_limit", json_text(point->client_limit), "enough",
+                     point->enough == ENOUGH_UNKNOWN ? json_null()
+                                                     : json_boolean(point->enough == ENOUGH_YES));
+}
+
+static json_t *point_json(const Sweep *sweep, const SweepPoint *point)
 {
     const Case *bench_case = point->result->bench_case;
-    return json_pack("{si sO ss so so so so so so sb}", "case", bench_case->index, "params",
+    return json_pack("{si sO ss so so so so so so sb so}", "case", bench_case->index, "params",
                      bench_case->params, "outcome", case_outcome(point->result), "throughput",
                      known_interval(point->throughput), "speedup", known_interval(point->speedup),
                      "efficiency", json_figure(point->efficiency), "throttled", json_figure(point->throttled),
                      "of_best", known_interval(point->share), "disturbance", json_text(point->disturbance),
-                     "contender", point->contender);
+                     "contender", point->contender, "server", server_json(sweep, point));
 }
 
 static json_t *choice_json(const SweepPoint *point)
@@ -30,24 +42,26 @@ static json_t *choice_json(const SweepPoint *point)
 
 json_t *sweeps_json(const Result *result)
 {
-    static const char *const obstacles[] = { NULL,        "no_pass",      "missing_point", "disturbed",
-                                             "too_short", "too_few_runs", "noise" };
+    static const char *const obstacles[] = { NULL,        "no_pass",      "missing_point",
+                                             "disturbed", "too_short",    "too_few_runs",
+                                             "noise",     "client_bound", "inconsistent" };
     json_t *sweeps = json_array();
     EACH(const Sweep, sweep, result->sweeps) {
         json_t *points = json_array();
         EACH(const SweepPoint, point, sweep->points)
-            json_array_append_new(points, point_json(point));
+            json_array_append_new(points, point_json(sweep, point));
         const SweepPoint *recommended = sweep_recommended(sweep);
         g_autofree char *unit = sweep_unit(sweep);
         json_array_append_new(
-            sweeps, json_pack("{ss sO so so so sf so so so so so so}", "workload", sweep->workload->name,
+            sweeps, json_pack("{ss sO so so so sf so so so so so so so}", "workload", sweep->workload->name,
                               "params", sweep->fixed, "axes", json_words(words_end(sweep->axes)), "metric",
                               json_text(sweep->metric ? sweep->metric->name : NULL), "unit", json_text(unit),
                               "tolerance", suite_tolerance(result->record->suite), "points", points, "best",
                               choice_json(sweep->sizes ? sweep->top : sweep->answer), "recommended",
                               choice_json(recommended), "proven", choice_json(recommended), "resources",
                               recommended ? sweep_resources(sweep) : json_null(), "obstacle",
-                              json_text(obstacles[sweep->obstacle])));
+                              json_text(obstacles[sweep->obstacle]), "server",
+                              json_text(sweep->server ? sweep->server->name : NULL)));
     }
     return sweeps;
 }

@@ -18,7 +18,7 @@ static void add_case(Page *page, const CaseResult *result, const char *suite)
     page_add(page, "    <testcase classname=\"%s.%s\" name=\"%s\" time=\"%.3f\">\n", suite,
              page_markup(page, result->bench_case->workload->name),
              page_markup(page, result->bench_case->label), result->bench_case->seconds);
-    if (result->verdict != VERDICT_PASS)
+    if (case_has_trouble(result))
         add_trouble(page, result->verdict, result->reason, result->hint,
                     result->evidence ? result->evidence->tail : NULL);
     page_add(page, "      <system-out>");
@@ -44,8 +44,8 @@ char *report_junit(const Result *result, G_GNUC_UNUSED const char *dir)
     guint errors = extra && whole == VERDICT_NOT_JUDGED, failures = extra - errors;
     double seconds = 0;
     EACH(const CaseResult, each, result->cases) {
-        errors += each->verdict == VERDICT_NOT_JUDGED;
-        failures += each->verdict == VERDICT_FAIL || each->verdict == VERDICT_INCONCLUSIVE;
+        errors += case_has_trouble(each) && each->verdict == VERDICT_NOT_JUDGED;
+        failures += case_has_trouble(each) && each->verdict != VERDICT_NOT_JUDGED;
         seconds += each->bench_case->seconds;
     }
     const char *suite = page_markup(&page, record->suite->name),

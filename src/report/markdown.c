@@ -117,7 +117,7 @@ static void add_failures(Page *page, const Result *result)
     GHashTable *accused = cases_of_suspects(result, page->pool);
     guint count = 0;
     EACH(const CaseResult, each, cases) {
-        if (!each->reason || each->standing.echoes || g_hash_table_contains(accused, each) ||
+        if (!case_has_trouble(each) || each->standing.echoes || g_hash_table_contains(accused, each) ||
             count++ >= MOST_ITEMS)
             continue;
         page_add(page, "## %s: %s\n\nReason: %s\n\n", escaped(page, each->bench_case->label),

@@ -16,7 +16,7 @@ static void advise_on_cases(Page *page, const Result *result, GPtrArray *advice)
     const GPtrArray *cases = cases_worst_first(result, page->pool);
     EACH(const CaseResult, each, cases) {
         bool pending = !result->record->ended && each->verdict == VERDICT_NOT_JUDGED && !each->hint;
-        if (each->reason && !pending && !each->standing.complaint && advice->len < MOST_ADVICE &&
+        if (case_has_trouble(each) && !pending && !each->standing.complaint && advice->len < MOST_ADVICE &&
             g_hash_table_add(said, (void *)(each->hint ? each->hint : each->reason)))
             g_ptr_array_add(advice, pool_printf(page->pool, "%s: %s. Next: %s.", each->bench_case->label,
                                                 each->reason,

@@ -7,34 +7,21 @@
 
 enum { MOST_NAMED = 4 };
 
-/* With NAMES, "cpus=2 memory=4Gi". */
-static const char *name_point(Page *page, const Sweep *sweep, const SweepPoint *point, bool names)
-{
-    g_autoptr(GString) text = g_string_new(NULL);
-    EACH(const char, axis, sweep->axes) {
-        if (axis_index)
-            g_string_append(text, names ? " " : ", ");
-        g_string_append_printf(text, "%s%s%s", names || !point ? axis : "", names ? "=" : "",
-                               point ? json_text_at(point->result->bench_case->params, axis) ?: "" : "");
-    }
-    return pool_text(page->pool, text->str);
-}
-
-const char *words_point(Page *page, const Sweep *sweep, const SweepPoint *point)
-{
-    return name_point(page, sweep, point, false);
-}
-
 const char *words_sweep_title(Page *page, const Sweep *sweep)
 {
+    if (sweep->by_gates)
+        return words_server_title(page, sweep);
+    const char *label = sweep->server ? words_server_title(page, sweep) : sweep->label;
     g_autofree char *unit = sweep_unit(sweep);
-    return sweep->metric ? pool_printf(page->pool, "%s, by %s%s%s", sweep->label, sweep->metric->name,
+    return sweep->metric ? pool_printf(page->pool, "%s, by %s%s%s", label, sweep->metric->name,
                                        unit ? " as " : "", unit ? unit : "")
-                         : sweep->label;
+                         : label;
 }
 
 Sheet sheet_of_sweep(Page *page, const Sweep *sweep)
 {
+    if (sweep->server)
+        return sheet_of_server(page, sweep);
     Sheet sheet = sheet_new(page, "lrlrrr");
     sheet_add(page, &sheet, words_point(page, sweep, NULL), "throughput", "95% interval", "speed-up",
               "efficiency", "throttled");
@@ -57,7 +44,7 @@ static const char *name_contenders(Page *page, const Sweep *sweep)
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     EACH(const SweepPoint, point, sweep->points)
         if (point->contender)
-            g_ptr_array_add(names, (void *)name_point(page, sweep, point, true));
+            g_ptr_array_add(names, (void *)words_point_named(page, sweep, point));
     if (names->len > MOST_NAMED) {
         names->pdata[MOST_NAMED - 1] = pool_printf(page->pool, "%u more", names->len - MOST_NAMED + 1);
         g_ptr_array_set_size(names, MOST_NAMED);
@@ -75,10 +62,12 @@ static const char *name_contenders(Page *page, const Sweep *sweep)
 static const char *explain_obstacle(Page *page, const Sweep *sweep)
 {
     const SweepPoint *culprit = sweep->culprit;
-    const char *name = culprit ? name_point(page, sweep, culprit, true) : NULL;
+    const char *name = culprit ? words_point_named(page, sweep, culprit) : NULL;
     if (!culprit)
         return pool_printf(page->pool, "the noise hides any difference between %s. More runs may settle it.",
                            name_contenders(page, sweep));
+    if (sweep->obstacle == SWEEP_CLIENT_BOUND)
+        return words_client_bound(page, sweep, culprit);
     if (sweep->obstacle == SWEEP_DISTURBED)
         return pool_printf(page->pool, "while %s ran, %s. Run it again on a quiet machine.", name,
                            culprit->disturbance);
@@ -101,33 +90,48 @@ static const char *describe_size(Page *page, const Sweep *sweep, double toleranc
     EACH(const SweepPoint, point, sweep->points)
         if (!open && point->contender)
             open = point;
-    const char *name = name_point(page, sweep, sweep->answer, true);
+    const char *name = words_point_named(page, sweep, sweep->answer);
     if (open && open != sweep->answer)
         return pool_printf(page->pool,
                            "The smallest allocation that is sure to be within %g%% of the best is %s. These "
                            "runs cannot tell whether %s would do.",
-                           100 * tolerance, name, name_point(page, sweep, open, true));
+                           100 * tolerance, name, words_point_named(page, sweep, open));
     bool largest = sweep->answer == sweep->points->pdata[sweep->points->len - 1];
     return pool_printf(page->pool, "The smallest allocation within %g%% of the best is %s.%s",
                        100 * tolerance, name,
                        largest ? " It is the largest that was tried, so more may be faster still." : "");
 }
 
+/* A size that was found for a load generator must not be taken for its server's. */
+static const char *say_whose(Page *page, const Sweep *sweep)
+{
+    const char **beside = sweep->workload->beside;
+    if (!sweep->sizes || sweep->server || !beside || !*beside)
+        return "";
+    return pool_printf(page->pool,
+                       " That is what %s itself needs, and says nothing of %s, which ran beside it.",
+                       sweep->workload->name, *beside);
+}
+
 const char *words_sweep_answer(Page *page, const Result *result, const Sweep *sweep)
 {
+    const char *of_server = sweep->by_gates ? words_server_answer(page, sweep) : NULL;
+    if (of_server)
+        return of_server;
     if (sweep->obstacle == SWEEP_NO_PASS)
         return "No point passed, so there is no answer.";
     if (!sweep->answer)
-        return pool_printf(page->pool, "%s, since these runs cannot tell: %s",
-                           sweep->sizes ? "No allocation is recommended" : "There is no winner",
+        return pool_printf(page->pool, "%s: %s",
+                           sweep->sizes ? NO_ALLOCATION : "There is no winner, since these runs cannot tell",
                            explain_obstacle(page, sweep));
     guint left_out = 0;
     EACH(const SweepPoint, point, sweep->points)
         left_out += point->result->verdict != VERDICT_PASS;
-    return pool_printf(page->pool, "%s%s",
+    return pool_printf(page->pool, "%s%s%s",
                        sweep->sizes ? describe_size(page, sweep, suite_tolerance(result->record->suite))
                                     : pool_printf(page->pool, "The best is %s.",
-                                                  name_point(page, sweep, sweep->answer, true)),
+                                                  words_point_named(page, sweep, sweep->answer)),
+                       say_whose(page, sweep),
                        left_out ? pool_printf(page->pool, " That leaves out %u point%s that did not pass.",
                                               left_out, plural(left_out))
                                 : "");
@@ -141,7 +145,9 @@ const char *words_sweep_block(Page *page, const Sweep *sweep)
     json_auto_t *resources = sweep_resources(sweep);
     const char *key;
     json_t *value;
-    if (json_text_at(sweep->answer->result->bench_case->params, "copies"))
+    if (sweep->workload->beside)
+        g_string_append_printf(text, "# for %s\n", (sweep->server ?: sweep->workload)->name);
+    if (!sweep->server && json_text_at(sweep->answer->result->bench_case->params, "copies"))
         g_string_append_printf(text, "copies: %ld\n", sweep->answer->copies);
     if (json_object_size(resources))
         g_string_append(text, "resources:\n");

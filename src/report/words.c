@@ -132,12 +132,19 @@ Interval scale_interval(Scale scale, Interval interval)
                        interval.high / scale.divisor };
 }
 
+const char *words_case_verdict(const CaseResult *result)
+{
+    if (!result->excused || result->verdict == VERDICT_NOT_JUDGED)
+        return verdict_name(result->verdict);
+    return result->verdict == VERDICT_FAIL ? "missed" : "undecided";
+}
+
 GPtrArray *cases_worst_first(const Result *result, Pool *pool)
 {
     GPtrArray *cases = pool_array(pool);
     for (int verdict = VERDICT_FAIL; verdict >= VERDICT_PASS; verdict--)
         EACH(CaseResult, each, result->cases)
-            if ((int)each->verdict == verdict)
+            if ((int)(each->excused ? VERDICT_PASS : each->verdict) == verdict)
                 g_ptr_array_add(cases, each);
     return cases;
 }
@@ -147,7 +154,7 @@ static void add_metric_row(Page *page, Sheet *sheet, const CaseResult *result, c
     Scale scale = scale_of(metric->unit, metric->interval.value);
     Interval shown = scale_interval(scale, metric->interval);
     sheet_add(
-        page, sheet, result->bench_case->label, verdict_name(result->verdict), metric->name,
+        page, sheet, result->bench_case->label, words_case_verdict(result), metric->name,
         page_number(page, shown.value, PAGE_DIGITS), page_interval(page, metric, shown, PAGE_DIGITS),
         scale.unit, words_percent(page, metric_share(metric)), words_ratio(page, metric, result->measured),
         pool_printf(page->pool, "%s%s", words_gate(page, metric),
@@ -171,8 +178,8 @@ Sheet sheet_of_cases(Page *page, const Result *result, guint most)
             if (metric->primary || metric->gated)
                 add_metric_row(page, &sheet, each, metric);
         if (sheet.rows->len == before)
-            sheet_add(page, &sheet, each->bench_case->label, verdict_name(each->verdict), "", "", "", "", "",
-                      "", "", "0");
+            sheet_add(page, &sheet, each->bench_case->label, words_case_verdict(each), "", "", "", "", "", "",
+                      "", "0");
     }
     sheet_trim(&sheet);
     return sheet;

@@ -50,6 +50,9 @@ typedef struct {
 Scale scale_of(const char *unit, double typical);
 Interval scale_interval(Scale scale, Interval interval);
 
+/* The name of its verdict, or a milder word if it is excused. */
+const char *words_case_verdict(const CaseResult *result);
+
 /* Of CaseResult: the worst verdicts first, and otherwise in order. */
 GPtrArray *cases_worst_first(const Result *result, Pool *pool);
 
@@ -58,10 +61,21 @@ Sheet sheet_of_cases(Page *page, const Result *result, guint most);
 
 /* Sweeps. A point is "2, 4Gi" under the heading "cpus, memory", which a NULL POINT gives. */
 const char *words_point(Page *page, const Sweep *sweep, const SweepPoint *point);
+const char *words_point_named(Page *page, const Sweep *sweep,
+                              const SweepPoint *point); /* "cpus=2 memory=4Gi" */
 const char *words_sweep_title(Page *page, const Sweep *sweep);
 const char *words_sweep_answer(Page *page, const Result *result, const Sweep *sweep);
 const char *words_sweep_block(Page *page, const Sweep *sweep); /* YAML to paste, or NULL */
 Sheet sheet_of_sweep(Page *page, const Sweep *sweep);
+
+#define NO_ALLOCATION "No allocation is recommended, since these runs cannot tell"
+
+/* Sweeps of a server. The functions above turn to these. The answer is NULL where the usual words will do. */
+const char *words_server_title(Page *page, const Sweep *sweep);
+const char *words_server_answer(Page *page, const Sweep *sweep);
+const char *words_client_bound(Page *page, const Sweep *sweep, const SweepPoint *point);
+Sheet sheet_of_server(Page *page, const Sweep *sweep);
+GPtrArray *gated_metrics(Page *page, const Sweep *sweep); /* of MetricResult: the first few, from any point */
 
 /* Interference. The matrix has victims down and neighbours across. It has no rows unless the mode is pairs.
  */

@@ -9,6 +9,7 @@
 #include "suite/levels.h"
 #include "suite/pipes.h"
 #include "suite/secrets.h"
+#include "suite/servers.h"
 #include "suite/shapes.h"
 
 #define SUITE_LIMIT (4 * MIB)
@@ -57,6 +58,7 @@ static void check_whole(const Suite *suite, const Level *level, const YamlNode *
 static void resolve(Suite *suite, json_t *saved)
 {
     suite->resolved = json_keep(suite->pool, saved ? json_incref(saved) : shape_write(&suite_shape, suite));
+    servers_unshare_matrices(suite->resolved);
     json_auto_t *hashed = json_copy(suite->resolved);
     json_object_del(hashed, "engine");
     json_object_del(hashed, "name");
@@ -104,6 +106,7 @@ static Suite *read_suite(const YamlNode *root, const char *dir, const Overrides 
             suite, own_table ? (Position){ .file = own_table } : key_position(root, "hardware"), &reading);
     if (overrides)
         overrides_apply(overrides, suite, &reading);
+    servers_share_matrices(suite, suite->pool);
     if (!saved)
         check_whole(suite, level, root, &reading);
     if (problems->errors)

@@ -1,6 +1,7 @@
 #include "suite/overrides.h"
 
 #include "base/text.h"
+#include "model/servers.h"
 #include "suite/network.h"
 #include "suite/shapes.h"
 
@@ -105,24 +106,76 @@ static void ask_for_sockets(Suite *suite, Reading *reading)
         suite->workloads = kept;
 }
 
+/* The first workload beside CLIENT that it is known to send its load to, or NULL. */
+static const Workload *server_of(const Workload *client, const Suite *suite)
+{
+    for (const char **name = client->beside; name && *name; name++) {
+        const Workload *other = suite_workload(suite, *name);
+        if (other && other->support && (other->ready || client->launcher == LAUNCHER_CLIENT))
+            return other;
+    }
+    return NULL;
+}
+
+/* Whoever sweeps a resource of a client and its server most likely means the server's, so that is not
+ * guessed. */
+static bool says_whose(const char *key, const Suite *suite, Reading *reading)
+{
+    EACH(const Workload, workload, suite->workloads) {
+        const Workload *server = key_is_size(key) ? server_of(workload, suite) : NULL;
+        if (!server)
+            continue;
+        problems_add(reading->problems, (Position){ .file = "--sweep" },
+                     "'%s' could be that of the server '%s' or of its client '%s'", key, server->name,
+                     workload->name);
+        problems_hint(reading->problems,
+                      "write --sweep %s.%s=... to size the server, or %s.%s=... for the client", server->name,
+                      key, workload->name, key);
+        return false;
+    }
+    return true;
+}
+
+/* NAME is KEY or WORKLOAD.KEY. Sets OWNER in the second case. */
+static bool find_owner(const char *name, const Suite *suite, const Workload **owner, Reading *reading)
+{
+    g_autofree char *wanted =
+        server_key(name) ? g_strndup(name, (size_t)(server_key(name) - 1 - name)) : NULL;
+    if (!wanted || (*owner = suite_workload(suite, wanted)))
+        return true;
+    g_autoptr(GPtrArray) known = words_new();
+    EACH(const Workload, workload, suite->workloads)
+        words_add(known, workload->name, NULL);
+    g_autofree char *hint = text_suggest(wanted, words_end(known), "its workloads are");
+    problems_add(reading->problems, (Position){ .file = "--sweep" }, "this run has no workload '%.100s'",
+                 wanted);
+    problems_hint(reading->problems, "%s", hint);
+    return false;
+}
+
 static void add_sweep(const char *sweep, Suite *suite, Reading *reading)
 {
     g_auto(GStrv) halves = g_strsplit(sweep, "=", 2);
-    if (g_strv_length(halves) < 2 || !*halves[1] ||
-        !g_regex_match_simple(VARIABLE_PATTERN, halves[0], 0, 0)) {
+    const char *key = g_strv_length(halves) == 2 && *halves[1] ? server_key(halves[0]) ?: halves[0] : "";
+    if (!g_regex_match_simple(VARIABLE_PATTERN, key, 0, 0)) {
         problems_add(reading->problems, (Position){ .file = "--sweep" },
                      "expected KEY=VALUE,VALUE..., found '%s'", sweep);
         problems_hint(reading->problems, "write it like --sweep threads=1,2,4");
         return;
     }
     g_auto(GStrv) values = g_strsplit(halves[1], ",", -1);
-    suite->swept |= g_strv_length(values) > 1;
+    bool several = g_strv_length(values) > 1;
+    const Workload *owner = NULL;
+    if (!find_owner(halves[0], suite, &owner, reading) ||
+        (!owner && several && !says_whose(key, suite, reading)))
+        return;
+    suite->swept |= several;
     EACH(Workload, workload, suite->workloads) {
-        if (workload->support)
+        if (owner ? workload != owner : workload->support)
             continue;
         if (!workload->matrix)
             workload->matrix = json_keep(reading->pool, json_object());
-        json_object_set_new(workload->matrix, halves[0], json_words((const char *const *)values));
+        json_object_set_new(workload->matrix, key, json_words((const char *const *)values));
     }
 }
 

@@ -1,6 +1,8 @@
-/* A workload's matrix, placeholders and companions: whether each refers to something, and is used. */
+/* A workload's matrix and placeholders: whether each refers to something, and is used. */
 #include "base/text.h"
+#include "model/servers.h"
 #include "model/template.h"
+#include "suite/servers.h"
 #include "suite/shapes.h"
 
 typedef struct {
@@ -90,6 +92,8 @@ static void check_matrix(const Workload *workload, const YamlNode *map, GHashTab
             problems_hint(reading->problems, "use fewer values, or split the suite");
             return;
         }
+        if (server_key(name)) /* it is checked with the server */
+            continue;
         check_values(name, values, list, at, reading);
         bool decides_auto =
             (workload->each_gpu == EACH_GPU_AUTO || workload->only_with) && text_is(name, "device");
@@ -99,22 +103,10 @@ static void check_matrix(const Workload *workload, const YamlNode *map, GHashTab
         problems_add(reading->problems, at,
                      "'%s' does not use {{%s}}, so every value would run the same thing", workload->name,
                      name);
-        problems_hint(reading->problems, "use it in the command, args, env or files; only cpus, memory, "
-                                         "cpuset, gpus, copies and image act by themselves");
-    }
-}
-
-static void check_companions(const Workload *workload, const Suite *suite, const YamlNode *map,
-                             Reading *reading)
-{
-    for (const char **name = workload->beside; name && *name; name++) {
-        const Workload *other = suite_workload(suite, *name);
-        if (other && !other->matrix && !other->each_gpu)
-            continue;
-        problems_add(reading->problems, key_position(map, "beside"), "beside: '%.100s' %s", *name,
-                     other ? "has several cases" : "is not a workload of this suite");
         problems_hint(reading->problems,
-                      "name a workload that has no matrix, such as one with support: true");
+                      "use it in the command, args, env or files; only cpus, memory, "
+                      "cpuset, gpus, copies and image act by themselves%s",
+                      workload->beside && !list ? ". For a key of its server, write SERVER.KEY" : "");
     }
 }
 
@@ -191,7 +183,8 @@ void workload_check_in_suite(const Workload *workload, const Suite *suite, const
     json_t *values;
     json_object_foreach(workload->matrix, name, values) {
         guint index;
-        words_add(known, name, NULL);
+        if (!server_key(name))
+            words_add(known, name, NULL);
         if (g_ptr_array_find_with_equal_func(late, name, g_str_equal, &index))
             g_ptr_array_remove_index(late, index);
     }
@@ -209,7 +202,7 @@ void workload_check_in_suite(const Workload *workload, const Suite *suite, const
     search.known = words_end(in_args);
     search_node(yaml_node_get(map, "args"), &search);
     check_matrix(workload, map, used, reading);
-    check_companions(workload, suite, map, reading);
+    servers_check(workload, suite, map, reading);
     check_gates(workload, map, reading);
     check_prerequisites(workload, suite, map, reading);
     if (workload->each_gpu == EACH_GPU_SINGLY && !g_hash_table_contains(used, "gpu") &&

@@ -157,7 +157,7 @@ static void check_workload(void *value, const YamlNode *map, Reading *reading)
     if (workload->each_gpu >= EACH_GPU_TOGETHER && workload->copies > 1)
         keys_exclude(map, "each_gpu", "copies", "there is one copy for each GPU", reading);
     if (workload->support)
-        for (const char *const *key = WORDS("metrics", "matrix", "beside", "each_gpu", "span", "launcher",
+        for (const char *const *key = WORDS("metrics", "beside", "each_gpu", "span", "launcher",
                                             workload->copies > 1 ? "copies" : NULL);
              *key; key++)
             keys_exclude(map, "support", *key,

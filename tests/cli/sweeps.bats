@@ -2,6 +2,7 @@
 # Sweeps, and the native engine's limits.
 # shellcheck disable=SC2016 # single-quoted text is for the workloads
 load helpers
+load redis-quota
 
 # Where this user may make no cgroup, seatrial has to say so.
 need_cgroups() {
@@ -208,4 +209,65 @@ END
     holds '.cases[0].metrics.wall_time.gate == {min: null, max: 100, verdict: "pass"}'
     exits 2 seatrial run --min wall_time=1 --max true.wall_time=soon -- true
     says "--min: expected WORKLOAD.METRIC=VALUE" "--max" "soon"
+}
+
+# A server whose answer is its own SIZE, and a client that reports that as its latency.
+served() {
+    cat >suite.yaml <<'END'
+repeat: 2
+workloads:
+  load: {beside: [db.1], command: 'sleep 0.2; cat {{suite_dir}}/answer', metrics: {p99: {match: '(.+)', better: lower}}}
+  db.1:
+    support: true
+    command: 'echo $((10 / {{threads}})) >{{suite_dir}}/answer; echo up; sleep 60'
+    ready: up
+END
+}
+
+@test "a server's resources are swept by its name, and the sizes that miss the gate are no failure" {
+    need_cgroups
+    (($(nproc) > 1)) || skip "needs two CPUs"
+    served
+    exits 0 seatrial run suite.yaml --sweep db.1.cpus=2,1 --max load.p99=5 -o out
+    says "load db.1.cpus=1: missed" "meet the gates is db.1.cpus=2." "# for db.1 resources: cpus: 2"
+    conforms result out/result.json
+    holds '.sweeps[0] | .server == "db.1" and .resources == {cpus: "2"} and .points[1].server.enough' out/result.json
+    holds '.cases[1] | .excused and .verdict == "fail" and [.attempts[].notes.granted.cpus][1] == 1' out/result.json
+    for format in markdown html; do
+        exits 0 seatrial report out -f "$format"
+        says "shown to meet the gates is db.1.cpus=2" "CPUs used"
+    done
+}
+
+@test "a server that loses a worker for lack of memory is too small, though it lives on" {
+    need_cgroups
+    served
+    sed -i "s|'echo .*answer;|'echo 1 >{{suite_dir}}/answer; head -c 30000000 /dev/zero \\| tail >/dev/null;|" suite.yaml
+    exits 0 seatrial run suite.yaml --sweep db.1.memory=16Mi,256Mi --max load.p99=5 --runs 1
+    says "out of memory, with a limit of 16 MiB" "meet the gates is db.1.memory=256Mi. That rests on a single run."
+}
+
+@test "a sweep that could be taken for the server's is refused, or says whose it is" {
+    served
+    exits 2 seatrial run suite.yaml --sweep cpus=1,2
+    says "could be that of the server 'db.1' or of its client 'load'" "--sweep db.1.cpus=..."
+    exits 2 seatrial run suite.yaml --sweep db.cpus=1,2 --sweep db.1.copies=1,2 --sweep db.1.size=1,2
+    says "this run has no workload 'db'" "runs as one copy" "'db.1' does not use {{size}}"
+    exits 0 seatrial run suite.yaml --sweep load.cpus=1,2 --dry-run
+    need_cgroups
+    sed -i 's/sleep 0.2; cat {{suite_dir}}.answer/echo 1/; /ready:/d; s/^repeat: 2/&\ntelemetry: false/' suite.yaml
+    exits 0 seatrial run suite.yaml --sweep cpus=500m,1
+    says "That is what load itself needs, and says nothing of db.1" "# for load"
+}
+
+@test "a server's matrix needs a client, and only one server of a client is sized" {
+    echo '{workloads: {c: {command: [c], beside: [a, b]}, a: &s {command: [s], support: true, matrix: {cpus: [1, 2]}},
+        b: *s, idle: *s}}' >suite.yaml
+    exits 2 seatrial validate suite.yaml
+    says "the resources of both 'a' and 'b' vary" "no workload has 'idle' beside it"
+}
+
+@test "the redis example sizes a real redis" {
+    need_cgroups
+    sizes_redis
 }

@@ -33,11 +33,8 @@ END
     local files
     mapfile -t files < <(command -v mpirun orted iperf3
         find /usr/lib/*/{openmpi/lib/openmpi3,pmix2/lib/pmix} -name '*.so' | grep -Ev 'ofi|ucx|uct|psm|openib|verbs')
-    { printf '%s\n' "${files[@]}" && ldd "${files[@]}" tree/usr/bin/* | grep -o '\s/[^ ]*'; } | sort -u |
-        xargs cp -L --parents -t tree
     cp -RL --parents /usr/share/openmpi tree
-    "$LAB" make-image localhost/ranks:lab full.tar tree
-    "$LAB" load-image full.tar
+    load_lab_image localhost/ranks:lab "${files[@]}"
     export MPI_IMAGE=localhost/ranks:lab
 }
 

@@ -47,3 +47,12 @@ share_directory() {
     SHARED=$SEATRIAL_LAB_DIR/cluster/srv/$NAMESPACE
     mkdir -m 777 "$SHARED"
 }
+
+# load_lab_image NAME FILE...: gives the lab's nodes an image of busybox, whatever is in ./tree, and this machine's FILEs
+# with their libraries.
+load_lab_image() {
+    mkdir -p tree
+    { printf '%s\n' "${@:2}" && find tree -path '*/bin/*' -type f | xargs ldd "${@:2}" | grep -o '\s/[^ ]*'; } | sort -u | xargs cp -L --parents -t tree
+    "$LAB" make-image "$1" image.tar tree
+    "$LAB" load-image image.tar
+}

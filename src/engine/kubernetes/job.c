@@ -189,7 +189,7 @@ static void conclude(PodJob *self)
     conclude_attempt(job, self->seen->pod, self->transfer);
     if (explained && !stopping && (signalled || trouble->container))
         attempt_fail_with(job->attempt, trouble->outcome, trouble->error);
-    else if (signalled && stopping)
+    else if (signalled && stopping && job->attempt->outcome != OUTCOME_OOM)
         attempt_stop(job->attempt);
     finish(self);
 }

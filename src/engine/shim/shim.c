@@ -107,6 +107,13 @@ static void conclude_exit(Job *job, const json_t *report)
     }
 }
 
+/* Its client may fail, and so have it stopped, before it has died; and one that loses a worker does not die.
+ */
+static bool server_lost_a_process(const Job *job, const json_t *report)
+{
+    return job->member->support && job->member->resources.memory && json_figure_at(report, "oom_kills") > 0;
+}
+
 void shim_conclude(Job *job, const json_t *report)
 {
     Attempt *attempt = job->attempt;
@@ -131,7 +138,7 @@ void shim_conclude(Job *job, const json_t *report)
         attempt_hint(
             attempt,
             "they may be stuck in a driver or on a dead mount: look for state D in ps, and at dmesg");
-    } else if (text_is(end, END_EXITED)) {
+    } else if (text_is(end, END_EXITED) || server_lost_a_process(job, report)) {
         conclude_exit(job, report);
     } else if (text_is(end, END_TIMEOUT)) {
         attempt_fail(attempt, OUTCOME_TIMEOUT, "timed out after %s, and was ended",

@@ -165,6 +165,17 @@ static void add_line(Page *page, const Chart *chart, int line, const Axis *x, co
     page_add(page, "</g>");
 }
 
+static void add_gates(Page *page, const Chart *chart, const Axis *y)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(chart->gates); i++) {
+        Mark gate = chart->gates[i];
+        if (!gate.name || isnan(gate.value))
+            continue;
+        add_rule(page, "gate", LEFT, place(y, gate.value), RIGHT, place(y, gate.value));
+        add_text(page, "strong start", LEFT + 4, place(y, gate.value) - 5, gate.name);
+    }
+}
+
 void chart_draw(Page *page, const Chart *chart)
 {
     Axis x = axis_new(LEFT, RIGHT), y = axis_new(BOTTOM, TOP);
@@ -179,6 +190,8 @@ void chart_draw(Page *page, const Chart *chart)
     if (isnan(x.least + y.least))
         return;
     axis_include(&y, 0);
+    for (size_t i = 0; i < G_N_ELEMENTS(chart->gates); i++)
+        axis_include(&y, chart->gates[i].name ? chart->gates[i].value : NAN);
     axis_settle(&y);
     begin_figure(page, chart->title, HEIGHT);
     for (int i = 0; i < tick_count(&y); i++) {
@@ -191,6 +204,7 @@ void chart_draw(Page *page, const Chart *chart)
     page_add(page, "<g transform=\"rotate(-90)\">");
     add_text(page, "title middle", -(TOP + BOTTOM) / 2.0, 12, chart->y_title);
     page_add(page, "</g>");
+    add_gates(page, chart, &y);
     for (int line = 0; line < chart->count; line++)
         add_line(page, chart, line, &x, &y);
     page_add(page, "</svg>");

@@ -18,24 +18,25 @@ typedef struct {
 
 typedef enum { AXIS_NUMBERS, AXIS_BYTES, AXIS_NAMES } AxisKind;
 
-typedef struct {
-    const char *title, *x_title, *y_title;
-    AxisKind x_kind;        /* bytes are on a log scale */
-    const GPtrArray *names; /* for AXIS_NAMES: of x = 0, 1, ... */
-    Line lines[CHART_MOST_LINES];
-    int count;
-} Chart;
-
-/* NULL if the chart is full. */
-Line *chart_add_line(Chart *chart, const char *name, Pool *pool);
-void chart_draw(Page *page, const Chart *chart);
-
 /* A value that samples are held against. A NaN one is not drawn. */
 typedef struct {
     const char *name;
     double value;
     bool gate;
 } Mark;
+
+typedef struct {
+    const char *title, *x_title, *y_title;
+    AxisKind x_kind;        /* bytes are on a log scale */
+    const GPtrArray *names; /* for AXIS_NAMES: of x = 0, 1, ... */
+    Line lines[CHART_MOST_LINES];
+    int count;
+    Mark gates[2]; /* drawn across it, if they have a name */
+} Chart;
+
+/* NULL if the chart is full. */
+Line *chart_add_line(Chart *chart, const char *name, Pool *pool);
+void chart_draw(Page *page, const Chart *chart);
 
 /* Samples along one axis. All figures are in UNIT. */
 typedef struct {

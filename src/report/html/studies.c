@@ -7,23 +7,87 @@
 
 enum { MOST_SWEEPS = 40, LONGEST_TITLE = 24 };
 
+/* A chart with a place for each point, and no line yet. */
+static Chart chart_of_points(Page *page, const Sweep *sweep, const char *title, const char *y_title)
+{
+    GPtrArray *names = pool_array(page->pool);
+    EACH(const SweepPoint, point, sweep->points)
+        g_ptr_array_add(names, (void *)words_point(page, sweep, point));
+    return (Chart){ title, words_point(page, sweep, NULL), y_title, AXIS_NAMES, names };
+}
+
+static const char *note_on(const Sweep *sweep, const SweepPoint *point, double value)
+{
+    return isnan(value)             ? case_outcome(point->result)
+           : point != sweep->answer ? NULL
+           : sweep->sizes           ? "recommended"
+                                    : "best";
+}
+
 static void add_curve(Page *page, const Sweep *sweep)
 {
     g_autofree char *unit = sweep_unit(sweep);
-    GPtrArray *names = pool_array(page->pool);
-    Chart chart = { words_sweep_title(page, sweep), words_point(page, sweep, NULL),
-                    unit ? unit : sweep->metric->name, AXIS_NAMES, names };
+    Chart chart = chart_of_points(page, sweep, words_sweep_title(page, sweep), unit ?: sweep->metric->name);
     Line *line = chart_add_line(&chart, NULL, page->pool);
     EACH(const SweepPoint, point, sweep->points) {
-        Point drawn = { point_index, point->throughput,
-                        isnan(point->throughput.value) ? case_outcome(point->result)
-                        : point != sweep->answer       ? NULL
-                        : sweep->sizes                 ? "recommended"
-                                                       : "best" };
-        g_ptr_array_add(names, (void *)words_point(page, sweep, point));
+        Point drawn = { point_index, point->throughput, note_on(sweep, point, point->throughput.value) };
         g_array_append_val(line->points, drawn);
     }
     chart_draw(page, &chart);
+}
+
+static void add_gated_curve(Page *page, const Sweep *sweep, const MetricResult *metric)
+{
+    Chart chart =
+        chart_of_points(page, sweep, pool_printf(page->pool, "%s of %s", metric->name, sweep->label),
+                        metric->unit ?: metric->name);
+    chart.gates[0] = (Mark){ "min", metric->declared->min };
+    chart.gates[1] = (Mark){ "max", metric->declared->max };
+    Line *line = chart_add_line(&chart, NULL, page->pool);
+    EACH(const SweepPoint, point, sweep->points) {
+        const MetricResult *own = point->result->measured ? case_metric(point->result, metric->name) : NULL;
+        Interval figure = own ? own->interval : interval_unknown;
+        Point drawn = { point_index, figure, note_on(sweep, point, figure.value) };
+        g_array_append_val(line->points, drawn);
+    }
+    chart_draw(page, &chart);
+}
+
+static void add_plain_point(Line *line, guint place, double value)
+{
+    Point drawn = { place, { value, NAN, NAN } };
+    g_array_append_val(line->points, drawn);
+}
+
+static void add_use(Page *page, const Sweep *sweep)
+{
+    Chart chart = chart_of_points(page, sweep, "CPUs used", "CPUs");
+    Line *server = chart_add_line(&chart, sweep->server->name, page->pool),
+         *client = chart_add_line(&chart, sweep->workload->name, page->pool);
+    bool limited = ((const SweepPoint *)sweep->points->pdata[0])->resources.cpus;
+    Line *quota =
+        limited
+            ? chart_add_line(&chart, pool_printf(page->pool, "quota of %s", sweep->server->name), page->pool)
+            : NULL;
+    EACH(const SweepPoint, point, sweep->points) {
+        add_plain_point(server, point_index, point->server.cpus);
+        add_plain_point(client, point_index, point->server.client_cpus);
+        if (quota)
+            add_plain_point(quota, point_index, point->resources.cpus);
+    }
+    chart_draw(page, &chart);
+}
+
+static void add_server(Page *page, const Sweep *sweep)
+{
+    html_sheet(page, sheet_of_sweep(page, sweep));
+    page_add(page, "<div class=figures>\n");
+    EACH(const MetricResult, metric, gated_metrics(page, sweep))
+        add_gated_curve(page, sweep, metric);
+    if (!sweep->by_gates && sweep->metric)
+        add_curve(page, sweep);
+    add_use(page, sweep);
+    page_add(page, "</div>\n");
 }
 
 void html_sweeps(Page *page, const Result *result)
@@ -33,10 +97,15 @@ void html_sweeps(Page *page, const Result *result)
             html_left_out(page, result->sweeps->len - MOST_SWEEPS, "sweeps");
             break;
         }
-        html_heading(page, pool_printf(page->pool, "Sweep of %s", sweep->label));
+        html_heading(page, pool_printf(page->pool, "Sweep of %s",
+                                       sweep->server ? words_server_title(page, sweep) : sweep->label));
         html_text(page, "p", words_sweep_answer(page, result, sweep));
         if (sweep_recommended(sweep))
             html_text(page, "pre", words_sweep_block(page, sweep));
+        if (sweep->server) {
+            add_server(page, sweep);
+            continue;
+        }
         page_add(page, "<div class=beside>");
         if (sweep->metric)
             add_curve(page, sweep);

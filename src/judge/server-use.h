@@ -1,0 +1,16 @@
+/* What a server and its client each used, at one point of a sweep of the server. */
+#pragma once
+
+#include "model/answers.h"
+
+/* Sets the point's THROTTLED, SERVER and CLIENT_LIMIT. Its resources must be set. */
+void server_use_measure(SweepPoint *point, const Workload *server);
+
+/* The attempt of SERVER in STEP, or NULL. */
+const Attempt *server_attempt(const Step *step, const Workload *server);
+
+/* Whether the server used most of its CPU quota, and was held back by it. */
+bool server_was_throttled(const SweepPoint *point);
+
+/* Whether the runs were so short that the server used well over the CPU quota that is swept, or may have. */
+bool server_outran_quota(const Sweep *sweep, const SweepPoint *point);
