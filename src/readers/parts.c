@@ -26,3 +26,14 @@ void tool_run_add_parts(ToolRun *run, const char *metric, json_t *values, Measur
     }
     tool_run_add(run, metric, worst, measure);
 }
+
+void tool_run_take_parts(ToolRun *run, const ToolRun *other)
+{
+    const Breakdown *breakdown = other->attempt->breakdown;
+    for (guint i = 0; breakdown && i < breakdown->parts->len; i++) {
+        PartSample part = g_array_index(breakdown->parts, PartSample, i);
+        GArray *listed = list_for(run->attempt, part.metric, 1);
+        if (listed)
+            g_array_append_val(listed, part);
+    }
+}

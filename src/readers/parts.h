@@ -6,3 +6,6 @@
 /* VALUES is an object of numbers, by the part's name. The metric is the worst of them, since a sum or a mean
  * would hide a slow one, and the attempt lists them all as its parts. Adds nothing if there are none. */
 void tool_run_add_parts(ToolRun *run, const char *metric, json_t *values, Measure measure);
+
+/* Lists the parts of OTHER in RUN too, for the metrics that RUN does not have yet. */
+void tool_run_take_parts(ToolRun *run, const ToolRun *other);

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "readers/formats.h"
 #include "readers/match.h"
+#include "readers/parts.h"
 #include "readers/summary.h"
 
 #include <fcntl.h>
@@ -188,6 +189,7 @@ static ToolRun *merge_runs(GPtrArray *runs)
             fail_with_rows(whole->attempt, run->attempt->outcome,
                            &(Error){ run->attempt->reason, run->attempt->hint });
         if (alike || (whole->attempt->outcome == OUTCOME_OK && !overlap(whole, run))) {
+            tool_run_take_parts(whole, run);
             g_array_append_vals(whole->attempt->samples, samples->data, samples->len);
         } else if (whole->attempt->outcome == OUTCOME_OK) {
             tool_run_fail(whole, 0, "it has runs of different kinds, whose metrics have the same names");
@@ -226,6 +228,8 @@ static void collect_format(const AttemptOutput *output, const ToolFormat *format
     Attempt *read = merge_runs(runs)->attempt;
     g_array_append_vals(attempt->samples, read->samples->data, read->samples->len);
     attempt->wrong_answer = read->wrong_answer;
+    breakdown_free(attempt->breakdown);
+    attempt->breakdown = g_steal_pointer(&read->breakdown);
     attempt_append_notes(attempt, read->notes);
     if (!outcome_is_failure(read->outcome))
         check_processes(output, runs, attempt);

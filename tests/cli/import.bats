@@ -122,6 +122,12 @@ reading() { printf 'repeat: 1\nworkloads:\n  w: {reader: %s, command: %s, %s}\n'
     says "runs of different kinds"
 }
 
+@test "in a suite, a reader names the GPU behind each figure" {
+    reading gpu-burn "cat $LOGS/gpu-burn.log"
+    exits 0 seatrial run suite.yaml --json
+    holds '.cases[0].metrics.gflops | .value == 48500 and (.parts | map_values(.value)) == {"GPU 0": 50000, "GPU 1": 48500}'
+}
+
 @test "a tool that fails keeps the rows that it printed" {
     reading nccl-tests "sed 's/31.50       0/31.50 7/' $LOGS/nccl-tests.log; exit 3"
     exits 1 seatrial run suite.yaml --json
