@@ -49,6 +49,25 @@ judged() {
     says "warn operator the DCGM pod is down" "1 warning"
 }
 
+@test "a CUDA validator that fails breaks a node that offers its GPUs, at whatever moment it is seen" {
+    for state in '.state = {waiting: {reason: "CrashLoopBackOff"}}' '.state = {terminated: {exitCode: 1}}' \
+        '.lastState = {terminated: {exitCode: 1}}'; do
+        judged 1 < <(node a "$H100" &&
+            pod nvidia-cuda-validator-x a "stuck(\"cuda-validation\") | .status.initContainerStatuses[0] |= ($state)")
+        says "layer is runtime: CUDA does not work in a pod"
+    done
+    judged 0 < <(node a "$H100" && pod nvidia-cuda-validator-x a 'stuck("cuda-validation")')
+}
+
+@test "a resource that is left from an earlier MIG or sharing only warns, unless a label counts it" {
+    local old='offer("nvidia.com/mig-3g.20gb"; 1; 0)'
+    judged 0 < <(node a "offer(\"nvidia.com/mig-1g.5gb\"; 7; 7) | $old" &&
+        node b "$H100"' | gpus(8; 0) | offer("nvidia.com/gpu.shared"; 32; 32) | tag("nvidia.com/gpu.replicas"; "4")')
+    says "warn plugin it lists nvidia.com/mig-3g.20gb, of which none" "it lists nvidia.com/gpu, of which none"
+    judged 1 < <(node a "gpus(7; 7) | $old"' | tag("nvidia.com/mig-3g.20gb.count"; "1")')
+    says "only 7 of its 8 GPU devices are healthy"
+}
+
 @test "a bare plugin that runs and offers nothing points to the runtime, but not on a CPU node" {
     judged 1 < <(node a 'gpus(0; 0)' && pod nvidia-device-plugin-daemonset-x a)
     says "layer is runtime: the device plugin runs, but finds no GPU" "nvidia-ctk runtime configure"

@@ -82,6 +82,18 @@ teardown() { [[ -z ${RUNNER:-} ]] || kill -KILL "$RUNNER" 2>/dev/null || true; }
     holds '.seatrial.warnings | map(select(test("quota") | not)) | length == 4' "$R/Test.json"
 }
 
+@test "a CPU quota below the cores that are loaded is warned of, on the screen and in the result" {
+    mkdir -p root/proc/self root/sys/fs/cgroup/job
+    echo 0::/job >root/proc/self/cgroup
+    echo "30 20 0:26 / /sys/fs/cgroup rw - cgroup2 cgroup2 rw" >root/proc/self/mountinfo
+    echo "50000 100000" >root/sys/fs/cgroup/job/cpu.max
+    config
+    scores a 4
+    SEATRIAL_SYSROOT=$PWD/root scored 0
+    says "a quota allows the time of 0.5 CPUs"
+    holds '.score == 2 and any(.seatrial.warnings[]; test("a quota allows the time of 0.5 CPUs"))' "$R/Test.json"
+}
+
 @test "a config that would crash hep-score or score nothing is refused before any run" {
     while IFS='|' read -r each setting words; do
         EACH=$each config "${setting:-name: Test}"

@@ -132,8 +132,16 @@ static void judge_stack(Subject *whole, const Cluster *cluster, bool gpus_asked,
     }
     if (sets > 0 && short_sets == 0)
         subject_note(whole, LAYER_OPERATOR, HEALTH_PASS, "the GPU stack's DaemonSets are rolled out");
-    EACH(const Operand, operand, cluster->unplaced)
+    guint ready = 0;
+    EACH(const Operand, operand, cluster->unplaced) {
         rules_judge_operand(whole, operand, false);
+        ready += !operand->trouble;
+    }
+    EACH(const Operand, operand, cluster->operator_pods)
+        rules_judge_operand(whole, operand, false);
+    if (ready > 0 && ready == cluster->unplaced->len && sets == 0 &&
+        !subject_has(whole, LAYER_OPERATOR, HEALTH_WARN))
+        subject_note(whole, LAYER_OPERATOR, HEALTH_PASS, "the GPU stack's pods are ready");
     if (cluster->unplaced->len > 0)
         subject_note(whole, LAYER_NODE, HEALTH_UNKNOWN, "%u pods of the GPU stack name no node",
                      cluster->unplaced->len);

@@ -107,7 +107,7 @@ static Layer layer_blamed(const Operand *operand)
     const char *stage = operand->stuck_in;
     if (text_is(stage, "driver-validation"))
         return LAYER_DRIVER;
-    if (text_is(stage, "toolkit-validation") || text_is(stage, "cuda-validation"))
+    if (text_is(stage, "toolkit-validation") || text_is(stage, STAGE_CUDA) || text_is(stage, STAGE_UNKNOWN))
         return LAYER_RUNTIME;
     return text_is(stage, "plugin-validation") ? LAYER_PLUGIN : operand->component->layer;
 }
@@ -115,13 +115,20 @@ static Layer layer_blamed(const Operand *operand)
 void rules_judge_operand(Subject *subject, const Operand *operand, bool gpus_work)
 {
     Layer layer = layer_blamed(operand);
-    bool fatal = operand->component->essential || (!gpus_work && layer != LAYER_OPERATOR);
+    /* A node may offer its GPUs, and CUDA still not work in a pod. */
+    bool fatal = operand->component->essential ||
+                 (operand->failed && text_is(operand->stuck_in, STAGE_CUDA)) ||
+                 (!gpus_work && layer != LAYER_OPERATOR);
     Health health = fatal ? HEALTH_FAIL : HEALTH_WARN;
     /* Pods that only wait for a layer add nothing to what is known of it. */
     if (!operand->trouble || (layer != operand->component->layer && broken_below(subject, layer)) ||
         (layer != LAYER_OPERATOR && subject_has(subject, layer, health)))
         return;
-    if (operand->stuck_in)
+    if (operand->failed && text_is(operand->stuck_in, STAGE_CUDA))
+        subject_note(subject, layer, health,
+                     "CUDA does not work in a pod: the %s pod fails in " STAGE_CUDA " (%s)",
+                     operand->component->title, operand->trouble);
+    else if (operand->stuck_in)
         subject_note(subject, layer, health, "the %s pod is stuck in %s (%s)", operand->component->title,
                      operand->stuck_in, operand->trouble);
     else
@@ -226,6 +233,13 @@ static void judge_plugin(Subject *subject, const Node *node, const Cluster *clus
                      "its MIG configuration is in the state '%s'", mig);
         subject_hint(subject, "read the MIG manager's log: it cannot change a GPU that is in use");
     }
+    EACH(const PluginResource, offer, node->kube->resources)
+        if (offer->stale) {
+            subject_note(subject, LAYER_PLUGIN, HEALTH_WARN, "it lists %s, of which none can be allocated",
+                         offer->resource);
+            subject_hint(subject, "the kubelet forgets a resource five minutes after a change of MIG or of "
+                                  "sharing; if there was none, read the device plugin's log");
+        }
     g_autoptr(GString) offered = g_string_new(NULL);
     EACH(const PluginResource, offer, node->kube->resources)
         if (offer->allocatable > 0)

@@ -15,6 +15,7 @@ Cluster *cluster_new(const SuiteNeeds *needs)
         .survey = survey_new(pool),
         .daemon_sets = pool_array(pool),
         .unplaced = pool_array(pool),
+        .operator_pods = pool_array(pool),
         .daemons = pool_array(pool),
         .sample_pods = pool_array(pool),
         .seen = pool_text_table(pool),

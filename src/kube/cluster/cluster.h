@@ -14,6 +14,7 @@ typedef struct {
     const char *resource;
     const GpuVendor *vendor;
     bool mig;
+    bool stale; /* it is left from an earlier configuration, and its capacity has been set to 0 */
     double capacity, allocatable, used;
 } PluginResource;
 
@@ -34,7 +35,13 @@ typedef struct {
     bool essential; /* no GPU can be had without it */
 } Component;
 
+/* It runs as a Deployment, on a node that need have no GPU. */
+extern const Component gpu_operator;
+
 const Component *component_find(const char *namespace, const char *name);
+
+#define STAGE_CUDA "cuda-validation"
+#define STAGE_UNKNOWN "one of its checks" /* of the validator, where a table does not say which */
 
 /* A component's pod. */
 typedef struct {
@@ -42,6 +49,7 @@ typedef struct {
     const char *namespace, *pod; /* the namespace may be NULL */
     const char *trouble;         /* "CrashLoopBackOff"; NULL if it is ready */
     const char *stuck_in;        /* its first unfinished init container, or NULL */
+    bool failed;                 /* that container has ended with an error, though it may be running again */
 } Operand;
 
 typedef struct {
@@ -83,6 +91,7 @@ struct Cluster {
     Survey *survey; /* has its nodes */
     GPtrArray *daemon_sets;
     GPtrArray *unplaced;              /* of Operand, whose node is unknown */
+    GPtrArray *operator_pods;         /* likewise, those of the GPU Operator itself */
     GPtrArray *daemons, *sample_pods; /* of Daemon: the DaemonSets, and one pod of each that has any */
     const char *policy_state;         /* the GPU Operator's own, or NULL */
     const char *dra_version;          /* of the API that served its ResourceSlices, or NULL */

@@ -2,6 +2,8 @@
  * GPU Operator's. */
 #include "kube/cluster/cluster.h"
 
+const Component gpu_operator = { "GPU Operator", LAYER_OPERATOR };
+
 const Component *component_find(const char *namespace, const char *name)
 {
     static const Component plugin = { "device plugin", LAYER_PLUGIN, true };
@@ -29,5 +31,5 @@ const Component *component_find(const char *namespace, const char *name)
         for (const char *const *pattern = vendor->plugin_pods; *pattern; pattern++)
             if (g_pattern_match_simple(*pattern, full))
                 return &plugin;
-    return NULL;
+    return g_pattern_match_simple("*/gpu-operator-*-?????", full) ? &gpu_operator : NULL;
 }

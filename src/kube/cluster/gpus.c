@@ -84,6 +84,28 @@ static double resource_label(const Node *node, const char *resource, const char 
     return node_label(node, key) && number_parse(node_label(node, key), &value, NULL) ? value : NAN;
 }
 
+static bool is_shared_twin(const PluginResource *one, const PluginResource *other)
+{
+    return g_str_has_prefix(one->resource, other->resource) &&
+           text_is(one->resource + strlen(other->resource), ".shared");
+}
+
+/* For some minutes after MIG or sharing is changed, the kubelet keeps the capacity of a resource that is
+ * gone. One that a label still counts is not of that kind: all of its devices are unhealthy. */
+static void drop_stale_resources(Node *node)
+{
+    EACH(PluginResource, each, node->kube->resources)
+        EACH(const PluginResource, other,
+             each->capacity > 0 && each->allocatable == 0 ? node->kube->resources : NULL)
+            if (other->vendor == each->vendor && other->allocatable > 0 &&
+                other->allocatable == other->capacity &&
+                (!(resource_label(node, each->resource, "count") > 0) || is_shared_twin(each, other) ||
+                 is_shared_twin(other, each))) {
+                each->stale = true;
+                each->capacity = 0;
+            }
+}
+
 /* A device that is shared by time is listed once for each pod that may have it. Where the shared ones have a
  * resource of their own, the others are whole. */
 static double shares_of(const Node *node, const PluginResource *each)
@@ -188,6 +210,7 @@ static void count_gpus(Cluster *cluster, Node *node)
 {
     const KubeDetails *kube = node->kube;
     NodeGpus *gpus = &node->gpus;
+    drop_stale_resources(node);
     Supply supply = node_supply(cluster, node);
     bool known = supply.capacity > 0 || (kube->described && cluster->slices != READ_DENIED);
     gpus->vendor = vendor_shown(kube);

@@ -29,10 +29,16 @@ static json_t *gpu_limits(const Cluster *cluster, const json_t *spec)
 void cluster_add_operand(Cluster *cluster, const char *node, const Operand *operand)
 {
     Operand *kept = pool_alloc(cluster->pool, sizeof *kept);
-    *kept = (Operand){ operand->component, cluster_text(cluster, operand->namespace),
-                       cluster_text(cluster, operand->pod), cluster_text(cluster, operand->trouble),
-                       cluster_text(cluster, operand->stuck_in) };
-    g_ptr_array_add(node ? cluster_node(cluster, node)->kube->operands : cluster->unplaced, kept);
+    *kept = (Operand){ operand->component,
+                       cluster_text(cluster, operand->namespace),
+                       cluster_text(cluster, operand->pod),
+                       cluster_text(cluster, operand->trouble),
+                       cluster_text(cluster, operand->stuck_in),
+                       operand->failed };
+    g_ptr_array_add(operand->component == &gpu_operator ? cluster->operator_pods
+                    : node                              ? cluster_node(cluster, node)->kube->operands
+                                                        : cluster->unplaced,
+                    kept);
 }
 
 static void find_trouble(Operand *operand, const json_t *status)
@@ -49,6 +55,9 @@ static void find_trouble(Operand *operand, const json_t *status)
             reason = reason ? reason : json_text_at(container, "state.terminated.reason");
             operand->trouble = reason ? reason : init ? "waiting" : "not ready";
             operand->stuck_in = init ? json_text_at(container, "name") : NULL;
+            operand->failed = text_is(reason, "CrashLoopBackOff") ||
+                              json_figure_at(container, "state.terminated.exitCode") > 0 ||
+                              json_figure_at(container, "lastState.terminated.exitCode") > 0;
             return;
         }
     if (!text_is(json_text_at(status, "phase"), "Running"))
