@@ -76,6 +76,7 @@ bool check_files(Checkup *checkup, SuiteNeeds *needs, const GPtrArray *paths, Si
     EACH(const char, path, paths)
         if (!saved_read(&saved, path, err))
             return false;
+    saved_finish(&saved);
     const Placement *choice = needs->placements->pdata[0];
     if (needs->narrowed && saved.machines->len && !saved.cluster->objects && !choice->names &&
         !choice->words) {

@@ -139,6 +139,30 @@ void gpu_heed_recovery(Gpu *gpu)
         gpu->fault = faults[(int)fmin(gpu->values[GPU_RECOVERY], RECOVERY_OTHER)];
 }
 
+void gpu_keep_worse(Gpu *gpu, const Gpu *other)
+{
+    static const GpuValue rising[] = { GPU_TEMPERATURE,       GPU_ECC_UNCORRECTED,   GPU_INFOROM_CORRUPT,
+                                       GPU_NVLINK_SPEED_BEST, GPU_NVLINK_CRC_ERRORS, GPU_NVLINK_BAD_PACKETS,
+                                       GPU_NVLINK_RECOVERIES, GPU_NVLINK_FAILURES };
+    double *own = gpu->values;
+    const double *theirs = other->values;
+    for (size_t i = 0; i < G_N_ELEMENTS(rising); i++)
+        own[rising[i]] = fmax(own[rising[i]], theirs[rising[i]]);
+    own[GPU_NVLINK_SPEED] = fmin(own[GPU_NVLINK_SPEED], theirs[GPU_NVLINK_SPEED]);
+    if (theirs[GPU_NVLINKS_UP] < own[GPU_NVLINKS_UP]) {
+        own[GPU_NVLINKS_UP] = theirs[GPU_NVLINKS_UP];
+        own[GPU_NVLINKS_DOWN] = theirs[GPU_NVLINKS_DOWN];
+    }
+    for (GpuValue value = 0; value < GPU_VALUE_COUNT; value++) {
+        own[value] = isnan(own[value]) ? theirs[value] : own[value];
+        gpu->erred[value] |= other->erred[value];
+    }
+    gpu->name = gpu->name ?: other->name;
+    gpu->fault = gpu->fault ?: other->fault;
+    gpu->erred_field = gpu->erred_field ?: other->erred_field;
+    gpu->processes = gpu->processes ?: other->processes;
+}
+
 /* A value that is unknown is left out, and one that the driver gave an error for is this text. */
 #define ERRED "error"
 

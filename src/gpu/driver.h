@@ -164,6 +164,9 @@ bool gpu_is_module(const Gpu *gpu);
 /* Gives GPU the fault that its GPU_RECOVERY stands for, unless it has one. */
 void gpu_heed_recovery(Gpu *gpu);
 
+/* Adds what another reading of the same GPU shows. Where the two disagree about a fault, the worse counts. */
+void gpu_keep_worse(Gpu *gpu, const Gpu *other);
+
 /* What a vendor's health_command prints, and back. What is read points into OBJECT. */
 json_t *gpu_driver_to_json(const GpuDriver *driver);
 void gpu_driver_read(GpuDriver *driver, const json_t *object);

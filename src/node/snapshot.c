@@ -21,11 +21,6 @@ bool snapshot_ends(const char *line)
     return !*line || *line == '\n';
 }
 
-bool snapshot_is_mentioned(const char *line)
-{
-    return strstr(line, "read " KEY_DATE " = ") || strstr(line, SNAPSHOT_END);
-}
-
 static char *line_after(char *text)
 {
     text = strchrnul(text, '\n');

@@ -23,7 +23,6 @@ typedef struct {
 
 bool snapshot_starts(const char *line);
 bool snapshot_ends(const char *line);
-bool snapshot_is_mentioned(const char *line); /* it is one of a snapshot's, perhaps behind some prefix */
 
 /* Reads the first snapshot in TEXT, which it takes and changes. Lines that are no part of it are skipped. */
 Snapshot *snapshot_parse(char *text, Error **err);

@@ -2,10 +2,10 @@
 
 #include "base/data/decode.h"
 #include "base/text.h"
+#include "readers/prefixes.h"
 
 #include <math.h>
 
-#define HOST_CHARACTERS G_CSET_a_2_z G_CSET_DIGITS G_CSET_A_2_Z "_.-"
 #define DOCKER_LINE "{\"log\":\""
 enum { LONGEST_PREFIX = 256 };
 
@@ -19,88 +19,6 @@ static char *plain_text(const char *bytes, size_t size)
     /* Logs that were joined with cat keep the byte order mark of each. */
     return strstr(text->str, "\ufeff") ? text_replace(text->str, "\ufeff", "")
                                        : g_string_free(g_steal_pointer(&text), FALSE);
-}
-
-/* What follows SHAPE at AT, or NULL. In a shape, 9 is a digit, # is several, a is a letter, _ is any
- * blanks, * is the rest of a word, and @ is a host's name. */
-static char *after_shape(char *at, const char *shape)
-{
-    for (; *shape; shape++) {
-        char *start = at;
-        if (*shape == '#')
-            while (g_ascii_isdigit(*at))
-                at++;
-        else if (*shape == '_')
-            while (*at == ' ')
-                at++;
-        else if (*shape == '*')
-            at += strcspn(at, " \t\n");
-        else if (*shape == '@')
-            at += strspn(at, HOST_CHARACTERS);
-        else
-            at += *shape == '9' ? g_ascii_isdigit(*at) : *shape == 'a' ? g_ascii_isalpha(*at) : *shape == *at;
-        if (at == start && *shape != '_' && *shape != '*')
-            return NULL;
-    }
-    return at;
-}
-
-/* [1,0]<stdout>: from mpirun, [pod/a/b] from kubectl, [rank0]: from torchrun, [12:00:01] and the like. */
-static char *after_brackets(char *at)
-{
-    char *end = at;
-    while (*end == '[' && *(end += strcspn(end, "]\"{\n")) == ']')
-        at = ++end;
-    if (end != at)
-        return NULL;
-    char *tagged = after_shape(at, "<stdaaa>");
-    at = tagged ? tagged : at;
-    return at + (*at == ':');
-}
-
-/* `host01: ` from pdsh and clush, or `name-1  | ` from compose. Without a digit, the first is a label. */
-static char *after_name(char *at)
-{
-    char *end = at;
-    bool digit = false;
-    for (; g_ascii_isalnum(*end) || *end == '-' || *end == '_' || *end == '.'; end++)
-        digit |= g_ascii_isdigit(*end);
-    if (*end == ':')
-        return digit && !g_str_has_prefix(at, "iperf3:") && (end[1] == ' ' || end[1] == '\n') ? end + 1
-                                                                                              : NULL;
-    return after_shape(end, " _|");
-}
-
-static char *after_prefix(char *at)
-{
-    static const char *const numeric[] = { "9999-99-99T99:99*", "9999-99-99 99:99*", "99:99:99*", NULL };
-    char *digits = at;
-    while (*digits == ' ')
-        digits++;
-    char *end = *at == '[' ? after_brackets(at) : g_ascii_isdigit(*digits) ? after_shape(digits, "#:") : NULL;
-    if (end && (*at == '[' || !g_ascii_isdigit(*end)))
-        return end;
-    end = NULL;
-    for (const char *const *shape = numeric; g_ascii_isdigit(*at) && *shape && !end; shape++)
-        end = after_shape(at, *shape);
-    if (end || !g_ascii_isalnum(*at))
-        return end;
-    end = g_ascii_isalpha(*at) && at[1] && at[2] && at[3] == ' ' ? after_shape(at, "aaa _# 99:99:99* @ *")
-                                                                 : NULL;
-    return end ? end : after_name(at);
-}
-
-/* mpirun tags each piece of a line that is written in pieces. */
-static char *copy_untagged(char *to, char *from, char *end)
-{
-    for (char *mark = from; (mark = memchr(mark, '<', (size_t)(end - mark))); mark++) {
-        char *after = mark > from && mark[-1] == ']' ? after_shape(mark, "<stdaaa>:") : NULL, *open = NULL;
-        if (after && (open = memrchr(from, '[', (size_t)(mark - from)))) {
-            to = (char *)memmove(to, from, (size_t)(open - from)) + (open - from);
-            from = after;
-        }
-    }
-    return to == from ? end : (char *)memmove(to, from, (size_t)(end - from)) + (end - from);
 }
 
 /* Docker's own files wrap each line, or each part of a long one, as {"log":"...\n","stream":...}. */
@@ -129,7 +47,8 @@ static bool has_bare_names(char *text)
     for (char *at = text, *end; *at; at = strchrnul(at, '\n'), at += !!*at) {
         if (*at == '\n' || g_str_has_prefix(at, "pdsh@"))
             continue;
-        if (!(end = after_shape(at, "@:")) || !strchr(" \n", *end) || g_str_has_prefix(at, "stress-ng:"))
+        if (!(end = prefix_after_shape(at, "@:")) || !strchr(" \n", *end) ||
+            g_str_has_prefix(at, "stress-ng:"))
             return false;
         g_hash_table_add(names, g_strndup(at, (size_t)(end - at)));
         lines++;
@@ -144,19 +63,21 @@ static void drop_known_prefixes(char *text, PrefixSeen *seen, void *data)
     size_t line = 0;
     for (char *from = text, *next; *from;) {
         char *end = strchrnul(from, '\n');
-        for (int i = 0; i < 8 && (next = bare && !i ? after_shape(from, "@:") : after_prefix(from)); i++) {
+        for (int i = 0; i < 8 && (next = bare && !i ? prefix_after_shape(from, "@:") : prefix_end(from));
+             i++) {
             if (seen)
                 seen(data, line, from, (size_t)(next - from));
             from = next + (*next == ' ' || *next == '\t');
         }
         /* A container runtime's files say whether the line is Full, or a Part of one. */
-        bool stream = g_str_has_prefix(from, "std"), part = stream && (next = after_shape(from, "stdaaa P "));
-        if (part || (stream && (next = after_shape(from, "stdaaa F")))) {
+        bool stream = g_str_has_prefix(from, "std"),
+             part = stream && (next = prefix_after_shape(from, "stdaaa P "));
+        if (part || (stream && (next = prefix_after_shape(from, "stdaaa F")))) {
             from = next + (!part && *next == ' ');
-            if (*from == '[' && (next = after_brackets(from)))
+            if (*from == '[' && (next = prefix_end(from)))
                 from = next;
         }
-        to = copy_untagged(to, from, end);
+        to = prefix_copy_untagged(to, from, end);
         from = end + !!*end;
         if (from > end && !part)
             *to++ = '\n', line++;

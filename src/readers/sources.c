@@ -1,11 +1,9 @@
 #include "readers/sources.h"
 
 #include "base/text.h"
+#include "readers/prefixes.h"
 
-enum { MOST_SOURCES = 100000, LONGEST_NAME = 200, LONGEST_RANK = 6 };
-
-#define HOST_CHARACTERS G_CSET_a_2_z G_CSET_DIGITS G_CSET_A_2_Z "_.-"
-#define RULE "---------------"
+enum { MOST_SOURCES = 100000, LONGEST_NAME = 200 };
 
 typedef struct {
     GPtrArray *sources;
@@ -38,41 +36,6 @@ static guint find_source(Splitter *splitter, const char *name, bool host)
     return index || splitter->sources->len > MOST_SOURCES ? index : add_source(splitter, name, host);
 }
 
-static bool is_number(const char *text)
-{
-    return !text[strspn(text, G_CSET_DIGITS)];
-}
-
-/* The name within PREFIX, which is changed, or NULL if it has none, as a time stamp has not. */
-static const char *name_in(char *prefix, bool *host)
-{
-    char *name = prefix + strspn(prefix, " ");
-    if (*name == '[') {
-        name[strcspn(name, "]")] = '\0';
-        /* What comes before the rank in mpirun's tag differs from job to job. */
-        char *comma = strrchr(++name, ',');
-        if (strpbrk(name, ": "))
-            return NULL;
-        name = comma ? comma + 1 : name;
-        bool process = strchr(name, '/') || (g_ascii_isalpha(*name) && strpbrk(name, G_CSET_DIGITS));
-        return process || (*name && is_number(name) && strlen(name) <= LONGEST_RANK) ? name : NULL;
-    }
-    char *end = name + strspn(name, HOST_CHARACTERS);
-    if (text_is(end, ":") || g_str_has_suffix(end, " |")) {
-        bool colon = *end == ':';
-        *end = '\0';
-        *host = colon && !is_number(name);
-        return name;
-    }
-    /* syslog's is "Jan  3 12:00:01 HOST PROGRAM:". */
-    Word words[6];
-    if (line_words(name, words, G_N_ELEMENTS(words)) != 5)
-        return NULL;
-    name += words[3].at - name;
-    name[words[3].length] = '\0';
-    return name;
-}
-
 static void note_prefix(void *data, size_t line, const char *prefix, size_t length)
 {
     Splitter *splitter = data;
@@ -81,24 +44,19 @@ static void note_prefix(void *data, size_t line, const char *prefix, size_t leng
     if (line < splitter->of_line->len || length >= sizeof copy)
         return; /* The outermost name counts. */
     *(char *)mempcpy(copy, prefix, length) = '\0';
-    const char *name = name_in(copy, &host);
+    const char *name = prefix_name(copy, &host);
     if (!name)
         return;
     g_array_set_size(splitter->of_line, (guint)line + 1);
     g_array_index(splitter->of_line, guint, line) = find_source(splitter, name, host);
 }
 
-/* dshbak and clush -b put "node[1-4]" or "node[1-4] (4)" between two rules. Returns 0 unless LINE starts
- * that. */
+/* Returns 0 unless LINE starts a heading. */
 static guint read_heading(Splitter *splitter, const char *line)
 {
-    const char *name = line + strspn(line, "-");
-    if (!g_str_has_prefix(line, RULE) || name - line > (long)strlen(RULE) + 1 || *name++ != '\n' ||
-        !g_ascii_isalnum(*name))
-        return 0;
-    size_t length = strspn(name, HOST_CHARACTERS "[],");
-    const char *end = name + length + strspn(name + length, " ()" G_CSET_DIGITS);
-    if (length >= LONGEST_NAME || !g_str_has_prefix(end, "\n" RULE))
+    size_t length;
+    const char *name = prefix_heading(line, &length);
+    if (!name || length >= LONGEST_NAME)
         return 0;
     g_autofree char *hosts = g_strndup(name, length);
     return find_source(splitter, hosts, true);
@@ -129,7 +87,7 @@ char *sources_split(const char *bytes, size_t size, GPtrArray **sources)
     Splitter splitter = { found, by_name, of_line };
     add_source(&splitter, NULL, false);
     char *text = log_clean_noting(bytes, size, note_prefix, &splitter);
-    if (text && (found->len > 1 || strstr(text, RULE "\n")))
+    if (text && (found->len > 1 || strstr(text, HEADING_RULE "\n")))
         deal_lines(&splitter, text);
     *sources = text && found->len > 1 ? g_steal_pointer(&found) : NULL;
     return text;

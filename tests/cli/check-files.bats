@@ -125,6 +125,40 @@ open("nodes.yaml", "w").write("apiVersion: v1\nitems:\n" + "".join(items(lambda 
         "layer is driver, on b: the driver pod is down (CrashLoopBackOff)"
 }
 
+@test "a table of pods alone shows a failing validator at any moment, and an operator that is down" {
+    pods() { printf '%s\n' 'NAME  READY  STATUS  RESTARTS' 'nvidia-device-plugin-daemonset-a  1/1  Running  0' "$@" >pods; }
+    for row in 'cuda-validator-a  0/1  Init:'{CrashLoopBackOff,Error,0/1} 'operator-validator-a  0/1  Init:'{2/4,CrashLoopBackOff}; do
+        pods "nvidia-$row  3 (20s ago)"
+        exits 1 seatrial check --from pods
+        says "the lowest broken layer is runtime"
+    done
+    pods 'gpu-operator-5d5d5d5d5-aaaaa  0/1  CrashLoopBackOff  9'
+    exits 0 seatrial check --from pods
+    says "warn operator the GPU Operator pod is down (CrashLoopBackOff)"
+    never_says "no GPU stack"
+}
+
+@test "a bug report is read as it was packed, a part at a time, and a damaged one does not pass" {
+    split -l 20 --filter=gzip "$SEEDS/bug-report.txt" >report.log.gz
+    exits 0 seatrial check --from - <report.log.gz
+    says "1 x NVIDIA H100 PCIe" "no link is degraded on the way to 1 GPU" "sections other than its logs"
+    head -c -6 report.log.gz >cut.gz
+    exits 3 seatrial check --from cut.gz
+    says "cut.gz: its packed data is cut short or damaged"
+}
+
+@test "what pdsh gathered of a host in several files is one node, which --nodes and require: apply to" {
+    for host in gpu1 gpu2; do
+        sed "s/^/$host: /" "$SEEDS/smi-table.txt" >>smi
+        sed "s/^/$host: /" "$SEEDS/ibstatus.txt" >>ports
+    done
+    sed -i '/^gpu2/s/4: ACTIVE/1: DOWN/' ports
+    suite 'require: {gpus: 2, rdma_ports: 2}'
+    exits 1 seatrial check suite.yaml --from smi --from ports --json
+    holds '(.nodes | length) == 2 and .cause.nodes == ["gpu2"]'
+    exits 0 seatrial check suite.yaml --from smi --from ports --nodes gpu1
+}
+
 @test "a text report shows memory errors, and each report in a file is a machine" {
     cat "$SEEDS/report.txt" "$SEEDS/report.txt" >two.txt
     exits 1 seatrial check --from two.txt --from "$MACHINE" --json

@@ -79,10 +79,13 @@ tool() { printf '#!/bin/sh\n%s\n' "$2" >"bin/$1" && chmod +x "bin/$1"; }
     says "its snapshot is cut short"
     { head -c -1 node.txt; cat node.txt; } >joined.txt
     { cat node.txt; tail -n +2 node.txt; } >headless.txt
-    { cat node.txt; sed 's/^/gpu7: /' node.txt; } >prefixed.txt
-    { echo '[    0.000000] Linux version 6.1'; sed 's/^/gpu7: /' "$ROOT/tests/stand-ins/nvml/two-gpus.xml"; } >unread.txt
+    { cat node.txt; sed 's/^/gpu7 says /' node.txt; } >prefixed.txt
+    { echo '[    0.000000] Linux version 6.1'; sed 's/^/gpu7 says /' "$ROOT/tests/stand-ins/nvml/two-gpus.xml"; } >unread.txt
     for file in joined headless prefixed unread; do exits 3 seatrial check --from $file.txt; done
     says "unread.txt:" "this output of nvidia-smi was not read"
+    { sed 's/^/gpu7: /' node.txt; head -n -1 node.txt | sed 's/^/gpu8: /'; } >pdsh.txt
+    exits 3 seatrial check --from pdsh.txt --json
+    holds '[.nodes[].status] | sort == ["pass", "unknown"]'
     printf 'require: {nodes: 2}\nworkloads: {w: {command: x}}\n' >suite.yaml
     exits 1 seatrial check suite.yaml --from node.txt --from node.txt
     says "needs 2, and 1 of"

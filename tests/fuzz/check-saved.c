@@ -26,6 +26,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         g_assert_nonnull(err);
         return 0;
     }
+    saved_finish(&saved);
     check_saved(checkup, needs, &saved);
     checkup_finish(checkup);
     g_autofree char *text = report_check_text(checkup, false), *json = report_check_json(checkup);

@@ -443,6 +443,7 @@ static void test_lone_module_may_have_no_links(void)
     Health worst;
     const char *findings = findings_of(pool, driver, NULL, &worst);
     expect(findings, worst, "GPU 0 (GPU-a): no NVLink is up", HEALTH_WARN);
+    driver = gpu_driver_new(pool, gpu_vendor_named("nvidia"));
     smi_add_nvlinks(driver,
                     "GPU 0: NVIDIA A100-SXM4-40GB (UUID: GPU-a)\nLink 0: 25 GB/s\nLink 1: <inactive>\n");
     findings = findings_of(pool, driver, NULL, &worst);

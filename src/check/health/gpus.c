@@ -53,7 +53,7 @@ static GpuDriver *read_smi(Pool *pool, const Snapshot *snapshot, const char *tex
         g_autofree char *said = text_excerpt(text + strspn(text, " \n"), LONGEST_QUOTE);
         return broken_driver(pool, LOOK_IN_LOG, "nvidia-smi gave no report%s%s", *said ? ": " : "", said);
     }
-    GpuDriver *driver = (GpuDriver *)((SmiReport *)reports->pdata[0])->driver;
+    GpuDriver *driver = ((SmiReport *)reports->pdata[0])->driver;
     /* It may name a lost GPU, and then go on to report the others. */
     EACH(const SmiReport, report, reports)
         driver->broken = driver->broken ?: report->driver->broken;

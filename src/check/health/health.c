@@ -75,6 +75,12 @@ void health_inspect(Node *node, Pool *pool, const Snapshot *now, const Snapshot 
     health_keep_traits(&inspection);
 }
 
+void health_inspect_gpus(Node *node, Pool *pool)
+{
+    node->findings = node->findings ?: pool_array(pool);
+    health_judge_board(&(Inspection){ &(Snapshot){ .whole = false }, .node = node, .pool = pool });
+}
+
 static void describe_host(Node *node, const Snapshot *snapshot)
 {
     const char *online = snapshot_text(snapshot, "/sys/devices/system/cpu/online"),

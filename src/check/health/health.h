@@ -19,6 +19,9 @@ Node *health_examine(Pool *pool, const Snapshot *now, const Snapshot *before, co
 void health_inspect(Node *node, Pool *pool, const Snapshot *now, const Snapshot *before,
                     const HealthOptions *options);
 
+/* Likewise for a NODE of which nothing is known but what its GPUs' driver said. */
+void health_inspect_gpus(Node *node, Pool *pool);
+
 /* Adds what a snapshot showed, as SEEN, to what a scheduler knows of the same NODE. */
 void health_merge(Node *node, const Node *seen, Pool *pool);
 

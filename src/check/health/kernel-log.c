@@ -14,6 +14,15 @@ bool kernel_log_has_line(const char *start)
     return line.author != LOGGED_BY_OTHER || (log_search(&start, line.end, &match) && !match.rule->clue);
 }
 
+bool kernel_log_has_match(const char *text)
+{
+    LogMatch match;
+    for (const char *end = strchr(text, '\0'); log_search(&text, end, &match);)
+        if (!match.rule->clue)
+            return true;
+    return false;
+}
+
 static const char *since_words(Since since)
 {
     return since.date > 0 || since.seconds > 0 ? " within --since" : "";

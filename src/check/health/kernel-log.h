@@ -7,3 +7,6 @@
 
 /* Whether the line at START is the kernel's or the fabric manager's, or is one that a rule matches. */
 bool kernel_log_has_line(const char *start);
+
+/* Whether a rule matches any line of TEXT. */
+bool kernel_log_has_match(const char *text);

@@ -62,7 +62,10 @@ static const char *label(const Inspection *inspection, const PciDevice *device)
     const PciDevice *card = device->card;
     if (!card || card == device)
         return pool_printf(inspection->now->pool, "%s %s",
-                           device->bridge ? "bridge" : pci_kind_name(device->kind), device->address);
+                           device->nvswitch ? "NVSwitch"
+                           : device->bridge ? "bridge"
+                                            : pci_kind_name(device->kind),
+                           device->address);
     return pool_printf(inspection->now->pool, "bridge %s, above %s %s", device->address,
                        pci_kind_name(card->kind), card->address);
 }
@@ -306,8 +309,8 @@ void health_judge_pcie(const Inspection *inspection)
     guint earlier = inspection->node->findings->len;
     bool idle = false, hidden = false;
     EACH(const PciDevice, device, inspection->pci) {
-        if (device->card && folder_number(device->files, "current_link_width") == ALL_ONES &&
-            !is_asleep(device))
+        if ((device->card || device->nvswitch) &&
+            folder_number(device->files, "current_link_width") == ALL_ONES && !is_asleep(device))
             inspection_note(inspection, LAYER_PCIE, HEALTH_FAIL,
                             "power the node off and on; if it recurs, " RESEAT,
                             "%s is listed, but does not answer on the bus", label(inspection, device));

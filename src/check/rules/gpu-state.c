@@ -129,7 +129,10 @@ static char *ecc_unknown(const GpuInContext *subject)
 
 static char *ecc_sound(const GpuInContext *subject)
 {
-    return SAY_IF(subject->values[GPU_ECC_UNCORRECTED] == 0, "no uncorrected errors, and no repair pending");
+    const double *v = subject->values;
+    bool shown = !isnan(v[GPU_REMAP_PENDING]) || !isnan(v[GPU_RETIREMENT_PENDING]);
+    return SAY_IF(v[GPU_ECC_UNCORRECTED] == 0, "no uncorrected errors%s",
+                  shown ? ", and no repair pending" : "");
 }
 
 /* Heat, power and clocks. */

@@ -1,82 +1,58 @@
 #include "check/saved/saved.h"
 
-#include "base/data/decode.h"
+#include "base/hostlist.h"
 #include "base/os/file.h"
-#include "base/text.h"
-#include "check/saved/pastes.h"
-#include "check/saved/tables.h"
-#include "gpu/nvidia/smi.h"
+#include "check/saved/forms.h"
+#include "check/saved/hosts.h"
+#include "check/saved/pasted-nodes.h"
+#include "check/saved/pasted-peers.h"
+#include "check/saved/sections.h"
 #include "kube/objects/objects.h"
-#include "node/machine.h"
 
-enum { MOST_BANNER_LINES = 100000, LINE_START = 200 };
+#include <fcntl.h>
+#include <zlib.h>
 
-typedef enum { FORM_NONE, FORM_JSON, FORM_YAML, FORM_SNAPSHOT, FORM_TEXT } Form;
+enum { MOST_HOSTS = 20000 };
 
-static Form form_of(const char *start, size_t size)
+typedef enum { FORM_TEXT, FORM_JSON, FORM_YAML, FORM_SNAPSHOT } Form;
+
+/* What is kept while one file is read. */
+typedef struct {
+    const char *name;
+    GPtrArray *pastes;   /* of Paste: the file's own first, then those of its ranks, pods and prompts */
+    GHashTable *by_name; /* of all but the first */
+    size_t repeated;     /* the bytes that lists of hosts have stood for */
+    long sections;       /* of the hosts' pastes, which outlast the file */
+} SavedFile;
+
+/* A file is read once as it is, and what each of its machines printed is then read in the same way. */
+typedef struct {
+    SavedFacts *saved;
+    SavedFile *file;
+    Paste *paste;
+    const GArray *places; /* of that machine's lines, or NULL for the file itself */
+} SavedPass;
+
+static bool read_forms(const SavedPass *pass, SavedInput *input, Error **err);
+
+/* A prompt or a line of the kernel's can start with a bracket too, and Jira's fence with a brace. */
+static Form form_of(const char *line)
 {
-    g_autofree char *line = g_strndup(start, MIN(size, LINE_START));
-    const char *text = line + strspn(line, " \t");
+    const char *text = line + strspn(line, " \t"), *second = text + (*text && *text != '\n');
+    second += strspn(second, " \t");
     if (snapshot_starts(line))
         return FORM_SNAPSHOT;
-    /* A shell's prompt can start with a bracket too, and a line of the kernel's with a number in braces. */
-    if ((*text == '{' && !g_ascii_isdigit(text[1])) ||
-        (*text == '[' && strchr("{\n", text[1 + strspn(text + 1, " ")])))
+    if ((*text == '{' && strchr("\"}\n", *second)) || (*text == '[' && strchr("{\n", *second)))
         return FORM_JSON;
-    static const char *const yaml_starts[] = { "apiVersion:", "kind:", "items:", "metadata:",
-                                               "- apiVersion:" };
-    for (size_t i = 0; i < G_N_ELEMENTS(yaml_starts); i++)
-        if (g_str_has_prefix(text, yaml_starts[i]))
-            return FORM_YAML;
-    return smi_starts(text) || smi_nvlinks_start(text) || tables_start(text) || paste_starts(text)
-               ? FORM_TEXT
-               : FORM_NONE;
-}
-
-/* Notes a line that is part of no snapshot and shows that the file has evidence, in case it turns out to be
- * unreadable. A log beside it must not then pass for the whole node. */
-static void note_evidence(SavedFacts *saved, const SavedInput *input, const char *start, size_t size)
-{
-    char line[LINE_START + 1];
-    *(char *)mempcpy(line, start, MIN(size, LINE_START)) = '\0';
-    if (!saved->stray_snapshot && snapshot_is_mentioned(line))
-        saved->stray_snapshot = input->line;
-    if (!saved->smi_output &&
-        (strstr(line, "=NVSMI LOG=") || strstr(line, "| NVIDIA-SMI ") || strstr(line, "<nvidia_smi_log")))
-        saved->smi_output = input->line;
-}
-
-static void note_unread(SavedFacts *saved, const char *name, guint machines_before)
-{
-    bool reported = false;
-    for (guint i = machines_before; i < saved->machines->len; i++) {
-        const MachineDetails *machine = ((const Node *)saved->machines->pdata[i])->machine;
-        reported |= machine && machine->driver;
-    }
-    if (saved->stray_snapshot) {
-        subject_note(saved->whole, LAYER_ACCESS, HEALTH_UNVERIFIED,
-                     "%s:%ld: a snapshot has lost its first line, or its lines have gained a prefix", name,
-                     saved->stray_snapshot);
-        subject_hint(saved->whole,
-                     "keep what 'seatrial snapshot' prints unchanged; its -e ssh takes many at once");
-    }
-    if (saved->smi_output && !reported) {
-        subject_note(saved->whole, LAYER_ACCESS, HEALTH_UNVERIFIED,
-                     "%s:%ld: this output of nvidia-smi was not read", name, saved->smi_output);
-        subject_hint(saved->whole, "save what 'nvidia-smi -q' prints, with nothing before its lines");
-    }
-    saved->stray_snapshot = saved->smi_output = 0;
-}
-
-static bool too_large(const SavedInput *input, Error **err)
-{
-    error_set(err, "%s: larger than the limit of %d MiB", input->name, SAVED_MOST_TEXT_MIB);
-    return error_hint(err, "only JSON and YAML can be of any size");
+    return line_start_among(text, WORDS("apiVersion:", "kind:", "items:", "metadata:", "- apiVersion:"))
+               ? FORM_YAML
+               : FORM_TEXT;
 }
 
 static void visit(json_t *object, void *data)
 {
-    SavedFacts *saved = data;
+    const SavedPass *pass = data;
+    SavedFacts *saved = pass->saved;
     const char *token = json_text_at(object, "metadata.continue");
     const char *kind = json_text_at(object, "kind");
     /* kubectl writes a list's kind after its items, and YAML has no other sign of its end. */
@@ -84,71 +60,116 @@ static void visit(json_t *object, void *data)
         subject_note(saved->whole, LAYER_ACCESS, HEALTH_UNVERIFIED,
                      "a file holds only the start of a longer list");
         subject_hint(saved->whole, "save all that 'kubectl get' prints");
+    } else if (json_object_size(object) && !kind && !json_at(object, "metadata") &&
+               !json_at(object, "items")) {
+        paste_note(pass->paste, HEALTH_UNVERIFIED,
+                   "take it out of the file; 'seatrial import' judges the results of tests",
+                   "this JSON or YAML is no object of Kubernetes, and was not judged");
     }
-    /* An empty list is an answer too. */
-    saved->lists += kind && g_str_has_suffix(kind, "List");
+    long before = saved->cluster->objects;
     cluster_add(saved->cluster, object);
+    /* An empty list is an answer too. */
+    pass->paste->sections += saved->cluster->objects > before || (kind && g_str_has_suffix(kind, "List"));
 }
 
-/* Listings of NVLinks belong to the only report, or else make one of their own. */
-static void add_nvlinks(Pool *pool, const char *name, const char *text, GPtrArray *reports)
+static bool too_large(const char *name, Error **err)
 {
-    GpuDriver *driver = reports->len == 1 ? (GpuDriver *)((SmiReport *)reports->pdata[0])->driver
-                                          : gpu_driver_new(pool, gpu_vendor_named("nvidia"));
-    if (!smi_add_nvlinks(driver, text) || reports->len == 1)
-        return;
-    SmiReport *report = pool_alloc(pool, sizeof *report);
-    *report = (SmiReport){ pool_text(pool, name), driver };
-    g_ptr_array_add(reports, report);
+    error_set(err, "%s: larger than the limit of %d MiB", name, SAVED_MOST_TEXT_MIB);
+    return error_hint(err, "only JSON, YAML and snapshots can be of any size");
 }
 
-/* Each of nvidia-smi's reports is of a machine. What else was pasted is of that machine if there is just one,
- * and otherwise of one that is named after the file. */
-static bool add_machines(SavedFacts *saved, const char *name, const char *text, long line, Error **err)
+/* A host is the same in every file, but a rank is not. NULL if there are too many. */
+static Paste *find_paste(const SavedPass *pass, OriginKind kind, const char *name)
 {
-    Pool *pool = saved->cluster->pool;
-    g_autoptr(GPtrArray) reports = g_ptr_array_new();
-    if (!smi_parse(pool, name, text, line, reports, err))
-        return false;
-    add_nvlinks(pool, name, text, reports);
-    Node *node = NULL;
-    EACH(const SmiReport, report, reports) {
-        node = machine_node_of_report(pool, report->name, report->driver, saved->options.vendor);
-        g_ptr_array_add(saved->machines, node);
+    SavedFacts *saved = pass->saved;
+    SavedFile *file = pass->file;
+    if (kind == ORIGIN_UNKNOWN)
+        return pass->paste;
+    g_autofree char *own = kind == ORIGIN_TASK && !strchr(name, '/')
+                               ? g_strdup_printf("%s[%s]", file->name, name)
+                               : g_strdup(name);
+    GPtrArray *all = kind == ORIGIN_HOSTS ? saved->hosts : file->pastes;
+    GHashTable *by_name = kind == ORIGIN_HOSTS ? saved->hosts_by_name : file->by_name;
+    Paste *paste = g_hash_table_lookup(by_name, own);
+    if (!paste && all->len < MOST_HOSTS) {
+        g_ptr_array_add(all, paste = paste_new(saved->cluster, own, kind != ORIGIN_PROMPT));
+        g_hash_table_insert(by_name, (void *)paste->name, paste);
     }
-    g_autoptr(Snapshot) pasted = paste_read(text);
-    if (pasted->items->len == 0)
-        return true;
-    if (reports->len != 1) {
-        g_ptr_array_add(saved->machines, node = node_new(pool, pool_text(pool, name)));
-        node->machine = pool_alloc(pool, sizeof *node->machine);
+    return paste;
+}
+
+static bool read_origin(const SavedPass *outer, const Origin *origin, Error **err)
+{
+    SavedFile *file = outer->file;
+    g_autoptr(Pool) pool = pool_new();
+    GPtrArray *names = origin->kind == ORIGIN_HOSTS ? hostlist_expand(origin->name, pool, NULL) : NULL;
+    if (!names)
+        g_ptr_array_add(names = pool_array(pool), origin->name);
+    if ((file->repeated += (names->len - 1) * (origin->text->len + 1024)) > SAVED_MOST_TEXT_MIB * MIB)
+        return too_large(file->name, err);
+    EACH(const char, name, names) {
+        SavedPass pass = { outer->saved, file, find_paste(outer, origin->kind, name), origin->places };
+        if (!pass.paste) {
+            error_set(err, "%s: it names more than the limit of %d machines", file->name, MOST_HOSTS);
+            return error_hint(err, "check them a part at a time");
+        }
+        const char *shown = pool_printf(pool, "%s, counting the lines of %s", file->name, pass.paste->name);
+        long before = pass.paste->sections;
+        pass.paste->file = file->name;
+        if (!read_forms(&pass, &(SavedInput){ shown, origin->text, .line = 1 }, err))
+            return false;
+        file->sections += origin->kind == ORIGIN_HOSTS ? pass.paste->sections - before : 0;
     }
-    health_inspect(node, pool, pasted, NULL, &saved->options);
     return true;
 }
 
-/* Tables and reports, which a ticket may have in any order, as far as the next JSON or YAML. */
-static bool read_text(SavedFacts *saved, SavedInput *input, Error **err)
+/* Files that were joined with cat keep the byte order mark of each. A chat puts a block's fences on its first
+ * and last lines. */
+static char *plain_text(GString *bytes)
+{
+    const char *at = bytes->str;
+    while ((*at >= ' ' && *at <= '~') || *at == '\n' || *at == '\t')
+        at++;
+    if (!*at && !strstr(bytes->str, "```"))
+        return g_string_free(bytes, FALSE);
+    g_autofree char *text = text_printable(bytes->str, bytes->len);
+    g_string_free(bytes, TRUE);
+    return text_replace(text, "(?m)\ufeff|^```(?![\\w-]*$)|(?<=[^\\s`>])```$", "");
+}
+
+/* All that comes before the next JSON, YAML or snapshot. Once a tool's output has begun, what is indented is
+ * part of that, and a bug report has files of JSON among its sections. */
+static bool read_text(const SavedPass *pass, SavedInput *input, Error **err)
 {
     g_autoptr(GString) bytes = g_string_new(NULL);
     long first = input->line;
+    bool begun = false, bug_report = false;
     size_t size;
     for (const char *line; (line = input_peek_line(input, &size)); input_take(input, size)) {
-        Form form = g_ascii_isspace(*line) ? FORM_NONE : form_of(line, size);
-        if (form != FORM_NONE && form != FORM_TEXT)
+        if (!bug_report && !(begun && line_is_indented(line)) && form_of(line) != FORM_TEXT)
             break;
-        note_evidence(saved, input, line, size);
+        begun =
+            begun || sections_start(line + strspn(line, " \t")) || strchrnul(line, '\n')[-(size > 1)] == '{';
+        bug_report = g_str_has_prefix(line, BUG_REPORT_START) ||
+                     (bug_report && !g_str_has_prefix(line, BUG_REPORT_END));
         if (g_string_append_len(bytes, line, (gssize)size)->len > SAVED_MOST_TEXT_MIB * MIB)
-            return too_large(input, err);
+            return too_large(input->name, err);
     }
-    g_autofree char *text = text_printable(bytes->str, bytes->len);
-    tables_parse(saved->cluster, text);
-    return add_machines(saved, input->name, text, first, err);
+    g_autofree char *text = plain_text(g_steal_pointer(&bytes));
+    g_autoptr(GPtrArray) origins = pass->places ? NULL : hosts_split(text, first);
+    if (!origins)
+        sections_read(pass->paste, text, first, pass->places);
+    g_clear_pointer(&text, g_free);
+    EACH(const Origin, origin, origins)
+        if (!read_origin(pass, origin, err))
+            return false;
+    return true;
 }
 
 /* They are judged one at a time, and only their findings are kept. */
-static bool read_snapshot(SavedFacts *saved, SavedInput *input, Error **err)
+static bool read_snapshot(const SavedPass *pass, SavedInput *input, Error **err)
 {
+    SavedFacts *saved = pass->saved;
     GString *text = g_string_new(NULL);
     long first = input->line;
     size_t size;
@@ -169,59 +190,121 @@ static bool read_snapshot(SavedFacts *saved, SavedInput *input, Error **err)
     Node *node = health_examine(pool, snapshot, NULL, &saved->options);
     node->name = node->name ?: pool_printf(pool, "%s:%ld", input->name, first);
     g_ptr_array_add(saved->machines, node);
+    pass->paste->sections++;
     return true;
 }
 
-static bool read_form(SavedFacts *saved, SavedInput *input, Form form, Error **err)
+static bool read_form(const SavedPass *pass, SavedInput *input, Form form, Error **err)
 {
     if (form == FORM_TEXT)
-        return read_text(saved, input, err);
+        return read_text(pass, input, err);
     if (form == FORM_SNAPSHOT)
-        return read_snapshot(saved, input, err);
-    return (form == FORM_JSON ? objects_read_json : objects_read_yaml)(input, visit, saved, err);
+        return read_snapshot(pass, input, err);
+    pass->paste->line = pass->places ? 0 : input->line;
+    return (form == FORM_JSON ? objects_read_json : objects_read_yaml)(input, visit, (void *)pass, err);
 }
 
-static bool read_forms(SavedFacts *saved, SavedInput *input, Error **err)
+static bool read_forms(const SavedPass *pass, SavedInput *input, Error **err)
 {
-    long before = saved->cluster->objects + saved->machines->len + saved->lists;
-    guint machines = saved->machines->len;
     size_t size;
-    const char *line;
-    for (int skipped = 0; skipped < MOST_BANNER_LINES && (line = input_peek_line(input, &size));) {
-        Form form = form_of(line, size);
-        if (form == FORM_NONE) {
-            note_evidence(saved, input, line, size);
+    for (const char *line; (line = input_peek_line(input, &size));) {
+        if (*line == '\n')
             input_take(input, size);
-        } else if (!read_form(saved, input, form, err)) {
+        else if (!read_form(pass, input, form_of(line), err))
+            return false;
+    }
+    return true;
+}
+
+static bool refuse(const SavedFile *file, Error **err)
+{
+    const Finding *unread = NULL;
+    EACH(const Paste, paste, file->pastes) {
+        if (paste->error) {
+            error_copy(err, paste->error);
             return false;
         }
-        skipped = form == FORM_NONE ? skipped + 1 : 0;
+        EACH(const Finding, finding, paste->findings)
+            unread = unread ?: finding->health == HEALTH_UNVERIFIED ? finding : NULL;
     }
-    if (input->failure)
-        return error_set(err, "cannot read %s: %s", input->name, g_strerror(input->failure));
-    note_unread(saved, input->name, machines);
-    if (saved->cluster->objects + saved->machines->len + saved->lists > before)
-        return true;
-    error_set(err, "%s: there is nothing in it to check", input->name);
+    error_set(err, "%s: there is nothing in it to check%s%s", file->name, unread ? "; " : "",
+              unread ? unread->message : "");
     return error_hint(err, "take the output of 'seatrial snapshot', 'kubectl get nodes,pods,ds -A -o json', "
                            "'nvidia-smi -q' or 'dmesg', and " SAVE_AS_UTF8);
 }
 
-bool saved_read_stream(SavedFacts *saved, const char *name, FILE *file, Error **err)
+static void finish_pastes(SavedFacts *saved, const GPtrArray *pastes)
 {
+    g_autoptr(GArray) peers = g_array_new(FALSE, FALSE, sizeof(PastedPeer));
+    EACH(Paste, paste, pastes) {
+        PastedPeer peer = { paste_finish(paste, &saved->options, saved->machines), paste };
+        subject_note_all(saved->whole, paste->findings);
+        if (peer.node && paste->launched)
+            g_array_append_val(peers, peer);
+    }
+    pasted_peers_compare(peers, saved->cluster->pool);
+}
+
+bool saved_read_stream(SavedFacts *saved, const char *name, FILE *stream, Error **err)
+{
+    Pool *pool = saved->cluster->pool;
+    if (!saved->hosts) {
+        saved->hosts = pool_keep(pool, g_ptr_array_new_with_free_func((GDestroyNotify)paste_free),
+                                 (GDestroyNotify)g_ptr_array_unref);
+        saved->hosts_by_name = pool_text_table(pool);
+    }
     g_autoptr(GString) buffer = g_string_new(NULL);
     g_autoptr(Decoder) decoder = decoder_new();
-    return read_forms(saved, &(SavedInput){ name, buffer, .line = 1, .file = file, .decoder = decoder }, err);
+    g_autoptr(GPtrArray) pastes = g_ptr_array_new_with_free_func((GDestroyNotify)paste_free);
+    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    Paste *own = paste_new(saved->cluster, name, false);
+    SavedFile file = { own->file = own->name, pastes, by_name };
+    g_ptr_array_add(pastes, own);
+    SavedInput input = { name, buffer, .line = 1, .file = stream, .decoder = decoder };
+    if (!read_forms(&(SavedPass){ saved, &file, own }, &input, err))
+        return false;
+    if (input.failure)
+        return error_set(err, "cannot read %s: %s", name, g_strerror(input.failure));
+    EACH(const Paste, paste, pastes)
+        file.sections += paste->sections;
+    if (!file.sections)
+        return refuse(&file, err);
+    finish_pastes(saved, pastes);
+    return true;
+}
+
+void saved_finish(SavedFacts *saved)
+{
+    finish_pastes(saved, saved->hosts);
+}
+
+/* Damaged data ends the text, so that what came before it is still judged. */
+static ssize_t read_unpacked(void *packed, char *to, size_t size)
+{
+    int got = gzread(packed, to, (unsigned)MIN(size, MIB)), status;
+    int failure = errno;
+    gzerror(packed, &status);
+    errno = failure;
+    return got >= 0 || status == Z_ERRNO ? got : 0;
 }
 
 bool saved_read(SavedFacts *saved, const char *path, Error **err)
 {
-    if (text_is(path, "-"))
-        return saved_read_stream(saved, "standard input", stdin, err);
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return error_errno(err, "cannot read %s", path);
-    bool read = saved_read_stream(saved, path, file, err);
-    fclose(file);
+    bool piped = text_is(path, "-");
+    const char *name = piped ? "standard input" : path;
+    int fd = piped ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC), status;
+    if (fd < 0)
+        return error_errno(err, "cannot read %s", name);
+    gzFile packed = gzdopen(fd, "r"); /* which hands on a file that is not packed as it is */
+    FILE *stream = fopencookie(packed, "r", (cookie_io_functions_t){ .read = read_unpacked });
+    bool read = saved_read_stream(saved, name, stream, err);
+    gzerror(packed, &status);
+    if (status != Z_OK && status != Z_ERRNO) {
+        subject_note(saved->whole, LAYER_ACCESS, HEALTH_UNVERIFIED,
+                     "%s: its packed data is cut short or damaged", name);
+        subject_hint(saved->whole, "copy the file again");
+    }
+    fclose(stream);
+    gzclose(packed);
     return read;
 }

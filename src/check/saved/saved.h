@@ -11,12 +11,16 @@ typedef struct {
     GPtrArray *machines; /* of Node, in the cluster's pool: those of snapshots, reports and pastes */
     Subject *whole;
     HealthOptions options;
-    long lists;
-    long stray_snapshot, smi_output; /* in the present file, the first line of each, or 0 */
+    GPtrArray *hosts; /* of Paste: those that a launcher named, which several files may add to */
+    GHashTable *hosts_by_name;
 } SavedFacts;
 
 enum { SAVED_MOST_TEXT_MIB = 256 }; /* for what cannot be read in pieces */
 
-/* A PATH of "-" is standard input. A file with nothing to judge is an error. */
+/* A PATH of "-" is standard input, and either may be packed with gzip. A file with nothing to judge is an
+ * error. */
 bool saved_read(SavedFacts *saved, const char *path, Error **err);
 bool saved_read_stream(SavedFacts *saved, const char *name, FILE *file, Error **err);
+
+/* Completes MACHINES, once every file has been read. */
+void saved_finish(SavedFacts *saved);

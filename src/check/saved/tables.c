@@ -1,6 +1,6 @@
-#include "check/saved/tables.h"
+/* The tables that `kubectl get` prints for pods, DaemonSets, nodes and a ClusterPolicy. */
+#include "check/saved/forms.h"
 
-#include "base/text.h"
 #include "kube/cluster/parts.h"
 #include "kube/cluster/pods.h"
 
@@ -8,9 +8,16 @@ typedef struct {
     char **header, **cells;
 } TableRow;
 
-bool tables_start(const char *line)
+static bool starts(const char *line)
 {
     return g_str_has_prefix(line, "NAME  ") || g_str_has_prefix(line, "NAMESPACE  ");
+}
+
+/* A row starts with an object's name, and then a gap. */
+static bool continues(const char *line)
+{
+    const char *end = line + strcspn(line, " \t\n:");
+    return end > line && (*end == '\t' || g_str_has_prefix(end, "  "));
 }
 
 /* NULL if there is no such column, or it is empty. */
@@ -25,10 +32,12 @@ static const char *cell(const TableRow *row, const char *column)
 /* "Init:1/4" counts the init containers that have finished, and the operator runs them in a fixed order. */
 static const char *init_stage(const Operand *operand, const char *status)
 {
-    static const char *const stages[] = { "driver-validation", "toolkit-validation", "cuda-validation",
+    static const char *const stages[] = { "driver-validation", "toolkit-validation", STAGE_CUDA,
                                           "plugin-validation" };
+    if (g_str_has_prefix(status, "Init:") && strstr(operand->pod, "cuda-validator"))
+        return STAGE_CUDA; /* which is its only one */
     if (!g_pattern_match_simple("Init:?/?", status))
-        return NULL;
+        return operand->failed && strstr(operand->pod, "operator-validator") ? STAGE_UNKNOWN : NULL;
     if (strstr(operand->pod, "operator-validator"))
         return status[5] >= '0' && status[5] <= '3' ? stages[status[5] - '0'] : NULL;
     Layer layer = operand->component->layer;
@@ -48,16 +57,20 @@ static void add_pod(Cluster *cluster, const TableRow *row, const char *name)
         operand.trouble = status;
     else if (!ready[0] || !text_is(ready[0], ready[1]))
         operand.trouble = "not ready";
+    /* The CUDA validator's pod is made anew for each check, so a restart of it is no mere reboot. */
+    operand.failed = text_is(status, "Init:CrashLoopBackOff") || text_is(status, "Init:Error") ||
+                     (strstr(name, "cuda-validator") && *cell(row, "RESTARTS") != '0');
     operand.stuck_in = init_stage(&operand, status);
     cluster_add_operand(cluster, cell(row, "NODE"), &operand);
 }
 
-static void add_row(Cluster *cluster, const TableRow *row)
+/* False if it is of no kind that is understood. */
+static bool add_row(Cluster *cluster, const TableRow *row)
 {
     static const char *const policy_states[] = { "ready", "notReady", "ignored", "disabled", NULL };
     const char *name = cell(row, "NAME"), *status = cell(row, "STATUS");
     if (!name)
-        return;
+        return false;
     name = strchr(name, '/') ? strrchr(name, '/') + 1 : name;
     if (status && cell(row, "READY") && cell(row, "RESTARTS")) {
         add_pod(cluster, row, name);
@@ -77,21 +90,44 @@ static void add_row(Cluster *cluster, const TableRow *row)
     } else if (status && g_strv_contains(policy_states, status)) {
         cluster->policy_state = cluster_text(cluster, status);
         cluster->objects++;
+    } else {
+        return false;
     }
+    return true;
 }
 
-void tables_parse(Cluster *cluster, const char *text)
+/* Columns are split at gaps, since they no longer line up once names have been edited out. */
+static char **split_at_gaps(char *line)
 {
-    /* Columns are split at gaps, since they no longer line up once names have been edited out. */
-    g_autoptr(GRegex) gap = g_regex_new("\\s{2,}|\\t", 0, 0, NULL);
+    GPtrArray *cells = g_ptr_array_new();
+    for (char *end; *(line += strspn(line, " \t")); line = end) {
+        for (end = line; *end && *end != '\t' && !(end[0] == ' ' && g_ascii_isspace(end[1]));)
+            end++;
+        g_ptr_array_add(cells, g_strchomp(g_strndup(line, (size_t)(end - line))));
+    }
+    g_ptr_array_add(cells, NULL);
+    return (char **)g_ptr_array_free(cells, FALSE);
+}
+
+static bool read_tables(Paste *paste, const char *text)
+{
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1), header = NULL;
+    long objects = paste->cluster->objects, understood = 0, others = 0;
     for (char **line = lines; *line; line++) {
-        g_auto(GStrv) cells = g_regex_split(gap, g_strstrip(*line), 0);
-        if (tables_start(*line)) {
+        g_auto(GStrv) cells = split_at_gaps(*line);
+        if (starts(g_strchug(*line))) {
             g_strfreev(header);
             header = g_steal_pointer(&cells);
-        } else if (header) {
-            add_row(cluster, &(TableRow){ header, cells });
+        } else if (header && *cells) {
+            *(add_row(paste->cluster, &(TableRow){ header, cells }) ? &understood : &others) += 1;
         }
     }
+    paste->sections += paste->cluster->objects > objects;
+    if (understood && others)
+        paste_note(paste, HEALTH_UNKNOWN, NULL,
+                   "%ld row%s of kubectl's tables, of no kind that seatrial reads", others,
+                   plural((double)others));
+    return understood > 0;
 }
+
+const PasteForm paste_kubectl_table = { WORDS("kubectl"), starts, continues, read_tables };

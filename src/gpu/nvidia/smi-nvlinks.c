@@ -19,10 +19,10 @@ enum { LINKS_IN_MASK = 52, LONGEST_LINE = 256 };
 
 typedef struct {
     GpuDriver *driver;
-    GPtrArray *strangers;         /* the GPUs whose UUID is unknown, or nowhere in the text */
-    GPtrArray *met;               /* the GPUs that the text has named */
-    Gpu *gpu;                     /* the last of them */
-    double sums[GPU_VALUE_COUNT]; /* since its heading, so that a repeated listing counts once */
+    GPtrArray *strangers; /* the GPUs whose UUID is unknown, or nowhere in the text */
+    GPtrArray *met;       /* the GPUs that the text has named */
+    Gpu *gpu;             /* the last of them */
+    Gpu listed; /* what has been said of it since its heading, so that a repeated listing counts once */
 } NvlinkReader;
 
 /* What follows "WORD NUMBER: " at the start of LINE, or NULL. */
@@ -60,8 +60,18 @@ static Gpu *find_gpu(const NvlinkReader *reader, int index, const char *uuid)
     return by_uuid ?: by_index;
 }
 
+/* A later listing of the same GPU must not hide what an earlier one showed. */
+static void end_listing(NvlinkReader *reader)
+{
+    if (reader->gpu)
+        gpu_keep_worse(reader->gpu, &reader->listed);
+    for (GpuValue value = 0; value < GPU_VALUE_COUNT; value++)
+        reader->listed.values[value] = NAN;
+}
+
 static void read_heading(NvlinkReader *reader, char *line)
 {
+    end_listing(reader);
     int index = 0;
     const char *name = after_number(line, "GPU ", &index);
     char *mark = strstr(line, UUID_MARK), *uuid = mark + strlen(UUID_MARK);
@@ -79,12 +89,11 @@ static void read_heading(NvlinkReader *reader, char *line)
     reader->gpu->uuid = reader->gpu->uuid ?: pool_text(reader->driver->pool, uuid);
     if (!g_ptr_array_find(reader->met, reader->gpu, NULL))
         g_ptr_array_add(reader->met, reader->gpu);
-    memset(reader->sums, 0, sizeof reader->sums);
 }
 
 static void add(NvlinkReader *reader, GpuValue value, double count)
 {
-    reader->gpu->values[value] = reader->sums[value] += count;
+    reader->listed.values[value] = fmax(reader->listed.values[value], 0) + count;
 }
 
 static void read_counter(NvlinkReader *reader, const char *label, const char *count)
@@ -99,10 +108,9 @@ static void read_counter(NvlinkReader *reader, const char *label, const char *co
 
 static void read_speed(NvlinkReader *reader, double speed)
 {
-    double *sums = reader->sums, *values = reader->gpu->values;
-    values[GPU_NVLINK_SPEED] = sums[GPU_NVLINK_SPEED] =
-        sums[GPU_NVLINK_SPEED] > 0 ? fmin(sums[GPU_NVLINK_SPEED], speed) : speed;
-    values[GPU_NVLINK_SPEED_BEST] = sums[GPU_NVLINK_SPEED_BEST] = fmax(sums[GPU_NVLINK_SPEED_BEST], speed);
+    double *values = reader->listed.values;
+    values[GPU_NVLINK_SPEED] = fmin(values[GPU_NVLINK_SPEED], speed);
+    values[GPU_NVLINK_SPEED_BEST] = fmax(values[GPU_NVLINK_SPEED_BEST], speed);
 }
 
 /* A link that sleeps to save power wakes when it is needed. */
@@ -134,7 +142,7 @@ static void read_line(NvlinkReader *reader, char *line)
     } else if (rest) {
         read_state(reader, link, rest);
     } else if (strcasestr(line, ALL_DOWN)) {
-        reader->gpu->values[GPU_NVLINKS_UP] = 0;
+        reader->listed.values[GPU_NVLINKS_UP] = 0;
     }
 }
 
@@ -146,6 +154,20 @@ static const char *take_line(const char *text, char line[LONGEST_LINE])
     memcpy(line, text, kept);
     line[kept] = '\0';
     return text + length + (text[length] == '\n');
+}
+
+bool smi_nvlinks_continue(const char *line)
+{
+    char copy[LONGEST_LINE];
+    int link;
+    take_line(line, copy);
+    const char *rest = after_number(copy, "Link ", &link), *colon = rest ? strrchr(rest, ':') : NULL;
+    if (!rest)
+        return strcasestr(copy, ALL_DOWN) || (g_str_has_prefix(copy, "MIG ") && strstr(copy, UUID_MARK));
+    const char *value = colon ? colon + 1 + strspn(colon + 1, " \t") : rest;
+    return (colon ? g_ascii_isdigit(*value) : !!strstr(value, "B/s")) || strcasestr(value, "inactive") ||
+           strcasestr(value, "sleep") || strcasestr(value, "not supported") || strstr(value, "N/A") ||
+           g_str_has_prefix(rest, "Remote Device ");
 }
 
 static bool tells_of_links(const char *text)
@@ -172,5 +194,6 @@ bool smi_add_nvlinks(GpuDriver *driver, const char *text)
     NvlinkReader reader = { driver, strangers, met };
     for (char line[LONGEST_LINE]; *text; read_line(&reader, line))
         text = take_line(text, line);
+    end_listing(&reader);
     return true;
 }

@@ -273,8 +273,7 @@ bool smi_parse(Pool *pool, const char *name, const char *text, long line, GPtrAr
         EACH(Gpu, gpu, reader.driver->gpus)
             gpu_heed_recovery(gpu);
         SmiReport *report = pool_alloc(pool, sizeof *report);
-        *report = (SmiReport){ last ? pool_printf(pool, "%s:%ld", name, line) : pool_text(pool, name),
-                               reader.driver };
+        *report = (SmiReport){ line, reader.driver };
         g_ptr_array_add(reports, report);
         last = reader.driver;
     }

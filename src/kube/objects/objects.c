@@ -143,10 +143,9 @@ static bool visit_document(ListReading *list)
 bool objects_read_json(SavedInput *input, ObjectVisit *visit, void *data, Error **err)
 {
     ListReading list = { input, visit, data, err };
-    for (bool object; (object = take(input, '{')) || take(input, '[');)
-        if (!(object ? visit_document(&list) : visit_items(&list)))
-            return false;
-    return true;
+    if (take(input, '{'))
+        return visit_document(&list);
+    return !take(input, '[') || visit_items(&list);
 }
 
 /* YAML. kubectl starts each item of a list with a dash at a fixed indentation, so lines can be sorted into
@@ -178,6 +177,14 @@ static bool visit_lines(const ListReading *list, YamlLines *lines)
     return true;
 }
 
+/* In a ticket, a fence, a prompt or another tool's output may follow, some of which is valid YAML too. The
+ * outermost keys of an object are in camel case. */
+static bool belongs_to_yaml(const char *line)
+{
+    return strchr(" \t\n#-.%\"'", *line) ||
+           (g_ascii_islower(*line) && line[strspn(line, G_CSET_a_2_z G_CSET_A_2_Z)] == ':');
+}
+
 bool objects_read_yaml(SavedInput *input, ObjectVisit *visit, void *data, Error **err)
 {
     const ListReading list = { input, visit, data, err };
@@ -186,7 +193,7 @@ bool objects_read_yaml(SavedInput *input, ObjectVisit *visit, void *data, Error 
     bool in_items = false;
     size_t size, item_indent = 0;
     for (const char *line; (line = input_peek_line(input, &size)); input_take(input, size)) {
-        if (strncmp(line, "```", 3) == 0) /* the end of a block in a ticket */
+        if (!belongs_to_yaml(line))
             break;
         size_t indent = strspn(line, " ");
         bool blank = strchr("\n#", line[indent]), separator = strncmp(line, "---", 3) == 0;
