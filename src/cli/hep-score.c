@@ -1,22 +1,29 @@
 /* seatrial hep-score: hep-score's command line (docs/hep-score.md). */
+#include "base/os/batch-slot.h"
 #include "base/os/clock.h"
 #include "base/os/cpus.h"
 #include "base/os/file.h"
 #include "base/quantity.h"
 #include "base/text.h"
 #include "cli/common/command.h"
+#include "cli/common/runs.h"
 #include "hepscore/config/load.h"
 #include "hepscore/config/python.h"
 #include "hepscore/job/conclude.h"
 #include "hepscore/job/log.h"
+#include "hepscore/job/origin.h"
 #include "hepscore/job/probe.h"
 #include "hepscore/job/run.h"
 #include "hepscore/score/document.h"
+#include "model/tags.h"
 
 typedef struct {
     const char *compat, *engine, *scheme, *registry, *ncores, *file, *built_in, *n, *outfile;
     bool userns, clean, clean_files, list, replay, yaml, print, version, verbose, unchecked;
     double timeout;
+    long threads;
+    const char *power_command;
+    GPtrArray *engine_args, *tags;
 } Options;
 
 #define AT(member) offsetof(Options, member)
@@ -30,12 +37,19 @@ static const Option option_table[] = {
     { "namedconf", 0, OPTION_TEXT, AT(built_in), "NAME" },
     { "list", 'l', OPTION_FLAG, AT(list), .help = "List the built-in configs" },
     { "print", 'p', OPTION_FLAG, AT(print), .help = "Print the config" },
+    { "p", 0, OPTION_FLAG, AT(print) }, /* in hep-score, nothing else starts so */
     { "container_exec", 'm', OPTION_TEXT, AT(engine), "ENGINE", "singularity (the default) or docker" },
     { "container_uri", 'i', OPTION_TEXT, AT(scheme), "KIND",
       "Which of several registries to use: oras, docker, shub, dir or https (2.0)" },
     { "registry", 'R', OPTION_TEXT, AT(registry), "URI", "Replace the config's main registry (2.0)" },
     { "ncores", 0, OPTION_TEXT, AT(ncores), "N", "Load only N cores; also -n N (2.0)" },
     { "n", 'n', OPTION_TEXT, AT(n), "NAME|N" },
+    { "threads", 0, OPTION_COUNT, AT(threads), "N",
+      "Load only N CPUs, in any release (default: a batch job's slot)", .min = 1, .max = CPUS_MOST },
+    { "engine-args", 0, OPTION_LIST, AT(engine_args), "STRING",
+      "More arguments for the engine, as in '-B /etc/OpenCL'; may be repeated" },
+    POWER_COMMAND_OPTION(AT(power_command)),
+    TAG_OPTION(Options),
     { "userns", 'S', OPTION_FLAG, AT(userns), .help = "Have singularity use a user namespace" },
     { "clean", 'c', OPTION_FLAG, AT(clean), .help = "Remove each image after its workload" },
     { "clean_files", 'C', OPTION_FLAG, AT(clean_files), .help = "Have the workloads delete their files" },
@@ -91,6 +105,38 @@ static bool read_choices(Options *options, HepChoices *choices, Error **err)
     return error_hint(err, "in 2.0, -n is a number of cores and -b names a built-in config");
 }
 
+static bool split_engine_args(const GPtrArray *strings, HepJob *job, Error **err)
+{
+    GPtrArray *words = pool_keep(job->pool, words_new(), (GDestroyNotify)g_ptr_array_unref);
+    EACH(const char, string, strings) {
+        g_auto(GStrv) split = NULL;
+        if (*string && (!g_utf8_validate(string, -1, NULL) ||
+                        !g_shell_parse_argv(string, NULL, &split, NULL) || (!words->len && **split != '-'))) {
+            g_autofree char *shown = text_excerpt(string, 60);
+            error_set(err, "--engine-args: expected the engine's options, found '%s'", shown);
+            return error_hint(err, "write them as for a shell: --engine-args '--nv -B /etc/OpenCL'");
+        }
+        words_extend(words, (const char *const *)split);
+    }
+    job->choices.engine_args = words_end(words);
+    return true;
+}
+
+/* The options that hep-score itself does not have. */
+static bool read_additions(const Options *options, HepJob *job, Error **err)
+{
+    if (options->threads && options->ncores) {
+        error_set(err, "both --threads and --ncores say how many CPUs to load");
+        return error_hint(err, "leave one out");
+    }
+    BatchSlot slot = options->threads || options->replay ? (BatchSlot){ 0 } : batch_slot_declared(environ);
+    job->choices.threads = options->threads ?: slot.cpus;
+    job->choices.slot = slot.source;
+    job->choices.power_command = options->power_command;
+    job->tags = json_keep(job->pool, json_object());
+    return tags_add(job->tags, options->tags, err) && split_engine_args(options->engine_args, job, err);
+}
+
 /* Returns an exit code, which is 0 if the job now has the config's tree and a release. */
 static int open_config(HepJob *job, const Options *options, HepRelease assumed, Problems *problems)
 {
@@ -128,7 +174,7 @@ static int run(const void *given, const Arguments *arguments)
         .warnings = json_keep(pool, json_array()),
         .pool = pool,
     };
-    if (!read_choices(&options, &job.choices, &err))
+    if (!read_choices(&options, &job.choices, &err) || !read_additions(&options, &job, &err))
         return print_error(err, EXIT_USAGE);
     HepRelease assumed = job.choices.release ? job.choices.release : HEP_1_5;
     if (options.version || options.list) {
@@ -141,6 +187,10 @@ static int run(const void *given, const Arguments *arguments)
         return print_usage_error("name a directory for the results, as in: hep-score /scratch/results",
                                  "OUTDIR is missing");
 
+    g_autoptr(Error) no_journal = NULL;
+    const json_t *origin = options.replay ? hep_origin_read(outdir, pool, &no_journal) : NULL;
+    if (origin)
+        hep_origin_restore_threads(&job, origin);
     int status = open_config(&job, &options, assumed, problems);
     if (status == 0 && !options.print) {
         hep_probe_system(&job);

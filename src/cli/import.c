@@ -11,7 +11,7 @@
 
 typedef struct {
     const char *reader, *suite, *output;
-    GPtrArray *only;
+    GPtrArray *only, *tags;
     bool json;
 } Options;
 
@@ -23,6 +23,7 @@ static const Option options[] = {
       "Use just this workload of the suite; may be repeated" },
     { "output", 'o', OPTION_TEXT, offsetof(Options, output), "DIR",
       "The run's directory, new or empty (default: a new one in " RUNS_DIR "/)" },
+    TAG_OPTION(Options),
     { "json", 0, OPTION_FLAG, offsetof(Options, json), .help = "Print the result as JSON" },
     { 0 },
 };
@@ -51,8 +52,11 @@ static Imported *read_file(const char *path, const ToolFormat *format, Pool *poo
 static int record(const Suite *suite, const GPtrArray *files, const JoinedRuns *joined, const Options *given)
 {
     g_autoptr(Error) err = NULL;
+    json_auto_t *origin = command_origin(given->tags);
+    if (!origin)
+        return EXIT_USAGE;
+    json_object_set_new(origin, "import", json_pack("{so}", "suite", json_text(given->suite)));
     g_autofree char *dir = given->output ? g_strdup(given->output) : run_new_directory(suite);
-    json_auto_t *origin = json_pack("{s{so}}", "import", "suite", json_text(given->suite));
     g_autoptr(Run) run = run_create(dir, suite, origin, &err);
     if (!run)
         return print_error(err, EXIT_USAGE);

@@ -4,12 +4,14 @@
 #include "cli/common/command.h"
 #include "cli/common/runs.h"
 #include "fleet/chain.h"
+#include "model/tags.h"
 
 #include <fcntl.h>
 #include <stdio.h>
 
 typedef struct {
     const char *format, *output;
+    GPtrArray *tags;
 } Options;
 
 static const Option options[] = {
@@ -17,6 +19,7 @@ static const Option options[] = {
       REPORT_FORMATS(LISTED) "or zip (default: as the output's name ends, or else text)" },
     { "output", 'o', OPTION_TEXT, offsetof(Options, output), "FILE",
       "Write it there, not to standard output" },
+    TAG_OPTION(Options),
     { 0 },
 };
 
@@ -119,6 +122,9 @@ static int report(const void *values, const Arguments *arguments)
             text_suggest(given->format, WORDS(REPORT_FORMATS(NAME) "zip"), "the formats are");
         return print_usage_error(hint, "unknown format '%s'", given->format);
     }
+    if (arguments->operands->len > 1 && given->tags)
+        return print_usage_error("report on one run, or leave out --tag",
+                                 "a run and its retests take no tags");
     if (arguments->operands->len > 1)
         return report_chain(arguments->operands, format, given->output);
     g_autoptr(Pool) pool = pool_new();
@@ -126,6 +132,8 @@ static int report(const void *values, const Arguments *arguments)
     const Result *result = command_read_result(dir, pool);
     if (!result)
         return EXIT_USAGE;
+    if (!tags_add(result->tags, given->tags, &err))
+        return print_error(err, EXIT_USAGE);
     bool on_screen = format->write == report_text && !given->output;
     if (!result->record->ended && !on_screen)
         fprintf(stderr, "warning: the run is unfinished\n");

@@ -11,6 +11,7 @@
 typedef struct {
     Overrides overrides;
     const char *output, *retest, *metrics_file;
+    GPtrArray *tags;
     bool dry_run, json;
 } Options;
 
@@ -29,6 +30,8 @@ static const Option options[] = {
       .help = "The nodes are meant to use TCP: keep NCCL off RDMA, and leave out the tests of RDMA" },
     { "hardware", 0, OPTION_TEXT, offsetof(Options, overrides.hardware), "FILE",
       "What the hardware should do, in addition to the built-in table or in its place" },
+    { "threads", 0, OPTION_TEXT, offsetof(Options, overrides.threads), "N[,N...]",
+      "The threads that each workload is to start; with several, how it scales" },
     { "sweep", 0, OPTION_LIST, offsetof(Options, overrides.sweeps), "KEY=V,V...",
       "Run each value of a resource or a {{KEY}}, or of one workload's as in redis.cpus; may be repeated" },
     { "tolerance", 0, OPTION_TEXT, offsetof(Options, overrides.tolerance), "PERCENT",
@@ -48,6 +51,8 @@ static const Option options[] = {
       "In place of SUITE: that fleet's run again, on just its suspects" },
     { "dry-run", 0, OPTION_FLAG, offsetof(Options, dry_run),
       .help = "Show what would be started, and start nothing" },
+    POWER_COMMAND_OPTION(offsetof(Options, overrides.power_command)),
+    TAG_OPTION(Options),
     METRICS_FILE_OPTION(Options),
     { "json", 0, OPTION_FLAG, offsetof(Options, json), .help = "Print the result as JSON" },
     { 0 },
@@ -111,6 +116,9 @@ static int run(const void *values, const Arguments *arguments)
                                                : command_load_suite(name, &given->overrides, problems);
     if (!print_problems(problems) || !suite)
         return EXIT_USAGE;
+    json_auto_t *origin = command_origin(given->tags);
+    if (!origin)
+        return EXIT_USAGE;
     if (given->dry_run)
         return dry_run(suite, given->json);
 
@@ -118,7 +126,7 @@ static int run(const void *values, const Arguments *arguments)
     if (!metrics_file_check(given->metrics_file, &err))
         return print_error(err, EXIT_USAGE);
     g_autofree char *dir = given->output ? g_strdup(given->output) : run_new_directory(suite);
-    g_autoptr(Run) started = run_create(dir, suite, NULL, &err);
+    g_autoptr(Run) started = run_create(dir, suite, origin, &err);
     return started ? command_execute(started, dir, given->json, given->metrics_file)
                    : print_error(err, EXIT_USAGE);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "hepscore/config/config.h"
+#include "model/result.h"
 #include "node/machine.h"
 
 typedef struct {
@@ -12,6 +13,8 @@ typedef struct {
     bool root, userns, unsquash; /* USERNS: namespaces are usable; UNSQUASH: apptainer has that flag */
     const char *cache_dir;       /* where singularity keeps images, or NULL */
     double disk, cache_disk;     /* free bytes; NaN if unknown */
+    const char *cpuset;          /* the CPUs that the run has been narrowed to, or NULL */
+    Divisor load;                /* the CPUs that the workloads are to load */
     const Node *node;            /* NULL for the machine of a saved run */
 } HepHost;
 

@@ -64,11 +64,13 @@ static json_t *translate(const HepConfig *config)
     EACH(const HepWorkload, workload, config->workloads)
         json_object_set_new(workloads, workload->folder, translate_workload(config, workload));
     g_autofree char *description = g_strconcat("From the hep-score config ", config->hash, NULL);
-    return json_pack("{ss ss s{ss} ss ss sb s{sI} sI so}", "name", config->name, "description", description,
-                     "engine", "type", engine_type(config), "order", "sequence", "on_failure",
-                     config->continue_fail ? "continue" : "stop", "remove_images", config->clean, "repeat",
-                     "runs", (json_int_t)config->repetitions, "retries", (json_int_t)config->retries,
-                     "workloads", workloads);
+    json_t *telemetry =
+        config->power_command ? json_pack("{so}", "power_command", json_text(config->power_command)) : NULL;
+    return json_pack("{so* ss ss s{ss} ss ss sb s{sI} sI so}", "telemetry", telemetry, "name", config->name,
+                     "description", description, "engine", "type", engine_type(config), "order", "sequence",
+                     "on_failure", config->continue_fail ? "continue" : "stop", "remove_images",
+                     config->clean, "repeat", "runs", (json_int_t)config->repetitions, "retries",
+                     (json_int_t)config->retries, "workloads", workloads);
 }
 
 static json_t *entry_of(const json_t *suite, const HepWorkload *workload)
@@ -90,17 +92,27 @@ YamlNode *hep_translate(const YamlNode *root, Problems *problems)
     json_auto_t *suite = translate(config);
     /* The config has no timeout, and one run of an experiment's workload can take hours. */
     json_object_set_new(suite, "timeout", json_string("12h"));
-    EACH(const HepWorkload, workload, config->workloads)
+    EACH(const HepWorkload, workload, config->workloads) {
         if (workload->gpu)
             json_object_set_new(entry_of(suite, workload), "resources",
                                 json_pack("{ss ss}", "gpus", "all", "gpu_vendor", "nvidia"));
+        if (json_object_size(workload->engine_args))
+            json_object_set(entry_of(suite, workload), "engine_args", workload->engine_args);
+    }
     return yaml_node_from_json(suite, root->at.file);
 }
 
-/* The engine's arguments that come before the bind of /results. */
-static json_t *leading_args(const HepConfig *config)
+json_t *hep_engine_args(const HepConfig *config, const HepHost *host, const HepWorkload *workload)
 {
-    return config->docker                 ? json_pack("[ss]", "--rm", "--network=host")
+    bool podman = config->docker && text_is(host->implementation, "podman");
+    return json_object_get(workload->engine_args, podman ? "podman" : engine_type(config));
+}
+
+/* The engine's arguments that come before the bind of /results. */
+static json_t *leading_args(const HepConfig *config, const HepHost *host)
+{
+    return config->docker                 ? json_pack("[ss o*]", "--rm", "--network=host",
+                                      host->cpuset ? json_sprintf("--cpuset-cpus=%s", host->cpuset) : NULL)
            : config->release == HEP_PRE_1 ? json_pack("[s]", "-C")
                                           : json_pack("[sss]", "-i", "-c", "-e");
 }
@@ -125,7 +137,9 @@ static json_t *trailing_args(const HepConfig *config, const HepHost *host, const
         words_add(words, "-u", NULL);
     if (workload->gpu)
         words_add(words, config->docker ? "--gpus" : "--nv", config->docker ? "all" : NULL, NULL);
-    return json_words(words_end(words));
+    json_t *all = json_words(words_end(words));
+    json_array_extend(all, hep_engine_args(config, host, workload));
+    return all;
 }
 
 /* Sets VARIABLE under both of the engine's names to DIR/FOLDER, or unsets it if FOLDER is NULL. */
@@ -158,7 +172,7 @@ YamlNode *hep_drop_in_suite(const HepConfig *config, const HepHost *host, const 
     g_autofree char *log_name = g_strconcat(config->engine, "_logs", NULL);
     const char *type = engine_type(config);
     json_auto_t *manner = json_pack("{s{ss ss s{so} so*} ss sb ss ss so}", "engine", "type", type, "program",
-                                    config->engine, "args", type, leading_args(config), "env",
+                                    config->engine, "args", type, leading_args(config, host), "env",
                                     config->docker ? NULL : singularity_environment(config, dir), "pull",
                                     "on-use", "shim", false, "layout", "flat", "log_name", log_name,
                                     "timeout", timeout ? json_real(timeout) : json_string("none"));

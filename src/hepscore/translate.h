@@ -14,6 +14,9 @@ YamlNode *hep_translate(const YamlNode *root, Problems *problems);
 /* The suite that runs as hep-score does, in DIR. TIMEOUT is in seconds, or 0 for none. */
 YamlNode *hep_drop_in_suite(const HepConfig *config, const HepHost *host, const char *dir, double timeout);
 
+/* Those of WORKLOAD's engine_args that are for HOST's engine, or NULL. */
+json_t *hep_engine_args(const HepConfig *config, const HepHost *host, const HepWorkload *workload);
+
 /* Tells the runner which workloads of that SUITE have `gpu: true`, so that it fails and retries an attempt
  * that ran on the CPU. The saved suite does not say, so a resumed run needs this too. */
 void hep_mark_gpu_workloads(const HepConfig *config, Suite *suite);

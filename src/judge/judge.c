@@ -2,10 +2,10 @@
 
 #include "base/text.h"
 #include "judge/coverage.h"
+#include "judge/divisors.h"
 #include "judge/expected.h"
 #include "judge/flags.h"
 #include "judge/gates.h"
-#include "judge/power.h"
 #include "judge/score.h"
 #include "judge/series.h"
 #include "judge/studies.h"
@@ -141,6 +141,7 @@ Result *judge_cases(const Record *record)
                         .slowdowns = pool_array(pool),
                         .peers = pool_array(pool),
                         .suspects = pool_array(pool),
+                        .tags = json_keep(pool, json_copy(record->header.tags) ?: json_object()),
                         .pool = pool };
     EACH(const Case, bench_case, record->cases)
         g_ptr_array_add(result->cases, judge_case(bench_case, record, pool));
@@ -160,7 +161,7 @@ void judge_conclude(Result *result)
     judge_flags(result);
     judge_sweep_answers(result);
     judge_slowdown_answers(result);
-    judge_power(result);
+    judge_divisors(result);
     judge_coverage(result);
     judge_expected_coverage(result);
     result->all_claims = pool_array(result->pool);

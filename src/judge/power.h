@@ -1,6 +1,7 @@
+/* The power that a case drew. */
 #pragma once
 
 #include "model/result.h"
 
-/* Fills in the power of each of RESULT's cases, and its score per watt. The score must be known by now. */
-void judge_power(Result *result);
+/* From the suite's power command if it has one, and otherwise from the sensors. */
+Power case_power(const Case *bench_case, const Suite *suite);

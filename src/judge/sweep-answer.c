@@ -1,6 +1,7 @@
 /* What a sweep's runs prove: the smallest size that is enough, a winner, or nothing. docs/sweeps.md has the
  * rules. */
 #include "base/text.h"
+#include "judge/cores.h"
 #include "judge/disturbance.h"
 #include "judge/server-answer.h"
 #include "judge/server-use.h"
@@ -147,6 +148,18 @@ static void choose_size(Sweep *sweep, double tolerance)
         sweep->answer = choice;
 }
 
+/* A program that takes every CPU whatever it is told would seem to need only one. */
+static bool heeds_its_threads(Sweep *sweep)
+{
+    EACH(const SweepPoint, point, sweep_scans_threads(sweep) ? sweep->points : NULL) {
+        long threads = workload_threads(sweep->workload, point->result->bench_case->params);
+        guint nodes = point->result->bench_case->team->len;
+        if (case_busy_beyond(point->result, (double)(threads * point->copies * nodes)))
+            return refuse(sweep, SWEEP_THREADS_IGNORED, point);
+    }
+    return true;
+}
+
 void judge_sweep_answers(Result *result)
 {
     EACH(Sweep, sweep, result->sweeps) {
@@ -154,7 +167,7 @@ void judge_sweep_answers(Result *result)
             point->disturbance = case_disturbance(point->result);
         if (sweep->by_gates)
             server_answer(result, sweep);
-        if (sweep->by_gates || !can_be_ranked(sweep))
+        if (sweep->by_gates || !heeds_its_threads(sweep) || !can_be_ranked(sweep))
             continue;
         if (sweep->sizes)
             choose_size(sweep, suite_tolerance(result->record->suite));

@@ -25,6 +25,9 @@ static GPtrArray *axes_of(const Workload *workload, const Workload *server, bool
         if (varies(server ?: workload, *key))
             g_ptr_array_add(axes,
                             server ? pool_keep(pool, server_parameter(server, *key), g_free) : (void *)*key);
+    /* Beside a resource, each number of threads has a sweep of its own. */
+    if (!axes->len && varies(workload, "threads") && workload_scans_threads(workload))
+        g_ptr_array_add(axes, "threads");
     *sizes = axes->len;
     if (*sizes)
         return axes;
@@ -50,6 +53,12 @@ static double gpus_of(const SweepPoint *point)
                                               : point->resources.gpus);
 }
 
+static double threads_of(const SweepPoint *point)
+{
+    const Case *bench_case = point->result->bench_case;
+    return (double)workload_threads(bench_case->workload, bench_case->params);
+}
+
 /* Orders points by their resources, the most costly first: GPUs, then CPUs, memory and copies. */
 static int by_size(const void *a, const void *b)
 {
@@ -65,7 +74,7 @@ static int by_size(const void *a, const void *b)
     for (int k = 0; k < 4; k++)
         if (sizes[0][k] != sizes[1][k])
             return sizes[0][k] < sizes[1][k] ? -1 : 1;
-    return 0;
+    return (threads_of(points[0]) > threads_of(points[1])) - (threads_of(points[0]) < threads_of(points[1]));
 }
 
 /* How much POINT has of the resource that is swept, which its efficiency is relative to. NaN for a resource
@@ -76,6 +85,7 @@ static double amount_of(const Sweep *sweep, const SweepPoint *point)
     double each = varies(workload, "gpus")                                 ? gpus_of(point)
                   : varies(workload, "cpus") || varies(workload, "cpuset") ? cpus_of(point)
                   : varies(workload, "copies")                             ? 1
+                  : sweep_scans_threads(sweep)                             ? threads_of(point)
                                                                            : NAN;
     return each > 0 ? each * (double)point->copies : NAN;
 }

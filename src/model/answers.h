@@ -42,8 +42,9 @@ typedef enum {
     SWEEP_TOO_SHORT, /* a run ended before its CPU quota could act */
     SWEEP_TOO_FEW_RUNS,
     SWEEP_NOISE,
-    SWEEP_CLIENT_BOUND, /* the load generator was the bottleneck, and not the server */
-    SWEEP_INCONSISTENT, /* a size met the gates, and a larger one missed them */
+    SWEEP_CLIENT_BOUND,    /* the load generator was the bottleneck, and not the server */
+    SWEEP_INCONSISTENT,    /* a size met the gates, and a larger one missed them */
+    SWEEP_THREADS_IGNORED, /* a point kept more CPUs busy than it was told to start threads */
 } SweepObstacle;
 
 /* The cases of a workload on one node that differ only along AXES. */
@@ -64,6 +65,11 @@ typedef struct {
     const Workload *server; /* whose sizes the points are, if they are not those of WORKLOAD; or NULL */
     bool by_gates;          /* it has a server, and a size is enough if WORKLOAD meets its gates */
 } Sweep;
+
+static inline bool sweep_scans_threads(const Sweep *sweep)
+{
+    return sweep->sizes && strcmp(sweep->axes->pdata[0], "threads") == 0;
+}
 
 static inline const SweepPoint *sweep_recommended(const Sweep *sweep)
 {

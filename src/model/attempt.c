@@ -29,6 +29,8 @@ static const JsonKey note_keys[] = {
     { "gpu_uuid", &json_as_text, offsetof(Attempt, gpu_uuid) },
     { "breakdown", &json_as_breakdown, offsetof(Attempt, breakdown) },
     { "transport", &json_as_transports, offsetof(Attempt, transports) },
+    { "metered_watts", &json_as_double, offsetof(Attempt, metered_watts) },
+    { "meter_error", &json_as_text, offsetof(Attempt, meter_error) },
     { "telemetry", &json_as_telemetry, offsetof(Attempt, telemetry) },
     { 0 },
 };

@@ -52,6 +52,8 @@ typedef struct {
     const char *gpu_uuid;        /* interned: the GPU that its summary says it computed on, or NULL */
     Breakdown *breakdown;        /* NULL unless its summary names a device or parts */
     Telemetry *telemetry;        /* NULL if the sensors were off, or it was too brief */
+    double metered_watts;        /* its node's mean by the power command, or NaN */
+    const char *meter_error;     /* interned: why that command gave none, or NULL */
     GArray *transports;          /* of NodeTransport: what carried its collectives; or NULL */
     json_t *notes;               /* NULL, or an object of the notes that only pass through to the result */
 } Attempt;

@@ -16,3 +16,6 @@ enum {
 /* Before a builtin's name and arguments, checks what it can of those without looking at the machine. A
  * mistake is printed as {message, hint}. */
 #define BUILTIN_VALIDATE "--validate"
+
+/* How many threads a workload is to start, where that is not simply one for each CPU that it can use. */
+#define THREADS_VARIABLE "SEATRIAL_THREADS"

@@ -33,6 +33,10 @@ RunHeader run_header_from_json(const json_t *event)
                         .piped = json_at(event, "piped"),
                         .hep_score = json_at(event, "origin.hep-score"),
                         .imported = json_at(event, "origin.import"),
+                        .tags = json_at(event, "origin.tags"),
+                        .hep = { json_text_at(event, "origin.hep-score.hash"),
+                                 json_figure_at(event, "origin.hep-score.load.cores"),
+                                 json_text_at(event, "origin.hep-score.load.basis") },
                         .arrival = arrival_from_json(event) };
 }
 

@@ -27,6 +27,14 @@ typedef struct {
     bool swept;           /* --sweep gave a key several values */
     bool hep_score;       /* it is run in hep-score's place */
     bool imported;        /* it is made of other tools' logs */
+    json_t *tags;         /* an object of strings, or NULL */
+    /* In hep-score's place no shim reads back what the workloads got, so the job says what they were to load.
+     */
+    struct {
+        const char *config_hash;
+        double cores;
+        const char *cores_basis;
+    } hep;
     Arrival arrival;
 } RunHeader;
 

@@ -63,6 +63,8 @@ json_t *node_to_json(const Node *node, const GpuOffer *offer)
         json_object_set_new(object, "cpu_quota", json_real(node->usable_cpus));
     if (node->usable_memory > 0)
         json_object_set_new(object, "memory", json_figure(node->usable_memory));
+    if (node->slot)
+        json_object_set_new(object, "slot", json_text(node->slot));
     if (node->exclusive)
         json_object_set_new(object, "exclusive", json_true());
     if (!offer && node->gpus.present > 0)
@@ -84,6 +86,7 @@ Node *node_from_json(const json_t *object, Pool *pool)
     const GpuVendor *vendor = gpu_vendor_named(json_text_at(object, "gpu_vendor"));
     node->usable_cpus = cpus > 0 ? cpus : NAN;
     node->usable_memory = json_figure_at(object, "memory");
+    node->slot = json_text_at(object, "slot");
     node->exclusive = json_is_true(json_at(object, "exclusive"));
     node->hardware = json_text_at(object, "hardware");
     node->model = json_at(object, "model") ? json_text_at(object, "model") : node->hardware;

@@ -60,6 +60,7 @@ typedef struct {
     const char *name;                  /* NULL where a scheduler is yet to choose */
     double cpus, memory, disk;         /* what `require:` is compared with */
     double usable_cpus, usable_memory; /* what a workload with no limit should get */
+    const char *slot;                  /* the variable of a batch slot, if only that limits USABLE_CPUS */
     bool exclusive;                    /* the engine promises each job all of that */
     NodeGpus gpus;
     long nics;         /* 0 if unknown */

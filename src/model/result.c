@@ -110,3 +110,18 @@ const char *metric_floor_text(const MetricResult *metric, Pool *pool)
     return pool_printf(pool, "the %s of %s", metric->better == BETTER_LOWER ? "ceiling" : "floor",
                        metric->expectation.basis);
 }
+
+json_t *divisor_json(Divisor divisor)
+{
+    return json_pack("{so so so}", "value", isnan(divisor.value) ? json_null() : json_figure(divisor.value),
+                     "basis", json_text(divisor.basis), "reason", json_text(divisor.reason));
+}
+
+json_t *quotients_json(double score, Divisor cores, Divisor watts)
+{
+    double per_core = score / cores.value, per_watt = score / watts.value;
+    return json_pack("{so so so so}", "score_per_core",
+                     isfinite(per_core) ? json_real(per_core) : json_null(), "score_per_watt",
+                     isfinite(per_watt) ? json_real(per_watt) : json_null(), "cores", divisor_json(cores),
+                     "watts", divisor_json(watts));
+}

@@ -4,6 +4,8 @@
 #include "model/claim.h"
 #include "model/record.h"
 
+#include <math.h>
+
 /* A median with its 95% interval. The bounds are NaN with one sample, and all three with none. */
 typedef struct {
     double value, low, high;
@@ -118,9 +120,20 @@ static inline bool metric_is_vague(const MetricResult *metric, Interval interval
     return metric->samples->len < FEWEST_FOR_RANKS && interval_is_vague(interval);
 }
 
-/* Mean watts, or NaN. WATTS is what the rates are divided by. */
+/* The cores or the watts that a figure is divided by. */
 typedef struct {
-    double watts, cpu, gpu;
+    double value;       /* NaN if unknown */
+    const char *basis;  /* where it comes from, such as "the CPUs that it was granted"; NULL if unknown */
+    const char *reason; /* why it is unknown; otherwise NULL */
+} Divisor;
+
+#define THREADS_BASIS "the threads that it was told to start"
+#define SLOT_BASIS "the batch slot that $%s declares"
+
+/* Mean watts, or NaN. WATTS is what the rates are divided by, and the others are what the sensors showed. */
+typedef struct {
+    Divisor watts;
+    double cpu, gpu;
 } Power;
 
 typedef enum {
@@ -179,6 +192,7 @@ typedef struct {
     GrantRange granted; /* to its measured attempts */
     guint gpu_faults;   /* its GPUs that were slowed down, or did not reach their power */
     Power power;
+    Divisor cores;
     Standing standing;
     /* Of Stray, where they explain why it failed; otherwise NULL. It is empty if all nodes went astray alike.
      */
@@ -195,6 +209,7 @@ typedef enum {
     WARN_RETRIED,
     WARN_RESUMED, /* on another machine, or with another release */
     WARN_PARTIAL,
+    WARN_DIVISOR,                             /* the cores or the watts are not what was asked for */
     WARN_FLAG,                                /* and one more for each FlagKind */
     WARN_CHECK = WARN_FLAG + FLAG_KIND_COUNT, /* and one more for each Layer */
     WARN_DRIFT = WARN_CHECK + LAYER_COUNT,
@@ -220,7 +235,8 @@ typedef struct {
     bool scored;           /* whether the suite has references at all */
     bool swept;            /* it has no score, since a workload with references ran as alternatives */
     Interval score;        /* NaN unless every case was measured */
-    double score_per_watt; /* NaN unless the power of every scored case is known */
+    Divisor cores, watts;  /* of the scored cases, blended as the score is */
+    json_t *tags;          /* the run's own, to which a report may add */
     GrantRange granted;    /* to the measured attempts of all cases */
     GPtrArray *cases;      /* of CaseResult */
     GPtrArray *warnings;   /* of Warning */
@@ -231,6 +247,22 @@ typedef struct {
     Acceptance *acceptance; /* NULL unless it is a fleet's */
     Pool *pool;
 } Result;
+
+static inline double score_per(const Result *result, Divisor divisor)
+{
+    return result->score.value / divisor.value;
+}
+
+/* NaN unless METRIC is a rate of a case that was measured. A time or a size per core would mean nothing. */
+static inline double metric_per(const CaseResult *result, const MetricResult *metric, Divisor divisor)
+{
+    return result->measured && metric->better == BETTER_HIGHER ? metric->interval.value / divisor.value : NAN;
+}
+
+json_t *divisor_json(Divisor divisor);
+
+/* SCORE per core and per watt, and what it was divided by. */
+json_t *quotients_json(double score, Divisor cores, Divisor watts);
 
 void result_free(Result *result);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Result, result_free)

@@ -173,3 +173,38 @@ bool workloads_run_the_same(const Workload *one, const Workload *other)
            text_is(one->command.script, other->command.script) &&
            words_are_equal(one->command.argv, other->command.argv) && words_are_equal(one->args, other->args);
 }
+
+/* 0 unless VALUE is a number of threads. */
+static long threads_in(const json_t *value)
+{
+    long threads;
+    return json_is_string(value) && count_parse(json_string_value(value), 1, CPUS_MOST, &threads, NULL)
+               ? threads
+               : 0;
+}
+
+long workload_threads(const Workload *workload, const json_t *params)
+{
+    const json_t *value = json_object_get(params, "threads");
+    return value ? threads_in(value) : workload->threads;
+}
+
+bool workload_scans_threads(const Workload *workload)
+{
+    const json_t *values = json_object_get(workload->matrix, "threads");
+    EACH_JSON(value, values)
+        if (!threads_in(value))
+            return false;
+    return values;
+}
+
+bool workload_has_engine_arg(const Workload *workload, const char *pattern)
+{
+    const char *engine;
+    json_t *words;
+    json_object_foreach(workload->engine_args, engine, words)
+        EACH_JSON(word, words)
+            if (g_regex_match_simple(pattern, json_string_value(word), 0, 0))
+                return true;
+    return false;
+}

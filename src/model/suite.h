@@ -123,6 +123,7 @@ typedef struct {
     json_t *engine_args; /* engine name to array of strings */
     json_t *matrix;      /* parameter to array of strings */
     long copies;
+    long threads; /* of each copy; 0 for as many as its CPUs suit */
     EachGpu each_gpu;
     OnlyWith only_with;
     bool sustained;  /* it must bring its GPUs to their power, with no slowdown */
@@ -218,6 +219,7 @@ const Workload *suite_workload(const Suite *suite, const char *name);
 bool workload_interferes(const Suite *suite, const Workload *workload);    /* as victim or neighbour */
 const Metric *workload_metric(const Workload *workload, const char *name); /* NULL unless declared */
 int workload_references(const Workload *workload); /* how many of its metrics are part of the score */
+bool workload_has_engine_arg(const Workload *workload, const char *pattern); /* for any engine */
 bool workload_has_gate(const Workload *workload);
 bool workload_matches_output(const Workload *workload);                  /* whether any has a `match` */
 bool workloads_run_the_same(const Workload *one, const Workload *other); /* program, image and arguments */
@@ -247,6 +249,10 @@ json_t *workload_params(const Workload *workload, size_t point);
 /* With a case's PARAMS in place of its own. */
 Resources workload_resources(const Workload *workload, const json_t *params, Pool *pool);
 long workload_copies(const Workload *workload, const json_t *params);
+long workload_threads(const Workload *workload, const json_t *params);
+
+/* Whether its matrix has `threads`, and each value is a number of them. Other values are only text. */
+bool workload_scans_threads(const Workload *workload);
 
 static inline double suite_tolerance(const Suite *suite)
 {

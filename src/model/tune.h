@@ -6,6 +6,8 @@
 typedef struct {
     bool enabled;
     double gpu_wait;
+    const char *power_command;            /* for sh -c; or NULL */
+    double power_interval, power_timeout; /* 0 for the defaults */
 } TelemetrySettings;
 
 /* Zero or NULL leaves a setting alone, and -1 is the most that the GPU allows. */

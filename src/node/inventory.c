@@ -110,6 +110,7 @@ json_t *inventory_take(const char *root)
     json_object_set_new(host, "affinity", json_take_text(cpuset_format(&allowed)));
     json_object_set_new(host, "cpu_quota", json_figure(node->machine->cpu_quota));
     json_object_set_new(host, "usable_cpus", json_figure(node->usable_cpus));
+    json_object_set_new(host, "slot", json_text(node->slot));
     json_object_set_new(host, "gpus", describe_gpus(node));
     return host;
 }

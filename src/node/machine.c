@@ -1,5 +1,6 @@
 #include "node/machine.h"
 
+#include "base/os/batch-slot.h"
 #include "base/os/cgroup.h"
 #include "base/os/cpus.h"
 #include "base/os/descriptors.h"
@@ -70,6 +71,11 @@ Node *machine_node(Pool *pool, const MachineRequest *request)
         .rdma = access(infiniband, F_OK) == 0,
     };
     node->cpus = node->usable_cpus = fmin(machine->cpus_allowed, machine->cpu_quota);
+    BatchSlot slot = batch_slot_declared(environ);
+    if (slot.cpus && slot.cpus < node->usable_cpus) {
+        node->cpus = node->usable_cpus = slot.cpus;
+        node->slot = slot.source;
+    }
     node->memory = node->usable_memory =
         fmin((double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE), machine->memory_limit);
     struct statvfs disk;

@@ -112,6 +112,16 @@ static long threads_for(const Member *member, long copies)
     return MAX(1, cpus / copies);
 }
 
+/* No limit enforces a number of threads or a batch slot, so the usual libraries are told of it. */
+static void add_thread_variables(GPtrArray *env, const Workload *workload, long threads, Pool *pool)
+{
+    for (const char *const *name = WORDS(THREADS_VARIABLE, "OMP_NUM_THREADS", "MKL_NUM_THREADS",
+                                         "OPENBLAS_NUM_THREADS", "GOMAXPROCS", "ROOT_MAX_THREADS");
+         *name; name++)
+        if (!json_object_get(workload->env, *name))
+            g_ptr_array_add(env, pool_printf(pool, "%s=%ld", *name, threads));
+}
+
 static void add_role_values(json_t *values, const Member *member)
 {
     const Role *role = &member->role;
@@ -149,10 +159,10 @@ static void fill_command(Member *member, const Suite *suite, json_t *params, lon
     if (member->support) /* it has one copy for the whole node, whatever its own cases do */
         member->needs.each_gpu = EACH_GPU_NO;
     fill_gpus(member);
-    json_auto_t *values =
-        json_pack("{so so so so so}", "threads", json_sprintf("%ld", threads_for(member, copies)), "copy",
-                  json_sprintf("%d", member->copy), "copies", json_sprintf("%ld", copies), "gpu",
-                  json_string("0"), "suite_dir", json_text(suite->dir));
+    long told = workload_threads(workload, params), threads = told ?: threads_for(member, copies);
+    json_auto_t *values = json_pack("{so so so so so}", "threads", json_sprintf("%ld", threads), "copy",
+                                    json_sprintf("%d", member->copy), "copies", json_sprintf("%ld", copies),
+                                    "gpu", json_string("0"), "suite_dir", json_text(suite->dir));
     add_role_values(values, member);
     json_object_update(values, params);
     if (member_picks_slice(member)) /* the shim hides the others */
@@ -183,6 +193,8 @@ static void fill_command(Member *member, const Suite *suite, json_t *params, lon
         g_ptr_array_add(scope.env, pool_printf(pool, "%s=%s", name, expand(json_string_value(text), &scope)));
     if (member->builtin)
         g_ptr_array_add(scope.env, BUILTIN_FAULTS_VARIABLE "=1");
+    if (told || member->node.slot)
+        add_thread_variables(scope.env, workload, threads, pool);
     add_gpu_variables(scope.env, member);
     member->env = words_end(scope.env);
     member->files = json_keep(pool, json_object());

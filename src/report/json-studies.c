@@ -42,9 +42,10 @@ static json_t *choice_json(const SweepPoint *point)
 
 json_t *sweeps_json(const Result *result)
 {
-    static const char *const obstacles[] = { NULL,        "no_pass",      "missing_point",
-                                             "disturbed", "too_short",    "too_few_runs",
-                                             "noise",     "client_bound", "inconsistent" };
+    static const char *const obstacles[] = {
+        NULL,           "no_pass", "missing_point", "disturbed",    "too_short",
+        "too_few_runs", "noise",   "client_bound",  "inconsistent", "threads_ignored"
+    };
     json_t *sweeps = json_array();
     EACH(const Sweep, sweep, result->sweeps) {
         json_t *points = json_array();

@@ -1,5 +1,6 @@
 /* A test case for each case. What was not judged is an error and never a skip, which a CI would call a pass.
  */
+#include "base/quantity.h"
 #include "base/text.h"
 #include "report/claims.h"
 #include "report/report.h"
@@ -33,6 +34,36 @@ static void add_case(Page *page, const CaseResult *result, const char *suite)
     page_add(page, "</system-out>\n    </testcase>\n");
 }
 
+static void add_property(Page *page, const char *name, const char *value)
+{
+    if (value)
+        page_add(page, "      <property name=\"%s\" value=\"%s\"/>\n", page_markup(page, name),
+                 page_markup(page, value));
+}
+
+static void add_figure(Page *page, const char *name, double value)
+{
+    add_property(page, name, isfinite(value) ? number_exact(value).text : NULL);
+}
+
+static void add_properties(Page *page, const Result *result)
+{
+    page_add(page, "    <properties>\n");
+    add_property(page, "run_id", result->record->header.id);
+    add_figure(page, "score", result->score.value);
+    add_figure(page, "score_per_core", score_per(result, result->cores));
+    add_figure(page, "cores", result->cores.value);
+    add_property(page, "cores_basis", result->cores.basis);
+    add_figure(page, "score_per_watt", score_per(result, result->watts));
+    add_figure(page, "watts", result->watts.value);
+    add_property(page, "watts_basis", result->watts.basis);
+    const char *key;
+    json_t *value;
+    json_object_foreach(result->tags, key, value)
+        add_property(page, pool_printf(page->pool, "tag_%s", key), json_string_value(value));
+    page_add(page, "    </properties>\n");
+}
+
 char *report_junit(const Result *result, G_GNUC_UNUSED const char *dir)
 {
     const Record *record = result->record;
@@ -57,6 +88,7 @@ char *report_junit(const Result *result, G_GNUC_UNUSED const char *dir)
              "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites %s>\n  <testsuite %s skipped=\"0\" "
              "timestamp=\"%.19s\">\n",
              counts, counts, started);
+    add_properties(&page, result);
     EACH(const CaseResult, each, result->cases)
         add_case(&page, each, suite);
     if (extra) {

@@ -165,6 +165,12 @@ char *report_markdown(const Result *result, const char *dir)
         add_list(&page, NULL, words_advice(&page, result));
         add_sheet(&page, sheet_of_cases(&page, result, MOST_ROWS));
     }
+    if (words_per_core(&page, result))
+        page_add(&page, "Score per core: %s.\n\n", escaped(&page, words_per_core(&page, result)));
+    if (words_per_watt(&page, result))
+        page_add(&page, "Score per watt: %s.\n\n", escaped(&page, words_per_watt(&page, result)));
+    if (words_tags(&page, result))
+        page_add(&page, "Tags: %s.\n\n", escaped(&page, words_tags(&page, result)));
     if (words_granted(&page, result))
         page_add(&page, "Granted: %s.\n\n", words_granted(&page, result));
     add_studies(&page, result);

@@ -37,6 +37,27 @@ static void add_verdict(Page *page, const char *name, const char *labels, Verdic
                  each == verdict);
 }
 
+static void add_quotient(Page *page, const Result *result, const char *suite, const char *unit,
+                         Divisor divisor)
+{
+    const char *quotient = pool_printf(page->pool, "score_per_%s", unit),
+               *amount = pool_printf(page->pool, "score_%ss", unit),
+               *labels = pool_printf(page->pool, "%s,%s", suite, label(page, "basis", divisor.basis));
+    add_family(page, quotient, pool_printf(page->pool, "The score, divided by seatrial_%s.", amount));
+    add_value(page, quotient, labels, score_per(result, divisor));
+    add_family(page, amount, pool_printf(page->pool, "The %ss of the scored cases.", unit));
+    add_value(page, amount, labels, divisor.value);
+}
+
+static const char *tag_labels(Page *page, const Result *result)
+{
+    const char *key, *labels = "";
+    json_t *value;
+    json_object_foreach(result->tags, key, value)
+        labels = pool_printf(page->pool, "%s,tag_%s", labels, label(page, key, json_string_value(value)));
+    return labels;
+}
+
 static void add_run(Page *page, const Result *result, const char *suite)
 {
     const Record *record = result->record;
@@ -52,13 +73,15 @@ static void add_run(Page *page, const Result *result, const char *suite)
         { "score_high", "The upper bound of its 95% interval.", result->score.high },
     };
     add_family(page, "run_info", "Which run this is.");
-    page_add(page, "seatrial_run_info{%s,%s,%s,%s} 1\n", suite, label(page, "id", record->header.id),
+    page_add(page, "seatrial_run_info{%s,%s,%s,%s%s} 1\n", suite, label(page, "id", record->header.id),
              label(page, "engine", record_engine_name(record)),
-             label(page, "suite_hash", record->suite->hash));
+             label(page, "suite_hash", record->suite->hash), tag_labels(page, result));
     for (size_t i = 0; i < G_N_ELEMENTS(figures); i++) {
         add_family(page, figures[i].name, figures[i].help);
         add_value(page, figures[i].name, suite, figures[i].value);
     }
+    add_quotient(page, result, suite, "core", result->cores);
+    add_quotient(page, result, suite, "watt", result->watts);
     add_family(page, "verdict", "1 for the run's verdict.");
     add_verdict(page, "verdict", suite, result->verdict);
     add_family(page, "claims", "How many of the claims behind the verdict are in each state.");

@@ -12,6 +12,7 @@
     X(text, ".txt")                                                                                          \
     X(html, ".html")                                                                                         \
     X(json, ".json")                                                                                         \
+    X(ndjson, ".ndjson")                                                                                     \
     X(csv, ".csv") X(markdown, ".md") X(junit, ".xml") X(prometheus, ".prom") X(hardware, ".yaml")
 
 typedef char *ReportWriter(const Result *result, const char *dir);

@@ -75,6 +75,9 @@ static const char *explain_obstacle(Page *page, const Sweep *sweep)
         return pool_printf(page->pool,
                            "%s ended before its quota could slow it. Make each run last a second or more.",
                            name);
+    if (sweep->obstacle == SWEEP_THREADS_IGNORED)
+        return pool_printf(page->pool, "with %s it kept more CPUs busy than that. Pass {{threads}} to it.",
+                           name);
     if (sweep->obstacle == SWEEP_TOO_FEW_RUNS)
         return pool_printf(page->pool, "%s has too few runs. Ask for more with --runs.", name);
     Verdict verdict = culprit->result->verdict;
@@ -149,6 +152,8 @@ const char *words_sweep_block(Page *page, const Sweep *sweep)
         g_string_append_printf(text, "# for %s\n", (sweep->server ?: sweep->workload)->name);
     if (!sweep->server && json_text_at(sweep->answer->result->bench_case->params, "copies"))
         g_string_append_printf(text, "copies: %ld\n", sweep->answer->copies);
+    if (sweep_scans_threads(sweep))
+        g_string_append_printf(text, "threads: %s\n", words_point(page, sweep, sweep->answer));
     if (json_object_size(resources))
         g_string_append(text, "resources:\n");
     json_object_foreach(resources, key, value)

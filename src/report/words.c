@@ -45,6 +45,36 @@ const char *words_score(Page *page, const Result *result)
     return score;
 }
 
+static const char *describe_quotient(Page *page, const Result *result, Divisor divisor, const char *unit)
+{
+    double value = score_per(result, divisor);
+    Figure amount = fmod(divisor.value, 1) ? number_rounded(divisor.value, 3) : number_exact(divisor.value);
+    return isnan(value)
+               ? NULL
+               : pool_printf(page->pool, "%s, over %s %s (%s)", page_number(page, value, PAGE_DIGITS),
+                             amount.text, unit, divisor.basis);
+}
+
+const char *words_per_core(Page *page, const Result *result)
+{
+    return describe_quotient(page, result, result->cores, result->cores.value == 1 ? "core" : "cores");
+}
+
+const char *words_per_watt(Page *page, const Result *result)
+{
+    return describe_quotient(page, result, result->watts, "W");
+}
+
+const char *words_tags(Page *page, const Result *result)
+{
+    const char *key, *list = NULL;
+    json_t *value;
+    json_object_foreach(result->tags, key, value)
+        list = pool_printf(page->pool, "%s%s%s=%s", list ?: "", list ? ", " : "", key,
+                           json_string_value(value) ?: "");
+    return list;
+}
+
 /* "2", or "1 to 2". */
 static const char *span_of(Page *page, Figure least, Figure most)
 {

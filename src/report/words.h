@@ -13,6 +13,11 @@ static inline bool shows_score(const Result *result)
     return result->scored || !result->acceptance;
 }
 
+/* "0.52, over 2 cores (the CPUs that it was granted)". NULL if there is no such figure. */
+const char *words_per_core(Page *page, const Result *result);
+const char *words_per_watt(Page *page, const Result *result);
+const char *words_tags(Page *page, const Result *result); /* "site=a, rack=2", or NULL */
+
 const char *words_granted(Page *page, const Result *result); /* "2 CPUs and 4 GiB...", or NULL if unknown */
 const char *words_percent(Page *page, double share);         /* empty for NaN */
 const char *words_gate(Page *page, const MetricResult *metric); /* "min 1, max 2", or empty */

@@ -180,6 +180,8 @@ void secrets_mask_attempt(const Secrets *secrets, Attempt *attempt, const Worklo
     secrets_mask_text(secrets, attempt->reason);
     secrets_mask_text(secrets, attempt->hint);
     secrets_mask_text(secrets, attempt->tail);
+    g_autofree char *meter_error = masked_text(secrets, attempt->meter_error);
+    attempt->meter_error = g_intern_string(meter_error);
     replace_json(secrets, &attempt->notes, false);
     json_auto_t *breakdown = json_as_breakdown.write(&attempt->breakdown);
     replace_json(secrets, &breakdown, false);

@@ -8,6 +8,7 @@
 #include "model/safety.h"
 #include "plan/cases.h"
 #include "run/home.h"
+#include "run/meter.h"
 #include "run/ranks.h"
 #include "run/workspace.h"
 
@@ -20,6 +21,7 @@ typedef struct {
     Job job; /* comes first, so that an engine's Job * can be cast back to its Slot */
     SlotState state;
     bool engaged; /* it was handed to the engine, which must release it */
+    Meter *meter; /* NULL unless it speaks for the power of its node */
 } Slot;
 
 struct RunningStep {
@@ -114,6 +116,16 @@ static bool assemble(RunningStep *running)
     return !running->broken && everyone_reached(running, SLOT_READY);
 }
 
+/* Copies share a node, and each rank's member has one of its own. */
+static void start_meter(RunningStep *running, Slot *slot)
+{
+    const Member *member = slot->job.member;
+    bool first_on_node = slot == running->slots->pdata[0] || member->role.ranks;
+    if (running->host.session->suite->telemetry.power_command && first_on_node && !running->step->warmup &&
+        !member->support && !member->bench_case->snapshot)
+        slot->meter = pool_keep(running->pool, meter_start(&slot->job), (GDestroyNotify)meter_free);
+}
+
 static void let_go(RunningStep *running, bool support)
 {
     if (!running->counts[support][SLOT_READY])
@@ -122,6 +134,7 @@ static void let_go(RunningStep *running, bool support)
         if (slot->job.member->support == support && slot->state == SLOT_READY) {
             set_state(slot, SLOT_GOING);
             running->host.session->engine->go(&slot->job);
+            start_meter(running, slot);
         }
 }
 
@@ -193,6 +206,8 @@ static json_t *conclude_step(RunningStep *running)
     else if (workload_launcher(running->step->bench_case->workload))
         ranks_blame(running->slots);
     EACH(Slot, slot, running->slots) {
+        if (slot->meter)
+            meter_conclude(slot->meter);
         conclude(running, &slot->job, interrupted, &facts, &running->trouble);
         workspace_mask_attempt(&slot->job, running->host.run->secrets, &facts);
         json_array_append_new(attempts, attempt_to_json(slot->job.attempt));

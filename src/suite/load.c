@@ -2,6 +2,7 @@
 
 #include "base/data/decode.h"
 #include "base/os/file.h"
+#include "base/text.h"
 #include "model/template.h"
 #include "readers/formats.h"
 #include "suite/builtin.h"
@@ -63,6 +64,11 @@ static void resolve(Suite *suite, json_t *saved)
     json_object_del(hashed, "engine");
     json_object_del(hashed, "name");
     json_object_del(hashed, "description");
+    /* How a site reads its meters is no part of what is run. */
+    json_t *telemetry = json_copy(json_object_get(hashed, "telemetry"));
+    for (const char *const *key = WORDS("power_command", "power_interval", "power_timeout"); *key; key++)
+        json_object_del(telemetry, *key);
+    json_object_set_new(hashed, "telemetry", telemetry);
     g_autofree char *text = json_format(hashed, STYLE_SORTED);
     suite->hash = pool_keep(suite->pool, g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1), g_free);
 }

@@ -251,6 +251,21 @@ static void set_network(const char *name, Suite *suite, Reading *reading)
     problems_hint(reading->problems, "leave it out, or give a workload resources: {rdma: true}");
 }
 
+/* It takes the place of a scan that the suite has. */
+static void set_threads(const char *threads, Suite *suite, Reading *reading)
+{
+    Workload given = { 0 };
+    set_key(&workload_shape, "threads", &given, threads, "--threads", reading);
+    EACH(Workload, workload, suite->workloads) {
+        if (workload->support)
+            continue;
+        workload->threads = given.threads;
+        json_object_del(workload->matrix, "threads");
+        if (!json_object_size(workload->matrix))
+            workload->matrix = NULL;
+    }
+}
+
 void overrides_apply(const Overrides *overrides, Suite *suite, Reading *reading)
 {
     set_engine(overrides, &suite->engine, reading);
@@ -265,6 +280,14 @@ void overrides_apply(const Overrides *overrides, Suite *suite, Reading *reading)
         add_gate(gate, "--min", written, suite, reading);
     EACH(const char, gate, overrides->max)
         add_gate(gate, "--max", written, suite, reading);
+    if (overrides->threads && strchr(overrides->threads, ',')) {
+        g_autofree char *scan = g_strconcat("threads=", overrides->threads, NULL);
+        add_sweep(scan, suite, reading);
+    } else if (overrides->threads) {
+        set_threads(overrides->threads, suite, reading);
+    }
+    set_key(&telemetry_shape, "power_command", &suite->telemetry, overrides->power_command, "--power-command",
+            reading);
     EACH(const char, sweep, overrides->sweeps)
         add_sweep(sweep, suite, reading);
     set_key(&suite_shape, "tolerance", suite, overrides->tolerance, "--tolerance", reading);

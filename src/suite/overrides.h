@@ -9,6 +9,7 @@ typedef struct {
     const char *engine, *context, *namespace, *partition, *account, *reservation, *builtin_image;
     NodeChoice nodes; /* must outlive the suite */
     long runs;
+    const char *threads, *power_command;
     const char *timeout, *tolerance, *image, *network, *level;
     const char *hardware; /* a file */
     bool sockets;

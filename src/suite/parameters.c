@@ -97,7 +97,8 @@ static void check_matrix(const Workload *workload, const YamlNode *map, GHashTab
         check_values(name, values, list, at, reading);
         bool decides_auto =
             (workload->each_gpu == EACH_GPU_AUTO || workload->only_with) && text_is(name, "device");
-        if (check_setting(name, values, list, at, reading) || decides_auto ||
+        bool sets_threads = text_is(name, "threads") && workload_scans_threads(workload);
+        if (check_setting(name, values, list, at, reading) || decides_auto || sets_threads ||
             g_hash_table_contains(used, name))
             continue;
         problems_add(reading->problems, at,
@@ -105,9 +106,25 @@ static void check_matrix(const Workload *workload, const YamlNode *map, GHashTab
                      name);
         problems_hint(reading->problems,
                       "use it in the command, args, env or files; only cpus, memory, "
-                      "cpuset, gpus, copies and image act by themselves%s",
+                      "cpuset, gpus, copies, threads and image act by themselves%s",
                       workload->beside && !list ? ". For a key of its server, write SERVER.KEY" : "");
     }
+}
+
+/* A builtin's own option would win, and the report would then name a number that was never used. */
+static void check_threads(const Workload *workload, const YamlNode *map, GHashTable *used, Reading *reading)
+{
+    if (!workload->builtin || !(workload->threads || workload_scans_threads(workload)) ||
+        g_hash_table_contains(used, "threads"))
+        return;
+    for (const char **word = workload->args; word && *word; word++)
+        if (g_regex_match_simple("^--(threads|ncores)(=|$)", *word, 0, 0)) {
+            problems_add(reading->problems, key_position(map, "args"),
+                         "'%s' has %s among its args, so no other number of threads can apply",
+                         workload->name, *word);
+            problems_hint(reading->problems, "take it out of args, and write threads: N on the workload");
+            return;
+        }
 }
 
 static void check_gates(const Workload *workload, const YamlNode *map, Reading *reading)
@@ -202,6 +219,7 @@ void workload_check_in_suite(const Workload *workload, const Suite *suite, const
     search.known = words_end(in_args);
     search_node(yaml_node_get(map, "args"), &search);
     check_matrix(workload, map, used, reading);
+    check_threads(workload, map, used, reading);
     servers_check(workload, suite, map, reading);
     check_gates(workload, map, reading);
     check_prerequisites(workload, suite, map, reading);

@@ -6,6 +6,13 @@ static const Field telemetry_fields[] = {
       "Whether sensors are read beside each attempt", "true" },
     { "gpu_wait", &field_duration, offsetof(TelemetrySettings, gpu_wait),
       "How long a GPU attempt waits for its GPUs to be idle", "30s" },
+    { "power_command", &field_text, offsetof(TelemetrySettings, power_command),
+      "A shell command that prints the watts of the node $SEATRIAL_NODE", .pattern = "\\S",
+      .example = "a command, such as 'sudo -n ipmitool dcmi power reading'" },
+    { "power_interval", &field_duration, offsetof(TelemetrySettings, power_interval),
+      "The time between its readings (1s)" },
+    { "power_timeout", &field_duration, offsetof(TelemetrySettings, power_timeout),
+      "The limit for one reading (10s)" },
     { 0 },
 };
 

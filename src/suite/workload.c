@@ -207,6 +207,8 @@ static const Field workload_fields[] = {
       .pattern = VARIABLE_PATTERN, .example = VARIABLE_EXAMPLE },
     { "copies", &field_count, offsetof(Workload, copies), "How many to start together", "1", .min = 1,
       .max = MOST_COPIES },
+    { "threads", &field_count, offsetof(Workload, threads),
+      "How many each copy is told to start (default: as many as its CPUs suit)", .min = 1, .max = CPUS_MOST },
     { "each_gpu", &field_choice, offsetof(Workload, each_gpu),
       "Run once for each GPU, which {{gpu}} numbers: singly, together, or auto for together unless no node "
       "has one",

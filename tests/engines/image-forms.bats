@@ -62,12 +62,32 @@ END
     holds ".cases[0].image == \"$image\""
 }
 
-@test "a builtin on OpenCL gets PoCL in its image, in podman and in apptainer" {
+# The commands are those of the page. Both engines then run a builtin, and apptainer in the image that the page made.
+@test "a grid site's job works from its page, and a builtin on OpenCL gets PoCL in its image" {
     [[ -e /etc/OpenCL/vendors/pocl.icd ]] || skip "no PoCL"
+    sed -n '/^```sh$/,/^```$/{/^```/!p}' "$ROOT/docs/grid.md" >job.sh
+    exits 0 bash -e job.sh
+    says "Executing 3 runs of track" "Score per core: " "Final result: "
+    holds '.benchmarks.track | .app.platform == "Portable Computing Language"
+           and ([.run0, .run1, .run2 | .report."wl-scores".track] | min > 0)' out/HEPscore_*/Tracking.json
+    holds '.status == "success" and (.score / .seatrial.cores.value / .seatrial.score_per_core - 1 | fabs) < 1e-9
+           and (.score - ."wl-scores".track.track | fabs) < 0.001' out/HEPscore_*/Tracking.json
+    jq -s . tracking.ndjson >documents
+    holds '.[0] | .tag_site == "example" and .verdict == "pass" and .score_per_core > 0' documents
+
+    # An engine argument reaches apptainer, and a slot reaches the workload inside.
+    mkdir no-drivers
+    exits 2 seatrial hep-score -f tracking.yaml --engine-args "-B $PWD/no-drivers:/etc/OpenCL/vendors" hidden
+    says "no opencl device"
+    sed 's/device: opencl, particles: 2000/particles: 64/' tracking.yaml >cpu.yaml
+    SLURM_CPUS_PER_TASK=1 exits 0 seatrial hep-score -f cpu.yaml slot
+    holds '.benchmarks.track.run_info.threads == 1 and .seatrial.score_per_core == .score' slot/HEPscore_*/Tracking.json
+
     echo '{repeat: 1, workloads: {track: {builtin: track, args: [--device, opencl, --particles, 64, --turns, 1]}}}' >suite.yaml
-    for engine in podman apptainer; do
-        exits 0 seatrial run suite.yaml -e $engine -o $engine --json
+    for engine in podman 'apptainer --builtin-image ./images/track:v1'; do
+        # shellcheck disable=SC2086 # it is several words
+        exits 0 seatrial run suite.yaml -e $engine -o "${engine%% *}" --json
         holds '.cases[0].metrics.track.value > 0'
-        grep -q "Portable Computing Language" $engine/attempts/track*/1/output.log
+        grep -q "Portable Computing Language" "${engine%% *}"/attempts/track*/1/output.log
     done
 }

@@ -223,3 +223,23 @@ END
     jq -r '.fleet.uncordon[]' third/result.json | sh -e
     timeout 60 srun -w node2 true
 }
+
+@test "inside a job whose CPUs are not bound, a run keeps to its slot" {
+    (($(nproc) > 1)) || skip "only one CPU"
+    echo '{repeat: 1, workloads: {t: {builtin: track, args: [--particles, 8, --turns, 1]}}}' >suite.yaml
+    exits 0 srun -N 1 -n 1 -c 1 --cpu-bind=none taskset -c "0-$(($(nproc) - 1))" "$BUILD/seatrial" run suite.yaml -o out --json
+    holds '.host.slot == "SLURM_CPUS_PER_TASK" and (.cases[0] | .run_info.threads == 1 and .cores.value == 1 and .granted.cpus > 1)'
+}
+
+@test "the power command is run for each node, and refused if it names none" {
+    suite <<'END'
+w:
+  nodes: {names: ["node[1-2]"]}
+  timeout: 1m
+  command: cd {{suite_dir}}; rm -f $(hostname); until [ "$(cat $(hostname) | wc -l)" -ge 2 ]; do sleep 0.1; done
+END
+    exits 0 seatrial run suite.yaml -o out --json --power-command 'echo >>$SEATRIAL_NODE; echo ${SEATRIAL_NODE#node}00'
+    holds '[.cases[].power.watts | round] == [100, 200]'
+    exits 0 seatrial run -e slurm --runs 1 --power-command 'echo 100' -- true
+    says 'has no watts: the power command runs on this machine, and does not mention $SEATRIAL_NODE'
+}

@@ -1,9 +1,11 @@
 #include "base/os/cpus.h"
 
 #include "base/os/cgroup.h"
+#include "base/os/file.h"
 #include "base/quantity.h"
 
 #include <math.h>
+#include <string.h>
 
 static bool add_range(const char *range, CpuSet *set)
 {
@@ -60,6 +62,43 @@ CpuSet cpuset_allowed(void)
     if (sched_getaffinity(0, sizeof set, set.parts) != 0)
         CPU_SET_S(0, sizeof set, set.parts);
     return set;
+}
+
+/* Adds SIGN times each CPU's count of idle ticks, the fourth figure of its line, to TICKS. */
+static void add_idle_ticks(double *ticks, double sign)
+{
+    g_autofree char *stat = file_read("/proc/stat", 16 * MIB, NULL, NULL);
+    for (char *at = stat; at && (at = strstr(at, "\ncpu"));) {
+        guint64 cpu = g_ascii_strtoull(at + strlen("\ncpu"), &at, 10);
+        double idle = 0;
+        for (int column = 0; column < 4; column++)
+            idle = g_ascii_strtod(at, &at);
+        if (cpu < CPUS_MOST)
+            ticks[cpu] += sign * idle;
+    }
+}
+
+/* Among equals it starts at the CPU that we are on, so that two jobs that start together seldom choose alike.
+ */
+CpuSet cpuset_idlest(int count)
+{
+    g_autofree double *idle = g_new0(double, CPUS_MOST);
+    add_idle_ticks(idle, -1);
+    g_usleep(G_USEC_PER_SEC / 10);
+    add_idle_ticks(idle, 1);
+    CpuSet left = cpuset_allowed(), chosen = { 0 };
+    int here = sched_getcpu();
+    for (count = MIN(count, cpuset_count(&left)); count > 0; count--) {
+        int best = -1;
+        for (int i = 0; i < CPUS_MOST; i++) {
+            int cpu = (MAX(here, 0) + i) % CPUS_MOST;
+            if (cpuset_has(&left, cpu) && (best < 0 || idle[cpu] > idle[best] + 1)) /* one tick is rounding */
+                best = cpu;
+        }
+        CPU_CLR_S(best, sizeof left, left.parts);
+        CPU_SET_S(best, sizeof chosen, chosen.parts);
+    }
+    return chosen;
 }
 
 int cpus_usable(void)

@@ -18,5 +18,8 @@ int cpuset_count(const CpuSet *set);
 bool cpuset_has(const CpuSet *set, int cpu);
 CpuSet cpuset_allowed(void); /* the affinity mask */
 
+/* Up to COUNT of the allowed CPUs: those that are the least busy over the next tenth of a second. */
+CpuSet cpuset_idlest(int count);
+
 /* The affinity mask's size, or the cgroup quota rounded up if that is less. At least 1. */
 int cpus_usable(void);

@@ -146,7 +146,12 @@ static void judge_cpus(Subject *subject, const MachineDetails *machine)
         subject_hint(subject, "as root, run 'cpupower frequency-set -g performance'");
     }
 
-    if (machine->cpu_quota < machine->cpus_allowed) {
+    if (subject->node.slot) {
+        subject_note(
+            subject, LAYER_QUOTA, HEALTH_PASS,
+            "$%s declares a slot of %.0f of the %.0f visible CPUs, and workloads are told to keep to it",
+            subject->node.slot, subject->node.usable_cpus, machine->cpus_allowed);
+    } else if (machine->cpu_quota < machine->cpus_allowed) {
         subject_note(subject, LAYER_QUOTA, HEALTH_WARN,
                      "a cgroup allows the time of %s of the %.0f visible CPUs",
                      number_exact(machine->cpu_quota).text, machine->cpus_allowed);

@@ -6,6 +6,7 @@
 #include "cli/common/metrics-file.h"
 #include "cli/common/progress.h"
 #include "hepscore/translate.h"
+#include "model/tags.h"
 #include "report/report.h"
 #include "run/evidence.h"
 #include "suite/load.h"
@@ -22,6 +23,16 @@ Suite *command_load_suite(const char *name, const Overrides *overrides, Problems
         root = hep_translate(config, problems);
     }
     return root ? suite_from_node(root, dir, overrides, problems) : NULL;
+}
+
+json_t *command_origin(const GPtrArray *tags)
+{
+    g_autoptr(Error) err = NULL;
+    json_auto_t *object = json_object();
+    if (tags_add(object, tags, &err))
+        return json_pack("{sO}", "tags", object);
+    print_error(err, EXIT_USAGE);
+    return NULL;
 }
 
 const Result *command_read_result(const char *path, Pool *pool)

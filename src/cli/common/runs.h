@@ -17,7 +17,16 @@
 #define NETWORK_OPTION(type) \
     { "network", 0, OPTION_TEXT, offsetof(type, overrides.network), "NAME", \
       "The pods' fast network, such as infiniband, roce, efa or tcpxo, or a file" }
+#define TAG_OPTION(type) \
+    { "tag", 0, OPTION_LIST, offsetof(type, tags), "KEY=VALUE", "A label for the reports; may be repeated" }
+#define POWER_COMMAND_OPTION(offset) \
+    { "power-command", 0, OPTION_TEXT, offset, "STRING", \
+      "A shell command that prints the node's watts, for a score per watt" }
 // clang-format on
+
+/* The origin of a new run that has TAGS, which may be NULL; or NULL after printing what is wrong with them.
+ */
+json_t *command_origin(const GPtrArray *tags);
 
 /* NAME is a suite's file, a built-in suite, or a hep-score config. */
 Suite *command_load_suite(const char *name, const Overrides *overrides, Problems *problems);

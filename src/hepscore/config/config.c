@@ -53,7 +53,10 @@ static const YamlNode * override(HepReading *reading, const YamlNode *settings, 
     const HepChoices *choices = reading->choices;
     HepConfig *config = reading->config;
     hep_warn_of_typos(reading, options,
-                      WORDS("clean", "clean_files", "userns", "container_uri", "ncores", "registry"));
+                      WORDS("clean", "clean_files", "userns", "container_uri", "ncores", "registry",
+                            "engine_args", "power_command"));
+    config->power_command =
+        choices->power_command ?: hep_read_text(reading, options, "power_command", KEY_OPTIONAL);
     config->clean = hep_read_flag(reading, options, "clean") || choices->clean;
     config->clean_files = hep_read_flag(reading, options, "clean_files") || choices->clean_files;
     config->userns = hep_read_flag(reading, options, "userns") || choices->userns;
@@ -80,6 +83,10 @@ static const YamlNode * override(HepReading *reading, const YamlNode *settings, 
                          ? choices->ncores
                          : hep_read_count(reading, yaml_node_get(options, "ncores") ? options : settings,
                                           "ncores", 0, KEY_OPTIONAL);
+    /* A slot only fills in what nobody has chosen. */
+    if (choices->ncores < 0 && choices->threads &&
+        (!choices->slot || (!config->ncores && choices->threads < choices->cores)))
+        config->ncores = choices->threads;
     if (config->ncores == choices->cores)
         config->ncores = 0;
     return hep_with(
@@ -95,7 +102,8 @@ static const YamlNode *read_settings(HepReading *reading, const YamlNode *settin
                    *carry_on = yaml_node_get(settings, "continue_fail");
     hep_warn_of_typos(reading, settings,
                       WORDS("name", "reference_machine", "registry", "method", "repetitions", "retries",
-                            "scaling", "container_exec", "continue_fail", "addarch", "ncores"));
+                            "scaling", "container_exec", "continue_fail", "addarch", "ncores",
+                            "engine_args"));
     config->name = hep_read_text(reading, identity, "name", KEY_REQUIRED);
     if (config->name && (strchr(config->name, '/') || strlen(config->name) > LONGEST_NAME))
         problems_add(reading->problems, yaml_node_get(identity, "name")->at,
@@ -143,6 +151,20 @@ static YamlNode *read_benchmarks(HepReading *reading, const YamlNode *benchmarks
     return kept;
 }
 
+/* hep-score keeps any key without a word, but these are ours, and whoever wrote them expects them to act. */
+static void warn_of_misplaced_keys(HepReading *reading, const YamlNode *root, const YamlNode *body,
+                                   const YamlNode *settings)
+{
+    const YamlNode *keys[] = { yaml_node_key(root, "engine_args"), yaml_node_key(body, "engine_args"),
+                               yaml_node_key(root, "power_command"), yaml_node_key(body, "power_command"),
+                               yaml_node_key(settings, "power_command") };
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+        if (keys[i]) {
+            problems_warn(reading->problems, keys[i]->at, "%s has no effect here", keys[i]->text);
+            problems_hint(reading->problems, "move it under options");
+        }
+}
+
 static void hash_and_echo(HepConfig *config, const YamlNode *body)
 {
     g_autoptr(YamlNode) hashed = yaml_node_new(YAML_MAP, body->at);
@@ -187,6 +209,10 @@ HepConfig *hep_config_read(const YamlNode *root, const HepChoices *choices, Prob
     if (app_info)
         config->release = HEP_PRE_1;
     settings = read_settings(&reading, override(&reading, settings, options), app_info);
+    reading.engine_args = json_keep(pool, json_object());
+    hep_read_engine_args(&reading, options, reading.engine_args);
+    hep_read_engine_args(&reading, settings, reading.engine_args);
+    warn_of_misplaced_keys(&reading, root, body, settings);
     body = hep_with(&reading, body, "settings", yaml_node_ref(settings));
     body = hep_with(&reading, body, "benchmarks", read_benchmarks(&reading, benchmarks));
     if (problems->errors > errors)

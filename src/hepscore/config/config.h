@@ -18,6 +18,10 @@ typedef struct {
     bool portable; /* prefer docker://, which every engine can pull */
     int cores;     /* the size of the affinity mask */
     const char *arch;
+    const char *const *engine_args; /* may be NULL */
+    const char *power_command;      /* may be NULL */
+    long threads;                   /* the most CPUs to load, or 0 */
+    const char *slot;               /* the variable of the batch slot that THREADS comes from, or NULL */
 } HepChoices;
 
 typedef struct {
@@ -26,7 +30,8 @@ typedef struct {
     const char *image;   /* as the engine is given it */
     const char *summary; /* a pattern, relative to a run */
     const char *const *args;
-    json_t *references; /* sub-score to a number above 0; never empty */
+    json_t *engine_args; /* by the engine's name, arrays of words; never NULL */
+    json_t *references;  /* sub-score to a number above 0; never empty */
     double weight;
     bool gpu;
 } HepWorkload;
@@ -34,6 +39,7 @@ typedef struct {
 typedef struct {
     HepRelease release; /* never HEP_ANY */
     const char *name, *engine, *registry;
+    const char *power_command; /* may be NULL */
     bool docker;
     long repetitions, retries, ncores;
     double scaling;

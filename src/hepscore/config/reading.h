@@ -9,6 +9,7 @@ typedef struct {
     const HepChoices *choices;
     const char *scheme; /* from the flag or the options; may be NULL */
     bool addarch;
+    json_t *engine_args; /* those of the options and the settings, which every workload gets */
     Pool *pool;
     Problems *problems;
 } HepReading;
@@ -39,6 +40,12 @@ void hep_warn_of_typos(HepReading *reading, const YamlNode *map, const char *con
 /* A copy of MAP, owned by the pool, in which KEY is TEXT. hep_with takes the reference to VALUE. */
 const YamlNode *hep_with_text(HepReading *reading, const YamlNode *map, const char *key, const char *text);
 const YamlNode *hep_with(HepReading *reading, const YamlNode *map, const char *key, YamlNode *value);
+
+/* Appends MAP's "engine_args" to TABLE, which has an array of words for each engine. MAP may be NULL. */
+void hep_read_engine_args(HepReading *reading, const YamlNode *map, json_t *table);
+
+/* The table of the workload MAP, which the pool owns: those for all, its own, and the command line's. */
+json_t *hep_engine_args_of(HepReading *reading, const YamlNode *map);
 
 /* Adds the workload KEY of BENCHMARKS to the config, and returns its mapping as it is hashed. */
 const YamlNode *hep_read_workload(HepReading *reading, const YamlNode *benchmarks, const YamlNode *key);

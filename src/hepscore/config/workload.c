@@ -1,4 +1,5 @@
 /* One entry of a config's benchmarks: its image, its arguments and its references. */
+#include "base/os/file.h"
 #include "base/text.h"
 #include "hepscore/config/python.h"
 #include "hepscore/config/reading.h"
@@ -109,8 +110,12 @@ static const char *read_image(HepReading *reading, const YamlNode *map, const ch
     bool bare = g_str_has_prefix(registry, "dir://") ||
                 (from_docker && (reading->config->docker || reading->choices->portable));
     bool tagged = reading->addarch && !from_docker;
-    return pool_printf(reading->pool, "%s/%s:%s%s%s", bare ? strstr(registry, "://") + 3 : registry, name,
-                       version, tagged ? "_" : "", tagged ? reading->choices->arch : "");
+    const char *place = bare ? strstr(registry, "://") + 3 : registry;
+    /* hep-score's engine finds a relative directory from where the command was typed. */
+    if (bare && !from_docker && *place != '/' && !reading->choices->portable)
+        place = pool_keep(reading->pool, file_absolute(NULL, place), g_free);
+    return pool_printf(reading->pool, "%s/%s:%s%s%s", place, name, version, tagged ? "_" : "",
+                       tagged ? reading->choices->arch : "");
 }
 
 static const char *read_folder(HepReading *reading, const YamlNode *key)
@@ -151,8 +156,9 @@ const YamlNode *hep_read_workload(HepReading *reading, const YamlNode *benchmark
     const YamlNode *map = hep_read_map(reading, benchmarks, key->text, KEY_REQUIRED);
     if (!map)
         return yaml_node_get(benchmarks, key->text);
-    hep_warn_of_typos(reading, map,
-                      WORDS("version", "ref_scores", "weight", "results_file", "registry", "gpu", "args"));
+    hep_warn_of_typos(
+        reading, map,
+        WORDS("version", "ref_scores", "weight", "results_file", "registry", "gpu", "args", "engine_args"));
     bool own_registry = yaml_node_get(map, "registry");
     const char *registry = own_registry ? hep_read_registry(reading, map) : config->registry;
 
@@ -162,6 +168,7 @@ const YamlNode *hep_read_workload(HepReading *reading, const YamlNode *benchmark
     workload->image = read_image(reading, map, key->text, registry);
     workload->summary = read_summary(reading, map, workload);
     workload->args = read_args(reading, map);
+    workload->engine_args = hep_engine_args_of(reading, map);
     workload->references = read_references(reading, map);
     workload->weight = hep_read_number(reading, map, "weight", ZERO_OR_MORE, 1);
     workload->gpu = read_gpu(reading, map);

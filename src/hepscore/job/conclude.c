@@ -2,7 +2,9 @@
 
 #include "base/os/clock.h"
 #include "base/os/file.h"
+#include "base/quantity.h"
 #include "base/text.h"
+#include "fleet/fleet.h"
 #include "hepscore/job/log.h"
 #include "hepscore/score/document.h"
 
@@ -89,6 +91,33 @@ static void log_score(const HepJob *job, Interval score)
     hep_log(job, "INFO", "Final result: %s", value);
 }
 
+static void log_quotient(const HepJob *job, const char *unit, double score, Divisor divisor)
+{
+    if (isfinite(score / divisor.value))
+        hep_log(job, "INFO", "Score per %s: %s, over %g %s%s (%s)", unit,
+                number_rounded(score / divisor.value, 4).text, divisor.value, unit, plural(divisor.value),
+                divisor.basis);
+}
+
+/* What only seatrial says of the run. RECORD is NULL for a directory that hep-score itself made. */
+static json_t *describe_extras(HepJob *job, const Record *record, double score)
+{
+    g_autoptr(Result) result = record ? result_from_record(record) : NULL;
+    Divisor unknown = { NAN, .reason = "the directory has no journal" },
+            cores = result ? result->cores : unknown, watts = result ? result->watts : unknown;
+    EACH(const Warning, warning, result ? result->warnings : NULL)
+        if (warning->cause == WARN_DIVISOR)
+            hep_warn(job, "%s", warning->text);
+    log_quotient(job, "core", score, cores);
+    log_quotient(job, "watt", score, watts);
+    json_t *extras = quotients_json(score, cores, watts),
+           *tags = result ? json_copy(result->tags) : json_object();
+    json_object_update(tags, job->tags);
+    json_object_set_new(extras, "tags", tags);
+    json_object_set_new(extras, "engine_args", json_incref(job->engine_args) ?: json_null());
+    return extras;
+}
+
 int hep_conclude(HepJob *job, const char *dir, const Record *record, const Error *halt)
 {
     g_autoptr(HepScore) score = hep_score(job->config, dir, record);
@@ -99,13 +128,15 @@ int hep_conclude(HepJob *job, const char *dir, const Record *record, const Error
             log_part(job, score, part);
     if (score->error && !score->failed)
         hep_log_error(job, score->error, 0);
+    json_auto_t *extras = describe_extras(job, record, score->score.value);
     if (score->error)
         hep_log(job, "ERROR", "BENCHMARK FAILURE: there is no score");
     else
         log_score(job, score->score);
     HepCircumstances circumstances = {
         &job->host,  job->started, record && record->ended ? record->ended : clock_date(),
-        job->replay, halt,         job->warnings
+        job->replay, halt,         job->warnings,
+        extras
     };
     g_autofree char *text = hep_document(score, &circumstances, job->yaml);
     return save(job, dir, text) && !score->error ? 0 : HEP_EXIT_FAILED;

@@ -33,6 +33,8 @@ typedef struct {
     bool yaml, verbose, replay, unchecked;
     double timeout; /* 0 for none */
     double started;
-    json_t *warnings; /* all that were logged */
+    json_t *tags;        /* from the command line, or NULL */
+    json_t *engine_args; /* by workload, the words that were added; NULL for a replay without a journal */
+    json_t *warnings;    /* all that were logged */
     Pool *pool;
 } HepJob;

@@ -20,8 +20,13 @@ json_t *hep_origin(const HepJob *job, const char *dir)
         json_pack("{so so si si ss so}", "system", json_text(host->system), "arch", json_text(host->arch),
                   "cores", host->cores, "cpus", host->cpus, "implementation", host->implementation, "version",
                   json_text(host->version_line));
-    return json_pack("{s{ss ss ss so so sf so}}", "hep-score", "config", config, "hash", job->config->hash,
-                     "dir", dir, "flags", flags, "host", machine, "started", job->started, "warnings",
+    json_object_set_new(flags, "threads", json_integer(choices->threads));
+    json_object_set_new(flags, "slot", json_text(choices->slot));
+    json_object_set_new(machine, "cpuset", json_text(host->cpuset));
+    json_t *load = json_pack("{sf ss}", "cores", host->load.value, "basis", host->load.basis);
+    return json_pack("{sO* s{so sO ss ss ss so so sf so}}", "tags", job->tags, "hep-score", "load", load,
+                     "engine_args", job->engine_args, "config", config, "hash", job->config->hash, "dir", dir,
+                     "flags", flags, "host", machine, "started", job->started, "warnings",
                      json_copy(job->warnings));
 }
 
@@ -49,11 +54,19 @@ void hep_origin_restore_host(HepJob *job, const json_t *origin)
         .cpus = (int)json_integer_value(json_at(origin, "host.cpus")),
         .implementation = json_text_at(origin, "host.implementation"),
         .version_line = json_text_at(origin, "host.version"),
+        .cpuset = json_text_at(origin, "host.cpuset"),
     };
+    job->engine_args = json_at(origin, "engine_args");
     job->choices.arch = job->host.arch;
     job->choices.cores = job->host.cores;
     job->started = json_figure_at(origin, "started");
     json_array_extend(job->warnings, json_at(origin, "warnings"));
+}
+
+void hep_origin_restore_threads(HepJob *job, const json_t *origin)
+{
+    job->choices.threads = (long)json_integer_value(json_at(origin, "flags.threads"));
+    job->choices.slot = json_text_at(origin, "flags.slot");
 }
 
 bool hep_origin_restore(HepJob *job, const json_t *origin, Error **err)
@@ -69,6 +82,7 @@ bool hep_origin_restore(HepJob *job, const json_t *origin, Error **err)
         .clean_files = json_is_true(json_at(flags, "clean_files")),
         .userns = json_is_true(json_at(flags, "userns")),
     };
+    hep_origin_restore_threads(job, origin);
     job->outfile = json_text_at(flags, "outfile");
     job->yaml = json_is_true(json_at(flags, "yaml"));
     job->verbose = json_is_true(json_at(flags, "verbose"));

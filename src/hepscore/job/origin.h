@@ -13,3 +13,6 @@ const json_t *hep_origin_read(const char *dir, Pool *pool, Error **err);
  */
 void hep_origin_restore_host(HepJob *job, const json_t *origin);
 bool hep_origin_restore(HepJob *job, const json_t *origin, Error **err);
+
+/* Its --threads or its batch slot, which can be part of the hash, and so are needed to read its config. */
+void hep_origin_restore_threads(HepJob *job, const json_t *origin);

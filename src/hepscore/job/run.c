@@ -6,6 +6,7 @@
 #include "fleet/fleet.h"
 #include "hepscore/job/conclude.h"
 #include "hepscore/job/log.h"
+#include "hepscore/job/narrow.h"
 #include "hepscore/job/origin.h"
 #include "hepscore/job/probe.h"
 #include "hepscore/job/watcher.h"
@@ -125,6 +126,13 @@ static bool check_host(HepJob *job, const char *outdir)
     return false;
 }
 
+static void note_engine_args(HepJob *job)
+{
+    job->engine_args = json_keep(job->pool, json_object());
+    EACH(const HepWorkload, workload, job->config->workloads)
+        json_object_set(job->engine_args, workload->name, hep_engine_args(job->config, &job->host, workload));
+}
+
 int hep_run(HepJob *job, const char *outdir)
 {
     g_autoptr(Error) err = NULL;
@@ -136,6 +144,8 @@ int hep_run(HepJob *job, const char *outdir)
     hep_probe_engine(job);
     if (interrupt_signal())
         return 128 + interrupt_signal();
+    hep_narrow(job);
+    note_engine_args(job);
     if (!check_host(job, outdir))
         return HEP_EXIT_INVALID;
     g_autofree char *dir = make_dated_dir(outdir, (time_t)job->started, &err);
@@ -184,6 +194,7 @@ int hep_resume(const char *dir, HepLogger log)
         error_hint(&err, "move it back there to resume it");
         return hep_log_error(job, err, HEP_EXIT_INVALID);
     }
+    hep_narrow_again(job);
     Run *run = open_run(job, home, RUN_RESUME, &err);
     return run ? execute(job, run) : hep_log_error(job, err, HEP_EXIT_INVALID);
 }

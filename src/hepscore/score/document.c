@@ -80,10 +80,12 @@ static json_t *bound(double value)
 static json_t *describe_origin(const HepScore *score, const HepCircumstances *run)
 {
     const Error *error = score->error && run->halt ? run->halt : score->error;
-    return json_pack("{ss ss sb so so so sO}", "version", SEATRIAL_VERSION, "compat",
-                     hep_release_names[score->config->release], "official", false, "score_low",
-                     bound(score->score.low), "score_high", bound(score->score.high), "reason",
-                     json_text(error ? error->message : NULL), "warnings", run->warnings);
+    json_t *origin = json_pack("{ss ss sb so so so sO}", "version", SEATRIAL_VERSION, "compat",
+                               hep_release_names[score->config->release], "official", false, "score_low",
+                               bound(score->score.low), "score_high", bound(score->score.high), "reason",
+                               json_text(error ? error->message : NULL), "warnings", run->warnings);
+    json_object_update(origin, run->extras);
+    return origin;
 }
 
 char *hep_document(const HepScore *score, const HepCircumstances *circumstances, bool yaml)

@@ -10,6 +10,7 @@ typedef struct {
     bool replay;
     const Error *halt; /* why the run ended early, or NULL */
     json_t *warnings;  /* an array of text */
+    json_t *extras;    /* more keys for the "seatrial" object */
 } HepCircumstances;
 
 /* "1.5+seatrial.0.1.0": the release that is imitated, and by what. The caller frees it. */

@@ -57,8 +57,12 @@ static void add_opening(Page *page, const Result *result)
                  html_verdict(page, result->verdict), record->ended ? "" : " (the run is unfinished)");
     if (shows_score(result))
         page_add(page, "<p class=score>Score: %s</p>\n", words_score(page, result));
-    if (!isnan(result->score_per_watt))
-        page_add(page, "<p>Score per watt: %s</p>\n", page_number(page, result->score_per_watt, PAGE_DIGITS));
+    if (words_per_core(page, result))
+        page_add(page, "<p>Score per core: %s</p>\n", page_markup(page, words_per_core(page, result)));
+    if (words_per_watt(page, result))
+        page_add(page, "<p>Score per watt: %s</p>\n", page_markup(page, words_per_watt(page, result)));
+    if (words_tags(page, result))
+        page_add(page, "<p class=note>Tags: %s</p>\n", page_markup(page, words_tags(page, result)));
     g_autofree char *started = text_date(record->header.arrival.started);
     page_add(page, "<p class=note>%s, %s</p>\n", page_markup(page, words_heading(page, record)), started);
     html_heading(page, "What to do next");

@@ -22,10 +22,15 @@ static const JsonType json_as_vendor = { read_vendor, write_vendor };
     }
 
 static const JsonKey node_keys[] = {
-    KEY(Node, cpus, double),          KEY(Node, memory, double),
-    KEY(Node, disk, double),          KEY(Node, usable_cpus, double),
-    KEY(Node, usable_memory, double), KEY(Node, hardware, text),
-    KEY(Node, model, text),           { 0 },
+    KEY(Node, cpus, double),
+    KEY(Node, memory, double),
+    KEY(Node, disk, double),
+    KEY(Node, usable_cpus, double),
+    KEY(Node, usable_memory, double),
+    KEY(Node, hardware, text),
+    KEY(Node, model, text),
+    KEY(Node, slot, text),
+    { 0 },
 };
 
 static const JsonKey gpu_keys[] = {

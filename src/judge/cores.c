@@ -1,0 +1,90 @@
+#include "judge/cores.h"
+
+#include "base/os/cpus.h"
+
+#include <math.h>
+
+#define MOST_BUSY_SHARE 1.25 /* a program may have a thread or a helper beside its workers */
+#define SHORTEST_S 0.1
+
+double case_busy_beyond(const CaseResult *result, double allowed)
+{
+    const MetricResult *wall = case_metric(result, usage_metrics[USAGE_WALL_TIME].name),
+                       *cpu = case_metric(result, usage_metrics[USAGE_CPU_TIME].name);
+    double busy =
+        wall && cpu && wall->interval.value >= SHORTEST_S ? cpu->interval.value / wall->interval.value : 0;
+    return busy > MOST_BUSY_SHARE * allowed ? busy : 0;
+}
+
+/* What one attempt could use. Without a shim to read that back, it is what the plan gave it. */
+static double cpus_of_attempt(const CaseResult *result, const Record *record)
+{
+    const Resources *resources = &result->bench_case->needs.resources;
+    if (!isnan(result->granted.cpus.most) || record->header.imported)
+        return result->granted.cpus.most;
+    CpuSet set;
+    double cpus = fmin(result->bench_case->node.usable_cpus, resources->cpus ? resources->cpus : NAN);
+    return resources->cpuset && cpuset_parse(resources->cpuset, &set, NULL) ? fmin(cpus, cpuset_count(&set))
+                                                                            : cpus;
+}
+
+/* How many processes of the workload a node runs: its copies, or its ranks. */
+static double copies_on_node(const Case *bench_case)
+{
+    return bench_case->needs.each_gpu == EACH_GPU_TOGETHER
+               ? node_gpu_count(&bench_case->node)
+               : (double)workload_copies(bench_case->workload, bench_case->params);
+}
+
+/* Copies have a quota each, and otherwise share the node. Ranks share their node's quota. */
+static double cpus_on_node(const CaseResult *result, const Record *record)
+{
+    const Case *bench_case = result->bench_case;
+    double each = cpus_of_attempt(result, record);
+    if (!bench_case->needs.resources.cpus || workload_has_ranks(bench_case->workload) || isnan(each))
+        return each;
+    return fmin(each * copies_on_node(bench_case), bench_case->node.usable_cpus);
+}
+
+/* Our own workloads say how many threads they ran, also when an argument chose that. */
+static double threads_of(const Case *bench_case, const Record *record)
+{
+    double reported = json_figure_at(bench_case->facts.run_info, "threads");
+    long told = workload_threads(bench_case->workload, bench_case->params);
+    if ((bench_case->workload->builtin || record->header.hep_score) && reported >= 1)
+        return reported;
+    return told ? (double)told : NAN;
+}
+
+static Divisor cores_on_node(const CaseResult *result, const Record *record)
+{
+    const Case *bench_case = result->bench_case;
+    const Node *node = &bench_case->node;
+    double granted = cpus_on_node(result, record),
+           threads = threads_of(bench_case, record) * copies_on_node(bench_case);
+    Divisor given = { granted, "the CPUs that it was granted" };
+    if (record->header.hep.cores_basis)
+        given = (Divisor){ record->header.hep.cores, record->header.hep.cores_basis };
+    else if (node->slot && node->usable_cpus < granted)
+        given = (Divisor){ node->usable_cpus, pool_printf(result->pool, SLOT_BASIS, node->slot) };
+    /* Nothing holds threads to a slot, but there cannot be more at work than there are CPUs. */
+    if (isnan(threads) || fmin(threads, granted) == given.value)
+        return given;
+    return threads <= granted ? (Divisor){ threads, THREADS_BASIS }
+                              : (Divisor){ granted, "the CPUs that it was granted" };
+}
+
+Divisor case_cores(const CaseResult *result, const Record *record)
+{
+    const Case *bench_case = result->bench_case;
+    Divisor cores = cores_on_node(result, record);
+    if (!bench_case->runs || !(cores.value > 0))
+        return (Divisor){ NAN, .reason = "nothing shows how many CPUs it had" };
+    if (isnan(result->granted.cpus.most) &&
+        workload_has_engine_arg(bench_case->workload, "^--cpu(s|set-cpus|-quota)(=|$)"))
+        return (Divisor){ NAN,
+                          .reason = "its engine's arguments limit its CPUs, and no shim read that back" };
+    if (workload_has_ranks(bench_case->workload))
+        cores.value *= bench_case->team->len;
+    return cores;
+}
