@@ -1,4 +1,4 @@
-# What `make install` puts where, and the .deb and .rpm of the same. scripts/tarball makes the third package.
+# What `make install` puts where, and the .deb or .rpm of the same for this system. scripts/portable makes the others.
 include(GNUInstallDirs)
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME main)
 install(TARGETS seatrial seatrial-workload seatrial-shim)

@@ -1,19 +1,20 @@
 #!/usr/bin/env bats
 # Each way of installing, in a bare Debian root, as a user without root would then use it.
+# tests/portable has the tarball.
 # shellcheck disable=SC2016 # single-quoted text is for the shell inside
 load ../cli/helpers
 load debian
 
 setup_file() {
     ((EUID == 0)) || return 0
-    make -C "$ROOT" packages BUILD="$BUILD"
+    make -C "$ROOT" host-package BUILD="$BUILD"
     export BARE=$BATS_FILE_TMPDIR/bare
     debian_root --variant=apt --include=sudo,passwd bookworm "$BARE"
     chroot "$BARE" useradd --create-home tester
     echo 'tester ALL=(ALL) NOPASSWD: ALL' >"$BARE/etc/sudoers.d/tester"
     echo 'Defaults env_keep += "http_proxy https_proxy"' >>"$BARE/etc/sudoers.d/tester"
     cp /etc/hosts "$BARE/etc/"
-    cp "$BUILD"/packages/seatrial*.{deb,tar.gz} "$BARE/opt/"
+    cp "$BUILD"/packages/seatrial*.deb "$BARE/opt/"
 }
 
 setup() {
@@ -42,12 +43,6 @@ scores() { says "verdict pass" && [[ $output =~ score\ +[0-9] ]]; }
     scores
 }
 
-@test "the tarball runs wherever it is unpacked, with no library installed" {
-    exits 0 as_tester 'tar xf /opt/seatrial*.tar.gz; mv seatrial-* "my tools"
-        "my tools/bin/seatrial" run quick --runs 1'
-    scores
-}
-
 @test "make run works in a fresh clone, and so does what make install leaves" {
     git clone -q --bare "file://$ROOT" root/opt/seatrial.git
     chown -R "$(chroot root id -u tester)" root/opt/seatrial.git
@@ -71,8 +66,9 @@ scores() { says "verdict pass" && [[ $output =~ score\ +[0-9] ]]; }
     exits 0 ninja -C fresh builtin_suites.c seatrial-shim
 }
 
-@test "the .rpm has the same programs, and needs what they load" {
-    exits 0 rpm -qp --list --requires "$BUILD"/packages/seatrial*.rpm
+@test "the .rpm for a host without dpkg has the same programs, and needs what they load" {
+    env -C "$BUILD" cpack -G RPM -B "$PWD"
+    exits 0 rpm -qp --list --requires seatrial*.rpm
     says /usr/bin/seatrial-shim /usr/bin/seatrial-workload /usr/share/man/man1/seatrial.1 libopenblas.so.0 libcurl.so.4
     never_says /usr/bin/hep
 }

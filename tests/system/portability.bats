@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Builds for other systems than this one. Their toolchains are kept between runs.
+# Builds for another processor than this one's. Its libraries are kept between runs. tests/portable has older systems.
 # shellcheck disable=SC2016 # single-quoted text is for sh and awk
 load ../cli/helpers
 load debian
@@ -10,23 +10,6 @@ TOOLS=${XDG_CACHE_HOME:-$HOME/.cache}/seatrial/toolchains
 build() {
     cmake -S "$ROOT" -B build -G Ninja -DCUDA=OFF -DCMAKE_SYSTEM_NAME=Linux "$@"
     cmake --build build
-}
-
-# conda NAME PACKAGE...
-conda() {
-    [[ -d $TOOLS/$1/conda-meta ]] ||
-        CONDA_OVERRIDE_GLIBC=2.28 micromamba create -y -p "$TOOLS/$1" --override-channels -c conda-forge "${@:2}"
-}
-
-@test "it builds against glibc 2.28, and runs" {
-    conda gcc gcc_impl_linux-64 sysroot_linux-64=2.28
-    conda libraries glib jansson yaml zlib libhwloc libarchive libcurl libxml2-devel icu liblzma-devel
-    PKG_CONFIG_LIBDIR=$TOOLS/libraries/lib/pkgconfig build -DCMAKE_SYSTEM_PROCESSOR=x86_64 \
-        -DCMAKE_C_COMPILER="$TOOLS/gcc/bin/x86_64-conda-linux-gnu-gcc" \
-        -DCMAKE_EXE_LINKER_FLAGS="-Wl,-rpath,$TOOLS/libraries/lib -Wl,--allow-shlib-undefined"
-    newest=$(objdump -T build/seatrial{,-workload} | grep -o 'GLIBC_2[0-9.]*' | sort -V | tail -n 1)
-    [[ $(printf '%s\n' "$newest" GLIBC_2.28 | sort -V | tail -n 1) == GLIBC_2.28 ]]
-    exits 0 build/seatrial run --runs 2 -- build/seatrial-workload track -p 100 -t 1
 }
 
 @test "it cross-compiles for aarch64, where every workload verifies" {

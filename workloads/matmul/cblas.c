@@ -1,5 +1,6 @@
 #include "workloads/matmul/cblas.h"
 
+#include "base/os/bundle.h"
 #include "base/os/clock.h"
 #include "base/text.h"
 #include "workloads/common/simd.h"
@@ -9,13 +10,9 @@
 
 enum { CBLAS_CONSTANTS(LIBRARY_CONSTANT) };
 
-static const char *const usual_files[] = { "libopenblas.so.0",
-                                           "libblis.so.4",
-                                           "libmkl_rt.so.2",
-                                           "libflexiblas.so.3",
-                                           "libcblas.so.3",
-                                           "libblas.so.3",
-                                           NULL };
+static const char *const usual_files[] = {
+    LIBRARY_BLAS, "libblis.so.4", "libmkl_rt.so.2", "libflexiblas.so.3", "libcblas.so.3", "libblas.so.3", NULL
+};
 
 static struct {
     CBLAS_FUNCTIONS(LIBRARY_MEMBER)

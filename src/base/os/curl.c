@@ -3,6 +3,8 @@
  * checks. */
 #include "base/os/curl.h"
 
+#include "base/os/bundle.h"
+
 #include <dlfcn.h>
 
 #undef curl_easy_getinfo
@@ -15,7 +17,7 @@ bool curl_load(Error **err)
 {
     if (library)
         return true;
-    if (!(library = dlopen("libcurl.so.4", RTLD_LAZY))) {
+    if (!(library = dlopen(LIBRARY_CURL, RTLD_LAZY))) {
         error_set(err, "%s", dlerror());
         return error_hint(err, "install libcurl, through which registries and clusters are reached");
     }

@@ -1,6 +1,7 @@
 #include "engine/ssh/install.h"
 
 #include "base/embedded.h"
+#include "base/os/bundle.h"
 #include "base/os/file.h"
 #include "base/quantity.h"
 #include "base/text.h"
@@ -37,6 +38,24 @@ static bool add_file(Installer *installer, GString *list, const char *source, co
     g_string_append_printf(list, " %u:%zu:%s", installer->files->len, g_mapped_file_get_length(file), target);
     g_ptr_array_add(installer->files,
                     pool_keep(installer->pool, g_mapped_file_get_bytes(file), (GDestroyNotify)g_bytes_unref));
+    return true;
+}
+
+/* Moves the portable build's own LIBRARIES to the list of PROGRAMS, beside which they must lie. SENT has
+ * their names. */
+static bool add_bundled(Installer *installer, GString *programs, GHashTable *libraries, GHashTable *sent,
+                        Error **err)
+{
+    GHashTableIter each;
+    void *name, *source;
+    for (g_hash_table_iter_init(&each, libraries); g_hash_table_iter_next(&each, &name, &source);) {
+        if (!g_str_has_prefix(name, BUNDLE_PREFIX))
+            continue;
+        if (g_hash_table_add(sent, (void *)pool_text(installer->pool, name)) &&
+            !add_file(installer, programs, source, name, err))
+            return false;
+        g_hash_table_iter_remove(&each);
+    }
     return true;
 }
 
@@ -81,10 +100,10 @@ static bool add_programs(Installer *installer, GString *script, const Suite *sui
         if (!(paths[i] = pool_keep(installer->pool, file_own_program(names[i], err), g_free)) ||
             !add_file(installer, programs, paths[i], names[i], err))
             return false;
-    set_variable(script, "programs", programs->str);
 
     g_autoptr(GHashTable) runner = libraries_new(), workload = libraries_new();
-    if (!libraries_trace(paths[0], "", runner, err) || !libraries_trace(paths[1], "", workload, err))
+    if (!libraries_trace(paths[0], BUNDLED ? LIBRARY_CURL : "", runner, err) ||
+        !libraries_trace(paths[1], "", workload, err))
         return false;
     libraries_trace(paths[0], LIBRARIES_OF_DRIVERS, runner, NULL);
     libraries_trace(paths[1], LIBRARIES_OF_DRIVERS, workload, NULL);
@@ -92,6 +111,11 @@ static bool add_programs(Installer *installer, GString *script, const Suite *sui
         libraries_trace_optional(paths[1], workload);
     set_variable(script, "workload_preload",
                  g_hash_table_contains(workload, LIBRARY_BLAS) ? LIBRARY_BLAS : "");
+    GHashTable *sent = pool_text_table(installer->pool);
+    if (!add_bundled(installer, programs, runner, sent, err) ||
+        !add_bundled(installer, programs, workload, sent, err))
+        return false;
+    set_variable(script, "programs", programs->str);
     return add_libraries(installer, script, "runner", names[0], runner, err) &&
            add_libraries(installer, script, "workload", names[1], workload, err);
 }

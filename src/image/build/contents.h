@@ -37,6 +37,7 @@ struct ImageContents {
     const char *workload;    /* seatrial-workload on this host */
     const char *loader;      /* the dynamic loader; NULL if the programs have none */
     const char *library_dir; /* libc's, where the loader looks even if a suite replaces LD_LIBRARY_PATH */
+    int cuda_major;          /* that of the cuBLAS which was added, and which NCCL must match */
     GHashTable *paths;       /* of every file so far, in any layer */
     GHashTable *copies;      /* from a library's real path on this host to its path in the image */
 };

@@ -1,5 +1,8 @@
 /* cuBLAS and NCCL, from a toolkit, a conda or Python environment, or NVIDIA's wheels. They must be for the
- * major version of CUDA that compiled this build, since a driver that runs its kernels then runs them too. */
+ * major version of CUDA that compiled this build, since a driver that runs its kernels then runs them too.
+ * The portable build was compiled for old drivers and not for this site's, so it also takes the next version.
+ */
+#include "base/os/bundle.h"
 #include "base/os/file.h"
 #include "base/os/process.h"
 #include "base/text.h"
@@ -55,7 +58,7 @@ static bool try_file(CudaSearch *search, const char *file, const char *origin)
     if (!file || access(file, F_OK) != 0)
         return false;
     int major = search->marked ? marked_major(file) : 0;
-    if (major && major != gpu_build_cuda_major())
+    if (major && major != search->contents->cuda_major)
         error_set(&err, "it is for CUDA %d", major);
     else if (contents_add_needs(search->contents, file, &err))
         return (search->found = file);
@@ -173,7 +176,7 @@ static bool add_library(CudaSearch search, Error **err)
         return true;
     }
     g_autofree char *list = g_strjoinv(", ", (char **)places);
-    error_set(err, "there is no %s for CUDA %d %s%s%s%s", *search.names, gpu_build_cuda_major(),
+    error_set(err, "there is no %s for CUDA %d %s%s%s%s", *search.names, search.contents->cuda_major,
               *places ? "in " : "on this host", list, search.passed_over ? "; " : "",
               search.passed_over ?: "");
     if (*places)
@@ -185,10 +188,10 @@ static bool add_library(CudaSearch search, Error **err)
 }
 
 /* From CUDA 13 on, the name of cuBLAS's package has no suffix. */
-bool part_add_cublas(ImageContents *contents, Error **err)
+static bool add_cublas(ImageContents *contents, int major, Error **err)
 {
     Pool *pool = contents->pool;
-    int major = gpu_build_cuda_major();
+    contents->cuda_major = major;
     return add_library(
         (CudaSearch){
             contents,
@@ -198,10 +201,20 @@ bool part_add_cublas(ImageContents *contents, Error **err)
         err);
 }
 
+bool part_add_cublas(ImageContents *contents, Error **err)
+{
+    int major = gpu_build_cuda_major();
+    g_autoptr(Error) first = NULL;
+    if (add_cublas(contents, major, &first) || (BUNDLED && add_cublas(contents, major + 1, NULL)))
+        return true;
+    contents->cuda_major = major;
+    return error_copy(err, first);
+}
+
 bool part_add_nccl(ImageContents *contents, Error **err)
 {
     return add_library((CudaSearch){ contents, WORDS("libnccl.so.2"), "nvidia_nccl*.whl",
-                                     pool_printf(contents->pool, "nvidia-nccl-cu%d", gpu_build_cuda_major()),
+                                     pool_printf(contents->pool, "nvidia-nccl-cu%d", contents->cuda_major),
                                      .marked = true },
                        err);
 }

@@ -1,6 +1,7 @@
 /* The dynamic loader itself says which libraries a program needs, as it does for ldd. */
 #include "image/build/libraries.h"
 
+#include "base/os/bundle.h"
 #include "base/os/file.h"
 #include "base/os/process.h"
 #include "base/text.h"

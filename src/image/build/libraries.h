@@ -3,8 +3,6 @@
 
 #include "base/error.h"
 
-#define LIBRARY_BLAS "libopenblas.so.0"
-
 /* GPU drivers, and nvidia-smi, take these from whichever glibc they are loaded beside. */
 #define LIBRARIES_OF_DRIVERS "libdl.so.2 libm.so.6 libpthread.so.0 librt.so.1 libutil.so.1 libgcc_s.so.1"
 

@@ -8,6 +8,7 @@
 #include "base/quantity.h"
 #include "base/text.h"
 #include "image/mapped.h"
+#include "image/registry/trust.h"
 #include "image/registry/url.h"
 
 #include <math.h>
@@ -113,20 +114,6 @@ static int on_progress(G_GNUC_UNUSED void *data, G_GNUC_UNUSED curl_off_t to_get
     return interrupt_signal() != 0;
 }
 
-/* The authority that podman or docker has been told to trust for ORIGIN, or NULL for the system's. */
-static char *find_authority(const char *origin)
-{
-    g_autofree char *own = g_build_filename(g_get_home_dir(), ".config/containers", NULL);
-    const char *dirs[] = { own, "/etc/containers", "/etc/docker" };
-    for (size_t i = 0; i < G_N_ELEMENTS(dirs); i++) {
-        g_autofree char *path =
-            g_build_filename(dirs[i], "certs.d", strstr(origin, "://") + 3, "ca.crt", NULL);
-        if (access(path, R_OK) == 0)
-            return g_steal_pointer(&path);
-    }
-    return g_strdup(g_getenv("SSL_CERT_FILE"));
-}
-
 static struct curl_slist *add_field(struct curl_slist *fields, const char *name, const char *value)
 {
     g_autofree char *line = value ? g_strconcat(name, ": ", value, NULL) : NULL;
@@ -164,9 +151,7 @@ static void configure(Http *http, const HttpRequest *request, const char *origin
     }
     if (url_is_loopback(origin))
         curl_easy_setopt(curl, CURLOPT_PROXY, "");
-    g_autofree char *authority = find_authority(origin);
-    if (authority && *authority)
-        curl_easy_setopt(curl, CURLOPT_CAINFO, authority);
+    trust_configure(curl, origin);
 }
 
 static bool explain(CURLcode code, const char *origin, const HttpTransfer *transfer, Error **err)
@@ -187,6 +172,10 @@ static bool explain(CURLcode code, const char *origin, const HttpTransfer *trans
                           "if a private authority signed its certificate, save that authority's as "
                           "~/.config/containers/certs.d/%s/ca.crt",
                           strstr(origin, "://") + 3);
+    if (code == CURLE_SSL_CACERT_BADFILE)
+        return error_hint(err,
+                          "install ca-certificates, or name a readable file of authorities, in PEM, with "
+                          "SSL_CERT_FILE");
     if (code == CURLE_SSL_CONNECT_ERROR)
         return error_hint(err,
                           "a registry without TLS is used only when plain HTTP is asked for (--plain-http)");

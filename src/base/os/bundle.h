@@ -1,0 +1,18 @@
+/* The portable build brings its own libraries, which lie beside its programs. scripts/bundle gives their
+ * files and their symbols names of ours, so that they and the host's can be in one process without meeting.
+ */
+#pragma once
+
+#define BUNDLE_PREFIX "libseatrial-"
+
+#ifdef SEATRIAL_BUNDLE
+#define BUNDLED true
+#define OWN_LIBRARY(name) BUNDLE_PREFIX name
+#else
+#define BUNDLED false
+#define OWN_LIBRARY(name) "lib" name
+#endif
+
+/* These are loaded when they are needed. */
+#define LIBRARY_BLAS OWN_LIBRARY("openblas.so.0")
+#define LIBRARY_CURL OWN_LIBRARY("curl.so.4")
