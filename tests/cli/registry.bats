@@ -6,7 +6,7 @@ load helpers
 setup() {
     cd "$BATS_TEST_TMPDIR" || return
     export HOME=$PWD XDG_RUNTIME_DIR=$PWD/run
-    unset REGISTRY_AUTH_FILE DOCKER_CONFIG XDG_CONFIG_HOME {APPTAINER,SINGULARITY}_CONFIGDIR SSL_CERT_FILE
+    unset REGISTRY_AUTH_FILE DOCKER_CONFIG XDG_CONFIG_HOME {APPTAINER,SINGULARITY}_CONFIGDIR SSL_CERT_{FILE,DIR} CURL_CA_BUNDLE
     export no_proxy='*'
 }
 
@@ -232,6 +232,9 @@ helper() {
     exits 3 seatrial image check "$APP:1.0"
     says "cannot reach https://$HOST" "certs.d/$HOST/ca.crt"
     SSL_CERT_FILE=tls.crt exits 0 seatrial image check "$APP:1.0"
+    CURL_CA_BUNDLE=tls.crt exits 0 seatrial image check "$APP:1.0"
+    install -D tls.crt "hashed/$(openssl x509 -hash -noout -in tls.crt).0"
+    SSL_CERT_DIR=hashed exits 0 seatrial image check "$APP:1.0"
     install -D tls.crt ".config/containers/certs.d/$HOST/ca.crt"
     exits 0 seatrial image check "$APP:1.0"
 }
