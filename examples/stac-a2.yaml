@@ -14,6 +14,8 @@ engine:
   linger: 12h # if this machine is asleep when the harness ends, `seatrial resume` has that long
 repeat: {runs: 1, warmup: 0}
 timeout: 12h
+# The GPUs run at their highest clocks, and get their own settings back afterwards. This takes a privileged pod.
+tune: {persistence: true, gpu_clock: max, gpu_memory_clock: max}
 workloads:
   stac-a2:
     # yours: an image with the CUDA and R libraries that your harness needs

@@ -12,6 +12,7 @@
 #include "cli/common/snapshots.h"
 #include "engine/engine.h"
 #include "report/check.h"
+#include "suite/commands.h"
 #include "suite/load.h"
 
 #include <unistd.h>

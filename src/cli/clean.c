@@ -4,6 +4,7 @@
 #include "cli/common/runs.h"
 #include "engine/engine.h"
 #include "run/tuning.h"
+#include "suite/commands.h"
 #include "suite/load.h"
 
 typedef struct {

@@ -12,6 +12,7 @@
 typedef struct {
     const char *format, *output;
     GPtrArray *tags;
+    Overrides gates;
 } Options;
 
 static const Option options[] = {
@@ -20,6 +21,9 @@ static const Option options[] = {
     { "output", 'o', OPTION_TEXT, offsetof(Options, output), "FILE",
       "Write it there, not to standard output" },
     TAG_OPTION(Options),
+    { "min", 0, OPTION_LIST, offsetof(Options, gates.min), "GATE",
+      "Judge it by this gate too, as WORKLOAD.METRIC=VALUE; may be repeated" },
+    { "max", 0, OPTION_LIST, offsetof(Options, gates.max), "GATE", "Likewise, for the most that passes" },
     { 0 },
 };
 
@@ -30,17 +34,22 @@ typedef struct {
 
 #define ROW(name, ending) { #name, ending, report_##name },
 #define NAME(name, ending) #name,
+#define ENDING(name, ending) " " ending
 
 static const ReportFormat formats[] = { REPORT_FORMATS(ROW){ "zip", ".zip" } };
 
-/* Returns NULL if --format names none of them. */
+/* Returns NULL if --format names none of them, or if the output's name ends in a way that none does. */
 static const ReportFormat *choose_format(const Options *given)
 {
+    g_autofree char *name = given->output ? g_path_get_basename(given->output) : NULL;
+    const char *ending = name ? strrchr(name, '.') : NULL;
     for (const ReportFormat *format = formats; format < formats + G_N_ELEMENTS(formats); format++)
         if (given->format ? !g_ascii_strcasecmp(given->format, format->name)
-                          : given->output && g_str_has_suffix(given->output, format->ending))
+                          : ending && !g_ascii_strcasecmp(ending, format->ending))
             return format;
-    return given->format ? NULL : formats;
+    bool says_nothing =
+        !ending || !g_regex_match_simple("^\\.(?!(log|out|text)$)[a-z]{2,5}$", ending, G_REGEX_CASELESS, 0);
+    return !given->format && says_nothing ? formats : NULL;
 }
 
 static bool write_zip(const Result *result, const char *dir, const char *output, Error **err)
@@ -117,6 +126,11 @@ static int report(const void *values, const Arguments *arguments)
     const Options *given = values;
     const char *dir = arguments->operands->pdata[0];
     const ReportFormat *format = choose_format(given);
+    if (!format && !given->format)
+        return print_usage_error(
+            "end it with one of" REPORT_FORMATS(ENDING) " .zip, or choose with --format; "
+                                                        "for a PDF, print the HTML from a browser",
+            "no format has a name like '%s'", given->output);
     if (!format) {
         g_autofree char *hint =
             text_suggest(given->format, WORDS(REPORT_FORMATS(NAME) "zip"), "the formats are");
@@ -125,13 +139,22 @@ static int report(const void *values, const Arguments *arguments)
     if (arguments->operands->len > 1 && given->tags)
         return print_usage_error("report on one run, or leave out --tag",
                                  "a run and its retests take no tags");
+    bool gated = given->gates.min || given->gates.max;
+    if (gated && (!format->write || arguments->operands->len > 1))
+        return print_usage_error("leave out --min and --max, or report on one run in another format",
+                                 "%s cannot have gates that were added afterwards",
+                                 format->write ? "a run with its retests"
+                                               : "a zip is the run's own record, and");
     if (arguments->operands->len > 1)
         return report_chain(arguments->operands, format, given->output);
     g_autoptr(Pool) pool = pool_new();
     g_autoptr(Error) err = NULL;
-    const Result *result = command_read_result(dir, pool);
-    if (!result)
+    g_autoptr(Problems) problems = problems_new();
+    const Result *result = run_read_with_gates(dir, gated ? &given->gates : NULL, pool, problems);
+    if (!result) {
+        print_problems(problems);
         return EXIT_USAGE;
+    }
     if (!tags_add(result->tags, given->tags, &err))
         return print_error(err, EXIT_USAGE);
     bool on_screen = format->write == report_text && !given->output;
@@ -144,18 +167,20 @@ static int report(const void *values, const Arguments *arguments)
     if (!text)
         return print_usage_error("save a run in which some node passed, and that declares its metrics",
                                  "%s has no figure that could stand for healthy hardware", dir);
-    return deliver(text, given->output, 0);
+    return deliver(text, given->output, gated ? verdict_exit_code(result->verdict) : 0);
 }
 
 const Command command_report = {
     { "report", "DIR [RETEST...]", "Show the result of a run again, in any format",
       "DIR may also be a zip that this command has made. It is judged afresh from the journal, so the run "
-      "may be unfinished or still going. Exits with 0 whatever the verdict. A fleet's run with its retests, "
+      "may be unfinished or still going. Exits with 0 whatever the verdict, unless --min or --max ask for a "
+      "new one. A fleet's run with its retests, "
       "in any order, makes one document, and then the exit code is that of their verdict.",
       options,
       "seatrial report results/today\n"
       "seatrial report results/today -f json | jq .score\n"
       "seatrial report results/today -o today.zip\n"
+      "seatrial report results/today --max encode.wall_time=100ms\n"
       "seatrial report first second third -o acceptance.html\n" },
     sizeof(Options),
     .least = 1,

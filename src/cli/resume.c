@@ -6,10 +6,13 @@
 
 typedef struct {
     const char *metrics_file, *suite_dir, *builtin_image;
+    long runs;
     bool json;
 } Options;
 
 static const Option options[] = {
+    { "runs", 0, OPTION_COUNT, offsetof(Options, runs), "N",
+      "Add so many runs to each case, even of a finished run", .min = 1, .max = 1000000 },
     METRICS_FILE_OPTION(Options),
     { "suite-dir", 0, OPTION_TEXT, offsetof(Options, suite_dir), "DIR",
       "Where the suite's directory is, if it has moved" },
@@ -34,6 +37,9 @@ static int resume(const void *values, const Arguments *arguments)
     if (image && json_at(header, "origin.hep-score"))
         return print_usage_error("leave out --builtin-image", "%s is hep-score's run, and has no builtins",
                                  dir);
+    if (given->runs && json_at(header, "origin.hep-score"))
+        return print_usage_error("leave out --runs",
+                                 "%s is hep-score's run, whose config fixes its repetitions", dir);
     if (json_at(header, "origin.hep-score"))
         return hep_resume(dir, print_hep_score_log);
     if (json_at(header, "origin.import"))
@@ -46,7 +52,8 @@ static int resume(const void *values, const Arguments *arguments)
         return EXIT_USAGE;
     }
     g_autoptr(Run) run = run_open(dir, suite, RUN_RESUME, &err);
-    if (!run || (!run_is_settled(run) && !home_find(run, suite, given->suite_dir, &err)))
+    if (!run || ((given->runs || !run_is_settled(run)) && !home_find(run, suite, given->suite_dir, &err)) ||
+        (given->runs && !run_add_runs(run, given->runs, &err)))
         return print_error(err, EXIT_USAGE);
     if (image && !run_is_settled(run) && !run_set_builtin_image(run, suite, image, &err))
         return print_error(err, EXIT_USAGE);
@@ -54,9 +61,10 @@ static int resume(const void *values, const Arguments *arguments)
 }
 
 const Command command_resume = {
-    { "resume", "DIR", "Finish a run that was cut short",
+    { "resume", "DIR", "Finish a run that was cut short, or add runs to it",
       "No finished attempt is repeated. Cases that could not be started get another try.", options,
       "seatrial resume results/today\n"
+      "seatrial resume results/today --runs 10\n"
       "seatrial resume results/today --builtin-image registry.example.org/team/seatrial-gpu:1\n" },
     sizeof(Options),
     .least = 1,

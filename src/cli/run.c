@@ -4,6 +4,7 @@
 #include "engine/engine.h"
 #include "fleet/retest.h"
 #include "report/report.h"
+#include "suite/commands.h"
 #include "suite/load.h"
 
 #include <math.h>
@@ -12,6 +13,7 @@ typedef struct {
     Overrides overrides;
     const char *output, *retest, *metrics_file;
     GPtrArray *tags;
+    GPtrArray *commands;
     bool dry_run, json;
 } Options;
 
@@ -20,8 +22,16 @@ static const Option options[] = {
       ENGINES(LISTED) "or by default the suite's" },
     { "output", 'o', OPTION_TEXT, offsetof(Options, output), "DIR",
       "The run's directory, new or empty (default: a new one in " RUNS_DIR "/)" },
+    { "command", 'c', OPTION_LIST, offsetof(Options, commands), "STRING",
+      "In place of SUITE: a line for the shell. Several take turns, and are compared with the first" },
     { "runs", 0, OPTION_COUNT, offsetof(Options, overrides.runs), "N", "Measured runs of each case", .min = 1,
       .max = 1000000 },
+    { "precision", 0, OPTION_TEXT, offsetof(Options, overrides.precision), "PERCENT",
+      "Repeat each case until its figure, or its ratio to the base, is this precise; for up to 10 minutes" },
+    { "warmup", 0, OPTION_TEXT, offsetof(Options, overrides.warmup), "N",
+      "Runs of each case before the measured ones" },
+    { "prepare", 0, OPTION_LIST, offsetof(Options, overrides.prepare), "STRING",
+      "A line for the shell that runs before each attempt, untimed; once for all, or once for each -c" },
     { "timeout", 0, OPTION_TEXT, offsetof(Options, overrides.timeout), "TIME",
       "The limit for each attempt, such as 90s or 2h, or none" },
     { "level", 0, OPTION_TEXT, offsetof(Options, overrides.level), "LEVEL",
@@ -34,10 +44,14 @@ static const Option options[] = {
       "The threads that each workload is to start; with several, how it scales" },
     { "sweep", 0, OPTION_LIST, offsetof(Options, overrides.sweeps), "KEY=V,V...",
       "Run each value of a resource or a {{KEY}}, or of one workload's as in redis.cpus; may be repeated" },
+    { "against", 0, OPTION_LIST, offsetof(Options, overrides.against), "KEY=VALUE",
+      "Compare the other values of a matrix or sweep with this one; workload=NAME compares workloads" },
+    { "fail-on-regression", 0, OPTION_TEXT, offsetof(Options, overrides.fail_on_regression), "PERCENT",
+      "In a comparison, the most by which a case may be worse than its base" },
     { "tolerance", 0, OPTION_TEXT, offsetof(Options, overrides.tolerance), "PERCENT",
       "The loss that a smaller allocation or a neighbour may cause (default: 5%)" },
     { "min", 0, OPTION_LIST, offsetof(Options, overrides.min), "GATE",
-      "The least that passes, as WORKLOAD.METRIC=VALUE; may be repeated" },
+      "The least that passes, as WORKLOAD.METRIC=VALUE with or without a unit; may be repeated" },
     { "max", 0, OPTION_LIST, offsetof(Options, overrides.max), "GATE", "Likewise, the most" },
     { "only", 0, OPTION_LIST, offsetof(Options, overrides.only), "NAME",
       "Run just this workload; may be repeated" },
@@ -109,11 +123,17 @@ static int run(const void *values, const Arguments *arguments)
         return print_usage_error("leave it out: the earlier run has its own",
                                  "--retest takes no suite or command");
 
+    if (given->commands && (given->retest || arguments->rest || arguments->operands->len))
+        return print_usage_error("put each whole command in quotes, as in -c 'gzip -c big.log'",
+                                 "-c takes the place of a suite, a retest and -- COMMAND");
+
     g_autoptr(Problems) problems = problems_new();
-    g_autoptr(Suite) suite = given->retest     ? retest_suite(given->retest, &given->overrides, problems)
-                             : arguments->rest ? suite_from_command((const char *const *)arguments->rest,
-                                                                    &given->overrides, problems)
-                                               : command_load_suite(name, &given->overrides, problems);
+    g_autoptr(Suite) suite =
+        given->commands ? suite_from_scripts(given->commands, &given->overrides, problems)
+        : given->retest ? retest_suite(given->retest, &given->overrides, problems)
+        : arguments->rest
+            ? suite_from_command((const char *const *)arguments->rest, &given->overrides, problems)
+            : command_load_suite(name, &given->overrides, problems);
     if (!print_problems(problems) || !suite)
         return EXIT_USAGE;
     json_auto_t *origin = command_origin(given->tags);
@@ -140,6 +160,7 @@ const Command command_run = {
       "seatrial run suite.yaml -e podman -o results/today\n"
       "seatrial run acceptance -e ssh --nodes 'gpu[01-64]' --level quick\n"
       "seatrial run --runs 10 -- gzip -c big.log\n"
+      "seatrial run -c './old big.log' -c './new big.log' --fail-on-regression 3%\n"
       "seatrial run --sweep level=1,6,9 -- gzip -c '-{{level}}' big.log\n" },
     sizeof(Options),
     .most = 1,

@@ -8,6 +8,7 @@
 #include "cli/common/snapshots.h"
 #include "engine/engine.h"
 #include "node/collect.h"
+#include "suite/commands.h"
 #include "suite/load.h"
 
 enum { MOST_DENIED_SHOWN = 8, MOST_MISSING_SHOWN = 10 };

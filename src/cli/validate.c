@@ -3,6 +3,7 @@
 #include "cli/common/command.h"
 #include "cli/common/runs.h"
 #include "cli/validate-builtins.h"
+#include "model/stray-path.h"
 #include "readers/summary.h"
 #include "suite/load.h"
 
@@ -39,6 +40,19 @@ static char *check_summary(const char *path, Problems *problems)
     return g_strdup_printf("a valid summary, with %s", scores);
 }
 
+static void warn_of_stray_paths(const Suite *suite, const YamlNode *root, Problems *problems)
+{
+    EACH(const Workload, workload, suite->workloads) {
+        const YamlNode *map = yaml_node_get(yaml_node_get(root, "workloads"), workload->name);
+        g_autofree char *path = map ? stray_path_find(suite, workload, NULL) : NULL;
+        if (!path)
+            continue;
+        g_autofree char *hint = stray_path_hint(path);
+        problems_warn(problems, key_position(map, "command"), "'%s' will not find %s", workload->name, path);
+        problems_hint(problems, "%s", hint);
+    }
+}
+
 static char *check_suite(const char *path, Problems *problems)
 {
     g_autoptr(Suite) suite = command_load_suite(path, NULL, problems);
@@ -48,6 +62,7 @@ static char *check_suite(const char *path, Problems *problems)
     g_autoptr(Problems) known = problems_new();
     g_autoptr(YamlNode) root = suite_read_tree(path, YAML_STRICT, &dir, known);
     validate_builtins(suite, root, problems);
+    warn_of_stray_paths(suite, root, problems);
     guint count = suite->workloads->len;
     return g_strdup_printf("a valid suite of %u workload%s, hash %.12s", count, plural(count), suite->hash);
 }

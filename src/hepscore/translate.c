@@ -2,6 +2,7 @@
 
 #include "base/os/cpus.h"
 #include "base/text.h"
+#include "model/template.h"
 #include "suite/load.h"
 
 #include <sys/utsname.h>
@@ -28,7 +29,7 @@ static const char *engine_type(const HepConfig *config)
 
 static json_t *literal(const char *text)
 {
-    g_autofree char *escaped = suite_escape(text, NULL);
+    g_autofree char *escaped = template_escape(text, NULL);
     return json_string(escaped);
 }
 

@@ -1,6 +1,7 @@
 #include "judge/coverage.h"
 
 #include "base/text.h"
+#include "model/pairing.h"
 
 #include <math.h>
 
@@ -39,6 +40,10 @@ static void leave_out(Result *result, ClaimTopic topic, const char *format,
 
 static bool is_held_to_nothing(const Result *result, const Workload *workload)
 {
+    EACH(const Contrast, each, result->contrasts)
+        if (each->gated &&
+            (each->result->bench_case->workload == workload || each->base->bench_case->workload == workload))
+            return false;
     bool floors = false;
     EACH(const CaseResult, each, result->record->suite->hardware.enabled ? result->cases : NULL) {
         if (each->bench_case->workload != workload)

@@ -2,6 +2,7 @@
 
 #include "base/quantity.h"
 #include "base/text.h"
+#include "judge/repeat.h"
 #include "judge/series.h"
 #include "judge/stats.h"
 
@@ -55,7 +56,7 @@ static void hold_median(const Bound *bound, const char *gpu, const GArray *sampl
                    : pool_printf(pool, "%s, but its interval (%s to %s) straddles %s",
                                  show(bound, gpu, i.value), number_rounded(low, 4).text,
                                  number_rounded(high, 4).text, bound->name),
-               "run it more often, with --runs or a finer precision, or on a quieter machine");
+               repeat_hint(i, samples->len, bound->limit, pool));
 }
 
 /* Where the worst copy speaks for a run, it is the worst by this side of the gate. Copies that add up are
@@ -138,8 +139,26 @@ static void claim_held(CaseResult *result, const MetricResult *metric)
                                     metric->name, how, *how ? "," : "", gate, runs) });
 }
 
+/* Gives METRIC a declaration of its own, whose gate is in the unit that the workload reported. */
+static bool convert_gate(CaseResult *result, MetricResult *metric)
+{
+    g_autoptr(Error) err = NULL;
+    Metric *converted =
+        memcpy(pool_alloc(result->pool, sizeof *converted), metric->declared, sizeof *converted);
+    metric->declared = converted;
+    if (metric_convert_gate(converted, metric->unit, &err))
+        return true;
+    converted->min = converted->max = NAN;
+    if (metric->samples->len)
+        case_claim(result, (Claim){ ABOUT_GATE, CLAIM_UNPROVEN, pool_text(result->pool, err->message),
+                                    pool_text(result->pool, err->hint) });
+    return false;
+}
+
 static void hold_metric(CaseResult *result, MetricResult *metric, bool complete)
 {
+    if ((metric->declared->min_unit || metric->declared->max_unit) && !convert_gate(result, metric))
+        return;
     for (int sign = 1; sign >= -1; sign -= 2) {
         double limit = sign > 0 ? metric->declared->min : metric->declared->max;
         if (isnan(limit))

@@ -3,6 +3,7 @@
 #include "base/quantity.h"
 #include "base/text.h"
 #include "judge/disturbance.h"
+#include "judge/ratios.h"
 #include "judge/series.h"
 #include "judge/stats.h"
 #include "judge/studies.h"
@@ -52,8 +53,9 @@ static void judge_slowdown(Slowdown *slowdown, CaseResult *together, Pool *pool)
                      "make each run of this workload and of its neighbours longer: a second or more" });
     } else if (beside && alone->interval.value > 0 && beside->interval.value > 0) {
         slowdown->metric = alone->name;
-        slowdown->factor = alone->better == BETTER_HIGHER ? interval_ratio(alone->interval, beside->interval)
-                                                          : interval_ratio(beside->interval, alone->interval);
+        slowdown->factor = alone->better == BETTER_HIGHER
+                               ? ratios_between(slowdown->alone, together, alone->name, 0.05)
+                               : ratios_between(together, slowdown->alone, alone->name, 0.05);
     }
 }
 
@@ -90,5 +92,8 @@ void judge_slowdown_answers(Result *result)
         /* A victim that was held back even when alone has less to lose, which can hide harm. */
         if (each->kind == SLOWDOWN_TOLERABLE && (each->disturbance = case_disturbance(each->alone)))
             each->kind = SLOWDOWN_UNDECIDED;
+        else if (each->kind == SLOWDOWN_UNDECIDED)
+            each->more_runs = stats_runs_to_settle(each->factor, each->together->bench_case->runs,
+                                                   1 + suite_tolerance(result->record->suite));
     }
 }

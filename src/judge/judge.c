@@ -6,6 +6,7 @@
 #include "judge/expected.h"
 #include "judge/flags.h"
 #include "judge/gates.h"
+#include "judge/repeat.h"
 #include "judge/score.h"
 #include "judge/series.h"
 #include "judge/studies.h"
@@ -13,6 +14,7 @@
 #include "judge/warnings.h"
 #include "model/builtins.h"
 #include "model/fault.h"
+#include "model/pairing.h"
 #include "model/shortfall.h"
 
 #include <math.h>
@@ -76,9 +78,15 @@ static void blame_step(CaseResult *result, const Step *step, ClaimState state, b
 
 static void explain_unfinished(CaseResult *result, const Record *record, Pool *pool)
 {
+    const Case *obstacle = pairing_obstacle(result->bench_case->pairing);
     if (record->halt.message)
         case_claim(result,
                    (Claim){ ABOUT_COMPLETION, CLAIM_UNPROVEN, record->halt.message, record->halt.hint });
+    else if (obstacle && !case_out_of_retries(obstacle))
+        case_claim(result,
+                   (Claim){ ABOUT_COMPLETION, CLAIM_UNPROVEN,
+                            pool_printf(pool, "it takes turns with %s, which cannot be run", obstacle->label),
+                            "mend that case, and resume the run" });
     else if (record->ended)
         case_claim(result, (Claim){ ABOUT_COMPLETION, CLAIM_UNPROVEN,
                                     "it was not run to the end, since another case failed" });
@@ -111,7 +119,7 @@ static CaseResult *judge_case(const Case *bench_case, const Record *record, Pool
     const Step *last = case_last_step(bench_case);
     if (last && case_out_of_retries(bench_case))
         blame_step(result, bench_case->disproved ?: last, CLAIM_BROKEN, record->suite->fleet.enabled);
-    else if ((result->measured = !bench_case->blocked && series_complete(bench_case)))
+    else if ((result->measured = !bench_case->blocked && repeat_is_complete(bench_case)))
         case_claim(result, (Claim){ ABOUT_COMPLETION, CLAIM_HELD,
                                     bench_case->workload->builtin ? "ran to its end, with the right answers"
                                                                   : "ran to its end" });
@@ -139,6 +147,7 @@ Result *judge_cases(const Record *record)
                         .warnings = pool_array(pool),
                         .sweeps = pool_array(pool),
                         .slowdowns = pool_array(pool),
+                        .contrasts = pool_array(pool),
                         .peers = pool_array(pool),
                         .suspects = pool_array(pool),
                         .tags = json_keep(pool, json_copy(record->header.tags) ?: json_object()),
@@ -150,6 +159,7 @@ Result *judge_cases(const Record *record)
             add_grants(&result->granted, step);
     judge_transport(result);
     judge_interference(result);
+    judge_contrasts(result);
     judge_sweeps(result);
     return result;
 }

@@ -38,6 +38,8 @@ void judge_score(Result *result)
         result->scored |= workload_references(workload) > 0;
     EACH(const Sweep, sweep, result->sweeps)
         result->swept |= sweep->alternatives && workload_references(sweep->workload) > 0;
+    EACH(const Case, bench_case, record->cases)
+        result->swept |= bench_case->pairing && workload_references(bench_case->workload) > 0;
     bool more_cases_to_come = record->later_nodes && !record->ended;
     result->score = result->swept || more_cases_to_come ? interval_unknown : compute_score(result);
 }

@@ -125,12 +125,22 @@ static void add_metric(GPtrArray *metrics, const Case *bench_case, const char *n
         g_ptr_array_add(metrics, metric);
 }
 
+/* Declaring a metric usually makes it the one that counts. A gate that is added later must not change what
+ * the run was about, and neither may a limit on memory take the time out of a comparison. */
+static bool is_beside_the_rest(const Case *bench_case, const Metric *declared)
+{
+    return declared->added || (bench_case->pairing && usage_metric(declared->name));
+}
+
 GPtrArray *series_collect(const Case *bench_case, Pool *pool)
 {
     GPtrArray *metrics = pool_array(pool);
-    bool declares = array_length(bench_case->workload->metrics);
+    bool declares = false;
     EACH(const Metric, declared, bench_case->workload->metrics)
-        add_metric(metrics, bench_case, declared->name, true, pool);
+        declares |= !is_beside_the_rest(bench_case, declared);
+    EACH(const Metric, declared, bench_case->workload->metrics)
+        add_metric(metrics, bench_case, declared->name,
+                   !declared->added || (!declares && !usage_metric(declared->name)), pool);
 
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL); /* names are interned */
     EACH(const Step, step, bench_case->steps) {
@@ -142,25 +152,13 @@ GPtrArray *series_collect(const Case *bench_case, Pool *pool)
                 add_metric(metrics, bench_case, name, !declares, pool);
         }
     }
+    bool only_timed = true;
+    EACH(const MetricResult, metric, metrics)
+        only_timed &= usage_metric(metric->name) && is_beside_the_rest(bench_case, metric->declared);
     for (int i = 0; i < USAGE_COUNT; i++)
         if (!workload_metric(bench_case->workload, usage_metrics[i].name))
-            add_metric(metrics, bench_case, usage_metrics[i].name, metrics->len == 0, pool);
+            add_metric(metrics, bench_case, usage_metrics[i].name, false, pool);
+    EACH(MetricResult, metric, metrics)
+        metric->primary |= only_timed && usage_metric(metric->name) == &usage_metrics[USAGE_WALL_TIME];
     return metrics;
-}
-
-bool series_complete(const Case *bench_case)
-{
-    const Repeat *repeat = &bench_case->workload->policy.repeat;
-    if (!repeat->precision)
-        return bench_case->runs >= repeat->runs;
-    if (bench_case->runs < repeat->min)
-        return false;
-    if (bench_case->runs >= repeat->max || (repeat->budget && bench_case->seconds >= repeat->budget))
-        return true;
-    g_autoptr(Pool) pool = pool_new();
-    const GPtrArray *metrics = series_collect(bench_case, pool);
-    EACH(const MetricResult, metric, metrics)
-        if (metric->primary && !stats_precise(samples_of(metric), metric->samples->len, repeat->precision))
-            return false;
-    return true;
 }

@@ -7,9 +7,6 @@
  * workload reported, then those of usage. */
 GPtrArray *series_collect(const Case *bench_case, Pool *pool);
 
-/* Whether the case has all the samples that its `repeat` asks for. */
-bool series_complete(const Case *bench_case);
-
 /* STEP's value of a metric, with its copies combined, or NaN. UNIT may be NULL. */
 double series_value(const Step *step, const char *name, const char **unit);
 

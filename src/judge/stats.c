@@ -50,35 +50,53 @@ static double deviation_of(const double *x, size_t n)
     return sqrt(sum / (double)(n - 1));
 }
 
-/* How many samples to drop at each end: the most for which the median lies outside at most 5% of the time. */
-static size_t ranks_outside(size_t n)
+/* The rank, counted from 1 at either end, of the innermost bounds that miss the median with at most CHANCE.
+ * It is 0 if even the extremes miss it more often. */
+static size_t rank_of_bounds(size_t n, double chance)
 {
-    double log_chance = -(double)n * M_LN2, tail = exp(log_chance);
-    for (size_t k = 1;; k++) {
-        log_chance += log((double)(n - k + 1) / (double)k);
-        if ((tail += exp(log_chance)) > 0.025)
-            return k - 1;
+    double log_term = -(double)n * M_LN2, tail = exp(log_term);
+    size_t rank = 0;
+    while (tail <= chance / 2) {
+        rank++;
+        log_term += log((double)(n - rank + 1) / (double)rank);
+        tail += exp(log_term);
     }
+    return rank;
 }
 
-Interval stats_interval(const double *samples, size_t n)
+Interval stats_mean(const double *samples, size_t n, double chance)
+{
+    g_autofree double *x = g_new(double, n);
+    bool positive = true;
+    for (size_t i = 0; i < n; i++)
+        positive &= samples[i] > 0;
+    for (size_t i = 0; i < n; i++)
+        x[i] = positive ? log(samples[i]) : samples[i];
+    double mean = mean_of(x, n),
+           half = student_quantile(chance, n - 1) * deviation_of(x, n) / sqrt((double)n);
+    return positive ? (Interval){ exp(mean), exp(mean - half), exp(mean + half) }
+                    : (Interval){ mean, mean - half, mean + half };
+}
+
+Interval stats_interval_at(const double *samples, size_t n, double chance)
 {
     if (n < 2)
         return (Interval){ n ? samples[0] : NAN, NAN, NAN };
     g_autofree double *x = memcpy(g_new(double, n), samples, n * sizeof *x);
     qsort(x, n, sizeof *x, compare_doubles);
     double median = x[(n - 1) / 2] / 2 + x[n / 2] / 2;
-    if (n >= FEWEST_FOR_RANKS)
-        return (Interval){ median, x[ranks_outside(n)], x[n - 1 - ranks_outside(n)] };
+    size_t rank = n >= FEWEST_FOR_RANKS ? rank_of_bounds(n, chance) : 0;
+    if (rank)
+        return (Interval){ median, x[rank - 1], x[n - rank] };
     if (x[0] == x[n - 1]) /* exactly, so that a gate at that very value holds */
         return (Interval){ median, median, median };
+    Interval mean = stats_mean(x, n, chance);
+    return (Interval){ median, fmin(median, mean.low), fmax(median, mean.high) };
+}
 
-    bool positive = x[0] > 0;
-    for (size_t i = 0; positive && i < n; i++)
-        x[i] = log(x[i]);
-    double mean = mean_of(x, n), half = student_quantile(0.05, n - 1) * deviation_of(x, n) / sqrt((double)n);
-    return (Interval){ median, fmin(median, positive ? exp(mean - half) : mean - half),
-                       fmax(median, positive ? exp(mean + half) : mean + half) };
+Interval stats_interval(const double *samples, size_t n)
+{
+    return stats_interval_at(samples, n, 0.05);
 }
 
 double stats_median(const double *samples, size_t n)
@@ -118,6 +136,30 @@ bool stats_precise(const double *samples, size_t n, double precision)
 {
     return n > 2 && interval_precision(stats_interval(samples, n)) <= precision &&
            interval_precision(stats_interval(samples, n - 1)) <= precision;
+}
+
+/* The reach of an interval from N samples, in standard deviations. Order statistics need a quarter more. */
+static double reach_from(long n)
+{
+    return student_quantile(0.05, (size_t)n - 1) * (n >= FEWEST_FOR_RANKS ? 1.25 : 1) / sqrt((double)n);
+}
+
+long stats_runs_to_settle(Interval interval, long n, double limit)
+{
+    static const long round_numbers[] = {
+        2, 3, 5, 10, 15, 20, 30, 50, 75, 100, 150, 200, 300, 500, 750, 1000
+    };
+    const double margin = 1.4; /* the median moves too; this settles it about four times in five */
+    if (n < 2 || !isfinite(interval.high - interval.low))
+        return round_numbers[2];
+    bool logs = interval.low > 0 && limit > 0;
+    double distance = fabs(logs ? log(interval.value / limit) : interval.value - limit),
+           deviation =
+               (logs ? log(interval.high / interval.low) : interval.high - interval.low) / 2 / reach_from(n);
+    for (size_t i = 0; i < G_N_ELEMENTS(round_numbers); i++)
+        if (margin * deviation * reach_from(n + round_numbers[i]) <= distance)
+            return round_numbers[i];
+    return 0;
 }
 
 double stats_variation(const double *samples, size_t n)

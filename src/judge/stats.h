@@ -5,6 +5,12 @@
 
 Interval stats_interval(const double *samples, size_t n);
 
+/* Likewise, but the interval misses with CHANCE, and not with 5%. */
+Interval stats_interval_at(const double *samples, size_t n, double chance);
+
+/* The same about their mean, or their geometric mean if all are positive. It needs two samples. */
+Interval stats_mean(const double *samples, size_t n, double chance);
+
 double stats_median(const double *samples, size_t n);
 
 /* Of two positive quantities that were measured apart. */
@@ -22,6 +28,10 @@ double interval_precision(Interval interval);
 
 /* The size that Student's t exceeds with CHANCE. */
 double student_quantile(double chance, size_t freedom);
+
+/* About how many more samples would move an INTERVAL from N of them clear of LIMIT, if its median stays where
+ * it is. 0 if no reasonable number would. */
+long stats_runs_to_settle(Interval interval, long n, double limit);
 
 /* The standard deviation as a share of the mean; 0 for fewer than two samples. */
 double stats_variation(const double *samples, size_t n);

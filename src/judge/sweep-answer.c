@@ -11,6 +11,7 @@
 #include <math.h>
 
 #define MOST_OVER_QUOTA 1.5
+#define CHANCE_OF_A_FALSE_WINNER 0.01
 
 /* The answer has to stand up to these points. They include any that may yet pass its gates. */
 static bool is_rival(const SweepPoint *point)
@@ -62,6 +63,22 @@ static bool can_be_ranked(Sweep *sweep)
     return !sweep->top->client_limit || refuse(sweep, SWEEP_CLIENT_BOUND, sweep->top);
 }
 
+/* LEAST is the share of the best that the contenders are held to. A winner must be clear of them all, but
+ * among sizes it helps to settle any. */
+static void count_more_runs(Sweep *sweep, double least)
+{
+    EACH(const SweepPoint, point, sweep->points) {
+        if (!point->contender || point == sweep->top)
+            continue;
+        long more = stats_runs_to_settle(point->share, point->result->bench_case->runs, least);
+        if (!more && !sweep->sizes) {
+            sweep->more_runs = 0;
+            return;
+        }
+        sweep->more_runs = MAX(sweep->more_runs, more);
+    }
+}
+
 static void blame_noise(Sweep *sweep)
 {
     EACH(const SweepPoint, point, sweep->points)
@@ -72,14 +89,16 @@ static void blame_noise(Sweep *sweep)
     refuse(sweep, SWEEP_NOISE, NULL);
 }
 
-/* A winner's interval lies wholly above that of every other point. */
+/* A winner is surely ahead of every other point. */
 static void choose_winner(Sweep *sweep)
 {
     guint contenders = 0;
     EACH(SweepPoint, point, sweep->points) {
-        point->contender = is_rival(point) && !(sweep->top->throughput.low > point->throughput.high);
+        point->contender =
+            is_rival(point) && !(sweep_ratio(sweep, point, sweep->top, CHANCE_OF_A_FALSE_WINNER).high < 1);
         contenders += point->contender;
     }
+    count_more_runs(sweep, 1);
     if (contenders == 1)
         sweep->answer = sweep->top;
     else
@@ -92,8 +111,7 @@ static bool is_proven_enough(const Sweep *sweep, const SweepPoint *point, double
     if (point->result->verdict != VERDICT_PASS || !(point->share.low >= least))
         return false;
     EACH(const SweepPoint, rival, sweep->points)
-        if (rival != point && is_rival(rival) &&
-            !(interval_ratio(point->throughput, rival->throughput).low >= least))
+        if (rival != point && is_rival(rival) && !(sweep_ratio(sweep, point, rival, 0.05).low >= least))
             return false;
     return true;
 }
@@ -142,6 +160,7 @@ static void choose_size(Sweep *sweep, double tolerance)
         if (!choice && is_proven_enough(sweep, point, least))
             choice = point;
     }
+    count_more_runs(sweep, least);
     if (!choice)
         blame_noise(sweep);
     else if (has_seen_the_top(sweep, choice) && has_felt_its_quota(sweep, choice))

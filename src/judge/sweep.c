@@ -1,6 +1,7 @@
 /* Finds the sweeps among a run's cases, and how much each of their points gives. */
 #include "base/os/cpus.h"
 #include "base/text.h"
+#include "judge/ratios.h"
 #include "judge/series.h"
 #include "judge/server-use.h"
 #include "judge/stats.h"
@@ -136,6 +137,19 @@ static void measure(SweepPoint *point, const char *name)
                             : interval_ratio((Interval){ runs, runs, runs }, metric->interval);
 }
 
+Interval sweep_ratio(const Sweep *sweep, const SweepPoint *point, const SweepPoint *other, double chance)
+{
+    if (point == other)
+        return (Interval){ 1, 1, 1 };
+    if (isnan(point->throughput.value + other->throughput.value))
+        return interval_unknown;
+    if (sweep->metric->better == BETTER_HIGHER)
+        return ratios_between(point->result, other->result, sweep->metric->name, chance);
+    Interval ratio = ratios_between(other->result, point->result, sweep->metric->name, chance);
+    double runs = (double)point->copies / (double)other->copies;
+    return (Interval){ runs * ratio.value, runs * ratio.low, runs * ratio.high };
+}
+
 static void compare_points(Sweep *sweep)
 {
     const SweepPoint *first = NULL;
@@ -144,8 +158,7 @@ static void compare_points(Sweep *sweep)
         if (isnan(point->throughput.value))
             continue;
         first = first ? first : point;
-        point->speedup =
-            point == first ? (Interval){ 1, 1, 1 } : interval_ratio(point->throughput, first->throughput);
+        point->speedup = sweep_ratio(sweep, point, first, 0.05);
         point->efficiency = point->speedup.value * amount_of(sweep, first) / amount_of(sweep, point);
         if (point->result->verdict == VERDICT_PASS &&
             (!sweep->top || point->throughput.value > sweep->top->throughput.value))
@@ -153,8 +166,7 @@ static void compare_points(Sweep *sweep)
     }
     if (sweep->top)
         EACH(SweepPoint, point, sweep->points)
-            point->share = point == sweep->top ? (Interval){ 1, 1, 1 }
-                                               : interval_ratio(point->throughput, sweep->top->throughput);
+            point->share = sweep_ratio(sweep, point, sweep->top, 0.05);
 }
 
 static void warn_of_nodes(Result *result, const Sweep *sweep)
@@ -201,6 +213,8 @@ void judge_sweeps(Result *result)
         }
         if (!array_length(model.axes) || result->record->suite->fleet.enabled)
             continue;
+        if (each->bench_case->pairing && !model.sizes && !suite_compares_workloads(result->record->suite))
+            continue; /* the comparison says it all */
         json_auto_t *fixed = json_copy(each->bench_case->params);
         EACH(const char, axis, model.axes)
             json_object_del(fixed, axis);

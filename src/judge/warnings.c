@@ -14,7 +14,7 @@ static void warn_of_series(Result *result, const Case *bench_case, const MetricR
 {
     size_t n = metric->samples->len;
     double drift = stats_drift(samples_of(metric), n), variation = stats_variation(samples_of(metric), n);
-    double wanted = bench_case->workload->policy.repeat.precision,
+    double wanted = bench_case->pairing ? 0 : bench_case->workload->policy.repeat.precision,
            reached = interval_precision(metric->interval);
     if (fabs(drift) >= LEAST_DRIFT)
         result_warn(result, WARN_DRIFT,
@@ -79,6 +79,15 @@ void judge_warn(Result *result)
     json_object_foreach(result->record->header.piped, workload, hidden)
         result_warn(result, WARN_PIPE, "%s: " PIPE_HIDES_FAILURE, workload,
                     json_string_value(hidden) ?: "it");
+    if (result->record->header.unread)
+        result_warn(result, WARN_UNREAD, ENGINE_IGNORES, result->record->suite->engine.type,
+                    result->record->header.unread);
+    long added = result->record->added_runs;
+    if (added)
+        result_warn(
+            result, WARN_AFTERWARDS,
+            "%ld run%s added to each case afterwards; to add runs until a gate passes would prove nothing",
+            added, added == 1 ? " was" : "s were");
     warn_of_changes(result);
     EACH(const CaseResult, each, result->cases) {
         if (!each->measured)
@@ -87,7 +96,7 @@ void judge_warn(Result *result)
             result_warn(result, WARN_RETRIED, "%s: %ld failed attempt%s retried", each->bench_case->label,
                         each->bench_case->failures, each->bench_case->failures == 1 ? " was" : "s were");
         EACH(const MetricResult, metric, each->metrics)
-            if (metric->primary)
+            if (metric->primary && (!each->bench_case->pairing || metric->gated)) /* a ratio cancels these */
                 warn_of_series(result, each->bench_case, metric);
     }
 }

@@ -64,6 +64,7 @@ typedef struct {
     SweepObstacle obstacle;
     const Workload *server; /* whose sizes the points are, if they are not those of WORKLOAD; or NULL */
     bool by_gates;          /* it has a server, and a size is enough if WORKLOAD meets its gates */
+    long more_runs;         /* about how many would settle what the noise leaves open; 0 if none would */
 } Sweep;
 
 static inline bool sweep_scans_threads(const Sweep *sweep)
@@ -90,6 +91,7 @@ typedef struct {
     double overlap;
     SlowdownKind kind;
     const char *disturbance; /* of the runs alone, if that is why it is undecided; otherwise NULL */
+    long more_runs;          /* about how many would decide it; 0 if none would */
 } Slowdown;
 
 /* What is to blame. SUSPECT_PAIR is two nodes that are slow together, where no test could tell whether one of

@@ -5,6 +5,11 @@
 
 typedef enum { CHANGE_NONE, CHANGE_BETTER, CHANGE_WORSE, CHANGE_UNKNOWN } ChangeKind;
 
+static inline const char *change_kind_name(ChangeKind kind)
+{
+    return (const char *const[]){ "no evidence", "better", "worse", "unknown" }[kind];
+}
+
 /* Why a metric that is no regression cannot pass the gate either. */
 typedef enum {
     DOUBT_NONE,

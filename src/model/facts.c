@@ -30,6 +30,8 @@ RunHeader run_header_from_json(const json_t *event)
                         .partial = json_is_true(json_at(event, "partial")),
                         .swept = json_is_true(json_at(event, "swept")),
                         .left_out = json_text_at(event, "left_out"),
+                        .unread = json_text_at(event, "unread"),
+                        .by_round = json_is_true(json_at(event, "by_round")),
                         .piped = json_at(event, "piped"),
                         .hep_score = json_at(event, "origin.hep-score"),
                         .imported = json_at(event, "origin.import"),

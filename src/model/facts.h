@@ -23,8 +23,10 @@ typedef struct {
     const char *suite_hash, *engine;
     bool partial;         /* --only left some workloads out */
     const char *left_out; /* their names, if the journal has them */
+    const char *unread;   /* the suite's keys that its engine ignores, or NULL */
     json_t *piped;        /* as the suite had it when the run began */
     bool swept;           /* --sweep gave a key several values */
+    bool by_round;        /* its studies pair their runs. Older runs keep the answers that they gave */
     bool hep_score;       /* it is run in hep-score's place */
     bool imported;        /* it is made of other tools' logs */
     json_t *tags;         /* an object of strings, or NULL */

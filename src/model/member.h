@@ -31,6 +31,7 @@ typedef struct {
     const char *image;          /* may be NULL */
     const char *const *command; /* NULL for a builtin, or for the image's own entry point */
     const char *const *args;    /* follow the program; for a builtin they start with its name. Never NULL */
+    const char *prepare;        /* for sh -c, or NULL */
     const char *const *env;     /* NAME=VALUE, without SEATRIAL_RESULTS or secrets. Never NULL */
     json_t *files;              /* name to content, to be put in the results directory */
     Resources resources;

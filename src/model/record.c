@@ -3,6 +3,7 @@
 #include "base/quantity.h"
 #include "base/text.h"
 #include "model/fault.h"
+#include "model/pairing.h"
 #include "model/safety.h"
 #include "model/shortfall.h"
 
@@ -188,7 +189,9 @@ static bool add_cases(Record *record, json_t *cases, Error **err)
                               .params = json_at(item, "params"),
                               .node = *node_from_json(json_at(item, "target"), record->pool),
                               .team = pool_array(record->pool),
-                              .steps = pool_array(record->pool) };
+                              .steps = pool_array(record->pool),
+                              .look = pool_alloc(record->pool, sizeof(Look)),
+                              .by_round = record->header.by_round && !record->header.imported };
         if (!bench_case->workload || !json_is_object(bench_case->params) ||
             !add_company(record, bench_case, item))
             return error_set(err, "case %zu is not of a workload in the suite, or lacks a node", i);
@@ -219,7 +222,10 @@ static bool on_plan(Record *record, json_t *event, Error **err)
         return error_set(err, "the run was already planned");
     if (json_at(event, "fleet"))
         add_later_nodes(record, json_at(event, "fleet"));
-    return add_cases(record, json_at(event, "cases"), err);
+    if (!add_cases(record, json_at(event, "cases"), err))
+        return false;
+    pairings_form(record);
+    return true;
 }
 
 /* A failed finding bars the cases on its nodes, or every case if it names none. */
@@ -325,14 +331,18 @@ static int severity(const Attempt *attempt)
     return outcome_is_failure(attempt->outcome) ? 4 : attempt->outcome == OUTCOME_UNSTARTED ? 3 : 2;
 }
 
-/* A slowdown means nothing unless alone and together were on one node. */
+/* A slowdown or a paired ratio means nothing unless both of its sides ran on one node. */
 static void keep_to_node(Record *record, const Case *first, const char *node)
 {
-    if (!node || first->node.name || first->landed || !workload_interferes(record->suite, first->workload))
+    if (!node || first->node.name || first->landed)
         return;
-    EACH(Case, bench_case, record->cases)
-        if (!bench_case->node.name && workload_interferes(record->suite, bench_case->workload))
+    if (first->pairing)
+        EACH(Case, bench_case, first->pairing->cases)
             bench_case->landed = node;
+    else if (workload_interferes(record->suite, first->workload))
+        EACH(Case, bench_case, record->cases)
+            if (!bench_case->node.name && workload_interferes(record->suite, bench_case->workload))
+                bench_case->landed = node;
 }
 
 /* A failure whose fault is known speaks for its step, since the others may only follow from it. One rank that
@@ -418,6 +428,26 @@ static bool on_step(Record *record, json_t *event, Error **err)
     return true;
 }
 
+/* Cases that are compared must come to the same number, also if the run was cut short within a round. */
+static bool on_more(Record *record, json_t *event, Error **err)
+{
+    json_int_t more = json_integer_value(json_at(event, "runs"));
+    if (more < 1 || more > G_MAXINT)
+        return error_set(err, "it adds no runs");
+    EACH(Case, bench_case, record->cases) {
+        const Pairing *pairing = bench_case->pairing;
+        const Repeat *repeat =
+            &(pairing && pairing->base ? pairing->base : bench_case)->workload->policy.repeat;
+        long runs = MAX(MAX(bench_case->runs, bench_case->wanted_runs), MAX(repeat->runs, repeat->min));
+        EACH(const Case, other, pairing ? pairing->cases : NULL)
+            runs = MAX(runs, other->runs);
+        bench_case->wanted_runs = runs + more;
+    }
+    record->added_runs += more;
+    record->ended = 0;
+    return true;
+}
+
 static bool on_halt(Record *record, json_t *event, G_GNUC_UNUSED Error **err)
 {
     record->halt = (Error){ pool_text(record->pool, json_text_at(event, "message") ?: "?"),
@@ -441,6 +471,7 @@ bool record_apply(Record *record, json_t *event, Error **err)
         { "resume", on_resume }, { "engine", on_engine }, { "plan", on_plan },
         { "checks", on_checks }, { "facts", on_facts },   { "halt", on_halt },
         { "end", on_end },       { "round", on_round },   { "snapshots", on_snapshots },
+        { "more", on_more },
     };
     const char *name = json_text_at(event, "event");
     if (!record->header.id && !text_is(name, "run"))

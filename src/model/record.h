@@ -32,6 +32,21 @@ typedef struct {
     const Attempt *cause; /* the one that decided an outcome other than ok */
 } Step;
 
+/* The cases that are compared with one base. They run in step, a round at a time, so that the Nth run of each
+ * makes a pair with the Nth of the base. */
+typedef struct {
+    Case *base;       /* NULL if the run has no such case */
+    GPtrArray *cases; /* of Case, with the base among them */
+    double threshold; /* the suite's fail_on_regression */
+    long compared;    /* how many cases in the whole run are held against a base */
+} Pairing;
+
+/* What the rule for repeating until precise said when it was last asked, which is costly to work out. */
+typedef struct {
+    long steps; /* that had ended by then */
+    bool enough;
+} Look;
+
 struct Case {
     int index;                    /* among the record's cases, or among its snapshots */
     const SnapshotCase *snapshot; /* NULL unless it takes one, in place of measuring */
@@ -43,14 +58,18 @@ struct Case {
     Node node;             /* the first of its team */
     GPtrArray *team;       /* of Node: one, unless the workload spans nodes */
     GPtrArray *neighbours; /* of Workload: those that `interference` puts beside it */
-    const char *landed; /* with `interference`, the node that a scheduler chose first, and that it keeps to */
+    Pairing *pairing;      /* NULL unless the suite has `against` */
+    const char *landed;    /* the node that a scheduler chose first, if it must share one with other cases */
 
     const char *label; /* "encode cpus=2 on node1" */
 
     GPtrArray *steps;             /* of Step, in order; only the last can be open */
     long warmups, runs, failures; /* how many steps ended as each */
     double seconds;               /* spent on its steps */
-    bool blocked; /* it could not be started, or its set-up is at fault, and it has not been resumed since */
+    long wanted_runs;             /* in place of its `repeat`, once `resume --runs` has added some; or 0 */
+    Look *look;
+    bool by_round; /* as its run's header says, unless that run was imported */
+    bool blocked;  /* it could not be started, or its set-up is at fault, and it has not been resumed since */
     const Step *disproved; /* the first that gave a wrong answer, which no retry can take back; or NULL */
     const Finding *barred; /* the failed check that keeps it from running, or NULL */
     CaseFacts facts;
@@ -74,6 +93,7 @@ typedef struct {
      * none. */
     const Checkup *health;
     GPtrArray *steps;  /* of Step, by id, of the cases and the snapshots alike */
+    long added_runs;   /* to each case, by `resume --runs` */
     long failed_cases; /* those out of retries */
     double ended;      /* a date; 0 while unfinished */
     Pool *pool;
@@ -149,6 +169,12 @@ json_t *case_like_params(const Case *bench_case);
 static inline bool case_out_of_retries(const Case *bench_case)
 {
     return bench_case->disproved || bench_case->failures > bench_case->workload->policy.retries;
+}
+
+/* Whether it can be run no further, for now or for good. */
+static inline bool case_is_stuck(const Case *bench_case)
+{
+    return bench_case->barred || bench_case->blocked || case_out_of_retries(bench_case);
 }
 
 /* NULL if it has none. */

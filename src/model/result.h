@@ -203,6 +203,8 @@ typedef struct {
 /* Why a warning is given, with the cause that matters most first. A terminal shows like ones as one. */
 typedef enum {
     WARN_UNRESTORED, /* the machine's settings were left changed */
+    WARN_AFTERWARDS, /* gates or runs were added to a finished run */
+    WARN_UNREAD,     /* the engine ignores some keys */
     WARN_PIPE,       /* a command could fail unseen */
     WARN_FLEET,
     WARN_STUDY,
@@ -229,19 +231,21 @@ typedef struct Acceptance Acceptance; /* model/answers.h */
 
 typedef struct {
     const Record *record;
-    GPtrArray *claims;     /* of Claim: those about the run as a whole. Each case has its own */
-    GPtrArray *all_claims; /* once it is concluded: those, and then each case's */
-    Verdict verdict;       /* of ALL_CLAIMS */
-    bool scored;           /* whether the suite has references at all */
-    bool swept;            /* it has no score, since a workload with references ran as alternatives */
-    Interval score;        /* NaN unless every case was measured */
-    Divisor cores, watts;  /* of the scored cases, blended as the score is */
-    json_t *tags;          /* the run's own, to which a report may add */
-    GrantRange granted;    /* to the measured attempts of all cases */
-    GPtrArray *cases;      /* of CaseResult */
-    GPtrArray *warnings;   /* of Warning */
+    GPtrArray *claims;       /* of Claim: those about the run as a whole. Each case has its own */
+    GPtrArray *all_claims;   /* once it is concluded: those, and then each case's */
+    Verdict verdict;         /* of ALL_CLAIMS */
+    const char *added_gates; /* as the options that gave them after the run; or NULL */
+    Verdict own_verdict;     /* without those */
+    bool scored;             /* whether the suite has references at all */
+    bool swept;              /* it has no score, since a workload with references ran as alternatives */
+    Interval score;          /* NaN unless every case was measured */
+    Divisor cores, watts;    /* of the scored cases, blended as the score is */
+    json_t *tags;            /* the run's own, to which a report may add */
+    GrantRange granted;      /* to the measured attempts of all cases */
+    GPtrArray *cases;        /* of CaseResult */
+    GPtrArray *warnings;     /* of Warning */
     /* See model/answers.h. */
-    GPtrArray *sweeps, *slowdowns, *peers, *suspects;
+    GPtrArray *sweeps, *slowdowns, *contrasts, *peers, *suspects;
     /* Of names: the suspects of the earlier run that this retest has cleared, and the others. May be NULL. */
     GPtrArray *cleared, *uncleared;
     Acceptance *acceptance; /* NULL unless it is a fleet's */

@@ -11,6 +11,9 @@ typedef struct {
     bool self;              /* in pairs, each also runs beside itself */
 } Interference;
 
+/* In `against`, this names a workload, unless it is the key of a matrix. */
+#define AGAINST_WORKLOAD "workload"
+
 /* How a workload's nodes are put into teams, each of which runs it as one. */
 typedef struct {
     long nodes;     /* in each team; -1 for all, 0 if it does not span */

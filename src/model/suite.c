@@ -3,6 +3,7 @@
 #include "base/os/cpus.h"
 #include "base/quantity.h"
 #include "base/text.h"
+#include "base/units.h"
 
 #include <math.h>
 
@@ -87,6 +88,14 @@ bool workload_interferes(const Suite *suite, const Workload *workload)
     return true;
 }
 
+bool suite_compares_workloads(const Suite *suite)
+{
+    EACH(const Workload, workload, suite->workloads)
+        if (json_object_get(workload->matrix, AGAINST_WORKLOAD))
+            return false;
+    return json_object_get(suite->against, AGAINST_WORKLOAD);
+}
+
 const Metric *workload_metric(const Workload *workload, const char *name)
 {
     EACH(const Metric, metric, workload->metrics)
@@ -140,16 +149,35 @@ bool metric_has_gate(const Metric *metric)
     return !isnan(metric->min) || !isnan(metric->max);
 }
 
-/* A limit of 0 counts errors, and equal limits ask for an exact value. Neither is about a typical run. */
 bool metric_may_be_absent(const Metric *metric)
 {
     return metric->optional && !metric_has_gate(metric) && !metric->reference;
 }
 
+/* A limit of 0 counts errors, and equal limits ask for an exact value. Neither is about a typical run. */
 bool metric_gates_every_run(const Metric *metric)
 {
     return metric->gate ? metric->gate == GATE_EVERY_RUN
                         : metric->min == 0 || metric->max == 0 || metric->min == metric->max;
+}
+
+static bool convert_limit(const Metric *metric, double *limit, const char **written, const char *unit,
+                          Error **err)
+{
+    if (*written && !(unit && unit_convert(limit, *written, unit))) {
+        error_set(err, "the gate of %s is in %s, and its values %s%s", metric->name, *written,
+                  unit ? "are in " : "have no unit", unit ?: "");
+        return error_hint(err, unit ? "write the gate in that unit, or as a plain number"
+                                    : "give the metric a `unit`, or write the gate as a plain number");
+    }
+    *written = NULL;
+    return true;
+}
+
+bool metric_convert_gate(Metric *metric, const char *unit, Error **err)
+{
+    return convert_limit(metric, &metric->min, &metric->min_unit, unit, err) &&
+           convert_limit(metric, &metric->max, &metric->max_unit, unit, err);
 }
 
 char *metric_gate_text(const Metric *metric)

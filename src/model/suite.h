@@ -14,6 +14,7 @@ typedef struct {
     long runs, warmup;
     double precision, budget;
     long min, max;
+    bool until_clear; /* a comparison may also stop once its answer is beyond doubt */
 } Repeat;
 
 /* Set for the suite, and for any workload that differs. */
@@ -67,15 +68,21 @@ typedef struct {
     Better better;
     double reference; /* 0 if it is no part of the score */
     double min, max;  /* NaN for no gate */
+    /* The units that those were written in, if the metric's own is known only once it has been measured. */
+    const char *min_unit, *max_unit;
     Combine combine;
     GateOn gate;
     bool optional; /* only some hardware has it, and a fleet need not hold it to anything */
+    bool added;    /* after the run, only to carry a gate; so it leaves the other metrics their parts */
     double effect; /* in place of the fleet's; or 0 */
 } Metric;
 
 bool metric_has_gate(const Metric *metric);
 bool metric_may_be_absent(const Metric *metric); /* a gate is never passed over */
 bool metric_gates_every_run(const Metric *metric);
+
+/* Puts its gate into UNIT, which is that of its values and may be NULL. Fails if the gate's does not fit. */
+bool metric_convert_gate(Metric *metric, const char *unit, Error **err);
 char *metric_gate_text(const Metric *metric); /* "min 1, max 2". The caller frees it */
 
 /* What every attempt measures, whatever the workload reports. */
@@ -88,6 +95,7 @@ typedef struct {
     const char *script; /* for sh -c */
 } CommandLine;
 
+#define ENGINE_IGNORES "the %s engine ignores %s"
 #define PIPE_HIDES_FAILURE "a pipe hides failures: if %s fails, only the last command's exit code is seen"
 
 /* AUTO is TOGETHER, or NO if nothing shows a GPU on any of the nodes. A case's Needs say which. */
@@ -115,6 +123,7 @@ typedef struct {
     const char *builtin, *image;
     CommandLine command;
     const char **args;
+    const char *prepare; /* for sh -c, before each attempt and outside its time */
     const char *workdir;
     json_t *env, *files;  /* objects of strings */
     const char **secrets; /* names of variables that are passed on and never recorded */
@@ -189,6 +198,8 @@ typedef struct {
     Tune tune;
     Interference interference;
     double tolerance; /* the loss that a study accepts; 0 for the default */
+    json_t *against;  /* an object of strings: the parameters that mark the base of a comparison. Or NULL */
+    double fail_on_regression; /* a share of the base's figure; 0 for no such gate */
     FleetSettings fleet;
     HardwareTable hardware;         /* the user's own */
     HardwareTable shipped_hardware; /* empty unless that is enabled */
@@ -204,6 +215,7 @@ typedef struct {
 
     bool swept;           /* --sweep gave a key several values */
     const char *left_out; /* the workloads that --only left out, with commas between; or NULL */
+    const char *unread;   /* the keys that its engine ignores, likewise */
     const char *dir;      /* absolute; relative paths start here */
     json_t *piped;        /* by workload, what can fail unseen, as PIPE_HIDES_FAILURE words it; or NULL */
     GPtrArray *secrets;   /* the values that must not be recorded, as far as this process knows them */
@@ -216,7 +228,8 @@ void suite_free(Suite *suite);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Suite, suite_free)
 
 const Workload *suite_workload(const Suite *suite, const char *name);
-bool workload_interferes(const Suite *suite, const Workload *workload);    /* as victim or neighbour */
+bool workload_interferes(const Suite *suite, const Workload *workload); /* as victim or neighbour */
+bool suite_compares_workloads(const Suite *suite); /* whether `against` names one of them as the base */
 const Metric *workload_metric(const Workload *workload, const char *name); /* NULL unless declared */
 int workload_references(const Workload *workload); /* how many of its metrics are part of the score */
 bool workload_has_engine_arg(const Workload *workload, const char *pattern); /* for any engine */

@@ -34,3 +34,15 @@ char *template_expand(const char *text, TemplateFill *fill, void *data)
     }
     return g_string_free(out, FALSE);
 }
+
+char *template_escape(const char *text, const char *const *keep)
+{
+    GString *out = g_string_new(NULL);
+    for (const char *end; *text; text++) {
+        g_autofree char *name = template_name_at(text, &end);
+        if (name && !(keep && g_strv_contains(keep, name)))
+            g_string_append_c(out, '\\');
+        g_string_append_c(out, *text);
+    }
+    return g_string_free(out, FALSE);
+}

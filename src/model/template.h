@@ -13,3 +13,7 @@ extern const char *const template_builtin_names[];
 
 /* If a placeholder starts AT, its name; END gets what follows it. Go's {{.Field}} and the like are text. */
 char *template_name_at(const char *at, const char **end);
+
+/* TEXT with its {{braces}} escaped, for a program that puts someone's words into a suite. Placeholders
+ * named in KEEP, which may be NULL, stay live. */
+char *template_escape(const char *text, const char *const *keep);

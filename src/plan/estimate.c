@@ -24,9 +24,9 @@ static double side_by_side(const Suite *suite, guint size, guint nodes)
     return CLAMP((double)nodes / size, 1, (double)suite->engine.parallel);
 }
 
-static long steps_left(const Repeat *repeat, long warmups, long runs)
+static long steps_left(const Repeat *repeat, long warmups, long runs, long wanted)
 {
-    return repeat->warmup - warmups + MAX(1, MAX(repeat->runs, repeat->min) - runs);
+    return repeat->warmup - warmups + MAX(1, (wanted ?: MAX(repeat->runs, repeat->min)) - runs);
 }
 
 Estimate plan_estimate(const Record *record)
@@ -47,7 +47,8 @@ Estimate plan_estimate(const Record *record)
     estimate.total = estimate.done;
     EACH(const Case, bench_case, waiting) {
         long done = bench_case->warmups + bench_case->runs + bench_case->failures,
-             left = steps_left(&bench_case->workload->policy.repeat, bench_case->warmups, bench_case->runs);
+             left = steps_left(&bench_case->workload->policy.repeat, bench_case->warmups, bench_case->runs,
+                               bench_case->wanted_runs);
         double each = done ? bench_case->seconds / (double)done : stated_seconds(bench_case->workload);
         /* Failing all else, a case is taken to be like those that have run. */
         each = isnan(each) && estimate.done ? spent / (double)estimate.done : each;
@@ -61,7 +62,7 @@ Estimate plan_estimate(const Record *record)
 void estimate_add_team(Estimate *estimate, const Suite *suite, const Workload *workload, guint size,
                        guint nodes)
 {
-    long steps = (long)workload_points(workload) * steps_left(&workload->policy.repeat, 0, 0);
+    long steps = (long)workload_points(workload) * steps_left(&workload->policy.repeat, 0, 0, 0);
     estimate->total += steps;
     estimate->seconds += (double)steps * fmax(0, stated_seconds(workload)) / side_by_side(suite, size, nodes);
 }

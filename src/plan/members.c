@@ -187,6 +187,8 @@ static void fill_command(Member *member, const Suite *suite, json_t *params, lon
         };
         member->command = memcpy(pool_alloc(pool, sizeof argv), argv, sizeof argv);
     }
+    if (workload->prepare)
+        member->prepare = pool_keep(pool, template_expand(workload->prepare, fill_script, &scope), g_free);
     const char *name;
     json_t *text;
     json_object_foreach(workload->env, name, text)

@@ -1,6 +1,7 @@
 #include "plan/plan.h"
 
-#include "judge/series.h"
+#include "judge/repeat.h"
+#include "model/pairing.h"
 
 /* The cases of one node, or of one team, that still want steps, in the order of the suite. */
 typedef GPtrArray Lane;
@@ -21,8 +22,8 @@ struct Plan {
 
 bool case_wants_step(const Case *bench_case)
 {
-    return !bench_case->barred && !bench_case->blocked && !case_out_of_retries(bench_case) &&
-           !series_complete(bench_case);
+    return !case_is_stuck(bench_case) && !pairing_obstacle(bench_case->pairing) &&
+           !repeat_may_stop(bench_case);
 }
 
 bool case_wants_warmup(const Case *bench_case)
@@ -45,6 +46,12 @@ static Lane *lane_of(Plan *plan, const Case *bench_case)
     return lane;
 }
 
+static void add_to_lane(Plan *plan, Case *bench_case)
+{
+    if (case_wants_step(bench_case))
+        g_ptr_array_add(lane_of(plan, bench_case), bench_case);
+}
+
 Plan *plan_new(const Record *record, const GPtrArray *cases)
 {
     Plan *plan = g_new0(Plan, 1);
@@ -56,8 +63,13 @@ Plan *plan_new(const Record *record, const GPtrArray *cases)
     plan->stops = record->suite->on_failure == ON_FAILURE_STOP && cases == record->cases;
     EACH(Case, bench_case, cases) {
         plan->troubled |= bench_case->blocked;
-        if (case_wants_step(bench_case))
-            g_ptr_array_add(lane_of(plan, bench_case), bench_case);
+        /* Cases that are compared stand side by side, so that the least time lies between their runs. */
+        const Pairing *pairing = bench_case->pairing;
+        if (!pairing)
+            add_to_lane(plan, bench_case);
+        else if (bench_case == pairing->cases->pdata[0])
+            EACH(Case, each, pairing->cases)
+                add_to_lane(plan, each);
     }
     return plan;
 }
@@ -159,4 +171,7 @@ void plan_step_ended(Plan *plan, Case *bench_case)
     plan->troubled |= bench_case->blocked;
     if (!case_wants_step(bench_case))
         g_ptr_array_remove(lane_of(plan, bench_case), bench_case);
+    EACH(Case, each, bench_case->pairing ? bench_case->pairing->cases : NULL)
+        if (!case_wants_step(each))
+            g_ptr_array_remove(lane_of(plan, each), each);
 }

@@ -9,8 +9,6 @@
 
 enum { LONGEST_FACT = 200, HASH_DIGITS = 12 };
 
-static const char *const kind_names[] = { "no evidence", "better", "worse", "unknown" };
-
 /* A hash is told from another by its start. */
 static const char *brief(Page *page, const char *fact)
 {
@@ -37,7 +35,7 @@ static void add_changes(Page *page, const ComparedRun *run)
                   page_interval(page, NULL, change->ratio, 3),
                   change->regression ? "REGRESSION"
                   : change->doubt    ? "UNDECIDED"
-                                     : kind_names[change->kind]);
+                                     : change_kind_name(change->kind));
     }
     const int *widths = sheet_measure(page, &sheet);
     const Case *last = NULL;

@@ -2,6 +2,7 @@
 #include "report/json.h"
 
 #include "base/text.h"
+#include "model/pairing.h"
 
 #include <math.h>
 
@@ -20,6 +21,24 @@ static json_t *server_json(const Sweep *sweep, const SweepPoint *point)
                      json_figure(use->client_cpus), "client_limit", json_text(point->client_limit), "enough",
                      point->enough == ENOUGH_UNKNOWN ? json_null()
                                                      : json_boolean(point->enough == ENOUGH_YES));
+}
+
+json_t *contrasts_json(const Result *result)
+{
+    json_t *contrasts = json_array();
+    EACH(const Contrast, each, result->contrasts) {
+        json_t *gate = each->gated
+                           ? json_pack("{sf ss}", "threshold", result->record->suite->fail_on_regression,
+                                       "verdict", verdict_name(each->gate))
+                           : json_null();
+        json_array_append_new(
+            contrasts, json_pack("{si si so si so ss so}", "case", each->result->bench_case->index, "base",
+                                 each->base->bench_case->index, "metric", json_text(each->metric->name),
+                                 "rounds", (int)each->ratios->len, "ratio",
+                                 isfinite(each->ratio.value) ? interval_json(each->ratio) : json_null(),
+                                 "change", change_kind_name(each->kind), "gate", gate));
+    }
+    return contrasts;
 }
 
 static json_t *point_json(const Sweep *sweep, const SweepPoint *point)

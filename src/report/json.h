@@ -3,6 +3,7 @@
 
 #include "model/answers.h"
 
+json_t *contrasts_json(const Result *result);
 json_t *sweeps_json(const Result *result);
 json_t *interference_json(const Result *result);
 json_t *fleet_json(const Result *result);

@@ -97,6 +97,7 @@ static void add_suspects(Page *page, const Result *result)
 
 static void add_studies(Page *page, const Result *result)
 {
+    typeset_contrasts(page, &typesetter, result);
     EACH(const Sweep, sweep, result->sweeps) {
         page_add(page, "## Sweep of %s\n\n", escaped(page, words_sweep_title(page, sweep)));
         add_sheet(page, sheet_of_sweep(page, sweep));
@@ -161,9 +162,10 @@ char *report_markdown(const Result *result, const char *dir)
     } else {
         page_add(&page, "# %s\n\n**Verdict: %s**%s. Score: %s.\n\n",
                  escaped(&page, words_heading(&page, result->record)), verdict_name(result->verdict),
-                 result->record->ended ? "" : " (the run is unfinished)", words_score(&page, result));
+                 words_verdict_note(&page, result), words_score(&page, result));
         add_list(&page, NULL, words_advice(&page, result));
         add_sheet(&page, sheet_of_cases(&page, result, MOST_ROWS));
+        add_paragraph(&page, WORDS_OF_INTERVALS);
     }
     if (words_per_core(&page, result))
         page_add(&page, "Score per core: %s.\n\n", escaped(&page, words_per_core(&page, result)));

@@ -50,6 +50,7 @@ void page_row(Page *page, const Sheet *sheet, const int *widths, guint row);
 void page_sheet(Page *page, Sheet sheet);
 
 /* The sections below the cases. Each adds nothing if the run has no such study. */
+void page_contrasts(Page *page, const Result *result);
 void page_sweeps(Page *page, const Result *result);
 void page_interference(Page *page, const Result *result);
 void page_fleet(Page *page, const Result *result);

@@ -84,6 +84,10 @@ static void add_run(Page *page, const Result *result, const char *suite)
     add_quotient(page, result, suite, "watt", result->watts);
     add_family(page, "verdict", "1 for the run's verdict.");
     add_verdict(page, "verdict", suite, result->verdict);
+    if (result->added_gates) {
+        add_family(page, "own_verdict", "1 for the verdict that the run had before gates were added to it.");
+        add_verdict(page, "own_verdict", suite, result->own_verdict);
+    }
     add_family(page, "claims", "How many of the claims behind the verdict are in each state.");
     for (ClaimState state = CLAIM_NOT_COVERED; state <= CLAIM_BROKEN; state++) {
         guint count = 0;
@@ -123,6 +127,24 @@ static void add_metrics(Page *page, const Result *result, const GPtrArray *label
     }
 }
 
+static void add_ratios(Page *page, const Result *result, const GPtrArray *labels)
+{
+    static const char *const families[][2] = {
+        { "ratio", "A metric over that of its base, as the median of the rounds." },
+        { "ratio_low", "The lower bound of its interval." },
+        { "ratio_high", "The upper bound of its interval." }
+    };
+    for (size_t i = 0; result->contrasts->len && i < G_N_ELEMENTS(families); i++) {
+        add_family(page, families[i][0], families[i][1]);
+        EACH(const Contrast, each, result->contrasts) {
+            g_autofree char *all = g_strjoin(",", labels->pdata[each->result->bench_case->index],
+                                             label(page, "metric", each->metric->name), NULL);
+            add_value(page, families[i][0], all,
+                      (double[]){ each->ratio.value, each->ratio.low, each->ratio.high }[i]);
+        }
+    }
+}
+
 char *report_prometheus(const Result *result, G_GNUC_UNUSED const char *dir)
 {
     Page page = page_begin("", false);
@@ -141,6 +163,7 @@ char *report_prometheus(const Result *result, G_GNUC_UNUSED const char *dir)
     EACH(const CaseResult, each, result->cases)
         add_value(&page, "case_runs", labels->pdata[each_index], (double)each->bench_case->runs);
     add_metrics(&page, result, labels);
+    add_ratios(&page, result, labels);
     return page_end(&page);
 }
 

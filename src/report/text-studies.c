@@ -1,8 +1,22 @@
-/* The text report's sections on sweeps and neighbours. */
+/* The text report's sections on comparisons, sweeps and neighbours. */
 #include "base/text.h"
 #include "report/words.h"
 
-enum { NARROWEST_COLUMN = sizeof "(1.00?)" - 1 };
+enum { NARROWEST_COLUMN = sizeof "(1.00?)" - 1, MOST_SENTENCES = 8 };
+
+void page_contrasts(Page *page, const Result *result)
+{
+    if (!result->contrasts->len)
+        return;
+    const GPtrArray *commands = words_compared_commands(page, result);
+    page_paragraph(page, 0, "compare  ", words_contrast_method(result));
+    EACH(const char, line, commands)
+        page_paragraph(page, 9, "", line);
+    page_sheet(page, sheet_of_contrasts(page, result));
+    EACH(const Contrast, each, result->contrasts->len <= MOST_SENTENCES ? result->contrasts : NULL)
+        page_paragraph(page, 2, "", words_contrast(page, each));
+    g_string_append_c(page->out, '\n');
+}
 
 void page_sweeps(Page *page, const Result *result)
 {

@@ -20,5 +20,8 @@ struct Typesetter {
 /* All of that, so that the document can go to a vendor by itself. */
 void typeset_dossier(Page *page, const Typesetter *typesetter, const Result *result, const Suspect *suspect);
 
+/* The section on a comparison within the run, if it has one. */
+void typeset_contrasts(Page *page, const Typesetter *typesetter, const Result *result);
+
 /* The document on a run and its retests, below its opening. */
 void typeset_chain(Page *page, const Typesetter *typesetter, const Chain *chain);

@@ -31,6 +31,11 @@ GPtrArray *words_advice(Page *page, const Result *result)
     Pool *pool = page->pool;
     GPtrArray *advice = pool_array(pool);
     const Record *record = result->record;
+    if (result->added_gates)
+        g_ptr_array_add(advice, pool_printf(pool,
+                                            "This verdict is by gates that were added after the run: %s. The "
+                                            "run's own verdict was %s.",
+                                            result->added_gates, verdict_name(result->own_verdict)));
     EACH(const Claim, claim, result->claims)
         if (claim->state > CLAIM_HELD && !claim_is_of_suspect(result, claim) && advice->len < MOST_ADVICE &&
             (record->ended || claim->text == record->halt.message))
@@ -55,6 +60,9 @@ GPtrArray *words_advice(Page *page, const Result *result)
         g_ptr_array_add(advice, pool_printf(pool, "Return the %u cleared node%s below to service.",
                                             result->cleared->len, plural(result->cleared->len)));
     advise_on_cases(page, result, advice);
+    EACH(const Contrast, each, result->contrasts)
+        if (advice->len < MOST_ADVICE && (!each->gated || each->gate == VERDICT_PASS))
+            g_ptr_array_add(advice, (void *)words_contrast(page, each));
     EACH(const Sweep, sweep, result->sweeps)
         if (advice->len < MOST_ADVICE)
             g_ptr_array_add(

@@ -77,6 +77,7 @@ const char *words_slowdown_answer(Page *page, const Result *result)
     g_autoptr(GString) harmful = g_string_new(NULL);
     const char *aside = "";
     int open = 0;
+    long more_runs = 0;
     EACH(const Slowdown, each, result->slowdowns) {
         if (each->kind == SLOWDOWN_HARMFUL)
             g_string_append_printf(harmful, "%s%s by %s", harmful->len ? ", " : "",
@@ -84,13 +85,14 @@ const char *words_slowdown_answer(Page *page, const Result *result)
         if (each->disturbance && !*aside)
             aside = pool_printf(page->pool, " While %s ran alone, %s, which can hide a slowdown.",
                                 each->alone->bench_case->label, each->disturbance);
+        more_runs = MAX(more_runs, each->more_runs);
         open += each->kind == SLOWDOWN_UNDECIDED || each->kind == SLOWDOWN_UNMEASURED;
     }
     if (!harmful->len)
         g_string_append(harmful, open ? "none for certain" : "none");
-    return pool_printf(page->pool, "Slowed by more than %g%%: %s.%s%s", 100 * tolerance, harmful->str,
+    return pool_printf(page->pool, "Slowed by more than %g%%: %s.%s%s%s%s", 100 * tolerance, harmful->str,
                        open ? pool_printf(page->pool, " For %d of the %u, these runs cannot tell.", open,
                                           result->slowdowns->len)
                             : "",
-                       aside);
+                       aside, more_runs ? " " : "", more_runs ? words_more_runs(page, more_runs) : "");
 }

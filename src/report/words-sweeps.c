@@ -64,8 +64,8 @@ static const char *explain_obstacle(Page *page, const Sweep *sweep)
     const SweepPoint *culprit = sweep->culprit;
     const char *name = culprit ? words_point_named(page, sweep, culprit) : NULL;
     if (!culprit)
-        return pool_printf(page->pool, "the noise hides any difference between %s. More runs may settle it.",
-                           name_contenders(page, sweep));
+        return pool_printf(page->pool, "the noise hides any difference between %s. %s",
+                           name_contenders(page, sweep), words_more_runs(page, sweep->more_runs));
     if (sweep->obstacle == SWEEP_CLIENT_BOUND)
         return words_client_bound(page, sweep, culprit);
     if (sweep->obstacle == SWEEP_DISTURBED)
@@ -79,7 +79,8 @@ static const char *explain_obstacle(Page *page, const Sweep *sweep)
         return pool_printf(page->pool, "with %s it kept more CPUs busy than that. Pass {{threads}} to it.",
                            name);
     if (sweep->obstacle == SWEEP_TOO_FEW_RUNS)
-        return pool_printf(page->pool, "%s has too few runs. Ask for more with --runs.", name);
+        return pool_printf(page->pool, "%s has too few runs. %s", name,
+                           words_more_runs(page, sweep->more_runs ?: 5));
     Verdict verdict = culprit->result->verdict;
     return pool_printf(page->pool, "%s %s, and may be the best.", name,
                        verdict == VERDICT_FAIL         ? "failed"
@@ -97,8 +98,9 @@ static const char *describe_size(Page *page, const Sweep *sweep, double toleranc
     if (open && open != sweep->answer)
         return pool_printf(page->pool,
                            "The smallest allocation that is sure to be within %g%% of the best is %s. These "
-                           "runs cannot tell whether %s would do.",
-                           100 * tolerance, name, words_point_named(page, sweep, open));
+                           "runs cannot tell whether %s would do. %s",
+                           100 * tolerance, name, words_point_named(page, sweep, open),
+                           words_more_runs(page, sweep->more_runs));
     bool largest = sweep->answer == sweep->points->pdata[sweep->points->len - 1];
     return pool_printf(page->pool, "The smallest allocation within %g%% of the best is %s.%s",
                        100 * tolerance, name,

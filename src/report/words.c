@@ -31,6 +31,23 @@ const char *words_with_interval(Page *page, const char *estimate, Interval inter
                : pool_printf(page->pool, "%s (95%% interval %s)", estimate, range);
 }
 
+const char *words_verdict_note(Page *page, const Result *result)
+{
+    return pool_printf(page->pool, "%s%s", result->record->ended ? "" : " (the run is unfinished)",
+                       result->added_gates
+                           ? pool_printf(page->pool, " (by gates added afterwards; its own was %s)",
+                                         verdict_name(result->own_verdict))
+                           : "");
+}
+
+const char *words_more_runs(Page *page, long more)
+{
+    g_autofree char *resume = text_shell_words(WORDS("seatrial", "resume", page->dir));
+    return more ? pool_printf(page->pool, "About %ld more runs would settle that: %s --runs %ld", more,
+                              resume, more)
+                : "It is too close for more runs to settle.";
+}
+
 const char *words_score(Page *page, const Result *result)
 {
     if (isnan(result->score.value))

@@ -2,9 +2,12 @@
 #pragma once
 
 #include "model/chain.h"
+#include "model/pairing.h"
 #include "report/page.h"
 
 const char *words_heading(Page *page, const Record *record); /* "quick, native on ..." */
+/* What follows a verdict that is not simply the run's, such as " (the run is unfinished)". Usually empty. */
+const char *words_verdict_note(Page *page, const Result *result);
 const char *words_score(Page *page, const Result *result);
 
 /* A fleet is seldom run for a score, so its report does not say that there is none. */
@@ -17,6 +20,8 @@ static inline bool shows_score(const Result *result)
 const char *words_per_core(Page *page, const Result *result);
 const char *words_per_watt(Page *page, const Result *result);
 const char *words_tags(Page *page, const Result *result); /* "site=a, rack=2", or NULL */
+
+#define WORDS_OF_INTERVALS "Intervals show how well each figure repeated in this run, not from run to run."
 
 const char *words_granted(Page *page, const Result *result); /* "2 CPUs and 4 GiB...", or NULL if unknown */
 const char *words_percent(Page *page, double share);         /* empty for NaN */
@@ -45,6 +50,9 @@ GPtrArray *words_warning_groups(const Result *result, Pool *pool);
 
 /* Of text: what the reader should do next, the most pressing first. Never empty. */
 GPtrArray *words_advice(Page *page, const Result *result);
+
+/* A sentence on how many MORE runs would settle a question, with the command. It says so if that is none. */
+const char *words_more_runs(Page *page, long more);
 
 /* Bytes are shown as MiB, and short times as ms. */
 typedef struct {
@@ -81,6 +89,12 @@ const char *words_server_answer(Page *page, const Sweep *sweep);
 const char *words_client_bound(Page *page, const Sweep *sweep, const SweepPoint *point);
 Sheet sheet_of_server(Page *page, const Sweep *sweep);
 GPtrArray *gated_metrics(Page *page, const Sweep *sweep); /* of MetricResult: the first few, from any point */
+
+/* Comparisons within a run. The commands are "gzip-1: gzip -1 big.log", where workloads are compared. */
+Sheet sheet_of_contrasts(Page *page, const Result *result);
+const char *words_contrast(Page *page, const Contrast *contrast);
+const char *words_contrast_method(const Result *result);
+GPtrArray *words_compared_commands(Page *page, const Result *result);
 
 /* Interference. The matrix has victims down and neighbours across. It has no rows unless the mode is pairs.
  */

@@ -92,6 +92,9 @@ Run *run_create(const char *dir, const Suite *suite, json_t *origin, Error **err
     json_object_update(event, more);
     json_object_set_new(event, "home", run_home_to_json(&home));
     json_object_set_new(event, "swept", json_boolean(suite->swept));
+    json_object_set_new(event, "by_round", json_true());
+    if (suite->unread)
+        json_object_set_new(event, "unread", json_text(suite->unread));
     if (suite->piped)
         json_object_set(event, "piped", suite->piped);
     if (json_at(origin, "import")) /* this machine is not the one that was measured */
@@ -167,6 +170,21 @@ bool run_set_builtin_image(Run *run, Suite *suite, const char *image, Error **er
     suite_set_builtin_image(suite, image);
     g_autofree char *path = run_suite_path(run->dir), *text = json_format(suite->resolved, STYLE_PRETTY);
     return file_replace(path, text, err);
+}
+
+bool run_add_runs(Run *run, long more, Error **err)
+{
+    const Record *record = run->record;
+    if (!record->cases->len) {
+        error_set(err, "the run has no cases yet to add runs to");
+        return error_hint(err, "resume it as it is first");
+    }
+    if (record->failed_cases == record->cases->len ||
+        (record->failed_cases && record->suite->on_failure == ON_FAILURE_STOP)) {
+        error_set(err, "the run has ended in failure, and more runs cannot change that");
+        return error_hint(err, "mend what its report names, and start a new run");
+    }
+    return run_log(run, json_pack("{ss sI}", "event", "more", "runs", (json_int_t)more), true, err);
 }
 
 bool run_arrive(Run *run, Error **err)

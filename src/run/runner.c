@@ -69,6 +69,11 @@ static void on_step_finished(RunningStep *running, Step *step, const Error *trou
         runner->observer->step_ended(runner->observer->data, step);
     if (!runner->trouble && !case_wants_step(step->bench_case))
         prepare_retire(runner->run, runner->host.session, step->bench_case, &runner->trouble);
+    /* A case that is compared may learn only from another's step that it has run enough. */
+    EACH(Case, each, step->bench_case->pairing ? step->bench_case->pairing->cases : NULL)
+        if (each != step->bench_case && !runner->trouble && !case_wants_step(each) &&
+            !case_wants_step(step->bench_case))
+            prepare_retire(runner->run, runner->host.session, each, &runner->trouble);
 }
 
 static void record_steps(void *data)

@@ -24,28 +24,61 @@ Suite *run_read_suite(const char *dir, Problems *problems)
     return suite_reload(path, json_text_at(header, "suite_dir"), problems);
 }
 
-static const Result *read_directory(const char *dir, Pool *pool, Problems *problems)
+static const Result *judge_by_added_gates(const Run *run, Suite *suite, const Overrides *gates, Pool *pool,
+                                          Problems *problems)
+{
+    g_autoptr(Result) own = run_result(run);
+    if (!overrides_add_gates(gates, suite, problems))
+        return NULL;
+    Result *result = pool_keep(pool, run_result(run), (GDestroyNotify)result_free);
+    g_autoptr(GPtrArray) words = words_new();
+    EACH(const char, gate, gates->min)
+        words_add(words, "--min", gate, NULL);
+    EACH(const char, gate, gates->max)
+        words_add(words, "--max", gate, NULL);
+    result->added_gates = pool_keep(pool, text_shell_words(words_end(words)), g_free);
+    result->own_verdict = own->verdict;
+    result_warn(result, WARN_AFTERWARDS, "these gates were added after the run, whose own verdict was %s: %s",
+                verdict_name(own->verdict), result->added_gates);
+    claims_add(
+        result->all_claims, result->pool,
+        (Claim){ ABOUT_GATE, CLAIM_NOT_COVERED,
+                 pool_printf(pool,
+                             "gates that were set before the figures were known, since %s came afterwards",
+                             result->added_gates) });
+    return result;
+}
+
+static const Result *read_directory(const char *dir, const Overrides *gates, Pool *pool, Problems *problems)
 {
     g_autoptr(Error) err = NULL;
-    const Suite *suite = pool_keep(pool, run_read_suite(dir, problems), (GDestroyNotify)suite_free);
+    Suite *suite = pool_keep(pool, run_read_suite(dir, problems), (GDestroyNotify)suite_free);
     const Run *run =
         suite ? pool_keep(pool, run_open(dir, suite, RUN_READ, &err), (GDestroyNotify)run_free) : NULL;
     if (err)
         problems_add_error(problems, err);
+    if (run && gates)
+        return judge_by_added_gates(run, suite, gates, pool, problems);
     return run ? pool_keep(pool, run_result(run), (GDestroyNotify)result_free) : NULL;
 }
 
 const Result *run_read_result(const char *path, Pool *pool, Problems *problems)
 {
+    return run_read_with_gates(path, NULL, pool, problems);
+}
+
+const Result *run_read_with_gates(const char *path, const Overrides *gates, Pool *pool, Problems *problems)
+{
     if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
-        return read_directory(path, pool, problems);
+        return read_directory(path, gates, pool, problems);
     g_autoptr(Error) err = NULL;
     g_autofree char *dir = g_dir_make_tmp("seatrial-XXXXXX", NULL);
     if (!dir) {
         error_errno(&err, "cannot unpack %s into %s", path, g_get_tmp_dir());
         error_hint(&err, "set TMPDIR to a directory that you can write in");
     }
-    const Result *result = dir && bundle_unpack(path, dir, &err) ? read_directory(dir, pool, problems) : NULL;
+    const Result *result =
+        dir && bundle_unpack(path, dir, &err) ? read_directory(dir, gates, pool, problems) : NULL;
     if (result)
         run_read_zipped_logs(result, path, dir);
     if (dir)

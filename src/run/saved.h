@@ -4,6 +4,7 @@
 #include "base/problems.h"
 #include "model/result.h"
 #include "run/run.h"
+#include "suite/overrides.h"
 
 #define RUNS_DIR "seatrial-runs"
 
@@ -13,6 +14,9 @@ Suite *run_read_suite(const char *dir, Problems *problems);
 /* Judges the run in PATH, a directory or a zip, afresh. POOL owns the result. NULL if it added an error to
  * PROBLEMS. */
 const Result *run_read_result(const char *path, Pool *pool, Problems *problems);
+
+/* Likewise, but also by the min and max of GATES, which take the place of its own. GATES may be NULL. */
+const Result *run_read_with_gates(const char *path, const Overrides *gates, Pool *pool, Problems *problems);
 
 /* Makes a directory in RUNS_DIR for a run of SUITE. The caller frees its name. */
 char *run_new_directory(const Suite *suite);

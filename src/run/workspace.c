@@ -1,6 +1,7 @@
 #include "run/workspace.h"
 
 #include "base/os/file.h"
+#include "model/stray-path.h"
 #include "readers/match.h"
 #include "readers/transport.h"
 #include "run/unmasked.h"
@@ -58,6 +59,21 @@ static long least_processes(const Role *role)
     return count > 1 ? count : 0;
 }
 
+static void explain_stray_path(const Job *job, const char *results)
+{
+    Attempt *attempt = job->attempt;
+    if (attempt->outcome != OUTCOME_FAILED || attempt->exit_code < 1 || !attempt->tail ||
+        job->session->record->header.hep_score)
+        return;
+    g_autofree char *path = stray_path_find(job->session->suite, job->member->workload, attempt->tail),
+                    *own = path ? g_build_filename(results, path, NULL) : NULL;
+    if (!path || g_file_test(own, G_FILE_TEST_EXISTS))
+        return;
+    g_autofree char *hint = stray_path_hint(path);
+    attempt_fail(attempt, OUTCOME_UNSTARTED, "it did not find %s where it ran", path);
+    attempt_hint(attempt, "%s", hint);
+}
+
 void workspace_read(const Job *job, bool overruled, CaseFacts *facts, Error **trouble)
 {
     const Member *member = job->member;
@@ -86,6 +102,7 @@ void workspace_read(const Job *job, bool overruled, CaseFacts *facts, Error **tr
     }
     if ((attempt->outcome != OUTCOME_OK || overruled) && attempt->log && !attempt->tail)
         attempt->tail = file_tail(log, TAIL_LINES);
+    explain_stray_path(job, results);
 }
 
 /* Each fsync may wait for the disk, so it is far quicker to flush their whole file system than many logs. */

@@ -25,36 +25,6 @@ static bool refuse(Report *report, const char *action, const char *name, int err
     return false;
 }
 
-bool command_prepare(const Invocation *invocation, Report *report)
-{
-    if (invocation->dir && chdir(invocation->dir) != 0)
-        return refuse(report, "enter", invocation->dir, errno);
-    groups_join(&invocation->groups);
-    if (invocation->pin && invocation->limits.cpuset)
-        limits_pin(invocation->limits.cpuset);
-    if (invocation->first_cpu)
-        limits_take((int)strtol(invocation->first_cpu, NULL, 10), invocation->limits.cpus);
-    report->unmet = limits_unmet(&invocation->limits, report->detail, sizeof report->detail);
-    if (invocation->rdma)
-        rdma_unlock_memory();
-    if (!report->unmet && invocation->needs_rdma && !rdma_is_usable()) {
-        snprintf(report->detail, sizeof report->detail,
-                 "it asks for RDMA, and can use no device in " RDMA_DEVICE_DIR);
-        report->unmet = UNMET_RDMA;
-    }
-    if (report->unmet) {
-        report->end = END_UNSTARTED;
-        return false;
-    }
-    *report->detail = '\0';
-    /* A client's container is told of its GPUs in a way that does not show out here. */
-    grant_read(invocation->client ? &(GrantOptions){ 0 } : &invocation->grant);
-    sensors_open(&invocation->sensors); /* first, or its processes would keep the launcher's port */
-    if (invocation->team.launcher && (report->port = team_open(&invocation->team)) < 0)
-        return refuse(report, "set up the launcher", invocation->team.launcher, errno);
-    return true;
-}
-
 /* Starts the command without posix_spawn, which cannot make the child die with the shim, and without fork,
  * whose copying would add to the measured time. */
 static pid_t spawn(char **argv, Report *report)
@@ -170,6 +140,75 @@ static bool end_tree(const Invocation *invocation, const char *end)
             usleep(1000);
     }
     return tree_kill(SHIM_KILL_WAIT_S, NULL);
+}
+
+/* Its output is kept apart, so that no `match` or `ready` can take it for the workload's. */
+static pid_t spawn_prepare(const char *script, Report *report)
+{
+    char *argv[] = { "sh", "-c", "exec sh -c \"$0\" >\"${SEATRIAL_RESULTS:-.}/" PREPARE_LOG "\" 2>&1",
+                     (char *)script, NULL };
+    return spawn(argv, report);
+}
+
+/* It ends a little before the runner's patience does, so that the reason can be given. */
+static bool run_prepare(const Invocation *invocation, Report *report)
+{
+    double patience = 0.9 * invocation->patience,
+           limit = invocation->timeout < patience ? invocation->timeout : patience;
+    Report own = { .exit_code = -1 };
+    pid_t pid = spawn_prepare(invocation->prepare, &own);
+    const char *end = pid < 0 ? END_UNSTARTED : supervise(pid, clock_now() + limit, &own);
+    /* What it left running would use the workload's CPUs, and be counted in its time. */
+    if (pid > 0 && kill(-pid, SIGKILL) == 0)
+        for (double deadline = clock_now() + SHIM_KILL_WAIT_S;
+             waitpid(-pid, NULL, WNOHANG) >= 0 && clock_now() < deadline;)
+            usleep(1000);
+    bool exited = strcmp(end, END_EXITED) == 0, late = strcmp(end, END_TIMEOUT) == 0;
+    if (exited && own.exit_code == 0)
+        return true;
+    report->survivors = !end_tree(invocation, end);
+    report->end = exited || late ? END_UNSTARTED : end;
+    report->unmet = exited || late || pid < 0 ? UNMET_PREPARE : NULL;
+    if (pid < 0)
+        snprintf(report->detail, sizeof report->detail, "its `prepare` needs a shell: %.400s", own.detail);
+    else if (late)
+        snprintf(report->detail, sizeof report->detail, "its `prepare` had not ended after %.3g s", limit);
+    else if (exited)
+        snprintf(report->detail, sizeof report->detail, "its `prepare` ended with %s %d",
+                 own.signal ? "signal" : "exit code", own.signal ?: own.exit_code);
+    return false;
+}
+
+bool command_prepare(const Invocation *invocation, Report *report)
+{
+    if (invocation->dir && chdir(invocation->dir) != 0)
+        return refuse(report, "enter", invocation->dir, errno);
+    groups_join(&invocation->groups);
+    if (invocation->pin && invocation->limits.cpuset)
+        limits_pin(invocation->limits.cpuset);
+    if (invocation->first_cpu)
+        limits_take((int)strtol(invocation->first_cpu, NULL, 10), invocation->limits.cpus);
+    report->unmet = limits_unmet(&invocation->limits, report->detail, sizeof report->detail);
+    if (invocation->rdma)
+        rdma_unlock_memory();
+    if (!report->unmet && invocation->needs_rdma && !rdma_is_usable()) {
+        snprintf(report->detail, sizeof report->detail,
+                 "it asks for RDMA, and can use no device in " RDMA_DEVICE_DIR);
+        report->unmet = UNMET_RDMA;
+    }
+    if (report->unmet) {
+        report->end = END_UNSTARTED;
+        return false;
+    }
+    *report->detail = '\0';
+    if (invocation->prepare && !run_prepare(invocation, report))
+        return false;
+    /* A client's container is told of its GPUs in a way that does not show out here. */
+    grant_read(invocation->client ? &(GrantOptions){ 0 } : &invocation->grant);
+    sensors_open(&invocation->sensors); /* first, or its processes would keep the launcher's port */
+    if (invocation->team.launcher && (report->port = team_open(&invocation->team)) < 0)
+        return refuse(report, "set up the launcher", invocation->team.launcher, errno);
+    return true;
 }
 
 static double cpu_seconds(const struct rusage *usage)

@@ -9,6 +9,7 @@
 typedef struct {
     char **argv;
     const char *dir;      /* to run in, or NULL */
+    const char *prepare;  /* a script to run first, or NULL */
     const char *link;     /* see link_open */
     const char *report;   /* where to save it, or NULL */
     char *if_orphaned[4]; /* a command to become if the runner dies, or none */
@@ -41,8 +42,8 @@ typedef struct {
     bool survivors; /* some process could not be killed */
 } Report;
 
-/* Enters the directory, checks the limits, reads back what it got, and opens the sensors and the launcher. If
- * that fails, REPORT is complete. */
+/* Enters the directory, checks the limits, runs `prepare`, reads back what it got, and opens the sensors and
+ * the launcher. If that fails, REPORT is complete. */
 bool command_prepare(const Invocation *invocation, Report *report);
 void command_run(const Invocation *invocation, Report *report);
 

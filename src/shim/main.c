@@ -24,6 +24,7 @@ static bool parse(int argc, char **argv, Invocation *invocation)
 {
     static const struct option options[] = {
         { "dir", required_argument, NULL, 'd' },
+        { "prepare", required_argument, NULL, 'P' },
         { "link", required_argument, NULL, 'l' },
         { "report", required_argument, NULL, 'r' },
         { "if-orphaned", required_argument, NULL, 'o' }, /* once for each word */
@@ -56,6 +57,9 @@ static bool parse(int argc, char **argv, Invocation *invocation)
         switch (option) {
         case 'd':
             invocation->dir = optarg;
+            break;
+        case 'P':
+            invocation->prepare = optarg;
             break;
         case 'l':
             invocation->link = optarg;

@@ -43,6 +43,9 @@ enum { SHIM_CONTROL_FD = 3, SHIM_EVENTS_FD = 4 };
 #define UNMET_MEMORY "memory"
 #define UNMET_CPUSET "cpuset"
 #define UNMET_RDMA "rdma"
+#define UNMET_PREPARE "prepare" /* no limit, but the workload's `prepare` */
+
+#define PREPARE_LOG "prepare.log" /* in the results directory */
 
 #define RDMA_DEVICE_DIR "/dev/infiniband"
 

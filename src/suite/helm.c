@@ -5,6 +5,7 @@
 
 #include "base/quantity.h"
 #include "base/text.h"
+#include "model/template.h"
 #include "suite/builtin.h"
 #include "suite/load.h"
 #include "suite/shapes.h"
@@ -97,7 +98,7 @@ static void put(HelmChart *chart, const char *key, json_t *value)
 
 static json_t *literal(const char *words)
 {
-    g_autofree char *escaped = words ? suite_escape(words, NULL) : NULL;
+    g_autofree char *escaped = words ? template_escape(words, NULL) : NULL;
     return escaped ? json_text(escaped) : NULL;
 }
 
@@ -369,7 +370,7 @@ static void openalpr(HelmChart *chart)
     if (!config)
         return;
     g_string_append(chart->out, "    files:\n      openalpr.sh: *script\n      openalpr.conf: |2\n");
-    g_autofree char *escaped = suite_escape(config, NULL);
+    g_autofree char *escaped = template_escape(config, NULL);
     g_auto(GStrv) lines = g_regex_split_simple("\\R", g_strchomp(escaped), 0, 0);
     for (char **line = lines; *line; line++)
         g_string_append_printf(chart->out, "        %s\n", *line);

@@ -3,8 +3,8 @@
 #include "base/data/decode.h"
 #include "base/os/file.h"
 #include "base/text.h"
-#include "model/template.h"
 #include "readers/formats.h"
+#include "suite/against.h"
 #include "suite/builtin.h"
 #include "suite/hardware.h"
 #include "suite/levels.h"
@@ -12,6 +12,7 @@
 #include "suite/secrets.h"
 #include "suite/servers.h"
 #include "suite/shapes.h"
+#include "suite/unread.h"
 
 #define SUITE_LIMIT (4 * MIB)
 #define RESOLVED_LIMIT (256 * MIB) /* aliases are written out in it */
@@ -113,8 +114,10 @@ static Suite *read_suite(const YamlNode *root, const char *dir, const Overrides 
     if (overrides)
         overrides_apply(overrides, suite, &reading);
     servers_share_matrices(suite, suite->pool);
-    if (!saved)
+    if (!saved) {
+        against_apply(suite, overrides, root, &reading);
         check_whole(suite, level, root, &reading);
+    }
     if (problems->errors)
         return NULL;
     EACH(Workload, workload, suite->workloads) {
@@ -126,6 +129,8 @@ static Suite *read_suite(const YamlNode *root, const char *dir, const Overrides 
     if (!saved)
         pipes_check(suite, workloads, &reading);
     resolve(suite, saved);
+    if (!saved)
+        unread_keys_check(suite, overrides, root, &reading);
     secrets_gather(suite, &reading);
     return g_steal_pointer(&suite);
 }
@@ -173,44 +178,6 @@ void suite_set_builtin_image(Suite *suite, const char *image)
     json_object_set_new(json_at(suite->resolved, "engine"), "builtin_image", json_text(image));
     EACH(Workload, workload, suite->workloads)
         workload->own_builtin = false;
-}
-
-char *suite_escape(const char *text, const char *const *keep)
-{
-    GString *out = g_string_new(NULL);
-    for (const char *end; *text; text++) {
-        g_autofree char *name = template_name_at(text, &end);
-        if (name && !(keep && g_strv_contains(keep, name)))
-            g_string_append_c(out, '\\');
-        g_string_append_c(out, *text);
-    }
-    return g_string_free(out, FALSE);
-}
-
-Suite *suite_from_command(const char *const *argv, const Overrides *overrides, Problems *problems)
-{
-    g_autoptr(GPtrArray) live = words_new(), words = words_new();
-    const char *image = overrides->image;
-    words_add(live, "threads", "copy", "copies", NULL);
-    EACH(const char, sweep, overrides->sweeps)
-        g_ptr_array_add(live, g_strndup(sweep, strcspn(sweep, "=")));
-    for (const char *const *word = argv; *word; word++) {
-        if (!g_utf8_validate(*word, -1, NULL)) {
-            problems_add(problems, (Position){ 0 }, "word %d of the command is not UTF-8 text",
-                         (int)(word - argv) + 1);
-            problems_hint(problems, "put the command in a script, and run that");
-            return NULL;
-        }
-        g_ptr_array_add(words, suite_escape(*word, words_end(live)));
-    }
-    g_autofree char *base = g_path_get_basename(argv[0]), *dir = g_get_current_dir();
-    g_strcanon(base, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.-", '_');
-    const char *name = g_regex_match_simple(NAME_PATTERN, base, 0, 0) ? base : "command";
-    json_auto_t *tree =
-        json_pack("{ss s{s{so so}}}", "name", name, "workloads", name, "command",
-                  json_words(words_end(words)), image ? "image" : "workdir", json_text(image ? image : "."));
-    g_autoptr(YamlNode) root = yaml_node_from_json(tree, "the command line");
-    return suite_from_node(root, dir, overrides, problems);
 }
 
 json_t *suite_schema(void)

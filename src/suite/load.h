@@ -14,18 +14,11 @@ YamlNode *suite_builtin_tree(const char *name, Problems *problems);
  */
 Suite *suite_from_node(const YamlNode *root, const char *dir, const Overrides *overrides, Problems *problems);
 
-/* A suite of one workload, which runs ARGV in the current directory, or in the image that OVERRIDES names. */
-Suite *suite_from_command(const char *const *argv, const Overrides *overrides, Problems *problems);
-
 /* The resolved suite of a run directory. Its hash vouches for it, so that no rule added since can lock a run
  * out. */
 Suite *suite_reload(const char *path, const char *dir, Problems *problems);
 
 /* Gives a loaded suite another engine.builtin_image, which is no part of its hash. */
 void suite_set_builtin_image(Suite *suite, const char *image);
-
-/* TEXT with its {{braces}} escaped, for a program that puts someone's words into a suite. Placeholders
- * named in KEEP, which may be NULL, stay live. */
-char *suite_escape(const char *text, const char *const *keep);
 
 json_t *suite_schema(void);

@@ -31,21 +31,73 @@ static json_t *describe_regex(const Field *field)
 
 const FieldType field_regex = { read_regex, write_regex, describe_regex };
 
+#define NUMBER_AND_UNIT                                                                                      \
+    "^([-+]?[0-9_]*\\.?[0-9]+(?:[eE][-+]?[0-9]+)?) *([^-+0-9 ._,\\x00-\\x1f][^ \\x00-\\x1f]{0,39})$"
+
+/* Where the unit of LIMIT, which is a Metric's min or max, is kept. */
+static const char **unit_of_limit(const Field *field, const void *limit)
+{
+    Metric *metric = (Metric *)(void *)((char *)limit - field->offset);
+    return limit == &metric->min ? &metric->min_unit : &metric->max_unit;
+}
+
+static bool read_limit(const Field *field, const YamlNode *node, void *out, Reading *reading)
+{
+    *unit_of_limit(field, out) = NULL;
+    bool plain = !node->text || number_parse(node->text, &(double){ 0 }, NULL);
+    g_auto(GStrv) parts = plain ? NULL : g_regex_split_simple(NUMBER_AND_UNIT, node->text, 0, 0);
+    if (!parts || g_strv_length(parts) < 3 || !number_parse(parts[1], out, NULL))
+        return field_number.read(&(Field){ field->key, &field_number }, node, out, reading);
+    *unit_of_limit(field, out) = pool_text(reading->pool, parts[2]);
+    return true;
+}
+
+static json_t *write_limit(const Field *field, const void *value)
+{
+    const char *unit = *unit_of_limit(field, value);
+    return unit ? json_sprintf("%s %s", number_exact(*(const double *)value).text, unit)
+                : field_number.write(&(Field){ field->key, &field_number }, value);
+}
+
+static json_t *describe_limit(G_GNUC_UNUSED const Field *field)
+{
+    return json_pack("{s[ss] ss}", "type", "number", "string", "pattern", "^[-+]?[0-9_]*\\.?[0-9]");
+}
+
+static void unset_limit(const Field *field, void *out, Reading *reading)
+{
+    field_number.unset(field, out, reading);
+}
+
+static const FieldType field_limit = { read_limit, write_limit, describe_limit, unset_limit };
+
+/* The unit of a figure from a summary or a tool's log is known only once there is one. So is a % in the
+ * output. */
+void metric_settle_gate(Metric *metric, Position at, Reading *reading)
+{
+    g_autoptr(Error) err = NULL;
+    const char *unit = usage_metric(metric->name) ? usage_metric(metric->name)->unit : metric->unit;
+    bool share = text_is(metric->min_unit, "%") || text_is(metric->max_unit, "%");
+    if ((unit || (metric->match && !share)) && !metric_convert_gate(metric, unit, &err)) {
+        problems_add(reading->problems, at, "%s", err->message);
+        problems_hint(reading->problems, "%s", err->hint);
+    } else if (metric->min > metric->max && text_is(metric->min_unit, metric->max_unit)) {
+        problems_add(reading->problems, at, "min (%s) is above max (%s), so nothing could pass",
+                     number_exact(metric->min).text, number_exact(metric->max).text);
+        problems_hint(reading->problems, "swap them, or remove one");
+    }
+}
+
 static void check_metric(void *value, const YamlNode *map, Reading *reading)
 {
-    const Metric *metric = value;
+    Metric *metric = value;
     keys_exclude(map, "match", "key", "read it from either the output or the summary", reading);
     if (usage_metric(metric->name) && (metric->match || metric->key || metric->unit)) {
         problems_add(reading->problems, map->at, "seatrial measures %s itself, in %s", metric->name,
                      usage_metric(metric->name)->unit);
         problems_hint(reading->problems, "remove match, key and unit, or give the metric another name");
     }
-    if (metric->min > metric->max) {
-        problems_add(reading->problems, key_position(map, "min"),
-                     "min (%s) is above max (%s), so nothing could pass", number_exact(metric->min).text,
-                     number_exact(metric->max).text);
-        problems_hint(reading->problems, "swap them, or remove one");
-    }
+    metric_settle_gate(metric, key_position(map, yaml_node_get(map, "min") ? "min" : "max"), reading);
 }
 
 static const char *const combinations[] = { "auto", "sum", "mean", "worst", NULL };
@@ -60,8 +112,8 @@ static const Field metric_fields[] = {
     { "better", &field_choice, offsetof(Metric, better),
       "higher, or lower (the default for wall_time, cpu_time and max_rss)", .choices = better_names },
     { "reference", &field_positive, offsetof(Metric, reference), "The value that scores 1" },
-    { "min", &field_number, offsetof(Metric, min), "A gate: the least that passes" },
-    { "max", &field_number, offsetof(Metric, max), "A gate: the most that passes" },
+    { "min", &field_limit, offsetof(Metric, min), "A gate: the least that passes, such as 80 or 2GB/s" },
+    { "max", &field_limit, offsetof(Metric, max), "A gate: the most that passes, such as 0 or 100ms" },
     { "gate", &field_choice, offsetof(Metric, gate),
       "What min and max are on; a limit of 0 is on every run unless this says otherwise", .choices = gates },
     { "combine", &field_choice, offsetof(Metric, combine),

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "model/servers.h"
+#include "model/template.h"
 #include "suite/network.h"
 #include "suite/shapes.h"
 
@@ -226,10 +227,28 @@ static void add_gate(const char *gate, const char *option, const GPtrArray *writ
                                       : "put the gate on a workload that does not only support others");
     } else {
         const char *name = gate + strlen(workload->name) + 1;
-        g_autofree char *metric = g_strndup(name, (size_t)(value - name));
-        set_key(&metric_shape, option + 2, declare_metric(workload, metric, reading->pool), value + 1, option,
-                reading);
+        g_autofree char *metric_name = g_strndup(name, (size_t)(value - name));
+        bool is_new = !workload_metric(workload, metric_name);
+        Metric *metric = declare_metric(workload, metric_name, reading->pool);
+        metric->added |= is_new && suite->hash; /* a suite has its hash once it has been read whole */
+        set_key(&metric_shape, option + 2, metric, value + 1, option, reading);
+        if (metric->min_unit || metric->max_unit)
+            metric_settle_gate(metric, (Position){ .file = option }, reading);
     }
+}
+
+static void add_gates(const Overrides *overrides, const GPtrArray *written, Suite *suite, Reading *reading)
+{
+    EACH(const char, gate, overrides->min)
+        add_gate(gate, "--min", written, suite, reading);
+    EACH(const char, gate, overrides->max)
+        add_gate(gate, "--max", written, suite, reading);
+}
+
+bool overrides_add_gates(const Overrides *overrides, Suite *suite, Problems *problems)
+{
+    add_gates(overrides, suite->workloads, suite, &(Reading){ suite->pool, problems });
+    return problems->errors == 0;
 }
 
 /* It is for the workloads that ask for RDMA, span nodes, or name a network already. */
@@ -266,6 +285,71 @@ static void set_threads(const char *threads, Suite *suite, Reading *reading)
     }
 }
 
+char *overrides_escape(const Overrides *overrides, const char *text)
+{
+    g_autoptr(GPtrArray) live = words_new();
+    words_add(live, "threads", "copy", "copies", NULL);
+    EACH(const char, sweep, overrides->sweeps)
+        g_ptr_array_add(live, g_strndup(sweep, strcspn(sweep, "=")));
+    return template_escape(text, words_end(live));
+}
+
+static void set_prepare(const Overrides *overrides, Suite *suite, Reading *reading)
+{
+    guint given = array_length(overrides->prepare), measured = 0;
+    EACH(Workload, workload, given ? suite->workloads : NULL) {
+        if (workload->support)
+            continue;
+        const char *script = overrides->prepare->pdata[MIN(measured, given - 1)];
+        g_autofree char *valid = g_utf8_make_valid(script, -1);
+        workload->prepare = pool_keep(reading->pool, overrides_escape(overrides, valid), g_free);
+        measured++;
+    }
+    if (given < 2 || given == measured)
+        return;
+    problems_add(reading->problems, (Position){ .file = "--prepare" },
+                 "it is given %u times, for %u workload%s", given, measured, plural(measured));
+    problems_hint(reading->problems, "give it once for all, or once for each in their order");
+}
+
+static void set_against(const GPtrArray *given, Suite *suite, Reading *reading)
+{
+    suite->against = json_keep(reading->pool, json_object());
+    EACH(const char, each, given) {
+        g_auto(GStrv) halves = g_strsplit(each, "=", 2);
+        if (g_strv_length(halves) == 2 && g_regex_match_simple(VARIABLE_PATTERN, halves[0], 0, 0) &&
+            !json_object_get(suite->against, halves[0])) {
+            json_object_set_new(suite->against, halves[0], json_text(halves[1]));
+            continue;
+        }
+        problems_add(reading->problems, (Position){ .file = "--against" },
+                     "expected KEY=VALUE, with each key once, found '%s'", each);
+        problems_hint(reading->problems,
+                      "write it like --against level=6, or --against " AGAINST_WORKLOAD "=NAME");
+    }
+}
+
+static void set_repeats(const Overrides *overrides, Suite *suite, Reading *reading)
+{
+    const Shape *shape = shape_field(&policy_shape, "repeat", NULL)->shape;
+    Repeat given = { .min = 3, .max = 1000, .budget = 600 };
+    set_key(shape, "warmup", &given, overrides->warmup, "--warmup", reading);
+    set_key(shape, "precision", &given, overrides->precision, "--precision", reading);
+    if (overrides->runs && overrides->precision) {
+        problems_add(reading->problems, (Position){ .file = "--precision" }, "it cannot go with --runs");
+        problems_hint(reading->problems, "either fix the number of runs, or repeat until precise");
+    }
+    EACH(Workload, workload, suite->workloads) {
+        Repeat *repeat = &workload->policy.repeat;
+        long warmup = overrides->warmup ? given.warmup : repeat->warmup;
+        if (overrides->runs)
+            *repeat = (Repeat){ .runs = overrides->runs };
+        else if (given.precision)
+            *repeat = given;
+        repeat->warmup = warmup;
+    }
+}
+
 void overrides_apply(const Overrides *overrides, Suite *suite, Reading *reading)
 {
     set_engine(overrides, &suite->engine, reading);
@@ -276,10 +360,6 @@ void overrides_apply(const Overrides *overrides, Suite *suite, Reading *reading)
         ask_for_sockets(suite, reading);
     if (overrides->network)
         set_network(overrides->network, suite, reading);
-    EACH(const char, gate, overrides->min)
-        add_gate(gate, "--min", written, suite, reading);
-    EACH(const char, gate, overrides->max)
-        add_gate(gate, "--max", written, suite, reading);
     if (overrides->threads && strchr(overrides->threads, ',')) {
         g_autofree char *scan = g_strconcat("threads=", overrides->threads, NULL);
         add_sweep(scan, suite, reading);
@@ -288,15 +368,19 @@ void overrides_apply(const Overrides *overrides, Suite *suite, Reading *reading)
     }
     set_key(&telemetry_shape, "power_command", &suite->telemetry, overrides->power_command, "--power-command",
             reading);
+    add_gates(overrides, written, suite, reading);
+    set_prepare(overrides, suite, reading);
     EACH(const char, sweep, overrides->sweeps)
         add_sweep(sweep, suite, reading);
     set_key(&suite_shape, "tolerance", suite, overrides->tolerance, "--tolerance", reading);
+    if (overrides->against)
+        set_against(overrides->against, suite, reading);
+    set_key(&suite_shape, "fail_on_regression", suite, overrides->fail_on_regression, "--fail-on-regression",
+            reading);
+    set_repeats(overrides, suite, reading);
     Policy policy = { 0 };
     set_key(&policy_shape, "timeout", &policy, overrides->timeout, "--timeout", reading);
     EACH(Workload, workload, suite->workloads) {
-        if (overrides->runs)
-            workload->policy.repeat =
-                (Repeat){ .runs = overrides->runs, .warmup = workload->policy.repeat.warmup };
         if (nodes_chosen(&overrides->nodes))
             workload->nodes = overrides->nodes;
         if (!workload->builtin)

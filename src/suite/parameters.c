@@ -167,7 +167,7 @@ static bool has_server(const Workload *workload, const Suite *suite)
     return true;
 }
 
-/* Files are written, and the image is pulled, before any address or rank is known. */
+/* Files are written, the image is pulled and `prepare` is run before any address or rank is known. */
 static void refuse_late(G_GNUC_UNUSED GString *out, const char *name, void *data)
 {
     const ParameterSearch *search = data;
@@ -209,8 +209,9 @@ void workload_check_in_suite(const Workload *workload, const Suite *suite, const
     ParameterSearch search = { words_end(late), used, refuse_late, NULL, reading };
     search_node(yaml_node_get(map, "files"), &search);
     search_node(yaml_node_get(map, "image"), &search);
+    search_node(yaml_node_get(map, "prepare"), &search);
     search = (ParameterSearch){ words_end(known), used, note_placeholder, NULL, reading };
-    for (const char *const *key = WORDS("command", "env", "files", "image"); *key; key++)
+    for (const char *const *key = WORDS("command", "prepare", "env", "files", "image"); *key; key++)
         search_node(yaml_node_get(map, *key), &search);
     g_autoptr(GPtrArray) in_args = words_new();
     words_extend(in_args, search.known);
@@ -218,6 +219,16 @@ void workload_check_in_suite(const Workload *workload, const Suite *suite, const
         words_add(in_args, name, NULL);
     search.known = words_end(in_args);
     search_node(yaml_node_get(map, "args"), &search);
+    g_autoptr(YamlNode) option =
+        workload->prepare && !yaml_node_get(map, "prepare")
+            ? yaml_node_new_scalar(workload->prepare, true, (Position){ .file = "--prepare" })
+            : NULL;
+    search_node(option, &search);
+    if (workload->prepare && !suite->shim && !text_is(suite->engine.type, "native")) {
+        problems_add(reading->problems, key_position(map, "prepare"),
+                     "prepare needs the shim, to run in a container");
+        problems_hint(reading->problems, "take `shim: false` out of the suite");
+    }
     check_matrix(workload, map, used, reading);
     check_threads(workload, map, used, reading);
     servers_check(workload, suite, map, reading);

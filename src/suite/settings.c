@@ -25,7 +25,7 @@ static void check_repeat(void *value, const YamlNode *map, Reading *reading)
     Repeat *repeat = value;
     keys_exclude(map, "runs", "precision", "either fix the number of runs, or repeat until precise", reading);
     if (!yaml_node_get(map, "precision")) {
-        for (const char *const *key = WORDS("min", "max", "budget"); *key; key++)
+        for (const char *const *key = WORDS("min", "max", "budget", "until_clear"); *key; key++)
             if (yaml_node_get(map, *key)) {
                 problems_add(reading->problems, key_position(map, *key),
                              "'%s' has no effect without 'precision'", *key);
@@ -56,6 +56,8 @@ static const Field repeat_fields[] = {
       .max = 10000 },
     { "budget", &field_duration, offsetof(Repeat, budget),
       "With precision: start no run past min after this much time" },
+    { "until_clear", &field_flag, offsetof(Repeat, until_clear),
+      "With precision and against: also stop once the ratio is far from 1, or from its gate" },
     { 0 },
 };
 
@@ -161,6 +163,11 @@ static const Field suite_fields[] = {
       "Measure each workload alone, and beside the others", .shape = &interference_shape },
     { "tolerance", &field_percent, offsetof(Suite, tolerance),
       "The loss that a smaller allocation or a neighbour may cause (5%)" },
+    { "against", &field_texts, offsetof(Suite, against),
+      "Compare the cases with a base, which has these values of the matrix or is this workload",
+      .pattern = VARIABLE_PATTERN, .example = VARIABLE_EXAMPLE },
+    { "fail_on_regression", &field_percent, offsetof(Suite, fail_on_regression),
+      "With against, a gate: the most by which a case may be worse than its base", .max = 100 },
     { "fleet", &field_struct, offsetof(Suite, fleet),
       "Judge each node against its peers, and find the bad ones", .shape = &fleet_shape },
     { "hardware", &field_struct, offsetof(Suite, hardware),

@@ -22,6 +22,10 @@ extern const Shape interference_shape, span_shape, fleet_shape;
 
 extern const FieldType field_regex; /* const char *; .min is the number of groups that it must capture */
 
+/* Puts METRIC's gate into the unit of its values, if that is known, and checks that something could pass it.
+ */
+void metric_settle_gate(Metric *metric, Position at, Reading *reading);
+
 /* Reports each key of MAP's member KEY that is no engine's name. */
 void check_engine_names(const YamlNode *map, const char *key, Reading *reading);
 

@@ -187,6 +187,8 @@ static const Field workload_fields[] = {
       "A list is run as it is; a string goes to sh -c" },
     { "args", &field_words, offsetof(Workload, args),
       "Arguments for the builtin, the command or the image's entry point" },
+    { "prepare", &field_text, offsetof(Workload, prepare),
+      "A line for sh -c that runs before each attempt, in the same place, and is not timed" },
     { "workdir", &field_text, offsetof(Workload, workdir),
       "Where to run, in place of the attempt's results directory" },
     { "env", &field_texts, offsetof(Workload, env), "Environment variables", .pattern = VARIABLE_PATTERN,

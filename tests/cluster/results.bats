@@ -74,6 +74,9 @@ END
     cp "$ROOT/tests/stand-ins/stac-a2/run_all.sh" "$SHARED"
     echo stale >"$SHARED/results-earlier.zip"
     sed "s|/opt/stac-a2|/srv/$NAMESPACE|; s|image: .*|image: $IMAGE|; s|gpu-node-1|node1|" "$ROOT/examples/stac-a2.yaml" >suite.yaml
+    # The lab's GPUs are only a count, so they have no clocks to lock.
+    grep '^tune: .*gpu_clock: max' suite.yaml
+    sed -i '/^tune:/d' suite.yaml
     runs_with 0
     archives=(out/attempts/*/1/results/*.zip)
     [[ ${#archives[@]} == 1 ]]

@@ -130,7 +130,7 @@ static void test_escaped_text_survives_expansion(void)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(2);
     for (int i = 0; i < ROUNDS; i++) {
-        g_autofree char *text = random_text(random), *escaped = suite_escape(text, NULL);
+        g_autofree char *text = random_text(random), *escaped = template_escape(text, NULL);
         g_autofree char *expanded = template_expand(escaped, fill_nothing, NULL);
         g_assert_cmpstr(expanded, ==, text);
     }

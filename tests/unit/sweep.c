@@ -9,14 +9,33 @@ enum { TRIALS = 2000, MOST_RUNS = 30 };
 
 static const size_t run_counts[] = { 2, 3, 5, 10, MOST_RUNS };
 
+/* A case like MODEL, which gave one of the SAMPLES of its metric in each round. */
+static const CaseResult *taking_turns(const CaseResult *model, const double *samples, size_t runs)
+{
+    Pool *pool = model->pool;
+    Case *bench_case = memcpy(pool_alloc(pool, sizeof *bench_case), model->bench_case, sizeof *bench_case);
+    bench_case->steps = pool_array(pool);
+    for (size_t round = 0; round < runs; round++) {
+        Step *step = pool_alloc(pool, sizeof *step);
+        *step = (Step){ (long)round, .bench_case = bench_case, .ended = true, .attempts = pool_array(pool) };
+        Attempt *attempt = pool_keep(pool, attempt_new(), (GDestroyNotify)attempt_free);
+        attempt_add_sample(attempt, case_main_metric(model)->name, samples[round], NULL);
+        g_ptr_array_add(step->attempts, attempt);
+        g_ptr_array_add(bench_case->steps, step);
+    }
+    CaseResult *result = memcpy(pool_alloc(pool, sizeof *result), model, sizeof *result);
+    result->bench_case = bench_case;
+    return result;
+}
+
 /* Runs a sweep whose points truly have SPEEDS, which end with 0. Returns the answer's speed, or NaN. */
 static double answer_of(GRand *random, const double *speeds, bool sizes, double noise, size_t runs)
 {
     g_autoptr(Pool) pool = pool_new();
     Suite suite = { 0 };
     Workload workload = { 0 };
-    Case bench_case = { .workload = &workload, .runs = (long)runs };
-    MetricResult metric = { .name = "rate" };
+    Case bench_case = { .workload = &workload, .runs = (long)runs, .by_round = true };
+    MetricResult metric = { .name = "rate", .better = BETTER_HIGHER, .primary = true };
     CaseResult passed = { &bench_case, .measured = true, .metrics = pool_array(pool), .pool = pool };
     g_ptr_array_add(passed.metrics, &metric);
     Sweep sweep = { &workload, .sizes = sizes, .points = pool_array(pool), .metric = &metric };
@@ -25,15 +44,15 @@ static double answer_of(GRand *random, const double *speeds, bool sizes, double 
         for (size_t i = 0; i < runs; i++)
             samples[i] = *speed * exp(noise * random_normal(random));
         SweepPoint *point = pool_alloc(pool, sizeof *point);
-        *point = (SweepPoint){ &passed, .throughput = stats_interval(samples, runs) };
+        *point = (SweepPoint){ taking_turns(&passed, samples, runs), .copies = 1,
+                               .throughput = stats_interval(samples, runs) };
         if (!sweep.top || point->throughput.value > sweep.top->throughput.value)
             sweep.top = point;
         g_ptr_array_add(sweep.points, point);
     }
     g_assert(sweep.top);
     EACH(SweepPoint, point, sweep.points)
-        point->share = point == sweep.top ? (Interval){ 1, 1, 1 }
-                                          : interval_ratio(point->throughput, sweep.top->throughput);
+        point->share = sweep_ratio(&sweep, point, sweep.top, 0.05);
     Result result = { &(Record){ &suite }, .sweeps = pool_array(pool) };
     g_ptr_array_add(result.sweeps, &sweep);
     judge_sweep_answers(&result);
@@ -49,7 +68,7 @@ static void test_identical_commands_seldom_have_a_winner(void)
         for (int trial = 0; trial < TRIALS; trial++)
             winners += !isnan(answer_of(random, (double[]){ 100, 100, 0 }, false, 0.03, run_counts[i]));
         g_test_message("%zu runs: %.2f%% have a winner", run_counts[i], 100.0 * winners / TRIALS);
-        g_assert_cmpint(winners, <=, TRIALS / 100);
+        g_assert_cmpint(winners, <=, TRIALS * 16 / 1000); /* 1%, and what chance adds in so many trials */
     }
 }
 

@@ -67,6 +67,8 @@ void shim_add_options(GPtrArray *words, const Session *session, const Member *me
     if (isfinite(member->timeout))
         words_addf(words, "--timeout=%s", number_exact(member->timeout).text);
     shim_add_limits(words, &member->resources);
+    if (member->prepare)
+        words_addf(words, "--prepare=%s", member->prepare);
     if (member->support)
         words_add(words, "--repeat", NULL);
     add_role(words, &member->role);
@@ -150,6 +152,11 @@ void shim_conclude(Job *job, const json_t *report)
         attempt_fail(attempt, OUTCOME_UNSTARTED, "%s", detail ?: "it has no RDMA device");
         attempt_hint(attempt, "on a node with RDMA ports, run 'modprobe ib_uverbs' and see that the user may "
                               "write to " RDMA_DEVICE_DIR "/uverbs*; to run without them, write rdma: auto");
+    } else if (text_is(json_text_at(report, "unmet"), UNMET_PREPARE)) {
+        attempt_fail(attempt, OUTCOME_UNSTARTED, "%s", detail ?: "its `prepare` failed");
+        attempt_hint(attempt,
+                     "read %s/" PREPARE_LOG "; it has as long as `timeout` and engine.start_timeout allow",
+                     job->member->results);
     } else if (text_is(end, END_UNSTARTED)) {
         json_int_t error = json_integer_value(json_at(report, "errno"));
         attempt_fail(attempt, OUTCOME_UNSTARTED, "%s", detail ? detail : "it could not be started");

@@ -22,7 +22,8 @@ static bool mentions(const char *const *words, const char *text)
 static const char *const *texts_of(const Member *member, Pool *pool)
 {
     GPtrArray *texts = pool_array(pool);
-    const char *const *lists[] = { member->command, member->args, member->env, WORDS(member->image) };
+    const char *const *lists[] = { member->command, member->args, member->env, WORDS(member->image),
+                                   WORDS(member->prepare) };
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         for (const char *const *word = lists[i]; word && *word; word++)
             g_ptr_array_add(texts, (void *)*word);

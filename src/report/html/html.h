@@ -16,6 +16,7 @@ const char *html_verdict(Page *page, Verdict verdict);
 
 /* Sections. Each adds nothing where it does not apply. CASES is from cases_worst_first. */
 void html_metrics(Page *page, const Result *result, const GPtrArray *cases);
+void html_contrasts(Page *page, const Result *result);
 void html_sweeps(Page *page, const Result *result);
 void html_interference(Page *page, const Result *result);
 void html_bandwidth(Page *page, const GPtrArray *cases);

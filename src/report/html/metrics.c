@@ -57,7 +57,9 @@ void html_metrics(Page *page, const Result *result, const GPtrArray *cases)
     }
     page_add(page, "</div>\n");
     if (count)
-        page_add(page,
-                 "<p class=note>A dot is a run, the bar their median, and the band its 95%% interval.</p>\n");
+        page_add(
+            page,
+            "<p class=note>A dot is a run, the bar their median, and the band its 95%% interval. %s</p>\n",
+            WORDS_OF_INTERVALS);
     html_left_out(page, count - MIN(count, MOST_STRIPS), "metrics' samples");
 }

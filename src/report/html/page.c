@@ -54,7 +54,7 @@ static void add_opening(Page *page, const Result *result)
                   result->verdict, record);
     else
         page_add(page, "<header class=%s>\n<h1>%s%s</h1>\n", verdict_name(result->verdict),
-                 html_verdict(page, result->verdict), record->ended ? "" : " (the run is unfinished)");
+                 html_verdict(page, result->verdict), words_verdict_note(page, result));
     if (shows_score(result))
         page_add(page, "<p class=score>Score: %s</p>\n", words_score(page, result));
     if (words_per_core(page, result))
@@ -168,6 +168,7 @@ char *report_html(const Result *result, const char *dir)
     html_fleet(&page, result);
     add_coverage(&page, result, CLAIM_HELD, "What the verdict covers");
     add_coverage(&page, result, CLAIM_NOT_COVERED, "Not covered");
+    html_contrasts(&page, result);
     html_sweeps(&page, result);
     html_interference(&page, result);
     html_metrics(&page, result, cases);

@@ -1,11 +1,40 @@
-/* Sweep curves and the interference matrix. */
+/* The ratios of a comparison, sweep curves and the interference matrix. */
 #include "base/text.h"
 #include "report/html/chart.h"
 #include "report/html/html.h"
 
 #include <math.h>
 
-enum { MOST_SWEEPS = 40, LONGEST_TITLE = 24 };
+enum { MOST_SWEEPS = 40, MOST_CONTRASTS = 40, LONGEST_TITLE = 24 };
+
+static void add_ratios(Page *page, const Contrast *contrast, double threshold)
+{
+    for (guint i = 0; i < contrast->ratios->len; i++)
+        if (!isfinite(g_array_index(contrast->ratios, double, i)))
+            return;
+    Strip strip = { pool_printf(page->pool, "%s of %s over that of %s, in each round", contrast->metric->name,
+                                contrast->result->bench_case->label, contrast->base->bench_case->label),
+                    "",
+                    contrast->ratios,
+                    contrast->ratio,
+                    { { "base", 1 },
+                      { "gate", threshold ? ratio_of_loss(contrast->metric, threshold) : NAN, true } } };
+    if (contrast->ratios->len < FEWEST_FOR_RANKS && interval_is_vague(contrast->ratio))
+        strip.interval.low = strip.interval.high = NAN;
+    strip_draw(page, &strip);
+}
+
+void html_contrasts(Page *page, const Result *result)
+{
+    if (!result->contrasts->len)
+        return;
+    typeset_contrasts(page, &html_typesetter, result);
+    page_add(page, "<div class=figures>\n");
+    EACH(const Contrast, each, result->contrasts)
+        if (each_index < MOST_CONTRASTS)
+            add_ratios(page, each, result->record->suite->fail_on_regression);
+    page_add(page, "</div>\n");
+}
 
 /* A chart with a place for each point, and no line yet. */
 static Chart chart_of_points(Page *page, const Sweep *sweep, const char *title, const char *y_title)

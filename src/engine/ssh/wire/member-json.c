@@ -37,6 +37,7 @@ json_t *member_to_json(const Member *member, const Suite *suite)
         resources_to_json(&member->resources), "gpu_vendor", vendor_name(member->gpu_vendor), "only_gpu",
         member->only_gpu, "timeout", json_figure(member->timeout), "dir", member->dir, "log", member->log,
         "results", member->results);
+    json_object_set_new(object, "prepare", json_text(member->prepare));
     json_object_set_new(object, "case",
                         json_pack("{ss* si si sb sb}", "workload", name_in(suite, bench_case->workload),
                                   "gpu", bench_case->gpu, "each_gpu", bench_case->needs.each_gpu,
@@ -142,6 +143,7 @@ Member *member_from_json(json_t *object, const Suite *suite, const char *suite_d
         .image = with_suite_dir(json_text_at(object, "image"), suite_dir, pool),
         .command = words_from_json(json_at(object, "command"), suite_dir, pool),
         .args = words_from_json(json_at(object, "args"), suite_dir, pool),
+        .prepare = with_suite_dir(json_text_at(object, "prepare"), suite_dir, pool),
         .env = words_from_json(json_at(object, "env"), suite_dir, pool),
         .files = json_keep(pool, json_object()),
         .resources = resources_from_json(json_at(object, "resources")),

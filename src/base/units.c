@@ -1,0 +1,79 @@
+#include "base/units.h"
+
+#include "base/text.h"
+
+typedef struct {
+    const char *text;
+    double factor;
+} Prefix;
+
+/* The longer come first, or GiB would be read as a thousand million iB. */
+static const Prefix prefixes[] = { { "Ki", 0x1p10 }, { "Mi", 0x1p20 }, { "Gi", 0x1p30 }, { "Ti", 0x1p40 },
+                                   { "", 1 },        { "k", 1e3 },     { "K", 1e3 },     { "M", 1e6 },
+                                   { "G", 1e9 },     { "T", 1e12 },    { "P", 1e15 },    { "m", 1e-3 },
+                                   { "u", 1e-6 },    { "µ", 1e-6 },    { "μ", 1e-6 },    { "n", 1e-9 } };
+
+/* A unit as a multiple of the word that stands for its kind. */
+typedef struct {
+    const char *kind;
+    double factor;
+} Measure;
+
+static Measure measure_of(const char *word, const Prefix *prefix, bool of_rate)
+{
+    if (!*word && strlen(prefix->text) == 2 && prefix->factor > 1) /* Gi, as Kubernetes writes it */
+        word = "B";
+    if (g_strv_contains(WORDS("s", "sec", "secs", "second", "seconds"), word))
+        return (Measure){ prefix->factor <= 1 ? "s" : NULL, prefix->factor };
+    if (g_strv_contains(WORDS("min", "minutes", "h", "hours"), word))
+        return (Measure){ *prefix->text ? NULL : "s", *word == 'm' ? 60 : 3600 };
+    bool bytes = g_strv_contains(WORDS("B", "byte", "bytes", "Bytes"), word),
+         bits = g_strv_contains(WORDS("b", "bit", "bits"), word);
+    /* Whoever writes 100mb or 100Mb of memory means neither millibits nor megabits. */
+    if (bytes || bits)
+        return (Measure){ prefix->factor < 1 ? NULL
+                          : bytes || of_rate ? "B"
+                                             : "bit",
+                          prefix->factor / (bits ? 8 : 1) };
+    return (Measure){ *word ? word : NULL, prefix->factor };
+}
+
+static bool convert_word(double *value, const char *from, const char *to, bool of_rate)
+{
+    for (const Prefix *own = prefixes; own < prefixes + G_N_ELEMENTS(prefixes); own++)
+        for (const Prefix *other = prefixes; other < prefixes + G_N_ELEMENTS(prefixes); other++) {
+            if (!g_str_has_prefix(from, own->text) || !g_str_has_prefix(to, other->text))
+                continue;
+            Measure given = measure_of(from + strlen(own->text), own, of_rate),
+                    wanted = measure_of(to + strlen(other->text), other, of_rate);
+            if (given.kind && text_is(given.kind, wanted.kind)) {
+                *value *= given.factor / wanted.factor;
+                return true;
+            }
+        }
+    return false;
+}
+
+static char **split_rate(const char *unit)
+{
+    g_autofree char *flops = text_replace(unit, "(?i)flop(s|/s)$", "FLOP/s"),
+                    *plain = text_replace(flops, "(?<=[bB])ps$", "/s");
+    return g_strsplit(plain, "/", 2);
+}
+
+bool unit_convert(double *value, const char *from, const char *to)
+{
+    if (text_is(from, to))
+        return true;
+    g_auto(GStrv) given = split_rate(from), wanted = split_rate(to);
+    guint parts = g_strv_length(given);
+    double result = *value, per = 1;
+    if (parts == 0 || parts != g_strv_length(wanted) ||
+        !convert_word(&result, given[0], wanted[0], parts > 1) ||
+        (parts > 1 && !convert_word(&per, given[1], wanted[1], false)))
+        return false;
+    /* Rounded, so that 9ms is exactly the 0.009 that could have been written for it. */
+    char digits[G_ASCII_DTOSTR_BUF_SIZE];
+    *value = g_ascii_strtod(g_ascii_formatd(digits, sizeof digits, "%.15g", result / per), NULL);
+    return true;
+}

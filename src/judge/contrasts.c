@@ -1,0 +1,153 @@
+/* Holds each case of a comparison against its base. docs/paired.md has the rules. */
+#include "base/text.h"
+#include "judge/ratios.h"
+#include "judge/repeat.h"
+#include "judge/stats.h"
+#include "judge/studies.h"
+#include "model/pairing.h"
+
+#include <math.h>
+
+#define BRIEF_S 0.01 /* below this, starting the program is a large part of its time */
+
+static const char *percent(double share, Pool *pool)
+{
+    return pool_printf(pool, share < 1 ? "%.3g%%" : "%.0f%%", 100 * share);
+}
+
+/* How much worse RATIO is than the base, as a share of the base's figure. */
+static double loss_at(const Contrast *contrast, double ratio)
+{
+    return contrast->metric->better == BETTER_LOWER ? ratio - 1 : 1 - ratio;
+}
+
+/* A median can hold while a minority of the rounds are far worse. */
+static bool mean_is_past(const Contrast *contrast, double threshold, double chance)
+{
+    const double *ratios = (const double *)(const void *)contrast->ratios->data;
+    Interval mean = stats_mean(ratios, contrast->ratios->len, chance);
+    return !isfinite(mean.value) ||
+           fmin(loss_at(contrast, mean.low), loss_at(contrast, mean.high)) > threshold;
+}
+
+static Claim claim_of_gate(const Contrast *contrast, double threshold, double chance, Pool *pool)
+{
+    Interval ratio = contrast->ratio;
+    const char *name = contrast->metric->name, *base = contrast->base->bench_case->label;
+    double loss = loss_at(contrast, ratio.value),
+           most = fmax(loss_at(contrast, ratio.low), loss_at(contrast, ratio.high));
+    threshold += 1e-12; /* so that a loss of exactly that much passes */
+    if (contrast->kind == CHANGE_WORSE && loss > threshold)
+        return (Claim){ ABOUT_GATE, CLAIM_BROKEN,
+                        isinf(loss) ? pool_printf(pool, "%s is worse than the 0 of %s", name, base)
+                                    : pool_printf(pool, "%s is %s worse than that of %s, and %s is allowed",
+                                                  name, percent(loss, pool), base, percent(threshold, pool)),
+                        "find what made it slower, or raise --fail-on-regression" };
+    if (!(most <= threshold))
+        return (Claim){ ABOUT_GATE, CLAIM_UNDECIDED,
+                        !isfinite(most) || interval_is_vague(ratio)
+                            ? pool_printf(pool, "%s has too few runs to be held to that of %s", name, base)
+                            : pool_printf(pool, "%s may be up to %s worse than that of %s, and %s is allowed",
+                                          name, percent(most, pool), base, percent(threshold, pool)),
+                        repeat_hint(ratio, contrast->ratios->len, ratio_of_loss(contrast->metric, threshold),
+                                    pool) };
+    if (mean_is_past(contrast, threshold, chance))
+        return (Claim){ ABOUT_GATE, CLAIM_UNDECIDED,
+                        pool_printf(pool, "%s keeps up with %s in most rounds, but is much worse in some",
+                                    name, base),
+                        "look at its samples, in result.json, for what sets those runs apart" };
+    return (Claim){ ABOUT_GATE, CLAIM_HELD,
+                    pool_printf(pool, "%s is no more than %s worse than the base's", name,
+                                percent(threshold, pool)) };
+}
+
+static ChangeKind kind_of(const Contrast *contrast)
+{
+    double low = loss_at(contrast, contrast->ratio.low), high = loss_at(contrast, contrast->ratio.high);
+    return isnan(low) || isnan(high) ? CHANGE_UNKNOWN
+           : fmin(low, high) > 0     ? CHANGE_WORSE
+           : fmax(low, high) < 0     ? CHANGE_BETTER
+                                     : CHANGE_NONE;
+}
+
+static void warn_of_precision(Result *result, const Contrast *contrast)
+{
+    const Repeat *repeat = &contrast->base->bench_case->workload->policy.repeat;
+    if (repeat->precision && !repeat->until_clear &&
+        !repeat_ratio_suffices(contrast->base->bench_case->pairing, contrast->metric, contrast->ratio))
+        result_warn(result, WARN_IMPRECISE,
+                    "%s: the ratio of %s did not reach a precision of %s in %u rounds",
+                    contrast->result->bench_case->label, contrast->metric->name,
+                    percent(repeat->precision, result->pool), contrast->ratios->len);
+    if (text_is(contrast->metric->name, usage_metrics[USAGE_WALL_TIME].name) &&
+        contrast->metric->interval.value < BRIEF_S)
+        result_warn(
+            result, WARN_STUDY,
+            "%s: its runs are so brief that starting them is much of their time, which pulls the ratio "
+            "toward 1; give it more work",
+            contrast->result->bench_case->label);
+}
+
+/* Why the figures of METRIC, which is the base's, cannot be divided; or NULL. */
+static const char *find_mismatch(const CaseResult *each, const MetricResult *metric, const GArray *ratios)
+{
+    const MetricResult *own = case_metric(each, metric->name);
+    if (!own || ratios->len < each->bench_case->runs)
+        return "some runs have no value of it";
+    if (!text_is(own->unit, metric->unit))
+        return "its unit is not the base's";
+    return own->better == metric->better ? NULL : "it is better in the other direction than the base's";
+}
+
+static void contrast_case(Result *result, CaseResult *each, const CaseResult *base)
+{
+    Pool *pool = result->pool;
+    const Pairing *pairing = base->bench_case->pairing;
+    double threshold = pairing->threshold, chance = ratios_chance(pairing, base->metrics);
+    guint before = result->contrasts->len;
+    EACH(const MetricResult, metric, base->metrics) {
+        if (!metric->primary)
+            continue;
+        GArray *ratios = ratios_by_round(each->bench_case, base->bench_case, metric->name, pool);
+        const char *mismatch = find_mismatch(each, metric, ratios);
+        if (mismatch) {
+            case_claim(each, (Claim){ ABOUT_GATE, CLAIM_UNPROVEN,
+                                      pool_printf(pool, "%s cannot be compared with that of %s: %s",
+                                                  metric->name, base->bench_case->label, mismatch),
+                                      "declare the same metrics for both" });
+            continue;
+        }
+        Contrast *contrast = pool_alloc(pool, sizeof *contrast);
+        *contrast = (Contrast){ base, each, metric, ratios, ratios_interval(ratios, chance) };
+        contrast->kind = kind_of(contrast);
+        g_ptr_array_add(result->contrasts, contrast);
+        warn_of_precision(result, contrast);
+        if (!threshold)
+            continue;
+        Claim claim = claim_of_gate(contrast, threshold, chance, pool);
+        contrast->gated = true;
+        contrast->gate = claim.state == CLAIM_BROKEN ? VERDICT_FAIL
+                         : claim.state == CLAIM_HELD ? VERDICT_PASS
+                                                     : VERDICT_INCONCLUSIVE;
+        case_claim(each, claim);
+    }
+    if (result->contrasts->len == before && each->verdict == VERDICT_PASS)
+        case_claim(each, (Claim){ ABOUT_GATE, CLAIM_UNPROVEN, "its base has no figure to compare it with" });
+}
+
+void judge_contrasts(Result *result)
+{
+    EACH(CaseResult, each, result->cases) {
+        const Pairing *pairing = each->bench_case->pairing;
+        if (!pairing || !each->measured)
+            continue;
+        const CaseResult *base = pairing->base ? result->cases->pdata[pairing->base->index] : NULL;
+        if (!base || pairing->cases->len < 2)
+            case_claim(each, (Claim){ ABOUT_GATE, CLAIM_UNPROVEN,
+                                      base ? "no case on its node was compared with it"
+                                           : "its base did not run on the same node",
+                                      "give the workloads that are compared the same nodes and GPUs" });
+        else if (base != each && base->measured)
+            contrast_case(result, each, base);
+    }
+}

@@ -1,0 +1,20 @@
+/* Ratios between cases that took turns. A machine's speed drifts, so each run is divided by the other case's
+ * run in the same round, and the drift cancels. */
+#pragma once
+
+#include "model/pairing.h"
+
+/* Of double, in POOL: ABOVE's value of METRIC over BELOW's, for each round that both have finished. It is
+ * empty if they did not take turns, or if some run lacks the value. */
+GArray *ratios_by_round(const Case *above, const Case *below, const char *metric, Pool *pool);
+
+/* The median of RATIOS, with an interval that misses with CHANCE. */
+Interval ratios_interval(const GArray *ratios, double chance);
+
+/* Likewise for two cases whose figures are positive. If they did not take turns, it is the ratio of their
+ * medians, with the interval that their own 95% intervals give. */
+Interval ratios_between(const CaseResult *above, const CaseResult *below, const char *metric, double chance);
+
+/* The chance with which each interval of PAIRING may miss, so that all those of its run hold at 95%
+ * together. METRICS are its base's. */
+double ratios_chance(const Pairing *pairing, const GPtrArray *metrics);

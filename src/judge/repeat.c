@@ -1,0 +1,105 @@
+#include "judge/repeat.h"
+
+#include "base/text.h"
+#include "judge/ratios.h"
+#include "judge/series.h"
+#include "judge/stats.h"
+
+#include <math.h>
+
+enum {
+    LOOKS_PER_DOUBLING = 32,
+    CLEAR = 3 /* times the reach of its interval, from a ratio to the line that it is held to */
+};
+
+static bool is_precise(const Case *bench_case, const Repeat *repeat)
+{
+    g_autoptr(Pool) pool = pool_new();
+    EACH(const MetricResult, metric, series_collect(bench_case, pool))
+        if (metric->primary && !stats_precise(samples_of(metric), metric->samples->len, repeat->precision))
+            return false;
+    return true;
+}
+
+/* To stop as soon as an interval leaves the line would find a difference in any series that is long enough.
+ * One that is CLEAR of it does not get there by chance. */
+bool repeat_ratio_suffices(const Pairing *pairing, const MetricResult *metric, Interval ratio)
+{
+    const Repeat *repeat = &pairing->base->workload->policy.repeat;
+    if (ratio.low == ratio.high || interval_precision(ratio) <= repeat->precision)
+        return true;
+    double line = ratio_of_loss(metric, pairing->threshold);
+    double reach = fmax(ratio.high / ratio.value, ratio.value / ratio.low);
+    return repeat->until_clear && ratio.low > 0 && fabs(log(ratio.value / line)) >= CLEAR * log(reach);
+}
+
+/* After an even number of rounds, each case has gone first as often as the other. */
+static bool has_precise_ratios(const Case *base)
+{
+    if (base->runs < FEWEST_FOR_RANKS || base->runs % 2)
+        return false;
+    g_autoptr(Pool) pool = pool_new();
+    const GPtrArray *metrics = series_collect(base, pool);
+    EACH(const Case, other, base->pairing->cases)
+        EACH(const MetricResult, metric, other == base || case_out_of_retries(other) ? NULL : metrics) {
+            const GArray *ratios = metric->primary ? ratios_by_round(other, base, metric->name, pool) : NULL;
+            if (ratios && ratios->len &&
+                !repeat_ratio_suffices(base->pairing, metric,
+                                       ratios_interval(ratios, ratios_chance(base->pairing, metrics))))
+                return false;
+        }
+    return true;
+}
+
+/* The cases of a pairing stop together, at the end of a round, and by the `repeat` of their base. */
+static bool has_enough(const Case *bench_case, bool only_at_looks)
+{
+    const Pairing *pairing = bench_case->pairing && bench_case->pairing->base ? bench_case->pairing : NULL;
+    const Case *leader = pairing ? pairing->base : bench_case;
+    const Repeat *repeat = &leader->workload->policy.repeat;
+    long runs = bench_case->runs, steps = runs + bench_case->failures, running = 1;
+    if (bench_case->wanted_runs || !repeat->precision)
+        return runs >= (bench_case->wanted_runs ?: repeat->runs);
+    double seconds = bench_case->seconds;
+    EACH(const Case, other, pairing ? pairing->cases : NULL) {
+        if (other == bench_case)
+            continue;
+        steps += other->runs + other->failures;
+        if (case_out_of_retries(other) && other != leader)
+            continue;
+        if (other->runs != runs)
+            return false;
+        seconds += other->seconds;
+        running++;
+    }
+    if (runs < repeat->min)
+        return false;
+    if (runs >= repeat->max || (repeat->budget && seconds >= repeat->budget * (double)running))
+        return true;
+    if (only_at_looks && runs % MAX(1, (1L << (g_bit_storage((gulong)runs) - 1)) / LOOKS_PER_DOUBLING))
+        return false;
+    if (leader->look->steps != steps)
+        *leader->look = (Look){ steps, pairing ? has_precise_ratios(leader) : is_precise(leader, repeat) };
+    return leader->look->enough;
+}
+
+bool repeat_is_complete(const Case *bench_case)
+{
+    return has_enough(bench_case, false);
+}
+
+bool repeat_may_stop(const Case *bench_case)
+{
+    return has_enough(bench_case, true);
+}
+
+const char *repeat_hint(Interval interval, long runs, double limit, Pool *pool)
+{
+    long more = stats_runs_to_settle(interval, runs, limit);
+    if (!more)
+        return "it lies too near the limit for more runs to settle that; use a quieter machine, or make each "
+               "run "
+               "longer";
+    return pool_printf(pool, "about %ld more run%s would settle that: seatrial resume DIR --runs %ld", more,
+                       plural(more), more);
+}

@@ -1,0 +1,7 @@
+/* Finds the keys of a suite that its engine does not read. */
+#pragma once
+
+#include "suite/overrides.h"
+
+/* Warns of them, and lists them in SUITE for the report. OVERRIDES may be NULL. */
+void unread_keys_check(Suite *suite, const Overrides *overrides, const YamlNode *root, Reading *reading);
