@@ -69,6 +69,5 @@ static inline bool member_is_contained(const Member *member, const Suite *suite)
     SlurmContainer choice = suite->engine.slurm.container;
     if (member->bench_case->snapshot) /* a container would only hide the node */
         return false;
-    return choice == CONTAINER_AUTO ? member_named_image(member, suite) != NULL
-                                    : choice == CONTAINER_APPTAINER;
+    return choice == CONTAINER_APPTAINER || (choice != CONTAINER_NONE && member_named_image(member, suite));
 }

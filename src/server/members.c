@@ -36,6 +36,11 @@ static json_t *head_of(const ServedMember *served)
 
 static const Engine *find_container_engine(const Suite *suite, Error **err)
 {
+    if (suite->engine.slurm.container == CONTAINER_PYXIS) {
+        error_set(err, "engine.container is pyxis, which only Slurm has");
+        error_hint(err, "use -e slurm, or set engine.container to auto");
+        return NULL;
+    }
     bool any = suite->engine.slurm.container == CONTAINER_AUTO;
     for (const char *const *name = WORDS("apptainer", "singularity", any ? "podman" : NULL, "docker"); *name;
          name++) {

@@ -224,6 +224,7 @@ void command_run(const Invocation *invocation, Report *report)
     getrusage(RUSAGE_CHILDREN, &before);
 
     long oom_kills = limits_oom_kills();
+    SwapCounts swap = invocation->limits.memory ? limits_swap_counts() : (SwapCounts){ 0 };
     sensors_begin();
     report->started = clock_date();
     double start = clock_now();
@@ -252,6 +253,7 @@ void command_run(const Invocation *invocation, Report *report)
     if (after.ru_maxrss > before.ru_maxrss)
         report->max_rss = 1024.0 * (double)after.ru_maxrss;
     report->oom_kills = limits_oom_kills() - oom_kills;
+    report->swapped = invocation->limits.memory && limits_escaped_to_swap(&swap);
 }
 
 /* Returns whether FILE has one. It is read here because the runner may be on another machine. */
@@ -279,6 +281,8 @@ char *report_format(const Report *report)
     put_json_string(out, report->detail);
     if (report->unmet)
         fprintf(out, ",\"unmet\":\"%s\"", report->unmet);
+    if (report->swapped)
+        fputs(",\"swapped\":true", out);
     if (report->paused > 0)
         fprintf(out, ",\"paused\":%.6f", report->paused);
     if (report->rank >= 0)

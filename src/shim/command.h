@@ -39,6 +39,7 @@ typedef struct {
     double wall, cpu, max_rss;
     double paused; /* of the wall time, between the rounds of a command that is repeated */
     long oom_kills;
+    bool swapped;   /* it went past its memory limit, into swap */
     bool survivors; /* some process could not be killed */
 } Report;
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# What a job really gets on a newer Slurm than the lab's, and on nodes whose GPUs Slurm does not manage.
+# What a job really gets on made-up Slurm nodes, and on nodes whose GPUs Slurm does not manage.
 # shellcheck disable=SC2016 # single-quoted text is for jq and the workloads
 load helpers
 load gpu-machine

@@ -1,4 +1,4 @@
-# Loaded by the tests that use real Slurm:  JOBS=1 tests/lab/with-slurm tests/run tests/slurm/*.bats
+# Loaded by the tests that use real Slurm:  tests/slurm/run
 # They take whole nodes, and some break the cluster for a moment, so the files run one at a time.
 # shellcheck source=../cli/helpers.bash
 . "$(dirname "${BASH_SOURCE[0]}")/../cli/helpers.bash"
@@ -16,6 +16,24 @@ setup() {
 responds() { [[ -n $(sinfo -hr -n "$1" -o %N) ]]; }
 both_idle() { [[ $(sinfo -hp main -o '%D %t') == '2 idle' ]]; }
 
+# The daemons of 24.11 start afresh, and are silent meanwhile.
+reconfigure() { scontrol reconfigure && eventually scontrol ping && eventually both_idle; }
+
+# configure FILE KEY=VALUE...: changes the cluster's settings until the test ends.
+configure() {
+    local file=/etc/slurm/$1 setting
+    cp "$file" "$file.usual"
+    for setting in "${@:2}"; do sed -i -e "\$a$setting" -e "/^${setting%=*}=/d" "$file"; done
+    reconfigure
+}
+
+restore_settings() {
+    local file
+    for file in /etc/slurm/*.usual; do
+        if [[ -e $file ]]; then mv "$file" "${file%.usual}" && reconfigure; fi
+    done
+}
+
 teardown() {
     in_box || return 0
     [[ ! -e progress ]] || cat progress # shown if the test has failed
@@ -26,6 +44,7 @@ teardown() {
     scontrol update nodename=node1 state=resume 2>/dev/null || :
     scontrol update nodename=node2 state=resume 2>/dev/null || :
     eventually both_idle
+    restore_settings
 }
 
 # suite [ENGINE-KEYS] <WORKLOADS: writes suite.yaml, with one run of each.

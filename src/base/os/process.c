@@ -120,7 +120,7 @@ int process_reap(pid_t pid, double seconds)
 }
 
 /* Reads the first two of FDS into TEXTS until both end; the third ends the wait. Returns why not, or NULL. */
-static char *drain(struct pollfd fds[3], GString *texts[2], double seconds)
+static char *drain(struct pollfd fds[3], GString *texts[2], double seconds, const char *cue)
 {
     for (double deadline = clock_now() + seconds; fds[0].fd >= 0 || fds[1].fd >= 0;) {
         /* It may be we who were suspended, so what has been written is read even after the deadline. */
@@ -140,12 +140,20 @@ static char *drain(struct pollfd fds[3], GString *texts[2], double seconds)
             if (n > 0 && g_string_append_len(texts[i], chunk, n)->len > MOST_OUTPUT)
                 return g_strdup_printf("printed more than %s", bytes_rounded(MOST_OUTPUT).text);
         }
+        if (cue && strstr(texts[1]->str, cue))
+            return g_strdup_printf("was ended when it said '%s'", cue);
     }
     return NULL;
 }
 
 bool process_capture(const char *const *argv, const char *const *env, double seconds, CaptureMode mode,
                      Output *output, Error **err)
+{
+    return process_capture_until(argv, env, seconds, mode, NULL, output, err);
+}
+
+bool process_capture_until(const char *const *argv, const char *const *env, double seconds, CaptureMode mode,
+                           const char *cue, Output *output, Error **err)
 {
     int out[2] = { -1, -1 }, errors[2] = { -1, -1 };
     pid_t pid = -1;
@@ -160,7 +168,7 @@ bool process_capture(const char *const *argv, const char *const *env, double sec
     struct pollfd fds[] = { { out[0], POLLIN, 0 },
                             { errors[0], POLLIN, 0 },
                             { mode == CAPTURE_CLEANUP ? -1 : interrupt_fd(), POLLIN, 0 } };
-    g_autofree char *trouble = pid < 0 ? NULL : drain(fds, texts, seconds);
+    g_autofree char *trouble = pid < 0 ? NULL : drain(fds, texts, seconds, cue);
     fd_close(&out[0]);
     fd_close(&errors[0]);
     if (trouble)

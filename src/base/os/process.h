@@ -42,6 +42,11 @@ typedef enum {
 bool process_capture(const char *const *argv, const char *const *env, double seconds, CaptureMode mode,
                      Output *output, Error **err);
 
+/* The same, but it also ends the tool and fails as soon as its standard error holds CUE, which may be NULL.
+ */
+bool process_capture_until(const char *const *argv, const char *const *env, double seconds, CaptureMode mode,
+                           const char *cue, Output *output, Error **err);
+
 /* "exit code 3" or "signal 9 (Killed)". The caller frees it. */
 char *process_describe_end(int exit_code, int signal_number);
 

@@ -1,12 +1,9 @@
 /* Getting an image into a form that apptainer starts quickly, and finding its entry point. */
 #include "base/os/file.h"
-#include "base/os/interrupt.h"
 #include "base/text.h"
 #include "engine/container/apptainer.h"
 #include "image/build/build.h"
 #include "image/registry/registry.h"
-
-#include <fcntl.h>
 
 #define RUNSCRIPT "/.singularity.d/runscript"
 
@@ -18,17 +15,6 @@ char *apptainer_source(const Session *session, const char *name)
     if (strchr("./", *name) || g_str_has_suffix(name, ".sif") || access(path, F_OK) == 0)
         return g_steal_pointer(&path);
     return g_strconcat("docker://", name, NULL); /* so that one suite can serve podman and docker too */
-}
-
-static const char *hash_file(const char *path, Pool *pool)
-{
-    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
-    g_autofree unsigned char *block = g_malloc(MIB);
-    auto_fd int fd = open(path, O_RDONLY | O_CLOEXEC);
-    ssize_t n = -1;
-    while (!interrupt_signal() && (n = read(fd, block, MIB)) > 0)
-        g_checksum_update(sum, block, n);
-    return n == 0 ? pool_printf(pool, "sha256:%s", g_checksum_get_string(sum)) : NULL;
 }
 
 static const char *const *split_words(const char *assignment, Pool *pool)
@@ -116,18 +102,16 @@ static bool obtain(Session *session, Image *image, Error **err)
         if (!archive)
             return false;
         bool made = convert(session, image, pool_printf(pool, "docker-archive:%s", archive), err);
-        image->digest = hash_file(archive, pool);
+        image->digest = client_hash_file(archive, pool);
         unlink(archive);
         return made;
     }
     const char *source = pool_keep(pool, apptainer_source(session, image->name), g_free);
     if (*source == '/') {
-        if (access(source, R_OK) != 0) {
-            error_errno(err, "the image does not exist at %s", source);
-            return error_hint(err, "a relative path starts from the suite's directory");
-        }
+        if (!client_image_exists(source, err))
+            return false;
         image->handle = source;
-        image->digest = hash_file(source, pool); /* a sandbox has none */
+        image->digest = client_hash_file(source, pool); /* a sandbox has none */
         return true;
     }
     if (session->suite->pull == PULL_NEVER && strstr(source, "://")) {

@@ -1,10 +1,13 @@
 #include "engine/container/client.h"
 
 #include "base/os/file.h"
+#include "base/os/interrupt.h"
 #include "base/text.h"
 #include "engine/container/diagnose.h"
 #include "engine/local/local.h"
 #include "image/choice.h"
+
+#include <fcntl.h>
 
 #define STORE ".seatrial-images"
 
@@ -117,7 +120,26 @@ bool client_retire_image(const Session *session, Image *image)
     return --image->users == 0 && !session->suite->fleet.enabled;
 }
 
-static bool mounts_exist(const Session *session, const Member *member, Error **err)
+const char *client_hash_file(const char *path, Pool *pool)
+{
+    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
+    g_autofree unsigned char *block = g_malloc(MIB);
+    auto_fd int fd = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t n = -1;
+    while (!interrupt_signal() && (n = read(fd, block, MIB)) > 0)
+        g_checksum_update(sum, block, n);
+    return n == 0 ? pool_printf(pool, "sha256:%s", g_checksum_get_string(sum)) : NULL;
+}
+
+bool client_image_exists(const char *path, Error **err)
+{
+    if (access(path, R_OK) == 0)
+        return true;
+    error_errno(err, "the image does not exist at %s", path);
+    return error_hint(err, "a relative path starts from the suite's directory");
+}
+
+bool client_mounts_exist(const Session *session, const Member *member, Error **err)
 {
     EACH(const Mount, mount, member->workload->mounts) {
         g_autofree char *source = mount->source ? file_absolute(session->suite->dir, mount->source) : NULL;
@@ -133,7 +155,7 @@ bool client_prepare(Session *session, const Member *member, ImageFetch *fetch, C
 {
     Client *client = session->state;
     const char *name = client_image_name(session, member, err);
-    if (!name || !mounts_exist(session, member, err))
+    if (!name || !client_mounts_exist(session, member, err))
         return false;
     Image *image = g_hash_table_lookup(client->images, name);
     if (!image) {

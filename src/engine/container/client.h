@@ -51,6 +51,13 @@ char *client_write_own_image(const Session *session, Error **err);
 /* Where a run keeps the images that it makes or converts. The caller frees it. */
 char *client_image_store(const Session *session, const char *name);
 
+/* For an image that is a file. The digest is NULL if PATH cannot be read to its end. */
+bool client_image_exists(const char *path, Error **err);
+const char *client_hash_file(const char *path, Pool *pool);
+
+/* Whether the sources of MEMBER's mounts are on this machine. */
+bool client_mounts_exist(const Session *session, const Member *member, Error **err);
+
 /* Gets MEMBER's image once for each run, through FETCH, and adds it to FACTS. */
 typedef bool ImageFetch(Session *session, Image *image, Error **err);
 bool client_prepare(Session *session, const Member *member, ImageFetch *fetch, CaseFacts *facts, Error **err);

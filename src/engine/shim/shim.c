@@ -116,6 +116,14 @@ static bool server_lost_a_process(const Job *job, const json_t *report)
     return job->member->support && job->member->resources.memory && json_figure_at(report, "oom_kills") > 0;
 }
 
+/* Swap may explain a success or a timeout. Any other failure stands. */
+static bool escaped_to_swap(const Attempt *attempt, const json_t *report)
+{
+    const char *end = json_text_at(report, "end");
+    return json_is_true(json_at(report, "swapped")) && !(json_figure_at(report, "oom_kills") > 0) &&
+           (text_is(end, END_TIMEOUT) || (text_is(end, END_EXITED) && attempt->exit_code == 0));
+}
+
 void shim_conclude(Job *job, const json_t *report)
 {
     Attempt *attempt = job->attempt;
@@ -140,6 +148,11 @@ void shim_conclude(Job *job, const json_t *report)
         attempt_hint(
             attempt,
             "they may be stuck in a driver or on a dead mount: look for state D in ps, and at dmesg");
+    } else if (escaped_to_swap(attempt, report)) {
+        attempt_fail(attempt, OUTCOME_UNSTARTED,
+                     "it reached its memory limit of %s and went on in swap, so the limit did not hold",
+                     bytes_rounded(job->member->resources.memory).text);
+        attempt_hint(attempt, "raise resources.memory, or turn off swap where it runs");
     } else if (text_is(end, END_EXITED) || server_lost_a_process(job, report)) {
         conclude_exit(job, report);
     } else if (text_is(end, END_TIMEOUT)) {

@@ -4,12 +4,15 @@
 #include "base/os/file.h"
 #include "base/quantity.h"
 #include "base/text.h"
+#include "engine/slurm/accounting.h"
 #include "engine/slurm/diagnosis.h"
+#include "engine/slurm/nodes.h"
 #include "engine/slurm/script.h"
 
 enum {
     FIRST_QUERY_S = 2,
     RAREST_QUERY_S = 60,
+    NODE_CHECK_S = 30, /* after which the nodes of a pending job are looked at, whatever its reason */
     CAUSE_WAIT_S = 15, /* for Slurm to say why a job has ended */
 };
 
@@ -40,6 +43,17 @@ static const char *id_or_name(const BatchJob *batch)
     return batch->id ?: batch->name;
 }
 
+/* Its files go, so that a resumed run does not take it for submitted. An sbatch that we ended may have got
+ * one more try through. */
+static bool keep_back(BatchJob *batch, Error **err)
+{
+    if (text_is(batch->limit, CONTROLLER_FULL))
+        slurm_cancel_named(batch->session, batch->name);
+    batch->may_be_live = false;
+    file_remove_tree(batch->dir, NULL);
+    return accounting_admits(batch->session, batch->first, NULL, batch->limit, err);
+}
+
 bool batch_job_submit(BatchJob *batch, Error **err)
 {
     g_autofree char *script = script_write(batch->session, batch->first, err),
@@ -48,12 +62,17 @@ bool batch_job_submit(BatchJob *batch, Error **err)
     if (!script || !file_make_dirs(batch->dir, err) || !file_write(log, "", 0666, err) ||
         !file_write(path, script, 0666, err))
         return false;
-    g_autoptr(GPtrArray) words = script_command(batch->session, batch->first);
-    words_add(words, path, NULL);
-    batch->may_be_live = true; /* even if sbatch fails, as when its answer is lost */
-    g_autofree char *said = slurm_call(batch->session, words_end(words), CAPTURE_INTERRUPTIBLE, err);
-    if (!said)
+    g_autofree char *head = script_head(script),
+                    *head_path = g_build_filename(batch->dir, SCRIPT_HEAD_FILE, NULL);
+    if (!file_write(head_path, head, 0666, err))
         return false;
+    g_autoptr(GPtrArray) words = script_command(batch->session, batch->first);
+    words_add(words, head_path, NULL);
+    batch->may_be_live = true; /* even if sbatch fails, as when its answer is lost */
+    g_autoptr(Error) refusal = NULL;
+    g_autofree char *said = slurm_submit(batch->session, words_end(words), &batch->limit, &refusal);
+    if (!said)
+        return batch->limit ? keep_back(batch, err) : error_copy(err, refusal);
     /* A site's wrapper may print a notice first. Without an ID the job is found by its name. */
     const char *last = strrchr(g_strchomp(said), '\n') ? strrchr(said, '\n') + 1 : said;
     size_t digits = strspn(last, G_CSET_DIGITS);
@@ -67,9 +86,11 @@ bool batch_job_submit(BatchJob *batch, Error **err)
 /* Also learns the job's ID, if only its name was known. */
 static const SlurmJob *find_in_queue(BatchJob *batch, const QueueListing *queue)
 {
+    if (batch->id)
+        return queue->jobs ? g_hash_table_lookup(queue->by_id, batch->id) : NULL;
     EACH(const SlurmJob, listed, queue->jobs)
-        if (batch->id ? text_is(listed->id, batch->id) : text_is(listed->name, batch->name)) {
-            batch->id = batch->id ?: g_strdup(listed->id);
+        if (text_is(listed->name, batch->name)) {
+            batch->id = g_strdup(listed->id);
             return listed;
         }
     return NULL;
@@ -94,13 +115,31 @@ void batch_job_suspect(BatchJob *batch)
         batch->troubled = batch->next_query = clock_now();
 }
 
+static bool check_nodes(const BatchJob *batch, const char *reason, Error **err)
+{
+    bool worth_asking = batch->first->node.name &&
+                        (clock_now() > batch->queued + NODE_CHECK_S || diagnose_about_nodes(reason));
+    const SinfoRow *node = worth_asking ? nodes_find_unusable(batch->session, batch->first->fellows) : NULL;
+    if (!node)
+        return true;
+    g_autofree char *why = text_excerpt(node->reason, 200);
+    error_set(err, "Slurm job %s cannot start: %s is %.*s%s%s", batch->id, node->name,
+              (int)strspn(node->state, G_CSET_a_2_z), node->state, *why ? ": " : "", why);
+    return error_hint(err, "resume the run once the node is back in service");
+}
+
 static bool check_pending(BatchJob *batch, const SlurmJob *listed, Error **err)
 {
-    if (diagnose_hopeless(listed->reason, batch->first->node.name)) {
+    if (diagnose_hopeless(listed->reason)) {
         error_set(err, "Slurm job %s cannot start: %s", batch->id, listed->reason);
         return error_hint(err, "%s", diagnose_wait_hint(listed->reason));
     }
+    if (!check_nodes(batch, listed->reason, err))
+        return false;
     if (!text_is(listed->reason, "None") && !text_is(listed->reason, batch->reason)) {
+        if (!accounting_admits(batch->session, batch->first, batch->id, listed->reason, err))
+            return false;
+        batch->awaits_turn = diagnose_usage_limit(listed->reason);
         g_autofree char *reason = text_excerpt(listed->reason, 200);
         session_say(batch->session, "%s: Slurm job %s is waiting: %s", batch->first->bench_case->label,
                     batch->id, reason);
@@ -115,14 +154,14 @@ static bool check_listing(BatchJob *batch, const char *log, const QueueListing *
 {
     const SlurmJob *listed = find_in_queue(batch, queue);
     const char *state = listed ? listed->state : "";
-    bool pending = listed && text_is(state, "PENDING");
+    bool pending = listed && (text_is(state, "PENDING") || text_is(state, "RESV_DEL_HOLD"));
     if (pending && !batch->began)
         return check_pending(batch, listed, err);
     if (text_is(state, "COMPLETING")) {
         batch->troubled = batch->troubled ?: clock_now();
         return true;
     }
-    bool over = !listed || !job_is_live(listed) || pending || strstr(state, "REQUEUE");
+    bool over = !listed || !job_is_live(listed) || pending || job_is_requeued(listed);
     bool unnoticed = text_is(state, "COMPLETED") && (batch->troubled || strstr(log, SAID_BROKEN));
     if (over && !unnoticed) {
         diagnose_end(id_or_name(batch), listed, batch->session->dir, err);
@@ -136,15 +175,22 @@ static bool check_listing(BatchJob *batch, const char *log, const QueueListing *
     return true;
 }
 
-static bool check_shared_directory(const BatchJob *batch, const char *log, Error **err)
+/* What follows WORDS in a whole line of LOG, or NULL. */
+static char *said_after(const char *log, const char *words)
 {
-    const char *said = strstr(log, SAID_UNSHARED);
-    if (!said || !strchr(said, '\n'))
-        return true;
-    said += strlen(SAID_UNSHARED);
-    g_autofree char *node = g_strndup(said, strcspn(said, "\n"));
-    diagnose_unshared(node, batch->session->dir, err);
-    return false;
+    const char *said = strstr(log, words), *end = said ? strchr(said, '\n') : NULL;
+    return end ? g_strndup(said + strlen(words), (gsize)(end - said) - strlen(words)) : NULL;
+}
+
+/* The script runs no member where it finds one of these. */
+static bool check_start_conditions(const BatchJob *batch, const char *log, Error **err)
+{
+    g_autofree char *node = said_after(log, SAID_UNSHARED), *partition = said_after(log, SAID_OVERSUBSCRIBED);
+    if (node)
+        diagnose_unshared(node, batch->session->dir, err);
+    else if (partition)
+        diagnose_oversubscribed(partition, err);
+    return !node && !partition;
 }
 
 /* Fails a troubled job for which Slurm has given no cause in time, with what srun said if there is any. */
@@ -162,7 +208,7 @@ static bool check_trouble(const BatchJob *batch, const char *log, Error **err)
 
 bool batch_job_check(BatchJob *batch, const char *log, const QueueListing *queue, Error **err)
 {
-    bool well = check_shared_directory(batch, log, err) &&
+    bool well = check_start_conditions(batch, log, err) &&
                 (!queue || !queue->jobs || check_listing(batch, log, queue, err)) &&
                 check_trouble(batch, log, err);
     batch->began |= *log != '\0';
@@ -182,6 +228,10 @@ void batch_job_explain_delay(const BatchJob *batch, const Member *late, double s
                   late->node.name ?: "them", duration_rounded(seconds).text);
         error_hint(err, "check the node's prolog and its mount of %s, or raise engine.start_timeout",
                    batch->session->dir);
+    } else if (batch->limit) {
+        error_set(err, "its Slurm job could not be submitted within %s: %s", duration_rounded(seconds).text,
+                  batch->limit);
+        error_hint(err, "%s", diagnose_wait_hint(batch->limit));
     } else {
         error_set(err, "Slurm job %s did not start within %s: %s", id_or_name(batch),
                   duration_rounded(seconds).text,

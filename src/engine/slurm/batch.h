@@ -11,7 +11,9 @@ typedef struct {
     char *id;           /* NULL if it is not known */
     char *reason;       /* why it is pending, as far as is known */
     GPtrArray *members; /* for the owner's use */
+    const char *limit;  /* while it waits to be submitted: the limit on submitted jobs that keeps it back */
     bool submitted;
+    bool awaits_turn;  /* it is kept back by a limit that this run's other jobs may count against */
     bool began;        /* it has its nodes */
     bool may_be_live;  /* Slurm may still have it pending or running */
     bool signalled;    /* one of its members got a signal, or was suspended */
@@ -24,13 +26,15 @@ typedef struct {
 
 /* One answer of squeue. */
 typedef struct {
-    GPtrArray *jobs; /* of SlurmJob; NULL if the controller did not answer */
-    double asked;    /* when; 0 if it never was */
+    GPtrArray *jobs;   /* of SlurmJob; NULL if the controller did not answer */
+    GHashTable *by_id; /* the same */
+    double asked;      /* when; 0 if it never was */
 } QueueListing;
 
 BatchJob *batch_job_new(Session *session, const Member *member);
 void batch_job_free(BatchJob *batch);
 
+/* If Slurm holds too many jobs to take it now, that is no failure, and LIMIT is set. */
 bool batch_job_submit(BatchJob *batch, Error **err);
 
 /* In place of submitting it: learns what became of the job that an earlier runner submitted. */

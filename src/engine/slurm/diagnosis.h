@@ -10,9 +10,25 @@ enum { EXIT_UNSHARED = 97, EXIT_REQUEUED = 98 };
 /* PROGRAM ended with STATUS, and printed WORDS. */
 void diagnose_refusal(const char *program, int status, const char *words, Error **err);
 
-/* Whether a job that is pending for REASON will stay so. PINNED means that it named its nodes. */
-bool diagnose_hopeless(const char *reason, bool pinned);
+/* The limit on the number of jobs that Slurm holds, if sbatch's WORDS name one. It is interned. */
+const char *diagnose_submit_limit(const char *words);
+
+#define CONTROLLER_FULL "MaxJobCount" /* one such limit */
+
+/* Whether a job that is pending for REASON will stay so. */
+bool diagnose_hopeless(const char *reason);
+
+/* Whether REASON is about nodes that may be out of service. What Slurm means by it differs between releases:
+ * before 24.11.2 it also lists healthy nodes as unavailable, and since then it leaves out drained ones. */
+bool diagnose_about_nodes(const char *reason);
+
+/* Whether REASON is a limit that other jobs count against, so that it may lift when one of them ends. */
+bool diagnose_usage_limit(const char *reason);
+
 const char *diagnose_wait_hint(const char *reason);
+
+/* A job that wanted whole nodes is in PARTITION, which does not grant that. */
+void diagnose_oversubscribed(const char *partition, Error **err);
 
 /* NODE could not find the job's files in DIR. */
 void diagnose_unshared(const char *node, const char *dir, Error **err);

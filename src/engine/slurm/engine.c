@@ -6,6 +6,7 @@
 #include "engine/slurm/jobs.h"
 #include "engine/slurm/nodes.h"
 #include "engine/slurm/payload.h"
+#include "engine/slurm/pyxis.h"
 #include "engine/slurm/script.h"
 
 #include <errno.h>
@@ -15,16 +16,6 @@
 #include <sys/vfs.h>
 
 #define OLDEST_VERSION 22.05 /* from which srun --overlap shares memory and GPUs too */
-
-/* NULL if the controller does not answer. */
-static const char *cluster_name(const Session *session)
-{
-    g_autofree char *config =
-        slurm_call(session, WORDS("scontrol", "show", "config"), CAPTURE_INTERRUPTIBLE, NULL);
-    g_auto(GStrv) parts =
-        g_regex_split_simple("^ClusterName *= *(\\S+)", config ?: "", G_REGEX_MULTILINE | G_REGEX_RAW, 0);
-    return g_strv_length(parts) > 1 ? g_intern_string(parts[1]) : NULL;
-}
 
 static bool slurm_open(Session *session, Error **err)
 {
@@ -40,7 +31,8 @@ static bool slurm_open(Session *session, Error **err)
     session->facts.version = g_intern_string(version);
     session->facts.place = g_intern_string(place);
     if (session->record) {
-        session->facts.cluster = cluster_name(session);
+        session->facts.cluster = g_intern_string(
+            listing_value(slurm_config(session), "ClusterName", ((Slurm *)session->state)->pool));
         session->facts.partition = g_intern_string(nodes_partition(session));
     }
     drained_describe(session);
@@ -54,7 +46,7 @@ static void slurm_close(Session *session)
 {
     jobs_close(session);
     payload_close(session);
-    pool_free(((Slurm *)g_steal_pointer(&session->state))->pool);
+    slurm_free(g_steal_pointer(&session->state));
 }
 
 static bool slurm_prepare(Session *session, const Member *member, CaseFacts *facts, Error **err)
@@ -96,10 +88,15 @@ static void survey_access(const Session *session, Survey *survey)
     words_add(words, "sbatch", "--test-only", "--time=1", NULL);
     script_add_settings(words, session);
     words_add(words, "--wrap=true", NULL);
-    g_autofree char *said = slurm_call(session, words_end(words), CAPTURE_INTERRUPTIBLE, &err);
+    const char *limit;
+    g_autofree char *said = slurm_submit(session, words_end(words), &limit, &err);
     if (said)
         findings_add(survey->findings, survey->pool, LAYER_ACCESS, HEALTH_PASS,
                      "Slurm would accept a job from this user");
+    else if (limit)
+        findings_add(survey->findings, survey->pool, LAYER_ACCESS, HEALTH_UNVERIFIED,
+                     "Slurm takes no more jobs from this user for now (%s)", limit)
+            ->hint = "a run would wait for room, for up to engine.queue_timeout";
     else
         findings_add_error(survey->findings, survey->pool, LAYER_ACCESS, HEALTH_FAIL, err);
 }
@@ -111,6 +108,7 @@ static Survey *slurm_nodes(Session *session, const SurveyRequest *request)
     if (request->purpose != SURVEY_CHECK || survey->nodes->len == 0)
         return survey;
     survey_access(session, survey);
+    pyxis_survey(session, survey);
     if (!request->deep)
         findings_add(survey->findings, survey->pool, LAYER_DRIVER, HEALTH_UNKNOWN,
                      "Slurm does not show the nodes' drivers")

@@ -6,7 +6,9 @@
 #include "engine/container/diagnose.h"
 #include "engine/local/local.h"
 #include "engine/shim/shim.h"
+#include "engine/slurm/enroot.h"
 #include "engine/slurm/payload.h"
+#include "engine/slurm/pyxis.h"
 #include "engine/slurm/script.h"
 #include "shim/protocol.h"
 
@@ -92,13 +94,14 @@ json_t *events_report(const Job *job)
 static void explain_silence(Job *job, const ShimEvents *events, const char *log)
 {
     Attempt *attempt = job->attempt;
-    g_autofree char *last = file_tail(log, 1), *words = file_tail(log, 12);
+    g_autofree char *last = file_tail(log, 1), *words = file_tail(log, 30);
     g_autoptr(Error) err = NULL;
     if (events->ready) {
         attempt_fail(attempt, OUTCOME_LOST, "its launcher on %s ended with status %d before it could report",
                      events->node, events->status);
         attempt_hint(attempt, "look in that node's dmesg for the out-of-memory killer");
-    } else if (diagnose_known("apptainer", words, &err)) {
+    } else if (pyxis_serves(job->session, job->member) ? enroot_diagnose(words, &err)
+                                                       : diagnose_known("apptainer", words, &err)) {
         attempt_fail_with(attempt, OUTCOME_UNSTARTED, err);
     } else {
         attempt_fail(attempt, OUTCOME_UNSTARTED, "it could not be started on %s (status %d)%s%s",
@@ -125,6 +128,10 @@ void events_conclude(Job *job, const ShimEvents *events)
     }
     shim_conclude(job, report);
     if (job->attempt->outcome == OUTCOME_UNSTARTED && text_is(json_text_at(report, "unmet"), UNMET_MEMORY))
-        attempt_hint(job->attempt, "Slurm limits memory only with task/cgroup and ConstrainRAMSpace=yes; ask "
-                                   "the site, or take resources.memory out");
+        attempt_hint(job->attempt,
+                     "Slurm limits memory only with task/cgroup and ConstrainRAMSpace=yes, and within "
+                     "MinRAMSpace and MaxRAMPercent; ask the site, or change resources.memory");
+    else if (job->attempt->outcome == OUTCOME_UNSTARTED && json_is_true(json_at(report, "swapped")))
+        attempt_hint(job->attempt, "raise resources.memory; Slurm keeps a job out of swap only with "
+                                   "ConstrainSwapSpace=yes and AllowedSwapSpace=0");
 }

@@ -82,6 +82,8 @@ static bool check_start(const BatchJob *batch, Error **err)
         RemoteJob *remote = &member->remote;
         if (batch->began)
             remote_job_placed(remote);
+        else if (batch->limit || batch->awaits_turn) /* behind the run's own jobs, which all have deadlines */
+            remote_job_extend(remote, poller_last_work(member->poller) + remote->limits.phase[REMOTE_QUEUED]);
         if (remote->phase < REMOTE_WAITING && remote_job_is_overdue(remote)) {
             batch_job_explain_delay(batch, remote->job->member, remote->limits.phase[remote->phase],
                                     poller_queue(member->poller, false), err);
@@ -91,9 +93,20 @@ static bool check_start(const BatchJob *batch, Error **err)
     return true;
 }
 
+static bool submit(BatchJob *batch, Error **err)
+{
+    const BatchMember *first = batch->members->pdata[0];
+    if (!poller_submit(first->poller, batch, err))
+        return false;
+    /* The time that it took to submit was not spent in the queue. */
+    EACH(BatchMember, member, batch->submitted ? batch->members : NULL)
+        remote_job_extend(&member->remote, batch->queued + member->remote.limits.phase[REMOTE_QUEUED]);
+    return true;
+}
+
 static bool follow_batch(BatchJob *batch, const QueueListing *queue)
 {
-    g_autofree char *log = batch_job_read_log(batch);
+    g_autofree char *log = batch->submitted ? batch_job_read_log(batch) : g_strdup("");
     bool work_left = false, measuring = false;
     EACH(BatchMember, member, batch->members) {
         if (!member->remote.live)
@@ -108,9 +121,11 @@ static bool follow_batch(BatchJob *batch, const QueueListing *queue)
     }
     g_autoptr(Error) err = NULL;
     /* Under a runner that was suspended, supporting members run on until the job's time limit. */
-    if (!batch->submitted || !measuring ||
-        (batch_job_check(batch, log, queue, &err) && check_start(batch, &err)))
+    if (!measuring || (!batch->submitted && !batch->limit))
         return work_left;
+    if ((batch->submitted ? batch_job_check(batch, log, queue, &err) : submit(batch, &err)) &&
+        check_start(batch, &err))
+        return true;
     EACH(BatchMember, member, batch->members)
         abandon(member, err);
     return false;
@@ -163,25 +178,29 @@ static BatchMember *join_batch(Job *job)
     return member;
 }
 
+static RemoteLimits limits_of(const Job *job)
+{
+    RemoteLimits limits = remote_limits(job);
+    double longer =
+        ((const Slurm *)job->session->state)->start_timeout - job->session->suite->engine.start_timeout;
+    limits.phase[REMOTE_STARTING] += longer;
+    limits.phase[REMOTE_WAITING] += longer;
+    return limits;
+}
+
 bool jobs_start(Job *job, Error **err)
 {
     BatchMember *member = join_batch(job);
     BatchJob *batch = member->batch;
-    RemoteLimits limits = remote_limits(job);
     if (!events_open(job, err))
         return false;
     if (job->member->alone) {
         events_send(job, SHIM_GO);
         remote_job_skip_barrier(&member->remote);
     }
-    if (batch->members->len == job->member->fellows->len) {
-        if (!batch_job_submit(batch, err))
-            return false;
-        /* The time that sbatch took was not spent in the queue. */
-        EACH(BatchMember, earlier, batch->members)
-            remote_job_extend(&earlier->remote, batch->queued + limits.phase[REMOTE_QUEUED]);
-    }
-    remote_job_begin(&member->remote, REMOTE_QUEUED, limits);
+    if (batch->members->len == job->member->fellows->len && !submit(batch, err))
+        return false;
+    remote_job_begin(&member->remote, REMOTE_QUEUED, limits_of(job));
     return true;
 }
 
@@ -210,7 +229,7 @@ Adoption jobs_adopt(Job *job)
     if (!batch->submitted || !batch->may_be_live || job->session->moved ||
         (!job->member->support && going != first->remote.skips_barrier))
         return ADOPT_GONE;
-    remote_job_begin(&member->remote, REMOTE_QUEUED, remote_limits(job));
+    remote_job_begin(&member->remote, REMOTE_QUEUED, limits_of(job));
     return going ? ADOPT_RUNNING : ADOPT_WAITING;
 }
 

@@ -6,6 +6,7 @@
 #include "base/text.h"
 
 #include <math.h>
+#include <sys/wait.h>
 
 static char **split(const char *text, const char *separator, int most, Pool *pool)
 {
@@ -80,15 +81,66 @@ GPtrArray *listing_nodes(const char *text, Pool *pool)
     return nodes;
 }
 
+/* Before 23.02 squeue prints a status as wait gives it, and since then CODE:SIGNAL. */
+static int status_in(const char *text)
+{
+    const char *colon = strchr(text, ':');
+    return colon ? W_EXITCODE(count_in(text) & 0xff, count_in(colon + 1) & 0x7f) : count_in(text);
+}
+
 GPtrArray *listing_jobs(const char *text, Pool *pool)
 {
     GPtrArray *jobs = pool_array(pool), *rows = rows_of(text, 8, pool);
     EACH(char *, row, rows) {
         SlurmJob *job = pool_alloc(pool, sizeof *job);
-        *job = (SlurmJob){ row[0], row[1], row[2], row[4], row[5], row[6], row[7], count_in(row[3]) };
+        *job = (SlurmJob){ row[0], row[1], row[2], row[4], row[5], row[6], row[7], status_in(row[3]) };
         g_ptr_array_add(jobs, job);
     }
     return jobs;
+}
+
+GPtrArray *listing_oversubscribed(const char *text, Pool *pool)
+{
+    GPtrArray *names = pool_array(pool), *rows = rows_of(text, 2, pool);
+    EACH(char *, row, rows)
+        if (g_str_has_prefix(row[1], "FORCE:") && count_in(row[1] + strlen("FORCE:")) > 1)
+            g_ptr_array_add(names, row[0]);
+    return names;
+}
+
+const char *listing_value(const char *text, const char *key, Pool *pool)
+{
+    g_autofree char *pattern = g_strdup_printf("(?<!\\S)%s(?:=| += +)(\\S+)", key);
+    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    return g_regex_match(regex, text, 0, &match) ? pool_keep(pool, g_match_info_fetch(match, 1), g_free)
+                                                 : NULL;
+}
+
+/* Slurm keeps these as floats, and its limits come out the same only if we do too. */
+static double share_in(const char *config, const char *key, double usual, Pool *pool)
+{
+    float percent = (float)g_ascii_strtod(listing_value(config, key, pool) ?: "", NULL);
+    return percent > 0 && isfinite(percent) ? percent / 100.0 : usual;
+}
+
+/* Where only swap is constrained, Slurm limits the memory to what it allows of both together. */
+MemoryRules listing_memory_rules(const char *config)
+{
+    g_autoptr(Pool) pool = pool_new();
+    if (text_is(listing_value(config, "ConstrainRAMSpace", pool), "yes")) {
+        double scale = share_in(config, "AllowedRAMSpace", 1, pool);
+        return (MemoryRules){ scale, fmin(fmin(scale, 1), share_in(config, "MaxRAMPercent", 1, pool)) };
+    }
+    bool swap = text_is(listing_value(config, "ConstrainSwapSpace", pool), "yes");
+    return (MemoryRules){ 1 + (swap ? share_in(config, "AllowedSwapSpace", 0, pool) : 0), 1 };
+}
+
+/* One that is marked '@', '^' or '#' is being restarted or powered up, and comes back by itself. */
+bool node_is_out_of_service(const SinfoRow *node)
+{
+    return g_regex_match_simple("^(down|drain|fail|future|inval)[^@^#]*$", node->state,
+                                G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
 
 bool job_is_live(const SlurmJob *job)
@@ -97,6 +149,12 @@ bool job_is_live(const SlurmJob *job)
                                         "DEADLINE",  "FAILED",    "OUT_OF_MEMORY", "NODE_FAIL",
                                         "PREEMPTED", "REVOKED",   "TIMEOUT",       NULL };
     return !g_strv_contains(ends, job->state);
+}
+
+bool job_is_requeued(const SlurmJob *job)
+{
+    return g_str_has_prefix(job->state, "REQUEUE") || text_is(job->state, "SPECIAL_EXIT") ||
+           text_is(job->state, "EXPEDITING");
 }
 
 json_t *listing_switches(const char *topology, Pool *pool)

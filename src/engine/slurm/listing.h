@@ -6,6 +6,8 @@
 #define SINFO_FORMAT "--format=%N|%P|%a|%l|%T|%c|%m|%f|%G|%o|%E"
 #define SQUEUE_FORMAT "--Format=JobID:|,Name:|,State:|,exit_code:|,NodeList:|,Reason:|,Comment:|,WorkDir:"
 
+#define SHARING_FORMAT "--format=%R|%h"
+
 /* A node, once for each partition that it is in. */
 typedef struct {
     const char *name, *partition, *partition_state;
@@ -39,5 +41,26 @@ GHashTable *listing_overheads(const char *text, Pool *pool);
 /* How many GPUs of TYPE (NULL for any) NODE has. MODEL gets their types, or NULL if they have none. */
 int listing_gpus(const SinfoRow *node, const char *type, const char **model, Pool *pool);
 
+/* From sinfo's SHARING_FORMAT: the names of the partitions that put several jobs on the same CPUs, even if
+ * one of them asked for --exclusive. */
+GPtrArray *listing_oversubscribed(const char *text, Pool *pool);
+
+/* The value of the first KEY=VALUE or KEY = VALUE in what scontrol printed, or NULL. */
+const char *listing_value(const char *text, const char *key, Pool *pool);
+
+/* What the nodes' cgroup.conf makes of a job's memory, from `scontrol show config`. */
+typedef struct {
+    double scale; /* the limit that is set, for each byte that was asked for */
+    double most;  /* the share of a node's memory that a job can get */
+} MemoryRules;
+
+MemoryRules listing_memory_rules(const char *config);
+
+/* Whether NODE takes no job until an administrator returns it to service. */
+bool node_is_out_of_service(const SinfoRow *node);
+
 /* Whether JOB has yet to end, or to be told to. */
 bool job_is_live(const SlurmJob *job);
+
+/* Whether JOB is on its way back into the queue, or is held there after it had begun. */
+bool job_is_requeued(const SlurmJob *job);

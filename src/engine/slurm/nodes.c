@@ -1,9 +1,19 @@
 #include "engine/slurm/nodes.h"
 
+#include "base/os/clock.h"
 #include "base/text.h"
+#include "engine/slurm/diagnosis.h"
 #include "engine/slurm/node.h"
 
 #include <netdb.h>
+
+enum { STATES_KEPT_S = 10 };
+
+static char *ask_sinfo(const Session *session, Error **err)
+{
+    return slurm_call(session, WORDS("sinfo", "--Node", "--all", "--noheader", SINFO_FORMAT),
+                      CAPTURE_INTERRUPTIBLE, err);
+}
 
 static bool in_use(const SinfoRow *node, char **wanted)
 {
@@ -29,11 +39,15 @@ static bool load(const Session *session, Error **err)
 {
     Slurm *slurm = session->state;
     if (!slurm->listed) {
-        g_autofree char *text =
-            slurm_call(session, WORDS("sinfo", "--Node", "--all", "--noheader", SINFO_FORMAT),
-                       CAPTURE_INTERRUPTIBLE, err);
-        if (!text)
+        g_autofree char *text = ask_sinfo(session, err),
+                        *sharing =
+                            text ? slurm_call(session, WORDS("sinfo", "--all", "--noheader", SHARING_FORMAT),
+                                              CAPTURE_INTERRUPTIBLE, err)
+                                 : NULL;
+        if (!sharing)
             return false;
+        slurm->oversubscribed = listing_oversubscribed(sharing, slurm->pool);
+        slurm->memory = listing_memory_rules(slurm_config(session));
         g_auto(GStrv) wanted = g_strsplit(slurm_partition(session) ?: "", ",", -1);
         slurm->listed = listing_nodes(text, slurm->pool);
         slurm->nodes = pool_array(slurm->pool);
@@ -55,15 +69,41 @@ const char *nodes_partition(const Session *session)
                                       : NULL;
 }
 
-static const SinfoRow *find_row(const Session *session, const char *name)
+const SinfoRow *nodes_row(const Session *session, const char *name)
 {
     const Slurm *slurm = session->state;
     return slurm->by_name && name ? g_hash_table_lookup(slurm->by_name, name) : NULL;
 }
 
+const SinfoRow *nodes_find_unusable(const Session *session, const GPtrArray *members)
+{
+    NodeStates *states = &((Slurm *)session->state)->states;
+    if (!states->pool || clock_now() > states->asked + STATES_KEPT_S) {
+        g_autofree char *text = ask_sinfo(session, NULL);
+        g_clear_pointer(&states->pool, pool_free);
+        Pool *pool = pool_new();
+        *states = (NodeStates){ pool_text_table(pool), clock_now(), pool };
+        EACH(SinfoRow, row, listing_nodes(text ?: "", pool))
+            if (node_is_out_of_service(row))
+                g_hash_table_insert(states->unusable, (void *)row->name, row);
+    }
+    EACH(const Member, member, members)
+        if (member->node.name && g_hash_table_contains(states->unusable, member->node.name))
+            return g_hash_table_lookup(states->unusable, member->node.name);
+    return NULL;
+}
+
+/* A reservation keeps the jobs of other users off its nodes, whatever the partition allows. */
+const GPtrArray *nodes_unfit_partitions(const Session *session)
+{
+    const Slurm *slurm = session->state;
+    const SlurmSettings *settings = &session->suite->engine.slurm;
+    return settings->shared || settings->reservation ? NULL : slurm->oversubscribed;
+}
+
 char *nodes_address(const Session *session, const char *name, Error **err)
 {
-    const SinfoRow *node = find_row(session, name);
+    const SinfoRow *node = nodes_row(session, name);
     const char *host = node ? node->address : name;
     struct addrinfo *found = NULL;
     char text[NI_MAXHOST];
@@ -108,7 +148,7 @@ static bool resolve_choice(const Session *session, Placement *placement, const S
         g_hash_table_add(in_any_partition, (void *)row->name);
     placement_prefer_names(placement, in_any_partition, survey->pool);
     EACH(const char, name, placement->names)
-        if (!find_row(session, name))
+        if (!nodes_row(session, name))
             return no_node(slurm, name, err);
     if (placement->names)
         return true;
@@ -128,16 +168,34 @@ static char *ask_scontrol(const Session *session, const char *what)
                ?: g_strdup("");
 }
 
+static void check_sharing(const Session *session, Node *node, const SinfoRow *row, Pool *pool)
+{
+    const Slurm *slurm = session->state;
+    if (!node->exclusive ||
+        !g_ptr_array_find_with_equal_func(slurm->oversubscribed, row->partition, g_str_equal, NULL))
+        return;
+    g_autoptr(Error) err = NULL;
+    diagnose_oversubscribed(row->partition, &err);
+    if (nodes_unfit_partitions(session))
+        findings_add_error(node->findings, pool, LAYER_SCHEDULING, HEALTH_UNVERIFIED, err);
+    else
+        findings_add(node->findings, pool, LAYER_SCHEDULING, HEALTH_WARN, "%s", err->message)->hint =
+            "see that nothing else is submitted to the reservation";
+}
+
 static void add_nodes(const Session *session, Survey *survey)
 {
     const Slurm *slurm = session->state;
     g_autofree char *topology = ask_scontrol(session, "topology"), *details = ask_scontrol(session, "nodes");
     const json_t *switches = listing_switches(topology, survey->pool);
     GHashTable *overheads = listing_overheads(details, survey->pool);
-    EACH(const SinfoRow, row, slurm->nodes)
-        survey_add(survey,
-                   slurm_node(row, json_string_value(json_object_get(switches, row->name)),
-                              g_hash_table_lookup(overheads, row->name), session->suite, survey->pool));
+    EACH(const SinfoRow, row, slurm->nodes) {
+        Node *node = slurm_node(row, json_string_value(json_object_get(switches, row->name)),
+                                g_hash_table_lookup(overheads, row->name), session->suite, survey->pool);
+        node->usable_memory *= slurm->memory.most;
+        check_sharing(session, node, row, survey->pool);
+        survey_add(survey, node);
+    }
     survey->listed = true;
 }
 

@@ -7,6 +7,7 @@
 #include "engine/native/native.h"
 #include "engine/shim/sensing.h"
 #include "engine/shim/shim.h"
+#include "engine/slurm/pyxis.h"
 #include "shim/protocol.h"
 
 #include <math.h>
@@ -16,9 +17,9 @@ bool payload_is_bare(const Session *session, const Member *member)
     return member_is_contained(member, session->suite) && !session->suite->shim;
 }
 
-double payload_mebibytes(const Member *member)
+double payload_mebibytes(const Session *session, const Member *member)
 {
-    return ceil(member->resources.memory / MIB);
+    return ceil(member->resources.memory / MIB / ((const Slurm *)session->state)->memory.scale);
 }
 
 /* Apptainer's session, which shares this one's nodes. */
@@ -30,7 +31,8 @@ static Session *container_for(Session *session, Error **err)
         container->engine = engine_find("apptainer", NULL);
         container->facts = (EngineFacts){ 0 };
         if (!container->engine->open(container, err)) {
-            error_hint(err, "load its module first, or set engine.container to none");
+            error_hint(
+                err, "load its module first, or set engine.container to none, or to pyxis if srun has that");
             payload_close(session);
             return NULL;
         }
@@ -66,6 +68,8 @@ bool payload_prepare(Session *session, const Member *member, CaseFacts *facts, E
 {
     if (!member_is_contained(member, session->suite))
         return suits_the_host(member, err);
+    if (pyxis_serves(session, member))
+        return pyxis_prepare(session, member, facts, err);
     Session *container = container_for(session, err);
     return container && container->engine->prepare(container, member, facts, err);
 }
@@ -73,19 +77,30 @@ bool payload_prepare(Session *session, const Member *member, CaseFacts *facts, E
 void payload_retire(Session *session, const Member *member, CaseFacts *facts)
 {
     Session *container = &((Slurm *)session->state)->container;
-    if (container->engine && member_is_contained(member, session->suite))
+    if (container->engine && member_is_contained(member, session->suite) && !pyxis_serves(session, member))
         container->engine->retire(container, member, facts);
 }
 
-static void add_limits(GPtrArray *words, const Member *member, int first_cpu)
+static void add_limits(GPtrArray *words, const Session *session, const Member *member, int first_cpu)
 {
     Resources resources = member->resources;
-    resources.memory = payload_mebibytes(member) * MIB;
+    resources.memory =
+        floor(payload_mebibytes(session, member) * MIB * ((const Slurm *)session->state)->memory.scale);
     shim_add_limits(words, &resources);
     if (resources.cpuset)
         words_add(words, "--pin", NULL);
     else if (resources.cpus)
         words_addf(words, "--first-cpu=%d", first_cpu);
+}
+
+/* A shim has to wait at the barrier for as long as the others may take to start. */
+static void add_shim_options(GPtrArray *words, const Session *session, const Member *unlimited)
+{
+    Suite suite = *session->suite;
+    Session patient = *session;
+    suite.engine.start_timeout = ((const Slurm *)session->state)->start_timeout;
+    patient.suite = &suite;
+    shim_add_options(words, &patient, unlimited);
 }
 
 static bool add_shim(GPtrArray *words, const Session *session, const Member *unlimited, Error **err)
@@ -96,7 +111,7 @@ static bool add_shim(GPtrArray *words, const Session *session, const Member *unl
     words_add(words, shim, NULL);
     words_addf(words, "--link=%s", box);
     words_addf(words, "--report=%s/" BOX_REPORT, box);
-    shim_add_options(words, session, unlimited);
+    add_shim_options(words, session, unlimited);
     sensing_add_sampler(words);
     return true;
 }
@@ -119,6 +134,21 @@ static bool make_native(const Session *session, const Member *member, GPtrArray 
     return true;
 }
 
+static bool make_in_pyxis(Session *session, const Member *member, const Member *unlimited, int first_cpu,
+                          GPtrArray *words, Error **err)
+{
+    if (!pyxis_add_launcher(words, session, member, payload_mebibytes(session, member), err))
+        return false;
+    words_add(words, BOXED_SHIM, "--link=" BOX_MOUNT, "--report=" BOX_MOUNT "/" BOX_REPORT, NULL);
+    if (member->workload->workdir || json_object_size(member->files))
+        words_addf(words, "--dir=%s", launch_workdir(member, NULL));
+    add_limits(words, session, member, first_cpu);
+    add_shim_options(words, session, unlimited);
+    words_add(words, "--", NULL);
+    pyxis_add_workload(words, member);
+    return true;
+}
+
 bool payload_make(Session *session, const Member *member, int first_cpu, Payload *out, Pool *pool,
                   Error **err)
 {
@@ -126,13 +156,20 @@ bool payload_make(Session *session, const Member *member, int first_cpu, Payload
               *env = pool_keep(pool, words_new(), (GDestroyNotify)g_ptr_array_unref);
     Member unlimited = *member;
     unlimited.resources = (Resources){ .gpus = member->resources.gpus, member->resources.gpu_vendor };
+    if (pyxis_serves(session, member)) {
+        g_autoptr(GPtrArray) inside = launch_environment(session, member);
+        words_extend(env, words_end(inside));
+        bool made = make_in_pyxis(session, member, &unlimited, first_cpu, words, err);
+        *out = (Payload){ words_end(words), words_end(env), PYXIS_PREFIX, pyxis_hook_variables(member) };
+        return made;
+    }
     bool contained = member_is_contained(member, session->suite), boxed = contained && session->suite->shim;
     if (contained && member->resources.rdma)
         rdma_add_late_bind(words);
     if (!boxed) {
         if (!add_shim(words, session, &unlimited, err))
             return false;
-        add_limits(words, member, first_cpu);
+        add_limits(words, session, member, first_cpu);
     }
     *out = (Payload){ .prefix = "" };
     if (contained) {
@@ -146,7 +183,7 @@ bool payload_make(Session *session, const Member *member, int first_cpu, Payload
             const char *word = json_string_value(json_array_get(command, i));
             words_add(words, word, NULL);
             if (boxed && text_is(word, BOXED_SHIM)) {
-                add_limits(words, member, first_cpu);
+                add_limits(words, session, member, first_cpu);
                 boxed = false;
             }
         }

@@ -1,13 +1,15 @@
-/* What runs on the node for one member: the shim and the workload, natively or in apptainer. The command
- * lines are those of these two engines, but for the limits, which come from Slurm. */
+/* What runs on the node for one member: the shim and the workload, natively, in apptainer or through pyxis.
+ * The command lines of the first two are those of their engines, but for the limits, which come from Slurm.
+ */
 #pragma once
 
 #include "engine/slurm/slurm.h"
 
 typedef struct {
     const char *const *argv;
-    const char *const *env; /* NAME=VALUE */
-    const char *prefix;     /* what goes before a name for the workload to get it */
+    const char *const *env;         /* NAME=VALUE */
+    const char *prefix;             /* what goes before a name for the workload to get it */
+    const char *const *runtime_env; /* NAME=VALUE for what starts the container, or NULL */
 } Payload;
 
 bool payload_prepare(Session *session, const Member *member, CaseFacts *facts, Error **err);
@@ -21,5 +23,5 @@ bool payload_make(Session *session, const Member *member, int first_cpu, Payload
 /* Whether the shim stands around apptainer and not inside, and so measures it too. */
 bool payload_is_bare(const Session *session, const Member *member);
 
-/* The memory limit as Slurm can set it, in whole MiB. */
-double payload_mebibytes(const Member *member);
+/* What to ask Slurm for, in whole MiB, so that the limit that it sets is the one that MEMBER wants. */
+double payload_mebibytes(const Session *session, const Member *member);

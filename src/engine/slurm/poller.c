@@ -3,6 +3,7 @@
 #include "base/os/clock.h"
 #include "base/os/file.h"
 #include "base/text.h"
+#include "engine/slurm/backlog.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -17,7 +18,10 @@ struct SlurmPoller {
     GPtrArray *to_cancel; /* of IDs */
     QueueListing queue;
     Pool *queue_pool;
-    double changed; /* when something last happened */
+    Backlog *backlog;
+    double changed;  /* when something last happened */
+    double worked;   /* see poller_last_work */
+    double earliest; /* for the next poll, so that the cost of polls does not grow with the number of jobs */
     guint timer;
     int lock;
 };
@@ -32,6 +36,7 @@ SlurmPoller *poller_new(Session *session, BatchFollower follow)
                              g_ptr_array_new(),
                              words_new(),
                              .queue_pool = pool_new(),
+                             .backlog = backlog_new(),
                              .lock = open(lock, O_RDWR | O_CREAT | O_CLOEXEC, 0666) };
     for (int i = 0; i < 100 && flock(poller->lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK; i++)
         g_usleep(10000); /* `seatrial clean` takes it for a moment, to test it */
@@ -47,6 +52,9 @@ static void ask_squeue(SlurmPoller *poller)
     poller->queue_pool = pool_new();
     poller->queue.jobs = slurm_queue(poller->session, CAPTURE_INTERRUPTIBLE, poller->queue_pool, &err);
     poller->queue.asked = clock_now();
+    poller->queue.by_id = pool_text_table(poller->queue_pool);
+    EACH(SlurmJob, job, poller->queue.jobs)
+        g_hash_table_insert(poller->queue.by_id, (void *)job->id, job);
     if (err && !warned)
         session_say(poller->session, "warning: %s", err->message);
 }
@@ -95,9 +103,12 @@ static gboolean on_poll(void *data)
     EACH(BatchJob, batch, poller->batches) {
         if (!poller->follow(batch, asking ? &poller->queue : NULL))
             batch->next_query = G_MAXDOUBLE;
-        members += batch->members->len;
+        else if (batch->began)
+            poller->worked = clock_now();
+        members += batch->submitted ? batch->members->len : 0;
     }
-    if (members)
+    poller->earliest = clock_now() + members / MOST_READS_PER_S;
+    if (poller->batches->len)
         poll_in(poller, CLAMP((clock_now() - poller->changed) / 20, 0.02, 1) + members / MOST_READS_PER_S);
     return G_SOURCE_REMOVE;
 }
@@ -105,7 +116,17 @@ static gboolean on_poll(void *data)
 void poller_wake(SlurmPoller *poller)
 {
     poller->changed = clock_now();
-    poll_in(poller, 0);
+    poll_in(poller, MAX(0, poller->earliest - poller->changed));
+}
+
+bool poller_submit(SlurmPoller *poller, BatchJob *batch, Error **err)
+{
+    return backlog_submit(poller->backlog, batch, err);
+}
+
+double poller_last_work(const SlurmPoller *poller)
+{
+    return poller->worked;
 }
 
 /* A step's members are started one after another, so its job can only be the newest. */
@@ -128,12 +149,15 @@ void poller_cancel(SlurmPoller *poller, const char *id)
 void poller_remove(SlurmPoller *poller, BatchJob *batch)
 {
     if (!batch->keep && batch->cut_short && batch->may_be_live) {
-        g_autofree char *name = g_strconcat("--name=", batch->name, NULL);
         if (batch->id)
             poller_cancel(poller, batch->id);
         else
-            g_free(slurm_call(poller->session, WORDS("scancel", "--me", name), CAPTURE_CLEANUP, NULL));
+            slurm_cancel_named(poller->session, batch->name);
     }
+    if (!batch->cut_short)
+        poller->worked = clock_now();
+    if (batch->submitted)
+        backlog_retry_soon(poller->backlog);
     if (!batch->keep)
         file_remove_tree(batch->dir, NULL);
     g_ptr_array_remove(poller->batches, batch);
@@ -151,6 +175,7 @@ void poller_free(SlurmPoller *poller)
     g_ptr_array_unref(poller->to_cancel);
     g_ptr_array_unref(poller->batches);
     pool_free(poller->queue_pool);
+    backlog_free(poller->backlog);
     fd_close(&poller->lock);
     unlink(lock);
     rmdir(dir);

@@ -15,13 +15,20 @@ void poller_free(SlurmPoller *poller); /* once every job has been removed; accep
 /* The job of MEMBER's step, which is new for the step's first member. The poller owns it. */
 BatchJob *poller_job_for(SlurmPoller *poller, const Member *member);
 
+/* See backlog_submit. */
+bool poller_submit(SlurmPoller *poller, BatchJob *batch, Error **err);
+
+/* When one of the run's jobs was last seen at work, or 0. */
+double poller_last_work(const SlurmPoller *poller);
+
 /* Cancels BATCH if it would not end by itself, removes its files, and frees it. */
 void poller_remove(SlurmPoller *poller, BatchJob *batch);
 
 /* The last answer of squeue. With ASK, it is asked now if it never has been. */
 const QueueListing *poller_queue(SlurmPoller *poller, bool ask);
 
-/* Polls grow rarer while nothing happens. This says that something has, and polls at once. */
+/* Polls grow rarer while nothing happens. This says that something has, and polls as soon as the
+ * limit on reads allows. */
 void poller_wake(SlurmPoller *poller);
 
 /* With the next poll, or when the poller is freed. */

@@ -7,11 +7,14 @@
 #include "engine/slurm/diagnosis.h"
 #include "engine/slurm/nodes.h"
 #include "engine/slurm/payload.h"
+#include "engine/slurm/pyxis.h"
 #include "shim/protocol.h"
 
 #include <math.h>
 
 enum { SPARE_S = 60 };
+
+#define TASK_PART_START "attend() {\n"
 
 /* What the members on one node take of it. */
 typedef struct {
@@ -51,7 +54,7 @@ static GPtrArray *shares_of(const Session *session, const GPtrArray *members, Po
         g_ptr_array_add(share->members, member);
         double cpus = member->resources.cpus ? member->resources.cpus : session->suite->engine.slurm.shared;
         share->cpus = (int)fmin(share->cpus + cpus, G_MAXINT);
-        share->mebibytes += payload_mebibytes(member);
+        share->mebibytes += payload_mebibytes(session, member);
         int gpus = first_gpu(share, member) + gpus_wanted(member);
         share->gpus = MAX(share->gpus, MIN(gpus, node_gpu_count(&member->node) ?: gpus));
     }
@@ -131,10 +134,11 @@ static char *node_list(const GPtrArray *shares)
 static double minutes_for(const Session *session, const Member *first)
 {
     const Slurm *slurm = session->state;
-    double seconds = first->timeout + session->suite->engine.start_timeout + SPARE_S, most = 0;
-    EACH(const SinfoRow, node, slurm->nodes)
-        if (!first->node.name || text_is(node->name, first->node.name))
-            most = MAX(most, node->time_limit);
+    double seconds = first->timeout + slurm->start_timeout + SPARE_S;
+    const SinfoRow *named = nodes_row(session, first->node.name);
+    double most = named ? named->time_limit : 0;
+    EACH(const SinfoRow, node, first->node.name ? NULL : slurm->nodes)
+        most = MAX(most, node->time_limit);
     return ceil((most ? MIN(seconds, most) : seconds) / 60);
 }
 
@@ -203,6 +207,8 @@ static bool add_member(GString *out, Session *session, const NodeShare *share, c
     if (!payload_make(session, member, first_cpu, &payload, pool, err))
         return false;
     g_string_append(out, "    (\n");
+    if (payload.runtime_env)
+        add_line(out, "        export ", payload.runtime_env);
     if (member->resources.gpus)
         add_gpus(out, share, member, payload.prefix);
     for (const char *const *variable = payload.env; *variable; variable++) {
@@ -263,7 +269,7 @@ static bool add_tasks(GString *out, Session *session, const NodeShare *share, GP
             return false;
         first_cpu += (int)member->resources.cpus;
         if (member->resources.memory)
-            add_task(out, join_srun(sruns, share, payload_mebibytes(member), pool), share, text);
+            add_task(out, join_srun(sruns, share, payload_mebibytes(session, member), pool), share, text);
         else
             g_string_append_printf(together, "%s%s", together->len ? " |\n" : "", text->str);
     }
@@ -296,7 +302,7 @@ static const char batch_part[] =
 
 /* Without Slurm's variables a workload does as it would elsewhere: MPI and PyTorch look for them. */
 static const char task_part[] =
-    "attend() {\n"
+    TASK_PART_START
     "    seatrial_events=$1 seatrial_log=$2 && shift 2\n"
     "    trap 'echo " SAID_SIGNALLED " >>\"$seatrial_events\"' HUP TERM\n"
     "    echo \"" SAID_NODE "$SLURMD_NODENAME\" >>\"$seatrial_events\"\n"
@@ -308,6 +314,7 @@ static const char task_part[] =
     "for seatrial_name in $(env | grep -o '^SLURM_[A-Z0-9_]*' | grep -v ^SLURM_CONF); do\n"
     "    unset \"$seatrial_name\"\n"
     "done\n"
+    "%s"
     "members() {\n"
     "trap : HUP TERM\n"
     "case $1:$SLURMD_NODENAME in\n";
@@ -321,6 +328,18 @@ static const char task_end[] =
     "wait || wait\n";
 // clang-format on
 
+/* The job itself looks, since sbatch's other options and the site's plug-ins may choose its partition. */
+static void add_partition_check(GString *out, const Session *session)
+{
+    EACH(const char, partition, nodes_unfit_partitions(session)) {
+        g_autofree char *name = text_shell_words(WORDS(partition));
+        g_string_append_printf(out,
+                               "    [ \"$SLURM_JOB_PARTITION\" != %s ] || exec echo \"" SAID_OVERSUBSCRIBED
+                               "$SLURM_JOB_PARTITION\"\n",
+                               name);
+    }
+}
+
 char *script_write(Session *session, const Member *member, Error **err)
 {
     g_autoptr(Pool) pool = pool_new();
@@ -330,6 +349,7 @@ char *script_write(Session *session, const Member *member, Error **err)
     EACH(const NodeShare, share, shares)
         if (!add_tasks(tasks, session, share, sruns, pool, err))
             return NULL;
+    add_partition_check(srun_lines, session);
     EACH(const Srun, srun, sruns) {
         g_autofree char *nodes = srun->shares->len < shares->len ? node_list(srun->shares) : NULL;
         g_autoptr(GPtrArray) words = words_new();
@@ -345,6 +365,12 @@ char *script_write(Session *session, const Member *member, Error **err)
     add_line(place, "    job=", WORDS(dir));
     GString *out = g_string_new("#!/bin/sh\n");
     g_string_append_printf(out, batch_part, EXIT_REQUEUED, place->str, EXIT_UNSHARED, srun_lines->str);
-    g_string_append_printf(out, "%s%s%s", task_part, tasks->str, task_end);
+    g_string_append_printf(out, task_part, pyxis_script_part(session));
+    g_string_append_printf(out, "%s%s", tasks->str, task_end);
     return g_string_free(out, FALSE);
+}
+
+char *script_head(const char *script)
+{
+    return g_strndup(script, (gsize)(strstr(script, "\n" TASK_PART_START) + 1 - script));
 }

@@ -6,11 +6,13 @@
 
 /* In the job's directory. */
 #define SCRIPT_FILE "job.sh"
+#define SCRIPT_HEAD_FILE "batch.sh"
 #define SCRIPT_LOG "job.log"
 
 /* Lines of that log, among srun's own. */
 #define SAID_BEGAN "seatrial: began"
-#define SAID_UNSHARED "seatrial: unshared " /* and a node */
+#define SAID_UNSHARED "seatrial: unshared "             /* and a node */
+#define SAID_OVERSUBSCRIBED "seatrial: oversubscribed " /* and a partition */
 #define SAID_BROKEN "seatrial: srun failed"
 
 /* Lines that the script adds to a member's events, around those of the shim. */
@@ -31,6 +33,11 @@ bool script_fits(const Member *member, Error **err);
 /* The caller frees what these return. The command lacks its last word, the script's path. */
 char *script_write(Session *session, const Member *member, Error **err);
 GPtrArray *script_command(const Session *session, const Member *member);
+
+/* The start of SCRIPT, which is all that sbatch needs, since the tasks read the rest from the job's
+ * directory. Slurm refuses a script of more than 4 MiB, as that for thousands of nodes is. The caller frees
+ * it. */
+char *script_head(const char *script);
 
 /* Appends sbatch's options that are the same for every job. */
 void script_add_settings(GPtrArray *words, const Session *session);

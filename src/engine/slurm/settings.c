@@ -2,7 +2,7 @@
 
 #define SLURM_NAME .pattern = "^[^\\s|]+$", .example = "a name without spaces"
 
-static const char *const containers[] = { "auto", "none", "apptainer", NULL };
+static const char *const containers[] = { "auto", "none", "apptainer", "pyxis", NULL };
 
 static const Field slurm_fields[] = {
     { "partition", &field_text, offsetof(SlurmSettings, partition),
@@ -15,7 +15,7 @@ static const Field slurm_fields[] = {
       SLURM_NAME },
     { "container", &field_choice, offsetof(SlurmSettings, container),
       "Which workloads Slurm and ssh run in a container: those with an image or engine.builtin_image, "
-      "none, or all",
+      "none, all in apptainer, or on Slurm those with an image through pyxis",
       .choices = containers },
     { "shared", &field_flag, offsetof(SlurmSettings, shared),
       "Ask Slurm for just the workload's resources, and not for whole nodes" },

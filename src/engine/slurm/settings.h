@@ -3,7 +3,7 @@
 
 #include "base/data/fields.h"
 
-typedef enum { CONTAINER_AUTO, CONTAINER_NONE, CONTAINER_APPTAINER } SlurmContainer;
+typedef enum { CONTAINER_AUTO, CONTAINER_NONE, CONTAINER_APPTAINER, CONTAINER_PYXIS } SlurmContainer;
 
 /* Keys of `engine:`. NULL leaves it to the site's default. */
 typedef struct {

@@ -208,3 +208,49 @@ long limits_oom_kills(void)
     const char *count = found ? strstr(text, "oom_kill ") : NULL;
     return count ? strtol(count + strlen("oom_kill "), NULL, 10) : 0;
 }
+
+/* The next two give one more than the figure, since 0 stands for a group that has none. */
+static double limit_hits_of(const Cgroup *group)
+{
+    char text[512];
+    if (!memory_limit_of(group))
+        return 0;
+    if (read_small(text, sizeof text, "%s%s/memory.failcnt", group->top, group->own))
+        return 1 + strtod(text, NULL);
+    read_small(text, sizeof text, "%s%s/memory.events", group->top, group->own);
+    const char *count = strstr(text, "\nmax ");
+    return count ? 1 + strtod(count + strlen("\nmax "), NULL) : 0;
+}
+
+static double swap_limit_of(const Cgroup *group)
+{
+    char text[64];
+    if (read_small(text, sizeof text, "%s%s/memory.swap.max", group->top, group->own))
+        return strncmp(text, "max", 3) == 0 ? 0 : 1 + strtod(text, NULL);
+    read_small(text, sizeof text, "%s%s/memory.memsw.limit_in_bytes", group->top, group->own);
+    return limit_in(text) ? 1 + limit_in(text) - memory_limit_of(group) : 0;
+}
+
+SwapCounts limits_swap_counts(void)
+{
+    SwapCounts counts = { cgroup_limits("", "memory", limit_hits_of).nearest, 0 };
+    char path[PATH_MAX], line[128];
+    snprintf(path, sizeof path, "%s/proc/vmstat", sysroot());
+    FILE *file = fopen(path, "re");
+    while (file && fgets(line, sizeof line, file))
+        if (strncmp(line, "pswpout ", 8) == 0 || strncmp(line, "zswpout ", 8) == 0)
+            counts.pages_out += strtod(line + 8, NULL);
+    if (file)
+        fclose(file);
+    return counts;
+}
+
+/* Only the newest kernels count a cgroup's own pages. The file cache alone can reach the limit, and other
+ * work alone can make the machine swap, so it takes both. */
+bool limits_escaped_to_swap(const SwapCounts *before)
+{
+    SwapCounts now = limits_swap_counts();
+    double allowed = cgroup_limits("", "memory", swap_limit_of).tightest;
+    return now.limit_hits > before->limit_hits && now.pages_out > before->pages_out &&
+           (!allowed || allowed > PAGE_SLACK);
+}

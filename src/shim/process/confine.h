@@ -38,5 +38,16 @@ void limits_take(int first, double count);
 /* How many processes our cgroup has lost to the out-of-memory killer. */
 long limits_oom_kills(void);
 
+/* Counts that only grow. */
+typedef struct {
+    double limit_hits; /* how often our cgroup has reached its memory limit */
+    double pages_out;  /* that the machine has written to swap */
+} SwapCounts;
+
+SwapCounts limits_swap_counts(void);
+
+/* Whether, since BEFORE, our cgroup has reached its memory limit and swap has let it go on. */
+bool limits_escaped_to_swap(const SwapCounts *before);
+
 /* Reads FILE of our cgroup for CONTROLLER, in v1 or v2. */
 bool cgroup_read(const char *controller, const char *file, char *text, size_t size);
