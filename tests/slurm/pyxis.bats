@@ -62,8 +62,8 @@ ranks:
 END
     PATH=$PWD/tools:$PATH PASSWORD=hunter22 runs_with 0
     [[ $(<out/attempts/boxed@0/1-1/results/said) == '41 a,b $c'$'\n''SLURM_X-y=z kept 8 1 1 /home/app' ]]
-    [[ $(output_of entry/1) == 'entered with its own' && $(output_of given/1) == 'entered with a b' ]]
-    [[ $(output_of placed/1) == /bin ]]
+    [[ $(output_of entry@1/1) == 'entered with its own' && $(output_of given@2/1) == 'entered with a b' ]]
+    [[ $(output_of placed@3/1) == /bin ]]
     holds "[.cases[].digest] | unique == [\"sha256:$(sha256sum <image.sqsh | cut -c-64)\"]"
     run ! grep -r hunter22 out
     nothing_is_left

@@ -112,6 +112,15 @@ static void explain_silence(Job *job, const ShimEvents *events, const char *log)
     }
 }
 
+/* Enroot shows a container the cgroup of its step, where cgroup v1 does not count the kills in that of its
+ * task. Slurm does, and srun's last words say so. */
+static void add_oom_kill(json_t *report, const char *log)
+{
+    g_autofree char *words = file_tail(log, 4);
+    if (g_regex_match_simple("srun: error: \\S+: task 0: Out Of Memory", words, G_REGEX_RAW, 0))
+        json_object_set_new(report, "oom_kills", json_integer(1));
+}
+
 void events_conclude(Job *job, const ShimEvents *events)
 {
     /* Syncing opens the log, which makes NFS drop its cached copy, so the runner then reads all of it. */
@@ -126,6 +135,8 @@ void events_conclude(Job *job, const ShimEvents *events)
         json_object_del(report, "cpu");
         json_object_del(report, "max_rss");
     }
+    if (pyxis_serves(job->session, job->member))
+        add_oom_kill(report, log);
     shim_conclude(job, report);
     if (job->attempt->outcome == OUTCOME_UNSTARTED && text_is(json_text_at(report, "unmet"), UNMET_MEMORY))
         attempt_hint(job->attempt,
