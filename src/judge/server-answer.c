@@ -102,7 +102,7 @@ static void claim_answer(Result *result, const Sweep *sweep)
     if (sweep->answer) {
         result_claim(result, (Claim){ ABOUT_GATE, CLAIM_HELD,
                                       pool_printf(result->pool, "an allocation of %s meets the gates of %s",
-                                                  server, sweep->workload->name) });
+                                                  server, sweep->label) });
         return;
     }
     ClaimState state = sweep->obstacle == SWEEP_NO_PASS ? CLAIM_BROKEN

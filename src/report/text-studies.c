@@ -18,11 +18,39 @@ void page_contrasts(Page *page, const Result *result)
     g_string_append_c(page->out, '\n');
 }
 
+static int column_width(const Sheet *sheet, int column)
+{
+    glong width = 0;
+    EACH(const char *, cells, sheet->rows)
+        width = MAX(width, g_utf8_strlen(cells[column], -1));
+    return width ? (int)width + 2 : 0;
+}
+
+/* A server's table may be too wide for a terminal, and no column of it can be cut. The rest then goes below,
+ * with the first column again. */
+static void add_wrapped(Page *page, Sheet sheet)
+{
+    for (int first = 1, end; sheet.alignment[first]; first = end) {
+        int width = column_width(&sheet, 0) + column_width(&sheet, first);
+        for (end = first + 1; sheet.alignment[end] && (width += column_width(&sheet, end)) <= PAGE_WIDTH;)
+            end++;
+        Sheet part = sheet_new(page, sheet.alignment);
+        EACH(const char *, cells, sheet.rows) {
+            const char **kept = sheet_add_blank(page, &part, "");
+            kept[0] = cells[0];
+            memcpy(kept + first, cells + first, (size_t)(end - first) * sizeof *kept);
+        }
+        if (first > 1)
+            g_string_append_c(page->out, '\n');
+        page_sheet(page, part);
+    }
+}
+
 void page_sweeps(Page *page, const Result *result)
 {
     EACH(const Sweep, sweep, result->sweeps) {
         page_paragraph(page, 0, "sweep    ", words_sweep_title(page, sweep));
-        page_sheet(page, sheet_of_sweep(page, sweep));
+        (sweep->server ? add_wrapped : page_sheet)(page, sheet_of_sweep(page, sweep));
         page_paragraph(page, 2, "", words_sweep_answer(page, result, sweep));
         if (sweep_recommended(sweep)) {
             g_string_append_c(page->out, '\n');

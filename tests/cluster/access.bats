@@ -45,7 +45,7 @@ needs_file() {
     says "$2" "deploy/$1"
     restore "$1"
     run seatrial "${@:3}"
-    [[ $output != *deploy/* ]]
+    never_says deploy/
 }
 
 @test "a missing right names the file that grants it, in every command" {

@@ -52,7 +52,8 @@ share_directory() {
 # with their libraries.
 load_lab_image() {
     mkdir -p tree
-    { printf '%s\n' "${@:2}" && find tree -path '*/bin/*' -type f | xargs ldd "${@:2}" | grep -o '\s/[^ ]*'; } | sort -u | xargs cp -L --parents -t tree
+    { printf '%s\n' "${@:2}" && find tree -path '*/bin/*' -type f -print0 | xargs -0 ldd "${@:2}" | grep -o '\s/[^ ]*'; } |
+        sort -u | xargs cp -L --parents -t tree
     "$LAB" make-image "$1" image.tar tree
     "$LAB" load-image image.tar
 }
