@@ -352,10 +352,11 @@ static void leave_cluster(const Session *session)
     else if (!lease_end(cluster->lease, &err))
         session_say(session,
                     "warning: cannot clean up: %s; no result is lost, and 'seatrial clean -e kubernetes' "
-                    "removes the rest%s%s",
-                    err->message, err->hint ? "; first " : "", err->hint ?: "");
+                    "removes the rest",
+                    err->message);
     else
         tracker_await_departure(cluster->tracker);
+    say_hint(session, err);
 }
 
 static void kubernetes_close(Session *session)

@@ -168,8 +168,8 @@ static void on_event(json_t *event, void *data)
 static void on_events_failed(G_GNUC_UNUSED KubeStatus status, const Error *error, void *data)
 {
     const Tracker *tracker = data;
-    session_say(tracker->session, "carrying on without events: %s%s%s", error->message,
-                error->hint ? "; " : "", error->hint ?: "");
+    session_say(tracker->session, "carrying on without events: %s", error->message);
+    say_hint(tracker->session, error);
 }
 
 static void on_watch_failed(G_GNUC_UNUSED KubeStatus status, const Error *error, void *data)
@@ -297,9 +297,11 @@ static void on_deleted(KubeStatus status, G_GNUC_UNUSED json_t *reply, const Err
 {
     TrackedJob *tracked = data;
     tracked->deletion = NULL;
-    if (status != KUBE_OK && status != KUBE_NOT_FOUND)
-        session_say(tracked->tracker->session, "cannot delete the Job %s%s: %s%s%s", tracked->tracker->prefix,
-                    tracked->member, error->message, error->hint ? "; " : "", error->hint ?: "");
+    if (status == KUBE_OK || status == KUBE_NOT_FOUND)
+        return;
+    session_say(tracked->tracker->session, "cannot delete the Job %s%s: %s", tracked->tracker->prefix,
+                tracked->member, error->message);
+    say_hint(tracked->tracker->session, error);
 }
 
 void tracker_delete_job(Tracker *tracker, const char *member)

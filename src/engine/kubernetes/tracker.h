@@ -16,6 +16,14 @@ typedef struct {
     void *data;
 } Observation;
 
+/* A line of progress is cut short, and the API server's messages are long, so a hint gets a line of its own.
+ * ERROR may be NULL. */
+static inline void say_hint(const Session *session, const Error *error)
+{
+    if (error && error->hint)
+        session_say(session, "hint: %s", error->hint);
+}
+
 /* Learns first what an earlier runner left. EVENTS: whether they may be read. */
 Tracker *tracker_new(const Session *session, Kube *kube, bool events, Error **err);
 void tracker_free(Tracker *tracker);
