@@ -4,6 +4,9 @@
 #include "base/text.h"
 
 #include <math.h>
+#include <unistd.h>
+
+#define V2_MOUNT "/sys/fs/cgroup" /* the only place where systemd has it */
 
 static bool lists(const char *commas, const char *name)
 {
@@ -80,10 +83,9 @@ static double memory_limit_of(const char *dir)
     return fmin(read_limit(dir, "memory.max", 0), read_limit(dir, "memory.limit_in_bytes", 0));
 }
 
-static double tightest(const char *root, const char *controller, double (*limit_of)(const char *))
+/* Cuts DIRECTORY short on its way up to the mount point, which is its first MOUNT bytes. */
+static double tightest_from(char *directory, int mount, double (*limit_of)(const char *))
 {
-    int mount = 0;
-    g_autofree char *directory = cgroup_directory(root, controller, &mount);
     double limit = INFINITY;
     for (char *end = directory ? strchr(directory, '\0') : NULL; end && end - directory >= mount;
          end = strrchr(directory, '/')) {
@@ -91,6 +93,13 @@ static double tightest(const char *root, const char *controller, double (*limit_
         limit = fmin(limit, limit_of(directory));
     }
     return limit;
+}
+
+static double tightest(const char *root, const char *controller, double (*limit_of)(const char *))
+{
+    int mount = 0;
+    g_autofree char *directory = cgroup_directory(root, controller, &mount);
+    return tightest_from(directory, mount, limit_of);
 }
 
 double cgroup_cpu_quota(const char *root)
@@ -101,4 +110,33 @@ double cgroup_cpu_quota(const char *root)
 double cgroup_memory_limit(const char *root)
 {
     return tightest(root, "memory", memory_limit_of);
+}
+
+bool cgroup_offers(const char *directory, const char *controller)
+{
+    g_autofree char *offered = file_value("%s/cgroup.controllers", directory);
+    return offered && lists(g_strdelimit(offered, " ", ','), controller);
+}
+
+char *cgroup_user_directory(const char *root)
+{
+    g_autofree char *directory = g_strdup_printf("%s" V2_MOUNT "/user.slice/user-%u.slice/user@%u.service",
+                                                 root, geteuid(), geteuid());
+    return access(directory, F_OK) == 0 ? g_steal_pointer(&directory) : NULL;
+}
+
+static double tightest_for_user(const char *root, double (*limit_of)(const char *))
+{
+    g_autofree char *directory = cgroup_user_directory(root);
+    return tightest_from(directory, (int)(strlen(root) + strlen(V2_MOUNT)), limit_of);
+}
+
+double cgroup_user_cpu_quota(const char *root)
+{
+    return tightest_for_user(root, cpu_quota_of);
+}
+
+double cgroup_user_memory_limit(const char *root)
+{
+    return tightest_for_user(root, memory_limit_of);
 }

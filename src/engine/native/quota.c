@@ -15,7 +15,7 @@
 
 #define PREFIX "seatrial-run-" /* then the runner's process ID */
 
-enum { PERIOD_US = 100000, SYSTEMD_S = 10 };
+enum { PERIOD_US = 100000, SYSTEMD_S = 30, SYSTEMD_POLL_US = 50000 };
 enum { CPU, MEMORY, CONTROLLERS };
 static const char *const controllers[CONTROLLERS] = { "cpu", "memory" };
 
@@ -67,6 +67,10 @@ static void leave_leaf_cgroup(Quotas *quotas)
 /* Lets the children of the v2 group OWN be limited, which works only if we are alone in it. */
 static bool delegate(Quotas *quotas, const char *own, const char *controller, Error **err)
 {
+    if (!cgroup_offers(own, controller)) {
+        error_set(err, "the %s controller is not delegated to the cgroup %s", controller, own);
+        return strstr(own, "/user@") ? error_hint(err, CGROUP_DELEGATION_HINT) : false;
+    }
     /* The root, which alone has no type, may hold processes and still limit its children. */
     if (!has(own, "cgroup.type") || quotas->leaf_cgroup)
         return put(err, own, "cgroup.subtree_control", "+%s", controller);
@@ -80,11 +84,19 @@ static bool delegate(Quotas *quotas, const char *own, const char *controller, Er
     return false;
 }
 
+/* A user's scope stays in that user's slice, which is where a login node has its limits. */
+static bool scope_keeps_our_limits(void)
+{
+    bool user = geteuid() != 0;
+    return (user ? cgroup_user_cpu_quota("") : INFINITY) <= cgroup_cpu_quota("") &&
+           (user ? cgroup_user_memory_limit("") : INFINITY) <= cgroup_memory_limit("");
+}
+
 /* A login shell shares our group, so systemd is asked for one of our own. Never from a batch job or a
  * container, whose limits and accounting we would be leaving. Returns the new group, or NULL. */
 static char *enter_scope(const char *own)
 {
-    if (!strstr(own, "/user.slice/") || isfinite(cgroup_cpu_quota("")) || isfinite(cgroup_memory_limit("")))
+    if (!strstr(own, "/user.slice/") || strstr(own, "/" PREFIX) || !scope_keeps_our_limits())
         return NULL;
     g_autofree char *pid = g_strdup_printf("%d", getpid()), *unit = g_strdup_printf(PREFIX "%s.scope", pid);
     /* Only root's manager may move a process out of a login session; a user's manager asks it to. */
@@ -111,12 +123,24 @@ static char *enter_scope(const char *own)
     g_auto(Output) output = { 0 };
     if (!process_capture(argv, NULL, SYSTEMD_S, CAPTURE_INTERRUPTIBLE, &output, NULL) || output.status != 0)
         return NULL;
-    for (double deadline = clock_now() + SYSTEMD_S; clock_now() < deadline; g_usleep(10000)) {
+    for (double deadline = clock_now() + SYSTEMD_S; clock_now() < deadline; g_usleep(SYSTEMD_POLL_US)) {
         g_autofree char *now = cgroup_directory("", "cpu", NULL);
         if (now && g_str_has_suffix(now, unit))
             return g_steal_pointer(&now);
     }
     return NULL;
+}
+
+static const char *hint_for(const char *own)
+{
+    if (!own || !is_v2(own))
+        return "with cgroup v1, run seatrial as root; or choose a container engine with -e";
+    if (geteuid() == 0)
+        return "start seatrial with `systemd-run --scope -p Delegate=yes`; or choose a container engine with "
+               "-e";
+    return "log in as this user by ssh or at a console, not by su or sudo, and start seatrial with "
+           "`systemd-run "
+           "--user --scope -p Delegate=yes`; in a batch job, ask the scheduler for the limit";
 }
 
 static char *find_parent(Quotas *quotas, const char *controller, Error **err)
@@ -150,8 +174,9 @@ static double limit_of(const Member *member, int controller)
 static bool fits(const Member *member, Error **err)
 {
     if (member->resources.cpus > cgroup_cpu_quota(""))
-        error_set(err, "it asks for %s CPUs, and seatrial itself may use %s",
-                  number_exact(member->resources.cpus).text, number_exact(cgroup_cpu_quota("")).text);
+        error_set(err, "it asks for %s CPU%s, and seatrial itself may use %s",
+                  number_exact(member->resources.cpus).text, plural(member->resources.cpus),
+                  number_exact(cgroup_cpu_quota("")).text);
     else if (member->resources.memory > cgroup_memory_limit(""))
         error_set(err, "it asks for %s of memory, and seatrial itself may use %s",
                   bytes_rounded(member->resources.memory).text, bytes_rounded(cgroup_memory_limit("")).text);
@@ -175,9 +200,8 @@ bool quota_prepare(Session *session, const Member *member, Error **err)
         if (limit_of(member, i) && !quotas->parent[i] &&
             !(quotas->parent[i] = find_parent(quotas, controllers[i], err))) {
             error_prefix(err, "cannot limit %s here", i == CPU ? "CPUs" : "memory");
-            return error_hint(
-                err, "with cgroup v2, start it with `systemd-run --scope -p Delegate=yes`, and --user unless "
-                     "you are root; with v1, run it as root; or choose a container engine with -e");
+            g_autofree char *own = cgroup_directory("", controllers[i], NULL);
+            return err && !(*err)->hint ? error_hint(err, "%s", hint_for(own)) : false;
         }
     return true;
 }

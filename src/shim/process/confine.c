@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 enum { PAGE_SLACK = 65536 };
+#define CPU_SLACK 0.00099 /* Kubernetes counts in thousandths */
 
 static bool lists(const char *commas, const char *name)
 {
@@ -43,12 +44,28 @@ static Cgroup cgroup_find(const char *root, const char *controller)
     return group;
 }
 
+/* Makes GROUP its own parent, unless it is the top of the hierarchy. In a container that may be our group. */
+static bool cgroup_ascend(Cgroup *group)
+{
+    char *end = strrchr(group->own, '/');
+    if (end)
+        *end = '\0';
+    return end;
+}
+
+/* In v2 a group has a controller's files only if its parent enables it. Otherwise the parent is charged. */
+static bool read_nearest(Cgroup *group, const char *file, char *text, size_t size)
+{
+    while (!read_small(text, size, "%s%s/%s", group->top, group->own, file))
+        if (!cgroup_ascend(group))
+            return false;
+    return true;
+}
+
 bool cgroup_read(const char *controller, const char *file, char *text, size_t size)
 {
     Cgroup group = cgroup_find("", controller);
-    /* A container may have its own group mounted as the top of the hierarchy. */
-    return read_small(text, size, "%s%s/%s", group.top, group.own, file) ||
-           read_small(text, size, "%s/%s", group.top, file);
+    return read_nearest(&group, file, text, size);
 }
 
 /* The number that TEXT starts with. "max", -1 and the empty text all give 0. */
@@ -81,22 +98,30 @@ static double memory_limit_of(const Cgroup *group)
 /* Of the limits on our cgroup and on those above it. Both are 0 if there is none. */
 typedef struct {
     double nearest, tightest;
+    Cgroup binding; /* the nearest group that has the tightest, or else ours */
 } CgroupLimits;
 
-/* Looks upwards, because Slurm sets its limits a level or two above a task's cgroup. The last look is at the
- * top of the hierarchy, which in a container may be our own group. */
+/* Looks upwards, because Slurm sets its limits a level or two above a task's cgroup. */
 static CgroupLimits cgroup_limits(const char *root, const char *controller,
                                   double (*limit_of)(const Cgroup *))
 {
     Cgroup group = cgroup_find(root, controller);
-    CgroupLimits found = { 0, 0 };
-    for (char *end = strchr(group.own, '\0'); end; end = strrchr(group.own, '/')) {
-        *end = '\0';
+    CgroupLimits found = { .binding = group };
+    do {
         double limit = limit_of(&group);
         found.nearest = found.nearest ? found.nearest : limit;
-        found.tightest = limit && (!found.tightest || limit < found.tightest) ? limit : found.tightest;
-    }
+        if (limit && (!found.tightest || limit < found.tightest)) {
+            found.tightest = limit;
+            found.binding = group;
+        }
+    } while (cgroup_ascend(&group));
     return found;
+}
+
+bool cgroup_read_throttling(char *text, size_t size)
+{
+    CgroupLimits limits = cgroup_limits("", "cpu", cpu_quota_of);
+    return read_nearest(&limits.binding, "cpu.stat", text, size);
 }
 
 static int allowed_count(void)
@@ -129,13 +154,22 @@ static bool differs(const char *what, double wanted, double found, double slack,
     return true;
 }
 
+/* systemd keeps a quota in whole percent of a CPU, so runc and crun round it up before they hand it over. */
+static bool is_rounded_for_systemd(double wanted, double quota)
+{
+    long microseconds = (long)(wanted * 1e6 + 0.5), percent = (microseconds + 9999) / 10000;
+    double error = quota - (double)percent / 100;
+    return error > -1e-5 && error < 1e-5;
+}
+
 const char *limits_unmet(const Limits *wanted, char *why, size_t size)
 {
     if (wanted->cpus) {
         /* Kubernetes' static CPU manager gives whole CPUs in place of a quota. */
         double quota = cgroup_limits("", "cpu", cpu_quota_of).nearest;
         bool whole = allowed_count() == wanted->cpus && (!quota || quota >= wanted->cpus);
-        if (!whole && differs("CPUs", wanted->cpus, quota, 0.001, why, size))
+        if (!whole && !is_rounded_for_systemd(wanted->cpus, quota) &&
+            differs("CPUs", wanted->cpus, quota, CPU_SLACK, why, size))
             return UNMET_CPUS;
     }
     if (wanted->memory) {

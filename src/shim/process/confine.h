@@ -51,3 +51,6 @@ bool limits_escaped_to_swap(const SwapCounts *before);
 
 /* Reads FILE of our cgroup for CONTROLLER, in v1 or v2. */
 bool cgroup_read(const char *controller, const char *file, char *text, size_t size);
+
+/* Reads cpu.stat of the cgroup whose quota holds us back, since no other counts that time. */
+bool cgroup_read_throttling(char *text, size_t size);

@@ -119,7 +119,7 @@ static void take_sample(double at)
     put_proc(out, "pressure/cpu", 1);
     put_proc(out, "pressure/memory", 1);
     put_proc(out, "pressure/io", 1);
-    if (cgroup_read("cpu", "cpu.stat", text, sizeof text))
+    if (cgroup_read_throttling(text, sizeof text))
         put_text(out, "cpu.stat", text);
     put_zones(out);
     if (at > 0) { /* levels, unlike counters, say nothing before the start */
