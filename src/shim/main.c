@@ -186,6 +186,14 @@ static void hand_over(const Invocation *invocation, const char *report)
     }
 }
 
+static int print_limits(const Limits *wanted)
+{
+    char why[512];
+    const char *unmet = limits_unmet(wanted, why, sizeof why);
+    printf(SHIM_LIMITS " %s %s\n", unmet ?: LIMITS_MET, unmet ? why : "");
+    return 0;
+}
+
 int main(int argc, char **argv)
 {
     mpi_play_part(argv);
@@ -203,7 +211,10 @@ int main(int argc, char **argv)
         argv += used;
     }
     Invocation invocation = { .timeout = INFINITY, .patience = 600 };
-    if (!parse(argc, argv, &invocation) || !link_open(invocation.link)) {
+    bool parsed = parse(argc, argv, &invocation);
+    if (parsed && strcmp(*invocation.argv, SHIM_LIMITS) == 0)
+        return print_limits(&invocation.limits);
+    if (!parsed || !link_open(invocation.link)) {
         fputs(SHIM_PROGRAM ": this is started by seatrial, and has no link to one that is running\n", stderr);
         return EXIT_MISUSED;
     }

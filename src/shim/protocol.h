@@ -49,6 +49,11 @@ enum { SHIM_CONTROL_FD = 3, SHIM_EVENTS_FD = 4 };
 
 #define RDMA_DEVICE_DIR "/dev/infiniband"
 
+/* With this as its command the shim needs no link. It prints a line: SHIM_LIMITS, a space, and then
+ * LIMITS_MET, or an UNMET_ name, a space and what it found. */
+#define SHIM_LIMITS "seatrial:limits"
+#define LIMITS_MET "met"
+
 /* A command that starts with this word is the shim's own: it prints a snapshot of its node. */
 #define SHIM_SNAPSHOT "seatrial:snapshot"
 #define SNAPSHOT_ROOT "--root="

@@ -295,6 +295,16 @@ END
     flags apptainer intel all "-B /dev/dri"
 }
 
+@test "under SELinux a container can use its mounts, with the shim or without, and nothing is relabelled" {
+    mkdir -p tree/sys/fs/selinux
+    touch tree/sys/fs/selinux/enforce
+    for shim in true false; do
+        echo "{shim: $shim, workloads: {w: {image: x, mounts: [{source: tree, target: /data}]}}}" >suite.yaml
+        exits 0 env SEATRIAL_SYSROOT="$PWD/tree" PATH=/nowhere "$BUILD/seatrial" run suite.yaml -e podman --dry-run
+        says --security-opt=label=disable "-v $PWD/tree:/data "
+    done
+}
+
 @test "an engine that is not installed leaves the run not judged" {
     exits 3 env PATH=/nowhere "$BUILD/seatrial" run -e podman --image x -- true
     says "podman is not installed"

@@ -102,6 +102,39 @@ engine_args: {podman: [--cpus=1], docker: [--cpus=1], apptainer: [--cpus=1]}'
     done
 }
 
+@test "a quota may be rounded up as for systemd, and in no other way" {
+    printf 'repeat: 1\nworkloads:\n' >suite.yaml
+    for pair in 255:0.26 255:0.27 255:0.25 255:0.256 250:0.26; do
+        echo "  w${pair//[:.]/-}: {image: $IMAGE, resources: {cpus: ${pair%:*}m}, engine_args: {podman: [--cpus=${pair#*:}]}}"
+    done >>suite.yaml
+    exits 3 seatrial run suite.yaml -e podman --json
+    holds '[.cases[].verdict] == ["pass"] + [range(4) | "not-judged"] and .cases[0].attempts[0].notes.granted.cpus == 0.26'
+}
+
+@test "without the shim, a limit is still read back first" {
+    suite 'command: [sleep, 0]
+resources: {cpus: 500m, memory: 64Mi}' 'shim: false'
+    cat >>suite.yaml <<END
+  lifted: {image: $IMAGE, command: [touch, /results/ran], resources: {cpus: 500m},
+    engine_args: {podman: [--cpus=1], docker: [--cpus=1], apptainer: [--cpus=1]}}
+END
+    for engine in podman docker apptainer; do
+        exits 3 seatrial run suite.yaml -e $engine -o $engine
+        says "w: pass" "a limit of 0.5 CPUs was asked for, but inside there is 1"
+        left_nothing $engine
+    done
+    [[ -z $(find . -name ran) ]]
+}
+
+@test "without the shim, a container that never started is not the workload's failure" {
+    suite 'command: exit 125' 'shim: false'
+    echo "  refused: {image: $IMAGE, engine_args: {podman: [--no-such-option], docker: [--no-such-option]}}" >>suite.yaml
+    for engine in podman docker; do
+        exits 1 seatrial run suite.yaml -e $engine -o $engine
+        says "w: fail" "refused: not-judged" "unknown flag"
+    done
+}
+
 @test "running out of memory is told apart from being killed" {
     suite 'command: [dd, if=/dev/zero, of=/dev/null, bs=300M, count=1]
 resources: {memory: 64Mi}'
@@ -327,6 +360,24 @@ END
     exits 0 setpriv --reuid 65534 --regid "$(stat -c %g /run/docker.sock)" --clear-groups env DOCKER_CONFIG="$PWD" \
         bin/seatrial run -e docker --runs 1 --image "$NO_SHELL" -o docker -- /bin/echo hello
     left_nothing docker
+}
+
+@test "rootless podman, with no subordinate IDs and cgroup v1, runs what it can and explains the rest" {
+    mkdir bin
+    cp "$BUILD"/seatrial{,-shim,-workload} bin/
+    rootless() { as_nobody env XDG_RUNTIME_DIR="$runtime" STORAGE_DRIVER=vfs bin/seatrial "$@" -e podman; }
+    runtime=$(mktemp -d /run/rootless.XXXXXX)
+    chown 65534 "$runtime"
+    # The box's /proc is partly read-only, so a user's container cannot mount one of its own.
+    suite 'resources: {cpus: 500m}' 'engine: {args: {podman: [--network=none, --pid=host]}}'
+    printf '  stranger: {image: %s}\n  own: {builtin: track, args: [-p, 100, -t, 1]}\n' "$NO_SHELL" >>suite.yaml
+    exits 3 rootless check suite.yaml
+    says "this user has no subordinate IDs" "resources.cpus of w cannot be applied" "ignores limits under cgroup v1"
+    exits 3 rootless run suite.yaml
+    says "w: not-judged" "ignores limits under cgroup v1" "stranger: not-judged" "--add-subuids" "own: pass"
+    echo 'shim: false' >>suite.yaml
+    exits 3 rootless run suite.yaml --only w --only stranger
+    says "ignores limits under cgroup v1" "--add-subuids"
 }
 
 @test "OpenCL's ICD file is bound where the host has one" {

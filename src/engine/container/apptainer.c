@@ -2,9 +2,9 @@
 #include "engine/container/apptainer.h"
 
 #include "base/os/file.h"
-#include "base/quantity.h"
 #include "base/text.h"
 #include "engine/container/launch.h"
+#include "engine/container/limits.h"
 #include "engine/container/rdma.h"
 #include "engine/local/gpus.h"
 
@@ -32,6 +32,20 @@ static Survey *apptainer_nodes(Session *session, const SurveyRequest *request)
     return launch_nodes(session, request, request->purpose == SURVEY_DRY_RUN);
 }
 
+/* What to run MEMBER's image by, whose name is NAME. The caller frees it. */
+static char *image_source(const Session *session, const Member *member, const char *name)
+{
+    const Image *image = client_image(session, member);
+    return image && image->handle != image->name ? g_strdup(image->handle) : apptainer_source(session, name);
+}
+
+static bool probe_limits(const Session *session, const Member *member, Error **err)
+{
+    g_autofree char *source = image_source(session, member, client_image(session, member)->name);
+    const char *unmet;
+    return limits_probe(session, member, WORDS("exec"), WORDS(source, BOXED_SHIM), &unmet, err);
+}
+
 static bool apptainer_prepare(Session *session, const Member *member, CaseFacts *facts, Error **err)
 {
     EACH(const Mount, mount, member->workload->mounts)
@@ -39,20 +53,14 @@ static bool apptainer_prepare(Session *session, const Member *member, CaseFacts 
             error_set(err, "apptainer cannot mount memory at %s", mount->target);
             return error_hint(err, "use /dev/shm, which is then the host's");
         }
-    return client_prepare(session, member, apptainer_fetch, facts, err);
+    return client_prepare(session, member, apptainer_fetch, facts, err) &&
+           (!limits_need_probe(session, member) || probe_limits(session, member, err));
 }
 
 static void add_resources(GPtrArray *words, const Member *member)
 {
     const Resources *resources = &member->resources;
-    if (resources->cpus)
-        words_addf(words, "--cpus=%s", number_exact(resources->cpus).text);
-    if (resources->cpuset)
-        words_addf(words, "--cpuset-cpus=%s", resources->cpuset);
-    if (resources->memory) {
-        words_addf(words, "--memory=%.0f", resources->memory);
-        words_addf(words, "--memory-swap=%.0f", resources->memory);
-    }
+    limits_add_options(words, resources);
     EACH(const Mount, mount, member->workload->mounts)
         if (mount->memory)
             words_add(words, "-B", "/dev/shm", NULL);
@@ -98,8 +106,7 @@ static GPtrArray *command_line(const Session *session, const Member *member, Err
         launch_add_bind(words, "-B", bind);
     add_resources(words, member);
     launch_add_user_args(words, session, member->workload->engine_args);
-    g_ptr_array_add(words, image && image->handle != image->name ? g_strdup(image->handle)
-                                                                 : apptainer_source(session, name));
+    g_ptr_array_add(words, image_source(session, member, name));
     if (shim) {
         words_add(words, BOXED_SHIM, NULL);
         local_boxed_shim(words, session, member, launch_workdir(member, image));

@@ -20,6 +20,7 @@ Client *client_open(Session *session, const char *program, const char **version,
         .env = pool_keep(pool, engine_environment(session->suite), (GDestroyNotify)g_strfreev),
         .images =
             pool_keep(pool, g_hash_table_new(g_str_hash, g_str_equal), (GDestroyNotify)g_hash_table_unref),
+        .limit_probes = pool_text_table(pool),
         .pool = pool,
     };
     *version = "";
@@ -164,9 +165,10 @@ bool client_prepare(Session *session, const Member *member, ImageFetch *fetch, C
         /* What needs none of these still runs, and the rest is then not judged. */
         EACH(const Error, gap, client_image_is_ours(session, name) ? image_gaps(client->own) : NULL)
             session_say(session, "warning: %s%s%s", gap->message, gap->hint ? ": " : "", gap->hint ?: "");
-        /* The shim has to know the entry point that it replaces, so with it the image cannot wait. */
+        /* The shim has to know the entry point that it replaces, so with it the image cannot wait. Nor can it
+         * if limits are to be probed in it. */
         bool later = session->suite->pull == PULL_ON_USE && !session->suite->shim &&
-                     !client_image_is_ours(session, name);
+                     !member_has_limits(member) && !client_image_is_ours(session, name);
         if (!later && !fetch(session, image, err))
             return error_prefix(err, "image %s", name);
         image->fetched |= later;

@@ -22,10 +22,13 @@ typedef struct {
 typedef struct {
     const char *program;
     char **env;
-    bool lookalike;           /* podman answering to "docker", or singularity to "apptainer" */
-    GHashTable *images;       /* by name */
-    const ImageContents *own; /* of the image that seatrial makes of itself, once one was needed */
-    bool stored;              /* client_image_store has been used */
+    bool lookalike;            /* podman answering to "docker", or singularity to "apptainer" */
+    GHashTable *images;        /* by name */
+    const ImageContents *own;  /* of the image that seatrial makes of itself, once one was needed */
+    bool working;              /* podman or docker was opened without an error */
+    bool stored;               /* client_image_store has been used */
+    GHashTable *limit_probes;  /* what each command line of limits_probe printed */
+    const json_t *podman_host; /* what `podman info` says of a user's podman, once it was asked */
     Pool *pool;
 } Client;
 
@@ -38,6 +41,11 @@ void client_close(Session *session);
  * show them. Returns its standard output. */
 char *client_call(const Session *session, const char *const *arguments, double seconds, CaptureMode mode,
                   Error **err);
+
+static inline bool member_has_limits(const Member *member)
+{
+    return member->resources.cpus || member->resources.memory || member->resources.cpuset;
+}
 
 /* The name of MEMBER's image: its own, or the one for built-in workloads. */
 const char *client_image_name(const Session *session, const Member *member, Error **err);

@@ -1,5 +1,6 @@
 #include "engine/container/diagnose.h"
 
+#include "base/os/cgroup.h"
 #include "base/text.h"
 
 enum { QUOTED_WIDTH = 240 };
@@ -13,6 +14,26 @@ static const struct {
     { "Cannot connect to (the Docker daemon|Podman)|failed to connect to the docker API|error waiting for "
       "container: .*EOF",
       "the engine's daemon is not running", "start it (systemctl start docker), and check DOCKER_HOST" },
+    { "user namespaces are not enabled|cannot clone: (Operation not permitted|Permission denied)",
+      "this user may not create user namespaces, which a rootless engine needs",
+      "as root, see that the sysctls user.max_user_namespaces and kernel.unprivileged_userns_clone are not "
+      "0" },
+    { "command required for rootless mode with multiple IDs|cannot set up namespace using",
+      "the engine cannot map this user's subordinate IDs",
+      "as root, install newuidmap and newgidmap (in uidmap or shadow-utils), and see that they are setuid" },
+    { "insufficient UIDs or GIDs available|setres[ug]id to .*: Invalid argument|"
+      "unable to setup user: .*(invalid argument|unmapped)",
+      "the image has a user or group for which this user has no subordinate ID", SUBORDINATE_IDS_HINT },
+    { "controller `?cpuset`? is not available|[/`]cpuset\\.cpus`?( for writing)?: no such file",
+      "the cpuset controller is not delegated to the engine, so it cannot choose CPUs",
+      CGROUP_DELEGATION_HINT },
+    { "controller `?cpu`? is not available|[/`]cpu\\.max`?( for writing)?: no such file",
+      "the cpu controller is not delegated to the engine, so it cannot limit CPUs", CGROUP_DELEGATION_HINT },
+    { "controller `?memory`? is not available|[/`]memory\\.(swap\\.)?max`?( for writing)?: no such file",
+      "the memory controller is not delegated to the engine, so it cannot limit memory",
+      CGROUP_DELEGATION_HINT },
+    { "rootless needs no limits|rootless cgroups require",
+      "the engine has no cgroup in which this user may set limits", USER_SESSION_HINT },
     { "could not select device driver|unresolvable CDI devices|nvidia-container-cli|unknown or invalid "
       "runtime name: nvidia|no known GPU vendor",
       "the engine has no working NVIDIA GPU runtime",

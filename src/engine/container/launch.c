@@ -36,6 +36,17 @@ void launch_add_user_args(GPtrArray *words, const Session *session, const json_t
     }
 }
 
+bool launch_user_gives(const Session *session, const Workload *workload, const char *prefix)
+{
+    g_autoptr(GPtrArray) given = words_new();
+    launch_add_user_args(given, session, session->suite->engine.args);
+    launch_add_user_args(given, session, workload ? workload->engine_args : NULL);
+    EACH(const char, word, given)
+        if (g_str_has_prefix(word, prefix))
+            return true;
+    return false;
+}
+
 static void add_bind(GPtrArray *binds, char *source, const char *target, bool readonly, Pool *pool)
 {
     Bind *bind = pool_alloc(pool, sizeof *bind);
@@ -75,7 +86,7 @@ static char *csv_field(const char *key, const char *value)
 
 void launch_add_bind(GPtrArray *words, const char *short_flag, const Bind *bind)
 {
-    if (!strpbrk(bind->source, ":,\"\\") && !strpbrk(bind->target, ":,\"\\")) {
+    if (short_flag && !strpbrk(bind->source, ":,\"\\") && !strpbrk(bind->target, ":,\"\\")) {
         words_add(words, short_flag, NULL);
         words_addf(words, "%s:%s%s", bind->source, bind->target, bind->readonly ? ":ro" : "");
         return;
@@ -124,7 +135,7 @@ const char *launch_workdir(const Member *member, const Image *image)
 
 /* The container's user may be anyone, so the directory is open to all while it runs. */
 bool launch_start(Job *job, const char *const *argv, const char *const *env,
-                  void (*explain)(Job *job, bool inside), Error **err)
+                  void (*explain)(Job *job, const json_t *inside), Error **err)
 {
     g_autofree char *results = session_path(job->session, job->member->results),
                     *dir = local_scratch(job->session, job->member);
@@ -148,7 +159,7 @@ void launch_release(Job *job)
     chmod(results, 0755);
 }
 
-void launch_explain(Job *job, bool inside)
+void launch_explain(Job *job, const json_t *inside)
 {
     Attempt *attempt = job->attempt;
     bool boxed = job->session->suite->shim;

@@ -13,6 +13,9 @@ Survey *launch_nodes(Session *session, const SurveyRequest *request, bool trusti
 /* Appends the arguments that TABLE, engine.args or engine_args, has for this engine. */
 void launch_add_user_args(GPtrArray *words, const Session *session, const json_t *table);
 
+/* Whether one of those, for the suite or for WORKLOAD, which may be NULL, starts with PREFIX. */
+bool launch_user_gives(const Session *session, const Workload *workload, const char *prefix);
+
 typedef struct {
     const char *source, *target;
     bool readonly;
@@ -21,7 +24,8 @@ typedef struct {
 /* The results directory, the shim and its box, and the suite's own mounts from the host. */
 GPtrArray *launch_binds(const Session *session, const Member *member, Pool *pool, Error **err);
 
-/* Appends BIND after SHORT_FLAG (-v, -B) or, if its paths would be misread there, after --mount. */
+/* Appends BIND after SHORT_FLAG (-v, -B) or, if that is NULL or its paths would be misread there, after
+ * --mount. */
 void launch_add_bind(GPtrArray *words, const char *short_flag, const Bind *bind);
 
 /* NAME=VALUE for the workload. Secrets are not among them. */
@@ -34,9 +38,9 @@ GPtrArray *launch_workload_words(const Member *member, const Image *image, Error
 const char *launch_workdir(const Member *member, const Image *image);
 
 bool launch_start(Job *job, const char *const *argv, const char *const *env,
-                  void (*explain)(Job *job, bool inside), Error **err);
+                  void (*explain)(Job *job, const json_t *inside), Error **err);
 Adoption launch_adopt(Job *job);
 void launch_release(Job *job);
 
 /* For Launch.explain: puts the engine's own complaint in the attempt, if that is what ended it. */
-void launch_explain(Job *job, bool inside);
+void launch_explain(Job *job, const json_t *inside);

@@ -2,13 +2,17 @@
 #include "engine/container/oci.h"
 
 #include "base/os/file.h"
-#include "base/quantity.h"
+#include "base/os/sysroot.h"
 #include "base/text.h"
 #include "engine/container/launch.h"
+#include "engine/container/limits.h"
 #include "engine/container/rdma.h"
+#include "engine/container/rootless.h"
 #include "engine/local/gpus.h"
 
 #include <sys/stat.h>
+
+enum { EXIT_OF_CLIENT = 125, EXIT_KILLED = 137 };
 
 extern const Engine engine_podman;
 
@@ -28,7 +32,7 @@ static bool open_client(Session *session, const char *program, Error **err)
     int removed = 0;
     bool looks =
         session->run_id && !session->dry && (session->resumed || session->suite->pull != PULL_ON_USE);
-    return !looks || oci_sweep(session, &removed, err);
+    return client->working = !looks || oci_sweep(session, &removed, err);
 }
 
 static bool podman_open(Session *session, Error **err)
@@ -41,14 +45,13 @@ static bool docker_open(Session *session, Error **err)
     return open_client(session, "docker", err);
 }
 
-static bool oci_prepare(Session *session, const Member *member, CaseFacts *facts, Error **err)
-{
-    return client_prepare(session, member, oci_fetch, facts, err);
-}
-
 static Survey *oci_nodes(Session *session, const SurveyRequest *request)
 {
-    return launch_nodes(session, request, request->purpose != SURVEY_CHECK);
+    Survey *survey = launch_nodes(session, request, request->purpose != SURVEY_CHECK);
+    const Client *client = session->state;
+    if (request->purpose == SURVEY_CHECK && client && client->working && is_podman(session))
+        rootless_inspect(session, survey->nodes->pdata[0], request->needs);
+    return survey;
 }
 
 /* For a vendor whose own container runtime hands its GPUs out. */
@@ -96,14 +99,7 @@ static bool is_rootless(const Session *session)
 static void add_resources(GPtrArray *words, const Session *session, const Member *member)
 {
     const Resources *resources = &member->resources;
-    if (resources->cpus)
-        words_addf(words, "--cpus=%s", number_exact(resources->cpus).text);
-    if (resources->cpuset)
-        words_addf(words, "--cpuset-cpus=%s", resources->cpuset);
-    if (resources->memory) { /* with no swap, or the limit would only slow it down */
-        words_addf(words, "--memory=%.0f", resources->memory);
-        words_addf(words, "--memory-swap=%.0f", resources->memory);
-    }
+    limits_add_options(words, resources);
     if (resources->gpus)
         (member->gpu_vendor->cdi_kind ? add_runtime_gpus : add_device_files)(words, session, member);
     if (resources->rdma)
@@ -143,6 +139,51 @@ static bool add_program(GPtrArray *words, const Session *session, const Member *
     return true;
 }
 
+/* The arguments that start the container NAME, by which a later runner can find it. */
+static void add_run(GPtrArray *words, const Session *session, const Member *member, const char *name)
+{
+    g_autofree char *owner = oci_owner(), *selinux = g_strconcat(sysroot(), "/sys/fs/selinux/enforce", NULL);
+    words_add(words, "run", "--name", name, NULL);
+    words_addf(words, "--label=" LABEL_RUN "=%s", session->run_id);
+    words_addf(words, "--label=" LABEL_OWNER "=%s", owner ? owner : "");
+    if (session->suite->shim) /* the output is in our log already, and the shim does the graceful stop */
+        words_add(words, "--log-driver=none", "--stop-timeout=0", NULL);
+    /* SELinux would deny the container our mounts, and relabelling them would outlast the run. */
+    if (access(selinux, F_OK) == 0 || (session->suite->shim && member->resources.gpus && is_podman(session)))
+        words_add(words, "--security-opt=label=disable", NULL);
+    /* Our image's own user would need a subordinate ID. A rootless container's root is the user who runs it.
+     */
+    if (member->builtin && !member->image && is_podman(session) && is_rootless(session))
+        words_add(words, "--user=0:0", NULL);
+}
+
+static bool probe_limits(const Session *session, const Member *member, Error **err)
+{
+    g_autofree char *name = g_strdup_printf("seatrial-%s-limits", session->run_id);
+    g_autoptr(GPtrArray) words = words_new();
+    g_autoptr(Error) cause = NULL, reason = NULL;
+    const char *unmet = NULL;
+    add_run(words, session, member, name);
+    words_add(words, "--rm", NULL);
+    if (limits_probe(session, member, words_end(words),
+                     WORDS("--entrypoint=" BOXED_SHIM, client_image(session, member)->handle), &unmet,
+                     &cause))
+        return true;
+    if (!unmet)
+        oci_remove_container(session, name);
+    if (!is_podman(session) || !rootless_explain(session, member->workload, unmet, &reason))
+        return error_copy(err, cause);
+    error_prefix(&reason, "%s", cause->message);
+    return error_copy(err, reason);
+}
+
+static bool oci_prepare(Session *session, const Member *member, CaseFacts *facts, Error **err)
+{
+    return (!is_podman(session) || rootless_fits(session, &member->resources, err)) &&
+           client_prepare(session, member, oci_fetch, facts, err) &&
+           (!limits_need_probe(session, member) || probe_limits(session, member, err));
+}
+
 static GPtrArray *command_line(const Session *session, const Member *member, Error **err)
 {
     g_autoptr(Pool) pool = pool_new();
@@ -152,16 +193,9 @@ static GPtrArray *command_line(const Session *session, const Member *member, Err
     if (!binds)
         return NULL;
     g_autoptr(GPtrArray) words = words_new(), env = launch_environment(session, member);
-    g_autofree char *name = container_name(session, member), *owner = oci_owner();
-    words_add(words, ((const Client *)session->state)->program, "run", "--name", name, NULL);
-    words_addf(words, "--label=" LABEL_RUN "=%s", session->run_id);
-    words_addf(words, "--label=" LABEL_OWNER "=%s", owner ? owner : "");
-    if (session->suite->shim) /* the output is in our log already, and the shim does the graceful stop */
-        words_add(words, "--log-driver=none", "--stop-timeout=0", NULL);
-    /* SELinux would deny the container our mounts, and relabelling them would outlast the run. */
-    if (session->suite->shim &&
-        (access("/sys/fs/selinux/enforce", F_OK) == 0 || (member->resources.gpus && is_podman(session))))
-        words_add(words, "--security-opt=label=disable", NULL);
+    g_autofree char *name = container_name(session, member);
+    words_add(words, ((const Client *)session->state)->program, NULL);
+    add_run(words, session, member, name);
     launch_add_user_args(words, session, session->suite->engine.args);
     EACH(const Bind, bind, binds)
         launch_add_bind(words, "-v", bind);
@@ -180,20 +214,54 @@ static json_t *oci_describe(Session *session, const Member *member, Error **err)
     return words ? json_words(words_end(words)) : NULL;
 }
 
-/* When the kernel kills the shim as well, or there is none, only the engine knows that it was for memory. */
-static void explain(Job *job, bool inside)
+/* One field of the state of JOB's container, or NULL if there is no such container. The caller frees it. */
+static char *container_state(const Job *job, const char *format)
 {
-    launch_explain(job, inside);
-    if (inside || job->attempt->exit_code != 137 || job->attempt->outcome == OUTCOME_STOPPED)
-        return;
     g_autofree char *name = container_name(job->session, job->member);
-    g_autofree char *killed =
-        client_call(job->session, WORDS("container", "inspect", "--format", "{{.State.OOMKilled}}", name),
-                    CLIENT_TIMEOUT_S, CAPTURE_INTERRUPTIBLE, NULL);
-    if (!killed || !g_str_has_prefix(killed, "true"))
+    char *state = client_call(job->session, WORDS("container", "inspect", "--format", format, name),
+                              CLIENT_TIMEOUT_S, CAPTURE_INTERRUPTIBLE, NULL);
+    return state ? g_strstrip(state) : NULL;
+}
+
+/* When the kernel kills the shim as well, or there is none, only the engine knows that it was for memory. */
+static void explain_kill(Job *job)
+{
+    g_autofree char *killed = container_state(job, "{{.State.OOMKilled}}");
+    if (!text_is(killed, "true"))
         return;
     attempt_fail(job->attempt, OUTCOME_OOM, "its container was killed for running out of memory");
     attempt_hint(job->attempt, "raise resources.memory, or make the workload smaller");
+}
+
+static void explain_unmet(Job *job, const char *unmet)
+{
+    g_autoptr(Error) reason = NULL;
+    if (!is_podman(job->session) || !rootless_explain(job->session, job->member->workload, unmet, &reason))
+        return;
+    error_prefix(&reason, "%s", job->attempt->reason);
+    attempt_fail_with(job->attempt, OUTCOME_UNSTARTED, reason);
+}
+
+/* A workload may exit with the client's own code too. With --rm, as under hep-score, there is no telling. */
+static bool never_started(const Job *job)
+{
+    if (job->attempt->exit_code != EXIT_OF_CLIENT ||
+        launch_user_gives(job->session, job->member->workload, "--rm"))
+        return false;
+    g_autofree char *status = container_state(job, "{{.State.Status}}");
+    return !text_is(status, "exited") && !text_is(status, "stopped");
+}
+
+static void explain(Job *job, const json_t *inside)
+{
+    Attempt *attempt = job->attempt;
+    if (!job->session->suite->shim && attempt->outcome == OUTCOME_FAILED && never_started(job))
+        attempt->outcome = OUTCOME_UNSTARTED;
+    launch_explain(job, inside);
+    if (inside)
+        explain_unmet(job, json_text_at(inside, "unmet"));
+    else if (attempt->exit_code == EXIT_KILLED && attempt->outcome != OUTCOME_STOPPED)
+        explain_kill(job);
 }
 
 static bool oci_start(Job *job, Error **err)

@@ -33,17 +33,6 @@ static bool has_roce(void)
     return false;
 }
 
-static bool user_gives(const Session *session, const Member *member, const char *prefix)
-{
-    g_autoptr(GPtrArray) given = words_new();
-    launch_add_user_args(given, session, session->suite->engine.args);
-    launch_add_user_args(given, session, member->workload->engine_args);
-    EACH(const char, word, given)
-        if (g_str_has_prefix(word, prefix))
-            return true;
-    return false;
-}
-
 /* The container would not start with a limit that its runtime may not set. It then inherits the runtime's,
  * which the shim raises as far as it goes. */
 static bool may_lift_limit(bool rootless)
@@ -60,10 +49,10 @@ void rdma_add_oci_options(GPtrArray *words, const Session *session, const Member
     EACH(const char, device, devices)
         words_addf(words, "--device=%s:%s", device, device + strlen(sysroot()));
     words_add(words, "--cap-add=IPC_LOCK", NULL);
-    if (may_lift_limit(rootless) && !user_gives(session, member, "memlock=") &&
-        !user_gives(session, member, "--ulimit=memlock="))
+    if (may_lift_limit(rootless) && !launch_user_gives(session, member->workload, "memlock=") &&
+        !launch_user_gives(session, member->workload, "--ulimit=memlock="))
         words_add(words, "--ulimit=memlock=-1:-1", NULL);
-    if (has_roce() && !user_gives(session, member, "--net"))
+    if (has_roce() && !launch_user_gives(session, member->workload, "--net"))
         words_add(words, "--network=host", NULL);
 }
 

@@ -21,7 +21,7 @@
 typedef struct {
     RemoteJob remote;
     LaunchKind kind;
-    void (*explain)(Job *job, bool inside);
+    void (*explain)(Job *job, const json_t *inside);
     pid_t pid;       /* of the outer shim */
     ShimLink *outer; /* to the shim around the command */
     ShimLink *inner; /* to the one in the container, until it has reported */

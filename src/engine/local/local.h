@@ -19,9 +19,9 @@ typedef struct {
     LaunchKind kind;
     const char *const *argv, *const *env;
     const char *dir; /* to run in; may be NULL */
-    /* May add the client's own complaint to the finished attempt. INSIDE is whether the shim in the container
-     * reported. May be NULL. */
-    void (*explain)(Job *job, bool inside);
+    /* May add the client's own complaint to the finished attempt. INSIDE is the report of the shim in the
+     * container, or NULL if it gave none. May be NULL. */
+    void (*explain)(Job *job, const json_t *inside);
     const char *const *options; /* more for the shim; may be NULL */
 } Launch;
 
