@@ -1,13 +1,16 @@
 #include "judge/compare.h"
 #include "base/quantity.h"
-#include "cli/common/command.h"
+#include "base/text.h"
+#include "cli/common/output.h"
 #include "cli/common/runs.h"
 #include "report/report.h"
+#include "run/collect.h"
 
 #include <math.h>
 
 typedef struct {
-    const char *threshold;
+    const char *threshold, *format, *output;
+    GPtrArray *history;
     bool json;
 } Options;
 
@@ -16,13 +19,38 @@ static const Option options[] = {
       "Exit with 1 if a metric is significantly worse, and by more than this; with 4 if that may be noise; "
       "with 3 "
       "if one could not be compared" },
-    { "json", 0, OPTION_FLAG, offsetof(Options, json), .help = "Print the comparison as JSON" },
+    { "history", 0, OPTION_WORDS, offsetof(Options, history), "RUN...",
+      "Take the noise from how these earlier runs vary, so that drift is not taken for a change" },
+    OUTPUT_OPTIONS(Options, "text, html or json"),
+    { "json", 0, OPTION_FLAG, offsetof(Options, json), .help = "The same as --format json" },
     { 0 },
 };
 
+/* A new run that is among PATHS is passed over, or its own regression would count as noise. */
+static bool read_history(const GPtrArray *paths, const GPtrArray *runs, SpreadSource *source, Pool *pool)
+{
+    Collection *collection = collection_new(pool);
+    EACH(const ComparedRun, run, runs)
+        if (run_index > 0)
+            collection_exclude(collection, &run->result->record->header);
+    run_collect(paths, collection, pool);
+    const History *history = collection_finish(collection);
+    output_warn_of_left_out(history->left_out);
+    *source = (SpreadSource){ history_spread, history, history->runs->len };
+    return history->runs->len > 0;
+}
+
 static int compare(const void *values, const Arguments *arguments)
 {
+    static char *(*const writers[])(const Comparison *) = { report_comparison_text, report_comparison_html,
+                                                            report_comparison_json };
     const Options *given = values;
+    if (given->json && given->format && g_ascii_strcasecmp(given->format, "json"))
+        return print_usage_error("give only one of them", "--json and --format %s disagree", given->format);
+    int format = output_choose_format(WORDS("text", "html", "json"), given->json ? "json" : given->format,
+                                      given->output);
+    if (format < 0)
+        return EXIT_USAGE;
     g_autoptr(Error) err = NULL;
     double threshold = NAN;
     if (given->threshold && !percent_parse(given->threshold, &threshold, &err)) {
@@ -38,17 +66,24 @@ static int compare(const void *values, const Arguments *arguments)
             return EXIT_USAGE;
         g_ptr_array_add(runs, run);
     }
-    const Comparison *comparison = compare_runs(runs, threshold, pool);
-    print_result(given->json ? report_comparison_json(comparison) : report_comparison_text(comparison));
-    return given->threshold ? verdict_exit_code(claims_verdict(comparison->claims, NULL)) : 0;
+    SpreadSource history;
+    if (given->history && !read_history(given->history, runs, &history, pool))
+        return print_usage_error("give earlier runs of the same suite",
+                                 "--history has no run that can be used");
+    const Comparison *comparison = compare_runs(runs, threshold, given->history ? &history : NULL, pool);
+    return output_deliver(writers[format](comparison), given->output,
+                          given->threshold ? verdict_exit_code(claims_verdict(comparison->claims, NULL)) : 0);
 }
 
 const Command command_compare = {
     { "compare", "BASE NEW...", "Say what has got better or worse, and what differed",
-      "Each is a run's directory or its zip. A metric is better, worse, or shows no evidence of change.",
+      "Each is a run's directory or its zip. A metric is better, worse, or shows no evidence of change. "
+      "Two runs alone cannot tell a change from drift of the machine: give --history, or compare within one "
+      "run.",
       options,
       "seatrial compare results/before results/after\n"
-      "seatrial compare base.zip results/today --fail-on-regression 3%\n" },
+      "seatrial compare base.zip results/today --fail-on-regression 3%\n"
+      "seatrial compare results/before results/after --history nightly/* -o compare.html\n" },
     sizeof(Options),
     .least = 2,
     .most = -1,

@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+extern const Command command_history;
 extern const Command command_run, command_resume, command_report, command_compare, command_import,
     command_check, command_snapshot, command_validate, command_suites, command_image, command_provision,
     command_clean, command_hep_score;
@@ -19,25 +20,13 @@ extern const Command command_check_nvml, command_sample_gpus, command_hold_setti
 extern const Command command_mask_secrets; /* hidden likewise; a shim starts it */
 extern const Command command_serve_node;   /* hidden likewise; the ssh engine starts it on each node */
 
-static const Command *const commands[] = { &command_run,
-                                           &command_resume,
-                                           &command_report,
-                                           &command_compare,
-                                           &command_import,
-                                           &command_check,
-                                           &command_snapshot,
-                                           &command_validate,
-                                           &command_suites,
-                                           &command_image,
-                                           &command_provision,
-                                           &command_clean,
-                                           &command_hep_score,
-                                           &command_check_nvml,
-                                           &command_sample_gpus,
-                                           &command_hold_settings,
-                                           &command_mask_secrets,
-                                           &command_serve_node,
-                                           NULL };
+static const Command *const commands[] = {
+    &command_run,           &command_resume,       &command_report,     &command_compare,
+    &command_history,       &command_import,       &command_check,      &command_snapshot,
+    &command_validate,      &command_suites,       &command_image,      &command_provision,
+    &command_clean,         &command_hep_score,    &command_check_nvml, &command_sample_gpus,
+    &command_hold_settings, &command_mask_secrets, &command_serve_node, NULL
+};
 
 static int print_overview(FILE *to, int exit_code)
 {

@@ -1,7 +1,7 @@
 #include "report/report.h"
 #include "base/os/file.h"
 #include "base/text.h"
-#include "cli/common/command.h"
+#include "cli/common/output.h"
 #include "cli/common/runs.h"
 #include "fleet/chain.h"
 #include "model/tags.h"
@@ -75,19 +75,6 @@ static bool write_zip(const Result *result, const char *dir, const char *output,
     return false;
 }
 
-/* Takes TEXT, and returns EXIT_CODE unless it cannot be written. */
-static int deliver(char *text, const char *output, int exit_code)
-{
-    g_autoptr(Error) err = NULL;
-    if (!output) {
-        print_result(text);
-        return exit_code;
-    }
-    bool written = file_write(output, text, 0666, &err);
-    g_free(text);
-    return written ? exit_code : print_error(err, EXIT_USAGE);
-}
-
 #define CHAIN_ROW(name) { #name, report_chain_##name },
 #define CHAIN_NAME(name) " " #name
 
@@ -117,8 +104,9 @@ static int report_chain(const GPtrArray *dirs, const ReportFormat *format, const
     if (!chain)
         return print_error(err, EXIT_USAGE);
     bool on_screen = write == report_chain_text && !output;
-    return deliver(on_screen ? report_chain_terminal(chain, colour_wanted(STDOUT_FILENO)) : write(chain),
-                   output, verdict_exit_code(chain->verdict));
+    return output_deliver(on_screen ? report_chain_terminal(chain, colour_wanted(STDOUT_FILENO))
+                                    : write(chain),
+                          output, verdict_exit_code(chain->verdict));
 }
 
 static int report(const void *values, const Arguments *arguments)
@@ -167,7 +155,7 @@ static int report(const void *values, const Arguments *arguments)
     if (!text)
         return print_usage_error("save a run in which some node passed, and that declares its metrics",
                                  "%s has no figure that could stand for healthy hardware", dir);
-    return deliver(text, given->output, gated ? verdict_exit_code(result->verdict) : 0);
+    return output_deliver(text, given->output, gated ? verdict_exit_code(result->verdict) : 0);
 }
 
 const Command command_report = {

@@ -1,11 +1,11 @@
 /* The claims of `compare --fail-on-regression`. docs/compare.md has the rules. */
 #include "base/text.h"
 #include "judge/compare.h"
-#include "judge/disturbance.h"
 
 #include <math.h>
 
 #define MORE_RUNS "run both more often, with --runs, or on a quieter machine"
+#define ONE_RUN "compare the two within one run, where drift cancels: see docs/paired.md"
 
 static void claim(Comparison *comparison, Pool *pool, Claim made)
 {
@@ -45,7 +45,7 @@ static Claim claim_of_trouble(const Change *change, const char *name, Pool *pool
                     change->doubt == DOUBT_MEDIAN
                         ? pool_printf(pool, "%s, but these runs cannot tell that from noise", worse)
                         : pool_printf(pool, "%s has too few runs to show a regression", name),
-                    MORE_RUNS };
+                    change->spread.strays ? ONE_RUN : MORE_RUNS };
 }
 
 /* The metrics that hold share one claim, which is only as keen as the noisiest of them. */
@@ -82,7 +82,7 @@ static void claim_metrics(Comparison *comparison, Pool *pool)
               (Claim){ ABOUT_GATE, CLAIM_NOT_COVERED,
                        pool_printf(pool, "a regression of less than %s in %s, which its noise could hide",
                                    percent(detectable, pool), noisiest),
-                       MORE_RUNS });
+                       comparison->history ? ONE_RUN : MORE_RUNS });
 }
 
 static const char *reason_of(const Result *result, Pool *pool)
@@ -118,15 +118,11 @@ static void claim_run(Comparison *comparison, const ComparedRun *run, Pool *pool
 /* A base that was held back lowers the bar, and a new run that was looks worse than it is. */
 static void note_disturbance(Comparison *comparison, const ComparedRun *run, Pool *pool)
 {
-    EACH(const CaseResult, each, run->result->cases) {
-        const char *cause = each->bench_case->neighbours ? NULL : case_disturbance(each);
-        if (!cause)
-            continue;
-        const char *text = pool_printf(pool, "how %s would do on a quiet machine (while %s ran, %s)",
-                                       run->name, each->bench_case->label, cause);
-        claim(comparison, pool, (Claim){ ABOUT_GATE, CLAIM_NOT_COVERED, text });
-        return;
-    }
+    if (run->disturbance)
+        claim(comparison, pool,
+              (Claim){ ABOUT_GATE, CLAIM_NOT_COVERED,
+                       pool_printf(pool, "how %s would do on a quiet machine (%s)", run->name,
+                                   run->disturbance) });
 }
 
 void compare_claim(Comparison *comparison, Pool *pool)
@@ -143,6 +139,9 @@ void compare_claim(Comparison *comparison, Pool *pool)
                            pool_printf(pool, "any real change, since %s is the same run as the base",
                                        run->name) });
     }
+    if (!comparison->history)
+        claim(comparison, pool,
+              (Claim){ ABOUT_GATE, CLAIM_NOT_COVERED, "drift of the machine between the runs", ONE_RUN });
     claim(comparison, pool,
           (Claim){ ABOUT_GATE, CLAIM_NOT_COVERED, "the score, and metrics other than those compared" });
 }

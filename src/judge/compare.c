@@ -1,12 +1,18 @@
 #include "judge/compare.h"
 
 #include "base/text.h"
+#include "judge/conditions.h"
+#include "judge/disturbance.h"
 #include "judge/series.h"
 #include "judge/stats.h"
 
 #include <math.h>
 
 #define FALSE_ALARMS 0.04 /* for all metrics together: under 5%, since the test is approximate */
+
+/* Runs have outliers that a short history may not show, so its spread gets the tails of no more freedom than
+ * this. */
+enum { MOST_SPREAD_FREEDOM = 8 };
 
 static bool all_positive(const MetricResult *metric)
 {
@@ -52,17 +58,48 @@ static void hold_to_threshold(Change *change, Interval means, Interval gap, bool
     change->detectable = from_zero ? NAN : fmax(threshold, worst);
 }
 
+/* How far apart two runs of an unchanged figure are, at most, but for CHANCE. It is the wider of Student's
+ * interval and the history's own outliers. */
+static double reach_of_spread(const Change *change, double chance)
+{
+    const Spread *spread = &change->spread;
+    const double *strays = (const double *)(const void *)spread->strays->data;
+    guint count = spread->strays->len;
+    double squares = 0, memory = spread->memory;
+    for (guint i = 0; i < count; i++)
+        squares += strays[i] * strays[i];
+    double spare = fmax(count / 3.0, count - spread->levels * (1 + memory) / (1 - memory)),
+           freedom = (count - spread->levels) * (1 - memory * memory) / (1 + memory * memory);
+    double usual = student_quantile(chance, (size_t)fmin(freedom + 1, MOST_SPREAD_FREEDOM)) *
+                   sqrt(2 * squares / spare),
+           outlier = strays[count - 1 - (guint)(count * chance / 4)] + 2 * strays[count / 2];
+    /* A run with fewer samples than the history's had may vary more. */
+    double fewest = MIN(change->base->samples->len, change->new->samples->len);
+    return fmax(usual, outlier) * sqrt(fmax(1, spread->samples / fewest));
+}
+
+/* The interval of the difference between the two, or between their logarithms. */
+static Interval difference_of(const Change *change, bool logs, double estimate, double chance)
+{
+    const MetricResult *base = change->base, *new = change->new;
+    if (change->spread.strays) {
+        double reach = reach_of_spread(change, chance);
+        reach = change->spread.logs && !logs ? fabs(base->interval.value) * expm1(reach) : reach;
+        return (Interval){ estimate, estimate - reach, estimate + reach };
+    }
+    g_autofree double *before = scaled(base, logs), *after = scaled(new, logs);
+    return stats_difference(before, base->samples->len, after, new->samples->len, chance);
+}
+
 void compare_metrics(Change *change, guint tests, double threshold)
 {
     const MetricResult *base = change->base, *new = change->new;
     double from = base->interval.value, to = new->interval.value;
-    bool logs = all_positive(base) && all_positive(new);
-    g_autofree double *before = scaled(base, logs), *after = scaled(new, logs);
-    Interval means =
-        stats_difference(before, base->samples->len, after, new->samples->len, FALSE_ALARMS / tests);
+    bool logs = all_positive(base) && all_positive(new) && (!change->spread.strays || change->spread.logs);
+    double estimate = logs ? log(to) - log(from) : to - from;
+    Interval means = difference_of(change, logs, estimate, FALSE_ALARMS / tests);
     /* As for one series, the interval is widened to reach the estimate from the medians. */
-    double estimate = logs ? log(to) - log(from) : to - from, low = fmin(means.low, estimate),
-           high = fmax(means.high, estimate);
+    double low = fmin(means.low, estimate), high = fmax(means.high, estimate);
     change->ratio = logs ? (Interval){ to / from, fmin(exp(low), to / from), fmax(exp(high), to / from) }
                     : from > 0 ? (Interval){ to / from, 1 + low / from, 1 + high / from }
                                : interval_unknown;
@@ -114,9 +151,29 @@ static const char *obstacle(const Change *change, const CaseResult *base, const 
     if (change->base->better != change->new->better ||
         (change->base->unit && change->new->unit && !text_is(change->base->unit, change->new->unit)))
         return "its unit or direction has changed";
-    return MIN(change->base->samples->len, change->new->samples->len) < 2
-               ? "one run cannot show its noise; use --runs 5"
-               : NULL;
+    return NULL;
+}
+
+/* The noise must be known, from the HISTORY if there is one, and otherwise from the runs themselves. */
+static void find_noise(Change *change, const Record *base, const SpreadSource *history)
+{
+    guint fewest = MIN(change->base->samples->len, change->new->samples->len);
+    if (history)
+        change->spread = history->of(history->data, base, change->bench_case, change->base);
+    if (history && change->spread.strays->len == 0)
+        change->why = "the history has too few runs of it; it needs 5";
+    else if (fewest < (history ? 1 : 2))
+        change->why = "one run cannot show its noise; use --runs 5";
+}
+
+static const char *disturbance_of(const Result *result, Pool *pool)
+{
+    EACH(const CaseResult, each, result->cases) {
+        const char *cause = each->bench_case->neighbours ? NULL : case_disturbance(each);
+        if (cause)
+            return pool_printf(pool, "while %s ran, %s", each->bench_case->label, cause);
+    }
+    return NULL;
 }
 
 static void add_change(ComparedRun *run, const CaseResult *base, const CaseResult *new,
@@ -166,23 +223,31 @@ static void match_cases(const Result *base, ComparedRun *run, Pool *pool)
     }
 }
 
-Comparison *compare_runs(const GPtrArray *runs, double threshold, Pool *pool)
+Comparison *compare_runs(const GPtrArray *runs, double threshold, const SpreadSource *history, Pool *pool)
 {
     Comparison *comparison = pool_alloc(pool, sizeof *comparison);
     *comparison = (Comparison){ *(ComparedRun *)runs->pdata[0], pool_array(pool), threshold,
-                                .claims = pool_array(pool) };
+                                .history = history ? history->runs : 0, .claims = pool_array(pool) };
     const Result *base = comparison->base.result;
+    comparison->base.disturbance = disturbance_of(base, pool);
     EACH(ComparedRun, run, runs) {
         if (run_index == 0)
             continue;
         run->changes = pool_array(pool);
         run->differences = compare_conditions(base->record, run->result->record, pool);
+        run->settings = compare_settings(base->record->suite, run->result->record->suite, pool);
+        run->disturbance = disturbance_of(run->result, pool);
         run->score = text_is(base->record->suite->hash, run->result->record->suite->hash)
                          ? interval_ratio(run->result->score, base->score)
                          : interval_unknown;
+        if (history) /* its interval knows only the noise within each run */
+            run->score.low = run->score.high = NAN;
         match_cases(base, run, pool);
-        EACH(const Change, change, run->changes)
+        EACH(Change, change, run->changes) {
+            if (!change->why)
+                find_noise(change, base->record, history);
             comparison->tests += !change->why;
+        }
         g_ptr_array_add(comparison->others, run);
     }
     EACH(const ComparedRun, run, comparison->others)

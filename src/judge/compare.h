@@ -3,14 +3,12 @@
 
 #include "model/comparison.h"
 
-/* RUNS is of ComparedRun, of which only the name and result are read; the first is the base. */
-Comparison *compare_runs(const GPtrArray *runs, double threshold, Pool *pool);
+/* RUNS is of ComparedRun, of which only the name and result are read; the first is the base. HISTORY may be
+ * NULL. */
+Comparison *compare_runs(const GPtrArray *runs, double threshold, const SpreadSource *history, Pool *pool);
 
 /* Fills in the rest of a CHANGE that has both metrics, as one of TESTS. */
 void compare_metrics(Change *change, guint tests, double threshold);
 
 /* States what --fail-on-regression shows and what it does not, once every metric has been compared. */
 void compare_claim(Comparison *comparison, Pool *pool);
-
-/* Of Difference: what the two ran, and ran on, where that is known for both and is not the same. */
-GPtrArray *compare_conditions(const Record *base, const Record *new, Pool *pool);

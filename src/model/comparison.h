@@ -18,6 +18,23 @@ typedef enum {
     DOUBT_TOO_FEW_RUNS, /* the interval is so wide that hardly any regression would have shown */
 } Doubt;
 
+/* How a figure has varied from one earlier run to another. */
+typedef struct {
+    GArray *strays; /* of double, from the least up: how far each run was from its level */
+    guint levels;   /* how many levels those were measured from */
+    double memory;  /* the correlation of each run with the next */
+    double samples; /* the mean number in a run */
+    bool logs;      /* the strays are of logarithms */
+} Spread;
+
+enum { FEWEST_FOR_SPREAD = 5 };
+
+typedef struct {
+    Spread (*of)(const void *data, const Record *record, const Case *bench_case, const MetricResult *metric);
+    const void *data;
+    guint runs; /* in the history that it has */
+} SpreadSource;
+
 typedef struct {
     const Case *bench_case;         /* the base's, if it has one */
     const char *metric;             /* NULL if the case has no figures at all */
@@ -31,6 +48,7 @@ typedef struct {
     Doubt doubt;
     double loss;       /* how much worse the median is; negative if it is better */
     double detectable; /* the smallest regression that would have shown; NaN if unknown, or the base is 0 */
+    Spread spread;     /* it has no strays at all unless the comparison has a history */
 } Change;
 
 typedef struct {
@@ -42,6 +60,8 @@ typedef struct {
     const Result *result;
     Interval score; /* over the base's; NaN unless both have one */
     GPtrArray *changes, *differences;
+    GPtrArray *settings;     /* of Difference, between the two suites */
+    const char *disturbance; /* "while gzip ran, other processes kept 3 CPUs busy", or NULL */
 } ComparedRun;
 
 typedef struct {
@@ -50,5 +70,6 @@ typedef struct {
     double threshold; /* NaN for no gate */
     guint tests;      /* the metrics that the intervals allow for */
     guint regressions;
+    guint history;     /* the earlier runs that the spread is taken from, or 0 */
     GPtrArray *claims; /* of Claim, which give the gate's verdict; empty without a gate */
 } Comparison;

@@ -1,10 +1,12 @@
 /* One row for each sample, as RFC 4180 has it. */
+#include "report/csv.h"
+
 #include "base/quantity.h"
 #include "base/text.h"
 #include "report/report.h"
 
 /* A spreadsheet would run a cell that starts like a formula, even a quoted one. */
-static void add_text(GString *out, const char *text)
+void csv_add_text(GString *out, const char *text)
 {
     g_autofree char *clean = text_printable(text ? text : "", text ? strlen(text) : 0);
     const char *start = clean + strspn(clean, " \t\n");
@@ -29,11 +31,11 @@ static char *run_columns(const Result *result)
         Divisor divisor = i ? result->watts : result->cores;
         add_number(out, score_per(result, divisor));
         add_number(out, divisor.value);
-        add_text(out, divisor.basis);
+        csv_add_text(out, divisor.basis);
     }
     g_autofree char *date = text_date(result->record->header.arrival.started);
-    add_text(out, date);
-    add_text(out, result->record->header.id);
+    csv_add_text(out, date);
+    csv_add_text(out, result->record->header.id);
     return g_string_free(g_string_truncate(out, out->len - 1), FALSE);
 }
 
@@ -46,16 +48,16 @@ char *report_csv(const Result *result, G_GNUC_UNUSED const char *dir)
     EACH(const CaseResult, each, result->cases) {
         g_autoptr(GString) start = g_string_new(NULL);
         g_autofree char *nodes = case_nodes(each->bench_case);
-        add_text(start, each->bench_case->workload->name);
-        add_text(start, each->bench_case->label);
-        add_text(start, nodes);
-        add_text(start, verdict_name(each->verdict));
-        add_text(start, result->record->ended ? "true" : "false");
+        csv_add_text(start, each->bench_case->workload->name);
+        csv_add_text(start, each->bench_case->label);
+        csv_add_text(start, nodes);
+        csv_add_text(start, verdict_name(each->verdict));
+        csv_add_text(start, result->record->ended ? "true" : "false");
         EACH(const MetricResult, metric, each->metrics)
             for (guint i = 0; i < metric->samples->len; i++) {
                 g_string_append(out, start->str);
-                add_text(out, metric->name);
-                add_text(out, metric->unit);
+                csv_add_text(out, metric->name);
+                csv_add_text(out, metric->unit);
                 g_string_append_printf(out, "%s,%u,%s,%s\r\n", better_names[metric->better], i + 1,
                                        number_exact(g_array_index(metric->samples, double, i)).text, end);
             }

@@ -28,7 +28,7 @@ static json_t *names_json(const GPtrArray *nodes)
     return names;
 }
 
-static json_t *texts_json(const GPtrArray *texts)
+json_t *texts_json(const GPtrArray *texts)
 {
     json_t *array = json_array();
     EACH(const char, text, texts)

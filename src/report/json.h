@@ -16,3 +16,5 @@ json_t *suspect_json(const Result *result, const Suspect *suspect, const json_t 
 
 /* With VALUE as a share of it. Null if nothing was expected. */
 json_t *expectation_json(Expectation expectation, double value);
+
+json_t *texts_json(const GPtrArray *texts); /* an array; empty for NULL */

@@ -33,6 +33,7 @@ CHAIN_FORMATS(DECLARE_CHAIN_WRITER)
 char *report_chain_terminal(const Chain *chain, bool colour);
 
 char *report_comparison_text(const Comparison *comparison);
+char *report_comparison_html(const Comparison *comparison);
 char *report_comparison_json(const Comparison *comparison);
 
 /* What run_describe found, for people; or as YAML documents if the engine gave manifests. */

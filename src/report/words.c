@@ -118,6 +118,15 @@ const char *words_granted(Page *page, const Result *result)
         span_of(page, bytes_rounded(granted->memory.least), bytes_rounded(granted->memory.most)));
 }
 
+const char *words_fact(Page *page, const char *fact)
+{
+    enum { LONGEST_FACT = 200, HASH_DIGITS = 12 };
+    const char *colon = strchr(fact, ':'), *hex = colon ? colon + 1 : fact;
+    bool hash = strlen(hex) == 64 && strspn(hex, "0123456789abcdef") == 64;
+    return pool_keep(page->pool, hash ? g_strndup(hex, HASH_DIGITS) : text_excerpt(fact, LONGEST_FACT),
+                     g_free);
+}
+
 const char *words_percent(Page *page, double share)
 {
     return isnan(share) ? "" : pool_printf(page->pool, "%.0f%%", 100 * share);

@@ -24,6 +24,7 @@ const char *words_tags(Page *page, const Result *result); /* "site=a, rack=2", o
 #define WORDS_OF_INTERVALS "Intervals show how well each figure repeated in this run, not from run to run."
 
 const char *words_granted(Page *page, const Result *result); /* "2 CPUs and 4 GiB...", or NULL if unknown */
+const char *words_fact(Page *page, const char *fact);        /* one line of it, or the start of a hash */
 const char *words_percent(Page *page, double share);         /* empty for NaN */
 const char *words_gate(Page *page, const MetricResult *metric); /* "min 1, max 2", or empty */
 

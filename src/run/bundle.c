@@ -81,8 +81,8 @@ static bool add_tree(Packer *packer, const char *name, int depth, Error **err)
 {
     g_autofree char *path = g_build_filename(packer->dir, name, NULL);
     struct stat about;
-    if ((depth ? lstat : stat)(path, &about) != 0 || text_is(name, SUMS) || unmasked_is_marker(name) ||
-        embedded_find(packer->fresh, name) ||
+    if ((depth ? lstat : stat)(path, &about) != 0 || text_is(name, SUMS) || text_is(name, DIGEST_FILE) ||
+        unmasked_is_marker(name) || embedded_find(packer->fresh, name) ||
         (about.st_dev == packer->output.st_dev && about.st_ino == packer->output.st_ino))
         return true;
     if (S_ISREG(about.st_mode)) {
@@ -196,20 +196,33 @@ static bool check_sums(const char *dir, GHashTable *found, Error **err)
                      strstr(wrong, "  ") ? strstr(wrong, "  ") + 2 : SUMS);
 }
 
+/* NULL if it is no whole zip. */
+static Reader *open_zip(const char *path)
+{
+    g_autoptr(Reader) zip = archive_read_new();
+    archive_read_support_format_zip_seekable(zip);
+    return archive_read_open_filename(zip, path, CHUNK) == ARCHIVE_OK ? g_steal_pointer(&zip) : NULL;
+}
+
+/* Its path within the run's folder. */
+static const char *entry_name(struct archive_entry *entry)
+{
+    const char *name = archive_entry_pathname(entry) ?: archive_entry_pathname_utf8(entry) ?: "";
+    return strchr(name, '/') ? strchr(name, '/') + 1 : name;
+}
+
 /* WANTED is NULL in the first pass, which reads and checks every file. */
 static bool unpack(const char *path, const char *dir, GHashTable *wanted, Error **err)
 {
-    g_autoptr(Reader) zip = archive_read_new();
+    g_autoptr(Reader) zip = open_zip(path);
     g_autoptr(GHashTable) found = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    archive_read_support_format_zip_seekable(zip);
-    if (archive_read_open_filename(zip, path, CHUNK) != ARCHIVE_OK)
+    if (!zip)
         return error_set(err, "it is neither a run's directory nor a whole zip file");
     struct archive_entry *entry;
     for (int status; (status = archive_read_next_header(zip, &entry)) != ARCHIVE_EOF;) {
         if (status < ARCHIVE_WARN)
             return zip_failed(zip, "it is damaged", err);
-        const char *name = archive_entry_pathname(entry) ?: archive_entry_pathname_utf8(entry) ?: "";
-        name = strchr(name, '/') ? strchr(name, '/') + 1 : name;
+        const char *name = entry_name(entry);
         if (archive_entry_filetype(entry) == AE_IFREG && (!wanted || is_wanted(name, wanted)) &&
             !read_entry(zip, name, wanted || is_needed(name), dir, found, err))
             return false;
@@ -228,4 +241,21 @@ bool bundle_unpack(const char *path, const char *dir, Error **err)
 bool bundle_unpack_more(const char *path, const char *dir, GHashTable *names, Error **err)
 {
     return unpack(path, dir, names, err);
+}
+
+char *bundle_read_file(const char *path, const char *name, size_t limit)
+{
+    g_autoptr(Reader) zip = open_zip(path);
+    struct archive_entry *entry;
+    while (zip && archive_read_next_header(zip, &entry) == ARCHIVE_OK) {
+        if (!text_is(entry_name(entry), name))
+            continue;
+        GString *text = g_string_new(NULL);
+        char chunk[CHUNK];
+        la_ssize_t n;
+        while ((n = archive_read_data(zip, chunk, sizeof chunk)) > 0 && text->len <= limit)
+            g_string_append_len(text, chunk, n);
+        return g_string_free(text, n != 0);
+    }
+    return NULL;
 }

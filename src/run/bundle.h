@@ -6,6 +6,9 @@
 
 #include <glib.h>
 
+/* See run/digest-file.h. One on disk may be stale, so a zip has it only from FRESH. */
+#define DIGEST_FILE "digest.json"
+
 /* Writes the regular files of DIR to FD, in a folder named as DIR is. Those in FRESH, which ends with { 0 },
  * take the place of any of the same name. LEFT_OUT gets the names of the directories that may still hold
  * secrets. */
@@ -16,3 +19,7 @@ bool bundle_unpack(const char *path, const char *dir, Error **err);
 
 /* After that, adds to DIR those files of the zip that are in the set NAMES. */
 bool bundle_unpack_more(const char *path, const char *dir, GHashTable *names, Error **err);
+
+/* The text of the file NAME of the zip at PATH, without reading any other. NULL if it has none, or if that is
+ * damaged or longer than LIMIT. The caller frees it. */
+char *bundle_read_file(const char *path, const char *name, size_t limit);

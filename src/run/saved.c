@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "report/report.h"
 #include "run/bundle.h"
+#include "run/digest-file.h"
 #include "run/evidence.h"
 #include "run/home.h"
 #include "suite/load.h"
@@ -120,15 +121,18 @@ bool run_save_result(const Run *run, const Result *result, char **json, Error **
     else
         g_free(text);
     g_autofree char *page = saved ? report_html(result, run->dir) : NULL;
-    return saved && save_as(run, "report.html", page, err);
+    g_autofree char *digest = saved ? run_digest_text(result, run->dir) : NULL;
+    return saved && save_as(run, "report.html", page, err) &&
+           (!digest || save_as(run, DIGEST_FILE, digest, err));
 }
 
 bool run_write_zip(const Result *result, const char *dir, int fd, GPtrArray *left_out, Error **err)
 {
     g_autofree char *json = report_json(result, NULL), *html = report_html(result, dir),
-                    *whole = file_absolute(NULL, dir);
+                    *whole = file_absolute(NULL, dir), *digest = run_digest_text(result, dir);
     const Embedded fresh[] = { { "report.html", html, strlen(html) },
                                { "result.json", json, strlen(json) },
+                               { digest ? DIGEST_FILE : NULL, digest, digest ? strlen(digest) : 0 },
                                { 0 } };
     return bundle_write(whole, fresh, fd, left_out, err);
 }

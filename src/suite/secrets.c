@@ -1,6 +1,7 @@
 #include "suite/secrets.h"
 
 #include "base/text.h"
+#include "model/secret-names.h"
 
 #include <unistd.h>
 
@@ -31,9 +32,7 @@ static bool is_secret(const Suite *suite, const char *name, const char *value)
     if (matches(URL_PASSWORD, value))
         return true;
     bool is_path = matches("_(FILE|PATH|DIR|SOCK)$", name) || (*value == '/' && access(value, F_OK) == 0);
-    return !is_path && strlen(value) >= SHORTEST_SECRET &&
-           matches("TOKEN|SECRET|PASSW|PASSPHRASE|CREDENTIAL|APIKEY|(^|_)(PASS|PWD?|KEY|AUTH|CREDS?)(_|$)",
-                   name);
+    return !is_path && strlen(value) >= SHORTEST_SECRET && name_suggests_secret(name);
 }
 
 static void gather_from_engine(Suite *suite)

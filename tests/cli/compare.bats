@@ -137,3 +137,30 @@ END
     exits 0 seatrial compare old new
     says "differs GPU driver: 550.1, now 580.2"
 }
+
+@test "the settings that differ are shown without their secrets, with each run's warnings and a word on drift" {
+    for level in 1 9; do
+        cat >suite.yaml <<END
+workloads:
+  w:
+    command: ["true", "<b>$level", --password=hunter$level$level]
+    env: {LEVEL: "$level", MY_TOKEN: hunter$level$level, URL: "https://me:hunter$level$level@example.org"}
+    $([[ $level == 1 ]] || echo 'timeout: 1m')
+END
+        run seatrial run suite.yaml -o "level$level" --runs 2
+    done
+    jq -c '.attempts[]?.notes.telemetry = {seconds: 5, cpus: 0.5, machine_cpus: 4, machine_cpus_total: 4}' \
+        level1/journal.jsonl >busy.jsonl
+    mv busy.jsonl level1/journal.jsonl
+    for format in json html text; do
+        exits 0 seatrial compare level1 level9 -f $format
+        says workloads.w.env.LEVEL workloads.w.env.MY_TOKEN "other processes"
+        never_says hunter
+        [[ $format == json ]] || says "cannot see drift between the runs" "seatrial run -c A -c B"
+        [[ $format != html ]] || { says '&lt;b&gt;9' '<svg' && never_says '<b>9'; }
+    done
+    says "differs workloads.w.env.LEVEL: 1, now 9" "workloads.w.timeout: 3600, now 60" "warning level1: "
+    exits 0 seatrial compare level1 level9 -o page.html
+    grep -q '^<!doctype html>' page.html
+    exits 2 seatrial compare level1 level9 --json -f html
+}

@@ -23,12 +23,12 @@ static void replay(const Suite *suite, char **lines)
     GPtrArray *runs = pool_array(pool);
     g_ptr_array_add(runs, &(ComparedRun){ "base", result });
     g_ptr_array_add(runs, &(ComparedRun){ "new", result });
-    const Comparison *comparison = compare_runs(runs, 0.03, pool);
-    char *texts[] = { report_text(result, "dir"),        report_html(result, "dir"),
-                      report_markdown(result, "dir"),    report_json(result, NULL),
-                      report_csv(result, NULL),          report_junit(result, NULL),
-                      report_prometheus(result, NULL),   report_comparison_text(comparison),
-                      report_comparison_json(comparison) };
+    const Comparison *comparison = compare_runs(runs, 0.03, NULL, pool);
+    char *texts[] = { report_text(result, "dir"),         report_html(result, "dir"),
+                      report_markdown(result, "dir"),     report_json(result, NULL),
+                      report_csv(result, NULL),           report_junit(result, NULL),
+                      report_prometheus(result, NULL),    report_comparison_text(comparison),
+                      report_comparison_json(comparison), report_comparison_html(comparison) };
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
 }

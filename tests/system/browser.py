@@ -16,6 +16,7 @@ from selenium.webdriver.common.by import By
 TESTS = Path(__file__).resolve().parent.parent
 sys.path.append(str(TESTS))
 from made_up import write_fleet  # noqa: E402
+from made_up_history import Nights  # noqa: E402
 
 STUDIES = {
     "repeat": 2,
@@ -46,6 +47,10 @@ def make_runs():
     seatrial("import", TESTS / "fixtures/readers/nccl-tests.log", "-o", "nccl")
     write_fleet(Path(shutil.which("seatrial")), Path("fleet"), 1000)
     seatrial("report", "fleet", "-o", "fleet/report.html")
+    Nights(24, 8).write(Path(shutil.which("seatrial")), Path("history"), range(24))
+    seatrial("history", "history", "-o", "history/report.html")
+    Path("compared").mkdir()
+    seatrial("compare", "out", "out", "--fail-on-regression", "3%", "-o", "compared/report.html")
 
 
 def start_browser():
@@ -114,6 +119,12 @@ with start_browser() as browser:
 
         text = show("nccl", width, scheme)
         assert "bus bandwidth (GB/s)" in text and "message size" in text and "1 GiB" in text
+
+        assert "kernel: 6.8.0-60, then 6.11.0-9" in show("history", width, scheme)
+        select(".history summary")[0].click()
+        assert sum(plot.is_displayed() for plot in select(".nodes svg")) == 8
+
+        assert "Base: out" in show("compared", width, scheme) and len(select("script")) == 1
 
         text = show("fleet", width, scheme)
         assert text.startswith("950 of 1000 nodes accepted") and "To reproduce it" in text

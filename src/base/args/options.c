@@ -34,6 +34,7 @@ static bool store(Parser *parser, Match match, const char *text, Error **err)
         *(const char **)out = text;
         return true;
     case OPTION_LIST:
+    case OPTION_WORDS:
         if (!*(GPtrArray **)out)
             *(GPtrArray **)out = pool_array(parser->pool);
         g_ptr_array_add(*(GPtrArray **)out, (void *)text);
@@ -57,7 +58,10 @@ static bool take(Parser *parser, Match match, const char *attached, Error **err)
         error_set(err, "--%s needs a value", match.option->name);
         return error_hint(err, "write --%s %s", match.option->name, match.option->value);
     }
-    return store(parser, match, attached ? attached : *parser->next++, err);
+    bool stored = store(parser, match, attached ? attached : *parser->next++, err);
+    while (stored && match.option->kind == OPTION_WORDS && *parser->next && **parser->next != '-')
+        stored = store(parser, match, *parser->next++, err);
+    return stored;
 }
 
 static bool parse_long(Parser *parser, const char *word, Error **err)

@@ -10,6 +10,7 @@ typedef enum {
     OPTION_FLAG,     /* bool */
     OPTION_TEXT,     /* const char *, into argv */
     OPTION_LIST,     /* GPtrArray * of text, NULL if never given; may be repeated */
+    OPTION_WORDS,    /* likewise, and takes every word up to the next option */
     OPTION_COUNT,    /* long, from .min to .max */
     OPTION_DURATION, /* double, in seconds */
 } OptionKind;

@@ -2,81 +2,13 @@
 
 #include "base/quantity.h"
 #include "base/text.h"
+#include "report/html/axis.h"
 #include "report/words.h"
 
 #include <math.h>
 
-enum { WIDTH = 360, HEIGHT = 220, LEFT = 62, RIGHT = 338, TOP = 26, BOTTOM = 180, TICKS = 4 };
+enum { WIDTH = 360, HEIGHT = 220, LEFT = 62, RIGHT = 338, TOP = 26, BOTTOM = 180 };
 enum { STRIP_LEFT = 26, STRIP_AXIS = 64, STRIP_HEIGHT = 96, DEEPEST_PILE = 5, MOST_NAMES = 7 };
-
-/* From figures to pixels. */
-typedef struct {
-    double least, most, step;
-    double from, to;
-} Axis;
-
-static Axis axis_new(double from, double to)
-{
-    return (Axis){ NAN, NAN, .from = from, .to = to };
-}
-
-static void axis_include(Axis *axis, double value)
-{
-    if (fabs(value) < 1e150) {
-        axis->least = fmin(axis->least, value);
-        axis->most = fmax(axis->most, value);
-    }
-}
-
-/* Widens it to ticks at 1, 2 or 5 times a power of ten. */
-static void axis_settle(Axis *axis)
-{
-    axis_include(axis, isnan(axis->least) ? 0 : axis->least);
-    double size = fmax(fabs(axis->least), fabs(axis->most)), span = axis->most - axis->least;
-    double rough = fmax(span > 0 ? span
-                        : size   ? size / 10
-                                 : 1,
-                        fmax(size * 1e-4, 1e-150)) /
-                   TICKS,
-           power = pow(10, floor(log10(rough)));
-    axis->step = power * (rough > 5 * power ? 10 : rough > 2 * power ? 5 : rough > power ? 2 : 1);
-    axis->least = (floor(axis->least / axis->step) - (!span && size)) * axis->step;
-    axis->most = (ceil(axis->most / axis->step) + !span) * axis->step;
-}
-
-static double place(const Axis *axis, double value)
-{
-    double share = axis->most > axis->least ? (value - axis->least) / (axis->most - axis->least) : 0.5;
-    return axis->from + (axis->to - axis->from) * CLAMP(share, 0, 1);
-}
-
-static int tick_count(const Axis *axis)
-{
-    return (int)lround((axis->most - axis->least) / axis->step) + 1;
-}
-
-static double tick_value(const Axis *axis, int tick)
-{
-    return (round(axis->least / axis->step) + tick) * axis->step;
-}
-
-static const char *tick_name(Page *page, const Axis *axis, int tick)
-{
-    static const char *const prefixes[] = { "", "k", "M", "G", "T" };
-    int power = (int)CLAMP(floor(log10(fmax(fabs(axis->least), fabs(axis->most)) / 10) / 3), 0, 4);
-    double value = tick_value(axis, tick) / pow(1000, power);
-    return pool_printf(page->pool, "%g%s", value + 0.0, value ? prefixes[power] : "");
-}
-
-static void add_text(Page *page, const char *class, double x, double y, const char *text)
-{
-    page_add(page, "<text class=\"%s\" x=%.0f y=%.0f>%s</text>", class, x, y, page_markup(page, text));
-}
-
-static void add_rule(Page *page, const char *class, double x1, double y1, double x2, double y2)
-{
-    page_add(page, "<path class=\"%s\" d=\"M%.1f %.1fL%.1f %.1f\"/>", class, x1, y1, x2, y2);
-}
 
 /* The anchor that keeps a label at X inside the figure. */
 static const char *anchor_at(double x)
@@ -94,10 +26,10 @@ static void begin_figure(Page *page, const char *title, int height)
 
 static void add_number_ticks(Page *page, const Axis *x, double top, double bottom)
 {
-    for (int i = 0; i < tick_count(x); i++) {
-        double at = place(x, tick_value(x, i));
-        add_rule(page, "grid", at, top, at, bottom);
-        add_text(page, "middle", at, bottom + 14, tick_name(page, x, i));
+    for (int i = 0; i < axis_tick_count(x); i++) {
+        double at = axis_place(x, axis_tick_value(x, i));
+        svg_rule(page, "grid", at, top, at, bottom);
+        svg_text(page, "middle", at, bottom + 14, axis_tick_name(page, x, i));
     }
 }
 
@@ -126,14 +58,14 @@ static void add_x_axis(Page *page, const Chart *chart, Axis *x)
     }
     bool bytes = chart->x_kind == AXIS_BYTES;
     int first = (int)floor(x->least), last = (int)ceil(x->most),
-        stride = (last - first) / (bytes ? TICKS + 1 : MOST_NAMES) + 1;
+        stride = (last - first) / (bytes ? AXIS_TICKS + 1 : MOST_NAMES) + 1;
     *x = (Axis){ first, last, .from = LEFT + 14, .to = RIGHT - 10 };
     for (int i = last; i >= first; i -= stride) {
         g_autofree char *name =
             bytes ? g_strdup(bytes_rounded(exp2(i)).text)
                   : text_excerpt(chart->names->pdata[i], MAX(4, 48 * stride / (last - first + 1)));
-        add_rule(page, "grid", place(x, i), TOP, place(x, i), BOTTOM);
-        add_text(page, "middle", place(x, i), BOTTOM + 14, name);
+        svg_rule(page, "grid", axis_place(x, i), TOP, axis_place(x, i), BOTTOM);
+        svg_text(page, "middle", axis_place(x, i), BOTTOM + 14, name);
     }
 }
 
@@ -145,21 +77,22 @@ static void add_line(Page *page, const Chart *chart, int line, const Axis *x, co
         Point point = point_at(chart, line, i);
         if (!isnan(point.y.value))
             page_add(page, "%c%.1f %.1f", i && !isnan(point_at(chart, line, i - 1).y.value) ? 'L' : 'M',
-                     place(x, point.x), place(y, point.y.value));
+                     axis_place(x, point.x), axis_place(y, point.y.value));
     }
     page_add(page, "\"/>");
     for (guint i = 0; i < count; i++) {
         Point point = point_at(chart, line, i);
-        double across = place(x, point.x), up = isnan(point.y.value) ? BOTTOM + 6 : place(y, point.y.value);
+        double across = axis_place(x, point.x),
+               up = isnan(point.y.value) ? BOTTOM + 6 : axis_place(y, point.y.value);
         if (!isnan(point.y.low + point.y.high))
-            add_rule(page, interval_is_vague(point.y) ? "whisker vague" : "whisker", across,
-                     place(y, point.y.low), across, place(y, point.y.high));
+            svg_rule(page, interval_is_vague(point.y) ? "whisker vague" : "whisker", across,
+                     axis_place(y, point.y.low), across, axis_place(y, point.y.high));
         if (!isnan(point.y.value))
             page_add(page, "<circle cx=%.1f cy=%.1f r=2.5 />", across, up);
         if (point.note && !isnan(point.y.value))
             page_add(page, "<circle class=ring cx=%.1f cy=%.1f r=7 />", across, up);
         if (point.note)
-            add_text(page, pool_printf(page->pool, "strong %s", anchor_at(across)), across, up - 11,
+            svg_text(page, pool_printf(page->pool, "strong %s", anchor_at(across)), across, up - 11,
                      point.note);
     }
     page_add(page, "</g>");
@@ -171,8 +104,8 @@ static void add_gates(Page *page, const Chart *chart, const Axis *y)
         Mark gate = chart->gates[i];
         if (!gate.name || isnan(gate.value))
             continue;
-        add_rule(page, "gate", LEFT, place(y, gate.value), RIGHT, place(y, gate.value));
-        add_text(page, "strong start", LEFT + 4, place(y, gate.value) - 5, gate.name);
+        svg_rule(page, "gate", LEFT, axis_place(y, gate.value), RIGHT, axis_place(y, gate.value));
+        svg_text(page, "strong start", LEFT + 4, axis_place(y, gate.value) - 5, gate.name);
     }
 }
 
@@ -194,15 +127,15 @@ void chart_draw(Page *page, const Chart *chart)
         axis_include(&y, chart->gates[i].name ? chart->gates[i].value : NAN);
     axis_settle(&y);
     begin_figure(page, chart->title, HEIGHT);
-    for (int i = 0; i < tick_count(&y); i++) {
-        double at = place(&y, tick_value(&y, i));
-        add_rule(page, "grid", LEFT, at, RIGHT, at);
-        add_text(page, "end", LEFT - 5, at + 4, tick_name(page, &y, i));
+    for (int i = 0; i < axis_tick_count(&y); i++) {
+        double at = axis_place(&y, axis_tick_value(&y, i));
+        svg_rule(page, "grid", LEFT, at, RIGHT, at);
+        svg_text(page, "end", LEFT - 5, at + 4, axis_tick_name(page, &y, i));
     }
     add_x_axis(page, chart, &x);
-    add_text(page, "title middle", (LEFT + RIGHT) / 2.0, HEIGHT - 6, chart->x_title);
+    svg_text(page, "title middle", (LEFT + RIGHT) / 2.0, HEIGHT - 6, chart->x_title);
     page_add(page, "<g transform=\"rotate(-90)\">");
-    add_text(page, "title middle", -(TOP + BOTTOM) / 2.0, 12, chart->y_title);
+    svg_text(page, "title middle", -(TOP + BOTTOM) / 2.0, 12, chart->y_title);
     page_add(page, "</g>");
     add_gates(page, chart, &y);
     for (int line = 0; line < chart->count; line++)
@@ -222,7 +155,7 @@ static void add_dots(Page *page, const GArray *samples, const Axis *x)
 {
     int piles[WIDTH / 2] = { 0 };
     for (guint i = 0; i < samples->len; i++) {
-        double at = place(x, g_array_index(samples, double, i));
+        double at = axis_place(x, g_array_index(samples, double, i));
         int pile = (int)at / 2, height = piles[pile]++;
         if (height < DEEPEST_PILE)
             page_add(page, "<circle class=sample cx=%.1f cy=%d r=3 />", at,
@@ -243,21 +176,22 @@ void strip_draw(Page *page, const Strip *strip)
     axis_settle(&x);
     begin_figure(page, strip->title, STRIP_HEIGHT);
     add_number_ticks(page, &x, STRIP_AXIS - 32, STRIP_AXIS);
-    add_text(page, "title middle", WIDTH / 2.0, STRIP_HEIGHT - 3,
+    svg_text(page, "title middle", WIDTH / 2.0, STRIP_HEIGHT - 3,
              *strip->unit ? strip->unit : "no unit was given");
     if (!isnan(interval.low + interval.high))
-        page_add(page, "<rect class=interval x=%.1f y=%d width=%.1f height=28 />", place(&x, interval.low),
-                 STRIP_AXIS - 30, place(&x, interval.high) - place(&x, interval.low));
-    add_rule(page, "median", place(&x, interval.value), STRIP_AXIS - 32, place(&x, interval.value),
+        page_add(page, "<rect class=interval x=%.1f y=%d width=%.1f height=28 />",
+                 axis_place(&x, interval.low), STRIP_AXIS - 30,
+                 axis_place(&x, interval.high) - axis_place(&x, interval.low));
+    svg_rule(page, "median", axis_place(&x, interval.value), STRIP_AXIS - 32, axis_place(&x, interval.value),
              STRIP_AXIS);
     add_dots(page, strip->samples, &x);
     for (size_t i = 0; i < G_N_ELEMENTS(strip->marks); i++) {
         Mark mark = strip->marks[i];
         if (!mark.name || isnan(mark.value))
             continue;
-        double at = place(&x, mark.value), top = mark.gate ? 27 : 13;
-        add_rule(page, mark.gate ? "gate" : "reference", at, top + 2, at, STRIP_AXIS);
-        add_text(page, pool_printf(page->pool, "strong %s", anchor_at(at)), at, top - 1, mark.name);
+        double at = axis_place(&x, mark.value), top = mark.gate ? 27 : 13;
+        svg_rule(page, mark.gate ? "gate" : "reference", at, top + 2, at, STRIP_AXIS);
+        svg_text(page, pool_printf(page->pool, "strong %s", anchor_at(at)), at, top - 1, mark.name);
     }
     page_add(page, "</svg></figure>\n");
 }

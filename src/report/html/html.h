@@ -6,6 +6,9 @@
 
 extern const Typesetter html_typesetter;
 
+void html_begin(Page *page, const char *title);
+char *html_end(Page *page); /* as page_end */
+
 void html_heading(Page *page, const char *title);
 void html_text(Page *page, const char *element, const char *text); /* the element, holding TEXT */
 void html_list(Page *page, const GPtrArray *items, guint most);

@@ -13,7 +13,7 @@ enum { MOST_FAILURES = 50, MOST_WARNINGS = 100, MOST_FACTS = 200, LONGEST_SUITE 
 extern const Embedded report_assets[];
 
 /* The policy lets nothing load and only our own script run, whatever a name or a log might hold. */
-static void add_head(Page *page, const Suite *suite, Verdict verdict)
+void html_begin(Page *page, const char *title)
 {
     const char *script = embedded_find(report_assets, "sort")->data;
     g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
@@ -26,12 +26,16 @@ static void add_head(Page *page, const Suite *suite, Verdict verdict)
              "<meta name=viewport content=\"width=device-width, initial-scale=1\">\n"
              "<meta http-equiv=Content-Security-Policy content=\"default-src 'none'; style-src "
              "'unsafe-inline'; script-src 'sha256-%s'\">\n"
-             "<title>%s: %s</title>\n<style>\n%s</style>\n",
-             hash, page_markup(page, suite->name), verdict_name(verdict),
-             embedded_find(report_assets, "report")->data);
+             "<title>%s</title>\n<style>\n%s</style>\n",
+             hash, page_markup(page, title), embedded_find(report_assets, "report")->data);
 }
 
-static char *end_page(Page *page)
+static void add_head(Page *page, const Suite *suite, Verdict verdict)
+{
+    html_begin(page, pool_printf(page->pool, "%s: %s", suite->name, verdict_name(verdict)));
+}
+
+char *html_end(Page *page)
 {
     page_add(page, "<script>%s</script>\n</html>\n", embedded_find(report_assets, "sort")->data);
     return page_end(page);
@@ -181,7 +185,7 @@ char *report_html(const Result *result, const char *dir)
     html_telemetry(&page, cases);
     add_machine(&page, result);
     add_suite(&page, result->record);
-    return end_page(&page);
+    return html_end(&page);
 }
 
 char *report_chain_html(const Chain *chain)
@@ -193,5 +197,5 @@ char *report_chain_html(const Chain *chain)
               first);
     page_add(&page, "<p class=note>%s</p>\n</header>\n", page_markup(&page, words_heading(&page, first)));
     typeset_chain(&page, &html_typesetter, chain);
-    return end_page(&page);
+    return html_end(&page);
 }

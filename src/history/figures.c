@@ -1,0 +1,125 @@
+#include "history/figures.h"
+
+#include "base/text.h"
+#include "judge/conditions.h"
+
+#include <math.h>
+
+/* A suite that was changed and changed back is one history. Suites that take turns are several. */
+enum { MOST_RETURNS = 2, FEWEST_PASSING_NODES = 3 };
+
+int compare_node_names(const void *a, const void *b)
+{
+    return strverscmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static int by_node(const void *a, const void *b)
+{
+    return compare_node_names(&(*(PastSeries *const *)a)->node, &(*(PastSeries *const *)b)->node);
+}
+
+/* Where each run gets a new machine, as in most CI services, no node has a history of its own. */
+static bool nodes_never_stay(const GPtrArray *measurements)
+{
+    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+    EACH(const Measurement, each, measurements) {
+        if (each->count != 1)
+            return false;
+        g_hash_table_add(names, (void *)each->nodes[0]);
+    }
+    return g_hash_table_size(names) >= FEWEST_PASSING_NODES &&
+           2 * g_hash_table_size(names) > measurements->len;
+}
+
+static PastFigure *figure_of(const GPtrArray *measurements, Pool *pool)
+{
+    PastFigure *figure = pool_alloc(pool, sizeof *figure);
+    *figure = *((Measurement *)measurements->pdata[0])->figure;
+    figure->logs = true;
+    figure->runs = pool_array(pool);
+    figure->series = pool_array(pool);
+    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    bool as_one = nodes_never_stay(measurements);
+    EACH(const Measurement, each, measurements) {
+        g_ptr_array_add(figure->runs, (void *)each->values[0].run);
+        for (guint i = 0; i < each->count; i++) {
+            const char *node = as_one ? "any node" : each->nodes[i];
+            PastSeries *series = g_hash_table_lookup(by_name, node);
+            if (!series) {
+                series = pool_alloc(pool, sizeof *series);
+                *series = (PastSeries){ node, pool_values(pool, sizeof(PastValue)), NAN };
+                g_hash_table_insert(by_name, (void *)node, series);
+                g_ptr_array_add(figure->series, series);
+            } else if (past_latest(series)->column == each_index) {
+                continue;
+            }
+            g_array_append_val(series->values, each->values[i]);
+            past_latest(series)->column = each_index;
+            figure->logs &= each->values[i].value > 0;
+        }
+    }
+    g_ptr_array_sort(figure->series, by_node);
+    return figure;
+}
+
+/* Of arrays of Measurement, by what KEY gives for each, in order of their first appearance. */
+static GPtrArray *grouped(const GPtrArray *measurements, const void *(*key)(const Measurement *), Pool *pool)
+{
+    GPtrArray *groups = pool_array(pool);
+    g_autoptr(GHashTable) by_key = g_hash_table_new(NULL, NULL);
+    EACH(Measurement, each, measurements) {
+        GPtrArray *group = g_hash_table_lookup(by_key, key(each));
+        if (!group) {
+            g_hash_table_insert(by_key, (void *)key(each), group = pool_array(pool));
+            g_ptr_array_add(groups, group);
+        }
+        g_ptr_array_add(group, each);
+    }
+    return groups;
+}
+
+static const void *figure_as_key(const Measurement *measurement)
+{
+    return measurement->figure;
+}
+
+static const void *settings_as_key(const Measurement *measurement)
+{
+    return measurement->settings;
+}
+
+static guint count_switches(const GPtrArray *measurements)
+{
+    guint switches = 0;
+    EACH(const Measurement, each, measurements)
+        switches += each_index && each->settings != settings_as_key(measurements->pdata[each_index - 1]);
+    return switches;
+}
+
+/* Each variant is named by the first setting that sets it apart from the one before. */
+static void add_variants(GPtrArray *figures, const GPtrArray *variants, Pool *pool)
+{
+    EACH(const GPtrArray, variant, variants) {
+        const GPtrArray *other = variants->pdata[variant_index ? variant_index - 1 : 1],
+                        *differences = settings_differ(settings_as_key(other->pdata[0]),
+                                                       settings_as_key(variant->pdata[0]), pool);
+        const Difference *first = differences->len ? differences->pdata[0] : NULL;
+        PastFigure *figure = figure_of(variant, pool);
+        if (first)
+            figure->label = pool_printf(pool, "%s with %s: %s", figure->label, first->what, first->new);
+        g_ptr_array_add(figures, figure);
+    }
+}
+
+GPtrArray *figures_assemble(const GPtrArray *measurements, Pool *pool)
+{
+    GPtrArray *figures = pool_array(pool);
+    EACH(const GPtrArray, like, grouped(measurements, figure_as_key, pool)) {
+        const GPtrArray *variants = grouped(like, settings_as_key, pool);
+        if (count_switches(like) >= variants->len + MOST_RETURNS)
+            add_variants(figures, variants, pool);
+        else
+            g_ptr_array_add(figures, figure_of(like, pool));
+    }
+    return figures;
+}

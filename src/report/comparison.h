@@ -1,0 +1,22 @@
+/* What the formats for people say of a comparison. Nothing is escaped, and the page owns it all. */
+#pragma once
+
+#include "model/comparison.h"
+#include "report/words.h"
+
+const char *words_compared_run(Page *page, const ComparedRun *run); /* "before: gz, pass" */
+
+/* Each is of text. */
+GPtrArray *words_differences(Page *page, const ComparedRun *run);
+GPtrArray *words_carried_warnings(Page *page, const ComparedRun *run);
+
+/* A row for each of the run's changes, below the titles. The first column is its metric, or else its case's
+ * label too if WITH_CASES. */
+Sheet sheet_of_changes(Page *page, const ComparedRun *run, bool with_cases);
+
+const char *words_compared_score(Page *page, const ComparedRun *run); /* or NULL */
+
+/* What the intervals allow for and what they do not. */
+const char *words_comparison_method(Page *page, const Comparison *comparison);
+
+const char *words_comparison_reason(Page *page, const Comparison *comparison); /* for the gate's verdict */

@@ -1,0 +1,50 @@
+/* A history, in each format. The writers return text that the caller frees. */
+#pragma once
+
+#include "model/history.h"
+#include "report/words.h"
+
+/* NODES is the set of names whose series are shown, or NULL for those that suit the format. */
+typedef char *HistoryWriter(const History *history, GHashTable *nodes);
+
+HistoryWriter report_history_text, report_history_html, report_history_json, report_history_csv;
+
+static inline bool series_is_chosen(const PastSeries *series, GHashTable *nodes)
+{
+    return !nodes || g_hash_table_contains(nodes, series->node);
+}
+
+/* The rest is what the formats for people say. Nothing is escaped, and the page owns it all. */
+
+const char *words_history_span(Page *page, const History *history);     /* "365 runs of acceptance..." */
+const char *words_history_verdicts(Page *page, const History *history); /* "360 pass, 5 fail" */
+const char *words_history_answer(Page *page, const History *history);   /* "2 changes of level, ..." */
+const char *words_history_limits(Page *page, const History *history);   /* what it could not have seen */
+
+/* Its day, and its time if a run beside it has the same day. */
+const char *words_run_date(Page *page, const History *history, const PastRun *run);
+
+const char *words_period(Page *page, const History *history, const PastRun *first, const PastRun *last);
+
+const char *words_figure(Page *page, const PastFigure *figure); /* "fp64 of matmul" */
+Scale scale_of_figure(const PastFigure *figure);
+
+/* From its first level to its latest, as "-4.2%"; empty if that has not changed. */
+const char *words_series_change(Page *page, const PastSeries *series);
+const char *words_series_noise(Page *page, const PastSeries *series);
+
+/* The changes of one kind. */
+typedef struct {
+    const char *title, *note; /* the note may be NULL */
+    GPtrArray *changes;       /* of LevelChange */
+} ChangeSection;
+
+/* Of ChangeSection: those that have any. */
+GPtrArray *sections_of_changes(Page *page, const History *history);
+
+const char *words_change_title(Page *page, const History *history, const LevelChange *change);
+
+/* Of text: what moved, at most MOST of it, and then what else changed. */
+GPtrArray *words_change_lines(Page *page, const History *history, const LevelChange *change, guint most);
+
+const char *words_repeat_suspect(Page *page, const History *history, const RepeatSuspect *suspect);
