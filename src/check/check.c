@@ -55,7 +55,11 @@ void check_saved(Checkup *checkup, SuiteNeeds *needs, const SavedFacts *saved)
     bool judged = says_anything(checkup->whole);
     EACH(const Subject, node, checkup->nodes)
         judged |= says_anything(node);
-    if (!judged) {
+    if (!judged && reports->nodes->len) {
+        subject_note(checkup->whole, LAYER_NODE, HEALTH_UNVERIFIED,
+                     "the files show no fault, but too little to say that a node works");
+        subject_hint(checkup->whole, "add the output of 'nvidia-smi -q', 'sudo lspci -vv' or 'dmesg'");
+    } else if (!judged) {
         subject_note(checkup->whole, LAYER_NODE, HEALTH_UNVERIFIED,
                      "the files show no node, and no GPU stack");
         subject_hint(checkup->whole, "add the output of 'kubectl get nodes -o json'");

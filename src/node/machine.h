@@ -27,6 +27,7 @@ struct MachineDetails {
     const GpuDriver *driver_before;                      /* what it said before a fleet's load, or NULL */
     const GpuDriver *sysfs_driver, *sysfs_driver_before; /* likewise, where a snapshot reads it in sysfs */
     bool bus_hidden;
+    bool launched;               /* it is known from a paste in which a launcher named it */
     GPtrArray *cards;            /* of CardDetails; NULL if the bus was not seen */
     const MachineTraits *traits; /* NULL unless a snapshot of it was judged */
     bool rdma;

@@ -153,6 +153,9 @@ open("nodes.yaml", "w").write("apiVersion: v1\nitems:\n" + "".join(items(lambda 
         sed "s/^/$host: /" "$SEEDS/ibstatus.txt" >>ports
     done
     sed -i '/^gpu2/s/4: ACTIVE/1: DOWN/' ports
+    suite 'require: {nodes: 3}'
+    exits 1 seatrial check suite.yaml --from ports
+    says "needs 3, and 2 of"
     suite 'require: {gpus: 2, rdma_ports: 2}'
     exits 1 seatrial check suite.yaml --from smi --from ports --json
     holds '(.nodes | length) == 2 and .cause.nodes == ["gpu2"]'

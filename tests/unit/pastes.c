@@ -195,6 +195,7 @@ static void expect_tickets(const Ticket *tickets)
 #define CARD(index) "1" #index ":00.0 3D controller: NVIDIA Corporation GH100 [H100 SXM5 80GB] (rev a1)\n"
 #define SEVEN_CARDS CARD(0) CARD(1) CARD(2) CARD(3) CARD(4) CARD(5) CARD(6)
 #define SWITCH(revision) "05:00.0 Bridge: NVIDIA Corporation GH100 [H100 NVSwitch] (rev " revision ")\n"
+#define RULE "----------------\n"
 #define ON(host) "~(?m)^~" host ": "
 
 // clang-format off
@@ -307,6 +308,16 @@ static void test_what_was_not_judged_is_never_silent(void)
         { "fail", "b1: fail *no subnet manager", { "ok: [b1] => {\n    \"out.stdout_lines\": [\n", "ibstat.txt", "~Active~Armed", "~\\t~\\\\t", "~(?m)^.+~  \"\\0\",", "    ]\n}\n" } },
         { "fail", "b1: fail *no subnet manager", { "b1 | CHANGED | rc=0 | (stdout) ", "ibstat.txt", "~Active~Armed", "~\\n~\\\\n" } },
         { "fail", "west: fail *Xid 79", { "east: [    1.000000] usb 1-1: new device\nwest: " XID } },
+        { "not-judged", "a row that was not understood", { TABLE, "+---+\n| Memory | Fail - GPU: 1 |\n" } },
+        { "not-judged", "CUDA error", { "ibstat.txt", "\n    CUDA error: unknown\n" } },
+        { "not-judged", "describes only 1 of the 2", { "==NVSMI LOG==\nAttached GPUs : 2\nGPU 00000000:17:00.0\n    Compute Mode : Default\n", TABLE } },
+        { "not-judged", "too little to say", { SEVEN_CARDS CARD(7) SWITCH("a1") } },
+        { "not-judged", "!like it have", { "ibstatus.txt", ON("b1"), "ibstatus.txt", "~(?s)(0xd\\n).*~\\1", ON("b2") } },
+        { "pass", "!all: ", { TABLE, "$ nvidia-smi nvlink -s\n" } },
+        { "pass", "!does not read", { "b1 | CHANGED | rc=0 >>\n", TABLE } },
+        { "not-judged", "b2: *nothing that can be judged", { RULE "b1\n" RULE, TABLE, RULE "pdsh@login\n" RULE "b2: ssh exited with exit code 255\n" } },
+        { "fail", "b2: fail *temperature", { TABLE, ON("b[1-2]"), "~b.1-2.(.*) 34C(.*)~b1\\1 34C\\2\nb2\\1ERR!\\2" } },
+        { REFUSED, "larger than the limit", { TABLE, ON("b[1-99999]") } },
         { REFUSED, "nothing in it to check; paste:1: this output of DCGM", { "DCGM_FI_DEV_XID_ERRORS 79\n" } },
         { 0 } });
 }

@@ -7,17 +7,10 @@
 
 #include <math.h>
 
-bool kernel_log_has_line(const char *start)
-{
-    LogLine line = log_line_read(start);
-    LogMatch match;
-    return line.author != LOGGED_BY_OTHER || (log_search(&start, line.end, &match) && !match.rule->clue);
-}
-
-bool kernel_log_has_match(const char *text)
+bool kernel_log_has_match(const char *text, const char *end)
 {
     LogMatch match;
-    for (const char *end = strchr(text, '\0'); log_search(&text, end, &match);)
+    while (log_search(&text, end, &match))
         if (!match.rule->clue)
             return true;
     return false;

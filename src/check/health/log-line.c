@@ -208,8 +208,23 @@ static void take_sender(const char **at, LogLine *line)
     }
 }
 
+/* Rules out at a glance most lines of the other output that a paste has. A word starts a prefix only as a
+ * month, a weekday or a facility. */
+static bool may_have_prefix(const char *text)
+{
+    if (!g_ascii_isalpha(*text))
+        return g_ascii_isdigit(*text) || *text == '[' || *text == '<';
+    while (g_ascii_isalnum(*text))
+        text++;
+    while (*text == ' ' || *text == '\t')
+        text++;
+    return g_ascii_isdigit(*text) || (*text == ':' && g_ascii_isalnum(text[1]));
+}
+
 static bool take_prefix(const char **at, LogLine *line)
 {
+    if (!may_have_prefix(*at))
+        return false;
     double n[MOST_NUMBERS];
     const char *text = *at;
     if (take(&text, "N,N,N,", n) && *text && strchr("-c+", *text) && text[strcspn(text, "; \n")] == ';') {
@@ -238,7 +253,7 @@ static bool is_kernels_message(const char *message)
         "BIOS-e820: [", "EXT4-fs (",       "XFS (",     "IPv6: ADDRCONF", "audit: type=",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(starts); i++)
-        if (strncmp(message, starts[i], strlen(starts[i])) == 0)
+        if (*message == *starts[i] && strncmp(message, starts[i], strlen(starts[i])) == 0)
             return true;
     return false;
 }

@@ -194,11 +194,11 @@ void rules_judge_placements(Subject *whole, const RuleInput *input)
 }
 
 /* Several files may tell of one machine. Only a snapshot says which, so the rest count only where there is
- * none, and then only the GPUs' reports. */
+ * none, and then only the GPUs' reports, and the hosts that a launcher named. */
 static bool is_another_machine(const Node *node, bool snapshots, GHashTable *names)
 {
     const MachineDetails *machine = node->machine;
-    return machine && (snapshots ? machine->cards != NULL : machine->driver != NULL) &&
+    return machine && (snapshots ? machine->cards != NULL : machine->driver || machine->launched) &&
            g_hash_table_add(names, (void *)node->name);
 }
 

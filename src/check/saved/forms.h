@@ -11,6 +11,7 @@ typedef struct {
     bool (*continues)(const char *line);
     /* TEXT is one such output, or several in a row. False if it holds nothing that is understood. */
     bool (*read)(Paste *paste, const char *text);
+    bool strict; /* it objects to any line that it does not understand */
 } PasteForm;
 
 extern const PasteForm paste_smi_report, paste_smi_table, paste_smi_nvlinks, paste_rdma_listing, paste_lspci,

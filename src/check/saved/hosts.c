@@ -1,15 +1,20 @@
 #include "check/saved/hosts.h"
 
+#include "base/hostlist.h"
 #include "check/saved/forms.h"
 #include "check/saved/peel.h"
 #include "check/saved/prompts.h"
 #include "readers/prefixes.h"
 
+enum { LONGEST_NAME = 65536 }; /* that of a list of hosts */
+
 typedef struct {
     GPtrArray *origins;
-    GHashTable *by_name;   /* to the index in ORIGINS */
-    GArray *of_line;       /* of guint: such an index for each line, as far as the last that had a prefix */
+    GHashTable *by_name; /* to the index in ORIGINS */
+    GArray *of_line;     /* of guint: such an index for each line, as far as the last that had a prefix */
+    long *room;
     guint heading, prompt; /* likewise for the block that is open, and for the last prompt; or 0 */
+    bool in_complaints;    /* dshbak has taken the launcher for a host, and the block has "HOST: ERROR" */
     bool in_json;          /* the block is a result of Ansible's */
     bool has_stdout;       /* and it has given the output once already */
 } Sorter;
@@ -19,21 +24,49 @@ static void origin_free(Origin *origin)
     g_free(origin->name);
     g_string_free(origin->text, TRUE);
     g_array_unref(origin->places);
+    if (origin->members)
+        g_ptr_array_unref(origin->members);
     g_free(origin);
 }
 
 static guint find_origin(Sorter *sorter, OriginKind kind, const char *name, size_t length)
 {
-    g_autofree char *key = g_strdup_printf("%d%.*s", kind, (int)length, name);
+    char key[LONGEST_NAME + 2];
+    length = MIN(length, LONGEST_NAME);
+    key[0] = (char)('0' + kind);
+    *(char *)mempcpy(key + 1, name, length) = '\0';
     void *index;
     if (g_hash_table_lookup_extended(sorter->by_name, key, NULL, &index))
         return GPOINTER_TO_UINT(index);
     Origin *origin = g_new(Origin, 1);
     *origin = (Origin){ kind, length ? g_strndup(name, length) : NULL, g_string_new(NULL),
                         g_array_new(FALSE, FALSE, sizeof(guint)) };
-    g_hash_table_insert(sorter->by_name, g_steal_pointer(&key), GUINT_TO_POINTER(sorter->origins->len));
+    g_hash_table_insert(sorter->by_name, g_strdup(key), GUINT_TO_POINTER(sorter->origins->len));
     g_ptr_array_add(sorter->origins, origin);
     return sorter->origins->len - 1;
+}
+
+/* clush -bL names another list on each line, so a host's lines are in order only if each is dealt to it. */
+static guint find_hosts(Sorter *sorter, const char *names, size_t length)
+{
+    enum { COST_OF_HOST = 64 };
+    if (!memchr(names, '[', length) && !memchr(names, ',', length))
+        return find_origin(sorter, ORIGIN_HOST, names, length);
+    guint index = find_origin(sorter, ORIGIN_LIST, names, length);
+    Origin *list = sorter->origins->pdata[index];
+    if (list->members || *sorter->room < 0)
+        return index;
+    g_autoptr(Pool) pool = pool_new();
+    GPtrArray *hosts = hostlist_expand(list->name, pool, NULL);
+    if (!hosts) /* it is malformed or too long, and stands for itself */
+        g_ptr_array_add(hosts = pool_array(pool), list->name);
+    list->members = g_ptr_array_new();
+    EACH(const char, host, hosts) {
+        guint known = sorter->origins->len, member = find_origin(sorter, ORIGIN_HOST, host, strlen(host));
+        g_ptr_array_add(list->members, sorter->origins->pdata[member]);
+        *sorter->room -= member == known ? 16 * COST_OF_HOST : COST_OF_HOST;
+    }
+    return index;
 }
 
 /* A host says more than a rank or a pod, whichever of the two prefixes is the outer. */
@@ -44,14 +77,15 @@ static void note_prefix(void *data, size_t line, const char *name, bool host)
         g_array_set_size(sorter->of_line, (guint)line + 1);
     guint *index = &g_array_index(sorter->of_line, guint, line);
     if (host || !*index)
-        *index = find_origin(sorter, host ? ORIGIN_HOSTS : ORIGIN_TASK, name, strlen(name));
+        *index = host ? find_hosts(sorter, name, strlen(name))
+                      : find_origin(sorter, ORIGIN_TASK, name, strlen(name));
 }
 
 static guint hosts_at(Sorter *sorter, const char *name)
 {
     size_t length = strspn(name, HOST_CHARACTERS "[],");
     length -= length && name[length - 1] == ']' && !memchr(name, '[', length);
-    return length ? find_origin(sorter, ORIGIN_HOSTS, name, length) : 0;
+    return length ? find_hosts(sorter, name, length) : 0;
 }
 
 /* "pdsh@login: gpu7: ssh exited with exit code 255" or "clush: gpu7: exited with exit code 9". */
@@ -83,7 +117,7 @@ static guint read_heading(Sorter *sorter, char *line)
                : 0;
 }
 
-static void add_lines(Origin *origin, const char *text, const char *end, guint place)
+static void append_lines(Origin *origin, const char *text, const char *end, guint place)
 {
     for (const char *next; text < end; text = next) {
         next = MIN(paste_next_line(text), end);
@@ -92,6 +126,15 @@ static void add_lines(Origin *origin, const char *text, const char *end, guint p
             g_string_append_c(origin->text, '\n');
         g_array_append_val(origin->places, place);
     }
+}
+
+static void add_lines(Sorter *sorter, Origin *origin, const char *text, const char *end, guint place)
+{
+    if (origin->kind != ORIGIN_LIST)
+        append_lines(origin, text, end, place);
+    *sorter->room -= (long)array_length(origin->members) * (end - text + (long)sizeof place);
+    EACH(Origin, member, *sorter->room < 0 ? NULL : origin->members)
+        append_lines(member, text, end, place);
 }
 
 /* Ansible gives the output as "stdout" or "msg", and again as a list of lines. The rest is about itself. */
@@ -115,27 +158,36 @@ static void add_json_line(Sorter *sorter, Origin *origin, const char *line, cons
         value ? text_printable(json_string_value(value), json_string_length(value)) : NULL;
     g_autofree char *text = plain ? g_strconcat(plain, "\n", NULL) : NULL;
     if (text)
-        add_lines(origin, text, strchr(text, '\0'), place);
+        add_lines(sorter, origin, text, strchr(text, '\0'), place);
     sorter->has_stdout |= text && member && strchr(plain, '\n');
 }
 
 /* With -o, Ansible puts all of the output on the heading's line. */
-static void add_heading(Origin *origin, const char *line, const char *end, guint place)
+static void add_heading(Sorter *sorter, Origin *origin, const char *line, const char *end, guint place)
 {
     const char *mark = memmem(line, (size_t)(end - line), " (stdout) ", strlen(" (stdout) "));
-    add_lines(origin, line, mark ?: end, place);
+    add_lines(sorter, origin, line, mark ?: end, place);
     if (!mark)
         return;
     g_autofree char *escaped =
         g_strndup(mark + strlen(" (stdout) "), (size_t)(end - mark) - strlen(" (stdout) "));
     g_autofree char *text = text_replace(escaped, "\\\\n| \\(stderr\\) ", "\n");
-    add_lines(origin, text, strchr(text, '\0'), place);
+    add_lines(sorter, origin, text, strchr(text, '\0'), place);
 }
 
 /* The origin of a LINE that had no prefix. Sets HEADING if it opens a block. */
 static guint follow(Sorter *sorter, char *line, bool *heading)
 {
     Prompt prompt;
+    if (g_str_has_prefix(line, HEADING_RULE) &&
+        line_start_among(paste_next_line(line), WORDS("pdsh@", "clush\n"))) {
+        sorter->heading = 0;
+        *heading = sorter->in_complaints = true;
+        return 0;
+    }
+    if (sorter->in_complaints && prefix_after_shape(line, "@: "))
+        return hosts_at(sorter, line);
+    sorter->in_complaints = false;
     guint index = read_heading(sorter, line);
     const char *text = line + strspn(line, " \t");
     if ((*heading = index)) {
@@ -169,11 +221,11 @@ static void deal_lines(Sorter *sorter, char *text, guint place)
         if (heading && *line == '-')
             skipped = 2; /* the names, and the second rule */
         else if (heading)
-            add_heading(origin, line, end, place);
+            add_heading(sorter, origin, line, end, place);
         else if (sorter->in_json && !prefixed)
             add_json_line(sorter, origin, line, end, place);
         else
-            add_lines(origin, line, end, place);
+            add_lines(sorter, origin, line, end, place);
     }
 }
 
@@ -183,7 +235,7 @@ static bool names_hosts(Sorter *sorter, char *text)
 {
     guint first = 0;
     for (char *line = text; *line; line += paste_next_line(line) - line) {
-        bool heading;
+        bool heading = false;
         guint index = follow(sorter, line, &heading);
         if (index && (index != sorter->prompt || (first && first != index)))
             return true;
@@ -192,16 +244,16 @@ static bool names_hosts(Sorter *sorter, char *text)
     return false;
 }
 
-GPtrArray *hosts_split(char *text, long line)
+GPtrArray *hosts_split(char *text, long line, long *room)
 {
     g_autoptr(GPtrArray) origins = g_ptr_array_new_with_free_func((GDestroyNotify)origin_free);
     g_autoptr(GHashTable) by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GArray) of_line = g_array_new(FALSE, TRUE, sizeof(guint));
-    Sorter sorter = { origins, by_name, of_line };
+    Sorter sorter = { origins, by_name, of_line, room };
     find_origin(&sorter, ORIGIN_UNKNOWN, "", 0);
     if (!peel_prefixes(text, note_prefix, &sorter) && !names_hosts(&sorter, text))
         return NULL;
-    sorter = (Sorter){ origins, by_name, of_line };
+    sorter = (Sorter){ origins, by_name, of_line, room };
     deal_lines(&sorter, text, (guint)line);
     Origin *prompted = NULL;
     guint prompts = 0;

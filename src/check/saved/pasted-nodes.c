@@ -69,5 +69,8 @@ Node *paste_finish(Paste *paste, const HealthOptions *options, GPtrArray *machin
     }
     if (paste->launched && paste->findings->len)
         hand_over_findings(paste, machines->len > first ? machines->pdata[first] : add_node(paste, machines));
-    return machines->len > first ? machines->pdata[first] : NULL;
+    Node *node = machines->len > first ? machines->pdata[first] : NULL;
+    if (node)
+        node->machine->launched = paste->launched;
+    return node;
 }

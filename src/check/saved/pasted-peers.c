@@ -10,7 +10,7 @@ typedef struct {
     const char *noun, *hint;
     char *(*kind)(const PastedPeer *peer); /* only machines of one kind are compared. NULL if it shows none */
     double (*count)(const PastedPeer *peer);
-    bool (*is_certain)(int own, int usual);
+    bool (*is_certain)(const PastedPeer *peer, int own, int usual);
 } PeerCount;
 
 static char *gpu_kind(const PastedPeer *peer)
@@ -25,7 +25,7 @@ static double gpu_count(const PastedPeer *peer)
 }
 
 /* As in a cluster, an even number may be how the machine was built. */
-static bool is_odd(int own, G_GNUC_UNUSED int usual)
+static bool is_odd(G_GNUC_UNUSED const PastedPeer *peer, int own, G_GNUC_UNUSED int usual)
 {
     return own > 1 && own % 2 == 1;
 }
@@ -41,10 +41,10 @@ static double port_count(const PastedPeer *peer)
     return peer->node->rdma_ports;
 }
 
-/* A machine of another build would differ by more. */
-static bool is_nearly_all(int own, int usual)
+/* A machine of another build would differ by more. ibstatus does not say which cards a machine has. */
+static bool is_nearly_all(const PastedPeer *peer, int own, int usual)
 {
-    return 2 * own > usual;
+    return *peer->paste->rdma_models && 2 * own > usual;
 }
 
 static const PeerCount counts[] = {
@@ -53,11 +53,20 @@ static const PeerCount counts[] = {
     { "active RDMA port", "unless it was built so, " CHECK_CABLE, card_kind, port_count, is_nearly_all },
 };
 
+/* What was cut off is not known to be missing. */
+static bool is_incomplete(const Node *node)
+{
+    EACH(const Finding, finding, node->findings)
+        if (finding->health == HEALTH_UNVERIFIED && finding->layer != LAYER_HARDWARE)
+            return true;
+    return false;
+}
+
 /* How many machines of PEER's kind have each count, or NULL if it has none. */
 static guint *tally_of(GHashTable *tallies, const PeerCount *what, const PastedPeer *peer)
 {
     g_autofree char *kind = what->kind(peer);
-    if (!kind || !(what->count(peer) >= 0 && what->count(peer) < MOST_COUNTED))
+    if (!kind || is_incomplete(peer->node) || !(what->count(peer) >= 0 && what->count(peer) < MOST_COUNTED))
         return NULL;
     guint *tally = g_hash_table_lookup(tallies, kind);
     if (!tally)
@@ -82,7 +91,7 @@ static void compare(const GArray *peers, const PeerCount *what, Pool *pool)
             usual = tally[count] >= tally[usual] ? count : usual;
         if (usual > own)
             findings_add(peer->node->findings, pool, LAYER_PEERS,
-                         what->is_certain(own, usual) ? HEALTH_FAIL : HEALTH_WARN,
+                         what->is_certain(peer, own, usual) ? HEALTH_FAIL : HEALTH_WARN,
                          "it has %d %s%s, where nodes like it have %d", own, what->noun, plural(own), usual)
                 ->hint = what->hint;
     }

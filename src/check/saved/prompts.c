@@ -43,8 +43,8 @@ static bool read_head(const char *head, const char *end, Prompt *prompt)
 /* Finds the tool behind sudo, ssh and the like. */
 static void read_command(char *command, Prompt *prompt)
 {
-    prompt->redirected = strpbrk(command, "|><");
-    bool remote = false, topology = strstr(command, " topo") || strstr(command, " -L") ||
+    prompt->may_be_silent = strpbrk(command, "|><") || strstr(command, " nvlink");
+    bool remote = false, harmless = strstr(command, " topo") || strstr(command, " -L") ||
                                     strstr(command, " --version") || strstr(command, "lspci -t");
     char *rest;
     for (char *word = strtok_r(command, " \t'\"", &rest); word; word = strtok_r(NULL, " \t'\"", &rest)) {
@@ -62,7 +62,7 @@ static void read_command(char *command, Prompt *prompt)
             break;
         }
     }
-    prompt->shows_health = !topology && g_strv_contains(health_tools, prompt->tool);
+    prompt->shows_health = !harmless && g_strv_contains(health_tools, prompt->tool);
 }
 
 bool prompt_read(const char *line, Prompt *prompt)

@@ -10,7 +10,7 @@ typedef struct {
                                      */
     char tool[PROMPT_LONGEST_NAME]; /* the command's name, without sudo or a folder. May be empty */
     bool shows_health;              /* the command is one that shows the health of hardware */
-    bool redirected;                /* it has a pipe or the like, and so may rightly print nothing */
+    bool may_be_silent;             /* it has a pipe, or asks for NVLinks, which a GPU need not have */
 } Prompt;
 
 /* False unless LINE, which has no indentation, is a prompt. */

@@ -194,7 +194,7 @@ static void add_field(RdmaListing *listing, const ListedField *field, const char
     g_autofree char *text = field->numbered ? numbered_state(field, value)
                                             : g_strdup(text_is(value, "IB") ? "InfiniBand" : value);
     set_file(listing, field->of_port, field->file, text);
-    if (text_is(field->file, "hca_type") && listing->models->len < LONGEST_LINE &&
+    if (!field->of_port && !text_is(field->file, "fw_ver") && listing->models->len < LONGEST_LINE &&
         !strstr(listing->models->str, value))
         g_string_append_printf(listing->models, "%s ", value);
 }

@@ -1,6 +1,5 @@
 #include "check/saved/saved.h"
 
-#include "base/hostlist.h"
 #include "base/os/file.h"
 #include "check/saved/forms.h"
 #include "check/saved/hosts.h"
@@ -21,7 +20,7 @@ typedef struct {
     const char *name;
     GPtrArray *pastes;   /* of Paste: the file's own first, then those of its ranks, pods and prompts */
     GHashTable *by_name; /* of all but the first */
-    size_t repeated;     /* the bytes that lists of hosts have stood for */
+    long room;           /* the bytes that lists of hosts may still stand for */
     long sections;       /* of the hosts' pastes, which outlast the file */
 } SavedFile;
 
@@ -88,8 +87,8 @@ static Paste *find_paste(const SavedPass *pass, OriginKind kind, const char *nam
     g_autofree char *own = kind == ORIGIN_TASK && !strchr(name, '/')
                                ? g_strdup_printf("%s[%s]", file->name, name)
                                : g_strdup(name);
-    GPtrArray *all = kind == ORIGIN_HOSTS ? saved->hosts : file->pastes;
-    GHashTable *by_name = kind == ORIGIN_HOSTS ? saved->hosts_by_name : file->by_name;
+    GPtrArray *all = kind == ORIGIN_HOST ? saved->hosts : file->pastes;
+    GHashTable *by_name = kind == ORIGIN_HOST ? saved->hosts_by_name : file->by_name;
     Paste *paste = g_hash_table_lookup(by_name, own);
     if (!paste && all->len < MOST_HOSTS) {
         g_ptr_array_add(all, paste = paste_new(saved->cluster, own, kind != ORIGIN_PROMPT));
@@ -101,26 +100,17 @@ static Paste *find_paste(const SavedPass *pass, OriginKind kind, const char *nam
 static bool read_origin(const SavedPass *outer, const Origin *origin, Error **err)
 {
     SavedFile *file = outer->file;
-    g_autoptr(Pool) pool = pool_new();
-    GPtrArray *names = origin->kind == ORIGIN_HOSTS ? hostlist_expand(origin->name, pool, NULL) : NULL;
-    if (!names)
-        g_ptr_array_add(names = pool_array(pool), origin->name);
-    if ((file->repeated += (names->len - 1) * (origin->text->len + 1024)) > SAVED_MOST_TEXT_MIB * MIB)
-        return too_large(file->name, err);
-    EACH(const char, name, names) {
-        SavedPass pass = { outer->saved, file, find_paste(outer, origin->kind, name), origin->places };
-        if (!pass.paste) {
-            error_set(err, "%s: it names more than the limit of %d machines", file->name, MOST_HOSTS);
-            return error_hint(err, "check them a part at a time");
-        }
-        const char *shown = pool_printf(pool, "%s, counting the lines of %s", file->name, pass.paste->name);
-        long before = pass.paste->sections;
-        pass.paste->file = file->name;
-        if (!read_forms(&pass, &(SavedInput){ shown, origin->text, .line = 1 }, err))
-            return false;
-        file->sections += origin->kind == ORIGIN_HOSTS ? pass.paste->sections - before : 0;
+    SavedPass pass = { outer->saved, file, find_paste(outer, origin->kind, origin->name), origin->places };
+    if (!pass.paste) {
+        error_set(err, "%s: it names more than the limit of %d machines", file->name, MOST_HOSTS);
+        return error_hint(err, "check them a part at a time");
     }
-    return true;
+    g_autofree char *shown = g_strdup_printf("%s, counting the lines of %s", file->name, pass.paste->name);
+    long before = pass.paste->sections;
+    pass.paste->file = file->name;
+    bool read = read_forms(&pass, &(SavedInput){ shown, origin->text, .line = 1 }, err);
+    file->sections += origin->kind == ORIGIN_HOST ? pass.paste->sections - before : 0;
+    return read;
 }
 
 /* Files that were joined with cat keep the byte order mark of each. A chat puts a block's fences on its first
@@ -137,6 +127,15 @@ static char *plain_text(GString *bytes)
     return text_replace(text, "(?m)\ufeff|^```(?![\\w-]*$)|(?<=[^\\s`>])```$", "");
 }
 
+/* A line that ends with a brace opens a result of Ansible's. */
+static bool has_output(const char *text)
+{
+    for (const char *line = text; *line; line = paste_next_line(line))
+        if (sections_start(line + strspn(line, " \t")))
+            return true;
+    return strstr(text, "{\n");
+}
+
 /* All that comes before the next JSON, YAML or snapshot. Once a tool's output has begun, what is indented is
  * part of that, and a bug report has files of JSON among its sections. */
 static bool read_text(const SavedPass *pass, SavedInput *input, Error **err)
@@ -146,22 +145,23 @@ static bool read_text(const SavedPass *pass, SavedInput *input, Error **err)
     bool begun = false, bug_report = false;
     size_t size;
     for (const char *line; (line = input_peek_line(input, &size)); input_take(input, size)) {
-        if (!bug_report && !(begun && line_is_indented(line)) && form_of(line) != FORM_TEXT)
+        if (!bug_report && form_of(line) != FORM_TEXT &&
+            !(line_is_indented(line) && (begun = begun || has_output(bytes->str))))
             break;
-        begun =
-            begun || sections_start(line + strspn(line, " \t")) || strchrnul(line, '\n')[-(size > 1)] == '{';
         bug_report = g_str_has_prefix(line, BUG_REPORT_START) ||
                      (bug_report && !g_str_has_prefix(line, BUG_REPORT_END));
         if (g_string_append_len(bytes, line, (gssize)size)->len > SAVED_MOST_TEXT_MIB * MIB)
             return too_large(input->name, err);
     }
     g_autofree char *text = plain_text(g_steal_pointer(&bytes));
-    g_autoptr(GPtrArray) origins = pass->places ? NULL : hosts_split(text, first);
+    g_autoptr(GPtrArray) origins = pass->places ? NULL : hosts_split(text, first, &pass->file->room);
+    if (pass->file->room < 0)
+        return too_large(input->name, err);
     if (!origins)
         sections_read(pass->paste, text, first, pass->places);
     g_clear_pointer(&text, g_free);
     EACH(const Origin, origin, origins)
-        if (!read_origin(pass, origin, err))
+        if (origin->kind != ORIGIN_LIST && !read_origin(pass, origin, err))
             return false;
     return true;
 }
@@ -258,7 +258,7 @@ bool saved_read_stream(SavedFacts *saved, const char *name, FILE *stream, Error 
     g_autoptr(GPtrArray) pastes = g_ptr_array_new_with_free_func((GDestroyNotify)paste_free);
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
     Paste *own = paste_new(saved->cluster, name, false);
-    SavedFile file = { own->file = own->name, pastes, by_name };
+    SavedFile file = { own->file = own->name, pastes, by_name, SAVED_MOST_TEXT_MIB * MIB };
     g_ptr_array_add(pastes, own);
     SavedInput input = { name, buffer, .line = 1, .file = stream, .decoder = decoder };
     if (!read_forms(&(SavedPass){ saved, &file, own }, &input, err))

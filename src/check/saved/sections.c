@@ -100,7 +100,7 @@ static void start_command(Cutter *cutter, const Prompt *prompt)
 {
     end_command(cutter);
     cutter->prompt = *prompt;
-    cutter->unanswered = prompt->shows_health && !prompt->redirected ? cutter->line : 0;
+    cutter->unanswered = prompt->shows_health && !prompt->may_be_silent ? cutter->line : 0;
     cutter->unread.tool = prompt->shows_health ? cutter->prompt.tool : NULL;
 }
 
@@ -169,7 +169,7 @@ static void start_section(Cutter *cutter, const PasteForm *form, size_t indent)
 static bool read_log_line(Cutter *cutter, const char *text, bool indented)
 {
     LogLine read = log_line_read(text);
-    bool counts = read.author != LOGGED_BY_OTHER || kernel_log_has_line(text);
+    bool counts = read.author != LOGGED_BY_OTHER || (!read.program && kernel_log_has_match(text, read.end));
     if (!counts && !read.program && !(indented && cutter->after_log && !cutter->form))
         return false;
     cutter->has_log |= counts;
@@ -177,6 +177,14 @@ static bool read_log_line(Cutter *cutter, const char *text, bool indented)
     unread_see_log(&cutter->unread, !counts || read.message > text);
     skip_line(cutter);
     return true;
+}
+
+/* A form that knows its lines only by their layout must not swallow another program's complaint. */
+static bool continues_section(const Cutter *cutter, const char *line)
+{
+    const PasteForm *form = cutter->form;
+    return form && form->continues(line) &&
+           !(cutter->interrupted && !form->strict && unread_is_alarming(line));
 }
 
 static void read_line(Cutter *cutter, const char *line)
@@ -197,10 +205,9 @@ static void read_line(Cutter *cutter, const char *line)
     if (started && (started != cutter->form || indent < cutter->indent))
         start_section(cutter, started, indent);
     const char *own = line + MIN(indent, cutter->indent);
-    bool taken = started || (cutter->form && cutter->form->continues(own));
-    if (taken) {
+    if (started || continues_section(cutter, own)) {
         g_string_append_len(cutter->section, own, paste_next_line(own) - own);
-        cutter->has_log = cutter->has_log || (!started && log_line_read(text).author != LOGGED_BY_OTHER);
+        cutter->has_log = cutter->has_log || (*text == '[' && log_line_read(text).author != LOGGED_BY_OTHER);
         cutter->interrupted = cutter->after_log = false;
     } else if (!(cutter->after_log = read_log_line(cutter, text, indent > 0))) {
         /* One stray line, such as an error or a row of dots, does not end a section. */
@@ -224,7 +231,7 @@ void sections_read(Paste *paste, const char *text, long line, const GArray *plac
     end_command(&cutter);
     unread_end(&cutter.unread);
     /* The rules get all of the text, since some of their messages have several lines and no prefix. */
-    if (cutter.has_log || kernel_log_has_match(text)) {
+    if (cutter.has_log || kernel_log_has_match(text, strchr(text, '\0'))) {
         paste_keep(&paste->log, text);
         paste->sections++;
     }

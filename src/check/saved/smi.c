@@ -71,7 +71,7 @@ static bool read_tables(Paste *paste, const char *text)
     return true;
 }
 
-const PasteForm paste_smi_table = { tools, smi_table_starts, table_continues, read_tables };
+const PasteForm paste_smi_table = { tools, smi_table_starts, table_continues, read_tables, .strict = true };
 
 static bool read_nvlinks(Paste *paste, const char *text)
 {
@@ -84,7 +84,8 @@ static bool read_nvlinks(Paste *paste, const char *text)
     return true;
 }
 
-const PasteForm paste_smi_nvlinks = { tools, smi_nvlinks_start, smi_nvlinks_continue, read_nvlinks };
+const PasteForm paste_smi_nvlinks = { tools, smi_nvlinks_start, smi_nvlinks_continue, read_nvlinks,
+                                      .strict = true };
 
 /* Drivers differ in how many digits they give the domain. */
 static Gpu *same_gpu(const GpuDriver *driver, const Gpu *wanted)
@@ -104,6 +105,13 @@ static bool is_same_machine(const GpuDriver *report, const GpuDriver *table)
         shared |= twin != NULL;
     }
     return shared && (!report->version || !table->version || text_is(report->version, table->version));
+}
+
+/* One that was asked for with -i has a single GPU, down to its processes. */
+static bool is_cut_short(const GpuDriver *report)
+{
+    return (int)report->gpus->len < report->attached &&
+           !(report->gpus->len == 1 && ((const Gpu *)report->gpus->pdata[0])->processes);
 }
 
 /* A report of chosen GPUs numbers them wrongly, so the table's numbers count. */
@@ -130,9 +138,9 @@ GPtrArray *paste_join_gpus(Paste *paste)
         g_ptr_array_add(all, report);
     GpuDriver *only = all->len == 1 ? ((SmiReport *)all->pdata[0])->driver : NULL;
     EACH(SmiReport, table, paste->tables) {
-        /* A table with fewer GPUs than the report stays apart, or the report would hide their loss. */
+        /* Neither may make up for GPUs that the other has lost, or was cut off before. */
         if (only && paste->tables->len == 1 && is_same_machine(only, table->driver) &&
-            table->driver->gpus->len >= only->gpus->len)
+            table->driver->gpus->len >= only->gpus->len && !is_cut_short(only))
             merge(only, table->driver);
         else
             g_ptr_array_add(all, table);

@@ -17,7 +17,7 @@ static bool starts(const char *line)
 static bool continues(const char *line)
 {
     const char *end = line + strcspn(line, " \t\n:");
-    return end > line && (*end == '\t' || g_str_has_prefix(end, "  "));
+    return end > line && !g_ascii_isupper(*line) && (*end == '\t' || g_str_has_prefix(end, "  "));
 }
 
 /* NULL if there is no such column, or it is empty. */

@@ -2,6 +2,7 @@
 
 #include "check/saved/forms.h"
 #include "node/snapshot.h"
+#include "readers/prefixes.h"
 
 enum { LONGEST_QUOTE = 100, LONGEST_LINE = 1024, MOST_LINES = 4096 };
 
@@ -75,12 +76,33 @@ static const char *find(GRegex **kept, const char *pattern, const char *text)
                : NULL;
 }
 
-/* Columns, a table's bars, or a label and its value. An e-mail's headers and a list's bullets are no output.
+/* As nvidia-smi prints it above its table. */
+static bool is_date(const char *line)
+{
+    const char *end = prefix_after_shape((char *)line, "aaa aaa _# 99:99:99 9999_");
+    return end && *end == '\n';
+}
+
+static const char *find_alarm(const char *text)
+{
+    static GRegex *alarms;
+    return find(&alarms, ALARMS, text);
+}
+
+bool unread_is_alarming(const char *line)
+{
+    g_autofree char *start = g_strndup(line, MIN((size_t)(strchrnul(line, '\n') - line), LONGEST_LINE));
+    return find_alarm(start);
+}
+
+/* Columns, a table's bars, or a label and its value. An e-mail's headers, a list's bullets and a date are no
+ * output.
  */
 static bool looks_like_output(const char *line)
 {
     line += strspn(line, " \t");
-    if (line_start_among(line, WORDS("From:", "To:", "Cc:", "Subject:", "Date:", "Sent:", "- ", "* ")))
+    if (line_start_among(line, WORDS("From:", "To:", "Cc:", "Subject:", "Date:", "Sent:", "- ", "* ")) ||
+        is_date(line))
         return false;
     size_t words = 1, label = 0;
     for (const char *at = line; *at && *at != '\n'; at++) {
@@ -101,6 +123,8 @@ Unread unread_begin(Paste *paste)
 void unread_add(Unread *unread, const char *line, long number)
 {
     size_t length = (size_t)(strchrnul(line, '\n') - line);
+    if (strspn(line, " +-=_*") == length) /* it is only a rule */
+        return;
     /* A long line is taken in pieces that overlap, so that no search of it is slow and no mark is split. */
     for (size_t at = 0; at == 0 || at + LONGEST_QUOTE < length; at += LONGEST_LINE - LONGEST_QUOTE) {
         g_string_append_c(
@@ -158,12 +182,12 @@ static bool note_marks(const Unread *unread)
 /* TEXT is the part of the paragraph that is no log's. */
 static void weigh(Unread *unread, const char *text)
 {
-    static GRegex *alarms, *worries;
+    static GRegex *worries;
     Paste *paste = unread->paste;
     long output = 0;
     for (const char *line = text; *line; line = paste_next_line(line))
         output += looks_like_output(line);
-    const char *trouble = find(&alarms, ALARMS, text);
+    const char *trouble = find_alarm(text);
     for (const char *from = text; !trouble && output > 1 && *from;) {
         const char *worry = find(&worries, WORRIES, from),
                    *newline = worry ? memrchr(text, '\n', (size_t)(worry - text)) : NULL;

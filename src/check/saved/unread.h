@@ -25,3 +25,5 @@ void unread_add(Unread *unread, const char *line, long number);
 void unread_see_log(Unread *unread, bool timed); /* a line of the kernel's log came in between */
 void unread_end_paragraph(Unread *unread);
 void unread_end(Unread *unread);
+
+bool unread_is_alarming(const char *line); /* it names a fault in so many words */

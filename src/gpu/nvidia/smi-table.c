@@ -32,8 +32,9 @@ typedef enum { PART_HEADING, PART_GPUS, PART_MIG, PART_PROCESSES } TablePart;
 typedef struct {
     GpuDriver *driver;
     TablePart part;
-    Gpu *gpu; /* whose rows are being read, or NULL after a rule */
-    int rows; /* how many it has had */
+    Gpu *gpu;     /* whose rows are being read, or NULL after a rule */
+    int rows;     /* how many it has had */
+    bool in_body; /* the rule below the present part's heading has passed */
     bool titled, ended, garbled;
 } SmiTable;
 
@@ -236,6 +237,7 @@ static void start_part(SmiTable *table, TablePart part)
 {
     table->part = part;
     table->ended = true;
+    table->in_body = false;
     EACH(Gpu, gpu, part == PART_PROCESSES ? table->driver->gpus : NULL)
         gpu_driver_processes(table->driver, gpu);
 }
@@ -256,6 +258,10 @@ static void read_row(SmiTable *table, const SmiRow *row)
         read_process(table, &row->cells[0]);
     else if (table->part == PART_HEADING)
         table->garbled |= g_ascii_isdigit(*first) || text_is(first, "N/A") || text_is(first, ERRED);
+    else if (table->in_body) /* another tool's table may follow */
+        table->garbled |= table->part == PART_MIG && row->count == 4
+                              ? *first
+                              : row->count != 1 || !(g_ascii_isdigit(*first) || text_is(first, "No"));
 }
 
 /* Whether ROW, a GPU's first, belongs to another table, whose title was left out. */
@@ -277,6 +283,7 @@ SmiTableState smi_table_read(GpuDriver *driver, const char **text)
         if (*line != '|' || line[1] == '-' || line[1] == '=') {
             table.garbled |= table.part == PART_GPUS && table.gpu && table.rows < 2;
             table.gpu = NULL;
+            table.in_body |= line[1] == '=';
             continue;
         }
         SmiRow row;

@@ -40,7 +40,7 @@ static const struct {
 static const char *failure_hint(const char *line)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(failures); i++)
-        if (g_str_has_prefix(line, failures[i].start))
+        if (*line == *failures[i].start && g_str_has_prefix(line, failures[i].start))
             return failures[i].hint;
     return NULL;
 }
