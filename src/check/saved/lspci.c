@@ -53,8 +53,9 @@ static const PciName vendors[] = {
 /* TEXT starts with a name, or with four digits of the number if lspci was given -n. */
 static const char *id_of(const PciName *names, const char *text)
 {
+    size_t digits = strspn(text, "0123456789abcdef");
     while (names->name && !g_str_has_prefix(text, names->name) &&
-           !(strncmp(text, names->id + strlen("0x"), 4) == 0 && text[4] == ':'))
+           !(digits == 4 && text[digits] == ':' && memcmp(text, names->id + strlen("0x"), digits) == 0))
         names++;
     return names->id;
 }
