@@ -317,7 +317,7 @@ static void set_against(const GPtrArray *given, Suite *suite, Reading *reading)
     suite->against = json_keep(reading->pool, json_object());
     EACH(const char, each, given) {
         g_auto(GStrv) halves = g_strsplit(each, "=", 2);
-        if (g_strv_length(halves) == 2 && g_regex_match_simple(VARIABLE_PATTERN, halves[0], 0, 0) &&
+        if (g_strv_length(halves) == 2 && g_regex_match_simple(PARAMETER_PATTERN, halves[0], 0, 0) &&
             !json_object_get(suite->against, halves[0])) {
             json_object_set_new(suite->against, halves[0], json_text(halves[1]));
             continue;

@@ -165,7 +165,7 @@ static const Field suite_fields[] = {
       "The loss that a smaller allocation or a neighbour may cause (5%)" },
     { "against", &field_texts, offsetof(Suite, against),
       "Compare the cases with a base, which has these values of the matrix or is this workload",
-      .pattern = VARIABLE_PATTERN, .example = VARIABLE_EXAMPLE },
+      .pattern = PARAMETER_PATTERN, .example = "a key of a matrix, or SERVER.KEY" },
     { "fail_on_regression", &field_percent, offsetof(Suite, fail_on_regression),
       "With against, a gate: the most by which a case may be worse than its base", .max = 100 },
     { "fleet", &field_struct, offsetof(Suite, fleet),

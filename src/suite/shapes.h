@@ -7,6 +7,9 @@
 #define NAME_PATTERN "^[A-Za-z0-9_][A-Za-z0-9_.-]{0,99}$"
 #define NAME_EXAMPLE "up to 100 letters, digits, '_', '-' and '.'"
 
+/* A key of a matrix, which may be that of a server. */
+#define PARAMETER_PATTERN "^([A-Za-z0-9_.-]+\\.)?[A-Za-z_][A-Za-z0-9_]*$"
+
 enum {
     MOST_RUNS = 1000000,
     MOST_COPIES = 4096,

@@ -260,6 +260,14 @@ END
     says "That is what load itself needs, and says nothing of db.1" "# for load"
 }
 
+@test "two settings of a server are compared with --against" {
+    served
+    sed -i 's/{{threads}}/{{speed}}/; s/sleep 0.2; //' suite.yaml
+    exits 0 seatrial run suite.yaml --sweep db.1.speed=1,2 --against db.1.speed=1 -o out
+    holds '[.cases[].metrics.p99.value] == [10, 5] and (.sweeps | length) == 0' out/result.json
+    exits 0 seatrial report out
+}
+
 @test "a server's matrix needs a client, and only one server of a client is sized" {
     echo '{workloads: {c: {command: [c], beside: [a, b]}, a: &s {command: [s], support: true, matrix: {cpus: [1, 2]}},
         b: *s, idle: *s}}' >suite.yaml
