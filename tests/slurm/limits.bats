@@ -140,6 +140,7 @@ END
     scancel --me
     exits 3 seatrial check -e slurm --partition crowded
     says 'the partition crowded has OverSubscribe=FORCE' engine.shared
+    exits 0 seatrial snapshot -e slurm --partition crowded --nodes node2 -o node2.txt
     suite <<<'w: {command: echo begun, engine_args: {slurm: [--partition=crowded]}}'
     runs_with 3
     ends w unstarted 'the partition crowded has OverSubscribe=FORCE'

@@ -349,7 +349,8 @@ char *script_write(Session *session, const Member *member, Error **err)
     EACH(const NodeShare, share, shares)
         if (!add_tasks(tasks, session, share, sruns, pool, err))
             return NULL;
-    add_partition_check(srun_lines, session);
+    if (!member->bench_case->snapshot) /* which measures nothing */
+        add_partition_check(srun_lines, session);
     EACH(const Srun, srun, sruns) {
         g_autofree char *nodes = srun->shares->len < shares->len ? node_list(srun->shares) : NULL;
         g_autoptr(GPtrArray) words = words_new();
