@@ -11,8 +11,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    g_autofree char *text = g_strndup(size ? (const char *)data : "", size),
-                    *image = enroot_image(text, "/", NULL);
+    g_autofree char *text = g_strndup(size ? (const char *)data : "", size);
+    g_free(enroot_image(text, "/", NULL));
     g_autoptr(Pool) pool = pool_new();
     const char *model;
     EACH(const SinfoRow, node, listing_nodes(text, pool))
