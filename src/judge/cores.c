@@ -63,10 +63,13 @@ static Divisor cores_on_node(const CaseResult *result, const Record *record)
     double granted = cpus_on_node(result, record),
            threads = threads_of(bench_case, record) * copies_on_node(bench_case);
     Divisor given = { granted, "the CPUs that it was granted" };
-    if (record->header.hep.cores_basis)
+    if (record->header.hep.cores_basis) {
         given = (Divisor){ record->header.hep.cores, record->header.hep.cores_basis };
-    else if (node->slot && node->usable_cpus < granted)
-        given = (Divisor){ node->usable_cpus, pool_printf(result->pool, SLOT_BASIS, node->slot) };
+        granted = fmax(granted, given.value);
+    } else if (node->slot && (node->usable_cpus < granted || isnan(result->granted.cpus.most))) {
+        given =
+            (Divisor){ fmin(granted, node->usable_cpus), pool_printf(result->pool, SLOT_BASIS, node->slot) };
+    }
     /* Nothing holds threads to a slot, but there cannot be more at work than there are CPUs. */
     if (isnan(threads) || fmin(threads, granted) == given.value)
         return given;

@@ -20,7 +20,7 @@ static void judge_cores(Result *result, CaseResult *each)
                         number_rounded(busy, 2).text, number_exact(cores.value).text, cores.basis);
         each->cores = (Divisor){ NAN, .reason = reason };
         result_warn(result, WARN_DIVISOR, "%s: %s; pass {{threads}} to it", each->bench_case->label, reason);
-    } else if (node->slot && cores.value > node->usable_cpus) {
+    } else if (node->slot && cores.value > node->usable_cpus && !result->record->header.hep_score) {
         result_warn(result, WARN_DIVISOR, "%s: it loaded %s CPUs, and $%s declares a slot of %s",
                     each->bench_case->label, number_exact(cores.value).text, node->slot,
                     number_exact(node->usable_cpus).text);

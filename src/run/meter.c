@@ -1,5 +1,6 @@
 #include "run/meter.h"
 
+#include "base/os/alarm.h"
 #include "base/os/clock.h"
 #include "base/os/file.h"
 #include "base/os/process.h"
@@ -34,7 +35,7 @@ struct Meter {
     const Job *job;
     double interval, timeout;
     GArray *readings;
-    guint timer;
+    Alarm alarm;
     /* Of the reading that is going, if PID is above 0. Its pipes are read only at its end, so a command that
      * prints without end is held up by them, and meets the deadline. */
     pid_t pid;
@@ -42,11 +43,11 @@ struct Meter {
     double began;
 };
 
-static gboolean tick(void *data);
+static void tick(void *data);
 
 static void tick_after(Meter *meter, double seconds)
 {
-    meter->timer = g_timeout_add((guint)(1000 * CLAMP(seconds, POLL_S, 86400)), tick, meter);
+    alarm_set(&meter->alarm, fmax(seconds, POLL_S), tick, meter);
 }
 
 static void add_reading(Meter *meter, double watts, const Error *error)
@@ -126,7 +127,7 @@ static bool has_exited(pid_t pid)
     return waitid(P_PID, (id_t)pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid;
 }
 
-static gboolean tick(void *data)
+static void tick(void *data)
 {
     Meter *meter = data;
     g_autoptr(Error) err = NULL;
@@ -135,14 +136,13 @@ static gboolean tick(void *data)
     if (going ? !exited && clock_now() - meter->began < meter->timeout
               : !node_name(meter->job) || begin_reading(meter, &err)) {
         tick_after(meter, POLL_S);
-        return G_SOURCE_REMOVE;
+        return;
     }
     if (going)
         end_reading(meter, exited, &watts, &err);
     fd_close(&meter->out);
     fd_close(&meter->errors);
     add_reading(meter, watts, err);
-    return G_SOURCE_REMOVE;
 }
 
 /* A command that names no node would give this machine's watts for every node of a cluster. */
@@ -211,8 +211,9 @@ void meter_conclude(Meter *meter)
 {
     g_autoptr(Error) err = NULL;
     Attempt *attempt = meter->job->attempt;
-    if (attempt->outcome == OUTCOME_OK && !mean_watts(meter, &attempt->metered_watts, &err))
-        attempt->meter_error = g_intern_string(err->message);
+    if (attempt->outcome != OUTCOME_OK || mean_watts(meter, &attempt->metered_watts, &err))
+        return;
+    attempt->meter_error = g_intern_string(err->message);
 }
 
 void meter_free(Meter *meter)
@@ -221,7 +222,7 @@ void meter_free(Meter *meter)
         reap_command(meter);
     fd_close(&meter->out);
     fd_close(&meter->errors);
-    g_clear_handle_id(&meter->timer, g_source_remove);
+    alarm_clear(&meter->alarm);
     g_array_unref(meter->readings);
     g_free(meter);
 }

@@ -210,6 +210,10 @@ static json_t *conclude_step(RunningStep *running)
             meter_conclude(slot->meter);
         conclude(running, &slot->job, interrupted, &facts, &running->trouble);
         workspace_mask_attempt(&slot->job, running->host.run->secrets, &facts);
+        /* The result says so too, but that may be hours away. */
+        const Case *bench_case = running->step->bench_case;
+        if (slot->job.attempt->meter_error && slot_index == 0 && bench_case->index == 0 && !bench_case->runs)
+            session_say(running->host.session, "warning: %s", slot->job.attempt->meter_error);
         json_array_append_new(attempts, attempt_to_json(slot->job.attempt));
     }
     return end_event(running->step, running->ended - running->began, attempts, &facts);

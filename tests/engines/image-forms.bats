@@ -78,7 +78,7 @@ END
     # An engine argument reaches apptainer, and a slot reaches the workload inside.
     mkdir no-drivers
     exits 2 seatrial hep-score -f tracking.yaml --engine-args "-B $PWD/no-drivers:/etc/OpenCL/vendors" hidden
-    says "no opencl device"
+    says "no OpenCL driver offers a device"
     sed 's/device: opencl, particles: 2000/particles: 64/' tracking.yaml >cpu.yaml
     SLURM_CPUS_PER_TASK=1 exits 0 seatrial hep-score -f cpu.yaml slot
     holds '.benchmarks.track.run_info.threads == 1 and .seatrial.score_per_core == .score' slot/HEPscore_*/Tracking.json
