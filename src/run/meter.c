@@ -18,6 +18,7 @@
 #define USUAL_TIMEOUT_S 10.0
 #define FIRST_READING_S 0.05
 #define POLL_S 0.02
+#define PLACEMENT_POLL_S 0.25
 #define SETTLING_S 1.0  /* a meter lags, so readings this early count only if there is no later one */
 #define MOST_MISSED 0.1 /* of the time: a BMC drops a request now and then */
 #define SILENCE_S 3.0   /* an attempt may go this long without readings, or half of its time */
@@ -36,6 +37,7 @@ struct Meter {
     double interval, timeout;
     GArray *readings;
     Alarm alarm;
+    bool let_go;
     /* Of the reading that is going, if PID is above 0. Its pipes are read only at its end, so a command that
      * prints without end is held up by them, and meets the deadline. */
     pid_t pid;
@@ -59,16 +61,18 @@ static void add_reading(Meter *meter, double watts, const Error *error)
     tick_after(meter, meter->interval - took);
 }
 
-/* NULL until a scheduler has chosen it. */
-static const char *node_name(const Job *job)
+/* NULL while there is nothing to measure yet. */
+static const char *node_name(const Meter *meter)
 {
-    return engine_is_cluster(job->session->engine) ? job->attempt->node ?: job->member->node.name
-                                                   : g_get_host_name();
+    const Job *job = meter->job;
+    if (!engine_is_cluster(job->session->engine))
+        return meter->let_go ? g_get_host_name() : NULL;
+    return job->attempt->node ?: meter->let_go ? job->member->node.name : NULL;
 }
 
 static bool begin_reading(Meter *meter, Error **err)
 {
-    g_auto(GStrv) env = g_environ_setenv(g_get_environ(), NODE_VARIABLE, node_name(meter->job), TRUE);
+    g_auto(GStrv) env = g_environ_setenv(g_get_environ(), NODE_VARIABLE, node_name(meter), TRUE);
     const Suite *suite = meter->job->session->suite;
     int out[2] = { -1, -1 }, errors[2] = { -1, -1 };
     meter->began = clock_now();
@@ -133,8 +137,11 @@ static void tick(void *data)
     g_autoptr(Error) err = NULL;
     double watts = NAN;
     bool going = meter->pid > 0, exited = going && has_exited(meter->pid);
-    if (going ? !exited && clock_now() - meter->began < meter->timeout
-              : !node_name(meter->job) || begin_reading(meter, &err)) {
+    if (!going && !node_name(meter)) {
+        tick_after(meter, PLACEMENT_POLL_S);
+        return;
+    }
+    if (going ? !exited && clock_now() - meter->began < meter->timeout : begin_reading(meter, &err)) {
         tick_after(meter, POLL_S);
         return;
     }
@@ -163,8 +170,15 @@ Meter *meter_start(const Job *job)
                       .out = -1,
                       .errors = -1 };
     if (!measures_wrong_machine(job))
-        tick_after(meter, FIRST_READING_S);
+        tick_after(meter, PLACEMENT_POLL_S);
     return meter;
+}
+
+void meter_go(Meter *meter)
+{
+    meter->let_go = true;
+    if (alarm_is_set(&meter->alarm) && meter->pid <= 0)
+        tick_after(meter, FIRST_READING_S);
 }
 
 typedef struct {

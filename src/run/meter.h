@@ -11,6 +11,10 @@ typedef struct Meter Meter;
 /* For the node of JOB, which must outlive it. The suite must have a power command. */
 Meter *meter_start(const Job *job);
 
+/* Readings begin when the job is let go or, since one that is alone may not wait for that, when a scheduler
+ * has placed it. */
+void meter_go(Meter *meter);
+
 /* Gives the job's attempt, which has ended, the mean of the readings that fell within it, or why there is
  * none. */
 void meter_conclude(Meter *meter);

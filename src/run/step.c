@@ -106,16 +106,6 @@ static bool everyone_reached(const RunningStep *running, SlotState state)
     return all_reached(running, false, state) && all_reached(running, true, state);
 }
 
-/* The barrier: starts every member, and returns whether all have come to it. */
-static bool assemble(RunningStep *running)
-{
-    if (!everyone_reached(running, SLOT_STARTING))
-        EACH(Slot, slot, running->slots)
-            if (slot->state == SLOT_IDLE)
-                start_slot(slot, running->host.run->secrets);
-    return !running->broken && everyone_reached(running, SLOT_READY);
-}
-
 /* Copies share a node, and each rank's member has one of its own. */
 static void start_meter(RunningStep *running, Slot *slot)
 {
@@ -126,6 +116,18 @@ static void start_meter(RunningStep *running, Slot *slot)
         slot->meter = pool_keep(running->pool, meter_start(&slot->job), (GDestroyNotify)meter_free);
 }
 
+/* The barrier: starts every member, and returns whether all have come to it. */
+static bool assemble(RunningStep *running)
+{
+    if (!everyone_reached(running, SLOT_STARTING))
+        EACH(Slot, slot, running->slots)
+            if (slot->state == SLOT_IDLE) {
+                start_slot(slot, running->host.run->secrets);
+                start_meter(running, slot);
+            }
+    return !running->broken && everyone_reached(running, SLOT_READY);
+}
+
 static void let_go(RunningStep *running, bool support)
 {
     if (!running->counts[support][SLOT_READY])
@@ -134,7 +136,8 @@ static void let_go(RunningStep *running, bool support)
         if (slot->job.member->support == support && slot->state == SLOT_READY) {
             set_state(slot, SLOT_GOING);
             running->host.session->engine->go(&slot->job);
-            start_meter(running, slot);
+            if (slot->meter)
+                meter_go(slot->meter);
         }
 }
 

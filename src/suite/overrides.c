@@ -270,11 +270,20 @@ static void set_network(const char *name, Suite *suite, Reading *reading)
     problems_hint(reading->problems, "leave it out, or give a workload resources: {rdma: true}");
 }
 
-/* It takes the place of a scan that the suite has. */
+/* One number takes the place of a scan that the suite has, and several are a sweep. */
 static void set_threads(const char *threads, Suite *suite, Reading *reading)
 {
     Workload given = { 0 };
-    set_key(&workload_shape, "threads", &given, threads, "--threads", reading);
+    size_t errors = reading->problems->errors;
+    g_auto(GStrv) numbers = g_strsplit(*threads ? threads : ",", ",", -1);
+    for (char **number = numbers; *number && reading->problems->errors == errors; number++)
+        set_key(&workload_shape, "threads", &given, *number, "--threads", reading);
+    if (numbers[1]) {
+        g_autofree char *sweep = g_strconcat("threads=", threads, NULL);
+        if (reading->problems->errors == errors)
+            add_sweep(sweep, suite, reading);
+        return;
+    }
     EACH(Workload, workload, suite->workloads) {
         if (workload->support)
             continue;
@@ -360,12 +369,8 @@ void overrides_apply(const Overrides *overrides, Suite *suite, Reading *reading)
         ask_for_sockets(suite, reading);
     if (overrides->network)
         set_network(overrides->network, suite, reading);
-    if (overrides->threads && strchr(overrides->threads, ',')) {
-        g_autofree char *scan = g_strconcat("threads=", overrides->threads, NULL);
-        add_sweep(scan, suite, reading);
-    } else if (overrides->threads) {
+    if (overrides->threads)
         set_threads(overrides->threads, suite, reading);
-    }
     set_key(&telemetry_shape, "power_command", &suite->telemetry, overrides->power_command, "--power-command",
             reading);
     add_gates(overrides, written, suite, reading);

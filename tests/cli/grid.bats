@@ -103,6 +103,8 @@ END
     echo '{repeat: 1, workloads: {t: {builtin: track, args: [--particles, 8, --turns, 1]}}}' >suite.yaml
     exits 0 seatrial run suite.yaml --threads 1,3 --json
     holds '[.cases[].run_info.threads] == [1, 3]'
+    exits 2 seatrial run suite.yaml --threads 1,x
+    says "--threads: threads: expected a whole number"
     sed -i 's/--turns/--threads, 2, --turns/' suite.yaml
     exits 2 seatrial run suite.yaml --threads 1
     says "'t' has --threads among its args"

@@ -50,6 +50,7 @@ static void follow_member(BatchMember *member)
     const ShimEvents *events = &member->events;
     g_autoptr(Error) err = NULL;
     if (events->ready && remote->phase < REMOTE_WAITING) {
+        note_place(member);
         remote_job_ready(remote);
         poller_wake(member->poller);
         if (!locate(member, &err)) {
