@@ -65,6 +65,7 @@ END
 # The commands are those of the page. Both engines then run a builtin, and apptainer in the image that the page made.
 @test "a grid site's job works from its page, and a builtin on OpenCL gets PoCL in its image" {
     [[ -e /etc/OpenCL/vendors/pocl.icd ]] || skip "no PoCL"
+    # shellcheck disable=SC2016 # those are Markdown's fences
     sed -n '/^```sh$/,/^```$/{/^```/!p}' "$ROOT/docs/grid.md" >job.sh
     exits 0 bash -e job.sh
     says "Executing 3 runs of track" "Score per core: " "Final result: "

@@ -236,7 +236,7 @@ END
 w:
   nodes: {names: ["node[1-2]"]}
   timeout: 1m
-  command: cd {{suite_dir}}; : >$(hostname); until [ $(wc -l <$(hostname)) -ge 2 ]; do sleep 0.1; done
+  command: cd {{suite_dir}}; true >$(hostname); until [ $(wc -l <$(hostname)) -ge 2 ]; do sleep 0.1; done
 END
     exits 0 seatrial run suite.yaml -o out --json --power-command 'echo >>$SEATRIAL_NODE; echo ${SEATRIAL_NODE#node}00'
     holds '[.cases[].power.watts | round] == [100, 200]'
