@@ -29,7 +29,7 @@ bool curl_load(Error **err)
 #define REAL(name)                                                                                           \
     ({                                                                                                       \
         static __typeof__(name) *found;                                                                      \
-        found = found ?: dlsym(library, #name);                                                              \
+        found = found ?: (__typeof__(name) *)dlsym(library, #name);                                          \
     })
 
 // NOLINTBEGIN(bugprone-macro-parentheses,readability-inconsistent-declaration-parameter-name)
