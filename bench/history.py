@@ -44,7 +44,9 @@ def write_full_year(folder: Path) -> None:
             each
             | {
                 "metric": f"{each['metric']}{copy}",
-                "values": [v * chance.gauss(1, 0.01) if i % 6 == 1 else v for i, v in enumerate(each["values"])],
+                "values": [
+                    v * chance.gauss(1, 0.01) if i % 6 == 1 else v for i, v in enumerate(each["values"])
+                ],
             }
             for each in digest["figures"]
             for copy in range(3)

@@ -92,7 +92,8 @@ class Nights:
         step = 0
         for case, (workload, team) in enumerate(teams):
             metrics = {
-                name: min(self.level(workload, name, n, night) for n in team) * self.noise(workload, name, team[0])
+                name: min(self.level(workload, name, n, night) for n in team)
+                * self.noise(workload, name, team[0])
                 for name in FIGURES[workload]
             }
             version = "2" if workload == "memory" and night >= self.nights * 3 / 4 else "1"
@@ -100,7 +101,12 @@ class Nights:
             attempts = [self.attempt(n, copy, night, metrics) for n in team for copy in copies]
             for _ in range(self.runs):
                 yield {"event": "start", "step": step, "case": case}
-                yield {"event": "step", "step": step, "attempts": attempts, "facts": {"app": {"version": version}}}
+                yield {
+                    "event": "step",
+                    "step": step,
+                    "attempts": attempts,
+                    "facts": {"app": {"version": version}},
+                }
                 step += 1
         yield {"event": "end", "ended": FIRST_NIGHT + 86400 * night + 600}
 
@@ -119,7 +125,10 @@ class Nights:
             run.mkdir()
             shutil.copy(model / "suite.json", run)
             with (run / "journal.jsonl").open("w") as out:
-                print(json.dumps(header | {"id": f"{night:012}", "started": FIRST_NIGHT + 86400 * night}), file=out)
+                print(
+                    json.dumps(header | {"id": f"{night:012}", "started": FIRST_NIGHT + 86400 * night}),
+                    file=out,
+                )
                 out.writelines(json.dumps(event) + "\n" for event in self.events(night))
         shutil.rmtree(model)
 

@@ -41,15 +41,12 @@ static const ReportFormat formats[] = { REPORT_FORMATS(ROW){ "zip", ".zip" } };
 /* Returns NULL if --format names none of them, or if the output's name ends in a way that none does. */
 static const ReportFormat *choose_format(const Options *given)
 {
-    g_autofree char *name = given->output ? g_path_get_basename(given->output) : NULL;
-    const char *ending = name ? strrchr(name, '.') : NULL;
+    const char *ending = output_ending(given->output);
     for (const ReportFormat *format = formats; format < formats + G_N_ELEMENTS(formats); format++)
         if (given->format ? !g_ascii_strcasecmp(given->format, format->name)
                           : ending && !g_ascii_strcasecmp(ending, format->ending))
             return format;
-    bool says_nothing =
-        !ending || !g_regex_match_simple("^\\.(?!(log|out|text)$)[a-z]{2,5}$", ending, G_REGEX_CASELESS, 0);
-    return !given->format && says_nothing ? formats : NULL;
+    return !given->format && !ending ? formats : NULL;
 }
 
 static bool write_zip(const Result *result, const char *dir, const char *output, Error **err)

@@ -154,9 +154,10 @@ static void add_workload_settings(json_t *settings, const Suite *suite, const ch
 /* A key that is added to suites counts as part of the test until it is listed here. */
 static json_t *settings_of(const Suite *suite, const Case *bench_case)
 {
-    static const char *const idle[] = { "name",      "description", "workloads",  "engine",
-                                        "fleet",     "hardware",    "on_failure", "require",
-                                        "tolerance", "log_name",    "layout",     "pull" },
+    static const char *const idle[] = { "name",      "description",       "workloads",  "engine",
+                                        "fleet",     "hardware",          "on_failure", "require",
+                                        "tolerance", "log_name",          "layout",     "pull",
+                                        "against",   "fail_on_regression" },
                              *const engine[] = { "engine.type", "engine.args", "engine.env" };
     json_t *settings = json_object();
     json_auto_t *rest = json_copy(suite->resolved);

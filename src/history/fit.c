@@ -104,10 +104,26 @@ static double least_change(const PastFigure *figure, const SeriesFit *fit)
                 LEAST_CHANGE * (fabs(values_median(fit->scaled, fit->series->values->len)) ?: largest));
 }
 
+/* NULL if the conditions change so often that a change beside one is no surprise. */
+static const bool *mark_new_conditions(const PastSeries *series, Pool *pool)
+{
+    guint count = series->values->len, marks = 0;
+    bool *marked = pool_alloc(pool, count * sizeof *marked);
+    for (guint i = 1; i < count; i++) {
+        for (int kind = 0; kind < CONDITIONS_COUNT; kind++)
+            marked[i] |=
+                past_value(series, i)->conditions[kind] != past_value(series, i - 1)->conditions[kind];
+        marks += marked[i];
+    }
+    return marks * 2 * SHORTEST_LEVEL <= count ? marked : NULL;
+}
+
 static void find_levels(const PastFigure *figure, SeriesFit *fit, double chance, Noise peers, Pool *pool)
 {
-    fit->levels = levels_find(fit->scaled, fit->series->values->len,
-                              (Sensitivity){ least_change(figure, fit), chance, peers }, pool);
+    fit->levels = levels_find(
+        fit->scaled, fit->series->values->len,
+        (Sensitivity){ least_change(figure, fit), chance, peers, mark_new_conditions(fit->series, pool) },
+        pool);
 }
 
 SeriesFit *fit_series(const PastFigure *figure, PastSeries *series, double chance, Pool *pool)

@@ -169,8 +169,11 @@ static void settle_cut(Search *search, guint i)
 
 /* The least chance that is allowed for, that a value which is far off is followed by another. A figure that
  * varies by several times the least change is from a shared machine, whose other load comes in spells. */
-static double least_straying(const Search *search)
+static double least_straying(const Search *search, guint from, guint to)
 {
+    const bool *marked = search->sensitivity.marked;
+    if (marked && (marked[from] || (to < search->count && marked[to])))
+        return 0.2; /* a spell would hardly begin or end just there */
     return CLAMP(0.15 * search->noise.deviation / search->sensitivity.least, 0.2, 0.55);
 }
 
@@ -189,7 +192,7 @@ static double evidence_against_burst(const Search *search, guint from, guint to,
         strays += strayed = strays_now;
     }
     double length = to - from, share = moved / length,
-           chance = fmax(least_straying(search),
+           chance = fmax(least_straying(search, from, to),
                          fmax(strays / (search->count - length), (followed + 0.2) / (strays + 2)));
     chance = fmax(chance, search->sensitivity.peers.repeats / (search->sensitivity.peers.outliers + 2));
     if (share <= chance)

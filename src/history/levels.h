@@ -25,9 +25,10 @@ typedef struct {
 } Levels;
 
 typedef struct {
-    double least;  /* the smallest change that is of interest; above 0 */
-    double chance; /* of any change in a steady series */
-    Noise peers;   /* that of the same figure on other nodes; all zero if there are none */
+    double least;       /* the smallest change that is of interest; above 0 */
+    double chance;      /* of any change in a steady series */
+    Noise peers;        /* that of the same figure on other nodes; all zero if there are none */
+    const bool *marked; /* the few values with which something else is known to have changed; or NULL */
 } Sensitivity;
 
 Levels levels_find(const double *values, guint count, Sensitivity sensitivity, Pool *pool);

@@ -356,6 +356,15 @@ static void test_a_new_test_at_another_time_excuses_nothing(void)
     g_assert_cmpstr(first_condition(change), ==, "kernel");
 }
 
+static void test_a_new_kernel_makes_a_short_level_believable(void)
+{
+    static const double values[] = { 65, 60, 52, 55, 62, 54, 106, 108, 100, 115, 105, 106 };
+    QUIET_PAST(past, G_N_ELEMENTS(values), 1);
+    memcpy(past.values, values, sizeof values);
+    set_from(&past, past.kernels, 6, set_of("kernel", "2", pool));
+    g_assert_cmpuint(only_change(&past)->first->index, ==, 6);
+}
+
 static void test_suites_that_take_turns_are_two_figures(void)
 {
     QUIET_PAST(past, 40, 1);
@@ -472,6 +481,7 @@ int main(int argc, char **argv)
     g_test_add_func("/history/decline-and-step", test_a_decline_and_a_step_do_not_hide_each_other);
     g_test_add_func("/history/new-test", test_a_new_test_is_never_the_machines_change);
     g_test_add_func("/history/new-test-elsewhere", test_a_new_test_at_another_time_excuses_nothing);
+    g_test_add_func("/history/short-level", test_a_new_kernel_makes_a_short_level_believable);
     g_test_add_func("/history/turns", test_suites_that_take_turns_are_two_figures);
     g_test_add_func("/history/no-noise", test_figures_without_noise);
     g_test_add_func("/history/false-changes", test_steady_series_seldom_change);

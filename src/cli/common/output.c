@@ -4,10 +4,17 @@
 #include "base/text.h"
 #include "model/history.h"
 
+const char *output_ending(const char *output)
+{
+    const char *ending = output ? strrchr(output, '.') : NULL;
+    return ending && g_regex_match_simple("^\\.(?!(log|out|text)$)[a-z]{2,6}$", ending, G_REGEX_CASELESS, 0)
+               ? ending
+               : NULL;
+}
+
 int output_choose_format(const char *const *names, const char *format, const char *output)
 {
-    g_autofree char *file = output ? g_path_get_basename(output) : NULL;
-    const char *dot = file && !format ? strrchr(file, '.') : NULL, *wanted = dot ? dot + 1 : format;
+    const char *dot = format ? NULL : output_ending(output), *wanted = dot ? dot + 1 : format;
     if (!wanted || (dot && !g_ascii_strcasecmp(wanted, "txt")))
         return 0;
     for (int i = 0; names[i]; i++)

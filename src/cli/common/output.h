@@ -11,6 +11,9 @@
     { "output", 'o', OPTION_TEXT, offsetof(type, output), "FILE", "Write it there, not to standard output" }
 // clang-format on
 
+/* The ending of OUTPUT, which may be NULL, with its dot. NULL unless it looks like that of some format. */
+const char *output_ending(const char *output);
+
 /* The index among NAMES of the format that FORMAT or else OUTPUT asks for; either may be NULL. The first is
  * the text, and each other's files end with its name. Returns -1 after printing why there is none. */
 int output_choose_format(const char *const *names, const char *format, const char *output);
