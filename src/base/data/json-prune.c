@@ -42,8 +42,7 @@ static const char *skip_value(const char *at, const char *end)
 static bool is_listed(const char *key, size_t length, const char *const *keys)
 {
     for (; *keys; keys++)
-        if ((*keys)[0] == key[0] && (*keys)[1] == key[1] && strlen(*keys) == length &&
-            memcmp(*keys, key, length) == 0)
+        if (**keys == *key && strlen(*keys) == length && memcmp(*keys, key, length) == 0)
             return true;
     return false;
 }

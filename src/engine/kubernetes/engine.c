@@ -28,10 +28,11 @@ typedef struct {
     Tracker *tracker;
     guint32 mark; /* tells this runner's objects from those of earlier ones */
     bool secrets_sent, began;
-    GHashTable *claims_sent; /* for claims_send */
-    json_t *images;          /* for program_find */
-    json_t *imageless;       /* by node, why it cannot pull the image for builtins: {message, hint} */
-    json_t *image_ids;       /* by case label, as nodes have reported them */
+    GHashTable *claims_sent;     /* for claims_send */
+    GHashTable *images_compared; /* for image_is_unchanged */
+    json_t *images;              /* for program_find */
+    json_t *imageless;           /* by node, why it cannot pull the image for builtins: {message, hint} */
+    json_t *image_ids;           /* by case label, as nodes have reported them */
 } KubernetesSession;
 
 static bool reach(Session *session, Error **err)
@@ -65,6 +66,7 @@ static bool kubernetes_open(Session *session, Error **err)
     KubernetesSession *cluster = session->state = g_new(KubernetesSession, 1);
     *cluster =
         (KubernetesSession){ .claims_sent = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                             .images_compared = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                              .mark = g_random_int(),
                              .images = json_object(),
                              .imageless = json_object(),
@@ -250,7 +252,7 @@ static bool take_over(Job *job, const json_t *manifest)
     const KubernetesSession *cluster = job->session->state;
     if (manifest) {
         session_say(job->session, "taking over the Job %s", name_of(manifest));
-        pod_job_begin(job, cluster->tracker, manifest, true);
+        pod_job_begin(job, cluster->tracker, cluster->images_compared, manifest, true);
     }
     return manifest;
 }
@@ -309,7 +311,7 @@ static bool kubernetes_start(Job *job, Error **err)
     if (!manifest)
         return false;
     lease_adopt(cluster->lease, manifest);
-    pod_job_begin(job, cluster->tracker, manifest, false);
+    pod_job_begin(job, cluster->tracker, cluster->images_compared, manifest, false);
     return true;
 }
 
@@ -368,6 +370,7 @@ static void kubernetes_close(Session *session)
     lease_free(cluster->lease);
     kube_close(cluster->kube);
     g_hash_table_unref(cluster->claims_sent);
+    g_hash_table_unref(cluster->images_compared);
     json_decref(cluster->images);
     json_decref(cluster->imageless);
     json_decref(cluster->image_ids);

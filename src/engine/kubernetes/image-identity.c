@@ -44,13 +44,26 @@ static const Attempt *find_other(const Job *job, const GPtrArray *steps)
     return other;
 }
 
-bool image_is_unchanged(const Job *job, Error **err)
+/* As find_other, among all the run's steps. What was found for one attempt holds for the next with that ID.
+ */
+static const Attempt *find_other_in_run(const Job *job, GHashTable *compared)
+{
+    char *key = g_strjoin(" ", image_id_of(job->attempt), job->member->bench_case->facts.image, NULL);
+    void *other;
+    if (!g_hash_table_lookup_extended(compared, key, NULL, &other) ||
+        (other && !can_compare(other, job->attempt)))
+        other = (void *)find_other(job, job->session->record->steps);
+    g_hash_table_insert(compared, key, other);
+    return other;
+}
+
+bool image_is_unchanged(const Job *job, GHashTable *compared, Error **err)
 {
     if (!image_id_of(job->attempt) || job->member->bench_case->snapshot)
         return true;
     const Attempt *other = find_other(job, job->member->bench_case->steps);
-    if (!other && job->session->resumed)
-        other = find_other(job, job->session->record->steps);
+    if (!other && job->session->resumed && !job->attempt->beside)
+        other = find_other_in_run(job, compared);
     if (!other)
         return true;
     error_set(

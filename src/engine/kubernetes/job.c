@@ -25,6 +25,7 @@ typedef struct {
     RemoteJob remote; /* queued until the workload's container has started */
     Tracker *tracker;
     Kube *kube;
+    GHashTable *images_compared;
     const Observation *seen;
     TroubleWatch watch;
     Pool *pool;
@@ -80,7 +81,8 @@ static void finish(PodJob *self)
     if (*text_at(workload_status(pod), "imageID"))
         attempt_note(attempt, NOTE_IMAGE_ID, json_incref(json_at(workload_status(pod), "imageID")));
     g_autoptr(Error) change = NULL;
-    if (!self->remote.stopping && !self->detached && !image_is_unchanged(self->remote.job, &change))
+    if (!self->remote.stopping && !self->detached &&
+        !image_is_unchanged(self->remote.job, self->images_compared, &change))
         attempt_fail_with(attempt, OUTCOME_UNSTARTED, change);
     if (self->watch.trouble.container && !self->remote.stopping)
         fetch_helper_log(self, self->watch.trouble.container);
@@ -390,12 +392,14 @@ static const char *place(PodJob *self, const char *relative)
     return pool_keep(self->pool, session_path(self->remote.job->session, relative), g_free);
 }
 
-void pod_job_begin(Job *job, Tracker *tracker, const json_t *manifest, bool adopted)
+void pod_job_begin(Job *job, Tracker *tracker, GHashTable *images_compared, const json_t *manifest,
+                   bool adopted)
 {
     const Member *member = job->member;
     PodJob *self = g_new(PodJob, 1);
     *self = (PodJob){ .tracker = tracker,
                       .kube = tracker_kube(tracker),
+                      .images_compared = images_compared,
                       .pool = pool_new(),
                       .created = clock_now(),
                       .waits_since = clock_now(),

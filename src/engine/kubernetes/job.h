@@ -5,8 +5,9 @@
 #include "engine/kubernetes/tracker.h"
 #include "engine/remote/remote-job.h"
 
-/* MANIFEST is created first, unless ADOPTED. */
-void pod_job_begin(Job *job, Tracker *tracker, const json_t *manifest, bool adopted);
+/* MANIFEST is created first, unless ADOPTED. IMAGES_COMPARED is the session's, for image_is_unchanged. */
+void pod_job_begin(Job *job, Tracker *tracker, GHashTable *images_compared, const json_t *manifest,
+                   bool adopted);
 
 /* Whether it ended because its node cannot pull the image for builtins. */
 bool pod_job_lacks_builtin_image(const Job *job);

@@ -33,7 +33,7 @@ typedef struct {
     Kube *kube;
     const Lease *lease;
     GPtrArray *all; /* of TuningAgent */
-    GHashTable *by_job;
+    GHashTable *by_job, *by_node;
     KubeWatch *watch;
     Error *watch_failure;
     Pool *pool;
@@ -151,6 +151,7 @@ static bool create_agents(TuningAgents *agents, const char *path, Error **err)
                                 .log = g_string_new(NULL), .events_asked = clock_now() };
         g_ptr_array_add(pods->all, agent);
         g_hash_table_insert(pods->by_job, (void *)agent->job, agent);
+        g_hash_table_insert(pods->by_node, (void *)agent->node, agent);
         if (!earlier && !create_job(agents, agent, image, err))
             return false;
     }
@@ -246,7 +247,11 @@ bool agent_pods_start(TuningAgents *agents, Kube *kube, const Lease *lease, Erro
 {
     Session *session = agents->session;
     AgentPods *pods = agents->state = g_new(AgentPods, 1);
-    *pods = (AgentPods){ kube, lease, g_ptr_array_new(), g_hash_table_new(g_str_hash, g_str_equal),
+    *pods = (AgentPods){ kube,
+                         lease,
+                         g_ptr_array_new(),
+                         g_hash_table_new(g_str_hash, g_str_equal),
+                         g_hash_table_new(g_str_hash, g_str_equal),
                          .pool = pool_new() };
     g_autofree char *path =
         kube_path(pods->kube, CORE_API, "pods?labelSelector=" LABEL_TUNE "%%3D%s", session->run_id);
@@ -280,10 +285,8 @@ bool agent_pods_start(TuningAgents *agents, Kube *kube, const Lease *lease, Erro
 bool agent_pods_hold(TuningAgents *agents, const char *node)
 {
     const AgentPods *pods = agents->state;
-    EACH(TuningAgent, agent, pods->all)
-        if (text_is(agent->node, node))
-            return !agent->broken && !pods->watch_failure;
-    return false;
+    const TuningAgent *agent = node ? g_hash_table_lookup(pods->by_node, node) : NULL;
+    return agent && !agent->broken && !pods->watch_failure;
 }
 
 static bool is_over(const TuningAgent *agent)
@@ -339,6 +342,7 @@ bool agent_pods_end(TuningAgents *agents, Error **err)
     }
     g_ptr_array_unref(pods->all);
     g_hash_table_unref(pods->by_job);
+    g_hash_table_unref(pods->by_node);
     error_free(pods->watch_failure);
     pool_free(pods->pool);
     return good;
