@@ -161,6 +161,8 @@ class Job:
         self.cluster.tell("pods", change, self.pod, self.metadata, rest)
 
     def tell_event(self, kind: str, reason: str) -> None:
+        if f"reason!={reason}" in self.cluster.event_selector:
+            return
         name = self.pod if kind == "Pod" else self.name
         rest = f'"involvedObject":{{"kind":"{kind}","name":"{name}"}},"reason":"{reason}","type":"Normal"'
         rest += f',"message":"{reason}","source":{{"component":"kubelet"}},"firstTimestamp":{DATE},"count":1'
@@ -227,6 +229,7 @@ class Job:
 class Cluster:
     def __init__(self, options: argparse.Namespace) -> None:
         self.options, self.version = options, 1
+        self.event_selector: list[str] = []  # the latest watch's
         self.placed = 0.0  # when the newest Job gets its pod
         self.jobs: dict[str, Job] = {}
         self.objects: dict[str, dict[str, str]] = {"jobs": {}, "pods": {}}  # events are not kept
@@ -257,6 +260,8 @@ class Cluster:
         client.transport.write(STREAM)
         client.reading = watchers = self.watchers[kind]
         watchers.append(client)
+        if kind == "events":
+            self.event_selector = query.get("fieldSelector", "").split(",")
         self.load["most"][f"watches of {kind}"] = max(self.load["most"][f"watches of {kind}"], len(watchers))
         if int(query["resourceVersion"]) < self.versions[kind]:
             for text in self.objects[kind].values():

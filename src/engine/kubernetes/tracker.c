@@ -11,6 +11,9 @@
 enum { TICK_MS = 250, CALLS_PER_TICK = 256 };
 enum { QUOTA_LAG_S = 3, DELETE_S = 600, DEPARTURE_S = 15, DEPARTURE_POLL_MS = 50 };
 
+/* Events have no labels to choose by. Those left out come for every pod, and say what its status does. */
+#define TELLING_EVENTS "reason!%3DSuccessfulCreate,reason!%3DCreated,reason!%3DStarted,reason!%3DCompleted"
+
 typedef struct {
     Observation observation;
     Tracker *tracker;
@@ -214,7 +217,7 @@ Tracker *tracker_new(const Session *session, Kube *kube, bool events, Error **er
                           .pod_left = -INFINITY,
                           .tick = g_timeout_add(TICK_MS, on_tick, tracker) };
     g_autofree char *jobs = run_path(tracker, BATCH_API, "jobs"), *pods = run_path(tracker, CORE_API, "pods");
-    g_autofree char *all_events = kube_path(kube, CORE_API, "events");
+    g_autofree char *all_events = kube_path(kube, CORE_API, "events?fieldSelector=%s", TELLING_EVENTS);
     if (kube_list_without(kube, jobs, unread_of_left_jobs, on_job_left, tracker, err) != KUBE_OK ||
         kube_list_without(kube, pods, unread_of_pods, on_pod, tracker, err) != KUBE_OK) {
         tracker_free(tracker);
