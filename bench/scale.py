@@ -15,9 +15,19 @@ FAIL = 1  # the exit code, since one node is slow
 
 def cost(folder: Path, nodes: int, *arguments: object) -> tuple[float, float]:
     """The CPU seconds and the peak megabytes of seatrial alone, on a cluster of so many nodes."""
-    cluster = (ROOT / "tests" / "made_up_cluster.py", folder / "cluster", "--nodes", nodes, "--slow", "n7", "--")
+    cluster = (
+        ROOT / "tests" / "made_up_cluster.py",
+        folder / "cluster",
+        "--nodes",
+        nodes,
+        "--slow",
+        "n7",
+        "--",
+    )
     timed = ("prlimit", "--nofile=1024", "time", "-qo", folder / "usage", "-f", "%U %S %M", SEATRIAL)
-    done = subprocess.run([str(word) for word in (*cluster, *timed, *arguments)], capture_output=True, text=True)
+    done = subprocess.run(
+        [str(word) for word in (*cluster, *timed, *arguments)], capture_output=True, text=True
+    )
     if done.returncode != FAIL or f"{nodes - 1} of {nodes} nodes accepted" not in done.stdout:
         sys.exit(f"it did not refuse just the slow node:\n{done.stdout}{done.stderr[-2000:]}")
     user, system, kibibytes = map(float, (folder / "usage").read_text().split())
@@ -30,7 +40,9 @@ def measure(folder: Path, nodes: int) -> float:
     seconds, megabytes = cost(folder, nodes, "run", "acceptance", "--level", "quick", "-o", out)
     load = json.loads((folder / "cluster" / "load.json").read_text())
     pods, most = load["all"]["pods"], load["most"]
-    figure(f"{nodes:,} nodes, {pods:,} pods: CPU time", seconds, "s", at_most=nodes / 100 if largest else None)
+    figure(
+        f"{nodes:,} nodes, {pods:,} pods: CPU time", seconds, "s", at_most=nodes / 100 if largest else None
+    )
     figure("  peak memory", megabytes, "MB", at_most=1000)
     figure("  requests for each pod", load["all"]["requests"] / pods, at_most=5)
     figure("  most connections at once", most["connections"], at_most=480)

@@ -60,7 +60,11 @@ def node_object(index: int) -> dict[str, Any]:
     name, amounts = f"n{index}", {"cpu": "224", "memory": "2113400000Ki", "pods": "110"}
     labels = {"kubernetes.io/hostname": name, "kubernetes.io/os": "linux"}
     labels["kubernetes.io/arch"] = "arm64" if os.uname().machine == "aarch64" else "amd64"
-    status = {"capacity": amounts, "allocatable": amounts, "conditions": [{"type": "Ready", "status": "True"}]}
+    status = {
+        "capacity": amounts,
+        "allocatable": amounts,
+        "conditions": [{"type": "Ready", "status": "True"}],
+    }
     rack = {"rack": f"r{index // NODES_IN_RACK}"}
     return {"metadata": {"name": name, "labels": labels | rack}, "spec": {}, "status": status}
 
@@ -151,11 +155,19 @@ class Job:
         well = phase == "Running"
         conditions = ",".join(
             f'{{"type":"{kind}","status":"{well}","lastProbeTime":null,"lastTransitionTime":{DATE}}}'
-            for kind in ("PodReadyToStartContainers", "Initialized", "Ready", "ContainersReady", "PodScheduled")
+            for kind in (
+                "PodReadyToStartContainers",
+                "Initialized",
+                "Ready",
+                "ContainersReady",
+                "PodScheduled",
+            )
         )
         container = f'"name":"workload","state":{{{state}}},"lastState":{{}},"ready":true,"restartCount":0'
         image = f'"image":"seatrial","imageID":"example.org/seatrial@sha256:{"0" * 64}"'
-        status = f',"conditions":[{conditions}],"podIP":"10.0.0.1","containerStatuses":[{{{container},{image}}}]'
+        status = (
+            f',"conditions":[{conditions}],"podIP":"10.0.0.1","containerStatuses":[{{{container},{image}}}]'
+        )
         node = f',"nodeName":"{self.node}"' if placed else ""
         rest = f'"spec":{{{self.spec}{node}}},"status":{{"phase":"{phase}"{status if state else ""}}}'
         self.cluster.tell("pods", change, self.pod, self.metadata, rest)
@@ -275,7 +287,9 @@ class Cluster:
         asyncio.get_running_loop().call_later(int(query["timeoutSeconds"]), end_round)
 
     def page(self, kind: str, query: dict[str, str]) -> str:
-        number, start, version = map(int, query.get("continue", f"{len(self.lists)} 0 {self.version}").split())
+        number, start, version = map(
+            int, query.get("continue", f"{len(self.lists)} 0 {self.version}").split()
+        )
         if kind == "nodes" and "fieldSelector" in query:
             return compact({"items": [node_object(int(query["fieldSelector"].partition("=n")[2]))]})
         if not start:
@@ -284,7 +298,9 @@ class Cluster:
         items, end = self.lists[number], start + int(query.get("limit", 10**9))
         more = f',"continue":"{number} {end} {version}"' if end < len(items) else ""
         self.lists[number] = items if more else []
-        return f'{{"metadata":{{"resourceVersion":"{version}"{more}}},"items":[{",".join(items[start:end])}]}}'
+        return (
+            f'{{"metadata":{{"resourceVersion":"{version}"{more}}},"items":[{",".join(items[start:end])}]}}'
+        )
 
     def read_log(self, client: Client, job: Job, query: dict[str, str]) -> None:
         self.load["all"]["logs"] += 1
@@ -346,7 +362,9 @@ async def run(options: argparse.Namespace) -> int:
     folder.mkdir(exist_ok=True)
     (folder / "kubectl").write_text(KUBECTL)
     (folder / "kubectl").chmod(0o755)
-    await asyncio.get_running_loop().create_unix_server(lambda: Client(cluster), folder / "socket", backlog=4096)
+    await asyncio.get_running_loop().create_unix_server(
+        lambda: Client(cluster), folder / "socket", backlog=4096
+    )
     path = f"{folder}:{os.environ['PATH']}"
     command = await asyncio.create_subprocess_exec(*options.command, env=os.environ | {"PATH": path})
     resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)

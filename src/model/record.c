@@ -228,8 +228,9 @@ static bool on_plan(Record *record, json_t *event, Error **err)
     return true;
 }
 
-/* A failed finding bars the cases on its nodes, or every case if it names none. */
-static void bar_cases(Record *record)
+/* A failed finding bars the cases on its nodes, or every case if it names none. Those before the FIRST are
+ * left as they are. */
+static void bar_cases(Record *record, guint first)
 {
     g_autoptr(GHashTable) by_node = g_hash_table_new(g_str_hash, g_str_equal);
     const Finding *everywhere = NULL;
@@ -242,7 +243,8 @@ static void bar_cases(Record *record)
             if (!g_hash_table_contains(by_node, name))
                 g_hash_table_insert(by_node, name, &each->finding);
     }
-    EACH(Case, bench_case, record->cases) {
+    for (guint i = first; i < record->cases->len; i++) {
+        Case *bench_case = record->cases->pdata[i];
         bench_case->barred = everywhere;
         EACH(const Node, own, bench_case->team)
             if (!bench_case->barred && own->name)
@@ -253,14 +255,15 @@ static void bar_cases(Record *record)
 static bool on_checks(Record *record, json_t *event, G_GNUC_UNUSED Error **err)
 {
     record->findings = run_findings_from_json(keep(record, json_at(event, "findings")), record->pool);
-    bar_cases(record);
+    bar_cases(record, 0);
     return true;
 }
 
 static bool on_round(Record *record, json_t *event, Error **err)
 {
+    guint known = record->cases->len;
     bool added = add_cases(record, json_at(event, "cases"), err);
-    bar_cases(record);
+    bar_cases(record, known);
     return added;
 }
 
