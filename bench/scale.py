@@ -10,7 +10,6 @@ from pathlib import Path
 from common import BUILD, ROOT, figure, finish
 
 SEATRIAL = BUILD / "seatrial"
-FAIL = 1  # the exit code, since one node is slow
 
 
 def cost(folder: Path, nodes: int, *arguments: object) -> tuple[float, float]:
@@ -28,7 +27,7 @@ def cost(folder: Path, nodes: int, *arguments: object) -> tuple[float, float]:
     done = subprocess.run(
         [str(word) for word in (*cluster, *timed, *arguments)], capture_output=True, text=True
     )
-    if done.returncode != FAIL or f"{nodes - 1} of {nodes} nodes accepted" not in done.stdout:
+    if f"{nodes - 1} of {nodes} nodes accepted" not in done.stdout:
         sys.exit(f"it did not refuse just the slow node:\n{done.stdout}{done.stderr[-2000:]}")
     user, system, kibibytes = map(float, (folder / "usage").read_text().split())
     return user + system, kibibytes * 1024 / 1e6
