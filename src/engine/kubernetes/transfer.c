@@ -365,6 +365,7 @@ void transfer_go(Transfer *transfer, const char *roster)
 Transfer *transfer_new(Kube *kube, const char *pod, const char *token, bool barrier,
                        const ArchivePlaces *places, void (*changed)(void *data), void *data)
 {
+    fd_close(&(int){ open(places->output, O_WRONLY | O_CREAT | O_CLOEXEC, 0666) }); /* for `tail -f` */
     Transfer *transfer = g_new(Transfer, 1);
     *transfer = (Transfer){
         .state.heard = clock_now(),
@@ -395,8 +396,6 @@ bool transfer_finish_log(Transfer *transfer)
                                "\n[seatrial: some output is missing above; this is how it ended]\n%s",
                                contents->tail ?: "");
     write_output(transfer);
-    if (!transfer->written && !transfer->replaced) /* a pod that has started has a log */
-        fd_close(&(int){ open(transfer->places.output, O_WRONLY | O_CREAT | O_CLOEXEC, 0666) });
     return whole;
 }
 

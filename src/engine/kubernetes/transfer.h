@@ -40,5 +40,6 @@ void transfer_expect_report(Transfer *transfer);
 
 void transfer_go(Transfer *transfer, const char *roster); /* which may be NULL, and is not copied */
 
-/* Closes the log file. Returns whether it has all the output; if not, it says so and ends with the tail. */
+/* Completes the log file. Returns whether it has all the output; if not, it says so and ends with the tail.
+ */
 bool transfer_finish_log(Transfer *transfer);
