@@ -31,7 +31,7 @@ static char *engines_that_can(Capability capability)
     for (const Engine *const *other = engines; *other; other++)
         if ((*other)->can & capability)
             g_string_append_printf(able, "%s%s",
-                                   able->len ? ", " : ", or choose another engine with -e: ", (*other)->name);
+                                   able->len ? ", " : ", or choose another engine: ", (*other)->name);
     return g_string_free(able, FALSE);
 }
 
@@ -68,7 +68,7 @@ bool engine_accepts_nodes(const Engine *engine, const NodeChoice *choice, Error 
                 err, "the %s engine cannot choose nodes: it runs only on this machine, %s, which is not '%s'",
                 engine->name, g_get_host_name(), name);
             g_autofree char *others = engines_that_can(CAN_NODES);
-            return error_hint(err, "take out --nodes or 'nodes:'%s", others);
+            return error_hint(err, "take out the choice of nodes%s", others);
         }
     return names;
 }

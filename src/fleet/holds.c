@@ -21,7 +21,7 @@ G_GNUC_PRINTF(2, 3) static void leave_out(Result *result, const char *format, ..
 
 static const char *gate_hint(const Workload *workload, const MetricResult *metric, Pool *pool)
 {
-    return pool_printf(pool, "state what was promised, with --%s %s.%s=VALUE",
+    return pool_printf(pool, "state what was promised, with `seatrial report DIR --%s %s.%s=VALUE`",
                        metric->better == BETTER_HIGHER ? "min" : "max", workload->name, metric->name);
 }
 
@@ -31,7 +31,7 @@ static Claim claim_at_odds(const char *figure, const Peers *peers, const char *h
                     pool_printf(pool, "%s ranges from %s to %s in %u like cases, which do not agree", figure,
                                 number_rounded(peers->least, 4).text, number_rounded(peers->most, 4).text,
                                 peers->count),
-                    pool_printf(pool, "run it more often, with --runs, or %s", hint) };
+                    pool_printf(pool, "add runs with `seatrial resume DIR --runs 5`, or %s", hint) };
 }
 
 /* What holds METRIC. Every case that has the same peers and floor makes the same claim. */

@@ -59,11 +59,10 @@ void suspects_accuse_odd_node(Suspects *suspects, const Node *node, const char *
     standing->complaint = pool_printf(evidence->pool, "%s%s%s", oddity, standing->complaint ? "; " : "",
                                       standing->complaint ?: "");
     case_claim(evidence, (Claim){ ABOUT_HARDWARE, CLAIM_BROKEN, standing->complaint, "see the suspects" });
-    Suspect *suspect =
-        suspects_accuse(suspects, SUSPECT_NODE, node->name,
-                        "it differs from the rest of its delivery: look for a part that is lost "
-                        "or switched off, or leave it out with --nodes",
-                        evidence);
+    Suspect *suspect = suspects_accuse(suspects, SUSPECT_NODE, node->name,
+                                       "it differs from the rest of its delivery: look for a part that is "
+                                       "lost or switched off, or leave it out with `seatrial run --nodes`",
+                                       evidence);
     suspects_include(suspects, suspect, node);
 }
 

@@ -1,10 +1,11 @@
 /* The claims of `compare --fail-on-regression`. docs/compare.md has the rules. */
 #include "base/text.h"
 #include "judge/compare.h"
+#include "judge/stats.h"
 
 #include <math.h>
 
-#define MORE_RUNS "run both more often, with --runs, or on a quieter machine"
+#define MORE_RUNS "add runs to both with `seatrial resume --runs`, or use a quieter machine"
 #define ONE_RUN "compare the two within one run, where drift cancels: see docs/paired.md"
 
 static void claim(Comparison *comparison, Pool *pool, Claim made)
@@ -26,6 +27,16 @@ static const char *name_change(const Comparison *comparison, const ComparedRun *
                        change->bench_case->label, several ? " in " : "", several ? run->name : "");
 }
 
+static const char *hint_of_more_runs(const Change *change, Pool *pool)
+{
+    long more =
+        stats_runs_to_settle(change->ratio, MIN(change->base->samples->len, change->new->samples->len), 1);
+    return more ? pool_printf(pool,
+                              "about %ld more runs of each would settle that: seatrial resume DIR --runs %ld",
+                              more, more)
+                : MORE_RUNS;
+}
+
 static Claim claim_of_trouble(const Change *change, const char *name, Pool *pool)
 {
     if (change->why)
@@ -45,7 +56,7 @@ static Claim claim_of_trouble(const Change *change, const char *name, Pool *pool
                     change->doubt == DOUBT_MEDIAN
                         ? pool_printf(pool, "%s, but these runs cannot tell that from noise", worse)
                         : pool_printf(pool, "%s has too few runs to show a regression", name),
-                    change->spread.strays ? ONE_RUN : MORE_RUNS };
+                    change->spread.strays ? ONE_RUN : hint_of_more_runs(change, pool) };
 }
 
 /* The metrics that hold share one claim, which is only as keen as the noisiest of them. */

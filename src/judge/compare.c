@@ -163,7 +163,7 @@ static void find_noise(Change *change, const Record *base, const SpreadSource *h
     if (history && change->spread.strays->len == 0)
         change->why = "the history has too few runs of it; it needs 5";
     else if (fewest < (history ? 1 : 2))
-        change->why = "one run cannot show its noise; use --runs 5";
+        change->why = "one run cannot show its noise; add some with `seatrial resume DIR --runs 4`";
 }
 
 static const char *disturbance_of(const Result *result, Pool *pool)

@@ -42,7 +42,7 @@ static Claim claim_of_gate(const Contrast *contrast, double threshold, double ch
                         isinf(loss) ? pool_printf(pool, "%s is worse than the 0 of %s", name, base)
                                     : pool_printf(pool, "%s is %s worse than that of %s, and %s is allowed",
                                                   name, percent(loss, pool), base, percent(threshold, pool)),
-                        "find what made it slower, or raise --fail-on-regression" };
+                        "find what made it worse, or allow it more" };
     if (!(most <= threshold))
         return (Claim){ ABOUT_GATE, CLAIM_UNDECIDED,
                         !isfinite(most) || interval_is_vague(ratio)

@@ -70,12 +70,10 @@ static void claim_shortfall(CaseResult *result, const MetricResult *metric, cons
                               : shortfall;
     /* A fleet excuses a starved node by itself, whatever it fell short of. */
     const Flag *starved = record->suite->fleet.enabled ? NULL : flags_starvation(record, result);
-    case_claim(
-        result,
-        starved ? starvation_claim(starved, text, pool)
-                : (Claim){ ABOUT_SPEED, CLAIM_BROKEN, text,
-                           "look at its clocks, power, cooling and links; if it is meant to be so, give its "
-                           "figures with --hardware" });
+    case_claim(result, starved ? starvation_claim(starved, text, pool)
+                               : (Claim){ ABOUT_SPEED, CLAIM_BROKEN, text,
+                                          "look at its clocks, power, cooling and links; if it is meant to "
+                                          "be so, give its figures with `seatrial run --hardware`" });
 }
 
 void judge_expected(CaseResult *result, const Record *record)
@@ -116,7 +114,8 @@ const Finding *judge_expected_memory(const Suite *suite, const NodeGpus *gpus, P
         findings_add(pool_array(pool), pool, LAYER_HARDWARE, HEALTH_FAIL,
                      "a GPU has %s of memory, and the %s should have %s", bytes_rounded(gpus->memory).text,
                      model->name, bytes_rounded(model->memory).text);
-    finding->hint = "compare it with the order; if it is meant to be so, give its memory with --hardware";
+    finding->hint =
+        "compare it with the order; if it is meant to be so, give its memory with `seatrial run --hardware`";
     return finding;
 }
 
@@ -151,7 +150,7 @@ void judge_expected_coverage(Result *result)
                                           pool_printf(result->pool,
                                                       "what the %s should do, which seatrial does not know",
                                                       origin->device),
-                                          "give its figures with --hardware" });
+                                          "give its figures with `seatrial run --hardware`" });
     }
     /* The user believes that something is being held to these figures. A retest has only some of the fleet.
      */

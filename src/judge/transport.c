@@ -6,7 +6,7 @@
 #include "model/template.h"
 #include "transport/transport.h"
 
-#define OR_ASK "; if this cluster is meant to use TCP, run with --sockets"
+#define OR_ASK "; if this cluster is meant to use TCP, use `seatrial run --sockets`"
 #define DIRECT_REMEDY                                                                                        \
     "load nvidia_peermem or use NVIDIA's open driver, and look for NCCL_NET_GDR_LEVEL in its environment "   \
     "and for a NIC that is not beside its GPU"

@@ -102,7 +102,9 @@ static Shortfall gpu_shortfall(const Case *bench_case, const Attempt *attempt, b
     if (case_fell_to_cpu(bench_case) && grant->gpus_present > 0) {
         error_set(err, "it ran on the CPU, though its node has %d GPU%s that the engine does not show",
                   grant->gpus_present, plural(grant->gpus_present));
-        error_hint(err, "have the scheduler offer them; to test the CPUs, add --sweep " PARAM_DEVICE "=cpu");
+        error_hint(err,
+                   "have the scheduler offer them; to test the CPUs, use `seatrial run --sweep " PARAM_DEVICE
+                   "=cpu`");
         return SHORTFALL_DISQUALIFIES;
     }
     long expected = gpus_expected(bench_case);

@@ -71,7 +71,7 @@ bool cases_fit(size_t count, Error **err)
     if (count <= MOST_CASES)
         return true;
     error_set(err, "the suite has more than the limit of %d cases", MOST_CASES);
-    return error_hint(err, "use fewer matrix values or nodes, or run part of it with --only");
+    return error_hint(err, "use fewer matrix values or nodes, or run part of it with `seatrial run --only`");
 }
 
 /* Two meanings of one parameter would make cases that cannot be told apart. */

@@ -77,7 +77,7 @@ static void check_hogs(Stress *stress)
                       stress->asked, seconds->value);
         attempt_hint(run->attempt,
                      "run it again to its end. The log does not show --ops: if that ended it, leave out "
-                     "--timeout, or put the command line before the output");
+                     "stress-ng's --timeout, or put the command line before the output");
     }
     if (longest >= 1 && sum > 1.5 * longest && stress->took > 0.9 * sum)
         tool_run_label(run->variant, "order", "sequential");

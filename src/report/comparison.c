@@ -97,7 +97,8 @@ const char *words_comparison_method(Page *page, const Comparison *comparison)
     return pool_printf(
         page->pool,
         "%s, but know only the noise within each run. They cannot see drift between the runs, which "
-        "shows as a change. To rule that out, add --history with earlier runs, or compare within one "
+        "shows as a change. To rule that out, give earlier runs to `seatrial compare --history`, or compare "
+        "within one "
         "run: `seatrial run -c A -c B`, or `seatrial run SUITE --sweep KEY=A,B --against KEY=A`.",
         whose);
 }

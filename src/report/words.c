@@ -42,9 +42,10 @@ const char *words_verdict_note(Page *page, const Result *result)
 
 const char *words_more_runs(Page *page, long more)
 {
-    g_autofree char *resume = text_shell_words(WORDS("seatrial", "resume", page->dir));
-    return more ? pool_printf(page->pool, "About %ld more runs would settle that: %s --runs %ld", more,
-                              resume, more)
+    g_autofree char *dir = text_shell_words(WORDS(page->dir));
+    return more ? pool_printf(page->pool,
+                              "About %ld more runs would settle that: seatrial resume %s --runs %ld", more,
+                              dir, more)
                 : "It is too close for more runs to settle.";
 }
 

@@ -61,7 +61,7 @@ static bool claim_empty(const char *dir, Error **err)
     if (!*dir || !file_make_dirs(dir, err)) {
         if (!*dir)
             error_set(err, "the name of the run's directory is empty");
-        return error_hint(err, "choose another directory with --output");
+        return error_hint(err, "choose another directory for the run");
     }
     g_autoptr(GDir) listing = g_dir_open(dir, 0, NULL);
     g_autofree char *suite_path = run_suite_path(dir);
@@ -73,7 +73,7 @@ static bool claim_empty(const char *dir, Error **err)
             return error_hint(
                 err, "choose a new directory, or finish the run that is there with `seatrial resume %s`",
                 dir);
-        return error_hint(err, "choose a new or empty directory with --output");
+        return error_hint(err, "choose a new or empty directory for the run");
     }
     return true;
 }
@@ -102,7 +102,7 @@ Run *run_create(const char *dir, const Suite *suite, json_t *origin, Error **err
     json_object_set_new(event, "engine", json_string(suite->engine.type));
     if (!file_replace(path, text, err)) {
         json_decref(event);
-        error_hint(err, "make room, or choose another directory with --output");
+        error_hint(err, "make room, or choose another directory for the run");
         return NULL;
     }
     return run_log(run, event, true, err) ? g_steal_pointer(&run) : NULL;
@@ -165,7 +165,7 @@ bool run_set_builtin_image(Run *run, Suite *suite, const char *image, Error **er
             (bench_case->blocked || case_wants_step(bench_case))) {
             error_set(err, "%s has samples from outside any image, and new ones would not belong with those",
                       bench_case->label);
-            return error_hint(err, "resume without --builtin-image, or start a new run");
+            return error_hint(err, "use `seatrial resume` without --builtin-image, or start a new run");
         }
     suite_set_builtin_image(suite, image);
     g_autofree char *path = run_suite_path(run->dir), *text = json_format(suite->resolved, STYLE_PRETTY);

@@ -74,7 +74,7 @@ static bool check_alone(const Record *record, const char *dir, Error **err)
     EACH(const Case, bench_case, record->cases)
         if (!bench_case->node.name) {
             error_set(err, "in %s a scheduler chose the nodes, so its results belong to no one node", dir);
-            return error_hint(err, "run the suite with --nodes");
+            return error_hint(err, "run the suite with `seatrial run --nodes`");
         }
     return true;
 }

@@ -98,7 +98,8 @@ bool prepare_cases(Run *run, Session *session, Pool *pool, Error **err)
  * `reaches` knows the cause, and refuses the node itself. */
 static bool refuse_down_nodes(Run *run, const Survey *survey, Error **err)
 {
-    static const Error down = { "its scheduler says that it is down or drained", "reach it with -e ssh" };
+    static const Error down = { "its scheduler says that it is down or drained",
+                                "reach it with the ssh engine" };
     EACH(Case, snapshot, run->record->snapshots)
         while (survey_node(survey, snapshot->node.name)->down && case_wants_step(snapshot))
             if (!step_refuse(run, snapshot, &down, err))

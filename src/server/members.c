@@ -38,7 +38,7 @@ static const Engine *find_container_engine(const Suite *suite, Error **err)
 {
     if (suite->engine.slurm.container == CONTAINER_PYXIS) {
         error_set(err, "engine.container is pyxis, which only Slurm has");
-        error_hint(err, "use -e slurm, or set engine.container to auto");
+        error_hint(err, "use the slurm engine, or set engine.container to auto");
         return NULL;
     }
     bool any = suite->engine.slurm.container == CONTAINER_AUTO;

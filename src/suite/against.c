@@ -24,7 +24,7 @@ static void check_base_workload(const Suite *suite, const char *name, Position a
             continue;
         words_add(names, workload->name, NULL);
         if (base && (base->matrix || workload->matrix) && !json_equal(base->matrix, workload->matrix))
-            refuse(at, "give them the same matrix, or leave it out with --only", reading,
+            refuse(at, "give them the same matrix, or leave it out", reading,
                    "against: '%s' has another matrix than the base, so their cases make no pairs",
                    workload->name);
     }
@@ -32,8 +32,7 @@ static void check_base_workload(const Suite *suite, const char *name, Position a
     if (!base || base->support)
         refuse(at, hint, reading, "against: '%.100s' is not a workload that this run measures", name);
     else if (names->len < 2)
-        refuse(at, "add another workload, or a second -c", reading,
-               "against: there is nothing to compare with '%s'", name);
+        refuse(at, "add another workload", reading, "against: there is nothing to compare with '%s'", name);
 }
 
 static void check_base_value(const Suite *suite, const char *key, const char *value, Position at,
@@ -53,11 +52,13 @@ static void check_base_value(const Suite *suite, const char *key, const char *va
         if (!g_strv_contains(words_end(known), value))
             refuse(at, hint, reading, "against: '%.100s' is not one of the values that are run", value);
         else if (known->len < 2)
-            refuse(at, "give it another value, in the matrix or with --sweep", reading,
+            refuse(at, "give it another value, in the matrix or with `seatrial run --sweep`", reading,
                    "against: '%s' has only one value, so there is nothing to compare", key);
     }
     if (!found)
-        refuse(at, "give it values with --sweep KEY=A,B, or compare workloads with " AGAINST_WORKLOAD "=NAME",
+        refuse(at,
+               "give it values, as with `seatrial run --sweep KEY=A,B`, or compare workloads "
+               "with " AGAINST_WORKLOAD "=NAME",
                reading, "against: no matrix has the key '%.100s'", key);
 }
 
@@ -102,8 +103,8 @@ void against_apply(Suite *suite, const Overrides *overrides, const YamlNode *roo
         if (suite->fail_on_regression)
             refuse(overrides && overrides->fail_on_regression ? (Position){ .file = "--fail-on-regression" }
                                                               : key_position(root, "fail_on_regression"),
-                   "give two commands with -c, or name the base with --against KEY=VALUE", reading, "%s",
-                   "there is no base from which to regress");
+                   "name the base with `against`, or give two commands, as in `seatrial run -c A -c B`",
+                   reading, "%s", "there is no base from which to regress");
         return;
     }
     if (suite->fleet.enabled || suite->interference.mode)

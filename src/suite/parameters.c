@@ -241,7 +241,7 @@ void workload_check_in_suite(const Workload *workload, const Suite *suite, const
         problems_hint(
             reading->problems,
             json_object_get(workload->matrix, "device")
-                ? "the matrix or --sweep replaces {{device}}; leave that out, or write \"{{device}}:{{gpu}}\""
+                ? "the matrix or a sweep replaces {{device}}; leave that out, or write \"{{device}}:{{gpu}}\""
                 : "pass it on, as in args: [--device, \"{{device}}\"]");
     }
 }

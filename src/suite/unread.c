@@ -18,6 +18,7 @@ static const struct {
     { "engine.env", CONTAINERS " " CLUSTERS },
     { "engine.builtin_image", CONTAINERS " " CLUSTERS },
     { "engine.pull_timeout", CONTAINERS " " CLUSTERS },
+    { "engine.plain_http", CONTAINERS " " CLUSTERS },
     { "engine.parallel", CLUSTERS },
     { "engine.queue_timeout", "kubernetes slurm" },
     { "engine.container", "slurm ssh" },

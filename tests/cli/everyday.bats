@@ -83,3 +83,19 @@ workload() { printf '%s\n' "repeat: 1" "${2:-}" "workloads: {w: {$1}}" >suite.ya
     seatrial report out -o x.log && grep -q '^verdict' x.log
     seatrial report out -f json -o x.pdf && holds '.verdict == "pass"' x.pdf
 }
+
+@test "no message names an option without a command that has it" {
+    exits 0 "$ROOT/tests/cli/hints.py" seatrial "$ROOT/src"
+    [[ -z $output ]]
+    mkdir -p sample/engine sample/cli
+    echo 'f("choose another engine " "with -e"); g("or use `seatrial check --plain-http`");' >sample/engine/x.c
+    echo 'f("ask for it with --plain-http"); g("look inside with --deep");' >sample/cli/check.c
+    exits 0 "$ROOT/tests/cli/hints.py" seatrial sample
+    says "x.c:1: -e without its command" "x.c:1: check has no --plain-http" "check.c:1: --plain-http without"
+    never_says "--deep"
+}
+
+@test "a file that starts with the mark of UTF-EBCDIC is refused like any that is not text" {
+    printf '\xDD\x73\x66\x73name: x\n' >suite.yaml
+    exits 2 seatrial validate suite.yaml
+}

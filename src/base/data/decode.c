@@ -29,6 +29,10 @@ static size_t open_converters(Decoder *decoder, const char *bytes, size_t size)
     UErrorCode status = U_ZERO_ERROR;
     int32_t mark;
     const char *encoding = ucnv_detectUnicodeSignature(bytes, (int32_t)MIN(size, 4), &mark, &status);
+    if (g_strcmp0(encoding, "UTF-EBCDIC") == 0) { /* ICU knows its mark, and has no converter for it */
+        encoding = NULL;
+        mark = 0;
+    }
     decoder->from = ucnv_open(encoding ? encoding : "UTF-8", &status);
     decoder->to = ucnv_open("UTF-8", &status);
     decoder->pivot_start = decoder->pivot_end = decoder->pivot;

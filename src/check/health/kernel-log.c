@@ -91,15 +91,16 @@ static bool any_way_is(const Snapshot *snapshot, ItemState state)
 static void note_no_log(const Inspection *inspection)
 {
     if (any_way_is(inspection->now, ITEM_TIMED_OUT))
-        inspection_note(inspection, LAYER_KERNEL, HEALTH_UNKNOWN, "check again, with a longer --timeout",
+        inspection_note(inspection, LAYER_KERNEL, HEALTH_UNKNOWN,
+                        "look again with `seatrial check --timeout`, and a longer time",
                         "the kernel log was not read in time");
     else if (any_way_is(inspection->now, ITEM_DENIED))
         inspection_note(inspection, LAYER_KERNEL, HEALTH_UNKNOWN,
                         "check as root or in the group adm, or set kernel.dmesg_restrict to 0",
                         "reading the kernel log was denied");
     else
-        inspection_note(inspection, LAYER_KERNEL, HEALTH_UNKNOWN, "give --from the node's 'dmesg'",
-                        "no kernel log was to be had");
+        inspection_note(inspection, LAYER_KERNEL, HEALTH_UNKNOWN,
+                        "give the node's 'dmesg' to `seatrial check --from`", "no kernel log was to be had");
 }
 
 static bool lacks_start(const char *log, const LogLine *first)
@@ -141,7 +142,8 @@ static void judge_collected(const Inspection *inspection, const char *log)
                         since_words(inspection->since));
     if (gap || (cut && log_window_place(&window, &first) != LINE_OLD))
         inspection_note(inspection, LAYER_KERNEL, HEALTH_UNKNOWN,
-                        "give --from the output of 'journalctl -k -b', or boot with a larger log_buf_len",
+                        "give the output of 'journalctl -k -b' to `seatrial check --from`, or boot with a "
+                        "larger log_buf_len",
                         "%s has been overwritten",
                         gap ? "part of the kernel log from the time of the load"
                             : "the start of the kernel log");

@@ -77,7 +77,7 @@ static void report(const LogTallies *all, const Inspection *inspection, const Lo
     if (tally->under_load > 0)
         g_string_append_printf(text, ", %ld during the load", tally->under_load);
     if (tally->in_doubt)
-        g_string_append(text, ", counted since the log's times cannot be held to --since");
+        g_string_append(text, ", counted since the log's times cannot be held to `seatrial check --since`");
     g_autofree char *message =
         g_strndup(line->message, MIN((size_t)(line->end - line->message), 8UL * LONGEST_QUOTE));
     g_autofree char *quote = text_excerpt(g_strchomp(message), LONGEST_QUOTE);
@@ -116,7 +116,7 @@ bool log_tallies_report(LogTallies *all, const Inspection *inspection, const cha
         report(all, inspection, due->pdata[i]);
     if (due->len > MOST_FINDINGS)
         inspection_note(inspection, LAYER_KERNEL, HEALTH_WARN,
-                        "deal with those that are shown, and check again with --since",
+                        "deal with those that are shown, and look again with `seatrial check --since`",
                         "the log has %u more finding%s, none worse than those shown",
                         due->len - MOST_FINDINGS, plural(due->len - MOST_FINDINGS));
     return due->len > 0;

@@ -28,7 +28,7 @@ void tool_text_note_missing(const Inspection *inspection, Layer layer, const cha
         hint = install;
     } else if (item->state == ITEM_TIMED_OUT) {
         why = "was too slow";
-        hint = "check with --deep, which waits for it";
+        hint = "use `seatrial check --deep`, which waits for it";
     } else if (strstr(item->text, "Permission denied") || strstr(item->text, "not permitted") ||
                strstr(item->text, "No such ")) {
         why = "cannot open the device";

@@ -6,7 +6,8 @@
 #define RESET "drain the node and reset the GPU with 'nvidia-smi -r', or reboot; replace the GPU if it recurs"
 #define WATCH "nothing yet; have the GPU looked at if it keeps recurring"
 #define RESET_FABRIC "drain the node and reboot it; if it recurs, have the GPU board and its links inspected"
-#define LOOK_UP "look it up in NVIDIA's catalogue; once it is dealt with, --since leaves it out"
+#define LOOK_UP                                                                                              \
+    "look it up in NVIDIA's catalogue; once it is dealt with, `seatrial check --since` leaves it out"
 
 enum { XID_RECOVERY_ACTION = 154 };
 

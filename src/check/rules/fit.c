@@ -51,7 +51,7 @@ static void judge_shortage(Subject *subject, const Needs *needs, const Fit *fit,
                      fit->gpus, why ? ": " : "", why ?: "");
     subject_hint(subject, "%s",
                  fit->few_gpus && !node->gpus.hint
-                     ? "use a machine with more GPUs, or pick other workloads with --only"
+                     ? "use a machine with more GPUs, or pick other workloads with `seatrial run --only`"
                      : err->hint);
 }
 

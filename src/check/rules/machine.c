@@ -175,7 +175,7 @@ static void judge_disk(Subject *subject, const MachineDetails *machine)
     subject_note(subject, LAYER_DISK, space < LITTLE_DISK ? HEALTH_WARN : HEALTH_PASS, "%s free in %s",
                  bytes_rounded(space).text, machine->directory);
     if (space < LITTLE_DISK)
-        subject_hint(subject, "free some space, or put the results elsewhere with --output");
+        subject_hint(subject, "free some space, or put the results in another directory");
 }
 
 static void warn_of_limit(Subject *subject, const char *what, Figure limit, const char *lift)

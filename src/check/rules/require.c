@@ -66,7 +66,8 @@ static const char *how_to_learn(const char *key)
     if (text_is(key, "rdma_ports"))
         return "add --deep to 'seatrial check', which then looks inside the nodes";
     return g_str_has_prefix(key, "gpu_") || text_is(key, "driver")
-               ? "check the node's 'nvidia-smi -q' with --from, or label it with GPU feature discovery"
+               ? "check the node's 'nvidia-smi -q' with `seatrial check --from`, or label it with GPU "
+                 "feature discovery"
                : "check the machine itself, or its 'kubectl get node -o json'";
 }
 

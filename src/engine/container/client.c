@@ -30,7 +30,7 @@ Client *client_open(Session *session, const char *program, const char **version,
         return client;
     if (!path) {
         error_set(err, "%s is not installed, or not in PATH", client->program);
-        error_hint(err, "install it, or choose another engine with -e");
+        error_hint(err, "install it, or choose another engine");
         return NULL;
     }
     char *line = pool_keep(
@@ -79,7 +79,7 @@ const char *client_image_name(const Session *session, const Member *member, Erro
         return named;
     if (!member->builtin) {
         error_set(err, "it has no image for %s to run", client->program);
-        error_hint(err, "give it one with 'image' (or --image), or use the native engine");
+        error_hint(err, "give it one with 'image' (or `seatrial run --image`), or use the native engine");
         return NULL;
     }
     if (!client->own)

@@ -96,5 +96,5 @@ void diagnose_unknown(const char *program, int status, const char *words, Error 
     g_strchomp(text);
     g_autofree char *line = quote_line(text, strchr(text, '\0'));
     error_set(err, "%s failed with exit code %d%s%s", program, status, *line ? ": " : "", line);
-    error_hint(err, "check the engine's arguments in the suite; --dry-run shows the command");
+    error_hint(err, "check the engine's arguments in the suite; `seatrial run --dry-run` shows the command");
 }

@@ -78,7 +78,7 @@ bool oci_fetch(Session *session, Image *image, Error **err)
     if (strstr(plain_name(image->name), "://") || g_str_has_suffix(image->name, ".sif") ||
         strchr("./", *image->name)) {
         error_set(err, "only apptainer can run an image of that kind");
-        return error_hint(err, "use -e apptainer, or name an image in a registry");
+        return error_hint(err, "use apptainer, or name an image in a registry");
     }
     Pull pull = client_image_is_ours(session, image->name) ? PULL_MISSING : session->suite->pull;
     bool present = inspect(session, image, pull == PULL_NEVER ? err : NULL);

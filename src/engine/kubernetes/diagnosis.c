@@ -318,8 +318,9 @@ static bool refused(const PodEvidence *evidence, Trouble *trouble)
         : matches(message, "security context constraint")
             ? "leave pod.user unset, or set it and grant pod.service_account an SCC that allows the rest, "
               "such as anyuid"
-        : matches(message, "RuntimeClass") ? "set pod.runtime_class to one of 'kubectl get runtimeclass'"
-                                           : "see the pod with --dry-run, and change it under pod:");
+        : matches(message, "RuntimeClass")
+            ? "set pod.runtime_class to one of 'kubectl get runtimeclass'"
+            : "see the pod with `seatrial run --dry-run`, and change it under pod:");
 }
 
 static bool warned(const PodEvidence *evidence, Trouble *trouble)

@@ -326,7 +326,7 @@ static void on_created(KubeStatus status, G_GNUC_UNUSED json_t *reply, const Err
     if (status != KUBE_OK && status != KUBE_EXISTS) {
         error_set(&self->refusal, "cannot create the Job: %s", error->message);
         error_hint(&self->refusal, "%s",
-                   error->hint ?: "see the Job with --dry-run, and change it under pod:");
+                   error->hint ?: "see the Job with `seatrial run --dry-run`, and change it under pod:");
     }
     review(self);
 }

@@ -65,7 +65,7 @@ bool program_find(const Session *session, const Member *member, json_t *known, P
         words_add(argv, member->builtin ? IMAGE_ENTRYPOINT : NULL, NULL);
     } else if (!image) {
         error_set(err, "it has no image to run in");
-        return error_hint(err, "give the workload an image, or pass --image");
+        return error_hint(err, "give the workload an image, or use `seatrial run --image`");
     }
     program->image = g_str_has_prefix(image, "docker://") ? image + strlen("docker://") : image;
     words_extend(argv, member->command);

@@ -191,7 +191,7 @@ static bool open_box(LocalJob *local, Error **err)
     }
     error_errno(err, "cannot make the FIFOs in %s", box);
     fd_close(&fds[0]);
-    return error_hint(err, "put the run on a local file system, with --output");
+    return error_hint(err, "put the run's directory on a local file system");
 }
 
 static void add_masking(GPtrArray *words, const Job *job)

@@ -30,7 +30,7 @@ static bool native_prepare(Session *session, const Member *member, G_GNUC_UNUSED
     if (member->builtin || member->command)
         return quota_prepare(session, member, err);
     error_set(err, "it has an image and no command, so the native engine has nothing to run");
-    return error_hint(err, "choose a container engine with -e, or give it a command");
+    return error_hint(err, "choose a container engine, or give it a command");
 }
 
 /* ./bench is the one beside the suite file, unless the suite itself writes it. */

@@ -134,10 +134,9 @@ static char *enter_scope(const char *own)
 static const char *hint_for(const char *own)
 {
     if (!own || !is_v2(own))
-        return "with cgroup v1, run seatrial as root; or choose a container engine with -e";
+        return "with cgroup v1, run seatrial as root; or choose a container engine";
     if (geteuid() == 0)
-        return "start seatrial with `systemd-run --scope -p Delegate=yes`; or choose a container engine with "
-               "-e";
+        return "start seatrial with `systemd-run --scope -p Delegate=yes`; or choose a container engine";
     return "log in as this user by ssh or at a console, not by su or sudo, and start seatrial with "
            "`systemd-run "
            "--user --scope -p Delegate=yes`; in a batch job, ask the scheduler for the limit";

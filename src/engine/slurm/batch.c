@@ -203,7 +203,9 @@ static bool check_trouble(const BatchJob *batch, const char *log, Error **err)
         error_set(err, "Slurm job %s was suspended or sent a signal, so its times mean nothing", id);
     else
         error_set(err, "Slurm job %s broke off: %.*s", id, (int)strcspn(complaint, "\n"), complaint);
-    return error_hint(err, "sacct -j %s and the node's slurmd log may say more; --dry-run shows the job", id);
+    return error_hint(
+        err, "sacct -j %s and the node's slurmd log may say more; `seatrial run --dry-run` shows the job",
+        id);
 }
 
 bool batch_job_check(BatchJob *batch, const char *log, const QueueListing *queue, Error **err)

@@ -42,7 +42,8 @@ void diagnose_refusal(const char *program, int status, const char *words, Error 
         { "reservation", "compare engine.reservation with: scontrol show reservations" },
         { "node configuration|gres|memory|processors|CPU count",
           "compare 'resources' and engine.gpu_type with the nodes: sinfo -N -o '%N %P %c %m %G'" },
-        { "", "--dry-run shows what is submitted; check engine.args.slurm against the site's rules" },
+        { "", "`seatrial run --dry-run` shows what is submitted; check engine.args.slurm against the site's "
+              "rules" },
     };
     g_autoptr(GRegex) prefix = g_regex_new("\\s*(^|\\n)\\w+: (error|fatal): |\\n", G_REGEX_RAW, 0, NULL);
     g_autofree char *bare = g_strstrip(g_strdup(words)),
@@ -122,7 +123,7 @@ void diagnose_oversubscribed(const char *partition, Error **err)
 void diagnose_unshared(const char *node, const char *dir, Error **err)
 {
     error_set(err, "the node %s cannot see the run's directory, %s", node, dir);
-    error_hint(err, "with --output, put the run on a file system that the nodes mount at the same path");
+    error_hint(err, "put the run's directory on a file system that the nodes mount at the same path");
 }
 
 void diagnose_end(const char *id, const SlurmJob *job, const char *dir, Error **err)

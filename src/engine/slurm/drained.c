@@ -17,8 +17,8 @@ void drained_describe(Session *session)
             (char **)WORDS("scontrol", "update", "reservationname=" RESERVATION, "nodes=" CORDON_NODE));
         facts->unreserve = g_strdupv((char **)WORDS("scontrol", "delete", "reservationname=" RESERVATION));
     }
-    facts->cordon_note = "Slurm starts no job on a drained node. Add -e ssh to reach one, or the retest will "
-                         "say how to use a reservation.";
+    facts->cordon_note = "Slurm starts no job on a drained node. `seatrial run -e ssh` reaches one, or the "
+                         "retest will say how to use a reservation.";
 }
 
 /* The suspects that are drained, with commas between. The caller frees it. */
@@ -39,8 +39,9 @@ bool drained_allows(const Session *session, const Member *member, Error **err)
     g_autofree char *names = drained_nodes(session->survey);
     error_set(err, "%s is drained, and Slurm starts no job on a drained node", node->name);
     return error_hint(err,
-                      "retest with -e ssh; or have an administrator run 'scontrol create reservation "
-                      "reservationname=" RESERVATION " nodes=%s users=%s starttime=now duration=infinite "
+                      "retest with `seatrial run -e ssh`; or have an administrator run 'scontrol create "
+                      "reservation reservationname=" RESERVATION
+                      " nodes=%s users=%s starttime=now duration=infinite "
                       "flags=maint,flex,ignore_jobs' and 'scontrol update nodename=%s state=resume', and "
                       "retest with --reservation " RESERVATION,
                       names, g_get_user_name(), names);

@@ -112,7 +112,7 @@ static Survey *slurm_nodes(Session *session, const SurveyRequest *request)
     if (!request->deep)
         findings_add(survey->findings, survey->pool, LAYER_DRIVER, HEALTH_UNKNOWN,
                      "Slurm does not show the nodes' drivers")
-            ->hint = "--deep looks inside each node, and --probe runs on each GPU";
+            ->hint = "`seatrial check --deep` looks inside each node, and --probe runs on each GPU";
     survey_disk(session, survey);
     return survey;
 }

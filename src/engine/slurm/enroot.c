@@ -101,8 +101,8 @@ bool enroot_diagnose(const char *words, Error **err)
           "its source must be on the node, at the same path as here" },
         { "\\[ERROR\\] No such file", "the node cannot see the image",
           "put it on a file system that the nodes mount at the same path" },
-        { "\\[ERROR\\]", "enroot could not start the container", "--dry-run shows the job" },
-        { "error: pyxis: ", "pyxis could not start the container", "--dry-run shows the job" },
+        { "\\[ERROR\\]", "enroot could not start the container", "`seatrial run --dry-run` shows the job" },
+        { "error: pyxis: ", "pyxis could not start the container", "`seatrial run --dry-run` shows the job" },
     };
     g_auto(GStrv) lines = g_strsplit(words, "\n", -1);
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {

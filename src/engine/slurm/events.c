@@ -106,9 +106,8 @@ static void explain_silence(Job *job, const ShimEvents *events, const char *log)
     } else {
         attempt_fail(attempt, OUTCOME_UNSTARTED, "it could not be started on %s (status %d)%s%s",
                      events->node, events->status, *last ? ": " : "", last);
-        attempt_hint(attempt,
-                     "the nodes need seatrial, and apptainer if it is used, at the same path as here; "
-                     "--dry-run shows the job");
+        attempt_hint(attempt, "the nodes need seatrial, and apptainer if it is used, at the same path as "
+                              "here; `seatrial run --dry-run` shows the job");
     }
 }
 

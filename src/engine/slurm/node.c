@@ -73,8 +73,8 @@ static void read_gpus(Node *node, const SinfoRow *row, const char *sign, const c
         gpus->why_fewer = pool_printf(pool, "only %d of its %d are of the type %s", wanted, all, type);
     } else if (all == 0 && sign) {
         gpus->why_fewer = pool_printf(pool, "it has %s, but Slurm has no GRES gpu there to give", sign);
-        gpus->hint =
-            "have its GPUs added to gres.conf and slurm.conf; to test the CPUs, add --sweep device=cpu";
+        gpus->hint = "have its GPUs added to gres.conf and slurm.conf; to test the CPUs, use `seatrial run "
+                     "--sweep device=cpu`";
     }
 }
 
@@ -105,7 +105,7 @@ static void read_state(Node *node, const SinfoRow *row, bool retested, Pool *poo
     if (!text_is(row->partition_state, "up"))
         findings_add(node->findings, pool, LAYER_SCHEDULING, HEALTH_FAIL, "the partition %s is %s",
                      row->partition, row->partition_state)
-            ->hint = "choose another with engine.partition or --partition";
+            ->hint = "choose another with engine.partition or `seatrial run --partition`";
 }
 
 Node *slurm_node(const SinfoRow *row, const char *leaf, const Overhead *overhead, const Suite *suite,

@@ -26,8 +26,8 @@ static bool no_partition(const Slurm *slurm, const char *wanted, Error **err)
     EACH(const SinfoRow, node, slurm->listed)
         if (!g_ptr_array_find_with_equal_func(known, node->partition, g_str_equal, NULL))
             words_add(known, node->partition, NULL);
-    g_autofree char *hint =
-        text_suggest(wanted ? wanted : "", words_end(known), "set engine.partition or --partition to one of");
+    g_autofree char *hint = text_suggest(wanted ? wanted : "", words_end(known),
+                                         "set engine.partition, or `seatrial run --partition`, to one of");
     if (wanted)
         error_set(err, "Slurm has no partition '%s' with nodes", wanted);
     else
@@ -127,7 +127,8 @@ static bool no_node(const Slurm *slurm, const char *name, Error **err)
         if (text_is(node->name, name)) {
             error_set(err, "the node %s is not in the partition %s", name,
                       ((SinfoRow *)slurm->nodes->pdata[0])->partition);
-            return error_hint(err, "set engine.partition or --partition to %s", node->partition);
+            return error_hint(err, "set engine.partition, or `seatrial run --partition`, to %s",
+                              node->partition);
         }
     }
     const char *nearest = text_nearest(name, words_end(known));

@@ -47,7 +47,7 @@ static bool call(const Session *session, const char *const *argv, CaptureMode mo
     g_autofree char *path = g_find_program_in_path(argv[0]);
     if (!path) {
         error_set(err, "%s is not installed, or not in PATH", argv[0]);
-        error_hint(err, "run seatrial on a login node of the cluster, or choose another engine with -e");
+        error_hint(err, "run seatrial on a login node of the cluster, or choose another engine");
     } else if (!process_capture_until(argv, (const char *const *)slurm->env, CALL_S, mode, cue, output,
                                       err)) {
         error_hint(err, "see whether the controller answers: scontrol ping");

@@ -80,7 +80,7 @@ static bool read_file(GPtrArray *nodes, const char *path, Pool *pool, Error **er
     g_autofree char *text = file_read_text(path, HOST_FILE_LIMIT, err);
     if (!text && access(path, R_OK) != 0)
         return error_hint(err,
-                          "write one host on each line of that file, or give a list: --nodes 'gpu[01-08]'");
+                          "write one host on each line of that file, or give a list such as 'gpu[01-08]'");
     if (!text)
         return false;
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);

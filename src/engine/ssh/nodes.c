@@ -50,7 +50,9 @@ static bool select_hosts(Placement *placement, Survey *survey, Error **err)
         return true;
     if (survey->nodes->len == 0) {
         error_set(err, "the ssh engine has not been told which nodes to use");
-        return error_hint(err, "name them with --nodes 'gpu[01-64]', or --nodes @FILE for a host file");
+        return error_hint(
+            err,
+            "name them, as in `seatrial run --nodes 'gpu[01-64]'`, or with --nodes @FILE for a host file");
     }
     if (!selector) {
         placement_name(placement, ((Node *)survey->nodes->pdata[0])->name, survey->pool);
@@ -152,7 +154,7 @@ static bool have_descriptors(const GPtrArray *hosts, Survey *survey)
     g_autofree char *what = g_strdup_printf("reaching %u node%s by ssh", hosts->len, plural(hosts->len));
     if (descriptors_reserve(PIPES_EACH * unconnected, what, &err))
         return true;
-    error_hint(&err, "%s; or take fewer nodes at a time, with --nodes", err->hint);
+    error_hint(&err, "%s; or take fewer nodes at a time", err->hint);
     findings_add_error(survey->findings, survey->pool, LAYER_ACCESS, HEALTH_UNVERIFIED, err);
     survey_fail(survey, err);
     g_ptr_array_set_size(survey->nodes, 0);
@@ -205,5 +207,5 @@ bool ssh_reaches(const Session *session, const Case *bench_case, const Node *pla
     error_set(err,
               "%s could not be reached when the run began, so its cases were planned without its hardware",
               planned->name);
-    return error_hint(err, "start a new run for it, with --nodes");
+    return error_hint(err, "start a new run for it, with `seatrial run --nodes`");
 }

@@ -177,8 +177,9 @@ static bool explain(CURLcode code, const char *origin, const HttpTransfer *trans
                           "install ca-certificates, or name a readable file of authorities, in PEM, with "
                           "SSL_CERT_FILE");
     if (code == CURLE_SSL_CONNECT_ERROR)
-        return error_hint(err,
-                          "a registry without TLS is used only when plain HTTP is asked for (--plain-http)");
+        return error_hint(
+            err,
+            "a registry without TLS needs `seatrial image --plain-http`, or engine.plain_http in a suite");
     return error_hint(err, "check the registry's name and port, and https_proxy if this site needs a proxy");
 }
 
@@ -194,7 +195,8 @@ static bool send_once(Http *http, const HttpRequest *request, HttpResponse *resp
     if (g_str_has_prefix(origin, "http:") && !http->plain_http &&
         !(http->loopback && url_is_loopback(origin))) {
         error_set(err, "the registry points to %s, which is not encrypted", origin);
-        return error_hint(err, "if you trust the network, ask for plain HTTP (--plain-http)");
+        return error_hint(err, "if you trust the network, ask for plain HTTP: `seatrial image --plain-http`, "
+                               "or engine.plain_http in a suite");
     }
     HttpTransfer transfer = { response, request->body, request->mapped_body };
     configure(http, request, origin, &transfer);

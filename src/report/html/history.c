@@ -51,7 +51,9 @@ static void add_figure(Page *page, const PastFigure *figure, guint number, GHash
                  nodes ? " open" : "", chosen);
         history_plot_nodes(page, figure, shown);
         if (chosen > shown->len)
-            page_add(page, "<p class=note>To plot the other %u, name them with --nodes.</p>",
+            page_add(page,
+                     "<p class=note>To plot the other %u, name them with <code>seatrial history "
+                     "--nodes</code>.</p>",
                      chosen - shown->len);
         page_add(page, "</details>");
     }
