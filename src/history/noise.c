@@ -21,9 +21,9 @@ static double select_rank(double *values, long count, long rank)
         double pivot = values[rank];
         long i = left, j = right;
         while (i <= j) {
-            while (values[i] < pivot)
+            while (i < right && values[i] < pivot)
                 i++;
-            while (pivot < values[j])
+            while (j > left && pivot < values[j])
                 j--;
             if (i <= j) {
                 double kept = values[i];
@@ -54,7 +54,7 @@ double values_median(const double *values, guint count)
 {
     if (count == 0)
         return NAN;
-    g_autofree double *copy = memcpy(g_new(double, count), values, count * sizeof *copy);
+    g_autofree double *copy = memcpy(g_new0(double, count), values, count * sizeof *copy);
     return values_quantile(copy, count, 0.5);
 }
 
@@ -99,7 +99,7 @@ static double memory_of(const double *residuals, guint count, double squares, gu
 
 double noise_scale(const double *values, const double *fitted, guint count, guint parameters)
 {
-    g_autofree double *sizes = g_new(double, count);
+    g_autofree double *sizes = g_new0(double, count);
     for (guint i = 0; i < count; i++)
         sizes[i] = fabs(values[i] - fitted[i]);
     return values_quantile(sizes, count, 0.75) / NORMAL_THREE_QUARTERS * count /
@@ -108,7 +108,7 @@ double noise_scale(const double *values, const double *fitted, guint count, guin
 
 Noise noise_measure(const double *values, const double *fitted, guint count, guint parameters, double floor)
 {
-    g_autofree double *residuals = g_new(double, count);
+    g_autofree double *residuals = g_new0(double, count);
     double spare = MAX(1.0, (double)count - parameters),
            scale = noise_scale(values, fitted, count, parameters);
     Noise noise = { .clip = CLIP * fmax(scale, floor) };
@@ -129,7 +129,7 @@ Noise noise_measure(const double *values, const double *fitted, guint count, gui
 
 Noise noise_pool(const GArray *noises)
 {
-    g_autofree double *deviations = g_new(double, noises->len), *memories = g_new(double, noises->len);
+    g_autofree double *deviations = g_new0(double, noises->len), *memories = g_new0(double, noises->len);
     Noise pooled = { 0 };
     for (guint i = 0; i < noises->len; i++) {
         Noise each = g_array_index(noises, Noise, i);
