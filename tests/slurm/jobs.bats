@@ -226,6 +226,7 @@ END
 
 @test "inside a job whose CPUs are not bound, a run keeps to its slot" {
     (($(nproc) > 1)) || skip "only one CPU"
+    configure cgroup.conf ConstrainCores=no
     echo '{repeat: 1, workloads: {t: {builtin: track, args: [--particles, 8, --turns, 1]}}}' >suite.yaml
     exits 0 srun -N 1 -n 1 -c 1 --cpu-bind=none taskset -c "0-$(($(nproc) - 1))" "$BUILD/seatrial" run suite.yaml -o out --json
     holds '.host.slot == "SLURM_CPUS_PER_TASK" and (.cases[0] | .run_info.threads == 1 and .cores.value == 1 and .granted.cpus > 1)'
