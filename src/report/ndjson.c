@@ -86,6 +86,8 @@ static void add_run(Page *page, const Result *result, json_t *fields)
 {
     json_auto_t *document = document_new(fields, "run", result->record->header.id);
     set_text(document, "verdict", verdict_name(result->verdict));
+    set_text(document, "added_gates", result->added_gates);
+    set_text(document, "own_verdict", result->added_gates ? verdict_name(result->own_verdict) : NULL);
     set_figure(document, "score", result->score.value);
     set_figure(document, "score_low", result->score.low);
     set_figure(document, "score_high", result->score.high);
@@ -146,6 +148,21 @@ static void add_case(Page *page, const CaseResult *result, json_t *of_run, const
             add_metric(page, result, metric, fields, id);
 }
 
+static void add_contrast(Page *page, const Contrast *contrast, json_t *of_run, const char *run_id)
+{
+    g_autofree char *parent = g_strdup_printf("%s-%d-ratio", run_id, contrast->result->bench_case->index),
+                    *id = id_within(parent, contrast->metric->name);
+    json_auto_t *fields = case_fields(contrast->result, of_run);
+    json_auto_t *document = document_new(fields, "comparison", id);
+    set_text(document, "base", contrast->base->bench_case->label);
+    set_text(document, "metric", contrast->metric->name);
+    set_text(document, "change", change_kind_name(contrast->kind));
+    set_figure(document, "ratio", contrast->ratio.value);
+    set_figure(document, "ratio_low", contrast->ratio.low);
+    set_figure(document, "ratio_high", contrast->ratio.high);
+    add_line(page, document);
+}
+
 static void add_node(Page *page, const NodeRuling *ruling, json_t *of_run, const char *run_id)
 {
     g_autofree char *id = id_within(run_id, ruling->name);
@@ -164,6 +181,8 @@ char *report_ndjson(const Result *result, const char *dir)
     add_run(&page, result, fields);
     EACH(const CaseResult, each, result->cases)
         add_case(&page, each, fields, run_id);
+    EACH(const Contrast, each, result->contrasts)
+        add_contrast(&page, each, fields, run_id);
     EACH(const NodeRuling, ruling, result->acceptance ? result->acceptance->nodes : NULL)
         add_node(&page, ruling, fields, run_id);
     return page_end(&page);

@@ -27,6 +27,8 @@ suite() {
         exits 0 seatrial report out -f $format
         says "4% worse than that of a"
     done
+    exits 0 seatrial report out -f ndjson
+    holds 'select(.kind == "comparison") | .base == "a" and .ratio == 1.04 and .verdict == "fail"'
     exits 0 seatrial report out -f prometheus
     [[ $output == *'seatrial_ratio{'*'metric="t"} 1.04'* ]]
     exits 0 seatrial run suite.yaml --fail-on-regression 4% --runs 2

@@ -21,7 +21,7 @@ END
     cp -a out before
     exits 1 seatrial report out.zip --min w.rate=0.2GB/s
     says "below its min of 200" "verdict fail (by gates added afterwards; its own was inconclusive)"
-    for format in html markdown junit json; do
+    for format in html markdown junit ndjson json; do
         exits 0 seatrial report out --min w.rate=50 --max w.wall_time=1h -f $format
         says "--min w.rate=50 --max w.wall_time=1h"
     done
