@@ -118,9 +118,10 @@ static const bool *mark_new_conditions(const PastSeries *series, Pool *pool)
     return marks * 2 * SHORTEST_LEVEL <= count ? marked : NULL;
 }
 
-static void find_levels(const PastFigure *figure, SeriesFit *fit, double chance, Noise peers, Pool *pool)
+static Levels find_levels(const PastFigure *figure, const SeriesFit *fit, double chance, Noise peers,
+                          Pool *pool)
 {
-    fit->levels = levels_find(
+    return levels_find(
         fit->scaled, fit->series->values->len,
         (Sensitivity){ least_change(figure, fit), chance, peers, mark_new_conditions(fit->series, pool) },
         pool);
@@ -130,7 +131,7 @@ SeriesFit *fit_series(const PastFigure *figure, PastSeries *series, double chanc
 {
     SeriesFit *fit = pool_alloc(pool, sizeof *fit);
     *fit = (SeriesFit){ series, scaled_values(figure, series, pool) };
-    find_levels(figure, fit, chance, (Noise){ 0 }, pool);
+    fit->levels = find_levels(figure, fit, chance, (Noise){ 0 }, pool);
     return fit;
 }
 
@@ -158,7 +159,7 @@ FigureFit fit_figure(PastFigure *figure, double chance, Pool *pool)
     Noise peers = noises->len >= FEWEST_FOR_FLEET ? noise_pool(noises) : (Noise){ 0 };
     EACH(SeriesFit, fit, whole.nodes) {
         if (fit->levels.shifts->len)
-            find_levels(figure, fit, chance, peers, pool);
+            fit->levels = find_levels(figure, fit, chance, peers, pool);
         publish(figure, fit);
     }
     if (figure->fleet)

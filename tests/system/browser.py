@@ -122,7 +122,7 @@ with start_browser() as browser:
 
         assert "kernel: 6.8.0-60, then 6.11.0-9" in show("history", width, scheme)
         select(".history summary")[0].click()
-        assert sum(plot.is_displayed() for plot in select(".nodes svg")) == 8
+        assert sum(plot.size["width"] > 100 for plot in select("details[open] .nodes svg")) == 8
 
         assert "Base: out" in show("compared", width, scheme) and len(select("script")) == 1
 
