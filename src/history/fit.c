@@ -130,7 +130,8 @@ static Levels find_levels(const PastFigure *figure, const SeriesFit *fit, double
 SeriesFit *fit_series(const PastFigure *figure, PastSeries *series, double chance, Pool *pool)
 {
     SeriesFit *fit = pool_alloc(pool, sizeof *fit);
-    *fit = (SeriesFit){ series, scaled_values(figure, series, pool) };
+    fit->series = series;
+    fit->scaled = scaled_values(figure, series, pool);
     fit->levels = find_levels(figure, fit, chance, (Noise){ 0 }, pool);
     return fit;
 }
