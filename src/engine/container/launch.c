@@ -8,7 +8,7 @@
 
 #include <sys/stat.h>
 
-enum { COMPLAINT_LINES = 12 };
+enum { COMPLAINT_LINES = 12, COMPLAINT_BYTES = 8192 };
 
 static LaunchKind kind_of(const Session *session)
 {
@@ -159,6 +159,15 @@ void launch_release(Job *job)
     chmod(results, 0755);
 }
 
+/* A tail cuts long lines, and runc names the cause at the end of one. Where it never started, the log is
+ * short. */
+static char *read_complaint(const char *log)
+{
+    size_t size;
+    g_autofree char *whole = file_read(log, COMPLAINT_BYTES, &size, NULL);
+    return whole ? text_printable(whole, size) : file_tail(log, COMPLAINT_LINES);
+}
+
 void launch_explain(Job *job, const json_t *inside)
 {
     Attempt *attempt = job->attempt;
@@ -172,8 +181,7 @@ void launch_explain(Job *job, const json_t *inside)
     if (!of_client || attempt->outcome == OUTCOME_STOPPED)
         return;
     const char *program = ((const Client *)job->session->state)->program;
-    g_autofree char *log = session_path(job->session, job->member->log),
-                    *words = file_tail(log, COMPLAINT_LINES);
+    g_autofree char *log = session_path(job->session, job->member->log), *words = read_complaint(log);
     g_autoptr(Error) err = NULL;
     if (!diagnose_known(program, words, &err) && attempt->outcome == OUTCOME_UNSTARTED)
         diagnose_unknown(program, attempt->exit_code, words, &err);
