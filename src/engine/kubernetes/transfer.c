@@ -289,14 +289,12 @@ static bool take_log_turn(Transfer *transfer, bool pod_ended)
     Ticket *ticket = &transfer->log.ticket;
     Turns *following = kube_turns(transfer->kube, TURNS_FOLLOWING);
     bool prompt = pod_ended || transfer->overdue || (transfer->barrier && !transfer->state.ready);
-    if (!prompt && transfer->barrier && !turns_have_room(following)) {
+    if (!prompt && transfer->barrier && (ticket->turns != following || !turns_have_room(following))) {
         end_turn(&transfer->log);
         return false;
     }
     if (ticket->seated)
         return true;
-    if (!prompt && transfer->barrier)
-        return false;
     Turns *turns =
         prompt && !turns_have_room(following) ? kube_turns(transfer->kube, TURNS_PROMPT) : following;
     return ticket->turns != turns && turns_ask(turns, ticket);
