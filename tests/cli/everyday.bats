@@ -63,7 +63,7 @@ workload() { printf '%s\n' "repeat: 1" "${2:-}" "workloads: {w: {$1}}" >suite.ya
     workload "command: 'true', image: x, pod: {privileged: true}" "engine: {setup: [x.yaml], linger: 1h, partition: p}"
     exits 0 seatrial run suite.yaml --namespace n -o out
     says "suite.yaml:2:10: the native engine ignores engine.setup, engine.partition, image, pod, --namespace"
-    holds '.warnings[0] | startswith("the native engine ignores engine.setup")' out/result.json
+    holds 'any(.warnings[]; startswith("the native engine ignores engine.setup"))' out/result.json
     sed -i 's/engine: {/&type: kubernetes, /' suite.yaml
     exits 0 seatrial validate suite.yaml
     says "the kubernetes engine ignores engine.partition hint"
