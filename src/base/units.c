@@ -58,7 +58,8 @@ static char **split_rate(const char *unit)
 {
     g_autofree char *flops = text_replace(unit, "(?i)flop(s|/s)$", "FLOP/s"),
                     *plain = text_replace(flops, "(?<=[bB])ps$", "/s");
-    return g_strsplit(plain, "/", 2);
+    g_autofree char *counted = text_replace(plain, "^(?=/)", "1");
+    return g_strsplit(counted, "/", 2);
 }
 
 bool unit_convert(double *value, const char *from, const char *to)

@@ -2,7 +2,6 @@
 #include "base/text.h"
 #include "judge/ratios.h"
 #include "judge/repeat.h"
-#include "judge/stats.h"
 #include "judge/studies.h"
 #include "model/pairing.h"
 
@@ -21,16 +20,7 @@ static double loss_at(const Contrast *contrast, double ratio)
     return contrast->metric->better == BETTER_LOWER ? ratio - 1 : 1 - ratio;
 }
 
-/* A median can hold while a minority of the rounds are far worse. */
-static bool mean_is_past(const Contrast *contrast, double threshold, double chance)
-{
-    const double *ratios = (const double *)(const void *)contrast->ratios->data;
-    Interval mean = stats_mean(ratios, contrast->ratios->len, chance);
-    return !isfinite(mean.value) ||
-           fmin(loss_at(contrast, mean.low), loss_at(contrast, mean.high)) > threshold;
-}
-
-static Claim claim_of_gate(const Contrast *contrast, double threshold, double chance, Pool *pool)
+static Claim claim_of_gate(const Contrast *contrast, double threshold, Pool *pool)
 {
     Interval ratio = contrast->ratio;
     const char *name = contrast->metric->name, *base = contrast->base->bench_case->label;
@@ -51,7 +41,7 @@ static Claim claim_of_gate(const Contrast *contrast, double threshold, double ch
                                           name, percent(most, pool), base, percent(threshold, pool)),
                         repeat_hint(ratio, contrast->ratios->len, ratio_of_loss(contrast->metric, threshold),
                                     pool) };
-    if (mean_is_past(contrast, threshold, chance))
+    if (ratios_mean_loss(contrast->metric, contrast->ratios) > threshold)
         return (Claim){ ABOUT_GATE, CLAIM_UNDECIDED,
                         pool_printf(pool, "%s keeps up with %s in most rounds, but is much worse in some",
                                     name, base),
@@ -74,7 +64,8 @@ static void warn_of_precision(Result *result, const Contrast *contrast)
 {
     const Repeat *repeat = &contrast->base->bench_case->workload->policy.repeat;
     if (repeat->precision && !repeat->until_clear &&
-        !repeat_ratio_suffices(contrast->base->bench_case->pairing, contrast->metric, contrast->ratio))
+        !repeat_ratio_suffices(contrast->base->bench_case->pairing, contrast->metric, contrast->ratios,
+                               contrast->ratio))
         result_warn(result, WARN_IMPRECISE,
                     "%s: the ratio of %s did not reach a precision of %s in %u rounds",
                     contrast->result->bench_case->label, contrast->metric->name,
@@ -124,7 +115,7 @@ static void contrast_case(Result *result, CaseResult *each, const CaseResult *ba
         warn_of_precision(result, contrast);
         if (!threshold)
             continue;
-        Claim claim = claim_of_gate(contrast, threshold, chance, pool);
+        Claim claim = claim_of_gate(contrast, threshold, pool);
         contrast->gated = true;
         contrast->gate = claim.state == CLAIM_BROKEN ? VERDICT_FAIL
                          : claim.state == CLAIM_HELD ? VERDICT_PASS

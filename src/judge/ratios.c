@@ -61,6 +61,16 @@ Interval ratios_interval(const GArray *ratios, double chance)
     return interval;
 }
 
+double ratios_mean_loss(const MetricResult *metric, const GArray *ratios)
+{
+    const double *values = (const double *)(const void *)ratios->data;
+    double sign = metric->better == BETTER_LOWER ? 1 : -1;
+    for (guint i = 0; i < ratios->len; i++)
+        if (sign * values[i] == INFINITY)
+            return INFINITY;
+    return sign * (stats_mean(values, ratios->len, 0.05).value - 1);
+}
+
 Interval ratios_between(const CaseResult *above, const CaseResult *below, const char *metric, double chance)
 {
     g_autoptr(Pool) pool = pool_new();

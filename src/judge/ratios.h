@@ -11,7 +11,11 @@ GArray *ratios_by_round(const Case *above, const Case *below, const char *metric
 /* The median of RATIOS, with an interval that misses with CHANCE. */
 Interval ratios_interval(const GArray *ratios, double chance);
 
-/* Likewise for two cases whose figures are positive. If they did not take turns, it is the ratio of their
+/* By how much METRIC is worse on the geometric mean of RATIOS, as a share of the base's figure. A median can
+ * hold while a minority of the rounds are far worse. */
+double ratios_mean_loss(const MetricResult *metric, const GArray *ratios);
+
+/* The ratio for two cases whose figures are positive. If they did not take turns, it is the ratio of their
  * medians, with the interval that their own 95% intervals give. */
 Interval ratios_between(const CaseResult *above, const CaseResult *below, const char *metric, double chance);
 

@@ -23,9 +23,15 @@ static bool is_precise(const Case *bench_case, const Repeat *repeat)
 
 /* To stop as soon as an interval leaves the line would find a difference in any series that is long enough.
  * One that is CLEAR of it does not get there by chance. */
-bool repeat_ratio_suffices(const Pairing *pairing, const MetricResult *metric, Interval ratio)
+bool repeat_ratio_suffices(const Pairing *pairing, const MetricResult *metric, const GArray *ratios,
+                           Interval ratio)
 {
     const Repeat *repeat = &pairing->base->workload->policy.repeat;
+    /* If only the mean is past the gate, more rounds may show that a few slow ones were chance. */
+    double median_loss = (ratio.value - 1) * (metric->better == BETTER_LOWER ? 1 : -1);
+    if (repeat->until_clear && pairing->threshold && median_loss <= pairing->threshold &&
+        ratios_mean_loss(metric, ratios) > pairing->threshold * (1 + 1e-9))
+        return false;
     if (ratio.low == ratio.high || interval_precision(ratio) <= repeat->precision)
         return true;
     double line = ratio_of_loss(metric, pairing->threshold);
@@ -44,7 +50,7 @@ static bool has_precise_ratios(const Case *base)
         EACH(const MetricResult, metric, other == base || case_out_of_retries(other) ? NULL : metrics) {
             const GArray *ratios = metric->primary ? ratios_by_round(other, base, metric->name, pool) : NULL;
             if (ratios && ratios->len &&
-                !repeat_ratio_suffices(base->pairing, metric,
+                !repeat_ratio_suffices(base->pairing, metric, ratios,
                                        ratios_interval(ratios, ratios_chance(base->pairing, metrics))))
                 return false;
         }

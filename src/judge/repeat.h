@@ -10,8 +10,10 @@ bool repeat_is_complete(const Case *bench_case);
  * so that the cost of asking grows no faster than the series. */
 bool repeat_may_stop(const Case *bench_case);
 
-/* Whether RATIO, of METRIC over that of the base of PAIRING, is as precise as the base's `repeat` asks. */
-bool repeat_ratio_suffices(const Pairing *pairing, const MetricResult *metric, Interval ratio);
+/* Whether RATIO, from the RATIOS of METRIC over that of the base of PAIRING, is as precise as the base's
+ * `repeat` asks. */
+bool repeat_ratio_suffices(const Pairing *pairing, const MetricResult *metric, const GArray *ratios,
+                           Interval ratio);
 
 /* What to do about an INTERVAL from so many RUNS that has LIMIT within it, in POOL. */
 const char *repeat_hint(Interval interval, long runs, double limit, Pool *pool);

@@ -205,7 +205,10 @@ void judge_sweeps(Result *result)
         if (each->bench_case->workload != model.workload) {
             model.workload = each->bench_case->workload;
             model.server = sized_server(result->record->suite, model.workload, NULL);
-            model.by_gates = model.server && workload_has_gate(model.workload);
+            /* A size that misses its gates is then the answer and no failure, which a regression must remain.
+             */
+            model.by_gates = model.server && workload_has_gate(model.workload) &&
+                             !result->record->suite->fail_on_regression;
             model.axes = axes_of(model.workload, model.server, &model.sizes, result->pool);
             model.alternatives = model.sizes || result->record->header.swept;
             EACH(const char, axis, model.axes)

@@ -20,6 +20,9 @@ static char *find_in(const char *text, const Suite *suite, const Workload *workl
         if (likely && name[strspn(name, "./")] && !json_object_get(workload->files, name) &&
             g_file_test(path, G_FILE_TEST_EXISTS))
             return g_strdup(name);
+        g_autofree char *module = g_strconcat(path, ".py", NULL); /* as in python3 -m bench */
+        if (likely && output && strstr(output, "No module named") && g_file_test(module, G_FILE_TEST_EXISTS))
+            return g_strconcat(name, ".py", NULL);
     }
     return NULL;
 }

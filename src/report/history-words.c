@@ -62,7 +62,12 @@ const char *words_history_verdicts(Page *page, const History *history)
                             pool_printf(page->pool, "%u %s", counts[verdict], verdict_name(verdict)));
     if (unfinished)
         g_ptr_array_add(clauses, pool_printf(page->pool, "%u unfinished", unfinished));
-    return words_names(page, clauses);
+    guint failing = 0;
+    EACH(const PastRun, run, history->runs)
+        failing = !run->finished ? failing : run->verdict == VERDICT_PASS ? 0 : failing + 1;
+    if (!failing || failing == history->runs->len)
+        return words_names(page, clauses);
+    return pool_printf(page->pool, "%s; the last %u did not pass", words_names(page, clauses), failing);
 }
 
 static bool is_worse(const LevelChange *change)

@@ -41,6 +41,7 @@ static json_t *run_fields(const Result *result)
     g_autofree char *date = text_date(record->header.arrival.started);
     json_t *fields = json_pack("{ss sb}", "@timestamp", date, "finished", record->ended > 0), *value;
     set_text(fields, "run_id", record->header.id);
+    set_text(fields, "added_gates", result->added_gates);
     set_text(fields, "suite", record->suite->name);
     set_text(fields, "suite_hash", record->suite->hash);
     set_text(fields, "config_hash", record->header.hep.config_hash);
@@ -82,11 +83,10 @@ static char *id_within(const char *parent, const char *name)
     return g_strdup_printf("%s-%.*s", parent, ID_DIGITS, digest);
 }
 
-static void add_run(Page *page, const Result *result, json_t *fields)
+static void add_run(Page *page, const Result *result, json_t *fields, const char *run_id)
 {
-    json_auto_t *document = document_new(fields, "run", result->record->header.id);
+    json_auto_t *document = document_new(fields, "run", run_id);
     set_text(document, "verdict", verdict_name(result->verdict));
-    set_text(document, "added_gates", result->added_gates);
     set_text(document, "own_verdict", result->added_gates ? verdict_name(result->own_verdict) : NULL);
     set_figure(document, "score", result->score.value);
     set_figure(document, "score_low", result->score.low);
@@ -178,7 +178,9 @@ char *report_ndjson(const Result *result, const char *dir)
     Page page = page_begin(dir, false);
     json_auto_t *fields = run_fields(result);
     const char *run_id = result->record->header.id ?: "";
-    add_run(&page, result, fields);
+    if (result->added_gates) /* or these documents would take the place of the run's own */
+        run_id = pool_keep(page.pool, id_within(run_id, result->added_gates), g_free);
+    add_run(&page, result, fields, run_id);
     EACH(const CaseResult, each, result->cases)
         add_case(&page, each, fields, run_id);
     EACH(const Contrast, each, result->contrasts)

@@ -12,12 +12,34 @@ static bool is_vague(const Contrast *contrast)
            (!isfinite(contrast->ratio.high - contrast->ratio.low) || interval_is_vague(contrast->ratio));
 }
 
+static const char *name_of_base(Page *page, const Result *result)
+{
+    const Suite *suite = result->record->suite;
+    GPtrArray *values = pool_array(page->pool);
+    const char *key;
+    json_t *value;
+    json_object_foreach(suite->against, key, value)
+        g_ptr_array_add(values, (void *)json_string_value(value));
+    return pool_keep(page->pool, g_strjoinv(", ", (char **)words_end(values)), g_free);
+}
+
+/* A table cuts a long label short, and the part that differs is at its end. So the workload is left out where
+ * there is only one. */
+static const char *name_among(const Result *result, const Case *bench_case)
+{
+    const Contrast *first = result->contrasts->pdata[0],
+                   *last = result->contrasts->pdata[result->contrasts->len - 1];
+    bool alone = first->base->bench_case->workload == last->result->bench_case->workload;
+    const char *rest = bench_case->label + strlen(bench_case->workload->name);
+    return alone && *rest ? rest + 1 : bench_case->label;
+}
+
 Sheet sheet_of_contrasts(Page *page, const Result *result)
 {
     Sheet sheet = sheet_new(page, "lllrll");
     sheet_add(page, &sheet, "case", "against", "metric", "ratio", "interval", "");
     EACH(const Contrast, each, result->contrasts)
-        sheet_add(page, &sheet, each->result->bench_case->label, each->base->bench_case->label,
+        sheet_add(page, &sheet, name_among(result, each->result->bench_case), name_of_base(page, result),
                   each->metric->name,
                   isinf(each->ratio.value) ? "from 0" : page_number(page, each->ratio.value, PAGE_DIGITS),
                   isinf(each->ratio.value) ? "" : page_interval(page, NULL, each->ratio, PAGE_DIGITS),
@@ -50,7 +72,8 @@ const char *words_contrast(Page *page, const Contrast *contrast)
         return pool_printf(page->pool, "There are too few runs to compare the %s of %s with that of %s.",
                            metric, label, base);
     if (ratio.low == ratio.high)
-        return pool_printf(page->pool, "%s and %s have the same %s.", label, base, metric);
+        return pool_printf(page->pool, "%s and %s have the same %s in most rounds, or in all.", label, base,
+                           metric);
     return pool_printf(page->pool, "These runs cannot tell %s from %s: its %s is between %s and %s.", label,
                        base, metric, distance_of(page, ratio.low), distance_of(page, ratio.high));
 }

@@ -41,12 +41,10 @@ static const Result *judge_by_added_gates(const Run *run, Suite *suite, const Ov
     result->own_verdict = own->verdict;
     result_warn(result, WARN_AFTERWARDS, "these gates were added after the run, whose own verdict was %s: %s",
                 verdict_name(own->verdict), result->added_gates);
-    claims_add(
-        result->all_claims, result->pool,
-        (Claim){ ABOUT_GATE, CLAIM_NOT_COVERED,
-                 pool_printf(pool,
-                             "gates that were set before the figures were known, since %s came afterwards",
-                             result->added_gates) });
+    claims_add(result->all_claims, result->pool,
+               (Claim){ ABOUT_GATE, CLAIM_NOT_COVERED,
+                        pool_printf(pool, "the run's own verdict, which was %s before %s came afterwards",
+                                    verdict_name(own->verdict), result->added_gates) });
     return result;
 }
 

@@ -55,6 +55,10 @@ static void check_base_value(const Suite *suite, const char *key, const char *va
             refuse(at, "give it another value, in the matrix or with `seatrial run --sweep`", reading,
                    "against: '%s' has only one value, so there is nothing to compare", key);
     }
+    if (found && text_is(suite->engine.type, "native") &&
+        (text_is(key, "image") || g_str_has_suffix(key, ".image")))
+        refuse(at, "choose a container engine", reading,
+               "against: the %s engine runs no image, so there is nothing to compare", "native");
     if (!found)
         refuse(at,
                "give it values, as with `seatrial run --sweep KEY=A,B`, or compare workloads "

@@ -45,6 +45,10 @@ static bool read_limit(const Field *field, const YamlNode *node, void *out, Read
 {
     *unit_of_limit(field, out) = NULL;
     bool plain = !node->text || number_parse(node->text, &(double){ 0 }, NULL);
+    if (!plain && duration_parse(node->text, out, NULL)) { /* 1m and 1h30m, as elsewhere in a suite */
+        *unit_of_limit(field, out) = "s";
+        return true;
+    }
     g_auto(GStrv) parts = plain ? NULL : g_regex_split_simple(NUMBER_AND_UNIT, node->text, 0, 0);
     if (!parts || g_strv_length(parts) < 3 || !number_parse(parts[1], out, NULL))
         return field_number.read(&(Field){ field->key, &field_number }, node, out, reading);

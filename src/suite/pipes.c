@@ -178,6 +178,8 @@ static const char *find_hidden(const Workload *workload, Pool *pool)
     words_extend(words, workload->command.argv);
     words_extend(words, workload->args);
     scan_shells(&scan, words_end(words));
+    if (workload->prepare)
+        scan_shells(&scan, WORDS("sh", "-c", workload->prepare));
     return scan.found;
 }
 

@@ -1,4 +1,5 @@
 # The rules for a cluster, through saved objects.
+# Left out of `make test`, to keep that short.
 load helpers
 load check-objects
 

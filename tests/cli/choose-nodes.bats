@@ -64,7 +64,7 @@ planned() {
     exits 0 seatrial run --runs 1 --nodes "${HOSTNAME%%.*}" -- true
     [[ $(seatrial check -e native --nodes localhost --json | jq '.nodes | length') == 1 ]]
     exits 3 seatrial run --nodes "$HOSTNAME,${HOSTNAME}2" -- touch "$PWD/ran"
-    says "it runs only on this machine, $HOSTNAME, which is not '${HOSTNAME}2'" "choose another engine with -e"
+    says "it runs only on this machine, $HOSTNAME, which is not '${HOSTNAME}2'" "choose another engine"
     [[ ! -e ran ]]
     exits 2 seatrial check --nodes pool=a
     says "the native engine cannot choose nodes"

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # seatrial-workload collective: over TCP and the real Open MPI, and over a stand-in for NCCL.
+# Left out of `make test`, to keep that short.
 load helpers
 load devices
 

@@ -43,7 +43,7 @@ END
     measure base 100 101 99
     measure collapsed 10 20 40
     exits 4 seatrial compare base collapsed --fail-on-regression 3%
-    says "0.200 too few runs UNDECIDED" "inconclusive: rate of w is 80% worse" "hint run both more often"
+    says "0.200 too few runs UNDECIDED" "inconclusive: rate of w is 80% worse" "more runs of each would settle that"
     exits 4 seatrial compare base collapsed --fail-on-regression 3% --json
     holds '.verdict == "inconclusive" and (.claims[0] | .topic == "gate" and .state == "undecided")'
     holds '.runs[0].metrics[0] | .undecided and (.regression | not) and .ratio.low < 0.05 and .ratio.high > 1'

@@ -26,9 +26,9 @@ workload() { printf '%s\n' "repeat: 1" "${2:-}" "workloads: {w: {$1}}" >suite.ya
 }
 
 @test "a gate's unit is converted, and gives the hash of the plain number" {
-    workload "command: 'true', metrics: {wall_time: {max: 9ms}, max_rss: {max: 1.5 GiB}}"
+    workload "command: 'true', metrics: {wall_time: {max: 9ms}, cpu_time: {max: 1m}, max_rss: {max: 1.5 GiB}}"
     with_units=$(seatrial validate suite.yaml)
-    workload "command: 'true', metrics: {wall_time: {max: 0.009}, max_rss: {max: 1610612736}}"
+    workload "command: 'true', metrics: {wall_time: {max: 0.009}, cpu_time: {max: 60}, max_rss: {max: 1610612736}}"
     [[ $(seatrial validate suite.yaml) == "$with_units" ]]
     workload "command: 'true', metrics: {wall_time: {max: 1GB}, v: {match: '(.)', min: 1ms}, cpu_time: {min: 1s, max: 5ms}}"
     exits 2 seatrial validate suite.yaml
@@ -41,7 +41,7 @@ workload() { printf '%s\n' "repeat: 1" "${2:-}" "workloads: {w: {$1}}" >suite.ya
     says "below its min of 1000000"
     exits 0 seatrial report out --min w.triad=1kbit/s
     exits 3 seatrial report out --min w.triad=1ms
-    says "the gate of triad is in ms, and its values are in GB/s"
+    says "the gate of triad is in s, and its values are in GB/s"
 }
 
 @test "a file beside the suite is missed with the cause and the fix" {
@@ -53,6 +53,9 @@ workload() { printf '%s\n' "repeat: 1" "${2:-}" "workloads: {w: {$1}}" >suite.ya
         exits 0 seatrial validate suite.yaml
         says "'w' will not find bench.sh"
     done
+    touch module.py && workload "command: python3 -m module"
+    exits 3 seatrial run suite.yaml
+    says "it did not find module.py"
     workload "command: 'echo x > bench.sh; echo bench.sh is wrong; exit 1'"
     exits 1 seatrial run suite.yaml
     workload "command: 'sh bench.sh', workdir: ."

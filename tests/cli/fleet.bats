@@ -47,11 +47,11 @@ END
     without_snapshots
     echo 'require: {nodes: 3}' >>suite.yaml
     exits 1 seatrial run suite.yaml -o first --min alone.rate=50 --min all.rate=5
-    says "nodename=b state=drain" "seatrial run --retest first" "Add -e ssh"
+    says "nodename=b state=drain" "seatrial run --retest first" "run -e ssh\` reaches one"
 
     nodes '[{name: "a"}, {name: "b"}, {name: "c", state: "drained"}]'
     exits 3 seatrial run --retest first -o second
-    says "c is drained" "retest with -e ssh" "nodes=c users=" "has cleared b. To return it to service" \
+    says "c is drained" "retest with \`seatrial run -e ssh" "nodes=c users=" "has cleared b. To return it to service" \
         "has not cleared c" "seatrial run --retest second"
     never_says "suspect node" "state=drain"
     conforms result second/result.json

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # `check` and `run` have one view of a Kubernetes cluster's GPUs, and a GPU cluster is never accepted on its CPUs.
+# Left out of `make test`, to keep that short.
 # shellcheck disable=SC2016,SC2030,SC2031 # single-quoted text is for jq, and each test has its own output
 load helpers
 load check-objects

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # What a job really gets on made-up Slurm nodes, and on nodes whose GPUs Slurm does not manage.
+# Left out of `make test`, to keep that short.
 # shellcheck disable=SC2016 # single-quoted text is for jq and the workloads
 load helpers
 load gpu-machine

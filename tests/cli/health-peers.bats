@@ -1,4 +1,5 @@
 # The odd one out, in fleets of made-up snapshots.
+# Left out of `make test`, to keep that short.
 load helpers
 load made-up-snapshot
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # seatrial suites --from-helm.
+# Left out of `make test`, to keep that short.
 # shellcheck disable=SC2016,SC2154 # single-quoted text is for jq; bats sets stderr
 load helpers
 

@@ -1,4 +1,5 @@
 # Against what hep-score itself did with the same configs and summaries.
+# Left out of `make test`, to keep that short.
 load hep-score-helpers
 
 conform() {

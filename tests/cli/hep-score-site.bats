@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # What hep-score mode adds for a site: engine arguments, slots, and the score per core and per watt.
+# Left out of `make test`, to keep that short.
 # shellcheck disable=SC2016 # single-quoted text is for jq and the workloads
 load hep-score-helpers
 

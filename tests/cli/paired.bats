@@ -81,6 +81,7 @@ suite() {
     refused "no matrix has the key 'level'" -c true --against level=1
     refused "'3' is not one of the values" -c 'echo {{n}}' --sweep n=1,2 --against n=3
     refused "has only one value" -c 'echo {{n}}' --sweep n=1 --against n=1
+    refused "the native engine runs no image" -c true --sweep image=a,b --against image=a
     refused "expected KEY=VALUE" -c true --against n
     refused "it cannot go with --runs" -c true --runs 3 --precision 1%
     refused "it is given 2 times, for 3 workloads" -c true -c true -c true --prepare a --prepare b

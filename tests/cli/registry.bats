@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # image check and image push, against a stand-in. tests/engines/image.bats has the real registry.
+# Left out of `make test`, to keep that short.
 # shellcheck disable=SC2030,SC2031 # each test sets variables for itself
 load helpers
 

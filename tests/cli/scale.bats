@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # More nodes or copies than there are open files. bench/scale.py has the times, and tests/system/crowds.bats the waits.
+# Left out of `make test`, to keep that short.
 # shellcheck disable=SC2016 # the dollars are for the scripts
 load helpers
 

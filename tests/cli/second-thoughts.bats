@@ -29,7 +29,7 @@ END
     conforms result <(echo "$output")
     exits 3 seatrial report out --min w.rate=50 --min w.misspelt=1
     exits 2 seatrial report out --min w.rate=50ms
-    says "the gate of rate is in ms, and its values are in MB/s"
+    says "the gate of rate is in s, and its values are in MB/s"
     exits 2 seatrial report out --min w.rate=50 -o lenient.zip
     diff -r before out
 }

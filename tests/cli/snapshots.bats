@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Taking snapshots, here and on made-up Slurm nodes, and what a check or a fleet makes of them. The rules
 # themselves are tested in health-*.bats.
+# Left out of `make test`, to keep that short.
 # shellcheck disable=SC2016 # single-quoted text is for jq and the workloads
 load helpers
 load gpu-machine

@@ -266,6 +266,7 @@ END
     exits 0 seatrial run suite.yaml --sweep db.1.speed=1,2 --against db.1.speed=1 -o out
     holds '[.cases[].metrics.p99.value] == [10, 5] and (.sweeps | length) == 0' out/result.json
     exits 0 seatrial report out
+    exits 1 seatrial run suite.yaml --sweep db.1.speed=1,2 --against db.1.speed=2 --fail-on-regression 3% --runs 2
 }
 
 @test "a server's matrix needs a client, and only one server of a client is sized" {

@@ -86,7 +86,8 @@ static void test_a_figure_that_nothing_holds_is_unproven(void)
     ASSERT_GIVES(fleet, "not-judged");
     g_assert_nonnull(claim_of(fleet, CLAIM_HELD, "alone's rate is held to 1 peer"));
     const Claim *claim = claim_of(fleet, CLAIM_UNPROVEN, "pairs's rate is held to nothing");
-    g_assert_cmpstr(claim->hint, ==, "state what was promised, with --min pairs.rate=VALUE");
+    g_assert_cmpstr(claim->hint, ==,
+                    "state what was promised, with `seatrial report DIR --min pairs.rate=VALUE`");
     fleet->pairs = "better: higher, max: 1000";
     ASSERT_GIVES(fleet, "not-judged");
     fleet->pairs = "min: 400";

@@ -183,6 +183,8 @@ static void test_a_few_very_slow_runs_keep_the_gate_from_passing(void)
     const Result *result = run_on(TWO "fail_on_regression: 3%\nrepeat: 60", (Replay){ times, 0, 1 }, pool);
     g_assert_cmpfloat(((Contrast *)result->contrasts->pdata[0])->ratio.high, ==, 1);
     g_assert_cmpint(result->verdict, ==, VERDICT_INCONCLUSIVE);
+    result = run_on(TWO "fail_on_regression: 3%", (Replay){ times, 0, 1 }, pool);
+    g_assert_cmpint(result->verdict, ==, VERDICT_INCONCLUSIVE);
 }
 
 static void test_a_run_that_is_cut_anywhere_resumes_in_step(void)

@@ -38,7 +38,9 @@ static double answer_of(GRand *random, const double *speeds, bool sizes, double 
     MetricResult metric = { .name = "rate", .better = BETTER_HIGHER, .primary = true };
     CaseResult passed = { &bench_case, .measured = true, .metrics = pool_array(pool), .pool = pool };
     g_ptr_array_add(passed.metrics, &metric);
-    Sweep sweep = { &workload, .sizes = sizes, .points = pool_array(pool), .metric = &metric };
+    Sweep sweep = { &workload, .axes = pool_array(pool), .sizes = sizes, .points = pool_array(pool),
+                    .metric = &metric };
+    g_ptr_array_add(sweep.axes, "cpus");
     for (const double *speed = speeds; *speed; speed++) {
         double samples[MOST_RUNS];
         for (size_t i = 0; i < runs; i++)

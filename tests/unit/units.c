@@ -25,6 +25,7 @@ static void test_units_convert_only_within_their_kind(void)
         { 2, "kimages/s", "images/s", 2000 },
         { 120, "jobs/min", "jobs/s", 2 },
         { 99, "%", "%", 99 },
+        { 400, "/s", "1/s", 400 },
         { 1, "m", "s", NAN },
         { 1, "Ms", "s", NAN },
         { 100, "mb", "bytes", NAN },
