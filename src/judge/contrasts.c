@@ -47,8 +47,8 @@ static Claim claim_of_gate(const Contrast *contrast, double threshold, Pool *poo
                                     name, base),
                         "look at its samples, in result.json, for what sets those runs apart" };
     return (Claim){ ABOUT_GATE, CLAIM_HELD,
-                    pool_printf(pool, "%s is no more than %s worse than the base's", name,
-                                percent(threshold, pool)) };
+                    pool_printf(pool, "%s of %s is no more than %s worse than the base's", name,
+                                contrast->result->bench_case->label, percent(threshold, pool)) };
 }
 
 static ChangeKind kind_of(const Contrast *contrast)

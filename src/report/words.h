@@ -10,10 +10,10 @@ const char *words_heading(Page *page, const Record *record); /* "quick, native o
 const char *words_verdict_note(Page *page, const Result *result);
 const char *words_score(Page *page, const Result *result);
 
-/* A fleet is seldom run for a score, so its report does not say that there is none. */
+/* A fleet or a comparison is seldom run for a score, so its report does not say that there is none. */
 static inline bool shows_score(const Result *result)
 {
-    return result->scored || !result->acceptance;
+    return result->scored || !(result->acceptance || result->contrasts->len);
 }
 
 /* "0.52, over 2 cores (the CPUs that it was granted)". NULL if there is no such figure. */

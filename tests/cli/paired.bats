@@ -32,7 +32,7 @@ suite() {
     exits 0 seatrial report out -f prometheus
     [[ $output == *'seatrial_ratio{'*'metric="t"} 1.04'* ]]
     exits 0 seatrial run suite.yaml --fail-on-regression 4% --runs 2
-    says "t is no more than 4% worse than the base's"
+    says "t of b is no more than 4% worse than the base's"
     never_says "which no gate holds"
 }
 

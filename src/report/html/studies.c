@@ -14,7 +14,7 @@ static void add_ratios(Page *page, const Contrast *contrast, double threshold)
             return;
     Strip strip = { pool_printf(page->pool, "%s of %s over that of %s, in each round", contrast->metric->name,
                                 contrast->result->bench_case->label, contrast->base->bench_case->label),
-                    "",
+                    "ratio",
                     contrast->ratios,
                     contrast->ratio,
                     { { "base", 1 },
