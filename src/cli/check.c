@@ -58,6 +58,14 @@ static const Option options[] = {
     { 0 },
 };
 
+/* Most programs start their version with their own name. */
+static char *name_engine(const char *name, const char *version)
+{
+    if (version && g_ascii_strncasecmp(version, name, strlen(name)) == 0 && version[strlen(name)] == ' ')
+        version += strlen(name) + 1;
+    return g_strconcat(name, version ? " " : NULL, version, NULL);
+}
+
 /* Says which of the engines for one machine work here. One that was not asked for need not. */
 static void survey_engines(Subject *host, const Session *model)
 {
@@ -68,9 +76,8 @@ static void survey_engines(Subject *host, const Session *model)
         g_auto(Session) session = *model;
         session.engine = *engine;
         GString *list = session_open(&session, NULL) ? usable : unusable;
-        const char *version = session.facts.version;
-        g_string_append_printf(list, "%s%s%s%s", list->len ? ", " : "", (*engine)->name, version ? " " : "",
-                               version ? version : "");
+        g_autofree char *named = name_engine((*engine)->name, session.facts.version);
+        g_string_append_printf(list, "%s%s", list->len ? ", " : "", named);
     }
     subject_note(host, LAYER_ENGINE, HEALTH_PASS, "%s%s%s%s", usable->str, unusable->len ? "; not " : "",
                  unusable->str, unusable->len ? " (-e NAME says why)" : "");
@@ -144,7 +151,7 @@ static void check_live(Checkup *checkup, SuiteNeeds *needs, const Session *model
         check_images(checkup, survey, &request, run);
 
     Subject *subject = cluster ? checkup->whole : checkup->nodes->pdata[0];
-    const char *version = session.facts.version;
+    g_autofree char *named = name_engine(engine->name, session.facts.version);
     if (!open && engine->open_is_access)
         subject_note_error(subject, LAYER_ACCESS, HEALTH_UNVERIFIED, err);
     else if (!open)
@@ -152,8 +159,7 @@ static void check_live(Checkup *checkup, SuiteNeeds *needs, const Session *model
     else if (!needs->suite && !given->overrides.engine)
         survey_engines(subject, model);
     else if (!engine->open_is_access)
-        subject_note(subject, LAYER_ENGINE, HEALTH_PASS, "%s%s%s", engine->name, version ? " " : "",
-                     version ? version : "");
+        subject_note(subject, LAYER_ENGINE, HEALTH_PASS, "%s", named);
 }
 
 static int check(const void *values, const Arguments *arguments)

@@ -32,6 +32,14 @@ static bool matches(const char *const *patterns, const char *resource)
     return false;
 }
 
+bool rdma_is_resource(const char *resource)
+{
+    const char *const *const *kind = kinds;
+    while (*kind && !matches(*kind, resource))
+        kind++;
+    return *kind;
+}
+
 bool rdma_pod_has_own(const PodSettings *pod)
 {
     const char *resource;
@@ -39,8 +47,7 @@ bool rdma_pod_has_own(const PodSettings *pod)
     bool own = pod->network && pod->network->gpus;
     json_object_foreach(pod->limits, resource, amount) {
         own |= pod->network && pod->network->devices && matches(pod->network->devices, resource);
-        for (const char *const *const *kind = kinds; *kind; kind++)
-            own |= matches(*kind, resource);
+        own |= rdma_is_resource(resource);
     }
     return own;
 }

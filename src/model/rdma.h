@@ -7,6 +7,9 @@
     "install an RDMA device plugin, as NVIDIA's Network Operator or AWS's EFA plugin; if its resource has "  \
     "an unusual name, write network: {from: infiniband, devices: [NAME]}"
 
+/* Whether RESOURCE has a name that plugins give to RDMA devices. */
+bool rdma_is_resource(const char *resource);
+
 /* Whether POD's own settings may bring RDMA devices, so that seatrial chooses none. */
 bool rdma_pod_has_own(const PodSettings *pod);
 

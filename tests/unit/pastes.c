@@ -321,7 +321,81 @@ static void test_what_was_not_judged_is_never_silent(void)
         { REFUSED, "nothing in it to check; paste:1: this output of DCGM", { "DCGM_FI_DEV_XID_ERRORS 79\n" } },
         { 0 } });
 }
+
+#define IB "ibstat.txt"
+#define LOGGED "~(?m)^~Jan  5 10:00:00 gpu01 prolog[123]: "
+#define BOOTED "Jan  5 09:00:00 gpu01 kernel: Linux version 6.8.0\n"
+#define STATES "nvlinks.txt", "~(?s)GPU 0[^\\n]*\\n\\t Link 0: Replay.*~"
+
+static void test_logged_output_hung_tools_and_lesser_hosts(void)
+{
+    expect_tickets((const Ticket[]){
+        { "not-judged", "a program logged", { IB, "Unable to determine the device handle for GPU0000:3B:00.0: Unknown Error\n", LOGGED } },
+        { "fail", "2 of 3 NVLinks are up", { BOOTED, "nvlinks.txt", "~Link 2: 25 GB/s~Link 2: <inactive>", LOGGED } },
+        { "fail", "only 7 of its 8", { TABLE, "describe.txt", "~(?s)(Allocatable:.*?gpu: +)8~\\g<1>7", LOGGED } },
+        { "pass", "2 lines of a log from", { BOOTED, "error: Connection refused\nslurmstepd: error: *** JOB 7 CANCELLED ***\n", LOGGED } },
+        { "not-judged", "nvidia-smi", { IB, "$ timeout 10 nvidia-smi\n^C\n" } },
+        { "not-judged", "nvidia-smi", { IB, "# kubectl exec p -- nvidia-smi 2>&1\n" } },
+        { "not-judged", "nvidia-smi", { IB, "$ docker run --gpus all cuda /usr/bin/nvidia-smi\n" } },
+        { "not-judged", "nvidia-smi was run", { "$ date; ibstat && nvidia-smi\n", IB, "^C\n" } },
+        { "not-judged", "nvidia-smi was run", { IB, "$ nvidia-smi\n" BOOTED } },
+        { "pass", "!was run", { IB, "$ which nvidia-smi\n$ ps ax | grep nvidia-smi\n# now run nvidia-smi\n" } },
+        { "pass", "!was run", { "$ srun -l nvidia-smi\nsrun: job 7 queued and waiting for resources\n", TABLE, ON("0") } },
+        { "pass", "!was run", { "$ pdsh -w b1 nvidia-smi | dshbak\n$ clush -b -w b1 nvidia-smi\n" RULE "b1\n" RULE, TABLE } },
+        { "pass", "1 line of other text", { TABLE, "all is quiet\n" } },
+        { "fail", "b2: fail it has 2 NVLinks up on a GPU", { STATES, ON("b1"), STATES, "~.*Link 2.*\\n~", ON("b2") } },
+        { "fail", "b2: fail it has 12 GB/s on an NVLink", { STATES, ON("b1"), STATES, "~25 GB~12.5 GB", ON("b2") } },
+        { "fail", "b2: fail it has 200 Gb/s over all", { IB, ON("b1"), IB, "~Rate: 200~Rate: 100", ON("b2") } },
+        { "not-judged", "b2: *no output of nvidia-smi", { TABLE, ON("b1"), IB, ON("b1"), IB, ON("b2") } },
+        { "pass", "b2: warn it shows no RDMA ports", { TABLE, ON("b1"), IB, ON("b1"), TABLE, ON("b2") } },
+        { "pass", "warn only 0 of its 8 rdma/ib", { "describe.txt", "~Capacity:\\n~\\0  rdma/ib: 8\n", "~Allocatable:\\n~\\0  rdma/ib: 0\n" } },
+        { "not-judged", "!pass 0 of", { IB, "~Active~Down", "~LinkUp~Polling", "~lid: \\d+~lid: 0" } },
+        { "not-judged", "NVLinks is cut short", { STATES, "~/s\\n\\z~" } },
+        { "not-judged", "!runs at", { IB, "~(?s)(mlx5_1.*?Rate: 20).*~\\1" } },
+        { "not-judged", "middle of its last line", { "lspci.txt", "~(?s)(downgraded., Width x1).*~\\1" } },
+        { 0 } });
+}
 // clang-format on
+
+static void test_one_line_of_trouble_is_not_judged(void)
+{
+    static const char *const lines[] = {
+        "srun: error: Node failure on gpu02",
+        "srun: error: gpu02: tasks 1-3: Terminated",
+        "srun: error: Task launch for StepId=7.0 failed on node gpu02: Communication connection failure",
+        "slurmstepd: error: *** STEP 7.0 ON gpu01 CANCELLED AT 2026-01-05T10:00:00 DUE TO TIME LIMIT ***",
+        "mpirun noticed that process rank 1 with PID 0 on node gpu02 exited on signal 9 (Killed).",
+        "Connection to gpu02 closed by remote host.",
+        "GPU requires reset",
+        "mlx5_0 port 1 ==> ib0 (Down)",
+        "3, 00000000:48:00.0, [GPU requires reset]",
+        "Pending : Yes",
+        "   Active: failed (Result: exit-code)",
+        "Killed",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(lines); i++)
+        expect_tickets((const Ticket[]){ { "not-judged", "speaks of trouble", { TABLE, lines[i] } },
+                                         { "not-judged", "speaks of trouble", { IB, lines[i] } },
+                                         { "not-judged", "speaks of trouble", { IB, ON("0"), lines[i] } },
+                                         { 0 } });
+}
+
+/* These listings have no mark at their end, so some cuts look whole. */
+static void test_a_cut_listing_never_fails(void)
+{
+    for (const char *const *file = WORDS("nvlinks.txt", IB, "ibstatus.txt", "ibv-devinfo.txt", "lspci.txt");
+         *file; file++) {
+        g_autofree char *text = sample(*file);
+        for (char *end = strchr(text, '\0'); end > text; end--) {
+            *end = '\0';
+            g_autofree char *said = judge(text);
+            if (g_str_has_prefix(said, "fail")) {
+                g_printerr("%s\n-- got %s\n", text, said);
+                g_test_fail();
+            }
+        }
+    }
+}
 
 /* A cut may hide a fault, so what is left must say that it is not all. Nor may a cut make one up. */
 static void test_a_cut_at_any_byte_is_noted_and_blames_nothing(void)
@@ -358,5 +432,9 @@ int main(int argc, char **argv)
     g_test_add_func("/pastes/what-was-not-judged-is-never-silent", test_what_was_not_judged_is_never_silent);
     g_test_add_func("/pastes/a-cut-at-any-byte-is-noted-and-blames-nothing",
                     test_a_cut_at_any_byte_is_noted_and_blames_nothing);
+    g_test_add_func("/pastes/logged-output-hung-tools-and-lesser-hosts",
+                    test_logged_output_hung_tools_and_lesser_hosts);
+    g_test_add_func("/pastes/one-line-of-trouble-is-not-judged", test_one_line_of_trouble_is_not_judged);
+    g_test_add_func("/pastes/a-cut-listing-never-fails", test_a_cut_listing_never_fails);
     return g_test_run();
 }

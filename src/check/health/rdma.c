@@ -284,8 +284,24 @@ static void read_locked_memory(const Inspection *inspection)
     machine->locked_memory = snapshot_leading_number(line + strspn(line, " \t")); /* NaN if unlimited */
 }
 
+/* An Ethernet card may rightly be unused. A paste has no counters to show that InfiniBand was ever up. */
+static void note_none_active(const Inspection *inspection, const GPtrArray *ports)
+{
+    bool doubtful = false;
+    EACH(const RdmaPort, port, ports)
+        doubtful |= port->infiniband && !inspection->now->whole;
+    inspection_note(inspection, LAYER_RDMA, doubtful ? HEALTH_UNVERIFIED : HEALTH_UNKNOWN,
+                    doubtful ? "if the node is not meant to use InfiniBand, take that listing out of the file"
+                             : NULL,
+                    "0 of %u port%s are active", ports->len, plural(ports->len));
+}
+
 static void sum_up(const Inspection *inspection, const GPtrArray *ports, guint active)
 {
+    if (!active) {
+        note_none_active(inspection, ports);
+        return;
+    }
     g_autoptr(GString) rates = g_string_new(NULL);
     for (double above = INFINITY;;) {
         double rate = 0;

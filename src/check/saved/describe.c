@@ -3,6 +3,8 @@
 
 #include "check/health/ports.h"
 #include "kube/cluster/parts.h"
+#include "kube/objects/objects.h"
+#include "model/rdma.h"
 
 enum { MOST_EVENTS = 5, LONGEST_QUOTE = 160, LONGEST_LINE = 4096 };
 
@@ -120,6 +122,24 @@ static void add_warnings(const Description *description, Node *node)
     }
 }
 
+/* It only warns, since the kubelet keeps a resource for a while after its plugin was taken away. */
+void paste_judge_rdma_resources(Cluster *cluster, const json_t *object)
+{
+    const char *name = json_text_at(object, "metadata.name"), *resource;
+    json_t *capacity = name ? json_at(object, "status.capacity") : NULL, *value;
+    json_object_foreach(capacity, resource, value) {
+        double all = object_amount(value),
+               usable = object_amount(json_object_get(json_at(object, "status.allocatable"), resource));
+        if (!(usable < all) || !rdma_is_resource(resource))
+            continue;
+        Node *node = cluster_node(cluster, name);
+        node->findings = node->findings ?: pool_array(cluster->pool);
+        findings_add(node->findings, cluster->pool, LAYER_RDMA, HEALTH_WARN,
+                     "only %.0f of its %.0f %s can be allocated", usable, all, resource)
+            ->hint = "read the log of its RDMA device plugin, and see 'ibstat' on the node";
+    }
+}
+
 /* The cluster keeps only the first object of a name, so one that says something else gets a number. NULL if
  * it says the same. */
 static const char *name_to_give(const Description *node, const json_t *object)
@@ -154,6 +174,7 @@ static void finish(Description *node)
         cluster_add(cluster, object);
         Node *added = cluster_node(cluster, name);
         add_warnings(node, added);
+        paste_judge_rdma_resources(cluster, object);
         if (!whole)
             findings_add(added->findings, cluster->pool, LAYER_ACCESS, HEALTH_UNVERIFIED,
                          "its description lacks its Ready condition or some of its resources")

@@ -21,6 +21,9 @@ extern const PasteForm paste_smi_report, paste_smi_table, paste_smi_nvlinks, pas
 void paste_convert_rdma(Paste *paste, Snapshot *snapshot);
 void paste_convert_pci(Paste *paste, Snapshot *snapshot);
 
+/* Warns of RDMA devices that the Node OBJECT, which CLUSTER has taken, has and cannot give to pods. */
+void paste_judge_rdma_resources(Cluster *cluster, const json_t *object);
+
 /* The paste's machines as nvidia-smi showed them, of SmiReport. */
 GPtrArray *paste_join_gpus(Paste *paste);
 

@@ -206,9 +206,19 @@ static guint follow(Sorter *sorter, char *line, bool *heading)
     return read_complaint(sorter, line) ?: sorter->heading ?: sorter->prompt;
 }
 
+/* The answer to a launcher's command is dealt to other origins, so its prompt must not wait for one. */
+static void blank_prompt(Origin *origin, gsize start)
+{
+    char *line = origin->text->str + start;
+    memset(line, ' ', strcspn(line, "\n"));
+    *line = '$';
+}
+
 static void deal_lines(Sorter *sorter, char *text, guint place)
 {
     guint number = 0, skipped = 0;
+    Origin *asker = NULL; /* has the last prompt, at ASKED in its text */
+    gsize asked = 0;
     for (char *line = text, *end; *line; line = end, number++, place++) {
         end = line + (paste_next_line(line) - line);
         bool heading = false;
@@ -218,6 +228,14 @@ static void deal_lines(Sorter *sorter, char *text, guint place)
         bool prefixed = index;
         index = index ?: follow(sorter, line, &heading);
         Origin *origin = sorter->origins->pdata[index];
+        Prompt prompt;
+        if (asker && origin != asker && (prefixed || heading))
+            blank_prompt(g_steal_pointer(&asker), asked);
+        if (!prefixed && !heading && !sorter->in_json && origin->kind != ORIGIN_LIST &&
+            prompt_read(line + strspn(line, " \t"), &prompt)) {
+            asker = origin;
+            asked = origin->text->len;
+        }
         if (heading && *line == '-')
             skipped = 2; /* the names, and the second rule */
         else if (heading)

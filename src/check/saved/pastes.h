@@ -23,6 +23,7 @@ typedef struct {
     Error *error;                        /* why the first section that could not be read at all could not */
     GPtrArray *findings;                 /* about what was not judged */
     guint rdma_ports;                    /* how many have been converted */
+    double rdma_rate;                    /* of all that are active, in Gb/s */
     const char *rdma_models;             /* the types of their cards once it is finished, or NULL */
 } Paste;
 

@@ -90,13 +90,15 @@ static void read_prefix(char *line, Prefix *prefix)
                end, name ?: "", strlen(name ?: ""));
 }
 
-/* A monitor's line in a syslog may quote an error or the kernel, so there only a table's first line counts.
+/* A monitor's line in a syslog may quote an error or the kernel, so there only a line that belongs to a whole
+ * listing counts.
  */
 static bool starts_output(const char *line, PrefixKind behind)
 {
     line += strspn(line, " \t");
     if (behind == PREFIX_SYSLOG)
-        return line_start_among(line, WORDS("| NVIDIA-SMI ", "==============NVSMI", "CA '"));
+        return line_start_among(line, WORDS("| NVIDIA-SMI ", "==============NVSMI", "CA '",
+                                            "Infiniband device '", "hca_id:", "Link 0: ", "Roles:  "));
     return sections_start(line) || snapshot_starts(line) ||
            line_start_among(line, WORDS("apiVersion: ", "\"apiVersion\":")) ||
            log_line_read(line).author != LOGGED_BY_OTHER;

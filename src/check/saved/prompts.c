@@ -40,14 +40,40 @@ static bool read_head(const char *head, const char *end, Prompt *prompt)
     return true;
 }
 
-/* Finds the tool behind sudo, ssh and the like. */
-static void read_command(char *command, Prompt *prompt)
+static unsigned bit_of(const char *tool)
 {
-    prompt->may_be_silent = strpbrk(command, "|><") || strstr(command, " nvlink");
-    bool remote = false, harmless = strstr(command, " topo") || strstr(command, " -L") ||
-                                    strstr(command, " --version") || strstr(command, "lspci -t");
+    for (unsigned i = 0; health_tools[i]; i++)
+        if (text_is(health_tools[i], tool))
+            return 1U << i;
+    return 0;
+}
+
+bool prompt_take_awaited(Prompt *prompt, const char *tool)
+{
+    bool awaited = prompt->awaited & bit_of(tool);
+    prompt->awaited &= ~bit_of(tool);
+    return awaited;
+}
+
+/* Any other command that is given a tool's name is taken to run it, since there is no end of wrappers. */
+static bool only_names_tools(const char *command)
+{
+    return g_strv_contains(WORDS("which", "whereis", "type", "man", "echo", "ls", "cat", "file", "ldd",
+                                 "grep", "egrep", "pgrep", "pkill", "killall", "apt", "apt-get", "dnf", "yum",
+                                 "zypper", "rpm", "dpkg", "systemctl", "journalctl"),
+                           command);
+}
+
+/* Finds the tool behind sudo, ssh, timeout and the like. A pipe may leave nothing, and a GPU need not have
+ * NVLinks. */
+static void read_command(char *command, bool piped, Prompt *prompt)
+{
+    bool silent = piped || strchr(command, '<') || strstr(command, " nvlink"), remote = false,
+         harmless = strstr(command, "command -v");
+    for (const char *at = command; (at = strchr(at, '>')); at++)
+        silent |= at == command || at[-1] != '2';
     char *rest;
-    for (char *word = strtok_r(command, " \t'\"", &rest); word; word = strtok_r(NULL, " \t'\"", &rest)) {
+    for (char *word = strtok_r(command, " \t'\"()", &rest); word; word = strtok_r(NULL, " \t'\"()", &rest)) {
         if (remote && *word == '-') {
             if (word[1] && !word[2] && strchr("iloFJp", word[1])) /* these take a value */
                 strtok_r(NULL, " \t", &rest);
@@ -55,14 +81,54 @@ static void read_command(char *command, Prompt *prompt)
             const char *host = strchr(word, '@') ? strchr(word, '@') + 1 : word;
             copy_name(prompt->host, host, strspn(host, HOST_CHARACTERS));
             remote = false;
-        } else if (!(remote = text_is(word, "ssh")) && *word != '-' && !strchr(word, '=') &&
+        } else if (!(remote = text_is(word, "ssh") && !*prompt->tool) && *word != '-' && !strchr(word, '=') &&
                    !g_strv_contains(WORDS("sudo", "time", "watch", "env"), word)) {
+            word[strcspn(word, ">")] = '\0';
             const char *name = strrchr(word, '/') ? strrchr(word, '/') + 1 : word;
-            copy_name(prompt->tool, name, strcspn(name, "|;"));
-            break;
+            if (!*prompt->tool)
+                copy_name(prompt->tool, name, strlen(name));
+            if (only_names_tools(name))
+                return;
+            if (!bit_of(name))
+                continue;
+            const char *options = rest ?: "";
+            if (harmless || strstr(options, "topo") || strstr(options, "-L") ||
+                strstr(options, "--version") || (text_is(name, "lspci") && g_str_has_prefix(options, "-t")))
+                return;
+            if (!prompt->shows_health)
+                copy_name(prompt->tool, name, strlen(name));
+            prompt->shows_health = true;
+            prompt->awaited |= silent ? 0 : bit_of(name);
+            return;
         }
     }
-    prompt->shows_health = !harmless && g_strv_contains(health_tools, prompt->tool);
+}
+
+static void read_commands(char *line, Prompt *prompt)
+{
+    for (char *start = line, *at = line;; at++) {
+        bool last = !*at, pair = *at && strchr("&|", *at) && at[1] == *at, piped = *at == '|' && !pair;
+        if (!last && !pair && !piped && *at != ';')
+            continue;
+        *at = '\0';
+        read_command(start, piped, prompt);
+        if (last)
+            return;
+        at += pair;
+        start = at + 1;
+    }
+}
+
+/* By itself, any sign but a dollar more often starts a comment, which may name a tool too. */
+static bool starts_like_command(const char *text)
+{
+    text += strspn(text, " \t");
+    g_autofree char *word = g_strndup(text, strcspn(text, " \t\n;|"));
+    return bit_of(word) || strpbrk(word, "/=") ||
+           g_strv_contains(WORDS("sudo", "time", "watch", "env", "ssh", "timeout", "srun", "mpirun",
+                                 "kubectl", "docker", "podman", "apptainer", "chroot", "nsenter", "date",
+                                 "hostname"),
+                           word);
 }
 
 bool prompt_read(const char *line, Prompt *prompt)
@@ -77,8 +143,8 @@ bool prompt_read(const char *line, Prompt *prompt)
     const char *start = line + head + 1;
     *(char *)mempcpy(command, start, MIN((size_t)(strchrnul(start, '\n') - start), sizeof command - 1)) =
         '\0';
-    read_command(command, prompt);
-    /* By itself, any sign but a dollar more often starts a comment. */
-    return head > 0 || *line == '$' || g_strv_contains(health_tools, prompt->tool) ||
-           text_is(prompt->tool, "kubectl");
+    read_commands(command, prompt);
+    return head > 0 || *line == '$' ||
+           (starts_like_command(start) &&
+            (prompt->shows_health || bit_of(prompt->tool) || text_is(prompt->tool, "kubectl")));
 }

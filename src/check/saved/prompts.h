@@ -8,12 +8,16 @@ enum { PROMPT_LONGEST_NAME = 100 };
 typedef struct {
     char host[PROMPT_LONGEST_NAME]; /* where its command ran: ssh's target, or else its own host. May be empty
                                      */
-    char tool[PROMPT_LONGEST_NAME]; /* the command's name, without sudo or a folder. May be empty */
-    bool shows_health;              /* the command is one that shows the health of hardware */
-    bool may_be_silent;             /* it has a pipe, or asks for NVLinks, which a GPU need not have */
+    char
+        tool[PROMPT_LONGEST_NAME]; /* the first health tool that it runs, or else its command. May be empty */
+    bool shows_health;             /* the command is one that shows the health of hardware */
+    unsigned awaited;              /* a bit for each such tool in the line that must print something */
 } Prompt;
 
 /* False unless LINE, which has no indentation, is a prompt. */
 bool prompt_read(const char *line, Prompt *prompt);
+
+/* Whether PROMPT still waited for the output of TOOL. From now on it does not. */
+bool prompt_take_awaited(Prompt *prompt, const char *tool);
 
 bool line_is_fence(const char *line);

@@ -2,6 +2,7 @@
 #include "check/saved/forms.h"
 
 #include "check/health/ports.h"
+#include "check/saved/unread.h"
 
 #include <math.h>
 
@@ -88,13 +89,14 @@ static const char *value_of(const char *line, const char *title)
 /* Neither grep's separator nor a web page that dropped the indentation ends it. */
 static bool continues(const char *line)
 {
-    if (line_is_indented(line) || line_start_among(line, WORDS("Port ", "--\n")))
+    const char *text = line + strspn(line, " \t");
+    if (line_start_among(line, WORDS("Port ", "--\n")))
         return true;
     for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
         for (Lister lister = 0; lister < LISTER_COUNT; lister++)
-            if (value_of(line, fields[i].titles[lister]))
+            if (value_of(text, fields[i].titles[lister]))
                 return true;
-    return false;
+    return text > line && !unread_is_complaint(text);
 }
 
 static bool keep(Paste *paste, const char *text)
@@ -223,6 +225,17 @@ static void read_line(RdmaListing *listing, const char *line)
             add_field(listing, &fields[i], value);
 }
 
+/* The rate of an active port if PATH is that file, or else 0. */
+static double active_rate(GHashTable *files, const char *path, const char *text)
+{
+    if (!g_str_has_suffix(path, "/rate"))
+        return 0;
+    g_autofree char *state = g_strdup_printf("%.*sstate", (int)(strlen(path) - strlen("rate")), path);
+    return snapshot_leading_number(g_hash_table_lookup(files, state) ?: "") == PORT_ACTIVE
+               ? snapshot_leading_number(text)
+               : 0;
+}
+
 void paste_convert_rdma(Paste *paste, Snapshot *snapshot)
 {
     Pool *pool = snapshot->pool;
@@ -251,6 +264,8 @@ void paste_convert_rdma(Paste *paste, Snapshot *snapshot)
     paste->rdma_models = pool_text(paste->cluster->pool, models->str);
     GHashTableIter files;
     g_hash_table_iter_init(&files, listing.files);
-    for (void *path, *text; g_hash_table_iter_next(&files, &path, &text);)
+    for (void *path, *text; g_hash_table_iter_next(&files, &path, &text);) {
+        paste->rdma_rate += active_rate(listing.files, path, text);
         snapshot_add(snapshot, text, RDMA_DEVICES "/%s", (const char *)path);
+    }
 }

@@ -6,6 +6,7 @@
 #include "check/saved/pasted-nodes.h"
 #include "check/saved/pasted-peers.h"
 #include "check/saved/sections.h"
+#include "check/saved/unread.h"
 #include "kube/objects/objects.h"
 
 #include <fcntl.h>
@@ -67,6 +68,8 @@ static void visit(json_t *object, void *data)
     }
     long before = saved->cluster->objects;
     cluster_add(saved->cluster, object);
+    if (saved->cluster->objects > before && text_is(kind, "Node"))
+        paste_judge_rdma_resources(saved->cluster, object);
     /* An empty list is an answer too. */
     pass->paste->sections += saved->cluster->objects > before || (kind && g_str_has_suffix(kind, "List"));
 }
@@ -154,6 +157,7 @@ static bool read_text(const SavedPass *pass, SavedInput *input, Error **err)
             return too_large(input->name, err);
     }
     g_autofree char *text = plain_text(g_steal_pointer(&bytes));
+    unread_drop_broken_end(pass->paste, text);
     g_autoptr(GPtrArray) origins = pass->places ? NULL : hosts_split(text, first, &pass->file->room);
     if (pass->file->room < 0)
         return too_large(input->name, err);

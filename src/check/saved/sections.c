@@ -24,8 +24,8 @@ typedef struct {
     size_t indent;
     bool interrupted; /* its last line was blank or of another kind */
 
-    Prompt prompt;   /* the last */
-    long unanswered; /* its line while nothing has followed it, or 0 */
+    Prompt prompt; /* the last */
+    long prompt_line;
     long bug_report; /* the line at which the present one starts, or 0 */
     guint reports_before;
 } Cutter;
@@ -83,16 +83,16 @@ static void skip_line(Cutter *cutter)
 static void end_command(Cutter *cutter)
 {
     end_section(cutter);
+    if (cutter->unread.tool && cutter->unread.text->len) /* what it printed is quoted instead */
+        prompt_take_awaited(&cutter->prompt, cutter->unread.tool);
     unread_end_paragraph(&cutter->unread);
-    cutter->paste->line = place_of(cutter, MAX(cutter->unanswered, 1));
-    for (const PasteForm *const *form = forms; cutter->unanswered && *form; form++)
-        if (g_strv_contains((*form)->tools, cutter->prompt.tool)) {
-            paste_note(cutter->paste, HEALTH_UNVERIFIED,
-                       "run it again; if it hangs, look for its driver in dmesg",
-                       "%s was run, and printed nothing", cutter->prompt.tool);
-            break;
-        }
-    cutter->unanswered = 0;
+    cutter->paste->line = place_of(cutter, MAX(cutter->prompt_line, 1));
+    for (const PasteForm *const *form = forms; *form; form++)
+        for (const char *const *tool = (*form)->tools; *tool; tool++)
+            if (prompt_take_awaited(&cutter->prompt, *tool))
+                paste_note(cutter->paste, HEALTH_UNVERIFIED,
+                           "run it again; if it hangs, look for its driver in dmesg",
+                           "%s was run, and printed nothing that can be judged", *tool);
     cutter->unread.tool = NULL;
 }
 
@@ -100,7 +100,7 @@ static void start_command(Cutter *cutter, const Prompt *prompt)
 {
     end_command(cutter);
     cutter->prompt = *prompt;
-    cutter->unanswered = prompt->shows_health && !prompt->may_be_silent ? cutter->line : 0;
+    cutter->prompt_line = cutter->line;
     cutter->unread.tool = prompt->shows_health ? cutter->prompt.tool : NULL;
 }
 
@@ -150,12 +150,13 @@ static bool read_boundary(Cutter *cutter, const char *text)
 static void see_output(Cutter *cutter)
 {
     cutter->unread.tool = NULL;
-    cutter->unanswered = 0;
 }
 
 static void start_section(Cutter *cutter, const PasteForm *form, size_t indent)
 {
     see_output(cutter);
+    for (const char *const *tool = form->tools; *tool; tool++)
+        prompt_take_awaited(&cutter->prompt, *tool);
     unread_end_paragraph(&cutter->unread);
     end_section(cutter);
     unread_end_paragraph(&cutter->unread);
@@ -173,6 +174,12 @@ static bool read_log_line(Cutter *cutter, const char *text, bool indented)
     if (!counts && !read.program && !(indented && cutter->after_log && !cutter->form))
         return false;
     cutter->has_log |= counts;
+    if (!counts && read.program && !cutter->bug_report) {
+        /* A list of GPUs shows nothing, and lsblk's table starts as kubectl's does. */
+        const PasteForm *form = form_started_by(read.message);
+        unread_add_logged(&cutter->unread, read.message, place_of(cutter, cutter->line),
+                          form && form != &paste_smi_nvlinks && form != &paste_kubectl_table);
+    }
     see_output(cutter);
     unread_see_log(&cutter->unread, !counts || read.message > text);
     skip_line(cutter);
@@ -215,7 +222,6 @@ static void read_line(Cutter *cutter, const char *line)
             end_section(cutter);
         skip_line(cutter);
         cutter->interrupted = true;
-        cutter->unanswered = 0;
         leave(cutter, line, cutter->line);
     }
 }

@@ -73,13 +73,57 @@ static bool read_tables(Paste *paste, const char *text)
 
 const PasteForm paste_smi_table = { tools, smi_table_starts, table_continues, read_tables, .strict = true };
 
+/* What a listing says of one GPU. */
+typedef struct {
+    const char *heading, *body;
+    int lines, states; /* of its links, and those that give a speed */
+    bool odd;          /* a link is down or was left out, which no cut explains */
+} ListedGpu;
+
+static bool is_same_model(const char *one, const char *other)
+{
+    one = strchr(one, ':');
+    return strncmp(one, strchr(other, ':'), strcspn(one, "(")) == 0;
+}
+
+/* The last GPU of a listing that was cut would seem to lack links. Returns where to end TEXT so that it does
+ * not, or NULL if it looks whole. */
+static const char *find_cut(const char *text)
+{
+    ListedGpu before = { 0 }, last = { 0 };
+    for (const char *line = text; *line; line = paste_next_line(line)) {
+        line += strspn(line, " \t");
+        g_autofree char *copy = g_strndup(line, strcspn(line, "\n"));
+        if (smi_nvlinks_start(copy)) {
+            before = last;
+            last = (ListedGpu){ line, paste_next_line(line) };
+        } else if (strcasestr(copy, "inactive")) {
+            last.odd = true;
+        } else if (g_str_has_prefix(copy, "Link ")) {
+            last.lines++;
+            if (strstr(copy, "B/s") || strcasestr(copy, "sleep"))
+                last.odd |= g_ascii_strtoll(copy + strlen("Link "), NULL, 10) != last.states++;
+        }
+    }
+    if (!before.heading || last.odd || last.lines >= before.lines ||
+        !is_same_model(before.heading, last.heading))
+        return NULL;
+    return last.states ? last.body : strchr(text, '\0');
+}
+
 static bool read_nvlinks(Paste *paste, const char *text)
 {
     if (!strstr(text, "Link ") && !strcasestr(text, "inactive")) {
         paste_note(paste, HEALTH_UNKNOWN, NULL, "a list of GPUs, which shows nothing of their health");
         return true;
     }
-    paste_keep(&paste->nvlinks, text);
+    const char *cut = find_cut(text);
+    g_autofree char *whole = cut ? g_strndup(text, (size_t)(cut - text)) : NULL;
+    if (cut)
+        paste_note(paste, HEALTH_UNVERIFIED,
+                   "keep all that 'nvidia-smi nvlink' prints; if that was all, the GPU has lost links",
+                   "the listing of NVLinks is cut short: its last GPU has fewer lines than the one before");
+    paste_keep(&paste->nvlinks, whole ?: text);
     paste->sections++;
     return true;
 }

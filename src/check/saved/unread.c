@@ -50,11 +50,49 @@ static const struct {
     "|Permission denied|Operation not permitted|Connection (?:refused|timed out)|No route to host"           \
     "|[Cc]ommand timeout|Segmentation fault|Bus error|^Traceback |^\\s*Link \\d+: "
 
+/* What a launcher, ssh or a shell says when a host or a command has died. */
+#define DEATHS                                                                                               \
+    "\\b(?:srun|salloc|sbatch|slurmstepd)(?:-\\S+)?: (?:error|fatal): (?!.*Exited with exit code 1$)"        \
+    "|\\bsrun: (?:Job step aborted|[Ff]orce|interrupt|Terminating|got SIG)|\\*\\*\\* (?:STEP|JOB) |PBS: "    \
+    "job killed"                                                                                             \
+    "|\\b(?:mpirun|mpiexec|prterun|orterun) (?:noticed|has exited|was unable|detected)|BAD TERMINATION"      \
+    "|(?:ORTE|PRTE) (?:has lost|was unable)|(?:exited on|[Kk]illed by|terminated with) signal"               \
+    "|closed by remote host|Connection (?:closed|reset) by|Broken pipe$(?<!write error: Broken pipe)"        \
+    "|Timeout, server |Host key verification failed|^ssh: |^clush: (?!.*exit code 1$)|^pdsh@\\S+ (?!.*exit " \
+    "code 1$)"                                                                                               \
+    "|(?:^|: |\\d )(?:Killed|Terminated|Aborted|Hangup)(?:$|  | \\()|\\(core dumped\\)"
+
+/* States that mean trouble, though they have none of the words below, or stand in a sentence. */
+#define COMPLAINTS                                                                                           \
+    "(?i)requires? (?:a )?re(?:set|boot)|re(?:set|boot) (?:is )?required(?! *: *(?:no|n/a))"                 \
+    "|(?:pending|exceeded|occurred|blacklist) *: *yes|Active: (?:failed|inactive)|^\\s*(?:Failed to|Unable " \
+    "to(?! find image)) "                                                                                    \
+    "|(?:slowdown|brake) *: *active|Recovery Action *: *(?!none|n/a)\\w|\\bnot responding|No devices were "  \
+    "found"
+
+/* A journal is full of other programs' errors, so only what a health tool prints counts there. */
+#define LOGGED_OUTPUT                                                                                        \
+    "Unable to determine the device handle|Failed to initialize NVML|NVIDIA-SMI has failed|No devices were " \
+    "found"                                                                                                  \
+    "|GPU is lost|GPU requires reset|ERR!|<inactive>|links are in[Aa]ctive|\\(rev "                          \
+    "ff\\)|ibpanic:|PORT_(?:DOWN|INIT)\\b"                                                                   \
+    "|^(?:Link \\d+: |State: (?:Down|Init)|LnkSta:|Pending +: Yes)|==> \\S+ \\(Down\\)"
+
+/* Words that people write, and that tools leave out. */
+#define PROSE                                                                                                \
+    "^\\s*(?:From|To|Cc|Subject|Date|Sent):|(?i)(?<!\\S)(?:the|an?|i|we|you|it|my|our|your|this|that|"       \
+    "please)[ ,.?']"
+
+/* The headings of Ansible and pssh over a host that answered. */
+#define HEADINGS "^\\S+ \\| (?:CHANGED|SUCCESS)\\b|^\\[\\d+\\] \\S+ \\[SUCCESS\\] |^(?:ok|changed): \\["
+#define EXIT_OF_GREP " \\| FAILED \\| rc=1 |[Ee]xited with (?:exit|error) code 1$"
+
 /* These do so in a tool's output, unless a count of 0 or a word such as "none" goes with them. */
 #define WORRIES                                                                                              \
     "(?i)(?<!\\b0 |\\bno "                                                                                   \
     "|non-)(?:\\b|_)(?:errors?|fail(?:ed|ures?|ing)?|faults?|critical|fatal|degraded|unhealthy"              \
-    "|uncorrect(?:ed|able)|offline|down|drain(?:ed|ing)?)\\b(?![\\w "                                        \
+    "|uncorrect(?:ed|able)|corrupt(?:ed)?|panic|hung|timed "                                                 \
+    "out|unreachable|offline|down|drain(?:ed|ing)?)\\b(?![\\w "                                              \
     "]{0,24}?[\\s:=|.]+(?:0|none|no|false|n/a|ok)\\b)"
 
 static GRegex *compiled(GRegex **kept, const char *pattern)
@@ -89,10 +127,58 @@ static const char *find_alarm(const char *text)
     return find(&alarms, ALARMS, text);
 }
 
-bool unread_is_alarming(const char *line)
+static bool line_has(GRegex **kept, const char *pattern, const char *line)
 {
     g_autofree char *start = g_strndup(line, MIN((size_t)(strchrnul(line, '\n') - line), LONGEST_LINE));
-    return find_alarm(start);
+    return find(kept, pattern, start);
+}
+
+bool unread_is_alarming(const char *line)
+{
+    static GRegex *alarms;
+    return line_has(&alarms, ALARMS, line);
+}
+
+bool unread_is_complaint(const char *line)
+{
+    static GRegex *complaints;
+    return line_has(&complaints, DEATHS "|" COMPLAINTS, line);
+}
+
+void unread_drop_broken_end(Paste *paste, char *text)
+{
+    static GRegex *broken;
+    char *last = strrchr(text, '\n');
+    if (!last ||
+        !line_has(&broken,
+                  "\\bLnk(?:Sta|Cap):(?!.*Width x(?:\\d\\d|[248]|\\d\\D))|\\tRate: (?:\\d|[1248]0)?$"
+                  "|\\t(?:rate|active_width|active_speed):\\s*[\\d.]*$|\\t(?:Firmware version|fw_ver):",
+                  last + 1))
+        return;
+    last[1] = '\0';
+    paste->line = 0;
+    paste_note(paste, HEALTH_UNVERIFIED, KEEP_WHOLE,
+               "the output is cut short in the middle of its last line");
+}
+
+static void count_lines(UnreadLines *lines, long count, long number)
+{
+    lines->first = lines->first ?: number;
+    lines->count += count;
+}
+
+void unread_add_logged(Unread *unread, const char *message, long number, bool starts)
+{
+    static GRegex *output;
+    if (!starts && !line_has(&output, LOGGED_OUTPUT, message)) {
+        count_lines(&unread->logged, 1, number);
+        return;
+    }
+    g_autofree char *whole = g_strndup(message, strcspn(message, "\n")),
+                    *quote = text_excerpt(whole, LONGEST_QUOTE);
+    unread->paste->line = number;
+    paste_note(unread->paste, HEALTH_UNVERIFIED, JUDGE_YOURSELF,
+               "a program logged this output of a health tool, which was not judged: \"%s\"", quote);
 }
 
 /* Columns, a table's bars, or a label and its value. An e-mail's headers, a list's bullets and a date are no
@@ -179,33 +265,50 @@ static bool note_marks(const Unread *unread)
     return false;
 }
 
+static bool is_worrying(const char *line)
+{
+    static GRegex *worries, *prose, *harmless;
+    return unread_is_complaint(line) ||
+           (line_has(&worries, WORRIES, line) && !line_has(&harmless, EXIT_OF_GREP, line) &&
+            (looks_like_output(line) || !line_has(&prose, PROSE, line)));
+}
+
+static void note_trouble(const Unread *unread, const char *at)
+{
+    g_autofree char *quote = go_to(unread, at);
+    paste_note(unread->paste, HEALTH_UNVERIFIED, JUDGE_YOURSELF,
+               "this speaks of trouble, and was not judged: \"%s\"", quote);
+}
+
+/* A launcher's word counts even amid the lines of a log. */
+static bool note_death(const Unread *unread)
+{
+    static GRegex *deaths;
+    const char *at = find(&deaths, DEATHS, unread->text->str);
+    if (at)
+        note_trouble(unread, at);
+    return at;
+}
+
 /* TEXT is the part of the paragraph that is no log's. */
 static void weigh(Unread *unread, const char *text)
 {
-    static GRegex *worries;
-    Paste *paste = unread->paste;
-    long output = 0;
-    for (const char *line = text; *line; line = paste_next_line(line))
-        output += looks_like_output(line);
+    static GRegex *headings;
+    long output = 0, lines = 0, first = g_array_index(unread->numbers, long, unread->in_log);
     const char *trouble = find_alarm(text);
-    for (const char *from = text; !trouble && output > 1 && *from;) {
-        const char *worry = find(&worries, WORRIES, from),
-                   *newline = worry ? memrchr(text, '\n', (size_t)(worry - text)) : NULL;
-        if (!worry)
-            break;
-        trouble = looks_like_output(newline ? newline + 1 : text) ? worry : NULL;
-        from = paste_next_line(worry);
+    for (const char *line = text; *line && !trouble; line = paste_next_line(line)) {
+        if (is_date(line + strspn(line, " \t")) || line_has(&headings, HEADINGS, line))
+            continue;
+        lines++;
+        output += looks_like_output(line);
+        trouble = is_worrying(line) ? line : NULL;
     }
-    if (trouble) {
-        g_autofree char *quote = go_to(unread, trouble);
-        paste_note(paste, HEALTH_UNVERIFIED, JUDGE_YOURSELF,
-                   "this speaks of trouble, and was not judged: \"%s\"", quote);
-    } else if (unread->tool) {
+    if (trouble)
+        note_trouble(unread, trouble);
+    else if (unread->tool)
         note_tool(unread, text, unread->tool, JUDGE_YOURSELF);
-    } else if (output > 1) {
-        unread->first_other = unread->first_other ?: g_array_index(unread->numbers, long, unread->in_log);
-        unread->others += unread->numbers->len - unread->in_log;
-    }
+    else if (lines)
+        count_lines(output > 1 ? &unread->output : &unread->loose, lines, first);
     unread->tool = NULL;
 }
 
@@ -216,7 +319,7 @@ void unread_end_paragraph(Unread *unread)
         g_autofree char *quote = go_to(unread, text);
         unread->paste->first_words = pool_text(unread->paste->cluster->pool, quote);
     }
-    if (*text && !note_marks(unread) && !unread->untimed_log) {
+    if (*text && !note_marks(unread) && !note_death(unread) && !unread->untimed_log) {
         for (guint i = 0; i < unread->in_log; i++)
             text = paste_next_line(text);
         if (*text)
@@ -228,13 +331,20 @@ void unread_end_paragraph(Unread *unread)
     unread->after_log = unread->untimed_log = false;
 }
 
+static void note_lines(Paste *paste, UnreadLines lines, const char *what)
+{
+    paste->line = lines.first;
+    if (lines.count)
+        paste_note(paste, HEALTH_UNKNOWN, NULL, "%ld line%s of %s", lines.count, plural((double)lines.count),
+                   what);
+}
+
 void unread_end(Unread *unread)
 {
     unread_end_paragraph(unread);
-    unread->paste->line = unread->first_other;
-    if (unread->others)
-        paste_note(unread->paste, HEALTH_UNKNOWN, NULL, "%ld lines of output that seatrial does not read",
-                   unread->others);
+    note_lines(unread->paste, unread->output, "output that seatrial does not read");
+    note_lines(unread->paste, unread->loose, "other text, which was not judged");
+    note_lines(unread->paste, unread->logged, "a log from programs other than the kernel");
     g_string_free(unread->text, TRUE);
     g_array_unref(unread->numbers);
 }
