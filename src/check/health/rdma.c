@@ -293,7 +293,7 @@ static void note_none_active(const Inspection *inspection, const GPtrArray *port
     inspection_note(inspection, LAYER_RDMA, doubtful ? HEALTH_UNVERIFIED : HEALTH_UNKNOWN,
                     doubtful ? "if the node is not meant to use InfiniBand, take that listing out of the file"
                              : NULL,
-                    "0 of %u port%s are active", ports->len, plural(ports->len));
+                    "no port is active, of %u", ports->len);
 }
 
 static void sum_up(const Inspection *inspection, const GPtrArray *ports, guint active)
