@@ -85,6 +85,10 @@ static const struct {
 
 /* The headings of Ansible and pssh over a host that answered. */
 #define HEADINGS "^\\S+ \\| (?:CHANGED|SUCCESS)\\b|^\\[\\d+\\] \\S+ \\[SUCCESS\\] |^(?:ok|changed): \\["
+
+/* What ssh and kubectl say before any output, and which tells nothing of a machine. */
+#define BANNERS "^Warning: (?:Permanently added |[^:]*\\bdeprecated\\b)|^Last login: "
+
 #define EXIT_OF_GREP " \\| FAILED \\| rc=1 |[Ee]xited with (?:exit|error) code 1$"
 
 /* These do so in a tool's output, unless a count of 0 or a word such as "none" goes with them. */
@@ -297,7 +301,7 @@ static void weigh(Unread *unread, const char *text)
     long output = 0, lines = 0, first = g_array_index(unread->numbers, long, unread->in_log);
     const char *trouble = find_alarm(text);
     for (const char *line = text; *line && !trouble; line = paste_next_line(line)) {
-        if (is_date(line + strspn(line, " \t")) || line_has(&headings, HEADINGS, line))
+        if (is_date(line + strspn(line, " \t")) || line_has(&headings, HEADINGS "|" BANNERS, line))
             continue;
         lines++;
         output += looks_like_output(line);
