@@ -3,8 +3,10 @@
 # sizes_redis [OPTION...]
 sizes_redis() {
     command -v redis-server >/dev/null || skip "needs redis-server"
+    # Code that is not yet cached would count against the small server's memory, and that would thrash until its timeout.
+    ldd "$(command -v redis-server)" | awk '/=>/ { print $3 }' | xargs cat "$(command -v redis-server)" >/dev/null
     sed 's/-n, 1500000, -c, 100, -P, 16,/-n, 2000, -c, 2, -d, 10000, -r, 100000000,/' "$ROOT/examples/redis-quota.yaml" >suite.yaml
-    exits 0 timeout 150 seatrial run suite.yaml -o out --runs 1 --max load.p99=60000 --min load.rate=1 \
+    exits 0 timeout 150 seatrial run suite.yaml -o out --runs 1 --timeout 40s --max load.p99=60000 --min load.rate=1 \
         --sweep redis.cpus=50m --sweep redis.memory=16Mi,128Mi "$@"
     says "meet the gates is redis.memory=128Mi"
     conforms result out/result.json
