@@ -6,8 +6,10 @@
 
 #include <math.h>
 
-/* It is below 5%, because a rule that stops when the interval is narrow favours lucky streaks. */
-#define CHANCE_OF_A_RUN 0.03
+/* It is well below 5% for two reasons. A rule that stops when the interval is narrow favours lucky streaks.
+ * And in A B B A one burst of noise can hit both runs of B, so that neighbouring rounds are not quite
+ * independent. */
+#define CHANCE_OF_A_RUN 0.02
 
 static const Step *next_counted(const Case *bench_case, guint *position)
 {

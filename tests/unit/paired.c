@@ -15,7 +15,7 @@ typedef struct {
     double factor;
 } Replay;
 
-static const char *const recordings[] = { "gzip-busy.txt", "track-busy.txt" };
+static const char *const recordings[] = { "gzip-busy.txt", "track-busy.txt", "awk-shared.txt" };
 
 static const GArray *read_recording(const char *name, Pool *pool)
 {
@@ -114,7 +114,7 @@ static void test_a_command_is_seldom_called_different_from_itself(void)
 
 static void test_a_tenth_more_work_is_caught_and_never_passes(void)
 {
-    Rates rates = try_on_recordings(TWO "fail_on_regression: 3%", 1.1, 5);
+    Rates rates = try_on_recordings(TWO "fail_on_regression: 3%", 1.1, 10);
     g_assert_cmpfloat(rates.failed, >=, 0.89);
     g_assert_cmpfloat(rates.passed, ==, 0);
 }
