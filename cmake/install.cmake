@@ -10,6 +10,7 @@ install(FILES README.md LICENSE DESTINATION "${CMAKE_INSTALL_DOCDIR}")
 set(source_dir "${CMAKE_INSTALL_DATADIR}/seatrial/source")
 install(FILES Containerfile CMakeLists.txt Makefile LICENSE DESTINATION "${source_dir}")
 install(DIRECTORY cmake src workloads suites networks hardware DESTINATION "${source_dir}" USE_SOURCE_PERMISSIONS)
+install(FILES deploy/role.yaml deploy/cluster-role.yaml DESTINATION "${source_dir}/deploy")
 install(PROGRAMS scripts/install-packages DESTINATION "${source_dir}/scripts")
 install(FILES scripts/packages.txt DESTINATION "${source_dir}/scripts")
 
