@@ -49,7 +49,9 @@ def cpu_seconds_of_series(runs: int) -> float:
     """No series of times is this precise, so the rule is asked until the last run."""
     with tempfile.TemporaryDirectory() as folder:
         suite = Path(folder) / "suite.yaml"
-        suite.write_text(f"repeat: {{precision: 0.00001%, max: {runs}}}\nworkloads: {{w: {{command: ['true']}}}}\n")
+        suite.write_text(
+            f"repeat: {{precision: 0.00001%, max: {runs}}}\nworkloads: {{w: {{command: ['true']}}}}\n"
+        )
         before = resource.getrusage(resource.RUSAGE_CHILDREN)
         run(SEATRIAL, "run", suite, "-o", Path(folder) / "out")
         return resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime - before.ru_utime

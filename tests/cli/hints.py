@@ -27,7 +27,9 @@ READERS = {
     "check/check.c": ["check"],
 }
 
-LITERALS = re.compile(r"""/\*.*?\*/|//[^\n]*|'(?:\\.|[^'\\])'|((?:"(?:\\.|[^"\\])*"\s*(?:[A-Z_]+\s*(?="))?)+)""", re.S)
+LITERALS = re.compile(
+    r"""/\*.*?\*/|//[^\n]*|'(?:\\.|[^'\\])'|((?:"(?:\\.|[^"\\])*"\s*(?:[A-Z_]+\s*(?="))?)+)""", re.S
+)
 OPTION = re.compile(r"(?<![\w/=%.-])(--[a-z][a-z-]*[a-z]|-[a-zA-Z])(?![\w-])")
 QUOTED = re.compile(r"`[^`]*`|(?<!\w)'[^']*'(?!\w)")
 SCRIPT = re.compile(r"\$[{(\d@]|\bexec |\\n")
@@ -50,15 +52,23 @@ def sentences(path):
     for match in LITERALS.finditer(text):
         sentence = "".join(re.findall(r'"((?:\\.|[^"\\])*)"', match[1] or ""))
         statement = text[text.rfind(";", 0, match.start()) : match.start()]
-        is_prose = len(re.findall(r"(?<![\w-])[a-z]{2,}(?=[ ,;:]|$)", sentence)) >= 2 and not SCRIPT.search(sentence)
+        is_prose = len(re.findall(r"(?<![\w-])[a-z]{2,}(?=[ ,;:]|$)", sentence)) >= 2 and not SCRIPT.search(
+            sentence
+        )
         if is_prose and "offsetof" not in statement:  # a row of a table describes its own key or option
             yield text.count("\n", 0, match.start()) + 1, sentence
 
 
 def faults(sentence, readers, options):
-    named = [(command, rest) for command, rest in re.findall(r"seatrial ([a-z-]+)([^`';]*)", sentence) if command in options]
+    named = [
+        (command, rest)
+        for command, rest in re.findall(r"seatrial ([a-z-]+)([^`';]*)", sentence)
+        if command in options
+    ]
     for command, rest in named:
-        yield from (f"{command} has no {each}" for each in OPTION.findall(rest) if each not in options[command])
+        yield from (
+            f"{command} has no {each}" for each in OPTION.findall(rest) if each not in options[command]
+        )
     bare = NOT_ADVICE.sub("", QUOTED.sub("", re.sub(r"seatrial [a-z-]+[^`';]*", "seatrial", sentence)))
     for option in set(OPTION.findall(bare)) & set().union(*options.values()):
         lacking = [each for each in readers or options if option not in options[each]]
