@@ -45,7 +45,9 @@ END
     eventually admin get --raw /apis/security.openshift.io
     suite <<'END'
 unset: {image: IMAGE, command: "true", nodes: {names: [node1]}}
-high: {image: IMAGE, command: "id -u >$HOME/id && cp $HOME/id .", nodes: {names: [node2]}, pod: {user: 1000770000}}
+# OpenShift would add this profile before Pod Security looks.
+high: {image: IMAGE, command: "id -u >$HOME/id && cp $HOME/id .", nodes: {names: [node2]},
+  pod: {user: 1000770000, patch: {spec: {securityContext: {seccompProfile: {type: RuntimeDefault}}}}}}
 END
     runs_with 3
     admin delete crd standins.security.openshift.io

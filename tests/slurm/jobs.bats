@@ -154,7 +154,7 @@ END
     exits 3 seatrial run -e slurm --dry-run -l 'node[2-3]' -- true
     says "Slurm has no node 'node3'"
     exits 3 seatrial run -e slurm --dry-run -l node2 --partition short -- true
-    says 'node2 is not in the partition short' 'partition to main'
+    says 'node2 is not in the partition short' 'set engine.partition' 'to main'
     exits 3 seatrial run -e slurm -o out --partition mian -- true
     says "no partition 'mian'" "did you mean 'main'"
 }
@@ -163,7 +163,7 @@ END
     spy sinfo "$(command -v sinfo) \"\$@\" | sort \$ORDER; exit"
     for order in -s -r; do
         ORDER=$order exits 3 seatrial run -e slurm --dry-run -l node2 --partition short -- true
-        says 'partition to main'
+        says 'set engine.partition' 'to main'
         ORDER=$order exits 0 seatrial check -e slurm --partition closed,main
         ORDER=$order exits 0 seatrial run -e slurm --dry-run -l node1 --partition short,main --timeout 1h -- true
         never_says '--time=5 '

@@ -117,12 +117,12 @@ END
 whole: {nodes: old, command: 'true'}
 scaled: {nodes: old, resources: {memory: 101Mi}, command: 'true'}
 tiny: {nodes: new, resources: {memory: 16Mi}, command: 'true'}
-cached: {nodes: new, resources: {memory: 48Mi}, command: 'dd if=/dev/zero of=file bs=1M count=64 oflag=dsync; rm file'}
+cached: {nodes: new, resources: {memory: 48Mi}, command: 'dd if=/dev/zero of=file bs=1M count=256 oflag=dsync; rm file'}
 bystander: {nodes: new, resources: {memory: 48Mi}, command: 'echo pswpout 2 >{{suite_dir}}/tree/proc/vmstat'}
 swapped:
   nodes: new
   resources: {memory: 48Mi}
-  command: dd if=/dev/zero of=file bs=1M count=64 oflag=dsync; rm file; echo pswpout 3 >{{suite_dir}}/tree/proc/vmstat
+  command: dd if=/dev/zero of=file bs=1M count=256 oflag=dsync; rm file; echo pswpout 3 >{{suite_dir}}/tree/proc/vmstat
 END
     exits 3 seatrial run suite.yaml -o scaled --only whole,scaled,tiny --json
     holds '[.cases[:2][] | .verdict, (.granted.memory / 1048576 | floor)] == ["pass", 1638, "pass", 101]'

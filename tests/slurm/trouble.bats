@@ -25,7 +25,7 @@ END
 
 @test "a directory or a program that a node cannot see is named" {
     exits 3 timeout 150 seatrial run -e slurm -l node2 -o /run/private -- true
-    says "the node node2 cannot see the run's directory, /run/private" --output
+    says "the node node2 cannot see the run's directory, /run/private" "a file system that the nodes mount"
     mkdir /run/own && cp "$BUILD"/seatrial{,-shim} /run/own
     exits 3 timeout 150 /run/own/seatrial run -e slurm -o out -- true
     says '/run/own/seatrial-shim: not found' 'at the same path'
