@@ -156,7 +156,7 @@ static bool pass_barrier(const Invocation *invocation, Report *report)
         snprintf(port, sizeof port, " %d", report->port);
         link_say(SHIM_READY, report->port ? port : "");
         for (double deadline = clock_now() + invocation->patience;
-             (heard = link_wait(deadline)) == HEARD_CHILD;)
+             (heard = link_has_heard_go() ? HEARD_GO : link_wait(deadline)) == HEARD_CHILD;)
             ;
     }
     report->end = heard == HEARD_STOP ? END_STOPPED : heard == HEARD_SIGNAL ? END_SIGNALLED : END_ABANDONED;

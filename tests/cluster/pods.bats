@@ -249,3 +249,11 @@ END
     says 'the DaemonSet broken cannot roll out: cannot pull the image 10.77.0.1:5000/absent:1'
     eventually nothing_is_left
 }
+
+@test "cases that are compared keep to one node, and prepare runs in their pods" {
+    suite <<'END'
+w: {image: IMAGE, prepare: 'sleep 1; echo {{n}} >made', command: cat made, matrix: {n: [100, 90]}, metrics: {v: {match: '([0-9]+)'}}}
+END
+    runs_with 1 --against n=100 --fail-on-regression 3% --runs 2
+    holds '.comparisons[0].ratio.value == 0.9 and ([.cases[].nodes[]] | unique | length) == 1'
+}

@@ -403,3 +403,9 @@ END
         left_nothing $engine
     done
 }
+
+@test "prepare runs inside the container" {
+    suite $'prepare: pwd >/tmp/made\ncommand: cat /tmp/made'
+    exits 0 seatrial run suite.yaml -e podman -o out
+    [[ $(log out) == /* && ! -e /tmp/made ]]
+}

@@ -244,3 +244,8 @@ END
     exits 0 seatrial run -e slurm --runs 1 --power-command 'echo 100' -- true
     says 'has no watts: the power command runs on this machine, and does not mention $SEATRIAL_NODE'
 }
+
+@test "prepare runs on the node, before the command" {
+    suite <<<'w: {prepare: "hostname >made", command: "grep -x node2 made", nodes: {names: [node2]}}'
+    runs_with 0
+}

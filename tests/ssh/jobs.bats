@@ -231,3 +231,9 @@ END
     says nowhere.invalid "it gave no snapshot"
     nothing_is_left
 }
+
+@test "prepare runs on the node, and has the files beside the suite" {
+    echo beside >input
+    suite node1 <<<'w: {prepare: "cp {{suite_dir}}/input made", command: "grep -x beside made"}'
+    runs_with 0
+}

@@ -51,6 +51,7 @@ const Member *suite_files_portable(const Session *session, const Member *member,
     Member *portable = memcpy(pool_alloc(pool, sizeof *member), member, sizeof *member);
     portable->command = twin->command;
     portable->args = twin->args;
+    portable->prepare = twin->prepare;
     portable->env = twin->env;
     portable->image = twin->image;
     portable->files = twin->files;

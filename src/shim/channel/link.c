@@ -13,6 +13,7 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+static bool heard_go;
 static int control = SHIM_CONTROL_FD, events = SHIM_EVENTS_FD, signals = -1;
 static char *roster;
 static bool mailed;
@@ -69,11 +70,18 @@ static Heard read_command(void)
         if (rest && !roster)
             roster = strdup(rest);
         for (Heard heard = HEARD_GO; heard <= HEARD_ACK; heard++)
-            if (strcmp(line, words[heard]) == 0)
+            if (strcmp(line, words[heard]) == 0) {
+                heard_go |= heard == HEARD_GO;
                 return heard;
+            }
         break;
     }
     return HEARD_HANGUP;
+}
+
+bool link_has_heard_go(void)
+{
+    return heard_go;
 }
 
 const char *link_roster(void)

@@ -23,3 +23,6 @@ const char *link_roster(void);
 
 /* DEADLINE is on clock_now's scale, and may be infinity. */
 Heard link_wait(double deadline);
+
+/* A member that is alone may be told to go before it is ready, and so while another wait is listening. */
+bool link_has_heard_go(void);
