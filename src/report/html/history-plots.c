@@ -54,7 +54,7 @@ static Plot plot_new(Page *page, const PastFigure *figure)
 
 static int x_of(const Plot *plot, guint column)
 {
-    return plot->roomy ? (int)column : (int)((guint64)column * ACROSS / (plot->figure->runs->len - 1));
+    return plot->roomy ? (int)column : (int)((guint64)column * ACROSS / MAX(1, plot->figure->runs->len - 1));
 }
 
 static int y_of(const Plot *plot, double value)
