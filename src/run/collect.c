@@ -126,7 +126,8 @@ void run_collect(const GPtrArray *paths, Collection *collection, Pool *pool)
     GPtrArray *runs = pool_array(pool);
     EACH(const char, path, paths)
         add_runs_at(runs, path, pool);
-    guint count = CLAMP(MIN((guint)cpus_usable(), runs->len / FEWEST_FOR_READER), 1, MOST_READERS);
+    guint cpus = (guint)cpus_usable(), useful = MIN(cpus, runs->len / FEWEST_FOR_READER);
+    guint count = CLAMP(useful, 1, MOST_READERS);
     RunReader readers[MOST_READERS];
     for (guint i = 0; i < count; i++)
         readers[i] = count > 1 ? start_reader(runs, i, count) : (RunReader){ -1 };

@@ -89,7 +89,7 @@ static void test_power_is_one_plausible_number_of_watts(void)
         double watts;
         g_test_message("%s", cases[i].output);
         g_assert_cmpint(power_reading_parse(cases[i].output, &watts, &err), ==, !cases[i].complaint);
-        if (err)
+        if (err && cases[i].complaint)
             g_assert_nonnull(strstr(err->message, cases[i].complaint));
         else
             g_assert_cmpfloat(watts, ==, cases[i].watts);

@@ -413,7 +413,7 @@ static bool differs_by_history(Past *past, guint lag, ChangeKind *first_kind)
     g_ptr_array_add(bench_case.team, &bench_case.node);
     bool any = false;
     for (guint figure = past->figures; figure-- > 0;) {
-        MetricResult sides[2];
+        g_autofree MetricResult *sides = g_new0(MetricResult, 2);
         for (guint i = 0; i < 2; i++) {
             const double *value = &row_of(past, figure, 0)[i ? runs - 1 : earlier.runs];
             sides[i] =
