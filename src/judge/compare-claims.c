@@ -1,6 +1,7 @@
 /* The claims of `compare --fail-on-regression`. docs/compare.md has the rules. */
 #include "base/text.h"
 #include "judge/compare.h"
+#include "judge/ratios.h"
 #include "judge/stats.h"
 
 #include <math.h>
@@ -11,11 +12,6 @@
 static void claim(Comparison *comparison, Pool *pool, Claim made)
 {
     claims_add(comparison->claims, pool, made);
-}
-
-static const char *percent(double share, Pool *pool)
-{
-    return pool_printf(pool, share < 1 ? "%.3g%%" : "%.0f%%", 100 * share);
 }
 
 /* "rate of gzip", which also names the run where there are several. */
@@ -44,7 +40,7 @@ static Claim claim_of_trouble(const Change *change, const char *name, Pool *pool
                         pool_printf(pool, "%s was not compared: %s", name, change->why) };
     const char *worse = isinf(change->loss)
                             ? pool_printf(pool, "%s is worse than the base's 0", name)
-                            : pool_printf(pool, "%s is %s worse", name, percent(change->loss, pool));
+                            : pool_printf(pool, "%s is %s worse", name, share_text(change->loss, pool));
     if (change->regression)
         return (Claim){ ABOUT_GATE, CLAIM_BROKEN, worse };
     if (change->doubt == DOUBT_MEAN)
@@ -87,12 +83,12 @@ static void claim_metrics(Comparison *comparison, Pool *pool)
     claim(comparison, pool,
           (Claim){ ABOUT_GATE, CLAIM_HELD,
                    pool_printf(pool, "%s; the smallest regression that these runs could have seen%s is %s",
-                               shown, held == 1 ? "" : " in all of them", percent(detectable, pool)) });
+                               shown, held == 1 ? "" : " in all of them", share_text(detectable, pool)) });
     if (noisiest)
         claim(comparison, pool,
               (Claim){ ABOUT_GATE, CLAIM_NOT_COVERED,
                        pool_printf(pool, "a regression of less than %s in %s, which its noise could hide",
-                                   percent(detectable, pool), noisiest),
+                                   share_text(detectable, pool), noisiest),
                        comparison->history ? ONE_RUN : MORE_RUNS });
 }
 

@@ -9,36 +9,26 @@
 
 #define BRIEF_S 0.01 /* below this, starting the program is a large part of its time */
 
-static const char *percent(double share, Pool *pool)
-{
-    return pool_printf(pool, share < 1 ? "%.3g%%" : "%.0f%%", 100 * share);
-}
-
-/* How much worse RATIO is than the base, as a share of the base's figure. */
-static double loss_at(const Contrast *contrast, double ratio)
-{
-    return contrast->metric->better == BETTER_LOWER ? ratio - 1 : 1 - ratio;
-}
-
 static Claim claim_of_gate(const Contrast *contrast, double threshold, Pool *pool)
 {
     Interval ratio = contrast->ratio;
     const char *name = contrast->metric->name, *base = contrast->base->bench_case->label;
-    double loss = loss_at(contrast, ratio.value),
-           most = fmax(loss_at(contrast, ratio.low), loss_at(contrast, ratio.high));
+    double loss = loss_at(contrast->metric, ratio.value),
+           most = fmax(loss_at(contrast->metric, ratio.low), loss_at(contrast->metric, ratio.high));
     threshold += 1e-12; /* so that a loss of exactly that much passes */
     if (contrast->kind == CHANGE_WORSE && loss > threshold)
         return (Claim){ ABOUT_GATE, CLAIM_BROKEN,
-                        isinf(loss) ? pool_printf(pool, "%s is worse than the 0 of %s", name, base)
-                                    : pool_printf(pool, "%s is %s worse than that of %s, and %s is allowed",
-                                                  name, percent(loss, pool), base, percent(threshold, pool)),
+                        isinf(loss)
+                            ? pool_printf(pool, "%s is worse than the 0 of %s", name, base)
+                            : pool_printf(pool, "%s is %s worse than that of %s, and %s is allowed", name,
+                                          share_text(loss, pool), base, share_text(threshold, pool)),
                         "find what made it worse, or allow it more" };
     if (!(most <= threshold))
         return (Claim){ ABOUT_GATE, CLAIM_UNDECIDED,
                         !isfinite(most) || interval_is_vague(ratio)
                             ? pool_printf(pool, "%s has too few runs to be held to that of %s", name, base)
                             : pool_printf(pool, "%s may be up to %s worse than that of %s, and %s is allowed",
-                                          name, percent(most, pool), base, percent(threshold, pool)),
+                                          name, share_text(most, pool), base, share_text(threshold, pool)),
                         repeat_hint(ratio, contrast->ratios->len, ratio_of_loss(contrast->metric, threshold),
                                     pool) };
     if (ratios_mean_loss(contrast->metric, contrast->ratios) > threshold)
@@ -48,12 +38,13 @@ static Claim claim_of_gate(const Contrast *contrast, double threshold, Pool *poo
                         "look at its samples, in result.json, for what sets those runs apart" };
     return (Claim){ ABOUT_GATE, CLAIM_HELD,
                     pool_printf(pool, "%s of %s is no more than %s worse than the base's", name,
-                                contrast->result->bench_case->label, percent(threshold, pool)) };
+                                contrast->result->bench_case->label, share_text(threshold, pool)) };
 }
 
 static ChangeKind kind_of(const Contrast *contrast)
 {
-    double low = loss_at(contrast, contrast->ratio.low), high = loss_at(contrast, contrast->ratio.high);
+    double low = loss_at(contrast->metric, contrast->ratio.low),
+           high = loss_at(contrast->metric, contrast->ratio.high);
     return isnan(low) || isnan(high) ? CHANGE_UNKNOWN
            : fmin(low, high) > 0     ? CHANGE_WORSE
            : fmax(low, high) < 0     ? CHANGE_BETTER
@@ -69,7 +60,7 @@ static void warn_of_precision(Result *result, const Contrast *contrast)
         result_warn(result, WARN_IMPRECISE,
                     "%s: the ratio of %s did not reach a precision of %s in %u rounds",
                     contrast->result->bench_case->label, contrast->metric->name,
-                    percent(repeat->precision, result->pool), contrast->ratios->len);
+                    share_text(repeat->precision, result->pool), contrast->ratios->len);
     if (text_is(contrast->metric->name, usage_metrics[USAGE_WALL_TIME].name) &&
         contrast->metric->interval.value < BRIEF_S)
         result_warn(

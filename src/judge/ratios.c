@@ -63,14 +63,23 @@ Interval ratios_interval(const GArray *ratios, double chance)
     return interval;
 }
 
+double loss_at(const MetricResult *metric, double ratio)
+{
+    return metric->better == BETTER_LOWER ? ratio - 1 : 1 - ratio;
+}
+
+const char *share_text(double share, Pool *pool)
+{
+    return pool_printf(pool, share < 1 ? "%.3g%%" : "%.0f%%", 100 * share);
+}
+
 double ratios_mean_loss(const MetricResult *metric, const GArray *ratios)
 {
     const double *values = (const double *)(const void *)ratios->data;
-    double sign = metric->better == BETTER_LOWER ? 1 : -1;
     for (guint i = 0; i < ratios->len; i++)
-        if (sign * values[i] == INFINITY)
+        if (loss_at(metric, values[i]) == INFINITY)
             return INFINITY;
-    return sign * (stats_mean(values, ratios->len, 0.05).value - 1);
+    return loss_at(metric, stats_mean(values, ratios->len, 0.05).value);
 }
 
 Interval ratios_between(const CaseResult *above, const CaseResult *below, const char *metric, double chance)

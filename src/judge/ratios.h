@@ -11,6 +11,12 @@ GArray *ratios_by_round(const Case *above, const Case *below, const char *metric
 /* The median of RATIOS, with an interval that misses with CHANCE. */
 Interval ratios_interval(const GArray *ratios, double chance);
 
+/* How much worse METRIC is at RATIO, as a share of the base's figure. */
+double loss_at(const MetricResult *metric, double ratio);
+
+/* "3.25%", as claims word a loss or a threshold; in POOL. */
+const char *share_text(double share, Pool *pool);
+
 /* By how much METRIC is worse on the geometric mean of RATIOS, as a share of the base's figure. A median can
  * hold while a minority of the rounds are far worse. */
 double ratios_mean_loss(const MetricResult *metric, const GArray *ratios);

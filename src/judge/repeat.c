@@ -28,8 +28,7 @@ bool repeat_ratio_suffices(const Pairing *pairing, const MetricResult *metric, c
 {
     const Repeat *repeat = &pairing->base->workload->policy.repeat;
     /* If only the mean is past the gate, more rounds may show that a few slow ones were chance. */
-    double median_loss = (ratio.value - 1) * (metric->better == BETTER_LOWER ? 1 : -1);
-    if (repeat->until_clear && pairing->threshold && median_loss <= pairing->threshold &&
+    if (repeat->until_clear && pairing->threshold && loss_at(metric, ratio.value) <= pairing->threshold &&
         ratios_mean_loss(metric, ratios) > pairing->threshold * (1 + 1e-9))
         return false;
     if (ratio.low == ratio.high || interval_precision(ratio) <= repeat->precision)
@@ -104,8 +103,7 @@ const char *repeat_hint(Interval interval, long runs, double limit, Pool *pool)
     long more = stats_runs_to_settle(interval, runs, limit);
     if (!more)
         return "it lies too near the limit for more runs to settle that; use a quieter machine, or make each "
-               "run "
-               "longer";
+               "run longer";
     return pool_printf(pool, "about %ld more run%s would settle that: seatrial resume DIR --runs %ld", more,
                        plural(more), more);
 }

@@ -95,8 +95,7 @@ const char *words_contrast_method(const Result *result)
 {
     return result->contrasts->len > 1
                ? "Each ratio is the median over rounds in which the cases took turns. The intervals hold at "
-                 "95% "
-                 "together."
+                 "95% together."
                : "The ratio is the median over rounds in which the two took turns, with its 95% interval.";
 }
 
