@@ -1,5 +1,5 @@
-/* Seeded trials of made-up fleets with every kind of fault, held to the targets in docs/acceptance.md. With
- * `-m thorough` this is the large trial whose figures stand there. */
+/* Seeded trials of made-up fleets with every kind of fault. docs/reliability.md has the method and the
+ * targets. With `-m thorough` this is the large trial whose figures that page gives. */
 #include "made-up-fleet.h"
 #include "plan/teams.h"
 
