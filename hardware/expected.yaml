@@ -1,8 +1,9 @@
 # What healthy hardware should do. docs/expected.md explains each key, and a --hardware file has the same form.
 #
-# Products are in GFLOP/s, bandwidths in GB/s and power in W. `peak` is the data sheet's, as the model's `source` quotes it.
-# `expected` is what seatrial's own workloads should measure, and the floor is 60% of that unless it is given. An expected figure
-# that has no source of its own is our estimate from the peak and the power limit, and has not met a real card.
+# Matrix products are in GFLOP/s, bandwidths in GB/s and power in W. `peak` is the figure on the data sheet, as quoted by
+# the model's `source`. `expected` is what seatrial's own workloads should measure. The floor is 60% of `expected`, unless
+# `floor` is given. An expected figure that has no `source` of its own is our estimate from the peak and the power limit,
+# and has not been compared with a real card.
 
 x-sources:
   - &h200 Measured by make gpu-check on one H200
@@ -279,7 +280,8 @@ shares:
 
 figures:
   patterns.coverage: {expected: 97, floor: 90, source: The share of free memory that the patterns must reach}
-  # In microseconds. Switches and cables set most of these, so the ceilings are far out, and peers do the rest.
+  # Latencies are in microseconds. They depend mostly on the site's switches and cables, so the ceilings are generous.
+  # Smaller faults are found by comparing nodes with each other.
   latency_infiniband: {expected: 2.5, ceiling: 10}
   latency_ethernet: {expected: 5, ceiling: 40}
   latency_efa: {expected: 16, ceiling: 60}

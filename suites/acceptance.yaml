@@ -1,5 +1,5 @@
 # seatrial run acceptance -e ssh --nodes 'gpu[01-64]' --level quick
-# docs/acceptance.md explains each stage, and docs/expected.md what each figure is held to.
+# docs/acceptance.md explains each stage, and docs/expected.md the floors that the figures must reach.
 name: acceptance
 description: Names the nodes, parts, links and racks of a cluster that fall short.
 engine: {type: kubernetes, parallel: 10000}
@@ -24,13 +24,13 @@ levels:
     timeout: 3h
     values: {products: 1m, brief: 30s, patterns: 20m, burn: 2h, each_nic: 5s, iterations: 200}
 
-# A pod that takes no GPU must still be let onto a node that has them.
+# GPU nodes are often tainted, so a pod that asks for no GPU needs these tolerations to run on them.
 x-no-gpu: &no-gpu {tolerations: [nvidia.com/gpu, amd.com/gpu]}
-# A path through more switches may well take twice as long.
+# A path through more switches may take twice as long, so a latency may be up to 150% above that of its peers.
 x-latency: &latency {better: lower, optional: true, effect: 150%}
 
 workloads:
-  # Each GPU. Where no node has one, the first two run on the CPUs.
+  # Stage 2 tests each GPU, and the CPUs of its host. If no node has a GPU, matmul and memory run on the CPUs.
   matmul:
     builtin: matmul
     each_gpu: auto
@@ -76,7 +76,7 @@ workloads:
     pod: *no-gpu
     metrics: {triad: *by-peers}
 
-  # Within a node.
+  # Stage 3 tests the links within a node: from the host to each GPU, and between the GPUs.
   copies:
     builtin: copies
     only_with: gpus
@@ -94,7 +94,7 @@ workloads:
     overhead: 9s
     metrics: {busbw: {optional: true}}
 
-  # Each NIC alone, and then each rail between two nodes.
+  # Stage 4 tests each NIC in loopback, and then with the matching NIC of another node, which is called a rail.
   nics: &rdma
     builtin: rdma
     only_with: rdma
@@ -109,7 +109,8 @@ workloads:
     span: {nodes: 2, rounds: 1}
     overhead: 15s
 
-  # On two nodes an all-reduce sends so little between them that it overstates the network. An all-gather does not.
+  # Stage 5 tests the network between nodes. It uses an all-gather, because on two nodes an all-reduce sends the data
+  # across only once, and so overstates the bandwidth.
   pairs: &collective
     builtin: collective
     only_with: several-nodes
