@@ -7,18 +7,21 @@ timeout: 5m
 workloads:
   track:
     builtin: track
+    revision: 2
     each_gpu: singly
     args: [--device, "{{device}}", --particles, 1000000, --turns, 15]
     metrics:
       track: {reference: 103000}
   risk:
     builtin: risk
+    revision: 2
     each_gpu: singly
     args: [--device, "{{device}}"]
     metrics:
       risk: {reference: 0.42}
   matmul:
     builtin: matmul
+    revision: 2
     each_gpu: singly
     args: [--device, "{{device}}", --precision, "fp64,fp32"]
     metrics:

@@ -6,16 +6,19 @@ timeout: 10m
 workloads:
   track:
     builtin: track
+    revision: 2
     args: [--particles, 20000, --turns, 15]
     metrics:
       track: {reference: 103000}
   risk:
     builtin: risk
+    revision: 2
     args: [--paths, 25000, --steps, 32, --jobs, 8]
     metrics:
       risk: {reference: 3.3}
   matmul:
     builtin: matmul
+    revision: 2
     args: [--precision, fp64, --duration, 2s]
     metrics:
       fp64: {reference: 82}

@@ -6,15 +6,18 @@ timeout: 30m
 workloads:
   track:
     builtin: track
+    revision: 2
     args: [--particles, 30000, --turns, 100]
     metrics:
       track: {reference: 103000}
   risk:
     builtin: risk
+    revision: 2
     metrics:
       risk: {reference: 0.42}
   matmul:
     builtin: matmul
+    revision: 2
     args: [--precision, "fp64,fp32", --duration, 15s]
     metrics:
       fp64: {reference: 82}

@@ -52,7 +52,8 @@ static int resume(const void *values, const Arguments *arguments)
         return EXIT_USAGE;
     }
     g_autoptr(Run) run = run_open(dir, suite, RUN_RESUME, &err);
-    if (!run || ((given->runs || !run_is_settled(run)) && !home_find(run, suite, given->suite_dir, &err)) ||
+    if (!run || (!image && !run_check_revisions(run, given->runs, &err)) ||
+        ((given->runs || !run_is_settled(run)) && !home_find(run, suite, given->suite_dir, &err)) ||
         (given->runs && !run_add_runs(run, given->runs, &err)))
         return print_error(err, EXIT_USAGE);
     if (image && !run_is_settled(run) && !run_set_builtin_image(run, suite, image, &err))

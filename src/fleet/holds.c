@@ -41,6 +41,13 @@ static Claim claim_figure(Result *result, const Workload *workload, const Metric
     const Peers *peers = metric->peers;
     const char *figure = pool_printf(pool, "%s's %s", workload->name, metric->name),
                *hint = gate_hint(workload, metric, pool);
+    if (peers && peers->baseline_revision)
+        return (Claim){
+            ABOUT_SPEED, CLAIM_UNPROVEN,
+            pool_printf(pool, "%s is from revision %d, and its baseline is from revision %d", figure,
+                        peers->revision, peers->baseline_revision),
+            "use the seatrial-workload or the image that measured the baseline, or run the whole fleet again"
+        };
     bool gate = metric_is_held_by_gate(metric), floor = metric_is_held_by_floor(metric),
          compared = peers && !isnan(peers->limit), at_odds = compared && peers->at_odds;
     /* A gate or a floor settles a small disagreement. It may be far too loose to speak for a large one. */

@@ -5,6 +5,7 @@
 #include "fleet/consensus.h"
 #include "fleet/delivery.h"
 #include "judge/series.h"
+#include "model/builtins.h"
 
 #include <math.h>
 
@@ -187,6 +188,12 @@ static void summarise(Peers *peers, const FleetSettings *settings, const Case *e
     const json_t *saved = json_object_get(json_object_get(settings->baseline, peers->class), peers->metric);
     double count = json_figure_at(saved, "count");
     bool usable = count >= 1 && count <= G_MAXINT && isfinite(json_figure_at(saved, "median"));
+    int saved_revision = (int)fmin(fmax(json_figure_at(saved, "revision"), FIRST_REVISION), G_MAXINT);
+    peers->revision = example->revision;
+    if (usable && saved_revision != MAX(example->revision, FIRST_REVISION)) {
+        peers->baseline_revision = saved_revision;
+        usable = false;
+    }
     Consensus baseline = { usable ? (guint)count : 0, json_figure_at(saved, "median"),
                            fmax(0, json_figure_at(saved, "deviation")) };
     bool timed = usage_metric(peers->metric) && !workload_metric(example->workload, peers->metric);

@@ -5,6 +5,7 @@
 #include "fleet/delivery.h"
 #include "fleet/part-counts.h"
 #include "fleet/roster.h"
+#include "model/builtins.h"
 #include "model/checkup.h"
 
 #include <math.h>
@@ -13,13 +14,14 @@ enum { WITNESSES_FOR_EACH = 10 }; /* which outnumbers any number of suspects: se
 
 static void add_to_baseline(json_t *baseline, const Peers *peers)
 {
-    if (isnan(peers->limit) || peers->at_odds)
+    if (isnan(peers->limit) || peers->at_odds || peers->baseline_revision)
         return;
     if (!json_is_object(json_object_get(baseline, peers->class)))
         json_object_set_new(baseline, peers->class, json_object());
     json_object_set_new(json_object_get(baseline, peers->class), peers->metric,
-                        json_pack("{si sf sf}", "count", (int)peers->best.count, "median", peers->best.median,
-                                  "deviation", peers->best.deviation));
+                        json_pack("{si sf sf so*}", "count", (int)peers->best.count, "median",
+                                  peers->best.median, "deviation", peers->best.deviation, "revision",
+                                  peers->revision > FIRST_REVISION ? json_integer(peers->revision) : NULL));
 }
 
 /* A retest of a retest keeps the figures of the stages that the first retest did not reach. */

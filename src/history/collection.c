@@ -4,6 +4,7 @@
 #include "history/figures.h"
 #include "history/history.h"
 #include "history/suspects.h"
+#include "model/builtins.h"
 
 #include <math.h>
 
@@ -99,7 +100,8 @@ static const PastFigure *shared_figure(Collection *collection, const json_t *obj
     bool lower = json_is_true(json_at(object, "lower")), weakest = json_is_true(json_at(object, "weakest"));
     if (!workload || !metric || !label || !json_is_object(params))
         return NULL;
-    g_autofree char *key = figure_key(workload, params, metric, unit, lower, weakest);
+    int revision = (int)fmin(fmax(json_figure_at(object, "revision"), FIRST_REVISION), G_MAXINT);
+    g_autofree char *key = figure_key(workload, revision, params, metric, unit, lower, weakest);
     PastFigure *figure = g_hash_table_lookup(collection->figures, key);
     if (figure)
         return figure;
@@ -111,7 +113,8 @@ static const PastFigure *shared_figure(Collection *collection, const json_t *obj
                             pool_text(pool, label),
                             json_keep(pool, json_incref(params)),
                             lower ? BETTER_LOWER : BETTER_HIGHER,
-                            weakest };
+                            weakest,
+                            .revision = revision };
     g_hash_table_insert(collection->figures, (void *)figure->key, figure);
     return figure;
 }
@@ -249,6 +252,7 @@ History *collection_finish(Collection *collection)
             g_ptr_array_add(fleets, &entry->accusations);
     }
     history->figures = figures_assemble(measurements, history->pool);
+    history->revision_changes = figures_find_revision_changes(history->figures, history->pool);
     history->suspects = repeat_suspects(fleets, history->pool);
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     EACH(const PastFigure, figure, history->figures)

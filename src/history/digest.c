@@ -27,11 +27,12 @@ typedef struct {
     Pool *pool;
 } Digest;
 
-char *figure_key(const char *workload, const json_t *params, const char *metric, const char *unit, bool lower,
-                 bool weakest)
+char *figure_key(const char *workload, int revision, const json_t *params, const char *metric,
+                 const char *unit, bool lower, bool weakest)
 {
     g_autofree char *text = json_format(params, STYLE_SORTED);
-    return g_strdup_printf("%s\n%s\n%s\n%s\n%d%d", workload, text, metric, unit ?: "", lower, weakest);
+    return g_strdup_printf("%s\n%s\n%s\n%s\n%d%d\n%d", workload, text, metric, unit ?: "", lower, weakest,
+                           revision);
 }
 
 /* The name of the machine at that INDEX of the case's team. */
@@ -134,7 +135,8 @@ static void note_case(Digest *digest, const Case *bench_case, const GPtrArray *n
 /* These say where a workload runs and how its figures are judged, and cannot move them. */
 static void add_workload_settings(json_t *settings, const Suite *suite, const char *name)
 {
-    static const char *const idle[] = { "nodes", "matrix", "timeout", "retries", "weight", "overhead" },
+    static const char *const idle[] = { "nodes",  "matrix",   "timeout", "retries",
+                                        "weight", "overhead", "revision" },
                              *const reading[] = { "match", "key", "combine" };
     json_auto_t *own = json_deep_copy(json_object_get(json_at(suite->resolved, "workloads"), name));
     g_autofree char *path = g_strconcat("workloads.", name, NULL);
@@ -177,18 +179,19 @@ static json_t *settings_of(const Suite *suite, const Case *bench_case)
 static json_t *figure_of(Digest *digest, const Case *bench_case, const MetricResult *metric, bool weakest)
 {
     bool lower = metric->better == BETTER_LOWER;
-    g_autofree char *key = figure_key(bench_case->workload->name, bench_case->params, metric->name,
-                                      metric->unit, lower, weakest);
+    g_autofree char *key = figure_key(bench_case->workload->name, bench_case->revision, bench_case->params,
+                                      metric->name, metric->unit, lower, weakest);
     json_t *figure = g_hash_table_lookup(digest->by_key, key);
     if (figure)
         return figure;
     Case anywhere = { .workload = bench_case->workload, .team = pool_array(digest->pool) };
     g_autofree char *label = case_label(&anywhere, bench_case->params);
     json_auto_t *settings = settings_of(digest->record->suite, bench_case);
-    figure = json_pack("{so sO so so so sb sb sI s[]}", "workload", json_text(bench_case->workload->name),
-                       "params", bench_case->params, "label", json_text(label), "metric",
-                       json_text(metric->name), "unit", json_text(metric->unit), "lower", lower, "weakest",
-                       weakest, "settings", set_number(digest, settings), "values");
+    figure =
+        json_pack("{so si sO so so so sb sb sI s[]}", "workload", json_text(bench_case->workload->name),
+                  "revision", bench_case->revision, "params", bench_case->params, "label", json_text(label),
+                  "metric", json_text(metric->name), "unit", json_text(metric->unit), "lower", lower,
+                  "weakest", weakest, "settings", set_number(digest, settings), "values");
     json_array_append_new(digest->figures, figure);
     g_hash_table_insert(digest->by_key, pool_text(digest->pool, key), figure);
     return figure;
@@ -229,7 +232,7 @@ static void add_case(Digest *digest, const CaseResult *result, const GPtrArray *
     json_auto_t *device = json_object(), *software = json_object();
     conditions_add(device, "device", facts->device);
     conditions_add(device, "device driver", facts->driver);
-    conditions_add(device, "BLAS", json_text_at(facts->app, "blas"));
+    conditions_add(device, "BLAS", facts->blas);
     conditions_add(device, "library", json_text_at(facts->app, "library"));
     conditions_add(software, "seatrial", digest->record->header.arrival.version);
     conditions_add(software, "workload's version", facts->version);

@@ -123,3 +123,39 @@ GPtrArray *figures_assemble(const GPtrArray *measurements, Pool *pool)
     }
     return figures;
 }
+
+static const PastRun *first_run(const PastFigure *figure)
+{
+    return figure->runs->pdata[0];
+}
+
+static int by_first_run(const void *a, const void *b)
+{
+    return (int)first_run(*(PastFigure *const *)a)->index - (int)first_run(*(PastFigure *const *)b)->index;
+}
+
+GPtrArray *figures_find_revision_changes(const GPtrArray *figures, Pool *pool)
+{
+    GPtrArray *changes = pool_array(pool), *in_order = pool_array(pool);
+    GHashTable *latest = pool_text_table(pool), /* by workload, the first PastFigure of its latest revision */
+        *seen = pool_text_table(pool), *revised = pool_text_table(pool);
+    EACH(PastFigure, figure, figures)
+        g_ptr_array_add(in_order, figure);
+    g_ptr_array_sort(in_order, by_first_run);
+    EACH(PastFigure, figure, in_order) {
+        if (!g_hash_table_add(seen, pool_printf(pool, "%s %d", figure->workload, figure->revision)))
+            continue;
+        const PastFigure *before = g_hash_table_lookup(latest, figure->workload);
+        g_hash_table_insert(latest, (void *)figure->workload, figure);
+        if (!before)
+            continue;
+        RevisionChange *change = pool_alloc(pool, sizeof *change);
+        *change = (RevisionChange){ figure->workload, before->revision, figure->revision, first_run(figure) };
+        g_ptr_array_add(changes, change);
+        g_hash_table_add(revised, (void *)figure->workload);
+    }
+    EACH(PastFigure, figure, figures)
+        if (g_hash_table_contains(revised, figure->workload))
+            figure->label = pool_printf(pool, "%s (revision %d)", figure->label, figure->revision);
+    return changes;
+}

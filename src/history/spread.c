@@ -9,8 +9,8 @@
 static const PastFigure *find_figure(const History *history, const Case *bench_case,
                                      const MetricResult *metric)
 {
-    g_autofree char *key = figure_key(bench_case->workload->name, bench_case->params, metric->name,
-                                      metric->unit, metric->better == BETTER_LOWER, false);
+    g_autofree char *key = figure_key(bench_case->workload->name, bench_case->revision, bench_case->params,
+                                      metric->name, metric->unit, metric->better == BETTER_LOWER, false);
     const PastFigure *found = NULL;
     EACH(const PastFigure, figure, history->figures)
         if (text_is(figure->key, key) && (!found || figure->runs->len > found->runs->len))

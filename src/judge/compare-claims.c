@@ -37,7 +37,7 @@ static Claim claim_of_trouble(const Change *change, const char *name, Pool *pool
 {
     if (change->why)
         return (Claim){ ABOUT_GATE, CLAIM_UNPROVEN,
-                        pool_printf(pool, "%s was not compared: %s", name, change->why) };
+                        pool_printf(pool, "%s was not compared: %s", name, change->why), change->hint };
     const char *worse = isinf(change->loss)
                             ? pool_printf(pool, "%s is worse than the base's 0", name)
                             : pool_printf(pool, "%s is %s worse", name, share_text(change->loss, pool));

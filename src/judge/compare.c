@@ -5,6 +5,7 @@
 #include "judge/disturbance.h"
 #include "judge/series.h"
 #include "judge/stats.h"
+#include "model/builtins.h"
 
 #include <math.h>
 
@@ -139,6 +140,13 @@ static char *match_key(GHashTable *repeated, const Case *bench_case)
     return key_of(bench_case, g_hash_table_contains(repeated, key));
 }
 
+/* Either may be NULL. */
+static bool differ_in_revision(const CaseResult *base, const CaseResult *new)
+{
+    return base && new && base->measured &&new->measured &&
+           base->bench_case->revision != new->bench_case->revision;
+}
+
 static const char *obstacle(const Change *change, const CaseResult *base, const CaseResult *new, Pool *pool)
 {
     if (!base || !new)
@@ -146,6 +154,9 @@ static const char *obstacle(const Change *change, const CaseResult *base, const 
     if (!base->measured || !new->measured)
         return pool_printf(pool, "its outcome in the %s is %s", new->measured ? "base" : "new run",
                            case_outcome(new->measured ? base : new));
+    if (differ_in_revision(base, new))
+        return pool_printf(pool, "the base ran revision %d of the workload, and the new run ran revision %d",
+                           base->bench_case->revision, new->bench_case->revision);
     if (!change->base || !change->new)
         return "the new run lacks this metric";
     if (change->base->better != change->new->better ||
@@ -161,7 +172,9 @@ static void find_noise(Change *change, const Record *base, const SpreadSource *h
     if (history)
         change->spread = history->of(history->data, base, change->bench_case, change->base);
     if (history && change->spread.strays->len == 0)
-        change->why = "the history has too few runs of it; it needs 5";
+        change->why = change->bench_case->revision > FIRST_REVISION
+                          ? "the history has too few runs of it at this revision; it needs 5"
+                          : "the history has too few runs of it; it needs 5";
     else if (fewest < (history ? 1 : 2))
         change->why = "one run cannot show its noise; add some with `seatrial resume DIR --runs 4`";
 }
@@ -190,7 +203,13 @@ static void add_change(ComparedRun *run, const CaseResult *base, const CaseResul
                         .detectable = NAN };
     change->added = !base;
     change->why = obstacle(change, base, new, pool);
-    if (change->new && change->base->interval.value > 0)
+    if (differ_in_revision(base, new)) {
+        change->hint = "run both with the same seatrial-workload or image, or start a new baseline: see "
+                       "docs/revisions.md";
+        run->score_why = run->score_why
+                             ?: pool_printf(pool, "the runs have different revisions of %s",
+                                            change->bench_case->workload->name);
+    } else if (change->new && change->base->interval.value > 0)
         change->ratio.value = change->new->interval.value / change->base->interval.value;
     g_ptr_array_add(run->changes, change);
 }
@@ -223,6 +242,16 @@ static void match_cases(const Result *base, ComparedRun *run, Pool *pool)
     }
 }
 
+/* The cases must have been matched, since that is where a change of revision is found. */
+static void compare_scores(const Result *base, ComparedRun *run)
+{
+    if (isnan(base->score.value) || isnan(run->result->score.value))
+        run->score_why = NULL;
+    else if (!run->score_why && !text_is(base->record->suite->hash, run->result->record->suite->hash))
+        run->score_why = "the suites differ, and a score depends on its suite's workloads and references";
+    run->score = run->score_why ? interval_unknown : interval_ratio(run->result->score, base->score);
+}
+
 Comparison *compare_runs(const GPtrArray *runs, double threshold, const SpreadSource *history, Pool *pool)
 {
     Comparison *comparison = pool_alloc(pool, sizeof *comparison);
@@ -237,12 +266,10 @@ Comparison *compare_runs(const GPtrArray *runs, double threshold, const SpreadSo
         run->differences = compare_conditions(base->record, run->result->record, pool);
         run->settings = compare_settings(base->record->suite, run->result->record->suite, pool);
         run->disturbance = disturbance_of(run->result, pool);
-        run->score = text_is(base->record->suite->hash, run->result->record->suite->hash)
-                         ? interval_ratio(run->result->score, base->score)
-                         : interval_unknown;
+        match_cases(base, run, pool);
+        compare_scores(base, run);
         if (history) /* its interval knows only the noise within each run */
             run->score.low = run->score.high = NAN;
-        match_cases(base, run, pool);
         EACH(Change, change, run->changes) {
             if (!change->why)
                 find_noise(change, base->record, history);

@@ -45,10 +45,14 @@ void conditions_add_host(json_t *conditions, const HostFacts *host)
 static void add_case(json_t *conditions, const Case *bench_case)
 {
     const CaseFacts *own = &bench_case->facts;
+    Figure revision = number_exact(bench_case->revision);
     const char *const texts[][2] = { { "image digest", own->digest },
                                      { "device", own->device },
                                      { "device driver", own->driver },
-                                     { "version", own->version } };
+                                     { "BLAS", own->blas },
+                                     { "library", json_text_at(own->app, "library") },
+                                     { "version", own->version },
+                                     { "revision", bench_case->revision ? revision.text : NULL } };
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
         g_autofree char *name = g_strdup_printf("%s of %s", texts[i][0], bench_case->workload->name);
         conditions_add(conditions, name, texts[i][1]);

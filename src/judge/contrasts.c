@@ -81,12 +81,31 @@ static const char *find_mismatch(const CaseResult *each, const MetricResult *met
     return own->better == metric->better ? NULL : "it is better in the other direction than the base's";
 }
 
+/* A faster revision could hide a regression, and a slower one could pass for a regression. */
+static Claim claim_across_revisions(const Case *own, const Case *base, Pool *pool)
+{
+    return (Claim){
+        ABOUT_GATE, CLAIM_UNPROVEN,
+        pool_printf(
+            pool,
+            "it ran revision %d of %s and its base ran revision %d, so their ratio cannot show a regression",
+            own->revision, own->workload->builtin, base->revision),
+        "build both images from the same seatrial, or leave out --fail-on-regression to see just the ratio"
+    };
+}
+
 static void contrast_case(Result *result, CaseResult *each, const CaseResult *base)
 {
     Pool *pool = result->pool;
     const Pairing *pairing = base->bench_case->pairing;
     double threshold = pairing->threshold, chance = ratios_chance(pairing, base->metrics);
     guint before = result->contrasts->len;
+    const Case *own = each->bench_case;
+    bool across_revisions = own->workload->builtin &&
+                            text_is(own->workload->builtin, base->bench_case->workload->builtin) &&
+                            own->revision != base->bench_case->revision;
+    if (across_revisions && threshold)
+        case_claim(each, claim_across_revisions(own, base->bench_case, pool));
     EACH(const MetricResult, metric, base->metrics) {
         if (!metric->primary)
             continue;
@@ -104,7 +123,7 @@ static void contrast_case(Result *result, CaseResult *each, const CaseResult *ba
         contrast->kind = kind_of(contrast);
         g_ptr_array_add(result->contrasts, contrast);
         warn_of_precision(result, contrast);
-        if (!threshold)
+        if (!threshold || across_revisions)
             continue;
         Claim claim = claim_of_gate(contrast, threshold, pool);
         contrast->gated = true;

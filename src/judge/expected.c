@@ -10,16 +10,40 @@
 
 #define LEAST_MEMORY 0.9 /* of the data sheet's, of which the driver and ECC take some */
 
+/* The user relies on a figure that they gave, so its loss leaves the case unproven. The loss of a shipped one
+ * is like having a device that seatrial does not know. */
+static void claim_other_revision(CaseResult *result, const MetricResult *metric, const Expectation *unused)
+{
+    const Case *bench_case = result->bench_case;
+    const char *text = pool_printf(
+        result->pool,
+        unused->stated ? "the expected %s of %s is for revision %ld, and %s ran revision %d"
+                       : "the expected %s of %s, which is for revision %ld while %s ran revision %d",
+        metric->name, unused->basis, unused->revision, bench_case->workload->name, bench_case->revision);
+    EACH(const Claim, claim, result->claims)
+        if (text_is(claim->text, text))
+            return;
+    case_claim(result, (Claim){ ABOUT_SPEED, unused->stated ? CLAIM_UNPROVEN : CLAIM_NOT_COVERED, text,
+                                unused->stated ? "run the suite on sound nodes without that figure, and save "
+                                                 "theirs with `seatrial report DIR -f hardware`"
+                                               : "use a seatrial and an image of the same release" });
+}
+
 /* ORIGIN may be NULL. LINK is a part's own, or NaN. */
-static Expectation expect(const Suite *suite, const Case *bench_case, const MetricResult *metric,
+static Expectation expect(const Suite *suite, CaseResult *result, const MetricResult *metric,
                           const Breakdown *origin, double link)
 {
+    const Case *bench_case = result->bench_case;
     FigureChoice choice = breakdown_figure(origin, metric->name);
-    return hardware_expect(&suite->hardware, &suite->shipped_hardware,
-                           &(HardwareQuery){ bench_case->workload->name, metric->name, metric->unit,
-                                             metric->better == BETTER_LOWER, choice.figure,
-                                             origin ? origin->device : NULL, origin ? origin->units : -1,
-                                             link > 0 ? link : choice.link });
+    Expectation found = hardware_expect(
+        &suite->hardware, &suite->shipped_hardware,
+        &(HardwareQuery){ bench_case->workload->name, metric->name, metric->unit,
+                          metric->better == BETTER_LOWER, choice.figure, origin ? origin->device : NULL,
+                          origin ? origin->units : -1, link > 0 ? link : choice.link });
+    if (!found.revision || found.revision == bench_case->revision)
+        return found;
+    claim_other_revision(result, metric, &found);
+    return (Expectation){ 0 };
 }
 
 /* How VALUE, which is that of PART unless that is NULL, is past the limit; or NULL. */
@@ -43,7 +67,7 @@ static const char *hold_metric(CaseResult *result, MetricResult *metric, const S
     const Case *bench_case = result->bench_case;
     const char *first = NULL;
     EACH(PartSeries, part, metric->parts) {
-        part->expectation = expect(suite, bench_case, metric, part->origin, part->link);
+        part->expectation = expect(suite, result, metric, part->origin, part->link);
         part->shortfall =
             find_shortfall(metric, part->name, part->interval.value, &part->expectation, result->pool);
         metric->below_floor += part->shortfall != NULL;
@@ -54,7 +78,7 @@ static const char *hold_metric(CaseResult *result, MetricResult *metric, const S
         metric->expectation = weakest.part->expectation;
         return first;
     }
-    metric->expectation = expect(suite, bench_case, metric, case_breakdown(bench_case), NAN);
+    metric->expectation = expect(suite, result, metric, case_breakdown(bench_case), NAN);
     first = find_shortfall(metric, NULL, weakest.value, &metric->expectation, result->pool);
     metric->below_floor = first != NULL;
     return first;

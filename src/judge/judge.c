@@ -7,6 +7,7 @@
 #include "judge/flags.h"
 #include "judge/gates.h"
 #include "judge/repeat.h"
+#include "judge/revisions.h"
 #include "judge/score.h"
 #include "judge/series.h"
 #include "judge/studies.h"
@@ -157,6 +158,7 @@ Result *judge_cases(const Record *record)
     EACH(const Step, step, record->steps)
         if (!step->bench_case->snapshot)
             add_grants(&result->granted, step);
+    judge_revisions(result);
     judge_transport(result);
     judge_interference(result);
     judge_contrasts(result);

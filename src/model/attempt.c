@@ -24,6 +24,7 @@ static const JsonKey note_keys[] = {
     { "kernel", &json_as_text, offsetof(Attempt, kernel) },
     { "driver", &json_as_text, offsetof(Attempt, driver) },
     { "rank", &json_as_count, offsetof(Attempt, blamed_rank) },
+    { "revision", &json_as_count, offsetof(Attempt, revision) },
     { "wrong_answer", &json_as_flag, offsetof(Attempt, wrong_answer) },
     { "granted", &json_as_grant, offsetof(Attempt, grant) },
     { "gpu_uuid", &json_as_text, offsetof(Attempt, gpu_uuid) },

@@ -47,6 +47,7 @@ typedef struct {
     double paused;               /* seconds that a supporting member spent between its runs, or NaN */
     const char *kernel, *driver; /* interned: the versions where it ran, or NULL */
     int blamed_rank;             /* the rank whose failure ended it, or -1 */
+    int revision;                /* that a builtin stated in its summary, or -1 */
     bool wrong_answer;           /* a tool's own check of its results failed */
     Grant *grant;                /* what it really got; NULL if no shim could tell */
     const char *gpu_uuid;        /* interned: the GPU that its summary says it computed on, or NULL */

@@ -1,8 +1,35 @@
 /* The built-in workloads. Each NAME defines `const Builtin builtin_NAME` under workloads/. The runner knows
- * them only by these names. */
+ * only their names and revisions. */
 #pragma once
 
-#define BUILTINS(X) X(track) X(risk) X(matmul) X(memory) X(patterns) X(copies) X(collective) X(rdma)
+#include <string.h>
+
+/* Each row is X(NAME, REVISION, DIGEST). Raise REVISION whenever a change makes the workload faster or slower
+ * on the same machine. DIGEST is of its timed sources, and tests/revisions checks it so that such a change
+ * cannot go unnoticed. docs/revisions.md lists the steps. */
+#define BUILTINS(X)                                                                                          \
+    X(track, 2, "aa355616")                                                                                  \
+    X(risk, 2, "5bfb1b06")                                                                                   \
+    X(matmul, 2, "50d14c3e")                                                                                 \
+    X(memory, 1, "519de752")                                                                                 \
+    X(patterns, 1, "8bc210c9")                                                                               \
+    X(copies, 1, "5ebeed0c")                                                                                 \
+    X(collective, 1, "784496e7")                                                                             \
+    X(rdma, 1, "235980d4")
+
+/* A result that states no revision counts as this one. */
+enum { FIRST_REVISION = 1 };
+
+/* This build's revision of the builtin NAME, or 0 if there is no such builtin. */
+static inline int builtin_revision(const char *name)
+{
+#define RETURN_IF_NAMED(builtin, revision, digest)                                                           \
+    if (strcmp(name, #builtin) == 0)                                                                         \
+        return revision;
+    BUILTINS(RETURN_IF_NAMED)
+#undef RETURN_IF_NAMED
+    return 0;
+}
 
 /* seatrial sets this, and a builtin's exit code then says whose fault it was. Without it, 2 is for whatever
  * is found before the start, and 1 for the rest. */

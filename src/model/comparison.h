@@ -41,8 +41,9 @@ typedef struct {
     const MetricResult *base, *new; /* either may be NULL */
     Interval ratio;                 /* new over base; NaN if the base's is 0 */
     ChangeKind kind;
-    const char *why; /* it is unknown */
-    bool added;      /* only the new run has this case */
+    const char *why;  /* it is unknown */
+    const char *hint; /* what to do about WHY, or NULL */
+    bool added;       /* only the new run has this case */
     /* The rest is for the gate. Its shares are of the base's median. */
     bool regression; /* worse, and by more than the threshold */
     Doubt doubt;
@@ -58,7 +59,8 @@ typedef struct {
 typedef struct {
     const char *name; /* as the user typed it */
     const Result *result;
-    Interval score; /* over the base's; NaN unless both have one */
+    Interval score;        /* over the base's; NaN unless both have one */
+    const char *score_why; /* why the scores were not compared, if both runs have one; otherwise NULL */
     GPtrArray *changes, *differences;
     GPtrArray *settings;     /* of Difference, between the two suites */
     const char *disturbance; /* "while gzip ran, other processes kept 3 CPUs busy", or NULL */

@@ -164,4 +164,5 @@ void case_facts_update(CaseFacts *facts, const json_t *object)
     facts->device = interned_at(facts->app, "name");
     facts->driver = interned_at(facts->app, "driver");
     facts->version = interned_at(facts->app, "version");
+    facts->blas = interned_at(facts->app, "blas");
 }

@@ -81,8 +81,8 @@ EngineFacts engine_facts_from_json(const json_t *object);
 /* Its texts are interned, and case_facts_clear frees the rest. */
 typedef struct {
     const char *image, *digest, *image_id;
-    json_t *app, *run_info;                /* from the workload's summary */
-    const char *device, *driver, *version; /* from APP, once case_facts_update has read it */
+    json_t *app, *run_info;                       /* from the workload's summary */
+    const char *device, *driver, *version, *blas; /* from APP, once case_facts_update has read it */
 } CaseFacts;
 
 void case_facts_clear(CaseFacts *facts);

@@ -45,7 +45,8 @@ static Expectation expect_figure(const HardwareFigure *figure, const HardwareQue
         return (Expectation){ 0 };
     double limit = query->lower ? figure->ceiling ?: figure->expected / USUAL_FLOOR
                                 : figure->floor ?: figure->expected * USUAL_FLOOR;
-    return (Expectation){ g_intern_string(owned), scale * figure->expected, scale * limit };
+    return (Expectation){ g_intern_string(owned), scale * figure->expected, scale * limit,
+                          .revision = figure->revision };
 }
 
 static const HardwareFigure *figure_for(const GPtrArray *figures, const HardwareQuery *query)

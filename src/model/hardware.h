@@ -15,6 +15,7 @@ typedef struct {
     double expected, floor;
     double ceiling; /* in place of a floor, where lower is better */
     double peak;
+    long revision; /* of the builtin that measured it; 0 if the figure applies to any revision */
     const char
         *at_most; /* of a link's share: the model's figure that bounds it, and without which it is void */
     const char *source;
@@ -45,8 +46,9 @@ static inline bool hardware_has_entries(const HardwareTable *table)
 typedef struct {
     const char *basis; /* whose figure it is: "the H100 SXM", "its 400 Gb/s link" */
     double expected;
-    double limit; /* the floor; or the ceiling, where lower is better */
-    bool stated;  /* it is from the user's table */
+    double limit;  /* the floor; or the ceiling, where lower is better */
+    bool stated;   /* it is from the user's table */
+    long revision; /* as in HardwareFigure */
 } Expectation;
 
 /* What was measured, and on what. */

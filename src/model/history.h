@@ -71,6 +71,7 @@ typedef struct {
     Better better;
     bool weakest;      /* it is of each node's weakest GPU, and not of all together */
     bool logs;         /* all its values are positive, and so changes are ratios */
+    int revision;      /* of the workload. Each revision has a PastFigure of its own */
     GPtrArray *runs;   /* of PastRun: those that have it */
     GPtrArray *series; /* of PastSeries, by node */
     PastSeries *fleet; /* the typical node's, if enough nodes ran together; or NULL */
@@ -119,18 +120,27 @@ typedef struct {
     const char *evidence; /* the first that its last run had against it */
 } RepeatSuspect;
 
+/* A workload went from one revision to another. No series spans that, so no change is looked for across it.
+ */
+typedef struct {
+    const char *workload;
+    int before, after;
+    const PastRun *first; /* the first run with the revision AFTER */
+} RevisionChange;
+
 typedef struct {
     const char *path, *why;
 } LeftOut;
 
 typedef struct {
-    GPtrArray *runs;     /* of PastRun, in order of time */
-    GPtrArray *left_out; /* of LeftOut */
-    GPtrArray *nodes;    /* of names */
-    GPtrArray *figures;  /* of PastFigure */
-    GPtrArray *changes;  /* of LevelChange, in order of time */
-    GPtrArray *suspects; /* of RepeatSuspect, the most frequent first */
-    guint searched;      /* the series that were long enough to show a change */
-    guint too_short;     /* and the others */
+    GPtrArray *runs;             /* of PastRun, in order of time */
+    GPtrArray *left_out;         /* of LeftOut */
+    GPtrArray *nodes;            /* of names */
+    GPtrArray *figures;          /* of PastFigure */
+    GPtrArray *changes;          /* of LevelChange, in order of time */
+    GPtrArray *revision_changes; /* of RevisionChange, in order of time */
+    GPtrArray *suspects;         /* of RepeatSuspect, the most frequent first */
+    guint searched;              /* the series that were long enough to show a change */
+    guint too_short;             /* and the others */
     Pool *pool;
 } History;

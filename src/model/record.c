@@ -2,6 +2,7 @@
 
 #include "base/quantity.h"
 #include "base/text.h"
+#include "model/builtins.h"
 #include "model/fault.h"
 #include "model/pairing.h"
 #include "model/safety.h"
@@ -380,6 +381,26 @@ static bool end_snapshot(Record *record, Step *step, const json_t *attempts, Err
     return true;
 }
 
+static int revision_of(const Attempt *attempt)
+{
+    return MAX(attempt->revision, FIRST_REVISION);
+}
+
+/* Keeps a case's samples to one revision, by marking an attempt of any other as not started. Returns whether
+ * it did so. */
+static bool refuse_other_revision(const Case *bench_case, Attempt *attempt)
+{
+    if (attempt->outcome != OUTCOME_OK || !bench_case->revision ||
+        revision_of(attempt) == bench_case->revision)
+        return false;
+    attempt_fail(attempt, OUTCOME_UNSTARTED,
+                 "it ran revision %d of the workload, but its earlier samples are from revision %d",
+                 revision_of(attempt), bench_case->revision);
+    attempt_hint(attempt,
+                 "resume it with the seatrial-workload or the image that it began with, or start a new run");
+    return true;
+}
+
 static bool on_step(Record *record, json_t *event, Error **err)
 {
     Step *step = numbered(record->steps, event, "step", err);
@@ -391,7 +412,7 @@ static bool on_step(Record *record, json_t *event, Error **err)
         return end_snapshot(record, step, json_at(event, "attempts"), err);
     size_t i;
     json_t *item;
-    bool any_overruled = false, any_ok = false;
+    bool any_overruled = false, any_ok = false, other_revision = false;
     const char *first_node = NULL;
     json_array_foreach(json_at(event, "attempts"), i, item) {
         Attempt *attempt =
@@ -402,7 +423,10 @@ static bool on_step(Record *record, json_t *event, Error **err)
         g_autoptr(Error) lack = NULL;
         if (shortfall_of(record, step, attempt, &lack) == SHORTFALL_DISQUALIFIES)
             attempt_fail_with(attempt, OUTCOME_UNSTARTED, lack);
-        first_node = i == 0 ? attempt->node : first_node;
+        if (i == 0) { /* of several ranks, only the first has a summary */
+            first_node = attempt->node;
+            other_revision = refuse_other_revision(step->bench_case, attempt);
+        }
         any_ok |= attempt->outcome == OUTCOME_OK;
         g_ptr_array_add(step->attempts, attempt);
         if (severity(attempt) > (step->cause ? severity(step->cause) : 0))
@@ -415,13 +439,15 @@ static bool on_step(Record *record, json_t *event, Error **err)
 
     Case *bench_case = step->bench_case;
     /* What an overruled attempt says of itself, such as which device it used, is not to be believed. */
-    if (any_ok || !any_overruled)
+    if ((any_ok || !any_overruled) && !other_revision)
         case_facts_update(&bench_case->facts, json_at(event, "facts"));
     bench_case->seconds += step->seconds;
     if (step->outcome == OUTCOME_OK) {
         ++*(step->warmup ? &bench_case->warmups : &bench_case->runs);
         keep_to_node(record, bench_case, first_node);
     }
+    if (step_counts(step))
+        bench_case->revision = revision_of(step->attempts->pdata[0]);
     bool had_failed = case_out_of_retries(bench_case);
     bench_case->blocked = step->outcome == OUTCOME_UNSTARTED || fault == FAULT_SETUP;
     bench_case->failures += outcome_is_failure(step->outcome) && fault != FAULT_SETUP;

@@ -66,7 +66,8 @@ struct Case {
     GPtrArray *steps;             /* of Step, in order; only the last can be open */
     long warmups, runs, failures; /* how many steps ended as each */
     double seconds;               /* spent on its steps */
-    long wanted_runs;             /* in place of its `repeat`, once `resume --runs` has added some; or 0 */
+    int revision; /* that all its samples came from; 0 until it has one, and 1 if the workload states none */
+    long wanted_runs; /* in place of its `repeat`, once `resume --runs` has added some; or 0 */
     Look *look;
     bool by_round; /* as its run's header says, unless that run was imported */
     bool blocked;  /* it could not be started, or its set-up is at fault, and it has not been resumed since */
@@ -145,6 +146,12 @@ char *case_nodes(const Case *bench_case);
 static inline bool case_is_scored(const Case *bench_case)
 {
     return !bench_case->neighbours && !bench_case->retest;
+}
+
+/* Whether its revision is worth reporting: it is a builtin, and has a sample. */
+static inline bool case_has_revision(const Case *bench_case)
+{
+    return bench_case->workload->builtin && bench_case->revision;
 }
 
 /* Whether the node at that INDEX of its team has measured members. A client's other nodes have only servers.

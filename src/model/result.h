@@ -36,11 +36,13 @@ typedef struct {
     guint count;
     double median, deviation, least, most;
     bool primary;
-    Consensus best;     /* the best group that agrees, or the baseline */
-    bool from_baseline; /* which also gives COUNT, MEDIAN and DEVIATION */
-    double limit;       /* past which a value is an outlier; NaN with too few cases */
-    bool at_odds;       /* the values within the limit do not agree */
-    bool far_apart;     /* and that is by far, not just for want of a group */
+    Consensus best;        /* the best group that agrees, or the baseline */
+    bool from_baseline;    /* which also gives COUNT, MEDIAN and DEVIATION */
+    int revision;          /* that its cases ran */
+    int baseline_revision; /* of a baseline that was not used because its revision is another; or 0 */
+    double limit;          /* past which a value is an outlier; NaN with too few cases */
+    bool at_odds;          /* the values within the limit do not agree */
+    bool far_apart;        /* and that is by far, not just for want of a group */
     GArray *values;
     GPtrArray *kinds; /* of Peers: one for each kind of part, where a case has several. May be NULL */
 } Peers;
@@ -211,8 +213,9 @@ typedef enum {
     WARN_RETRIED,
     WARN_RESUMED, /* on another machine, or with another release */
     WARN_PARTIAL,
-    WARN_DIVISOR,                             /* the cores or the watts are not what was asked for */
-    WARN_FLAG,                                /* and one more for each FlagKind */
+    WARN_REVISION, /* figures come from different revisions of a builtin, or from different libraries */
+    WARN_DIVISOR,  /* the cores or the watts are not what was asked for */
+    WARN_FLAG,     /* and one more for each FlagKind */
     WARN_CHECK = WARN_FLAG + FLAG_KIND_COUNT, /* and one more for each Layer */
     WARN_DRIFT = WARN_CHECK + LAYER_COUNT,
     WARN_IMPRECISE,
@@ -238,6 +241,7 @@ typedef struct {
     Verdict own_verdict;     /* without those */
     bool scored;             /* whether the suite has references at all */
     bool swept;              /* it has no score, since a workload with references ran as alternatives */
+    bool stale_references;   /* some were measured with another revision than the one that ran */
     Interval score;          /* NaN unless every case was measured */
     Divisor cores, watts;    /* of the scored cases, blended as the score is */
     json_t *tags;            /* the run's own, to which a report may add */

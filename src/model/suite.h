@@ -121,6 +121,7 @@ typedef struct {
 typedef struct {
     const char *name;
     const char *builtin, *image;
+    long revision; /* of the builtin, when the references and gates were measured; 0 if not stated */
     CommandLine command;
     const char **args;
     const char *prepare; /* for sh -c, before each attempt and outside its time */

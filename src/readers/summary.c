@@ -229,6 +229,8 @@ static bool read_layout(const AttemptOutput *output, bool flat, Attempt *attempt
     const char *uuid = json_text_at(summary, "app.uuid");
     if (uuid && gpu_id_is_uuid(uuid) && strlen(uuid) < sizeof((GpuDevice *)NULL)->uuid)
         attempt->gpu_uuid = g_intern_string(uuid);
+    if (json_at(summary, "app.builtin")) /* other workloads may mean anything by app.revision */
+        json_as_count.read(&attempt->revision, json_at(summary, "app.revision"));
     if (output->workload->builtin && !attempt->transports)
         json_as_transports.read(&attempt->transports, json_at(summary, "report.transport"));
     keep_fact(&facts->app, json_at(summary, "app"));

@@ -74,8 +74,15 @@ GPtrArray *words_carried_warnings(Page *page, const ComparedRun *run)
     return lines;
 }
 
+const char *words_change_obstacle(Page *page, const Change *change)
+{
+    return change->hint ? pool_printf(page->pool, "%s; %s", change->why, change->hint) : change->why;
+}
+
 const char *words_compared_score(Page *page, const ComparedRun *run)
 {
+    if (run->score_why)
+        return pool_printf(page->pool, "not compared, since %s", run->score_why);
     const char *times =
         pool_printf(page->pool, "%s times the base's", page_number(page, run->score.value, 3));
     return isnan(run->score.value) ? NULL
@@ -127,7 +134,7 @@ static void add_changes(Page *page, const ComparedRun *run)
         if (change->metric)
             page_row(page, &sheet, widths, change_index + 1);
         if (change->why)
-            page_paragraph(page, 4, "not compared: ", change->why);
+            page_paragraph(page, 4, "not compared: ", words_change_obstacle(page, change));
     }
 }
 
@@ -213,6 +220,7 @@ char *report_comparison_json(const Comparison *comparison)
             json_array_append_new(metrics, change_json(change));
         json_object_set_new(object, "score",
                             isnan(run->score.value) ? json_null() : interval_json(run->score));
+        json_object_set_new(object, "score_reason", json_text(run->score_why));
         json_object_set_new(object, "differences", differences_json(run->differences));
         json_object_set_new(object, "settings", differences_json(run->settings));
         json_object_set_new(object, "metrics", metrics);

@@ -14,6 +14,9 @@ GPtrArray *words_carried_warnings(Page *page, const ComparedRun *run);
  * label too if WITH_CASES. */
 Sheet sheet_of_changes(Page *page, const ComparedRun *run, bool with_cases);
 
+/* Why CHANGE was not compared, and what to do about it. */
+const char *words_change_obstacle(Page *page, const Change *change);
+
 const char *words_compared_score(Page *page, const ComparedRun *run); /* or NULL */
 
 /* What the intervals allow for and what they do not. */

@@ -14,6 +14,7 @@ typedef struct {
     const MetricResult *example;
     GArray *values;
     double held_to; /* the loosest floor or ceiling that any of them had, or NaN if none had one */
+    int revision;   /* of the builtin that measured it; 0 for any other workload */
     bool mixed;     /* its parts are of several kinds, for which one number would not do */
 } SavedFigure;
 
@@ -36,15 +37,17 @@ static SavedModel *model_for(GPtrArray *models, const Breakdown *origin, Pool *p
     return model;
 }
 
-static SavedFigure *add_value(SavedModel *model, const char *name, const MetricResult *metric, double value,
-                              const Expectation *expectation, Pool *pool)
+static SavedFigure *add_value(SavedModel *model, const Case *bench_case, const MetricResult *metric,
+                              double value, const Expectation *expectation, Pool *pool)
 {
+    g_autofree char *name = g_strconcat(bench_case->workload->name, ".", metric->name, NULL);
     SavedFigure *figure = NULL;
     EACH(SavedFigure, known, model->figures)
         figure = text_is(known->name, name) ? known : figure;
     if (!figure) {
         g_ptr_array_add(model->figures, figure = pool_alloc(pool, sizeof *figure));
-        *figure = (SavedFigure){ pool_text(pool, name), metric, pool_values(pool, sizeof(double)), NAN };
+        *figure = (SavedFigure){ pool_text(pool, name), metric, pool_values(pool, sizeof(double)), NAN,
+                                 bench_case->workload->builtin ? bench_case->revision : 0 };
     }
     if (expectation->basis)
         figure->held_to = (metric->better == BETTER_LOWER ? fmax : fmin)(figure->held_to, expectation->limit);
@@ -54,15 +57,14 @@ static SavedFigure *add_value(SavedModel *model, const char *name, const MetricR
 
 static void add_metric(GPtrArray *models, const Case *bench_case, const MetricResult *metric, Pool *pool)
 {
-    g_autofree char *name = g_strconcat(bench_case->workload->name, ".", metric->name, NULL);
     EACH(const PartSeries, part, metric->parts) {
-        SavedFigure *figure = add_value(model_for(models, part->origin, pool), name, metric,
+        SavedFigure *figure = add_value(model_for(models, part->origin, pool), bench_case, metric,
                                         part->interval.value, &part->expectation, pool);
         const PartSeries *first = figure->example->parts ? figure->example->parts->pdata[0] : part;
         figure->mixed |= part->kind != first->kind || part->link < first->link || part->link > first->link;
     }
     for (guint i = 0; !metric->parts && i < MAX(1, metric->copy_count); i++)
-        add_value(model_for(models, case_breakdown(bench_case), pool), name, metric,
+        add_value(model_for(models, case_breakdown(bench_case), pool), bench_case, metric,
                   metric->copy_count ? metric->copies[i].value : metric->interval.value, &metric->expectation,
                   pool);
 }
@@ -109,8 +111,11 @@ static void append_figures(GString *out, const SavedModel *model, const char *in
         if (figure->mixed || !(limit > 0 && median > 0))
             continue;
         append_quoted(out, indent, figure->name, ": ");
-        g_string_append_printf(out, "{expected: %s, %s: %s}\n", four_digits(median).text,
+        g_string_append_printf(out, "{expected: %s, %s: %s", four_digits(median).text,
                                lower ? "ceiling" : "floor", four_digits(limit).text);
+        if (figure->revision)
+            g_string_append_printf(out, ", revision: %d", figure->revision);
+        g_string_append(out, "}\n");
     }
 }
 

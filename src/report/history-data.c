@@ -31,10 +31,10 @@ static json_t *series_json(const PastSeries *series)
 /* What names a figure. */
 static json_t *figure_json(const PastFigure *figure)
 {
-    return json_pack("{so sO so so so ss sb}", "workload", json_text(figure->workload), "params",
-                     figure->params, "case", json_text(figure->label), "metric", json_text(figure->metric),
-                     "unit", json_text(figure->unit), "better", better_names[figure->better], "weakest_gpu",
-                     figure->weakest);
+    return json_pack("{so si sO so so so ss sb}", "workload", json_text(figure->workload), "revision",
+                     figure->revision, "params", figure->params, "case", json_text(figure->label), "metric",
+                     json_text(figure->metric), "unit", json_text(figure->unit), "better",
+                     better_names[figure->better], "weakest_gpu", figure->weakest);
 }
 
 static json_t *figures_json(const History *history, GHashTable *nodes)
@@ -87,6 +87,16 @@ static json_t *repeat_json(const RepeatSuspect *suspect)
                      json_text(suspect->evidence));
 }
 
+static json_t *revision_changes_json(const History *history)
+{
+    json_t *changes = json_array();
+    EACH(const RevisionChange, each, history->revision_changes)
+        json_array_append_new(changes, json_pack("{so si si so}", "workload", json_text(each->workload),
+                                                 "before", each->before, "after", each->after, "first",
+                                                 moment_json(each->first)));
+    return changes;
+}
+
 char *report_history_json(const History *history, GHashTable *nodes)
 {
     json_t *runs = json_array(), *left_out = json_array(), *changes = json_array(), *suspects = json_array();
@@ -103,8 +113,9 @@ char *report_history_json(const History *history, GHashTable *nodes)
     EACH(const RepeatSuspect, suspect, history->suspects)
         json_array_append_new(suspects, repeat_json(suspect));
     json_auto_t *whole =
-        json_pack("{so so so si si so so so}", "changes", changes, "suspects", suspects, "left_out", left_out,
-                  "searched", (int)history->searched, "too_short", (int)history->too_short, "nodes",
+        json_pack("{so so so so si si so so so}", "changes", changes, "revision_changes",
+                  revision_changes_json(history), "suspects", suspects, "left_out", left_out, "searched",
+                  (int)history->searched, "too_short", (int)history->too_short, "nodes",
                   texts_json(history->nodes), "runs", runs, "figures", figures_json(history, nodes));
     return json_format(whole, STYLE_PRETTY);
 }

@@ -98,6 +98,12 @@ char *report_history_text(const History *history, GHashTable *nodes)
     if (abridged)
         page_add(&page, "\nTo plot the other nodes, add --nodes all, or -o history.html.\n");
     add_changes(&page, history);
+    if (history->revision_changes->len) {
+        page_add(&page, "\n" REVISIONS_TITLE "\n");
+        page_paragraph(&page, 2, "", REVISIONS_NOTE);
+    }
+    EACH(const RevisionChange, change, history->revision_changes)
+        page_paragraph(&page, 2, "- ", words_revision_change(&page, history, change));
     if (history->suspects->len)
         page_add(&page, "\nSuspects again and again\n");
     EACH(const RepeatSuspect, suspect, history->suspects)

@@ -104,6 +104,9 @@ const char *words_history_answer(Page *page, const History *history)
         g_ptr_array_add(clauses, history->searched       ? "no change of level that stands out from the noise"
                                  : history->figures->len ? "too few runs to look for a change"
                                                          : "no run has a figure");
+    if (history->revision_changes->len)
+        g_ptr_array_add(clauses, pool_printf(page->pool, "%s of revision",
+                                             counted(page, history->revision_changes->len, "change")));
     if (history->suspects->len)
         g_ptr_array_add(clauses, (void *)counted(page, history->suspects->len, "repeated suspect"));
     return words_names(page, clauses);
@@ -112,6 +115,9 @@ const char *words_history_answer(Page *page, const History *history)
 const char *words_history_limits(Page *page, const History *history)
 {
     const char *general = "a change of less than 1.5%, or one that is small or recent beside the noise";
+    if (history->revision_changes->len)
+        general = pool_printf(page->pool, "a change of the machines that came with a change of revision; %s",
+                              general);
     if (history->too_short == 0)
         return general;
     return pool_printf(page->pool, "%s%s%u series with fewer than %d runs", history->searched ? general : "",
@@ -238,6 +244,13 @@ GPtrArray *words_change_lines(Page *page, const History *history, const LevelCha
                         : pool_printf(pool, "probably first in %s; the figures allow %s", change->first->path,
                                       words_period(page, history, change->earliest, change->latest)));
     return lines;
+}
+
+const char *words_revision_change(Page *page, const History *history, const RevisionChange *change)
+{
+    return pool_printf(page->pool, "%s: %s went from revision %d to %d, first in %s",
+                       words_run_date(page, history, change->first), change->workload, change->before,
+                       change->after, change->first->path);
 }
 
 const char *words_repeat_suspect(Page *page, const History *history, const RepeatSuspect *suspect)

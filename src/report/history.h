@@ -47,4 +47,11 @@ const char *words_change_title(Page *page, const History *history, const LevelCh
 /* Of text: what moved, at most MOST of it, and then what else changed. */
 GPtrArray *words_change_lines(Page *page, const History *history, const LevelChange *change, guint most);
 
+#define REVISIONS_TITLE "Changes of revision"
+#define REVISIONS_NOTE                                                                                       \
+    "Figures from different revisions cannot be compared, so each revision has a series of its own. To see " \
+    "whether the machines changed at the same time, run the earlier revision once more."
+
+const char *words_revision_change(Page *page, const History *history, const RevisionChange *change);
+
 const char *words_repeat_suspect(Page *page, const History *history, const RepeatSuspect *suspect);

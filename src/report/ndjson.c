@@ -129,6 +129,8 @@ static json_t *case_fields(const CaseResult *result, json_t *of_run)
     json_object_set_new(fields, "params", params);
     json_object_set_new(fields, "nodes", json_words((const char *const *)names));
     set_text(fields, "image_digest", bench_case->facts.digest);
+    if (case_has_revision(bench_case))
+        json_object_set_new(fields, "revision", json_integer(bench_case->revision));
     set_text(fields, "device_name", bench_case->facts.device);
     set_text(fields, "verdict", verdict_name(result->verdict));
     json_object_set_new(fields, "runs", json_integer(bench_case->runs));

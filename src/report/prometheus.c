@@ -162,6 +162,11 @@ char *report_prometheus(const Result *result, G_GNUC_UNUSED const char *dir)
     add_family(&page, "case_runs", "Measured runs that have succeeded.");
     EACH(const CaseResult, each, result->cases)
         add_value(&page, "case_runs", labels->pdata[each_index], (double)each->bench_case->runs);
+    add_family(&page, "case_revision",
+               "A builtin's revision. Figures from different revisions cannot be compared.");
+    EACH(const CaseResult, each, result->cases)
+        if (case_has_revision(each->bench_case))
+            add_value(&page, "case_revision", labels->pdata[each_index], each->bench_case->revision);
     add_metrics(&page, result, labels);
     add_ratios(&page, result, labels);
     return page_end(&page);

@@ -57,6 +57,8 @@ const char *words_score(Page *page, const Result *result)
                                 : "none, since no metric has a reference";
     const char *value = page_number(page, result->score.value, PAGE_DIGITS),
                *score = words_with_interval(page, value, result->score, PAGE_DIGITS);
+    if (result->stale_references)
+        score = pool_printf(page->pool, "%s, against references of another revision", score);
     EACH(const Sweep, sweep, result->sweeps)
         if (workload_references(sweep->workload)) /* so that it is not taken for the best point's */
             return pool_printf(page->pool, "%s, over the whole matrix", score);

@@ -3,6 +3,7 @@
 #include "base/os/file.h"
 #include "base/os/sysroot.h"
 #include "base/text.h"
+#include "model/builtins.h"
 #include "node/inventory.h"
 #include "plan/plan.h"
 #include "run/health.h"
@@ -170,6 +171,24 @@ bool run_set_builtin_image(Run *run, Suite *suite, const char *image, Error **er
     suite_set_builtin_image(suite, image);
     g_autofree char *path = run_suite_path(run->dir), *text = json_format(suite->resolved, STYLE_PRETTY);
     return file_replace(path, text, err);
+}
+
+bool run_check_revisions(const Run *run, bool adding_runs, Error **err)
+{
+    const GPtrArray *cases = run->record->cases;
+    EACH(const Case, begun, cases) {
+        const char *builtin = begun->workload->builtin;
+        if (!begun->workload->own_builtin || !begun->revision || begun->revision == builtin_revision(builtin))
+            continue;
+        EACH(const Case, other, cases)
+            if (text_is(other->workload->builtin, builtin) &&
+                (adding_runs || other->blocked || case_wants_step(other))) {
+                error_set(err, "%s has samples from revision %d of %s, and this seatrial has revision %d",
+                          begun->label, begun->revision, builtin, builtin_revision(builtin));
+                return error_hint(err, "resume it with the seatrial that began it, or start a new run");
+            }
+    }
+    return true;
 }
 
 bool run_add_runs(Run *run, long more, Error **err)

@@ -39,6 +39,9 @@ bool run_log_engine(Run *run, const EngineFacts *facts, bool sync, Error **err);
 /* For a run that is about to be resumed: its builtins use IMAGE from now on. SUITE is the run's own. */
 bool run_set_builtin_image(Run *run, Suite *suite, const char *image, Error **err);
 
+/* Fails if resuming RUN would continue a builtin with another revision than its samples have. */
+bool run_check_revisions(const Run *run, bool adding_runs, Error **err);
+
 /* For a run that is about to be resumed: each case that has not failed is to get so many MORE runs. */
 bool run_add_runs(Run *run, long more, Error **err);
 

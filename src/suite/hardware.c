@@ -37,6 +37,8 @@ static const Field figure_fields[] = {
     { "ceiling", &field_positive, offsetof(HardwareFigure, ceiling),
       "Where lower is better, the most that passes" },
     { "peak", &field_positive, offsetof(HardwareFigure, peak), "What its data sheet says" },
+    { "revision", &field_count, offsetof(HardwareFigure, revision),
+      "The only revision of the builtin that this figure applies to", .min = 1, .max = 1000000 },
     SOURCE(HardwareFigure),
     { 0 },
 };

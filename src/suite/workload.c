@@ -11,7 +11,7 @@
 #define RELATIVE_PATTERN "^(?!/)(?!(.*/)?\\.\\.?(/|$))(?!.*/$).+$"
 #define RELATIVE_EXAMPLE "a relative path without '..'"
 
-#define NAME(name) #name,
+#define NAME(name, ...) #name,
 
 static const char *const builtin_names[] = { BUILTINS(NAME) NULL };
 static const char *const each_gpus[] = { "no", "singly", "together", "auto", NULL };
@@ -171,6 +171,10 @@ static void check_workload(void *value, const YamlNode *map, Reading *reading)
                      MOST_METRICS);
         problems_hint(reading->problems, "declare only those with a gate or a reference");
     }
+    if (workload->revision && !workload->builtin) {
+        problems_add(reading->problems, key_position(map, "revision"), "only a builtin has a revision");
+        problems_hint(reading->problems, "remove it");
+    }
     check_choice(workload->builtin, builtin_names, map, "builtin", reading);
     check_choice(workload->reader, readers, map, "reader", reading);
     check_engine_names(map, "engine_args", reading);
@@ -181,6 +185,8 @@ static void check_workload(void *value, const YamlNode *map, Reading *reading)
 
 static const Field workload_fields[] = {
     { "builtin", &field_text, offsetof(Workload, builtin), "One of seatrial's own workloads" },
+    { "revision", &field_count, offsetof(Workload, revision),
+      "The builtin's revision with which its references and gates were measured", .min = 1, .max = 1000000 },
     { "image", &field_text, offsetof(Workload, image), "The container image; the native engine ignores it",
       .pattern = "^[^-]", .example = "an image's name or path" },
     { "command", &field_command, offsetof(Workload, command),

@@ -78,7 +78,7 @@ static History *history_of(const Past *past)
     PastFigure *figures = pool_alloc(pool, past->figures * sizeof *figures);
     const char **names = pool_alloc(pool, past->nodes * sizeof *names);
     for (guint i = 0; i < past->figures; i++)
-        figures[i] = (PastFigure){ pool_printf(pool, "w\n{}\nm%u\n\n00", i), "w", .label = "w",
+        figures[i] = (PastFigure){ pool_printf(pool, "w\n{}\nm%u\n\n00\n0", i), "w", .label = "w",
                                    .better = BETTER_HIGHER };
     for (guint i = 0; i < past->nodes; i++)
         names[i] = pool_printf(pool, "n%u", i);

@@ -52,7 +52,7 @@ static void add_run(Page *page, const ComparedRun *run)
         if (change->why)
             g_ptr_array_add(obstacles, pool_printf(page->pool, "%s%s%s: %s", change->metric ?: "",
                                                    change->metric ? " of " : "", change->bench_case->label,
-                                                   change->why));
+                                                   words_change_obstacle(page, change)));
     html_heading(page, pool_printf(page->pool, "New: %s", words_compared_run(page, run)));
     if (words_compared_score(page, run))
         html_text(page, "p", pool_printf(page->pool, "Score: %s.", words_compared_score(page, run)));

@@ -35,6 +35,16 @@ static void add_items(Page *page, const char *title, const GPtrArray *items)
     page_add(page, "</ul>\n");
 }
 
+static void add_revision_changes(Page *page, const History *history)
+{
+    GPtrArray *lines = pool_array(page->pool);
+    EACH(const RevisionChange, change, history->revision_changes)
+        g_ptr_array_add(lines, (void *)words_revision_change(page, history, change));
+    add_items(page, REVISIONS_TITLE, lines);
+    if (lines->len)
+        html_text(page, "p", REVISIONS_NOTE);
+}
+
 /* Each figure's nodes start closed, which spares the browser from drawing thousands of plots. */
 static void add_figure(Page *page, const PastFigure *figure, guint number, GHashTable *nodes)
 {
@@ -83,10 +93,13 @@ char *report_history_html(const History *history, GHashTable *nodes)
     page_add(&page,
              "<header class=%s>\n<h1>History</h1>\n<p class=score>Found: %s.</p>\n<p>%s: %s.</p>\n"
              "<p class=note>Not covered: %s.</p>\n</header>\n",
-             history->changes->len || suspects->len || !history->searched ? "inconclusive" : "pass",
+             history->changes->len || history->revision_changes->len || suspects->len || !history->searched
+                 ? "inconclusive"
+                 : "pass",
              words_history_answer(&page, history), page_markup(&page, words_history_span(&page, history)),
              words_history_verdicts(&page, history), words_history_limits(&page, history));
     add_changes(&page, history);
+    add_revision_changes(&page, history);
     add_items(&page, "Suspects again and again", suspects);
     add_items(&page, "Left out", left_out);
     html_heading(&page, "Each figure");
