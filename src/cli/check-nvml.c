@@ -1,4 +1,5 @@
-/* The child process in which a check talks to NVIDIA's driver, since a broken one hangs. */
+/* The hidden command through which a check queries NVIDIA's driver. It is a child process because a call into
+ * a broken driver can hang. */
 #include "cli/common/command.h"
 #include "gpu/nvidia/health.h"
 #include "gpu/sampling.h"

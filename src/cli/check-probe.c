@@ -16,14 +16,15 @@ static bool can_be_probed(const Subject *node)
     return node->node.gpus.granted > 0;
 }
 
-/* It takes the whole of MODEL's `engine:`, since tolerations and runtime classes are part of the path. */
+/* Returns gpu-smoke with the whole of MODEL's `engine:`, because settings such as tolerations and runtime
+ * classes are part of what the probe tests. */
 static Suite *probe_suite(const Suite *model, json_t *nodes)
 {
     g_autoptr(Problems) problems = problems_new();
     g_autoptr(YamlNode) builtin = suite_builtin_tree(PROBE_SUITE, problems);
     json_auto_t *tree = yaml_node_to_json(builtin);
     json_object_set_new(tree, "engine", json_copy(json_at(model->resolved, "engine")));
-    if (model->engine.env) /* with its secrets */
+    if (model->engine.env) /* with the secrets that the resolved suite lacks */
         json_object_set(json_at(tree, "engine"), "env", model->engine.env);
     if (nodes)
         json_object_set_new(tree, "nodes", json_pack("{sO}", "names", nodes));
@@ -31,8 +32,9 @@ static Suite *probe_suite(const Suite *model, json_t *nodes)
     return suite_from_node(root, model->dir, NULL, problems);
 }
 
-/* A builtin that lacks a library says nothing of the GPU, with one exception. Most need only CUDA's driver,
- * so if none of them runs, the node does not hand that to its workloads. */
+/* Whether the WORST of a node's CASES is the node's fault. A builtin that lacks a library says nothing about
+ * the GPU, with one exception: most builtins need only the CUDA driver, so if none of them can start, the
+ * node does not provide that driver to its workloads. */
 static bool blames_node(const CaseResult *worst, const GPtrArray *cases)
 {
     const Case *bench_case = worst->bench_case;
@@ -47,7 +49,7 @@ static bool blames_node(const CaseResult *worst, const GPtrArray *cases)
     return true;
 }
 
-/* The worst of a node's cases speaks for it. */
+/* Adds one finding to NODE, taken from the worst of its CASES. */
 static void note_node(Subject *node, const GPtrArray *cases, const char *dir)
 {
     const CaseResult *worst = NULL;

@@ -1,8 +1,8 @@
-/* `seatrial check --probe`: what a check can only infer from the outside, a run of gpu-smoke proves. */
+/* `seatrial check --probe`, which runs the suite gpu-smoke to prove that the GPUs compute correctly. */
 #pragma once
 
 #include "model/checkup.h"
 
-/* Runs it with the engine of MODEL on each node that has GPUs and no broken layer, and adds the findings. The
- * run goes to DIR, or if that is NULL to a new directory. */
+/* Runs gpu-smoke, with the engine settings of the suite MODEL, on each node that has GPUs and no broken
+ * layer, and adds the findings to CHECKUP. DIR is the run directory, or NULL for a new one. */
 void check_probe(Checkup *checkup, const Suite *model, bool cluster, const char *dir);

@@ -27,38 +27,36 @@ typedef struct {
 
 static const Option options[] = {
     { "engine", 'e', OPTION_TEXT, offsetof(Options, overrides.engine), "ENGINE",
-      "The engine that has to work; kubernetes, slurm and ssh check the cluster (default: the suite's)" },
+      "The engine to check; with kubernetes, slurm or ssh, the whole cluster is checked (default: the suite's)" },
     { "from", 0, OPTION_LIST, offsetof(Options, from), "FILE",
-      "Judge snapshots, or saved output of kubectl, nvidia-smi or dmesg, instead; - is standard input; may "
-      "be repeated" },
+      "Judge this file, not a live machine: a snapshot, or saved output of kubectl, nvidia-smi or dmesg; - is standard input; may be repeated" },
     { "nodes", 'l', OPTION_TEXT, offsetof(Options, nodes), "NODES",
-      "Only these: names, a host list or a label selector (default: those that the suite runs on)" },
+      "Check only these nodes: names, a host list or a label selector (default: those that the suite runs on)" },
     { "only", 0, OPTION_LIST, offsetof(Options, overrides.only), "NAME",
-      "Check for just this workload; may be repeated" },
+      "Check only what this workload of SUITE needs; may be repeated" },
     PLACE_OPTIONS(Options),
     NETWORK_OPTION(Options),
+    /* Hidden: the directory of a recorded /proc, /sys and /dev, for tests. */
     { "deep", 0, OPTION_FLAG, offsetof(Options, deep),
-      .help = "Also look inside each node of a cluster, by running a small job there; on this machine, wait "
-              "for smartctl and ipmitool" },
+      .help = "On a cluster, also take a snapshot of each node with a small job; on this machine, also wait for smartctl and ipmitool" },
     { "since", 0, OPTION_TEXT, offsetof(Options, since), "TIME",
-      "Judge only this much of the kernel log, such as 2h, or what follows a date (default: all since the "
-      "boot)" },
+      "Judge the kernel log only from this time on: a date, or an age such as 2h (default: from the boot)" },
     { "probe", 0, OPTION_FLAG, offsetof(Options, probe),
-      .help = "Then run the suite gpu-smoke on each GPU, through the engine" },
+      .help = "After the check, run the suite gpu-smoke on each GPU, through the engine" },
     { "output", 'o', OPTION_TEXT, offsetof(Options, output), "DIR",
-      "The directory for that run (default: a new one in " RUNS_DIR "/)" },
+      "The run directory for --probe (default: a new one in " RUNS_DIR "/)" },
     { "timeout", 0, OPTION_DURATION, offsetof(Options, timeout), "TIME",
       "How long a driver or a registry may take to answer", .fallback = "30s" },
-    { "root", 0, OPTION_TEXT, offsetof(Options, root), "DIR" }, /* a recorded /proc, /sys and /dev */
+    { "root", 0, OPTION_TEXT, offsetof(Options, root), "DIR" },
     { "json", 0, OPTION_FLAG, offsetof(Options, json), .help = "Print the result as JSON, with every node" },
     { "brief", 0, OPTION_FLAG, offsetof(Options, brief),
-      .help = "Print one line, which is fit for a drain's reason" },
+      .help = "Print the result as one line, such as the reason for draining a node" },
     { "metrics-file", 0, OPTION_TEXT, offsetof(Options, metrics_file), "FILE",
-      "Also write the result there, in Prometheus's text format" },
+      "Also write the result to this file, in Prometheus's text format" },
     { 0 },
 };
 
-/* Most programs start their version with their own name. */
+/* Returns "NAME VERSION". Most programs start their version with their own name, which is not repeated. */
 static char *name_engine(const char *name, const char *version)
 {
     if (version && g_ascii_strncasecmp(version, name, strlen(name)) == 0 && version[strlen(name)] == ' ')
@@ -66,7 +64,8 @@ static char *name_engine(const char *name, const char *version)
     return g_strconcat(name, version ? " " : NULL, version, NULL);
 }
 
-/* Says which of the engines for one machine work here. One that was not asked for need not. */
+/* Lists which single-machine engines work here. The user asked for none of them, so one that does not work is
+ * no failure. */
 static void survey_engines(Subject *host, const Session *model)
 {
     g_autoptr(GString) usable = g_string_new(NULL), unusable = g_string_new(NULL);
@@ -114,7 +113,8 @@ static void look_inside_cluster(Checkup *checkup, const Session *session, SuiteN
         subject_note_error(checkup->whole, LAYER_ACCESS, HEALTH_UNVERIFIED, err);
 }
 
-/* The command that runs the suite NAME where it is being checked. The caller frees it. */
+/* Returns the `seatrial run` command that would run the suite NAME on the nodes being checked. The caller
+ * frees it. */
 static char *run_command(const char *name, const Options *given)
 {
     const Overrides *place = &given->overrides;
@@ -174,7 +174,7 @@ static int check(const void *values, const Arguments *arguments)
     if (given->output && !given->probe)
         return print_usage_error("add --probe, or save the check with --json >FILE",
                                  "--output is for the run that --probe makes");
-    /* Without a suite, an engine still needs its settings. */
+    /* An engine reads its settings from a suite, so without one we make a suite of defaults. */
     g_autoptr(Problems) problems = problems_new();
     Overrides overrides = given->overrides;
     overrides.nodes.selector = given->nodes;
@@ -224,10 +224,7 @@ static int check(const void *values, const Arguments *arguments)
 
 const Command command_check = {
     { "check", "[SUITE]", "Check that a machine or a cluster is fit to be benchmarked",
-      "Reports each layer of the stack, names the lowest broken one and its fix, and holds every node to "
-      "SUITE's require:. Without --deep or --probe it only reads. Exits with 0 for pass, 1 for fail, 2 for "
-      "bad input, "
-      "and 3 if something that had to be known could not be.",
+      "Checks each layer of the stack, names the lowest broken one, and says how to mend it. With SUITE, every node must also meet the suite's require: key. Without --deep or --probe it starts no job. Exits with 0 for pass, 1 for fail, 2 for bad input, and 3 if something essential could not be checked.",
       options,
       "seatrial check\n"
       "seatrial check suite.yaml -e kubernetes\n"

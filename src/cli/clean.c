@@ -14,13 +14,13 @@ typedef struct {
 
 static const Option options[] = {
     { "engine", 'e', OPTION_TEXT, offsetof(Options, overrides.engine), "ENGINE",
-      "Look only there (default: each engine on this machine; a cluster has to be named)" },
+      "Clean only this engine (default: every engine on this machine, but no cluster)" },
     { "context", 0, OPTION_TEXT, offsetof(Options, overrides.context), "NAME", "The kubeconfig context" },
     { "namespace", 'n', OPTION_TEXT, offsetof(Options, overrides.namespace), "NAME",
       "The Kubernetes namespace" },
     { "nodes", 'l', OPTION_TEXT, offsetof(Options, overrides.nodes.selector), "NODES",
       "The nodes to reach by ssh: a host list, or @FILE" },
-    { "dry-run", 0, OPTION_FLAG, offsetof(Options, dry_run), .help = "Only list what would go" },
+    { "dry-run", 0, OPTION_FLAG, offsetof(Options, dry_run), .help = "List what would be removed, and remove nothing" },
     { 0 },
 };
 
@@ -29,7 +29,8 @@ static void say(G_GNUC_UNUSED void *listener, const char *text)
     print_result(g_strconcat(text, "\n", NULL));
 }
 
-/* An engine that nobody asked for may be absent or stopped, which is no error. */
+/* Returns false on failure. An engine that the user did not name may be absent or stopped, which is no
+ * failure. */
 static bool clean_engine(const Engine *engine, const Suite *suite, const Options *given, int *count)
 {
     g_autoptr(Error) err = NULL;
@@ -50,7 +51,7 @@ static int clean(const void *values, const Arguments *arguments)
     const Options *given = values;
     g_autoptr(Problems) problems = problems_new();
     const char *name = arguments->operands->len ? arguments->operands->pdata[0] : NULL;
-    /* Engines take their settings from a suite, so without one this makes one with nothing but defaults. */
+    /* An engine reads its settings from a suite, so without one we make a suite of defaults. */
     g_autoptr(Suite) suite = name ? command_load_suite(name, &given->overrides, problems)
                                   : suite_from_command(WORDS("clean"), &given->overrides, problems);
     if (!print_problems(problems))
@@ -78,8 +79,7 @@ static int clean(const void *values, const Arguments *arguments)
 
 const Command command_clean = {
     { "clean", "[SUITE]", "Remove what killed runs left behind",
-      "It touches only what seatrial labelled, and nothing of a run that is still going. Results are never "
-      "removed. With SUITE, it looks only where that would run, and uses its engine's settings.",
+      "Removes only what seatrial has labelled as its own. It never removes results, or anything that a run in progress uses. With SUITE, it cleans only that suite's engine, and uses the suite's engine settings.",
       options,
       "seatrial clean\n"
       "seatrial clean -e kubernetes -n bench --dry-run\n"

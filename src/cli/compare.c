@@ -16,17 +16,16 @@ typedef struct {
 
 static const Option options[] = {
     { "fail-on-regression", 0, OPTION_TEXT, offsetof(Options, threshold), "PERCENT",
-      "Exit with 1 if a metric is significantly worse, and by more than this; with 4 if that may be noise; "
-      "with 3 "
-      "if one could not be compared" },
+      "Exit with 1 if a figure is significantly worse, and by more than PERCENT; with 4 if the runs are too noisy to tell; with 3 if a figure could not be compared" },
     { "history", 0, OPTION_WORDS, offsetof(Options, history), "RUN...",
-      "Take the noise from how these earlier runs vary, so that drift is not taken for a change" },
+      "Estimate the noise from these earlier runs, so that the machine's drift is not reported as a change" },
     OUTPUT_OPTIONS(Options, "text, html or json"),
     { "json", 0, OPTION_FLAG, offsetof(Options, json), .help = "The same as --format json" },
     { 0 },
 };
 
-/* A new run that is among PATHS is passed over, or its own regression would count as noise. */
+/* Reads the runs of --history. The NEW runs are left out even if PATHS has them, or their own regression
+ * would count as noise. */
 static bool read_history(const GPtrArray *paths, const GPtrArray *runs, SpreadSource *source, Pool *pool)
 {
     Collection *collection = collection_new(pool);
@@ -76,10 +75,8 @@ static int compare(const void *values, const Arguments *arguments)
 }
 
 const Command command_compare = {
-    { "compare", "BASE NEW...", "Say what has got better or worse, and what differed",
-      "Each is a run's directory or its zip. A metric is better, worse, or shows no evidence of change. "
-      "Two runs alone cannot tell a change from drift of the machine: give --history, or compare within one "
-      "run.",
+    { "compare", "BASE NEW...", "Compare runs: which figures got better or worse, and what else differed",
+      "BASE and NEW are run directories or their zips. Each figure is reported as better, worse, or without evidence of change. Two runs alone cannot tell a real change from the machine's drift, so give --history, or compare both variants within one run, as in `seatrial run -c A -c B`.",
       options,
       "seatrial compare results/before results/after\n"
       "seatrial compare base.zip results/today --fail-on-regression 3%\n"

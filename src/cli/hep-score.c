@@ -30,22 +30,22 @@ typedef struct {
 
 static const Option option_table[] = {
     { "compat", 0, OPTION_TEXT, AT(compat), "1.5|2.0",
-      "The release to act as (default: 1.5, unless the config or a flag needs 2.0)" },
+      "The release of hep-score to imitate (default: 1.5, unless the config or a flag needs 2.0)" },
     { "conffile", 'f', OPTION_TEXT, AT(file), "FILE", "The config to use (default: HEPScore23)" },
     { "builtinconf", 'b', OPTION_TEXT, AT(built_in), "NAME",
       "Use a built-in config; in 1.5 also -n NAME or --namedconf" },
     { "namedconf", 0, OPTION_TEXT, AT(built_in), "NAME" },
     { "list", 'l', OPTION_FLAG, AT(list), .help = "List the built-in configs" },
     { "print", 'p', OPTION_FLAG, AT(print), .help = "Print the config" },
-    { "p", 0, OPTION_FLAG, AT(print) }, /* in hep-score, nothing else starts so */
-    { "container_exec", 'm', OPTION_TEXT, AT(engine), "ENGINE", "singularity (the default) or docker" },
+    { "p", 0, OPTION_FLAG, AT(print) }, /* Hidden: hep-score accepts --p as short for --print. */
+    { "container_exec", 'm', OPTION_TEXT, AT(engine), "ENGINE", "The container engine: singularity (the default) or docker" },
     { "container_uri", 'i', OPTION_TEXT, AT(scheme), "KIND",
-      "Which of several registries to use: oras, docker, shub, dir or https (2.0)" },
-    { "registry", 'R', OPTION_TEXT, AT(registry), "URI", "Replace the config's main registry (2.0)" },
-    { "ncores", 0, OPTION_TEXT, AT(ncores), "N", "Load only N cores; also -n N (2.0)" },
+      "Which kind of the config's registries to use: oras, docker, shub, dir or https (2.0 only)" },
+    { "registry", 'R', OPTION_TEXT, AT(registry), "URI", "Replace the config's main registry (2.0 only)" },
+    { "ncores", 0, OPTION_TEXT, AT(ncores), "N", "Load only N cores; also -n N (2.0 only)" },
     { "n", 'n', OPTION_TEXT, AT(n), "NAME|N" },
     { "threads", 0, OPTION_COUNT, AT(threads), "N",
-      "Load only N CPUs, in any release (default: a batch job's slot)", .min = 1, .max = CPUS_MOST },
+      "Load only N CPUs, in either release (default: in a batch job, the CPUs of its slot)", .min = 1, .max = CPUS_MOST },
     { "engine-args", 0, OPTION_LIST, AT(engine_args), "STRING",
       "More arguments for the engine, as in '-B /etc/OpenCL'; may be repeated" },
     POWER_COMMAND_OPTION(AT(power_command)),
@@ -53,11 +53,11 @@ static const Option option_table[] = {
     { "userns", 'S', OPTION_FLAG, AT(userns), .help = "Have singularity use a user namespace" },
     { "clean", 'c', OPTION_FLAG, AT(clean), .help = "Remove each image after its workload" },
     { "clean_files", 'C', OPTION_FLAG, AT(clean_files), .help = "Have the workloads delete their files" },
-    { "timeout", 0, OPTION_DURATION, AT(timeout), "TIME", "Fail a run that takes longer, such as 2h" },
-    { "skip-checks", 0, OPTION_FLAG, AT(unchecked), .help = "Start whatever the disk space and the ulimits" },
+    { "timeout", 0, OPTION_DURATION, AT(timeout), "TIME", "The time limit for each run of a workload, such as 2h" },
+    { "skip-checks", 0, OPTION_FLAG, AT(unchecked), .help = "Start even if the disk space or the ulimits look too small" },
     { "replay", 'r', OPTION_FLAG, AT(replay), .help = "Run nothing: score the runs that are in OUTDIR" },
-    { "outfile", 'o', OPTION_TEXT, AT(outfile), "FILE", "Write the result here" },
-    { "yaml", 'y', OPTION_FLAG, AT(yaml), .help = "Write it as YAML, not JSON" },
+    { "outfile", 'o', OPTION_TEXT, AT(outfile), "FILE", "Write the result to this file" },
+    { "yaml", 'y', OPTION_FLAG, AT(yaml), .help = "Write the result as YAML, not JSON" },
     { "verbose", 'v', OPTION_FLAG, AT(verbose), .help = "Log the command lines too" },
     { "version", 'V', OPTION_FLAG, AT(version), .help = "Print the version" },
     { 0 },
@@ -72,8 +72,8 @@ static bool check_choice(const char *flag, const char *value, const char *const 
     return error_hint(err, "%s", hint);
 }
 
-/* Settles what -n means, which is a name in 1.5 and a number in 2.0, and the release if the flags imply one.
- */
+/* Fills in CHOICES. This includes the release, if the flags imply one, and the meaning of -n, which is a
+ * config's name in 1.5 and a number of cores in 2.0. */
 static bool read_choices(Options *options, HepChoices *choices, Error **err)
 {
     if (!check_choice("--compat", options->compat, hep_release_names + HEP_1_5, err) ||
@@ -122,7 +122,7 @@ static bool split_engine_args(const GPtrArray *strings, HepJob *job, Error **err
     return true;
 }
 
-/* The options that hep-score itself does not have. */
+/* Reads the options that seatrial adds to those of hep-score. */
 static bool read_additions(const Options *options, HepJob *job, Error **err)
 {
     if (options->threads && options->ncores) {
@@ -137,7 +137,8 @@ static bool read_additions(const Options *options, HepJob *job, Error **err)
     return tags_add(job->tags, options->tags, err) && split_engine_args(options->engine_args, job, err);
 }
 
-/* Returns an exit code, which is 0 if the job now has the config's tree and a release. */
+/* Loads the config's tree into JOB and decides the release. Returns 0, or hep-score's exit code for the
+ * failure. */
 static int open_config(HepJob *job, const Options *options, HepRelease assumed, Problems *problems)
 {
     if (options->file && options->built_in) {
@@ -215,9 +216,8 @@ const Command command_hep_score = {
     .usage = {
         .name = "hep-score",
         .operands = "OUTDIR",
-        .summary = "Stand in for CERN's hep-score",
-        .about = "Takes its flags and configs, and gives its score, hash and result file, in a dated directory "
-                 "under OUTDIR. The score is not an official one.",
+        .summary = "Run HEPScore with the command line of CERN's hep-score",
+        .about = "Accepts hep-score's flags and configs, and produces the same kind of score, config hash and result file, in a dated directory under OUTDIR. The score is not an official one.",
         .options = option_table,
         .examples = "seatrial hep-score /scratch/results\n"
                     "seatrial hep-score -m docker -f config.yaml /scratch/results\n"

@@ -11,9 +11,7 @@ typedef struct {
 static const Option options[] = {
     OUTPUT_OPTIONS(Options, "text, html, json or csv"),
     { "nodes", 0, OPTION_TEXT, offsetof(Options, nodes), "NODES",
-      "Plot these nodes, such as 'gpu[01-08]', or all (default: all, but in the text of a large fleet only "
-      "those "
-      "that stand apart)" },
+      "Plot these nodes, such as 'gpu[01-08]', or all (default: all, except that the text report of a large fleet plots only the nodes that differ from the rest)" },
     { 0 },
 };
 
@@ -60,10 +58,7 @@ static int history(const void *values, const Arguments *arguments)
 
 const Command command_history = {
     { "history", "RUN...", "Show each figure over time, and when its level changed",
-      "Each RUN is a run's directory, its zip, or a directory of those, in any order. It also says what else "
-      "changed then, which figures decline slowly, and which nodes are suspects again and again. A run that "
-      "cannot "
-      "be read is named and left out. Exits with 0 whatever it finds.",
+      "Each RUN is a run directory, its zip, or a directory that contains several, in any order. The report also says what else changed when a figure did, which figures decline slowly, and which nodes are repeatedly suspects. A run that cannot be read is named and left out. Exits with 0 whatever it finds.",
       options,
       "seatrial history seatrial-runs\n"
       "seatrial history nightly/*.zip -o history.html\n"

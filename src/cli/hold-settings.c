@@ -1,5 +1,6 @@
-/* The process that holds a run's `tune:` on one machine (model/tune.h). It is not the runner itself, so that
- * a driver that hangs cannot hang the run, and so that a runner that is killed leaves nothing set. */
+/* The hidden command that applies a suite's `tune:` on one machine and restores the old settings afterwards
+ * (see model/tune.h). It is a separate process so that a hung driver cannot hang the runner, and so that the
+ * settings are restored even if the runner is killed. */
 #include "base/os/clock.h"
 #include "base/os/interrupt.h"
 #include "base/text.h"
@@ -31,7 +32,7 @@ static const Option options[] = {
     TUNE_COUNT("power-limit", power_limit),
     { "governor", 0, OPTION_TEXT, offsetof(Options, tune.governor), "NAME" },
     { "run", 0, OPTION_TEXT, offsetof(Options, run), "ID" },
-    /* A date. Without it, the settings are held until standard input ends. */
+    /* When to restore, in seconds since the epoch. Without it, that happens when standard input ends. */
     { "until", 0, OPTION_COUNT, offsetof(Options, until), "SECONDS", .max = G_MAXLONG },
     { "dry-run", 0, OPTION_FLAG, offsetof(Options, dry_run) },
     { 0 },
@@ -54,7 +55,7 @@ static void hold(Tuner *tuner, const Options *given)
     g_autoptr(Error) err = NULL;
     g_autoptr(GPtrArray) settings = tune_settings_new();
     g_autoptr(GPtrArray) earlier = words_new();
-    /* What a crash left must go first, or it would pass for the machine's own settings. */
+    /* First restore what a crashed run left, or those settings would be saved as the machine's own. */
     if (!tuner_restore(tuner, false, earlier, &err) || !tuner_apply(tuner, &given->tune, settings, &err)) {
         answer(json_object(), err);
         return;
@@ -66,15 +67,15 @@ static void hold(Tuner *tuner, const Options *given)
         continue;
 }
 
-/* With no setting to make, it only restores. It fails only if a setting is left, since a pod that fails is
- * started again. */
+/* Applies the settings, if any are given, waits, and restores. It exits with a failure only if a setting
+ * could not be restored, because Kubernetes restarts a pod that fails. */
 static int run(const void *values, G_GNUC_UNUSED const Arguments *arguments)
 {
     const Options *given = values;
     g_autoptr(Error) err = NULL;
     bool busy = false;
     interrupt_catch();
-    prctl(PR_SET_NAME, "st-tune"); /* to outlive `pkill -9 seatrial`, and restore after it */
+    prctl(PR_SET_NAME, "st-tune"); /* so that it survives `pkill -9 seatrial` and can still restore */
     g_autoptr(Tuner) tuner = tuner_open(given->run, &busy, &err);
     if (!tuner) {
         answer(json_pack("{sb}", "busy", busy), err);

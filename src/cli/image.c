@@ -18,7 +18,7 @@ typedef struct {
 #define PART_OPTIONS \
     { "gpu", 0, OPTION_FLAG, offsetof(Options, gpu), .help = "Add cuBLAS and NCCL, and all that --rdma adds" }, \
     { "cuda-from", 0, OPTION_LIST, offsetof(Options, cuda_from), "PATH", \
-      "Take those two from this toolkit, directory or wheel, and not from wherever this host has them; may be " \
+      "Take cuBLAS and NCCL from this toolkit, directory or wheel, not from this host's own; may be repeated" \
       "repeated" }, \
     { "rdma", 0, OPTION_FLAG, offsetof(Options, rdma), .help = "Add this host's verbs libraries and perftest" }, \
     { "opencl", 0, OPTION_FLAG, offsetof(Options, opencl), .help = "Add this host's OpenCL runtimes, such as PoCL" }, \
@@ -208,7 +208,7 @@ static const Command command_build = {
 static const Command command_push = {
     { "image push", "[ARCHIVE] REGISTRY/NAME:TAG",
       "Send seatrial's own image, or the one in ARCHIVE, to a registry",
-      "Logins are those of podman, docker and apptainer.", push_options,
+      "It uses the registry logins that podman, docker and apptainer have saved.", push_options,
       "seatrial image push registry.example.org/team/seatrial:1\n"
       "seatrial image push --gpu registry.example.org/team/seatrial-gpu:1\n" },
     sizeof(Options),
@@ -219,7 +219,7 @@ static const Command command_push = {
 
 static const Command command_check = {
     { "image check", "REGISTRY/NAME:TAG", "Say whether a registry has an image, and with which digest",
-      "Exits with 0 if it has, 1 if not, and 3 if it would not say.", check_options,
+      "Exits with 0 if the registry has the image, 1 if it does not, and 3 if the registry denies access or cannot be reached.", check_options,
       "seatrial image check registry.example.org/team/encode:1.2 --platform linux/arm64 --json\n" },
     sizeof(Options),
     .least = 1,
@@ -229,7 +229,7 @@ static const Command command_check = {
 
 const Command command_image = {
     { "image", "build | push | check", "Build or push seatrial's own image, or look one up in a registry",
-      "Each of the three has its own --help.", NULL,
+      "build, push and check each have their own --help.", NULL,
       "seatrial image build -o seatrial.tar\n"
       "seatrial image push registry.example.org/team/seatrial:1\n"
       "seatrial image check registry.example.org/team/encode:1.2\n" },

@@ -16,13 +16,13 @@ typedef struct {
 } Options;
 
 static const Option options[] = {
-    { "reader", 0, OPTION_TEXT, offsetof(Options, reader), "NAME", "The files' format (default: detect it)" },
+    { "reader", 0, OPTION_TEXT, offsetof(Options, reader), "NAME", "The format of the files (default: detect it)" },
     { "suite", 0, OPTION_TEXT, offsetof(Options, suite), "SUITE",
-      "Judge them by this suite's gates and references" },
+      "Judge the figures by this suite's gates and references" },
     { "only", 0, OPTION_LIST, offsetof(Options, only), "NAME",
       "Use just this workload of the suite; may be repeated" },
     { "output", 'o', OPTION_TEXT, offsetof(Options, output), "DIR",
-      "The run's directory, new or empty (default: a new one in " RUNS_DIR "/)" },
+      "The run directory, which must be new or empty (default: a new one in " RUNS_DIR "/)" },
     TAG_OPTION(Options),
     { "json", 0, OPTION_FLAG, offsetof(Options, json), .help = "Print the result as JSON" },
     { 0 },
@@ -48,7 +48,8 @@ static Imported *read_file(const char *path, const ToolFormat *format, Pool *poo
                        file : NULL;
 }
 
-/* The run is made of FILES, or else of JOINED. */
+/* Makes a run directory from the tools' logs in FILES or, if FILES is NULL, from the runs in JOINED. Prints
+ * the result and returns the exit code. */
 static int record(const Suite *suite, const GPtrArray *files, const JoinedRuns *joined, const Options *given)
 {
     g_autoptr(Error) err = NULL;
@@ -126,10 +127,7 @@ static int import(const void *values, const Arguments *arguments)
 
 const Command command_import = {
     { "import", "FILE... | RUN...", "Judge other tools' logs, or join runs into a fleet",
-      "It reads nccl-tests (and rccl-tests), phoronix (composite.xml), tf_cnn_benchmarks, openalpr, fio, "
-      "iperf3, stress-ng, sysbench, osu, hep-score, dcgm (dcgmi diag), perftest, nvbandwidth, gpu-burn, hpl, "
-      "stream and hyperfine. Runs of the same thing become the samples of one case. Given the directories of "
-      "seatrial's own runs of one suite, it judges their nodes as a fleet. Exits as `run` does.",
+      "It reads the logs of nccl-tests (and rccl-tests), phoronix (composite.xml), tf_cnn_benchmarks, openalpr, fio, iperf3, stress-ng, sysbench, osu, hep-score, dcgm (dcgmi diag), perftest, nvbandwidth, gpu-burn, hpl, stream and hyperfine. Logs of the same test become the samples of one case. Given run directories that all come from one suite, it judges their nodes together as a fleet. The exit codes are those of `seatrial run`.",
       options,
       "seatrial import all_reduce.log\n"
       "seatrial import logs/*.json --suite gates.yaml -o results/vendor\n"

@@ -14,11 +14,11 @@ extern const Command command_history;
 extern const Command command_run, command_resume, command_report, command_compare, command_import,
     command_check, command_snapshot, command_validate, command_suites, command_image, command_provision,
     command_clean, command_hep_score;
-/* These have no summary, which hides them from the help. seatrial starts them itself, so that a GPU driver is
- * never loaded into the main process. */
+/* The commands below have no summary, which hides them from the help. seatrial starts the first three itself,
+ * so that a GPU driver is never loaded into the runner. */
 extern const Command command_check_nvml, command_sample_gpus, command_hold_settings;
-extern const Command command_mask_secrets; /* hidden likewise; a shim starts it */
-extern const Command command_serve_node;   /* hidden likewise; the ssh engine starts it on each node */
+extern const Command command_mask_secrets; /* started by the shim */
+extern const Command command_serve_node;   /* started on each node by the ssh engine */
 
 static const Command *const commands[] = {
     &command_run,           &command_resume,       &command_report,     &command_compare,
@@ -92,7 +92,7 @@ static int dispatch(const char *name, char **argv)
     return command->run(options, &arguments);
 }
 
-/* For the build, which installs what this prints. */
+/* Prints the man page or a shell's completion script, which the build installs. */
 static int print_manual(const char *kind)
 {
     g_autoptr(GPtrArray) usages = g_ptr_array_new();
@@ -135,7 +135,8 @@ static int choose(char **argv)
 
 int main(G_GNUC_UNUSED int argc, char **argv)
 {
-    /* If we were started with a standard stream closed, the journal must not take its number. */
+    /* If we were started with a standard stream closed, fill its descriptor. Otherwise the journal could get
+     * that number, and messages would be written into it. */
     for (int fd = 0; fd <= STDERR_FILENO; fd++)
         if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
             return EXIT_USAGE;

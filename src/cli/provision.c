@@ -19,21 +19,21 @@ typedef struct {
 
 static const Option gke_options[] = {
     { "project", 0, OPTION_TEXT, offsetof(GkeOptions, order.project), "ID", "The Google Cloud project" },
-    { "zone", 0, OPTION_TEXT, offsetof(GkeOptions, order.zone), "ZONE", "Where the nodes go" },
+    { "zone", 0, OPTION_TEXT, offsetof(GkeOptions, order.zone), "ZONE", "The zone for the nodes" },
     { "name", 0, OPTION_TEXT, offsetof(GkeOptions, order.name), "NAME",
-      "The cluster's name, which its networks' names start with", .fallback = "seatrial" },
+      "The cluster's name, which also starts the names of its networks", .fallback = "seatrial" },
     { "network", 0, OPTION_TEXT, offsetof(GkeOptions, network), "NAME",
-      "A built-in network or a file, which decides the machines, NICs and installer", .fallback = "tcpxo" },
-    { "nodes", 0, OPTION_COUNT, offsetof(GkeOptions, order.nodes), "N", "How many GPU nodes", .fallback = "2",
+      "A built-in network or a network file; it decides the machine type, the NICs and the installer", .fallback = "tcpxo" },
+    { "nodes", 0, OPTION_COUNT, offsetof(GkeOptions, order.nodes), "N", "The number of GPU nodes", .fallback = "2",
       .min = 1, .max = GKE_MOST_NODES },
     { "max-nodes", 0, OPTION_COUNT, offsetof(GkeOptions, order.max_nodes), "N",
-      "Leave addresses for growing to this many", .min = 1, .max = GKE_MOST_NODES },
+      "Make the subnets large enough for this many nodes", .min = 1, .max = GKE_MOST_NODES },
     { "range", 0, OPTION_TEXT, offsetof(GkeOptions, order.range), "CIDR",
-      "What the NICs' subnets are cut from", .fallback = "192.168.0.0/16" },
+      "The address range to divide into the NICs' subnets", .fallback = "192.168.0.0/16" },
     { "cluster-version", 0, OPTION_TEXT, offsetof(GkeOptions, order.version), "VERSION",
       "The version of GKE (default: Google's)" },
     { "reservation", 0, OPTION_TEXT, offsetof(GkeOptions, order.reservation), "NAME",
-      "Take the nodes from this reservation, and upgrade without a spare one" },
+      "Take the nodes from this reservation, and upgrade them without a spare node" },
     { "placement-policy", 0, OPTION_TEXT, offsetof(GkeOptions, order.placement_policy), "NAME",
       "Place the nodes by this resource policy" },
     { "compact", 0, OPTION_FLAG, offsetof(GkeOptions, order.compact),
@@ -41,7 +41,7 @@ static const Option gke_options[] = {
     { "periodic-maintenance", 0, OPTION_FLAG, offsetof(GkeOptions, order.periodic),
       .help = "For reservations with periodic host maintenance; needs gcloud's beta component" },
     { "max-pods-per-node", 0, OPTION_COUNT, offsetof(GkeOptions, order.max_pods), "N",
-      "Fewer than 110 saves pod addresses", .min = 8, .max = 256 },
+      "The most pods on a node; fewer than GKE's 110 saves addresses", .min = 8, .max = 256 },
     { "teardown", 0, OPTION_FLAG, offsetof(GkeOptions, order.teardown),
       .help = "Print the script that deletes what these options create" },
     { 0 },
@@ -113,12 +113,12 @@ typedef struct {
 
 static const Option sdi_options[] = {
     { "plan", 0, OPTION_TEXT, offsetof(SdiOptions, plan), "ID", "The plan to change" },
-    { "gpus", 0, OPTION_COUNT, offsetof(SdiOptions, gpus), "N", "Its GPU limit", .fallback = "1", .min = 1,
+    { "gpus", 0, OPTION_COUNT, offsetof(SdiOptions, gpus), "N", "The plan's GPU limit", .fallback = "1", .min = 1,
       .max = 1024 },
     { "selector", 'l', OPTION_TEXT, offsetof(SdiOptions, selector), "KEY=VALUE,...",
-      "The labels of its nodes, in place of those it has", .fallback = "nvidia.com/gpu.present=true" },
+      "The node labels that the plan selects, which replace its present ones", .fallback = "nvidia.com/gpu.present=true" },
     { "check", 0, OPTION_FLAG, offsetof(SdiOptions, check),
-      .help = "Print nothing unless some node of the cluster satisfies the plan" },
+      .help = "Fail, and print no catalog, unless a node of the cluster satisfies the plan" },
     { "context", 0, OPTION_TEXT, offsetof(SdiOptions, context), "NAME", "Check in this kubeconfig context" },
     { "from", 0, OPTION_TEXT, offsetof(SdiOptions, from), "FILE",
       "Check against saved output of 'kubectl get nodes -o json'" },
@@ -182,10 +182,8 @@ static int sdi_plan(const void *values, const Arguments *arguments)
 }
 
 static const Command command_sdi_plan = {
-    { "provision sdi-plan", "CATALOG", "Give a resource plan of SAP Data Intelligence its GPUs",
-      "CATALOG is base64 or JSON, and - is standard input. The new value goes to standard output and the "
-      "difference to standard error. Exits with 1 if a check finds no node, 2 for bad input, and 3 if the "
-      "cluster cannot be read.",
+    { "provision sdi-plan", "CATALOG", "Add GPUs to a resource plan of SAP Data Intelligence",
+      "CATALOG is a file of base64 or JSON, or - for standard input. The new catalog goes to standard output, and a list of the changes to standard error. Exits with 1 if --check finds no node, 2 for bad input, and 3 if the cluster cannot be read.",
       sdi_options,
       "vctl parameters get resourceplan.service.catalog >catalog.b64\n"
       "value=$(seatrial provision sdi-plan catalog.b64 --plan advanced --gpus 1 --check) &&\n"
@@ -198,9 +196,7 @@ static const Command command_sdi_plan = {
 
 const Command command_provision = {
     { "provision", "gke | network | sdi-plan", "Prepare GKE or SAP Data Intelligence for GPUs",
-      "gke prints a gcloud script that builds a GPUDirect cluster. network prints what 'network:' adds to a "
-      "pod. sdi-plan gives a resource plan its GPUs. None of them changes anything, and each has its own "
-      "--help.",
+      "`gke` prints a gcloud script that builds a GPUDirect cluster. `network` prints what a workload's network: key adds to its pod. `sdi-plan` prints a catalog in which a resource plan has GPUs. None of them changes anything, and each has its own --help.",
       NULL,
       "seatrial provision gke --project my-project --zone us-central1-a >up.sh\n"
       "seatrial provision network tcpxo\n"

@@ -17,19 +17,19 @@ typedef struct {
 
 static const Option options[] = {
     { "format", 'f', OPTION_TEXT, offsetof(Options, format), "FORMAT",
-      REPORT_FORMATS(LISTED) "or zip (default: as the output's name ends, or else text)" },
+      REPORT_FORMATS(LISTED) "or zip (default: by the ending of --output, or else text)" },
     { "output", 'o', OPTION_TEXT, offsetof(Options, output), "FILE",
-      "Write it there, not to standard output" },
+      "Write to this file, not to standard output" },
     TAG_OPTION(Options),
     { "min", 0, OPTION_LIST, offsetof(Options, gates.min), "GATE",
-      "Judge it by this gate too, as WORKLOAD.METRIC=VALUE; may be repeated" },
-    { "max", 0, OPTION_LIST, offsetof(Options, gates.max), "GATE", "Likewise, for the most that passes" },
+      "Add a gate on the lowest figure that passes, as WORKLOAD.METRIC=VALUE; may be repeated" },
+    { "max", 0, OPTION_LIST, offsetof(Options, gates.max), "GATE", "Add a gate on the highest figure that passes, in the same form; may be repeated" },
     { 0 },
 };
 
 typedef struct {
     const char *name, *ending;
-    ReportWriter *write; /* NULL for the zip, which is no text */
+    ReportWriter *write; /* NULL for the zip, which is not text */
 } ReportFormat;
 
 #define ROW(name, ending) { #name, ending, report_##name },
@@ -38,7 +38,7 @@ typedef struct {
 
 static const ReportFormat formats[] = { REPORT_FORMATS(ROW){ "zip", ".zip" } };
 
-/* Returns NULL if --format names none of them, or if the output's name ends in a way that none does. */
+/* Returns NULL if --format, or else the extension of --output, belongs to no format. */
 static const ReportFormat *choose_format(const Options *given)
 {
     const char *ending = output_ending(given->output);
@@ -157,10 +157,7 @@ static int report(const void *values, const Arguments *arguments)
 
 const Command command_report = {
     { "report", "DIR [RETEST...]", "Show the result of a run again, in any format",
-      "DIR may also be a zip that this command has made. It is judged afresh from the journal, so the run "
-      "may be unfinished or still going. Exits with 0 whatever the verdict, unless --min or --max ask for a "
-      "new one. A fleet's run with its retests, "
-      "in any order, makes one document, and then the exit code is that of their verdict.",
+      "DIR is a run directory, or a zip that this command has made. The run is judged again from its journal, so it may be unfinished or still in progress. Exits with 0 whatever the verdict, unless --min or --max is given. Given a fleet's run and its retests, in any order, it makes one report of them all, and exits with the code of their joint verdict.",
       options,
       "seatrial report results/today\n"
       "seatrial report results/today -f json | jq .score\n"

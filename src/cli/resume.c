@@ -12,12 +12,12 @@ typedef struct {
 
 static const Option options[] = {
     { "runs", 0, OPTION_COUNT, offsetof(Options, runs), "N",
-      "Add so many runs to each case, even of a finished run", .min = 1, .max = 1000000 },
+      "Add N measured repetitions to each case, even if the run has finished", .min = 1, .max = 1000000 },
     METRICS_FILE_OPTION(Options),
     { "suite-dir", 0, OPTION_TEXT, offsetof(Options, suite_dir), "DIR",
-      "Where the suite's directory is, if it has moved" },
+      "The directory of the suite file, if it has moved since the run began" },
     { "builtin-image", 0, OPTION_TEXT, offsetof(Options, builtin_image), "IMAGE",
-      "Run what is left of the builtins in this image, as after the nodes could not pull one" },
+      "Run the remaining built-in workloads in this image, for example if the nodes could not pull the first one" },
     { "json", 0, OPTION_FLAG, offsetof(Options, json), .help = "Print the result as JSON" },
     { 0 },
 };

@@ -1,4 +1,4 @@
-/* The child process in which the shim has this machine's GPUs sampled (gpu/sampling.h). */
+/* The hidden command that the shim starts to sample this machine's GPUs (see gpu/sampling.h). */
 #include "cli/common/command.h"
 #include "gpu/nvidia/sampler.h"
 #include "gpu/sampling.h"
@@ -19,7 +19,7 @@ static int sample(const void *values, G_GNUC_UNUSED const Arguments *arguments)
     g_autoptr(Error) err = NULL;
     g_autoptr(Nvml) nvml = nvml_open(NULL, &err);
     if (nvml && ids && g_ascii_isdigit(*ids) && !nvml_order_is_cudas(nvml))
-        ids = NULL; /* to watch the wrong one would be to call a busy workload idle */
+        ids = NULL; /* Sample all GPUs: sampling the wrong one would report a busy workload as idle. */
     g_autoptr(GPtrArray) gpus = nvml ? nvml_choose(nvml, ids, &err) : NULL;
     if (!gpus) {
         print_result(g_strconcat(err->message, "\n", NULL));

@@ -1,4 +1,4 @@
-/* What the ssh engine runs on each node. */
+/* The hidden command that the ssh engine runs on each node. */
 #include "base/text.h"
 #include "cli/common/command.h"
 #include "engine/ssh/wire/protocol.h"

@@ -21,25 +21,27 @@ typedef struct {
 
 static const Option options[] = {
     { "engine", 'e', OPTION_TEXT, offsetof(Options, overrides.engine), "ENGINE",
-      "Take one on each node of kubernetes, slurm or ssh (default: the suite's engine, or this machine)" },
+      "With kubernetes, slurm or ssh, take a snapshot of each node (default: the suite's engine, or this machine)" },
     { "nodes", 'l', OPTION_TEXT, offsetof(Options, overrides.nodes.selector), "NODES",
       "Only these nodes: names, a host list or labels (default: those that the suite runs on, or all)" },
     PLACE_OPTIONS(Options),
+    /* Hidden: the directory of a recorded /proc, /sys and /dev, for tests. */
     { "output", 'o', OPTION_TEXT, offsetof(Options, output), "FILE",
-      "Where to save them (default: standard output)" },
+      "The file for the snapshots (default: standard output)" },
     { "timeout", 0, OPTION_DURATION, offsetof(Options, timeout), "TIME",
       "How long a driver or a tool on this machine may take to answer", .fallback = "60s" },
-    { "root", 0, OPTION_TEXT, offsetof(Options, root), "DIR" }, /* a recorded /proc, /sys and /dev */
+    { "root", 0, OPTION_TEXT, offsetof(Options, root), "DIR" },
     { 0 },
 };
 
 typedef struct {
     GString *text;
-    json_t *unread; /* a set of what was denied or hung, which keeps its order */
+    json_t *unread; /* an ordered set of the items that were denied or timed out */
     guint taken, missing;
 } Collection;
 
-/* A node has hundreds of devices, and is denied the same file of each. */
+/* Notes an item that could not be read. PCI addresses become *, because a node has hundreds of devices and
+ * the same file is denied for each. */
 static void note_unread(Collection *collection, const SnapshotItem *item)
 {
     g_autofree char *general = text_replace(item->key, "/[0-9a-f]+:[0-9a-f:.]+/", "/*/"),
@@ -146,11 +148,8 @@ static int snapshot(const void *values, const Arguments *arguments)
 }
 
 const Command command_snapshot = {
-    { "snapshot", "[SUITE]", "Save the raw evidence of the health of one node, or of many",
-      "Saves files of /sys and /proc, the kernel log, and what the vendors' tools print, for 'seatrial check "
-      "--from' to judge. It changes nothing and needs no root, and it lists what it was denied. SUITE gives "
-      "the "
-      "engine's settings and the nodes. Exits with 3 if a node gave no snapshot.",
+    { "snapshot", "[SUITE]", "Save raw evidence about the health of one node, or of many",
+      "Saves files from /sys and /proc, the kernel log, and what the vendors' tools print, for 'seatrial check --from' to judge. It changes nothing, needs no root, and lists what it was not allowed to read. SUITE, if given, supplies the engine's settings and the nodes. Exits with 3 if a node gave no snapshot.",
       options,
       "seatrial snapshot -o node.txt\n"
       "seatrial snapshot -e slurm --partition gpu -o cluster.txt\n"

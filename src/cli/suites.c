@@ -14,9 +14,9 @@ typedef struct {
 
 static const Option options[] = {
     { "containerfile", 0, OPTION_FLAG, offsetof(Options, containerfile),
-      .help = "Print the recipe for the image that the suite runs in" },
+      .help = "Print the Containerfile for the image that the suite runs in" },
     { "from-helm", 0, OPTION_TEXT, offsetof(Options, values), "VALUES",
-      "Print a suite made from a values file of the pts or openalpr chart" },
+      "Convert a values file of the pts or openalpr Helm chart into a suite, and print it" },
     { 0 },
 };
 

@@ -6,9 +6,10 @@
 #include "model/builtins.h"
 #include "model/template.h"
 
-enum { ANSWER_SECONDS = 30, MOST_TRIED = 200 }; /* command lines of one workload */
+/* MOST_TRIED limits the command lines checked for one workload. */
+enum { ANSWER_SECONDS = 30, MOST_TRIED = 200 };
 
-/* A placeholder that is known only on the node gets a value of the same kind. */
+/* Expands a placeholder. One whose value is known only on the node gets an example of the right kind. */
 static void fill_example(GString *out, const char *name, void *params)
 {
     const char *value = json_string_value(json_object_get(params, name));

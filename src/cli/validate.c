@@ -17,7 +17,8 @@ static const Option options[] = {
     { 0 },
 };
 
-/* By its keys if it is JSON, and by its name if it is too broken to have any. */
+/* Whether PATH is a workload's summary and not a suite. Valid JSON is recognised by its keys, and a broken
+ * file by its name. */
 static bool is_summary(const char *path)
 {
     g_autofree char *name = g_path_get_basename(path), *lower = g_ascii_strdown(name, -1);
@@ -90,8 +91,8 @@ static int validate(const void *values, const Arguments *arguments)
 }
 
 const Command command_validate = {
-    { "validate", "FILE...", "Check suites and workload summaries",
-      "Reports every mistake with its place, and exits with 2 if there is any.", options,
+    { "validate", "FILE...", "Check suite files, and the summary files that workloads write",
+      "Reports every mistake with its position in the file, and exits with 2 if there is any.", options,
       "seatrial validate suite.yaml\n"
       "seatrial validate summary.json\n"
       "seatrial validate --schema >suite.schema.json\n" },

@@ -32,7 +32,7 @@ static void add_nodes(Acceptance *acceptance, const Result *result)
     g_ptr_array_sort(acceptance->nodes, by_name);
 }
 
-/* The first of the worst reasons stands. */
+/* Lowers a node's status. Of several reasons for the worst status, the first is kept. */
 static void withhold(NodeRuling *ruling, NodeStatus status, const char *why)
 {
     if (status <= ruling->status)
@@ -41,7 +41,7 @@ static void withhold(NodeRuling *ruling, NodeStatus status, const char *why)
     ruling->why = why;
 }
 
-/* RULING may be NULL. */
+/* Records evidence against a node. RULING may be NULL. */
 static void object(NodeRuling *ruling, Verdict verdict, const char *why)
 {
     if (!ruling)
@@ -70,7 +70,7 @@ static void gather_objections(Acceptance *acceptance, const Result *result)
             ruling->objection = VERDICT_FAIL;
         }
     }
-    /* A pair that failed with a node which is to blame says nothing of the other. */
+    /* If a pair failed and one of its nodes is a suspect, the failure says nothing about the other node. */
     EACH(const CaseResult, each, result->cases) {
         const Case *bench_case = each->bench_case;
         if (each->verdict == VERDICT_PASS ||
@@ -92,7 +92,7 @@ static void gather_objections(Acceptance *acceptance, const Result *result)
                 object(acceptance_find(acceptance, subject->name), VERDICT_NOT_JUDGED, finding->message);
 }
 
-/* The names of the nodes that passed WORKLOAD, or the same under another name. */
+/* Returns the names of the nodes that passed WORKLOAD or did not need to run it. */
 static GHashTable *nodes_through(const Result *result, const Workload *workload, Pool *pool)
 {
     GHashTable *through = roster_excused(result, workload, pool);
@@ -104,8 +104,8 @@ static GHashTable *nodes_through(const Result *result, const Workload *workload,
     return through;
 }
 
-/* The names of the nodes that WORKLOAD is for. One that runs by rack is not for a node with no mate in one.
- */
+/* Returns the names of the nodes that must pass WORKLOAD. If it runs by rack, a node that is alone in its
+ * rack is exempt. */
 static GHashTable *nodes_due(const Record *record, const Workload *workload, Pool *pool)
 {
     GHashTable *due = pool_text_table(pool), *racks = pool_text_table(pool), *shared = pool_text_table(pool);
@@ -148,7 +148,7 @@ const char *acceptance_why_owed(const GPtrArray *owed, Pool *pool)
     return pool_printf(pool, "it has yet to pass %s", owed->len ? text->str : "any workload");
 }
 
-/* What is missing or broken that could concern any node, or NULL. */
+/* Returns a problem with the run as a whole, which keeps every node from being accepted, or NULL. */
 static const char *doubt_of_run(const Result *result)
 {
     const Record *record = result->record;
@@ -163,7 +163,8 @@ static const char *doubt_of_run(const Result *result)
     return lost ? pool_printf(result->pool, "in an earlier retest, --only left out %s", lost) : NULL;
 }
 
-/* A count that is whole must never stand above a verdict that is no pass. */
+/* Returns the reason for the verdict if it is not a pass although every node is accepted. A report must never
+ * show that combination. */
 static const char *unexplained_verdict(const Acceptance *acceptance, const Result *result)
 {
     const Claim *decisive;
@@ -215,7 +216,8 @@ void acceptance_decide(Result *result)
     cast_doubt(acceptance, unexplained_verdict(acceptance, result));
     if (json_at(retest, "suspects"))
         clear_suspects(result, json_at(retest, "suspects"));
-    /* A suspect is cleared of what was found, and still owes what the first run never had in its suite. */
+    /* A suspect may be cleared of its fault, but it is not accepted without the workloads that --only left
+     * out of the first run. */
     if (json_text_at(retest, LEFT_OUT_AT_FIRST))
         cast_doubt(acceptance, pool_printf(result->pool, "in the first run, --only left out %s",
                                            json_text_at(retest, LEFT_OUT_AT_FIRST)));

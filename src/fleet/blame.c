@@ -10,7 +10,8 @@ static bool timed_out(const CaseResult *result)
     return result->evidence && result->evidence->outcome == OUTCOME_TIMEOUT;
 }
 
-/* Other load explains a low figure or a timeout. It does not explain a crash, or errors where none may be. */
+/* Other load explains a low figure or a timeout. It does not explain a crash, or an error count above a gate
+ * of 0. */
 static bool load_could_explain(const CaseResult *result)
 {
     EACH(const MetricResult, metric, result->metrics)
@@ -20,7 +21,7 @@ static bool load_could_explain(const CaseResult *result)
            (result->measured || timed_out(result));
 }
 
-/* Puts CLAIM in the place of all that stands against RESULT. */
+/* Adds CLAIM to RESULT, and removes the claims that are in the same state or a worse one. */
 static void replace_objections(CaseResult *result, Claim claim)
 {
     for (guint i = result->claims->len; i-- > 0;)
@@ -50,7 +51,8 @@ static bool attempt_failed(const CaseResult *result)
     return result->evidence && outcome_is_failure(result->evidence->outcome);
 }
 
-/* A floor counts only if all of a node's parts missed it. Otherwise those that did are to blame. */
+/* Returns the name of a metric that missed its gate or its floor, or NULL. A floor counts only if all of the
+ * node's parts missed it, because otherwise the fault lies with the parts that did. */
 static const char *missed_gate(const CaseResult *result)
 {
     EACH(const MetricResult, metric, result->metrics)
@@ -59,7 +61,7 @@ static const char *missed_gate(const CaseResult *result)
     return NULL;
 }
 
-/* Whether the evidence of a failure is against the hardware, however many nodes share it. */
+/* Whether a failure is evidence against the hardware even if every node has it. */
 static bool is_proven(const Record *record, const CaseResult *result)
 {
     if (!attempt_failed(result) || missed_gate(result))
@@ -82,7 +84,8 @@ static bool failed_alike(const Record *record, const CaseResult *one, const Case
     return x && y && x->layer == y->layer;
 }
 
-/* A failure of the only team says something of the fabric, if smaller teams have run the same command. */
+/* Whether teams of another workload have run the same command. If so, the set-up works, and the failure of
+ * WORKLOAD's only team points to the fabric. */
 static bool other_teams_ran(const Record *record, const Workload *workload)
 {
     EACH(const Case, bench_case, record->cases)
@@ -92,7 +95,8 @@ static bool other_teams_ran(const Record *record, const Workload *workload)
     return false;
 }
 
-/* The cases that failed, if they are all that ran, on two nodes or more, and failed in the same way. */
+/* Returns the failed cases if every case that ran has failed in the same way, and together they cover at
+ * least two nodes. Otherwise returns NULL. */
 static GPtrArray *find_common_failure(const Record *record, const LikeCases *like, guint *nodes)
 {
     g_autoptr(GPtrArray) failed = g_ptr_array_new();
@@ -119,14 +123,16 @@ static GPtrArray *find_common_failure(const Record *record, const LikeCases *lik
     *nodes = g_hash_table_size(names);
     if (*nodes < 2)
         return NULL;
-    /* After an exit code of 0, only the reading of its output can have failed. */
+    /* One failed team is enough if no other team has run the command, or if it exited with 0, so that only
+     * the reading of its output can have failed. */
     const CaseResult *first = failed->pdata[0];
     bool enough = failed->len > 1 || (attempt_failed(first) && (first->evidence->exit_code == 0 ||
                                                                 !other_teams_ran(record, like->workload)));
     return enough ? g_steal_pointer(&failed) : NULL;
 }
 
-/* Slow pairs that all cross racks may owe that to one rack, which pairs within the racks would show. */
+/* Whether to wait for more tests before blaming the set-up. If all the slow pairs cross racks, one rack may
+ * be the cause, and pairs within the racks would show that. */
 static bool awaits_neighbours(const Record *record, const GPtrArray *failed)
 {
     EACH(const CaseResult, each, failed)
@@ -137,7 +143,8 @@ static bool awaits_neighbours(const Record *record, const GPtrArray *failed)
 
 static void state_common_failure(const Record *record, const GPtrArray *failed, guint nodes)
 {
-    /* One that also lags is shown as a suspect, and so cannot speak for the others. */
+    /* Quote a case that does not also lag behind its peers. One that lags is reported as a suspect, so it is
+     * not typical. */
     const CaseResult *first = failed->pdata[0];
     EACH(const CaseResult, each, failed)
         first = first->standing.lag ? each : first;
@@ -163,7 +170,7 @@ void blame_review(const Record *record, const LikeCases *like)
 {
     EACH(CaseResult, each, like->cases)
         excuse_if_starved(record, each);
-    /* The nodes of a retest were picked for failing, and the rest of their fleet did not. */
+    /* It is no surprise if all the nodes of a retest fail, since they were chosen for having failed. */
     guint nodes = 0;
     g_autoptr(GPtrArray) failed =
         record->suite->fleet.retest ? NULL : find_common_failure(record, like, &nodes);

@@ -53,7 +53,8 @@ static bool check_runs(const GPtrArray *runs, Error **err)
     return true;
 }
 
-/* By when they began, but never before the run that they follow, whatever their runners' clocks said. */
+/* Sorts the runs by their start times, but never puts a retest before the run that it follows, since the
+ * runners' clocks may disagree. */
 static GPtrArray *put_in_order(const GPtrArray *runs, Pool *pool)
 {
     GPtrArray *ordered = pool_array(pool);
@@ -77,7 +78,8 @@ static bool is_held_as_tightly(const Workload *workload, const Metric *first)
            (isnan(first->max) || metric->max <= first->max);
 }
 
-/* The options of a retest can change its suite, and a pass in an easier one is no proof. */
+/* Returns why a pass in the retest RUN proves nothing, or NULL. A retest's options can make its suite easier
+ * than the FIRST. */
 static const char *find_flaw(const ChainRun *run, const Suite *first, Pool *pool)
 {
     const Suite *suite = suite_of(run);
@@ -98,7 +100,8 @@ static const char *find_flaw(const ChainRun *run, const Suite *first, Pool *pool
     return NULL;
 }
 
-/* Under "racks", a retest has each node that its later stages were planned with. */
+/* Whether --nodes took nodes out of a retest's teams. fleet.retest.racks lists the nodes that each stage was
+ * meant to have. */
 static bool is_narrowed(const Suite *suite)
 {
     EACH(const Workload, workload, suite->workloads) {
@@ -120,10 +123,10 @@ static void owe(NodeRuling *ruling, const GPtrArray *workloads)
             g_ptr_array_add(ruling->owed, name);
 }
 
-/* Brings RULING up to date with what RUN, a retest, showed of its node as LATER. */
+/* Updates a node's RULING with LATER, which is its ruling in the retest RUN. */
 static void follow_up(NodeRuling *ruling, const NodeRuling *later, const ChainRun *run, Pool *pool)
 {
-    /* A sound partner that could not take part has lost nothing of what it had shown. */
+    /* A healthy partner that could not take part in the retest keeps its earlier results. */
     if (later->objection == VERDICT_NOT_JUDGED && !ruling->objection)
         return;
     if (later->objection) {
@@ -140,7 +143,8 @@ static void follow_up(NodeRuling *ruling, const NodeRuling *later, const ChainRu
     }
     if (run->flaw || ruling->status == NODE_ACCEPTED)
         return;
-    /* Its snapshot may have shown more that applies to it, now that it is mended. */
+    /* Once the node is mended, its snapshot may show hardware, such as RDMA ports, to which more workloads
+     * apply. */
     if (ruling->objection && fleet_retests_node(&suite_of(run)->fleet, ruling->name))
         owe(ruling, later->owed);
     EACH(char, name, later->passed) {
@@ -198,7 +202,8 @@ static void claim(Chain *chain, Pool *pool, ClaimState state, const char *text)
 static void conclude(Chain *chain, Pool *pool)
 {
     Acceptance *acceptance = chain->acceptance;
-    /* Both ends of a link can pass every stage with other partners. */
+    /* Suspects are checked apart from their nodes, because both ends of a bad link can pass every stage with
+     * other partners. */
     EACH(const Story, story, chain->stories) {
         if (story->settled)
             continue;

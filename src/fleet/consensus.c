@@ -5,13 +5,13 @@
 #include <math.h>
 
 #define CEILING 0.20            /* however noisy the peers are, the margin is no wider than this */
-#define MOST_APART 0.25         /* figures that differ by more than this cannot all pass */
-#define LEAST_WINDOW 0.05       /* in a narrower one, a group's noise could not be seen */
-#define MAD_TO_DEVIATION 1.4826 /* for normal noise */
-#define TAIL_TO_DEVIATION 1.25  /* which makes four of them enough for a tail that falls off exponentially */
+#define MOST_APART 0.25         /* figures that differ by more than this share cannot all pass */
+#define LEAST_WINDOW 0.05       /* a narrower window would hide a group's noise */
+#define MAD_TO_DEVIATION 1.4826 /* for normally distributed noise */
+#define TAIL_TO_DEVIATION 1.25  /* so that four deviations also cover an exponential tail */
 enum { DEVIATIONS = 4, SETTLING_STEPS = 3, FEWEST_FOR_A_MIDDLE = 3, FEW_PAIRS = 200 };
 
-/* Figures with the sign that makes higher better, the best first. */
+/* The figures, best first, and negated if lower is better. */
 typedef struct {
     double *at;
     guint count;
@@ -32,8 +32,8 @@ static bool is_behind(double value, double reference, double share, double slack
     return value < reference - fmax(share * fabs(reference), slack);
 }
 
-/* The group around the figure of rank START. Its deviation is measured on the slow side alone, and far out,
- * because the noise of a benchmark has a long tail there. */
+/* Returns the group of figures near the one at index START. Its deviation is measured at the 90th percentile
+ * of the slow side, because a benchmark's noise has a long tail there. */
 static Consensus group_around(Ranking ranking, guint start, const ConsensusRules *rules)
 {
     Consensus group = { 1, ranking.at[start], 0 };
@@ -53,8 +53,9 @@ static Consensus group_around(Ranking ranking, guint start, const ConsensusRules
     return group;
 }
 
-/* The search starts a quarter of the way down, so that a few lucky nodes do not put all the others in the
- * wrong. A few pairs that are far ahead are no luck, though: they are the ones that no fault touched. */
+/* The search starts a quarter of the way down the ranking, so that a few lucky nodes do not make all the
+ * others look slow. Pairs are an exception: if a few are far ahead, they are the ones that no fault
+ * touched. */
 static Consensus best_group(Ranking ranking, const ConsensusRules *rules)
 {
     guint quarter = ranking.count <= 2 ? 0 : MAX(1, (ranking.count - 1) / 4);
@@ -79,7 +80,7 @@ static void describe_all(Peers *peers)
     peers->deviation = MAD_TO_DEVIATION * stats_median(distances, peers->count);
 }
 
-/* Sets whether the figures that are within the limit are too far apart to vouch for each other. */
+/* Decides whether the figures within the limit differ too much to confirm each other. */
 static void weigh_agreement(Peers *peers, Ranking ranking, const ConsensusRules *rules)
 {
     guint within = 0;
@@ -92,7 +93,7 @@ static void weigh_agreement(Peers *peers, Ranking ranking, const ConsensusRules 
 
 static void set_limit(Peers *peers, const ConsensusRules *rules)
 {
-    /* A figure that stands alone tells nothing of the noise, so only the ceiling is safe. */
+    /* A single figure says nothing about the noise, so it gets the widest margin. */
     double size = fabs(peers->best.median), noise = peers->best.count > 1 || peers->from_baseline
                                                         ? DEVIATIONS * peers->best.deviation
                                                         : INFINITY;
@@ -124,7 +125,7 @@ void consensus_find(Peers *peers, const ConsensusRules *rules, const Consensus *
         set_limit(peers, rules);
         weigh_agreement(peers, ranking, rules);
     }
-    /* Nodes that all do nothing agree, and prove nothing. */
+    /* Nodes that all report 0 agree, but prove nothing. */
     if (peers->best.median == 0 && peers->better == BETTER_HIGHER)
         peers->limit = NAN;
 }

@@ -9,7 +9,7 @@ typedef struct {
     Result *result;
     Suspect *suspect;
     const char *node;               /* NULL unless the suspect is one node */
-    const NodeInventory *inventory; /* likewise */
+    const NodeInventory *inventory; /* that node's, or NULL */
     NodeInventory *unlisted;        /* the parts that no inventory has, such as paths */
     Pool *scratch;
 } Inquiry;
@@ -53,9 +53,9 @@ static void add_fault(const Inquiry *inquiry, const Part *part, const char *text
         g_ptr_array_add(faults, (void *)text);
 }
 
-/* The names of sensors and mounts are common words and paths, so they count only in their own layers, or
- * where a node is compared with others. A BMC has its own numbers for GPUs, so beside a sensor no other part
- * counts. */
+/* Blames the parts that FINDING names. Sensors and mounts have common words and paths for names, so they
+ * count only in a finding of their own layer, or in a comparison with peers. A BMC numbers GPUs in its own
+ * way, so a finding that names a sensor blames no other kind of part. */
 static void blame_finding(const Inquiry *inquiry, const Finding *finding)
 {
     const GPtrArray *parts = mentions_of_parts(finding->message, inquiry->inventory, inquiry->scratch);
@@ -68,8 +68,8 @@ static void blame_finding(const Inquiry *inquiry, const Finding *finding)
             add_fault(inquiry, part, finding->message);
 }
 
-/* The NIC of INVENTORY, which may be NULL, that has that NAME; or NULL. A rail may be named after two, one on
- * each node, and then its SERIAL tells which is whose. */
+/* Returns the NIC that NAME mentions, or NULL. INVENTORY may be NULL. A rail's name may mention two NICs, one
+ * on each node, and then SERIAL tells which one is this node's. */
 static const Part *nic_of(const Inquiry *inquiry, const NodeInventory *inventory, const char *name,
                           const char *serial)
 {
@@ -81,7 +81,8 @@ static const Part *nic_of(const Inquiry *inquiry, const NodeInventory *inventory
     return found;
 }
 
-/* Either end of a slow rail may be at fault, so a vendor is told of the NICs at both. */
+/* Returns the part for a rail. Either end may be at fault, so it has the serial numbers of the NICs at
+ * both. */
 static const Part *rail_of(const Inquiry *inquiry, const char *name, const char *serial)
 {
     g_autoptr(GString) serials = g_string_new(NULL);
@@ -94,7 +95,8 @@ static const Part *rail_of(const Inquiry *inquiry, const char *name, const char 
     return unlisted(inquiry, (Part){ PART_RAIL, name, .serial = serials->str });
 }
 
-/* Each rank of a job fails when any does, and names its own GPU as it goes, so there only a NIC counts. */
+/* Blames the parts that the message ERROR names. When one rank fails they all do, and each names its own GPU,
+ * so for a workload with ranks only NICs count. */
 static void blame_in_error(const Inquiry *inquiry, const CaseResult *each, const char *error)
 {
     const NodeInventory *inventory =
@@ -105,8 +107,8 @@ static void blame_in_error(const Inquiry *inquiry, const CaseResult *each, const
             add_fault(inquiry, inquiry->node ? part : rail_of(inquiry, part->name, NULL), each->reason);
 }
 
-/* Once a GPU has dropped out, the driver numbers the rest anew, and the copy that fails is then a sound
- * one's. */
+/* Whether the node has lost a GPU. The driver then renumbers the others, so the copy that fails may belong to
+ * a healthy GPU. */
 static bool may_be_renumbered(const Inquiry *inquiry)
 {
     EACH(const Finding, fault, inquiry->suspect->faults)
@@ -124,7 +126,7 @@ static void blame_failure(const Inquiry *inquiry, const CaseResult *each)
     if (inquiry->node && attempt_gpu(bench_case, cause)) {
         if (may_be_renumbered(inquiry))
             return;
-        /* A copy that sees only its own GPU calls it GPU 0, so its words are not searched. */
+        /* The error's text is not searched, because a copy that sees only its own GPU calls it GPU 0. */
         EACH(const Step, step, bench_case->steps)
             EACH(const Attempt, attempt, step->attempts)
                 if (step->cause == cause && outcome_is_failure(attempt->outcome) &&
@@ -137,7 +139,8 @@ static void blame_failure(const Inquiry *inquiry, const CaseResult *each)
     blame_in_error(inquiry, each, failure_last_words(cause));
 }
 
-/* A case that was measured can still be failed for a GPU, as for one that never reached its power. */
+/* Blames the GPUs that broken claims name. A measured case can still fail because of a GPU, such as one that
+ * never reached its power. */
 static void blame_claims(const Inquiry *inquiry, const CaseResult *each)
 {
     EACH(const Claim, claim, each->claims)
@@ -168,7 +171,7 @@ static bool falls_short(const CaseResult *each, const PartSeries *series)
     return series->shortfall || (each->standing.lag && each->standing.weakest.part == series);
 }
 
-/* A GPU that was slowed down has a shortfall even where its figure is sound. */
+/* Whether SERIES has a shortfall only because its GPU was throttled, although its figure is good enough. */
 static bool has_only_gpu_fault(const CaseResult *each, const MetricResult *metric, const PartSeries *series)
 {
     double sign = metric->better == BETTER_HIGHER ? 1 : -1, value = sign * series->interval.value;
@@ -178,7 +181,7 @@ static bool has_only_gpu_fault(const CaseResult *each, const MetricResult *metri
            !(each->standing.lag && each->standing.metric == metric);
 }
 
-/* The GPUs to which the paths from GPU lead: all of those, or only the slow ones. */
+/* Returns the GPUs at the other ends of GPU's paths. With SLOW, only the slow paths count. */
 static GPtrArray *far_ends(const Inquiry *inquiry, const CaseResult *each, const MetricResult *metric,
                            const char *gpu, bool slow)
 {
@@ -191,8 +194,8 @@ static GPtrArray *far_ends(const Inquiry *inquiry, const CaseResult *each, const
     return ends;
 }
 
-/* Whether GPU accounts for its slow paths: it has several, and either no other path is slow, or most of its
- * own are while PARTNER has a sound one. */
+/* Whether GPU is the cause of its slow paths. It must have several. Then either no other path is slow, or all
+ * of its own are slow while PARTNER has a good one. */
 static bool is_common_end(const Inquiry *inquiry, const CaseResult *each, const MetricResult *metric,
                           const char *gpu, const char *partner)
 {
@@ -238,14 +241,14 @@ static const Part *part_of_series(const Inquiry *inquiry, const CaseResult *each
         return part_of_path(inquiry, each, metric, series);
     if (series->gpus[0])
         return gpu_of(inquiry, series->gpus[0]);
-    /* A team's serial number may be that of the part on another node. */
+    /* In a team, the serial number in SERIES may belong to a part of another node. */
     bool alone = each->bench_case->team->len == 1;
     return nic_of(inquiry, inquiry->inventory, series->name, series->serial)
                ?: unlisted(inquiry,
                            (Part){ PART_OTHER, series->name, .serial = alone ? series->serial : NULL });
 }
 
-/* The CPUs of the suspect, if that is what EACH ran on by itself; otherwise NULL. */
+/* Blames the suspect's CPUs if the case EACH ran on them and on no other node. Otherwise returns NULL. */
 static const SuspectPart *blame_cpus(const Inquiry *inquiry, const CaseResult *each)
 {
     const Case *bench_case = each->bench_case;

@@ -3,6 +3,6 @@
 
 #include "model/answers.h"
 
-/* Fills in the parts and the figures of SUSPECT. CASES is the part of its evidence that speaks against it.
- * Its nodes must have their inventories, unless it is a rack or the fabric. */
+/* Fills in the parts and the figures of SUSPECT, from the CASES that count against it. Its nodes must already
+ * have their inventories, unless it is a rack or the fabric. */
 void culprits_find(Result *result, Suspect *suspect, const GPtrArray *cases);

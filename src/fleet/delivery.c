@@ -6,16 +6,17 @@
 
 #include <math.h>
 
-#define RESERVED 0.05 /* like nodes differ by less than this in the CPUs and memory that they keep back */
+/* Like nodes may differ by this share in the CPUs and memory that they reserve for the system. */
+#define RESERVED 0.05
 enum { SEVERAL = 3 };
 
 typedef struct Kind {
     const char *name;
     const Node *example;
     guint count;
-    GArray *memories;         /* of double: of those of its nodes whose memory is known */
+    GArray *memories;         /* of double: the memory of each node, where it is known */
     double memory;            /* their median */
-    bool small_ones_are_odd;  /* few enough of them have less than that */
+    bool small_ones_are_odd;  /* nodes with less memory are rare enough to be faulty */
     const struct Kind *usual; /* the kind that it is judged as; it may be this one */
     bool odd;
 } Kind;
@@ -24,7 +25,7 @@ struct Delivery {
     const char *name;
     GPtrArray *kinds;
     GHashTable *by_name;
-    GHashTable *by_node; /* the Kind that each node was judged as, where the kinds were first found */
+    GHashTable *by_node; /* each node's Kind in the first run, by the node's name */
     const Record *record;
     Pool *pool;
 };
@@ -67,7 +68,7 @@ static bool is_odd_beside(const Kind *kind, const Kind *other)
     if (!text_is(node->model, usual->model) || cpus > all_cpus || gpus > all_gpus ||
         (cpus == all_cpus && gpus == all_gpus))
         return false;
-    /* These are so unlike a real model that more nodes may share the fault. */
+    /* No real model has half the CPUs or one GPU fewer, so these are faults even if many nodes have them. */
     bool lost_socket = node->model && gpus == all_gpus && fabs(2.0 * cpus - all_cpus) < RESERVED * all_cpus,
          lost_gpu = cpus == all_cpus && gpus == all_gpus - 1 && all_gpus > 2;
     return nodes_are_outnumbered(kind->count, other->count) ||
@@ -115,8 +116,7 @@ static void weigh_memory(Kind *kind)
     kind->small_ones_are_odd = kind->count > 1 && nodes_are_outnumbered(small, kind->count - small);
 }
 
-/* A node that could not be reached has been planned with nothing known of it, which is no evidence against
- * it. */
+/* Nothing is known about a node that could not be reached, and that is no evidence against it. */
 static bool is_described(const Node *node)
 {
     return node->hardware || node_cpu_count(node) > 0 || node_gpu_count(node) > 0;
@@ -142,7 +142,8 @@ static const Kind *judged_kind(Delivery *delivery, const Node *node)
     return kind;
 }
 
-/* The kind that it is judged as may itself differ only in its reserve from a commoner one. */
+/* Follows `usual` to its end, since that kind may in turn differ from a commoner one only in what it
+ * reserves. */
 static const Kind *usual_kind(Delivery *delivery, const Node *node)
 {
     const Kind *usual = judged_kind(delivery, node)->usual;
@@ -201,8 +202,8 @@ const char *delivery_source(const Suite *suite)
     return json_text_at(suite->fleet.retest, "described_by") ?: suite->engine.type;
 }
 
-/* Each engine has its own words for the same hardware, so a retest through another knows NODE by its name.
- * NULL in any other run. */
+/* Returns NODE's kind in the first run if this is a retest with another engine, and otherwise NULL. Engines
+ * describe the same hardware differently, so the node is looked up by its name. */
 static const Kind *kind_by_name(const Delivery *delivery, const Node *node)
 {
     const Suite *suite = delivery->record->suite;
@@ -211,7 +212,7 @@ static const Kind *kind_by_name(const Delivery *delivery, const Node *node)
                : NULL;
 }
 
-/* A sound node of that KIND, as this run's engine describes it; or NULL. */
+/* Returns a healthy node of KIND, as this run's engine describes it, or NULL. */
 static const Node *find_partner(const Delivery *delivery, const Kind *kind)
 {
     const Suite *suite = delivery->record->suite;
@@ -228,7 +229,8 @@ static const char *memory_oddity(const Delivery *delivery, const Node *node, dou
                        bytes_rounded(node->usable_memory).text, bytes_rounded(usual).text);
 }
 
-/* Engines also count CPUs and memory differently, so a partner is a better measure than the first run is. */
+/* Engines also count CPUs and memory differently, so NODE is compared with a partner in this run if there is
+ * one. */
 static const char *oddity_by_name(const Delivery *delivery, const Kind *kind, const Node *node)
 {
     if (!fleet_retests_node(&delivery->record->suite->fleet, node->name))

@@ -13,7 +13,8 @@
 
 enum { MOST_LOGS = 3, WITNESSES = 3, MOST_NAMED_NODES = 32 };
 
-/* Adds what the engine and the sensors told of each node that has one of INVENTORIES, which is by name. */
+/* Adds what the engine and the sensors reported to INVENTORIES, which maps a node's name to its
+ * NodeInventory. */
 static void add_what_the_run_saw(const Result *result, GHashTable *inventories)
 {
     Pool *pool = result->pool;
@@ -27,11 +28,11 @@ static void add_what_the_run_saw(const Result *result, GHashTable *inventories)
             inventory->kernel = inventory->kernel ?: attempt->kernel;
             inventory->gpu_driver = inventory->gpu_driver ?: attempt->driver;
             EACH(const GpuTelemetry, gpu, attempt->telemetry ? attempt->telemetry->gpus : NULL) {
-                /* A GPU that has stopped answering is sampled under its number. */
+                /* A GPU that has stopped answering has its index in place of a UUID. */
                 if (!gpu->uuid || !gpu->uuid[strspn(gpu->uuid, G_CSET_DIGITS)])
                     continue;
                 Part *part = node_inventory_find(inventory, PART_GPU, gpu->uuid);
-                /* In a container that has one GPU, that one is number 0. */
+                /* It is named by its UUID, because in a container with one GPU the index is always 0. */
                 if (!part)
                     part =
                         node_inventory_add(inventory, pool, (Part){ PART_GPU, gpu->uuid, .uuid = gpu->uuid });
@@ -86,8 +87,8 @@ static bool has_other_suspect(const Result *result, const Suspect *suspect, cons
     return false;
 }
 
-/* The evidence that speaks against SUSPECT. A test with another suspect shows the faults of both, so it
- * counts only if there is no other. */
+/* Returns the cases that count against SUSPECT. A test with another suspect shows the faults of both, so it
+ * counts only if there is no other evidence. */
 static GPtrArray *telling_cases(const Result *result, const Suspect *suspect, Pool *pool)
 {
     GPtrArray *own = pool_array(pool), *shared = pool_array(pool);
@@ -97,7 +98,7 @@ static GPtrArray *telling_cases(const Result *result, const Suspect *suspect, Po
     return own->len || suspect->faults->len ? own : shared;
 }
 
-/* Each case counts with its worst part of a kind. */
+/* Adds to ALL, for each kind of part, the figure of this case's worst part of that kind. */
 static void add_kinds(GHashTable *all, const Case *bench_case, const MetricResult *metric, Pool *pool)
 {
     EACH(const PartSeries, part, metric->parts) {
@@ -114,7 +115,7 @@ static void add_kinds(GHashTable *all, const Case *bench_case, const MetricResul
     }
 }
 
-/* Of arrays of PeerFigure, by Peers. */
+/* Returns a table from each Peers to a sorted array of its PeerFigures. */
 static GHashTable *peer_figures(Result *result, Pool *pool)
 {
     GHashTable *all = pool_keep(pool, g_hash_table_new(NULL, NULL), (GDestroyNotify)g_hash_table_unref);
@@ -168,7 +169,7 @@ static const char *failed_part(const Suspect *suspect, const CaseResult *each)
     return NULL;
 }
 
-/* One for each workload, with the failures first. */
+/* Chooses one log for each workload, with those of failures first. */
 static void choose_logs(Suspect *suspect, const GPtrArray *cases, Pool *pool)
 {
     g_autoptr(GHashTable) shown = g_hash_table_new(NULL, NULL);
@@ -199,7 +200,7 @@ static void add_option(GPtrArray *words, const char *option, GPtrArray *values, 
     g_ptr_array_add(words, pool_keep(pool, g_strjoinv(",", (char **)values->pdata), g_free));
 }
 
-/* Sound nodes for a snapshot to be compared with, those of the suspect's own model first. */
+/* Adds healthy nodes with which the suspect's snapshot can be compared, preferring those of its own model. */
 static void add_witnesses(GPtrArray *nodes, const Result *result, const Suspect *suspect)
 {
     const Node *own = acceptance_find(result->acceptance, suspect->name)->node;
@@ -210,7 +211,7 @@ static void add_witnesses(GPtrArray *nodes, const Result *result, const Suspect 
                 add_once(nodes, ruling->node->name);
 }
 
-/* Whether a larger team that runs WORKLOAD may be held to what OTHER showed of the pairs. */
+/* Whether a larger team that runs WORKLOAD is compared with the figures of the pairs that run OTHER. */
 static bool is_held_to(const Workload *workload, const Workload *other)
 {
     if (other->span.nodes != 2)
@@ -221,9 +222,10 @@ static bool is_held_to(const Workload *workload, const Workload *other)
     return array_length(workload->metrics) == 0;
 }
 
-/* A retest has the first run's figures to judge by, so even one node can be found slow in it. A finding may
- * show only under load, so it takes every workload that a node runs alone. A larger team is held to the
- * pairs, so it takes those too. */
+/* Chooses the --only and --nodes with which a retest reproduces the fault. One node is enough to show that it
+ * is slow, because a retest has the first run's figures as a baseline. A snapshot's finding may show only
+ * under load, so it needs every single-node workload. A larger team is compared with the pairs, so it needs
+ * their workloads too. */
 static void choose_repeat(const Result *result, Suspect *suspect, const GPtrArray *cases, Pool *scratch)
 {
     GPtrArray *workloads = pool_array(scratch), *nodes = pool_array(scratch);

@@ -7,6 +7,6 @@
 /* Adds to INVENTORY what the snapshots of NODE show. */
 typedef void InventoryReader(NodeInventory *inventory, const char *node, void *data);
 
-/* For the suspects of RESULT, which is from result_from_record. It also gives an inventory to their nodes,
- * and to those that a retest took up. READ may be NULL. The logs are chosen, and not read. */
+/* Fills in the details of the suspects of RESULT, which comes from result_from_record. Their nodes, and the
+ * nodes being retested, also get an inventory. READ may be NULL. The logs are only chosen here, not read. */
 void dossiers_compile(Result *result, InventoryReader *read, void *data);

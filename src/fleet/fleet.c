@@ -9,7 +9,8 @@
 #include "fleet/peers.h"
 #include "judge/judge.h"
 
-/* Returns whether EACH has such a node. Its figures then say nothing of its other nodes. */
+/* Accuses each node of the case EACH that differs from the rest of the fleet. Returns true if there is one,
+ * since the case's figures then say nothing about its other nodes. */
 static bool accuse_odd_nodes(Suspects *suspects, Delivery *delivery, CaseResult *each)
 {
     bool found = false;

@@ -1,5 +1,6 @@
-/* What the tests of pairs show about each node and rack. A pair is as slow as the worst part on its path, so
- * one sound test clears both of its nodes, and if it crosses racks, both of their uplinks. */
+/* What the tests of pairs show about each node and rack. A test is "sound" if it passed, and "poor" if it was
+ * slow or failed. A pair is as slow as the worst part on its path, so one sound test clears both of its
+ * nodes. If it crosses racks, it also clears both racks' uplinks. */
 #pragma once
 
 #include "fleet/delivery.h"
@@ -7,7 +8,7 @@
 typedef struct {
     const char *name; /* NULL for the nodes that have no rack */
     GPtrArray *ends;  /* of PairEnd */
-    bool open;        /* a sound test has left it */
+    bool open;        /* a test with another rack was sound, so its uplinks are good */
 } PairRack;
 
 /* A node, as one end of its tests. */
@@ -15,19 +16,19 @@ typedef struct {
     const Node *node;
     const char *kind;
     PairRack *rack;
-    guint place;      /* among all the ends */
+    guint place;      /* its index in the graph's ends */
     GPtrArray *tests; /* of PairTest */
-    GPtrArray *met;   /* of PairEnd: each partner once, those of the next round included */
-    guint bookings;   /* for the next round */
-    bool waiting;     /* a retest may yet say more of it */
-    bool astray;      /* its own log shows that its tests can say nothing of its partners */
+    GPtrArray *met;   /* of PairEnd: its partners, including those of the next round */
+    guint bookings;   /* its tests in the next round */
+    bool waiting;     /* a retest may still show more about it */
+    bool astray;      /* Its own log shows a fault, so its tests say nothing about its partners. */
     bool good;        /* one of its tests was sound */
 } PairEnd;
 
 typedef struct {
     CaseResult *result;
     PairEnd *one, *other;
-    bool sound, poor; /* it is neither if it was not judged */
+    bool sound, poor; /* both are false if it was not judged */
     bool explained;   /* a suspect accounts for it */
 } PairTest;
 
@@ -45,7 +46,7 @@ static inline PairEnd *pair_partner(const PairTest *test, const PairEnd *end)
     return test->one == end ? test->other : test->one;
 }
 
-/* Whether no uplink is in doubt between the two. */
+/* Whether every uplink between the two nodes is known to be good. */
 static inline bool pair_path_is_clear(const PairEnd *one, const PairEnd *other)
 {
     return one->rack == other->rack || (one->rack->open && other->rack->open);

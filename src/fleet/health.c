@@ -12,7 +12,8 @@ typedef struct {
     guint count;
 } AlikeFindings;
 
-/* The names of the nodes with a case that says by itself why the run does not pass. */
+/* Returns the names of the nodes that have an unmeasured case, which already explains why they do not
+ * pass. */
 static GHashTable *explained_nodes(const Result *result, Pool *pool)
 {
     GHashTable *names = pool_text_table(pool);

@@ -34,7 +34,8 @@ static Claim claim_at_odds(const char *figure, const Peers *peers, const char *h
                     pool_printf(pool, "add runs with `seatrial resume DIR --runs 5`, or %s", hint) };
 }
 
-/* What holds METRIC. Every case that has the same peers and floor makes the same claim. */
+/* Returns the claim that says what METRIC was compared with. It is the same for all cases with the same peers
+ * and floor. */
 static Claim claim_figure(Result *result, const Workload *workload, const MetricResult *metric)
 {
     Pool *pool = result->pool;
@@ -50,7 +51,8 @@ static Claim claim_figure(Result *result, const Workload *workload, const Metric
         };
     bool gate = metric_is_held_by_gate(metric), floor = metric_is_held_by_floor(metric),
          compared = peers && !isnan(peers->limit), at_odds = compared && peers->at_odds;
-    /* A gate or a floor settles a small disagreement. It may be far too loose to speak for a large one. */
+    /* If the peers disagree a little, a gate or a floor decides. If they disagree a lot, it may be far too
+     * loose to do so. */
     if (at_odds && (!(gate || floor) || peers->far_apart))
         return claim_at_odds(figure, peers, gate || floor ? "find out why they differ" : hint, pool);
     if (at_odds)
@@ -129,7 +131,7 @@ static void claim_not_run(Result *result, const Workload *workload)
                                         : "too few nodes came through the earlier stages";
     const char *text =
         pool_printf(result->pool, "%s%s was not run, since %s", workload->name, wanted ? "" : ", which", why);
-    /* Where the run has gone wrong already, this is only a consequence. */
+    /* If the run has already gone wrong, the missing stage is only a consequence. */
     bool explained = result->suspects->len > 0;
     EACH(const CaseResult, each, result->cases)
         explained |= !each->measured || each->standing.starved || each->verdict == VERDICT_FAIL;
@@ -149,7 +151,7 @@ static bool is_repeat(const Result *result, const Workload *workload, Pool *pool
     return false;
 }
 
-/* For a workload that has no case, because no node is what it is for. */
+/* Makes the claim for a workload that has no case because no node has what its `only_with` asks for. */
 static void claim_left_out(Result *result, const Workload *workload)
 {
     static const char *const lacks[] = { [ONLY_WITH_GPUS] = "no node has a GPU",

@@ -1,11 +1,13 @@
-/* In a fleet, each declared figure must be held to something: a gate, a baseline, peers that agree, or what
- * the pairs showed. This makes those claims, and says what the run could not have found. */
+/* Makes the claims about what a fleet's run has covered. Each declared figure must be compared with
+ * something: a gate, a floor, a baseline, peers that agree, or the figures of the pairs. The claims also say
+ * which faults the run could not have found. */
 #pragma once
 
 #include "fleet/like.h"
 
-/* For each of LIKE's cases against which nothing stands yet. */
+/* Makes the claims for each of LIKE's cases that was measured and has no complaint against it. */
 void holds_claim_figures(Result *result, const LikeCases *like);
 
-/* For the workloads of a finished run that have no case, and the links that no pair crossed. */
+/* For a finished run: makes the claims about workloads that have no case, and about links that no pair
+ * tested. */
 void holds_claim_stages(Result *result);

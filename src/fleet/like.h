@@ -3,15 +3,16 @@
 
 #include "model/result.h"
 
-/* The cases of one workload with one choice of parameters. A retest is with the test that it follows up. */
+/* The cases of one workload with one choice of parameters, including their retests. */
 typedef struct {
-    const char *name;   /* "matmul device=cpu". Baselines are saved under it, so it must not change */
+    /* Such as "matmul device=cpu". Baselines are saved under it, so its format must not change. */
+    const char *name;
     const char *params; /* the part of NAME after the workload's */
     const Workload *workload;
     GPtrArray *cases; /* of CaseResult; never empty */
 } LikeCases;
 
-/* Of LikeCases, in RESULT's pool and in the order of their first cases. */
+/* Returns an array of LikeCases in RESULT's pool, in the order of their first cases. */
 GPtrArray *like_cases(const Result *result);
 
 static inline bool case_is_pair(const Case *bench_case)

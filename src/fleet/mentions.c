@@ -28,8 +28,8 @@ static bool has_name(const char *text, PartKind kind, const char *name)
     return false;
 }
 
-/* Where TEXT, which is in lower case, first has ADDRESS; or NULL. An Xid leaves out the function, and a
- * driver pads the domain. */
+/* Finds the PCI ADDRESS in TEXT, which must be in lower case, or returns NULL. It allows for an Xid message,
+ * which leaves out the function, and for a driver that pads the domain. */
 static const char *find_address(const char *text, const char *address)
 {
     const char *dot = address ? strrchr(address, '.') : NULL;
@@ -51,7 +51,7 @@ static char *without_comparison(const char *text)
                  : g_strdup(text);
 }
 
-/* Whether PART is named only as a piece of the longer name of another of FOUND. */
+/* Whether PART is a sensor whose name matched only as the start of another sensor's name in FOUND. */
 static bool is_overshadowed(const Part *part, const GPtrArray *found)
 {
     EACH(const Part, other, found)

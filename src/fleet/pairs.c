@@ -1,6 +1,6 @@
-/* A slow pair can be the fault of either node, of either rack's uplinks, of the spine or of the one link.
- * Each part is blamed only by slow tests in which every other part is known to be good, and where there are
- * too few of those, retests are asked for. */
+/* A slow pair can be the fault of either node, of either rack's uplinks, of the spine, or of the link between
+ * the two. Each of these is blamed only by poor tests in which all the others are known to be good. Where
+ * there are too few such tests, this file asks for retests. graph.h defines the terms. */
 #include "fleet/pairs.h"
 
 #include "base/text.h"
@@ -9,10 +9,10 @@
 
 enum {
     MOST_ROUNDS = 6,   /* of retests */
-    STRIKES = 2,       /* slow tests with different good partners, which no one link can explain */
-    MOST_TRIES = 4,    /* partners of which nothing is known, in the search for a sound test */
-    MOST_BOOKINGS = 2, /* of one partner in a round, since it meets them one after the other */
-    NEAR_ENOUGH = 256  /* partners that are looked at, in the search for one that is free */
+    STRIKES = 2,       /* poor tests with different good partners, which no single link can explain */
+    MOST_TRIES = 4,    /* untested partners to try in the search for a sound test */
+    MOST_BOOKINGS = 2, /* tests of one partner in a round, which run one after the other */
+    NEAR_ENOUGH = 256  /* candidates to look at in the search for a free partner */
 };
 
 typedef struct {
@@ -20,7 +20,7 @@ typedef struct {
     Suspects *suspects;
     GPtrArray *retests;
     PairGraph graph;
-    int round; /* the next one of retests, from 1; or 0 if there will be none */
+    int round; /* the next round of retests, from 1, or 0 if there will be none */
     bool spine_accused;
 } PairAnalysis;
 
@@ -66,7 +66,7 @@ static guint count_partners(const PairEnd *end, PartnerTest *counts)
     return count;
 }
 
-/* With how many different partners of that sort END was slow. */
+/* Counts the different partners, among those for which COUNTS is true, with which END had a poor test. */
 static guint count_strikes(const PairEnd *end, PartnerTest *counts)
 {
     g_autoptr(GHashTable) partners = g_hash_table_new(NULL, NULL);
@@ -88,10 +88,10 @@ static void book(PairAnalysis *analysis, PairEnd *one, PairEnd *other)
     other->waiting = true;
 }
 
-/* Asks for a retest of END with a new partner that SUITS it, and returns false if there is none or no round
- * is left. The partner has the hardware of END's first one, since otherwise the retest would have no peers.
- * It is near by, and as free as can be. If all are busy, END waits for the next round, which may have more.
- */
+/* Asks for a retest of END with a partner that it has not met, and for which SUITS is true. Returns false if
+ * there is none, or if no round is left. The partner has the same hardware as END's first one, or the retest
+ * would have no peers. The nearest and least busy is chosen. If all are busy, END waits for the next round,
+ * in which more nodes may be known to be good. */
 static bool book_partner(PairAnalysis *analysis, PairEnd *end, PartnerTest *suits)
 {
     const GPtrArray *ends = analysis->graph.ends;
@@ -136,7 +136,8 @@ static bool is_any(G_GNUC_UNUSED const PairEnd *end, G_GNUC_UNUSED const PairEnd
     return true;
 }
 
-/* A node that has met only strays has not been tested yet. */
+/* Asks for another test if all of END's partners had faults of their own, since END has then not really been
+ * tested. */
 static void test_afresh(PairAnalysis *analysis, PairEnd *end)
 {
     EACH(const PairEnd, partner, end->met)
@@ -146,8 +147,8 @@ static void test_afresh(PairAnalysis *analysis, PairEnd *end)
         book_partner(analysis, end, is_any);
 }
 
-/* Judges a node that has never been in a sound test. Where no good partner is on a clear path, it tries both
- * ways of getting one: out of its rack, and with a neighbour. */
+/* Judges a node that has never been in a sound test. If no good partner is on a clear path, it tries both a
+ * partner in the same rack and one in another rack. */
 static void judge_node(PairAnalysis *analysis, PairEnd *end)
 {
     guint strikes = count_strikes(end, is_good_on_a_clear_path);
@@ -172,7 +173,8 @@ static bool is_waiting(const PairRack *rack)
     return false;
 }
 
-/* Makes the slow tests that leave RACK the evidence against it, or against the spine. */
+/* Makes the poor tests between RACK and other racks the evidence against RACK or, with SPINE, against the
+ * spine. */
 static void accuse_way_out(PairAnalysis *analysis, PairRack *rack, bool spine)
 {
     analysis->spine_accused |= spine;
@@ -198,7 +200,8 @@ static void accuse_way_out(PairAnalysis *analysis, PairRack *rack, bool spine)
             suspects_include(analysis->suspects, suspect, end->node);
 }
 
-/* Asks for up to WANTED retests between RACK's good nodes and partners that SUIT them. */
+/* Asks for up to WANTED retests between RACK's good nodes and partners for which SUITS is true. Returns how
+ * many. */
 static guint book_way_out(PairAnalysis *analysis, const PairRack *rack, PartnerTest *suits, guint wanted)
 {
     guint booked = 0;
@@ -208,7 +211,7 @@ static guint book_way_out(PairAnalysis *analysis, const PairRack *rack, PartnerT
     return booked;
 }
 
-/* Judges a rack that has good nodes, and that no sound test has left. */
+/* Judges a rack that has good nodes, but no sound test with another rack. */
 static void judge_uplinks(PairAnalysis *analysis, PairRack *rack)
 {
     guint with_open = 0, with_any = 0;

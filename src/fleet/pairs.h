@@ -11,7 +11,7 @@ typedef struct {
     int round; /* from 1 */
 } Retest;
 
-/* TESTS is of CaseResult: those of one workload of two nodes, with one choice of parameters. Adds to SUSPECTS
- * and to RESULT's warnings, and appends to RETESTS each Retest, which RESULT owns. */
+/* TESTS has the CaseResults of one two-node workload with one choice of parameters. Adds to SUSPECTS and to
+ * RESULT's warnings, and appends to RETESTS each Retest that is needed. RESULT owns them. */
 void pairs_judge(Result *result, const GPtrArray *tests, Delivery *delivery, Suspects *suspects,
                  GPtrArray *retests);

@@ -46,8 +46,8 @@ json_t *part_counts_save(const Result *result, json_t *nodes)
         json_t *counts = json_object_get(saved, subject->name);
         if (!counts)
             continue;
-        /* A GPU that left the bus under the load is not in the last snapshot. Only NVIDIA's slices are known
-         * from whole cards. */
+        /* The tested count matters because a GPU that left the bus under load is not in the last snapshot. It
+         * is used only for NVIDIA, whose slices can be told from whole cards. */
         if (subject->node.gpus.vendor == gpu_vendor_named("nvidia"))
             keep_most(counts, "gpus", GPOINTER_TO_INT(g_hash_table_lookup(tested, subject->name)));
         keep_most(counts, "gpus", subject->node.gpus.present);
@@ -56,8 +56,9 @@ json_t *part_counts_save(const Result *result, json_t *nodes)
     return saved;
 }
 
-/* A snapshot that shows none at all may be blind to them, as in a pod. The workloads that need them then
- * cannot run, so the node is not cleared either way. */
+/* Adds a finding if the node has fewer of a PART than EARLIER. A count of 0 is skipped, because a snapshot in
+ * a pod may not see the parts at all. If they are really gone, the workloads that need them cannot run, so
+ * the node is not cleared either way. */
 static void hold_count(GPtrArray *findings, const char *part, double count, double earlier, Pool *pool)
 {
     if (count > 0 && count < earlier)

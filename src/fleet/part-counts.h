@@ -5,14 +5,14 @@
 
 #define PART_COUNTS "part_counts" /* a key of fleet.retest */
 
-/* How many GPUs and active RDMA ports each of NODES, which is a set of names, has had in this run or an
- * earlier one. The caller owns it. */
+/* Returns the most GPUs and active RDMA ports that each node in the set NODES has had, in this run or an
+ * earlier one. The caller owns the result. */
 json_t *part_counts_save(const Result *result, json_t *nodes);
 
-/* The most GPUs that each node was measured with by a workload that takes them all. It is by name, and leaves
- * out the nodes that have slices. */
+/* Returns a table from a node's name to the number of its GPUs that a workload with each_gpu measured. Nodes
+ * whose GPUs are cut into slices are left out. */
 GHashTable *part_counts_tested(const Result *result, Pool *pool);
 
-/* SUBJECT's findings, with more if its snapshot shows more GPUs than were TESTED, or fewer parts than before.
- * The array is in the result's pool. */
+/* Returns SUBJECT's findings, with more added if its snapshot shows more GPUs than were TESTED, or fewer
+ * parts than in an earlier run. The result's pool owns the array. */
 GPtrArray *part_counts_findings(const Result *result, GHashTable *tested, const Subject *subject);

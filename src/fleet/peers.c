@@ -10,9 +10,10 @@
 #include <math.h>
 
 #define USUAL_EFFECT 0.10
-#define SIBLING_EFFECT 0.20  /* the parts of one node are few, and may sit in warmer or cooler places */
-#define START_UP_SECONDS 0.5 /* by which the wall times of like commands may differ for no reason */
-#define MOST_GROWTH 1.25     /* a team's figure that is further above the pairs' grows with its size */
+#define SIBLING_EFFECT 0.20  /* wider, since one node's parts are few and unevenly cooled */
+#define START_UP_SECONDS 0.5 /* wall times may differ by this much for no reason */
+/* Further above the pairs' figure, a team's figure is taken to grow with the team's size. */
+#define MOST_GROWTH 1.25
 
 /* The peers that are made of pairs, with what a larger team needs to find them. */
 typedef struct {
@@ -47,7 +48,7 @@ static double sign_of(const MetricResult *metric)
     return metric->better == BETTER_HIGHER ? 1 : -1;
 }
 
-/* Of interned text, sorted. */
+/* Returns the interned names of the kinds of hardware in the case's team, sorted. */
 static GPtrArray *kinds_in(const Case *bench_case, Delivery *delivery)
 {
     GPtrArray *kinds = g_ptr_array_new();
@@ -60,8 +61,8 @@ static GPtrArray *kinds_in(const Case *bench_case, Delivery *delivery)
     return kinds;
 }
 
-/* The figure of the same name that pairs of the slowest of KINDS showed, or NULL. Where several workloads of
- * pairs have such a figure, only one that runs the same command will do. */
+/* Returns the pairs' figures for METRIC on the slowest of KINDS, or NULL. If several workloads of pairs have
+ * that metric, only one that runs the same command counts. */
 static const Peers *shown_by_pairs(const Gathering *gathering, const LikeCases *like, GPtrArray *kinds,
                                    const MetricResult *metric)
 {
@@ -76,7 +77,7 @@ static const Peers *shown_by_pairs(const Gathering *gathering, const LikeCases *
             continue;
         const PairFigure **slowest =
             workloads_run_the_same(figure->like->workload, like->workload) ? &same : &any;
-        /* Only a suite that gives the share says that its times are a collective's. */
+        /* A time is compared only if the suite sets share_of_pairs, which shows that it is a collective's. */
         if (sign < 0 && !(gathering->result->record->suite->fleet.share_of_pairs && slowest == &same))
             continue;
         ambiguous |= slowest == &any && any && any->like != figure->like;
@@ -86,7 +87,8 @@ static const Peers *shown_by_pairs(const Gathering *gathering, const LikeCases *
     return same ? same->peers : any && !ambiguous ? any->peers : NULL;
 }
 
-/* Racks lose their suspects, and so differ in size. Past two nodes that hardly moves a bandwidth. */
+/* Whether a team's peers must be teams of the same size. Racks differ in size once their suspects are left
+ * out, but beyond two nodes the size hardly changes a bandwidth. */
 static bool size_matters(const Case *bench_case, const MetricResult *metric)
 {
     return !bench_case->workload->span.by || bench_case->team->len < 3 || !metric->pairs ||
@@ -94,7 +96,8 @@ static bool size_matters(const Case *bench_case, const MetricResult *metric)
            metric->interval.value > MOST_GROWTH * metric->pairs->best.median;
 }
 
-/* A node's labels may not tell its model, so the device that a single node's workload reported is added. */
+/* Returns the name of a case's class of peers. For a single node it includes the device that the workload
+ * reported, since the node's labels may not give its model. */
 static char *class_of(const LikeCases *like, const Case *bench_case, const GPtrArray *kinds,
                       const MetricResult *metric, bool tiered)
 {
@@ -134,7 +137,7 @@ static Peers *peers_of(Gathering *gathering, const char *class, const MetricResu
     return peers;
 }
 
-/* Parts are alike if they have one kind, one link and one model. */
+/* Returns a key that is equal for parts of the same kind, link rate and model. */
 static char *likeness(const PartSeries *part)
 {
     return g_strdup_printf("%s, %s, %s", part->kind ?: "",
@@ -157,8 +160,8 @@ static Peers *peers_of_kind(Peers *all, const char *kind, Pool *pool)
     return peers;
 }
 
-/* A node's worst part is always of its slowest kind, such as a NIC for storage. So where it has several
- * kinds, the worst part of each is compared too. */
+/* Groups a node's parts by kind, if it has several kinds, so that the worst of each kind is compared too.
+ * Otherwise only the slowest kind, such as a NIC for storage, would ever be compared. */
 static void gather_kinds(Peers *all, const Case *bench_case, const MetricResult *metric, Pool *pool)
 {
     g_autoptr(GHashTable) worst = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -210,8 +213,8 @@ static bool is_compared(const Case *bench_case, const MetricResult *metric)
            !metric_is_only_capped(metric);
 }
 
-/* Sorts every metric of LIKE into its class of peers. A retest is held to its class but adds no value to it,
- * because its pair was picked for being slow. */
+/* Sorts every metric of LIKE into its class of peers. A retest is compared with its class but adds no value
+ * to it, because its pair was chosen for being slow. */
 static void gather(Gathering *gathering, const LikeCases *like)
 {
     Result *result = gathering->result;
@@ -263,14 +266,15 @@ static const char *whose(const CaseResult *result, const MetricResult *metric, c
     return metric->copy_count ? " of the worst copy in each run" : "";
 }
 
-/* "fp64 of GPU 3 is 10 GFLOP/s". */
+/* Returns a text such as "fp64 of GPU 3 is 10 GFLOP/s". */
 static const char *state(const CaseResult *result, const MetricResult *metric, const Weakest *figure)
 {
     return pool_printf(result->pool, "%s%s is %s%s%s", metric->name, whose(result, metric, figure),
                        number_rounded(figure->value, 4).text, metric->unit ? " " : "", metric->unit ?: "");
 }
 
-/* How FIGURE is past the limit of PEERS, which are so many of a SORT; or NULL. */
+/* Describes how FIGURE is past the limit of PEERS, or returns NULL if it is not. SORT is the text's word for
+ * the peers. */
 static const char *lag_behind(const CaseResult *result, const MetricResult *metric, const Weakest *figure,
                               const Peers *peers, const char *sort)
 {
@@ -307,9 +311,9 @@ static const char *lag_behind_pairs(const CaseResult *result, const MetricResult
                              number_rounded(most, 4).text);
 }
 
-/* Holds each part to the fleet, and to the like parts of its own node. A node is compared with other nodes by
- * its worst part, so without the second, nodes that each had one slow part would agree. Returns how the first
- * part lags that is behind only those of its own kind, or NULL. */
+/* Compares each part with the fleet, and with the like parts of its own node. The second is needed because
+ * nodes are compared by their worst parts, so nodes that each had one slow part would agree. Returns a
+ * description of the first part that lags only behind those of its own kind, or NULL. */
 static const char *hold_parts(const CaseResult *result, const MetricResult *metric,
                               const FleetSettings *settings)
 {
@@ -346,7 +350,7 @@ static const char *hold_parts(const CaseResult *result, const MetricResult *metr
     return first;
 }
 
-/* How METRIC lags behind its peers, or behind what the pairs showed; or NULL. */
+/* Describes how METRIC lags behind its peers or behind the pairs, or returns NULL. */
 static const char *find_lag(const CaseResult *result, const MetricResult *metric, const Weakest *weakest,
                             const Suite *suite)
 {
@@ -354,8 +358,8 @@ static const char *find_lag(const CaseResult *result, const MetricResult *metric
     return lag_behind(result, metric, weakest, metric->peers, "alike") ?: of_part ?: lag_behind_pairs(result, metric, weakest, share_of_pairs(suite));
 }
 
-/* Sets a case's standing from the metric that is furthest behind its peers. One that lags comes first, and
- * then one that failed its gate or its floor. */
+/* Sets a case's standing from its worst metric. A metric that lags behind its peers is the worst, then one
+ * that missed its gate or its floor, and then the one furthest from the best. */
 static void place(CaseResult *result, const Suite *suite)
 {
     Standing *standing = &result->standing;

@@ -1,5 +1,5 @@
-/* Holds each case of a fleet to its peers: the cases of the same workload and parameters on the same
- * hardware. A larger team is also held to what the pairs showed. docs/acceptance.md has the rules. */
+/* Compares each case of a fleet with its peers, which are the cases of the same workload and parameters on
+ * the same hardware. A larger team is also compared with the pairs. docs/acceptance.md has the rules. */
 #pragma once
 
 #include "fleet/like.h"
@@ -10,14 +10,13 @@ static inline double share_of_pairs(const Suite *suite)
     return suite->fleet.share_of_pairs ?: 0.4;
 }
 
-/* Fills in RESULT's peers, and the standing of each case in ALL, which is of LikeCases. It changes no
- * verdict.
- */
+/* Fills in RESULT's peers, and the standing of each case. ALL is an array of LikeCases. It changes no
+ * verdict. */
 void peers_judge(Result *result, const GPtrArray *all);
 
 /* Whether METRIC has a gate on the side to which a fault would move it. */
 bool metric_is_held_by_gate(const MetricResult *metric);
 
-/* A metric that has only a max, and no word on which way is better, is taken to be a cost. Such counts vary
- * too much to be compared among peers. */
+/* Whether METRIC has only a max, and does not say which direction is better. Such a metric is taken to be a
+ * count of something bad, which varies too much to be compared among peers. */
 bool metric_is_only_capped(const MetricResult *metric);

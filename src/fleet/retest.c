@@ -10,7 +10,7 @@
 
 #include <math.h>
 
-enum { WITNESSES_FOR_EACH = 10 }; /* which outnumbers any number of suspects: see nodes_are_outnumbered */
+enum { WITNESSES_FOR_EACH = 10 }; /* enough to outnumber the suspects: see nodes_are_outnumbered */
 
 static void add_to_baseline(json_t *baseline, const Peers *peers)
 {
@@ -56,8 +56,8 @@ static bool is_accepted(const Result *result, const json_t *name)
     return ruling && ruling->status == NODE_ACCEPTED;
 }
 
-/* The pairs that must meet again, since the fault may lie between them. Those of an earlier run may not have
- * met in this one, unless it has accepted both. */
+/* Returns the pairs that must be tested together again, because the fault may lie between them. A pair from
+ * an earlier run stays on the list until both of its nodes are accepted. */
 static json_t *links_of(const Result *result)
 {
     json_t *links = json_array();
@@ -94,7 +94,7 @@ static json_t *node_choice(json_t *set)
     return json_pack("{so}", "names", names);
 }
 
-/* The nodes of WORKLOAD's stage that are no suspects. Those that were sound in it come first. */
+/* Returns the nodes of WORKLOAD's stage that are not suspects. Those that passed it come first. */
 static GPtrArray *possible_partners(const Result *result, const Workload *workload, const json_t *suspects)
 {
     GPtrArray *nodes = g_ptr_array_new();
@@ -108,8 +108,8 @@ static GPtrArray *possible_partners(const Result *result, const Workload *worklo
     return nodes;
 }
 
-/* Adds partners to NODES until, in each kind of hardware, they outnumber the SUSPECTS by two, so that one
- * pair is sound however they are paired. */
+/* Adds partners to NODES until they outnumber the SUSPECTS by two in each kind of hardware. Then at least one
+ * pair is healthy, however the nodes are paired. */
 static void add_partners(json_t *nodes, const Result *result, const Workload *workload,
                          const json_t *suspects)
 {
@@ -161,8 +161,9 @@ bool retest_needs_witnesses(const Suspect *suspect)
     return false;
 }
 
-/* A fault that showed only beside the snapshots of other nodes can show again only beside enough of those.
- * This is the set of them, with those of the suspects' own models first. */
+/* Returns the set of healthy nodes whose snapshots the retest needs, preferring the suspects' own models. A
+ * fault that showed only by comparison with other snapshots can show again only if there are enough of
+ * them. */
 static json_t *witnesses_of(const Result *result, const json_t *suspects)
 {
     const Record *record = result->record;
@@ -190,7 +191,8 @@ static json_t *witnesses_of(const Result *result, const json_t *suspects)
     return witnesses;
 }
 
-/* The nodes on which WORKLOAD runs again. NULL if it runs by rack, and no suspect has a mate in one. */
+/* Returns the nodes on which WORKLOAD runs again. Returns NULL if it runs by rack and no suspect shares a
+ * rack with another node. */
 static json_t *nodes_for(const Result *result, const Workload *workload, json_t *suspects)
 {
     const Span *span = &workload->span;
@@ -208,8 +210,8 @@ static json_t *nodes_for(const Result *result, const Workload *workload, json_t 
     return NULL;
 }
 
-/* The rack of each of NODES. Another engine has no labels, and among few nodes another label might be chosen.
- */
+/* Returns the rack of each of NODES. The retest cannot work these out again: another engine may have no
+ * labels, and among so few nodes it might choose another label. */
 static json_t *racks_of(const Record *record, const Workload *workload, const json_t *nodes)
 {
     json_t *racks = json_object();
@@ -219,7 +221,8 @@ static json_t *racks_of(const Record *record, const Workload *workload, const js
     return racks;
 }
 
-/* The nodes of the suspects but for the fabric, and those that an earlier retest has left in doubt. */
+/* Returns the nodes of every suspect except the fabric, and the nodes that an earlier retest did not
+ * clear. */
 static json_t *suspects_of(const Result *result)
 {
     json_t *names = json_object();
@@ -232,9 +235,10 @@ static json_t *suspects_of(const Result *result)
     return names;
 }
 
-/* The rest of the nodes that must go through every stage again, and that nobody was told to take out of
- * service: those of a suspect fabric, the far ends of links, and those that could not be judged. Where no
- * node was accepted the set-up may be at fault, and a retest would blame that on the nodes. */
+/* Returns the other nodes that must go through every stage again, although no report told the user to take
+ * them out of service. These are the nodes of a suspect fabric, the other ends of suspect links, and the
+ * nodes that could not be judged. The last are left out if no node was accepted, because the set-up may be at
+ * fault and a retest would blame the nodes for it. */
 static json_t *others_of(const Result *result, const json_t *suspects)
 {
     const Acceptance *acceptance = result->acceptance;
@@ -265,7 +269,8 @@ bool retest_has_nodes(const Result *result)
     return result->suspects->len || json_object_size(suspects) || json_object_size(others);
 }
 
-/* A scheduler's commands still apply when the retest reaches the nodes in another way. */
+/* Returns the scheduler's commands for taking nodes out of service. They still apply if the retest uses
+ * another engine. */
 static json_t *scheduler_of(const Record *record)
 {
     const EngineFacts *own = &record->engine;
@@ -298,8 +303,8 @@ static bool is_for_all(const Result *result, const Workload *workload, json_t *s
     return true;
 }
 
-/* Tells RETEST of the runs before it. What --only left out of one is missing from the suites of all that
- * follow. */
+/* Records in RETEST the runs that came before it, and what --only left out of them, since that is missing
+ * from every later suite too. */
 static void add_lineage(json_t *retest, const Record *record, const char *dir)
 {
     const json_t *before = record->suite->fleet.retest;
@@ -330,7 +335,7 @@ json_t *retest_suite_tree(const Result *result, const char *dir, bool name_nodes
     EACH(const Workload, workload, suite->workloads) {
         json_auto_t *nodes = nodes_for(result, workload, suspects);
         json_t *settings = json_object_get(workloads, workload->name);
-        /* They run one workload, so that their snapshots are taken. */
+        /* The healthy peers run one workload, so that their snapshots are taken. */
         bool witnessed = nodes && !workload->support && json_object_size(witnesses);
         if (witnessed) {
             json_object_update(nodes, witnesses);
@@ -343,7 +348,7 @@ json_t *retest_suite_tree(const Result *result, const char *dir, bool name_nodes
         /* The suspects may have lost their GPUs, and `auto` would then pass them on their CPUs. */
         if (workload->each_gpu == EACH_GPU_AUTO && used_gpus(result))
             json_object_set_new(settings, "each_gpu", json_string("together"));
-        /* Nor may they be let off a stage because their ports or their partners have gone since. */
+        /* Nor may a suspect skip a stage because its ports or its partners have gone since the first run. */
         if (workload->only_with && is_for_all(result, workload, suspects))
             json_object_del(settings, "only_with");
         if (!nodes) {

@@ -9,7 +9,8 @@ static void add_names(GHashTable *names, const GPtrArray *nodes)
             g_hash_table_add(names, (void *)node->name);
 }
 
-/* That a node lacks a library for one of the extra tests is no reason to leave its network untried. */
+/* An `only_with` workload that could not start does not count: a missing library for an extra test is no
+ * reason to leave the node's network untested. */
 GHashTable *roster_untried(const Result *result)
 {
     GHashTable *names = g_hash_table_new(g_str_hash, g_str_equal);

@@ -8,8 +8,8 @@
 /* Whether WORKLOAD waits for a later stage. Then the "plan" event lists its nodes, in place of its cases. */
 bool stage_comes_later(const Suite *suite, const Workload *workload);
 
-/* The cases of all later stages, and the steps and seconds of those that are not yet planned, as they would
- * be if every node were sound. */
+/* These predict the later stages as they would be if every node were healthy. The first returns their cases,
+ * and the second the steps and seconds of the stages that are not planned yet. */
 json_t *stages_foresee(const Record *record, Error **err);
 Estimate stages_estimate(const Record *record);
 

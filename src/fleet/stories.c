@@ -45,7 +45,8 @@ static PartHistory history_of(const Part *part, const NodeInventory *later)
                                   : uuids && !text_is(part->uuid, now->uuid) };
 }
 
-/* A part that was not blamed may have been changed too, as one end of a slow path would be. */
+/* Returns the history of each part that was blamed or replaced. A part that was not blamed may have been
+ * replaced too, such as one end of a slow path. */
 static GPtrArray *compare_parts(const Suspect *suspect, const NodeInventory *before,
                                 const NodeInventory *after, Pool *pool)
 {
@@ -64,7 +65,7 @@ static GPtrArray *compare_parts(const Suspect *suspect, const NodeInventory *bef
     return parts;
 }
 
-/* NULL if RUN did not take up any node of SUSPECT. */
+/* Returns what the retest RUN showed about SUSPECT, or NULL if it tested none of its nodes. */
 static Sequel *sequel_in(const ChainRun *run, const Suspect *suspect, Pool *pool)
 {
     const Acceptance *acceptance = run->result->acceptance;
@@ -95,7 +96,8 @@ static Sequel *sequel_in(const ChainRun *run, const Suspect *suspect, Pool *pool
     return sequel;
 }
 
-/* Its nodes have to go through every stage again, which for a rack or the fabric is the very test. */
+/* Whether the suspect has been cleared. All of its nodes must be accepted, and the two nodes of a link must
+ * also have passed together. For a rack or the fabric, passing every stage is itself that test. */
 static bool is_settled(const Chain *chain, const Story *story)
 {
     const Suspect *suspect = story->suspect;
@@ -123,7 +125,7 @@ static Story *story_of(const Chain *chain, guint first, const Suspect *suspect, 
         if (!sequel)
             continue;
         const NodeInventory *after = acceptance_inventory(sequel->run->result->acceptance, node);
-        /* A node that was not reached shows no parts, which is no news of them. */
+        /* A node that could not be reached lists no parts, which does not mean that they are gone. */
         sequel->parts = compare_parts(latest, before, after && after->parts->len ? after : NULL, pool);
         g_ptr_array_add(story->sequels, sequel);
         if (sequel->again) {

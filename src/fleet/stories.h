@@ -3,5 +3,5 @@
 
 #include "model/chain.h"
 
-/* Of Story, in POOL. CHAIN must have its runs, and its rulings on the nodes. */
+/* Returns an array of Story in POOL. CHAIN must already have its runs and its rulings on the nodes. */
 GPtrArray *stories_of(const Chain *chain, Pool *pool);

@@ -5,22 +5,22 @@
 
 typedef struct Suspects Suspects;
 
-/* POOL owns it. The suspects themselves go into RESULT, and last as long as that does. */
+/* POOL owns the builder. The suspects themselves go into RESULT, and live as long as it does. */
 Suspects *suspects_new(Result *result, Pool *pool);
 
-/* Adds EVIDENCE, unless it is NULL, to the suspect of that KIND and NAME, which is made if it is new. If
- * EVIDENCE fell short of its peers, this is what fails it. */
+/* Finds or creates the suspect with that KIND and NAME, and adds EVIDENCE to it unless that is NULL. If
+ * EVIDENCE lags behind its peers, this is where it gets its broken claim. */
 Suspect *suspects_accuse(Suspects *suspects, SuspectKind kind, const char *name, const char *conclusion,
                          CaseResult *evidence);
 
-/* Blames a case that fell short, and is no pair, on its one node, on its rack, or else on the fabric. */
+/* Blames a case that fell short, and is not a pair, on its one node, on its rack, or else on the fabric. */
 void suspects_accuse_team(Suspects *suspects, CaseResult *each);
 
 /* Blames NODE, of EVIDENCE's team, for the ODDITY of its hardware. */
 void suspects_accuse_odd_node(Suspects *suspects, const Node *node, const char *oddity, CaseResult *evidence);
 
-/* Blames the nodes of EACH whose own logs show why it failed. Where all went astray alike none is a suspect,
- * and the first such case speaks for the rest. */
+/* Blames the nodes of the case EACH whose own logs show why it failed. If all of its nodes show the same
+ * fault, none is a suspect, and only the first case with that reason is reported. */
 void suspects_accuse_strays(Suspects *suspects, CaseResult *each);
 
 Suspect *suspects_find(const Suspects *suspects, SuspectKind kind, const char *name); /* or NULL */

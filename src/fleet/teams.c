@@ -22,8 +22,8 @@ bool stage_keeps_to_cpus(const Workload *workload)
     return json_array_size(devices) == 1 && text_is(json_string_value(json_array_get(devices, 0)), "cpu");
 }
 
-/* If any node shows a GPU, a workload for GPUs is for all of them, so that one which has lost its own cannot
- * pass by leaving it out. */
+/* If any node has a GPU, a workload for GPUs applies to all of them, so that a node that has lost its GPUs
+ * cannot pass by skipping it. */
 const GPtrArray *stage_nodes_for(const Workload *workload, const GPtrArray *nodes, Pool *pool)
 {
     bool any_gpu = false;
@@ -125,8 +125,8 @@ const GPtrArray *stage_teams(const Record *record, const Workload *workload, GHa
     EACH(Node, node, all)
         if (!unusable || !g_hash_table_contains(unusable, node->name))
             g_ptr_array_add(nodes, node);
-    /* If too few nodes are left because others were ruled out, the verdict already says why. A fleet that was
-     * too small from the start goes on, so that a case reports that. */
+    /* If too few nodes are left because others were ruled out, the verdict already says why. If the fleet was
+     * too small from the start, a team is made anyway, so that its case reports the problem. */
     long fewest = stage_of(workload) == STAGE_PORTS ? 1 : MAX(2, workload->span.nodes);
     if (nodes->len == 0 || (nodes->len < all->len && nodes->len < fewest))
         return pool_array(pool);

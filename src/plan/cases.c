@@ -35,7 +35,8 @@ static void add_neighbours(json_t *item, json_t *names)
 json_t *case_node_to_json(const Needs *needs, const Node *node, const GpuOffer *offer)
 {
     offer = offer ?: needs_offer(needs, node);
-    /* NCCL refuses two ranks on one card, and nothing says which slices share one. */
+    /* A node with sliced GPUs gets one rank, because NCCL refuses two ranks on one card, and nothing says
+     * which slices share a card. */
     if (!offer || !offer->sliced || !needs->each_gpu || !workload_has_ranks(needs->workload))
         return node_to_json(node, offer);
     GpuOffer one = *offer;
@@ -43,7 +44,7 @@ json_t *case_node_to_json(const Needs *needs, const Node *node, const GpuOffer *
     return node_to_json(node, &one);
 }
 
-/* Takes PARAMS. OFFER is the first node's, or NULL for the one that suits NEEDS best. */
+/* Takes ownership of PARAMS. OFFER is the first node's, or NULL for the one that suits NEEDS best. */
 static json_t *case_to_json(const Needs *needs, json_t *params, const GPtrArray *team, const GpuOffer *offer)
 {
     json_t *item = json_pack("{ss so so}", "workload", needs->workload->name, "params", params, "target",
@@ -74,7 +75,7 @@ bool cases_fit(size_t count, Error **err)
     return error_hint(err, "use fewer matrix values or nodes, or run part of it with `seatrial run --only`");
 }
 
-/* Two meanings of one parameter would make cases that cannot be told apart. */
+/* Refuses a matrix key that seatrial also sets, since the cases could then not be told apart. */
 static bool keys_are_free(const Suite *suite, const Workload *workload, Error **err)
 {
     bool gpu = workload->each_gpu == EACH_GPU_SINGLY && json_object_get(workload->matrix, PARAM_GPU);
@@ -85,9 +86,9 @@ static bool keys_are_free(const Suite *suite, const Workload *workload, Error **
     return error_hint(err, "give that key another name");
 }
 
-/* A pod can be given devices of only one kind, and only those of one size are each other's peers. So a node
- * that is cut into several kinds of slices gets cases for each. A node with none gets one NULL, and so a case
- * that says why it cannot run. */
+/* Returns the GPU offers that get cases of their own. A pod can be given only one kind of device, and only
+ * slices of one size are peers, so a node with several kinds of slice gets cases for each. A node with no
+ * offer gets one NULL, and thus a case that says why it cannot run. */
 static GPtrArray *offers_to_test(const Needs *needs, const GPtrArray *team, Pool *pool)
 {
     const Node *node = team->pdata[0];

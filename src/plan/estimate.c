@@ -8,7 +8,7 @@
 
 #define USUAL_OVERHEAD_S 2
 
-/* The seconds of one run, as far as the suite tells them; or NaN. */
+/* Returns the seconds that one attempt takes according to the suite, or NaN. */
 static double stated_seconds(const Workload *workload)
 {
     double duration = NAN;
@@ -18,7 +18,7 @@ static double stated_seconds(const Workload *workload)
     return isnan(duration) ? workload->overhead ?: NAN : duration + (workload->overhead ?: USUAL_OVERHEAD_S);
 }
 
-/* How many teams of SIZE run side by side on so many NODES. */
+/* How many teams of SIZE nodes run at the same time, on NODES nodes in all. */
 static double side_by_side(const Suite *suite, guint size, guint nodes)
 {
     return CLAMP((double)nodes / size, 1, (double)suite->engine.parallel);
@@ -50,7 +50,7 @@ Estimate plan_estimate(const Record *record)
              left = steps_left(&bench_case->workload->policy.repeat, bench_case->warmups, bench_case->runs,
                                bench_case->wanted_runs);
         double each = done ? bench_case->seconds / (double)done : stated_seconds(bench_case->workload);
-        /* Failing all else, a case is taken to be like those that have run. */
+        /* With nothing else to go by, use the mean of the steps that have run. */
         each = isnan(each) && estimate.done ? spent / (double)estimate.done : each;
         estimate.total += left;
         estimate.seconds += (double)left * each /

@@ -35,7 +35,8 @@ static char open_quote(const char *script)
     return quote;
 }
 
-/* A value that the shell would act on goes in a variable. It then stays text even if open_quote is wrong. */
+/* Expands a placeholder in a shell script. A value with special characters is passed in a variable, so the
+ * shell never executes it, even if open_quote is wrong. */
 static void fill_script(GString *out, const char *name, void *data)
 {
     Scope *scope = data;
@@ -72,7 +73,7 @@ static void fill_gpus(Member *member)
 {
     const Needs *needs = &member->needs;
     member->resources = needs->resources;
-    /* A cluster cannot be asked for one particular GPU, so to take them singly a pod needs them all. */
+    /* A cluster cannot be asked for one particular GPU, so a pod that tests them singly must ask for all. */
     if (needs->each_gpu)
         member->resources.gpus = needs->each_gpu == EACH_GPU_SINGLY || member->role.ranks ? -1 : 1;
     member->gpu_vendor = needs_vendor(needs, &member->node);
@@ -112,7 +113,7 @@ static long threads_for(const Member *member, long copies)
     return MAX(1, cpus / copies);
 }
 
-/* No limit enforces a number of threads or a batch slot, so the usual libraries are told of it. */
+/* Tells the usual libraries how many threads to start, since no limit enforces `threads` or a batch slot. */
 static void add_thread_variables(GPtrArray *env, const Workload *workload, long threads, Pool *pool)
 {
     for (const char *const *name = WORDS(THREADS_VARIABLE, "OMP_NUM_THREADS", "MKL_NUM_THREADS",
@@ -156,7 +157,7 @@ static void fill_command(Member *member, const Suite *suite, json_t *params, lon
 {
     const Workload *workload = member->workload;
     member->needs = member->support ? needs_of_case(workload, params, pool) : member->bench_case->needs;
-    if (member->support) /* it has one copy for the whole node, whatever its own cases do */
+    if (member->support) /* a supporting workload has one copy for the whole node */
         member->needs.each_gpu = EACH_GPU_NO;
     fill_gpus(member);
     long told = workload_threads(workload, params), threads = told ?: threads_for(member, copies);
@@ -165,7 +166,7 @@ static void fill_command(Member *member, const Suite *suite, json_t *params, lon
                                     "gpu", json_string("0"), "suite_dir", json_text(suite->dir));
     add_role_values(values, member);
     json_object_update(values, params);
-    if (member_picks_slice(member)) /* the shim hides the others */
+    if (member_picks_slice(member)) /* the shim hides the other slices */
         json_object_set_new(values, "gpu", json_string("0"));
     Scope scope = { values, pool_array(pool), pool };
 
@@ -229,8 +230,8 @@ static void fill_paths(Member *member, const Suite *suite, const Step *step, gui
         pool_printf(pool, "%s/%s", member->dir, bench_case->snapshot ? SNAPSHOT_LOG : suite->log_name);
 }
 
-/* A neighbour shares the victim's value of a parameter if it has that value too, and otherwise takes its
- * first. */
+/* Returns a neighbour's parameters. For each key it takes the measured case's value if its own matrix has
+ * that value, and otherwise its first value. */
 static json_t *neighbour_params(const Workload *neighbour, const Case *bench_case, Pool *pool)
 {
     json_t *params = json_keep(pool, json_object()), *values, *value;
@@ -243,7 +244,8 @@ static json_t *neighbour_params(const Workload *neighbour, const Case *bench_cas
     return params;
 }
 
-/* Adds COPIES like MODEL, or one that starts them as ranks. They are numbered on from MODEL's own number. */
+/* Adds COPIES members like MODEL, or one member that starts them all as ranks. Their numbers start at
+ * MODEL's. */
 static void add_copies(GPtrArray *members, Member model, const Suite *suite, json_t *params, long copies,
                        Pool *pool)
 {
@@ -255,7 +257,8 @@ static void add_copies(GPtrArray *members, Member model, const Suite *suite, jso
     }
 }
 
-/* Each starts once on a node, however many need it. PARAMS are the client's. */
+/* Adds the workloads beside CLIENT, whose parameters are PARAMS. Each starts only once on a node, however
+ * many clients need it. */
 static void add_servers(GPtrArray *members, Member model, const Suite *suite, const Workload *client,
                         const json_t *params, Pool *pool)
 {

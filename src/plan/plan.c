@@ -3,16 +3,19 @@
 #include "judge/repeat.h"
 #include "model/pairing.h"
 
-/* The cases of one node, or of one team, that still want steps, in the order of the suite. */
+/* A lane has the cases of one node or team that still need steps, in the order of the suite. */
 typedef GPtrArray Lane;
 
 struct Plan {
     const Record *record;
     GHashTable *by_team;
+    /* Maps each busy node to a GQueue of the lanes that wait for it. Those lanes are not in TURNS. */
     GHashTable
-        *busy_nodes; /* for each, a GQueue of the lanes that wait for it and are out of TURNS meanwhile */
-    GQueue turns;    /* of the named nodes' lanes */
-    Lane *anywhere;  /* goes last and alone, since the scheduler might put it on a node that is measuring */
+        *busy_nodes;
+    GQueue turns;    /* the lanes of named nodes, in the order of their turns */
+    /* Cases with no named node. They run last and alone, or the scheduler might put one on a node that is
+     * being measured. */
+    Lane *anywhere;
     bool anywhere_busy;
     long busy;
     bool stops;    /* at the first failure */
@@ -63,7 +66,8 @@ Plan *plan_new(const Record *record, const GPtrArray *cases)
     plan->stops = record->suite->on_failure == ON_FAILURE_STOP && cases == record->cases;
     EACH(Case, bench_case, cases) {
         plan->troubled |= bench_case->blocked;
-        /* Cases that are compared stand side by side, so that the least time lies between their runs. */
+        /* Cases that are compared are kept next to each other, so that little time passes between their
+         * attempts. */
         const Pairing *pairing = bench_case->pairing;
         if (!pairing)
             add_to_lane(plan, bench_case);
@@ -128,7 +132,7 @@ void plan_step_adopted(Plan *plan, const Case *bench_case)
     set_busy(plan, bench_case, true);
 }
 
-/* The queue of a node of its team that is busy, or NULL. */
+/* Returns the waiting queue of the first busy node in the case's team, or NULL if none is busy. */
 static GQueue *queue_for(const Plan *plan, const Case *bench_case)
 {
     GQueue *waiting = NULL;

@@ -5,7 +5,7 @@
 
 typedef struct Plan Plan;
 
-/* For the record's own CASES, or for some of its snapshots. */
+/* CASES is either the record's own array of cases, or some of its snapshots. */
 Plan *plan_new(const Record *record, const GPtrArray *cases);
 void plan_free(Plan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)

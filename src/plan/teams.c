@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-/* Neighbours meet in blocks of four. With many blocks one round is enough, and only a sample of them take
- * part. */
+/* Adjacent nodes are paired within blocks of four. With many blocks, each gets only one round, and only a
+ * sample of the blocks take part. */
 enum { BLOCK = 4, MANY_BLOCKS = 32, SAMPLED_BLOCKS = 64 };
 
 int nodes_by_rack(const void *a, const void *b)
@@ -75,12 +75,13 @@ static void add_pair(GPtrArray *teams, const GPtrArray *nodes, guint one, guint 
     g_ptr_array_add(teams, team_of_two(nodes->pdata[one], nodes->pdata[other], pool));
 }
 
-/* The first round pairs each node in the first half with one in the second, because a rack's uplink is tried
- * only by a pair that crosses it. Those pairs could all be slow, and agree. So neighbours also meet, mostly
+/* The first round pairs each node in the first half with one in the second, because only a pair that crosses
+ * a rack's uplink tests it. Those pairs could all be equally slow. So adjacent nodes are paired too, mostly
  * within their racks: if two nodes in five are healthy, some block has two of them. */
 GPtrArray *teams_of_telling_pairs(const GPtrArray *nodes, long rounds, Pool *pool)
 {
-    /* The first two rounds of a circle may all cross the racks, and so could not show a slow spine. */
+    /* The circle method is not used for two rounds, since both might cross racks, and a slow spine would then
+     * not show. */
     if (nodes->len <= FEW_NODES && (rounds != 2 || nodes->len < BLOCK))
         return teams_of_all_pairs(nodes, rounds == 1 || rounds == 3 ? rounds : 0, pool);
     GPtrArray *teams = pool_array(pool);

@@ -4,22 +4,22 @@
 
 #include "model/record.h"
 
-/* As SPAN says. Every node is in a team, unless it is alone in its group: if some are left over, the last
- * team takes nodes that are in another too. Too few nodes make one team that is too small, which cannot be
- * run. */
+/* Makes the teams that SPAN asks for. With span.by, a node that is alone in its group gets no team. With
+ * span.nodes, every node gets one: if some are left over, the last team is filled up with nodes of another
+ * team. Too few nodes make one team that is too small, and cannot run. */
 GPtrArray *teams_of(const Span *span, const GPtrArray *nodes, Pool *pool);
 
-/* Every pair once, in rounds of disjoint ones: N-1 of them, or N if that is odd. ROUNDS, unless it is 0,
- * cuts them short once every node has met another. */
+/* Makes every pair once, in rounds of disjoint pairs. There are N-1 rounds, or N if N is odd. If ROUNDS is
+ * not 0 it limits them, but every node still gets a partner. */
 GPtrArray *teams_of_all_pairs(const GPtrArray *nodes, long rounds, Pool *pool);
 
-/* So few nodes meet in every pair. */
+/* With at most this many nodes, every pair is tested. */
 enum { FEW_NODES = 5 };
 
-/* Pairs that try every node across the racks, and among which there is a healthy one even if 60% of the nodes
- * are bad, or if all the paths between racks are. NODES must be sorted with nodes_by_rack. ROUNDS, unless it
- * is 0, keeps just the first of their four rounds, of which one tries every node and two also try neighbours.
- */
+/* Makes a few rounds of pairs that test every node across racks. At least one pair is healthy even if 60% of
+ * the nodes are bad, or if every path between racks is. NODES must be sorted with nodes_by_rack. There are
+ * four rounds, or ROUNDS if that is not 0. The first tests every node, and the later ones pair nodes that are
+ * next to each other. */
 GPtrArray *teams_of_telling_pairs(const GPtrArray *nodes, long rounds, Pool *pool);
 
 /* For sorting an array of Node by rack, and then by name. */

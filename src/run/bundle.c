@@ -12,7 +12,7 @@
 #include <sys/stat.h>
 
 #define SUMS "SHA256SUMS"
-#define LARGEST_KEPT (2048 * MIB) /* of the journal, or of the sums */
+#define LARGEST_KEPT (2048 * MIB) /* the size limit for each unpacked file */
 enum { CHUNK = 65536, DEEPEST = 128, MOST_FILES = 5000000 };
 
 typedef struct archive Reader, Writer;
@@ -48,7 +48,8 @@ static char *sum_line(GChecksum *sum, const char *name)
     return g_string_free(line, FALSE);
 }
 
-/* From FD, or if that is -1 from TEXT. A log that is still growing is taken as far as ABOUT says. */
+/* Adds a file, whose content is read from FD, or is TEXT if FD is -1. A log that is still growing is cut at
+ * the size in ABOUT. */
 static bool add_entry(Packer *packer, const char *name, const struct stat *about, int fd, const char *text,
                       Error **err)
 {
@@ -147,13 +148,13 @@ static bool is_needed(const char *name)
                                  0));
 }
 
-/* These names come from the zip's own journal, so one that leads upwards is passed over. */
+/* These names come from the zip's own journal and cannot be trusted, so one that contains ".." is skipped. */
 static bool is_wanted(const char *name, GHashTable *wanted)
 {
     return g_hash_table_contains(wanted, name) && !g_str_has_prefix(name, "../") && !strstr(name, "/../");
 }
 
-/* Adds the entry's line to FOUND, and writes it into DIR if it is KEPT. */
+/* Adds the entry's checksum line to FOUND and, if KEPT, unpacks the entry into DIR. */
 static bool read_entry(Reader *zip, const char *name, bool kept, const char *dir, GHashTable *found,
                        Error **err)
 {
@@ -196,7 +197,7 @@ static bool check_sums(const char *dir, GHashTable *found, Error **err)
                      strstr(wrong, "  ") ? strstr(wrong, "  ") + 2 : SUMS);
 }
 
-/* NULL if it is no whole zip. */
+/* Returns NULL if PATH is not a complete zip file. */
 static Reader *open_zip(const char *path)
 {
     g_autoptr(Reader) zip = archive_read_new();
@@ -204,7 +205,7 @@ static Reader *open_zip(const char *path)
     return archive_read_open_filename(zip, path, CHUNK) == ARCHIVE_OK ? g_steal_pointer(&zip) : NULL;
 }
 
-/* Its path within the run's folder. */
+/* Returns the entry's path within the run's folder. */
 static const char *entry_name(struct archive_entry *entry)
 {
     const char *name = archive_entry_pathname(entry) ?: archive_entry_pathname_utf8(entry) ?: "";

@@ -6,20 +6,21 @@
 
 #include <glib.h>
 
-/* See run/digest-file.h. One on disk may be stale, so a zip has it only from FRESH. */
+/* See run/digest-file.h. The file on disk may be stale, so a zip gets it only from FRESH. */
 #define DIGEST_FILE "digest.json"
 
-/* Writes the regular files of DIR to FD, in a folder named as DIR is. Those in FRESH, which ends with { 0 },
- * take the place of any of the same name. LEFT_OUT gets the names of the directories that may still hold
- * secrets. */
+/* Writes the regular files of DIR to FD as a zip, inside a folder with DIR's name. The files in FRESH, which
+ * ends with { 0 }, replace those of the same name. Directories that may still contain secrets are left out,
+ * and their names are added to LEFT_OUT. */
 bool bundle_write(const char *dir, const Embedded *fresh, int fd, GPtrArray *left_out, Error **err);
 
-/* Checks every file in the zip at PATH, and leaves in DIR those that run_open reads. */
+/* Verifies the checksum of every file in the zip at PATH, and unpacks into DIR the files that run_open
+ * reads. */
 bool bundle_unpack(const char *path, const char *dir, Error **err);
 
-/* After that, adds to DIR those files of the zip that are in the set NAMES. */
+/* After bundle_unpack, also unpacks the files whose names are in the set NAMES. */
 bool bundle_unpack_more(const char *path, const char *dir, GHashTable *names, Error **err);
 
-/* The text of the file NAME of the zip at PATH, without reading any other. NULL if it has none, or if that is
- * damaged or longer than LIMIT. The caller frees it. */
+/* Returns the text of the file NAME in the zip at PATH, without reading the other files. Returns NULL if it
+ * is missing, damaged or longer than LIMIT. The caller frees it. */
 char *bundle_read_file(const char *path, const char *name, size_t limit);

@@ -15,7 +15,8 @@
 
 enum { MOST_READERS = 16, FEWEST_FOR_READER = 4 };
 
-/* One line of JSON: the digest, or a string that says why there is none. The caller frees it. */
+/* Judges a run and returns one line of JSON: its digest, or a string that says why there is none. The caller
+ * frees it. */
 static char *judge_afresh(const char *path)
 {
     g_autoptr(Pool) pool = pool_new();
@@ -44,8 +45,8 @@ static bool take_answer(Collection *collection, const char *path, char *answer)
     return json_is_string(value) || collection_add(collection, path, value);
 }
 
-/* A process that answers for every so many of the runs, in order. Judging keeps caches, so it cannot be a
- * thread. */
+/* A child process that reads every Nth run, in order. It cannot be a thread, because judging uses unlocked
+ * caches. */
 typedef struct {
     pid_t pid;
     FILE *answers; /* NULL if it could not be started, or has died */
@@ -104,7 +105,7 @@ static bool is_run_directory(const char *path)
     return g_file_test(journal, G_FILE_TEST_EXISTS) || g_file_test(suite, G_FILE_TEST_EXISTS);
 }
 
-/* A directory that is no run stands for the runs in it, if it has any. */
+/* Adds PATH to RUNS or, if it is a directory that contains runs, adds those. */
 static void add_runs_at(GPtrArray *runs, const char *path, Pool *pool)
 {
     g_autoptr(GDir) listing = is_run_directory(path) ? NULL : g_dir_open(path, 0, NULL);

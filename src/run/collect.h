@@ -3,6 +3,7 @@
 
 #include "history/history.h"
 
-/* Adds to COLLECTION the run in each of PATHS, or else why it is left out. A path is a run's directory, its
- * zip, or a directory of those. It uses all CPUs, in processes of its own. */
+/* Adds the run at each of PATHS to COLLECTION, or else the reason why it is left out. A path is a run
+ * directory, its zip, or a directory that contains several. The runs are read in child processes, on all
+ * CPUs. */
 void run_collect(const GPtrArray *paths, Collection *collection, Pool *pool);

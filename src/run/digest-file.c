@@ -14,7 +14,7 @@
 #define LARGEST_DIGEST (256 * MIB)
 enum { SMALLEST_JOURNAL = 128 * 1024, CHUNK = 128 * 1024 };
 
-/* The size and checksum of the file PATH, which it frees. The times of files do not survive a copy. */
+/* Appends the size and checksum of the file PATH, and frees PATH. A file's time would not survive a copy. */
 static void append_stamp(GString *stamp, char *path)
 {
     auto_fd int fd = file_open_regular(path, O_RDONLY, NULL);
@@ -27,7 +27,8 @@ static void append_stamp(GString *stamp, char *path)
     g_free(path);
 }
 
-/* The caller frees it. A NULL DIR gives just what every stamp starts with. */
+/* Returns the text that a valid digest file of DIR starts with. If DIR is NULL, it stops before the stamp.
+ * The caller frees it. */
 static char *stamped_opening(const char *dir)
 {
     GString *opening = g_string_new(NULL);
@@ -50,7 +51,7 @@ char *run_digest_text(const Result *result, const char *dir)
     return text ? g_strconcat(opening, "\",", text + 1, "\n", NULL) : NULL;
 }
 
-/* A zip's digest was made with the zip, and so is not held to its stamp. */
+/* A zip's digest was written with the zip and cannot be stale, so its stamp is not checked. */
 char *run_read_digest(const char *path)
 {
     bool zip = g_file_test(path, G_FILE_TEST_IS_REGULAR);

@@ -157,8 +157,8 @@ bool run_log_engine(Run *run, const EngineFacts *facts, bool sync, Error **err)
                    err);
 }
 
-/* The engines themselves keep a case that began in one image from going on in another. The journal's record
- * of each runner says which image it had, so suite.json can hold the one that is in force. */
+/* Only a case with samples from outside any image is refused here, since prepare_case refuses one whose image
+ * has changed. suite.json can be overwritten because the journal records each runner's image. */
 bool run_set_builtin_image(Run *run, Suite *suite, const char *image, Error **err)
 {
     EACH(const Case, bench_case, run->record->cases)

@@ -13,8 +13,8 @@
 #include <fcntl.h>
 #include <stdlib.h>
 
-/* Of a long log, these many bytes are kept from its start, from where it comes to the faulty part, and from
- * its end. The part is looked for only in the first LOG_SEARCHED. */
+/* A long log is cut down to this many bytes from its start, from its first mention of the faulty part, and
+ * from its end. That mention is looked for only in the first LOG_SEARCHED bytes. */
 enum { LOG_START = 1024, LOG_FOCUS = 4096, LOG_END = 3072, LOG_SEARCHED = 1 << 20 };
 enum { MOST_WITH_LOGS = 200 };
 
@@ -40,8 +40,7 @@ static void read_snapshots(NodeInventory *inventory, const SnapshotSource *sourc
     }
 }
 
-/* The inventory of a node of that MODEL against which nothing stands, or failing that of any such; or NULL.
- */
+/* Returns the inventory of a node that is not a suspect, preferably of that MODEL, or NULL. */
 static const NodeInventory *sound_inventory(const SnapshotSource *source, const char *model)
 {
     if (g_hash_table_contains(source->sound_models, model ?: ""))
@@ -72,8 +71,8 @@ static void read_inventory(NodeInventory *inventory, const char *node, void *dat
         node_inventory_add_missing(inventory, source->result->pool, sound);
 }
 
-/* A report is passed on, so it takes nothing from outside the run, and no secret that has yet to be masked.
- */
+/* Opens a log to be quoted. Reports get passed on, so this refuses a path outside the run, and a directory
+ * whose secrets are not masked yet. */
 static int open_log(const char *run_dir, const char *log)
 {
     g_autofree char *path = g_build_filename(run_dir, log, NULL), *parent = g_path_get_dirname(path),
@@ -86,7 +85,7 @@ static int open_log(const char *run_dir, const char *log)
     return file_open_regular(path, O_RDONLY, NULL);
 }
 
-/* Appends the bytes of FD from FROM up to TO, but for those before *DONE, and moves that on. */
+/* Appends the bytes of FD from FROM up to TO, skipping those before *DONE, and advances *DONE. */
 static bool append_range(GString *text, int fd, off_t *done, off_t from, off_t to)
 {
     if (from > *done)

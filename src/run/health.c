@@ -6,8 +6,8 @@
 #include "check/fleet.h"
 #include "run/node-history.h"
 
-/* What the collector printed in a try, from its first line to its last; or NULL. A try that failed may still
- * have printed it all, as when it had to leave a process behind in a hung driver. */
+/* Returns the snapshot in a step's log, without its end marker, or NULL. A failed step may still have printed
+ * all of it, for example if it had to abandon a process in a hung driver. */
 static char *read_output(const Run *run, const Step *step, bool *lost)
 {
     const Attempt *attempt = step->attempts->len ? step->attempts->pdata[0] : NULL;

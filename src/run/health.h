@@ -3,9 +3,9 @@
 
 #include "run/run.h"
 
-/* The snapshot that a case of the run took, under its node's name. If it took none, the text says why. The
- * caller frees it. */
+/* Returns the text of the snapshot that a case took, labelled with its node's name. If it took none, the text
+ * says why. The caller frees it. */
 char *run_read_snapshot(const Run *run, const Case *snapshot);
 
-/* Judges the snapshots that the run's directory holds, and makes that the health of its record. */
+/* Judges the snapshots in the run directory, and stores the outcome in record->health. */
 void run_judge_health(Run *run);

@@ -7,8 +7,9 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-/* Moving a file keeps its inode and its time of birth, and copying it does not. The device is left out, since
- * each machine numbers a shared file system in its own way. NULL if there is no such file. */
+/* Returns a text that identifies the file at PATH, or NULL if there is none. It has the inode and the time of
+ * birth, which survive a move but not a copy. It leaves out the device, since each machine numbers a shared
+ * file system differently. */
 static const char *identity_of(const char *path)
 {
     struct statx about = { 0 };
@@ -50,7 +51,8 @@ static bool has_original(const Run *run)
            !journal_is_in(run->journal, last->dir);
 }
 
-/* Other uses of the directory are checked before a workload starts, and leave it not judged. */
+/* Whether the suite uses {{suite_dir}}. Its other uses of the directory need no check here: they are checked
+ * before a workload starts, and make the case not-judged. */
 static bool names_its_directory(const Suite *suite)
 {
     g_autofree char *text = json_format(suite->resolved, STYLE_COMPACT);
@@ -62,7 +64,7 @@ static bool names_its_directory(const Suite *suite)
     return false;
 }
 
-/* Finds a suite's directory that has moved along with the run's, by putting each tail of its old path under
+/* Finds a suite's directory that has moved along with the run's. It tries each suffix of the old path under
  * each directory above the run. */
 static char *trace_suite_dir(const Run *run)
 {

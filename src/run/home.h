@@ -1,27 +1,30 @@
-/* Where a run lives. Its directory may be moved or copied, and the suite's moved, between runners or under
- * one. None of that may harm another runner's work, or be taken for a failure of the workload. */
+/* Tracks a run's "home": where its directory and its suite's directory are. Either may be moved, and the
+ * run's may be copied, between resumes or while the run is going. That must neither harm another runner's
+ * containers and jobs, nor be taken for a failure of the workload. */
 #pragma once
 
 #include "engine/engine.h"
 #include "run/run.h"
 
-/* For a run, or for a copy's work: random lower-case letters and digits, interned. */
+/* Returns a random ID of lower-case letters and digits, interned. It names a run, or the work of a copy of
+ * one. */
 const char *home_new_id(void);
 
-/* Where RUN is now, for the journal. WORK is in the names of its containers and jobs. */
+/* Returns where RUN is now, for the journal. WORK is the ID in the names of its containers and jobs. */
 RunHome home_now(const Run *run, const char *work);
 
-/* For a run that is about to be resumed: refuses a copy of one that is still going, and points SUITE, the
- * run's own, at its directory as it is now. SUITE_DIR is where the user says that is, or NULL. */
+/* Call before resuming. Refuses a copy of a run that is still going, and sets SUITE's directory to where it
+ * is now. SUITE_DIR is the user's --suite-dir, or NULL. */
 bool home_find(const Run *run, Suite *suite, const char *suite_dir, Error **err);
 
-/* Tells SESSION, before it is opened, what to call its work and how it stands to the runner before it. */
+/* Call before SESSION is opened. Sets the ID for its containers and jobs, and whether the run has been moved
+ * or copied since the last runner. */
 void home_enter(Run *run, Session *session);
 
 /* As home_now, once SESSION is open. It tells the user if the run goes on as a copy. */
 RunHome home_settle(const Run *run, const Session *session);
 
-/* These fail if the run's directory, or a suite's directory that it needs, has gone from under this runner.
- */
+/* These fail if the run directory, or a suite's directory that the run needs, has been moved or removed while
+ * this runner was running. */
 bool home_is_in_place(const Run *run, Error **err);
 bool home_has_suite_dir(const Run *run, Error **err);

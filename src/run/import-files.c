@@ -29,8 +29,8 @@ static bool copy_file(const char *from, const char *to, Error **err)
     return size == 0 || error_errno(err, "cannot copy %s to %s", from, to);
 }
 
-/* NAME is relative to FROM. The files at the top are the journal and the reports, which the new run has its
- * own of. */
+/* NAME is relative to FROM. The files at the top are the journal and the reports, and are skipped, since the
+ * new run has its own. */
 static bool copy_folder(const char *from, const char *to, const char *name, guint number, int depth,
                         Error **err)
 {
@@ -45,7 +45,7 @@ static bool copy_folder(const char *from, const char *to, const char *name, guin
         struct stat status;
         if (lstat(path, &status) != 0)
             return error_errno(err, "cannot read %s", path);
-        /* The new run may itself lie within FROM. */
+        /* A folder with a journal is skipped, because the new run may itself lie within FROM. */
         bool descend = S_ISDIR(status.st_mode) && depth < DEEPEST && !unmasked_is_marked(path) &&
                        !text_is(entry, "lost+found") && access(journal, F_OK) != 0;
         if (descend && !copy_folder(from, to, inner, number, depth + 1, err))

@@ -3,8 +3,8 @@
 
 #include "base/error.h"
 
-/* Where PATH, relative to the run of that NUMBER, is in the new one: attempts/w/1 becomes attempts/3-w/1. The
- * caller frees it. */
+/* Maps PATH, in the imported run with that NUMBER, to its path in the new run: attempts/w/1 becomes
+ * attempts/3-w/1. The caller frees it. */
 char *import_path(const char *path, guint number);
 
 /* Copies the folders of the run in FROM to those paths in TO. It follows no link, and leaves out a folder

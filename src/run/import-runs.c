@@ -10,27 +10,27 @@
 
 typedef struct {
     const char *dir;
-    const char *hardware; /* for a node that was the runner's own machine, which its plan does not describe */
+    const char *hardware; /* the CPU model, if the node was the runner's own machine */
 } SourceRun;
 
 struct JoinedRuns {
     GPtrArray *sources; /* of SourceRun */
     Suite *suite;
     const char *first;    /* the directory of the run that the others are compared with */
-    json_t *shared;       /* what the first run's suite says of the work */
-    const char *version;  /* of the seatrial that made the first */
-    bool gpus;            /* some node of the first has one */
+    json_t *shared;       /* the first run's suite, as work_of gives it */
+    const char *version;  /* of the seatrial that made the first run */
+    bool gpus;            /* some node of the first run has a GPU */
     const char *left_out; /* by --only, or NULL */
     GHashTable *homes;    /* the SourceRun of each node, by its name */
     json_t *later_nodes;  /* by workload, as in the event "plan" */
-    json_t *teamed;       /* the names of the workloads that some run has a case of, as keys */
+    json_t *teamed;       /* the set of workloads of which some run has a case */
     json_t *findings;     /* by their text, each with all the nodes that have it */
     json_t *tuned;
     const char *unrestored;
     Pool *pool;
 };
 
-/* A suite without what tells where it ran. */
+/* Returns the suite without the settings that say where it ran. */
 static json_t *work_of(const Suite *suite)
 {
     json_t *work = json_deep_copy(suite->resolved), *workload;
@@ -103,7 +103,7 @@ static bool check_alike(JoinedRuns *joined, const Record *record, const char *di
         error_set(err, "the suites of %s and %s differ in %s", joined->first, dir, key);
         return error_hint(err, "nodes are peers only if they did the same work: import each kind by itself");
     }
-    /* Alone, a node that has lost all its GPUs is tested as if it never had any. */
+    /* Tested by itself, a node that has lost all its GPUs passes as if it never had any. */
     if (has_gpus(record) != joined->gpus) {
         error_set(err, "the run in %s found GPUs, and that in %s found none",
                   joined->gpus ? joined->first : dir, joined->gpus ? dir : joined->first);
@@ -118,7 +118,8 @@ static bool check_alike(JoinedRuns *joined, const Record *record, const char *di
     return true;
 }
 
-/* With two runs of one node, the later could hide what the earlier found, or the node be its own peer. */
+/* Refuses a second run of one node. The later run could hide what the earlier found, or the node could become
+ * its own peer. */
 static bool claim_nodes(JoinedRuns *joined, const Record *record, SourceRun *source, json_t *names,
                         Error **err)
 {
@@ -202,7 +203,8 @@ static bool add_source(JoinedRuns *joined, const Suite *suite, SourceRun *source
     return add_later_nodes(joined, source, err);
 }
 
-/* It is loaded as a saved suite is, since the files that it names need not be on this machine. */
+/* The suite is loaded through suite_reload, which skips the checks, since the files that it names need not be
+ * on this machine. */
 static Suite *fleet_suite(const Suite *model, Problems *problems)
 {
     g_autoptr(Error) err = NULL;
@@ -238,7 +240,7 @@ JoinedRuns *joined_runs_read(const GPtrArray *dirs, Pool *pool, Problems *proble
                             .findings = json_keep(pool, json_object()),
                             .tuned = json_keep(pool, json_object()),
                             .pool = pool };
-    /* All are loaded first, since none can be once PROBLEMS has an error. */
+    /* All the suites are loaded first, because loading fails once PROBLEMS has any error. */
     g_autoptr(Pool) scratch = pool_new();
     GPtrArray *suites = pool_array(scratch);
     EACH(const char, dir, dirs)
@@ -288,7 +290,7 @@ static void move_path(json_t *attempt, const char *key, guint number)
         json_object_set_new(attempt, key, json_text(path));
 }
 
-/* Returns whether EVENT is one of those that the new journal takes from each run. */
+/* Renumbers EVENT for the new journal, and returns whether that journal should have it. */
 static bool adapt(json_t *event, const SourceRun *source, Offsets offsets)
 {
     if (text_is(json_text_at(event, "event"), "plan")) {
@@ -321,8 +323,8 @@ static bool replay(Run *run, const SourceRun *source, guint number, Error **err)
     return !*err;
 }
 
-/* A stage between nodes that every run was too small for is left out, as it was there. Were its nodes listed,
- * each would now owe it. */
+/* Leaves out a multi-node stage for which every run had too few nodes. If its nodes were listed, none would
+ * be accepted without passing it. */
 static json_t *later_nodes_of(const JoinedRuns *joined)
 {
     json_t *later = json_copy(joined->later_nodes);

@@ -1,5 +1,5 @@
-/* Joins runs of one suite on different nodes into the run of a fleet. Their journals are replayed into the
- * new one, so that every rule sees what it saw before, and now sees the node's peers too. */
+/* Joins runs of one suite on different nodes into one run of a fleet. Their journals are replayed into the
+ * new journal, so each node is judged on the same evidence as before, and also against its peers. */
 #pragma once
 
 #include "base/problems.h"
@@ -11,7 +11,7 @@ typedef struct JoinedRuns JoinedRuns;
  * error to PROBLEMS. */
 JoinedRuns *joined_runs_read(const GPtrArray *dirs, Pool *pool, Problems *problems);
 
-/* Their suite, as that of a fleet. */
+/* Returns their common suite, with `fleet:` enabled. */
 const Suite *joined_runs_suite(const JoinedRuns *joined);
 
 /* Copies their events and their files into RUN, which is new and has that suite. */

@@ -5,8 +5,8 @@
 #include "readers/formats.h"
 #include "suite/load.h"
 
-/* A suite that only holds gates need not say what to run, so its workloads get a command that is never used.
- */
+/* Loads the suite that has the gates. It need not say what to run, so its workloads get a command that is
+ * never used. */
 static Suite *load_gates(const char *name, GPtrArray *only, Problems *problems)
 {
     g_autofree char *dir = NULL;
@@ -27,8 +27,8 @@ static bool same_name(const char *a, const char *b)
     return text_is(first, second);
 }
 
-/* How well WORKLOAD suits RUN, or 0 if it cannot take it. Naming the tool run's reader counts most, then
- * having the name of its file, and then having the name of the tool or the test that was run. */
+/* Rates how well WORKLOAD matches TOOL_RUN, where 0 is not at all. Naming the tool run's reader counts most,
+ * then having the name of its file, and then having the name of the tool or the test. */
 static int fitness(const Workload *workload, const ToolRun *tool_run)
 {
     if (workload->support || (workload->reader && !text_is(workload->reader, tool_run->format->name)))

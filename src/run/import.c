@@ -15,7 +15,7 @@ typedef struct {
     GPtrArray *tool_runs;
 } Group;
 
-/* Returns its path within the run. */
+/* Copies FILE into the run directory, and returns its path there. */
 static const char *copy_in(const Run *run, const Imported *file, guint number, Pool *pool, Error **err)
 {
     g_autofree char *base = g_path_get_basename(file->path);
@@ -49,7 +49,8 @@ static void add_tool_run(GPtrArray *groups, GHashTable *by_kind, const Workload 
     g_ptr_array_add(group->tool_runs, tool_run);
 }
 
-/* Moves a setting into the params wherever cases that have the same params differ in it. */
+/* If groups with the same params differ in a setting, adds that setting to their params, so that their cases
+ * get different names. */
 static void tell_apart(const GPtrArray *groups, Pool *pool)
 {
     g_autoptr(GHashTable) firsts = g_hash_table_new(g_str_hash, g_str_equal);
@@ -93,7 +94,7 @@ static bool record_step(Run *run, guint case_index, const Attempt *attempt, json
                    false, err);
 }
 
-/* Failures come last, as they do in a run, which they end. */
+/* Failures are recorded last, because in a real run a failure ends its case. */
 static bool record_group(Run *run, guint case_index, const Group *group, Error **err)
 {
     for (int failed = 0; failed < 2; failed++)
@@ -151,7 +152,7 @@ bool import_record(Run *run, const GPtrArray *files, Error **err)
         }
     }
     tell_apart(groups, pool);
-    /* What still shares its name differs in its variant. */
+    /* Groups that still share a name can differ only in their variant. */
     EACH(const Group, group, groups)
         EACH(ToolRun, tool_run, group->tool_runs)
             json_object_update_missing(tool_run->setting, tool_run->variant);

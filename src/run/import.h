@@ -13,6 +13,6 @@ typedef struct {
     GPtrArray *workloads; /* for each tool run, the name of its workload in the run's suite */
 } Imported;
 
-/* Copies FILES (of Imported) into RUN, which is new, and records each tool run as a step. Tool runs that are
- * alike make one case. A workload that has none is not judged. */
+/* Copies FILES, an array of Imported, into the new RUN, and records each tool run as a step. Tool runs with
+ * the same settings make one case. A workload with no tool run is not judged. */
 bool import_record(Run *run, const GPtrArray *files, Error **err);

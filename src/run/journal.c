@@ -25,7 +25,7 @@ char *journal_path(const char *dir)
     return g_build_filename(dir, "journal.jsonl", NULL);
 }
 
-/* A runner that was killed a moment ago may not have let go yet. */
+/* It retries, because a runner that was killed a moment ago may still have the lock. */
 static bool lock(int fd, const char *dir, Error **err)
 {
     for (int i = 0; flock(fd, LOCK_EX | LOCK_NB) != 0; i++) {
@@ -152,7 +152,8 @@ bool journal_reserve(Journal *journal, size_t bytes, Error **err)
 {
     if (journal->end + (off_t)bytes <= journal->reserved)
         return true;
-    /* Where the file system cannot do this, the shim's saved report is the safety net. */
+    /* If the file system cannot reserve space, a result can still be recovered from the shim's saved
+     * report. */
     if (fallocate(fileno(journal->file), FALLOC_FL_KEEP_SIZE, journal->end, 2 * (off_t)bytes) != 0 &&
         (errno == ENOSPC || errno == EDQUOT))
         return refuse_write(journal, err);

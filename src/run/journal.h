@@ -7,23 +7,23 @@ typedef struct Journal Journal;
 
 typedef enum { JOURNAL_READ, JOURNAL_CREATE, JOURNAL_APPEND } JournalMode;
 
-/* Any mode but READ holds a lock, which ends with the process however that ends. */
+/* Every mode but JOURNAL_READ takes a lock, which the kernel releases however the process ends. */
 Journal *journal_open(const char *dir, JournalMode mode, Error **err);
 void journal_close(Journal *journal);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Journal, journal_close)
 
-/* The next event, or NULL: at the end, or with ERR set. A torn last line counts as the end, and the next
- * append overwrites it. */
+/* Returns the next event, or NULL at the end or with ERR set. An incomplete last line counts as the end, and
+ * the next append overwrites it. */
 json_t *journal_next(Journal *journal, Error **err);
 
-/* Names the line that journal_next last gave, in front of ERR. Returns false. */
+/* Prefixes ERR with the position of the last line that journal_next read. Returns false. */
 bool journal_blame(const Journal *journal, Error **err);
 
 /* EVENTS is an array, which is written whole or not at all. With SYNC it returns once these and all earlier
  * events are on disk. */
 bool journal_append(Journal *journal, const json_t *events, bool sync, Error **err);
 
-/* Claims disk space for later events, so that a workload that fills the disk cannot keep them out. */
+/* Reserves disk space for later events, so that they can be written even if a workload fills the disk. */
 bool journal_reserve(Journal *journal, size_t bytes, Error **err);
 
 /* The caller frees it. */

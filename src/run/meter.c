@@ -19,15 +19,16 @@
 #define FIRST_READING_S 0.05
 #define POLL_S 0.02
 #define PLACEMENT_POLL_S 0.25
-#define SETTLING_S 1.0  /* a meter lags, so readings this early count only if there is no later one */
-#define MOST_MISSED 0.1 /* of the time: a BMC drops a request now and then */
-#define SILENCE_S 3.0   /* an attempt may go this long without readings, or half of its time */
+#define SETTLING_S 1.0  /* A meter lags, so readings this early count only if there is no later one. */
+#define MOST_MISSED 0.1 /* share of the time; a BMC drops a request now and then */
+/* An attempt may lack readings for this long, or for half of its time if that is longer. */
+#define SILENCE_S 3.0
 
 enum { MOST_OUTPUT = 16 << 10 };
 
 typedef struct {
     double ended;   /* a date, as an attempt's times are */
-    double seconds; /* that it stands for: the interval, or as long as it took */
+    double seconds; /* the time that it stands for: the interval, or its own duration if longer */
     double watts;
     const char *error; /* interned, or NULL */
 } PowerReading;
@@ -38,8 +39,8 @@ struct Meter {
     GArray *readings;
     Alarm alarm;
     bool let_go;
-    /* Of the reading that is going, if PID is above 0. Its pipes are read only at its end, so a command that
-     * prints without end is held up by them, and meets the deadline. */
+    /* The reading in progress, if PID is above 0. Its pipes are read only after it exits, so a command that
+     * prints without end blocks, and then times out. */
     pid_t pid;
     int out, errors;
     double began;
@@ -91,7 +92,8 @@ static bool begin_reading(Meter *meter, Error **err)
     return meter->pid > 0 || error_prefix(err, "could not be started");
 }
 
-/* What it has left in the background goes too, and may have fallen to us. Returns the wait status. */
+/* Kills and reaps the command, along with any background processes, which may have become our children.
+ * Returns the wait status. */
 static int reap_command(Meter *meter)
 {
     kill(-meter->pid, SIGKILL);
@@ -152,7 +154,8 @@ static void tick(void *data)
     add_reading(meter, watts, err);
 }
 
-/* A command that names no node would give this machine's watts for every node of a cluster. */
+/* A command that does not use $SEATRIAL_NODE would report this machine's power for every node of a
+ * cluster. */
 static bool measures_wrong_machine(const Job *job)
 {
     return engine_is_cluster(job->session->engine) &&
@@ -183,8 +186,8 @@ void meter_go(Meter *meter)
 
 typedef struct {
     double joules, seconds; /* of the good readings */
-    double missed;          /* the seconds of the others */
-    const char *error;      /* of the first of those */
+    double missed;          /* the seconds of the failed readings */
+    const char *error;      /* of the first failed reading */
 } MeterTotal;
 
 static MeterTotal add_up(const Meter *meter, double from, double to)
@@ -201,7 +204,7 @@ static MeterTotal add_up(const Meter *meter, double from, double to)
     return total;
 }
 
-/* Readings from while it was queued, or from after its end, are of an idle node. */
+/* Only readings taken during the attempt count. Before and after it, the node is idle. */
 static bool mean_watts(const Meter *meter, double *watts, Error **err)
 {
     const Attempt *attempt = meter->job->attempt;

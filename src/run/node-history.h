@@ -5,10 +5,10 @@
 
 typedef struct {
     const Node *node;
-    const Workload *model; /* one that runs there, on its GPUs if any does */
+    const Workload *model; /* a workload that runs there, preferably on its GPUs */
     bool gpus;
     bool barred;          /* by a failed check */
-    long last_step;       /* the latest that loaded it, or -1 */
+    long last_step;       /* the latest step that ran there, or -1 */
     const Case *taken[2]; /* by Moment: the latest try at each snapshot, or NULL */
 } NodeHistory;
 

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-/* Whether a result came from the last place, or may be waiting there. */
+/* Whether a result came from the last runner's cluster, or may be waiting there. */
 static bool has_taken_root(const Record *record)
 {
     EACH(const Step, step, record->steps) {
@@ -20,7 +20,8 @@ static bool differ(const char *before, const char *now)
     return before && now && !text_is(before, now);
 }
 
-/* An address may change, and a context is only a name, so the best evidence that both sides have decides. */
+/* Compares the most reliable fact that both sides have. An address may change, and a context is only a local
+ * name. */
 static bool is_other_cluster(const EngineFacts *before, const EngineFacts *now)
 {
     if (before->cluster_id && now->cluster_id)

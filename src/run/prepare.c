@@ -78,7 +78,7 @@ bool prepare_cases(Run *run, Session *session, Pool *pool, Error **err)
     const Survey *survey =
         session_survey(session, &(SurveyRequest){ session->dry ? SURVEY_DRY_RUN : SURVEY_RUN, DRIVER_SECONDS,
                                                   sysroot(), needs });
-    if (planned) /* its open steps may have results, whether or not the nodes can be listed */
+    if (planned) /* open steps may have results even if the nodes cannot be listed */
         return true;
     if (survey->failure) {
         error_copy(err, survey->failure);
@@ -94,8 +94,8 @@ bool prepare_cases(Run *run, Session *session, Pool *pool, Error **err)
                    false, err);
 }
 
-/* A node that is down is not waited for, and must not just be missing from the snapshots. An engine that has
- * `reaches` knows the cause, and refuses the node itself. */
+/* Records the snapshot of each node that is down as refused, so that it is neither waited for nor silently
+ * missing. An engine that has `reaches` does this itself, with a better reason. */
 static bool refuse_down_nodes(Run *run, const Survey *survey, Error **err)
 {
     static const Error down = { "its scheduler says that it is down or drained",
@@ -172,7 +172,7 @@ static bool log_facts(Run *run, const Case *bench_case, const CaseFacts *facts, 
                    false, err);
 }
 
-/* By image, the digest with which a case has been measured. */
+/* Returns a table from each image to the digest with which a case has been measured. */
 static GHashTable *measured_digests(const Record *record)
 {
     GHashTable *digests = g_hash_table_new(g_str_hash, g_str_equal);

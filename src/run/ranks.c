@@ -79,7 +79,7 @@ static bool explain_mpirun(const Job *first, const GPtrArray *jobs)
                     *host = g_match_info_fetch_named(match, "host"),
                     *what = g_match_info_fetch_named(match, "what");
     bool of_rank = rank && *rank;
-    /* Whoever calls mpirun may have placed the ranks in another way. */
+    /* A command that calls mpirun itself may place its ranks differently. */
     const Job *job = !of_rank                         ? job_with(jobs, 0, host)
                      : first->member->role.own_mpirun ? NULL
                                                       : job_with(jobs, g_ascii_strtoll(rank, NULL, 10), NULL);

@@ -1,10 +1,11 @@
-/* What a step with a launcher needs beyond others. JOBS are all of its Jobs, in order. */
+/* The extra work for a step that has ranks, or a client and its servers. JOBS is all of the step's Jobs, in
+ * order. */
 #pragma once
 
 #include "engine/engine.h"
 
-/* Once all are at the barrier: gives each its roster, allocated in POOL. */
+/* Call once all are at the barrier. Gives each job the addresses that it must know, allocated in POOL. */
 void ranks_introduce(const GPtrArray *jobs, Pool *pool);
 
-/* Once all have ended: of the failures, leaves the one that came first, and names its rank and node. */
+/* Call once all have ended. Keeps only the first failure, and adds its rank and node to its reason. */
 void ranks_blame(const GPtrArray *jobs);

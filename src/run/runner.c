@@ -14,7 +14,7 @@
 
 #include <glib-unix.h>
 
-/* While more steps than this run at once, those that end within a short time are recorded together. */
+/* While more than FEW_STEPS run at once, those that end within GATHERING_S share one write to the journal. */
 enum { FEW_STEPS = 32 };
 #define GATHERING_S 0.1
 
@@ -26,7 +26,7 @@ typedef struct {
     Plan *plan;
     Tuning *tuning;
     GHashTable *running; /* a set of RunningStep */
-    GPtrArray *over;     /* those of them that only wait to be recorded */
+    GPtrArray *over;     /* the running steps that have ended and wait to be recorded */
     Alarm recording;
     GHashTable *refusals; /* see prepare_work */
     Error *trouble;       /* once set, nothing new starts */
@@ -69,7 +69,7 @@ static void on_step_finished(RunningStep *running, Step *step, const Error *trou
         runner->observer->step_ended(runner->observer->data, step);
     if (!runner->trouble && !case_wants_step(step->bench_case))
         prepare_retire(runner->run, runner->host.session, step->bench_case, &runner->trouble);
-    /* A case that is compared may learn only from another's step that it has run enough. */
+    /* In a comparison, this step may also have shown that another case has run enough. */
     EACH(Case, each, step->bench_case->pairing ? step->bench_case->pairing->cases : NULL)
         if (each != step->bench_case && !runner->trouble && !case_wants_step(each) &&
             !case_wants_step(step->bench_case))
@@ -125,8 +125,8 @@ static void loop(Runner *runner, Session *session, const GPtrArray *cases)
     g_clear_handle_id(&runner->signal_watch, g_source_remove);
 }
 
-/* Takes the record's snapshots from the FIRST on, and those that an earlier runner had begun. A container
- * would hide the machine, so on this one they are taken natively. */
+/* Takes the record's snapshots from the index FIRST on, and those that an earlier runner had begun. On this
+ * machine they are taken natively, because a container would hide the hardware. */
 static void take_snapshots(Runner *runner, guint first)
 {
     g_autoptr(GPtrArray) cases = g_ptr_array_new();
@@ -228,7 +228,7 @@ bool run_execute(Run *run, const RunObserver *observer, Error **err)
     session_close(&runner.session);
 
     if (interrupt_signal()) {
-        error_free(*trouble); /* whatever was cut short failed because of it */
+        error_free(*trouble); /* an error after a signal is only a result of the signal */
         return true;
     }
     if (!*trouble)

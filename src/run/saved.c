@@ -87,7 +87,7 @@ const Result *run_read_with_gates(const char *path, const Overrides *gates, Pool
     return result;
 }
 
-/* The directory is made here, since that is what keeps two runs apart that start in the same second. */
+/* The directory is created here, so that two runs that start in the same second get different names. */
 char *run_new_directory(const Suite *suite)
 {
     g_autofree char *date = text_date(clock_date()), *name = g_strndup(suite->name, 60);

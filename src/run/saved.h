@@ -15,14 +15,15 @@ Suite *run_read_suite(const char *dir, Problems *problems);
  * PROBLEMS. */
 const Result *run_read_result(const char *path, Pool *pool, Problems *problems);
 
-/* Likewise, but also by the min and max of GATES, which take the place of its own. GATES may be NULL. */
+/* As run_read_result, but the min and max of GATES are added, and replace the run's own on the same metrics.
+ * GATES may be NULL. */
 const Result *run_read_with_gates(const char *path, const Overrides *gates, Pool *pool, Problems *problems);
 
 /* Makes a directory in RUNS_DIR for a run of SUITE. The caller frees its name. */
 char *run_new_directory(const Suite *suite);
 
-/* Writes result.json and report.html into the run's directory. JSON, unless NULL, gets the first one's text
- * even on failure, since a fleet's takes seconds to make. */
+/* Writes result.json and report.html into the run directory. If JSON is not NULL it gets the text of
+ * result.json, even on failure, since making that again takes seconds for a fleet. */
 bool run_save_result(const Run *run, const Result *result, char **json, Error **err);
 
 /* Writes the run in DIR to FD as a zip. Its reports are made from RESULT, since a run that is still going has

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-enum { SHORTEST_LINE = 8 }; /* of a secret with several, such as a key file */
+enum { SHORTEST_LINE = 8 }; /* of a secret with several lines, such as a key file */
 
 static void add_spelling(Secrets *secrets, const char *text)
 {
@@ -23,7 +23,7 @@ static void add_json_spellings(Secrets *secrets, const char *value)
     }
 }
 
-/* Libraries differ in which characters they leave as they are, and a form has + for a space. */
+/* Libraries differ in which characters they leave unescaped, and an HTML form has + for a space. */
 static void add_url_spellings(Secrets *secrets, const char *value)
 {
     for (const char *const *kept = WORDS("", "/", "*", "!*'()", G_URI_RESERVED_CHARS_ALLOWED_IN_PATH); *kept;
@@ -63,7 +63,7 @@ Secrets *secrets_new(const Suite *suite)
     return secrets;
 }
 
-/* It searches a copy, since one secret may be part of another. */
+/* The search goes on in an unmasked copy, since one secret may overlap another. */
 bool secrets_mask_bytes(const Secrets *secrets, char *bytes, size_t size, size_t starts)
 {
     g_autofree char *copy = NULL;
@@ -80,9 +80,8 @@ bool secrets_mask_bytes(const Secrets *secrets, char *bytes, size_t size, size_t
     return copy;
 }
 
-/* A quotation may lack the end of SECRET before "..." or a quote, or its start after one. So may the tail of
- * a log.
- */
+/* Masks the pieces of SECRET that shortening leaves: its start before "..." or a closing quote, and its end
+ * after an opening quote or at the start of a log's tail. PLAIN is TEXT before any masking. */
 static void mask_remains(const char *secret, const char *plain, char *text)
 {
     for (const char *at = plain; (at = strchr(at, *secret)); at++) {
@@ -127,7 +126,7 @@ static char *masked_text(const Secrets *secrets, const char *text)
     return copy ? g_utf8_make_valid(copy, -1) : NULL;
 }
 
-/* Returns a new reference. A number that holds a secret becomes a string. */
+/* Returns a new reference. With NUMBERS, a number that contains a secret becomes a masked string. */
 static json_t *masked_json(const Secrets *secrets, json_t *value, bool numbers)
 {
     const char *key;

@@ -3,8 +3,9 @@
 #include "check/check.h"
 #include "run/node-history.h"
 
-/* A scheduler may start nothing on a node that a check has barred. Where seatrial goes to the node itself,
- * that snapshot has the kernel log and the serial numbers that the vendor will ask for. */
+/* A node that failed a check gets a snapshot only if the engine reaches it directly, since a scheduler may
+ * start nothing there. That snapshot has the kernel log and the serial numbers that the vendor will ask
+ * for. */
 static bool needs_snapshot(const NodeHistory *history, Moment moment, const Engine *engine)
 {
     const Case *taken = history->taken[moment];

@@ -7,5 +7,5 @@
 /* Journals a case for each node of a fleet that still needs a snapshot at that MOMENT. */
 bool snapshots_plan_fleet(Run *run, const Session *session, Moment moment, Error **err);
 
-/* Likewise for each of the session's nodes that NEEDS select. */
+/* Journals a case for the snapshot of each of the session's nodes that NEEDS selects. */
 bool snapshots_plan_nodes(Run *run, const Session *session, const SuiteNeeds *needs, Error **err);

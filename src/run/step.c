@@ -21,7 +21,7 @@ typedef struct {
     Job job; /* comes first, so that an engine's Job * can be cast back to its Slot */
     SlotState state;
     bool engaged; /* it was handed to the engine, which must release it */
-    Meter *meter; /* NULL unless it speaks for the power of its node */
+    Meter *meter; /* NULL unless this member measures its node's power */
 } Slot;
 
 struct RunningStep {
@@ -29,9 +29,9 @@ struct RunningStep {
     Step *step;
     GPtrArray *slots;
     guint counts[2][SLOT_STATES]; /* of the measured slots and of the supporting ones, in each state */
-    const Slot *unready;          /* the supporting member that was waited for in vain */
+    const Slot *unready;          /* the supporting member that did not become ready in time */
     double began, assembled;      /* when it was started, and when all members had reached the barrier */
-    double ended;                 /* when its last member did; 0 until then */
+    double ended;                 /* when its last member ended, or 0 */
     bool broken;                  /* a member has failed, or a supporting one has ended */
     bool stopping, interrupted;
     Error *trouble;
@@ -106,7 +106,8 @@ static bool everyone_reached(const RunningStep *running, SlotState state)
     return all_reached(running, false, state) && all_reached(running, true, state);
 }
 
-/* Copies share a node, and each rank's member has one of its own. */
+/* Starts one meter for each node. Copies share a node, but each member that has ranks is on a node of its
+ * own. */
 static void start_meter(RunningStep *running, Slot *slot)
 {
     const Member *member = slot->job.member;
@@ -168,9 +169,9 @@ static json_t *end_event(const Step *step, double seconds, json_t *attempts, con
                      "attempts", attempts, "facts", case_facts_to_json(facts));
 }
 
-/* Completes JOB's attempt for the journal. The safety rules are applied only when that is folded, but the
- * runner asks ahead what they will say: a failure needs the tail of its log, and tuning that did not hold
- * must stop the run. */
+/* Completes JOB's attempt for the journal. The safety rules take effect only when the event is applied to the
+ * record, but they are consulted here too: a failure needs the tail of its log, and lost tuning must stop the
+ * run. */
 static void conclude(const RunningStep *running, const Job *job, bool interrupted, CaseFacts *facts,
                      Error **trouble)
 {
@@ -192,7 +193,8 @@ static void conclude(const RunningStep *running, const Job *job, bool interrupte
                                 : attempt->outcome == OUTCOME_STOPPED && attempt->beside;
     if (interrupted && !ended_as_planned)
         attempt_fail(attempt, OUTCOME_INTERRUPTED, "it was cut short");
-    /* Its report or its log may have been out of our reach, which says nothing against the node. */
+    /* If we ran out of file descriptors, we may have missed its report or its log, which is not the node's
+     * fault. */
     else if (outcome_is_failure(attempt->outcome) && !descriptors_have_sufficed(trouble))
         attempt_fail_with(attempt, OUTCOME_INTERRUPTED, *trouble);
 }
@@ -213,7 +215,7 @@ static json_t *conclude_step(RunningStep *running)
             meter_conclude(slot->meter);
         conclude(running, &slot->job, interrupted, &facts, &running->trouble);
         workspace_mask_attempt(&slot->job, running->host.run->secrets, &facts);
-        /* The result says so too, but that may be hours away. */
+        /* Warn now, since the report may be hours away. */
         const Case *bench_case = running->step->bench_case;
         if (slot->job.attempt->meter_error && slot_index == 0 && bench_case->index == 0 && !bench_case->runs)
             session_say(running->host.session, "warning: %s", slot->job.attempt->meter_error);
@@ -249,8 +251,7 @@ void steps_finish(const GPtrArray *over)
             g_ptr_array_add(jobs, job);
     }
     workspace_sync_logs(jobs);
-    /* Their files are out of reach in a directory that has moved, so the steps stay open for a resumed run.
-     */
+    /* If the directory has moved, the steps' files cannot be read, so the steps stay open for a resume. */
     g_autoptr(Error) unsaved = NULL;
     if (home_is_in_place(run, &unsaved))
         run_log_all(run, events, true, &unsaved);

@@ -1,4 +1,5 @@
-/* Carries out one step: starts its members, holds them at the barrier, and records how they ended. */
+/* Carries out one step. It starts the step's members, keeps them at a barrier until all are ready, and
+ * records how they ended. */
 #pragma once
 
 #include "engine/engine.h"
@@ -11,26 +12,27 @@ typedef struct RunningStep RunningStep;
 typedef struct {
     Run *run;
     Session *session;
-    /* From the main loop, once all its members have ended. The runner then owes it a steps_finish. */
+    /* Called from the main loop once all the members have ended. The runner must then call steps_finish. */
     void (*over)(RunningStep *running, void *data);
-    /* From steps_finish, once the step is in the journal and RUNNING is about to be freed. TROUBLE is
-     * NULL, or why the run cannot go on. */
+    /* Called from steps_finish, once the step is in the journal and RUNNING is about to be freed. TROUBLE is
+     * NULL, or the reason why the run cannot go on. */
     void (*finished)(RunningStep *running, Step *step, const Error *trouble, void *data);
     void *data;
     Tuning *tuning; /* may be NULL */
 } StepHost;
 
-/* STEP has its "start" event in the record. */
+/* STEP must come from step_begin. */
 RunningStep *step_start(const StepHost *host, Step *step);
 
-/* For a step that an earlier runner started. What cannot be taken over is recorded as interrupted. */
+/* Takes over a step that an earlier runner started. Members that cannot be taken over are recorded as
+ * interrupted. */
 RunningStep *step_adopt(const StepHost *host, Step *step);
 
-/* Records the RunningSteps that are OVER, which have one host, with one wait for the disk between them. Only
- * then is anything of theirs cleaned up. */
+/* Records the RunningSteps in OVER, which must share one host, with a single sync of the journal. Only then
+ * does it clean up after them. */
 void steps_finish(const GPtrArray *over);
 
-/* Ends it as interrupted, unless it has all but finished. */
+/* Ends the step as interrupted. An attempt that has already succeeded keeps its result. */
 void step_interrupt(RunningStep *running);
 
 /* Records a step that could not be started, because of CAUSE. */

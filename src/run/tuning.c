@@ -31,7 +31,8 @@ static GPtrArray *agent_args(const Session *session)
     return words;
 }
 
-/* Without a cluster this is the present machine, whose name may not be that in the plan after a resume. */
+/* Without a cluster this is the present machine, which after a resume may not be the one that the plan
+ * names. */
 static const char *node_of(const Session *session, const Node *node)
 {
     return engine_is_cluster(session->engine) ? node->name : g_get_host_name();

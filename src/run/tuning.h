@@ -6,15 +6,16 @@
 
 typedef struct Tuning Tuning;
 
-/* Makes the settings on every machine that has work to do. TUNING stays NULL if the suite asks for none; end
- * it whether or not this succeeds. */
+/* Applies the settings on every machine that has work to do. *TUNING stays NULL if the suite has none. The
+ * caller must call tuning_end even on failure. */
 bool tuning_begin(Run *run, Session *session, Tuning **tuning, Error **err);
 
-/* Marks an attempt that has just ended as interrupted if its node's agent did not hold the settings for all
- * of it, which only the runner can know. If the settings are gone, TROUBLE says so. TUNING may be NULL. */
+/* Call when JOB's attempt has ended. Marks it as interrupted if the settings were not in force on its node
+ * throughout, which only the runner can know. Sets TROUBLE if they are gone. TUNING may be NULL. */
 void tuning_check_held(Tuning *tuning, const Job *job, Error **trouble);
 
-/* Restores the settings, and frees TUNING. A setting that is left becomes a warning in the result. */
+/* Restores the settings, and frees TUNING. A setting that cannot be restored becomes a warning in the
+ * result. */
 void tuning_end(Tuning *tuning);
 
 /* For `seatrial clean`: restores what a crash left on this machine, saying what and counting it. */

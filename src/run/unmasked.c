@@ -17,9 +17,9 @@ enum { BLOCK = 1 << 20, DEEPEST = 128, SIEVE_SHIFT = 22 };
 typedef struct {
     Secrets *secrets;
     const char *salt;
-    json_t *sought; /* the fingerprints that are yet to be found. NULL if the pass is to mask */
+    json_t *sought; /* the fingerprints still to be found, or NULL in a pass that masks */
     size_t longest;
-    Error *trouble; /* the first */
+    Error *trouble; /* the first error */
 } Pass;
 
 static char *marker_of(const char *dir)
@@ -90,7 +90,7 @@ static char *find_by_fingerprint(const char *salt, const json_t *print, const ch
         weight *= MULTIPLIER;
     for (const char *at = bytes; at + length <= bytes + size; hash -= (guchar)*at++ * weight) {
         hash = (hash + (guchar)at[length - 1]) * MULTIPLIER;
-        /* A run of like bytes is tried only once. */
+        /* A run of identical bytes is tried only once. */
         if (hash >> SIEVE_SHIFT != sieve || (at > bytes && memcmp(at - 1, at, length) == 0))
             continue;
         g_autofree char *salted = salted_hash(salt, at, length);
@@ -107,7 +107,7 @@ static void seek(Pass *pass, const char *bytes, size_t size)
             find_by_fingerprint(pass->salt, json_array_get(pass->sought, i), bytes, size);
         if (!found)
             continue;
-        /* What a summary spells as JSON is quoted from it plainly. */
+        /* A secret that is JSON-escaped in a summary appears unescaped in messages that quote it. */
         g_autofree char *quoted = g_strdup_printf("\"%s\"", found);
         json_auto_t *plain = json_parse("", quoted, NULL);
         secrets_add(pass->secrets, found);
@@ -116,7 +116,8 @@ static void seek(Pass *pass, const char *bytes, size_t size)
     }
 }
 
-/* A file that has a second name outside the run, or that is not ours to write, gives way to a copy. */
+/* Opens a file for masking. If it has another hard link, which may be outside the run, or if we cannot write
+ * to it, it is first replaced by a copy. */
 static int open_to_mask(const char *path, int original, const struct stat *about)
 {
     int fd = about->st_nlink == 1 ? file_open_regular(path, O_WRONLY, NULL) : -1;
@@ -167,7 +168,7 @@ static bool visit_name(Pass *pass, const char *dir, const char *name)
     return !g_file_test(to, G_FILE_TEST_EXISTS) && rename(from, to) == 0;
 }
 
-/* It follows no link. The names at the top are seatrial's own, and stay. */
+/* Symbolic links are not followed. The names at the top level are seatrial's own, and are not masked. */
 static void visit_tree(Pass *pass, const char *dir, int depth)
 {
     errno = ELOOP;
@@ -206,7 +207,7 @@ void unmasked_recall(const char *dir, Secrets *secrets)
         seek(&pass, secret, strlen(secret));
     if (json_array_size(sought))
         visit_tree(&pass, dir, 0);
-    error_free(pass.trouble); /* unmasked_clear meets it again */
+    error_free(pass.trouble); /* unmasked_clear will report it */
 }
 
 bool unmasked_clear(const char *dir, Secrets *secrets, Error **err)

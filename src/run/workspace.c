@@ -16,7 +16,8 @@ bool workspace_create(const Job *job, const Secrets *secrets, Error **err)
 {
     g_autofree char *results = session_path(job->session, job->member->results),
                     *dir = session_path(job->session, job->member->dir);
-    /* A power cut can lose a step's start and keep its files, which must not pass for this attempt's. */
+    /* A power cut can lose a step's start event but keep its files, which must not be taken for this
+     * attempt's. */
     if (!file_remove_tree(dir, err) || !file_make_dirs(results, err) || !unmasked_mark(dir, secrets, err))
         return false;
     const char *name;
@@ -41,7 +42,7 @@ bool workspace_announced(const Job *job)
     return match_last(log, regex, &found, NULL) && found.text;
 }
 
-/* Tries it, since free blocks say nothing of quotas. */
+/* It tries a write, because the count of free blocks says nothing about quotas. */
 bool workspace_disk_is_full(const Session *session)
 {
     static const char zeros[PROBE_BYTES];
@@ -105,7 +106,7 @@ void workspace_read(const Job *job, bool overruled, CaseFacts *facts, Error **tr
     explain_stray_path(job, results);
 }
 
-/* Each fsync may wait for the disk, so it is far quicker to flush their whole file system than many logs. */
+/* Each fsync may wait for the disk, so with many logs it is far quicker to sync the whole file system. */
 void workspace_sync_logs(const GPtrArray *jobs)
 {
     const Session *session = ((const Job *)jobs->pdata[0])->session;

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-/* Two commands then take under a minute. */
+/* The default for a comparison. With this budget, comparing two commands takes under a minute. */
 static const Repeat usual_repeat = {
     .precision = 0.01, .min = 5, .max = 1000, .budget = 25, .until_clear = true
 };
@@ -94,7 +94,8 @@ static void set_repeats(Suite *suite, const Overrides *overrides, const YamlNode
         long warmup = repeat->warmup;
         *repeat = usual_repeat;
         repeat->warmup = warmup;
-        if (suite->fail_on_regression) /* or else equals would never be shown to pass a narrow gate */
+        /* Otherwise two equally fast commands could never be shown to pass a narrow gate. */
+        if (suite->fail_on_regression)
             repeat->precision = fmin(repeat->precision, suite->fail_on_regression / 3);
     }
 }

@@ -3,6 +3,6 @@
 
 #include "suite/overrides.h"
 
-/* Checks that `against` names a base, and gives the workloads that it compares their `repeat`. OVERRIDES may
- * be NULL. */
+/* Checks that `against` names a base, and gives the compared workloads a default `repeat`. OVERRIDES may be
+ * NULL. */
 void against_apply(Suite *suite, const Overrides *overrides, const YamlNode *root, Reading *reading);

@@ -9,6 +9,7 @@ extern const Embedded builtin_containerfiles[]; /* by the name of their suite */
 
 const Embedded *builtin_suite_find(const char *name, Error **err);
 
-/* NAME, in any letter case. The error says that there is no such KIND, and ADVICE leads the list of names. */
+/* Finds NAME in TABLE, ignoring case. If it is missing, the error says that there is no such KIND, and the
+ * hint is ADVICE followed by the names. */
 const Embedded *builtin_find(const Embedded *table, const char *name, const char *kind, const char *advice,
                              Error **err);

@@ -4,7 +4,7 @@
 #include "suite/load.h"
 #include "suite/shapes.h"
 
-/* TEXT as a suite would have it, in POOL. NULL if it is not text. */
+/* Returns TEXT, in POOL, with its braces escaped for use in a suite. Returns NULL if it is not UTF-8. */
 static const char *escape(const char *text, const Overrides *overrides, Pool *pool)
 {
     return g_utf8_validate(text, -1, NULL) ? pool_keep(pool, overrides_escape(overrides, text), g_free)
@@ -18,7 +18,7 @@ static const char *name_of_program(const char *path, Pool *pool)
     return strlen(base) < 90 && g_regex_match_simple(NAME_PATTERN, base, 0, 0) ? base : "command";
 }
 
-/* Takes COMMAND. */
+/* Takes ownership of COMMAND. */
 static json_t *workload_tree(json_t *command, const Overrides *overrides)
 {
     return json_pack("{so so}", "command", command, overrides->image ? "image" : "workdir",
@@ -57,7 +57,8 @@ Suite *suite_from_command(const char *const *argv, const Overrides *overrides, P
     return read_tree(tree, overrides, problems);
 }
 
-/* Each is named after its first word that sets no variable. If two would share a name, all get a number. */
+/* Names each script after its first word that is not a variable assignment. If two would share a name, all
+ * get a number. */
 static GPtrArray *name_scripts(const GPtrArray *scripts, Pool *pool)
 {
     GPtrArray *names = pool_array(pool);

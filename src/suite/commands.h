@@ -7,6 +7,6 @@
 /* One workload, which runs ARGV. */
 Suite *suite_from_command(const char *const *argv, const Overrides *overrides, Problems *problems);
 
-/* A workload for each of SCRIPTS, which go to the shell. Several are compared, with the first as their base.
- */
+/* One workload for each of SCRIPTS, which are shell commands. If there are several, they are compared, with
+ * the first as the base. */
 Suite *suite_from_scripts(const GPtrArray *scripts, const Overrides *overrides, Problems *problems);

@@ -26,17 +26,17 @@ static void check_figure(void *value, const YamlNode *map, Reading *reading)
 
 #define SOURCE(Type)                                                                                         \
     {                                                                                                        \
-        "source", &field_text, offsetof(Type, source), "Where its numbers come from"                         \
+        "source", &field_text, offsetof(Type, source), "Where these numbers come from"                         \
     }
 
 static const Field figure_fields[] = {
     { "expected", &field_positive, offsetof(HardwareFigure, expected),
-      "What a healthy part gives, in the metric's unit", .required = true },
+      "The figure of a healthy part, in the metric's unit", .required = true },
     { "floor", &field_positive, offsetof(HardwareFigure, floor),
-      "The least that passes (60% of what is expected)" },
+      "The lowest figure that passes (default: 60% of the expected one)" },
     { "ceiling", &field_positive, offsetof(HardwareFigure, ceiling),
-      "Where lower is better, the most that passes" },
-    { "peak", &field_positive, offsetof(HardwareFigure, peak), "What its data sheet says" },
+      "The highest figure that passes, for a metric where lower is better" },
+    { "peak", &field_positive, offsetof(HardwareFigure, peak), "The theoretical peak, from the part's data sheet" },
     { "revision", &field_count, offsetof(HardwareFigure, revision),
       "The only revision of the builtin that this figure applies to", .min = 1, .max = 1000000 },
     SOURCE(HardwareFigure),
@@ -47,11 +47,11 @@ static const Shape figure_shape = { figure_fields, sizeof(HardwareFigure), "expe
 
 static const Field share_fields[] = {
     { "expected", &field_percent, offsetof(HardwareFigure, expected),
-      "The share of its rate that a healthy link gives", .required = true, .min = 0.001 },
+      "The share of a link's rate that a healthy link reaches", .required = true, .min = 0.001 },
     { "floor", &field_percent, offsetof(HardwareFigure, floor),
-      "The least that passes (60% of what is expected)" },
+      "The lowest figure that passes (default: 60% of the expected one)" },
     { "at_most", &field_text, offsetof(HardwareFigure, at_most),
-      "A figure of the GPU's model that also bounds it" },
+      "The name of a figure of the GPU's model that is an upper bound on this one" },
     SOURCE(HardwareFigure),
     { 0 },
 };
@@ -60,15 +60,15 @@ static const Shape share_shape = { share_fields, sizeof(HardwareFigure), "expect
 
 static const Field model_fields[] = {
     { "names", &field_words, offsetof(HardwareModel, names),
-      "What its driver calls it, if not by the model's own name" },
+      "The names that the driver gives the model, if they differ from this entry's name" },
     { "units", &field_count, offsetof(HardwareModel, units),
-      "Its compute units or CPUs, where the name does not tell the model", .min = 1, .max = 1000000 },
+      "The number of compute units or CPUs, for models that share a name", .min = 1, .max = 1000000 },
     { "memory", &field_quantity, offsetof(HardwareModel, memory), "The memory of one GPU", .example = "80G" },
-    { "pcie", &field_text, offsetof(HardwareModel, pcie), "Its link to the host, if that is PCIe" },
-    { "links", &field_text, offsetof(HardwareModel, links), "Its links to other GPUs" },
+    { "pcie", &field_text, offsetof(HardwareModel, pcie), "The model's link to the host, if that is PCIe" },
+    { "links", &field_text, offsetof(HardwareModel, links), "The model's links to other GPUs" },
     SOURCE(HardwareModel),
     { "figures", &field_named, offsetof(HardwareModel, figures),
-      "What it should do, by figure or by WORKLOAD.METRIC", .shape = &figure_shape },
+      "The model's expected figures, by the figure's name or by WORKLOAD.METRIC", .shape = &figure_shape },
     { 0 },
 };
 
@@ -81,12 +81,12 @@ static void check_table(void *value, const YamlNode *map, G_GNUC_UNUSED Reading 
 
 static const Field table_fields[] = {
     { "enabled", &field_flag, offsetof(HardwareTable, enabled),
-      "Whether declared metrics are held to what their hardware should do" },
+      "Whether declared metrics must reach the floors of their hardware" },
     { "models", &field_named, offsetof(HardwareTable, models),
       "Models of GPU or CPU to add, or to override, by name", .shape = &model_shape },
-    { "figures", &field_named, offsetof(HardwareTable, figures), "Figures that hold for any model",
+    { "figures", &field_named, offsetof(HardwareTable, figures), "Expected figures that apply to every model",
       .shape = &figure_shape },
-    { "shares", &field_named, offsetof(HardwareTable, shares), "Figures that follow from the rate of a link",
+    { "shares", &field_named, offsetof(HardwareTable, shares), "Expected figures that are a share of a link's rate",
       .shape = &share_shape },
     { 0 },
 };
@@ -101,7 +101,8 @@ void hardware_read_shipped(HardwareTable *table, Reading *reading)
         shape_read(&hardware_shape, root, table, reading);
 }
 
-/* The first entry that fits is the one that counts. */
+/* Puts the entries of FIRST before ENTRIES, and drops the older ones of the same name. The order matters,
+ * because a look-up takes the first entry that matches. */
 static void put_first(GPtrArray **entries, GPtrArray *first)
 {
     if (!first)
@@ -149,7 +150,7 @@ static GPtrArray *figure_names(const HardwareTable *table)
     return names;
 }
 
-/* A file may serve several suites, so WORKLOAD.METRIC is in order if this one has no such workload. */
+/* One file may serve several suites, so WORKLOAD.METRIC is no mistake if this suite has no such workload. */
 static bool is_for_another_suite(const char *name, const Suite *suite)
 {
     EACH(const Workload, workload, suite->workloads)
@@ -175,7 +176,7 @@ void hardware_check_figures(const Suite *suite, Position at, Reading *reading)
         if (found)
             continue;
         g_autofree char *hint = text_suggest(name, choices, "the figures are");
-        problems_add(reading->problems, at, "no metric of this suite would be held to the figure '%.100s'",
+        problems_add(reading->problems, at, "the figure '%.100s' applies to no metric of this suite",
                      name);
         problems_hint(reading->problems, "%s", hint);
     }

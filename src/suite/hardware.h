@@ -1,4 +1,4 @@
-/* Reads the tables of what hardware should do. */
+/* Reads the tables of expected figures and floors for known hardware. */
 #pragma once
 
 #include "base/data/fields.h"

@@ -1,6 +1,8 @@
-/* The suite is text: a built-in suite's workload under an anchor, and a few keys over it for each benchmark.
- * What is said of the charts comes from their templates at commit 3bbc2fd. Helm lays a values file over the
- * chart's own, so an absent key takes the chart's default here too, and null removes it. */
+/* The suite is written as text: the workload of a built-in suite under a YAML anchor, and for each benchmark
+ * a few keys that override it.
+ *
+ * The statements about the charts come from their templates at commit 3bbc2fd. Helm merges a values file over
+ * the chart's own values, so here too an absent key takes the chart's default, and null removes it. */
 #include "suite/helm.h"
 
 #include "base/quantity.h"
@@ -18,7 +20,8 @@ typedef struct {
     Problems *problems;
 } HelmChart;
 
-/* Reading. Each gives NULL, or the default, after reporting a value of the wrong kind. */
+/* Reading the values. Each function reports a value of the wrong kind, and then returns NULL or the
+ * default. */
 
 static const YamlNode *child(HelmChart *chart, const YamlNode *map, const char *key, YamlKind kind)
 {
@@ -40,7 +43,7 @@ static const char *text(HelmChart *chart, const YamlNode *map, const char *key, 
     return node && *node->text ? node->text : yaml_node_get(map, key) ? NULL : fallback;
 }
 
-/* As a template's `if` takes it: "false" in quotes is true. */
+/* Reads a boolean as a Helm template's `if` does, for which "false" in quotes is true. */
 static bool truth(HelmChart *chart, const YamlNode *map, const char *key, bool fallback)
 {
     if (!text(chart, map, key, NULL))
@@ -83,14 +86,15 @@ static void warn_of_others(HelmChart *chart, const YamlNode *map, const char *co
     }
 }
 
-/* Writing. JSON is YAML too, and keeps any text as text. */
+/* Writing the suite. Values are written as JSON, which is valid YAML and never turns a string into another
+ * type. */
 
 static void put(HelmChart *chart, const char *key, json_t *value)
 {
     G_GNUC_UNUSED json_auto_t *owned = value;
     if (!value || (json_is_object(value) && !json_object_size(value)))
         return;
-    /* YAML folds or refuses some characters that JSON leaves bare. */
+    /* Only ASCII is written, because YAML folds or refuses some characters that JSON leaves unescaped. */
     char *line = json_dumps(value, JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
     g_string_append_printf(chart->out, "    %s: %s\n", key, line);
     free(line);
@@ -112,7 +116,7 @@ static void begin(HelmChart *chart, const char *builtin, const char *settings)
                            builtin, settings, workload);
 }
 
-/* What both charts have. */
+/* Settings that both charts have. */
 
 static json_t *amounts(HelmChart *chart, const YamlNode *resources, const char *key, const char *cpu,
                        const char *memory)
@@ -134,7 +138,8 @@ static json_t *amounts(HelmChart *chart, const YamlNode *resources, const char *
     return out;
 }
 
-/* HOLDER has the gpuType. Returns the workload's resources, and leaves the rest of the amounts in POD. */
+/* Returns the workload's `resources`, and puts the requests and the other limits into POD. HOLDER is the
+ * mapping that has gpuType. */
 static json_t *resources_of(HelmChart *chart, const YamlNode *holder, json_t *requests, json_t *limits,
                             json_t *pod)
 {
@@ -263,7 +268,7 @@ static void pts(HelmChart *chart)
             warn(chart, resources, *key, "never applied, since manage is false",
                  "it is left out; set manage to true to have it");
     }
-    /* The chart starts every benchmark at once, to be compared with each by itself. */
+    /* The chart starts all its benchmarks at once, which is an interference study of the mode `all`. */
     begin(chart, "phoronix", list->items->len > 1 ? "timeout: 6h\ninterference: all\n" : "timeout: 6h\n");
     g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     EACH(const YamlNode, benchmark, list->items)
@@ -304,7 +309,7 @@ static json_t *alpr_limits(HelmChart *chart, const YamlNode *resources)
     return used ? amounts(chart, resources, used, NULL, NULL) : json_object();
 }
 
-/* The last one counts, as it does for alpr. */
+/* Returns the detector that CONFIG names. As in alpr, the last such line counts. */
 static char *alpr_detector(const char *config)
 {
     g_auto(GStrv) lines = g_strsplit(config ? config : "", "\n", -1);
@@ -376,7 +381,7 @@ static void openalpr(HelmChart *chart)
         g_string_append_printf(chart->out, "        %s\n", *line);
 }
 
-/* Catches what only the suite's own rules refuse, such as a memory limit of 8m. */
+/* Reads the new suite back, to catch what only a suite's own rules refuse, such as a memory limit of 8m. */
 static bool is_valid(const char *suite_text, const YamlNode *values, Problems *problems)
 {
     g_autoptr(Problems) found = problems_new();

@@ -5,6 +5,6 @@
 
 enum { HELM_MOST_BENCHMARKS = 200 };
 
-/* The text of a valid suite that does what VALUES asks for. Each setting that the chart did not apply, or
- * that is left behind, is a warning in PROBLEMS. NULL if PROBLEMS has an error. */
+/* Returns the text of a valid suite that does what VALUES asks for, or NULL if PROBLEMS has an error.
+ * PROBLEMS gets a warning for each setting that the chart ignored or that the suite leaves out. */
 char *helm_translate(const YamlNode *values, Problems *problems);

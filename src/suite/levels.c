@@ -6,20 +6,21 @@
 
 static const Field level_fields[] = {
     { "runs", &field_count, offsetof(Level, runs),
-      "Measured runs of each workload that has no repeat of its own", .min = 1, .max = MOST_RUNS },
+      "The measured repetitions of each workload that has no repeat of its own", .min = 1, .max = MOST_RUNS },
     { "timeout", &field_duration, offsetof(Level, timeout),
-      "The limit for each attempt of a workload that has none of its own" },
+      "The time limit for each attempt of a workload that has no timeout of its own" },
     { "rounds", &field_count, offsetof(Level, rounds),
-      "The most rounds in which a fleet's nodes meet in pairs", .min = 1, .max = 4 },
+      "The most rounds in which a fleet's nodes are tested in pairs", .min = 1, .max = 4 },
     { "without", &field_words, offsetof(Level, without), "The workloads that this level leaves out" },
-    { "values", &field_texts, offsetof(Level, values), "What each {{NAME}} stands for in the workloads' args",
+    { "values", &field_texts, offsetof(Level, values), "The value of each {{NAME}} placeholder in the workloads' args",
       .pattern = VARIABLE_PATTERN, .example = VARIABLE_EXAMPLE },
     { 0 },
 };
 
 const Shape level_shape = { level_fields, sizeof(Level) };
 
-/* Other placeholders, and those that are escaped, stay as they are until the workload starts. */
+/* Replaces the placeholders that VALUES has. Other placeholders, and escaped ones, stay until the workload
+ * starts. */
 static const char *fill_in(const char *text, const json_t *values, Pool *pool)
 {
     GString *out = g_string_new(NULL);
@@ -81,13 +82,14 @@ static const Level *choose(const Suite *suite, const char *name, Position at, Re
 
 const Level *levels_apply(Suite *suite, const char *asked, const YamlNode *root, Reading *reading)
 {
-    /* A resolved suite names the level that it was made with, and has none left to choose from. */
+    /* A saved suite names the level that was applied to it, but has no levels to choose from. */
     if (!asked && !array_length(suite->levels))
         return NULL;
     const Level *level =
         choose(suite, asked ?: suite->level,
                asked ? (Position){ .file = "--level" } : key_position(root, "level"), reading);
-    /* After a mistake any level will do, so that its placeholders are not reported as well. */
+    /* If the name was wrong, apply the first level, so that the levels' placeholders are not reported as
+     * mistakes too. */
     if (!level && !(level = array_length(suite->levels) ? suite->levels->pdata[0] : NULL))
         return NULL;
     EACH(Workload, workload, suite->workloads)

@@ -6,6 +6,6 @@
 
 extern const Shape level_shape;
 
-/* Chooses the level called ASKED, or else the suite's own, and writes it into the workloads, which must have
- * inherited the suite's policy. Returns NULL if the suite has none. */
+/* Chooses the level called ASKED, or the suite's default if ASKED is NULL, and applies it to the workloads.
+ * They must already have inherited the suite's policy. Returns NULL if the suite has no levels. */
 const Level *levels_apply(Suite *suite, const char *asked, const YamlNode *root, Reading *reading);

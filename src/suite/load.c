@@ -15,7 +15,7 @@
 #include "suite/unread.h"
 
 #define SUITE_LIMIT (4 * MIB)
-#define RESOLVED_LIMIT (256 * MIB) /* aliases are written out in it */
+#define RESOLVED_LIMIT (256 * MIB) /* larger, because YAML aliases are expanded in it */
 #define DEFAULT_TIMEOUT_S 3600
 
 static void inherit(Suite *suite, const YamlNode *root, Reading *reading)
@@ -65,7 +65,7 @@ static void resolve(Suite *suite, json_t *saved)
     json_object_del(hashed, "engine");
     json_object_del(hashed, "name");
     json_object_del(hashed, "description");
-    /* How a site reads its meters is no part of what is run. */
+    /* How a site reads its power meters does not change what is run, so it stays out of the hash. */
     json_t *telemetry = json_copy(json_object_get(hashed, "telemetry"));
     for (const char *const *key = WORDS("power_command", "power_interval", "power_timeout"); *key; key++)
         json_object_del(telemetry, *key);
@@ -82,8 +82,8 @@ static const char *name_from_file(const char *path, Pool *pool)
     return pool_keep(pool, g_utf8_make_valid(base, -1), g_free);
 }
 
-/* SAVED is a run's resolved suite, which ROOT was made from, or NULL. It stays the resolved form, since a
- * later release has more keys to fill in, and would get another hash. */
+/* SAVED is the resolved suite of an earlier run, from which ROOT was made, or NULL. It is kept as the
+ * resolved form, because a later release would fill in more keys and so compute another hash. */
 static Suite *read_suite(const YamlNode *root, const char *dir, const Overrides *overrides, json_t *saved,
                          Problems *problems)
 {

@@ -10,15 +10,16 @@ YamlNode *suite_read_tree(const char *name, YamlFlags flags, char **dir, Problem
 
 YamlNode *suite_builtin_tree(const char *name, Problems *problems);
 
-/* ROOT may come from yaml_node_from_json, and OVERRIDES be NULL. Errors that PROBLEMS already has count too.
- */
+/* ROOT may come from yaml_node_from_json, and OVERRIDES may be NULL. It also returns NULL if PROBLEMS had an
+ * error already. */
 Suite *suite_from_node(const YamlNode *root, const char *dir, const Overrides *overrides, Problems *problems);
 
-/* The resolved suite of a run directory. Its hash vouches for it, so that no rule added since can lock a run
- * out. */
+/* Reads the resolved suite that a run directory has saved. The run's hash proves that it is unchanged, so the
+ * validity rules are skipped: a rule from a later release must not make an old run unreadable. */
 Suite *suite_reload(const char *path, const char *dir, Problems *problems);
 
-/* Gives a loaded suite another engine.builtin_image, which is no part of its hash. */
+/* Changes engine.builtin_image in a loaded suite. The hash does not cover the engine, so it stays the
+ * same. */
 void suite_set_builtin_image(Suite *suite, const char *image);
 
 json_t *suite_schema(void);

@@ -34,7 +34,7 @@ const FieldType field_regex = { read_regex, write_regex, describe_regex };
 #define NUMBER_AND_UNIT                                                                                      \
     "^([-+]?[0-9_]*\\.?[0-9]+(?:[eE][-+]?[0-9]+)?) *([^-+0-9 ._,\\x00-\\x1f][^ \\x00-\\x1f]{0,39})$"
 
-/* Where the unit of LIMIT, which is a Metric's min or max, is kept. */
+/* Returns the member of the Metric that has the unit of LIMIT, which points to that Metric's min or max. */
 static const char **unit_of_limit(const Field *field, const void *limit)
 {
     Metric *metric = (Metric *)(void *)((char *)limit - field->offset);
@@ -75,8 +75,8 @@ static void unset_limit(const Field *field, void *out, Reading *reading)
 
 static const FieldType field_limit = { read_limit, write_limit, describe_limit, unset_limit };
 
-/* The unit of a figure from a summary or a tool's log is known only once there is one. So is a % in the
- * output. */
+/* Conversion waits for the first sample if the unit comes from a summary or a tool's log, or if the gate is a
+ * percentage of a metric that is matched in the output. */
 void metric_settle_gate(Metric *metric, Position at, Reading *reading)
 {
     g_autoptr(Error) err = NULL;
@@ -109,24 +109,24 @@ static const char *const gates[] = { "auto", "median", "every-run", NULL };
 
 static const Field metric_fields[] = {
     { "match", &field_regex, offsetof(Metric, match),
-      "A pattern whose one group is the number; the last line that matches counts", .min = 1 },
+      "A regular expression whose one group captures the number; the last matching line of the output counts", .min = 1 },
     { "key", &field_text, offsetof(Metric, key),
-      "A dotted path in the summary, in place of report.wl-scores.NAME" },
-    { "unit", &field_text, offsetof(Metric, unit), "Shown beside its values" },
+      "The dotted path of the value in the summary file (default: report.wl-scores.NAME)" },
+    { "unit", &field_text, offsetof(Metric, unit), "The unit that is shown beside the metric's values" },
     { "better", &field_choice, offsetof(Metric, better),
-      "higher, or lower (the default for wall_time, cpu_time and max_rss)", .choices = better_names },
-    { "reference", &field_positive, offsetof(Metric, reference), "The value that scores 1" },
-    { "min", &field_limit, offsetof(Metric, min), "A gate: the least that passes, such as 80 or 2GB/s" },
-    { "max", &field_limit, offsetof(Metric, max), "A gate: the most that passes, such as 0 or 100ms" },
+      "Which direction is better (default: higher, but lower for wall_time, cpu_time and max_rss)", .choices = better_names },
+    { "reference", &field_positive, offsetof(Metric, reference), "The figure that scores 1" },
+    { "min", &field_limit, offsetof(Metric, min), "A gate: the lowest figure that passes, such as 80 or 2GB/s" },
+    { "max", &field_limit, offsetof(Metric, max), "A gate: the highest figure that passes, such as 0 or 100ms" },
     { "gate", &field_choice, offsetof(Metric, gate),
-      "What min and max are on; a limit of 0 is on every run unless this says otherwise", .choices = gates },
+      "Whether min and max apply to the median or to every sample; by default only a limit of 0 applies to every sample", .choices = gates },
     { "combine", &field_choice, offsetof(Metric, combine),
-      "How the values of copies make one; by default rates add up, and times and shares take the worst",
+      "How the values of several copies become one sample; by default rates are added, and times and shares take the worst",
       .choices = combinations },
     { "optional", &field_flag, offsetof(Metric, optional),
-      "Only some hardware has this score, and a fleet need not hold it to anything" },
+      "Only some hardware reports this metric, so a fleet needs nothing to compare it with" },
     { "effect", &field_percent, offsetof(Metric, effect),
-      "In a fleet, in place of fleet.effect for this metric", .max = 100 },
+      "In a fleet, replaces fleet.effect for this metric", .max = 100 },
     { 0 },
 };
 

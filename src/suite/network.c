@@ -69,28 +69,27 @@ static void check_network(void *value, const YamlNode *map, Reading *reading)
 }
 
 static const Field network_fields[] = {
-    { "name", &field_text, offsetof(Network, name), "What messages call it", .required = true,
+    { "name", &field_text, offsetof(Network, name), "The network's name in messages", .required = true,
       .pattern = NAME_PATTERN, .example = NAME_EXAMPLE },
-    { "description", &field_text, offsetof(Network, description), "What it is for" },
-    { "machine_type", &field_text, offsetof(Network, machine_type), "The machine that provision asks for",
+    { "description", &field_text, offsetof(Network, description), "What the network is for" },
+    { "machine_type", &field_text, offsetof(Network, machine_type), "The machine type that `seatrial provision gke` asks for",
       .pattern = OBJECT_PATTERN, .example = OBJECT_EXAMPLE },
-    { "gpus", &field_count, offsetof(Network, gpus), "On GKE, the GPUs of a node, which a pod takes all of",
+    { "gpus", &field_count, offsetof(Network, gpus), "On GKE, the number of GPUs in a node; a pod must take them all",
       .min = 1, .max = 1024 },
     { "devices", &field_words, offsetof(Network, devices),
-      "Elsewhere, the resource that brings the RDMA devices; * is any text, and the first on offer is "
-      "taken" },
-    { "nics", &field_count, offsetof(Network, nics), "A node's NICs besides eth0 and those for RDMA",
+      "Outside GKE, the resources that may provide the RDMA devices; * matches any text, and the first that a node offers is used" },
+    { "nics", &field_count, offsetof(Network, nics), "The number of NICs in a node, not counting eth0 and those for RDMA",
       .max = MOST_NICS },
-    { "rdma_nics", &field_count, offsetof(Network, rdma_nics), "Its NICs for RDMA", .max = MOST_NICS },
-    { "mtu", &field_count, offsetof(Network, mtu), "The MTU of their networks", .max = 8896 },
+    { "rdma_nics", &field_count, offsetof(Network, rdma_nics), "The number of RDMA NICs in a node", .max = MOST_NICS },
+    { "mtu", &field_count, offsetof(Network, mtu), "The MTU of those NICs' networks", .max = 8896 },
     { "daemon_sets", &field_texts, offsetof(Network, daemon_sets),
-      "What must run on each node, by name, with the address of its manifest", .pattern = OBJECT_PATTERN,
+      "The DaemonSets that must run on each node, by name, each with the URL of its manifest", .pattern = OBJECT_PATTERN,
       .example = OBJECT_EXAMPLE },
-    { "installer", &field_text, offsetof(Network, installer), "Which of those installs the NCCL plugin" },
+    { "installer", &field_text, offsetof(Network, installer), "The DaemonSet that installs the NCCL plugin" },
     { "releases", &field_named, offsetof(Network, releases), "The sidecar for each version of the plugin",
       .pattern = TAG_PATTERN, .example = TAG_EXAMPLE, .shape = &release_shape },
     { "plugin", &field_text, offsetof(Network, plugin),
-      "The version on the nodes, which chooses the sidecar's", .pattern = TAG_PATTERN,
+      "The plugin's version on the nodes, which decides the sidecar's version", .pattern = TAG_PATTERN,
       .example = TAG_EXAMPLE },
     { "profile", &field_text, offsetof(Network, profile), "A script to source in the workload's container",
       .pattern = "^/.", .example = "an absolute path" },
@@ -109,7 +108,8 @@ const Embedded *builtin_network_find(const char *name, Error **err)
     return builtin_find(builtin_networks, name, "built-in network", "give a file's path, or one of", err);
 }
 
-/* The tree that the scalar NAME stands for. A path starts at the file that NAME is in. */
+/* Loads the built-in network or the file that the scalar NAME names. A path is relative to the file that
+ * contains NAME. */
 static YamlNode *fetch(const YamlNode *name, Problems *problems)
 {
     if (!strpbrk(name->text, "./")) {
@@ -130,8 +130,9 @@ static YamlNode *fetch(const YamlNode *name, Problems *problems)
     return NULL;
 }
 
-/* OWN on top of BASE, which may be NULL: mappings are joined, null removes a key, and the rest is replaced.
- * In a patch a null has work to do later, and stays. */
+/* Returns OWN merged over BASE, which may be NULL. Mappings are merged, null removes a key, and any other
+ * value replaces the old one. Inside a `patch`, a null is kept, because it removes a key from the pod
+ * later. */
 static YamlNode *overlay(const YamlNode *base, const YamlNode *own, bool patch)
 {
     if (!base || base->kind != YAML_MAP || own->kind != YAML_MAP)
@@ -150,7 +151,7 @@ static YamlNode *overlay(const YamlNode *base, const YamlNode *own, bool patch)
     return joined;
 }
 
-/* NODE as one mapping, with what it names and what that is `from` filled in. */
+/* Returns NODE as one mapping, after loading the network that it names and merging it over its `from`. */
 static YamlNode *expand(const YamlNode *node, int ancestors, Reading *reading)
 {
     if (node->kind == YAML_LIST || yaml_node_is_null(node)) {
@@ -191,10 +192,11 @@ static json_t *write_network(G_GNUC_UNUSED const Field *field, const void *value
     return network ? shape_write(&network_shape, network) : NULL;
 }
 
-/* With `from`, any key at any depth may be missing or null, so only the names of the keys are given. */
+/* With `from`, any key at any depth may be missing or null, so the schema gives only the names of the
+ * keys. */
 static json_t *describe_network(G_GNUC_UNUSED const Field *field)
 {
-    json_t *keys = json_pack("{s{ss}}", "from", "description", "The network that this one changes");
+    json_t *keys = json_pack("{s{ss}}", "from", "description", "The network that this one is based on");
     for (const Field *key = network_fields; key->key; key++)
         json_object_set_new(keys, key->key, json_pack("{ss}", "description", key->help));
     return json_pack("{s[ss] sb s{sb} so}", "type", "string", "object", "additionalProperties", false,
@@ -221,7 +223,7 @@ void network_check_workload(Workload *workload, const YamlNode *map, Reading *re
         return;
     long gpus = workload->resources.gpus;
     bool all = gpus < 0 || gpus == network->gpus;
-    if (workload->each_gpu >= EACH_GPU_TOGETHER) /* ranks share one pod, and mere copies have one each */
+    if (workload->each_gpu >= EACH_GPU_TOGETHER) /* ranks share one pod, but copies have a pod each */
         all = workload_has_ranks(workload);
     if (all && !json_object_get(workload->matrix, "gpus"))
         return;

@@ -8,7 +8,8 @@
 
 #include <math.h>
 
-/* Reads TEXT, from OPTION, as KEY of SHAPE. */
+/* Parses TEXT, the value of the command-line OPTION, as if it were the key KEY of SHAPE. A NULL TEXT changes
+ * nothing. */
 static void set_key(const Shape *shape, const char *key, void *out, const char *text, const char *option,
                     Reading *reading)
 {
@@ -31,10 +32,10 @@ static void set_engine(const Overrides *overrides, EngineSettings *engine, Readi
     set_key(shape, "reservation", engine, overrides->reservation, "--reservation", reading);
     set_key(shape, "builtin_image", engine, overrides->builtin_image, "--builtin-image", reading);
     if (!text_is(engine->type, written))
-        engine->program = NULL; /* it was another engine's */
+        engine->program = NULL; /* it was the client of the engine that -e replaced */
 }
 
-/* What the chosen workloads need beside them stays, but only to support them. */
+/* Applies --only. A workload that a chosen one needs beside it is kept, as a supporting workload. */
 static void keep_only(const GPtrArray *names, Suite *suite, Reading *reading)
 {
     g_autoptr(GHashTable) chosen = g_hash_table_new(g_str_hash, g_str_equal);
@@ -78,13 +79,14 @@ static void keep_only(const GPtrArray *names, Suite *suite, Reading *reading)
     suite->workloads = kept;
 }
 
-/* NCCL would take any port that can do RoCE, even where the network is not set up for that. */
+/* Applies --sockets. Without these variables NCCL would use any port that supports RoCE, even where the
+ * network is not set up for it. */
 static void ask_for_sockets(Suite *suite, Reading *reading)
 {
     Pool *pool = reading->pool;
     GPtrArray *kept = pool_array(pool);
     EACH(Workload, workload, suite->workloads) {
-        /* It would clear a node without a look at the NICs for which that was a suspect. */
+        /* A retest over TCP could clear a node without testing the NICs that made it a suspect. */
         if (suite->fleet.retest &&
             (text_is(workload->builtin, "rdma") ||
              (workload_has_ranks(workload) && !text_is(json_text_at(workload->env, "NCCL_NET"), "Socket")))) {
@@ -107,7 +109,7 @@ static void ask_for_sockets(Suite *suite, Reading *reading)
         suite->workloads = kept;
 }
 
-/* The first workload beside CLIENT that it is known to send its load to, or NULL. */
+/* Returns the first supporting workload beside CLIENT that is known to be its server, or NULL. */
 static const Workload *server_of(const Workload *client, const Suite *suite)
 {
     for (const char **name = client->beside; name && *name; name++) {
@@ -118,8 +120,8 @@ static const Workload *server_of(const Workload *client, const Suite *suite)
     return NULL;
 }
 
-/* Whoever sweeps a resource of a client and its server most likely means the server's, so that is not
- * guessed. */
+/* Refuses a sweep of a resource that could belong to a client or to its server. The user probably means the
+ * server's, but an unqualified key would apply to the client. */
 static bool says_whose(const char *key, const Suite *suite, Reading *reading)
 {
     EACH(const Workload, workload, suite->workloads) {
@@ -192,9 +194,8 @@ static Metric *declare_metric(Workload *workload, const char *name, Pool *pool)
     return metric;
 }
 
-/* The workload whose name, and then a dot and more, GATE starts with. Names may have dots, so the longest
- * wins.
- */
+/* Returns the workload that GATE, a WORKLOAD.METRIC=VALUE, names. Names may contain dots, so the longest
+ * match wins. */
 static Workload *workload_of_gate(const char *gate, const GPtrArray *workloads)
 {
     Workload *found = NULL;
@@ -230,7 +231,7 @@ static void add_gate(const char *gate, const char *option, const GPtrArray *writ
         g_autofree char *metric_name = g_strndup(name, (size_t)(value - name));
         bool is_new = !workload_metric(workload, metric_name);
         Metric *metric = declare_metric(workload, metric_name, reading->pool);
-        metric->added |= is_new && suite->hash; /* a suite has its hash once it has been read whole */
+        metric->added |= is_new && suite->hash; /* only a suite that is fully read has a hash */
         set_key(&metric_shape, option + 2, metric, value + 1, option, reading);
         if (metric->min_unit || metric->max_unit)
             metric_settle_gate(metric, (Position){ .file = option }, reading);
@@ -251,7 +252,7 @@ bool overrides_add_gates(const Overrides *overrides, Suite *suite, Problems *pro
     return problems->errors == 0;
 }
 
-/* It is for the workloads that ask for RDMA, span nodes, or name a network already. */
+/* Applies --network to the workloads that ask for RDMA, span nodes, or already name a network. */
 static void set_network(const char *name, Suite *suite, Reading *reading)
 {
     g_autoptr(YamlNode) option = yaml_node_new(YAML_MAP, (Position){ .file = "--network" });
@@ -270,7 +271,7 @@ static void set_network(const char *name, Suite *suite, Reading *reading)
     problems_hint(reading->problems, "leave it out, or give a workload resources: {rdma: true}");
 }
 
-/* One number takes the place of a scan that the suite has, and several are a sweep. */
+/* Applies --threads. One number replaces any `threads` in a workload's matrix, and several make a sweep. */
 static void set_threads(const char *threads, Suite *suite, Reading *reading)
 {
     Workload given = { 0 };

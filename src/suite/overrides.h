@@ -4,7 +4,7 @@
 #include "base/data/fields.h"
 #include "model/suite.h"
 
-/* They become part of the suite, and so of its hash. */
+/* These become part of the suite, so those outside `engine` change its hash. */
 typedef struct {
     const char *engine, *context, *namespace, *partition, *account, *reservation, *builtin_image;
     NodeChoice nodes; /* must outlive the suite */
@@ -23,9 +23,9 @@ typedef struct {
 
 void overrides_apply(const Overrides *overrides, Suite *suite, Reading *reading);
 
-/* Adds just the gates of OVERRIDES to the SUITE of a run that has been made. Its hash stays. */
+/* Adds only the gates of OVERRIDES to the SUITE of an existing run. The suite's hash does not change. */
 bool overrides_add_gates(const Overrides *overrides, Suite *suite, Problems *problems);
 
-/* A command that was typed beside these options, as a suite would have it. Only the placeholders that the
- * command line can give a value stay live. The caller frees it. */
+/* Escapes the braces in TEXT, a command typed on the command line, for use in a suite. Only the placeholders
+ * to which the command line can give a value are left to be expanded. The caller frees the result. */
 char *overrides_escape(const Overrides *overrides, const char *text);

@@ -1,4 +1,5 @@
-/* A workload's matrix and placeholders: whether each refers to something, and is used. */
+/* Checks a workload's matrix and placeholders: every placeholder must have a value, and every matrix key must
+ * have an effect. */
 #include "base/text.h"
 #include "model/servers.h"
 #include "model/template.h"
@@ -36,7 +37,8 @@ static void search_node(const YamlNode *node, ParameterSearch *search)
         search_node(item, search);
 }
 
-/* A matrix value for a resource, copies or the image has to be one that the key itself would take. */
+/* If the matrix key NAME is a resource, copies or image, checks its VALUES as that key's own reader would,
+ * and returns true. */
 static bool check_setting(const char *name, const json_t *values, const YamlNode *list, Position at,
                           Reading *reading)
 {
@@ -111,7 +113,8 @@ static void check_matrix(const Workload *workload, const YamlNode *map, GHashTab
     }
 }
 
-/* A builtin's own option would win, and the report would then name a number that was never used. */
+/* Refuses `threads` if a builtin's args also set the threads. The args would win, and the report would show a
+ * number that was never used. */
 static void check_threads(const Workload *workload, const YamlNode *map, GHashTable *used, Reading *reading)
 {
     if (!workload->builtin || !(workload->threads || workload_scans_threads(workload)) ||
@@ -155,7 +158,8 @@ static void check_prerequisites(const Workload *workload, const Suite *suite, co
     }
 }
 
-/* Whether it runs only as a client, or as the server of clients. */
+/* Whether {{server}} has a value for WORKLOAD: it is a client, or a supporting workload that only clients run
+ * beside. */
 static bool has_server(const Workload *workload, const Suite *suite)
 {
     if (!workload->support)
@@ -167,7 +171,8 @@ static bool has_server(const Workload *workload, const Suite *suite)
     return true;
 }
 
-/* Files are written, the image is pulled and `prepare` is run before any address or rank is known. */
+/* Refuses a placeholder, such as an address or a rank, that has no value yet when files are written, the
+ * image is pulled and `prepare` runs. */
 static void refuse_late(G_GNUC_UNUSED GString *out, const char *name, void *data)
 {
     const ParameterSearch *search = data;

@@ -21,7 +21,7 @@ static bool is_among(const char *word, const char *const *words)
     return g_strv_contains(words, word);
 }
 
-/* Skips what may stand before a command's own name. */
+/* Skips the keywords, assignments and wrappers that may come before a command's name. */
 static const char *const *skip_preamble(const char *const *words)
 {
     for (; *words; words++)
@@ -34,7 +34,7 @@ static const char *const *skip_preamble(const char *const *words)
     return words;
 }
 
-/* FED says that its input is a pipe. */
+/* Whether the failure of COMMAND is worth a warning. FED says that its input is a pipe. */
 static bool can_fail(const char *const *command, bool fed)
 {
     if (is_among(*command, WORDS("yes", "echo", "printf", "seq", "true", ":")))
@@ -136,7 +136,7 @@ static const char *const *scan_command(Scan *scan, char closer)
     return skip_preamble(words_end(words));
 }
 
-/* In a `case`, a bar also parts the patterns of "a | b)". */
+/* Whether the scan is at a pipe. Inside a `case`, a bar may instead separate patterns, as in "a | b)". */
 static bool is_pipe(const Scan *scan)
 {
     return scan->at[0] == '|' && scan->at[1] != '|' &&

@@ -1,9 +1,11 @@
-/* A pipeline's exit status is that of its last command, so the failure of any other goes unseen. pipefail is
- * not forced on a workload, because many an image's sh lacks it, and because it fails `yes | head`. */
+/* Warns about shell pipelines in a workload's command. A pipeline's exit status is that of its last command,
+ * so the failure of an earlier one goes unseen. seatrial does not force pipefail on a workload, because the
+ * sh of many images lacks it, and because it makes `yes | head` fail. */
 #pragma once
 
 #include "base/data/fields.h"
 #include "model/suite.h"
 
-/* Fills in suite->piped, and warns of each. WORKLOADS is the mapping that they were read from. */
+/* Warns about each workload with such a pipeline, and lists it in suite->piped. WORKLOADS is the suite's
+ * `workloads` mapping. */
 void pipes_check(Suite *suite, const YamlNode *workloads, Reading *reading);

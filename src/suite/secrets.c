@@ -23,7 +23,8 @@ void secrets_check_env(const YamlNode *env, Reading *reading)
     }
 }
 
-/* This casts a wider net than the warning does, since a wrong guess costs only an export before a resume. */
+/* This matches more names than the warning above does, because a wrong guess only makes the user export the
+ * variable before a resume. */
 static bool is_secret(const Suite *suite, const char *name, const char *value)
 {
     EACH(const Workload, workload, suite->workloads)

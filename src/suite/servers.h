@@ -1,4 +1,4 @@
-/* The matrices of supporting workloads. model/servers.h says what becomes of them. */
+/* Handles the matrices of supporting workloads. model/servers.h explains how they are run. */
 #pragma once
 
 #include "base/data/fields.h"
@@ -7,8 +7,10 @@
 /* Adds the keys of each server's matrix to those of its clients. */
 void servers_share_matrices(Suite *suite, Pool *pool);
 
-/* Takes them out of a suite that has been written as JSON, so that it reads back as it was first read. */
+/* Removes those keys again from a suite that has been written as JSON, so that reading it back gives the same
+ * suite. */
 void servers_unshare_matrices(json_t *written);
 
-/* Reports what cannot be swept about WORKLOAD, as a client or as a server. MAP is the workload's. */
+/* Reports the mistakes in WORKLOAD's `beside` if it is a client, or in its matrix if it is a server. MAP is
+ * its mapping in the suite. */
 void servers_check(const Workload *workload, const Suite *suite, const YamlNode *map, Reading *reading);

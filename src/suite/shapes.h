@@ -25,15 +25,15 @@ extern const Shape interference_shape, span_shape, fleet_shape;
 
 extern const FieldType field_regex; /* const char *; .min is the number of groups that it must capture */
 
-/* Puts METRIC's gate into the unit of its values, if that is known, and checks that something could pass it.
- */
+/* Converts METRIC's gate to the unit of its samples, if that is known yet, and checks that min is not above
+ * max. */
 void metric_settle_gate(Metric *metric, Position at, Reading *reading);
 
-/* Reports each key of MAP's member KEY that is no engine's name. */
+/* Checks that every key of the mapping MAP[KEY] is the name of an engine. */
 void check_engine_names(const YamlNode *map, const char *key, Reading *reading);
 
-/* The rules that need the whole suite, or the command line's changes to it. MAP is the workload's, and
- * LEVEL the chosen one or NULL. */
+/* Applies the rules that need the whole suite, with the command line's changes. MAP is the workload's
+ * mapping, and LEVEL is the chosen level or NULL. */
 void workload_check_in_suite(const Workload *workload, const Suite *suite, const Level *level,
                              const YamlNode *map, Reading *reading);
 void interference_check(const Suite *suite, const YamlNode *root, Reading *reading);

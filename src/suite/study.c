@@ -15,9 +15,9 @@ static void check_interference(void *value, const YamlNode *map, Reading *readin
 
 static const Field interference_fields[] = {
     { "mode", &field_choice, offsetof(Interference, mode),
-      "Beside each other workload in turn, or beside all at once", .choices = modes },
-    { "workloads", &field_words, offsetof(Interference, workloads), "Those that take part, if not all" },
-    { "self", &field_flag, offsetof(Interference, self), "In pairs, also run each beside itself" },
+      "Run each workload beside each other one in turn (pairs), or beside all at once (all)", .choices = modes },
+    { "workloads", &field_words, offsetof(Interference, workloads), "The workloads that take part (default: all)" },
+    { "self", &field_flag, offsetof(Interference, self), "With pairs, also run each workload beside itself" },
     { 0 },
 };
 
@@ -29,12 +29,12 @@ static void check_span(G_GNUC_UNUSED void *value, const YamlNode *map, Reading *
 }
 
 static const Field span_fields[] = {
-    { "nodes", &field_count, offsetof(Span, nodes), "How many nodes run it as one, or all", .min = 1,
+    { "nodes", &field_count, offsetof(Span, nodes), "The number of nodes in each team, or all", .min = 1,
       .max = 100000, .keyword = "all" },
     { "by", &field_text, offsetof(Span, by),
-      "The nodes with one value of this label run it as one; topology finds the label" },
+      "Make a team of the nodes that share a value of this label; topology finds the rack's label" },
     { "rounds", &field_count, offsetof(Span, rounds),
-      "In a fleet, the most rounds in which pairs meet before any retest", .min = 1, .max = 4 },
+      "In a fleet, the most rounds of pairs, not counting those that retest suspects", .min = 1, .max = 4 },
     { 0 },
 };
 
@@ -49,7 +49,7 @@ static const Field fleet_fields[] = {
     { "enabled", &field_flag, offsetof(FleetSettings, enabled),
       "Whether nodes are judged against their peers, in stages" },
     { "effect", &field_percent, offsetof(FleetSettings, effect),
-      "The least shortfall from its peers that makes a node a suspect (10%)" },
+      "How far a node must fall short of its peers to be a suspect (default: 10%)" },
     { "all_pairs", &field_flag, offsetof(FleetSettings, all_pairs),
       "Test every pair of nodes, in N-1 rounds" },
     { "topology", &field_text, offsetof(FleetSettings, topology),
@@ -57,15 +57,15 @@ static const Field fleet_fields[] = {
     { "baseline", &field_json, offsetof(FleetSettings, baseline),
       "An earlier fleet's figures to judge by, as --retest writes them" },
     { "tiered", &field_flag, offsetof(FleetSettings, tiered),
-      "The network is built to be slower between racks, so pairs across them are judged apart" },
+      "The network is slower between racks by design, so pairs that cross racks are judged separately" },
     { "skip_snapshots", &field_flag, offsetof(FleetSettings, skip_snapshots),
-      "Do not look inside the nodes before and after the load" },
+      "Do not take snapshots of the nodes before and after the load" },
     { "skip_repeats", &field_flag, offsetof(FleetSettings, skip_repeats),
-      "Leave out a team that has run the same command in an earlier stage, unless this one has a gate" },
+      "Leave out a team that has run the same command in an earlier stage, unless the later workload has a gate" },
     { "share_of_pairs", &field_percent, offsetof(FleetSettings, share_of_pairs),
-      "The share of the pairs' figure that a larger team must reach (40%)" },
+      "The share of the pairs' figure that a larger team must reach (default: 40%)" },
     { "retest", &field_json, offsetof(FleetSettings, retest),
-      "The rest of what --retest knows of the earlier fleet, as it writes it" },
+      "What a retest needs to know about the earlier run, as --retest writes it" },
     { 0 },
 };
 

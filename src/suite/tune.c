@@ -3,16 +3,16 @@
 
 static const Field telemetry_fields[] = {
     { "enabled", &field_flag, offsetof(TelemetrySettings, enabled),
-      "Whether sensors are read beside each attempt", "true" },
+      "Whether sensors are read during each attempt", "true" },
     { "gpu_wait", &field_duration, offsetof(TelemetrySettings, gpu_wait),
       "How long a GPU attempt waits for its GPUs to be idle", "30s" },
     { "power_command", &field_text, offsetof(TelemetrySettings, power_command),
-      "A shell command that prints the watts of the node $SEATRIAL_NODE", .pattern = "\\S",
+      "A shell command that prints the power, in watts, of the node $SEATRIAL_NODE", .pattern = "\\S",
       .example = "a command, such as 'sudo -n ipmitool dcmi power reading'" },
     { "power_interval", &field_duration, offsetof(TelemetrySettings, power_interval),
-      "The time between its readings (1s)" },
+      "The time between readings of power_command (default: 1s)" },
     { "power_timeout", &field_duration, offsetof(TelemetrySettings, power_timeout),
-      "The limit for one reading (10s)" },
+      "The time limit for one reading of power_command (default: 10s)" },
     { 0 },
 };
 
@@ -29,9 +29,9 @@ static const Field tune_fields[] = {
     { "governor", &field_text, offsetof(Tune, governor), "The CPU frequency governor, such as performance",
       .pattern = "^[a-z_]{1,15}$", .example = "the name of a governor, such as performance" },
     { "hold", &field_duration, offsetof(Tune, hold),
-      "On a cluster: how long a node keeps the settings if seatrial never comes back (24h)" },
+      "On a cluster: how long a node keeps the settings if seatrial does not come back to restore them (default: 24h)" },
     { "patch", &field_json, offsetof(Tune, patch),
-      "On a cluster: merged into the template of the pods that hold the settings" },
+      "On a cluster: a patch for the template of the pods that apply the settings" },
     { 0 },
 };
 

@@ -9,8 +9,8 @@
 #define CONTAINERS "podman docker apptainer singularity"
 #define CLUSTERS "kubernetes slurm ssh"
 
-/* The engines that read each key. One that an engine's own settings define is otherwise read by that engine
- * alone, and any other by all. */
+/* The engines that read each key. A key that is not listed is read by the engine whose settings define it, or
+ * else by every engine. */
 static const struct {
     const char *key, *engines;
 } readers[] = {
@@ -59,7 +59,7 @@ static void note(Search *search, const char *path, const char *shown, Position a
     g_ptr_array_add(search->paths, (void *)shown);
 }
 
-/* USUAL has the values that mean the same as leaving a key out, and ACTUAL those of this suite. */
+/* Notes the unread keys of MAP. A key is skipped if its value in ACTUAL is the default that USUAL has. */
 static void search_map(Search *search, const char *prefix, const YamlNode *map, const json_t *usual,
                        const json_t *actual)
 {

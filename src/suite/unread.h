@@ -3,5 +3,5 @@
 
 #include "suite/overrides.h"
 
-/* Warns of them, and lists them in SUITE for the report. OVERRIDES may be NULL. */
+/* Warns about those keys, and lists them in suite->unread for the report. OVERRIDES may be NULL. */
 void unread_keys_check(Suite *suite, const Overrides *overrides, const YamlNode *root, Reading *reading);

@@ -44,7 +44,7 @@ static json_t *describe_command(const Field *field)
 
 static const FieldType field_command = { read_command, write_command, describe_command };
 
-/* For a text that must be one of CHOICES. */
+/* Reports TEXT, the value of KEY, unless it is exactly one of CHOICES. */
 static void check_choice(const char *text, const char *const *choices, const YamlNode *map, const char *key,
                          Reading *reading)
 {
@@ -99,9 +99,9 @@ static const Field resources_fields[] = {
     { "gpus", &field_count, offsetof(Resources, gpus), "How many GPUs, or all", .max = 1024,
       .keyword = "all" },
     { "gpu_vendor", &field_choice, offsetof(Resources, gpu_vendor),
-      "Whose GPUs, where a machine has several kinds", .choices = gpu_vendor_names },
+      "The vendor whose GPUs to use, if a machine has several kinds", .choices = gpu_vendor_names },
     { "rdma", &field_rdma, offsetof(Resources, rdma),
-      "Whether it is given the node's RDMA devices: true, or auto for wherever there are any" },
+      "Whether the workload gets the node's RDMA devices: true, or auto to get them where there are any" },
     { 0 },
 };
 
@@ -118,7 +118,7 @@ static void check_mount(G_GNUC_UNUSED void *value, const YamlNode *map, Reading 
 }
 
 static const Field mount_fields[] = {
-    { "target", &field_text, offsetof(Mount, target), "Where it appears in the container", .required = true,
+    { "target", &field_text, offsetof(Mount, target), "The path of the mount in the container", .required = true,
       .pattern = "^/.", .example = "an absolute path" },
     { "source", &field_text, offsetof(Mount, source), "A path on the host, relative to the suite file" },
     { "claim", &field_text, offsetof(Mount, claim), "A PersistentVolumeClaim" },
@@ -126,13 +126,13 @@ static const Field mount_fields[] = {
       .example = "SERVER:/PATH" },
     { "memory", &field_quantity, offsetof(Mount, memory),
       "The size of an empty directory in memory, as for /dev/shm", .min = 4096, .example = "1Gi" },
-    { "readonly", &field_flag, offsetof(Mount, readonly), "Whether writing is refused" },
+    { "readonly", &field_flag, offsetof(Mount, readonly), "Whether the mount is read-only" },
     { 0 },
 };
 
 const Shape mount_shape = { mount_fields, sizeof(Mount), NULL, check_mount };
 
-/* A misspelt "command" has been reported already, and is not also a missing one. */
+/* A misspelt key counts, because it has been reported already and should not also be reported as missing. */
 static bool says_what_to_run(const YamlNode *map)
 {
     static const char *const keys[] = { "command", "builtin", "image", NULL };
@@ -184,19 +184,19 @@ static void check_workload(void *value, const YamlNode *map, Reading *reading)
 }
 
 static const Field workload_fields[] = {
-    { "builtin", &field_text, offsetof(Workload, builtin), "One of seatrial's own workloads" },
+    { "builtin", &field_text, offsetof(Workload, builtin), "The name of a built-in workload" },
     { "revision", &field_count, offsetof(Workload, revision),
       "The builtin's revision with which its references and gates were measured", .min = 1, .max = 1000000 },
     { "image", &field_text, offsetof(Workload, image), "The container image; the native engine ignores it",
       .pattern = "^[^-]", .example = "an image's name or path" },
     { "command", &field_command, offsetof(Workload, command),
-      "A list is run as it is; a string goes to sh -c" },
+      "The command to run: a list is run as it is, and a string goes to sh -c" },
     { "args", &field_words, offsetof(Workload, args),
       "Arguments for the builtin, the command or the image's entry point" },
     { "prepare", &field_text, offsetof(Workload, prepare),
-      "A line for sh -c that runs before each attempt, in the same place, and is not timed" },
+      "A shell command that runs, untimed, before each attempt and in the same place" },
     { "workdir", &field_text, offsetof(Workload, workdir),
-      "Where to run, in place of the attempt's results directory" },
+      "The working directory (default: the attempt's results directory)" },
     { "env", &field_texts, offsetof(Workload, env), "Environment variables", .pattern = VARIABLE_PATTERN,
       .example = VARIABLE_EXAMPLE },
     { "secrets", &field_words, offsetof(Workload, secrets),
@@ -209,49 +209,48 @@ static const Field workload_fields[] = {
     { "resources", &field_struct, offsetof(Workload, resources), "Limits and devices, for each copy",
       .shape = &resources_shape },
     { "engine_args", &field_text_lists, offsetof(Workload, engine_args),
-      "More arguments for starting its container, by engine" },
+      "More arguments for starting the workload's container, by engine" },
     { "matrix", &field_text_lists, offsetof(Workload, matrix),
-      "Values to try in every combination: a resource, copies, image, or a name for {{...}}",
+      "Lists of values to run in every combination; a key is a resource, copies, image, or the name of a {{placeholder}}",
       .pattern = VARIABLE_PATTERN, .example = VARIABLE_EXAMPLE },
-    { "copies", &field_count, offsetof(Workload, copies), "How many to start together", "1", .min = 1,
+    { "copies", &field_count, offsetof(Workload, copies), "The number of copies to start at the same time", "1", .min = 1,
       .max = MOST_COPIES },
     { "threads", &field_count, offsetof(Workload, threads),
-      "How many each copy is told to start (default: as many as its CPUs suit)", .min = 1, .max = CPUS_MOST },
+      "The number of threads that each copy is told to start (default: chosen from its CPUs)", .min = 1, .max = CPUS_MOST },
     { "each_gpu", &field_choice, offsetof(Workload, each_gpu),
-      "Run once for each GPU, which {{gpu}} numbers: singly, together, or auto for together unless no node "
-      "has one",
+      "Run once for each GPU, whose number is {{gpu}}: singly, together, or auto, which means together unless no node has a GPU",
       .choices = each_gpus },
     { "only_with", &field_choice, offsetof(Workload, only_with),
-      "In a fleet, leave it out where the nodes lack this", .choices = only_withs },
+      "In a fleet, leave the workload out where the nodes lack this hardware", .choices = only_withs },
     { "sustained", &field_flag, offsetof(Workload, sustained),
-      "It must bring its GPUs to their power, with no slowdown" },
+      "The workload must bring its GPUs to their expected power, without throttling" },
     { "overhead", &field_duration, offsetof(Workload, overhead),
-      "What a run takes beyond a builtin's --duration, for estimates" },
+      "The time that an attempt takes beyond a builtin's --duration, used to estimate the run's length" },
     { "nodes", &field_struct, offsetof(Workload, nodes), "Run once on each of these nodes",
       .shape = &nodes_shape },
-    { "span", &field_struct, offsetof(Workload, span), "Run it on several of its nodes as one",
+    { "span", &field_struct, offsetof(Workload, span), "Run each case on a team of several nodes",
       .shape = &span_shape },
     { "launcher", &field_choice, offsetof(Workload, launcher),
-      "How its processes find each other; auto is torchrun if it spans nodes", .choices = launchers },
-    { "pod", &field_struct, offsetof(Workload, pod), "Settings for its pods on Kubernetes",
+      "How the ranks find each other; auto means torchrun if the workload spans nodes", .choices = launchers },
+    { "pod", &field_struct, offsetof(Workload, pod), "Settings for the workload's pods on Kubernetes",
       .shape = &pod_shape },
     { "network", &field_network, offsetof(Workload, pod.network),
-      "Its fast network on Kubernetes: infiniband, roce, efa, tcpxo, tcpxo-multi, tcpx, rdma, or a file" },
+      "The fast network on Kubernetes: infiniband, roce, efa, tcpxo, tcpxo-multi, tcpx, rdma, or a file" },
     { "beside", &field_words, offsetof(Workload, beside),
       "Workloads that start first and are kept running while this one is measured" },
     { "support", &field_flag, offsetof(Workload, support),
-      "Run only beside other workloads, and never measure it" },
+      "Make this a supporting workload, which runs only beside others and is not measured" },
     { "ready", &field_regex, offsetof(Workload, ready),
-      "When run beside another: a pattern that its output has once the other may start" },
+      "A pattern that a server prints when it is ready; the workloads beside it start only then" },
     { "reader", &field_text, offsetof(Workload, reader),
-      "The format of its results, which must then be there" },
+      "The format of the workload's results; an attempt that has none in this format fails" },
     { "summary", &field_text, offsetof(Workload, summary),
-      "The summary's name or pattern in the results directory, or none", "summary.json",
+      "The name or pattern of the summary file in the results directory, or none", "summary.json",
       .pattern = RELATIVE_PATTERN, .example = RELATIVE_EXAMPLE },
     { "metrics", &field_named, offsetof(Workload, metrics), "What to measure and judge, by name",
       .pattern = "^[^\\x00-\\x1f]{1,100}$", .example = "one line of up to 100 characters",
       .shape = &metric_shape },
-    { "weight", &field_positive, offsetof(Workload, weight), "Its share of the score", "1", .max = 1e9 },
+    { "weight", &field_positive, offsetof(Workload, weight), "The workload's weight in the score", "1", .max = 1e9 },
     { "", &field_inline, offsetof(Workload, policy), .shape = &policy_shape },
     { 0 },
 };

@@ -8,21 +8,21 @@ enum { EXIT_FAIL = 1, EXIT_USAGE = 2, EXIT_NOT_JUDGED = 3 };
 
 typedef struct Command {
     Usage usage;
-    size_t options_size; /* of the structure that usage.options fills */
-    int least, most;     /* operands; a MOST of -1 is any number */
+    size_t options_size; /* the size of the structure that usage.options fills */
+    int least, most;     /* the number of operands; a MOST of -1 means no limit */
     bool takes_rest;     /* whether "--" starts a command; if not, it only ends the options */
     int (*run)(const void *options, const Arguments *arguments); /* returns the exit code */
-    const struct Command *const *actions; /* in place of RUN: commands named "NAME ACTION" */
+    const struct Command *const *actions; /* subcommands, named "NAME ACTION", in place of RUN */
 } Command;
 
-/* Prints on standard error. Unlike fprintf, it never holds up a run: see outlet.h. */
+/* Prints on standard error. Unlike fprintf, it never blocks a run: see outlet.h. */
 void print_remark(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 /* Prints ERROR with its hint on standard error, and returns EXIT_CODE. */
 int print_error(const Error *error, int exit_code);
 int print_usage_error(const char *hint, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* Prints them in the order of the file. Returns whether none is an error. */
+/* Prints PROBLEMS in the order of their positions. Returns true if all are only warnings. */
 bool print_problems(Problems *problems);
 
 /* Prints TEXT on standard output, and frees it. main.c notices if that fails. */

@@ -8,7 +8,8 @@
 
 #include <stdio.h>
 
-enum { REST_FOR_WORK = 100 }; /* so that judging a large run takes 1% of the time */
+/* Writes are this many times their own duration apart, so they take 1% of the time. */
+enum { REST_FOR_WORK = 100 };
 
 struct MetricsFile {
     const char *path;
@@ -40,7 +41,7 @@ static guint count_changes(const Record *record)
     return count;
 }
 
-/* The run matters more than its metrics, so it goes on after a failure. */
+/* A failure to write is only a warning, because the run matters more than its metrics file. */
 static void write_now(MetricsFile *file)
 {
     double start = clock_now();

@@ -24,7 +24,7 @@ typedef struct {
 typedef struct {
     GThread *writer;
     GQueue pieces; /* the first is being written */
-    double moved;  /* when its reader last took anything */
+    double moved;  /* when a write last succeeded */
 } Outlet;
 
 static GMutex lock;

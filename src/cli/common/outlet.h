@@ -1,16 +1,16 @@
-/* Standard output and standard error, for a command that catches signals. Nobody may be reading them, as
- * with a full pipe or a stopped terminal, and that must hold up neither the run nor its end. So from
- * interrupt_catch on, text waits in a queue and a thread writes it. */
+/* Writes to standard output and standard error without blocking. A full pipe or a stopped terminal must delay
+ * neither a run nor its clean-up. So once a command has called interrupt_catch, text goes into a queue, and a
+ * thread writes it out. */
 #pragma once
 
 #include <stdbool.h>
 
-/* Writes TEXT to FD, which is one of the two, and frees it. */
+/* Writes TEXT to FD, which is standard output or standard error, and frees TEXT. */
 void outlet_write(int fd, char *text);
 
-/* Whether text for FD is still waiting. */
+/* Whether the queue still has text for FD. */
 bool outlet_is_behind(int fd);
 
-/* Waits for the readers, just before exiting. Standard output has the result, and its reader may be a pager,
- * so only a signal ends that wait. Returns whether all of standard output was written. */
+/* Waits for the queues to empty; call it just before exiting. Standard output has the result and may go to a
+ * pager, so only a signal cuts the wait for it short. Returns whether all of standard output was written. */
 bool outlet_drain(void);

@@ -3,23 +3,27 @@
 
 #include "cli/common/command.h"
 
-/* For a TYPE with the texts `format` and `output`. NAMES is for the help, as in "text, html or json". */
+/* The two options, for a TYPE with the string members `format` and `output`. NAMES lists the formats in the
+ * help, as in "text, html or json". */
 // clang-format off
 #define OUTPUT_OPTIONS(type, names) \
     { "format", 'f', OPTION_TEXT, offsetof(type, format), "FORMAT", \
-      names " (default: as the output's name ends, or else text)" }, \
-    { "output", 'o', OPTION_TEXT, offsetof(type, output), "FILE", "Write it there, not to standard output" }
+      names " (default: by the ending of --output, or else text)" }, \
+    { "output", 'o', OPTION_TEXT, offsetof(type, output), "FILE", "Write to this file, not to standard output" }
 // clang-format on
 
-/* The ending of OUTPUT, which may be NULL, with its dot. NULL unless it looks like that of some format. */
+/* Returns the extension of the file name OUTPUT, with its dot, if it looks like that of a format. Otherwise,
+ * or if OUTPUT is NULL, returns NULL. */
 const char *output_ending(const char *output);
 
-/* The index among NAMES of the format that FORMAT or else OUTPUT asks for; either may be NULL. The first is
- * the text, and each other's files end with its name. Returns -1 after printing why there is none. */
+/* Returns the index in NAMES of the format that FORMAT names, or else that the extension of OUTPUT implies.
+ * Either may be NULL. NAMES starts with the text format, and every other name is also its format's extension.
+ * Returns -1 after printing an error. */
 int output_choose_format(const char *const *names, const char *format, const char *output);
 
-/* Takes TEXT, and returns EXIT_CODE unless it cannot be written. A NULL OUTPUT is standard output. */
+/* Writes TEXT to the file OUTPUT, or to standard output if that is NULL, and frees it. Returns EXIT_CODE, or
+ * EXIT_USAGE if the file cannot be written. */
 int output_deliver(char *text, const char *output, int exit_code);
 
-/* LEFT_OUT is of LeftOut: the runs that are no part of a history. */
+/* Warns about each run that a history could not use. LEFT_OUT is an array of LeftOut. */
 void output_warn_of_left_out(const GPtrArray *left_out);

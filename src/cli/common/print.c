@@ -50,7 +50,7 @@ bool print_problems(Problems *problems)
     problems_sort(problems);
     const char *last = NULL;
     EACH(const Problem, problem, problems->all) {
-        if (!text_is(last, problem->error->message)) /* an anchor's mistake comes once for each alias */
+        if (!text_is(last, problem->error->message)) /* a mistake in a YAML anchor repeats for each alias */
             print_with_hint(problem->error, problem->warning);
         last = problem->error->message;
     }

@@ -23,14 +23,15 @@ struct Progress {
     const Step *latest;
     int running;
     Estimate estimate;
-    Estimate later; /* of the stages that were not yet planned when the record had PLANNED cases */
+    Estimate later; /* for the stages that are not planned yet */
     guint planned;
-    guint ends; /* of steps, since the estimate was made */
+    guint ends; /* steps that have ended since the last estimate */
     double began, estimated, drawn;
     int shown; /* characters on the live line */
 };
 
-/* With spaces and not escape codes, which NO_COLOR and dumb terminals do without. */
+/* Replaces the live line. It erases with spaces, because NO_COLOR and dumb terminals rule out escape
+ * codes. */
 static void overwrite(Progress *progress, const char *line)
 {
     int length = (int)g_utf8_strlen(line, -1);
@@ -96,7 +97,8 @@ static void refresh(Progress *progress)
     progress->ends = 0;
 }
 
-/* An estimate visits every case. Where there are many, the steps between two estimates are only counted. */
+/* Counts a step that has ended. A new estimate visits every case, so a run with many cases makes one only
+ * every few steps. */
 static void count_end(Progress *progress, const Step *step)
 {
     Estimate *estimate = &progress->estimate;

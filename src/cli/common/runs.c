@@ -18,7 +18,7 @@ Suite *command_load_suite(const char *name, const Overrides *overrides, Problems
     g_autofree char *dir = NULL;
     g_autoptr(YamlNode) root = suite_read_tree(name, YAML_STRICT, &dir, problems);
     if (root && hep_is_config(root)) {
-        problems_forgive(problems); /* such as a repeated key, which hep-score lets pass */
+        problems_forgive(problems); /* such as a repeated key, which hep-score accepts */
         g_autoptr(YamlNode) config = g_steal_pointer(&root);
         root = hep_translate(config, problems);
     }

@@ -7,7 +7,8 @@
 
 enum { NODES_AT_ONCE = 256, QUEUE_SECONDS = 120 };
 
-/* The current directory comes first, because Slurm's nodes must see it. */
+/* Makes a temporary run directory. The current directory is tried first, because Slurm's nodes must be able
+ * to see it. */
 static char *make_directory(Error **err)
 {
     const char *const parents[] = { ".", g_get_tmp_dir() };
@@ -40,7 +41,7 @@ bool command_take_snapshots(const SnapshotOrder *order, Error **err)
 {
     Suite suite = *order->suite;
     suite.engine.parallel = MAX(suite.engine.parallel, NODES_AT_ONCE);
-    suite.engine.kubernetes.setup = NULL; /* looking at the nodes must install nothing on them */
+    suite.engine.kubernetes.setup = NULL; /* a snapshot must install nothing on the nodes */
     if (!(suite.engine.kubernetes.queue_timeout > 0))
         suite.engine.kubernetes.queue_timeout = QUEUE_SECONDS;
     g_autofree char *dir = make_directory(err);

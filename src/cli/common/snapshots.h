@@ -6,10 +6,11 @@
 typedef struct {
     const Suite *suite; /* has the engine and its settings */
     SuiteNeeds *needs;  /* chooses the nodes */
-    /* Gets the text of each node's snapshot, which it frees. One that could not be taken says why. */
+    /* Called with the text of each node's snapshot, which it must free. If a snapshot could not be taken, the
+     * text gives the reason. */
     void (*take)(char *text, void *data);
     void *data;
 } SnapshotOrder;
 
-/* For an engine that runs on other machines. */
+/* Takes the snapshots. The suite's engine must be one that runs on other machines. */
 bool command_take_snapshots(const SnapshotOrder *order, Error **err);
