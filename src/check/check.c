@@ -14,9 +14,9 @@ static bool says_anything(const Subject *subject)
     return false;
 }
 
-/* Adds to CHOSEN the saved machines that --nodes leaves in. Beside a cluster's objects it chooses among
- * those, and a machine that is none of their nodes stays. A suite's own `nodes:` does not apply to a machine.
- */
+/* Adds to CHOSEN the saved machines that --nodes selects. If the files also have a cluster's objects, --nodes
+ * selects among that cluster's nodes, and a machine that is not one of them is always kept. A suite's own
+ * `nodes:` does not apply to saved machines. */
 static void choose_machines(Survey *chosen, const SuiteNeeds *needs, const SavedFacts *saved)
 {
     const Placement *choice = needs->placements->pdata[0];
@@ -155,7 +155,7 @@ void check_survey(Checkup *checkup, const Survey *survey, const SurveyRequest *r
                  "this build of seatrial drives GPUs through %s", gpu_apis_of_build());
 }
 
-/* Gathers the findings that read the same, with the nodes that have them. */
+/* Merges identical findings, and lists the nodes that have each. */
 typedef struct {
     const SuiteNeeds *needs;
     bool local;
@@ -192,7 +192,8 @@ static void collect(MergedFindings *merged, const Subject *subject)
                       &(Finding){ LAYER_REQUIRE, HEALTH_FAIL, message,
                                   "keep to the nodes that qualify, with nodes: or pod.node_selector" });
         }
-        /* On a cluster, only a node that a case names is kept from running by its own failure. */
+        /* On a cluster, a node's failure stops cases only if one of them names that node. Otherwise it is a
+         * warning. */
         bool of_selection = !merged->local && !subject->name && found->layer == LAYER_REQUIRE;
         if (!merged->local && finding.health == HEALTH_FAIL && !of_selection &&
             !suite_needs_node(merged->needs, subject->name))
@@ -205,7 +206,7 @@ static void collect(MergedFindings *merged, const Subject *subject)
     }
 }
 
-/* A run shows a message by itself, without its layer or its nodes. */
+/* Puts the layer and the nodes into the message, because a run's report shows only the message. */
 static void spell_out(RunFinding *entry, Pool *pool)
 {
     GString *text = g_string_new(layer_name(entry->finding.layer));

@@ -11,8 +11,8 @@
 struct FleetCheck {
     const SuiteNeeds *needs;
     GPtrArray *nodes;
-    GPtrArray *earlier;   /* for each of those, the node as it was before the load, or NULL */
-    GPtrArray *excusable; /* of Finding: the missing snapshots of nodes whose GPUs need not be seen */
+    GPtrArray *earlier;   /* for each node, its state before the load, or NULL */
+    GPtrArray *excusable; /* Of Finding: the missing snapshots of nodes whose GPUs need no check. */
     bool any_taken;
 };
 
@@ -75,7 +75,7 @@ static void keep_earlier_faults(Subject *subject, const Subject *earlier)
 Checkup *fleet_check_finish(FleetCheck *check, const Record *record)
 {
     Pool *pool = check->needs->pool;
-    /* Where no node at all gives a snapshot, the site does not allow them, and no node stands out by that. */
+    /* If no node at all gave a snapshot, the site does not allow them, so it is no single node's fault. */
     if (!check->any_taken)
         EACH(Finding, finding, check->excusable)
             finding->health = HEALTH_UNKNOWN;

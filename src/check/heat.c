@@ -17,7 +17,7 @@ typedef struct {
     double celsius;
 } Peak;
 
-/* From each GPU's UUID to the most that any attempt saw. */
+/* Returns a table from each GPU's UUID to its highest temperature in any attempt. */
 static GHashTable *read_peaks(const Record *record, Pool *pool)
 {
     GHashTable *peaks = pool_text_table(pool);

@@ -1,8 +1,9 @@
-/* A GPU that is badly cooled may look like any other when it is idle, which is when snapshots are taken. */
+/* Compares the GPUs' temperatures during a run. Snapshots are not enough, because a badly cooled GPU may look
+ * normal when it is idle. */
 #pragma once
 
 #include "model/checkup.h"
 
-/* Fails each GPU of CHECKUP that came near its limit in RECORD's attempts, and was far hotter than its like.
- */
+/* Fails each GPU in CHECKUP that came near its limit in RECORD's attempts, and was far hotter than the others
+ * of its model. */
 void heat_compare(Checkup *checkup, const Record *record);

@@ -16,8 +16,8 @@ typedef struct {
     const char *remedy;     /* for the builtins' image */
 } ImageCheck;
 
-/* The nodes may have a route or a pull secret that we lack, so only a registry that denies having the image
- * fails the check. Returns whether it has it. */
+/* Returns whether the registry has the image. The nodes may have a route or a pull secret that we lack, so
+ * the check fails only if the registry says that the image does not exist. */
 static bool ask_registry(const ImageCheck *check, Registry *registry, const char *image, const char *remedy)
 {
     g_autoptr(Error) err = NULL;
@@ -40,7 +40,8 @@ static bool ask_registry(const ImageCheck *check, Registry *registry, const char
     return status == REGISTRY_OK;
 }
 
-/* Only an image that `seatrial image` made says what it has. */
+/* Checks that the image has the libraries that the builtins need. Only an image from `seatrial image` has a
+ * label that lists them. */
 static void check_parts(const ImageCheck *check, Registry *registry, const char *image)
 {
     g_auto(ImageConfig) config = { 0 };

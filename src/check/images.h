@@ -1,5 +1,5 @@
-/* Whether a Kubernetes cluster's nodes can get each of a suite's images. A run finds that out from the nodes
- * themselves, which have the routes and the secrets. */
+/* Checks whether a Kubernetes cluster's nodes can get each of a suite's images. Only `seatrial check` needs
+ * this: a run finds out by having the nodes pull them. */
 #pragma once
 
 #include "model/checkup.h"

@@ -181,7 +181,7 @@ void node_inventory_read(NodeInventory *inventory, Pool *pool, const Snapshot *s
     read_column(&stock, PART_SENSOR, KEY_IPMI_EVENTS, "|", 3);
 }
 
-/* Another GPU may have taken a lost one's number, so that one goes by its address. */
+/* A missing GPU is named by its address, since another GPU may have taken its number. */
 void node_inventory_add_missing(NodeInventory *inventory, Pool *pool, const NodeInventory *sound)
 {
     EACH(const Part, part, sound->parts) {

@@ -8,7 +8,8 @@ typedef struct {
     const Subject *last;
 } NodeTally;
 
-/* FINDING is NULL for all the nodes with SUBJECT's model of GPU. */
+/* Returns the tally of the nodes that have SUBJECT's model of GPU and that kind of FINDING. If FINDING is
+ * NULL, it is the tally of all nodes with that model. */
 static NodeTally *tally_of(GHashTable *tallies, Pool *pool, const Subject *subject, const Finding *finding)
 {
     g_autofree char *key =
@@ -52,7 +53,7 @@ void refusals_apply(Checkup *checkup)
                   without = tally_of(tallies, pool, subject, NULL)->count - with;
             if (without < with)
                 continue;
-            /* In this layer, a retest brings the peers that it takes to clear the node. */
+            /* A finding in this layer makes a retest include the peers that are needed to clear the node. */
             finding->layer = LAYER_PEERS;
             finding->health = HEALTH_FAIL;
             finding->message = g_string_chunk_insert_const(

@@ -1,7 +1,8 @@
-/* The warnings for which a fleet's run refuses a node. docs/health.md lists them. */
+/* Some findings that are only warnings in `seatrial check` fail a node in a fleet's run. These are called
+ * refusals, and docs/health.md lists them. */
 #pragma once
 
 #include "model/checkup.h"
 
-/* Turns them into failures, in a CHECKUP that is not yet finished. */
+/* Turns those warnings into failures. Call it before checkup_finish. */
 void refusals_apply(Checkup *checkup);

@@ -1,11 +1,12 @@
-/* Whether a board of GPU modules has all its GPUs. One that was gone at the boot leaves no other trace. */
+/* Checks that a board of GPU modules has all its GPUs. A GPU that was already gone at boot leaves no other
+ * trace. */
 #include "check/health/board.h"
 
 #include "base/text.h"
 #include "check/health/pci-tree.h"
 #include "node/machine.h"
 
-#define CONSOLE_CLASS "0x0300" /* a VGA controller, which no module is */
+#define CONSOLE_CLASS "0x0300" /* a VGA controller, which is never a GPU module */
 #define POWER_CYCLE "power the node off and on; if a GPU stays away, have the board repaired"
 #define SHORT_BOARD "its bus has %u GPU%s, where a board with NVSwitches has %d"
 
@@ -18,14 +19,15 @@ static const Gpu *find_module(const GpuDriver *driver)
     return NULL;
 }
 
-/* IBM's AC922 has six V100s. */
+/* Whether GPUS is an unlikely number of modules for a board: not a power of two, nor the six V100s of IBM's
+ * AC922. */
 static bool is_uneven(guint gpus, const Gpu *module)
 {
     return module && gpus & (gpus - 1) && !(gpus == 6 && gpu_name_has(module, WORDS("V100")));
 }
 
-/* A paste may list only some of the bus, and may have been made in a job that was given only some GPUs. So
- * it fails only where two counts agree, or just one GPU is missing. */
+/* A paste may list only part of the bus, or come from a job that was given only some GPUs. So it fails only
+ * if lspci and nvidia-smi agree on the count, or if exactly one GPU is missing. */
 static void judge_pasted(const Inspection *inspection, const Gpu *module, guint on_bus, guint switches)
 {
     const GpuDriver *driver = inspection->node->machine->driver;
@@ -58,7 +60,7 @@ void health_judge_board(const Inspection *inspection)
         switches += device->nvswitch;
     }
     /* A virtual machine may be given any part of a board. */
-    if (!inspection->now->whole && machine->cards) /* it is a snapshot that was cut short */
+    if (!inspection->now->whole && machine->cards) /* a snapshot that was cut short, not a paste */
         return;
     if (!inspection->now->whole)
         judge_pasted(inspection, module, switches ? gpus : nvidia, switches);

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { HOUR = 3600, SHORTEST_SECONDS = 60 }; /* in less, a single error would be a high rate */
+enum { HOUR = 3600, SHORTEST_SECONDS = 60 }; /* over a shorter time, one error would be a high rate */
 
 void counters_judge(const Inspection *inspection, Layer layer, const CounterRule *rules, const char *part,
                     const Folder *now, const Folder *before)

@@ -6,14 +6,15 @@
 
 typedef struct {
     const char *file;
-    Health health;   /* of a rise beyond the limit */
+    Health health;   /* the finding's health if the rise exceeds the limit */
     double per_hour; /* the limit; 0 allows no rise at all */
-    double worrying; /* a total from which to warn without a rise; 0 for none */
+    double worrying; /* a total that warns even without a rise, or 0 */
     double ceiling;  /* where it stops counting; 0 if it does not */
     const char *meaning, *hint;
 } CounterRule;
 
-/* How much a counter rose. One that fell was reset, and has counted from zero since. NaN if either is. */
+/* Returns how much a counter rose, or NaN if either value is NaN. A counter that fell was reset, and has
+ * counted from zero since. */
 static inline double counter_rise(double now, double before)
 {
     return now < before ? now : now - before;

@@ -1,4 +1,4 @@
-/* Wired Ethernet ports and their bonds. What shows only beside other nodes is in peers.c. */
+/* The rules for wired Ethernet ports and their bonds. peers.c has those that compare nodes. */
 #include "base/text.h"
 #include "check/health/counters.h"
 #include "check/health/ports.h"
@@ -11,7 +11,7 @@ static const CounterRule counters[] = {
     { 0 },
 };
 
-/* A machine with Wi-Fi has its cable pulled as a matter of course. */
+/* On a machine with Wi-Fi, an unplugged cable is normal. */
 static bool has_wifi(const Inspection *inspection)
 {
     EACH(const Interface, interface, inspection->interfaces)
@@ -59,7 +59,8 @@ static void judge_dark_port(const Inspection *inspection, const Interface *port,
                         just_now ? " since the earlier snapshot" : "");
 }
 
-/* Like ports may serve different networks, so only those of one bond must agree. */
+/* Compares PORT with the node's other ports of the same model. They may serve different networks, so a
+ * difference in speed fails only within one bond. */
 static void judge_beside_like(const Inspection *inspection, const Interface *port)
 {
     const Interface *faster = NULL, *other_mtu = NULL;
@@ -94,7 +95,7 @@ static void judge_beside_like(const Inspection *inspection, const Interface *por
 
 static void judge_lit_port(const Inspection *inspection, const Interface *port, const Interface *before)
 {
-    /* An emulated NIC may say anything. */
+    /* An emulated NIC may report any duplex or speed. */
     if (text_is(folder_text(port->files, "duplex"), "half") && !inspection->virtual)
         inspection_note(inspection, LAYER_NETWORK, HEALTH_FAIL,
                         "turn autonegotiation on at both ends, or replace the cable",

@@ -54,7 +54,7 @@ static GpuDriver *read_smi(Pool *pool, const Snapshot *snapshot, const char *tex
         return broken_driver(pool, LOOK_IN_LOG, "nvidia-smi gave no report%s%s", *said ? ": " : "", said);
     }
     GpuDriver *driver = ((SmiReport *)reports->pdata[0])->driver;
-    /* It may name a lost GPU, and then go on to report the others. */
+    /* nvidia-smi may complain of a lost GPU, and then go on to report the others. */
     EACH(const SmiReport, report, reports)
         driver->broken = driver->broken ?: report->driver->broken;
     smi_add_nvlinks(driver, snapshot_item(snapshot, KEY_SMI_NVLINK_STATES).text);
@@ -133,7 +133,8 @@ void health_read_sysfs_gpus(MachineDetails *machine, Pool *pool, const Snapshot 
     }
 }
 
-/* The most cards of one model that VENDOR's driver holds. A card for the console is of another model. */
+/* Returns the largest number of cards of one model that are bound to VENDOR's driver. This leaves out a card
+ * for the console, which is of another model. */
 static int count_like_cards(const Snapshot *snapshot, const GPtrArray *cards, const GpuVendor *vendor)
 {
     int most = 0;
@@ -221,7 +222,8 @@ void health_read_gpus(Node *node, Pool *pool, const Snapshot *now, const Snapsho
     judge_link_listing(node, pool, now);
 }
 
-/* A scheduler may count each part of a card, as it does with MIG and with AMD's partitions. */
+/* Whether the scheduler's count of GPUs is one of whole cards. It may instead count MIG slices or AMD's
+ * partitions. */
 static bool counts_whole_cards(const Node *seen)
 {
     EACH(const Gpu, gpu, seen->machine->driver->gpus)

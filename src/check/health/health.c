@@ -13,7 +13,7 @@
 
 #define BOOT_ID "/proc/sys/kernel/random/boot_id"
 
-/* Tools, mounts and the kernel log have rules of their own for an answer that does not come. */
+/* Only files are judged here. Tools, mounts and the kernel log have their own rules for a timeout. */
 static void judge_hung_files(const Inspection *inspection)
 {
     EACH(const SnapshotItem, item, snapshot_items(inspection->now, "/"))
@@ -23,7 +23,7 @@ static void judge_hung_files(const Inspection *inspection)
                             "reading %s hung, and the files after it were not read", item->key);
 }
 
-/* A card that is asleep, or lacks a sensor, gives other errors than these. */
+/* Only these errors show a fault. A card that is asleep, or that lacks a sensor, gives others. */
 static void judge_failed_sensors(const Inspection *inspection)
 {
     EACH(const SnapshotItem, item, snapshot_items(inspection->now, PCI_DEVICES "/")) {
@@ -41,7 +41,7 @@ static void judge_failed_sensors(const Inspection *inspection)
     }
 }
 
-/* Counters start again at a boot, so BEFORE is of no use after one. */
+/* Returns BEFORE, or NULL if the node has rebooted since, because a boot resets the counters. */
 static const Snapshot *same_boot(const Snapshot *now, const Snapshot *before)
 {
     return before && text_is(snapshot_text(now, BOOT_ID), snapshot_text(before, BOOT_ID)) ? before : NULL;

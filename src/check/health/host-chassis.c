@@ -1,4 +1,5 @@
-/* Power supplies, fans and the rest of what the BMC watches, as ipmitool prints its sensors and events. */
+/* The rules for power supplies, fans and whatever else the BMC watches, from the sensors and events that
+ * ipmitool prints. */
 #include "base/text.h"
 #include "check/health/host.h"
 #include "check/health/log-line.h"
@@ -6,17 +7,19 @@
 
 #include <math.h>
 
-/* A BMC's clock may be in any zone. */
+/* CLOCK_DOUBT_S allows for a BMC's clock, which may be in any time zone. */
 enum { CLOCK_DOUBT_S = 86400, MOST_FINDINGS = 12 };
 
 typedef struct {
-    const char *words; /* in any case */
+    const char *words; /* matched in any letter case */
     Health as_state;
-    Health as_event; /* only a warning where the sensors would show it if it lasted */
-    enum { ANYWHERE, ALONE, ALONE_OF_A_CPU } fit; /* ALONE is for words that harmless states have too */
+    Health as_event; /* Only a warning if a lasting fault would also show in the sensors. */
+    /* ALONE must match the whole state, for words that harmless states contain too. */
+    enum { ANYWHERE, ALONE, ALONE_OF_A_CPU } fit;
 } ChassisSign;
 
-/* A discrete sensor's status is "ok" whatever it reads. The first row that fits one of its states counts. */
+/* A discrete sensor's status is "ok" whatever it reads, so its states are matched with this table. The first
+ * row that matches counts. */
 static const ChassisSign signs[] = {
     { "Failure Deasserted", HEALTH_PASS, HEALTH_PASS },
     { "Failure detected", HEALTH_FAIL, HEALTH_WARN },
@@ -128,7 +131,7 @@ static bool judge_sensors(const Inspection *inspection, const char *text)
             continue;
         any = true;
         const char *name = fields->pdata[0], *reading = fields->pdata[4];
-        bool of_a_cpu = g_str_has_prefix(fields->pdata[3], "3."); /* IPMI's number for that entity */
+        bool of_a_cpu = g_str_has_prefix(fields->pdata[3], "3."); /* IPMI's entity 3 is a processor */
         Health crossed = health_of_status(fields->pdata[2]),
                health = MAX(crossed, sign_in(inspection->now, reading, of_a_cpu)->as_state);
         if (health != HEALTH_PASS && noted[health]++ < MOST_FINDINGS)

@@ -1,4 +1,4 @@
-/* CPUs that are offline, and NUMA nodes that lack memory. */
+/* The rules for CPUs that are offline, and for NUMA nodes that lack memory. */
 #include "base/os/cpus.h"
 #include "base/quantity.h"
 #include "base/text.h"
@@ -9,7 +9,8 @@
 #define CPUS "/sys/devices/system/cpu"
 #define NUMA_NODES "/sys/devices/system/node"
 
-/* The kernel and the firmware keep a few GiB of the first node. One DIMM in 24 is a little over 4%. */
+/* The kernel and the firmware reserve a few GiB of the first NUMA node. One missing DIMM in 24 is a little
+ * over 4%. */
 #define LEAST_SHORTFALL (4 * 0x1p30)
 #define LEAST_SHORTFALL_SHARE 0.04
 
@@ -34,7 +35,8 @@ static double memory_of(const Snapshot *snapshot, const char *numa_node)
     return total ? 1024 * g_ascii_strtod(total + strlen("MemTotal:"), NULL) : NAN;
 }
 
-/* A core has two threads, or on POWER up to eight, of which any number may be left on. */
+/* Whether the offline CPUs are just SMT threads that were switched off. A core has two threads, or on POWER
+ * up to eight, of which any number may be left on. */
 static bool smt_explains(const char *control, int present, int online)
 {
     if (text_is(control, "off") || text_is(control, "forceoff"))
@@ -60,7 +62,7 @@ static void judge_offline(const Inspection *inspection, const GPtrArray *numa_no
         "%d of its %d CPUs %s offline", present - online, present, present - online == 1 ? "is" : "are");
 }
 
-/* A node without CPUs is a GPU's or an expander's memory, and is left out. */
+/* A NUMA node without CPUs is the memory of a GPU or an expander, and is left out. */
 static void judge_balance(const Inspection *inspection, const GPtrArray *numa_nodes)
 {
     const char *poorest = NULL, *richest = NULL;

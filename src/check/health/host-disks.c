@@ -1,11 +1,12 @@
-/* What the kernel itself knows to be wrong with disks and their arrays. */
+/* The rules for disks and RAID arrays that the kernel itself knows to be faulty. */
 #include "base/text.h"
 #include "check/health/host.h"
 #include "check/health/tool-text.h"
 
 #define REPLACE "read the kernel log for why, power-cycle the node, and replace the disk if it recurs"
 
-/* STATES has the line after the array's own, which ends as in "[3/2] [UU_]"; PROGRESS is the next. */
+/* Judges one array in /proc/mdstat. LINE is its first line, STATES its second, which ends like "[3/2] [UU_]",
+ * and PROGRESS its third. */
 static void judge_array(const Inspection *inspection, const char *line, const char *states,
                         const char *progress)
 {

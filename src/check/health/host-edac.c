@@ -1,4 +1,4 @@
-/* The memory controllers' counts of errors. */
+/* The rules for the memory controllers' error counts (EDAC). */
 #include "base/text.h"
 #include "check/health/host.h"
 
@@ -6,7 +6,7 @@
 
 #define CONTROLLERS "/sys/devices/system/edac/mc"
 
-/* Corrected errors of one DIMM in a day. Sound memory has one now and then. */
+/* Limits on one DIMM's corrected errors in a day. Healthy memory has one now and then. */
 enum { SOME_ERRORS = 10, MANY_ERRORS = 1000, DAY_S = 86400 };
 
 typedef struct {

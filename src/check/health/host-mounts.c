@@ -1,4 +1,4 @@
-/* File systems that are missing, hung, read-only or full. */
+/* The rules for file systems that are missing, hung, read-only or full. */
 #include "base/quantity.h"
 #include "base/text.h"
 #include "check/health/host.h"
@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-/* A file system is full below both the share and the amount. */
+/* A file system is full if its free space is below both the share and the amount. */
 #define FULL_SHARE 0.01
 #define FULL_BYTES 0x1p30
 #define FULL_FILES 1000
@@ -24,7 +24,7 @@
 /* A line of mountinfo or of fstab. */
 typedef struct {
     const char *point, *type, *options;
-    const char *shared_options; /* of the file system itself, whichever mount of it this is */
+    const char *shared_options; /* the superblock's, which all its mounts share */
 } MountEntry;
 
 static bool lists(const char *list, const char *word)
@@ -73,7 +73,7 @@ static GPtrArray *read_fstab(const Snapshot *snapshot)
     return entries;
 }
 
-/* The last at a point hides the others. */
+/* Returns the last entry at POINT, since that one hides the others. */
 static const MountEntry *entry_at(const GPtrArray *entries, const char *point)
 {
     const MountEntry *found = NULL;
@@ -98,8 +98,8 @@ static void judge_expected(const Inspection *inspection, const MountEntry *expec
                         "%s (%s) is in /etc/fstab, and is not mounted", expected->point, expected->type);
 }
 
-/* An error makes the file system itself read-only and leaves its mounts writable. A container's read-only
- * bind mount is the other way round. */
+/* After an error the kernel makes the superblock read-only, and leaves the mount's own options writable. With
+ * a container's read-only bind mount it is the other way round. */
 static void judge_writing(const Inspection *inspection, const MountEntry *mount, const MountEntry *expected)
 {
     bool meant = lists(mount->options, "ro") && (!expected || lists(expected->options, "ro"));
@@ -126,14 +126,15 @@ static void judge_ext4_errors(const Inspection *inspection)
     }
 }
 
-/* Images, and the file systems that a user's programs serve, often claim to have no room at all. */
+/* Read-only images and FUSE file systems often report no free space at all, which is no fault. */
 static bool takes_writes(const MountEntry *mount)
 {
     return !lists(mount->shared_options, "ro") && !g_str_has_prefix(mount->type, "fuse");
 }
 
-/* Jobs do not need the room on it, or only the one pod or container does whose volume it is. The kubelet's
- * and the engines' directories can be moved, so only the end of each is looked for. */
+/* Whether jobs can run even if the file system at POINT is full: they do not use it, or it is the volume of
+ * one pod or container. The kubelet's and the engines' directories can be moved, so only the end of each path
+ * is matched. */
 static bool room_is_optional(const char *point)
 {
     static const char *const starts[] = { "/boot/", "/efi/", "/media/", "/run/media/" };
@@ -164,7 +165,8 @@ static bool room_is_optional(const char *point)
     return optional;
 }
 
-/* The messages give limits and not what is left, so that nodes with one shared file system read alike. */
+/* The messages state the limits and not the free space, so that nodes that share a file system get identical
+ * findings, which are then merged. */
 static void judge_room(const Inspection *inspection, const MountEntry *mount, const char *figures)
 {
     char *at = (char *)figures;
@@ -184,7 +186,7 @@ static void judge_room(const Inspection *inspection, const MountEntry *mount, co
                         "%s is over %.0f%% full", mount->point, 100 * (1 - NEARLY_FULL_SHARE));
 }
 
-/* Returns whether it answered. */
+/* Judges the outcome of statvfs on a mount, and returns whether it succeeded. */
 static bool judge_answer(const Inspection *inspection, const MountEntry *mount, bool expected,
                          const SnapshotItem *item)
 {

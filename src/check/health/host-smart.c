@@ -1,16 +1,17 @@
-/* What disks say of themselves through smartctl, in its words for ATA, SCSI and NVMe. */
+/* The rules for what smartctl reports about ATA, SCSI and NVMe disks. */
 #include "base/text.h"
 #include "check/health/host.h"
 #include "check/health/tool-text.h"
 
 #include <math.h>
 
-/* Bits of smartctl's exit code. One from a shell or a signal is higher than any that our options can give. */
+/* The bits of smartctl's exit code. With our options it stays below FIRST_OTHER_CODE, so a higher code comes
+ * from a shell or a signal. */
 enum { DISK_FAILING = 8, ATTRIBUTE_FAILING = 16, ATTRIBUTE_HAS_FAILED = 32, FIRST_OTHER_CODE = 64 };
 enum { RAW_VALUE_COLUMN = 9, LONGEST_QUOTE = 120 };
 
 typedef struct {
-    const char *start; /* of its line; a number is that of an ATA attribute */
+    const char *start; /* how the line starts; a number is an ATA attribute's ID */
     double least;
     Health health;
 } SmartLimit;
@@ -73,7 +74,7 @@ static Health judge_disk(const Inspection *inspection, const SnapshotItem *item)
     const char *evidence = NULL, *serial = NULL;
     EACH(const char, line, tool_text_lines(now, item->text)) {
         Health health = health_of_line(now, line);
-        /* A line of detail comes after the verdict, and says more. */
+        /* A line of detail makes better evidence than the overall verdict before it. */
         if (health > worst || (health == worst && evidence && gives_verdict(evidence))) {
             worst = health;
             evidence = line;

@@ -4,7 +4,8 @@
 
 #include <string.h>
 
-/* A line has a process's count of context switches, so one that is in both lists has not run in between. */
+/* Each line of the list includes the process's count of context switches. So if the same line is in both
+ * snapshots, that process has not run in between. */
 static void judge_stuck_processes(const Inspection *inspection)
 {
     enum { LEAST_SECONDS = 10 };

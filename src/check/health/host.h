@@ -3,7 +3,7 @@
 
 #include "check/health/inspection.h"
 
-void host_judge_cpus(const Inspection *inspection); /* and how the memory is spread over them */
+void host_judge_cpus(const Inspection *inspection); /* also the balance of memory among NUMA nodes */
 void host_judge_edac(const Inspection *inspection);
 void host_judge_mounts(const Inspection *inspection);
 void host_judge_disks(const Inspection *inspection);

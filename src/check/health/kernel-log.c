@@ -52,7 +52,8 @@ static void judge_saved(const Inspection *inspection, const char *log)
                         kernel ? "kernel" : "fabric manager's", since_words(inspection->since));
 }
 
-/* The first or the last line that has an uptime, or else one whose time is NaN. */
+/* Returns the first or the LAST line of LOG that has an uptime. If there is none, the result's time is
+ * NaN. */
 static LogLine timed_line(const char *log, bool last)
 {
     const char *end = strchr(log, '\0');
@@ -69,8 +70,8 @@ static LogLine timed_line(const char *log, bool last)
     return (LogLine){ .time = NAN, .sequence = NAN };
 }
 
-/* NULL if there is none. To a user without the right, journalctl shows nothing and still succeeds.
- * gVisor answers the system call with a log that it makes up. */
+/* Returns the snapshot's kernel log, or NULL. Two kinds of output do not count: journalctl succeeds but shows
+ * nothing to a user who lacks the right, and gVisor invents a log. */
 static const char *log_of(const Snapshot *snapshot)
 {
     const char *records = snapshot_text(snapshot, KEY_KMSG), *lines = snapshot_text(snapshot, KEY_SYSLOG),
@@ -108,7 +109,8 @@ static bool lacks_start(const char *log, const LogLine *first)
     return isnan(first->sequence) ? first->time > 0 && !strstr(log, "Linux version ") : first->sequence > 0;
 }
 
-/* Tallies the lines of LOG from before the uptime UNTIL. Those after LOAD_START always count. */
+/* Tallies the lines of LOG from before the uptime UNTIL. Those after LOAD_START count whatever --since
+ * says. */
 static void tally(LogTallies *tallies, const LogWindow *window, const char *log, double until,
                   double load_start)
 {
@@ -127,11 +129,12 @@ static void judge_collected(const Inspection *inspection, const char *log)
     LogTallies tallies = log_tallies_new(inspection->now->pool);
     LogWindow window = log_window_of_snapshot(inspection->now, inspection->since);
     LogLine first = timed_line(log, false), last_before = timed_line(earlier ?: "", true);
-    /* The log's own clock is the better one to tell what is new. */
+    /* The log's clock drifts from /proc/uptime, so the earlier log's last line is the better mark of when the
+     * load began. */
     double load_start = earlier ? last_before.time : snapshot_number(inspection->before, "/proc/uptime");
     bool cut = lacks_start(log, &first);
     bool gap = cut && first.time > load_start && first.sequence != last_before.sequence + 1;
-    if (cut && earlier) { /* which has what was overwritten during the load */
+    if (cut && earlier) { /* the earlier log has the lines that were overwritten */
         tally(&tallies, &window, earlier, first.time, NAN);
         first = timed_line(earlier, false);
         cut = lacks_start(earlier, &first);

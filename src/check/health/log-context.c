@@ -24,13 +24,13 @@ static void set(LogContext *context, const char *host, const char *name, guint n
                             GUINT_TO_POINTER(number));
 }
 
-/* The journal's own line between two boots names no host. */
+/* The journal's marker between two boots names no host, so it counts for every host. */
 guint log_context_boot(const LogContext *context, const char *host)
 {
     return 1 + get(context, "", BOOTS) + (*host ? get(context, host, BOOTS) : 0);
 }
 
-/* An adapter or a disk on USB is kept with the number of its boot, since the next may reuse its name. */
+/* A USB adapter or disk is stored with the number of its boot, since the next boot may reuse its name. */
 void log_context_learn(LogContext *context, const char *host, const LogMatch *match)
 {
     char adapter[16];

@@ -9,7 +9,7 @@ typedef struct {
     GHashTable *numbers; /* by host and name */
 } LogContext;
 
-/* Takes in a match whose rule has a clue. HOST is empty in a log of one host. */
+/* Records a match whose rule has a clue. HOST is empty if the log is of one host. */
 void log_context_learn(LogContext *context, const char *host, const LogMatch *match);
 
 /* A number that changes with each boot of HOST. */

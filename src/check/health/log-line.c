@@ -21,9 +21,9 @@ static int month_at(const char *text)
     return 0;
 }
 
-/* Moves AT past a text of that SHAPE, or leaves it and returns false. In a shape, N is a whole number and M
- * the name of a month, which both go to NUMBERS; 9 is one digit, W a word, and _ any number of blanks. A
- * regular expression would take seconds over a large syslog. */
+/* If the text at AT has that SHAPE, moves AT past it. Otherwise returns false and leaves AT alone. In a
+ * shape, N is a whole number and M the name of a month, and both are stored in NUMBERS. 9 is one digit, W is
+ * a word, and _ is any number of blanks. Regular expressions would take seconds over a large syslog. */
 static bool take(const char **at, const char *shape, double *numbers)
 {
     const char *text = *at;
@@ -157,8 +157,8 @@ static void set_host(LogLine *line, const char *name, size_t length)
     g_snprintf(line->host, sizeof line->host, "%.*s", (int)MIN(length, sizeof line->host), name);
 }
 
-/* The journal takes the first word of a line that root wrote to /dev/kmsg for its program's name, if that
- * word ends in a colon. These are the first words of the messages that have rules. */
+/* Whether NAME is really the first word of a kernel message that has a rule. When root writes a line to
+ * /dev/kmsg and its first word ends in a colon, the journal mistakes that word for a program's name. */
 static bool starts_kernels_message(const char *name)
 {
     static const char *const words[] = {
@@ -179,8 +179,8 @@ static bool starts_kernels_message(const char *name)
     return false;
 }
 
-/* Takes "HOST PROGRAM[PID]: ". After a time that dmesg also writes, many of the kernel's own messages look
- * like that, so only the kernel's name or a PID is believed there. */
+/* Parses "HOST PROGRAM[PID]: ". Many of the kernel's own messages look like that, so after a time in dmesg's
+ * format it counts only if it names the kernel or has a PID. */
 static void take_sender(const char **at, LogLine *line)
 {
     const char *host = *at + strspn(*at, " "), *program = host + strspn(host, NAME_CHARACTERS);
@@ -208,8 +208,8 @@ static void take_sender(const char **at, LogLine *line)
     }
 }
 
-/* Rules out at a glance most lines of the other output that a paste has. A word starts a prefix only as a
- * month, a weekday or a facility. */
+/* A quick test that rules out most lines of other output in a paste. A prefix can start with a word only if
+ * that is a month, a weekday or a syslog facility. */
 static bool may_have_prefix(const char *text)
 {
     if (!g_ascii_isalpha(*text))
@@ -245,7 +245,7 @@ static bool take_prefix(const char **at, LogLine *line)
     return *at > text;
 }
 
-/* Messages that nearly every kernel's log has, by which one without times is known. */
+/* Recognises a kernel log that has no timestamps, by the messages that nearly every one contains. */
 static bool is_kernels_message(const char *message)
 {
     static const char *const starts[] = {

@@ -18,12 +18,13 @@ typedef struct {
     const char *program;       /* where its name starts, if a program other than the kernel logged the line */
     LogAuthor author;
     LogClock clock;
-    double time;     /* in seconds, or NaN. A date without a year gets the last that is not in the future */
+    /* In seconds, or NaN. A date without a year gets the latest year that is not in the future. */
+    double time;
     double sequence; /* of a record of /dev/kmsg, or NaN */
     char host[64];   /* empty unless the line names it */
 } LogLine;
 
-/* Reads the line that starts at START. One with no known prefix is all message. */
+/* Parses the line at START. If it has no known prefix, all of it is the message. */
 LogLine log_line_read(const char *start);
 
 /* The time of a date in UTC, or NaN if there is no such date. */

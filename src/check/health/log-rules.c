@@ -207,7 +207,7 @@ const LogRule log_rules[] = {
     { "Link is Down", INTERFACE ":? (?:NIC )?Link is Down", "interface",
       WARNS(NETWORK, "its link keeps going down", CHECK_CABLE), .burst = true },
 
-    /* Disks and file systems. A disk may refuse to discard or to zero blocks, and be sound. */
+    /* Disks and file systems. A healthy disk may refuse to discard or to zero blocks. */
     { " error, dev ",
       "(?:I/O|timeout|critical \\w+|device offline) error, dev " DISK
       ", sector (?!.*(?:DISCARD|WRITE_ZEROES|WRITE_SAME))",
@@ -276,7 +276,7 @@ const LogRule log_rules[] = {
     /* Every architecture numbers its oopses so, whatever it calls them. */
     { " [#1] P", ": [[:xdigit:]]+ \\[#1\\] PREEMPT", NULL, OOPS },
     { " [#1] S", ": [[:xdigit:]]+ \\[#1\\] SMP", NULL, OOPS },
-    /* The first may have been overwritten, or be older than --since. */
+    /* Later oopses count too, since the first may have been overwritten, or be older than --since. */
     { ": 0000 [#", NUMBERED_OOPS, NULL, OOPS },
     { "Oops: 0", NUMBERED_OOPS, NULL, OOPS },
     { "protection fault", NUMBERED_OOPS, NULL, OOPS },

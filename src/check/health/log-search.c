@@ -3,12 +3,14 @@
 #include <stdint.h>
 #include <string.h>
 
-/* The search looks at four bytes at every fourth place. Wherever a mark lies, one such look falls on the
- * piece of it that starts at its first, second, third or fourth byte, so those pieces are indexed. */
+/* The search hashes four bytes at every fourth position of the text. Wherever a rule's mark lies, one of
+ * those samples falls on a piece that starts within the mark's first four bytes. So the four such pieces of
+ * every mark are indexed. */
 enum { PIECE = sizeof(uint32_t), STRIDE = LOG_SHORTEST_MARK - PIECE + 1, HASH_BITS = 15 };
 enum { MOST_RULES = 192, LONGEST_SUBJECT = 4096 };
 
-/* A piece's number is 1 + STRIDE * its rule's index + its place in the mark, and 0 ends a chain. */
+/* A hash table with chaining. A piece's number is 1 + STRIDE * its rule's index + its offset in the mark, and
+ * 0 ends a chain. */
 static uint16_t first_piece[1 << HASH_BITS], next_piece[1 + STRIDE * MOST_RULES];
 
 static unsigned hash(const char *text)
@@ -55,7 +57,8 @@ static void name_part(LogMatch *match, const GMatchInfo *found)
     g_strlcpy(match->part, part ?: "", sizeof match->part);
 }
 
-/* Monitors and shells quote the kernel's messages, in their patterns and their commands. */
+/* Other programs' lines do not count, because monitors and shells quote the kernel's messages in their
+ * patterns and commands. */
 static bool may_have_logged(const LogRule *rule, const LogLine *line)
 {
     return !line->program || (rule->program && memmem(line->program, (size_t)(line->message - line->program),
@@ -85,7 +88,7 @@ static const char *apply(const LogRule *rule, LogMatch *match)
     return match->line.message + stop;
 }
 
-/* A ticket shows the command that searched the log. */
+/* A pasted ticket may include the grep command that searched the log, which is not evidence. */
 static bool is_a_search(const LogLine *line)
 {
     return line->author == LOGGED_BY_OTHER &&

@@ -12,7 +12,7 @@ typedef struct {
     long lines_of_boot;
     double times[LOG_BURST_LINES]; /* of the latest lines, as a ring */
     Health health;
-    guint rank; /* among those of the same meaning */
+    guint rank; /* its position among the tallies of the same meaning */
 } LogTally;
 
 LogTallies log_tallies_new(Pool *pool)
@@ -43,7 +43,7 @@ void log_tallies_add(LogTallies *all, const LogMatch *match, bool under_load, bo
     char key[512];
     int kind = g_snprintf(key, sizeof key, "%d %d %d %s", match->meaning->layer, match->meaning->health,
                           on_usb, match->meaning->what);
-    /* A log that names parts without end must not fill the memory, so the later ones share a tally. */
+    /* Once there are too many tallies, new parts share one, so that no log can exhaust the memory. */
     if (all->tallies->len < MOST_TALLIES)
         g_snprintf(key + kind, sizeof key - (size_t)kind, "\n%d %s %s", match->code, match->part, host);
     LogTally *tally = g_hash_table_lookup(all->by_key, key);
@@ -88,7 +88,8 @@ static void report(const LogTallies *all, const Inspection *inspection, const Lo
         finding->refusal = REFUSE_IF_ODD;
 }
 
-/* The worst come first, and among those one of each meaning, so that a flood of one hides no other. */
+/* Sorts the worst first. Among those, each meaning gets one place before any gets a second, so that a flood
+ * of one cannot hide another. */
 static int by_urgency(const void *a, const void *b)
 {
     const LogTally *first = *(LogTally *const *)a, *second = *(LogTally *const *)b;

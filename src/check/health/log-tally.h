@@ -9,12 +9,12 @@ typedef struct {
     GHashTable *by_key;
     GPtrArray *tallies;
     LogContext context;
-    bool name_hosts; /* the log is of several */
+    bool name_hosts; /* the log is of several hosts */
 } LogTallies;
 
 LogTallies log_tallies_new(Pool *pool);
 
-/* A match with a clue is not counted, and should be added however old it is. */
+/* A match whose rule has a clue is not counted. Add it even if it is older than --since. */
 void log_tallies_add(LogTallies *all, const LogMatch *match, bool under_load, bool in_doubt);
 
 /* Returns whether there was anything to report. */

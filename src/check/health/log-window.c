@@ -49,7 +49,8 @@ LogWindow log_window_of_saved(Pool *pool, const char *log, Since since)
     return (LogWindow){ since, NAN, stretches };
 }
 
-/* The log ends no sooner than the line's own stretch does, and how much later is not known. */
+/* Places a line of a saved log relative to the log's end. The log ends no earlier than the line's own
+ * stretch, but if other stretches follow, how much later is unknown. */
 static LineAge place_before_end(const LogWindow *window, const LogLine *line)
 {
     const LogStretch *stretches = (const LogStretch *)window->stretches->data;

@@ -8,8 +8,8 @@ typedef enum { LINE_OLD, LINE_IN_DOUBT, LINE_RECENT } LineAge;
 
 typedef struct {
     Since since;
-    double first_uptime; /* from which a snapshot's lines count; NaN if there is no telling */
-    GArray *stretches;   /* for a saved log, the parts of it in which time runs forwards */
+    double first_uptime; /* the uptime from which a snapshot's lines count, or NaN */
+    GArray *stretches;   /* of a saved log: the parts in which time runs forwards */
 } LogWindow;
 
 LogWindow log_window_of_snapshot(const Snapshot *snapshot, Since since);

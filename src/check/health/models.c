@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { SEVERAL = 3, MOST_CANDIDATES = 64 }; /* the second keeps the work linear */
+enum { SEVERAL = 3, MOST_CANDIDATES = 64 }; /* MOST_CANDIDATES keeps the work linear */
 
 /* Nodes with the same product name, CPUs and GPUs. */
 typedef struct Build {
@@ -25,7 +25,8 @@ static bool is_variant(const MachineModel *few, const MachineModel *many)
          cpus_differ = islessgreater(own->cpus, usual->cpus),
          gpus_differ = islessgreater(own->gpus, usual->gpus);
     bool one_side = !(other_cpu || cpus_differ) || !(other_gpu || gpus_differ);
-    /* A cloud has one product name for all its sizes. A real socket takes its GPUs with it. */
+    /* A cloud uses one product name for all its sizes, so a virtual machine with other CPUs is another model.
+     * A real machine that loses a socket loses that socket's GPUs too. */
     if (differ(own->product, usual->product) || (own->virtual && (cpus_differ || !one_side)))
         return false;
     if (!other_cpu && !other_gpu && !cpus_differ && !gpus_differ)
@@ -34,7 +35,8 @@ static bool is_variant(const MachineModel *few, const MachineModel *many)
         return true;
     if (other_cpu || other_gpu || own->cpus > usual->cpus || own->gpus > usual->gpus)
         return false;
-    /* These are so unlike a real model that more nodes may share the fault. */
+    /* No real model has half the CPUs or just a few GPUs fewer, so these are faults even if many nodes have
+     * them. */
     bool lost_socket = !gpus_differ && 2 * own->cpus == usual->cpus,
          lost_gpus = !cpus_differ && 2 * own->gpus > usual->gpus;
     if (lost_gpus && own->gpus > 4 && fmod(own->gpus, 2) == 1) /* no server is sold with five or seven */
@@ -97,7 +99,8 @@ static int count_unknown(const MachineTraits *traits)
 GPtrArray *models_of(const GPtrArray *nodes, Pool *pool)
 {
     GPtrArray *builds = builds_of(nodes, pool), *models = pool_array(pool);
-    /* One of which less is known could stand for two models, so nothing is judged as that. */
+    /* A build is never judged as one about which less is known, since that could match two different
+     * models. */
     EACH(Build, build, builds)
         for (guint i = 0; i < MIN(builds->len, MOST_CANDIDATES) && !build->judged_as; i++) {
             Build *other = builds->pdata[i];

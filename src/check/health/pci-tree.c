@@ -151,7 +151,7 @@ bool pci_has_link(const PciDevice *device)
            !(device->parent && text_is(device->parent->vendor, AMD_GRAPHICS));
 }
 
-/* On Arm only the maker of the machine tells, and Amazon also rents out bare ones. */
+/* Arm has no hypervisor flag, so there only the maker's name tells. Amazon also rents out bare metal. */
 bool snapshot_is_of_vm(const Snapshot *snapshot)
 {
     const char *flags = snapshot_field(snapshot, "/proc/cpuinfo", "flags"),

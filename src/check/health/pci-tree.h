@@ -5,7 +5,7 @@
 #include "check/health/folder.h"
 #include "gpu/devices.h"
 
-/* From the least to the most that a job's speed depends on it. */
+/* In order of how much a job's speed depends on the device. */
 typedef enum { PCI_OTHER, PCI_DISK, PCI_NIC, PCI_RDMA_NIC, PCI_GPU, PCI_KIND_COUNT } PciKind;
 
 typedef struct {
@@ -16,7 +16,8 @@ typedef struct PciDevice {
     const Folder *files;
     const char *address;
     const char *class, *vendor; /* as sysfs writes them; empty if unknown */
-    const char *model;          /* "10de:2330". NULL for PCI_OTHER, which virtual functions are too */
+    /* Such as "10de:2330". NULL for PCI_OTHER, which includes virtual functions. */
+    const char *model;
     PciKind kind;
     bool bridge, ethernet, nvswitch;
     bool passed_through; /* to a virtual machine */
@@ -25,24 +26,26 @@ typedef struct PciDevice {
     bool faces_cpu;
     struct PciDevice *parent; /* NULL if that is not shown */
     guint children;
-    /* The port at the other end of its link, unless that is hidden or, as in a virtual machine, made up. */
+    /* The port at the other end of its link, or NULL if that is hidden or, as in a virtual machine,
+     * emulated. */
     const struct PciDevice *far_end;
     PciLink now, most;
-    /* For a card, the most that it can get through the links above it. A link with both ends in sight counts
-     * with what they allow, and any other with what it is. */
+    /* For a card, the narrowest and slowest link on its way to the CPU. A link counts with its maximum if
+     * both ends are visible, and otherwise with its current state. */
     PciLink path;
-    guint cards[PCI_KIND_COUNT];  /* those at or behind it */
-    const struct PciDevice *card; /* the one of those whose kind is highest, or NULL */
+    guint cards[PCI_KIND_COUNT];  /* the number of cards of each kind at or behind it */
+    const struct PciDevice *card; /* the one of those cards with the highest kind, or NULL */
 } PciDevice;
 
-/* Of PciDevice, in the snapshot's pool and by address. NULL for a NULL snapshot. */
+/* Returns an array of PciDevice, sorted by address, in the snapshot's pool. Returns NULL for a NULL
+ * snapshot. */
 GPtrArray *pci_tree_read(const Snapshot *snapshot, bool virtual);
 
 const char *pci_kind_name(PciKind kind);
 const char *pci_id(Pool *pool, const char *vendor, const char *device); /* from sysfs's 0x10de and 0x2330 */
 
-/* Whether DEVICE's link is a real one. An AMD card has bridges of its own, and only the link above them is.
- */
+/* Whether DEVICE has a physical link. An AMD card contains bridges of its own, and only the link above them
+ * is physical. */
 bool pci_has_link(const PciDevice *device);
 
 /* The lesser speed and the lesser width, of those that are known. */

@@ -1,4 +1,4 @@
-/* The PCIe links between the CPUs and the GPUs, NICs and disks. */
+/* The rules for the PCIe links between the CPUs and the GPUs, NICs and disks. */
 #include "base/text.h"
 #include "check/health/counters.h"
 #include "check/health/pci-tree.h"
@@ -8,7 +8,7 @@
 
 enum {
     IDLE_SPEED = 5,    /* GT/s; a GPU with no work may slow its link to this or less */
-    WORKING_STATE = 2, /* the lowest of NVIDIA's performance states in which it keeps its link fast */
+    WORKING_STATE = 2, /* the slowest NVIDIA P-state that keeps the link fast */
     ALL_ONES = 63,     /* the width that a device which does not answer seems to have */
     FEW_ERRORS = 80,
     MANY_ERRORS = 1000,
@@ -70,7 +70,8 @@ static const char *label(const Inspection *inspection, const PciDevice *device)
                        pci_kind_name(card->kind), card->address);
 }
 
-/* Without persistence mode, being asked is enough to wake a GPU, so its state then says nothing. */
+/* Whether the GPU CARD is working. Without persistence mode the query itself wakes a GPU, so its P-state then
+ * says nothing. */
 static bool is_awake(const Inspection *inspection, const PciDevice *card)
 {
     const GpuDriver *driver = inspection->node->machine->driver;
@@ -83,7 +84,7 @@ static bool is_awake(const Inspection *inspection, const PciDevice *card)
     return false;
 }
 
-/* Whether the link of DEVICE, which is NOW, may be slow only because the one GPU behind it has no work. */
+/* Whether DEVICE's link, whose state is NOW, may be slow only because the one GPU behind it is idle. */
 static bool may_be_idle(const Inspection *inspection, const PciDevice *device, PciLink now)
 {
     return device->card->kind == PCI_GPU && device->cards[PCI_GPU] == 1 && !device->cards[PCI_RDMA_NIC] &&
@@ -102,7 +103,7 @@ static bool its_like_do_better(const Inspection *inspection, const PciDevice *ca
     return better > 0 && 2 * better >= like;
 }
 
-/* Returns whether its speed is left open, as that of a GPU which may be idle. */
+/* Returns true if the link's speed could not be judged because its GPU may be idle. */
 static bool judge_link(const Inspection *inspection, const PciDevice *device)
 {
     const PciDevice *card = device->card, *port = device->far_end;
@@ -136,7 +137,8 @@ static bool judge_link(const Inspection *inspection, const PciDevice *device)
     return false;
 }
 
-/* A link may be all that its ends allow, and still be less than a like card gets. */
+/* A link may run as fast as its ends allow, and still be slower than that of another card of the same
+ * model. */
 static void judge_slot(const Inspection *inspection, const PciDevice *card)
 {
     EACH(const PciDevice, other, inspection->pci)
@@ -151,7 +153,8 @@ static void judge_slot(const Inspection *inspection, const PciDevice *card)
         }
 }
 
-/* The functions of a card share one link, so only the first that matters most stands for it. */
+/* Whether DEVICE is the one to report its link. The functions of a card share one link, so only the first of
+ * the most important kind does. */
 static bool stands_for_link(const PciDevice *device)
 {
     if (!device->card || !pci_has_link(device) || is_asleep(device) || is_asleep(device->card))
@@ -211,8 +214,8 @@ static guint count_peers(const PciDevice *device)
     return device->cards[PCI_GPU] + device->cards[PCI_RDMA_NIC];
 }
 
-/* ACS sends what one card writes to another up through the CPU. That costs most between cards on one switch.
- * A virtual machine needs it, and so does a host that lends cards to them. */
+/* ACS sends traffic between cards up through the CPU, which costs most between cards on one switch. It is not
+ * reported in a virtual machine, or on a host that passes GPUs through to one, since both need it. */
 static void judge_acs(const Inspection *inspection)
 {
     guint gpus = 0, peers = 0, diverting = 0;

@@ -1,4 +1,4 @@
-/* The odd one out: each node's traits against those of the other nodes of its model. */
+/* Finds the odd node out, by comparing each node's traits with those of the other nodes of its model. */
 #include "base/quantity.h"
 #include "base/text.h"
 #include "check/health/health.h"
@@ -7,14 +7,14 @@
 #include <math.h>
 
 enum { SEVERAL = 3, NAMES_SHOWN = 4 };
-#define NEARLY_ALL 0.8 /* no model is sold with so little less memory than another */
+#define NEARLY_ALL 0.8 /* no model is sold with more than this share of another's amount */
 
 typedef struct {
     Node *node;
     const Trait *trait;
 } Holding;
 
-/* The nodes that agree on a trait. They stand together in their list of Holdings. */
+/* A group of nodes that agree on a trait. They are adjacent in the sorted array of NodeTraits. */
 typedef struct {
     const Holding *first;
     guint count;
@@ -27,7 +27,8 @@ static void note(Node *node, Pool *pool, Health health, const char *hint, const 
     findings_add(node->findings, pool, LAYER_PEERS, health, "%s", message)->hint = hint;
 }
 
-/* "; it lacks A, B". Empty unless the nodes name their parts alike, which those of a cloud may not. */
+/* Returns "; it lacks A, B". The text is empty unless the nodes use the same names for their parts, which a
+ * cloud's may not. */
 static char *name_missing(const GPtrArray *own, const GPtrArray *usual)
 {
     GString *text = g_string_new(NULL);
@@ -95,7 +96,7 @@ static int by_value(const void *a, const void *b)
                                   : strcmp(first->text, second->text);
 }
 
-/* Amounts come from the most down. */
+/* Sorts the nodes into groups. If the trait is an amount, the largest comes first. */
 static GArray *camps_of(GArray *holdings)
 {
     GArray *camps = g_array_new(FALSE, FALSE, sizeof(Camp));
@@ -114,9 +115,9 @@ static GArray *camps_of(GArray *holdings)
     return camps;
 }
 
-/* The FEW nodes of CAMP, of which OWN is one's trait, have less than MANY others, of which the most are in
- * USUAL. Faults only take away, so what one node shows to be possible counts for all, unless it may be a
- * spare. */
+/* Judges a node whose trait OWN puts it in GROUP. MANY nodes have more, and USUAL is the largest group of
+ * those. A fault can only take something away, so what one node has is expected of all, unless the extra may
+ * be a spare. */
 static Health weigh_shortfall(const Trait *own, const Camp *camp, const Camp *usual, guint many)
 {
     double all = usual->first->trait->amount;
@@ -135,7 +136,7 @@ static Health weigh_shortfall(const Trait *own, const Camp *camp, const Camp *us
 
 static void compare_amounts(const Camp *camps, guint count, Pool *pool)
 {
-    const Camp *usual = camps; /* the largest of those that have more */
+    const Camp *usual = camps; /* the largest group among those that have more */
     guint many = camps->count;
     for (const Camp *camp = camps + 1; camp < camps + count; camp++) {
         bool reported = false;
@@ -179,7 +180,7 @@ static void compare_values(const Camp *camps, guint count, Pool *pool)
         report(usual, rival, HEALTH_WARN, pool);
 }
 
-/* HOLDINGS are in the order of NODES. */
+/* Adds the trait NONE for each node that lacks this trait. NODE_TRAITS must be in the order of NODES. */
 static void add_those_with_none(GArray *holdings, const GPtrArray *nodes, const Trait *none)
 {
     guint next = 0, holders = holdings->len;
@@ -234,8 +235,8 @@ static void compare_traits(const GPtrArray *nodes, Pool *pool)
         compare_trait(holdings, nodes, pool);
 }
 
-/* models_of has already found how likely a node which differs in these is to be a model of its own. LACKING
- * is the verdict on one that has fewer CPUs or GPUs. */
+/* Compares a node's CPUs and GPUs with its model's. models_of has already decided that it is not a model of
+ * its own. LACKING is the health of a node that has fewer. */
 static void compare_build(Node *node, const MachineModel *model, Health lacking, Pool *pool)
 {
     const MachineTraits *own = node->machine->traits, *usual = model->usual;

@@ -153,7 +153,8 @@ GPtrArray *rdma_ports_read(const Snapshot *snapshot, const GPtrArray *interfaces
             RdmaPort *port = read_port(snapshot, device, files);
             const Interface *interface = port->interface =
                 find_interface(snapshot, interfaces, port, all->len);
-            /* EFA always calls itself active. It works with its interface set down, which has no carrier. */
+            /* An EFA port always reports that it is active, so its interface's carrier decides. But it also
+             * works with its interface set down, when there is no carrier. */
             bool cut = port->efa && interface && interface->enabled &&
                        (interface->no_carrier || text_is(folder_text(interface->files, "operstate"), "down"));
             port->active = port->state == PORT_ACTIVE && !cut &&

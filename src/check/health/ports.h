@@ -5,7 +5,7 @@
 
 #define RDMA_DEVICES "/sys/class/infiniband"
 #define INTERFACES "/sys/class/net"
-#define REPEAT_MARK "#" /* and a number follow a name that a paste has more than once */
+#define REPEAT_MARK "#" /* added, with a number, to a name that repeats in a paste */
 
 #define CHECK_CABLE "reseat or replace its cable and transceivers, and look at the switch's port"
 #define LOAD_RDMA_DRIVER "load its RDMA module, such as mlx5_ib; the kernel log says why one refused a card"
@@ -30,7 +30,7 @@ enum { PHYSICAL_POLLING = 2, PHYSICAL_DISABLED, PHYSICAL_TRAINING, PHYSICAL_UP, 
 /* The ports of one model, apart from virtual functions. */
 typedef struct {
     guint count, active;
-    guint cards, active_cards; /* those that have these ports, and those that have an active one */
+    guint cards, active_cards; /* the cards that have such ports, and those with an active one */
     bool lesser;               /* another model has more ports active than this one has in all */
 } LikePorts;
 
@@ -40,7 +40,8 @@ typedef struct {
     const Interface *interface;   /* may be NULL */
     const char *name;             /* "mlx5_0/1" */
     const char *label;            /* "mlx5_0 port 1 (0000:1a:00.0)" */
-    const char *model;            /* ports that are alike have the same: their card's and their link layer */
+    /* Its card's model and its link layer. Ports with the same model are compared. */
+    const char *model;
     const char *card;             /* "0000:1a:00.", which a card's functions share; or its device's name */
     double state, physical, rate; /* NaN if unknown; the rate is in Gb/s */
     bool active, infiniband, efa, virtual_function;
@@ -53,8 +54,8 @@ GPtrArray *rdma_ports_read(const Snapshot *snapshot, const GPtrArray *interfaces
 
 const Interface *interface_named(const GPtrArray *interfaces, const char *name); /* or NULL */
 
-/* Nothing marks a NIC as one for management or storage, but it is on Ethernet, and has fewer of its like than
- * the NICs that jobs use. */
+/* Guesses whether PORT is for management or storage. Nothing marks such a port, but it uses Ethernet, and its
+ * model has fewer ports than the one that jobs use. */
 bool rdma_port_is_for_management(const RdmaPort *port);
 
 /* The first of PORTS on the card that has the PCI function at ADDRESS, or NULL. Any function will do, since

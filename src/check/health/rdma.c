@@ -1,4 +1,4 @@
-/* InfiniBand, RoCE and EFA ports. What shows only beside other nodes is in peers.c. */
+/* The rules for InfiniBand, RoCE and EFA ports. peers.c has those that compare nodes. */
 #include "base/text.h"
 #include "check/health/counters.h"
 #include "check/health/pci-tree.h"
@@ -22,7 +22,7 @@ static const CounterRule port_counters[] = {
     { "counters/excessive_buffer_overrun_errors", HEALTH_FAIL, 0, 1, 15, "its buffers overrun", CHECK_CABLE },
     { "hw_counters/rnr_nak_retry_err", HEALTH_FAIL, 0, 0, 0, "connections ran out of retries",
       "find the peer that stopped receiving, and test that pair again" },
-    /* Other nodes' traffic can cause the rest, so they do not fail this one. */
+    /* Other nodes' traffic can raise the counters below, so they only warn. */
     { "counters/port_xmit_discards", HEALTH_WARN, 100 * 3600, 0, 65535, "it drops packets", CONGESTION },
     { "hw_counters/roce_slow_restart", HEALTH_WARN, 10 * 3600, 0, 0, "it keeps slowing down", CONGESTION },
     { "hw_counters/local_ack_timeout_err", HEALTH_WARN, 3600, 0, 0, "packets go unanswered", CONGESTION },
@@ -87,8 +87,9 @@ static char *describe_state(const RdmaPort *port)
                        physical ? physical + strspn(physical, "0123456789: ") : NULL, NULL);
 }
 
-/* Whether a port that was never up stands out from its like. The second port of a card often has no cable,
- * and so has an Ethernet card or two, but few buy a card for a fabric and leave it unused. */
+/* Whether a port that has never been up should have been, judging by the others of its model. A card's second
+ * port often has no cable, and nor may an Ethernet card or two, but few people buy a card for a fabric and
+ * leave it unused. */
 static bool should_have_a_cable(const Inspection *inspection, const GPtrArray *ports, const RdmaPort *port)
 {
     const LikePorts *like = port->like;
@@ -144,8 +145,8 @@ static void judge_idle_port(const Inspection *inspection, const GPtrArray *ports
     }
 }
 
-/* Like cards may serve two fabrics of different rates, each with its own subnet manager. Where every rail has
- * its own, that proves nothing. */
+/* Whether PORT is slower than BEST because it is on another fabric, with another subnet manager. That proves
+ * nothing if every rail has its own, so the fast ports must all share one. */
 static bool is_on_another_fabric(const GPtrArray *ports, const RdmaPort *port, const RdmaPort *best)
 {
     double own = folder_number(port->files, "sm_lid"), theirs = folder_number(best->files, "sm_lid");
@@ -271,7 +272,8 @@ static void judge_gpudirect(const Inspection *inspection, const GPtrArray *ports
                     findings[way].message);
 }
 
-/* check/rules/machine.c judges it, since a run's own checks have no snapshot. */
+/* This only reads the limit. check/rules/machine.c judges it, because the checks before a run need that rule
+ * too, and have no snapshot. */
 static void read_locked_memory(const Inspection *inspection)
 {
     const char *title = "Max locked memory";
@@ -284,7 +286,8 @@ static void read_locked_memory(const Inspection *inspection)
     machine->locked_memory = snapshot_leading_number(line + strspn(line, " \t")); /* NaN if unlimited */
 }
 
-/* An Ethernet card may rightly be unused. A paste has no counters to show that InfiniBand was ever up. */
+/* An Ethernet card may well be unused. InfiniBand in a paste is unverified, since a paste has no counters to
+ * show whether the port was ever up. */
 static void note_none_active(const Inspection *inspection, const GPtrArray *ports)
 {
     bool doubtful = false;

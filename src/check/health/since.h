@@ -3,10 +3,10 @@
 
 #include "base/error.h"
 
-/* Has at most one of the two. With neither, all since the boot counts. */
+/* At most one member is set. If neither is, everything since the boot counts. */
 typedef struct {
     double date;    /* what was logged before it does not count */
-    double seconds; /* only this long before the snapshot was taken, or before a saved log ends */
+    double seconds; /* Only this much counts, back from the snapshot's time or from the end of a saved log. */
 } Since;
 
 /* Reads a duration such as 2h, or a date with or without a time, which is in UTC unless it names a zone. */

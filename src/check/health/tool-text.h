@@ -1,4 +1,4 @@
-/* Helps the rules that read what a tool printed, or a table of the kernel's. */
+/* Helpers for the rules that read a tool's output or one of the kernel's tables. */
 #pragma once
 
 #include "check/health/inspection.h"
@@ -6,10 +6,11 @@
 /* The lines of TEXT, which may be NULL, in SNAPSHOT's pool. */
 GPtrArray *tool_text_lines(const Snapshot *snapshot, const char *text);
 
-/* The fields of LINE between any of SEPARATORS, without their blanks, likewise. With a blank among the
- * separators, no field is empty. */
+/* Splits LINE at any of SEPARATORS, and returns the trimmed fields in SNAPSHOT's pool. If a blank is a
+ * separator, empty fields are dropped. */
 GPtrArray *tool_text_fields(const Snapshot *snapshot, const char *line, const char *separators);
 
-/* Says in one line why the item of TOOL, which would show WHAT, is of no use. */
+/* Adds a finding that WHAT is unknown, and says why TOOL's ITEM is of no use. PACKAGE is what to install for
+ * it. */
 void tool_text_note_missing(const Inspection *inspection, Layer layer, const char *what, const char *tool,
                             const char *package, const SnapshotItem *item);

@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-/* One DIMM of 48 is 2% of the memory, and kernels differ by up to a GiB in what they keep back. */
+/* One DIMM of 48 is 2% of the memory, and kernels differ by up to a GiB in what they reserve. */
 #define MEMORY_SLACK 0.015
 #define LEAST_MEMORY_SLACK 0x1p30
 #define SEVERAL 3
@@ -67,7 +67,8 @@ typedef struct {
     GArray *all;
 } TraitList;
 
-/* Its texts are copied, since they may be the snapshot's. One with no text is unknown, and is left out. */
+/* Adds TRAIT, copying its texts, which may belong to the snapshot. A trait with no text is unknown, and is
+ * left out. */
 static Trait *add(const TraitList *list, Trait trait)
 {
     if (!trait.text || !*trait.text)
@@ -89,8 +90,8 @@ static Trait *find(const TraitList *list, const TraitRule *rule, const char *of)
     return NULL;
 }
 
-/* Counts one more part, if it COUNTS. NAME is NULL where names differ from boot to boot. The trait that it
- * returns lasts until the next is added. */
+/* Finds or creates a trait that counts parts, and adds one if COUNTS is true. NAME is NULL for parts whose
+ * names change at each boot. The result is valid only until the next trait is added. */
 static Trait *count(const TraitList *list, const TraitRule *rule, const char *of, const char *name,
                     bool counts)
 {
@@ -104,7 +105,7 @@ static Trait *count(const TraitList *list, const TraitRule *rule, const char *of
     return trait;
 }
 
-/* Of the amounts of like parts, the least stands for all. */
+/* Keeps only the smallest amount among the parts of one model. */
 static void add_least(const TraitList *list, Trait trait)
 {
     const Trait *known = find(list, trait.rule, trait.of);
@@ -115,7 +116,8 @@ static void add_least(const TraitList *list, Trait trait)
     add(list, trait);
 }
 
-/* Names and addresses differ between healthy nodes, so like parts are matched by their order of merit. */
+/* Names and addresses differ between healthy nodes, so parts of one model are matched by rank: best with
+ * best, and so on. */
 static void add_ranked(const TraitList *list, Trait trait)
 {
     for (guint i = 0; i < list->all->len; i++) {
@@ -130,7 +132,7 @@ static void add_ranked(const TraitList *list, Trait trait)
     add(list, trait);
 }
 
-/* Of the versions of like parts, the oldest stands for all. */
+/* Keeps only the oldest version among the parts of one model. */
 static void add_version(const TraitList *list, Trait trait)
 {
     Trait *known = find(list, trait.rule, trait.of ?: "");
@@ -142,7 +144,7 @@ static void add_version(const TraitList *list, Trait trait)
     }
 }
 
-/* "4 x (1 GPU and 1 NIC), 1 x (2 NICs)", from texts that it sorts. */
+/* Sorts TEXTS and counts the equal ones, as in "4 GPUs on node 0, 4 GPUs on node 1". */
 static char *tally_texts(GPtrArray *texts)
 {
     GString *out = g_string_new(NULL);
@@ -158,7 +160,8 @@ static char *tally_texts(GPtrArray *texts)
     return g_string_free(out, FALSE);
 }
 
-/* Only nodes with as many cards are compared, so that a missing one is not reported again. */
+/* Only nodes with the same number of cards are compared, so that a missing card is not reported a second
+ * time. */
 static void add_placement(const TraitList *list)
 {
     g_autoptr(GPtrArray) numa = g_ptr_array_new_with_free_func(g_free);
@@ -190,7 +193,7 @@ static void add_placement(const TraitList *list)
         add(list, (Trait){ &pcie_placement, of, .text = ports });
 }
 
-/* Its amount is negative, since fewer are better. A plain Ethernet card or two may do without RDMA. */
+/* The amount is negative, since fewer are better. One or two plain Ethernet cards may have no RDMA device. */
 static void count_portless(const TraitList *list, const PciDevice *card, bool portless)
 {
     Trait *trait = find(list, &portless_nics, card->model)
@@ -260,8 +263,8 @@ static void add_nvlinks(const TraitList *list, const MachineTraits *traits)
     }
 }
 
-/* Whether a node could have been ordered with just these ports of PORT's model active: they are for
- * management, or each card has one cable, or none is down and they are a round number. */
+/* Whether a node could have been ordered with just these ports of PORT's model active. That is so if they are
+ * for management, if each card has one cable, or if all are up and their number is a power of two. */
 static bool is_a_full_set(const RdmaPort *port)
 {
     const LikePorts *like = port->like;
@@ -271,8 +274,8 @@ static bool is_a_full_set(const RdmaPort *port)
            (like->count > like->cards && like->active == like->cards && like->active_cards == like->cards);
 }
 
-/* A port is also held to the very same one on other nodes. By rank alone, nodes that each have another slow
- * port would agree. */
+/* A port is compared both by rank and with the same port on other nodes. By rank alone, nodes that each had a
+ * different slow port would agree. */
 static void add_rate(const TraitList *list, const RdmaPort *port)
 {
     Pool *pool = list->inspection->now->pool;
@@ -361,7 +364,8 @@ static bool shows_all_devices(const Inspection *inspection)
     return inspection->pci->len > 0 && !isnan(inspection->node->rdma_ports);
 }
 
-/* A paste does not say which machine it is of, and one that is cut short would seem to lack parts. */
+/* A paste gets no traits, since it does not say which model it is of. Nor does a snapshot that was cut short,
+ * which would seem to lack parts. */
 void health_keep_traits(const Inspection *inspection)
 {
     const Snapshot *now = inspection->now;

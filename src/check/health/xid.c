@@ -12,7 +12,7 @@
 enum { XID_RECOVERY_ACTION = 154 };
 
 typedef struct {
-    const char *codes; /* with blanks between; a dash makes a range */
+    const char *codes; /* separated by blanks; a dash makes a range */
     LogMeaning meaning;
     const char *word; /* that the line must have too, or NULL */
 } CodeRule;

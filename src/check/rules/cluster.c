@@ -11,8 +11,8 @@ enum { MOST_COMPARED = 64 }; /* GPUs in a node */
 
 /* What is usual among the nodes, selected or not. */
 typedef struct {
-    GHashTable *builds;  /* a kind of node, to how many have each number of GPUs */
-    GHashTable *drivers; /* a version, to how many have it */
+    GHashTable *builds;  /* from a kind of node to its count of nodes for each number of GPUs */
+    GHashTable *drivers; /* from a version to the number of nodes that have it */
     const char *usual_driver;
 } Norms;
 
@@ -23,7 +23,8 @@ static void norms_clear(Norms *norms)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Norms, norms_clear)
 
-/* The counts of the nodes that are built like NODE, or NULL if its own count cannot be compared. */
+/* Returns the counts for the nodes that are built like NODE, indexed by their number of GPUs. Returns NULL if
+ * NODE's own number cannot be compared. */
 static long *peers_of(Norms *norms, const Node *node)
 {
     if (!(node->gpus.granted >= 1 && node->gpus.granted < MOST_COMPARED) || node_is_sliced(node))

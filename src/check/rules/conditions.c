@@ -6,10 +6,10 @@
 
 typedef struct {
     const char *types;   /* a pattern for the whole of the type */
-    const char *trouble; /* the status that is not well; NULL if none is */
+    const char *trouble; /* the status that means trouble, or NULL if none does */
     Layer layer;
     Health health;
-    bool of_gpus; /* it only warns for a suite that has no use for them */
+    bool of_gpus; /* for a suite that uses no GPUs, it only warns */
     const char *hint;
 } ConditionRule;
 
@@ -97,8 +97,8 @@ static const ConditionRule *rule_for(const char *type)
     return &rules[i];
 }
 
-/* NVSentinel and OKE name a check after its subject, so for one that is not in the table the reason says
- * more. */
+/* NVSentinel and OKE name a condition after its subject. So if the type is not in the table, the reason is
+ * looked up instead. */
 static const ConditionRule *rule_of(const NodeCondition *condition)
 {
     const ConditionRule *rule = rule_for(condition->type);

@@ -1,4 +1,5 @@
-/* Whether the nodes can take a suite's workloads, by the same needs_fit that a run refuses a case with. */
+/* Checks whether the nodes can take a suite's workloads. It uses needs_fit, as a run does when it refuses a
+ * case. */
 #include "check/rules/parts.h"
 
 #include "base/text.h"
@@ -113,7 +114,8 @@ void rules_judge_fit(Subject *subject, const RuleInput *input)
     const Suite *suite = input->needs->suite;
     if (input->before_run && suite && suite->fleet.enabled && !suite->fleet.skip_snapshots)
         require.rdma_ports = 0;
-    /* A check also holds the nodes that have too few GPUs to be given the workload. */
+    /* `seatrial check` also applies `require:` to the nodes that have too few GPUs to be given the
+     * workload. */
     if (chosen || subject->open || (!input->before_run && !node->cordoned && !taint))
         rules_judge_require(subject, &require);
 }
@@ -193,8 +195,9 @@ void rules_judge_placements(Subject *whole, const RuleInput *input)
         judge_names(whole, input);
 }
 
-/* Several files may tell of one machine. Only a snapshot says which, so the rest count only where there is
- * none, and then only the GPUs' reports, and the hosts that a launcher named. */
+/* Whether NODE counts as one more machine, given that several files may describe the same one. If there are
+ * snapshots, only those count, since only they identify their machine. Otherwise the GPUs' reports count, and
+ * so do the hosts that a launcher named. */
 static bool is_another_machine(const Node *node, bool snapshots, GHashTable *names)
 {
     const MachineDetails *machine = node->machine;
@@ -206,10 +209,11 @@ void rules_judge_node_count(Subject *whole, const RuleInput *input)
 {
     const Survey *survey = input->survey;
     long wanted = input->needs->require.nodes, selected = 0, stated = 0, up = 0;
-    /* Where saved machines come with their cluster's objects, those are counted. */
+    /* If saved machines come with their cluster's objects, the objects are counted instead. */
     if (!wanted || (survey->local && !survey->listed))
         return;
-    /* So that one suite serves a cluster's acceptance and each node's own health check. */
+    /* One machine does not fail this, so that the same suite can serve both a cluster's acceptance and each
+     * node's own health check. */
     if (survey->local && survey->nodes->len <= 1 && wanted > 1) {
         subject_note(whole, LAYER_REQUIRE, HEALTH_UNKNOWN, "nodes: needs %ld, which one machine cannot show",
                      wanted);

@@ -1,5 +1,5 @@
-/* A GPU's counters of errors and of wear, held to limits: by their increase if there is an earlier reading,
- * and otherwise by their totals. */
+/* The rules for a GPU's counters of errors and wear. A counter is judged by its increase if there is an
+ * earlier reading, and otherwise by its total. */
 #include "check/rules/gpu-rules.h"
 
 #include <math.h>
@@ -17,7 +17,7 @@ typedef struct {
     const char *fix;
     double per_minute; /* if set, a count fails only if it is known to have come faster than this */
     bool lifetime;     /* the total outlasts a reboot, and shows wear whatever the increase */
-    bool slows;        /* a fleet refuses a GPU whose total warns */
+    bool slows;        /* a warning about the total fails the node in a fleet */
 } CounterRule;
 
 #define NEVER INFINITY

@@ -1,4 +1,5 @@
-/* The rules for one GPU. gpu.c applies them to a node's, and says once what is true of several. */
+/* The rules for one GPU. gpu.c applies them to each GPU of a node, and merges the remarks that several
+ * share. */
 #pragma once
 
 #include "gpu/driver.h"
@@ -7,9 +8,9 @@
 /* A GPU, with what it is compared to. */
 typedef struct {
     const Gpu *gpu;
-    const double *values;    /* its own */
+    const double *values;    /* the GPU's own values */
     const GpuDriver *driver; /* has the node's other GPUs */
-    const Gpu *before;       /* the same one before a load, or NULL */
+    const Gpu *before;       /* the same GPU before a load, or NULL */
     double seconds;          /* since then, or NaN */
 } GpuInContext;
 
@@ -26,8 +27,8 @@ typedef struct {
 void gpu_remark_on_state(GArray *remarks, const GpuInContext *subject);
 void gpu_remark_on_counters(GArray *remarks, const GpuInContext *subject);
 
-/* Appends "GPU 2 (0000:75:00.0): EVIDENCE (serial 1650000000002)". A fault reads as a sentence, without the
- * colon. */
+/* Appends "GPU 2 (0000:75:00.0): EVIDENCE (serial 1650000000002)". If EVIDENCE is the GPU's fault, such as
+ * "is lost", the colon is left out. */
 void gpu_describe(GString *text, const Gpu *gpu, const char *evidence);
 
 /* The temperature at which it slows down, or NaN. */

@@ -1,4 +1,5 @@
-/* What the state of a GPU shows. A comparison with NaN is false, so no rule fires on an unknown. */
+/* The rules for a GPU's present state. A comparison with NaN is false, so no rule fires on an unknown
+ * value. */
 #include "check/rules/gpu-rules.h"
 
 #include "base/quantity.h"
@@ -8,17 +9,17 @@
 
 enum {
     PROCESSES_SHOWN = 3,
-    LEAST_LIMIT_C = 30, /* a lower one is a margin, or stands for none */
+    LEAST_LIMIT_C = 30, /* a lower "limit" is really a margin, or means that there is none */
     HOT_C = 90,         /* for a GPU that states no limit */
-    HBM_LIMIT_C = 95,   /* likewise */
+    HBM_LIMIT_C = 95,   /* for a GPU that states no limit for its memory */
     FAR_HOTTER_C = 20,
     LEFT_OVER_BYTES = 1 << 30,
 };
 
-/* The evidence, or NULL if the rule does not hold. The caller frees it. */
+/* Gives the evidence if CONDITION is true, and otherwise NULL. The caller frees it. */
 #define SAY_IF(condition, ...) ((condition) ? g_strdup_printf(__VA_ARGS__) : NULL)
 
-/* The most that any GPU of the same model on the node has of VALUE, or NaN. */
+/* Returns the highest VALUE among the node's GPUs of the same model, or NaN. */
 static double best_of_its_like(const GpuInContext *subject, GpuValue value)
 {
     double best = NAN;
@@ -35,8 +36,8 @@ static char *fault(const GpuInContext *subject)
     return g_strdup(subject->gpu->fault);
 }
 
-/* Every healthy GPU either gives these or says that it has none. The calls for the rest are newer, and a
- * sandbox that does not know them may answer with an error. */
+/* Whether VALUE is one that every healthy GPU either reports or says that it does not have. The calls for the
+ * other values are newer, and a sandbox that does not know them may return an error. */
 static bool is_basic(GpuValue value)
 {
     static const GpuValue basic[] = {
@@ -95,7 +96,7 @@ static char *other_reading_errs(const GpuInContext *subject)
     return errors_for_readings(subject->gpu, false);
 }
 
-/* As when a report is cut short, or a card has stopped answering in sysfs. */
+/* This happens when a report is cut short, or when a card has stopped answering in sysfs. */
 static char *says_less_than_its_like(const GpuInContext *subject)
 {
     static const GpuValue expected[] = { GPU_TEMPERATURE, GPU_FABRIC };
@@ -276,7 +277,7 @@ static char *full_width(const GpuInContext *subject)
 
 /* NVLink and the NVSwitch fabric. */
 
-/* How many are up, or NaN if that says nothing, since MIG switches them off. */
+/* Returns how many NVLinks are up. In MIG mode, which switches them off, it returns NaN. */
 static double links_up(const GpuInContext *subject)
 {
     return subject->values[GPU_MIG] == 1 ? NAN : subject->values[GPU_NVLINKS_UP];
@@ -415,7 +416,8 @@ static char *in_use(const GpuInContext *subject)
 {
     const double *v = subject->values;
     const GArray *processes = subject->gpu->processes;
-    /* A container is not shown others' processes. The driver itself takes a few percent of the memory. */
+    /* A container cannot see other containers' processes, so the load and the memory tell instead. The driver
+     * itself takes a few percent of the memory. */
     if (!processes || processes->len == 0)
         return SAY_IF(v[GPU_UTILISATION] >= 0.1 || v[GPU_MEMORY_USED] > 0.1 * v[GPU_MEMORY_TOTAL],
                       "in use by processes that are not listed");
@@ -461,7 +463,8 @@ static Refusal if_odd_or_module(const GpuInContext *subject)
     return gpu_is_module(subject->gpu) ? REFUSE_ALWAYS : REFUSE_IF_ODD;
 }
 
-/* A snapshot is taken when the load has ended, but a passive card may still be cooling down. */
+/* Refuses an idle GPU only if it is far hotter than another of its model. Heat alone is not enough, since a
+ * passive card may still be cooling down after the load. */
 static Refusal if_hotter_than_its_like(const GpuInContext *subject)
 {
     static const GpuValue sensors[] = { GPU_TEMPERATURE, GPU_MEMORY_TEMPERATURE };
@@ -474,7 +477,8 @@ static Refusal if_hotter_than_its_like(const GpuInContext *subject)
     return REFUSE_NEVER;
 }
 
-/* A display server or a monitor holds less, and other work that merely overlapped the run is no fault. */
+/* Refuses a GPU on which one process had much memory in both snapshots. A display server or a monitor uses
+ * less, and other work that merely overlapped the run is no fault. */
 static Refusal if_left_over(const GpuInContext *subject)
 {
     const GArray *now = subject->gpu->processes,
@@ -492,8 +496,9 @@ static Refusal if_left_over(const GpuInContext *subject)
 typedef struct {
     Layer layer;
     Health health;
+    /* If NULL, the rule fires when FLAG is set, and TEXT is the evidence. */
     char *(*evidence)(
-        const GpuInContext *subject); /* if NULL, the rule holds when FLAG is set, and says TEXT */
+        const GpuInContext *subject);
     const char *text;
     const char *fix; /* if NULL, the vendor's own words for VENDOR_FIX */
     GpuValue flag;

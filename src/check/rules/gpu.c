@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-enum { GPUS_PER_FINDING = 8 }; /* since a checkup cuts a long text */
+enum { GPUS_PER_FINDING = 8 }; /* because a checkup truncates a long text */
 
 /* A remark, and the GPUs that it is true of. */
 typedef struct {
@@ -14,8 +14,8 @@ typedef struct {
     GPtrArray *gpus;
 } SharedRemark;
 
-/* Its PCI address, or failing that its UUID, or NULL. Drivers pad the domain to eight digits, and lspci to
- * four. */
+/* Returns the GPU's PCI address, or else its UUID, or NULL. A driver's eight-digit domain is shortened to
+ * lspci's four. */
 static const char *place_of(const Gpu *gpu)
 {
     if (!gpu->bus_id)
@@ -41,8 +41,8 @@ static void describe_several(GString *text, const Gpu *const *gpus, guint count,
     g_string_append_printf(text, ": %s%s", text_is(evidence, gpus[0]->fault) ? "each " : "", evidence);
 }
 
-/* " (0000:75:00.0, serial 1650000000002; ...)". It comes last, so that a line that is cut keeps the evidence.
- */
+/* Appends " (0000:75:00.0, serial 1650000000002; ...)". It comes last, so that a truncated line keeps the
+ * evidence. */
 static void identify_several(GString *text, const Gpu *const *gpus, guint count)
 {
     guint named = 0;
@@ -54,7 +54,8 @@ static void identify_several(GString *text, const Gpu *const *gpus, guint count)
         g_string_append_c(text, ')');
 }
 
-/* What is wrong names its GPUs in full, for a ticket. The rest must read the same on alike nodes. */
+/* Adds the findings for one remark. A problem identifies its GPUs in full, for a support ticket. Other
+ * remarks do not, so that they are identical on like nodes and can be merged. */
 static void say(Subject *subject, const SharedRemark *shared, const GpuDriver *driver)
 {
     const Remark *remark = &shared->remark;
@@ -78,7 +79,8 @@ static void say(Subject *subject, const SharedRemark *shared, const GpuDriver *d
     }
 }
 
-/* Takes REMARK's evidence. */
+/* Adds GPU to the entry of ALL that has the same remark, or makes one. Takes ownership of REMARK's
+ * evidence. */
 static void share(GArray *all, Remark remark, const Gpu *gpu)
 {
     for (guint i = 0; i < all->len; i++) {
@@ -95,8 +97,8 @@ static void share(GArray *all, Remark remark, const Gpu *gpu)
     g_array_append_val(all, shared);
 }
 
-/* Keeps the worst of what each layer says of a GPU. One that cannot be used reports little, and only its
- * failures mean anything. */
+/* Applies the rules to one GPU, and keeps the worst remarks of each layer. For a GPU that cannot be used,
+ * only the failures are kept, since its other readings mean nothing. */
 static void remark_on(GArray *all, const GpuInContext *subject)
 {
     g_autoptr(GArray) remarks = g_array_new(FALSE, FALSE, sizeof(Remark));

@@ -120,7 +120,7 @@ void rules_judge_operand(Subject *subject, const Operand *operand, bool gpus_wor
                  (operand->failed && text_is(operand->stuck_in, STAGE_CUDA)) ||
                  (!gpus_work && layer != LAYER_OPERATOR);
     Health health = fatal ? HEALTH_FAIL : HEALTH_WARN;
-    /* Pods that only wait for a layer add nothing to what is known of it. */
+    /* A pod that is only waiting for a broken lower layer adds nothing to that layer's finding. */
     if (!operand->trouble || (layer != operand->component->layer && broken_below(subject, layer)) ||
         (layer != LAYER_OPERATOR && subject_has(subject, layer, health)))
         return;
@@ -183,7 +183,8 @@ static void judge_driver(Subject *subject, const Node *node, Supply supply)
         subject_note(subject, LAYER_DRIVER, HEALTH_UNKNOWN, "nothing shows that it is loaded");
 }
 
-/* The first that keeps a DaemonSet's pod off, or NULL. Those of a GPU stack tolerate a GPU's own. */
+/* Returns the first taint that keeps a DaemonSet's pod off NODE, or NULL. A GPU stack's pods tolerate the
+ * taints that mark GPU nodes. */
 static const Taint *first_taint(const Node *node)
 {
     EACH(const Taint, taint, node->taints)

@@ -39,7 +39,7 @@ static void judge_card(Subject *subject, const CardDetails *details, const RuleI
         else
             subject_hint(subject, "install and load the kernel module %s; dmesg says why it refused a card",
                          modules);
-    } else if (!card->vendor->health_command) { /* otherwise its driver says all this */
+    } else if (!card->vendor->health_command) { /* otherwise the rules for its driver cover this */
         subject_note(subject, LAYER_HARDWARE, HEALTH_PASS, "%s GPU %s%s, driven by %s", vendor, card->address,
                      card->integrated ? " (integrated)" : "", card->module);
         if (*card->barred) {

@@ -1,4 +1,4 @@
-/* Whether a node can serve a workload's `network:`, and its wish for RDMA. */
+/* Checks whether a node can provide a workload's `network:`, and the RDMA devices that it asks for. */
 #include "model/network.h"
 #include "base/text.h"
 #include "check/rules/parts.h"
@@ -6,7 +6,8 @@
 #include "kube/cluster/network.h"
 #include "model/rdma.h"
 
-/* Its pod on NODE, or the DaemonSet if none of its pods was read. NULL unless that is in order. */
+/* Returns the DaemonSet NAME's pod on NODE, or the DaemonSet itself if none of its pods was read. Returns
+ * NULL if that is missing or not ready. */
 static const Daemon *judge_daemon(Subject *subject, const Node *node, const Cluster *cluster,
                                   const char *name, const char *manifest)
 {
@@ -74,7 +75,7 @@ static void judge_nics(Subject *subject, const Node *node, const PodSettings *po
             g_string_append_printf(missing, ", %s", json_string_value(name));
     long wanted = pod->network->nics + pod->network->rdma_nics, named = (long)json_object_size(interfaces);
     long has = node->nics > 0 ? node->nics - 1 : (long)node->kube->networks->len;
-    /* One NIC too many takes the PCI slot of a GPU's own. */
+    /* An extra NIC takes the PCI slot that is meant for a GPU's own NIC. */
     if (has > wanted || (node->nics > 0 && has < (named ?: wanted))) {
         subject_note(subject, LAYER_NETWORK, HEALTH_FAIL, "it has %ld NIC%s besides eth0, and %s takes %ld",
                      has, plural(has), pod->network->name, wanted);

@@ -1,4 +1,4 @@
-/* Holds a node to a suite's `require:`. */
+/* Checks a node against a suite's `require:`. */
 #include "check/rules/parts.h"
 
 #include "base/quantity.h"
@@ -34,7 +34,8 @@ static bool driver_fits(const char *version, const char *bounds)
     return true;
 }
 
-/* Its words in lower case, with one space around each: a label has dashes where the driver has spaces. */
+/* Returns MODEL's words in lower case, with one space around each. A label has dashes where the driver has
+ * spaces. */
 static char *as_words(const char *model)
 {
     GString *words = g_string_new(" ");
@@ -48,7 +49,7 @@ static char *as_words(const char *model)
     }
 }
 
-/* Whole words must match, so that an A100 is no A10. */
+/* Whole words must match, so that an A100 does not pass for an A10. */
 static bool model_fits(const char *models, const char *wanted)
 {
     g_autofree char *part = as_words(wanted);

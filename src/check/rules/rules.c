@@ -29,7 +29,7 @@ void rules_judge(Checkup *checkup, const Survey *survey, const SuiteNeeds *needs
             rules_judge_machine(subject, &input);
         if (node->kube)
             rules_judge_kube_node(subject, &input);
-        if (!node->down) /* all else that a silent node says is stale */
+        if (!node->down) /* whatever else a node that is down reports is stale */
             rules_judge_fit(subject, &input);
     }
     if (survey->cluster)

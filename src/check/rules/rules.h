@@ -7,12 +7,12 @@
 typedef struct {
     const SuiteNeeds *needs; /* with `each_gpu: auto` settled */
     const Survey *survey;
-    bool before_run;  /* a run follows, which will itself find out what it cannot have */
+    bool before_run;  /* a run follows, which finds out for itself what it cannot get */
     bool gpus_asked;  /* the suite asks for GPUs */
-    bool gpus_matter; /* it does, or there is no suite */
+    bool gpus_matter; /* the suite asks for GPUs, or there is no suite */
 } RuleInput;
 
-/* Whether a check with those NEEDS is about NODE. */
+/* Whether a check with NEEDS covers NODE. */
 bool rules_are_about(const Survey *survey, const SuiteNeeds *needs, const Node *node);
 
 /* Adds NODE, which is known only from its snapshots, and judges just what those show. */

@@ -1,4 +1,4 @@
-/* The output of `kubectl describe node`, as the Node object that it was made from. */
+/* Reads the output of `kubectl describe node`, and rebuilds the Node object that it was made from. */
 #include "check/saved/forms.h"
 
 #include "check/health/ports.h"
@@ -39,11 +39,11 @@ static const char *const headings[] = {
 
 typedef struct {
     Paste *paste;
-    const char *heading; /* the last, or NULL */
+    const char *heading; /* the last heading seen, or NULL */
     char *name;
     bool cordoned, ready_shown;
     json_t *labels, *taints, *conditions, *capacity, *allocatable;
-    GPtrArray *warnings; /* the texts of its events of that type */
+    GPtrArray *warnings; /* the texts of its Warning events */
     bool understood;     /* some node has been added */
 } Description;
 
@@ -53,7 +53,8 @@ static bool is_bare(const char *line, const char *heading)
            strchr("\n", line[strlen(heading) + strspn(line + strlen(heading), " \t")]);
 }
 
-/* Every kind of object starts with its name, and only a node has roles. People also paste just its GPUs. */
+/* Every kind of object starts with its name, but only a node has roles. People also paste just the Capacity
+ * or Allocatable block. */
 static bool starts(const char *line)
 {
     if (g_str_has_prefix(line, "Name:")) {
@@ -81,8 +82,9 @@ static void begin(Description *node)
                            .understood = node->understood };
 }
 
-/* The kubelet lists the same resources in both. If some are missing because the text ends, the node must not
- * be blamed for them, nor for the GPUs that its labels promise. Returns whether it was whole. */
+/* Returns whether the description has all its resources. Capacity and Allocatable always list the same ones,
+ * so if the text ends early, the incomplete ones are dropped. So are the labels, or the node would be blamed
+ * for lacking the GPUs that they promise. */
 static bool settle_resources(Description *node)
 {
     bool went_on = json_object_size(node->allocatable) && !text_is(node->heading, "Allocatable:");
@@ -102,7 +104,8 @@ static bool settle_resources(Description *node)
     return whole;
 }
 
-/* Events pass, and a healthy node has some from its start, so only one about its hardware keeps it back. */
+/* Even a healthy node has some Warning events from its start, so only an event about its hardware keeps it
+ * from passing. */
 static void add_warnings(const Description *description, Node *node)
 {
     Pool *pool = description->paste->cluster->pool;
@@ -140,8 +143,8 @@ void paste_judge_rdma_resources(Cluster *cluster, const json_t *object)
     }
 }
 
-/* The cluster keeps only the first object of a name, so one that says something else gets a number. NULL if
- * it says the same. */
+/* Returns the name under which to add OBJECT, or NULL if an identical object has been added. The cluster
+ * keeps only the first object of a name, so a different one with the same name gets a number. */
 static const char *name_to_give(const Description *node, const json_t *object)
 {
     const Paste *paste = node->paste;
@@ -259,7 +262,7 @@ static void add_item(Description *node, char *text)
         add_event(node, text);
 }
 
-/* After grep, a heading that comes again is all that shows the next node. */
+/* In output that went through grep, a repeated heading is the only sign of the next node. */
 static bool starts_next_node(const Description *node, const char *line)
 {
     return g_str_has_prefix(line, "Name:") ||

@@ -3,28 +3,30 @@
 
 #include "check/saved/pastes.h"
 
-/* A line ends at a newline, and the rest of the text follows it. */
+/* One kind of output. Each LINE that its functions get points into the whole text, and ends at a newline. */
 typedef struct {
     const char *const *tools;         /* the commands that print it */
     bool (*starts)(const char *line); /* LINE comes without its indentation */
-    /* Whether a line that is not blank is part of it. LINE has lost as much indentation as the first had. */
+    /* Whether a non-blank LINE belongs to this output. The first line's indentation has been removed from
+     * it. */
     bool (*continues)(const char *line);
-    /* TEXT is one such output, or several in a row. False if it holds nothing that is understood. */
+    /* Reads TEXT, which is one such output or several in a row. Returns false if none of it is understood. */
     bool (*read)(Paste *paste, const char *text);
-    bool strict; /* it objects to any line that it does not understand */
+    bool strict; /* `read` reports any line that it does not understand */
 } PasteForm;
 
 extern const PasteForm paste_smi_report, paste_smi_table, paste_smi_nvlinks, paste_rdma_listing, paste_lspci,
     paste_kubectl_table, paste_described_node;
 
-/* Each adds what the paste has kept of those tools to SNAPSHOT. */
+/* These add the paste's RDMA listings, and its lspci output, to SNAPSHOT as files of /sys. */
 void paste_convert_rdma(Paste *paste, Snapshot *snapshot);
 void paste_convert_pci(Paste *paste, Snapshot *snapshot);
 
-/* Warns of RDMA devices that the Node OBJECT, which CLUSTER has taken, has and cannot give to pods. */
+/* Warns if the Node OBJECT, which is already in CLUSTER, has RDMA devices that it cannot give to pods. */
 void paste_judge_rdma_resources(Cluster *cluster, const json_t *object);
 
-/* The paste's machines as nvidia-smi showed them, of SmiReport. */
+/* Joins the paste's reports, tables and NVLink listings from nvidia-smi. Returns an array with one SmiReport
+ * for each machine. */
 GPtrArray *paste_join_gpus(Paste *paste);
 
 static inline bool line_is_indented(const char *line)

@@ -6,17 +6,19 @@
 #include "check/saved/prompts.h"
 #include "readers/prefixes.h"
 
-enum { LONGEST_NAME = 65536 }; /* that of a list of hosts */
+enum { LONGEST_NAME = 65536 }; /* long enough for a list of hosts */
 
 typedef struct {
     GPtrArray *origins;
     GHashTable *by_name; /* to the index in ORIGINS */
-    GArray *of_line;     /* of guint: such an index for each line, as far as the last that had a prefix */
+    /* Of guint: the index in ORIGINS for each line, up to the last line that had a prefix. */
+    GArray *of_line;
     long *room;
-    guint heading, prompt; /* likewise for the block that is open, and for the last prompt; or 0 */
-    bool in_complaints;    /* dshbak has taken the launcher for a host, and the block has "HOST: ERROR" */
+    guint heading, prompt; /* the indexes for the open block and the last prompt, or 0 */
+    /* In a block of "HOST: ERROR" lines, for which dshbak has mistaken the launcher for a host. */
+    bool in_complaints;
     bool in_json;          /* the block is a result of Ansible's */
-    bool has_stdout;       /* and it has given the output once already */
+    bool has_stdout;       /* that result has already given its output */
 } Sorter;
 
 static void origin_free(Origin *origin)
@@ -46,7 +48,8 @@ static guint find_origin(Sorter *sorter, OriginKind kind, const char *name, size
     return sorter->origins->len - 1;
 }
 
-/* clush -bL names another list on each line, so a host's lines are in order only if each is dealt to it. */
+/* Returns the origin for a host or a list of hosts. clush -bL names a different list on each line, so a
+ * host's lines stay in order only if each is copied to that host at once. */
 static guint find_hosts(Sorter *sorter, const char *names, size_t length)
 {
     enum { COST_OF_HOST = 64 };
@@ -58,7 +61,7 @@ static guint find_hosts(Sorter *sorter, const char *names, size_t length)
         return index;
     g_autoptr(Pool) pool = pool_new();
     GPtrArray *hosts = hostlist_expand(list->name, pool, NULL);
-    if (!hosts) /* it is malformed or too long, and stands for itself */
+    if (!hosts) /* a malformed or huge list is taken as one name */
         g_ptr_array_add(hosts = pool_array(pool), list->name);
     list->members = g_ptr_array_new();
     EACH(const char, host, hosts) {
@@ -69,7 +72,7 @@ static guint find_hosts(Sorter *sorter, const char *names, size_t length)
     return index;
 }
 
-/* A host says more than a rank or a pod, whichever of the two prefixes is the outer. */
+/* If a line has two prefixes, a host's wins over a rank's or a pod's, whichever comes first. */
 static void note_prefix(void *data, size_t line, const char *name, bool host)
 {
     Sorter *sorter = data;
@@ -206,7 +209,8 @@ static guint follow(Sorter *sorter, char *line, bool *heading)
     return read_complaint(sorter, line) ?: sorter->heading ?: sorter->prompt;
 }
 
-/* The answer to a launcher's command is dealt to other origins, so its prompt must not wait for one. */
+/* Erases a prompt whose command was a launcher. Its output goes to other origins, so this one must not report
+ * that the command printed nothing. */
 static void blank_prompt(Origin *origin, gsize start)
 {
     char *line = origin->text->str + start;
@@ -217,7 +221,7 @@ static void blank_prompt(Origin *origin, gsize start)
 static void deal_lines(Sorter *sorter, char *text, guint place)
 {
     guint number = 0, skipped = 0;
-    Origin *asker = NULL; /* has the last prompt, at ASKED in its text */
+    Origin *asker = NULL; /* the origin of the last prompt, which is at the offset ASKED in its text */
     gsize asked = 0;
     for (char *line = text, *end; *line; line = end, number++, place++) {
         end = line + (paste_next_line(line) - line);
@@ -247,8 +251,8 @@ static void deal_lines(Sorter *sorter, char *text, guint place)
     }
 }
 
-/* Whether any line is a heading or a complaint, or prompts name two hosts. One host's prompts say nothing
- * that the file's name does not. */
+/* Whether any line is a heading or a launcher's error, or the prompts name two hosts. The prompts of just one
+ * host add nothing to the file's name. */
 static bool names_hosts(Sorter *sorter, char *text)
 {
     guint first = 0;

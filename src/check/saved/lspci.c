@@ -1,4 +1,4 @@
-/* The output of lspci, with any of -v, -n, -D, -k and -x, as the files of /sys/bus/pci/devices. */
+/* Converts the output of lspci, with any of -v, -n, -D, -k and -x, into the files of /sys/bus/pci/devices. */
 #include "check/saved/forms.h"
 
 #include "check/health/ports.h"
@@ -11,7 +11,7 @@ typedef struct Listed {
     const char *bus;     /* as a key of PciListing.bridges */
     bool faces_away;     /* it is a root port, or a switch's downstream port */
     bool has_limits;     /* its LnkCap has been read */
-    bool has_link;       /* and its LnkSta */
+    bool has_link;       /* its LnkSta has been read */
 } Listed;
 
 typedef struct {
@@ -178,7 +178,8 @@ static void add_acs(const PciListing *listing, const Listed *device, const char 
     add_file(listing, device, KEY_ACS, pool_printf(listing->snapshot->pool, "0000 %04x", control));
 }
 
-/* The bits stay set until the next boot, and do not count. Probing a healthy device sets UnsupReq. */
+/* The status bits stay set until the next boot, and are not a count, so any number of them is one error.
+ * UnsupReq is ignored, since probing a healthy device sets it. */
 static void add_errors(const PciListing *listing, const Listed *device, const char *line)
 {
     int bits = strstr(line, "UnsupReq+") ? -1 : 0;
@@ -188,8 +189,8 @@ static void add_errors(const PciListing *listing, const Listed *device, const ch
         add_file(listing, device, "aer_dev_nonfatal", "TOTAL_ERR_NONFATAL 1");
 }
 
-/* After grep, the line may lack the limits that it is judged by, or be that of a device which was left out.
- */
+/* In output that went through grep, a LnkSta line may lack its LnkCap, or belong to a device whose own line
+ * is missing. */
 static void add_link(const PciListing *listing, Listed *device, const char *line)
 {
     if (device->has_limits && !device->has_link) {
@@ -252,8 +253,8 @@ static bool is_detailed(const char *line)
     return *line && !starts(line);
 }
 
-/* A bug report lists the bus briefly and then in detail, and so do people. The detailed devices are read
- * first, and a brief one then only if it is new, or does not answer. */
+/* A bug report lists the bus twice, briefly and then in detail, and so do people. The detailed entries are
+ * read first. A brief entry is then read only if its device is new, or does not answer. */
 static bool is_wanted(const PciListing *listing, GHashTable *detailed, const char *line, size_t length,
                       bool brief)
 {

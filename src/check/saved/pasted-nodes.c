@@ -36,8 +36,8 @@ static void hand_over_findings(Paste *paste, Node *node)
     g_ptr_array_set_size(paste->findings, 0);
 }
 
-/* Where nothing names the host, each of nvidia-smi's reports is of a machine. The rest is of that machine if
- * there is just one, and otherwise of one that is named after the file. */
+/* If nothing names the host, each of nvidia-smi's reports is taken to be of a different machine. The other
+ * output belongs to that machine if there is just one, and otherwise to one that is named after the file. */
 Node *paste_finish(Paste *paste, const HealthOptions *options, GPtrArray *machines)
 {
     Pool *pool = paste->cluster->pool;
@@ -61,7 +61,7 @@ Node *paste_finish(Paste *paste, const HealthOptions *options, GPtrArray *machin
     if (snapshot->items->len && apart)
         health_inspect(add_node(paste, machines), pool, snapshot, NULL, options);
     if (paste->launched && !paste->sections && !paste->error) {
-        g_ptr_array_set_size(paste->findings, 0); /* which would only quote it again */
+        g_ptr_array_set_size(paste->findings, 0); /* they would only quote the same text again */
         paste_note(paste, HEALTH_UNVERIFIED,
                    "run the command there again, or leave that node out with --nodes",
                    "it printed nothing that can be judged%s%s", paste->first_words ? ": " : "",

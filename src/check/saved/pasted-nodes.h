@@ -4,5 +4,6 @@
 #include "check/health/health.h"
 #include "check/saved/pastes.h"
 
-/* Appends its Nodes to MACHINES, and returns the first or NULL. One that was launched takes the findings. */
+/* Appends the paste's Nodes to MACHINES, and returns the first, or NULL. If a launcher named the paste's
+ * host, that first Node also gets the paste's findings. */
 Node *paste_finish(Paste *paste, const HealthOptions *options, GPtrArray *machines);

@@ -5,12 +5,13 @@
 
 #include <math.h>
 
-enum { MOST_AMOUNTS = 64, LARGEST_AMOUNT = 1000000 }; /* the first keeps the work linear */
+enum { MOST_AMOUNTS = 64, LARGEST_AMOUNT = 1000000 }; /* MOST_AMOUNTS keeps the work linear */
 
 /* One thing that is counted on each machine. */
 typedef struct {
     const char *noun, *hint;
-    char *(*kind)(const PastedPeer *peer); /* only machines of one kind are compared. NULL if it shows none */
+    /* Only machines of one kind are compared. Returns NULL if the machine's kind is unknown. */
+    char *(*kind)(const PastedPeer *peer);
     double (*count)(const PastedPeer *peer);
     Health (*weigh)(const PastedPeer *peer, int own, int usual, bool outnumbered);
     enum { COUNT_OF_PARTS, COUNT_OF_UNITS, COUNT_IF_SHOWN } form;
@@ -27,7 +28,7 @@ static double gpu_count(const PastedPeer *peer)
     return peer->node->machine->driver->attached;
 }
 
-/* As in a cluster, an even number may be how the machine was built. */
+/* An even number of GPUs only warns, since the machine may have been built so. */
 static Health weigh_gpus(G_GNUC_UNUSED const PastedPeer *peer, int own, G_GNUC_UNUSED int usual,
                          bool outnumbered)
 {
@@ -70,7 +71,7 @@ static double shows_links(const PastedPeer *peer)
     return isinf(link_count(peer)) ? NAN : isnan(link_count(peer)) ? 0.0 : 1.0;
 }
 
-/* As between snapshots, a module must have what any other has, but a card may have no bridge. */
+/* A GPU module must have as many links as any other, but a PCIe card may simply have no NVLink bridge. */
 static Health weigh_links(const PastedPeer *peer, G_GNUC_UNUSED int own, G_GNUC_UNUSED int usual,
                           bool outnumbered)
 {
@@ -95,7 +96,8 @@ static double port_count(const PastedPeer *peer)
     return peer->node->rdma_ports;
 }
 
-/* A machine of another build would differ by more. ibstatus does not say which cards a machine has. */
+/* It fails only if it has over half of the usual ports, since a machine of another build would differ by
+ * more. Output of ibstatus only warns, because it does not name the cards. */
 static Health weigh_ports(const PastedPeer *peer, int own, int usual, bool outnumbered)
 {
     return !outnumbered                                   ? HEALTH_PASS
@@ -164,7 +166,7 @@ static const PeerCount counts[] = {
     { "output of nvidia-smi", ASK_AGAIN, any_kind, shows_gpus, weigh_silence, COUNT_IF_SHOWN },
 };
 
-/* What was cut off is not known to be missing. */
+/* A machine whose output was cut short is not compared, since its parts may only seem to be missing. */
 static bool is_incomplete(const Node *node)
 {
     EACH(const Finding, finding, node->findings)
@@ -173,7 +175,8 @@ static bool is_incomplete(const Node *node)
     return false;
 }
 
-/* The machines of one kind that have the same amount. The first with no machines ends a list. */
+/* The number of machines of one kind that have the same amount. A list ends at the first tally with no
+ * machines. */
 typedef struct {
     int amount;
     guint machines;

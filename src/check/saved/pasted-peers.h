@@ -1,5 +1,6 @@
-/* Compares machines that were all asked the same by one launcher. A GPU or a port that was gone at the boot
- * leaves no other trace. A paste shows too little for the comparison of snapshots (check/health/peers.c). */
+/* Compares the machines on which one launcher ran the same command. That is the only way to notice a GPU or a
+ * port that was already gone at boot. A paste shows too little for check/health/peers.c, which compares
+ * snapshots. */
 #pragma once
 
 #include "check/saved/pastes.h"

@@ -2,7 +2,7 @@
 
 #include "check/health/ports.h"
 
-enum { MOST_NOTES = 10 }; /* of each health */
+enum { MOST_NOTES = 10 }; /* the most findings of each health */
 
 Paste *paste_new(Cluster *cluster, const char *name, bool launched)
 {
@@ -42,7 +42,8 @@ void paste_keep(GString **kept, const char *text)
 void paste_note(Paste *paste, Health health, const char *hint, const char *format, ...)
 {
     g_autofree char *said = FORMAT_ARGUMENTS(format);
-    /* The findings of alike nodes must read the same, so a node's do not name their line. */
+    /* A launched host's findings leave out the line number, so that those of like nodes are identical and can
+     * be merged. */
     g_autofree char *message = paste->launched ? g_strdup(said)
                                : paste->line   ? g_strdup_printf("%s:%ld: %s", paste->file, paste->line, said)
                                                : g_strdup_printf("%s: %s", paste->file, said);

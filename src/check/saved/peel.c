@@ -12,13 +12,13 @@ typedef enum { PREFIX_NONE, PREFIX_QUOTE, PREFIX_STAMP, PREFIX_SYSLOG, PREFIX_TA
 
 typedef struct {
     PrefixKind kind;
-    char *rest;                /* the line behind it */
+    char *rest;                /* the rest of the line */
     char name[LONGEST_PREFIX]; /* empty if it has none. For syslog it is the host and the program */
 } Prefix;
 
 /* One pass over the text, which takes at most one prefix off each line. */
 typedef struct {
-    GHashTable *believed; /* the names that have had a tool's output behind them */
+    GHashTable *believed; /* the names that were followed by a tool's output */
     SourceSeen *seen;
     void *data;
     char *to;
@@ -73,8 +73,8 @@ static void read_prefix(char *line, Prefix *prefix)
     }
     if (read_label(line, prefix) || !(end = prefix_end(line)) || end - line >= LONGEST_PREFIX)
         return;
-    /* pssh numbers its headings. An address on the bus starts like a rank, and a heading of Ansible's like
-     * the name of a container. */
+    /* These only look like prefixes: pssh's numbered heading, a PCI address (which starts like a rank), and
+     * Ansible's heading (which starts like a container's name). */
     if (prefix_after_shape(line, "[#] 99:99:99 [aaaaaaa] ") ||
         (end[-1] == ':' && *line != '[' && !strchr(" \n", *end)) ||
         (end[-1] == '|' && line_start_among(end, WORDS(" CHANGED", " SUCCESS", " FAILED", " UNREACHABLE"))))
@@ -90,9 +90,8 @@ static void read_prefix(char *line, Prefix *prefix)
                end, name ?: "", strlen(name ?: ""));
 }
 
-/* A monitor's line in a syslog may quote an error or the kernel, so there only a line that belongs to a whole
- * listing counts.
- */
+/* Whether LINE starts a tool's output. In a syslog a monitor may quote an error or the kernel, so there only
+ * the lines of a whole listing count. */
 static bool starts_output(const char *line, PrefixKind behind)
 {
     line += strspn(line, " \t");
@@ -118,8 +117,8 @@ static bool has_output_behind(const Prefix *prefix)
     return false;
 }
 
-/* The time of a log's line is needed for --since, and a prompt may be in brackets. Only a PID tells a
- * syslog's "HOST PROGRAM: " from the likes of "GPU 0: ". */
+/* Whether the prefix must not be stripped: --since needs a log line's time, and a prompt may be in brackets.
+ * Only a PID distinguishes syslog's "HOST PROGRAM: " from text such as "GPU 0: ". */
 static bool must_stay(const char *line, PrefixKind kind)
 {
     Prompt prompt;
@@ -132,7 +131,8 @@ static bool must_stay(const char *line, PrefixKind kind)
              prompt_read(line, &prompt)));
 }
 
-/* Finds the end of the lines from START on that have prefixes of one KIND, and whether any is believed. */
+/* Returns the end of the run of lines from START that have prefixes of one KIND. Sets BELIEVED if any of
+ * those is followed by a tool's output. */
 static char *survey_run(Peeler *peeler, char *start, PrefixKind kind, bool *believed)
 {
     Prefix prefix;
@@ -162,8 +162,9 @@ static void keep_line(Peeler *peeler, char *from, char *end, bool untag)
     peeler->line++;
 }
 
-/* A label such as "Note:" may stand next to pdsh's lines, so a host's name without a digit must prove itself.
- * Even then, alone on one line as in "Error: No devices were found", it is no host's. */
+/* A label such as "Note:" may stand among pdsh's lines, so a name without a digit is stripped only if a
+ * tool's output followed it. Even then it is not taken for a host if it is on just one line, as in "Error: No
+ * devices were found". */
 static void peel_run(Peeler *peeler, char *start, const char *end)
 {
     bool alone = next_line(start) + strspn(next_line(start), "\n") >= end;
@@ -205,8 +206,8 @@ static bool peel_layer(char *text, SourceSeen *seen, void *data)
     return peeler.changed;
 }
 
-/* Whatever stands before a tool's title, and before the next line too, is a prefix of some other kind. The
- * bars of a snapshot and the quotes of JSON are not. */
+/* Finds a prefix of an unknown kind: any text that stands before a tool's title and also starts the next
+ * line. The bars of a snapshot and the quotes of JSON do not count. */
 static char *find_other_prefix(const char *text)
 {
     for (const char *const *title = WORDS("| NVIDIA-SMI ", "==============NVSMI LOG", "CA '"); *title;

@@ -55,7 +55,8 @@ bool prompt_take_awaited(Prompt *prompt, const char *tool)
     return awaited;
 }
 
-/* Any other command that is given a tool's name is taken to run it, since there is no end of wrappers. */
+/* Whether COMMAND takes a tool's name without running it. Any other command is assumed to run it, since
+ * wrappers are too many to list. */
 static bool only_names_tools(const char *command)
 {
     return g_strv_contains(WORDS("which", "whereis", "type", "man", "echo", "ls", "cat", "file", "ldd",
@@ -64,8 +65,8 @@ static bool only_names_tools(const char *command)
                            command);
 }
 
-/* Finds the tool behind sudo, ssh, timeout and the like. A pipe may leave nothing, and a GPU need not have
- * NVLinks. */
+/* Finds the tool after sudo, ssh, timeout and other wrappers. No output is expected if it is piped, which may
+ * filter everything out, or if it lists NVLinks, which a GPU need not have. */
 static void read_command(char *command, bool piped, Prompt *prompt)
 {
     bool silent = piped || strchr(command, '<') || strstr(command, " nvlink"), remote = false,
@@ -119,7 +120,8 @@ static void read_commands(char *line, Prompt *prompt)
     }
 }
 
-/* By itself, any sign but a dollar more often starts a comment, which may name a tool too. */
+/* A bare # or % starts a comment more often than a prompt, and a comment may name a tool too. So the text
+ * must start like a command. */
 static bool starts_like_command(const char *text)
 {
     text += strspn(text, " \t");

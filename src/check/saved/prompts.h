@@ -11,13 +11,13 @@ typedef struct {
     char
         tool[PROMPT_LONGEST_NAME]; /* the first health tool that it runs, or else its command. May be empty */
     bool shows_health;             /* the command is one that shows the health of hardware */
-    unsigned awaited;              /* a bit for each such tool in the line that must print something */
+    unsigned awaited;              /* a bit for each health tool in the line that should print something */
 } Prompt;
 
 /* False unless LINE, which has no indentation, is a prompt. */
 bool prompt_read(const char *line, Prompt *prompt);
 
-/* Whether PROMPT still waited for the output of TOOL. From now on it does not. */
+/* Returns whether PROMPT was still waiting for the output of TOOL, and ends that wait. */
 bool prompt_take_awaited(Prompt *prompt, const char *tool);
 
 bool line_is_fence(const char *line);

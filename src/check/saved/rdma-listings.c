@@ -1,4 +1,5 @@
-/* The output of ibstat, ibstatus and ibv_devinfo, as the files of /sys/class/infiniband that it came from. */
+/* Converts the output of ibstat, ibstatus and ibv_devinfo into the files of /sys/class/infiniband that it
+ * came from. */
 #include "check/saved/forms.h"
 
 #include "check/health/ports.h"
@@ -18,7 +19,7 @@ static const char *const physical_states[] = {
 };
 
 typedef struct {
-    const char *file; /* NULL for a line that is only known */
+    const char *file; /* NULL for a line that is recognised but not used */
     const char *titles[LISTER_COUNT];
     bool of_port;
     const char *const *numbered;
@@ -56,7 +57,7 @@ typedef struct {
     Lister lister;
     const char *device;
     int port;     /* 0 before the device's first */
-    int promised; /* the ports that it says it has, or 0 if that line is missing, as after grep */
+    int promised; /* the number of ports that it says it has, or 0 if that line is missing */
     int listed;
     bool has_state, has_end; /* of the present port */
     double lanes;
@@ -86,7 +87,7 @@ static const char *value_of(const char *line, const char *title)
     return line + strlen(title) + 1 + strspn(line + strlen(title) + 1, " \t");
 }
 
-/* Neither grep's separator nor a web page that dropped the indentation ends it. */
+/* A listing goes on past grep's separator, and even if a web page has dropped its indentation. */
 static bool continues(const char *line)
 {
     const char *text = line + strspn(line, " \t");
@@ -108,7 +109,7 @@ static bool keep(Paste *paste, const char *text)
 
 const PasteForm paste_rdma_listing = { WORDS("ibstat", "ibstatus", "ibv_devinfo"), starts, continues, keep };
 
-/* Where two tools disagree about a port, the lower state or rate counts. False if the file was there. */
+/* If two tools disagree about a port, the lower state or rate counts. Returns whether the file is new. */
 static bool set_file(RdmaListing *listing, bool of_port, const char *file, const char *text)
 {
     Pool *pool = listing->snapshot->pool;

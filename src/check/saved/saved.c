@@ -21,11 +21,12 @@ typedef struct {
     const char *name;
     GPtrArray *pastes;   /* of Paste: the file's own first, then those of its ranks, pods and prompts */
     GHashTable *by_name; /* of all but the first */
-    long room;           /* the bytes that lists of hosts may still stand for */
+    long room;           /* the bytes left for copying a host list's lines to each host */
     long sections;       /* of the hosts' pastes, which outlast the file */
 } SavedFile;
 
-/* A file is read once as it is, and what each of its machines printed is then read in the same way. */
+/* One pass over a text. The first pass reads the file itself, and then each machine's lines get a pass of
+ * their own. */
 typedef struct {
     SavedFacts *saved;
     SavedFile *file;
@@ -80,7 +81,8 @@ static bool too_large(const char *name, Error **err)
     return error_hint(err, "only JSON, YAML and snapshots can be of any size");
 }
 
-/* A host is the same in every file, but a rank is not. NULL if there are too many. */
+/* Finds or creates the paste for an origin, or returns NULL if there are too many. A host's paste is shared
+ * by all files, but a rank's belongs to one file. */
 static Paste *find_paste(const SavedPass *pass, OriginKind kind, const char *name)
 {
     SavedFacts *saved = pass->saved;
@@ -116,8 +118,8 @@ static bool read_origin(const SavedPass *outer, const Origin *origin, Error **er
     return read;
 }
 
-/* Files that were joined with cat keep the byte order mark of each. A chat puts a block's fences on its first
- * and last lines. */
+/* Takes BYTES and returns them as clean text. It removes the byte order marks of files that were joined with
+ * cat, and the code fences that a chat puts on a block's first and last lines. */
 static char *plain_text(GString *bytes)
 {
     const char *at = bytes->str;
@@ -139,8 +141,8 @@ static bool has_output(const char *text)
     return strstr(text, "{\n");
 }
 
-/* All that comes before the next JSON, YAML or snapshot. Once a tool's output has begun, what is indented is
- * part of that, and a bug report has files of JSON among its sections. */
+/* Reads the text up to the next JSON, YAML or snapshot. Those do not end it if they are indented within a
+ * tool's output, or inside a bug report, which includes JSON files. */
 static bool read_text(const SavedPass *pass, SavedInput *input, Error **err)
 {
     g_autoptr(GString) bytes = g_string_new(NULL);
@@ -170,7 +172,7 @@ static bool read_text(const SavedPass *pass, SavedInput *input, Error **err)
     return true;
 }
 
-/* They are judged one at a time, and only their findings are kept. */
+/* Snapshots are judged one at a time, and only their findings are kept. */
 static bool read_snapshot(const SavedPass *pass, SavedInput *input, Error **err)
 {
     SavedFacts *saved = pass->saved;
@@ -299,7 +301,7 @@ bool saved_read(SavedFacts *saved, const char *path, Error **err)
     int fd = piped ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC), status;
     if (fd < 0)
         return error_errno(err, "cannot read %s", name);
-    gzFile packed = gzdopen(fd, "r"); /* which hands on a file that is not packed as it is */
+    gzFile packed = gzdopen(fd, "r"); /* passes an uncompressed file through unchanged */
     FILE *stream = fopencookie(packed, "r", (cookie_io_functions_t){ .read = read_unpacked });
     bool read = saved_read_stream(saved, name, stream, err);
     gzerror(packed, &status);

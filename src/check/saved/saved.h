@@ -1,5 +1,5 @@
-/* Gathers facts from snapshots, and from saved output of kubectl, nvidia-smi and other tools, telling each
- * kind by its content. */
+/* Reads the files of `seatrial check --from`: snapshots, and saved output of kubectl, nvidia-smi and other
+ * tools. Each kind is recognised by its content. */
 #pragma once
 
 #include "check/health/health.h"
@@ -15,9 +15,9 @@ typedef struct {
     GHashTable *hosts_by_name;
 } SavedFacts;
 
-enum { SAVED_MOST_TEXT_MIB = 256 }; /* for what cannot be read in pieces */
+enum { SAVED_MOST_TEXT_MIB = 256 }; /* the limit on input that must be read in one piece */
 
-/* A PATH of "-" is standard input, and either may be packed with gzip. A file with nothing to judge is an
+/* A PATH of "-" is standard input. The input may be compressed with gzip. A file with nothing to judge is an
  * error. */
 bool saved_read(SavedFacts *saved, const char *path, Error **err);
 bool saved_read_stream(SavedFacts *saved, const char *name, FILE *file, Error **err);

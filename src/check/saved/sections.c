@@ -16,17 +16,18 @@ typedef struct {
     const GArray *places;
     long line;
     Unread unread;
-    bool has_log, after_log; /* the text has a line of a log; the last line was one */
+    bool has_log, after_log; /* some line so far was a log's; the last line was */
 
     const PasteForm *form; /* of the open section, or NULL */
-    GString *section;      /* with an empty line for each of another kind, so that lines keep their numbers */
+    /* Lines of another kind are left empty in it, so that the others keep their numbers. */
+    GString *section;
     long first_line;
     size_t indent;
     bool interrupted; /* its last line was blank or of another kind */
 
-    Prompt prompt; /* the last */
+    Prompt prompt; /* the last prompt */
     long prompt_line;
-    long bug_report; /* the line at which the present one starts, or 0 */
+    long bug_report; /* the line where the current bug report starts, or 0 */
     guint reports_before;
 } Cutter;
 
@@ -49,7 +50,8 @@ static long place_of(const Cutter *cutter, long line)
     return places && places->len ? g_array_index(places, guint, MIN((guint)line, places->len) - 1) : line;
 }
 
-/* A bug report has hundreds of sections, about X servers and sound cards, which are listed as one. */
+/* Passes on a line that no PasteForm took. A bug report has hundreds of irrelevant sections, such as those
+ * about X servers and sound cards, so they get one finding between them. */
 static void leave(Cutter *cutter, const char *line, long number)
 {
     if (!cutter->bug_report)
@@ -79,7 +81,8 @@ static void skip_line(Cutter *cutter)
         g_string_append_c(cutter->section, '\n');
 }
 
-/* People press Ctrl-C when a tool hangs, and paste what they have. */
+/* Reports a tool that was run and printed nothing, since people press Ctrl-C when one hangs, and paste what
+ * they have. */
 static void end_command(Cutter *cutter)
 {
     end_section(cutter);
@@ -104,7 +107,7 @@ static void start_command(Cutter *cutter, const Prompt *prompt)
     cutter->unread.tool = prompt->shows_health ? cutter->prompt.tool : NULL;
 }
 
-/* The script asks nvidia-smi late, and never gets there if the driver hangs. */
+/* NVIDIA's script runs nvidia-smi near its end, and never gets there if the driver hangs. */
 static void end_bug_report(Cutter *cutter, bool whole)
 {
     Paste *paste = cutter->paste;
@@ -146,7 +149,8 @@ static bool read_boundary(Cutter *cutter, const char *text)
     return true;
 }
 
-/* What came between a prompt and this output, such as the date above nvidia-smi's table, is its preamble. */
+/* The command has printed known output, so any unread lines before that, such as the date above nvidia-smi's
+ * table, were only its preamble. */
 static void see_output(Cutter *cutter)
 {
     cutter->unread.tool = NULL;
@@ -175,7 +179,8 @@ static bool read_log_line(Cutter *cutter, const char *text, bool indented)
         return false;
     cutter->has_log |= counts;
     if (!counts && read.program && !cutter->bug_report) {
-        /* A list of GPUs shows nothing, and lsblk's table starts as kubectl's does. */
+        /* These two forms do not count: a list of GPUs shows nothing, and lsblk's table starts like
+         * kubectl's. */
         const PasteForm *form = form_started_by(read.message);
         unread_add_logged(&cutter->unread, read.message, place_of(cutter, cutter->line),
                           form && form != &paste_smi_nvlinks && form != &paste_kubectl_table);

@@ -77,7 +77,7 @@ const PasteForm paste_smi_table = { tools, smi_table_starts, table_continues, re
 typedef struct {
     const char *heading, *body;
     int lines, states; /* of its links, and those that give a speed */
-    bool odd;          /* a link is down or was left out, which no cut explains */
+    bool odd;          /* a link is down or missing, which truncation cannot explain */
 } ListedGpu;
 
 static bool is_same_model(const char *one, const char *other)
@@ -86,8 +86,8 @@ static bool is_same_model(const char *one, const char *other)
     return strncmp(one, strchr(other, ':'), strcspn(one, "(")) == 0;
 }
 
-/* The last GPU of a listing that was cut would seem to lack links. Returns where to end TEXT so that it does
- * not, or NULL if it looks whole. */
+/* In a truncated listing, the last GPU would seem to lack links. Returns where to end TEXT to avoid that, or
+ * NULL if it looks complete. */
 static const char *find_cut(const char *text)
 {
     ListedGpu before = { 0 }, last = { 0 };
@@ -151,14 +151,15 @@ static bool is_same_machine(const GpuDriver *report, const GpuDriver *table)
     return shared && (!report->version || !table->version || text_is(report->version, table->version));
 }
 
-/* One that was asked for with -i has a single GPU, down to its processes. */
+/* A report from `nvidia-smi -i` also has fewer GPUs than are attached, but it has exactly one, complete down
+ * to its processes. */
 static bool is_cut_short(const GpuDriver *report)
 {
     return (int)report->gpus->len < report->attached &&
            !(report->gpus->len == 1 && ((const Gpu *)report->gpus->pdata[0])->processes);
 }
 
-/* A report of chosen GPUs numbers them wrongly, so the table's numbers count. */
+/* The table's GPU numbers are kept, because a report of chosen GPUs numbers them wrongly. */
 static void merge(GpuDriver *report, const GpuDriver *table)
 {
     EACH(Gpu, gpu, table->gpus) {
@@ -182,7 +183,8 @@ GPtrArray *paste_join_gpus(Paste *paste)
         g_ptr_array_add(all, report);
     GpuDriver *only = all->len == 1 ? ((SmiReport *)all->pdata[0])->driver : NULL;
     EACH(SmiReport, table, paste->tables) {
-        /* Neither may make up for GPUs that the other has lost, or was cut off before. */
+        /* They are merged only if neither lacks GPUs, or the other would hide that one was lost or cut
+         * off. */
         if (only && paste->tables->len == 1 && is_same_machine(only, table->driver) &&
             table->driver->gpus->len >= only->gpus->len && !is_cut_short(only))
             merge(only, table->driver);

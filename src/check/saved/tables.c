@@ -57,7 +57,7 @@ static void add_pod(Cluster *cluster, const TableRow *row, const char *name)
         operand.trouble = status;
     else if (!ready[0] || !text_is(ready[0], ready[1]))
         operand.trouble = "not ready";
-    /* The CUDA validator's pod is made anew for each check, so a restart of it is no mere reboot. */
+    /* The CUDA validator gets a new pod for each check, so a restart means a failure and not a reboot. */
     operand.failed = text_is(status, "Init:CrashLoopBackOff") || text_is(status, "Init:Error") ||
                      (strstr(name, "cuda-validator") && *cell(row, "RESTARTS") != '0');
     operand.stuck_in = init_stage(&operand, status);

@@ -10,8 +10,8 @@ enum { LONGEST_QUOTE = 100, LONGEST_LINE = 1024, MOST_LINES = 4096 };
 #define JUDGE_YOURSELF                                                                                       \
     "read that part yourself and take it out of the file, or give --from the output of 'seatrial snapshot'"
 
-/* What shows a tool's output, wherever it stands in a line. Most of these are left over when a paste has lost
- * its first lines, has been through grep, or has a prefix that is not known. */
+/* Marks that identify a tool's output anywhere in a line. They are usually left unread because a paste has
+ * lost its first lines, has been through grep, or has an unknown prefix. */
 static const struct {
     const char *tool, *hint;
     const char *const *marks;
@@ -41,7 +41,8 @@ static const struct {
     { "smartctl or nvme", JUDGE_YOURSELF, WORDS("SMART overall-health", "critical_warning") },
 };
 
-/* These mean trouble even in a sentence. The exit code 1 does not, since grep gives it when all is well. */
+/* Patterns that mean trouble even inside a sentence. Exit code 1 is not one, since grep gives it when all is
+ * well. */
 #define ALARMS                                                                                               \
     "ERR!|Unknown Error|GPU is lost|fallen off the bus|\\bS?X(?:id|ID):? ?(?:\\(|\\d)|CUDA[ "                \
     "_](?:error|ERROR|failure)"                                                                              \
@@ -62,7 +63,7 @@ static const struct {
     "code 1$)"                                                                                               \
     "|(?:^|: |\\d )(?:Killed|Terminated|Aborted|Hangup)(?:$|  | \\()|\\(core dumped\\)"
 
-/* States that mean trouble, though they have none of the words below, or stand in a sentence. */
+/* States that mean trouble even inside a sentence, or that contain none of the words in WORRIES. */
 #define COMPLAINTS                                                                                           \
     "(?i)requires? (?:a )?re(?:set|boot)|re(?:set|boot) (?:is )?required(?! *: *(?:no|n/a))"                 \
     "|(?:pending|exceeded|occurred|blacklist) *: *yes|Active: (?:failed|inactive)|^\\s*(?:Failed to|Unable " \
@@ -91,7 +92,7 @@ static const struct {
 
 #define EXIT_OF_GREP " \\| FAILED \\| rc=1 |[Ee]xited with (?:exit|error) code 1$"
 
-/* These do so in a tool's output, unless a count of 0 or a word such as "none" goes with them. */
+/* Words that mean trouble in a tool's output, unless they come with a count of 0 or a word such as "none". */
 #define WORRIES                                                                                              \
     "(?i)(?<!\\b0 |\\bno "                                                                                   \
     "|non-)(?:\\b|_)(?:errors?|fail(?:ed|ures?|ing)?|faults?|critical|fatal|degraded|unhealthy"              \
@@ -213,7 +214,7 @@ Unread unread_begin(Paste *paste)
 void unread_add(Unread *unread, const char *line, long number)
 {
     size_t length = (size_t)(strchrnul(line, '\n') - line);
-    if (strspn(line, " +-=_*") == length) /* it is only a rule */
+    if (strspn(line, " +-=_*") == length) /* only a horizontal rule */
         return;
     /* A long line is taken in pieces that overlap, so that no search of it is slow and no mark is split. */
     for (size_t at = 0; at == 0 || at + LONGEST_QUOTE < length; at += LONGEST_LINE - LONGEST_QUOTE) {
@@ -237,7 +238,7 @@ void unread_see_log(Unread *unread, bool timed)
     unread->untimed_log |= !timed;
 }
 
-/* Makes the line of the paragraph that AT is in the paste's present one, and returns a quote from it. */
+/* Sets the paste's current line to the one that contains AT, and returns a quotation from that line. */
 static char *go_to(const Unread *unread, const char *at)
 {
     const char *line = unread->text->str;
@@ -284,7 +285,7 @@ static void note_trouble(const Unread *unread, const char *at)
                "this speaks of trouble, and was not judged: \"%s\"", quote);
 }
 
-/* A launcher's word counts even amid the lines of a log. */
+/* A launcher's report that something died counts even among the lines of a log. */
 static bool note_death(const Unread *unread)
 {
     static GRegex *deaths;
@@ -294,7 +295,7 @@ static bool note_death(const Unread *unread)
     return at;
 }
 
-/* TEXT is the part of the paragraph that is no log's. */
+/* Judges TEXT, which is the part of the paragraph that is not from a log. */
 static void weigh(Unread *unread, const char *text)
 {
     static GRegex *headings;

@@ -1,13 +1,12 @@
-/* Accounts for the lines of a paste that no reader took, so that evidence never goes by in silence.
- *
- * Each is listed as not covered. One that comes from a tool that shows the health of hardware, or that speaks
- * of trouble and is no person's sentence, keeps the check from passing. */
+/* Accounts for the lines of a paste that no PasteForm took, so that no evidence is silently ignored. All such
+ * lines are listed as not covered. Two kinds also keep the check from passing: the output of a hardware
+ * health tool, and a line that mentions trouble and was not written by a person. */
 #pragma once
 
 #include "check/saved/pastes.h"
 
 typedef struct {
-    long count, first; /* the number of the first */
+    long count, first; /* FIRST is the number of the first line */
 } UnreadLines;
 
 typedef struct {
@@ -17,12 +16,13 @@ typedef struct {
     /* The present paragraph. */
     GString *text;
     GArray *numbers;  /* of long, for each of its lines */
-    guint in_log;     /* how many of its first lines lie between the lines of a log */
-    bool after_log;   /* a line of a log came in it */
-    bool untimed_log; /* one without a time did, so that the kernel's other lines cannot be told apart */
+    guint in_log;     /* how many of its first lines lie between lines of a log */
+    bool after_log;   /* the paragraph has had a line of a log */
+    /* It has had a log line with no time, so the kernel's other lines cannot be recognised. */
+    bool untimed_log;
 
     UnreadLines output, loose,
-        logged; /* harmless: blocks of output, other text, and programs' lines in a log */
+        logged; /* Harmless lines: blocks of output, other text, and programs' lines in a log. */
 } Unread;
 
 Unread unread_begin(Paste *paste);
@@ -33,8 +33,9 @@ void unread_add_logged(Unread *unread, const char *message, long number, bool st
 void unread_end_paragraph(Unread *unread);
 void unread_end(Unread *unread);
 
-bool unread_is_alarming(const char *line);  /* it names a fault in so many words */
-bool unread_is_complaint(const char *line); /* likewise, but nvidia-smi's report may have it as its own */
+bool unread_is_alarming(const char *line);  /* it explicitly names a fault */
+bool unread_is_complaint(const char *line); /* it reports a failure, or a state that may be one */
 
-/* Takes off TEXT a last line that breaks off in a figure, which would read as a lower one, and says so. */
+/* If TEXT's last line breaks off inside a number, which would then read as a lower one, removes the line and
+ * adds a finding. */
 void unread_drop_broken_end(Paste *paste, char *text);
