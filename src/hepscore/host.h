@@ -18,6 +18,6 @@ typedef struct {
     const Node *node;            /* NULL for the machine of a saved run */
 } HepHost;
 
-/* Adds what HOST lacks for a run of CONFIG in OUTDIR: an error if the run is bound to fail, and a warning
- * if it may. */
+/* Adds a problem for each thing that HOST lacks for a run of CONFIG in OUTDIR. It is an error if the run is
+ * bound to fail, and a warning if it may. */
 void hep_host_check(const HepHost *host, const HepConfig *config, const char *outdir, Problems *problems);

@@ -41,8 +41,8 @@ static json_t *literals(const char *const *words)
     return array;
 }
 
-/* A suite has no scaling: dividing every reference by it multiplies the mean. Nor has it a weight of
- * 0: such a workload gets no references. */
+/* A suite has no `scaling`, so every reference is divided by it, which multiplies the mean. A suite has no
+ * weight of 0 either, so such a workload gets no references. */
 static json_t *translate_workload(const HepConfig *config, const HepWorkload *workload)
 {
     json_t *metrics = json_object(), *reference;

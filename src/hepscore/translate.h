@@ -17,8 +17,8 @@ YamlNode *hep_drop_in_suite(const HepConfig *config, const HepHost *host, const 
 /* Those of WORKLOAD's engine_args that are for HOST's engine, or NULL. */
 json_t *hep_engine_args(const HepConfig *config, const HepHost *host, const HepWorkload *workload);
 
-/* Tells the runner which workloads of that SUITE have `gpu: true`, so that it fails and retries an attempt
- * that ran on the CPU. The saved suite does not say, so a resumed run needs this too. */
+/* Marks the workloads of SUITE that have `gpu: true`, so that the runner fails and retries an attempt that
+ * ran on the CPU. The saved suite does not record this, so call it for a resumed run too. */
 void hep_mark_gpu_workloads(const HepConfig *config, Suite *suite);
 
 /* Which of the directories "tmp" and "unpack" that suite expects to find in DIR. */

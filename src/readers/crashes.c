@@ -41,7 +41,7 @@ static bool is_harmless(const char *text, const char *at)
     /* A shell writes this word alone, or pads it before the command. */
     if (g_str_has_prefix(at, "Killed"))
         return !(at == text || at[-1] == '\n' ? strchr("\n", at[6]) != NULL : g_str_has_prefix(at + 6, "  "));
-    /* A start-up file that lacks a command stops nothing. */
+    /* A missing command in a shell's start-up file does not stop the program. */
     if (g_str_has_prefix(at, "command not found")) {
         const char *start = at;
         while (start > text && start[-1] != '\n' && at - start < 200)

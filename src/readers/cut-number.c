@@ -6,7 +6,8 @@
 
 enum { CONTEXT = 64 };
 
-/* A minus is a sign unless it follows a word. Commas that make no one number, as in 1.5,2.5, part a list. */
+/* A minus is a sign unless it follows a word. Commas that cannot belong to one number, as in 1.5,2.5,
+ * separate a list. */
 #define SIGN "(?:(?<![\\w)\\]-])(?:-|\\xe2\\x88\\x92))?"
 #define THOUSANDS "(?:[,']|\\xc2\\xa0|\\xe2\\x80[\\xaf\\x89\\x99])"
 #define GROUPED "\\d{1,3}(?:" THOUSANDS "\\d\\d)*(?:" THOUSANDS "\\d{3})+(?:[.,]\\d+)?"
@@ -47,8 +48,8 @@ char *cut_number(const char *pattern, const char *line, size_t length, size_t st
         if (((size_t)from < start && !is_meant(pattern, line[start - 1], true)) ||
             ((size_t)to > end && !is_meant(pattern, line[end], false)))
             return g_match_info_fetch(info, 0);
-        /* Tools such as fio write 950 and then 12.3k. A pattern that goes on after its group has seen to
-         * that. */
+        /* Tools such as fio switch from 950 to 12.3k, so a k after the group is part of the number. A pattern
+         * that continues after its group is assumed to handle that itself. */
         if ((size_t)to == end && end < length && line[end] == 'k' && g_str_has_suffix(pattern, ")") &&
             (end + 1 == length || !g_ascii_isalnum(line[end + 1])))
             return g_strndup(line + from, end + 1 - (size_t)from);

@@ -1,5 +1,5 @@
-/* `dcgmi diag` of DCGM 2, 3 and 4, as JSON or as a table. Both forms come down to a status for each test and
- * GPU, with warnings, and with figures in free text. */
+/* Reads `dcgmi diag` of DCGM 2, 3 and 4, as JSON or as a table. Both forms have a status for each test and
+ * GPU, some warnings, and figures in free text. */
 #include "base/text.h"
 #include "readers/documents.h"
 #include "readers/formats.h"
@@ -28,7 +28,7 @@ typedef struct {
     ToolRun *run;
     json_t *figures;             /* by metric, and then by GPU */
     json_t *tests[STATUS_COUNT]; /* arrays of names */
-    GString *hardware_tests;     /* the names of those beyond Deployment, which tell the level */
+    GString *hardware_tests;     /* the tests beyond Deployment, which show the level */
     int hardware_passes;
     char *gap;        /* what was skipped and should not have been, or NULL */
     bool persistence; /* a test failed only because persistence mode is off */
@@ -85,8 +85,8 @@ static void take_info(Diagnosis *diagnosis, const char *text, const char *gpu)
     }
 }
 
-/* DCGM skips whole tests on the models that it does not list, and on most it skips some. Without these two,
- * which every level beyond the first has, it has shown nothing of the hardware. */
+/* DCGM skips some tests on most models, and all on the models that it does not know. Every level above the
+ * first has a memory test and a PCIe test, and without them it has shown nothing about the hardware. */
 static bool is_essential(const char *test)
 {
     return g_strv_contains(WORDS("memory", "gpu_memory", "pcie"), test);
@@ -115,7 +115,7 @@ static void judge_test(Diagnosis *diagnosis)
         diagnosis->gap = g_strdup_printf("the test '%s' was skipped, so the hardware was not tested", name);
 }
 
-/* Ends the test before. NAME is NULL after the last. */
+/* Ends the previous test and begins the test NAME, which is NULL after the last. */
 static void begin_test(Diagnosis *diagnosis, const char *name, bool deployment, long line)
 {
     if (diagnosis->name)
@@ -130,7 +130,8 @@ static void begin_test(Diagnosis *diagnosis, const char *name, bool deployment, 
     diagnosis->line = line;
 }
 
-/* A fault of the hardware has been reported by now, and so comes before any of these. */
+/* A run keeps its first failure, so a hardware fault, which has been reported by now, takes precedence over
+ * these. */
 static void conclude(const Diagnosis *diagnosis)
 {
     ToolRun *run = diagnosis->run;
@@ -160,7 +161,7 @@ static void conclude(const Diagnosis *diagnosis)
                                figures[i].measure);
 }
 
-/* One that is not WHOLE gives no counts, which would be too low. */
+/* If the output is not WHOLE, no counts are added, since they would be too low. */
 static void diagnosis_end(Diagnosis *diagnosis, bool whole)
 {
     begin_test(diagnosis, NULL, false, 0);
@@ -174,7 +175,8 @@ static void diagnosis_end(Diagnosis *diagnosis, bool whole)
     *diagnosis = (Diagnosis){ 0 };
 }
 
-/* "GPU 3", or NULL. Each release has a key of its own for this, as a text or a number. */
+/* Returns a name such as "GPU 3", or NULL. Each release of DCGM uses a different key, whose value is a string
+ * or a number. */
 static char *entity_of(const json_t *result)
 {
     const json_t *id = json_at(result, "entity_id") ?: json_at(result, "gpu_id") ?: json_at(result, "gpu_ids");
@@ -198,7 +200,7 @@ static void read_json_result(Diagnosis *diagnosis, const json_t *result)
         take_info(diagnosis, json_string_value(info), gpu);
 }
 
-/* The output does not name its host, and this keeps the files of two nodes apart. */
+/* The output does not name its host, so a GPU's serial number tells the files of two nodes apart. */
 static const char *first_serial(const json_t *output)
 {
     const json_t *group = json_array_get(json_at(output, "entity_groups"), 0);

@@ -16,8 +16,8 @@ static void count_lines(Documents *in, const char *upto)
     in->counted = upto;
 }
 
-/* Goes on in a copy of the text from START, in which numbers that are not finite are null and lines of other
- * output are empty. Most logs have neither, so this waits for the first object that does not parse. */
+/* Switches to a copy of the text from START, in which non-finite numbers are null and lines of other output
+ * are empty. Most logs have neither, so this is done only when an object first fails to parse. */
 static void mend(Documents *in, const char *start)
 {
     g_autofree char *finite =
@@ -50,8 +50,8 @@ bool documents_next(Documents *in)
             mend(in, start);
             continue;
         }
-        /* Nothing is parsed twice, which keeps the time linear, but for a brace that jansson refused: that
-         * may start the next object. */
+        /* To keep the time linear, nothing is parsed twice, except a brace that jansson refused, which may
+         * start the next object. */
         in->at = start + MAX(1, error.position);
         bool refused_brace = !in->object && in->at - 1 > start && strchr("{}", in->at[-1]) &&
                              json_error_code(&error) == json_error_invalid_syntax;
@@ -67,7 +67,8 @@ bool documents_next(Documents *in)
     return false;
 }
 
-/* jansson stops after the digits that follow such a comma. */
+/* Whether the parse error at AT comes from a decimal comma. jansson stops after the digits that follow
+ * one. */
 static bool follows_decimal_comma(const char *at)
 {
     const char *digits = at;

@@ -5,10 +5,11 @@
 
 enum { DOCUMENT_MOST_MIB = 256 }; /* a tree takes many times the memory of its text */
 
-/* Start with { TEXT, MARK }, and call documents_next until it is false, which frees the rest. */
+/* An iterator. Initialise it with { TEXT, MARK }, and call documents_next until that returns false, which
+ * also frees it. */
 typedef struct {
     const char *at;
-    const char *mark; /* a key that the objects wanted have */
+    const char *mark; /* a key that the wanted objects have */
     /* Of the object that was last found: */
     json_t *object; /* NULL if it is broken */
     long line;      /* where it starts, or where it breaks */

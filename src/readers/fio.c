@@ -46,7 +46,7 @@ static void check_job(ToolRun *run, const json_t *report, const json_t *job, lon
     double error = json_figure_at(job, "error"), ignored = json_figure_at(job, "total_err"), moved = 0;
     if (!(error > 0) && ignored > 0) /* continue_on_error */
         error = fmax(json_figure_at(job, "first_error"), 1);
-    run->attempt->wrong_answer |= error == EILSEQ; /* which is how verify= speaks */
+    run->attempt->wrong_answer |= error == EILSEQ; /* that is how fio reports a verify= mismatch */
     if (error > 0)
         tool_run_fail(run, line, "the job '%s' ended with error %.0f (%s)", name, error,
                       strerror((int)fmin(error, 1000)));
@@ -60,11 +60,11 @@ static void check_job(ToolRun *run, const json_t *report, const json_t *job, lon
                           directions[i]);
         moved += bw > 0 || iops > 0;
     }
-    /* These are there to load the machine or to lay out files. */
+    /* These jobs only load the machine or create files, so they move no data. */
     bool idle = text_is(engine, "cpuio") || text_is(engine, "exec") || option_of(report, job, "create_only");
     if (!moved && !idle)
         tool_run_fail(run, line, "the job '%s' moved nothing", name);
-    /* With a thousand requests, chance does not leave out one half of an even mix. */
+    /* In an even mix of a thousand requests, reads or writes cannot be missing by chance. */
     bool even = (text_is(mode, "rw") || text_is(mode, "randrw") || text_is(mode, "readwrite")) &&
                 !option_of(report, job, "rwmixread") && !option_of(report, job, "rwmixwrite") &&
                 !option_of(report, job, "verify_only");
@@ -101,7 +101,7 @@ static void add_job(ToolRun *run, const json_t *job, GHashTable *by_name, GPtrAr
         }
         double mean = latency(side, "clat", NULL, "mean"),
                p99 = latency(side, "clat", "percentile", "99.000000");
-        if (isnan(p99)) /* lat_percentiles moves them */
+        if (isnan(p99)) /* lat_percentiles puts them under this key */
             p99 = latency(side, "lat", "percentile", "99.000000");
         /* A latency of 0 was not measured, as with gtod_reduce. */
         flow->waited += mean > 0 ? mean * iops : NAN;
@@ -116,7 +116,7 @@ static const json_t *jobs_of(const json_t *report)
     return json_at(report, "jobs") ?: json_at(report, "client_stats");
 }
 
-/* Any option may change what is measured, but for those that say what to report. */
+/* Any option may change what is measured, except those that only control the reporting. */
 static void label_options(json_t *labels, const char *prefix, json_t *options)
 {
     const char *name;
@@ -184,7 +184,7 @@ static void read_report(ToolRun *run, const json_t *report, long line)
     label_variant(run, report);
 }
 
-/* Whether LATER tells of more of the same work as EARLIER, which is a job of a report GAP ms before. */
+/* Whether the job LATER continues the job EARLIER, which is in a report from GAP ms before. */
 static bool job_goes_on(const json_t *earlier, const json_t *later, double gap, bool *outlasts)
 {
     double began = json_figure_at(earlier, "job_start");
@@ -199,7 +199,8 @@ static bool job_goes_on(const json_t *earlier, const json_t *later, double gap, 
         const json_t *before = json_at(earlier, directions[i]), *after = json_at(later, directions[i]);
         double time = json_figure_at(after, "runtime") / json_figure_at(before, "runtime") - 1,
                bytes = json_figure_at(after, "io_bytes") / json_figure_at(before, "io_bytes") - 1;
-        /* Work that was done in no time is that of another machine, which ran at the same moment. */
+        /* More bytes in no more time mean that this is another machine's job, which ran at the same
+         * moment. */
         if (!(began > 0) && !unfinished && (time < 0 || bytes < 0 || bytes > 10 * time + 0.001))
             return false;
         *outlasts |= json_figure_at(after, "runtime") > gap;

@@ -60,7 +60,7 @@ static void read_text(ToolLog *log, const GPtrArray *formats, const char *source
     }
 }
 
-/* A prefix that is on one line only is more likely that line's number. */
+/* A prefix that is on only one line is more likely to be a line number than a source. */
 static bool has_results(const LogSource *source, const GPtrArray *formats)
 {
     EACH(const ToolFormat, format, formats)
@@ -83,7 +83,7 @@ static bool ran_apart(const GPtrArray *sources, const GPtrArray *formats)
     return false;
 }
 
-/* Where other hosts gave results, one that only printed something else did not run the tool. */
+/* If other hosts gave results, a host that printed only something else has failed to run the tool. */
 static void fail_silent_hosts(ToolLog *log, const GPtrArray *sources, const GPtrArray *formats)
 {
     bool any = false;

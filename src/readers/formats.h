@@ -16,12 +16,12 @@ extern const ToolFormat *const tool_formats[]; /* ends with NULL */
 
 const ToolFormat *format_named(const char *name); /* or NULL */
 
-/* The runs in the content of FILE, which must outlive them. With a FORMAT there is always one, if only to
- * say that it has no results. Without, they are those of each format that it has the marks of, and it is
- * an error if there are none. */
+/* Returns the tool runs in BYTES, the content of FILE, whose name must outlive them. With a FORMAT there is
+ * always at least one, which may only say that there are no results. Without one, every format whose marks
+ * are in the text is read, and it is an error if there is none. */
 GPtrArray *formats_read(const ToolFormat *format, const char *file, const char *bytes, size_t size,
                         Error **err);
 
-/* Likewise for the output of a COMMAND, whose options may tell what the log does not. */
+/* As formats_read, for the output of COMMAND, whose options may tell what the log does not. */
 GPtrArray *formats_read_output(const ToolFormat *format, const char *file, const char *bytes, size_t size,
                                const char *command, Error **err);

@@ -1,5 +1,5 @@
-/* gpu-burn: lines of progress with an item for each GPU, and then OK or FAULTY for each. That last word is
- * not enough, since a GPU that died or hung without a wrong answer ends as OK. */
+/* Reads gpu-burn, which prints lines of progress with an item for each GPU, and then OK or FAULTY for each.
+ * That verdict is not enough, since a GPU that died or hung without a wrong answer still ends as OK. */
 #include "readers/formats.h"
 #include "readers/parts.h"
 
@@ -9,8 +9,8 @@
 
 enum { MOST_GPUS = 64, MOST_PROGRESS_WORDS = 10 * MOST_GPUS };
 
-/* A GPU has hung if it is silent at the end for this share of the run, in per cent, and for this many times
- * as long as it ever was before. */
+/* A GPU has hung if its last silence is at least LEAST_SILENCE per cent of the run, and SILENCE_FACTOR times
+ * as long as any earlier one. */
 enum { LEAST_SILENCE = 10, SILENCE_FACTOR = 3 };
 
 typedef struct {
@@ -28,9 +28,9 @@ typedef struct {
     BurnGpu gpus[MOST_GPUS];
     int count;
     double percent, hottest;
-    double tested; /* as its end counts them; 0 before that */
+    double tested; /* the number of GPUs in the final summary, or 0 before that */
     int verdicts;
-    Word first_gpu; /* its UUID. The log does not name its host, and this keeps those of two nodes apart */
+    Word first_gpu; /* Its UUID. The log does not name its host, so this tells two nodes' logs apart. */
 } Burn;
 
 /* Returns how many GPUs TEXT lists, or 0 if it is not whole. The oldest releases give no rates. */
@@ -127,7 +127,7 @@ static void finish(Burn *burn, long line)
     if (burn->count)
         json_object_set_new(burn->run->params, "gpus", json_sprintf("%d", burn->count));
     tool_run_label_word(burn->run->setting, "first_gpu", burn->first_gpu);
-    if (burn->count != 1) /* they all print that line, in any order */
+    if (burn->count != 1) /* each GPU prints that line, in no fixed order */
         json_object_del(burn->run->setting, "device");
     *burn = (Burn){ .first_gpu = { "", 0 } };
 }

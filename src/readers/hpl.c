@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-/* HPL.dat can raise the limit until anything passes, so the usual one holds as well. */
+/* HPL.dat can raise the threshold until anything passes, so the standard one is applied as well. */
 #define MOST_RESIDUAL 16.0
 
 enum { VARIANT, ORDER, BLOCK, GRID_ROWS, GRID_COLUMNS, SECONDS, GFLOPS, ROW_CELLS };
@@ -23,7 +23,7 @@ typedef struct {
     GArray *rows; /* of HplRow */
     Word program;
     bool begun, ended;
-    double tests; /* as it counts them at its end, or NaN */
+    double tests; /* the number of tests in its final summary, or NaN */
     char *complaint;
     long complaint_line;
 } HplJob;
@@ -138,7 +138,7 @@ static void read_hpl(ToolLog *log)
             line_words(line, &job.program, 1);
             job.begun = true;
         } else if (g_str_has_prefix(line, "Begin of HPL section")) {
-            job.program.length = 0; /* HPC Challenge has printed the banner at its start, and does so again */
+            job.program.length = 0; /* HPC Challenge prints the banner a second time here */
         } else if (strcmp(line, "Success=0") == 0) {
             tool_run_fail(tool_run_begin(log), lines.number, "another test of HPC Challenge failed");
         } else if (g_str_has_prefix(line, "T/V  ")) {

@@ -40,7 +40,7 @@ static double measured(const json_t *measurement, const char *name, const char *
     return text_is(json_text_at(quantity, "unit"), unit) ? json_figure_at(quantity, "value") : NAN;
 }
 
-/* Release 2 has an object for each run. Before it there were arrays side by side, and at first none of exit
+/* Release 2 has an object for each run. Earlier releases have parallel arrays, and the earliest have no exit
  * codes. */
 static void read_result(ToolLog *log, const json_t *result, json_int_t repeat, long line)
 {

@@ -22,7 +22,7 @@ static void check_intervals(ToolRun *run, const json_t *test, const char *key, d
     }
 }
 
-/* Each end knows one count at least, so a stream that worked has bytes on one side. */
+/* Each end knows at least its own count, so a stream that worked has bytes on at least one side. */
 static void check_streams(ToolRun *run, const json_t *test, bool client)
 {
     EACH_JSON(stream, json_at(test, "end.streams")) {
@@ -36,7 +36,8 @@ static void check_streams(ToolRun *run, const json_t *test, bool client)
     }
 }
 
-/* A server is never told what its client got, and writes 0 for that if it is the sender, which BLIND says. */
+/* BLIND says that this is the log of a sending server. It is never told what its client received, and writes
+ * 0 for that. */
 static void add_direction(ToolRun *run, const json_t *test, const char *suffix, const char *prefix,
                           bool blind)
 {
@@ -67,7 +68,7 @@ static void add_direction(ToolRun *run, const json_t *test, const char *suffix, 
     }
     if (*suffix && !sent && !sum)
         return;
-    /* An older server's only sum for UDP has no rate, though it counts what came. */
+    /* An older server's only sum for UDP has no rate, but it does count the packets received. */
     bool counted = isnan(in) && !sent && json_figure_at(sum, "packets") > 0;
     if ((!(in > 0) && !(isnan(in) && out > 0) && !counted) || lost >= 100)
         tool_run_fail(run, 0, "nothing was received%s", *suffix ? " in the reverse direction" : "");

@@ -9,7 +9,7 @@
 #define DOCKER_LINE "{\"log\":\""
 enum { LONGEST_PREFIX = 256 };
 
-/* NULL if the text is past the limit, which stray bytes can make it though the file is not. */
+/* Returns NULL if the text exceeds LOG_LIMIT. Replacing invalid bytes can make it longer than the file. */
 static char *plain_text(const char *bytes, size_t size)
 {
     g_autoptr(GString) text = output_decode(bytes, size);
@@ -31,15 +31,15 @@ static char *unwrap_docker(const char *text)
                                        JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK | JSON_ALLOW_NUL, NULL);
         if (line)
             g_string_append_len(inner, json_string_value(line), (gssize)json_string_length(line));
-        else /* It is cut off, which the reader must get to see. */
+        else /* The line is cut off, and the tool's reader must see that. */
             g_string_append_len(inner, quote + 1, end - quote - 1);
         at = end;
     }
     return plain_text(inner->str, inner->len);
 }
 
-/* Whether pdsh wrote TEXT for hosts that have no digit in their names: every line starts with one of a few.
- */
+/* Whether pdsh wrote TEXT for hosts that have no digit in their names. That shows in every line starting with
+ * one of a few names. */
 static bool has_bare_names(char *text)
 {
     g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -85,7 +85,7 @@ static void drop_known_prefixes(char *text, PrefixSeen *seen, void *data)
     *to = '\0';
 }
 
-/* Whatever else a collector adds shows in being the same on every line. */
+/* Any other prefix that a collector adds is recognised by being the same on every line. */
 static void drop_common_prefix(char *text)
 {
     size_t length = MIN(strcspn(text, "\n{<#\""), LONGEST_PREFIX);

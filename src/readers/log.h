@@ -1,4 +1,5 @@
-/* Another tool's output, as it was before a terminal, a launcher or a log collector had it. */
+/* Restores another tool's output to what it printed, before a terminal, a launcher or a log collector changed
+ * it. */
 #pragma once
 
 #include "base/error.h"
@@ -7,20 +8,21 @@
 
 #define LOG_LIMIT ((size_t)1 << 30)
 
-/* Valid UTF-8 with LF line ends, and without colours or line prefixes, or NULL if that is past the limit.
- * The caller frees it. */
+/* Returns valid UTF-8 with LF line ends, and without colours or line prefixes. Returns NULL if that would
+ * exceed LOG_LIMIT. The caller frees it. */
 char *log_clean(const char *bytes, size_t size);
 
-/* Is told of each PREFIX that is dropped, from left to right. LINE counts from 0 in the cleaned text. */
+/* Called for each PREFIX that is dropped, from left to right. LINE counts from 0 in the cleaned text. */
 typedef void PrefixSeen(void *data, size_t line, const char *prefix, size_t length);
 char *log_clean_noting(const char *bytes, size_t size, PrefixSeen *seen, void *data);
 
-/* Walks a text, which is whole again once lines_next has returned false. Start with { TEXT }. */
+/* An iterator over lines. Initialise it with { TEXT }. It changes the text as it goes, and has restored it
+ * once lines_next returns false. */
 typedef struct {
     char *rest;
     char *text;  /* the current line */
     long number; /* from 1 */
-    bool ended;  /* by a newline, so that it cannot have been cut */
+    bool ended;  /* it ends with a newline, so it was not cut short */
 } Lines;
 
 bool lines_next(Lines *lines);

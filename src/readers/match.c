@@ -8,7 +8,7 @@
 #include <fcntl.h>
 #include <time.h>
 
-/* The log is read from its end, a block at a time. A line that no block holds is read by itself. */
+/* The log is read from its end, a block at a time. A line that is longer than a block is read by itself. */
 enum { BLOCK = 1 << 20, LONGEST_LINE = 64 << 20, MARGIN = 1024, LONGEST_PASS_S = 2 };
 
 #define SIMPLIFY "simplify the pattern: nested repeats such as (a+)+ can take for ever"
@@ -86,9 +86,9 @@ static void search_lines(Search *search, const char *text, size_t size)
     }
 }
 
-/* A search can take the square of the line's length in time, as ([0-9.]+) does on a row of dots. So this one
- * starts near the end, and doubles its reach for as long as that is quick. If LINE is not WHOLE, or cannot be
- * searched whole, it may hold the last match, and no earlier line may answer for it. */
+/* A search can take quadratic time, as ([0-9.]+) does on a row of dots. So this one starts near the end of
+ * LINE, and doubles its range for as long as that is quick. If LINE is not WHOLE, or cannot be searched to
+ * its start, the search fails: the last match may be in it, so an earlier line's would be wrong. */
 static void search_long_line(Search *search, const char *line, size_t length, bool whole)
 {
     for (size_t reach = 4 * (size_t)MARGIN; !is_over(search); reach *= 2) {

@@ -14,6 +14,6 @@ typedef struct {
 void match_clear(Match *match);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Match, match_clear)
 
-/* Looks for the last match in the last line of PATH that has one. A carriage return ends a line too, and a
- * terminal's escape sequences do not count. It fails at a line that is too long to rule out. */
+/* Finds the last match in the last matching line of the file PATH. A carriage return also ends a line, and a
+ * terminal's escape sequences are ignored. Fails if it meets a line that is too long to search. */
 bool match_last(const char *path, const GRegex *regex, Match *match, Error **err);

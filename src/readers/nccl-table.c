@@ -25,7 +25,7 @@ static bool is_split(const NcclRow *row)
     return row->size > row->count * row->element;
 }
 
-/* Output from before 2025 does not name its collective, but the cells of a row mostly tell. */
+/* Output from before 2025 does not name its collective, but the cells of a row usually identify it. */
 static const char *infer_collective(const NcclTable *table)
 {
     const NcclRow *row = &table->last;
@@ -44,7 +44,8 @@ static const char *infer_collective(const NcclTable *table)
     return row->half[0].checked ? "all_gather" : "all_gather or alltoall";
 }
 
-/* A size that is shared among the ranks is rounded down, and is named after the one that was asked for. */
+/* A size that is split among the ranks gets rounded down, so it is named after the size that was asked
+ * for. */
 static Figure name_size(const NcclTable *table, const NcclRow *row)
 {
     double asked = exp2(ceil(log2(row->size))), lost = asked - row->size;
@@ -103,7 +104,8 @@ void nccl_end_row(NcclTable *table)
                       size_name((guint64)row->size).text);
     if (row->halves < table->sides)
         tool_run_cut_off(table->run, row->line, "the rest of this row");
-    /* No GPU moves a megabyte to another in no time. Alone and in place, it has nothing to move. */
+    /* No GPU moves a megabyte to another in no time. A single rank is exempt, since in place it has nothing
+     * to move. */
     for (int i = 0; i < row->halves; i++)
         if (row->size >= MIB && row->half[i].time == 0 && table->ranks != 1)
             tool_run_fail(table->run, row->line, "nothing was moved at %s",
@@ -149,7 +151,8 @@ void nccl_label_variable(json_t *labels, Word name, Word value)
             (Word){ value.at, value.length - (value.length && value.at[value.length - 1] == '.') });
 }
 
-/* A table that was pasted without its ranks shows it too, by a bus bandwidth of 0 beside a real rate. */
+/* A table that was pasted without its list of ranks still shows this, by a bus bandwidth of 0 beside a real
+ * rate. */
 static bool ran_alone(const NcclTable *table)
 {
     return table->ranks ? table->ranks == 1 || (size_t)table->ranks == json_object_size(table->groups)

@@ -20,18 +20,19 @@ typedef struct {
     char redop[8];
     bool rooted;
     long root;
-    bool strayed; /* its first half did not follow its start, and so may really be its second */
+    bool strayed; /* Its first half did not directly follow its start, and so may really be its second. */
     NcclHalf half[2];
 } NcclRow;
 
 typedef struct {
     ToolRun *run;
-    bool begun, headed, bounded, averaged; /* it has had # nThread; the headings; each line of the footer */
+    /* Whether it has had "# nThread", the headings, and each of the footer's two lines. */
+    bool begun, headed, bounded, averaged;
     bool closed;                           /* it has been given its transports */
     bool has_redop, has_root, counts_wrong;
     int width, check; /* the cells in half a row, and which of them is the check */
     int sides;        /* the halves in a row: rccl-tests can leave one out */
-    bool in_place;    /* is the only one */
+    bool in_place;    /* the only half is the in-place one */
     bool stamped;     /* a date and a time end each row */
     bool reported;    /* the tool itself has told of a failure */
     long ranks;
@@ -46,7 +47,8 @@ typedef struct {
     int size;
 } NcclType;
 
-/* The longest that WORD starts with, since other output may follow without a space. NULL for none. */
+/* Returns the longest type name that WORD starts with, or NULL. Other output may follow it without a
+ * space. */
 const NcclType *nccl_type_of(Word word);
 
 void nccl_end_row(NcclTable *table);
@@ -54,7 +56,8 @@ void nccl_add_member(json_t *set, Word word);
 void nccl_label_members(json_t *labels, const char *key, json_t *set);
 void nccl_label_sizes(ToolRun *run, double least, double most);
 
-/* Those that only say where to log, or that differ for each job or host, change nothing that is measured. */
+/* Adds an environment variable to LABELS, unless it only says where to log, or differs for each job or
+ * host. */
 void nccl_label_variable(json_t *labels, Word name, Word value);
 
 void nccl_judge_nothing(ToolRun *run);

@@ -18,7 +18,8 @@ static bool adds_up(const NcclTable *table, const NcclRow *row, const Word *cell
            word_decimals(cells[1]) && word_decimals(cells[2]);
 }
 
-/* Takes halves of the open row from WORDS. Unless they are exactly its cells, each must add up. */
+/* Reads halves of the open row from WORDS. Unless WORDS are EXACTLY the row's cells, each half must pass
+ * adds_up. */
 static void take_halves(NcclTable *table, const Word *words, int count, bool exact)
 {
     NcclRow *row = &table->row;
@@ -32,7 +33,8 @@ static void take_halves(NcclTable *table, const Word *words, int count, bool exa
             exact = false;
             continue;
         }
-        /* Digits may have run into the last cell of a piece, which leaves the verdict to the footer. */
+        /* Other output may have added digits to the last cell, so only the footer can say whether values were
+         * wrong. */
         if (!exact && i + table->width < count && isnan(word_number(words[i + table->width])))
             half.wrong = NAN;
         row->strayed |= i > 0 && !row->halves;
@@ -190,7 +192,7 @@ static void read_line(NcclTable *table, ToolLog *log, const char *text, long lin
         take_halves(table, words, count, false);
 }
 
-/* What is said around a table, by NCCL or before the title. */
+/* What NCCL prints around a table, and what comes before its title. */
 typedef struct {
     GArray *hosts; /* of NodeTransport */
     json_t *variant;
@@ -211,7 +213,7 @@ static void read_surroundings(Surroundings *around, const char *text)
 static void add_transports(NcclTable *table, GArray *hosts)
 {
     if (json_object_size(table->hosts) == 1)
-        return; /* The network was chosen, and never used. */
+        return; /* on one host the network was chosen, but never used */
     json_auto_t *networks = json_object();
     bool indirect = false;
     for (guint i = 0; i < hosts->len; i++) {
@@ -244,7 +246,7 @@ static void read_tables(ToolLog *log)
     Surroundings around = { g_array_new(FALSE, FALSE, sizeof(NodeTransport)), json_object() };
     guint first = log->runs->len;
     long starts = 0, ranks = 0, footers = 0;
-    bool lone = true; /* no process has had a partner, or has told of a failure */
+    bool lone = true; /* no process has had a partner or reported a failure */
     while (lines_next(&lines)) {
         read_line(&table, log, lines.text, lines.number);
         read_surroundings(&around, lines.text);
@@ -270,7 +272,8 @@ static void read_tables(ToolLog *log)
     nccl_end_table(&table, lines.number);
     g_array_unref(around.hosts);
     json_decref(around.variant);
-    /* Lone processes that all ended well print their tables through each other, which is no crash. */
+    /* Processes that each ran alone interleave their tables, which looks like a crash but is none if they all
+     * ended well. */
     for (guint i = first; lone && starts > 1 && ranks == starts && footers == starts && i < log->runs->len;
          i++) {
         ToolRun *run = log->runs->pdata[i];

@@ -1,5 +1,5 @@
-/* NVIDIA's nvbandwidth, as text or JSON: a matrix for each test, whose worst cell is the metric. The tool
- * exits with 0 after a test that erred, and its "Passed" means only that a test ran. */
+/* Reads NVIDIA's nvbandwidth, as text or JSON. Each test has a matrix, whose worst cell is the metric. The
+ * tool exits with 0 even after an error in a test, and its "Passed" means only that a test ran. */
 #include "base/text.h"
 #include "readers/documents.h"
 #include "readers/formats.h"
@@ -15,10 +15,10 @@ typedef struct {
     /* The matrix that is being read: */
     GArray *cells; /* of double, row by row; NaN for N/A */
     int columns;
-    /* Of a text: */
+    /* Only for the text form: */
     char *test; /* the one that has been announced and has no result yet, or NULL */
     Word host;
-    bool noted; /* its NOTE on the results has come, which is its last output since 0.6 */
+    bool noted; /* its closing NOTE has been seen, the last output since 0.6 */
 } BandwidthRun;
 
 /* The diagonal of a square is never measured, and older releases print 0 there. */

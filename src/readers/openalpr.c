@@ -59,7 +59,7 @@ static void read_openalpr(ToolLog *log)
         find_complaints(run, log->text);
     if (run && times->len) {
         add_times(run, times);
-        /* The log does not name the images, but other sizes are other work. */
+        /* The log does not name the images, so their size tells different sets apart. */
         tool_run_label_number(run->variant, "pixels", round(pixels / times->len));
         tool_run_add(run, "plates", (double)plates, (Measure){ 0 });
     }

@@ -2,7 +2,8 @@
 
 #include <math.h>
 
-/* NULL if they cannot be listed. A metric that the tool repeated keeps the parts of its first time. */
+/* Returns the array for METRIC's COUNT parts, or NULL if they cannot be listed. If the tool repeats a metric,
+ * the first parts are kept. */
 static GArray *list_for(Attempt *attempt, const char *metric, size_t count)
 {
     json_auto_t *empty = json_object();

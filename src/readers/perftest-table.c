@@ -7,7 +7,7 @@
 
 enum { MOST_COLUMNS = 12 };
 
-/* Each column's title starts with # or has a unit in brackets, but for "tps average". */
+/* Each column's title starts with # or has a unit in brackets, except for "tps average". */
 static int columns_before(const char *heading, const char *end)
 {
     int count = 0;

@@ -1,11 +1,11 @@
-/* The table of results that perftest's programs print, such as ib_write_bw and ib_write_lat. The builtin
- * `rdma` links this file too, so it uses nothing else of the readers. */
+/* Parses the table of results that perftest's programs print, such as ib_write_bw and ib_write_lat. The
+ * builtin `rdma` links this file too, so it must use no other file of this folder. */
 #pragma once
 
 #include <glib.h>
 #include <stdbool.h>
 
-/* What a table does not have is NaN. */
+/* A figure that the table does not have is NaN. */
 typedef struct {
     double bytes, iterations;
     double bandwidth; /* the average, in Gb/s whatever unit was printed */
@@ -14,11 +14,11 @@ typedef struct {
     double mean_latency, p99_latency, max_latency;
 } PerftestRow;
 
-/* Where a row has each figure, or -1. Releases and options differ in their columns. */
+/* The column of each figure, or -1. Releases and options differ in their columns. */
 typedef struct {
     int columns; /* 0 if there is no table */
     int iterations, bandwidth, messages, median, mean, p99, max;
-    double gigabits; /* a second, for each unit of bandwidth */
+    double gigabits; /* Gb/s for each unit of the bandwidth column */
 } PerftestLayout;
 
 /* Until August 2024 perftest wrote MB/sec for this unit. */

@@ -6,8 +6,8 @@
 
 #include <math.h>
 
-/* --run_infinitely repeats one row until it is stopped, and so has no end. Both ends of any other run can
- * give two in a row. */
+/* --run_infinitely repeats one row until it is stopped, so its output has no end. Any other run can show two
+ * equal rows, one from each end. */
 enum { LEAST_ENDLESS_ROWS = 3 };
 
 #define MOST_BYTES 0x1p62
@@ -39,9 +39,10 @@ typedef struct {
     const char *prefix; /* of its metrics: --report-both adds a table for each direction */
     char *queues[2];    /* the first of each end, as "QPN ... PSN ..." */
     char *ports[2];     /* its LID, or its GID */
-    int side;           /* that the last address was of, or -1 if that was not its first */
-    bool both_ends;     /* their lines are mixed in it */
-    int rules, repeats; /* since its last row, the lines of dashes; before it, the rows of the same size */
+    int side;           /* the side of the last address, or -1 if that was not the side's first */
+    bool both_ends;     /* the lines of both ends are mixed in it */
+    /* The lines of dashes since its last row, and the rows of the same size before that row. */
+    int rules, repeats;
     double bytes, best; /* of its last row, or 0; and its highest bandwidth */
 } EndReport;
 
@@ -113,8 +114,8 @@ static bool are_two_ends(const EndReport *first, const EndReport *second)
                                  : second->both_ends && !first->bytes;
 }
 
-/* Ends REPORT, whose run is the last of the log. EARLIER is kept open for as long as its other end may come.
- */
+/* Ends REPORT, whose run is the last in the log. EARLIER stays open for as long as the report of its other
+ * end may still come. */
 static void end_report(ToolLog *log, EndReport *earlier, EndReport *report, long line)
 {
     if (are_two_ends(earlier, report)) {
@@ -225,7 +226,7 @@ static void read_text(ToolLog *log)
         PerftestLayout layout = report.layout;
         bool title = is_title(line), heading = perftest_heading(line, &layout) && layout.columns;
         if (title || (!report.run && (heading || is_complaint(line)))) {
-            report.rules--; /* one belongs to this title */
+            report.rules--; /* one line of dashes belongs to this title */
             end_report(log, &earlier, &report, lines.number);
             report = (EndReport){ tool_run_begin(log), .prefix = "", .side = -1 };
             label_test(report.run, (Word){ line, title ? (int)strlen(line) : 0 });
@@ -287,7 +288,8 @@ static void read_json_report(ToolRun *run, const char *text)
                         .mean_latency = mean,
                         .p99_latency = json_number_of(results, "percentile_99"),
                         .max_latency = json_number_of(results, "t_max") };
-    /* The file names no unit. The two are 119 times apart, and the rate of messages shows which it is. */
+    /* The file names no unit. Gb/s and MiB/s differ by a factor of 119, so the message rate shows which it
+     * is. */
     if (row.bandwidth > 10 * (row.messages * row.bytes * 8 / 1e3))
         row.bandwidth *= PERFTEST_MIB_IN_GIGABITS;
     add_row(run, "", &row, 0);

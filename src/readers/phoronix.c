@@ -136,7 +136,8 @@ static void add_entry(ToolRun *run, const Test *test, const PhoronixEntry *entry
     bool side = !*test->profile; /* such as the time that it took to install */
     json_auto_t *about = strstr(entry->json, "\"error\"") ? json_loads(entry->json, 0, NULL) : NULL;
     const char *cause = json_text_at(about, "error");
-    if (*entry->value && cause && *cause && !side) /* The value is the mean of the runs that were left. */
+    /* The value is only the mean of the runs that succeeded. */
+    if (*entry->value && cause && *cause && !side)
         tool_run_fail(run, entry->line, "a run of %s failed: %s", test->name, cause);
     if (!*entry->value && !side) {
         tool_run_fail(run, entry->line, "%s has no result%s%s", test->name, cause ? ": " : "",

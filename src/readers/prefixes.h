@@ -1,5 +1,6 @@
-/* The shapes of what launchers and log collectors put before a line. Whether a line that has such a shape
- * really has a prefix is for the caller to say: a benchmark's log and a kernel's differ in that. */
+/* Recognises the prefixes that launchers and log collectors put before a line. A line may only look as if it
+ * had one, and the caller must decide that, since the signs differ between a benchmark's log and a
+ * kernel's. */
 #pragma once
 
 #include <glib.h>
@@ -15,8 +16,8 @@ char *prefix_after_shape(char *at, const char *shape);
 /* The end of the host, rank, pod or time that the line at AT starts with, or NULL. */
 char *prefix_end(char *at);
 
-/* The name within PREFIX, which is changed, or NULL if it has none, as a time stamp has not. HOST is set if
- * it is named as pdsh names a host. */
+/* Returns the name within PREFIX, or NULL if it has none, as with a time stamp. PREFIX is modified. HOST is
+ * set if the name has the form that pdsh gives a host. */
 const char *prefix_name(char *prefix, bool *host);
 
 /* mpirun tags each piece of a line that is written in pieces. This moves the text between FROM and END down

@@ -10,7 +10,7 @@
 
 #include <fcntl.h>
 
-enum { MOST_LISTED = 20 }; /* metrics in a hint, past which it leaves out the details */
+enum { MOST_LISTED = 20 }; /* the most metrics that a hint lists in detail */
 
 static const SummaryReader *const readers[] = { &reader_summary, &reader_flat_summary };
 
@@ -31,7 +31,7 @@ bool readers_read_log(const Workload *workload)
            (text_is(workload->summary, "summary.json") || text_is(workload->summary, "none"));
 }
 
-/* With none named, a summary is read if the workload owes one or has left one. */
+/* If the workload names no reader, its summary is read if a metric needs one, or if one exists. */
 static const SummaryReader *choose_reader(const AttemptOutput *output)
 {
     const Workload *workload = output->workload;
@@ -125,8 +125,8 @@ void readers_check(const AttemptOutput *output, Attempt *attempt)
         fail_with_rows(attempt, OUTCOME_FAILED, err);
 }
 
-/* Processes that never found each other measure no link, and each prints a sound table of its own. That is
- * a fault of the set-up. */
+/* Processes that never found each other measure no link, although each prints a valid table of its own. That
+ * is a fault of the set-up. */
 static void check_processes(const AttemptOutput *output, const GPtrArray *runs, Attempt *attempt)
 {
     EACH(const ToolRun, run, runs) {
@@ -176,7 +176,8 @@ static void raise_peaks(const GPtrArray *runs, GArray *samples)
             g_array_index(samples, Sample, i).value = peak;
 }
 
-/* An attempt is one sample, so what the tool repeated counts by its median. Returns the first run. */
+/* An attempt gives one sample, so a metric that the tool repeated counts by its median. Returns the first
+ * run, into which the others are merged. */
 static ToolRun *merge_runs(GPtrArray *runs)
 {
     ToolRun *whole = runs->pdata[0];
@@ -242,7 +243,8 @@ static void collect_format(const AttemptOutput *output, const ToolFormat *format
     readers_check(output, attempt);
 }
 
-/* A workload that counts its errors and then exits with 1 must not be retried until it has none. */
+/* Reads the error counts of a failed attempt too. Otherwise a workload that counts errors and exits with 1
+ * would be retried until it had none. */
 static void keep_error_counts(const AttemptOutput *output, Attempt *attempt)
 {
     EACH(const Metric, metric, output->workload->metrics)

@@ -1,4 +1,4 @@
-/* Turns what an attempt left behind into samples. Other tools' formats are in formats.h. */
+/* Reads an attempt's output and result files into samples. Other tools' formats are in formats.h. */
 #pragma once
 
 #include "model/attempt.h"
@@ -9,8 +9,8 @@
 typedef struct {
     const Workload *workload;
     const char *log, *results;
-    bool gpu;       /* it asked for one */
-    long processes; /* how many at least were started as one job; 0 if it was not several */
+    bool gpu;       /* the workload asked for a GPU */
+    long processes; /* the least number started as one job, or 0 if there was just one */
 } AttemptOutput;
 
 typedef struct {
@@ -21,12 +21,13 @@ typedef struct {
 
 const char **reader_names(void); /* the caller frees the array */
 
-/* Whether the workload's reader takes its output, in place of a file that must be there. */
+/* Whether the workload's reader reads its output, and not a summary file. */
 bool readers_read_log(const Workload *workload);
 
-/* An attempt that ended well becomes a failed one if a metric cannot be had. One that has failed keeps no
- * samples but the rows that a tool printed. */
+/* Reads ATTEMPT's samples. An attempt that succeeded becomes a failed one if a metric cannot be read. A
+ * failed attempt keeps no samples, except the rows that a tool printed. */
 void readers_collect(const AttemptOutput *output, Attempt *attempt, CaseFacts *facts);
 
-/* The part of that which follows the reading of a tool's log: patterns, and whether all is there. */
+/* The last stage of readers_collect, for a tool's log that has already been read. It applies the `match`
+ * patterns, and checks that every declared metric is there. */
 void readers_check(const AttemptOutput *output, Attempt *attempt);

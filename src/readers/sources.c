@@ -7,8 +7,9 @@ enum { MOST_SOURCES = 100000, LONGEST_NAME = 200 };
 
 typedef struct {
     GPtrArray *sources;
-    GHashTable *by_name; /* to the index in SOURCES */
-    GArray *of_line;     /* of guint: such an index for each line, as far as the last that has a name */
+    GHashTable *by_name; /* from a name to its index in SOURCES */
+    /* Of guint: the index in SOURCES for each line, up to the last line that has a name. */
+    GArray *of_line;
 } Splitter;
 
 static void source_free(LogSource *source)

@@ -172,7 +172,7 @@ static bool read_message(Stress *stress, ToolLog *log, const char *whole, long l
                         *key = g_strconcat(name, "_size", NULL);
         tool_run_label_word(run->variant, key, word_after(text, ": using "));
     }
-    run->attempt->wrong_answer |= failed; /* which is how --verify speaks */
+    run->attempt->wrong_answer |= failed; /* that is how --verify reports a mismatch */
     if (failed || erred || skipped || counts_trouble(text) || strstr(text, "unsuccessful run") ||
         strstr(text, "finished prematurely") || strstr(text, "are untrustworthy") ||
         strstr(text, "aborted early"))
@@ -205,7 +205,8 @@ static void read_yaml(Stress *stress, ToolLog *log, const Lines *lines)
     } else if (g_str_has_prefix(text, "hostname:")) {
         tool_run_label_word(stress->run->setting, "host", word_after(text, ":"));
     } else if (g_str_has_prefix(text, "metrics:")) {
-        g_array_set_size(stress->run->attempt->samples, 0); /* the table's, which have fewer digits */
+        /* drop the table's samples, which have fewer digits */
+        g_array_set_size(stress->run->attempt->samples, 0);
     } else if (g_str_has_prefix(text, "- stressor:")) {
         name_stressor(stress, word_after(text, ":"));
         stress->per_instance = false;

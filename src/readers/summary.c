@@ -159,8 +159,8 @@ static void keep_fact(json_t **fact, json_t *value)
     *fact = json_incref(value);
 }
 
-/* A HEP workload has free use of "report", so its parts and figures count only if they are named after
- * scores. */
+/* A HEP workload may put anything in "report", so its parts and figures count only if they are named after
+ * one of its scores. */
 static json_t *of_scores(const json_t *section, json_t *scores)
 {
     json_t *kept = json_object(), *unused;
@@ -211,7 +211,7 @@ static bool read_layout(const AttemptOutput *output, bool flat, Attempt *attempt
                            declared_value(metric, summary, scores, prefix, at, problems),
                            json_string_value(json_object_get(units, metric->name)));
     }
-    /* A suite that says which scores count is not failed by the others. */
+    /* If the suite declares which scores count, a bad value in another one is no failure. */
     json_object_foreach(scores, name, value)
         if (!workload_metric(output->workload, name) && !usage_metric(name) &&
             (!declares || json_is_number(value)))

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-/* A number follows LABEL, or with a CLOSER, stands between the ( after LABEL and that. */
+/* The number follows LABEL. With a CLOSER, it stands between the first ( after LABEL and the CLOSER. */
 static const struct {
     const char *label, *closer, *name;
     Measure measure;
@@ -64,7 +64,7 @@ typedef struct {
     bool files;           /* it is 1.1's report on files, which has no counts and ends at its latencies */
     double reads, writes; /* queries */
     long idle;            /* the first line that tells of an interval without events */
-    /* A checkpoint resets the counts, so the report on the longest period stands for the run. */
+    /* A checkpoint resets the counts, so the report that covers the longest period is used. */
     GArray *best;
     double elapsed, longest;
 } Bench;

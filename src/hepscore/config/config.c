@@ -47,7 +47,7 @@ const YamlNode *hep_config_body(const YamlNode *root, HepRelease release, Proble
     return NULL;
 }
 
-/* Applies the flags and options that overwrite settings, and so reach the hash. */
+/* Applies the flags and options that overwrite settings, and therefore change the hash. */
 static const YamlNode * override(HepReading *reading, const YamlNode *settings, const YamlNode *options)
 {
     const HepChoices *choices = reading->choices;
@@ -83,7 +83,7 @@ static const YamlNode * override(HepReading *reading, const YamlNode *settings, 
                          ? choices->ncores
                          : hep_read_count(reading, yaml_node_get(options, "ncores") ? options : settings,
                                           "ncores", 0, KEY_OPTIONAL);
-    /* A slot only fills in what nobody has chosen. */
+    /* A batch slot sets ncores only if neither a flag nor the config has. */
     if (choices->ncores < 0 && choices->threads &&
         (!choices->slot || (!config->ncores && choices->threads < choices->cores)))
         config->ncores = choices->threads;
@@ -94,7 +94,8 @@ static const YamlNode * override(HepReading *reading, const YamlNode *settings, 
         yaml_node_new_scalar(pool_printf(reading->pool, "%ld", config->ncores), true, settings->at));
 }
 
-/* APP_INFO is NULL but in the layout before 1.0. Returns the settings as they are hashed. */
+/* APP_INFO is NULL unless the config has the layout from before 1.0. Returns the settings as they are
+ * hashed. */
 static const YamlNode *read_settings(HepReading *reading, const YamlNode *settings, const YamlNode *app_info)
 {
     HepConfig *config = reading->config;
@@ -151,7 +152,8 @@ static YamlNode *read_benchmarks(HepReading *reading, const YamlNode *benchmarks
     return kept;
 }
 
-/* hep-score keeps any key without a word, but these are ours, and whoever wrote them expects them to act. */
+/* hep-score silently accepts any key. These two are seatrial's own, though, and whoever wrote one expects it
+ * to have an effect. */
 static void warn_of_misplaced_keys(HepReading *reading, const YamlNode *root, const YamlNode *body,
                                    const YamlNode *settings)
 {

@@ -21,17 +21,17 @@ typedef struct {
     const char *const *engine_args; /* may be NULL */
     const char *power_command;      /* may be NULL */
     long threads;                   /* the most CPUs to load, or 0 */
-    const char *slot;               /* the variable of the batch slot that THREADS comes from, or NULL */
+    const char *slot;               /* the batch system's variable that THREADS comes from, or NULL */
 } HepChoices;
 
 typedef struct {
     const char *name;
-    const char *folder;  /* holds its runs */
+    const char *folder;  /* the directory of its runs */
     const char *image;   /* as the engine is given it */
     const char *summary; /* a pattern, relative to a run */
     const char *const *args;
-    json_t *engine_args; /* by the engine's name, arrays of words; never NULL */
-    json_t *references;  /* sub-score to a number above 0; never empty */
+    json_t *engine_args; /* arrays of words, by the engine's name; never NULL */
+    json_t *references;  /* from each sub-score to a number above 0; never empty */
     double weight;
     bool gpu;
 } HepWorkload;
@@ -46,14 +46,14 @@ typedef struct {
     bool continue_fail, clean, clean_files, userns;
     GPtrArray *workloads; /* of HepWorkload; never empty */
     const char *hash;
-    json_t *echo; /* what the result file repeats of it */
+    json_t *echo; /* the copy of the config that goes into the result file */
     Pool *pool;
 } HepConfig;
 
 /* The mapping under ROOT's top-level key, or NULL after a problem. */
 const YamlNode *hep_config_body(const YamlNode *root, HepRelease release, Problems *problems);
 
-/* 2.0 if no earlier release would accept ROOT, and otherwise 1.5. */
+/* Returns 2.0 if no earlier release would accept ROOT, and otherwise 1.5. */
 HepRelease hep_config_release(const YamlNode *root);
 
 /* NULL if it added an error to PROBLEMS. */

@@ -1,4 +1,4 @@
-/* More arguments for the container engine, which hep-score itself has no key for. */
+/* Reads `engine_args`, a key that seatrial adds to a config for extra arguments to the container engine. */
 #include "base/text.h"
 #include "hepscore/config/reading.h"
 
@@ -20,7 +20,8 @@ static void append(json_t *table, const char *engine, const char *const *words)
     json_array_extend(json_object_get(table, engine), more);
 }
 
-/* Arguments that name no engine are for the config's, or for the one that answers to its name. */
+/* Arguments that name no engine go to the config's engine. For docker they also go to podman, which may be
+ * installed under that name. */
 static void append_to_chosen(const HepReading *reading, json_t *table, const char *const *words)
 {
     append(table, reading->config->engine, words);

@@ -7,7 +7,7 @@
 
 enum { MOST_DIGITS = 4300 }; /* Python's own limit for an integer as text */
 
-/* DIGITS, which are decimal and lowest first, become DIGITS * FACTOR + TERM. */
+/* Sets DIGITS, a decimal number with its lowest digit first, to DIGITS * FACTOR + TERM. */
 static void multiply_add(GString *digits, unsigned factor, unsigned term)
 {
     for (size_t i = 0; i < digits->len || term; i++, term /= 10) {

@@ -9,7 +9,7 @@ static bool is_word(const char *text)
     return !text[strspn(text, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_-")];
 }
 
-/* Why the config may not pass FLAG, or NULL. */
+/* Returns the reason why a config may not pass FLAG to a workload, or NULL if it may. */
 static const char *reserved_for(const HepConfig *config, const char *flag)
 {
     if (g_strv_contains(WORDS("--resultsdir", "-w", "-W"), flag))

@@ -99,7 +99,8 @@ static void log_quotient(const HepJob *job, const char *unit, double score, Divi
                 divisor.basis);
 }
 
-/* What only seatrial says of the run. RECORD is NULL for a directory that hep-score itself made. */
+/* Returns the figures that seatrial adds to the result file. RECORD is NULL for a directory that hep-score
+ * itself made. */
 static json_t *describe_extras(HepJob *job, const Record *record, double score)
 {
     g_autoptr(Result) result = record ? result_from_record(record) : NULL;

@@ -4,7 +4,7 @@
 #include "hepscore/job/job.h"
 #include "model/record.h"
 
-/* Whether the job's outfile can be written, which is best known before hours are spent. */
+/* Checks that the job's outfile can be written, so that a mistake shows before the run starts. */
 bool hep_check_outfile(const HepJob *job, Error **err);
 
 /* Scores DIR, writes the result file and returns the exit code. RECORD may be NULL, and so may HALT, which

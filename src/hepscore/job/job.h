@@ -13,7 +13,7 @@ enum {
     HEP_EXIT_NO_PERMISSION = 7,
 };
 
-/* Turns CODE, as 2.0 numbers it, into that of RELEASE. Earlier releases have no code above 2. */
+/* Converts CODE, an exit code of 2.0, to that of RELEASE. Earlier releases have no code above 2. */
 static inline int hep_exit_code(HepRelease release, int code)
 {
     return release == HEP_2_0 || code <= HEP_EXIT_FAILED ? code : HEP_EXIT_INVALID;
@@ -34,7 +34,7 @@ typedef struct {
     double timeout; /* 0 for none */
     double started;
     json_t *tags;        /* from the command line, or NULL */
-    json_t *engine_args; /* by workload, the words that were added; NULL for a replay without a journal */
+    json_t *engine_args; /* the words added for each workload; NULL for a replay without a journal */
     json_t *warnings;    /* all that were logged */
     Pool *pool;
 } HepJob;

@@ -50,7 +50,7 @@ void hep_narrow(HepJob *job)
         host->load = (Divisor){ host->node->machine->cpu_quota, "its CPU quota" };
 }
 
-/* Docker's command lines have their CPUs already. */
+/* Docker needs nothing, since its saved command lines already have --cpuset-cpus. */
 void hep_narrow_again(HepJob *job)
 {
     if (job->host.cpuset && !job->config->docker)

@@ -3,9 +3,10 @@
 
 #include "hepscore/job/job.h"
 
-/* Needs the job's config and engine. 2.0 tells the workloads with ncores. Earlier releases cannot, and their
- * workloads count the CPUs that they may run on, so this narrows the affinity mask. */
+/* The job must have its config and its engine. Release 2.0 passes ncores to the workloads. Earlier releases
+ * cannot, and their workloads count the CPUs that they may run on, so for those this narrows the affinity
+ * mask. */
 void hep_narrow(HepJob *job);
 
-/* Does that again for a run that is resumed. */
+/* Narrows the affinity mask again when a run is resumed. */
 void hep_narrow_again(HepJob *job);

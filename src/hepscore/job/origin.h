@@ -1,5 +1,5 @@
-/* The journal's first line keeps the config, the flags and the host as the run's origin, so that a resumed
- * run ends with the hash and the file that it would have had. */
+/* The journal's first line stores the config, the flags and the host as the run's "origin". A resumed run
+ * therefore ends with the same hash and result file as one that was never interrupted. */
 #pragma once
 
 #include "hepscore/job/job.h"
@@ -14,5 +14,6 @@ const json_t *hep_origin_read(const char *dir, Pool *pool, Error **err);
 void hep_origin_restore_host(HepJob *job, const json_t *origin);
 bool hep_origin_restore(HepJob *job, const json_t *origin, Error **err);
 
-/* Its --threads or its batch slot, which can be part of the hash, and so are needed to read its config. */
+/* Restores the run's --threads or batch slot. Call it before reading the config, since they can be part of
+ * its hash. */
 void hep_origin_restore_threads(HepJob *job, const json_t *origin);

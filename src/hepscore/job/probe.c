@@ -29,7 +29,8 @@ void hep_probe_system(HepJob *job)
                    namespaces && !text_is(namespaces, "0");
 }
 
-/* What the engine prints when given FIRST and SECOND, which may be NULL. Empty if that fails. */
+/* Returns what the engine prints for the arguments FIRST and SECOND, or an empty string if it fails. SECOND
+ * may be NULL. */
 static char *ask_engine(HepJob *job, const char *first, const char *second)
 {
     g_auto(Output) output = { 0 };
@@ -55,7 +56,7 @@ void hep_probe_engine(HepJob *job)
                      strstr(ask_engine(job, "run", "--help"), "--unsquash");
 }
 
-/* On the file system that has PATH, or would have it. */
+/* Returns the free space on the file system that has PATH, or that would have it once it is created. */
 static double free_bytes(const char *path, bool root)
 {
     struct statvfs disk;

@@ -1,5 +1,5 @@
-/* Looks at the machine, by hep-score's rules where those decide a command line. Each function fills in its
- * part of the job's host. */
+/* Inspects the machine, using hep-score's own rules wherever the answer decides a command line. Each function
+ * fills in its part of job->host. */
 #pragma once
 
 #include "hepscore/job/job.h"

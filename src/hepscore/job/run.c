@@ -17,7 +17,7 @@
 #include <errno.h>
 #include <sys/stat.h>
 
-/* Docker's user may not be ours, so its /tmp is open to all while in use. */
+/* Docker may run as another user, so its /tmp is writable by everyone while it is in use. */
 static bool make_scratch(const HepConfig *config, const char *dir, Error **err)
 {
     g_autofree char *tmp = g_build_filename(dir, "tmp", NULL),
@@ -97,7 +97,7 @@ static int make_outdir(const char *outdir, bool docker, Error **err)
                                                : HEP_EXIT_INVALID;
 }
 
-/* If another run has this second's name, this one takes the next. */
+/* If another run has taken the name for this second, the next second's name is used. */
 static char *make_dated_dir(const char *outdir, time_t date, Error **err)
 {
     for (;; date++) {

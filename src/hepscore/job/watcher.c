@@ -10,7 +10,7 @@
 typedef struct {
     HepJob *job;
     const char *dir;
-    long first_step;     /* earlier ones were started before a resume */
+    long first_step;     /* steps before this one were started before a resume */
     const Case *current; /* the one last announced */
     int log;             /* NAME.log, which gathers the output of every run; -1 once it cannot be written */
 } Watcher;

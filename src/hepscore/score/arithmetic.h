@@ -4,7 +4,8 @@
 #include <glib.h>
 #include <math.h>
 
-/* Python's round(): by the exact binary value, which scaling by a power of ten would disturb. */
+/* Rounds as Python's round() does, by the exact binary value. Scaling by a power of ten would change some
+ * results. */
 static inline double hep_round(double value, const char *format)
 {
     char text[400]; /* a double has up to 309 digits before its point */

@@ -13,7 +13,8 @@ typedef struct {
     json_t *extras;    /* more keys for the "seatrial" object */
 } HepCircumstances;
 
-/* "1.5+seatrial.0.1.0": the release that is imitated, and by what. The caller frees it. */
+/* Returns a version such as "1.5+seatrial.0.1.0": the release that is imitated, then seatrial's own. The
+ * caller frees it. */
 char *hep_version(HepRelease release);
 
 /* The file's text, as JSON or as YAML. The caller frees it. */

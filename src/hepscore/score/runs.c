@@ -89,7 +89,8 @@ static bool read_summary(HepRun *run, const HepConfig *config, const HepWorkload
     return counts || error_prefix(err, "%s", path);
 }
 
-/* Where the runner refused the summary, reading it again gives the reason in the terms of a config. */
+/* If the runner rejected the summary, it is read again here, to get a reason that refers to the config and
+ * not to a suite. */
 static HepRun *read_run(const HepConfig *config, const HepWorkload *workload, const char *dir, long number,
                         const Attempt *attempt, Pool *pool)
 {

@@ -8,14 +8,15 @@ typedef struct {
     long number;            /* it lives in FOLDER/runNUMBER */
     const Attempt *attempt; /* NULL if no journal tells how it went */
     json_t *summary;        /* in the nested layout; NULL unless the run counts */
-    const Error *error;     /* why it does not */
+    const Error *error;     /* why it does not count, or NULL */
     double score;
 } HepRun;
 
-/* Of HepRun, in order, all owned by POOL. They come from RECORD, which may be NULL, if it knows the
- * workload, so that a summary left by a failed attempt does not count. */
+/* Returns an array of HepRun in order, owned by POOL. If RECORD is not NULL and has the workload, the runs
+ * come from it, so that a summary left by a failed attempt does not count. */
 GPtrArray *hep_runs_read(const HepConfig *config, const HepWorkload *workload, const char *dir,
                          const Record *record, Pool *pool);
 
-/* The raw value of a sub-score that RUN, which counts, has a reference for. */
+/* Returns the raw value of the sub-score NAME. RUN must count, and its workload must have a reference for
+ * NAME. */
 json_t *hep_run_value(const HepRun *run, const char *name);

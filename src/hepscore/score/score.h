@@ -7,7 +7,7 @@
 typedef struct {
     const HepWorkload *workload;
     GPtrArray *runs;    /* of HepRun; empty if it was never reached */
-    const Error *error; /* NULL if it has a score, and with it the rest */
+    const Error *error; /* NULL if it has a score; only then are the members below valid */
     Interval score;
     double spread;  /* of its runs' scores: the range over the median */
     json_t *values; /* its entry in wl-scores */
