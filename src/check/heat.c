@@ -24,11 +24,12 @@ static GHashTable *read_peaks(const Record *record, Pool *pool)
     EACH(const Case, bench_case, record->cases)
         EACH(const Step, step, bench_case->steps)
             EACH(const Attempt, attempt, step->attempts)
-                EACH(GpuTelemetry, seen, attempt->telemetry ? attempt->telemetry->gpus : NULL) {
-                    const double *known = seen->uuid ? g_hash_table_lookup(peaks, seen->uuid) : NULL;
-                    if (seen->uuid && seen->celsius_most > (known ? *known : 0))
-                        g_hash_table_insert(peaks, (void *)seen->uuid, &seen->celsius_most);
-                }
+                if (attempt->telemetry)
+                    EACH(GpuTelemetry, seen, attempt->telemetry->gpus) {
+                        const double *known = seen->uuid ? g_hash_table_lookup(peaks, seen->uuid) : NULL;
+                        if (seen->uuid && seen->celsius_most > (known ? *known : 0))
+                            g_hash_table_insert(peaks, (void *)seen->uuid, &seen->celsius_most);
+                    }
     return peaks;
 }
 
@@ -64,11 +65,13 @@ void heat_compare(Checkup *checkup, const Record *record)
     EACH(Subject, subject, checkup->nodes) {
         const MachineDetails *machine = subject->node.machine;
         const GpuDriver *driver = machine ? machine->sysfs_driver ?: machine->driver : NULL;
-        EACH(const Gpu, gpu, driver ? driver->gpus : NULL) {
-            const double *celsius = gpu->uuid && gpu->name ? g_hash_table_lookup(by_uuid, gpu->uuid) : NULL;
-            if (celsius)
-                g_array_append_vals(all, &(Peak){ subject, gpu, *celsius }, 1);
-        }
+        if (driver)
+            EACH(const Gpu, gpu, driver->gpus) {
+                const double *celsius =
+                    gpu->uuid && gpu->name ? g_hash_table_lookup(by_uuid, gpu->uuid) : NULL;
+                if (celsius)
+                    g_array_append_vals(all, &(Peak){ subject, gpu, *celsius }, 1);
+            }
     }
     g_array_sort(all, by_model_and_heat);
     for (guint first = 0, count; first < all->len; first += count) {

@@ -74,9 +74,10 @@ static void check_pulled(const ImageCheck *check, const char *image, bool for_bu
 /* A kubelet gives each name in full. */
 static bool node_holds(const Node *node, const char *full_name)
 {
-    EACH(const char, name, node->kube ? node->kube->images : NULL)
-        if (text_is(name, full_name))
-            return true;
+    if (node->kube)
+        EACH(const char, name, node->kube->images)
+            if (text_is(name, full_name))
+                return true;
     return false;
 }
 

@@ -155,9 +155,7 @@ static void read_bus(const Stocktaking *stock)
 {
     static const PartKind kinds[PCI_KIND_COUNT] = { PART_PCI, PART_DISK, PART_NIC, PART_NIC, PART_GPU };
     EACH(const PciDevice, device, pci_tree_read(stock->snapshot, false)) {
-        const char *noun = device->bridge     ? "bridge"
-                           : device->nvswitch ? "NVSwitch"
-                                              : pci_kind_name(device->kind);
+        const char *noun = pci_device_noun(device);
         add(stock,
             (Part){ kinds[device->kind], pool_printf(stock->snapshot->pool, "%s %s", noun, device->address),
                     .model = device->model, .address = device->address });

@@ -27,18 +27,22 @@ typedef struct {
 
 static const Option options[] = {
     { "engine", 'e', OPTION_TEXT, offsetof(Options, overrides.engine), "ENGINE",
-      "The engine to check; with kubernetes, slurm or ssh, the whole cluster is checked (default: the suite's)" },
+      "The engine to check; with kubernetes, slurm or ssh, the whole cluster is checked (default: the "
+      "suite's)" },
     { "from", 0, OPTION_LIST, offsetof(Options, from), "FILE",
-      "Judge this file, not a live machine: a snapshot, or saved output of kubectl, nvidia-smi or dmesg; - is standard input; may be repeated" },
+      "Judge this file, not a live machine: a snapshot, or saved output of kubectl, nvidia-smi or dmesg; - "
+      "is standard input; may be repeated" },
     { "nodes", 'l', OPTION_TEXT, offsetof(Options, nodes), "NODES",
-      "Check only these nodes: names, a host list or a label selector (default: those that the suite runs on)" },
+      "Check only these nodes: names, a host list or a label selector (default: those that the suite runs "
+      "on)" },
     { "only", 0, OPTION_LIST, offsetof(Options, overrides.only), "NAME",
       "Check only what this workload of SUITE needs; may be repeated" },
     PLACE_OPTIONS(Options),
     NETWORK_OPTION(Options),
     /* Hidden: the directory of a recorded /proc, /sys and /dev, for tests. */
     { "deep", 0, OPTION_FLAG, offsetof(Options, deep),
-      .help = "On a cluster, also take a snapshot of each node with a small job; on this machine, also wait for smartctl and ipmitool" },
+      .help = "On a cluster, also take a snapshot of each node with a small job; on this machine, also wait "
+              "for smartctl and ipmitool" },
     { "since", 0, OPTION_TEXT, offsetof(Options, since), "TIME",
       "Judge the kernel log only from this time on: a date, or an age such as 2h (default: from the boot)" },
     { "probe", 0, OPTION_FLAG, offsetof(Options, probe),
@@ -97,16 +101,16 @@ static void examine(char *text, void *data)
                         health_examine(examination->pool, snapshot, NULL, &examination->options));
 }
 
-static void look_inside_cluster(Checkup *checkup, const Session *session, SuiteNeeds *needs,
-                                const Options *given, Since since)
+static void snapshot_cluster(Checkup *checkup, const Session *session, SuiteNeeds *needs,
+                             const Options *given, Since since)
 {
     if (session->survey->failure || check_select(session->survey, needs)->len == 0)
         return;
     g_autoptr(Error) err = NULL;
     g_autoptr(Pool) scratch = pool_new();
     Examination examination = { check_health_options(needs, since), pool_array(needs->pool), needs->pool };
-    SnapshotOrder order = { session->suite, suite_needs_new(scratch, needs->suite, given->nodes), examine,
-                            &examination };
+    SnapshotRequest order = { session->suite, suite_needs_new(scratch, needs->suite, given->nodes), examine,
+                              &examination };
     if (command_take_snapshots(&order, &err))
         check_merge_snapshots(session->survey, needs, examination.nodes);
     else
@@ -143,7 +147,7 @@ static void check_live(Checkup *checkup, SuiteNeeds *needs, const Session *model
     if (!cluster)
         check_look_inside(survey->nodes->pdata[0], &request, since, given->deep);
     else if (survey && given->deep)
-        look_inside_cluster(checkup, &session, needs, given, since);
+        snapshot_cluster(checkup, &session, needs, given, since);
     if (survey)
         check_survey(checkup, survey, &request);
     g_autofree char *run = survey && survey->cluster && name ? run_command(name, given) : NULL;
@@ -224,7 +228,9 @@ static int check(const void *values, const Arguments *arguments)
 
 const Command command_check = {
     { "check", "[SUITE]", "Check that a machine or a cluster is fit to be benchmarked",
-      "Checks each layer of the stack, names the lowest broken one, and says how to mend it. With SUITE, every node must also meet the suite's require: key. Without --deep or --probe it starts no job. Exits with 0 for pass, 1 for fail, 2 for bad input, and 3 if something essential could not be checked.",
+      "Checks each layer of the stack, names the lowest broken one, and says how to mend it. With SUITE, "
+      "every node must also meet the suite's require: key. Without --deep or --probe it starts no job. Exits "
+      "with 0 for pass, 1 for fail, 2 for bad input, and 3 if something essential could not be checked.",
       options,
       "seatrial check\n"
       "seatrial check suite.yaml -e kubernetes\n"

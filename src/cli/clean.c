@@ -20,7 +20,8 @@ static const Option options[] = {
       "The Kubernetes namespace" },
     { "nodes", 'l', OPTION_TEXT, offsetof(Options, overrides.nodes.selector), "NODES",
       "The nodes to reach by ssh: a host list, or @FILE" },
-    { "dry-run", 0, OPTION_FLAG, offsetof(Options, dry_run), .help = "List what would be removed, and remove nothing" },
+    { "dry-run", 0, OPTION_FLAG, offsetof(Options, dry_run),
+      .help = "List what would be removed, and remove nothing" },
     { 0 },
 };
 
@@ -79,7 +80,9 @@ static int clean(const void *values, const Arguments *arguments)
 
 const Command command_clean = {
     { "clean", "[SUITE]", "Remove what killed runs left behind",
-      "Removes only what seatrial has labelled as its own. It never removes results, or anything that a run in progress uses. With SUITE, it cleans only that suite's engine, and uses the suite's engine settings.",
+      "Removes only what seatrial has labelled as its own. It never removes results, or anything that a run "
+      "in progress uses. With SUITE, it cleans only that suite's engine, and uses the suite's engine "
+      "settings.",
       options,
       "seatrial clean\n"
       "seatrial clean -e kubernetes -n bench --dry-run\n"

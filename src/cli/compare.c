@@ -16,7 +16,8 @@ typedef struct {
 
 static const Option options[] = {
     { "fail-on-regression", 0, OPTION_TEXT, offsetof(Options, threshold), "PERCENT",
-      "Exit with 1 if a figure is significantly worse, and by more than PERCENT; with 4 if the runs are too noisy to tell; with 3 if a figure could not be compared" },
+      "Exit with 1 if a figure is significantly worse, and by more than PERCENT; with 4 if the runs are too "
+      "noisy to tell; with 3 if a figure could not be compared" },
     { "history", 0, OPTION_WORDS, offsetof(Options, history), "RUN...",
       "Estimate the noise from these earlier runs, so that the machine's drift is not reported as a change" },
     OUTPUT_OPTIONS(Options, "text, html or json"),
@@ -76,7 +77,9 @@ static int compare(const void *values, const Arguments *arguments)
 
 const Command command_compare = {
     { "compare", "BASE NEW...", "Compare runs: which figures got better or worse, and what else differed",
-      "BASE and NEW are run directories or their zips. Each figure is reported as better, worse, or without evidence of change. Two runs alone cannot tell a real change from the machine's drift, so give --history, or compare both variants within one run, as in `seatrial run -c A -c B`.",
+      "BASE and NEW are run directories or their zips. Each figure is reported as better, worse, or without "
+      "evidence of change. Two runs alone cannot tell a real change from the machine's drift, so give "
+      "--history, or compare both variants within one run, as in `seatrial run -c A -c B`.",
       options,
       "seatrial compare results/before results/after\n"
       "seatrial compare base.zip results/today --fail-on-regression 3%\n"

@@ -11,7 +11,8 @@ typedef struct {
 static const Option options[] = {
     OUTPUT_OPTIONS(Options, "text, html, json or csv"),
     { "nodes", 0, OPTION_TEXT, offsetof(Options, nodes), "NODES",
-      "Plot these nodes, such as 'gpu[01-08]', or all (default: all, except that the text report of a large fleet plots only the nodes that differ from the rest)" },
+      "Plot these nodes, such as 'gpu[01-08]', or all (default: all, except that the text report of a large "
+      "fleet plots only the nodes that differ from the rest)" },
     { 0 },
 };
 
@@ -58,7 +59,9 @@ static int history(const void *values, const Arguments *arguments)
 
 const Command command_history = {
     { "history", "RUN...", "Show each figure over time, and when its level changed",
-      "Each RUN is a run directory, its zip, or a directory that contains several, in any order. The report also says what else changed when a figure did, which figures decline slowly, and which nodes are repeatedly suspects. A run that cannot be read is named and left out. Exits with 0 whatever it finds.",
+      "Each RUN is a run directory, its zip, or a directory that contains several, in any order. The report "
+      "also says what else changed when a figure did, which figures decline slowly, and which nodes are "
+      "repeatedly suspects. A run that cannot be read is named and left out. Exits with 0 whatever it finds.",
       options,
       "seatrial history seatrial-runs\n"
       "seatrial history nightly/*.zip -o history.html\n"

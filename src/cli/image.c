@@ -219,7 +219,9 @@ static const Command command_push = {
 
 static const Command command_check = {
     { "image check", "REGISTRY/NAME:TAG", "Say whether a registry has an image, and with which digest",
-      "Exits with 0 if the registry has the image, 1 if it does not, and 3 if the registry denies access or cannot be reached.", check_options,
+      "Exits with 0 if the registry has the image, 1 if it does not, and 3 if the registry denies access or "
+      "cannot be reached.",
+      check_options,
       "seatrial image check registry.example.org/team/encode:1.2 --platform linux/arm64 --json\n" },
     sizeof(Options),
     .least = 1,

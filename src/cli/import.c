@@ -16,7 +16,8 @@ typedef struct {
 } Options;
 
 static const Option options[] = {
-    { "reader", 0, OPTION_TEXT, offsetof(Options, reader), "NAME", "The format of the files (default: detect it)" },
+    { "reader", 0, OPTION_TEXT, offsetof(Options, reader), "NAME",
+      "The format of the files (default: detect it)" },
     { "suite", 0, OPTION_TEXT, offsetof(Options, suite), "SUITE",
       "Judge the figures by this suite's gates and references" },
     { "only", 0, OPTION_LIST, offsetof(Options, only), "NAME",
@@ -127,7 +128,11 @@ static int import(const void *values, const Arguments *arguments)
 
 const Command command_import = {
     { "import", "FILE... | RUN...", "Judge other tools' logs, or join runs into a fleet",
-      "It reads the logs of nccl-tests (and rccl-tests), phoronix (composite.xml), tf_cnn_benchmarks, openalpr, fio, iperf3, stress-ng, sysbench, osu, hep-score, dcgm (dcgmi diag), perftest, nvbandwidth, gpu-burn, hpl, stream and hyperfine. Logs of the same test become the samples of one case. Given run directories that all come from one suite, it judges their nodes together as a fleet. The exit codes are those of `seatrial run`.",
+      "It reads the logs of nccl-tests (and rccl-tests), phoronix (composite.xml), tf_cnn_benchmarks, "
+      "openalpr, fio, iperf3, stress-ng, sysbench, osu, hep-score, dcgm (dcgmi diag), perftest, nvbandwidth, "
+      "gpu-burn, hpl, stream and hyperfine. Logs of the same test become the samples of one case. Given run "
+      "directories that all come from one suite, it judges their nodes together as a fleet. The exit codes "
+      "are those of `seatrial run`.",
       options,
       "seatrial import all_reduce.log\n"
       "seatrial import logs/*.json --suite gates.yaml -o results/vendor\n"

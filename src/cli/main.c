@@ -3,7 +3,7 @@
 #include "base/os/interrupt.h"
 #include "base/text.h"
 #include "cli/common/command.h"
-#include "cli/common/outlet.h"
+#include "cli/common/print-queue.h"
 #include "gpu/api.h"
 
 #include <fcntl.h>
@@ -141,11 +141,11 @@ int main(G_GNUC_UNUSED int argc, char **argv)
         if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
             return EXIT_USAGE;
     int exit_code = choose(argv);
-    if (outlet_drain())
+    if (print_queue_drain())
         return exit_code;
     if (interrupt_signal())
         return 128 + interrupt_signal();
     print_error(&(Error){ "cannot write to standard output" }, 0);
-    outlet_drain();
+    print_queue_drain();
     return exit_code ? exit_code : EXIT_NOT_JUDGED;
 }

@@ -23,9 +23,10 @@ static const Option gke_options[] = {
     { "name", 0, OPTION_TEXT, offsetof(GkeOptions, order.name), "NAME",
       "The cluster's name, which also starts the names of its networks", .fallback = "seatrial" },
     { "network", 0, OPTION_TEXT, offsetof(GkeOptions, network), "NAME",
-      "A built-in network or a network file; it decides the machine type, the NICs and the installer", .fallback = "tcpxo" },
-    { "nodes", 0, OPTION_COUNT, offsetof(GkeOptions, order.nodes), "N", "The number of GPU nodes", .fallback = "2",
-      .min = 1, .max = GKE_MOST_NODES },
+      "A built-in network or a network file; it decides the machine type, the NICs and the installer",
+      .fallback = "tcpxo" },
+    { "nodes", 0, OPTION_COUNT, offsetof(GkeOptions, order.nodes), "N", "The number of GPU nodes",
+      .fallback = "2", .min = 1, .max = GKE_MOST_NODES },
     { "max-nodes", 0, OPTION_COUNT, offsetof(GkeOptions, order.max_nodes), "N",
       "Make the subnets large enough for this many nodes", .min = 1, .max = GKE_MOST_NODES },
     { "range", 0, OPTION_TEXT, offsetof(GkeOptions, order.range), "CIDR",
@@ -113,10 +114,11 @@ typedef struct {
 
 static const Option sdi_options[] = {
     { "plan", 0, OPTION_TEXT, offsetof(SdiOptions, plan), "ID", "The plan to change" },
-    { "gpus", 0, OPTION_COUNT, offsetof(SdiOptions, gpus), "N", "The plan's GPU limit", .fallback = "1", .min = 1,
-      .max = 1024 },
+    { "gpus", 0, OPTION_COUNT, offsetof(SdiOptions, gpus), "N", "The plan's GPU limit", .fallback = "1",
+      .min = 1, .max = 1024 },
     { "selector", 'l', OPTION_TEXT, offsetof(SdiOptions, selector), "KEY=VALUE,...",
-      "The node labels that the plan selects, which replace its present ones", .fallback = "nvidia.com/gpu.present=true" },
+      "The node labels that the plan selects, which replace its present ones",
+      .fallback = "nvidia.com/gpu.present=true" },
     { "check", 0, OPTION_FLAG, offsetof(SdiOptions, check),
       .help = "Fail, and print no catalog, unless a node of the cluster satisfies the plan" },
     { "context", 0, OPTION_TEXT, offsetof(SdiOptions, context), "NAME", "Check in this kubeconfig context" },
@@ -183,7 +185,9 @@ static int sdi_plan(const void *values, const Arguments *arguments)
 
 static const Command command_sdi_plan = {
     { "provision sdi-plan", "CATALOG", "Add GPUs to a resource plan of SAP Data Intelligence",
-      "CATALOG is a file of base64 or JSON, or - for standard input. The new catalog goes to standard output, and a list of the changes to standard error. Exits with 1 if --check finds no node, 2 for bad input, and 3 if the cluster cannot be read.",
+      "CATALOG is a file of base64 or JSON, or - for standard input. The new catalog goes to standard "
+      "output, and a list of the changes to standard error. Exits with 1 if --check finds no node, 2 for bad "
+      "input, and 3 if the cluster cannot be read.",
       sdi_options,
       "vctl parameters get resourceplan.service.catalog >catalog.b64\n"
       "value=$(seatrial provision sdi-plan catalog.b64 --plan advanced --gpus 1 --check) &&\n"
@@ -196,7 +200,9 @@ static const Command command_sdi_plan = {
 
 const Command command_provision = {
     { "provision", "gke | network | sdi-plan", "Prepare GKE or SAP Data Intelligence for GPUs",
-      "`gke` prints a gcloud script that builds a GPUDirect cluster. `network` prints what a workload's network: key adds to its pod. `sdi-plan` prints a catalog in which a resource plan has GPUs. None of them changes anything, and each has its own --help.",
+      "`gke` prints a gcloud script that builds a GPUDirect cluster. `network` prints what a workload's "
+      "network: key adds to its pod. `sdi-plan` prints a catalog in which a resource plan has GPUs. None of "
+      "them changes anything, and each has its own --help.",
       NULL,
       "seatrial provision gke --project my-project --zone us-central1-a >up.sh\n"
       "seatrial provision network tcpxo\n"

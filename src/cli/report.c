@@ -16,14 +16,12 @@ typedef struct {
 } Options;
 
 static const Option options[] = {
-    { "format", 'f', OPTION_TEXT, offsetof(Options, format), "FORMAT",
-      REPORT_FORMATS(LISTED) "or zip (default: by the ending of --output, or else text)" },
-    { "output", 'o', OPTION_TEXT, offsetof(Options, output), "FILE",
-      "Write to this file, not to standard output" },
+    OUTPUT_OPTIONS(Options, REPORT_FORMATS(LISTED) "or zip"),
     TAG_OPTION(Options),
     { "min", 0, OPTION_LIST, offsetof(Options, gates.min), "GATE",
       "Add a gate on the lowest figure that passes, as WORKLOAD.METRIC=VALUE; may be repeated" },
-    { "max", 0, OPTION_LIST, offsetof(Options, gates.max), "GATE", "Add a gate on the highest figure that passes, in the same form; may be repeated" },
+    { "max", 0, OPTION_LIST, offsetof(Options, gates.max), "GATE",
+      "Add a gate on the highest figure that passes, in the same form; may be repeated" },
     { 0 },
 };
 
@@ -157,7 +155,10 @@ static int report(const void *values, const Arguments *arguments)
 
 const Command command_report = {
     { "report", "DIR [RETEST...]", "Show the result of a run again, in any format",
-      "DIR is a run directory, or a zip that this command has made. The run is judged again from its journal, so it may be unfinished or still in progress. Exits with 0 whatever the verdict, unless --min or --max is given. Given a fleet's run and its retests, in any order, it makes one report of them all, and exits with the code of their joint verdict.",
+      "DIR is a run directory, or a zip that this command has made. The run is judged again from its "
+      "journal, so it may be unfinished or still in progress. Exits with 0 whatever the verdict, unless "
+      "--min or --max is given. Given a fleet's run and its retests, in any order, it makes one report of "
+      "them all, and exits with the code of their joint verdict.",
       options,
       "seatrial report results/today\n"
       "seatrial report results/today -f json | jq .score\n"

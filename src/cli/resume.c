@@ -17,7 +17,8 @@ static const Option options[] = {
     { "suite-dir", 0, OPTION_TEXT, offsetof(Options, suite_dir), "DIR",
       "The directory of the suite file, if it has moved since the run began" },
     { "builtin-image", 0, OPTION_TEXT, offsetof(Options, builtin_image), "IMAGE",
-      "Run the remaining built-in workloads in this image, for example if the nodes could not pull the first one" },
+      "Run the remaining built-in workloads in this image, for example if the nodes could not pull the first "
+      "one" },
     { "json", 0, OPTION_FLAG, offsetof(Options, json), .help = "Print the result as JSON" },
     { 0 },
 };

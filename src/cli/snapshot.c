@@ -21,7 +21,8 @@ typedef struct {
 
 static const Option options[] = {
     { "engine", 'e', OPTION_TEXT, offsetof(Options, overrides.engine), "ENGINE",
-      "With kubernetes, slurm or ssh, take a snapshot of each node (default: the suite's engine, or this machine)" },
+      "With kubernetes, slurm or ssh, take a snapshot of each node (default: the suite's engine, or this "
+      "machine)" },
     { "nodes", 'l', OPTION_TEXT, offsetof(Options, overrides.nodes.selector), "NODES",
       "Only these nodes: names, a host list or labels (default: those that the suite runs on, or all)" },
     PLACE_OPTIONS(Options),
@@ -38,30 +39,30 @@ typedef struct {
     GString *text;
     json_t *unread; /* an ordered set of the items that were denied or timed out */
     guint taken, missing;
-} Collection;
+} SnapshotTotals;
 
 /* Notes an item that could not be read. PCI addresses become *, because a node has hundreds of devices and
  * the same file is denied for each. */
-static void note_unread(Collection *collection, const SnapshotItem *item)
+static void note_unread(SnapshotTotals *totals, const SnapshotItem *item)
 {
     g_autofree char *general = text_replace(item->key, "/[0-9a-f]+:[0-9a-f:.]+/", "/*/"),
                     *shown = text_excerpt(general, 100),
                     *line = g_strconcat(item->state == ITEM_DENIED ? "denied: " : "timed out: ", shown, NULL);
-    json_object_set_new(collection->unread, line, json_true());
+    json_object_set_new(totals->unread, line, json_true());
 }
 
 static void take(char *text, void *data)
 {
-    Collection *collection = data;
-    g_string_append(collection->text, text);
+    SnapshotTotals *totals = data;
+    g_string_append(totals->text, text);
     g_autoptr(Snapshot) snapshot = snapshot_parse(text, NULL);
     SnapshotItem missing = snapshot_item(snapshot, KEY_NO_SNAPSHOT);
     if (snapshot && snapshot->whole && missing.state == ITEM_ABSENT) {
-        collection->taken++;
+        totals->taken++;
         EACH(const SnapshotItem, item, snapshot_items(snapshot, ""))
             if (item->state == ITEM_DENIED || item->state == ITEM_TIMED_OUT)
-                note_unread(collection, item);
-    } else if (collection->missing++ < MOST_MISSING_SHOWN) {
+                note_unread(totals, item);
+    } else if (totals->missing++ < MOST_MISSING_SHOWN) {
         const char *hint = snapshot_text(snapshot, KEY_HINT);
         print_remark("%s gave no snapshot: %s\n%s%s%s",
                      snapshot && snapshot->name ? snapshot->name : "a node",
@@ -70,7 +71,7 @@ static void take(char *text, void *data)
     }
 }
 
-static bool collect(const Suite *suite, bool named, const Options *given, Collection *collection, Error **err)
+static bool collect(const Suite *suite, bool named, const Options *given, SnapshotTotals *totals, Error **err)
 {
     const Engine *engine = engine_find(suite->engine.type, err);
     if (!engine)
@@ -78,34 +79,33 @@ static bool collect(const Suite *suite, bool named, const Options *given, Collec
     g_autoptr(Pool) pool = pool_new();
     if (engine_is_cluster(engine))
         return command_take_snapshots(
-            &(SnapshotOrder){ suite,
-                              suite_needs_new(pool, named ? suite : NULL, given->overrides.nodes.selector),
-                              take, collection },
+            &(SnapshotRequest){ suite,
+                                suite_needs_new(pool, named ? suite : NULL, given->overrides.nodes.selector),
+                                take, totals },
             err);
     char *text = collect_snapshot(&(CollectRequest){ given->root ?: sysroot(), given->timeout }, err);
     if (text)
-        take(text, collection);
+        take(text, totals);
     return text;
 }
 
-static void summarise(const Collection *collection, const char *output)
+static void summarise(const SnapshotTotals *totals, const char *output)
 {
     const char *line;
     json_t *unused;
     size_t count = 0;
-    json_object_foreach(collection->unread, line, unused)
+    json_object_foreach(totals->unread, line, unused)
         if (count++ < MOST_DENIED_SHOWN)
             print_remark("%s\n", line);
     if (count > MOST_DENIED_SHOWN)
         print_remark("and %zu more, which the snapshots list\n", count - MOST_DENIED_SHOWN);
-    if (collection->missing)
-        print_remark("%u of %u nodes gave no snapshot\n", collection->missing,
-                     collection->missing + collection->taken);
+    if (totals->missing)
+        print_remark("%u of %u nodes gave no snapshot\n", totals->missing, totals->missing + totals->taken);
     if (!output)
         return;
     g_autofree char *command = text_shell_words(WORDS("seatrial", "check", "--from", output));
-    print_remark("saved %u snapshot%s; to judge %s: %s\n", collection->taken, plural(collection->taken),
-                 collection->taken == 1 ? "it" : "them", command);
+    print_remark("saved %u snapshot%s; to judge %s: %s\n", totals->taken, plural(totals->taken),
+                 totals->taken == 1 ? "it" : "them", command);
 }
 
 static int snapshot(const void *values, const Arguments *arguments)
@@ -131,8 +131,8 @@ static int snapshot(const void *values, const Arguments *arguments)
     interrupt_catch();
     g_autoptr(GString) text = g_string_new(NULL);
     json_auto_t *unread = json_object();
-    Collection collection = { text, unread };
-    bool collected = collect(suite, name, given, &collection, &err);
+    SnapshotTotals totals = { text, unread };
+    bool collected = collect(suite, name, given, &totals, &err);
     if (interrupt_signal())
         return 128 + interrupt_signal();
     if (collected && text->len == 0) {
@@ -143,13 +143,16 @@ static int snapshot(const void *values, const Arguments *arguments)
         return print_error(err, EXIT_NOT_JUDGED);
     if (!output)
         print_result(g_string_free(g_steal_pointer(&text), FALSE));
-    summarise(&collection, output);
-    return collection.missing ? EXIT_NOT_JUDGED : 0;
+    summarise(&totals, output);
+    return totals.missing ? EXIT_NOT_JUDGED : 0;
 }
 
 const Command command_snapshot = {
     { "snapshot", "[SUITE]", "Save raw evidence about the health of one node, or of many",
-      "Saves files from /sys and /proc, the kernel log, and what the vendors' tools print, for 'seatrial check --from' to judge. It changes nothing, needs no root, and lists what it was not allowed to read. SUITE, if given, supplies the engine's settings and the nodes. Exits with 3 if a node gave no snapshot.",
+      "Saves files from /sys and /proc, the kernel log, and what the vendors' tools print, for 'seatrial "
+      "check --from' to judge. It changes nothing, needs no root, and lists what it was not allowed to read. "
+      "SUITE, if given, supplies the engine's settings and the nodes. Exits with 3 if a node gave no "
+      "snapshot.",
       options,
       "seatrial snapshot -o node.txt\n"
       "seatrial snapshot -e slurm --partition gpu -o cluster.txt\n"

@@ -1,9 +1,9 @@
 #include "fleet/acceptance.h"
 
 #include "base/text.h"
+#include "fleet/exclusions.h"
 #include "fleet/like.h"
 #include "fleet/part-counts.h"
-#include "fleet/roster.h"
 #include "model/checkup.h"
 
 static int by_name(const void *a, const void *b)
@@ -86,10 +86,11 @@ static void gather_objections(Acceptance *acceptance, const Result *result)
             if (each->finding.health == HEALTH_FAIL)
                 object(acceptance_find(acceptance, name), VERDICT_FAIL, each->finding.message);
     GHashTable *tested = part_counts_tested(result, pool);
-    EACH(const Subject, subject, result->record->health ? result->record->health->nodes : NULL)
-        EACH(const Finding, finding, part_counts_findings(result, tested, subject))
-            if (finding->health == HEALTH_UNVERIFIED)
-                object(acceptance_find(acceptance, subject->name), VERDICT_NOT_JUDGED, finding->message);
+    if (result->record->health)
+        EACH(const Subject, subject, result->record->health->nodes)
+            EACH(const Finding, finding, part_counts_findings(result, tested, subject))
+                if (finding->health == HEALTH_UNVERIFIED)
+                    object(acceptance_find(acceptance, subject->name), VERDICT_NOT_JUDGED, finding->message);
 }
 
 /* Returns the names of the nodes that passed WORKLOAD or did not need to run it. */

@@ -209,8 +209,9 @@ static void conclude(Chain *chain, Pool *pool)
             continue;
         const char *why = suspect_as_reason(story->suspect, pool);
         claim(chain, pool, CLAIM_BROKEN, why);
-        EACH(const Node, node, story->suspect->kind <= SUSPECT_PAIR ? story->suspect->nodes : NULL)
-            withhold(acceptance_find(acceptance, node_title(node)), NODE_IMPLICATED, why);
+        if (story->suspect->kind <= SUSPECT_PAIR)
+            EACH(const Node, node, story->suspect->nodes)
+                withhold(acceptance_find(acceptance, node_title(node)), NODE_IMPLICATED, why);
     }
     const ChainRun *last = chain_last(chain);
     const Claim *decisive;

@@ -2,7 +2,7 @@
 
 #include "base/quantity.h"
 #include "base/text.h"
-#include "fleet/culprits.h"
+#include "fleet/faulty-parts.h"
 #include "fleet/like.h"
 #include "fleet/retest.h"
 #include "judge/series.h"
@@ -27,17 +27,18 @@ static void add_what_the_run_saw(const Result *result, GHashTable *inventories)
                 continue;
             inventory->kernel = inventory->kernel ?: attempt->kernel;
             inventory->gpu_driver = inventory->gpu_driver ?: attempt->driver;
-            EACH(const GpuTelemetry, gpu, attempt->telemetry ? attempt->telemetry->gpus : NULL) {
-                /* A GPU that has stopped answering has its index in place of a UUID. */
-                if (!gpu->uuid || !gpu->uuid[strspn(gpu->uuid, G_CSET_DIGITS)])
-                    continue;
-                Part *part = node_inventory_find(inventory, PART_GPU, gpu->uuid);
-                /* It is named by its UUID, because in a container with one GPU the index is always 0. */
-                if (!part)
-                    part =
-                        node_inventory_add(inventory, pool, (Part){ PART_GPU, gpu->uuid, .uuid = gpu->uuid });
-                part->serial = part->serial ?: gpu->serial;
-            }
+            if (attempt->telemetry)
+                EACH(const GpuTelemetry, gpu, attempt->telemetry->gpus) {
+                    /* A GPU that has stopped answering has its index in place of a UUID. */
+                    if (!gpu->uuid || !gpu->uuid[strspn(gpu->uuid, G_CSET_DIGITS)])
+                        continue;
+                    Part *part = node_inventory_find(inventory, PART_GPU, gpu->uuid);
+                    /* It is named by its UUID, because in a container with one GPU the index is always 0. */
+                    if (!part)
+                        part = node_inventory_add(inventory, pool,
+                                                  (Part){ PART_GPU, gpu->uuid, .uuid = gpu->uuid });
+                    part->serial = part->serial ?: gpu->serial;
+                }
         }
 }
 

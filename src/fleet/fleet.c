@@ -2,9 +2,9 @@
 
 #include "fleet/acceptance.h"
 #include "fleet/blame.h"
+#include "fleet/coverage.h"
 #include "fleet/delivery.h"
 #include "fleet/health.h"
-#include "fleet/holds.h"
 #include "fleet/pairs.h"
 #include "fleet/peers.h"
 #include "judge/judge.h"

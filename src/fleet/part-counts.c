@@ -42,17 +42,18 @@ json_t *part_counts_save(const Result *result, json_t *nodes)
     const char *name;
     json_object_foreach(nodes, name, unused)
         json_object_set_new(saved, name, json_deep_copy(earlier_counts(result, name)) ?: json_object());
-    EACH(const Subject, subject, result->record->health ? result->record->health->nodes : NULL) {
-        json_t *counts = json_object_get(saved, subject->name);
-        if (!counts)
-            continue;
-        /* The tested count matters because a GPU that left the bus under load is not in the last snapshot. It
-         * is used only for NVIDIA, whose slices can be told from whole cards. */
-        if (subject->node.gpus.vendor == gpu_vendor_named("nvidia"))
-            keep_most(counts, "gpus", GPOINTER_TO_INT(g_hash_table_lookup(tested, subject->name)));
-        keep_most(counts, "gpus", subject->node.gpus.present);
-        keep_most(counts, "rdma_ports", subject->node.rdma_ports);
-    }
+    if (result->record->health)
+        EACH(const Subject, subject, result->record->health->nodes) {
+            json_t *counts = json_object_get(saved, subject->name);
+            if (!counts)
+                continue;
+            /* The tested count matters because a GPU that left the bus under load is not in the last
+             * snapshot. It is used only for NVIDIA, whose slices can be told from whole cards. */
+            if (subject->node.gpus.vendor == gpu_vendor_named("nvidia"))
+                keep_most(counts, "gpus", GPOINTER_TO_INT(g_hash_table_lookup(tested, subject->name)));
+            keep_most(counts, "gpus", subject->node.gpus.present);
+            keep_most(counts, "rdma_ports", subject->node.rdma_ports);
+        }
     return saved;
 }
 

@@ -165,19 +165,21 @@ static Peers *peers_of_kind(Peers *all, const char *kind, Pool *pool)
 static void gather_kinds(Peers *all, const Case *bench_case, const MetricResult *metric, Pool *pool)
 {
     g_autoptr(GHashTable) worst = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    EACH(PartSeries, part, metric->declared ? metric->parts : NULL) {
-        g_autofree char *kind = likeness(part);
-        const PartSeries *known = g_hash_table_lookup(worst, kind);
-        if (!known || sign_of(metric) * part->interval.value < sign_of(metric) * known->interval.value)
-            g_hash_table_insert(worst, g_steal_pointer(&kind), part);
-    }
-    EACH(PartSeries, part, g_hash_table_size(worst) > 1 ? metric->parts : NULL) {
-        g_autofree char *kind = likeness(part);
-        Peers *peers = peers_of_kind(all, kind, pool);
-        part->peers = peers;
-        if (!bench_case->retest && g_hash_table_lookup(worst, kind) == part)
-            g_array_append_val(peers->values, part->interval.value);
-    }
+    if (metric->declared)
+        EACH(PartSeries, part, metric->parts) {
+            g_autofree char *kind = likeness(part);
+            const PartSeries *known = g_hash_table_lookup(worst, kind);
+            if (!known || sign_of(metric) * part->interval.value < sign_of(metric) * known->interval.value)
+                g_hash_table_insert(worst, g_steal_pointer(&kind), part);
+        }
+    if (g_hash_table_size(worst) > 1)
+        EACH(PartSeries, part, metric->parts) {
+            g_autofree char *kind = likeness(part);
+            Peers *peers = peers_of_kind(all, kind, pool);
+            part->peers = peers;
+            if (!bench_case->retest && g_hash_table_lookup(worst, kind) == part)
+                g_array_append_val(peers->values, part->interval.value);
+        }
 }
 
 /* DECLARED may be NULL. */

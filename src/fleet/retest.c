@@ -3,8 +3,8 @@
 #include "base/text.h"
 #include "fleet/acceptance.h"
 #include "fleet/delivery.h"
+#include "fleet/exclusions.h"
 #include "fleet/part-counts.h"
-#include "fleet/roster.h"
 #include "model/builtins.h"
 #include "model/checkup.h"
 

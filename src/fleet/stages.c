@@ -1,8 +1,8 @@
 #include "fleet/stages.h"
 
+#include "fleet/exclusions.h"
 #include "fleet/fleet.h"
 #include "fleet/pairs.h"
-#include "fleet/roster.h"
 #include "plan/cases.h"
 #include "plan/teams.h"
 

@@ -51,17 +51,18 @@ static GPtrArray *compare_parts(const Suspect *suspect, const NodeInventory *bef
                                 const NodeInventory *after, Pool *pool)
 {
     GPtrArray *parts = pool_array(pool);
-    EACH(const Part, part, before && after ? before->parts : NULL) {
-        PartHistory history = history_of(part, after);
-        bool blamed = false;
-        EACH(const SuspectPart, own, suspect->parts)
-            blamed |= own->part == part && (part->serial || part->uuid || part->missing);
-        if (!blamed && !history.changed)
-            continue;
-        PartHistory *kept = pool_alloc(pool, sizeof *kept);
-        *kept = history;
-        g_ptr_array_add(parts, kept);
-    }
+    if (before && after)
+        EACH(const Part, part, before->parts) {
+            PartHistory history = history_of(part, after);
+            bool blamed = false;
+            EACH(const SuspectPart, own, suspect->parts)
+                blamed |= own->part == part && (part->serial || part->uuid || part->missing);
+            if (!blamed && !history.changed)
+                continue;
+            PartHistory *kept = pool_alloc(pool, sizeof *kept);
+            *kept = history;
+            g_ptr_array_add(parts, kept);
+        }
     return parts;
 }
 

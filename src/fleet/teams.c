@@ -48,9 +48,10 @@ GPtrArray *stage_nodes(const Record *record, const Workload *workload, Pool *poo
 {
     bool by_snapshot = workload->only_with == ONLY_WITH_RDMA && record->health;
     g_autoptr(GHashTable) without = g_hash_table_new(g_str_hash, g_str_equal);
-    EACH(const Subject, subject, by_snapshot ? record->health->nodes : NULL)
-        if (!(subject->node.rdma_ports > 0))
-            g_hash_table_add(without, (void *)subject->name);
+    if (by_snapshot)
+        EACH(const Subject, subject, record->health->nodes)
+            if (!(subject->node.rdma_ports > 0))
+                g_hash_table_add(without, (void *)subject->name);
     GPtrArray *nodes = pool_array(pool);
     EACH(Node, node, record_later_nodes(record, workload))
         if (node->name && !g_hash_table_contains(without, node->name))

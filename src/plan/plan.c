@@ -10,9 +10,8 @@ struct Plan {
     const Record *record;
     GHashTable *by_team;
     /* Maps each busy node to a GQueue of the lanes that wait for it. Those lanes are not in TURNS. */
-    GHashTable
-        *busy_nodes;
-    GQueue turns;    /* the lanes of named nodes, in the order of their turns */
+    GHashTable *busy_nodes;
+    GQueue turns; /* the lanes of named nodes, in the order of their turns */
     /* Cases with no named node. They run last and alone, or the scheduler might put one on a node that is
      * being measured. */
     Lane *anywhere;
@@ -175,7 +174,8 @@ void plan_step_ended(Plan *plan, Case *bench_case)
     plan->troubled |= bench_case->blocked;
     if (!case_wants_step(bench_case))
         g_ptr_array_remove(lane_of(plan, bench_case), bench_case);
-    EACH(Case, each, bench_case->pairing ? bench_case->pairing->cases : NULL)
-        if (!case_wants_step(each))
-            g_ptr_array_remove(lane_of(plan, each), each);
+    if (bench_case->pairing)
+        EACH(Case, each, bench_case->pairing->cases)
+            if (!case_wants_step(each))
+                g_ptr_array_remove(lane_of(plan, each), each);
 }

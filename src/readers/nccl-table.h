@@ -28,7 +28,7 @@ typedef struct {
     ToolRun *run;
     /* Whether it has had "# nThread", the headings, and each of the footer's two lines. */
     bool begun, headed, bounded, averaged;
-    bool closed;                           /* it has been given its transports */
+    bool closed; /* it has been given its transports */
     bool has_redop, has_root, counts_wrong;
     int width, check; /* the cells in half a row, and which of them is the check */
     int sides;        /* the halves in a row: rccl-tests can leave one out */

@@ -4,6 +4,7 @@
 #include "base/pool.h"
 #include "base/text.h"
 #include "model/snapshots.h"
+#include "run/journal.h"
 #include "run/unmasked.h"
 
 #include <archive.h>
@@ -115,8 +116,7 @@ bool bundle_write(const char *dir, const Embedded *fresh, int fd, GPtrArray *lef
 {
     g_autoptr(Writer) zip = archive_write_new();
     g_autoptr(GString) sums = g_string_new(NULL);
-    g_autofree char *folder = g_path_get_basename(dir),
-                    *journal = g_build_filename(dir, "journal.jsonl", NULL);
+    g_autofree char *folder = g_path_get_basename(dir), *journal = journal_path(dir);
     Packer packer = { zip,   dir,          text_is(folder, "..") || text_is(folder, "/") ? "run" : folder,
                       fresh, .sums = sums, .left_out = left_out };
     struct stat about = { 0 };

@@ -70,10 +70,11 @@ static void on_step_finished(RunningStep *running, Step *step, const Error *trou
     if (!runner->trouble && !case_wants_step(step->bench_case))
         prepare_retire(runner->run, runner->host.session, step->bench_case, &runner->trouble);
     /* In a comparison, this step may also have shown that another case has run enough. */
-    EACH(Case, each, step->bench_case->pairing ? step->bench_case->pairing->cases : NULL)
-        if (each != step->bench_case && !runner->trouble && !case_wants_step(each) &&
-            !case_wants_step(step->bench_case))
-            prepare_retire(runner->run, runner->host.session, each, &runner->trouble);
+    if (step->bench_case->pairing)
+        EACH(Case, each, step->bench_case->pairing->cases)
+            if (each != step->bench_case && !runner->trouble && !case_wants_step(each) &&
+                !case_wants_step(step->bench_case))
+                prepare_retire(runner->run, runner->host.session, each, &runner->trouble);
 }
 
 static void record_steps(void *data)
@@ -167,10 +168,11 @@ static bool look_inside_fleet(Runner *runner, Moment moment)
 
 static bool lacks_snapshot(const Record *record)
 {
-    EACH(const Subject, node, record->health ? record->health->nodes : NULL)
-        EACH(const Finding, finding, node->findings)
-            if (finding->layer == LAYER_ACCESS && finding->health == HEALTH_UNVERIFIED)
-                return true;
+    if (record->health)
+        EACH(const Subject, node, record->health->nodes)
+            EACH(const Finding, finding, node->findings)
+                if (finding->layer == LAYER_ACCESS && finding->health == HEALTH_UNVERIFIED)
+                    return true;
     return false;
 }
 

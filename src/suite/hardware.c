@@ -26,7 +26,7 @@ static void check_figure(void *value, const YamlNode *map, Reading *reading)
 
 #define SOURCE(Type)                                                                                         \
     {                                                                                                        \
-        "source", &field_text, offsetof(Type, source), "Where these numbers come from"                         \
+        "source", &field_text, offsetof(Type, source), "Where these numbers come from"                       \
     }
 
 static const Field figure_fields[] = {
@@ -36,7 +36,8 @@ static const Field figure_fields[] = {
       "The lowest figure that passes (default: 60% of the expected one)" },
     { "ceiling", &field_positive, offsetof(HardwareFigure, ceiling),
       "The highest figure that passes, for a metric where lower is better" },
-    { "peak", &field_positive, offsetof(HardwareFigure, peak), "The theoretical peak, from the part's data sheet" },
+    { "peak", &field_positive, offsetof(HardwareFigure, peak),
+      "The theoretical peak, from the part's data sheet" },
     { "revision", &field_count, offsetof(HardwareFigure, revision),
       "The only revision of the builtin that this figure applies to", .min = 1, .max = 1000000 },
     SOURCE(HardwareFigure),
@@ -86,8 +87,8 @@ static const Field table_fields[] = {
       "Models of GPU or CPU to add, or to override, by name", .shape = &model_shape },
     { "figures", &field_named, offsetof(HardwareTable, figures), "Expected figures that apply to every model",
       .shape = &figure_shape },
-    { "shares", &field_named, offsetof(HardwareTable, shares), "Expected figures that are a share of a link's rate",
-      .shape = &share_shape },
+    { "shares", &field_named, offsetof(HardwareTable, shares),
+      "Expected figures that are a share of a link's rate", .shape = &share_shape },
     { 0 },
 };
 
@@ -176,8 +177,7 @@ void hardware_check_figures(const Suite *suite, Position at, Reading *reading)
         if (found)
             continue;
         g_autofree char *hint = text_suggest(name, choices, "the figures are");
-        problems_add(reading->problems, at, "the figure '%.100s' applies to no metric of this suite",
-                     name);
+        problems_add(reading->problems, at, "the figure '%.100s' applies to no metric of this suite", name);
         problems_hint(reading->problems, "%s", hint);
     }
 }

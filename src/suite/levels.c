@@ -12,8 +12,9 @@ static const Field level_fields[] = {
     { "rounds", &field_count, offsetof(Level, rounds),
       "The most rounds in which a fleet's nodes are tested in pairs", .min = 1, .max = 4 },
     { "without", &field_words, offsetof(Level, without), "The workloads that this level leaves out" },
-    { "values", &field_texts, offsetof(Level, values), "The value of each {{NAME}} placeholder in the workloads' args",
-      .pattern = VARIABLE_PATTERN, .example = VARIABLE_EXAMPLE },
+    { "values", &field_texts, offsetof(Level, values),
+      "The value of each {{NAME}} placeholder in the workloads' args", .pattern = VARIABLE_PATTERN,
+      .example = VARIABLE_EXAMPLE },
     { 0 },
 };
 

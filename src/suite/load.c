@@ -7,12 +7,12 @@
 #include "suite/against.h"
 #include "suite/builtin.h"
 #include "suite/hardware.h"
+#include "suite/ignored-keys.h"
 #include "suite/levels.h"
 #include "suite/pipes.h"
 #include "suite/secrets.h"
 #include "suite/servers.h"
 #include "suite/shapes.h"
-#include "suite/unread.h"
 
 #define SUITE_LIMIT (4 * MIB)
 #define RESOLVED_LIMIT (256 * MIB) /* larger, because YAML aliases are expanded in it */

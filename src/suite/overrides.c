@@ -307,14 +307,15 @@ char *overrides_escape(const Overrides *overrides, const char *text)
 static void set_prepare(const Overrides *overrides, Suite *suite, Reading *reading)
 {
     guint given = array_length(overrides->prepare), measured = 0;
-    EACH(Workload, workload, given ? suite->workloads : NULL) {
-        if (workload->support)
-            continue;
-        const char *script = overrides->prepare->pdata[MIN(measured, given - 1)];
-        g_autofree char *valid = g_utf8_make_valid(script, -1);
-        workload->prepare = pool_keep(reading->pool, overrides_escape(overrides, valid), g_free);
-        measured++;
-    }
+    if (given)
+        EACH(Workload, workload, suite->workloads) {
+            if (workload->support)
+                continue;
+            const char *script = overrides->prepare->pdata[MIN(measured, given - 1)];
+            g_autofree char *valid = g_utf8_make_valid(script, -1);
+            workload->prepare = pool_keep(reading->pool, overrides_escape(overrides, valid), g_free);
+            measured++;
+        }
     if (given < 2 || given == measured)
         return;
     problems_add(reading->problems, (Position){ .file = "--prepare" },

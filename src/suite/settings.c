@@ -44,20 +44,22 @@ static void check_repeat(void *value, const YamlNode *map, Reading *reading)
 }
 
 static const Field repeat_fields[] = {
-    { "runs", &field_count, offsetof(Repeat, runs), "The number of measured repetitions (default: 5, unless precision is given)", .min = 1,
+    { "runs", &field_count, offsetof(Repeat, runs),
+      "The number of measured repetitions (default: 5, unless precision is given)", .min = 1,
       .max = MOST_RUNS },
-    { "warmup", &field_count, offsetof(Repeat, warmup), "The number of unmeasured repetitions before the measured ones",
-      .max = MOST_RUNS },
+    { "warmup", &field_count, offsetof(Repeat, warmup),
+      "The number of unmeasured repetitions before the measured ones", .max = MOST_RUNS },
     { "precision", &field_percent, offsetof(Repeat, precision),
       "Repeat until the interval is this close to the median" },
-    { "min", &field_count, offsetof(Repeat, min), "With precision: the fewest repetitions (default: 3)", .min = 2,
-      .max = 10000 },
-    { "max", &field_count, offsetof(Repeat, max), "With precision: the most repetitions (default: 30)", .min = 2,
-      .max = 10000 },
+    { "min", &field_count, offsetof(Repeat, min), "With precision: the fewest repetitions (default: 3)",
+      .min = 2, .max = 10000 },
+    { "max", &field_count, offsetof(Repeat, max), "With precision: the most repetitions (default: 30)",
+      .min = 2, .max = 10000 },
     { "budget", &field_duration, offsetof(Repeat, budget),
       "With precision: once min is reached, start no repetition after this much time" },
     { "until_clear", &field_flag, offsetof(Repeat, until_clear),
-      "With precision and against: also stop once the ratio to the base is clearly different from 1, or from its gate" },
+      "With precision and against: also stop once the ratio to the base is clearly different from 1, or from "
+      "its gate" },
     { 0 },
 };
 
@@ -66,10 +68,10 @@ static const Shape repeat_shape = { repeat_fields, sizeof(Repeat), "runs", check
 static const Field policy_fields[] = {
     { "repeat", &field_struct, offsetof(Policy, repeat), "How often to run each case",
       .shape = &repeat_shape },
-    { "timeout", &field_duration, offsetof(Policy, timeout), "The time limit for each attempt, or none (default: 1h)",
-      .keyword = "none" },
-    { "retries", &field_count, offsetof(Policy, retries), "How many failed attempts of each case are retried (default: 0)",
-      .max = MOST_RUNS },
+    { "timeout", &field_duration, offsetof(Policy, timeout),
+      "The time limit for each attempt, or none (default: 1h)", .keyword = "none" },
+    { "retries", &field_count, offsetof(Policy, retries),
+      "How many failed attempts of each case are retried (default: 0)", .max = MOST_RUNS },
     { 0 },
 };
 
@@ -118,7 +120,8 @@ static void check_engine(G_GNUC_UNUSED void *value, const YamlNode *map, Reading
 }
 
 static const Field engine_fields[] = {
-    { "type", &field_engine_type, offsetof(EngineSettings, type), "The engine that starts the workloads; -e overrides it", "native" },
+    { "type", &field_engine_type, offsetof(EngineSettings, type),
+      "The engine that starts the workloads; -e overrides it", "native" },
     { "program", &field_text, offsetof(EngineSettings, program),
       "The engine's client program, if it is not the usual one" },
     { "args", &field_text_lists, offsetof(EngineSettings, args),
@@ -132,8 +135,8 @@ static const Field engine_fields[] = {
       "The time limit for starting an attempt", "10m" },
     { "pull_timeout", &field_duration, offsetof(EngineSettings, pull_timeout),
       "The time limit for pulling one image", "1h" },
-    { "parallel", &field_count, offsetof(EngineSettings, parallel), "The most nodes that run at the same time", "16",
-      .min = 1, .max = 10000 },
+    { "parallel", &field_count, offsetof(EngineSettings, parallel),
+      "The most nodes that run at the same time", "16", .min = 1, .max = 10000 },
     ENGINE_SETTINGS(OWN_KEYS) // one row for each
     { 0 },
 };
@@ -146,10 +149,11 @@ static const char *const pulls[] = { "missing", "always", "never", "on-use", NUL
 static const char *const layouts[] = { "nested", "flat", NULL };
 
 static const Field suite_fields[] = {
-    { "name", &field_text, offsetof(Suite, name), "The suite's name in reports (default: the name of its file)" },
+    { "name", &field_text, offsetof(Suite, name),
+      "The suite's name in reports (default: the name of its file)" },
     { "description", &field_text, offsetof(Suite, description), "What the suite is for" },
-    { "engine", &field_struct, offsetof(Suite, engine), "The engine, as a name or as a mapping of its settings",
-      .shape = &engine_shape },
+    { "engine", &field_struct, offsetof(Suite, engine),
+      "The engine, as a name or as a mapping of its settings", .shape = &engine_shape },
     { "", &field_inline, offsetof(Suite, policy), .shape = &policy_shape },
     { "nodes", &field_struct, offsetof(Suite, nodes), "Run every workload once on each of these nodes",
       .shape = &nodes_shape },
@@ -157,12 +161,13 @@ static const Field suite_fields[] = {
       .shape = &require_shape },
     { "telemetry", &field_struct, offsetof(Suite, telemetry), "Whether and how sensors are read",
       .shape = &telemetry_shape },
-    { "tune", &field_struct, offsetof(Suite, tune), "Clocks and power limits to set for the run, and to restore afterwards",
-      .shape = &tune_shape },
+    { "tune", &field_struct, offsetof(Suite, tune),
+      "Clocks and power limits to set for the run, and to restore afterwards", .shape = &tune_shape },
     { "interference", &field_struct, offsetof(Suite, interference),
       "Measure each workload alone, and beside the others", .shape = &interference_shape },
     { "tolerance", &field_percent, offsetof(Suite, tolerance),
-      "The loss of speed that is acceptable from a smaller allocation or a neighbouring workload (default: 5%)" },
+      "The loss of speed that is acceptable from a smaller allocation or a neighbouring workload (default: "
+      "5%)" },
     { "against", &field_texts, offsetof(Suite, against),
       "Compare the cases with a base, which is named by its matrix values or by workload: NAME",
       .pattern = PARAMETER_PATTERN, .example = "a key of a matrix, or SERVER.KEY" },
@@ -171,10 +176,11 @@ static const Field suite_fields[] = {
     { "fleet", &field_struct, offsetof(Suite, fleet),
       "Judge each node against its peers, and find the bad ones", .shape = &fleet_shape },
     { "hardware", &field_struct, offsetof(Suite, hardware),
-      "Compare declared metrics with the expected figures and floors of their hardware", .shape = &hardware_shape },
+      "Compare declared metrics with the expected figures and floors of their hardware",
+      .shape = &hardware_shape },
     { "levels", &field_named, offsetof(Suite, levels),
-      "Named settings for how long and how often the workloads run; --level chooses one", .pattern = NAME_PATTERN,
-      .example = NAME_EXAMPLE, .shape = &level_shape },
+      "Named settings for how long and how often the workloads run; --level chooses one",
+      .pattern = NAME_PATTERN, .example = NAME_EXAMPLE, .shape = &level_shape },
     { "level", &field_text, offsetof(Suite, level), "The level to use without --level (default: the first)" },
     { "order", &field_choice, offsetof(Suite, order),
       "Whether cases take turns, or each finishes before the next", "interleaved", .choices = orders },
@@ -183,10 +189,10 @@ static const Field suite_fields[] = {
     { "pull", &field_choice, offsetof(Suite, pull), "When images are pulled", "missing", .choices = pulls },
     { "remove_images", &field_flag, offsetof(Suite, remove_images),
       "Remove each image that was pulled, after its last use" },
-    { "shim", &field_flag, offsetof(Suite, shim), "Whether the shim, which times each attempt, is put into containers",
-      "true" },
-    { "layout", &field_choice, offsetof(Suite, layout), "How the attempts' files are arranged in the run directory",
-      "nested", .choices = layouts },
+    { "shim", &field_flag, offsetof(Suite, shim),
+      "Whether the shim, which times each attempt, is put into containers", "true" },
+    { "layout", &field_choice, offsetof(Suite, layout),
+      "How the attempts' files are arranged in the run directory", "nested", .choices = layouts },
     { "log_name", &field_text, offsetof(Suite, log_name), "The name of each attempt's output file",
       "output.log", .pattern = NAME_PATTERN, .example = NAME_EXAMPLE },
     { "workloads", &field_named, offsetof(Suite, workloads), "What to run, by name", .required = true,

@@ -15,8 +15,10 @@ static void check_interference(void *value, const YamlNode *map, Reading *readin
 
 static const Field interference_fields[] = {
     { "mode", &field_choice, offsetof(Interference, mode),
-      "Run each workload beside each other one in turn (pairs), or beside all at once (all)", .choices = modes },
-    { "workloads", &field_words, offsetof(Interference, workloads), "The workloads that take part (default: all)" },
+      "Run each workload beside each other one in turn (pairs), or beside all at once (all)",
+      .choices = modes },
+    { "workloads", &field_words, offsetof(Interference, workloads),
+      "The workloads that take part (default: all)" },
     { "self", &field_flag, offsetof(Interference, self), "With pairs, also run each workload beside itself" },
     { 0 },
 };
@@ -61,7 +63,8 @@ static const Field fleet_fields[] = {
     { "skip_snapshots", &field_flag, offsetof(FleetSettings, skip_snapshots),
       "Do not take snapshots of the nodes before and after the load" },
     { "skip_repeats", &field_flag, offsetof(FleetSettings, skip_repeats),
-      "Leave out a team that has run the same command in an earlier stage, unless the later workload has a gate" },
+      "Leave out a team that has run the same command in an earlier stage, unless the later workload has a "
+      "gate" },
     { "share_of_pairs", &field_percent, offsetof(FleetSettings, share_of_pairs),
       "The share of the pairs' figure that a larger team must reach (default: 40%)" },
     { "retest", &field_json, offsetof(FleetSettings, retest),

@@ -29,7 +29,8 @@ static const Field tune_fields[] = {
     { "governor", &field_text, offsetof(Tune, governor), "The CPU frequency governor, such as performance",
       .pattern = "^[a-z_]{1,15}$", .example = "the name of a governor, such as performance" },
     { "hold", &field_duration, offsetof(Tune, hold),
-      "On a cluster: how long a node keeps the settings if seatrial does not come back to restore them (default: 24h)" },
+      "On a cluster: how long a node keeps the settings if seatrial does not come back to restore them "
+      "(default: 24h)" },
     { "patch", &field_json, offsetof(Tune, patch),
       "On a cluster: a patch for the template of the pods that apply the settings" },
     { 0 },

@@ -118,8 +118,8 @@ static void check_mount(G_GNUC_UNUSED void *value, const YamlNode *map, Reading 
 }
 
 static const Field mount_fields[] = {
-    { "target", &field_text, offsetof(Mount, target), "The path of the mount in the container", .required = true,
-      .pattern = "^/.", .example = "an absolute path" },
+    { "target", &field_text, offsetof(Mount, target), "The path of the mount in the container",
+      .required = true, .pattern = "^/.", .example = "an absolute path" },
     { "source", &field_text, offsetof(Mount, source), "A path on the host, relative to the suite file" },
     { "claim", &field_text, offsetof(Mount, claim), "A PersistentVolumeClaim" },
     { "nfs", &field_text, offsetof(Mount, nfs), "An NFS export, as SERVER:/PATH", .pattern = "^.+:/",
@@ -211,14 +211,17 @@ static const Field workload_fields[] = {
     { "engine_args", &field_text_lists, offsetof(Workload, engine_args),
       "More arguments for starting the workload's container, by engine" },
     { "matrix", &field_text_lists, offsetof(Workload, matrix),
-      "Lists of values to run in every combination; a key is a resource, copies, image, or the name of a {{placeholder}}",
+      "Lists of values to run in every combination; a key is a resource, copies, image, or the name of a "
+      "{{placeholder}}",
       .pattern = VARIABLE_PATTERN, .example = VARIABLE_EXAMPLE },
-    { "copies", &field_count, offsetof(Workload, copies), "The number of copies to start at the same time", "1", .min = 1,
-      .max = MOST_COPIES },
+    { "copies", &field_count, offsetof(Workload, copies), "The number of copies to start at the same time",
+      "1", .min = 1, .max = MOST_COPIES },
     { "threads", &field_count, offsetof(Workload, threads),
-      "The number of threads that each copy is told to start (default: chosen from its CPUs)", .min = 1, .max = CPUS_MOST },
+      "The number of threads that each copy is told to start (default: chosen from its CPUs)", .min = 1,
+      .max = CPUS_MOST },
     { "each_gpu", &field_choice, offsetof(Workload, each_gpu),
-      "Run once for each GPU, whose number is {{gpu}}: singly, together, or auto, which means together unless no node has a GPU",
+      "Run once for each GPU, whose number is {{gpu}}: singly, together, or auto, which means together "
+      "unless no node has a GPU",
       .choices = each_gpus },
     { "only_with", &field_choice, offsetof(Workload, only_with),
       "In a fleet, leave the workload out where the nodes lack this hardware", .choices = only_withs },
@@ -231,7 +234,8 @@ static const Field workload_fields[] = {
     { "span", &field_struct, offsetof(Workload, span), "Run each case on a team of several nodes",
       .shape = &span_shape },
     { "launcher", &field_choice, offsetof(Workload, launcher),
-      "How the ranks find each other; auto means torchrun if the workload spans nodes", .choices = launchers },
+      "How the ranks find each other; auto means torchrun if the workload spans nodes",
+      .choices = launchers },
     { "pod", &field_struct, offsetof(Workload, pod), "Settings for the workload's pods on Kubernetes",
       .shape = &pod_shape },
     { "network", &field_network, offsetof(Workload, pod.network),
@@ -250,7 +254,8 @@ static const Field workload_fields[] = {
     { "metrics", &field_named, offsetof(Workload, metrics), "What to measure and judge, by name",
       .pattern = "^[^\\x00-\\x1f]{1,100}$", .example = "one line of up to 100 characters",
       .shape = &metric_shape },
-    { "weight", &field_positive, offsetof(Workload, weight), "The workload's weight in the score", "1", .max = 1e9 },
+    { "weight", &field_positive, offsetof(Workload, weight), "The workload's weight in the score", "1",
+      .max = 1e9 },
     { "", &field_inline, offsetof(Workload, policy), .shape = &policy_shape },
     { 0 },
 };

@@ -15,6 +15,11 @@ const char *pci_kind_name(PciKind kind)
     return names[kind];
 }
 
+const char *pci_device_noun(const PciDevice *device)
+{
+    return device->bridge ? "bridge" : device->nvswitch ? "NVSwitch" : pci_kind_name(device->kind);
+}
+
 const char *pci_id(Pool *pool, const char *vendor, const char *device)
 {
     return pool_printf(pool, "%s:%s", vendor + (g_str_has_prefix(vendor, "0x") ? 2 : 0),

@@ -42,6 +42,7 @@ typedef struct PciDevice {
 GPtrArray *pci_tree_read(const Snapshot *snapshot, bool virtual);
 
 const char *pci_kind_name(PciKind kind);
+const char *pci_device_noun(const PciDevice *device); /* its kind's name, or "bridge" or "NVSwitch" */
 const char *pci_id(Pool *pool, const char *vendor, const char *device); /* from sysfs's 0x10de and 0x2330 */
 
 /* Whether DEVICE has a physical link. An AMD card contains bridges of its own, and only the link above them

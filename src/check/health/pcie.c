@@ -61,11 +61,7 @@ static const char *label(const Inspection *inspection, const PciDevice *device)
 {
     const PciDevice *card = device->card;
     if (!card || card == device)
-        return pool_printf(inspection->now->pool, "%s %s",
-                           device->nvswitch ? "NVSwitch"
-                           : device->bridge ? "bridge"
-                                            : pci_kind_name(device->kind),
-                           device->address);
+        return pool_printf(inspection->now->pool, "%s %s", pci_device_noun(device), device->address);
     return pool_printf(inspection->now->pool, "bridge %s, above %s %s", device->address,
                        pci_kind_name(card->kind), card->address);
 }
@@ -75,12 +71,14 @@ static const char *label(const Inspection *inspection, const PciDevice *device)
 static bool is_awake(const Inspection *inspection, const PciDevice *card)
 {
     const GpuDriver *driver = inspection->node->machine->driver;
-    EACH(const Gpu, gpu, driver ? driver->gpus : NULL) {
-        g_autofree char *address = g_ascii_strdown(gpu->bus_id ?: "", -1);
-        if (g_str_has_suffix(address, card->address))
-            return gpu->values[GPU_UTILISATION] > 0.5 ||
-                   (gpu->values[GPU_PERFORMANCE_STATE] <= WORKING_STATE && gpu->values[GPU_PERSISTENCE] == 1);
-    }
+    if (driver)
+        EACH(const Gpu, gpu, driver->gpus) {
+            g_autofree char *address = g_ascii_strdown(gpu->bus_id ?: "", -1);
+            if (g_str_has_suffix(address, card->address))
+                return gpu->values[GPU_UTILISATION] > 0.5 ||
+                       (gpu->values[GPU_PERFORMANCE_STATE] <= WORKING_STATE &&
+                        gpu->values[GPU_PERSISTENCE] == 1);
+        }
     return false;
 }
 

@@ -37,9 +37,9 @@ typedef struct {
 typedef struct {
     const Folder *device, *files;
     const LikePorts *like;
-    const Interface *interface;   /* may be NULL */
-    const char *name;             /* "mlx5_0/1" */
-    const char *label;            /* "mlx5_0 port 1 (0000:1a:00.0)" */
+    const Interface *interface; /* may be NULL */
+    const char *name;           /* "mlx5_0/1" */
+    const char *label;          /* "mlx5_0 port 1 (0000:1a:00.0)" */
     /* Its card's model and its link layer. Ports with the same model are compared. */
     const char *model;
     const char *card;             /* "0000:1a:00.", which a card's functions share; or its device's name */

@@ -27,6 +27,12 @@ typedef struct {
 void gpu_remark_on_state(GArray *remarks, const GpuInContext *subject);
 void gpu_remark_on_counters(GArray *remarks, const GpuInContext *subject);
 
+/* A rule's warning about SUBJECT gets its Refusal from one of these. */
+Refusal gpu_refuse_if_odd(const GpuInContext *subject);
+Refusal gpu_refuse_if_odd_or_module(const GpuInContext *subject);
+Refusal gpu_refuse_if_far_hotter(const GpuInContext *subject);
+Refusal gpu_refuse_if_left_over(const GpuInContext *subject);
+
 /* Appends "GPU 2 (0000:75:00.0): EVIDENCE (serial 1650000000002)". If EVIDENCE is the GPU's fault, such as
  * "is lost", the colon is left out. */
 void gpu_describe(GString *text, const Gpu *gpu, const char *evidence);

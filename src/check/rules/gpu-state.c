@@ -12,8 +12,6 @@ enum {
     LEAST_LIMIT_C = 30, /* a lower "limit" is really a margin, or means that there is none */
     HOT_C = 90,         /* for a GPU that states no limit */
     HBM_LIMIT_C = 95,   /* for a GPU that states no limit for its memory */
-    FAR_HOTTER_C = 20,
-    LEFT_OVER_BYTES = 1 << 30,
 };
 
 /* Gives the evidence if CONDITION is true, and otherwise NULL. The caller frees it. */
@@ -450,55 +448,11 @@ static char *not_in_use(const GpuInContext *subject)
     return SAY_IF(use_is_known(subject), "not in use");
 }
 
-/* Which warnings a fleet refuses. */
-
-static Refusal if_odd(G_GNUC_UNUSED const GpuInContext *subject)
-{
-    return REFUSE_IF_ODD;
-}
-
-/* A workstation's card is sold with ECC off. */
-static Refusal if_odd_or_module(const GpuInContext *subject)
-{
-    return gpu_is_module(subject->gpu) ? REFUSE_ALWAYS : REFUSE_IF_ODD;
-}
-
-/* Refuses an idle GPU only if it is far hotter than another of its model. Heat alone is not enough, since a
- * passive card may still be cooling down after the load. */
-static Refusal if_hotter_than_its_like(const GpuInContext *subject)
-{
-    static const GpuValue sensors[] = { GPU_TEMPERATURE, GPU_MEMORY_TEMPERATURE };
-    EACH(const Gpu, other, subject->driver->gpus)
-        for (size_t i = 0;
-             other->name && text_is(other->name, subject->gpu->name) && i < G_N_ELEMENTS(sensors); i++)
-            if (subject->values[sensors[i]] >= other->values[sensors[i]] + FAR_HOTTER_C &&
-                !(subject->values[GPU_UTILISATION] > 0))
-                return REFUSE_ALWAYS;
-    return REFUSE_NEVER;
-}
-
-/* Refuses a GPU on which one process had much memory in both snapshots. A display server or a monitor uses
- * less, and other work that merely overlapped the run is no fault. */
-static Refusal if_left_over(const GpuInContext *subject)
-{
-    const GArray *now = subject->gpu->processes,
-                 *before = subject->before ? subject->before->processes : NULL;
-    for (guint i = 0; now && before && i < now->len; i++) {
-        const GpuProcess *process = &g_array_index(now, GpuProcess, i);
-        for (guint j = 0; j < before->len; j++)
-            if (process->pid == g_array_index(before, GpuProcess, j).pid &&
-                process->memory >= LEFT_OVER_BYTES)
-                return REFUSE_ALWAYS;
-    }
-    return REFUSE_NEVER;
-}
-
 typedef struct {
     Layer layer;
     Health health;
     /* If NULL, the rule fires when FLAG is set, and TEXT is the evidence. */
-    char *(*evidence)(
-        const GpuInContext *subject);
+    char *(*evidence)(const GpuInContext *subject);
     const char *text;
     const char *fix; /* if NULL, the vendor's own words for VENDOR_FIX */
     GpuValue flag;
@@ -534,7 +488,7 @@ static const StateRule rules[] = {
     { LAYER_ECC, HEALTH_FAIL, FLAG(GPU_TPC_REPAIR_PENDING, "a processing cluster (TPC) has a repair pending"), RESET },
     { LAYER_ECC, HEALTH_WARN, FLAG(GPU_BANKS_WITHOUT_SPARES, "a memory bank has no spare row left"),
       .fix = "plan to replace the GPU: the next bad row of that bank cannot be remapped" },
-    { LAYER_ECC, HEALTH_WARN, ecc_off, .vendor_fix = FIX_ECC_OFF, .refusal = if_odd_or_module },
+    { LAYER_ECC, HEALTH_WARN, ecc_off, .vendor_fix = FIX_ECC_OFF, .refusal = gpu_refuse_if_odd_or_module },
     { LAYER_ECC, HEALTH_UNKNOWN, ecc_unknown },
     { LAYER_ECC, HEALTH_PASS, ecc_sound },
 
@@ -543,10 +497,11 @@ static const StateRule rules[] = {
     { LAYER_CLOCKS, HEALTH_FAIL, hardware_slowdown, .fix = "check the cooling and the power supplies" },
     { LAYER_CLOCKS, HEALTH_FAIL, too_hot, .fix = CHECK_COOLING },
     { LAYER_CLOCKS, HEALTH_WARN, software_thermal, .fix = "check the cooling" },
-    { LAYER_CLOCKS, HEALTH_WARN, nearly_too_hot, .fix = CHECK_COOLING, .refusal = if_hotter_than_its_like },
-    { LAYER_CLOCKS, HEALTH_WARN, low_power_limit, .vendor_fix = FIX_POWER_LIMIT, .refusal = if_odd },
+    { LAYER_CLOCKS, HEALTH_WARN, nearly_too_hot, .fix = CHECK_COOLING, .refusal = gpu_refuse_if_far_hotter },
+    { LAYER_CLOCKS, HEALTH_WARN, low_power_limit, .vendor_fix = FIX_POWER_LIMIT,
+      .refusal = gpu_refuse_if_odd },
     { LAYER_CLOCKS, HEALTH_WARN, low_application_clock, .fix = "unless that is meant, restore it with 'nvidia-smi -rac'",
-      .refusal = if_odd },
+      .refusal = gpu_refuse_if_odd },
     { LAYER_CLOCKS, HEALTH_UNKNOWN, throttling_unknown },
     { LAYER_CLOCKS, HEALTH_PASS, not_throttled },
 
@@ -571,7 +526,7 @@ static const StateRule rules[] = {
 
     { LAYER_PROCESSES, HEALTH_FAIL, prohibited, .fix = "allow them with 'nvidia-smi -c DEFAULT'" },
     { LAYER_PROCESSES, HEALTH_WARN, in_use, .fix = "wait for that work or stop it: it would slow a benchmark",
-      .refusal = if_left_over },
+      .refusal = gpu_refuse_if_left_over },
     { LAYER_PROCESSES, HEALTH_UNKNOWN, use_unknown },
     { LAYER_PROCESSES, HEALTH_PASS, not_in_use },
 };

@@ -17,8 +17,8 @@ typedef struct {
     guint heading, prompt; /* the indexes for the open block and the last prompt, or 0 */
     /* In a block of "HOST: ERROR" lines, for which dshbak has mistaken the launcher for a host. */
     bool in_complaints;
-    bool in_json;          /* the block is a result of Ansible's */
-    bool has_stdout;       /* that result has already given its output */
+    bool in_json;    /* the block is a result of Ansible's */
+    bool has_stdout; /* that result has already given its output */
 } Sorter;
 
 static void origin_free(Origin *origin)
@@ -136,8 +136,9 @@ static void add_lines(Sorter *sorter, Origin *origin, const char *text, const ch
     if (origin->kind != ORIGIN_LIST)
         append_lines(origin, text, end, place);
     *sorter->room -= (long)array_length(origin->members) * (end - text + (long)sizeof place);
-    EACH(Origin, member, *sorter->room < 0 ? NULL : origin->members)
-        append_lines(member, text, end, place);
+    if (*sorter->room >= 0)
+        EACH(Origin, member, origin->members)
+            append_lines(member, text, end, place);
 }
 
 /* Ansible gives the output as "stdout" or "msg", and again as a list of lines. The rest is about itself. */

@@ -134,10 +134,11 @@ const PasteForm paste_smi_nvlinks = { tools, smi_nvlinks_start, smi_nvlinks_cont
 /* Drivers differ in how many digits they give the domain. */
 static Gpu *same_gpu(const GpuDriver *driver, const Gpu *wanted)
 {
-    EACH(Gpu, gpu, wanted->bus_id ? driver->gpus : NULL)
-        if (gpu->bus_id && g_ascii_strcasecmp(gpu->bus_id + strspn(gpu->bus_id, "0"),
-                                              wanted->bus_id + strspn(wanted->bus_id, "0")) == 0)
-            return gpu;
+    if (wanted->bus_id)
+        EACH(Gpu, gpu, driver->gpus)
+            if (gpu->bus_id && g_ascii_strcasecmp(gpu->bus_id + strspn(gpu->bus_id, "0"),
+                                                  wanted->bus_id + strspn(wanted->bus_id, "0")) == 0)
+                return gpu;
     return NULL;
 }
 

@@ -15,9 +15,9 @@ typedef struct {
 
     /* The present paragraph. */
     GString *text;
-    GArray *numbers;  /* of long, for each of its lines */
-    guint in_log;     /* how many of its first lines lie between lines of a log */
-    bool after_log;   /* the paragraph has had a line of a log */
+    GArray *numbers; /* of long, for each of its lines */
+    guint in_log;    /* how many of its first lines lie between lines of a log */
+    bool after_log;  /* the paragraph has had a line of a log */
     /* It has had a log line with no time, so the kernel's other lines cannot be recognised. */
     bool untimed_log;
 

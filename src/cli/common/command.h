@@ -15,7 +15,7 @@ typedef struct Command {
     const struct Command *const *actions; /* subcommands, named "NAME ACTION", in place of RUN */
 } Command;
 
-/* Prints on standard error. Unlike fprintf, it never blocks a run: see outlet.h. */
+/* Prints on standard error. Unlike fprintf, it never blocks a run: see print-queue.h. */
 void print_remark(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 /* Prints ERROR with its hint on standard error, and returns EXIT_CODE. */

@@ -9,7 +9,7 @@
 #include <stdio.h>
 
 /* Writes are this many times their own duration apart, so they take 1% of the time. */
-enum { REST_FOR_WORK = 100 };
+enum { PAUSE_FACTOR = 100 };
 
 struct MetricsFile {
     const char *path;
@@ -48,7 +48,7 @@ static void write_now(MetricsFile *file)
     g_autoptr(Error) err = NULL;
     g_autoptr(Result) result = result_from_record(file->record);
     g_autofree char *text = report_prometheus(result, NULL);
-    file->next = start + REST_FOR_WORK * (clock_now() - start);
+    file->next = start + PAUSE_FACTOR * (clock_now() - start);
     if (file_replace(file->path, text, &err))
         file->changes = count_changes(file->record);
     else if (!file->complained)

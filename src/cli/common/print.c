@@ -1,7 +1,7 @@
 /* The only place that errors are printed. */
 #include "base/text.h"
 #include "cli/common/command.h"
-#include "cli/common/outlet.h"
+#include "cli/common/print-queue.h"
 
 #include <time.h>
 #include <unistd.h>
@@ -14,7 +14,7 @@ bool colour_wanted(int fd)
 
 void print_remark(const char *format, ...)
 {
-    outlet_write(STDERR_FILENO, FORMAT_ARGUMENTS(format));
+    print_queue_write(STDERR_FILENO, FORMAT_ARGUMENTS(format));
 }
 
 static void print_line(const char *label, const char *colour, const char *text)
@@ -61,7 +61,7 @@ bool print_problems(Problems *problems)
 
 void print_result(char *text)
 {
-    outlet_write(STDOUT_FILENO, text);
+    print_queue_write(STDOUT_FILENO, text);
 }
 
 void print_hep_score_log(const char *level, const char *text)

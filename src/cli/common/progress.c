@@ -4,7 +4,7 @@
 #include "base/quantity.h"
 #include "base/text.h"
 #include "cli/common/command.h"
-#include "cli/common/outlet.h"
+#include "cli/common/print-queue.h"
 #include "fleet/stages.h"
 #include "judge/series.h"
 
@@ -59,7 +59,7 @@ static gboolean draw(void *data)
 {
     Progress *progress = data;
     struct winsize size = { 0 };
-    if (!progress->latest || outlet_is_behind(STDERR_FILENO))
+    if (!progress->latest || print_queue_is_behind(STDERR_FILENO))
         return G_SOURCE_CONTINUE;
     ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
     Estimate estimate = progress->estimate;

@@ -22,7 +22,7 @@ static char *make_directory(Error **err)
     return NULL;
 }
 
-static bool take_in(const char *dir, const Suite *suite, const SnapshotOrder *order, Error **err)
+static bool take_in(const char *dir, const Suite *suite, const SnapshotRequest *order, Error **err)
 {
     g_autoptr(Run) run = run_create(dir, suite, NULL, err);
     if (!run)
@@ -37,7 +37,7 @@ static bool take_in(const char *dir, const Suite *suite, const SnapshotOrder *or
     return true;
 }
 
-bool command_take_snapshots(const SnapshotOrder *order, Error **err)
+bool command_take_snapshots(const SnapshotRequest *order, Error **err)
 {
     Suite suite = *order->suite;
     suite.engine.parallel = MAX(suite.engine.parallel, NODES_AT_ONCE);

@@ -10,7 +10,7 @@ typedef struct {
      * text gives the reason. */
     void (*take)(char *text, void *data);
     void *data;
-} SnapshotOrder;
+} SnapshotRequest;
 
 /* Takes the snapshots. The suite's engine must be one that runs on other machines. */
-bool command_take_snapshots(const SnapshotOrder *order, Error **err);
+bool command_take_snapshots(const SnapshotRequest *order, Error **err);

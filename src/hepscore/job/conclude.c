@@ -106,9 +106,10 @@ static json_t *describe_extras(HepJob *job, const Record *record, double score)
     g_autoptr(Result) result = record ? result_from_record(record) : NULL;
     Divisor unknown = { NAN, .reason = "the directory has no journal" },
             cores = result ? result->cores : unknown, watts = result ? result->watts : unknown;
-    EACH(const Warning, warning, result ? result->warnings : NULL)
-        if (warning->cause == WARN_DIVISOR)
-            hep_warn(job, "%s", warning->text);
+    if (result)
+        EACH(const Warning, warning, result->warnings)
+            if (warning->cause == WARN_DIVISOR)
+                hep_warn(job, "%s", warning->text);
     log_quotient(job, "core", score, cores);
     log_quotient(job, "watt", score, watts);
     json_t *extras = quotients_json(score, cores, watts),

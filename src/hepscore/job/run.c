@@ -210,7 +210,7 @@ int hep_replay(HepJob *job, const char *dir)
                    "with -r, name the dated directory of a run, such as OUTDIR/HEPscore_05Nov2020_164917");
         return hep_log_error(job, err, hep_exit_code(job->choices.release, HEP_EXIT_NO_REPLAY));
     }
-    g_autofree char *journal = g_build_filename(dir, "journal.jsonl", NULL);
+    g_autofree char *journal = journal_path(dir);
     const json_t *origin = NULL;
     const Run *run = NULL;
     if (access(journal, F_OK) == 0 &&

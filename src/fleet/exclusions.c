@@ -1,4 +1,4 @@
-#include "fleet/roster.h"
+#include "fleet/exclusions.h"
 
 #include "model/answers.h"
 
@@ -26,10 +26,11 @@ GHashTable *roster_untried(const Result *result)
 GHashTable *roster_unusable(const Result *result, Stage stage)
 {
     GHashTable *names = roster_untried(result);
-    EACH(const Suspect, suspect, stage == STAGE_PORTS ? NULL : result->suspects)
-        if (suspect->faults->len ||
-            stage_of(((CaseResult *)suspect->evidence->pdata[0])->bench_case->workload) < stage)
-            add_names(names, suspect->nodes);
+    if (stage != STAGE_PORTS)
+        EACH(const Suspect, suspect, result->suspects)
+            if (suspect->faults->len ||
+                stage_of(((CaseResult *)suspect->evidence->pdata[0])->bench_case->workload) < stage)
+                add_names(names, suspect->nodes);
     return names;
 }
 

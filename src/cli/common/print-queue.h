@@ -6,11 +6,11 @@
 #include <stdbool.h>
 
 /* Writes TEXT to FD, which is standard output or standard error, and frees TEXT. */
-void outlet_write(int fd, char *text);
+void print_queue_write(int fd, char *text);
 
 /* Whether the queue still has text for FD. */
-bool outlet_is_behind(int fd);
+bool print_queue_is_behind(int fd);
 
 /* Waits for the queues to empty; call it just before exiting. Standard output has the result and may go to a
  * pager, so only a signal cuts the wait for it short. Returns whether all of standard output was written. */
-bool outlet_drain(void);
+bool print_queue_drain(void);

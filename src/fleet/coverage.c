@@ -1,10 +1,10 @@
-#include "fleet/holds.h"
+#include "fleet/coverage.h"
 
 #include "base/quantity.h"
 #include "base/text.h"
 #include "fleet/delivery.h"
+#include "fleet/exclusions.h"
 #include "fleet/peers.h"
-#include "fleet/roster.h"
 #include "plan/teams.h"
 
 #include <math.h>

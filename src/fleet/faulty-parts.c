@@ -1,4 +1,4 @@
-#include "fleet/culprits.h"
+#include "fleet/faulty-parts.h"
 
 #include "base/text.h"
 #include "fleet/mentions.h"
@@ -86,12 +86,14 @@ static const Part *nic_of(const Inquiry *inquiry, const NodeInventory *inventory
 static const Part *rail_of(const Inquiry *inquiry, const char *name, const char *serial)
 {
     g_autoptr(GString) serials = g_string_new(NULL);
-    EACH(const Node, node, inquiry->suspect->kind <= SUSPECT_PAIR ? inquiry->suspect->nodes : NULL) {
-        const Part *nic =
-            nic_of(inquiry, acceptance_inventory(inquiry->result->acceptance, node->name), name, serial);
-        if (nic && nic->serial)
-            g_string_append_printf(serials, "%s%s on %s", serials->len ? ", " : "", nic->serial, node->name);
-    }
+    if (inquiry->suspect->kind <= SUSPECT_PAIR)
+        EACH(const Node, node, inquiry->suspect->nodes) {
+            const Part *nic =
+                nic_of(inquiry, acceptance_inventory(inquiry->result->acceptance, node->name), name, serial);
+            if (nic && nic->serial)
+                g_string_append_printf(serials, "%s%s on %s", serials->len ? ", " : "", nic->serial,
+                                       node->name);
+        }
     return unlisted(inquiry, (Part){ PART_RAIL, name, .serial = serials->str });
 }
 

@@ -1,4 +1,4 @@
-#include "suite/unread.h"
+#include "suite/ignored-keys.h"
 
 #include "base/text.h"
 #include "suite/builtin.h"

@@ -1,4 +1,4 @@
-#include "cli/common/outlet.h"
+#include "cli/common/print-queue.h"
 
 #include "base/os/clock.h"
 #include "base/os/interrupt.h"
@@ -13,7 +13,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define PATIENCE_S 2.0
+#define DRAIN_TIMEOUT_S 2.0
 enum { SIGNAL_POLL_US = 20000 };
 
 typedef struct {
@@ -25,15 +25,15 @@ typedef struct {
     GThread *writer;
     GQueue pieces; /* the first is being written */
     double moved;  /* when a write last succeeded */
-} Outlet;
+} PrintQueue;
 
 static GMutex lock;
 static GCond changed;
-static Outlet results, remarks;
+static PrintQueue results, remarks;
 static bool result_lost;
 
 /* Two streams that go to one place share a queue, which keeps them in order. */
-static Outlet *outlet_of(int fd)
+static PrintQueue *queue_of(int fd)
 {
     struct stat out, err;
     bool joined = fstat(STDOUT_FILENO, &out) == 0 && fstat(STDERR_FILENO, &err) == 0 &&
@@ -41,7 +41,7 @@ static Outlet *outlet_of(int fd)
     return fd == STDOUT_FILENO || joined ? &results : &remarks;
 }
 
-static bool write_piece(Outlet *outlet, const Piece *piece)
+static bool write_piece(PrintQueue *queue, const Piece *piece)
 {
     for (const char *at = piece->text; *at;) {
         ssize_t n = write(piece->fd, at, strnlen(at, PIPE_BUF));
@@ -53,7 +53,7 @@ static bool write_piece(Outlet *outlet, const Piece *piece)
         }
         at += n;
         g_mutex_lock(&lock);
-        outlet->moved = clock_now();
+        queue->moved = clock_now();
         g_mutex_unlock(&lock);
     }
     return true;
@@ -61,18 +61,18 @@ static bool write_piece(Outlet *outlet, const Piece *piece)
 
 static void *write_pieces(void *data)
 {
-    Outlet *outlet = data;
+    PrintQueue *queue = data;
     g_mutex_lock(&lock);
     for (;;) {
-        while (!outlet->pieces.length)
+        while (!queue->pieces.length)
             g_cond_wait(&changed, &lock);
-        Piece *piece = g_queue_peek_head(&outlet->pieces);
+        Piece *piece = g_queue_peek_head(&queue->pieces);
         g_mutex_unlock(&lock);
-        bool written = write_piece(outlet, piece);
+        bool written = write_piece(queue, piece);
         g_mutex_lock(&lock);
         result_lost |= !written && piece->fd == STDOUT_FILENO;
         g_free(piece->text);
-        g_free(g_queue_pop_head(&outlet->pieces));
+        g_free(g_queue_pop_head(&queue->pieces));
         g_cond_broadcast(&changed);
     }
     return NULL;
@@ -80,20 +80,20 @@ static void *write_pieces(void *data)
 
 /* The thread blocks every signal, which leaves them to the main one. That includes SIGTTOU, with which a
  * terminal would stop a run in the background. */
-static bool start_writer(Outlet *outlet)
+static bool start_writer(PrintQueue *queue)
 {
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    outlet->writer = g_thread_try_new("output", write_pieces, outlet, NULL);
+    queue->writer = g_thread_try_new("output", write_pieces, queue, NULL);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return outlet->writer;
+    return queue->writer;
 }
 
-void outlet_write(int fd, char *text)
+void print_queue_write(int fd, char *text)
 {
-    Outlet *outlet = interrupt_fd() < 0 ? NULL : outlet_of(fd);
-    if (!outlet || !(outlet->writer || start_writer(outlet))) {
+    PrintQueue *queue = interrupt_fd() < 0 ? NULL : queue_of(fd);
+    if (!queue || !(queue->writer || start_writer(queue))) {
         fputs(text, fd == STDOUT_FILENO ? stdout : stderr);
         fflush(stdout);
         g_free(text);
@@ -102,26 +102,26 @@ void outlet_write(int fd, char *text)
     Piece *piece = g_new(Piece, 1);
     *piece = (Piece){ fd, text };
     g_mutex_lock(&lock);
-    g_queue_push_tail(&outlet->pieces, piece);
+    g_queue_push_tail(&queue->pieces, piece);
     g_cond_broadcast(&changed);
     g_mutex_unlock(&lock);
 }
 
-bool outlet_is_behind(int fd)
+bool print_queue_is_behind(int fd)
 {
     g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&lock);
-    return outlet_of(fd)->pieces.length;
+    return queue_of(fd)->pieces.length;
 }
 
-bool outlet_drain(void)
+bool print_queue_drain(void)
 {
     g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&lock);
     double began = clock_now(), unsignalled = began;
     while (results.pieces.length ||
-           (remarks.pieces.length && clock_now() < MAX(began, remarks.moved) + PATIENCE_S)) {
+           (remarks.pieces.length && clock_now() < MAX(began, remarks.moved) + DRAIN_TIMEOUT_S)) {
         if (!interrupt_signal())
             unsignalled = clock_now();
-        else if (clock_now() > unsignalled + PATIENCE_S)
+        else if (clock_now() > unsignalled + DRAIN_TIMEOUT_S)
             break;
         g_cond_wait_until(&changed, &lock, g_get_monotonic_time() + SIGNAL_POLL_US);
     }
