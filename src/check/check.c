@@ -91,7 +91,7 @@ bool check_files(Checkup *checkup, SuiteNeeds *needs, const GPtrArray *paths, Si
     return true;
 }
 
-void check_look_inside(Node *machine, const SurveyRequest *request, Since since, bool deep)
+void check_own_snapshot(Node *machine, const SurveyRequest *request, Since since, bool deep)
 {
     Pool *pool = request->needs->pool;
     g_autoptr(Error) err = NULL;

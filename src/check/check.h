@@ -9,7 +9,7 @@ HealthOptions check_health_options(const SuiteNeeds *needs, Since since);
 
 /* Takes a snapshot of this MACHINE, and adds what it shows to the machine's findings. It waits for slow tools
  * only if DEEP is true. */
-void check_look_inside(Node *machine, const SurveyRequest *request, Since since, bool deep);
+void check_own_snapshot(Node *machine, const SurveyRequest *request, Since since, bool deep);
 
 /* Returns the Nodes of SURVEY that a check with NEEDS covers, in the pool of NEEDS. */
 GPtrArray *check_select(const Survey *survey, const SuiteNeeds *needs);

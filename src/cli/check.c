@@ -109,9 +109,9 @@ static void snapshot_cluster(Checkup *checkup, const Session *session, SuiteNeed
     g_autoptr(Error) err = NULL;
     g_autoptr(Pool) scratch = pool_new();
     Examination examination = { check_health_options(needs, since), pool_array(needs->pool), needs->pool };
-    SnapshotRequest order = { session->suite, suite_needs_new(scratch, needs->suite, given->nodes), examine,
-                              &examination };
-    if (command_take_snapshots(&order, &err))
+    SnapshotRequest request = { session->suite, suite_needs_new(scratch, needs->suite, given->nodes), examine,
+                                &examination };
+    if (command_take_snapshots(&request, &err))
         check_merge_snapshots(session->survey, needs, examination.nodes);
     else
         subject_note_error(checkup->whole, LAYER_ACCESS, HEALTH_UNVERIFIED, err);
@@ -145,7 +145,7 @@ static void check_live(Checkup *checkup, SuiteNeeds *needs, const Session *model
     SurveyRequest request = { SURVEY_CHECK, given->timeout, given->root ?: sysroot(), needs, given->deep };
     const Survey *survey = open || !cluster ? session_survey(&session, &request) : NULL;
     if (!cluster)
-        check_look_inside(survey->nodes->pdata[0], &request, since, given->deep);
+        check_own_snapshot(survey->nodes->pdata[0], &request, since, given->deep);
     else if (survey && given->deep)
         snapshot_cluster(checkup, &session, needs, given, since);
     if (survey)

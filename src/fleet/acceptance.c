@@ -94,9 +94,9 @@ static void gather_objections(Acceptance *acceptance, const Result *result)
 }
 
 /* Returns the names of the nodes that passed WORKLOAD or did not need to run it. */
-static GHashTable *nodes_through(const Result *result, const Workload *workload, Pool *pool)
+static GHashTable *nodes_that_passed(const Result *result, const Workload *workload, Pool *pool)
 {
-    GHashTable *through = roster_excused(result, workload, pool);
+    GHashTable *through = exclusions_excused(result, workload, pool);
     EACH(const CaseResult, each, result->cases)
         if (each->bench_case->workload == workload && each->verdict == VERDICT_PASS &&
             (each->bench_case->team->len > 1 || stage_of(workload) < STAGE_PAIRS))
@@ -129,7 +129,7 @@ static void tally_stages(Acceptance *acceptance, const Result *result)
     EACH(const Workload, workload, result->record->suite->workloads) {
         g_autoptr(Pool) pool = pool_new();
         GHashTable *due = nodes_due(result->record, workload, pool),
-                   *through = nodes_through(result, workload, pool);
+                   *through = nodes_that_passed(result, workload, pool);
         EACH(NodeRuling, ruling, acceptance->nodes)
             if (g_hash_table_contains(due, ruling->name))
                 g_ptr_array_add(g_hash_table_contains(through, ruling->name) ? ruling->passed : ruling->owed,
@@ -175,7 +175,7 @@ static const char *unexplained_verdict(const Acceptance *acceptance, const Resul
     return decisive ? decisive->text : "nothing was shown";
 }
 
-static void cast_doubt(Acceptance *acceptance, const char *doubt)
+static void withhold_all(Acceptance *acceptance, const char *doubt)
 {
     acceptance->doubt = acceptance->doubt ?: doubt;
     if (doubt)
@@ -204,7 +204,7 @@ void acceptance_decide(Result *result)
     add_nodes(acceptance, result);
     gather_objections(acceptance, result);
     tally_stages(acceptance, result);
-    cast_doubt(acceptance, doubt_of_run(result));
+    withhold_all(acceptance, doubt_of_run(result));
     EACH(NodeRuling, ruling, acceptance->nodes) {
         if (ruling->owed->len || !ruling->passed->len)
             withhold(ruling, NODE_NOT_JUDGED, acceptance_why_owed(ruling->owed, result->pool));
@@ -214,12 +214,12 @@ void acceptance_decide(Result *result)
     }
     if (suite->require.nodes > (long)acceptance->nodes->len)
         acceptance->absent = (guint)MIN(suite->require.nodes - acceptance->nodes->len, G_MAXINT);
-    cast_doubt(acceptance, unexplained_verdict(acceptance, result));
+    withhold_all(acceptance, unexplained_verdict(acceptance, result));
     if (json_at(retest, "suspects"))
         clear_suspects(result, json_at(retest, "suspects"));
     /* A suspect may be cleared of its fault, but it is not accepted without the workloads that --only left
      * out of the first run. */
     if (json_text_at(retest, LEFT_OUT_AT_FIRST))
-        cast_doubt(acceptance, pool_printf(result->pool, "in the first run, --only left out %s",
-                                           json_text_at(retest, LEFT_OUT_AT_FIRST)));
+        withhold_all(acceptance, pool_printf(result->pool, "in the first run, --only left out %s",
+                                             json_text_at(retest, LEFT_OUT_AT_FIRST)));
 }

@@ -71,7 +71,7 @@ static GPtrArray *put_in_order(const GPtrArray *runs, Pool *pool)
     }
 }
 
-static bool is_held_as_tightly(const Workload *workload, const Metric *first)
+static bool has_as_strict_a_gate(const Workload *workload, const Metric *first)
 {
     const Metric *metric = workload_metric(workload, first->name);
     return metric && (isnan(first->min) || metric->min >= first->min) &&
@@ -94,7 +94,7 @@ static const char *find_flaw(const ChainRun *run, const Suite *first, Pool *pool
             (original->matrix != workload->matrix && !json_equal(original->matrix, workload->matrix)))
             return pool_printf(pool, "its %s is not what the first run ran", workload->name);
         EACH(const Metric, metric, original->metrics)
-            if (!is_held_as_tightly(workload, metric))
+            if (!has_as_strict_a_gate(workload, metric))
                 return pool_printf(pool, "it had a looser gate on %s's %s", workload->name, metric->name);
     }
     return NULL;

@@ -49,7 +49,7 @@ static Claim claim_figure(Result *result, const Workload *workload, const Metric
                         peers->revision, peers->baseline_revision),
             "use the seatrial-workload or the image that measured the baseline, or run the whole fleet again"
         };
-    bool gate = metric_is_held_by_gate(metric), floor = metric_is_held_by_floor(metric),
+    bool gate = metric_has_gate_against_faults(metric), floor = metric_is_held_by_floor(metric),
          compared = peers && !isnan(peers->limit), at_odds = compared && peers->at_odds;
     /* If the peers disagree a little, a gate or a floor decides. If they disagree a lot, it may be far too
      * loose to do so. */
@@ -58,25 +58,25 @@ static Claim claim_figure(Result *result, const Workload *workload, const Metric
     if (at_odds)
         result_warn(result, WARN_FLEET, "%s", claim_at_odds(figure, peers, hint, pool).text);
 
-    g_autoptr(GPtrArray) holders = words_new();
+    g_autoptr(GPtrArray) limits = words_new();
     if (gate)
-        words_add(holders, "its gate", NULL);
+        words_add(limits, "its gate", NULL);
     if (floor)
-        words_add(holders, metric_floor_text(metric, pool), NULL);
+        words_add(limits, metric_floor_text(metric, pool), NULL);
     if (compared && peers->from_baseline)
-        words_addf(holders, "a baseline of %u", peers->best.count);
+        words_addf(limits, "a baseline of %u", peers->best.count);
     else if (compared && !at_odds) {
         guint others = (peers->best.count > 1 ? peers->best.count : peers->count) - 1;
-        words_addf(holders, "%u peer%s", others, plural(others));
+        words_addf(limits, "%u peer%s", others, plural(others));
     }
     if (metric->pairs && !gate && metric->better == BETTER_HIGHER)
-        words_addf(holders, "%.0f%% of what the pairs showed", 100 * share_of_pairs(result->record->suite));
+        words_addf(limits, "%.0f%% of what the pairs showed", 100 * share_of_pairs(result->record->suite));
     else if (metric->pairs && !gate)
-        words_add(holders, "what the pairs showed", NULL);
-    if (holders->len == 0 && metric->declared->optional)
+        words_add(limits, "what the pairs showed", NULL);
+    if (limits->len == 0 && metric->declared->optional)
         return (Claim){ ABOUT_SPEED, CLAIM_NOT_COVERED,
                         pool_printf(pool, "%s, which has no floor and no peer", figure), hint };
-    if (holders->len == 0)
+    if (limits->len == 0)
         return (Claim){ ABOUT_SPEED, CLAIM_UNPROVEN,
                         pool_printf(pool, "%s is held to nothing: it has no gate, and %s", figure,
                                     peers && peers->count > 1 ? "its peers all give 0"
@@ -88,11 +88,11 @@ static Claim claim_figure(Result *result, const Workload *workload, const Metric
         leave_out(result, "a fleet that is slow throughout in %s", figure);
     else if (!gate && !floor)
         leave_out(result, "a smaller loss in %s, which has no gate", figure);
-    g_autofree char *list = g_strjoinv(" and to ", (char **)words_end(holders));
+    g_autofree char *list = g_strjoinv(" and to ", (char **)words_end(limits));
     return (Claim){ ABOUT_SPEED, CLAIM_HELD, pool_printf(pool, "%s is held to %s", figure, list) };
 }
 
-void holds_claim_figures(Result *result, const LikeCases *like)
+void coverage_claim_figures(Result *result, const LikeCases *like)
 {
     g_autoptr(GHashTable) made = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
                           told = g_hash_table_new(NULL, NULL);
@@ -144,7 +144,7 @@ static void claim_not_run(Result *result, const Workload *workload)
 
 static bool is_repeat(const Result *result, const Workload *workload, Pool *pool)
 {
-    GHashTable *excused = roster_excused(result, workload, pool);
+    GHashTable *excused = exclusions_excused(result, workload, pool);
     EACH(const Node, node, stage_nodes(result->record, workload, pool))
         if (g_hash_table_contains(excused, node->name))
             return true;
@@ -176,7 +176,7 @@ static void claim_left_out(Result *result, const Workload *workload)
         leave_out(result, "the network, since %s", why);
 }
 
-void holds_claim_stages(Result *result)
+void coverage_claim_stages(Result *result)
 {
     const Record *record = result->record;
     const FleetSettings *settings = &record->suite->fleet;

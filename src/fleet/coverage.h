@@ -6,8 +6,8 @@
 #include "fleet/like.h"
 
 /* Makes the claims for each of LIKE's cases that was measured and has no complaint against it. */
-void holds_claim_figures(Result *result, const LikeCases *like);
+void coverage_claim_figures(Result *result, const LikeCases *like);
 
 /* For a finished run: makes the claims about workloads that have no case, and about links that no pair
  * tested. */
-void holds_claim_stages(Result *result);
+void coverage_claim_stages(Result *result);

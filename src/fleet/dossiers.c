@@ -11,7 +11,7 @@
 
 #include <math.h>
 
-enum { MOST_LOGS = 3, WITNESSES = 3, MOST_NAMED_NODES = 32 };
+enum { MOST_LOGS = 3, HEALTHY_PEERS = 3, MOST_NAMED_NODES = 32 };
 
 /* Adds what the engine and the sensors reported to INVENTORIES, which maps a node's name to its
  * NodeInventory. */
@@ -90,7 +90,7 @@ static bool has_other_suspect(const Result *result, const Suspect *suspect, cons
 
 /* Returns the cases that count against SUSPECT. A test with another suspect shows the faults of both, so it
  * counts only if there is no other evidence. */
-static GPtrArray *telling_cases(const Result *result, const Suspect *suspect, Pool *pool)
+static GPtrArray *cases_against(const Result *result, const Suspect *suspect, Pool *pool)
 {
     GPtrArray *own = pool_array(pool), *shared = pool_array(pool);
     EACH(CaseResult, each, suspect->evidence)
@@ -202,18 +202,18 @@ static void add_option(GPtrArray *words, const char *option, GPtrArray *values, 
 }
 
 /* Adds healthy nodes with which the suspect's snapshot can be compared, preferring those of its own model. */
-static void add_witnesses(GPtrArray *nodes, const Result *result, const Suspect *suspect)
+static void add_healthy_peers(GPtrArray *nodes, const Result *result, const Suspect *suspect)
 {
     const Node *own = acceptance_find(result->acceptance, suspect->name)->node;
     for (int alike = 1; alike >= 0; alike--)
         EACH(const NodeRuling, ruling, result->acceptance->nodes)
-            if (nodes->len <= WITNESSES && !ruling->objection &&
+            if (nodes->len <= HEALTHY_PEERS && !ruling->objection &&
                 text_is(ruling->node->model, own->model) == alike)
                 add_once(nodes, ruling->node->name);
 }
 
 /* Whether a larger team that runs WORKLOAD is compared with the figures of the pairs that run OTHER. */
-static bool is_held_to(const Workload *workload, const Workload *other)
+static bool is_compared_with_pairs_of(const Workload *workload, const Workload *other)
 {
     if (other->span.nodes != 2)
         return false;
@@ -243,15 +243,16 @@ static void choose_repeat(const Result *result, Suspect *suspect, const GPtrArra
     }
     const Case *first = cases->len ? ((CaseResult *)cases->pdata[0])->bench_case : NULL;
     EACH(const Workload, workload, result->record->suite->workloads) {
-        bool wanted = first ? largest > 1 && !case_is_pair(first) && is_held_to(first->workload, workload)
+        bool wanted = first ? largest > 1 && !case_is_pair(first) &&
+                                  is_compared_with_pairs_of(first->workload, workload)
                             : !spans(&workload->span);
         if (wanted && !workload->support)
             add_once(workloads, workload->name);
         if (wanted && !first && nodes_chosen(&workload->nodes))
             add_once(nodes, suspect->name);
     }
-    if (!first && nodes->len && retest_needs_witnesses(suspect))
-        add_witnesses(nodes, result, suspect);
+    if (!first && nodes->len && retest_needs_healthy_peers(suspect))
+        add_healthy_peers(nodes, result, suspect);
     suspect->repeat = pool_array(result->pool);
     add_option(suspect->repeat, "--only", workloads, result->pool);
     add_option(suspect->repeat, "--nodes", nodes, result->pool);
@@ -267,8 +268,8 @@ void dossiers_compile(Result *result, InventoryReader *read, void *data)
     g_autoptr(Pool) pool = pool_new();
     GHashTable *peers = peer_figures(result, pool);
     EACH(Suspect, suspect, result->suspects) {
-        const GPtrArray *cases = telling_cases(result, suspect, pool);
-        culprits_find(result, suspect, cases);
+        const GPtrArray *cases = cases_against(result, suspect, pool);
+        faulty_parts_find(result, suspect, cases);
         EACH(SuspectFigure, figure, suspect->figures)
             figure->peers = g_hash_table_lookup(peers, metric_peers_of(figure->metric, figure->series));
         choose_logs(suspect, cases, result->pool);

@@ -11,7 +11,7 @@ static void add_names(GHashTable *names, const GPtrArray *nodes)
 
 /* An `only_with` workload that could not start does not count: a missing library for an extra test is no
  * reason to leave the node's network untested. */
-GHashTable *roster_untried(const Result *result)
+GHashTable *exclusions_untried(const Result *result)
 {
     GHashTable *names = g_hash_table_new(g_str_hash, g_str_equal);
     EACH(const CaseResult, each, result->cases) {
@@ -23,9 +23,9 @@ GHashTable *roster_untried(const Result *result)
     return names;
 }
 
-GHashTable *roster_unusable(const Result *result, Stage stage)
+GHashTable *exclusions_unusable(const Result *result, Stage stage)
 {
-    GHashTable *names = roster_untried(result);
+    GHashTable *names = exclusions_untried(result);
     if (stage != STAGE_PORTS)
         EACH(const Suspect, suspect, result->suspects)
             if (suspect->faults->len ||
@@ -34,7 +34,7 @@ GHashTable *roster_unusable(const Result *result, Stage stage)
     return names;
 }
 
-GHashTable *roster_meant(const Record *record, const Workload *workload, Pool *pool)
+GHashTable *workload_nodes_meant(const Record *record, const Workload *workload, Pool *pool)
 {
     GHashTable *meant = pool_text_table(pool);
     add_names(meant, stage_nodes(record, workload, pool));
@@ -44,13 +44,13 @@ GHashTable *roster_meant(const Record *record, const Workload *workload, Pool *p
     return meant;
 }
 
-GHashTable *roster_excused(const Result *result, const Workload *workload, Pool *pool)
+GHashTable *exclusions_excused(const Result *result, const Workload *workload, Pool *pool)
 {
     const Record *record = result->record;
     GHashTable *excused = pool_text_table(pool);
     g_autoptr(Pool) scratch = pool_new();
     if (workload->only_with) {
-        GHashTable *meant = roster_meant(record, workload, scratch);
+        GHashTable *meant = workload_nodes_meant(record, workload, scratch);
         EACH(const Case, bench_case, record->cases)
             EACH(const Node, node, bench_case->team)
                 if (node->name && !g_hash_table_contains(meant, node->name))
@@ -59,7 +59,7 @@ GHashTable *roster_excused(const Result *result, const Workload *workload, Pool 
     if (!record->suite->fleet.skip_repeats || stage_of(workload) <= STAGE_PAIRS)
         return excused;
     const TeamHistory *history = team_history_new(record, scratch);
-    g_autoptr(GHashTable) unusable = roster_unusable(result, stage_of(workload));
+    g_autoptr(GHashTable) unusable = exclusions_unusable(result, stage_of(workload));
     EACH(const GPtrArray, team, stage_teams(record, workload, unusable, scratch, NULL))
         if (team_is_new(history, workload, team) && team_repeats(history, workload, team))
             add_names(excused, team);

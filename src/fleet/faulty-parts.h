@@ -5,4 +5,4 @@
 
 /* Fills in the parts and the figures of SUSPECT, from the CASES that count against it. Its nodes must already
  * have their inventories, unless it is a rack or the fabric. */
-void culprits_find(Result *result, Suspect *suspect, const GPtrArray *cases);
+void faulty_parts_find(Result *result, Suspect *suspect, const GPtrArray *cases);

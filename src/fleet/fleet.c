@@ -39,7 +39,7 @@ static void judge_like_cases(Result *result, const LikeCases *like, Suspects *su
         else if (each->standing.complaint && !each->strays)
             suspects_accuse_team(suspects, each);
     }
-    holds_claim_figures(result, like);
+    coverage_claim_figures(result, like);
     if (pairs->len)
         pairs_judge(result, pairs, delivery, suspects, retests);
 }
@@ -55,7 +55,7 @@ static void judge_fleet(Result *result, GPtrArray *retests)
     health_claim_nodes(result, suspects);
     suspects_sort(suspects);
     if (result->record->ended)
-        holds_claim_stages(result);
+        coverage_claim_stages(result);
     else
         result_claim(result, (Claim){ ABOUT_COMPLETION, CLAIM_UNPROVEN,
                                       "the run is unfinished, and may lack whole stages" });

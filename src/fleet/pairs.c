@@ -8,11 +8,11 @@
 #include "fleet/graph.h"
 
 enum {
-    MOST_ROUNDS = 6,   /* of retests */
-    STRIKES = 2,       /* poor tests with different good partners, which no single link can explain */
-    MOST_TRIES = 4,    /* untested partners to try in the search for a sound test */
-    MOST_BOOKINGS = 2, /* tests of one partner in a round, which run one after the other */
-    NEAR_ENOUGH = 256  /* candidates to look at in the search for a free partner */
+    MOST_ROUNDS = 6,         /* of retests */
+    POOR_TESTS_TO_BLAME = 2, /* poor tests with different good partners, which no single link can explain */
+    MOST_TRIES = 4,          /* untested partners to try in the search for a sound test */
+    MOST_BOOKINGS = 2,       /* tests of one partner in a round, which run one after the other */
+    NEAR_ENOUGH = 256        /* candidates to look at in the search for a free partner */
 };
 
 typedef struct {
@@ -67,7 +67,7 @@ static guint count_partners(const PairEnd *end, PartnerTest *counts)
 }
 
 /* Counts the different partners, among those for which COUNTS is true, with which END had a poor test. */
-static guint count_strikes(const PairEnd *end, PartnerTest *counts)
+static guint count_poor_partners(const PairEnd *end, PartnerTest *counts)
 {
     g_autoptr(GHashTable) partners = g_hash_table_new(NULL, NULL);
     EACH(const PairTest, test, end->tests)
@@ -151,16 +151,16 @@ static void test_afresh(PairAnalysis *analysis, PairEnd *end)
  * partner in the same rack and one in another rack. */
 static void judge_node(PairAnalysis *analysis, PairEnd *end)
 {
-    guint strikes = count_strikes(end, is_good_on_a_clear_path);
-    bool has_partner = strikes < STRIKES && book_partner(analysis, end, is_good_on_a_clear_path);
-    if (strikes && !has_partner)
+    guint poor = count_poor_partners(end, is_good_on_a_clear_path);
+    bool has_partner = poor < POOR_TESTS_TO_BLAME && book_partner(analysis, end, is_good_on_a_clear_path);
+    if (poor && !has_partner)
         accuse_node(analysis, end, SUSPECT_NODE,
                     "it is slow with known-good partners too: look at its network adapters and cables");
-    if (strikes)
+    if (poor)
         return;
     if (!end->bookings && count_partners(end, is_in_the_same_rack) < MOST_TRIES)
         book_partner(analysis, end, is_in_the_same_rack);
-    if (!has_partner && count_partners(end, is_good_in_an_open_rack) < STRIKES &&
+    if (!has_partner && count_partners(end, is_good_in_an_open_rack) < POOR_TESTS_TO_BLAME &&
         !book_partner(analysis, end, is_good_in_an_open_rack) && !count_partners(end, is_good_outside))
         book_partner(analysis, end, is_good_outside);
 }
@@ -175,7 +175,7 @@ static bool is_waiting(const PairRack *rack)
 
 /* Makes the poor tests between RACK and other racks the evidence against RACK or, with SPINE, against the
  * spine. */
-static void accuse_way_out(PairAnalysis *analysis, PairRack *rack, bool spine)
+static void accuse_uplinks(PairAnalysis *analysis, PairRack *rack, bool spine)
 {
     analysis->spine_accused |= spine;
     Suspect *suspect = NULL;
@@ -202,7 +202,7 @@ static void accuse_way_out(PairAnalysis *analysis, PairRack *rack, bool spine)
 
 /* Asks for up to WANTED retests between RACK's good nodes and partners for which SUITS is true. Returns how
  * many. */
-static guint book_way_out(PairAnalysis *analysis, const PairRack *rack, PartnerTest *suits, guint wanted)
+static guint book_uplink_tests(PairAnalysis *analysis, const PairRack *rack, PartnerTest *suits, guint wanted)
 {
     guint booked = 0;
     EACH(PairEnd, end, rack->ends)
@@ -218,45 +218,47 @@ static void judge_uplinks(PairAnalysis *analysis, PairRack *rack)
     bool doubted = false;
     EACH(const PairEnd, end, rack->ends) {
         doubted |= has_poor_test(end);
-        with_open += end->good ? count_strikes(end, is_good_in_an_open_rack) : 0;
-        with_any += end->good ? count_strikes(end, is_good_outside) : 0;
+        with_open += end->good ? count_poor_partners(end, is_good_in_an_open_rack) : 0;
+        with_any += end->good ? count_poor_partners(end, is_good_outside) : 0;
     }
     if (!doubted ||
-        (with_open < STRIKES && book_way_out(analysis, rack, is_good_in_an_open_rack, STRIKES - with_open)))
+        (with_open < POOR_TESTS_TO_BLAME &&
+         book_uplink_tests(analysis, rack, is_good_in_an_open_rack, POOR_TESTS_TO_BLAME - with_open)))
         return;
     if (with_open) {
-        accuse_way_out(analysis, rack, false);
+        accuse_uplinks(analysis, rack, false);
         return;
     }
     /* Most racks may have bad uplinks, so the spine is blamed only once several others have been tried. */
     if (analysis->round < MOST_ROUNDS - 2 &&
-        book_way_out(analysis, rack, is_good_in_an_untried_rack, STRIKES))
+        book_uplink_tests(analysis, rack, is_good_in_an_untried_rack, POOR_TESTS_TO_BLAME))
         return;
-    if (with_any < STRIKES && book_way_out(analysis, rack, is_good_outside, STRIKES - with_any))
+    if (with_any < POOR_TESTS_TO_BLAME &&
+        book_uplink_tests(analysis, rack, is_good_outside, POOR_TESTS_TO_BLAME - with_any))
         return;
     if (with_any && !is_waiting(rack))
-        accuse_way_out(analysis, rack, true);
+        accuse_uplinks(analysis, rack, true);
 }
 
 /* Judges a rack none of whose nodes has been in a sound test. */
-static void judge_dark_rack(PairAnalysis *analysis, PairRack *rack)
+static void judge_rack_without_good_node(PairAnalysis *analysis, PairRack *rack)
 {
-    guint struck = 0, inside = 0;
+    guint poor_outside = 0, inside = 0;
     EACH(const PairEnd, end, rack->ends) {
-        struck += count_strikes(end, is_good_outside) > 0;
-        inside += count_strikes(end, is_in_the_same_rack);
+        poor_outside += count_poor_partners(end, is_good_outside) > 0;
+        inside += count_poor_partners(end, is_in_the_same_rack);
     }
-    if (is_waiting(rack) || !struck)
+    if (is_waiting(rack) || !poor_outside)
         return;
     if (!inside && analysis->spine_accused) {
-        accuse_way_out(analysis, rack, true);
+        accuse_uplinks(analysis, rack, true);
         return;
     }
     EACH(PairEnd, end, rack->ends)
         if (rack->ends->len > 2)
             accuse_node(analysis, end, SUSPECT_RACK,
                         "every node in it is slow with known-good partners: look at its switch");
-        else if (count_strikes(end, is_good_in_an_open_rack))
+        else if (count_poor_partners(end, is_good_in_an_open_rack))
             accuse_node(analysis, end, SUSPECT_NODE,
                         "it is slow with known-good partners, and its rack has no other to try: look at its "
                         "network adapters and cables, and then at the rack's uplinks");
@@ -342,7 +344,7 @@ void pairs_judge(Result *result, const GPtrArray *tests, Delivery *delivery, Sus
             judge_uplinks(&analysis, rack);
     EACH(PairRack, rack, analysis.graph.racks)
         if (!rack->open && !has_good_node(rack))
-            judge_dark_rack(&analysis, rack);
+            judge_rack_without_good_node(&analysis, rack);
     EACH(const PairTest, test, analysis.graph.tests) {
         if (!test->poor || test->explained)
             continue;

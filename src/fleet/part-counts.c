@@ -60,7 +60,7 @@ json_t *part_counts_save(const Result *result, json_t *nodes)
 /* Adds a finding if the node has fewer of a PART than EARLIER. A count of 0 is skipped, because a snapshot in
  * a pod may not see the parts at all. If they are really gone, the workloads that need them cannot run, so
  * the node is not cleared either way. */
-static void hold_count(GPtrArray *findings, const char *part, double count, double earlier, Pool *pool)
+static void compare_count(GPtrArray *findings, const char *part, double count, double earlier, Pool *pool)
 {
     if (count > 0 && count < earlier)
         findings_add(findings, pool, LAYER_HARDWARE, HEALTH_FAIL,
@@ -83,8 +83,8 @@ GPtrArray *part_counts_findings(const Result *result, GHashTable *tested, const 
             ->hint =
             "have the scheduler offer them all, as in gres.conf, and unset CUDA_VISIBLE_DEVICES and its like";
     const json_t *earlier = earlier_counts(result, subject->name);
-    hold_count(findings, "GPU", node->gpus.present, json_figure_at(earlier, "gpus"), result->pool);
-    hold_count(findings, "active RDMA port", node->rdma_ports, json_figure_at(earlier, "rdma_ports"),
-               result->pool);
+    compare_count(findings, "GPU", node->gpus.present, json_figure_at(earlier, "gpus"), result->pool);
+    compare_count(findings, "active RDMA port", node->rdma_ports, json_figure_at(earlier, "rdma_ports"),
+                  result->pool);
     return findings;
 }

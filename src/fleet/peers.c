@@ -27,7 +27,7 @@ typedef struct {
     GHashTable *by_name;     /* of Peers, by class and metric */
     GPtrArray *pair_figures; /* of PairFigure */
     Pool *pool;
-} Gathering;
+} PeerIndex;
 
 bool metric_is_only_capped(const MetricResult *metric)
 {
@@ -36,7 +36,7 @@ bool metric_is_only_capped(const MetricResult *metric)
            !isnan(declared->max);
 }
 
-bool metric_is_held_by_gate(const MetricResult *metric)
+bool metric_has_gate_against_faults(const MetricResult *metric)
 {
     return metric->gated &&
            (metric_is_only_capped(metric) ||
@@ -63,13 +63,13 @@ static GPtrArray *kinds_in(const Case *bench_case, Delivery *delivery)
 
 /* Returns the pairs' figures for METRIC on the slowest of KINDS, or NULL. If several workloads of pairs have
  * that metric, only one that runs the same command counts. */
-static const Peers *shown_by_pairs(const Gathering *gathering, const LikeCases *like, GPtrArray *kinds,
+static const Peers *shown_by_pairs(const PeerIndex *peer_index, const LikeCases *like, GPtrArray *kinds,
                                    const MetricResult *metric)
 {
     const PairFigure *same = NULL, *any = NULL;
     bool ambiguous = false;
     double sign = sign_of(metric);
-    EACH(const PairFigure, figure, gathering->pair_figures) {
+    EACH(const PairFigure, figure, peer_index->pair_figures) {
         const Peers *peers = figure->peers;
         if (!text_is(peers->metric, metric->name) || !text_is(peers->unit, metric->unit) ||
             peers->better != metric->better || !(peers->best.median > 0) ||
@@ -78,7 +78,7 @@ static const Peers *shown_by_pairs(const Gathering *gathering, const LikeCases *
         const PairFigure **slowest =
             workloads_run_the_same(figure->like->workload, like->workload) ? &same : &any;
         /* A time is compared only if the suite sets share_of_pairs, which shows that it is a collective's. */
-        if (sign < 0 && !(gathering->result->record->suite->fleet.share_of_pairs && slowest == &same))
+        if (sign < 0 && !(peer_index->result->record->suite->fleet.share_of_pairs && slowest == &same))
             continue;
         ambiguous |= slowest == &any && any && any->like != figure->like;
         if (!*slowest || sign * peers->best.median < sign * (*slowest)->peers->best.median)
@@ -117,11 +117,11 @@ static char *class_of(const LikeCases *like, const Case *bench_case, const GPtrA
 }
 
 /* Finds the peers of METRIC, and adds them to the result if they are new. */
-static Peers *peers_of(Gathering *gathering, const char *class, const MetricResult *metric)
+static Peers *peers_of(PeerIndex *peer_index, const char *class, const MetricResult *metric)
 {
-    Result *result = gathering->result;
+    Result *result = peer_index->result;
     g_autofree char *key = g_strconcat(class, "\n", metric->name, NULL);
-    Peers *peers = g_hash_table_lookup(gathering->by_name, key);
+    Peers *peers = g_hash_table_lookup(peer_index->by_name, key);
     if (peers)
         return peers;
     peers = pool_alloc(result->pool, sizeof *peers);
@@ -132,13 +132,13 @@ static Peers *peers_of(Gathering *gathering, const char *class, const MetricResu
                       .least = NAN,
                       .most = NAN,
                       .values = pool_values(result->pool, sizeof(double)) };
-    g_hash_table_insert(gathering->by_name, pool_text(gathering->pool, key), peers);
+    g_hash_table_insert(peer_index->by_name, pool_text(peer_index->pool, key), peers);
     g_ptr_array_add(result->peers, peers);
     return peers;
 }
 
 /* Returns a key that is equal for parts of the same kind, link rate and model. */
-static char *likeness(const PartSeries *part)
+static char *part_kind_key(const PartSeries *part)
 {
     return g_strdup_printf("%s, %s, %s", part->kind ?: "",
                            part->link > 0 ? number_rounded(part->link, 3).text : "",
@@ -167,14 +167,14 @@ static void gather_kinds(Peers *all, const Case *bench_case, const MetricResult 
     g_autoptr(GHashTable) worst = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     if (metric->declared)
         EACH(PartSeries, part, metric->parts) {
-            g_autofree char *kind = likeness(part);
+            g_autofree char *kind = part_kind_key(part);
             const PartSeries *known = g_hash_table_lookup(worst, kind);
             if (!known || sign_of(metric) * part->interval.value < sign_of(metric) * known->interval.value)
                 g_hash_table_insert(worst, g_steal_pointer(&kind), part);
         }
     if (g_hash_table_size(worst) > 1)
         EACH(PartSeries, part, metric->parts) {
-            g_autofree char *kind = likeness(part);
+            g_autofree char *kind = part_kind_key(part);
             Peers *peers = peers_of_kind(all, kind, pool);
             part->peers = peers;
             if (!bench_case->retest && g_hash_table_lookup(worst, kind) == part)
@@ -217,11 +217,11 @@ static bool is_compared(const Case *bench_case, const MetricResult *metric)
 
 /* Sorts every metric of LIKE into its class of peers. A retest is compared with its class but adds no value
  * to it, because its pair was chosen for being slow. */
-static void gather(Gathering *gathering, const LikeCases *like)
+static void gather(PeerIndex *peer_index, const LikeCases *like)
 {
-    Result *result = gathering->result;
+    Result *result = peer_index->result;
     const FleetSettings *settings = &result->record->suite->fleet;
-    Delivery *delivery = delivery_of_cases(result->record, like, gathering->pool);
+    Delivery *delivery = delivery_of_cases(result->record, like, peer_index->pool);
     guint first = result->peers->len;
     const Case *example = NULL;
     EACH(const CaseResult, each, like->cases) {
@@ -234,19 +234,19 @@ static void gather(Gathering *gathering, const LikeCases *like)
             if (isnan(value))
                 continue;
             if (bench_case->team->len > 1 && !case_is_pair(bench_case))
-                metric->pairs = shown_by_pairs(gathering, like, kinds, metric);
+                metric->pairs = shown_by_pairs(peer_index, like, kinds, metric);
             g_autofree char *class = class_of(like, bench_case, kinds, metric, settings->tiered);
             guint known = result->peers->len;
-            Peers *peers = peers_of(gathering, class, metric);
+            Peers *peers = peers_of(peer_index, class, metric);
             metric->peers = peers;
             peers->primary |= metric->primary;
             if (!bench_case->retest)
                 g_array_append_val(peers->values, value);
             gather_kinds(peers, bench_case, metric, result->pool);
             if (result->peers->len > known && case_is_pair(bench_case)) {
-                PairFigure *figure = pool_alloc(gathering->pool, sizeof *figure);
+                PairFigure *figure = pool_alloc(peer_index->pool, sizeof *figure);
                 *figure = (PairFigure){ peers, like, kinds->pdata[0] };
-                g_ptr_array_add(gathering->pair_figures, figure);
+                g_ptr_array_add(peer_index->pair_figures, figure);
             }
         }
     }
@@ -298,7 +298,7 @@ static const char *lag_behind(const CaseResult *result, const MetricResult *metr
 static const char *lag_behind_pairs(const CaseResult *result, const MetricResult *metric,
                                     const Weakest *figure, double share)
 {
-    if (!metric->pairs || metric_is_held_by_gate(metric))
+    if (!metric->pairs || metric_has_gate_against_faults(metric))
         return NULL;
     double pairs = metric->pairs->best.median,
            most = pairs * result->bench_case->team->len / 2 *
@@ -316,17 +316,17 @@ static const char *lag_behind_pairs(const CaseResult *result, const MetricResult
 /* Compares each part with the fleet, and with the like parts of its own node. The second is needed because
  * nodes are compared by their worst parts, so nodes that each had one slow part would agree. Returns a
  * description of the first part that lags only behind those of its own kind, or NULL. */
-static const char *hold_parts(const CaseResult *result, const MetricResult *metric,
-                              const FleetSettings *settings)
+static const char *compare_parts(const CaseResult *result, const MetricResult *metric,
+                                 const FleetSettings *settings)
 {
     g_autoptr(Pool) pool = pool_new();
-    GHashTable *by_likeness = pool_text_table(pool);
+    GHashTable *by_kind = pool_text_table(pool);
     GPtrArray *siblings = pool_array(pool); /* of Peers, for each part */
     EACH(const PartSeries, part, metric->parts) {
-        char *key = pool_keep(pool, likeness(part), g_free);
-        Peers *peers = g_hash_table_lookup(by_likeness, key);
+        char *key = pool_keep(pool, part_kind_key(part), g_free);
+        Peers *peers = g_hash_table_lookup(by_kind, key);
         if (!peers) {
-            g_hash_table_insert(by_likeness, key, peers = pool_alloc(pool, sizeof *peers));
+            g_hash_table_insert(by_kind, key, peers = pool_alloc(pool, sizeof *peers));
             *peers = (Peers){ .better = metric->better, .values = pool_values(pool, sizeof(double)) };
         }
         g_array_append_val(peers->values, part->interval.value);
@@ -356,7 +356,7 @@ static const char *hold_parts(const CaseResult *result, const MetricResult *metr
 static const char *find_lag(const CaseResult *result, const MetricResult *metric, const Weakest *weakest,
                             const Suite *suite)
 {
-    const char *of_part = metric->parts ? hold_parts(result, metric, &suite->fleet) : NULL;
+    const char *of_part = metric->parts ? compare_parts(result, metric, &suite->fleet) : NULL;
     return lag_behind(result, metric, weakest, metric->peers, "alike") ?: of_part ?: lag_behind_pairs(result, metric, weakest, share_of_pairs(suite));
 }
 
@@ -385,10 +385,10 @@ static void place(CaseResult *result, const Suite *suite)
 void peers_judge(Result *result, const GPtrArray *all)
 {
     g_autoptr(Pool) pool = pool_new();
-    Gathering gathering = { result, pool_text_table(pool), pool_array(pool), pool };
+    PeerIndex peer_index = { result, pool_text_table(pool), pool_array(pool), pool };
     /* Stages come in order, so the pairs have been summarised by the time that a larger team needs them. */
     EACH(const LikeCases, like, all)
-        gather(&gathering, like);
+        gather(&peer_index, like);
     EACH(CaseResult, each, result->cases)
         place(each, result->record->suite);
 }

@@ -15,7 +15,7 @@ static inline double share_of_pairs(const Suite *suite)
 void peers_judge(Result *result, const GPtrArray *all);
 
 /* Whether METRIC has a gate on the side to which a fault would move it. */
-bool metric_is_held_by_gate(const MetricResult *metric);
+bool metric_has_gate_against_faults(const MetricResult *metric);
 
 /* Whether METRIC has only a max, and does not say which direction is better. Such a metric is taken to be a
  * count of something bad, which varies too much to be compared among peers. */

@@ -10,7 +10,7 @@
 
 #include <math.h>
 
-enum { WITNESSES_FOR_EACH = 10 }; /* enough to outnumber the suspects: see nodes_are_outnumbered */
+enum { PEERS_PER_SUSPECT = 10 }; /* enough to outnumber the suspects: see nodes_are_outnumbered */
 
 static void add_to_baseline(json_t *baseline, const Peers *peers)
 {
@@ -143,7 +143,8 @@ static void add_team_mates(json_t *nodes, const Result *result, const Workload *
                            const json_t *suspects)
 {
     const GPtrArray *all = record_later_nodes(result->record, workload);
-    g_autoptr(GHashTable) racks = g_hash_table_new(g_str_hash, g_str_equal), untried = roster_untried(result);
+    g_autoptr(GHashTable) racks = g_hash_table_new(g_str_hash, g_str_equal),
+                          untried = exclusions_untried(result);
     EACH(const Node, node, all)
         if (node->group && has_node(suspects, node))
             g_hash_table_add(racks, (void *)node->group);
@@ -153,7 +154,7 @@ static void add_team_mates(json_t *nodes, const Result *result, const Workload *
             add_node(nodes, node);
 }
 
-bool retest_needs_witnesses(const Suspect *suspect)
+bool retest_needs_healthy_peers(const Suspect *suspect)
 {
     EACH(const Finding, fault, suspect->faults)
         if (fault->layer == LAYER_PEERS || fault->layer == LAYER_RDMA)
@@ -164,16 +165,16 @@ bool retest_needs_witnesses(const Suspect *suspect)
 /* Returns the set of healthy nodes whose snapshots the retest needs, preferring the suspects' own models. A
  * fault that showed only by comparison with other snapshots can show again only if there are enough of
  * them. */
-static json_t *witnesses_of(const Result *result, const json_t *suspects)
+static json_t *healthy_peers_of(const Result *result, const json_t *suspects)
 {
     const Record *record = result->record;
-    json_t *witnesses = json_object();
+    json_t *healthy_peers = json_object();
     size_t odd =
         json_is_true(json_at(record->suite->fleet.retest, "compared")) ? array_length(result->uncleared) : 0;
     EACH(const Suspect, suspect, result->suspects)
-        odd += retest_needs_witnesses(suspect);
+        odd += retest_needs_healthy_peers(suspect);
     if (odd == 0 || !record->health)
-        return witnesses;
+        return healthy_peers;
     g_autoptr(GHashTable) models = g_hash_table_new(g_str_hash, g_str_equal),
                           sound = g_hash_table_new(g_str_hash, g_str_equal);
     EACH(const Subject, subject, record->health->nodes)
@@ -184,11 +185,11 @@ static json_t *witnesses_of(const Result *result, const json_t *suspects)
             g_hash_table_add(models, (void *)(snapshot->node.model ?: ""));
     for (int alike = 1; alike >= 0; alike--)
         EACH(const Case, snapshot, record->snapshots)
-            if (json_object_size(witnesses) < WITNESSES_FOR_EACH * odd &&
+            if (json_object_size(healthy_peers) < PEERS_PER_SUSPECT * odd &&
                 !has_node(suspects, &snapshot->node) && g_hash_table_contains(sound, snapshot->node.name) &&
                 g_hash_table_contains(models, snapshot->node.model ?: "") == alike)
-                add_node(witnesses, &snapshot->node);
-    return witnesses;
+                add_node(healthy_peers, &snapshot->node);
+    return healthy_peers;
 }
 
 /* Returns the nodes on which WORKLOAD runs again. Returns NULL if it runs by rack and no suspect shares a
@@ -294,7 +295,7 @@ static bool used_gpus(const Result *result)
 static bool is_for_all(const Result *result, const Workload *workload, json_t *suspects)
 {
     g_autoptr(Pool) pool = pool_new();
-    GHashTable *meant = roster_meant(result->record, workload, pool);
+    GHashTable *meant = workload_nodes_meant(result->record, workload, pool);
     const char *name;
     json_t *unused;
     json_object_foreach(suspects, name, unused)
@@ -330,20 +331,20 @@ json_t *retest_suite_tree(const Result *result, const char *dir, bool name_nodes
     json_auto_t *accused = suspects_of(result), *others = others_of(result, accused),
                 *suspects = json_copy(accused), *racks = json_object();
     json_object_update(suspects, others);
-    json_auto_t *witnesses = witnesses_of(result, suspects);
-    bool compared = name_nodes && json_object_size(witnesses);
+    json_auto_t *healthy_peers = healthy_peers_of(result, suspects);
+    bool compared = name_nodes && json_object_size(healthy_peers);
     EACH(const Workload, workload, suite->workloads) {
         json_auto_t *nodes = nodes_for(result, workload, suspects);
         json_t *settings = json_object_get(workloads, workload->name);
         /* The healthy peers run one workload, so that their snapshots are taken. */
-        bool witnessed = nodes && !workload->support && json_object_size(witnesses);
-        if (witnessed) {
-            json_object_update(nodes, witnesses);
-            json_object_clear(witnesses);
+        bool with_peers = nodes && !workload->support && json_object_size(healthy_peers);
+        if (with_peers) {
+            json_object_update(nodes, healthy_peers);
+            json_object_clear(healthy_peers);
         }
         if (nodes && !workload->support && name_nodes)
             json_object_set_new(settings, "nodes", node_choice(nodes));
-        if (witnessed || (nodes && record_later_nodes(result->record, workload)))
+        if (with_peers || (nodes && record_later_nodes(result->record, workload)))
             json_object_set_new(racks, workload->name, racks_of(result->record, workload, nodes));
         /* The suspects may have lost their GPUs, and `auto` would then pass them on their CPUs. */
         if (workload->each_gpu == EACH_GPU_AUTO && used_gpus(result))

@@ -9,7 +9,7 @@
 json_t *retest_suite_tree(const Result *result, const char *dir, bool name_nodes);
 
 /* Whether the fault of SUSPECT may show only when its snapshot is compared with those of other nodes. */
-bool retest_needs_witnesses(const Suspect *suspect);
+bool retest_needs_healthy_peers(const Suspect *suspect);
 
 /* Whether RESULT has any node that a retest would test again. */
 bool retest_has_nodes(const Result *result);

@@ -59,7 +59,7 @@ json_t *stages_next(const Record *record, Error **err)
     g_autoptr(Pool) pool = pool_new();
     TeamHistory *history = team_history_new(record, pool);
     for (Stage stage = STAGE_PORTS; stage <= STAGE_ALL && json_array_size(cases) == 0; stage++) {
-        g_autoptr(GHashTable) unusable = roster_unusable(result, stage);
+        g_autoptr(GHashTable) unusable = exclusions_unusable(result, stage);
         if (!add_stage(record, stage, unusable, history, cases, pool, err))
             return NULL;
         if (stage == STAGE_PAIRS && json_array_size(cases) == 0)

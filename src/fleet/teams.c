@@ -107,12 +107,12 @@ static GPtrArray *first_pairs(const Record *record, const Workload *workload, co
     EACH(const GPtrArray, alike, kinds) {
         if (alike->len == 1)
             g_ptr_array_add(lone, alike->pdata[0]);
-        EACH(GPtrArray, team, teams_of_telling_pairs(alike, workload->span.rounds, pool))
+        EACH(GPtrArray, team, teams_of_sample_pairs(alike, workload->span.rounds, pool))
             g_ptr_array_add(teams, team);
     }
     if (lone->len == 1)
         g_ptr_array_add(lone, nodes->pdata[nodes->pdata[0] == lone->pdata[0]]);
-    EACH(GPtrArray, team, teams_of_telling_pairs(lone, workload->span.rounds, pool))
+    EACH(GPtrArray, team, teams_of_sample_pairs(lone, workload->span.rounds, pool))
         g_ptr_array_add(teams, team);
     add_suspect_links(teams, &record->suite->fleet, nodes, pool);
     return teams;

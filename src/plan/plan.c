@@ -17,8 +17,8 @@ struct Plan {
     Lane *anywhere;
     bool anywhere_busy;
     long busy;
-    bool stops;    /* at the first failure */
-    bool troubled; /* a case could not be started */
+    bool stops;       /* at the first failure */
+    bool any_blocked; /* a case could not be started */
     Pool *pool;
 };
 
@@ -64,7 +64,7 @@ Plan *plan_new(const Record *record, const GPtrArray *cases)
     plan->anywhere = pool_array(plan->pool);
     plan->stops = record->suite->on_failure == ON_FAILURE_STOP && cases == record->cases;
     EACH(Case, bench_case, cases) {
-        plan->troubled |= bench_case->blocked;
+        plan->any_blocked |= bench_case->blocked;
         /* Cases that are compared are kept next to each other, so that little time passes between their
          * attempts. */
         const Pairing *pairing = bench_case->pairing;
@@ -159,7 +159,7 @@ Case *plan_next(Plan *plan)
 {
     const Suite *suite = plan->record->suite;
     if (plan->busy >= suite->engine.parallel ||
-        (plan->stops && (plan->record->failed_cases || plan->troubled)))
+        (plan->stops && (plan->record->failed_cases || plan->any_blocked)))
         return NULL;
     const Lane *lane = free_lane(plan);
     Case *bench_case = lane ? choose(lane, suite->order) : NULL;
@@ -171,7 +171,7 @@ Case *plan_next(Plan *plan)
 void plan_step_ended(Plan *plan, Case *bench_case)
 {
     set_busy(plan, bench_case, false);
-    plan->troubled |= bench_case->blocked;
+    plan->any_blocked |= bench_case->blocked;
     if (!case_wants_step(bench_case))
         g_ptr_array_remove(lane_of(plan, bench_case), bench_case);
     if (bench_case->pairing)

@@ -78,7 +78,7 @@ static void add_pair(GPtrArray *teams, const GPtrArray *nodes, guint one, guint 
 /* The first round pairs each node in the first half with one in the second, because only a pair that crosses
  * a rack's uplink tests it. Those pairs could all be equally slow. So adjacent nodes are paired too, mostly
  * within their racks: if two nodes in five are healthy, some block has two of them. */
-GPtrArray *teams_of_telling_pairs(const GPtrArray *nodes, long rounds, Pool *pool)
+GPtrArray *teams_of_sample_pairs(const GPtrArray *nodes, long rounds, Pool *pool)
 {
     /* The circle method is not used for two rounds, since both might cross racks, and a slow spine would then
      * not show. */

@@ -20,7 +20,7 @@ enum { FEW_NODES = 5 };
  * the nodes are bad, or if every path between racks is. NODES must be sorted with nodes_by_rack. There are
  * four rounds, or ROUNDS if that is not 0. The first tests every node, and the later ones pair nodes that are
  * next to each other. */
-GPtrArray *teams_of_telling_pairs(const GPtrArray *nodes, long rounds, Pool *pool);
+GPtrArray *teams_of_sample_pairs(const GPtrArray *nodes, long rounds, Pool *pool);
 
 /* For sorting an array of Node by rack, and then by name. */
 int nodes_by_rack(const void *a, const void *b);

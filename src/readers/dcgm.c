@@ -241,7 +241,7 @@ static void read_json(ToolLog *log, const char *key)
         const json_t *iterations = json_at(documents.object, "iterations");
         const char *overall = json_text_at(documents.object, "Overall Result");
         if (!documents.object)
-            documents_vouch(&documents, tool_run_begin(log));
+            documents_check(&documents, tool_run_begin(log));
         else if (!iterations && !overall)
             read_json_output(log, documents.object, documents.line);
         EACH_JSON(output, iterations)

@@ -77,7 +77,7 @@ static bool follows_decimal_comma(const char *at)
     return digits < at && digits[-1] == ',' && g_ascii_isdigit(digits[-2]);
 }
 
-void documents_vouch(const Documents *documents, ToolRun *run)
+void documents_check(const Documents *documents, ToolRun *run)
 {
     if (documents->state == DOCUMENT_CUT)
         tool_run_cut_off(run, documents->line, "the end of its JSON");

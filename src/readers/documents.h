@@ -23,4 +23,4 @@ typedef struct {
 bool documents_next(Documents *in);
 
 /* Fails RUN if the object that was last found is broken. */
-void documents_vouch(const Documents *documents, ToolRun *run);
+void documents_check(const Documents *documents, ToolRun *run);

@@ -11,7 +11,7 @@ typedef struct {
     const char *job;
     double group;
     double bw, iops, waited, p99; /* WAITED is the latency, weighted by IOPS */
-} Flow;
+} JobTotals;
 
 /* In microseconds: fio 3 gives nanoseconds, under another key. */
 static double latency(const json_t *side, const char *kind, const char *group, const char *key)
@@ -83,7 +83,7 @@ static void add_job(ToolRun *run, const json_t *job, GHashTable *by_name, GPtrAr
         if (!(bw > 0 || iops > 0))
             continue;
         char *key = pool_printf(pool, "%s_%s", *name ? name : "job", directions[i]);
-        Flow *flow = g_hash_table_lookup(by_name, key);
+        JobTotals *flow = g_hash_table_lookup(by_name, key);
         /* Groups run one after the other, or are meant to be reported apart. */
         if (flow && flow->group != group && text_is(flow->job, json_text_at(job, "jobname"))) {
             key = pool_printf(pool, "%s_group%.0f_%s", *name ? name : "job", fmin(group, 1e6), directions[i]);
@@ -91,7 +91,7 @@ static void add_job(ToolRun *run, const json_t *job, GHashTable *by_name, GPtrAr
         }
         if (!flow) {
             g_hash_table_insert(by_name, key, flow = pool_alloc(pool, sizeof *flow));
-            *flow = (Flow){ key, json_text_at(job, "jobname"), group, .p99 = NAN };
+            *flow = (JobTotals){ key, json_text_at(job, "jobname"), group, .p99 = NAN };
             g_ptr_array_add(flows, flow);
         }
         if (g_strcmp0(flow->job, json_text_at(job, "jobname")) != 0) {
@@ -168,7 +168,7 @@ static void read_report(ToolRun *run, const json_t *report, long line)
         check_job(run, report, job, line);
         add_job(run, job, by_name, flows, pool);
     }
-    EACH(const Flow, flow, flows) {
+    EACH(const JobTotals, flow, flows) {
         tool_run_add_of(run, flow->name, "bw", flow->bw, (Measure){ "KiB/s" });
         tool_run_add_of(run, flow->name, "iops", flow->iops, (Measure){ "IO/s" });
         tool_run_add_of(run, flow->name, "latency", flow->waited / flow->iops,
@@ -250,7 +250,7 @@ static void read_fio(ToolLog *log)
         earlier = json_incref(documents.object);
         ToolRun *run = tool_run_begin(log);
         run->line = documents.line;
-        documents_vouch(&documents, run);
+        documents_check(&documents, run);
         read_report(run, documents.object, documents.line);
         if (complaint && g_str_has_prefix(complaint, "fio: terminating on signal"))
             tool_run_fail(run, 0, "fio was stopped by a signal");

@@ -81,7 +81,7 @@ static void read_hep_score(ToolLog *log)
     Documents documents = { log->text, "benchmarks" };
     while (documents_next(&documents)) {
         ToolRun *run = tool_run_begin(log);
-        documents_vouch(&documents, run);
+        documents_check(&documents, run);
         read_result(run, documents.object);
     }
     if (!strstr(log->text, "\"profiles\""))

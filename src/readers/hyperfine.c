@@ -64,7 +64,7 @@ static void read_hyperfine(ToolLog *log)
     while (documents_next(&documents)) {
         json_auto_t *counts = json_object();
         if (!documents.object)
-            documents_vouch(&documents, tool_run_begin(log));
+            documents_check(&documents, tool_run_begin(log));
         EACH_JSON(result, json_at(documents.object, "results")) {
             const char *command = json_text_at(result, "command");
             if (!command)

@@ -123,7 +123,7 @@ static void read_test(ToolRun *run, const json_t *test, long line)
 }
 
 /* Stopping a server that waits for its next client is the usual end of its log. */
-static bool is_farewell(const ToolLog *log, const json_t *test)
+static bool is_server_shutdown(const ToolLog *log, const json_t *test)
 {
     return log->runs->len && !json_at(test, "start.test_start") &&
            g_str_has_prefix(json_text_at(test, "error") ?: "", "interrupt - the server has terminated");
@@ -132,7 +132,7 @@ static bool is_farewell(const ToolLog *log, const json_t *test)
 static void end_events(ToolLog *log, json_t **test, long line)
 {
     json_auto_t *whole = g_steal_pointer(test);
-    if (!whole || is_farewell(log, whole))
+    if (!whole || is_server_shutdown(log, whole))
         return;
     ToolRun *run = tool_run_begin(log);
     run->line = line;
@@ -151,7 +151,7 @@ static void read_events(ToolLog *log, json_t *seen)
         json_t *data = json_at(documents.object, "data");
         if (!documents.object) {
             end_events(log, &test, line);
-            documents_vouch(&documents, tool_run_begin(log));
+            documents_check(&documents, tool_run_begin(log));
         }
         if (!event || !g_strv_contains(WORDS("start", "interval", "error", "end"), event))
             continue;
@@ -181,13 +181,13 @@ static void read_iperf3(ToolLog *log)
         const json_t *test = documents.object;
         /* It may be an interval of a test that has been found broken, or --json-stream-full-output's repeat.
          */
-        if (test ? !json_is_object(json_at(test, "start")) || is_farewell(log, test) ||
+        if (test ? !json_is_object(json_at(test, "start")) || is_server_shutdown(log, test) ||
                        json_object_get(seen, json_text_at(test, "start.cookie"))
                  : streamed)
             continue;
         ToolRun *run = tool_run_begin(log);
         run->line = documents.line;
-        documents_vouch(&documents, run);
+        documents_check(&documents, run);
         read_test(run, test, documents.line);
     }
 }

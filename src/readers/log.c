@@ -65,8 +65,7 @@ static void drop_known_prefixes(char *text, PrefixSeen *seen, void *data)
         char *end = strchrnul(from, '\n');
         for (int i = 0; i < 8 && (next = bare && !i ? prefix_after_shape(from, "@:") : prefix_end(from));
              i++) {
-            if (seen)
-                seen(data, line, from, (size_t)(next - from));
+            seen(data, line, from, (size_t)(next - from));
             from = next + (*next == ' ' || *next == '\t');
         }
         /* A container runtime's files say whether the line is Full, or a Part of one. */
@@ -108,12 +107,7 @@ static void drop_common_prefix(char *text)
     *to = '\0';
 }
 
-char *log_clean(const char *bytes, size_t size)
-{
-    return log_clean_noting(bytes, size, NULL, NULL);
-}
-
-char *log_clean_noting(const char *bytes, size_t size, PrefixSeen *seen, void *data)
+char *log_clean(const char *bytes, size_t size, PrefixSeen *seen, void *data)
 {
     char *text = plain_text(bytes, size);
     if (text && g_str_has_prefix(text, DOCKER_LINE)) {

@@ -8,13 +8,12 @@
 
 #define LOG_LIMIT ((size_t)1 << 30)
 
-/* Returns valid UTF-8 with LF line ends, and without colours or line prefixes. Returns NULL if that would
- * exceed LOG_LIMIT. The caller frees it. */
-char *log_clean(const char *bytes, size_t size);
-
 /* Called for each PREFIX that is dropped, from left to right. LINE counts from 0 in the cleaned text. */
 typedef void PrefixSeen(void *data, size_t line, const char *prefix, size_t length);
-char *log_clean_noting(const char *bytes, size_t size, PrefixSeen *seen, void *data);
+
+/* Returns valid UTF-8 with LF line ends, and without colours or line prefixes. Returns NULL if that would
+ * exceed LOG_LIMIT. The caller frees it. */
+char *log_clean(const char *bytes, size_t size, PrefixSeen *seen, void *data);
 
 /* An iterator over lines. Initialise it with { TEXT }. It changes the text as it goes, and has restored it
  * once lines_next returns false. */

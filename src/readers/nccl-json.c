@@ -113,7 +113,7 @@ void nccl_read_json(ToolLog *log)
     for (Documents documents = { log->text, "nccl_version" }; documents_next(&documents);) {
         NcclTable table = { 0 };
         nccl_begin_table(&table, log, documents.line);
-        documents_vouch(&documents, table.run);
+        documents_check(&documents, table.run);
         read_json(&table, documents.object, documents.line);
         nccl_end_table(&table, documents.line);
     }

@@ -121,7 +121,7 @@ static void read_json(ToolLog *log, GArray *cells)
         const json_t *root = json_at(documents.object, "nvbandwidth");
         BandwidthRun state = { tool_run_begin(log), .cells = cells };
         state.run->line = documents.line;
-        documents_vouch(&documents, state.run);
+        documents_check(&documents, state.run);
         if (!root)
             continue;
         /* Its kernel prints this outside the JSON. */

@@ -49,7 +49,7 @@ static void read_openalpr(ToolLog *log)
         run->line = 1;
         pixels += json_number_value(json_object_get(image, "img_width")) *
                   json_number_value(json_object_get(image, "img_height"));
-        documents_vouch(&documents, run);
+        documents_check(&documents, run);
         if (!(time > 0))
             tool_run_fail(run, documents.line, "an image has no processing_time_ms above 0");
         else

@@ -27,9 +27,9 @@ typedef struct {
     Test *test;
     PhoronixEntry *entry;
     GHashTable *systems; /* name to ToolRun */
-} File;
+} ResultFile;
 
-static ToolRun *system_named(File *file, const char *name)
+static ToolRun *system_named(ResultFile *file, const char *name)
 {
     ToolRun *run = g_hash_table_lookup(file->systems, name);
     if (!run) {
@@ -41,7 +41,7 @@ static ToolRun *system_named(File *file, const char *name)
 
 static void on_start(XmlWalk *walk, const char *name, G_GNUC_UNUSED const char *id)
 {
-    File *file = walk->data;
+    ResultFile *file = walk->data;
     if (walk->depth == 2) {
         file->in_system = text_is(name, "System");
         file->test = text_is(name, "Result") ? pool_alloc(file->pool, sizeof(Test)) : NULL;
@@ -55,7 +55,7 @@ static void on_start(XmlWalk *walk, const char *name, G_GNUC_UNUSED const char *
     }
 }
 
-static const char **field_named(File *file, int depth, const char *name)
+static const char **field_named(ResultFile *file, int depth, const char *name)
 {
     Test *test = file->test;
     PhoronixEntry *entry = file->entry;
@@ -80,7 +80,7 @@ static const char **field_named(File *file, int depth, const char *name)
 
 static void on_end(XmlWalk *walk, const char *name, const char *text)
 {
-    File *file = walk->data;
+    ResultFile *file = walk->data;
     const char **field = field_named(file, walk->depth, name);
     if (field)
         *field = g_string_chunk_insert(file->texts, text);
@@ -113,7 +113,7 @@ static guint count_use(GHashTable *uses, const char *name)
 }
 
 /* Results of one name are told apart by their units, and failing that by a number. */
-static void name_tests(File *file)
+static void name_tests(ResultFile *file)
 {
     g_autoptr(GHashTable) plain = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) full = g_hash_table_new(g_str_hash, g_str_equal);
@@ -176,7 +176,7 @@ static void add_to_digest(ToolRun *run, const Test *test)
     json_object_set_new(run->variant, "tests", json_sprintf("%08x", (guint32)sum));
 }
 
-static void add_tests(File *file)
+static void add_tests(ResultFile *file)
 {
     g_autoptr(GHashTable) latest = g_hash_table_new(NULL, NULL); /* the last test that each run had */
     name_tests(file);
@@ -196,7 +196,7 @@ static void read_file(ToolLog *log, const char *text, size_t size, long line)
     g_autoptr(GStringChunk) texts = g_string_chunk_new(1024);
     g_autoptr(GHashTable) systems = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(Error) err = NULL;
-    File file = { log, pool, texts, .tests = pool_array(pool), .systems = systems };
+    ResultFile file = { log, pool, texts, .tests = pool_array(pool), .systems = systems };
     XmlWalk walk = { on_start, on_end, &file, line };
     guint first = log->runs->len;
     xml_walk(&walk, text, size, &err);

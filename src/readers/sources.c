@@ -87,7 +87,7 @@ char *sources_split(const char *bytes, size_t size, GPtrArray **sources)
     g_autoptr(GArray) of_line = g_array_new(FALSE, TRUE, sizeof(guint));
     Splitter splitter = { found, by_name, of_line };
     add_source(&splitter, NULL, false);
-    char *text = log_clean_noting(bytes, size, note_prefix, &splitter);
+    char *text = log_clean(bytes, size, note_prefix, &splitter);
     if (text && (found->len > 1 || strstr(text, HEADING_RULE "\n")))
         deal_lines(&splitter, text);
     *sources = text && found->len > 1 ? g_steal_pointer(&found) : NULL;

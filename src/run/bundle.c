@@ -16,12 +16,12 @@
 #define LARGEST_KEPT (2048 * MIB) /* the size limit for each unpacked file */
 enum { CHUNK = 65536, DEEPEST = 128, MOST_FILES = 5000000 };
 
-typedef struct archive Reader, Writer;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Reader, archive_read_free)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Writer, archive_write_free)
+typedef struct archive ZipReader, ZipWriter;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ZipReader, archive_read_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ZipWriter, archive_write_free)
 
 typedef struct {
-    Writer *zip;
+    ZipWriter *zip;
     const char *dir, *folder;
     const Embedded *fresh;
     struct stat output;
@@ -114,7 +114,7 @@ static bool add_tree(Packer *packer, const char *name, int depth, Error **err)
 
 bool bundle_write(const char *dir, const Embedded *fresh, int fd, GPtrArray *left_out, Error **err)
 {
-    g_autoptr(Writer) zip = archive_write_new();
+    g_autoptr(ZipWriter) zip = archive_write_new();
     g_autoptr(GString) sums = g_string_new(NULL);
     g_autofree char *folder = g_path_get_basename(dir), *journal = journal_path(dir);
     Packer packer = { zip,   dir,          text_is(folder, "..") || text_is(folder, "/") ? "run" : folder,
@@ -155,7 +155,7 @@ static bool is_wanted(const char *name, GHashTable *wanted)
 }
 
 /* Adds the entry's checksum line to FOUND and, if KEPT, unpacks the entry into DIR. */
-static bool read_entry(Reader *zip, const char *name, bool kept, const char *dir, GHashTable *found,
+static bool read_entry(ZipReader *zip, const char *name, bool kept, const char *dir, GHashTable *found,
                        Error **err)
 {
     g_autofree char *path = g_build_filename(dir, name, NULL), *parent = g_path_get_dirname(path);
@@ -198,9 +198,9 @@ static bool check_sums(const char *dir, GHashTable *found, Error **err)
 }
 
 /* Returns NULL if PATH is not a complete zip file. */
-static Reader *open_zip(const char *path)
+static ZipReader *open_zip(const char *path)
 {
-    g_autoptr(Reader) zip = archive_read_new();
+    g_autoptr(ZipReader) zip = archive_read_new();
     archive_read_support_format_zip_seekable(zip);
     return archive_read_open_filename(zip, path, CHUNK) == ARCHIVE_OK ? g_steal_pointer(&zip) : NULL;
 }
@@ -215,7 +215,7 @@ static const char *entry_name(struct archive_entry *entry)
 /* WANTED is NULL in the first pass, which reads and checks every file. */
 static bool unpack(const char *path, const char *dir, GHashTable *wanted, Error **err)
 {
-    g_autoptr(Reader) zip = open_zip(path);
+    g_autoptr(ZipReader) zip = open_zip(path);
     g_autoptr(GHashTable) found = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     if (!zip)
         return error_set(err, "it is neither a run's directory nor a whole zip file");
@@ -246,7 +246,7 @@ bool bundle_unpack_more(const char *path, const char *dir, GHashTable *names, Er
 
 char *bundle_read_file(const char *path, const char *name, size_t limit)
 {
-    g_autoptr(Reader) zip = open_zip(path);
+    g_autoptr(ZipReader) zip = open_zip(path);
     struct archive_entry *entry;
     while (zip && archive_read_next_header(zip, &entry) == ARCHIVE_OK) {
         if (!text_is(entry_name(entry), name))

@@ -206,7 +206,7 @@ bool run_add_runs(Run *run, long more, Error **err)
     return run_log(run, json_pack("{ss sI}", "event", "more", "runs", (json_int_t)more), true, err);
 }
 
-bool run_arrive(Run *run, Error **err)
+bool run_log_resume(Run *run, Error **err)
 {
     return run->host || run_log(run, arrival(run, "resume"), true, err);
 }

@@ -3,7 +3,7 @@
 #include "base/text.h"
 
 /* Whether a result came from the last runner's cluster, or may be waiting there. */
-static bool has_taken_root(const Record *record)
+static bool has_started_work(const Record *record)
 {
     EACH(const Step, step, record->steps) {
         if (!step->ended || step->outcome != OUTCOME_UNSTARTED)
@@ -54,7 +54,7 @@ bool place_check(Session *session, Error **err)
                      differ(before->partition, now->partition);
     bool other_id = differ(before->cluster_id, now->cluster_id);
     g_autofree char *was = describe(before, other_id), *is = describe(now, other_id);
-    if (elsewhere && has_taken_root(session->record)) {
+    if (elsewhere && has_started_work(session->record)) {
         error_set(err, "the run began in one place (%s), and would go on in another (%s)", was, is);
         return error_hint(err, "%s, or start a new run",
                           now->namespace

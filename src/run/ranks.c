@@ -96,7 +96,7 @@ static bool explain_mpirun(const Job *first, const GPtrArray *jobs)
     return true;
 }
 
-static void name_culprit(const Job *job, const GPtrArray *jobs)
+static void name_failed_rank(const Job *job, const GPtrArray *jobs)
 {
     Attempt *attempt = job->attempt;
     const Role *role = &job->member->role;
@@ -124,7 +124,7 @@ void ranks_blame(const GPtrArray *jobs)
     EACH(const Job, job, jobs) {
         Attempt *attempt = job->attempt;
         if (job == culprit || attempt->outcome == OUTCOME_UNSTARTED) {
-            name_culprit(job, jobs);
+            name_failed_rank(job, jobs);
             continue;
         }
         attempt->blamed_rank = -1;

@@ -47,7 +47,7 @@ bool run_check_revisions(const Run *run, bool adding_runs, Error **err);
 bool run_add_runs(Run *run, long more, Error **err);
 
 /* Records that this process takes over a run that another began. */
-bool run_arrive(Run *run, Error **err);
+bool run_log_resume(Run *run, Error **err);
 
 /* Callbacks for progress. Any of them may be NULL. */
 typedef struct {

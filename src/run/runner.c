@@ -151,7 +151,7 @@ static void take_snapshots(Runner *runner, guint first)
         session_close(session);
 }
 
-static bool look_inside_fleet(Runner *runner, Moment moment)
+static bool snapshot_fleet(Runner *runner, Moment moment)
 {
     Run *run = runner->run;
     const FleetSettings *fleet = &run->record->suite->fleet;
@@ -216,9 +216,9 @@ bool run_execute(Run *run, const RunObserver *observer, Error **err)
     g_autoptr(Pool) pool = pool_new();
     Error **trouble = &runner.trouble;
     workspace_mask_ended(run);
-    bool more = run_arrive(run, trouble) && prepare_session(run, &runner.session, trouble) &&
+    bool more = run_log_resume(run, trouble) && prepare_session(run, &runner.session, trouble) &&
                 prepare_cases(run, &runner.session, pool, trouble) &&
-                prepare_nodes(run, &runner.session, trouble) && look_inside_fleet(&runner, MOMENT_BEFORE);
+                prepare_nodes(run, &runner.session, trouble) && snapshot_fleet(&runner, MOMENT_BEFORE);
     while (more) {
         if (prepare_work(run, &runner.session, run->record->cases, refusals, trouble) &&
             tuning_begin(run, &runner.session, &runner.tuning, trouble) && !interrupt_signal())
@@ -226,7 +226,7 @@ bool run_execute(Run *run, const RunObserver *observer, Error **err)
         tuning_end(g_steal_pointer(&runner.tuning));
         more = !*trouble && !interrupt_signal() && prepare_round(run, trouble);
     }
-    look_inside_fleet(&runner, MOMENT_AFTER);
+    snapshot_fleet(&runner, MOMENT_AFTER);
     session_close(&runner.session);
 
     if (interrupt_signal()) {

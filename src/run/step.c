@@ -148,7 +148,7 @@ static Slot *unready_support(const RunningStep *running)
     if (all_reached(running, false, SLOT_GOING))
         return NULL;
     EACH(Slot, slot, running->slots)
-        if (slot->job.member->support && !workspace_announced(&slot->job))
+        if (slot->job.member->support && !workspace_is_ready(&slot->job))
             return slot;
     return NULL;
 }

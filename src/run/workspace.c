@@ -32,7 +32,7 @@ bool workspace_create(const Job *job, const Secrets *secrets, Error **err)
     return true;
 }
 
-bool workspace_announced(const Job *job)
+bool workspace_is_ready(const Job *job)
 {
     if (!job->member->workload->ready)
         return true;

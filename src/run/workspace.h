@@ -7,7 +7,7 @@
 bool workspace_create(const Job *job, const Secrets *secrets, Error **err);
 
 /* Whether a supporting member has printed its `ready` pattern. True if it has no such pattern. */
-bool workspace_announced(const Job *job);
+bool workspace_is_ready(const Job *job);
 
 bool workspace_disk_is_full(const Session *session);
 

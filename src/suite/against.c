@@ -5,7 +5,7 @@
 #include <math.h>
 
 /* The default for a comparison. With this budget, comparing two commands takes under a minute. */
-static const Repeat usual_repeat = {
+static const Repeat default_repeat = {
     .precision = 0.01, .min = 5, .max = 1000, .budget = 25, .until_clear = true
 };
 
@@ -92,7 +92,7 @@ static void set_repeats(Suite *suite, const Overrides *overrides, const YamlNode
             continue;
         Repeat *repeat = &workload->policy.repeat;
         long warmup = repeat->warmup;
-        *repeat = usual_repeat;
+        *repeat = default_repeat;
         repeat->warmup = warmup;
         /* Otherwise two equally fast commands could never be shown to pass a narrow gate. */
         if (suite->fail_on_regression)

@@ -106,7 +106,7 @@ static void search_options(Search *search, const Overrides *given)
             note(search, "image", "--sweep image", (Position){ 0 });
 }
 
-void unread_keys_check(Suite *suite, const Overrides *overrides, const YamlNode *root, Reading *reading)
+void ignored_keys_check(Suite *suite, const Overrides *overrides, const YamlNode *root, Reading *reading)
 {
     g_autoptr(Pool) pool = pool_new();
     Search search = { suite->engine.type, pool_array(pool), .pool = pool };

@@ -4,4 +4,4 @@
 #include "suite/overrides.h"
 
 /* Warns about those keys, and lists them in suite->unread for the report. OVERRIDES may be NULL. */
-void unread_keys_check(Suite *suite, const Overrides *overrides, const YamlNode *root, Reading *reading);
+void ignored_keys_check(Suite *suite, const Overrides *overrides, const YamlNode *root, Reading *reading);

@@ -130,7 +130,7 @@ static Suite *read_suite(const YamlNode *root, const char *dir, const Overrides 
         pipes_check(suite, workloads, &reading);
     resolve(suite, saved);
     if (!saved)
-        unread_keys_check(suite, overrides, root, &reading);
+        ignored_keys_check(suite, overrides, root, &reading);
     secrets_gather(suite, &reading);
     return g_steal_pointer(&suite);
 }

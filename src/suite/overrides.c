@@ -122,7 +122,7 @@ static const Workload *server_of(const Workload *client, const Suite *suite)
 
 /* Refuses a sweep of a resource that could belong to a client or to its server. The user probably means the
  * server's, but an unqualified key would apply to the client. */
-static bool says_whose(const char *key, const Suite *suite, Reading *reading)
+static bool check_sweep_is_unambiguous(const char *key, const Suite *suite, Reading *reading)
 {
     EACH(const Workload, workload, suite->workloads) {
         const Workload *server = key_is_size(key) ? server_of(workload, suite) : NULL;
@@ -170,7 +170,7 @@ static void add_sweep(const char *sweep, Suite *suite, Reading *reading)
     bool several = g_strv_length(values) > 1;
     const Workload *owner = NULL;
     if (!find_owner(halves[0], suite, &owner, reading) ||
-        (!owner && several && !says_whose(key, suite, reading)))
+        (!owner && several && !check_sweep_is_unambiguous(key, suite, reading)))
         return;
     suite->swept |= several;
     EACH(Workload, workload, suite->workloads) {

@@ -47,7 +47,8 @@ static bool is_bonded(const Inspection *inspection, const Interface *port)
     return members_of(interface_named(inspection->interfaces, port->master));
 }
 
-static void judge_dark_port(const Inspection *inspection, const Interface *port, const Interface *before)
+static void judge_port_without_carrier(const Inspection *inspection, const Interface *port,
+                                       const Interface *before)
 {
     bool just_now = before && before->carrier;
     bool used = folder_number(port->files, "carrier_up_count") > 0 ||
@@ -93,7 +94,8 @@ static void judge_beside_like(const Inspection *inspection, const Interface *por
                         other_mtu->name, folder_number(other_mtu->files, "mtu"));
 }
 
-static void judge_lit_port(const Inspection *inspection, const Interface *port, const Interface *before)
+static void judge_port_with_carrier(const Inspection *inspection, const Interface *port,
+                                    const Interface *before)
 {
     /* An emulated NIC may report any duplex or speed. */
     if (text_is(folder_text(port->files, "duplex"), "half") && !inspection->virtual)
@@ -122,9 +124,9 @@ void health_judge_ethernet(const Inspection *inspection)
         if (members_of(interface))
             judge_bond(inspection, interface, before);
         else if (interface->wired && interface->carrier)
-            judge_lit_port(inspection, interface, before);
+            judge_port_with_carrier(inspection, interface, before);
         else if (interface->wired && interface->no_carrier)
-            judge_dark_port(inspection, interface, before);
+            judge_port_without_carrier(inspection, interface, before);
     }
     if (lit && !inspection_found(inspection, earlier, HEALTH_FAIL))
         inspection_note(inspection, LAYER_NETWORK, HEALTH_PASS, NULL, "%u Ethernet port%s up", lit,

@@ -90,7 +90,7 @@ static bool may_be_idle(const Inspection *inspection, const PciDevice *device, P
 }
 
 /* Whether at least half of the cards like CARD have a link that is better than NOW. */
-static bool its_like_do_better(const Inspection *inspection, const PciDevice *card, PciLink now)
+static bool others_are_faster(const Inspection *inspection, const PciDevice *card, PciLink now)
 {
     guint like = 0, better = 0;
     EACH(const PciDevice, other, inspection->pci)
@@ -111,11 +111,11 @@ static bool judge_link(const Inspection *inspection, const PciDevice *device)
     if (!slow && !narrow)
         return false;
     bool idle = slow && may_be_idle(inspection, device, now);
-    bool odd = its_like_do_better(inspection, card,
-                                  (PciLink){ slow && !idle ? now.speed : NAN, narrow ? now.width : NAN });
+    bool odd = others_are_faster(inspection, card,
+                                 (PciLink){ slow && !idle ? now.speed : NAN, narrow ? now.width : NAN });
     narrow &= !(idle && is_for_a_screen(card)) && (odd || !is_narrow_by_design(card, now.width));
     if (idle && !narrow) {
-        if (!its_like_do_better(inspection, card, (PciLink){ now.speed, NAN }))
+        if (!others_are_faster(inspection, card, (PciLink){ now.speed, NAN }))
             return true;
         inspection_note(inspection, LAYER_PCIE, HEALTH_WARN,
                         "check it again under load; if it stays slow, " RESEAT,

@@ -12,13 +12,13 @@ enum { SEVERAL = 3, NAMES_SHOWN = 4 };
 typedef struct {
     Node *node;
     const Trait *trait;
-} Holding;
+} NodeTrait;
 
 /* A group of nodes that agree on a trait. They are adjacent in the sorted array of NodeTraits. */
 typedef struct {
-    const Holding *first;
+    const NodeTrait *first;
     guint count;
-} Camp;
+} Group;
 
 G_GNUC_PRINTF(5, 6)
 static void note(Node *node, Pool *pool, Health health, const char *hint, const char *format, ...)
@@ -61,26 +61,26 @@ static bool has_failed_on(const Node *node, const char *subject)
     return false;
 }
 
-static void report_one(const Holding *holding, const Camp *usual, Health health, Pool *pool)
+static void report_one(const NodeTrait *node_trait, const Group *usual, Health health, Pool *pool)
 {
-    const Trait *own = holding->trait, *theirs = usual->first->trait;
+    const Trait *own = node_trait->trait, *theirs = usual->first->trait;
     const char *about = own->part ?: own->of;
     g_autofree char *subject = g_strconcat(own->rule->title,
                                            own->part ? " of "
                                            : *about  ? " for "
                                                      : "",
                                            about, ": ", NULL);
-    if (own->part && has_failed_on(holding->node, subject)) /* a port's rate is compared in two ways */
+    if (own->part && has_failed_on(node_trait->node, subject)) /* a port's rate is compared in two ways */
         return;
-    bool excused = own->rule->cloud_varies && holding->node->machine->traits->virtual;
+    bool excused = own->rule->cloud_varies && node_trait->node->machine->traits->virtual;
     g_autofree char *missing = name_missing(own->names, theirs->names);
-    note(holding->node, pool, excused ? HEALTH_WARN : health, own->rule->hint, "%s%s, where %s %s%s", subject,
-         own->text, others_have(usual->count).text, theirs->text, missing);
+    note(node_trait->node, pool, excused ? HEALTH_WARN : health, own->rule->hint, "%s%s, where %s %s%s",
+         subject, own->text, others_have(usual->count).text, theirs->text, missing);
 }
 
-static void report(const Camp *camp, const Camp *usual, Health health, Pool *pool)
+static void report(const Group *group, const Group *usual, Health health, Pool *pool)
 {
-    for (const Holding *each = camp->first; each < camp->first + camp->count; each++)
+    for (const NodeTrait *each = group->first; each < group->first + group->count; each++)
         report_one(each, usual, health, pool);
 }
 
@@ -91,37 +91,37 @@ static bool is_amount(const TraitRule *rule)
 
 static int by_value(const void *a, const void *b)
 {
-    const Trait *first = ((const Holding *)a)->trait, *second = ((const Holding *)b)->trait;
+    const Trait *first = ((const NodeTrait *)a)->trait, *second = ((const NodeTrait *)b)->trait;
     return is_amount(first->rule) ? compare_doubles(&second->amount, &first->amount)
                                   : strcmp(first->text, second->text);
 }
 
 /* Sorts the nodes into groups. If the trait is an amount, the largest comes first. */
-static GArray *camps_of(GArray *holdings)
+static GArray *groups_of(GArray *node_traits)
 {
-    GArray *camps = g_array_new(FALSE, FALSE, sizeof(Camp));
-    g_array_sort(holdings, by_value);
-    Camp *last = NULL;
-    for (guint i = 0; i < holdings->len; i++) {
-        const Holding *each = &g_array_index(holdings, Holding, i);
+    GArray *groups = g_array_new(FALSE, FALSE, sizeof(Group));
+    g_array_sort(node_traits, by_value);
+    Group *last = NULL;
+    for (guint i = 0; i < node_traits->len; i++) {
+        const NodeTrait *each = &g_array_index(node_traits, NodeTrait, i);
         const Trait *trait = each->trait, *first = last ? last->first->trait : NULL;
         if (!first || (is_amount(trait->rule) ? trait->amount < first->amount - first->slack
                                               : !text_is(trait->text, first->text))) {
-            g_array_append_vals(camps, &(Camp){ each }, 1);
-            last = &g_array_index(camps, Camp, camps->len - 1);
+            g_array_append_vals(groups, &(Group){ each }, 1);
+            last = &g_array_index(groups, Group, groups->len - 1);
         }
         last->count++;
     }
-    return camps;
+    return groups;
 }
 
 /* Judges a node whose trait OWN puts it in GROUP. MANY nodes have more, and USUAL is the largest group of
  * those. A fault can only take something away, so what one node has is expected of all, unless the extra may
  * be a spare. */
-static Health weigh_shortfall(const Trait *own, const Camp *camp, const Camp *usual, guint many)
+static Health weigh_shortfall(const Trait *own, const Group *group, const Group *usual, guint many)
 {
     double all = usual->first->trait->amount;
-    guint few = camp->count;
+    guint few = group->count;
     if (own->rule->odd_if == ODD_IF_WORSE)
         return many >= few || !own->optional      ? HEALTH_FAIL
                : nodes_are_outnumbered(many, few) ? HEALTH_PASS
@@ -134,73 +134,73 @@ static Health weigh_shortfall(const Trait *own, const Camp *camp, const Camp *us
     return nearly || few < SEVERAL || many >= 2 * (guint64)few ? HEALTH_WARN : HEALTH_PASS;
 }
 
-static void compare_amounts(const Camp *camps, guint count, Pool *pool)
+static void compare_amounts(const Group *groups, guint count, Pool *pool)
 {
-    const Camp *usual = camps; /* the largest group among those that have more */
-    guint many = camps->count;
-    for (const Camp *camp = camps + 1; camp < camps + count; camp++) {
+    const Group *usual = groups; /* the largest group among those that have more */
+    guint many = groups->count;
+    for (const Group *group = groups + 1; group < groups + count; group++) {
         bool reported = false;
-        for (const Holding *each = camp->first; each < camp->first + camp->count; each++) {
-            Health health = weigh_shortfall(each->trait, camp, usual, many);
+        for (const NodeTrait *each = group->first; each < group->first + group->count; each++) {
+            Health health = weigh_shortfall(each->trait, group, usual, many);
             if (health != HEALTH_PASS)
                 report_one(each, usual, health, pool);
             reported |= health != HEALTH_PASS;
         }
-        if (!reported && nodes_are_outnumbered(many, camp->count))
-            for (const Camp *richer = camps; richer < camp; richer++)
-                report(richer, camp, HEALTH_WARN, pool);
-        many += camp->count;
-        usual = camp->count > usual->count ? camp : usual;
+        if (!reported && nodes_are_outnumbered(many, group->count))
+            for (const Group *larger = groups; larger < group; larger++)
+                report(larger, group, HEALTH_WARN, pool);
+        many += group->count;
+        usual = group->count > usual->count ? group : usual;
     }
 }
 
-static Health weigh_difference(const Camp *camp, const Camp *usual)
+static Health weigh_difference(const Group *group, const Group *usual)
 {
-    const Trait *own = camp->first->trait;
+    const Trait *own = group->first->trait;
     OddIf odd_if = own->rule->odd_if;
-    bool rare = nodes_are_outnumbered(camp->count, usual->count);
+    bool rare = nodes_are_outnumbered(group->count, usual->count);
     bool fault =
         (odd_if == ODD_IF_RARE && rare) ||
-        (odd_if == ODD_IF_MINORITY && usual->count >= 2 * (guint64)camp->count) ||
+        (odd_if == ODD_IF_MINORITY && usual->count >= 2 * (guint64)group->count) ||
         (odd_if == ODD_IF_OLDER && rare && trait_version_compare(own->text, usual->first->trait->text) < 0);
     return fault ? HEALTH_FAIL : HEALTH_WARN;
 }
 
-static void compare_values(const Camp *camps, guint count, Pool *pool)
+static void compare_values(const Group *groups, guint count, Pool *pool)
 {
-    const Camp *usual = camps, *rival = NULL;
-    for (const Camp *camp = camps + 1; camp < camps + count; camp++) {
-        rival = camp->count == usual->count ? camp : camp->count > usual->count ? NULL : rival;
-        usual = camp->count > usual->count ? camp : usual;
+    const Group *usual = groups, *rival = NULL;
+    for (const Group *group = groups + 1; group < groups + count; group++) {
+        rival = group->count == usual->count ? group : group->count > usual->count ? NULL : rival;
+        usual = group->count > usual->count ? group : usual;
     }
-    for (const Camp *camp = camps; camp < camps + count; camp++)
-        if (camp != usual)
-            report(camp, usual, weigh_difference(camp, usual), pool);
+    for (const Group *group = groups; group < groups + count; group++)
+        if (group != usual)
+            report(group, usual, weigh_difference(group, usual), pool);
     if (rival) /* nothing says which of them is right */
         report(usual, rival, HEALTH_WARN, pool);
 }
 
 /* Adds the trait NONE for each node that lacks this trait. NODE_TRAITS must be in the order of NODES. */
-static void add_those_with_none(GArray *holdings, const GPtrArray *nodes, const Trait *none)
+static void add_those_with_none(GArray *node_traits, const GPtrArray *nodes, const Trait *none)
 {
-    guint next = 0, holders = holdings->len;
+    guint next = 0, with_trait = node_traits->len;
     EACH(Node, node, nodes) {
-        if (next < holders && g_array_index(holdings, Holding, next).node == node)
+        if (next < with_trait && g_array_index(node_traits, NodeTrait, next).node == node)
             next++;
         else if (node->machine->traits->sees_devices)
-            g_array_append_vals(holdings, &(Holding){ node, none }, 1);
+            g_array_append_vals(node_traits, &(NodeTrait){ node, none }, 1);
     }
 }
 
-static void compare_trait(GArray *holdings, const GPtrArray *nodes, Pool *pool)
+static void compare_trait(GArray *node_traits, const GPtrArray *nodes, Pool *pool)
 {
-    const Trait *example = g_array_index(holdings, Holding, 0).trait;
+    const Trait *example = g_array_index(node_traits, NodeTrait, 0).trait;
     const Trait none = { example->rule, example->of, .text = "none" };
     if (example->rule->absent_is_none)
-        add_those_with_none(holdings, nodes, &none);
-    g_autoptr(GArray) camps = camps_of(holdings);
-    (is_amount(example->rule) ? compare_amounts : compare_values)((const Camp *)(const void *)camps->data,
-                                                                  camps->len, pool);
+        add_those_with_none(node_traits, nodes, &none);
+    g_autoptr(GArray) groups = groups_of(node_traits);
+    (is_amount(example->rule) ? compare_amounts : compare_values)((const Group *)(const void *)groups->data,
+                                                                  groups->len, pool);
 }
 
 static guint hash_trait(const void *data)
@@ -223,16 +223,16 @@ static void compare_traits(const GPtrArray *nodes, Pool *pool)
         const GArray *all = node->machine->traits->all;
         for (guint i = 0; i < all->len; i++) {
             Trait *trait = &g_array_index(all, Trait, i);
-            GArray *holdings = g_hash_table_lookup(by_trait, trait);
-            if (!holdings) {
-                g_ptr_array_add(lists, holdings = g_array_new(FALSE, FALSE, sizeof(Holding)));
-                g_hash_table_insert(by_trait, trait, holdings);
+            GArray *node_traits = g_hash_table_lookup(by_trait, trait);
+            if (!node_traits) {
+                g_ptr_array_add(lists, node_traits = g_array_new(FALSE, FALSE, sizeof(NodeTrait)));
+                g_hash_table_insert(by_trait, trait, node_traits);
             }
-            g_array_append_vals(holdings, &(Holding){ node, trait }, 1);
+            g_array_append_vals(node_traits, &(NodeTrait){ node, trait }, 1);
         }
     }
-    EACH(GArray, holdings, lists)
-        compare_trait(holdings, nodes, pool);
+    EACH(GArray, node_traits, lists)
+        compare_trait(node_traits, nodes, pool);
 }
 
 /* Compares a node's CPUs and GPUs with its model's. models_of has already decided that it is not a model of

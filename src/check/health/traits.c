@@ -25,7 +25,7 @@ static const TraitRule
     portless_nics = { "NICs with no RDMA device", ODD_IF_WORSE, LOAD_RDMA_DRIVER },
     active_ports = { "active RDMA ports", ODD_IF_WORSE, CHECK_CABLE },
     rdma_rate = { "rate", ODD_IF_WORSE, CHECK_CABLE },
-    lit_ports = { "Ethernet ports with a carrier", ODD_IF_WORSE, CHECK_CABLE, .cloud_varies = true },
+    ports_with_carrier = { "Ethernet ports with a carrier", ODD_IF_WORSE, CHECK_CABLE, .cloud_varies = true },
     ethernet_speed = { "speed", ODD_IF_WORSE, CHECK_CABLE },
     ethernet_mtu = { "MTU", ODD_IF_MINORITY, SET_MTU },
     pcie_path = { "PCIe path", ODD_IF_WORSE, CHECK_SLOTS },
@@ -309,7 +309,7 @@ static void add_ports(const TraitList *list)
         if (!port->wired)
             continue;
         const char *model = port->model ?: "", *mtu = folder_text(port->files, "mtu");
-        count(list, &lit_ports, model, port->name, port->carrier)->optional = true;
+        count(list, &ports_with_carrier, model, port->name, port->carrier)->optional = true;
         g_snprintf(text, sizeof text, "%g Gb/s", port->speed);
         if (port->carrier && port->speed > 0)
             add_ranked(list, (Trait){ &ethernet_speed, model, .text = text, .amount = port->speed,

@@ -86,7 +86,7 @@ void rules_judge_fit(Subject *subject, const RuleInput *input)
 {
     const Node *node = &subject->node;
     const Cluster *cluster = input->survey->cluster;
-    const Needs *hungriest = NULL;
+    const Needs *most_gpus = NULL;
     const Taint *taint = NULL;
     bool chosen = false;
     EACH(const Placement, placement, input->needs->placements) {
@@ -97,8 +97,8 @@ void rules_judge_fit(Subject *subject, const RuleInput *input)
         Fit fit = needs_fit(needs, node);
         if (bound && fit_is_short(&fit))
             judge_shortage(subject, needs, &fit, input);
-        else if (!hungriest || needs->gpus > hungriest->gpus)
-            hungriest = needs;
+        else if (!most_gpus || needs->gpus > most_gpus->gpus)
+            most_gpus = needs;
         if (cluster && needs->pod->network)
             rules_judge_network(subject, cluster, needs);
         rules_judge_rdma_offer(subject, needs);
@@ -106,8 +106,8 @@ void rules_judge_fit(Subject *subject, const RuleInput *input)
         chosen |= bound;
         subject->open |= !bound && fit_is_whole(&fit);
     }
-    if (cluster && hungriest)
-        judge_other_pods(subject, hungriest, cluster);
+    if (cluster && most_gpus)
+        judge_other_pods(subject, most_gpus, cluster);
     judge_scheduling(subject, taint, chosen, input);
     /* A fleet's RDMA ports are counted in its snapshots, which come later. */
     Require require = input->needs->require;

@@ -18,7 +18,7 @@ enum {
 #define SAY_IF(condition, ...) ((condition) ? g_strdup_printf(__VA_ARGS__) : NULL)
 
 /* Returns the highest VALUE among the node's GPUs of the same model, or NaN. */
-static double best_of_its_like(const GpuInContext *subject, GpuValue value)
+static double best_of_same_model(const GpuInContext *subject, GpuValue value)
 {
     double best = NAN;
     EACH(const Gpu, other, subject->driver->gpus)
@@ -95,12 +95,12 @@ static char *other_reading_errs(const GpuInContext *subject)
 }
 
 /* This happens when a report is cut short, or when a card has stopped answering in sysfs. */
-static char *says_less_than_its_like(const GpuInContext *subject)
+static char *lacks_readings(const GpuInContext *subject)
 {
     static const GpuValue expected[] = { GPU_TEMPERATURE, GPU_FABRIC };
     for (size_t i = 0; subject->gpu->bus_id && subject->values[GPU_MIG] != 1 && i < G_N_ELEMENTS(expected);
          i++)
-        if (isnan(subject->values[expected[i]]) && !isnan(best_of_its_like(subject, expected[i])))
+        if (isnan(subject->values[expected[i]]) && !isnan(best_of_same_model(subject, expected[i])))
             return g_strdup_printf("its %s is not reported, though that of a like GPU is",
                                    gpu_value_name(expected[i]));
     return NULL;
@@ -292,7 +292,7 @@ static bool needs_its_links(const GpuInContext *subject)
 static char *links_down(const GpuInContext *subject)
 {
     const double *v = subject->values;
-    double up = links_up(subject), best = best_of_its_like(subject, GPU_NVLINKS_UP);
+    double up = links_up(subject), best = best_of_same_model(subject, GPU_NVLINKS_UP);
     GString *text = g_string_new(NULL);
     if (up == 0)
         g_string_append(text, "no NVLink is up");
@@ -313,7 +313,7 @@ static char *links_down(const GpuInContext *subject)
 static char *links_broken(const GpuInContext *subject)
 {
     double up = links_up(subject);
-    bool fewer = up < best_of_its_like(subject, GPU_NVLINKS_UP);
+    bool fewer = up < best_of_same_model(subject, GPU_NVLINKS_UP);
     /* The export models have links that are switched off for good. */
     bool partial = up < subject->values[GPU_NVLINKS] && !gpu_name_has(subject->gpu, WORDS("A800", "H800"));
     bool broken = needs_its_links(subject) ? up == 0 || partial || fewer
@@ -325,8 +325,8 @@ static char *links_broken(const GpuInContext *subject)
 static char *links_slow(const GpuInContext *subject)
 {
     double speed = subject->values[GPU_NVLINK_SPEED],
-           best =
-               fmax(subject->values[GPU_NVLINK_SPEED_BEST], best_of_its_like(subject, GPU_NVLINK_SPEED_BEST)),
+           best = fmax(subject->values[GPU_NVLINK_SPEED_BEST],
+                       best_of_same_model(subject, GPU_NVLINK_SPEED_BEST)),
            before = subject->before ? subject->before->values[GPU_NVLINK_SPEED] : NAN;
     if (speed < (1 - NVLINK_SPEED_SLACK) * before)
         return g_strdup_printf("an NVLink fell from %g to %g GB/s during the run", before, speed);
@@ -337,7 +337,7 @@ static char *links_slow(const GpuInContext *subject)
 static char *links_doubtful(const GpuInContext *subject)
 {
     double up = links_up(subject);
-    bool doubtful = up == 0 ? gpu_is_module(subject->gpu) || best_of_its_like(subject, GPU_NVLINKS_UP) > 0
+    bool doubtful = up == 0 ? gpu_is_module(subject->gpu) || best_of_same_model(subject, GPU_NVLINKS_UP) > 0
                             : up < subject->values[GPU_NVLINKS];
     return doubtful ? links_down(subject) : NULL;
 }
@@ -349,7 +349,7 @@ static bool links_unreported(const GpuInContext *subject)
 
 static char *links_hidden(const GpuInContext *subject)
 {
-    double best = best_of_its_like(subject, GPU_NVLINKS_UP);
+    double best = best_of_same_model(subject, GPU_NVLINKS_UP);
     return SAY_IF(links_unreported(subject) && needs_its_links(subject) && best > 0,
                   "its NVLinks are not reported, where another GPU has %.0f up", best);
 }
@@ -472,7 +472,7 @@ static const StateRule rules[] = {
     { LAYER_HARDWARE, HEALTH_FAIL, basic_reading_errs, .vendor_fix = FIX_LOST_GPU },
     { LAYER_HARDWARE, HEALTH_FAIL, FLAG(GPU_INFOROM_CORRUPT, "its InfoROM, which records its memory errors, is corrupt"),
       .fix = "power the node off and on; if it stays so, have the vendor reflash or replace the GPU" },
-    { LAYER_HARDWARE, HEALTH_UNVERIFIED, says_less_than_its_like,
+    { LAYER_HARDWARE, HEALTH_UNVERIFIED, lacks_readings,
       .fix = "if this is a saved report, save the whole of it; otherwise look in dmesg" },
     { LAYER_HARDWARE, HEALTH_WARN, other_reading_errs, .vendor_fix = FIX_LOST_GPU },
 

@@ -73,7 +73,8 @@ static const char *how_to_learn(const char *key)
 }
 
 /* HAS is NULL if it is unknown. */
-static void hold(Subject *subject, const char *key, const char *wanted, const char *has, bool fits)
+static void note_requirement(Subject *subject, const char *key, const char *wanted, const char *has,
+                             bool fits)
 {
     if (!has) {
         subject_note(subject, LAYER_REQUIRE, HEALTH_UNVERIFIED,
@@ -87,14 +88,15 @@ static void hold(Subject *subject, const char *key, const char *wanted, const ch
     }
 }
 
-static void hold_amount(Subject *subject, const char *key, double wanted, double has, Figure (*show)(double))
+static void require_amount(Subject *subject, const char *key, double wanted, double has,
+                           Figure (*show)(double))
 {
     if (wanted <= 0)
         return;
     /* Rounding must not make a shortfall read as no difference. */
     if (has < wanted && text_is(show(has).text, show(wanted).text))
         show = number_exact;
-    hold(subject, key, show(wanted).text, isnan(has) ? NULL : show(has).text, has >= wanted);
+    note_requirement(subject, key, show(wanted).text, isnan(has) ? NULL : show(has).text, has >= wanted);
 }
 
 void rules_judge_require(Subject *subject, const Require *require)
@@ -102,19 +104,19 @@ void rules_judge_require(Subject *subject, const Require *require)
     const Node *node = &subject->node;
     const NodeGpus *gpus = &node->gpus;
     bool none = gpus->granted == 0;
-    hold_amount(subject, "gpus", require->gpus, gpus->granted, number_exact);
+    require_amount(subject, "gpus", require->gpus, gpus->granted, number_exact);
     if (require->gpu_model)
-        hold(subject, "gpu_model", require->gpu_model, none ? "no GPU" : gpus->model,
-             !none && gpus->model && model_fits(gpus->model, require->gpu_model));
-    hold_amount(subject, "gpu_memory", require->gpu_memory, none ? 0 : gpus->memory, bytes_rounded);
+        note_requirement(subject, "gpu_model", require->gpu_model, none ? "no GPU" : gpus->model,
+                         !none && gpus->model && model_fits(gpus->model, require->gpu_model));
+    require_amount(subject, "gpu_memory", require->gpu_memory, none ? 0 : gpus->memory, bytes_rounded);
     if (require->driver) {
         g_autofree char *wanted =
             g_strconcat(require->driver, strpbrk(require->driver, "<=>") ? "" : " or later", NULL);
-        hold(subject, "driver", wanted, none && !gpus->driver ? "no GPU" : gpus->driver,
-             gpus->driver && driver_fits(gpus->driver, require->driver));
+        note_requirement(subject, "driver", wanted, none && !gpus->driver ? "no GPU" : gpus->driver,
+                         gpus->driver && driver_fits(gpus->driver, require->driver));
     }
-    hold_amount(subject, "cpus", require->cpus, node->cpus, number_exact);
-    hold_amount(subject, "memory", require->memory, node->memory, bytes_rounded);
-    hold_amount(subject, "disk", require->disk, node->disk, bytes_rounded);
-    hold_amount(subject, "rdma_ports", require->rdma_ports, node->rdma_ports, number_exact);
+    require_amount(subject, "cpus", require->cpus, node->cpus, number_exact);
+    require_amount(subject, "memory", require->memory, node->memory, bytes_rounded);
+    require_amount(subject, "disk", require->disk, node->disk, bytes_rounded);
+    require_amount(subject, "rdma_ports", require->rdma_ports, node->rdma_ports, number_exact);
 }

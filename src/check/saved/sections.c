@@ -29,7 +29,7 @@ typedef struct {
     long prompt_line;
     long bug_report; /* the line where the current bug report starts, or 0 */
     guint reports_before;
-} Cutter;
+} SectionReader;
 
 static const PasteForm *form_started_by(const char *line)
 {
@@ -44,77 +44,77 @@ bool sections_start(const char *line)
     return form_started_by(line) || g_str_has_prefix(line, BUG_REPORT_START);
 }
 
-static long place_of(const Cutter *cutter, long line)
+static long place_of(const SectionReader *reader, long line)
 {
-    const GArray *places = cutter->places;
+    const GArray *places = reader->places;
     return places && places->len ? g_array_index(places, guint, MIN((guint)line, places->len) - 1) : line;
 }
 
 /* Passes on a line that no PasteForm took. A bug report has hundreds of irrelevant sections, such as those
  * about X servers and sound cards, so they get one finding between them. */
-static void leave(Cutter *cutter, const char *line, long number)
+static void leave(SectionReader *reader, const char *line, long number)
 {
-    if (!cutter->bug_report)
-        unread_add(&cutter->unread, line, place_of(cutter, number));
-    else if (!cutter->paste->cpu_flags && g_str_has_prefix(line, "flags\t"))
-        cutter->paste->cpu_flags =
-            pool_printf(cutter->paste->cluster->pool, "%.*s", (int)strcspn(line, "\n"), line);
+    if (!reader->bug_report)
+        unread_add(&reader->unread, line, place_of(reader, number));
+    else if (!reader->paste->cpu_flags && g_str_has_prefix(line, "flags\t"))
+        reader->paste->cpu_flags =
+            pool_printf(reader->paste->cluster->pool, "%.*s", (int)strcspn(line, "\n"), line);
 }
 
-static void end_section(Cutter *cutter)
+static void end_section(SectionReader *reader)
 {
-    const PasteForm *form = g_steal_pointer(&cutter->form);
+    const PasteForm *form = g_steal_pointer(&reader->form);
     if (!form)
         return;
-    cutter->paste->line = place_of(cutter, cutter->first_line);
-    if (form->read(cutter->paste, cutter->section->str))
+    reader->paste->line = place_of(reader, reader->first_line);
+    if (form->read(reader->paste, reader->section->str))
         return;
-    long number = cutter->first_line;
-    for (const char *line = cutter->section->str; *line; line = paste_next_line(line), number++)
+    long number = reader->first_line;
+    for (const char *line = reader->section->str; *line; line = paste_next_line(line), number++)
         if (*line != '\n')
-            leave(cutter, line, number);
+            leave(reader, line, number);
 }
 
-static void skip_line(Cutter *cutter)
+static void skip_line(SectionReader *reader)
 {
-    if (cutter->form)
-        g_string_append_c(cutter->section, '\n');
+    if (reader->form)
+        g_string_append_c(reader->section, '\n');
 }
 
 /* Reports a tool that was run and printed nothing, since people press Ctrl-C when one hangs, and paste what
  * they have. */
-static void end_command(Cutter *cutter)
+static void end_command(SectionReader *reader)
 {
-    end_section(cutter);
-    if (cutter->unread.tool && cutter->unread.text->len) /* what it printed is quoted instead */
-        prompt_take_awaited(&cutter->prompt, cutter->unread.tool);
-    unread_end_paragraph(&cutter->unread);
-    cutter->paste->line = place_of(cutter, MAX(cutter->prompt_line, 1));
+    end_section(reader);
+    if (reader->unread.tool && reader->unread.text->len) /* what it printed is quoted instead */
+        prompt_take_awaited(&reader->prompt, reader->unread.tool);
+    unread_end_paragraph(&reader->unread);
+    reader->paste->line = place_of(reader, MAX(reader->prompt_line, 1));
     for (const PasteForm *const *form = forms; *form; form++)
         for (const char *const *tool = (*form)->tools; *tool; tool++)
-            if (prompt_take_awaited(&cutter->prompt, *tool))
-                paste_note(cutter->paste, HEALTH_UNVERIFIED,
+            if (prompt_take_awaited(&reader->prompt, *tool))
+                paste_note(reader->paste, HEALTH_UNVERIFIED,
                            "run it again; if it hangs, look for its driver in dmesg",
                            "%s was run, and printed nothing that can be judged", *tool);
-    cutter->unread.tool = NULL;
+    reader->unread.tool = NULL;
 }
 
-static void start_command(Cutter *cutter, const Prompt *prompt)
+static void start_command(SectionReader *reader, const Prompt *prompt)
 {
-    end_command(cutter);
-    cutter->prompt = *prompt;
-    cutter->prompt_line = cutter->line;
-    cutter->unread.tool = prompt->shows_health ? cutter->prompt.tool : NULL;
+    end_command(reader);
+    reader->prompt = *prompt;
+    reader->prompt_line = reader->line;
+    reader->unread.tool = prompt->shows_health ? reader->prompt.tool : NULL;
 }
 
 /* NVIDIA's script runs nvidia-smi near its end, and never gets there if the driver hangs. */
-static void end_bug_report(Cutter *cutter, bool whole)
+static void end_bug_report(SectionReader *reader, bool whole)
 {
-    Paste *paste = cutter->paste;
-    end_section(cutter);
-    paste->line = place_of(cutter, cutter->bug_report);
+    Paste *paste = reader->paste;
+    end_section(reader);
+    paste->line = place_of(reader, reader->bug_report);
     paste->sections++;
-    if (paste->reports->len == cutter->reports_before)
+    if (paste->reports->len == reader->reports_before)
         paste_note(paste, HEALTH_UNVERIFIED,
                    "add the output of 'nvidia-smi -q'; if that hangs, the node needs a reboot",
                    "the bug report %s",
@@ -123,26 +123,26 @@ static void end_bug_report(Cutter *cutter, bool whole)
         paste_note(paste, HEALTH_UNKNOWN, NULL, "the end of the bug report is missing");
     paste_note(paste, HEALTH_UNKNOWN, NULL,
                "the bug report's sections other than its logs, nvidia-smi, lspci and ibstat");
-    cutter->bug_report = 0;
+    reader->bug_report = 0;
 }
 
 /* Whether TEXT is a prompt, a fence or a bound of a bug report, none of which is any tool's output. */
-static bool read_boundary(Cutter *cutter, const char *text)
+static bool read_boundary(SectionReader *reader, const char *text)
 {
     Prompt prompt;
     if (g_str_has_prefix(text, BUG_REPORT_START)) {
-        if (cutter->bug_report)
-            end_bug_report(cutter, false);
-        end_command(cutter);
-        cutter->bug_report = cutter->line;
-        cutter->reports_before = cutter->paste->reports->len;
-    } else if (cutter->bug_report && g_str_has_prefix(text, BUG_REPORT_END)) {
-        end_bug_report(cutter, true);
-    } else if (line_is_fence(text) || (cutter->bug_report && g_str_has_prefix(text, "________"))) {
-        end_section(cutter);
-        unread_end_paragraph(&cutter->unread);
-    } else if (!cutter->bug_report && prompt_read(text, &prompt)) {
-        start_command(cutter, &prompt);
+        if (reader->bug_report)
+            end_bug_report(reader, false);
+        end_command(reader);
+        reader->bug_report = reader->line;
+        reader->reports_before = reader->paste->reports->len;
+    } else if (reader->bug_report && g_str_has_prefix(text, BUG_REPORT_END)) {
+        end_bug_report(reader, true);
+    } else if (line_is_fence(text) || (reader->bug_report && g_str_has_prefix(text, "________"))) {
+        end_section(reader);
+        unread_end_paragraph(&reader->unread);
+    } else if (!reader->bug_report && prompt_read(text, &prompt)) {
+        start_command(reader, &prompt);
     } else {
         return false;
     }
@@ -151,98 +151,98 @@ static bool read_boundary(Cutter *cutter, const char *text)
 
 /* The command has printed known output, so any unread lines before that, such as the date above nvidia-smi's
  * table, were only its preamble. */
-static void see_output(Cutter *cutter)
+static void see_output(SectionReader *reader)
 {
-    cutter->unread.tool = NULL;
+    reader->unread.tool = NULL;
 }
 
-static void start_section(Cutter *cutter, const PasteForm *form, size_t indent)
+static void start_section(SectionReader *reader, const PasteForm *form, size_t indent)
 {
-    see_output(cutter);
+    see_output(reader);
     for (const char *const *tool = form->tools; *tool; tool++)
-        prompt_take_awaited(&cutter->prompt, *tool);
-    unread_end_paragraph(&cutter->unread);
-    end_section(cutter);
-    unread_end_paragraph(&cutter->unread);
-    cutter->form = form;
-    cutter->first_line = cutter->line;
-    cutter->indent = indent;
-    g_string_truncate(cutter->section, 0);
+        prompt_take_awaited(&reader->prompt, *tool);
+    unread_end_paragraph(&reader->unread);
+    end_section(reader);
+    unread_end_paragraph(&reader->unread);
+    reader->form = form;
+    reader->first_line = reader->line;
+    reader->indent = indent;
+    g_string_truncate(reader->section, 0);
 }
 
 /* A console may print a line of the log amid any other output. A syslog has other programs' lines too. */
-static bool read_log_line(Cutter *cutter, const char *text, bool indented)
+static bool read_log_line(SectionReader *reader, const char *text, bool indented)
 {
     LogLine read = log_line_read(text);
     bool counts = read.author != LOGGED_BY_OTHER || (!read.program && kernel_log_has_match(text, read.end));
-    if (!counts && !read.program && !(indented && cutter->after_log && !cutter->form))
+    if (!counts && !read.program && !(indented && reader->after_log && !reader->form))
         return false;
-    cutter->has_log |= counts;
-    if (!counts && read.program && !cutter->bug_report) {
+    reader->has_log |= counts;
+    if (!counts && read.program && !reader->bug_report) {
         /* These two forms do not count: a list of GPUs shows nothing, and lsblk's table starts like
          * kubectl's. */
         const PasteForm *form = form_started_by(read.message);
-        unread_add_logged(&cutter->unread, read.message, place_of(cutter, cutter->line),
+        unread_add_logged(&reader->unread, read.message, place_of(reader, reader->line),
                           form && form != &paste_smi_nvlinks && form != &paste_kubectl_table);
     }
-    see_output(cutter);
-    unread_see_log(&cutter->unread, !counts || read.message > text);
-    skip_line(cutter);
+    see_output(reader);
+    unread_see_log(&reader->unread, !counts || read.message > text);
+    skip_line(reader);
     return true;
 }
 
 /* A form that knows its lines only by their layout must not swallow another program's complaint. */
-static bool continues_section(const Cutter *cutter, const char *line)
+static bool continues_section(const SectionReader *reader, const char *line)
 {
-    const PasteForm *form = cutter->form;
+    const PasteForm *form = reader->form;
     return form && form->continues(line) &&
-           !(cutter->interrupted && !form->strict && unread_is_alarming(line));
+           !(reader->interrupted && !form->strict && unread_is_alarming(line));
 }
 
-static void read_line(Cutter *cutter, const char *line)
+static void read_line(SectionReader *reader, const char *line)
 {
     size_t indent = strspn(line, " \t");
     const char *text = line + indent;
     if (!*text || *text == '\n') {
-        skip_line(cutter);
-        cutter->interrupted = true;
-        cutter->after_log = false;
-        if (!cutter->unread.tool)
-            unread_end_paragraph(&cutter->unread);
+        skip_line(reader);
+        reader->interrupted = true;
+        reader->after_log = false;
+        if (!reader->unread.tool)
+            unread_end_paragraph(&reader->unread);
         return;
     }
     const PasteForm *started = form_started_by(text);
-    if (!started && read_boundary(cutter, text))
+    if (!started && read_boundary(reader, text))
         return;
-    if (started && (started != cutter->form || indent < cutter->indent))
-        start_section(cutter, started, indent);
-    const char *own = line + MIN(indent, cutter->indent);
-    if (started || continues_section(cutter, own)) {
-        g_string_append_len(cutter->section, own, paste_next_line(own) - own);
-        cutter->has_log = cutter->has_log || (*text == '[' && log_line_read(text).author != LOGGED_BY_OTHER);
-        cutter->interrupted = cutter->after_log = false;
-    } else if (!(cutter->after_log = read_log_line(cutter, text, indent > 0))) {
+    if (started && (started != reader->form || indent < reader->indent))
+        start_section(reader, started, indent);
+    const char *own = line + MIN(indent, reader->indent);
+    if (started || continues_section(reader, own)) {
+        g_string_append_len(reader->section, own, paste_next_line(own) - own);
+        reader->has_log = reader->has_log || (*text == '[' && log_line_read(text).author != LOGGED_BY_OTHER);
+        reader->interrupted = reader->after_log = false;
+    } else if (!(reader->after_log = read_log_line(reader, text, indent > 0))) {
         /* One stray line, such as an error or a row of dots, does not end a section. */
-        if (cutter->interrupted)
-            end_section(cutter);
-        skip_line(cutter);
-        cutter->interrupted = true;
-        leave(cutter, line, cutter->line);
+        if (reader->interrupted)
+            end_section(reader);
+        skip_line(reader);
+        reader->interrupted = true;
+        leave(reader, line, reader->line);
     }
 }
 
 void sections_read(Paste *paste, const char *text, long line, const GArray *places)
 {
     g_autoptr(GString) section = g_string_new(NULL);
-    Cutter cutter = { paste, places, line, unread_begin(paste), .section = section };
-    for (const char *at = text; *at; at = paste_next_line(at), cutter.line++)
-        read_line(&cutter, at);
-    if (cutter.bug_report)
-        end_bug_report(&cutter, false);
-    end_command(&cutter);
-    unread_end(&cutter.unread);
+    SectionReader reader = { paste, places, line, unread_begin(paste), .section = section };
+    for (const char *at = text; *at; at = paste_next_line(at), reader.line++)
+        read_line(&reader, at);
+    if (reader.bug_report)
+        end_bug_report(&reader, false);
+    end_command(&reader);
+    unread_end(&reader.unread);
     /* The rules get all of the text, since some of their messages have several lines and no prefix. */
-    if (cutter.has_log || kernel_log_has_match(text, strchr(text, '\0'))) {
+    if (reader.has_log || kernel_log_has_match(text, strchr(text, '\0'))) {
         paste_keep(&paste->log, text);
         paste->sections++;
     }

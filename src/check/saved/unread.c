@@ -52,7 +52,7 @@ static const struct {
     "|[Cc]ommand timeout|Segmentation fault|Bus error|^Traceback |^\\s*Link \\d+: "
 
 /* What a launcher, ssh or a shell says when a host or a command has died. */
-#define DEATHS                                                                                               \
+#define LAUNCH_FAILURES                                                                                      \
     "\\b(?:srun|salloc|sbatch|slurmstepd)(?:-\\S+)?: (?:error|fatal): (?!.*Exited with exit code 1$)"        \
     "|\\bsrun: (?:Job step aborted|[Ff]orce|interrupt|Terminating|got SIG)|\\*\\*\\* (?:STEP|JOB) |PBS: "    \
     "job killed"                                                                                             \
@@ -147,7 +147,7 @@ bool unread_is_alarming(const char *line)
 bool unread_is_complaint(const char *line)
 {
     static GRegex *complaints;
-    return line_has(&complaints, DEATHS "|" COMPLAINTS, line);
+    return line_has(&complaints, LAUNCH_FAILURES "|" COMPLAINTS, line);
 }
 
 void unread_drop_broken_end(Paste *paste, char *text)
@@ -286,10 +286,10 @@ static void note_trouble(const Unread *unread, const char *at)
 }
 
 /* A launcher's report that something died counts even among the lines of a log. */
-static bool note_death(const Unread *unread)
+static bool note_launch_failure(const Unread *unread)
 {
-    static GRegex *deaths;
-    const char *at = find(&deaths, DEATHS, unread->text->str);
+    static GRegex *failures;
+    const char *at = find(&failures, LAUNCH_FAILURES, unread->text->str);
     if (at)
         note_trouble(unread, at);
     return at;
@@ -324,7 +324,7 @@ void unread_end_paragraph(Unread *unread)
         g_autofree char *quote = go_to(unread, text);
         unread->paste->first_words = pool_text(unread->paste->cluster->pool, quote);
     }
-    if (*text && !note_marks(unread) && !note_death(unread) && !unread->untimed_log) {
+    if (*text && !note_marks(unread) && !note_launch_failure(unread) && !unread->untimed_log) {
         for (guint i = 0; i < unread->in_log; i++)
             text = paste_next_line(text);
         if (*text)

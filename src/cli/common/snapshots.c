@@ -22,30 +22,30 @@ static char *make_directory(Error **err)
     return NULL;
 }
 
-static bool take_in(const char *dir, const Suite *suite, const SnapshotRequest *order, Error **err)
+static bool take_in(const char *dir, const Suite *suite, const SnapshotRequest *request, Error **err)
 {
     g_autoptr(Run) run = run_create(dir, suite, NULL, err);
     if (!run)
         return false;
     g_autoptr(Progress) progress = progress_new(run->record);
     RunObserver observer = progress_observer(progress);
-    if (!run_take_snapshots(run, order->needs, &observer, err))
+    if (!run_take_snapshots(run, request->needs, &observer, err))
         return false;
     EACH(const Case, snapshot, run->record->snapshots)
         if (!interrupt_signal())
-            order->take(run_read_snapshot(run, snapshot), order->data);
+            request->take(run_read_snapshot(run, snapshot), request->data);
     return true;
 }
 
-bool command_take_snapshots(const SnapshotRequest *order, Error **err)
+bool command_take_snapshots(const SnapshotRequest *request, Error **err)
 {
-    Suite suite = *order->suite;
+    Suite suite = *request->suite;
     suite.engine.parallel = MAX(suite.engine.parallel, NODES_AT_ONCE);
     suite.engine.kubernetes.setup = NULL; /* a snapshot must install nothing on the nodes */
     if (!(suite.engine.kubernetes.queue_timeout > 0))
         suite.engine.kubernetes.queue_timeout = QUEUE_SECONDS;
     g_autofree char *dir = make_directory(err);
-    bool taken = dir && take_in(dir, &suite, order, err);
+    bool taken = dir && take_in(dir, &suite, request, err);
     if (dir)
         file_remove_tree(dir, NULL);
     return taken;

@@ -13,4 +13,4 @@ typedef struct {
 } SnapshotRequest;
 
 /* Takes the snapshots. The suite's engine must be one that runs on other machines. */
-bool command_take_snapshots(const SnapshotRequest *order, Error **err);
+bool command_take_snapshots(const SnapshotRequest *request, Error **err);

@@ -64,7 +64,7 @@ static bool save(const HepJob *job, const char *dir, const char *text)
     return hep_log_error(job, err, false);
 }
 
-static void log_part(HepJob *job, const HepScore *score, const HepPart *part)
+static void log_part(HepJob *job, const HepScore *score, const HepWorkloadScore *part)
 {
     if (part->error && (part == score->failed || part->runs->len))
         hep_log_error(job, part->error, 0);
@@ -126,7 +126,7 @@ int hep_conclude(HepJob *job, const char *dir, const Record *record, const Error
     if (halt)
         hep_log_error(job, halt, 0);
     else
-        EACH(const HepPart, part, score->parts)
+        EACH(const HepWorkloadScore, part, score->parts)
             log_part(job, score, part);
     if (score->error && !score->failed)
         hep_log_error(job, score->error, 0);
@@ -135,7 +135,7 @@ int hep_conclude(HepJob *job, const char *dir, const Record *record, const Error
         hep_log(job, "ERROR", "BENCHMARK FAILURE: there is no score");
     else
         log_score(job, score->score);
-    HepCircumstances circumstances = {
+    HepRunDetails circumstances = {
         &job->host,  job->started, record && record->ended ? record->ended : clock_date(),
         job->replay, halt,         job->warnings,
         extras

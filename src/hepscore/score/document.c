@@ -38,7 +38,7 @@ static json_t *describe_run(const HepRun *run, double now)
     return entry;
 }
 
-static void describe_workload(json_t *entry, const HepPart *part, HepRelease release, double now)
+static void describe_workload(json_t *entry, const HepWorkloadScore *part, HepRelease release, double now)
 {
     const json_t *first = NULL;
     EACH(const HepRun, run, part->runs) {
@@ -55,7 +55,7 @@ static void describe_workload(json_t *entry, const HepPart *part, HepRelease rel
         json_object_set_new(entry, "weight", json_real(1));
 }
 
-static json_t *describe_environment(const HepConfig *config, const HepCircumstances *run)
+static json_t *describe_environment(const HepConfig *config, const HepRunDetails *run)
 {
     const HepHost *host = run->host;
     g_autofree char *key =
@@ -77,7 +77,7 @@ static json_t *bound(double value)
 }
 
 /* The "seatrial" key, which has what hep-score's own file lacks. */
-static json_t *describe_origin(const HepScore *score, const HepCircumstances *run)
+static json_t *describe_origin(const HepScore *score, const HepRunDetails *run)
 {
     const Error *error = score->error && run->halt ? run->halt : score->error;
     json_t *origin = json_pack("{ss ss sb so so so sO}", "version", SEATRIAL_VERSION, "compat",
@@ -88,12 +88,12 @@ static json_t *describe_origin(const HepScore *score, const HepCircumstances *ru
     return origin;
 }
 
-char *hep_document(const HepScore *score, const HepCircumstances *circumstances, bool yaml)
+char *hep_document(const HepScore *score, const HepRunDetails *circumstances, bool yaml)
 {
     const HepConfig *config = score->config;
     json_auto_t *result = json_deep_copy(config->echo);
     json_t *values = json_object(), *app_info = json_object();
-    EACH(const HepPart, part, score->parts) {
+    EACH(const HepWorkloadScore, part, score->parts) {
         describe_workload(json_object_get(json_object_get(result, "benchmarks"), part->workload->name), part,
                           config->release, circumstances->ended);
         json_object_set(values, part->workload->name, part->values);

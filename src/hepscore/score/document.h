@@ -11,11 +11,11 @@ typedef struct {
     const Error *halt; /* why the run ended early, or NULL */
     json_t *warnings;  /* an array of text */
     json_t *extras;    /* more keys for the "seatrial" object */
-} HepCircumstances;
+} HepRunDetails;
 
 /* Returns a version such as "1.5+seatrial.0.1.0": the release that is imitated, then seatrial's own. The
  * caller frees it. */
 char *hep_version(HepRelease release);
 
 /* The file's text, as JSON or as YAML. The caller frees it. */
-char *hep_document(const HepScore *score, const HepCircumstances *circumstances, bool yaml);
+char *hep_document(const HepScore *score, const HepRunDetails *circumstances, bool yaml);

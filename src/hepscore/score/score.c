@@ -10,7 +10,7 @@ static int by_score(const void *a, const void *b)
     return x->score != y->score ? (x->score < y->score ? -1 : 1) : x->number < y->number ? -1 : 1;
 }
 
-static bool check_count(const HepConfig *config, const HepPart *part, guint good, const char *dir,
+static bool check_count(const HepConfig *config, const HepWorkloadScore *part, guint good, const char *dir,
                         Error **err)
 {
     const HepWorkload *workload = part->workload;
@@ -51,11 +51,11 @@ static json_t *middle_values(const HepWorkload *workload, const HepRun *low, con
     return values;
 }
 
-static HepPart *score_workload(HepScore *score, const HepWorkload *workload, const char *dir,
-                               const Record *record)
+static HepWorkloadScore *score_workload(HepScore *score, const HepWorkload *workload, const char *dir,
+                                        const Record *record)
 {
-    HepPart *part = pool_alloc(score->pool, sizeof *part);
-    *part = (HepPart){ workload, hep_runs_read(score->config, workload, dir, record, score->pool) };
+    HepWorkloadScore *part = pool_alloc(score->pool, sizeof *part);
+    *part = (HepWorkloadScore){ workload, hep_runs_read(score->config, workload, dir, record, score->pool) };
     GPtrArray *good = pool_array(score->pool);
     EACH(HepRun, run, part->runs)
         if (run->summary)
@@ -85,7 +85,7 @@ HepScore *hep_score(const HepConfig *config, const char *dir, const Record *reco
     HepMean mean = HEP_MEAN_START;
     Blend blend = { 0 };
     EACH(const HepWorkload, workload, config->workloads) {
-        HepPart *part = score_workload(score, workload, dir, record);
+        HepWorkloadScore *part = score_workload(score, workload, dir, record);
         g_ptr_array_add(score->parts, part);
         if (part->error && !score->failed)
             score->failed = part;

@@ -11,13 +11,13 @@ typedef struct {
     Interval score;
     double spread;  /* of its runs' scores: the range over the median */
     json_t *values; /* its entry in wl-scores */
-} HepPart;
+} HepWorkloadScore;
 
 typedef struct {
     const HepConfig *config;
-    GPtrArray *parts;      /* of HepPart, one for each workload */
-    const HepPart *failed; /* the first without a score, or NULL */
-    const Error *error;    /* NULL if there is a score */
+    GPtrArray *parts;               /* of HepWorkloadScore, one for each workload */
+    const HepWorkloadScore *failed; /* the first without a score, or NULL */
+    const Error *error;             /* NULL if there is a score */
     Interval score;
     Pool *pool;
 } HepScore;
