@@ -53,6 +53,28 @@ static void add_fault(const PartSearch *search, const Part *part, const char *te
         g_ptr_array_add(faults, (void *)text);
 }
 
+/* A lost GPU can be in the inventory twice, because its driver gives only its number and the bus only its
+ * address. If PART is a GPU with no address, this returns the GPU that the suspect's hardware faults name by
+ * address, or NULL if they name several. In any other case it returns PART. */
+static const Part *find_gpu_by_address(const PartSearch *search, const Part *part)
+{
+    if (part->kind != PART_GPU || part->address)
+        return part;
+    const Part *found = NULL;
+    EACH(const Finding, fault, search->suspect->faults) {
+        if (fault->layer != LAYER_HARDWARE)
+            continue;
+        EACH(const Part, other, mentions_of_parts(fault->message, search->inventory, search->scratch)) {
+            if (other->kind != PART_GPU || !other->address)
+                continue;
+            if (found && found != other)
+                return NULL;
+            found = other;
+        }
+    }
+    return found ?: part;
+}
+
 /* Blames the parts that FINDING names. Sensors and mounts have common words and paths for names, so they
  * count only in a finding of their own layer, or in a comparison with peers. A BMC numbers GPUs in its own
  * way, so a finding that names a sensor blames no other kind of part. */
@@ -62,10 +84,12 @@ static void blame_finding(const PartSearch *search, const Finding *finding)
     bool of_peers = finding->layer == LAYER_PEERS, of_bmc = finding->layer == LAYER_CHASSIS;
     EACH(const Part, part, parts)
         of_bmc |= of_peers && part->kind == PART_SENSOR;
-    EACH(const Part, part, parts)
-        if ((part->kind == PART_SENSOR) == of_bmc &&
+    EACH(const Part, named, parts) {
+        const Part *part = finding->layer == LAYER_HARDWARE ? find_gpu_by_address(search, named) : named;
+        if (part && (part->kind == PART_SENSOR) == of_bmc &&
             (part->kind != PART_MOUNT || of_peers || finding->layer == LAYER_DISK))
             add_fault(search, part, finding->message);
+    }
 }
 
 /* Returns the NIC that NAME mentions, or NULL. INVENTORY may be NULL. A rail's name may mention two NICs, one

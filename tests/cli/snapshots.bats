@@ -224,6 +224,18 @@ tool() { printf '#!/bin/sh\n%s\n' "$2" >"bin/$1" && chmod +x "bin/$1"; }
     says "suspect node b"
 }
 
+@test "a lost GPU is one part, though the driver gives only its number and the kernel only its address" {
+    cluster a b
+    with_gpus
+    printf '%s\n' 0/pci/pci_bus_id=00000000:10:00.0 1/pci/pci_bus_id=00000000:11:00.0 | tee a/state >b/state
+    echo 1/nvmlDeviceGetHandleByIndex_v2=15 >>b/state
+    echo "${XID/9b/11}" >>b/dev/kmsg
+    fleet true
+    sed -i 's/alone: {/&resources: {gpus: all}, /' suite.yaml
+    exits 1 seatrial run suite.yaml -o out
+    holds '.fleet.suspects[0].parts | length == 1 and .[0].address == "0000:11:00.0" and (.[0].faults | length) == 2' out/result.json
+}
+
 @test "what the load brings about fails a node, and a fleet cannot pass once its snapshots are lost" {
     cluster a b
     fleet "case \$SEATRIAL_SYSROOT in */b) echo \"$XID\" >>\$SEATRIAL_SYSROOT/dev/kmsg ;; *) echo again >\$SEATRIAL_SYSROOT/proc/sys/kernel/random/boot_id ;; esac"
