@@ -76,6 +76,23 @@ static guint count_poor_partners(const PairEnd *end, PartnerTest *counts)
     return g_hash_table_size(partners);
 }
 
+/* Whether END had a poor test that gave a figure. If not, its tests failed outright, and it is not "slow". */
+static bool was_slow(const PairEnd *end)
+{
+    EACH(const PairTest, test, end->tests)
+        if (test->poor && test->result->measured)
+            return true;
+    return false;
+}
+
+static bool rack_was_slow(const PairRack *rack)
+{
+    EACH(const PairEnd, end, rack->ends)
+        if (was_slow(end))
+            return true;
+    return false;
+}
+
 static void book(PairAnalysis *analysis, PairEnd *one, PairEnd *other)
 {
     const PairTest *first = analysis->graph.tests->pdata[0];
@@ -112,8 +129,13 @@ static bool book_partner(PairAnalysis *analysis, PairEnd *end, PartnerTest *suit
     return chosen;
 }
 
-static void accuse_node(PairAnalysis *analysis, PairEnd *end, SuspectKind kind, const char *conclusion)
+/* The conclusion is WHO, then "is slow" or "fails", and then REST. */
+static void accuse_node(PairAnalysis *analysis, PairEnd *end, SuspectKind kind, const char *who,
+                        const char *rest)
 {
+    bool slow = kind == SUSPECT_RACK ? rack_was_slow(end->rack) : was_slow(end);
+    const char *conclusion =
+        pool_printf(analysis->result->pool, "%s %s %s", who, slow ? "is slow" : "fails", rest);
     const char *name = kind == SUSPECT_RACK ? end->rack->name : end->node->name ?: "?";
     EACH(PairTest, test, end->tests) {
         suspects_include(analysis->suspects,
@@ -154,8 +176,8 @@ static void judge_node(PairAnalysis *analysis, PairEnd *end)
     guint poor = count_poor_partners(end, is_good_on_a_clear_path);
     bool has_partner = poor < POOR_TESTS_TO_BLAME && book_partner(analysis, end, is_good_on_a_clear_path);
     if (poor && !has_partner)
-        accuse_node(analysis, end, SUSPECT_NODE,
-                    "it is slow with known-good partners too: look at its network adapters and cables");
+        accuse_node(analysis, end, SUSPECT_NODE, "it",
+                    "with known-good partners too: look at its network adapters and cables");
     if (poor)
         return;
     if (!end->bookings && count_partners(end, is_in_the_same_rack) < MOST_TRIES)
@@ -178,21 +200,25 @@ static bool is_waiting(const PairRack *rack)
 static void accuse_uplinks(PairAnalysis *analysis, PairRack *rack, bool spine)
 {
     analysis->spine_accused |= spine;
+    const char *symptom = rack_was_slow(rack) ? "slow" : "fail";
+    const char *conclusion =
+        spine ? pool_printf(analysis->result->pool,
+                            "nodes are fast within their racks and %s between any two: look at the spine, or "
+                            "set fleet.tiered if it is built that way",
+                            symptom)
+              : pool_printf(analysis->result->pool,
+                            "its nodes are fast with each other and %s with other racks: look at its uplinks",
+                            symptom);
     Suspect *suspect = NULL;
     EACH(const PairEnd, end, rack->ends)
         EACH(PairTest, test, end->tests) {
             if (!test->poor || test->one->rack == test->other->rack || (spine && test->explained))
                 continue;
             test->explained = true;
-            suspect =
-                spine ? suspects_accuse(analysis->suspects, SUSPECT_FABRIC, "between the racks",
-                                        "nodes are fast within their racks and slow between any two: look "
-                                        "at the spine, or set fleet.tiered if it is built that way",
-                                        test->result)
-                      : suspects_accuse(analysis->suspects, SUSPECT_RACK, rack->name,
-                                        "its nodes are fast with each other and slow with other racks: "
-                                        "look at its uplinks",
-                                        test->result);
+            suspect = spine ? suspects_accuse(analysis->suspects, SUSPECT_FABRIC, "between the racks",
+                                              conclusion, test->result)
+                            : suspects_accuse(analysis->suspects, SUSPECT_RACK, rack->name, conclusion,
+                                              test->result);
         }
     suspect = suspect ?: suspects_find(analysis->suspects, SUSPECT_FABRIC, "between the racks");
     EACH(const PairEnd, end, rack->ends)
@@ -256,15 +282,15 @@ static void judge_rack_without_good_node(PairAnalysis *analysis, PairRack *rack)
     }
     EACH(PairEnd, end, rack->ends)
         if (rack->ends->len > 2)
-            accuse_node(analysis, end, SUSPECT_RACK,
-                        "every node in it is slow with known-good partners: look at its switch");
+            accuse_node(analysis, end, SUSPECT_RACK, "every node in it",
+                        "with known-good partners: look at its switch");
         else if (count_poor_partners(end, is_good_in_an_open_rack))
-            accuse_node(analysis, end, SUSPECT_NODE,
-                        "it is slow with known-good partners, and its rack has no other to try: look at its "
+            accuse_node(analysis, end, SUSPECT_NODE, "it",
+                        "with known-good partners, and its rack has no other to try: look at its "
                         "network adapters and cables, and then at the rack's uplinks");
         else
-            accuse_node(analysis, end, SUSPECT_RACK,
-                        "it is slow with other racks, and no test could tell its nodes from its uplinks or "
+            accuse_node(analysis, end, SUSPECT_RACK, "it",
+                        "with other racks, and no test could tell its nodes from its uplinks or "
                         "the spine");
 }
 

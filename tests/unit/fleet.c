@@ -249,6 +249,22 @@ static void test_a_dead_node_is_left_out_of_later_stages(void)
     ASSERT_GIVES(fleet, "not-judged");
 }
 
+static const char *conclusion(const MadeUpFleet *fleet)
+{
+    return ((const Suspect *)fleet->result->suspects->pdata[0])->conclusion;
+}
+
+static void test_a_node_whose_pairs_fail_outright_is_not_called_slow(void)
+{
+    MadeUpFleet *fleet = fleet_of(8);
+    fleet->nodes[2].team_exit_code = 1;
+    ASSERT_GIVES(fleet, "fail: node n2");
+    g_assert_true(g_str_has_prefix(conclusion(fleet), "it fails with known-good partners"));
+    fleet->nodes[2] = (MadeUpNode){ .nic_loss = 0.5 };
+    ASSERT_GIVES(fleet, "fail: node n2");
+    g_assert_true(g_str_has_prefix(conclusion(fleet), "it is slow with known-good partners"));
+}
+
 static void test_nodes_that_all_fail_alike_are_no_suspects(void)
 {
     MadeUpFleet *fleet = fleet_of(3);
@@ -408,6 +424,8 @@ int main(int argc, char **argv)
     g_test_add_func("/fleet/a-mixed-fleet-is-judged-by-model", test_a_mixed_fleet_is_judged_by_model);
     g_test_add_func("/fleet/a-dead-node-is-left-out-of-later-stages",
                     test_a_dead_node_is_left_out_of_later_stages);
+    g_test_add_func("/fleet/a-node-whose-pairs-fail-outright-is-not-called-slow",
+                    test_a_node_whose_pairs_fail_outright_is_not_called_slow);
     g_test_add_func("/fleet/nodes-that-all-fail-alike-are-no-suspects",
                     test_nodes_that_all_fail_alike_are_no_suspects);
     g_test_add_func("/fleet/a-gate-that-all-miss-fails-once-and-hides-no-outlier",
