@@ -248,7 +248,7 @@ models:
     source: stas00/ml-engineering; ROCm/ROCm docs/conceptual/gpu-arch. A card is two devices, and these figures are of one
     figures:
       fp64: {peak: 47850, expected: 28000}
-      fp32: {peak: 23950, expected: 20000}
+      fp32: {peak: 47850, expected: 20000}
       bf16: {peak: 191500, expected: 110000}
       triad: {peak: 1640, expected: 1300}
       host_link: *gen4

@@ -8,7 +8,8 @@
 
 #include <math.h>
 
-#define LEAST_MEMORY 0.9 /* of the data sheet's, of which the driver and ECC take some */
+#define LEAST_MEMORY 0.9  /* of the data sheet's, of which the driver and ECC take some */
+#define MOST_OF_PEAK 1.15 /* a card may boost above the clock that its data sheet assumes */
 
 /* The user relies on a figure that they gave, so its loss leaves the case unproven. The loss of a shipped one
  * is like having a device that seatrial does not know. */
@@ -100,6 +101,33 @@ static void claim_shortfall(CaseResult *result, const MetricResult *metric, cons
                                           "be so, give its figures with `seatrial run --hardware`" });
 }
 
+/* No hardware beats its peak, so such a VALUE shows a fault in the measurement, or that the model is not the
+ * one in the table. Returns whether it made that claim. PART may be NULL. */
+static bool claim_if_above_peak(CaseResult *result, const MetricResult *metric, const char *part,
+                                double value, const Expectation *expectation)
+{
+    if (metric->better == BETTER_LOWER || !expectation->peak || !(value > MOST_OF_PEAK * expectation->peak))
+        return false;
+    const char *text = pool_printf(
+        result->pool, "%s%s%s is %s%s%s, above the theoretical peak of %s, which is %s", metric->name,
+        part ? " of " : "", part ?: "", number_rounded(value, 4).text, metric->unit ? " " : "",
+        metric->unit ?: "", expectation->basis, number_rounded(expectation->peak, 4).text);
+    case_claim(result, (Claim){ ABOUT_SPEED, CLAIM_UNPROVEN, text,
+                                "check the workload's unit, size and timing; if the figure is right, give "
+                                "the model's own with `seatrial run --hardware`" });
+    return true;
+}
+
+/* Returns whether METRIC, or one of its parts, is above its peak. Copies count singly, not by their sum. */
+static bool check_peak(CaseResult *result, const MetricResult *metric)
+{
+    EACH(const PartSeries, part, metric->parts)
+        if (claim_if_above_peak(result, metric, part->name, part->interval.value, &part->expectation))
+            return true;
+    return claim_if_above_peak(result, metric, NULL, series_weakest(result->bench_case, metric).value,
+                               &metric->expectation);
+}
+
 void judge_expected(CaseResult *result, const Record *record)
 {
     const Suite *suite = record->suite;
@@ -112,7 +140,7 @@ void judge_expected(CaseResult *result, const Record *record)
         const char *shortfall = hold_metric(result, metric, suite);
         if (shortfall)
             claim_shortfall(result, metric, shortfall, record);
-        else if (metric_is_held_by_floor(metric) && !suite->fleet.enabled)
+        else if (!check_peak(result, metric) && metric_is_held_by_floor(metric) && !suite->fleet.enabled)
             case_claim(result, (Claim){ ABOUT_SPEED, CLAIM_HELD,
                                         pool_printf(result->pool, "%s's %s is held to %s",
                                                     result->bench_case->workload->name, metric->name,

@@ -46,7 +46,7 @@ static Expectation expect_figure(const HardwareFigure *figure, const HardwareQue
     double limit = query->lower ? figure->ceiling ?: figure->expected / USUAL_FLOOR
                                 : figure->floor ?: figure->expected * USUAL_FLOOR;
     return (Expectation){ g_intern_string(owned), scale * figure->expected, scale * limit,
-                          .revision = figure->revision };
+                          .revision = figure->revision, .peak = scale * figure->peak };
 }
 
 static const HardwareFigure *figure_for(const GPtrArray *figures, const HardwareQuery *query)

@@ -49,6 +49,7 @@ typedef struct {
     double limit;  /* the floor; or the ceiling, where lower is better */
     bool stated;   /* it is from the user's table */
     long revision; /* as in HardwareFigure */
+    double peak;   /* the data sheet's, or 0 */
 } Expectation;
 
 /* What was measured, and on what. */

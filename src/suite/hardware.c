@@ -37,7 +37,7 @@ static const Field figure_fields[] = {
     { "ceiling", &field_positive, offsetof(HardwareFigure, ceiling),
       "The highest figure that passes, for a metric where lower is better" },
     { "peak", &field_positive, offsetof(HardwareFigure, peak),
-      "The theoretical peak, from the part's data sheet" },
+      "The theoretical peak, from the part's data sheet; a figure more than 15% above it is not judged" },
     { "revision", &field_count, offsetof(HardwareFigure, revision),
       "The only revision of the builtin that this figure applies to", .min = 1, .max = 1000000 },
     SOURCE(HardwareFigure),

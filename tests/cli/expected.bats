@@ -33,6 +33,21 @@ END
     holds '.verdict == "pass"'
 }
 
+@test "a figure above its model's theoretical peak is not judged" {
+    suite '{"wl-scores": {"fp32": 68000}}'
+    exits 0 seatrial run suite.yaml
+    suite '{"wl-scores": {"fp32": 90000}}'
+    exits 3 seatrial run suite.yaml
+    says "fp32 is 90,000, above the theoretical peak of the H200 SXM, which is 67,000"
+    never_says "the floor of"
+    echo 'models: {H200 SXM: {figures: {fp32: 90000}}}' >ours.yaml
+    exits 0 seatrial run suite.yaml --hardware ours.yaml
+
+    suite '{"wl-scores": {"fp32": 50000}, "parts": {"fp32": [{"name": "a", "value": 50000}, {"name": "b", "value": 90000}]}}'
+    exits 3 seatrial run suite.yaml
+    says "fp32 of b is 90,000"
+}
+
 @test "a run that passed is saved as the floor of later ones" {
     suite '{"wl-scores": {"fp32": 100}}' 'Odd: \"card\" #1'
     exits 0 seatrial run suite.yaml -o first
