@@ -76,7 +76,7 @@ static int compare(const void *values, const Arguments *arguments)
 }
 
 const Command command_compare = {
-    { "compare", "BASE NEW...", "Compare runs: which figures got better or worse, and what else differed",
+    { "compare", "BASE NEW...", "Say which figures got better or worse, and what else differed",
       "BASE and NEW are run directories or their zips. Each figure is reported as better, worse, or without "
       "evidence of change. Two runs alone cannot tell a real change from the machine's drift, so give "
       "--history, or compare both variants within one run, as in `seatrial run -c A -c B`.",

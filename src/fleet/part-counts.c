@@ -80,8 +80,8 @@ GPtrArray *part_counts_findings(const Result *result, GHashTable *tested, const 
     if (count && count < node->gpus.usable)
         findings_add(findings, result->pool, LAYER_HARDWARE, mixed ? HEALTH_UNKNOWN : HEALTH_UNVERIFIED,
                      "it has %.0f GPUs, of which the run was given only %d", node->gpus.usable, count)
-            ->hint =
-            "have the scheduler offer them all, as in gres.conf, and unset CUDA_VISIBLE_DEVICES and its like";
+            ->hint = "have the scheduler offer them all, as in gres.conf, and unset variables such as "
+                     "CUDA_VISIBLE_DEVICES";
     const json_t *earlier = earlier_counts(result, subject->name);
     compare_count(findings, "GPU", node->gpus.present, json_figure_at(earlier, "gpus"), result->pool);
     compare_count(findings, "active RDMA port", node->rdma_ports, json_figure_at(earlier, "rdma_ports"),

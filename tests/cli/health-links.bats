@@ -30,7 +30,7 @@ clean|$DOWN; ib/mlx5_3/device/physfn@=../0000:14:00.0|9 of 9 ports
 fail|$ROCE/state=1: DOWN; -$ROCE/counters; -net/ens1f1/statistics|its interface has had a carrier
 warn|$ROCE/state=1: DOWN; net/ens1f1/flags=0x1002|mlx5_9 port 1 (0000:07:00.1) is down
 clean|$ROCE/state=1: DOWN; -$ROCE/counters; -net/ens1f1|9 of 10 ports
-fail|-ib/mlx5_3/; -pci/5c:00.0/driver@|RDMA NIC 0000:5c:00.0 is bound to no driver, though its like are
+fail|-ib/mlx5_3/; -pci/5c:00.0/driver@|RDMA NIC 0000:5c:00.0 is bound to no driver, though others like it have one
 fail|ib/mlx5_9/device/driver@=../efa; -$ROCE/counters; net/ens1f1/carrier=0|is down (ens1f1 has no carrier)
 clean|ib/mlx5_9/device/driver@=../efa; net/ens1f1/flags=0x1002; -net/ens1f1/carrier|10 of 10 ports
 EOF
@@ -77,7 +77,7 @@ clean|pci/13:00.0/$width=1; pci/13:00.0/power_state=D3cold|
 fail|pci/13:00.0/$width=63; pci/13:00.0/$speed=Unknown|GPU 0000:13:00.0 is listed, but does not answer
 clean|pci/12:01.0/vendor=0x1002; pci/14:00.0/$width=1|
 clean|$VM; pci/12:00.0/$width=1; pci/12:00.0/$speed=2.5 GT/s PCIe|no link is degraded
-fail|$VM; pci/13:00.0/$width=8|runs at 32 GT/s x8 of 32 GT/s x16, where its like do better
+fail|$VM; pci/13:00.0/$width=8|runs at 32 GT/s x8 of 32 GT/s x16, where others like it do better
 clean|$VM; -link_|the link of a GPU or an RDMA NIC is not shown
 EOF
 }

@@ -74,7 +74,7 @@ END
     export TZ=Pacific/Kiritimati
     while IFS='|' read -r code doubt prefix; do
         judged "$code" --since 2025-02-02T12:00 <<<"$prefix $XID"
-        if ((doubt)); then says "cannot be held to \`seatrial check --since"; else never_says "cannot be held"; fi
+        if ((doubt)); then says "cannot be compared with \`seatrial check --since"; else never_says "cannot be compared with"; fi
     done <<'END'
 0|0|2025-02-02T12:30:00,000000+01:00
 1|0|2025-02-02T11:30:00,000000-01:00
@@ -90,9 +90,9 @@ END
     judged 0 --since 1h <<<"[  100.000000] $XID"$'\n'"[ 9000.000000] $NOISE"
     says "no fault within --since"
     judged 1 --since 1h <<<"[90000.000000] $NOISE"$'\n'"[  100.000000] $XID"
-    never_says "cannot be held"
+    never_says "cannot be compared with"
     judged 1 --since 1h <<<"[  100.000000] $XID"$'\n'"[    1.000000] $NOISE"
-    says "cannot be held to \`seatrial check --since"
+    says "cannot be compared with \`seatrial check --since"
     judged 1 <<<"Feb  2 16:24:18 a kernel: $XID"$'\n-- Boot 0f --\n'"Feb  2 19:00:00 a kernel: Linux version 6.1"
     exits 0 seatrial check --from log.txt --since 1h
 }

@@ -137,7 +137,7 @@ static void test_one_node(void)
         { { "A x" },
           LAYER_RDMA,
           HEALTH_WARN,
-          "0000:11:00.0 has its driver, but no RDMA device, though its like" },
+          "0000:11:00.0 has its driver, but no RDMA device, though others like it" },
         { { "x" }, LAYER_RDMA, HEALTH_WARN, "no RDMA device" },
         { { NULL, "A x" }, LAYER_RDMA, HEALTH_WARN, "no RDMA device" },
         { { NULL, "Ax Ax" }, LAYER_RDMA, HEALTH_PASS }, /* bonds */

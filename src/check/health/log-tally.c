@@ -77,7 +77,8 @@ static void report(const LogTallies *all, const Inspection *inspection, const Lo
     if (tally->under_load > 0)
         g_string_append_printf(text, ", %ld during the load", tally->under_load);
     if (tally->in_doubt)
-        g_string_append(text, ", counted since the log's times cannot be held to `seatrial check --since`");
+        g_string_append(text,
+                        ", counted since the log's times cannot be compared with `seatrial check --since`");
     g_autofree char *message =
         g_strndup(line->message, MIN((size_t)(line->end - line->message), 8UL * LONGEST_QUOTE));
     g_autofree char *quote = text_excerpt(g_strchomp(message), LONGEST_QUOTE);

@@ -119,7 +119,7 @@ static bool judge_link(const Inspection *inspection, const PciDevice *device)
             return true;
         inspection_note(inspection, LAYER_PCIE, HEALTH_WARN,
                         "check it again under load; if it stays slow, " RESEAT,
-                        "%s: the link runs at %s, where its like are faster; it may only be idle",
+                        "%s: the link runs at %s, where others like it are faster; it may only be idle",
                         label(inspection, device), pci_link_name(now).text);
     } else if (port && (slow || narrow)) {
         inspection_note(inspection, LAYER_PCIE, carries_jobs(device) || odd ? HEALTH_FAIL : HEALTH_WARN,
@@ -130,7 +130,7 @@ static bool judge_link(const Inspection *inspection, const PciDevice *device)
         inspection_note(inspection, LAYER_PCIE, odd && carries_jobs(device) ? HEALTH_FAIL : HEALTH_WARN,
                         "unless the slot allows no more, " RESEAT, "%s: the link runs at %s of %s%s",
                         label(inspection, device), pci_link_name(now).text, pci_link_name(most).text,
-                        odd ? ", where its like do better" : "");
+                        odd ? ", where others like it do better" : "");
     }
     return false;
 }

@@ -222,7 +222,7 @@ static void judge_undriven_cards(const Inspection *inspection)
         inspection_note(inspection, LAYER_RDMA, odd ? HEALTH_FAIL : HEALTH_WARN,
                         "load its driver; the kernel log says why one refused a card",
                         "RDMA NIC %s is bound to no driver%s", card->address,
-                        odd ? ", though its like are" : "");
+                        odd ? ", though others like it have one" : "");
     }
 }
 
@@ -242,7 +242,7 @@ static void judge_portless_cards(const Inspection *inspection)
         if (odd || !card->ethernet)
             inspection_note(inspection, LAYER_RDMA, HEALTH_WARN, LOAD_RDMA_DRIVER,
                             "RDMA NIC %s has its driver, but no RDMA device%s", card->address,
-                            odd ? ", though its like have one" : "");
+                            odd ? ", though others like it have one" : "");
     }
 }
 

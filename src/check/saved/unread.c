@@ -23,7 +23,7 @@ static const struct {
             "Uncorrectable  ", "Remapping Failure", "HW Slowdown", "Unable to determine the device handle",
             "Failed to initialize NVML", "NVML: ", "<inactive>", "Replay Errors", "CRC Errors", "ecc.errors.",
             "temperature.gpu", "remapped_rows.") },
-    { "ibstat or its like", KEEP_WHOLE,
+    { "ibstat or a similar tool", KEEP_WHOLE,
       WORDS("CA '", "Physical state:", "phys state:", "hca_id:", "PORT_DOWN", "PORT_INIT", "State: Down",
             "State: Init", "ibpanic:", "No IB devices found", "Failed to get IB devices",
             "Failed to open device") },
