@@ -27,7 +27,8 @@ setup_file() {
     start faulty cuda:0 --only={burn,patterns,copies}
     nvidia_machine tree 2
     sed "s/GPU-0[0-]*1</$(uuid_of 1)</" "$ROOT/tests/stand-ins/nvml/two-gpus.xml" >machine.xml
-    simulate count=2 rest=50 name='NVIDIA A100-SXM4-80GB' '[gpu 0]' uuid="$(uuid_of 0)" '[gpu 1]' uuid="$(uuid_of 1)"
+    simulate count=2 rest=50 name='NVIDIA A100-SXM4-80GB' fp64=17500 fp32=18000 fp16=250000 bf16=250000 \
+        memory_rate=1750 to_device=25 from_device=25 '[gpu 0]' uuid="$(uuid_of 0)" '[gpu 1]' uuid="$(uuid_of 1)"
     SEATRIAL_SYSROOT=$PWD/tree NVML_MACHINE=$PWD/machine.xml start whole cuda:0 --only=acceptance --output=run
     wait "${started[@]}"
 }
