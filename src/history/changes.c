@@ -1,4 +1,5 @@
-/* Joins what moved in each figure into changes, so that one happening is told once. */
+/* Joins the moves of all figures into changes, so that an event which moved several figures is reported
+ * once. */
 #include "base/text.h"
 #include "history/figures.h"
 #include "history/history.h"
@@ -7,11 +8,11 @@
 /* The groups that make one LevelChange. */
 typedef struct {
     GPtrArray *groups;
-    GHashTable *nodes; /* the set of names of the first */
-} Happening;
+    GHashTable *nodes; /* the set of the nodes' names in the first group */
+} MergedChange;
 
 /* How many of a figure's nodes were measured both before GROUP and since. */
-static guint count_witnesses(const MoveGroup *group)
+static guint count_measured_across(const MoveGroup *group)
 {
     guint count = 0;
     EACH(const PastSeries, series, group->figure->series)
@@ -22,55 +23,56 @@ static guint count_witnesses(const MoveGroup *group)
 
 static bool is_of_most(const MoveGroup *group)
 {
-    return 2 * group->moves->len > count_witnesses(group) &&
+    return 2 * group->moves->len > count_measured_across(group) &&
            (group->moves->len > 1 || text_is(((Move *)group->moves->pdata[0])->fit->series->node, OWNER_ALL));
 }
 
-static bool belongs_to(const MoveGroup *group, const Happening *happening)
+static bool belongs_to(const MoveGroup *group, const MergedChange *merged)
 {
-    const MoveGroup *model = happening->groups->pdata[0];
-    EACH(const MoveGroup, member, happening->groups)
+    const MoveGroup *leader = merged->groups->pdata[0];
+    EACH(const MoveGroup, member, merged->groups)
         if (member->figure == group->figure)
             return false;
-    if (!groups_coincide(model, group))
+    if (!groups_coincide(leader, group))
         return false;
     guint common = 0;
     EACH(const Move, move, group->moves)
-        common += g_hash_table_contains(happening->nodes, move->fit->series->node);
-    return 2 * common > MAX(group->moves->len, model->moves->len) || (is_of_most(group) && is_of_most(model));
+        common += g_hash_table_contains(merged->nodes, move->fit->series->node);
+    return 2 * common > MAX(group->moves->len, leader->moves->len) ||
+           (is_of_most(group) && is_of_most(leader));
 }
 
-/* The one whose time is known best leads. */
-static int by_sharpness(const void *a, const void *b)
+/* Sorts first the group whose date is known most exactly, so that it gives the date of the merged change. */
+static int by_exactness(const void *a, const void *b)
 {
     const MoveGroup *one = *(MoveGroup *const *)a, *other = *(MoveGroup *const *)b;
     return (int)(one->latest - one->earliest) - (int)(other->latest - other->earliest)
                ?: (int)other->moves->len - (int)one->moves->len;
 }
 
-static GPtrArray *happenings_of(GPtrArray *groups, Pool *pool)
+static GPtrArray *merge_groups(GPtrArray *groups, Pool *pool)
 {
-    GPtrArray *happenings = pool_array(pool);
-    g_ptr_array_sort(groups, by_sharpness);
+    GPtrArray *all_merged = pool_array(pool);
+    g_ptr_array_sort(groups, by_exactness);
     EACH(MoveGroup, group, groups) {
-        Happening *found = NULL;
-        EACH(Happening, happening, happenings)
-            if (!found && belongs_to(group, happening))
-                found = happening;
+        MergedChange *found = NULL;
+        EACH(MergedChange, merged, all_merged)
+            if (!found && belongs_to(group, merged))
+                found = merged;
         if (!found) {
             found = pool_alloc(pool, sizeof *found);
-            *found = (Happening){ pool_array(pool), pool_text_table(pool) };
+            *found = (MergedChange){ pool_array(pool), pool_text_table(pool) };
             EACH(const Move, move, group->moves)
                 g_hash_table_add(found->nodes, (void *)move->fit->series->node);
-            g_ptr_array_add(happenings, found);
+            g_ptr_array_add(all_merged, found);
         }
         g_ptr_array_add(found->groups, group);
     }
-    return happenings;
+    return all_merged;
 }
 
-/* Sorts NAMES, and leaves each once. */
-static void settle_names(GPtrArray *names)
+/* Sorts NAMES and removes duplicates. */
+static void sort_unique(GPtrArray *names)
 {
     guint kept = 0;
     g_ptr_array_sort(names, compare_node_names);
@@ -80,7 +82,7 @@ static void settle_names(GPtrArray *names)
     g_ptr_array_set_size(names, (int)kept);
 }
 
-/* Teams are named only where no node is. */
+/* Removes the names of teams, unless NAMES has no single node. */
 static void drop_teams(GPtrArray *names)
 {
     guint kept = 0;
@@ -139,7 +141,7 @@ static void add_group(LevelChange *change, const MoveGroup *group, Pool *pool)
     part->before = figure_unscaled(group->figure, before);
     part->after = figure_unscaled(group->figure, before + values_median(sizes, count));
     g_ptr_array_add(change->figures, part);
-    change->of_nodes = MAX(change->of_nodes, count_witnesses(group));
+    change->of_nodes = MAX(change->of_nodes, count_measured_across(group));
     change->of_fleet |= is_of_most(group);
 }
 
@@ -154,13 +156,13 @@ static int by_magnitude(const void *a, const void *b)
     return (one < other) - (one > other);
 }
 
-static int by_reach(const void *a, const void *b)
+static int by_test_then_nodes(const void *a, const void *b)
 {
     const ConditionChange *one = *(ConditionChange *const *)a, *other = *(ConditionChange *const *)b;
     return other->of_test - one->of_test ?: (int)other->nodes->len - (int)one->nodes->len;
 }
 
-/* The first run from the one with that INDEX on that has the group's figure. */
+/* The first run that has the group's figure and whose index is at least INDEX. */
 static const PastRun *run_from(const MoveGroup *group, guint index)
 {
     const GPtrArray *runs = group->figure->runs;
@@ -170,31 +172,31 @@ static const PastRun *run_from(const MoveGroup *group, guint index)
     return runs->pdata[i];
 }
 
-static LevelChange *change_of(const Happening *happening, const History *history)
+static LevelChange *change_of(const MergedChange *merged, const History *history)
 {
     Pool *pool = history->pool;
-    const MoveGroup *model = happening->groups->pdata[0];
+    const MoveGroup *leader = merged->groups->pdata[0];
     LevelChange *change = pool_alloc(pool, sizeof *change);
-    *change = (LevelChange){ .gradual = model->gradual,
-                             .test_changed = model->test_changed,
-                             .first = run_from(model, model->first),
-                             .last = run_from(model, model->last),
-                             .earliest = run_from(model, model->earliest),
-                             .latest = run_from(model, model->latest),
+    *change = (LevelChange){ .gradual = leader->gradual,
+                             .test_changed = leader->test_changed,
+                             .first = run_from(leader, leader->first),
+                             .last = run_from(leader, leader->last),
+                             .earliest = run_from(leader, leader->earliest),
+                             .latest = run_from(leader, leader->latest),
                              .nodes = pool_array(pool),
                              .figures = pool_array(pool),
                              .conditions = pool_array(pool) };
-    EACH(const MoveGroup, group, happening->groups)
+    EACH(const MoveGroup, group, merged->groups)
         add_group(change, group, pool);
-    settle_names(change->nodes);
+    sort_unique(change->nodes);
     drop_teams(change->nodes);
     change->of_nodes = MAX(change->of_nodes, change->nodes->len);
     EACH(ConditionChange, each, change->conditions) {
-        settle_names(each->nodes);
+        sort_unique(each->nodes);
         drop_teams(each->nodes);
     }
     g_ptr_array_sort(change->figures, by_magnitude);
-    g_ptr_array_sort(change->conditions, by_reach);
+    g_ptr_array_sort(change->conditions, by_test_then_nodes);
     return change;
 }
 
@@ -218,7 +220,7 @@ void history_find_changes(History *history)
             fit_figure(figure, FALSE_CHANGES / MAX(1, history->searched + fleets), history->pool);
         moves_group(&whole, groups, history->pool);
     }
-    EACH(const Happening, happening, happenings_of(groups, history->pool))
-        g_ptr_array_add(history->changes, change_of(happening, history));
+    EACH(const MergedChange, merged, merge_groups(groups, history->pool))
+        g_ptr_array_add(history->changes, change_of(merged, history));
     g_ptr_array_sort(history->changes, by_date);
 }

@@ -8,13 +8,13 @@
 
 #include <math.h>
 
-#define LARGEST_VALUE 1e150 /* so that its square is finite */
+#define LARGEST_VALUE 1e150 /* so that a value's square is finite */
 
 typedef struct {
     PastRun run;
     double steps;
     GPtrArray *measurements;
-    Accusations accusations; /* TESTED is NULL unless it is a fleet's first run */
+    RunSuspects suspects; /* its TESTED is NULL unless the run is a fleet's, and not a retest */
 } Entry;
 
 struct Collection {
@@ -30,9 +30,9 @@ struct Collection {
 typedef struct {
     Collection *collection;
     Entry *entry;
-    GPtrArray *sets; /* in the place of each of its own, the collection's */
+    GPtrArray *sets; /* for each of the digest's sets of conditions, the collection's shared copy */
     GArray *nodes;   /* of DigestNode */
-} Unpacking;
+} DigestReader;
 
 typedef struct {
     const char *name;
@@ -86,9 +86,9 @@ static bool is_index(const json_t *number, guint count)
     return json_is_integer(number) && json_integer_value(number) >= 0 && json_integer_value(number) < count;
 }
 
-static const json_t *set_numbered(const Unpacking *unpacking, const json_t *number)
+static const json_t *set_numbered(const DigestReader *reader, const json_t *number)
 {
-    return is_index(number, unpacking->sets->len) ? unpacking->sets->pdata[json_integer_value(number)] : NULL;
+    return is_index(number, reader->sets->len) ? reader->sets->pdata[json_integer_value(number)] : NULL;
 }
 
 static const PastFigure *shared_figure(Collection *collection, const json_t *object)
@@ -119,25 +119,25 @@ static const PastFigure *shared_figure(Collection *collection, const json_t *obj
     return figure;
 }
 
-static bool read_figure(const Unpacking *unpacking, const json_t *object)
+static bool read_figure(const DigestReader *reader, const json_t *object)
 {
-    Pool *pool = unpacking->collection->pool;
+    Pool *pool = reader->collection->pool;
     const json_t *cells = json_at(object, "values");
     size_t rows = json_array_size(cells) / CELL_COUNT;
     Measurement *made = pool_alloc(pool, sizeof *made);
-    *made = (Measurement){ shared_figure(unpacking->collection, object),
-                           set_numbered(unpacking, json_at(object, "settings")),
+    *made = (Measurement){ shared_figure(reader->collection, object),
+                           set_numbered(reader, json_at(object, "settings")),
                            pool_alloc(pool, rows * sizeof *made->nodes),
                            pool_alloc(pool, rows * sizeof *made->values) };
     if (!made->figure || !made->settings)
         return false;
     for (size_t at = 0; at < rows * CELL_COUNT; at += CELL_COUNT) {
         const json_t *owner = json_array_get(cells, at + CELL_NODE),
-                     *device = set_numbered(unpacking, json_array_get(cells, at + CELL_DEVICE)),
-                     *software = set_numbered(unpacking, json_array_get(cells, at + CELL_SOFTWARE));
-        if (!is_index(owner, unpacking->nodes->len) || !device || !software)
+                     *device = set_numbered(reader, json_array_get(cells, at + CELL_DEVICE)),
+                     *software = set_numbered(reader, json_array_get(cells, at + CELL_SOFTWARE));
+        if (!is_index(owner, reader->nodes->len) || !device || !software)
             return false;
-        DigestNode node = g_array_index(unpacking->nodes, DigestNode, json_integer_value(owner));
+        DigestNode node = g_array_index(reader->nodes, DigestNode, json_integer_value(owner));
         double value = json_figure_value(json_array_get(cells, at + CELL_VALUE));
         if (!(fabs(value) < LARGEST_VALUE))
             continue;
@@ -145,33 +145,33 @@ static bool read_figure(const Unpacking *unpacking, const json_t *object)
         made->values[made->count++] =
             (PastValue){ value,
                          value,
-                         &unpacking->entry->run,
+                         &reader->entry->run,
                          .samples = (guint)json_integer_value(json_array_get(cells, at + CELL_SAMPLES)),
                          .disturbed = json_integer_value(json_array_get(cells, at + CELL_DISTURBED)),
                          .conditions = { node.conditions, node.serials, device, software, made->settings } };
     }
     if (made->count)
-        g_ptr_array_add(unpacking->entry->measurements, made);
+        g_ptr_array_add(reader->entry->measurements, made);
     return true;
 }
 
 static bool read_figures(Collection *collection, Entry *entry, const json_t *digest)
 {
     g_autoptr(Pool) scratch = pool_new();
-    Unpacking unpacking = { collection, entry, pool_array(scratch),
+    DigestReader reader = { collection, entry, pool_array(scratch),
                             pool_values(scratch, sizeof(DigestNode)) };
     EACH_JSON(set, json_at(digest, "conditions"))
-        g_ptr_array_add(unpacking.sets, json_is_object(set) ? (void *)shared_set(collection, set) : NULL);
+        g_ptr_array_add(reader.sets, json_is_object(set) ? (void *)shared_set(collection, set) : NULL);
     EACH_JSON(object, json_at(digest, "nodes")) {
         DigestNode node = { g_intern_string(json_text_at(object, "name")),
-                            set_numbered(&unpacking, json_at(object, "node")),
-                            set_numbered(&unpacking, json_at(object, "serials")) };
+                            set_numbered(&reader, json_at(object, "node")),
+                            set_numbered(&reader, json_at(object, "serials")) };
         if (!node.name || !node.conditions || !node.serials)
             return false;
-        g_array_append_val(unpacking.nodes, node);
+        g_array_append_val(reader.nodes, node);
     }
     EACH_JSON(object, json_at(digest, "figures"))
-        if (!read_figure(&unpacking, object))
+        if (!read_figure(&reader, object))
             return false;
     return true;
 }
@@ -182,13 +182,14 @@ static void read_suspects(Entry *entry, const json_t *digest, Pool *pool)
     if (json_is_true(json_at(digest, "retest")) ||
         !(json_array_size(json_at(digest, "tested")) || json_array_size(json_at(digest, "suspects"))))
         return;
-    entry->accusations = (Accusations){ &entry->run, pool_text_table(pool),
-                                        json_keep(pool, json_incref(json_at(digest, "suspects"))) };
+    entry->suspects = (RunSuspects){ &entry->run, pool_text_table(pool),
+                                     json_keep(pool, json_incref(json_at(digest, "suspects"))) };
     EACH_JSON(name, json_at(digest, "tested"))
-        g_hash_table_add(entry->accusations.tested, (void *)g_intern_string(json_string_value(name) ?: ""));
+        g_hash_table_add(entry->suspects.tested, (void *)g_intern_string(json_string_value(name) ?: ""));
 }
 
-/* Of two copies of a run, such as a zip that was made while it was going, the one that got further counts. */
+/* If a run is given twice, as with a zip that was made while it was going, the copy with more steps is
+ * kept. */
 static void add_entry(Collection *collection, Entry *entry)
 {
     char *identity = identity_of(collection, entry->run.id, entry->run.started);
@@ -248,8 +249,8 @@ History *collection_finish(Collection *collection)
         g_ptr_array_add(history->runs, &entry->run);
         EACH(Measurement, each, entry->measurements)
             g_ptr_array_add(measurements, each);
-        if (entry->accusations.tested)
-            g_ptr_array_add(fleets, &entry->accusations);
+        if (entry->suspects.tested)
+            g_ptr_array_add(fleets, &entry->suspects);
     }
     history->figures = figures_assemble(measurements, history->pool);
     history->revision_changes = figures_find_revision_changes(history->figures, history->pool);

@@ -19,11 +19,11 @@ typedef struct {
 typedef struct {
     const Record *record;
     json_t *sets, *figures;
-    GHashTable *set_numbers; /* by their text; each is one more than the index */
+    GHashTable *set_numbers; /* by a set's text: its index in SETS, plus one */
     GHashTable *owners;      /* of Owner, by name */
-    GPtrArray *names;        /* of those, in order */
+    GPtrArray *names;        /* of the owners, in order */
     GHashTable *by_key;      /* of the objects in FIGURES */
-    GHashTable *cells;       /* by figure and owner: one more than where its row starts in "values" */
+    GHashTable *cells; /* by figure and owner: the index in "values" at which its row starts, plus one */
     Pool *pool;
 } Digest;
 
@@ -100,7 +100,8 @@ static void note_node(Owner *owner, const Node *node)
         conditions_add(owner->serials, "GPU cards", json_string_value(serial) ?: uuid);
 }
 
-/* An amount with slack, such as the memory, differs a little from boot to boot. */
+/* A trait with slack, such as the amount of memory, differs a little from boot to boot, and so is left
+ * out. */
 static void note_traits(Owner *owner, const MachineTraits *traits)
 {
     for (guint i = 0; traits && i < traits->all->len; i++) {
@@ -110,7 +111,8 @@ static void note_traits(Owner *owner, const MachineTraits *traits)
     }
 }
 
-/* A team of many has the conditions of all its nodes. */
+/* Records the conditions of a case's owners. An owner that is a whole team gets the conditions of all its
+ * nodes. */
 static void note_case(Digest *digest, const Case *bench_case, const GPtrArray *names, GHashTable *traits)
 {
     bool as_team = names->len < bench_case->team->len && workload_has_ranks(bench_case->workload);
@@ -132,11 +134,12 @@ static void note_case(Digest *digest, const Case *bench_case, const GPtrArray *n
     }
 }
 
-/* These say where a workload runs and how its figures are judged, and cannot move them. */
+/* Leaves out the keys that only say where a workload runs or how its figures are judged, since they cannot
+ * change the figures. */
 static void add_workload_settings(json_t *settings, const Suite *suite, const char *name)
 {
-    static const char *const idle[] = { "nodes",  "matrix",   "timeout", "retries",
-                                        "weight", "overhead", "revision" },
+    static const char *const ignored[] = { "nodes",  "matrix",   "timeout", "retries",
+                                           "weight", "overhead", "revision" },
                              *const reading[] = { "match", "key", "combine" };
     json_auto_t *own = json_deep_copy(json_object_get(json_at(suite->resolved, "workloads"), name));
     g_autofree char *path = g_strconcat("workloads.", name, NULL);
@@ -148,23 +151,24 @@ static void add_workload_settings(json_t *settings, const Suite *suite, const ch
             conditions_add_settings(settings, suite, inner, json_at(declared, reading[i]));
         }
     json_object_del(own, "metrics");
-    for (size_t i = 0; i < G_N_ELEMENTS(idle); i++)
-        json_object_del(own, idle[i]);
+    for (size_t i = 0; i < G_N_ELEMENTS(ignored); i++)
+        json_object_del(own, ignored[i]);
     conditions_add_settings(settings, suite, path, own);
 }
 
-/* A key that is added to suites counts as part of the test until it is listed here. */
+/* Every key counts as a setting of the test unless it is listed here, so that a new key is never
+ * overlooked. */
 static json_t *settings_of(const Suite *suite, const Case *bench_case)
 {
-    static const char *const idle[] = { "name",      "description",       "workloads",  "engine",
-                                        "fleet",     "hardware",          "on_failure", "require",
-                                        "tolerance", "log_name",          "layout",     "pull",
-                                        "against",   "fail_on_regression" },
+    static const char *const ignored[] = { "name",      "description",       "workloads",  "engine",
+                                           "fleet",     "hardware",          "on_failure", "require",
+                                           "tolerance", "log_name",          "layout",     "pull",
+                                           "against",   "fail_on_regression" },
                              *const engine[] = { "engine.type", "engine.args", "engine.env" };
     json_t *settings = json_object();
     json_auto_t *rest = json_copy(suite->resolved);
-    for (size_t i = 0; i < G_N_ELEMENTS(idle); i++)
-        json_object_del(rest, idle[i]);
+    for (size_t i = 0; i < G_N_ELEMENTS(ignored); i++)
+        json_object_del(rest, ignored[i]);
     conditions_add_settings(settings, suite, "", rest);
     for (size_t i = 0; i < G_N_ELEMENTS(engine); i++)
         conditions_add_settings(settings, suite, engine[i], json_at(suite->resolved, engine[i]));
@@ -256,8 +260,8 @@ static void add_case(Digest *digest, const CaseResult *result, const GPtrArray *
     }
 }
 
-/* The first of the evidence against it. The caller frees it. */
-static char *accusation_of(const Suspect *suspect)
+/* The first piece of evidence against SUSPECT. The caller frees it. */
+static char *first_evidence(const Suspect *suspect)
 {
     EACH(const Finding, fault, suspect->faults)
         return g_strdup(fault->message);
@@ -275,12 +279,12 @@ static void add_suspects(json_t *object, const Result *result)
             json_array_append_new(tested, json_text(ruling->name));
     EACH(const Suspect, suspect, result->suspects) {
         json_t *nodes = json_array();
-        g_autofree char *accusation = accusation_of(suspect);
+        g_autofree char *evidence = first_evidence(suspect);
         EACH(const Node, node, suspect->nodes)
             json_array_append_new(nodes, json_text(node_title(node)));
         json_array_append_new(suspects, json_pack("{ss so so so}", "kind", suspect_kind_name(suspect->kind),
                                                   "name", json_text(suspect->name), "nodes", nodes,
-                                                  "evidence", json_text(accusation)));
+                                                  "evidence", json_text(evidence)));
     }
     json_object_set_new(object, "tested", tested);
     json_object_set_new(object, "suspects", suspects);

@@ -12,16 +12,18 @@
 
 #include "model/result.h"
 
-/* It goes up whenever a digest's form or meaning changes, and saved ones are then passed over. */
+/* Raise this whenever a digest's form or meaning changes. Saved digests of another format are then
+ * ignored. */
 enum { DIGEST_FORMAT = 2 };
 
 enum { CELL_NODE, CELL_VALUE, CELL_SAMPLES, CELL_DISTURBED, CELL_DEVICE, CELL_SOFTWARE, CELL_COUNT };
 
 json_t *digest_of_result(const Result *result);
 
-/* Of names, in POOL: whose series a case's figures belong to. They are its nodes, or else its whole team. */
+/* Of names, in POOL: the owners of the series to which a case's figures belong. An owner is one node or, for
+ * a case that spans a rack or all nodes, that whole team. */
 GPtrArray *digest_owners(const Record *record, const Case *bench_case, Pool *pool);
 
-/* What must be the same for two values to be of one figure. The caller frees it. */
+/* A key that is equal for values of the same figure. The caller frees it. */
 char *figure_key(const char *workload, int revision, const json_t *params, const char *metric,
                  const char *unit, bool lower, bool weakest);

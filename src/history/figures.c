@@ -5,8 +5,9 @@
 
 #include <math.h>
 
-/* A suite that was changed and changed back is one history. Suites that take turns are several. */
-enum { MOST_RETURNS = 2, FEWEST_PASSING_NODES = 3 };
+/* A figure whose settings were changed and changed back keeps one history. If it returns to earlier settings
+ * more than MOST_RETURNS times, different suites are taking turns, and each gets a history of its own. */
+enum { MOST_RETURNS = 2, FEWEST_EPHEMERAL_NODES = 3 };
 
 int compare_node_names(const void *a, const void *b)
 {
@@ -19,7 +20,7 @@ static int by_node(const void *a, const void *b)
 }
 
 /* Where each run gets a new machine, as in most CI services, no node has a history of its own. */
-static bool nodes_never_stay(const GPtrArray *measurements)
+static bool nodes_are_ephemeral(const GPtrArray *measurements)
 {
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
     EACH(const Measurement, each, measurements) {
@@ -27,7 +28,7 @@ static bool nodes_never_stay(const GPtrArray *measurements)
             return false;
         g_hash_table_add(names, (void *)each->nodes[0]);
     }
-    return g_hash_table_size(names) >= FEWEST_PASSING_NODES &&
+    return g_hash_table_size(names) >= FEWEST_EPHEMERAL_NODES &&
            2 * g_hash_table_size(names) > measurements->len;
 }
 
@@ -39,7 +40,7 @@ static PastFigure *figure_of(const GPtrArray *measurements, Pool *pool)
     figure->runs = pool_array(pool);
     figure->series = pool_array(pool);
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
-    bool as_one = nodes_never_stay(measurements);
+    bool as_one = nodes_are_ephemeral(measurements);
     EACH(const Measurement, each, measurements) {
         g_ptr_array_add(figure->runs, (void *)each->values[0].run);
         for (guint i = 0; i < each->count; i++) {
@@ -96,7 +97,8 @@ static guint count_switches(const GPtrArray *measurements)
     return switches;
 }
 
-/* Each variant is named by the first setting that sets it apart from the one before. */
+/* Adds a figure for each variant of the settings. Its label names the first setting in which it differs from
+ * the previous variant. */
 static void add_variants(GPtrArray *figures, const GPtrArray *variants, Pool *pool)
 {
     EACH(const GPtrArray, variant, variants) {

@@ -5,7 +5,7 @@
 
 /* One run's values of one figure. */
 typedef struct {
-    const PastFigure *figure; /* which has no runs or series */
+    const PastFigure *figure; /* only says which figure it is, and has no runs or series */
     const json_t *settings;
     const char **nodes;
     PastValue *values; /* one for each of NODES */

@@ -19,7 +19,8 @@ typedef struct {
     guint votes[CONDITIONS_COUNT];
 } Column;
 
-/* Boyer and Moore's vote, which finds the conditions that most nodes have if there are any such. */
+/* One step of Boyer and Moore's majority vote, which finds the conditions that most nodes share, if there are
+ * any. */
 static void vote(Column *column, const PastValue *value)
 {
     column->typical.run = value->run;
@@ -31,8 +32,8 @@ static void vote(Column *column, const PastValue *value)
     }
 }
 
-/* Tukey's median polish takes each value for its run's part plus its node's. The plain median of each run
- * would move whenever faster nodes joined. */
+/* Tukey's median polish models each value as an effect of its run plus an effect of its node. The plain
+ * median of each run would move whenever faster nodes joined. */
 static void polish(const PastFigure *figure, Column *columns, Pool *scratch)
 {
     guint nodes = figure->series->len, runs = figure->runs->len;
@@ -77,7 +78,7 @@ void fit_add_fleet(PastFigure *figure, Pool *pool)
         }
     for (guint i = 0; i < runs; i++)
         columns[i].values = pool_alloc(scratch, (size_t)sizes[i] * sizeof(double));
-    /* A run of just a few of the nodes, such as a retest, does not speak for the fleet. */
+    /* A run of just a few of the nodes, such as a retest, is left out of the fleet's series. */
     double fewest = fmax(FEWEST_FOR_FLEET, values_median(sizes, runs) / 4);
     polish(figure, columns, scratch);
     GArray *values = pool_values(pool, sizeof(PastValue));
@@ -92,7 +93,8 @@ void fit_add_fleet(PastFigure *figure, Pool *pool)
     *figure->fleet = (PastSeries){ "the fleet", values, NAN };
 }
 
-/* A figure that is mostly 0, such as a count of errors, has only its largest value to be a share of. */
+/* The smallest change worth reporting is a share of the median. If the median is 0, as for a count of errors,
+ * it is a share of the largest value. */
 static double least_change(const PastFigure *figure, const SeriesFit *fit)
 {
     if (figure->logs)
@@ -104,7 +106,8 @@ static double least_change(const PastFigure *figure, const SeriesFit *fit)
                 LEAST_CHANGE * (fabs(values_median(fit->scaled, fit->series->values->len)) ?: largest));
 }
 
-/* NULL if the conditions change so often that a change beside one is no surprise. */
+/* Marks the values at which the conditions changed. Returns NULL if they change so often that a change of
+ * level could coincide with one by chance. */
 static const bool *mark_new_conditions(const PastSeries *series, Pool *pool)
 {
     guint count = series->values->len, marks = 0;
@@ -145,8 +148,8 @@ static void publish(const PastFigure *figure, const SeriesFit *fit)
     series->noise = series->values->len >= 2 * SHORTEST_LEVEL && isfinite(noise) ? noise : NAN;
 }
 
-/* A first, lenient search gives each node's noise without its changes. Together the nodes then know the noise
- * far better than any one does. */
+/* A first, lenient search gives each node's noise apart from its changes of level. The second search uses the
+ * noise of all the nodes pooled, which is a far better estimate than that of any one node. */
 FigureFit fit_figure(PastFigure *figure, double chance, Pool *pool)
 {
     FigureFit whole = { figure, pool_array(pool) };

@@ -8,7 +8,7 @@
 
 typedef struct {
     PastSeries *series;
-    double *scaled; /* its values, or their logarithms if the figure has those */
+    double *scaled; /* its values, or their logarithms if the figure's LOGS is set */
     Levels levels;  /* on that scale */
 } SeriesFit;
 
@@ -29,8 +29,9 @@ static inline double figure_unscaled(const PastFigure *figure, double scaled)
 /* Gives FIGURE its fleet's series, if it has enough nodes for one. */
 void fit_add_fleet(PastFigure *figure, Pool *pool);
 
-/* Each series gets a false change with CHANCE. This sets their levels and their noise. */
+/* Sets the levels and the noise of each of FIGURE's series. CHANCE is that of a false change in any one
+ * series. */
 FigureFit fit_figure(PastFigure *figure, double chance, Pool *pool);
 
-/* One series by itself, which is left as it is. */
+/* Fits one series by itself, without modifying it. */
 SeriesFit *fit_series(const PastFigure *figure, PastSeries *series, double chance, Pool *pool);

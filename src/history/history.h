@@ -6,14 +6,14 @@
 
 typedef struct Collection Collection;
 
-/* It lives in POOL, as the history that it makes does. */
+/* The collection and the history that it makes both live in POOL. */
 Collection *collection_new(Pool *pool);
 
 /* The runs may come in any order. PATH is not copied. Fails, and adds nothing, if DIGEST is malformed. */
 bool collection_add(Collection *collection, const char *path, const json_t *digest);
 void collection_leave_out(Collection *collection, const char *path, const char *why);
 
-/* From now on, the run with this header is passed over. */
+/* Makes later calls of collection_add ignore the run that has this header. */
 void collection_exclude(Collection *collection, const RunHeader *header);
 
 /* Puts the runs in order, and their values in series. No change has been looked for yet. */

@@ -7,12 +7,13 @@
 
 #include <math.h>
 
-#define CUT_GAIN 40.0    /* what a trial cut must explain, in squares of the usual move between two values */
+/* the squared error that a trial cut must remove, in squared median moves between neighbours */
+#define CUT_GAIN 40.0
 #define LEAST_NOISES 2.0 /* a change is at least this many times the noise */
 #define LOCATION_95 7.35 /* the likelihood ratio that bounds a change's place: -2 log(1 - sqrt(0.95)) */
 #define NOISIER 1.5
-#define STEP_COST 6.0  /* what a step must explain better than a slope does, in variances */
-#define SLOPE_COST 2.0 /* and what a slope must explain better than one step */
+#define STEP_COST 6.0  /* how much better than a slope a step must fit, in variances */
+#define SLOPE_COST 2.0 /* how much better than one step a slope must fit */
 enum { SHORTEST_SLOPE = 8, SLOPE_GRID = 8, SHORTEST_WINDOW = 16 };
 
 typedef struct {
@@ -31,10 +32,10 @@ static double noise_floor(const Search *search)
     return search->sensitivity.least / 20;
 }
 
-/* The variance that a long run of values has, for each of them. */
-static double lasting_variance(Noise noise)
+/* The long-run variance: N times the variance of the mean of N correlated values, for a large N. */
+static double long_run_variance(Noise noise)
 {
-    return noise.deviation * noise.deviation * (1 + noise.memory) / (1 - noise.memory);
+    return noise.deviation * noise.deviation * (1 + noise.correlation) / (1 - noise.correlation);
 }
 
 static double median_of_five(const double *x)
@@ -96,7 +97,7 @@ static void add_trial_cuts(Search *search)
     }
 }
 
-/* The level before the cut I is the median of its values. */
+/* Sets the level that ends at the cut I to the median of its values. */
 static void fit_level(Search *search, guint i)
 {
     guint from = CUT(search, i - 1), to = CUT(search, i);
@@ -149,7 +150,7 @@ static Shift locate(const Search *search, guint i)
         if (costs[k - shift.from] < costs[shift.first - shift.from])
             shift.first = k;
     shift.last = shift.earliest = shift.latest = shift.first;
-    double bound = costs[shift.first - shift.from] + LOCATION_95 * lasting_variance(search->noise);
+    double bound = costs[shift.first - shift.from] + LOCATION_95 * long_run_variance(search->noise);
     for (guint k = shift.from + 1; k < shift.to; k++)
         if (costs[k - shift.from] <= bound) {
             shift.earliest = MIN(shift.earliest, k);
@@ -167,13 +168,13 @@ static void settle_cut(Search *search, guint i)
     fit_level(search, i + 1);
 }
 
-/* The least chance that is allowed for, that a value which is far off is followed by another. A figure that
- * varies by several times the least change is from a shared machine, whose other load comes in spells. */
-static double least_straying(const Search *search, guint from, guint to)
+/* A lower bound on the chance that an outlier is followed by another. It grows with the noise, because a
+ * noisy figure comes from a shared machine, whose other load comes in bursts. */
+static double least_burst_chance(const Search *search, guint from, guint to)
 {
     const bool *marked = search->sensitivity.marked;
     if (marked && (marked[from] || (to < search->count && marked[to])))
-        return 0.2; /* a spell would hardly begin or end just there */
+        return 0.2; /* a burst would hardly begin or end just where the conditions changed */
     return CLAMP(0.15 * search->noise.deviation / search->sensitivity.least, 0.2, 0.55);
 }
 
@@ -182,18 +183,18 @@ static double least_straying(const Search *search, guint from, guint to)
  * rest of the series says how often a value that is half so far off is followed by another. */
 static double evidence_against_burst(const Search *search, guint from, guint to, double other, double gap)
 {
-    guint moved = 0, strays = 0, followed = 0;
-    bool strayed = false;
+    guint moved = 0, outliers = 0, followed = 0;
+    bool was_outlier = false;
     for (guint i = 0; i < search->count; i++) {
         bool inside = i >= from && i < to,
-             strays_now = !inside && (search->values[i] - search->fitted[i]) / gap > 0.5;
+             is_outlier = !inside && (search->values[i] - search->fitted[i]) / gap > 0.5;
         moved += inside && (search->values[i] - other) / gap > 0.5;
-        followed += strayed && strays_now;
-        strays += strayed = strays_now;
+        followed += was_outlier && is_outlier;
+        outliers += was_outlier = is_outlier;
     }
     double length = to - from, share = moved / length,
-           chance = fmax(least_straying(search, from, to),
-                         fmax(strays / (search->count - length), (followed + 0.2) / (strays + 2)));
+           chance = fmax(least_burst_chance(search, from, to),
+                         fmax(outliers / (search->count - length), (followed + 0.2) / (outliers + 2)));
     chance = fmax(chance, search->sensitivity.peers.repeats / (search->sensitivity.peers.outliers + 2));
     if (share <= chance)
         return 0;
@@ -206,14 +207,15 @@ static double least_change(const Search *search, Noise noise)
     return fmax(search->sensitivity.least, LEAST_NOISES * noise.deviation);
 }
 
-/* The chance is shared among the places where a change could be, of which near ones are much alike. */
+/* The allowed chance is divided among the places where a change could be. Neighbouring places give much the
+ * same test, so they count as only 2 log(count) places. */
 static double critical_value(const Search *search, Noise noise)
 {
     return student_quantile(search->sensitivity.chance / (2 * log(search->count)), (size_t)noise.freedom);
 }
 
 /* Other load makes values both worse and more scattered, so a level that is far noisier than the series is
- * held to its own noise. */
+ * tested against its own noise. */
 static Noise noise_beside(const Search *search, guint from, guint to)
 {
     Noise noise = search->noise;
@@ -225,7 +227,8 @@ static Noise noise_beside(const Search *search, guint from, guint to)
     return noise;
 }
 
-/* How the step at the cut I stands against the strictest of its tests. From 1 up it passes them all. */
+/* The smallest margin by which the step at the cut I passes its tests, as a ratio. It passes them all if this
+ * is at least 1. */
 static double strength_of_step(const Search *search, guint i)
 {
     guint from = CUT(search, i - 1), at = CUT(search, i), to = CUT(search, i + 1);
@@ -314,8 +317,8 @@ static Slope best_slope(const double *values, guint from, guint to)
     return best;
 }
 
-/* Puts one slope in place of the levels between the cuts FIRST and LAST, if it is certain and explains as
- * much. It then adds to SLOPES, which has those that were put in before. */
+/* Replaces the levels between the cuts FIRST and LAST with one slope, if the slope is significant and fits
+ * about as well. The slope is then appended to SLOPES. */
 static bool try_slope(Search *search, guint first, guint last, GArray *slopes)
 {
     guint from = CUT(search, first), to = CUT(search, last), steps = last - first - 1;
@@ -334,13 +337,13 @@ static bool try_slope(Search *search, guint first, guint last, GArray *slopes)
     double size = slope.shift.after - slope.shift.before;
     if (fabs(size) < search->sensitivity.least ||
         (steps &&
-         slope.squares + lasting_variance(search->noise) * (SLOPE_COST - STEP_COST * (steps - 1)) > squares))
+         slope.squares + long_run_variance(search->noise) * (SLOPE_COST - STEP_COST * (steps - 1)) > squares))
         return false;
     for (guint i = from; i < to; i++)
         fitted[i] = slope.shift.before + size * progress(&slope.shift, i);
     Noise noise = noise_around(search, fitted, search->cuts->len - steps + slopes->len);
     if (fabs(size) < least_change(search, noise) ||
-        fabs(size) < critical_value(search, noise) * sqrt(lasting_variance(noise) / slope.spread))
+        fabs(size) < critical_value(search, noise) * sqrt(long_run_variance(noise) / slope.spread))
         return false;
     for (guint i = from; i < to; i++)
         search->fitted[i] = fitted[i];
@@ -355,7 +358,8 @@ static bool rises_at(const Search *search, guint i)
     return search->fitted[CUT(search, i)] > search->fitted[CUT(search, i) - 1];
 }
 
-/* From each level, the longest flight of steps that all go one way is tried first. */
+/* Starting from each level, this first tries to replace the longest series of steps that all go the same
+ * way. */
 static void find_slopes(Search *search, GArray *slopes)
 {
     for (guint first = 0; first + 1 < search->cuts->len; first++) {
@@ -390,7 +394,7 @@ static void add_steps(const Search *search, GArray *shifts)
     g_array_sort(shifts, compare_shifts);
 }
 
-/* POOL owns what it has fitted. */
+/* POOL owns the arrays of the Search that is returned. */
 static Search find_steps(const double *values, guint count, Sensitivity sensitivity, Pool *pool)
 {
     Search search = { values, count, sensitivity, pool_values(pool, sizeof(guint)),
@@ -415,7 +419,8 @@ static Levels levels_of(const Search *search, GArray *shifts)
                                    noise_floor(search)) };
 }
 
-/* The usual change from one value to the next. It is taken over a short reach, which few steps fall in. */
+/* The typical change from one value to the next. It is measured over short distances, so that few of them
+ * include a step. */
 static double usual_rate(const double *values, guint count)
 {
     guint reach = MAX(2, count / 8);
@@ -425,8 +430,8 @@ static double usual_rate(const double *values, guint count)
     return values_quantile(changes, count - reach, 0.5) / reach;
 }
 
-/* A slope that goes on through steps hides them, and they hide it. So this takes the slope away, looks for
- * steps in what is left, and puts it back. It has no shifts unless there are both. */
+/* When a slope continues through steps, each hides the other. So this subtracts the slope, looks for steps in
+ * what is left, and adds the slope back. The result has no shifts unless there are both a slope and steps. */
 static Levels find_steps_on_slope(const double *values, guint count, Sensitivity sensitivity, Pool *pool)
 {
     double rate = count < 2 * SHORTEST_SLOPE ? 0 : usual_rate(values, count);
@@ -444,7 +449,7 @@ static Levels find_steps_on_slope(const double *values, guint count, Sensitivity
         }
     rate += product / spread;
     if (search.cuts->len == 2 || fabs(rate) * (count - 1) < least_change(&search, search.noise) ||
-        fabs(rate) < critical_value(&search, search.noise) * sqrt(lasting_variance(search.noise) / spread))
+        fabs(rate) < critical_value(&search, search.noise) * sqrt(long_run_variance(search.noise) / spread))
         return (Levels){ 0 };
     for (guint i = 0; i < count; i++)
         level[i] = values[i] - rate * i;
@@ -466,7 +471,8 @@ static Levels find_steps_on_slope(const double *values, guint count, Sensitivity
     return levels;
 }
 
-/* Lower is better. Values that remember each other are worth about a third as many. */
+/* A cost for choosing between two fits, of which the lower is better. Correlated values count as about a
+ * third as many independent ones. */
 static double cost_of(const Levels *levels, guint count)
 {
     return count / 3.0 * 2 * log(levels->noise.deviation) + STEP_COST * levels->shifts->len;

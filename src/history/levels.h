@@ -21,17 +21,18 @@ typedef struct {
 typedef struct {
     GArray *shifts; /* of Shift, in order */
     double *fitted; /* the level at each value */
-    Noise noise;    /* the series' own, around those */
+    Noise noise;    /* the series' own noise around the fitted levels */
 } Levels;
 
 typedef struct {
     double least;       /* the smallest change that is of interest; above 0 */
     double chance;      /* of any change in a steady series */
-    Noise peers;        /* that of the same figure on other nodes; all zero if there are none */
-    const bool *marked; /* the few values with which something else is known to have changed; or NULL */
+    Noise peers;        /* the noise of the same figure on other nodes; all zero if there are none */
+    const bool *marked; /* for each value, whether the conditions changed with it; or NULL */
 } Sensitivity;
 
 Levels levels_find(const double *values, guint count, Sensitivity sensitivity, Pool *pool);
 
-/* Whether the VALUES from FROM up to TO show SHIFT by themselves, given that it was found among more. */
+/* Whether the VALUES from FROM up to TO show SHIFT by themselves. SHIFT was found in a longer series, whose
+ * fit is LEVELS. */
 bool levels_confirm(const Levels *levels, const double *values, const Shift *shift, guint from, guint to);

@@ -5,14 +5,15 @@
 
 /* Sizes are alike if the smaller is more than this share of the larger. */
 #define ALIKE 0.5
-enum { MISPLACED = 1 }; /* the runs by which an outlier beside a step can move it */
+enum { MISPLACED = 1 }; /* by how many runs an outlier beside a step can misplace the step */
 
 static guint run_at(const SeriesFit *fit, guint i)
 {
     return past_value(fit->series, i)->run->index;
 }
 
-/* The index of its first value from the run RUN on, or its length. */
+/* The index of the series' first value from the run RUN or a later one. It is the series' length if there is
+ * none. */
 static guint index_from(const SeriesFit *fit, guint run)
 {
     guint low = 0, high = fit->series->values->len;
@@ -36,7 +37,8 @@ static bool changes_at(const PastSeries *series, guint i, bool of_test)
     return false;
 }
 
-/* Of the values from LOW to HIGH with which they do, the one nearest to NEAR; or 0. */
+/* Among the values from LOW to HIGH for which changes_at is true, the index that is nearest to NEAR; or 0 if
+ * there is none. */
 static guint nearest_change(const PastSeries *series, guint low, guint high, guint near, bool of_test)
 {
     guint found = 0;
@@ -74,8 +76,8 @@ static bool is_mostly_disturbed(const PastSeries *series, guint from, guint to)
     return 2 * count > to - from;
 }
 
-/* Whether the runs of one unchanged test show SHIFT by themselves. For a step those are the runs around it.
- */
+/* Whether SHIFT also shows within a stretch of runs in which the test did not change. For a step, that
+ * stretch must have runs on both sides of it. */
 static bool shows_within_one_test(const SeriesFit *fit, const Shift *shift)
 {
     for (guint from = shift->from, to = from + 1; to <= shift->to; to++) {
@@ -88,8 +90,10 @@ static bool shows_within_one_test(const SeriesFit *fit, const Shift *shift)
     return false;
 }
 
-/* Only a shift that was FOUND in this very series can be expected to show in a part of it. An outlier beside
- * a step can misplace it by a run, so the machine's conditions are also looked at one run further out. */
+/* Makes a Move of SHIFT, with the conditions that changed at the same time. FOUND says that SHIFT was found
+ * in this series, and not taken from the fleet's; only then must it also show between changes of the test. An
+ * outlier beside a step can misplace it by a run, so the machine's conditions are also compared one run
+ * further out. */
 static Move *explain(const SeriesFit *fit, Shift shift, bool found, Pool *pool)
 {
     const PastSeries *series = fit->series;
@@ -123,7 +127,8 @@ static double size_of(const Shift *shift)
     return shift->after - shift->before;
 }
 
-/* SHIFT, which is of the series SOURCE, at the same runs of TARGET. It may have no values on one side. */
+/* Converts the positions of SHIFT from the series SOURCE to the same runs in the series TARGET. TARGET may
+ * have no values on one side of it. */
 static Shift transposed(const SeriesFit *source, const Shift *shift, const SeriesFit *target)
 {
     Shift moved = { shift->gradual, .from = index_from(target, run_at(source, shift->from)),
@@ -140,7 +145,7 @@ static bool has_both_sides(const Shift *shift)
     return shift->from < shift->first && shift->first < shift->to;
 }
 
-/* The value that parts the runs before SHIFT from those after it. */
+/* The index that divides the values before SHIFT from those after it. */
 static guint middle_of(const Shift *shift)
 {
     return (shift->first + shift->last) / 2;
@@ -160,7 +165,7 @@ static double own_step(const SeriesFit *fit, const Shift *shift)
     return values_step(fit->scaled, shift->from, middle_of(shift), shift->to);
 }
 
-/* Keeps SHIFT clear of the other steps that the node has. */
+/* Narrows the range of SHIFT so that it does not include the node's other steps. */
 static void narrow(Shift *shift, const SeriesFit *fit)
 {
     for (guint i = 0; i < fit->levels.shifts->len; i++) {
@@ -239,7 +244,8 @@ static bool has_node(const MoveGroup *group, const SeriesFit *fit)
     return false;
 }
 
-/* Adds MOVE to the first of GROUPS that it is like, or to a new one. */
+/* Adds MOVE to the first of GROUPS that has a similar size and the same date or cause, or else to a new
+ * group. */
 static void add_to_like(GPtrArray *groups, PastFigure *figure, Move *move, Pool *pool)
 {
     MoveGroup *own = group_new(figure, move, pool);
@@ -253,7 +259,7 @@ static void add_to_like(GPtrArray *groups, PastFigure *figure, Move *move, Pool 
         g_ptr_array_add(group->moves, move);
         bool in_turn = share_a_cause(model, move) && own->first != group->first;
         if (together && !in_turn && group->first == group->last && !group->gradual) {
-            /* Each node narrows down when it was. */
+            /* Each further node narrows down the date. */
             group->earliest = MAX(group->earliest, own->earliest);
             group->latest = MIN(group->latest, own->latest);
             group->first = group->last = CLAMP(group->first, group->earliest, group->latest);
@@ -296,8 +302,8 @@ static bool is_shared(const MoveGroup *group, const SeriesFit *fleet)
     return 2 * count > group->moves->len;
 }
 
-/* When nodes are upgraded in turn, the fleet's median steps or slopes at some time in between, and the nodes'
- * own steps tell it better. Returns such a group from among OF_NODES, or NULL. */
+/* When nodes are upgraded one after another, the fleet's median steps or slopes at some time in between, and
+ * the nodes' own steps describe the change better. Returns such a group from OF_NODES, or NULL. */
 static MoveGroup *upgrade_in_turn(const MoveGroup *fleet, const GPtrArray *of_nodes)
 {
     EACH(MoveGroup, group, of_nodes)

@@ -10,11 +10,11 @@ typedef struct {
     GPtrArray *conditions; /* of ConditionChange, without their nodes */
 } Move;
 
-/* The moves of one figure that are one happening. */
+/* The moves of one figure that seem to come from a single event. */
 typedef struct {
     PastFigure *figure;
     GPtrArray *moves;  /* of Move, one for each node; never empty */
-    const Move *fleet; /* that of the fleet's own series, if it has one; or NULL */
+    const Move *fleet; /* the move of the fleet's own series, or NULL */
     bool gradual, test_changed;
     guint first, last, earliest,
         latest; /* indices of runs, with the meanings that a LevelChange gives them */

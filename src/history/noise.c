@@ -3,14 +3,15 @@
 #include <math.h>
 #include <string.h>
 
-/* A short series cannot show its own memory, so it is taken to have what a shared machine was seen to have.
- */
-#define LEAST_MEMORY 0.5
-#define MOST_MEMORY 0.97
-#define FEWEST_MEMORIES 7.0        /* a series shows a memory only if it is this many times as long */
-#define ABSORBED 2.5               /* the correlation that a fitted level takes with it, times the count */
-#define CLIP 3.0                   /* standard deviations */
-#define NORMAL_THREE_QUARTERS 1.15 /* of normal values lie within this many */
+/* A short series cannot show its own autocorrelation, so it is taken to have at least as much as was measured
+ * on a shared machine. */
+#define LEAST_CORRELATION 0.5
+#define MOST_CORRELATION 0.97
+/* a series can show a correlation only if it is this many times as long as the correlation lasts */
+#define FEWEST_CORRELATION_TIMES 7.0
+#define ABSORBED 2.5 /* each fitted level lowers the measured correlation by about this over the count */
+#define CLIP 3.0     /* standard deviations */
+#define NORMAL_THREE_QUARTERS 1.15 /* three quarters of normal values lie within this many deviations */
 #define MOST_BORROWED 30.0         /* degrees of freedom, since nodes are not all equally noisy */
 enum { LONGEST_LAG = 16 };
 
@@ -63,16 +64,19 @@ double values_step(const double *values, guint from, guint middle, guint to)
     return values_median(values + middle, to - middle) - values_median(values + from, middle - from);
 }
 
-/* The variance of the mean of COUNT values in a row, as a share of that of one. */
-static double noise_of_mean(double memory, double count)
+/* The variance of the mean of COUNT consecutive values, as a share of the variance of one value. */
+static double noise_of_mean(double correlation, double count)
 {
-    double rest = 1 - memory;
-    return ((1 + memory) / rest - 2 * memory * (1 - pow(memory, count)) / (count * rest * rest)) / count;
+    double rest = 1 - correlation;
+    return ((1 + correlation) / rest -
+            2 * correlation * (1 - pow(correlation, count)) / (count * rest * rest)) /
+           count;
 }
 
 double noise_of_step(Noise noise, guint before, guint after)
 {
-    return noise.deviation * sqrt(noise_of_mean(noise.memory, before) + noise_of_mean(noise.memory, after));
+    return noise.deviation *
+           sqrt(noise_of_mean(noise.correlation, before) + noise_of_mean(noise.correlation, after));
 }
 
 static double product_at_lag(const double *residuals, guint count, guint lag)
@@ -83,18 +87,19 @@ static double product_at_lag(const double *residuals, guint count, guint lag)
     return sum;
 }
 
-/* Real noise also wanders over many runs, which the nearest neighbours alone do not show. So this is the
- * slowest decay that any lag needs. */
-static double memory_of(const double *residuals, guint count, double squares, guint parameters)
+/* Real noise also wanders over many runs, which the correlation of neighbours alone does not show. So this
+ * tries several lags, and returns the highest correlation per step that any of them implies. */
+static double correlation_of(const double *residuals, guint count, double squares, guint parameters)
 {
-    double memory = LEAST_MEMORY;
+    double correlation = LEAST_CORRELATION;
     for (guint lag = 1; squares > 0 && lag <= LONGEST_LAG && 4 * lag <= count; lag *= 2) {
         double seen = product_at_lag(residuals, count, lag) / squares;
         seen += ABSORBED * parameters / count;
         if (seen > 0)
-            memory = fmax(memory, pow(seen, 1.0 / lag));
+            correlation = fmax(correlation, pow(seen, 1.0 / lag));
     }
-    return fmin(memory, fmin(MOST_MEMORY, fmax(LEAST_MEMORY, 1 - FEWEST_MEMORIES / count)));
+    return fmin(correlation,
+                fmin(MOST_CORRELATION, fmax(LEAST_CORRELATION, 1 - FEWEST_CORRELATION_TIMES / count)));
 }
 
 double noise_scale(const double *values, const double *fitted, guint count, guint parameters)
@@ -118,10 +123,11 @@ Noise noise_measure(const double *values, const double *fitted, guint count, gui
         noise.repeats += i && fabs(residuals[i]) == noise.clip && residuals[i] == residuals[i - 1];
     }
     double squares = product_at_lag(residuals, count, 0);
-    noise.memory =
-        squares > count * floor * floor ? memory_of(residuals, count, squares, parameters) : LEAST_MEMORY;
-    double absorbed = noise_of_mean(noise.memory, (double)count / parameters),
-           square = noise.memory * noise.memory;
+    noise.correlation = squares > count * floor * floor
+                            ? correlation_of(residuals, count, squares, parameters)
+                            : LEAST_CORRELATION;
+    double absorbed = noise_of_mean(noise.correlation, (double)count / parameters),
+           square = noise.correlation * noise.correlation;
     noise.deviation = fmax(floor, sqrt(squares / (count * fmax(0.1, 1 - absorbed))));
     noise.freedom = fmax(fmin(spare, 4), spare * (1 - square) / (1 + square));
     return noise;
@@ -129,25 +135,25 @@ Noise noise_measure(const double *values, const double *fitted, guint count, gui
 
 Noise noise_pool(const GArray *noises)
 {
-    g_autofree double *deviations = g_new0(double, noises->len), *memories = g_new0(double, noises->len);
+    g_autofree double *deviations = g_new0(double, noises->len), *correlations = g_new0(double, noises->len);
     Noise pooled = { 0 };
     for (guint i = 0; i < noises->len; i++) {
         Noise each = g_array_index(noises, Noise, i);
         deviations[i] = each.deviation;
-        memories[i] = each.memory;
+        correlations[i] = each.correlation;
         pooled.freedom += i ? each.freedom / 4 : 0;
         pooled.outliers += each.outliers;
         pooled.repeats += each.repeats;
     }
     pooled.deviation = values_quantile(deviations, noises->len, 0.5);
-    pooled.memory = values_quantile(memories, noises->len, 0.75);
+    pooled.correlation = values_quantile(correlations, noises->len, 0.75);
     return pooled;
 }
 
 Noise noise_among(Noise own, Noise peers)
 {
     own.deviation = fmax(own.deviation, peers.deviation);
-    own.memory = fmax(own.memory, peers.memory);
+    own.correlation = fmax(own.correlation, peers.correlation);
     own.freedom += fmin(peers.freedom, MOST_BORROWED);
     return own;
 }

@@ -5,7 +5,7 @@
 #include "history/fit.h"
 #include "history/history.h"
 
-/* Where suites take turns, the variant with the most runs stands for all. */
+/* If the figure has several variants of its settings, this takes the one with the most runs. */
 static const PastFigure *find_figure(const History *history, const Case *bench_case,
                                      const MetricResult *metric)
 {
@@ -18,18 +18,19 @@ static const PastFigure *find_figure(const History *history, const Case *bench_c
     return found;
 }
 
-/* Changes of level are no part of the spread. Outliers are, since either run of a comparison may be one. */
+/* The spread leaves out changes of level. It includes outliers, since either run of a comparison may be an
+ * outlier. */
 static void add_series(Spread *spread, const PastFigure *figure, PastSeries *series, Pool *pool)
 {
     guint count = series->values->len;
     const SeriesFit *fit = fit_series(figure, series, FALSE_CHANGES, pool);
     for (guint i = 0; i < count; i++) {
-        double stray = fabs(fit->scaled[i] - fit->levels.fitted[i]);
-        g_array_append_val(spread->strays, stray);
-        spread->samples += (past_value(series, i)->samples - spread->samples) / spread->strays->len;
+        double residual = fabs(fit->scaled[i] - fit->levels.fitted[i]);
+        g_array_append_val(spread->residuals, residual);
+        spread->samples += (past_value(series, i)->samples - spread->samples) / spread->residuals->len;
     }
     spread->levels += fit->levels.shifts->len + 1;
-    spread->memory = fmax(spread->memory, fit->levels.noise.memory);
+    spread->correlation = fmax(spread->correlation, fit->levels.noise.correlation);
 }
 
 Spread history_spread(const void *history, const Record *record, const Case *bench_case,
@@ -44,11 +45,11 @@ Spread history_spread(const void *history, const Record *record, const Case *ben
     EACH(PastSeries, series, figure->series)
         if (text_is(series->node, node) && series->values->len >= FEWEST_FOR_SPREAD)
             add_series(&spread, figure, series, pool);
-    /* A node that is new is taken to vary as the others do. */
-    bool borrows = spread.strays->len == 0;
+    /* A node without enough history of its own is taken to vary as the other nodes do. */
+    bool borrows = spread.residuals->len == 0;
     EACH(PastSeries, series, figure->series)
         if (borrows && series->values->len >= FEWEST_FOR_SPREAD)
             add_series(&spread, figure, series, pool);
-    g_array_sort(spread.strays, compare_doubles);
+    g_array_sort(spread.residuals, compare_doubles);
     return spread;
 }

@@ -1,4 +1,4 @@
-/* The nodes, links and racks that are suspects again and again. */
+/* The nodes, links and racks that are suspects in several runs. */
 #pragma once
 
 #include "model/history.h"
@@ -8,7 +8,7 @@ typedef struct {
     const PastRun *run;
     GHashTable *tested;     /* a set of names */
     const json_t *suspects; /* as its digest has them */
-} Accusations;
+} RunSuspects;
 
 /* Of RepeatSuspect. RUNS is of Accusations, in order of time. */
 GPtrArray *repeat_suspects(const GPtrArray *runs, Pool *pool);

@@ -18,19 +18,15 @@ static void claim(Comparison *comparison, Pool *pool, Claim made)
 static const char *name_change(const Comparison *comparison, const ComparedRun *run, const Change *change,
                                Pool *pool)
 {
-    bool several = comparison->others->len > 1;
-    return pool_printf(pool, "%s%s%s%s%s", change->metric ?: "", change->metric ? " of " : "",
-                       change->bench_case->label, several ? " in " : "", several ? run->name : "");
+    const char *name = change_name(change, pool);
+    return comparison->others->len > 1 ? pool_printf(pool, "%s in %s", name, run->name) : name;
 }
 
 static const char *hint_of_more_runs(const Change *change, Pool *pool)
 {
     long more =
         stats_runs_to_settle(change->ratio, MIN(change->base->samples->len, change->new->samples->len), 1);
-    return more ? pool_printf(pool,
-                              "about %ld more runs of each would settle that: seatrial resume DIR --runs %ld",
-                              more, more)
-                : MORE_RUNS;
+    return more ? more_runs_hint(more, " of each", "DIR", pool) : MORE_RUNS;
 }
 
 static Claim claim_of_trouble(const Change *change, const char *name, Pool *pool)
@@ -52,15 +48,16 @@ static Claim claim_of_trouble(const Change *change, const char *name, Pool *pool
                     change->doubt == DOUBT_MEDIAN
                         ? pool_printf(pool, "%s, but these runs cannot tell that from noise", worse)
                         : pool_printf(pool, "%s has too few runs to show a regression", name),
-                    change->spread.strays ? ONE_RUN : hint_of_more_runs(change, pool) };
+                    change->spread.residuals ? ONE_RUN : hint_of_more_runs(change, pool) };
 }
 
-/* The metrics that hold share one claim, which is only as keen as the noisiest of them. */
+/* The metrics that did not regress share one claim. It states the smallest regression that the noisiest of
+ * them could have shown. */
 static void claim_metrics(Comparison *comparison, Pool *pool)
 {
     const char *noisiest = NULL;
     double detectable = comparison->threshold;
-    guint held = 0;
+    guint within = 0;
     EACH(const ComparedRun, run, comparison->others)
         EACH(const Change, change, run->changes) {
             const char *name = name_change(comparison, run, change, pool);
@@ -71,19 +68,19 @@ static void claim_metrics(Comparison *comparison, Pool *pool)
             } else if (change->why || change->regression || change->doubt) {
                 claim(comparison, pool, claim_of_trouble(change, name, pool));
             } else {
-                held++;
+                within++;
                 noisiest = change->detectable > detectable ? name : noisiest;
                 detectable = fmax(detectable, change->detectable);
             }
         }
-    if (held == 0)
+    if (within == 0)
         return;
-    const char *shown = pool_printf(pool, "%u median%s no more than %g%% worse", held,
-                                    held == 1 ? " is" : "s are", 100 * comparison->threshold);
+    const char *shown = pool_printf(pool, "%u median%s no more than %g%% worse", within,
+                                    within == 1 ? " is" : "s are", 100 * comparison->threshold);
     claim(comparison, pool,
           (Claim){ ABOUT_GATE, CLAIM_HELD,
                    pool_printf(pool, "%s; the smallest regression that these runs could have seen%s is %s",
-                               shown, held == 1 ? "" : " in all of them", share_text(detectable, pool)) });
+                               shown, within == 1 ? "" : " in all of them", share_text(detectable, pool)) });
     if (noisiest)
         claim(comparison, pool,
               (Claim){ ABOUT_GATE, CLAIM_NOT_COVERED,
@@ -103,7 +100,7 @@ static const char *reason_of(const Result *result, Pool *pool)
 }
 
 /* Fast figures prove nothing if they came with wrong answers, or from the wrong hardware. A base that failed
- * is allowed, since the new run may be its mend. */
+ * is allowed, since the new run may be the fix for that failure. */
 static void claim_run(Comparison *comparison, const ComparedRun *run, Pool *pool)
 {
     const Result *result = run->result;
@@ -119,10 +116,11 @@ static void claim_run(Comparison *comparison, const ComparedRun *run, Pool *pool
                        pool_printf(pool, "the verdict of %s itself%s %s (%s)", run->name,
                                    unsound ? " is" : ", which is", verdict_name(result->verdict),
                                    reason_of(result, pool)),
-                       unsound ? "mend what 'seatrial report' shows for it, and run it again" : NULL });
+                       unsound ? "fix what 'seatrial report' shows for it, and run it again" : NULL });
 }
 
-/* A base that was held back lowers the bar, and a new run that was looks worse than it is. */
+/* Other load on the base makes the gate too easy to pass, and other load on a new run makes it look worse
+ * than it is. */
 static void note_disturbance(Comparison *comparison, const ComparedRun *run, Pool *pool)
 {
     if (run->disturbance)

@@ -9,10 +9,10 @@
 
 #include <math.h>
 
-#define FALSE_ALARMS 0.04 /* for all metrics together: under 5%, since the test is approximate */
+#define FALSE_ALARMS 0.04 /* for all metrics together; it is under 5% because the test is approximate */
 
-/* Runs have outliers that a short history may not show, so its spread gets the tails of no more freedom than
- * this. */
+/* A short history may not show the outliers that runs have. Capping its degrees of freedom keeps the tails of
+ * the t distribution wide. */
 enum { MOST_SPREAD_FREEDOM = 8 };
 
 static bool all_positive(const MetricResult *metric)
@@ -39,14 +39,15 @@ static double loss_of(const MetricResult *base, double gap, bool logs)
     return base->better == BETTER_HIGHER ? -change : change;
 }
 
-/* MEANS is the interval of the difference between the means, and GAP that of the medians. */
-static void hold_to_threshold(Change *change, Interval means, Interval gap, bool logs, double threshold)
+/* Decides whether CHANGE is a regression, or is in doubt. MEANS is the interval of the difference between the
+ * means, and GAP is the interval of the difference between the medians. */
+static void apply_threshold(Change *change, Interval means, Interval gap, bool logs, double threshold)
 {
     const MetricResult *base = change->base;
     bool higher = base->better == BETTER_HIGHER, from_zero = base->interval.value == 0;
     double limit = threshold + 1e-12, reach = means.high - means.value;
     double worst = loss_of(base, higher ? gap.low : gap.high, logs);
-    /* A share of 0 has no interval, so from there any run that is worse raises a doubt. */
+    /* A loss from a base of 0 has no interval, so any run that is worse raises a doubt. */
     double of_mean = loss_of(base, from_zero ? means.value : higher ? means.high : means.low, logs);
     bool vague = logs ? interval_is_vague(change->ratio) : !(reach < fabs(base->interval.value));
     change->loss = loss_of(base, gap.value, logs);
@@ -59,31 +60,33 @@ static void hold_to_threshold(Change *change, Interval means, Interval gap, bool
     change->detectable = from_zero ? NAN : fmax(threshold, worst);
 }
 
-/* How far apart two runs of an unchanged figure are, at most, but for CHANCE. It is the wider of Student's
+/* The distance that two runs of an unchanged figure exceed only with CHANCE. It is the wider of Student's
  * interval and the history's own outliers. */
 static double reach_of_spread(const Change *change, double chance)
 {
     const Spread *spread = &change->spread;
-    const double *strays = (const double *)(const void *)spread->strays->data;
-    guint count = spread->strays->len;
-    double squares = 0, memory = spread->memory;
+    const double *residuals = doubles_of(spread->residuals);
+    guint count = spread->residuals->len;
+    double squares = 0, correlation = spread->correlation;
     for (guint i = 0; i < count; i++)
-        squares += strays[i] * strays[i];
-    double spare = fmax(count / 3.0, count - spread->levels * (1 + memory) / (1 - memory)),
-           freedom = (count - spread->levels) * (1 - memory * memory) / (1 + memory * memory);
+        squares += residuals[i] * residuals[i];
+    double spare = fmax(count / 3.0, count - spread->levels * (1 + correlation) / (1 - correlation)),
+           freedom =
+               (count - spread->levels) * (1 - correlation * correlation) / (1 + correlation * correlation);
     double usual = student_quantile(chance, (size_t)fmin(freedom + 1, MOST_SPREAD_FREEDOM)) *
                    sqrt(2 * squares / spare),
-           outlier = strays[count - 1 - (guint)(count * chance / 4)] + 2 * strays[count / 2];
+           outlier = residuals[count - 1 - (guint)(count * chance / 4)] + 2 * residuals[count / 2];
     /* A run with fewer samples than the history's had may vary more. */
     double fewest = MIN(change->base->samples->len, change->new->samples->len);
     return fmax(usual, outlier) * sqrt(fmax(1, spread->samples / fewest));
 }
 
-/* The interval of the difference between the two, or between their logarithms. */
+/* The interval of the difference between the new figure and the base's, or between their logarithms if
+ * LOGS. */
 static Interval difference_of(const Change *change, bool logs, double estimate, double chance)
 {
     const MetricResult *base = change->base, *new = change->new;
-    if (change->spread.strays) {
+    if (change->spread.residuals) {
         double reach = reach_of_spread(change, chance);
         reach = change->spread.logs && !logs ? fabs(base->interval.value) * expm1(reach) : reach;
         return (Interval){ estimate, estimate - reach, estimate + reach };
@@ -96,10 +99,11 @@ void compare_metrics(Change *change, guint tests, double threshold)
 {
     const MetricResult *base = change->base, *new = change->new;
     double from = base->interval.value, to = new->interval.value;
-    bool logs = all_positive(base) && all_positive(new) && (!change->spread.strays || change->spread.logs);
+    bool logs = all_positive(base) && all_positive(new) && (!change->spread.residuals || change->spread.logs);
     double estimate = logs ? log(to) - log(from) : to - from;
     Interval means = difference_of(change, logs, estimate, FALSE_ALARMS / tests);
-    /* As for one series, the interval is widened to reach the estimate from the medians. */
+    /* The interval is about the means, so it is widened to include the estimate, which is from the
+     * medians. */
     double low = fmin(means.low, estimate), high = fmax(means.high, estimate);
     change->ratio = logs ? (Interval){ to / from, fmin(exp(low), to / from), fmax(exp(high), to / from) }
                     : from > 0 ? (Interval){ to / from, 1 + low / from, 1 + high / from }
@@ -108,7 +112,7 @@ void compare_metrics(Change *change, guint tests, double threshold)
                    : (low > 0) == (base->better == BETTER_HIGHER) ? CHANGE_BETTER
                                                                   : CHANGE_WORSE;
     if (!isnan(threshold))
-        hold_to_threshold(change, means, (Interval){ estimate, low, high }, logs, threshold);
+        apply_threshold(change, means, (Interval){ estimate, low, high }, logs, threshold);
 }
 
 static char *key_of(const Case *bench_case, bool with_nodes)
@@ -119,7 +123,7 @@ static char *key_of(const Case *bench_case, bool with_nodes)
 }
 
 /* A fleet's retests are not compared, because their pairs were picked for being slow. */
-static bool takes_part(const CaseResult *result)
+static bool is_compared(const CaseResult *result)
 {
     return !result->bench_case->retest;
 }
@@ -140,14 +144,15 @@ static char *match_key(GHashTable *repeated, const Case *bench_case)
     return key_of(bench_case, g_hash_table_contains(repeated, key));
 }
 
-/* Either may be NULL. */
+/* BASE and NEW may each be NULL. */
 static bool differ_in_revision(const CaseResult *base, const CaseResult *new)
 {
     return base && new && base->measured &&new->measured &&
            base->bench_case->revision != new->bench_case->revision;
 }
 
-static const char *obstacle(const Change *change, const CaseResult *base, const CaseResult *new, Pool *pool)
+static const char *why_not_comparable(const Change *change, const CaseResult *base, const CaseResult *new,
+                                      Pool *pool)
 {
     if (!base || !new)
         return base ? "the new run lacks this case" : "the base lacks this case";
@@ -165,13 +170,14 @@ static const char *obstacle(const Change *change, const CaseResult *base, const 
     return NULL;
 }
 
-/* The noise must be known, from the HISTORY if there is one, and otherwise from the runs themselves. */
+/* Finds the noise in HISTORY if there is one, and otherwise in the runs' own samples. If it cannot be found,
+ * this sets the change's WHY. */
 static void find_noise(Change *change, const Record *base, const SpreadSource *history)
 {
     guint fewest = MIN(change->base->samples->len, change->new->samples->len);
     if (history)
         change->spread = history->of(history->data, base, change->bench_case, change->base);
-    if (history && change->spread.strays->len == 0)
+    if (history && change->spread.residuals->len == 0)
         change->why = change->bench_case->revision > FIRST_REVISION
                           ? "the history has too few runs of it at this revision; it needs 5"
                           : "the history has too few runs of it; it needs 5";
@@ -202,7 +208,7 @@ static void add_change(ComparedRun *run, const CaseResult *base, const CaseResul
                         .loss = NAN,
                         .detectable = NAN };
     change->added = !base;
-    change->why = obstacle(change, base, new, pool);
+    change->why = why_not_comparable(change, base, new, pool);
     if (differ_in_revision(base, new)) {
         change->hint = "run both with the same seatrial-workload or image, or start a new baseline: see "
                        "docs/revisions.md";
@@ -221,17 +227,17 @@ static void match_cases(const Result *base, ComparedRun *run, Pool *pool)
     add_repeated(repeated, base);
     add_repeated(repeated, run->result);
     EACH(CaseResult, each, run->result->cases)
-        if (takes_part(each))
+        if (is_compared(each))
             g_hash_table_insert(unmatched, match_key(repeated, each->bench_case), each);
     EACH(const CaseResult, each, base->cases) {
         g_autofree char *key = match_key(repeated, each->bench_case);
         const CaseResult *new = g_hash_table_lookup(unmatched, key);
         guint before = run->changes->len;
-        if (each->measured && takes_part(each))
+        if (each->measured && is_compared(each))
             EACH(const MetricResult, metric, each->metrics)
                 if (metric->primary)
                     add_change(run, each, new, metric, pool);
-        if (run->changes->len == before && takes_part(each))
+        if (run->changes->len == before && is_compared(each))
             add_change(run, each, new, NULL, pool);
         g_hash_table_remove(unmatched, key);
     }
@@ -268,7 +274,7 @@ Comparison *compare_runs(const GPtrArray *runs, double threshold, const SpreadSo
         run->disturbance = disturbance_of(run->result, pool);
         match_cases(base, run, pool);
         compare_scores(base, run);
-        if (history) /* its interval knows only the noise within each run */
+        if (history) /* the score's interval allows only for the noise within each run */
             run->score.low = run->score.high = NAN;
         EACH(Change, change, run->changes) {
             if (!change->why)

@@ -7,7 +7,8 @@
  * NULL. */
 Comparison *compare_runs(const GPtrArray *runs, double threshold, const SpreadSource *history, Pool *pool);
 
-/* Fills in the rest of a CHANGE that has both metrics, as one of TESTS. */
+/* Fills in the ratio, the kind and the gate's members of a CHANGE that has both metrics. TESTS is how many
+ * metrics the whole comparison tests. */
 void compare_metrics(Change *change, guint tests, double threshold);
 
 /* States what --fail-on-regression shows and what it does not, once every metric has been compared. */

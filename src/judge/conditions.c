@@ -2,6 +2,7 @@
 
 #include "base/quantity.h"
 #include "base/text.h"
+#include "model/names.h"
 #include "model/secret-names.h"
 
 #include <math.h>
@@ -74,7 +75,7 @@ static json_t *conditions_of(const Record *record)
     conditions_add(conditions, "engine", record_engine_name(record));
     conditions_add(conditions, "engine version", record->engine.version);
     conditions_add(conditions, "seatrial", record->header.arrival.version);
-    if (!record->engine.place) { /* or else the host is only where the runner was */
+    if (!record->engine.place) { /* on a cluster, the host is only where the runner was */
         conditions_add(conditions, "host", record->header.arrival.host.hostname);
         conditions_add_host(conditions, &record->header.arrival.host);
     }
@@ -83,7 +84,8 @@ static json_t *conditions_of(const Record *record)
     return conditions;
 }
 
-/* Of a long list, such as a fleet's hosts, only what the OTHERS lack. */
+/* Lists the values in SET. For a long set, such as a fleet's hosts, it names only the values that OTHERS
+ * lacks. */
 static const char *list_set(const json_t *set, const json_t *others, Pool *pool)
 {
     json_auto_t *shown = json_copy((json_t *)set);
@@ -161,7 +163,8 @@ static const char *only_member(const json_t *set)
     return json_object_iter_key(json_object_iter((json_t *)set));
 }
 
-/* A suite's own text is saved as it is, but a report is passed on more freely than a run is. */
+/* Hides whatever looks like a secret. A run's directory has its suite unmasked, but people pass reports on
+ * more freely. */
 static const char *masked(const char *path, const char *text, Pool *pool)
 {
     const char *variable = strstr(path, "env.");
@@ -176,9 +179,7 @@ static const char *masked(const char *path, const char *text, Pool *pool)
 /* A long text, such as a script, is shown from just before where it first differs from OTHER. */
 static const char *telling_part(const char *text, const char *other, Pool *pool)
 {
-    size_t same = 0;
-    while (text[same] && text[same] == other[same])
-        same++;
+    size_t same = names_shared_start(text, other);
     size_t skipped =
         MAX(strlen(text), strlen(other)) > LONGEST_SETTING && same > SHOWN_BEFORE ? same - SHOWN_BEFORE : 0;
     while (skipped && (text[skipped] & 0xc0) == 0x80) /* within a character of UTF-8 */

@@ -7,18 +7,19 @@
 /* Does nothing if VALUE is NULL. */
 void conditions_add(json_t *conditions, const char *name, const char *value);
 
-/* All but its name. */
+/* Adds the facts about HOST, except for its name. */
 void conditions_add_host(json_t *conditions, const HostFacts *host);
 
-/* Each setting in VALUE, which is the part of SUITE's resolved form at PATH. */
+/* Adds each setting in VALUE, which is the part of SUITE's resolved form at PATH. */
 void conditions_add_settings(json_t *conditions, const Suite *suite, const char *path, json_t *value);
 
-/* Of Difference: what is known of both, and is not the same. */
+/* Of Difference: the conditions that are known on both sides and are not equal. */
 GPtrArray *conditions_differ(const json_t *before, const json_t *after, Pool *pool);
 
-/* Likewise for settings, of which one side may lack any. Whatever looks like a secret is masked. */
+/* Of Difference: the settings that differ, or that one side lacks. Whatever looks like a secret is masked. */
 GPtrArray *settings_differ(const json_t *before, const json_t *after, Pool *pool);
 
-/* Those two, for whole runs. */
+/* Of Difference: the conditions that differ between two runs, and the settings that differ between two
+ * suites. */
 GPtrArray *compare_conditions(const Record *base, const Record *new, Pool *pool);
 GPtrArray *compare_settings(const Suite *base, const Suite *new, Pool *pool);

@@ -1,4 +1,4 @@
-/* Holds each case of a comparison against its base. docs/paired.md has the rules. */
+/* Compares each case of a paired run with its base. docs/paired.md has the rules. */
 #include "base/text.h"
 #include "judge/ratios.h"
 #include "judge/repeat.h"
@@ -15,7 +15,7 @@ static Claim claim_of_gate(const Contrast *contrast, double threshold, Pool *poo
     const char *name = contrast->metric->name, *base = contrast->base->bench_case->label;
     double loss = loss_at(contrast->metric, ratio.value),
            most = fmax(loss_at(contrast->metric, ratio.low), loss_at(contrast->metric, ratio.high));
-    threshold += 1e-12; /* so that a loss of exactly that much passes */
+    threshold += 1e-12; /* so that a loss of exactly the threshold passes */
     if (contrast->kind == CHANGE_WORSE && loss > threshold)
         return (Claim){ ABOUT_GATE, CLAIM_BROKEN,
                         isinf(loss)
@@ -24,13 +24,14 @@ static Claim claim_of_gate(const Contrast *contrast, double threshold, Pool *poo
                                           share_text(loss, pool), base, share_text(threshold, pool)),
                         "find what made it worse, or allow it more" };
     if (!(most <= threshold))
-        return (Claim){ ABOUT_GATE, CLAIM_UNDECIDED,
-                        !isfinite(most) || interval_is_vague(ratio)
-                            ? pool_printf(pool, "%s has too few runs to be held to that of %s", name, base)
-                            : pool_printf(pool, "%s may be up to %s worse than that of %s, and %s is allowed",
-                                          name, share_text(most, pool), base, share_text(threshold, pool)),
-                        repeat_hint(ratio, contrast->ratios->len, ratio_of_loss(contrast->metric, threshold),
-                                    pool) };
+        return (Claim){
+            ABOUT_GATE, CLAIM_UNDECIDED,
+            !isfinite(most) || interval_is_vague(ratio)
+                ? pool_printf(pool, "%s has too few runs to be compared with that of %s", name, base)
+                : pool_printf(pool, "%s may be up to %s worse than that of %s, and %s is allowed", name,
+                              share_text(most, pool), base, share_text(threshold, pool)),
+            repeat_hint(ratio, contrast->ratios->len, ratio_of_loss(contrast->metric, threshold), pool)
+        };
     if (ratios_mean_loss(contrast->metric, contrast->ratios) > threshold)
         return (Claim){ ABOUT_GATE, CLAIM_UNDECIDED,
                         pool_printf(pool, "%s keeps up with %s in most rounds, but is much worse in some",
@@ -70,7 +71,7 @@ static void warn_of_precision(Result *result, const Contrast *contrast)
             contrast->result->bench_case->label);
 }
 
-/* Why the figures of METRIC, which is the base's, cannot be divided; or NULL. */
+/* Why the case's figure cannot be divided by METRIC, which is the base's; or NULL if it can. */
 static const char *find_mismatch(const CaseResult *each, const MetricResult *metric, const GArray *ratios)
 {
     const MetricResult *own = case_metric(each, metric->name);

@@ -69,7 +69,7 @@ static GPtrArray *split_by_gpu(const Case *bench_case, const char *name, guint c
     return gpus;
 }
 
-/* Returns NULL if the workload names none. */
+/* Returns NULL if the workload names no parts. */
 static GPtrArray *split_by_part(const Case *bench_case, const char *name, Pool *pool)
 {
     g_autoptr(GHashTable) by_name = NULL; /* names are interned */
@@ -118,12 +118,11 @@ void series_split(const Case *bench_case, MetricResult *metric, Pool *pool)
         metric->by_gpu = metric->parts;
     }
     EACH(PartSeries, part, metric->parts)
-        part->interval =
-            stats_interval((const double *)(const void *)part->samples->data, part->samples->len);
+        part->interval = stats_interval(doubles_of(part->samples), part->samples->len);
 }
 
-/* Where copies may have changed GPUs between runs and nothing tells which had which, the slow GPU is still
- * the worst of every run. */
+/* For copies that may have had another GPU in each run, when their GPUs are unknown. A slow GPU still gives
+ * the worst value of every run, so this takes the median of those values. */
 static Weakest worst_of_each_run(const Case *bench_case, const MetricResult *metric, double sign)
 {
     g_autofree double *values = g_new(double, bench_case->steps->len);
@@ -143,7 +142,7 @@ static Weakest worst_of_each_run(const Case *bench_case, const MetricResult *met
 
 Weakest series_weakest(const Case *bench_case, const MetricResult *metric)
 {
-    double sign = metric->better == BETTER_HIGHER ? 1 : -1;
+    double sign = metric_sign(metric);
     Weakest weakest = { metric->interval.value, -1 };
     if (metric->parts) {
         EACH(const PartSeries, part, metric->parts)

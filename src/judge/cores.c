@@ -16,7 +16,7 @@ double case_busy_beyond(const CaseResult *result, double allowed)
     return busy > MOST_BUSY_SHARE * allowed ? busy : 0;
 }
 
-/* What one attempt could use. Without a shim to read that back, it is what the plan gave it. */
+/* The CPUs that one attempt could use. If no shim read that back, it is the number that the plan gave it. */
 static double cpus_of_attempt(const CaseResult *result, const Record *record)
 {
     const Resources *resources = &result->bench_case->needs.resources;
@@ -36,7 +36,8 @@ static double copies_on_node(const Case *bench_case)
                : (double)workload_copies(bench_case->workload, bench_case->params);
 }
 
-/* Copies have a quota each, and otherwise share the node. Ranks share their node's quota. */
+/* Each copy has a CPU quota of its own, so their quotas add up. Ranks share one quota, and copies without a
+ * quota share the node. */
 static double cpus_on_node(const CaseResult *result, const Record *record)
 {
     const Case *bench_case = result->bench_case;
@@ -46,7 +47,8 @@ static double cpus_on_node(const CaseResult *result, const Record *record)
     return fmin(each * copies_on_node(bench_case), bench_case->node.usable_cpus);
 }
 
-/* Our own workloads say how many threads they ran, also when an argument chose that. */
+/* Builtins and HEP workloads report how many threads they ran, even when one of their arguments chose the
+ * number. */
 static double threads_of(const Case *bench_case, const Record *record)
 {
     double reported = json_figure_at(bench_case->facts.run_info, "threads");
@@ -70,7 +72,7 @@ static Divisor cores_on_node(const CaseResult *result, const Record *record)
         given =
             (Divisor){ fmin(granted, node->usable_cpus), pool_printf(result->pool, SLOT_BASIS, node->slot) };
     }
-    /* Nothing holds threads to a slot, but there cannot be more at work than there are CPUs. */
+    /* A batch slot does not limit the threads, but no more of them can run at once than there are CPUs. */
     if (isnan(threads) || fmin(threads, granted) == given.value)
         return given;
     return threads <= granted ? (Divisor){ threads, THREADS_BASIS }

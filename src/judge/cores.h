@@ -1,4 +1,4 @@
-/* The logical CPUs that a case's figures were made with. */
+/* How many logical CPUs a case's figures were measured with. */
 #pragma once
 
 #include "model/result.h"

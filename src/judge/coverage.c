@@ -1,31 +1,15 @@
 #include "judge/coverage.h"
 
 #include "base/text.h"
+#include "model/names.h"
 #include "model/pairing.h"
 
 #include <math.h>
 
 enum { MOST_NAMES = 6 };
 
-/* "a, b and c". */
-static const char *list_names(const GPtrArray *names, Pool *pool)
-{
-    GString *text = g_string_new(NULL);
-    guint shown = names->len > MOST_NAMES ? MOST_NAMES - 1 : names->len;
-    for (guint i = 0; i < shown; i++)
-        g_string_append_printf(text, "%s%s",
-                               i == 0                ? ""
-                               : i + 1 == names->len ? " and "
-                                                     : ", ",
-                               (const char *)names->pdata[i]);
-    if (shown < names->len)
-        g_string_append_printf(text, " and %u more", names->len - shown);
-    return pool_keep(pool, g_string_free(text, FALSE), g_free);
-}
-
-/* Says that something is not covered for the workloads of which IS_LEFT_OUT is true. FORMAT takes their
- * names.
- */
+/* Adds a "not covered" claim that names the workloads for which IS_LEFT_OUT is true. FORMAT has one %s, for
+ * their names. */
 static void leave_out(Result *result, ClaimTopic topic, const char *format,
                       bool (*is_left_out)(const Result *, const Workload *))
 {
@@ -35,10 +19,11 @@ static void leave_out(Result *result, ClaimTopic topic, const char *format,
             g_ptr_array_add(names, (void *)workload->name);
     if (names->len)
         result_claim(result, (Claim){ topic, CLAIM_NOT_COVERED,
-                                      pool_printf(result->pool, format, list_names(names, result->pool)) });
+                                      pool_printf(result->pool, format,
+                                                  names_list(names, MOST_NAMES, result->pool)) });
 }
 
-static bool is_held_to_nothing(const Result *result, const Workload *workload)
+static bool has_no_limit(const Result *result, const Workload *workload)
 {
     EACH(const Contrast, each, result->contrasts)
         if (each->gated &&
@@ -57,7 +42,8 @@ static bool is_held_to_nothing(const Result *result, const Workload *workload)
     return !floors && !workload_has_gate(workload);
 }
 
-/* The other kind of import joins runs into a fleet, and keeps all that they knew of their nodes. */
+/* Whether the run was imported from other tools' logs. An import of seatrial's own runs is a fleet, and keeps
+ * all that those runs knew of their nodes. */
 static bool is_made_of_logs(const Record *record)
 {
     return record->header.imported && !record->suite->fleet.enabled;
@@ -102,7 +88,8 @@ static void claim_hardware(CaseResult *result, const Record *record)
                    (Claim){ ABOUT_HEALTH, CLAIM_NOT_COVERED, "the GPUs under load, which were not watched" });
 }
 
-/* A failed check bars only the cases that still had to run. In a fleet it counts against its nodes anyway. */
+/* A failed check stops only the cases that still had to run. In a fleet it also counts against nodes whose
+ * cases had finished. */
 static void claim_checks(Result *result)
 {
     const Record *record = result->record;
@@ -153,7 +140,7 @@ void judge_coverage(Result *result)
         result_claim(result, (Claim){ ABOUT_COMPLETION, CLAIM_NOT_COVERED,
                                       "the network between the nodes of different runs" });
     if (!record->suite->fleet.enabled)
-        leave_out(result, ABOUT_SPEED, "the speed of %s, which no gate holds", is_held_to_nothing);
+        leave_out(result, ABOUT_SPEED, "the speed of %s, which no gate holds", has_no_limit);
     leave_out(result, ABOUT_COMPLETION, "whether the answers of %s are right, beyond the exit code",
               checks_no_answer);
     EACH(CaseResult, each, result->cases) {

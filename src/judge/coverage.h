@@ -3,5 +3,5 @@
 
 #include "model/result.h"
 
-/* After the cases and their flags have been judged. */
+/* Call this after the cases and their flags have been judged. */
 void judge_coverage(Result *result);

@@ -7,14 +7,14 @@
 
 #define LEAST_CPU_SECONDS 0.02 /* a workload that only sleeps cannot be starved */
 #define LEAST_OTHER_CPUS 0.3
-#define LEAST_OTHER_SHARE 0.05 /* of the workload's own, where that is more */
+#define LEAST_OTHER_SHARE 0.05 /* of the workload's own CPU use; the larger of these two limits applies */
 #define FULL 0.9
 #define MOST_WAITING 0.2
-#define MOST_STEAL 0.05
 
-/* Other load does no harm while there are CPUs to spare, so the flag for it is not the test. It starves a
- * workload if the machine is full, or if tasks queue for the few CPUs that they may use. Unlike the flags
- * this heeds runs of under a second, since half of the runs must agree. */
+/* Describes how STEP was starved of CPU, or returns NULL. Other load does no harm while there are CPUs to
+ * spare, so FLAG_OTHER_LOAD is not enough: the machine must be full, or tasks must be queueing for the CPUs
+ * that they may use. Unlike the flags, this also looks at runs of under a second, which is safe because half
+ * of the runs must agree. */
 static const char *starvation(const Step *step, Pool *pool)
 {
     const Telemetry *telemetry = ((Attempt *)step->attempts->pdata[0])->telemetry;
@@ -30,9 +30,10 @@ static const char *starvation(const Step *step, Pool *pool)
                : NULL;
 }
 
-static bool holds_back(const Flag *flag)
+static bool slows_workload(const Flag *flag)
 {
-    if (flag->kind == FLAG_MEMORY_PRESSURE) /* under a limit, that may be the very thing that is measured */
+    /* under a memory limit, the pressure may be what is being measured */
+    if (flag->kind == FLAG_MEMORY_PRESSURE)
         return !flag->step->bench_case->needs.resources.memory;
     return flag->kind == FLAG_THROTTLED || flag->kind == FLAG_GPU_BUSY || flag->kind == FLAG_GPU_SLOWDOWN;
 }
@@ -41,7 +42,7 @@ const char *case_disturbance(const CaseResult *result)
 {
     g_autoptr(GHashTable) flagged = g_hash_table_new(NULL, NULL);
     EACH(const Flag, flag, result->flags)
-        if (holds_back(flag))
+        if (slows_workload(flag))
             g_hash_table_insert(flagged, (void *)flag->step, (void *)flag->message);
     const char *first = NULL;
     long count = 0;

@@ -7,7 +7,8 @@
 
 #include <math.h>
 
-/* A workload that ignores its slot or its threads has taken CPUs that were not its own. */
+/* Sets the case's cores. They are unknown if it kept more CPUs busy than its batch slot or its number of
+ * threads allows. */
 static void judge_cores(Result *result, CaseResult *each)
 {
     Divisor cores = each->cores = case_cores(each, result->record);
@@ -37,7 +38,8 @@ static Divisor watts_of(const CaseResult *result)
     return result->power.watts;
 }
 
-/* They are blended as the score is: geometrically, a workload's weight being shared among its cases. */
+/* Averages the cases' divisors in the same way as the score: a geometric mean, with each workload's weight
+ * shared among its cases. */
 static Divisor blend_divisors(const Result *result, Divisor (*divisor_of)(const CaseResult *))
 {
     double sum = 0, weights = 0;

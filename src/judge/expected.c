@@ -11,8 +11,9 @@
 #define LEAST_MEMORY 0.9  /* of the data sheet's, of which the driver and ECC take some */
 #define MOST_OF_PEAK 1.15 /* a card may boost above the clock that its data sheet assumes */
 
-/* The user relies on a figure that they gave, so its loss leaves the case unproven. The loss of a shipped one
- * is like having a device that seatrial does not know. */
+/* Records that an expected figure was not applied, since it is for another revision. If the user gave the
+ * figure, the case is unproven. If it is a shipped figure, it is only listed as not covered, as an unknown
+ * device is. */
 static void claim_other_revision(CaseResult *result, const MetricResult *metric, const Expectation *unused)
 {
     const Case *bench_case = result->bench_case;
@@ -30,7 +31,8 @@ static void claim_other_revision(CaseResult *result, const MetricResult *metric,
                                                : "use a seatrial and an image of the same release" });
 }
 
-/* ORIGIN may be NULL. LINK is a part's own, or NaN. */
+/* What METRIC should be on the device that ORIGIN names. ORIGIN may be NULL. LINK is the rate of a part's own
+ * link, or NaN. */
 static Expectation expect(const Suite *suite, CaseResult *result, const MetricResult *metric,
                           const Breakdown *origin, double link)
 {
@@ -47,7 +49,8 @@ static Expectation expect(const Suite *suite, CaseResult *result, const MetricRe
     return (Expectation){ 0 };
 }
 
-/* How VALUE, which is that of PART unless that is NULL, is past the limit; or NULL. */
+/* Describes how VALUE is past its floor or ceiling, or returns NULL if it is not. PART names the part that
+ * gave VALUE, and may be NULL. */
 static const char *find_shortfall(const MetricResult *metric, const char *part, double value,
                                   const Expectation *expectation, Pool *pool)
 {
@@ -62,8 +65,9 @@ static const char *find_shortfall(const MetricResult *metric, const char *part, 
                        number_rounded(expectation->limit, 4).text);
 }
 
-/* Returns how METRIC, or the first of its parts to do so, falls short; or NULL. */
-static const char *hold_metric(CaseResult *result, MetricResult *metric, const Suite *suite)
+/* Sets the expectations of METRIC and its parts. Returns a description of the first shortfall, or NULL if
+ * there is none. */
+static const char *check_floors(CaseResult *result, MetricResult *metric, const Suite *suite)
 {
     const Case *bench_case = result->bench_case;
     const char *first = NULL;
@@ -93,7 +97,7 @@ static void claim_shortfall(CaseResult *result, const MetricResult *metric, cons
     const char *text = others ? pool_printf(pool, "%s; so %s %u more of its %u", shortfall,
                                             others > 1 ? "are" : "is", others, metric->parts->len)
                               : shortfall;
-    /* A fleet excuses a starved node by itself, whatever it fell short of. */
+    /* A fleet has its own rule for starved nodes, which covers floors too. */
     const Flag *starved = record->suite->fleet.enabled ? NULL : flags_starvation(record, result);
     case_claim(result, starved ? starvation_claim(starved, text, pool)
                                : (Claim){ ABOUT_SPEED, CLAIM_BROKEN, text,
@@ -137,7 +141,7 @@ void judge_expected(CaseResult *result, const Record *record)
         /* A neighbour slows its victim on purpose. */
         if (!metric->declared || result->bench_case->neighbours)
             continue;
-        const char *shortfall = hold_metric(result, metric, suite);
+        const char *shortfall = check_floors(result, metric, suite);
         if (shortfall)
             claim_shortfall(result, metric, shortfall, record);
         else if (!check_peak(result, metric) && metric_is_held_by_floor(metric) && !suite->fleet.enabled)
@@ -204,8 +208,8 @@ void judge_expected_coverage(Result *result)
                                                       origin->device),
                                           "give its figures with `seatrial run --hardware`" });
     }
-    /* The user believes that something is being held to these figures. A retest has only some of the fleet.
-     */
+    /* The user gave figures and expects them to be checked, so the run is unproven if none applied. A retest
+     * or a partial run may rightly lack the hardware that they are for. */
     if (complete && !applied && hardware_has_entries(&suite->hardware) && !suite->fleet.retest &&
         !result->record->header.partial)
         result_claim(

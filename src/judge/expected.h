@@ -1,5 +1,5 @@
-/* Holds a case to what its hardware should do, if the suite has `hardware:`. docs/expected.md has the rules.
- */
+/* Compares a case with what its hardware should do, if the suite has `hardware:`. docs/expected.md has the
+ * rules. */
 #pragma once
 
 #include "model/result.h"
@@ -8,7 +8,7 @@
  * makes the claims about its floors and about its GPUs under load. */
 void judge_expected(CaseResult *result, const Record *record);
 
-/* For the whole run, once each case has been judged. */
+/* Makes the claims about unknown devices and unused figures. Call this once every case has been judged. */
 void judge_expected_coverage(Result *result);
 
 /* A finding in POOL if one of a node's GPUS has less memory than its model should; otherwise NULL. */

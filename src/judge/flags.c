@@ -7,11 +7,10 @@
 #include <math.h>
 
 #define LEAST_SECONDS 1.0 /* for the CPU's flags: below it, the kernel's ticks are too coarse */
-#define MOST_STEAL 0.05
 #define MOST_THROTTLED 0.02
 #define MOST_MEMORY_PRESSURE 0.05
 #define MOST_OTHER_CPUS 0.3
-#define MOST_OTHER_SHARE 0.05 /* of the machine, where that is more */
+#define MOST_OTHER_SHARE 0.05 /* of the machine's CPUs; the larger of these two limits applies */
 #define GPU_BUSY 0.05
 
 /* The attempt that is being looked at, and where its flags go. */
@@ -19,7 +18,7 @@ typedef struct {
     GPtrArray *flags;
     const Step *step;
     const Attempt *attempt;
-    const char *gpu; /* the UUID of the one that is being looked at, or NULL */
+    const char *gpu; /* the UUID of the GPU that is being looked at, or NULL */
     Pool *pool;
 } FlagTarget;
 

@@ -24,43 +24,44 @@ static bool is_beyond(const Bound *bound, double value)
     return bound->sign * value < bound->sign * bound->limit;
 }
 
-static const char *show(const Bound *bound, const char *gpu, double value)
+static const char *describe_value(const Bound *bound, const char *gpu, double value)
 {
     const MetricResult *metric = bound->metric;
     return pool_printf(bound->result->pool, "%s%s%s is %s%s%s", metric->name, gpu ? " of " : "", gpu ?: "",
                        number_rounded(value, 4).text, metric->unit ? " " : "", metric->unit ?: "");
 }
 
-static void object(const Bound *bound, ClaimState state, const char *text, const char *hint)
+static void claim_not_met(const Bound *bound, ClaimState state, const char *text, const char *hint)
 {
     bound->metric->gate =
         MAX(bound->metric->gate, state == CLAIM_BROKEN ? VERDICT_FAIL : VERDICT_INCONCLUSIVE);
     case_claim(bound->result, (Claim){ ABOUT_GATE, state, text, hint });
 }
 
-static void hold_median(const Bound *bound, const char *gpu, const GArray *samples)
+static void check_median(const Bound *bound, const char *gpu, const GArray *samples)
 {
     Pool *pool = bound->result->pool;
-    Interval i = stats_interval((const double *)(const void *)samples->data, samples->len);
+    Interval i = stats_interval(doubles_of(samples), samples->len);
     double low = samples->len == 1 ? i.value : i.low, high = samples->len == 1 ? i.value : i.high;
     if (is_beyond(bound, low) && is_beyond(bound, high))
-        object(bound, CLAIM_BROKEN,
-               pool_printf(pool, "%s, %s %s", show(bound, gpu, i.value), bound->sign > 0 ? "below" : "above",
-                           bound->name),
-               BROKEN_HINT);
+        claim_not_met(bound, CLAIM_BROKEN,
+                      pool_printf(pool, "%s, %s %s", describe_value(bound, gpu, i.value),
+                                  bound->sign > 0 ? "below" : "above", bound->name),
+                      BROKEN_HINT);
     else if (is_beyond(bound, low) || is_beyond(bound, high) || isnan(low + high))
-        object(bound, CLAIM_UNDECIDED,
-               samples->len < FEWEST_FOR_RANKS && interval_is_vague(i)
-                   ? pool_printf(pool, "%s, but there are too few runs to hold that to %s",
-                                 show(bound, gpu, i.value), bound->name)
-                   : pool_printf(pool, "%s, but its interval (%s to %s) straddles %s",
-                                 show(bound, gpu, i.value), number_rounded(low, 4).text,
-                                 number_rounded(high, 4).text, bound->name),
-               repeat_hint(i, samples->len, bound->limit, pool));
+        claim_not_met(bound, CLAIM_UNDECIDED,
+                      samples->len < FEWEST_FOR_RANKS && interval_is_vague(i)
+                          ? pool_printf(pool, "%s, but there are too few runs to compare that with %s",
+                                        describe_value(bound, gpu, i.value), bound->name)
+                          : pool_printf(pool, "%s, but its interval (%s to %s) straddles %s",
+                                        describe_value(bound, gpu, i.value), number_rounded(low, 4).text,
+                                        number_rounded(high, 4).text, bound->name),
+                      repeat_hint(i, samples->len, bound->limit, pool));
 }
 
-/* Where the worst copy speaks for a run, it is the worst by this side of the gate. Copies that add up are
- * also each held to a limit of 0, which their sum could meet by cancelling out. */
+/* The value of STEP that is compared with BOUND. If the worst copy's value counts, that is the lowest for a
+ * min and the highest for a max. With a limit of 0, copies that add up are also checked one by one, since
+ * their values could cancel out. */
 static double value_for(const Bound *bound, const Step *step)
 {
     const char *name = bound->metric->name;
@@ -73,13 +74,13 @@ static double value_for(const Bound *bound, const Step *step)
 
 /* An error is an error wherever it shows, so a gate of 0 also covers warm-ups and attempts that were retried.
  */
-static bool is_held_to(const Bound *bound, const Step *step)
+static bool gate_applies_to(const Bound *bound, const Step *step)
 {
     return step_counts(step) ||
            (step->ended && bound->limit == 0 && metric_gates_every_run(bound->metric->declared));
 }
 
-static void hold_to(const Bound *bound, bool complete)
+static void check_bound(const Bound *bound, bool complete)
 {
     MetricResult *metric = bound->metric;
     Pool *pool = bound->result->pool;
@@ -87,7 +88,7 @@ static void hold_to(const Bound *bound, bool complete)
     double worst = NAN;
     guint beyond = 0;
     EACH(const Step, step, bound->result->bench_case->steps) {
-        double value = is_held_to(bound, step) ? value_for(bound, step) : NAN;
+        double value = gate_applies_to(bound, step) ? value_for(bound, step) : NAN;
         if (isnan(value))
             continue;
         g_array_append_val(values, value);
@@ -103,17 +104,18 @@ static void hold_to(const Bound *bound, bool complete)
         const char *share = values->len > 1 ? pool_printf(pool, ", and %u of its %u runs were beyond that",
                                                           beyond, values->len)
                                             : "";
-        object(bound, CLAIM_BROKEN,
-               pool_printf(pool, "%s%s, %s %s%s", show(bound, NULL, worst),
-                           beyond < values->len ? " at worst" : "", bound->sign > 0 ? "below" : "above",
-                           bound->name, share),
-               bound->limit == 0 ? "read the logs of those runs" : BROKEN_HINT);
+        claim_not_met(bound, CLAIM_BROKEN,
+                      pool_printf(pool, "%s%s, %s %s%s", describe_value(bound, NULL, worst),
+                                  beyond < values->len ? " at worst" : "",
+                                  bound->sign > 0 ? "below" : "above", bound->name, share),
+                      bound->limit == 0 ? "read the logs of those runs" : BROKEN_HINT);
     } else if (!every_run) {
-        /* A single copy may have had another GPU in each run, and then each of those must meet the gate. */
+        /* A single copy may have had another GPU in each run, and then each of those GPUs must meet the
+         * gate. */
         if (metric->by_gpu && metric->copy_count == 0)
             EACH(const PartSeries, gpu, metric->parts)
-                hold_median(bound, gpu->name, gpu->samples);
-        hold_median(bound, NULL, values);
+                check_median(bound, gpu->name, gpu->samples);
+        check_median(bound, NULL, values);
     }
 }
 
@@ -139,7 +141,7 @@ static void claim_held(CaseResult *result, const MetricResult *metric)
                                     metric->name, how, *how ? "," : "", gate, runs) });
 }
 
-/* Gives METRIC a declaration of its own, whose gate is in the unit that the workload reported. */
+/* Gives METRIC a copy of its declaration, with the gate converted to the unit that the workload reported. */
 static bool convert_gate(CaseResult *result, MetricResult *metric)
 {
     g_autoptr(Error) err = NULL;
@@ -155,7 +157,7 @@ static bool convert_gate(CaseResult *result, MetricResult *metric)
     return false;
 }
 
-static void hold_metric(CaseResult *result, MetricResult *metric, bool complete)
+static void check_gate(CaseResult *result, MetricResult *metric, bool complete)
 {
     if ((metric->declared->min_unit || metric->declared->max_unit) && !convert_gate(result, metric))
         return;
@@ -165,7 +167,7 @@ static void hold_metric(CaseResult *result, MetricResult *metric, bool complete)
             continue;
         const char *name =
             pool_printf(result->pool, "its %s of %s", sign > 0 ? "min" : "max", number_exact(limit).text);
-        hold_to(&(Bound){ result, metric, limit, sign, name }, complete);
+        check_bound(&(Bound){ result, metric, limit, sign, name }, complete);
     }
     if (metric->gated && metric->gate == VERDICT_PASS)
         claim_held(result, metric);
@@ -183,7 +185,7 @@ void judge_gates(CaseResult *result)
             case_claim(result, (Claim){ ABOUT_COMPLETION, CLAIM_UNPROVEN,
                                         pool_printf(result->pool, "some runs have no usable value of %s",
                                                     metric->name) });
-        hold_metric(result, metric, usable);
+        check_gate(result, metric, usable);
     }
 }
 
@@ -191,5 +193,5 @@ void judge_gates_so_far(CaseResult *result)
 {
     EACH(MetricResult, metric, result->metrics)
         if (metric->declared)
-            hold_metric(result, metric, false);
+            check_gate(result, metric, false);
 }

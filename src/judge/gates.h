@@ -1,4 +1,4 @@
-/* Holds a case's declared metrics to their min and max. docs/verdicts.md has the rules. */
+/* Checks a case's declared metrics against their min and max. docs/verdicts.md has the rules. */
 #pragma once
 
 #include "model/result.h"
@@ -6,5 +6,5 @@
 /* For a case that has all its samples. */
 void judge_gates(CaseResult *result);
 
-/* For any other: what its runs so far have already shown to be beyond a gate that is on every run. */
+/* For a case that lacks some samples. It can only break a gate that applies to every run. */
 void judge_gates_so_far(CaseResult *result);

@@ -9,7 +9,8 @@
 
 static const struct {
     Throttle reason;
-    bool any_load; /* the others also show for a moment when clocks change, or are mild under a short load */
+    /* if false, it counts only under a sustained load, since it can show briefly on a healthy GPU */
+    bool any_load;
     const char *cause, *hint;
 } slowdowns[] = {
     { THROTTLE_POWER_BRAKE, true, "by its power brake",
@@ -22,7 +23,7 @@ static const struct {
 typedef struct {
     CaseResult *result;
     const Suite *suite;
-    GHashTable *accused; /* the interned names of GPUs */
+    GHashTable *blamed; /* the interned names of the GPUs that have been blamed */
     guint at_power, unread;
 } LoadReview;
 
@@ -32,11 +33,12 @@ static const char *name_of(const GpuTelemetry *gpu)
     return gpu->uuid ?: g_intern_string(numbered);
 }
 
-/* Reports name the part of the main metric that has a shortfall. */
-static void accuse(LoadReview *review, const GpuTelemetry *gpu, const char *what, const char *hint)
+/* Breaks a claim about GPU, once for each GPU. The fault is also noted on that GPU's part of the main metric,
+ * which is where reports look for faulty parts. */
+static void blame_gpu(LoadReview *review, const GpuTelemetry *gpu, const char *what, const char *hint)
 {
     CaseResult *result = review->result;
-    if (!g_hash_table_add(review->accused, (void *)name_of(gpu)))
+    if (!g_hash_table_add(review->blamed, (void *)name_of(gpu)))
         return;
     const char *text = pool_printf(result->pool, "%s %s", name_of(gpu), what);
     const MetricResult *metric = case_main_metric(result);
@@ -48,8 +50,9 @@ static void accuse(LoadReview *review, const GpuTelemetry *gpu, const char *what
     case_claim(result, (Claim){ ABOUT_HEALTH, CLAIM_BROKEN, text, hint });
 }
 
-/* GPU is NULL if the sampler saw only others than the one that did the work. */
-static void hold_power(LoadReview *review, const GpuTelemetry *gpu, const Breakdown *origin)
+/* Checks that GPU reached its expected power. GPU is NULL if the sampler did not see the GPU that did the
+ * work. */
+static void check_power(LoadReview *review, const GpuTelemetry *gpu, const Breakdown *origin)
 {
     const Suite *suite = review->suite;
     Expectation power = hardware_expect(
@@ -64,13 +67,14 @@ static void hold_power(LoadReview *review, const GpuTelemetry *gpu, const Breakd
     }
     review->at_power += gpu->watts_most >= power.limit;
     if (gpu->watts_most < power.limit)
-        accuse(review, gpu,
-               pool_printf(
-                   review->result->pool,
-                   "drew at most %s W under full load, %.0f%% of the %s of %s, and below its floor of %s",
-                   number_rounded(gpu->watts_most, 3).text, 100 * gpu->watts_most / power.expected,
-                   number_rounded(power.expected, 4).text, power.basis, number_rounded(power.limit, 3).text),
-               "look at its power limit, its clocks and its power cables");
+        blame_gpu(review, gpu,
+                  pool_printf(
+                      review->result->pool,
+                      "drew at most %s W under full load, %.0f%% of the %s of %s, and below its floor of %s",
+                      number_rounded(gpu->watts_most, 3).text, 100 * gpu->watts_most / power.expected,
+                      number_rounded(power.expected, 4).text, power.basis,
+                      number_rounded(power.limit, 3).text),
+                  "look at its power limit, its clocks and its power cables");
 }
 
 static void review_attempt(LoadReview *review, const Attempt *attempt)
@@ -82,27 +86,28 @@ static void review_attempt(LoadReview *review, const Attempt *attempt)
     EACH(const GpuTelemetry, gpu, gpus) {
         for (size_t i = 0; i < G_N_ELEMENTS(slowdowns); i++)
             if (gpu->throttle_reasons.seen[slowdowns[i].reason] && (sustained || slowdowns[i].any_load))
-                accuse(review, gpu,
-                       pool_printf(review->result->pool, "was slowed down %s", slowdowns[i].cause),
-                       slowdowns[i].hint);
+                blame_gpu(review, gpu,
+                          pool_printf(review->result->pool, "was slowed down %s", slowdowns[i].cause),
+                          slowdowns[i].hint);
         /* A copy may see GPUs that it does not use. */
         if (sustained && (!attempt->gpu_uuid || !gpu->uuid || text_is(attempt->gpu_uuid, gpu->uuid))) {
-            hold_power(review, gpu, attempt->breakdown);
+            check_power(review, gpu, attempt->breakdown);
             seen = true;
         }
     }
     if (sustained && !seen)
-        hold_power(review, NULL, attempt->breakdown);
+        check_power(review, NULL, attempt->breakdown);
 }
 
 void judge_gpu_load(CaseResult *result, const Record *record)
 {
     const Case *bench_case = result->bench_case;
-    /* A team's GPUs have been judged node by node, and its failure would be put down to the network. */
+    /* Each node's GPUs have been judged in its own cases, and a team's failure would be blamed on the
+     * network. */
     if (!needs_gpu(&bench_case->needs) || bench_case->team->len > 1)
         return;
-    g_autoptr(GHashTable) accused = g_hash_table_new(NULL, NULL);
-    LoadReview review = { result, record->suite, accused };
+    g_autoptr(GHashTable) blamed = g_hash_table_new(NULL, NULL);
+    LoadReview review = { result, record->suite, blamed };
     EACH(const Step, step, bench_case->steps)
         EACH(const Attempt, attempt, step_counts(step) ? step->attempts : NULL)
             if (!attempt->beside)

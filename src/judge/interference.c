@@ -76,7 +76,7 @@ void judge_interference(Result *result)
     }
 }
 
-/* One run of each has no bounds, and so decides nothing. */
+/* With a single run of each case the interval has no bounds, and the slowdown is undecided. */
 static SlowdownKind kind_of(Interval factor, double tolerance)
 {
     return isnan(factor.value)            ? SLOWDOWN_UNMEASURED
@@ -89,7 +89,8 @@ void judge_slowdown_answers(Result *result)
 {
     EACH(Slowdown, each, result->slowdowns) {
         each->kind = kind_of(each->factor, suite_tolerance(result->record->suite));
-        /* A victim that was held back even when alone has less to lose, which can hide harm. */
+        /* A victim that was disturbed even when it ran alone has less speed to lose, which can hide a
+         * slowdown. */
         if (each->kind == SLOWDOWN_TOLERABLE && (each->disturbance = case_disturbance(each->alone)))
             each->kind = SLOWDOWN_UNDECIDED;
         else if (each->kind == SLOWDOWN_UNDECIDED)

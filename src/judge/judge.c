@@ -31,7 +31,8 @@ static const char *builtin_error(const Attempt *attempt, Pool *pool)
     return pool_printf(pool, "%.*s", (int)strcspn(line, "\n"), line);
 }
 
-/* A list of suspects shows no logs. The rank that ended first may only have lost the one that knew why. */
+/* Appends the builtin's own error to REASON, since a list of suspects shows no logs. Rank 0's error is added
+ * too, because the rank that ended first may only have lost its connection to the rank that failed. */
 static const char *add_builtin_error(const char *reason, const Step *step, Pool *pool)
 {
     const char *own = builtin_error(step->cause, pool),
@@ -87,7 +88,7 @@ static void explain_unfinished(CaseResult *result, const Record *record, Pool *p
         case_claim(result,
                    (Claim){ ABOUT_COMPLETION, CLAIM_UNPROVEN,
                             pool_printf(pool, "it takes turns with %s, which cannot be run", obstacle->label),
-                            "mend that case, and resume the run" });
+                            "fix that case, and resume the run" });
     else if (record->ended)
         case_claim(result, (Claim){ ABOUT_COMPLETION, CLAIM_UNPROVEN,
                                     "it was not run to the end, since another case failed" });

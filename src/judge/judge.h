@@ -1,6 +1,6 @@
-/* From a record to verdicts and a score, as a function of the record alone. The work comes in two halves, so
- * that fleet/ can hold the cases to their peers in between. Other callers want result_from_record, in
- * fleet/fleet.h. */
+/* Turns a record into verdicts and a score, using nothing but the record. The work comes in two halves, so
+ * that fleet/ can compare the cases with their peers in between. Other callers should use result_from_record,
+ * in fleet/fleet.h. */
 #pragma once
 
 #include "model/result.h"

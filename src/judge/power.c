@@ -25,7 +25,8 @@ static void add_step(Power *total, const Step *step, bool *uses_gpu)
     }
 }
 
-/* One attempt on each node has that node's figure. A step without any was run by a runner that died. */
+/* The mean watts by the power command. On each node, one attempt of a step carries the node's reading. A step
+ * has no reading at all if its runner died while it ran. */
 static Divisor metered_watts(const Case *bench_case)
 {
     double total = 0;
@@ -47,7 +48,8 @@ static Divisor metered_watts(const Case *bench_case)
     return (Divisor){ total / (double)bench_case->runs, "the whole node by the power command" };
 }
 
-/* The device that does the work must be known. Beside a GPU, the CPU counts if it is known too. */
+/* The mean watts by the sensors. The power of the device that did the work must be known. For a GPU workload,
+ * the CPU's power is added if it is known. */
 static Divisor sensed_watts(double cpu, double gpu, bool uses_gpu)
 {
     if (!((uses_gpu ? gpu : cpu) > 0))
@@ -60,14 +62,16 @@ static Divisor sensed_watts(double cpu, double gpu, bool uses_gpu)
                         : (Divisor){ gpu + cpu, "CPU and GPU" };
 }
 
-/* A GPU that only the engine's arguments give is not sampled, and the CPU's watts alone would flatter it. */
+/* A GPU that is given only by the engine's arguments is not sampled. Dividing by the CPU's watts alone would
+ * then overstate the figure per watt. */
 static bool has_unwatched_gpu(const Case *bench_case)
 {
     return text_is(json_text_at(bench_case->facts.app, "type"), "gpu") ||
            workload_has_engine_arg(bench_case->workload, "^--(nv|nvccli|rocm|gpus)(=|$)");
 }
 
-/* A command that fails does not fall back on the sensors, whose figure would be another and a smaller one. */
+/* If the power command fails, the sensors are not used in its place, since they measure only a part of the
+ * node's power. */
 Power case_power(const Case *bench_case, const Suite *suite)
 {
     if (!bench_case->runs)

@@ -6,9 +6,9 @@
 
 #include <math.h>
 
-/* It is well below 5% for two reasons. A rule that stops when the interval is narrow favours lucky streaks.
- * And in A B B A one burst of noise can hit both runs of B, so that neighbouring rounds are not quite
- * independent. */
+/* The chance that any interval of a run misses. It is well below 5% for two reasons. A rule that stops when
+ * the interval is narrow favours lucky streaks. And when cases run in the order A B B A, one burst of noise
+ * can hit both runs of B, so neighbouring rounds are not quite independent. */
 #define CHANCE_OF_A_RUN 0.02
 
 static const Step *next_counted(const Case *bench_case, guint *position)
@@ -21,8 +21,8 @@ static const Step *next_counted(const Case *bench_case, guint *position)
     return NULL;
 }
 
-/* For positive figures this is ABOVE over BELOW. It stays above 1 for any rise, even from 0 or from below it.
- */
+/* For positive figures this is ABOVE over BELOW. Any rise gives more than 1, even a rise from 0 or from a
+ * negative figure. */
 static double ratio_of(double above, double below)
 {
     return above == below ? 1 : below > 0 ? above / below : 1 + (above - below) / fabs(below);
@@ -52,7 +52,7 @@ Interval ratios_interval(const GArray *ratios, double chance)
     g_autofree double *sorted = memcpy(g_new(double, n), ratios->data, n * sizeof *sorted);
     qsort(sorted, n, sizeof *sorted, compare_doubles);
     Interval interval = stats_interval_at(sorted, n, chance);
-    /* The geometric middle, so that A over B is the inverse of B over A. */
+    /* Take the geometric mean of the two middle values, so that A over B is the inverse of B over A. */
     double below = sorted[(n - 1) / 2], above = sorted[n / 2];
     if (below > 0 && below != above)
         interval.value = sqrt(below * above);
@@ -75,7 +75,7 @@ const char *share_text(double share, Pool *pool)
 
 double ratios_mean_loss(const MetricResult *metric, const GArray *ratios)
 {
-    const double *values = (const double *)(const void *)ratios->data;
+    const double *values = doubles_of(ratios);
     for (guint i = 0; i < ratios->len; i++)
         if (loss_at(metric, values[i]) == INFINITY)
             return INFINITY;

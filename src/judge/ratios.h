@@ -25,6 +25,6 @@ double ratios_mean_loss(const MetricResult *metric, const GArray *ratios);
  * medians, with the interval that their own 95% intervals give. */
 Interval ratios_between(const CaseResult *above, const CaseResult *below, const char *metric, double chance);
 
-/* The chance with which each interval of PAIRING may miss, so that all those of its run hold at 95%
- * together. METRICS are its base's. */
+/* The chance with which each interval of PAIRING may miss, so that all the intervals of its run are right
+ * together 95% of the time. METRICS are those of its base. */
 double ratios_chance(const Pairing *pairing, const GPtrArray *metrics);

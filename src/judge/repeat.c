@@ -8,8 +8,8 @@
 #include <math.h>
 
 enum {
-    LOOKS_PER_DOUBLING = 32,
-    CLEAR = 3 /* times the reach of its interval, from a ratio to the line that it is held to */
+    CHECKS_PER_DOUBLING = 32,
+    CLEAR = 3 /* a ratio is clear of its threshold once it is this many half-widths of its interval away */
 };
 
 static bool is_precise(const Case *bench_case, const Repeat *repeat)
@@ -21,8 +21,8 @@ static bool is_precise(const Case *bench_case, const Repeat *repeat)
     return true;
 }
 
-/* To stop as soon as an interval leaves the line would find a difference in any series that is long enough.
- * One that is CLEAR of it does not get there by chance. */
+/* Stopping as soon as an interval excludes the threshold would find a difference in any series that is long
+ * enough. So the ratio must be CLEAR of the threshold, which does not happen by chance. */
 bool repeat_ratio_suffices(const Pairing *pairing, const MetricResult *metric, const GArray *ratios,
                            Interval ratio)
 {
@@ -33,9 +33,9 @@ bool repeat_ratio_suffices(const Pairing *pairing, const MetricResult *metric, c
         return false;
     if (ratio.low == ratio.high || interval_precision(ratio) <= repeat->precision)
         return true;
-    double line = ratio_of_loss(metric, pairing->threshold);
+    double threshold = ratio_of_loss(metric, pairing->threshold);
     double reach = fmax(ratio.high / ratio.value, ratio.value / ratio.low);
-    return repeat->until_clear && ratio.low > 0 && fabs(log(ratio.value / line)) >= CLEAR * log(reach);
+    return repeat->until_clear && ratio.low > 0 && fabs(log(ratio.value / threshold)) >= CLEAR * log(reach);
 }
 
 /* After an even number of rounds, each case has gone first as often as the other. */
@@ -56,8 +56,10 @@ static bool has_precise_ratios(const Case *base)
     return true;
 }
 
-/* The cases of a pairing stop together, at the end of a round, and by the `repeat` of their base. */
-static bool has_enough(const Case *bench_case, bool only_at_looks)
+/* The cases of a pairing stop together, at the end of a round, and follow the `repeat` of their base. With
+ * SPARSELY, a long series is checked for precision only CHECKS_PER_DOUBLING times each time that its length
+ * doubles. */
+static bool has_enough(const Case *bench_case, bool sparsely)
 {
     const Pairing *pairing = bench_case->pairing && bench_case->pairing->base ? bench_case->pairing : NULL;
     const Case *leader = pairing ? pairing->base : bench_case;
@@ -81,7 +83,7 @@ static bool has_enough(const Case *bench_case, bool only_at_looks)
         return false;
     if (runs >= repeat->max || (repeat->budget && seconds >= repeat->budget * (double)running))
         return true;
-    if (only_at_looks && runs % MAX(1, (1L << (g_bit_storage((gulong)runs) - 1)) / LOOKS_PER_DOUBLING))
+    if (sparsely && runs % MAX(1, (1L << (g_bit_storage((gulong)runs) - 1)) / CHECKS_PER_DOUBLING))
         return false;
     if (leader->look->steps != steps)
         *leader->look = (Look){ steps, pairing ? has_precise_ratios(leader) : is_precise(leader, repeat) };
@@ -100,10 +102,5 @@ bool repeat_may_stop(const Case *bench_case)
 
 const char *repeat_hint(Interval interval, long runs, double limit, Pool *pool)
 {
-    long more = stats_runs_to_settle(interval, runs, limit);
-    if (!more)
-        return "it lies too near the limit for more runs to settle that; use a quieter machine, or make each "
-               "run longer";
-    return pool_printf(pool, "about %ld more run%s would settle that: seatrial resume DIR --runs %ld", more,
-                       plural(more), more);
+    return more_runs_hint(stats_runs_to_settle(interval, runs, limit), "", "DIR", pool);
 }

@@ -3,5 +3,5 @@
 
 #include "model/result.h"
 
-/* Comes after the sweeps have been judged, since a mean over alternatives is no score. */
+/* Call this after the sweeps have been judged, since a run whose cases are alternatives has no score. */
 void judge_score(Result *result);

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-/* The suite has the say, and then the reader. */
+/* The direction that the suite declares wins over the one that the reader reports. */
 static Better better_of(const Workload *workload, const char *name, const Sample *sample)
 {
     const Metric *declared = workload_metric(workload, name);
@@ -19,7 +19,8 @@ static Better better_of(const Workload *workload, const char *name, const Sample
     "efficiency|availability|uptime|coverage|util|utili[sz]ation|occupancy|"                                 \
     "(hit|miss|error|success|pass|fail|failure|loss|drop)[^a-z]?rate)($|[^a-z])"
 
-/* A share shows in its unit or its name, unless the unit is a rate's. */
+/* Whether the metric is a share, such as an accuracy, going by its name or its unit. A unit with a slash is a
+ * rate's. */
 static bool is_share(const char *name, const char *unit)
 {
     static GRegex *words;
@@ -29,8 +30,9 @@ static bool is_share(const char *name, const char *unit)
     return g_regex_match(words, name, 0, NULL) || (unit && g_regex_match(words, unit, 0, NULL));
 }
 
-/* The attempts whose values count come first in a step. Of ranks, the first speaks for all. */
-static guint count_speakers(const Step *step, const char *name)
+/* How many of the step's attempts give values of the metric NAME. They come first in the step. Of ranks, only
+ * the first reports the workload's own metrics. */
+static guint count_reporters(const Step *step, const char *name)
 {
     guint count = 0,
           most = workload_has_ranks(step->bench_case->workload) && !usage_metric(name) ? 1 : G_MAXUINT;
@@ -45,7 +47,7 @@ Combine series_combination(const Step *step, const char *name)
     const Metric *declared = workload_metric(workload, name);
     if (declared && declared->combine)
         return declared->combine;
-    if (count_speakers(step, name) < 2)
+    if (count_reporters(step, name) < 2)
         return COMBINE_WORST;
     if (usage_metric(name))
         return usage_metric(name) == &usage_metrics[USAGE_WALL_TIME] ? COMBINE_WORST : COMBINE_SUM;
@@ -58,7 +60,7 @@ Combine series_combination(const Step *step, const char *name)
 double series_extreme(const Step *step, const char *name, int sign)
 {
     double extreme = NAN;
-    for (guint i = count_speakers(step, name); i-- > 0;) {
+    for (guint i = count_reporters(step, name); i-- > 0;) {
         const Sample *sample = attempt_sample(step->attempts->pdata[i], name);
         if (sample)
             extreme = sign > 0 ? fmax(extreme, sample->value) : fmin(extreme, sample->value);
@@ -68,7 +70,7 @@ double series_extreme(const Step *step, const char *name, int sign)
 
 double series_value(const Step *step, const char *name, const char **unit)
 {
-    guint count = count_speakers(step, name);
+    guint count = count_reporters(step, name);
     const Sample *sample = NULL;
     double sum = 0;
     for (guint i = 0; i < count; i++) {
@@ -125,9 +127,10 @@ static void add_metric(GPtrArray *metrics, const Case *bench_case, const char *n
         g_ptr_array_add(metrics, metric);
 }
 
-/* Declaring a metric usually makes it the one that counts. A gate that is added later must not change what
- * the run was about, and neither may a limit on memory take the time out of a comparison. */
-static bool is_beside_the_rest(const Case *bench_case, const Metric *declared)
+/* Declaring a metric usually makes the undeclared ones secondary. There are two exceptions: a gate that is
+ * added after the run must not change what the run was about, and a gate on a usage metric such as max_rss
+ * must not take the time out of a paired run. */
+static bool keeps_others_primary(const Case *bench_case, const Metric *declared)
 {
     return declared->added || (bench_case->pairing && usage_metric(declared->name));
 }
@@ -137,7 +140,7 @@ GPtrArray *series_collect(const Case *bench_case, Pool *pool)
     GPtrArray *metrics = pool_array(pool);
     bool declares = false;
     EACH(const Metric, declared, bench_case->workload->metrics)
-        declares |= !is_beside_the_rest(bench_case, declared);
+        declares |= !keeps_others_primary(bench_case, declared);
     EACH(const Metric, declared, bench_case->workload->metrics)
         add_metric(metrics, bench_case, declared->name,
                    !declared->added || (!declares && !usage_metric(declared->name)), pool);
@@ -154,7 +157,7 @@ GPtrArray *series_collect(const Case *bench_case, Pool *pool)
     }
     bool only_timed = true;
     EACH(const MetricResult, metric, metrics)
-        only_timed &= usage_metric(metric->name) && is_beside_the_rest(bench_case, metric->declared);
+        only_timed &= usage_metric(metric->name) && keeps_others_primary(bench_case, metric->declared);
     for (int i = 0; i < USAGE_COUNT; i++)
         if (!workload_metric(bench_case->workload, usage_metrics[i].name))
             add_metric(metrics, bench_case, usage_metrics[i].name, false, pool);

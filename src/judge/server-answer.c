@@ -3,8 +3,8 @@
 #include "base/text.h"
 #include "judge/server-use.h"
 
-/* The server ran out of the memory that it was given, or was so starved that its client ran out of time. Any
- * other failure says nothing of its size. */
+/* Whether the server ran out of the memory that it was given, or was so throttled that its client timed out.
+ * Any other failure says nothing about the server's size. */
 static bool failed_for_size(const Sweep *sweep, const SweepPoint *point)
 {
     const CaseResult *result = point->result;
@@ -15,7 +15,8 @@ static bool failed_for_size(const Sweep *sweep, const SweepPoint *point)
            (result->evidence->outcome == OUTCOME_TIMEOUT && server_was_throttled(point));
 }
 
-/* What an unfinished run has yet to prove still counts against it. */
+/* Whether the point's only trouble is that its size missed the gates. Claims that an unfinished run has yet
+ * to prove are passed over here, and still count against the run. */
 static bool can_be_excused(const Result *result, const Sweep *sweep, const SweepPoint *point)
 {
     bool missed = false;
@@ -31,7 +32,8 @@ static bool can_be_excused(const Result *result, const Sweep *sweep, const Sweep
     return missed;
 }
 
-/* Whether a gate shows that the client delivered its load. A latency alone is easily met under too little. */
+/* Whether a gate shows that the client delivered its load. A gate on latency alone is easily met under too
+ * light a load. */
 static bool load_is_gated(const Workload *client)
 {
     EACH(const Metric, metric, client->metrics)

@@ -3,6 +3,6 @@
 
 #include "model/answers.h"
 
-/* Answers a sweep that is BY_GATES, whose points know their disturbance. It excuses the cases that only
- * missed the gates, and makes one claim in their place. */
+/* Answers a sweep that is BY_GATES. Its points must have their disturbance set. Cases that only missed the
+ * gates are excused, and one claim about the sweep takes the place of theirs. */
 void server_answer(Result *result, Sweep *sweep);

@@ -9,9 +9,8 @@
 #define THROTTLED 0.05 /* of the time */
 #define MOST_OF_QUOTA 0.7
 #define SATURATED 0.9
-#define ONE_THREAD_MOST 1.05 /* CPUs. Whatever uses more has several busy threads */
+#define ONE_THREAD_MOST 1.05 /* CPUs; a client that uses more has several busy threads */
 #define SHORT_RUN_S 1.0
-#define MOST_OVER_QUOTA 1.5
 
 const Attempt *server_attempt(const Step *step, const Workload *server)
 {
@@ -66,7 +65,8 @@ static void read_step(const Step *step, const Workload *server, double figures[F
     figures[SERVER_MEMORY] = sensed->memory_used;
 }
 
-/* Of the runs that count or, if the case failed, of the one that it failed in. */
+/* Takes the medians over the measured runs or, if the case failed, the figures of the run that it failed
+ * in. */
 static void read_medians(const CaseResult *result, const Workload *server, double medians[FIGURE_COUNT])
 {
     g_autoptr(Pool) pool = pool_new();
@@ -83,7 +83,7 @@ static void read_medians(const CaseResult *result, const Workload *server, doubl
                 g_array_append_val(series[i], figures[i]);
     }
     for (int i = 0; i < FIGURE_COUNT; i++)
-        medians[i] = stats_interval((const double *)(const void *)series[i]->data, series[i]->len).value;
+        medians[i] = stats_interval(doubles_of(series[i]), series[i]->len).value;
 }
 
 bool server_was_throttled(const SweepPoint *point)
@@ -92,8 +92,9 @@ bool server_was_throttled(const SweepPoint *point)
     return quota && point->server.throttled >= THROTTLED && point->server.cpus >= MOST_OF_QUOTA * quota;
 }
 
-/* Nothing says how many threads a client has, so one that keeps just one CPU busy is taken to have one. A
- * client may also spin while it waits, so being busy means nothing while the server is held back. */
+/* Describes how the client was the bottleneck, or returns NULL. Its number of threads is unknown, so a client
+ * that keeps exactly one CPU busy is taken to have one thread. A client may also spin while it waits, so
+ * being busy means nothing while the server is throttled. */
 static const char *find_client_limit(const SweepPoint *point, const double medians[FIGURE_COUNT])
 {
     Pool *pool = point->result->pool;
@@ -125,7 +126,8 @@ void server_use_measure(SweepPoint *point, const Workload *server)
     point->client_limit = find_client_limit(point, medians);
 }
 
-/* A quota is handed out for each period of 100 ms, so a load of about that length is hardly slowed by it. */
+/* The kernel enforces a quota over periods of 100 ms, so a load of about that length is hardly slowed by
+ * it. */
 bool server_outran_quota(const Sweep *sweep, const SweepPoint *point)
 {
     const MetricResult *wall = case_metric(point->result, usage_metrics[USAGE_WALL_TIME].name);

@@ -3,13 +3,16 @@
 
 #include "model/answers.h"
 
+#define MOST_OVER_QUOTA 1.5 /* a run that used more than this many times its CPU quota was too short for it  \
+                             */
+
 /* Sets the point's THROTTLED, SERVER and CLIENT_LIMIT. Its resources must be set. */
 void server_use_measure(SweepPoint *point, const Workload *server);
 
 /* The attempt of SERVER in STEP, or NULL. */
 const Attempt *server_attempt(const Step *step, const Workload *server);
 
-/* Whether the server used most of its CPU quota, and was held back by it. */
+/* Whether the server used most of its CPU quota, and was throttled by it. */
 bool server_was_throttled(const SweepPoint *point);
 
 /* Whether the runs were so short that the server used well over the CPU quota that is swept, or may have. */

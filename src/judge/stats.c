@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { MOST_FREEDOM = 100 }; /* past which t's quantiles hardly move */
+enum { MOST_FREEDOM = 100 }; /* degrees of freedom, past which the quantiles of t hardly change */
 
 /* The chance that Student's t lies within sqrt(FREEDOM) * tan(ANGLE) of 0: Abramowitz and Stegun, 26.7.3-4.
  */
@@ -88,7 +88,7 @@ Interval stats_interval_at(const double *samples, size_t n, double chance)
     size_t rank = n >= FEWEST_FOR_RANKS ? rank_of_bounds(n, chance) : 0;
     if (rank)
         return (Interval){ median, x[rank - 1], x[n - rank] };
-    if (x[0] == x[n - 1]) /* exactly, so that a gate at that very value holds */
+    if (x[0] == x[n - 1]) /* return the exact value, so that a gate at that very value is met */
         return (Interval){ median, median, median };
     Interval mean = stats_mean(x, n, chance);
     return (Interval){ median, fmin(median, mean.low), fmax(median, mean.high) };
@@ -118,7 +118,8 @@ Interval stats_difference(const double *a, size_t n, const double *b, size_t m, 
     double variance = first + second, gap = mean_of(b, m) - mean_of(a, n);
     double freedom =
         variance * variance / (first * first / (double)(n - 1) + second * second / (double)(m - 1));
-    if (n != m || !isfinite(freedom)) /* Welch's estimate is then too kind, this far out in the tails */
+    /* Welch's degrees of freedom are then too optimistic, this far out in the tails */
+    if (n != m || !isfinite(freedom))
         freedom = (double)MIN(n, m) - 1;
     double whole, part = modf(freedom, &whole);
     double half = sqrt(variance) * ((1 - part) * student_quantile(chance, (size_t)whole) +
@@ -138,7 +139,8 @@ bool stats_precise(const double *samples, size_t n, double precision)
            interval_precision(stats_interval(samples, n - 1)) <= precision;
 }
 
-/* The reach of an interval from N samples, in standard deviations. Order statistics need a quarter more. */
+/* The half-width of an interval from N samples, in standard deviations. One from order statistics is a
+ * quarter wider. */
 static double reach_from(long n)
 {
     return student_quantile(0.05, (size_t)n - 1) * (n >= FEWEST_FOR_RANKS ? 1.25 : 1) / sqrt((double)n);
@@ -149,7 +151,8 @@ long stats_runs_to_settle(Interval interval, long n, double limit)
     static const long round_numbers[] = {
         2, 3, 5, 10, 15, 20, 30, 50, 75, 100, 150, 200, 300, 500, 750, 1000
     };
-    const double margin = 1.4; /* the median moves too; this settles it about four times in five */
+    /* since the median moves too; with this margin, the runs suffice about four times in five */
+    const double margin = 1.4;
     if (n < 2 || !isfinite(interval.high - interval.low))
         return round_numbers[2];
     bool logs = interval.low > 0 && limit > 0;

@@ -5,15 +5,15 @@
 
 Interval stats_interval(const double *samples, size_t n);
 
-/* Likewise, but the interval misses with CHANCE, and not with 5%. */
+/* As stats_interval, which gives the median and its 95% interval, but this interval misses with CHANCE. */
 Interval stats_interval_at(const double *samples, size_t n, double chance);
 
-/* The same about their mean, or their geometric mean if all are positive. It needs two samples. */
+/* The mean and its interval, or the geometric mean if all samples are positive. It needs two samples. */
 Interval stats_mean(const double *samples, size_t n, double chance);
 
 double stats_median(const double *samples, size_t n);
 
-/* Of two positive quantities that were measured apart. */
+/* The ratio of two positive quantities that were measured independently. */
 Interval interval_ratio(Interval above, Interval below);
 
 /* Welch's interval for the mean of B less that of A, which misses with CHANCE. Each has two samples or more.
@@ -26,11 +26,11 @@ bool stats_precise(const double *samples, size_t n, double precision);
 /* The larger distance from the median to a bound, as a share of the median. */
 double interval_precision(Interval interval);
 
-/* The size that Student's t exceeds with CHANCE. */
+/* The absolute value that Student's t exceeds with CHANCE. */
 double student_quantile(double chance, size_t freedom);
 
-/* About how many more samples would move an INTERVAL from N of them clear of LIMIT, if its median stays where
- * it is. 0 if no reasonable number would. */
+/* About how many more samples would narrow INTERVAL, which is from N samples, until it excludes LIMIT, if its
+ * median stays where it is. 0 if no reasonable number would. */
 long stats_runs_to_settle(Interval interval, long n, double limit);
 
 /* The standard deviation as a share of the mean; 0 for fewer than two samples. */
@@ -40,12 +40,12 @@ double stats_variation(const double *samples, size_t n);
  * is significant at 1%. */
 double stats_drift(const double *samples, size_t n);
 
-/* A weighted geometric mean of intervals. Terms added between calls of blend_next come from the same
- * attempts, and are taken to err together. */
+/* A weighted geometric mean of intervals. Terms that are added between calls of blend_next come from the same
+ * attempts, so their errors are taken to be correlated. */
 typedef struct {
     double weight, centre;
     double below, above;               /* of the current group */
-    double below_square, above_square; /* of the finished ones */
+    double below_square, above_square; /* of the finished groups */
 } Blend;
 
 void blend_add(Blend *blend, Interval term, double weight);

@@ -1,4 +1,4 @@
-/* The questions that several cases answer together. Each function comes after the cases have been judged. */
+/* The questions that several cases answer together. Call these after the cases have been judged. */
 #pragma once
 
 #include "model/answers.h"
@@ -9,9 +9,9 @@ void judge_sweeps(Result *result);
 /* The throughput of POINT over that of OTHER, round by round, with an interval that misses with CHANCE. */
 Interval sweep_ratio(const Sweep *sweep, const SweepPoint *point, const SweepPoint *other, double chance);
 
-/* Also withholds judgement from a case whose neighbours were not really beside it. */
+/* Finds the slowdowns. A case whose neighbours did not run for nearly all of its time becomes unproven. */
 void judge_interference(Result *result);
 
-/* These say what the evidence proves, and so come last, once the cases have their flags. */
+/* These draw the conclusions, so call them last, once the cases have their flags. */
 void judge_sweep_answers(Result *result);
 void judge_slowdown_answers(Result *result);

@@ -10,10 +10,9 @@
 
 #include <math.h>
 
-#define MOST_OVER_QUOTA 1.5
 #define CHANCE_OF_A_FALSE_WINNER 0.01
 
-/* The answer has to stand up to these points. They include any that may yet pass its gates. */
+/* Whether the answer must be compared with this point. That includes a point that may yet pass its gates. */
 static bool is_rival(const SweepPoint *point)
 {
     return point->result->verdict <= VERDICT_INCONCLUSIVE && !isnan(point->throughput.value);
@@ -24,8 +23,8 @@ static bool was_tried(const SweepPoint *point)
     return !point->result->bench_case->blocked && !point->result->bench_case->barred;
 }
 
-/* Whether nothing rules the point out, and yet it cannot be ranked: it is unfinished, or its figure is
- * absent, or that is a cost of 0, which gives no throughput. */
+/* Whether the point might be the best, but cannot be ranked. It is unfinished, or lacks its figure, or has a
+ * cost of 0, which gives no throughput. */
 static bool is_unranked(const Sweep *sweep, const SweepPoint *point)
 {
     if (is_rival(point) || !was_tried(point) || point->result->verdict == VERDICT_FAIL)
@@ -42,8 +41,9 @@ static bool refuse(Sweep *sweep, SweepObstacle obstacle, const SweepPoint *culpr
     return false;
 }
 
-/* A figure that is the same in every run, such as a file's size, owes nothing to the machine's load. But
- * among sizes, it is speed that is asked about. */
+/* A disturbed point prevents an answer. The exception is a figure that is the same in every run, such as a
+ * file's size, since load cannot have moved it. A sweep of sizes has no such exception, because it asks about
+ * speed. */
 static bool can_be_ranked(Sweep *sweep)
 {
     guint rivals = 0;
@@ -63,8 +63,9 @@ static bool can_be_ranked(Sweep *sweep)
     return !sweep->top->client_limit || refuse(sweep, SWEEP_CLIENT_BOUND, sweep->top);
 }
 
-/* LEAST is the share of the best that the contenders are held to. A winner must be clear of them all, but
- * among sizes it helps to settle any. */
+/* Sets how many more runs would settle the sweep. LEAST is the share of the best that a contender must reach.
+ * To find a winner, every contender must be settled. Among sizes, settling any one of them is worth the
+ * runs. */
 static void count_more_runs(Sweep *sweep, double least)
 {
     EACH(const SweepPoint, point, sweep->points) {
@@ -89,7 +90,7 @@ static void blame_noise(Sweep *sweep)
     refuse(sweep, SWEEP_NOISE, NULL);
 }
 
-/* A winner is surely ahead of every other point. */
+/* A point wins only if it is significantly ahead of every other. */
 static void choose_winner(Sweep *sweep)
 {
     guint contenders = 0;
@@ -105,7 +106,7 @@ static void choose_winner(Sweep *sweep)
         blame_noise(sweep);
 }
 
-/* Noise may have put the wrong point on top, so POINT is held to all of them. */
+/* Noise may have put the wrong point on top, so POINT is compared with every rival. */
 static bool is_proven_enough(const Sweep *sweep, const SweepPoint *point, double least)
 {
     if (point->result->verdict != VERDICT_PASS || !(point->share.low >= least))
@@ -117,8 +118,8 @@ static bool is_proven_enough(const Sweep *sweep, const SweepPoint *point, double
 }
 
 /* Unless a larger size was measured too, nothing shows that the speed has stopped rising at CHOICE. That is
- * forgiven only where no larger one can be had, and CHOICE did better than some other. */
-static bool has_seen_the_top(Sweep *sweep, const SweepPoint *choice)
+ * accepted only if no larger size could be started, and CHOICE was not the only size that was tried. */
+static bool has_levelled_off(Sweep *sweep, const SweepPoint *choice)
 {
     const SweepPoint *failed = NULL, *untried = NULL;
     bool larger = false;
@@ -137,8 +138,9 @@ static bool has_seen_the_top(Sweep *sweep, const SweepPoint *choice)
     return !missing || refuse(sweep, SWEEP_MISSING_POINT, missing);
 }
 
-/* A quota is handed out for each period of 100 ms, so a run of about that length is hardly slowed by it. */
-static bool has_felt_its_quota(Sweep *sweep, const SweepPoint *choice)
+/* The kernel enforces a quota over periods of 100 ms, so a run of about that length is hardly slowed by
+ * it. */
+static bool ran_long_enough(Sweep *sweep, const SweepPoint *choice)
 {
     if (sweep->server)
         return !server_outran_quota(sweep, choice) || refuse(sweep, SWEEP_TOO_SHORT, choice);
@@ -163,12 +165,12 @@ static void choose_size(Sweep *sweep, double tolerance)
     count_more_runs(sweep, least);
     if (!choice)
         blame_noise(sweep);
-    else if (has_seen_the_top(sweep, choice) && has_felt_its_quota(sweep, choice))
+    else if (has_levelled_off(sweep, choice) && ran_long_enough(sweep, choice))
         sweep->answer = choice;
 }
 
 /* A program that takes every CPU whatever it is told would seem to need only one. */
-static bool heeds_its_threads(Sweep *sweep)
+static bool obeys_threads(Sweep *sweep)
 {
     EACH(const SweepPoint, point, sweep_scans_threads(sweep) ? sweep->points : NULL) {
         long threads = workload_threads(sweep->workload, point->result->bench_case->params);
@@ -186,7 +188,7 @@ void judge_sweep_answers(Result *result)
             point->disturbance = case_disturbance(point->result);
         if (sweep->by_gates)
             server_answer(result, sweep);
-        if (sweep->by_gates || !heeds_its_threads(sweep) || !can_be_ranked(sweep))
+        if (sweep->by_gates || !obeys_threads(sweep) || !can_be_ranked(sweep))
             continue;
         if (sweep->sizes)
             choose_size(sweep, suite_tolerance(result->record->suite));

@@ -17,8 +17,9 @@ static bool varies(const Workload *workload, const char *key)
     return json_array_size(json_object_get(workload->matrix, key)) > 1;
 }
 
-/* The parameters that a sweep of WORKLOAD runs along: the resources that vary, or if none does, all the
- * parameters that vary. SIZES is set in the first case. The resources are SERVER's, unless that is NULL. */
+/* The parameters that a sweep of WORKLOAD runs along. If any resources vary, they are the axes and *SIZES is
+ * set. Otherwise the axes are all the parameters that vary. The resources are SERVER's, unless SERVER is
+ * NULL. */
 static GPtrArray *axes_of(const Workload *workload, const Workload *server, bool *sizes, Pool *pool)
 {
     GPtrArray *axes = pool_array(pool);
@@ -26,7 +27,7 @@ static GPtrArray *axes_of(const Workload *workload, const Workload *server, bool
         if (varies(server ?: workload, *key))
             g_ptr_array_add(axes,
                             server ? pool_keep(pool, server_parameter(server, *key), g_free) : (void *)*key);
-    /* Beside a resource, each number of threads has a sweep of its own. */
+    /* If a resource varies too, threads are no axis, and each number of threads gets a sweep of its own. */
     if (!axes->len && varies(workload, "threads") && workload_scans_threads(workload))
         g_ptr_array_add(axes, "threads");
     *sizes = axes->len;
@@ -60,7 +61,7 @@ static double threads_of(const SweepPoint *point)
     return (double)workload_threads(bench_case->workload, bench_case->params);
 }
 
-/* Orders points by their resources, the most costly first: GPUs, then CPUs, memory and copies. */
+/* Orders points from small to large, by their GPUs, then their CPUs, memory, copies and threads. */
 static int by_size(const void *a, const void *b)
 {
     const SweepPoint *points[] = { *(SweepPoint *const *)a, *(SweepPoint *const *)b };
@@ -102,7 +103,7 @@ static double throttled_time(const Case *bench_case)
         if (!isnan(sum))
             g_array_append_val(times, sum);
     }
-    return stats_interval((const double *)(const void *)times->data, times->len).value;
+    return stats_interval(doubles_of(times), times->len).value;
 }
 
 static SweepPoint *point_new(const CaseResult *result, const Workload *server, Pool *pool)
@@ -205,8 +206,8 @@ void judge_sweeps(Result *result)
         if (each->bench_case->workload != model.workload) {
             model.workload = each->bench_case->workload;
             model.server = sized_server(result->record->suite, model.workload, NULL);
-            /* A size that misses its gates is then the answer and no failure, which a regression must remain.
-             */
+            /* With BY_GATES, a size that misses its gates is part of the answer and not a failure. That would
+             * excuse a regression too, so it is off when the suite has that gate. */
             model.by_gates = model.server && workload_has_gate(model.workload) &&
                              !result->record->suite->fail_on_regression;
             model.axes = axes_of(model.workload, model.server, &model.sizes, result->pool);
@@ -217,7 +218,7 @@ void judge_sweeps(Result *result)
         if (!array_length(model.axes) || result->record->suite->fleet.enabled)
             continue;
         if (each->bench_case->pairing && !model.sizes && !suite_compares_workloads(result->record->suite))
-            continue; /* the comparison says it all */
+            continue; /* the paired comparison already reports these cases */
         json_auto_t *fixed = json_copy(each->bench_case->params);
         EACH(const char, axis, model.axes)
             json_object_del(fixed, axis);

@@ -11,7 +11,7 @@
     "load nvidia_peermem or use NVIDIA's open driver, and look for NCCL_NET_GDR_LEVEL in its environment "   \
     "and for a NIC that is not beside its GPU"
 
-typedef enum { LAPSE_NONE, LAPSE_SOCKETS, LAPSE_LOCKED_MEMORY, LAPSE_NO_DIRECT } Lapse;
+typedef enum { PROBLEM_NONE, PROBLEM_SOCKETS, PROBLEM_LOCKED_MEMORY, PROBLEM_NO_DIRECT } TransportProblem;
 
 /* One node of a case, over all its steps. */
 typedef struct {
@@ -19,24 +19,24 @@ typedef struct {
     const char *name;
     NodeTransport used;
     bool has_ports;
-    bool has_idle_ports; /* none is active, and its snapshot says that some should be */
-    Lapse lapse;
-} Usage;
+    bool has_idle_ports; /* no port is active, and its snapshot says that some should be */
+    TransportProblem problem;
+} NodeUse;
 
-/* The cases that did the same work. */
+/* What is known of all the teams that ran one workload with the same parameters. */
 typedef struct {
-    GHashTable *direct; /* the kinds of hardware that had GPUDirect on some node */
-    GHashTable *nodes;  /* by name */
-    const Usage *first; /* of those whose network is known */
-    bool differs;       /* some node has not the lapse of the first */
-} Work;
+    GHashTable *direct;   /* the kinds of hardware that had GPUDirect on some node */
+    GHashTable *nodes;    /* by name */
+    const NodeUse *first; /* the first node whose network is known */
+    bool differs;         /* some node's problem is not the same as that of FIRST */
+} WorkloadUse;
 
 typedef struct {
     CaseResult *result;
     GPtrArray *usages; /* of Usage: first the team's, in its order */
-    Work *work;
-    bool asked; /* for sockets */
-} Team;
+    WorkloadUse *work;
+    bool asked; /* the suite asks for sockets */
+} TeamUse;
 
 /* What the suite asks for */
 
@@ -52,7 +52,8 @@ static bool has_request(const Case *bench_case, const char *text)
                                           filled, G_REGEX_MULTILINE | G_REGEX_RAW, 0);
 }
 
-/* What a node's own environment or nccl.conf says is no excuse. */
+/* Only the suite can ask for sockets. A setting in a node's own environment or nccl.conf is a fault of that
+ * node. */
 static bool asks_for_sockets(const Case *bench_case)
 {
     const Workload *workload = bench_case->workload;
@@ -70,17 +71,18 @@ static bool asks_for_sockets(const Case *bench_case)
 
 /* What each node used */
 
-static Usage *add_usage(GPtrArray *usages, const Node *node, const char *name, Pool *pool)
+static NodeUse *add_usage(GPtrArray *usages, const Node *node, const char *name, Pool *pool)
 {
-    Usage *usage = pool_alloc(pool, sizeof *usage);
-    *usage = (Usage){ node, name, NODE_TRANSPORT_UNKNOWN };
+    NodeUse *usage = pool_alloc(pool, sizeof *usage);
+    *usage = (NodeUse){ node, name, NODE_TRANSPORT_UNKNOWN };
     g_ptr_array_add(usages, usage);
     return usage;
 }
 
-/* A host's name need not be its node's, as in a pod. But the builtin's summary follows the order of the team,
- * and a log with one host is that of the node at PLACE, which kept it. */
-static Usage *find_usage(const Team *team, const Attempt *attempt, guint place, guint index, Pool *pool)
+/* Finds the node that the attempt's record at INDEX is about. A host's name need not be its node's, as in a
+ * pod. But a builtin's summary lists hosts in the order of the team, and a log with one host is about the
+ * node at PLACE, which wrote the log. */
+static NodeUse *find_usage(const TeamUse *team, const Attempt *attempt, guint place, guint index, Pool *pool)
 {
     const Case *bench_case = team->result->bench_case;
     const GArray *records = attempt->transports;
@@ -89,13 +91,13 @@ static Usage *find_usage(const Team *team, const Attempt *attempt, guint place, 
         return team->usages->pdata[place];
     if (bench_case->workload->builtin && records->len == bench_case->team->len)
         return team->usages->pdata[index];
-    EACH(Usage, usage, team->usages)
+    EACH(NodeUse, usage, team->usages)
         if (g_str_has_prefix(usage->name, host) && strchr(".", usage->name[strlen(host)]))
             return usage;
     return add_usage(team->usages, NULL, pool_text(pool, host), pool);
 }
 
-static void gather_usages(Team *team, GHashTable *with_ports, GHashTable *with_idle_ports, Pool *pool)
+static void gather_usages(TeamUse *team, GHashTable *with_ports, GHashTable *with_idle_ports, Pool *pool)
 {
     const Case *bench_case = team->result->bench_case;
     EACH(const Node, node, bench_case->team)
@@ -106,7 +108,7 @@ static void gather_usages(Team *team, GHashTable *with_ports, GHashTable *with_i
                 transport_merge(&find_usage(team, attempt, attempt_index, i, pool)->used,
                                 &g_array_index(attempt->transports, NodeTransport, i));
     guint with = 0;
-    EACH(Usage, usage, team->usages) {
+    EACH(NodeUse, usage, team->usages) {
         usage->has_ports = usage->used.rdma_ports > 0 || *usage->used.nics ||
                            (usage->node && usage->node->rdma_ports > 0) ||
                            g_hash_table_contains(with_ports, usage->name);
@@ -116,83 +118,83 @@ static void gather_usages(Team *team, GHashTable *with_ports, GHashTable *with_i
     /* Hosts that the log calls by other names are still the team's nodes. */
     bool renamed = team->usages->len > bench_case->team->len;
     for (guint i = team->usages->len; renamed && i-- > 0;) {
-        Usage *usage = team->usages->pdata[i];
+        NodeUse *usage = team->usages->pdata[i];
         usage->has_ports |= with == bench_case->team->len;
         if (usage->node && !*usage->used.network)
             g_ptr_array_remove_index(team->usages, i);
     }
 }
 
-static bool is_known(const Usage *usage)
+static bool is_known(const NodeUse *usage)
 {
     return *usage->used.network || transport_is_nvlink(&usage->used);
 }
 
-static bool is_on_cpus(const Usage *usage)
+static bool is_on_cpus(const NodeUse *usage)
 {
     return text_is(usage->used.network, NETWORK_TCP);
 }
 
-static bool used_rdma(const Usage *usage)
+static bool used_rdma(const NodeUse *usage)
 {
     return *usage->used.network && !is_on_cpus(usage) && !transport_is_sockets(&usage->used) &&
            !transport_is_nvlink(&usage->used);
 }
 
-static const char *hardware_of(const Usage *usage)
+static const char *hardware_of(const NodeUse *usage)
 {
     return (usage->node ? usage->node->hardware ?: usage->node->gpus.model : NULL) ?: "";
 }
 
-static guint count_with_ports(const Team *team)
+static guint count_with_ports(const TeamUse *team)
 {
     guint count = 0;
-    EACH(const Usage, usage, team->usages)
+    EACH(const NodeUse, usage, team->usages)
         count += usage->has_ports;
     return count;
 }
 
-static void find_lapses(Team *team)
+static void find_problems(TeamUse *team)
 {
     bool any_rdma = false, could = count_with_ports(team) > 1;
-    EACH(const Usage, usage, team->usages)
+    EACH(const NodeUse, usage, team->usages)
         any_rdma |= used_rdma(usage);
-    Work *work = team->work;
-    EACH(Usage, usage, team->usages) {
+    WorkloadUse *work = team->work;
+    EACH(NodeUse, usage, team->usages) {
         const NodeTransport *used = &usage->used;
         if (transport_is_sockets(used) && !team->asked && (any_rdma || (could && usage->has_ports)))
-            usage->lapse = LAPSE_SOCKETS;
+            usage->problem = PROBLEM_SOCKETS;
         else if (used->obstacle == OBSTACLE_LOCKED_MEMORY && !team->result->measured)
-            usage->lapse = LAPSE_LOCKED_MEMORY;
+            usage->problem = PROBLEM_LOCKED_MEMORY;
         else if (used_rdma(usage) && used->gpudirect == DIRECT_OFF &&
                  g_hash_table_contains(work->direct, hardware_of(usage)))
-            usage->lapse = LAPSE_NO_DIRECT;
+            usage->problem = PROBLEM_NO_DIRECT;
         if (!is_known(usage))
             continue;
         work->first = work->first ?: usage;
-        work->differs |= usage->lapse != work->first->lapse;
+        work->differs |= usage->problem != work->first->problem;
         g_hash_table_add(work->nodes, (void *)usage->name);
     }
 }
 
 /* Claims */
 
-static const char *describe_lapse(const Usage *usage, Pool *pool)
+static const char *describe_problem(const NodeUse *usage, Pool *pool)
 {
-    return usage->lapse == LAPSE_SOCKETS
+    return usage->problem == PROBLEM_SOCKETS
                ? pool_printf(pool, "NCCL fell back to sockets, though %s",
                              usage->has_ports ? "there are RDMA ports" : "its partners use RDMA")
-           : usage->lapse == LAPSE_LOCKED_MEMORY ? "NCCL could not get locked memory for RDMA"
-                                                 : "GPUDirect RDMA was off, though like nodes have it";
+           : usage->problem == PROBLEM_LOCKED_MEMORY ? "NCCL could not get locked memory for RDMA"
+                                                     : "GPUDirect RDMA was off, though like nodes have it";
 }
 
-static const char *remedy_for(const Usage *usage)
+static const char *remedy_for(const NodeUse *usage)
 {
-    return usage->lapse == LAPSE_NO_DIRECT ? DIRECT_REMEDY : transport_remedy(&usage->used);
+    return usage->problem == PROBLEM_NO_DIRECT ? DIRECT_REMEDY : transport_remedy(&usage->used);
 }
 
-/* It is the cause of whatever else went wrong, so it goes first, and gives the case its reason. */
-static void claim_lapse(CaseResult *result, const char *text, const char *hint)
+/* This problem causes whatever else went wrong, so its claim goes first and gives the case its reason. */
+static void claim_problem(CaseResult *result, const char *text, const char *hint)
 {
     g_autoptr(GPtrArray) others = g_ptr_array_new();
     EACH(Claim, claim, result->claims)
@@ -203,41 +205,42 @@ static void claim_lapse(CaseResult *result, const char *text, const char *hint)
         g_ptr_array_add(result->claims, claim);
 }
 
-/* Returns whether it has any. Where every node has the same, none stands out from the others. */
-static bool claim_lapses(const Team *team)
+/* Makes the claim about the team's problems, and returns whether it has any. If every node of every team has
+ * the same problem, no single node is blamed. */
+static bool claim_problems(const TeamUse *team)
 {
     CaseResult *result = team->result;
     Pool *pool = result->pool;
-    const Usage *first = NULL;
+    const NodeUse *first = NULL;
     guint count = 0;
-    EACH(const Usage, usage, team->usages) {
-        first = first ?: usage->lapse ? usage : NULL;
-        count += usage->lapse && usage->lapse == first->lapse;
+    EACH(const NodeUse, usage, team->usages) {
+        first = first ?: usage->problem ? usage : NULL;
+        count += usage->problem && usage->problem == first->problem;
     }
     if (!first)
         return false;
     result->strays = pool_array(pool);
     if (!team->work->differs && g_hash_table_size(team->work->nodes) > 1) {
         first = team->work->first;
-        claim_lapse(
+        claim_problem(
             result,
             pool_printf(pool, "on all %u nodes, %s", g_hash_table_size(team->work->nodes),
-                        describe_lapse(first, pool)),
-            pool_printf(pool, "%s%s", remedy_for(first), first->lapse == LAPSE_SOCKETS ? OR_ASK : ""));
+                        describe_problem(first, pool)),
+            pool_printf(pool, "%s%s", remedy_for(first), first->problem == PROBLEM_SOCKETS ? OR_ASK : ""));
         return true;
     }
-    claim_lapse(result,
-                pool_printf(pool, "on %s%s, %s", first->name,
-                            count > 1 ? pool_printf(pool, " and %u more", count - 1) : "",
-                            describe_lapse(first, pool)),
-                remedy_for(first));
-    EACH(const Usage, usage, team->usages) {
-        if (!usage->lapse || !usage->node)
+    claim_problem(result,
+                  pool_printf(pool, "on %s%s, %s", first->name,
+                              count > 1 ? pool_printf(pool, " and %u more", count - 1) : "",
+                              describe_problem(first, pool)),
+                  remedy_for(first));
+    EACH(const NodeUse, usage, team->usages) {
+        if (!usage->problem || !usage->node)
             continue;
-        Stray *stray = pool_alloc(pool, sizeof *stray);
-        *stray = (Stray){ usage->node,
-                          pool_printf(pool, "%s; %s", describe_lapse(usage, pool), remedy_for(usage)) };
-        g_ptr_array_add(result->strays, stray);
+        Stray *fault = pool_alloc(pool, sizeof *fault);
+        *fault = (Stray){ usage->node,
+                          pool_printf(pool, "%s; %s", describe_problem(usage, pool), remedy_for(usage)) };
+        g_ptr_array_add(result->strays, fault);
     }
     if (result->strays->len == 0) /* the log's names are not the nodes' */
         result->strays = NULL;
@@ -252,7 +255,7 @@ static void claim_once(CaseResult *result, ClaimState state, const char *text, c
     case_claim(result, (Claim){ ABOUT_HARDWARE, state, pool_text(result->pool, text), hint });
 }
 
-static void claim_unknown(CaseResult *result, const Usage *usage)
+static void claim_unknown(CaseResult *result, const NodeUse *usage)
 {
     const Case *bench_case = result->bench_case;
     if (!bench_case->workload->builtin)
@@ -276,13 +279,13 @@ static bool has_warning(const Result *whole, const char *start)
     return false;
 }
 
-/* A fabric that was never cabled or switched on leaves every node on sockets, and they all agree. Returns
- * whether TEAM may be such a case. */
-static bool claim_idle_ports(const Team *team)
+/* If a fabric was never cabled or switched on, every node uses sockets and none stands out. Returns whether
+ * that may have happened to TEAM, whose case is then unproven. */
+static bool claim_idle_ports(const TeamUse *team)
 {
-    const Usage *idle = NULL;
+    const NodeUse *idle = NULL;
     guint count = 0;
-    EACH(const Usage, usage, team->usages) {
+    EACH(const NodeUse, usage, team->usages) {
         count += usage->has_ports || usage->has_idle_ports;
         if (!idle && usage->has_idle_ports && transport_is_sockets(&usage->used))
             idle = usage;
@@ -296,7 +299,7 @@ static bool claim_idle_ports(const Team *team)
     return true;
 }
 
-static void claim_usage(Result *whole, const Team *team, const Usage *usage, bool could)
+static void claim_usage(Result *whole, const TeamUse *team, const NodeUse *usage, bool could)
 {
     CaseResult *result = team->result;
     g_autofree char *way = transport_describe(&usage->used);
@@ -327,19 +330,19 @@ static void claim_usage(Result *whole, const Team *team, const Usage *usage, boo
         claim_once(result, CLAIM_HELD, way, NULL);
         const char *warning = "NCCL ran without GPUDirect RDMA, so its data went through the hosts' memory";
         if (usage->used.gpudirect == DIRECT_OFF && usage->has_ports && !has_warning(whole, warning))
-            result_warn(whole, WARN_FLEET, "%s; on %s and its like, " DIRECT_REMEDY, warning, usage->name);
+            result_warn(whole, WARN_FLEET, "%s; on %s and its peers, " DIRECT_REMEDY, warning, usage->name);
     }
 }
 
-static Work *work_of(GHashTable *all, const Case *bench_case, Pool *pool)
+static WorkloadUse *workload_use_of(GHashTable *all, const Case *bench_case, Pool *pool)
 {
     json_auto_t *params = case_like_params(bench_case);
     g_autofree char *values = json_format(params, STYLE_COMPACT);
     char *key = pool_printf(pool, "%s %s", bench_case->workload->name, values);
-    Work *work = g_hash_table_lookup(all, key);
+    WorkloadUse *work = g_hash_table_lookup(all, key);
     if (!work) {
         g_hash_table_insert(all, key, work = pool_alloc(pool, sizeof *work));
-        *work = (Work){ pool_text_table(pool), pool_text_table(pool) };
+        *work = (WorkloadUse){ pool_text_table(pool), pool_text_table(pool) };
     }
     return work;
 }
@@ -366,23 +369,23 @@ void judge_transport(Result *result)
         if (!runs_collectives(bench_case->workload) ||
             (bench_case->team->len < 2 && !record->header.imported))
             continue;
-        Team *team = pool_alloc(pool, sizeof *team);
-        *team =
-            (Team){ each, pool_array(pool), work_of(works, bench_case, pool), asks_for_sockets(bench_case) };
+        TeamUse *team = pool_alloc(pool, sizeof *team);
+        *team = (TeamUse){ each, pool_array(pool), workload_use_of(works, bench_case, pool),
+                           asks_for_sockets(bench_case) };
         gather_usages(team, with_ports, with_idle_ports, pool);
-        EACH(const Usage, usage, team->usages)
+        EACH(const NodeUse, usage, team->usages)
             if (usage->used.gpudirect & DIRECT_ON)
                 g_hash_table_add(team->work->direct, (void *)hardware_of(usage));
         if (team->usages->len > 1)
             g_ptr_array_add(teams, team);
     }
-    EACH(Team, team, teams)
-        find_lapses(team);
-    EACH(const Team, team, teams) {
-        if (claim_lapses(team) || !team->result->measured || claim_idle_ports(team))
+    EACH(TeamUse, team, teams)
+        find_problems(team);
+    EACH(const TeamUse, team, teams) {
+        if (claim_problems(team) || !team->result->measured || claim_idle_ports(team))
             continue;
         bool could = count_with_ports(team) > 1;
-        EACH(const Usage, usage, team->usages)
+        EACH(const NodeUse, usage, team->usages)
             claim_usage(result, team, usage, could);
     }
 }

@@ -3,5 +3,5 @@
 
 #include "model/result.h"
 
-/* Also gives each case whose nodes are at fault its strays. */
+/* Also fills in the transport_faults of each case whose nodes are at fault. */
 void judge_transport(Result *result);

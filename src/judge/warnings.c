@@ -96,7 +96,8 @@ void judge_warn(Result *result)
             result_warn(result, WARN_RETRIED, "%s: %ld failed attempt%s retried", each->bench_case->label,
                         each->bench_case->failures, each->bench_case->failures == 1 ? " was" : "s were");
         EACH(const MetricResult, metric, each->metrics)
-            if (metric->primary && (!each->bench_case->pairing || metric->gated)) /* a ratio cancels these */
+            /* drift and noise cancel in a paired ratio */
+            if (metric->primary && (!each->bench_case->pairing || metric->gated))
                 warn_of_series(result, each->bench_case, metric);
     }
 }

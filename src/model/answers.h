@@ -8,8 +8,8 @@
 /* Medians over a point's runs. Each is NaN where unknown. */
 typedef struct {
     double cpus, cpu_seconds;
-    double memory;      /* only under a limit, since its cgroup may otherwise be shared */
-    double throttled;   /* a share of the time */
+    double memory;    /* known only under a memory limit, since the server's cgroup may otherwise be shared */
+    double throttled; /* a share of the time */
     double client_cpus; /* of the client's busiest copy */
 } ServerUse;
 
@@ -18,15 +18,16 @@ typedef enum { ENOUGH_UNKNOWN, ENOUGH_YES, ENOUGH_NO } Enough;
 
 typedef struct {
     const CaseResult *result;
-    Resources resources; /* the server's, if the sweep has one; THROTTLED too */
+    Resources resources; /* if the sweep has a server, this and THROTTLED are the server's */
     long copies;
-    /* NaN where unknown. Speed-up and efficiency are over the first point that was measured. */
+    /* These are NaN where unknown. Speed-up and efficiency are relative to the first point that was
+     * measured. */
     Interval throughput, speedup;
     Interval share; /* of the best point's throughput */
     double efficiency;
     double throttled;        /* seconds in each run */
-    const char *disturbance; /* what held it back in at least half of its runs, or NULL */
-    bool contender;          /* the runs leave open that it is the best or, among sizes, that it is enough */
+    const char *disturbance; /* what slowed it in at least half of its runs, or NULL */
+    bool contender; /* the runs do not rule out that it is the best or, among sizes, that it is enough */
     /* Only in a sweep of a server: */
     ServerUse server;
     const char *client_limit; /* how the client was itself the bottleneck, as a clause; or NULL */
@@ -37,7 +38,7 @@ typedef struct {
 typedef enum {
     SWEEP_ANSWERED,
     SWEEP_NO_PASS,
-    SWEEP_MISSING_POINT, /* one that might have been the best has no throughput */
+    SWEEP_MISSING_POINT, /* a point that might have been the best has no throughput */
     SWEEP_DISTURBED,
     SWEEP_TOO_SHORT, /* a run ended before its CPU quota could act */
     SWEEP_TOO_FEW_RUNS,
@@ -53,18 +54,18 @@ typedef struct {
     const char *label;
     json_t *fixed;     /* the other parameters */
     GPtrArray *axes;   /* of parameters' names */
-    bool sizes;        /* they are resources, and the points are in order of size */
+    bool sizes;        /* the axes are resources, and the points are in order of size */
     bool alternatives; /* the points are choices to pick from, and not parts of the suite's score */
     GPtrArray *points; /* of SweepPoint */
     /* Each may be NULL. */
     const MetricResult *metric;
-    const SweepPoint *top;     /* of those that passed, the one with the highest median */
+    const SweepPoint *top;     /* the point with the highest median, among those that passed */
     const SweepPoint *answer;  /* the smallest size that is proven enough, or else the proven winner */
-    const SweepPoint *culprit; /* the one that OBSTACLE is about */
+    const SweepPoint *culprit; /* the point that OBSTACLE is about */
     SweepObstacle obstacle;
-    const Workload *server; /* whose sizes the points are, if they are not those of WORKLOAD; or NULL */
+    const Workload *server; /* the server whose resources are swept; NULL if they are WORKLOAD's own */
     bool by_gates;          /* it has a server, and a size is enough if WORKLOAD meets its gates */
-    long more_runs;         /* about how many would settle what the noise leaves open; 0 if none would */
+    long more_runs;         /* about how many more runs would settle the answer; 0 if no number would */
 } Sweep;
 
 static inline bool sweep_scans_threads(const Sweep *sweep)
@@ -90,8 +91,9 @@ typedef struct {
     Interval factor;
     double overlap;
     SlowdownKind kind;
-    const char *disturbance; /* of the runs alone, if that is why it is undecided; otherwise NULL */
-    long more_runs;          /* about how many would decide it; 0 if none would */
+    /* what disturbed the runs without neighbours, if that is why it is undecided; otherwise NULL */
+    const char *disturbance;
+    long more_runs; /* about how many more runs would decide it; 0 if no number would */
 } Slowdown;
 
 /* What is to blame. SUSPECT_PAIR is two nodes that are slow together, where no test could tell whether one of
@@ -102,7 +104,7 @@ const char *suspect_kind_name(SuspectKind kind);
 /* A part that the evidence against a suspect points to. */
 typedef struct {
     const Part *part;
-    const char *node;  /* whose it is; NULL for a rail of many nodes */
+    const char *node;  /* the node that has the part; NULL for a rail that spans many nodes */
     GPtrArray *faults; /* of text: the findings and failures that name it */
 } SuspectPart;
 
@@ -117,18 +119,17 @@ typedef struct {
     const SuspectPart *part; /* or NULL */
     const CaseResult *result;
     const MetricResult *metric;
-    const PartSeries *series; /* NULL if it is the case's own */
+    const PartSeries *series; /* the part's samples; NULL if the figure is the whole case's */
     double value;
     Expectation expectation;
-    const GArray *peers; /* of PeerFigure, from the least up: the sound ones. May be NULL */
+    const GArray *peers; /* of PeerFigure: those of the sound peers, in ascending order. May be NULL */
 } SuspectFigure;
 
 /* The log of an attempt that shows a fault. */
 typedef struct {
     const char *path;  /* relative to the run's directory */
-    const char *focus; /* the name by which it knows the faulty part, or NULL */
-    const char *text;  /* its start, its end, and where it first has FOCUS; NULL if it has not been read, or
-                          cannot be */
+    const char *focus; /* the name that the log uses for the faulty part, or NULL */
+    const char *text;  /* its start, its end, and the first mention of FOCUS; NULL if it was not read */
 } SuspectLog;
 
 typedef struct {
@@ -136,7 +137,7 @@ typedef struct {
     const char *name, *conclusion;
     GPtrArray *nodes;    /* of Node */
     GPtrArray *evidence; /* of CaseResult */
-    GPtrArray *faults;   /* of Finding: what its snapshots show. It has some of these, or of those */
+    GPtrArray *faults;   /* of Finding: what its snapshots show. This and EVIDENCE are never both empty */
     /* fleet/dossiers.h fills in the rest. */
     GPtrArray *parts, *figures, *logs;
     GPtrArray *repeat; /* of words: the options with which a retest runs just what shows the fault */
@@ -156,18 +157,18 @@ typedef struct {
     const Node *node;
     NodeStatus status;
     const char *why;                /* a clause, which leaves out its name; NULL if it is accepted */
-    Verdict objection;              /* the worst that stands against this node in particular */
-    GPtrArray *passed;              /* of names: the workloads that it came through */
-    GPtrArray *owed;                /* likewise, those that apply to it and that it did not */
+    Verdict objection;              /* the worst verdict against this node in particular */
+    GPtrArray *passed;              /* of names: the workloads that it passed */
+    GPtrArray *owed;                /* of names: the workloads that apply to it and that it has not passed */
     const NodeInventory *inventory; /* NULL unless a report needs it */
 } NodeRuling;
 
 struct Acceptance {
     GPtrArray *nodes;   /* of NodeRuling, by name */
-    GPtrArray *counted; /* those, but for the partners in a retest against which nothing stands */
+    GPtrArray *counted; /* the same, without the sound nodes that only took part in a retest as partners */
     GHashTable *by_name;
     guint absent;      /* nodes that the suite requires, and that were not there to be tested */
-    const char *doubt; /* what is unproven of the run as a whole, so that it accepts no node; or NULL */
+    const char *doubt; /* why the run as a whole is unproven, in which case it accepts no node; or NULL */
 };
 
 Acceptance *acceptance_new(Pool *pool);
@@ -175,11 +176,11 @@ Acceptance *acceptance_new(Pool *pool);
 /* Finds the ruling on NODE, or adds one that accepts it. */
 NodeRuling *acceptance_add(Acceptance *acceptance, Pool *pool, const Node *node);
 
-/* NULL if there is none, or if either argument is. */
+/* These return NULL if the node has no ruling, or if either argument is NULL. */
 NodeRuling *acceptance_find(const Acceptance *acceptance, const char *node);
 const NodeInventory *acceptance_inventory(const Acceptance *acceptance, const char *node);
 
-guint acceptance_count(const Acceptance *acceptance, NodeStatus status); /* among the counted */
+guint acceptance_count(const Acceptance *acceptance, NodeStatus status); /* among COUNTED */
 
 static inline guint acceptance_total(const Acceptance *acceptance)
 {

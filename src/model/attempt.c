@@ -100,8 +100,9 @@ const Sample *attempt_sample(const Attempt *attempt, const char *name)
     return NULL;
 }
 
-/* Notes are written in the order in which they were made, except that an engine's go before the telemetry.
- * So before a note is added, a null in NOTES keeps the place of each member that is known by then. */
+/* The notes in JSON keep the order in which they were made, except that an engine's notes go before the
+ * telemetry. So before a note is added, this puts a null into NOTES as a placeholder for each member that is
+ * already set. */
 static void keep_places(Attempt *attempt, bool of_telemetry)
 {
     if (!attempt->notes)
@@ -129,7 +130,7 @@ void attempt_append_notes(Attempt *attempt, json_t *notes)
     json_object_update(attempt->notes, notes);
 }
 
-/* Returns NULL if it has none. */
+/* Returns NULL if the attempt has no notes. */
 static json_t *write_notes(const Attempt *attempt)
 {
     json_t *notes = json_copy(attempt->notes);

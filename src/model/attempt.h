@@ -11,7 +11,7 @@ typedef enum {
     OUTCOME_TIMEOUT,
     OUTCOME_OOM,
     OUTCOME_LOST,        /* it started, but its end was never reported */
-    OUTCOME_UNSTARTED,   /* it cannot be run here as asked: the case is not judged */
+    OUTCOME_UNSTARTED,   /* it could not be run here as asked, so its case is not judged */
     OUTCOME_INTERRUPTED, /* cut short through no fault of its own, and so run again */
     OUTCOME_STOPPED,     /* ended as planned, or because another member failed */
 } Outcome;
@@ -26,8 +26,8 @@ static inline bool outcome_is_failure(Outcome outcome)
 typedef struct {
     const char *name, *unit; /* interned; the unit may be NULL */
     double value;
-    bool lower;  /* is better, unless the suite says otherwise */
-    bool detail; /* it is left out of tables and of precision, unless the suite declares it */
+    bool lower;  /* lower is better, unless the suite says otherwise */
+    bool detail; /* left out of tables and of the stopping rule, unless the suite declares it */
 } Sample;
 
 typedef struct {
@@ -40,10 +40,10 @@ typedef struct {
     char *node;                 /* where a scheduler put it, or NULL */
     char *log, *results;        /* relative to the run's directory */
     char *reason, *hint, *tail; /* why it is not ok, what to do, and its last output */
-    GArray *samples;            /* of Sample. If it is not ok: only a tool's rows, and counts of errors */
+    GArray *samples; /* of Sample. An attempt that is not ok keeps only a tool's rows and counts of errors */
 
-    /* The rest is its "notes" in JSON. Whatever seatrial itself reads has a member, and a row in attempt.c.
-     */
+    /* The remaining members are the attempt's "notes" in JSON. Each note that seatrial itself reads has a
+     * member here, and a row in attempt.c. */
     double paused;               /* seconds that a supporting member spent between its runs, or NaN */
     const char *kernel, *driver; /* interned: the versions where it ran, or NULL */
     int blamed_rank;             /* the rank whose failure ended it, or -1 */
@@ -53,8 +53,8 @@ typedef struct {
     const char *gpu_uuid;        /* interned: the GPU that its summary says it computed on, or NULL */
     Breakdown *breakdown;        /* NULL unless its summary names a device or parts */
     Telemetry *telemetry;        /* NULL if the sensors were off, or it was too brief */
-    double metered_watts;        /* its node's mean by the power command, or NaN */
-    const char *meter_error;     /* interned: why that command gave none, or NULL */
+    double metered_watts;        /* its node's mean power, from the power command; or NaN */
+    const char *meter_error;     /* interned: why the power command gave no reading, or NULL */
     GArray *transports;          /* of NodeTransport: what carried its collectives; or NULL */
     json_t *notes;               /* NULL, or an object of the notes that only pass through to the result */
 } Attempt;
@@ -74,7 +74,7 @@ const Sample *attempt_sample(const Attempt *attempt, const char *name);
 /* Adds a note that only passes through to the result, and takes VALUE's reference. */
 void attempt_note(Attempt *attempt, const char *key, json_t *value);
 
-/* Appends such NOTES, which a reader found in the attempt's log, after all those that it has. */
+/* Appends NOTES, which a reader found in the attempt's log, after all the notes that the attempt has. */
 void attempt_append_notes(Attempt *attempt, json_t *notes);
 
 json_t *attempt_to_json(const Attempt *attempt);

@@ -67,7 +67,7 @@ static json_t *link_to_json(double link)
     return link > 0 ? json_figure(link) : NULL;
 }
 
-json_t *breakdown_to_json(const Breakdown *breakdown)
+static json_t *breakdown_to_json(const Breakdown *breakdown)
 {
     json_auto_t *parts = json_object(), *figures = json_object();
     for (guint i = 0; i < breakdown->parts->len; i++) {

@@ -1,5 +1,5 @@
 /* What a workload's summary says beyond its scores: the device that it ran on, the parts of the node behind
- * each score, and which figure of the hardware each is held to. In JSON it is
+ * each score, and the hardware figure that each is compared with. In JSON it is
  *
  *   {"device": "NVIDIA H200", "units": 132,
  *    "parts": {SCORE: [{"name", "value", "link", "kind", "serial", "gpus": [UUID, UUID]}]},
@@ -15,10 +15,10 @@ enum { MOST_PARTS = 10000 };
 typedef struct {
     const char *metric, *name;
     double value;
-    double link;         /* the rate of its own link, or NaN */
-    const char *kind;    /* only parts of one kind, with one link, are each other's peers. May be NULL */
+    double link;         /* the rate of the part's own link, or NaN */
+    const char *kind;    /* parts are peers only if their kind and link are the same. May be NULL */
     const char *serial;  /* or NULL */
-    const char *gpus[2]; /* the UUIDs of the GPU that it is, or of the two that it joins; otherwise NULL */
+    const char *gpus[2]; /* a GPU's UUID, or the UUIDs of the two GPUs that a path joins; otherwise NULL */
 } PartSample;
 
 typedef struct {
@@ -28,14 +28,13 @@ typedef struct {
 
 typedef struct {
     const char *device; /* or NULL */
-    int units;          /* or -1 */
+    int units;          /* the device's compute units, or -1 */
     GArray *parts;      /* of PartSample */
     GArray *figures;    /* of FigureChoice */
 } Breakdown;
 
 /* A part that is malformed is an error, since to pass over it could hide a slow one. */
 Breakdown *breakdown_from_json(const json_t *object, Error **err);
-json_t *breakdown_to_json(const Breakdown *breakdown);
 
 void breakdown_free(Breakdown *breakdown);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Breakdown, breakdown_free)
@@ -43,5 +42,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Breakdown, breakdown_free)
 /* For a member that is a Breakdown *, which the struct then owns. */
 extern const JsonType json_as_breakdown;
 
-/* What BREAKDOWN, which may be NULL, chose for METRIC; or else the figure of the same name. */
+/* The figure of the hardware table that BREAKDOWN names for METRIC, or else the figure with METRIC's name.
+ * BREAKDOWN may be NULL. */
 FigureChoice breakdown_figure(const Breakdown *breakdown, const char *metric);

@@ -31,8 +31,8 @@ static inline int builtin_revision(const char *name)
     return 0;
 }
 
-/* seatrial sets this, and a builtin's exit code then says whose fault it was. Without it, 2 is for whatever
- * is found before the start, and 1 for the rest. */
+/* When seatrial sets this variable, a builtin's exit code says whose fault a failure was. Without it, the
+ * code is 2 for anything that is found before the start, and 1 for any later failure. */
 #define BUILTIN_FAULTS_VARIABLE "SEATRIAL_TELL_FAULTS"
 
 enum {
@@ -40,8 +40,8 @@ enum {
     BUILTIN_EXIT_SETUP = 2, /* its arguments, too little memory, or a library that is missing */
 };
 
-/* Before a builtin's name and arguments, checks what it can of those without looking at the machine. A
- * mistake is printed as {message, hint}. */
+/* With this option before its name, a builtin checks its arguments as far as it can without looking at the
+ * machine, and runs nothing. It prints a mistake as {message, hint}. */
 #define BUILTIN_VALIDATE "--validate"
 
 /* How many threads a workload is to start, where that is not simply one for each CPU that it can use. */

@@ -6,8 +6,8 @@
 typedef struct {
     const Result *result;
     const char *dir;  /* as the user would type it */
-    const char *flaw; /* why the passes of a retest prove nothing, or NULL */
-    bool narrowed;    /* --nodes took nodes out of its teams, so that only its passes alone count */
+    const char *flaw; /* why this retest's passes prove nothing, or NULL */
+    bool narrowed;    /* --nodes made its teams smaller, so only its passes on single nodes count */
 } ChainRun;
 
 /* A part of a suspect node, and what a retest found in its place. */
@@ -23,12 +23,12 @@ typedef struct {
     const ChainRun *run;
     const Suspect *again; /* NULL unless it was a suspect there too */
     bool passed;
-    const char *why;  /* a clause, if it is neither */
+    const char *why;  /* why it was not cleared, if it neither passed nor was a suspect again */
     GPtrArray *parts; /* of PartHistory: those that were blamed, and any other that has changed */
 } Sequel;
 
 typedef struct {
-    const ChainRun *run; /* the first to find it */
+    const ChainRun *run; /* the first run in which it was a suspect */
     const Suspect *suspect;
     GPtrArray *sequels;
     bool settled; /* it has been proven sound since it was last a suspect */
@@ -38,7 +38,7 @@ typedef struct {
     GPtrArray *runs; /* of ChainRun, in the order in which they were run */
     GPtrArray *stories;
     Acceptance *acceptance;
-    GPtrArray *mended; /* of names: the accepted nodes that it took a retest to accept */
+    GPtrArray *mended; /* of names: the nodes that were accepted only after a retest */
     GPtrArray *claims;
     Verdict verdict;
 } Chain;

@@ -147,7 +147,7 @@ static void weigh(Checkup *checkup, Subject *subject)
     }
 }
 
-static char *likeness(const Subject *node)
+static char *group_key(const Subject *node)
 {
     g_autofree char *equipment = node_describe(&node->node);
     GString *key = g_string_new(equipment);
@@ -156,7 +156,8 @@ static char *likeness(const Subject *node)
     return g_string_free(key, false);
 }
 
-/* A layer that only warns was still looked at, and found to work. CLAIMED has the texts used so far. */
+/* Turns findings into claims. A layer that only has warnings still counts as held. CLAIMED has the texts of
+ * the held claims so far, so that each is made once. */
 static void claim_findings(Checkup *checkup, const Subject *subject, GHashTable *claimed)
 {
     static const ClaimState states[] = { [HEALTH_PASS] = CLAIM_HELD,
@@ -203,7 +204,7 @@ void checkup_finish(Checkup *checkup)
     g_ptr_array_sort(checkup->nodes, by_name);
     EACH(Subject, node, checkup->nodes) {
         weigh(checkup, node);
-        g_autofree char *key = likeness(node);
+        g_autofree char *key = group_key(node);
         GPtrArray *group = g_hash_table_lookup(groups, key);
         if (!group) {
             g_ptr_array_add(checkup->groups, group = pool_array(checkup->pool));

@@ -26,6 +26,13 @@ Claim *claims_add(GPtrArray *claims, Pool *pool, Claim claim)
     return kept;
 }
 
+const char *more_runs_hint(long more, const char *of, const char *dir, Pool *pool)
+{
+    return more ? pool_printf(pool, "about %ld more runs%s would settle that: seatrial resume %s --runs %ld",
+                              more, of, dir, more)
+                : "it is too close for more runs to settle; use a quieter machine, or make each run longer";
+}
+
 Verdict claims_verdict(const GPtrArray *claims, const Claim **decisive)
 {
     static const Verdict given[] = {

@@ -1,6 +1,6 @@
 /* A verdict is made of claims. A run, an import, a check and a comparison each state what they set out to
- * show and how that went, and claims_verdict alone turns that into a verdict. docs/verdicts.md has the rules.
- */
+ * show, and whether they showed it. Only claims_verdict turns claims into a verdict. docs/verdicts.md has the
+ * rules. */
 #pragma once
 
 #include "base/pool.h"
@@ -18,11 +18,11 @@ typedef enum {
     ABOUT_COMPLETION, /* it ran to its end, with the right answer */
     ABOUT_HARDWARE,   /* it had the hardware that it asked for */
     ABOUT_GATE,       /* a min, a max or --fail-on-regression */
-    ABOUT_SPEED,      /* in a fleet, a figure is held to something */
+    ABOUT_SPEED,      /* a figure reaches its floor, or keeps up with its peers or its baseline */
     ABOUT_HEALTH,
 } ClaimTopic;
 
-/* From the least to the most that it weighs. */
+/* In increasing order of their weight in a verdict. */
 typedef enum {
     CLAIM_NOT_COVERED, /* nothing is claimed, and the report says so; it changes no verdict */
     CLAIM_HELD,
@@ -33,19 +33,24 @@ typedef enum {
 
 extern const char *const claim_topic_names[], *const claim_state_names[];
 
-/* Reports show claims that read alike as one, so the text of a claim that is held, or not covered, should
- * leave out which case or node makes it. */
+/* Reports merge claims that have the same text. So the text of a claim that is held, or not covered, should
+ * not name its case or its node. */
 typedef struct {
     ClaimTopic topic;
     ClaimState state;
     const char *text; /* a clause: what was shown, or else what went wrong or is missing */
     const char *hint; /* what to do next; may be NULL */
-    bool of_nodes;    /* though it is the run's, it says nothing of a node that lacks the finding behind it */
+    /* it is a claim of the run, but counts only against the nodes that have the finding behind it */
+    bool of_nodes;
 } Claim;
 
 /* Appends a copy of CLAIM, in POOL, to CLAIMS. Its texts are not copied. */
 Claim *claims_add(GPtrArray *claims, Pool *pool, Claim claim);
 
-/* A pass is a proof: it needs a claim that holds, and none that does not. If DECISIVE is not NULL it gets the
- * first claim to give the verdict, or NULL for a pass or if nothing was claimed. */
+/* "about 5 more runs would settle that: seatrial resume DIR --runs 5", in POOL. OF, such as " of each",
+ * follows "runs". If MORE is 0, it says that no number of runs would. */
+const char *more_runs_hint(long more, const char *of, const char *dir, Pool *pool);
+
+/* A pass needs at least one held claim, and no claim that is undecided, unproven or broken. If DECISIVE is
+ * not NULL, it gets the first claim that gives the verdict, or NULL for a pass or if nothing was claimed. */
 Verdict claims_verdict(const GPtrArray *claims, const Claim **decisive);

@@ -1,4 +1,4 @@
-/* Runs, held against a base. judge/compare.c makes one, and report/ shows it. */
+/* Runs that are compared with a base. judge/compare.c makes a Comparison, and report/ shows it. */
 #pragma once
 
 #include "model/result.h"
@@ -13,18 +13,18 @@ static inline const char *change_kind_name(ChangeKind kind)
 /* Why a metric that is no regression cannot pass the gate either. */
 typedef enum {
     DOUBT_NONE,
-    DOUBT_MEDIAN,       /* it is worse by more than the threshold, but that may be noise */
-    DOUBT_MEAN,         /* the median held, but enough runs were worse to take the mean past the threshold */
+    DOUBT_MEDIAN, /* it is worse by more than the threshold, but that may be noise */
+    DOUBT_MEAN,   /* the median is within the threshold, but some runs are so bad that the mean is not */
     DOUBT_TOO_FEW_RUNS, /* the interval is so wide that hardly any regression would have shown */
 } Doubt;
 
 /* How a figure has varied from one earlier run to another. */
 typedef struct {
-    GArray *strays; /* of double, from the least up: how far each run was from its level */
-    guint levels;   /* how many levels those were measured from */
-    double memory;  /* the correlation of each run with the next */
-    double samples; /* the mean number in a run */
-    bool logs;      /* the strays are of logarithms */
+    GArray *residuals;  /* of double, in ascending order: how far each run was from its level */
+    guint levels;       /* how many levels those were measured from */
+    double correlation; /* the correlation of each run with the next */
+    double samples;     /* the mean number of samples in a run */
+    bool logs;          /* the residuals are differences of logarithms */
 } Spread;
 
 enum { FEWEST_FOR_SPREAD = 5 };
@@ -32,7 +32,7 @@ enum { FEWEST_FOR_SPREAD = 5 };
 typedef struct {
     Spread (*of)(const void *data, const Record *record, const Case *bench_case, const MetricResult *metric);
     const void *data;
-    guint runs; /* in the history that it has */
+    guint runs; /* how many runs the history has */
 } SpreadSource;
 
 typedef struct {
@@ -41,16 +41,23 @@ typedef struct {
     const MetricResult *base, *new; /* either may be NULL */
     Interval ratio;                 /* new over base; NaN if the base's is 0 */
     ChangeKind kind;
-    const char *why;  /* it is unknown */
+    const char *why;  /* why KIND is unknown; NULL if the metric was compared */
     const char *hint; /* what to do about WHY, or NULL */
     bool added;       /* only the new run has this case */
-    /* The rest is for the gate. Its shares are of the base's median. */
+    /* The remaining members are for the gate. LOSS and DETECTABLE are shares of the base's median. */
     bool regression; /* worse, and by more than the threshold */
     Doubt doubt;
     double loss;       /* how much worse the median is; negative if it is better */
     double detectable; /* the smallest regression that would have shown; NaN if unknown, or the base is 0 */
-    Spread spread;     /* it has no strays at all unless the comparison has a history */
+    Spread spread;     /* its residuals are NULL unless the comparison has a history */
 } Change;
+
+/* "rate of gzip", or just the case's label if it has no figures; in POOL. */
+static inline const char *change_name(const Change *change, Pool *pool)
+{
+    return change->metric ? pool_printf(pool, "%s of %s", change->metric, change->bench_case->label)
+                          : change->bench_case->label;
+}
 
 typedef struct {
     const char *what, *base, *new;
@@ -70,8 +77,8 @@ typedef struct {
     ComparedRun base;
     GPtrArray *others;
     double threshold; /* NaN for no gate */
-    guint tests;      /* the metrics that the intervals allow for */
+    guint tests;      /* how many metrics were compared, which the intervals allow for */
     guint regressions;
-    guint history;     /* the earlier runs that the spread is taken from, or 0 */
+    guint history;     /* how many earlier runs the spread is taken from, or 0 */
     GPtrArray *claims; /* of Claim, which give the gate's verdict; empty without a gate */
 } Comparison;

@@ -1,5 +1,5 @@
-/* What a run says of itself, its engine and its cases. These describe the figures and decide no verdict. A
- * text that is unknown is NULL, and a number is NaN. */
+/* What a run records about itself, its engine and its cases. A text that is unknown is NULL, and an unknown
+ * number is NaN. */
 #pragma once
 
 #include "base/data/json.h"
@@ -8,7 +8,7 @@
 typedef struct {
     const char *hostname, *kernel, *os, *cpu_model, *microcode, *governor;
     double usable_cpus, sockets, gpus, memory;
-    json_t *inventory; /* all of it, which reports pass on */
+    json_t *inventory; /* the whole description, which reports pass on */
 } HostFacts;
 
 /* A runner's start, or its return to a run that was cut short. */
@@ -24,14 +24,15 @@ typedef struct {
     bool partial;         /* --only left some workloads out */
     const char *left_out; /* their names, if the journal has them */
     const char *unread;   /* the suite's keys that its engine ignores, or NULL */
-    json_t *piped;        /* as the suite had it when the run began */
+    json_t *piped;        /* the suite's PIPED when the run began */
     bool swept;           /* --sweep gave a key several values */
-    bool by_round;        /* its studies pair their runs. Older runs keep the answers that they gave */
-    bool hep_score;       /* it is run in hep-score's place */
-    bool imported;        /* it is made of other tools' logs */
-    json_t *tags;         /* an object of strings, or NULL */
-    /* In hep-score's place no shim reads back what the workloads got, so the job says what they were to load.
-     */
+    /* its studies compare cases round by round. Older runs lack this, and keep their answers */
+    bool by_round;
+    bool hep_score; /* it is run in hep-score's place */
+    bool imported;  /* it is made of other tools' logs */
+    json_t *tags;   /* an object of strings, or NULL */
+    /* In hep-score mode no shim reads back what the workloads got, so the job records how many cores they
+     * were told to load. */
     struct {
         const char *config_hash;
         double cores;
@@ -40,17 +41,19 @@ typedef struct {
     Arrival arrival;
 } RunHeader;
 
-/* From the journal's "resume" or "run" EVENT, into which they point. */
+/* These read the journal's "run" or "resume" EVENT. The results point into EVENT. */
 Arrival arrival_from_json(const json_t *event);
 RunHeader run_header_from_json(const json_t *event);
 
-/* Where a runner found the run. Its texts are interned, and all are NULL in the journals of older releases.
- */
+/* Where the run and its suite were when a runner last opened it. The texts are interned, and are all NULL in
+ * the journals of older releases. */
 typedef struct {
     const char *dir, *suite_dir;
     const char *identity,
-        *suite_identity; /* of the journal and of the suite's directory: a copy has another */
-    const char *work;    /* in the names of containers and jobs: the run's ID, until the run is copied */
+        /* identify the journal's file and the suite's directory; a copy has different ones */
+        *suite_identity;
+    /* goes into the names of containers and jobs. It is the run's ID until the run is copied */
+    const char *work;
 } RunHome;
 
 json_t *run_home_to_json(const RunHome *home);
@@ -61,14 +64,15 @@ RunHome run_home_from_json(const json_t *object);
 /* Its texts are interned, and engine_facts_clear frees the rest. */
 typedef struct {
     const char *version, *context, *namespace, *partition;
-    const char *cluster, *cluster_id; /* its address or name, and what tells it from a later one there */
-    const char *place;                /* where the workloads ran, if not on the runner's machine */
-    char **cordon;                    /* a command that keeps work off the node CORDON_NODE */
-    char **uncordon;                  /* one that returns it to service */
-    /* If the run was in a reservation that holds suspects: a command that shrinks it to the list CORDON_NODE,
-     * and one that ends it. */
+    /* the cluster's address or name, and an ID that changes if it is made anew */
+    const char *cluster, *cluster_id;
+    const char *place; /* where the workloads ran, if not on the runner's machine */
+    char **cordon;     /* a command that keeps work off the node CORDON_NODE */
+    char **uncordon;   /* a command that returns that node to service */
+    /* If the run was in a reservation for suspects: a command that shrinks the reservation to the nodes
+     * listed in CORDON_NODE, and a command that ends it. */
     char **reserve, **unreserve;
-    const char *cordon_note; /* how a retest reaches such a node, if it cannot simply run there */
+    const char *cordon_note; /* how a retest can reach a cordoned node, if it cannot simply run there */
     char **imported;         /* the files that were read */
     json_t *tuned;           /* what the tuning agents said of each node's settings */
     const char *unrestored;  /* why some of those settings could not be put back */

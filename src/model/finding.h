@@ -48,11 +48,11 @@ typedef enum {
     HEALTH_FAIL,
 } Health;
 
-/* Whether a warning keeps a fleet's run from accepting the node. A machine that is in use may live with what
- * no buyer should take. */
+/* Whether a warning keeps a fleet's run from accepting the node. Acceptance is stricter than a check, since a
+ * machine in service can tolerate faults that a buyer should refuse. */
 typedef enum {
     REFUSE_NEVER,
-    REFUSE_IF_ODD, /* unless most nodes of its model have a warning with the same hint, as when it is meant */
+    REFUSE_IF_ODD, /* unless most nodes of its model have a warning with the same hint, as if by design */
     REFUSE_ALWAYS,
 } Refusal;
 
@@ -62,7 +62,7 @@ const char *health_name(Health health);
 typedef struct {
     Layer layer;
     Health health;
-    const char *message; /* never names the node, so that alike nodes have the same */
+    const char *message; /* never names the node, so that nodes with the same fault have the same message */
     const char *hint;    /* may be NULL */
     Refusal refusal;
 } Finding;
@@ -80,14 +80,13 @@ json_t *finding_to_json(const Finding *finding, const GPtrArray *nodes);
 typedef struct {
     Finding finding;   /* its message stands alone: it starts with the layer and the nodes */
     GPtrArray *nodes;  /* of names */
-    bool of_selection; /* it is about how many nodes there are: it fails the run, and keeps no case from
-                          running */
+    bool of_selection; /* it is about the number of nodes, so it fails the run but stops no case */
 } RunFinding;
 
-/* The JSON array of a "checks" event, and back. The result points into ARRAY. */
+/* To and from the JSON array of a "checks" event. The findings that are read point into ARRAY. */
 json_t *run_findings_to_json(const GPtrArray *findings);
 GPtrArray *run_findings_from_json(const json_t *array, Pool *pool);
 
-/* What only a snapshot shows. */
+/* For "not covered" claims: what a check cannot see without a snapshot. */
 #define UNSEEN_IN_A_CLUSTER "the insides of the nodes, such as their kernel logs and network ports"
 #define UNSEEN_ON_A_MACHINE "the kernel log and the network ports"

@@ -81,7 +81,8 @@ static void fit_resources(Fit *fit, const Needs *needs, const Node *node)
         fit_resource(fit, needs, node, resource);
 }
 
-/* Such a workload would fail, and a healthy GPU would be blamed. */
+/* Finds why a builtin could not compute on the node's GPUs. If it ran there anyway it would fail, and a
+ * healthy GPU would be blamed. */
 static Undrivable find_undrivable(const Needs *needs, const Node *node, const GpuOffer *offer)
 {
     if (!offer || !needs_gpu(needs) || !needs->workload->builtin || needs->names_gpu ||
@@ -95,7 +96,7 @@ static Undrivable find_undrivable(const Needs *needs, const Node *node, const Gp
 Fit needs_fit(const Needs *needs, const Node *node)
 {
     const GpuOffer *offer = needs_offer(needs, node);
-    /* The suite's own claims may be for the devices of a driver that we do not know. */
+    /* The suite's own resource claims may be for the devices of a driver that seatrial does not know. */
     bool countable = node->gpus.offers && (needs->each_gpu || array_length(needs->pod->claims) == 0);
     Fit fit = { .label = node->labels ? unmatched_label(needs, node) : NULL,
                 .down = node->down,
@@ -108,7 +109,7 @@ Fit needs_fit(const Needs *needs, const Node *node)
     fit_taints(&fit, needs, node);
     if (node->allocatable)
         fit_resources(&fit, needs, node);
-    else /* a quota of more would be accepted, and be called an allocation that it is not */
+    else /* a quota above the node's CPUs would be accepted, and reported as if it had been granted */
         fit.few_cpus = node_cpu_count(node) && needs->resources.cpus > node_cpu_count(node);
     return fit;
 }

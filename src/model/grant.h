@@ -8,10 +8,10 @@
 #include "base/data/json-struct.h"
 
 typedef struct {
-    double cpus;            /* those that it could run on, or its quota if that was less */
+    double cpus;            /* the CPUs that it could run on, or its quota if that was less */
     double memory;          /* the machine's, or its limit if that was less */
-    int gpus;               /* that it could use; -1 if it asked for none */
-    int gpus_present;       /* that its machine showed in any way; -1 if nobody looked */
+    int gpus;               /* how many GPUs it could use; -1 if it asked for none */
+    int gpus_present;       /* how many GPUs its machine showed in any way; -1 if that was not checked */
     const char **gpu_uuids; /* interned, one for each of GPUS; NULL unless all are known */
 } Grant;
 
@@ -24,7 +24,7 @@ typedef struct {
     double least, most;
 } Extent;
 
-/* What some attempts got. Each figure is NaN if none of them says. */
+/* The least and the most that some attempts got. A figure is NaN if none of the attempts recorded it. */
 typedef struct {
     Extent cpus, memory, gpus;
 } GrantRange;

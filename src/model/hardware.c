@@ -28,7 +28,7 @@ const HardwareModel *hardware_model(const HardwareTable *table, const char *devi
     return NULL;
 }
 
-const HardwareFigure *hardware_figure(const GPtrArray *figures, const char *name)
+static const HardwareFigure *hardware_figure(const GPtrArray *figures, const char *name)
 {
     EACH(const HardwareFigure, figure, figures)
         if (g_ascii_strcasecmp(figure->name, name) == 0)
@@ -36,7 +36,8 @@ const HardwareFigure *hardware_figure(const GPtrArray *figures, const char *name
     return NULL;
 }
 
-/* Takes BASIS. A floor says nothing of a figure of which less is better, nor a ceiling of any other. */
+/* Takes ownership of BASIS. A floor does not apply to a metric for which lower is better, and a ceiling
+ * applies only to such a metric. */
 static Expectation expect_figure(const HardwareFigure *figure, const HardwareQuery *query, double scale,
                                  char *basis)
 {
@@ -52,7 +53,8 @@ static Expectation expect_figure(const HardwareFigure *figure, const HardwareQue
 static const HardwareFigure *figure_for(const GPtrArray *figures, const HardwareQuery *query)
 {
     g_autofree char *own_name = g_strconcat(query->workload, ".", query->metric, NULL);
-    /* A figure such as fp64_own is there because the one that is named after the metric would not do. */
+    /* A variant such as fp64_own must not fall back on the plain fp64 figure, which would be too high for
+     * it. */
     bool variant = g_str_has_prefix(query->figure, query->metric);
     return hardware_figure(figures, own_name) ?: hardware_figure(figures, query->figure) ?: variant ? NULL : hardware_figure(figures, query->metric);
 }
@@ -111,8 +113,8 @@ Expectation hardware_expect(const HardwareTable *own, const HardwareTable *shipp
         found.stated = true;
         return found;
     }
-    /* The slot may be slower than the card, so its link comes first. A Grace system's GPU shows a token link,
-     * and does not use it. */
+    /* The slot may be slower than the card, so the figure for the link comes first. The exception is a model
+     * without PCIe, such as a Grace system's GPU, which reports a link that it does not use. */
     Expectation of_model = expect_of_model(model, query);
     if (!of_model.basis || model->pcie)
         found = expect_of_link(shipped, own_model, model, query);

@@ -17,13 +17,15 @@ typedef struct {
     double peak;
     long revision; /* of the builtin that measured it; 0 if the figure applies to any revision */
     const char
-        *at_most; /* of a link's share: the model's figure that bounds it, and without which it is void */
+        /* for a share of a link: names the model's figure that caps it. A model without that figure has no
+         * floor */
+        *at_most;
     const char *source;
 } HardwareFigure;
 
 typedef struct {
     const char *name;   /* "H100 SXM" */
-    const char **names; /* as its driver calls it, besides that */
+    const char **names; /* other names by which its driver may call it */
     long units;         /* if not 0, only a device with so many compute units is of this model */
     double memory;
     const char *pcie, *links, *source;
@@ -33,7 +35,7 @@ typedef struct {
 typedef struct {
     bool enabled;
     GPtrArray *models;  /* of HardwareModel */
-    GPtrArray *figures; /* of HardwareFigure: those that hold for any model */
+    GPtrArray *figures; /* of HardwareFigure: those that apply to any model */
     GPtrArray *shares;  /* of HardwareFigure, as shares of a link's own rate */
 } HardwareTable;
 
@@ -55,20 +57,19 @@ typedef struct {
 /* What was measured, and on what. */
 typedef struct {
     const char *workload, *metric, *unit;
-    bool lower;         /* is better */
-    const char *figure; /* the name of that in the table */
+    bool lower;         /* lower is better */
+    const char *figure; /* the name of the metric's figure in the table */
     const char *device; /* as its driver calls it, or NULL */
     int units;          /* -1 if unknown */
     double link;        /* the rate of its own link, or NaN */
 } HardwareQuery;
 
-/* OWN is the user's table, which has the say, and SHIPPED is ours. The result's texts are interned. */
+/* OWN is the user's table, which takes precedence over the SHIPPED one. The result's texts are interned. */
 Expectation hardware_expect(const HardwareTable *own, const HardwareTable *shipped,
                             const HardwareQuery *query);
 
 /* These return NULL if there is none. */
 const HardwareModel *hardware_model(const HardwareTable *table, const char *device, int units);
-/* An entry of OWN may also have the name of the device's model in SHIPPED. */
+/* An entry of OWN also matches if it has the name that SHIPPED gives to the device's model. */
 const HardwareModel *hardware_own_model(const HardwareTable *own, const HardwareTable *shipped,
                                         const char *device, int units);
-const HardwareFigure *hardware_figure(const GPtrArray *figures, const char *name);

@@ -12,12 +12,13 @@ typedef struct {
     guint index; /* among the history's runs */
 } PastRun;
 
-/* What is recorded with a figure. Each is an object as judge/conditions.h makes them. */
+/* The groups of conditions that are recorded with each value. Each is an object as judge/conditions.h
+ * describes. */
 typedef enum {
     CONDITIONS_NODE,
     CONDITIONS_SERIALS,
     CONDITIONS_DEVICE,
-    CONDITIONS_SOFTWARE, /* this and the next are of the test, and not of the machine */
+    CONDITIONS_SOFTWARE, /* this and CONDITIONS_SETTINGS describe the test, and not the machine */
     CONDITIONS_SETTINGS,
     CONDITIONS_COUNT
 } ConditionsKind;
@@ -27,16 +28,18 @@ typedef struct LevelChange LevelChange;
 /* The median of one run's samples. */
 typedef struct {
     double value;
-    double level; /* of the series at this run */
+    double level; /* the series' fitted level at this run */
     const PastRun *run;
-    guint column; /* the place of its run among those that have its figure */
+    guint column; /* the index of its run in the figure's RUNS */
     guint samples;
-    bool disturbed;                             /* by other load */
-    const LevelChange *change;                  /* that begins with this value, or NULL */
-    const json_t *conditions[CONDITIONS_COUNT]; /* like ones are the same object */
+    bool disturbed;            /* by other load */
+    const LevelChange *change; /* the change that begins with this value, or NULL */
+    /* equal conditions are the same object, so compare their addresses */
+    const json_t *conditions[CONDITIONS_COUNT];
 } PastValue;
 
-/* A series may be of a team of nodes, under one of these names. No host's name has a space. */
+/* The owner of a series is a node, or a team of nodes under one of these names. They cannot clash with a
+ * host's name, which has no space. */
 #define OWNER_ALL "all nodes"
 #define OWNER_RACK "rack " /* and its name */
 
@@ -62,19 +65,19 @@ static inline PastValue *past_latest(const PastSeries *series)
     return past_value(series, series->values->len - 1);
 }
 
-/* One metric of like cases. */
+/* One metric of one workload, with one choice of parameters and one revision. */
 typedef struct {
     const char *key; /* see figure_key */
     const char *workload, *metric, *unit;
     const char *label; /* "encode cpus=2" */
     json_t *params;
     Better better;
-    bool weakest;      /* it is of each node's weakest GPU, and not of all together */
+    bool weakest;      /* its values are those of each node's weakest GPU, and not of all its GPUs together */
     bool logs;         /* all its values are positive, and so changes are ratios */
     int revision;      /* of the workload. Each revision has a PastFigure of its own */
-    GPtrArray *runs;   /* of PastRun: those that have it */
+    GPtrArray *runs;   /* of PastRun: the runs that have this figure */
     GPtrArray *series; /* of PastSeries, by node */
-    PastSeries *fleet; /* the typical node's, if enough nodes ran together; or NULL */
+    PastSeries *fleet; /* the series of a typical node, if enough nodes ran together; or NULL */
 } PastFigure;
 
 /* How one figure took part in a change. The levels are the medians over its nodes. */
@@ -89,7 +92,7 @@ static inline bool figure_change_is_worse(const FigureChange *change)
     return (change->after < change->before) == (change->figure->better == BETTER_HIGHER);
 }
 
-/* Something else that changed then. */
+/* A condition that changed at the same time as a level. */
 typedef struct {
     Difference difference;
     bool of_test;     /* the workload, its settings or seatrial, and not the machine */
@@ -100,13 +103,13 @@ typedef struct {
 struct LevelChange {
     bool gradual;
     bool of_fleet;     /* most of the nodes share it */
-    bool test_changed; /* so that it says nothing of the machines */
+    bool test_changed; /* the test changed too, so the change says nothing about the machines */
     /* The first run at the new level. LAST is a later one if it was gradual, or if the nodes changed in turn.
      */
     const PastRun *first, *last;
-    const PastRun *earliest, *latest; /* where the figures alone leave it */
+    const PastRun *earliest, *latest; /* the range in which FIRST may lie, going by the figures alone */
     GPtrArray *nodes;                 /* of names */
-    guint of_nodes;                   /* how many were measured on both sides of it */
+    guint of_nodes;                   /* how many nodes were measured both before and after it */
     GPtrArray *figures;               /* of FigureChange, the largest first */
     GPtrArray *conditions;            /* of ConditionChange */
 };
@@ -114,10 +117,10 @@ struct LevelChange {
 typedef struct {
     const char *kind, *name;
     guint runs, of_runs; /* in how many it was a suspect, and how many tested it */
-    guint spells;        /* the unbroken stretches of those */
+    guint spells;        /* how many unbroken stretches of runs it was a suspect in */
     const PastRun *first, *last;
-    bool still;           /* it was one in the latest run that tested it */
-    const char *evidence; /* the first that its last run had against it */
+    bool still;           /* it was a suspect in the latest run that tested it */
+    const char *evidence; /* the first piece of evidence against it in the run LAST */
 } RepeatSuspect;
 
 /* A workload went from one revision to another. No series spans that, so no change is looked for across it.
@@ -140,7 +143,7 @@ typedef struct {
     GPtrArray *changes;          /* of LevelChange, in order of time */
     GPtrArray *revision_changes; /* of RevisionChange, in order of time */
     GPtrArray *suspects;         /* of RepeatSuspect, the most frequent first */
-    guint searched;              /* the series that were long enough to show a change */
-    guint too_short;             /* and the others */
+    guint searched;              /* how many series were long enough to show a change */
+    guint too_short;             /* how many series were not */
     Pool *pool;
 } History;

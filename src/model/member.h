@@ -10,20 +10,21 @@
  * node, whose shim starts them, and they share its resources. */
 typedef struct {
     Launcher launcher;
-    bool own_mpirun; /* the command calls it */
-    int node, nodes; /* its number among those that have ranks, and how many those are */
-    int ranks;       /* on each of them; 0 for a client or a server */
+    bool own_mpirun; /* the workload's command calls mpirun itself */
+    int node, nodes; /* the index of its node among the nodes that have ranks, and their number */
+    int ranks;       /* on each node; 0 for a client or a server */
 } Role;
 
 typedef struct {
     const Case *bench_case;   /* the step's case */
-    const Workload *workload; /* its own: that of the case, unless it is a supporting member */
+    const Workload *workload; /* the case's workload, unless this is a supporting member */
     Needs needs;              /* its own, if it is a supporting member; otherwise the case's */
     Node node;                /* its own node */
     const char *id;           /* unique in the run, and fit for a DNS label: "12" or "12-3" */
-    int copy;                 /* or its first rank */
+    int copy;                 /* the number of its copy, or of its first rank */
     Role role;
-    bool support; /* starts first, is run again whenever it ends well, and is stopped at the end */
+    /* a supporting member starts first, restarts whenever it exits with 0, and is stopped at the end */
+    bool support;
     const GPtrArray *fellows; /* every Member of the step, itself included */
     bool alone;               /* the step's only member, which therefore needs no barrier */
 
@@ -43,8 +44,8 @@ typedef struct {
     const char *dir, *log, *results;
 } Member;
 
-/* Whether it is given all of its node's slices of GPUs, in order to run on one. CUDA would show it only the
- * first, so the shim puts the right one there. */
+/* Whether the member is given all of its node's GPU slices in order to run on one of them. CUDA uses only the
+ * first slice that is visible, so the shim makes the right one come first. */
 static inline bool member_picks_slice(const Member *member)
 {
     return member->needs.each_gpu == EACH_GPU_SINGLY && node_offer(&member->node) &&

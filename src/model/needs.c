@@ -25,7 +25,7 @@ char *needs_device_argument(const Workload *workload, const json_t *params)
     return device ? g_ascii_strdown(device, -1) : NULL;
 }
 
-/* An OpenCL device may be a CPU, so only CUDA's count. */
+/* An OpenCL device may be a CPU, so only a CUDA device counts as a GPU. */
 int needs_named_gpu(const Workload *workload, const json_t *values)
 {
     g_autofree char *device = workload->builtin ? needs_device_argument(workload, values) : NULL;
@@ -67,7 +67,8 @@ Needs needs_of_workload(const Workload *workload, Pool *pool)
         most.resources.cpus = MAX(most.resources.cpus, one.resources.cpus);
         most.resources.memory = MAX(most.resources.memory, one.resources.memory);
     }
-    /* It is planned only where there are GPUs, so it asks for none of the nodes as a whole. */
+    /* Such a workload is planned only on nodes that have GPUs, so it must not make GPUs a requirement for
+     * every node. */
     if (workload_is_only_for_gpus(workload)) {
         most.each_gpu = needs_gpu(&most) || most.each_gpu ? EACH_GPU_AUTO : EACH_GPU_NO;
         most.gpus = most.resources.gpus = 0;

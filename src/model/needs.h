@@ -10,11 +10,12 @@ typedef struct {
     const PodSettings *pod;
     Resources resources;     /* with the case's parameters in place of the workload's own */
     EachGpu each_gpu;        /* AUTO only until needs_settle */
-    long gpus;               /* the fewest that will do; 0 if it runs on the CPU */
+    long gpus;               /* the fewest GPUs that will do; 0 if it runs on the CPU */
     bool names_gpu;          /* it is a builtin whose own arguments say --device cuda */
     const GpuVendor *vendor; /* NULL for any */
     bool any_work;           /* there is no suite, so it stands for any workload, with GPUs or without */
-    const GpuOffer *planned; /* once a case is planned, the kind of device that it keeps to; else NULL */
+    /* once a case is planned, the kind of device that it must keep using; otherwise NULL */
+    const GpuOffer *planned;
 } Needs;
 
 /* For one case, whose PARAMS may be NULL. */
@@ -49,8 +50,8 @@ static inline const GpuVendor *needs_vendor(const Needs *needs, const Node *node
     return needs_gpu(needs) ? gpu_vendor_or_usual(needs->vendor ?: node->gpus.vendor) : NULL;
 }
 
-/* How its {{device}} reaches a GPU of VENDOR, which may be NULL. Programs that are not this build's own get
- * the maker's own way, whatever this build has. */
+/* The API that {{device}} names for a GPU of VENDOR, which may be NULL. This build's own builtins get an API
+ * that the build has. Any other program gets the vendor's native API. */
 const char *needs_api(const Needs *needs, const GpuVendor *vendor);
 
 /* Whether NEEDS could be served from OFFER. */
@@ -64,23 +65,23 @@ bool needs_tolerate(const Needs *needs, const Taint *taint);
 /* Why a builtin could not compute on GPUs that are otherwise there for it. */
 typedef enum { DRIVABLE, UNDRIVABLE_NO_OPENCL, UNDRIVABLE_RANKS } Undrivable;
 
-/* What stands between some Needs and one node. What is unknown of the node is never in the way. */
+/* Why some Needs do not fit one node. Anything that is unknown about the node counts as fitting. */
 typedef struct {
     const char *label; /* the first key of pod.node_selector that it does not match, or NULL */
     bool down, cordoned;
-    const Taint *taint; /* the first that is not tolerated, or NULL */
+    const Taint *taint; /* the first taint that is not tolerated, or NULL */
     double gpus;        /* how many it offers to these needs */
     bool few_gpus, few_cpus;
     bool no_rdma; /* it insists on RDMA devices, and the node offers none */
     Undrivable undrivable;
-    const char *resource;      /* another that a pod asks too much of, or NULL */
-    double offered, requested; /* of that; OFFERED is NaN if the node does not list the resource */
+    const char *resource;      /* any other resource that a pod asks too much of, or NULL */
+    double offered, requested; /* of RESOURCE; OFFERED is NaN if the node does not list it */
 } Fit;
 
 Fit needs_fit(const Needs *needs, const Node *node);
 
-/* Whether the node is too small, which no wait can mend. A resource that a node does not list may be one that
- * an extension of the scheduler hands out. */
+/* Whether the node is too small, so that waiting cannot help. A resource that the node does not list is no
+ * obstacle, since an extension of the scheduler may hand it out. */
 static inline bool fit_is_short(const Fit *fit)
 {
     return fit->few_gpus || fit->few_cpus || fit->no_rdma || fit->undrivable ||
@@ -96,5 +97,5 @@ static inline bool fit_is_whole(const Fit *fit)
 /* Says what NODE is short of, and returns false. TITLE is what to call the node. */
 bool fit_refuse(const Fit *fit, const Needs *needs, const Node *node, const char *title, Error **err);
 
-/* The first thing in the way, as in "lacks the label a=b", or NULL if there is none. The caller frees it. */
+/* The first obstacle, such as "lacks the label a=b", or NULL if there is none. The caller frees it. */
 char *fit_obstacle(const Fit *fit, const Needs *needs, const Node *node);

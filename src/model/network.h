@@ -3,7 +3,7 @@
 
 #include "model/pod.h"
 
-/* A version of the installer's NCCL plugin, and the sidecar that works with it. */
+/* A version of the NCCL plugin that the network's installer provides, and the sidecar that works with it. */
 typedef struct {
     const char *plugin, *sidecar;
     const char **args;
@@ -13,7 +13,7 @@ struct Network {
     const char *name, *description, *machine_type;
     /* GPUS is 0, except on GKE, where the network moves all of a node's NICs into one pod. */
     long gpus, nics, rdma_nics, mtu;
-    json_t *daemon_sets;  /* each one's name, to the address of its manifest */
+    json_t *daemon_sets;  /* maps each DaemonSet's name to the address of its manifest */
     const char **devices; /* patterns for the resource that brings the RDMA devices; the first offered wins */
     const char *installer;
     GPtrArray *releases; /* of Release */
@@ -26,7 +26,7 @@ struct Network {
 
 const Release *network_release(const Network *network, const char *plugin); /* or NULL */
 
-/* The sidecar that the releases are about, or NULL. */
+/* The sidecar whose image and arguments depend on the release, or NULL. */
 Sidecar *network_sidecar(const Network *network);
 
 /* The GKE Networks that POD asks for besides the default one, as a new object: {"eth1": "vpc1"}. NULL if the

@@ -28,7 +28,7 @@ void node_add_label(Node *node, Pool *pool, const char *key, const char *value)
     g_array_append_val(node->labels, ((Label){ key, value }));
 }
 
-/* The last one counts. */
+/* If a label was added twice, the later value counts. */
 const char *node_label(const Node *node, const char *key)
 {
     for (guint i = node->labels ? node->labels->len : 0; i-- > 0;)
@@ -121,7 +121,7 @@ char *node_describe(const Node *node)
     return g_string_free(g_string_erase(text, 0, MIN(2, text->len)), false);
 }
 
-/* Returns whether any two are in one group. */
+/* Sets each node's group from LABEL. Returns whether any two nodes are in the same group. */
 static bool group_by(const GPtrArray *nodes, const char *label)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);

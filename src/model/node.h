@@ -6,19 +6,20 @@
 #include "gpu/vendor.h"
 #include "model/finding.h"
 
-/* Like devices of one node, which a workload can be given. */
+/* A set of identical devices on one node, which a workload can be given. */
 typedef struct {
     const GpuVendor *vendor;
-    int count;                /* of cards, or of slices. A card that is shared by time counts once */
-    bool sliced;              /* each is a part of a card, as with MIG */
-    bool by_name;             /* a number of GPUs is taken from them only if the suite names their kind */
-    bool integrated;          /* they are part of the CPU, and `each_gpu: auto` prefers the CPU itself */
-    const char *resource;     /* on Kubernetes, what a pod asks a device plugin for */
-    const char *device_class; /* or what it claims through DRA */
+    int count;            /* of cards, or of slices. A card that is shared by time counts once */
+    bool sliced;          /* each is a part of a card, as with MIG */
+    bool by_name;         /* a plain number of GPUs is served from these only if the suite names their kind */
+    bool integrated;      /* they are part of the CPU, and `each_gpu: auto` prefers the CPU itself */
+    const char *resource; /* on Kubernetes, what a pod asks a device plugin for */
+    const char *device_class; /* on Kubernetes with DRA, the class that a pod claims */
     bool for_own_claims;      /* another offer has the same devices, so only pod.claims takes from this one */
     const char **ids;         /* on this machine, each as the vendor's visibility variable names it */
-    bool outranked;           /* the node has GPUs of an earlier vendor, so these are taken only by name */
-    bool narrowed;            /* that variable was already set, so a workload must be kept to IDS */
+    /* the node also has GPUs of a preferred vendor, so the suite must name this one to get these */
+    bool outranked;
+    bool narrowed; /* the visibility variable was already set, so a workload may use only IDS */
 } GpuOffer;
 
 typedef struct {
@@ -26,7 +27,7 @@ typedef struct {
     double present;          /* the cards that any source shows; 1 if they cannot be counted */
     double usable;           /* those that are healthy, and that their driver or plugin serves */
     double granted;          /* those that we may use, which is what `require:` counts */
-    double memory;           /* of the smallest */
+    double memory;           /* of the GPU that has the least */
     const char *model;       /* several are joined by " + " */
     const char *driver;      /* its version */
     GPtrArray *offers;       /* of GpuOffer, the preferred one first; NULL if they are unknown */
@@ -41,7 +42,7 @@ typedef struct {
 
 #define CORDON_TAINT "node.kubernetes.io/unschedulable"
 
-/* One that keeps pods off. */
+/* A taint whose effect keeps pods off the node. */
 typedef struct {
     const char *key, *value, *effect;
     const char *text; /* "key=value:effect" */
@@ -60,18 +61,18 @@ typedef struct {
     const char *name;                  /* NULL where a scheduler is yet to choose */
     double cpus, memory, disk;         /* what `require:` is compared with */
     double usable_cpus, usable_memory; /* what a workload with no limit should get */
-    const char *slot;                  /* the variable of a batch slot, if only that limits USABLE_CPUS */
-    bool exclusive;                    /* the engine promises each job all of that */
+    const char *slot; /* the name of a batch slot's variable, if only that slot limits USABLE_CPUS */
+    bool exclusive;   /* the engine promises each job all of the usable CPUs and memory */
     NodeGpus gpus;
     long nics;         /* 0 if unknown */
-    double rdma_ports; /* those that are active */
+    double rdma_ports; /* how many are active */
 
-    const char *hardware; /* its model of machine, CPU or GPU: whatever must be alike for it to be a peer */
-    const char *model;    /* the part of that which a lost socket does not change */
+    const char *hardware; /* describes its machine, CPU or GPU. Nodes are peers only if this is equal */
+    const char *model;    /* the part of HARDWARE that stays the same if a socket is lost */
     const char *group;    /* its rack, or its value of the label that a workload spans by */
     json_t *serials;      /* an object of strings that tell which machine this is */
 
-    /* The journal keeps none of the rest. Any of the pointers may be NULL. */
+    /* The journal keeps none of the remaining members. Any of the pointers may be NULL. */
     bool down, cordoned;
     GArray *labels;      /* of Label */
     GPtrArray *taints;   /* of Taint */
@@ -94,7 +95,7 @@ static inline const GpuOffer *node_offer(const Node *node)
     return array_length(node->gpus.offers) ? node->gpus.offers->pdata[0] : NULL;
 }
 
-/* How many devices that has, and how many threads suit the usable CPUs. Both are 0 if unknown. */
+/* The number of devices in the preferred offer, and the usable CPUs rounded up. Each is 0 if unknown. */
 int node_gpu_count(const Node *node);
 int node_cpu_count(const Node *node);
 
@@ -106,11 +107,12 @@ Node *node_from_json(const json_t *object, Pool *pool);
 /* "8 x Tesla T4 (15 GiB), driver 550.54, 32 CPUs, 118 GiB", as far as is known. The caller frees it. */
 char *node_describe(const Node *node);
 
-/* Sets the group of each Node from its LABEL. NULL or SPAN_TOPOLOGY takes the narrowest well-known one that
- * some two nodes share. */
+/* Sets the group of each Node from its LABEL. If LABEL is NULL or SPAN_TOPOLOGY, this uses the narrowest
+ * well-known topology label for which two nodes share a value. */
 void nodes_group(const GPtrArray *nodes, const char *label);
 
-/* Whether FEW nodes that have less than MANY others are too few to be a model of their own. */
+/* FEW nodes have less hardware than MANY others. Returns whether they are so few that they count as faulty,
+ * and not as a model of their own. */
 static inline bool nodes_are_outnumbered(guint few, guint many)
 {
     return many >= (guint64)few * (few <= 2 ? 2 : 10);

@@ -1,5 +1,4 @@
-/* Comparisons within one run: which cases are held against which base, and what came of it. docs/paired.md
- * has the rules. */
+/* Paired runs: which cases are compared with which base, and the results. docs/paired.md has the rules. */
 #pragma once
 
 #include "model/comparison.h"
@@ -7,11 +6,12 @@
 /* Gives each planned case its Pairing, if the suite's `against` applies to it. */
 void pairings_form(Record *record);
 
-/* The member that keeps all of PAIRING from running, or NULL. That is its base if it has failed, or any case
- * that cannot start: rounds that went on without it would leave it nothing to pair with after a resume. */
+/* The case that keeps the whole of PAIRING from running, or NULL. That is the base if it has failed, or any
+ * case that cannot start. If the rounds went on without such a case, it would have no runs to pair with after
+ * a resume. */
 const Case *pairing_obstacle(const Pairing *pairing);
 
-/* One metric of one case, over that of its base. */
+/* The ratio of one metric of a case to the same metric of its base. */
 typedef struct {
     const CaseResult *base, *result;
     const MetricResult *metric; /* the base's */

@@ -8,14 +8,14 @@ typedef enum {
     PART_GPU,
     PART_NIC,
     PART_PATH, /* between two GPUs of a node */
-    PART_RAIL, /* between like NICs of several nodes */
+    PART_RAIL, /* between the corresponding NICs of several nodes */
     PART_CPU,
     PART_DIMM,
     PART_DISK,
     PART_MOUNT,
     PART_SENSOR, /* of the BMC, which is how a power supply or a fan is known */
     PART_PCI,    /* any other device on the bus, such as a bridge or an NVSwitch */
-    PART_OTHER,  /* only a workload knows it */
+    PART_OTHER,  /* a part that a workload names, and that no inventory has */
 } PartKind;
 
 const char *part_kind_name(PartKind kind);
@@ -50,5 +50,5 @@ Part *node_inventory_add(NodeInventory *inventory, Pool *pool, Part part);
  * NULL. */
 Part *node_inventory_find(const NodeInventory *inventory, PartKind kind, const char *id);
 
-/* The part of INVENTORY that is where PART, which is of another inventory, is; or NULL. */
+/* The part of INVENTORY that has the same position as PART, which belongs to another inventory; or NULL. */
 Part *node_inventory_in_place_of(const NodeInventory *inventory, const Part *part);

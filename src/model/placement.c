@@ -48,7 +48,8 @@ void placement_prefer_names(Placement *placement, GHashTable *node_names, Pool *
         name_all(placement, placement->words, pool);
 }
 
-/* Any other taint may mean that something is wrong with a node, which a run should report, not pass over. */
+/* Only the control plane's taints are spared. Any other taint may mean that something is wrong with the node,
+ * which a run should report. */
 bool placement_spares(const Placement *placement, const Node *node)
 {
     static const char *const roles[] = { "node-role.kubernetes.io/control-plane",

@@ -9,9 +9,10 @@ typedef struct {
     Needs needs;
     NodeChoice choice;   /* as it was written */
     GPtrArray *selector; /* or NULL */
-    GPtrArray *words;    /* of a selector that is only bare words, which may yet be names; or NULL */
-    GPtrArray *names;    /* in the order given; NULL unless it names its nodes */
-    GHashTable *named;   /* the same, as a set */
+    /* if the selector is only bare words, which may turn out to be names, those words; or NULL */
+    GPtrArray *words;
+    GPtrArray *names;  /* in the order given; NULL unless it names its nodes */
+    GHashTable *named; /* the same, as a set */
 } Placement;
 
 /* Whether it runs wherever the scheduler puts it. */
@@ -23,7 +24,7 @@ static inline bool placement_is_free(const Placement *placement)
 /* Makes NAME, which is not copied, one of its nodes. It then has no selector. */
 void placement_name(Placement *placement, const char *name, Pool *pool);
 
-/* Reads its choice as a host list, or else as a selector. Harmless if repeated. */
+/* Parses its choice as a host list, or else as a selector. It is harmless to call this twice. */
 bool placement_parse(Placement *placement, Pool *pool, Error **err);
 
 /* Takes its bare words for names if one of them is a key of NODE_NAMES. Otherwise they stay labels. */
@@ -41,7 +42,7 @@ typedef struct {
     GPtrArray *placements;   /* one for each measured workload, or a single one without a suite */
     const GpuVendor *vendor; /* the first that a workload asks for, or NULL */
     Pool *pool;
-    bool narrowed; /* a choice other than `all` has taken the place of the suite's */
+    bool narrowed; /* the command line chose some nodes, in place of the suite's choice */
 } SuiteNeeds;
 
 /* SUITE may be NULL. SELECTOR, unless NULL, takes the place of the suite's choice of nodes. */
@@ -50,7 +51,7 @@ SuiteNeeds *suite_needs_new(Pool *pool, const Suite *suite, const char *selector
 /* For a run that is already planned, which keeps to its nodes and to its choice of CPU or GPU. */
 SuiteNeeds *suite_needs_of_run(Pool *pool, const Record *record);
 
-/* These do the same as their namesakes above, for each placement. */
+/* These call placement_parse and placement_prefer_names for each placement. */
 bool suite_needs_parse(SuiteNeeds *needs, Error **err);
 void suite_needs_prefer_names(const SuiteNeeds *needs, GHashTable *node_names);
 

@@ -1,4 +1,5 @@
-/* What the plan and the shim agree on about ranks. For code that has only libc, too. */
+/* What the plan and the shim agree on about ranks. The shim includes this, so it must need nothing but
+ * libc. */
 #pragma once
 
 /* What placeholders become when only the shim can know their values. */
@@ -11,6 +12,6 @@
 #define RANK_DIRECTORY "rank-%d"
 #define RANK_LOG "output.log"
 
-/* How lines start that the shim's MPI parts add to the output. */
+/* The prefixes of the lines that the shim adds to an MPI job's output. */
 #define RANK_OBITUARY "[seatrial: rank "
 #define RSH_COMPLAINT "[seatrial: the node "

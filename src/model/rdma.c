@@ -9,7 +9,8 @@
 #define HUGE_PAGES "hugepages-2Mi"
 #define EFA_HUGE_PAGES (5120.0 * (1 << 20)) /* as in AWS's own examples */
 
-/* A resource with more than this many counts pods that may share the devices, or virtual functions. */
+/* A resource with a larger amount than this does not count NICs. It counts virtual functions, or how many
+ * pods may share the devices. */
 enum { MOST_NICS = 32 };
 
 /* A node's plugins may offer the same NICs twice, so only the first of these kinds that it has is taken. */
@@ -59,7 +60,7 @@ static void add_kind(GArray *taken, const char *const *patterns, const Node *nod
         if (item.amount >= 1 && matches(patterns, item.resource))
             g_array_append_val(taken, item);
     }
-    /* Several resources of one kind are one for each rail. */
+    /* If a kind has several resources, each stands for one rail, and a pod takes one of each. */
     for (guint i = 0; i < taken->len; i++) {
         Allocatable *item = &g_array_index(taken, Allocatable, i);
         if (shares || taken->len > 1 || (item->amount > MOST_NICS && !text_is(item->resource, EFA)))

@@ -17,5 +17,5 @@ bool rdma_pod_has_own(const PodSettings *pod);
  * the node with others of its step takes one of each resource. */
 GArray *rdma_resources(const Needs *needs, const Node *node, bool shares, Pool *pool);
 
-/* Whether NEEDS would take RDMA devices, and NODE is of a cluster and offers none. */
+/* Whether NEEDS asks for RDMA devices, and NODE is a Kubernetes node that offers none. */
 bool rdma_is_unoffered(const Needs *needs, const Node *node);

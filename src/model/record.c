@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "model/builtins.h"
 #include "model/fault.h"
+#include "model/names.h"
 #include "model/pairing.h"
 #include "model/safety.h"
 #include "model/shortfall.h"
@@ -45,7 +46,7 @@ static json_t *keep(Record *record, json_t *value)
     return json_keep(record->pool, json_incref(value));
 }
 
-/* The item of ARRAY that EVENT numbers under KEY. */
+/* The item of ARRAY whose index EVENT has under KEY. */
 static void *numbered(const GPtrArray *array, const json_t *event, const char *key, Error **err)
 {
     const json_t *number = json_at(event, key);
@@ -88,13 +89,26 @@ static bool on_engine(Record *record, json_t *event, G_GNUC_UNUSED Error **err)
     return true;
 }
 
+/* Shortens VALUE so that it can still be told from the others among the VALUES of its parameter. The caller
+ * frees it. */
+static char *shorten_value(const char *value, const json_t *values)
+{
+    enum { LONGEST_VALUE = 60 };
+    size_t differs_at = 0;
+    if (strlen(value) > LONGEST_VALUE)
+        EACH_JSON(other, values)
+            differs_at = MAX(differs_at, names_shared_start(value, json_string_value(other) ?: ""));
+    return differs_at ? name_shorten(value, LONGEST_VALUE, differs_at) : text_excerpt(value, LONGEST_VALUE);
+}
+
 char *case_label(const Case *bench_case, json_t *params)
 {
     GString *label = g_string_new(bench_case->workload->name);
     const char *name;
     json_t *value;
     json_object_foreach(params, name, value) {
-        g_autofree char *shown = text_excerpt(json_is_string(value) ? json_string_value(value) : "", 60);
+        g_autofree char *shown = shorten_value(json_string_value(value) ?: "",
+                                               json_object_get(bench_case->workload->matrix, name));
         g_string_append_printf(label, " %s=%s", name, shown);
     }
     if (bench_case->retest && json_object_get(bench_case->workload->matrix, PARAM_RETEST))
@@ -229,8 +243,8 @@ static bool on_plan(Record *record, json_t *event, Error **err)
     return true;
 }
 
-/* A failed finding bars the cases on its nodes, or every case if it names none. Those before the FIRST are
- * left as they are. */
+/* A failed finding bars the cases on its nodes, or every case if it names no node. Cases with an index below
+ * FIRST are left as they are. */
 static void bar_cases(Record *record, guint first)
 {
     g_autoptr(GHashTable) by_node = g_hash_table_new(g_str_hash, g_str_equal);
@@ -326,8 +340,8 @@ static bool on_start(Record *record, json_t *event, Error **err)
     return true;
 }
 
-/* Which attempt speaks for a step: a failure before anything else, and a supporting member's planned
- * stop not at all. */
+/* The attempt with the highest severity decides its step's outcome. A failure comes first, and the planned
+ * stop of a supporting member does not count at all. */
 static int severity(const Attempt *attempt)
 {
     if (attempt->outcome == OUTCOME_OK || attempt->outcome == OUTCOME_STOPPED)
@@ -349,8 +363,9 @@ static void keep_to_node(Record *record, const Case *first, const char *node)
                 bench_case->landed = node;
 }
 
-/* A failure whose fault is known speaks for its step, since the others may only follow from it. One rank that
- * cannot start makes the rest give up as if their network had failed, so there the set-up comes first. */
+/* Makes a failure whose fault is known the cause of its step, since the other failures may only follow from
+ * it. If one rank cannot start, the others give up as if their network had failed, so among ranks a fault of
+ * the set-up takes precedence. */
 static Fault find_fault(const Record *record, Step *step)
 {
     Fault first = workload_has_ranks(step->bench_case->workload) ? FAULT_SETUP : FAULT_PROVEN,
@@ -365,7 +380,8 @@ static Fault find_fault(const Record *record, Step *step)
     return found;
 }
 
-/* The rules for measurements do not apply to it, and a try that could not start counts as one that failed. */
+/* Ends the step of a snapshot. The rules for measurements do not apply, and an attempt that could not start
+ * counts as a failure. */
 static bool end_snapshot(Record *record, Step *step, const json_t *attempts, Error **err)
 {
     Attempt *attempt = pool_keep(record->pool, attempt_from_json(json_array_get(attempts, 0), err),
@@ -457,7 +473,7 @@ static bool on_step(Record *record, json_t *event, Error **err)
     return true;
 }
 
-/* Cases that are compared must come to the same number, also if the run was cut short within a round. */
+/* Paired cases must end with the same number of runs, even if the run was cut short within a round. */
 static bool on_more(Record *record, json_t *event, Error **err)
 {
     json_int_t more = json_integer_value(json_at(event, "runs"));

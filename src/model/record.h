@@ -29,7 +29,7 @@ typedef struct {
     Outcome outcome;
     double seconds;       /* from start to end, with all overhead */
     GPtrArray *attempts;  /* of Attempt: the measured members, then the supporting ones */
-    const Attempt *cause; /* the one that decided an outcome other than ok */
+    const Attempt *cause; /* the attempt that decided an outcome other than ok */
 } Step;
 
 /* The cases that are compared with one base. They run in step, a round at a time, so that the Nth run of each
@@ -38,40 +38,41 @@ typedef struct {
     Case *base;       /* NULL if the run has no such case */
     GPtrArray *cases; /* of Case, with the base among them */
     double threshold; /* the suite's fail_on_regression */
-    long compared;    /* how many cases in the whole run are held against a base */
+    long compared;    /* how many cases in the whole run are compared with a base */
 } Pairing;
 
-/* What the rule for repeating until precise said when it was last asked, which is costly to work out. */
+/* Caches the last answer of the rule for repeating until precise, which is costly to work out. */
 typedef struct {
-    long steps; /* that had ended by then */
+    long steps; /* how many steps had ended when it was worked out */
     bool enough;
 } Look;
 
 struct Case {
     int index;                    /* among the record's cases, or among its snapshots */
-    const SnapshotCase *snapshot; /* NULL unless it takes one, in place of measuring */
+    const SnapshotCase *snapshot; /* NULL unless the case takes a snapshot in place of measuring */
     const Workload *workload;
     json_t *params;        /* an object of strings: its matrix's values, then those that the plan adds */
-    Needs needs;           /* of each of its nodes that has a measured member */
-    int gpu;               /* with `each_gpu: singly`, the number of the one that it runs on; otherwise -1 */
+    Needs needs;           /* what it needs on each node that has a measured member */
+    int gpu;               /* with `each_gpu: singly`, the index of its GPU; otherwise -1 */
     int retest;            /* the round, if it tries a fleet's suspects again; otherwise 0 */
     Node node;             /* the first of its team */
     GPtrArray *team;       /* of Node: one, unless the workload spans nodes */
     GPtrArray *neighbours; /* of Workload: those that `interference` puts beside it */
     Pairing *pairing;      /* NULL unless the suite has `against` */
-    const char *landed;    /* the node that a scheduler chose first, if it must share one with other cases */
+    /* if it must share a node with other cases, the node that a scheduler chose for the first of them */
+    const char *landed;
 
     const char *label; /* "encode cpus=2 on node1" */
 
     GPtrArray *steps;             /* of Step, in order; only the last can be open */
-    long warmups, runs, failures; /* how many steps ended as each */
+    long warmups, runs, failures; /* how many of its steps were warm-ups, measured runs and failures */
     double seconds;               /* spent on its steps */
     int revision; /* that all its samples came from; 0 until it has one, and 1 if the workload states none */
     long wanted_runs; /* in place of its `repeat`, once `resume --runs` has added some; or 0 */
     Look *look;
     bool by_round; /* as its run's header says, unless that run was imported */
     bool blocked;  /* it could not be started, or its set-up is at fault, and it has not been resumed since */
-    const Step *disproved; /* the first that gave a wrong answer, which no retry can take back; or NULL */
+    const Step *disproved; /* the first step that gave a wrong answer, which no retry can undo; or NULL */
     const Finding *barred; /* the failed check that keeps it from running, or NULL */
     CaseFacts facts;
 };
@@ -90,12 +91,12 @@ typedef struct {
     GHashTable *tuned;    /* of TunedNode, by name: the settings that were last in force. May be NULL */
     GPtrArray *cases;     /* of Case; empty until the run has been planned */
     GPtrArray *snapshots; /* of Case */
-    /* What those show. The journal has only where they are, so run/health.h reads them. NULL if there are
-     * none. */
+    /* What the snapshots show, or NULL if there are none. The journal has only their paths, so run/health.h
+     * reads them. */
     const Checkup *health;
     GPtrArray *steps;  /* of Step, by id, of the cases and the snapshots alike */
     long added_runs;   /* to each case, by `resume --runs` */
-    long failed_cases; /* those out of retries */
+    long failed_cases; /* how many cases are out of retries */
     double ended;      /* a date; 0 while unfinished */
     Pool *pool;
 } Record;
@@ -129,20 +130,20 @@ static inline const char *record_engine_name(const Record *record)
     return record->header.imported ? "import" : record->suite->engine.type;
 }
 
-/* Whether it gives samples. */
+/* Whether the step gives samples. */
 static inline bool step_counts(const Step *step)
 {
     return step->ended && step->outcome == OUTCOME_OK && !step->warmup;
 }
 
-/* Its label, had it only PARAMS. The caller frees it. */
+/* The label that the case would have with PARAMS as its parameters. The caller frees it. */
 char *case_label(const Case *bench_case, json_t *params);
 
 /* The names of its team, with spaces between; failing that, of the node that it last ran on. The caller frees
  * it. */
 char *case_nodes(const Case *bench_case);
 
-/* One that is slowed on purpose, or was picked for being slow, is no part of the score. */
+/* A case that is slowed on purpose, or was picked for being slow, is no part of the score. */
 static inline bool case_is_scored(const Case *bench_case)
 {
     return !bench_case->neighbours && !bench_case->retest;
@@ -161,7 +162,7 @@ static inline bool case_measures_on(const Case *bench_case, guint index)
     return index == 0 || workload_has_ranks(bench_case->workload);
 }
 
-/* Whether `each_gpu: auto` put it on the CPU, on the word of a source that showed no GPU. */
+/* Whether `each_gpu: auto` chose the CPU because the engine showed no GPU on the node. */
 static inline bool case_fell_to_cpu(const Case *bench_case)
 {
     const Workload *workload = bench_case->workload;
@@ -169,8 +170,8 @@ static inline bool case_fell_to_cpu(const Case *bench_case)
            !json_object_get(workload->matrix, PARAM_DEVICE);
 }
 
-/* Its parameters without those that the plan added to tell like cases apart: the number of its GPU, and of
- * its retest. The caller releases the object. */
+/* The case's parameters without the GPU's index and the retest's round, which the plan adds only to tell
+ * peers apart. The caller releases the object. */
 json_t *case_like_params(const Case *bench_case);
 
 static inline bool case_out_of_retries(const Case *bench_case)
@@ -184,7 +185,7 @@ static inline bool case_is_stuck(const Case *bench_case)
     return bench_case->barred || bench_case->blocked || case_out_of_retries(bench_case);
 }
 
-/* NULL if it has none. */
+/* NULL if the case has no step. */
 static inline Step *case_last_step(const Case *bench_case)
 {
     return bench_case->steps->len ? bench_case->steps->pdata[bench_case->steps->len - 1] : NULL;
@@ -193,5 +194,5 @@ static inline Step *case_last_step(const Case *bench_case)
 /* Its step that has started and not ended, or NULL. */
 Step *case_open_step(const Case *bench_case);
 
-/* That of its first member in its latest step that gave samples, or NULL. */
+/* The breakdown of the first attempt in the case's latest step that gave samples, or NULL. */
 const Breakdown *case_breakdown(const Case *bench_case);

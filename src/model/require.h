@@ -8,5 +8,5 @@ typedef struct {
     const char *gpu_model; /* whole words of the name */
     const char *driver;    /* "535" for that or later, or bounds such as ">=535.104, <560" */
     long rdma_ports;
-    long nodes; /* this one is about the whole selection */
+    long nodes; /* the number of nodes in the whole selection */
 } Require;

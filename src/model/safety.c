@@ -28,7 +28,8 @@ static bool may_have_used_gpu(const Workload *workload, const Telemetry *telemet
         err, "look in its log for a missing CUDA library or device; if it needs no GPU, ask for none");
 }
 
-/* Idleness, power and heat may each hold a GPU below its lock, but nothing lets it rise above. */
+/* Idleness, power and heat may each keep a GPU's clock below the locked value, but nothing lets it rise
+ * above. */
 static bool kept_to_lock(const GpuTelemetry *gpu, double mhz)
 {
     bool unhindered = gpu->utilisation > 0.5 && gpu->throttle_reasons.known;
@@ -37,7 +38,7 @@ static bool kept_to_lock(const GpuTelemetry *gpu, double mhz)
     return !(gpu->mhz_most > mhz + CLOCK_STEP_MHZ || (unhindered && gpu->mhz_most < mhz - CLOCK_STEP_MHZ));
 }
 
-static bool clocks_held(const TunedNode *node, const Telemetry *telemetry, Error **err)
+static bool clocks_stayed_locked(const TunedNode *node, const Telemetry *telemetry, Error **err)
 {
     EACH(const TuneSetting, setting, node->settings) {
         if (!text_is(setting->name, SETTING_GPU_CLOCK) || !text_is(setting->how, CLOCK_LOCKED))
@@ -53,10 +54,10 @@ static bool clocks_held(const TunedNode *node, const Telemetry *telemetry, Error
     return true;
 }
 
-/* The rules also cover a command that ended well and whose output was then found wanting, since they name
- * the likelier cause. Journals of earlier releases have attempts on which the runner had already ruled. One
- * of those is known by having a tool's rows and no wall time, and its reason is left as it is. */
-static bool is_subject(const Attempt *attempt)
+/* Whether the rules apply to ATTEMPT. They also apply to a command that exited with 0 and whose output was
+ * then rejected, since they name the likelier cause. In journals of earlier releases, the runner had already
+ * applied them. Such an attempt has a tool's rows and no wall time, and its reason is left as it is. */
+static bool rules_apply_to(const Attempt *attempt)
 {
     if (attempt->outcome != OUTCOME_FAILED)
         return attempt->outcome == OUTCOME_OK;
@@ -67,14 +68,14 @@ static bool is_subject(const Attempt *attempt)
 Outcome safety_ruling(const Record *record, const Case *bench_case, const Attempt *attempt, Error **err)
 {
     const Telemetry *telemetry = attempt->telemetry;
-    if (!telemetry || !telemetry->gpus || !is_subject(attempt))
+    if (!telemetry || !telemetry->gpus || !rules_apply_to(attempt))
         return OUTCOME_OK;
     if (!attempt->beside &&
         !(memory_is_sound(telemetry, err) && may_have_used_gpu(bench_case->workload, telemetry, err)))
         return OUTCOME_FAILED;
     const TunedNode *node =
         tuned_nodes_find(record->tuned, bench_case->team->len > 1 ? attempt->node : bench_case->node.name);
-    return !node || clocks_held(node, telemetry, err) ? OUTCOME_OK : OUTCOME_INTERRUPTED;
+    return !node || clocks_stayed_locked(node, telemetry, err) ? OUTCOME_OK : OUTCOME_INTERRUPTED;
 }
 
 bool safety_apply(const Record *record, const Case *bench_case, Attempt *attempt)

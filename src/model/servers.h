@@ -7,11 +7,11 @@
 /* The caller frees it. */
 char *server_parameter(const Workload *server, const char *key);
 
-/* The key of the server's own matrix that a client's PARAMETER stands for, or NULL if it is the client's own.
- */
+/* The key of the server's matrix that a client's PARAMETER stands for, or NULL if the parameter is the
+ * client's own. */
 const char *server_key(const char *parameter);
 
-/* SERVER's share of a case's PARAMS, under its own keys. */
+/* The parameters among a case's PARAMS that are SERVER's, under the keys of SERVER's own matrix. */
 json_t *server_params(const Workload *server, const json_t *params, Pool *pool);
 
 /* Whether KEY of a matrix says how much a workload is given. */

@@ -22,7 +22,8 @@ static bool has_copy_for_each_gpu(const Case *bench_case)
     return bench_case->needs.each_gpu == EACH_GPU_TOGETHER && !workload_has_ranks(bench_case->workload);
 }
 
-/* The workload's own word is best. The sampler and the device files know only whole cards. */
+/* The UUID in the workload's summary is preferred, because the sampler and the device files cannot tell the
+ * slices of a card apart. */
 const char *attempt_gpu(const Case *bench_case, const Attempt *attempt)
 {
     if (attempt->beside || !needs_gpu(&bench_case->needs) || workload_has_ranks(bench_case->workload))
@@ -87,7 +88,8 @@ static bool has_cpus_and_memory(const Needs *needs, const Node *node, const Gran
                       few_cpus ? "cpus" : "memory");
 }
 
-/* A claim of the suite's own may be for any device, unless the suite also asks for GPUs. */
+/* How many GPUs each attempt should get. A resource claim in the suite may be for any kind of device, so it
+ * counts only if the suite also asks for GPUs. */
 static long gpus_expected(const Case *bench_case)
 {
     const Needs *needs = &bench_case->needs;
@@ -140,8 +142,9 @@ static const Attempt *first_counted(const Case *bench_case)
     return NULL;
 }
 
-/* A run may be resumed where other GPUs are visible, or the same ones in another order. The plan puts the
- * cases of a node's GPUs side by side. */
+/* Checks that the case still has the GPUs that it began with, since a run may be resumed where other GPUs are
+ * visible, or the same ones in another order. It relies on the plan giving consecutive indices to the cases
+ * of a node's GPUs. */
 static bool has_planned_gpus(const Record *record, const Case *bench_case, const Attempt *attempt,
                              Error **err)
 {
@@ -184,7 +187,8 @@ static bool has_gpu_to_itself(const Step *step, const Attempt *attempt, Error **
     return true;
 }
 
-/* Too few CPUs or too little memory may explain a timeout, but not a wrong answer, so a failure stands. */
+/* Too few CPUs or too little memory may explain a timeout or an out-of-memory kill. They do not excuse a
+ * wrong answer or an error. */
 Shortfall shortfall_of(const Record *record, const Step *step, const Attempt *attempt, Error **err)
 {
     const Case *bench_case = step->bench_case;

@@ -11,7 +11,7 @@ typedef enum {
     SHORTFALL_DISQUALIFIES, /* its case is not judged */
 } Shortfall;
 
-/* Says in ERR what ATTEMPT lacked. STEP must have at least the attempts that come before it. */
+/* Says in ERR what ATTEMPT lacked. STEP must already have the attempts that come before ATTEMPT. */
 Shortfall shortfall_of(const Record *record, const Step *step, const Attempt *attempt, Error **err);
 
 /* The UUID of the one GPU that ATTEMPT computed on. NULL if that is unknown, or if it may have used several.

@@ -11,10 +11,11 @@
 typedef enum { MOMENT_BEFORE, MOMENT_AFTER } Moment; /* relative to the run's load */
 extern const char *const moment_names[];
 
-/* What the case of a snapshot has, beyond any other. */
+/* The extra members of a Case that takes a snapshot. */
 typedef struct {
     Moment moment;
-    /* Its first try asks the engine for more rights than a workload gets, and its second does without. */
+    /* The first attempt asks the engine for more rights than a workload gets. If that fails, the retry goes
+     * without them. */
     bool elevated;
 } SnapshotCase;
 

@@ -14,8 +14,8 @@ static char *find_in(const char *text, const Suite *suite, const Workload *workl
         g_autofree char *word = g_match_info_fetch(match, 0),
                         *path = g_build_filename(suite->dir, word, NULL);
         const char *name = g_str_has_prefix(word, "./") ? word + 2 : word;
-        /* Without the output, a bare word such as `test` is more likely a program than the folder of that
-         * name. */
+        /* Unless OUTPUT mentions it, a bare word such as `test` is more likely a program than a folder of
+         * that name. */
         bool likely = output ? strstr(output, name) != NULL : strpbrk(word, "./") != NULL;
         if (likely && name[strspn(name, "./")] && !json_object_get(workload->files, name) &&
             g_file_test(path, G_FILE_TEST_EXISTS))

@@ -1,5 +1,5 @@
-/* A command runs in a new, empty directory unless its workload has a workdir. First suites often overlook
- * that. */
+/* Finds relative paths that a command will not be able to open. A command runs in a new, empty directory
+ * unless its workload has a workdir, which new users often overlook. */
 #pragma once
 
 #include "model/suite.h"

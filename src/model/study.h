@@ -7,7 +7,7 @@ typedef enum { INTERFERENCE_NONE, INTERFERENCE_PAIRS, INTERFERENCE_ALL } Interfe
 
 typedef struct {
     InterferenceMode mode;
-    const char **workloads; /* NULL for all that are no other's server */
+    const char **workloads; /* NULL for every workload that is not another's server */
     bool self;              /* in pairs, each also runs beside itself */
 } Interference;
 
@@ -17,8 +17,8 @@ typedef struct {
 /* How a workload's nodes are put into teams, each of which runs it as one. */
 typedef struct {
     long nodes;     /* in each team; -1 for all, 0 if it does not span */
-    const char *by; /* in place of that: a node label, or SPAN_TOPOLOGY */
-    long rounds;    /* the most in which a fleet's pairs first meet; 0 for as many as it takes */
+    const char *by; /* in place of NODES: a node label, or SPAN_TOPOLOGY */
+    long rounds;    /* the most rounds in which a fleet's pairs meet before any retest; 0 for no limit */
 } Span;
 
 #define SPAN_TOPOLOGY "topology"
@@ -33,11 +33,13 @@ typedef struct {
     double effect;  /* the least shortfall from its peers that makes a node a suspect; 0 for the default */
     bool all_pairs; /* the first rounds cover every pair */
     const char *topology; /* the label that names a node's rack; NULL for the first known one */
-    json_t *baseline; /* by class and metric, {count, median, deviation}: in place of the peers in the run */
+    /* by class and metric, {count, median, deviation, revision}. It replaces the run's own peers */
+    json_t *baseline;
     bool skip_snapshots;
-    bool skip_repeats;     /* a team does not run what it has run already as another workload */
-    double share_of_pairs; /* that a larger team must reach; 0 for the default */
-    bool tiered;           /* it is built to be slower between racks than within one */
+    bool skip_repeats; /* a team does not run what it has run already as another workload */
+    /* the share of the pairs' figure that a larger team must reach; 0 for the default */
+    double share_of_pairs;
+    bool tiered;    /* the network is designed to be slower between racks than within one */
     json_t *retest; /* what a retest must know of the first run, as fleet/retest.c writes it; or NULL */
 } FleetSettings;
 

@@ -24,7 +24,7 @@ typedef struct {
     long retries;
 } Policy;
 
-/* AUTO takes the RDMA devices of a node that has any. REQUIRED refuses a node that has none. */
+/* AUTO takes the RDMA devices of a node that has any. REQUIRED also refuses a node that has none. */
 typedef enum { RDMA_NO, RDMA_REQUIRED, RDMA_AUTO } RdmaWish;
 
 /* Zero or NULL means no limit. */
@@ -46,7 +46,8 @@ typedef struct {
     bool readonly;
 } Mount;
 
-/* Whether it means anything outside a container, where the machine's own shared memory is there already. */
+/* Whether the mount has any effect outside a container. An in-memory /dev/shm has none, since the machine has
+ * its own. */
 static inline bool mount_matters_on_host(const Mount *mount)
 {
     return !mount->memory || strcmp(mount->target, "/dev/shm") != 0;
@@ -63,25 +64,27 @@ typedef enum { GATE_UNSTATED, GATE_MEDIAN, GATE_EVERY_RUN } GateOn;
 
 typedef struct {
     const char *name;
-    const char *match, *key; /* with neither, it is a score in the summary or a measure of usage */
+    const char *match, *key; /* with neither, the metric is a score in the summary or a measure of usage */
     const char *unit;
     Better better;
     double reference; /* 0 if it is no part of the score */
     double min, max;  /* NaN for no gate */
-    /* The units that those were written in, if the metric's own is known only once it has been measured. */
+    /* The units in which MIN and MAX were written, while the metric's own unit is still unknown. */
     const char *min_unit, *max_unit;
     Combine combine;
     GateOn gate;
-    bool optional; /* only some hardware has it, and a fleet need not hold it to anything */
-    bool added;    /* after the run, only to carry a gate; so it leaves the other metrics their parts */
-    double effect; /* in place of the fleet's; or 0 */
+    /* only some hardware reports it, and a fleet passes even with nothing to compare it with */
+    bool optional;
+    bool added;    /* added after the run only to carry a gate, so it does not make other metrics secondary */
+    double effect; /* in place of fleet.effect; or 0 */
 } Metric;
 
 bool metric_has_gate(const Metric *metric);
-bool metric_may_be_absent(const Metric *metric); /* a gate is never passed over */
+bool metric_may_be_absent(const Metric *metric); /* false for a metric with a gate or a reference */
 bool metric_gates_every_run(const Metric *metric);
 
-/* Puts its gate into UNIT, which is that of its values and may be NULL. Fails if the gate's does not fit. */
+/* Converts the metric's gate to UNIT, which is the unit of its values and may be NULL. Fails if the units are
+ * incompatible. */
 bool metric_convert_gate(Metric *metric, const char *unit, Error **err);
 char *metric_gate_text(const Metric *metric); /* "min 1, max 2". The caller frees it */
 
@@ -98,12 +101,13 @@ typedef struct {
 #define ENGINE_IGNORES "the %s engine ignores %s"
 #define PIPE_HIDES_FAILURE "a pipe hides failures: if %s fails, only the last command's exit code is seen"
 
-/* AUTO is TOGETHER, or NO if nothing shows a GPU on any of the nodes. A case's Needs say which. */
+/* AUTO becomes NO if no node shows a GPU, and otherwise TOGETHER. A case's Needs have the outcome. */
 typedef enum { EACH_GPU_NO, EACH_GPU_SINGLY, EACH_GPU_TOGETHER, EACH_GPU_AUTO } EachGpu;
 
 typedef enum { LAUNCHER_NONE, LAUNCHER_TORCHRUN, LAUNCHER_MPI, LAUNCHER_CLIENT } Launcher;
 
-/* What a workload is for. Where that is missing it is left out, and is no failure. */
+/* The hardware that a workload is for. If a node lacks it, the workload is left out there, and does not
+ * fail. */
 typedef enum {
     ONLY_WITH_ANYTHING,
     ONLY_WITH_GPUS,
@@ -133,7 +137,7 @@ typedef struct {
     json_t *engine_args; /* engine name to array of strings */
     json_t *matrix;      /* parameter to array of strings */
     long copies;
-    long threads; /* of each copy; 0 for as many as its CPUs suit */
+    long threads; /* of each copy; 0 to start one for each usable CPU */
     EachGpu each_gpu;
     OnlyWith only_with;
     bool sustained;  /* it must bring its GPUs to their power, with no slowdown */
@@ -142,7 +146,7 @@ typedef struct {
     Span span;
     Launcher launcher;      /* as written: see workload_launcher */
     PodSettings pod;        /* as written */
-    PodSettings merged_pod; /* with the suite's and its network's beneath */
+    PodSettings merged_pod; /* POD on top of the suite's settings and its network's */
     bool support;           /* never measured; runs only beside others */
     const char *ready;      /* of a supporting workload: a pattern that its output has once it can be used */
     const char **beside;    /* names of workloads that are kept running beside this one */
@@ -153,8 +157,8 @@ typedef struct {
     double weight;
     Policy policy;
     bool own_builtin; /* a builtin in no image that the suite names, and so this build's own */
-    /* Its engine_args give it a GPU that its resources do not show. This is no key of a suite: hep-score mode
-     * sets it, because that mode must keep hep-score's own command lines. */
+    /* Its engine_args give it a GPU that its resources do not show. A suite has no key for this. hep-score
+     * mode sets it, because that mode must keep hep-score's own command lines. */
     bool gpu_in_engine_args;
 } Workload;
 
@@ -172,7 +176,7 @@ typedef struct {
 #undef MEMBER
 } EngineSettings;
 
-enum { SHORTEST_SECRET = 4 }; /* to mask less would be to mask everywhere */
+enum { SHORTEST_SECRET = 4 }; /* a shorter secret is not masked, since it would match ordinary text */
 #define URL_PASSWORD "://[^/@:\\s]*:([^/\\s]+)@"
 
 /* A number that is not given is 0. */
@@ -193,7 +197,7 @@ typedef struct {
     const char *name, *description;
     EngineSettings engine;
     Policy policy;    /* cleared once the workloads have inherited it */
-    NodeChoice nodes; /* likewise */
+    NodeChoice nodes; /* also cleared once the workloads have inherited it */
     Require require;
     TelemetrySettings telemetry;
     Tune tune;
@@ -203,7 +207,7 @@ typedef struct {
     double fail_on_regression; /* a share of the base's figure; 0 for no such gate */
     FleetSettings fleet;
     HardwareTable hardware;         /* the user's own */
-    HardwareTable shipped_hardware; /* empty unless that is enabled */
+    HardwareTable shipped_hardware; /* empty unless HARDWARE is enabled */
     const char *level;
     GPtrArray *levels; /* of Level; cleared once the workloads have taken the chosen one */
     Order order;
@@ -216,9 +220,9 @@ typedef struct {
 
     bool swept;           /* --sweep gave a key several values */
     const char *left_out; /* the workloads that --only left out, with commas between; or NULL */
-    const char *unread;   /* the keys that its engine ignores, likewise */
+    const char *unread;   /* the keys that its engine ignores, with commas between; or NULL */
     const char *dir;      /* absolute; relative paths start here */
-    json_t *piped;        /* by workload, what can fail unseen, as PIPE_HIDES_FAILURE words it; or NULL */
+    json_t *piped;        /* by workload, the command whose failure a pipe would hide; or NULL */
     GPtrArray *secrets;   /* the values that must not be recorded, as far as this process knows them */
     json_t *resolved;     /* reads back as this suite, but for the secrets in engine.env */
     const char *hash;     /* SHA-256 of what is run and how it is judged, whatever the engine or spelling */
@@ -235,7 +239,7 @@ const Metric *workload_metric(const Workload *workload, const char *name); /* NU
 int workload_references(const Workload *workload); /* how many of its metrics are part of the score */
 bool workload_has_engine_arg(const Workload *workload, const char *pattern); /* for any engine */
 bool workload_has_gate(const Workload *workload);
-bool workload_matches_output(const Workload *workload);                  /* whether any has a `match` */
+bool workload_matches_output(const Workload *workload); /* whether any metric has a `match` */
 bool workloads_run_the_same(const Workload *one, const Workload *other); /* program, image and arguments */
 const Metric *usage_metric(const char *name);
 Better metric_better(const Workload *workload, const char *name); /* never BETTER_UNSTATED */
@@ -250,17 +254,18 @@ static inline bool workload_is_only_for_gpus(const Workload *workload)
     return workload->only_with == ONLY_WITH_GPUS || workload->only_with == ONLY_WITH_SEVERAL_GPUS;
 }
 
-/* Whether its copies are ranks of one job, for which rank 0 speaks. */
+/* Whether its copies are the ranks of one job, whose metrics rank 0 reports. */
 static inline bool workload_has_ranks(const Workload *workload)
 {
     return workload_launcher(workload) && workload->launcher != LAUNCHER_CLIENT;
 }
 
-/* How many combinations its matrix has, and one of them. The last parameter changes fastest. */
+/* The number of combinations in its matrix, and the combination with the index POINT. The last parameter
+ * changes fastest. */
 size_t workload_points(const Workload *workload);
 json_t *workload_params(const Workload *workload, size_t point);
 
-/* With a case's PARAMS in place of its own. */
+/* These give the workload's setting, unless a case's PARAMS override it. */
 Resources workload_resources(const Workload *workload, const json_t *params, Pool *pool);
 long workload_copies(const Workload *workload, const json_t *params);
 long workload_threads(const Workload *workload, const json_t *params);

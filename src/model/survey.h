@@ -1,12 +1,13 @@
-/* The nodes that an engine has, as one look at them found them. A run plans and checks from the same one. */
+/* The nodes that an engine has, as listed at one moment. A run uses the same Survey for its plan and for its
+ * checks. */
 #pragma once
 
 #include "model/placement.h"
 
 /* Who is asking, which decides how much is worth finding out. */
 typedef enum {
-    SURVEY_DRY_RUN, /* reach nothing that the plan can do without */
-    SURVEY_RUN,     /* a run follows, which will itself find out what it cannot have */
+    SURVEY_DRY_RUN, /* contact only what the plan cannot do without */
+    SURVEY_RUN,     /* skip what the run that follows will find out for itself */
     SURVEY_CHECK,   /* everything, even what is slow */
 } SurveyPurpose;
 
@@ -33,13 +34,13 @@ typedef struct {
 
 Survey *survey_new(Pool *pool);
 void survey_add(Survey *survey, Node *node);
-void survey_fail(Survey *survey, const Error *error); /* the first failure stands */
+void survey_fail(Survey *survey, const Error *error); /* only the first failure is kept */
 
 /* The node of that NAME, or NULL. This machine answers to any name, since a run may be resumed on another. */
 const Node *survey_node(const Survey *survey, const char *name);
 
-/* A node without a name, which stands for whichever the scheduler will choose for PLACEMENT. It has the CPUs
- * and memory that all of those have, and the GPUs of the best. */
+/* A node without a name, which stands for whichever node the scheduler will choose for PLACEMENT. It has the
+ * least CPUs and memory of any candidate, and the GPUs of the candidate with the most. */
 Node *survey_any_node(const Survey *survey, const Placement *placement);
 
 /* The Nodes to make PLACEMENT's cases on, in the survey's pool. */

@@ -2,7 +2,8 @@
 
 #include "base/text.h"
 
-/* A dot would make an object of the key in OpenSearch, and Prometheus takes no dash in a label's name. */
+/* Dots and dashes are refused: OpenSearch reads a dot as nesting, and Prometheus allows no dash in a label's
+ * name. */
 static bool is_key(const char *key)
 {
     return g_ascii_isalpha(*key) && strlen(key) <= TAG_LONGEST_KEY &&

@@ -61,8 +61,8 @@ typedef struct {
     double pressure_cpu, pressure_memory, pressure_io;
     double memory_used, memory_available;
     double cpu_joules;
-    GPtrArray *gpus;       /* of GpuTelemetry. NULL if none was to be watched, and empty with GPU_ERROR */
-    double gpu_wait;       /* seconds spent waiting for the GPUs to be idle */
+    GPtrArray *gpus; /* of GpuTelemetry. NULL if no GPU was to be watched, and empty if GPU_ERROR is set */
+    double gpu_wait; /* seconds spent waiting for the GPUs to be idle */
     const char *gpu_error; /* interned: why the GPUs could not be read. NULL if they could */
     GPtrArray *timeline;   /* NULL for a short attempt. Read it with telemetry_trace */
     json_t *rest;          /* as in GpuTelemetry */

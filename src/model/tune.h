@@ -37,7 +37,7 @@ static inline bool tune_wanted(const Tune *tune)
 
 enum { CLOCK_STEP_MHZ = 15 }; /* A GPU rounds a clock to a step of at most this. */
 
-/* One of these is set. NUMBER is NaN otherwise. */
+/* Exactly one member is set. NUMBER is NaN if it is not that member. */
 typedef struct {
     double number;
     const char *text; /* not owned */
@@ -72,7 +72,8 @@ GHashTable *tuned_nodes_from_json(const json_t *object);
  * run on one machine may be resumed on a machine of another name. */
 const TunedNode *tuned_nodes_find(GHashTable *nodes, const char *name);
 
-/* The hidden command that makes the settings, holds them until it is told to end, and restores them. It
- * prints a line of JSON when it holds them, {"since": DATE, "settings": [...]}, or fails to, {"error",
- * "hint"}; and one when it ends, {"restored": [LINE...]}, with "error" and "hint" if some setting is left. */
+/* The hidden command that makes the settings, keeps them until it is told to end, and then restores them. It
+ * prints one line of JSON at the start: {"since": DATE, "settings": [...]}, or {"error", "hint"} if it fails.
+ * It prints another at the end: {"restored": [LINE...]}, with "error" and "hint" if a setting could not be
+ * restored. */
 #define HOLD_COMMAND "hold-settings"

@@ -89,7 +89,7 @@ static void add_story(Page *page, const Typesetter *typesetter, const Story *sto
         relapse = sequel->again ? sequel : relapse;
     }
     if (story->sequels->len == 0)
-        g_ptr_array_add(lines, "no retest has taken it up since");
+        g_ptr_array_add(lines, "it has not been retested since");
     typesetter->list(page, lines);
     add_dossier(page, typesetter, story->run, suspect);
     if (relapse)
@@ -110,8 +110,8 @@ static void add_stories(Page *page, const Typesetter *typesetter, const Chain *c
             page, pool_printf(page->pool, "%u more suspects are in the JSON.", count - MOST_STORIES));
 }
 
-/* A retest takes up what the run that it follows has left, so one that only repeated a test is passed over.
- */
+/* The next retest must start from the latest run that left valid suspects, so runs that passed, were narrowed
+ * or are flawed are skipped. */
 static void add_next_step(Page *page, const Typesetter *typesetter, const Chain *chain)
 {
     if (chain->verdict == VERDICT_PASS)

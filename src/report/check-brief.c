@@ -1,4 +1,4 @@
-/* A checkup in one line, which is fit for the reason of a drain, a Kubernetes event or a log. */
+/* A checkup in one line, to serve as the reason for a drain, a Kubernetes event or a log entry. */
 #include "base/text.h"
 #include "report/check.h"
 

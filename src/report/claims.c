@@ -54,7 +54,7 @@ GPtrArray *claims_clauses(const GPtrArray *claims, ClaimState state, const char 
         const Claim *claim = group->claim;
         if (claim->state != state)
             continue;
-        /* "Ran to its end" names nothing, so by itself it would seem to speak for the whole run. */
+        /* "Ran to its end" names no case, so without a count it would seem to be about the whole run. */
         bool nameless =
             state == CLAIM_HELD && (claim->topic == ABOUT_COMPLETION || claim->topic == ABOUT_HARDWARE);
         g_ptr_array_add(clauses, unit && (group->count > 1 || nameless)

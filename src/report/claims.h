@@ -4,8 +4,8 @@
 #include "base/data/json.h"
 #include "model/claim.h"
 
-/* Of text: a clause for each of the CLAIMS in that STATE, by topic. Claims that read alike share one, which
- * says how many they are in UNITs, such as "case"; with a NULL UNIT it does not say. */
+/* Of text: a clause for each of the CLAIMS in that STATE, ordered by topic. Claims with the same text share
+ * one clause, which counts them in UNITs such as "case". With a NULL UNIT it has no count. */
 GPtrArray *claims_clauses(const GPtrArray *claims, ClaimState state, const char *unit, Pool *pool);
 
 /* Appends the paragraphs "covered" and "not covered" for a terminal of that WIDTH. */

@@ -23,10 +23,7 @@ Sheet sheet_of_changes(Page *page, const ComparedRun *run, bool with_cases)
     EACH(const Change, change, run->changes) {
         Scale scale =
             change->base ? scale_of(change->base->unit, change->base->interval.value) : scale_of(NULL, 0);
-        sheet_add(page, &sheet,
-                  with_cases ? pool_printf(page->pool, "%s%s%s", change->metric ?: "",
-                                           change->metric ? " of " : "", change->bench_case->label)
-                             : change->metric,
+        sheet_add(page, &sheet, with_cases ? change_name(change, page->pool) : change->metric,
                   median_of(page, change->base, scale), median_of(page, change->new, scale), scale.unit,
                   page_number(page, change->ratio.value, 3), page_interval(page, NULL, change->ratio, 3),
                   change->regression ? "REGRESSION"
@@ -62,7 +59,8 @@ GPtrArray *words_differences(Page *page, const ComparedRun *run)
     return lines;
 }
 
-/* A run of brief attempts can be starved without any of them being flagged. */
+/* The run's warnings. Its disturbance is added unless a flag already warns of it, since brief attempts can be
+ * starved without being flagged. */
 GPtrArray *words_carried_warnings(Page *page, const ComparedRun *run)
 {
     GPtrArray *lines = words_warning_groups(run->result, page->pool);

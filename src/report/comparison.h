@@ -6,12 +6,12 @@
 
 const char *words_compared_run(Page *page, const ComparedRun *run); /* "before: gz, pass" */
 
-/* Each is of text. */
+/* Each returns lines of text. */
 GPtrArray *words_differences(Page *page, const ComparedRun *run);
 GPtrArray *words_carried_warnings(Page *page, const ComparedRun *run);
 
-/* A row for each of the run's changes, below the titles. The first column is its metric, or else its case's
- * label too if WITH_CASES. */
+/* A row for each of the run's changes, below the titles. The first column names the metric, and also its case
+ * if WITH_CASES. */
 Sheet sheet_of_changes(Page *page, const ComparedRun *run, bool with_cases);
 
 /* Why CHANGE was not compared, and what to do about it. */

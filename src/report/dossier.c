@@ -1,4 +1,4 @@
-/* A suspect, at length. */
+/* The full evidence against one suspect, in any format for people. */
 #include "base/text.h"
 #include "report/fleet.h"
 #include "report/typesetter.h"

@@ -14,7 +14,8 @@ static json_t *command_for(const json_t *model, const char *node)
     return json_text(line);
 }
 
-/* OWN is the engine's command. A retest through an engine that has none gives the first run's, under KEY. */
+/* The command OWN for each of NODES. If a retest's engine has no such command, this uses the one that the
+ * first run saved under KEY. */
 static json_t *commands_for(const Result *result, char **own, const char *key, const GPtrArray *nodes)
 {
     json_auto_t *model =

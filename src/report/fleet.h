@@ -4,17 +4,18 @@
 #include "model/answers.h"
 #include "model/checkup.h"
 
-/* For each node that is a suspect in its own right, the command that keeps work off it. Empty if the engine
- * has none. */
+/* For each node that is itself a suspect, the command that keeps work off it. Empty if the engine has no such
+ * command. */
 json_t *fleet_cordon_commands(const Result *result);
 
-/* Likewise, the commands that return to service the nodes that a retest has cleared, and no others. */
+/* The commands that return to service the nodes that a retest has cleared, and no others. */
 json_t *fleet_uncordon_commands(const Result *result);
 
 /* By node name: the node's own identifiers, and under "gpus" those of the GPUs that the run saw on it. */
 json_t *fleet_serials(const Result *result);
 
-/* The inventory of NODE, if it belongs in a report on SUSPECT; or NULL. A rack's would run to pages. */
+/* The inventory of NODE if it belongs in a report on SUSPECT, or NULL. Those of a whole rack would take
+ * pages. */
 static inline const NodeInventory *suspect_inventory(const Result *result, const Suspect *suspect,
                                                      const Node *node)
 {

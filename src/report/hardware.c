@@ -13,9 +13,9 @@ typedef struct {
     const char *name; /* WORKLOAD.METRIC */
     const MetricResult *example;
     GArray *values;
-    double held_to; /* the loosest floor or ceiling that any of them had, or NaN if none had one */
-    int revision;   /* of the builtin that measured it; 0 for any other workload */
-    bool mixed;     /* its parts are of several kinds, for which one number would not do */
+    double applied_limit; /* the loosest floor or ceiling that applied to any of VALUES, or NaN if none did */
+    int revision;         /* of the builtin that measured it; 0 for any other workload */
+    bool mixed;           /* its parts are of several kinds, for which one number would not do */
 } SavedFigure;
 
 typedef struct {
@@ -50,7 +50,8 @@ static SavedFigure *add_value(SavedModel *model, const Case *bench_case, const M
                                  bench_case->workload->builtin ? bench_case->revision : 0 };
     }
     if (expectation->basis)
-        figure->held_to = (metric->better == BETTER_LOWER ? fmax : fmin)(figure->held_to, expectation->limit);
+        figure->applied_limit =
+            (metric->better == BETTER_LOWER ? fmax : fmin)(figure->applied_limit, expectation->limit);
     g_array_append_val(figure->values, value);
     return figure;
 }
@@ -71,7 +72,7 @@ static void add_metric(GPtrArray *models, const Case *bench_case, const MetricRe
 
 /* A figure is known by its workload and its metric alone, so one that depends on a matrix's value or on the
  * size of the fleet cannot be saved. */
-static bool speaks_for_hardware(const CaseResult *each, GHashTable *suspects)
+static bool represents_hardware(const CaseResult *each, GHashTable *suspects)
 {
     const Case *bench_case = each->bench_case;
     EACH(const Node, node, bench_case->team)
@@ -88,7 +89,7 @@ static void append_quoted(GString *out, const char *before, const char *text, co
     g_string_append_printf(out, "%s%s%s", before, quoted, after);
 }
 
-/* Without the separators that a report's numbers have. */
+/* Rounds VALUE to four digits, without the thousands separators that a report's numbers have. */
 static Figure four_digits(double value)
 {
     Figure figure;
@@ -100,14 +101,14 @@ static void append_figures(GString *out, const SavedModel *model, const char *in
 {
     EACH(const SavedFigure, figure, model->figures) {
         g_array_sort(figure->values, compare_doubles);
-        const double *values = (const double *)(const void *)figure->values->data;
+        const double *values = doubles_of(figure->values);
         guint count = figure->values->len;
         double median = values[count / 2], margin = fmax(MARGIN, figure->example->declared->effect);
         bool lower = figure->example->better == BETTER_LOWER;
         double limit = lower ? fmax(median * (1 + margin), values[count - 1] * (1 + SLACK))
                              : fmin(median * (1 - margin), values[0] * (1 - SLACK));
-        /* The file takes the place of the built-in table, and must not let through what that would catch. */
-        limit = (lower ? fmin : fmax)(limit, figure->held_to);
+        /* The file takes the place of the shipped table, so its limit must be at least as strict. */
+        limit = (lower ? fmin : fmax)(limit, figure->applied_limit);
         if (figure->mixed || !(limit > 0 && median > 0))
             continue;
         append_quoted(out, indent, figure->name, ": ");
@@ -148,7 +149,7 @@ char *report_hardware(const Result *result, G_GNUC_UNUSED const char *dir)
             g_hash_table_add(suspects, (void *)(node->name ?: ""));
     GPtrArray *models = pool_array(pool);
     EACH(const CaseResult, each, result->cases)
-        EACH(const MetricResult, metric, speaks_for_hardware(each, suspects) ? each->metrics : NULL)
+        EACH(const MetricResult, metric, represents_hardware(each, suspects) ? each->metrics : NULL)
             if (metric->declared && metric->samples->len)
                 add_metric(models, each->bench_case, metric, pool);
 
@@ -156,7 +157,7 @@ char *report_hardware(const Result *result, G_GNUC_UNUSED const char *dir)
     bool any = false;
     EACH(const SavedModel, model, models)
         any |= append_model(model->origin ? named : unnamed, model, result->record);
-    return any ? g_strconcat("# What the nodes that passed have measured. Hold others to it with: seatrial "
+    return any ? g_strconcat("# What the nodes that passed have measured. To use these as floors: seatrial "
                              "run SUITE --hardware FILE\n",
                              named->len ? "models:\n" : "", named->str, unnamed->len ? "figures:\n" : "",
                              unnamed->str, NULL)

@@ -43,7 +43,7 @@ static void add_series(Page *page, Sheet *sheet, const PastFigure *figure, const
               words_series_noise(page, series), words_series_change(page, series));
 }
 
-/* Returns whether it left out any node that was not asked to be. */
+/* Returns whether some nodes were left out only for lack of room. */
 static bool add_figure(Page *page, const History *history, const PastFigure *figure, GHashTable *nodes)
 {
     bool few = nodes || figure->series->len <= MOST_NODES;
@@ -105,7 +105,7 @@ char *report_history_text(const History *history, GHashTable *nodes)
     EACH(const RevisionChange, change, history->revision_changes)
         page_paragraph(&page, 2, "- ", words_revision_change(&page, history, change));
     if (history->suspects->len)
-        page_add(&page, "\nSuspects again and again\n");
+        page_add(&page, "\nRepeated suspects\n");
     EACH(const RepeatSuspect, suspect, history->suspects)
         if (suspect_index < MOST_SUSPECTS)
             page_paragraph(&page, 2, "- ", words_repeat_suspect(&page, history, suspect));

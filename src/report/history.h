@@ -14,14 +14,15 @@ static inline bool series_is_chosen(const PastSeries *series, GHashTable *nodes)
     return !nodes || g_hash_table_contains(nodes, series->node);
 }
 
-/* The rest is what the formats for people say. Nothing is escaped, and the page owns it all. */
+/* The remaining functions give the wording for text and HTML. Nothing is escaped, and the page owns every
+ * result. */
 
 const char *words_history_span(Page *page, const History *history);     /* "365 runs of acceptance..." */
 const char *words_history_verdicts(Page *page, const History *history); /* "360 pass, 5 fail" */
 const char *words_history_answer(Page *page, const History *history);   /* "2 changes of level, ..." */
 const char *words_history_limits(Page *page, const History *history);   /* what it could not have seen */
 
-/* Its day, and its time if a run beside it has the same day. */
+/* The run's date, with its time if the previous or the next run was on the same day. */
 const char *words_run_date(Page *page, const History *history, const PastRun *run);
 
 const char *words_period(Page *page, const History *history, const PastRun *first, const PastRun *last);
@@ -29,7 +30,7 @@ const char *words_period(Page *page, const History *history, const PastRun *firs
 const char *words_figure(Page *page, const PastFigure *figure); /* "fp64 of matmul" */
 Scale scale_of_figure(const PastFigure *figure);
 
-/* From its first level to its latest, as "-4.2%"; empty if that has not changed. */
+/* The change from the series' first level to its latest, such as "-4.2%"; empty if there is none. */
 const char *words_series_change(Page *page, const PastSeries *series);
 const char *words_series_noise(Page *page, const PastSeries *series);
 
@@ -39,12 +40,12 @@ typedef struct {
     GPtrArray *changes;       /* of LevelChange */
 } ChangeSection;
 
-/* Of ChangeSection: those that have any. */
+/* Of ChangeSection: the sections that have any changes. */
 GPtrArray *sections_of_changes(Page *page, const History *history);
 
 const char *words_change_title(Page *page, const History *history, const LevelChange *change);
 
-/* Of text: what moved, at most MOST of it, and then what else changed. */
+/* Of text: the figures that moved, and then the conditions that changed, up to MOST of each. */
 GPtrArray *words_change_lines(Page *page, const History *history, const LevelChange *change, guint most);
 
 #define REVISIONS_TITLE "Changes of revision"

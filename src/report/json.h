@@ -14,7 +14,7 @@ json_t *part_json(const Part *part);
 /* ALL_SERIALS is from fleet_serials, or is NULL. */
 json_t *suspect_json(const Result *result, const Suspect *suspect, const json_t *all_serials);
 
-/* With VALUE as a share of it. Null if nothing was expected. */
+/* The expectation, with VALUE as a share of the expected figure. Null if nothing was expected. */
 json_t *expectation_json(Expectation expectation, double value);
 
 json_t *texts_json(const GPtrArray *texts); /* an array; empty for NULL */

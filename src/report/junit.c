@@ -1,5 +1,5 @@
-/* A test case for each case. What was not judged is an error and never a skip, which a CI would call a pass.
- */
+/* JUnit XML, with a test case for each case. A case that was not judged is an error and never a skip, because
+ * a CI system would count a skip as a pass. */
 #include "base/quantity.h"
 #include "base/text.h"
 #include "report/claims.h"

@@ -1,4 +1,4 @@
-/* For a ticket or a pull request, in GitHub's dialect. */
+/* Markdown in GitHub's dialect, for a ticket or a pull request. */
 #include "base/text.h"
 #include "report/claims.h"
 #include "report/report.h"
@@ -7,7 +7,7 @@
 
 enum { MOST_ROWS = 200, MOST_ITEMS = 50 };
 
-/* Never at the start of a line, so only what has a meaning within one is escaped. */
+/* TEXT never starts a line, so only the characters that have a meaning within a line are escaped. */
 static const char *escaped(Page *page, const char *text)
 {
     g_autoptr(GString) out = g_string_new(NULL);
@@ -20,7 +20,7 @@ static const char *escaped(Page *page, const char *text)
     return pool_text(page->pool, out->str);
 }
 
-/* Indented, since no text can close that as it could a fence. */
+/* The block is indented and not fenced, since the text itself could close a fence. */
 static void add_code(Page *page, const char *text)
 {
     g_auto(GStrv) lines = g_strsplit(page_clean(page, text), "\n", -1);
@@ -115,10 +115,10 @@ static void add_studies(Page *page, const Result *result)
 static void add_failures(Page *page, const Result *result)
 {
     const GPtrArray *cases = cases_worst_first(result, page->pool);
-    GHashTable *accused = cases_of_suspects(result, page->pool);
+    GHashTable *of_suspects = cases_of_suspects(result, page->pool);
     guint count = 0;
     EACH(const CaseResult, each, cases) {
-        if (!case_has_trouble(each) || each->standing.echoes || g_hash_table_contains(accused, each) ||
+        if (!case_has_trouble(each) || each->standing.echoes || g_hash_table_contains(of_suspects, each) ||
             count++ >= MOST_ITEMS)
             continue;
         page_add(page, "## %s: %s\n\nReason: %s\n\n", escaped(page, each->bench_case->label),

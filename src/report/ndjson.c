@@ -1,8 +1,6 @@
-/* One flat JSON document on each line, for OpenSearch and its kin (docs/grid.md).
- *
- * Such a store fixes a field's type by the first value that it sees, and limits the number of fields. So no
- * name comes from the run but a tag's, none has a dot, a figure always has a decimal point, and what is
- * unknown is left out. */
+/* One flat JSON document on each line, for OpenSearch and similar stores (docs/grid.md). Such a store fixes a
+ * field's type by the first value that it sees, and limits the number of fields. So only tags add field
+ * names, no name has a dot, a figure always has a decimal point, and an unknown value is left out. */
 #include "base/text.h"
 #include "report/report.h"
 #include "report/words.h"
@@ -17,8 +15,8 @@ static void set_text(json_t *document, const char *name, const char *text)
         json_object_set_new(document, name, json_text(text));
 }
 
-/* A store that guesses its types takes a figure for a float, and would refuse the document with a larger one.
- */
+/* A store that guesses types maps a figure to a 32-bit float, and would refuse a document whose figure is too
+ * large for one. */
 static void set_figure(json_t *document, const char *name, double value)
 {
     if (fabs(value) <= FLT_MAX)
@@ -33,7 +31,7 @@ static void set_divisors(json_t *document, Divisor cores, Divisor watts)
     set_text(document, "watts_basis", watts.basis);
 }
 
-/* What every document of the run has, since such a store joins nothing. */
+/* The fields that every document of the run repeats, since such a store has no joins. */
 static json_t *run_fields(const Result *result)
 {
     const Record *record = result->record;
@@ -75,8 +73,8 @@ static void add_line(Page *page, const json_t *document)
     g_string_append_c(page->out, '\n');
 }
 
-/* The ID of a document about something that has a NAME of any length, within the one that has the ID PARENT.
- */
+/* The ID of a document that belongs to the one with the ID PARENT, and is about something called NAME. NAME
+ * may be of any length. */
 static char *id_within(const char *parent, const char *name)
 {
     g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, name, -1);

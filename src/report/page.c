@@ -2,10 +2,11 @@
 
 #include "base/quantity.h"
 #include "base/text.h"
+#include "model/names.h"
 
 #include <math.h>
 
-enum { NARROWEST = 8 };
+enum { NARROWEST = 8, NEARBY_ROWS = 20 };
 
 Page page_begin(const char *dir, bool colour)
 {
@@ -152,12 +153,26 @@ int *sheet_measure(Page *page, const Sheet *sheet)
     return widths;
 }
 
+/* A cell that is too long keeps the part that tells it from the most similar cell nearby. The caller frees
+ * it. */
+static char *fit_cell(const Sheet *sheet, guint row, int column, size_t width)
+{
+    const char *cell = ((const char **)sheet->rows->pdata[row])[column];
+    if (strlen(cell) <= width)
+        return text_excerpt(cell, width);
+    size_t differs_at = 0;
+    for (guint i = row - MIN(row, NEARBY_ROWS); i < MIN(sheet->rows->len, row + NEARBY_ROWS); i++)
+        differs_at =
+            MAX(differs_at, names_shared_start(cell, ((const char **)sheet->rows->pdata[i])[column]));
+    return name_shorten(cell, width, differs_at);
+}
+
 void page_row(Page *page, const Sheet *sheet, const int *widths, guint row)
 {
     for (int i = 0; sheet->alignment[i]; i++) {
         if (!widths[i])
             continue;
-        g_autofree char *cell = text_excerpt(((const char **)sheet->rows->pdata[row])[i], widths[i]);
+        g_autofree char *cell = fit_cell(sheet, row, i, (size_t)widths[i]);
         int padding = widths[i] - (int)g_utf8_strlen(cell, -1), right = sheet->alignment[i] == 'r';
         page_add(page, "  %*s%s%*s", right ? padding : 0, "", cell, right ? 0 : padding, "");
     }

@@ -40,7 +40,8 @@ Sheet sheet_new(Page *page, const char *alignment);
 void sheet_add(Page *page, Sheet *sheet, ...); /* a text for each column */
 const char **sheet_add_blank(Page *page, Sheet *sheet, const char *filler);
 
-/* Empties the titles of empty columns. A column with neither is left out of every format. */
+/* Empties the title of each column that has no cells. Every format leaves out a column that has neither a
+ * title nor cells. */
 void sheet_trim(Sheet *sheet);
 bool sheet_has_column(const Sheet *sheet, int column);
 
@@ -55,5 +56,5 @@ void page_sweeps(Page *page, const Result *result);
 void page_interference(Page *page, const Result *result);
 void page_fleet(Page *page, const Result *result);
 
-/* The opening of a fleet's report. */
+/* The opening of a fleet's report: how many nodes are accepted, and why the others are not. */
 void page_acceptance(Page *page, const char *count, const GPtrArray *rulings);

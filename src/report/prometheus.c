@@ -103,7 +103,7 @@ static void add_run(Page *page, const Result *result, const char *suite)
                  acceptance_count(result->acceptance, status));
 }
 
-/* LABELS has those of each case. */
+/* LABELS has the labels of each case, by its index. */
 static void add_metrics(Page *page, const Result *result, const GPtrArray *labels)
 {
     static const char *const families[][2] = {

@@ -7,7 +7,7 @@
 
 enum { MOST_IN_FULL = 12, MOST_SUSPECTS = 50, MOST_EVIDENCE = 6, MOST_BLAMED = 8, MOST_FIGURES = 8 };
 
-/* The class of a figure is too long for a column, and so heads its rows. */
+/* The class of a figure is too long for a column, so it is printed as a heading above its rows. */
 static void add_peers(Page *page, const Result *result)
 {
     if (!result->peers->len)
@@ -38,7 +38,7 @@ static void add_dossier(Page *page, G_GNUC_UNUSED const Typesetter *typesetter, 
     EACH(const char, line, words_findings(page, suspect, MOST_EVIDENCE, true))
         page_paragraph(page, 2, "- ", line);
     Sheet figures = sheet_of_figures(page, suspect, MOST_FIGURES, true);
-    if (figures.rows->len > 2) /* one alone is in the words above */
+    if (figures.rows->len > 2) /* a single figure is already in the lines above */
         page_sheet(page, figures);
     EACH(const char, line, words_comparisons(page, result, suspect, 1, true))
         page_paragraph(page, 2, "peers  ", line);

@@ -26,8 +26,8 @@ static int column_width(const Sheet *sheet, int column)
     return width ? (int)width + 2 : 0;
 }
 
-/* A server's table may be too wide for a terminal, and no column of it can be cut. The rest then goes below,
- * with the first column again. */
+/* A server's table may be too wide for a terminal, and none of its columns can be cut. The columns that do
+ * not fit go into another table below, which repeats the first column. */
 static void add_wrapped(Page *page, Sheet sheet)
 {
     for (int first = 1, end; sheet.alignment[first]; first = end) {

@@ -13,11 +13,11 @@ struct Typesetter {
     void (*list)(Page *page, const GPtrArray *items);
     void (*sheet)(Page *page, Sheet sheet);
     void (*code)(Page *page, const char *text);
-    /* What is known of a suspect, below its heading. */
+    /* Writes the evidence against a suspect, below its heading. */
     void (*dossier)(Page *page, const Typesetter *typesetter, const Result *result, const Suspect *suspect);
 };
 
-/* All of that, so that the document can go to a vendor by itself. */
+/* Writes all the evidence against a suspect, so that the document can go to a vendor by itself. */
 void typeset_dossier(Page *page, const Typesetter *typesetter, const Result *result, const Suspect *suspect);
 
 /* The section on a comparison within the run, if it has one. */

@@ -136,8 +136,8 @@ static size_t shared_ending(const char *one, const char *other)
     return length;
 }
 
-/* The class of PEERS without the hardware that all classes of its workload have. It is empty if there is no
- * other, since it then tells nothing apart. */
+/* The class of PEERS, without the description of hardware that all classes of its workload share. It is empty
+ * if the metric has only one class. */
 static const char *short_class(Page *page, const Result *result, GHashTable *summaries, const Peers *peers)
 {
     const PeerSummary *own = g_hash_table_lookup(summaries, peers);

@@ -22,7 +22,7 @@ static void advise_on_cases(Page *page, const Result *result, GPtrArray *advice)
                                                 each->reason,
                                                 each->hint       ? each->hint
                                                 : each->evidence ? "read its log"
-                                                                 : "mend the other case"));
+                                                                 : "fix the other case"));
     }
 }
 
@@ -43,7 +43,7 @@ GPtrArray *words_advice(Page *page, const Result *result)
                                                 !record->ended                 ? "It stopped"
                                                 : claim->topic == ABOUT_HEALTH ? "Health"
                                                                                : "The run as a whole",
-                                                claim->text, claim->hint ?: "mend that"));
+                                                claim->text, claim->hint ?: "fix that"));
     if (!record->ended)
         g_ptr_array_add(
             advice, pool_printf(pool, "The run is unfinished. Unless it is still going, finish it with: %s",
@@ -75,7 +75,7 @@ GPtrArray *words_advice(Page *page, const Result *result)
                                     result->warnings->len, plural(result->warnings->len)));
     if (!advice->len)
         g_ptr_array_add(advice,
-                        pool_printf(pool, "Nothing needs mending. To hold a later run against this one: %s",
+                        pool_printf(pool, "Nothing needs fixing. To compare a later run with this one: %s",
                                     command(page, "compare", "NEW")));
     return advice;
 }

@@ -23,8 +23,8 @@ static const char *name_of_base(Page *page, const Result *result)
     return pool_keep(page->pool, g_strjoinv(", ", (char **)words_end(values)), g_free);
 }
 
-/* A table cuts a long label short, and the part that differs is at its end. So the workload is left out where
- * there is only one. */
+/* The case's name in the table. The workload is left out if all the cases share it, to leave room for the
+ * parameters that differ. */
 static const char *name_among(const Result *result, const Case *bench_case)
 {
     const Contrast *first = result->contrasts->pdata[0],

@@ -22,7 +22,8 @@ static void add_errand(Page *page, GPtrArray *errands, const char *sentence, con
     g_ptr_array_add(errands, errand);
 }
 
-/* The nodes that were accepted show that the set-up works, so the rest can be tried by themselves. */
+/* Whether to suggest a retest of the nodes that were not judged. That helps only if some nodes were accepted,
+ * which shows that the set-up works. */
 static bool is_worth_a_retest(const Result *result)
 {
     const Acceptance *acceptance = result->acceptance;
@@ -32,7 +33,8 @@ static bool is_worth_a_retest(const Result *result)
     return false;
 }
 
-/* The earlier runs are named as they were when each was retested. */
+/* The command that reports on a run and all its retests. It names each earlier run by the path that its
+ * retest was given. */
 static const json_t *chain_command(Page *page, const Result *result)
 {
     g_autoptr(GPtrArray) words = words_new();

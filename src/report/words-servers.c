@@ -124,7 +124,7 @@ static const char *describe_none(Page *page, const Sweep *sweep)
                  : "Try larger ones.");
 }
 
-/* What a reader should know of the sizes below the answer. */
+/* A sentence about the sizes below the answer, or an empty text. */
 static const char *describe_smaller(Page *page, const Sweep *sweep)
 {
     if (sweep->answer == sweep->points->pdata[0])

@@ -72,7 +72,7 @@ static const char *describe_evidence(Page *page, const Suspect *suspect, const C
                     standing->complaint
                         ?: standing->sound ? "sound"
                                            : "not measured");
-    /* Any other complaint has its peers in it already. */
+    /* Any complaint but a failed gate already mentions the peers. */
     if (standing->complaint && peers && peers->count > 1 && standing->metric->gate == VERDICT_FAIL)
         g_string_append_printf(text, "; the %u alike have %s", peers->count,
                                page_range(page, (Interval){ 0, peers->least, peers->most }, PAGE_DIGITS));
@@ -153,7 +153,7 @@ static GPtrArray *worst_figures(const Suspect *suspect, Pool *pool)
         guint place = worst->len;
         EACH(const SuspectFigure, known, worst)
             place = known->part == figure->part && is_same_figure(known, figure) ? known_index : place;
-        double sign = figure->metric->better == BETTER_HIGHER ? 1 : -1;
+        double sign = metric_sign(figure->metric);
         if (place == worst->len)
             g_ptr_array_add(worst, figure);
         else if (sign * figure->value < sign * ((SuspectFigure *)worst->pdata[place])->value)
@@ -167,7 +167,8 @@ static const char *name_figure(Page *page, const SuspectFigure *figure)
     return pool_printf(page->pool, "%s %s", figure->result->bench_case->workload->name, figure->metric->name);
 }
 
-/* A gate is on a case's own figure, and where that was missed, it is the limit that matters. */
+/* The limit to show beside FIGURE: the gate if the case missed it, and otherwise the floor or the ceiling. A
+ * gate never applies to a single part. */
 static double limit_of(const SuspectFigure *figure)
 {
     const Metric *declared = figure->metric->declared;
@@ -205,7 +206,7 @@ Sheet sheet_of_figures(Page *page, const Suspect *suspect, guint most, bool brie
     return sheet;
 }
 
-/* Which of COUNT things in order is the Nth of MOST that are shown, from the first to the last. */
+/* Picks MOST of COUNT items at even spaces, from the first to the last, and returns the index of the Nth. */
 static guint spaced(guint n, guint count, guint most)
 {
     return count <= most ? n : n * (count - 1) / (most - 1);

@@ -1,6 +1,7 @@
 /* The words that answer "how much does it need?". */
 #include "base/quantity.h"
 #include "base/text.h"
+#include "model/names.h"
 #include "report/words.h"
 
 #include <math.h>
@@ -45,18 +46,7 @@ static const char *name_contenders(Page *page, const Sweep *sweep)
     EACH(const SweepPoint, point, sweep->points)
         if (point->contender)
             g_ptr_array_add(names, (void *)words_point_named(page, sweep, point));
-    if (names->len > MOST_NAMED) {
-        names->pdata[MOST_NAMED - 1] = pool_printf(page->pool, "%u more", names->len - MOST_NAMED + 1);
-        g_ptr_array_set_size(names, MOST_NAMED);
-    }
-    const char *list = "";
-    EACH(const char, name, names)
-        list = pool_printf(page->pool, "%s%s%s", list,
-                           !name_index                   ? ""
-                           : name_index + 1 < names->len ? ", "
-                                                         : " and ",
-                           name);
-    return list;
+    return names_list(names, MOST_NAMED, page->pool);
 }
 
 static const char *explain_obstacle(Page *page, const Sweep *sweep)
@@ -107,8 +97,8 @@ static const char *describe_size(Page *page, const Sweep *sweep, double toleranc
                        largest ? " It is the largest that was tried, so more may be faster still." : "");
 }
 
-/* A size that was found for a load generator must not be taken for its server's. */
-static const char *say_whose(Page *page, const Sweep *sweep)
+/* Says whose size the answer is, so that a load generator's is not taken for its server's. */
+static const char *note_whose_size(Page *page, const Sweep *sweep)
 {
     const char **beside = sweep->workload->beside;
     if (!sweep->sizes || sweep->server || !beside || !*beside)
@@ -136,7 +126,7 @@ const char *words_sweep_answer(Page *page, const Result *result, const Sweep *sw
                        sweep->sizes ? describe_size(page, sweep, suite_tolerance(result->record->suite))
                                     : pool_printf(page->pool, "The best is %s.",
                                                   words_point_named(page, sweep, sweep->answer)),
-                       say_whose(page, sweep),
+                       note_whose_size(page, sweep),
                        left_out ? pool_printf(page->pool, " That leaves out %u point%s that did not pass.",
                                               left_out, plural(left_out))
                                 : "");

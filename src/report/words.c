@@ -43,10 +43,8 @@ const char *words_verdict_note(Page *page, const Result *result)
 const char *words_more_runs(Page *page, long more)
 {
     g_autofree char *dir = text_shell_words(WORDS(page->dir));
-    return more ? pool_printf(page->pool,
-                              "About %ld more runs would settle that: seatrial resume %s --runs %ld", more,
-                              dir, more)
-                : "It is too close for more runs to settle.";
+    const char *hint = more_runs_hint(more, "", dir, page->pool);
+    return pool_printf(page->pool, "%c%s%s", g_ascii_toupper(*hint), hint + 1, more ? "" : ".");
 }
 
 const char *words_score(Page *page, const Result *result)
@@ -163,11 +161,12 @@ double metric_share(const MetricResult *metric)
 
 GHashTable *cases_of_suspects(const Result *result, Pool *pool)
 {
-    GHashTable *accused = pool_keep(pool, g_hash_table_new(NULL, NULL), (GDestroyNotify)g_hash_table_unref);
+    GHashTable *of_suspects =
+        pool_keep(pool, g_hash_table_new(NULL, NULL), (GDestroyNotify)g_hash_table_unref);
     EACH(const Suspect, suspect, result->suspects)
         EACH(CaseResult, each, suspect->evidence)
-            g_hash_table_add(accused, each);
-    return accused;
+            g_hash_table_add(of_suspects, each);
+    return of_suspects;
 }
 
 bool claim_is_of_suspect(const Result *result, const Claim *claim)

@@ -1,4 +1,5 @@
-/* What every format for people says, before it is laid out. Nothing here is escaped; the page owns it all. */
+/* The wording that text, Markdown and HTML share, before it is laid out. Nothing here is escaped, and the
+ * page owns every result. */
 #pragma once
 
 #include "model/chain.h"
@@ -6,7 +7,7 @@
 #include "report/page.h"
 
 const char *words_heading(Page *page, const Record *record); /* "quick, native on ..." */
-/* What follows a verdict that is not simply the run's, such as " (the run is unfinished)". Usually empty. */
+/* A note to follow the verdict, such as " (the run is unfinished)". It is usually empty. */
 const char *words_verdict_note(Page *page, const Result *result);
 const char *words_score(Page *page, const Result *result);
 
@@ -31,13 +32,16 @@ const char *words_gate(Page *page, const MetricResult *metric); /* "min 1, max 2
 /* ESTIMATE, and then "(95% interval 1.2 to 1.4)" or why there is none. */
 const char *words_with_interval(Page *page, const char *estimate, Interval interval, int digits);
 
-/* To its reference. Empty without one, or unless its case was MEASURED. */
+/* The ratio of METRIC to its reference. It is empty if there is no reference, or unless the case was
+ * MEASURED. */
 const char *words_ratio(Page *page, const MetricResult *metric, bool measured);
 
-/* How the figure of its worst part or copy, or else its own, compares with what was expected; or NaN. */
+/* The figure as a share of what was expected, or NaN. If the metric has parts or copies, it is the worst
+ * one's. */
 double metric_share(const MetricResult *metric);
 
-/* The set of CaseResult that are evidence against some suspect, whose own section speaks for them. */
+/* The set of CaseResult that are evidence against some suspect, and so are reported in that suspect's
+ * section. */
 GHashTable *cases_of_suspects(const Result *result, Pool *pool);
 
 /* Whether CLAIM only repeats what a suspect's snapshot shows. */
@@ -46,13 +50,14 @@ bool claim_is_of_suspect(const Result *result, const Claim *claim);
 /* Of text: every warning, those that matter most first. */
 GPtrArray *words_warnings(const Result *result, Pool *pool);
 
-/* Likewise, but of those that are alike only the first, which says how many more there are. */
+/* Like words_warnings, but warnings of the same cause and pattern are merged into the first, which says how
+ * many more there are. */
 GPtrArray *words_warning_groups(const Result *result, Pool *pool);
 
 /* Of text: what the reader should do next, the most pressing first. Never empty. */
 GPtrArray *words_advice(Page *page, const Result *result);
 
-/* A sentence on how many MORE runs would settle a question, with the command. It says so if that is none. */
+/* more_runs_hint as a sentence, with the page's run directory in the command. */
 const char *words_more_runs(Page *page, long more);
 
 /* Bytes are shown as MiB, and short times as ms. */
@@ -73,7 +78,8 @@ GPtrArray *cases_worst_first(const Result *result, Pool *pool);
 /* A row for each case, or each of its primary or gated metrics, up to MOST. */
 Sheet sheet_of_cases(Page *page, const Result *result, guint most);
 
-/* Sweeps. A point is "2, 4Gi" under the heading "cpus, memory", which a NULL POINT gives. */
+/* Sweeps. words_point gives a point's values, such as "2, 4Gi". With a NULL POINT it gives the column's
+ * title, such as "cpus, memory". */
 const char *words_point(Page *page, const Sweep *sweep, const SweepPoint *point);
 const char *words_point_named(Page *page, const Sweep *sweep,
                               const SweepPoint *point); /* "cpus=2 memory=4Gi" */
@@ -84,14 +90,16 @@ Sheet sheet_of_sweep(Page *page, const Sweep *sweep);
 
 #define NO_ALLOCATION "No allocation is recommended, since these runs cannot tell"
 
-/* Sweeps of a server. The functions above turn to these. The answer is NULL where the usual words will do. */
+/* Sweeps of a server, for which the functions above call these. words_server_answer returns NULL if the
+ * wording of an ordinary sweep applies. */
 const char *words_server_title(Page *page, const Sweep *sweep);
 const char *words_server_answer(Page *page, const Sweep *sweep);
 const char *words_client_bound(Page *page, const Sweep *sweep, const SweepPoint *point);
 Sheet sheet_of_server(Page *page, const Sweep *sweep);
 GPtrArray *gated_metrics(Page *page, const Sweep *sweep); /* of MetricResult: the first few, from any point */
 
-/* Comparisons within a run. The commands are "gzip-1: gzip -1 big.log", where workloads are compared. */
+/* Paired runs. If workloads are compared, words_compared_commands gives lines such as "gzip-1: gzip -1
+ * big.log". */
 Sheet sheet_of_contrasts(Page *page, const Result *result);
 const char *words_contrast(Page *page, const Contrast *contrast);
 const char *words_contrast_method(const Result *result);
@@ -130,16 +138,17 @@ const char *words_joined(Page *page, const GPtrArray *clauses); /* with semicolo
 /* A row for each set of peers. Its last column has their class, where a figure has several. */
 Sheet sheet_of_peers(Page *page, const Result *result);
 
-/* Suspects. What is BRIEF is for a terminal. */
+/* Suspects. BRIEF asks for the shorter form that suits a terminal. */
 const char *words_suspect(Page *page, const Suspect *suspect);
 const char *words_part_name(Page *page, const Part *part);          /* "NIC mlx5_3" */
-const char *words_part(Page *page, const Part *part);               /* and its identifiers */
+const char *words_part(Page *page, const Part *part);               /* its name and its identifiers */
 const char *words_blamed_parts(Page *page, const Suspect *suspect); /* " (GPU 3, NIC mlx5_3)", or empty */
 const char *words_repeat(Page *page, const Suspect *suspect);       /* the command that reproduces it */
 Sheet sheet_of_figures(Page *page, const Suspect *suspect, guint most, bool brief);
 
-/* Each is of text: its evidence, with like tests as one; its figures among those of named peers; the paths of
- * the snapshots that show its faults; and the facts of a node. */
+/* Each returns lines of text. In order, they give the suspect's evidence, with similar tests merged; its
+ * figures beside those of named peers; the paths of the snapshots that show its faults; and the facts about a
+ * node. */
 GPtrArray *words_findings(Page *page, const Suspect *suspect, guint most, bool brief);
 GPtrArray *words_comparisons(Page *page, const Result *result, const Suspect *suspect, guint most,
                              bool brief);

@@ -91,3 +91,15 @@ suite() {
     refused "'a' is not a workload that this run measures" suite.yaml --against workload=a --only b
     [[ ! -e seatrial-runs ]]
 }
+
+@test "long values that differ only near their end, or in their middle, can be told apart in the table" {
+    local start=registry.example.org/a-team-with-a-long-name/a-project-with-a-long-name/server
+    echo "workloads: {w: {command: 'echo 100 # {{build}}', metrics: {rate: {match: '^([0-9]+)'}}}}" >suite.yaml
+    exits 0 seatrial run suite.yaml --runs 2 --sweep "build=$start:v1,$start:v2,$start:v3" --against "build=$start:v1"
+    grep -E '^  buil.*server:v2 +reg.*server:v1 +rate' <<<"$output"
+    grep -E '^  buil.*server:v3 +reg.*server:v1 +rate' <<<"$output"
+    says "server:v2: pass" "server:v3: pass"
+    exits 0 seatrial run suite.yaml --runs 2 --sweep "build=old,$start/red/$start,$start/blue/$start" --against build=old
+    grep -E '^  buil.*/red.* old +rate' <<<"$output"
+    grep -E '^  buil.*/blu.* old +rate' <<<"$output"
+}

@@ -86,7 +86,7 @@ claims() { holds 'any(.claims[]; .state == "'"$1"'" and (.text | contains("'"$2"
     prints 1 100
     suite "repeat: 2" "$NEXT, metrics: {v: {match: '(.+)', min: 5}}"
     runs 4
-    says "there are too few runs to hold that to its min of 5"
+    says "there are too few runs to compare that with its min of 5"
 }
 
 @test "errors count in a warm-up, in an attempt that was retried, and in a run that is unfinished" {

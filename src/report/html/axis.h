@@ -14,7 +14,7 @@ typedef struct {
 Axis axis_new(double from, double to);
 void axis_include(Axis *axis, double value);
 
-/* Widens it to ticks at 1, 2 or 5 times a power of ten. */
+/* Widens the axis so that it ends on ticks, which are 1, 2 or 5 times a power of ten apart. */
 void axis_settle(Axis *axis);
 
 double axis_place(const Axis *axis, double value); /* a value beyond it is put at its end */

@@ -150,7 +150,8 @@ void chart_draw(Page *page, const Chart *chart)
     page_add(page, "</figure>\n");
 }
 
-/* Only so many fit in one place, which bounds the page and yet shows every outlier. */
+/* Draws only a limited number of dots at each position. That keeps the page small, and still shows every
+ * outlier. */
 static void add_dots(Page *page, const GArray *samples, const Axis *x)
 {
     int piles[WIDTH / 2] = { 0 };

@@ -18,7 +18,7 @@ typedef struct {
 
 typedef enum { AXIS_NUMBERS, AXIS_BYTES, AXIS_NAMES } AxisKind;
 
-/* A value that samples are held against. A NaN one is not drawn. */
+/* A limit or a reference that is drawn across the samples. It is not drawn if its value is NaN. */
 typedef struct {
     const char *name;
     double value;

@@ -36,8 +36,7 @@ static void add_plots(Page *page, const ComparedRun *run)
             if (change->why || (change->kind != CHANGE_NONE) != changed || count++ >= MOST_PLOTS)
                 continue;
             Scale scale = scale_of(change->base->unit, change->base->interval.value);
-            Chart chart = { pool_printf(page->pool, "%s of %s", change->metric, change->bench_case->label),
-                            "sample", scale.unit, AXIS_NUMBERS };
+            Chart chart = { change_name(change, page->pool), "sample", scale.unit, AXIS_NUMBERS };
             add_samples(page, &chart, "base", change->base, scale);
             add_samples(page, &chart, "new", change->new, scale);
             chart_draw(page, &chart);
@@ -50,8 +49,7 @@ static void add_run(Page *page, const ComparedRun *run)
     GPtrArray *obstacles = pool_array(page->pool);
     EACH(const Change, change, run->changes)
         if (change->why)
-            g_ptr_array_add(obstacles, pool_printf(page->pool, "%s%s%s: %s", change->metric ?: "",
-                                                   change->metric ? " of " : "", change->bench_case->label,
+            g_ptr_array_add(obstacles, pool_printf(page->pool, "%s: %s", change_name(change, page->pool),
                                                    words_change_obstacle(page, change)));
     html_heading(page, pool_printf(page->pool, "New: %s", words_compared_run(page, run)));
     if (words_compared_score(page, run))

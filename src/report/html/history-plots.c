@@ -7,7 +7,8 @@
 
 #include <math.h>
 
-/* The paths have whole numbers in units that are much finer than a pixel, since those are the shortest. */
+/* The paths use whole numbers, in units that are finer than a pixel, because whole numbers make the shortest
+ * SVG. */
 enum { ACROSS = 730, DOWN = 99, LONGEST_GAP = 3 };
 enum { WIDTH = 520, HEIGHT = 190, LEFT = 54, RIGHT = 510, TOP = 8, BOTTOM = 166 };
 
@@ -77,7 +78,7 @@ static void append_number(GString *out, int number)
     g_string_append_len(out, start, digits + sizeof digits - start);
 }
 
-/* A move also draws a dot, so that a lone run shows. */
+/* Moving the pen without drawing a line still leaves a dot, so that an isolated run shows. */
 static void pen_to(Pen *pen, int x, int y, bool draws)
 {
     if (!draws) {
@@ -113,7 +114,8 @@ static void add_levels(const Plot *plot, const PastSeries *series)
     for (guint i = 0; i < count; i++) {
         const PastValue *value = past_value(series, i);
         bool within = follows_on(series, i) && i + 1 < count && follows_on(series, i + 1);
-        /* Only the corners are needed, of a level or of a slope, which is straight on a scale of ratios. */
+        /* Only the corners need drawing, since a level is straight, and so is a slope on a logarithmic
+         * scale. */
         if (!within ||
             fabs(value[-1].level + value[1].level - 2 * value->level) > 1e-5 * fabs(value->level) ||
             i % 32 == 0)
@@ -142,7 +144,7 @@ static void add_series(const Plot *plot, const PastSeries *series, int colour)
     page_add(plot->page, "</g>");
 }
 
-/* In each run, from the tenth of the nodes that is lowest to the tenth that is highest. */
+/* Shades each run from the 10th to the 90th percentile of its nodes. */
 static void add_band(const Plot *plot)
 {
     const PastFigure *figure = plot->figure;

@@ -100,7 +100,7 @@ char *report_history_html(const History *history, GHashTable *nodes)
              words_history_verdicts(&page, history), words_history_limits(&page, history));
     add_changes(&page, history);
     add_revision_changes(&page, history);
-    add_items(&page, "Suspects again and again", suspects);
+    add_items(&page, "Repeated suspects", suspects);
     add_items(&page, "Left out", left_out);
     html_heading(&page, "Each figure");
     page_add(

@@ -13,8 +13,8 @@ void html_heading(Page *page, const char *title);
 void html_text(Page *page, const char *element, const char *text); /* the element, holding TEXT */
 void html_list(Page *page, const GPtrArray *items, guint most);
 void html_sheet(Page *page, Sheet sheet);
-void html_left_out(Page *page, guint count, const char *what); /* says nothing of none */
-const char *html_sign(Verdict verdict);                        /* which tells them apart without colour */
+void html_left_out(Page *page, guint count, const char *what); /* adds nothing if COUNT is 0 */
+const char *html_sign(Verdict verdict); /* a symbol that tells verdicts apart without colour */
 const char *html_verdict(Page *page, Verdict verdict);
 
 /* Sections. Each adds nothing where it does not apply. CASES is from cases_worst_first. */

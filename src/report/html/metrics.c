@@ -26,14 +26,15 @@ static void add_strip(Page *page, const CaseResult *result, const MetricResult *
         strip.marks[1] = (Mark){ "min", declared->min / scale.divisor, true };
         strip.marks[2] = (Mark){ "max", declared->max / scale.divisor, true };
     }
-    /* The samples of several copies are their sum, and the floor is that of one. */
+    /* With several copies the samples are sums, while the floor is for one copy, so the floor is not
+     * drawn. */
     if (metric->expectation.basis && !metric->copy_count && isnan(strip.marks[1].value))
         strip.marks[1] = (Mark){ metric->better == BETTER_LOWER ? "ceiling" : "floor",
                                  metric->expectation.limit / scale.divisor, true };
     strip_draw(page, &strip);
 }
 
-/* One dot, with nothing to hold it against, says no more than the table. */
+/* A single dot with no limit or reference beside it says no more than the table does. */
 static bool is_worth_drawing(const MetricResult *metric)
 {
     bool marked = metric->gated || metric_has_reference(metric);
