@@ -144,7 +144,7 @@ bool session_fits(const Session *session, const Needs *needs, const Node *planne
     if (!planned->name && session->engine->can & CAN_GROW && !needs->each_gpu && needs->resources.gpus >= 0)
         return true;
     const Node *node = session_node(session, needs, planned);
-    Fit fit = node ? needs_fit(needs, node) : (Fit){ 0 };
+    NodeFit fit = node ? needs_fit(needs, node) : (NodeFit){ 0 };
     return !fit_is_short(&fit) ||
            fit_refuse(&fit, needs, node, session->survey->local ? "this machine" : node->name ?: "the best node",
                       err);

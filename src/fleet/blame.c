@@ -17,7 +17,7 @@ static bool load_could_explain(const CaseResult *result)
     EACH(const MetricResult, metric, result->metrics)
         if (metric->gate == VERDICT_FAIL && metric->declared->max == 0)
             return false;
-    return result->standing.complaint && !result->gpu_faults && !result->strays &&
+    return result->standing.complaint && !result->gpu_faults && !result->transport_faults &&
            (result->measured || timed_out(result));
 }
 
@@ -106,7 +106,7 @@ static GPtrArray *find_common_failure(const Record *record, const LikeCases *lik
     EACH(const CaseResult, each, like->cases)
         any_started |= !each->bench_case->blocked;
     EACH(CaseResult, each, like->cases) {
-        if (each->strays)
+        if (each->transport_faults)
             return NULL;
         if (each->standing.starved || (any_started && each->bench_case->blocked))
             continue;
@@ -162,7 +162,7 @@ static void state_common_failure(const Record *record, const GPtrArray *failed, 
     EACH(CaseResult, each, failed) {
         replace_objections(each, claim);
         each->standing.complaint = each->standing.lag;
-        each->standing.echoes = each != first;
+        each->standing.repeats_reason = each != first;
     }
 }
 

@@ -63,7 +63,7 @@ static GPtrArray *put_in_order(const GPtrArray *runs, Pool *pool)
         EACH(ChainRun, run, runs)
             if (!g_ptr_array_find(ordered, run, NULL) && (!follows(run) || find_run(ordered, follows(run))) &&
                 (!next ||
-                 run->result->record->header.arrival.started < next->result->record->header.arrival.started))
+                 run->result->record->header.start.started < next->result->record->header.start.started))
                 next = run;
         if (!next)
             return ordered;
@@ -182,7 +182,7 @@ static void rule_on_nodes(Chain *chain, Pool *pool)
             withheld |= ruling->status != NODE_ACCEPTED;
         }
         if (withheld)
-            g_ptr_array_add(chain->mended, (void *)ruling->name);
+            g_ptr_array_add(chain->accepted_on_retest, (void *)ruling->name);
     }
 }
 
@@ -236,7 +236,7 @@ static void conclude(Chain *chain, Pool *pool)
             claim(chain, pool, CLAIM_HELD, "passed every stage, with nothing against it since");
         } else {
             claim(chain, pool, states[ruling->objection], ruling->why);
-            g_ptr_array_remove(chain->mended, (void *)ruling->name);
+            g_ptr_array_remove(chain->accepted_on_retest, (void *)ruling->name);
         }
     }
     chain->verdict = claims_verdict(chain->claims, NULL);
@@ -247,7 +247,8 @@ Chain *chain_judge(const GPtrArray *runs, Pool *pool, Error **err)
     if (!check_runs(runs, err))
         return NULL;
     Chain *chain = pool_alloc(pool, sizeof *chain);
-    *chain = (Chain){ put_in_order(runs, pool), .mended = pool_array(pool), .claims = pool_array(pool) };
+    *chain = (Chain){ put_in_order(runs, pool), .accepted_on_retest = pool_array(pool),
+                      .claims = pool_array(pool) };
     if (array_length(chain->runs) < array_length(runs)) {
         error_set(err, "these retests follow each other in a circle");
         error_hint(err, ONE_CHAIN);

@@ -49,7 +49,7 @@ static Claim claim_figure(Result *result, const Workload *workload, const Metric
                         peers->revision, peers->baseline_revision),
             "use the seatrial-workload or the image that measured the baseline, or run the whole fleet again"
         };
-    bool gate = metric_has_gate_against_faults(metric), floor = metric_is_held_by_floor(metric),
+    bool gate = metric_has_gate_against_faults(metric), floor = metric_has_floor(metric),
          compared = peers && !isnan(peers->limit), at_odds = compared && peers->at_odds;
     /* If the peers disagree a little, a gate or a floor decides. If they disagree a lot, it may be far too
      * loose to do so. */
@@ -105,7 +105,7 @@ void coverage_claim_figures(Result *result, const LikeCases *like)
                 continue;
             g_autofree char *key =
                 g_strdup_printf("%p %p", metric->peers ? (const void *)metric->peers : metric->declared,
-                                metric_is_held_by_floor(metric) ? metric->expectation.basis : NULL);
+                                metric_has_floor(metric) ? metric->expectation.basis : NULL);
             Claim *claim = g_hash_table_lookup(made, key);
             if (!claim) {
                 g_hash_table_insert(made, g_steal_pointer(&key), claim = g_new(Claim, 1));
@@ -113,7 +113,7 @@ void coverage_claim_figures(Result *result, const LikeCases *like)
             }
             case_claim(each, *claim);
             if (each->reason == claim->text)
-                each->standing.echoes = !g_hash_table_add(told, claim);
+                each->standing.repeats_reason = !g_hash_table_add(told, claim);
             each->standing.sound &= claim->state != CLAIM_UNPROVEN;
         }
     }

@@ -30,13 +30,13 @@ static void judge_like_cases(Result *result, const LikeCases *like, Suspects *su
     GPtrArray *pairs = pool_array(pool);
     blame_review(result->record, like);
     EACH(CaseResult, each, like->cases) {
-        if (each->strays)
-            suspects_accuse_strays(suspects, each);
+        if (each->transport_faults)
+            suspects_accuse_for_transport(suspects, each);
         if (accuse_odd_nodes(suspects, delivery, each))
             continue;
         if (case_is_pair(each->bench_case))
             g_ptr_array_add(pairs, each);
-        else if (each->standing.complaint && !each->strays)
+        else if (each->standing.complaint && !each->transport_faults)
             suspects_accuse_team(suspects, each);
     }
     coverage_claim_figures(result, like);

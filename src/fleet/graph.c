@@ -56,10 +56,10 @@ static PairEnd *end_of(PairGraph *graph, GHashTable *by_name, const Node *node, 
 
 static bool is_astray(const CaseResult *result, const PairEnd *end)
 {
-    EACH(const Stray, stray, result->strays)
-        if (text_is(stray->node->name, end->node->name))
+    EACH(const TransportFault, fault, result->transport_faults)
+        if (text_is(fault->node->name, end->node->name))
             return true;
-    return result->strays && result->strays->len == 0;
+    return result->transport_faults && result->transport_faults->len == 0;
 }
 
 PairGraph pair_graph(const GPtrArray *results, Delivery *delivery, Pool *pool)
@@ -72,7 +72,7 @@ PairGraph pair_graph(const GPtrArray *results, Delivery *delivery, Pool *pool)
                 *other = end_of(&graph, by_name, team->pdata[1], delivery, pool);
         PairTest *test = pool_alloc(pool, sizeof *test);
         *test = (PairTest){ result, one, other, result->standing.sound,
-                            result->standing.complaint && !result->strays };
+                            result->standing.complaint && !result->transport_faults };
         one->astray |= is_astray(result, one);
         other->astray |= is_astray(result, other);
         one->good |= test->sound;

@@ -43,11 +43,6 @@ bool metric_has_gate_against_faults(const MetricResult *metric)
             !isnan(metric->better == BETTER_HIGHER ? metric->declared->min : metric->declared->max));
 }
 
-static double sign_of(const MetricResult *metric)
-{
-    return metric->better == BETTER_HIGHER ? 1 : -1;
-}
-
 /* Returns the interned names of the kinds of hardware in the case's team, sorted. */
 static GPtrArray *kinds_in(const Case *bench_case, Delivery *delivery)
 {
@@ -68,7 +63,7 @@ static const Peers *shown_by_pairs(const PeerIndex *peer_index, const LikeCases 
 {
     const PairFigure *same = NULL, *any = NULL;
     bool ambiguous = false;
-    double sign = sign_of(metric);
+    double sign = metric_sign(metric);
     EACH(const PairFigure, figure, peer_index->pair_figures) {
         const Peers *peers = figure->peers;
         if (!text_is(peers->metric, metric->name) || !text_is(peers->unit, metric->unit) ||
@@ -169,7 +164,8 @@ static void gather_kinds(Peers *all, const Case *bench_case, const MetricResult 
         EACH(PartSeries, part, metric->parts) {
             g_autofree char *kind = part_kind_key(part);
             const PartSeries *known = g_hash_table_lookup(worst, kind);
-            if (!known || sign_of(metric) * part->interval.value < sign_of(metric) * known->interval.value)
+            if (!known ||
+                metric_sign(metric) * part->interval.value < metric_sign(metric) * known->interval.value)
                 g_hash_table_insert(worst, g_steal_pointer(&kind), part);
         }
     if (g_hash_table_size(worst) > 1)
@@ -281,7 +277,7 @@ static const char *lag_behind(const CaseResult *result, const MetricResult *metr
                               const Peers *peers, const char *sort)
 {
     double value = figure->value, best = peers->best.median;
-    if (!(sign_of(metric) * value < sign_of(metric) * peers->limit) || (best == 0 && metric->gated))
+    if (!(metric_sign(metric) * value < metric_sign(metric) * peers->limit) || (best == 0 && metric->gated))
         return NULL;
     Pool *pool = result->pool;
     const char *group = peers->best.count == peers->count ? "the median of"
@@ -371,7 +367,7 @@ static void place(CaseResult *result, const Suite *suite)
             continue;
         Weakest weakest = series_weakest(result->bench_case, metric);
         const char *lag = find_lag(result, metric, &weakest, suite);
-        double best = metric->peers->best.median, sign = sign_of(metric);
+        double best = metric->peers->best.median, sign = metric_sign(metric);
         double behind = (lag ? 2e6 : 0) + (metric->gate == VERDICT_FAIL || metric->below_floor ? 1e6 : 0) +
                         (best ? sign * (best - weakest.value) / fabs(best) : 0);
         if (standing->metric && !(behind > furthest))

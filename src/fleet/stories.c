@@ -67,7 +67,7 @@ static GPtrArray *compare_parts(const Suspect *suspect, const NodeInventory *bef
 }
 
 /* Returns what the retest RUN showed about SUSPECT, or NULL if it tested none of its nodes. */
-static Sequel *sequel_in(const ChainRun *run, const Suspect *suspect, Pool *pool)
+static RetestOutcome *outcome_in(const ChainRun *run, const Suspect *suspect, Pool *pool)
 {
     const Acceptance *acceptance = run->result->acceptance;
     const json_t *retest = run->result->record->suite->fleet.retest;
@@ -92,9 +92,9 @@ static Sequel *sequel_in(const ChainRun *run, const Suspect *suspect, Pool *pool
     if (!why && (suspect->kind == SUSPECT_LINK || suspect->kind == SUSPECT_PAIR) &&
         !have_met(run->result, suspect))
         why = "its two nodes did not pass together";
-    Sequel *sequel = pool_alloc(pool, sizeof *sequel);
-    *sequel = (Sequel){ run, again, !again && !why, again ? NULL : why };
-    return sequel;
+    RetestOutcome *outcome = pool_alloc(pool, sizeof *outcome);
+    *outcome = (RetestOutcome){ run, again, !again && !why, again ? NULL : why };
+    return outcome;
 }
 
 /* Whether the suspect has been cleared. All of its nodes must be accepted, and the two nodes of a link must
@@ -122,15 +122,15 @@ static Story *story_of(const Chain *chain, guint first, const Suspect *suspect, 
     const NodeInventory *before = acceptance_inventory(story->run->result->acceptance, node);
     const Suspect *latest = suspect;
     for (guint i = first + 1; i < chain->runs->len; i++) {
-        Sequel *sequel = sequel_in(chain->runs->pdata[i], suspect, pool);
-        if (!sequel)
+        RetestOutcome *outcome = outcome_in(chain->runs->pdata[i], suspect, pool);
+        if (!outcome)
             continue;
-        const NodeInventory *after = acceptance_inventory(sequel->run->result->acceptance, node);
+        const NodeInventory *after = acceptance_inventory(outcome->run->result->acceptance, node);
         /* A node that could not be reached lists no parts, which does not mean that they are gone. */
-        sequel->parts = compare_parts(latest, before, after && after->parts->len ? after : NULL, pool);
-        g_ptr_array_add(story->sequels, sequel);
-        if (sequel->again) {
-            latest = sequel->again;
+        outcome->parts = compare_parts(latest, before, after && after->parts->len ? after : NULL, pool);
+        g_ptr_array_add(story->outcomes, outcome);
+        if (outcome->again) {
+            latest = outcome->again;
             before = after;
         }
     }

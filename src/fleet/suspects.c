@@ -66,15 +66,15 @@ void suspects_accuse_odd_node(Suspects *suspects, const Node *node, const char *
     suspects_include(suspects, suspect, node);
 }
 
-void suspects_accuse_strays(Suspects *suspects, CaseResult *each)
+void suspects_accuse_for_transport(Suspects *suspects, CaseResult *each)
 {
-    EACH(const Stray, stray, each->strays)
+    EACH(const TransportFault, fault, each->transport_faults)
         suspects_include(
             suspects,
-            suspects_accuse(suspects, SUSPECT_NODE, stray->node->name ?: "?", stray->conclusion, each),
-            stray->node);
-    if (each->strays->len == 0)
-        each->standing.echoes = !g_hash_table_add(suspects->members, (void *)each->reason);
+            suspects_accuse(suspects, SUSPECT_NODE, fault->node->name ?: "?", fault->conclusion, each),
+            fault->node);
+    if (each->transport_faults->len == 0)
+        each->standing.repeats_reason = !g_hash_table_add(suspects->members, (void *)each->reason);
 }
 
 void suspects_accuse_team(Suspects *suspects, CaseResult *each)

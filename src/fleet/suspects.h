@@ -21,7 +21,7 @@ void suspects_accuse_odd_node(Suspects *suspects, const Node *node, const char *
 
 /* Blames the nodes of the case EACH whose own logs show why it failed. If all of its nodes show the same
  * fault, none is a suspect, and only the first case with that reason is reported. */
-void suspects_accuse_strays(Suspects *suspects, CaseResult *each);
+void suspects_accuse_for_transport(Suspects *suspects, CaseResult *each);
 
 Suspect *suspects_find(const Suspects *suspects, SuspectKind kind, const char *name); /* or NULL */
 

@@ -67,7 +67,7 @@ static char *identity_of(const Collection *collection, const char *id, double st
 
 void collection_exclude(Collection *collection, const RunHeader *header)
 {
-    g_hash_table_insert(collection->by_identity, identity_of(collection, header->id, header->arrival.started),
+    g_hash_table_insert(collection->by_identity, identity_of(collection, header->id, header->start.started),
                         NULL);
 }
 

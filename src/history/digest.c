@@ -43,7 +43,7 @@ static const char *machine_name(const Record *record, const Case *bench_case, gu
     return *name                     ? name
            : record->header.imported ? "imported"
            : record->engine.place    ? "any node"
-                                     : record->header.arrival.host.hostname ?: "this machine";
+                                     : record->header.start.host.hostname ?: "this machine";
 }
 
 GPtrArray *digest_owners(const Record *record, const Case *bench_case, Pool *pool)
@@ -71,7 +71,7 @@ static Owner *owner_named(Digest *digest, const char *name)
     g_hash_table_insert(digest->owners, (void *)name, owner);
     g_ptr_array_add(digest->names, (void *)name);
     if (!digest->record->engine.place)
-        conditions_add_host(owner->conditions, &digest->record->header.arrival.host);
+        conditions_add_host(owner->conditions, &digest->record->header.start.host);
     conditions_add(owner->conditions, "engine version", digest->record->engine.version);
     return owner;
 }
@@ -238,7 +238,7 @@ static void add_case(Digest *digest, const CaseResult *result, const GPtrArray *
     conditions_add(device, "device driver", facts->driver);
     conditions_add(device, "BLAS", facts->blas);
     conditions_add(device, "library", json_text_at(facts->app, "library"));
-    conditions_add(software, "seatrial", digest->record->header.arrival.version);
+    conditions_add(software, "seatrial", digest->record->header.start.version);
     conditions_add(software, "workload's version", facts->version);
     conditions_add(software, "image", facts->image);
     conditions_add(software, "image digest", facts->digest ?: facts->image_id);
@@ -322,7 +322,7 @@ json_t *digest_of_result(const Result *result)
                                                set_number(&digest, owner->conditions), "serials",
                                                set_number(&digest, owner->serials)));
     }
-    double started = record->header.arrival.started;
+    double started = record->header.start.started;
     json_t *object =
         json_pack("{so so so sb ss si sb so so so}", "id", json_text(record->header.id), "suite",
                   json_text(record->suite->name), "started", json_real(isfinite(started) ? started : 0),

@@ -74,10 +74,10 @@ static json_t *conditions_of(const Record *record)
     conditions_add(conditions, "suite hash", record->suite->hash);
     conditions_add(conditions, "engine", record_engine_name(record));
     conditions_add(conditions, "engine version", record->engine.version);
-    conditions_add(conditions, "seatrial", record->header.arrival.version);
+    conditions_add(conditions, "seatrial", record->header.start.version);
     if (!record->engine.place) { /* on a cluster, the host is only where the runner was */
-        conditions_add(conditions, "host", record->header.arrival.host.hostname);
-        conditions_add_host(conditions, &record->header.arrival.host);
+        conditions_add(conditions, "host", record->header.start.host.hostname);
+        conditions_add_host(conditions, &record->header.start.host);
     }
     EACH(const Case, bench_case, record->cases)
         add_case(conditions, bench_case);

@@ -35,7 +35,7 @@ static bool has_no_limit(const Result *result, const Workload *workload)
             continue;
         floors = false;
         EACH(const MetricResult, metric, each->metrics)
-            floors |= metric_is_held_by_floor(metric);
+            floors |= metric_has_floor(metric);
         if (!floors)
             break;
     }

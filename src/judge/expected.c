@@ -144,7 +144,7 @@ void judge_expected(CaseResult *result, const Record *record)
         const char *shortfall = check_floors(result, metric, suite);
         if (shortfall)
             claim_shortfall(result, metric, shortfall, record);
-        else if (!check_peak(result, metric) && metric_is_held_by_floor(metric) && !suite->fleet.enabled)
+        else if (!check_peak(result, metric) && metric_has_floor(metric) && !suite->fleet.enabled)
             case_claim(result, (Claim){ ABOUT_SPEED, CLAIM_HELD,
                                         pool_printf(result->pool, "%s's %s is held to %s",
                                                     result->bench_case->workload->name, metric->name,

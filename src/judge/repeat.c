@@ -85,9 +85,10 @@ static bool has_enough(const Case *bench_case, bool sparsely)
         return true;
     if (sparsely && runs % MAX(1, (1L << (g_bit_storage((gulong)runs) - 1)) / CHECKS_PER_DOUBLING))
         return false;
-    if (leader->look->steps != steps)
-        *leader->look = (Look){ steps, pairing ? has_precise_ratios(leader) : is_precise(leader, repeat) };
-    return leader->look->enough;
+    if (leader->precision_check->steps != steps)
+        *leader->precision_check =
+            (PrecisionCheck){ steps, pairing ? has_precise_ratios(leader) : is_precise(leader, repeat) };
+    return leader->precision_check->enough;
 }
 
 bool repeat_is_complete(const Case *bench_case)

@@ -219,7 +219,7 @@ static bool claim_problems(const TeamUse *team)
     }
     if (!first)
         return false;
-    result->strays = pool_array(pool);
+    result->transport_faults = pool_array(pool);
     if (!team->work->differs && g_hash_table_size(team->work->nodes) > 1) {
         first = team->work->first;
         claim_problem(
@@ -237,13 +237,13 @@ static bool claim_problems(const TeamUse *team)
     EACH(const NodeUse, usage, team->usages) {
         if (!usage->problem || !usage->node)
             continue;
-        Stray *fault = pool_alloc(pool, sizeof *fault);
-        *fault = (Stray){ usage->node,
-                          pool_printf(pool, "%s; %s", describe_problem(usage, pool), remedy_for(usage)) };
-        g_ptr_array_add(result->strays, fault);
+        TransportFault *fault = pool_alloc(pool, sizeof *fault);
+        *fault = (TransportFault){ usage->node, pool_printf(pool, "%s; %s", describe_problem(usage, pool),
+                                                            remedy_for(usage)) };
+        g_ptr_array_add(result->transport_faults, fault);
     }
-    if (result->strays->len == 0) /* the log's names are not the nodes' */
-        result->strays = NULL;
+    if (result->transport_faults->len == 0) /* the log's names are not the nodes' */
+        result->transport_faults = NULL;
     return true;
 }
 

@@ -38,21 +38,21 @@ static void warn_of_series(Result *result, const Case *bench_case, const MetricR
 }
 
 /* What must stay the same for a run's samples to belong together, under its path in the journal. */
-static json_t *lasting_facts(const Arrival *arrival)
+static json_t *lasting_facts(const RunnerStart *start)
 {
-    const HostFacts *host = &arrival->host;
-    return json_pack("{so so so so so}", "version", json_text(arrival->version), "host.hostname",
+    const HostFacts *host = &start->host;
+    return json_pack("{so so so so so}", "version", json_text(start->version), "host.hostname",
                      json_text(host->hostname), "host.kernel", json_text(host->kernel), "host.cpu.model",
                      json_text(host->cpu_model), "host.usable_cpus", json_figure(host->usable_cpus));
 }
 
 static void warn_of_changes(Result *result)
 {
-    json_auto_t *first = lasting_facts(&result->record->header.arrival);
+    json_auto_t *first = lasting_facts(&result->record->header.start);
     const char *key;
     json_t *value;
     json_object_foreach(first, key, value)
-        EACH(const Arrival, resume, result->record->resumes) {
+        EACH(const RunnerStart, resume, result->record->resumes) {
             json_auto_t *later = lasting_facts(resume);
             if (json_equal(value, json_object_get(later, key)))
                 continue;

@@ -25,20 +25,21 @@ typedef struct {
     bool passed;
     const char *why;  /* why it was not cleared, if it neither passed nor was a suspect again */
     GPtrArray *parts; /* of PartHistory: those that were blamed, and any other that has changed */
-} Sequel;
+} RetestOutcome;
 
+/* One suspect, from the run that found it through each retest. */
 typedef struct {
     const ChainRun *run; /* the first run in which it was a suspect */
     const Suspect *suspect;
-    GPtrArray *sequels;
-    bool settled; /* it has been proven sound since it was last a suspect */
+    GPtrArray *outcomes; /* of RetestOutcome */
+    bool settled;        /* it has been proven sound since it was last a suspect */
 } Story;
 
 typedef struct {
     GPtrArray *runs; /* of ChainRun, in the order in which they were run */
     GPtrArray *stories;
     Acceptance *acceptance;
-    GPtrArray *mended; /* of names: the nodes that were accepted only after a retest */
+    GPtrArray *accepted_on_retest; /* of names: the nodes that were accepted only after a retest */
     GPtrArray *claims;
     Verdict verdict;
 } Chain;

@@ -2,10 +2,10 @@
 
 #include "base/text.h"
 
-Arrival arrival_from_json(const json_t *event)
+RunnerStart runner_start_from_json(const json_t *event)
 {
     json_t *host = json_at(event, "host");
-    return (Arrival){
+    return (RunnerStart){
         .version = json_text_at(event, "version"),
         .started = json_figure_at(event, "started"),
         .host = { .hostname = json_text_at(host, "hostname"),
@@ -39,7 +39,7 @@ RunHeader run_header_from_json(const json_t *event)
                         .hep = { json_text_at(event, "origin.hep-score.hash"),
                                  json_figure_at(event, "origin.hep-score.load.cores"),
                                  json_text_at(event, "origin.hep-score.load.basis") },
-                        .arrival = arrival_from_json(event) };
+                        .start = runner_start_from_json(event) };
 }
 
 static json_t *text_or_absent(const char *text)

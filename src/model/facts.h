@@ -16,7 +16,7 @@ typedef struct {
     const char *version; /* of seatrial */
     double started;      /* a date */
     HostFacts host;
-} Arrival;
+} RunnerStart;
 
 typedef struct {
     const char *id; /* NULL until the journal's first event has been read */
@@ -38,11 +38,11 @@ typedef struct {
         double cores;
         const char *cores_basis;
     } hep;
-    Arrival arrival;
+    RunnerStart start;
 } RunHeader;
 
 /* These read the journal's "run" or "resume" EVENT. The results point into EVENT. */
-Arrival arrival_from_json(const json_t *event);
+RunnerStart runner_start_from_json(const json_t *event);
 RunHeader run_header_from_json(const json_t *event);
 
 /* Where the run and its suite were when a runner last opened it. The texts are interned, and are all NULL in

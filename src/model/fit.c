@@ -29,7 +29,7 @@ static const char *unmatched_label(const Needs *needs, const Node *node)
     return NULL;
 }
 
-static void fit_taints(Fit *fit, const Needs *needs, const Node *node)
+static void fit_taints(NodeFit *fit, const Needs *needs, const Node *node)
 {
     fit->cordoned = node->cordoned && !needs_tolerate(needs, &(Taint){ CORDON_TAINT, "", "NoSchedule" });
     EACH(const Taint, taint, node->taints) {
@@ -56,7 +56,7 @@ static double requested(const Needs *needs, const char *resource)
     return amount;
 }
 
-static void fit_resource(Fit *fit, const Needs *needs, const Node *node, const char *resource)
+static void fit_resource(NodeFit *fit, const Needs *needs, const Node *node, const char *resource)
 {
     double offered = NAN, wanted = requested(needs, resource);
     for (guint i = 0; i < node->allocatable->len; i++)
@@ -69,7 +69,7 @@ static void fit_resource(Fit *fit, const Needs *needs, const Node *node, const c
     }
 }
 
-static void fit_resources(Fit *fit, const Needs *needs, const Node *node)
+static void fit_resources(NodeFit *fit, const Needs *needs, const Node *node)
 {
     const char *resource;
     json_t *amount;
@@ -93,16 +93,16 @@ static Undrivable find_undrivable(const Needs *needs, const Node *node, const Gp
                                                                                 : DRIVABLE;
 }
 
-Fit needs_fit(const Needs *needs, const Node *node)
+NodeFit needs_fit(const Needs *needs, const Node *node)
 {
     const GpuOffer *offer = needs_offer(needs, node);
     /* The suite's own resource claims may be for the devices of a driver that seatrial does not know. */
     bool countable = node->gpus.offers && (needs->each_gpu || array_length(needs->pod->claims) == 0);
-    Fit fit = { .label = node->labels ? unmatched_label(needs, node) : NULL,
-                .down = node->down,
-                .gpus = offer       ? (double)offer->count
-                        : countable ? 0
-                                    : NAN };
+    NodeFit fit = { .label = node->labels ? unmatched_label(needs, node) : NULL,
+                    .down = node->down,
+                    .gpus = offer       ? (double)offer->count
+                            : countable ? 0
+                                        : NAN };
     fit.few_gpus = fit.gpus < (double)needs->gpus;
     fit.undrivable = find_undrivable(needs, node, offer);
     fit.no_rdma = needs->resources.rdma == RDMA_REQUIRED && rdma_is_unoffered(needs, node);
@@ -122,13 +122,14 @@ static Figure show_amount(const char *resource, double amount)
     return bytes ? bytes_rounded(amount) : number_exact(round(amount * 1000) / 1000);
 }
 
-static char *lacking_resource(const Fit *fit)
+static char *lacking_resource(const NodeFit *fit)
 {
     return g_strdup_printf("has %s %s of the %s asked for", show_amount(fit->resource, fit->offered).text,
                            fit->resource, show_amount(fit->resource, fit->requested).text);
 }
 
-static bool refuse_gpus(const Fit *fit, const Needs *needs, const Node *node, const char *title, Error **err)
+static bool refuse_gpus(const NodeFit *fit, const Needs *needs, const Node *node, const char *title,
+                        Error **err)
 {
     const NodeGpus *gpus = &node->gpus;
     g_autofree char *why = gpus->why_fewer ? g_strconcat(": ", gpus->why_fewer, NULL) : g_strdup("");
@@ -144,7 +145,7 @@ static bool refuse_gpus(const Fit *fit, const Needs *needs, const Node *node, co
                              "nodes with 'nodes'");
 }
 
-static bool refuse_undrivable(const Fit *fit, const Needs *needs, const Node *node, const char *title,
+static bool refuse_undrivable(const NodeFit *fit, const Needs *needs, const Node *node, const char *title,
                               Error **err)
 {
     const GpuVendor *vendor = needs_offer(needs, node)->vendor;
@@ -163,7 +164,7 @@ static bool refuse_undrivable(const Fit *fit, const Needs *needs, const Node *no
                       by_build ? ", or build seatrial with nvcc in PATH" : "");
 }
 
-bool fit_refuse(const Fit *fit, const Needs *needs, const Node *node, const char *title, Error **err)
+bool fit_refuse(const NodeFit *fit, const Needs *needs, const Node *node, const char *title, Error **err)
 {
     if (fit->few_gpus)
         return refuse_gpus(fit, needs, node, title, err);
@@ -182,7 +183,7 @@ bool fit_refuse(const Fit *fit, const Needs *needs, const Node *node, const char
     return error_hint(err, "ask for %s, or run it on a larger machine", lack ? "less" : "fewer");
 }
 
-char *fit_obstacle(const Fit *fit, const Needs *needs, const Node *node)
+char *fit_obstacle(const NodeFit *fit, const Needs *needs, const Node *node)
 {
     const char *wanted = json_string_value(json_object_get(needs->pod->node_selector, fit->label));
     if (fit->label && node_label(node, fit->label))

@@ -76,26 +76,26 @@ typedef struct {
     Undrivable undrivable;
     const char *resource;      /* any other resource that a pod asks too much of, or NULL */
     double offered, requested; /* of RESOURCE; OFFERED is NaN if the node does not list it */
-} Fit;
+} NodeFit;
 
-Fit needs_fit(const Needs *needs, const Node *node);
+NodeFit needs_fit(const Needs *needs, const Node *node);
 
 /* Whether the node is too small, so that waiting cannot help. A resource that the node does not list is no
  * obstacle, since an extension of the scheduler may hand it out. */
-static inline bool fit_is_short(const Fit *fit)
+static inline bool fit_is_short(const NodeFit *fit)
 {
     return fit->few_gpus || fit->few_cpus || fit->no_rdma || fit->undrivable ||
            (fit->resource && fit->offered >= 0);
 }
 
 /* Whether the node is large enough, and open to the workload now. */
-static inline bool fit_is_whole(const Fit *fit)
+static inline bool fit_is_whole(const NodeFit *fit)
 {
     return !fit->label && !fit->down && !fit->cordoned && !fit->taint && !fit_is_short(fit);
 }
 
 /* Says what NODE is short of, and returns false. TITLE is what to call the node. */
-bool fit_refuse(const Fit *fit, const Needs *needs, const Node *node, const char *title, Error **err);
+bool fit_refuse(const NodeFit *fit, const Needs *needs, const Node *node, const char *title, Error **err);
 
 /* The first obstacle, such as "lacks the label a=b", or NULL if there is none. The caller frees it. */
-char *fit_obstacle(const Fit *fit, const Needs *needs, const Node *node);
+char *fit_obstacle(const NodeFit *fit, const Needs *needs, const Node *node);

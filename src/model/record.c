@@ -67,9 +67,9 @@ static bool on_run(Record *record, json_t *event, Error **err)
 
 static bool on_resume(Record *record, json_t *event, G_GNUC_UNUSED Error **err)
 {
-    Arrival *arrival = pool_alloc(record->pool, sizeof *arrival);
-    *arrival = arrival_from_json(keep(record, event));
-    g_ptr_array_add(record->resumes, arrival);
+    RunnerStart *start = pool_alloc(record->pool, sizeof *start);
+    *start = runner_start_from_json(keep(record, event));
+    g_ptr_array_add(record->resumes, start);
     record->halt = (Error){ 0 };
     record->ended = 0;
     EACH(Case, bench_case, record->cases)
@@ -205,7 +205,7 @@ static bool add_cases(Record *record, json_t *cases, Error **err)
                               .node = *node_from_json(json_at(item, "target"), record->pool),
                               .team = pool_array(record->pool),
                               .steps = pool_array(record->pool),
-                              .look = pool_alloc(record->pool, sizeof(Look)),
+                              .precision_check = pool_alloc(record->pool, sizeof(PrecisionCheck)),
                               .by_round = record->header.by_round && !record->header.imported };
         if (!bench_case->workload || !json_is_object(bench_case->params) ||
             !add_company(record, bench_case, item))
@@ -352,15 +352,15 @@ static int severity(const Attempt *attempt)
 /* A slowdown or a paired ratio means nothing unless both of its sides ran on one node. */
 static void keep_to_node(Record *record, const Case *first, const char *node)
 {
-    if (!node || first->node.name || first->landed)
+    if (!node || first->node.name || first->chosen_node)
         return;
     if (first->pairing)
         EACH(Case, bench_case, first->pairing->cases)
-            bench_case->landed = node;
+            bench_case->chosen_node = node;
     else if (workload_interferes(record->suite, first->workload))
         EACH(Case, bench_case, record->cases)
             if (!bench_case->node.name && workload_interferes(record->suite, bench_case->workload))
-                bench_case->landed = node;
+                bench_case->chosen_node = node;
 }
 
 /* Makes a failure whose fault is known the cause of its step, since the other failures may only follow from

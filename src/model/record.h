@@ -45,7 +45,7 @@ typedef struct {
 typedef struct {
     long steps; /* how many steps had ended when it was worked out */
     bool enough;
-} Look;
+} PrecisionCheck;
 
 struct Case {
     int index;                    /* among the record's cases, or among its snapshots */
@@ -60,7 +60,7 @@ struct Case {
     GPtrArray *neighbours; /* of Workload: those that `interference` puts beside it */
     Pairing *pairing;      /* NULL unless the suite has `against` */
     /* if it must share a node with other cases, the node that a scheduler chose for the first of them */
-    const char *landed;
+    const char *chosen_node;
 
     const char *label; /* "encode cpus=2 on node1" */
 
@@ -69,7 +69,7 @@ struct Case {
     double seconds;               /* spent on its steps */
     int revision; /* that all its samples came from; 0 until it has one, and 1 if the workload states none */
     long wanted_runs; /* in place of its `repeat`, once `resume --runs` has added some; or 0 */
-    Look *look;
+    PrecisionCheck *precision_check;
     bool by_round; /* as its run's header says, unless that run was imported */
     bool blocked;  /* it could not be started, or its set-up is at fault, and it has not been resumed since */
     const Step *disproved; /* the first step that gave a wrong answer, which no retry can undo; or NULL */
@@ -80,7 +80,7 @@ struct Case {
 typedef struct {
     const Suite *suite;
     RunHeader header;
-    GPtrArray *resumes; /* of Arrival */
+    GPtrArray *resumes; /* of RunnerStart */
     RunHome home;       /* the last runner's */
     bool engine_opened;
     EngineFacts engine;

@@ -92,7 +92,7 @@ bool interval_is_vague(Interval interval)
                                : interval.high - interval.low > WIDEST * fabs(interval.value);
 }
 
-bool metric_is_held_by_floor(const MetricResult *metric)
+bool metric_has_floor(const MetricResult *metric)
 {
     EACH(const PartSeries, part, metric->parts)
         if (!part->expectation.basis)

@@ -118,7 +118,7 @@ static inline bool metric_has_reference(const MetricResult *metric)
 }
 
 /* Whether the metric, and each of its parts, has a floor or a ceiling. */
-bool metric_is_held_by_floor(const MetricResult *metric);
+bool metric_has_floor(const MetricResult *metric);
 const char *metric_floor_text(const MetricResult *metric, Pool *pool); /* "the floor of the H100 SXM" */
 
 /* The peers that PART of METRIC is compared with, or NULL. PART may be NULL. */
@@ -186,7 +186,7 @@ typedef struct {
     const char *complaint;      /* the evidence against its nodes, or NULL */
     const char *lag;            /* how it falls short of its peers or of the pairs, or NULL */
     bool starved;               /* other load explains that it fell short */
-    bool echoes;                /* an earlier case has the same reason, so reports leave this one out */
+    bool repeats_reason;        /* an earlier case has the same reason, so reports leave this one out */
     const MetricResult *metric; /* the metric that is furthest behind its peers, or NULL */
     Weakest weakest;            /* its weakest part or copy in METRIC */
 } Standing;
@@ -195,7 +195,7 @@ typedef struct {
 typedef struct {
     const Node *node;
     const char *conclusion; /* what happened, and what to do */
-} Stray;
+} TransportFault;
 
 typedef struct {
     const Case *bench_case;
@@ -214,7 +214,7 @@ typedef struct {
     Standing standing;
     /* Of TransportFault, if the transport explains why the case failed; otherwise NULL. It is empty if all
      * nodes have the same fault. */
-    GPtrArray *strays;
+    GPtrArray *transport_faults;
     Pool *pool; /* the Result's */
 } CaseResult;
 

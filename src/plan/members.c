@@ -284,7 +284,7 @@ static bool team_suffices(const Case *bench_case, Error **err)
     int gpus = node_gpu_count(&bench_case->node);
     EACH(const Node, node, bench_case->team)
         if (needs->each_gpu && case_measures_on(bench_case, node_index) && node_gpu_count(node) == 0)
-            return fit_refuse(&(Fit){ .few_gpus = true }, needs, node, "the node", err);
+            return fit_refuse(&(NodeFit){ .few_gpus = true }, needs, node, "the node", err);
     EACH(const Node, node, bench_case->team)
         if (needs->each_gpu == EACH_GPU_TOGETHER && case_measures_on(bench_case, node_index) &&
             node_gpu_count(node) != gpus) {
@@ -309,7 +309,7 @@ static void add_team(GPtrArray *members, const Suite *suite, const Case *bench_c
         for (int node = 0; node < nodes; node++) {
             Member model = { bench_case, bench_case->workload, .node = *(Node *)bench_case->team->pdata[node],
                              .support = support };
-            model.node.name = model.node.name ?: bench_case->landed;
+            model.node.name = model.node.name ?: bench_case->chosen_node;
             model.role.launcher = client || !support ? launcher : LAUNCHER_NONE;
             if (!support && ranks) {
                 model.role = (Role){ launcher, .node = node, .nodes = nodes, .ranks = ranks };

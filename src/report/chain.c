@@ -8,7 +8,7 @@ enum { MOST_STORIES = 200 };
 
 static const char *date_of(Page *page, const ChainRun *run)
 {
-    return pool_keep(page->pool, text_date(run->result->record->header.arrival.started), g_free);
+    return pool_keep(page->pool, text_date(run->result->record->header.start.started), g_free);
 }
 
 static void add_runs(Page *page, const Typesetter *typesetter, const Chain *chain)
@@ -50,17 +50,17 @@ static const char *describe_history(Page *page, const PartHistory *history)
                                           before->name, identity_of(after));
 }
 
-static const char *describe_sequel(Page *page, const Sequel *sequel)
+static const char *describe_outcome(Page *page, const RetestOutcome *outcome)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text, "%s, %s: ", sequel->run->dir, date_of(page, sequel->run));
-    if (sequel->passed)
+    g_string_printf(text, "%s, %s: ", outcome->run->dir, date_of(page, outcome->run));
+    if (outcome->passed)
         g_string_append(text, "it passed every stage");
-    else if (sequel->again)
-        g_string_append_printf(text, "it was a suspect again%s", words_blamed_parts(page, sequel->again));
+    else if (outcome->again)
+        g_string_append_printf(text, "it was a suspect again%s", words_blamed_parts(page, outcome->again));
     else
-        g_string_append_printf(text, "it was not cleared: %s", sequel->why);
-    EACH(const PartHistory, history, sequel->parts)
+        g_string_append_printf(text, "it was not cleared: %s", outcome->why);
+    EACH(const PartHistory, history, outcome->parts)
         g_string_append_printf(text, "; %s", describe_history(page, history));
     return pool_text(page->pool, text->str);
 }
@@ -83,12 +83,12 @@ static void add_story(Page *page, const Typesetter *typesetter, const Story *sto
     GPtrArray *lines = pool_array(page->pool);
     g_ptr_array_add(lines, pool_printf(page->pool, "%s, %s: it was a suspect%s", story->run->dir,
                                        date_of(page, story->run), words_blamed_parts(page, suspect)));
-    const Sequel *relapse = NULL;
-    EACH(const Sequel, sequel, story->sequels) {
-        g_ptr_array_add(lines, (void *)describe_sequel(page, sequel));
-        relapse = sequel->again ? sequel : relapse;
+    const RetestOutcome *relapse = NULL;
+    EACH(const RetestOutcome, outcome, story->outcomes) {
+        g_ptr_array_add(lines, (void *)describe_outcome(page, outcome));
+        relapse = outcome->again ? outcome : relapse;
     }
-    if (story->sequels->len == 0)
+    if (story->outcomes->len == 0)
         g_ptr_array_add(lines, "it has not been retested since");
     typesetter->list(page, lines);
     add_dossier(page, typesetter, story->run, suspect);

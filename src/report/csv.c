@@ -33,7 +33,7 @@ static char *run_columns(const Result *result)
         add_number(out, divisor.value);
         csv_add_text(out, divisor.basis);
     }
-    g_autofree char *date = text_date(result->record->header.arrival.started);
+    g_autofree char *date = text_date(result->record->header.start.started);
     csv_add_text(out, date);
     csv_add_text(out, result->record->header.id);
     return g_string_free(g_string_truncate(out, out->len - 1), FALSE);

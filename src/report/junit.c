@@ -83,7 +83,7 @@ char *report_junit(const Result *result, G_GNUC_UNUSED const char *dir)
                *counts = pool_printf(page.pool,
                                      "name=\"%s\" tests=\"%u\" failures=\"%u\" errors=\"%u\" time=\"%.3f\"",
                                      suite, result->cases->len + extra, failures, errors, seconds);
-    g_autofree char *started = text_date(record->header.arrival.started);
+    g_autofree char *started = text_date(record->header.start.started);
     page_add(&page,
              "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites %s>\n  <testsuite %s skipped=\"0\" "
              "timestamp=\"%.19s\">\n",
@@ -103,9 +103,9 @@ char *report_junit(const Result *result, G_GNUC_UNUSED const char *dir)
     if (result->acceptance)
         g_string_append_printf(coverage, "%s\n", words_acceptance(&page, result));
     claims_append_coverage(coverage, result->all_claims, "case", PAGE_WIDTH);
-    EACH(const Errand, errand, words_errands(&page, result))
-        g_string_append_printf(coverage, "%s\n%s%s", errand->sentence, errand->commands,
-                               *errand->commands ? "\n" : "");
+    EACH(const Action, action, words_actions(&page, result))
+        g_string_append_printf(coverage, "%s\n%s%s", action->sentence, action->commands,
+                               *action->commands ? "\n" : "");
     page_add(&page, "    <system-out>%s</system-out>\n", page_markup(&page, coverage->str));
     page_add(&page, "  </testsuite>\n</testsuites>\n");
     return page_end(&page);

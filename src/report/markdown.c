@@ -88,10 +88,10 @@ static void add_suspects(Page *page, const Result *result)
     }
     if (result->suspects->len > MOST_ITEMS)
         page_add(page, "%u more suspects are in result.json.\n\n", result->suspects->len - MOST_ITEMS);
-    EACH(const Errand, errand, words_errands(page, result)) {
-        page_add(page, "%s%s\n\n", errand_index ? "" : "## Service\n\n", escaped(page, errand->sentence));
-        if (*errand->commands)
-            add_code(page, errand->commands);
+    EACH(const Action, action, words_actions(page, result)) {
+        page_add(page, "%s%s\n\n", action_index ? "" : "## Service\n\n", escaped(page, action->sentence));
+        if (*action->commands)
+            add_code(page, action->commands);
     }
 }
 
@@ -118,8 +118,8 @@ static void add_failures(Page *page, const Result *result)
     GHashTable *of_suspects = cases_of_suspects(result, page->pool);
     guint count = 0;
     EACH(const CaseResult, each, cases) {
-        if (!case_has_trouble(each) || each->standing.echoes || g_hash_table_contains(of_suspects, each) ||
-            count++ >= MOST_ITEMS)
+        if (!case_has_trouble(each) || each->standing.repeats_reason ||
+            g_hash_table_contains(of_suspects, each) || count++ >= MOST_ITEMS)
             continue;
         page_add(page, "## %s: %s\n\nReason: %s\n\n", escaped(page, each->bench_case->label),
                  verdict_name(each->verdict), escaped(page, each->reason));

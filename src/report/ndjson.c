@@ -35,8 +35,8 @@ static void set_divisors(json_t *document, Divisor cores, Divisor watts)
 static json_t *run_fields(const Result *result)
 {
     const Record *record = result->record;
-    const HostFacts *host = &record->header.arrival.host;
-    g_autofree char *date = text_date(record->header.arrival.started);
+    const HostFacts *host = &record->header.start.host;
+    g_autofree char *date = text_date(record->header.start.started);
     json_t *fields = json_pack("{ss sb}", "@timestamp", date, "finished", record->ended > 0), *value;
     set_text(fields, "run_id", record->header.id);
     set_text(fields, "added_gates", result->added_gates);
@@ -44,7 +44,7 @@ static json_t *run_fields(const Result *result)
     set_text(fields, "suite_hash", record->suite->hash);
     set_text(fields, "config_hash", record->header.hep.config_hash);
     set_text(fields, "engine", record_engine_name(record));
-    set_text(fields, "seatrial_version", record->header.arrival.version);
+    set_text(fields, "seatrial_version", record->header.start.version);
     if (!record->engine.place) { /* otherwise these are of the runner's machine, which was not measured */
         set_text(fields, "hostname", host->hostname);
         set_text(fields, "cpu_model", host->cpu_model);

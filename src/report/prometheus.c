@@ -66,7 +66,7 @@ static void add_run(Page *page, const Result *result, const char *suite)
         double value;
     } figures[] = {
         { "run_finished", "0 while the run is unfinished.", record->ended > 0 },
-        { "run_start_time_seconds", "When the run began.", record->header.arrival.started },
+        { "run_start_time_seconds", "When the run began.", record->header.start.started },
         { "run_steps_started", "Steps that have been started so far.", record->steps->len },
         { "score", "The score, once every case is measured.", result->score.value },
         { "score_low", "The lower bound of its 95% interval.", result->score.low },

@@ -82,14 +82,14 @@ static void add_code(Page *page, const char *text)
         page_add(page, "  %s\n", *line);
 }
 
-static void add_errands(Page *page, const Result *result)
+static void add_actions(Page *page, const Result *result)
 {
-    const GPtrArray *errands = words_errands(page, result);
-    EACH(const Errand, errand, errands) {
-        page_paragraph(page, 0, "", errand->sentence);
-        add_code(page, errand->commands);
+    const GPtrArray *actions = words_actions(page, result);
+    EACH(const Action, action, actions) {
+        page_paragraph(page, 0, "", action->sentence);
+        add_code(page, action->commands);
     }
-    if (errands->len)
+    if (actions->len)
         page_add(page, "\n");
 }
 
@@ -97,7 +97,7 @@ void page_fleet(Page *page, const Result *result)
 {
     add_peers(page, result);
     add_suspects(page, result);
-    add_errands(page, result);
+    add_actions(page, result);
 }
 
 static void add_heading(Page *page, int level, const char *title)

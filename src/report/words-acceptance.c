@@ -25,8 +25,9 @@ const char *words_acceptance(Page *page, const Result *result)
 const char *words_chain_acceptance(Page *page, const Chain *chain)
 {
     const char *count = count_nodes(page, chain->acceptance, "");
-    return chain->mended->len ? pool_printf(page->pool, "%s, %u after a retest", count, chain->mended->len)
-                              : count;
+    return chain->accepted_on_retest->len
+               ? pool_printf(page->pool, "%s, %u after a retest", count, chain->accepted_on_retest->len)
+               : count;
 }
 
 const char *words_names(Page *page, const GPtrArray *names)
@@ -93,9 +94,10 @@ GPtrArray *words_rulings(Page *page, const Acceptance *acceptance, const Result 
 GPtrArray *words_chain_rulings(Page *page, const Chain *chain)
 {
     GPtrArray *lines = words_rulings(page, chain->acceptance, NULL);
-    if (chain->mended->len)
-        g_ptr_array_add(lines, pool_printf(page->pool, "%u accepted after a retest: %s", chain->mended->len,
-                                           words_names(page, chain->mended)));
+    if (chain->accepted_on_retest->len)
+        g_ptr_array_add(lines, pool_printf(page->pool, "%u accepted after a retest: %s",
+                                           chain->accepted_on_retest->len,
+                                           words_names(page, chain->accepted_on_retest)));
     return lines;
 }
 

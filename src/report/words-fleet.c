@@ -12,14 +12,14 @@ const char *words_retest(Page *page, const Result *result)
     return pool_keep(page->pool, text_shell_words(WORDS("seatrial", "run", "--retest", dir)), g_free);
 }
 
-static void add_errand(Page *page, GPtrArray *errands, const char *sentence, const json_t *commands)
+static void add_action(Page *page, GPtrArray *actions, const char *sentence, const json_t *commands)
 {
     g_autoptr(GString) lines = g_string_new(NULL);
     EACH_JSON(command, commands)
         g_string_append_printf(lines, "%s%s", lines->len ? "\n" : "", json_string_value(command));
-    Errand *errand = pool_alloc(page->pool, sizeof *errand);
-    *errand = (Errand){ sentence, pool_text(page->pool, lines->str) };
-    g_ptr_array_add(errands, errand);
+    Action *action = pool_alloc(page->pool, sizeof *action);
+    *action = (Action){ sentence, pool_text(page->pool, lines->str) };
+    g_ptr_array_add(actions, action);
 }
 
 /* Whether to suggest a retest of the nodes that were not judged. That helps only if some nodes were accepted,
@@ -46,13 +46,13 @@ static const json_t *chain_command(Page *page, const Result *result)
     return json_keep(page->pool, json_pack("[o]", json_text(command)));
 }
 
-GPtrArray *words_errands(Page *page, const Result *result)
+GPtrArray *words_actions(Page *page, const Result *result)
 {
-    GPtrArray *errands = pool_array(page->pool);
+    GPtrArray *actions = pool_array(page->pool);
     json_auto_t *cordon = fleet_cordon_commands(result), *uncordon = fleet_uncordon_commands(result),
                 *retest = json_pack("[o]", json_text(words_retest(page, result)));
     if (array_length(result->cleared))
-        add_errand(page, errands,
+        add_action(page, actions,
                    pool_printf(page->pool, "This retest has cleared %s.%s",
                                words_names(page, result->cleared),
                                !json_array_size(uncordon)  ? ""
@@ -60,22 +60,22 @@ GPtrArray *words_errands(Page *page, const Result *result)
                                                            : " To return them to service:"),
                    uncordon);
     if (array_length(result->uncleared))
-        add_errand(page, errands,
+        add_action(page, actions,
                    pool_printf(page->pool,
                                "This retest has not cleared %s: that takes a pass in every stage.",
                                words_names(page, result->uncleared)),
                    NULL);
     if (json_array_size(cordon))
-        add_errand(page, errands, "seatrial has changed no node. To keep work off the bad ones:", cordon);
+        add_action(page, actions, "seatrial has changed no node. To keep work off the bad ones:", cordon);
     if (*page->dir && (result->suspects->len || array_length(result->uncleared)))
-        add_errand(page, errands, "To test just the suspects again:", retest);
+        add_action(page, actions, "To test just the suspects again:", retest);
     else if (*page->dir && is_worth_a_retest(result))
-        add_errand(page, errands, "To test just the nodes that were not judged:", retest);
+        add_action(page, actions, "To test just the nodes that were not judged:", retest);
     if (*page->dir && !result->record->header.partial &&
         json_at(result->record->suite->fleet.retest, "earlier"))
-        add_errand(page, errands,
+        add_action(page, actions,
                    "For one document on the first run and all its retests:", chain_command(page, result));
     if (json_array_size(cordon) && result->record->engine.cordon_note)
-        add_errand(page, errands, result->record->engine.cordon_note, NULL);
-    return errands;
+        add_action(page, actions, result->record->engine.cordon_note, NULL);
+    return actions;
 }

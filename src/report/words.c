@@ -9,7 +9,7 @@
 
 const char *words_heading(Page *page, const Record *record)
 {
-    const HostFacts *host = &record->header.arrival.host;
+    const HostFacts *host = &record->header.start.host;
     const char *model = host->cpu_model, *name = host->hostname, *place = record->engine.place;
     double cpus = host->usable_cpus;
     if (!record->engine_opened) /* it never got as far as the machine */

@@ -161,7 +161,7 @@ const char *words_retest(Page *page, const Result *result);
 typedef struct {
     const char *sentence;
     const char *commands; /* each on a line of its own; may be empty */
-} Errand;
+} Action;
 
-/* Of Errand: which nodes to return to service, which to take out of it, and how to test those again. */
-GPtrArray *words_errands(Page *page, const Result *result);
+/* Of Action: which nodes to return to service, which to take out of it, and how to test those again. */
+GPtrArray *words_actions(Page *page, const Result *result);

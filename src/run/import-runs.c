@@ -91,7 +91,7 @@ static bool has_gpus(const Record *record)
 static bool check_alike(JoinedRuns *joined, const Record *record, const char *dir, Error **err)
 {
     json_auto_t *work = work_of(record->suite);
-    const char *version = record->header.arrival.version;
+    const char *version = record->header.start.version;
     if (!joined->shared) {
         joined->shared = json_keep(joined->pool, json_incref(work));
         joined->version = pool_text(joined->pool, version);
@@ -193,7 +193,7 @@ static bool add_source(JoinedRuns *joined, const Suite *suite, SourceRun *source
         return false;
     const Record *record = run->record;
     if (!record->engine.place)
-        source->hardware = pool_text(joined->pool, record->header.arrival.host.cpu_model);
+        source->hardware = pool_text(joined->pool, record->header.start.host.cpu_model);
     if (record->header.partial)
         joined->left_out = pool_text(joined->pool, record->header.left_out ?: "some workloads");
     if (record->engine.tuned)

@@ -350,9 +350,9 @@ static void test_a_retest_without_partners_clears_nobody(void)
     ASSERT_GIVES(&cluster, "fail: node n0");
     json_auto_t *tree = retest_suite_tree(cluster.result, "first", true);
     const Suite *retest = suite_from_tree(yaml_node_from_json(tree, "retest"), pool);
-    Cluster mended = { 4 }, deserted = { 1 };
-    g_assert_cmpstr(run_suite(&mended, retest), ==, "pass");
-    g_assert_cmpuint(mended.result->cleared->len, ==, 1);
+    Cluster accepted_on_retest = { 4 }, deserted = { 1 };
+    g_assert_cmpstr(run_suite(&accepted_on_retest, retest), ==, "pass");
+    g_assert_cmpuint(accepted_on_retest.result->cleared->len, ==, 1);
     run_suite(&deserted, retest);
     g_assert_cmpuint(deserted.result->cleared->len, ==, 0);
 }

@@ -19,7 +19,7 @@ static const Result *run_suite(MadeUpFleet *fleet, const Suite *suite)
     simulate(fleet, suite, random, pool);
     RunHeader *header = (RunHeader *)&fleet->result->record->header;
     header->id = pool_printf(pool, "run%d", ++runs);
-    header->arrival.started = runs;
+    header->start.started = runs;
     return fleet->result;
 }
 

@@ -32,7 +32,7 @@ bool rules_select(const Node *node, const RuleInput *input)
 }
 
 /* A run leaves the cases that do not fit not judged, and goes on with the others. */
-static void judge_shortage(Subject *subject, const Needs *needs, const Fit *fit, const RuleInput *input)
+static void judge_shortage(Subject *subject, const Needs *needs, const NodeFit *fit, const RuleInput *input)
 {
     const Node *node = &subject->node;
     bool local = input->survey->local;
@@ -94,7 +94,7 @@ void rules_judge_fit(Subject *subject, const RuleInput *input)
             continue;
         const Needs *needs = &placement->needs;
         bool bound = input->survey->local || !placement_is_free(placement);
-        Fit fit = needs_fit(needs, node);
+        NodeFit fit = needs_fit(needs, node);
         if (bound && fit_is_short(&fit))
             judge_shortage(subject, needs, &fit, input);
         else if (!most_gpus || needs->gpus > most_gpus->gpus)
@@ -165,7 +165,7 @@ static void judge_placement(Subject *whole, const Placement *placement, const Ru
     EACH(const Node, node, input->survey->nodes) {
         if (taken || !is_for(node, placement, input))
             continue;
-        Fit fit = needs_fit(&placement->needs, node);
+        NodeFit fit = needs_fit(&placement->needs, node);
         matched = true;
         taken = fit_is_whole(&fit);
     }

@@ -68,7 +68,7 @@ Misfit misfit_explain(const json_t *spec, const json_t *nodes)
     const Needs needs = { .pod = &pod };
     bool other_architecture = false;
     EACH(const Node, node, cluster->survey->nodes) {
-        Fit fit = needs_fit(&needs, node);
+        NodeFit fit = needs_fit(&needs, node);
         g_autofree char *obstacle = fit_obstacle(&fit, &needs, node);
         other_architecture |= text_is(fit.label, LABEL_ARCHITECTURE) && node_label(node, fit.label);
         const char *key = obstacle ?: merely_full;

@@ -16,7 +16,7 @@ static const Node *surveyed_node(const Draft *draft)
     if (member->node.name)
         return survey_node(session->survey, member->node.name);
     EACH(const Node, node, session->survey->nodes) {
-        Fit fit = needs_fit(&member->needs, node);
+        NodeFit fit = needs_fit(&member->needs, node);
         if (fit_is_whole(&fit) && rdma_resources(&member->needs, node, false, draft->pool)->len)
             return node;
     }

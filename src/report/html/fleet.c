@@ -108,14 +108,14 @@ static void add_suspects(Page *page, const Result *result)
     html_left_out(page, result->suspects->len - MIN(result->suspects->len, MOST_SUSPECTS), "suspects");
 }
 
-static void add_errands(Page *page, const GPtrArray *errands)
+static void add_actions(Page *page, const GPtrArray *actions)
 {
-    if (errands->len)
+    if (actions->len)
         html_heading(page, "Service");
-    EACH(const Errand, errand, errands) {
-        html_text(page, "p", errand->sentence);
-        if (*errand->commands)
-            html_text(page, "pre", errand->commands);
+    EACH(const Action, action, actions) {
+        html_text(page, "p", action->sentence);
+        if (*action->commands)
+            html_text(page, "pre", action->commands);
     }
 }
 
@@ -129,7 +129,7 @@ void html_fleet(Page *page, const Result *result)
     }
     if (result->suspects->len)
         add_suspects(page, result);
-    add_errands(page, words_errands(page, result));
+    add_actions(page, words_actions(page, result));
     if (result->peers->len) {
         html_heading(page, "How the figures are spread");
         add_peers(page, result);

@@ -67,7 +67,7 @@ static void add_opening(Page *page, const Result *result)
         page_add(page, "<p>Score per watt: %s</p>\n", page_markup(page, words_per_watt(page, result)));
     if (words_tags(page, result))
         page_add(page, "<p class=note>Tags: %s</p>\n", page_markup(page, words_tags(page, result)));
-    g_autofree char *started = text_date(record->header.arrival.started);
+    g_autofree char *started = text_date(record->header.start.started);
     page_add(page, "<p class=note>%s, %s</p>\n", page_markup(page, words_heading(page, record)), started);
     html_heading(page, "What to do next");
     html_list(page, words_advice(page, result), G_MAXUINT);
@@ -88,8 +88,8 @@ static void add_failures(Page *page, const Result *result, const GPtrArray *case
     GHashTable *accused = cases_of_suspects(result, page->pool);
     guint count = 0;
     EACH(const CaseResult, each, cases) {
-        if (!case_has_trouble(each) || each->standing.echoes || g_hash_table_contains(accused, each) ||
-            count++ >= MOST_FAILURES)
+        if (!case_has_trouble(each) || each->standing.repeats_reason ||
+            g_hash_table_contains(accused, each) || count++ >= MOST_FAILURES)
             continue;
         if (count == 1)
             html_heading(page, "Cases that did not pass");
@@ -136,7 +136,7 @@ static void add_machine(Page *page, const Result *result)
     if (words_granted(page, result))
         sheet_add(page, &sheet, "granted", words_granted(page, result));
     add_facts(page, &sheet, "engine", json_keep(page->pool, engine_facts_to_json(&record->engine)));
-    add_facts(page, &sheet, record->engine.place ? "runner's" : "", record->header.arrival.host.inventory);
+    add_facts(page, &sheet, record->engine.place ? "runner's" : "", record->header.start.host.inventory);
     const Workload *last = NULL;
     EACH(const CaseResult, each, result->cases) {
         const Case *bench_case = each->bench_case;
@@ -158,7 +158,7 @@ static void add_suite(Page *page, const Record *record)
     g_autofree char *text = json_format(record->suite->resolved, STYLE_PRETTY);
     page_add(page,
              "<p>Hash <code>%s</code>, run by seatrial %s.</p>\n<details><summary>As resolved</summary>",
-             record->suite->hash, page_markup(page, record->header.arrival.version ?: "?"));
+             record->suite->hash, page_markup(page, record->header.start.version ?: "?"));
     html_text(page, "pre", strlen(text) < LONGEST_SUITE ? text : "See suite.json.");
     page_add(page, "</details>\n");
 }
