@@ -70,7 +70,7 @@ static void describe_all(Peers *peers)
 {
     const double *all = (const double *)(const void *)peers->values->data;
     peers->count = peers->values->len;
-    peers->median = stats_median(all, peers->count);
+    peers->median = peers->own_median = stats_median(all, peers->count);
     g_autofree double *distances = g_new(double, peers->count);
     for (guint i = 0; i < peers->count; i++) {
         distances[i] = fabs(all[i] - peers->median);

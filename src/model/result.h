@@ -41,6 +41,7 @@ typedef struct {
     Better better;
     guint count;
     double median, deviation, least, most;
+    double own_median; /* the median of VALUES, even where a baseline gives MEDIAN */
     bool primary;
     Consensus best;     /* the best group that agrees, or the baseline */
     bool from_baseline; /* BEST is from a baseline, and so are COUNT, MEDIAN and DEVIATION */

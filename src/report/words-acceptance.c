@@ -164,11 +164,11 @@ Sheet sheet_of_peers(Page *page, const Result *result)
     EACH(const Peers, peers, result->peers) {
         const PeerSummary *summary = g_hash_table_lookup(summaries, peers);
         const char *workload = summary->workload->name;
-        sheet_add(page, &sheet, pool_printf(page->pool, "%s %s", workload, peers->metric),
-                  pool_printf(page->pool, "%u", peers->count), page_number(page, peers->least, PAGE_DIGITS),
-                  page_number(page, peers->median, PAGE_DIGITS), page_number(page, peers->most, PAGE_DIGITS),
-                  peers->unit, describe_shares(page, summary->share),
-                  short_class(page, result, summaries, peers));
+        sheet_add(
+            page, &sheet, pool_printf(page->pool, "%s %s", workload, peers->metric),
+            pool_printf(page->pool, "%u", peers->values->len), page_number(page, peers->least, PAGE_DIGITS),
+            page_number(page, peers->own_median, PAGE_DIGITS), page_number(page, peers->most, PAGE_DIGITS),
+            peers->unit, describe_shares(page, summary->share), short_class(page, result, summaries, peers));
     }
     sheet_trim(&sheet);
     return sheet;

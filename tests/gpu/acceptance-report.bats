@@ -109,6 +109,8 @@ END
     mend b
     exits 1 seatrial run --retest first -o second
     says "1 of 2 retested nodes accepted" "seatrial report first second -o acceptance.html"
+    # The table counts the two cases of the retest, and not those of the first run.
+    says "parts fp64 2 54,000 54,000 54,000 GFLOP/s"
     give_snapshots second
     give_snapshot second b "~$(serial_of b 3)~1659999999999"
     exits 1 seatrial report second first
