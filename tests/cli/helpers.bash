@@ -12,6 +12,15 @@ setup() { cd "$BATS_TEST_TMPDIR" || return; }
 # Conformance tests read other people's data in place.
 need_data() { [[ -e $DATA/$1 ]] || skip "no $1 in the conformance data"; }
 
+# Where this user may make no cgroup, seatrial has to say so.
+need_cgroups() {
+    run seatrial run --runs 1 -o probe --sweep cpus=1 --sweep memory=64Mi -- true
+    ((status != 0)) || return 0
+    [[ $status == 3 ]]
+    says "cannot limit"
+    skip "no cgroup can be made here"
+}
+
 # exits CODE COMMAND...: runs COMMAND into $output and $stderr.
 exits() {
     run --separate-stderr "${@:2}"
@@ -47,3 +56,6 @@ eventually() {
 
 # conforms SCHEMA FILE: FILE, in JSON or YAML, is valid by schemas/SCHEMA.schema.json.
 conforms() { "$ROOT/tests/cli/conforms.py" "$ROOT/schemas/$1.schema.json" "$2"; }
+
+# follows PAGE [OPTION...]: runs the commands of a page of the manual. The options are those of tests/guide.py.
+follows() { "$ROOT/tests/guide.py" "$ROOT/docs/$1" "${@:2}"; }

@@ -4,15 +4,6 @@
 load helpers
 load redis-quota
 
-# Where this user may make no cgroup, seatrial has to say so.
-need_cgroups() {
-    run seatrial run --runs 1 -o probe --sweep cpus=1 --sweep memory=64Mi -- true
-    ((status != 0)) || return 0
-    [[ $status == 3 ]]
-    says "cannot limit"
-    skip "no cgroup can be made here"
-}
-
 # table KEY VALUE:RATE,RATE...: a suite whose runs at each VALUE of KEY print those rates in turn.
 # METRIC may hold the metric's other keys.
 table() {

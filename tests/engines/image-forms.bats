@@ -62,13 +62,12 @@ END
     holds ".cases[0].image == \"$image\""
 }
 
-# The commands are those of the page. Both engines then run a builtin, and apptainer in the image that the page made.
-@test "a grid site's job works from its page, and a builtin on OpenCL gets PoCL in its image" {
+# The commands are those of the guide. Both engines then run a builtin, and apptainer in the image that the guide made.
+@test "the guide to scoring a grid node works, and a builtin on OpenCL gets PoCL in its image" {
     [[ -e /etc/OpenCL/vendors/pocl.icd ]] || skip "no PoCL"
-    # shellcheck disable=SC2016 # those are Markdown's fences
-    sed -n '/^```sh$/,/^```$/{/^```/!p}' "$ROOT/docs/grid.md" >job.sh
-    exits 0 bash -e job.sh
-    says "Executing 3 runs of track" "Score per core: " "Final result: "
+    # Old lines in this machine's kernel log must not fail the check.
+    SLURM_CPUS_PER_TASK=1 follows guide-grid.md --replace 'check -e apptainer' 'check -e apptainer --since 1s' \
+        --varies '.*WARNING.*'
     holds '.benchmarks.track | .app.platform == "Portable Computing Language"
            and ([.run0, .run1, .run2 | .report."wl-scores".track] | min > 0)' out/HEPscore_*/Tracking.json
     holds '.status == "success" and (.score / .seatrial.cores.value / .seatrial.score_per_core - 1 | fabs) < 1e-9
