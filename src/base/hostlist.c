@@ -5,7 +5,7 @@
 typedef struct {
     GPtrArray *names;
     GHashTable *seen;
-    int count; /* with repeats, so that it bounds the work */
+    int count; /* names so far, including repeats, so that the work is bounded */
     Pool *pool;
 } Expansion;
 

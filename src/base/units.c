@@ -7,13 +7,13 @@ typedef struct {
     double factor;
 } Prefix;
 
-/* The longer come first, or GiB would be read as a thousand million iB. */
+/* Longer prefixes come first, so that GiB is not read as G and "iB". */
 static const Prefix prefixes[] = { { "Ki", 0x1p10 }, { "Mi", 0x1p20 }, { "Gi", 0x1p30 }, { "Ti", 0x1p40 },
                                    { "", 1 },        { "k", 1e3 },     { "K", 1e3 },     { "M", 1e6 },
                                    { "G", 1e9 },     { "T", 1e12 },    { "P", 1e15 },    { "m", 1e-3 },
                                    { "u", 1e-6 },    { "µ", 1e-6 },    { "μ", 1e-6 },    { "n", 1e-9 } };
 
-/* A unit as a multiple of the word that stands for its kind. */
+/* A unit, as a multiple of the base unit of its kind, such as "s" or "B". */
 typedef struct {
     const char *kind;
     double factor;
@@ -29,7 +29,8 @@ static Measure measure_of(const char *word, const Prefix *prefix, bool of_rate)
         return (Measure){ *prefix->text ? NULL : "s", *word == 'm' ? 60 : 3600 };
     bool bytes = g_strv_contains(WORDS("B", "byte", "bytes", "Bytes"), word),
          bits = g_strv_contains(WORDS("b", "bit", "bits"), word);
-    /* Whoever writes 100mb or 100Mb of memory means neither millibits nor megabits. */
+    /* Someone who writes 100mb or 100Mb of memory means neither millibits nor megabits, so those are not
+     * converted to bytes. */
     if (bytes || bits)
         return (Measure){ prefix->factor < 1 ? NULL
                           : bytes || of_rate ? "B"
@@ -73,7 +74,7 @@ bool unit_convert(double *value, const char *from, const char *to)
         !convert_word(&result, given[0], wanted[0], parts > 1) ||
         (parts > 1 && !convert_word(&per, given[1], wanted[1], false)))
         return false;
-    /* Rounded, so that 9ms is exactly the 0.009 that could have been written for it. */
+    /* The result is rounded, so that 9ms becomes exactly the same double as 0.009. */
     char digits[G_ASCII_DTOSTR_BUF_SIZE];
     *value = g_ascii_strtod(g_ascii_formatd(digits, sizeof digits, "%.15g", result / per), NULL);
     return true;

@@ -1,22 +1,24 @@
-/* An engine runs members somewhere. A new one is a table of these operations and a name in list.h;
- * nothing outside this folder compares engine names. */
+/* An engine runs members, which are the copies or ranks of a case (model/). To add an engine, write a table
+ * of these operations and put its name in list.h. Nothing outside this folder compares engine names. */
 #pragma once
 
 #include "model/member.h"
 #include "model/survey.h"
 
-/* What a case may ask for. An engine that lacks one leaves the case not judged, and never runs it. */
+/* The features that a case may need. If its engine lacks one, the case is not run and is not judged. */
 typedef enum {
     CAN_LIMIT = 1 << 0,   /* resources.cpus and .memory */
     CAN_PIN = 1 << 1,     /* resources.cpuset */
     CAN_MOUNT = 1 << 2,   /* mounts from the host, or of memory */
     CAN_VOLUMES = 1 << 3, /* mounts of a claim or of NFS */
     CAN_GROUP = 1 << 4,   /* steps of several members */
-    CAN_NODES = 1 << 5,   /* nodes: */
+    CAN_NODES = 1 << 5,   /* choosing nodes, with `nodes:` */
     CAN_SERVE = 1 << 6,   /* launcher: client, whose members must reach each other */
-    CAN_GROW = 1 << 7, /* where the scheduler chooses, it may add a node that is larger than any there is */
-    CAN_HOST_LISTS = 1 << 8, /* its `nodes` alone says whether a choice of nodes is well formed */
-    CAN_ELEVATE = 1 << 12,   /* it can ask for the rights to see all of a node, for a snapshot */
+    /* An autoscaler may add a node larger than any that exists, unless the case names its node. */
+    CAN_GROW = 1 << 7,
+    /* Only the engine's `nodes` operation can say whether a choice of nodes is well formed. */
+    CAN_HOST_LISTS = 1 << 8,
+    CAN_ELEVATE = 1 << 12, /* it can ask for the rights to see all of a node, for a snapshot */
 } Capability;
 
 #define NOTHING_TO_CLEAN "nothing to clean" /* all that `seatrial clean` prints if it finds nothing */
@@ -31,13 +33,16 @@ typedef struct {
     const char *run_id; /* lower-case letters and digits */
     const char *dir;    /* the run's directory, absolute */
     bool resumed;       /* an earlier runner may have left something */
-    bool dry;           /* for describe alone: change nothing, and reach nothing that can be done without */
+    /* For --dry-run and `clean --dry-run`: change nothing, and contact a server only if that is
+     * unavoidable. */
+    bool dry;
     /* The next four are set only for a run. */
     const Record *record;
-    const char *identity; /* of the run's directory; a copy has another */
-    bool moved;           /* the earlier runner had that directory, or the suite's, somewhere else */
-    /* A copy works under a RUN_ID of its own. If its original is nowhere to be seen, this is that one's, and
-     * open may make it RUN_ID if it can tell that the work has been abandoned. */
+    const char *identity; /* identifies the run directory; a copy of it has a different identity */
+    bool moved;           /* the run directory or the suite's has moved since the earlier runner */
+    /* A copied run directory is resumed under a new run_id. If the original directory cannot be found, this
+     * is the original's ID. `open` may take it as run_id if it can tell that the original's work has been
+     * abandoned. */
     const char *inherited_id;
     void (*say)(void *listener, const char *text); /* use session_say */
     void *listener;
@@ -58,11 +63,14 @@ struct Job {
     Attempt *attempt;
     void (*ready)(Job *job);
     void (*ended)(Job *job);
-    char *address;      /* with a launcher, the engine calls shim_locate before READY */
-    const char *roster; /* and the runner sets this before go, for the shim (shim/protocol.h); else NULL */
-    bool unsaved;       /* the journal could not be written, so release must leave what adopt needs */
-    void *owner;        /* the runner's */
-    void *state;        /* the engine's */
+    /* With a launcher, where the member can be reached. The engine sets it with shim_locate before READY. */
+    char *address;
+    /* With a launcher, the members' addresses (shim/protocol.h), which the runner sets before `go`. Otherwise
+     * NULL. */
+    const char *roster;
+    bool unsaved; /* the journal could not be written, so release must leave what adopt needs */
+    void *owner;  /* the runner's */
+    void *state;  /* the engine's */
 };
 
 typedef enum { ADOPT_GONE, ADOPT_WAITING, ADOPT_RUNNING, ADOPT_ENDED } Adoption;
@@ -71,47 +79,55 @@ typedef enum { ADOPT_GONE, ADOPT_WAITING, ADOPT_RUNNING, ADOPT_ENDED } Adoption;
 struct Engine {
     const char *name;
     unsigned can;
-    bool open_is_access; /* open only reaches a server, so its failure shows nothing to be broken */
+    /* `open` only contacts a server, so its failure does not show that any node is broken. */
+    bool open_is_access;
 
-    /* Is it usable here? Also removes what this run left before, unless adopt can use it. Optional. */
+    /* Checks that the engine is usable here. It also removes what an earlier runner of this run left, unless
+     * `adopt` can use it. Optional. */
     bool (*open)(Session *session, Error **err);
-    /* Lists its nodes, for `check` and for a run alike. It may replace a choice of nodes that only it can
-     * read, such as a host list, with names. What goes wrong is among the survey's findings, and is also its
-     * failure if no run can be planned without it. */
+    /* Lists the engine's nodes, both for `check` and for a run. It may replace a choice of nodes that only it
+     * can read, such as a host list, with names. Problems become findings of the survey. The survey also
+     * fails if they make planning impossible. */
     Survey *(*nodes)(Session *session, const SurveyRequest *request);
-    /* Whether BENCH_CASE can be run on PLANNED, one of its nodes. If not, that is the reason to give before
-     * any other, since nothing else may be known of the node. Optional. */
+    /* Whether BENCH_CASE can be run on PLANNED, one of its nodes. This is asked before anything else, since
+     * nothing may be known about a node that cannot be reached. Optional. */
     bool (*reaches)(const Session *session, const Case *bench_case, const Node *planned, Error **err);
-    /* Once before any prepare, if there is still work to do. Optional. */
+    /* Called once before the first `prepare`, unless the run has no work left. Optional. */
     bool (*setup)(Session *session, Error **err);
-    /* For each member of each case, before anything is timed: checks and pulls. Adds to the case's
-     * FACTS, such as its image and digest. Failing leaves the case not judged. */
+    /* Checks a member and pulls its image, before anything is timed. It is called for each member of each
+     * case, and adds to the case's FACTS, such as the image and its digest. Failing leaves the case not
+     * judged. */
     bool (*prepare)(Session *session, const Member *member, CaseFacts *facts, Error **err);
-    /* What start would do, for --dry-run: a command line as an array, a manifest as an object, or
-     * shell text. NULL without an error if another member's says it all. */
+    /* Describes what `start` would do, for --dry-run: a command line as an array, a manifest as an object, or
+     * shell text. It returns NULL without an error if another member's description covers this one. */
     json_t *(*describe)(Session *session, const Member *member, Error **err);
 
-    /* Failing makes the attempt "unstarted". A member that is alone may start without waiting for go.
-     * The engine enforces member->timeout from the workload's start, and engine.start_timeout before. */
+    /* Starts the member. Failing makes the attempt "unstarted". A member that runs alone may start without
+     * waiting for `go`. The engine enforces engine.start_timeout until the workload starts, and
+     * member->timeout from then on. */
     bool (*start)(Job *job, Error **err);
-    /* On resume, in place of start: takes over what an earlier runner started. RUNNING promises a call
-     * of ENDED; WAITING is as after start; with ENDED the attempt is already filled in. */
+    /* Called on resume in place of `start`, to take over what an earlier runner started. After ADOPT_WAITING
+     * the job goes on as after `start`. After ADOPT_RUNNING the engine will call job->ended. With ADOPT_ENDED
+     * the attempt is already filled in. */
     Adoption (*adopt)(Job *job);
     void (*go)(Job *job);
-    /* Ends it soon, as "stopped" unless it had ended already. Harmless if repeated. */
+    /* Makes the member end soon, with the outcome "stopped" unless it had already ended. Harmless if
+     * repeated. */
     void (*stop)(Job *job);
-    /* Once the attempt is safe in the journal, or after start or adopt failed: removes every trace,
-     * whatever its state, and frees STATE, which may be NULL. No callback follows. */
+    /* Removes everything that the member left, whatever its phase, and frees job->state, which may be NULL.
+     * It is called once the attempt is in the journal, or after `start` or `adopt` failed. No callback
+     * follows. */
     void (*release)(Job *job);
 
-    /* The case's last step has ended: adds late FACTS, and removes images if asked. Optional. */
+    /* Called when the case's last step has ended. Adds the FACTS that are known only then, and removes images
+     * if the suite asks for that. Optional. */
     void (*retire)(Session *session, const Member *member, CaseFacts *facts);
     /* Called even if open failed. Optional. */
     void (*close)(Session *session);
-    /* For `seatrial clean`, on an open session with no run: removes what dead runners left, saying what
-     * and counting it. With session->dry it only says. Optional. */
+    /* For `seatrial clean`, on an open session with no run. Removes what dead runners left, printing and
+     * counting each item. With session->dry it removes nothing. Optional. */
     bool (*clean)(Session *session, int *count, Error **err);
-    /* With CAN_NODES: how `tune:` reaches the nodes (agents.h). Optional. */
+    /* With CAN_NODES, how `tune:` reaches the nodes (agents/tuning-agents.h). Optional. */
     const TuningAgentOps *agents;
 };
 
@@ -124,16 +140,18 @@ static inline bool engine_is_cluster(const Engine *engine)
     return engine->can & CAN_NODES;
 }
 
-/* Whether ENGINE can keep to CHOICE. One for a single machine can, if that is all that CHOICE names. */
+/* Whether ENGINE can run on the nodes in CHOICE. An engine for a single machine can only if CHOICE names just
+ * that machine. */
 bool engine_accepts_nodes(const Engine *engine, const NodeChoice *choice, Error **err);
 
 /* Whether ENGINE can do all that MEMBER asks for. */
 bool engine_accepts(const Engine *engine, const Member *member, Error **err);
 
-/* For an engine's client: ours, changed as engine.env says. The caller frees it. */
+/* Returns the environment for an engine's client: ours, with engine.env applied. The caller frees it. */
 char **engine_environment(const Suite *suite);
 
-/* Opens its engine. Closing is needed even if that fails, and harmless if it was never tried. */
+/* session_close must be called even if session_open fails, and is harmless if the session was never
+ * opened. */
 bool session_open(Session *session, Error **err);
 void session_close(Session *session);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Session, session_close)
@@ -141,7 +159,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Session, session_close)
 /* Has the open engine list its nodes. The survey lasts as long as the pool of REQUEST's needs. */
 const Survey *session_survey(Session *session, const SurveyRequest *request);
 
-/* PLANNED, a node of a case, as the survey found it. NULL if it did not. */
+/* Returns the survey's entry for PLANNED, which is a node of a case, or NULL if the survey has none. */
 const Node *session_node(const Session *session, const Needs *needs, const Node *planned);
 
 /* Whether that node has what NEEDS ask for, as far as is known. */

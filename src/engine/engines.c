@@ -24,7 +24,7 @@ const Engine *engine_find(const char *name, Error **err)
     return NULL;
 }
 
-/* The end of a hint. The caller frees it. */
+/* Returns the end of a hint, which lists the engines that have CAPABILITY. The caller frees it. */
 static char *engines_that_can(Capability capability)
 {
     GString *able = g_string_new(NULL);
@@ -109,7 +109,7 @@ char **engine_environment(const Suite *suite)
 bool session_open(Session *session, Error **err)
 {
     const char *unset = session->suite->engine.unset_secret;
-    if (unset && session->engine != &engine_native) { /* which has no client */
+    if (unset && session->engine != &engine_native) { /* the native engine has no client to pass it to */
         error_set(err, "engine.env.%s is a secret, so its value was not saved with the run", unset);
         return error_hint(err, "export %s, and try again", unset);
     }
@@ -140,7 +140,8 @@ const Node *session_node(const Session *session, const Needs *needs, const Node 
 
 bool session_fits(const Session *session, const Needs *needs, const Node *planned, Error **err)
 {
-    /* To take every GPU, their number must be known. Any other workload can wait for a larger node. */
+    /* An autoscaler may yet add a larger node, so any workload fits, unless it takes every GPU and so must
+     * know their number. */
     if (!planned->name && session->engine->can & CAN_GROW && !needs->each_gpu && needs->resources.gpus >= 0)
         return true;
     const Node *node = session_node(session, needs, planned);

@@ -8,7 +8,8 @@
 
 /* Set for a builtin that seatrial has given GPUs, unless it is to use CUDA. */
 #define API_VARIABLE "SEATRIAL_GPU_API"
-#define API_ANY "any" /* seatrial does not know that build, so a choice of CUDA stands only if it has it */
+/* The builtin's build is unknown to seatrial, so it should use CUDA only if it has it. */
+#define API_ANY "any"
 
 /* Whether this build has kernels for CUDA, which takes nvcc. Those for OpenCL are always there. */
 bool gpu_build_has_cuda(void);
@@ -16,7 +17,7 @@ bool gpu_build_has_cuda(void);
 /* The major version of that nvcc, or 0. */
 int gpu_build_cuda_major(void);
 
-/* The one through which this build drives VENDOR's GPUs. */
+/* The API through which this build drives VENDOR's GPUs. */
 const char *gpu_api_of_build(const GpuVendor *vendor);
 
 /* "CUDA and OpenCL", or "OpenCL alone". */

@@ -171,8 +171,8 @@ bool gpu_id_is_uuid(const char *id)
 
 enum { NO_GPU = -1, UNLISTED_GPU = -2 };
 
-/* The index of the device that ID names. A name of another form, such as that of a MIG instance, cannot be
- * looked up here, and neither can a UUID unless every device's is known. */
+/* Returns the index of the device that ID names, or NO_GPU. Returns UNLISTED_GPU for a name that cannot be
+ * checked here: that of a MIG instance, say, or a UUID when some device's UUID is unknown. */
 static int resolve(const char *id, const GpuDevice *devices, int count)
 {
     char *end;

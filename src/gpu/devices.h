@@ -49,13 +49,15 @@ typedef struct {
     char uuid[64]; /* empty if unknown */
 } VisibleGpu;
 
-/* Those of COUNT DEVICES that LIST leaves, or all if LIST is NULL. As in CUDA, an entry that names no GPU,
- * or one that was named before, ends the list. If COUNT is negative, nothing is known of the devices, and
- * LIST is taken at its word. Fills in at most GPUS_MOST. */
+/* Fills VISIBLE with those of the COUNT DEVICES that LIST, the value of a visibility variable, names, or with
+ * all of them if LIST is NULL. Returns how many, which is at most GPUS_MOST. As in CUDA, an entry that names
+ * no GPU or repeats one ends the list. A negative COUNT means that the devices are unknown, and LIST is then
+ * believed. */
 int gpu_visible(const char *list, const GpuDevice *devices, int count, VisibleGpu *visible);
 
 /* The one of VENDOR's more_visibility that is in force in this process, or NULL. */
 const char *gpu_second_variable(const GpuVendor *vendor);
 
-/* Keeps those of COUNT VISIBLE ones that this variable leaves, and returns how many they are. */
+/* Narrows the COUNT GPUs in VISIBLE to those that gpu_second_variable allows, and returns how many are
+ * left. */
 int gpu_narrow_further(const GpuVendor *vendor, VisibleGpu *visible, int count);

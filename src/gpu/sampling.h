@@ -17,8 +17,9 @@ typedef enum {
     COLUMN_ECC_CORRECTED,
     COLUMN_ECC_UNCORRECTED,
     COLUMN_SERIAL,
-    /* nvidia-smi lacks these. They cost more than all the rest, so our sampler reads them only for an extra
-     * round on cue: when a byte comes on its input, and when that ends, after which it exits. */
+    /* nvidia-smi lacks the energy columns. They cost more to read than all the rest, so our sampler reads
+     * them only in an extra round: when a byte arrives on its input, and when its input ends, after which it
+     * exits. */
     COLUMN_ENERGY,      /* joules */
     COLUMN_ENERGY_TIME, /* when that was read, in seconds */
     COLUMN_COUNT
@@ -35,7 +36,8 @@ typedef enum {
 
 enum { GPU_PERIOD_MS = 500, GPU_IDLE_PERCENT = 5 };
 
-/* A FOLD is an array of these, over every number that a column had while the command ran. */
+/* A FOLD summarises all the numbers that a column had while the command ran. It is an array of these items:
+ * their count, the first, the least, the most, their sum and their bitwise OR. */
 typedef enum { FOLD_N, FOLD_FIRST, FOLD_LEAST, FOLD_MOST, FOLD_SUM, FOLD_BITS, FOLD_COUNT } FoldItem;
 
 /* The number in a column of ROW, or -1 for "[N/A]" and the like. Programs here stay in the C locale. */

@@ -1,5 +1,5 @@
-/* The health of GPUs whose driver shows it in sysfs. It is a table apart from GpuVendor, because it needs
- * GLib. */
+/* Reads the health of GPUs whose driver shows it in sysfs. This is separate from GpuVendor because it needs
+ * GLib, which the shim lacks. */
 #pragma once
 
 #include "gpu/driver.h"

@@ -46,8 +46,8 @@ struct GpuVendor {
     /* Fills in at most GPUS_MOST, in the order in which workloads number them. */
     int (*discover)(const GpuVendor *vendor, const GpuBus *bus, GpuDevice *found);
     const char *visibility; /* the variable that says which of them a process may use */
-    /* Its runtimes also obey these, which number the GPUs that VISIBILITY leaves. The first that is set
-     * counts. */
+    /* Further variables that the vendor's runtimes obey. They number the GPUs that `visibility` leaves, and
+     * only the first that is set counts. */
     const char *more_visibility[4];
     const char *api; /* the kind of --device that suits it best */
     /* Where sysfs shows its health (gpu/sysfs-health.h), the patterns of those files below a card's
@@ -57,18 +57,18 @@ struct GpuVendor {
     /* Commands of seatrial, or NULL. They are processes of their own, because a broken driver hangs. */
     const char *health_command; /* prints a GpuDriver */
     const char *sample_command; /* prints rows, as in gpu/sampling.h */
-    /* Where seatrial itself is not at hand, replaces this process with the maker's tool that prints those
-     * rows. IDS is the option that picks the GPUs, or NULL. Returns the tool's name if it cannot be run. */
+    /* For where seatrial itself is not installed: execs the vendor's tool that prints those rows. IDS is the
+     * option that picks the GPUs, or NULL. Returns the tool's name if it cannot be run. */
     const char *(*exec_sample_tool)(char *ids);
-    /* In place of those two, prints the rows itself, in a child of the shim, until its input ends. WHICH is
-     * "all" of the GPUs that this process may use, or the index of one of those. NULL if the vendor has no
-     * such way. */
+    /* An alternative to sample_command and exec_sample_tool, or NULL. It prints the rows itself, in a child
+     * of the shim, until its input ends. WHICH is "all" of the GPUs that this process may use, or the index
+     * of one of them. */
     void (*sample)(const GpuVendor *vendor, const char *which);
 
     /* In a container. */
     const char *cdi_kind;        /* its runtime hands GPUs out under this name; NULL if it has none */
     const char *runtime_ids;     /* the variable in which that runtime lists them */
-    const char *icd_file;        /* names its OpenCL library, and is not brought by that runtime */
+    const char *icd_file;        /* the file that names its OpenCL library, which that runtime does not add */
     const char *device_files[3]; /* to pass in where there is no such runtime */
     const char *group_file;      /* belongs to the group that may open those */
     const char *apptainer_flag;  /* NULL to bind DEVICE_FILES */

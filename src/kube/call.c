@@ -25,13 +25,13 @@ struct KubeCall {
     KubeSink *sink;
     KubeDone *done;
     void *data;
-    Ticket
-        ticket; /* it keeps its seat through its pauses, so a server that throttles us gets no more calls */
+    /* A call keeps its slot while it pauses, so that a server that throttles us gets no more calls. */
+    Ticket ticket;
     Alarm pause;
-    GList due; /* its link in that queue, with no data while it is out of it */
+    GList due; /* its link in Calls.due; the data is NULL while it is not queued */
     bool unparsed;
     bool trying;   /* libcurl has it */
-    bool finished; /* this try has, with CODE */
+    bool finished; /* this try has ended, with CODE */
     CURLcode code;
 };
 

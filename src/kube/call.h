@@ -6,14 +6,16 @@
 
 typedef struct KubeCall KubeCall;
 
-/* The call is gone once this is entered. REPLY is NULL unless it is JSON and STATUS is KUBE_OK. */
+/* The call has already been freed when this is called. REPLY is NULL unless STATUS is KUBE_OK and the body is
+ * JSON. */
 typedef void KubeDone(KubeStatus status, json_t *reply, const Error *error, void *data);
 
-/* DONE may be NULL. Ctrl-C does not end a call. Only a few are under way at a time (turns.h), and the time
- * for which one waits for its turn is no part of its seconds. */
+/* DONE may be NULL. Ctrl-C does not end a call. Only a few calls are under way at a time (turns.h), and
+ * waiting for a turn does not count against a call's deadline. */
 KubeCall *kube_call(Kube *kube, const KubeRequest *request, KubeDone *done, void *data);
 
-/* Hands the reply to SINK as it comes, as for a followed log. Once some has come there are no retries. */
+/* As kube_call, but hands the reply to SINK as it arrives, as for a followed log. There are no retries once
+ * any of it has arrived. */
 typedef void KubeSink(const char *bytes, size_t size, void *data);
 KubeCall *kube_stream(Kube *kube, const KubeRequest *request, KubeSink *sink, KubeDone *done, void *data);
 
@@ -23,19 +25,20 @@ void kube_cancel(KubeCall *call);
 /* Whether it has yet to be sent for the first time. */
 bool kube_call_is_queued(const KubeCall *call);
 
-/* Whether all that the server had to tell at SINCE, a time of clock_now, has had the chance to arrive. This
- * takes a request of its own, so ask again until it is true. */
+/* Whether everything that the server had sent by SINCE, a time of clock_now, has had the chance to arrive.
+ * Finding out takes a request, so call this again until it returns true. */
 bool kube_has_caught_up(Kube *kube, double since);
 
-/* Whether that request is taking long. */
+/* Whether the request of kube_has_caught_up is taking long. */
 bool kube_is_slow(const Kube *kube);
 
 typedef struct KubeWatch KubeWatch;
 
 typedef struct {
-    void (*changed)(json_t *object, void *data); /* once for each that exists, and then for each change */
-    /* With its last known state. Without this callback no object is kept, and one that has not changed is
-     * told again whenever the watch has to start afresh. */
+    /* Called for each existing object, and then for each change. */
+    void (*changed)(json_t *object, void *data);
+    /* Gets the object's last known state. If this is NULL the watch keeps no objects, and so reports
+     * unchanged ones again whenever it has to list afresh. */
     void (*deleted)(json_t *object, void *data);
     /* It was refused, or the server has been away for PATIENCE seconds. No callback follows. */
     void (*failed)(KubeStatus status, const Error *error, void *data);

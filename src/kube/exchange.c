@@ -13,7 +13,8 @@
 #define FIRST_BACKOFF_S 0.1
 #define MOST_BACKOFF_S 2.0
 #define OVERSLEPT_S 2.0 /* a try ends at its deadline, so if it ends this much later, we were suspended */
-#define WARM_UP_S 5.0   /* a server that has just started denies everything until it has read the roles */
+/* A server that has just started denies everything until it has loaded its roles. */
+#define WARM_UP_S 5.0
 
 size_t exchange_receive(Exchange *exchange, const char *bytes, size_t size)
 {
@@ -179,7 +180,8 @@ static KubeStatus server_refused(Exchange *exchange, long http, Error **err)
     const char *said = json_text_at(status, "message");
     g_autofree char *message = text_excerpt(said ?: exchange->body->str, 1000);
     g_strstrip(message);
-    exchange->kube->silent = http >= 500 && !said; /* the proxy's own words, or a load balancer's */
+    /* No Status object: the error is the proxy's or a load balancer's. */
+    exchange->kube->silent = http >= 500 && !said;
     if (exchange->kube->silent) {
         exchange->kube->outage_at = clock_now();
         return unreachable(exchange, *message ? message : "no answer", err);
@@ -233,7 +235,8 @@ KubeStatus exchange_end_try(Exchange *exchange, CURLcode code, double *pause, Er
     if ((passing || exchange->contended) && !exchange->once && clock_now() + wait < exchange->deadline)
         *pause = wait;
     exchange->backoff = fmin(2 * exchange->backoff, MOST_BACKOFF_S);
-    /* A caller that does its own retrying must not take such a denial for the last word. */
+    /* A denial from a server that is warming up is passed on as "unreachable", so that a caller that does its
+     * own retrying tries again. */
     return passing && exchange->once && status == KUBE_FORBIDDEN ? KUBE_UNREACHABLE : status;
 }
 

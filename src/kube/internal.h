@@ -6,12 +6,14 @@
 
 #include <sys/types.h>
 
-/* The requests of kube_has_caught_up. Its times are of clock_now. */
+/* The state of kube_has_caught_up's requests. Times are on clock_now's scale. */
 typedef struct {
     struct KubeCall *call;
-    double asked;     /* when the latest was sent */
-    double known;     /* all that the server had to tell by this time has come */
-    double caught_up; /* once it is answered, when whatever was held up with it will have come too; else 0 */
+    double asked; /* when the latest was sent */
+    double known; /* everything that the server sent before this time has arrived */
+    /* Once the latest is answered, the time by which anything delayed with it will have arrived too;
+     * otherwise 0. */
+    double caught_up;
 } Presence;
 
 struct Kube {
@@ -44,7 +46,8 @@ typedef struct {
     double seconds, began, deadline, backoff, retry_after;
     bool once;
     bool contended; /* this try was refused only because of what others were doing at the time */
-    bool overslept; /* the deadline has been moved, since this process was suspended as it passed */
+    /* The deadline has been extended once, because this process was suspended when it passed. */
+    bool overslept;
 } Exchange;
 
 void exchange_init(Exchange *exchange, Kube *kube, const KubeRequest *request);

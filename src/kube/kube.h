@@ -40,8 +40,8 @@ typedef enum {
 
 enum { KUBE_REQUEST_S = 30, KUBE_MOST_REPLY_MIB = 256 };
 
-/* Throttling, server errors, outages and a quota's bookkeeping are retried until the deadline, so a POST may
- * arrive twice: give what it creates a fixed name, and expect KUBE_EXISTS. */
+/* Throttling, server errors, outages and conflicts over a quota are retried until the deadline. A POST may
+ * therefore arrive twice, so give what it creates a fixed name, and expect KUBE_EXISTS. */
 typedef struct {
     const char *method; /* NULL for GET */
     const char *path;   /* with its query: "/api/v1/nodes?labelSelector=a%3Db" */
@@ -51,8 +51,10 @@ typedef struct {
     double seconds;           /* for all tries together; 0 for KUBE_REQUEST_S; may be infinity */
     bool once;                /* no retries */
     bool cleanup;             /* carries on after Ctrl-C */
-    bool unqueued; /* on the main loop, it waits for no turn: it is one of few, or has had its own */
-    bool unparsed; /* on the main loop, only the status of the reply is wanted */
+    /* On the main loop, it does not wait for a turn, because such requests are few or the caller has taken a
+     * turn itself. */
+    bool unqueued;
+    bool unparsed;             /* on the main loop, only the status of the reply is wanted */
     const char *const *unread; /* the keys to leave out of the reply, as for json_prune. It is not copied */
 } KubeRequest;
 

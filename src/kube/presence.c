@@ -1,5 +1,5 @@
-/* Tells a pod's silence from that of the way to it. A proxy that is suspended refuses nothing and closes
- * nothing, so only a fresh answer shows that news can get through. */
+/* Distinguishes a silent pod from a stalled connection. A suspended proxy neither refuses nor closes
+ * anything, so only an answer to a fresh request shows that news can get through. */
 #include "base/os/clock.h"
 #include "kube/call.h"
 #include "kube/internal.h"

@@ -98,7 +98,7 @@ static void on_bytes(const char *bytes, size_t size, void *data)
         take_event(watch, NULL);
 }
 
-/* Whatever went wrong, a list either mends it or fails with the cause. */
+/* After any failure the collection is listed again, which either recovers or fails with the cause. */
 static void on_round_over(KubeStatus status, G_GNUC_UNUSED json_t *reply, const Error *error, void *data)
 {
     KubeWatch *watch = data;

@@ -16,7 +16,8 @@ static json_t *json_take_text(char *text)
     return value;
 }
 
-/* The different contents of the files that match PATTERN, as keys, each with how many have it. */
+/* Returns an object that maps each distinct content of the files that match PATTERN to how many files have
+ * it. */
 static json_t *tally(const char *root, const char *pattern)
 {
     g_autofree char *path = g_strconcat(root, pattern, NULL);

@@ -1,4 +1,5 @@
-/* The "host" of a journal and a result: this machine's Node, and the rest of what tells it from another. */
+/* Builds the "host" object of a journal and a result: this machine's Node, and whatever else distinguishes it
+ * from another. */
 #pragma once
 
 #include "base/data/json.h"

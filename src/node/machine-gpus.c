@@ -78,7 +78,7 @@ static OpenclDetails ask_opencl(Pool *pool, double seconds)
     return opencl;
 }
 
-/* Counts one more usable GPU. What is unknown of one is unknown of all. */
+/* Counts one more usable GPU. If the model or memory of any GPU is unknown, so is that of the whole set. */
 static void count_gpu(NodeGpus *gpus, Pool *pool, const char *model, double memory)
 {
     if (gpus->usable++ == 0) {
@@ -115,8 +115,8 @@ typedef struct {
     NodeGpus gpus;
 } Usable;
 
-/* A driver that answers knows better than the device files, which outlast a GPU that has failed. But a GPU
- * cannot be used without its file, unless the system has no such files at all, as under WSL. */
+/* A driver that answers is preferred to the device files, which remain after a GPU has failed. But no more
+ * GPUs are usable than have files, unless the system has no such files at all, as under WSL. */
 static void take_from_driver(Usable *usable, Pool *pool, const GpuDriver *driver)
 {
     int most = usable->count ?: GPUS_MOST;
@@ -188,8 +188,8 @@ static NodeGpus find_gpus_of(Node *node, Pool *pool, const GpuVendor *vendor, co
     return usable->gpus;
 }
 
-/* Offers are in the vendors' order, so a card that is present, even if it cannot be used, shuts out those of
- * later vendors: a workload must not move to another GPU because its own is broken. */
+/* Offers are in the vendors' order of preference. A card that is present, even if it is unusable, shuts out
+ * later vendors' cards, because a workload must not move to another GPU when its own is broken. */
 void machine_find_gpus(Node *node, Pool *pool, const MachineRequest *request)
 {
     MachineDetails *machine = node->machine;
@@ -220,7 +220,7 @@ void machine_find_gpus(Node *node, Pool *pool, const MachineRequest *request)
 void machine_ask_opencl(Node *node, Pool *pool, double seconds)
 {
     const GpuDriver *driver = node->machine->driver;
-    if (!driver || !driver->broken || driver->absent) /* or it would only hang on the same driver */
+    if (!driver || !driver->broken || driver->absent) /* OpenCL would hang on the same broken driver */
         node->machine->opencl = ask_opencl(pool, seconds);
 }
 

@@ -13,7 +13,8 @@
 #include <sys/resource.h>
 #include <sys/statvfs.h>
 
-/* The average lags behind work that has ended, and the count of the moment is noisy: both must agree. */
+/* Returns the lesser of the load average and the number of processes running now, since the average lags
+ * behind work that has ended and the current count is noisy. */
 static double competing_load(const char *root)
 {
     g_autofree char *text = file_value("%s/proc/loadavg", root);

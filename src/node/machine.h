@@ -27,13 +27,14 @@ struct MachineDetails {
     const GpuDriver *driver_before;                      /* what it said before a fleet's load, or NULL */
     const GpuDriver *sysfs_driver, *sysfs_driver_before; /* likewise, where a snapshot reads it in sysfs */
     bool bus_hidden;
-    bool launched;               /* it is known from a paste in which a launcher named it */
+    /* It is known only from pasted output in which a launcher named it. */
+    bool launched;
     GPtrArray *cards;            /* of CardDetails; NULL if the bus was not seen */
     const MachineTraits *traits; /* NULL unless a snapshot of it was judged */
     bool rdma;
     double locked_memory; /* the limit, which counts only with RDMA */
 
-    bool live;   /* a saved report or a snapshot has none of the rest */
+    bool live;   /* whether the fields below are set; a saved report or a snapshot lacks them */
     double load; /* processes that compete with us */
     const char *governor;
     double cpus_online, cpus_allowed, cpu_quota, memory_limit;

@@ -18,7 +18,7 @@ typedef struct {
     const char *name; /* its node's: as the engine knew it, or else the host name. May be NULL */
     bool whole;       /* it has its last line */
     GArray *items;    /* of SnapshotItem, by key */
-    Pool *pool;       /* owns it, and may be used for what need last no longer */
+    Pool *pool;       /* owns the snapshot, and may hold anything with the same lifetime */
 } Snapshot;
 
 bool snapshot_starts(const char *line);
@@ -41,13 +41,13 @@ SnapshotItem snapshot_item(const Snapshot *snapshot, const char *format, ...) G_
 const char *snapshot_text(const Snapshot *snapshot, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* The number, decimal or with 0x, that its text starts with; or NaN. */
 double snapshot_number(const Snapshot *snapshot, const char *format, ...) G_GNUC_PRINTF(2, 3);
-double snapshot_leading_number(const char *text); /* likewise; TEXT may be NULL */
+double snapshot_leading_number(const char *text); /* as snapshot_number, for TEXT, which may be NULL */
 
 /* The names directly below a directory, in order, such as those of the RDMA devices. They are in the
  * snapshot's pool. */
 GPtrArray *snapshot_list(const Snapshot *snapshot, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* The SnapshotItems whose keys start with PREFIX, likewise. */
+/* The SnapshotItems whose keys start with PREFIX, in the snapshot's pool. */
 GPtrArray *snapshot_items(const Snapshot *snapshot, const char *prefix);
 
 /* What follows "NAME:" on a line of the file KEY, such as /proc/meminfo, in the snapshot's pool; or NULL. */

@@ -78,7 +78,8 @@ static long pools_for(long nodes)
     return (nodes + POOL_MOST_NODES - 1) / POOL_MOST_NODES;
 }
 
-/* An upgrade adds one node to each pool for a while. */
+/* Returns how many nodes the address ranges must allow for. An upgrade temporarily adds one node to each
+ * pool. */
 static long room(const GkeOrder *order)
 {
     long nodes = MAX(order->nodes, order->max_nodes);
@@ -149,7 +150,7 @@ static void add_nic(const NetworkPlan *layout, long nic)
     flags = add_resource(layout, (Resource){ "subnet", subnet_of(layout, nic), "ipCidrRange", range });
     words_addf(flags, "--network=%s", network);
     words_addf(flags, "--range=%s", range);
-    if (rdma) /* such a network lets everything in, and takes no rules of this kind */
+    if (rdma) /* an RDMA network accepts all traffic, and takes no firewall rules */
         return;
     flags = add_resource(layout,
                          (Resource){ "firewall",
@@ -198,7 +199,7 @@ static void add_pool(const NetworkPlan *layout, long index)
     for (long nic = 1; nic <= network->nics + network->rdma_nics; nic++)
         words_addf(flags, "--additional-node-network=network=%s,subnetwork=%s", network_of(layout, nic),
                    subnet_of(layout, nic));
-    if (order->reservation) { /* which may have no machine to spare for an upgrade */
+    if (order->reservation) { /* a reservation may have no spare machine for an upgrade */
         words_addf(flags, "--reservation=%s", order->reservation);
         words_add(flags, "--reservation-affinity=specific", "--max-surge-upgrade=0",
                   "--max-unavailable-upgrade=1", NULL);

@@ -8,7 +8,7 @@ enum { GKE_MOST_NODES = 4000 }; /* what a project's default subnet holds */
 typedef struct {
     const char *project, *zone, *name, *range;
     long nodes;
-    const char *const *pool_flags; /* this and the rest may be zero */
+    const char *const *pool_flags; /* this field and those below are optional */
     const char *version, *reservation, *placement_policy;
     long max_nodes, max_pods;
     bool compact, periodic, teardown;

@@ -193,7 +193,8 @@ char *sdi_node_obstacle(const json_t *plan, const json_t *node)
             text_is(json_text_at(item, "type"), "Ready") && text_is(json_text_at(item, "status"), "True");
     if (!ready || json_is_true(json_at(node, "spec.unschedulable")))
         return g_strdup(ready ? "is cordoned" : "is not Ready");
-    /* A plan has no tolerations. A pod that takes GPUs is usually given the one that is named after them. */
+    /* A plan has no tolerations, but a pod that asks for GPUs is usually given one for the taint that is
+     * named after their resource. */
     json_array_foreach(json_at(node, "spec.taints"), i, item)
         if (g_str_has_prefix(json_text_at(item, "effect") ?: "", "No") &&
             !text_is(json_text_at(item, "key"), GPU_RESOURCE))

@@ -31,7 +31,7 @@ static Directory *parse_directory(const char *path, Pool *pool)
     return directory;
 }
 
-/* Only this user's count, and no links, since anyone can make a name in /tmp. */
+/* Only real directories that this user owns are listed, since anyone can create a name in /tmp. */
 static GPtrArray *list_directories(const Server *server, Pool *pool)
 {
     GPtrArray *found = pool_array(pool);
@@ -144,7 +144,8 @@ bool directories_leave(const Server *server, bool keep, Error **err)
     return file_remove_tree(server->programs, removed ? err : NULL) && removed;
 }
 
-/* Where nodes may share a file system, another's processes cannot be seen, and so its directories stay. */
+/* Another node's directories are left alone on a file system that may be shared, since its processes cannot
+ * be seen from here. */
 bool directories_clean(Server *server, bool dry, int *count, Error **err)
 {
     g_autoptr(Pool) pool = pool_new();

@@ -13,8 +13,8 @@
 
 #include <fcntl.h>
 
-/* So little of a log is sent while its workload runs that this cannot disturb it. The exception is a log in
- * which the runner is waiting for a `ready` pattern. */
+/* While a workload runs, its log is sent slowly and only up to a limit, so as not to disturb the measurement.
+ * A log in which the runner is waiting for a `ready` pattern is sent sooner and further. */
 enum { PREVIEW_MS = 1000, AWAITED_MS = 50, PREVIEW_MOST = 1 << 20, AWAITED_MOST = 64 << 20 };
 enum { DRIVER_S = 60 };
 

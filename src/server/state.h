@@ -7,13 +7,14 @@
 typedef struct {
     const char *const *places;
     const char *programs; /* our own directory */
-    const char *work; /* the run's, which outlasts us if it has attempts that the runner has yet to save */
+    /* The run's directory, which outlives us if it has attempts that the runner has yet to save. */
+    const char *work;
     int output;
     bool hung_up; /* the runner can no longer be reached, or we were told to end */
 
     Suite *suite;              /* NULL until the runner has sent it */
     const char *secret;        /* the run's, for its launchers */
-    Session native, container; /* the second has no engine until a member needs it */
+    Session native, container; /* `container` has no engine until a member needs it */
     GHashTable *members;       /* by ID */
     Error *unsaved;            /* why a file of the suite's could not be written, or NULL */
     TuningAgents tuning;

@@ -3,7 +3,8 @@
 
 #include "server/state.h"
 
-/* The address at which the other nodes can reach this one, and what tells it from any other machine. */
+/* Returns the "welcome" message: the address at which other nodes can reach this one, and an ID for this
+ * machine. */
 json_t *server_introduce(void);
 
 /* Answers the runner's QUESTION, and keeps the survey for the members that follow. */

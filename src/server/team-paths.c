@@ -42,7 +42,8 @@ static bool make_links(const Server *server, const Member *member, Pool *pool, E
            error_errno(err, "cannot make the links in %s that MPI needs", dir);
 }
 
-/* mpirun takes its directory's name from PWD, as long as that leads there. */
+/* PWD is set to a link, because mpirun takes its working directory's name from PWD as long as that leads to
+ * the same directory. */
 bool team_paths_make(const Server *server, Member *member, Pool *pool, Error **err)
 {
     Suite linked = *server->suite;

@@ -1,6 +1,6 @@
-/* mpirun starts its ranks on every node with the first node's paths: of the shim, the program and the
- * directory. Ours differ from node to node, so while such a member runs, links with the same name everywhere
- * lead to them. */
+/* mpirun starts the ranks on every node with the first node's paths for the shim, the program and the working
+ * directory. Our paths differ from node to node, so while such a member runs, each node has links to them
+ * under a common name. */
 #pragma once
 
 #include "server/state.h"

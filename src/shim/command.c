@@ -15,7 +15,7 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
-#define LEAST_REPEAT_S 0.01 /* so that repeating `true` is no fork storm */
+#define LEAST_REPEAT_S 0.01 /* keeps a repeated `true` from becoming a fork storm */
 
 static bool refuse(Report *report, const char *action, const char *name, int error)
 {
@@ -101,7 +101,7 @@ static bool reap(pid_t pid, Report *report)
     return found;
 }
 
-/* Returns how the command's time came to an end. */
+/* Waits until the command exits or must be stopped. Returns the reason, as an END_ name. */
 static const char *supervise(pid_t pid, double deadline, Report *report)
 {
     for (;;) {
@@ -127,8 +127,8 @@ static bool have_children(void)
     return waitpid(-1, NULL, WNOHANG) >= 0;
 }
 
-/* If the runner has died the processes get no time to end by themselves, because a runner that resumes must
- * find the machine quiet. */
+/* Ends whatever the command left running, and returns whether all of it has gone. If the runner has died, the
+ * processes get no grace period, because a resumed run must find the machine idle. */
 static bool end_tree(const Invocation *invocation, const char *end)
 {
     if (!have_children())
@@ -142,7 +142,8 @@ static bool end_tree(const Invocation *invocation, const char *end)
     return tree_kill(SHIM_KILL_WAIT_S, NULL);
 }
 
-/* Its output is kept apart, so that no `match` or `ready` can take it for the workload's. */
+/* The script's output goes to a log of its own, so that a `match` or `ready` pattern cannot mistake it for
+ * the workload's. */
 static pid_t spawn_prepare(const char *script, Report *report)
 {
     char *argv[] = { "sh", "-c", "exec sh -c \"$0\" >\"${SEATRIAL_RESULTS:-.}/" PREPARE_LOG "\" 2>&1",
@@ -150,7 +151,8 @@ static pid_t spawn_prepare(const char *script, Report *report)
     return spawn(argv, report);
 }
 
-/* It ends a little before the runner's patience does, so that the reason can be given. */
+/* The script is stopped a little before the runner would give up waiting, so that the runner can be told
+ * why. */
 static bool run_prepare(const Invocation *invocation, Report *report)
 {
     double patience = 0.9 * invocation->patience,
@@ -158,7 +160,7 @@ static bool run_prepare(const Invocation *invocation, Report *report)
     Report own = { .exit_code = -1 };
     pid_t pid = spawn_prepare(invocation->prepare, &own);
     const char *end = pid < 0 ? END_UNSTARTED : supervise(pid, clock_now() + limit, &own);
-    /* What it left running would use the workload's CPUs, and be counted in its time. */
+    /* Anything that the script left running would use the workload's CPUs and be counted in its time. */
     if (pid > 0 && kill(-pid, SIGKILL) == 0)
         for (double deadline = clock_now() + SHIM_KILL_WAIT_S;
              waitpid(-pid, NULL, WNOHANG) >= 0 && clock_now() < deadline;)
@@ -203,9 +205,10 @@ bool command_prepare(const Invocation *invocation, Report *report)
     *report->detail = '\0';
     if (invocation->prepare && !run_prepare(invocation, report))
         return false;
-    /* A client's container is told of its GPUs in a way that does not show out here. */
+    /* An engine's client passes the GPUs to its container in a way that cannot be seen from outside. */
     grant_read(invocation->client ? &(GrantOptions){ 0 } : &invocation->grant);
-    sensors_open(&invocation->sensors); /* first, or its processes would keep the launcher's port */
+    /* The sensors are opened before the launcher, or their processes would inherit the launcher's port. */
+    sensors_open(&invocation->sensors);
     if (invocation->team.launcher && (report->port = team_open(&invocation->team)) < 0)
         return refuse(report, "set up the launcher", invocation->team.launcher, errno);
     return true;
@@ -219,7 +222,7 @@ static double cpu_seconds(const struct rusage *usage)
 
 void command_run(const Invocation *invocation, Report *report)
 {
-    /* Apptainer has had children of its own by the time it becomes the shim, and they still count. */
+    /* Apptainer runs children of its own before it execs the shim, so their usage has to be subtracted. */
     struct rusage before, after;
     getrusage(RUSAGE_CHILDREN, &before);
 
@@ -256,7 +259,8 @@ void command_run(const Invocation *invocation, Report *report)
     report->swapped = invocation->limits.memory && limits_escaped_to_swap(&swap);
 }
 
-/* Returns whether FILE has one. It is read here because the runner may be on another machine. */
+/* Prints the version in FILE as KEY, and returns whether there is one. The shim reads it because the runner
+ * may be on another machine. */
 static bool put_version(FILE *out, const char *key, const char *file)
 {
     char version[128];

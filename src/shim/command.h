@@ -8,23 +8,24 @@
 
 typedef struct {
     char **argv;
-    const char *dir;      /* to run in, or NULL */
+    const char *dir;      /* the directory to run in, or NULL */
     const char *prepare;  /* a script to run first, or NULL */
     const char *link;     /* see link_open */
-    const char *report;   /* where to save it, or NULL */
-    char *if_orphaned[4]; /* a command to become if the runner dies, or none */
-    double timeout;       /* for the command */
-    double patience;      /* for each wait on the runner */
+    const char *report;   /* the file to save the report in, or NULL */
+    char *if_orphaned[4]; /* a command to exec if the runner dies, or empty */
+    double timeout;       /* seconds that the command may take */
+    double patience;      /* seconds to wait for the runner each time */
     Limits limits;
     Groups groups;
     GrantOptions grant;
     SensorOptions sensors;
     TeamOptions team;
-    const char *first_cpu; /* if set, take limits.cpus of the allowed CPUs, from this many in */
+    /* If set, the command is confined to limits.cpus of the allowed CPUs, after skipping this many. */
+    const char *first_cpu;
     bool pin;              /* apply limits.cpuset, as well as checking it */
-    bool rdma, needs_rdma; /* it may use RDMA; it cannot do without */
+    bool rdma, needs_rdma; /* whether the command may use RDMA, and whether it must */
     bool repeat;           /* run it again whenever it exits with 0 */
-    bool client;           /* an engine's client, whose helpers need time to finish */
+    bool client;           /* the command is an engine's client, whose helpers need time to finish */
 } Invocation;
 
 typedef struct {
@@ -34,17 +35,18 @@ typedef struct {
     int error;             /* an errno, if that is why it did not start */
     int exit_code, signal; /* -1 and 0 when they do not apply */
     int rank;              /* the one that is to blame, or -1 */
-    int port;              /* that it holds for the launcher, or 0 */
-    double started;        /* a date */
+    int port;              /* the port reserved for the launcher, or 0 */
+    double started;        /* seconds since 1970 */
     double wall, cpu, max_rss;
-    double paused; /* of the wall time, between the rounds of a command that is repeated */
+    double paused; /* the part of the wall time that was spent between a repeated command's rounds */
     long oom_kills;
     bool swapped;   /* it went past its memory limit, into swap */
     bool survivors; /* some process could not be killed */
 } Report;
 
-/* Enters the directory, checks the limits, runs `prepare`, reads back what it got, and opens the sensors and
- * the launcher. If that fails, REPORT is complete. */
+/* Does everything that comes before the barrier: enters the directory, checks the limits, runs `prepare`,
+ * reads back the granted resources, and sets up the sensors and the launcher. If it fails, REPORT is
+ * complete. */
 bool command_prepare(const Invocation *invocation, Report *report);
 void command_run(const Invocation *invocation, Report *report);
 

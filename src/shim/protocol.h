@@ -43,7 +43,7 @@ enum { SHIM_CONTROL_FD = 3, SHIM_EVENTS_FD = 4 };
 #define UNMET_MEMORY "memory"
 #define UNMET_CPUSET "cpuset"
 #define UNMET_RDMA "rdma"
-#define UNMET_PREPARE "prepare" /* no limit, but the workload's `prepare` */
+#define UNMET_PREPARE "prepare" /* not a limit: the workload's `prepare` failed */
 
 #define PREPARE_LOG "prepare.log" /* in the results directory */
 
@@ -57,11 +57,11 @@ enum { SHIM_CONTROL_FD = 3, SHIM_EVENTS_FD = 4 };
 /* A command that starts with this word is the shim's own: it prints a snapshot of its node. */
 #define SHIM_SNAPSHOT "seatrial:snapshot"
 #define SNAPSHOT_ROOT "--root="
-#define SNAPSHOT_SECONDS "--seconds="           /* for each driver and tool */
-#define SNAPSHOT_TOOL_SECONDS "--tool-seconds=" /* after that, for the tools of the disks and the chassis */
-#define SNAPSHOT_SEATRIAL "--seatrial="         /* that program, to ask the GPUs' driver through */
+#define SNAPSHOT_SECONDS "--seconds="           /* the time allowed for each driver and tool */
+#define SNAPSHOT_TOOL_SECONDS "--tool-seconds=" /* overrides that for the tools of disks and the chassis */
+#define SNAPSHOT_SEATRIAL "--seatrial="         /* the path of seatrial, which can query NVML */
 #define SNAPSHOT_SKIP_GPU_TOOLS "--skip-gpu-tools"
-#define SNAPSHOT_ENTER_HOST "--enter-host" /* from a privileged pod that shares its node's processes */
+#define SNAPSHOT_ENTER_HOST "--enter-host" /* for a privileged pod in its node's PID namespace */
 enum { SNAPSHOT_USUAL_S = 60 };
 
 /* For --launcher. */
@@ -73,12 +73,12 @@ enum { SNAPSHOT_USUAL_S = 60 };
 /* Set where the numbers in a visibility variable are only a guess, since the scheduler named no devices. */
 #define GUESSED_GPUS_VARIABLE "SEATRIAL_GPUS_GUESSED"
 
-/* If set, a path that leads to the shim on every node of a team, for mpirun to start it by. */
+/* If set, a path to the shim that is valid on every node of a team, so that mpirun can start it there. */
 #define SHIM_PATH_VARIABLE "SEATRIAL_SHIM_PATH"
 
 /* MPI on several nodes needs the run's secret in the shim's environment, as hexadecimal digits. */
 #define SECRET_VARIABLE "SEATRIAL_RUN_SECRET"
 enum { SECRET_LENGTH = 32, ROSTER_MOST = 256 << 10 };
 
-/* Between asking a process tree to end and killing it, and then before giving up on it. */
+/* Seconds from SIGTERM to SIGKILL, and then seconds until the shim gives up on a process tree. */
 enum { SHIM_GRACE_S = 2, SHIM_KILL_WAIT_S = 10 };

@@ -5,13 +5,13 @@
  *
  *     holding PORT    the port that it has for its launcher, if any (protocol.h)
  *     ready PORT      it waits at the barrier for GET /go, or /go?ROSTER
- *     begin           a frame: a archive of bounded size, in the lines that follow
+ *     begin           a frame: an archive of bounded size, in the lines that follow
  *     data BASE64
- *     waiting PORT    more is to be had from GET /archive; repeated, since logs rotate
+ *     waiting PORT    more is to be had from GET /parcel; repeated, since logs rotate
  *
  * Requests carry the token in WIRE_HEADER. SIGTERM stops the workload, or ends the wait.
  *
- * A archive is a series of entries: "KIND MODE SIZE NAME-LENGTH\n", the name, SIZE bytes, and in eight
+ * An archive is a series of entries: "KIND MODE SIZE NAME-LENGTH\n", the name, SIZE bytes, and in eight
  * hexadecimal digits the CRC-32 of the archive so far, earlier checksums aside. */
 #pragma once
 
@@ -35,7 +35,7 @@
 #define POD_FIRST "--first="   /* a pattern for the files that a frame takes before the others */
 #define POD_BARRIER "--barrier"
 #define POD_KEPT "--kept"
-#define POD_INSTALL "install" /* in place of all that: see pod_install */
+#define POD_INSTALL "install" /* the only argument in the init container: see pod_install */
 
 enum {
     WIRE_NONCE_LENGTH = 8,
@@ -49,8 +49,8 @@ enum {
 
 typedef enum {
     ENTRY_REPORT = 'r',
-    ENTRY_OUTPUT = 'o', /* all of it */
-    ENTRY_TAIL = 't',   /* its end, in place of that */
+    ENTRY_OUTPUT = 'o', /* the whole output */
+    ENTRY_TAIL = 't',   /* the end of the output, if the whole does not fit */
     ENTRY_DIRECTORY = 'd',
     ENTRY_FILE = 'f',
     /* "LENGTH CRC FILES BYTES WAITING": the output's Digest, what was left out, and whether the shim waits */
@@ -72,7 +72,8 @@ static inline uint32_t wire_crc(uint32_t crc, const void *bytes, size_t size)
     return ~crc;
 }
 
-/* Tells whether a followed log holds all of the output. Line ends do not count: runtimes rewrite them. */
+/* A checksum of the output, by which the runner tells whether the log that it followed is complete. Line ends
+ * are left out, because container runtimes rewrite them. */
 typedef struct {
     uint64_t length;
     uint32_t crc;

@@ -36,7 +36,8 @@ static double rise(const json_t *card, GpuColumn column)
     return in_row(card, "after", column) - folded(card, column, FOLD_FIRST);
 }
 
-/* The energy counter misses nothing between samples, but not every GPU and sampler has one. */
+/* The energy counter is preferred, since it misses nothing between samples, but not every GPU and sampler has
+ * one. */
 static double watts(const json_t *card)
 {
     double counted = rise(card, COLUMN_ENERGY) / rise(card, COLUMN_ENERGY_TIME);

@@ -24,7 +24,7 @@ static double labelled(const json_t *sample, const char *file, const char *label
     return at && end > at + strlen(label) ? value : NAN;
 }
 
-/* A counter that went back was reset, and then nothing is known. */
+/* Returns how much a counter has grown, or NaN if it went back, which means that it was reset. */
 static double growth(const json_t *from, const json_t *to, const char *file, const char *label)
 {
     double change = labelled(to, file, label) - labelled(from, file, label);
@@ -171,7 +171,7 @@ Telemetry *telemetry_interpret(const json_t *report)
     if (!(seconds > 0))
         return NULL;
     Spread mhz = no_spread, used = no_spread, available = no_spread;
-    /* The last sample comes when the command has gone, so it stands in only if there is no other. */
+    /* The last sample is taken after the command has ended, so it is used only if there is no other. */
     for (size_t i = 1; i < MAX(2, count - 1); i++) {
         const json_t *sample = json_array_get(samples, i);
         add_frequencies(&mhz, sample);

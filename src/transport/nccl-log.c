@@ -29,7 +29,8 @@ static const char *back_over(const char *start, const char *at, const char *char
     return at;
 }
 
-/* The entry for the host that wrote the TEXT within LINE, or NULL if other output has broken its name. */
+/* Returns the entry for the host that wrote LINE, in which the message starts at TEXT. Returns NULL if
+ * interleaved output has mangled the host's name. */
 static NodeTransport *node_of(GArray *nodes, const char *line, const char *text)
 {
     const char *end = g_strrstr_len(line, text - line, " [");
@@ -100,7 +101,8 @@ static bool read_text(NodeTransport *seen, const char *text)
         read_nics(seen, rest);
     else if ((rest = after(text, "Pattern 4, crossNic ")))
         read_ring_plan(seen, rest);
-    /* Healthy GPUs before Ampere may send through the host's memory, so only receiving tells. */
+    /* Healthy GPUs older than Ampere may send through the host's memory, so only the receiving side shows
+     * whether GPUDirect works. */
     else if ((rest = strstr(text, "[receive] via NET/")))
         seen->gpudirect = strstr(rest, "/GDRDMA") ? DIRECT_ON : DIRECT_OFF;
     else if (strstr(text, " via P2P/MNNVL"))

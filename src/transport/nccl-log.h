@@ -3,7 +3,7 @@
 
 #include "transport/transport.h"
 
-/* In a rank's results. */
+/* The names of the logs in a rank's results directory. */
 #define NCCL_LOG_NAME "nccl-%d.log"
 #define NCCL_LOG_PATTERN "nccl*.log"
 

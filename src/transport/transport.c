@@ -112,7 +112,7 @@ static unsigned index_of(const char *name, const char *const *names, size_t coun
     return (unsigned)count;
 }
 
-/* A workload wrote it, and reports show it. */
+/* Copies a name safely, since a workload wrote it and reports will show it. */
 static void read_name(char *to, size_t size, const json_t *value)
 {
     g_autofree char *clean = text_excerpt(json_string_value(value) ?: "", size);

@@ -1,4 +1,4 @@
-/* What carried one node's share of a collective. The built-in workload and the runner both use this. In JSON
+/* The network that a node used for a collective. The built-in workload and the runner both use this. In JSON
  * it is
  *
  *   {"host": "node1", "network": "IB", "nics": ["mlx5_0"], "gpudirect": "on", "rdma_ports": 1}
@@ -11,10 +11,11 @@
 /* The network of the built-in collective among CPUs without MPI. */
 #define NETWORK_TCP "TCP"
 
-/* Each connection adds its bit. */
+/* Whether GPUDirect was used. The values are bit masks, so combining an ON and an OFF connection gives
+ * PARTLY. */
 typedef enum { DIRECT_UNKNOWN, DIRECT_ON, DIRECT_OFF, DIRECT_PARTLY } DirectUse;
 
-/* What kept NCCL from RDMA. A later one says more than an earlier one. */
+/* What kept NCCL from using RDMA. If there are several obstacles, the later one in this list is reported. */
 typedef enum {
     OBSTACLE_NONE,
     OBSTACLE_NO_DEVICE,
@@ -33,7 +34,8 @@ typedef struct {
     Obstacle obstacle;
     int rdma_ports; /* that are active, as the workload saw them; -1 if it did not look */
     bool nvlink;    /* NVLink reaches other nodes */
-    /* GB/s: what NCCL planned for its rings, if they cross the node by NVLink alone; or 0. Not in JSON. */
+    /* The bandwidth in GB/s that NCCL planned for its rings, if they use only NVLink within the node;
+     * otherwise 0. It is not written to JSON. */
     double planned;
 } NodeTransport;
 
@@ -42,7 +44,7 @@ typedef struct {
 /* Adds what another RANK of the same node saw. */
 void transport_merge(NodeTransport *node, const NodeTransport *rank);
 
-/* Whether NVLink carried all that left the node, so that its network was chosen and never used. */
+/* Whether all traffic to other nodes went by NVLink, so that the network that NCCL chose was never used. */
 bool transport_is_nvlink(const NodeTransport *node);
 bool transport_is_sockets(const NodeTransport *node);
 

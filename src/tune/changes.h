@@ -11,7 +11,7 @@ typedef struct {
     const char *gpu;     /* the UUID of the GPU that was changed, or NULL */
     int cpu;             /* the number of the CPU that was changed, or -1 */
     TuneValue before;
-    double before_memory; /* of application clocks, which are set as a pair */
+    double before_memory; /* the memory clock, for application clocks, which are set as a pair */
     bool unsure;          /* the driver has yet to accept it, so there may be nothing to undo */
     json_t *rest;         /* keys in the file that this release does not know, or NULL */
 } TuneChange;

@@ -1,5 +1,5 @@
-/* Changes this machine's clocks and limits, and puts them back. It calls NVML, which can hang, so it belongs
- * in a child process. Each change is put on record (changes.h) before it is made. */
+/* Changes this machine's clocks and limits, and restores them. It calls NVML, which can hang, so it belongs
+ * in a child process. Each change is recorded (changes.h) before it is made. */
 #pragma once
 
 #include "model/tune.h"

@@ -15,7 +15,7 @@ static struct {
     GMutex lock;
     FILE *log;
     FILE *copy;      /* NULL if the user asked for nothing */
-    bool everything; /* or else all but the INFO lines */
+    bool everything; /* whether to copy INFO lines as well as the others */
 } capture;
 
 static void copy_new_lines(void)

@@ -1,5 +1,5 @@
-/* Has NCCL keep a log, from which the transport is read. What the user's own NCCL_DEBUG and NCCL_DEBUG_FILE
- * ask for is copied from it as it grows. */
+/* Makes NCCL write a log, from which the transport is read. Whatever the user's own NCCL_DEBUG and
+ * NCCL_DEBUG_FILE ask for is copied from that log as it grows. */
 #pragma once
 
 #include "base/error.h"

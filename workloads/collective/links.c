@@ -57,7 +57,7 @@ Endpoint link_endpoint(int fd)
     Address address = { 0 };
     socklen_t size = sizeof address;
     getsockname(fd, &address.any, &size);
-    Endpoint endpoint = { .port = ntohs(address.v4.sin_port) }; /* where IPv6 has it too */
+    Endpoint endpoint = { .port = ntohs(address.v4.sin_port) }; /* the port is at the same offset for IPv6 */
     getnameinfo(&address.any, size, endpoint.host, sizeof endpoint.host, NULL, 0, NI_NUMERICHOST);
     return endpoint;
 }
@@ -71,7 +71,8 @@ static void set_options(int fd)
     setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
 }
 
-/* A call to a local port on which nobody listens yet can be given that very port, and answer itself. */
+/* A connection to a local port on which nobody listens yet can be given that very port as its own, and so
+ * connect to itself. */
 static bool reached_itself(int fd)
 {
     Address ours = { 0 }, theirs = { 0 };
@@ -122,7 +123,7 @@ bool link_connect(Link *link, int peer, const char *address, long port, int rank
     return link_exchange(link, &hello, sizeof hello, link, NULL, 0, err);
 }
 
-/* Says who is still to come, if anyone is. */
+/* Tells the watchdog which ranks have yet to connect, and returns whether any have. */
 static bool awaits_any(const Link *links, int rank, int size)
 {
     g_autoptr(GString) names = g_string_new(NULL);

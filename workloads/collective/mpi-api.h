@@ -9,12 +9,12 @@ typedef struct ompi_status_public_t MpiStatus;
 
 #define OPEN_MPI_IN_PLACE ((void *)1)
 
-/* Ours, MPI's, value. */
+/* Each row is X(our name, MPI's name, value). */
 #define OPEN_MPI_CONSTANTS(X)                                                                                \
     X(LONGEST_MPI_ERROR, MPI_MAX_ERROR_STRING, 256)                                                          \
     X(LONGEST_MPI_VERSION, MPI_MAX_LIBRARY_VERSION_STRING, 256)
 
-/* Type, Open MPI's variable, MPI's name. */
+/* Each row is X(type, Open MPI's variable, MPI's name). */
 #define OPEN_MPI_HANDLES(X)                                                                                  \
     X(MpiGroup, ompi_mpi_comm_world, MPI_COMM_WORLD)                                                         \
     X(MpiType, ompi_mpi_byte, MPI_BYTE)                                                                      \

@@ -12,7 +12,7 @@ typedef struct {
 } NcclId;
 #endif
 
-/* Ours, NVIDIA's, value. */
+/* Each row is X(our name, NVIDIA's name, value). */
 #define NCCL_CONSTANTS(X)                                                                                    \
     X(NCCL_ID_SIZE, sizeof(ncclUniqueId), 128)                                                               \
     X(NCCL_FLOAT, ncclFloat, 7)                                                                              \

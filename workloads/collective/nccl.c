@@ -103,8 +103,8 @@ static bool finish(Error **err)
     return true;
 }
 
-/* The hosts meet first, since only there can a rank that is stuck be told from those that wait for it. The
- * GPUs then leave within microseconds of each other, which the hosts do not. */
+/* The hosts meet first, because only there can a stuck rank be told from the ranks that wait for it. A small
+ * all-reduce follows, which the GPUs leave within microseconds of each other, as the hosts cannot. */
 static bool barrier(Error **err)
 {
     return device_wait(gpu, err) && world->barrier(err) &&

@@ -53,7 +53,7 @@ static Route look(const char *network)
     return route;
 }
 
-/* These came over the network. */
+/* Terminates the strings, which came over the network and cannot be trusted. */
 static void end_texts(NodeTransport *seen)
 {
     seen->network[sizeof seen->network - 1] = '\0';
@@ -116,7 +116,8 @@ static double link_of(const Route *node)
     if (seen->nvlink || (seen->gpudirect != DIRECT_ON && node->ports < MANY_PORTS))
         return 0;
     double line = node->port_rate * (node->efa ? node->ports : MIN(node->ports, node->ranks));
-    /* The plan knows of a PCIe slot or an NVLink that is slower than the NICs, and is 0 without NVLink. */
+    /* NCCL's plan allows for a PCIe slot or an NVLink that is slower than the NICs. It is 0 without
+     * NVLink. */
     return fmin(line, seen->planned / PLANNED_SHARE);
 }
 

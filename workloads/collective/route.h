@@ -1,4 +1,4 @@
-/* Which way the data went on each node, and so which figure of the hardware the bandwidth is held to. */
+/* Finds which network the data took on each node, and so which floor the bandwidth must reach. */
 #pragma once
 
 #include "transport/transport.h"
@@ -22,6 +22,6 @@ bool routes_gather(const World *world, const char *network, const Peer *peers, G
 /* Adds report.transport, and a line for each way that was taken between nodes. */
 void routes_report(const GArray *routes, Trial *trial);
 
-/* Names the figure for busbw, if the hardware has one for OPERATION of BYTES among the ranks of PEERS. */
+/* Sets the floor for busbw, if the hardware has one for OPERATION of BYTES among the ranks of PEERS. */
 void routes_expect(const GArray *routes, const Operation *operation, size_t bytes, const Peer *peers,
                    Trial *trial);

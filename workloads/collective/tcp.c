@@ -118,7 +118,8 @@ static bool reduce_scatter(const float *terms, size_t total, float *sums, Error 
     return true;
 }
 
-/* Each rank has its own block of ALL, and gets the rest; but the rank INFORMED (or -1) has them already. */
+/* Each rank has its own block of ALL, and gets the others'. The rank INFORMED, unless that is -1, already has
+ * them all. */
 static bool all_gather(float *all, size_t total, int informed, Error **err)
 {
     Block mine = block_of(world.rank, total);

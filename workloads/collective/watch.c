@@ -88,7 +88,8 @@ void watch_detail(const char *format, ...)
     g_mutex_unlock(&watch.lock);
 }
 
-/* The others wait for rank 0, which alone knows for whom it waits in turn. */
+/* Other ranks get a longer grace than rank 0, since they wait for rank 0, which alone knows which rank it is
+ * waiting for. */
 void watch_await(const char *name)
 {
     watch_detail("waiting for %s", name);

@@ -12,8 +12,8 @@ void watch_step(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* Says what the step is waiting for just now, or with NULL that the wait is over. The clock runs on. */
 void watch_detail(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
-/* As watch_detail, for a wait for the rank called NAME. The wait may then last a little longer, so that the
- * rank which is stuck is the first to end, and is blamed. */
+/* As watch_detail, for a wait for the rank called NAME. The deadline is then a little later, so that the rank
+ * that is stuck ends first and gets the blame. */
 void watch_await(const char *name);
 
 /* The far end of FD closes when the rank called NAME ends. NAME must outlive the watch. */
@@ -24,8 +24,8 @@ void watch_release_ranks(void);
 
 void watch_stop(void);
 
-/* For a rank that has only lost touch with another. seatrial blames the first to end, and a process closes
- * its sockets well before it has let go of its GPU, so this waits a little. */
+/* Waits a little, for a rank that has only lost touch with another. seatrial blames the first rank to end,
+ * and the rank that really failed closes its sockets well before it has released its GPU and exited. */
 void watch_outlast_cause(void);
 
 #define RANK_ENDED "%s ended, or its connection broke"

@@ -30,7 +30,7 @@ typedef struct {
 
 typedef struct {
     const char *library;
-    size_t longest;         /* count that it takes */
+    size_t longest;         /* the largest count that it accepts */
     bool scatters_to_start; /* in place, a reduce-scatter's result is the first block, not the rank's own */
     bool (*start)(const Call *call, Error **err);
     bool (*finish)(Error **err); /* waits for all that was started; NULL if start does */

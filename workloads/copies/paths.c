@@ -23,7 +23,8 @@ static const char *kind_of(const PathEnd *from, const PathEnd *to, DevicePeer pe
                        distance ? ", " : "", distance ?: "");
 }
 
-/* The check leaves the inverse behind, so a copy that does not arrive cannot pass for one that did. */
+/* The check overwrites the destination with its inverse, so a copy that does not arrive cannot pass for one
+ * that did. */
 static bool time_copy(const PathEnd *from, PathEnd *to, double *seconds, Error **err)
 {
     Contents inverse = to->region.holds = from->region.holds;

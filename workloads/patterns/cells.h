@@ -8,12 +8,13 @@ enum { CELL_BYTES = 8, MOST_WRONG_CELLS = 16 };
 
 typedef struct {
     uint64_t kind, seed;
-    uint64_t inverted; /* these bits of every cell */
+    uint64_t inverted; /* the bits to invert in every cell */
 } Contents;
 
 /* One trip through a buffer, which checks each cell and then writes it. */
 typedef struct {
-    uint64_t address, count; /* the first cell's place in all that is tested, in bytes; the cells */
+    /* The first cell's offset in bytes within all the tested memory, and the number of cells. */
+    uint64_t address, count;
     uint64_t downwards;
     Contents before, after;
 } CellSweep;

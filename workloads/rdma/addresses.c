@@ -66,14 +66,16 @@ static const char *read_roce(Nic *nic, const char *files, Pool *pool)
     }
     const char *interface =
         pool_keep(pool, file_value("%s/gid_attrs/ndevs/%d", files, MAX(nic->gid_index, 0)), g_free);
-    /* As with the NIC that speeds up a cloud machine's ordinary network, and is not allowed to do RoCE. */
+    /* This is so for the NIC that accelerates a cloud machine's ordinary network, which is not allowed to do
+     * RoCE. */
     if (nic->unaddressed && interface &&
         access(pool_printf(pool, "%s/sys/class/net/%s/master", sysroot(), interface), F_OK) == 0)
         nic->left_out = "its network interface only serves another";
     return interface;
 }
 
-/* Two limited members of a partition cannot reach each other, and a tenant is often one of the first. */
+/* Returns the index of a partition key with full membership, or -1. Two limited members of a partition cannot
+ * reach each other, and a tenant is often only a limited member of the first partition. */
 static int find_full_membership(const char *files)
 {
     for (int i = 0; i < MOST_ENTRIES; i++) {

@@ -21,7 +21,7 @@ static void enter(void *data)
     dup2(child->output_fd, STDERR_FILENO);
 }
 
-/* Both ends of a loopback poll without rest, so they need a CPU each more than they need to be near. */
+/* Both ends of a loopback test busy-poll, so having a CPU each matters more than being near the NIC. */
 static void move_near(const char *address)
 {
     pci_bind_near(address ?: "");

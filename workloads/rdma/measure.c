@@ -12,7 +12,8 @@
 
 enum { LOOK_EVERY_US = 10000, GRACE_S = 10, MOST_TIMINGS = 8 };
 
-#define FULL_SHARE 0.9 /* of its link. A rail that reaches this was not held back by another */
+/* A rail that reaches this share of its link's rate was not held back by another. */
+#define FULL_SHARE 0.9
 
 /* One test of one rail. */
 typedef struct {
@@ -31,7 +32,7 @@ static bool start_end(const Bench *bench, Test test, Run *run, int end, Pool *po
     return run->children[end];
 }
 
-/* Gives whether each listens, and its port. */
+/* Starts the servers, on rank 0, and returns each one's port and whether it listens. */
 static json_t *start_servers(const Bench *bench, Test test, const GPtrArray *runs, Pool *pool, Error **err)
 {
     json_auto_t *servers = json_array();
@@ -84,7 +85,8 @@ static void await_children(const Bench *bench, const GPtrArray *runs)
     }
 }
 
-/* Null if this rank did not run that END. Faults of the set-up are told apart here, where the limits are. */
+/* Describes how that END of the test finished, or returns null if this rank did not run it. Set-up faults are
+ * recognised here, on the node whose limits caused them. */
 static json_t *describe_end(const Run *run, int end)
 {
     const Child *child = run->children[end];
@@ -120,7 +122,7 @@ static void log_run(const Bench *bench, Test test, const Run *run, const json_t 
     }
 }
 
-/* When one end fails, the other can only say that it lost touch, which is no news. */
+/* Picks the more telling end's failure. When one end fails, the other can only say that it lost touch. */
 static char *describe_failure(const Bench *bench, const json_t *ends[2])
 {
     char *best = NULL;
@@ -216,8 +218,8 @@ static bool insist_on_timing(const Bench *bench, Test test, Rail *rail, Pool *po
     return error_cause(err, CAUSE_SETUP);
 }
 
-/* Rails that are apart within each node can still meet in the fabric. So that this never lowers a figure,
- * one that falls short in company is measured alone. */
+/* Rails that share nothing within each node can still meet in the fabric. So a rail that falls short while
+ * others are running is measured again alone. */
 static bool measure_batch(const Bench *bench, const GPtrArray *batch, Pool *pool, Error **err)
 {
     for (Test test = 0; test < TEST_COUNT; test++) {

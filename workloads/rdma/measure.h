@@ -15,6 +15,6 @@ typedef struct {
     FILE *log;        /* for the commands and their output; NULL on rank 1 */
 } Bench;
 
-/* Fills in the figures or the failure of each Rail. It fails only for a fault of the set-up, or if the other
- * rank is lost. */
+/* Fills in the figures or the failure of each Rail. It fails only if the set-up is at fault or the other rank
+ * is lost. */
 bool measure_rails(const Bench *bench, const GPtrArray *rails, Pool *pool, Error **err);

@@ -8,9 +8,9 @@ typedef struct {
     const char *device;
     int port;
     const char *address; /* on the PCI bus, or NULL */
-    const char *card;    /* which all the functions of one card share */
+    const char *card;    /* an ID that all the functions of one card share */
     const char *serial;  /* of the card, or failing that its GUID; may be NULL */
-    const char *model;   /* ports that do the same job have the same: their card's and their link layer */
+    const char *model;   /* the card's model and link layer, by which like ports are grouped */
     const char *layer;   /* LAYER_INFINIBAND, LAYER_ETHERNET or LAYER_EFA */
     const char *subnet;  /* the InfiniBand prefix, or the IP network; NULL if unknown */
     int numa_node, gid_index, pkey_index; /* -1 if unknown, or if perftest may choose */
@@ -21,7 +21,7 @@ typedef struct {
     bool unaddressed;     /* RoCE with a link-local address only */
     bool secondary;       /* another model has more ports, so this one is likely for storage or management */
     const char *left_out; /* why it is not tested, as a clause; or NULL */
-    const char *remedy;   /* if that is a fault of the set-up, what mends it */
+    const char *remedy;   /* how to fix that, if the set-up is at fault */
 } Nic;
 
 #define LAYER_INFINIBAND "infiniband"

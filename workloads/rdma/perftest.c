@@ -53,7 +53,8 @@ static void add_traffic(GPtrArray *words, const Rail *rail, double seconds)
         add_number(words, "-n", fmax(FEWEST_ITERATIONS, rail->link * 1e9 * seconds / each_round));
     else
         add_number(words, "-D", ceil(seconds));
-    words_add(words, "--report_gbits", "-N", NULL); /* the peak takes quadratic time to find */
+    /* -N skips the peak, which takes quadratic time to find. */
+    words_add(words, "--report_gbits", "-N", NULL);
 }
 
 const char *const *perftest_command(const PerftestSettings *settings, Test test, const Rail *rail, int end,

@@ -9,13 +9,13 @@ typedef enum { TEST_INWARD, TEST_OUTWARD, TEST_LATENCY, TEST_COUNT } Test;
 typedef struct {
     double seconds;         /* of traffic, in each test of bandwidth */
     const char *server;     /* its address */
-    bool ipv6;              /* which is not one of IPv4 */
+    bool ipv6;              /* the server's address is not an IPv4 one */
     const GPtrArray *extra; /* the user's own arguments; may be NULL */
 } PerftestSettings;
 
 const char *perftest_program(Test test, const Nic *nic);
 
-/* The command for the END of RAIL that is 0 for the server, which listens on PORT, and 1 for the client. */
+/* Returns the command for one END of RAIL: 0 is the server, which listens on PORT, and 1 is the client. */
 const char *const *perftest_command(const PerftestSettings *settings, Test test, const Rail *rail, int end,
                                     int port, Pool *pool);
 

@@ -60,8 +60,9 @@ static int count_model(const GPtrArray *nics, const Nic *like, bool only_tested)
     return count;
 }
 
-/* Nothing marks a port as one for management. But it is on Ethernet, where RoCE is often not set up, and the
- * node has more ports of another model, or as many that are not on Ethernet. */
+/* Nothing marks a port as being for management, so this guesses. Such a port is on Ethernet, where RoCE is
+ * often not set up, and the node has either more ports of another model, or as many that are not on
+ * Ethernet. */
 static void leave_out_management(const GPtrArray *nics)
 {
     EACH(Nic, nic, nics)
@@ -78,7 +79,8 @@ static void leave_out_management(const GPtrArray *nics)
         }
 }
 
-/* Other traffic would make a healthy port look slow. That of a storage port may never stop. */
+/* Other traffic would make a healthy port look slow. A busy storage port is left out rather than refused,
+ * since its traffic may never stop. */
 static bool none_is_busy(const GPtrArray *nics, Error **err)
 {
     EACH(Nic, nic, nics) {

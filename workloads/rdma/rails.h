@@ -1,4 +1,5 @@
-/* Which ports are tested, and against which. */
+/* Chooses the ports to test, and pairs them into rails. A rail is a port on one node and its counterpart on
+ * the other. */
 #pragma once
 
 #include "workloads/rdma/nics.h"

@@ -4,7 +4,8 @@
 
 #include <math.h>
 
-/* How a switch spreads a bond's traffic is chance, so what exceeds one member's rate does not count. */
+/* How a switch spreads a bond's traffic is a matter of chance, so the figure is capped at one member's
+ * rate. */
 static double bandwidth_of(const Bench *bench, const Rail *rail)
 {
     if (bench->peer->ranks == 1)
@@ -13,7 +14,8 @@ static double bandwidth_of(const Bench *bench, const Rail *rail)
     return (rail->ends[0]->bond || rail->ends[1]->bond) && rail->link ? fmin(lesser, rail->link) : lesser;
 }
 
-/* Nodes' storage ports often reach only their servers. */
+/* A storage port that cannot reach its counterpart is not a failure, since such ports often reach only their
+ * servers. */
 static bool is_excused(const Bench *bench, const Rail *rail)
 {
     return rail->failure && rail->unreachable && bench->peer->ranks == 2 && rail->ends[0]->secondary &&
@@ -81,7 +83,7 @@ static bool report_failures(const Bench *bench, const GPtrArray *rails, Pool *po
     return error_cause(err, CAUSE_HARDWARE);
 }
 
-/* One figure serves all the parts, so it is that of the slowest kind among them. */
+/* One latency floor applies to all the rails, so it is that of the slowest kind among them. */
 static const char *latency_figure(const GPtrArray *rails)
 {
     const char *figure = "latency_" LAYER_INFINIBAND;

@@ -85,7 +85,7 @@ static const char *words_after(const Manual *manual, const char *parent, Pool *p
     return words;
 }
 
-/* Both shells' cases go from the last command to the first, so that an action is tried before its command. */
+/* For both shells the commands are listed in reverse, so that a subcommand is matched before its parent. */
 static void write_bash(GString *out, const Manual *manual, Pool *pool)
 {
     g_string_append_printf(

@@ -1,4 +1,4 @@
-/* Command lines. One row per option gives its parsing, its default and its help. */
+/* Parses command lines. One table row for each option gives its parsing, its default and its help. */
 #pragma once
 
 #include "base/error.h"
@@ -10,7 +10,7 @@ typedef enum {
     OPTION_FLAG,     /* bool */
     OPTION_TEXT,     /* const char *, into argv */
     OPTION_LIST,     /* GPtrArray * of text, NULL if never given; may be repeated */
-    OPTION_WORDS,    /* likewise, and takes every word up to the next option */
+    OPTION_WORDS,    /* as OPTION_LIST, but takes every word up to the next option */
     OPTION_COUNT,    /* long, from .min to .max */
     OPTION_DURATION, /* double, in seconds */
 } OptionKind;
@@ -30,7 +30,7 @@ typedef struct {
     const char *name;
     const char *operands;  /* "[SUITE] [-- COMMAND...]" */
     const char *summary;   /* one line, for lists of commands */
-    const char *about;     /* more, or NULL */
+    const char *about;     /* a longer description, or NULL */
     const Option *options; /* ends with { 0 }; may be NULL */
     const char *examples;  /* lines, printed as they are */
     bool abbreviations;    /* whether a unique prefix stands for a long option */
@@ -57,7 +57,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Arguments, arguments_clear)
 bool options_parse(const Usage *usage, void *values, const OptionSet *shared, char **argv,
                    Arguments *arguments, Error **err);
 
-/* Of Option: those of USAGE and SHARED that are not hidden, and --help. */
+/* Returns the Options that the help lists: those of USAGE and SHARED that are not hidden, and --help. */
 GPtrArray *options_shown(const Usage *usage, const Option *shared, Pool *pool);
 
 /* The text of PROGRAM NAME --help. SHARED may be NULL. */

@@ -43,7 +43,8 @@ static size_t open_converters(Decoder *decoder, const char *bytes, size_t size)
     return (size_t)mark;
 }
 
-/* A CRLF can be split between two calls. */
+/* Appends the bytes with every line end as LF. The decoder remembers a last CR, since a CRLF can be split
+ * between two calls. */
 static void append_lines(Decoder *decoder, const char *at, const char *end, GString *text)
 {
     while (at < end) {
@@ -115,7 +116,8 @@ char *text_decode(const char *name, const char *bytes, size_t size, Error **err)
     if (convert(decoder, bytes, size, true, text) && strlen(text->str) == text->len)
         return g_string_free(g_steal_pointer(&text), FALSE);
 
-    /* The trouble is where the text ends: at a NUL, or where the converter stopped. */
+    /* The bad byte is where the decoded text ends: either a NUL, or the byte at which the converter
+     * stopped. */
     char bad[32] = { 0 };
     if (strlen(text->str) == text->len)
         ucnv_getInvalidChars(decoder->from, bad, &(int8_t){ sizeof bad }, &(UErrorCode){ U_ZERO_ERROR });

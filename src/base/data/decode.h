@@ -9,13 +9,14 @@
 
 #define SAVE_AS_UTF8 "save it as UTF-8"
 
-/* For what people write: a byte that is not text is an error, which names NAME and the line. */
+/* These three read files that people write. An invalid byte is an error, which gives the file's name and the
+ * line. */
 char *text_decode(const char *name, const char *bytes, size_t size, Error **err);
 char *file_read_text(const char *path, size_t limit, Error **err);
 json_t *json_read_file(const char *path, size_t limit, Error **err);
 
-/* For what programs print, where a stray byte must not cost the result: it becomes U+FFFD. A NUL becomes a
- * blank, and so does the no-break space of output that was pasted from a web page. */
+/* Decodes what a program printed. An invalid byte must not lose the result, so it becomes U+FFFD. A NUL
+ * becomes a space, and so does the no-break space that is common in output pasted from a web page. */
 GString *output_decode(const char *bytes, size_t size);
 
 /* As output_decode, for bytes that come in parts. */

@@ -180,7 +180,7 @@ static bool read_measure(const Field *field, const YamlNode *node, void *out, Re
             return field_expected(field, node, large ? "a smaller value" : "a larger value",
                                   field->example ? field->example : measure->example, reading);
     }
-    *(double *)out = value + 0.0; /* -0 would not read back from JSON */
+    *(double *)out = value + 0.0; /* turns -0, which would not read back from JSON, into 0 */
     return true;
 }
 

@@ -58,7 +58,8 @@ static void collect_key(const Field *field, G_GNUC_UNUSED size_t offset, void *k
     words_add(keys, field->key, NULL);
 }
 
-/* The key of SHAPE under which KEY belongs, for one that was indented too little. */
+/* Returns the key of SHAPE under which KEY would be valid, or NULL. It is the hint for a key that was
+ * indented too little. */
 static const char *parent_of(const Shape *shape, const char *key)
 {
     for (const Field *field = shape->fields; field->key; field++)
@@ -67,7 +68,7 @@ static const char *parent_of(const Shape *shape, const char *key)
     return NULL;
 }
 
-/* Returns the key that was probably meant, or NULL. */
+/* Reports an unknown KEY. Returns the field that was probably meant, or NULL. */
 static const Field *refuse_key(const Shape *shape, const YamlNode *key, Reading *reading)
 {
     g_autoptr(GPtrArray) known = words_new();
@@ -155,7 +156,7 @@ bool shape_read(const Shape *shape, const YamlNode *node, void *out, Reading *re
         const Field *field = shape_field(shape, key->text, &offset);
         if (field)
             field->type->read(field, map->items->pdata[key_index], filling.out + offset, reading);
-        else if (!g_str_has_prefix(key->text, "x-")) /* a place to define anchors */
+        else if (!g_str_has_prefix(key->text, "x-")) /* x- keys are ignored, to give anchors a place */
             g_ptr_array_add(misspelt, (void *)refuse_key(shape, key, reading));
     }
     walk(shape, 0, check_present, &filling);

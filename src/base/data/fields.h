@@ -11,7 +11,8 @@ typedef struct Field Field;
 typedef struct {
     Pool *pool; /* owns whatever is read */
     Problems *problems;
-    bool checked; /* shape_write made this input, so rules that span keys are skipped */
+    /* The input came from shape_write, so the rules that span keys need not be checked again. */
+    bool checked;
 } Reading;
 
 typedef struct {
@@ -25,7 +26,8 @@ typedef struct {
     const Field *fields; /* ends with { 0 } */
     size_t size;
     const char *shorthand; /* the key that a bare scalar stands for, or NULL */
-    /* Rules that span keys; may be NULL. It runs even after mistakes, whose fields are left unset. */
+    /* Checks the rules that involve several keys; may be NULL. It runs even if some keys were invalid, and
+     * their fields are then unset. */
     void (*check)(void *value, const YamlNode *map, Reading *reading);
 } Shape;
 
@@ -34,13 +36,16 @@ struct Field {
     const FieldType *type;
     size_t offset;
     const char *help;
-    const char *fallback; /* part of the suite's hash, so a key added after a release has none */
+    /* The default, as text. Defaults are part of the suite's hash, so a key that is added after a release
+     * must have none. */
+    const char *fallback;
     bool required;
-    double min, max;            /* numbers; a max of 0 means the type's own */
-    const char *const *choices; /* field_choice */
-    const char *keyword;        /* counts and durations: a word for -1 or infinity, such as "all" or "none" */
-    const char *pattern;        /* texts, and the names in maps: a regular expression to match */
-    const char *example;        /* what to say when the pattern does not match */
+    double min, max;            /* the range of a number; a max of 0 means the type's own limit */
+    const char *const *choices; /* the words that a field_choice accepts */
+    /* For counts and durations: a word, such as "all" or "none", that stands for -1 or infinity. */
+    const char *keyword;
+    const char *pattern; /* texts, and the names in maps: a regular expression to match */
+    const char *example; /* what to say when the pattern does not match */
     const Shape *shape;
 };
 
@@ -75,7 +80,7 @@ const Field *shape_field(const Shape *shape, const char *key, size_t *offset); /
 /* Where KEY stands in MAP, or where MAP does if it lacks KEY. */
 Position key_position(const YamlNode *map, const char *key);
 
-/* Reports it if MAP has both keys. */
+/* Reports a problem if MAP has both of the keys ONE and OTHER. */
 void keys_exclude(const YamlNode *map, const char *one, const char *other, const char *hint,
                   Reading *reading);
 
@@ -85,4 +90,4 @@ bool field_expected(const Field *field, const YamlNode *node, const char *expect
 bool field_failed(const Field *field, const YamlNode *node, const Error *error, Reading *reading);
 /* Whether the scalar NODE matches FIELD's pattern, if it has one; reports a problem if not. */
 bool field_matches(const Field *field, const YamlNode *node, Reading *reading);
-json_t *field_text_schema(void); /* any scalar: each is taken as it was typed */
+json_t *field_text_schema(void); /* the schema of a text, which may be written as any scalar */

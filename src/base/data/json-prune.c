@@ -59,7 +59,7 @@ size_t json_prune(char *text, size_t size, const char *const *keys)
         memmove(out, kept, (size_t)(quote - kept));
         out += quote - kept;
         at = skip_value(colon, end);
-        /* One comma goes with it: the next, or for an object's last member the one before. */
+        /* Remove one comma too: the next one or, after an object's last member, the previous one. */
         if (at < end && *at == ',')
             at++;
         else

@@ -1,5 +1,5 @@
-/* Cuts what will never be read out of a JSON text, which takes a small part of the time and none of the
- * memory that parsing it would. */
+/* Cuts unwanted members out of a JSON text before it is parsed. Skipping them is much faster than parsing
+ * them, and takes no memory. */
 #pragma once
 
 #include <stddef.h>

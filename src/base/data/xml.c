@@ -11,7 +11,9 @@ typedef struct {
     XmlWalk *walk;
     xmlParserCtxt *parser;
     const char *rest, *end;
-    bool over; /* the parser is then starved and ignored, since old versions cannot be stopped safely */
+    /* Once this is set, the parser gets no more input and its callbacks are ignored. Old versions of libxml2
+     * cannot be stopped safely. */
+    bool over;
     bool whole;
     Error **err;
     char *text;

@@ -10,7 +10,9 @@ struct XmlWalk {
     /* TEXT is what has come since the last tag, without blanks around it and cut at 64 KiB. */
     void (*leave)(XmlWalk *walk, const char *name, const char *text);
     void *data;
-    long line; /* starts as that of the text's first; then that of the current tag, or of the mistake */
+    /* The caller sets this to the number of the text's first line. The walk updates it to the line of the
+     * current tag, or of the error. */
+    long line;
     int depth; /* of the current element; the root's is 1 */
 };
 

@@ -39,10 +39,10 @@ char *yaml_node_describe(const YamlNode *node);
 /* Plain scalars take the types of YAML 1.1, as PyYAML and kubectl give them: yes, 0x1F, 1_000, .5, ~. */
 json_t *yaml_node_to_json(const YamlNode *node);
 
-/* A tree whose every position is NAME, with no line. */
+/* Converts VALUE to a tree. Every node's position has the file NAME and no line. */
 YamlNode *yaml_node_from_json(const json_t *value, const char *name);
 
-/* Of YamlNode. NULL, which EACH takes as empty, unless MAP is a mapping. */
+/* Returns MAP's keys, as YamlNode. If MAP is not a mapping it returns NULL, which EACH takes as empty. */
 static inline const GPtrArray *yaml_node_keys(const YamlNode *map)
 {
     return map ? map->keys : NULL;

@@ -46,7 +46,7 @@ static bool advance(Loader *loader)
     yaml_event_delete(&loader->event);
     if (yaml_parser_parse(parser, &loader->event))
         return true;
-    /* A bad character has an offset and no mark. */
+    /* For an invalid character, libyaml gives a byte offset instead of a line and column. */
     bool by_offset = parser->error == YAML_READER_ERROR;
     yaml_mark_t mark = by_offset ? (yaml_mark_t){ 0 } : parser->problem_mark;
     const char *line = loader->text;
@@ -100,7 +100,8 @@ static YamlNode *load_alias(Loader *loader, int depth)
     return yaml_node_ref(node);
 }
 
-/* Sets KEY in MAP, whose keys are numbered from 1 in PLACES. A key that is there keeps its place. */
+/* Sets KEY in MAP. PLACES maps each key to its position, counted from 1. A key that is already there keeps
+ * its position. */
 static void put(YamlNode *map, GHashTable *places, const YamlNode *key, const YamlNode *value)
 {
     guint number = GPOINTER_TO_UINT(g_hash_table_lookup(places, key->text));
@@ -136,7 +137,8 @@ static bool is_merge_key(const YamlNode *key)
     return key->plain && text_is(key->text, "<<");
 }
 
-/* RAW has its pairs as typed. Merged keys come first and the map's own override them. */
+/* Returns RAW, a mapping as it was typed, with its << merges applied. Merged keys come first, and the
+ * mapping's own keys override them. */
 static YamlNode *resolve_map(Loader *loader, const YamlNode *raw)
 {
     YamlNode *map = yaml_node_new(YAML_MAP, raw->at);

@@ -1,5 +1,5 @@
-/* Timers on the default main loop, for what there may be thousands of. GLib looks at each of its own sources
- * in every turn of the loop, and these share one. */
+/* Timers on the default main loop, for uses that may need thousands at once. GLib checks every one of its
+ * sources in each turn of the loop, so all alarms share one source. */
 #pragma once
 
 #include <glib.h>
@@ -18,7 +18,7 @@ typedef struct {
  * again or cleared first. Alarms that are due together ring in the order in which they were set. */
 void alarm_set(Alarm *alarm, double seconds, void (*ring)(void *data), void *data);
 
-/* Likewise, but it rings only in a turn in which the loop has nothing else to do. */
+/* As alarm_set, but RING is called only when the loop has nothing else to do. */
 void alarm_set_idle(Alarm *alarm, double seconds, void (*ring)(void *data), void *data);
 
 void alarm_clear(Alarm *alarm);

@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-/* 0 unless TEXT, which may be NULL, is a number of CPUs. HTCondor may write one as 8.0. */
+/* Returns the number of CPUs in TEXT, or 0 if TEXT is NULL or no such number. HTCondor may write 8 as 8.0. */
 static int cpus_in(const char *text)
 {
     g_autofree char *word = g_strdup(text);
@@ -61,7 +61,7 @@ static char *read_regular(const char *path)
     return path && g_file_test(path, G_FILE_TEST_IS_REGULAR) ? file_read(path, MIB, NULL, NULL) : NULL;
 }
 
-/* From the ClassAd in the file that VARIABLE names. The names of attributes have no case. */
+/* Reads ATTRIBUTE from the ClassAd in the file that VARIABLE names. Attribute names are case-insensitive. */
 static BatchSlot from_class_ad(char **env, const char *variable, const char *attribute)
 {
     g_autofree char *ad = read_regular(g_environ_getenv(env, variable)),
@@ -73,8 +73,9 @@ static BatchSlot from_class_ad(char **env, const char *variable, const char *att
     return (BatchSlot){ cpus_in(value), variable };
 }
 
-/* The slot may be larger than the request. A container may hide the ads, and still has the variables that
- * HTCondor sets for libraries; anywhere else OMP_NUM_THREADS is only a user's wish. */
+/* The slot may be larger than the job requested, so its own size is preferred. In a container the ClassAd
+ * files may be hidden, but HTCondor also sets OMP_NUM_THREADS. Outside HTCondor that variable is only the
+ * user's preference, and is ignored. */
 static BatchSlot htcondor_slot(char **env)
 {
     bool inside = text_is(g_environ_getenv(env, "BATCH_SYSTEM"), "HTCondor");

@@ -7,6 +7,6 @@ typedef struct {
     const char *source; /* static: the variable that declared it */
 } BatchSlot;
 
-/* ENV is a list of NAME=VALUE. A pilot may run one batch system inside another, so the smallest slot counts.
- */
+/* ENV is a list of NAME=VALUE. A grid pilot job may run one batch system inside another, so the smallest slot
+ * that is declared is returned. */
 BatchSlot batch_slot_declared(char **env);

@@ -1,6 +1,5 @@
-/* The portable build brings its own libraries, which lie beside its programs. scripts/bundle gives their
- * files and their symbols names of ours, so that they and the host's can be in one process without meeting.
- */
+/* The portable build brings its own libraries, which are installed beside its programs. scripts/bundle
+ * renames their files and symbols, so that they cannot clash with the host's copies in the same process. */
 #pragma once
 
 #define BUNDLE_PREFIX "libseatrial-"

@@ -20,7 +20,7 @@ static char **read_lines(const char *root, const char *path)
     return g_strsplit(text ? text : "", "\n", -1);
 }
 
-/* Our path in CONTROLLER's hierarchy. On a hybrid system a v1 line outranks the v2 one. */
+/* Returns this process's path in CONTROLLER's hierarchy. On a hybrid system, v1 takes precedence over v2. */
 static char *own_path(const char *root, const char *controller, bool *v1)
 {
     g_auto(GStrv) lines = read_lines(root, "/proc/self/cgroup");
@@ -71,7 +71,7 @@ static double read_limit(const char *directory, const char *name, guint index)
     return value > 0 && value < 0x1p62 ? value : INFINITY;
 }
 
-/* Where a file is absent this divides infinities, and fmin passes over the NaN. */
+/* If a file is absent, this divides infinity by infinity. fmin ignores the resulting NaN. */
 static double cpu_quota_of(const char *dir)
 {
     return fmin(read_limit(dir, "cpu.max", 0) / read_limit(dir, "cpu.max", 1),
@@ -83,7 +83,8 @@ static double memory_limit_of(const char *dir)
     return fmin(read_limit(dir, "memory.max", 0), read_limit(dir, "memory.limit_in_bytes", 0));
 }
 
-/* Cuts DIRECTORY short on its way up to the mount point, which is its first MOUNT bytes. */
+/* Returns the tightest limit of DIRECTORY and its ancestors up to the mount point, which is its first MOUNT
+ * bytes. DIRECTORY is truncated on the way. */
 static double tightest_from(char *directory, int mount, double (*limit_of)(const char *))
 {
     double limit = INFINITY;

@@ -11,7 +11,8 @@ char *cgroup_directory(const char *root, const char *controller, int *mount);
 double cgroup_cpu_quota(const char *root);    /* in CPUs */
 double cgroup_memory_limit(const char *root); /* in bytes */
 
-/* Whether the children of the v2 group in DIRECTORY can be given CONTROLLER. */
+/* Whether CONTROLLER is available in the v2 group in DIRECTORY, so that it can be enabled for the group's
+ * children. */
 bool cgroup_offers(const char *directory, const char *controller);
 
 /* The v2 group of this user's own systemd, below which lie the user's scopes and rootless containers. It is
@@ -22,7 +23,7 @@ char *cgroup_user_directory(const char *root);
 double cgroup_user_cpu_quota(const char *root);
 double cgroup_user_memory_limit(const char *root);
 
-/* How that group gets every controller that seatrial uses. */
+/* Tells the user how to delegate every controller that seatrial uses to that group. */
 #define CGROUP_DELEGATION_HINT                                                                               \
     "as root, run `systemctl edit user@.service`, add `Delegate=cpu cpuset memory pids` under `[Service]`, " \
     "and "                                                                                                   \

@@ -78,8 +78,8 @@ static void add_idle_ticks(double *ticks, double sign)
     }
 }
 
-/* Among equals it starts at the CPU that we are on, so that two jobs that start together seldom choose alike.
- */
+/* Ties go to the first CPU from the one that we are running on, so that two jobs that start together seldom
+ * choose the same CPUs. */
 CpuSet cpuset_idlest(int count)
 {
     g_autofree double *idle = g_new0(double, CPUS_MOST);
@@ -92,7 +92,8 @@ CpuSet cpuset_idlest(int count)
         int best = -1;
         for (int i = 0; i < CPUS_MOST; i++) {
             int cpu = (MAX(here, 0) + i) % CPUS_MOST;
-            if (cpuset_has(&left, cpu) && (best < 0 || idle[cpu] > idle[best] + 1)) /* one tick is rounding */
+            /* One tick may be rounding. */
+            if (cpuset_has(&left, cpu) && (best < 0 || idle[cpu] > idle[best] + 1))
                 best = cpu;
         }
         CPU_CLR_S(best, sizeof left, left.parts);

@@ -1,9 +1,9 @@
-/* libcurl. A function that is used for the first time needs a line in curl.c. */
+/* Loads libcurl at run time. Each libcurl function that seatrial calls needs a FORWARD line in curl.c. */
 #pragma once
 
 #include "base/error.h"
 
 #include <curl/curl.h>
 
-/* Comes before any other call of libcurl's. */
+/* Must succeed before any libcurl function is called. */
 bool curl_load(Error **err);

@@ -2,7 +2,7 @@
 
 #include "base/shortage.h"
 
-enum { PASSING = 16 }; /* starting a child takes up to ten for a moment */
+enum { PASSING = 16 }; /* starting a child briefly takes up to ten */
 
 struct rlimit descriptors_given_limit(void)
 {

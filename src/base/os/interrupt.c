@@ -29,7 +29,7 @@ void interrupt_catch(void)
         sigaction(SIGHUP, &action, NULL);
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
-    signal(SIGCHLD, SIG_DFL); /* a parent that ignores it would cost us every exit status */
+    signal(SIGCHLD, SIG_DFL); /* if inherited as ignored, exit statuses would be lost */
 }
 
 int interrupt_signal(void)

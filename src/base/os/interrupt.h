@@ -1,4 +1,4 @@
-/* Ctrl-C and its kin, as something that waits can see, so that they end in order. */
+/* Turns SIGINT, SIGTERM and SIGHUP into something that a wait can poll, so that seatrial can stop cleanly. */
 #pragma once
 
 /* From now on SIGINT, SIGTERM and SIGHUP are noted instead of fatal, and a write to a closed pipe or

@@ -1,4 +1,5 @@
-/* Where /sys, /proc, /dev and /run are: "", or the recorded tree that SEATRIAL_SYSROOT names for a test. */
+/* Returns the prefix for paths in /sys, /proc, /dev and /run. It is "", unless a test names a recorded tree
+ * in SEATRIAL_SYSROOT. */
 #pragma once
 
 #include <stdlib.h>

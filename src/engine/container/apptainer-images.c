@@ -49,8 +49,9 @@ static void read_entrypoint(const Session *session, Image *image)
     }
 }
 
-/* Conversion is not reproducible and drops the working directory, so both come from the registry. Apptainer
- * may know a mirror or a login that we do not, so failing here is no error. */
+/* Gets the image's digest and working directory from the registry, because conversion is not reproducible and
+ * drops the working directory. Failure is not an error, since apptainer may know a mirror or a login that we
+ * do not. */
 static void ask_registry(const Session *session, Image *image, const char *source)
 {
     Pool *pool = ((Client *)session->state)->pool;
@@ -69,13 +70,14 @@ static void ask_registry(const Session *session, Image *image, const char *sourc
         image->workdir = pool_text(pool, config.working_dir);
 }
 
-/* Without FUSE a user can run only an unpacked image. Our own is quickest that way. */
+/* Converts SOURCE to a SIF file or to an unpacked sandbox. Without FUSE a user can run only a sandbox, and
+ * seatrial's own image starts fastest as one. */
 static bool convert(const Session *session, Image *image, const char *source, Error **err)
 {
     Client *client = session->state;
     bool unpacked = client_image_is_ours(session, image->name) ||
                     (access("/dev/fuse", R_OK | W_OK) != 0 && !g_str_has_prefix(source, "oras://"));
-    /* Not a name that an earlier runner used: a batch job may still be running from that. */
+    /* The name includes our PID, because a batch job may still be running from an earlier runner's image. */
     g_autofree char *name =
         g_strdup_printf("%d-%u%s", getpid(), g_hash_table_size(client->images), unpacked ? "" : ".sif");
     g_autoptr(GPtrArray) words = words_new();
@@ -134,7 +136,8 @@ bool apptainer_fetch(Session *session, Image *image, Error **err)
     return true;
 }
 
-/* Apptainer cannot drop one image from its cache, so the whole goes if it is the run's own. */
+/* Apptainer cannot remove one image from its cache, so the whole cache is removed, but only if it is inside
+ * the run directory. */
 static void empty_own_cache(const Session *session)
 {
     const Client *client = session->state;

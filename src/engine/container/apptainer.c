@@ -25,14 +25,14 @@ static bool apptainer_open(Session *session, Error **err)
     return client;
 }
 
-/* Apptainer only warns when there is no GPU, and the workload would then run without one. A dry run may be
- * for another machine. */
+/* The GPUs must really be there, because apptainer only warns when there is none and then runs the workload
+ * without. A dry run is trusted, since it may be meant for another machine. */
 static Survey *apptainer_nodes(Session *session, const SurveyRequest *request)
 {
     return launch_nodes(session, request, request->purpose == SURVEY_DRY_RUN);
 }
 
-/* What to run MEMBER's image by, whose name is NAME. The caller frees it. */
+/* Returns the path or URI by which to run MEMBER's image, whose name is NAME. The caller frees it. */
 static char *image_source(const Session *session, const Member *member, const char *name)
 {
     const Image *image = client_image(session, member);
@@ -75,7 +75,7 @@ static void add_resources(GPtrArray *words, const Member *member)
         return;
     }
     words_add(words, vendor->apptainer_flag, NULL);
-    /* That brings the host's OpenCL library, but not the file that names it. */
+    /* The GPU flag brings in the host's OpenCL library, but not the ICD file that names it. */
     if (access(OPENCL_DIR, R_OK) == 0)
         launch_add_bind(words, "-B", &(Bind){ OPENCL_DIR, OPENCL_DIR, true });
 }
@@ -121,7 +121,7 @@ static json_t *apptainer_describe(Session *session, const Member *member, Error 
     return words ? json_words(words_end(words)) : NULL;
 }
 
-/* Through the client's environment, since --env would split a value at its commas. */
+/* Variables are passed through the client's environment, because --env would split a value at its commas. */
 static char **environment(const Session *session, const Member *member)
 {
     const Client *client = session->state;

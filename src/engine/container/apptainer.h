@@ -1,4 +1,4 @@
-/* Apptainer, and singularity, from which it came. */
+/* The engine for apptainer and for its predecessor, singularity. */
 #pragma once
 
 #include "engine/container/client.h"

@@ -5,7 +5,7 @@
 #include "engine/engine.h"
 #include "image/build/build.h"
 
-#define CLIENT_TIMEOUT_S 120.0 /* for anything but a pull */
+#define CLIENT_TIMEOUT_S 120.0 /* the limit for any call but a pull */
 
 /* An image that is ready to run. */
 typedef struct {
@@ -22,9 +22,9 @@ typedef struct {
 typedef struct {
     const char *program;
     char **env;
-    bool lookalike;            /* podman answering to "docker", or singularity to "apptainer" */
+    bool lookalike;            /* "docker" is really podman, or "apptainer" is singularity */
     GHashTable *images;        /* by name */
-    const ImageContents *own;  /* of the image that seatrial makes of itself, once one was needed */
+    const ImageContents *own;  /* the contents of seatrial's own image, once it is needed */
     bool working;              /* podman or docker was opened without an error */
     bool stored;               /* client_image_store has been used */
     GHashTable *limit_probes;  /* what each command line of limits_probe printed */
@@ -37,8 +37,8 @@ typedef struct {
 Client *client_open(Session *session, const char *program, const char **version, Error **err);
 void client_close(Session *session);
 
-/* Runs the client with ARGUMENTS, and fails unless it exits with 0, with the cause and fix if its words
- * show them. Returns its standard output. */
+/* Runs the client with ARGUMENTS and returns its standard output. Fails unless the client exits with 0, and
+ * gives the cause and the fix if its messages are recognised. */
 char *client_call(const Session *session, const char *const *arguments, double seconds, CaptureMode mode,
                   Error **err);
 
@@ -59,7 +59,8 @@ char *client_write_own_image(const Session *session, Error **err);
 /* Where a run keeps the images that it makes or converts. The caller frees it. */
 char *client_image_store(const Session *session, const char *name);
 
-/* For an image that is a file. The digest is NULL if PATH cannot be read to its end. */
+/* These are for an image that is a file. client_hash_file returns its digest, or NULL if PATH cannot be read
+ * to its end. */
 bool client_image_exists(const char *path, Error **err);
 const char *client_hash_file(const char *path, Pool *pool);
 

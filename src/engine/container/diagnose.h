@@ -1,4 +1,4 @@
-/* Tells apart the ways in which an engine's client fails, from what it prints. */
+/* Works out why an engine's client failed, from what it printed. */
 #pragma once
 
 #include "base/error.h"

@@ -30,7 +30,8 @@ void launch_add_user_args(GPtrArray *words, const Session *session, const json_t
     size_t i;
     json_object_foreach((json_t *)table, key, list) {
         const Engine *named = engine_find(key, NULL);
-        if (named && named->open == session->engine->open) /* apptainer and singularity are one */
+        /* Apptainer and singularity share their arguments. */
+        if (named && named->open == session->engine->open)
             json_array_foreach(list, i, word)
                 words_add(words, json_string_value(word), NULL);
     }
@@ -133,7 +134,7 @@ const char *launch_workdir(const Member *member, const Image *image)
     return own ? image->workdir : CONTAINER_RESULTS;
 }
 
-/* The container's user may be anyone, so the directory is open to all while it runs. */
+/* The container may run as any user, so the results directory is world-writable while it runs. */
 bool launch_start(Job *job, const char *const *argv, const char *const *env,
                   void (*explain)(Job *job, const json_t *inside), Error **err)
 {
@@ -141,7 +142,8 @@ bool launch_start(Job *job, const char *const *argv, const char *const *env,
                     *dir = local_scratch(job->session, job->member);
     if (chmod(results, S_ISVTX | 0777) != 0)
         return error_errno(err, "cannot open %s to the container's user", results);
-    /* Podman leaves a file in its working directory after an out-of-memory kill. */
+    /* The client runs in a scratch directory, because podman leaves a file in its working directory after an
+     * out-of-memory kill. */
     return local_start(
         job, &(Launch){ kind_of(job->session), argv, env, job->session->suite->shim ? dir : NULL, explain },
         err);
@@ -159,8 +161,8 @@ void launch_release(Job *job)
     chmod(results, 0755);
 }
 
-/* A tail cuts long lines, and runc names the cause at the end of one. Where it never started, the log is
- * short. */
+/* Prefers the whole log to file_tail, which cuts long lines, because runc gives the cause at the end of a
+ * long line. The log of a container that never started is short. */
 static char *read_complaint(const char *log)
 {
     size_t size;
@@ -172,7 +174,8 @@ void launch_explain(Job *job, const json_t *inside)
 {
     Attempt *attempt = job->attempt;
     bool boxed = job->session->suite->shim;
-    /* With no shim, only the exit codes that clients keep for themselves show who is speaking. */
+    /* Without a shim, only the exit codes that clients reserve for themselves show that the client failed
+     * rather than the workload. */
     bool of_client =
         boxed ? !inside && attempt->exit_code >= 0
               : (attempt->exit_code >= 125 && attempt->exit_code <= 127) || attempt->exit_code == 255;

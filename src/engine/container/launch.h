@@ -4,16 +4,16 @@
 #include "engine/container/client.h"
 #include "engine/local/local.h"
 
-/* For the Engine's `nodes`. With TRUSTING, a machine that shows no GPU at all may still have some for the
- * engine, as when its daemon is elsewhere, so the engine itself is left to say. */
+/* Implements Engine.nodes. With TRUSTING, GPUs are presumed even if this machine shows none, because the
+ * engine's daemon may be on another machine. The engine then reports any that are missing. */
 Survey *launch_nodes(Session *session, const SurveyRequest *request, bool trusting);
 
 #define BOXED_SHIM "/.seatrial-shim"
 
-/* Appends the arguments that TABLE, engine.args or engine_args, has for this engine. */
+/* Appends the arguments for this engine from TABLE, which is engine.args or a workload's engine_args. */
 void launch_add_user_args(GPtrArray *words, const Session *session, const json_t *table);
 
-/* Whether one of those, for the suite or for WORKLOAD, which may be NULL, starts with PREFIX. */
+/* Whether any such argument of the suite or of WORKLOAD starts with PREFIX. WORKLOAD may be NULL. */
 bool launch_user_gives(const Session *session, const Workload *workload, const char *prefix);
 
 typedef struct {
@@ -21,7 +21,8 @@ typedef struct {
     bool readonly;
 } Bind;
 
-/* The results directory, the shim and its box, and the suite's own mounts from the host. */
+/* Returns the Binds for MEMBER: the results directory, the shim and its link directory, and the suite's own
+ * mounts from the host. */
 GPtrArray *launch_binds(const Session *session, const Member *member, Pool *pool, Error **err);
 
 /* Appends BIND after SHORT_FLAG (-v, -B) or, if that is NULL or its paths would be misread there, after

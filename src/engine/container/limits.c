@@ -15,7 +15,8 @@ void limits_add_options(GPtrArray *words, const Resources *resources)
         words_addf(words, "--cpus=%s", number_exact(resources->cpus).text);
     if (resources->cpuset)
         words_addf(words, "--cpuset-cpus=%s", resources->cpuset);
-    if (resources->memory) { /* with no swap, or the limit would only slow it down */
+    /* Swap is ruled out, or exceeding the limit would only slow the workload down. */
+    if (resources->memory) {
         words_addf(words, "--memory=%.0f", resources->memory);
         words_addf(words, "--memory-swap=%.0f", resources->memory);
     }

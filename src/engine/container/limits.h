@@ -7,11 +7,12 @@
 /* Appends the options that set RESOURCES' limits, which are the same for every engine. */
 void limits_add_options(GPtrArray *words, const Resources *resources);
 
-/* Whether MEMBER's limits are yet to be proven, because no shim will be in its container. */
+/* Whether MEMBER's limits need limits_probe, because no shim will be in its container to check them. */
 bool limits_need_probe(const Session *session, const Member *member);
 
-/* Runs the shim alone in a container like MEMBER's, and fails unless the limits hold there. ARGUMENTS are the
- * client's up to the options that this adds, and PROGRAM is those that follow, up to the shim's own. Alike
- * members share one probe. If a limit does not hold, UNMET gets its name in shim/protocol.h. */
+/* Runs the shim alone in a container like MEMBER's, and fails unless the limits are in force there. The
+ * client's command line is ARGUMENTS, the options for the limits, PROGRAM, and the shim's own arguments.
+ * Members with the same command line share one probe. If a limit is not in force, UNMET gets its name from
+ * shim/protocol.h. */
 bool limits_probe(const Session *session, const Member *member, const char *const *arguments,
                   const char *const *program, const char **unmet, Error **err);

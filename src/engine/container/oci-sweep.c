@@ -10,7 +10,8 @@
 enum { START_TIME_FIELD = 20 }; /* of /proc/PID/stat, counting from the name's end */
 enum { BUSY_S = 10, BUSY_PAUSE_US = 200000 };
 
-/* Its start time tells a process from a later one with the same ID. NULL for one that has ended. */
+/* Returns "HOST/PID/START_TIME", or NULL if the process has ended. The start time tells it from a later
+ * process with the same ID. */
 static char *owner_name(long pid)
 {
     g_autofree char *stat = file_value("/proc/%ld/stat", pid);

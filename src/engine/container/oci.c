@@ -28,7 +28,7 @@ static bool open_client(Session *session, const char *program, Error **err)
     if (!client)
         return false;
     client->lookalike = strstr(version, "podman");
-    /* This finds what an earlier runner left, and that the daemon answers. */
+    /* The sweep removes what an earlier runner left, and also shows that the daemon answers. */
     int removed = 0;
     bool looks =
         session->run_id && !session->dry && (session->resumed || session->suite->pull != PULL_ON_USE);
@@ -60,7 +60,7 @@ static void add_runtime_gpus(GPtrArray *words, const Session *session, const Mem
     const GpuVendor *vendor = member->gpu_vendor;
     g_autofree char *chosen = gpus_chosen(session, member);
     g_auto(GStrv) devices = g_strsplit(chosen ? chosen : "all", ",", -1);
-    if (is_podman(session)) { /* older ones accept --gpus, and ignore it */
+    if (is_podman(session)) { /* older podmans accept --gpus but ignore it */
         for (char **device = devices; *device; device++) {
             words_add(words, "--device", NULL);
             words_addf(words, "%s=%s", vendor->cdi_kind, *device);
@@ -139,7 +139,8 @@ static bool add_program(GPtrArray *words, const Session *session, const Member *
     return true;
 }
 
-/* The arguments that start the container NAME, by which a later runner can find it. */
+/* Appends the arguments that start the container NAME, with the labels by which a later runner can find
+ * it. */
 static void add_run(GPtrArray *words, const Session *session, const Member *member, const char *name)
 {
     g_autofree char *owner = oci_owner(), *selinux = g_strconcat(sysroot(), "/sys/fs/selinux/enforce", NULL);
@@ -151,8 +152,8 @@ static void add_run(GPtrArray *words, const Session *session, const Member *memb
     /* SELinux would deny the container our mounts, and relabelling them would outlast the run. */
     if (access(selinux, F_OK) == 0 || (session->suite->shim && member->resources.gpus && is_podman(session)))
         words_add(words, "--security-opt=label=disable", NULL);
-    /* Our image's own user would need a subordinate ID. A rootless container's root is the user who runs it.
-     */
+    /* The user in seatrial's own image would need a subordinate ID. Root needs none, since in a rootless
+     * container root is the invoking user. */
     if (member->builtin && !member->image && is_podman(session) && is_rootless(session))
         words_add(words, "--user=0:0", NULL);
 }
@@ -223,7 +224,8 @@ static char *container_state(const Job *job, const char *format)
     return state ? g_strstrip(state) : NULL;
 }
 
-/* When the kernel kills the shim as well, or there is none, only the engine knows that it was for memory. */
+/* If the kernel killed the shim too, or there is no shim, only the engine knows that the container ran out of
+ * memory. */
 static void explain_kill(Job *job)
 {
     g_autofree char *killed = container_state(job, "{{.State.OOMKilled}}");
@@ -242,7 +244,8 @@ static void explain_unmet(Job *job, const char *unmet)
     attempt_fail_with(job->attempt, OUTCOME_UNSTARTED, reason);
 }
 
-/* A workload may exit with the client's own code too. With --rm, as under hep-score, there is no telling. */
+/* The client exits with 125 if it cannot start the container, but a workload may exit with 125 too, so the
+ * container's state decides. With --rm, as under hep-score, the container is gone and cannot be asked. */
 static bool never_started(const Job *job)
 {
     if (job->attempt->exit_code != EXIT_OF_CLIENT ||

@@ -8,7 +8,7 @@
 
 bool oci_fetch(Session *session, Image *image, Error **err);
 void oci_retire(Session *session, const Member *member, CaseFacts *facts);
-void oci_remove_images(Session *session); /* those that retire has not */
+void oci_remove_images(Session *session); /* those that oci_retire has not removed */
 
 /* Names this process in a way that a later one can check: host, process ID and start time. */
 char *oci_owner(void);

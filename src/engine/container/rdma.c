@@ -33,14 +33,16 @@ static bool has_roce(void)
     return false;
 }
 
-/* The container would not start with a limit that its runtime may not set. It then inherits the runtime's,
- * which the shim raises as far as it goes. */
+/* Whether the runtime may lift the limit on locked memory. Asking for more than it may set would keep the
+ * container from starting. Without the option, the container inherits the runtime's limit, and the shim
+ * raises it as far as it can. */
 static bool may_lift_limit(bool rootless)
 {
     return !rootless && prctl(PR_CAPBSET_READ, CAP_SYS_RESOURCE) > 0;
 }
 
-/* The other files there are for managing the fabric, which no workload needs. */
+/* Only uverbs* and rdma_cm are passed in. The other device files are for managing the fabric, which no
+ * workload needs. */
 void rdma_add_oci_options(GPtrArray *words, const Session *session, const Member *member, bool rootless)
 {
     g_autoptr(GPtrArray) devices = paths_like(RDMA_DEVICE_DIR "/{uverbs*,rdma_cm}");

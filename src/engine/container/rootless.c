@@ -24,8 +24,8 @@ static const Limit limits[LIMIT_COUNT] = {
     [MEMORY] = { UNMET_MEMORY, "memory" },
 };
 
-/* What podman says of its host, or NULL unless it is rootless and on this machine. It is asked only when
- * needed, since it queries the package manager for the answer. */
+/* Returns the "host" part of `podman info`, or NULL unless podman is rootless and on this machine. The
+ * command is run only when needed, because it is slow: it queries the package manager. */
 static const json_t *ask_host(const Session *session, Error **err)
 {
     Client *client = session->state;
@@ -51,8 +51,8 @@ static bool has_own_cgroup(const Session *session)
                                                         g_environ_getenv(env, "XDG_RUNTIME_DIR")));
 }
 
-/* podman lists the controllers of the group that it is in. systemd enables more on demand, up to those that
- * the user's own instance has. */
+/* `podman info` lists the controllers of the group that podman is in. Under systemd more are enabled on
+ * demand, so the user's own systemd group is consulted instead. */
 static bool has_controller(const json_t *host, bool systemd, const char *controller)
 {
     g_autofree char *user = systemd ? cgroup_user_directory(sysroot()) : NULL;
@@ -123,7 +123,8 @@ static double count_ids(const json_t *host, const char *map)
     return count;
 }
 
-/* Only a warning, since an image whose files and user are all root's needs no more. */
+/* Too few subordinate IDs is only a warning, since an image whose files and user are all root's needs
+ * none. */
 static void inspect_ids(const json_t *host, Node *node, Pool *pool)
 {
     double ids = MIN(count_ids(host, "idMappings.uidmap"), count_ids(host, "idMappings.gidmap"));
@@ -153,7 +154,8 @@ static const Workload *first_with(const Session *session, const SuiteNeeds *need
     return NULL;
 }
 
-/* A limit that cannot hold leaves a run not judged, and so it leaves the check. Without a suite it warns. */
+/* A limit that cannot be applied would leave a run not judged, so the check is not judged either. Without a
+ * suite it is only a warning. */
 static void inspect_limits(const Session *session, const json_t *host, Node *node, const SuiteNeeds *needs)
 {
     for (int i = 0; i < LIMIT_COUNT; i++) {

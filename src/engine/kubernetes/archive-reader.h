@@ -1,5 +1,5 @@
-/* Unpacks what a shim sends (shim/wire.h), piece by piece. An entry takes effect only once its checksum has
- * held, and nothing is written outside the places given. */
+/* Unpacks the archive that a shim sends (shim/wire.h) as its bytes arrive. An entry takes effect only once
+ * its checksum has matched, and nothing is written outside the given paths. */
 #pragma once
 
 #include "base/error.h"
@@ -14,7 +14,7 @@ typedef struct {
 typedef struct {
     char *report, *tail; /* NULL unless they came */
     bool has_output;
-    bool complete; /* the rest is set only then */
+    bool complete; /* the fields below are set only once it is */
     Digest digest;
     guint64 files_left, bytes_left;
     bool waiting;

@@ -12,7 +12,7 @@ bool report_was_signalled(const char *report)
     return text_is(json_text_at(parsed, "end"), END_SIGNALLED);
 }
 
-/* Missing output or files only earn a warning, unless they are NEEDED because samples are read from them. */
+/* Missing output or files are only a warning, unless they are NEEDED because samples are read from them. */
 static void report_missing(Job *job, const char *what, const Error *cause, bool needed)
 {
     const char *hint = cause->hint ?: "";

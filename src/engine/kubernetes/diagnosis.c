@@ -1,4 +1,4 @@
-/* The rules run from the most telling cause to the least, since one failure shows in several places. */
+/* One failure shows in several places, so the rules are tried from the most specific cause to the least. */
 #include "engine/kubernetes/diagnosis.h"
 
 #include "engine/kubernetes/object.h"
@@ -64,7 +64,8 @@ bool workload_has_reported(const json_t *pod)
     return json_at(end, "containerID") && (code == 0 || code == 1);
 }
 
-/* A kubelet changes both conditions together. The node controller, speaking for a silent one, only one. */
+/* A kubelet changes Ready and ContainersReady together. When a kubelet goes silent, the node controller
+ * changes only Ready. */
 bool node_has_gone_silent(const json_t *pod)
 {
     return condition_is(pod, "Ready", "False") && condition_is(pod, "ContainersReady", "True") &&
@@ -205,10 +206,11 @@ void note_pull_failures(json_t *failures, const json_t *pod, const json_t *event
         }
 }
 
-/* CAUSE is NULL if nothing has shown it. The kubelet's next try then will. */
+/* How long to wait out a failed pull. CAUSE is NULL if it is not known yet, in which case the kubelet's next
+ * try will show it. */
 static double pull_patience(const PodEvidence *evidence, const char *cause)
 {
-    /* The image's name and address may contain any of these words. */
+    /* The image's name and address are removed first, since they might contain one of the words below. */
     g_autofree char *words = text_replace(cause ?: "", "\"[^\" ]*\"|\\S*/\\S*", "");
     if (cause &&
         !matches(words, "timeout|timed out|deadline exceeded|too ?many ?requests|rate (limit|exceeded)|"
@@ -275,7 +277,7 @@ static bool unschedulable(const PodEvidence *evidence, Trouble *trouble)
         return false;
     const Misfit *fit = evidence->fit;
     const char *message = text_at(condition_of(evidence->pod, "PodScheduled"), "message");
-    const char *aside = strstr(message, ". "); /* then comes what it thinks of claims and preemption */
+    const char *aside = strstr(message, ". "); /* the rest is about claims and preemption */
     g_autofree char *said = aside ? g_strndup(message, aside - message) : g_strdup(message);
     bool hopeless = (fit && fit->hopeless) || matches(said, "not found|does not exist");
     double patience = evidence->queue_timeout > 0 ? evidence->queue_timeout : hopeless ? SETTLE_S : BUSY_S;

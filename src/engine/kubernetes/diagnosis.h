@@ -12,17 +12,19 @@ typedef struct {
     bool job_deleted, pod_deleted;
     bool node_down;
     bool started; /* the workload was seen to start, which the status of an evicted pod may no longer show */
-    const Misfit *fit;    /* for a pod that the scheduler cannot place */
-    bool others_of_ours;  /* pods of this run hold, or just held, quota and nodes */
+    const Misfit *fit;    /* why the scheduler cannot place the pod */
+    bool others_of_ours;  /* other pods of this run are using quota and nodes, or just were */
     double queue_timeout; /* the suite's, or 0 */
 } PodEvidence;
 
 typedef struct {
-    const char *kind; /* a constant that tells one trouble from another; NULL if all is well */
+    const char *kind; /* a constant that identifies the kind of trouble; NULL if all is well */
     Outcome outcome;
-    double patience; /* how long it must last to count; infinity if it only explains a timeout */
+    /* Seconds that the trouble must last before it ends the attempt. If infinite, it only serves to explain a
+     * timeout. */
+    double patience;
     Error *error;
-    char *container;      /* another whose log tells more, or NULL */
+    char *container;      /* a helper container whose log tells more, or NULL */
     const char *unpulled; /* interned: the container whose image cannot be pulled, or NULL */
     bool log_gone;        /* there is no point in waiting for the log */
 } Trouble;
@@ -36,7 +38,7 @@ void trouble_clear(Trouble *trouble);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Trouble, trouble_clear)
 
 bool pod_is_unschedulable(const json_t *pod);
-bool workload_has_started(const json_t *pod); /* or tried to, so that it has a log */
+bool workload_has_started(const json_t *pod); /* or has tried to, so that it has a log */
 bool workload_has_reported(const json_t *pod);
 bool pod_has_ended(const json_t *pod);
 bool node_has_gone_silent(const json_t *pod);

@@ -1,6 +1,6 @@
 #include "engine/kubernetes/draft.h"
 
-/* The kubelet would expand $(NAME), and make $ of $$. */
+/* Doubles each $, because the kubelet would expand $(NAME) and turn $$ into $. */
 static json_t *verbatim(const char *text)
 {
     g_auto(GStrv) parts = g_strsplit(text, "$", 0);

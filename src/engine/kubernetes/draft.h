@@ -12,7 +12,7 @@ typedef struct {
     bool locks_memory; /* as RDMA does */
 } Draft;
 
-/* Takes VALUE, and leaves it out if it is null or empty. */
+/* Sets KEY in OBJECT, unless VALUE is null or empty. Takes the reference to VALUE. */
 static inline void put(json_t *object, const char *key, json_t *value)
 {
     bool empty = json_is_array(value)    ? !json_array_size(value)
@@ -23,24 +23,24 @@ static inline void put(json_t *object, const char *key, json_t *value)
     json_decref(value);
 }
 
-/* These keep their text from the kubelet's expansion. */
+/* These escape their text, so that the kubelet does not expand $(NAME) in it. */
 json_t *verbatim_words(const char *const *words);
 void add_variable(json_t *env, const char *name, const char *value);
 
-/* Takes SOURCE. Returns a new volumeMount of it at TARGET. */
+/* Adds a volume with SOURCE, whose reference it takes. Returns a new volumeMount of it at TARGET. */
 json_t *draft_add_volume(const Draft *draft, const char *name, json_t *source, const char *target);
 
-/* The workload's mounts and its results directory, into the draft's shared mounts. */
+/* Adds the workload's mounts and its results directory to the draft's shared mounts. */
 bool draft_add_mounts(const Draft *draft, Error **err);
 
-/* The workload's `files:`, into MOUNTS. */
+/* Adds a volume with the workload's `files:` to MOUNTS. */
 bool draft_add_files(const Draft *draft, json_t *mounts, Error **err);
 
-/* The node's RDMA resources, into the draft's pod settings, if the workload asks for them. */
+/* Adds the node's RDMA resources to the draft's pod settings, if the workload asks for them. */
 void draft_ask_for_rdma(Draft *draft);
 
-/* What it takes to lock memory for those, into the workload's security CONTEXT. */
+/* Changes the workload's security CONTEXT so that it can lock memory for RDMA. */
 void draft_allow_locking(const Draft *draft, json_t *context);
 
-/* The environment, profile and patch of the workload's network, if it has one, into the finished POD. */
+/* Adds the environment, profile and patch of the workload's network, if it has one, to the finished POD. */
 void draft_add_network(const Draft *draft, json_t *pod);

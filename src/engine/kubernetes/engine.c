@@ -31,8 +31,9 @@ typedef struct {
     GHashTable *claims_sent;     /* for claims_send */
     GHashTable *images_compared; /* for image_is_unchanged */
     json_t *images;              /* for program_find */
-    json_t *imageless;           /* by node, why it cannot pull the image for builtins: {message, hint} */
-    json_t *image_ids;           /* by case label, as nodes have reported them */
+    /* For each node that cannot pull the image for builtins, the reason: {message, hint}. */
+    json_t *imageless;
+    json_t *image_ids; /* by case label, as nodes have reported them */
 } KubernetesSession;
 
 static bool reach(Session *session, Error **err)
@@ -53,7 +54,8 @@ static bool reach(Session *session, Error **err)
     return true;
 }
 
-/* What tells this cluster from another that has had its address. NULL if we may not read it. */
+/* Returns an ID that tells this cluster from an earlier one at the same address, or NULL if we may not read
+ * it. */
 static const char *cluster_id(Kube *kube)
 {
     json_auto_t *namespace = NULL;
@@ -93,8 +95,8 @@ static bool kubernetes_open(Session *session, Error **err)
     return true;
 }
 
-/* Each runner sends a ConfigMap and a Secret of its own. An earlier one's may hold an old value, or be about
- * to go with its Lease. */
+/* Each runner names a ConfigMap and a Secret of its own. An earlier runner's may hold an old value, or be
+ * about to be deleted with its Lease. */
 static char *objects_name(const Session *session)
 {
     const KubernetesSession *cluster = session->state;
@@ -138,7 +140,7 @@ static bool send_shim(const Session *session, Error **err)
                                       json_pack("{so}", POD_SHIM_NAME, base64(bytes, size)), err);
 }
 
-/* In a Secret, they show neither in the Job nor to those who may only read pods. */
+/* The values go in a Secret, so that they are hidden from those who may read only Jobs and pods. */
 static bool send_secrets(const Session *session, Error **err)
 {
     g_autofree char *own = shim_make_secret(err);
@@ -234,7 +236,8 @@ static json_t *kubernetes_describe(Session *session, const Member *member, Error
     return make_job(session, member, "made-for-each-pod", err);
 }
 
-/* The Job of a step of this case that an earlier runner lost contact with, or NULL. */
+/* Returns the Job of an earlier step of this case, if a runner lost contact with it and it still exists.
+ * Otherwise NULL. */
 static const json_t *detached_job(const KubernetesSession *cluster, const Member *member)
 {
     if (!member->alone)
@@ -289,7 +292,8 @@ static bool kubernetes_prepare(Session *session, const Member *member, CaseFacts
     return true;
 }
 
-/* A node that could not pull that image is not asked again for each of its other cases. */
+/* Fails at once if the node has already failed to pull the image for builtins, so that each of its other
+ * cases need not wait for the same failure. */
 static bool may_have_image(const KubernetesSession *cluster, const Member *member, Error **err)
 {
     const json_t *why = member->builtin && !member->image && member->node.name
@@ -301,8 +305,9 @@ static bool may_have_image(const KubernetesSession *cluster, const Member *membe
 static bool kubernetes_start(Job *job, Error **err)
 {
     KubernetesSession *cluster = job->session->state;
+    /* Adoption is over, so Jobs that nobody has adopted are removed. They might be holding the GPUs. */
     if (!cluster->began)
-        tracker_dismiss_strays(cluster->tracker); /* adoption is over, and they may hold the GPUs */
+        tracker_dismiss_strays(cluster->tracker);
     cluster->began = true;
     if (take_over(job, detached_job(cluster, job->member)))
         return true;

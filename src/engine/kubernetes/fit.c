@@ -21,8 +21,8 @@ static void add_requests(json_t *sums, const json_t *container)
     }
 }
 
-/* What a pod that exists asks for, which may be more than we wrote: admission adds to it. Init containers
- * that end before the workload starts are left out. */
+/* Returns what an existing pod asks for, which may be more than our manifest did, since admission controllers
+ * add to it. Init containers that end before the workload starts are left out. */
 static PodSettings settings_of(const json_t *spec, Pool *pool)
 {
     PodSettings pod = { json_at(spec, "nodeSelector"), pool_array(pool),

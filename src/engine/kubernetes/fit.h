@@ -6,7 +6,7 @@
 typedef struct {
     char *text;              /* "node1, node2: each lacks the label a=b; node3 ..." */
     bool hopeless;           /* no node would fit even if it were empty */
-    bool other_architecture; /* some node is ruled out by that */
+    bool other_architecture; /* some node is ruled out by its architecture */
 } Misfit;
 
 /* SPEC is the pod's, and NODES is an array of Node objects. */

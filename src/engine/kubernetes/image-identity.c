@@ -13,7 +13,8 @@ static const char *digest_in(const char *id)
     return strchr(id, '@') ? strchr(id, '@') + 1 : id;
 }
 
-/* Two nodes that came by one image in different ways give it different IDs. */
+/* Two nodes that got the same image in different ways give it different IDs, so IDs are compared only on one
+ * node or from one repository. */
 static bool can_compare(const Attempt *a, const Attempt *b)
 {
     const char *first = image_id_of(a), *second = image_id_of(b);
@@ -22,7 +23,8 @@ static bool can_compare(const Attempt *a, const Attempt *b)
            (length == (size_t)(digest_in(second) - second) && strncmp(first, second, length) == 0);
 }
 
-/* An attempt among STEPS that had the same name for another image; NULL if any had the same image. */
+/* Returns an attempt among STEPS that ran a different image under the same name. Returns NULL if there is
+ * none, or if any attempt ran the same image. */
 static const Attempt *find_other(const Job *job, const GPtrArray *steps)
 {
     const Attempt *ours = job->attempt, *other = NULL;
@@ -44,8 +46,8 @@ static const Attempt *find_other(const Job *job, const GPtrArray *steps)
     return other;
 }
 
-/* As find_other, among all the run's steps. What was found for one attempt holds for the next with that ID.
- */
+/* As find_other, but among all the run's steps. The answer is cached for later attempts with the same image
+ * ID. */
 static const Attempt *find_other_in_run(const Job *job, GHashTable *compared)
 {
     char *key = g_strjoin(" ", image_id_of(job->attempt), job->member->bench_case->facts.image, NULL);

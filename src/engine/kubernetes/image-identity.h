@@ -1,12 +1,12 @@
-/* The kubelet resolves a tag anew for each pod, and only afterwards says which image that gave. */
+/* Detects an image that changes during a run. The kubelet resolves a tag anew for each pod, and reports the
+ * image that it got only afterwards. */
 #pragma once
 
 #include "engine/engine.h"
 
 #define NOTE_IMAGE_ID "image_id"
 
-/* Fails if JOB's attempt, by its note, had another image than the attempts that it would be counted with:
- * those of its case and, once the run has been resumed, those of any case that names the same image. COMPARED
- * starts as an empty table that owns its texts as keys, and saves searching the whole run for each attempt.
- */
+/* Fails if JOB's attempt ran a different image from the attempts that it would be counted with. Those are the
+ * attempts of its case and, in a resumed run, of any case that names the same image. COMPARED is a cache that
+ * saves searching the whole run each time. It starts as an empty table that owns its text keys. */
 bool image_is_unchanged(const Job *job, GHashTable *compared, Error **err);

@@ -5,7 +5,8 @@
 #include "engine/kubernetes/tracker.h"
 #include "engine/remote/remote-job.h"
 
-/* MANIFEST is created first, unless ADOPTED. IMAGES_COMPARED is the session's, for image_is_unchanged. */
+/* Creates the Job from MANIFEST, unless it is ADOPTED, and follows it. IMAGES_COMPARED is the session's cache
+ * for image_is_unchanged. */
 void pod_job_begin(Job *job, Tracker *tracker, GHashTable *images_compared, const json_t *manifest,
                    bool adopted);
 

@@ -30,7 +30,8 @@ static const char *note_of(const json_t *lease, const char *key)
     return json_string_value(json_object_get(json_at(lease, "metadata.annotations"), key)) ?: "";
 }
 
-/* Names this boot and PID namespace. A Lease's process ID can be checked only from within the same ones. */
+/* Returns a name for this boot and PID namespace. The process ID in a Lease can be checked only from the same
+ * boot and namespace. */
 static char *process_scope(void)
 {
     struct stat pids = { 0 };
@@ -103,7 +104,8 @@ static bool holder_lives(const json_t *lease)
     return stat && strstr(stat, "(seatrial") && !strstr(stat, ") Z ");
 }
 
-/* NULL if the run has none. An empty patch reads it, since a run needs the right to patch anyway. */
+/* Returns the run's Lease, or NULL if it has none. It is read with an empty patch, which saves needing the
+ * right to get Leases. */
 static json_t *read_lease(Kube *kube, const char *run_id)
 {
     g_autofree char *path = kube_path(kube, LEASE_API, "leases/" NAME_PREFIX "%s", run_id);
@@ -119,7 +121,8 @@ bool lease_is_abandoned(Kube *kube, const char *run_id)
     return lease && !holder_lives(lease);
 }
 
-/* A runner that had this very directory has gone, or we would not hold the lock on its journal. */
+/* An earlier runner in this same directory must have gone, since we hold the lock on its journal. Only a live
+ * runner in a copy of the directory is refused. */
 static bool may_take_over(Kube *kube, const Session *session, Error **err)
 {
     json_auto_t *lease = read_lease(kube, session->run_id);
@@ -192,7 +195,8 @@ static bool delete_object(Kube *kube, const char *path, Error **err)
     return status == KUBE_OK || status == KUBE_NOT_FOUND;
 }
 
-/* Whoever can write a Lease can list any path in it, so the object's own label has to agree. */
+/* Anyone who can write a Lease can list any path in it, so an object is deleted only if its own label names
+ * the run. */
 static bool uninstall(Kube *kube, const char *path, const char *run_id, Error **err)
 {
     json_auto_t *object = NULL;

@@ -1,5 +1,6 @@
-/* A run's Lease. It owns every object that the run creates in its namespace, so deleting it removes them all;
- * it lists what setup installed elsewhere; and its heartbeat tells `clean` a live run from a dead one. */
+/* A run's Lease has three jobs. It owns every object that the run creates in its namespace, so that deleting
+ * it removes them all. It lists what engine.setup installed elsewhere. And its heartbeat lets `clean` tell a
+ * live run from a dead one. */
 #pragma once
 
 #include "engine/engine.h"
@@ -20,7 +21,7 @@ bool lease_note_installed(Lease *lease, json_t *object, const char *path, Error 
 /* Deletes it, with all that it owns and lists. */
 bool lease_end(Lease *lease, Error **err);
 
-/* The engine's clean. */
+/* Implements Engine.clean: removes the runs whose runners have died. */
 bool leases_clean(const Session *session, Kube *kube, int *count, Error **err);
 
 /* Whether the run has objects on the cluster, and its runner has died. */

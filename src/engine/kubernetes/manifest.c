@@ -50,10 +50,10 @@ double seconds_to_run(const Member *member)
     return fmin(LONGEST_RUN_S, member->timeout);
 }
 
-/* OpenShift's anyuid, nonroot and hostmount-anyuid refuse a pod that names a seccomp profile, and its newer
- * SCCs add the usual one themselves before Pod Security looks. So a pod that chooses its user names none. Any
- * other still does, since anyuid would otherwise take it ahead of restricted-v2, and leave it its image's
- * root. */
+/* OpenShift's SCCs anyuid, nonroot and hostmount-anyuid refuse a pod that names a seccomp profile, and its
+ * newer SCCs add the default profile themselves before Pod Security checks for it. So a pod that chooses its
+ * user names no profile. Other pods do name one, because otherwise anyuid would admit them ahead of
+ * restricted-v2 and run them as the image's root. */
 static bool names_seccomp_profile(const Draft *draft)
 {
     return !draft->input->openshift || !(draft->input->old_sccs || draft->pod.user || draft->locks_memory);
@@ -101,8 +101,9 @@ static const char *gpu_resource(const Draft *draft)
     return draft->pod.gpu_resource ?: (suits ? offer->resource : NULL) ?: member->gpu_vendor->resources[0];
 }
 
-/* Many clusters taint GPU nodes with the name of the usual resource, and admit just the pods that ask for
- * that one. A pod that we send to the same GPUs by another way is given the same toleration. */
+/* Many clusters taint GPU nodes with the name of the usual GPU resource, and add a toleration only to pods
+ * that ask for that resource. A pod that gets the same GPUs through DRA or another resource needs the
+ * toleration from us. */
 static void ask_for_gpus(Draft *draft)
 {
     const Member *member = draft->input->member;
@@ -243,7 +244,8 @@ static json_t *shim_command(const Draft *draft)
     return verbatim_words(words_end(words));
 }
 
-/* The scheduler makes a pod wait for a busy node; spec.nodeName would have the kubelet refuse it. */
+/* A pod is tied to its node by affinity, so that the scheduler makes it wait if the node is busy. With
+ * spec.nodeName the kubelet would refuse it instead. */
 static json_t *affinity(const Draft *draft, const json_t *labels)
 {
     const Member *member = draft->input->member;
@@ -370,7 +372,7 @@ json_t *manifest_job(const ManifestInput *input, Error **err)
     patch_apply(pod, draft.pod.patch);
     patch_apply(pod, labelling); /* last, since the watches go by these */
 
-    /* The pod's deadline comes first, because the Job's would delete the pod and its log. */
+    /* The Job's deadline is later than the pod's, because reaching it would delete the pod and its log. */
     json_int_t deadline = pod_deadline(input) + (json_int_t)seconds_to_start(input->session->suite, false);
     g_autofree char *name = g_strconcat(NAME_PREFIX, input->session->run_id, "-", member->id, NULL);
     return json_pack("{ss ss s{ss ss* sO} s{si sI sI so}}", "apiVersion", "batch/v1", "kind", "Job",

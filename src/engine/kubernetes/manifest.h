@@ -1,4 +1,5 @@
-/* The Job that runs a member. A function of its input: it reaches no cluster. */
+/* Builds the manifest of the Job that runs a member. This depends only on its input, and contacts no
+ * cluster. */
 #pragma once
 
 #include "engine/kubernetes/program.h"
@@ -10,7 +11,7 @@ typedef struct {
     const char *token;
     Program program;
     const char *objects; /* the name of the runner's ConfigMap and Secret */
-    bool openshift;      /* which chooses the user itself */
+    bool openshift;      /* OpenShift chooses the user itself */
     bool old_sccs;       /* it is an OpenShift whose restricted SCC refuses any seccomp profile */
 } ManifestInput;
 
@@ -21,6 +22,7 @@ json_t *manifest_run_object(const char *kind, const char *name, const char *run_
 
 const char *manifest_token(const json_t *job);
 
-/* Seconds from a Job's creation to the end of its workload, at the most. */
+/* The most seconds that a Job may take from its creation to its workload's start, and from then to its
+ * end. */
 double seconds_to_start(const Suite *suite, bool pulling);
 double seconds_to_run(const Member *member);

@@ -5,11 +5,12 @@
 #include "engine/kubernetes/object.h"
 #include "engine/kubernetes/patch.h"
 
-/* Profiles are written for bash, and the simpler ones do without it. */
+/* Runs the script with bash, for which profiles are written, or else with sh, which is enough for the simpler
+ * ones. */
 static const char choose_shell[] = "exec \"$(command -v bash || echo sh)\" -c \"$0\" \"$@\"";
 
-/* Arguments: PROFILE NAME=VALUE... -- COMMAND...; the function keeps them from the profile. The exit
- * code is neither of the two with which the shim says that it has logged a report. */
+/* The arguments are PROFILE NAME=VALUE... -- COMMAND..., and the profile is sourced in a function so that it
+ * cannot see them. A failure exits with 78, because 0 and 1 mean that the shim has logged a report. */
 static const char source_profile[] =
     "load() { . \"$0\"; }; [ -r \"$0\" ] && load ||"
     " { echo \"cannot source the network's profile $0: has its installer run on this node?\"; exit 78; };"

@@ -9,7 +9,8 @@ struct PodLog {
     PodLogSinks sinks;
     void *data;
     char *mark;
-    /* Where the last whole line was: its stamp, and how many lines so far have had that stamp. */
+    /* The position after the last whole line: its timestamp, and how many lines so far have had that
+     * timestamp. */
     char stamp[STAMP_MOST + 1];
     size_t lines_with_stamp;
     size_t lines_to_skip;
@@ -18,7 +19,9 @@ struct PodLog {
     GString *line; /* the start of the line under way; of a long one, only what is not yet passed on */
     bool long_line, skipping;
     char long_stamp[STAMP_MOST + 1];
-    size_t long_seen, long_passed; /* the latter outlives a stream that broke off within the line */
+    /* Bytes of the current line that this stream has delivered, and that have been passed on. long_passed
+     * survives a stream that breaks off within the line. */
+    size_t long_seen, long_passed;
 };
 
 PodLog *pod_log_new(const char *token, const PodLogSinks *sinks, void *data)

@@ -14,5 +14,6 @@ typedef struct {
 bool program_find(const Session *session, const Member *member, json_t *known, Pool *pool, Program *program,
                   Error **err);
 
-/* The image for builtins: the one that the suite names, or else this build's own. KNOWN is as above. */
+/* Returns the image for builtins: the one that the suite names, or else this build's own. KNOWN is the cache
+ * that program_find uses. */
 const char *program_builtin_image(const Session *session, json_t *known, Error **err);

@@ -31,7 +31,7 @@ static bool shares_node(const Member *member)
     return false;
 }
 
-/* The NICs are on the GPUs' nodes, whose taint only pods that take a GPU tolerate by themselves. */
+/* The NICs are on the GPU nodes, whose taint is tolerated automatically only by pods that ask for a GPU. */
 static void tolerate_gpu_taints(Draft *draft, const Node *node)
 {
     EACH(const Taint, taint, node->taints)
@@ -51,7 +51,7 @@ void draft_ask_for_rdma(Draft *draft)
     PodSettings *pod = &draft->pod;
     if (node && !member_gpu_count(member))
         tolerate_gpu_taints(draft, node);
-    /* GKE's networks say for themselves who their pods run as. */
+    /* GKE's GPU networks set their pods' user themselves. */
     draft->locks_memory =
         member->resources.rdma && !(pod->network && pod->network->gpus) &&
         ((taken && taken->len) || rdma_pod_has_own(pod) || member->resources.rdma == RDMA_REQUIRED);
@@ -68,8 +68,9 @@ void draft_ask_for_rdma(Draft *draft)
     }
 }
 
-/* A pod cannot be given a limit on locked memory, and inherits its runtime's, which is often 8 MiB. IPC_LOCK
- * lifts that, but Kubernetes gives capabilities only to root, so the workload is a root that has no other. */
+/* Kubernetes has no setting for the limit on locked memory. A pod inherits its runtime's limit, which is
+ * often 8 MiB. The capability IPC_LOCK lifts it, but only root is given capabilities, so the workload runs as
+ * root with no other capability. */
 void draft_allow_locking(const Draft *draft, json_t *context)
 {
     if (!draft->locks_memory || draft->pod.privileged)

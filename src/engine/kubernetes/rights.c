@@ -18,7 +18,7 @@ static const Rule needed[] = {
 static const Rule events = { "", "events", "", { "list", "watch" } },
                   proxy = { "", "pods", "proxy", { "get" } };
 
-/* A server that will not say is given the benefit of the doubt. */
+/* If the server does not answer, the right is assumed to be granted. */
 static bool may(Kube *kube, const Rule *rule, const char *verb)
 {
     json_auto_t *reply = NULL;

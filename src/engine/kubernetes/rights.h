@@ -1,4 +1,4 @@
-/* What the user may do, asked before a run rather than found out hours into it. */
+/* Checks the user's RBAC rights before a run, so that a missing one is not discovered hours into it. */
 #pragma once
 
 #include "kube/kube.h"

@@ -9,7 +9,7 @@ typedef struct {
     const char *match;                /* Kubernetes' operator, or NULL */
 } Toleration;
 
-/* Has one of the two. */
+/* Exactly one of the two names is set. */
 typedef struct {
     const char *from_template, *name; /* of a ResourceClaimTemplate, or of a ResourceClaim */
 } DeviceClaim;

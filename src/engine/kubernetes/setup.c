@@ -100,7 +100,8 @@ static const char *find_collection(const Installer *installer, const json_t *obj
     return NULL;
 }
 
-/* Returns the object's path. What others installed is used as it is, unless the suite wants its own kept. */
+/* Installs OBJECT and returns its path. An object that already exists is used as it is, unless the step says
+ * `keep`, in which case ours is applied over it. */
 static const char *install(const Installer *installer, json_t *object, Error **err)
 {
     g_autoptr(Error) absent = NULL;
@@ -150,7 +151,7 @@ static char *rollout_lacks(const json_t *object)
     return ready < wanted ? g_strdup_printf("%ld of %ld pods are ready", ready, wanted) : NULL;
 }
 
-/* Keeps the first trouble of a pod that no wait will mend. */
+/* Remembers the first pod whose image cannot be pulled for a reason that waiting will not fix. */
 static void inspect_pod(json_t *pod, void *data)
 {
     Trouble *worst = data;

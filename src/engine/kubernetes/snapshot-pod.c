@@ -5,8 +5,9 @@
 #include "model/pod.h"
 #include "shim/protocol.h"
 
-/* The shim is static and brings all that it needs, so any image will do. One that the suite uses comes
- * first, since NVIDIA's tools can run in it; failing that, one that the node already has. */
+/* The shim is static, so any image will do. An unprivileged pod prefers an image that the suite uses, since
+ * NVIDIA's tools can run in it. A privileged pod uses the node's own tools, and prefers an image that the
+ * node already has. */
 static const char *choose_image(const Session *session, const Member *member, bool elevated)
 {
     const EngineSettings *engine = &session->suite->engine;

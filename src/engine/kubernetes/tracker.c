@@ -11,7 +11,8 @@
 enum { TICK_MS = 250, CALLS_PER_TICK = 256 };
 enum { QUOTA_LAG_S = 3, DELETE_S = 600, DEPARTURE_S = 15, DEPARTURE_POLL_MS = 50 };
 
-/* Events have no labels to choose by. Those left out come for every pod, and say what its status does. */
+/* Events have no labels to select by, so they are filtered by reason. The excluded ones come for every pod,
+ * and add nothing to its status. */
 #define TELLING_EVENTS "reason!%3DSuccessfulCreate,reason!%3DCreated,reason!%3DStarted,reason!%3DCompleted"
 
 typedef struct {
@@ -20,7 +21,7 @@ typedef struct {
     char *member;
     json_t *left;   /* see tracker_job */
     guint serial;   /* in the order in which members were followed, from 1 */
-    GList followed; /* its link in that queue, while its observation has a callback */
+    GList followed; /* its link in Tracker.followed, while it has a callback */
     bool dismissed, spared;
     KubeCall *deletion;
 } TrackedJob;
@@ -36,7 +37,7 @@ struct Tracker {
     guint tick;
     bool away;
     long pods;           /* of the run, that exist */
-    guint placed_serial; /* of the member whose pod was last given a node, at the time PLACED */
+    guint placed_serial; /* the serial of the member whose pod was last given a node, and when */
     double placed;
     double pod_left; /* when a pod of the run was last deleted */
     Error *failure;
@@ -72,8 +73,8 @@ static void replace(json_t **slot, json_t *object)
     *slot = json_incref(object);
 }
 
-/* A dismissed entry is emptied but kept, so that late news of its Job is not taken for that of a Job which
- * an earlier runner left. */
+/* A dismissed entry is emptied but kept, so that late news of its Job is not mistaken for a Job that an
+ * earlier runner left. */
 static void notify(TrackedJob *tracked)
 {
     Observation *observation = &tracked->observation;
@@ -191,7 +192,7 @@ static gboolean on_tick(void *data)
                     tracker->away ? "the API server does not answer; the pods go on, and so does the wait"
                                   : "the API server is back");
     }
-    /* Where there are many, each gets a tick less often. News still reaches it at once. */
+    /* With many Jobs, each gets a tick less often. News from the watches still reaches it at once. */
     for (guint left = MIN(tracker->followed.length, CALLS_PER_TICK); left > 0 && tracker->followed.length;
          left--) {
         GList *link = g_queue_pop_head_link(&tracker->followed);
@@ -403,7 +404,8 @@ void tracker_await_departure(const Tracker *tracker)
                 KUBE_OK ||
             !leaving)
             return;
-        /* A long list is dear to the server, and its pods will take longer to go. */
+        /* Poll less often when there are many pods, since listing them is costly for the server and they take
+         * longer to go. */
         g_usleep(
             (gulong)(1000 * fmin(DEPARTURE_POLL_MS + 2 * leaving, 1000 * fmax(0, deadline - clock_now()))));
     }

@@ -6,33 +6,35 @@
 
 typedef struct Tracker Tracker;
 
-/* What is known of one member's Job. Any object may be NULL, and lacks the parts that unread.h tells of. */
+/* What is known of one member's Job. Any object may be NULL, and the keys listed in unread.h have been
+ * removed from each. */
 typedef struct {
     json_t *job, *pod, *job_event, *pod_event;
     bool job_deleted, pod_deleted;
     bool pulling;                /* it has had to pull an image */
-    bool crowded;                /* other pods of the run were about when JOB_EVENT came */
+    bool crowded;                /* other pods of the run existed when job_event arrived */
     void (*changed)(void *data); /* also called at intervals, for whatever depends on time */
     void *data;
 } Observation;
 
-/* A line of progress is cut short, and the API server's messages are long, so a hint gets a line of its own.
- * ERROR may be NULL. */
+/* Prints ERROR's hint, if it has one, on a line of its own. Progress lines are truncated and the API server's
+ * messages are long, so the hint would otherwise be lost. ERROR may be NULL. */
 static inline void say_hint(const Session *session, const Error *error)
 {
     if (error && error->hint)
         session_say(session, "hint: %s", error->hint);
 }
 
-/* Learns first what an earlier runner left. EVENTS: whether they may be read. */
+/* Lists what an earlier runner left, and then starts the watches. EVENTS says whether the user may read
+ * events. */
 Tracker *tracker_new(const Session *session, Kube *kube, bool events, Error **err);
 void tracker_free(Tracker *tracker);
 
 Kube *tracker_kube(const Tracker *tracker);
 const Error *tracker_failure(const Tracker *tracker); /* why contact is lost for good, or NULL */
 
-/* Calls CHANGED for MEMBER until it is dismissed, which deletes its Job, or spared, which leaves the Job for
- * a later step or a resumed run to collect. */
+/* tracker_follow calls CHANGED on any news of MEMBER, until one of the next two is called. tracker_dismiss
+ * deletes the member's Job. tracker_spare leaves the Job for a later step or a resumed run to collect. */
 Observation *tracker_follow(Tracker *tracker, const char *member, void (*changed)(void *data), void *data);
 void tracker_dismiss(Tracker *tracker, const char *member);
 void tracker_spare(Tracker *tracker, const char *member);
@@ -41,8 +43,9 @@ void tracker_spare(Tracker *tracker, const char *member);
 const json_t *tracker_job(const Tracker *tracker, const char *member);
 void tracker_delete_job(Tracker *tracker, const char *member); /* in the background */
 
-/* The cluster's controllers and its scheduler deal with some tens of pods a second. This is when they last
- * placed one that was asked for before MEMBER's, if that has no node yet; otherwise 0. */
+/* The cluster's controllers and scheduler handle only some tens of pods a second, so a pod may be waiting
+ * behind others. If MEMBER's pod has no node yet and the last pod to be placed was created before it, this
+ * returns when that happened. Otherwise it returns 0. */
 double tracker_backlog_moved(const Tracker *tracker, const char *member);
 
 guint tracker_count_followed(const Tracker *tracker);

@@ -1,5 +1,5 @@
-/* Follows what is wrong with one member's Job over time. Many troubles pass by themselves, so each counts
- * only once it has lasted as long as its diagnosis says. */
+/* Follows what is wrong with one member's Job over time. Many troubles clear up by themselves, so each ends
+ * the attempt only once it has lasted for its Trouble.patience. */
 #pragma once
 
 #include "engine/kubernetes/diagnosis.h"
@@ -23,7 +23,7 @@ typedef struct {
     bool node_down, told_waiting;
 } TroubleWatch;
 
-/* Diagnoses the Job anew. STARTED is whether the workload's container has. */
+/* Diagnoses the Job again. STARTED says whether the workload's container has started. */
 void trouble_watch_update(TroubleWatch *watch, bool started);
 void trouble_watch_clear(TroubleWatch *watch);
 

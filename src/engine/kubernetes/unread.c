@@ -2,8 +2,8 @@
 
 #include <stddef.h>
 
-/* A key is left out at any depth. A node selector that has one of these as a bare label loses it too, which
- * can make the advice for an unschedulable pod less exact, and nothing else. */
+/* A key is removed at any depth. So a node selector loses any label that has one of these names, which can
+ * only make the advice for an unschedulable pod less exact. */
 // clang-format off
 #define OF_ANY_OBJECT \
     "managedFields", "ownerReferences", "annotations", "finalizers", "generateName", "creationTimestamp", \

@@ -1,5 +1,5 @@
-/* The parts of watched objects that nothing here looks at. They are most of each, and a run may have tens of
- * thousands, so they are cut out before the rest is parsed. */
+/* The parts of watched objects that seatrial never reads. They make up most of each object, and a run may see
+ * tens of thousands of objects, so they are cut out before parsing. */
 #pragma once
 
 /* Each is a list of keys for json_prune. A Job that an earlier runner left keeps its pod's variables. */

@@ -82,7 +82,8 @@ bool draft_add_mounts(const Draft *draft, Error **err)
     return true;
 }
 
-/* Annotations spare each attempt a ConfigMap, and go with the pod. */
+/* The files travel as annotations, which saves creating a ConfigMap for each attempt, and they are deleted
+ * with the pod. */
 bool draft_add_files(const Draft *draft, json_t *mounts, Error **err)
 {
     json_auto_t *items = json_array();

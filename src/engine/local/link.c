@@ -19,7 +19,7 @@ struct ShimLink {
 void shim_link_send(ShimLink *link, const char *word)
 {
     g_autofree char *line = g_strconcat(word, "\n", NULL);
-    file_write_all(link->control, line, strlen(line)); /* if the shim has gone, its end tells us */
+    file_write_all(link->control, line, strlen(line)); /* if the shim has gone, on_readable finds out */
 }
 
 static gboolean finish(ShimLink *link, const char *text)

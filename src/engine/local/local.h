@@ -1,13 +1,13 @@
-/* A job on this machine. A shim always stands around the command, so that nothing outlives the runner.
- * When the command is a container engine's client, a second shim inside the container does the
- * measuring, and is reached through FIFOs in a mounted directory. */
+/* Runs a job on this machine. The command is always a child of a shim, so that nothing outlives the runner.
+ * When the command is a container engine's client, a second, inner shim does the measuring in the container.
+ * The runner reaches it through FIFOs in the "box", a directory that is mounted in the container. */
 #pragma once
 
 #include "engine/remote/remote-job.h"
 
 #define BOX_MOUNT "/.seatrial"      /* where local_box appears in a container */
-#define BOX_REPORT "report.json"    /* what a shim saves */
-#define MASK_COMMAND "mask-secrets" /* of seatrial, which a shim becomes if its runner dies */
+#define BOX_REPORT "report.json"    /* the file in which a shim saves its report */
+#define MASK_COMMAND "mask-secrets" /* the seatrial command that a shim execs if its runner dies */
 
 typedef enum {
     LAUNCH_WORKLOAD, /* the command is the workload */
@@ -19,8 +19,8 @@ typedef struct {
     LaunchKind kind;
     const char *const *argv, *const *env;
     const char *dir; /* to run in; may be NULL */
-    /* May add the client's own complaint to the finished attempt. INSIDE is the report of the shim in the
-     * container, or NULL if it gave none. May be NULL. */
+    /* Adds the client's own error message, if any, to the finished attempt. INSIDE is the inner shim's
+     * report, or NULL if it gave none. This function is optional. */
     void (*explain)(Job *job, const json_t *inside);
     const char *const *options; /* more for the shim; may be NULL */
 } Launch;

@@ -11,7 +11,7 @@
 
 #include <sys/prctl.h>
 
-/* Should a shim be killed, its workload falls to us and not to init. */
+/* Become a subreaper, so that if a shim is killed its workload becomes our child rather than init's. */
 static bool native_open(Session *session, G_GNUC_UNUSED Error **err)
 {
     local_tidy(session);
@@ -33,7 +33,8 @@ static bool native_prepare(Session *session, const Member *member, G_GNUC_UNUSED
     return error_hint(err, "choose a container engine, or give it a command");
 }
 
-/* ./bench is the one beside the suite file, unless the suite itself writes it. */
+/* A relative path such as ./bench is resolved against the suite file's directory, unless the workload has a
+ * workdir or its `files:` create that program. */
 static char *locate(const Session *session, const Member *member)
 {
     const char *program = member->command[0];
@@ -74,7 +75,8 @@ static bool native_start(Job *job, Error **err)
     env = g_environ_setenv(env, "PWD", dir, TRUE);
     if (gpus) {
         env = process_set_variable(env, gpus);
-        /* GPUS already allows for these, and they would now be applied a second time. */
+        /* The chosen GPUs already take these variables into account, so they must not be applied a second
+         * time. */
         for (const char *const *name = member->gpu_vendor->more_visibility; *name; name++)
             env = g_environ_unsetenv(env, *name);
     }

@@ -71,7 +71,8 @@ static bool delegate(Quotas *quotas, const char *own, const char *controller, Er
         error_set(err, "the %s controller is not delegated to the cgroup %s", controller, own);
         return strstr(own, "/user@") ? error_hint(err, CGROUP_DELEGATION_HINT) : false;
     }
-    /* The root, which alone has no type, may hold processes and still limit its children. */
+    /* The root group, which is the only one without cgroup.type, may hold processes and still limit its
+     * children. */
     if (!has(own, "cgroup.type") || quotas->leaf_cgroup)
         return put(err, own, "cgroup.subtree_control", "+%s", controller);
     quotas->leaf_cgroup = group_path(own, "runner");
@@ -92,8 +93,9 @@ static bool scope_keeps_our_limits(void)
            (user ? cgroup_user_memory_limit("") : INFINITY) <= cgroup_memory_limit("");
 }
 
-/* A login shell shares our group, so systemd is asked for one of our own. Never from a batch job or a
- * container, whose limits and accounting we would be leaving. Returns the new group, or NULL. */
+/* Asks systemd for a scope of our own, because a login shell shares our group. This is never done from a
+ * batch job or a container, since we would escape its limits and accounting. Returns the new group, or
+ * NULL. */
 static char *enter_scope(const char *own)
 {
     if (!strstr(own, "/user.slice/") || strstr(own, "/" PREFIX) || !scope_keeps_our_limits())

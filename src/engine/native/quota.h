@@ -1,5 +1,6 @@
-/* The native engine's limits on CPUs and memory: a control group for each attempt, always beneath our own, so
- * that whatever limits us still holds. The shim enters it, reads the limits back, and removes it. */
+/* The native engine's limits on CPUs and memory. Each attempt gets a control group beneath our own, so that
+ * any limit on seatrial itself still applies. The shim enters the group, reads the limits back, and removes
+ * the group at the end. */
 #pragma once
 
 #include "engine/engine.h"

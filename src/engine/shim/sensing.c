@@ -16,7 +16,8 @@ void sensing_add_options(GPtrArray *words, const Session *session, const Member 
         words_addf(words, "--gpus=%d", member->only_gpu);
     else
         words_add(words, "--gpus=all", NULL);
-    /* What runs beside it starts first, and may be meant to keep the GPU busy. */
+    /* Do not wait for an idle GPU if other workloads run beside this one. They start first, and may be meant
+     * to keep it busy. */
     if (!member->bench_case->workload->beside && !member->bench_case->neighbours)
         words_addf(words, "--gpu-wait=%s",
                    number_exact(MIN(settings->gpu_wait, session->suite->engine.start_timeout / 2)).text);

@@ -11,7 +11,7 @@ static const char *show(const Session *session, const char *const *what, Pool *p
     return pool_keep(pool, slurm_call(session, words_end(words), CAPTURE_INTERRUPTIBLE, NULL), g_free) ?: "";
 }
 
-/* Narrows scontrol's records to those that JOB is held to. NULL leaves them all. */
+/* Returns a filter that narrows scontrol's records to those that apply to JOB, or NULL for no filter. */
 static const char *filter_for(const Session *session, const LimitPlace *place, const char *job, Pool *pool)
 {
     if (text_is(place->records, "assoc")) {

@@ -7,14 +7,13 @@
 typedef struct {
     const char *records; /* "qos" or "assoc", for scontrol's flags= */
     const char *key;     /* such as GrpTRES */
-    const char
-        *counted; /* what the names of the resources that it counts start with; NULL if it counts jobs */
+    const char *counted; /* the prefix of the resources that it counts; NULL if it counts jobs */
 } LimitPlace;
 
 /* Its RECORDS is NULL unless REASON is a limit on what several jobs may have at one time. */
 LimitPlace allowance_place(const char *reason);
 
-/* Whether a job that asks for REQUEST, such as "cpu=2,mem=4G,node=2", would be over the limit at PLACE with
- * no other job there. Of the limits in RECORDS, the highest is taken to be the job's, so a true answer is
- * sure. It returns words such as "it needs node=2, and the limit is 1", or NULL. */
+/* Checks whether a job that asks for REQUEST, such as "cpu=2,mem=4G,node=2", would exceed the limit at PLACE
+ * even with no other job running. Returns words such as "it needs node=2, and the limit is 1", or NULL. The
+ * highest limit in RECORDS is used, so a job is never wrongly said to exceed it. */
 const char *allowance_excess(const LimitPlace *place, const char *records, const char *request, Pool *pool);

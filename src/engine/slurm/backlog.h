@@ -1,6 +1,6 @@
-/* Keeps jobs back while Slurm holds as many as a limit allows, and decides when to try again. Slurm is not
- * asked for each waiting job: one refusal stands for all the jobs of its workload, until the next try is due.
- */
+/* Holds jobs back while Slurm already has as many as a limit allows, and decides when to try again. Slurm is
+ * not asked about each waiting job: one refusal holds back all the jobs of its workload until the next try is
+ * due. */
 #pragma once
 
 #include "engine/slurm/batch.h"

@@ -43,8 +43,9 @@ static const char *id_or_name(const BatchJob *batch)
     return batch->id ?: batch->name;
 }
 
-/* Its files go, so that a resumed run does not take it for submitted. An sbatch that we ended may have got
- * one more try through. */
+/* Undoes a submission that a limit refused. The job's files are removed, so that a resumed run does not think
+ * that it was submitted. If we killed a retrying sbatch, its last try may have succeeded, so the job is also
+ * cancelled by name. */
 static bool keep_back(BatchJob *batch, Error **err)
 {
     if (text_is(batch->limit, CONTROLLER_FULL))
@@ -149,7 +150,8 @@ static bool check_pending(BatchJob *batch, const SlurmJob *listed, Error **err)
     return true;
 }
 
-/* BATCH->began is from before squeue was asked, so a job that had begun and is pending has been requeued. */
+/* batch->began was set before squeue was asked, so a job that had begun and is now pending has been
+ * requeued. */
 static bool check_listing(BatchJob *batch, const char *log, const QueueListing *queue, Error **err)
 {
     const SlurmJob *listed = find_in_queue(batch, queue);
@@ -167,7 +169,7 @@ static bool check_listing(BatchJob *batch, const char *log, const QueueListing *
         diagnose_end(id_or_name(batch), listed, batch->session->dir, err);
         return false;
     }
-    /* If Slurm saw nothing wrong, it has no cause to give, and the wait for one ends here. */
+    /* If Slurm saw nothing wrong it will give no cause, so stop waiting for one. */
     if (unnoticed || (batch->troubled && batch->troubled < queue->asked))
         batch->troubled = clock_now() - CAUSE_WAIT_S;
     else if (text_is(state, "RUNNING"))
@@ -182,7 +184,8 @@ static char *said_after(const char *log, const char *words)
     return end ? g_strndup(said + strlen(words), (gsize)(end - said) - strlen(words)) : NULL;
 }
 
-/* The script runs no member where it finds one of these. */
+/* Fails if the script has logged that a node cannot see the run directory, or that the partition is
+ * oversubscribed. It runs no member in either case. */
 static bool check_start_conditions(const BatchJob *batch, const char *log, Error **err)
 {
     g_autofree char *node = said_after(log, SAID_UNSHARED), *partition = said_after(log, SAID_OVERSUBSCRIBED);

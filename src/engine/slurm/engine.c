@@ -15,7 +15,7 @@
 #include <sys/file.h>
 #include <sys/vfs.h>
 
-#define OLDEST_VERSION 22.05 /* from which srun --overlap shares memory and GPUs too */
+#define OLDEST_VERSION 22.05 /* the first whose srun --overlap shares memory and GPUs */
 
 static bool slurm_open(Session *session, Error **err)
 {
@@ -55,7 +55,7 @@ static bool slurm_prepare(Session *session, const Member *member, CaseFacts *fac
            payload_prepare(session, member, facts, err);
 }
 
-/* The first member speaks for the step. */
+/* One job runs the whole step, so only the step's first member is described. */
 static json_t *slurm_describe(Session *session, const Member *member, Error **err)
 {
     if (!script_fits(member, err) || member != member->fellows->pdata[0])
@@ -68,7 +68,7 @@ static json_t *slurm_describe(Session *session, const Member *member, Error **er
     return whole ? json_text(whole) : NULL;
 }
 
-/* A disk of this machine's is shared only if the machine exports it. */
+/* Warns if the run directory is on a local disk, which the nodes can see only if this machine exports it. */
 static void survey_disk(const Session *session, Survey *survey)
 {
     static const unsigned long local[] = { EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC, BTRFS_SUPER_MAGIC, TMPFS_MAGIC,
@@ -101,7 +101,7 @@ static void survey_access(const Session *session, Survey *survey)
         findings_add_error(survey->findings, survey->pool, LAYER_ACCESS, HEALTH_FAIL, err);
 }
 
-/* A run finds out with its first job what only a check asks about here. */
+/* Only a check tests access, pyxis and the disk here. A run finds out about them from its first job. */
 static Survey *slurm_nodes(Session *session, const SurveyRequest *request)
 {
     Survey *survey = nodes_survey_partition(session, request);
@@ -124,7 +124,8 @@ static bool has_runner(const char *dir)
     return fd >= 0 ? flock(fd, LOCK_SH | LOCK_NB) != 0 : errno != ENOENT;
 }
 
-/* Some shared file systems keep locks to one machine, so another machine's runner cannot be seen. */
+/* Only jobs that this machine submitted are cancelled. Some shared file systems keep locks local to each
+ * machine, so another machine's runner cannot be seen. */
 static bool slurm_clean(Session *session, int *count, Error **err)
 {
     g_autoptr(Pool) pool = pool_new();

@@ -1,4 +1,4 @@
-/* The words of pyxis and of enroot, its container runtime: names of images, mounts and complaints. */
+/* The syntax of pyxis and of enroot, its container runtime: image names, mounts and error messages. */
 #pragma once
 
 #include "base/error.h"

@@ -1,5 +1,5 @@
-/* The files through which a member on a node is reached (shim/channel/mailbox.h), and what they say of its
- * end. */
+/* The files through which the runner talks to a member's shim on a node (shim/channel/mailbox.h), and from
+ * which it learns how the member ended. */
 #pragma once
 
 #include "engine/engine.h"

@@ -11,6 +11,6 @@ Adoption jobs_adopt(Job *job);
 /* Once every member has been released. */
 void jobs_close(Session *session);
 
-/* The engine's setup: removes the jobs and files of steps that an earlier runner journalled, and was killed
- * before it could release. */
+/* Implements Engine.setup. It removes the jobs and files of steps that an earlier runner had journalled but
+ * not yet released when it was killed. */
 bool jobs_tidy(Session *session, Error **err);

@@ -117,7 +117,7 @@ const char *listing_value(const char *text, const char *key, Pool *pool)
                                                  : NULL;
 }
 
-/* Slurm keeps these as floats, and its limits come out the same only if we do too. */
+/* Slurm stores these percentages as floats, and we get the same limits only by rounding as it does. */
 static double share_in(const char *config, const char *key, double usual, Pool *pool)
 {
     float percent = (float)g_ascii_strtod(listing_value(config, key, pool) ?: "", NULL);

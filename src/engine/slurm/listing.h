@@ -1,4 +1,4 @@
-/* What sinfo, squeue and scontrol print, as structures. Lines of another shape are passed over. */
+/* Parses what sinfo, squeue and scontrol print. Lines in any other format are skipped. */
 #pragma once
 
 #include "base/data/json.h"
@@ -24,13 +24,14 @@ typedef struct {
     int status; /* as from wait */
 } SlurmJob;
 
-/* POOL owns what these return. Nodes are by name, each first in the partition that would serve a job best. */
+/* POOL owns what these return. Nodes are sorted by name, and a node in several partitions is listed first
+ * with the one that suits a job best. */
 GPtrArray *listing_nodes(const char *text, Pool *pool);
 GPtrArray *listing_jobs(const char *text, Pool *pool);
 json_t *listing_switches(const char *topology, Pool *pool); /* node name to its leaf switch, or block */
 
-/* What `scontrol --oneliner show nodes` says that the system keeps for itself. It maps the name of each node
- * that keeps any to an Overhead. */
+/* The CPUs and memory that a node reserves for its own system. listing_overheads reads `scontrol --oneliner
+ * show nodes`, and returns a table of these by node name, for the nodes that reserve any. */
 typedef struct {
     int cpus;
     double memory;
@@ -48,7 +49,8 @@ GPtrArray *listing_oversubscribed(const char *text, Pool *pool);
 /* The value of the first KEY=VALUE or KEY = VALUE in what scontrol printed, or NULL. */
 const char *listing_value(const char *text, const char *key, Pool *pool);
 
-/* What the nodes' cgroup.conf makes of a job's memory, from `scontrol show config`. */
+/* How the nodes' cgroup.conf turns a job's memory request into a limit, according to `scontrol show
+ * config`. */
 typedef struct {
     double scale; /* the limit that is set, for each byte that was asked for */
     double most;  /* the share of a node's memory that a job can get */
@@ -59,7 +61,7 @@ MemoryRules listing_memory_rules(const char *config);
 /* Whether NODE takes no job until an administrator returns it to service. */
 bool node_is_out_of_service(const SinfoRow *node);
 
-/* Whether JOB has yet to end, or to be told to. */
+/* Whether JOB has neither ended nor been told to end. */
 bool job_is_live(const SlurmJob *job);
 
 /* Whether JOB is on its way back into the queue, or is held there after it had begun. */

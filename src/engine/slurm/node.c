@@ -17,7 +17,8 @@ static const GpuVendor *vendor_named_by(const char *text)
     return NULL;
 }
 
-/* Unlike a feature, which may be about the CPU, a GRES type that starts with a maker's name is its GPU. */
+/* A GRES type that starts with a vendor's name is that vendor's GPU. The same does not hold for a feature,
+ * which may describe the CPU. */
 static const GpuVendor *vendor_of_type(const char *type)
 {
     EACH_GPU_VENDOR(vendor)
@@ -84,8 +85,8 @@ static void read_state(Node *node, const SinfoRow *row, bool retested, Pool *poo
     node->findings = pool_array(pool);
     /* A suspect was drained on the report's advice, so that is no new evidence against it. */
     node->cordoned = retested && matches("^drain[^*]*$", row->state);
-    /* And one that has just been resumed is silent until its slurmd registers again. Its jobs wait for that.
-     */
+    /* A suspect that has just been resumed does not respond until its slurmd registers again. Its jobs wait
+     * for that. */
     bool returning = retested && matches("^(idle|maint|reserved).*\\*$", row->state);
     node->down = !node->cordoned && !returning &&
                  matches("^(down|drain|fail|future|inval|unknown|error)|\\*$", row->state);
@@ -130,7 +131,7 @@ Node *slurm_node(const SinfoRow *row, const char *leaf, const Overhead *overhead
     read_gpus(node, row, sign, settings->gpu_type, pool);
     if (leaf)
         node_add_label(node, pool, "switch", leaf);
-    /* Features are no part of the hardware, since sites also use them for a node's place. */
+    /* Features are left out of the hardware's name, since sites also use them for a node's location. */
     node->hardware = node->gpus.model ? pool_printf(pool, "%s, %d CPUs", node->gpus.model, row->cpus)
                                       : pool_printf(pool, "%d CPUs", row->cpus);
     node->model = node->gpus.model;

@@ -218,7 +218,7 @@ Survey *nodes_survey_partition(const Session *session, const SurveyRequest *requ
         add_nodes(session, survey);
     EACH(Placement, placement, needs->placements)
         if (!err && !resolve_choice(session, placement, survey, &err))
-            survey->listed = false; /* or the rules would say again that no node is chosen */
+            survey->listed = false; /* otherwise the check would also say that no node is chosen */
     if (!err)
         return survey;
     findings_add_error(survey->findings, survey->pool, slurm->listed ? LAYER_SCHEDULING : LAYER_ACCESS,

@@ -1,6 +1,6 @@
-/* What runs on the node for one member: the shim and the workload, natively, in apptainer or through pyxis.
- * The command lines of the first two are those of their engines, but for the limits, which come from Slurm.
- */
+/* Builds what runs on the node for one member: the shim and the workload, either natively, in apptainer or
+ * through pyxis. For the first two the command line is that engine's own, except that the limits come from
+ * Slurm. */
 #pragma once
 
 #include "engine/slurm/slurm.h"
@@ -8,7 +8,7 @@
 typedef struct {
     const char *const *argv;
     const char *const *env;         /* NAME=VALUE */
-    const char *prefix;             /* what goes before a name for the workload to get it */
+    const char *prefix;             /* the prefix that a variable needs in order to reach the workload */
     const char *const *runtime_env; /* NAME=VALUE for what starts the container, or NULL */
 } Payload;
 
@@ -20,7 +20,7 @@ void payload_close(Session *session);
 bool payload_make(Session *session, const Member *member, int first_cpu, Payload *out, Pool *pool,
                   Error **err);
 
-/* Whether the shim stands around apptainer and not inside, and so measures it too. */
+/* Whether the shim runs outside apptainer rather than inside, and so measures apptainer too. */
 bool payload_is_bare(const Session *session, const Member *member);
 
 /* What to ask Slurm for, in whole MiB, so that the limit that it sets is the one that MEMBER wants. */

@@ -19,9 +19,11 @@ struct SlurmPoller {
     QueueListing queue;
     Pool *queue_pool;
     Backlog *backlog;
-    double changed;  /* when something last happened */
-    double worked;   /* see poller_last_work */
-    double earliest; /* for the next poll, so that the cost of polls does not grow with the number of jobs */
+    double changed; /* when something last happened */
+    double worked;  /* see poller_last_work */
+    /* The earliest time for the next poll, which keeps the rate of reads bounded however many jobs there
+     * are. */
+    double earliest;
     guint timer;
     int lock;
 };

@@ -1,5 +1,5 @@
-/* Keeps a run's batch jobs under watch. Their progress is in files in the run's directory, which are read
- * often. Slurm is asked seldom, with one squeue for them all and one scancel. */
+/* Polls a run's batch jobs. Their progress is in files in the run directory, which are read often. Slurm
+ * itself is asked seldom, with one squeue and one scancel for all the jobs. */
 #pragma once
 
 #include "engine/slurm/batch.h"
@@ -8,11 +8,11 @@
  * has work left. */
 typedef bool (*BatchFollower)(BatchJob *batch, const QueueListing *queue);
 
-/* It holds the lock that tells `seatrial clean` that the jobs have a runner. */
+/* The poller holds a lock, by which `seatrial clean` can tell that the jobs still have a runner. */
 SlurmPoller *poller_new(Session *session, BatchFollower follow);
 void poller_free(SlurmPoller *poller); /* once every job has been removed; accepts NULL */
 
-/* The job of MEMBER's step, which is new for the step's first member. The poller owns it. */
+/* Returns the job of MEMBER's step, creating it for the step's first member. The poller owns it. */
 BatchJob *poller_job_for(SlurmPoller *poller, const Member *member);
 
 /* See backlog_submit. */
@@ -27,9 +27,9 @@ void poller_remove(SlurmPoller *poller, BatchJob *batch);
 /* The last answer of squeue. With ASK, it is asked now if it never has been. */
 const QueueListing *poller_queue(SlurmPoller *poller, bool ask);
 
-/* Polls grow rarer while nothing happens. This says that something has, and polls as soon as the
- * limit on reads allows. */
+/* Says that something has happened, so that the next poll comes as soon as the limit on reads allows. Polls
+ * grow rarer while nothing happens. */
 void poller_wake(SlurmPoller *poller);
 
-/* With the next poll, or when the poller is freed. */
+/* Cancels the job with the next poll, or when the poller is freed. */
 void poller_cancel(SlurmPoller *poller, const char *id);

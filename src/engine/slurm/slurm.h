@@ -12,7 +12,7 @@
 typedef struct SlurmPoller SlurmPoller;
 typedef struct Pyxis Pyxis;
 
-/* What sinfo said when it was last asked again. */
+/* The nodes' states when sinfo was last asked for an update. */
 typedef struct {
     GHashTable *unusable; /* of SinfoRow, by name */
     double asked;
@@ -30,7 +30,7 @@ typedef struct {
     NodeStates states;         /* for nodes_find_unusable */
     GHashTable *within_limits; /* for accounting_admits */
     Pyxis *pyxis;              /* once it has been asked about */
-    double start_timeout;      /* the suite's, and longer if nodes have to fetch images as a job starts */
+    double start_timeout;      /* the suite's, plus pull_timeout if nodes fetch images as a job starts */
     Session container;         /* apptainer's, once a member has needed it */
     SlurmPoller *poller;       /* once a member has been started or adopted */
     Pool *pool;
@@ -43,8 +43,8 @@ void slurm_free(Slurm *slurm);
 /* Runs one of Slurm's commands, and returns its output. It fails with the command's own complaint. */
 char *slurm_call(const Session *session, const char *const *argv, CaptureMode mode, Error **err);
 
-/* As slurm_call, for sbatch. If the job was refused only because Slurm holds too many, LIMIT gets the name of
- * the limit, which lasts for good. */
+/* As slurm_call, but for sbatch. If the job was refused only because Slurm has too many, LIMIT gets the
+ * limit's name, which is interned. */
 char *slurm_submit(const Session *session, const char *const *argv, const char **limit, Error **err);
 
 /* What `scontrol show config` says, or "" if it does not answer. An answer is kept. */

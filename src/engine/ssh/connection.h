@@ -1,5 +1,6 @@
-/* One process of the user's ssh client, from the login to a server that exchanges frames with us. Nothing
- * here blocks on a node, so a slow one delays no other. */
+/* A connection to one node: a process of the user's ssh client, which logs in, installs seatrial and then
+ * carries frames to and from the node's server. Nothing here blocks on a node, so a slow node delays no
+ * other. */
 #pragma once
 
 #include "engine/ssh/install.h"
@@ -16,8 +17,8 @@ typedef struct {
     const char *directory; /* see installer_script */
     double start_timeout;
     void (*heard)(const Frame *frame, void *data);
-    /* Called once, unless it is freed first. The connection is then gone. WHY is NULL after the server's
-     * "bye". */
+    /* Called once when the connection has ended and been freed, unless the caller frees it first. WHY is NULL
+     * if the server said "bye". */
     void (*ended)(const Error *why, void *data);
     void *data;
 } ConnectionRequest;
@@ -25,8 +26,9 @@ typedef struct {
 Connections *connections_new(Error **err);
 void connections_free(Connections *all); /* with any that are left */
 
-/* Serves them for up to a second without entering the main loop, and returns whether a whole one has passed.
- * Time is counted in this way so that none is held against a node while the runner is suspended. */
+/* Serves the connections for up to a second without entering the main loop, and returns whether the
+ * one-second timer ticked. Deadlines count these ticks, so that time for which the runner was suspended is
+ * not held against a node. */
 bool connections_wait(Connections *all);
 
 /* The command line for NODE. The caller frees it. */
@@ -35,7 +37,7 @@ GPtrArray *connection_command(const Session *session, const char *node);
 Connection *connection_open(Connections *all, const ConnectionRequest *request, Error **err);
 void connection_free(Connection *connection); /* not from its own callbacks */
 
-/* Takes FRAME. It is held back until the server is there. */
+/* Takes FRAME, and holds it back until the server has started. */
 void connection_send(Connection *connection, GBytes *frame);
 
 bool connection_is_served(const Connection *connection);

@@ -33,7 +33,8 @@ static bool ssh_open(Session *session, Error **err)
     return true;
 }
 
-/* The workload's own words are no part of the command line, since they go through the connection. */
+/* The workload's command is shown separately, since it is sent through the connection and not on ssh's
+ * command line. */
 static json_t *ssh_describe(Session *session, const Member *member, G_GNUC_UNUSED Error **err)
 {
     g_autoptr(GPtrArray) client = connection_command(session, member->node.name), words = words_new();

@@ -7,7 +7,7 @@
 
 #define HOST_FILE_LIMIT (16 * MIB)
 
-/* No part starts with a dash, and nothing in it means anything to the shell that runs a ProxyCommand. */
+/* No part may start with a dash, and no character may be special to the shell that runs a ProxyCommand. */
 #define HOST_PATTERN "^([A-Za-z0-9_][A-Za-z0-9_.-]*@){0,2}[A-Za-z0-9_:][A-Za-z0-9_.:-]*\\z"
 
 static char *find_file(const char *name, const char *dir)
@@ -47,8 +47,8 @@ static bool add_hosts(GPtrArray *nodes, const char *list, Pool *pool, Error **er
     return names;
 }
 
-/* mpirun's counts of slots say nothing of a node's place. Open MPI writes them as labels, and MPICH as
- * HOST:N. */
+/* Reads a line of a host file. mpirun's slot counts are dropped, since they are not labels: Open MPI writes
+ * them as slots=N, and MPICH as HOST:N. */
 static bool read_line(GPtrArray *nodes, const char *line, Pool *pool, Error **err)
 {
     g_autofree char *bare = text_replace(line, "#.*", ""), *joined = text_replace(bare, "\\s*=\\s*", "=");

@@ -28,8 +28,8 @@ static void set_variable(GString *script, const char *name, const char *value)
     g_string_append_printf(script, "%s=%s\n", name, quoted);
 }
 
-/* Appends it to LIST in the form that the script's fetch takes. The file stays mapped, so every node gets the
- * same one even if it is replaced meanwhile. */
+/* Adds a file, and appends "NUMBER:SIZE:TARGET" to LIST for the script's fetch. The file stays mapped, so
+ * every node gets the same content even if the file is replaced meanwhile. */
 static bool add_file(Installer *installer, GString *list, const char *source, const char *target, Error **err)
 {
     g_autoptr(GMappedFile) file = g_mapped_file_new(source, FALSE, NULL);
@@ -41,8 +41,8 @@ static bool add_file(Installer *installer, GString *list, const char *source, co
     return true;
 }
 
-/* Moves the portable build's own LIBRARIES to the list of PROGRAMS, beside which they must lie. SENT has
- * their names. */
+/* Moves the portable build's own LIBRARIES to the list of PROGRAMS, since they must be installed in the same
+ * directory. SENT has the names of those already added. */
 static bool add_bundled(Installer *installer, GString *programs, GHashTable *libraries, GHashTable *sent,
                         Error **err)
 {

@@ -20,7 +20,8 @@ static void add_host(Survey *survey, Node *named)
         survey_add(survey, named);
 }
 
-/* A run that is already planned has names, and no choice. */
+/* Adds the hosts that PLACEMENT names to SURVEY. In a run that is already planned, a placement has host names
+ * and no choice to resolve. */
 static bool name_hosts(Placement *placement, const char *dir, Survey *survey, Error **err)
 {
     GPtrArray *lists = placement->names ?: pool_array(survey->pool);
@@ -95,7 +96,8 @@ Survey *ssh_name_nodes(Session *session, SuiteNeeds *needs)
     return survey;
 }
 
-/* A wildcard in DNS or in ssh's config can send many names to one machine, which would then pass for all. */
+/* Fails if HOST is the same machine as an earlier one. A wildcard in DNS or in ssh's config can send many
+ * names to one machine, which would then pass on behalf of all. */
 static bool is_distinct(const Host *host, GHashTable *machines, Error **err)
 {
     const char *machine = json_text_at(host->welcome, "machine");
@@ -127,8 +129,8 @@ static void describe(Node *node, Host *host, GHashTable *machines, Pool *pool)
     findings_add_error(node->findings, pool, LAYER_ACCESS, HEALTH_UNVERIFIED, err);
 }
 
-/* A plan that knows none of its nodes would be of no use to a resumed run. With one cause for all, such as a
- * key that is not loaded, it is better to stop before there is one. */
+/* Fails the survey if every node failed for the same reason, such as a key that is not loaded. Stopping now
+ * is better than making a plan that knows none of its nodes, which a resumed run could not use. */
 static void refuse_if_all_alike(const GPtrArray *hosts, Survey *survey)
 {
     const Host *first = hosts->pdata[0];
@@ -144,7 +146,7 @@ static void refuse_if_all_alike(const GPtrArray *hosts, Survey *survey)
     survey_fail(survey, err);
 }
 
-/* Every node stays connected throughout, so it is known beforehand whether they all can be. */
+/* Every node stays connected for the whole run, so the descriptors that this takes are reserved up front. */
 static bool have_descriptors(const GPtrArray *hosts, Survey *survey)
 {
     long unconnected = 0;

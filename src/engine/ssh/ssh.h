@@ -7,7 +7,8 @@
 
 typedef struct Host Host;
 
-/* What a host tells the member that a frame names, and all of its members when it loses its connection. */
+/* How a member hears from its host: `heard` for each frame that names the member, and `lost` when the
+ * connection ends. */
 typedef struct HostListener {
     void (*heard)(struct HostListener *listener, const Frame *frame);
     void (*lost)(struct HostListener *listener, const Error *why);
@@ -17,20 +18,20 @@ struct Host {
     Session *session;
     const char *name;       /* as ssh is given it */
     Connection *connection; /* NULL while there is none */
-    Error *failure;         /* why the last one ended; it does not name the node */
-    bool given_up;          /* the last one never got as far as a server, so no other is tried */
+    Error *failure;         /* why the last connection ended, without the node's name */
+    bool given_up;          /* the last connection never reached a server, so no other is tried */
     bool dismissed;         /* see host_dismiss */
     bool untidy;            /* a server was lost, and may have left files */
     bool tuned;             /* this connection's server holds the run's settings */
     json_t *welcome;        /* the server's, once there has been one */
     long serial;            /* of the last question */
-    json_t *answer;         /* to that one, or NULL */
+    json_t *answer;         /* the answer to that question, or NULL */
     GHashTable *listeners;  /* by member ID */
     GHashTable *sent;       /* the paths in the suite's directory that this connection has carried */
 };
 
 typedef struct {
-    const char *run; /* in the names of its directories on the nodes */
+    const char *run; /* the run's ID, as used in directory names on the nodes */
     const char *secret;
     char **env;
     Connections *connections; /* these two are made with the first connection */
@@ -78,5 +79,5 @@ void host_ask(Host *host, const char *say, json_t *head);
 void hosts_await(const GPtrArray *hosts, double seconds, CaptureMode mode);
 void host_await(Host *host, double seconds, CaptureMode mode);
 
-/* After that wait: the answer, or NULL with the server's error or the connection's. */
+/* Call this after the wait. Returns the answer, or NULL with the server's error or the connection's. */
 json_t *host_answer(const Host *host, Error **err);

@@ -7,7 +7,8 @@
 #include "engine/ssh/wire/protocol.h"
 #include "plan/cases.h"
 
-/* They are held in memory as frames, which are a third larger, so that every node gets the same. */
+/* The files are kept in memory as frames, which are a third larger, so that every node gets the same
+ * content. */
 #define MOST_BYTES (256 * MIB)
 
 static bool mentions(const char *const *words, const char *text)
@@ -34,7 +35,8 @@ static const char *const *texts_of(const Member *member, Pool *pool)
     return words_end(texts);
 }
 
-/* The member is made again, since the directory's path may also be in it as the user's own text. */
+/* The member is expanded again with the token, rather than edited, because the directory's path may also
+ * appear in it as the user's own text. */
 const Member *suite_files_portable(const Session *session, const Member *member, Pool *pool)
 {
     guint position;
@@ -58,8 +60,8 @@ const Member *suite_files_portable(const Session *session, const Member *member,
     return portable;
 }
 
-/* The path that starts at TEXT, in a script or in a word of its own. Where the shell would complete it, that
- * is the directory which holds the open part. */
+/* Returns the path that starts at TEXT, which follows the token in a script or a word. If the path has a
+ * wildcard or a variable, this returns the directory above that part. */
 static const char *path_at(const char *text, const char *dir, Pool *pool)
 {
     text += strspn(text, "\"'");
@@ -81,7 +83,8 @@ static const char *path_at(const char *text, const char *dir, Pool *pool)
     return start;
 }
 
-/* Relative to the suite's directory. Some may be NULL, absolute or absent. */
+/* Returns the paths that MEMBER names, relative to the suite's directory. Some may be NULL, absolute or
+ * nonexistent. */
 static GPtrArray *paths_of(const Member *member, const Suite *suite, Pool *pool)
 {
     GPtrArray *paths = pool_array(pool);
@@ -146,7 +149,8 @@ bool suite_files_send(Session *session, const Member *portable, Host *host, Erro
         if (!written || *written == '/')
             continue;
         g_autofree char *whole = file_absolute(dir, written), *path = file_absolute("/", written);
-        if (access(whole, F_OK) != 0) /* the workload says so itself, or it makes that file */
+        /* Either the workload creates that file, or it will report it missing. */
+        if (access(whole, F_OK) != 0)
             continue;
         if (!files_path_is_safe(written)) {
             error_set(err, "%s is outside the suite's directory, so it is not copied to the nodes", whole);

@@ -3,7 +3,7 @@
 #include "engine/ssh/ssh.h"
 #include "engine/ssh/wire/protocol.h"
 
-enum { ANSWER_S = 300 }; /* more than the server's own deadlines, so that it is the one to name the cause */
+enum { ANSWER_S = 300 }; /* longer than the server's own deadlines, so that the server gives the cause */
 
 static bool start(TuningAgents *agents, Error **err)
 {
@@ -28,7 +28,8 @@ static bool holds(TuningAgents *agents, const char *node)
     return ssh_host(agents->session, node)->tuned;
 }
 
-/* A server that has lost its runner restores the settings by itself. A new one makes sure of that. */
+/* A server that has lost its runner restores the settings by itself. Asking reconnects, so a new server
+ * confirms that. */
 static bool end(TuningAgents *agents, Error **err)
 {
     g_autoptr(GPtrArray) hosts = g_steal_pointer(&agents->state);

@@ -74,8 +74,8 @@ static void read_bad_pages(const AmdCard *card)
     }
 }
 
-/* The sensors are the edge, the junction and the memory, and a card may lack any. Of the first two, the one
- * that is nearer to its limit counts. */
+/* A card has up to three sensors: edge, junction and memory. Of the first two, the one nearer to its limit is
+ * reported. */
 static void read_temperatures(const AmdCard *card)
 {
     enum { MEMORY_SENSOR = 3 };

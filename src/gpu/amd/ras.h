@@ -13,8 +13,8 @@
 #define RAS_CORRECTED "ce:"
 #define RAS_DEFERRED "de:"
 
-/* The count of one KIND in such a file's TEXT, or -1. While a card is being reset, the file has a sentence.
- */
+/* Returns the count of one KIND in such a file's TEXT, or -1 if it has none. While a card is being reset, the
+ * file has a message instead of counts. */
 static inline double ras_count(const char *text, const char *kind)
 {
     const char *line = strstr(text, kind);

@@ -9,8 +9,8 @@
 
 #define KFD_NODES "/sys/class/kfd/kfd/topology/nodes"
 
-/* Reading the error counts makes the driver ask the card's firmware, so that is done only this often, and on
- * cue. */
+/* Reading the error counts makes the driver query the card's firmware, so it is done only once in this many
+ * rounds, and when the shim asks for it. */
 enum { ROUNDS_PER_ERROR_COUNT = 10, MOST_KFD_NODES = 1024 };
 
 static unsigned long property(const char *text, const char *key)
@@ -19,8 +19,9 @@ static unsigned long property(const char *text, const char *key)
     return line ? strtoul(line + strlen(key), NULL, 10) : 0;
 }
 
-/* ROCm numbers GPUs as the kernel's compute driver lists them, which is often not the order of the bus. Sorts
- * DEVICES so, and returns how many of its nodes they have: more than COUNT if a card is partitioned. */
+/* ROCm numbers GPUs as the kernel's compute driver (KFD) lists them, which is often not the order of the bus.
+ * This sorts DEVICES into that order, and returns how many KFD nodes they have, which exceeds COUNT if a card
+ * is partitioned. */
 static int sort_as_rocm(const char *root, GpuDevice *devices, int count)
 {
     char text[4096], slot[32];
@@ -108,7 +109,7 @@ static void read_errors(WatchedCard *card)
     card->columns[COLUMN_ECC_UNCORRECTED] = any && whole ? uncorrected : -1;
 }
 
-/* False if sysfs says nothing of how it is doing. */
+/* Returns false if sysfs shows neither the card's load nor its errors. */
 static bool open_card(WatchedCard *card, const GpuDevice *device, int index)
 {
     char hwmon[PATH_MAX + 8];
@@ -160,8 +161,8 @@ static int open_cards(const GpuVendor *vendor, const char *which, WatchedCard *c
     bool chosen[GPUS_MOST] = { false };
     gpu_bus_read(&bus, sysroot());
     int count = gpu_discover_render_nodes(vendor, &bus, devices), opened = 0;
-    /* The numbers are then those of partitions. To watch the wrong card would be to call a busy workload
-     * idle. */
+    /* With partitions, GPU numbers do not identify cards, so all cards are watched. Watching the wrong card
+     * would make a busy workload look idle. */
     bool partitioned = sort_as_rocm(bus.root, devices, count) > count;
     choose(vendor, which, devices, count, chosen);
     for (int i = 0; i < count; i++)

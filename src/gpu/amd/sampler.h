@@ -3,6 +3,6 @@
 
 #include "gpu/devices.h"
 
-/* These two are its row's `discover` and `sample`. */
+/* These are the `discover` and `sample` of AMD's GpuVendor. */
 int amd_discover(const GpuVendor *vendor, const GpuBus *bus, GpuDevice *found);
 void amd_sample(const GpuVendor *vendor, const char *which);

@@ -9,9 +9,9 @@ typedef struct {
     const char *label;
 } NvlinkCounter;
 
-/* X(sum, label, field, the field's name in nvml.h after NVML_FI_DEV_NVLINK_). The first three are Hopper's
- * and older GPUs', and the rest Blackwell's. Errors that FEC mends are normal, and remote ones are the
- * peer's. */
+/* Each row is X(sum, label, field, the field's name in nvml.h after NVML_FI_DEV_NVLINK_). The first three are
+ * for Hopper and older GPUs, and the rest for Blackwell. Errors that FEC corrects are normal and remote
+ * errors belong to the peer, so neither is counted. */
 #define NVLINK_COUNTERS(X)                                                                                   \
     X(GPU_NVLINK_BAD_PACKETS, "Replay Errors", 161, ERROR_DL_REPLAY)                                         \
     X(GPU_NVLINK_RECOVERIES, "Recovery Errors", 162, ERROR_DL_RECOVERY)                                      \

@@ -1,5 +1,5 @@
 /* The part of NVML's binary interface that seatrial uses, declared here so that it builds without the
- * CUDA toolkit. tests/cli/nvml.bats holds these to NVIDIA's header. */
+ * CUDA toolkit. tests/cli/nvml.bats checks it against NVIDIA's header. */
 #pragma once
 
 enum {
@@ -40,8 +40,8 @@ enum {
 };
 enum { TYPE_DOUBLE, TYPE_UNSIGNED, TYPE_UNSIGNED_LONG, TYPE_WIDE, TYPE_SIGNED_WIDE, TYPE_SIGNED, TYPE_SHORT };
 
-/* Where each answer is in the fabric's mask of health. It has two bits, but that of the configuration four.
- */
+/* The position of each answer in the fabric's health mask. Each answer has two bits, except the
+ * configuration's, which has four. */
 enum {
     SHIFT_DEGRADED = 0,
     SHIFT_ROUTE_RECOVERY = 2,

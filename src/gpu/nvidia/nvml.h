@@ -33,7 +33,8 @@ double nvml_read(NvmlGpu *gpu, GpuValue value);
 /* Its compute processes, as GpuProcess, or NULL if the driver does not say. The caller frees it. */
 GArray *nvml_processes(NvmlGpu *gpu);
 
-/* These need root, and outlive the process. No call reads a lock back. A clock of 0 resets. */
+/* These need root, and their effect outlives the process. NVML has no call that reads a clock's lock back. A
+ * clock of 0 resets the setting. */
 bool nvml_set_persistence(NvmlGpu *gpu, bool on, Error **err);
 bool nvml_lock_clock(NvmlGpu *gpu, unsigned mhz, Error **err);
 bool nvml_lock_memory_clock(NvmlGpu *gpu, unsigned mhz, Error **err);

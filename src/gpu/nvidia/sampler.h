@@ -1,4 +1,4 @@
-/* The sampler of this machine's GPUs. As all that uses NVML, it belongs in a child process. */
+/* Samples this machine's GPUs. Like everything that uses NVML, it belongs in a child process. */
 #pragma once
 
 #include "gpu/nvidia/nvml.h"

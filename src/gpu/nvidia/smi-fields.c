@@ -105,7 +105,8 @@ static const Reading readings[] = {
     { "fabric/health/", "incorrect_configuration", GPU_FABRIC_MISCONFIGURED, AS_WORD },
 };
 
-/* The first row that fits counts. A row without a word is for any other, so a new kind of fault is no pass. */
+/* The first row that matches counts. A row without a word matches any other word, so that a new kind of fault
+ * does not pass. */
 static const struct {
     GpuValue value;
     const char *word;
@@ -159,7 +160,7 @@ static bool is_absent(const char *text)
                                  "Requested functionality has been deprecated"));
 }
 
-/* NVML's words for the statuses that nvml.c takes as errors too. */
+/* NVML's texts for the statuses that nvml_note_fault also treats as errors. */
 static bool is_error(const char *text)
 {
     return is_one_of(
@@ -281,7 +282,7 @@ void smi_read_gpu_field(GpuDriver *driver, Gpu *gpu, const char *path, const cha
         *identity_at(gpu, path) = pool_text(driver->pool, text);
 }
 
-/* Driver 610 follows the old keys' versions with a note that they are to go. */
+/* Driver 610 appends a deprecation note to the versions under the old keys. */
 static const char *version_in(Pool *pool, const char *text)
 {
     return pool_keep(pool, g_strndup(text, strcspn(text, " \t[")), g_free);

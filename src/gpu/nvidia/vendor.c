@@ -30,7 +30,7 @@ static int discover_in_proc(const char *root, GpuDevice *found)
         GpuDevice *device = &found[count++];
         snprintf(device->address, sizeof device->address, "%.15s", gpus.entries[i]->d_name);
         snprintf(device->uuid, sizeof device->uuid, "%.*s", (int)strcspn(uuid, "\n"), uuid);
-        if (strchr(device->uuid, '?')) /* until the GPU has first been used */
+        if (strchr(device->uuid, '?')) /* the UUID is unknown until the GPU has first been used */
             *device->uuid = '\0';
         device->integrated = false;
     }
@@ -89,7 +89,7 @@ const GpuVendor gpu_vendor_nvidia = {
 
     .cdi_kind = "nvidia.com/gpu",
     .runtime_ids = "NVIDIA_VISIBLE_DEVICES",
-    .icd_file = "/etc/OpenCL/vendors/nvidia.icd", /* the toolkit brings it only from 1.20 */
+    .icd_file = "/etc/OpenCL/vendors/nvidia.icd", /* the container toolkit adds it only from 1.20 */
     .apptainer_flag = "--nv",
 
     .resources = { "nvidia.com/gpu", "nvidia.com/gpu.shared", "nvidia.com/mig-*",

@@ -43,7 +43,7 @@ static json_t *descriptor_of(Build *build, const char *type, const char *digest,
                      json_pack("{ss ss sI}", "mediaType", type, "digest", digest, "size", (json_int_t)size));
 }
 
-/* These two take the reference to DOCUMENT. The first returns the blob's descriptor. */
+/* The next two functions take the reference to DOCUMENT. add_json_blob returns the blob's descriptor. */
 static json_t *add_json_blob(Build *build, const char *type, json_t *document, Error **err)
 {
     g_autofree char *text = json_format(json_keep(build->pool, document), STYLE_COMPACT),
@@ -79,7 +79,7 @@ static bool add_file(TarWriter *tar, const ImageFile *file, Error **err)
     return bytes && tar_add_mapped(tar, file->path, file->mode, bytes, err);
 }
 
-/* A layer is named after its digest, so it passes through a scratch file. */
+/* A layer is named after its digest, so it is written to a scratch file first. */
 static json_t *add_layer(Build *build, const GPtrArray *files, json_t *diff_ids, Error **err)
 {
     char *scratch;

@@ -49,7 +49,7 @@ void contents_add_library(ImageContents *contents, const char *name, const char 
     }
 }
 
-/* In order, so that it is always the same name that gets the copy. */
+/* The names are sorted, so that the same name always gets the copy and the others get links. */
 void contents_add_libraries(ImageContents *contents, GHashTable *libraries)
 {
     g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(libraries), (GCompareFunc)g_strcmp0);

@@ -13,8 +13,8 @@ typedef struct {
     const char *link; /* the target of a symbolic link */
 } ImageFile;
 
-/* What changes at different times lies apart, so that a registry and the nodes keep one copy of the large
- * layers for every form of the image and every rebuilt seatrial. */
+/* Files that change at different times go in different layers, so that a registry and the nodes keep one copy
+ * of the large layers across every variant of the image and every rebuild of seatrial. */
 typedef enum {
     IMAGE_LAYER_SYSTEM,
     IMAGE_LAYER_CUDA,
@@ -31,13 +31,13 @@ struct ImageContents {
     GPtrArray *gaps;
     Pool *pool;
 
-    /* While they are gathered: */
+    /* The fields below are used only while the files are gathered. */
     const ImageRecipe *recipe;
     ImageLayer layer;        /* the one that is being filled */
     const char *workload;    /* seatrial-workload on this host */
     const char *loader;      /* the dynamic loader; NULL if the programs have none */
     const char *library_dir; /* libc's, where the loader looks even if a suite replaces LD_LIBRARY_PATH */
-    int cuda_major;          /* that of the cuBLAS which was added, and which NCCL must match */
+    int cuda_major;          /* the CUDA major version of the added cuBLAS, which NCCL must match */
     GHashTable *paths;       /* of every file so far, in any layer */
     GHashTable *copies;      /* from a library's real path on this host to its path in the image */
 };
@@ -52,7 +52,7 @@ void contents_add_copy(ImageContents *contents, const char *path, const char *so
  * link, since the loader would take two copies for two libraries. */
 void contents_add_library(ImageContents *contents, const char *name, const char *source);
 
-/* Adds each in a table of libraries.h. */
+/* Adds every library in LIBRARIES, a table from libraries.h. */
 void contents_add_libraries(ImageContents *contents, GHashTable *libraries);
 
 /* Adds the libraries that the program or library FILE needs, or on failure nothing. */

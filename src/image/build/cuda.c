@@ -1,7 +1,7 @@
-/* cuBLAS and NCCL, from a toolkit, a conda or Python environment, or NVIDIA's wheels. They must be for the
- * major version of CUDA that compiled this build, since a driver that runs its kernels then runs them too.
- * The portable build was compiled for old drivers and not for this site's, so it also takes the next version.
- */
+/* Finds cuBLAS and NCCL in a toolkit, a conda or Python environment, or NVIDIA's wheels. They must be for the
+ * major version of CUDA that compiled this build, since any driver that can run our kernels can then run them
+ * too. The portable build was compiled for old drivers rather than for this site's, so it also accepts the
+ * next major version. */
 #include "base/os/bundle.h"
 #include "base/os/file.h"
 #include "base/os/process.h"
@@ -26,13 +26,14 @@ typedef struct {
     const char *const *names; /* the library, then any that must come with it */
     const char *wheels;       /* a pattern for the names of its wheels */
     const char *package;      /* what pip calls it */
-    bool marked;              /* its name does not tell its CUDA, so NCCL_MARK must */
-    const char *found;        /* the library */
-    const char *passed_over;  /* why the first that was there would not do, or NULL */
+    /* Its name does not give its CUDA version, so NCCL_MARK is looked for in the file. */
+    bool marked;
+    const char *found;       /* the library */
+    const char *passed_over; /* why the first candidate was rejected, or NULL */
     Error *trouble;
 } CudaSearch;
 
-/* 0 if the file does not say. */
+/* Returns the CUDA major version after NCCL_MARK in the file, or 0 if there is none. */
 static int marked_major(const char *path)
 {
     enum { CHUNK = 1 << 20, OVERLAP = 16 };
@@ -50,7 +51,7 @@ static int marked_major(const char *path)
     return 0;
 }
 
-/* ORIGIN is what to call FILE. These return whether the search is over. */
+/* ORIGIN is what messages call FILE. Each try_ function returns whether the search is over. */
 static bool try_file(CudaSearch *search, const char *file, const char *origin)
 {
     Pool *pool = search->contents->pool;
@@ -110,7 +111,8 @@ static bool try_place(CudaSearch *search, const char *place)
     return false;
 }
 
-/* The first entry of its path is the current directory, which is no place to take a library from. */
+/* Searches Python's sys.path, except its first entry, which is the current directory and cannot be
+ * trusted. */
 static bool try_python(CudaSearch *search)
 {
     g_auto(Output) output = { 0 };

@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 
-/* GPU drivers, and nvidia-smi, take these from whichever glibc they are loaded beside. */
+/* GPU drivers and nvidia-smi need these libraries from whichever glibc they are loaded with. */
 #define LIBRARIES_OF_DRIVERS "libdl.so.2 libm.so.6 libpthread.so.0 librt.so.1 libutil.so.1 libgcc_s.so.1"
 
 /* An empty table from a library's name to its file here. The loader's name is its path. */
@@ -13,7 +13,8 @@ GHashTable *libraries_new(void);
  * is never among them. */
 bool libraries_trace(const char *program, const char *preload, GHashTable *libraries, Error **err);
 
-/* The same for FILE, a library or a program, whose own directory is searched first. LOADER lists them. */
+/* As libraries_trace, but for FILE, a library or a program, whose own directory is searched first. LOADER is
+ * the dynamic loader to ask. */
 bool libraries_trace_file(const char *loader, const char *file, GHashTable *libraries, Error **err);
 
 /* The loader among LIBRARIES, or NULL. */

@@ -1,4 +1,5 @@
-/* This host's Open MPI. All but its libraries stay where they are, since those places are compiled in. */
+/* Adds this host's Open MPI. Everything but its libraries keeps its path, since those paths are compiled
+ * in. */
 #include "base/os/process.h"
 #include "base/text.h"
 #include "image/build/libraries.h"

@@ -12,7 +12,7 @@
 typedef struct {
     const char *prefix;       /* of its library's name */
     const char *libraries[4]; /* patterns from that library's directory */
-    const char *data[5];      /* likewise */
+    const char *data[5];      /* patterns of data files, from the same directory */
     bool links;               /* it calls the linker for each kernel */
 } OpenclRuntime;
 
@@ -26,8 +26,8 @@ static const OpenclRuntime runtimes[] = {
     { "libigdrcl.", { "../libigc.so.[0-9]", "../libigdfcl.so.[0-9]", "../libopencl-clang*.so.[0-9][0-9]" } },
 };
 
-/* PoCL links with -lm -lc -lgcc -lgcc_s. The shared libraries have all that a kernel can need, so an empty
- * archive does for libgcc.a, and the host needs no compiler. */
+/* PoCL links each kernel with -lm -lc -lgcc -lgcc_s. The shared libraries have all that a kernel can need, so
+ * an empty archive can stand in for libgcc.a, and the host needs no compiler. */
 static bool add_linker(ImageContents *contents, Error **err)
 {
     static const char *const names[][2] = { { "libc.so", "libc.so.6" },
@@ -47,7 +47,7 @@ static bool add_linker(ImageContents *contents, Error **err)
         contents_add(contents,
                      (ImageFile){ pool_printf(pool, "%s/%s", dir, names[i][0]), 0777, .link = names[i][1] });
     contents_add(contents, (ImageFile){ pool_printf(pool, "%s/libgcc.a", dir), 0644, .text = "!<arch>\n" });
-    /* A user who is not the image's own has no home to keep the kernels in. */
+    /* A user other than the image's own has no home directory for PoCL's cache. */
     json_array_append_new(json_at(contents->config, "Env"), json_string("POCL_CACHE_DIR=/tmp/pocl"));
     return true;
 }

@@ -149,7 +149,7 @@ static RegistryStatus fetch_token(Registry *registry, GHashTable *challenge, Err
     return REGISTRY_OK;
 }
 
-/* Answers the challenge in REFUSAL. A token that has expired comes this way too. */
+/* Answers the authentication challenge in REFUSAL. This also replaces a token that has expired. */
 static RegistryStatus log_in(Registry *registry, const HttpResponse *refusal, Error **err)
 {
     if (!registry->credentials_sought)

@@ -17,7 +17,7 @@ struct Registry {
     Credentials credentials;
 };
 
-/* Starts the time that a call, or one step of a push, may take. */
+/* Starts the deadline for a call, or for one step of a push. */
 void registry_allow(Registry *registry, double extra_s);
 
 /* Sends REQUEST, whose URL may be relative to the repository, as in "tags/list", and logs in if asked to.

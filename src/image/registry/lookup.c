@@ -124,7 +124,7 @@ static RegistryStatus read_page(Registry *registry, char **url, GHashTable *seen
         error_set(err, "%s has more than %d tags", registry->reference->repository, MOST_TAGS);
         return REGISTRY_UNREACHABLE;
     }
-    if (last && fresh == 0) /* the registry goes round in a circle */
+    if (last && fresh == 0) /* the registry is repeating pages */
         return REGISTRY_OK;
     g_autofree char *link = url_next_link(response_field(&response, "link"));
     if (link)

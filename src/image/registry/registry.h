@@ -15,7 +15,7 @@ typedef enum {
 } RegistryStatus;
 
 typedef struct {
-    bool plain_http;  /* a registry on loopback needs no asking */
+    bool plain_http;  /* not needed for a registry on loopback */
     double timeout_s; /* for each call, and for each stall of an upload; 0 means 30 */
 } RegistryOptions;
 

@@ -21,7 +21,8 @@ static const char *variable(const char *name)
     return value && *value ? value : NULL;
 }
 
-/* The host's libcurl knows where its system keeps the authorities. Ours has to look. */
+/* The host's libcurl knows where the system keeps its certificate authorities. The portable build's has to
+ * search. */
 static const char *system_file(void)
 {
     for (size_t i = 0; BUNDLED && i < G_N_ELEMENTS(system_files); i++)
@@ -44,7 +45,8 @@ static char *engines_file(const char *origin)
     return NULL;
 }
 
-/* The defaults of our own libcurl lead nowhere, so they are replaced even by nothing. */
+/* The default paths in the portable build's libcurl do not exist, so they are replaced even if VALUE is
+ * NULL. */
 static void replace_default(CURL *curl, CURLoption option, const char *value)
 {
     if (value || BUNDLED)

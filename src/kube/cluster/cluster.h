@@ -1,5 +1,5 @@
-/* The Nodes of a Kubernetes cluster and the state of its GPU stack, boiled down from its objects as they are
- * read, live or from files. */
+/* A summary of a Kubernetes cluster's Nodes and the state of its GPU stack. It is built up from the cluster's
+ * objects as they are read, live or from files. */
 #pragma once
 
 #include "model/survey.h"
@@ -24,7 +24,8 @@ typedef struct {
     const GpuVendor *vendor;
     json_int_t generation, slices, slices_expected;
     double gpus, mig_devices, tainted, memory;
-    double fixed_mig_devices; /* those that exist already, and are not just ways to cut one of GPUS */
+    /* MIG devices that already exist, as opposed to possible ways to partition a GPU. */
+    double fixed_mig_devices;
     const char *model, *driver;
 } DevicePool;
 
@@ -35,13 +36,13 @@ typedef struct {
     bool essential; /* no GPU can be had without it */
 } Component;
 
-/* It runs as a Deployment, on a node that need have no GPU. */
+/* The operator runs as a Deployment, on a node that may have no GPU. */
 extern const Component gpu_operator;
 
 const Component *component_find(const char *namespace, const char *name);
 
 #define STAGE_CUDA "cuda-validation"
-#define STAGE_UNKNOWN "one of its checks" /* of the validator, where a table does not say which */
+#define STAGE_UNKNOWN "one of its checks" /* the validator's stage, when kubectl's table does not name it */
 
 /* A component's pod. */
 typedef struct {
@@ -70,17 +71,18 @@ struct KubeDetails {
     const char *ready, *ready_reason; /* "True", "KubeletReady"; may be NULL */
     GPtrArray *conditions;            /* of NodeCondition: all but Ready. May be NULL */
     bool sick;                        /* a label or a taint calls a GPU unhealthy */
-    const GpuVendor *card;            /* whose GPU its labels show, or NULL */
-    const char *model;                /* as they name it, or NULL */
-    double labelled, replicas;        /* their count of cards, and of pods for each; or NaN */
+    const GpuVendor *card;            /* the GPU vendor that its labels show, or NULL */
+    const char *model;                /* the GPU model that its labels show, or NULL */
+    /* By its labels, how many cards it has and how many pods may share each; or NaN. */
+    double labelled, replicas;
     GPtrArray *resources, *pools, *operands; /* of PluginResource, DevicePool and Operand */
-    long refused_pods;                       /* that its kubelet could not give GPUs */
+    long refused_pods;                       /* pods to which its kubelet could not give GPUs */
     GPtrArray *networks;                     /* the names of the GKE Networks that it offers */
     GPtrArray *daemons;                      /* of Daemon; may be NULL */
     GPtrArray *images;                       /* every name of each image that it lists; may be NULL */
     bool lists_all_images;                   /* a kubelet lists only its largest ones */
-    const char
-        *small_image; /* the smallest that it holds, which is usually that of pods' sandboxes; or NULL */
+    /* Its smallest image, which is usually the pod sandbox image; or NULL. */
+    const char *small_image;
 };
 
 /* How much of one kind of object was read. */
@@ -91,14 +93,14 @@ struct Cluster {
     Survey *survey; /* has its nodes */
     GPtrArray *daemon_sets;
     GPtrArray *unplaced;              /* of Operand, whose node is unknown */
-    GPtrArray *operator_pods;         /* likewise, those of the GPU Operator itself */
+    GPtrArray *operator_pods;         /* of Operand: the GPU Operator's own pods */
     GPtrArray *daemons, *sample_pods; /* of Daemon: the DaemonSets, and one pod of each that has any */
     const char *policy_state;         /* the GPU Operator's own, or NULL */
     const char *dra_version;          /* of the API that served its ResourceSlices, or NULL */
     GHashTable *runtime_classes;
     Coverage node_objects, pods, sets, slices, claims, classes;
     bool away;                  /* the server has stopped answering, so asking more would only add waits */
-    long objects;               /* of a kind that is understood */
+    long objects;               /* how many objects of a known kind were read */
     GHashTable *seen, *claimed; /* CLAIMED counts the allocated devices of each pool */
     GStringChunk *texts;
     Pool *pool;

@@ -1,4 +1,4 @@
-/* What follows from a node's labels, resources and ResourceSlices about its GPUs. */
+/* Works out a node's GPUs from its labels, resources and ResourceSlices. */
 #pragma once
 
 #include "kube/cluster/cluster.h"

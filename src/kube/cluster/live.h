@@ -4,10 +4,11 @@
 #include "kube/cluster/cluster.h"
 #include "kube/kube.h"
 
-/* Each notes what it cannot read among the findings of the cluster's survey. */
+/* Both functions add a finding to the cluster's survey for anything that they cannot read. */
 
 /* The nodes, with their GPUs. Fails if they cannot be listed. */
 bool live_read_nodes(Cluster *cluster, Kube *kube, Error **err);
 
-/* After that: the pods and the rest that tell how the nodes' GPU stack fares. */
+/* Call this after live_read_nodes. It reads the pods and other objects that show the health of the GPU
+ * stack. */
 void live_read_stack(Cluster *cluster, Kube *kube);

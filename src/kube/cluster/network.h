@@ -1,4 +1,5 @@
-/* The facts that a workload's `network:` is held to: the nodes' NICs, and the DaemonSets that serve them. */
+/* The facts that a workload's `network:` is checked against: the nodes' NICs, and the DaemonSets that serve
+ * them. */
 #pragma once
 
 #include "kube/cluster/cluster.h"

@@ -6,7 +6,7 @@
 
 Node *cluster_node(Cluster *cluster, const char *name); /* made if need be */
 
-/* Lasting copies, of which equal ones share their memory. NULL stays NULL. */
+/* These return copies that last as long as the cluster. Equal texts share memory, and NULL stays NULL. */
 const char *cluster_text(Cluster *cluster, const char *text);
 const char *cluster_text_at(Cluster *cluster, const json_t *object, const char *path);
 const char *cluster_printf(Cluster *cluster, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -6,7 +6,8 @@
 
 #include <math.h>
 
-/* The GPUs that a pod with this SPEC holds, by resource: init containers take turns, unless sidecars. */
+/* Returns the GPUs that a pod with this SPEC holds, by resource. Init containers run one at a time and so do
+ * not add up, unless they are sidecars. */
 static json_t *gpu_limits(const Cluster *cluster, const json_t *spec)
 {
     json_t *totals = json_object(), *container, *value;

@@ -177,8 +177,8 @@ static bool visit_lines(const ListReading *list, YamlLines *lines)
     return true;
 }
 
-/* In a ticket, a fence, a prompt or another tool's output may follow, some of which is valid YAML too. The
- * outermost keys of an object are in camel case. */
+/* Whether LINE is still part of the object. Text pasted from a ticket may go on with a code fence, a prompt
+ * or another tool's output, some of which is valid YAML too. An object's outermost keys are in camel case. */
 static bool belongs_to_yaml(const char *line)
 {
     return strchr(" \t\n#-.%\"'", *line) ||

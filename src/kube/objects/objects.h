@@ -5,9 +5,9 @@
 
 enum { OBJECT_MOST_MIB = 16 };
 
-/* Gets each item of a list, and each document with its items left out. */
+/* Called for each item of a list, and for each document with its items left out. */
 typedef void ObjectVisit(json_t *object, void *data);
 
-/* The first reads one document, and the second as many as follow each other. */
+/* objects_read_json reads one document, and objects_read_yaml reads all that follow each other. */
 bool objects_read_json(SavedInput *input, ObjectVisit *visit, void *data, Error **err);
 bool objects_read_yaml(SavedInput *input, ObjectVisit *visit, void *data, Error **err);

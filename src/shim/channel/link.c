@@ -22,7 +22,7 @@ static int open_fifo(const char *dir, const char *name, int mode)
 {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/%s", dir, name);
-    return open(path, mode | O_NONBLOCK); /* so that a runner that has died is an error, not a wait */
+    return open(path, mode | O_NONBLOCK); /* fails, rather than blocks, if the runner has died */
 }
 
 bool link_open(const char *dir)

@@ -14,15 +14,17 @@ typedef enum {
     HEARD_ACK,
 } Heard;
 
-/* DIR holds the FIFOs; NULL means the inherited pipes. Blocks the signals that link_wait reports. */
+/* DIR is the directory of the two FIFOs, or NULL to use the inherited pipes. This also blocks the signals
+ * that link_wait reports. */
 bool link_open(const char *dir);
 void link_say(const char *word, const char *rest);
 
-/* What followed "go". */
+/* Returns the roster that came with "go" (see protocol.h), or "". */
 const char *link_roster(void);
 
 /* DEADLINE is on clock_now's scale, and may be infinity. */
 Heard link_wait(double deadline);
 
-/* A member that is alone may be told to go before it is ready, and so while another wait is listening. */
+/* Whether "go" has arrived. A member that runs alone may be sent "go" before it is ready, and the wait for
+ * its `prepare` script then receives the message. */
 bool link_has_heard_go(void);

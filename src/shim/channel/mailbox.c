@@ -37,7 +37,9 @@ bool mailbox_has_mail(int control, double *seconds)
     off_t at = lseek(control, 0, SEEK_CUR);
     int fresh = done ? -1 : open(path, O_RDONLY | O_CLOEXEC);
     if (fresh < 0 && (done || errno == ENOENT || errno == ESTALE)) {
-        close(control); /* reads as a hang-up: the saved report needs no fetching, or the runner gave up */
+        /* The caller sees a hang-up. Either the runner has given up, or the report is saved and need not be
+         * fetched. */
+        close(control);
         return true;
     }
     char last = 0;

@@ -11,13 +11,14 @@ typedef struct {
     const char *tail;
     size_t tail_size;
     Digest digest;
-    const char *results; /* the directory */
+    const char *results; /* the results directory */
     const char *first;   /* a pattern for the files in it that matter most, or NULL */
-    bool kept; /* the directory outlasts the pod, so files that do not fit a frame just stay there */
+    /* The directory outlives the pod, so files that do not fit in a frame can stay there. */
+    bool kept;
 } ArchiveSources;
 
-/* Prints a frame, each line after MARK. MAY_WAIT: whether the shim can wait for what does not fit.
- * Returns whether there is such a thing, and it is therefore to wait. */
+/* Prints a frame to the log, with MARK before each line. MAY_WAIT says whether the shim can stay to serve
+ * what does not fit. Returns whether it should stay. */
 bool archive_write_frame(const ArchiveSources *sources, const char *mark, bool may_wait);
 
 /* Writes the whole archive to FD. */

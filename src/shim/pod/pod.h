@@ -1,8 +1,9 @@
-/* In a pod there is no runner beside the shim, so the shim splits in two: a child that goes on as it would
- * anywhere, and a parent that plays the runner to it and speaks wire.h to the real one. */
+/* In a pod the runner is not on the same machine, so the shim forks. The child behaves as a shim does
+ * anywhere. The parent acts as the child's runner, and relays to the real runner as wire.h describes. */
 #pragma once
 
-/* ARGV starts with POD_COMMAND and the parent's options. Returns, in the child, how many words those were. */
+/* Forks, and returns only in the child. ARGV starts with POD_COMMAND and the parent's options, and the result
+ * is the number of those words. */
 int pod_split(char **argv);
 
 /* Copies this program into POD_BIN, from an init container. Returns an exit status. */

@@ -21,8 +21,8 @@ static bool lists(const char *commas, const char *name)
 
 /* Where our cgroup for one controller is. */
 typedef struct {
-    char top[PATH_MAX]; /* the mount of its hierarchy */
-    char own[PATH_MAX]; /* from there on */
+    char top[PATH_MAX]; /* the mount point of its hierarchy */
+    char own[PATH_MAX]; /* its path below the mount point */
 } Cgroup;
 
 static Cgroup cgroup_find(const char *root, const char *controller)
@@ -44,7 +44,8 @@ static Cgroup cgroup_find(const char *root, const char *controller)
     return group;
 }
 
-/* Makes GROUP its own parent, unless it is the top of the hierarchy. In a container that may be our group. */
+/* Changes GROUP to its parent. Returns false at the top of the hierarchy, which in a container may be our own
+ * group. */
 static bool cgroup_ascend(Cgroup *group)
 {
     char *end = strrchr(group->own, '/');
@@ -53,7 +54,8 @@ static bool cgroup_ascend(Cgroup *group)
     return end;
 }
 
-/* In v2 a group has a controller's files only if its parent enables it. Otherwise the parent is charged. */
+/* Reads FILE of GROUP or of its nearest ancestor that has it. In v2, a group has a controller's files only if
+ * its parent enables the controller; otherwise its usage is charged to the parent. */
 static bool read_nearest(Cgroup *group, const char *file, char *text, size_t size)
 {
     while (!read_small(text, size, "%s%s/%s", group->top, group->own, file))
@@ -95,10 +97,10 @@ static double memory_limit_of(const Cgroup *group)
     return limit_in(text);
 }
 
-/* Of the limits on our cgroup and on those above it. Both are 0 if there is none. */
+/* The limits on our cgroup and its ancestors. Both numbers are 0 if there is no limit. */
 typedef struct {
     double nearest, tightest;
-    Cgroup binding; /* the nearest group that has the tightest, or else ours */
+    Cgroup binding; /* the nearest group with the tightest limit, or else ours */
 } CgroupLimits;
 
 /* Looks upwards, because Slurm sets its limits a level or two above a task's cgroup. */
@@ -243,7 +245,8 @@ long limits_oom_kills(void)
     return count ? strtol(count + strlen("oom_kill "), NULL, 10) : 0;
 }
 
-/* The next two give one more than the figure, since 0 stands for a group that has none. */
+/* The next two functions add 1 to their figure, because cgroup_limits takes 0 to mean that a group has
+ * none. */
 static double limit_hits_of(const Cgroup *group)
 {
     char text[512];
@@ -279,8 +282,8 @@ SwapCounts limits_swap_counts(void)
     return counts;
 }
 
-/* Only the newest kernels count a cgroup's own pages. The file cache alone can reach the limit, and other
- * work alone can make the machine swap, so it takes both. */
+/* Only the newest kernels count swapped pages for each cgroup, so two signs are required together. The file
+ * cache alone can reach the limit, and other work alone can make the machine swap. */
 bool limits_escaped_to_swap(const SwapCounts *before)
 {
     SwapCounts now = limits_swap_counts();

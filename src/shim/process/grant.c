@@ -12,8 +12,8 @@ static struct {
     VisibleGpu visible[GPUS_MOST];
 } grant;
 
-/* The GPUs that a container's runtime says it has handed over, if it names them by UUID. Its numbers are the
- * host's, and mean nothing in here. */
+/* Returns the GPUs that the container runtime says it has passed in, if it names them by UUID. GPU numbers
+ * would be the host's, and mean nothing inside the container. */
 static const char *handed_over(const GpuVendor *vendor)
 {
     const char *ids = vendor->runtime_ids ? getenv(vendor->runtime_ids) : NULL;
@@ -29,8 +29,9 @@ static void keep_to_slice(const GpuVendor *vendor, const char *number)
     setenv(vendor->visibility, !list ? number : wanted < count ? grant.visible[wanted].id : "", 1);
 }
 
-/* On a machine that shows no sign of a GPU at all, as under WSL, the variables are all that there is to go
- * by. Anywhere else the device files decide, even if all that shows is another maker's GPU. */
+/* Finds the GPUs that the command can use. If the machine shows no sign of any GPU, as under WSL, the
+ * environment variables are trusted. Otherwise the device files decide, even if the only GPU in sight is
+ * another vendor's. */
 static void find_usable(const GpuVendor *vendor, const GpuBus *bus)
 {
     static GpuDevice devices[GPUS_MOST];

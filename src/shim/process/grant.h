@@ -7,12 +7,13 @@
 #include <stdio.h>
 
 typedef struct {
-    bool gpus;               /* look for them, which costs a walk over the PCI bus */
+    bool gpus;               /* whether to look for GPUs, which means scanning the PCI bus */
     const GpuVendor *vendor; /* of the GPUs that the command is to use; NULL only to count those present */
-    const char *slice;       /* of the slices of GPUs that it is given, the number of the one to use */
+    const char *slice;       /* which of its GPU slices (MIG) the command is to use, by number */
 } GrantOptions;
 
-/* To be called once the limits are in force. With a slice, it also hides the others from the command. */
+/* Call this once the limits are in force. If a slice is chosen, it also hides the other slices from the
+ * command. */
 void grant_read(const GrantOptions *options);
 
 /* Prints nothing unless the grant was read. */

@@ -1,4 +1,4 @@
-/* What `resources.rdma` takes of the process itself. */
+/* What the shim's own process must do for `resources.rdma`. */
 #pragma once
 
 #include <stdbool.h>

@@ -5,8 +5,8 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-/* Sends SIGNAL to each child, or if CHOSEN is not NULL to each that it picks, and reaps those that have
- * ended. Returns how many it found. */
+/* Sends SIGNAL to each child for which CHOSEN returns true, or to all if it is NULL, and reaps those that
+ * have ended. Returns how many it signalled. */
 int tree_signal_children(int signal, bool (*chosen)(pid_t pid));
 
 /* Kills those children, and the ones that this orphans, for up to SECONDS. Returns whether all went. */

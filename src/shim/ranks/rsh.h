@@ -22,11 +22,12 @@ typedef struct {
 void rsh_take_secret(void);
 bool rsh_has_secret(void); /* sets errno */
 
-/* The agent, which mpirun starts, gets it in a file. */
+/* These pass the secret through a file to the remote shell that mpirun starts. */
 bool rsh_save_secret(const char *path);
 void rsh_load_secret(const char *path);
 
-/* Passes on the command's output, and returns its exit status. Or says why not, and returns RSH_FAILED. */
+/* Runs COMMAND on PEER, copies its output to ours, and returns its exit status. On failure it prints the
+ * reason and returns RSH_FAILED. */
 int rsh_call(const Peer *peer, const char *command);
 
 /* Serves callers at LISTENER until it is told to stop. Returns how many commands it ran. */

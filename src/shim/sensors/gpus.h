@@ -1,5 +1,5 @@
-/* The part of the sensors that follows a sampler of GPUs: a process that prints rows until it is killed.
- * Without gpus_open, the rest do nothing. */
+/* The GPU part of the sensors. It reads from a sampler, which is a process that prints a row for each GPU at
+ * intervals until it is killed. Unless gpus_open was called, the other functions do nothing. */
 #pragma once
 
 #include "shim/sensors/sensors.h"
@@ -8,7 +8,8 @@ void gpus_open(const SensorOptions *options);
 bool gpus_ready(void);
 void gpus_begin(void);
 void gpus_drain(void);
-void gpus_close(bool last_look); /* LAST_LOOK: waits a moment for rows from after the command's end */
+/* With LAST_LOOK, it first waits briefly for rows from after the command's end. */
+void gpus_close(bool last_look);
 
-void gpus_put_rows(FILE *sample); /* the latest */
+void gpus_put_rows(FILE *sample); /* each GPU's latest row */
 void gpus_print(FILE *report);

@@ -11,13 +11,15 @@
 #include <sched.h>
 
 enum {
-    MOST_SAMPLES = 24, /* then every other one goes, and they come half as often */
+    /* When there are this many, every other sample is dropped and the spacing doubles. */
+    MOST_SAMPLES = 24,
     MOST_ZONES = 64,
     MOST_FREQUENCIES = 16,
     LONGEST_PAUSE_S = 8, /* too short for an energy counter to wrap twice, or a sampler's pipe to fill */
 };
 
-#define SHORTEST_S 0.1 /* the kernel counts in hundredths, which says nothing about less than this */
+/* The kernel counts time in hundredths of a second, so a shorter command is not sampled. */
+#define SHORTEST_S 0.1
 #define POWERCAP "%s/sys/class/powercap/"
 
 typedef struct {
@@ -56,7 +58,8 @@ static double zone_number(const Zone *zone, const char *file)
 static void read_zones(void)
 {
     for (Zone *zone = state.zones; zone < state.zones + state.zone_count; zone++) {
-        double energy = zone->energy < 0 ? -1 : zone_number(zone, "energy_uj"); /* one gap may hide a wrap */
+        /* After one missed reading the zone stays invalid, since the counter may have wrapped unseen. */
+        double energy = zone->energy < 0 ? -1 : zone_number(zone, "energy_uj");
         zone->wraps += energy < zone->energy;
         zone->energy = energy;
     }
@@ -122,7 +125,7 @@ static void take_sample(double at)
     if (cgroup_read_throttling(text, sizeof text))
         put_text(out, "cpu.stat", text);
     put_zones(out);
-    if (at > 0) { /* levels, unlike counters, say nothing before the start */
+    if (at > 0) { /* gauges, unlike counters, need no reading before the start */
         put_proc(out, "meminfo", 3);
         if (cgroup_read("memory", "memory.current", text, sizeof text) ||
             cgroup_read("memory", "memory.usage_in_bytes", text, sizeof text))

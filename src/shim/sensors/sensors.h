@@ -16,17 +16,20 @@
 
 typedef struct {
     bool on;
-    const char *gpus;        /* "all" that the command may use, the index of one of those, or NULL for none */
-    const GpuVendor *vendor; /* of those */
+    /* Which GPUs to sample: "all" that the command may use, the index of one of them, or NULL for none. */
+    const char *gpus;
+    const GpuVendor *vendor; /* the vendor of those GPUs */
     const char *gpu_sampler; /* seatrial itself, which asks the driver; NULL for the vendor's own tool */
-    double gpu_wait;         /* for them to be idle */
+    double gpu_wait;         /* seconds to wait for the GPUs to become idle */
 } SensorOptions;
 
-/* Called in this order. All do nothing unless OPTIONS are on. */
+/* Call these in this order. They do nothing unless options->on is set. */
 void sensors_open(const SensorOptions *options);
 bool sensors_ready(void); /* to be polled: false while the GPUs are busy, for a bounded time */
 void sensors_begin(void);
-double sensors_tick(void); /* samples if that is due, and returns when it next is, on clock_now's scale */
-/* Leaves no process; harmless if repeated, or if nothing began. Unless HURRIED, it may take a moment. */
+/* Takes a sample if one is due. Returns when to call it again, on clock_now's scale. */
+double sensors_tick(void);
+/* Ends the sampler's processes. It is harmless if repeated, or if sampling never began. Unless HURRIED, it
+ * waits briefly for a last GPU reading. */
 void sensors_end(bool hurried);
 void sensors_print(FILE *report);

@@ -11,9 +11,9 @@
 #include <sched.h>
 #include <signal.h>
 
-/* A privileged pod that shares its node's processes can look at the node as its first process does. The
- * mounts come last, since they take /proc with them. The pod's image may be anyone's, so neither its programs
- * nor its variables may be used with these rights. */
+/* Enters the node's namespaces from a privileged pod that shares the node's PID namespace. The mount
+ * namespace comes last, because entering it replaces /proc. The pod's image is untrusted, so neither its
+ * programs nor its environment may be used with these rights. */
 static bool enter_host(void)
 {
     static const char *const spaces[] = { "/proc/1/ns/net", "/proc/1/ns/uts", "/proc/1/ns/mnt" };

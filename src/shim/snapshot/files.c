@@ -12,7 +12,8 @@ enum { MOST_FILE = 256 << 10 };
 /* In both lists, a star in a name stands for any text. */
 typedef struct {
     const char *directories;
-    const char *files; /* with blanks between. One that ends in @ is a link, whose target is read */
+    /* Names separated by spaces. A name that ends in @ is a link, whose target is read. */
+    const char *files;
     bool (*wanted)(const char *directory);
 } FileSet;
 
@@ -37,7 +38,7 @@ static bool carries_software_rdma(const char *directory)
     return found;
 }
 
-/* A host of containers has hundreds of virtual interfaces. */
+/* Skips virtual interfaces, of which a container host has hundreds. */
 static bool is_real_interface(const char *directory)
 {
     return has_file(directory, "device") || has_file(directory, "bonding") ||
@@ -172,7 +173,7 @@ static void put_file(const char *key, const char *path)
         close(fd);
 }
 
-/* PATH ends with the @, which follows a slash if the directory itself is the link. */
+/* PATH ends with "@", or with "/@" if the directory itself is the link. */
 static void put_link(const char *key, char *path)
 {
     char target[PATH_MAX], *end = strchr(path, '\0') - 1;
@@ -264,7 +265,7 @@ static void collect_cards(const void *data)
     }
 }
 
-/* Every CPU has a paragraph, and the first is enough. */
+/* /proc/cpuinfo has a paragraph for every CPU, and only the first is kept. */
 static void collect_cpu(const void *data)
 {
     char text[8192];
@@ -276,8 +277,8 @@ static void collect_cpu(const void *data)
     item_put(ITEM_READ, "/proc/cpuinfo", text);
 }
 
-/* A process's status can be read even while the process is stuck. Some of the kernel's own threads, which
- * have no memory, always wait so. */
+/* Lists the processes in uninterruptible sleep, whose status can be read even while they are stuck. Kernel
+ * threads, which have no VmSize, are left out because some of them always sleep that way. */
 static void collect_blocked(const void *data)
 {
     static const char name[] = "Name:\t", switches[] = "\nvoluntary_ctxt_switches:\t";

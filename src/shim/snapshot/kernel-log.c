@@ -1,4 +1,5 @@
-/* The kernel's log, by the first of three ways that is open to us. */
+/* Collects the kernel's log from /dev/kmsg, syslog(2) or journalctl, whichever is the first that we may
+ * use. */
 #include "base/os/small-files.h"
 #include "shim/snapshot/items.h"
 #include "shim/snapshot/parts.h"
@@ -20,7 +21,7 @@ static bool put_records(const char *root)
     while (log) {
         ssize_t got = read(fd, log + size, MOST_RECORD);
         error = got < 0 && errno != EAGAIN ? errno : 0;
-        if (got <= 0 && error != EPIPE) /* which says that records were overwritten while we read */
+        if (got <= 0 && error != EPIPE) /* EPIPE only means that old records were overwritten */
             break;
         size += got > 0 ? (size_t)got : 0;
         if (size > MOST_LOG) {
@@ -55,7 +56,8 @@ static bool put_syslog(void)
     return read;
 }
 
-/* Where the log itself is for root alone, members of the groups adm and systemd-journal can read its copy. */
+/* Where only root may read the kernel's log, members of the groups adm and systemd-journal can still read the
+ * journal's copy. */
 static void collect(const void *data)
 {
     const char *root = ((const CollectOptions *)data)->root;

@@ -16,7 +16,8 @@ static bool is_listed(const char *list, const char *word)
     return strstr(list, padded);
 }
 
-/* Touching an automount point would mount it, and a host of containers has thousands of overlays. */
+/* Whether a file system is worth measuring. Touching an automount point would mount it, and a container host
+ * has thousands of overlays. */
 static bool is_real(const char *type, const char *point)
 {
     if (is_listed(" tmpfs overlay ", type))
@@ -28,8 +29,8 @@ static bool is_real(const char *type, const char *point)
         type);
 }
 
-/* Copies the word at INDEX of LINE, and returns whether there is one. sscanf would add a tenth to the shim.
- */
+/* Copies the word at INDEX of LINE, and returns whether there is one. sscanf would make the shim a tenth
+ * larger. */
 static bool copy_word(char *out, size_t size, const char *line, int index)
 {
     static const char blanks[] = " \t\r\n";
@@ -72,7 +73,8 @@ static void measure(const void *data)
     item_put(ITEM_READ, mount->key, text);
 }
 
-/* The kernel lists a mount point with its links resolved, and fstab need not. */
+/* Checks a mount point from fstab that mountinfo does not list. It may be mounted all the same, because the
+ * kernel lists paths with their links resolved. */
 static void see_if_mounted(const void *data)
 {
     const MountTask *mount = data;
@@ -119,7 +121,8 @@ static void keep_mounts(const CollectOptions *options, char *list, const char *e
     }
 }
 
-/* Returns the mount points whose lines are wanted, each between blanks. The caller frees them. */
+/* Prints fstab without its secrets. Returns the mount points whose mountinfo lines must be kept, each with a
+ * space on either side. The caller frees them. */
 static char *put_fstab(const CollectOptions *collecting, const char *mounted)
 {
     char path[PATH_MAX], *lines = NULL, *points = NULL, *line = NULL;

@@ -6,7 +6,8 @@
 
 #define TOOL_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
-/* Starts COLLECT, which prints items, and gives it SECONDS. KEY is what it is reading at first. */
+/* Runs COLLECT, which prints items, in a new process with a deadline of SECONDS. KEY is the first item that
+ * it will read. */
 void task_start(const char *key, double seconds, void (*collect)(const void *data), const void *data);
 
 /* In a task: says what it reads next, which is marked as timed out if the task gets no further. */
@@ -16,7 +17,7 @@ void task_reads(const char *key);
  * returns only if there is no such tool. Returns whether there is one. */
 bool task_run_tool(const char *key, void (*exec)(char *const *argv), char *const *argv);
 
-/* An EXEC that also looks in the administrator's directories. */
+/* An EXEC for task_run_tool that also searches the sbin directories. */
 void task_exec(char *const *argv);
 
 /* Waits for every task, and prints what they found in the order in which they were started. */

@@ -50,7 +50,7 @@ void collect_tools(const CollectOptions *options)
         task_start(KEY_SMI, options->seconds, ask_nvidia, options);
     char bmc[PATH_MAX];
     snprintf(bmc, sizeof bmc, "%s/sys/class/ipmi", options->root);
-    if (!*options->root || access(bmc, F_OK) == 0) /* this machine's BMC is not a recorded tree's */
+    if (!*options->root || access(bmc, F_OK) == 0) /* a recorded tree must not get this machine's BMC */
         task_start(KEY_IPMI_SENSORS, options->tool_seconds, ask_chassis, NULL);
     ask_disks(options, "/sys/class/nvme", "nvme");
     ask_disks(options, "/sys/block", "sd");

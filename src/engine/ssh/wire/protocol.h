@@ -52,8 +52,8 @@
 
 enum { BEAT_S = 5 };
 
-/* A node has a directory DIRECTORY_PREFIX RUN.NODE for a run's attempts, and beside it one with the same name
- * and then .PID for the programs of the server with that process ID. */
+/* On a node, a run's attempts are in the directory DIRECTORY_PREFIX RUN.NODE. Each server's programs are
+ * beside it, in a directory with the same name plus .PID. */
 #define DIRECTORY_PREFIX "seatrial-ssh."
 
 /* What {{suite_dir}} is in a member that the runner sends. The server puts its copy's path there. */
