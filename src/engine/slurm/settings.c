@@ -14,8 +14,9 @@ static const Field slurm_fields[] = {
     { "gpu_type", &field_text, offsetof(SlurmSettings, gpu_type), "The type of GPU to ask Slurm for",
       SLURM_NAME },
     { "container", &field_choice, offsetof(SlurmSettings, container),
-      "Which workloads Slurm and ssh run in a container: those with an image or engine.builtin_image, "
-      "none, all in apptainer, or on Slurm those with an image through pyxis",
+      "Which workloads run in a container under Slurm or ssh. auto: those that have an image or use "
+      "engine.builtin_image. none: no workload. apptainer: all of them. pyxis (Slurm only): those that have "
+      "an image",
       .choices = containers },
     { "shared", &field_flag, offsetof(SlurmSettings, shared),
       "Ask Slurm for just the workload's resources, and not for whole nodes" },
