@@ -126,7 +126,7 @@ bool gpu_is_module(const Gpu *gpu)
            !gpu_name_has(gpu, WORDS("PCIe", "PCIE", "NVL", "GH200"));
 }
 
-void gpu_heed_recovery(Gpu *gpu)
+void gpu_set_fault_from_recovery(Gpu *gpu)
 {
     static const char *const faults[] = {
         [RECOVERY_RESET] = GPU_NEEDS_RESET,

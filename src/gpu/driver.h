@@ -81,8 +81,8 @@ typedef enum {
     GPU_VALUE_COUNT
 } GpuValue;
 
-/* Speeds within this fraction are the same, since one with its coding overhead is 26.562 and without it 25.
- */
+/* Speeds within this fraction of each other count as equal, since the same link is reported as 26.562 GB/s
+ * with its coding overhead and as 25 without. */
 #define NVLINK_SPEED_SLACK 0.1
 #define SEE_LINKS "see 'nvidia-smi nvlink -s'; reset the GPU, and reseat it if links stay down or slow"
 
@@ -152,21 +152,23 @@ typedef struct {
 } GpuDriver;
 
 GpuDriver *gpu_driver_new(Pool *pool, const GpuVendor *vendor);
-Gpu *gpu_driver_add(GpuDriver *driver);                    /* with every value unknown */
-GArray *gpu_driver_processes(GpuDriver *driver, Gpu *gpu); /* makes them known, and none if they were not */
-void gpu_driver_break(GpuDriver *driver, Error *error);    /* takes ERROR */
+Gpu *gpu_driver_add(GpuDriver *driver); /* adds a GPU with every value unknown */
+/* Returns GPU's list of processes, first making it an empty list if it was unknown. */
+GArray *gpu_driver_processes(GpuDriver *driver, Gpu *gpu);
+void gpu_driver_break(GpuDriver *driver, Error *error); /* takes ERROR */
 
 bool gpu_name_has(const Gpu *gpu, const char *const *words); /* any of them */
 
-/* A module sits on a board with its like and is wired to them, whereas a PCIe card may have no bridge. */
+/* Whether GPU is a module, such as SXM, which is always wired to the others on its board. A PCIe card may
+ * have no NVLink bridge. */
 bool gpu_is_module(const Gpu *gpu);
 
 /* Gives GPU the fault that its GPU_RECOVERY stands for, unless it has one. */
-void gpu_heed_recovery(Gpu *gpu);
+void gpu_set_fault_from_recovery(Gpu *gpu);
 
 /* Adds what another reading of the same GPU shows. Where the two disagree about a fault, the worse counts. */
 void gpu_keep_worse(Gpu *gpu, const Gpu *other);
 
-/* What a vendor's health_command prints, and back. What is read points into OBJECT. */
+/* Convert to and from the JSON that a vendor's health_command prints. What is read points into OBJECT. */
 json_t *gpu_driver_to_json(const GpuDriver *driver);
 void gpu_driver_read(GpuDriver *driver, const json_t *object);

@@ -67,7 +67,7 @@ ImageParts image_parts_for(const Suite *suite, const Survey *survey)
 
 const ImageContents *image_gather_for(const Suite *suite, const Survey *survey, Pool *pool, Error **err)
 {
-    return image_gather(&(ImageRecipe){ image_parts_for(suite, survey), .makeshift = true }, pool, err);
+    return image_gather(&(ImageRecipe){ image_parts_for(suite, survey), .allow_gaps = true }, pool, err);
 }
 
 char *image_remedy(ImageParts parts, const char *command)

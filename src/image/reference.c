@@ -12,6 +12,11 @@ static bool matches(const char *pattern, const char *text)
     return g_regex_match_simple(pattern, text, G_REGEX_RAW | G_REGEX_DOLLAR_ENDONLY, 0);
 }
 
+const char *reference_without_scheme(const char *name)
+{
+    return g_str_has_prefix(name, "docker://") ? name + strlen("docker://") : name;
+}
+
 bool reference_is_tag(const char *text)
 {
     size_t length = strspn(text, G_CSET_a_2_z G_CSET_A_2_Z DIGITS "_.-");
@@ -124,7 +129,7 @@ static const char *version_start(const char *tag)
     return digits > 0 && !g_ascii_isalpha(tag[digits]) ? tag : NULL;
 }
 
-/* Takes one number and its dot from *TEXT. A version that has run out goes on in zeros. */
+/* Takes one number and its dot from *TEXT. Once the numbers have run out, it returns 0. */
 static guint64 take_number(const char **text)
 {
     char *end = (char *)*text;

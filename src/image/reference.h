@@ -17,6 +17,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Reference, image_reference_free)
 /* In full, without a prefix: docker.io/library/debian:12. The caller frees it. */
 char *reference_format(const Reference *reference);
 
+/* NAME without apptainer's docker:// prefix, so that one suite can serve every engine. Not a copy. */
+const char *reference_without_scheme(const char *name);
+
 bool reference_is_tag(const char *text);
 bool reference_is_digest(const char *text);
 

@@ -17,8 +17,9 @@ enum { CLIENT_START_S = 30, LEAST_DESCRIPTORS = 24 };
 #define APPEND_SERVER_PATH "--append-server-path"
 #define POD_NAMESPACE_FILE "/var/run/secrets/kubernetes.io/serviceaccount/namespace"
 
-/* A parent-death signal would miss the children of a wrapper, and leave the socket behind. This shell waits
- * for the end of a pipe that only we write to, which even kill -9 brings about. */
+/* This script ends the proxy when we die. It waits for the end of a pipe that only we write to, which works
+ * even after kill -9. A parent-death signal would miss the children of a wrapper, and would leave the socket
+ * behind. */
 static const char guard_script[] = "dir=$1; shift; \"$@\" 2>\"$dir/log\" 3<&- & exec >/dev/null; "
                                    "read -r _ <&3; trap '' TERM; kill 0; rm -rf \"$dir\"; wait";
 
@@ -102,16 +103,9 @@ static bool spawn_proxy(Kube *kube, const KubeOptions *options, const char *dir,
         words_add(words, APPEND_SERVER_PATH, NULL);
     words_add(words, "--unix-socket", kube->socket, NULL);
 
-    int banner[2] = { -1, -1 }, lifeline[2] = { -1, -1 };
-    if (pipe2(banner, O_CLOEXEC) == 0 && pipe2(lifeline, O_CLOEXEC) == 0)
-        kube->proxy =
-            process_spawn(&(Spawn){ words_end(words), options->env, { 0, banner[1], 0, lifeline[0] } }, err);
-    else
-        error_errno(err, "cannot run %s", kube->program);
-    fd_close(&banner[1]);
-    fd_close(&lifeline[0]);
-    kube->banner = banner[0];
-    kube->lifeline = lifeline[1];
+    kube->proxy = process_spawn(&(Spawn){ words_end(words), options->env, .to_child[3] = &kube->lifeline,
+                                          .from_child[STDOUT_FILENO] = &kube->banner },
+                                err);
     if (kube->proxy <= 0)
         file_remove_tree(dir, NULL);
     return kube->proxy > 0;

@@ -75,20 +75,11 @@ static bool begin_reading(Meter *meter, Error **err)
 {
     g_auto(GStrv) env = g_environ_setenv(g_get_environ(), NODE_VARIABLE, node_name(meter), TRUE);
     const Suite *suite = meter->job->session->suite;
-    int out[2] = { -1, -1 }, errors[2] = { -1, -1 };
+    const char *const *argv = WORDS("sh", "-c", "cd \"$0\" 2>/dev/null; exec sh -c \"$1\"", suite->dir,
+                                    suite->telemetry.power_command);
     meter->began = clock_now();
-    if (pipe2(out, O_CLOEXEC) == 0 && pipe2(errors, O_CLOEXEC) == 0)
-        meter->pid = process_spawn(&(Spawn){ WORDS("sh", "-c", "cd \"$0\" 2>/dev/null; exec sh -c \"$1\"",
-                                                   suite->dir, suite->telemetry.power_command),
-                                             (const char *const *)env,
-                                             { 0, out[1], errors[1] } },
-                                   err);
-    else
-        error_errno(err, "no pipe");
-    fd_close(&out[1]);
-    fd_close(&errors[1]);
-    meter->out = out[0];
-    meter->errors = errors[0];
+    meter->pid = process_spawn(
+        &(Spawn){ argv, (const char *const *)env, .from_child = { NULL, &meter->out, &meter->errors } }, err);
     return meter->pid > 0 || error_prefix(err, "could not be started");
 }
 

@@ -69,7 +69,7 @@ static bool begin(Tuning *tuning, Error **err)
     const char *node;
     json_auto_t *nodes = json_object();
     json_object_foreach(answers, node, answer) {
-        if (!tuning_agent_succeeded(answer, err))
+        if (!json_has_no_error(answer, err))
             return error_prefix(err, "%s", node);
         json_object_set(nodes, node, json_at(answer, "settings"));
     }
@@ -144,6 +144,6 @@ bool tuning_clean(const Session *session, int *count, Error **err)
                     json_string_value(line));
         ++*count;
     }
-    return (answer && (json_is_true(json_at(answer, "busy")) || tuning_agent_succeeded(answer, err))) ||
+    return (answer && (json_is_true(json_at(answer, "busy")) || json_has_no_error(answer, err))) ||
            error_prefix(err, "cannot restore this machine's settings");
 }

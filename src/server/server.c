@@ -21,8 +21,9 @@ typedef struct {
     Server server;
     LineReader reader;
     bool resumed;
-    bool dismissed, keep; /* the runner has said "bye", and whether it may still want attempts from here */
-    Error *failure;       /* why we cannot go on */
+    /* Whether the runner has said "bye", and whether it may still want attempts from this node. */
+    bool dismissed, keep;
+    Error *failure; /* why we cannot go on */
 } Service;
 
 /* Each engine takes them from our environment, as it would from a runner's. */
@@ -72,11 +73,11 @@ static json_t *tune(Server *server, const json_t *question, Error **err)
     if (!local_tuning_agents.start(&server->tuning, err))
         return NULL;
     json_t *answer = json_at(server->tuning.answers, "node");
-    server->tuned = tuning_agent_succeeded(answer, NULL);
+    server->tuned = json_has_no_error(answer, NULL);
     return json_pack("{sO sb}", "agent", answer, "tuned", server->tuned);
 }
 
-/* Without an agent of its own, it sees to what the agent of a lost server may have left. */
+/* If this server has no agent of its own, it restores whatever the agent of a lost server left. */
 static json_t *untune(Server *server, G_GNUC_UNUSED const json_t *question, Error **err)
 {
     server->tuned = false;
@@ -86,7 +87,7 @@ static json_t *untune(Server *server, G_GNUC_UNUSED const json_t *question, Erro
     }
     json_auto_t *answer = tuning_agent_restore_here(false, err);
     if (answer && !json_is_true(json_at(answer, "busy")))
-        tuning_agent_succeeded(answer, err);
+        json_has_no_error(answer, err);
     return NULL;
 }
 
@@ -150,7 +151,7 @@ static void serve_request(Server *server, const Frame *frame)
         json_t *answer =
             (requests[i].answer ? requests[i].answer(server, frame->head, &err) : NULL) ?: json_object();
         json_object_set(answer, "serial", json_at(frame->head, "serial"));
-        frame_put_error(answer, err);
+        json_put_error(answer, err);
         server_send(server, SAY_ANSWER, answer);
     }
 }
@@ -192,8 +193,8 @@ static gboolean on_signal(G_GNUC_UNUSED int fd, G_GNUC_UNUSED GIOCondition condi
     return G_SOURCE_CONTINUE;
 }
 
-/* This is also how we learn that the runner's machine has vanished: TCP gives up only on data that it has
- * sent. */
+/* Sending heartbeats is also how we learn that the runner's machine has vanished, since TCP times out only on
+ * data that it has sent. */
 static gboolean beat(void *server)
 {
     server_send(server, SAY_BEAT, NULL);
@@ -212,7 +213,7 @@ static void serve(Service *service, int input)
         g_source_remove(sources[i]);
 }
 
-static void wind_up(Service *service)
+static void shut_down(Service *service)
 {
     Server *server = &service->server;
     members_abandon(server);
@@ -225,7 +226,7 @@ static void wind_up(Service *service)
         error_set(&service->failure, "seatrial's process on the node was ended by signal %d",
                   interrupt_signal());
     json_t *head = json_object();
-    frame_put_error(head, service->failure);
+    json_put_error(head, service->failure);
     server_send(server, SAY_BYE, head);
 }
 
@@ -255,7 +256,7 @@ bool server_run(const char *const *places, Error **err)
     };
     if (directories_take(&service.server, &service.resumed, &service.failure))
         serve(&service, input);
-    wind_up(&service);
+    shut_down(&service);
     line_reader_clear(&service.reader);
     error_free(service.server.unsaved);
     error_free(service.failure);

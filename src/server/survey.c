@@ -35,8 +35,8 @@ static json_t *first_address(void)
     return found;
 }
 
-/* Containers share a boot ID, and several sshd may stand for several nodes on one machine, each at its port.
- */
+/* The machine's ID includes the network namespace, since containers share a boot ID, and sshd's port, since
+ * several sshd on one machine may stand for several nodes. */
 json_t *server_introduce(void)
 {
     g_auto(GStrv) fields = g_strsplit(g_getenv("SSH_CONNECTION") ?: "", " ", -1);
@@ -54,9 +54,10 @@ static json_t *serials_of(const Node *node)
 {
     g_autofree char *uuid = file_value("%s/sys/class/dmi/id/product_uuid", sysroot());
     json_auto_t *gpus = json_object();
-    EACH(const Gpu, gpu, node->machine->driver ? node->machine->driver->gpus : NULL)
-        if (gpu->uuid)
-            json_object_set_new(gpus, gpu->uuid, json_text(gpu->serial));
+    if (node->machine->driver)
+        EACH(const Gpu, gpu, node->machine->driver->gpus)
+            if (gpu->uuid)
+                json_object_set_new(gpus, gpu->uuid, json_text(gpu->serial));
     return json_pack("{so* sO*}", "system_uuid", uuid && *uuid ? json_text(uuid) : NULL, "gpus",
                      json_object_size(gpus) ? gpus : NULL);
 }
@@ -74,17 +75,18 @@ json_t *server_survey(Server *server, const json_t *question)
     SurveyPurpose purpose = (SurveyPurpose)json_integer_value(json_at(question, "purpose"));
     bool for_suite = json_is_true(json_at(question, "for_suite"));
     SuiteNeeds *needs = suite_needs_new(pool, for_suite ? server->suite : NULL, NULL);
-    g_autofree char *place =
-        g_path_get_dirname(server->work); /* which, unlike the rest, is alike on all nodes */
+    /* Unlike the run's own directory, its parent has the same name on every node. */
+    g_autofree char *place = g_path_get_dirname(server->work);
     const Survey *survey = server->native.survey = machine_survey(
         &(SurveyRequest){ purpose, json_figure_at(question, "seconds"), sysroot(), needs }, place, true);
     Node node = *(const Node *)survey->nodes->pdata[0];
     node.hardware = node.model = hardware_of(&node, pool);
     node.serials = json_keep(pool, serials_of(&node));
-    if (json_is_true(json_at(question, "deep"))) /* a snapshot follows, which has the driver's word too */
+    if (json_is_true(json_at(question, "deep"))) /* a snapshot follows, which asks the driver too */
         node.machine->driver = NULL;
     node.findings = pool_array(pool);
-    /* Ample space is not mentioned, or no two nodes would be listed together. */
+    /* A passing disk finding is dropped. It gives the free space, which differs between nodes and would keep
+     * them from being listed together. */
     EACH(Finding, finding, check_node_itself(survey, needs, purpose != SURVEY_CHECK))
         if (finding->layer != LAYER_DISK || finding->health != HEALTH_PASS)
             g_ptr_array_add(node.findings, finding);

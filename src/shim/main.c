@@ -1,5 +1,5 @@
-/* seatrial-shim: the small static launcher that stands beside every workload (see protocol.h). It is
- * the workload's parent, so that times exclude the engine and ru_maxrss excludes the runner. */
+/* seatrial-shim is the small static program that starts every workload (see protocol.h). It is the workload's
+ * parent, so that times exclude the engine and ru_maxrss excludes the runner. */
 #include "base/os/clock.h"
 #include "shim/channel/link.h"
 #include "shim/command.h"
@@ -145,7 +145,7 @@ static bool parse(int argc, char **argv, Invocation *invocation)
     return *invocation->argv;
 }
 
-/* If the answer is no, REPORT is complete. */
+/* Says "ready" and waits for "go". If it returns false the command must not run, and REPORT is complete. */
 static bool pass_barrier(const Invocation *invocation, Report *report)
 {
     Heard heard = HEARD_NOTHING;
@@ -196,9 +196,9 @@ static int print_limits(const Limits *wanted)
 
 int main(int argc, char **argv)
 {
-    mpi_play_part(argv);
+    mpi_run_helper(argv);
     rsh_take_secret();
-    /* A shell has these ignored in what it starts with &, and the workload would inherit that. */
+    /* A shell ignores these signals in what it starts with &, and the workload must not inherit that. */
     signal(SIGINT, SIG_DFL);
     signal(SIGQUIT, SIG_DFL);
     if (argc > 1 && strcmp(argv[1], SHIM_SNAPSHOT) == 0)
@@ -219,7 +219,7 @@ int main(int argc, char **argv)
         return EXIT_MISUSED;
     }
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    prctl(PR_SET_NAME, "st-shim"); /* to outlive `pkill -9 seatrial`, and clean up after it */
+    prctl(PR_SET_NAME, "st-shim"); /* so that `pkill -9 seatrial` spares us, and we clean up */
 
     Report report = { .exit_code = -1, .rank = -1 };
     if (command_prepare(&invocation, &report) && pass_barrier(&invocation, &report))

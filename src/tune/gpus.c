@@ -123,7 +123,7 @@ static bool tune_power_limit(const GpuTuning *tuning, long asked, Error **err)
                   most, watts);
         return error_hint(err, "change tune.power_limit");
     }
-    /* The board's controller may enforce a lower one. */
+    /* The enforced limit is checked too, since the board's controller may impose a lower one. */
     return (before == watts || save_change(tuning, "power_limit", before, err)) &&
            put_power_limit(gpu, watts, err) &&
            (isnan(nvml_read(gpu, GPU_POWER_LIMIT_ENFORCED)) ||
@@ -142,13 +142,13 @@ static bool tune_application_clock(const GpuTuning *tuning, const Clock *clock, 
            in_force(tuning, clock->name, (TuneValue){ mhz }, CLOCK_APPLICATION);
 }
 
-/* No call reads a lock back, so the clock itself has to show it. An idle GPU may stay below its lock, and is
+/* NVML cannot read a lock back, so the clock itself is checked. An idle GPU may stay below its lock, and is
  * then checked only under load, by model/safety.c. */
 static bool verify_lock(NvmlGpu *gpu, const Clock *clock, double mhz, Error **err)
 {
     double reasons = nvml_read(gpu, GPU_CLOCK_REASONS);
-    bool dozes = reasons > 0 && (guint64)reasons & REASON_IDLE && nvml_read(gpu, clock->now) < mhz;
-    return dozes || verify(gpu, clock->name, clock->now, mhz, CLOCK_STEP_MHZ, err);
+    bool idle_below = reasons > 0 && (guint64)reasons & REASON_IDLE && nvml_read(gpu, clock->now) < mhz;
+    return idle_below || verify(gpu, clock->name, clock->now, mhz, CLOCK_STEP_MHZ, err);
 }
 
 static bool tune_clock(const GpuTuning *tuning, const Clock *clock, long asked, Error **err)
@@ -162,7 +162,7 @@ static bool tune_clock(const GpuTuning *tuning, const Clock *clock, long asked, 
                   most, mhz);
         return error_hint(err, "lower tune.%s, or write max", clock->name);
     }
-    /* Until the driver has agreed, this may be a card on which there is no lock to reset. */
+    /* Until the driver has accepted the lock, this may be a card that has no lock to reset. */
     TuneChange *change = add_change(tuning, clock->name, 0);
     change->unsure = true;
     if (!tune_changes_save(tuning->changes, err))

@@ -95,7 +95,7 @@ END
         run ! dead "$pid"
         kill "$pid"
     done <bystanders
-    eventually grep -q "its launcher was killed" copy
+    eventually grep -q "its shim was killed" copy
 }
 
 # Makes the FIFO "stalled", which is full, and which descriptor 7 holds open.

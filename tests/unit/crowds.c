@@ -35,20 +35,21 @@ static void test_alarms_ring_once_in_order_and_idle_ones_last(void)
     alarm_clear(&alarms[4]);
 }
 
-static void test_seats_go_to_those_that_have_waited_longest(void)
+static void test_slots_go_to_those_that_have_waited_longest(void)
 {
     Kube kube = { 0 };
     Turns *turns = kube_turns(&kube, TURNS_DOWNLOADS);
-    Ticket seated[100] = { 0 }, waiting[] = { { note, NULL, "a" }, { note, NULL, "b" }, { note, NULL, "c" } };
-    size_t seats = 0;
+    Ticket has_slot[100] = { 0 },
+           waiting[] = { { note, NULL, "a" }, { note, NULL, "b" }, { note, NULL, "c" } };
+    size_t slots = 0;
     g_string_truncate(heard, 0);
-    while (turns_have_room(turns) && seats < G_N_ELEMENTS(seated))
-        g_assert_true(turns_ask(turns, &seated[seats++]));
+    while (turns_have_room(turns) && slots < G_N_ELEMENTS(has_slot))
+        g_assert_true(turns_ask(turns, &has_slot[slots++]));
     g_assert_false(turns_ask(turns, &waiting[0]));
     g_assert_false(turns_ask(turns, &waiting[1]));
     ticket_leave(&waiting[0]);
-    ticket_leave(&seated[0]);
-    g_assert_false(turns_ask(turns, &waiting[2])); /* the free seat is not the newcomer's */
+    ticket_leave(&has_slot[0]);
+    g_assert_false(turns_ask(turns, &waiting[2])); /* the free slot is not the newcomer's */
     settle();
     g_assert_cmpstr(heard->str, ==, "b");
     g_assert_true(ticket_waits(&waiting[2]));
@@ -56,8 +57,8 @@ static void test_seats_go_to_those_that_have_waited_longest(void)
     settle();
     g_assert_cmpstr(heard->str, ==, "bc");
     ticket_leave(&waiting[2]);
-    while (seats)
-        ticket_leave(&seated[--seats]);
+    while (slots)
+        ticket_leave(&has_slot[--slots]);
     for (int kind = 0; kind < TURNS_KINDS; kind++)
         turns_free(kube.turns[kind]);
 }
@@ -87,8 +88,8 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/crowds/alarms-ring-once-in-order-and-idle-ones-last",
                     test_alarms_ring_once_in_order_and_idle_ones_last);
-    g_test_add_func("/crowds/seats-go-to-those-that-have-waited-longest",
-                    test_seats_go_to_those_that_have_waited_longest);
+    g_test_add_func("/crowds/slots-go-to-those-that-have-waited-longest",
+                    test_slots_go_to_those_that_have_waited_longest);
     g_test_add_func("/crowds/pruning-removes-members-and-nothing-else",
                     test_pruning_removes_members_and_nothing_else);
     return g_test_run();

@@ -221,7 +221,7 @@ static void test_forbearance_keeps_a_member_overdue_but_not_lost(void)
     fake_begin(&fake, REMOTE_RUNNING, all_limits(0));
     for (int i = 0; i < 3 * REMOTE_OVERDUE_CALLS; i++) {
         g_assert_true(turn(&fake));
-        remote_job_forbear(&fake.remote);
+        remote_job_keep_waiting(&fake.remote);
         g_assert_true(remote_job_is_overdue(&fake.remote));
     }
     g_assert_cmpint(fake.ends, ==, 0);

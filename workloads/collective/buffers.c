@@ -11,7 +11,7 @@ static bool place_on_gpu(Buffers *buffers, size_t size, Error **err)
     Device *gpu = buffers->gpu;
     uint32_t zeros[2] = { 0 };
     DeviceBuffer *sent;
-    if (!(buffers->lay = device_kernel(gpu, "collective", "lay_pattern", err)) ||
+    if (!(buffers->fill = device_kernel(gpu, "collective", "fill_pattern", err)) ||
         !(buffers->count_wrong = device_kernel(gpu, "collective", "count_wrong", err))) {
         error_cause(err, CAUSE_SETUP);
         return error_hint(err, "build with an nvcc in PATH that is no newer than the driver");
@@ -33,7 +33,7 @@ static bool place_on_host(Buffers *buffers, size_t size, Pool *pool, Error **err
     return buffers->receive;
 }
 
-/* A check that finds nothing wrong with a blank buffer would pass anything. */
+/* Tests the check on a blank buffer, since a check that finds nothing wrong there would pass anything. */
 static bool try_the_check(Buffers *buffers, Error **err)
 {
     uint64_t wrong = 0;
@@ -62,12 +62,12 @@ bool buffers_blank(Buffers *buffers, size_t length, Error **err)
     return true;
 }
 
-bool buffers_lay(Buffers *buffers, float *to, Pattern pattern, Error **err)
+bool buffers_fill(Buffers *buffers, float *to, Pattern pattern, Error **err)
 {
     if (buffers->gpu)
-        return kernel_launch(buffers->lay, MIN(pattern.count, MOST_ITEMS), GROUP,
+        return kernel_launch(buffers->fill, MIN(pattern.count, MOST_ITEMS), GROUP,
                              ARGUMENTS(ARG_STRUCT(to), ARG_STRUCT(pattern)), err);
-    buffers->loops->lay(to, pattern);
+    buffers->loops->fill(to, pattern);
     return true;
 }
 

@@ -1,4 +1,5 @@
-/* A rank's two buffers, on the host or on a CUDA device, where they are also filled and checked. */
+/* A rank's send and receive buffers, on the host or on a CUDA device. They are filled and checked where they
+ * are. */
 #pragma once
 
 #include "workloads/collective/loops.h"
@@ -9,7 +10,7 @@ typedef struct {
     size_t length;         /* of each */
     /* Private: */
     Device *gpu;
-    DeviceKernel *lay, *count_wrong;
+    DeviceKernel *fill, *count_wrong;
     DeviceBuffer *received, *tally;
     const CollectiveLoops *loops;
     uint64_t wrong;
@@ -20,7 +21,7 @@ Buffers *buffers_new(Device *device, size_t length, Pool *pool, Error **err);
 
 /* Sets at least the first LENGTH elements of receive to NaN. */
 bool buffers_blank(Buffers *buffers, size_t length, Error **err);
-bool buffers_lay(Buffers *buffers, float *to, Pattern pattern, Error **err);
+bool buffers_fill(Buffers *buffers, float *to, Pattern pattern, Error **err);
 bool buffers_check(Buffers *buffers, const float *from, Pattern pattern, Error **err);
 
 /* Adds to WRONG the elements that checks have found wrong since the last call. */

@@ -12,7 +12,7 @@ enum { MOST_REPETITIONS = 10000000, MOST_SIBLINGS = 256, CPU_RANKS = 2 };
 
 typedef struct {
     const char *operation, *least, *most, *step, *per_rank;
-    Orders orders; /* in part */
+    RankSettings settings; /* the part that comes straight from options */
     long port;
 } Options;
 
@@ -23,30 +23,32 @@ static const Option option_table[] = {
     { "minbytes", 'b', OPTION_TEXT, AT(least), "SIZE",
       "The first size, such as 512, 64K or 1G (default 32M)" },
     { "maxbytes", 'e', OPTION_TEXT, AT(most), "SIZE", "The last size (default 32M)" },
-    { "stepbytes", 'i', OPTION_TEXT, AT(step), "SIZE", "Add this to each size for the next", "1M" },
-    { "stepfactor", 'f', OPTION_COUNT, AT(orders.sweep.factor), "N", "Multiply by this instead", .min = 1,
-      .max = 1 << 20 },
+    { "stepbytes", 'i', OPTION_TEXT, AT(step), "SIZE", "Add this to each size to get the next", "1M" },
+    { "stepfactor", 'f', OPTION_COUNT, AT(settings.sweep.factor), "N",
+      "Multiply each size by this, instead of adding -i", .min = 1, .max = 1 << 20 },
     { "per-rank", 0, OPTION_TEXT, AT(per_rank), "SIZE",
-      "In place of -b and -e, one size: this much for each rank, up to 1/16 of the device's memory" },
-    { "latency", 0, OPTION_FLAG, AT(orders.sweep.latency),
+      "Run one size, in place of -b and -e: this much for each rank, up to 1/16 of the device's memory" },
+    { "latency", 0, OPTION_FLAG, AT(settings.sweep.latency),
       .help = "Also run the smallest message, and score its time" },
-    { "iters", 'n', OPTION_COUNT, AT(orders.sweep.iterations), "N", "Timed repetitions at each size", "20", 1,
-      MOST_REPETITIONS },
-    { "warmup_iters", 'w', OPTION_COUNT, AT(orders.sweep.warmups), "N", "Untimed repetitions before those",
-      "1", 0, MOST_REPETITIONS },
-    { "root", 'r', OPTION_COUNT, AT(orders.sweep.root), "RANK", "Who broadcasts", "0", 0, MOST_RANKS },
-    { "average", 'a', OPTION_COUNT, AT(orders.sweep.whose), "N",
-      "Whose time counts: 0 rank 0's, 1 the mean, 2 the least, 3 the most", "3", TIME_OF_FIRST, TIME_MOST },
-    { "ngpus", 'g', OPTION_COUNT, AT(orders.launch.family), "N",
+    { "iters", 'n', OPTION_COUNT, AT(settings.sweep.iterations), "N", "Timed repetitions at each size", "20",
+      1, MOST_REPETITIONS },
+    { "warmup_iters", 'w', OPTION_COUNT, AT(settings.sweep.warmups), "N",
+      "Untimed warm-up repetitions at each size", "1", 0, MOST_REPETITIONS },
+    { "root", 'r', OPTION_COUNT, AT(settings.sweep.root), "RANK", "The rank that sends in a broadcast", "0",
+      0, MOST_RANKS },
+    { "average", 'a', OPTION_COUNT, AT(settings.sweep.whose), "N",
+      "Which time to report: 0 for rank 0's, 1 for the ranks' mean, 2 for the shortest, 3 for the longest",
+      "3", TIME_OF_FIRST, TIME_MOST },
+    { "ngpus", 'g', OPTION_COUNT, AT(settings.launch.ranks_per_process), "N",
       "Ranks for this process to start (default: 1; with no launcher and no --ranks, one for each GPU, or 2 "
       "on the CPU)",
       .min = 1, .max = MOST_SIBLINGS },
-    { "ranks", 0, OPTION_COUNT, AT(orders.ranks), "N", "Fail unless there are this many in all", .min = 1,
-      .max = MOST_RANKS },
-    { "timeout", 0, OPTION_DURATION, AT(orders.timeout), "TIME",
-      "Give up when meeting the other ranks, or one operation, takes this long", "2m" },
+    { "ranks", 0, OPTION_COUNT, AT(settings.ranks), "N", "Fail unless there are this many ranks in all",
+      .min = 1, .max = MOST_RANKS },
+    { "timeout", 0, OPTION_DURATION, AT(settings.timeout), "TIME",
+      "Give up if connecting to the other ranks, or any one operation, takes this long", "2m" },
     /* For the ranks that -g starts. */
-    { "sibling", 0, OPTION_COUNT, AT(orders.launch.sibling), "N", .max = MOST_SIBLINGS },
+    { "sibling", 0, OPTION_COUNT, AT(settings.launch.sibling), "N", .max = MOST_SIBLINGS },
     { "port", 0, OPTION_COUNT, AT(port), "N", .max = G_MAXUINT16 },
     { 0 },
 };
@@ -83,9 +85,9 @@ static bool settle_sweep(const Options *options, Sweep *sweep, Error **err)
 
 /* A machine's ranks take its GPUs in order, unless --device names one, or the launcher has shown each process
  * only its own. */
-static bool settle_gpu(const char *asked, Orders *orders, Error **err)
+static bool settle_gpu(const char *asked, RankSettings *settings, Error **err)
 {
-    Launch *launch = &orders->launch;
+    Launch *launch = &settings->launch;
     g_autoptr(GArray) gpus = g_array_new(FALSE, FALSE, sizeof(DeviceInfo));
     if (!device_list(DEVICE_CUDA, 1, gpus, err))
         return false;
@@ -93,59 +95,60 @@ static bool settle_gpu(const char *asked, Orders *orders, Error **err)
     const char *colon = strchr(asked, ':');
     if (colon)
         count_parse(colon + 1, 0, count, &first, NULL);
-    if (!launch->family)
-        launch->family = count - first;
-    if (!colon && count != launch->family)
-        first = launch->local_process * launch->family;
-    if (first + launch->family > count) {
-        error_set(err, "this machine's ranks need %ld GPUs, and it has %ld", first + launch->family, count);
+    if (!launch->ranks_per_process)
+        launch->ranks_per_process = count - first;
+    if (!colon && count != launch->ranks_per_process)
+        first = launch->local_process * launch->ranks_per_process;
+    if (first + launch->ranks_per_process > count) {
+        error_set(err, "this machine's ranks need %ld GPUs, and it has %ld",
+                  first + launch->ranks_per_process, count);
         return error_hint(err, "start one rank for each GPU; 'seatrial-workload devices' lists them");
     }
-    orders->device = g_array_index(gpus, DeviceInfo, first + launch->sibling);
+    settings->device = g_array_index(gpus, DeviceInfo, first + launch->sibling);
     return nccl_load(err);
 }
 
-static bool settle_device(const Trial *trial, Orders *orders, Error **err)
+static bool settle_device(const Trial *trial, RankSettings *settings, Error **err)
 {
-    DeviceInfo *device = &orders->device;
+    DeviceInfo *device = &settings->device;
     if (!device_find(trial, device, err))
         return false;
     if (device->kind == DEVICE_OPENCL) {
         error_set(err, "there are no collectives for OpenCL");
         return error_hint(err, "use --device cuda or cpu; on AMD's GPUs, run rccl-tests");
     }
-    if (device->kind == DEVICE_CUDA && !settle_gpu(trial->device, orders, err))
+    if (device->kind == DEVICE_CUDA && !settle_gpu(trial->device, settings, err))
         return false;
-    if (!orders->launch.family)
-        orders->launch.family = CPU_RANKS;
-    double need =
-        2 * (double)orders->sweep.most * (double)(device->kind == DEVICE_CPU ? orders->launch.family : 1);
-    if (orders->sweep.per_rank || need <= 0.9 * (double)device->memory)
+    if (!settings->launch.ranks_per_process)
+        settings->launch.ranks_per_process = CPU_RANKS;
+    double need = 2 * (double)settings->sweep.most *
+                  (double)(device->kind == DEVICE_CPU ? settings->launch.ranks_per_process : 1);
+    if (settings->sweep.per_rank || need <= 0.9 * (double)device->memory)
         return true;
     error_set(err, "%s has %s, which is too little for buffers of %s in all", device->id,
               bytes_rounded((double)device->memory).text, bytes_rounded(need).text);
     return error_hint(err, "choose a smaller -e");
 }
 
-static bool settle(const Options *options, const Trial *trial, Orders *orders, Error **err)
+static bool settle(const Options *options, const Trial *trial, RankSettings *settings, Error **err)
 {
-    *orders = options->orders;
-    Launch *launch = &orders->launch;
-    if (!settle_sweep(options, &orders->sweep, err) || !launch_read(launch, err))
+    *settings = options->settings;
+    Launch *launch = &settings->launch;
+    if (!settle_sweep(options, &settings->sweep, err) || !launch_read(launch, err))
         return false;
     launch->argv = trial->argv;
     launch->port = options->port ? options->port : launch->port;
-    /* With --ranks, a launcher that is missing must not be made up for. */
-    if (!launch->family && (launch->launcher || orders->ranks))
-        launch->family = 1;
-    if (launch->sibling && launch->sibling >= launch->family)
+    /* With --ranks, a missing launcher must be an error, so no extra ranks are started in its place. */
+    if (!launch->ranks_per_process && (launch->launcher || settings->ranks))
+        launch->ranks_per_process = 1;
+    if (launch->sibling && launch->sibling >= launch->ranks_per_process)
         return error_set(err, "--sibling is for the ranks that -g starts");
-    if (launch->launcher == LAUNCHER_MPI && launch->family > 1) {
+    if (launch->launcher == LAUNCHER_MPI && launch->ranks_per_process > 1) {
         error_set(err, "under MPI each process is one rank, so -g must be 1");
-        return error_hint(err, "have mpirun start %ld on each node, with -N %ld", launch->family,
-                          launch->family);
+        return error_hint(err, "have mpirun start %ld on each node, with -N %ld", launch->ranks_per_process,
+                          launch->ranks_per_process);
     }
-    if (!settle_device(trial, orders, err))
+    if (!settle_device(trial, settings, err))
         return false;
     return launch->launcher != LAUNCHER_MPI || mpi_load(err);
 }
@@ -153,24 +156,24 @@ static bool settle(const Options *options, const Trial *trial, Orders *orders, E
 static bool validate(const void *values, Error **err)
 {
     const Options *options = values;
-    Sweep sweep = options->orders.sweep;
+    Sweep sweep = options->settings.sweep;
     return settle_sweep(options, &sweep, err);
 }
 
 static bool check(const void *options, const Trial *trial, Error **err)
 {
-    Orders orders;
-    return settle(options, trial, &orders, err);
+    RankSettings settings;
+    return settle(options, trial, &settings, err);
 }
 
 static bool run(const void *options, Trial *trial, Error **err)
 {
-    Orders orders;
-    if (!settle(options, trial, &orders, err))
+    RankSettings settings;
+    if (!settle(options, trial, &settings, err))
         return false;
-    if (orders.launch.sibling)
+    if (settings.launch.sibling)
         prctl(PR_SET_PDEATHSIG, SIGKILL);
-    return collective_run(&orders, trial, err);
+    return collective_run(&settings, trial, err);
 }
 
 const Builtin builtin_collective = {

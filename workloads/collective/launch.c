@@ -86,9 +86,9 @@ bool launch_expects(const Launch *launch, long ranks, long asked, Error **err)
         long processes = 0;
         if (!read_number(*name, 1, MOST_RANKS, &processes, err))
             return false;
-        if (processes && processes * launch->family != ranks) {
+        if (processes && processes * launch->ranks_per_process != ranks) {
             g_autofree char *source = g_strconcat(*name, " promises", NULL);
-            error_set(err, format, ranks, source, processes * launch->family);
+            error_set(err, format, ranks, source, processes * launch->ranks_per_process);
             return error_hint(err, "%s", hint);
         }
     }
@@ -102,26 +102,24 @@ static void reap(void *pid)
 
 bool launch_siblings(const Launch *launch, long port, Pool *pool, Error **err)
 {
-    /* Where the ssh engine brings its own libraries, /proc/self/exe is the loader, and a script stands for
-     * us. */
+    /* /proc/self/exe is only the fallback. Where the ssh engine brings its own libraries it is the loader,
+     * and seatrial-workload is a script. */
     g_autofree char *self = file_own_program("seatrial-workload", NULL);
-    for (long i = 1; !launch->sibling && i < launch->family; i++) {
+    for (long i = 1; !launch->sibling && i < launch->ranks_per_process; i++) {
         g_autoptr(GPtrArray) words = words_new();
         words_add(words, self ?: "/proc/self/exe", "collective", NULL);
         words_extend(words, (const char *const *)launch->argv);
-        words_addf(words, "--ngpus=%ld", launch->family);
+        words_addf(words, "--ngpus=%ld", launch->ranks_per_process);
         words_addf(words, "--sibling=%ld", i);
         words_addf(words, "--port=%ld", port);
-        int lifeline[2];
-        if (pipe2(lifeline, O_CLOEXEC) != 0)
-            return error_errno(err, "cannot make a pipe");
-        pid_t pid = process_spawn(
-            &(Spawn){ words_end(words), .fds = { 0, STDERR_FILENO, STDERR_FILENO, lifeline[1] } }, err);
-        close(lifeline[1]);
+        int lifeline = -1; /* the sibling never writes to it, and it closes when the sibling ends */
+        pid_t pid = process_spawn(&(Spawn){ words_end(words), .fds = { 0, STDERR_FILENO, STDERR_FILENO },
+                                            .from_child[3] = &lifeline },
+                                  err);
         if (pid < 0)
             return false;
         pool_keep(pool, GINT_TO_POINTER(pid), reap);
-        watch_rank(lifeline[0], pool_printf(pool, "rank %ld", launch_rank(launch) + i));
+        watch_rank(lifeline, pool_printf(pool, "rank %ld", launch_rank(launch) + i));
     }
     return true;
 }

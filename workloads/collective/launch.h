@@ -14,8 +14,9 @@ typedef struct {
     long group;                             /* torchrun's number for its node, or 0 */
     const char *address;                    /* where rank 0 listens, except under MPI */
     long port;                              /* 0 for any */
-    /* A process may stand for several ranks. It is the first of them, and starts its siblings. */
-    long family, sibling;
+    /* The launcher's process may start further ranks, its siblings (-g). `sibling` is this rank's number
+     * among them, and is 0 in the process that the launcher started. */
+    long ranks_per_process, sibling;
     char *const *argv;
 } Launch;
 
@@ -24,12 +25,12 @@ bool launch_read(Launch *launch, Error **err);
 
 static inline int launch_rank(const Launch *launch)
 {
-    return (int)(launch->process * launch->family + launch->sibling);
+    return (int)(launch->process * launch->ranks_per_process + launch->sibling);
 }
 
 static inline int launch_ranks(const Launch *launch)
 {
-    return (int)(launch->processes * launch->family);
+    return (int)(launch->processes * launch->ranks_per_process);
 }
 
 /* Whether RANKS is as many as ASKED (0: any), and as the environment promises. */

@@ -5,7 +5,7 @@
 #include "workloads/common/simd.h"
 
 typedef struct {
-    void (*lay)(float *to, Pattern pattern);
+    void (*fill)(float *to, Pattern pattern);
     uint64_t (*count_wrong)(const float *from, Pattern pattern);
     void (*add)(float *to, const float *from, size_t count);
 } CollectiveLoops;

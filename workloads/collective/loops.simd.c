@@ -1,6 +1,6 @@
 #include "workloads/collective/loops.h"
 
-static void lay(float *to, Pattern pattern)
+static void fill(float *to, Pattern pattern)
 {
     for (uint64_t i = 0; i < pattern.count; i++)
         to[i] = pattern_value(pattern, (uint32_t)i);
@@ -20,4 +20,4 @@ static void add(float *restrict to, const float *restrict from, size_t count)
         to[i] += from[i];
 }
 
-const CollectiveLoops SIMD_NAME(collective_loops) = { lay, count_wrong, add };
+const CollectiveLoops SIMD_NAME(collective_loops) = { fill, count_wrong, add };

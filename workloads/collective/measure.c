@@ -13,8 +13,8 @@ size_t measure_largest_message(const MeasureSetup *setup)
     return MIN(setup->memory / 16, setup->on_host ? 256 * MIB : SIZE_MAX);
 }
 
-/* The elements of each buffer that a batch of short operations may take up. On the host a batch stays in
- * cache, as a loop over one buffer does. A GPU's must hide its launches. */
+/* How many elements of each buffer a batch of short operations may take. On the host a batch should stay in
+ * cache, as a loop over one buffer does. On a GPU it must be long enough to hide the kernel launches. */
 static size_t batch_length(const MeasureSetup *setup)
 {
     return (setup->on_host ? MIB / 4 : MIN(1024 * MIB, setup->memory / 16)) / sizeof(float);
@@ -25,8 +25,9 @@ static size_t aligned(size_t length)
     return (length + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
 }
 
-/* Ranks leave a barrier out of step, which can make an exchange over TCP take half as long again. So on the
- * host an untimed repetition leads each batch, and two follow, unless that would take too much memory. */
+/* Ranks leave a barrier at different times, which can make an exchange over TCP take half as long again. So
+ * on the host each batch starts with an untimed repetition and has at least two timed ones, unless that would
+ * take too much memory. */
 static size_t leading(const MeasureSetup *setup, size_t length)
 {
     return setup->on_host && length <= LONGEST_LED;
@@ -85,8 +86,8 @@ static bool fill(MeasureSetup *setup, size_t slot, const Call *call, Error **err
 {
     int rank = setup->world->rank;
     size_t length = call->count * (setup->sweep->operation->sends_each ? (size_t)setup->world->size : 1);
-    return buffers_lay(setup->buffers, (float *)call->send, pattern_of(setup, slot, rank, rank, 0, length),
-                       err);
+    return buffers_fill(setup->buffers, (float *)call->send, pattern_of(setup, slot, rank, rank, 0, length),
+                        err);
 }
 
 static bool check(MeasureSetup *setup, size_t slot, const Call *call, Error **err)

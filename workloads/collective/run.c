@@ -13,10 +13,10 @@
 #include <unistd.h>
 
 typedef struct {
-    const Orders *orders;
+    const RankSettings *settings;
     Trial *trial;
     MeasureSetup setup;
-    Sweep sweep;                  /* that of the orders, once it is fitted to the ranks */
+    Sweep sweep;                  /* the sweep that was asked for, fitted to the number of ranks */
     size_t sizes[1 + MOST_SIZES]; /* with --latency, the first is the smallest message */
     int size_count;
     /* Rank 0 alone has these: */
@@ -27,15 +27,15 @@ typedef struct {
     char *first_failure;
 } CollectiveRun;
 
-/* After a failure this stays until the process ends, since closing MPI or NCCL waits for every rank. */
+/* After a failure this is never freed, since closing MPI or NCCL would wait for every rank. */
 static Pool *pool;
 
-static bool orders_suit(const Orders *orders, int ranks, Error **err)
+static bool settings_suit(const RankSettings *settings, int ranks, Error **err)
 {
-    const Sweep *sweep = &orders->sweep;
+    const Sweep *sweep = &settings->sweep;
     size_t sizes[MOST_SIZES],
         largest = sweep->per_rank ? sweep->per_rank * (size_t)ranks : sizes[sweep_sizes(sweep, sizes) - 1];
-    if (!launch_expects(&orders->launch, ranks, orders->ranks, err))
+    if (!launch_expects(&settings->launch, ranks, settings->ranks, err))
         return false;
     if (ranks > MOST_RANKS)
         return error_set(err, "%d ranks are more than the limit of %d", ranks, MOST_RANKS);
@@ -47,11 +47,11 @@ static bool orders_suit(const Orders *orders, int ranks, Error **err)
     return error_hint(err, "raise %s", sweep->per_rank ? "--per-rank" : "-e");
 }
 
-static Peer describe_self(const Orders *orders)
+static Peer describe_self(const RankSettings *settings)
 {
-    const Sweep *sweep = &orders->sweep;
-    const DeviceInfo *device = &orders->device;
-    Peer self = { .pid = getpid(), .group = (int)orders->launch.group, .memory = device->memory };
+    const Sweep *sweep = &settings->sweep;
+    const DeviceInfo *device = &settings->device;
+    Peer self = { .pid = getpid(), .group = (int)settings->launch.group, .memory = device->memory };
     long index = 0;
     if (device->kind == DEVICE_CUDA)
         count_parse(strchr(device->id, ':') + 1, 0, G_MAXINT, &index, NULL);
@@ -60,7 +60,7 @@ static Peer describe_self(const Orders *orders)
     g_strlcpy(self.name, device->name, sizeof self.name);
     g_strlcpy(self.pci, device->pci, sizeof self.pci);
     g_strlcpy(self.uuid, device->uuid, sizeof self.uuid);
-    g_snprintf(self.orders, sizeof self.orders,
+    g_snprintf(self.settings, sizeof self.settings,
                "%s on the %s -b %zu -e %zu -i %zu -f %ld -n %ld -w %ld -r %ld%s%s%s", sweep->operation->name,
                device->type, sweep->least, sweep->most, sweep->step, sweep->factor, sweep->iterations,
                sweep->warmups, sweep->root, sweep->per_rank ? " --per-rank " : "",
@@ -80,7 +80,7 @@ static void make_printable(char *field, size_t size)
 static bool introduce(CollectiveRun *run, Error **err)
 {
     const World *world = run->setup.world;
-    Peer self = describe_self(run->orders);
+    Peer self = describe_self(run->settings);
     int known = world->rank ? 0 : world->size;
     run->peers = pool_alloc(pool, (size_t)known * sizeof self);
     if (!world->gather(&self, run->peers, sizeof self, err))
@@ -91,9 +91,9 @@ static bool introduce(CollectiveRun *run, Error **err)
         make_printable(peer->name, sizeof peer->name);
         make_printable(peer->pci, sizeof peer->pci);
         make_printable(peer->uuid, sizeof peer->uuid);
-        make_printable(peer->orders, sizeof peer->orders);
-        if (!text_is(peer->orders, self.orders)) {
-            error_set(err, "rank %d on %s runs '%s', not '%s'", i, peer->host, peer->orders, self.orders);
+        make_printable(peer->settings, sizeof peer->settings);
+        if (!text_is(peer->settings, self.settings)) {
+            error_set(err, "rank %d on %s runs '%s', not '%s'", i, peer->host, peer->settings, self.settings);
             return error_hint(err, "give every rank the same options");
         }
         self.memory = MIN(self.memory, peer->memory);
@@ -119,36 +119,37 @@ static void close_device(void *device)
 
 static bool set_up(CollectiveRun *run, Error **err)
 {
-    const Orders *orders = run->orders;
+    const RankSettings *settings = run->settings;
     MeasureSetup *setup = &run->setup;
-    bool mpi = orders->launch.launcher == LAUNCHER_MPI;
+    bool mpi = settings->launch.launcher == LAUNCHER_MPI;
     /* Only MPI knows how many it has started. */
-    if (!mpi && !orders_suit(orders, launch_ranks(&orders->launch), err))
+    if (!mpi && !settings_suit(settings, launch_ranks(&settings->launch), err))
         return false;
     const World *world = setup->world =
-        mpi ? world_of_mpi(pool, err) : world_of_tcp(&orders->launch, pool, err);
-    if (!world || (mpi && !orders_suit(orders, world->size, err)) || !introduce(run, err))
+        mpi ? world_of_mpi(pool, err) : world_of_tcp(&settings->launch, pool, err);
+    if (!world || (mpi && !settings_suit(settings, world->size, err)) || !introduce(run, err))
         return false;
     choose_sizes(run);
-    watch_step("preparing %s", orders->device.id);
+    watch_step("preparing %s", settings->device.id);
     Trial opening = *run->trial;
-    opening.device = orders->device.id;
+    opening.device = settings->device.id;
     Device *device = setup->device = pool_keep(pool, device_open(&opening, err), close_device);
-    g_string_truncate(opening.text, 0); /* the table names every rank's */
+    g_string_truncate(opening.text, 0); /* the table names every rank's device instead */
     const Operation *operation = setup->sweep->operation;
     size_t count =
         operation_count(operation, MAX(run->sizes[0], run->sizes[run->size_count - 1]), world->size);
     size_t length = measure_buffer_length(setup, count * operation_blocks(operation, world->size));
     if (!device || !(setup->buffers = buffers_new(device, length, pool, err)))
         return false;
-    /* Once they are in NCCL, a rank whose GPU has hung could not be told from those that wait for it. */
+    /* Meet before entering NCCL, where a rank whose GPU has hung could not be told from those that wait for
+     * it. */
     if (!world->barrier(err))
         return false;
     if (!setup->on_host && !capture_start(world->rank, run->trial->progress, err))
         return false;
-    setup->transport = orders->device.kind == DEVICE_CUDA ? transport_of_nccl(world, device, pool, err)
-                       : mpi                              ? transport_of_mpi()
-                                                          : transport_of_tcp(pool, err);
+    setup->transport = settings->device.kind == DEVICE_CUDA ? transport_of_nccl(world, device, pool, err)
+                       : mpi                                ? transport_of_mpi()
+                                                            : transport_of_tcp(pool, err);
     if (!setup->transport || count <= setup->transport->longest)
         return setup->transport;
     error_set(err, "%s takes at most %zu elements in a block", setup->transport->library,
@@ -267,28 +268,28 @@ static bool trace_routes(CollectiveRun *run, Error **err)
 {
     const MeasureSetup *setup = &run->setup;
     run->routes = pool_values(pool, sizeof(Route));
-    return (setup->on_host && run->orders->launch.launcher == LAUNCHER_MPI) ||
+    return (setup->on_host && run->settings->launch.launcher == LAUNCHER_MPI) ||
            routes_gather(setup->world, setup->on_host ? NETWORK_TCP : NULL, run->peers, run->routes, err);
 }
 
 /* The others wait here for rank 0, and so fail if it does. */
-static bool part(const World *world, Error **err)
+static bool finish_together(const World *world, Error **err)
 {
     watch_step("finishing");
     watch_release_ranks();
     return world->barrier(err);
 }
 
-bool collective_run(const Orders *orders, Trial *trial, Error **err)
+bool collective_run(const RankSettings *settings, Trial *trial, Error **err)
 {
     pool = pool_new();
     CollectiveRun *run = pool_alloc(pool, sizeof *run);
     *run = (CollectiveRun){
-        orders, trial, { &run->sweep, .on_host = orders->device.kind == DEVICE_CPU }, orders->sweep
+        settings, trial, { &run->sweep, .on_host = settings->device.kind == DEVICE_CPU }, settings->sweep
     };
-    int rank = launch_rank(&orders->launch);
-    if (!watch_start(rank, orders->timeout, err) || !set_up(run, err) || !measure_rows(run, err) ||
-        !trace_routes(run, err) || !part(run->setup.world, err))
+    int rank = launch_rank(&settings->launch);
+    if (!watch_start(rank, settings->timeout, err) || !set_up(run, err) || !measure_rows(run, err) ||
+        !trace_routes(run, err) || !finish_together(run->setup.world, err))
         return run->first_failure ? false : error_prefix(err, "rank %d on %s", rank, g_get_host_name());
     trial->silent = run->setup.world->rank != 0;
     if (!trial->silent)

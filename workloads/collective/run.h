@@ -9,8 +9,8 @@ typedef struct {
     Sweep sweep;
     Launch launch;
     DeviceInfo device;
-    long ranks; /* that there must be, or 0 */
+    long ranks; /* how many ranks there must be, or 0 for any */
     double timeout;
-} Orders;
+} RankSettings;
 
-bool collective_run(const Orders *orders, Trial *trial, Error **err);
+bool collective_run(const RankSettings *settings, Trial *trial, Error **err);

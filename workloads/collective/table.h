@@ -8,9 +8,9 @@
 /* What a rank says of itself. */
 typedef struct {
     char host[64], name[96], pci[24], uuid[48];
-    char orders[192]; /* its options, which must be everyone's */
+    char settings[192]; /* its options, which must be the same on every rank */
     int pid, device;
-    int group;       /* its launcher's number for its node, since two may have one name */
+    int group;       /* the launcher's number for its node, since two nodes may share a name */
     uint64_t memory; /* of its device */
 } Peer;
 

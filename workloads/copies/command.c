@@ -93,7 +93,8 @@ static bool measure_host_links(const GPtrArray *gpus, double duration, Trial *tr
             return error_prefix(err, "%s (%s)", name, device_identity(info));
         double rates[] = { meter_rate(&meters[0]), meter_rate(&meters[1]) },
                link = pci_path_gigabytes(info->pci);
-        /* Copies that outrun the link do not go through it, as on Grace, where it is a single lane. */
+        /* Copies that are faster than the PCIe link are not using it, as on Grace, where that link is a
+         * single lane. */
         if (fmax(rates[0], rates[1]) > link)
             link = 0;
         for (int way = 0; way < 2; way++) {
@@ -169,7 +170,7 @@ const Builtin builtin_copies = {
     .usage = { .name = "copies",
                .summary = "Measure copies to, from and between GPUs, verifying each",
                .about =
-                   "It takes all the GPUs in turn, unless --device gives a number, and scores the slowest.",
+                   "It tests every GPU in turn, unless --device names one by number, and scores the slowest.",
                .options = option_table,
                .examples =
                    "seatrial-workload copies --device cuda\n"

@@ -8,7 +8,7 @@ typedef struct {
 
 static const Option option_table[] = {
     { "test", 0, OPTION_FLAG, offsetof(Options, test),
-      .help = "Also build and run a small kernel on each; fail if one cannot" },
+      .help = "Also build and run a small kernel on each device, and fail if any cannot" },
     { 0 },
 };
 
@@ -94,7 +94,7 @@ static bool check(G_GNUC_UNUSED const void *options, const Trial *trial, Error *
 const Builtin builtin_devices = {
     .usage = { .name = "devices",
                .summary = "List the devices that --device can name",
-               .about = "With --device, it fails unless that one is among them.",
+               .about = "With --device, it fails unless that device is in the list.",
                .options = option_table,
                .examples = "seatrial-workload devices\nseatrial-workload devices --device cuda:7 --test\n" },
     .options_size = sizeof(Options),

@@ -18,9 +18,9 @@ typedef struct {
 
 static const Option option_table[] = {
     { "size", 0, OPTION_TEXT, offsetof(Options, size), "BYTES",
-      "Test this much, such as 8Gi (default: at least 90% of the free memory)" },
+      "Test this much memory, such as 8Gi (default: at least 90% of the free memory)" },
     { "duration", 0, OPTION_DURATION, offsetof(Options, duration), "TIME",
-      "Go on for this long, but always for one whole pass", "3s" },
+      "Keep testing for this long; at least one whole pass is always made", "3s" },
     { 0 },
 };
 
@@ -63,52 +63,52 @@ typedef struct {
     Sweeper sweeper;
     GArray *regions;
     size_t free, taken;
-} Territory;
+} TestedMemory;
 
-static Region *region_at(const Territory *territory, guint index)
+static Region *region_at(const TestedMemory *memory, guint index)
 {
-    return &g_array_index(territory->regions, Region, index);
+    return &g_array_index(memory->regions, Region, index);
 }
 
 /* Takes what it can of WANTED bytes, in smaller pieces once a large one is refused. Fails below NEEDED. */
-static bool take_memory(Territory *territory, size_t wanted, size_t needed, Error **err)
+static bool take_memory(TestedMemory *memory, size_t wanted, size_t needed, Error **err)
 {
-    const DeviceInfo *info = device_info(territory->sweeper.device);
+    const DeviceInfo *info = device_info(memory->sweeper.device);
     size_t piece = MIN(MIN(LARGEST_REGION, info->largest_buffer), wanted / FEWEST_REGIONS);
     for (int refusals = 0; refusals <= HALVINGS;) {
-        size_t size = MIN(piece >> refusals, wanted - territory->taken) / PAGE * PAGE;
+        size_t size = MIN(piece >> refusals, wanted - memory->taken) / PAGE * PAGE;
         if (size == 0)
             break;
         g_autoptr(Error) cause = NULL;
         Region region;
-        if (region_init(&region, &territory->sweeper, territory->taken, size, &cause)) {
-            g_array_append_val(territory->regions, region);
-            territory->taken += size;
+        if (region_init(&region, &memory->sweeper, memory->taken, size, &cause)) {
+            g_array_append_val(memory->regions, region);
+            memory->taken += size;
         } else if (cause->cause == CAUSE_SETUP) {
             refusals++;
         } else {
             return error_copy(err, cause);
         }
     }
-    if (territory->taken >= MAX(needed, PAGE))
+    if (memory->taken >= MAX(needed, PAGE))
         return true;
     error_set(err, "only %s of the %s that are free could be allocated, and the test needs %s",
-              bytes_rounded((double)territory->taken).text, bytes_rounded((double)territory->free).text,
+              bytes_rounded((double)memory->taken).text, bytes_rounded((double)memory->free).text,
               bytes_rounded((double)MAX(needed, PAGE)).text);
     error_cause(err, CAUSE_SETUP);
     return error_hint(err, "stop whatever else is using the device's memory, or test less with --size");
 }
 
-static bool occupy(Territory *territory, Device *device, double asked, Error **err)
+static bool allocate_memory(TestedMemory *memory, Device *device, double asked, Error **err)
 {
-    if (!sweeper_init(&territory->sweeper, device, err) || !device_free_memory(device, &territory->free, err))
+    if (!sweeper_init(&memory->sweeper, device, err) || !device_free_memory(device, &memory->free, err))
         return false;
     size_t exactly = (size_t)asked / PAGE * PAGE;
-    /* The driver needs a little for itself. OpenCL does not say what that has taken, and may spill into the
-     * host's memory rather than refuse, so it is left more. */
-    double share = device_info(device)->kind == DEVICE_CUDA ? 0.98 : 0.92, free = (double)territory->free;
-    return exactly ? take_memory(territory, exactly, exactly, err)
-                   : take_memory(territory, (size_t)(share * free), (size_t)ceil(LEAST_COVERAGE * free), err);
+    /* The driver needs a little memory for itself. OpenCL is left more, since it does not say how much the
+     * driver has taken, and may spill into the host's memory rather than refuse. */
+    double share = device_info(device)->kind == DEVICE_CUDA ? 0.98 : 0.92, free = (double)memory->free;
+    return exactly ? take_memory(memory, exactly, exactly, err)
+                   : take_memory(memory, (size_t)(share * free), (size_t)ceil(LEAST_COVERAGE * free), err);
 }
 
 /* What sweep number INDEX leaves behind. Each pattern is followed by its inverse, so that every bit is seen
@@ -128,24 +128,24 @@ static Contents contents_of(long index, uint64_t seed)
     return (Contents){ kind, seed + pass, step % 2 ? ~background : background };
 }
 
-/* Every region is written before any is read again, so that two addresses which share a cell show. */
-static bool sweep_all(const Territory *territory, Contents next, bool downwards, double *seconds, Error **err)
+/* Every region is written before any is read again, which exposes two addresses that share a cell. */
+static bool sweep_all(const TestedMemory *memory, Contents next, bool downwards, double *seconds, Error **err)
 {
-    Device *device = territory->sweeper.device;
-    guint count = territory->regions->len;
+    Device *device = memory->sweeper.device;
+    guint count = memory->regions->len;
     if (!device_timer_start(device, err))
         return false;
     for (guint i = 0; i < count; i++)
-        if (!region_sweep(region_at(territory, downwards ? count - 1 - i : i), next, downwards, err))
+        if (!region_sweep(region_at(memory, downwards ? count - 1 - i : i), next, downwards, err))
             return false;
     return device_timer_stop(device, seconds, err) &&
-           (sweeper_verify(&territory->sweeper, err) ||
+           (sweeper_verify(&memory->sweeper, err) ||
             error_hint(err, "suspect the memory: look at its ECC counters and its remapped rows"));
 }
 
-static bool test_memory(const Territory *territory, double duration, Trial *trial, Error **err)
+static bool test_memory(const TestedMemory *memory, double duration, Trial *trial, Error **err)
 {
-    Region *last = region_at(territory, territory->regions->len - 1);
+    Region *last = region_at(memory, memory->regions->len - 1);
     uint64_t seed = (uint64_t)g_random_int() << 32;
     double start = clock_now(), busy = 0, seconds;
     long sweeps = 0;
@@ -153,7 +153,7 @@ static bool test_memory(const Territory *territory, double duration, Trial *tria
         return false;
     /* What a pass wrote last is checked by the first sweep of the next. */
     for (; sweeps <= SWEEPS_PER_PASS || clock_now() - start < duration; sweeps++) {
-        if (!sweep_all(territory, contents_of(sweeps, seed), sweeps % SWEEPS_PER_PASS >= DOWNWARDS_FROM,
+        if (!sweep_all(memory, contents_of(sweeps, seed), sweeps % SWEEPS_PER_PASS >= DOWNWARDS_FROM,
                        &seconds, err))
             return false;
         busy += seconds;
@@ -161,7 +161,7 @@ static bool test_memory(const Territory *territory, double duration, Trial *tria
     if (!region_prove(last, err))
         return false;
     long passes = (sweeps - 1) / SWEEPS_PER_PASS;
-    double rate = 2e-9 * (double)territory->taken * (double)sweeps / busy;
+    double rate = 2e-9 * (double)memory->taken * (double)sweeps / busy;
     json_auto_t *found = json_pack("{sI so}", "passes", (json_int_t)passes, "rate", json_figure(rate));
     json_object_update(trial->report, found);
     g_string_append_printf(trial->text, "verified: %ld pass%s, at %s GB/s\n", passes, passes == 1 ? "" : "es",
@@ -169,15 +169,14 @@ static bool test_memory(const Territory *territory, double duration, Trial *tria
     return true;
 }
 
-static void describe(const Territory *territory, const DeviceInfo *info, Trial *trial)
+static void describe(const TestedMemory *memory, const DeviceInfo *info, Trial *trial)
 {
-    json_auto_t *run_info =
-        json_pack("{sI sI si}", "tested_bytes", (json_int_t)territory->taken, "free_bytes",
-                  (json_int_t)territory->free, "buffers", (int)territory->regions->len);
+    json_auto_t *run_info = json_pack("{sI sI si}", "tested_bytes", (json_int_t)memory->taken, "free_bytes",
+                                      (json_int_t)memory->free, "buffers", (int)memory->regions->len);
     json_object_update(trial->run_info, run_info);
     g_string_append_printf(trial->text, "memory: testing %s in %u buffers; %s of %s were free\n",
-                           bytes_rounded((double)territory->taken).text, territory->regions->len,
-                           bytes_rounded((double)territory->free).text,
+                           bytes_rounded((double)memory->taken).text, memory->regions->len,
+                           bytes_rounded((double)memory->free).text,
                            bytes_rounded((double)info->memory).text);
 }
 
@@ -189,13 +188,13 @@ static bool run(const void *values, Trial *trial, Error **err)
         return false;
     const DeviceInfo *info = device_info(device);
     g_autoptr(GArray) regions = g_array_new(FALSE, FALSE, sizeof(Region));
-    Territory territory = { .regions = regions };
-    if (!occupy(&territory, device, size_asked(options), err))
+    TestedMemory memory = { .regions = regions };
+    if (!allocate_memory(&memory, device, size_asked(options), err))
         return error_prefix(err, "%s", info->id);
-    describe(&territory, info, trial);
-    if (!test_memory(&territory, options->duration, trial, err))
+    describe(&memory, info, trial);
+    if (!test_memory(&memory, options->duration, trial, err))
         return error_prefix(err, "%s (%s)", info->id, device_identity(info));
-    trial_score(trial, "coverage", 100 * (double)territory.taken / (double)territory.free, "%");
+    trial_score(trial, "coverage", 100 * (double)memory.taken / (double)memory.free, "%");
     return true;
 }
 

@@ -19,7 +19,7 @@ static const Option option_table[] = {
     { "nic", 0, OPTION_LIST, offsetof(Options, nics), "NAME",
       "Test only this device or port, such as mlx5_3 or mlx4_0/2; may be repeated" },
     { "timeout", 0, OPTION_DURATION, offsetof(Options, timeout), "TIME",
-      "The limit for each run of perftest (default: 20s, and ten times the duration)" },
+      "The time limit for each run of perftest (default: 20s plus ten times the duration)" },
     { "perftest-arg", 0, OPTION_LIST, offsetof(Options, extra), "WORD",
       "One more argument for perftest, as in --perftest-arg=--tclass=106; may be repeated" },
     { 0 },
@@ -55,7 +55,7 @@ static bool has_perftest(const GPtrArray *nics, Error **err)
     return true;
 }
 
-/* perftest polls without rest, so two ends on one CPU would measure the scheduler. */
+/* perftest busy-polls, so two ends on one CPU would measure the scheduler. */
 static bool has_cpus(const Peer *peer, const Trial *trial, Error **err)
 {
     if (peer->ranks == 2 || trial->threads >= 2)
@@ -73,8 +73,8 @@ static bool has_ipv4(const char *host)
     return true;
 }
 
-/* All that the other rank must know to come to the same plan. A rank that cannot take part says why, so that
- * both end with that cause. */
+/* Returns all that the other rank must know to make the same plan. A rank that cannot take part says why, so
+ * that both ranks fail with that cause. */
 static json_t *introduce(const Options *options, const Peer *peer, const Trial *trial, Pool *pool)
 {
     g_autoptr(Error) obstacle = NULL;

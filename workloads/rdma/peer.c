@@ -10,7 +10,7 @@
 
 static bool read_launch(Launch *launch, Error **err)
 {
-    *launch = (Launch){ .family = 1 };
+    *launch = (Launch){ .ranks_per_process = 1 };
     if (!launch_read(launch, err))
         return false;
     if (launch->launcher != LAUNCHER_MPI && launch->processes <= 2)
@@ -43,7 +43,8 @@ bool peer_connect(Peer *peer, double seconds, Pool *pool, Error **err)
         return true;
     if (!watch_start(peer->rank, seconds, err))
         return false;
-    watch_release_ranks(); /* the next exchange notices, once our own children have been ended */
+    /* A lost peer is left for the next exchange to notice, after our own children have been ended. */
+    watch_release_ranks();
     watch_step("meeting the other rank");
     if (peer->rank == 1)
         return link_connect(&peer->link, 0, peer->address, peer->port, 1, 2, pool, err);

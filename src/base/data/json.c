@@ -5,8 +5,8 @@
 
 #include <math.h>
 
-/* jansson has no place for a number that is not finite or passes 64 bits, so one is held as a string that
- * starts with a NUL, which no parsed string can. */
+/* jansson cannot represent a number that is not finite or exceeds 64 bits. Such a number is stored as a
+ * string that starts with a NUL, which no parsed string does. */
 static const char *const nonfinite_names[] = { "NaN", "Infinity", "-Infinity" };
 
 static const char *verbatim_text(const json_t *value)
@@ -38,7 +38,8 @@ double json_figure_value(const json_t *value)
     return json_is_number(value) ? json_number_value(value) : name ? g_ascii_strtod(name, NULL) : NAN;
 }
 
-/* TEXT with each bare NaN and Infinity in its held form. NULL if it has none, or could forge one. */
+/* Returns TEXT with each bare NaN and Infinity rewritten as such a NUL-marked string. Returns NULL if there
+ * are none, or if TEXT has a \u0000 of its own that could be mistaken for the mark. */
 static char *hold_nonfinite(const char *text)
 {
     if (strstr(text, "\\u0000") || (!strstr(text, "NaN") && !strstr(text, "Infinity")))
@@ -92,7 +93,8 @@ static void format_string(GString *out, const char *text, JsonStyle style)
             break;
         gunichar c = g_utf8_get_char(text);
         const char *escape = c < 0x80 ? strchr(special, (int)c) : NULL;
-        /* YAML reads our JSON too, and takes the likes of U+2028 for a line break. */
+        /* Our JSON is also read as YAML, where characters such as U+2028 are line breaks, so they are
+         * escaped. */
         bool literal = c < 0x80 ? g_ascii_isprint(c)
                                 : !(style & STYLE_PYTHON) &&
                                       (c > 0xffff || (g_unichar_isgraph(c) && !g_unichar_isspace(c)));
@@ -209,7 +211,8 @@ json_t *json_keep(Pool *pool, json_t *value)
 json_t *json_at(const json_t *value, const char *path)
 {
     for (const char *dot; (dot = strchr(path, '.')); path = dot + 1) {
-        char key[64]; /* this is called too often to allocate for any but an unusual key */
+        /* This function is hot, so only an unusually long key is allocated. */
+        char key[64];
         size_t length = (size_t)(dot - path);
         g_autofree char *long_key = length < sizeof key ? NULL : g_strndup(path, length);
         if (!long_key)
@@ -246,4 +249,20 @@ char *json_list_keys(const json_t *object)
     g_autoptr(GPtrArray) keys = keys_of(object);
     g_autofree char *joined = g_strjoinv(", ", (char **)words_end(keys));
     return text_excerpt(*joined ? joined : "no keys", 200);
+}
+
+void json_put_error(json_t *object, const Error *error)
+{
+    if (!error)
+        return;
+    json_object_set_new(object, "error", json_text(error->message));
+    json_object_set_new(object, "hint", json_text(error->hint));
+}
+
+bool json_has_no_error(const json_t *object, Error **err)
+{
+    if (!json_text_at(object, "error"))
+        return true;
+    error_set(err, "%s", json_text_at(object, "error"));
+    return json_text_at(object, "hint") && error_hint(err, "%s", json_text_at(object, "hint"));
 }

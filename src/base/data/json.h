@@ -1,4 +1,4 @@
-/* JSON on jansson's tree, with what jansson lacks: Python's NaN and Infinity, and the shortest digits. */
+/* Adds to jansson what it lacks: Python's NaN and Infinity, and numbers written with the fewest digits. */
 #pragma once
 
 #include "base/error.h"
@@ -25,9 +25,11 @@ void json_append(GString *out, const json_t *value, JsonStyle style, int depth);
 /* Python's repr of a finite float. */
 char *json_python_float(double value);
 
-/* Any double. One that is not finite is written as null, or by name in STYLE_PYTHON. */
+/* Makes a JSON value of any double. NaN and infinity are written as null, or by name in STYLE_PYTHON. */
 json_t *json_figure(double value);
-json_t *json_verbatim(const char *number); /* likewise, for an integer beyond 64 bits */
+/* Makes a JSON value of an integer beyond 64 bits. It is written as given in STYLE_PYTHON, and otherwise as
+ * null. */
+json_t *json_verbatim(const char *number);
 bool json_is_figure(const json_t *value);
 double json_figure_value(const json_t *value); /* NaN unless json_is_figure */
 
@@ -45,6 +47,11 @@ char *json_describe(const json_t *value);
 
 /* "a, b, c", or "no keys". */
 char *json_list_keys(const json_t *object);
+
+/* Another process's answer carries an Error as the keys "error" and "hint". json_put_error sets them in
+ * OBJECT, unless ERROR is NULL. json_has_no_error fails with them if OBJECT, which may be NULL, has them. */
+void json_put_error(json_t *object, const Error *error);
+bool json_has_no_error(const json_t *object, Error **err);
 
 /* Loops over a JSON array, which may be NULL. */
 #define EACH_JSON(item, array)                                                                               \

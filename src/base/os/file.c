@@ -74,18 +74,6 @@ char *file_tail(const char *path, int lines)
     return g_string_free(tail, FALSE);
 }
 
-bool file_write_all(int fd, const void *bytes, size_t size)
-{
-    for (const char *at = bytes; size > 0;) {
-        ssize_t n = write(fd, at, size);
-        if (n < 0 && errno != EINTR)
-            return false;
-        at += MAX(n, 0);
-        size -= (size_t)MAX(n, 0);
-    }
-    return true;
-}
-
 bool file_write(const char *path, const char *text, int mode, Error **err)
 {
     auto_fd int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, mode);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/os/write-all.h"
 
 #include <unistd.h>
 
@@ -13,13 +14,13 @@ char *file_read(const char *path, size_t limit, size_t *size, Error **err);
 /* The stripped content of a small file, as in /sys or /proc, or NULL. */
 char *file_value(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
-/* Opens a regular file that a workload made, never a link or a FIFO that it left in its place. Or -1. */
+/* Opens a file that a workload made. Returns -1 if it is not a regular file, since the workload may have left
+ * a link or a FIFO in its place. */
 int file_open_regular(const char *path, int flags, Error **err);
 
 /* The last LINES lines of PATH, printable and of bounded length; empty if it cannot be read. */
 char *file_tail(const char *path, int lines);
 
-bool file_write_all(int fd, const void *bytes, size_t size); /* sets errno */
 bool file_write(const char *path, const char *text, int mode, Error **err);
 
 /* Replaces PATH whole or not at all, and returns once that is on disk. */

@@ -2,6 +2,7 @@
 
 #include "base/os/clock.h"
 #include "base/os/descriptors.h"
+#include "base/os/exit-code.h"
 #include "base/os/file.h"
 #include "base/os/interrupt.h"
 #include "base/quantity.h"
@@ -22,14 +23,14 @@
 
 static GHashTable *children;
 
-/* The mark is a limit on file locks just below our own, which Linux has not enforced since 2.4. Every
- * descendant keeps it, even one that leaves its session and clears its environment. */
+/* A child is marked with a limit on file locks just below our own. Linux has not enforced that limit since
+ * 2.4, and every descendant inherits it, even one that leaves its session and clears its environment. */
 static struct rlimit marked_limit(struct rlimit own)
 {
     return (struct rlimit){ CLAMP(own.rlim_cur, 1, G_MAXINT) - 1, own.rlim_max };
 }
 
-pid_t process_spawn(const Spawn *spawn, Error **err)
+static pid_t start_child(const Spawn *spawn, Error **err)
 {
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
@@ -82,6 +83,30 @@ pid_t process_spawn(const Spawn *spawn, Error **err)
     return pid;
 }
 
+pid_t process_spawn(const Spawn *spawn, Error **err)
+{
+    Spawn piped = *spawn;
+    int *ours[PROCESS_MOST_FDS];
+    bool made = true;
+    for (int i = 0; i < PROCESS_MOST_FDS; i++) {
+        if (!(ours[i] = spawn->to_child[i] ?: spawn->from_child[i]))
+            continue;
+        int ends[2] = { -1, -1 }, our_end = spawn->to_child[i] ? 1 : 0;
+        made = made && (pipe2(ends, O_CLOEXEC) == 0 || error_errno(err, "cannot run %s", spawn->argv[0]));
+        *ours[i] = ends[our_end];
+        piped.fds[i] = ends[1 - our_end];
+    }
+    pid_t pid = made ? start_child(&piped, err) : -1;
+    for (int i = 0; i < PROCESS_MOST_FDS; i++) {
+        if (!ours[i])
+            continue;
+        fd_close(&piped.fds[i]);
+        if (pid < 0)
+            fd_close(ours[i]);
+    }
+    return pid;
+}
+
 bool process_is_stray(pid_t pid)
 {
     if (!children || g_hash_table_contains(children, GINT_TO_POINTER(pid)))
@@ -119,11 +144,13 @@ int process_reap(pid_t pid, double seconds)
     return status;
 }
 
-/* Reads the first two of FDS into TEXTS until both end; the third ends the wait. Returns why not, or NULL. */
+/* Reads the first two of FDS into TEXTS until both are closed, and returns NULL. If it has to stop early, for
+ * example because the third became readable, it returns the reason. */
 static char *drain(struct pollfd fds[3], GString *texts[2], double seconds, const char *cue)
 {
     for (double deadline = clock_now() + seconds; fds[0].fd >= 0 || fds[1].fd >= 0;) {
-        /* It may be we who were suspended, so what has been written is read even after the deadline. */
+        /* This process may have been suspended, so output that is already waiting is read even after the
+         * deadline. */
         double left = deadline - clock_now();
         int ready = poll(fds, 3, (int)ceil(CLAMP(left, 0, 3600) * 1000));
         if (ready == 0 && left <= 0)
@@ -155,28 +182,22 @@ bool process_capture(const char *const *argv, const char *const *env, double sec
 bool process_capture_until(const char *const *argv, const char *const *env, double seconds, CaptureMode mode,
                            const char *cue, Output *output, Error **err)
 {
-    int out[2] = { -1, -1 }, errors[2] = { -1, -1 };
-    pid_t pid = -1;
-    if (pipe2(out, O_CLOEXEC) == 0 && pipe2(errors, O_CLOEXEC) == 0)
-        pid = process_spawn(&(Spawn){ argv, env, { 0, out[1], errors[1] } }, err);
-    else
-        error_errno(err, "cannot run %s", argv[0]);
-    fd_close(&out[1]);
-    fd_close(&errors[1]);
+    int out = -1, errors = -1;
+    pid_t pid = process_spawn(&(Spawn){ argv, env, .from_child = { NULL, &out, &errors } }, err);
 
     GString *texts[] = { g_string_new(NULL), g_string_new(NULL) };
-    struct pollfd fds[] = { { out[0], POLLIN, 0 },
-                            { errors[0], POLLIN, 0 },
+    struct pollfd fds[] = { { out, POLLIN, 0 },
+                            { errors, POLLIN, 0 },
                             { mode == CAPTURE_CLEANUP ? -1 : interrupt_fd(), POLLIN, 0 } };
     g_autofree char *trouble = pid < 0 ? NULL : drain(fds, texts, seconds, cue);
-    fd_close(&out[0]);
-    fd_close(&errors[0]);
+    fd_close(&out);
+    fd_close(&errors);
     if (trouble)
         kill(-pid, SIGTERM);
     int status = pid < 0 ? 0 : process_reap(pid, trouble ? 1 : KILL_WAIT_S);
     output_clear(output);
-    *output = (Output){ WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
-                        g_string_free(texts[0], FALSE), g_string_free(texts[1], FALSE) };
+    *output =
+        (Output){ exit_code_of(status), g_string_free(texts[0], FALSE), g_string_free(texts[1], FALSE) };
     if (trouble)
         return error_set(err, "'%s%s%s' %s", argv[0], argv[1] ? " " : "", argv[1] ? argv[1] : "", trouble);
     return pid >= 0;

@@ -11,7 +11,11 @@ typedef struct {
     const char *const *argv;   /* argv[0] is looked up in PATH */
     const char *const *env;    /* NULL inherits ours */
     int fds[PROCESS_MOST_FDS]; /* what the child gets as 0, 1, 2...; 0 means /dev/null, or nothing past 2 */
-    bool marked;               /* so that process_is_stray knows whatever descends from it */
+    /* Marks the child and all of its descendants, so that process_is_stray can recognise them. */
+    bool marked;
+    /* Each pointer that is set asks for a pipe at that descriptor of the child, in place of its entry in FDS.
+     * It gets our end of the pipe, or -1 if the child could not be started. */
+    int *to_child[PROCESS_MOST_FDS], *from_child[PROCESS_MOST_FDS];
 } Spawn;
 
 /* Returns -1 on failure. The caller reaps the child with process_reap. */
@@ -20,8 +24,9 @@ pid_t process_spawn(const Spawn *spawn, Error **err);
 /* Waits up to SECONDS, then kills the child's process group. Returns the wait status. */
 int process_reap(pid_t pid, double seconds);
 
-/* Whether PID, a child of ours, is an orphan that a marked child left. Not every child that we did not start
- * is: a shell that becomes seatrial hands over its own, such as a `tee` of our output, and their orphans. */
+/* Whether PID, which is now our child, is an orphaned descendant of a marked child. We can also inherit
+ * children that must be left alone: a shell that execs seatrial hands over its own, such as a `tee` of our
+ * output. */
 bool process_is_stray(pid_t pid);
 
 typedef struct {
@@ -42,8 +47,8 @@ typedef enum {
 bool process_capture(const char *const *argv, const char *const *env, double seconds, CaptureMode mode,
                      Output *output, Error **err);
 
-/* The same, but it also ends the tool and fails as soon as its standard error holds CUE, which may be NULL.
- */
+/* As process_capture, but it also ends the tool and fails as soon as the tool's standard error contains CUE,
+ * which may be NULL. */
 bool process_capture_until(const char *const *argv, const char *const *env, double seconds, CaptureMode mode,
                            const char *cue, Output *output, Error **err);
 

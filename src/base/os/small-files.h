@@ -1,6 +1,8 @@
 /* Small files, for code that has only libc. */
 #pragma once
 
+#include "base/os/write-all.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -71,19 +73,6 @@ static inline void dir_listing_free(DirListing *listing)
     for (int i = 0; i < listing->count; i++)
         free(listing->entries[i]);
     free(listing->entries);
-}
-
-/* Goes on after a short or interrupted write. */
-static inline bool write_fully(int fd, const void *bytes, size_t size)
-{
-    for (const char *next = bytes; size;) {
-        ssize_t n = write(fd, next, size);
-        if (n < 0 && errno != EINTR)
-            return false;
-        next += n > 0 ? n : 0;
-        size -= n > 0 ? (size_t)n : 0;
-    }
-    return true;
 }
 
 /* Writes TEXT as a JSON string. Bytes outside ASCII become '?', since they may not be UTF-8. */

@@ -19,14 +19,6 @@ typedef struct {
     int input, output;
 } Child;
 
-bool tuning_agent_succeeded(const json_t *answer, Error **err)
-{
-    if (!json_text_at(answer, "error"))
-        return true;
-    error_set(err, "%s", json_text_at(answer, "error"));
-    return json_text_at(answer, "hint") && error_hint(err, "%s", json_text_at(answer, "hint"));
-}
-
 /* A byte at a time, so that poll still sees the next line. STOP is a descriptor that ends the wait, or -1. */
 static json_t *read_answer(const Child *child, double seconds, int stop)
 {
@@ -52,21 +44,14 @@ static bool start(TuningAgents *agents, Error **err)
 {
     g_autofree char *program = file_own_program("seatrial", err);
     g_autoptr(GPtrArray) words = words_new();
-    int input[2] = { -1, -1 }, output[2] = { -1, -1 };
     if (!program)
         return false;
     words_add(words, program, NULL);
     words_extend(words, agents->args);
     Child *child = agents->state = g_new(Child, 1);
-    *child = (Child){ .pid = -1 };
-    if (pipe2(input, O_CLOEXEC) == 0 && pipe2(output, O_CLOEXEC) == 0)
-        child->pid = process_spawn(&(Spawn){ words_end(words), NULL, { input[0], output[1] } }, err);
-    else
-        error_errno(err, "cannot make a pipe");
-    fd_close(&input[0]);
-    fd_close(&output[1]);
-    child->input = input[1];
-    child->output = output[0];
+    child->pid = process_spawn(&(Spawn){ words_end(words), .to_child[STDIN_FILENO] = &child->input,
+                                         .from_child[STDOUT_FILENO] = &child->output },
+                               err);
     if (child->pid < 0)
         return false;
     json_t *answer = read_answer(child, patience(agents), interrupt_fd());
@@ -111,13 +96,13 @@ static bool end(TuningAgents *agents, Error **err)
     fd_close(&child->output);
     if (child->pid < 0)
         return true;
-    /* It exits with 0 only if it has restored all, or never had the lock. */
+    /* The agent exits with 0 only if it has restored every setting, or never got the lock. */
     if (process_reap(child->pid, 1) == 0)
         return true;
     if (json_at(last, "restored") && json_at(last, "error"))
-        return tuning_agent_succeeded(last, err);
+        return json_has_no_error(last, err);
     json_auto_t *answer = tuning_agent_restore_here(false, err);
-    return answer && (json_is_true(json_at(answer, "busy")) || tuning_agent_succeeded(answer, err));
+    return answer && (json_is_true(json_at(answer, "busy")) || json_has_no_error(answer, err));
 }
 
 const TuningAgentOps local_tuning_agents = { start, holds, end };

@@ -1,11 +1,13 @@
-/* Running the agent of a run's `tune:` (model/tune.h) on each of its machines. */
+/* Starts and stops the tuning agents of a run. An agent is a process that applies the suite's `tune:`
+ * settings (model/tune.h) on one machine, and restores them when it ends. */
 #pragma once
 
 #include "engine/engine.h"
 
 typedef struct {
     Session *session;
-    json_t *answers;         /* has a key for each node. start puts its agent's first line there */
+    /* Has a key for each node. `start` sets its value to the first line that the node's agent prints. */
+    json_t *answers;
     const char *const *args; /* the arguments that make seatrial act as an agent */
     void *state;
 } TuningAgents;
@@ -21,9 +23,6 @@ struct TuningAgentOps {
 };
 
 extern const TuningAgentOps local_tuning_agents;
-
-/* Fails with the agent's own error if its ANSWER has one. */
-bool tuning_agent_succeeded(const json_t *answer, Error **err);
 
 /* Restores what a dead agent left on this machine, or with DRY only lists it. Returns the answer of
  * the agent that does so. */

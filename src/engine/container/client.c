@@ -18,8 +18,7 @@ Client *client_open(Session *session, const char *program, const char **version,
     *client = (Client){
         .program = session->suite->engine.program ? session->suite->engine.program : program,
         .env = pool_keep(pool, engine_environment(session->suite), (GDestroyNotify)g_strfreev),
-        .images =
-            pool_keep(pool, g_hash_table_new(g_str_hash, g_str_equal), (GDestroyNotify)g_hash_table_unref),
+        .images = pool_text_table(pool),
         .limit_probes = pool_text_table(pool),
         .pool = pool,
     };
@@ -105,7 +104,7 @@ char *client_image_store(const Session *session, const char *name)
 {
     g_autofree char *store = session_path(session, STORE);
     ((Client *)session->state)->stored = true;
-    file_make_dirs(store, NULL); /* what is then written there reports any trouble */
+    file_make_dirs(store, NULL); /* a failure shows when the image is written */
     return g_build_filename(store, name, NULL);
 }
 
@@ -162,11 +161,13 @@ bool client_prepare(Session *session, const Member *member, ImageFetch *fetch, C
     if (!image) {
         image = pool_alloc(client->pool, sizeof *image);
         image->handle = image->name = pool_text(client->pool, name);
-        /* What needs none of these still runs, and the rest is then not judged. */
-        EACH(const Error, gap, client_image_is_ours(session, name) ? image_gaps(client->own) : NULL)
-            session_say(session, "warning: %s%s%s", gap->message, gap->hint ? ": " : "", gap->hint ?: "");
-        /* The shim has to know the entry point that it replaces, so with it the image cannot wait. Nor can it
-         * if limits are to be probed in it. */
+        /* A missing library is only a warning. Workloads that do not need it still run, and the others are
+         * not judged. */
+        if (client_image_is_ours(session, name))
+            EACH(const Error, gap, image_gaps(client->own))
+                session_say(session, "warning: %s%s%s", gap->message, gap->hint ? ": " : "", gap->hint ?: "");
+        /* A pull can be left to the first start only if the image is not needed before then. The shim needs
+         * the entry point that it replaces, and limits are probed inside the image. */
         bool later = session->suite->pull == PULL_ON_USE && !session->suite->shim &&
                      !member_has_limits(member) && !client_image_is_ours(session, name);
         if (!later && !fetch(session, image, err))

@@ -2,12 +2,7 @@
 #include "base/os/file.h"
 #include "base/text.h"
 #include "engine/container/oci.h"
-
-/* So that one suite can serve apptainer too. */
-static const char *plain_name(const char *name)
-{
-    return g_str_has_prefix(name, "docker://") ? name + strlen("docker://") : name;
-}
+#include "image/reference.h"
 
 static const char *const *words_from(const json_t *list, Pool *pool)
 {
@@ -18,7 +13,7 @@ static const char *const *words_from(const json_t *list, Pool *pool)
     return words_end(words);
 }
 
-/* The registry's digest if it came from one, and otherwise its ID. */
+/* Returns the image's digest in its registry, or its ID if it did not come from one. */
 static const char *digest_of(const json_t *about, const char *name, Pool *pool)
 {
     const char *id = json_text_at(about, "Id"), *digest = strchr(name, '@') ? strchr(name, '@') + 1 : NULL;
@@ -37,7 +32,7 @@ static const char *digest_of(const json_t *about, const char *name, Pool *pool)
 static bool inspect(const Session *session, Image *image, Error **err)
 {
     Pool *pool = ((Client *)session->state)->pool;
-    const char *name = plain_name(image->name);
+    const char *name = reference_without_scheme(image->name);
     g_autofree char *text =
         client_call(session, WORDS("image", "inspect", name), CLIENT_TIMEOUT_S, CAPTURE_INTERRUPTIBLE, err);
     if (!text)
@@ -67,15 +62,15 @@ static bool bring(const Session *session, const Image *image, Error **err)
         unlink(archive);
     } else {
         session_say(session, "pulling %s", image->name);
-        output = client_call(session, WORDS("pull", "--quiet", plain_name(image->name)), seconds,
-                             CAPTURE_INTERRUPTIBLE, err);
+        output = client_call(session, WORDS("pull", "--quiet", reference_without_scheme(image->name)),
+                             seconds, CAPTURE_INTERRUPTIBLE, err);
     }
     return output;
 }
 
 bool oci_fetch(Session *session, Image *image, Error **err)
 {
-    if (strstr(plain_name(image->name), "://") || g_str_has_suffix(image->name, ".sif") ||
+    if (strstr(reference_without_scheme(image->name), "://") || g_str_has_suffix(image->name, ".sif") ||
         strchr("./", *image->name)) {
         error_set(err, "only apptainer can run an image of that kind");
         return error_hint(err, "use apptainer, or name an image in a registry");
@@ -94,7 +89,7 @@ static void remove_image(const Session *session, Image *image)
     if (!session->suite->remove_images || !image->fetched)
         return;
     image->fetched = false;
-    g_free(client_call(session, WORDS("rmi", "-f", plain_name(image->name)), CLIENT_TIMEOUT_S,
+    g_free(client_call(session, WORDS("rmi", "-f", reference_without_scheme(image->name)), CLIENT_TIMEOUT_S,
                        CAPTURE_CLEANUP, &err));
     if (err)
         session_say(session, "could not remove %s: %s", image->name, err->message);
@@ -105,7 +100,7 @@ void oci_retire(Session *session, const Member *member, CaseFacts *facts)
     Image *image = client_image(session, member);
     if (!image)
         return;
-    /* One that was pulled on use can only be looked at now. */
+    /* An image that was pulled on first use can be inspected only now. */
     Image seen = *image;
     if (!image->digest && inspect(session, &seen, NULL))
         facts->digest = g_intern_string(seen.digest);
@@ -117,6 +112,6 @@ void oci_remove_images(Session *session)
 {
     g_autoptr(GList) images = g_hash_table_get_values(((Client *)session->state)->images);
     for (const GList *each = images; each; each = each->next)
-        if (((Image *)each->data)->digest) /* not one that was to be pulled on use, and never was */
+        if (((Image *)each->data)->digest) /* without a digest, it was never pulled */
             remove_image(session, each->data);
 }

@@ -18,7 +18,7 @@ enum {
     STOP_S = 15,
     SILENCE_S = 60, /* past the timeout, which the shim enforces */
     HELPER_LOG_S = 5,
-    LEAST_ABSENCE_S = 60, /* that is waited out, however short start_timeout is */
+    LEAST_ABSENCE_S = 60, /* the shortest API outage that is always waited out */
 };
 
 typedef struct {
@@ -29,16 +29,19 @@ typedef struct {
     const Observation *seen;
     TroubleWatch watch;
     Pool *pool;
-    const char *member, *token; /* the Job's, which may be an earlier step's */
+    const char *member, *token; /* the Job's own, which may be from an earlier step */
     ArchivePlaces places;
     Transfer *transfer; /* once the workload's container has started */
     KubeCall *creation, *helper_log;
-    Error *refusal; /* of the Job itself */
+    Error *refusal; /* why the Job could not be created */
     double created;
-    double waits_since; /* that time, or when the cluster was last seen working its way towards this Job */
-    double reported;    /* when the shim's report was all here, or 0 */
-    double overdue;     /* since when it has been, and has had its turn to be heard; or 0 */
-    double unanswered;  /* when the request to create the Job was given up on, or 0 */
+    /* When the Job was created or, if later, when the cluster was last seen to place a pod that was ahead of
+     * it. */
+    double waits_since;
+    double reported; /* when the shim's report was all here, or 0 */
+    /* Since when it has been overdue, not counting any wait for a connection; or 0. */
+    double overdue;
+    double unanswered; /* when the request to create the Job was given up on, or 0 */
     bool adopted, deleted, detached, lacks_builtin_image;
 } PodJob;
 
@@ -138,10 +141,11 @@ static void note_overdue(PodJob *self)
     else if (!self->overdue || (self->transfer && transfer_state(self->transfer)->queued))
         self->overdue = clock_now();
     if (!self->remote.stopping)
-        remote_job_forbear(&self->remote);
+        remote_job_keep_waiting(&self->remote);
 }
 
-/* A missed deadline is held against the pod only once its news has had the chance to arrive. */
+/* A missed deadline counts against the pod only once the client has caught up with everything that the server
+ * sent by then. */
 static bool is_late(const PodJob *self)
 {
     return self->overdue && (self->remote.stopping || kube_has_caught_up(self->kube, self->overdue));
@@ -174,8 +178,8 @@ static void attempt_stop(Attempt *attempt)
     g_clear_pointer(&attempt->hint, g_free);
 }
 
-/* The report is here. Only the pod's status can tell who sent SIGTERM, or that a sidecar died, so in those
- * cases this waits a little for it. */
+/* Called once the report has arrived. Only the pod's status can tell who sent SIGTERM, or that a sidecar
+ * died, so in those cases this waits a little for the status. */
 static void conclude(PodJob *self)
 {
     Job *job = self->remote.job;
@@ -223,7 +227,7 @@ static void review_unstarted(PodJob *self)
 }
 
 /* Whether the pod has failed, and its log will bring neither a report nor more output. */
-static bool is_beyond_hope(const PodJob *self)
+static bool has_failed_for_good(const PodJob *self)
 {
     const TroubleWatch *watch = &self->watch;
     if (!trouble_watch_counts(watch))
@@ -238,7 +242,7 @@ static bool end_if_due(PodJob *self)
 {
     const TransferState *state = transfer_state(self->transfer);
     const Trouble *trouble = &self->watch.trouble;
-    bool stopping = self->remote.stopping, hopeless = is_beyond_hope(self);
+    bool stopping = self->remote.stopping, hopeless = has_failed_for_good(self);
     bool waited_enough = hopeless || is_late(self);
     g_autoptr(Error) error = NULL;
     if (has_lost_contact(self) && !state->complete) {
@@ -270,7 +274,8 @@ static void review_started(PodJob *self)
     RemoteJob *remote = &self->remote;
     const TransferState *state = transfer_state(self->transfer);
     const char *address = text_at(self->seen->pod, "status.podIP");
-    /* A pod is not given up on while its output arrives, nor a stopped one while its results do. */
+    /* The deadline moves for as long as output is arriving. For a stopped pod it moves only while its results
+     * are arriving. */
     if (!remote->stopping || state->contents)
         remote_job_extend(remote, state->heard + (remote->stopping ? STOP_S : SILENCE_S));
     note_overdue(self);
@@ -337,7 +342,8 @@ static void send_go(RemoteJob *remote)
         transfer_go(((PodJob *)remote)->transfer, remote->job->roster);
 }
 
-/* The next review deletes the Job. A pod that is already on its way out may be why the others failed. */
+/* The next review deletes the Job. A pod that is already failing refuses the stop and is left to report,
+ * since it may be why the other members failed. */
 static bool accept_stop(RemoteJob *remote)
 {
     PodJob *self = (PodJob *)remote;
@@ -420,7 +426,6 @@ void pod_job_begin(Job *job, Tracker *tracker, GHashTable *images_compared, cons
     self->creation = kube_call(self->kube, &request, on_created, self);
 }
 
-/* Without a state it was not adopted, but an earlier runner may still have left its Job. */
 bool pod_job_lacks_builtin_image(const Job *job)
 {
     const PodJob *self = job->state;

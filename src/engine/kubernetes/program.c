@@ -67,7 +67,7 @@ bool program_find(const Session *session, const Member *member, json_t *known, P
         error_set(err, "it has no image to run in");
         return error_hint(err, "give the workload an image, or use `seatrial run --image`");
     }
-    program->image = g_str_has_prefix(image, "docker://") ? image + strlen("docker://") : image;
+    program->image = reference_without_scheme(image);
     words_extend(argv, member->command);
     if (!member->builtin && !member->command) {
         const json_t *config = image_config(session, program->image, known, err);

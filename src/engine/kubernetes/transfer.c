@@ -12,7 +12,7 @@
 #include <math.h>
 
 enum {
-    LOG_SILENCE_S = 120, /* a connection may have died without a word; a new one costs little */
+    LOG_SILENCE_S = 120, /* a connection may die silently, and a new one is cheap */
     END_SILENCE_S = 10,
     PROXY_SILENCE_S = 20,
     LOG_TRIES = 20,
@@ -40,12 +40,13 @@ struct Transfer {
 
     RepeatedCall log, proxy;
     bool last_read; /* this read of the log began after the pod had ended */
-    bool barrier;   /* the pod has one, and has yet to be let through */
+    bool barrier;   /* the pod has a barrier, and has not been sent "go" yet */
     bool overdue, expects_report;
     int rereads;
     PodLog *pod_log;
-    GString *output;        /* not yet written to its file */
-    bool written, replaced; /* that file has been written to; an archive's copy has taken its place */
+    GString *output; /* not yet written to its file */
+    /* Whether that file has been written to, and whether an archive's copy has replaced it. */
+    bool written, replaced;
     Digest digest;
 
     long port;
@@ -87,8 +88,8 @@ static void notify_owner(Transfer *transfer)
     transfer->changed(transfer->data);
 }
 
-/* What an earlier runner kept stays until there is something to put in its place. An archive that has all
- * the output takes the place of the file, and nothing is added to that. */
+/* The file that an earlier runner wrote is truncated only when there is new output for it. Once an archive
+ * with the whole output has replaced the file, nothing more is appended. */
 static void write_output(Transfer *transfer)
 {
     if (transfer->output->len && !transfer->replaced) {
@@ -273,7 +274,7 @@ static void on_turn(void *transfer)
     notify_owner(transfer);
 }
 
-/* A read that is bringing in the results is left to end by itself. */
+/* Gives up the connection for another pod, unless this read is bringing in the results. */
 static void on_turn_wanted(void *data)
 {
     Transfer *transfer = data;
@@ -282,8 +283,8 @@ static void on_turn_wanted(void *data)
     notify_owner(transfer);
 }
 
-/* Returns whether the log may be read now. That of a pod at its barrier has nothing to tell until the pod is
- * let go, so it is followed only while there is room. */
+/* Returns whether the log may be read now. A pod that waits at its barrier logs nothing until it is sent
+ * "go", so its log is followed only while connections are to spare. */
 static bool take_log_turn(Transfer *transfer, bool pod_ended)
 {
     Ticket *ticket = &transfer->log.ticket;
@@ -293,19 +294,19 @@ static bool take_log_turn(Transfer *transfer, bool pod_ended)
         end_turn(&transfer->log);
         return false;
     }
-    if (ticket->seated)
+    if (ticket->has_slot)
         return true;
     Turns *turns =
         prompt && !turns_have_room(following) ? kube_turns(transfer->kube, TURNS_PROMPT) : following;
     return ticket->turns != turns && turns_ask(turns, ticket);
 }
 
-/* It keeps its seat through its few tries. */
+/* A request to the shim keeps its slot through its few retries. */
 static bool take_proxy_turn(Transfer *transfer)
 {
     Ticket *ticket = &transfer->proxy.ticket;
     Turns *turns = kube_turns(transfer->kube, transfer->waiting ? TURNS_DOWNLOADS : TURNS_GO);
-    return ticket->turns == turns ? ticket->seated : turns_ask(turns, ticket);
+    return ticket->turns == turns ? ticket->has_slot : turns_ask(turns, ticket);
 }
 
 static void send_due_requests(Transfer *transfer, bool pod_ended, double now)

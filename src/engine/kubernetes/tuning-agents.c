@@ -13,7 +13,8 @@
 
 #include <math.h>
 
-#define LABEL_TUNE "seatrial/tune" /* the run's id. LABEL_RUN would make them members */
+/* Its value is the run's ID. With LABEL_RUN, the tracker would take these pods for members. */
+#define LABEL_TUNE "seatrial/tune"
 #define LABEL_AGENT "seatrial/holder"
 #define HOST_STATE "/run/seatrial"
 
@@ -75,8 +76,8 @@ static void on_watch_failed(G_GNUC_UNUSED KubeStatus status, const Error *error,
     error_prefix(&pods->watch_failure, "cannot watch the pods that hold the settings");
 }
 
-/* It asks for no GPU, which would leave none for the workload: NVIDIA's runtime gives it all by these
- * variables. */
+/* The agent asks for no GPU, since that would leave none for the workload. Two variables make NVIDIA's
+ * runtime give it all the GPUs instead. */
 static json_t *pod_template(const TuningAgents *agents, const char *node, const char *image, json_t *labels)
 {
     const Suite *suite = agents->session->suite;
@@ -233,7 +234,7 @@ static bool await_answer(TuningAgents *agents, TuningAgent *agent, Error **err)
     g_auto(Trouble) trouble =
         diagnose(&(PodEvidence){ .pod = agent->pod, .event = agent->event, .pod_deleted = agent->gone });
     agent->troubled = !trouble.kind ? 0 : agent->troubled ?: clock_now();
-    /* One that has ended gets time for its log to be read. */
+    /* An agent that has started gets at least 10 s, so that its log can be read. */
     if (!trouble.kind ||
         clock_now() < agent->troubled + fmax(trouble.patience, workload_has_started(agent->pod) ? 10 : 0))
         return true;
@@ -304,7 +305,7 @@ static bool has_restored(const TuningAgent *agent, Error **err)
         return true;
     const char *last = strstr(text_at(ending, "message"), "{\"restored\"");
     json_auto_t *answer = last ? json_parse(HOLD_COMMAND, last, NULL) : NULL;
-    if (tuning_agent_succeeded(answer, err)) {
+    if (json_has_no_error(answer, err)) {
         error_set(err, "its pod was not seen to restore them");
         error_hint(
             err, "the next tuned run there does that first, as do `seatrial clean` on the node and a reboot");

@@ -26,7 +26,7 @@ typedef struct {
     ShimLink *outer; /* to the shim around the command */
     ShimLink *inner; /* to the one in the container, until it has reported */
     json_t *inner_report;
-    bool forced; /* it missed a deadline, and we set about ending it */
+    bool forced; /* it missed a deadline, and is being ended by force */
 } LocalJob;
 
 static char *private_path(const Session *session, const Member *member, const char *name)
@@ -90,7 +90,8 @@ static bool send_stop(RemoteJob *remote)
     return true;
 }
 
-/* A container's client first gets the chance to take its container down. */
+/* The first time, a container's client is asked to stop, so that it can take its container down. Otherwise
+ * the shim is killed. */
 static void force_end(RemoteJob *remote)
 {
     LocalJob *local = (LocalJob *)remote;
@@ -116,7 +117,8 @@ static void on_client_ready(G_GNUC_UNUSED long port, void *data)
     shim_link_send(((LocalJob *)data)->outer, SHIM_GO);
 }
 
-/* Hanging up lets the container end. Its shim keeps the saved report, having had no "ack". */
+/* Closing the link lets the container end. The inner shim was sent no "ack", so it leaves its saved report in
+ * place. */
 static void on_inner_end(const json_t *report, void *data)
 {
     LocalJob *local = data;
@@ -136,13 +138,13 @@ static void explain_silence(const LocalJob *local)
     } else if (local->remote.stopping) {
         attempt->outcome = OUTCOME_STOPPED;
     } else if (ready) {
-        attempt_fail(attempt, OUTCOME_LOST, "its launcher %s before it could report",
+        attempt_fail(attempt, OUTCOME_LOST, "its shim %s before it could report",
                      local->forced ? "stopped answering" : "was killed");
         attempt_hint(
             attempt,
             "look in dmesg for the out-of-memory killer, and for whatever else kills processes here");
     } else {
-        attempt_fail(attempt, OUTCOME_UNSTARTED, "its launcher did not start");
+        attempt_fail(attempt, OUTCOME_UNSTARTED, "its shim did not start");
     }
 }
 
@@ -172,8 +174,8 @@ static void on_outer_end(const json_t *sent, void *data)
     remote_job_end(&local->remote);
 }
 
-/* The container's user may be anyone, so the box is open to all. Its parent keeps this machine's users out.
- */
+/* The container may run as any user, so the box is world-writable. Its parent directory keeps this machine's
+ * other users out. */
 static bool open_box(LocalJob *local, Error **err)
 {
     g_autofree char *box = local_box(local->remote.job->session, local->remote.job->member);
@@ -210,7 +212,8 @@ static void add_outer_shim(GPtrArray *words, const Job *job, const Launch *launc
     if (launch->dir)
         words_addf(words, "--dir=%s", launch->dir);
     words_add(words, launch->kind == LAUNCH_WORKLOAD ? "--pin" : "--client", NULL);
-    if (launch->kind == LAUNCH_BARE) { /* these apply to the container, where we cannot look */
+    /* Limits and GPUs apply to the container, which this shim cannot see. */
+    if (launch->kind == LAUNCH_BARE) {
         member.resources = (Resources){ 0 };
         member.gpu_vendor = NULL;
     }
@@ -257,26 +260,18 @@ bool local_start(Job *job, const Launch *launch, Error **err)
     words_add(words, shim, NULL);
     add_outer_shim(words, job, launch);
     words_extend(words, launch->argv);
-    int control[2] = { -1, -1 }, events[2] = { -1, -1 };
-    if (pipe2(control, O_CLOEXEC) == 0 && pipe2(events, O_CLOEXEC) == 0) {
-        Spawn spawn = { words_end(words),
-                        launch->env,
-                        { 0, log, log, [SHIM_CONTROL_FD] = control[0], [SHIM_EVENTS_FD] = events[1] },
-                        .marked = true };
-        local->pid = process_spawn(&spawn, err);
-    } else {
-        error_errno(err, "cannot make a pipe");
-        error_hint(err, "raise the hard limit on open files (ulimit -Hn), or use fewer copies");
-    }
-    fd_close(&control[0]);
-    fd_close(&events[1]);
-    if (local->pid < 0) {
-        fd_close(&control[1]);
-        fd_close(&events[0]);
-        return false;
-    }
+    int control = -1, events = -1;
+    Spawn spawn = { words_end(words),
+                    launch->env,
+                    { 0, log, log },
+                    .marked = true,
+                    .to_child[SHIM_CONTROL_FD] = &control,
+                    .from_child[SHIM_EVENTS_FD] = &events };
+    if ((local->pid = process_spawn(&spawn, err)) < 0)
+        return errno == EMFILE &&
+               error_hint(err, "raise the hard limit on open files (ulimit -Hn), or use fewer copies");
     local->outer =
-        shim_link_new(control[1], events[0],
+        shim_link_new(control, events,
                       (ShimLinkListener){ local->inner ? on_client_ready : on_ready, on_outer_end, local });
     remote_job_begin(&local->remote, REMOTE_STARTING, remote_limits(job));
     return true;
@@ -313,8 +308,8 @@ void local_release(Job *job)
 {
     remote_job_release(job);
     g_autofree char *private = local_scratch(job->session, job->member);
-    /* The shim of a runner that was just killed may save its report there in the middle of this, but only
-     * once. */
+    /* Try twice, because the shim of a runner that was just killed may save its report there during the first
+     * try. */
     if (!job->unsaved && !file_remove_tree(private, NULL))
         file_remove_tree(private, NULL);
 }
@@ -326,7 +321,7 @@ static void tidy_cases(const Session *session, const GPtrArray *cases)
             continue;
         const Step *last = bench_case->steps->pdata[bench_case->steps->len - 1];
         EACH(const Attempt, attempt, last->attempts) {
-            /* A journal may be someone else's work, and must not lead out of its directory. */
+            /* The journal is untrusted input, so a path in it must not lead out of the run directory. */
             if (!attempt->log || strstr(attempt->log, "../"))
                 continue;
             g_autofree char *dir = g_path_get_dirname(attempt->log),

@@ -4,8 +4,9 @@
 
 enum { USUAL_QUEUE_TIMEOUT_S = 3600, LONGEST_TIMER_S = 24 * 3600 };
 
-/* The last seconds before a deadline are counted one at a time, and only while the runner is awake. So after
- * it has been suspended, it has time to hear what happened meanwhile before it gives up on anything. */
+/* The last seconds before a deadline are counted one at a time, and only while the runner is running. A
+ * runner that was suspended therefore has time to read what happened meanwhile before it gives up on
+ * anything. */
 enum { COUNTDOWN_S = 15, COUNT_S = 1 };
 
 RemoteLimits remote_limits(const Job *job)
@@ -48,7 +49,7 @@ static void miss_deadline(RemoteJob *remote)
         return;
     }
     remote->transport->overdue(remote);
-    if (remote->misses) /* the transport has found no news that sets another deadline */
+    if (remote->misses) /* the transport has not set a new deadline */
         remote->deadline = clock_now() + remote->limits.ending;
 }
 
@@ -78,7 +79,7 @@ bool remote_job_is_overdue(const RemoteJob *remote)
     return remote->live && remote->misses;
 }
 
-void remote_job_forbear(RemoteJob *remote)
+void remote_job_keep_waiting(RemoteJob *remote)
 {
     remote->misses = MIN(remote->misses, 1);
 }

@@ -15,7 +15,7 @@
 /* A shim enforces its own deadlines. This is how long past one of them it gets to clean up and report. */
 enum { REMOTE_GRACE_S = SHIM_GRACE_S + SHIM_KILL_WAIT_S + 18 };
 
-/* How often a transport is told of a missed deadline before the member is declared lost. */
+/* How many times a transport is told of a missed deadline before the member is declared lost. */
 enum { REMOTE_OVERDUE_CALLS = 2 };
 
 typedef enum {
@@ -29,7 +29,8 @@ typedef enum {
 /* In seconds. */
 typedef struct {
     double phase[REMOTE_PHASES];
-    double ending; /* after a stop, after the workload's end, and after each missed deadline */
+    /* The time allowed after a stop, after the workload's end, and after each missed deadline. */
+    double ending;
 } RemoteLimits;
 
 typedef struct RemoteJob RemoteJob;
@@ -73,7 +74,8 @@ void remote_job_init(RemoteJob *remote, Job *job, const RemoteTransport *transpo
 /* Starts the clock. From here on the runner is certain to hear of the end. */
 void remote_job_begin(RemoteJob *remote, RemotePhase phase, RemoteLimits limits);
 
-/* The shim has its "go" already, so it runs as soon as it is ready and the runner is not asked. */
+/* Says that the shim has already been sent "go". It will run as soon as it is ready, so the runner's READY is
+ * not called. */
 void remote_job_skip_barrier(RemoteJob *remote);
 
 /* What a transport reports. The runner hears of it later, from the main loop. */
@@ -92,7 +94,7 @@ bool remote_job_is_overdue(const RemoteJob *remote);
 
 /* Keeps an overdue member from being declared lost. The transport must have a deadline of its own for that.
  */
-void remote_job_forbear(RemoteJob *remote);
+void remote_job_keep_waiting(RemoteJob *remote);
 
 /* These are operations of an Engine. Release accepts a JOB that has no state. */
 void remote_job_go(Job *job);

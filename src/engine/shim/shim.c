@@ -84,7 +84,8 @@ static void conclude_exit(Job *job, const json_t *report)
     Attempt *attempt = job->attempt;
     double memory = job->member->resources.memory;
     g_autofree char *end = process_describe_end(attempt->exit_code, attempt->signal);
-    /* Without a limit the cgroup may be shared, and then its count alone proves nothing. */
+    /* Without a memory limit the cgroup may be shared, so its count of OOM kills is believed only if the
+     * command was killed. */
     bool killed = attempt->signal == SIGKILL || attempt->exit_code == 128 + SIGKILL;
     if (json_figure_at(report, "oom_kills") > 0 && (memory || killed)) {
         attempt_fail(attempt, OUTCOME_OOM, "killed for running out of memory%s%s (%s)",
@@ -109,14 +110,14 @@ static void conclude_exit(Job *job, const json_t *report)
     }
 }
 
-/* Its client may fail, and so have it stopped, before it has died; and one that loses a worker does not die.
- */
+/* Detects an out-of-memory kill in a supporting workload, whose own exit may not show it. Its client may fail
+ * and get it stopped first, and a server that loses a worker may carry on. */
 static bool server_lost_a_process(const Job *job, const json_t *report)
 {
     return job->member->support && job->member->resources.memory && json_figure_at(report, "oom_kills") > 0;
 }
 
-/* Swap may explain a success or a timeout. Any other failure stands. */
+/* Swapping invalidates a success or a timeout. Any other failure is reported as it is. */
 static bool escaped_to_swap(const Attempt *attempt, const json_t *report)
 {
     const char *end = json_text_at(report, "end");
@@ -179,9 +180,9 @@ void shim_conclude(Job *job, const json_t *report)
                      : error ? "check its permissions, and that it is built for this machine"
                              : "check that those CPUs exist, and that the engine may use cgroups here");
     } else if (text_is(end, END_SIGNALLED)) {
-        attempt_fail(attempt, OUTCOME_LOST, "something else ended it, with a signal to its launcher");
+        attempt_fail(attempt, OUTCOME_LOST, "something else ended it, with a signal to its shim");
     } else {
-        attempt_fail(attempt, OUTCOME_UNSTARTED, "its launcher lost touch with seatrial");
+        attempt_fail(attempt, OUTCOME_UNSTARTED, "its shim lost touch with seatrial");
         attempt_hint(attempt, "seatrial may have been suspended; 'seatrial resume' tries it again");
     }
 }

@@ -28,8 +28,8 @@ bool enroot_lacks_image(const char *name)
     return matches("\\.sif$|^(docker|oci)-(archive|daemon):|^(?!dockerd?://)[a-z]+://", name);
 }
 
-/* Every release of enroot reads '#' after a registry, and a digest in the place of a tag. Only the latest
- * read these as other engines write them. */
+/* Rewrites NAME with '#' after the registry and any digest in place of the tag, which every release of enroot
+ * reads. Only the latest releases read the usual syntax. */
 static char *registry_image(const char *name, Error **err)
 {
     g_autoptr(Reference) reference = reference_parse(name, err);
@@ -53,7 +53,7 @@ char *enroot_image(const char *name, const char *dir, Error **err)
         return g_steal_pointer(&path);
     if (!enroot_owns_image(name))
         return registry_image(name, err);
-    return g_strdup(name + (g_str_has_prefix(name, "docker://") ? strlen("docker://") : 0));
+    return g_strdup(reference_without_scheme(name));
 }
 
 /* Pyxis has no way to quote its separators, and it puts each path between double quotes in a shell script. */

@@ -64,7 +64,7 @@ ShimEvents events_read(const Job *job)
             events.exited = true;
             events.status = (int)g_ascii_strtoll(line + strlen(SAID_EXIT), NULL, 10);
         }
-        /* A job may reach its time limit, say, after this member has done its work. */
+        /* A signal after the member's exit, such as the job reaching its time limit, does not count. */
         events.signalled |= text_is(line, SAID_SIGNALLED) && !events.exited;
     }
     return events;
@@ -97,7 +97,7 @@ static void explain_silence(Job *job, const ShimEvents *events, const char *log)
     g_autofree char *last = file_tail(log, 1), *words = file_tail(log, 30);
     g_autoptr(Error) err = NULL;
     if (events->ready) {
-        attempt_fail(attempt, OUTCOME_LOST, "its launcher on %s ended with status %d before it could report",
+        attempt_fail(attempt, OUTCOME_LOST, "its shim on %s ended with status %d before it could report",
                      events->node, events->status);
         attempt_hint(attempt, "look in that node's dmesg for the out-of-memory killer");
     } else if (pyxis_serves(job->session, job->member) ? enroot_diagnose(words, &err)
@@ -111,8 +111,8 @@ static void explain_silence(Job *job, const ShimEvents *events, const char *log)
     }
 }
 
-/* Enroot shows a container the cgroup of its step, where cgroup v1 does not count the kills in that of its
- * task. Slurm does, and srun's last words say so. */
+/* Under cgroup v1, enroot shows a container its step's cgroup, which does not count the OOM kills in the
+ * task's cgroup. Slurm does count them, and srun reports them at the end of the log. */
 static void add_oom_kill(json_t *report, const char *log)
 {
     g_autofree char *words = file_tail(log, 4);

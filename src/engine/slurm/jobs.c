@@ -83,7 +83,8 @@ static bool check_start(const BatchJob *batch, Error **err)
         RemoteJob *remote = &member->remote;
         if (batch->began)
             remote_job_placed(remote);
-        else if (batch->limit || batch->awaits_turn) /* behind the run's own jobs, which all have deadlines */
+        /* It is waiting behind the run's own jobs, which all have deadlines. */
+        else if (batch->limit || batch->awaits_turn)
             remote_job_extend(remote, poller_last_work(member->poller) + remote->limits.phase[REMOTE_QUEUED]);
         if (remote->phase < REMOTE_WAITING && remote_job_is_overdue(remote)) {
             batch_job_explain_delay(batch, remote->job->member, remote->limits.phase[remote->phase],
@@ -100,8 +101,9 @@ static bool submit(BatchJob *batch, Error **err)
     if (!poller_submit(first->poller, batch, err))
         return false;
     /* The time that it took to submit was not spent in the queue. */
-    EACH(BatchMember, member, batch->submitted ? batch->members : NULL)
-        remote_job_extend(&member->remote, batch->queued + member->remote.limits.phase[REMOTE_QUEUED]);
+    if (batch->submitted)
+        EACH(BatchMember, member, batch->members)
+            remote_job_extend(&member->remote, batch->queued + member->remote.limits.phase[REMOTE_QUEUED]);
     return true;
 }
 
@@ -121,7 +123,8 @@ static bool follow_batch(BatchJob *batch, const QueueListing *queue)
         measuring |= member->remote.live && !member->remote.job->member->support;
     }
     g_autoptr(Error) err = NULL;
-    /* Under a runner that was suspended, supporting members run on until the job's time limit. */
+    /* A job with only supporting members left is not checked. If the runner was suspended, those run on until
+     * the job's time limit, which is no failure. */
     if (!measuring || (!batch->submitted && !batch->limit))
         return work_left;
     if ((batch->submitted ? batch_job_check(batch, log, queue, &err) : submit(batch, &err)) &&
@@ -205,8 +208,9 @@ bool jobs_start(Job *job, Error **err)
     return true;
 }
 
-/* Whatever killed the runner, or cleaned up after it, may have ended the job too: that proves no failure.
- * Nor does anything that befalls a job whose script names a directory that has since been moved. */
+/* Whatever killed the runner, or cleaned up after it, may have ended the job too, so a lost member is run
+ * again rather than failed. So is any failed member if the run directory has moved, since its script names
+ * the old path. */
 Adoption jobs_adopt(Job *job)
 {
     BatchMember *member = join_batch(job);
@@ -225,7 +229,7 @@ Adoption jobs_adopt(Job *job)
         return outcome == OUTCOME_LOST || (outcome != OUTCOME_OK && job->session->moved) ? ADOPT_GONE
                                                                                          : ADOPT_ENDED;
     }
-    /* One that is let go after the others would not have run together with them. */
+    /* A member that is sent "go" after the others would not have run together with them. */
     const BatchMember *first = batch->members->pdata[0];
     if (!batch->submitted || !batch->may_be_live || job->session->moved ||
         (!job->member->support && going != first->remote.skips_barrier))

@@ -22,7 +22,7 @@ double payload_mebibytes(const Session *session, const Member *member)
     return ceil(member->resources.memory / MIB / ((const Slurm *)session->state)->memory.scale);
 }
 
-/* Apptainer's session, which shares this one's nodes. */
+/* Returns a session of the apptainer engine that shares this session's nodes, opening it on first use. */
 static Session *container_for(Session *session, Error **err)
 {
     Session *container = &((Slurm *)session->state)->container;
@@ -137,7 +137,7 @@ static bool make_native(const Session *session, const Member *member, GPtrArray 
 static bool make_in_pyxis(Session *session, const Member *member, const Member *unlimited, int first_cpu,
                           GPtrArray *words, Error **err)
 {
-    if (!pyxis_add_launcher(words, session, member, payload_mebibytes(session, member), err))
+    if (!pyxis_add_srun(words, session, member, payload_mebibytes(session, member), err))
         return false;
     words_add(words, BOXED_SHIM, "--link=" BOX_MOUNT, "--report=" BOX_MOUNT "/" BOX_REPORT, NULL);
     if (member->workload->workdir || json_object_size(member->files))

@@ -19,7 +19,8 @@ static const char script_part[] =
     "        --container-writable --no-container-mount-home --no-container-entrypoint \"$@\"\n"
     "}\n";
 
-/* The first thing to run inside. Pyxis makes sure of a shell there, but of no other program. */
+/* The first thing to run in the container. It drops Slurm's variables and takes PYXIS_PREFIX off the
+ * workload's. It uses only the shell's builtins, since pyxis guarantees a shell but no other program. */
 static const char inside_part[] =
     "set -f; for seatrial_word in $(export -p); do seatrial_name=${seatrial_word%%=*}; "
     "case $seatrial_name in *[!A-Za-z0-9_]*) ;; SLURM_*) unset $seatrial_name ;; "
@@ -27,8 +28,8 @@ static const char inside_part[] =
     "export ${seatrial_name#" PYXIS_PREFIX "}=\\\"\\$$seatrial_name\\\"\"; unset $seatrial_name ;; esac; done; "
     "[ \"$(pwd -P)\" != / ] || cd " CONTAINER_RESULTS "; exec \"$@\"";
 
-/* Enroot keeps an image's entry point in two lines of /etc/rc, of which the first passes on arguments. The file
- * cannot be run whole, since pyxis has made it skip the entry point. */
+/* Runs the image's entry point. Enroot keeps that in two lines of /etc/rc, the first of which is for when
+ * there are arguments. The file cannot be run whole, since pyxis has made it skip the entry point. */
 static const char entry_point[] =
     "while read -r seatrial_line; do case $#:$seatrial_line in 0:exec*\\\"\\$@\\\") ;; "
     "*:exec\\ *) eval \"$seatrial_line\" </dev/null ;; esac; done </etc/rc; "
@@ -110,10 +111,11 @@ static char *mounts_of(const Session *session, const Member *member, Error **err
     EACH(const Bind, bind, binds)
         if (!enroot_add_mount(list, bind->source, bind->target, bind->readonly ? "ro" : NULL, err))
             return NULL;
-    EACH(const Mount, mount, binds ? member->workload->mounts : NULL)
-        if (mount->memory && !enroot_add_mount(list, "tmpfs", mount->target,
-                                               pool_printf(pool, "size=%.0f", mount->memory), err))
-            return NULL;
+    if (binds)
+        EACH(const Mount, mount, member->workload->mounts)
+            if (mount->memory && !enroot_add_mount(list, "tmpfs", mount->target,
+                                                   pool_printf(pool, "size=%.0f", mount->memory), err))
+                return NULL;
     return binds ? g_strdup(list->str) : NULL;
 }
 
@@ -149,8 +151,7 @@ bool pyxis_prepare(Session *session, const Member *member, CaseFacts *facts, Err
     return error_hint(err, "name a squashfs file");
 }
 
-bool pyxis_add_launcher(GPtrArray *words, Session *session, const Member *member, double mebibytes,
-                        Error **err)
+bool pyxis_add_srun(GPtrArray *words, Session *session, const Member *member, double mebibytes, Error **err)
 {
     g_autofree char *mounts = mounts_of(session, member, err),
                     *image = mounts ? enroot_image(member_named_image(member, session->suite),
@@ -164,7 +165,8 @@ bool pyxis_add_launcher(GPtrArray *words, Session *session, const Member *member
         words_addf(words, "--mem=%.0fM", mebibytes);
     words_addf(words, "--container-image=%s", image);
     words_addf(words, "--container-mounts=%s", mounts);
-    /* The further step names all of the job's GPUs again, in every variable that a vendor has. */
+    /* The nested step lists all of the job's GPUs again in each of the vendor's variables, so those are
+     * unset. */
     g_autofree char *others =
         member->resources.gpus ? g_strjoinv(" ", (char **)member->gpu_vendor->more_visibility) : g_strdup("");
     words_add(words, "sh", "-c", NULL);

@@ -16,7 +16,7 @@ enum { SPARE_S = 60 };
 
 #define TASK_PART_START "attend() {\n"
 
-/* What the members on one node take of it. */
+/* The members on one node, and the resources that they take there. */
 typedef struct {
     const char *name; /* NULL where the scheduler chooses */
     int cpus, gpus;
@@ -29,7 +29,8 @@ static int gpus_wanted(const Member *member)
     return (int)MAX(member->resources.gpus < 0, member_gpu_count(member));
 }
 
-/* As on one machine: copies get different GPUs while there are enough, and what is beside them shares. */
+/* Returns the number of MEMBER's first GPU. As on one machine, copies get different GPUs while there are
+ * enough, and a supporting workload shares them. */
 static int first_gpu(const NodeShare *share, const Member *member)
 {
     int before = 0;
@@ -130,15 +131,17 @@ static char *node_list(const GPtrArray *shares)
     return g_string_free(list, list->len == 0);
 }
 
-/* Slurm's own limit is a last resort, for a job whose runner has died. It keeps within the partition's. */
+/* Returns the job's time limit, capped at the partition's. It is only a last resort, for a job whose runner
+ * has died. */
 static double minutes_for(const Session *session, const Member *first)
 {
     const Slurm *slurm = session->state;
     double seconds = first->timeout + slurm->start_timeout + SPARE_S;
     const SinfoRow *named = nodes_row(session, first->node.name);
     double most = named ? named->time_limit : 0;
-    EACH(const SinfoRow, node, first->node.name ? NULL : slurm->nodes)
-        most = MAX(most, node->time_limit);
+    if (!first->node.name)
+        EACH(const SinfoRow, node, slurm->nodes)
+            most = MAX(most, node->time_limit);
     return ceil((most ? MIN(seconds, most) : seconds) / 60);
 }
 
@@ -182,8 +185,8 @@ static void add_line(GString *out, const char *start, const char *const *words)
     g_string_append_printf(out, "%s%s\n", start, quoted);
 }
 
-/* Picks the member's own from those that Slurm has named. If Slurm has named too few, the member gets too
- * few, and its shim reports that. */
+/* Writes the lines that pick MEMBER's GPUs from those that Slurm has named. If Slurm has named too few, the
+ * member gets too few, and its shim reports that. */
 static void add_gpus(GString *out, const NodeShare *share, const Member *member, const char *prefix)
 {
     const char *variable = member->gpu_vendor->visibility;
@@ -236,7 +239,8 @@ typedef struct {
     GPtrArray *shares;
 } Srun;
 
-/* Slurm limits the memory of a task, so each member with a limit is one. The rest of a node's share one. */
+/* Slurm limits memory for each task, so a member with a memory limit gets a task of its own. A node's other
+ * members share one task. */
 static guint join_srun(GPtrArray *sruns, const NodeShare *share, double mebibytes, Pool *pool)
 {
     EACH(Srun, srun, sruns)
@@ -257,7 +261,7 @@ static void add_task(GString *out, guint srun, const NodeShare *share, const GSt
     g_string_append_printf(out, "%u:%s)\n%s ;;\n", srun, node, members->str);
 }
 
-/* A pipeline runs them side by side, and waits for them all. */
+/* Members that share a task are joined in a pipeline, which runs them side by side and waits for them all. */
 static bool add_tasks(GString *out, Session *session, const NodeShare *share, GPtrArray *sruns, Pool *pool,
                       Error **err)
 {
@@ -300,7 +304,8 @@ static const char batch_part[] =
     "    exit\n"
     "fi\n";
 
-/* Without Slurm's variables a workload does as it would elsewhere: MPI and PyTorch look for them. */
+/* Slurm's variables are unset, because MPI and PyTorch look for them and would behave differently from how
+ * they do under other engines. */
 static const char task_part[] =
     TASK_PART_START
     "    seatrial_events=$1 seatrial_log=$2 && shift 2\n"
@@ -319,7 +324,8 @@ static const char task_part[] =
     "trap : HUP TERM\n"
     "case $1:$SLURMD_NODENAME in\n";
 
-/* Slurm signals only the task itself, which hears that at once only while it is in `wait`. */
+/* Slurm signals only the task's own shell, which runs a trap at once only while it is in `wait`. So the
+ * members run in the background. */
 static const char task_end[] =
     "esac\n"
     "}\n"
@@ -328,7 +334,8 @@ static const char task_end[] =
     "wait || wait\n";
 // clang-format on
 
-/* The job itself looks, since sbatch's other options and the site's plug-ins may choose its partition. */
+/* The check is in the script, because sbatch's other options and the site's plug-ins may change the job's
+ * partition. */
 static void add_partition_check(GString *out, const Session *session)
 {
     EACH(const char, partition, nodes_unfit_partitions(session)) {
@@ -349,7 +356,7 @@ char *script_write(Session *session, const Member *member, Error **err)
     EACH(const NodeShare, share, shares)
         if (!add_tasks(tasks, session, share, sruns, pool, err))
             return NULL;
-    if (!member->bench_case->snapshot) /* which measures nothing */
+    if (!member->bench_case->snapshot) /* a snapshot measures nothing, so it may share a node */
         add_partition_check(srun_lines, session);
     EACH(const Srun, srun, sruns) {
         g_autofree char *nodes = srun->shares->len < shares->len ? node_list(srun->shares) : NULL;

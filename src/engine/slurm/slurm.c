@@ -6,8 +6,9 @@
 
 enum { CALL_S = 60 };
 
-/* Those of a job that we are in, or the user's own defaults, would change what Slurm's commands do. */
-static bool misleads(const char *assignment)
+/* Whether a variable would change what Slurm's commands do. It may come from a job that we are running in, or
+ * be one of the user's own defaults. */
+static bool affects_slurm(const char *assignment)
 {
     return g_regex_match_simple("^(SLURM_(?!CONF|JWT=|CLUSTERS=)|SLURMD_|SRUN_|SQUEUE_|SINFO_|SCANCEL_|PMIX?_"
                                 "|PYXIS_CONTAINER_|" SECRET_VARIABLE "=|"
@@ -23,7 +24,7 @@ Slurm *slurm_new(const Suite *suite, const char *secret)
     char **all = pool_keep(pool, engine_environment(suite), (GDestroyNotify)g_strfreev);
     GPtrArray *kept = pool_array(pool);
     for (; *all; all++)
-        if (!misleads(*all))
+        if (!affects_slurm(*all))
             g_ptr_array_add(kept, *all);
     g_ptr_array_add(kept, pool_printf(pool, SECRET_VARIABLE "=%s", secret));
     *slurm = (Slurm){ .env = (char **)words_end(kept),
@@ -65,8 +66,8 @@ char *slurm_call(const Session *session, const char *const *argv, CaptureMode mo
     return call(session, argv, mode, NULL, &output, err) ? g_steal_pointer(&output.out) : NULL;
 }
 
-/* When the controller is full, sbatch itself goes on trying for two minutes, and no other job could be
- * followed meanwhile. So it is ended as soon as it says that it will. */
+/* When the controller is full, sbatch keeps retrying for two minutes, during which we could follow no other
+ * job. So sbatch is killed as soon as it says that it will retry. */
 char *slurm_submit(const Session *session, const char *const *argv, const char **limit, Error **err)
 {
     g_auto(Output) output = { 0 };

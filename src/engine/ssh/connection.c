@@ -1,5 +1,6 @@
 #include "engine/ssh/connection.h"
 
+#include "base/os/exit-code.h"
 #include "base/os/file.h"
 #include "base/os/process.h"
 #include "base/quantity.h"
@@ -39,9 +40,10 @@ struct Connection {
     pid_t pid;
     Pipe input, output, errors; /* the client's */
     LineReader reader;
-    GString *said;      /* the end of what the client and the login script printed */
-    GQueue queue, held; /* of GBytes: on their way, and waiting for the server */
-    size_t written;     /* of the first in QUEUE */
+    GString *said; /* the last output of the client and the login script */
+    /* Of GBytes: what is being written, and what waits for the server to start. */
+    GQueue queue, held;
+    size_t written; /* of the first in QUEUE */
 };
 
 struct Connections {
@@ -50,8 +52,8 @@ struct Connections {
     GHashTable *open;
 };
 
-/* ssh keeps the first value that it is given for an option, so the user cannot undo those before their own,
- * and can change those after. None of them concerns host keys. */
+/* ssh keeps the first value that it is given for an option. So the user's arguments cannot override the
+ * options before them, but can override those after. None of our options concerns host keys. */
 GPtrArray *connection_command(const Session *session, const char *node)
 {
     GPtrArray *words = words_new();
@@ -84,19 +86,12 @@ static void enter(Connection *connection, Phase phase)
 
 static bool spawn_client(Connection *connection, Error **err)
 {
-    int input[2] = { -1, -1 }, output[2] = { -1, -1 }, errors[2] = { -1, -1 };
+    int ours[] = { -1, -1, -1 };
     const ConnectionRequest *request = &connection->request;
-    if (pipe2(input, O_CLOEXEC) == 0 && pipe2(output, O_CLOEXEC) == 0 && pipe2(errors, O_CLOEXEC) == 0) {
-        connection->pid =
-            process_spawn(&(Spawn){ request->argv, request->env, { input[0], output[1], errors[1] } }, err);
-    } else {
-        error_errno(err, "cannot make a pipe");
-    }
-    fd_close(&input[0]);
-    fd_close(&output[1]);
-    fd_close(&errors[1]);
+    connection->pid = process_spawn(&(Spawn){ request->argv, request->env, .to_child = { &ours[0] },
+                                              .from_child = { NULL, &ours[1], &ours[2] } },
+                                    err);
     Pipe *pipes[] = { &connection->input, &connection->output, &connection->errors };
-    int ours[] = { input[1], output[0], errors[0] };
     for (size_t i = 0; i < G_N_ELEMENTS(pipes); i++) {
         *pipes[i] = (Pipe){ connection, ours[i] };
         g_unix_set_fd_nonblocking(ours[i], TRUE, NULL);
@@ -144,7 +139,7 @@ static int end_client(Connection *connection, bool by_force)
     close_pipe(&connection->output);
     close_pipe(&connection->errors);
     line_reader_clear(&connection->reader);
-    return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+    return exit_code_of(status);
 }
 
 static void empty_queue(GQueue *queue)
@@ -219,7 +214,7 @@ static void write_queue(Connection *connection, unsigned events)
     watch(&connection->input, EPOLL_CTL_MOD, 0);
 }
 
-/* Each of the next two returns whether the connection goes on. If it does not, ERR may say why. */
+/* The next two functions return whether the connection goes on. If it does not, ERR may say why. */
 static bool hear_frame(Connection *connection, char *text, Error **err)
 {
     g_auto(Frame) frame = { 0 };
@@ -228,7 +223,7 @@ static bool hear_frame(Connection *connection, char *text, Error **err)
         return error_hint(err, "keep its login script from leaving a process that prints");
     }
     if (text_is(frame.say, SAY_BYE)) {
-        frame_succeeded(frame.head, err);
+        json_has_no_error(frame.head, err);
         return false;
     }
     if (connection->phase != PHASE_SERVED) {
@@ -277,7 +272,7 @@ static void on_client_end(Connection *connection)
     const char *said = connection->said->str;
     if (connection->phase != PHASE_LOGIN) {
         diagnose_drop(status, said, &err);
-    } else if (connection->logins < MOST_LOGINS && diagnose_is_crowding(status, said)) {
+    } else if (connection->logins < MOST_LOGINS && diagnose_is_sshd_busy(status, said)) {
         connection->pause = g_random_int_range(1, connection->logins + 2);
         enter(connection, PHASE_PAUSED);
         return;

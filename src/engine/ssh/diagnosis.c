@@ -45,7 +45,7 @@ static void add_last_line(const char *said, Error **err)
     (*err)->message = g_strconcat(start, ": ", line, NULL);
 }
 
-bool diagnose_is_crowding(int status, const char *said)
+bool diagnose_is_sshd_busy(int status, const char *said)
 {
     return status == EXIT_OF_CLIENT && g_regex_match_simple(TURNED_AWAY, said, G_REGEX_RAW, 0) &&
            !g_regex_match_simple("open failed|Permission denied|Host key|ssh: ", said, G_REGEX_RAW, 0);

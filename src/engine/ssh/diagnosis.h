@@ -7,8 +7,9 @@
 /* For a connection that never reached a shell. STATUS is the client's exit code, and SAID its last output. */
 void diagnose_login(int status, const char *said, Error **err);
 
-/* For one that had. */
+/* For a connection that had reached a shell. */
 void diagnose_drop(int status, const char *said, Error **err);
 
-/* Whether the server hung up before the login began, as sshd does with some of many that come at once. */
-bool diagnose_is_crowding(int status, const char *said);
+/* Whether the server hung up before the login began, as sshd does to some connections when too many arrive at
+ * once. */
+bool diagnose_is_sshd_busy(int status, const char *said);

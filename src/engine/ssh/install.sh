@@ -47,8 +47,8 @@ wrap() {
         "$dir/$2" "$3" "$dir/$1.real" >"$1" && chmod 700 "$1"
 }
 
-# settle PROGRAM PRELOAD LIBRARIES GLIBC: uses as much of the node's own as will do. The node's glibc is tried before
-# ours because its GPU drivers and its MPI were built for it.
+# settle PROGRAM PRELOAD LIBRARIES GLIBC: uses as many of the node's own libraries as will work. The node's glibc is
+# tried before ours because its GPU drivers and its MPI were built for it.
 settle() {
     works "$1" "$2" && return
     mv "$1" "$1.real" && mkdir "$1.libs" "$1.glibc" || return

@@ -37,7 +37,8 @@ static void send_go(RemoteJob *remote)
     send_word((SshJob *)remote, SAY_GO, json_pack("{ss*}", "roster", remote->job->roster));
 }
 
-/* Its server may be a long time coming, or busy with a pull, and there is nothing to wait for. */
+/* A member that is still queued ends at once. Its server may be slow to start or busy with a pull, and has no
+ * result to wait for. */
 static bool send_stop(RemoteJob *remote)
 {
     send_word((SshJob *)remote, SAY_STOP, NULL);
@@ -48,7 +49,8 @@ static bool send_stop(RemoteJob *remote)
     return true;
 }
 
-/* A server that still speaks has the same deadline, and knows more of the cause. */
+/* A server that is still sending frames gets a little longer, since it has the same deadline and can give a
+ * better reason. */
 static void on_overdue(RemoteJob *remote)
 {
     Host *host = ((SshJob *)remote)->host;
@@ -90,7 +92,8 @@ static void on_ready(SshJob *ssh, long port)
     remote_job_ready(&ssh->remote);
 }
 
-/* What the runner has said of the attempt stands: which member it is, and where. */
+/* Fills in the attempt from the server's, but keeps the fields that the runner set: which member it is, and
+ * on which node. */
 static void conclude(SshJob *ssh, const json_t *object)
 {
     Attempt *attempt = ssh->remote.job->attempt;
@@ -122,7 +125,8 @@ static void save_piece(SshJob *ssh, const Frame *frame)
         files_receive_piece(frame, path, 0666, &ssh->unsaved);
 }
 
-/* The server sends one member's files at a time, and the others on that node have to wait for it. */
+/* Extends the deadline of every member on HOST, since the server sends one member's files at a time and the
+ * others have to wait. */
 static void allow_for_transfer(const Host *host)
 {
     GHashTableIter each;
@@ -219,10 +223,10 @@ static void pull_everywhere(Session *session, const Member *portable)
     g_hash_table_add(ssh->pulled, pool_text(ssh->pool, key));
     g_autoptr(GHashTable) told = g_hash_table_new(NULL, NULL);
     EACH(const Case, bench_case, session->record->cases)
-        EACH(const Node, node,
-             bench_case->workload == portable->bench_case->workload ? bench_case->team : NULL)
-            if (g_hash_table_add(told, ssh_host(session, node->name)))
-                ask_to_prepare(ssh_host(session, node->name), portable, NULL);
+        if (bench_case->workload == portable->bench_case->workload)
+            EACH(const Node, node, bench_case->team)
+                if (g_hash_table_add(told, ssh_host(session, node->name)))
+                    ask_to_prepare(ssh_host(session, node->name), portable, NULL);
 }
 
 bool ssh_prepare(Session *session, const Member *member, CaseFacts *facts, Error **err)

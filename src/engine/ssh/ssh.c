@@ -10,7 +10,8 @@ enum { CLOSE_S = 90, NODE_NAME_MOST = 100 };
 
 Ssh *ssh_new(const Session *session, const char *secret)
 {
-    /* BatchMode does not reach the client that ProxyJump starts, which could still ask in a window. */
+    /* BatchMode does not apply to the client that ProxyJump starts, which could still ask for a password in a
+     * window. */
     char **env = g_environ_setenv(engine_environment(session->suite), "SSH_ASKPASS_REQUIRE", "never", TRUE);
     env = g_environ_unsetenv(g_environ_unsetenv(env, "DISPLAY"), "WAYLAND_DISPLAY");
     Pool *pool = pool_new();
@@ -103,7 +104,8 @@ static bool prepare_connections(Session *session, Error **err)
            (ssh->connections || (ssh->connections = connections_new(err)));
 }
 
-/* Nodes may share a home directory, so each has a name of its own. A dot separates the parts. */
+/* Nodes may share a home directory, so the directory's name includes the node's. Dots separate its parts, so
+ * they are replaced in the node's name. */
 static const char *directory_name(const Host *host)
 {
     const Ssh *ssh = host->session->state;
@@ -130,9 +132,10 @@ static void send_suite(const Host *host)
     const Session *session = host->session;
     const Ssh *ssh = session->state;
     g_autoptr(GString) secrets = g_string_new(NULL);
-    EACH(const Workload, workload, session->record ? session->suite->workloads : NULL)
-        for (const char **name = workload->secrets; name && *name; name++)
-            g_string_append_printf(secrets, "%s=%s%c", *name, g_getenv(*name) ?: "", 0);
+    if (session->record)
+        EACH(const Workload, workload, session->suite->workloads)
+            for (const char **name = workload->secrets; name && *name; name++)
+                g_string_append_printf(secrets, "%s=%s%c", *name, g_getenv(*name) ?: "", 0);
     json_t *head = json_pack("{so ss ss}", "suite", suite_for_node(session->suite), "run", ssh->run, "secret",
                              ssh->secret);
     connection_send(host->connection, frame_format(SAY_SUITE, head, secrets->str, secrets->len));
@@ -212,7 +215,7 @@ void host_await(Host *host, double seconds, CaptureMode mode)
 json_t *host_answer(const Host *host, Error **err)
 {
     if (host->answer)
-        return frame_succeeded(host->answer, err) ? host->answer : NULL;
+        return json_has_no_error(host->answer, err) ? host->answer : NULL;
     error_copy(err, host->connection ? &(Error){ "the wait for it was interrupted" } : host->failure);
     return NULL;
 }
@@ -220,9 +223,10 @@ json_t *host_answer(const Host *host, Error **err)
 /* A step that is still open may have finished on its node, where a resumed run will look for it. */
 static bool has_open_step(const Record *record)
 {
-    EACH(const Step, step, record ? record->steps : NULL)
-        if (!step->ended)
-            return true;
+    if (record)
+        EACH(const Step, step, record->steps)
+            if (!step->ended)
+                return true;
     return false;
 }
 
@@ -233,8 +237,9 @@ void ssh_close(Session *session)
     EACH(Host, host, ssh->hosts) {
         json_decref(g_steal_pointer(&host->answer));
         host->serial++;
+        /* install.sh then removes what it has copied. */
         if (host->connection && !connection_is_served(host->connection))
-            g_clear_pointer(&host->connection, connection_free); /* the script then removes what it has */
+            g_clear_pointer(&host->connection, connection_free);
         else if (!host->connection && host->untidy && !interrupt_signal())
             host_connect(host, NULL); /* a new server removes what the lost one left */
         host_send(host, SAY_BYE, json_pack("{sb}", "keep", keep));

@@ -36,7 +36,7 @@ GpuDriver *nvml_health(Pool *pool)
         gpu->serial = known_text(pool, source->serial);
         gpu->vbios = known_text(pool, source->vbios);
         gpu->fault = pool_text(pool, source->fault); /* last, since any of the readings may find it */
-        gpu_heed_recovery(gpu);
+        gpu_set_fault_from_recovery(gpu);
     }
     return driver;
 }

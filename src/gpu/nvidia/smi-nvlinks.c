@@ -19,9 +19,9 @@ enum { LINKS_IN_MASK = 52, LONGEST_LINE = 256 };
 
 typedef struct {
     GpuDriver *driver;
-    GPtrArray *strangers; /* the GPUs whose UUID is unknown, or nowhere in the text */
-    GPtrArray *met;       /* the GPUs that the text has named */
-    Gpu *gpu;             /* the last of them */
+    GPtrArray *unidentified; /* the GPUs whose UUID is unknown, or nowhere in the text */
+    GPtrArray *met;          /* the GPUs that the text has named */
+    Gpu *gpu;                /* the last of them */
     Gpu listed; /* what has been said of it since its heading, so that a repeated listing counts once */
 } NvlinkReader;
 
@@ -45,7 +45,8 @@ bool smi_nvlinks_start(const char *line)
     return rest && g_strstr_len(rest, (gssize)strcspn(rest, "\n"), UUID_MARK);
 }
 
-/* A report of chosen GPUs numbers them wrongly, and a ticket may have one made-up UUID for all. */
+/* Matches by UUID or by index, since neither is reliable alone: a report of selected GPUs renumbers them, and
+ * a pasted ticket may have one made-up UUID for all. */
 static Gpu *find_gpu(const NvlinkReader *reader, int index, const char *uuid)
 {
     Gpu *by_uuid = NULL, *by_index = NULL;
@@ -54,7 +55,7 @@ static Gpu *find_gpu(const NvlinkReader *reader, int index, const char *uuid)
             return gpu;
         if (text_is(gpu->uuid, uuid) && !by_uuid && !g_ptr_array_find(reader->met, gpu, NULL))
             by_uuid = gpu;
-        else if (gpu->index == index && g_ptr_array_find(reader->strangers, gpu, NULL))
+        else if (gpu->index == index && g_ptr_array_find(reader->unidentified, gpu, NULL))
             by_index = gpu;
     }
     return by_uuid ?: by_index;
@@ -80,8 +81,8 @@ static void read_heading(NvlinkReader *reader, char *line)
     if (!reader->gpu && reader->driver->gpus->len < GPUS_MOST)
         reader->gpu = gpu_driver_add(reader->driver);
     if (!reader->gpu) {
-        reader->driver->attached =
-            MAX(reader->driver->attached, (int)reader->driver->gpus->len + 1); /* it goes undescribed */
+        /* Too many GPUs: it is counted but not described. */
+        reader->driver->attached = MAX(reader->driver->attached, (int)reader->driver->gpus->len + 1);
         return;
     }
     reader->gpu->index = index;
@@ -187,11 +188,11 @@ bool smi_add_nvlinks(GpuDriver *driver, const char *text)
     if (!tells_of_links(text))
         return false;
     g_autoptr(GPtrArray) met = g_ptr_array_new();
-    g_autoptr(GPtrArray) strangers = g_ptr_array_new();
+    g_autoptr(GPtrArray) unidentified = g_ptr_array_new();
     EACH(Gpu, gpu, driver->gpus)
         if (!gpu->uuid || !strstr(text, gpu->uuid))
-            g_ptr_array_add(strangers, gpu);
-    NvlinkReader reader = { driver, strangers, met };
+            g_ptr_array_add(unidentified, gpu);
+    NvlinkReader reader = { driver, unidentified, met };
     for (char line[LONGEST_LINE]; *text; read_line(&reader, line))
         text = take_line(text, line);
     end_listing(&reader);

@@ -78,14 +78,14 @@ static void split_row(SmiRow *row, const char *line)
     }
 }
 
-/* One that is past either end is empty. A negative PLACE counts from the end. */
+/* Returns the word at PLACE, or "" past either end. A negative PLACE counts from the end. */
 static const char *word_at(const TableCell *cell, int place)
 {
     place += place < 0 ? cell->count : 0;
     return place >= 0 && place < cell->count ? cell->words[place] : "";
 }
 
-/* The oldest drivers put a full stop after it. */
+/* Returns the GPU index in WORD, or -1. The oldest drivers put a full stop after it. */
 static int index_in(const char *word)
 {
     size_t digits = strspn(word, G_CSET_DIGITS);
@@ -207,15 +207,17 @@ static void read_gpu_row(SmiTable *table, const SmiRow *row)
         set_field(table, "mig_mode/current", word_at(&row->cells[2], 0));
 }
 
-/* Makes the GPU that a row of MIG devices or of processes starts with the present one. */
+/* Makes the GPU whose index starts ROW, a row of MIG devices or of processes, the current one. Returns
+ * whether there is such a GPU. */
 static bool select_gpu(SmiTable *table, const SmiRow *row)
 {
     int index = row->count ? index_in(word_at(&row->cells[0], 0)) : -1;
-    EACH(Gpu, gpu, index < 0 ? NULL : table->driver->gpus)
-        if (gpu->index == index) {
-            table->gpu = gpu;
-            return true;
-        }
+    if (index >= 0)
+        EACH(Gpu, gpu, table->driver->gpus)
+            if (gpu->index == index) {
+                table->gpu = gpu;
+                return true;
+            }
     return false;
 }
 
@@ -238,8 +240,9 @@ static void start_part(SmiTable *table, TablePart part)
     table->part = part;
     table->ended = true;
     table->in_body = false;
-    EACH(Gpu, gpu, part == PART_PROCESSES ? table->driver->gpus : NULL)
-        gpu_driver_processes(table->driver, gpu);
+    if (part == PART_PROCESSES)
+        EACH(Gpu, gpu, table->driver->gpus)
+            gpu_driver_processes(table->driver, gpu);
 }
 
 static void read_row(SmiTable *table, const SmiRow *row)

@@ -14,7 +14,7 @@ enum { MOST_DEPTH = 32, LONGEST_PATH = 512, LONGEST_VALUE = 256 };
 typedef struct {
     GpuDriver *driver;
     Gpu *gpu;
-    char path[LONGEST_PATH]; /* cut if it is longer, as that of no known field is */
+    char path[LONGEST_PATH]; /* truncated if it is too long, which no known field's path is */
     size_t length;
     size_t starts[MOST_DEPTH]; /* the length of the path before each open level */
     int depth;
@@ -235,7 +235,8 @@ static bool check_report(const SmiReader *reader, const char *name, Error **err)
                          MOST_DEPTH);
     if (nvidia->gpus->len == 0 && !nvidia->broken)
         return error_set(err, "%s: it describes no GPU", name);
-    /* A lost level would hide a fault from every rule. */
+    /* Require at least one reading, because a report that has lost its indentation would parse, and hide any
+     * fault from every rule. */
     EACH(const Gpu, gpu, nvidia->gpus)
         for (GpuValue value = 0; value < GPU_VALUE_COUNT; value++)
             if (gpu->fault || nvidia->broken || gpu->erred[value] || !isnan(gpu->values[value]))
@@ -260,7 +261,7 @@ bool smi_parse(Pool *pool, const char *name, const char *text, long line, GPtrAr
         const char *start = text + strspn(text, " \t");
         rest = next_line(text);
         Gpu *warned = last && g_str_has_prefix(start, INFOROM_WARNING) ? gpu_of_warning(last, start) : NULL;
-        if (warned) /* after the end of its XML */
+        if (warned) /* such a warning comes after the end of the XML */
             warned->values[GPU_INFOROM_CORRUPT] = 1;
         if (warned || !smi_starts(start))
             continue;
@@ -271,7 +272,7 @@ bool smi_parse(Pool *pool, const char *name, const char *text, long line, GPtrAr
         if (!rest || !check_report(&reader, name, err))
             return error_hint(err, "save all that 'nvidia-smi -q -x' or 'nvidia-smi -q' prints");
         EACH(Gpu, gpu, reader.driver->gpus)
-            gpu_heed_recovery(gpu);
+            gpu_set_fault_from_recovery(gpu);
         SmiReport *report = pool_alloc(pool, sizeof *report);
         *report = (SmiReport){ line, reader.driver };
         g_ptr_array_add(reports, report);

@@ -28,13 +28,15 @@ char *image_options(ImageParts parts);
  * caller frees it. */
 char *image_lacks(const char *label, ImageParts parts);
 
-/* Places to take cuBLAS and NCCL from, with colons between, for a recipe that names none. */
+/* A colon-separated list of places to take cuBLAS and NCCL from, for a recipe that names none. */
 #define IMAGE_CUDA_VARIABLE "SEATRIAL_CUDA_FROM"
 
 typedef struct {
     ImageParts parts;
     const GPtrArray *cuda_from; /* directories and wheels; without any, this host is searched */
-    bool makeshift; /* what this host cannot supply is left out, but for MPI, and image_gaps lists it */
+    /* Anything but MPI that this host cannot supply is left out instead of being an error, and image_gaps
+     * lists it. */
+    bool allow_gaps;
 } ImageRecipe;
 
 typedef struct ImageContents ImageContents;
@@ -45,7 +47,7 @@ const ImageContents *image_gather(const ImageRecipe *recipe, Pool *pool, Error *
 /* localhost/seatrial:VERSION-HASH, which changes whenever the contents do. */
 const char *image_name(const ImageContents *contents);
 
-/* An Error for each thing that a makeshift image lacks. */
+/* Returns an Error for each thing that was left out under allow_gaps. */
 const GPtrArray *image_gaps(const ImageContents *contents);
 
 /* The platform of the image, such as linux/amd64. */

@@ -1,4 +1,4 @@
-/* Decides what goes into seatrial's own image, and names it after that. */
+/* Decides what goes into seatrial's own image, and names the image after its contents. */
 #include "base/os/file.h"
 #include "base/os/interrupt.h"
 #include "base/text.h"
@@ -94,7 +94,7 @@ static bool add_programs(ImageContents *contents, Error **err)
     return true;
 }
 
-/* All are tried, so that the user hears at once of everything that is to be installed. */
+/* Every part is tried even after one fails, so that the user learns at once of everything to install. */
 static bool add_parts(ImageContents *contents, Error **err)
 {
     const ImageRecipe *recipe = contents->recipe;
@@ -120,13 +120,14 @@ static bool add_parts(ImageContents *contents, Error **err)
     json_object_set_new(json_at(contents->config, "Labels"), IMAGE_PARTS_LABEL, json_string(keys->str));
     if (interrupt_signal())
         return error_set(err, "interrupted");
-    if (!lacking || (recipe->makeshift && !(lacking & IMAGE_MPI)))
+    if (!lacking || (recipe->allow_gaps && !(lacking & IMAGE_MPI)))
         return true;
     return error_copy(err, &(Error){ messages->str, hints->len ? hints->str : NULL });
 }
 
-/* A CRC tells builds apart, at a tenth of the cost of SHA-256. Every run needs the name, so of a maker's huge
- * library only the start is read, which has its build ID and its symbols. */
+/* Adds FILE's checksum to the listing from which the image's name is made. Every run needs that name, so this
+ * uses a CRC, which costs a tenth of SHA-256, and reads only the start of a huge vendor library, which has
+ * its build ID and its symbols. */
 static bool describe_file(const ImageFile *file, GString *listing, Error **err)
 {
     enum { HUGE_MIB = 48, START_MIB = 4 };

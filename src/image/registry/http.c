@@ -93,7 +93,7 @@ static size_t on_upload(char *bytes, size_t size, size_t count, void *data)
     size_t length = MIN(size * count, total - transfer->sent);
     if (length > 0)
         memcpy(bytes, body + transfer->sent, length);
-    /* From the start, since reading a page also brings back its neighbours. */
+    /* Release from the start each time, since reading a page also brings back its neighbours. */
     if (transfer->mapped_body && transfer->sent / MIB != (transfer->sent + length) / MIB)
         mapped_release(body, transfer->sent);
     transfer->sent += length;
@@ -207,7 +207,7 @@ static bool send_once(Http *http, const HttpRequest *request, HttpResponse *resp
     CURLcode code = interrupt_signal() ? CURLE_ABORTED_BY_CALLBACK : curl_easy_perform(http->curl);
     if (code == CURLE_OK)
         curl_easy_getinfo(http->curl, CURLINFO_RESPONSE_CODE, &response->status);
-    curl_easy_reset(http->curl); /* it points into this frame */
+    curl_easy_reset(http->curl); /* the handle points to this function's variables */
     curl_slist_free_all(fields);
     response->hung_up =
         code == CURLE_GOT_NOTHING || code == CURLE_RECV_ERROR || code == CURLE_UNSUPPORTED_PROTOCOL;
@@ -225,7 +225,7 @@ static double asked_pause(const HttpResponse *response)
     return date < 0 ? 0 : (double)date - clock_date();
 }
 
-static bool send_patiently(Http *http, const HttpRequest *request, HttpResponse *response, Error **err)
+static bool send_with_retries(Http *http, const HttpRequest *request, HttpResponse *response, Error **err)
 {
     for (int retries = 0; send_once(http, request, response, err); retries++) {
         bool limited = response->status == 429, passing = response->status >= 502 && response->status <= 504;
@@ -267,7 +267,7 @@ bool http_send(Http *http, const HttpRequest *request, HttpResponse *response, E
         hop.url = url;
         if (!text_is(origin, home))
             hop.authorization = NULL;
-        if (!send_patiently(http, &hop, response, err))
+        if (!send_with_retries(http, &hop, response, err))
             return false;
         if (request->secret_body || !is_redirect(response, request->method))
             return true;

@@ -29,7 +29,7 @@ Cluster *cluster_new(const SuiteNeeds *needs)
 }
 
 /* False if an object of that KIND and name came before. */
-static bool first_sight(Cluster *cluster, const char *kind, const json_t *object)
+static bool is_new_object(Cluster *cluster, const char *kind, const json_t *object)
 {
     return g_hash_table_add(cluster->seen,
                             (void *)cluster_printf(cluster, "%s/%s/%s", kind,
@@ -71,7 +71,7 @@ void cluster_add(Cluster *cluster, json_t *object)
         if (kind ? !g_ascii_strcasecmp(kind, kinds[i].kind)
                  : kinds[i].field && json_at(object, kinds[i].field)) {
             cluster->objects++;
-            if (first_sight(cluster, kinds[i].kind, object))
+            if (is_new_object(cluster, kinds[i].kind, object))
                 kinds[i].add(cluster, object);
             return;
         }

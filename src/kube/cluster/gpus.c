@@ -16,8 +16,8 @@ static bool shows_vendor(const KubeDetails *kube, const GpuVendor *vendor)
     return kube->card == vendor;
 }
 
-/* The most preferred of those whose GPUs it has, usable or not. NULL if nothing suggests that it has a GPU.
- */
+/* Returns the most preferred vendor whose GPUs the node has, usable or not. Returns NULL if nothing suggests
+ * that it has a GPU. */
 static const GpuVendor *vendor_shown(const KubeDetails *kube)
 {
     EACH_GPU_VENDOR(vendor)
@@ -45,7 +45,8 @@ bool node_is_sliced(const Node *node)
     return slices_pass_for_gpus(node);
 }
 
-/* A second maker's GPUs, such as one in the CPU, must not make up for those of the first. */
+/* A second vendor's GPUs, such as one built into the CPU, must not make up for missing GPUs of the main
+ * vendor. */
 static bool is_outranked(const Cluster *cluster, const Node *node, const GpuVendor *vendor)
 {
     return vendor != vendor_shown(node->kube) && vendor != cluster->needs->vendor;
@@ -63,13 +64,14 @@ Supply node_supply(const Cluster *cluster, const Node *node)
         plugins.mig_devices += each->mig ? each->allocatable : 0;
     }
     EACH(const DevicePool, pool, node->kube->pools) {
-        /* Beside whole GPUs, slices may be other ways to cut the same ones. */
+        /* In a pool with whole GPUs, slices may only be other ways to partition those GPUs, so they are not
+         * counted. */
         pools.mig_devices += pool->gpus == 0 ? pool->mig_devices : 0;
         pools.capacity += pool->gpus == 0 ? pool->mig_devices : pool->gpus;
         pools.allocatable += pool->gpus == 0 ? pool->mig_devices : pool->gpus - pool->tainted;
         pools.used += GPOINTER_TO_INT(g_hash_table_lookup(cluster->claimed, pool->key));
     }
-    /* Where both serve a node, they serve the same GPUs. */
+    /* If a device plugin and a DRA driver both serve a node, they serve the same GPUs. */
     Supply supply = plugins.allocatable > 0 || pools.capacity == 0 ? plugins : pools;
     supply.used = fmin(supply.allocatable, plugins.used + pools.used);
     return supply;
@@ -90,24 +92,25 @@ static bool is_shared_twin(const PluginResource *one, const PluginResource *othe
            text_is(one->resource + strlen(other->resource), ".shared");
 }
 
-/* For some minutes after MIG or sharing is changed, the kubelet keeps the capacity of a resource that is
- * gone. One that a label still counts is not of that kind: all of its devices are unhealthy. */
+/* For some minutes after MIG or sharing is reconfigured, the kubelet still reports capacity for a resource
+ * that is gone. A resource that a label still counts is not stale: rather, all of its devices are
+ * unhealthy. */
 static void drop_stale_resources(Node *node)
 {
     EACH(PluginResource, each, node->kube->resources)
-        EACH(const PluginResource, other,
-             each->capacity > 0 && each->allocatable == 0 ? node->kube->resources : NULL)
-            if (other->vendor == each->vendor && other->allocatable > 0 &&
-                other->allocatable == other->capacity &&
-                (!(resource_label(node, each->resource, "count") > 0) || is_shared_twin(each, other) ||
-                 is_shared_twin(other, each))) {
-                each->stale = true;
-                each->capacity = 0;
-            }
+        if (each->capacity > 0 && each->allocatable == 0)
+            EACH(const PluginResource, other, node->kube->resources)
+                if (other->vendor == each->vendor && other->allocatable > 0 &&
+                    other->allocatable == other->capacity &&
+                    (!(resource_label(node, each->resource, "count") > 0) || is_shared_twin(each, other) ||
+                     is_shared_twin(other, each))) {
+                    each->stale = true;
+                    each->capacity = 0;
+                }
 }
 
-/* A device that is shared by time is listed once for each pod that may have it. Where the shared ones have a
- * resource of their own, the others are whole. */
+/* Returns how many pods share each device of the resource. A time-sliced device is listed once for each pod
+ * that may use it. If the shared devices have a resource of their own, the other resources are unshared. */
 static double shares_of(const Node *node, const PluginResource *each)
 {
     if (each->mig)
@@ -124,7 +127,8 @@ static double devices_behind(const Node *node, const PluginResource *each)
     return floor(each->allocatable / shares_of(node, each));
 }
 
-/* With no label that says how many pods share a card, a multiple of the cards can only be shares. */
+/* If no label says how many pods share a card, a capacity that is a multiple of the number of cards can only
+ * mean sharing. */
 static void infer_shares(Node *node)
 {
     KubeDetails *kube = node->kube;

@@ -78,7 +78,7 @@ static KubeStatus list_by_object(const ApiReader *reader, const char *path, Erro
     return KUBE_OK;
 }
 
-/* An API that the server lacks is no trouble: it has no such objects. */
+/* An API that the server lacks is not an error, since it then has no such objects. */
 static KubeStatus read_all(ApiReader *reader, const char *what, const char *path, Health if_unread)
 {
     g_autoptr(Error) err = NULL;
@@ -128,7 +128,8 @@ static KubeStatus read_pods(ApiReader *reader, const char *namespace, const char
     return read_all(reader, "pods", chosen, HEALTH_UNKNOWN);
 }
 
-/* Most pods of a large cluster belong to DaemonSets, and a set that is rolled out speaks for them all. */
+/* Most pods of a large cluster belong to DaemonSets, so those pods are listed only if their set is not fully
+ * rolled out or takes GPUs. */
 static void read_workloads(ApiReader *reader)
 {
     Cluster *cluster = reader->cluster;
@@ -136,17 +137,17 @@ static void read_workloads(ApiReader *reader)
     cluster->sets = sets_known ? READ_ALL : READ_DENIED;
     EACH(const Daemon, set, cluster->daemons)
         read_pods(reader, set->namespace, set->selector);
-    bool any_gpu = false, any_barren = false;
+    bool any_gpu = false, any_without_supply = false;
     EACH(const Node, node, cluster->survey->nodes) {
         any_gpu |= node->gpus.vendor != NULL;
-        any_barren |= node->gpus.vendor && node_supply(cluster, node).allocatable == 0;
+        any_without_supply |= node->gpus.vendor && node_supply(cluster, node).allocatable == 0;
     }
     if (!any_gpu && cluster->node_objects == READ_ALL)
         return;
     KubeStatus status = read_pods(reader, NULL, sets_known ? "!pod-template-generation" : NULL);
     EACH(const DaemonSet, set, cluster->daemon_sets) {
         bool suspect =
-            set->ready < set->desired || (any_barren && set->component && set->component->essential);
+            set->ready < set->desired || (any_without_supply && set->component && set->component->essential);
         if (status == KUBE_OK && (set->takes_gpus || suspect))
             status = read_pods(reader, set->namespace, set->selector);
     }

@@ -26,7 +26,7 @@ typedef struct {
     size_t pending_size;
     uint32_t crc;
     bool failed;
-    uint64_t room; /* for files */
+    uint64_t room; /* bytes that files may still take */
     uint64_t files_left, bytes_left;
     bool overflowed;
     bool first_pass; /* takes only the files that matter most */
@@ -46,14 +46,14 @@ static void flush_line(ArchiveWriter *writer)
             *end++ = i <= have ? digits[group >> (18 - 6 * i) & 63] : '=';
     }
     *end++ = '\n';
-    writer->failed |= !write_fully(writer->fd, line, (size_t)(end - line));
+    writer->failed |= !file_write_all(writer->fd, line, (size_t)(end - line));
     writer->pending_size = 0;
 }
 
 static void emit(ArchiveWriter *writer, const void *bytes, size_t size)
 {
     if (!writer->mark) {
-        writer->failed = writer->failed || !write_fully(writer->fd, bytes, size);
+        writer->failed = writer->failed || !file_write_all(writer->fd, bytes, size);
         return;
     }
     for (const unsigned char *byte = bytes; size-- && !writer->failed; byte++) {
@@ -116,7 +116,8 @@ static bool take_room(ArchiveWriter *writer, uint64_t size)
 
 static void add_directory(ArchiveWriter *writer, int fd, int depth);
 
-/* ENTRY of the directory PARENT, whose path in the archive is in NAME. Links and devices are no results. */
+/* Adds ENTRY of the directory PARENT. Its path in the archive is writer->name. Links and devices are
+ * skipped. */
 static void add_entry(ArchiveWriter *writer, int parent, const char *entry, int depth)
 {
     struct stat status;

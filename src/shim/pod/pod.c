@@ -17,7 +17,7 @@
 
 enum { REMIND_S = 5, EXIT_BROKEN = 125, CHUNK = 1 << 16 };
 
-#define FILES_ROOT POD_FILES "/..data/." /* past the kubelet's links */
+#define FILES_ROOT POD_FILES "/..data/." /* the directory behind the kubelet's symbolic links */
 
 typedef struct {
     double linger;
@@ -45,7 +45,7 @@ static void copy_file(const char *from, const char *to, bool program)
     ssize_t n = in < 0 ? -1 : read(in, chunk, sizeof chunk);
     int out =
         open(to, O_WRONLY | O_CREAT | O_TRUNC, program || (n > 1 && !memcmp(chunk, "#!", 2)) ? 0777 : 0666);
-    while (n > 0 && write_fully(out, chunk, (size_t)n))
+    while (n > 0 && file_write_all(out, chunk, (size_t)n))
         n = read(in, chunk, sizeof chunk);
     if (n != 0 || close(out) != 0)
         die("write", to);
@@ -69,8 +69,9 @@ static int copy_entry(const char *from, const struct stat *status, __attribute__
     return 0;
 }
 
-/* Under an arbitrary user id, the image's home directory is someone else's. */
-static void furnish(void)
+/* Copies the workload's files into the results directory, and gives it a writable HOME. Under an arbitrary
+ * user ID, the image's home directory belongs to someone else. */
+static void set_up_directories(void)
 {
     ftw(FILES_ROOT, copy_entry, 16);
     const char *home = getenv("HOME");
@@ -78,8 +79,8 @@ static void furnish(void)
         setenv("HOME", POD_SCRATCH "/home", 1);
 }
 
-/* Passes on what the workload has written, and keeps it, since a log may lose some. False if there is none.
- */
+/* Copies the workload's pending output to the pod's log. It also keeps a copy, since the log may lose some.
+ * Returns false if there was no output. */
 static bool pump(Relay *relay)
 {
     if (relay->recent_size + CHUNK > sizeof relay->recent) {
@@ -93,15 +94,15 @@ static bool pump(Relay *relay)
     relay->recent_size += (size_t)n;
     relay->mid_line = bytes[n - 1] != '\n';
     digest_add(&relay->sources.digest, bytes, (size_t)n);
-    write_fully(STDOUT_FILENO, bytes, (size_t)n);
-    if (relay->sources.output >= 0 && !write_fully(relay->sources.output, bytes, (size_t)n)) {
+    file_write_all(STDOUT_FILENO, bytes, (size_t)n);
+    if (relay->sources.output >= 0 && !file_write_all(relay->sources.output, bytes, (size_t)n)) {
         close(relay->sources.output);
         relay->sources.output = -1;
     }
     return true;
 }
 
-/* Without a listener the port is 0, which the runner then fails to reach, and says so. */
+/* Returns the port. If listening fails the port is 0, and the runner reports that it cannot reach the pod. */
 static int open_listener(Relay *relay)
 {
     int port = 0;
@@ -132,7 +133,7 @@ static void answer_barrier(Relay *relay)
 }
 
 /* Returns the child's report, or NULL if it died. The child has a deadline for each of its own waits. */
-static char *attend(Relay *relay)
+static char *relay_until_report(Relay *relay)
 {
     char *line = NULL;
     for (size_t size = 0;;) {
@@ -169,7 +170,8 @@ static char *attend(Relay *relay)
     }
 }
 
-/* The runner deletes the pod once the attempt is in its journal, and that SIGTERM is the acknowledgement. */
+/* Waits for the runner to fetch the whole archive. The runner deletes the pod once the attempt is in its
+ * journal, so SIGTERM serves as the acknowledgement. */
 static void linger(Relay *relay)
 {
     int port = open_listener(relay);
@@ -190,7 +192,8 @@ static void linger(Relay *relay)
             close(caller);
         }
     }
-    /* The first frame may have been rotated away by now, and an ended container's log is not. */
+    /* The first frame may have been rotated out of the log by now. Print it again, since the log of an ended
+     * container is not rotated. */
     if (!fetched || !relay->signalled)
         archive_write_frame(&relay->sources, relay->mark, false);
 }
@@ -198,7 +201,7 @@ static void linger(Relay *relay)
 static int relay_run(Relay *relay)
 {
     ArchiveSources *sources = &relay->sources;
-    sources->report = attend(relay);
+    sources->report = relay_until_report(relay);
     close_listener(relay);
     close(relay->control);
     int status = 0;
@@ -212,7 +215,7 @@ static int relay_run(Relay *relay)
     sources->tail_size = relay->recent_size < FRAME_TAIL ? relay->recent_size : FRAME_TAIL;
     sources->tail = relay->recent + relay->recent_size - sources->tail_size;
     if (relay->mid_line)
-        write_fully(STDOUT_FILENO, "\n", 1);
+        file_write_all(STDOUT_FILENO, "\n", 1);
     if (archive_write_frame(sources, relay->mark, !relay->signalled))
         linger(relay);
     return !strstr(sources->report, "\"end\":\"" END_EXITED "\",\"exit_code\":0,");
@@ -242,7 +245,7 @@ static int read_options(Relay *relay, char **argv)
     return used;
 }
 
-/* Both ends lie above the numbers that the child moves its own to. */
+/* Both ends are moved above the descriptors that the child will dup2 them to. */
 static void open_pipe(int ends[2])
 {
     int low[2];
@@ -256,7 +259,7 @@ static void open_pipe(int ends[2])
 
 int pod_split(char **argv)
 {
-    static Relay relay; /* with an initializer, its buffer would take room in the program */
+    static Relay relay; /* an initializer would put its large buffer in the executable */
     relay.listener = -1;
     relay.sources.results = POD_RESULTS;
     int used = read_options(&relay, argv), control[2], events[2], output[2];
@@ -267,7 +270,7 @@ int pod_split(char **argv)
     sigaddset(&set, SIGPIPE);
     sigprocmask(SIG_BLOCK, &set, NULL);
     sigdelset(&set, SIGPIPE);
-    furnish();
+    set_up_directories();
     open_pipe(control);
     open_pipe(events);
     open_pipe(output);

@@ -1,5 +1,6 @@
 #include "shim/ranks/mpi.h"
 
+#include "base/os/exit-code.h"
 #include "base/os/small-files.h"
 #include "model/ranks.h"
 #include "shim/protocol.h"
@@ -11,7 +12,8 @@
 #include <stdlib.h>
 #include <sys/wait.h>
 
-/* Hydra takes a path and no arguments, so the agent is told from the shim by its name. */
+/* Hydra takes a remote shell's path but no arguments, so the shim recognises this role by the name of a link
+ * to it. */
 #define AGENT "seatrial-rsh"
 #define RANK_COMMAND "rank"
 
@@ -41,7 +43,7 @@ void mpi_close(void)
     rmdir(directory);
 }
 
-/* FORMAT takes a host, and RANKS or else its port. */
+/* Writes a line for each peer. FORMAT is given its host, and then RANKS or, if RANKS is 0, its port. */
 static bool write_list(int file, const Peer *peers, const char *format, int ranks)
 {
     FILE *out = fopen(path_of(file), "we");
@@ -50,10 +52,11 @@ static bool write_list(int file, const Peer *peers, const char *format, int rank
     return out && fclose(out) == 0;
 }
 
-/* Open MPI has other names from version 5 on. The user's own settings stand. */
+/* Open MPI 5 renamed its variables, so both names are set. Variables that the user has set are left alone. */
 static void set_variables(void)
 {
-    /* Daemons are given this list too, and die unless they find some program in it, though they call none. */
+    /* Open MPI's daemons inherit this list and exit unless some program in it exists, although they never
+     * call it. */
     char agents[PATH_MAX + 32];
     snprintf(agents, sizeof agents, "%s:/proc/self/exe", path_of(FILE_AGENT));
     const char *const settings[][2] = {
@@ -61,7 +64,8 @@ static void set_variables(void)
         { "OMPI_MCA_orte_default_hostfile", path_of(FILE_HOSTS) },
         { "PRTE_MCA_prte_default_hostfile", path_of(FILE_HOSTS) },
         { "OMPI_MCA_plm_rsh_agent", agents },
-        { "OMPI_MCA_orte_leave_session_attached", "1" }, /* or a daemon that dies early is waited for */
+        /* Without this, mpirun waits for a daemon that has died early. */
+        { "OMPI_MCA_orte_leave_session_attached", "1" },
         { "PRTE_MCA_plm_ssh_agent", agents },
         { "OMPI_MCA_plm_rsh_no_tree_spawn", "1" }, /* only the first node has an agent */
         { "PRTE_MCA_plm_ssh_no_tree_spawn", "1" },
@@ -112,7 +116,8 @@ static int number_in(const char *open_mpi, const char *hydra)
     return (int)strtol(getenv(open_mpi) ?: getenv(hydra) ?: "0", NULL, 10);
 }
 
-/* Each mpirun has its own words for a rank's death, and some do not say which it was. */
+/* Runs one rank, and reports its failure in a fixed form. Each mpirun words a rank's death differently, and
+ * some do not say which rank died. */
 static int parent_rank(char **argv)
 {
     int rank = number_in("OMPI_COMM_WORLD_RANK", "PMI_RANK"), status = 0;
@@ -162,7 +167,7 @@ static int act_as_rsh(char **argv)
     return rsh_call(&peer, command);
 }
 
-void mpi_play_part(char **argv)
+void mpi_run_helper(char **argv)
 {
     const char *slash = *argv ? strrchr(*argv, '/') : NULL;
     if (slash && strcmp(slash + 1, AGENT) == 0)

@@ -1,5 +1,5 @@
-/* Lets an image's own mpirun, Open MPI's or Hydra, start ranks on the other nodes. The shim plays two more
- * parts for it: the remote shell and the parent of each rank. */
+/* Lets an image's own mpirun, Open MPI's or Hydra, start ranks on the other nodes. For this the shim also
+ * acts as mpirun's remote shell, and as the parent of each rank. */
 #pragma once
 
 #include "shim/ranks/rsh.h"
@@ -8,9 +8,10 @@
 bool mpi_open(void);
 void mpi_close(void);
 
-/* Fills that directory and the environment. Returns what to run: ARGV if it calls mpirun ITSELF, and
- * otherwise an mpirun that starts it RANKS times on each of PEERS. NULL with errno set on failure. */
+/* Fills that directory and the environment, and returns the command to run. If ARGV calls mpirun ITSELF, that
+ * is ARGV; otherwise it is an mpirun that starts ARGV RANKS times on each of PEERS. Returns NULL with errno
+ * set on failure. */
 char **mpi_prepare(char **argv, const Peer *peers, int ranks, bool itself);
 
 /* If ARGV shows that mpirun started us as its remote shell or as a rank's parent, does that job and exits. */
-void mpi_play_part(char **argv);
+void mpi_run_helper(char **argv);

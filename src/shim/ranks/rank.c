@@ -70,9 +70,9 @@ void rank_show_output(int rank)
         return;
     start += cut;
     dprintf(STDERR_FILENO, "[seatrial: the output of rank %d]\n", rank);
-    write_fully(STDERR_FILENO, start, (size_t)(text + n - start));
+    file_write_all(STDERR_FILENO, start, (size_t)(text + n - start));
     if (text[n - 1] != '\n')
-        write_fully(STDERR_FILENO, "\n", 1);
+        file_write_all(STDERR_FILENO, "\n", 1);
 }
 
 int rank_execute(char **argv)
@@ -83,9 +83,4 @@ int rank_execute(char **argv)
     sigprocmask(SIG_SETMASK, &none, NULL);
     execvp(argv[0], argv);
     return errno;
-}
-
-int exit_code_of(int status)
-{
-    return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }

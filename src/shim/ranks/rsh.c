@@ -1,5 +1,6 @@
 #include "shim/ranks/rsh.h"
 
+#include "base/os/exit-code.h"
 #include "base/os/small-files.h"
 #include "model/ranks.h"
 #include "shim/protocol.h"
@@ -39,7 +40,7 @@ void rsh_take_secret(void)
     char *given = getenv(SECRET_VARIABLE);
     if (given) {
         snprintf(secret, sizeof secret, "%s", given);
-        explicit_bzero(given, strlen(given)); /* from /proc too */
+        explicit_bzero(given, strlen(given)); /* hides it from /proc/PID/environ too */
         unsetenv(SECRET_VARIABLE);
     }
 }
@@ -53,7 +54,7 @@ bool rsh_has_secret(void)
 bool rsh_save_secret(const char *path)
 {
     int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    return fd >= 0 && write_fully(fd, secret, strlen(secret)) && close(fd) == 0;
+    return fd >= 0 && file_write_all(fd, secret, strlen(secret)) && close(fd) == 0;
 }
 
 void rsh_load_secret(const char *path)
@@ -122,8 +123,8 @@ int rsh_call(const Peer *peer, const char *command)
     unsigned char chunk[4096];
     for (ssize_t n; (n = read(fd, chunk, sizeof chunk)) > 0; last = chunk[n - 1]) {
         if (last >= 0)
-            write_fully(STDOUT_FILENO, &(char){ (char)last }, 1);
-        write_fully(STDOUT_FILENO, chunk, (size_t)n - 1);
+            file_write_all(STDOUT_FILENO, &(char){ (char)last }, 1);
+        file_write_all(STDOUT_FILENO, chunk, (size_t)n - 1);
     }
     close(fd);
     if (last >= 0)
@@ -132,8 +133,9 @@ int rsh_call(const Peer *peer, const char *command)
     return RSH_FAILED;
 }
 
-/* For an image with no shell. An mpirun sends quoted words, perhaps after statements that set paths, and
- * those are already as they are where it runs. */
+/* Splits the last statement of LINE into words, for an image that has no shell. mpirun sends quoted words,
+ * perhaps after statements that set paths. Those can be skipped, because the paths are already the same on
+ * every node. */
 static char **split_last_statement(char *line)
 {
     char **words = calloc(strlen(line) / 2 + 2, sizeof *words), *out = line, quote = 0;
@@ -178,12 +180,12 @@ static int run(int caller, char *command)
 
 /* Each caller is served in a process of its own, so that a silent one does not hold up the others. Returns
  * whether the work is done. */
-static bool attend(int caller, int *commands)
+static bool serve_caller(int caller, int *commands)
 {
     RshRequest request;
     char *command = message + CHALLENGE;
     alarm(PROOF_S);
-    if (getrandom(message, CHALLENGE, 0) != CHALLENGE || !write_fully(caller, message, CHALLENGE) ||
+    if (getrandom(message, CHALLENGE, 0) != CHALLENGE || !file_write_all(caller, message, CHALLENGE) ||
         !receive(caller, &request, sizeof request))
         return false;
     size_t length = le32toh(request.length);
@@ -194,7 +196,7 @@ static bool attend(int caller, int *commands)
     alarm(0);
     *commands += length > 0;
     command[length] = '\0';
-    write_fully(caller, &(char){ (char)(length ? run(caller, command) : 0) }, 1);
+    file_write_all(caller, &(char){ (char)(length ? run(caller, command) : 0) }, 1);
     shutdown(caller, SHUT_WR); /* a daemon may have kept it open */
     return !length;
 }
@@ -220,7 +222,7 @@ int rsh_serve(int listener)
             continue;
         pid_t pid = fork();
         if (pid == 0)
-            _exit(!attend(caller, commands));
+            _exit(!serve_caller(caller, commands));
         callers += pid > 0;
         close(caller);
     }

@@ -1,5 +1,6 @@
 #include "shim/ranks/team.h"
 
+#include "base/os/exit-code.h"
 #include "model/ranks.h"
 #include "shim/net/listener.h"
 #include "shim/protocol.h"
@@ -89,7 +90,8 @@ static void execute(char **argv)
     _exit(127);
 }
 
-/* While it waits, BLAME has the first rank that is still running, in case time runs out. */
+/* Starts this node's ranks as torchrun would. While it waits, blame->rank is the lowest rank still running,
+ * so that a timeout can name it. */
 static int run_ranks(char **argv, const Peer *first)
 {
     int base = team.node * team.ranks;
@@ -170,7 +172,8 @@ pid_t team_spawn(char **argv, const char *roster)
     pid_t pid = fork();
     if (pid != 0)
         return pid;
-    /* SIGTERM stays blocked here, so that the ranks, which are in our group, have their time to end. */
+    /* SIGTERM stays blocked in this process, so that the ranks, which share its group, get their grace
+     * period. */
     setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     const Peer *peers = read_roster(roster);

@@ -13,21 +13,22 @@ enum { MOST_CARDS = 64, ROW_SIZE = 320, LAST_LOOK_S = 2, EXIT_WAIT_S = 2, STARTU
 
 typedef struct {
     char before[ROW_SIZE], latest[ROW_SIZE];
-    long rows; /* before the command, and then since its end */
+    long rows; /* counted from the sampler's start, and again from the command's end */
     double folds[COLUMN_COUNT][FOLD_COUNT];
 } SampledGpu;
 
 static struct {
     SampledGpu *cards;    /* NULL until opened */
     int count, pipe, cue; /* the sampler's output and input */
-    pid_t keeper;
+    pid_t sampler_parent;
     bool folding, ours;
     double opened, wait, heard, waited;
     char line[ROW_SIZE], complaint[ROW_SIZE];
     size_t filled;
 } state;
 
-/* The GPUs that the command may use, or the one of them that WHICH numbers. Empty for all. */
+/* Writes to IDS the GPUs to sample: those that the command may use, or the one of them that WHICH numbers. An
+ * empty list means every GPU. */
 static void choose(const GpuVendor *vendor, const char *which, char *ids, size_t size)
 {
     const char *visible = getenv(vendor->visibility);
@@ -61,7 +62,7 @@ static void become_sampler(const SensorOptions *options)
 
 /* A process that ignores SIGCHLD is not charged for its children. With this one between the shim and the
  * sampler, the sampler's time and memory stay out of the workload's. */
-static void become_keeper(const SensorOptions *options, int input, int output)
+static void become_sampler_parent(const SensorOptions *options, int input, int output)
 {
     sigset_t set;
     sigemptyset(&set);
@@ -93,9 +94,9 @@ void gpus_open(const SensorOptions *options)
     int ends[2], cue[2];
     if (pipe2(ends, O_CLOEXEC) != 0 || pipe2(cue, O_CLOEXEC) != 0)
         return;
-    if ((state.keeper = fork()) == 0) {
+    if ((state.sampler_parent = fork()) == 0) {
         close(cue[1]);
-        become_keeper(options, cue[0], ends[1]);
+        become_sampler_parent(options, cue[0], ends[1]);
     }
     close(cue[0]);
     close(ends[1]);
@@ -200,17 +201,17 @@ static void await_fresh_rows(void)
 
 void gpus_close(bool last_look)
 {
-    if (state.keeper <= 0)
+    if (state.sampler_parent <= 0)
         return;
     state.folding = false;
     if (last_look)
         await_fresh_rows();
-    if (waitpid(state.keeper, NULL, WNOHANG) == 0)
-        kill(state.keeper, SIGTERM);
+    if (waitpid(state.sampler_parent, NULL, WNOHANG) == 0)
+        kill(state.sampler_parent, SIGTERM);
     for (double deadline = clock_now() + EXIT_WAIT_S;
-         waitpid(state.keeper, NULL, WNOHANG) == 0 && clock_now() < deadline;)
+         waitpid(state.sampler_parent, NULL, WNOHANG) == 0 && clock_now() < deadline;)
         usleep(1000);
-    state.keeper = 0;
+    state.sampler_parent = 0;
 }
 
 void gpus_put_rows(FILE *sample)

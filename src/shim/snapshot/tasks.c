@@ -1,6 +1,7 @@
 #include "shim/snapshot/tasks.h"
 
 #include "base/os/clock.h"
+#include "base/os/exit-code.h"
 #include "base/os/small-files.h"
 #include "shim/snapshot/items.h"
 
@@ -86,7 +87,7 @@ bool task_run_tool(const char *key, void (*exec)(char *const *argv), char *const
     char *text = pid > 0 && waitpid(pid, &status, 0) == pid && lseek(output, 0, SEEK_SET) == 0
                      ? item_read(output, MOST_TOOL_OUTPUT)
                      : NULL;
-    int code = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+    int code = exit_code_of(status);
     bool absent = text && !*text && code == EXIT_NO_TOOL;
     item_put(absent ? ITEM_ABSENT : code || !text ? ITEM_FAILED : ITEM_READ, key, text ?: strerror(errno));
     if (code && !absent) {

@@ -47,9 +47,9 @@ static void moved(size_t bytes)
     gpu_worked((double)bytes, gpu_number(current, "memory_rate", 3000));
 }
 
-static void run_lay_pattern(G_GNUC_UNUSED size_t items, void **arguments)
+static void run_fill_pattern(G_GNUC_UNUSED size_t items, void **arguments)
 {
-    lay_pattern(ARGUMENT(0, float *), ARGUMENT(1, Pattern));
+    fill_pattern(ARGUMENT(0, float *), ARGUMENT(1, Pattern));
 }
 
 static void run_count_wrong(G_GNUC_UNUSED size_t items, void **arguments)
@@ -123,7 +123,7 @@ const HostKernel *host_kernel(const char *name)
 {
     enum { ALWAYS_RUN = 2 };
     static const HostKernel kernels[] = {
-        { "lay_pattern", run_lay_pattern },
+        { "fill_pattern", run_fill_pattern },
         { "count_wrong", run_count_wrong },
         { "sweep_cells", run_sweep },
         { "reverse", run_reverse },

@@ -53,14 +53,15 @@ bool frame_parse(char *text, Frame *frame)
 bool line_reader_fill(LineReader *reader, int fd)
 {
     GString *pending = reader->pending = reader->pending ?: g_string_new(NULL);
-    if (pending->len - reader->used > FRAME_LONGEST) /* what is left of it fails its checksum */
+    /* Drop it; the rest of the line will fail its checksum. */
+    if (pending->len - reader->used > FRAME_LONGEST)
         reader->used = reader->searched = pending->len;
     g_string_erase(pending, 0, (gssize)reader->used);
     reader->searched -= reader->used;
     reader->used = 0;
     char chunk[READ_SIZE];
     ssize_t count = read(fd, chunk, sizeof chunk);
-    for (ssize_t i = 0; i < count; i++) /* noise must not hide a mark later in its line */
+    for (ssize_t i = 0; i < count; i++) /* a NUL must not hide a mark later in its line */
         chunk[i] = (char)(chunk[i] ?: ' ');
     g_string_append_len(pending, chunk, MAX(0, count));
     return count > 0 || (count < 0 && (errno == EAGAIN || errno == EINTR));
@@ -85,20 +86,4 @@ void line_reader_clear(LineReader *reader)
     if (reader->pending)
         g_string_free(reader->pending, TRUE);
     *reader = (LineReader){ 0 };
-}
-
-void frame_put_error(json_t *object, const Error *error)
-{
-    if (!error)
-        return;
-    json_object_set_new(object, "error", json_text(error->message));
-    json_object_set_new(object, "hint", json_text(error->hint));
-}
-
-bool frame_succeeded(const json_t *object, Error **err)
-{
-    if (!json_text_at(object, "error"))
-        return true;
-    error_set(err, "%s", json_text_at(object, "error"));
-    return json_text_at(object, "hint") && error_hint(err, "%s", json_text_at(object, "hint"));
 }

@@ -1,6 +1,6 @@
-/* One message on an ssh connection, as a line: FRAME_MARK, a checksum, JSON, a tab, and data in base64. A
- * login script shares that stream with us, so whatever lacks the mark is passed over, and the checksum shows
- * if it wrote into the middle of a frame. */
+/* A frame is one message on an ssh connection. It is a line made of FRAME_MARK, a checksum, JSON, a tab, and
+ * data in base64. A login script may print to the same stream, so lines without the mark are skipped, and the
+ * checksum detects output in the middle of a frame. */
 #pragma once
 
 #include "base/data/json.h"
@@ -10,7 +10,7 @@
 enum { FRAME_CHUNK = 48 << 10, FRAME_LONGEST = 64 << 20 };
 
 typedef struct {
-    const char *say; /* never NULL */
+    const char *say; /* the kind of message, a SAY_ word; never NULL */
     json_t *head;
     char *data; /* followed by a NUL */
     size_t size;
@@ -37,7 +37,3 @@ bool line_reader_fill(LineReader *reader, int fd);
 /* The next whole line without its end, or NULL. It lasts until the next fill. */
 char *line_reader_next(LineReader *reader);
 void line_reader_clear(LineReader *reader);
-
-/* An Error as the keys "error" and "hint" of OBJECT, and back. Reading returns whether there is none. */
-void frame_put_error(json_t *object, const Error *error);
-bool frame_succeeded(const json_t *object, Error **err);
