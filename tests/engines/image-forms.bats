@@ -75,6 +75,11 @@ END
     jq -s . tracking.ndjson >documents
     holds '.[0] | .tag_site == "example" and .verdict == "pass" and .score_per_core > 0' documents
 
+    # Another user of the node needs no root, although root's run has left PoCL's cache in the shared /tmp.
+    sed 's/particles: 2000/particles: 64/; s/repetitions: 3/repetitions: 1/' tracking.yaml >short.yaml
+    cp "$BUILD"/seatrial{,-shim} .
+    exits 0 as_nobody ./seatrial hep-score -f short.yaml unprivileged
+
     # An engine argument reaches apptainer, and a slot reaches the workload inside.
     mkdir no-drivers
     exits 2 seatrial hep-score -f tracking.yaml --engine-args "-B $PWD/no-drivers:/etc/OpenCL/vendors" hidden

@@ -5,6 +5,9 @@
 #include "workloads/device/library.h"
 #include "workloads/device/opencl-api.h"
 
+#include <errno.h>
+#include <unistd.h>
+
 enum { OPENCL_CONSTANTS(LIBRARY_CONSTANT) };
 enum { MOST_PLATFORMS = 32, MOST_DEVICES = 256 };
 
@@ -52,8 +55,20 @@ static bool succeeded(int status, const char *call, Error **err)
 
 /* Finding devices */
 
+/* PoCL builds no kernel unless it can write its cache. seatrial's image keeps that cache in /tmp, which
+ * apptainer shares among a node's users, so the directory may belong to whoever ran the image first. */
+static void avoid_foreign_cache(void)
+{
+    const char *cache = g_getenv("POCL_CACHE_DIR");
+    if (cache && access(cache, W_OK) != 0 && errno == EACCES) {
+        g_autofree char *own = g_strdup_printf("%s-%u", cache, (unsigned)getuid());
+        g_setenv("POCL_CACHE_DIR", own, TRUE);
+    }
+}
+
 static bool load(int threads, Error **err)
 {
+    avoid_foreign_cache();
     /* PoCL would start a thread for every CPU of the host, whatever the container's quota. */
     g_autofree char *count = g_strdup_printf("%d", threads);
     g_setenv("POCL_MAX_PTHREAD_COUNT", count, FALSE);
