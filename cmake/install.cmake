@@ -2,9 +2,13 @@
 include(GNUInstallDirs)
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME main)
 install(TARGETS seatrial seatrial-workload seatrial-shim)
-install(DIRECTORY docs examples deploy networks schemas DESTINATION "${CMAKE_INSTALL_DOCDIR}"
+install(DIRECTORY docs examples deploy hardware networks schemas DESTINATION "${CMAKE_INSTALL_DOCDIR}"
     USE_SOURCE_PERMISSIONS)
-install(FILES README.md LICENSE DESTINATION "${CMAKE_INSTALL_DOCDIR}")
+# The manual also links to these files.
+foreach(file README.md LICENSE tests/lab/README.md tests/fixtures/noise/README.md tests/fixtures/track/cell.json)
+    get_filename_component(folder "${file}" DIRECTORY)
+    install(FILES "${file}" DESTINATION "${CMAKE_INSTALL_DOCDIR}/${folder}")
+endforeach()
 
 # The Containerfile compiles seatrial for its base and that base's CUDA, so all that it needs goes with it.
 set(source_dir "${CMAKE_INSTALL_DATADIR}/seatrial/source")

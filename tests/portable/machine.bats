@@ -18,6 +18,12 @@ scores() { says "verdict pass" && [[ $output =~ score\ +[0-9] ]]; }
     done
 }
 
+@test "it installs as the manual says, and has every file to which its copy of the manual links" {
+    cp "$BUILD"/packages/seatrial-*-portable.tar.gz .
+    follows install.md
+    "$ROOT/tests/links.py" seatrial/share/doc/seatrial
+}
+
 @test "the .rpm needs only glibc 2.28, offers no library, and runs where dnf has put it" {
     need_root
     rpm=$(echo "$BUILD"/packages/seatrial-*.portable.*.rpm)
