@@ -147,6 +147,37 @@ static void finds_losses_at_the_files_own_element(Path path)
     }
 }
 
+/* A kick of ORDER, and then a drift of LENGTH. */
+static void add_weak_kick(Lattice *lattice, GRand *random, int order, double length)
+{
+    Coefficient terms[HIGHEST_ORDER + 1];
+    for (int n = 0; n <= order; n++)
+        terms[n] = (Coefficient){ draw(random, 1e-4), draw(random, 1e-4) };
+    double bend = g_rand_int_range(random, 0, 4) ? 0 : 1e-4;
+    lattice_add(lattice, (Element){ MULTIPOLE, .terms = order + 1, .length = 1, .hxl = bend }, terms);
+    add(lattice, (Element){ DRIFT, .length = length });
+}
+
+/* The CPU runs a kick of low order together with the step before it, and tests for loss only after hundreds
+ * of steps. Here one particle is outside after a single drift, at each of the places where that could be
+ * missed, and is back inside after the next. */
+static void finds_a_brief_loss_among_low_orders(Path path)
+{
+    static const int places[] = { 0, 1, 2, 3, 510, 511, 512, 513, 1023, 1024 };
+    g_autoptr(GRand) random = g_rand_new_with_seed(11);
+    for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
+        g_autoptr(Lattice) lattice = lattice_new("low orders");
+        for (int step = 0; step < 1100; step++) {
+            double length = step == places[i] ? 20 : step == places[i] + 1 ? -20 : 0.001;
+            add_weak_kick(lattice, random, g_rand_int_range(random, 0, 7), length);
+        }
+        Particle particles[] = { { .at = { [X] = 0.3, [Y] = -0.4, [DELTA] = 0.01 } }, { .at[PY] = 0.1 } };
+        track_both_ways(lattice, path, particles, G_N_ELEMENTS(particles), 1);
+        g_assert_cmpint(particles[0].turns, ==, 1);
+        g_assert_cmpint(particles[1].lost - 1, ==, 2 * places[i] + 1);
+    }
+}
+
 static void test_instruction_set_agrees(const void *data)
 {
     Path path = { .simd = GPOINTER_TO_INT(data) };
@@ -156,6 +187,7 @@ static void test_instruction_set_agrees(const void *data)
     }
     agrees_on_random_lattices(path);
     finds_losses_at_the_files_own_element(path);
+    finds_a_brief_loss_among_low_orders(path);
 }
 
 /* OpenCL's first device, or the one that $SEATRIAL_TEST_DEVICE names and which must then be there. */

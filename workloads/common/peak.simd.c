@@ -4,10 +4,8 @@
 /* Enough chains to hide the latency of every FMA unit, and few enough to stay in registers. */
 #ifdef __aarch64__
 #define CHAINS 24
-#define REGISTER "+w"
 #else
 #define CHAINS 12
-#define REGISTER "+v"
 #endif
 
 typedef float Floats __attribute__((vector_size(sizeof(Vec))));
@@ -38,10 +36,10 @@ INLINE Floats floats_fma(Floats a, Floats b, Floats c)
     {                                                                                                        \
         Type half = 0.5F - (Type){ 0 }, chains[CHAINS] = { 0 };                                              \
         for (long round = 0; round < rounds; round++) {                                                      \
-            _Pragma("GCC unroll 24") for (int i = 0; i < CHAINS; i++)                                        \
+            UNROLLED for (int i = 0; i < CHAINS; i++)                                                        \
             {                                                                                                \
                 Type next = STEP(fma, chains[i], half);                                                      \
-                __asm__ volatile("" : REGISTER(next));                                                       \
+                __asm__ volatile("" : VEC_REGISTER(next));                                                   \
                 chains[i] = next;                                                                            \
             }                                                                                                \
         }                                                                                                    \

@@ -9,8 +9,6 @@
 
 typedef uint64_t Bits __attribute__((vector_size(sizeof(Vec))));
 
-#define UNROLLED _Pragma("GCC unroll 32")
-
 /* What differs between instruction sets. */
 #if LANES == 8
 #define X86(name) _mm512_##name

@@ -1,10 +1,19 @@
-/* The tuned path. Nearly all the work is Horner's rule, a chain of dependent multiply-adds, so a group
- * of several vectors goes through it side by side to keep every FMA unit busy. */
+/* Tracks a block of particles with vector instructions. Two things keep the FMA units busy.
+ *
+ * Nearly all the work is Horner's rule, which is a chain of dependent multiply-adds. So a group of several
+ * vectors goes through it side by side.
+ *
+ * Storing a vector costs as much as two multiply-adds, and a step must store five. That is too many for a
+ * kick of low order, so such a kick runs as the "tail" of the step before it, on values that are still in
+ * registers. */
 #include "workloads/track/block.h"
 #include "workloads/common/vector.h"
 
-/* As many as can keep the two running sums of Horner's rule in registers. Where a multiply-add takes five
- * cycles, as on Zen 2, four would leave a fifth of them idle. */
+#include <string.h>
+
+/* A group has as many vectors as can keep the two running sums of Horner's rule in registers. Where a
+ * multiply-add takes five cycles, as on Zen 2, four vectors would leave the units idle a fifth of the time.
+ */
 #if defined(__AVX512F__) || defined(__aarch64__)
 #define VECTORS 6
 #elif defined(__AVX2__)
@@ -13,8 +22,13 @@
 #define VECTORS 4
 #endif
 #define GROUP (VECTORS * LANES)
-#define EACH_VECTOR(v) _Pragma("GCC unroll 8") for (int v = 0; v < VECTORS; v++)
+#define EACH_VECTOR(v) UNROLLED for (int v = 0; v < VECTORS; v++)
 G_STATIC_ASSERT(BLOCK_MOST % GROUP == 0);
+
+enum {
+    TAIL_ORDER = 4,      /* the highest order of a tail */
+    STRETCH_STEPS = 512, /* how many steps run between two tests for loss */
+};
 
 /* LANES particles. Slopes stand in for momenta, which spares every drift two multiplications. */
 typedef struct {
@@ -79,95 +93,213 @@ static __attribute__((noinline, cold)) void retire_lost(Block *block, const Step
     }
 }
 
-/* Returns bits for any_outside. */
-INLINE Mask drift(Pack *pack, Vec u, Vec w, Vec length, Vec half_back)
+/* The constants of a drift, in every lane. */
+typedef struct {
+    Vec length, half_back;
+} Drift;
+
+INLINE Drift drift_of(const Step *step)
 {
-    Vec x = vec_fma(length, u, pack->x), y = vec_fma(length, w, pack->y);
-    pack->x = x;
-    pack->y = y;
-    pack->zeta = vec_fma(half_back, vec_fma(w, w, vec_fma(u, u, pack->slip)), pack->zeta);
-    return (Mask)x | (Mask)y;
+    return (Drift){ vec_all(step->length), vec_all(-step->length / 2) };
 }
 
+/* Returns ZETA after a drift at the slopes U and W. */
+INLINE Vec drift_zeta(const Drift *drift, const Pack *pack, Vec zeta, Vec u, Vec w)
+{
+    return vec_fma(drift->half_back, vec_fma(w, w, vec_fma(u, u, pack->slip)), zeta);
+}
+
+/* Returns BITS with the bits of the positions X and Y or-ed in. */
+INLINE Mask add_bits(Mask bits, Vec x, Vec y)
+{
+#if LANES == 8
+    /* Here an or takes the place of a multiply-add, so one instruction does both. */
+    return (Mask)_mm512_ternarylogic_epi64((__m512i)bits, (__m512i)x, (__m512i)y, 0xfe);
+#else
+    return bits | ((Mask)x | (Mask)y);
+#endif
+}
+
+/* BITS are the bits of many positions, or-ed together. */
 INLINE bool any_outside(Mask bits)
 {
     int64_t all = 0;
-    _Pragma("GCC unroll 8") for (int lane = 0; lane < LANES; lane++) all |= bits[lane];
+    UNROLLED
+    for (int lane = 0; lane < LANES; lane++)
+        all |= bits[lane];
     return all >> OUTSIDE_BIT & 1;
 }
 
 static Mask drift_block(Block *block, const Step *step)
 {
-    Vec length = vec_all(step->length), half_back = vec_all(-step->length / 2);
+    Drift drift = drift_of(step);
     Mask bits = { 0 };
-    for (Pack *pack = block->packs; pack < block->end; pack++)
-        bits |= drift(pack, pack->u, pack->w, length, half_back);
+    for (Pack *pack = block->packs; pack < block->end; pack++) {
+        pack->x = vec_fma(drift.length, pack->u, pack->x);
+        pack->y = vec_fma(drift.length, pack->w, pack->y);
+        pack->zeta = drift_zeta(&drift, pack, pack->zeta, pack->u, pack->w);
+        bits = add_bits(bits, pack->x, pack->y);
+    }
     return bits;
 }
 
-/* The sum becomes sum (x + i y) + term. */
-INLINE void horner(Vec *sum_re, Vec *sum_im, const Pack *pack, Vec term_re, Vec term_im)
+typedef struct {
+    Vec re, im;
+} Complex;
+
+INLINE Complex complex_all(Coefficient term)
 {
-    Vec re = *sum_re, im = *sum_im;
-#if defined(__AVX2__) && !defined(__AVX512F__)
-    /* Sixteen registers are enough only if x stays in memory. Left to choose, compilers spill the sums. */
-    __asm__("vfnmadd231pd %[y], %[im], %[part]\n\t"
-            "vfmadd132pd %[x], %[term_im], %[im]\n\t"
-            "vfmadd231pd %[y], %[re], %[im]\n\t"
-            "vfmadd132pd %[x], %[part], %[re]"
-            : [re] "+&x"(re), [im] "+&x"(im), [part] "+&x"(term_re)
-            : [x] "m"(pack->x), [y] "x"(pack->y), [term_im] "x"(term_im));
-#else
-    Vec part = vec_fma(im, -pack->y, term_re);
-    im = vec_fma(re, pack->y, vec_fma(im, pack->x, term_im));
-    re = vec_fma(re, pack->x, part);
-#endif
-    *sum_re = re;
-    *sum_im = im;
+    return (Complex){ vec_all(term.re), vec_all(term.im) };
 }
 
-/* A kick and the drift after it. Without one the length is 0, and the caller ignores the result. */
-INLINE Mask kick_block(Block *block, const Step *step, const Coefficient *terms, bool bend)
+/* One step of Horner's rule: returns SUM (x + i y) + TERM. */
+INLINE Complex horner(Complex sum, Vec x, Vec y, Complex term)
+{
+    return (Complex){ vec_fma(sum.re, x, vec_fnma(sum.im, y, term.re)),
+                      vec_fma(sum.re, y, vec_fma(sum.im, x, term.im)) };
+}
+
+#if LANES == 4
+/* AVX2's sixteen registers hold a group's sums and the y of three of its vectors. All other positions must be
+ * read from memory at each use. Left to choose, compilers spill the sums instead. */
+#define HORNER_AVX2(sum, pack, term, y_is_in)                                                                \
+    __asm__("vfnmadd231pd %[y], %[im], %[part]\n\t"                                                          \
+            "vfmadd132pd %[x], %[term_im], %[im]\n\t"                                                        \
+            "vfmadd231pd %[y], %[re], %[im]\n\t"                                                             \
+            "vfmadd132pd %[x], %[part], %[re]"                                                               \
+            : [re] "+&x"((sum).re), [im] "+&x"((sum).im), [part] "+&x"((term).re)                            \
+            : [x] "m"((pack).x), [y] y_is_in((pack).y), [term_im] "x"((term).im))
+#endif
+
+/* One step of Horner's rule at the position of vector V of GROUP. */
+INLINE Complex horner_in_group(Complex sum, const Pack *group, int v, Complex term)
+{
+#if LANES == 4
+    if (v < 3)
+        HORNER_AVX2(sum, group[v], term, "x");
+    else
+        HORNER_AVX2(sum, group[v], term, "m");
+    return sum;
+#else
+    return horner(sum, group[v].x, group[v].y, term);
+#endif
+}
+
+/* The constants of a kick and its tail, in every lane. */
+typedef struct {
+    Drift drift, tail_drift;
+    Vec a, b;
+    Complex tail_terms[TAIL_ORDER + 1];
+} Kick;
+
+/* Takes PACK, whose slopes after the kick are U and W, through the drift and then the tail, if TAIL is not 0.
+ * Returns BITS with those of its positions or-ed in. */
+INLINE Mask finish_kick(Pack *pack, Vec u, Vec w, const Kick *kick, bool bend, int tail, Mask bits)
+{
+    Vec x = vec_fma(kick->drift.length, u, pack->x), y = vec_fma(kick->drift.length, w, pack->y);
+    bits = add_bits(bits, x, y);
+    Complex field = { 0 };
+    if (tail) {
+        field = kick->tail_terms[0];
+        UNROLLED
+        for (int n = 1; n <= tail; n++)
+            field = horner(field, x, y, kick->tail_terms[n]);
+        VEC_FINISH_HERE(field.re);
+        VEC_FINISH_HERE(field.im);
+    }
+    Vec zeta = drift_zeta(&kick->drift, pack, pack->zeta, u, w);
+    if (bend)
+        zeta = vec_fnma(kick->a, pack->x, zeta);
+    if (tail) {
+        u = vec_fnma(field.re, pack->rpp, u);
+        w = vec_fma(field.im, pack->rpp, w);
+        x = vec_fma(kick->tail_drift.length, u, x);
+        y = vec_fma(kick->tail_drift.length, w, y);
+        zeta = drift_zeta(&kick->tail_drift, pack, zeta, u, w);
+        bits = add_bits(bits, x, y);
+    }
+    pack->u = u;
+    pack->w = w;
+    pack->x = x;
+    pack->y = y;
+    pack->zeta = zeta;
+    return bits;
+}
+
+/* Runs a kick and the drift after it, which has a length of 0 if there is none. Unless TAIL is 0, it also
+ * runs the next step, which is a kick of that order. Returns the bits of all the positions. */
+INLINE Mask kick_block(Block *block, const Step *step, const Coefficient *terms, bool bend, int tail)
 {
     const Coefficient *end = terms + step->order + 1;
-    const double length = step->length, half_back = -length / 2, a = step->a, b = step->b;
+    Kick kick;
+    kick.drift = drift_of(step);
+    kick.a = vec_all(step->a);
+    kick.b = vec_all(step->b);
+    if (tail) {
+        kick.tail_drift = drift_of(step + 1);
+        for (int n = 0; n <= tail; n++)
+            kick.tail_terms[n] = complex_all(end[n]);
+    }
+    /* No registers can be spared for the constants, so this keeps them in memory. */
+    __asm__ volatile("" : : "r"(&kick) : "memory");
+
     Mask bits = { 0 };
     for (Pack *group = block->packs, *last = block->end; group < last; group += VECTORS) {
-        Vec re[VECTORS], im[VECTORS];
+        Complex fields[VECTORS];
+        Vec u[VECTORS], w[VECTORS];
         EACH_VECTOR(v)
-        {
-            re[v] = vec_all(terms->re);
-            im[v] = vec_all(terms->im);
-        }
+        fields[v] = complex_all(*terms);
         for (const Coefficient *term = terms + 1; term < end; term++) {
-            Vec term_re = vec_all(term->re), term_im = vec_all(term->im);
             EACH_VECTOR(v)
-            horner(&re[v], &im[v], &group[v], term_re, term_im);
+            fields[v] = horner_in_group(fields[v], group, v, complex_all(*term));
+        }
+        /* All the slopes come first, so that each vector's long chain in finish_kick can start at once. */
+        EACH_VECTOR(v)
+        {
+            const Pack *pack = &group[v];
+            if (bend)
+                fields[v].re = vec_fma(kick.b, pack->x, vec_fnma(kick.a, pack->delta, fields[v].re));
+            u[v] = vec_fnma(fields[v].re, pack->rpp, pack->u);
+            w[v] = vec_fma(fields[v].im, pack->rpp, pack->w);
+            VEC_FINISH_HERE(u[v]);
+            VEC_FINISH_HERE(w[v]);
         }
         EACH_VECTOR(v)
         {
-            Pack *pack = &group[v];
-            if (bend) {
-                re[v] = vec_fma(vec_all(b), pack->x, vec_fma(-vec_all(a), pack->delta, re[v]));
-                pack->zeta = vec_fma(-vec_all(a), pack->x, pack->zeta);
-            }
-            Vec u = vec_fma(-re[v], pack->rpp, pack->u), w = vec_fma(im[v], pack->rpp, pack->w);
-            pack->u = u;
-            pack->w = w;
-            bits |= drift(pack, u, w, vec_all(length), vec_all(half_back));
+            bits = finish_kick(&group[v], u[v], w[v], &kick, bend, tail, bits);
+            VEC_FINISH_HERE(bits);
         }
     }
     return bits;
 }
 
-/* As exact as its argument, which is all that a cavity needs; calling sin() costs 2% of a turn. */
+/* Gives the compiler a constant for TAIL, so that each order gets straight code of its own. */
+INLINE Mask kick_with_tail(Block *block, const Step *step, const Coefficient *terms, bool bend, int tail)
+{
+    switch (tail) {
+    case 0:
+        return kick_block(block, step, terms, bend, 0);
+    case 1:
+        return kick_block(block, step, terms, bend, 1);
+    case 2:
+        return kick_block(block, step, terms, bend, 2);
+    case 3:
+        return kick_block(block, step, terms, bend, 3);
+    default:
+        return kick_block(block, step, terms, bend, TAIL_ORDER);
+    }
+}
+
+/* This sine is only as exact as its argument, which is all that a cavity needs. Calling sin() for each lane
+ * would cost 2% of a turn. */
 INLINE Vec vec_sin(Vec angle)
 {
     const double rounder = 0x1.8p52; /* adding it leaves the nearest integer in the low bits */
     Vec half_turns = angle * (1 / G_PI) + rounder, rest = angle - (half_turns - rounder) * G_PI;
     Vec square = rest * rest, series = vec_all(1);
-    _Pragma("GCC unroll 10") for (int n = 21; n > 1; n -= 2) series =
-        vec_fma(series, square * (-1.0 / (n * (n - 1))), vec_all(1));
+    UNROLLED
+    for (int n = 21; n > 1; n -= 2)
+        series = vec_fma(series, square * (-1.0 / (n * (n - 1))), vec_all(1));
     return vec_select(-((Mask)half_turns & 1), -rest * series, rest * series);
 }
 
@@ -210,28 +342,55 @@ static void act(Block *block, const Step *step)
         }
 }
 
+/* Returns the bits of the positions after each drift. TAIL is as for kick_block. */
+static Mask run_step(Block *block, const Program *program, const Step *step, int tail)
+{
+    const Coefficient *terms = (const Coefficient *)program->coefficients->data;
+    if (step->action == ACT_KICK)
+        return kick_with_tail(block, step, terms + step->first, false, tail);
+    if (step->action == ACT_BEND)
+        return kick_with_tail(block, step, terms + step->first, true, tail);
+    if (step->action != ACT_NOTHING)
+        act(block, step);
+    return step->drift ? drift_block(block, step) : (Mask){ 0 };
+}
+
+/* The order of the step after STEP if it can run as its tail, and otherwise 0. */
+static int tail_of(const Step *step, const Step *end)
+{
+    bool kicks = step->action == ACT_KICK || step->action == ACT_BEND;
+    return kicks && step + 1 < end && step[1].action == ACT_KICK && step[1].order <= TAIL_ORDER
+               ? step[1].order
+               : 0;
+}
+
+/* Losses are rare, so the steps first run with a single test at their end. If a particle was outside at any
+ * point, they run again from a copy of the block, one at a time, to find at which drift it was lost. */
+static void track_stretch(Block *block, const Program *program, const Step *first, const Step *end)
+{
+    Pack before[G_N_ELEMENTS(block->packs)];
+    size_t size = (size_t)(block->end - block->packs) * sizeof(Pack);
+    memcpy(before, block->packs, size);
+    Mask bits = { 0 };
+    for (const Step *step = first; step < end;) {
+        int tail = tail_of(step, end);
+        bits |= run_step(block, program, step, tail);
+        step += tail ? 2 : 1;
+    }
+    if (!any_outside(bits))
+        return;
+    memcpy(block->packs, before, size);
+    for (const Step *step = first; step < end; step++)
+        if (any_outside(run_step(block, program, step, 0)) && step->drift)
+            retire_lost(block, step);
+}
+
 static void track_turn(Block *block, const Program *program)
 {
-    const Coefficient *coefficients = (const Coefficient *)program->coefficients->data;
-    const Step *step = (const Step *)program->steps->data;
-    for (const Step *end = step + program->steps->len; step < end; step++) {
-        Mask bits = { 0 };
-        if (step->action == ACT_KICK) {
-            bits = kick_block(block, step, coefficients + step->first, false);
-        } else if (step->action == ACT_BEND) {
-            bits = kick_block(block, step, coefficients + step->first, true);
-        } else {
-            if (step->action != ACT_NOTHING)
-                act(block, step);
-            if (step->drift)
-                bits = drift_block(block, step);
-        }
-        if (any_outside(bits) && step->drift) {
-            retire_lost(block, step);
-            if (block->alive == 0)
-                return;
-        }
-    }
+    const Step *steps = (const Step *)program->steps->data;
+    size_t count = program->steps->len;
+    for (size_t done = 0; done < count && block->alive > 0; done += STRETCH_STEPS)
+        track_stretch(block, program, steps + done, steps + MIN(done + STRETCH_STEPS, count));
 }
 
 static void track(const Program *program, Particle *particles, int count, int turns)
