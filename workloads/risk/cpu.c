@@ -18,11 +18,18 @@ typedef struct {
     size_t mapped;
 } Cpu;
 
+/* Each thread that has a block to simulate leaves one chunk of each scenario partly empty. */
+static double open_chunks(RiskSize size, int threads)
+{
+    return (double)MIN((size_t)threads, blocks_of(size));
+}
+
 /* The arena that SCENARIOS need if every path is always in the money. */
 static double full_arena(RiskSize size, double scenarios, int threads)
 {
     double pieces = scenarios * (double)blocks_of(size) * (double)size.steps;
-    return (ceil(pieces / floor((double)CHUNK / PIECE_MOST)) + threads) * CHUNK;
+    return (ceil(pieces / floor((double)CHUNK / PIECE_MOST)) + scenarios * open_chunks(size, threads)) *
+           CHUNK;
 }
 
 static size_t scratch_size(RiskSize size)
@@ -77,7 +84,7 @@ typedef struct {
     const Cpu *cpu;
     double deadline;
     Arena arena;
-    Bench *benches;
+    Workspace *workspaces;
     Piece *pieces; /* [scenario][block] */
     double *returns;
     const Batch *batch;
@@ -99,7 +106,7 @@ static void simulate_block(size_t block, int member, void *data)
     if (given_up(pass))
         return;
     if (!SIMD_PICK(risk_paths, pass->cpu->simd)
-             ->simulate(pass->batch, block, &pass->arena, &pass->benches[member], last, pass->returns))
+             ->simulate(pass->batch, block, &pass->arena, &pass->workspaces[member], last, pass->returns))
         pass->full = true;
     for (int s = 0; s < pass->batch->n_scenarios; s++)
         pass->pieces[s * blocks_of(pass->batch->problem->size) + block] = last[s];
@@ -111,7 +118,7 @@ static void exercise_scenario(size_t s, int member, void *data)
     Piece *pieces = pass->pieces + s * blocks_of(pass->batch->problem->size);
     if (!given_up(pass))
         pass->values[s] = SIMD_PICK(risk_exercise, pass->cpu->simd)
-                              ->exercise(pass->batch, (int)s, pieces, &pass->benches[member]);
+                              ->exercise(pass->batch, (int)s, pieces, &pass->workspaces[member]);
 }
 
 static void start_pass(Pass *pass, const Batch *batch)
@@ -120,7 +127,7 @@ static void start_pass(Pass *pass, const Batch *batch)
     pass->full = false;
     pass->arena.taken = 0;
     for (int i = 0; i < team_size(pass->cpu->team); i++)
-        pass->benches[i].next = pass->benches[i].end = NULL;
+        memset(pass->workspaces[i].rooms, 0, sizeof pass->workspaces[i].rooms);
 }
 
 /* How many scenarios the arena should hold, judging by the first block of the unbumped one. */
@@ -132,10 +139,10 @@ static int estimate_width(Pass *pass, const Batch *pilot)
         return most;
     start_pass(pass, pilot);
     simulate_block(0, 0, pass);
-    double used =
-        (double)pass->arena.taken - (double)((uintptr_t)pass->benches->end - (uintptr_t)pass->benches->next);
-    double room = (double)pass->arena.size - (double)threads * CHUNK;
-    return (int)fmax(1, fmin(most, room / (1.08 * used * (double)blocks_of(problem->size))));
+    double used = (double)pass->arena.taken - (double)room_size(pass->workspaces->rooms[0]);
+    double each =
+        1.08 * used * (double)blocks_of(problem->size) + open_chunks(problem->size, threads) * CHUNK;
+    return (int)fmax(1, fmin(most, (double)pass->arena.size / each));
 }
 
 static bool price(Pricer *pricer, const RiskProblem *problem, double deadline, Prices *prices, Error **err)
@@ -147,11 +154,11 @@ static bool price(Pricer *pricer, const RiskProblem *problem, double deadline, P
     g_autoptr(Batch) pilot = batch_new(problem, 0, 1, err);
     if (!pilot || !map(cpu, arena + threads * scratch, err))
         return false;
-    g_autofree Bench *benches = g_new0(Bench, threads);
+    g_autofree Workspace *workspaces = g_new0(Workspace, threads);
     g_autofree Piece *pieces = g_new(Piece, BATCH_MOST * blocks);
     for (int i = 0; i < threads; i++)
-        benches[i].scratch = cpu->mapping + arena + i * scratch;
-    Pass pass = { cpu, deadline, { cpu->mapping, arena }, benches, pieces, prices->returns };
+        workspaces[i].scratch = cpu->mapping + arena + i * scratch;
+    Pass pass = { cpu, deadline, { cpu->mapping, arena }, workspaces, pieces, prices->returns };
 
     int width = estimate_width(&pass, pilot);
     for (size_t done = 0; done < problem->n_scenarios && !pass.late;) {

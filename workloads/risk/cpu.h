@@ -1,8 +1,8 @@
-/* Between the CPU's pricer and its kernels.
+/* The interface between the CPU's pricer and its kernels.
  *
  * Simulation runs forwards and exercise backwards, so every step must be stored, and memory traffic would
  * set the pace. Only paths in the money matter to exercise, and they are about a third. So a block of paths
- * is simulated in cache for a whole batch of scenarios, and leaves just those behind, in pieces. */
+ * is simulated in cache for a whole batch of scenarios, and only its paths in the money are stored. */
 #pragma once
 
 #include "workloads/risk/batch.h"
@@ -14,7 +14,7 @@ enum {
     BLOCK = 256, /* paths; an index into a block is a byte */
     LINE = 64,
     PIECE_MOST = LINE + BLOCK + 3 * BLOCK * sizeof(double),
-    CHUNK = 512 << 10,
+    CHUNK = 20 * PIECE_MOST, /* about 128 KiB */
 };
 
 /* One block of one scenario at one step. At AT are the piece of the step before, the indices of the paths in
@@ -32,12 +32,24 @@ typedef struct {
     atomic_size_t taken;
 } Arena;
 
-/* One thread's own. */
+/* What is left of a chunk. */
 typedef struct {
-    char *next, *end;   /* what is left of its chunk */
+    char *next, *end;
+} Room;
+
+static inline size_t room_size(Room room)
+{
+    return (uintptr_t)room.end - (uintptr_t)room.next;
+}
+
+/* The memory that belongs to one thread. */
+typedef struct {
+    /* Each scenario has chunks of its own. The backward pass then finds a block's next piece beside the last,
+     * and seldom waits for a page to be looked up, which is slow in a virtual machine. */
+    Room rooms[BATCH_MOST];
     void *scratch;      /* as large as either kernel asks, and aligned to a line */
     char gap[2 * LINE]; /* keeps other threads' writes off its cache line */
-} Bench;
+} Workspace;
 
 static inline size_t blocks_of(RiskSize size)
 {
@@ -60,13 +72,13 @@ typedef struct {
     void (*draw)(Draw *draw);
     /* Simulates one block. LAST gets its final piece for each scenario, and RETURNS is as in Prices. Fails
      * if the arena is full. */
-    bool (*simulate)(const Batch *batch, size_t block, Arena *arena, Bench *bench, Piece *last,
+    bool (*simulate)(const Batch *batch, size_t block, Arena *arena, Workspace *workspace, Piece *last,
                      double *returns);
 } PathKernel;
 
 typedef struct {
     /* Values a scenario from the final piece of each block, and uses up PIECES in doing so. */
-    Valuation (*exercise)(const Batch *batch, int scenario, Piece *pieces, Bench *bench);
+    Valuation (*exercise)(const Batch *batch, int scenario, Piece *pieces, Workspace *workspace);
 } ExerciseKernel;
 
 SIMD_DECLARE(PathKernel, risk_paths);
@@ -76,4 +88,10 @@ SIMD_DECLARE(ExerciseKernel, risk_exercise);
 static inline size_t piece_head(size_t count, size_t vector_size)
 {
     return (sizeof(Piece) + count + vector_size - 1) / vector_size * vector_size;
+}
+
+static inline size_t piece_size(size_t count, size_t vector_size)
+{
+    size_t lanes = vector_size / sizeof(double);
+    return piece_head(count, vector_size) + (count + lanes - 1) / lanes * 3 * vector_size;
 }

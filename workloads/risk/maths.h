@@ -30,6 +30,23 @@ INLINE Vec vec_max(Vec a, Vec b)
 #endif
 }
 
+/* The square root, to within one unit in the last place. A result below 1e-150 may become 1e-150. */
+INLINE Vec vec_root(Vec x)
+{
+#if LANES == 8
+    /* The divider takes twice as long for eight lanes as for four, so it would set the pace. The FMA units
+     * do it sooner, by refining an estimate of 14 bits twice. */
+    x = vec_max(vec_all(1e-300), x);
+    Vec inverse = _mm512_rsqrt14_pd(x), root = x * inverse, half_inverse = 0.5 * inverse;
+    Vec error = vec_fnma(root, half_inverse, vec_all(0.5));
+    root = vec_fma(root, error, root);
+    half_inverse = vec_fma(half_inverse, error, half_inverse);
+    return vec_fma(vec_fnma(root, root, x), half_inverse, root);
+#else
+    return vec_sqrt(x);
+#endif
+}
+
 /* The 64-bit product of each lane's low half and FACTOR. */
 INLINE Bits bits_multiply(Bits a, uint32_t factor)
 {

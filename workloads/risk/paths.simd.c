@@ -36,7 +36,7 @@ INLINE size_t list_add(List *list, size_t length, unsigned v, unsigned lanes)
     return length;
 }
 
-/* Fills the list's last vector with a valid path. */
+/* Pads the list with path 0, so that its last vector can be gathered whole. */
 INLINE void list_end(List *list, size_t length)
 {
     memset(list->paths + length, 0, LANES);
@@ -44,7 +44,8 @@ INLINE void list_end(List *list, size_t length)
 
 /* Random numbers */
 
-/* Philox4x32-10 on two vectors of counters. The high half of each lane is rubbish, in and out. */
+/* Philox4x32-10 on two vectors of counters. Only the low half of each lane has a meaning, before and after.
+ */
 INLINE void philox(Bits c[2][4], const Bits keys[PHILOX_ROUNDS][2])
 {
     UNROLLED
@@ -93,7 +94,7 @@ static void draw_block(const uint32_t counter[4], const Bits keys[PHILOX_ROUNDS]
     for (int v = 0; v < VECTORS; v++)
         z->at[v] = -2 * vec_log(z->at[v]);
     for (int v = 0; v < VECTORS; v++)
-        vec_polar(vec_sqrt(z->at[v]), e->at[v], &z->at[v], &e->at[v]);
+        vec_polar(vec_root(z->at[v]), e->at[v], &z->at[v], &e->at[v]);
 }
 
 static void draw_one(Draw *draw)
@@ -157,12 +158,12 @@ static void step_variance(Variance k, const Row *z, Process *process)
     for (int v = 0; v < VECTORS; v++) {
         Vec m = next_mean(&k, now->at[v]), square = m * m, spread = next_spread(&k, now->at[v]);
         length = list_add(&list, length, v, vec_above(spread, CRITICAL_PSI * square));
-        cs.at[v] = vec_sqrt(vec_max(vec_fma(spread, vec_all(-0.5), square), square * 0.125));
+        cs.at[v] = vec_root(vec_max(vec_fma(spread, vec_all(-0.5), square), square * 0.125));
         as.at[v] = m - cs.at[v];
     }
     for (int v = 0; v < VECTORS; v++) {
         Vec a = as.at[v], c = cs.at[v], y = 2 * k.alpha * a, normal = z->at[v];
-        next->at[v] = vec_fma(vec_fma(a, normal, vec_sqrt(4 * a * c)), normal, c);
+        next->at[v] = vec_fma(vec_fma(a, normal, vec_root(4 * a * c)), normal, c);
         if (k.tame)
             correction->at[v] = vec_fma(k.alpha * c, POLYNOMIAL(y, 1, 1, 1, 1, 1, 1),
                                         y * POLYNOMIAL(y, 1.0 / 2, 1.0 / 4, 1.0 / 6, 1.0 / 8, 1.0 / 10));
@@ -175,7 +176,7 @@ static void step_variance(Variance k, const Row *z, Process *process)
         Vec before = now->at[v], after = vec_max(next->at[v], vec_all(0));
         process->drift.at[v] =
             vec_fma(after, vec_all(k.k2), -vec_fma(before, vec_all(k.k3 / 2), correction->at[v]));
-        process->width.at[v] = vec_sqrt(k.k3 * (before + after));
+        process->width.at[v] = vec_root(k.k3 * (before + after));
         now->at[v] = after;
     }
 }
@@ -242,8 +243,22 @@ static void find_best(const Block *block, int scenario, int step, Row *best, Row
     }
 }
 
-/* Stores the paths that are in the money after STEP as a piece at TO, and returns its end. */
-static Vec *record(const Block *block, int scenario, int step, Piece *last, Vec *to)
+/* Takes SIZE bytes from ROOM, which gets a new chunk if it needs one. Returns NULL if the arena is full. */
+static void *take(Room *room, Arena *arena, size_t size)
+{
+    if (room_size(*room) < size) {
+        size_t offset = atomic_fetch_add(&arena->taken, CHUNK);
+        if (offset + CHUNK > arena->size)
+            return NULL;
+        *room = (Room){ arena->start + offset, arena->start + offset + CHUNK };
+    }
+    room->next += size;
+    return room->next - size;
+}
+
+/* Stores the paths that are in the money after STEP as a new piece in ROOM, which then takes the place of
+ * LAST. Fails if the arena is full. */
+static bool record(const Block *block, int scenario, int step, Piece *last, Room *room, Arena *arena)
 {
     Row x, g, w, *peak = &block->peaks[scenario];
     Vec gain = vec_all(block->batch->gain), pull = vec_all(block->batch->pull);
@@ -261,6 +276,9 @@ static Vec *record(const Block *block, int scenario, int step, Piece *last, Vec 
     }
     while (length > 0 && list.paths[length - 1] >= block->paths)
         length--;
+    Vec *to = take(room, arena, piece_size(length, sizeof(Vec)));
+    if (!to)
+        return false;
     list_end(&list, length);
     list.before = *last;
     *last = (Piece){ to, length };
@@ -271,18 +289,6 @@ static Vec *record(const Block *block, int scenario, int step, Piece *last, Vec 
         vec_stream(to++, vec_first(vec_gather(&g, list.paths + i), length - i));
         vec_stream(to++, vec_first(vec_gather(&w, list.paths + i), length - i));
     }
-    return to;
-}
-
-static bool make_room(Arena *arena, Bench *bench)
-{
-    if ((uintptr_t)bench->end - (uintptr_t)bench->next >= PIECE_MOST)
-        return true;
-    size_t offset = atomic_fetch_add(&arena->taken, CHUNK);
-    if (offset + CHUNK > arena->size)
-        return false;
-    bench->next = arena->start + offset;
-    bench->end = bench->next + CHUNK;
     return true;
 }
 
@@ -308,11 +314,11 @@ static Block start_block(const Batch *batch, size_t first_path, Row *rows)
     return block;
 }
 
-static bool simulate(const Batch *batch, size_t index, Arena *arena, Bench *bench, Piece *last,
+static bool simulate(const Batch *batch, size_t index, Arena *arena, Workspace *workspace, Piece *last,
                      double *returns)
 {
     RiskSize size = batch->problem->size;
-    Block block = start_block(batch, index * BLOCK, bench->scratch);
+    Block block = start_block(batch, index * BLOCK, workspace->scratch);
     Bits keys[PHILOX_ROUNDS][2];
     expand_key(size.seed, keys);
     for (int step = 1; step <= size.steps; step++) {
@@ -326,11 +332,10 @@ static bool simulate(const Batch *batch, size_t index, Arena *arena, Bench *benc
                        batch->variances[track.variance].asset, block.e, &block.tracks[t]);
         }
         for (int s = 0; s < batch->n_scenarios; s++) {
-            if (!make_room(arena, bench)) {
+            if (!record(&block, s, step, &last[s], &workspace->rooms[s], arena)) {
                 vec_stream_end();
                 return false;
             }
-            bench->next = (char *)record(&block, s, step, &last[s], (Vec *)bench->next);
         }
     }
     vec_stream_end();
