@@ -11,6 +11,7 @@ from typing import Any, NoReturn
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("BUILD", ROOT / "build"))
 DATA = Path(os.environ.get("SEATRIAL_DATA", ROOT.parent / "shared" / "data"))
+LHC_FLOP = 716_754  # track's work for each particle-turn on the LHC, with every drift joined that can be
 
 _missed: list[str] = []
 

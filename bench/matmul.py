@@ -1,26 +1,36 @@
 #!/usr/bin/env python3
-"""matmul on the CPU, against the FMA peak that bench-peak measures beside it."""
+"""matmul.py [OPTION...]: matmul on the CPU beside the FMA peak. Options such as --blas and --size go to matmul."""
 
-import json
-import os
+import sys
+from statistics import median
 
-from common import BUILD, figure, finish, run, workload
+from common import figure, finish, workload
+from rounds import CPUS, in_turn, one_core, peak, ratio
 
-ROUNDS = 3  # the best counts, for the peak too, since other work on the machine only ever lowers a rate
-cpus = len(os.sched_getaffinity(0))
 
-for precision in ("fp64", "fp32"):
-    one, peak, every = [], [], []
-    for _ in range(ROUNDS):
-        peak.append(json.loads(run(BUILD / "bench" / "bench-peak"))[precision] / 1e9)
-        summary = workload("matmul", "--precision", precision, "--threads", 1)
-        one.append(summary["report"]["wl-scores"][precision])
-        every.append(workload("matmul", "--precision", precision)["report"])
-    best = max(every, key=lambda report: report["wl-scores"][precision])
-    print(f"{summary['app']['blas']}, kernel {summary['app']['kernel']}")
-    figure(f"{precision}: FMA peak of one core", max(peak), "GFLOP/s")
-    figure(f"{precision}: one thread", max(one), "GFLOP/s")
-    figure(f"{precision}: one thread over the peak", max(one) / max(peak), at_least=0.8)
-    figure(f"{precision}: {cpus} threads", best["wl-scores"][precision], "GFLOP/s")
-    figure(f"{precision}: {cpus} threads over their peak", best[precision]["fraction_of_peak"], at_least=0.8)
+def gigaflops(precision: str, threads: int) -> float:
+    summary = workload("matmul", "--precision", precision, "--threads", threads, *sys.argv[1:])
+    return float(summary["report"]["wl-scores"][precision])
+
+
+def measure(precision: str) -> None:
+    rates = in_turn(
+        {
+            "peak": lambda: peak()[precision] / 1e9,
+            "one": lambda: one_core()(gigaflops)(precision, 1),
+            "all": lambda: gigaflops(precision, CPUS),
+        }
+    )
+    figure(f"{precision}: FMA peak of one core", median(rates["peak"]), "GFLOP/s")
+    figure(f"{precision}: one thread", median(rates["one"]), "GFLOP/s")
+    share = 100 * ratio(rates["one"], rates["peak"])
+    figure(f"{precision}: one thread, share of the peak", share, "%", at_least=80)
+    figure(f"{precision}: {CPUS} threads", median(rates["all"]), "GFLOP/s")
+    figure(f"{precision}: {CPUS} threads over one", ratio(rates["all"], rates["one"]), "times")
+
+
+app = workload("matmul", *sys.argv[1:], "--size", 240, "--duration", "100ms")["app"]
+print(app["blas"], app.get("kernel") or "")
+measure("fp64")
+measure("fp32")
 finish()

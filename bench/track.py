@@ -1,26 +1,19 @@
 #!/usr/bin/env python3
 """Particle tracking beside one core's FMA peak and beside Xtrack, on the CPU and on PoCL."""
 
-import json
-import os
-import statistics
+from statistics import median
 
-from common import BUILD, DATA, ROOT, figure, finish, python_tools, run, workload
+from common import DATA, LHC_FLOP, ROOT, figure, finish, python_tools, run, workload
+from rounds import CPUS, in_turn, one_core, peak, ratio
 
 LHC = DATA / "tracking" / "lhc.json.gz"
-LHC_FLOP = 716_754  # per particle-turn, with every drift joined that can be
 RATE = "particle-turns/s"
-ROUNDS = 9
 
 
 def track(threads: int, *arguments: object) -> float:
-    """The score of about half a second's work: short enough for some run to be left undisturbed."""
+    """The score of about half a second's work, which is as long as the peak is measured."""
     summary = workload("track", "--threads", threads, "-p", 1920 * threads, *arguments)
     return float(summary["report"]["wl-scores"]["track"])
-
-
-def peak() -> float:
-    return float(json.loads(run(BUILD / "bench" / "bench-peak"))["fp64"])
 
 
 def xtrack() -> float:
@@ -42,26 +35,22 @@ def main() -> None:
     else:
         print(f"no {LHC}: using the built-in ring, and leaving out Xtrack")
         lattice, flop = [], workload("track", "-p", 1, "-t", 1)["run_info"]["flop_per_particle_turn"]
-    two_cores = len(os.sched_getaffinity(0)) > 1
-
-    # Interleaved, so that a change in the clock or in the neighbours favours none of them.
-    peaks, ones, twos = [], [], []
-    for _ in range(ROUNDS):
-        peaks.append(peak())
-        ones.append(track(1, *lattice))
-        if two_cores:
-            twos.append(track(2, *lattice))
-    one = max(ones)
-    figure("FMA peak of one core", max(peaks) / 1e9, "Gflop/s")
-    figure("track, 1 thread, median run", statistics.median(ones), RATE)
-    figure("track, 1 thread, best run", one, RATE)
-    figure("track, 1 thread, share of the peak", 100 * one * flop / max(peaks), "%", at_least=75)
-    if twos:
-        figure("track, 2 threads, best run", max(twos), RATE)
-        figure("track, 2 threads over 1", max(twos) / one, "x", at_least=1.85)
+    on_one_core = one_core()(track)
+    measures = {"peak": lambda: peak()["fp64"], "one": lambda: on_one_core(1, *lattice)}
+    if CPUS > 1:
+        measures["two"] = lambda: track(2, *lattice)
+    rates = in_turn(measures)
+    one = median(rates["one"])
+    figure(f"FMA peak of one core, {peak()['simd']}", median(rates["peak"]) / 1e9, "Gflop/s")
+    figure("track, 1 thread", one, RATE)
+    share = 100 * flop * ratio(rates["one"], rates["peak"])
+    figure("track, 1 thread, share of the peak", share, "%", at_least=85)
+    if "two" in rates:
+        figure("track, 2 threads", median(rates["two"]), RATE)
+        figure("track, 2 threads over 1", ratio(rates["two"], rates["one"]), "x", at_least=1.85)
 
     device = pocl()
-    on_pocl = max(track(1, "--device", device, "-t", 5, *lattice) for _ in range(3)) if device else None
+    on_pocl = median(track(1, "--device", device, "-t", 5, *lattice) for _ in range(3)) if device else None
     if on_pocl:
         figure("track on PoCL, 1 thread", on_pocl, RATE)
     else:
