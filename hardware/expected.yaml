@@ -32,8 +32,8 @@ x-shared:
     fp64: {peak: 66900, expected: 54400, source: *hopper}
     fp32: {peak: 67000, expected: 51000, source: *hopper}
     bf16: {peak: 989000, expected: 665000, source: *hopper}
-    fp64_own: {expected: 13700, floor: 8500, revision: 2, source: *hopper}
-    fp32_own: {expected: 32000, revision: 2, source: *hopper}
+    fp64_own: {expected: 13700, floor: 8500, revision: 1, source: *hopper}
+    fp32_own: {expected: 32000, revision: 1, source: *hopper}
   hopper-links: &hopper-links
     host_link: *gen5
     gpu_link: {peak: 450, expected: 370, source: *azure}

@@ -7,7 +7,6 @@ order: sequence
 workloads:
   matmul:
     builtin: matmul
-    revision: 2
     args: [--precision, fp64, --duration, "{{duration}}", --max-fall, 10%]
     matrix: {duration: [10m]}
     metrics:

@@ -8,7 +8,6 @@ order: sequence
 workloads:
   matmul:
     builtin: matmul
-    revision: 2
     each_gpu: together
     args: [--device, "{{device}}", --precision, fp32, --duration, "{{duration}}", --max-fall, 10%]
     matrix: {duration: [10m]}

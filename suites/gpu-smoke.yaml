@@ -21,7 +21,6 @@ workloads:
       risk: {reference: 0.42}
   matmul:
     builtin: matmul
-    revision: 2
     each_gpu: singly
     args: [--device, "{{device}}", --precision, "fp64,fp32"]
     metrics:

@@ -18,7 +18,6 @@ workloads:
       risk: {reference: 3.3}
   matmul:
     builtin: matmul
-    revision: 2
     args: [--precision, fp64, --duration, 2s]
     metrics:
       fp64: {reference: 82}

@@ -17,7 +17,6 @@ workloads:
       risk: {reference: 0.42}
   matmul:
     builtin: matmul
-    revision: 2
     args: [--precision, "fp64,fp32", --duration, 15s]
     metrics:
       fp64: {reference: 82}
