@@ -3,18 +3,20 @@
 set -eu
 folder=$1 detector=$2 country=$3 threads=$4 base=$5
 die() { echo "$*" >&2 && exit 1; }
+# seatrial takes exit code 126 for a fault of the set-up, which says nothing about the machine.
+refuse() { echo "$*" >&2 && exit 126; }
 
-command -v alpr >/dev/null || die "alpr is not installed: put it on the PATH, or run in this suite's image with -e"
+command -v alpr >/dev/null || refuse "alpr is not installed: put it on the PATH, or run in this suite's image with -e"
 case $detector in
 lbpcpu | morphcpu | lbpgpu | lbpopencl) ;;
-*) die "alpr has no detector '$detector': use lbpcpu, morphcpu, lbpgpu or lbpopencl" ;;
+*) refuse "alpr has no detector '$detector': use lbpcpu, morphcpu, lbpgpu or lbpopencl" ;;
 esac
 
 # The suite's image sets ALPR_DATA to where its own pictures are.
 case $folder in /*) ;; *) folder=${ALPR_DATA:-$base}/$folder ;; esac
-[ -d "$folder" ] || die "there is no folder $folder: name one with --sweep images=FOLDER"
+[ -d "$folder" ] || refuse "there is no folder $folder: name one with --sweep images=FOLDER"
 find -L "$folder" -type f ! -name '.*' | grep -iE '\.(jpe?g|png|bmp|tiff?)$' | sort >images.txt
-[ -s images.txt ] || die "$folder holds no JPEG, PNG, BMP or TIFF image"
+[ -s images.txt ] || refuse "$folder holds no JPEG, PNG, BMP or TIFF image"
 
 # An openalpr.conf among the suite's files takes the place of the machine's.
 for settings in openalpr.conf "${OPENALPR_CONFIG_FILE:-/etc/openalpr/openalpr.conf}" /dev/null; do

@@ -4,9 +4,11 @@
 set -eu
 test=$1 options=$2 cores=$3 base=$4
 die() { echo "$*" >&2 && exit 1; }
+# seatrial takes exit code 126 for a fault of the set-up, which says nothing about the machine.
+refuse() { echo "$*" >&2 && exit 126; }
 
 pts=$(command -v phoronix-test-suite) ||
-    die "phoronix-test-suite is not installed: put it on the PATH, or run in this suite's image with -e"
+    refuse "phoronix-test-suite is not installed: put it on the PATH, or run in this suite's image with -e"
 
 profile=
 case $test in
@@ -14,11 +16,11 @@ case $test in
 .*) profile=$base/$test ;;
 esac
 if [ -n "$profile" ]; then
-    [ -f "$profile/test-definition.xml" ] || die "$profile is not a test profile: it has no test-definition.xml"
+    [ -f "$profile/test-definition.xml" ] || refuse "$profile is not a test profile: it has no test-definition.xml"
     test=local/$(basename "$(realpath "$profile")")
 fi
 # PTS hands its arguments to a shell, unquoted.
-case $test in -* | *[!A-Za-z0-9_./+-]*) die "'$test' is not a test's name: use letters, digits and _./+-" ;; esac
+case $test in -* | *[!A-Za-z0-9_./+-]*) refuse "'$test' is not a test's name: use letters, digits and _./+-" ;; esac
 
 # As root, PTS heeds only /etc/phoronix-test-suite.xml, which is not ours to change and uploads by default.
 state=${PHORONIX_STATE:-${XDG_CACHE_HOME:-${HOME:-/tmp}/.cache}/seatrial/phoronix} as=
@@ -26,23 +28,23 @@ if [ "$(id -u)" = 0 ]; then
     state=${PHORONIX_STATE:-/var/cache/seatrial/phoronix} as="setpriv --reuid 65534 --regid 65534 --clear-groups"
 fi
 $as sh -c '! [ -w /etc/phoronix-test-suite.xml ] && ! { [ -w /etc ] && [ -w /var/lib ]; }' ||
-    die "PTS would take its settings from /etc, and might upload results: run as a user who cannot write there"
+    refuse "PTS would take its settings from /etc, and might upload results: run as a user who cannot write there"
 
 # Builds are kept between runs. Attempts that run at the same time each lock a folder of their own.
-(umask 022 && mkdir -p "$state") || die "set PHORONIX_STATE to a folder in which tests can be built"
+(umask 022 && mkdir -p "$state") || refuse "set PHORONIX_STATE to a folder in which tests can be built"
 slot=0
 until exec 9>>"$state/$slot.lock" && flock -n -E 99 9; do
-    [ $? = 99 ] || die "cannot lock $state/$slot.lock: set PHORONIX_STATE to a folder on another file system"
+    [ $? = 99 ] || refuse "cannot lock $state/$slot.lock: set PHORONIX_STATE to a folder on another file system"
     slot=$((slot + 1))
 done
 home=$(realpath "$state")/$slot
-case $home in *[!A-Za-z0-9_./@+-]*) die "PTS cannot work in '$home': set PHORONIX_STATE to a plainer path" ;; esac
+case $home in *[!A-Za-z0-9_./@+-]*) refuse "PTS cannot work in '$home': set PHORONIX_STATE to a plainer path" ;; esac
 if [ ! -d "$home" ]; then
     mkdir "$home"
     [ -z "$as" ] || chown 65534:65534 "$home"
 fi
 $as test -w "$home" -a -x "$pts" ||
-    die "${as:+for root, }PTS runs as $($as id -un), who must be able to write in $home and to run $pts"
+    refuse "${as:+for root, }PTS runs as $($as id -un), who must be able to write in $home and to run $pts"
 $as rm -rf "$home/test-results" "$home/test-profiles/local"
 if [ -n "$profile" ]; then
     $as mkdir -p "$home/test-profiles/$test"
@@ -96,7 +98,7 @@ END
 offline=FALSE
 [ -z "$profile" ] || [ -f "$profile/downloads.xml" ] || offline=TRUE
 batch $offline batch-install
-[ -f "$home/core.pt2so" ] || die "PTS did not start with this suite's settings: it needs PTS 10.8 or later, and PHP"
+[ -f "$home/core.pt2so" ] || refuse "PTS did not start with this suite's settings: it needs PTS 10.8 or later, and PHP"
 batch TRUE batch-run 2>&1 | tee run.log
 if ! $as cat "$home/test-results/seatrial/composite.xml" >composite.xml 2>/dev/null; then
     die "$test gave no result: the log says whether it is unknown, did not build, or failed"

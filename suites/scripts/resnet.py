@@ -9,14 +9,21 @@ import pickle
 import sys
 import time
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
+
+
+def refuse(message: str) -> NoReturn:
+    """seatrial takes exit code 126 for a fault of the set-up, which says nothing about the machine."""
+    print(message, file=sys.stderr)
+    sys.exit(126)
+
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
 try:
     import numpy as np
     import tensorflow as tf
 except ImportError as error:
-    sys.exit(f"{sys.executable}: {error}: pip install tensorflow, or run in this suite's image with -e")
+    refuse(f"{sys.executable}: {error}: pip install tensorflow, or run in this suite's image with -e")
 
 SIDE, CLASSES, WARMUP_STEPS = 32, 10, 8
 PIXELS = 3 * SIDE * SIDE
@@ -45,7 +52,7 @@ def read_batch(path: Path) -> Any:
             raise ValueError("its labels or its images' size are wrong")
         return rows
     except Exception as error:  # a damaged pickle can raise anything
-        sys.exit(f"{path} is not a whole CIFAR-10 batch ({error}): unpack the archive again")
+        refuse(f"{path} is not a whole CIFAR-10 batch ({error}): unpack the archive again")
 
 
 def read_rows(data: str, base: Path, batch: int) -> Any:
@@ -56,10 +63,10 @@ def read_rows(data: str, base: Path, batch: int) -> Any:
     folder = base / data
     paths = sorted(folder.glob("data_batch_?.bin")) or sorted(folder.glob("data_batch_?"))
     if not paths:
-        sys.exit(f"{folder} has no data_batch_1 or data_batch_1.bin: name the unpacked CIFAR-10 folder")
+        refuse(f"{folder} has no data_batch_1 or data_batch_1.bin: name the unpacked CIFAR-10 folder")
     rows = np.concatenate([read_batch(path) for path in paths])
     if len(rows) < batch:
-        sys.exit(f"{folder} has {len(rows)} images, fewer than one batch of {batch}")
+        refuse(f"{folder} has {len(rows)} images, fewer than one batch of {batch}")
     return rows
 
 
@@ -98,9 +105,9 @@ def parse_arguments() -> argparse.Namespace:
         parser.add_argument(name, required=True, type=int)
     args = parser.parse_args()
     if args.depth < 8 or args.depth % 6 != 2:
-        sys.exit(f"depth is {args.depth}, and must be 6n+2: 8, 14, 20, 32, 56...")
+        refuse(f"depth is {args.depth}, and must be 6n+2: 8, 14, 20, 32, 56...")
     if args.batch < 2 or args.steps < 1:
-        sys.exit("batch must be at least 2, and steps at least 1")
+        refuse("batch must be at least 2, and steps at least 1")
     return args
 
 

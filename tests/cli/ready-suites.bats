@@ -17,7 +17,7 @@ teardown() { rm -rf "$WORK"; }
 # tool NAME: makes a program of standard input.
 tool() { { echo '#!/bin/sh' && cat; } >"bin/$1" && chmod 755 "bin/$1"; }
 
-@test "each has a Containerfile for its image, and says so when its tool is missing" {
+@test "each has a Containerfile for its image, and is not judged when its tool is missing" {
     ln -s /bin/sh bin/
     printf '#!/bin/sh\nexec /usr/bin/python3 -S "$@"\n' >bin/python3
     chmod +x bin/python3
@@ -26,8 +26,8 @@ tool() { { echo '#!/bin/sh' && cat; } >"bin/$1" && chmod 755 "bin/$1"; }
         says "-t localhost/seatrial-$name " FROM
         seatrial suites "$name" | sed '/cpus: /d; /^interference/d; /^  matmul:/,/triad/d' >suite.yaml
         grep -q "localhost/seatrial-$name$" suite.yaml
-        exits 1 env PATH="$WORK/bin" "$BUILD/seatrial" run suite.yaml --runs 1
-        says "$message"
+        exits 3 env PATH="$WORK/bin" "$BUILD/seatrial" run suite.yaml --runs 1
+        says "$message" "verdict not-judged"
     done <<'END'
 phoronix phoronix-test-suite is not installed
 openalpr alpr is not installed
@@ -51,7 +51,7 @@ echo "<PhoronixTestSuite><Result><Identifier>$2</Identifier><Data><Entry><Identi
 <Value>$value</Value></Entry></Data></Result></PhoronixTestSuite>" >test-results/seatrial/composite.xml
 END
     exits 1 seatrial run phoronix --runs 1 --sweep threads=7 --json --sweep 'test=pts/good,pts/unknown,pts/broken,pts/partial,a;b,./none'
-    holds '[.cases[].verdict] == ["pass", "fail", "fail", "fail", "fail", "fail"] and .cases[0].metrics.good.value == 7'
+    holds '[.cases[].verdict] == ["pass", "fail", "fail", "fail", "not-judged", "not-judged"] and .cases[0].metrics.good.value == 7'
     says "pts/unknown gave no result" "broken has no result" "PTS left out part of pts/partial" \
         "'a;b' is not a test's name" "none is not a test profile"
 }

@@ -18,7 +18,7 @@ teardown() { rm -rf "$WORK"; }
         ["write", "fio_write_iops"], ["random-read", "fio_read_iops"], ["random-write", "fio_write_iops"], ["commit", "fio_write_iops"]]'
     exits 1 seatrial run storage --only write --sweep 'dir=a: disk' --sweep size=16M --sweep duration=1h --timeout 1s
     [[ -z $(ls -A 'a: disk') ]]
-    exits 1 seatrial run storage --only read --sweep dir=/dev/shm
+    exits 3 seatrial run storage --only read --sweep dir=/dev/shm
     says "/dev/shm is in memory"
 }
 
@@ -70,9 +70,9 @@ rows.tofile("binary/data_batch_1.bin")
 pickle.dump({"labels": rows[:, 0].tolist(), "data": rows[:, 1:].copy()}, open("pickled/data_batch_1", "wb"), 3)
 pickle.dump(datetime.date(2000, 1, 1), open("code/data_batch_1", "wb"), 3)
 END
-    exits 1 seatrial run tensorflow --runs 1 --sweep depth=8 --sweep batch=8 --sweep steps=4 --json \
+    exits 3 seatrial run tensorflow --runs 1 --sweep depth=8 --sweep batch=8 --sweep steps=4 --json \
         --sweep data=synthetic,binary,pickled,code
-    holds 'all(.cases[:3][]; .metrics.images.value > 0 and .app.type == "cpu") and .cases[3].verdict == "fail"'
+    holds 'all(.cases[:3][]; .metrics.images.value > 0 and .app.type == "cpu") and .cases[3].verdict == "not-judged"'
     holds '[.cases[1, 2].run_info] | .[0].images == 24 and (.[0].loss - .[1].loss | fabs) < 0.001'
     says "it holds datetime.date"
 }
