@@ -14,7 +14,7 @@
     X(memory, 1, "cda346be")                                                                                 \
     X(patterns, 1, "bb9b6503")                                                                               \
     X(copies, 1, "e339bd30")                                                                                 \
-    X(collective, 1, "270c4d6d")                                                                             \
+    X(collective, 1, "01018897")                                                                             \
     X(rdma, 1, "5041871f")
 
 /* A result that states no revision counts as this one. */

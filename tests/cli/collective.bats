@@ -157,6 +157,8 @@ adds_up() {
     need_mpi
     WORLD_SIZE=3 exits 1 on_mpi -np 2 seatrial-workload collective
     says "there are 2 ranks, but WORLD_SIZE promises 3"
+    exits 1 on_mpi -np 1 env OMPI_COMM_WORLD_SIZE=2 seatrial-workload collective
+    says "there is 1 rank, but OMPI_COMM_WORLD_SIZE promises 2"
     no_score
 }
 

@@ -84,6 +84,19 @@ END
     grep -q 'last words' out/attempts/dies/1/output.log
 }
 
+@test "a collective does not pass on fewer ranks than the suite asks for" {
+    mpirun --version 2>/dev/null | grep -q 'Open MPI' || skip "no Open MPI"
+    suite <<'END'
+few:
+  launcher: mpi
+  copies: 2
+  command: mpirun -np 1 seatrial-workload collective -e 4K
+  env: {ASAN_OPTIONS: detect_leaks=0}
+END
+    runs_with 1
+    grep -q "there is 1 rank, but SEATRIAL_RANKS promises 2" out/attempts/few/1/output.log
+}
+
 @test "a client finds its server: the iperf3 example, on one machine" {
     need iperf3
     sed '/span:/d' "$ROOT/examples/iperf3.yaml" >suite.yaml

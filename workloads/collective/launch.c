@@ -77,7 +77,17 @@ bool launch_expects(const Launch *launch, long ranks, long asked, Error **err)
         error_set(err, format, ranks, "--ranks asks for", asked);
         return error_hint(err, "%s", hint);
     }
-    const char *names[] = { "SEATRIAL_RANKS", "WORLD_SIZE",
+    /* A command's own mpirun may start more ranks than the suite counts, or fewer processes that use -g. */
+    long least = 0;
+    if (!read_number("SEATRIAL_RANKS", 1, MOST_RANKS, &least, err))
+        return false;
+    if (ranks < least) {
+        error_set(err, format, ranks, "SEATRIAL_RANKS promises", least);
+        return error_hint(err, "%s", hint);
+    }
+    /* A program whose MPI library does not match its mpirun is alone in its world, whatever mpirun started.
+     */
+    const char *names[] = { "WORLD_SIZE", "OMPI_COMM_WORLD_SIZE",
                             launch->launcher == LAUNCHER_MPI    ? "PMI_SIZE"
                             : launch->launcher == LAUNCHER_NONE ? "SLURM_STEP_NUM_TASKS"
                                                                 : NULL,

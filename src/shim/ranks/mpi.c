@@ -96,12 +96,13 @@ char **mpi_prepare(char **argv, const Peer *peers, int ranks, bool itself)
         !write_list(FILE_HYDRA_HOSTS, peers, "%s:%d\n", ranks))
         return NULL;
     set_variables();
-    if (itself)
-        return argv;
     int nodes = 0;
     while (peers[nodes].host)
         nodes++;
-    snprintf(world, sizeof world, "%d", nodes * ranks);
+    /* With this, a program can tell that a command's own mpirun started too few ranks. */
+    snprintf(world, sizeof world, "%s", set_number("SEATRIAL_RANKS", nodes * ranks));
+    if (itself)
+        return argv;
     size_t count = 0;
     while (argv[count])
         count++;
