@@ -28,6 +28,7 @@ struct Delivery {
     GHashTable *by_node; /* each node's Kind in the first run, by the node's name */
     const Record *record;
     Pool *pool;
+    const char *local_hardware; /* describes this machine, if the first run's nodes are described; or NULL */
 };
 
 static char *describe(const Node *node)
@@ -40,6 +41,11 @@ static char *describe(const Node *node)
 
 static Kind *kind_of(Delivery *delivery, const Node *node)
 {
+    if (!node->hardware && delivery->local_hardware) {
+        Node *described = memcpy(pool_alloc(delivery->pool, sizeof *node), node, sizeof *node);
+        described->model = described->hardware = delivery->local_hardware;
+        node = described;
+    }
     g_autofree char *name = describe(node);
     Kind *kind = g_hash_table_lookup(delivery->by_name, name);
     if (!kind) {
@@ -165,6 +171,10 @@ static Delivery *delivery_new(const Record *record, const char *name, const GPtr
         EACH_JSON(member, json_at(item, "nodes"))
             g_hash_table_insert(delivery->by_node, (void *)(json_string_value(member) ?: ""), kind);
     }
+    /* A local engine does not describe its machine, but an import describes each one by its CPU's model. */
+    EACH(const Kind, kind, delivery->kinds)
+        if (kind->example->hardware && !record->engine.place)
+            delivery->local_hardware = record->header.start.host.cpu_model;
     if (!saved) {
         EACH(const Node, node, nodes)
             count_in(delivery, node, 1);
