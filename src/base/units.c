@@ -1,5 +1,6 @@
 #include "base/units.h"
 
+#include "base/quantity.h"
 #include "base/text.h"
 
 typedef struct {
@@ -78,4 +79,20 @@ bool unit_convert(double *value, const char *from, const char *to)
     char digits[G_ASCII_DTOSTR_BUF_SIZE];
     *value = g_ascii_strtod(g_ascii_formatd(digits, sizeof digits, "%.15g", result / per), NULL);
     return true;
+}
+
+Scale scale_of(const char *unit, double typical)
+{
+    return text_is(unit, "B")                    ? (Scale){ 0x1p20, "MiB" }
+           : text_is(unit, "s") && typical < 0.1 ? (Scale){ 1e-3, "ms" }
+                                                 : (Scale){ 1, unit ? unit : "" };
+}
+
+char *scale_limit_text(Scale scale, double limit)
+{
+    /* Division leaves digits that nobody wrote, as in 100.00000000000001. */
+    char rounded[G_ASCII_DTOSTR_BUF_SIZE];
+    if (scale.divisor != 1)
+        limit = g_ascii_strtod(g_ascii_formatd(rounded, sizeof rounded, "%.6g", limit / scale.divisor), NULL);
+    return g_strconcat(number_exact(limit).text, *scale.unit ? " " : "", scale.unit, NULL);
 }

@@ -25,13 +25,15 @@ static const char *gate_hint(const Workload *workload, const MetricResult *metri
                        metric->better == BETTER_HIGHER ? "min" : "max", workload->name, metric->name);
 }
 
-static Claim claim_at_odds(const char *figure, const Peers *peers, const char *hint, Pool *pool)
+static Claim claim_at_odds(const Result *result, const char *figure, const Peers *peers, const char *hint)
 {
+    Pool *pool = result->pool;
     return (Claim){ ABOUT_SPEED, CLAIM_UNDECIDED,
                     pool_printf(pool, "%s ranges from %s to %s in %u like cases, which do not agree", figure,
                                 number_rounded(peers->least, 4).text, number_rounded(peers->most, 4).text,
                                 peers->count),
-                    pool_printf(pool, "add runs with `seatrial resume DIR --runs 5`, or %s", hint) };
+                    pool_printf(pool, "add runs (%s), or %s",
+                                more_runs_remedy(&result->record->header, 5, "DIR", pool), hint) };
 }
 
 /* Returns the claim that says what METRIC was compared with. It is the same for all cases with the same peers
@@ -54,9 +56,9 @@ static Claim claim_figure(Result *result, const Workload *workload, const Metric
     /* If the peers disagree a little, a gate or a floor decides. If they disagree a lot, it may be far too
      * loose to do so. */
     if (at_odds && (!(gate || floor) || peers->far_apart))
-        return claim_at_odds(figure, peers, gate || floor ? "find out why they differ" : hint, pool);
+        return claim_at_odds(result, figure, peers, gate || floor ? "find out why they differ" : hint);
     if (at_odds)
-        result_warn(result, WARN_FLEET, "%s", claim_at_odds(figure, peers, hint, pool).text);
+        result_warn(result, WARN_FLEET, "%s", claim_at_odds(result, figure, peers, hint).text);
 
     g_autoptr(GPtrArray) limits = words_new();
     if (gate)

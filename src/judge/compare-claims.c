@@ -6,7 +6,6 @@
 
 #include <math.h>
 
-#define MORE_RUNS "add runs to both with `seatrial resume --runs`, or use a quieter machine"
 #define ONE_RUN "compare the two within one run, where drift cancels: see docs/paired.md"
 
 static void claim(Comparison *comparison, Pool *pool, Claim made)
@@ -22,14 +21,22 @@ static const char *name_change(const Comparison *comparison, const ComparedRun *
     return comparison->others->len > 1 ? pool_printf(pool, "%s in %s", name, run->name) : name;
 }
 
-static const char *hint_of_more_runs(const Change *change, Pool *pool)
+static const char *hint_of_less_noise(const Comparison *comparison, Pool *pool)
+{
+    return pool_printf(pool, "add runs to both (%s), or use a quieter machine",
+                       more_runs_remedy(comparison_header(comparison), 5, "DIR", pool));
+}
+
+static const char *hint_of_more_runs(const Comparison *comparison, const Change *change, Pool *pool)
 {
     long more =
         stats_runs_to_settle(change->ratio, MIN(change->base->samples->len, change->new->samples->len), 1);
-    return more ? more_runs_hint(more, " of each", "DIR", pool) : MORE_RUNS;
+    return more ? more_runs_hint(comparison_header(comparison), more, " of each", "DIR", pool)
+                : hint_of_less_noise(comparison, pool);
 }
 
-static Claim claim_of_trouble(const Change *change, const char *name, Pool *pool)
+static Claim claim_of_trouble(const Comparison *comparison, const Change *change, const char *name,
+                              Pool *pool)
 {
     if (change->why)
         return (Claim){ ABOUT_GATE, CLAIM_UNPROVEN,
@@ -48,7 +55,7 @@ static Claim claim_of_trouble(const Change *change, const char *name, Pool *pool
                     change->doubt == DOUBT_MEDIAN
                         ? pool_printf(pool, "%s, but these runs cannot tell that from noise", worse)
                         : pool_printf(pool, "%s has too few runs to show a regression", name),
-                    change->spread.residuals ? ONE_RUN : hint_of_more_runs(change, pool) };
+                    change->spread.residuals ? ONE_RUN : hint_of_more_runs(comparison, change, pool) };
 }
 
 /* The metrics that did not regress share one claim. It states the smallest regression that the noisiest of
@@ -66,7 +73,7 @@ static void claim_metrics(Comparison *comparison, Pool *pool)
                       (Claim){ ABOUT_GATE, CLAIM_NOT_COVERED,
                                pool_printf(pool, "%s, which the base lacks", name) });
             } else if (change->why || change->regression || change->doubt) {
-                claim(comparison, pool, claim_of_trouble(change, name, pool));
+                claim(comparison, pool, claim_of_trouble(comparison, change, name, pool));
             } else {
                 within++;
                 noisiest = change->detectable > detectable ? name : noisiest;
@@ -86,7 +93,7 @@ static void claim_metrics(Comparison *comparison, Pool *pool)
               (Claim){ ABOUT_GATE, CLAIM_NOT_COVERED,
                        pool_printf(pool, "a regression of less than %s in %s, which its noise could hide",
                                    share_text(detectable, pool), noisiest),
-                       comparison->history ? ONE_RUN : MORE_RUNS });
+                       comparison->history ? ONE_RUN : hint_of_less_noise(comparison, pool) });
 }
 
 static const char *reason_of(const Result *result, Pool *pool)

@@ -172,8 +172,9 @@ static const char *why_not_comparable(const Change *change, const CaseResult *ba
 
 /* Finds the noise in HISTORY if there is one, and otherwise in the runs' own samples. If it cannot be found,
  * this sets the change's WHY. */
-static void find_noise(Change *change, const Record *base, const SpreadSource *history)
+static void find_noise(const Comparison *comparison, Change *change, const SpreadSource *history, Pool *pool)
 {
+    const Record *base = comparison->base.result->record;
     guint fewest = MIN(change->base->samples->len, change->new->samples->len);
     if (history)
         change->spread = history->of(history->data, base, change->bench_case, change->base);
@@ -182,7 +183,8 @@ static void find_noise(Change *change, const Record *base, const SpreadSource *h
                           ? "the history has too few runs of it at this revision; it needs 5"
                           : "the history has too few runs of it; it needs 5";
     else if (fewest < (history ? 1 : 2))
-        change->why = "one run cannot show its noise; add some with `seatrial resume DIR --runs 4`";
+        change->why = pool_printf(pool, "one run cannot show its noise; add some: %s",
+                                  more_runs_remedy(comparison_header(comparison), 4, "DIR", pool));
 }
 
 static const char *disturbance_of(const Result *result, Pool *pool)
@@ -268,6 +270,7 @@ Comparison *compare_runs(const GPtrArray *runs, double threshold, const SpreadSo
     EACH(ComparedRun, run, runs) {
         if (run_index == 0)
             continue;
+        g_ptr_array_add(comparison->others, run);
         run->changes = pool_array(pool);
         run->differences = compare_conditions(base->record, run->result->record, pool);
         run->settings = compare_settings(base->record->suite, run->result->record->suite, pool);
@@ -278,10 +281,9 @@ Comparison *compare_runs(const GPtrArray *runs, double threshold, const SpreadSo
             run->score.low = run->score.high = NAN;
         EACH(Change, change, run->changes) {
             if (!change->why)
-                find_noise(change, base->record, history);
+                find_noise(comparison, change, history, pool);
             comparison->tests += !change->why;
         }
-        g_ptr_array_add(comparison->others, run);
     }
     EACH(const ComparedRun, run, comparison->others)
         EACH(Change, change, run->changes)

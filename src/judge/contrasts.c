@@ -9,7 +9,7 @@
 
 #define BRIEF_S 0.01 /* below this, starting the program is a large part of its time */
 
-static Claim claim_of_gate(const Contrast *contrast, double threshold, Pool *pool)
+static Claim claim_of_gate(const RunHeader *header, const Contrast *contrast, double threshold, Pool *pool)
 {
     Interval ratio = contrast->ratio;
     const char *name = contrast->metric->name, *base = contrast->base->bench_case->label;
@@ -24,14 +24,14 @@ static Claim claim_of_gate(const Contrast *contrast, double threshold, Pool *poo
                                           share_text(loss, pool), base, share_text(threshold, pool)),
                         "find what made it worse, or allow it more" };
     if (!(most <= threshold))
-        return (Claim){
-            ABOUT_GATE, CLAIM_UNDECIDED,
-            !isfinite(most) || interval_is_vague(ratio)
-                ? pool_printf(pool, "%s has too few runs to be compared with that of %s", name, base)
-                : pool_printf(pool, "%s may be up to %s worse than that of %s, and %s is allowed", name,
-                              share_text(most, pool), base, share_text(threshold, pool)),
-            repeat_hint(ratio, contrast->ratios->len, ratio_of_loss(contrast->metric, threshold), pool)
-        };
+        return (
+            Claim){ ABOUT_GATE, CLAIM_UNDECIDED,
+                    !isfinite(most) || interval_is_vague(ratio)
+                        ? pool_printf(pool, "%s has too few runs to be compared with that of %s", name, base)
+                        : pool_printf(pool, "%s may be up to %s worse than that of %s, and %s is allowed",
+                                      name, share_text(most, pool), base, share_text(threshold, pool)),
+                    repeat_hint(header, ratio, contrast->ratios->len,
+                                ratio_of_loss(contrast->metric, threshold), pool) };
     if (ratios_mean_loss(contrast->metric, contrast->ratios) > threshold)
         return (Claim){ ABOUT_GATE, CLAIM_UNDECIDED,
                         pool_printf(pool, "%s keeps up with %s in most rounds, but is much worse in some",
@@ -91,7 +91,8 @@ static Claim claim_across_revisions(const Case *own, const Case *base, Pool *poo
             pool,
             "it ran revision %d of %s and its base ran revision %d, so their ratio cannot show a regression",
             own->revision, own->workload->builtin, base->revision),
-        "build both images from the same seatrial, or leave out --fail-on-regression to see just the ratio"
+        "build both images from the same seatrial, or see just the ratio without `seatrial run "
+        "--fail-on-regression`"
     };
 }
 
@@ -126,7 +127,7 @@ static void contrast_case(Result *result, CaseResult *each, const CaseResult *ba
         warn_of_precision(result, contrast);
         if (!threshold || across_revisions)
             continue;
-        Claim claim = claim_of_gate(contrast, threshold, pool);
+        Claim claim = claim_of_gate(&result->record->header, contrast, threshold, pool);
         contrast->gated = true;
         contrast->gate = claim.state == CLAIM_BROKEN ? VERDICT_FAIL
                          : claim.state == CLAIM_HELD ? VERDICT_PASS

@@ -25,10 +25,11 @@ static void claim_other_revision(CaseResult *result, const MetricResult *metric,
     EACH(const Claim, claim, result->claims)
         if (text_is(claim->text, text))
             return;
-    case_claim(result, (Claim){ ABOUT_SPEED, unused->stated ? CLAIM_UNPROVEN : CLAIM_NOT_COVERED, text,
-                                unused->stated ? "run the suite on sound nodes without that figure, and save "
-                                                 "theirs with `seatrial report DIR -f hardware`"
-                                               : "use a seatrial and an image of the same release" });
+    case_claim(result,
+               (Claim){ ABOUT_SPEED, unused->stated ? CLAIM_UNPROVEN : CLAIM_NOT_COVERED, text,
+                        unused->stated ? "run the suite on healthy nodes without that figure, and save "
+                                         "theirs with `seatrial report DIR -f hardware`"
+                                       : "use a seatrial and an image of the same release" });
 }
 
 /* What METRIC should be on the device that ORIGIN names. ORIGIN may be NULL. LINK is the rate of a part's own

@@ -16,7 +16,9 @@ typedef struct {
     MetricResult *metric;
     double limit;
     int sign;         /* 1 for a min, and -1 for a max */
-    const char *name; /* "its min of 90" */
+    const char *name; /* "its min of 90 GB/s" */
+    Scale scale;
+    const RunHeader *header;
 } Bound;
 
 static bool is_beyond(const Bound *bound, double value)
@@ -24,11 +26,16 @@ static bool is_beyond(const Bound *bound, double value)
     return bound->sign * value < bound->sign * bound->limit;
 }
 
+static Figure scaled(const Bound *bound, double value)
+{
+    return number_rounded(value / bound->scale.divisor, 4);
+}
+
 static const char *describe_value(const Bound *bound, const char *gpu, double value)
 {
-    const MetricResult *metric = bound->metric;
-    return pool_printf(bound->result->pool, "%s%s%s is %s%s%s", metric->name, gpu ? " of " : "", gpu ?: "",
-                       number_rounded(value, 4).text, metric->unit ? " " : "", metric->unit ?: "");
+    const char *unit = bound->scale.unit;
+    return pool_printf(bound->result->pool, "%s%s%s is %s%s%s", bound->metric->name, gpu ? " of " : "",
+                       gpu ?: "", scaled(bound, value).text, *unit ? " " : "", unit);
 }
 
 static void claim_not_met(const Bound *bound, ClaimState state, const char *text, const char *hint)
@@ -54,9 +61,9 @@ static void check_median(const Bound *bound, const char *gpu, const GArray *samp
                           ? pool_printf(pool, "%s, but there are too few runs to compare that with %s",
                                         describe_value(bound, gpu, i.value), bound->name)
                           : pool_printf(pool, "%s, but its interval (%s to %s) straddles %s",
-                                        describe_value(bound, gpu, i.value), number_rounded(low, 4).text,
-                                        number_rounded(high, 4).text, bound->name),
-                      repeat_hint(i, samples->len, bound->limit, pool));
+                                        describe_value(bound, gpu, i.value), scaled(bound, low).text,
+                                        scaled(bound, high).text, bound->name),
+                      repeat_hint(bound->header, i, samples->len, bound->limit, pool));
 }
 
 /* The value of STEP that is compared with BOUND. If the worst copy's value counts, that is the lowest for a
@@ -119,7 +126,7 @@ static void check_bound(const Bound *bound, bool complete)
     }
 }
 
-static void claim_held(CaseResult *result, const MetricResult *metric)
+static void claim_held(CaseResult *result, const MetricResult *metric, Scale scale)
 {
     static const char *const copies[] = { [COMBINE_SUM] = ", summed over its copies",
                                           [COMBINE_MEAN] = ", averaged over its copies",
@@ -129,7 +136,7 @@ static void claim_held(CaseResult *result, const MetricResult *metric)
     EACH(const Step, step, bench_case->steps)
         if (metric->copy_count && step_counts(step))
             how = copies[series_combination(step, metric->name)];
-    g_autofree char *gate = metric_gate_text(metric->declared);
+    g_autofree char *gate = metric_gate_text(metric->declared, scale);
     const char *runs = metric_gates_every_run(metric->declared) ? "in every run"
                        : metric->runs_beyond
                            ? pool_printf(result->pool, "by its median, with %u of %ld runs beyond it",
@@ -157,23 +164,24 @@ static bool convert_gate(CaseResult *result, MetricResult *metric)
     return false;
 }
 
-static void check_gate(CaseResult *result, MetricResult *metric, bool complete)
+static void check_gate(CaseResult *result, MetricResult *metric, const RunHeader *header, bool complete)
 {
     if ((metric->declared->min_unit || metric->declared->max_unit) && !convert_gate(result, metric))
         return;
+    Scale scale = scale_of(metric->unit, metric->interval.value);
     for (int sign = 1; sign >= -1; sign -= 2) {
         double limit = sign > 0 ? metric->declared->min : metric->declared->max;
         if (isnan(limit))
             continue;
-        const char *name =
-            pool_printf(result->pool, "its %s of %s", sign > 0 ? "min" : "max", number_exact(limit).text);
-        check_bound(&(Bound){ result, metric, limit, sign, name }, complete);
+        g_autofree char *shown = scale_limit_text(scale, limit);
+        const char *name = pool_printf(result->pool, "its %s of %s", sign > 0 ? "min" : "max", shown);
+        check_bound(&(Bound){ result, metric, limit, sign, name, scale, header }, complete);
     }
     if (metric->gated && metric->gate == VERDICT_PASS)
-        claim_held(result, metric);
+        claim_held(result, metric, scale);
 }
 
-void judge_gates(CaseResult *result)
+void judge_gates(CaseResult *result, const Record *record)
 {
     EACH(MetricResult, metric, result->metrics) {
         if (!metric->declared)
@@ -185,13 +193,13 @@ void judge_gates(CaseResult *result)
             case_claim(result, (Claim){ ABOUT_COMPLETION, CLAIM_UNPROVEN,
                                         pool_printf(result->pool, "some runs have no usable value of %s",
                                                     metric->name) });
-        check_gate(result, metric, usable);
+        check_gate(result, metric, &record->header, usable);
     }
 }
 
-void judge_gates_so_far(CaseResult *result)
+void judge_gates_so_far(CaseResult *result, const Record *record)
 {
     EACH(MetricResult, metric, result->metrics)
         if (metric->declared)
-            check_gate(result, metric, false);
+            check_gate(result, metric, &record->header, false);
 }

@@ -4,7 +4,7 @@
 #include "model/result.h"
 
 /* For a case that has all its samples. */
-void judge_gates(CaseResult *result);
+void judge_gates(CaseResult *result, const Record *record);
 
 /* For a case that lacks some samples. It can only break a gate that applies to every run. */
-void judge_gates_so_far(CaseResult *result);
+void judge_gates_so_far(CaseResult *result, const Record *record);

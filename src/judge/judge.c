@@ -132,7 +132,7 @@ static CaseResult *judge_case(const Case *bench_case, const Record *record, Pool
         blame_step(result, last, CLAIM_UNPROVEN, record->suite->fleet.enabled);
     else
         explain_unfinished(result, record, pool);
-    (result->measured ? judge_gates : judge_gates_so_far)(result);
+    (result->measured ? judge_gates : judge_gates_so_far)(result, record);
     if (result->measured)
         judge_expected(result, record);
     return result;

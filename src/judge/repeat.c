@@ -101,7 +101,7 @@ bool repeat_may_stop(const Case *bench_case)
     return has_enough(bench_case, true);
 }
 
-const char *repeat_hint(Interval interval, long runs, double limit, Pool *pool)
+const char *repeat_hint(const RunHeader *header, Interval interval, long runs, double limit, Pool *pool)
 {
-    return more_runs_hint(stats_runs_to_settle(interval, runs, limit), "", "DIR", pool);
+    return more_runs_hint(header, stats_runs_to_settle(interval, runs, limit), "", "DIR", pool);
 }

@@ -16,4 +16,4 @@ bool repeat_ratio_suffices(const Pairing *pairing, const MetricResult *metric, c
                            Interval ratio);
 
 /* The hint, in POOL, for an INTERVAL from that many RUNS which includes LIMIT. */
-const char *repeat_hint(Interval interval, long runs, double limit, Pool *pool);
+const char *repeat_hint(const RunHeader *header, Interval interval, long runs, double limit, Pool *pool);

@@ -185,7 +185,7 @@ static const char *describe_problem(const NodeUse *usage, Pool *pool)
                ? pool_printf(pool, "NCCL fell back to sockets, though %s",
                              usage->has_ports ? "there are RDMA ports" : "its partners use RDMA")
            : usage->problem == PROBLEM_LOCKED_MEMORY ? "NCCL could not get locked memory for RDMA"
-                                                     : "GPUDirect RDMA was off, though like nodes have it";
+                                                     : "GPUDirect RDMA was off, though similar nodes have it";
 }
 
 static const char *remedy_for(const NodeUse *usage)

@@ -26,10 +26,19 @@ Claim *claims_add(GPtrArray *claims, Pool *pool, Claim claim)
     return kept;
 }
 
-const char *more_runs_hint(long more, const char *of, const char *dir, Pool *pool)
+const char *more_runs_remedy(const RunHeader *header, long more, const char *dir, Pool *pool)
 {
-    return more ? pool_printf(pool, "about %ld more runs%s would settle that: seatrial resume %s --runs %ld",
-                              more, of, dir, more)
+    if (header->imported)
+        return "measure again with more runs, and import the results into a new directory";
+    if (header->hep_score)
+        return "raise `repetitions` in the config, and start a new run";
+    return pool_printf(pool, "seatrial resume %s --runs %ld", dir, more);
+}
+
+const char *more_runs_hint(const RunHeader *header, long more, const char *of, const char *dir, Pool *pool)
+{
+    return more ? pool_printf(pool, "about %ld more runs%s would settle that: %s", more, of,
+                              more_runs_remedy(header, more, dir, pool))
                 : "it is too close for more runs to settle; use a quieter machine, or make each run longer";
 }
 

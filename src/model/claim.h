@@ -4,6 +4,7 @@
 #pragma once
 
 #include "base/pool.h"
+#include "model/facts.h"
 
 #include <stdbool.h>
 
@@ -47,9 +48,13 @@ typedef struct {
 /* Appends a copy of CLAIM, in POOL, to CLAIMS. Its texts are not copied. */
 Claim *claims_add(GPtrArray *claims, Pool *pool, Claim claim);
 
-/* "about 5 more runs would settle that: seatrial resume DIR --runs 5", in POOL. OF, such as " of each",
- * follows "runs". If MORE is 0, it says that no number of runs would. */
-const char *more_runs_hint(long more, const char *of, const char *dir, Pool *pool);
+/* How to add MORE runs to the run in DIR, in POOL. That is "seatrial resume DIR --runs 5", unless HEADER
+ * shows a run that `resume` would refuse. */
+const char *more_runs_remedy(const RunHeader *header, long more, const char *dir, Pool *pool);
+
+/* "about 5 more runs would settle that: " and the remedy, in POOL. OF, such as " of each", follows "runs". If
+ * MORE is 0, it says that no number of runs would. */
+const char *more_runs_hint(const RunHeader *header, long more, const char *of, const char *dir, Pool *pool);
 
 /* A pass needs at least one held claim, and no claim that is undecided, unproven or broken. If DECISIVE is
  * not NULL, it gets the first claim that gives the verdict, or NULL for a pass or if nothing was claimed. */

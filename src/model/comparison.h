@@ -82,3 +82,13 @@ typedef struct {
     guint history;     /* how many earlier runs the spread is taken from, or 0 */
     GPtrArray *claims; /* of Claim, which give the gate's verdict; empty without a gate */
 } Comparison;
+
+/* The header that decides how runs can be added to COMPARISON: that of a run which `resume` would refuse, if
+ * there is one. */
+static inline const RunHeader *comparison_header(const Comparison *comparison)
+{
+    EACH(const ComparedRun, run, comparison->others)
+        if (run->result->record->header.imported || run->result->record->header.hep_score)
+            return &run->result->record->header;
+    return &comparison->base.result->record->header;
+}

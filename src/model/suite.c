@@ -180,12 +180,12 @@ bool metric_convert_gate(Metric *metric, const char *unit, Error **err)
            convert_limit(metric, &metric->max, &metric->max_unit, unit, err);
 }
 
-char *metric_gate_text(const Metric *metric)
+char *metric_gate_text(const Metric *metric, Scale scale)
 {
-    if (isnan(metric->min + metric->max))
-        return g_strdup_printf("%s %s", isnan(metric->min) ? "max" : "min",
-                               number_exact(fmin(metric->min, metric->max)).text);
-    return g_strdup_printf("min %s, max %s", number_exact(metric->min).text, number_exact(metric->max).text);
+    g_autofree char *min = isnan(metric->min) ? NULL : scale_limit_text(scale, metric->min),
+                    *max = isnan(metric->max) ? NULL : scale_limit_text(scale, metric->max);
+    return min && max ? g_strdup_printf("min %s, max %s", min, max)
+                      : g_strconcat(min ? "min " : "max ", min ?: max, NULL);
 }
 
 static bool words_are_equal(const char **one, const char **other)

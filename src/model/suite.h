@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/data/json.h"
+#include "base/units.h"
 #include "engine/list.h"
 #include "model/hardware.h"
 #include "model/pod.h"
@@ -86,7 +87,7 @@ bool metric_gates_every_run(const Metric *metric);
 /* Converts the metric's gate to UNIT, which is the unit of its values and may be NULL. Fails if the units are
  * incompatible. */
 bool metric_convert_gate(Metric *metric, const char *unit, Error **err);
-char *metric_gate_text(const Metric *metric); /* "min 1, max 2". The caller frees it */
+char *metric_gate_text(const Metric *metric, Scale scale); /* "min 1 ms, max 2 ms". The caller frees it */
 
 /* What every attempt measures, whatever the workload reports. */
 typedef enum { USAGE_WALL_TIME, USAGE_CPU_TIME, USAGE_MAX_RSS, USAGE_COUNT } UsageMetric;

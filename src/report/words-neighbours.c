@@ -94,5 +94,6 @@ const char *words_slowdown_answer(Page *page, const Result *result)
                        open ? pool_printf(page->pool, " For %d of the %u, these runs cannot tell.", open,
                                           result->slowdowns->len)
                             : "",
-                       aside, more_runs ? " " : "", more_runs ? words_more_runs(page, more_runs) : "");
+                       aside, more_runs ? " " : "",
+                       more_runs ? words_more_runs(page, result, more_runs) : "");
 }

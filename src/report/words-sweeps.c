@@ -49,13 +49,13 @@ static const char *name_contenders(Page *page, const Sweep *sweep)
     return names_list(names, MOST_NAMED, page->pool);
 }
 
-static const char *explain_obstacle(Page *page, const Sweep *sweep)
+static const char *explain_obstacle(Page *page, const Result *result, const Sweep *sweep)
 {
     const SweepPoint *culprit = sweep->culprit;
     const char *name = culprit ? words_point_named(page, sweep, culprit) : NULL;
     if (!culprit)
         return pool_printf(page->pool, "the noise hides any difference between %s. %s",
-                           name_contenders(page, sweep), words_more_runs(page, sweep->more_runs));
+                           name_contenders(page, sweep), words_more_runs(page, result, sweep->more_runs));
     if (sweep->obstacle == SWEEP_CLIENT_BOUND)
         return words_client_bound(page, sweep, culprit);
     if (sweep->obstacle == SWEEP_DISTURBED)
@@ -70,7 +70,7 @@ static const char *explain_obstacle(Page *page, const Sweep *sweep)
                            name);
     if (sweep->obstacle == SWEEP_TOO_FEW_RUNS)
         return pool_printf(page->pool, "%s has too few runs. %s", name,
-                           words_more_runs(page, sweep->more_runs ?: 5));
+                           words_more_runs(page, result, sweep->more_runs ?: 5));
     Verdict verdict = culprit->result->verdict;
     return pool_printf(page->pool, "%s %s, and may be the best.", name,
                        verdict == VERDICT_FAIL         ? "failed"
@@ -78,7 +78,7 @@ static const char *explain_obstacle(Page *page, const Sweep *sweep)
                                                        : "has no figure above 0 to rank it by");
 }
 
-static const char *describe_size(Page *page, const Sweep *sweep, double tolerance)
+static const char *describe_size(Page *page, const Result *result, const Sweep *sweep, double tolerance)
 {
     const SweepPoint *open = NULL;
     EACH(const SweepPoint, point, sweep->points)
@@ -90,7 +90,7 @@ static const char *describe_size(Page *page, const Sweep *sweep, double toleranc
                            "The smallest allocation that is sure to be within %g%% of the best is %s. These "
                            "runs cannot tell whether %s would do. %s",
                            100 * tolerance, name, words_point_named(page, sweep, open),
-                           words_more_runs(page, sweep->more_runs));
+                           words_more_runs(page, result, sweep->more_runs));
     bool largest = sweep->answer == sweep->points->pdata[sweep->points->len - 1];
     return pool_printf(page->pool, "The smallest allocation within %g%% of the best is %s.%s",
                        100 * tolerance, name,
@@ -118,18 +118,19 @@ const char *words_sweep_answer(Page *page, const Result *result, const Sweep *sw
     if (!sweep->answer)
         return pool_printf(page->pool, "%s: %s",
                            sweep->sizes ? NO_ALLOCATION : "There is no winner, since these runs cannot tell",
-                           explain_obstacle(page, sweep));
+                           explain_obstacle(page, result, sweep));
     guint left_out = 0;
     EACH(const SweepPoint, point, sweep->points)
         left_out += point->result->verdict != VERDICT_PASS;
-    return pool_printf(page->pool, "%s%s%s",
-                       sweep->sizes ? describe_size(page, sweep, suite_tolerance(result->record->suite))
-                                    : pool_printf(page->pool, "The best is %s.",
-                                                  words_point_named(page, sweep, sweep->answer)),
-                       note_whose_size(page, sweep),
-                       left_out ? pool_printf(page->pool, " That leaves out %u point%s that did not pass.",
-                                              left_out, plural(left_out))
-                                : "");
+    return pool_printf(
+        page->pool, "%s%s%s",
+        sweep->sizes
+            ? describe_size(page, result, sweep, suite_tolerance(result->record->suite))
+            : pool_printf(page->pool, "The best is %s.", words_point_named(page, sweep, sweep->answer)),
+        note_whose_size(page, sweep),
+        left_out ? pool_printf(page->pool, " That leaves out %u point%s that did not pass.", left_out,
+                               plural(left_out))
+                 : "");
 }
 
 const char *words_sweep_block(Page *page, const Sweep *sweep)

@@ -40,11 +40,12 @@ const char *words_verdict_note(Page *page, const Result *result)
                            : "");
 }
 
-const char *words_more_runs(Page *page, long more)
+const char *words_more_runs(Page *page, const Result *result, long more)
 {
     g_autofree char *dir = text_shell_words(WORDS(page->dir));
-    const char *hint = more_runs_hint(more, "", dir, page->pool);
-    return pool_printf(page->pool, "%c%s%s", g_ascii_toupper(*hint), hint + 1, more ? "" : ".");
+    const char *hint = more_runs_hint(&result->record->header, more, "", dir, page->pool);
+    return pool_printf(page->pool, "%c%s%s", g_ascii_toupper(*hint), hint + 1,
+                       strstr(hint, "--runs") ? "" : ".");
 }
 
 const char *words_score(Page *page, const Result *result)
@@ -137,7 +138,9 @@ const char *words_gate(Page *page, const MetricResult *metric)
 {
     if (!metric->declared || !metric->gated)
         return "";
-    return pool_keep(page->pool, metric_gate_text(metric->declared), g_free);
+    return pool_keep(page->pool,
+                     metric_gate_text(metric->declared, scale_of(metric->unit, metric->interval.value)),
+                     g_free);
 }
 
 const char *words_ratio(Page *page, const MetricResult *metric, bool measured)
@@ -177,13 +180,6 @@ bool claim_is_of_suspect(const Result *result, const Claim *claim)
     return claim->of_nodes && claim->state == CLAIM_BROKEN;
 }
 
-Scale scale_of(const char *unit, double typical)
-{
-    return text_is(unit, "B")                    ? (Scale){ MIB, "MiB" }
-           : text_is(unit, "s") && typical < 0.1 ? (Scale){ 1e-3, "ms" }
-                                                 : (Scale){ 1, unit ? unit : "" };
-}
-
 Interval scale_interval(Scale scale, Interval interval)
 {
     return (Interval){ interval.value / scale.divisor, interval.low / scale.divisor,
@@ -211,13 +207,11 @@ static void add_metric_row(Page *page, Sheet *sheet, const CaseResult *result, c
 {
     Scale scale = scale_of(metric->unit, metric->interval.value);
     Interval shown = scale_interval(scale, metric->interval);
-    sheet_add(
-        page, sheet, result->bench_case->label, words_case_verdict(result), metric->name,
-        page_number(page, shown.value, PAGE_DIGITS), page_interval(page, metric, shown, PAGE_DIGITS),
-        scale.unit, words_percent(page, metric_share(metric)), words_ratio(page, metric, result->measured),
-        pool_printf(page->pool, "%s%s", words_gate(page, metric),
-                    metric->gated && scale.divisor != 1 ? pool_printf(page->pool, " %s", metric->unit) : ""),
-        pool_printf(page->pool, "%u", metric->samples->len));
+    sheet_add(page, sheet, result->bench_case->label, words_case_verdict(result), metric->name,
+              page_number(page, shown.value, PAGE_DIGITS), page_interval(page, metric, shown, PAGE_DIGITS),
+              scale.unit, words_percent(page, metric_share(metric)),
+              words_ratio(page, metric, result->measured), words_gate(page, metric),
+              pool_printf(page->pool, "%u", metric->samples->len));
 }
 
 Sheet sheet_of_cases(Page *page, const Result *result, guint most)

@@ -2,6 +2,7 @@
  * page owns every result. */
 #pragma once
 
+#include "base/units.h"
 #include "model/chain.h"
 #include "model/pairing.h"
 #include "report/page.h"
@@ -27,7 +28,7 @@ const char *words_tags(Page *page, const Result *result); /* "site=a, rack=2", o
 const char *words_granted(Page *page, const Result *result); /* "2 CPUs and 4 GiB...", or NULL if unknown */
 const char *words_fact(Page *page, const char *fact);        /* one line of it, or the start of a hash */
 const char *words_percent(Page *page, double share);         /* empty for NaN */
-const char *words_gate(Page *page, const MetricResult *metric); /* "min 1, max 2", or empty */
+const char *words_gate(Page *page, const MetricResult *metric); /* as metric_gate_text, or empty */
 
 /* ESTIMATE, and then "(95% interval 1.2 to 1.4)" or why there is none. */
 const char *words_with_interval(Page *page, const char *estimate, Interval interval, int digits);
@@ -58,15 +59,8 @@ GPtrArray *words_warning_groups(const Result *result, Pool *pool);
 GPtrArray *words_advice(Page *page, const Result *result);
 
 /* more_runs_hint as a sentence, with the page's run directory in the command. */
-const char *words_more_runs(Page *page, long more);
+const char *words_more_runs(Page *page, const Result *result, long more);
 
-/* Bytes are shown as MiB, and short times as ms. */
-typedef struct {
-    double divisor;
-    const char *unit; /* never NULL */
-} Scale;
-
-Scale scale_of(const char *unit, double typical);
 Interval scale_interval(Scale scale, Interval interval);
 
 /* The name of its verdict, or a milder word if it is excused. */

@@ -86,8 +86,10 @@ void metric_settle_gate(Metric *metric, Position at, Reading *reading)
         problems_add(reading->problems, at, "%s", err->message);
         problems_hint(reading->problems, "%s", err->hint);
     } else if (metric->min > metric->max && text_is(metric->min_unit, metric->max_unit)) {
-        problems_add(reading->problems, at, "min (%s) is above max (%s), so nothing could pass",
-                     number_exact(metric->min).text, number_exact(metric->max).text);
+        Scale scale = { 1, metric->min_unit ?: unit ?: "" };
+        g_autofree char *min = scale_limit_text(scale, metric->min),
+                        *max = scale_limit_text(scale, metric->max);
+        problems_add(reading->problems, at, "min (%s) is above max (%s), so nothing could pass", min, max);
         problems_hint(reading->problems, "swap them, or remove one");
     }
 }

@@ -32,7 +32,7 @@ workload() { printf '%s\n' "repeat: 1" "${2:-}" "workloads: {w: {$1}}" >suite.ya
     [[ $(seatrial validate suite.yaml) == "$with_units" ]]
     workload "command: 'true', metrics: {wall_time: {max: 1GB}, v: {match: '(.)', min: 1ms}, cpu_time: {min: 1s, max: 5ms}}"
     exits 2 seatrial validate suite.yaml
-    says "the gate of wall_time is in GB, and its values are in s" "its values have no unit" "min (1) is above max (0.005)"
+    says "the gate of wall_time is in GB, and its values are in s" "its values have no unit" "min (1 s) is above max (0.005 s)"
 }
 
 @test "a unit that only the workload knows is met when it has reported" {

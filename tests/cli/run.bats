@@ -34,7 +34,7 @@ RATE='match: "rate (\\S+)"'
     printf 'repeat: {runs: 3, warmup: 1}\nworkloads:\n  w:\n    command: %s\n    metrics: {fps: {%s, reference: 100, min: 80, unit: frames/s}}\n' \
         "$(yields 5 101 102 104)" "$RATE" >suite.yaml
     exits 0 seatrial run suite.yaml -o out
-    says "102.0 98.61 to 106.2 frames/s 1.02" "gate: min 80, pass" "score 1.020 (95% interval 0.9861 to 1.062)" "verdict pass"
+    says "102.0 98.61 to 106.2 frames/s 1.02" "gate: min 80 frames/s, pass" "score 1.020 (95% interval 0.9861 to 1.062)" "verdict pass"
     holds '.cases[0] | .metrics.fps.samples == [101, 102, 104] and (.attempts | map(.warmup)) == [true, false, false, false]' out/result.json
     conforms result out/result.json
     [[ $(awk 'length > 80' <<<"$output") == "" ]]

@@ -217,3 +217,15 @@ claims() { holds 'any(.claims[]; .state == "'"$1"'" and (.text | contains("'"$2"
     [[ $(grep -c ^warning <<<"$output") == 5 ]]
     says "lesser kinds of warning are in report.html"
 }
+
+@test "a gate is shown in the unit of its row, and the JSON keeps the metric's own" {
+    echo "workloads: {w: {command: echo 0.02, metrics: {t: {match: '(.+)', unit: s, max: 100ms}}}}" >suite.yaml
+    exits 0 seatrial run suite.yaml --runs 1 -o met
+    says "gate: max 100 ms, pass" "w's t meets max 100 ms"
+    exits 0 seatrial report met -f markdown
+    says "| max 100 ms |"
+    exits 0 seatrial report met -f json
+    holds '.cases[0].metrics.t.gate.max == 0.1'
+    exits 1 seatrial run suite.yaml --runs 1 --max w.t=7ms
+    says "t is 20.00 ms, above its max of 7 ms"
+}
