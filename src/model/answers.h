@@ -122,7 +122,7 @@ typedef struct {
     const PartSeries *series; /* the part's samples; NULL if the figure is the whole case's */
     double value;
     Expectation expectation;
-    const GArray *peers; /* of PeerFigure: those of the sound peers, in ascending order. May be NULL */
+    const GArray *peers; /* of PeerFigure: those of the healthy peers, in ascending order. May be NULL */
 } SuspectFigure;
 
 /* The log of an attempt that shows a fault. */
@@ -138,7 +138,7 @@ typedef struct {
     GPtrArray *nodes;    /* of Node */
     GPtrArray *evidence; /* of CaseResult */
     GPtrArray *faults;   /* of Finding: what its snapshots show. This and EVIDENCE are never both empty */
-    /* fleet/dossiers.h fills in the rest. */
+    /* fleet/suspect-details.h fills in the rest. */
     GPtrArray *parts, *figures, *logs;
     GPtrArray *repeat; /* of words: the options with which a retest runs just what shows the fault */
 } Suspect;

@@ -91,7 +91,7 @@ static Expectation expect_of_link(const HardwareTable *table, const HardwareMode
 
 static Expectation expect_of_any(const HardwareTable *table, const HardwareQuery *query)
 {
-    return expect_figure(figure_for(table->figures, query), query, 1, g_strdup("sound hardware"));
+    return expect_figure(figure_for(table->figures, query), query, 1, g_strdup("healthy hardware"));
 }
 
 const HardwareModel *hardware_own_model(const HardwareTable *own, const HardwareTable *shipped,

@@ -25,8 +25,8 @@ typedef struct {
     Role role;
     /* a supporting member starts first, restarts whenever it exits with 0, and is stopped at the end */
     bool support;
-    const GPtrArray *fellows; /* every Member of the step, itself included */
-    bool alone;               /* the step's only member, which therefore needs no barrier */
+    const GPtrArray *step_members; /* every Member of the step, itself included */
+    bool alone;                    /* the step's only member, which therefore needs no barrier */
 
     const char *builtin;        /* if set, the program is seatrial-workload */
     const char *image;          /* may be NULL */

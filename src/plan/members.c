@@ -337,7 +337,7 @@ GPtrArray *members_of(const Suite *suite, const Step *step, Pool *pool, Error **
         add_copies(members, support, suite, params, workload_copies(neighbour, params), pool);
     }
     EACH(Member, member, members) {
-        member->fellows = members;
+        member->step_members = members;
         member->alone = members->len == 1;
         fill_paths(member, suite, step, member_index, pool);
     }

@@ -65,13 +65,14 @@ static const char *describe_outcome(Page *page, const RetestOutcome *outcome)
     return pool_text(page->pool, text->str);
 }
 
-/* The paths and commands of a dossier are those of its own run. */
-static void add_dossier(Page *page, const Typesetter *typesetter, const ChainRun *run, const Suspect *suspect)
+/* The paths and commands in a suspect's details are those of its own run. */
+static void add_suspect_details(Page *page, const Typesetter *typesetter, const ChainRun *run,
+                                const Suspect *suspect)
 {
     page->dir = run->dir;
     typesetter->heading(page, 4,
                         pool_printf(page->pool, "As found in %s: %s", run->dir, suspect->conclusion));
-    typesetter->dossier(page, typesetter, run->result, suspect);
+    typesetter->suspect_details(page, typesetter, run->result, suspect);
 }
 
 static void add_story(Page *page, const Typesetter *typesetter, const Story *story)
@@ -91,9 +92,9 @@ static void add_story(Page *page, const Typesetter *typesetter, const Story *sto
     if (story->outcomes->len == 0)
         g_ptr_array_add(lines, "it has not been retested since");
     typesetter->list(page, lines);
-    add_dossier(page, typesetter, story->run, suspect);
+    add_suspect_details(page, typesetter, story->run, suspect);
     if (relapse)
-        add_dossier(page, typesetter, relapse->run, relapse->again);
+        add_suspect_details(page, typesetter, relapse->run, relapse->again);
 }
 
 static void add_stories(Page *page, const Typesetter *typesetter, const Chain *chain)

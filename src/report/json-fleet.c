@@ -95,7 +95,7 @@ static json_t *inventory_json(const NodeInventory *inventory)
                      json_text(inventory->gpu_driver), "parts", parts, "snapshots", snapshots);
 }
 
-static json_t *dossier_json(const Result *result, const Suspect *suspect)
+static json_t *details_json(const Result *result, const Suspect *suspect)
 {
     json_t *parts = json_array(), *figures = json_array(), *logs = json_array(), *inventories = json_object();
     EACH(const SuspectPart, part, suspect->parts)
@@ -144,8 +144,8 @@ json_t *suspect_json(const Result *result, const Suspect *suspect, const json_t 
         json_pack("{ss so so ss so so so}", "kind", suspect_kind_name(suspect->kind), "name",
                   json_text(suspect->name), "nodes", names_json(suspect->nodes), "conclusion",
                   suspect->conclusion, "evidence", evidence, "faults", faults, "serials", serials);
-    json_auto_t *dossier = dossier_json(result, suspect);
-    json_object_update(object, dossier);
+    json_auto_t *details = details_json(result, suspect);
+    json_object_update(object, details);
     return object;
 }
 

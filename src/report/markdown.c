@@ -75,7 +75,7 @@ static void add_items(Page *page, const GPtrArray *items)
 }
 
 static const Typesetter typesetter = { add_heading, add_paragraph, add_items,
-                                       add_sheet,   add_code,      typeset_dossier };
+                                       add_sheet,   add_code,      typeset_suspect_details };
 
 static void add_suspects(Page *page, const Result *result)
 {
@@ -84,7 +84,7 @@ static void add_suspects(Page *page, const Result *result)
             break;
         page_add(page, "%s### Suspect %s\n\n", suspect_index ? "" : "## Suspects\n\n",
                  escaped(page, words_suspect(page, suspect)));
-        typeset_dossier(page, &typesetter, result, suspect);
+        typeset_suspect_details(page, &typesetter, result, suspect);
     }
     if (result->suspects->len > MOST_ITEMS)
         page_add(page, "%u more suspects are in result.json.\n\n", result->suspects->len - MOST_ITEMS);

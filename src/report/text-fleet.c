@@ -27,8 +27,8 @@ static void add_peers(Page *page, const Result *result)
     page_add(page, "\n");
 }
 
-static void add_dossier(Page *page, G_GNUC_UNUSED const Typesetter *typesetter, const Result *result,
-                        const Suspect *suspect)
+static void add_suspect_details(Page *page, G_GNUC_UNUSED const Typesetter *typesetter, const Result *result,
+                                const Suspect *suspect)
 {
     EACH(const SuspectPart, blamed, suspect->parts)
         if (blamed_index < MOST_BLAMED)
@@ -67,7 +67,7 @@ static void add_suspects(Page *page, const Result *result)
                        pool_printf(page->pool, "%s%s", words_suspect(page, suspect),
                                    full ? "" : words_blamed_parts(page, suspect)));
         if (full)
-            add_dossier(page, NULL, result, suspect);
+            add_suspect_details(page, NULL, result, suspect);
     }
     if (result->suspects->len > MOST_SUSPECTS)
         page_add(page, "and %u more suspects, in result.json\n", result->suspects->len - MOST_SUSPECTS);
@@ -129,7 +129,7 @@ void page_acceptance(Page *page, const char *count, const GPtrArray *rulings)
 char *report_chain_terminal(const Chain *chain, bool colour)
 {
     static const Typesetter typesetter = { add_heading, add_paragraph, add_list,
-                                           page_sheet,  add_code,      add_dossier };
+                                           page_sheet,  add_code,      add_suspect_details };
     Page page = page_begin("", colour);
     page_acceptance(&page, words_chain_acceptance(&page, chain), words_chain_rulings(&page, chain));
     page_paragraph(&page, 0, "", words_heading(&page, chain_first(chain)->result->record));

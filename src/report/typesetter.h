@@ -14,11 +14,13 @@ struct Typesetter {
     void (*sheet)(Page *page, Sheet sheet);
     void (*code)(Page *page, const char *text);
     /* Writes the evidence against a suspect, below its heading. */
-    void (*dossier)(Page *page, const Typesetter *typesetter, const Result *result, const Suspect *suspect);
+    void (*suspect_details)(Page *page, const Typesetter *typesetter, const Result *result,
+                            const Suspect *suspect);
 };
 
 /* Writes all the evidence against a suspect, so that the document can go to a vendor by itself. */
-void typeset_dossier(Page *page, const Typesetter *typesetter, const Result *result, const Suspect *suspect);
+void typeset_suspect_details(Page *page, const Typesetter *typesetter, const Result *result,
+                             const Suspect *suspect);
 
 /* The section on a comparison within the run, if it has one. */
 void typeset_contrasts(Page *page, const Typesetter *typesetter, const Result *result);

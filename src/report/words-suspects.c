@@ -70,7 +70,7 @@ static const char *describe_evidence(Page *page, const Suspect *suspect, const C
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, "%s: %s", evidence->bench_case->label,
                     standing->complaint
-                        ?: standing->sound ? "sound"
+                        ?: standing->sound ? "healthy"
                                            : "not measured");
     /* Any complaint but a failed gate already mentions the peers. */
     if (standing->complaint && peers && peers->count > 1 && standing->metric->gate == VERDICT_FAIL)
@@ -216,9 +216,9 @@ static void append_peers(GString *text, Page *page, const SuspectFigure *figure,
 {
     guint count = figure->peers ? figure->peers->len : 0;
     if (count > most)
-        g_string_append_printf(text, "; its %u sound peers range over", count);
+        g_string_append_printf(text, "; its %u healthy peers range over", count);
     else if (count)
-        g_string_append(text, count > 1 ? "; its sound peers have" : "; its sound peer has");
+        g_string_append(text, count > 1 ? "; its healthy peers have" : "; its sound peer has");
     for (guint n = 0; n < MIN(count, most); n++) {
         const PeerFigure *peer = &g_array_index(figure->peers, PeerFigure, spaced(n, count, most));
         const GPtrArray *team = peer->bench_case->team;
@@ -242,7 +242,7 @@ static void append_siblings(GString *text, Page *page, const NodeInventory *inve
     for (guint n = 0; n < MIN(sound->len, MOST_SIBLINGS); n++) {
         const PartSeries *part = sound->pdata[spaced(n, sound->len, MOST_SIBLINGS)];
         const Part *gpu = node_inventory_find(inventory, PART_GPU, part->name);
-        g_string_append_printf(text, "%s %s (%s)", n ? "," : "; the sound parts beside it have",
+        g_string_append_printf(text, "%s %s (%s)", n ? "," : "; the healthy parts beside it have",
                                page_number(page, part->interval.value, PAGE_DIGITS),
                                gpu ? gpu->name : part->name);
     }

@@ -3,8 +3,8 @@
 #include "base/os/file.h"
 #include "base/text.h"
 #include "check/node-inventory.h"
-#include "fleet/dossiers.h"
 #include "fleet/fleet.h"
+#include "fleet/suspect-details.h"
 #include "run/bundle.h"
 #include "run/health.h"
 #include "run/node-history.h"
@@ -163,7 +163,7 @@ Result *run_result(const Run *run)
     SnapshotSource source = { run, result, pool_text_table(pool), pool_text_table(pool) };
     EACH(NodeHistory, history, node_histories(run->record, pool))
         g_hash_table_insert(source.histories, (void *)history->node->name, history);
-    dossiers_compile(result, read_inventory, &source);
+    suspect_details_fill(result, read_inventory, &source);
     read_logs(result, run->dir);
     return result;
 }

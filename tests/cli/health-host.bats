@@ -97,10 +97,10 @@ END
 END
 }
 
-@test "SMART is read for ATA, SCSI and NVMe, and a disk that does not say is not called sound" {
+@test "SMART is read for ATA, SCSI and NVMe, and a disk that does not say is not called healthy" {
     rows 'smartctl -H -A -i /dev/sda' <<'END'
-0|sound, by SMART|read ~;| SMART overall-health self-assessment test result: PASSED;|   5 Reallocated_Sector_Ct 0x0033 100 100 010 Pre-fail Always - 0;| Critical Warning:  0x00;| Percentage Used:  3%
-0|sound, by SMART|read ~ = SMART Health Status: OK
+0|healthy, by SMART|read ~;| SMART overall-health self-assessment test result: PASSED;|   5 Reallocated_Sector_Ct 0x0033 100 100 010 Pre-fail Always - 0;| Critical Warning:  0x00;| Percentage Used:  3%
+0|healthy, by SMART|read ~ = SMART Health Status: OK
 1|disk /dev/sda (serial Z1) is failing|failed ~;| Serial number:  Z1;| SMART Health Status: FAILURE PREDICTION THRESHOLD EXCEEDED [asc=5d, ascq=0]
 1|Critical Warning: 0x04|failed ~;| SMART overall-health self-assessment test result: FAILED!;| Critical Warning:  0x04
 1|exit code 8, for a failing disk|failed ~;read exit code of ~ = 8

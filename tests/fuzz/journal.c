@@ -1,7 +1,7 @@
 /* Whatever events the record accepts can be judged, planned on from, compared and shown. */
-#include "fleet/dossiers.h"
 #include "fleet/fleet.h"
 #include "fleet/stages.h"
+#include "fleet/suspect-details.h"
 #include "judge/compare.h"
 #include "report/report.h"
 #include "suite/load.h"
@@ -20,7 +20,7 @@ static void replay(const Suite *suite, char **lines)
     }
     json_decref(stages_next(record, NULL));
     g_autoptr(Result) result = result_from_record(record);
-    dossiers_compile(result, NULL, NULL);
+    suspect_details_fill(result, NULL, NULL);
     g_autoptr(Pool) pool = pool_new();
     GPtrArray *runs = pool_array(pool);
     g_ptr_array_add(runs, &(ComparedRun){ "base", result });

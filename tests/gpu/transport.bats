@@ -104,7 +104,7 @@ team() {
 fault=no-verbs|could not load libibverbs
 fault=sockets|NCCL found no RDMA device
 fault=memlock|make 'ulimit -l' unlimited
-gpudirect=0|GPUDirect RDMA was off, though like nodes have it
+gpudirect=0|GPUDirect RDMA was off, though similar nodes have it
 END
 }
 

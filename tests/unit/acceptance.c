@@ -1,8 +1,8 @@
 /* The shipped acceptance suite, with its floors, on made-up measurements of H100 servers. tests/drill runs it
  * with the real workloads. */
 #include "fleet/chain.h"
-#include "fleet/dossiers.h"
 #include "fleet/like.h"
+#include "fleet/suspect-details.h"
 #include "made-up-fleet.h"
 #include "model/checkup.h"
 #include "report/report.h"
@@ -450,7 +450,7 @@ static void test_each_fault_is_reproduced_by_its_command_and_cleared_once_mended
         g_test_message("%s %s", cluster.workload, cluster.metric);
         run_suite(&cluster, acceptance(&cluster));
         Result *first = (Result *)cluster.result;
-        dossiers_compile(first, NULL, NULL);
+        suspect_details_fill(first, NULL, NULL);
         g_assert_cmpuint(first->suspects->len, ==, 1);
         const Suspect *suspect = first->suspects->pdata[0];
         g_assert_cmpuint(suspect->figures->len, >, 0);
@@ -493,7 +493,7 @@ static void test_slow_nics_cannot_hide_above_those_of_a_slower_kind(void)
     cluster.factor = 0.7;
     const char *found = "fail: node n2 (mlx5_0) (mlx5_1) (mlx5_2) (mlx5_3) (mlx5_4) (mlx5_5)";
     ASSERT_GIVES(&cluster, found);
-    dossiers_compile((Result *)cluster.result, NULL, NULL);
+    suspect_details_fill((Result *)cluster.result, NULL, NULL);
     const SuspectFigure *figure = ((Suspect *)cluster.result->suspects->pdata[0])->figures->pdata[0];
     g_assert_cmpuint(figure->peers->len, ==, 3);
     g_assert_cmpfloat(g_array_index(figure->peers, PeerFigure, 0).value, >, 380);

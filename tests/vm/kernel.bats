@@ -12,7 +12,7 @@ checked() {
 
 @test "a healthy machine passes, with its log, disks, BMC and RDMA port seen" {
     checked healthy 0
-    says "pass kernel the kernel log shows no fault" "pass disk its file systems answer" "its disks are sound, by SMART" \
+    says "pass kernel the kernel log shows no fault" "pass disk its file systems answer" "its disks are healthy, by SMART" \
         "pass chassis" "pass rdma"
     never_says overwritten
 }

@@ -117,5 +117,5 @@ void host_judge_smart(const Inspection *inspection)
         tool_text_note_missing(inspection, LAYER_DISK, read ? "SMART of some disks" : "SMART", "smartctl",
                                "smartmontools", unread);
     else if (sound > 0 && sound == disks->len)
-        inspection_note(inspection, LAYER_DISK, HEALTH_PASS, NULL, "its disks are sound, by SMART");
+        inspection_note(inspection, LAYER_DISK, HEALTH_PASS, NULL, "its disks are healthy, by SMART");
 }

@@ -8,7 +8,7 @@
 #define CODE "(?<code>\\d{1,5})\\b"
 #define WITHIN_LINES(count) "(?:.*\\n){0," #count "}?.*"
 #define PCIE_SECTION WITHIN_LINES(4) "PCIe error(?:" WITHIN_LINES(10) "device_id: " ADDRESS ")?"
-/* Loop devices, optical drives and their like report errors in ordinary use. */
+/* Loop devices, optical drives and similar devices report errors in ordinary use. */
 #define DISK PART("(?:sd|vd|xvd|nvme|mmcblk|md)\\w+")
 /* These report errors when a container's volume is detached. A local disk beneath one reports its own. */
 #define MAPPED PART("(?:dm-|rbd)\\d+")
@@ -259,7 +259,7 @@ const LogRule log_rules[] = {
     /* The counts are kept on the disk, and shown at each mount. */
     { "errs: wr ", "BTRFS info \\(device " VOLUME, "the file system on",
       WARNS(DISK, "it had errors before it was mounted",
-            "once the disk is sound, clear them with 'btrfs device stats -z'") },
+            "once the disk is healthy, clear them with 'btrfs device stats -z'") },
     { "not responding", "nfs: server " PART("\\S+") " not responding", "NFS server",
       WARNS(DISK, "it did not answer", "check that server and the network to it") },
 

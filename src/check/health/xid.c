@@ -41,7 +41,7 @@ static const CodeRule xids[] = {
     { "157 161", { LAYER_HARDWARE, HEALTH_WARN, "it could not retire a faulty part", WATCH } },
     { "8 11 13 25 31 32 39-41 43 45 60 68-72 75-77 80 82-86 88 89 96-105 126-135 139",
       { LAYER_PROCESSES, HEALTH_WARN, "an application's error and no hardware fault",
-        "debug that application; suspect the GPU only if sound programs fail on it alone" } },
+        "debug that application; suspect the GPU only if correct programs fail on it alone" } },
     { "37 38 44 66 67 93 106 107 121 137 141 152 153 162-165",
       { LAYER_DRIVER, HEALTH_WARN, "an event for which NVIDIA asks no action", WATCH } },
     { NULL, { LAYER_HARDWARE, HEALTH_UNVERIFIED, "an error that seatrial does not know", LOOK_UP } },

@@ -8,7 +8,7 @@
 // clang-format off
 #define OUTPUT_OPTIONS(type, names) \
     { "format", 'f', OPTION_TEXT, offsetof(type, format), "FORMAT", \
-      names " (default: by the ending of --output, or else text)" }, \
+      names " (default: by the ending of the output file, or else text)" }, \
     { "output", 'o', OPTION_TEXT, offsetof(type, output), "FILE", "Write to this file, not to standard output" }
 // clang-format on
 

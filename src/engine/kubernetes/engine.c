@@ -284,8 +284,8 @@ static bool kubernetes_prepare(Session *session, const Member *member, CaseFacts
     if ((member->workload->secrets || shim_needs_secret(member)) && !cluster->secrets_sent &&
         !(cluster->secrets_sent = send_secrets(session, err)))
         return false;
-    EACH(const Member, fellow, member->fellows)
-        if (!claims_send(session, cluster->kube, cluster->lease, fellow, cluster->claims_sent, err))
+    EACH(const Member, other, member->step_members)
+        if (!claims_send(session, cluster->kube, cluster->lease, other, cluster->claims_sent, err))
             return false;
     facts->image = g_intern_string(
         json_text_at(item_with(json_at(spec, "containers"), "name", WORKLOAD_CONTAINER), "image"));

@@ -25,7 +25,7 @@ static const Node *surveyed_node(const Draft *draft)
 
 static bool shares_node(const Member *member)
 {
-    EACH(const Member, other, member->fellows)
+    EACH(const Member, other, member->step_members)
         if (other != member && other->resources.rdma && text_is(other->node.name, member->node.name))
             return true;
     return false;

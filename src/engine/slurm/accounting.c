@@ -31,7 +31,7 @@ static const char *request_of(const Member *member, const char *job, Pool *pool)
 {
     GHashTable *seen = pool_text_table(pool);
     double cpus = 0;
-    EACH(const Member, other, member->fellows)
+    EACH(const Member, other, member->step_members)
         if (other->node.exclusive && other->node.usable_cpus > 0 &&
             g_hash_table_add(seen, (void *)(other->node.name ?: "")))
             cpus += other->node.usable_cpus;
@@ -44,7 +44,8 @@ bool accounting_admits(const Session *session, const Member *member, const char 
 {
     Slurm *slurm = session->state;
     g_autoptr(Pool) pool = pool_new();
-    const char *kind = pool_printf(pool, "%s %u %s", reason, member->fellows->len, member->workload->name);
+    const char *kind =
+        pool_printf(pool, "%s %u %s", reason, member->step_members->len, member->workload->name);
     LimitPlace place =
         g_hash_table_contains(slurm->within_limits, kind) ? (LimitPlace){ 0 } : allowance_place(reason);
     if (!place.records)

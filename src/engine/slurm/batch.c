@@ -120,7 +120,8 @@ static bool check_nodes(const BatchJob *batch, const char *reason, Error **err)
 {
     bool worth_asking = batch->first->node.name &&
                         (clock_now() > batch->queued + NODE_CHECK_S || diagnose_about_nodes(reason));
-    const SinfoRow *node = worth_asking ? nodes_find_unusable(batch->session, batch->first->fellows) : NULL;
+    const SinfoRow *node =
+        worth_asking ? nodes_find_unusable(batch->session, batch->first->step_members) : NULL;
     if (!node)
         return true;
     g_autofree char *why = text_excerpt(node->reason, 200);

@@ -58,7 +58,7 @@ static bool slurm_prepare(Session *session, const Member *member, CaseFacts *fac
 /* One job runs the whole step, so only the step's first member is described. */
 static json_t *slurm_describe(Session *session, const Member *member, Error **err)
 {
-    if (!script_fits(member, err) || member != member->fellows->pdata[0])
+    if (!script_fits(member, err) || member != member->step_members->pdata[0])
         return NULL;
     g_autofree char *script = script_write(session, member, err);
     g_autoptr(GPtrArray) words = script_command(session, member);

@@ -202,7 +202,7 @@ bool jobs_start(Job *job, Error **err)
         events_send(job, SHIM_GO);
         remote_job_skip_barrier(&member->remote);
     }
-    if (batch->members->len == job->member->fellows->len && !submit(batch, err))
+    if (batch->members->len == job->member->step_members->len && !submit(batch, err))
         return false;
     remote_job_begin(&member->remote, REMOTE_QUEUED, limits_of(job));
     return true;

@@ -136,7 +136,7 @@ BatchJob *poller_job_for(SlurmPoller *poller, const Member *member)
 {
     GPtrArray *batches = poller->batches;
     BatchJob *newest = batches->len ? batches->pdata[batches->len - 1] : NULL;
-    if (!newest || newest->first->fellows != member->fellows)
+    if (!newest || newest->first->step_members != member->step_members)
         g_ptr_array_add(batches, newest = batch_job_new(poller->session, member));
     poller_wake(poller);
     return newest;

@@ -97,7 +97,7 @@ bool script_fits(const Member *member, Error **err)
         return error_hint(err, "round resources.cpus up, or choose an engine that sets quotas");
     }
     double cpus = 0;
-    EACH(const Member, other, member->fellows)
+    EACH(const Member, other, member->step_members)
         cpus += text_is(other->node.name, node->name) ? other->resources.cpus : 0;
     if (!node->name || !(cpus > node->usable_cpus))
         return true;
@@ -148,9 +148,9 @@ static double minutes_for(const Session *session, const Member *first)
 GPtrArray *script_command(const Session *session, const Member *member)
 {
     const SlurmSettings *settings = &session->suite->engine.slurm;
-    const Member *first = member->fellows->pdata[0];
+    const Member *first = member->step_members->pdata[0];
     g_autoptr(Pool) pool = pool_new();
-    const GPtrArray *shares = shares_of(session, member->fellows, pool);
+    const GPtrArray *shares = shares_of(session, member->step_members, pool);
     NodeShare most = { .cpus = 1 };
     EACH(const NodeShare, share, shares)
         most = (NodeShare){ NULL, MAX(most.cpus, share->cpus), MAX(most.gpus, share->gpus),
@@ -352,7 +352,7 @@ char *script_write(Session *session, const Member *member, Error **err)
     g_autoptr(Pool) pool = pool_new();
     g_autoptr(GString) tasks = g_string_new(NULL), srun_lines = g_string_new(NULL),
                        place = g_string_new(NULL);
-    GPtrArray *sruns = pool_array(pool), *shares = shares_of(session, member->fellows, pool);
+    GPtrArray *sruns = pool_array(pool), *shares = shares_of(session, member->step_members, pool);
     EACH(const NodeShare, share, shares)
         if (!add_tasks(tasks, session, share, sruns, pool, err))
             return NULL;

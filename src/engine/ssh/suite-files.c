@@ -41,7 +41,7 @@ const Member *suite_files_portable(const Session *session, const Member *member,
 {
     guint position;
     if (!mentions(texts_of(member, pool), session->suite->dir) ||
-        !g_ptr_array_find((GPtrArray *)member->fellows, member, &position))
+        !g_ptr_array_find((GPtrArray *)member->step_members, member, &position))
         return member;
     Suite elsewhere = *session->suite;
     elsewhere.dir = SUITE_DIR_TOKEN;

@@ -88,4 +88,4 @@ static void add_code(Page *page, const char *text)
 }
 
 const Typesetter html_typesetter = { add_heading, add_paragraph, add_list,
-                                     html_sheet,  add_code,      typeset_dossier };
+                                     html_sheet,  add_code,      typeset_suspect_details };

@@ -102,7 +102,7 @@ static void add_suspects(Page *page, const Result *result)
             break;
         page_add(page, "<section class=suspect>\n");
         html_text(page, "h3", words_suspect(page, suspect));
-        typeset_dossier(page, &html_typesetter, result, suspect);
+        typeset_suspect_details(page, &html_typesetter, result, suspect);
         page_add(page, "</section>\n");
     }
     html_left_out(page, result->suspects->len - MIN(result->suspects->len, MOST_SUSPECTS), "suspects");

@@ -1,5 +1,5 @@
 /* Simulated nodes, for the stand-ins. $STAND_IN_NODE names this node's description, DIR/NAME.ini; its
- * fellows' are beside it. Each stand-in lists its own keys. These are read here:
+ * the other nodes' are beside it. Each stand-in lists its own keys. These are read here:
  *
  *     NAME.ini      [node]        rack
  *     fabric.ini    [link A B]    between those two nodes, in either order

@@ -9,4 +9,4 @@ typedef void InventoryReader(NodeInventory *inventory, const char *node, void *d
 
 /* Fills in the details of the suspects of RESULT, which comes from result_from_record. Their nodes, and the
  * nodes being retested, also get an inventory. READ may be NULL. The logs are only chosen here, not read. */
-void dossiers_compile(Result *result, InventoryReader *read, void *data);
+void suspect_details_fill(Result *result, InventoryReader *read, void *data);

@@ -1,4 +1,4 @@
-#include "fleet/dossiers.h"
+#include "fleet/suspect-details.h"
 
 #include "base/quantity.h"
 #include "base/text.h"
@@ -258,7 +258,7 @@ static void choose_repeat(const Result *result, Suspect *suspect, const GPtrArra
     add_option(suspect->repeat, "--nodes", nodes, result->pool);
 }
 
-void dossiers_compile(Result *result, InventoryReader *read, void *data)
+void suspect_details_fill(Result *result, InventoryReader *read, void *data)
 {
     if (!result->acceptance)
         return;

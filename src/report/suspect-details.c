@@ -65,7 +65,8 @@ static void add_logs(Page *page, const Typesetter *typesetter, const Result *res
     }
 }
 
-void typeset_dossier(Page *page, const Typesetter *typesetter, const Result *result, const Suspect *suspect)
+void typeset_suspect_details(Page *page, const Typesetter *typesetter, const Result *result,
+                             const Suspect *suspect)
 {
     add_parts(page, typesetter, suspect);
     typesetter->list(page, words_findings(page, suspect, MOST_EVIDENCE, false));
