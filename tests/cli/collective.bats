@@ -151,8 +151,8 @@ adds_up() {
 @test "a wrong count of ranks fails" {
     exits 1 collective --ranks 2
     says "there is 1 rank, but --ranks asks for 2" "start the ranks with mpirun"
-    SEATRIAL_RANKS=2 exits 1 collective
-    says "but SEATRIAL_RANKS promises"
+    SEATRIAL_RANKS=3 exits 1 collective -g 2
+    says "there are 2 ranks, but SEATRIAL_RANKS promises 3"
     no_score
     need_mpi
     WORLD_SIZE=3 exits 1 on_mpi -np 2 seatrial-workload collective
