@@ -77,7 +77,7 @@ bool launch_expects(const Launch *launch, long ranks, long asked, Error **err)
         error_set(err, format, ranks, "--ranks asks for", asked);
         return error_hint(err, "%s", hint);
     }
-    /* A command's own mpirun may start more ranks than the suite counts, or fewer processes that use -g. */
+    /* A command's own mpirun may start more ranks than the suite counts, but not fewer. */
     long least = 0;
     if (!read_number("SEATRIAL_RANKS", 1, MOST_RANKS, &least, err))
         return false;
