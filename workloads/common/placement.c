@@ -3,7 +3,8 @@
 #include <limits.h>
 #include <sched.h>
 
-/* Of the nodes that serve SHARE: the one that we were started on, or else the first. */
+/* Picks one of the NUMA nodes that are local to SHARE: the one that this process started on, or else the
+ * first. */
 static hwloc_obj_t node_for(hwloc_topology_t topology, hwloc_const_cpuset_t share)
 {
     int here = sched_getcpu();
@@ -18,8 +19,8 @@ static hwloc_obj_t node_for(hwloc_topology_t topology, hwloc_const_cpuset_t shar
     return first;
 }
 
-/* Second levels count too, since many a third level holds only what they have evicted. A thread fills one
- * cache of each level, however many it is free to move among. */
+/* Second-level caches count too, because on many CPUs the third level holds only what they have evicted. A
+ * thread fills one cache of each level, even if it may move among several. */
 static size_t cache_of(const Placement *placement)
 {
     size_t total = 0;

@@ -84,8 +84,8 @@ static int find(const Trial *trial, DeviceInfo *out, Error **err)
     if (!parse(trial->device, &kind, &index, err))
         return -1;
     g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(DeviceInfo));
-    /* Once NVIDIA's library is there, a GPU that it cannot find is lost. An OpenCL device may only lack the
-     * file that names its driver. */
+    /* If NVIDIA's library loads and cannot find the GPU, the hardware is at fault. A missing OpenCL device
+     * may be a fault of the set-up, such as a missing file that names its driver. */
     ErrorCause cause = kind == DEVICE_CUDA ? CAUSE_HARDWARE : CAUSE_SETUP;
     if (!device_list(kind, trial->threads, found, err)) {
         error_prefix(err, "there is no device %s:%ld", kind_names[kind], index);

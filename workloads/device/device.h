@@ -66,8 +66,8 @@ bool device_poll(Device *device, bool *finished, Error **err);
  * does. These two apply to the CPU as well. */
 bool device_timer_start(Device *device, Error **err);
 bool device_timer_stop(Device *device, double *seconds, Error **err);
-/* Ends the timed work without waiting, for a caller that has its own way to wait before it stops the timer.
- */
+/* Marks the end of the timed work and returns at once. It is for a caller that waits in its own way before it
+ * calls device_timer_stop. */
 bool device_timer_mark_end(Device *device, Error **err);
 
 /* Memory on the device, holding a copy of INITIAL. If that is NULL every bit is set, so that a number which
@@ -75,7 +75,7 @@ bool device_timer_mark_end(Device *device, Error **err);
 DeviceBuffer *buffer_new(Device *device, size_t size, const void *initial, Error **err);
 void buffer_release(DeviceBuffer *buffer); /* before device_close would; accepts NULL */
 
-/* These wait for earlier work first, and return when the copy is complete. */
+/* Reading and writing wait for earlier work first, and return when the copy is complete. */
 bool buffer_write(DeviceBuffer *to, size_t offset, const void *from, size_t size, Error **err);
 bool buffer_read(DeviceBuffer *from, size_t offset, void *to, size_t size, Error **err);
 /* This one is queued, like a launch. */
@@ -97,9 +97,10 @@ typedef struct {
 } DevicePeer;
 
 bool device_peer(Device *from, Device *to, DevicePeer *out, Error **err);
-/* Lets each reach the other's memory, or no longer. Without that, copies go through the host's. */
+/* Turns direct access between two GPUs' memories on or off. Without it, copies go through the host's memory.
+ */
 bool device_join(Device *one, Device *other, bool joined, Error **err);
-/* Queues a copy of all of FROM on its own device, after waiting for that of TO. */
+/* Waits for the device that has TO, and then queues a copy of all of FROM on FROM's device. */
 bool buffer_queue_to_peer(DeviceBuffer *from, DeviceBuffer *to, Error **err);
 
 /* The CUdeviceptr or cl_mem, for a vendor's library. CUDA's work is on the default stream. */

@@ -26,7 +26,7 @@ typedef struct {
     bool (*mark)(void *state, bool end, Error **err);
     bool (*elapsed)(void *state, double *seconds, Error **err);
 
-    /* Only CUDA has the rest. Select makes this device the one that later calls go to. */
+    /* Only CUDA has the remaining operations. select makes this device the one that later calls go to. */
     bool (*select)(void *state, Error **err);
     bool (*free_memory)(void *state, size_t *bytes, Error **err);
     bool (*queue_write)(void *state, void *buffer, const void *from, size_t size, CopyLane lane, Error **err);

@@ -46,7 +46,7 @@ static const Option option_table[] = {
     { 0 },
 };
 
-/* The options, settled for one device. */
+/* What will be run, once the options have been fitted to the device. */
 typedef struct {
     DeviceInfo device;
     bool own_kernel;
@@ -116,7 +116,7 @@ static bool choose_precisions(const char *list, MatmulPlan *plan, Error **err)
     return plan->precisions || error_set(err, "--precision names none");
 }
 
-/* A, B, a product and the one that it is compared with. */
+/* Counts four matrices: A, B, a product, and the first product, with which it is compared. */
 static double bytes_needed(const MatmulPlan *plan)
 {
     return 4 * pow((double)plan->n, 2) * (plan->precisions & 1U << FP64 ? 8 : 4);
@@ -179,7 +179,7 @@ static bool settle(const Options *options, const Trial *trial, MatmulPlan *plan,
            choose_size(options->size, trial->threads, plan, err);
 }
 
-/* The precisions are tried on a device that has them all. */
+/* The real device is not known yet, so the precisions are checked against one that supports them all. */
 static bool validate(const void *values, Error **err)
 {
     const Options *options = values;

@@ -83,7 +83,8 @@ static bool establish_first(const MatmulRun *run, Team *team, Error **err)
         return false;
     if (!problem_check(run->problem, team, run->first, &run->out->residual, err))
         return blame(run, 1, err);
-    /* The slot holds NaN after one comparison, so a second that finds nothing would never find anything. */
+    /* A comparison leaves NaN in the slot, so a second one must find a difference. If it does not, the
+     * comparing kernel is not running at all. */
     Difference difference;
     return multiplier->expect(multiplier, run->first, err) && verify(run, 1, err) &&
            multiplier->compare(multiplier, 1, &difference, err) &&

@@ -6,7 +6,7 @@
 /* Passes are timed in rounds of up to this long, beside which starting and waiting take no time. */
 #define ROUND_SECONDS 0.1
 enum { MOST_PASSES = 100000, TRIES = 2 };
-enum { MOST_CUDA_PASSES = 15 }; /* its own clock leaves the waiting out, so a round need not be long */
+enum { MOST_CUDA_PASSES = 15 }; /* the device's own clock does not count the waiting */
 
 const char *const operation_names[OPERATIONS] = { "copy", "triad" };
 
@@ -59,7 +59,8 @@ bool arrays_measure(Arrays *arrays, Operation operation, double duration, Meter 
 
     double each_round = fmin(duration / METER_WINDOWS, ROUND_SECONDS);
     bool on_cuda = arrays->device && device_info(arrays->device)->kind == DEVICE_CUDA;
-    /* Six copies leave each set where it was, as doing nothing would: neither a round nor the whole may. */
+    /* Six copies leave the arrays as they were, and so could not be told from doing nothing. Neither a round
+     * nor the total may therefore be a multiple of six. */
     long passes = (long)fmin(ceil(each_round / shortest), on_cuda ? MOST_CUDA_PASSES : MOST_PASSES) | 1;
     double gigabytes = 1e-9 * (operation == COPY ? 2 : 3) * sizeof(double) * (double)arrays->length;
     *meter = meter_start(duration);

@@ -42,7 +42,8 @@ static bool choose_size(const char *asked, int threads, MemoryPlan *plan, Error 
     if (device->largest_buffer)
         most = fmin(most, (double)device->largest_buffer);
     if (!asked || !quantity_parse(asked, &size, NULL)) {
-        /* Where memory is tight it gives way, but not so far that the caches would be measured instead. */
+        /* The default size shrinks where memory is tight, but not so far that the caches would be measured
+         * instead. */
         size_t wanted =
             MAX(CACHES_PER_ARRAY * plan->cache, text_is(device->type, "cpu") ? LEAST_DEFAULT : GPU_DEFAULT);
         size = fmax(fmin((double)wanted, most * 2 / 3), 2 * (double)plan->cache);

@@ -23,7 +23,7 @@ Batch *batch_new(const RiskProblem *problem, size_t first, int count, Error **er
 void batch_free(Batch *batch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Batch, batch_free)
 
-/* The most that a batch of COUNT scenarios can have of each. */
+/* The most variances, tracks and weights that a batch of COUNT scenarios can have. */
 int batch_most_variances(RiskSize size, int count);
 int batch_most_tracks(RiskSize size, int count);
 size_t batch_most_weights(RiskSize size, int count);

@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 
-/* Sets *PASSES. Failing ends the search. */
+/* Tries one size, and sets *PASSES. Returning false is an error, which ends the search. */
 typedef bool (*CapacityTest)(long size, bool *passes, void *data, Error **err);
 
 /* Tries START first, and stays between LEAST and MOST. *FOUND is within 2% of the largest size that passes,

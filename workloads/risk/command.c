@@ -108,7 +108,8 @@ static bool check(const void *data, const Trial *trial, Error **err)
 
 /* Checking and reporting */
 
-/* An error that has a hint already is not a wrong answer, but a device that could not give one. */
+/* An error that already has a hint comes from a device that failed, and so is not reported as a wrong answer.
+ */
 static bool wrong(Error **err)
 {
     if (err && (*err)->hint)

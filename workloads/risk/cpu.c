@@ -24,7 +24,7 @@ static double open_chunks(RiskSize size, int threads)
     return (double)MIN((size_t)threads, blocks_of(size));
 }
 
-/* The arena that SCENARIOS need if every path is always in the money. */
+/* The bytes that the pieces of SCENARIOS take if every path is always in the money. */
 static double full_arena(RiskSize size, double scenarios, int threads)
 {
     double pieces = scenarios * (double)blocks_of(size) * (double)size.steps;
@@ -37,7 +37,8 @@ static size_t scratch_size(RiskSize size)
     return MAX(simulate_scratch(size, BATCH_MOST), exercise_scratch(size));
 }
 
-/* All but the arena: the program, the scratch, a batch, and the results. */
+/* The bytes that a job needs besides the arena, for the program, the threads' scratch, a batch and the
+ * results. */
 static double overhead(RiskSize size, int threads)
 {
     return 32e6 + threads * (double)scratch_size(size) +
@@ -168,7 +169,7 @@ static bool price(Pricer *pricer, const RiskProblem *problem, double deadline, P
             return false;
         start_pass(&pass, batch);
         team_share(cpu->team, blocks, simulate_block, &pass);
-        if (pass.full) { /* never with one scenario, which the arena always holds */
+        if (pass.full) { /* this cannot happen with a single scenario */
             width = count * 3 / 4;
             continue;
         }

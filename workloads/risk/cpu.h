@@ -17,9 +17,9 @@ enum {
     CHUNK = 20 * PIECE_MOST, /* about 128 KiB */
 };
 
-/* One block of one scenario at one step. At AT are the piece of the step before, the indices of the paths in
- * the money, and from the next whole vector on their x, g and w, a vector of each in turn, padded
- * with zeros. */
+/* A piece holds the COUNT paths that are in the money, for one block of one scenario at one step. Its memory
+ * starts with the Piece of the step before and then the paths' indices. From the next whole vector on come
+ * their x, g and w, a vector of each in turn, and the last vectors are padded with zeros. */
 typedef struct {
     const void *at;
     size_t count;

@@ -15,7 +15,8 @@ typedef struct {
     json_t *greeks; /* NULL if prices.late */
 } RiskJob;
 
-/* Takes PROBLEM. A job that outlasts DEADLINE, which is by clock_now, is returned with prices.late set. */
+/* Runs a job, which then owns PROBLEM. If clock_now passes DEADLINE first, the job is returned unfinished,
+ * with prices.late set. */
 RiskJob *risk_job_run(Pricer *pricer, RiskProblem *problem, double deadline, Error **err);
 void risk_job_free(RiskJob *job);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RiskJob, risk_job_free)

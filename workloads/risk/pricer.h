@@ -20,7 +20,8 @@ struct Pricer {
     /* Keeps memory from one call to the next, but nothing that it computed. DEADLINE is by clock_now. */
     bool (*price)(Pricer *pricer, const RiskProblem *problem, double deadline, Prices *prices, Error **err);
     void (*free)(Pricer *pricer);
-    /* Spoils that memory, so that a kernel which never ran cannot pass on old work. May be NULL. */
+    /* Overwrites the memory that PRICE kept, so that a kernel which never ran cannot pass with an earlier
+     * job's results. May be NULL. */
     bool (*wipe)(Pricer *pricer, Error **err);
 };
 

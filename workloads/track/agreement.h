@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "workloads/track/layout.h"
 
-/* Stands in Particle.lost for a loss whose place is not known. */
+/* The value of Particle.lost for a particle that was lost at an unknown element. */
 enum { LOST_ANYWHERE = -1 };
 
 typedef struct {

@@ -6,7 +6,7 @@
 /* The scalar maps are some twenty times slower, so a long run has a smaller sample. */
 enum { SAMPLE_MOST = 16, SAMPLE_FEWEST = 2, SAMPLE_TURNS_PER_THREAD = 120, PROBES = 8 };
 
-/* Gives particle INDEX of COUNT as it starts. */
+/* Returns the starting coordinates of particle INDEX, out of COUNT. */
 typedef Particle Source(size_t index, size_t count);
 
 static Particle beam_particle(size_t index, size_t count)
@@ -68,7 +68,7 @@ static bool check_sample(Sample sample, const Particle *found, Team *team, Agree
     return true;
 }
 
-/* Tracks the particles that SAMPLE is drawn from into PARTICLES, and checks it. */
+/* Tracks all the particles, leaves them in PARTICLES, and checks those that are in SAMPLE. */
 static bool track_and_check(Sample sample, Particle *particles, Tracker *tracker, Team *team,
                             Measurement *out, Error **err)
 {

@@ -30,7 +30,8 @@ enum {
     STRETCH_STEPS = 512, /* how many steps run between two tests for loss */
 };
 
-/* LANES particles. Slopes stand in for momenta, which spares every drift two multiplications. */
+/* A pack holds LANES particles. It keeps their slopes instead of their momenta, which saves two
+ * multiplications in every drift. */
 typedef struct {
     Vec x, y, u, w, zeta, delta; /* u = px rpp, w = py rpp */
     Vec rpp;                     /* 1 / (1 + delta) */
@@ -113,7 +114,7 @@ INLINE Vec drift_zeta(const Drift *drift, const Pack *pack, Vec zeta, Vec u, Vec
 INLINE Mask add_bits(Mask bits, Vec x, Vec y)
 {
 #if LANES == 8
-    /* Here an or takes the place of a multiply-add, so one instruction does both. */
+    /* With AVX-512 each logical instruction displaces a multiply-add, so this does both ors in one. */
     return (Mask)_mm512_ternarylogic_epi64((__m512i)bits, (__m512i)x, (__m512i)y, 0xfe);
 #else
     return bits | ((Mask)x | (Mask)y);

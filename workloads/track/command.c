@@ -38,7 +38,8 @@ static void inputs_clear(Inputs *inputs)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Inputs, inputs_clear)
 
-/* What check() read, until run() takes it: a file may be large, or a pipe that cannot be read twice. */
+/* check() keeps the files that it read here for run(), because a file may be large, or may be a pipe that
+ * cannot be read twice. */
 static Inputs checked;
 
 static Inputs inputs_take(Inputs *from)

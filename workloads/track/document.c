@@ -40,7 +40,8 @@ static bool gunzip(const char *bytes, size_t size, GString *out, Error **err)
     return error_hint(err, "copy or compress the file again");
 }
 
-/* An upper bound. A value of two bytes can take a hundred in the tree, so size alone is no limit. */
+/* Returns an upper bound on the number of JSON values. A value of two bytes can take a hundred once it is
+ * parsed, so a limit on the file's size alone would not limit the memory. */
 static size_t count_values(const char *text)
 {
     size_t count = 1;

@@ -14,5 +14,6 @@ bool document_mismatch(const char *key, const char *expected, const json_t *foun
 /* Reads VALUE, which must be a finite number and is called KEY in an error. */
 bool document_number(const char *key, const json_t *value, double *out, Error **err);
 
-/* Replaces those of p0c, mass0 and q0 that OBJECT has. Xtrack writes some as arrays of one number. */
+/* Reads whichever of p0c, mass0 and q0 OBJECT has, and leaves the others alone. Xtrack writes some of them as
+ * arrays of one number. */
 bool document_beam(const json_t *object, Beam *beam, Error **err);

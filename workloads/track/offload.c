@@ -12,8 +12,9 @@ typedef struct {
     Shape shape;
 } DeviceTracker;
 
-/* Wider items load less for the same work, but a GPU needs several groups on each unit to hide its
- * latencies. On a CPU the width is what the compiler turns into vectors. */
+/* A work item with more particles loads fewer coefficients for the same work, but a GPU needs several groups
+ * on each compute unit to hide its latencies. On a CPU, the compiler turns an item's particles into vectors.
+ */
 Shape shape_choose(const DeviceInfo *info, size_t particles)
 {
     size_t units = info->units, per_unit = particles / units;
@@ -22,7 +23,8 @@ Shape shape_choose(const DeviceInfo *info, size_t particles)
         shape.width = per_unit >= 4096 ? 4 : per_unit >= 1024 ? 2 : 1;
         shape.group = 128;
     }
-    /* Seconds at most on any compute unit. Units that get no group do not count. */
+    /* This keeps a launch to a few seconds on any device. Compute units that get no work group are left out
+     * of the estimate. */
     shape.most_flop = 2e10 * (double)CLAMP(particles / (shape.width * shape.group), 1, units);
     return shape;
 }

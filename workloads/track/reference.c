@@ -164,7 +164,7 @@ void reference_free(Reference *reference)
     g_free(reference);
 }
 
-/* Our zeta over the reference's. */
+/* Returns the factor that converts the reference file's zeta to ours. */
 static double zeta_scale(const Reference *reference, const Particle *particle)
 {
     return reference->xtrack_zeta ? beam_rvv(&reference->beam, particle->at[DELTA]) : 1;
