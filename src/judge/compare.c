@@ -214,9 +214,7 @@ static void add_change(ComparedRun *run, const CaseResult *base, const CaseResul
     if (differ_in_revision(base, new)) {
         change->hint = "run both with the same seatrial-workload or image, or start a new baseline: see "
                        "docs/revisions.md";
-        run->score_why = run->score_why
-                             ?: pool_printf(pool, "the runs have different revisions of %s",
-                                            change->bench_case->workload->name);
+        run->score_why = run->score_why ?: "the runs have different revisions of a workload";
     } else if (change->new && change->base->interval.value > 0)
         change->ratio.value = change->new->interval.value / change->base->interval.value;
     g_ptr_array_add(run->changes, change);

@@ -149,10 +149,12 @@ static inline bool case_is_scored(const Case *bench_case)
     return !bench_case->neighbours && !bench_case->retest;
 }
 
-/* Whether its revision is worth reporting: it is a builtin, and has a sample. */
+/* Whether it has a sample from a builtin. A suite may also start one with a command of its own, and then only
+ * the summary says so. */
 static inline bool case_has_revision(const Case *bench_case)
 {
-    return bench_case->workload->builtin && bench_case->revision;
+    return bench_case->revision &&
+           (bench_case->workload->builtin || json_object_get(bench_case->facts.app, "builtin"));
 }
 
 /* Whether the node at that INDEX of its team has measured members. A client's other nodes have only servers.

@@ -47,7 +47,7 @@ static SavedFigure *add_value(SavedModel *model, const Case *bench_case, const M
     if (!figure) {
         g_ptr_array_add(model->figures, figure = pool_alloc(pool, sizeof *figure));
         *figure = (SavedFigure){ pool_text(pool, name), metric, pool_values(pool, sizeof(double)), NAN,
-                                 bench_case->workload->builtin ? bench_case->revision : 0 };
+                                 case_has_revision(bench_case) ? bench_case->revision : 0 };
     }
     if (expectation->basis)
         figure->applied_limit =

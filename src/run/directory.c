@@ -183,8 +183,8 @@ bool run_check_revisions(const Run *run, bool adding_runs, Error **err)
         EACH(const Case, other, cases)
             if (text_is(other->workload->builtin, builtin) &&
                 (adding_runs || other->blocked || case_wants_step(other))) {
-                error_set(err, "%s has samples from revision %d of %s, and this seatrial has revision %d",
-                          begun->label, begun->revision, builtin, builtin_revision(builtin));
+                error_set(err, "%s has samples from revision %d, and this seatrial has revision %d",
+                          begun->label, begun->revision, builtin_revision(builtin));
                 return error_hint(err, "resume it with the seatrial that began it, or start a new run");
             }
     }

@@ -86,7 +86,7 @@ print(json.dumps([each for path in sys.argv[1:] for each in yaml.safe_load(open(
     measure new 2 130
     exits 0 seatrial compare old new
     says "differs revision of track: 1, now 2" "the base ran revision 1 of the workload, and the new run ran revision 2" \
-        "start a new baseline" "score not compared, since the runs have different revisions of track"
+        "start a new baseline" "score not compared, since the runs have different revisions of a workload"
     never_says 1.30
     exits 0 seatrial compare old new -f html
     says "the new run ran revision 2" "Score: not compared" "0 better"
@@ -147,7 +147,7 @@ print(json.dumps([each for path in sys.argv[1:] for each in yaml.safe_load(open(
     measure out none 100
     cp out/journal.jsonl before
     exits 2 seatrial resume out --runs 1
-    says "has samples from revision 1 of track, and this seatrial has revision $(revision_of track)" "start a new run"
+    says "has samples from revision 1, and this seatrial has revision $(revision_of track)" "start a new run"
     cmp before out/journal.jsonl
     exits 0 seatrial resume out
 }
@@ -201,6 +201,15 @@ print(json.dumps([each for path in sys.argv[1:] for each in yaml.safe_load(open(
     measure same 1 100 --hardware figures.yaml
     REVISION=2 RATE=100 exits 3 seatrial run suite.yaml -o faster --hardware figures.yaml
     says "is for revision 1, and track ran revision 2" "-f hardware"
+}
+
+@test "a builtin that a suite starts with a command of its own has a revision too" {
+    echo 'workloads: {track: {command: [seatrial-workload, track], metrics: {rate: {}}}}' >suite.yaml
+    measure sound 1 100 --json
+    holds '.cases[0].revision == 1'
+    seatrial report sound -f hardware -o figures.yaml
+    REVISION=2 RATE=100 exits 3 seatrial run suite.yaml -o faster --hardware figures.yaml
+    says "is for revision 1, and track ran revision 2"
 }
 
 @test "a paired run of two images gives the ratio across revisions with a warning, but passes no gate" {
