@@ -103,6 +103,8 @@ static void add_scenario(Batch *batch, const Scenario *scenario)
         batch->legs[batch->n_scenarios * problem->size.assets + i] =
             (Leg){ log(asset.spot / problem->strike), (rate - asset.dividend) * step, track,
                    batch->tracks[track].variance };
+        batch->bumped[batch->n_scenarios * problem->size.assets + i] =
+            track != i || asset.spot != problem->assets[i].spot || kind == BUMP_RATE;
         peak = fmax(peak, asset.spot / problem->strike);
     }
     batch->terms[batch->n_scenarios++] = (Terms){ peak, rate * step };
@@ -118,6 +120,7 @@ Batch *batch_new(const RiskProblem *problem, size_t first, int count, Error **er
         .tracks = g_new(Track, batch_most_tracks(size, count)),
         .weights = g_new(double, batch_most_weights(size, count)),
         .legs = g_new(Leg, count * size.assets),
+        .bumped = g_new(bool, count *size.assets),
         .terms = g_new(Terms, count),
         .gain = problem->sign * (1 - problem->ratchet),
         .pull = -problem->sign * problem->ratchet,
@@ -143,6 +146,7 @@ void batch_free(Batch *batch)
     g_free(batch->tracks);
     g_free(batch->weights);
     g_free(batch->legs);
+    g_free(batch->bumped);
     g_free(batch->terms);
     g_free(batch);
 }

@@ -12,7 +12,8 @@ typedef struct {
     Variance *variances; /* the unbumped assets' come first */
     Track *tracks;       /* one for each variance, in order, and then those of bumped correlations */
     double *weights;
-    Leg *legs; /* [scenario][asset] */
+    Leg *legs;    /* [scenario][asset] */
+    bool *bumped; /* [scenario][asset]: whether that leg differs from the unbumped scenario's */
     Terms *terms;
     double gain, pull; /* exercise pays gain * x + pull * g, with x = best - 1 and g = peak - best */
     bool unstable;     /* some step could leave the range where the scheme is defined */

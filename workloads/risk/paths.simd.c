@@ -203,23 +203,18 @@ typedef struct {
     size_t paths; /* the last block may be short */
     Row *z, *e, *tracks, *peaks;
     Process *processes;
+    Row others_best, others_variance; /* among the assets that the last scenario did not bump */
 } Block;
 
-/* The largest log price after STEP, and the variance of the asset that has it. */
-static void find_best(const Block *block, int scenario, int step, Row *best, Row *variance)
+/* An asset's rows in one scenario. Its log price is its track plus SHIFT. */
+typedef struct {
+    const Vec *track, *v;
+    double shift;
+} Rival;
+
+/* Finds the largest log price among COUNT rivals, and the variance of the one that has it. */
+static void find_best(const Rival *rivals, int count, Row *best, Row *variance)
 {
-    int assets = (int)block->batch->problem->size.assets;
-    const Leg *legs = block->batch->legs + (size_t)scenario * assets;
-    struct {
-        const Vec *track, *v;
-        double shift;
-    } rivals[RISK_MOST_ASSETS];
-    g_assert(assets > 0 && assets <= RISK_MOST_ASSETS);
-    for (int i = 0; i < assets; i++) {
-        rivals[i].track = block->tracks[legs[i].track].at;
-        rivals[i].v = block->processes[legs[i].variance].v.at;
-        rivals[i].shift = legs[i].offset + step * legs[i].slope;
-    }
     for (int v = 0; v < VECTORS; v += GROUP) {
         Vec b[GROUP], w[GROUP];
         UNROLLED
@@ -227,7 +222,7 @@ static void find_best(const Block *block, int scenario, int step, Row *best, Row
             b[k] = rivals[0].track[v + k] + rivals[0].shift;
             w[k] = rivals[0].v[v + k];
         }
-        for (int i = 1; i < assets; i++) {
+        for (int i = 1; i < count; i++) {
             UNROLLED
             for (int k = 0; k < GROUP; k++) {
                 Vec price = rivals[i].track[v + k] + rivals[i].shift;
@@ -241,6 +236,38 @@ static void find_best(const Block *block, int scenario, int step, Row *best, Row
             variance->at[v + k] = w[k];
         }
     }
+}
+
+/* Lists the assets of SCENARIO after STEP that it bumps, or those that it does not. Returns their number. */
+static int list_rivals(const Block *block, int scenario, int step, bool bumped, Rival *rivals)
+{
+    size_t assets = (size_t)block->batch->problem->size.assets;
+    int count = 0;
+    for (size_t i = scenario * assets; i < (scenario + 1) * assets; i++) {
+        const Leg *leg = &block->batch->legs[i];
+        if (block->batch->bumped[i] == bumped)
+            rivals[count++] = (Rival){ block->tracks[leg->track].at, block->processes[leg->variance].v.at,
+                                       leg->offset + step * leg->slope };
+    }
+    return count;
+}
+
+/* Finds the best asset of SCENARIO after STEP, as find_best does. Scenarios must come in order, because those
+ * that bump the same assets share one search among all the other assets. */
+static void find_best_of_scenario(Block *block, int scenario, int step, Row *best, Row *variance)
+{
+    size_t assets = (size_t)block->batch->problem->size.assets;
+    const bool *bumped = block->batch->bumped + scenario * assets;
+    Rival rivals[RISK_MOST_ASSETS];
+    if (scenario == 0 || memcmp(bumped, bumped - assets, assets) != 0) {
+        int unbumped = list_rivals(block, scenario, step, false, rivals);
+        if (unbumped > 0)
+            find_best(rivals, unbumped, &block->others_best, &block->others_variance);
+    }
+    int count = list_rivals(block, scenario, step, true, rivals);
+    if ((size_t)count < assets)
+        rivals[count++] = (Rival){ block->others_best.at, block->others_variance.at, 0 };
+    find_best(rivals, count, best, variance);
 }
 
 /* Takes SIZE bytes from ROOM, which gets a new chunk if it needs one. Returns NULL if the arena is full. */
@@ -258,21 +285,19 @@ static void *take(Room *room, Arena *arena, size_t size)
 
 /* Stores the paths that are in the money after STEP as a new piece in ROOM, which then takes the place of
  * LAST. Fails if the arena is full. */
-static bool record(const Block *block, int scenario, int step, Piece *last, Room *room, Arena *arena)
+static bool record(Block *block, int scenario, int step, Piece *last, Room *room, Arena *arena)
 {
-    Row x, g, w, *peak = &block->peaks[scenario];
+    Row best, w, *peak = &block->peaks[scenario];
     Vec gain = vec_all(block->batch->gain), pull = vec_all(block->batch->pull);
     List list;
     size_t length = 0;
-    find_best(block, scenario, step, &x, &w);
+    find_best_of_scenario(block, scenario, step, &best, &w);
     for (int v = 0; v < VECTORS; v++)
-        x.at[v] = vec_exp(x.at[v]);
+        best.at[v] = vec_exp(best.at[v]);
     for (int v = 0; v < VECTORS; v++) {
-        Vec best = x.at[v];
-        peak->at[v] = vec_max(best, peak->at[v]);
-        g.at[v] = peak->at[v] - best;
-        x.at[v] = best - 1;
-        length = list_add(&list, length, v, vec_above(vec_fma(gain, x.at[v], pull * g.at[v]), vec_all(0)));
+        peak->at[v] = vec_max(best.at[v], peak->at[v]);
+        Vec payoff = vec_fma(gain, best.at[v] - 1, pull * (peak->at[v] - best.at[v]));
+        length = list_add(&list, length, v, vec_above(payoff, vec_all(0)));
     }
     while (length > 0 && list.paths[length - 1] >= block->paths)
         length--;
@@ -285,8 +310,9 @@ static bool record(const Block *block, int scenario, int step, Piece *last, Room
     for (size_t i = 0; i < piece_head(length, sizeof(Vec)) / sizeof(Vec); i++)
         vec_stream(to++, list.vectors[i]);
     for (size_t i = 0; i < length; i += LANES) {
-        vec_stream(to++, vec_first(vec_gather(&x, list.paths + i), length - i));
-        vec_stream(to++, vec_first(vec_gather(&g, list.paths + i), length - i));
+        Vec price = vec_gather(&best, list.paths + i);
+        vec_stream(to++, vec_first(price - 1, length - i));
+        vec_stream(to++, vec_first(vec_gather(peak, list.paths + i) - price, length - i));
         vec_stream(to++, vec_first(vec_gather(&w, list.paths + i), length - i));
     }
     return true;
