@@ -11,14 +11,14 @@ workloads:
     each_gpu: singly
     args: [--device, "{{device}}", --particles, 1000000, --turns, 15]
     metrics:
-      track: {reference: 103000}
+      track: {reference: 110000}
   risk:
     builtin: risk
     revision: 2
     each_gpu: singly
     args: [--device, "{{device}}"]
     metrics:
-      risk: {reference: 0.42}
+      risk: {reference: 0.47}
   matmul:
     builtin: matmul
     each_gpu: singly
