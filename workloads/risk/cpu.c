@@ -141,8 +141,8 @@ static int estimate_width(Pass *pass, const Batch *pilot)
     start_pass(pass, pilot);
     simulate_block(0, 0, pass);
     double used = (double)pass->arena.taken - (double)room_size(pass->workspaces->rooms[0]);
-    double each =
-        1.08 * used * (double)blocks_of(problem->size) + open_chunks(problem->size, threads) * CHUNK;
+    double unused = open_chunks(problem->size, threads) * CHUNK / 2; /* on average */
+    double each = 1.08 * used * (double)blocks_of(problem->size) + unused;
     return (int)fmax(1, fmin(most, (double)pass->arena.size / each));
 }
 
