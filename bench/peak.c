@@ -1,6 +1,6 @@
 /* bench-peak [SIMD]: prints the FMA peak that one core sustains, in flop/s, as JSON. */
-#include "base/os/clock.h"
 #include "workloads/common/peak.h"
+#include "base/os/clock.h"
 
 #include <stdio.h>
 

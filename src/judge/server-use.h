@@ -3,8 +3,8 @@
 
 #include "model/answers.h"
 
-#define MOST_OVER_QUOTA 1.5 /* a run that used more than this many times its CPU quota was too short for it  \
-                             */
+/* A run that used more than this many times its CPU quota was too short for the quota to act. */
+#define MOST_OVER_QUOTA 1.5
 
 /* Sets the point's THROTTLED, SERVER and CLIENT_LIMIT. Its resources must be set. */
 void server_use_measure(SweepPoint *point, const Workload *server);

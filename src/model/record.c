@@ -430,6 +430,7 @@ static bool on_step(Record *record, json_t *event, Error **err)
     json_t *item;
     bool any_overruled = false, any_ok = false, other_revision = false;
     const char *first_node = NULL;
+    int revision = FIRST_REVISION;
     json_array_foreach(json_at(event, "attempts"), i, item) {
         Attempt *attempt =
             pool_keep(record->pool, attempt_from_json(item, err), (GDestroyNotify)attempt_free);
@@ -441,6 +442,7 @@ static bool on_step(Record *record, json_t *event, Error **err)
             attempt_fail_with(attempt, OUTCOME_UNSTARTED, lack);
         if (i == 0) { /* of several ranks, only the first has a summary */
             first_node = attempt->node;
+            revision = revision_of(attempt);
             other_revision = refuse_other_revision(step->bench_case, attempt);
         }
         any_ok |= attempt->outcome == OUTCOME_OK;
@@ -463,7 +465,7 @@ static bool on_step(Record *record, json_t *event, Error **err)
         keep_to_node(record, bench_case, first_node);
     }
     if (step_counts(step))
-        bench_case->revision = revision_of(step->attempts->pdata[0]);
+        bench_case->revision = revision;
     bool had_failed = case_out_of_retries(bench_case);
     bench_case->blocked = step->outcome == OUTCOME_UNSTARTED || fault == FAULT_SETUP;
     bench_case->failures += outcome_is_failure(step->outcome) && fault != FAULT_SETUP;
