@@ -9,7 +9,7 @@
  * cannot go unnoticed. docs/revisions.md lists the steps. */
 #define BUILTINS(X)                                                                                          \
     X(track, 2, "e5c6372c")                                                                                  \
-    X(risk, 2, "161fae58")                                                                                   \
+    X(risk, 2, "aeec5fe8")                                                                                   \
     X(matmul, 1, "83d3b0d1")                                                                                 \
     X(memory, 1, "cda346be")                                                                                 \
     X(patterns, 1, "bb9b6503")                                                                               \

@@ -215,6 +215,7 @@ typedef struct {
 /* Finds the largest log price among COUNT rivals, and the variance of the one that has it. */
 static void find_best(const Rival *rivals, int count, Row *best, Row *variance)
 {
+    g_assert(count > 0);
     for (int v = 0; v < VECTORS; v += GROUP) {
         Vec b[GROUP], w[GROUP];
         UNROLLED
