@@ -48,7 +48,9 @@ static Interface *read_interface(const Snapshot *snapshot, const Folder *files)
 
 GPtrArray *interfaces_read(const Snapshot *snapshot)
 {
-    GPtrArray *interfaces = snapshot ? pool_array(snapshot->pool) : NULL;
+    if (!snapshot)
+        return NULL;
+    GPtrArray *interfaces = pool_array(snapshot->pool);
     EACH(const Folder, files, folders_in(snapshot, INTERFACES))
         g_ptr_array_add(interfaces, read_interface(snapshot, files));
     return interfaces;
