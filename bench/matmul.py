@@ -13,12 +13,19 @@ def gigaflops(precision: str, threads: int) -> float:
     return float(summary["report"]["wl-scores"][precision])
 
 
+def share_on_all_cpus(precision: str) -> float:
+    """The workload measures the peak of all its threads at once, so two threads of one core count it once."""
+    report = workload("matmul", "--precision", precision, *sys.argv[1:])["report"]
+    return float(100 * report[precision]["fraction_of_peak"])
+
+
 def measure(precision: str) -> None:
     rates = in_turn(
         {
             "peak": lambda: peak()[precision] / 1e9,
             "one": lambda: one_core()(gigaflops)(precision, 1),
             "all": lambda: gigaflops(precision, CPUS),
+            "share": lambda: share_on_all_cpus(precision),
         }
     )
     figure(f"{precision}: FMA peak of one core", median(rates["peak"]), "GFLOP/s")
@@ -27,6 +34,7 @@ def measure(precision: str) -> None:
     figure(f"{precision}: one thread, share of the peak", share, "%", at_least=80)
     figure(f"{precision}: {CPUS} threads", median(rates["all"]), "GFLOP/s")
     figure(f"{precision}: {CPUS} threads over one", ratio(rates["all"], rates["one"]), "times")
+    figure(f"{precision}: {CPUS} threads, share of their peak", median(rates["share"]), "%", at_least=80)
 
 
 app = workload("matmul", *sys.argv[1:], "--size", 240, "--duration", "100ms")["app"]
