@@ -8,7 +8,7 @@
  * on the same machine. DIGEST is of its timed sources, and tests/revisions checks it so that such a change
  * cannot go unnoticed. docs/revisions.md lists the steps. */
 #define BUILTINS(X)                                                                                          \
-    X(track, 2, "e5c6372c")                                                                                  \
+    X(track, 2, "a2d5374e")                                                                                  \
     X(risk, 2, "aeec5fe8")                                                                                   \
     X(matmul, 1, "83d3b0d1")                                                                                 \
     X(memory, 1, "cda346be")                                                                                 \

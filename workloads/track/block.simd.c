@@ -191,11 +191,11 @@ typedef struct {
     Drift drift, tail_drift;
     Vec a, b;
     Complex tail_terms[TAIL_ORDER + 1];
-} Kick;
+} KickConstants;
 
 /* Takes PACK, whose slopes after the kick are U and W, through the drift and then the tail, if TAIL is not 0.
  * Returns BITS with those of its positions or-ed in. */
-INLINE Mask finish_kick(Pack *pack, Vec u, Vec w, const Kick *kick, bool bend, int tail, Mask bits)
+INLINE Mask finish_kick(Pack *pack, Vec u, Vec w, const KickConstants *kick, bool bend, int tail, Mask bits)
 {
     Vec x = vec_fma(kick->drift.length, u, pack->x), y = vec_fma(kick->drift.length, w, pack->y);
     bits = add_bits(bits, x, y);
@@ -232,7 +232,7 @@ INLINE Mask finish_kick(Pack *pack, Vec u, Vec w, const Kick *kick, bool bend, i
 INLINE Mask kick_block(Block *block, const Step *step, const Coefficient *terms, bool bend, int tail)
 {
     const Coefficient *end = terms + step->order + 1;
-    Kick kick;
+    KickConstants kick;
     kick.drift = drift_of(step);
     kick.a = vec_all(step->a);
     kick.b = vec_all(step->b);
